@@ -1,0 +1,18 @@
+const DAY_MS = 86_400_000;
+
+export type TopicSpec = {
+  /** `tenant` topics share one partition count, so partition n of each holds the same tenants. */
+  readonly partitionedBy: "tenant" | "session" | "nothing";
+  readonly kept: { readonly forMs: number } | "compacted";
+};
+
+export const topics = {
+  "tool-events": { partitionedBy: "tenant", kept: { forMs: 90 * DAY_MS } },
+  "tool-outputs": { partitionedBy: "session", kept: { forMs: DAY_MS } },
+  decisions: { partitionedBy: "tenant", kept: { forMs: 90 * DAY_MS } },
+  lineage: { partitionedBy: "tenant", kept: "compacted" },
+  control: { partitionedBy: "tenant", kept: "compacted" },
+  "dead-letters": { partitionedBy: "nothing", kept: { forMs: 14 * DAY_MS } },
+} as const satisfies Record<string, TopicSpec>;
+
+export type Topic = keyof typeof topics;

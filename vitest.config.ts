@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+const INTEGRATION = ["**/*.integration.test.ts", "test/**/*.test.ts"];
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: "unit",
+          include: ["**/*.test.ts"],
+          exclude: ["**/node_modules/**", ...INTEGRATION],
+          testTimeout: 30_000,
+        },
+      },
+      {
+        test: { name: "integration", include: INTEGRATION, testTimeout: 120_000, hookTimeout: 120_000 },
+      },
+    ],
+  },
+});
