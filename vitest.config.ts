@@ -4,6 +4,8 @@ const INTEGRATION = ["**/*.integration.test.ts", "test/**/*.test.ts"];
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
+    teardownTimeout: 30_000,
     projects: [
       {
         test: {
@@ -14,7 +16,13 @@ export default defineConfig({
         },
       },
       {
-        test: { name: "integration", include: INTEGRATION, testTimeout: 120_000, hookTimeout: 120_000 },
+        test: {
+          name: "integration",
+          include: INTEGRATION,
+          globalSetup: "infra/src/testing/global-setup.ts",
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
       },
     ],
   },

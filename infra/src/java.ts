@@ -1,0 +1,21 @@
+import { resolve } from "node:path";
+import { run } from "./run.ts";
+import { Unavailable } from "./server.ts";
+
+const JAVA_VERSION_MIN = 17;
+
+/** Gives the first Java that is new enough: that of JAVA_HOME, then that on PATH. */
+export async function findJava(neededBy: string, signal?: AbortSignal): Promise<string> {
+  const home = process.env.JAVA_HOME;
+  let found = "none was found";
+  for (const java of home ? [resolve(home, "bin", "java"), "java"] : ["java"]) {
+    const outcome = await run(java, ["-version"], { signal });
+    const version = outcome.kind === "done" ? /version "([^"]+)"/.exec(outcome.output)?.[1] : undefined;
+    if (version === undefined) continue;
+    if (Number.parseInt(version, 10) >= JAVA_VERSION_MIN) return java;
+    found = `found ${version}`;
+  }
+  throw new Unavailable(
+    `${neededBy} needs Java ${JAVA_VERSION_MIN} or later (${found}): install a JRE, such as default-jre-headless or Temurin, and put it on PATH or in JAVA_HOME.`,
+  );
+}

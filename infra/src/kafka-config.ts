@@ -1,0 +1,89 @@
+import { LOG_FILE } from "./lifeline.ts";
+import { LOOPBACK } from "./server.ts";
+
+const MIB = 1024 * 1024;
+const MESSAGE_BYTES_MAX = 17 * MIB;
+const CLUSTER_ID = Buffer.from("headgate-local-1").toString("base64url");
+
+export type Listeners = { readonly bindHost: string; readonly port: number; readonly controllerPort: number };
+
+// Paths are relative to the broker's folder, which makes them the same in a container and spares them escaping.
+export function kafkaFiles({ bindHost, port, controllerPort }: Listeners): Record<string, string> {
+  return {
+    "server.properties": properties({
+      "process.roles": "broker,controller",
+      "node.id": 1,
+      // A static quorum stores no address, so the ports may differ at each start.
+      "controller.quorum.voters": `1@${LOOPBACK}:${controllerPort}`,
+      listeners: `PLAINTEXT://${bindHost}:${port},CONTROLLER://${LOOPBACK}:${controllerPort}`,
+      "advertised.listeners": `PLAINTEXT://${LOOPBACK}:${port}`,
+      "controller.listener.names": "CONTROLLER",
+      "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+      "log.dirs": "data",
+      "auto.create.topics.enable": false,
+      "message.max.bytes": MESSAGE_BYTES_MAX,
+      "replica.fetch.max.bytes": MESSAGE_BYTES_MAX,
+
+      "offsets.topic.replication.factor": 1,
+      "offsets.topic.num.partitions": 1,
+      "transaction.state.log.replication.factor": 1,
+      "transaction.state.log.min.isr": 1,
+      "transaction.state.log.num.partitions": 1,
+      "share.coordinator.state.topic.replication.factor": 1,
+      "share.coordinator.state.topic.min.isr": 1,
+
+      // After a kill, the broker cannot register again until its old session has run out.
+      "broker.session.timeout.ms": 3000,
+      "broker.heartbeat.interval.ms": 250,
+      "group.initial.rebalance.delay.ms": 0,
+      "group.coordinator.append.linger.ms": 0,
+      "group.min.session.timeout.ms": 1000,
+
+      "num.network.threads": 2,
+      "num.io.threads": 2,
+      "group.coordinator.threads": 1,
+      "log.cleaner.dedupe.buffer.size": 8 * MIB,
+      "log.cleaner.backoff.ms": 500,
+    }),
+    "log4j2.properties": properties({
+      "appender.file.type": "RollingFile",
+      "appender.file.name": "file",
+      "appender.file.fileName": LOG_FILE,
+      "appender.file.filePattern": `${LOG_FILE}.%i`,
+      "appender.file.layout.type": "PatternLayout",
+      "appender.file.layout.pattern": "%d %p %m%n",
+      "appender.file.size.type": "SizeBasedTriggeringPolicy",
+      "appender.file.size.size": "5MB",
+      "appender.file.strategy.type": "DefaultRolloverStrategy",
+      "appender.file.strategy.max": 1,
+      "rootLogger.level": "WARN",
+      "rootLogger.appenderRef.file.ref": "file",
+    }),
+  };
+}
+
+// The formatter writes meta.properties last, so a format that was cut short is done again.
+const SCRIPT = `
+[ -f data/meta.properties ] ||
+  "$@" -XX:TieredStopAtLevel=1 kafka.tools.StorageTool format -t ${CLUSTER_ID} -c server.properties >/dev/null || exit
+exec "$@" -Xms512m -Xmx512m -XX:+UseG1GC -XX:MaxGCPauseMillis=10 -XX:+ExplicitGCInvokesConcurrent \\
+  -XX:+ExitOnOutOfMemoryError kafka.Kafka server.properties
+`;
+
+export function kafkaCommand(java: string, jarsFolder: string): string[] {
+  const options = [
+    "-Dlog4j2.configurationFile=log4j2.properties",
+    // Otherwise log4j closes the file while Kafka is still saying why it stops.
+    "-Dlog4j2.shutdownHookEnabled=false",
+    "-Djava.net.preferIPv4Stack=true",
+    // The counters live in a mapped file, and a busy disk then lengthens collector pauses.
+    "-XX:-UsePerfData",
+  ];
+  return ["/bin/sh", "-c", SCRIPT, "sh", java, ...options, "-cp", `${jarsFolder}/*`];
+}
+
+function properties(settings: Record<string, string | number | boolean>): string {
+  return Object.entries(settings)
+    .map(([key, value]) => `${key}=${value}\n`)
+    .join("");
+}

@@ -1,0 +1,44 @@
+import getPort from "get-port";
+import { cached } from "./cache.ts";
+import { findJava } from "./java.ts";
+import { kafkaCommand, kafkaFiles } from "./kafka-config.ts";
+import pinned from "./kafka-jars.json" with { type: "json" };
+import { launch } from "./launch.ts";
+import { downloadArtifact, sha256Of } from "./maven.ts";
+import { nativeLauncher } from "./native.ts";
+import { probe } from "./probe.ts";
+import { LOOPBACK, type LocalServer, type Progress, type StartOptions } from "./server.ts";
+
+// Length 14, Metadata (3) version 1, correlation id 0, no client id, no topics.
+const METADATA_REQUEST = Buffer.from(["0000000e", "0003", "0001", "00000000", "ffff", "00000000"].join(""), "hex");
+const BROKER_COUNT_OFFSET = 8;
+
+/** Starts a single Apache Kafka node on a free port of 127.0.0.1, with its data and log in `dataDir`/kafka. */
+export async function startKafka(options: StartOptions): Promise<LocalServer & { brokers: string[] }> {
+  const command = kafkaCommand(await findJava("Kafka", options.signal), await kafkaJars(options));
+  const port = await getPort({ host: LOOPBACK });
+  const controllerPort = await getPort({ host: LOOPBACK });
+  const server = await launch(
+    {
+      name: "Kafka",
+      files: kafkaFiles({ bindHost: LOOPBACK, port, controllerPort }),
+      launcher: nativeLauncher(command),
+      isReady: () => listsABroker(port),
+    },
+    options,
+  );
+  return { ...server, brokers: [`${LOOPBACK}:${port}`] };
+}
+
+function kafkaJars(progress: Progress): Promise<string> {
+  const listDigest = sha256Of(JSON.stringify(pinned.jars)).slice(0, 8);
+  return cached(`kafka-${pinned.version}-${listDigest}`, progress, async (folder) => {
+    progress.say(`Downloading Apache Kafka ${pinned.version} (${pinned.megabytes} MB, first run only)`);
+    for (const jar of pinned.jars) await downloadArtifact(jar, folder, progress.signal);
+  });
+}
+
+async function listsABroker(port: number): Promise<boolean> {
+  const answer = await probe(port, METADATA_REQUEST);
+  return answer.length >= BROKER_COUNT_OFFSET + 4 && answer.readInt32BE(BROKER_COUNT_OFFSET) > 0;
+}

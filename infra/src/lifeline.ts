@@ -1,0 +1,23 @@
+export const LOG_FILE = "server.log";
+export const STOP_GRACE_SECONDS = 15;
+
+// The shell forks a watcher and then becomes the server. The watcher reads standard input, which ends when the parent
+// closes it or dies in any way, and then ends its own process group: no process id is ever stored or guessed.
+// It drops descriptor 3, the folder's lock, so that the lock is free the moment the server is gone.
+const SCRIPT = `
+exec 4<&0 </dev/null >>${LOG_FILE} 2>&1
+(
+  trap '' TERM
+  while read -r _; do :; done
+  kill -TERM 0
+  tenths=0
+  while kill -0 $$ && [ $tenths -lt ${STOP_GRACE_SECONDS * 10} ]; do sleep 0.1; tenths=$((tenths + 1)); done
+  kill -KILL 0
+) <&4 3>&- >/dev/null 2>&1 &
+exec "$@" 4<&-
+`;
+
+/** Arguments for `sh` that run a command until standard input ends. The shell must lead a process group of its own. */
+export function withLifeline(command: readonly string[]): string[] {
+  return ["-c", SCRIPT, "sh", ...command];
+}

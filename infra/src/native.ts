@@ -1,0 +1,26 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import type { Launcher } from "./launch.ts";
+import { withLifeline } from "./lifeline.ts";
+
+export function nativeLauncher(command: readonly string[], env: NodeJS.ProcessEnv = {}): Launcher {
+  return async ({ folder, lockFd }) => {
+    const child = spawn("/bin/sh", withLifeline(command), {
+      cwd: folder,
+      env: { ...process.env, ...env },
+      // In a session of its own the server misses the terminal's Ctrl-C, and so outlasts our own shutdown.
+      detached: true,
+      stdio: ["pipe", "ignore", "ignore", lockFd],
+    });
+    const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()));
+    await once(child, "spawn");
+    return {
+      how: "native",
+      exited,
+      stop() {
+        child.stdin?.destroy();
+        return exited;
+      },
+    };
+  };
+}

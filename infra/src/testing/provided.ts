@@ -1,0 +1,8 @@
+export type Servers = { kafkaBrokers: string[]; redisUrl: string };
+
+declare module "vitest" {
+  interface ProvidedContext {
+    /** Absent where the servers cannot be had. */
+    servers?: Servers;
+  }
+}
