@@ -1,1 +1,10 @@
+export { Codec, type Codecs, openCodecs, Undecodable } from "./codec.ts";
+export type * from "./records/dead-letters.ts";
+export type * from "./records/decisions.ts";
+export type * from "./records/entities.ts";
+export type * from "./records/events.ts";
+export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";
+export { AGENT_STATUSES, formatEventId, KEY_SCOPES, MODES } from "./records/vocabulary.ts";
+export { openRegistry, type Registry } from "./registry.ts";
 export * from "./topics.ts";
+export type { ValueOf } from "./values.ts";

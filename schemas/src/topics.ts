@@ -16,3 +16,14 @@ export const topics = {
 } as const satisfies Record<string, TopicSpec>;
 
 export type Topic = keyof typeof topics;
+
+export function isTopic(name: string): name is Topic {
+  return Object.hasOwn(topics, name);
+}
+
+export const TOPICS: readonly Topic[] = Object.keys(topics).filter(isTopic);
+
+/** The record key of a tenant's events and decisions. The 0 is its lane, and every tenant has one lane. */
+export function tenantKey(tenant: string): string {
+  return `${tenant}/0`;
+}

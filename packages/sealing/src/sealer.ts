@@ -1,0 +1,75 @@
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  type KeyObject,
+  randomBytes,
+} from "node:crypto";
+import type { Sealed } from "@headgate/schemas";
+import { LRUCache } from "lru-cache";
+import type { Keyring } from "./keyring.ts";
+
+const TAG_BYTES = 16;
+
+/**
+ * Each process seals under its own derived key and counts its nonces. Random nonces under one shared key are safe for
+ * only 2^32 messages, which a busy fleet sends in days.
+ */
+export class Sealer {
+  readonly #keyring: Keyring;
+  readonly #digestKey: KeyObject;
+  readonly #salt = randomBytes(16);
+  readonly #ownKey: KeyObject;
+  readonly #derivedKeys = new LRUCache<string, KeyObject>({ max: 1024 });
+  #nonce = 0;
+
+  constructor(keyring: Keyring) {
+    this.#keyring = keyring;
+    this.#digestKey = createSecretKey(keyring.digestKey, "base64url");
+    this.#ownKey = this.#derive(keyring.sealWith, this.#salt);
+  }
+
+  /** Tells keyrings apart, and stays the same through rotation. */
+  get keyringId(): string {
+    return this.digest("keyring", "").slice(0, 12);
+  }
+
+  /** The envelope opens for that tenant only. */
+  seal(tenant: string, plain: Buffer): Sealed {
+    const nonce = ++this.#nonce;
+    const cipher = createCipheriv("aes-256-gcm", this.#ownKey, nonceBytes(nonce)).setAAD(Buffer.from(tenant));
+    const ciphertext = Buffer.concat([cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+    return { keyId: this.#keyring.sealWith, salt: this.#salt, nonce, ciphertext };
+  }
+
+  open(tenant: string, { keyId, salt, nonce, ciphertext }: Sealed): Buffer {
+    const options = { authTagLength: TAG_BYTES };
+    const decipher = createDecipheriv("aes-256-gcm", this.#derive(keyId, salt), nonceBytes(nonce), options);
+    decipher.setAAD(Buffer.from(tenant)).setAuthTag(ciphertext.subarray(-TAG_BYTES));
+    return Buffer.concat([decipher.update(ciphertext.subarray(0, -TAG_BYTES)), decipher.final()]);
+  }
+
+  /** A digest that cannot be guessed from its text. Equal texts give different digests for different purposes. */
+  digest(purpose: string, text: string | Buffer): string {
+    return createHmac("sha256", this.#digestKey).update(`${purpose}\0`).update(text).digest("base64url");
+  }
+
+  #derive(keyId: string, salt: Buffer): KeyObject {
+    const name = `${keyId}:${salt.toString("base64")}`;
+    const known = this.#derivedKeys.get(name);
+    if (known) return known;
+    const secret = this.#keyring.sealingKeys[keyId];
+    if (typeof secret !== "string") throw new Error(`the keyring has no sealing key '${keyId}'`);
+    const key = createSecretKey(Buffer.from(hkdfSync("sha256", Buffer.from(secret, "base64url"), salt, "seal", 32)));
+    this.#derivedKeys.set(name, key);
+    return key;
+  }
+}
+
+function nonceBytes(nonce: number): Buffer {
+  const bytes = Buffer.alloc(12);
+  bytes.writeUIntBE(nonce, 6, 6);
+  return bytes;
+}

@@ -1,0 +1,12 @@
+import { bytes, type Infer, long, record, string } from "../builder.ts";
+
+export const DeadLetter = record("DeadLetter", "A record that could not be read, where it stands, and why.", {
+  topic: string,
+  partition: long,
+  offset: long,
+  key: string,
+  reason: string,
+  valueBytes: long,
+  value: bytes,
+});
+export type DeadLetter = Infer<typeof DeadLetter>;

@@ -1,0 +1,151 @@
+import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { AgentStatus, Classification, KeyScope, Mode, Path } from "./vocabulary.ts";
+
+const Tenant = record("Tenant", "A tenant's settings and counters.", {
+  name: string,
+  mode: Mode,
+  keyringId: string,
+  createdAtMs: long,
+  adminKeys: long,
+  actionsDone: long,
+  actionsRefused: long,
+});
+
+export const NewKey = record("NewKey", "An API key. Only its keyed digest is stored.", {
+  id: string,
+  name: string,
+  scope: KeyScope,
+  agent: nullable(string),
+  digest: string,
+  fromEnvironment: boolean,
+});
+export type NewKey = Infer<typeof NewKey>;
+
+const ApiKey = record("ApiKey", "A key and its lifetime. A revoked key is kept.", {
+  key: NewKey,
+  createdAtMs: long,
+  revokedAtMs: nullable(long),
+});
+
+export const RolePermission = record("RolePermission", "The tools that one role may use.", {
+  role: string,
+  tools: list(string),
+});
+
+export const AgentProfile = record("AgentProfile", "What an admin says of an agent.", {
+  name: string,
+  description: string,
+  status: AgentStatus,
+  tools: list(string),
+  rolePermissions: list(RolePermission),
+  agentPermissionsJson: string,
+});
+export type AgentProfile = Infer<typeof AgentProfile>;
+
+export const Agent = record("Agent", "A registered agent.", {
+  id: string,
+  profile: AgentProfile,
+  createdAtMs: long,
+  updatedAtMs: long,
+});
+export type Agent = Infer<typeof Agent>;
+
+const PolicyVersion = record("PolicyVersion", "One save. The document is normalised JSON, or null for a deletion.", {
+  version: long,
+  document: nullable(string),
+  restoredFrom: nullable(long),
+  savedAtMs: long,
+  keyId: nullable(string),
+});
+
+export const AuditEntry = record("AuditEntry", "An admin action, done or refused.", {
+  sequence: long,
+  atMs: long,
+  action: string,
+  target: string,
+  refused: boolean,
+  detail: string,
+  keyId: nullable(string),
+  keyName: nullable(string),
+  keyScope: nullable(KeyScope),
+});
+export type AuditEntry = Infer<typeof AuditEntry>;
+
+export const Evidence = enumeration("Evidence", ["authorized", "observed", "simulated", "merged"]);
+
+export const Fact = record("Fact", "One read, with the labels it had at the time.", {
+  tool: string,
+  route: string,
+  apps: list(string),
+  classification: nullable(Classification),
+  tags: list(string),
+  awaitedScan: nullable(string),
+  evidence: Evidence,
+  path: Path,
+  toolCallId: string,
+  inputSources: list(string),
+  sequence: long,
+  atMs: long,
+});
+export type Fact = Infer<typeof Fact>;
+
+export const MergedFacts = record("MergedFacts", "Every label of the facts that no longer fit.", {
+  count: long,
+  apps: list(string),
+  classifications: list(Classification),
+  tags: list(string),
+  policyVersion: long,
+  newest: Fact,
+});
+export type MergedFacts = Infer<typeof MergedFacts>;
+
+const Lineage = record("Lineage", "What a session or a principal has read, oldest first.", {
+  facts: list(Fact),
+  merged: nullable(MergedFacts),
+});
+
+const Hold = record("Hold", "The latest approval request for one exact call.", {
+  requestId: string,
+  rules: list(string),
+  requiredApprovals: long,
+  expiresAtMs: long,
+});
+
+const Sender = record("Sender", "The event numbers seen from one sender, as inclusive ranges in rising order.", {
+  seen: list(record("Range", "From first to last.", { first: long, last: long })),
+});
+
+const Head = record("Head", "The SHA-256 of a tenant's latest decision. Its version is that decision's sequence.", {
+  hash: bytes,
+});
+
+const Checkpoint = record("Checkpoint", "The snapshot covers every decision before the offset that is its version.", {
+  nextInputOffset: long,
+  clockMs: long,
+});
+
+const Removed = record("Removed", "Stays in a deleted entity's place, so that a late write cannot revive it.", {});
+
+export const EntityState = oneOf(
+  Tenant,
+  ApiKey,
+  Agent,
+  PolicyVersion,
+  AuditEntry,
+  Lineage,
+  Hold,
+  Sender,
+  Head,
+  Checkpoint,
+  Removed,
+);
+export type EntityState = Infer<typeof EntityState>;
+export type EntityKind = EntityState["kind"];
+export type StateOf<Kind extends EntityKind> = Extract<EntityState, { kind: Kind }>;
+
+export const Entity = record("Entity", "One piece of state. Its version is the decision that last changed it.", {
+  version: long,
+  expiresAtMs: nullable(long),
+  state: EntityState,
+});
+export type Entity = Infer<typeof Entity>;

@@ -1,0 +1,104 @@
+import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
+import { AgentStatus, EventId, Exposure, Mode, Path, Sealed } from "./vocabulary.ts";
+
+export const ToolUse = record("ToolUse", "Who used which tool. A call and its output share this.", {
+  agent: string,
+  session: nullable(string),
+  user: nullable(string),
+  tool: string,
+  route: string,
+  toolCallId: string,
+  argumentsDigest: nullable(string),
+  path: Path,
+});
+export type ToolUse = Infer<typeof ToolUse>;
+
+const Assessment = record("Assessment", "The exposure that the front worked out. It counts under that version only.", {
+  policyVersion: long,
+  exposure: Exposure,
+});
+
+const Call = record("Call", "A tool call that waits for a verdict.", {
+  use: ToolUse,
+  role: nullable(string),
+  agentHeader: nullable(string),
+  workflow: string,
+  inputSources: list(string),
+  arguments: Sealed,
+  assessment: nullable(Assessment),
+  flowControlOff: boolean,
+});
+export type Call = Infer<typeof Call>;
+
+const Output = record("Output", "A tool's output, without its text.", {
+  use: ToolUse,
+  arguments: nullable(Sealed),
+});
+export type Output = Infer<typeof Output>;
+
+const AgentPatch = record("AgentPatch", "The parts of a profile to replace. Null leaves a part as it is.", {
+  name: nullable(string),
+  description: nullable(string),
+  status: nullable(AgentStatus),
+  tools: nullable(list(string)),
+  rolePermissions: nullable(list(RolePermission)),
+  agentPermissionsJson: nullable(string),
+});
+export type AgentPatch = Infer<typeof AgentPatch>;
+
+const EventBody = oneOf(
+  record("CallRequested", "An agent asked to make a call.", { call: Call }),
+  record("CallDegraded", "The front answered a call itself. This supersedes any late verdict.", {
+    call: Call,
+    supersedes: EventId,
+    allowed: boolean,
+    reason: string,
+  }),
+  record("OutputScanned", "The recorder read an output whole.", { output: Output, tags: list(string) }),
+  record("OutputOverdue", "An output's scan did not land in time.", { output: Output, scan: EventId }),
+  record("SessionInspected", "Someone asked what a session holds.", { session: string }),
+  record("Probed", "A front asked whether the partition has a decider.", {}),
+  record("SessionCleared", "An admin asked to forget a session's reads.", { session: string }),
+  record("PolicySaved", "A valid policy, as normalised JSON.", { document: string, restoredFrom: nullable(long) }),
+  record("PolicyDeleted", "An admin removed the policy.", {}),
+  record("AgentRegistered", "An admin added an agent.", { agent: string, profile: AgentProfile }),
+  record("AgentUpdated", "An admin changed an agent.", { agent: string, patch: AgentPatch }),
+  record("AgentRemoved", "An admin removed an agent.", { agent: string }),
+  record("TenantCreated", "The operator added a tenant.", { name: string, keyringId: string, keys: list(NewKey) }),
+  record("TenantModeSet", "An admin switched the whole tenant's mode.", { mode: Mode }),
+  record("KeyCreated", "An admin or the operator issued a key.", { key: NewKey }),
+  record("KeyRevoked", "An admin or the operator revoked a key.", { keyId: string }),
+  record("ActionRefused", "A key tried what its scope forbids.", { action: string, target: string, reason: string }),
+);
+export type EventBody = Infer<typeof EventBody>;
+export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;
+
+export const Origin = record("Origin", "Where an event came from. The operator and the services have no key id.", {
+  tenant: string,
+  id: EventId,
+  keyId: nullable(string),
+  traceparent: nullable(string),
+});
+export type Origin = Infer<typeof Origin>;
+
+export const ToolEvent = record("ToolEvent", "One input to a tenant's stream.", { origin: Origin, body: EventBody });
+export type ToolEvent = Infer<typeof ToolEvent>;
+
+export const TagPattern = record("TagPattern", "A tenant's own DLP pattern, in RE2 syntax.", {
+  tag: string,
+  pattern: string,
+});
+export type TagPattern = Infer<typeof TagPattern>;
+
+const ScanOrder = record("ScanOrder", "What the recorder needs beside the text.", {
+  output: Output,
+  patterns: list(TagPattern),
+});
+
+export const OutputChunk = record(
+  "OutputChunk",
+  "A piece of an output's JSON text. The origin is that of the OutputScanned event to come; piece 0 has the order.",
+  { origin: Origin, index: long, count: long, order: nullable(ScanOrder), text: Sealed },
+);
+export type OutputChunk = Infer<typeof OutputChunk>;

@@ -1,0 +1,33 @@
+import { bytes, enumeration, type Infer, long, record, string } from "../builder.ts";
+
+export const KEY_SCOPES = ["admin", "approver", "harness", "runtime"] as const;
+export const AGENT_STATUSES = ["active", "inactive", "disabled"] as const;
+export const MODES = ["enforce", "monitor"] as const;
+
+export const Classification = enumeration("Classification", ["public", "internal", "confidential", "restricted"]);
+export const Exposure = enumeration("Exposure", ["internal", "external", "public"]);
+export const Mode = enumeration("Mode", MODES);
+export const AgentStatus = enumeration("AgentStatus", AGENT_STATUSES);
+
+export const KeyScope = enumeration("KeyScope", KEY_SCOPES);
+export type KeyScope = Infer<typeof KeyScope>;
+
+export const Path = enumeration("Path", ["tool_check", "tool_output", "simulate"]);
+
+export const EventId = record("EventId", "A sender has a random name, and numbers its events from 1.", {
+  sender: string,
+  number: long,
+});
+export type EventId = Infer<typeof EventId>;
+
+export function formatEventId(id: EventId): string {
+  return `${id.sender}.${id.number}`;
+}
+
+export const Sealed = record("Sealed", "AES-256-GCM under a key derived from the named one and the salt.", {
+  keyId: string,
+  salt: bytes,
+  nonce: long,
+  ciphertext: bytes,
+});
+export type Sealed = Infer<typeof Sealed>;
