@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { mkdir, rename, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import envPaths from "env-paths";
 import { lock } from "./lock.ts";
 import type { Progress } from "./server.ts";
 
 const OTHER_DOWNLOAD_WAIT_MS = 30 * 60_000;
 
-export function cachePath(name: string): string {
+function cachePath(name: string): string {
   return resolve(process.env.HEADGATE_CACHE_DIR || envPaths("headgate", { suffix: "" }).cache, name);
 }
 
@@ -16,7 +16,7 @@ export async function cached(name: string, progress: Progress, fill: (folder: st
   const folder = cachePath(name);
   if (existsSync(folder)) return folder;
 
-  await mkdir(join(folder, ".."), { recursive: true });
+  await mkdir(dirname(folder), { recursive: true });
   const waitingLine = `Waiting for another process to fetch ${name}`;
   const held = await lock(`${folder}.lock`, { ...progress, waitMs: OTHER_DOWNLOAD_WAIT_MS, waitingLine });
   if (!held) throw new Error(`Another process is still fetching ${folder}`);

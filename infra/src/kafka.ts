@@ -1,5 +1,7 @@
 import getPort from "get-port";
 import { cached } from "./cache.ts";
+import { CONTAINER_BIND_HOST, dockerLauncher } from "./docker.ts";
+import { engineWith } from "./docker-engine.ts";
 import { findJava } from "./java.ts";
 import { kafkaCommand, kafkaFiles } from "./kafka-config.ts";
 import pinned from "./kafka-jars.json" with { type: "json" };
@@ -9,20 +11,26 @@ import { nativeLauncher } from "./native.ts";
 import { probe } from "./probe.ts";
 import { LOOPBACK, type LocalServer, type Progress, type StartOptions } from "./server.ts";
 
+const IMAGE = `apache/kafka:${pinned.version}`;
+const IMAGE_JARS_FOLDER = "/opt/kafka/libs";
+
 // Length 14, Metadata (3) version 1, correlation id 0, no client id, no topics.
 const METADATA_REQUEST = Buffer.from(["0000000e", "0003", "0001", "00000000", "ffff", "00000000"].join(""), "hex");
 const BROKER_COUNT_OFFSET = 8;
 
 /** Starts a single Apache Kafka node on a free port of 127.0.0.1, with its data and log in `dataDir`/kafka. */
 export async function startKafka(options: StartOptions): Promise<LocalServer & { brokers: string[] }> {
-  const command = kafkaCommand(await findJava("Kafka", options.signal), await kafkaJars(options));
+  const engine = await engineWith(IMAGE, options);
+  const command = engine
+    ? kafkaCommand("java", IMAGE_JARS_FOLDER)
+    : kafkaCommand(await findJava("Kafka", options.signal), await kafkaJars(options));
   const port = await getPort({ host: LOOPBACK });
   const controllerPort = await getPort({ host: LOOPBACK });
   const server = await launch(
     {
       name: "Kafka",
-      files: kafkaFiles({ bindHost: LOOPBACK, port, controllerPort }),
-      launcher: nativeLauncher(command),
+      files: kafkaFiles({ bindHost: engine ? CONTAINER_BIND_HOST : LOOPBACK, port, controllerPort }),
+      launcher: engine ? dockerLauncher(engine, { image: IMAGE, command, port }) : nativeLauncher(command),
       isReady: () => listsABroker(port),
     },
     options,

@@ -1,6 +1,8 @@
 import { describe, inject } from "vitest";
 import type { Servers } from "./provided.ts";
 
+export { startRegistry } from "./registry.ts";
+
 const provided = inject("servers");
 
 /** `describe`, skipped where Kafka and Redis cannot be had. */
