@@ -1,0 +1,92 @@
+import cardValidator from "card-validator";
+import type { Findings } from "../findings.ts";
+import { type Label, labelBefore } from "../labels.ts";
+import { endOf, matchFrom, textBefore } from "../matches.ts";
+
+const GAP = String.raw`(?:[-._+]|\s{1,3}| - |--)`;
+/** Unbroken, in fours, or 4-6-5 as American Express and Diners print it. */
+const CANDIDATE = new RegExp(
+  String.raw`(?<![A-Za-z\d])[2-6]\d{3}(?:\d{9,15}|(${GAP})(?:\d{4}${GAP}\d{4}${GAP}\d{4}|\d{6}${GAP}\d{4,5}))(?![A-Za-z\d])`,
+  "g",
+);
+const CARD_WORD =
+  /(?<![a-z])(?:(?:credit|debit|master)?card|visa|amex|american express|discover|maestro|cc|pan)(?![a-z])/i;
+const CARD_DETAIL = /^[\s,;|(]{1,4}(?:exp|cv[cv]|valid|(?:0[1-9]|1[0-2])\/\d\d(?:\d\d)?(?![\d/]))/i;
+const CONTEXT_CHARS = 40;
+/** One number in ten passes the checksum, so with no word of a card near it only the common kinds count. */
+const COMMON_LENGTHS: Record<string, number> = {
+  visa: 16,
+  mastercard: 16,
+  "american-express": 15,
+  discover: 16,
+  jcb: 16,
+  unionpay: 16,
+  "diners-club": 14,
+};
+
+/** Luhn's check comes first because the library, which knows the issuers' ranges, takes microseconds a number. */
+function issuerOf(digits: string): string | undefined {
+  let sum = 0;
+  for (let index = 0; index < digits.length; index++) {
+    const digit = (digits.charCodeAt(digits.length - 1 - index) - 48) * (1 + (index % 2));
+    sum += digit > 9 ? digit - 9 : digit;
+  }
+  if (sum % 10 !== 0) return undefined;
+  const { isValid, card } = cardValidator.number(digits);
+  return isValid ? card?.type : undefined;
+}
+
+export function findCards(text: string, findings: Findings): void {
+  let match = matchFrom(CANDIDATE, text, 0);
+  for (; match && !findings.has("credit_card"); match = matchFrom(CANDIDATE, text, match.index + 4)) {
+    judgeCandidate(text, match, findings);
+  }
+}
+
+function judgeCandidate(text: string, match: RegExpExecArray, findings: Findings): void {
+  const [written, gap] = match;
+  const before = textBefore(text, match.index, CONTEXT_CHARS);
+  const after = text.slice(endOf(match), endOf(match) + CONTEXT_CHARS);
+  if (gap === undefined ? isPieceOfValue(before, after) : continuesGroups(before, gap)) return;
+  const label = labelBefore(text, match.index);
+  if (label === "reference" || label === "phone" || (gap === undefined && explainsUnbroken(label))) return;
+
+  const digits = written.replace(/\D/g, "");
+  const isNamed = label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
+  const fifthGroup = gap !== undefined && after.startsWith(gap) ? /^\d+/.exec(after.slice(gap.length))?.[0] : undefined;
+  if (isNamed) {
+    if (issuerOf(digits) ?? (fifthGroup?.length === 3 ? issuerOf(digits + fifthGroup) : undefined)) {
+      findings.suspect("credit_card", written);
+    }
+  } else if ((fifthGroup?.length ?? 0) < 4 && !gap?.includes("\n")) {
+    if (COMMON_LENGTHS[issuerOf(digits) ?? ""] === digits.length) findings.suspect("credit_card", written);
+  }
+}
+
+/** Digits of a decimal, a negative number, a path or a longer id. */
+function isPieceOfValue(before: string, after: string): boolean {
+  if (/(?:card|cc|pan|visa)s?[-_/]$/i.test(before)) return false;
+  return /(?:\d[.:+]|[\w][-_/]|[\s:=,[(]-|^-)$/.test(before) || /^(?:\.(?!0(?!\d))\d|[-_][A-Za-z\d])/.test(after);
+}
+
+/** The groups began earlier, as in an IBAN, a UUID or a tracking number. */
+function continuesGroups(before: string, gap: string): boolean {
+  if (!before.endsWith(gap)) return false;
+  const earlier = before.slice(0, -gap.length);
+  return gap.trim() === ""
+    ? /(?:(?<![\d/-])\d{4}|\b[A-Z]{2}\d\d(?: [A-Z]{4})?)$/.test(earlier)
+    : /[\da-f]{3}$/i.test(earlier);
+}
+
+function explainsUnbroken(label: Label | undefined): boolean {
+  return label === "id" || label === "cursor";
+}
+
+export function judgeCardField(label: Label, value: string, findings: Findings): void {
+  if (label === "card" && !findings.has("credit_card")) {
+    const digits = /^\d(?:[ ./_+-]{0,3}\d){11,18}(?![\w])/.exec(value)?.[0].replace(/\D/g, "");
+    if (digits !== undefined && issuerOf(digits)) findings.add("credit_card");
+  } else if (label === "reference" || label === "phone") {
+    if (/^[2-6][\d .-]{12,22}$/.test(value)) findings.explain(value);
+  } else if (explainsUnbroken(label) && /^[2-6]\d{12,18}$/.test(value)) findings.explain(value);
+}

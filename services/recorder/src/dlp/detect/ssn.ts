@@ -1,0 +1,64 @@
+import type { Findings } from "../findings.ts";
+import { type Label, labelBefore } from "../labels.ts";
+import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
+
+const GROUPED = /(?<![A-Za-z\d])\d{3}(-|\.| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
+const NINE_DIGITS = String.raw`\d(?:[ ._/+-]{0,3}\d){8}(?![A-Za-z\d]|[.,-]\d)`;
+const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=]| is)|social(?= is))(?![a-z])`;
+/** A few words may come between: "the SSN we have on file for Ann is 536904399". */
+const NAMED_BEFORE = new RegExp(String.raw`${NAME}((?:(?![.;!?] [a-z])[^\d]){0,48}?)(${NINE_DIGITS})`, "gi");
+const NAMED_AFTER = new RegExp(
+  String.raw`(?<![\w.-])(${NINE_DIGITS}) (?:\(|is (?:\w{1,12}(?:'s)? ){1,2})${NAME}`,
+  "gi",
+);
+/** What may lie between the name and the number: words, but not the start of another field. */
+const OTHER_FIELD = /[,;&|\n][^A-Za-z]*[A-Za-z]|[$€£]\s*$|[A-Za-z]{2}[\w-]*[A-Z_-]$/;
+const WHOLE_VALUE = new RegExp(`^[*\`#]*(${NINE_DIGITS})`);
+/** Stored as a number, an SSN loses its leading zeros, and in a data frame it gains a ".0". */
+const AS_NUMBER = /^([1-9]\d{6,8})(?:\.0)?(?![\w/-]|[.,]\d| \d)/;
+
+/** The Social Security Administration issues no area 000, 666 or 9xx, no group 00 and no serial 0000. */
+function isIssued(written: string): boolean {
+  return /^(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}$/.test(written.replace(/\D/g, ""));
+}
+
+export function findSsns(text: string, findings: Findings): void {
+  if (findings.has("SSN") || !/\d(?:[ ._/+-]{0,3}\d){8}/.test(text)) return;
+  eachMatch(GROUPED, text, (match) => {
+    if (isIssued(match[0]) && standsAlone(text, match) && !explains(labelBefore(text, match.index))) {
+      findings.suspect("SSN", match[0]);
+    }
+  });
+  const named =
+    someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
+      const label = labelBefore(gap, gap.length);
+      return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label);
+    }) || someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits));
+  if (named) findings.add("SSN");
+}
+
+/** False for a piece of something longer: a part number, a phone number with its country code, a row of figures. */
+function standsAlone(text: string, match: RegExpExecArray): boolean {
+  const before = textBefore(text, match.index, 6);
+  const after = text.slice(endOf(match), endOf(match) + 6);
+  if (/\+\d{0,3}[ .-]?$/.test(before) && /^\D*(?:^|\s)\+/.test(before)) return false;
+  if (match[1]?.trim() === "") return !/\d[ .,-]$/.test(before) && !/^(?:[.,-]\d| \d+(?![\d/-]))/.test(after);
+  if (match[1] === ".") return !/[\d][.-]$/.test(before) && !/^[.-]\d/.test(after);
+  return !/[\dA-Z]-$|\d\.$/.test(before) && !/^-[\dA-Z]/.test(after);
+}
+
+function explains(label: Label | undefined): boolean {
+  return label === "reference" || label === "phone";
+}
+
+export function judgeSsnField(label: Label, value: string, findings: Findings): void {
+  if (label === "ssn") {
+    const digits = WHOLE_VALUE.exec(value)?.[1] ?? AS_NUMBER.exec(value)?.[1]?.padStart(9, "0");
+    if (digits !== undefined && isIssued(digits)) findings.add("SSN");
+  }
+  // A taxpayer number for people who cannot have an SSN. An employer's number is grouped 2-7.
+  if ((label === "ssn" || label === "taxId") && /^9\d\d-(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])-\d{4}\b/.test(value)) {
+    findings.add("PII");
+  }
+  if (explains(label) && /^\d{3}\D+\d\d\D+\d{4}$/.test(value)) findings.explain(value);
+}

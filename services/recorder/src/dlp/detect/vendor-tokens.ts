@@ -1,0 +1,98 @@
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
+import { anyOf, eachMatch, someMatch } from "../matches.ts";
+import { isPlaceholder } from "./placeholder.ts";
+import { looksRandom } from "./randomness.ts";
+
+/**
+ * Filters are left out, as they let a comment in the text hide findings. So are the rules that need more than one
+ * word of text: secret.ts covers those, for more schemes and key formats.
+ */
+const SECRETLINT_RULES = rules.filter(
+  ({ meta }) =>
+    meta.type === "scanner" && !/-(?:aws|gcp|privatekey|basicauth|database-connection-string)$/.test(meta.id),
+);
+
+/** Prefixes that secretlint lacks, or knows at one length only. */
+const PREFIXED = new RegExp(
+  `(?<![A-Za-z\\d])(?:${
+    anyOf(
+      "",
+      // A signed URL shows its AWS key id to everyone who gets the link.
+      /(?<!Credential=|AWSAccessKeyId=)A[KS]IA[A-Z\d]{16}(?![A-Za-z\d+/])/,
+      /AIza[\w-]{35}(?![\w+/-])|ya29\.[\w.-]{30,200}|GOCSPX-[\w-]{24,40}|1\/\/0[\w-]{40,200}/,
+      /[sr]k_(?:live|test)_[A-Za-z\d]{16,200}|whsec_[A-Za-z\d+/]{24,100}|sq0(?:atp|csp)-[\w-]{22,60}/,
+      /sk-(?:ant|proj|svcacct|admin|or)-[\w-]{24,200}|(?:sk|xai|pplx)-[A-Za-z\d]{32,200}|(?:hf|r8)_[A-Za-z\d]{34,40}/,
+      /gh[pousr]_[A-Za-z\d]{30,200}|github_pat_\w{40,200}|gl(?:rt|dt|ptt|cbt|oas)-[\w-]{20,100}|ATATT3[\w-]{40,200}/,
+      /pypi-AgE[\w-]{40,200}|rubygems_[\da-f]{48}|do[opr]_v1_[\da-f]{64}|sbp_[\da-f]{40}|dp\.(?:pt|st|sa)\.[\w.]{40,80}/,
+      /xox[es][.-][\w.-]{24,200}|\d{8,10}:AA[\w-]{33}(?![\w-])|discord(?:app)?\.com\/api\/webhooks\/\d{17,20}\/[\w-]{60,80}/,
+      /SG\.[\w-]{22}\.[\w-]{43}|xkeysib-[\da-f]{64}|[\da-f]{32}-us\d\d?(?![\w-])|PMAK-[\da-f]{24}-[\da-f]{34}/,
+      /AGE-SECRET-KEY-1[A-Z\d]{58}|tskey-[a-z]{3,8}-[\w-]{24,80}|sntry[su]_[\w+/]{40,200}|hvs\.[\w-]{24,200}/,
+    ).source
+  })`,
+  "g",
+);
+
+const WORD = /(?<![\w+/=.:-])[\w+/=.:-]{20}[\w+/=.:-]*/g;
+/** Some rules backtrack badly on a long word. Windows overlap by more than the longest token that a rule knows. */
+const WINDOW_CHARS = 8192;
+const OVERLAP_CHARS = 1536;
+
+/** Finds credentials that their vendor's prefix gives away. Only long words can be such, so only they are kept. */
+export class VendorTokens {
+  readonly #words: string[] = [];
+
+  collect(text: string): void {
+    eachMatch(WORD, text, ([word]) => {
+      if (/\d|.[A-Z]/.test(word)) this.#words.push(word);
+    });
+  }
+
+  async holdSecret(): Promise<boolean> {
+    const text = this.#words.join("\n");
+    if (someMatch(PREFIXED, text, ([token]) => isReal(token))) return true;
+    for (let start = 0; start < text.length; start += WINDOW_CHARS - OVERLAP_CHARS) {
+      if (await secretlintFinds(text.slice(start, start + WINDOW_CHARS))) return true;
+    }
+    return false;
+  }
+}
+
+function isReal(token: string): boolean {
+  const end = token.slice(-32);
+  return !isPlaceholder(end) && (/^A[KS]IA/.test(token) || looksRandom(end) || looksRandom(token));
+}
+
+/** The rules are run directly, because secretlint's core keeps a profiler entry for every rule of every run. */
+async function secretlintFinds(content: string): Promise<boolean> {
+  let found = false;
+  const context: SecretLintRuleContext = {
+    sharedOptions: {},
+    createTranslator: () => (messageId) => ({ message: "", messageId: String(messageId), data: undefined }),
+    report: ({ range }) => {
+      found ||= isReal(content.slice(...range));
+    },
+    ignore: () => {},
+  };
+  const source = oneLineSource(content);
+  for (const rule of SECRETLINT_RULES) await rule.create(context, {}).file?.(source);
+  return found;
+}
+
+function oneLineSource(content: string): SecretLintSourceCode {
+  const indexToPosition = (column: number) => ({ line: 1, column });
+  return {
+    content,
+    contentType: "text",
+    hasBOM: false,
+    ext: "",
+    filePath: "output",
+    physicalFilePath: undefined,
+    getFilePath: () => "output",
+    getPhysicalFilePath: () => undefined,
+    indexToPosition,
+    positionToIndex: ({ column }) => column,
+    rangeToLocation: ([start, end]) => ({ start: indexToPosition(start), end: indexToPosition(end) }),
+    locationToRange: ({ start, end }) => [start.column, end.column],
+  };
+}

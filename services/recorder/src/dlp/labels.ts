@@ -1,0 +1,77 @@
+import { textBefore } from "./matches.ts";
+import { foldLookAlikes } from "./read/unicode.ts";
+import { FILLERS, THINGS, VOCABULARY } from "./vocabulary.ts";
+
+/** What a key, a column header or the words before a value say that the value is. */
+export type Label = keyof typeof VOCABULARY;
+
+export const LABEL_CHARS_MAX = 64;
+const PHRASE_WORDS_MAX = 3;
+const CACHED_MAX = 10_000;
+
+const wordsOf = (list: string): string[] => list.match(/\S+/g) ?? [];
+const isLabel = (name: string): name is Label => name in VOCABULARY;
+const fillers = new Set(wordsOf(FILLERS));
+const things = new Set(wordsOf(THINGS));
+const phrases = new Map<string, Label>();
+for (const label of Object.keys(VOCABULARY).filter(isLabel)) {
+  for (const phrase of wordsOf(VOCABULARY[label])) {
+    for (const form of [phrase, phrase.endsWith("ss") ? `${phrase}es` : `${phrase}s`]) phrases.set(form, label);
+  }
+}
+
+const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
+/** "SSN (primary)", "Driver's", "S.S.N." and Salesforce's "SSN__c". */
+const DECORATION = /\([^()]*\)\s*$|'(?=s\b)|(?<=\b[A-Z])\.|__c$/g;
+const RUN_TOGETHER = /(?:ssn|password|passwd|secret|apikey|token)$/;
+const cache = new Map<string, Label | undefined>();
+
+export function labelOf(key: string): Label | undefined {
+  const tail = key.length > LABEL_CHARS_MAX ? key.slice(-LABEL_CHARS_MAX) : key;
+  const cached = cache.get(tail);
+  if (cached !== undefined || cache.has(tail)) return cached;
+  if (cache.size === CACHED_MAX) cache.clear();
+  const label = classify(tail);
+  // A slice would keep the whole output it was cut from alive.
+  cache.set(Buffer.from(tail).toString(), label);
+  return label;
+}
+
+function classify(key: string): Label | undefined {
+  const plain = foldLookAlikes(key);
+  const words = (plain.replace(DECORATION, "").match(WORD) ?? []).map((word) => word.toLowerCase());
+  if (words.length === 0) return /^\d+$/.test(plain) ? "value" : undefined;
+  for (; words.length > 0; words.pop()) {
+    const label = lookUp(words);
+    const previous = words.at(-2) ?? "";
+    if (label === "name" && things.has(previous)) return undefined;
+    if (label === "id" && phrases.get(previous) === "reference") return "reference";
+    if (label !== undefined || !fillers.has(words.at(-1) ?? "")) return label;
+  }
+  return "value";
+}
+
+function lookUp(words: readonly string[]): Label | undefined {
+  let label: Label | undefined;
+  let phrase = "";
+  for (let count = 1; count <= Math.min(PHRASE_WORDS_MAX, words.length); count++) {
+    phrase = words[words.length - count] + phrase;
+    label = phrases.get(phrase) ?? label;
+  }
+  return label ?? phrases.get(RUN_TOGETHER.exec(words.at(-1) ?? "")?.[0] ?? "");
+}
+
+/** The label of a key that sits under another: `card.number` is a card, and `paging.token` a cursor. */
+export function labelWithin(outer: Label | undefined, inner: Label | undefined): Label | undefined {
+  return inner === "value" || (inner === "token" && outer === "cursor") ? outer : inner;
+}
+
+/** The label that stands right before `index` on its line, as in "Order #" or `"id": "`. */
+export function labelBefore(text: string, index: number): Label | undefined {
+  const before = textBefore(text, index, LABEL_CHARS_MAX);
+  let end = before.length;
+  while (end > 0 && " \t:=#>-.\"'*`([]".includes(before.charAt(end - 1))) end--;
+  let start = end;
+  while (start > 0 && /[\w .'-]/.test(before.charAt(start - 1))) start--;
+  return /[A-Za-z]/.test(before.charAt(end - 1)) ? labelOf(before.slice(start, end)) : undefined;
+}

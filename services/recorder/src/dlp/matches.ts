@@ -1,0 +1,33 @@
+/**
+ * The next match of a global regex at or after `from`. `matchAll` copies its regex on every call, which costs more
+ * than the search itself when an output holds a million short values.
+ */
+export function matchFrom(regex: RegExp, text: string, from: number): RegExpExecArray | null {
+  regex.lastIndex = from;
+  return regex.exec(text);
+}
+
+/** Whether any match of a global regex, which must not match the empty string, passes `accept`. */
+export function someMatch(regex: RegExp, text: string, accept: (match: RegExpExecArray) => boolean): boolean {
+  for (let match = matchFrom(regex, text, 0); match; match = matchFrom(regex, text, endOf(match))) {
+    if (accept(match)) return true;
+  }
+  return false;
+}
+
+export function eachMatch(regex: RegExp, text: string, visit: (match: RegExpExecArray) => void): void {
+  for (let match = matchFrom(regex, text, 0); match; match = matchFrom(regex, text, endOf(match))) visit(match);
+}
+
+export function endOf(match: RegExpExecArray): number {
+  return match.index + match[0].length;
+}
+
+export function textBefore(text: string, index: number, chars: number): string {
+  return text.slice(Math.max(0, index - chars), index);
+}
+
+/** One regex from several alternatives, so that the text is passed over once. */
+export function anyOf(flags: string, ...alternatives: RegExp[]): RegExp {
+  return new RegExp(alternatives.map(({ source }) => source).join("|"), flags);
+}

@@ -1,0 +1,104 @@
+import { matchFrom } from "../matches.ts";
+import { decodeBackslashes } from "./encodings.ts";
+
+/**
+ * JSON, or the same in Python's notation. `JSON.parse` will not do: it rounds long numbers and keeps only the last of
+ * a repeated key, while the agent read them all. Numbers and keywords are kept as written.
+ */
+export type Literal = string | Literal[] | Entries;
+export type Entries = { keys: string[]; values: Literal[] };
+
+const DEPTH_MAX = 160;
+const BARE = /[\w.+-]+/y;
+const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}" };
+const LITERAL_START = /[{[]\s*["'{[(]/g;
+
+/** Reads one literal. Where there is none, `value` is undefined and `end` is where reading stopped. */
+export function parseLiteral(text: string, start: number): { value: Literal | undefined; end: number } {
+  const parser = new Parser(text, start);
+  return { value: parser.value(0), end: parser.index };
+}
+
+/** The objects and lists that a text holds, whether it is one, has one a line, or quotes one in passing. */
+export function embeddedLiterals(text: string): { value: Literal; start: number; end: number }[] {
+  const literals = [];
+  for (let match = matchFrom(LITERAL_START, text, 0); match; ) {
+    const { value, end } = parseLiteral(text, match.index);
+    if (value !== undefined) literals.push({ value, start: match.index, end });
+    match = matchFrom(LITERAL_START, text, end);
+  }
+  return literals;
+}
+
+class Parser {
+  index: number;
+  readonly #text: string;
+
+  constructor(text: string, start: number) {
+    this.#text = text;
+    this.index = start;
+  }
+
+  value(depth: number): Literal | undefined {
+    const char = this.#peek();
+    if (char !== "{" && char !== "[" && char !== "(") return this.#scalar();
+    if (depth === DEPTH_MAX) return undefined;
+    this.index++;
+    const closer = CLOSERS[char];
+    const keys: string[] = [];
+    const values: Literal[] = [];
+    while (this.#peek() !== closer) {
+      if (char === "{") {
+        const key = this.#scalar();
+        if (key === undefined || !this.#take(":")) return undefined;
+        keys.push(key);
+      }
+      const value = this.value(depth + 1);
+      if (value === undefined) return undefined;
+      values.push(value);
+      if (!this.#take(",") && this.#peek() !== closer) return undefined;
+    }
+    this.index++;
+    // A copy sheds the spare room of a grown array, which is most of the memory of a million small ones.
+    return char === "{" ? { keys: keys.slice(), values: values.slice() } : values.slice();
+  }
+
+  #scalar(): string | undefined {
+    const char = this.#peek();
+    if (char === '"' || char === "'") return this.#quoted(char);
+    const start = this.index;
+    BARE.lastIndex = start;
+    if (!BARE.test(this.#text)) return undefined;
+    this.index = BARE.lastIndex;
+    return this.#text.slice(start, this.index);
+  }
+
+  #quoted(quote: string): string | undefined {
+    const start = ++this.index;
+    let escaped = false;
+    for (; this.index < this.#text.length; this.index++) {
+      const char = this.#text[this.index];
+      if (char === "\n") return undefined;
+      if (char === quote) {
+        const body = this.#text.slice(start, this.index++);
+        return escaped ? decodeBackslashes(body) : body;
+      }
+      if (char === "\\") {
+        escaped = true;
+        this.index++;
+      }
+    }
+    return undefined;
+  }
+
+  #peek(): string | undefined {
+    while (this.#text.charCodeAt(this.index) <= 0x20) this.index++;
+    return this.#text[this.index];
+  }
+
+  #take(char: string): boolean {
+    if (this.#peek() !== char) return false;
+    this.index++;
+    return true;
+  }
+}

@@ -1,0 +1,74 @@
+import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
+import { endOf, matchFrom } from "../matches.ts";
+import type { FieldSink } from "./fields.ts";
+
+const SEPARATOR = /:=|=>|:(?![:/])|(?<![=!<>])=(?!=)|(?<=<[\w:.-]{2,40})>/g;
+/** Markdown emphasis and YAML's block marks may come between a separator and its value. */
+const LEAD = /(?:\*\*)?[ \t]*(?:[|>]-?(?=\r?\n))?/y;
+const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)/y;
+/** A value ends with its line, or where the next pair starts. */
+const UNQUOTED = /["'`]?((?:(?![,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\/)[^\r\n]){0,128})/y;
+const NEXT_LINE = /\r?\n[ \t]*(-[ \t]+)?/y;
+const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
+const RECORD_GAP_CHARS_MAX = 300;
+const RECORD_BREAK = /\}[\s,]*\{|\n- (?=[a-z_]+:[^\n]*\n {2}\w)|\n---/;
+/** A second one of these starts the next record. */
+const ONE_A_RECORD = new Set<Label>(["name", "birthDate"]);
+
+/** Reads `label: value` and `label=value` as YAML, env files, query strings, XML, logs and forms write them. */
+export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
+  let separator = matchFrom(SEPARATOR, text, 0);
+  if (separator === null) return;
+  let record = sink.openRecord();
+  const seen = new Set<Label>();
+  let previousIndex = 0;
+  /** The label that the pair before hands on: that of a parent key, or the one named by `name: ssn`. */
+  let handedOn: Label | undefined;
+
+  for (; separator; separator = matchFrom(SEPARATOR, text, endOf(separator))) {
+    const own = labelBefore(text, separator.index);
+    const label = labelWithin(handedOn, own);
+    handedOn = undefined;
+    if (label === undefined) continue;
+
+    const gap = text.slice(previousIndex, separator.index);
+    if (gap.length > RECORD_GAP_CHARS_MAX || seen.has(label) || RECORD_BREAK.test(gap)) {
+      sink.closeRecord(record);
+      record = sink.openRecord();
+      seen.clear();
+    }
+    previousIndex = separator.index;
+
+    const start = endOf(separator) + (matchFrom(LEAD, text, endOf(separator))?.[0].length ?? 0);
+    const { value } = valueAt(text, start);
+    if (value === "") {
+      handedOn = label;
+      for (const item of valuesBelow(text, start)) sink.field(record, label, item);
+      continue;
+    }
+    if (own === "name" || own === "fieldName") handedOn = labelOf(value);
+    if (handedOn === undefined && ONE_A_RECORD.has(label)) seen.add(label);
+    sink.field(record, label, value);
+  }
+  sink.closeRecord(record);
+}
+
+function valueAt(text: string, start: number): { value: string; end: number } {
+  const match = matchFrom(QUOTED, text, start) ?? matchFrom(UNQUOTED, text, start);
+  return { value: match?.[1] ?? match?.[2] ?? match?.[3] ?? "", end: match ? endOf(match) : start };
+}
+
+/** What follows a label that ends its line: the next line, or the items of a list. */
+function valuesBelow(text: string, start: number): string[] {
+  const values: string[] = [];
+  for (let line = matchFrom(NEXT_LINE, text, start); line; ) {
+    const isItem = line[1] !== undefined;
+    if (matchFrom(KEY, text, endOf(line)) || (!isItem && values.length > 0)) break;
+    const { value, end } = valueAt(text, endOf(line));
+    // A line that ends in a separator has values of its own, and reading them for both would be quadratic.
+    if (/[:=>|*-]\s*$/.test(value)) break;
+    values.push(value);
+    line = isItem ? matchFrom(NEXT_LINE, text, end) : null;
+  }
+  return values;
+}

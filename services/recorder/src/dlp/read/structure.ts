@@ -1,0 +1,126 @@
+import { type Label, labelOf, labelWithin } from "../labels.ts";
+import type { FieldSink } from "./fields.ts";
+import type { Entries, Literal } from "./literal.ts";
+
+type Columns = readonly (Label | undefined)[];
+type TextVisitor = (text: string, label: Label | undefined) => void;
+
+const HEADER_KEY = /^(?:col(?:umn)?s|column_?(?:names|info|headers|metadata)|head(?:ers?|ings)|fields|row_?type)$/i;
+const SCHEMA_KEY = /^(?:schema|manifest|meta|(?:result_?set_?)?meta_?data)$/i;
+const SCHEMA_DEPTH_MAX = 2;
+/** An object under one of these goes on describing the record around it. */
+const PARTS = new Set<Label | undefined>([
+  "group",
+  "name",
+  "email",
+  "phone",
+  "address",
+  "homeAddress",
+  "birthDate",
+  "bankAccount",
+]);
+
+/** Gives every key and scalar to `visit`, and each scalar that a key, a header or a field name labels to `sink`. */
+export function readStructure<Record>(
+  literal: Literal,
+  label: Label | undefined,
+  sink: FieldSink<Record>,
+  visit: TextVisitor,
+): void {
+  const record = sink.openRecord();
+  new Walker(sink, visit).walk(literal, label, record, undefined);
+  sink.closeRecord(record);
+}
+
+class Walker<Record> {
+  readonly #sink: FieldSink<Record>;
+  readonly #visit: TextVisitor;
+
+  constructor(sink: FieldSink<Record>, visit: TextVisitor) {
+    this.#sink = sink;
+    this.#visit = visit;
+  }
+
+  walk(literal: Literal, label: Label | undefined, record: Record, columns: Columns | undefined): void {
+    if (typeof literal === "string") {
+      if (label !== undefined) this.#sink.field(record, label, literal);
+      this.#visit(literal, label);
+    } else if (Array.isArray(literal)) this.#list(literal, label, record, columns);
+    else this.#object(literal, label, record, columns);
+  }
+
+  #list(items: Literal[], label: Label | undefined, record: Record, columns: Columns | undefined): void {
+    const [first, second] = items;
+    if (Array.isArray(first)) {
+      const header = columns ?? columnsOf(first);
+      for (const item of items) this.walk(item, label, record, header);
+      return;
+    }
+    // Two items may be a name and its value, whatever else they are.
+    const named = items.length === 2 && typeof first === "string" ? labelOf(first) : undefined;
+    if (named !== undefined && typeof second === "string") this.#sink.field(record, named, second);
+
+    if (columns === undefined || !isRow(items, columns)) {
+      for (const item of items) this.walk(item, label, record, columns);
+      return;
+    }
+    const row = this.#sink.openRecord();
+    for (const [index, cell] of items.entries()) this.walk(cell, columns[index] ?? label, row, columns);
+    this.#sink.closeRecord(row);
+  }
+
+  #object(entries: Entries, label: Label | undefined, outer: Record, outerColumns: Columns | undefined): void {
+    const labels = entries.keys.map(labelOf);
+    const named = labels.includes("value") ? fieldNameOf(entries, labels) : undefined;
+    const isPart = named !== undefined || PARTS.has(label) || labels.every((inner) => inner === "value");
+    const record = isPart ? outer : this.#sink.openRecord();
+    const columns = headerOf(entries, 0) ?? outerColumns;
+    for (const [index, value] of entries.values.entries()) {
+      const key = entries.keys[index] ?? "";
+      this.#visit(key, undefined);
+      const inner = label === "name" && /^(?:first|last|given|family)$/.test(key) ? "personName" : labels[index];
+      this.walk(value, labelWithin(named ?? label, inner), record, columns);
+    }
+    if (!isPart) this.#sink.closeRecord(record);
+  }
+}
+
+/** A spreadsheet leaves out the empty cells that end a row, so a row of scalars may be short. */
+function isRow(items: readonly Literal[], columns: Columns): boolean {
+  return items.length === columns.length || (items.length < columns.length && typeof items[0] === "string");
+}
+
+/** The label that an object such as `{"name": "ssn", "value": …}` gives to its value. */
+function fieldNameOf(entries: Entries, labels: Columns): Label | undefined {
+  for (const [index, value] of entries.values.entries()) {
+    const names = labels[index] === "name" || labels[index] === "fieldName" || labels[index] === "group";
+    const label = (names || entries.keys[index] === "type") && typeof value === "string" ? labelOf(value) : undefined;
+    if (label !== undefined && label !== "value") return label;
+  }
+  return undefined;
+}
+
+function headerOf({ keys, values }: Entries, depth: number): Columns | undefined {
+  for (const [index, value] of values.entries()) {
+    if (typeof value === "string") continue;
+    const key = keys[index] ?? "";
+    let columns: Columns | undefined;
+    if (Array.isArray(value)) columns = HEADER_KEY.test(key) || SCHEMA_KEY.test(key) ? columnsOf(value) : undefined;
+    else if (depth < SCHEMA_DEPTH_MAX && SCHEMA_KEY.test(key)) columns = headerOf(value, depth + 1);
+    if (columns !== undefined) return columns;
+  }
+  return undefined;
+}
+
+function columnsOf(header: readonly Literal[]): Columns | undefined {
+  const columns = header.map((column) => {
+    const name = typeof column === "string" || Array.isArray(column) ? column : nameOf(column);
+    const label = typeof name === "string" ? labelOf(name) : undefined;
+    return label === "value" ? undefined : label;
+  });
+  return columns.some((label) => label !== undefined) ? columns : undefined;
+}
+
+function nameOf({ keys, values }: Entries): Literal | undefined {
+  return values[keys.findIndex((key) => /^(?:(?:column_?)?name|label|title|field)$/i.test(key))];
+}

@@ -1,0 +1,62 @@
+const NON_ASCII = /[^\0-\x7f]/;
+const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}]|[\u0300-\u036f]/u;
+const DASH = /[\p{Dash}\u2043\u02d7\u2500\u30fc\uff70]/u;
+const SPACE = /[\p{Zs}\u2800]/u;
+const DIGIT = /\p{Nd}/u;
+/** These mark footnotes: "536-90-4399¹" does not end in a fifth digit. */
+const SUPERSCRIPT = /[²³¹⁰-⁹]/;
+const PUNCTUATION = new Map(
+  Object.entries({ "‘": "'", "’": "'", "“": '"', "”": '"', "·": ".", "・": ".", "\u2028": "\n", "\u2029": "\n" }),
+);
+
+const KEEP = -1;
+const DROP = -2;
+/** By code point: 0 until first asked for, then `KEEP`, `DROP` or an ASCII code. */
+const folded = new Int8Array(0x110000);
+
+/**
+ * Rewrites characters that read as ASCII to ASCII, and drops the invisible ones. It goes a character at a time because
+ * normalising a whole text is quadratic in a run of combining marks, and can make it 18 times as long.
+ */
+export function foldLookAlikes(text: string): string {
+  if (!NON_ASCII.test(text)) return text;
+  const bytes = Buffer.allocUnsafe(text.length * 2);
+  let length = 0;
+  let changed = false;
+  for (let index = 0; index < text.length; index++) {
+    const point = text.codePointAt(index) ?? 0;
+    const fold = point < 0x80 ? KEEP : foldOf(point);
+    if (fold !== KEEP) {
+      changed = true;
+      if (point > 0xffff) index++;
+      if (fold === DROP) continue;
+    }
+    const unit = fold === KEEP ? text.charCodeAt(index) : fold;
+    bytes[length++] = unit;
+    bytes[length++] = unit >> 8;
+  }
+  return changed ? bytes.toString("utf16le", 0, length) : text;
+}
+
+function foldOf(point: number): number {
+  folded[point] ||= computeFold(point);
+  return folded[point];
+}
+
+function computeFold(point: number): number {
+  const char = String.fromCodePoint(point);
+  if (INVISIBLE.test(char)) return DROP;
+  if (SUPERSCRIPT.test(char)) return KEEP;
+  const ascii = asciiFor(char, point);
+  return ascii.length === 1 && !NON_ASCII.test(ascii) ? ascii.charCodeAt(0) : KEEP;
+}
+
+function asciiFor(char: string, point: number): string {
+  if (DASH.test(char)) return "-";
+  if (SPACE.test(char)) return " ";
+  if (!DIGIT.test(char)) return PUNCTUATION.get(char) ?? char.normalize("NFKC");
+  // Unicode keeps every script's digits in runs of ten that start at zero.
+  let zero = point;
+  while (DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
+  return String((point - zero) % 10);
+}

@@ -1,0 +1,95 @@
+import { findCards, judgeCardField } from "./detect/card.ts";
+import { findPersonInProse, PersonRecord } from "./detect/person.ts";
+import { findSecrets, judgeSecretField } from "./detect/secret.ts";
+import { findSsns, judgeSsnField } from "./detect/ssn.ts";
+import type { TenantPatterns } from "./detect/tenant-patterns.ts";
+import type { VendorTokens } from "./detect/vendor-tokens.ts";
+import type { Findings } from "./findings.ts";
+import { type Label, labelBefore } from "./labels.ts";
+import { base64Texts, decodeLayer } from "./read/encodings.ts";
+import type { FieldSink } from "./read/fields.ts";
+import { embeddedLiterals, type Literal } from "./read/literal.ts";
+import { readPairs } from "./read/pairs.ts";
+import { readStructure } from "./read/structure.ts";
+import { readTables } from "./read/tables.ts";
+import { foldLookAlikes } from "./read/unicode.ts";
+
+/** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
+const LAYERS_MAX = 12;
+/** No built-in finding fits in fewer characters. */
+const TEXT_CHARS_MIN = 11;
+const FIELD_CHARS_MAX = 8192;
+
+/** Peels an output layer by layer, and shows each text and each labelled value to the detectors. */
+export class Reader {
+  readonly #findings: Findings;
+  readonly #vendorTokens: VendorTokens;
+  readonly #patterns: TenantPatterns;
+  readonly #sink: FieldSink<PersonRecord>;
+
+  constructor(findings: Findings, vendorTokens: VendorTokens, patterns: TenantPatterns) {
+    this.#findings = findings;
+    this.#vendorTokens = vendorTokens;
+    this.#patterns = patterns;
+    this.#sink = {
+      openRecord: () => new PersonRecord(),
+      field: (record, label, value) => this.#field(record, label, value),
+      closeRecord: (record) => {
+        if (!findings.has("PII") && record.isPersonal()) findings.add("PII");
+      },
+    };
+  }
+
+  read(literal: Literal, label: Label | undefined, layer: number): void {
+    readStructure(literal, label, this.#sink, (text, textLabel) => this.#text(text, textLabel, layer));
+  }
+
+  #field(record: PersonRecord, label: Label, written: string): void {
+    const value = foldLookAlikes(written.slice(0, FIELD_CHARS_MAX)).trim();
+    if (value === "") return;
+    judgeSsnField(label, value, this.#findings);
+    judgeCardField(label, value, this.#findings);
+    judgeSecretField(label, value, this.#findings);
+    record.add(label, value);
+  }
+
+  #text(written: string, label: Label | undefined, layer: number): void {
+    this.#patterns.search(written);
+    if (written.length < TEXT_CHARS_MIN && this.#patterns.settled) return;
+    const text = foldLookAlikes(written);
+    if (text !== written) this.#patterns.search(text);
+    if (layer === LAYERS_MAX) {
+      this.#detect(text);
+      return;
+    }
+
+    // Literals and the prose between them share no character, so no layer is longer than the one above it.
+    let proseStart = 0;
+    for (const { value, start, end } of embeddedLiterals(text)) {
+      this.#prose(text.slice(proseStart, start), undefined, layer);
+      this.read(value, start === 0 ? label : labelBefore(text, start), layer + 1);
+      proseStart = end;
+    }
+    this.#prose(text.slice(proseStart), proseStart === 0 ? label : undefined, layer);
+  }
+
+  #prose(text: string, label: Label | undefined, layer: number): void {
+    // Text that only looks encoded, such as "100%536-90-4399", would lose its finding if only its decoding were read.
+    this.#detect(text);
+    const decoded = decodeLayer(text);
+    for (const inner of decoded === text ? base64Texts(text) : [decoded]) this.read(inner, label, layer + 1);
+  }
+
+  #detect(text: string): void {
+    if (text.length < TEXT_CHARS_MIN) return;
+    findSsns(text, this.#findings);
+    findCards(text, this.#findings);
+    findPersonInProse(text, this.#findings);
+    if (!this.#findings.has("secret")) {
+      findSecrets(text, this.#findings);
+      this.#vendorTokens.collect(text);
+    }
+    readPairs(text, this.#sink);
+    readTables(text, this.#sink);
+  }
+}
