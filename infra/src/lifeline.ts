@@ -1,5 +1,5 @@
 export const LOG_FILE = "server.log";
-export const STOP_GRACE_SECONDS = 15;
+export const STOP_GRACE_SECONDS = 10;
 
 // The shell forks a watcher and then becomes the server. The watcher reads standard input, which ends when the parent
 // closes it or dies in any way, and then ends its own process group: no process id is ever stored or guessed.

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Launcher } from "./launch.ts";
-import { withLifeline } from "./lifeline.ts";
+import { STOP_GRACE_SECONDS, withLifeline } from "./lifeline.ts";
 
 export function nativeLauncher(command: readonly string[], env: NodeJS.ProcessEnv = {}): Launcher {
   return async ({ folder, lockFd }) => {
@@ -19,7 +19,9 @@ export function nativeLauncher(command: readonly string[], env: NodeJS.ProcessEn
       exited,
       stop() {
         child.stdin?.destroy();
-        return exited;
+        // In case something has killed the watcher, which would otherwise do this.
+        const overdue = setTimeout(() => child.kill("SIGKILL"), (STOP_GRACE_SECONDS + 5) * 1000);
+        return exited.finally(() => clearTimeout(overdue));
       },
     };
   };
