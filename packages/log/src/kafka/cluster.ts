@@ -1,0 +1,99 @@
+import { setMaxListeners } from "node:events";
+import type { Metadata } from "kafkajs/src/protocol/requests/index.js";
+import { logClosed } from "../checks.ts";
+import { type Address, Connection } from "./connection.ts";
+import { api, checkCode } from "./protocol.ts";
+import { Route } from "./route.ts";
+
+const LOOKUP_TIMEOUT_MS = 2000;
+
+/** A partition by its name in Kafka, prefix included. */
+export type KafkaPartition = { readonly topic: string; readonly partition: number };
+
+/** Finds the broker that has a role, and owns every connection. */
+export class Cluster {
+  readonly #seeds: readonly Address[];
+  readonly #clientId: string;
+  readonly #connections = new Set<Connection>();
+  readonly #closing = new AbortController();
+  readonly #anyBroker = new Route(() => this.connect(this.#nextAddress()));
+  #discovered: readonly Address[] = [];
+  #turn = 0;
+
+  constructor(brokers: readonly string[], clientId: string) {
+    this.#seeds = brokers.map(parseAddress);
+    this.#clientId = clientId;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  get closed(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  async connect(address: Address): Promise<Connection> {
+    this.closed.throwIfAborted();
+    const connection = new Connection(address, this.#clientId, () => this.#connections.delete(connection));
+    this.#connections.add(connection);
+    await connection.ready;
+    return connection;
+  }
+
+  async metadata(topics: readonly string[]): Promise<Metadata> {
+    const request = api.metadata({ topics, allowAutoTopicCreation: false });
+    const metadata = await this.#anyBroker.send(request, LOOKUP_TIMEOUT_MS);
+    this.#discovered = metadata.brokers;
+    return metadata;
+  }
+
+  /** Asks each given broker once, until one answers, so that a wrong address is reported at once. */
+  async reach(topics: readonly string[], seedsLeft = this.#seeds.length): Promise<void> {
+    try {
+      await this.metadata(topics);
+    } catch (error) {
+      if (seedsLeft <= 1) throw error;
+      await this.reach(topics, seedsLeft - 1);
+    }
+  }
+
+  leaderRoute(of: KafkaPartition): Route {
+    return new Route(async () => this.connect(leaderOf(await this.metadata([of.topic]), of)));
+  }
+
+  coordinatorRoute(groupId: string): Route {
+    return new Route(async () => {
+      const { coordinator } = await this.#anyBroker.send(api.findCoordinator({ groupId }), LOOKUP_TIMEOUT_MS);
+      return this.connect(coordinator);
+    });
+  }
+
+  close(): void {
+    this.#closing.abort(logClosed());
+    for (const connection of this.#connections) connection.close("the log is closed");
+  }
+
+  #nextAddress(): Address {
+    const addresses = [...this.#seeds, ...this.#discovered];
+    const address = addresses[this.#turn++ % addresses.length];
+    if (address === undefined) throw new Error("no Kafka broker was given");
+    return address;
+  }
+}
+
+export function leaderOf(metadata: Metadata, { topic, partition }: KafkaPartition): Address {
+  const found = metadata.topicMetadata.find((candidate) => candidate.topic === topic);
+  if (found !== undefined) checkCode(found.topicErrorCode);
+  const nodeId = found?.partitionMetadata.find(({ partitionId }) => partitionId === partition)?.leader;
+  const leader = metadata.brokers.find((broker) => broker.nodeId === nodeId);
+  if (leader === undefined) throw new Error(`${topic}[${partition}] has no leader`);
+  return leader;
+}
+
+function parseAddress(broker: string): Address {
+  const match = /^(?:\[([0-9a-f:.]+)\]|([^\s:/]+)):(\d{1,5})$/i.exec(broker);
+  const host = match?.[1] ?? match?.[2];
+  const port = Number(match?.[3]);
+  if (host === undefined || port < 1 || port > 65_535) {
+    throw new Error(`the Kafka broker "${broker}" is not of the form host:port`);
+  }
+  return { host, port };
+}

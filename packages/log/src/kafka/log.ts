@@ -1,0 +1,135 @@
+import type { Topic } from "@headgate/schemas";
+import type { Logger } from "pino";
+import { checkAppend, checkPartition, logClosed, nameOf } from "../checks.ts";
+import type { Work } from "../claims.ts";
+import type { Batch, Bounds, Log, Membership, NewRecord, Partition, ReadOptions } from "../port.ts";
+import { listBounds } from "./bounds.ts";
+import { Cluster, type KafkaPartition } from "./cluster.ts";
+import { Member } from "./member.ts";
+import { produce } from "./produce.ts";
+import { isFinalRefusal } from "./protocol.ts";
+import { type Layout, provision } from "./provision.ts";
+import { readPartition } from "./reader.ts";
+import { PATIENCE_MS, retrying } from "./retrying.ts";
+import type { Route } from "./route.ts";
+
+/** The least that a broker allows by default. */
+const SESSION_TIMEOUT_MS = 6000;
+
+export type KafkaLogOptions = Layout & {
+  /** Each as host:port. */
+  readonly brokers: readonly string[];
+  readonly clientId: string;
+  /** How long a silent member keeps its partitions. */
+  readonly sessionTimeoutMs?: number | undefined;
+  readonly logger: Logger;
+};
+
+export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
+  const cluster = new Cluster(options.brokers, options.clientId);
+  try {
+    return new KafkaLog(cluster, await provision(cluster, options), options);
+  } catch (cause) {
+    cluster.close();
+    throw new Error(`cannot open the log: ${cause instanceof Error ? cause.message : cause}`, { cause });
+  }
+}
+
+class KafkaLog implements Log {
+  readonly #cluster: Cluster;
+  readonly #counts: ReadonlyMap<Topic, number>;
+  readonly #options: KafkaLogOptions;
+  readonly #routes = new Map<string, Route>();
+  readonly #members = new Set<Member>();
+  readonly #appends = new Set<Promise<number>>();
+  #closing: Promise<void> | null = null;
+
+  constructor(cluster: Cluster, counts: ReadonlyMap<Topic, number>, options: KafkaLogOptions) {
+    this.#cluster = cluster;
+    this.#counts = counts;
+    this.#options = options;
+  }
+
+  partitionCount(topic: Topic): number {
+    const count = this.#counts.get(topic);
+    if (count === undefined) throw new RangeError(`there is no topic ${topic}`);
+    return count;
+  }
+
+  async append(to: Partition, records: readonly NewRecord[]): Promise<number> {
+    checkAppend(this, to, records);
+    const append = produce(this.#route("append", to), this.#inKafka(to), records, this.#cluster.closed);
+    this.#appends.add(append);
+    try {
+      return await append;
+    } finally {
+      this.#appends.delete(append);
+    }
+  }
+
+  async bounds(of: Partition): Promise<Bounds> {
+    checkPartition(this, of);
+    return retrying(
+      { forMs: PATIENCE_MS, signal: this.#cluster.closed, again: (error) => !isFinalRefusal(error) },
+      () => listBounds(this.#route("bounds", of), this.#inKafka(of)),
+    );
+  }
+
+  async *read(at: Partition, options: ReadOptions): AsyncIterable<Batch> {
+    if (options.signal.aborted) return;
+    this.#cluster.closed.throwIfAborted();
+    checkPartition(this, at);
+    const source = { cluster: this.#cluster, at, inKafka: this.#inKafka(at), logger: this.#options.logger };
+    yield* readPartition(source, options);
+  }
+
+  async join(group: string, topic: Topic, work: Work): Promise<Membership> {
+    if (this.#closing !== null) throw logClosed();
+    const { topicPrefix, sessionTimeoutMs = SESSION_TIMEOUT_MS, logger } = this.#options;
+    const member = new Member(
+      {
+        cluster: this.#cluster,
+        groupId: topicPrefix + group,
+        topic: topicPrefix + topic,
+        partitionCount: this.partitionCount(topic),
+        sessionTimeoutMs,
+        logger: logger.child({ group, topic }),
+      },
+      work,
+    );
+    const leave = async (): Promise<void> => {
+      await member.leave();
+      this.#members.delete(member);
+    };
+    this.#members.add(member);
+    try {
+      await member.started;
+    } catch (cause) {
+      await leave();
+      throw new Error(`cannot join the group ${group}: ${cause instanceof Error ? cause.message : cause}`, { cause });
+    }
+    return { leave };
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    await Promise.all([...this.#members].map((member) => member.leave()));
+    await Promise.allSettled(this.#appends);
+    this.#cluster.close();
+  }
+
+  #inKafka({ topic, partition }: Partition): KafkaPartition {
+    return { topic: this.#options.topicPrefix + topic, partition };
+  }
+
+  #route(purpose: "append" | "bounds", at: Partition): Route {
+    const name = `${purpose} ${nameOf(at)}`;
+    const route = this.#routes.get(name) ?? this.#cluster.leaderRoute(this.#inKafka(at));
+    this.#routes.set(name, route);
+    return route;
+  }
+}

@@ -1,0 +1,69 @@
+/// <reference path="./kafkajs.d.ts" />
+import errors from "kafkajs/src/protocol/error.js";
+import protocol, { type Exchange } from "kafkajs/src/protocol/requests/index.js";
+
+const { requests } = protocol;
+
+/** The newest versions that kafkajs has. Every broker from Kafka 2.4 on takes them, so none is negotiated. */
+export const api = {
+  produce: unchecked(requests.Produce.protocol({ version: 7 })),
+  fetch: requests.Fetch.protocol({ version: 11 }),
+  listOffsets: requests.ListOffsets.protocol({ version: 3 }),
+  metadata: unchecked(requests.Metadata.protocol({ version: 6 })),
+  createTopics: unchecked(requests.CreateTopics.protocol({ version: 3 })),
+  describeConfigs: requests.DescribeConfigs.protocol({ version: 2 }),
+  findCoordinator: requests.GroupCoordinator.protocol({ version: 2 }),
+  joinGroup: unchecked(requests.JoinGroup.protocol({ version: 5 })),
+  syncGroup: requests.SyncGroup.protocol({ version: 3 }),
+  heartbeat: requests.Heartbeat.protocol({ version: 3 }),
+  leaveGroup: requests.LeaveGroup.protocol({ version: 3 }),
+  offsetCommit: requests.OffsetCommit.protocol({ version: 5 }),
+  offsetFetch: requests.OffsetFetch.protocol({ version: 4 }),
+};
+
+export const ErrorCode = {
+  none: 0,
+  offsetOutOfRange: 1,
+  unknownTopicOrPartition: 3,
+  leaderNotAvailable: 5,
+  notLeader: 6,
+  requestTimedOut: 7,
+  illegalGeneration: 22,
+  unknownMemberId: 25,
+  rebalanceInProgress: 27,
+  topicAlreadyExists: 36,
+  memberIdRequired: 79,
+} as const;
+
+export const READ_UNCOMMITTED = 0;
+export const READ_COMMITTED = 1;
+
+export function checkCode(code: number): void {
+  if (code !== ErrorCode.none) throw errors.createErrorFromCode(code);
+}
+
+/** The broker's error code, if the error came from one. */
+export function codeOf(error: unknown): number | null {
+  return error instanceof Error && "code" in error && typeof error.code === "number" ? error.code : null;
+}
+
+/** True when the broker refused for a reason that time will not cure, such as a missing permission. */
+export function isFinalRefusal(error: unknown): boolean {
+  return error instanceof Error && codeOf(error) !== null && "retriable" in error && error.retriable === false;
+}
+
+export function onlyPartition<T>(topics: readonly { readonly partitions: readonly T[] }[]): T {
+  const partition = topics[0]?.partitions[0];
+  if (partition === undefined) throw new Error("the broker's answer leaves out the partition");
+  return partition;
+}
+
+/** Leaves the error codes to the caller, where it needs the rest of a response that kafkajs would throw away. */
+function unchecked<Request, Response>(
+  build: (request: Request) => Exchange<Response>,
+): (request: Request) => Exchange<Response> {
+  return (fields) => {
+    const { request, response } = build(fields);
+    return { request, response: { decode: response.decode, parse: async (decoded) => decoded } };
+  };
+}

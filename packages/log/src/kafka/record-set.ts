@@ -1,0 +1,125 @@
+import Decoder from "kafkajs/src/protocol/decoder.js";
+import crc32C from "kafkajs/src/protocol/recordBatch/crc32C/crc32C.js";
+import type { Batch, StoredRecord } from "../port.ts";
+import { decompress } from "./codecs.ts";
+
+/** Where each field lies in a record batch: https://kafka.apache.org/documentation/#recordbatch */
+const AT = {
+  baseOffset: 0,
+  length: 8,
+  leaderEpoch: 12,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  baseTimestamp: 27,
+  maxTimestamp: 35,
+  producerId: 43,
+  recordCount: 57,
+  records: 61,
+} as const;
+
+const MAGIC = 2;
+const CODEC_MASK = 0x07;
+const LOG_APPEND_TIME = 0x08;
+const TRANSACTIONAL = 0x10;
+const CONTROL = 0x20;
+
+export type AbortedTransaction = { readonly producerId: bigint; readonly firstOffset: number };
+
+/** Record batches end to end, as a fetch gives them. The last may be cut short. */
+export type RecordSet = { readonly bytes: Buffer; readonly aborted: readonly AbortedTransaction[] };
+
+export class UnreadableBatch extends Error {}
+
+/**
+ * The committed records from `from` on. The next offset comes from the batches' headers, so it moves past batches
+ * with nothing to deliver. It stops before a batch that cannot be read, and throws when that is the first.
+ */
+export function decodeRecordSet({ bytes, aborted }: RecordSet, from: number): Batch {
+  const isCommittedData = committedDataTest(aborted);
+  const records: StoredRecord[] = [];
+  let nextOffset = from;
+  for (const batch of wholeBatches(bytes)) {
+    try {
+      checkIntact(batch);
+      if (isCommittedData(batch)) {
+        for (const record of decodeRecords(batch)) if (record.offset >= from) records.push(record);
+      }
+    } catch (cause) {
+      if (nextOffset > from) break;
+      throw new UnreadableBatch(cause instanceof Error ? cause.message : String(cause), { cause });
+    }
+    nextOffset = Math.max(nextOffset, lastOffsetOf(batch) + 1);
+  }
+  return { records, nextOffset };
+}
+
+function* wholeBatches(bytes: Buffer): Iterable<Buffer> {
+  for (let start = 0; start + AT.records <= bytes.length; ) {
+    const end = start + AT.leaderEpoch + bytes.readUInt32BE(start + AT.length);
+    if (end > bytes.length) return;
+    yield bytes.subarray(start, end);
+    start = end;
+  }
+}
+
+function checkIntact(batch: Buffer): void {
+  const magic = batch.readInt8(AT.magic);
+  if (magic !== MAGIC) throw new Error(`the batch is in message format ${magic}, and only ${MAGIC} is read`);
+  if (crc32C(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.crc)) throw new Error("the batch fails its CRC");
+}
+
+function lastOffsetOf(batch: Buffer): number {
+  return Number(batch.readBigInt64BE(AT.baseOffset)) + batch.readInt32BE(AT.lastOffsetDelta);
+}
+
+/** Tells data from transaction markers and aborted batches. It must be shown every batch, in order. */
+function committedDataTest(aborted: readonly AbortedTransaction[]): (batch: Buffer) => boolean {
+  // The broker lists them in the order they ended. Here the next to begin is last.
+  const ahead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
+  const aborting = new Set<bigint>();
+  return (batch) => {
+    const attributes = batch.readInt16BE(AT.attributes);
+    if ((attributes & (TRANSACTIONAL | CONTROL)) === 0) return true;
+    const lastOffset = lastOffsetOf(batch);
+    for (let next = ahead.at(-1); next !== undefined && next.firstOffset <= lastOffset; next = ahead.at(-1)) {
+      aborting.add(next.producerId);
+      ahead.pop();
+    }
+    const producerId = batch.readBigInt64BE(AT.producerId);
+    if ((attributes & CONTROL) === 0) return !aborting.has(producerId);
+    // A producer has one transaction open at a time, so its next marker ends the aborted one.
+    aborting.delete(producerId);
+    return false;
+  };
+}
+
+function decodeRecords(batch: Buffer): StoredRecord[] {
+  const count = batch.readInt32BE(AT.recordCount);
+  if (count === 0) return [];
+  const attributes = batch.readInt16BE(AT.attributes);
+  const baseOffset = Number(batch.readBigInt64BE(AT.baseOffset));
+  const onLogClock = (attributes & LOG_APPEND_TIME) !== 0;
+  const timestamp = Number(batch.readBigInt64BE(onLogClock ? AT.maxTimestamp : AT.baseTimestamp));
+  const decoder = new Decoder(decompress(attributes & CODEC_MASK, batch.subarray(AT.records)));
+
+  const records: StoredRecord[] = [];
+  while (records.length < count) {
+    decoder.readVarInt(); // length
+    decoder.forward(1); // attributes
+    let appendedAtMs = timestamp;
+    // The sender's time is skipped as a varint, which has the same form as a varlong and costs no BigInt.
+    if (onLogClock) decoder.readVarInt();
+    else appendedAtMs += decoder.readVarLong().toNumber();
+    const offset = baseOffset + decoder.readVarInt();
+    const key = decoder.readVarIntString() ?? "";
+    const value = decoder.readVarIntBytes();
+    const headers: Record<string, string> = {};
+    for (let left = decoder.readVarInt(); left > 0; left--) {
+      headers[decoder.readVarIntString() ?? ""] = decoder.readVarIntString() ?? "";
+    }
+    records.push({ offset, appendedAtMs, key, value, headers });
+  }
+  return records;
+}

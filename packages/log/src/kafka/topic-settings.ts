@@ -1,0 +1,56 @@
+import type { TopicSpec } from "@headgate/schemas";
+import { APPEND_BYTES_MAX } from "../port.ts";
+import { TOMBSTONE_KEPT_MS } from "../retention.ts";
+
+const HOUR_MS = 3_600_000;
+
+/** Leaves room for the framing of each record, which APPEND_BYTES_MAX does not count. */
+const MESSAGE_BYTES_MAX = 2 * APPEND_BYTES_MAX;
+
+export type Settings = Readonly<Record<string, string>>;
+
+export function settingsFor({ kept }: TopicSpec, replicationFactor: number): Settings {
+  const always = {
+    "message.timestamp.type": "LogAppendTime",
+    "max.message.bytes": String(MESSAGE_BYTES_MAX),
+    "min.insync.replicas": replicationFactor >= 3 ? "2" : "1",
+    // An unclean election would hand out again offsets that were acknowledged.
+    "unclean.leader.election.enable": "false",
+  };
+  // Kafka cleans only closed segments, and by default keeps one open for a week or a gigabyte.
+  if (kept !== "compacted") {
+    return {
+      ...always,
+      "cleanup.policy": "delete",
+      "retention.ms": String(kept.forMs),
+      "retention.bytes": "-1",
+      "segment.ms": String(Math.min(Math.ceil(kept.forMs / 8), 24 * HOUR_MS)),
+    };
+  }
+  return {
+    ...always,
+    "cleanup.policy": "compact",
+    "segment.ms": String(6 * HOUR_MS),
+    "segment.bytes": String(2 * MESSAGE_BYTES_MAX),
+    "delete.retention.ms": String(TOMBSTONE_KEPT_MS),
+    // Records past a reader's `until` must not displace those before it while it reads.
+    "min.compaction.lag.ms": String(HOUR_MS),
+  };
+}
+
+/** Why a topic that already exists cannot serve. Retention and replication are the operator's to change. */
+export function objectionsTo(name: string, spec: TopicSpec, settings: Settings): string[] {
+  const objections: string[] = [];
+  const object = (setting: string, needed: string): void => {
+    objections.push(`${name} has ${setting}=${settings[setting]}, and needs ${needed}`);
+  };
+  if (spec.partitionedBy === "tenant" && settings["message.timestamp.type"] !== "LogAppendTime") {
+    object("message.timestamp.type", "LogAppendTime");
+  }
+  const policy = spec.kept === "compacted" ? "compact" : "delete";
+  if (settings["cleanup.policy"] !== policy) object("cleanup.policy", policy);
+  if (Number(settings["max.message.bytes"]) <= APPEND_BYTES_MAX) {
+    object("max.message.bytes", `more than ${APPEND_BYTES_MAX}`);
+  }
+  return objections;
+}

@@ -1,0 +1,177 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { TOPICS, type Topic } from "@headgate/schemas";
+import type { Database } from "better-sqlite3";
+import type { Logger } from "pino";
+import { checkAppend, checkPartition, logClosed } from "../checks.ts";
+import type { Work } from "../claims.ts";
+import {
+  type Batch,
+  type Bounds,
+  type Log,
+  type Membership,
+  type NewRecord,
+  OffsetOutOfRange,
+  type Partition,
+  type ReadOptions,
+} from "../port.ts";
+import { Wakeup } from "../waiting.ts";
+import { type CleaningStep, cleaningStep } from "./cleaning.ts";
+import { openDatabase } from "./database.ts";
+import { Groups } from "./groups.ts";
+import { Table } from "./table.ts";
+
+const CLEANING_INTERVAL_MS = 30_000;
+const CLEANING_STEP_PAUSE_MS = 5;
+
+export type SqliteLogOptions = { readonly file: string; readonly logger: Logger };
+
+type Reader = { offset: number; readonly wakeup: Wakeup };
+
+type OpenTopic = { readonly table: Table; readonly clean: CleaningStep; readonly readers: Set<Reader> };
+
+type Append = {
+  readonly to: OpenTopic;
+  readonly records: readonly NewRecord[];
+  readonly resolve: (offset: number) => void;
+  readonly reject: (error: unknown) => void;
+};
+
+export function openSqliteLog({ file, logger }: SqliteLogOptions): Log {
+  return new SqliteLog(openDatabase(file), logger);
+}
+
+class SqliteLog implements Log {
+  readonly #database: Database;
+  readonly #logger: Logger;
+  readonly #topics = new Map<Topic, OpenTopic>();
+  readonly #groups: Groups;
+  readonly #insertAll: (appends: readonly Append[]) => { append: Append; offset: number }[];
+  #queued: Append[] = [];
+  #cleaningTimer: NodeJS.Timeout;
+  #closing: Promise<void> | null = null;
+
+  constructor(database: Database, logger: Logger) {
+    this.#database = database;
+    this.#logger = logger;
+    database.transaction(() => {
+      for (const topic of TOPICS) {
+        const table = new Table(database, topic);
+        this.#topics.set(topic, { table, clean: cleaningStep(database, topic), readers: new Set() });
+      }
+    })();
+    this.#groups = new Groups(database, logger);
+    this.#insertAll = database.transaction((appends: readonly Append[]) => {
+      const nowMs = Date.now();
+      return appends.map((append) => ({ append, offset: append.to.table.insert(append.records, nowMs) }));
+    });
+    this.#cleaningTimer = this.#cleanAfter(CLEANING_INTERVAL_MS);
+  }
+
+  partitionCount(): number {
+    return 1;
+  }
+
+  append(to: Partition, records: readonly NewRecord[]): Promise<number> {
+    return new Promise((resolve, reject) => {
+      checkAppend(this, to, records);
+      if (this.#queued.push({ to: this.#open(to), records, resolve, reject }) === 1) setImmediate(() => this.#commit());
+    });
+  }
+
+  async bounds(of: Partition): Promise<Bounds> {
+    return this.#open(of).table.bounds();
+  }
+
+  async *read(at: Partition, { from, until = Infinity, signal }: ReadOptions): AsyncIterable<Batch> {
+    if (signal.aborted) return;
+    const { table, readers } = this.#open(at);
+    const reader: Reader = { offset: from, wakeup: new Wakeup() };
+    const release = (): void => {
+      readers.delete(reader);
+      reader.wakeup.wake();
+    };
+    readers.add(reader);
+    signal.addEventListener("abort", release);
+    try {
+      while (reader.offset < until && !signal.aborted) {
+        if (!this.#database.open) throw logClosed();
+        const bounds = table.bounds();
+        if (reader.offset < bounds.start || reader.offset > bounds.end) {
+          throw new OffsetOutOfRange(at, reader.offset, bounds);
+        }
+        if (reader.offset === bounds.end) {
+          await reader.wakeup.wait();
+          continue;
+        }
+        const stop = Math.min(until, bounds.end);
+        const batch = table.select(reader.offset, stop);
+        reader.offset = batch.nextOffset;
+        yield batch;
+        // SQLite never waits, so a long catch-up would otherwise keep the event loop to itself.
+        if (reader.offset < stop) await nextTurn();
+      }
+    } finally {
+      signal.removeEventListener("abort", release);
+      release();
+    }
+  }
+
+  async join(group: string, topic: Topic, work: Work): Promise<Membership> {
+    if (this.#closing !== null) throw logClosed();
+    return this.#groups.join(group, topic, work);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#groups.leaveAll().then(() => {
+      clearTimeout(this.#cleaningTimer);
+      this.#commit();
+      this.#database.close();
+      for (const topic of this.#topics.values()) wakeReaders(topic);
+    });
+    return this.#closing;
+  }
+
+  #open(at: Partition): OpenTopic {
+    if (!this.#database.open) throw logClosed();
+    checkPartition(this, at);
+    const topic = this.#topics.get(at.topic);
+    if (topic === undefined) throw new RangeError(`there is no topic ${at.topic}`);
+    return topic;
+  }
+
+  /** Everything queued in one turn of the event loop shares one transaction, and so one fsync. */
+  #commit(): void {
+    const appends = this.#queued;
+    if (appends.length === 0) return;
+    this.#queued = [];
+    try {
+      for (const { append, offset } of this.#insertAll(appends)) {
+        append.resolve(offset);
+        wakeReaders(append.to);
+      }
+    } catch (error) {
+      for (const append of appends) append.reject(error);
+    }
+  }
+
+  #cleanAfter(ms: number): NodeJS.Timeout {
+    return setTimeout(() => {
+      this.#cleaningTimer = this.#cleanAfter(this.#cleanOneStep() ? CLEANING_STEP_PAUSE_MS : CLEANING_INTERVAL_MS);
+    }, ms).unref();
+  }
+
+  #cleanOneStep(): boolean {
+    try {
+      return [...this.#topics.values()].some(({ clean, readers }) =>
+        clean(Date.now(), Math.min(Number.MAX_SAFE_INTEGER, ...[...readers].map((reader) => reader.offset))),
+      );
+    } catch (err) {
+      this.#logger.error({ err }, "could not clean the log");
+      return false;
+    }
+  }
+}
+
+function wakeReaders({ readers }: OpenTopic): void {
+  for (const reader of readers) reader.wakeup.wake();
+}
