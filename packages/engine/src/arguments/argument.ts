@@ -1,0 +1,66 @@
+import { findDestinations } from "./destinations.ts";
+import { unmask } from "./disguises.ts";
+import type { Destinations } from "./host.ts";
+import { embeddedJson, type Json, leavesOf, type Scalar } from "./json.ts";
+import { keysOfValue } from "./loose-equality.ts";
+
+/**
+ * The value that a param names. Where tool servers may read it in several ways, the `possible` views hold them all,
+ * for operators that hit on a match. Operators that hit on a mismatch take the plain view, which gives no benefit of
+ * the doubt.
+ */
+export class Argument {
+  readonly #value: Json;
+  readonly #steps: readonly string[];
+  readonly #isInsideText: boolean;
+  #leaves: readonly Scalar[] | undefined;
+  #possibleLeaves: readonly Scalar[] | undefined;
+  #possibleKeys: ReadonlySet<string> | undefined;
+  #destinations: Destinations | undefined;
+
+  /** `steps` is empty for `*`. `isInsideText` says that the path led through JSON held in a string. */
+  constructor(value: Json, steps: readonly string[], isInsideText: boolean) {
+    this.#value = value;
+    this.#steps = steps;
+    this.#isInsideText = isInsideText;
+  }
+
+  get isPresent(): boolean {
+    return this.#steps.length === 0 ? this.leaves.length > 0 : this.#value !== null;
+  }
+
+  get mayBeMissing(): boolean {
+    return this.#isInsideText || !this.isPresent;
+  }
+
+  get leaves(): readonly Scalar[] {
+    this.#leaves ??= leavesOf(this.#value);
+    return this.#leaves;
+  }
+
+  get possibleLeaves(): readonly Scalar[] {
+    if (this.#possibleLeaves) return this.#possibleLeaves;
+    const readings = [...this.leaves];
+    for (const leaf of this.leaves) {
+      if (typeof leaf !== "string") continue;
+      for (const inner of leavesOf(embeddedJson(leaf) ?? null)) readings.push(inner);
+      const unmasked = unmask(leaf);
+      if (unmasked !== leaf) readings.push(unmasked);
+    }
+    this.#possibleLeaves = readings;
+    return readings;
+  }
+
+  get possibleKeys(): ReadonlySet<string> {
+    if (this.#possibleKeys) return this.#possibleKeys;
+    const keys = new Set<string>();
+    for (const leaf of this.possibleLeaves) for (const key of keysOfValue(leaf)) keys.add(key);
+    this.#possibleKeys = keys;
+    return keys;
+  }
+
+  get destinations(): Destinations {
+    this.#destinations ??= findDestinations(this.#value, this.#steps);
+    return this.#destinations;
+  }
+}

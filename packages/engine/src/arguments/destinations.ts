@@ -1,0 +1,74 @@
+import { parseAddressList } from "./address-list.ts";
+import { searchAddresses } from "./address-search.ts";
+import { decode, unmask } from "./disguises.ts";
+import { type FieldKind, kindOfField } from "./field-kind.ts";
+import { Destinations } from "./host.ts";
+import { embeddedJson, isJsonList, type Json } from "./json.ts";
+import { searchUrls } from "./url-search.ts";
+
+/** Each layer of encoding costs a pass over the text. Nothing honest has this many. */
+const LAYERS_MAX = 8;
+
+const MAY_BE_ENCODED = /%[0-9a-f]{2}|&(?:#|commat;|period;)|\\[ux]|=\?|[\u0080-\uffff]/i;
+const PERCENT_ENCODED_URL = /^\s*[a-z]+%(?:25)*3a/i;
+
+interface Field {
+  readonly value: Json;
+  /** The nearest key above the value. */
+  readonly key: string;
+  /** How many strings of JSON it lies within. */
+  readonly layers: number;
+}
+
+function readAddresses(text: string, kind: FieldKind, isJson: boolean, found: Destinations): void {
+  if (!isJson && kind !== "text" && text.includes("@")) parseAddressList(text, kind, found);
+  let reading = text;
+  for (let layers = 0; layers <= LAYERS_MAX; layers++) {
+    searchAddresses(reading, kind, found);
+    const decoded = MAY_BE_ENCODED.test(reading) ? decode(reading) : reading;
+    if (decoded === reading) return;
+    reading = decoded;
+  }
+  if (kind !== "text") found.unreadable = true;
+}
+
+function readUrls(text: string, kind: FieldKind, found: Destinations): void {
+  searchUrls(text, kind, found);
+  // Only a URL that is encoded whole is decoded: one in the query of another is not where the call goes.
+  const decoded = PERCENT_ENCODED_URL.test(text) ? decode(decode(text)) : unmask(text);
+  if (decoded !== text) searchUrls(decoded, kind, found);
+}
+
+/** Reads every string and key under a param. `steps` is its path: empty for `*`, which takes addresses only. */
+export function findDestinations(root: Json, steps: readonly string[]): Destinations {
+  const found = new Destinations();
+  const takesUrls = steps.length > 0;
+  const pending: Field[] = [{ value: root, key: steps.findLast((step) => !/^\d+$/.test(step)) ?? "", layers: 0 }];
+
+  function read(text: string, key: string, layers: number): void {
+    const mayHoldAddress = text.includes("@") || MAY_BE_ENCODED.test(text);
+    if (!mayHoldAddress && !takesUrls) return;
+    const kind = kindOfField(key);
+    const inner = embeddedJson(text);
+    if (inner !== undefined && layers === LAYERS_MAX) found.unreadable = true;
+    else if (inner !== undefined) pending.push({ value: inner, key, layers: layers + 1 });
+    // JSON is searched as text too, since parsing keeps only the last of two equal keys.
+    if (mayHoldAddress) readAddresses(text, kind, inner !== undefined, found);
+    if (takesUrls) readUrls(text, inner === undefined ? kind : "text", found);
+  }
+
+  for (let field = pending.pop(); field !== undefined && !found.unreadable; field = pending.pop()) {
+    const { value, key, layers } = field;
+    if (typeof value === "string") read(value, key, layers);
+    if (typeof value !== "object" || value === null) continue;
+    if (isJsonList(value)) {
+      for (const item of value) pending.push({ value: item, key, layers });
+      continue;
+    }
+    for (const [name, item] of Object.entries(value)) {
+      read(name, key, layers);
+      pending.push({ value: item, key: name, layers });
+    }
+  }
+  return found;
+}

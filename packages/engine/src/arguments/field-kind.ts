@@ -1,0 +1,15 @@
+/**
+ * What a key says of the values under it. Recipients must parse. Text is only searched. Any other value must parse
+ * if it looks like a list of addresses, and is searched if not.
+ */
+export type FieldKind = "recipients" | "text" | "other";
+
+const RECIPIENTS =
+  /^(?:to|cc|bcc)(?:_|$)|(?:^|_)(?:to|cc|bcc|e?mails?|recipients?|attendees?|invitees?|share_with)(?:_address(?:es)?|_list)?$/;
+const TEXT = /(?:^|_)(?:body|text|html|markdown|subject|title|summary|description|message|content|comment|notes?)$/;
+
+export function kindOfField(key: string): FieldKind {
+  const words = key.replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, "_").toLowerCase();
+  if (TEXT.test(words)) return "text";
+  return RECIPIENTS.test(words) ? "recipients" : "other";
+}

@@ -1,0 +1,137 @@
+import type { FieldKind } from "./field-kind.ts";
+import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
+
+// A URL's host is taken only where WHATWG, RFC 3986 and curl would agree on it. The rest is unreadable.
+
+/** A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes, either way round. */
+const OPENING = /(?<![a-z0-9+])(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+.-]{0,31}:[/\\]{2})/gi;
+const STARTS_WITH_OPENING = new RegExp(`^(?:${OPENING.source}|[/\\\\]{2})`, "i");
+const SPACES = /[\0- ]+/;
+const USER = /^[\w.~%!$&'()*+,;=:-]*$/;
+const HOST_AND_PORT = /^(\[[^\]]*\]|[^:]*)(?::(\d*))?$/;
+
+function authorityOf(text: string): string {
+  const end = text.search(/[/?#]/);
+  return end < 0 ? text : text.slice(0, end);
+}
+
+function hostOfAuthority(authority: string): string | undefined {
+  const at = authority.lastIndexOf("@");
+  if (!USER.test(authority.slice(0, Math.max(at, 0)))) return undefined;
+  const [, host, port] = HOST_AND_PORT.exec(authority.slice(at + 1)) ?? [];
+  return host === undefined || Number(port) > 65_535 ? undefined : canonicalHost(host);
+}
+
+/** Drops the quotes, brackets and punctuation that close round a URL in a list or a sentence. */
+function withoutClosers(authority: string): string {
+  let end = authority.length;
+  const closers = authority.includes("[") ? `.,;!|"'\`)>}` : `.,;!|"'\`)>}]`;
+  while (end > 0 && closers.includes(authority.charAt(end - 1))) end--;
+  return authority.slice(0, end);
+}
+
+function readUrl(opening: string, rest: string, isInProse: boolean, found: Destinations): void {
+  let authority = withoutClosers(authorityOf(rest));
+  if (isInProse && !/@|\\[^nrt"]/.test(authority)) {
+    authority = withoutClosers(authority.split(/["'`<>()|*,;\\{\u00a0]|(?<![\d:])\]/, 1)[0] ?? "");
+    const host = hostOfAuthority(authority);
+    if (host !== undefined) found.add(host);
+  } else if (authority !== "") {
+    found.add(/(?:^|:)\/\/$/.test(opening) ? hostOfAuthority(authority) : undefined);
+  } else if (/^(?:http|ws|ftp)/i.test(opening) && rest !== "") {
+    found.unreadable = true;
+  }
+}
+
+/** `2130706433` and `0x7f.1` are hosts, but `10:30` and `1.5/2` are not. */
+function isNumericHost(written: string, hasTail: boolean): boolean {
+  return (
+    /^0x|^\[|^(?:\d+\.){3}\d/i.test(written) || (hasTail && /^\d{8}|^\d+\.\d+\.\d|^\d+\.\d{5}|^127\./.test(written))
+  );
+}
+
+/** Reads a word with no scheme, and tells whether it was a host. `isAlone`: no ordinary word stands beside it. */
+function readBareWord(word: string, isAlone: boolean, found: Destinations): boolean {
+  const written = authorityOf(word);
+  const hasPath = written.length < word.length;
+  const authority = withoutClosers(written).replace(/^["'`(<{.]+|^\[(?![0-9a-f]*:)["']?/i, "");
+  if (authority.includes("\\")) {
+    const isUrl = authority.split(/[\\@]/).some((piece, index) => (index === 0 || hasPath) && isKnownDomain(piece));
+    found.unreadable ||= isUrl;
+    return isUrl;
+  }
+  // `user@host` is an address, and read as one. With a port or a path it is a URL, or a git remote.
+  const at = authority.lastIndexOf("@");
+  if (at >= 0 && (/^mailto:/i.test(authority) || (!hasPath && !authority.includes(":", at)))) return false;
+  const [, name = "", port] = /^(\[[^\]]*\]|[^:]*)(?::(.*))?$/s.exec(authority.slice(at + 1)) ?? [];
+  const hasPort = /^\d{2,5}$/.test(port ?? "");
+  const hasTail = hasPort || (hasPath && word.length > written.length + 1) || word.endsWith("/");
+  if (!isAlone && !hasTail && !/^www\./i.test(name)) return false;
+
+  const host = canonicalHost(name);
+  if (host === undefined) {
+    const isMangled =
+      isAlone && (/^0\d+(?:\.\d+){3}$/.test(name) || (name.includes(".") && /^[^$]*%[0-9a-f]{2}/i.test(name)));
+    found.unreadable ||= isMangled || (isAlone && hasTail && name.length > HOST_CHARS_MAX && name.includes("."));
+    return false;
+  }
+  const isHost = isIpAddress(host)
+    ? isNumericHost(name, hasTail)
+    : isKnownDomain(host) || host === "localhost" || (isAlone && (hasPort || (hasTail && host.includes("."))));
+  if (isHost) found.add(host);
+  else if (!isIpAddress(host)) found.unlikelyHosts.add(host);
+  return isHost;
+}
+
+function readWord(word: string, isAlone: boolean, kind: FieldKind, found: Destinations): void {
+  if (/^[/\\]{2}[^/\\]/.test(word)) {
+    if (kind !== "text") readUrl(word.slice(0, 2), word.slice(2), false, found);
+    return;
+  }
+  // A URL in the query of another is not a destination, but one after a separator, a quote or a bracket is.
+  const openings = [...word.matchAll(OPENING)].filter(
+    ({ index }, order) => order === 0 || `,;|"'(<[>`.includes(word.charAt(index - 1)),
+  );
+  const lead = word.slice(0, openings[0]?.index);
+  for (const piece of lead.split(/[,;|]/))
+    readBareWord(piece, isAlone && (openings.length === 0 || /[,;|]/.test(lead)), found);
+  for (const [order, { 0: opening, index }] of openings.entries()) {
+    const rest = word.slice(index + opening.length, openings[order + 1]?.index);
+    const isInProse = kind === "text" || /["'(<[]/.test(word.charAt(index - 1));
+    readUrl(opening, rest, isInProse, found);
+    for (const piece of rest.split(/[,;|]/).slice(1)) readBareWord(piece, false, found);
+  }
+}
+
+/** WHATWG drops tabs and line breaks, and some parsers let spaces into a user name, where others stop at them. */
+function readAcrossSpaces(text: string, found: Destinations): void {
+  const joined = text.replace(/[\t\r\n]/g, "");
+  const opening = STARTS_WITH_OPENING.exec(joined)?.[0];
+  if (opening === undefined) {
+    const host = joined === text ? undefined : hostOfAuthority(authorityOf(joined));
+    if (host !== undefined && isKnownDomain(host)) found.add(host);
+    return;
+  }
+  const authority = authorityOf(text.slice(opening.length));
+  const [first = "", ...others] = authority.split(SPACES);
+  const startsNextUrl = others.length === 1 && STARTS_WITH_OPENING.test(`${others[0]}//`);
+  const isBroken = others.length > 0 && !startsNextUrl && /@|[^ -\uffff]| \./.test(authority.slice(first.length));
+  if (isBroken || !text.startsWith(opening)) found.unreadable = true;
+}
+
+/** Finds the hosts of the URLs in a value, with or without a scheme. */
+export function searchUrls(value: string, kind: FieldKind, found: Destinations): void {
+  const text = value.slice(Math.max(value.search(/[^\0- ]/), 0)).trimEnd();
+  if (!SPACES.test(text)) {
+    readWord(text, kind !== "text", kind, found);
+    return;
+  }
+  if (kind !== "text") readAcrossSpaces(text, found);
+  for (const line of text.split(/[\r\n]+|[,;][ \t]+/)) {
+    const words = line.split(SPACES).filter((word) => word !== "");
+    // In "Amazon.com <bob@acme.com>" or "see notes.md", a bare name is not a destination.
+    const isAlone =
+      kind !== "text" && words.every((word) => /[.:。．｡]|^localhost/.test(word) && !word.startsWith("<"));
+    for (const word of words) readWord(word, isAlone, kind, found);
+  }
+}

@@ -1,0 +1,48 @@
+import { atLeast, CLASSIFICATIONS, type Classification, RULE_ACTIONS } from "./levels.ts";
+import type { Policy, Rule } from "./schema.ts";
+import { classifyTags } from "./tags.ts";
+
+/** An empty list sets no bound. */
+function isWithin(names: readonly string[], bound: readonly string[]): boolean {
+  return bound.length === 0 || (names.length > 0 && names.every((name) => bound.includes(name)));
+}
+
+export function testsLabel({ classifications, min_classification, tags }: Rule["source"]): boolean {
+  return classifications.length > 0 || min_classification !== undefined || tags.length > 0;
+}
+
+export function acceptsClass(source: Rule["source"], classification: Classification | undefined): boolean {
+  if (classification === undefined) return false;
+  const floor = source.min_classification;
+  return (
+    source.classifications.includes(classification) ||
+    (floor !== undefined && atLeast(CLASSIFICATIONS, classification, floor))
+  );
+}
+
+/** Tells whether some rule, at least as strong as a given one, applies when the same flow goes to a public place. */
+export function publicCoverage(policy: Policy): (rule: Rule) => boolean {
+  const tagClasses = classifyTags(policy.tag_classifications);
+  const publicRules = policy.rules.filter(
+    ({ enabled, destination }) => enabled && isWithin(["public"], destination.exposure),
+  );
+
+  function isSourceWithin(source: Rule["source"], wider: Rule["source"]): boolean {
+    if (!isWithin(source.apps, wider.apps)) return false;
+    if (!testsLabel(wider)) return true;
+    if (!testsLabel(source)) return source.apps.every((name) => acceptsClass(wider, policy.apps[name]?.classification));
+    return (
+      CLASSIFICATIONS.every((level) => !acceptsClass(source, level) || acceptsClass(wider, level)) &&
+      source.tags.every((tag) => wider.tags.includes(tag) || acceptsClass(wider, tagClasses.get(tag)))
+    );
+  }
+
+  return ({ action, source, destination }) =>
+    publicRules.some(
+      (other) =>
+        atLeast(RULE_ACTIONS, other.action, action) &&
+        isWithin(destination.apps, other.destination.apps) &&
+        isWithin(destination.tools, other.destination.tools) &&
+        isSourceWithin(source, other.source),
+    );
+}

@@ -1,0 +1,132 @@
+import { isRecord } from "./fields.ts";
+import { POLICY_LIMITS as LIMITS } from "./limits.ts";
+import { OPERATORS } from "./schema.ts";
+import { UNSCANNED_TAG } from "./tags.ts";
+import { describeValue, suggestion } from "./wording.ts";
+
+export interface Problem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+type Fields = Record<string, unknown>;
+type Problems = Generator<Problem>;
+/** Undefined when `apps` itself is refused. */
+type AppNames = ReadonlySet<string> | undefined;
+
+// These checks read the input as written, so that they are reported beside the schema's errors. They pass over
+// whatever has the wrong type or size, which the schema reports.
+
+function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
+  if (typeof value === "string") return [value];
+  return Array.isArray(value) && value.length <= entriesMax ? value : [];
+}
+
+function named(value: unknown, entriesMax: number): [string, unknown][] {
+  return isRecord(value) && Object.keys(value).length <= entriesMax ? Object.entries(value) : [];
+}
+
+function isSet(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : value != null;
+}
+
+function setsNone(section: unknown, names: readonly string[]): boolean {
+  return section == null || (isRecord(section) && !names.some((name) => isSet(section[name])));
+}
+
+function* checkTagName(section: string, tag: string): Problems {
+  const path = [section, tag];
+  if (tag === "" || tag !== tag.trim() || tag.length > LIMITS.tagCharsMax) {
+    yield { path, message: `a tag must be 1 to ${LIMITS.tagCharsMax} characters, with no space at either end` };
+  }
+  if (tag === "__proto__" || (section === "tag_patterns" && tag === UNSCANNED_TAG)) {
+    yield { path, message: `the name '${tag}' is reserved` };
+  }
+}
+
+function* checkTags(policy: Fields): Problems {
+  for (const [tag] of named(policy.tag_classifications, LIMITS.classifiedTagsMax)) {
+    yield* checkTagName("tag_classifications", tag);
+  }
+  for (const [tag, patterns] of named(policy.tag_patterns, LIMITS.patternTagsMax)) {
+    yield* checkTagName("tag_patterns", tag);
+    if (Array.isArray(patterns) && patterns.length === 0) {
+      yield { path: ["tag_patterns", tag], message: "needs at least one pattern" };
+    }
+  }
+}
+
+function* checkApps(policy: Fields): Problems {
+  for (const [name, app] of named(policy.apps, LIMITS.appsMax)) {
+    const path = ["apps", name];
+    if (!/^[a-z0-9_.:-]{1,64}$/.test(name)) {
+      yield { path, message: "an app's name must be 1 to 64 lower-case letters, digits or _ . : -" };
+    }
+    if (name === "__proto__") yield { path, message: "the name '__proto__' is reserved" };
+    if (!isRecord(app)) continue;
+    if (setsNone(app, ["tools", "routes"])) yield { path, message: "needs at least one of tools or routes" };
+    if (isSet(app.source_tools) && !isSet(app.classification)) {
+      yield { path, message: "source_tools has no effect without a classification" };
+    }
+  }
+}
+
+function* checkAppNames(section: unknown, path: readonly PropertyKey[], defined: AppNames): Problems {
+  if (!isRecord(section) || defined === undefined) return;
+  for (const [index, name] of listed(section.apps).entries()) {
+    if (typeof name !== "string" || defined.has(name.trim())) continue;
+    yield {
+      path: [...path, "apps", index],
+      message: `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
+    };
+  }
+}
+
+function* checkExposureRules(policy: Fields, defined: AppNames): Problems {
+  for (const [index, rule] of listed(policy.exposure_rules, LIMITS.exposureRulesMax).entries()) {
+    if (!isRecord(rule)) continue;
+    const path = ["exposure_rules", index];
+    if (setsNone(rule, ["tools", "apps"])) yield { path, message: "needs tools or apps" };
+    const used = OPERATORS.filter((operator) => rule[operator] != null);
+    if (used.length !== 1) {
+      const detail = used.length === 0 ? `one of ${OPERATORS.join(", ")}` : `got ${used.join(", ")}`;
+      yield { path, message: `needs exactly one operator (${detail})` };
+    }
+    yield* checkAppNames(rule, path, defined);
+  }
+}
+
+function* checkRules(policy: Fields, defined: AppNames): Problems {
+  const ids = new Set<unknown>();
+  for (const [index, rule] of listed(policy.rules, LIMITS.rulesMax).entries()) {
+    if (!isRecord(rule)) continue;
+    const path = ["rules", index];
+    if (typeof rule.id === "string" && ids.has(rule.id))
+      yield { path, message: `duplicate id ${describeValue(rule.id)}` };
+    ids.add(rule.id);
+    if (setsNone(rule.source, ["apps", "classifications", "min_classification", "tags"])) {
+      yield {
+        path: [...path, "source"],
+        message:
+          "set at least one of apps, classifications, min_classification or tags (an empty source would match every read)",
+      };
+    }
+    if (setsNone(rule.destination, ["apps", "tools", "exposure"])) {
+      yield { path: [...path, "destination"], message: "set at least one of apps, tools or exposure" };
+    }
+    yield* checkAppNames(rule.source, [...path, "source"], defined);
+    yield* checkAppNames(rule.destination, [...path, "destination"], defined);
+  }
+}
+
+/** Lazy, so that a caller who has heard enough stops the work. */
+export function* crossCheck(policy: unknown): Problems {
+  if (!isRecord(policy)) return;
+  const apps = policy.apps ?? {};
+  const names = isRecord(apps) ? Object.keys(apps) : undefined;
+  const defined = names && names.length <= LIMITS.appsMax ? new Set(names) : undefined;
+  yield* checkTags(policy);
+  yield* checkApps(policy);
+  yield* checkExposureRules(policy, defined);
+  yield* checkRules(policy, defined);
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { POLICY_LIMITS } from "./limits.ts";
+import { describeValue, suggestion } from "./wording.ts";
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function expecting(expected: string) {
+  return {
+    error: ({ input }: { input?: unknown }) =>
+      input === undefined ? "required" : `must be ${expected} (got ${describeValue(input)})`,
+  };
+}
+
+export const flag = z.boolean(expecting("true or false"));
+
+export const scalar = z.union([z.string(), z.number(), z.boolean()], expecting("a string, a number, true or false"));
+
+export const anyText = z.string(expecting("a string"));
+
+export function text(charsMax: number, base = anyText) {
+  return base.max(charsMax, { error: `longer than ${charsMax} characters`, abort: true });
+}
+
+export function word(charsMax: number) {
+  return text(charsMax, anyText.trim()).min(1, "must not be empty");
+}
+
+export function wholeNumber(min: number, max: number) {
+  const range = { ...expecting(`between ${min} and ${max}`), abort: true };
+  return z.number(expecting("a whole number")).min(min, range).max(max, range).int(expecting("a whole number"));
+}
+
+export function oneOf<const Names extends readonly [string, ...string[]]>(names: Names) {
+  const allowed = names.join(", ");
+  return z.enum(names, {
+    error: ({ input }) =>
+      input === undefined
+        ? `required (one of ${allowed})`
+        : `must be one of ${allowed} (got ${describeValue(input)})${suggestion(input, names)}`,
+  });
+}
+
+/** Zod hands a field's issues to its parent as call arguments, and a hundred thousand of those overflow the stack. */
+const keepFirstIssues = z.superRefine((_value, context) => void context.issues.splice(POLICY_LIMITS.findingsMax + 1), {
+  when: () => true,
+});
+
+/** A list that is refused unread when it is too long. */
+export function sequence<Item extends z.ZodType>(item: Item, entriesMax: number, entries: string) {
+  return z.preprocess(
+    (value, context) => {
+      if (Array.isArray(value) && value.length > entriesMax) context.addIssue(`more than ${entriesMax} ${entries}`);
+      return value;
+    },
+    z.array(item, expecting("a list")).check(keepFirstIssues).meta({ maxItems: entriesMax }),
+  );
+}
+
+/** A list without repeats, for which a lone string may stand. */
+export function listOf<Item extends z.ZodType>(item: Item) {
+  const list = sequence(item, POLICY_LIMITS.listEntriesMax, "entries");
+  return z
+    .preprocess((value) => (typeof value === "string" ? [value] : value), list)
+    .transform((items) => [...new Set(items)])
+    .meta({ acceptsLoneItem: true });
+}
+
+export function trimmed<Item extends z.ZodType>(item: Item) {
+  return z.preprocess((value) => (typeof value === "string" ? value.trim() : value), item);
+}
+
+/** Named entries, such as apps. Names are checked with the cross-field rules, so that a bad one hides no other error. */
+export function dictionary<Entry extends z.ZodType>(entry: Entry, entriesMax: number, entries: string) {
+  return z.preprocess(
+    (value, context) => {
+      if (isRecord(value) && Object.keys(value).length > entriesMax) {
+        context.addIssue(`more than ${entriesMax} ${entries}`);
+      }
+      return value;
+    },
+    z.record(z.string(), entry, expecting("an object")).check(keepFirstIssues).meta({ maxProperties: entriesMax }),
+  );
+}
+
+function unknownField(key: string, names: readonly string[]): string {
+  return `unknown field ${describeValue(key)} (allowed: ${names.join(", ")})${suggestion(key, names)}`;
+}
+
+/** An object with no fields but these, in which null stands for a field left out. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const names = Object.keys(shape);
+  return z.preprocess(
+    (value, context) => {
+      if (!isRecord(value)) return value;
+      const unknown = Object.keys(value).filter((key) => !Object.hasOwn(shape, key));
+      for (const key of unknown.slice(0, POLICY_LIMITS.findingsMax + 1)) {
+        // The one kind of issue after which zod still checks the other fields.
+        context.addIssue({ code: "unrecognized_keys", keys: [key], message: unknownField(key, names) });
+      }
+      return Object.fromEntries(names.filter((name) => value[name] != null).map((name) => [name, value[name]]));
+    },
+    z.strictObject(shape, expecting("an object")),
+  );
+}

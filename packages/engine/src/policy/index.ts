@@ -1,0 +1,16 @@
+export type { Json, JsonObject } from "../arguments/json.ts";
+export { type CompiledPolicy, compilePolicy, type Placement } from "./compile.ts";
+export { compileGlobs } from "./glob-index.ts";
+export {
+  CLASSIFICATIONS,
+  type Classification,
+  EXPOSURES,
+  type Exposure,
+  RULE_ACTIONS,
+  type RuleAction,
+} from "./levels.ts";
+export { POLICY_LIMITS } from "./limits.ts";
+export { type Policy, policyJsonSchema, type Rule } from "./schema.ts";
+export { starterPolicy } from "./starter.ts";
+export { UNSCANNED_TAG } from "./tags.ts";
+export { type Validation, validatePolicy } from "./validate.ts";

@@ -1,0 +1,113 @@
+import { canonicalHost } from "../arguments/host.ts";
+import { acceptsClass, publicCoverage, testsLabel } from "./coverage.ts";
+import type { Problem } from "./cross-checks.ts";
+import { atLeast, EXPOSURES } from "./levels.ts";
+import { Reach } from "./reach.ts";
+import type { ExposureRule, Policy, Rule } from "./schema.ts";
+import { DETECTED_TAGS, UNSCANNED_TAG } from "./tags.ts";
+import { describeValue, suggestion } from "./wording.ts";
+
+type Path = Problem["path"];
+type Warnings = Generator<Problem>;
+
+function* checkGlobs(globs: readonly string[], path: Path): Warnings {
+  for (const [index, glob] of globs.entries()) {
+    if (!/[{|]|^\^|\$$/.test(glob)) continue;
+    const message = `${describeValue(glob)} is a glob, in which { } | ^ and $ stand for themselves; list each name`;
+    yield { path: [...path, index], message };
+  }
+}
+
+function* checkTag(tag: string, path: Path, produced: readonly string[]): Warnings {
+  if (produced.includes(tag)) return;
+  const advice = suggestion(tag, produced) || "; define it under tag_patterns";
+  yield { path, message: `nothing produces the tag ${describeValue(tag)}${advice}` };
+}
+
+function* checkDomains(domains: readonly string[], path: Path): Warnings {
+  for (const [index, domain] of domains.entries()) {
+    if (canonicalHost(domain) !== undefined) continue;
+    const meant = domain.replace(/^[a-z]+:\/\/|^.*@|^\*\.?/, "").replace(/[/:].*/s, "");
+    const advice = canonicalHost(meant) === undefined ? "" : `; write '${meant}', which covers its subdomains`;
+    yield {
+      path: [...path, index],
+      message: `${describeValue(domain)} is not a domain, so it matches nothing${advice}`,
+    };
+  }
+}
+
+function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): Warnings {
+  yield* checkGlobs(rule.tools, [...path, "tools"]);
+  yield* checkDomains(rule.domain_in ?? [], [...path, "domain_in"]);
+  yield* checkDomains(rule.domain_not_in ?? [], [...path, "domain_not_in"]);
+  if (rule.param !== "*" && /\*|\[\d+\]|^\$\./.test(rule.param)) {
+    const message = `${describeValue(rule.param)} is read as literal keys; write a.0.b for one item, or name the list to test all that it holds`;
+    yield { path: [...path, "param"], message };
+  }
+  if (atLeast(EXPOSURES, policy.default_exposure, rule.exposure)) {
+    yield { path, message: `has no effect, as default_exposure is already ${policy.default_exposure}` };
+  }
+}
+
+function* checkSource({ source }: Rule, path: Path, reach: Reach): Warnings {
+  if (source.apps.length === 0 || source.tags.length > 0) return;
+  const apps = reach.withOverlapping(reach.appsNamed(source.apps));
+  const isMet = apps.some(({ classification }) =>
+    testsLabel(source) ? acceptsClass(source, classification) : classification !== undefined,
+  );
+  if (isMet) return;
+  const lack = testsLabel(source) ? "the classification that the rule asks for" : "a classification";
+  yield { path, message: `none of these apps has ${lack}, so no read matches unless DLP tags its output` };
+}
+
+function* checkDestination({ destination }: Rule, path: Path, reach: Reach): Warnings {
+  const { tools, exposure } = destination;
+  yield* checkGlobs(tools, [...path, "tools"]);
+  const apps = reach.appsNamed(destination.apps);
+  if (apps.length > 0 && tools.length > 0 && !apps.some((app) => reach.mayHoldTool(app, tools))) {
+    yield { path, message: "the rule can never fire: none of these tools belongs to these apps, and both must match" };
+  } else if (exposure.length > 0 && !exposure.some((level) => reach.mayHaveExposure(destination, level))) {
+    const floor = reach.floorOf(destination);
+    const cause = exposure.every((level) => atLeast(EXPOSURES, floor, level))
+      ? `these calls are always at least ${floor}`
+      : `no app or exposure rule makes these calls ${exposure.join(" or ")}`;
+    yield { path: [...path, "exposure"], message: `the rule can never fire: ${cause}` };
+  }
+}
+
+/** What is valid, but does not do what its author is likely to think. */
+export function* findWarnings(policy: Policy): Warnings {
+  const reach = new Reach(policy);
+  const isCoveredInPublic = publicCoverage(policy);
+  const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), UNSCANNED_TAG];
+
+  for (const tag of Object.keys(policy.tag_classifications)) {
+    yield* checkTag(tag, ["tag_classifications", tag], producedTags);
+  }
+  for (const [name, app] of Object.entries(policy.apps)) {
+    yield* checkGlobs(app.tools, ["apps", name, "tools"]);
+    yield* checkGlobs(app.source_tools, ["apps", name, "source_tools"]);
+    if (app.source_tools.length > 0 && !reach.mayHoldTool(app, app.source_tools)) {
+      const message = "none of these is among the app's tools, so nothing counts as a read";
+      yield { path: ["apps", name, "source_tools"], message };
+    }
+  }
+  for (const [index, rule] of policy.exposure_rules.entries()) {
+    yield* checkExposureRule(rule, ["exposure_rules", index], policy);
+  }
+  for (const [index, rule] of policy.rules.entries()) {
+    if (!rule.enabled) continue;
+    const path = ["rules", index];
+    for (const [position, tag] of rule.source.tags.entries()) {
+      yield* checkTag(tag, [...path, "source", "tags", position], producedTags);
+    }
+    yield* checkSource(rule, [...path, "source"], reach);
+    yield* checkDestination(rule, [...path, "destination"], reach);
+    const { exposure } = rule.destination;
+    if (exposure.includes("external") && !exposure.includes("public") && !isCoveredInPublic(rule)) {
+      const message =
+        "'external' does not include 'public', and no rule as strong covers this flow there; add 'public'";
+      yield { path: [...path, "destination", "exposure"], message };
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import { distance } from "fastest-levenshtein";
+
+const SHOWN_CHARS_MAX = 80;
+
+/** Text from a policy, made safe for a one-line message. */
+export function printable(text: string): string {
+  const shown = text.length > SHOWN_CHARS_MAX ? `${text.slice(0, SHOWN_CHARS_MAX).toWellFormed()}…` : text;
+  return shown.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+}
+
+export function describeValue(value: unknown): string {
+  if (typeof value === "string") return `'${printable(value)}'`;
+  if (Array.isArray(value)) return "a list";
+  return typeof value === "object" && value !== null ? "an object" : String(value);
+}
+
+/** "; did you mean 'x'?", or nothing when no name is close. */
+export function suggestion(written: unknown, names: Iterable<string>): string {
+  if (typeof written !== "string" || written === "" || written.length > SHOWN_CHARS_MAX) return "";
+  const typed = written.toLowerCase();
+  let nearest: string | undefined;
+  let editsMin = Number.POSITIVE_INFINITY;
+  for (const name of names) {
+    if (name.length > SHOWN_CHARS_MAX) continue;
+    const known = name.toLowerCase();
+    const edits = distance(typed, known);
+    const isClose = edits <= Math.ceil(typed.length / 3) && edits < typed.length;
+    const isPart = Math.min(typed.length, known.length) >= 3 && (known.includes(typed) || typed.includes(known));
+    if ((isClose || isPart) && edits < editsMin) [nearest, editsMin] = [name, edits];
+  }
+  return nearest === undefined ? "" : `; did you mean '${printable(nearest)}'?`;
+}
