@@ -4,6 +4,9 @@ import { Unavailable } from "./server.ts";
 
 const JAVA_VERSION_MIN = 17;
 
+/** Under the POSIX locale, Java cannot open a path that is not ASCII. */
+export const JAVA_ENV = { LC_ALL: "C.UTF-8" };
+
 /** Gives the first Java that is new enough: that of JAVA_HOME, then that on PATH. */
 export async function findJava(neededBy: string, signal?: AbortSignal): Promise<string> {
   const home = process.env.JAVA_HOME;

@@ -2,7 +2,7 @@ import getPort from "get-port";
 import { cached } from "./cache.ts";
 import { CONTAINER_BIND_HOST, dockerLauncher } from "./docker.ts";
 import { engineWith } from "./docker-engine.ts";
-import { findJava } from "./java.ts";
+import { findJava, JAVA_ENV } from "./java.ts";
 import { kafkaCommand, kafkaFiles } from "./kafka-config.ts";
 import pinned from "./kafka-jars.json" with { type: "json" };
 import { launch } from "./launch.ts";
@@ -30,7 +30,7 @@ export async function startKafka(options: StartOptions): Promise<LocalServer & {
     {
       name: "Kafka",
       files: kafkaFiles({ bindHost: engine ? CONTAINER_BIND_HOST : LOOPBACK, port, controllerPort }),
-      launcher: engine ? dockerLauncher(engine, { image: IMAGE, command, port }) : nativeLauncher(command),
+      launcher: engine ? dockerLauncher(engine, { image: IMAGE, command, port }) : nativeLauncher(command, JAVA_ENV),
       isReady: () => listsABroker(port),
     },
     options,

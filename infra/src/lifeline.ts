@@ -4,8 +4,9 @@ export const STOP_GRACE_SECONDS = 10;
 // The shell forks a watcher and then becomes the server. The watcher reads standard input, which ends when the parent
 // closes it or dies in any way, and then ends its own process group: no process id is ever stored or guessed.
 // It drops descriptor 3, the folder's lock, so that the lock is free the moment the server is gone.
+// Descriptor 5 keeps the first standard output open, whose end a container engine could take for the server's.
 const SCRIPT = `
-exec 4<&0 </dev/null >>${LOG_FILE} 2>&1
+exec 4<&0 5>&1 </dev/null >>${LOG_FILE} 2>&1
 (
   trap '' TERM
   while read -r _; do :; done

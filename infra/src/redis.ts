@@ -8,6 +8,8 @@ import { findRedis } from "./redis-program.ts";
 import { LOOPBACK, type LocalServer, type StartOptions } from "./server.ts";
 
 const IMAGE = "redis:7.4-alpine";
+// Newer versions of Redis refuse to start under a locale that the system lacks.
+const LOCALE = { LC_ALL: "C" };
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
 /** Starts Redis on a free port of 127.0.0.1, with its snapshot and log in `dataDir`/redis. */
@@ -16,7 +18,9 @@ export async function startRedis(options: StartOptions): Promise<LocalServer & {
   const { path, env } = engine ? { path: "redis-server", env: {} } : await findRedis(options);
   const port = await getPort({ host: LOOPBACK });
   const command = [path, ...redisArguments(engine ? CONTAINER_BIND_HOST : LOOPBACK, port)];
-  const launcher = engine ? dockerLauncher(engine, { image: IMAGE, command, port }) : nativeLauncher(command, env);
+  const launcher = engine
+    ? dockerLauncher(engine, { image: IMAGE, command, port })
+    : nativeLauncher(command, { ...env, ...LOCALE });
   const server = await launch({ name: "Redis", launcher, isReady: () => answersPing(port) }, options);
   return { ...server, url: `redis://${LOOPBACK}:${port}` };
 }

@@ -26,6 +26,7 @@ async function startParent(dataDir) {
   const script = join(import.meta.dirname, "testing/serve-both.ts");
   const parent = spawn(process.execPath, ["--import", "tsx", script, dataDir], {
     detached: true,
+    env: { ...process.env, LC_ALL: "C" },
     stdio: ["ignore", "pipe", "ignore"],
   });
   onTestFinished(() => void parent.kill("SIGKILL"));

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import getPort from "get-port";
 import { cached } from "../cache.ts";
-import { findJava } from "../java.ts";
+import { findJava, JAVA_ENV } from "../java.ts";
 import { launch } from "../launch.ts";
 import { type Artifact, downloadArtifact } from "../maven.ts";
 import { nativeLauncher } from "../native.ts";
@@ -32,7 +32,7 @@ export async function startRegistry(): Promise<{ url: string; stop(): Promise<vo
   });
 
   const port = await getPort({ host: LOOPBACK });
-  const launcher = nativeLauncher([
+  const command = [
     java,
     "-Xmx256m",
     "-XX:TieredStopAtLevel=1",
@@ -41,7 +41,8 @@ export async function startRegistry(): Promise<{ url: string; stop(): Promise<vo
     `-Dquarkus.http.port=${port}`,
     "-jar",
     join(program, `${APICURIO.name}-${APICURIO.version}-runner.jar`),
-  ]);
+  ];
+  const launcher = nativeLauncher(command, JAVA_ENV);
   const request = `GET ${CONFLUENT_PATH}/subjects HTTP/1.1\r\nHost: ${LOOPBACK}\r\n\r\n`;
   const isReady = async () => (await probe(port, request)).toString().startsWith("HTTP/1.1 200");
 
