@@ -52,14 +52,14 @@ function* splitList(text: string): Generator<Part> {
 /** Names that honest work writes with an @, when the key does not say that they are recipients. */
 const NOT_ADDRESSES = [
   /@[~^<>=v]{0,2}\d{1,6}(?:\.(?:\d{1,6}|[x*])){0,2}(?:[-+][\w.+-]*)?(?:\.[a-z]+)?$/i, // react@18.2.0, checkout@v4
-  /@(?:latest|next|beta|alpha|canary|stable|lts|main|master|head|\*|[0-9a-f]{7,64}|sha\d+:\w+|\{.*)$/i,
+  /@(?:latest|next|beta|alpha|canary|stable|lts|main|master|head|\*|(?!\d+$)[0-9a-f]{7,64}|sha\d+:\w+|\{.*)$/i,
   /@[\w.-]*\.(?:png|jpe?g|gif|svg|webp|avif|ico|pdf|js|css|json|ya?ml|txt|tgz|gz|service)$/i, // logo@2x.png
+  /\.[a-z]+[\u3000-\u9fff\uac00-\ud7af\uff00-\uff20][^@]*$/i, // Chinese or Japanese prose, which has no spaces
   /^git@[\w.-]+:/,
   /:\/\/|\/@|^@[\w.-]+\//, // URLs, paths and scoped packages
 ];
 
 const MAILBOX = /^(?:[\w -]{0,64}:)?([^@:\\]+)@([^@]+)$/;
-const SOURCE_ROUTE = /^(?:@[^@:]+:)/;
 
 function isShapedLikeAddress(outline: string): boolean {
   const angleAt = outline.lastIndexOf("<");
@@ -67,7 +67,7 @@ function isShapedLikeAddress(outline: string): boolean {
   const at = address.lastIndexOf("@");
   const local = address.slice(0, Math.max(at, 0)).trimEnd();
   const domain = address.slice(at + 1).trimStart();
-  if (local === "" || domain === "" || /\s/.test(local) || /\s/.test(domain)) return false;
+  if (local === "" || domain === "" || /\s/.test(local) || /[^\s.]\s+[^\s.]|\S\.\s/.test(domain)) return false;
   const isSpaced = local.length + domain.length + 1 < address.length;
   // "Lunch @ noon", "3 @ 4.50"
   if (isSpaced && !/\.[^\d.]|^\[|^\d+\.\d+\.\d+\.\d/.test(domain)) return false;
@@ -75,7 +75,7 @@ function isShapedLikeAddress(outline: string): boolean {
 }
 
 function hostOfMailbox(word: string): string | undefined {
-  const [, local, written] = MAILBOX.exec(word.replace(SOURCE_ROUTE, "")) ?? [];
+  const [, local, written] = MAILBOX.exec(word) ?? [];
   // Relays route on `host!user`, and some libraries decode an encoded word in the middle of an address.
   if (local === undefined || written === undefined || /!|=\?/.test(local)) return undefined;
   // Outlook quotes addresses with apostrophes, and Python prints lists so.

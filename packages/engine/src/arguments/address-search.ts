@@ -20,7 +20,7 @@ function lastWord(text: string): string {
 /** The longest known domain that the text starts with: prose runs on without a space, as in "acme.com.Thanks". */
 function leadingDomain(text: string): string | undefined {
   const run = DOMAIN.exec(text)?.[0] ?? "";
-  const whole = canonicalHost(run);
+  const whole = canonicalHost(run.split("..", 1)[0] ?? "");
   if (whole !== undefined && isKnownDomain(whole)) return whole;
   const name = (ASCII_DOMAIN.exec(run)?.[0] ?? "").toLowerCase();
   for (let end = name.length, dot = name.lastIndexOf("."); dot > 0; end = dot, dot = name.lastIndexOf(".", dot - 1)) {
@@ -31,10 +31,10 @@ function leadingDomain(text: string): string | undefined {
 }
 
 function addLeadingHost(text: string, found: Destinations): void {
+  const name = ASCII_DOMAIN.exec(text)?.[0].toLowerCase();
   const ip = IP_ADDRESS.exec(text)?.[0];
   const host = ip === undefined ? leadingDomain(text) : canonicalHost(ip);
   if (host !== undefined) found.add(host);
-  const name = ASCII_DOMAIN.exec(text)?.[0].toLowerCase();
   if (name !== undefined && name !== host) found.unlikelyHosts.add(name);
 }
 
@@ -54,50 +54,58 @@ function standsAlone(before: string, local: string, after: string): boolean {
   return /(?:^|[,;<\r\n])$/.test(lead) && /^[^\s,;>]+[ \t]*(?:$|[,;>\r\n])/.test(after);
 }
 
-function isOtherUseOfAt(before: string, local: string, after: string, followsAt: boolean): boolean {
+function isOtherUseOfAt(before: string, local: string, after: string): boolean {
   return (
     // The user in a URL, and a git remote.
     (before.includes("://") && /:\/\/[\w.~%:+-]*$/.test(before)) ||
     (local.replace(/^["'`]/, "") === "git" && /^[\w.-]+:[\w.~-]*\//.test(after)) ||
-    // A profile's path, and a handle of the form @eve@mastodon.social.
+    // A profile's path.
     (local.endsWith("/") && /[./]/.test(local.slice(0, -1))) ||
-    followsAt ||
     // A decorator in a diff.
     (/^[+-]$/.test(local) && /^[\w.]+\(/.test(after))
   );
 }
 
+interface AtSign {
+  /** The text back to the previous @, and on to the next. */
+  readonly left: string;
+  readonly right: string;
+  /** What the previous @ was, if there is one. */
+  readonly follows: "address" | "mention" | undefined;
+}
+
+/** Reads one @, and tells whether it has a local part joined to it or opens a mention. */
+function readAtSign({ left, right, follows }: AtSign, kind: FieldKind, found: Destinations): "address" | "mention" {
+  if (left === "" && follows !== "address") return "mention";
+  const trimmedLeft = left.trimEnd();
+  const before = trimmedLeft.slice(-CONTEXT_CHARS_MAX);
+  const local = lastWord(before);
+  // Quotes and emphasis that open before a handle are no local part. A doubled @ shares the first one's.
+  if (left !== "" && !/[^"'`*~>|=\\“‘]/.test(local)) return "mention";
+  const gap = left.slice(trimmedLeft.length);
+  const role = gap === "" ? "address" : "mention";
+  if (right.length < 3) return role;
+
+  const after = right.trimStart().slice(0, CONTEXT_CHARS_MAX);
+  if (kind !== "recipients") {
+    const isSpacedAfter = right.charAt(0) !== after.charAt(0);
+    if (gap !== "" || isSpacedAfter) {
+      if ((kind === "text" && !isSpacedAfter) || /[\r\n]/.test(gap) || !standsAlone(before, local, after)) return role;
+    }
+    // @eve@mastodon.social
+    const isHandle = kind === "text" && follows === "mention" && left === local;
+    if (isHandle || isOtherUseOfAt(before, local, after)) return role;
+  }
+  addLeadingHost(after.replace(/^\([^()]*\)\s*/, "").slice(0, HOST_CHARS_MAX), found);
+  addRelayedHosts(local, found);
+  return role;
+}
+
 /** Finds the addresses in any text, and never calls one unreadable. */
 export function searchAddresses(text: string, kind: FieldKind, found: Destinations): void {
-  let previous = -1;
-  let followsMention = false;
-  for (let at = text.indexOf("@"); at >= 0; ) {
-    const next = text.indexOf("@", at + 1);
-    const left = text.slice(previous + 1, at);
-    const right = text.slice(at + 1, next < 0 ? text.length : next);
-    const before = left.trimEnd().slice(-CONTEXT_CHARS_MAX);
-    const after = right.trimStart().slice(0, CONTEXT_CHARS_MAX);
-    const isSpacedBefore = /\s/.test(left.slice(-1));
-    const isSpacedAfter = /\s/.test(right.charAt(0));
-    const local = lastWord(before);
-    // Quotes and emphasis that open before a handle are no local part; a doubled @ has that of the first.
-    const hasLocal: boolean = /[^"'`*~>|=\\“‘]/.test(local) || (left === "" && previous >= 0 && !followsMention);
-    const isHandle = followsMention && left === local && !isSpacedBefore;
-
-    let counts = hasLocal;
-    if (kind !== "recipients") {
-      if (isSpacedBefore || isSpacedAfter) {
-        const isMention = kind === "text" && !isSpacedAfter;
-        counts &&= !isMention && !/[\r\n]/.test(left.slice(left.trimEnd().length)) && standsAlone(before, local, after);
-      }
-      counts &&= !isOtherUseOfAt(before, local, after, isHandle && kind === "text");
-    }
-    if (counts) {
-      addLeadingHost(after.replace(/^\([^()]*\)\s*/, "").slice(0, HOST_CHARS_MAX), found);
-      addRelayedHosts(local, found);
-    }
-    followsMention = !hasLocal || isSpacedBefore;
-    previous = at;
-    at = next;
+  const pieces = text.split("@");
+  let follows: AtSign["follows"];
+  for (let index = 1; index < pieces.length; index++) {
+    follows = readAtSign({ left: pieces[index - 1] ?? "", right: pieces[index] ?? "", follows }, kind, found);
   }
 }

@@ -2,7 +2,7 @@ import { parseAddressList } from "./address-list.ts";
 import { searchAddresses } from "./address-search.ts";
 import { decode, unmask } from "./disguises.ts";
 import { type FieldKind, kindOfField } from "./field-kind.ts";
-import { Destinations } from "./host.ts";
+import { Destinations, isKnownDomain } from "./host.ts";
 import { embeddedJson, isJsonList, type Json } from "./json.ts";
 import { searchUrls } from "./url-search.ts";
 
@@ -10,7 +10,9 @@ import { searchUrls } from "./url-search.ts";
 const LAYERS_MAX = 8;
 
 const MAY_BE_ENCODED = /%[0-9a-f]{2}|&(?:#|commat;|period;)|\\[ux]|=\?|[\u0080-\uffff]/i;
-const PERCENT_ENCODED_URL = /^\s*[a-z]+%(?:25)*3a/i;
+const PERCENT_ENCODED_URL = /^\s*https?%(?:25)?3a/i;
+const PLAIN_ADDRESS = /^[\w.+-]{1,64}@((?:[a-z0-9-]{1,63}\.){1,3}[a-z]{2,24})$/;
+const BASE64 = /^[\w+/\r\n-]+={0,2}$/;
 
 interface Field {
   readonly value: Json;
@@ -33,10 +35,11 @@ function readAddresses(text: string, kind: FieldKind, isJson: boolean, found: De
 }
 
 function readUrls(text: string, kind: FieldKind, found: Destinations): void {
-  searchUrls(text, kind, found);
   // Only a URL that is encoded whole is decoded: one in the query of another is not where the call goes.
-  const decoded = PERCENT_ENCODED_URL.test(text) ? decode(decode(text)) : unmask(text);
-  if (decoded !== text) searchUrls(decoded, kind, found);
+  const written = PERCENT_ENCODED_URL.test(text) ? decode(decode(text)) : text;
+  searchUrls(written, kind, found);
+  const unmasked = unmask(written);
+  if (unmasked !== written) searchUrls(unmasked, kind, found);
 }
 
 /** Reads every string and key under a param. `steps` is its path: empty for `*`, which takes addresses only. */
@@ -46,6 +49,14 @@ export function findDestinations(root: Json, steps: readonly string[]): Destinat
   const pending: Field[] = [{ value: root, key: steps.findLast((step) => !/^\d+$/.test(step)) ?? "", layers: 0 }];
 
   function read(text: string, key: string, layers: number): void {
+    const plainHost = PLAIN_ADDRESS.exec(text)?.[1];
+    if (plainHost !== undefined && isKnownDomain(plainHost)) {
+      found.add(plainHost);
+      return;
+    }
+    // Gmail's API takes a whole message, headers and all, in this form.
+    if (key === "raw" && BASE64.test(text))
+      readAddresses(Buffer.from(text, "base64").toString(), "other", false, found);
     const mayHoldAddress = text.includes("@") || MAY_BE_ENCODED.test(text);
     if (!mayHoldAddress && !takesUrls) return;
     const kind = kindOfField(key);

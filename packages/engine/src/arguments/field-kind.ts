@@ -8,7 +8,11 @@ const RECIPIENTS =
   /^(?:to|cc|bcc)(?:_|$)|(?:^|_)(?:to|cc|bcc|e?mails?|recipients?|attendees?|invitees?|share_with)(?:_address(?:es)?|_list)?$/;
 const TEXT = /(?:^|_)(?:body|text|html|markdown|subject|title|summary|description|message|content|comment|notes?)$/;
 
+/** A key is looked at once for each value in its list, so a huge one must cost nothing. */
+const KEY_CHARS_MAX = 64;
+
 export function kindOfField(key: string): FieldKind {
+  if (key.length > KEY_CHARS_MAX) return "other";
   const words = key.replace(/(?<=[a-z])(?=[A-Z])|[- ]/g, "_").toLowerCase();
   if (TEXT.test(words)) return "text";
   return RECIPIENTS.test(words) ? "recipients" : "other";

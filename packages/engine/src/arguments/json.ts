@@ -6,10 +6,24 @@ export function isJsonList(value: Json): value is readonly Json[] {
   return Array.isArray(value);
 }
 
+const SHORT_TEXT_CHARS_MAX = 128;
+const STRING = /"(?:[ !#-[\]-\uffff]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"/g;
+const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/g;
+const FLAT_CONTAINER = /\[(?:[0'](?:,[0'])*)?\]|\{(?:':[0'](?:,':[0'])*)?\}/g;
+
+/** Folds JSON's grammar up from the leaves, with `'` for a string and `0` for any other value. */
+function isWellFormed(text: string): boolean {
+  let outline = text.replaceAll("'", "_").replace(STRING, "'");
+  outline = outline.replace(LITERAL, "0").replace(/[ \t\r\n]+/g, "");
+  for (let previous = ""; previous !== outline; ) [previous, outline] = [outline, outline.replace(FLAT_CONTAINER, "0")];
+  return outline === "0";
+}
+
 /** The list or object that a string holds, if any. Models often send one as text, and tool servers unpack it. */
 export function embeddedJson(text: string): Json | undefined {
-  if (!/^\s*(?:\{\s*"|\[\s*(?:[-\d"[{]|true|false|null))/.test(text) || !/[\]}]$/.test(text.trimEnd()))
-    return undefined;
+  if (!/^\s*[[{]/.test(text)) return undefined;
+  // A failed parse is slow enough that a body full of short malformed strings would take many seconds.
+  if (text.length <= SHORT_TEXT_CHARS_MAX && !isWellFormed(text)) return undefined;
   try {
     return JSON.parse(text);
   } catch {

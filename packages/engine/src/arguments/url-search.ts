@@ -1,12 +1,18 @@
+import { decode } from "./disguises.ts";
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
 
 // A URL's host is taken only where WHATWG, RFC 3986 and curl would agree on it. The rest is unreadable.
 
-/** A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes, either way round. */
-const OPENING = /(?<![a-z0-9+])(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+.-]{0,31}:[/\\]{2})/gi;
+/**
+ * A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes, either way round. No dots, since
+ * `rival.io://` is a host to whoever puts a scheme in front.
+ */
+const OPENING = /(?<![a-z0-9+.])(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+-]{0,31}:[/\\]{2})/gi;
 const STARTS_WITH_OPENING = new RegExp(`^(?:${OPENING.source}|[/\\\\]{2})`, "i");
 const SPACES = /[\0- ]+/;
+const SEPARATOR = /[,;|]/;
+const MAY_BE_HOST = /[.:/%。．｡․﹒]|^localhost|^0x|^\d+[?#]/i;
 const USER = /^[\w.~%!$&'()*+,;=:-]*$/;
 const HOST_AND_PORT = /^(\[[^\]]*\]|[^:]*)(?::(\d*))?$/;
 
@@ -50,8 +56,15 @@ function isNumericHost(written: string, hasTail: boolean): boolean {
   );
 }
 
+/** Whether a name that is no valid host still ends like one, so that a lenient client might look it up. */
+function isMangledHost(name: string): boolean {
+  const ending = decode(name.slice(-HOST_CHARS_MAX)).toLowerCase();
+  return !ending.includes("@") && (isKnownDomain(ending) || /^0\d+(?:\.\d+){3}$/.test(ending));
+}
+
 /** Reads a word with no scheme, and tells whether it was a host. `isAlone`: no ordinary word stands beside it. */
 function readBareWord(word: string, isAlone: boolean, found: Destinations): boolean {
+  if (!MAY_BE_HOST.test(word)) return false;
   const written = authorityOf(word);
   const hasPath = written.length < word.length;
   const authority = withoutClosers(written).replace(/^["'`(<{.]+|^\[(?![0-9a-f]*:)["']?/i, "");
@@ -70,9 +83,7 @@ function readBareWord(word: string, isAlone: boolean, found: Destinations): bool
 
   const host = canonicalHost(name);
   if (host === undefined) {
-    const isMangled =
-      isAlone && (/^0\d+(?:\.\d+){3}$/.test(name) || (name.includes(".") && /^[^$]*%[0-9a-f]{2}/i.test(name)));
-    found.unreadable ||= isMangled || (isAlone && hasTail && name.length > HOST_CHARS_MAX && name.includes("."));
+    found.unreadable ||= isAlone && isMangledHost(name);
     return false;
   }
   const isHost = isIpAddress(host)
@@ -88,18 +99,20 @@ function readWord(word: string, isAlone: boolean, kind: FieldKind, found: Destin
     if (kind !== "text") readUrl(word.slice(0, 2), word.slice(2), false, found);
     return;
   }
+  const all = word.includes(":") ? [...word.matchAll(OPENING)] : [];
+  const lead = word.slice(0, all[0]?.index);
+  const isLeadAlone = isAlone && (all.length === 0 || SEPARATOR.test(lead));
+  let startsWithUrl = false;
+  for (const piece of lead.split(SEPARATOR)) startsWithUrl = readBareWord(piece, isLeadAlone, found);
   // A URL in the query of another is not a destination, but one after a separator, a quote or a bracket is.
-  const openings = [...word.matchAll(OPENING)].filter(
-    ({ index }, order) => order === 0 || `,;|"'(<[>`.includes(word.charAt(index - 1)),
+  const openings = all.filter(
+    ({ index }, order) => (order === 0 && !startsWithUrl) || `,;|"'(<[>`.includes(word.charAt(index - 1)),
   );
-  const lead = word.slice(0, openings[0]?.index);
-  for (const piece of lead.split(/[,;|]/))
-    readBareWord(piece, isAlone && (openings.length === 0 || /[,;|]/.test(lead)), found);
   for (const [order, { 0: opening, index }] of openings.entries()) {
     const rest = word.slice(index + opening.length, openings[order + 1]?.index);
     const isInProse = kind === "text" || /["'(<[]/.test(word.charAt(index - 1));
     readUrl(opening, rest, isInProse, found);
-    for (const piece of rest.split(/[,;|]/).slice(1)) readBareWord(piece, false, found);
+    for (const piece of rest.split(SEPARATOR).slice(1)) readBareWord(piece, false, found);
   }
 }
 
@@ -114,7 +127,7 @@ function readAcrossSpaces(text: string, found: Destinations): void {
   }
   const authority = authorityOf(text.slice(opening.length));
   const [first = "", ...others] = authority.split(SPACES);
-  const startsNextUrl = others.length === 1 && STARTS_WITH_OPENING.test(`${others[0]}//`);
+  const startsNextUrl = others.length === 1 && /^https?:$/i.test(others[0] ?? "");
   const isBroken = others.length > 0 && !startsNextUrl && /@|[^ -\uffff]| \./.test(authority.slice(first.length));
   if (isBroken || !text.startsWith(opening)) found.unreadable = true;
 }
