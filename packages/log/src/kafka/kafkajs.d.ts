@@ -1,8 +1,10 @@
 // The parts of kafkajs 2.2.4 that lie below its public API. Int64 fields travel as decimal strings.
 
 declare module "kafkajs/src/protocol/requests/index.js" {
+  import type Encoder from "kafkajs/src/protocol/encoder.js";
+
   export type Exchange<Response> = {
-    readonly request: { readonly apiName: string };
+    readonly request: { readonly apiName: string; encode(): Promise<Encoder> };
     readonly response: {
       decode(payload: Buffer): Promise<Response>;
       /** Throws on the first error code anywhere in the response. */
@@ -17,7 +19,8 @@ declare module "kafkajs/src/protocol/requests/index.js" {
   type ByTopic<Partition> = readonly { topic: string; partitions: readonly Partition[] }[];
   type Node = { nodeId: number; host: string; port: number };
   type InGroup = { groupId: string; memberId: string };
-  type Message = { key: string; value: Buffer | null; headers?: Readonly<Record<string, string>> };
+
+  export type Produced = { topics: { partitions: { errorCode: number; baseOffset: string }[] }[] };
 
   export type Metadata = {
     brokers: Node[];
@@ -41,11 +44,7 @@ declare module "kafkajs/src/protocol/requests/index.js" {
 
   const protocol: {
     requests: {
-      Produce: Api<
-        7,
-        { acks: -1; timeout: number; topicData: ByTopic<{ partition: number; messages: readonly Message[] }> },
-        { topics: { partitions: { errorCode: number; baseOffset: string }[] }[] }
-      >;
+      Produce: Api<7, Record<string, never>, Produced>;
       Fetch: Api<
         11,
         {
@@ -125,6 +124,15 @@ declare module "kafkajs/src/network/connection.js" {
     });
     connect(): Promise<unknown>;
     send<Response>(exchange: Exchange<Response>): Promise<Response>;
+  }
+}
+
+declare module "kafkajs/src/protocol/encoder.js" {
+  export default class Encoder {
+    writeInt16(value: number): this;
+    writeInt32(value: number): this;
+    writeString(value: string | null): this;
+    writeBytes(value: Buffer): this;
   }
 }
 

@@ -1,11 +1,18 @@
+import Encoder from "kafkajs/src/protocol/encoder.js";
+import type { Exchange, Produced } from "kafkajs/src/protocol/requests/index.js";
 import type { NewRecord } from "../port.ts";
 import type { KafkaPartition } from "./cluster.ts";
 import { REQUEST_TIMEOUT_MS } from "./connection.ts";
 import { api, checkCode, ErrorCode, isFinalRefusal, onlyPartition } from "./protocol.ts";
+import { encodeBatch } from "./record-batch.ts";
 import { PATIENCE_MS, retrying } from "./retrying.ts";
 import type { Route } from "./route.ts";
 
 const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS - 1000;
+
+const ALL_REPLICAS = -1;
+
+const PRODUCE = api.produce({});
 
 const WRONG_BROKER: ReadonlySet<number> = new Set([
   ErrorCode.unknownTopicOrPartition,
@@ -16,12 +23,11 @@ const WRONG_BROKER: ReadonlySet<number> = new Set([
 /** Sends the records as one batch, and sends them again only when it is certain that they were not written. */
 export function produce(
   leader: Route,
-  { topic, partition }: KafkaPartition,
+  to: KafkaPartition,
   records: readonly NewRecord[],
   signal: AbortSignal,
 ): Promise<number> {
-  const topicData = [{ topic, partitions: [{ partition, messages: records }] }];
-  const request = api.produce({ acks: -1, timeout: REPLICATION_TIMEOUT_MS, topicData });
+  const request = produceRequest(to, encodeBatch(records, Date.now()));
   let unwritten = true;
   const again = (error: unknown): boolean => unwritten && !isFinalRefusal(error);
 
@@ -35,4 +41,18 @@ export function produce(
     checkCode(errorCode);
     return Number(baseOffset);
   });
+}
+
+function produceRequest({ topic, partition }: KafkaPartition, batch: Buffer): Exchange<Produced> {
+  const encode = async (): Promise<Encoder> =>
+    new Encoder()
+      .writeString(null) // transactional id
+      .writeInt16(ALL_REPLICAS)
+      .writeInt32(REPLICATION_TIMEOUT_MS)
+      .writeInt32(1)
+      .writeString(topic)
+      .writeInt32(1)
+      .writeInt32(partition)
+      .writeBytes(batch);
+  return { request: { ...PRODUCE.request, encode }, response: PRODUCE.response };
 }

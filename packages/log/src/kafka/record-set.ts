@@ -1,29 +1,8 @@
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import crc32C from "kafkajs/src/protocol/recordBatch/crc32C/crc32C.js";
 import type { Batch, StoredRecord } from "../port.ts";
+import { AT, CODEC_MASK, CONTROL, LOG_APPEND_TIME, MAGIC, TRANSACTIONAL } from "./batch-layout.ts";
 import { decompress } from "./codecs.ts";
-
-/** Where each field lies in a record batch: https://kafka.apache.org/documentation/#recordbatch */
-const AT = {
-  baseOffset: 0,
-  length: 8,
-  leaderEpoch: 12,
-  magic: 16,
-  crc: 17,
-  attributes: 21,
-  lastOffsetDelta: 23,
-  baseTimestamp: 27,
-  maxTimestamp: 35,
-  producerId: 43,
-  recordCount: 57,
-  records: 61,
-} as const;
-
-const MAGIC = 2;
-const CODEC_MASK = 0x07;
-const LOG_APPEND_TIME = 0x08;
-const TRANSACTIONAL = 0x10;
-const CONTROL = 0x20;
 
 export type AbortedTransaction = { readonly producerId: bigint; readonly firstOffset: number };
 
