@@ -1,4 +1,3 @@
-import { textBefore } from "./matches.ts";
 import { foldLookAlikes } from "./read/unicode.ts";
 import { FILLERS, THINGS, VOCABULARY } from "./vocabulary.ts";
 
@@ -23,6 +22,7 @@ for (const label of Object.keys(VOCABULARY).filter(isLabel)) {
 const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 /** "SSN (primary)", "Driver's", "S.S.N." and Salesforce's "SSN__c". */
 const DECORATION = /\([^()]*\)\s*$|'(?=s\b)|(?<=\b[A-Z])\.|__c$/g;
+const TEST_RESULT = /(?:^|[ -])(?:PASS|Pass)$/;
 const RUN_TOGETHER = /(?:ssn|password|passwd|secret|apikey|token)$/;
 const cache = new Map<string, Label | undefined>();
 
@@ -39,6 +39,7 @@ export function labelOf(key: string): Label | undefined {
 
 function classify(key: string): Label | undefined {
   const plain = foldLookAlikes(key);
+  if (TEST_RESULT.test(plain)) return undefined;
   const words = (plain.replace(DECORATION, "").match(WORD) ?? []).map((word) => word.toLowerCase());
   if (words.length === 0) return /^\d+$/.test(plain) ? "value" : undefined;
   for (; words.length > 0; words.pop()) {
@@ -66,12 +67,18 @@ export function labelWithin(outer: Label | undefined, inner: Label | undefined):
   return inner === "value" || (inner === "token" && outer === "cursor") ? outer : inner;
 }
 
+const asciiTable = (chars: RegExp): boolean[] =>
+  Array.from({ length: 128 }, (_, code) => chars.test(String.fromCharCode(code)));
+const IN_LABEL = asciiTable(/[\w .'-]/);
+const AFTER_LABEL = asciiTable(/[ \t:=#>."'*`([\]-]/);
+
 /** The label that stands right before `index` on its line, as in "Order #" or `"id": "`. */
 export function labelBefore(text: string, index: number): Label | undefined {
-  const before = textBefore(text, index, LABEL_CHARS_MAX);
-  let end = before.length;
-  while (end > 0 && " \t:=#>-.\"'*`([]".includes(before.charAt(end - 1))) end--;
+  const first = Math.max(0, index - LABEL_CHARS_MAX);
+  let end = index;
+  while (end > first && AFTER_LABEL[text.charCodeAt(end - 1)]) end--;
   let start = end;
-  while (start > 0 && /[\w .'-]/.test(before.charAt(start - 1))) start--;
-  return /[A-Za-z]/.test(before.charAt(end - 1)) ? labelOf(before.slice(start, end)) : undefined;
+  while (start > first && IN_LABEL[text.charCodeAt(start - 1)]) start--;
+  const words = text.slice(start, end);
+  return /[A-Za-z]\d?$/.test(words) ? labelOf(words) : undefined;
 }

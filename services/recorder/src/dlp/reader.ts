@@ -6,12 +6,12 @@ import type { TenantPatterns } from "./detect/tenant-patterns.ts";
 import type { VendorTokens } from "./detect/vendor-tokens.ts";
 import type { Findings } from "./findings.ts";
 import { type Label, labelBefore } from "./labels.ts";
-import { base64Texts, decodeLayer } from "./read/encodings.ts";
+import { base64Texts, decodeLayers } from "./read/encodings.ts";
 import type { FieldSink } from "./read/fields.ts";
 import { embeddedLiterals, type Literal } from "./read/literal.ts";
 import { readPairs } from "./read/pairs.ts";
 import { readStructure } from "./read/structure.ts";
-import { readTables } from "./read/tables.ts";
+import { readInserts, readTables } from "./read/tables.ts";
 import { foldLookAlikes } from "./read/unicode.ts";
 
 /** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
@@ -76,8 +76,9 @@ export class Reader {
   #prose(text: string, label: Label | undefined, layer: number): void {
     // Text that only looks encoded, such as "100%536-90-4399", would lose its finding if only its decoding were read.
     this.#detect(text);
-    const decoded = decodeLayer(text);
-    for (const inner of decoded === text ? base64Texts(text) : [decoded]) this.read(inner, label, layer + 1);
+    const { decoded, layers } = decodeLayers(text, LAYERS_MAX - layer);
+    if (layers > 0) this.read(decoded, label, layer + layers);
+    else for (const inner of base64Texts(text)) this.read(inner, label, layer + 1);
   }
 
   #detect(text: string): void {
@@ -91,5 +92,6 @@ export class Reader {
     }
     readPairs(text, this.#sink);
     readTables(text, this.#sink);
+    readInserts(text, this.#sink);
   }
 }

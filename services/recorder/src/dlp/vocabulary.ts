@@ -20,13 +20,14 @@ export const VOCABULARY = {
     bearertoken sessiontoken secrettoken privatetoken bottoken`,
   /** A credential more often than not, but also the word for many an opaque id. */
   token: "token auth pat",
+  /** Opaque, and no credential of the reader's. */
   cursor: `cursor marker next after before page paging pagination continuation nextlink deltalink nexttoken pagetoken
     pagingtoken paginationtoken continuationtoken continuetoken cursortoken synctoken deltatoken skiptoken resumetoken
     resumptiontoken scrolltoken starttoken startingtoken previoustoken prevtoken forwardtoken backwardtoken
     offsettoken aftertoken beforetoken batchtoken changetoken querytoken searchtoken resulttoken resultstoken
     idempotencytoken clienttoken requesttoken csrftoken xsrftoken verificationtoken authenticitytoken locktoken
     canceltoken cancellationtoken devicetoken pushtoken publictoken keytoken publishabletoken trackingtoken
-    amzsecuritytoken`,
+    amzsecuritytoken amzcredential`,
 
   /** Numbers that people write in groups, as they do SSNs and cards. */
   reference: `order invoice tracking shipment parcel waybill awb part sku serial model catalog catalogue isbn ean upc

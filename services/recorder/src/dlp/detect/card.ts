@@ -4,9 +4,9 @@ import { type Label, labelBefore } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 
 const GAP = String.raw`(?:[-._+]|\s{1,3}| - |--)`;
-/** Unbroken, in fours, or 4-6-5 as American Express and Diners print it. */
+/** Unbroken, in halves, in fours, or 4-6-5 as American Express and Diners print it. */
 const CANDIDATE = new RegExp(
-  String.raw`(?<![A-Za-z\d])[2-6]\d{3}(?:\d{9,15}|(${GAP})(?:\d{4}${GAP}\d{4}${GAP}\d{4}|\d{6}${GAP}\d{4,5}))(?![A-Za-z\d])`,
+  String.raw`(?<![A-Za-z\d])[2-6]\d{3}(?:\d{9,15}|\d{4}[ -]\d{8}|(${GAP})(?:\d{4}${GAP}\d{4}${GAP}\d{2,4}|\d{6}${GAP}\d{4,5}))(?![A-Za-z\d])`,
   "g",
 );
 const CARD_WORD =
@@ -52,15 +52,22 @@ function judgeCandidate(text: string, match: RegExpExecArray, findings: Findings
   if (label === "reference" || label === "phone" || (gap === undefined && explainsUnbroken(label))) return;
 
   const digits = written.replace(/\D/g, "");
-  const isNamed = label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
-  const fifthGroup = gap !== undefined && after.startsWith(gap) ? /^\d+/.exec(after.slice(gap.length))?.[0] : undefined;
-  if (isNamed) {
-    if (issuerOf(digits) ?? (fifthGroup?.length === 3 ? issuerOf(digits + fifthGroup) : undefined)) {
+  const rest = gap !== undefined && after.startsWith(gap) ? after.slice(gap.length) : "";
+  if (label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after)) {
+    const fifthGroup = /^\d{3}(?!\d)/.exec(rest)?.[0];
+    if (!issuerOf(digits) && !(fifthGroup && issuerOf(digits + fifthGroup))) return;
+    if (label === "card") findings.add("credit_card");
+    else findings.suspect("credit_card", written);
+  } else if (!gap?.includes("\n") && isCommonCard(digits)) {
+    const goesOn = /^\d{4}(?![/-])/.test(rest) || (gap === "-" && /^\d{4}/.test(rest));
+    if (!goesOn || isCommonCard(rest.slice(0, written.length).replace(/\D/g, ""))) {
       findings.suspect("credit_card", written);
     }
-  } else if ((fifthGroup?.length ?? 0) < 4 && !gap?.includes("\n")) {
-    if (COMMON_LENGTHS[issuerOf(digits) ?? ""] === digits.length) findings.suspect("credit_card", written);
   }
+}
+
+function isCommonCard(digits: string): boolean {
+  return COMMON_LENGTHS[issuerOf(digits) ?? ""] === digits.length;
 }
 
 /** Digits of a decimal, a negative number, a path or a longer id. */

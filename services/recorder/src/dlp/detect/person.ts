@@ -1,8 +1,8 @@
 import { isValidIBAN } from "ibantools";
-import { isValidPhoneNumber } from "libphonenumber-js";
+import { isPossiblePhoneNumber } from "libphonenumber-js";
 import type { Findings } from "../findings.ts";
 import type { Label } from "../labels.ts";
-import { endOf, matchFrom, someMatch, textBefore } from "../matches.ts";
+import { endOf, someMatch, textBefore } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 
 const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\\.?";
@@ -23,7 +23,7 @@ const holdsPersonalEmail = (text: string): boolean =>
 
 /** What a value must look like to count, so that a schema or a blank form is no person. */
 const SHAPES: Partial<Record<Label, (value: string) => boolean>> = {
-  name: (value) => /^[^\sa-z]\S* \S/.test(value) && isName(value),
+  name: (value) => /^[^a-z]| /.test(value) && isName(value),
   personName: isName,
   email: holdsPersonalEmail,
   phone: (value) => /^[+(]{0,2}\d(?:[ ()./-]{0,3}\d){6,14}(?!\d)/.test(value),
@@ -65,33 +65,33 @@ export class PersonRecord {
 
 const DOCUMENT =
   /\b(?:passport|driv(?:er'?s?|ing) licen[cs]e|national (?:id|insurance))(?: (?:number|no\.?|#))?(?: is)? #?(?=[A-Z\d])/gi;
-const BIRTH = new RegExp(
-  String.raw`\b(?:(born)(?: on)?|dob|d\.o\.b\.?|date of birth|birth ?date)(?: is|:)? ${DATE}`,
+const PRIVATE_DETAIL = new RegExp(
+  String.raw`\b(?:(?:born(?: on)?|(dob|d\.o\.b\.?|date of birth|birth ?date))(?: is|:)? ${DATE}|(?:lives at|resides at|home address is) \d{1,6} [a-z])`,
   "gi",
 );
 const NAME_AT_END = /\b\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+(?:'s|,| -)? \(?$/u;
 const PHONE = /(?<![\w+])(?:\+\d(?:[ ().-]{0,2}\d){7,14}|\(?\d{3}[ ).-]{1,2}\d{3}[ .-]\d{4})(?!\d)/g;
 const NEAR_CHARS = 200;
+const CONTACT_CHARS_MAX = 64;
 
-/** Prose has no fields, so it counts only for a named document's number, or a date of birth tied to a person. */
+/** Prose has no fields, so it counts only for a named document's number, or a birth date or home tied to a person. */
 export function findPersonInProse(text: string, findings: Findings): void {
   if (findings.has("PII")) return;
   const hasDocument = someMatch(DOCUMENT, text, (match) => {
     return SHAPES.governmentId?.(text.slice(endOf(match), endOf(match) + 40)) === true;
   });
-  if (hasDocument || tiesBirthToPerson(text)) findings.add("PII");
+  if (hasDocument || tiesDetailToPerson(text)) findings.add("PII");
 }
 
-function tiesBirthToPerson(text: string): boolean {
+function tiesDetailToPerson(text: string): boolean {
   let searchedTo = 0;
-  for (let match = matchFrom(BIRTH, text, 0); match; match = matchFrom(BIRTH, text, endOf(match))) {
+  return someMatch(PRIVATE_DETAIL, text, (match) => {
     // "Born" after a name is how an encyclopedia writes; "DOB" is how a file on someone does.
-    if (match[1] === undefined && NAME_AT_END.test(textBefore(text, match.index, 48))) return true;
-    if (endOf(match) + NEAR_CHARS <= searchedTo) continue;
-    const start = Math.max(0, match.index - NEAR_CHARS);
+    if (match[1] !== undefined && NAME_AT_END.test(textBefore(text, match.index, 48))) return true;
+    if (endOf(match) + NEAR_CHARS <= searchedTo) return false;
+    const start = Math.max(0, match.index - NEAR_CHARS, searchedTo - CONTACT_CHARS_MAX);
     searchedTo = endOf(match) + 2 * NEAR_CHARS;
     const near = text.slice(start, searchedTo);
-    if (holdsPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isValidPhoneNumber(phone, "US"))) return true;
-  }
-  return false;
+    return holdsPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isPossiblePhoneNumber(phone, "US"));
+  });
 }

@@ -1,6 +1,9 @@
 const CHUNK = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
-const UNPRONOUNCEABLE = /^[^aeiouy]*$|[^aeiouy]{5}|[aeiou]{4}|q[^ul]|^[a-f]+$/i;
+const UNPRONOUNCEABLE = /^[^aeiouy]*$|[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[vwx][^aeiouyhlnrspct]|^[a-f]+$/i;
 const SAMPLE_CHARS = 128;
+const WORD_SHARE_MAX = 0.6;
+/** Written names change between capitals, small letters and digits less often than this, on average. */
+const CHUNK_CHARS_MIN = 3;
 
 /**
  * Whether a value looks generated and not written. Shannon entropy cannot tell: at these lengths a name in code, such
@@ -8,13 +11,18 @@ const SAMPLE_CHARS = 128;
  */
 export function looksRandom(value: string): boolean {
   const sample = value.slice(0, SAMPLE_CHARS);
-  let chars = 0;
-  let charsInWords = 0;
-  for (const chunk of sample.match(CHUNK) ?? []) {
-    chars += chunk.length;
-    if (isWord(chunk)) charsInWords += chunk.length;
-  }
-  return charsInWords < chars * 0.55 && new Set(sample).size >= Math.min(8, sample.length / 2) && !isCounting(sample);
+  if (new Set(sample).size < Math.min(8, sample.length / 2) || isCounting(sample)) return false;
+  const chunks = sample.match(CHUNK) ?? [];
+  const chars = chunks.join("").length;
+  // Capitals in a row are a word only where there are no small letters, as in a constant's name.
+  const isUpperCase = !/[a-z]/.test(sample);
+  const words = chunks.filter((chunk) => (isUpperCase || /[a-z]/.test(chunk)) && isWord(chunk));
+  const isChoppy = chars < chunks.length * CHUNK_CHARS_MIN;
+  // A long number, as in `Ed25519PrivateKey`, says no more against the words around it than a short one.
+  const wordShare = words.join("").length / chunks.join("").replace(/\d{3,}/g, "00").length;
+  // Abbreviations are no words either, so letters alone have more to show.
+  if (!/\d/.test(sample)) return wordShare < WORD_SHARE_MAX && (isChoppy || (wordShare === 0 && chars >= 16));
+  return wordShare < WORD_SHARE_MAX || isChoppy;
 }
 
 function isWord(chunk: string): boolean {

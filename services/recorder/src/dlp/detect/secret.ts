@@ -15,7 +15,7 @@ const URL_PASSWORD = /:\/\/[^\s:/@"'<>]{0,128}:([^\s/@"'<>]{4,256})@[\w[]/g;
 const AUTHORIZATION = /\b(?:bearer|(basic))[ \t]{1,8}([\w.~+/-]{8,512}=*)/gi;
 /** Named without a colon or an equals sign: in a sentence, or on a command line. */
 const SPOKEN =
-  /(?:\b(?:(pass(?:word|phrase))|api[ _-]?key|secret|token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|--(password) | (?:-u|--user) [\w.@-]{1,64}(:))["'`]?(?=([^\s"'`]{8,128}))/gi;
+  /(?:\b(?:(pass(?:word|phrase))|api[ _-]?key|secret|token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|--(password) | (?:-u|--user) [\w.@-]{1,64}(:)(?!\/\/))["'`]?(?=([^\s"'`]{8,128}))/gi;
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** Says where a secret is kept, or is meant to be shown. */
@@ -26,7 +26,11 @@ const REFERENCE = anyOf(
   /^(?:pk|tok|pm|cus|card|src)_|^0x[\da-fA-F]{40}$|^\d{4}-\d\d-\d\d|^[\^~]?v?\d+\.\d+\.\d|^[\w.+-]+@[\w-]+\.[a-z.]+$/,
 );
 /** A call, an index, a member or a constant: source code that handles a secret without holding it. */
-const CODE = /^[!&*@]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$#][\w$]*)*(?:[([<](?:.*[)\]>(,])?)?[!)}\]]*$/;
+const CODE = anyOf(
+  "",
+  /^[!&*@({[]*[_$]*[A-Z]?[a-z]+(?:[A-Z][a-z]+|[A-Z]{2,4}(?![a-z])|_[a-z]+|[$\d]{1,5}(?![$\d])){0,6}(?:(?:\??\.|::|->)[A-Za-z_$#]|[([<]|=>|\|\||&&|\|[a-z])/,
+  /^[A-Z]+\d{0,5}(?:_[A-Z]+\d{0,5})+(?:$|[.[(])|^--[a-z]|&#?\w{2,6}(?:;|$)|^\/.*\/[gimsuy]*$|^\/?\^/,
+);
 const STOCK_PASSWORD = /p[a@]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
 
 export function findSecrets(text: string, findings: Findings): void {
@@ -62,7 +66,7 @@ export function judgeSecretField(label: Label, written: string, findings: Findin
 /** The value without the scheme before it in a header, or the comment and punctuation after it on a line. */
 function firstWord(written: string): string {
   const word = /^(?:(?:token|bot|api-?key|ssws) )?([^\s"'`\\]{0,512})/i.exec(written)?.[1] ?? "";
-  return word.replace(/[.,;]{1,2}$/, "");
+  return word.replace(/[([{<]/.test(word) ? /[.,;]{1,2}$/ : /[.,;)\]}]{1,3}$/, "");
 }
 
 function isGenerated(value: string): boolean {
@@ -70,34 +74,39 @@ function isGenerated(value: string): boolean {
 }
 
 function isKey(value: string): boolean {
-  if (value.length < 16 || !/^[\w+/.~:=|!@#$%^&*-]+$/.test(value) || !/[A-Za-z]/.test(value)) return false;
-  if (!/\d/.test(value) && !/^(?=.*[a-z])(?=.*[A-Z])[A-Za-z+/=]+$/.test(value)) return false;
-  // A vendor's prefix is made of words, so the longest piece is judged as well as the whole.
-  const isRandom = looksRandom(value) || value.split(/[-_.]/).some((piece) => piece.length >= 16 && looksRandom(piece));
-  return isRandom && !isPlaceholder(value) && !REFERENCE.test(value) && !isMember(value);
+  if (value.length < 16 || !isCandidate(value)) return false;
+  // A vendor's prefix is made of words, so a long piece is judged as well as the whole.
+  return (looksRandom(value) && !isCode(value)) || value.split(/[-_.]/).some(isRandomPiece);
 }
 
-function isMember(value: string): boolean {
-  return /^[A-Za-z_$]+\d{0,3}(?:\.[A-Za-z_$]+\d{0,3})+$|^[A-Z]+\d{0,3}(?:_[A-Z]+\d{0,3})+$/.test(value);
+/** A generated password may start like a call by chance, but goes on with symbols that no expression has. */
+function isCode(value: string): boolean {
+  return CODE.test(value) && !/^[A-Za-z].*\w[#@~^]/.test(value);
+}
+
+function isRandomPiece(piece: string): boolean {
+  return /^(?=.*\d)[A-Za-z\d+/=]{16,}$/.test(piece) && looksRandom(piece);
+}
+
+function isCandidate(value: string): boolean {
+  return /^[!-~]+$/.test(value) && /[A-Za-z]/.test(value) && !isPlaceholder(value) && !REFERENCE.test(value);
 }
 
 /** People choose passwords, so words count here, as long as digits or symbols set them apart from a name in code. */
 function isPassword(value: string): boolean {
-  if (value.length < 8 || !/^[!-~]+$/.test(value) || !/[A-Za-z]/.test(value)) return false;
-  if (isPlaceholder(value) || REFERENCE.test(value) || isMember(value)) return false;
+  if (value.length < 8 || !isCandidate(value)) return false;
   if (isKey(value)) return true;
-  if (/^[A-Za-z\d_-]+$/.test(value)) {
+  if (isCode(value)) return false;
+  if (/^[\w-]+$/.test(value)) {
     if (STOCK_PASSWORD.test(value) || /(?:int|utf|base|sha|aes)-?\d/i.test(value)) return false;
-    return /\d/.test(value) && (looksRandom(value) || /\d\d|[a-z]\d[a-z]/i.test(value));
+    return looksRandom(value) || /\d\d|[a-z]\d[a-z]/i.test(value);
   }
-  return (
-    !CODE.test(value.replace(/(?<=\d)!+$/, "#")) && (/\d/.test(value) || /^(?=.*[A-Z])[A-Za-z!@#$%^&*]+$/.test(value))
-  );
+  return /\d/.test(value) || looksRandom(value) || /^(?=.*[A-Z])[A-Za-z][A-Za-z!@#$%^&*]+$/.test(value);
 }
 
 /** The place alone says that it is a password, so only stand-ins and a short word are let go. */
 function isUrlPassword(password: string): boolean {
-  if (isPlaceholder(password) || /^\$|[{}]/.test(password)) return false;
+  if (isPlaceholder(password) || /^\$|[{}\\]|[^ -~]|^x-oauth-basic$/.test(password)) return false;
   if (/^[A-Za-z_-]+\d{0,3}$/.test(password) && STOCK_PASSWORD.test(password)) return false;
   return /^[A-Za-z_-]+$/.test(password) ? password.length >= 12 : password.length >= 6;
 }

@@ -4,7 +4,7 @@ import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
 
 const GROUPED = /(?<![A-Za-z\d])\d{3}(-|\.| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
 const NINE_DIGITS = String.raw`\d(?:[ ._/+-]{0,3}\d){8}(?![A-Za-z\d]|[.,-]\d)`;
-const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=]| is)|social(?= is))(?![a-z])`;
+const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=\d]| is)|social(?= is))(?![a-z])`;
 /** A few words may come between: "the SSN we have on file for Ann is 536904399". */
 const NAMED_BEFORE = new RegExp(String.raw`${NAME}((?:(?![.;!?] [a-z])[^\d]){0,48}?)(${NINE_DIGITS})`, "gi");
 const NAMED_AFTER = new RegExp(
@@ -25,9 +25,8 @@ function isIssued(written: string): boolean {
 export function findSsns(text: string, findings: Findings): void {
   if (findings.has("SSN") || !/\d(?:[ ._/+-]{0,3}\d){8}/.test(text)) return;
   eachMatch(GROUPED, text, (match) => {
-    if (isIssued(match[0]) && standsAlone(text, match) && !explains(labelBefore(text, match.index))) {
-      findings.suspect("SSN", match[0]);
-    }
+    if (!isIssued(match[0]) || !standsAlone(text, match)) return;
+    if (!explains(labelBefore(text, match.index))) findings.suspect("SSN", match[0]);
   });
   const named =
     someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
@@ -41,9 +40,9 @@ export function findSsns(text: string, findings: Findings): void {
 function standsAlone(text: string, match: RegExpExecArray): boolean {
   const before = textBefore(text, match.index, 6);
   const after = text.slice(endOf(match), endOf(match) + 6);
-  if (/\+\d{0,3}[ .-]?$/.test(before) && /^\D*(?:^|\s)\+/.test(before)) return false;
+  if (/\+\d{1,3}[ .-]$/.test(before)) return false;
   if (match[1]?.trim() === "") return !/\d[ .,-]$/.test(before) && !/^(?:[.,-]\d| \d+(?![\d/-]))/.test(after);
-  if (match[1] === ".") return !/[\d][.-]$/.test(before) && !/^[.-]\d/.test(after);
+  if (match[1] === ".") return !/\d[.-]$/.test(before) && !/^[.-]\d/.test(after);
   return !/[\dA-Z]-$|\d\.$/.test(before) && !/^-[\dA-Z]/.test(after);
 }
 

@@ -2,7 +2,6 @@ import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import { anyOf, eachMatch, someMatch } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
-import { looksRandom } from "./randomness.ts";
 
 /**
  * Filters are left out, as they let a comment in the text hide findings. So are the rules that need more than one
@@ -34,6 +33,7 @@ const PREFIXED = new RegExp(
 );
 
 const WORD = /(?<![\w+/=.:-])[\w+/=.:-]{20}[\w+/=.:-]*/g;
+const HASH_OR_TIME = /^[\da-fTZ:.+-]*$/;
 /** Some rules backtrack badly on a long word. Windows overlap by more than the longest token that a rule knows. */
 const WINDOW_CHARS = 8192;
 const OVERLAP_CHARS = 1536;
@@ -44,7 +44,7 @@ export class VendorTokens {
 
   collect(text: string): void {
     eachMatch(WORD, text, ([word]) => {
-      if (/\d|.[A-Z]/.test(word)) this.#words.push(word);
+      if (!HASH_OR_TIME.test(word)) this.#words.push(word);
     });
   }
 
@@ -58,9 +58,9 @@ export class VendorTokens {
   }
 }
 
+/** The prefix is evidence enough, unless a mask or plain words follow it, as in `npm_config_…`. */
 function isReal(token: string): boolean {
-  const end = token.slice(-32);
-  return !isPlaceholder(end) && (/^A[KS]IA/.test(token) || looksRandom(end) || looksRandom(token));
+  return !isPlaceholder(token.slice(-32)) && /[A-Za-z\d]{15}|[A-Z]\d|\d[A-Za-z]|[a-z][A-Z]/.test(token.slice(4));
 }
 
 /** The rules are run directly, because secretlint's core keeps a profiler entry for every rule of every run. */

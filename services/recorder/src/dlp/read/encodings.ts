@@ -2,6 +2,7 @@ import { decodeHTML } from "entities/decode";
 import { endOf, matchFrom } from "../matches.ts";
 
 const MAYBE_ENCODED = /[\\%&<]/;
+const OPENS_LITERAL = /[{[]\s*"/;
 const BACKSLASH_ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrt"'\\/._-])/g;
 const CONTROL_ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 const PERCENT_ESCAPES = /(?:%[\da-fA-F]{2})+/g;
@@ -10,8 +11,22 @@ const CELL_START = /<t[dhr](?: [^<>]*)?>\s*/gi;
 const CELL_END = /<\/(?:t[dh]|dt)>\s*/gi;
 const LINE_END = /<\/(?:tr|dd)>|<br ?\/?>|<\/?t(?:able|head|body)(?: [^<>]*)?>/gi;
 
-/** Undoes one layer of backslash escapes, HTML and percent-encoding. An HTML table becomes lines of `cell|cell|`. */
-export function decodeLayer(text: string): string {
+/** Undoes backslash escapes, HTML and percent-encoding. An HTML table becomes lines of `cell|cell|`. */
+export function decodeLayers(text: string, layersMax: number): { decoded: string; layers: number } {
+  let decoded = text;
+  let layers = 0;
+  while (layers < layersMax) {
+    const next = decodeLayer(decoded);
+    if (next === decoded) break;
+    decoded = next;
+    layers++;
+    // The escapes inside a literal are its parser's to undo: undone here, they would end its strings early.
+    if (OPENS_LITERAL.test(decoded)) break;
+  }
+  return { decoded, layers };
+}
+
+function decodeLayer(text: string): string {
   if (!MAYBE_ENCODED.test(text)) return text;
   let decoded = text;
   if (text.includes("\\")) decoded = decodeBackslashes(decoded);

@@ -13,7 +13,10 @@ const BARE = /[\w.+-]+/y;
 const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}" };
 const LITERAL_START = /[{[]\s*["'{[(]/g;
 
-/** Reads one literal. Where there is none, `value` is undefined and `end` is where reading stopped. */
+/**
+ * Reads one literal. Where there is none, `value` is undefined and `end` is where reading stopped. Tools cut long
+ * results short, so the end of the text closes whatever is open.
+ */
 export function parseLiteral(text: string, start: number): { value: Literal | undefined; end: number } {
   const parser = new Parser(text, start);
   return { value: parser.value(0), end: parser.index };
@@ -47,18 +50,18 @@ class Parser {
     const closer = CLOSERS[char];
     const keys: string[] = [];
     const values: Literal[] = [];
-    while (this.#peek() !== closer) {
+    while (!this.#closes(closer)) {
       if (char === "{") {
         const key = this.#scalar();
-        if (key === undefined || !this.#take(":")) return undefined;
+        if (key === undefined || !(this.#take(":") || this.#peek() === undefined)) return undefined;
         keys.push(key);
       }
-      const value = this.value(depth + 1);
+      const value = this.#peek() === undefined ? "" : this.value(depth + 1);
       if (value === undefined) return undefined;
       values.push(value);
-      if (!this.#take(",") && this.#peek() !== closer) return undefined;
+      if (!this.#take(",") && !this.#closes(closer)) return undefined;
     }
-    this.index++;
+    if (this.#peek() !== undefined) this.index++;
     // A copy sheds the spare room of a grown array, which is most of the memory of a million small ones.
     return char === "{" ? { keys: keys.slice(), values: values.slice() } : values.slice();
   }
@@ -76,19 +79,22 @@ class Parser {
   #quoted(quote: string): string | undefined {
     const start = ++this.index;
     let escaped = false;
-    for (; this.index < this.#text.length; this.index++) {
+    for (; this.index < this.#text.length && this.#text[this.index] !== quote; this.index++) {
       const char = this.#text[this.index];
       if (char === "\n") return undefined;
-      if (char === quote) {
-        const body = this.#text.slice(start, this.index++);
-        return escaped ? decodeBackslashes(body) : body;
-      }
       if (char === "\\") {
         escaped = true;
         this.index++;
       }
     }
-    return undefined;
+    const body = this.#text.slice(start, this.index);
+    this.index = Math.min(this.index + 1, this.#text.length);
+    return escaped ? decodeBackslashes(body) : body;
+  }
+
+  #closes(closer: string | undefined): boolean {
+    const char = this.#peek();
+    return char === closer || char === undefined;
   }
 
   #peek(): string | undefined {

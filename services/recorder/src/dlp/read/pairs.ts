@@ -1,8 +1,8 @@
 import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
-import { endOf, matchFrom } from "../matches.ts";
+import { endOf, matchFrom, textBefore } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
 
-const SEPARATOR = /:=|=>|:(?![:/])|(?<![=!<>])=(?!=)|(?<=<[\w:.-]{2,40})>/g;
+const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)/g;
 /** Markdown emphasis and YAML's block marks may come between a separator and its value. */
 const LEAD = /(?:\*\*)?[ \t]*(?:[|>]-?(?=\r?\n))?/y;
 const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)/y;
@@ -10,6 +10,8 @@ const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)
 const UNQUOTED = /["'`]?((?:(?![,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\/)[^\r\n]){0,128})/y;
 const NEXT_LINE = /\r?\n[ \t]*(-[ \t]+)?/y;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
+/** The token in the URL of a README's badge is there to be published. */
+const BADGE = /\.svg\?token$/;
 const RECORD_GAP_CHARS_MAX = 300;
 const RECORD_BREAK = /\}[\s,]*\{|\n- (?=[a-z_]+:[^\n]*\n {2}\w)|\n---/;
 /** A second one of these starts the next record. */
@@ -29,7 +31,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const own = labelBefore(text, separator.index);
     const label = labelWithin(handedOn, own);
     handedOn = undefined;
-    if (label === undefined) continue;
+    if (label === undefined || (label === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
 
     const gap = text.slice(previousIndex, separator.index);
     if (gap.length > RECORD_GAP_CHARS_MAX || seen.has(label) || RECORD_BREAK.test(gap)) {

@@ -52,8 +52,14 @@ class Walker<Record> {
   #list(items: Literal[], label: Label | undefined, record: Record, columns: Columns | undefined): void {
     const [first, second] = items;
     if (Array.isArray(first)) {
-      const header = columns ?? columnsOf(first);
-      for (const item of items) this.walk(item, label, record, header);
+      let header = columns;
+      for (const item of items) {
+        // A sheet may have a title or a note above its header.
+        if (columns === undefined && Array.isArray(item) && item.length > (header?.length ?? 0)) {
+          header = columnsOf(item) ?? header;
+        }
+        this.walk(item, label, record, header);
+      }
       return;
     }
     // Two items may be a name and its value, whatever else they are.
@@ -95,7 +101,7 @@ function fieldNameOf(entries: Entries, labels: Columns): Label | undefined {
   for (const [index, value] of entries.values.entries()) {
     const names = labels[index] === "name" || labels[index] === "fieldName" || labels[index] === "group";
     const label = (names || entries.keys[index] === "type") && typeof value === "string" ? labelOf(value) : undefined;
-    if (label !== undefined && label !== "value") return label;
+    if (label !== undefined && label !== "value" && label !== "group") return label;
   }
   return undefined;
 }

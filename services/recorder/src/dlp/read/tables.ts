@@ -1,48 +1,102 @@
 import { LABEL_CHARS_MAX, type Label, labelOf } from "../labels.ts";
+import { endOf, matchFrom } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
+import { type Literal, parseLiteral } from "./literal.ts";
 
-type Table = { delimiter: string; columns: (Label | undefined)[] };
+type Columns = readonly (Label | undefined)[];
+/** Any line of words can pass for a header, so one is replaced freely until a row of data has followed it. */
+type Table = { delimiter: string; columns: Columns; hasData: boolean };
 
 /** Two spaces stand for columns that are lined up with any number of them. */
 const ALIGNED = "  ";
 const DELIMITERS = ["\t", "|", "│", ";", ",", ALIGNED];
 const RULE = /^[\s|+:=┼├┤-]*$/;
-const HEADING = /^(?:[A-Za-z#*_"'\x80-\uffff][^=;{}@]*)?$/;
+const HEADING = /^(?:[A-Za-z#*_`\x80-\uffff][^=;{}[\]()@"]*(?: \([^()]*\))?)?$/;
+const INSERT = /INSERT INTO [^()\n]{1,128}\(([^()]{1,4096})\)\s*VALUES\s*(?=\()/gi;
+const NEXT_TUPLE = /\s*,\s*(?=\()/y;
 
 /** Reads CSV, TSV, Markdown and console tables, wherever in a text they start. A row is a record. */
 export function readTables<Record>(text: string, sink: FieldSink<Record>): void {
   if (!text.includes("\n")) return;
+  const lines = text.split("\n");
   let table: Table | undefined;
   // A table of two columns may list one record downwards, as names and values.
   let listed = sink.openRecord();
 
-  for (const line of text.split("\n")) {
+  for (let index = 0; index < lines.length; index++) {
+    let line = lines[index] ?? "";
+    if (table && line.trim() === "") table.hasData = false;
     if (RULE.test(line)) continue;
+    const last = table ? lastLineOfRow(lines, index, table.delimiter) : index;
+    if (last > index) line = lines.slice(index, last + 1).join(" ");
+    index = last;
+
     const delimiter = table && line.includes(table.delimiter) ? table.delimiter : delimiterOf(line);
     const cells = delimiter === undefined ? [] : cellsOf(line, delimiter);
-
-    const name = cells.length === 2 ? labelOf(cells[0] ?? "") : undefined;
-    if (name !== undefined) sink.field(listed, name, cells[1] ?? "");
-    else if (cells.length !== 2) {
+    if (cells.length === 2 && !(delimiter === "," && line.includes(", "))) readNameAndValue(cells, listed, sink);
+    else {
       sink.closeRecord(listed);
       listed = sink.openRecord();
     }
-
-    const isRow = table !== undefined && delimiter === table.delimiter && cells.length <= table.columns.length;
-    if (isRow) readRow(cells, table?.columns ?? [], sink);
-    const header = delimiter === undefined ? undefined : headerOf(cells, delimiter, isRow ? 2 : 1);
-    if (header !== undefined || !isRow) table = header;
+    table = delimiter === undefined ? undefined : readLine(table, cells, delimiter, sink);
   }
   sink.closeRecord(listed);
 }
 
-function readRow<Record>(cells: readonly string[], columns: Table["columns"], sink: FieldSink<Record>): void {
+/** Reads the rows of SQL `INSERT` statements that name their columns. */
+export function readInserts<Record>(text: string, sink: FieldSink<Record>): void {
+  for (let insert = matchFrom(INSERT, text, 0); insert; ) {
+    const columns = (insert[1] ?? "").split(",").map(labelOf);
+    let index = 0;
+    for (let lead: RegExpExecArray | null = insert; lead; lead = matchFrom(NEXT_TUPLE, text, index)) {
+      const { value, end } = parseLiteral(text, endOf(lead));
+      if (Array.isArray(value)) readRow(value, columns, sink);
+      index = end;
+    }
+    insert = matchFrom(INSERT, text, index);
+  }
+}
+
+/** Gives the table that the next line would belong to. */
+function readLine<Record>(
+  table: Table | undefined,
+  cells: readonly string[],
+  delimiter: string,
+  sink: FieldSink<Record>,
+): Table | undefined {
+  if (table?.delimiter !== delimiter) return headerOf(cells, delimiter);
+  // A data frame prints its index under no heading.
+  const row = delimiter === ALIGNED && cells.length === table.columns.length + 1 ? cells.slice(1) : cells;
+  const fits = row.length <= table.columns.length;
+  if (fits) readRow(row, table.columns, sink);
+  if (fits && table.hasData) return table;
+  const header = headerOf(cells, delimiter);
+  if (header && (!fits || header.columns.filter((label) => label !== undefined).length > 1)) return header;
+  if (!fits && !table.hasData) return undefined;
+  table.hasData = true;
+  return table;
+}
+
+function readRow<Record>(cells: readonly Literal[], columns: Columns, sink: FieldSink<Record>): void {
   const record = sink.openRecord();
   for (const [index, cell] of cells.entries()) {
     const label = columns[index];
-    if (label !== undefined) sink.field(record, label, cell);
+    if (label !== undefined && typeof cell === "string") sink.field(record, label, cell);
   }
   sink.closeRecord(record);
+}
+
+function readNameAndValue<Record>([name = "", value = ""]: string[], record: Record, sink: FieldSink<Record>): void {
+  const label = isHeading(name) ? labelOf(name) : undefined;
+  if (label !== undefined) sink.field(record, label, value);
+}
+
+/** A quoted cell may hold line breaks. */
+function lastLineOfRow(lines: readonly string[], first: number, delimiter: string): number {
+  const hasOpenQuote = (line = ""): boolean => line.includes('"') && line.split('"').length % 2 === 0;
+  if (!lines[first]?.includes(`${delimiter}"`) || !hasOpenQuote(lines[first])) return first;
+  for (let index = first + 1; index < lines.length; index++) if (hasOpenQuote(lines[index])) return index;
+  return first;
 }
 
 function delimiterOf(line: string): string | undefined {
@@ -50,12 +104,15 @@ function delimiterOf(line: string): string | undefined {
   return DELIMITERS.find((delimiter) => trimmed.includes(delimiter));
 }
 
-/** A row of words can pass for a header, so it takes more labels to replace a header than to start a table. */
-function headerOf(cells: readonly string[], delimiter: string, labelsMin: number): Table | undefined {
-  if (cells.length < 2 || !cells.every((cell) => cell.length <= LABEL_CHARS_MAX && HEADING.test(cell)))
-    return undefined;
+function headerOf(cells: readonly string[], delimiter: string): Table | undefined {
+  // A list in prose or code runs on to the next line after a comma; a header does not.
+  if (cells.length < 2 || (delimiter === "," && cells.at(-1) === "") || !cells.every(isHeading)) return undefined;
   const columns = cells.map(labelOf);
-  return columns.filter((label) => label !== undefined).length >= labelsMin ? { delimiter, columns } : undefined;
+  return columns.some((label) => label !== undefined) ? { delimiter, columns, hasData: false } : undefined;
+}
+
+function isHeading(cell: string): boolean {
+  return cell.length <= LABEL_CHARS_MAX && HEADING.test(cell);
 }
 
 function cellsOf(line: string, delimiter: string): string[] {
