@@ -98,6 +98,7 @@ function wordsOf(outline: string): string[] {
 }
 
 function readMailboxes(outline: string, found: Destinations): void {
+  if (!outline.includes("@")) return;
   const words = wordsOf(outline);
   for (const [index, word] of words.entries()) {
     if (word.startsWith("@") && !word.includes("@", 1)) {

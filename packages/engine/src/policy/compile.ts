@@ -2,7 +2,7 @@ import { CallArguments } from "../arguments/call-arguments.ts";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Condition, compileCondition } from "./condition.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { atLeast, CLASSIFICATIONS, type Classification, EXPOSURES, type Exposure, highest } from "./levels.ts";
+import { CLASSIFICATIONS, type Classification, EXPOSURES, type Exposure, highest } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import { append } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
@@ -81,15 +81,20 @@ function indexApps(policy: Policy) {
 }
 
 function indexExposureRules(policy: Policy) {
-  const entries = policy.exposure_rules.map((rule) => ({ ...rule, hits: compileCondition(rule) }));
-  const byTool = new GlobIndex(entries, ({ tools }) => tools);
-  const byApp = indexBy(entries, ({ apps }) => apps);
+  const entries = policy.exposure_rules.map((rule) => ({
+    rule,
+    exposure: rule.exposure,
+    hits: compileCondition(rule),
+  }));
+  const byTool = new GlobIndex(entries, ({ rule }) => rule.tools);
+  const byApp = indexBy(entries, ({ rule }) => rule.apps);
 
   /** Highest exposure first, so that the first hit settles the call. */
-  return (tool: ToolName, apps: readonly string[], baseline: Exposure): Escalation[] =>
-    [...addOwners(byTool.match(tool), byApp, apps)]
-      .filter(({ exposure }) => !atLeast(EXPOSURES, baseline, exposure))
-      .sort((a, b) => EXPOSURES.indexOf(b.exposure) - EXPOSURES.indexOf(a.exposure));
+  return (tool: ToolName, apps: readonly string[], baseline: Exposure): Escalation[] => {
+    const inScope = [...addOwners(byTool.match(tool), byApp, apps)];
+    const higher = EXPOSURES.slice(EXPOSURES.indexOf(baseline) + 1).reverse();
+    return higher.flatMap((level) => inScope.filter(({ exposure }) => exposure === level));
+  };
 }
 
 function indexRules(policy: Policy) {
@@ -103,12 +108,15 @@ function indexRules(policy: Policy) {
 
   return (tool: ToolName, apps: readonly string[], exposure: Exposure): Rule[] => {
     const forTool = byTool.match(tool);
-    const forApps = addOwners(new Set<RuleEntry>(), byApp, apps);
-    const scoped = [
-      ...[...forTool].filter(({ rule }) => rule.destination.apps.length === 0),
-      ...[...forApps].filter((entry) => entry.rule.destination.tools.length === 0 || forTool.has(entry)),
-    ].filter(({ rule }) => exposuresOf(rule).includes(exposure));
-    return inPolicyOrder(scoped.concat(unscopedByExposure.get(exposure) ?? [])).map(({ rule }) => rule);
+    const matched = new Set(unscopedByExposure.get(exposure));
+    const admit = (entry: RuleEntry) => exposuresOf(entry.rule).includes(exposure) && matched.add(entry);
+    for (const entry of forTool) if (entry.rule.destination.apps.length === 0) admit(entry);
+    for (const app of apps) {
+      for (const entry of byApp.get(app) ?? []) {
+        if (forTool.has(entry) || entry.rule.destination.tools.length === 0) admit(entry);
+      }
+    }
+    return inPolicyOrder(matched).map(({ rule }) => rule);
   };
 }
 
