@@ -76,7 +76,7 @@ describeWithServers("a member of a Kafka group", () => {
     expect([member.held(), member.claims.length]).toStrictEqual([[0], 1]);
   });
 
-  test("one that was cut off aborts the claim it lost, stores no more of its progress, and joins again", async () => {
+  test("one that was cut off aborts the claim it lost, even if it gets the partition back", async () => {
     const proxy = await startProxy();
     const kafka = scratchKafka();
     const cutOff = await holder(await kafka.open({ brokers: proxy.brokers, sessionTimeoutMs }));
@@ -86,10 +86,9 @@ describeWithServers("a member of a Kafka group", () => {
     const successor = await holder(await kafka.open({ sessionTimeoutMs }));
     await eventually(successor.held).toStrictEqual([0]);
 
-    proxy.down = false;
-    await eventually(cutOff.held).toStrictEqual([]);
     await successor.leave();
-    await eventually(cutOff.held).toStrictEqual([0]);
+    proxy.down = false;
+    await eventually(() => cutOff.claims.map(({ signal }) => signal.aborted)).toStrictEqual([true, false]);
     expect(await cutOff.claim(0).committed()).toBe(null);
   });
 
