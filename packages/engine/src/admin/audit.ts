@@ -1,0 +1,32 @@
+import type { Agent, AuditEntry, Outcome, StateOf } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import { type Draft, rejected } from "../state/draft.ts";
+
+type Action = Pick<AuditEntry, "action" | "target"> & {
+  readonly detail?: string;
+  readonly refused?: boolean;
+  readonly agent?: Agent;
+  /** The tenant as the action leaves it, if the action changes it. */
+  readonly tenant?: StateOf<"Tenant">;
+};
+
+/** Entries go round a ring. Refusals have their own, so a flood of them cannot push out what was really done. */
+export function audited(
+  draft: Draft,
+  { action, target, detail = "", refused = false, agent, ...rest }: Action,
+): Outcome {
+  const tenant = rest.tenant ?? draft.read("Tenant");
+  if (!tenant) return unknownTenant(draft);
+  const { keyId } = draft.origin;
+  const key = keyId === null ? undefined : draft.read("ApiKey", keyId)?.key;
+  const actor = { keyId, keyName: key?.name ?? null, keyScope: key?.scope ?? null };
+  const entry = { sequence: draft.sequence, atMs: draft.atMs, action, target, refused, detail, ...actor };
+  const counter = refused ? "actionsRefused" : "actionsDone";
+  draft.put(`${counter}/${tenant[counter] % stateLimits.auditEntriesKept}`, { kind: "AuditEntry", ...entry });
+  draft.put("", { ...tenant, [counter]: tenant[counter] + 1 });
+  return { kind: "ActionAudited", entry, agent: agent ?? null };
+}
+
+export function unknownTenant({ tenant }: Draft): Outcome {
+  return rejected("not_found", `Tenant '${tenant}' not found`);
+}

@@ -1,0 +1,23 @@
+import type { Outcome } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import type { Draft } from "../state/draft.ts";
+import { CURRENT_POLICY } from "../state/in-force.ts";
+import { audited } from "./audit.ts";
+
+/** A null document deletes the policy. That is a version too, so the history has no holes. */
+export function savePolicy(document: string | null, restoredFrom: number | null, draft: Draft): Outcome {
+  const current = draft.read("PolicyVersion", CURRENT_POLICY);
+  if (document === null && !current?.document) return { kind: "NothingChanged" };
+  const version = (current?.version ?? 0) + 1;
+  const { atMs: savedAtMs, origin } = draft;
+  const saved = { kind: "PolicyVersion", version, document, restoredFrom, savedAtMs, keyId: origin.keyId } as const;
+  draft.put(CURRENT_POLICY, saved);
+  draft.put(policySlot(version), saved);
+  const action = document === null ? "policy.delete" : restoredFrom === null ? "policy.save" : "policy.rollback";
+  const detail = restoredFrom === null ? "" : `restores version ${restoredFrom}`;
+  return audited(draft, { action, target: `version ${version}`, detail });
+}
+
+export function policySlot(version: number): string {
+  return String(version % stateLimits.policyVersionsKept);
+}

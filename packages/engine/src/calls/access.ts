@@ -1,0 +1,44 @@
+import type { Call, Denial } from "@headgate/schemas";
+import { compileGlobs } from "../policy/index.ts";
+import type { TenantState } from "../state/entities.ts";
+
+const matchers = new WeakMap<readonly string[], (tool: string) => boolean>();
+
+/** Why this agent may not use this tool at all, whatever it has read. */
+export function accessDenial(
+  { use, role, agentHeader }: Call,
+  keyId: string | null,
+  state: TenantState,
+): Denial | null {
+  if (agentHeader !== null && agentHeader !== use.agent) {
+    const message = `X-Agent-Key names '${agentHeader}', but agent_key is '${use.agent}'`;
+    return { guardrail: "agent_identity", message };
+  }
+  const boundAgent = keyId === null ? null : (state.read("ApiKey", keyId)?.key.agent ?? null);
+  if (boundAgent !== null && boundAgent !== use.agent) {
+    return { guardrail: "agent_identity", message: `This key is for agent '${boundAgent}', not '${use.agent}'` };
+  }
+  const message = registryRefusal(use.agent, role, use.tool, state);
+  return message === null ? null : { guardrail: "rbac_guard", message };
+}
+
+function registryRefusal(agent: string, role: string | null, tool: string, state: TenantState): string | null {
+  const profile = state.read("Agent", agent)?.profile;
+  if (!profile) return `Unknown agent key: ${agent}`;
+  if (profile.status !== "active") return `Agent '${agent}' is ${profile.status}`;
+  const { tools, rolePermissions } = profile;
+  if (rolePermissions.length > 0) {
+    if (role === null) return `Agent '${agent}' has role permissions: send user_role or X-User-Role`;
+    const permission = rolePermissions.find((entry) => entry.role === role);
+    if (!permission) return `Unknown agent key: ${agent} (it has no role '${role}')`;
+    if (!holds(permission.tools, tool)) return `Role '${role}' is not allowed to use tool '${tool}'`;
+    if (tools.length === 0) return null;
+  }
+  return holds(tools, tool) ? null : `Agent '${agent}' is not allowed to use tool '${tool}'`;
+}
+
+function holds(globs: readonly string[], tool: string): boolean {
+  const matches = matchers.get(globs) ?? compileGlobs(globs);
+  matchers.set(globs, matches);
+  return matches(tool);
+}

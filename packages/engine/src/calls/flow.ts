@@ -1,0 +1,52 @@
+import type { Destination, Flow } from "@headgate/schemas";
+import type { Reading } from "../lineage/labels.ts";
+import type { Policy, Rule } from "../policy/index.ts";
+import { findingMessage, monitorMessage } from "./explain.ts";
+import { violationsOf } from "./violations.ts";
+
+const ENFORCED = { allow: "pass", warn: "warn", require_approval: "pending_confirmation", block: "block" } as const;
+
+/** `rules` are those whose destination matches. */
+export function judgeFlow(
+  { mode }: Policy,
+  destination: Destination,
+  rules: readonly Rule[],
+  newestFirst: readonly Reading[],
+): Flow {
+  const violations = violationsOf(rules, newestFirst);
+  const [top] = violations;
+  const action = top?.action ?? "allow";
+  const isMonitored = top !== undefined && mode === "monitor";
+  const describe = isMonitored ? monitorMessage : findingMessage;
+  return {
+    action,
+    effect: isMonitored ? "log" : ENFORCED[action],
+    mode,
+    message: top ? describe(top, destination) : "No cross-app flow rule violated",
+    destination,
+    violations,
+    unevaluatedBecause: null,
+    request: null,
+  };
+}
+
+export function failsClosed({ fail_closed, mode }: Policy): boolean {
+  return fail_closed && mode === "enforce";
+}
+
+/** For a call whose lineage cannot be known. */
+export function unevaluatedFlow(policy: Policy, destination: Destination, reason: string): Flow {
+  const blocks = failsClosed(policy);
+  return {
+    action: blocks ? "block" : "allow",
+    effect: blocks ? "block" : "pass",
+    mode: policy.mode,
+    message: blocks
+      ? `Cross-app flow state unavailable and the policy is fail-closed: ${reason}`
+      : `Cross-app flow not evaluated: ${reason}`,
+    destination,
+    violations: [],
+    unevaluatedBecause: reason,
+    request: null,
+  };
+}

@@ -1,0 +1,53 @@
+import type { Source, Violation } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import { classSet, highest, type Reading, sourceOf } from "../lineage/labels.ts";
+import { RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "../policy/index.ts";
+
+/** The rules that some reading sets off: strongest first, and in policy order among equals. */
+export function violationsOf(rules: readonly Rule[], newestFirst: readonly Reading[]): Violation[] {
+  const sources: Source[] = [];
+  const fired: { readonly strength: number; readonly violation: Violation }[] = [];
+  for (const rule of rules) {
+    const matches = sourceTest(rule.source);
+    const shown: Source[] = [];
+    let sourceCount = 0;
+    newestFirst.forEach((reading, index) => {
+      if (!matches(reading) || ++sourceCount > stateLimits.sourcesShownMax) return;
+      sources[index] ??= sourceOf(reading, highest(reading.classes));
+      shown.push(sources[index]);
+    });
+    if (sourceCount === 0) continue;
+    const violation = {
+      ruleId: rule.id,
+      action: rule.action,
+      description: rule.description ?? "",
+      ruleMessage: rule.message ?? "",
+      minApprovals: rule.min_approvals,
+      approvalTtlSeconds: rule.approval_ttl_seconds,
+      sources: shown,
+      sourceCount,
+    };
+    fired.push({ strength: RULE_ACTIONS.indexOf(rule.action), violation });
+  }
+  return fired
+    .sort((a, b) => b.strength - a.strength)
+    .map(({ violation }, rank) =>
+      rank < stateLimits.violationsWithSourcesMax ? violation : { ...violation, sources: [] },
+    );
+}
+
+function sourceTest({
+  apps,
+  classifications,
+  min_classification,
+  tags,
+}: Rule["source"]): (reading: Reading) => boolean {
+  // Negating a class's bit gives that bit and all above it.
+  const classes = classSet(classifications) | -classSet([min_classification]);
+  const isAnyLabel = classes === 0 && tags.length === 0;
+  return (reading) =>
+    (apps.length === 0 || reading.apps.some((app) => apps.includes(app))) &&
+    (isAnyLabel ||
+      (reading.classes & classes) !== 0 ||
+      (tags.length > 0 && reading.tags.some((tag) => tag === UNSCANNED_TAG || tags.includes(tag))));
+}

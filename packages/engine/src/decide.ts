@@ -1,0 +1,98 @@
+import type { EntityChange, EventBody, Outcome, Sealed, ToolEvent } from "@headgate/schemas";
+import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
+import { audited } from "./admin/audit.ts";
+import { savePolicy } from "./admin/policies.ts";
+import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
+import { blockedByError, judgeCall, recordDegraded } from "./calls/verdict.ts";
+import { recordOverdue, recordScan } from "./lineage/outputs.ts";
+import { clearSession, showSession } from "./lineage/sessions.ts";
+import type { JsonObject } from "./policy/index.ts";
+import { Draft, rejected } from "./state/draft.ts";
+import type { State } from "./state/entities.ts";
+import { type PolicyInForce, policyInForce } from "./state/in-force.ts";
+import { markSeen, wasSeen } from "./state/seen.ts";
+
+/** Raised whenever the same history could give another decision. */
+export const ENGINE_VERSION = 1;
+
+export type Input = {
+  readonly event: ToolEvent;
+  readonly sequence: number;
+  readonly atMs: number;
+  readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
+};
+
+export type Ruling = {
+  readonly outcome: Outcome;
+  readonly changes: readonly EntityChange[];
+  /** The version in force when the event arrived. */
+  readonly policyVersion: number;
+  /** What went wrong inside the engine, for the caller to log. */
+  readonly error?: unknown;
+};
+
+/** These report what an agent has already been given, so they count even if the key was revoked meanwhile. */
+const REPORTS: ReadonlySet<EventBody["kind"]> = new Set(["CallDegraded", "OutputScanned", "OutputOverdue"]);
+
+/** Null means that the event was decided before. */
+export function decide(input: Input, state: State): Ruling | null {
+  const { origin, body } = input.event;
+  const draft = new Draft(state, origin, input.sequence, input.atMs);
+  if (wasSeen(draft, origin.id)) return null;
+  markSeen(draft, origin.id);
+  let policyVersion = 0;
+  try {
+    const policy = policyInForce(draft);
+    policyVersion = policy.version;
+    return { outcome: outcomeOf(input, draft, policy), changes: draft.changes, policyVersion };
+  } catch (error) {
+    const outcome =
+      body.kind === "CallRequested"
+        ? blockedByError(body.call)
+        : rejected("engine_error", "An internal error occurred");
+    return { outcome, changes: draft.changes.slice(0, 1), policyVersion, error };
+  }
+}
+
+function outcomeOf({ event, openArguments }: Input, draft: Draft, policy: PolicyInForce): Outcome {
+  const { origin, body } = event;
+  if (origin.keyId !== null && !REPORTS.has(body.kind) && draft.read("ApiKey", origin.keyId)?.revokedAtMs !== null) {
+    return rejected("key_revoked", "This API key has been revoked");
+  }
+  switch (body.kind) {
+    case "CallRequested":
+      return judgeCall(body.call, () => openArguments(origin.tenant, body.call.arguments), draft, policy);
+    case "CallDegraded":
+      return recordDegraded(body, draft, policy);
+    case "OutputScanned":
+      return recordScan(body, draft, policy);
+    case "OutputOverdue":
+      return recordOverdue(body, draft, policy);
+    case "SessionInspected":
+      return showSession(body.session, draft, policy);
+    case "SessionCleared":
+      return clearSession(body.session, draft);
+    case "Probed":
+      return { kind: "NothingChanged" };
+    case "PolicySaved":
+      return savePolicy(body.document, body.restoredFrom, draft);
+    case "PolicyDeleted":
+      return savePolicy(null, null, draft);
+    case "AgentRegistered":
+      return registerAgent(body, draft);
+    case "AgentUpdated":
+      return updateAgent(body, draft);
+    case "AgentRemoved":
+      return removeAgent(body.agent, draft);
+    case "TenantCreated":
+      return createTenant(body, draft);
+    case "TenantModeSet":
+      return setTenantMode(body, draft);
+    case "KeyCreated":
+      return createKey(body.key, draft);
+    case "KeyRevoked":
+      return revokeKey(body.keyId, draft);
+    case "ActionRefused":
+      return audited(draft, { action: body.action, target: body.target, detail: body.reason, refused: true });
+  }
+}

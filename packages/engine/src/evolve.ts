@@ -1,0 +1,32 @@
+import type { Change, Entity, EntityChange, EntityState } from "@headgate/schemas";
+import { evolveLineage } from "./lineage/facts.ts";
+import { isExpired, isKind } from "./state/entities.ts";
+import { withNumber } from "./state/seen.ts";
+
+/** Folds one change of a decision into its entity. It needs no policy, and folding a change again does nothing. */
+export function evolve(
+  entity: Entity | undefined,
+  { change, expiresAtMs }: EntityChange,
+  decision: { readonly sequence: number; readonly atMs: number },
+): Entity {
+  if (entity && entity.version >= decision.sequence) return entity;
+  const live = entity && !isExpired(entity, decision.atMs) ? entity : undefined;
+  return {
+    version: decision.sequence,
+    // A lifetime never shrinks. So once the newest version has expired, every older one has too, and a stale copy
+    // in a snapshot cannot bring the entity back.
+    expiresAtMs: expiresAtMs === null ? null : Math.max(expiresAtMs, live?.expiresAtMs ?? 0),
+    state: nextState(live?.state, change),
+  };
+}
+
+function nextState(state: EntityState | undefined, change: Change): EntityState {
+  switch (change.kind) {
+    case "Replaced":
+      return change.state;
+    case "LineageChanged":
+      return evolveLineage(isKind(state, "Lineage") ? state : undefined, change);
+    case "EventSeen":
+      return { kind: "Sender", seen: withNumber(isKind(state, "Sender") ? state.seen : [], change.number) };
+  }
+}

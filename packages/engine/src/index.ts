@@ -1,0 +1,12 @@
+export { policySlot } from "./admin/policies.ts";
+export { findingMessage, lineageLines } from "./calls/explain.ts";
+export { failsClosed } from "./calls/flow.ts";
+export { assess, degradedVerdict } from "./calls/verdict.ts";
+export * from "./decide.ts";
+export * from "./evolve.ts";
+export * from "./limits.ts";
+export * from "./needs.ts";
+export * from "./policy/index.ts";
+export * from "./simulate.ts";
+export * from "./state/entities.ts";
+export * from "./state/in-force.ts";

@@ -1,0 +1,16 @@
+const DAY_MS = 86_400_000;
+
+/** Bounds on a tenant's state. The policy language has its own, beside its schema. */
+export const stateLimits = {
+  factsMax: 256,
+  sourcesShownMax: 10,
+  /** Keeps the largest decision within one append. Later violations still give their count of sources. */
+  violationsWithSourcesMax: 32,
+  lineageSourcesMax: 3,
+  policyVersionsKept: 1000,
+  auditEntriesKept: 10_000,
+  senderGapsMax: 1024,
+  /** As long as `tool-events` keeps an event that might be delivered again. */
+  senderKeptMs: 90 * DAY_MS,
+  defaultLifetimeSeconds: 3600,
+} as const;

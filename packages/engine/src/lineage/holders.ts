@@ -1,0 +1,104 @@
+import type { Fact, ToolUse } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import type { Draft } from "../state/draft.ts";
+import type { TenantState } from "../state/entities.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
+import { EMPTY_LINEAGE, factsKeptBeside, isLabelled } from "./facts.ts";
+import { mergeFact, type Reading, readingsOf } from "./labels.ts";
+
+/** The ids of the lineages that remember a tool use. */
+export type Holders = { readonly session: string | null; readonly principal: string | null };
+
+/** What a use of a tool adds to its tool and route. */
+export type Observation = Pick<Fact, "evidence" | "tags" | "inputSources" | "awaitedScan">;
+
+export function sessionHolder(session: string): string {
+  return `session/${session}`;
+}
+
+export function holdersOf({ session, agent, user }: ToolUse, { saved }: PolicyInForce): Holders {
+  const scope = saved?.principal_scope ?? "agent_user";
+  const principal = scope === "agent" ? [agent] : scope === "agent_user" && user !== null ? [agent, user] : null;
+  return {
+    session: session === null ? null : sessionHolder(session),
+    principal: principal && `principal/${JSON.stringify(principal)}`,
+  };
+}
+
+/** What the session and its principal hold, newest first. Where both hold a read, the session's copy is the one. */
+export function heldBy(state: TenantState, { session, principal }: Holders, policy: PolicyInForce): Reading[] {
+  const own = session === null ? [] : readingsOf(state.read("Lineage", session), "session", policy);
+  if (principal === null) return own.reverse();
+  const ownIdentities = new Set(own.map(identity));
+  const carried = readingsOf(state.read("Lineage", principal), "principal", policy).filter(
+    (reading) => reading.fact.evidence === "merged" || !ownIdentities.has(identity(reading)),
+  );
+  return [...own, ...carried].sort((a, b) => b.fact.sequence - a.fact.sequence);
+}
+
+function identity({ fact, apps, classes }: Reading): string {
+  return JSON.stringify([fact.tool, fact.route, fact.tags, apps, classes]);
+}
+
+export function factOf(
+  use: Pick<ToolUse, "tool" | "route" | "path" | "toolCallId">,
+  { evidence, tags, inputSources, awaitedScan }: Observation,
+  { active }: Pick<PolicyInForce, "active">,
+  { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
+): Fact {
+  const { tool, route, path, toolCallId } = use;
+  const placement = active?.place(tool, route);
+  const classification = placement?.classification ?? null;
+  const apps = placement && isLabelled({ classification, tags }) ? placement.apps : [];
+  return {
+    tool,
+    route,
+    apps,
+    classification,
+    tags,
+    awaitedScan,
+    evidence,
+    path,
+    toolCallId,
+    inputSources,
+    sequence,
+    atMs,
+  };
+}
+
+export function remember(
+  draft: Draft,
+  use: ToolUse,
+  observation: Observation,
+  policy: PolicyInForce,
+  landedScan: string | null = null,
+): void {
+  const { session, principal } = holdersOf(use, policy);
+  const fact = factOf(use, observation, policy, draft);
+  const addTo = (holder: string, expiresAtMs: number): void => {
+    const lineage = draft.read("Lineage", holder) ?? EMPTY_LINEAGE;
+    const kept = lineage.facts.length < stateLimits.factsMax ? [] : factsKeptBeside(lineage, fact, landedScan);
+    const merged = kept[0] && kept.length >= stateLimits.factsMax ? mergeFact(lineage.merged, kept[0], policy) : null;
+    draft.change("Lineage", holder, { kind: "LineageChanged", landedScan, merged, fact }, expiresAtMs);
+  };
+  if (session !== null) addTo(session, sessionEndMs(draft, policy));
+  if (principal !== null) {
+    // If every call renewed it, a busy agent would carry one confidential read for ever.
+    const renews = isLabelled(fact) || !draft.read("Lineage", principal);
+    addTo(
+      principal,
+      draft.atMs + (renews ? (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000 : 0),
+    );
+  }
+}
+
+/** A refused call reads nothing, but shows that the model is still at work, with all that it read before. */
+export function renew(draft: Draft, { session }: ToolUse, policy: PolicyInForce): void {
+  if (session === null || !draft.read("Lineage", sessionHolder(session))) return;
+  const renewal = { kind: "LineageChanged", landedScan: null, merged: null, fact: null } as const;
+  draft.change("Lineage", sessionHolder(session), renewal, sessionEndMs(draft, policy));
+}
+
+function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
+  return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+}

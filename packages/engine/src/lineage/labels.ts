@@ -1,0 +1,96 @@
+import type { Fact, MergedFacts, Source } from "@headgate/schemas";
+import { CLASSIFICATIONS, type Classification, type CompiledPolicy, UNSCANNED_TAG } from "../policy/index.ts";
+import { isLabelled, type Lineage } from "./facts.ts";
+
+/** A set of classifications, one bit each, lowest first. */
+export type ClassSet = number;
+
+/** The policy whose labels count today, and its version. */
+export type Labeller = { readonly active: CompiledPolicy | null; readonly version: number };
+
+/** A fact as rules see it. */
+export type Reading = {
+  readonly fact: Fact;
+  readonly scope: Source["scope"];
+  readonly apps: readonly string[];
+  readonly tags: readonly string[];
+  /** From its apps alone: the higher of then and now. */
+  readonly label: Classification | null;
+  /** Every class that it answers to: what it had when read, what it has today, and what its tags lift it to. */
+  readonly classes: ClassSet;
+};
+
+export function classSet(classifications: readonly (Classification | null | undefined)[]): ClassSet {
+  let set = 0;
+  for (const name of classifications) if (name) set |= 1 << CLASSIFICATIONS.indexOf(name);
+  return set;
+}
+
+export function highest(classes: ClassSet): Classification | null {
+  return classes === 0 ? null : (CLASSIFICATIONS[31 - Math.clz32(classes)] ?? null);
+}
+
+/** The facts that can match a rule, oldest first. */
+export function readingsOf(lineage: Lineage | undefined, scope: Source["scope"], labeller: Labeller): Reading[] {
+  const readings = (lineage?.facts ?? []).map((fact) => readFact(fact, scope, labeller.active));
+  if (lineage?.merged) readings.unshift(readMerged(lineage.merged, scope, labeller));
+  return readings.filter((reading) => reading !== null);
+}
+
+export function readFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): Reading | null {
+  const today = policy?.place(fact.tool, fact.route);
+  if (!isLabelled(fact) && !today?.classification) return null;
+  const labels = classSet([fact.classification, today?.classification]);
+  const apps = union(fact.apps, today?.apps ?? []);
+  const classes = labels | liftedByTags(labels, fact.tags, policy);
+  return { fact, scope, apps, tags: fact.tags, label: highest(labels), classes };
+}
+
+/** Folds the fact that no longer fits into the summary of those before it. */
+export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: Labeller): MergedFacts {
+  const before = merged && readMerged(merged, "session", labeller);
+  const added = readFact(oldest, "session", labeller.active);
+  const classes = (before?.classes ?? 0) | (added?.classes ?? 0);
+  return {
+    count: (merged?.count ?? 0) + 1,
+    apps: union(before?.apps ?? [], added?.apps ?? []),
+    classifications: CLASSIFICATIONS.filter((name) => classes & classSet([name])),
+    tags: union(before?.tags ?? [], oldest.tags).toSorted(),
+    policyVersion: labeller.version,
+    newest: { ...oldest, tool: "earlier reads", route: "", evidence: "merged", toolCallId: "", inputSources: [] },
+  };
+}
+
+/** Merged facts have lost their tools. Under a policy that they were not labelled by, they may be from any app. */
+function readMerged(merged: MergedFacts, scope: Source["scope"], { active, version }: Labeller): Reading | null {
+  const possible = active && version !== merged.policyVersion ? Object.entries(active.policy.apps) : [];
+  const labels = classSet([...merged.classifications, ...possible.map(([, app]) => app.classification)]);
+  if (labels === 0 && merged.tags.length === 0) return null;
+  const apps = union(
+    merged.apps,
+    possible.map(([name]) => name),
+  );
+  const classes = labels | tagClasses(merged.tags, active);
+  return { fact: merged.newest, scope, apps, tags: merged.tags, label: highest(labels), classes };
+}
+
+function liftedByTags(labels: ClassSet, tags: readonly string[], policy: CompiledPolicy | null): ClassSet {
+  if (tags.length === 0) return 0;
+  const aboveLabel = tagClasses(tags, policy) & (-1 << (32 - Math.clz32(labels)));
+  return tags.includes(UNSCANNED_TAG) ? aboveLabel : classSet([highest(aboveLabel)]);
+}
+
+function tagClasses(tags: readonly string[], policy: CompiledPolicy | null): ClassSet {
+  if (!policy) return 0;
+  const known = policy.tagClassifications;
+  return classSet(tags.includes(UNSCANNED_TAG) ? [...known.values()] : tags.map((tag) => known.get(tag)));
+}
+
+function union(first: readonly string[], second: readonly string[]): readonly string[] {
+  return second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
+}
+
+export function sourceOf({ fact, scope, apps, tags }: Reading, classification: Classification | null): Source {
+  const { tool, route, evidence, path, toolCallId, sequence, atMs } = fact;
+  return { tool, route, apps, classification, tags, evidence, path, toolCallId, scope, sequence, atMs };
+}

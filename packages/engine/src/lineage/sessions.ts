@@ -1,0 +1,22 @@
+import type { Outcome } from "@headgate/schemas";
+import { audited } from "../admin/audit.ts";
+import type { Draft } from "../state/draft.ts";
+import type { TenantState } from "../state/entities.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
+import { EMPTY_LINEAGE } from "./facts.ts";
+import { sessionHolder } from "./holders.ts";
+import { readingsOf, sourceOf } from "./labels.ts";
+
+export function showSession(session: string, state: TenantState, policy: PolicyInForce): Outcome {
+  const records = readingsOf(state.read("Lineage", sessionHolder(session)), "session", policy).map((reading) => ({
+    source: sourceOf(reading, reading.label),
+    inputSources: reading.fact.inputSources,
+  }));
+  return { kind: "SessionShown", records };
+}
+
+export function clearSession(session: string, draft: Draft): Outcome {
+  const holder = sessionHolder(session);
+  if (draft.read("Lineage", holder)) draft.put(holder, EMPTY_LINEAGE, draft.atMs);
+  return audited(draft, { action: "session.clear", target: session });
+}

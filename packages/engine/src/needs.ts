@@ -1,0 +1,17 @@
+import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
+import { sessionHolder } from "./lineage/holders.ts";
+import { entityKey } from "./state/entities.ts";
+
+/**
+ * The entities worth loading for a whole batch at once: those that differ from event to event. What else a decision
+ * reads depends on the state, so the caller loads what `decide` turns out to ask for, and decides again.
+ */
+export function needs({ origin, body }: ToolEvent): string[] {
+  const session = useOf(body)?.session ?? null;
+  return session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
+}
+
+function useOf(body: EventBody): ToolUse | undefined {
+  if ("call" in body) return body.call.use;
+  return "output" in body ? body.output.use : undefined;
+}

@@ -1,0 +1,40 @@
+import type { Entity, EntityKind, EntityState, StateOf } from "@headgate/schemas";
+
+/** All that the engine may know of the past: an entity by its key. */
+export type State = (key: string) => Entity | undefined;
+
+/** Tenant ids hold no slash, so no id can reach into another tenant or kind. */
+export function entityKey(tenant: string, kind: EntityKind, id = ""): string {
+  return `${tenant}/${kind}/${id}`;
+}
+
+export function parseEntityKey(key: string): { readonly tenant: string; readonly kind: string } {
+  const [tenant = "", kind = ""] = key.split("/", 2);
+  return { tenant, kind };
+}
+
+export function isExpired(entity: Pick<Entity, "expiresAtMs">, atMs: number): boolean {
+  return entity.expiresAtMs !== null && entity.expiresAtMs <= atMs;
+}
+
+export function isKind<Kind extends EntityKind>(state: EntityState | undefined, kind: Kind): state is StateOf<Kind> {
+  return state?.kind === kind;
+}
+
+/** One tenant's state at one moment. What has expired by then, or was removed, is absent. */
+export class TenantState {
+  readonly tenant: string;
+  readonly atMs: number;
+  protected readonly state: State;
+
+  constructor(state: State, tenant: string, atMs: number) {
+    this.state = state;
+    this.tenant = tenant;
+    this.atMs = atMs;
+  }
+
+  read<Kind extends EntityKind>(kind: Kind, id = ""): StateOf<Kind> | undefined {
+    const entity = this.state(entityKey(this.tenant, kind, id));
+    return entity && !isExpired(entity, this.atMs) && isKind(entity.state, kind) ? entity.state : undefined;
+  }
+}

@@ -1,0 +1,35 @@
+import type { StateOf } from "@headgate/schemas";
+import { type CompiledPolicy, compilePolicy, type Policy, validatePolicy } from "../policy/index.ts";
+import type { TenantState } from "./entities.ts";
+
+export const CURRENT_POLICY = "current";
+
+export type PolicyInForce = {
+  /** 0 until the first save. */
+  readonly version: number;
+  readonly saved: Policy | null;
+  /** Null when nothing is judged: no policy, a disabled one, or one with no enabled rule. */
+  readonly active: CompiledPolicy | null;
+  /** Not empty when this release cannot read the stored document. Every call is then blocked. */
+  readonly errors: readonly string[];
+};
+
+const NO_POLICY: PolicyInForce = { version: 0, saved: null, active: null, errors: [] };
+const compiled = new WeakMap<StateOf<"PolicyVersion">, PolicyInForce>();
+
+export function policyInForce(state: TenantState): PolicyInForce {
+  const stored = state.read("PolicyVersion", CURRENT_POLICY);
+  if (!stored) return NO_POLICY;
+  const inForce = compiled.get(stored) ?? compile(stored);
+  compiled.set(stored, inForce);
+  return inForce;
+}
+
+function compile({ version, document }: StateOf<"PolicyVersion">): PolicyInForce {
+  if (document === null) return { ...NO_POLICY, version };
+  const result = validatePolicy(JSON.parse(document));
+  if (!result.valid) return { ...NO_POLICY, version, errors: result.errors };
+  const { policy } = result;
+  const isActive = policy.enabled && policy.rules.some((rule) => rule.enabled);
+  return { version, saved: policy, active: isActive ? compilePolicy(policy) : null, errors: [] };
+}

@@ -1,0 +1,32 @@
+import type { EventId, StateOf } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import type { Draft } from "./draft.ts";
+import type { TenantState } from "./entities.ts";
+
+type Ranges = StateOf<"Sender">["seen"];
+
+export function wasSeen(state: TenantState, { sender, number }: EventId): boolean {
+  const seen = state.read("Sender", sender)?.seen ?? [];
+  return number <= (seen.findLast((range) => range.first <= number)?.last ?? Number.NEGATIVE_INFINITY);
+}
+
+export function markSeen(draft: Draft, { sender, number }: EventId): void {
+  draft.change("Sender", sender, { kind: "EventSeen", number }, draft.atMs + stateLimits.senderKeptMs);
+}
+
+/**
+ * A sender numbers its events in order, so all that it ever sent fits in one range, plus one for each gap that a lost
+ * send left. Past the bound the oldest gap is closed: an event that late is dropped, and none is decided twice.
+ */
+export function withNumber(seen: Ranges, number: number): Ranges {
+  const after = seen.findLastIndex((range) => range.first <= number) + 1;
+  const [below, above] = [seen[after - 1], seen[after]];
+  if (below && number <= below.last) return seen;
+  const joinsBelow = below?.last === number - 1;
+  const joinsAbove = above?.first === number + 1;
+  const joined = { first: joinsBelow ? below.first : number, last: joinsAbove ? above.last : number };
+  const ranges = seen.toSpliced(after - Number(joinsBelow), Number(joinsBelow) + Number(joinsAbove), joined);
+  const [oldest, second] = ranges;
+  if (!oldest || !second || ranges.length <= stateLimits.senderGapsMax + 1) return ranges;
+  return ranges.toSpliced(0, 2, { first: oldest.first, last: second.last });
+}
