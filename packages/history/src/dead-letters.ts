@@ -1,0 +1,19 @@
+import type { Partition, StoredRecord } from "@headgate/log";
+import type { Topics } from "./decisions.ts";
+
+/** The record itself stays in its topic, at the offset that the letter names. */
+const COPIED_BYTES_MAX = 1024 * 1024;
+
+export async function deadLetter(topics: Topics, from: Partition, record: StoredRecord, reason: string): Promise<void> {
+  const bytes = record.value ?? Buffer.alloc(0);
+  const value = topics.codecs["dead-letters"].encode({
+    ...from,
+    offset: record.offset,
+    key: record.key.slice(0, COPIED_BYTES_MAX),
+    reason,
+    valueBytes: bytes.length,
+    value: bytes.subarray(0, COPIED_BYTES_MAX),
+  });
+  const key = `${from.topic}/${from.partition}/${record.offset}`;
+  await topics.log.append({ topic: "dead-letters", partition: 0 }, [{ key, value }]);
+}

@@ -1,0 +1,63 @@
+import { hash } from "node:crypto";
+import { entityKey, evolve, isKind, type State } from "@headgate/engine";
+import { type Log, landedInPlace, partitionOf, type ReadOptions } from "@headgate/log";
+import { type Codecs, type Decision, type Entity, tenantKey, Undecodable } from "@headgate/schemas";
+
+/** The log, and the means to read and write its values. */
+export type Topics = { readonly log: Log; readonly codecs: Codecs };
+
+export type Committed = { readonly decision: Decision; readonly bytes: Buffer; readonly offset: number };
+
+/** Takes an entity's new value, and the version that it had before the decision. */
+export type SetEntity = (key: string, entity: Entity, previousVersion: number | null) => void;
+
+const NO_DECISION_YET = Buffer.alloc(32);
+
+export function tenantPartition(log: Log, tenant: string): number {
+  return partitionOf(tenantKey(tenant), log.partitionCount("tool-events"));
+}
+
+/** The decisions that count: those that landed where their writer meant them to. */
+export async function* readDecisions(
+  { log, codecs }: Topics,
+  partition: number,
+  options: ReadOptions,
+): AsyncGenerator<{ readonly committed: readonly Committed[]; readonly nextOffset: number }> {
+  for await (const { records, nextOffset } of log.read({ topic: "decisions", partition }, options)) {
+    const decoded = await codecs.decisions.decodeAll(records.filter(landedInPlace));
+    const committed = decoded.map(([{ offset, value }, decision]) => {
+      if (!(decision instanceof Undecodable) && value) return { decision, bytes: value, offset };
+      // To skip a committed decision would be to forget a read.
+      const reason = decision instanceof Undecodable ? decision.reason : "it has no value";
+      throw new Error(`decisions[${partition}] offset ${offset} cannot be read: ${reason}`);
+    });
+    yield { committed, nextOffset };
+  }
+}
+
+export function hashDecision(bytes: Buffer): Buffer {
+  return hash("sha256", bytes, "buffer");
+}
+
+/** Where the tenant's next decision joins its chain. */
+export function nextLink(state: State, tenant: string): Pick<Decision, "sequence" | "previousHash"> {
+  const head = state(entityKey(tenant, "Head"));
+  const previousHash = isKind(head?.state, "Head") ? head.state.hash : NO_DECISION_YET;
+  return { sequence: (head?.version ?? 0) + 1, previousHash };
+}
+
+export function keysChangedBy({ tenant, changes }: Decision): string[] {
+  return [entityKey(tenant, "Head"), ...changes.map(({ entity }) => entity)];
+}
+
+export function foldDecision({ decision, bytes }: Omit<Committed, "offset">, state: State, set: SetEntity): void {
+  const head = {
+    entity: entityKey(decision.tenant, "Head"),
+    previousVersion: decision.sequence - 1 || null,
+    expiresAtMs: null,
+    change: { kind: "Replaced", state: { kind: "Head", hash: hashDecision(bytes) } },
+  } as const;
+  for (const change of [head, ...decision.changes]) {
+    set(change.entity, evolve(state(change.entity), change, decision), change.previousVersion);
+  }
+}

@@ -1,0 +1,4 @@
+export * from "./dead-letters.ts";
+export * from "./decisions.ts";
+export * from "./inputs.ts";
+export * from "./snapshots.ts";

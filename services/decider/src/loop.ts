@@ -1,0 +1,125 @@
+import { needs } from "@headgate/engine";
+import { CHECKPOINT_KEY, deadLetter, foldDecision } from "@headgate/history";
+import { APPEND_BYTES_MAX, appendAt, type Partition, type StoredRecord } from "@headgate/log";
+import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
+import type { Checkpoints } from "./checkpoints.ts";
+import { markOf, type Position } from "./position.ts";
+import type { Restored } from "./restore.ts";
+import { attempt } from "./rulings.ts";
+import type { Shift } from "./shift.ts";
+import type { WorkingSet } from "./working-set.ts";
+
+const COMMIT_BYTES = 1024 * 1024;
+const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 2 * COMMIT_BYTES;
+const CHECKPOINT_POLL_MS = 1000;
+
+/** Another writer's records stand where ours should have landed. */
+export class Fenced extends Error {}
+
+/** Decides a partition's events in order. Whatever it throws, its state is in doubt, and a restore comes next. */
+export class DecidingLoop {
+  readonly #shift: Shift;
+  readonly #inputs: Partition;
+  readonly #state: WorkingSet;
+  readonly #checkpoints: Checkpoints;
+  readonly #fail: (error: unknown) => void;
+  #committed: Position;
+  #applying: Promise<void> = Promise.resolve();
+  #checkpointing: Promise<void> | null = null;
+  #newCheckpoint: Entity | null = null;
+
+  /** `fail` is told of errors in background work, and must abort the shift's signal. */
+  constructor(shift: Shift, { state, checkpoints, position }: Restored, fail: (error: unknown) => void) {
+    this.#shift = shift;
+    this.#inputs = { topic: "tool-events", partition: shift.partition };
+    this.#state = state;
+    this.#checkpoints = checkpoints;
+    this.#committed = position;
+    this.#fail = fail;
+  }
+
+  async run(): Promise<void> {
+    const { log, signal, logger, settings } = this.#shift;
+    const { start } = await log.bounds(this.#inputs);
+    const from = Math.max(start, this.#committed.nextInputOffset);
+    if (from > this.#committed.nextInputOffset)
+      logger.warn({ from }, "some events left the log before any decider read them");
+    const timer = setInterval(
+      () => this.#checkpointIfDue(),
+      Math.min(CHECKPOINT_POLL_MS, settings.checkpointIntervalMs),
+    );
+    try {
+      for await (const { records } of log.read(this.#inputs, { from, signal })) await this.#decideAll(records);
+    } finally {
+      clearInterval(timer);
+      await Promise.all([this.#applying, this.#checkpointing]);
+    }
+  }
+
+  async #decideAll(records: readonly StoredRecord[]): Promise<void> {
+    const { codecs } = this.#shift;
+    const state = this.#state;
+    const decoded = await codecs["tool-events"].decodeAll(records);
+    await state.load(decoded.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event))));
+
+    let decisions: { key: string; value: Buffer }[] = [];
+    let bytes = 0;
+    let { clockMs, nextInputOffset } = this.#committed;
+    for (const [record, decodedEvent] of decoded) {
+      const atMs = Math.max(clockMs, record.appendedAtMs);
+      let event: ToolEvent | Undecodable = decodedEvent;
+      for (;;) {
+        const result = attempt(this.#shift, state, { event, inputOffset: record.offset, atMs });
+        if (result.kind === "repeat") break;
+        if (result.kind === "state-missing") {
+          await state.load();
+          continue;
+        }
+        const value = codecs.decisions.encode(result.decision);
+        if (value.length > DECISION_BYTES_MAX) {
+          event = new Undecodable(`its decision would take ${value.length} bytes`);
+          continue;
+        }
+        if (event instanceof Undecodable) await deadLetter(this.#shift, this.#inputs, record, event.reason);
+        foldDecision({ decision: result.decision, bytes: value }, state.get, state.set);
+        decisions.push({ key: tenantKey(result.decision.tenant), value });
+        [bytes, clockMs, nextInputOffset] = [bytes + value.length, atMs, record.offset + 1];
+        break;
+      }
+      if (bytes < COMMIT_BYTES) continue;
+      await this.#commit(decisions, { clockMs, nextInputOffset });
+      [decisions, bytes] = [[], 0];
+    }
+    await this.#commit(decisions, { clockMs, nextInputOffset });
+  }
+
+  /** The append is the commit. The view follows it, and nobody waits for the view. */
+  async #commit(
+    decisions: readonly { key: string; value: Buffer }[],
+    reached: Omit<Position, "offset">,
+  ): Promise<void> {
+    const last = decisions.at(-1);
+    if (!last) return;
+    const { log, partition } = this.#shift;
+    const landing = await appendAt(log, { topic: "decisions", partition }, this.#committed.offset, decisions);
+    if (landing.kind === "fenced") throw new Fenced(`another writer has reached offset ${this.#committed.offset}`);
+    if (landing.kind === "unknown") throw new Error("a commit may or may not have landed", { cause: landing.cause });
+    await this.#applying;
+
+    if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);
+    this.#newCheckpoint = null;
+    this.#committed = { ...reached, offset: this.#committed.offset + decisions.length };
+    const { changed, applied } = this.#state.flush(markOf({ offset: this.#committed.offset - 1, bytes: last.value }));
+    this.#applying = applied.catch(this.#fail);
+    this.#checkpoints.note(changed);
+    this.#checkpointIfDue();
+  }
+
+  #checkpointIfDue(): void {
+    if (this.#checkpointing || !this.#checkpoints.isDue(this.#committed)) return;
+    this.#checkpointing = this.#checkpoints.write(this.#committed).then((checkpoint) => {
+      this.#newCheckpoint = checkpoint;
+      this.#checkpointing = null;
+    }, this.#fail);
+  }
+}

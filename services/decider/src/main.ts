@@ -1,0 +1,45 @@
+import type { Topics } from "@headgate/history";
+import type { Claim, Membership } from "@headgate/log";
+import type { Sealer } from "@headgate/sealing";
+import type { Logger } from "pino";
+import { DecidingLoop, Fenced } from "./loop.ts";
+import { restore } from "./restore.ts";
+import type { DeciderSettings, Shift } from "./shift.ts";
+import { type StateStore, ViewMoved } from "./view/port.ts";
+
+export type { DeciderSettings } from "./shift.ts";
+export { openMemoryStore } from "./view/memory.ts";
+export type { StateStore } from "./view/port.ts";
+export { openRedisStore } from "./view/redis.ts";
+
+export type DeciderParts = Topics & {
+  readonly store: StateStore;
+  readonly sealer: Sealer;
+  readonly settings: DeciderSettings;
+  readonly logger: Logger;
+};
+
+export function startDecider(parts: DeciderParts): Promise<Membership> {
+  return parts.log.join("deciders", "tool-events", (claim) => decidePartition(parts, claim));
+}
+
+/** Restoring, running, and after any doubt restoring again, until the claim is revoked. */
+async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void> {
+  const { partition } = claim;
+  const logger = parts.logger.child({ partition });
+  while (!claim.signal.aborted) {
+    const doubt = new AbortController();
+    const signal = AbortSignal.any([claim.signal, doubt.signal]);
+    const shift: Shift = { ...parts, partition, view: parts.store.view(partition), logger, signal };
+    try {
+      await new DecidingLoop(shift, await restore(shift), (error) => doubt.abort(error)).run();
+      doubt.signal.throwIfAborted();
+    } catch (error) {
+      if (claim.signal.aborted) break;
+      // Anything else is an outage, which the log waits out before it starts this work again.
+      if (!(error instanceof Fenced || error instanceof ViewMoved)) throw error;
+      logger.warn({ reason: error.message }, "restoring");
+    }
+  }
+  logger.info("revoked");
+}

@@ -1,0 +1,52 @@
+import { decide, ENGINE_VERSION, type JsonObject, type Ruling } from "@headgate/engine";
+import { nextLink } from "@headgate/history";
+import { type Decision, type Sealed, type ToolEvent, Undecodable } from "@headgate/schemas";
+import type { Shift } from "./shift.ts";
+import type { WorkingSet } from "./working-set.ts";
+
+export type Arrival = { readonly event: ToolEvent | Undecodable; readonly inputOffset: number; readonly atMs: number };
+
+/** An undecodable record names no tenant, so its decision goes in the partition's own chain. */
+const NO_ORIGIN = { tenant: "", id: null, keyId: null, traceparent: null };
+
+export type Attempt =
+  | { readonly kind: "decided"; readonly decision: Decision }
+  | { readonly kind: "repeat" }
+  | { readonly kind: "state-missing" };
+
+/** Runs the engine over one arrival, on the entities that are loaded. It changes nothing. */
+export function attempt({ sealer, logger }: Shift, state: WorkingSet, { event, inputOffset, atMs }: Arrival): Attempt {
+  const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
+  const { sequence, previousHash } = nextLink(state.get, tenant);
+  const openArguments = (owner: string, sealed: Sealed): JsonObject =>
+    JSON.parse(sealer.open(owner, sealed).toString());
+  const ruling =
+    event instanceof Undecodable ? rejection(event) : decide({ event, sequence, atMs, openArguments }, state.get);
+  if (state.isMissingSome) return { kind: "state-missing" };
+  if (ruling === null) return { kind: "repeat" };
+
+  const { outcome, changes, policyVersion, error } = ruling;
+  if (error !== undefined) logger.error({ err: error, tenant, sequence }, "the engine failed on an event");
+  const engineVersion = ENGINE_VERSION;
+  return {
+    kind: "decided",
+    decision: {
+      tenant,
+      sequence,
+      previousHash,
+      cause,
+      inputOffset,
+      atMs,
+      keyId,
+      traceparent,
+      engineVersion,
+      policyVersion,
+      outcome,
+      changes,
+    },
+  };
+}
+
+function rejection({ reason }: Undecodable): Ruling {
+  return { outcome: { kind: "Rejected", reason: "undecodable", message: reason }, changes: [], policyVersion: 0 };
+}

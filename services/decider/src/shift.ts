@@ -1,0 +1,20 @@
+import type { Topics } from "@headgate/history";
+import type { Sealer } from "@headgate/sealing";
+import type { Logger } from "pino";
+import type { StateView } from "./view/port.ts";
+
+export type DeciderSettings = {
+  readonly checkpointIntervalMs: number;
+  /** The size of each partition's cache. An entity counts as one, plus its facts. */
+  readonly cachedFactsMax: number;
+};
+
+/** One decider's work on one partition, from a restore until the first doubt about its state. */
+export type Shift = Topics & {
+  readonly partition: number;
+  readonly view: StateView;
+  readonly sealer: Sealer;
+  readonly settings: DeciderSettings;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+};

@@ -1,0 +1,143 @@
+import type { Revision } from "@headgate/history";
+import { Codec, type Entity, Undecodable } from "@headgate/schemas";
+import { Redis, type Result } from "ioredis";
+import type { Logger } from "pino";
+import { type StateStore, type StateView, ViewMoved } from "./port.ts";
+import { APPLY, DROP, MARK_FIELD, RESET, VERSION_BYTES } from "./redis-scripts.ts";
+
+declare module "ioredis" {
+  interface RedisCommander<Context> {
+    applyEntities(key: string, values: (string | Buffer)[]): Result<number, Context>;
+    dropEntities(key: string, values: (string | Buffer)[]): Result<number, Context>;
+    resetEntities(key: string, mark: string): Result<number, Context>;
+  }
+}
+
+/** Each value starts with its version and its expiry (0 for none), so that a sweep decodes nothing. */
+const HEADER_BYTES = 2 * VERSION_BYTES;
+const SCAN_STEP = 1000;
+const codec = new Codec("lineage");
+
+export type RedisOptions = { readonly url: string; readonly keyPrefix: string; readonly logger: Logger };
+
+export async function openRedisStore({ url, keyPrefix, logger }: RedisOptions): Promise<StateStore> {
+  const redis = new Redis(url, {
+    lazyConnect: true,
+    commandTimeout: 10_000,
+    // A command that is queued or sent again after a reconnect would break the order that the port promises.
+    enableOfflineQueue: false,
+    autoResendUnfulfilledCommands: false,
+    maxRetriesPerRequest: 0,
+    retryStrategy: () => 250,
+    scripts: {
+      applyEntities: { lua: APPLY, numberOfKeys: 1 },
+      dropEntities: { lua: DROP, numberOfKeys: 1 },
+      resetEntities: { lua: RESET, numberOfKeys: 1 },
+    },
+  });
+  let lastError: Error | undefined;
+  redis.on("ready", () => {
+    lastError = undefined;
+  });
+  redis.on("error", (error: Error) => {
+    if (error.message !== lastError?.message) logger.warn({ err: error }, "cannot reach Redis");
+    lastError = error;
+  });
+  try {
+    await redis.connect();
+    await refuseEviction(redis);
+  } catch (error) {
+    redis.disconnect();
+    throw lastError ? new Error(`cannot use Redis at ${new URL(url).host}: ${lastError.message}`) : error;
+  }
+  return {
+    view: (partition) => new RedisView(redis, `headgate:${keyPrefix}state:${partition}`),
+    close: async () => redis.disconnect(),
+  };
+}
+
+// INFO, because managed services often disable CONFIG.
+async function refuseEviction(redis: Redis): Promise<void> {
+  const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info("memory"))?.[1];
+  if (policy !== "noeviction") throw new Error(`Redis has maxmemory-policy ${policy}, and Headgate needs noeviction`);
+}
+
+/** One hash holds a partition's entities and its mark, so nothing can lose some of them and keep the mark. */
+class RedisView implements StateView {
+  readonly #redis: Redis;
+  readonly #hash: string;
+  #cursor = "0";
+
+  constructor(redis: Redis, hash: string) {
+    this.#redis = redis;
+    this.#hash = hash;
+  }
+
+  mark(): Promise<string | null> {
+    return this.#redis.hget(this.#hash, MARK_FIELD);
+  }
+
+  async reset(mark: string): Promise<void> {
+    await this.#redis.resetEntities(this.#hash, mark);
+  }
+
+  async load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]> {
+    const [found, ...values] = await this.#redis.hmgetBuffer(this.#hash, MARK_FIELD, ...keys);
+    if (found?.toString() !== mark) throw new ViewMoved(mark);
+    const decoded = await codec.decodeAll(values.map((value) => ({ value: value?.subarray(HEADER_BYTES) ?? null })));
+    const entities: (Entity | undefined)[] = [];
+    for (const [{ value }, entity] of decoded) {
+      if (value === null) entities.push(undefined);
+      else if (entity instanceof Undecodable) return this.#discard(mark);
+      else entities.push(entity);
+    }
+    return entities;
+  }
+
+  async apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void> {
+    const values: (string | Buffer)[] = [from, to];
+    for (const [key, entity] of entities) {
+      values.push(
+        key,
+        Buffer.concat([sixBytes(entity.version), sixBytes(entity.expiresAtMs ?? 0), codec.encode(entity)]),
+      );
+    }
+    if ((await this.#redis.applyEntities(this.#hash, values)) !== 1) throw new ViewMoved(from);
+  }
+
+  async findExpired(atMs: number, count: number): Promise<Revision[]> {
+    const expired: Revision[] = [];
+    for (let seen = 0; seen < count; seen += SCAN_STEP) {
+      const [cursor, pairs] = await this.#redis.hscanBuffer(this.#hash, this.#cursor, "COUNT", SCAN_STEP);
+      for (let index = 0; index < pairs.length; index += 2) {
+        const [key, value] = [String(pairs[index]), pairs[index + 1]];
+        if (key === MARK_FIELD || !value || value.length < HEADER_BYTES) continue;
+        const expiresAtMs = value.readUIntBE(VERSION_BYTES, VERSION_BYTES);
+        if (expiresAtMs !== 0 && expiresAtMs <= atMs)
+          expired.push({ key, version: value.readUIntBE(0, VERSION_BYTES) });
+      }
+      this.#cursor = cursor.toString();
+      if (this.#cursor === "0") break;
+    }
+    return expired;
+  }
+
+  async drop(revisions: readonly Revision[]): Promise<void> {
+    await this.#redis.dropEntities(
+      this.#hash,
+      revisions.flatMap(({ key, version }) => [key, sixBytes(version)]),
+    );
+  }
+
+  /** A value that this release cannot read makes the whole copy worthless. */
+  async #discard(mark: string): Promise<never> {
+    await this.reset("unreadable");
+    throw new ViewMoved(mark);
+  }
+}
+
+function sixBytes(value: number): Buffer {
+  const bytes = Buffer.allocUnsafe(VERSION_BYTES);
+  bytes.writeUIntBE(value, 0, VERSION_BYTES);
+  return bytes;
+}

@@ -1,0 +1,41 @@
+import type { StoredRecord } from "@headgate/log";
+import { formatEventId, type OutputChunk } from "@headgate/schemas";
+
+/** A front sends an output's chunks together, so a set that stays short for this long lost its front. */
+const INCOMPLETE_MS_MAX = 5 * 60_000;
+
+export type Assembled = {
+  /** The earliest record of the output. */
+  readonly record: StoredRecord;
+  readonly chunks: readonly OutputChunk[];
+};
+
+/** Gathers the chunks of outputs, which may be interleaved and repeated. */
+export class Assembly {
+  readonly #incomplete = new Map<
+    string,
+    { readonly record: StoredRecord; readonly chunks: Map<number, OutputChunk> }
+  >();
+
+  /** Gives the output that this chunk completes, if any. */
+  add(record: StoredRecord, chunk: OutputChunk): Assembled | null {
+    for (const [id, { record: first }] of this.#incomplete) {
+      if (record.appendedAtMs - first.appendedAtMs < INCOMPLETE_MS_MAX) break;
+      this.#incomplete.delete(id);
+    }
+    const id = formatEventId(chunk.origin.id);
+    const output = this.#incomplete.get(id) ?? { record, chunks: new Map<number, OutputChunk>() };
+    output.chunks.set(chunk.index, chunk);
+    if (output.chunks.size < chunk.count) {
+      this.#incomplete.set(id, output);
+      return null;
+    }
+    this.#incomplete.delete(id);
+    return { record: output.record, chunks: [...output.chunks.values()].sort((a, b) => a.index - b.index) };
+  }
+
+  /** Where a successor must start in order to complete them. */
+  get offsets(): number[] {
+    return Array.from(this.#incomplete.values(), ({ record }) => record.offset);
+  }
+}

@@ -1,0 +1,24 @@
+import { Piscina } from "piscina";
+import type { ScanTask } from "./scan-worker.ts";
+
+const LARGE_BYTES = 256 * 1024;
+const IDLE_MS = 30_000;
+
+export type Scanners = { scan(task: ScanTask): Promise<string[]>; close(): Promise<void> };
+
+/** Scans run off the event loop, and large outputs have a thread of their own, so small ones never queue behind them. */
+export function startScanners(workerFile: string): Scanners {
+  const small = new Piscina<ScanTask, string[]>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
+  const large = new Piscina<ScanTask, string[]>({
+    filename: workerFile,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: IDLE_MS,
+  });
+  return {
+    scan: (task) => (task.json.length < LARGE_BYTES ? small : large).run(task),
+    async close() {
+      await Promise.all([small.destroy(), large.destroy()]);
+    },
+  };
+}
