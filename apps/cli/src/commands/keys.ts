@@ -1,0 +1,62 @@
+import { type Command, Option } from "@commander-js/extra-typings";
+import { KEY_SCOPES } from "@headgate/schemas";
+import { z } from "zod";
+import { anything, request, segment } from "../api.ts";
+import { printJson, printTable, timeOf } from "../print.ts";
+
+const KEYS = "/v1/tenant/me/keys";
+
+const Key = z.looseObject({
+  key_id: z.string(),
+  name: z.string(),
+  scope: z.string(),
+  agent_id: z.string().nullable(),
+  created_at: z.number(),
+  revoked_at: z.number().nullable(),
+});
+
+export function addKeys(program: Command): void {
+  const keys = program.command("keys").description("issue, list and revoke API keys");
+
+  keys
+    .command("create")
+    .description("issue a key, and print its secret this once")
+    .addOption(new Option("--scope <scope>", "what the key may do").choices(KEY_SCOPES).default("runtime"))
+    .option("--name <name>", "what or whom the key is for")
+    .option("--agent <id>", "the only agent that this runtime key may speak for")
+    .option("--json", "print the server's answer")
+    .action(async ({ scope, name, agent, json }) => {
+      const body = { scope, name: name ?? agent, agent_id: agent };
+      const issued = await request(Key.extend({ key: z.string() }), "POST", KEYS, body);
+      if (json) return printJson(issued);
+      console.error(`Issued ${issued.key_id}, with scope ${scope}. Its secret is not shown again:`);
+      console.log(issued.key);
+    });
+
+  keys
+    .command("list")
+    .description("list the tenant's keys")
+    .option("--json", "print the server's answer")
+    .action(async ({ json }) => {
+      const answer = await request(z.looseObject({ keys: z.array(Key) }), "GET", KEYS);
+      if (json) return printJson(answer);
+      const rows = answer.keys.map((key) => [
+        key.key_id,
+        key.scope,
+        key.name,
+        key.agent_id ?? "",
+        timeOf(key.created_at),
+        key.revoked_at === null ? "" : timeOf(key.revoked_at),
+      ]);
+      printTable(["ID", "SCOPE", "NAME", "AGENT", "CREATED", "REVOKED"], rows);
+    });
+
+  keys
+    .command("revoke")
+    .description("revoke a key, on every server at once")
+    .argument("<id>")
+    .action(async (id) => {
+      await request(anything, "DELETE", `${KEYS}/${segment(id)}`);
+      console.log(`Revoked ${id}.`);
+    });
+}

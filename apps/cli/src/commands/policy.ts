@@ -1,0 +1,87 @@
+import type { Command } from "@commander-js/extra-typings";
+import { starterPolicy } from "@headgate/engine";
+import { stringify } from "yaml";
+import { z } from "zod";
+import { FLOW_CONTROL, request, segment } from "../api.ts";
+import { readPolicyFile } from "../policy-file.ts";
+import { printJson, printTable, timeOf } from "../print.ts";
+
+const POLICY = `${FLOW_CONTROL}/policy`;
+const FILE = "JSON or YAML; - reads standard input";
+const Saved = z.object({ version: z.number(), note: z.string() });
+
+export function addPolicy(program: Command): void {
+  const policy = program.command("policy").description("read, check and change the flow policy");
+
+  policy
+    .command("get")
+    .description("print the saved policy, or an earlier version")
+    .argument("[version]")
+    .option("--yaml", "print YAML, not JSON")
+    .action(async (version, options) => {
+      const path = version === undefined ? POLICY : `${POLICY}/versions/${segment(version)}`;
+      const answer = await request(z.object({ policy: z.unknown() }), "GET", path);
+      if (answer.policy === null) throw new Error("no policy is saved. To begin: headgate policy template");
+      printPolicy(answer.policy, options);
+    });
+
+  policy
+    .command("put")
+    .description("save a policy; it holds from the next call")
+    .argument("<file>", FILE)
+    .action(async (file) => printSaved(await request(Saved, "PUT", POLICY, await readPolicyFile(file))));
+
+  policy
+    .command("validate")
+    .description("list every error and warning in a policy, with no server")
+    .argument("<file>", FILE)
+    .option("--json", "print the policy with its defaults filled in")
+    .action(async (file, { json }) => {
+      const valid = await readPolicyFile(file);
+      const counts = `apps: ${Object.keys(valid.apps).length}, exposure rules: ${valid.exposure_rules.length}, rules: ${valid.rules.length}`;
+      if (json) printJson(valid);
+      else console.log(`The policy is valid (mode: ${valid.mode}, ${counts}).`);
+    });
+
+  policy
+    .command("template")
+    .description("print the starter policy, with no server")
+    .option("--yaml", "print YAML, not JSON")
+    .action((options) => printPolicy(starterPolicy, options));
+
+  policy
+    .command("versions")
+    .description("list the latest versions")
+    .action(async () => {
+      const Version = z.object({
+        version: z.number(),
+        saved_at: z.number(),
+        key_id: z.string().nullable(),
+        deleted: z.boolean(),
+        restored_from: z.number().nullable(),
+      });
+      const { versions } = await request(z.object({ versions: z.array(Version) }), "GET", `${POLICY}/versions`);
+      const rows = versions.map(({ version, saved_at, key_id, deleted, restored_from }) => {
+        const what = deleted ? "deleted" : restored_from === null ? "saved" : `restored ${restored_from}`;
+        return [String(version), timeOf(saved_at), key_id ?? "", what];
+      });
+      printTable(["VERSION", "AT", "KEY", "CHANGE"], rows);
+    });
+
+  policy
+    .command("rollback")
+    .description("save an earlier version again")
+    .argument("<version>")
+    .action(async (version) =>
+      printSaved(await request(Saved, "POST", `${POLICY}/rollback`, { version: Number(version) })),
+    );
+}
+
+function printPolicy(policy: unknown, { yaml }: { yaml?: true }): void {
+  if (yaml) process.stdout.write(stringify(policy));
+  else printJson(policy);
+}
+
+function printSaved({ version, note }: z.infer<typeof Saved>): void {
+  console.log(`Version ${version}. ${note}`);
+}

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command } from "@commander-js/extra-typings";
+import manifest from "../../../package.json" with { type: "json" };
+import { addDemo } from "./commands/demo.ts";
+import { addKeyring } from "./commands/keyring.ts";
+import { addKeys } from "./commands/keys.ts";
+import { addPolicy } from "./commands/policy.ts";
+import { addServe } from "./commands/serve.ts";
+import { addSession } from "./commands/session.ts";
+import { addSimulate } from "./commands/simulate.ts";
+import { addTenants } from "./commands/tenants.ts";
+import { hasCode, messageOf } from "./failure.ts";
+
+const program = new Command("headgate")
+  .description(manifest.description)
+  .version(manifest.version)
+  .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
+
+addServe(program, manifest.version);
+for (const add of [addDemo, addPolicy, addSimulate, addSession, addKeys, addTenants, addKeyring]) add(program);
+
+// A reader such as `head` may go away, and that must not stop a server or a clean-up.
+process.stdout.on("error", (error) => {
+  if (!hasCode(error, "EPIPE")) throw error;
+});
+
+program.parseAsync().catch((error) => {
+  console.error(`headgate: ${messageOf(error)}`);
+  process.exit(1);
+});

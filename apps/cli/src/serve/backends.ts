@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { openMemoryStore, openRedisStore, type StateStore } from "@headgate/decider";
+import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
+import { type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
+import type { Logger } from "pino";
+import type { Config } from "./config.ts";
+import type { Lifetime } from "./lifetime.ts";
+
+export type Backends = { readonly config: Config; readonly lifetime: Lifetime; readonly logger: Logger };
+
+/** After kill -9, a restart waits this long for its own dead member to leave the group. */
+const LOCAL_SESSION_TIMEOUT_MS = 3000;
+
+export async function openLog({ config, lifetime, logger }: Backends): Promise<{ log: Log; where: string }> {
+  const keep = (log: Log): Log => lifetime.keep(log, () => log.close());
+  if (config.mode === "embedded") {
+    const file = join(config.dataDir, "log.sqlite");
+    return { log: keep(openSqliteLog({ file, logger })), where: `embedded, in ${file}` };
+  }
+  const brokers = config.brokers ?? (await startLocal("Kafka", startKafka, config, lifetime)).brokers;
+  const sessionTimeoutMs = config.layout.sessionTimeoutMs ?? (config.brokers ? undefined : LOCAL_SESSION_TIMEOUT_MS);
+  const log = keep(await openKafkaLog({ ...config.layout, sessionTimeoutMs, brokers, clientId: "headgate", logger }));
+  return { log, where: `Kafka at ${brokers.join(", ")}` };
+}
+
+export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
+  if (config.mode === "embedded") return { store: openMemoryStore(), where: "in memory" };
+  const url = config.redisUrl ?? (await startLocal("Redis", startRedis, config, lifetime)).url;
+  const store = await openRedisStore({ url, keyPrefix: config.layout.topicPrefix, logger });
+  return { store: lifetime.keep(store, () => store.close()), where: `Redis at ${new URL(url).host}` };
+}
+
+async function startLocal<Server extends LocalServer>(
+  name: string,
+  start: (options: StartOptions) => Promise<Server>,
+  { dataDir }: Config,
+  lifetime: Lifetime,
+): Promise<Server> {
+  console.log(`Starting a local ${name}...`);
+  const server = lifetime.keep(await start({ dataDir, say: console.log, signal: lifetime.signal }), (started) =>
+    started.stop(),
+  );
+  void server.exited.then(() => lifetime.end(new Error(`the local ${name} has stopped; its log is in ${dataDir}`)));
+  return server;
+}

@@ -1,0 +1,100 @@
+import { join, resolve } from "node:path";
+import { tenantId } from "@headgate/front";
+import { z } from "zod";
+import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
+
+const whole = (min: number, max: number) =>
+  z.coerce.number("must be a number").int("must be a whole number").min(min).max(max);
+const key = z.string().regex(/^[\x21-\x7e]{1,512}$/, "must be printable ASCII with no spaces, as it goes in a header");
+const word = <const Word extends string>(words: readonly Word[]) => z.string().toLowerCase().pipe(z.enum(words));
+
+const Environment = z
+  .object({
+    HEADGATE_HOST: z.string().default("127.0.0.1"),
+    HEADGATE_PORT: whole(0, 65_535).default(8787),
+    HEADGATE_TENANT: tenantId.default("default"),
+    HEADGATE_ADMIN_KEY: key.optional(),
+    HEADGATE_RUNTIME_KEY: key.optional(),
+    HEADGATE_OPERATOR_KEY: key.optional(),
+    HEADGATE_KAFKA_BROKERS: z
+      .string()
+      .transform((list) => list.split(",").map((broker) => broker.trim()))
+      .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, "must be host:port, with commas between")))
+      .optional(),
+    HEADGATE_KAFKA_SESSION_TIMEOUT_MS: whole(1000, 300_000).optional(),
+    HEADGATE_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" }).optional(),
+    HEADGATE_SCHEMA_REGISTRY_URL: z
+      .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" })
+      .optional(),
+    HEADGATE_TOPIC_PREFIX: z
+      .string()
+      .regex(/^[\w.-]{0,200}$/, "may hold letters, digits, '_', '.' and '-'")
+      .default(""),
+    HEADGATE_PARTITIONS: whole(1, 256).default(4),
+    HEADGATE_DECISION_TIMEOUT_MS: whole(100, 60_000).default(3000),
+    HEADGATE_IN_FLIGHT_MAX: whole(2, 1_000_000).default(8192),
+    HEADGATE_SPOOL_BYTES_MAX: whole(0, 2 ** 32).default(128 * 1024 * 1024),
+    HEADGATE_CHECKPOINT_INTERVAL_MS: whole(10, 3_600_000).default(30_000),
+    HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(100_000),
+    HEADGATE_LOG_LEVEL: word(["debug", "info", "warn", "error", "silent"]).optional(),
+    SHIELD_XFLOW: word(["on", "1", "true", "yes", "off", "0", "false", "no"]).default("on"),
+    SHIELD_REGISTRY_WRITE_SCOPE: word(["off", "warn", "enforce"]).default("enforce"),
+  })
+  .refine(
+    (variables) => {
+      const keys = [
+        variables.HEADGATE_ADMIN_KEY,
+        variables.HEADGATE_RUNTIME_KEY,
+        variables.HEADGATE_OPERATOR_KEY,
+      ].filter(Boolean);
+      return new Set(keys).size === keys.length;
+    },
+    { path: ["HEADGATE_ADMIN_KEY"], error: "the admin, runtime and operator keys must differ" },
+  );
+
+export type Config = ReturnType<typeof readConfig>;
+
+/** Every setting of a server, checked before anything starts. */
+export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "kafka", version: string) {
+  const result = Environment.safeParse(presentVariables(environment));
+  if (!result.success) {
+    throw new Error(result.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join("\n"));
+  }
+  const variables = result.data;
+  const dataDir = resolve(dataDirOf(environment));
+  return {
+    mode,
+    dataDir,
+    keyringFile: keyringFileOf(environment),
+    logLevel: variables.HEADGATE_LOG_LEVEL,
+    brokers: variables.HEADGATE_KAFKA_BROKERS,
+    redisUrl: variables.HEADGATE_REDIS_URL,
+    registryUrl: variables.HEADGATE_SCHEMA_REGISTRY_URL,
+    layout: {
+      topicPrefix: variables.HEADGATE_TOPIC_PREFIX,
+      partitions: variables.HEADGATE_PARTITIONS,
+      sessionTimeoutMs: variables.HEADGATE_KAFKA_SESSION_TIMEOUT_MS,
+    },
+    decider: {
+      checkpointIntervalMs: variables.HEADGATE_CHECKPOINT_INTERVAL_MS,
+      cachedFactsMax: variables.HEADGATE_CACHED_FACTS_MAX,
+    },
+    front: {
+      host: variables.HEADGATE_HOST,
+      port: variables.HEADGATE_PORT,
+      version,
+      spoolFile: join(dataDir, `spool-${mode}.sqlite`),
+      spoolBytesMax: variables.HEADGATE_SPOOL_BYTES_MAX,
+      decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,
+      inFlightMax: variables.HEADGATE_IN_FLIGHT_MAX,
+      writeGate: variables.SHIELD_REGISTRY_WRITE_SCOPE,
+      flowControlOff: ["off", "0", "false", "no"].includes(variables.SHIELD_XFLOW),
+      operatorKey: variables.HEADGATE_OPERATOR_KEY,
+      firstTenant: {
+        id: variables.HEADGATE_TENANT,
+        admin: variables.HEADGATE_ADMIN_KEY,
+        runtime: variables.HEADGATE_RUNTIME_KEY,
+      },
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import { messageOf } from "./failure.ts";
+
+/** Names the step that takes a change back. Call it before making the change, which may land even if it seems to fail. */
+export type Undo = (step: () => Promise<unknown>) => void;
+
+/** Runs work that changes a live server, and takes the changes back, last first, even after an error or a Ctrl-C. */
+export async function temporarily(work: (undo: Undo, interrupted: AbortSignal) => Promise<void>): Promise<void> {
+  const steps: (() => Promise<unknown>)[] = [];
+  const interruption = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
+    process.on(name, () => interruption.abort(new Error("interrupted")));
+  try {
+    await work((step) => steps.push(step), interruption.signal);
+  } finally {
+    for (const step of steps.reverse()) {
+      await step().catch((error) => {
+        console.error(`headgate: could not clean up: ${messageOf(error)}`);
+        process.exitCode = 1;
+      });
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build, type Metafile, type Plugin } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
+
+export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+
+/** Everything but the package's own dependencies goes in, and with it the patches that we apply to libraries. */
+export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<void> {
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: { headgate: "apps/cli/src/main.ts", "scan-worker": "services/recorder/src/scan-worker.ts" },
+    outdir,
+    bundle: true,
+    platform: "node",
+    target: "node20.19",
+    format: "esm",
+    external: Object.keys(manifest.dependencies),
+    banner: {
+      js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
+    },
+    legalComments: "none",
+    metafile: true,
+    write: false,
+    plugins,
+  });
+  for (const { path, contents } of outputFiles) replaceFile(path, contents);
+  replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenses(metafile));
+}
+
+/** In one step, as a server may be starting from the file. */
+function replaceFile(path: string, contents: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, contents, { mode: path.endsWith("headgate.js") ? 0o755 : 0o644 });
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+function licenses({ inputs }: Metafile): string {
+  const folders = new Set(
+    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
+  );
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file: string): string => readFileSync(join(ROOT, folder, file), "utf8");
+    const { name, version, license } = JSON.parse(read("package.json"));
+    const texts = readdirSync(join(ROOT, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    return [`== ${name} ${version} (${license}) ==`, ...texts.map(read)].join("\n\n");
+  });
+  return notices.join("\n\n");
+}

@@ -1,0 +1,66 @@
+import { assess, degradedVerdict, type JsonObject } from "@headgate/engine";
+import { eventPosting } from "@headgate/history";
+import type { Call, EventId, ToolUse, Verdict } from "@headgate/schemas";
+import { sealArguments } from "./arguments.ts";
+import type { Front } from "./parts.ts";
+import { OVERLOADED, outcomeOf, Refusal } from "./refusal.ts";
+import type { Sender } from "./stream/stream.ts";
+
+export type CallRequest = Pick<Call, "role" | "agentHeader" | "workflow" | "inputSources"> & {
+  readonly use: Omit<ToolUse, "argumentsDigest">;
+  readonly arguments: JsonObject;
+};
+
+export type Checked = { readonly verdict: Verdict; readonly degraded: boolean };
+
+export const SPOOL_FULL = "No decision came in time, and this server has no room left to note what it lets through.";
+
+/** The one path by which a call is judged, whichever door it came through. */
+export async function checkCall(front: Front, sender: Sender, request: CallRequest): Promise<Checked> {
+  const { stream, metrics } = front;
+  const startedAtMs = performance.now();
+  const call = callOf(front, sender.tenant, request);
+  const reply = await stream.submit(sender, { kind: "CallRequested", call });
+  // If a backlog counted as an outage, a flood of calls would open the gate.
+  if (reply.kind === "overloaded") throw new Refusal(503, OVERLOADED);
+  const checked =
+    reply.kind === "outage"
+      ? { verdict: answerAlone(front, sender, call, request.arguments, reply.id), degraded: true }
+      : { verdict: outcomeOf(reply, "CallJudged").verdict, degraded: false };
+  metrics.checks.inc({ action: checked.verdict.action });
+  metrics.checkSeconds.observe((performance.now() - startedAtMs) / 1000);
+  return checked;
+}
+
+function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
+  const { role, agentHeader, workflow, inputSources } = request;
+  const { sealed, digest } = sealArguments(sealer, tenant, request.arguments);
+  const use = { ...request.use, argumentsDigest: digest };
+  let assessment: Call["assessment"] = null;
+  try {
+    assessment = assess(use, () => request.arguments, stream.control.of(tenant));
+  } catch (err) {
+    logger.error({ err, tenant }, "the engine failed on a call, which is left to the decider");
+  }
+  return {
+    use,
+    role,
+    agentHeader,
+    workflow,
+    inputSources,
+    arguments: sealed,
+    assessment,
+    flowControlOff: settings.flowControlOff,
+  };
+}
+
+function answerAlone(front: Front, sender: Sender, call: Call, args: JsonObject, supersedes: EventId): Verdict {
+  const { stream, settings, metrics } = front;
+  const reason = `no decision within ${settings.decisionTimeoutMs} ms`;
+  const verdict = degradedVerdict(call, () => args, sender.keyId, stream.control.of(sender.tenant), reason);
+  const body = { kind: "CallDegraded", call, supersedes, allowed: verdict.allowed, reason } as const;
+  const isKept = stream.spool.keep([eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body })]);
+  if (verdict.allowed && !isKept) throw new Refusal(503, SPOOL_FULL);
+  metrics.degraded.inc();
+  return verdict;
+}

@@ -1,0 +1,128 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { NewKey } from "@headgate/schemas";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { digestOfKey } from "../api-keys.ts";
+import { limits } from "../limits.ts";
+import type { Front } from "../parts.ts";
+import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
+import type { KnownKey } from "../stream/control.ts";
+import type { Sender } from "../stream/stream.ts";
+import { Admission } from "./admission.ts";
+
+/**
+ * Who may use a route. `agent` is every key but an approver's. `write` follows the write gate, and `admin` never does.
+ */
+export type Access = "public" | "any key" | "agent" | "write" | "admin" | "operator";
+
+/**
+ * How fresh the control view must be. `decider`: the decider checks the key itself, so the route need not wait.
+ * `try`: the route has its own answer for an outage.
+ */
+export type Freshness = "required" | "try" | "decider";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    access?: Access;
+    freshness?: Freshness;
+  }
+  interface FastifyRequest {
+    sender: Sender;
+    /** Null for the operator. */
+    apiKey: NewKey | null;
+    isViewFresh: boolean;
+    release: (() => void) | null;
+  }
+}
+
+const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
+/** What a body of unknown length counts for. */
+const CHUNKED_BYTES = 256 * 1024;
+
+/** A route that names no access is for admins, so forgetting one opens nothing. */
+export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
+  const admission = new Admission(front.settings.inFlightMax);
+  app.decorateRequest("sender").decorateRequest("apiKey", null);
+  app.decorateRequest("isViewFresh", false).decorateRequest("release", null);
+
+  app.addHook("onRequest", async (request) => {
+    const { config, bodyLimit } = request.routeOptions;
+    const { access = "admin", freshness = "required" } = config;
+    if (access === "public" || request.is404) return;
+    const { headers } = request;
+    const traceparent = TRACEPARENT.exec(headerOf(headers, "traceparent") ?? "")?.[0] ?? null;
+    if (access === "operator") {
+      request.sender = { tenant: "", keyId: null, traceparent };
+      return admitOperator(front, headers);
+    }
+
+    const digest = digestOfKey(front.sealer, secretOf(headers));
+    const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
+    const bytes = headers["transfer-encoding"] ? CHUNKED_BYTES : Number(headers["content-length"] ?? 0);
+    request.release = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
+    request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
+    if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");
+    if (freshness === "required" && !request.isViewFresh) throw new Refusal(503, LOG_UNREACHABLE);
+    request.sender = { tenant, keyId: key.id, traceparent };
+    request.apiKey = key;
+    if (!permits(access, key)) await refuseScope(front, request, access, key);
+  });
+
+  // Not when the connection closes: a request whose client has gone is still work in hand.
+  app.addHook("onSend", (request, _reply, _payload, done) => {
+    request.release?.();
+    request.release = null;
+    done();
+  });
+}
+
+export function headerOf(headers: IncomingHttpHeaders, name: string): string | undefined {
+  return headers[name]?.toString() || undefined;
+}
+
+function secretOf(headers: IncomingHttpHeaders, names = ["x-api-key", "x-tenant-key"]): string {
+  for (const name of names) {
+    const secret = headerOf(headers, name);
+    if (secret) return secret;
+  }
+  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+  if (!bearer) throw new Refusal(401, "An API key is required: send it in X-API-Key");
+  return bearer;
+}
+
+/** A key may have been issued a moment ago, by another front. */
+async function findNewKey({ stream }: Front, digest: string, started: Promise<unknown>): Promise<KnownKey> {
+  await started;
+  const isFresh = await stream.catchUp();
+  const known = stream.control.apiKey(digest);
+  if (known) return known;
+  throw isFresh ? new Refusal(401, "This API key is not known") : new Refusal(503, LOG_UNREACHABLE);
+}
+
+async function admitOperator({ settings, sealer, stream }: Front, headers: IncomingHttpHeaders): Promise<void> {
+  const secret = secretOf(headers, ["x-admin-key", "x-api-key"]);
+  if (settings.operatorKey === undefined)
+    throw new Refusal(403, "Tenants are managed with HEADGATE_OPERATOR_KEY, which is not set");
+  // Keyed digests, so the time that a comparison takes tells nothing.
+  if (digestOfKey(sealer, secret) !== digestOfKey(sealer, settings.operatorKey)) {
+    throw new Refusal(403, "This needs the operator's key");
+  }
+  if (!(await stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
+}
+
+function permits(access: Access, { scope }: NewKey): boolean {
+  return scope === "admin" || access === "any key" || (access === "agent" && scope !== "approver");
+}
+
+async function refuseScope(front: Front, request: FastifyRequest, access: Access, key: NewKey): Promise<void> {
+  const { writeGate } = front.settings;
+  const [action, target] = [`${request.method} ${request.routeOptions.url}`, request.url.slice(0, limits.nameCharsMax)];
+  if (access === "write" && writeGate !== "enforce") {
+    if (writeGate === "warn")
+      front.logger.warn({ ...request.sender, action }, "a key that is not an admin's is writing");
+    return;
+  }
+  const needed = access === "agent" ? "a runtime, harness or admin key" : "an admin key";
+  const reason = `This needs ${needed}, and this key's scope is ${key.scope}`;
+  await front.stream.submit(request.sender, { kind: "ActionRefused", action, target, reason });
+  throw new Refusal(403, reason);
+}

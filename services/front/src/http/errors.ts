@@ -1,0 +1,37 @@
+import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
+import type { Logger } from "pino";
+import type { z } from "zod";
+import { Refusal } from "../refusal.ts";
+
+const PROBLEMS_SHOWN_MAX = 50;
+const PLACES: Readonly<Record<string, string>> = { querystring: "query", params: "path" };
+
+/** Parses a part of a request with its route's schema, and reports problems as `{loc, msg, type}`, as FastAPI does. */
+export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, httpPart = "body" }) => {
+  return (input) => {
+    const result = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? "required" : undefined) });
+    if (result.success) return { value: result.data };
+    const problems = result.error.issues.slice(0, PROBLEMS_SHOWN_MAX).map(({ path, message, code }) => ({
+      loc: [PLACES[httpPart] ?? httpPart, ...path],
+      msg: message,
+      type: code,
+    }));
+    return { error: new Refusal(httpPart === "params" ? 400 : 422, problems) };
+  };
+};
+
+export function errorHandler(logger: Logger) {
+  return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
+    const status = error.statusCode ?? 500;
+    if (status === 429 || status === 503) reply.header("retry-after", "1");
+    if (status === 500)
+      logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
+    void reply.code(status).send({ detail: detailOf(error, status, request) });
+  };
+}
+
+function detailOf(error: FastifyError | Refusal, status: number, request: FastifyRequest): string | object {
+  if (error instanceof Refusal) return error.detail;
+  if (status === 413) return `The body is larger than ${request.routeOptions.bodyLimit} bytes`;
+  return status === 500 ? "An internal error occurred, and the server has logged it" : error.message;
+}

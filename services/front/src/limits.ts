@@ -1,0 +1,22 @@
+const MIB = 1024 * 1024;
+
+/** What one request may carry. docs/api.md states the same figures. */
+export const limits = {
+  bodyBytesMax: 4 * MIB,
+  outputBodyBytesMax: 32 * MIB,
+  nestingMax: 128,
+  bodyBytesInFlightMax: 256 * MIB,
+  requestTimeoutMs: 60_000,
+  nameCharsMax: 256,
+  sessionCharsMax: 512,
+  routeCharsMax: 128,
+  resourceCharsMax: 512,
+  descriptionCharsMax: 2000,
+  inputSourcesMax: 32,
+  simulatedSourcesMax: 50,
+  simulatedTagsMax: 20,
+  agentToolsMax: 200,
+  agentRolesMax: 100,
+  agentPermissionsCharsMax: 65_536,
+  pageMax: 1000,
+} as const;

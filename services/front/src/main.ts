@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Topics } from "@headgate/history";
+import type { Sealer } from "@headgate/sealing";
+import type { Logger } from "pino";
+import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
+import { buildServer } from "./http/server.ts";
+import { createMetrics } from "./metrics.ts";
+import type { FrontSettings } from "./settings.ts";
+import { Stream } from "./stream/stream.ts";
+
+export type { FirstKey, FirstKeys } from "./first-tenant.ts";
+export { type FrontSettings, tenantId } from "./settings.ts";
+
+const RETRY_MS = 200;
+
+export type FrontParts = Topics & {
+  readonly sealer: Sealer;
+  readonly settings: FrontSettings;
+  readonly logger: Logger;
+  /** Gives up a start that is still waiting for the log or a decider. */
+  readonly signal: AbortSignal;
+};
+
+export type RunningFront = {
+  readonly url: string;
+  readonly firstKeys: FirstKeys;
+  isDeciding(): Promise<boolean>;
+  /** Answers the requests in hand, and then stops. */
+  stop(): Promise<void>;
+};
+
+export async function startFront({ log, codecs, sealer, settings, logger, signal }: FrontParts): Promise<RunningFront> {
+  const stream = new Stream({ log, codecs }, settings, logger);
+  const front = { stream, sealer, settings, logger, metrics: createMetrics(() => stream.spool.bytes) };
+  let markStarted = (): void => {};
+  const started = new Promise<void>((resolve) => {
+    markStarted = resolve;
+  });
+  const server = await buildServer(front, started);
+  const stop = async (): Promise<void> => {
+    markStarted();
+    await server.close();
+    await stream.close();
+  };
+  try {
+    // An empty view must never pass for a tenant with no policy.
+    while (!(await stream.catchUp())) await sleep(RETRY_MS, undefined, { signal });
+    // The port comes before the keys: generated ones are shown once, which a start that then failed could not do.
+    const url = await server.listen({ host: settings.host, port: settings.port });
+    const firstKeys = await ensureFirstTenant(front, signal);
+    markStarted();
+    return { url, firstKeys, isDeciding: () => stream.isDeciding(), stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

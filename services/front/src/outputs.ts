@@ -1,0 +1,68 @@
+import { failsClosed, type JsonObject, policyInForce, UNSCANNED_TAG } from "@headgate/engine";
+import { eventPosting, type Posting } from "@headgate/history";
+import { partitionOf } from "@headgate/log";
+import type { Origin, Output, ToolUse } from "@headgate/schemas";
+import { sealArguments } from "./arguments.ts";
+import { SPOOL_FULL } from "./checking.ts";
+import type { Front } from "./parts.ts";
+import { accepted, outcomeOf, Refusal } from "./refusal.ts";
+import type { Sender } from "./stream/stream.ts";
+
+const CHUNK_BYTES = 512 * 1024;
+/** How much longer a scan may take for each chunk after the first. */
+const CHUNK_WAIT_MS = 500;
+
+export type OutputRequest = {
+  readonly use: Omit<ToolUse, "argumentsDigest">;
+  readonly arguments: JsonObject | null;
+  readonly json: string;
+  /** False if the log was out of reach as the request arrived. */
+  readonly isLogUp: boolean;
+};
+
+export type Recorded = { readonly tags: readonly string[]; readonly allowed: boolean; readonly degraded: boolean };
+
+/** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
+export async function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
+  const { stream, sealer, settings, metrics } = front;
+  const args = request.arguments && sealArguments(sealer, sender.tenant, request.arguments);
+  const output = { use: { ...request.use, argumentsDigest: args?.digest ?? null }, arguments: args?.sealed ?? null };
+  const scan = stream.originFor(sender, "recorder");
+  const chunks = chunksOf(front, scan, output, Buffer.from(request.json));
+  const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
+  const tags = [UNSCANNED_TAG];
+
+  if (request.isLogUp) {
+    const scanned = await stream.send(scan, chunks, (chunks.length - 1) * CHUNK_WAIT_MS);
+    if (scanned.kind === "decided")
+      return { tags: outcomeOf(scanned, "OutputRecorded").tags, allowed: true, degraded: false };
+    const noted = await stream.submit(sender, overdue);
+    if (noted.kind === "decided") {
+      accepted(noted);
+      // The chunks may be what was lost. If the spool is full, the fact merely stays unscanned.
+      stream.spool.keep(chunks);
+      return { tags, allowed: true, degraded: false };
+    }
+  }
+
+  const posting = eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body: overdue });
+  if (!stream.spool.keep([posting])) throw new Refusal(503, SPOOL_FULL);
+  stream.spool.keep(chunks);
+  metrics.degraded.inc();
+  const { active } = policyInForce(stream.control.of(sender.tenant));
+  return { tags, allowed: settings.flowControlOff || !active || !failsClosed(active.policy), degraded: true };
+}
+
+function chunksOf({ stream, sealer }: Front, origin: Origin, output: Output, json: Buffer): Posting[] {
+  const { log, codecs } = stream.topics;
+  const tagPatterns = policyInForce(stream.control.of(origin.tenant)).saved?.tag_patterns ?? {};
+  const patterns = Object.entries(tagPatterns).flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
+  const key = `${origin.tenant}/${output.use.session ?? ""}`;
+  const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
+  const count = Math.ceil(json.length / CHUNK_BYTES);
+  return Array.from({ length: count }, (_, index) => {
+    const text = sealer.seal(origin.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+    const order = index === 0 ? { output, patterns } : null;
+    return { to, record: { key, value: codecs["tool-outputs"].encode({ origin, index, count, order, text }) } };
+  });
+}

@@ -1,0 +1,39 @@
+import type { Decision, Outcome, OutcomeOf } from "@headgate/schemas";
+import type { Reply } from "./stream/stream.ts";
+
+/** A request that gets no answer but this status, with `{detail}` as its body. */
+export class Refusal extends Error {
+  readonly statusCode: number;
+  readonly detail: string | object;
+
+  constructor(statusCode: number, detail: string | object) {
+    super(typeof detail === "string" ? detail : `refused with ${statusCode}`);
+    this.statusCode = statusCode;
+    this.detail = detail;
+  }
+}
+
+export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";
+export const OVERLOADED = "The decider is overloaded. Try again.";
+
+const REJECTION_STATUS = { key_revoked: 401, not_found: 404, conflict: 409, undecodable: 503, engine_error: 503 };
+
+/** The decision on an event that took effect. Anything else becomes the request's refusal. */
+export function accepted(reply: Reply): Decision {
+  if (reply.kind !== "decided") {
+    throw new Refusal(503, "No decision came in time. A change may still take effect: check before you repeat it.");
+  }
+  const { outcome } = reply.decision;
+  if (outcome.kind === "Rejected") throw new Refusal(REJECTION_STATUS[outcome.reason], outcome.message);
+  return reply.decision;
+}
+
+export function outcomeOf<Kind extends Outcome["kind"]>(reply: Reply, kind: Kind): OutcomeOf<Kind> {
+  const { outcome } = accepted(reply);
+  if (!isOutcome(outcome, kind)) throw new Error(`expected ${kind} from the decider, and got ${outcome.kind}`);
+  return outcome;
+}
+
+function isOutcome<Kind extends Outcome["kind"]>(outcome: Outcome, kind: Kind): outcome is OutcomeOf<Kind> {
+  return outcome.kind === kind;
+}

@@ -1,0 +1,115 @@
+import { type Policy, policyInForce, policyJsonSchema, starterPolicy, validatePolicy } from "@headgate/engine";
+import { z } from "zod";
+import type { Front } from "../parts.ts";
+import { accepted, Refusal } from "../refusal.ts";
+import type { Sender } from "../stream/stream.ts";
+import { type Api, answers, FLOW_CONTROL, jsonObject, names } from "./shapes.ts";
+
+const { $schema: _, ...policyInput } = policyJsonSchema;
+
+/** Any JSON gets as far as the policy's own validator, which lists every error. */
+export const policyBody = z.unknown().meta({ ...policyInput, id: "Policy" });
+export const policyShape = z
+  .custom<Policy>()
+  .meta({ type: "object", description: "A policy with its defaults filled in" });
+
+export const savedShape = z.object({
+  tenant_id: z.string(),
+  version: z.int(),
+  policy: policyShape,
+  warnings: names,
+  note: z.string(),
+});
+
+export function validOrRefused(input: unknown): { readonly policy: Policy; readonly warnings: readonly string[] } {
+  const result = validatePolicy(input);
+  if (!result.valid) throw new Refusal(422, { message: "invalid flow policy", errors: result.errors });
+  return result;
+}
+
+export async function savePolicy(
+  { stream }: Front,
+  sender: Sender,
+  input: unknown,
+  restoredFrom: number | null,
+): Promise<z.infer<typeof savedShape>> {
+  const { policy, warnings } = validOrRefused(input);
+  const replaced = accepted(
+    await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom }),
+  );
+  return { tenant_id: sender.tenant, version: replaced.policyVersion + 1, policy, warnings, note: noteOn(policy) };
+}
+
+function noteOn({ enabled, mode }: Policy): string {
+  if (!enabled) return "Saved. It is disabled, so it judges no call.";
+  return mode === "monitor"
+    ? "Saved in monitor mode: it reports, and blocks nothing."
+    : "Saved. It holds from the next call.";
+}
+
+export function policyRoutes(api: Api, front: Front): void {
+  const current = z.object({
+    tenant_id: z.string(),
+    configured: z.boolean(),
+    enforced: z.boolean().describe("True in monitor mode too"),
+    globally_disabled: z.boolean(),
+    version: z.int().describe("0 until the first save"),
+    policy: policyShape.nullable(),
+    errors: names.optional().describe("Why the stored policy cannot be read"),
+  });
+  api.get(
+    `${FLOW_CONTROL}/policy`,
+    { schema: { summary: "The saved policy", response: answers(current) }, config: { access: "any key" } },
+    async ({ sender }) => {
+      const { version, saved, active, errors } = policyInForce(front.stream.control.of(sender.tenant));
+      const { flowControlOff } = front.settings;
+      return {
+        tenant_id: sender.tenant,
+        configured: saved !== null || errors.length > 0,
+        enforced: active !== null && !flowControlOff,
+        globally_disabled: flowControlOff,
+        version,
+        policy: saved,
+        ...(errors.length > 0 && { errors }),
+      };
+    },
+  );
+
+  api.put(
+    `${FLOW_CONTROL}/policy`,
+    {
+      schema: { summary: "Save a policy", body: policyBody, response: answers(savedShape) },
+      config: { access: "write" },
+    },
+    ({ sender, body }) => savePolicy(front, sender, body, null),
+  );
+
+  const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
+  api.delete(
+    `${FLOW_CONTROL}/policy`,
+    { schema: { summary: "Remove the policy", response: answers(deleted) }, config: { access: "write" } },
+    async ({ sender }) => {
+      const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted" }));
+      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+    },
+  );
+
+  const validation = z.object({ valid: z.boolean(), errors: names, warnings: names, policy: policyShape.nullable() });
+  api.post(
+    `${FLOW_CONTROL}/validate`,
+    {
+      schema: { summary: "Validate a policy without saving it", body: policyBody, response: answers(validation) },
+      config: { access: "any key" },
+    },
+    async ({ body }) => ({ errors: [], warnings: [], policy: null, ...validatePolicy(body) }),
+  );
+
+  api.get(
+    `${FLOW_CONTROL}/template`,
+    {
+      schema: { summary: "The starter policy", response: answers(z.object({ policy: jsonObject })) },
+      config: { access: "any key" },
+    },
+    async () => ({ policy: starterPolicy }),
+  );
+}

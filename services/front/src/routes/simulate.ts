@@ -1,0 +1,104 @@
+import {
+  compilePolicy,
+  findingMessage,
+  lineageLines,
+  POLICY_LIMITS,
+  type Policy,
+  policyInForce,
+  simulate,
+} from "@headgate/engine";
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import type { Front } from "../parts.ts";
+import { Refusal } from "../refusal.ts";
+import { policyBody, validOrRefused } from "./policy.ts";
+import {
+  destinationShape,
+  flowActionShape,
+  flowResult,
+  resultShape,
+  showDestination,
+  showSource,
+  showViolations,
+  sourceShape,
+  violationShape,
+} from "./results.ts";
+import { type Api, answers, FLOW_CONTROL, jsonObject, name, names, optionalText } from "./shapes.ts";
+
+const route = optionalText(limits.routeCharsMax);
+const tags = z.array(z.string().min(1).max(POLICY_LIMITS.tagCharsMax)).max(limits.simulatedTagsMax);
+
+const schema = {
+  summary: "Judge an imagined call, touching no session",
+  body: z.object({
+    tool_name: name,
+    route,
+    tool_params: jsonObject.nullish(),
+    resource: optionalText(limits.resourceCharsMax),
+    sources: z
+      .array(z.object({ tool_name: name, route, tags: tags.nullish() }))
+      .max(limits.simulatedSourcesMax)
+      .nullish()
+      .describe("What the session has read, oldest first"),
+    policy: policyBody.optional().describe("The saved policy, if left out"),
+  }),
+  response: answers(
+    z.object({
+      destination: destinationShape,
+      rules_matching_destination: names,
+      recorded_sources: z.array(sourceShape),
+      decision: z.object({
+        action: flowActionShape.describe("Whatever the policy's mode"),
+        violations: z.array(violationShape),
+        destination: destinationShape,
+        message: z.string(),
+        lineage: names,
+      }),
+      result: resultShape.nullable(),
+      note: z.string(),
+    }),
+  ),
+};
+
+export function simulateRoutes(api: Api, { stream }: Front): void {
+  function savedPolicy(tenant: string): Policy {
+    const { saved, errors } = policyInForce(stream.control.of(tenant));
+    if (errors.length > 0) throw new Refusal(422, { message: "invalid flow policy", errors });
+    if (!saved) throw new Refusal(404, "No flow policy is saved. Save one, or send one as `policy`.");
+    return saved;
+  }
+
+  api.post(`${FLOW_CONTROL}/simulate`, { schema, config: { access: "any key" } }, async ({ sender, body }) => {
+    const isGiven = body.policy !== undefined && body.policy !== null;
+    const policy = isGiven ? validOrRefused(body.policy).policy : savedPolicy(sender.tenant);
+    const { ruleIds, recorded, flow } = simulate(compilePolicy(policy), {
+      tool: body.tool_name,
+      route: body.route ?? "",
+      arguments: body.tool_params ?? {},
+      resource: body.resource ?? undefined,
+      reads: (body.sources ?? []).map((read) => ({
+        tool: read.tool_name,
+        route: read.route ?? "",
+        tags: read.tags ?? [],
+      })),
+      atMs: Date.now(),
+    });
+    const destination = showDestination(flow.destination);
+    const [top] = flow.violations;
+    const message = top ? findingMessage(top, flow.destination) : "";
+    return {
+      destination,
+      rules_matching_destination: ruleIds,
+      recorded_sources: recorded.map(showSource),
+      decision: {
+        action: flow.action,
+        violations: showViolations(flow),
+        destination,
+        message,
+        lineage: lineageLines(flow),
+      },
+      result: ruleIds.length > 0 ? flowResult(flow, 0) : null,
+      note: policy.enabled ? "Nothing was recorded." : "The policy is disabled, so no real call would be judged by it.",
+    };
+  });
+}

@@ -1,0 +1,168 @@
+import { randomBytes } from "node:crypto";
+import { MODES } from "@headgate/schemas";
+import type { FastifyRequest } from "fastify";
+import { z } from "zod";
+import { checkCall } from "../checking.ts";
+import { headerOf } from "../http/access.ts";
+import { memberText } from "../http/json-outline.ts";
+import { limits } from "../limits.ts";
+import { type Recorded, recordOutput } from "../outputs.ts";
+import type { Front } from "../parts.ts";
+import { Refusal } from "../refusal.ts";
+import { type Result, resultShape, verdictResults } from "./results.ts";
+import { type Api, answers, jsonObject, name, names, optionalText } from "./shapes.ts";
+
+const toolUse = {
+  tool_name: name,
+  session_id: optionalText(limits.sessionCharsMax),
+  route: optionalText(limits.routeCharsMax),
+  tool_call_id: optionalText(limits.nameCharsMax),
+  tool_params: jsonObject.nullish(),
+};
+
+const degraded = z.boolean().describe("True if no decision came in time, and this server answered by itself");
+
+const checkSchema = {
+  summary: "Judge a tool call before it is made",
+  body: z.object({
+    agent_key: name,
+    ...toolUse,
+    user_role: optionalText(limits.nameCharsMax),
+    workflow: optionalText(limits.nameCharsMax),
+    input_sources: z.array(z.string().max(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
+  }),
+  response: answers(
+    z.object({
+      allowed: z.boolean(),
+      action: z.enum(["pass", "warn", "monitor", "pending_confirmation", "block"]),
+      guardrail_results: z.array(resultShape),
+      mode: z.enum(MODES),
+      would_block: names,
+      degraded,
+    }),
+  ),
+};
+
+const outputAnswer = z.object({
+  allowed: z.boolean(),
+  action: z.enum(["pass", "log", "block"]),
+  tags: names,
+  guardrail_results: z.array(resultShape),
+  tool_call_id: z.string(),
+  degraded,
+  sanitized_output: z.unknown().describe("The output, unchanged"),
+});
+
+const outputSchema = {
+  summary: "Record what a tool returned",
+  body: z.object({
+    agent_key: optionalText(limits.nameCharsMax),
+    ...toolUse,
+    tool_output: z.unknown().nonoptional("required"),
+  }),
+  response: answers(outputAnswer),
+};
+
+export function toolRoutes(api: Api, front: Front): void {
+  api.post(
+    "/v1/shield/tool/check",
+    { schema: checkSchema, config: { access: "agent", freshness: "decider" } },
+    async (request) => {
+      const { body } = request;
+      const startedAtMs = performance.now();
+      const { verdict, degraded } = await checkCall(front, request.sender, {
+        use: useOf(body, body.agent_key, "tool_check"),
+        arguments: body.tool_params ?? {},
+        role: body.user_role || nameIn(request, "x-user-role"),
+        agentHeader: nameIn(request, "x-agent-key"),
+        workflow: body.workflow ?? "",
+        inputSources: body.input_sources ?? [],
+      });
+      const results = verdictResults(verdict, elapsedMs(startedAtMs));
+      const denying = results.filter(({ action }) => action === "block" || action === "pending_confirmation");
+      const { allowed, action, mode } = verdict;
+      return {
+        allowed,
+        action,
+        guardrail_results: results,
+        mode,
+        would_block: denying.map(({ guardrail }) => guardrail),
+        degraded,
+      };
+    },
+  );
+
+  const outputOptions = { schema: outputSchema, bodyLimit: limits.outputBodyBytesMax };
+  api.post(
+    "/v1/shield/tool/output",
+    { ...outputOptions, config: { access: "agent", freshness: "try" } },
+    async (request, reply) => {
+      const { body, bodyText } = request;
+      const startedAtMs = performance.now();
+      if (Buffer.byteLength(memberText(body.tool_params ? bodyText : "", "tool_params") ?? "") > limits.bodyBytesMax) {
+        throw new Refusal(413, `tool_params is larger than ${limits.bodyBytesMax} bytes`);
+      }
+      const json = memberText(bodyText, "tool_output") ?? "null";
+      const tool_call_id = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
+      const recorded = await recordOutput(front, request.sender, {
+        use: useOf({ ...body, tool_call_id }, outputAgent(request, body.agent_key), "tool_output"),
+        arguments: body.tool_params ?? null,
+        json,
+        isLogUp: request.isViewFresh,
+      });
+      const result = outputResult(recorded, elapsedMs(startedAtMs));
+      const answer = { ...recorded, action: result.action, guardrail_results: [result], tool_call_id };
+      const withOutput = (rest: unknown): string => `${JSON.stringify(rest).slice(0, -1)},"sanitized_output":${json}}`;
+      reply.type("application/json; charset=utf-8").serializer(withOutput);
+      return { ...answer, sanitized_output: undefined };
+    },
+  );
+}
+
+function useOf<Path extends string>(body: z.infer<z.ZodObject<typeof toolUse>>, agent: string, path: Path) {
+  const { session_id, tool_name, route, tool_call_id } = body;
+  return {
+    agent,
+    session: session_id || null,
+    user: null,
+    tool: tool_name,
+    route: route ?? "",
+    toolCallId: tool_call_id ?? "",
+    path,
+  };
+}
+
+/** A key that is bound to one agent cannot put a read on another's record. */
+function outputAgent(request: FastifyRequest, named: string | null | undefined): string {
+  const bound = request.apiKey?.agent;
+  const agent = named || nameIn(request, "x-agent-key") || bound || "";
+  if (bound && agent !== bound) throw new Refusal(403, `This key is for agent '${bound}', not '${agent}'`);
+  return agent;
+}
+
+function outputResult(
+  { tags, allowed }: Recorded,
+  latencyMs: number,
+): Result & Pick<z.infer<typeof outputAnswer>, "action"> {
+  const found = tags.length > 0 ? `Recorded with tags: ${tags.join(", ")}` : "No sensitive data found";
+  return {
+    guardrail: "tool_output_sanitization",
+    passed: allowed,
+    action: allowed ? (tags.length > 0 ? "log" : "pass") : "block",
+    message: allowed ? found : "The output is not recorded yet, and the policy is fail-closed",
+    details: { tags },
+    latency_ms: latencyMs,
+  };
+}
+
+function nameIn({ headers }: FastifyRequest, header: string): string | null {
+  const value = headerOf(headers, header) ?? null;
+  if (value === null || value.length <= limits.nameCharsMax) return value;
+  throw new Refusal(422, [
+    { loc: ["header", header], msg: `longer than ${limits.nameCharsMax} characters`, type: "too_big" },
+  ]);
+}
+
+function elapsedMs(startedAtMs: number): number {
+  return Math.round((performance.now() - startedAtMs) * 100) / 100;
+}

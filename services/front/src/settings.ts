@@ -1,0 +1,26 @@
+import { z } from "zod";
+
+/** It is the first part of every entity key, so it can hold no slash. */
+export const tenantId = z
+  .string()
+  .regex(/^[a-z0-9][a-z0-9_.-]{0,63}$/, "must be 1 to 64 lower-case letters, digits, '_', '.' or '-'");
+
+export type WriteGate = "off" | "warn" | "enforce";
+
+export type FrontSettings = {
+  readonly host: string;
+  readonly port: number;
+  readonly version: string;
+  readonly spoolFile: string;
+  readonly spoolBytesMax: number;
+  readonly decisionTimeoutMs: number;
+  readonly inFlightMax: number;
+  readonly writeGate: WriteGate;
+  readonly flowControlOff: boolean;
+  readonly operatorKey: string | undefined;
+  readonly firstTenant: {
+    readonly id: string;
+    readonly admin: string | undefined;
+    readonly runtime: string | undefined;
+  };
+};

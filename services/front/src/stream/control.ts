@@ -1,0 +1,45 @@
+import { isKind, parseEntityKey, type State, TenantState } from "@headgate/engine";
+import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
+
+export type KnownKey = { readonly tenant: string; readonly key: NewKey; readonly isRevoked: boolean };
+
+/** This front's copy of every tenant's settings, keys, agents and policies. The log is the truth; this may lag it. */
+export class Control {
+  readonly #entities = new Map<string, Entity>();
+  readonly #keysByGroup = new Map<string, Set<string>>();
+  readonly #apiKeys = new Map<string, KnownKey>();
+  readonly #tenants = new Set<string>();
+
+  readonly get: State = (key) => this.#entities.get(key);
+
+  /** The highest version wins. */
+  set(key: string, entity: Entity): void {
+    if (entity.version <= (this.#entities.get(key)?.version ?? 0)) return;
+    this.#entities.set(key, entity);
+    const { tenant, kind } = parseEntityKey(key);
+    const group = `${tenant}/${kind}`;
+    this.#keysByGroup.set(group, (this.#keysByGroup.get(group) ?? new Set()).add(key));
+    const { state } = entity;
+    if (state.kind === "Tenant") this.#tenants.add(tenant);
+    if (state.kind === "ApiKey") {
+      this.#apiKeys.set(state.key.digest, { tenant, key: state.key, isRevoked: state.revokedAtMs !== null });
+    }
+  }
+
+  get tenants(): string[] {
+    return [...this.#tenants];
+  }
+
+  of(tenant: string): TenantState {
+    return new TenantState(this.get, tenant, Date.now());
+  }
+
+  list<Kind extends EntityKind>(tenant: string, kind: Kind): StateOf<Kind>[] {
+    const keys = this.#keysByGroup.get(`${tenant}/${kind}`) ?? [];
+    return Array.from(keys, (key) => this.#entities.get(key)?.state).filter((state) => isKind(state, kind));
+  }
+
+  apiKey(digest: string): KnownKey | undefined {
+    return this.#apiKeys.get(digest);
+  }
+}

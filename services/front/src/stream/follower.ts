@@ -1,0 +1,97 @@
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { evolve } from "@headgate/engine";
+import { CHECKPOINT_KEY, readDecisions, readSnapshot, snapshotTopicOf, type Topics } from "@headgate/history";
+import type { Decision } from "@headgate/schemas";
+import type { Logger } from "pino";
+import type { Control } from "./control.ts";
+
+const RETRY_MS = 1000;
+
+export type FollowerParts = Topics & {
+  readonly control: Control;
+  readonly onDecision: (decision: Decision) => void;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+};
+
+/** Follows one partition of `decisions`. It updates the control view first, so an answer never outruns it. */
+export class Follower {
+  readonly #parts: FollowerParts;
+  readonly #partition: number;
+  readonly #progress = new EventEmitter().setMaxListeners(0);
+  #offset = -1;
+  #endInFlight: Promise<unknown> = Promise.resolve();
+  #nextEnd: Promise<number> | null = null;
+  #heardAtMs = Number.NEGATIVE_INFINITY;
+
+  constructor(parts: FollowerParts, partition: number) {
+    this.#parts = parts;
+    this.#partition = partition;
+  }
+
+  /** How long ago the latest new decision arrived. */
+  get silentForMs(): number {
+    return performance.now() - this.#heardAtMs;
+  }
+
+  /** Ends when the signal aborts. */
+  async follow(): Promise<void> {
+    const { signal, logger } = this.#parts;
+    while (!signal.aborted) {
+      try {
+        await this.#followFromSnapshot();
+      } catch (err) {
+        if (!signal.aborted) logger.error({ err, partition: this.#partition }, "cannot follow the decisions");
+        await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+      }
+    }
+  }
+
+  /** Resolves once the view holds every decision that was answered, by any front, before this call. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const end = await this.#end();
+    while (this.#offset < end) await once(this.#progress, "advanced", { signal });
+  }
+
+  /** Callers share one request, but never one that left before they asked. */
+  #end(): Promise<number> {
+    this.#nextEnd ??= this.#endInFlight.then(async () => {
+      this.#nextEnd = null;
+      const bounds = this.#parts.log.bounds({ topic: "decisions", partition: this.#partition });
+      this.#endInFlight = bounds.catch(() => {});
+      return (await bounds).end;
+    });
+    return this.#nextEnd;
+  }
+
+  async #followFromSnapshot(): Promise<void> {
+    const { control, onDecision, signal, log } = this.#parts;
+    const partition = this.#partition;
+    let from = 0;
+    for await (const entries of readSnapshot(this.#parts, { topic: "control", partition }, signal)) {
+      for (const { key, version, entity } of entries) {
+        if (entity && key === CHECKPOINT_KEY) from = Math.max(from, version);
+        else if (entity) control.set(key, entity);
+      }
+    }
+    const { end: oldUntil } = await log.bounds({ topic: "decisions", partition });
+    this.#advance(from);
+    for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, { from, signal })) {
+      for (const { decision } of committed) {
+        for (const change of decision.changes) {
+          if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== "control") continue;
+          control.set(change.entity, evolve(control.get(change.entity), change, decision));
+        }
+        onDecision(decision);
+      }
+      if (nextOffset > oldUntil && committed.length > 0) this.#heardAtMs = performance.now();
+      this.#advance(nextOffset);
+    }
+  }
+
+  #advance(offset: number): void {
+    this.#offset = offset;
+    this.#progress.emit("advanced");
+  }
+}

@@ -1,0 +1,106 @@
+import { once } from "node:events";
+import { eventPosting, type Posting, type Topics, tenantPartition } from "@headgate/history";
+import { Appender } from "@headgate/log";
+import type { Decision, EventBody, EventId, Origin } from "@headgate/schemas";
+import type { Logger } from "pino";
+import type { FrontSettings } from "../settings.ts";
+import { Answers } from "./answers.ts";
+import { Control } from "./control.ts";
+import { EventIds, type Way } from "./event-ids.ts";
+import { Follower } from "./follower.ts";
+import { Spool } from "./spool.ts";
+
+const HEARD_LATELY_MS = 1000;
+
+export type Sender = Omit<Origin, "id">;
+
+export type Reply =
+  | { readonly kind: "decided"; readonly decision: Decision }
+  /** `overloaded`: the decider is at work, and behind. `outage`: nothing is being decided. */
+  | { readonly kind: "overloaded" | "outage"; readonly id: EventId };
+
+/** The front's end of the log: events go in, and their decisions come back. */
+export class Stream {
+  readonly topics: Topics;
+  readonly control = new Control();
+  readonly spool: Spool;
+  readonly #appender: Appender;
+  readonly #answers = new Answers();
+  readonly #ids = new EventIds();
+  readonly #closing = new AbortController();
+  readonly #followers: readonly Follower[];
+  readonly #following: Promise<unknown>;
+  readonly #timeoutMs: number;
+  #probing: Promise<boolean> | null = null;
+
+  constructor(topics: Topics, settings: FrontSettings, logger: Logger) {
+    this.topics = topics;
+    this.#timeoutMs = settings.decisionTimeoutMs;
+    this.#appender = new Appender(topics.log);
+    this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
+    const onDecision = (decision: Decision): void => this.#answers.deliver(decision);
+    const parts = { ...topics, control: this.control, onDecision, logger, signal: this.#closing.signal };
+    this.#followers = Array.from({ length: topics.log.partitionCount("decisions") }, (_, n) => new Follower(parts, n));
+    this.#following = Promise.all(this.#followers.map((follower) => follower.follow()));
+  }
+
+  originFor({ tenant, keyId, traceparent }: Sender, way: Way): Origin {
+    return { tenant, id: this.#ids.next(tenant, way), keyId, traceparent };
+  }
+
+  submit(sender: Sender, body: EventBody): Promise<Reply> {
+    const origin = this.originFor(sender, "direct");
+    return this.send(origin, [eventPosting(this.topics, { origin, body })]);
+  }
+
+  /** Appends the postings, and waits for the decision on the event that has this origin. */
+  async send(origin: Origin, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
+    const wait = this.#answers.expect(origin.id, this.#timeoutMs + extraMs);
+    // An append that fails shows as a wait that runs out.
+    for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
+    const decision = await wait.decision;
+    if (decision) return { kind: "decided", decision };
+    const isAtWork = this.#followersOf(origin.tenant).some(({ silentForMs }) => silentForMs < this.#timeoutMs / 2);
+    return { kind: isAtWork ? "overloaded" : "outage", id: origin.id };
+  }
+
+  /** Whether the control view, of one tenant or of all, caught up with the log in time. */
+  async catchUp(tenant?: string): Promise<boolean> {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), this.#timeoutMs);
+    const caughtUp = Promise.all(this.#followersOf(tenant).map((follower) => follower.catchUp(late.signal)));
+    const result = await Promise.race([caughtUp.then(() => true).catch(() => false), once(late.signal, "abort")]);
+    clearTimeout(timer);
+    return result === true;
+  }
+
+  /** Whether every partition is being decided. One that has been silent is sent a probe. */
+  isDeciding(): Promise<boolean> {
+    this.#probing ??= Promise.all(this.#followers.map((follower, partition) => this.#probe(follower, partition)))
+      .then((results) => results.every(Boolean))
+      .finally(() => {
+        this.#probing = null;
+      });
+    return this.#probing;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#appender.close();
+    await this.#following;
+    this.spool.close();
+  }
+
+  async #probe(follower: Follower, partition: number): Promise<boolean> {
+    if (follower.silentForMs < HEARD_LATELY_MS) return true;
+    const origin = this.originFor({ tenant: "", keyId: null, traceparent: null }, `probe ${partition}`);
+    const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
+    return (await this.send(origin, [posting])).kind === "decided";
+  }
+
+  #followersOf(tenant: string | undefined): readonly Follower[] {
+    if (tenant === undefined) return this.#followers;
+    const partition = tenantPartition(this.topics.log, tenant);
+    return this.#followers.slice(partition, partition + 1);
+  }
+}
