@@ -23,6 +23,8 @@ const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 /** "SSN (primary)", "Driver's", "S.S.N." and Salesforce's "SSN__c". */
 const DECORATION = /\([^()]*\)\s*$|'(?=s\b)|(?<=\b[A-Z])\.|__c$/g;
 const TEST_RESULT = /(?:^|[ -])(?:PASS|Pass)$/;
+/** In an environment, `STRIPE_KEY` is a credential. Elsewhere most keys are those of maps and caches. */
+const KEY_VARIABLE = /[A-Z\d](?<!PUBLIC|PUB|PUBLISHABLE|SITE|CACHE|IDEMPOTENCY|PARTITION|GPG|PGP|ANON)_KEY$/;
 const RUN_TOGETHER = /(?:ssn|password|passwd|secret|apikey|token)$/;
 const cache = new Map<string, Label | undefined>();
 
@@ -47,7 +49,9 @@ function classify(key: string): Label | undefined {
     const previous = words.at(-2) ?? "";
     if (label === "name" && things.has(previous)) return undefined;
     if (label === "id" && phrases.get(previous) === "reference") return "reference";
-    if (label !== undefined || !fillers.has(words.at(-1) ?? "")) return label;
+    if (label === "fieldName" && KEY_VARIABLE.test(plain)) return "token";
+    if (label !== undefined) return label;
+    if (!fillers.has(words.at(-1) ?? "")) return words.includes("ssn") && !plain.includes(" ") ? "ssn" : undefined;
   }
   return "value";
 }
@@ -64,6 +68,7 @@ function lookUp(words: readonly string[]): Label | undefined {
 
 /** The label of a key that sits under another: `card.number` is a card, and `paging.token` a cursor. */
 export function labelWithin(outer: Label | undefined, inner: Label | undefined): Label | undefined {
+  if (inner === "fieldName" && outer === "secret") return "token";
   return inner === "value" || (inner === "token" && outer === "cursor") ? outer : inner;
 }
 

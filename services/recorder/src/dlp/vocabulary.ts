@@ -34,7 +34,7 @@ export const VOCABULARY = {
     gtin barcode imei iccid ticket confirmation booking reservation receipt po ref reference version build docket`,
   /** Numbers that machines make. */
   id: `id uid uuid guid gid sid pk fk identifier snowflake transaction txn trace span seq sequence offset nonce seed
-    hash checksum crc etag inode ts time timestamp epoch at created updated modified date ms us ns micros nanos
+    hash checksum crc etag inode ts time timestamp epoch at created updated modified date ms ns micros nanos
     size bytes count total sum amount balance duration max min`,
 
   /** Of a person, a firm or a thing. */

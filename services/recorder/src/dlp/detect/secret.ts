@@ -101,7 +101,7 @@ function isPassword(value: string): boolean {
     if (STOCK_PASSWORD.test(value) || /(?:int|utf|base|sha|aes)-?\d/i.test(value)) return false;
     return looksRandom(value) || /\d\d|[a-z]\d[a-z]/i.test(value);
   }
-  return /\d/.test(value) || looksRandom(value) || /^(?=.*[A-Z])[A-Za-z][A-Za-z!@#$%^&*]+$/.test(value);
+  return /\d/.test(value) || looksRandom(value) || /^(?=.*[A-Z])(?=.*[a-z])[A-Za-z]+[!@#$%^&*~]/.test(value);
 }
 
 /** The place alone says that it is a password, so only stand-ins and a short word are let go. */

@@ -2,7 +2,7 @@ import type { Findings } from "../findings.ts";
 import { type Label, labelBefore } from "../labels.ts";
 import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
 
-const GROUPED = /(?<![A-Za-z\d])\d{3}(-|\.| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
+const GROUPED = /(?<![A-Za-z\d])\d{3}([-._/]| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
 const NINE_DIGITS = String.raw`\d(?:[ ._/+-]{0,3}\d){8}(?![A-Za-z\d]|[.,-]\d)`;
 const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=\d]| is)|social(?= is))(?![a-z])`;
 /** A few words may come between: "the SSN we have on file for Ann is 536904399". */
@@ -43,6 +43,7 @@ function standsAlone(text: string, match: RegExpExecArray): boolean {
   if (/\+\d{1,3}[ .-]$/.test(before)) return false;
   if (match[1]?.trim() === "") return !/\d[ .,-]$/.test(before) && !/^(?:[.,-]\d| \d+(?![\d/-]))/.test(after);
   if (match[1] === ".") return !/\d[.-]$/.test(before) && !/^[.-]\d/.test(after);
+  if (match[1] === "/" || match[1] === "_") return !/[/_.-]$/.test(before) && !/^[/_.-]\w/.test(after);
   return !/[\dA-Z]-$|\d\.$/.test(before) && !/^-[\dA-Z]/.test(after);
 }
 

@@ -23,6 +23,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
   if (separator === null) return;
   let record = sink.openRecord();
   const seen = new Set<Label>();
+  const wordEnds = new Map<Label, number>();
   let previousIndex = 0;
   /** The label that the pair before hands on: that of a parent key, or the one named by `name: ssn`. */
   let handedOn: Label | undefined;
@@ -32,6 +33,9 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const label = labelWithin(handedOn, own);
     handedOn = undefined;
     if (label === undefined || (label === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
+
+    // In "password=password=…" every value holds all the later ones, and reading the first is enough.
+    if (separator.index < (wordEnds.get(label) ?? 0)) continue;
 
     const gap = text.slice(previousIndex, separator.index);
     if (gap.length > RECORD_GAP_CHARS_MAX || seen.has(label) || RECORD_BREAK.test(gap)) {
@@ -48,6 +52,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
       for (const item of valuesBelow(text, start)) sink.field(record, label, item);
       continue;
     }
+    wordEnds.set(label, start + value.search(/[\s,;&|"']|$/));
     if (own === "name" || own === "fieldName") handedOn = labelOf(value);
     if (handedOn === undefined && ONE_A_RECORD.has(label)) seen.add(label);
     sink.field(record, label, value);
