@@ -4,7 +4,11 @@ const MIB = 1024 * 1024;
 export const limits = {
   bodyBytesMax: 4 * MIB,
   outputBodyBytesMax: 32 * MIB,
+  /** As canonical JSON, in which `1e20` is written out. An event too large to append would look like an outage. */
+  argumentsBytesMax: 4 * MIB,
   nestingMax: 128,
+  /** Lists and objects. Parsing millions of empty ones holds up every other request for seconds. */
+  containersMax: 2_000_000,
   bodyBytesInFlightMax: 256 * MIB,
   requestTimeoutMs: 60_000,
   nameCharsMax: 256,

@@ -13,6 +13,13 @@ export class Refusal extends Error {
   }
 }
 
+/** One fault in a request, as FastAPI reports it. `loc` is "body", "query", "path" or "header", and then the field. */
+export type Problem = { readonly loc: readonly PropertyKey[]; readonly msg: string; readonly type: string };
+
+export function unprocessable(problem: Problem): Refusal {
+  return new Refusal(422, [problem]);
+}
+
 export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";
 export const OVERLOADED = "The decider is overloaded. Try again.";
 

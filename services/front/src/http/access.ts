@@ -7,7 +7,7 @@ import type { Front } from "../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
-import { Admission } from "./admission.ts";
+import { Admission, type Room } from "./admission.ts";
 
 /**
  * Who may use a route. `agent` is every key but an approver's. `write` follows the write gate, and `admin` never does.
@@ -30,24 +30,24 @@ declare module "fastify" {
     /** Null for the operator. */
     apiKey: NewKey | null;
     isViewFresh: boolean;
-    release: (() => void) | null;
+    room: Room | null;
   }
 }
 
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
-/** What a body of unknown length counts for. */
-const CHUNKED_BYTES = 256 * 1024;
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax);
   app.decorateRequest("sender").decorateRequest("apiKey", null);
-  app.decorateRequest("isViewFresh", false).decorateRequest("release", null);
+  app.decorateRequest("isViewFresh", false).decorateRequest("room", null);
 
   app.addHook("onRequest", async (request) => {
     const { config, bodyLimit } = request.routeOptions;
     const { access = "admin", freshness = "required" } = config;
-    if (access === "public" || request.is404) return;
+    // Here, and not in a handler, so that no body is read for a caller who has shown no key.
+    if (request.is404) throw new Refusal(404, `No route for ${request.method} at this path. /openapi.json lists them.`);
+    if (access === "public") return;
     const { headers } = request;
     const traceparent = TRACEPARENT.exec(headerOf(headers, "traceparent") ?? "")?.[0] ?? null;
     if (access === "operator") {
@@ -57,8 +57,8 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
 
     const digest = digestOfKey(front.sealer, secretOf(headers));
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
-    const bytes = headers["transfer-encoding"] ? CHUNKED_BYTES : Number(headers["content-length"] ?? 0);
-    request.release = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
+    const bytes = Number(headers["content-length"] ?? 0);
+    request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
     if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");
     if (freshness === "required" && !request.isViewFresh) throw new Refusal(503, LOG_UNREACHABLE);
@@ -69,8 +69,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
 
   // Not when the connection closes: a request whose client has gone is still work in hand.
   app.addHook("onSend", (request, _reply, _payload, done) => {
-    request.release?.();
-    request.release = null;
+    request.room?.release();
     done();
   });
 }
@@ -90,7 +89,9 @@ function secretOf(headers: IncomingHttpHeaders, names = ["x-api-key", "x-tenant-
 }
 
 /** A key may have been issued a moment ago, by another front. */
-async function findNewKey({ stream }: Front, digest: string, started: Promise<unknown>): Promise<KnownKey> {
+async function findNewKey(front: Front, digest: string, started: Promise<unknown>): Promise<KnownKey> {
+  if (isOperator(front, digest)) throw new Refusal(403, "The operator's key only manages tenants: use a tenant's key");
+  const { stream } = front;
   await started;
   const isFresh = await stream.catchUp();
   const known = stream.control.apiKey(digest);
@@ -98,15 +99,19 @@ async function findNewKey({ stream }: Front, digest: string, started: Promise<un
   throw isFresh ? new Refusal(401, "This API key is not known") : new Refusal(503, LOG_UNREACHABLE);
 }
 
-async function admitOperator({ settings, sealer, stream }: Front, headers: IncomingHttpHeaders): Promise<void> {
-  const secret = secretOf(headers, ["x-admin-key", "x-api-key"]);
-  if (settings.operatorKey === undefined)
-    throw new Refusal(403, "Tenants are managed with HEADGATE_OPERATOR_KEY, which is not set");
-  // Keyed digests, so the time that a comparison takes tells nothing.
-  if (digestOfKey(sealer, secret) !== digestOfKey(sealer, settings.operatorKey)) {
-    throw new Refusal(403, "This needs the operator's key");
+/** The digests are keyed, so the time that the comparison takes tells nothing. */
+function isOperator({ settings: { operatorKey }, sealer }: Front, digest: string): boolean {
+  return operatorKey !== undefined && digest === digestOfKey(sealer, operatorKey);
+}
+
+async function admitOperator(front: Front, headers: IncomingHttpHeaders): Promise<void> {
+  const digest = digestOfKey(front.sealer, secretOf(headers, ["x-admin-key", "x-api-key"]));
+  if (front.settings.operatorKey === undefined) {
+    throw new Refusal(403, "Tenants are managed with the operator's key: start the server with HEADGATE_OPERATOR_KEY");
   }
-  if (!(await stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
+  if (!isOperator(front, digest))
+    throw new Refusal(403, "This needs the operator's key, the server's HEADGATE_OPERATOR_KEY");
+  if (!(await front.stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
 }
 
 function permits(access: Access, { scope }: NewKey): boolean {

@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import { Refusal } from "../refusal.ts";
+import { type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;
 const PLACES: Readonly<Record<string, string>> = { querystring: "query", params: "path" };
@@ -9,13 +9,18 @@ const PLACES: Readonly<Record<string, string>> = { querystring: "query", params:
 /** Parses a part of a request with its route's schema, and reports problems as `{loc, msg, type}`, as FastAPI does. */
 export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, httpPart = "body" }) => {
   return (input) => {
-    const result = schema.safeParse(input, { error: (issue) => (issue.input === undefined ? "required" : undefined) });
+    // Fastify gives null for no body.
+    const result = schema.safeParse(input ?? undefined, {
+      error: (issue) => (issue.input === undefined ? "required" : undefined),
+    });
     if (result.success) return { value: result.data };
-    const problems = result.error.issues.slice(0, PROBLEMS_SHOWN_MAX).map(({ path, message, code }) => ({
-      loc: [PLACES[httpPart] ?? httpPart, ...path],
-      msg: message,
-      type: code,
-    }));
+    const problems = result.error.issues.slice(0, PROBLEMS_SHOWN_MAX).map(
+      ({ path, message, code }): Problem => ({
+        loc: [PLACES[httpPart] ?? httpPart, ...path],
+        msg: message,
+        type: code,
+      }),
+    );
     return { error: new Refusal(httpPart === "params" ? 400 : 422, problems) };
   };
 };
@@ -23,6 +28,9 @@ export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, ht
 export function errorHandler(logger: Logger) {
   return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
     const status = error.statusCode ?? 500;
+    // Fastify would close the connection on a body that it has not read, and a client that is still sending would
+    // see a broken pipe in place of the answer. Node discards the rest, for no longer than the request timeout.
+    if (!request.raw.complete) reply.removeHeader("connection");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     if (status === 500)
       logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");

@@ -1,16 +1,71 @@
-const [QUOTE, BACKSLASH, COLON, COMMA] = [0x22, 0x5c, 0x3a, 0x2c];
-const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+/** What must be known of a body, and JSON.parse either hides or finds out too late. */
+import { limits } from "../limits.ts";
+import type { Problem } from "../refusal.ts";
 
-/** Whether the text nests deeper than that. It is asked before parsing, so the text may be anything. */
-export function nestsDeeperThan(json: string, depthMax: number): boolean {
-  let depth = 0;
+const [QUOTE, BACKSLASH, COLON, COMMA, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2c, 0x30, 0x39];
+const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
+const NUMBER = /[\d.eE+-]+/y;
+
+/** It is asked before parsing, so the text may be anything. */
+export function findExcess(json: string): Problem | null {
+  let [depth, containers] = [0, 0];
   for (let at = 0; at < json.length; at++) {
     const code = json.charCodeAt(at);
     if (code === QUOTE) at = endOfString(json, at);
-    else depth += depthChange(code);
-    if (depth > depthMax) return true;
+    const change = depthChange(code);
+    depth += change;
+    if (change <= 0) continue;
+    if (depth > limits.nestingMax) {
+      return { loc: ["body"], msg: `nests deeper than ${limits.nestingMax} levels`, type: "too_deep" };
+    }
+    if (++containers > limits.containersMax) {
+      return { loc: ["body"], msg: `holds more than ${limits.containersMax} lists and objects`, type: "too_big" };
+    }
   }
-  return false;
+  return null;
+}
+
+/** A list or an object that is being read. Only an object has `keys`. */
+type Open = { step: string | number; readonly keys: Set<string> | null };
+
+/**
+ * Finds where two parsers could read valid JSON differently, so that the call judged would not be the call made.
+ * The top-level member named `verbatim` is passed over.
+ */
+export function findAmbiguity(json: string, verbatim: string | undefined): Problem | null {
+  const open: Open[] = [];
+  const problem = (msg: string, type: string): Problem => ({
+    loc: ["body", ...open.map(({ step }) => step)],
+    msg,
+    type,
+  });
+  let keyStart = 0;
+  for (let at = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    const inner = open[open.length - 1];
+    if (code === QUOTE) {
+      keyStart = at;
+      at = endOfString(json, at);
+    } else if (code === COLON && inner?.keys) {
+      const key: string = JSON.parse(json.slice(keyStart, at));
+      inner.step = key;
+      if (inner.keys.has(key)) return problem("is given twice", "repeated_key");
+      inner.keys.add(key);
+      if (open.length === 1 && key === verbatim) at = endOfValue(json, at + 1) - 1;
+    } else if (code === COMMA && typeof inner?.step === "number") {
+      inner.step++;
+    } else if (code >= ZERO && code <= NINE) {
+      NUMBER.lastIndex = at;
+      const [digits = "0"] = NUMBER.exec(json) ?? [];
+      if (!Number.isFinite(Number(digits))) return problem("is too large for a 64-bit float", "too_big");
+      at += digits.length - 1;
+    } else if (depthChange(code) > 0) {
+      open.push(code === OPEN_LIST ? { step: 0, keys: null } : { step: "", keys: new Set() });
+    } else if (depthChange(code) < 0) {
+      open.pop();
+    }
+  }
+  return null;
 }
 
 /**
@@ -18,23 +73,25 @@ export function nestsDeeperThan(json: string, depthMax: number): boolean {
  * long numbers: a 19-digit card would be missed, and a 64-bit id would come back as another.
  */
 export function memberText(json: string, name: string): string | undefined {
-  let [depth, keyStart, valueStart] = [0, 0, 0];
-  let isWanted = false;
-  let found: string | undefined;
-  for (let at = 0; at < json.length; at++) {
-    const code = json.charCodeAt(at);
-    if (code === QUOTE) {
-      keyStart = at;
-      at = endOfString(json, at);
-    } else if (depth === 1 && code === COLON) {
-      [isWanted, valueStart] = [JSON.parse(json.slice(keyStart, at)) === name, at + 1];
-    } else if (depth === 1 && (code === COMMA || code === CLOSE_OBJECT)) {
-      if (isWanted) found = json.slice(valueStart, at).trim();
-    } else {
-      depth += depthChange(code);
-    }
+  for (let keyStart = json.indexOf('"'); keyStart !== -1; ) {
+    const colon = json.indexOf(":", endOfString(json, keyStart));
+    const end = endOfValue(json, colon + 1);
+    if (JSON.parse(json.slice(keyStart, colon)) === name) return json.slice(colon + 1, end).trim();
+    keyStart = json.indexOf('"', end);
   }
-  return found;
+  return undefined;
+}
+
+/** The place of the comma or the brace that follows a member's value. */
+function endOfValue(json: string, start: number): number {
+  let depth = 0;
+  for (let at = start; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(json, at);
+    else if (depth === 0 && (code === COMMA || code === CLOSE_OBJECT)) return at;
+    else depth += depthChange(code);
+  }
+  return json.length;
 }
 
 function depthChange(code: number): number {

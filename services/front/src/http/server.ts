@@ -1,6 +1,4 @@
-import swagger from "@fastify/swagger";
 import Fastify, { type FastifyInstance } from "fastify";
-import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { agentRoutes } from "../routes/agents.ts";
@@ -16,6 +14,7 @@ import { toolRoutes } from "../routes/tool.ts";
 import { guardRoutes } from "./access.ts";
 import { readBodiesAsJson } from "./body.ts";
 import { errorHandler, validatorCompiler } from "./errors.ts";
+import { describeRoutes } from "./openapi.ts";
 
 const ROUTES = [
   toolRoutes,
@@ -40,25 +39,13 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
     frameworkErrors: onError,
   });
   app.setErrorHandler(onError);
-  app.setNotFoundHandler((request, reply) =>
-    reply.code(404).send({ detail: `No route for ${request.method} at this path. /openapi.json lists them.` }),
-  );
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
   readBodiesAsJson(app);
   guardRoutes(app, front, started);
 
-  await app.register(swagger, {
-    openapi: {
-      openapi: "3.1.0",
-      info: { title: "Headgate", description: "A data-flow firewall for AI agents", version: front.settings.version },
-      components: { securitySchemes: { apiKey: { type: "apiKey", in: "header", name: "X-API-Key" } } },
-      security: [{ apiKey: [] }],
-    },
-    transform: jsonSchemaTransform,
-    transformObject: jsonSchemaTransformObject,
-  });
+  await describeRoutes(app, front.settings.version);
   for (const addRoutes of ROUTES) addRoutes(app, front);
   healthRoutes(app, front, started);
   return app;

@@ -1,4 +1,4 @@
-import { POLICY_LIMITS } from "@headgate/engine";
+import { type JsonObject, POLICY_LIMITS } from "@headgate/engine";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
 import { limits } from "../limits.ts";
@@ -11,12 +11,25 @@ const REGISTRY = "/v1/agents/registry";
 const AGENT_ID = /^(?!\.+$)[\w.-]{1,128}$/;
 const TOOL_GLOB = new RegExp(`^[\\w.:/*?!\\[\\]-]{1,${POLICY_LIMITS.globCharsMax}}$`);
 
-const tools = z.array(z.string());
+// `patchOf` reads inside these two, once it has counted their entries. A zod record would also drop a role named
+// `__proto__`, and an agent left with no roles is open to every caller.
+const TOOLS_SCHEMA = {
+  type: "array",
+  maxItems: limits.agentToolsMax,
+  items: { type: "string", pattern: TOOL_GLOB.source },
+};
+const tools = z.custom<readonly unknown[]>(Array.isArray, "must be a list").meta(TOOLS_SCHEMA);
+const roles = jsonObject.meta({
+  type: "object",
+  maxProperties: limits.agentRolesMax,
+  additionalProperties: TOOLS_SCHEMA,
+});
+
 const profileShape = z.object({
   name: optionalText(limits.nameCharsMax),
   description: optionalText(limits.descriptionCharsMax),
   tools: tools.nullish().describe("Names or globs"),
-  role_permissions: z.record(name, tools).nullish().describe("If set, the caller's role must hold the tool"),
+  role_permissions: roles.nullish().describe("If set, the caller's role must hold the tool"),
   agent_permissions: jsonObject.nullish().describe("Stored and returned, and not enforced"),
   status: z.enum(AGENT_STATUSES).nullish(),
 });
@@ -108,9 +121,6 @@ export function agentRoutes(api: Api, { stream }: Front): void {
 }
 
 function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
-  const roles = body.role_permissions && Object.entries(body.role_permissions);
-  if (roles && roles.length > limits.agentRolesMax)
-    throw new Refusal(400, `role_permissions: more than ${limits.agentRolesMax} roles`);
   const agentPermissionsJson = body.agent_permissions ? JSON.stringify(body.agent_permissions) : null;
   if (agentPermissionsJson && agentPermissionsJson.length > limits.agentPermissionsCharsMax) {
     throw new Refusal(400, `agent_permissions: longer than ${limits.agentPermissionsCharsMax} characters as JSON`);
@@ -120,21 +130,31 @@ function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
     description: body.description ?? null,
     status: body.status ?? null,
     tools: body.tools ? checkedTools("tools", body.tools) : null,
-    rolePermissions:
-      roles?.map(([role, list]) => ({ role, tools: checkedTools(`role_permissions.${role}`, list) })) ?? null,
+    rolePermissions: body.role_permissions ? checkedRoles(body.role_permissions) : null,
     agentPermissionsJson,
   };
 }
 
-function checkedTools(field: string, list: readonly string[]): readonly string[] {
+function checkedRoles(permissions: JsonObject): AgentPatch["rolePermissions"] {
+  const roleNames = Object.keys(permissions);
+  if (roleNames.length > limits.agentRolesMax)
+    throw new Refusal(400, `role_permissions: more than ${limits.agentRolesMax} roles`);
+  return roleNames.map((role) => {
+    if (name.safeParse(role).success)
+      return { role, tools: checkedTools(`role_permissions.${role}`, permissions[role]) };
+    throw new Refusal(400, `role_permissions: a role's name must be 1 to ${limits.nameCharsMax} whole characters`);
+  });
+}
+
+function checkedTools(field: string, list: unknown): readonly string[] {
+  if (!Array.isArray(list)) throw new Refusal(400, `${field}: must be a list`);
   if (list.length > limits.agentToolsMax)
     throw new Refusal(400, `${field}: more than ${limits.agentToolsMax} tools. A glob can name many.`);
-  const bad = list.findIndex((tool) => !TOOL_GLOB.test(tool));
-  if (bad === -1) return list;
-  throw new Refusal(
-    400,
-    `${field}[${bad}]: must be 1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters`,
-  );
+  return list.map((tool: unknown, index) => {
+    if (typeof tool === "string" && TOOL_GLOB.test(tool)) return tool;
+    const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters`;
+    throw new Refusal(400, `${field}[${index}]: must be ${allowed}`);
+  });
 }
 
 function showAgent({ id, profile, createdAtMs, updatedAtMs }: Agent): z.infer<typeof agentShape> {

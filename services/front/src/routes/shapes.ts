@@ -21,8 +21,15 @@ export type Api = FastifyInstance<
 
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 
-export const name = z.string().min(1).max(limits.nameCharsMax);
-export const optionalText = (charsMax: number) => z.string().max(charsMax).nullish();
+/** The log holds UTF-8, in which every lone surrogate would become U+FFFD, and two different ids one. */
+export const text = (charsMax: number) =>
+  z
+    .string()
+    .max(charsMax)
+    .refine((value) => value.isWellFormed(), "holds half of a surrogate pair");
+
+export const name = text(limits.nameCharsMax).min(1);
+export const optionalText = (charsMax: number) => text(charsMax).nullish();
 export const names = z.array(z.string()).readonly();
 
 /** Taken as it is. A schema that copied it would drop a key named `__proto__`, and whatever that holds. */

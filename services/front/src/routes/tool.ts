@@ -8,9 +8,9 @@ import { memberText } from "../http/json-outline.ts";
 import { limits } from "../limits.ts";
 import { type Recorded, recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
-import { Refusal } from "../refusal.ts";
+import { Refusal, unprocessable } from "../refusal.ts";
 import { type Result, resultShape, verdictResults } from "./results.ts";
-import { type Api, answers, jsonObject, name, names, optionalText } from "./shapes.ts";
+import { type Api, answers, jsonObject, name, names, optionalText, text } from "./shapes.ts";
 
 const toolUse = {
   tool_name: name,
@@ -29,7 +29,7 @@ const checkSchema = {
     ...toolUse,
     user_role: optionalText(limits.nameCharsMax),
     workflow: optionalText(limits.nameCharsMax),
-    input_sources: z.array(z.string().max(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
+    input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
   }),
   response: answers(
     z.object({
@@ -95,13 +95,10 @@ export function toolRoutes(api: Api, front: Front): void {
   const outputOptions = { schema: outputSchema, bodyLimit: limits.outputBodyBytesMax };
   api.post(
     "/v1/shield/tool/output",
-    { ...outputOptions, config: { access: "agent", freshness: "try" } },
+    { ...outputOptions, config: { access: "agent", freshness: "try", verbatim: "tool_output" } },
     async (request, reply) => {
       const { body, bodyText } = request;
       const startedAtMs = performance.now();
-      if (Buffer.byteLength(memberText(body.tool_params ? bodyText : "", "tool_params") ?? "") > limits.bodyBytesMax) {
-        throw new Refusal(413, `tool_params is larger than ${limits.bodyBytesMax} bytes`);
-      }
       const json = memberText(bodyText, "tool_output") ?? "null";
       const tool_call_id = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
       const recorded = await recordOutput(front, request.sender, {
@@ -110,7 +107,7 @@ export function toolRoutes(api: Api, front: Front): void {
         json,
         isLogUp: request.isViewFresh,
       });
-      const result = outputResult(recorded, elapsedMs(startedAtMs));
+      const result = outputResult(recorded, Boolean(body.session_id), elapsedMs(startedAtMs));
       const answer = { ...recorded, action: result.action, guardrail_results: [result], tool_call_id };
       const withOutput = (rest: unknown): string => `${JSON.stringify(rest).slice(0, -1)},"sanitized_output":${json}}`;
       reply.type("application/json; charset=utf-8").serializer(withOutput);
@@ -142,9 +139,11 @@ function outputAgent(request: FastifyRequest, named: string | null | undefined):
 
 function outputResult(
   { tags, allowed }: Recorded,
+  hasSession: boolean,
   latencyMs: number,
 ): Result & Pick<z.infer<typeof outputAnswer>, "action"> {
-  const found = tags.length > 0 ? `Recorded with tags: ${tags.join(", ")}` : "No sensitive data found";
+  const kept = hasSession ? "Recorded with tags" : "No session_id was given, so no session holds these tags";
+  const found = tags.length > 0 ? `${kept}: ${tags.join(", ")}` : "No sensitive data found";
   return {
     guardrail: "tool_output_sanitization",
     passed: allowed,
@@ -158,9 +157,11 @@ function outputResult(
 function nameIn({ headers }: FastifyRequest, header: string): string | null {
   const value = headerOf(headers, header) ?? null;
   if (value === null || value.length <= limits.nameCharsMax) return value;
-  throw new Refusal(422, [
-    { loc: ["header", header], msg: `longer than ${limits.nameCharsMax} characters`, type: "too_big" },
-  ]);
+  throw unprocessable({
+    loc: ["header", header],
+    msg: `longer than ${limits.nameCharsMax} characters`,
+    type: "too_big",
+  });
 }
 
 function elapsedMs(startedAtMs: number): number {
