@@ -40,17 +40,19 @@ export function decide(input: Input, state: State): Ruling | null {
   const draft = new Draft(state, origin, input.sequence, input.atMs);
   if (wasSeen(draft, origin.id)) return null;
   markSeen(draft, origin.id);
+  const onlySeen = [...draft.changes];
   let policyVersion = 0;
   try {
     const policy = policyInForce(draft);
     policyVersion = policy.version;
-    return { outcome: outcomeOf(input, draft, policy), changes: draft.changes, policyVersion };
+    const outcome = outcomeOf(input, draft, policy);
+    return { outcome, changes: outcome.kind === "Rejected" ? onlySeen : draft.changes, policyVersion };
   } catch (error) {
     const outcome =
       body.kind === "CallRequested"
         ? blockedByError(body.call)
         : rejected("engine_error", "An internal error occurred");
-    return { outcome, changes: draft.changes.slice(0, 1), policyVersion, error };
+    return { outcome, changes: onlySeen, policyVersion, error };
   }
 }
 

@@ -28,7 +28,7 @@ function repeats(fact: Fact, old: Fact): boolean {
     fact.tool === old.tool &&
     fact.route === old.route &&
     fact.awaitedScan === old.awaitedScan &&
-    (fact.classification === old.classification || old.classification === null) &&
+    (fact.classification === old.classification || !isLabelled(old)) &&
     fact.tags.length === old.tags.length &&
     fact.tags.every((tag, index) => tag === old.tags[index]) &&
     old.apps.every((app) => fact.apps.includes(app))

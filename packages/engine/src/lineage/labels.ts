@@ -56,7 +56,8 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
     apps: union(before?.apps ?? [], added?.apps ?? []),
     classifications: CLASSIFICATIONS.filter((name) => classes & classSet([name])),
     tags: union(before?.tags ?? [], oldest.tags).toSorted(),
-    policyVersion: labeller.version,
+    // With flow control off that version labelled nothing, and 0 is no policy's version.
+    policyVersion: labeller.active ? labeller.version : 0,
     newest: { ...oldest, tool: "earlier reads", route: "", evidence: "merged", toolCallId: "", inputSources: [] },
   };
 }
