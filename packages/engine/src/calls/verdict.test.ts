@@ -1,0 +1,85 @@
+import { describe, expect, test } from "vitest";
+import { assess, degradedVerdict } from "../index.ts";
+import { blocked, fact, given, givenNoPolicy, held, passed } from "../testing/driver.ts";
+import { call, degraded, event, mail, publish, read, saved, tenantMode, withId } from "../testing/steps.ts";
+
+const LOST = { sender: "lost", number: 1 };
+
+describe("a front that gets no decision", () => {
+  function answer(driver, { key, body }) {
+    const { action, denial, flow } = degradedVerdict(body.call, () => ({}), key, driver.tenant, "timed out");
+    return [action, denial?.message ?? flow?.message];
+  }
+
+  test("allows without fail_closed, and says that it did not judge", () => {
+    expect(answer(given(read()), publish())).toStrictEqual(["pass", "Cross-app flow not evaluated: timed out"]);
+  });
+
+  test("under fail_closed, blocks what a rule or a record concerns", () => {
+    const after = given(saved({ fail_closed: true }));
+    const message = "Cross-app flow state unavailable and the policy is fail-closed: timed out";
+    expect(answer(after, publish())).toStrictEqual(["block", message]);
+    expect(answer(after, read())).toStrictEqual(["block", message]);
+    expect(answer(after, call("calc"))).toStrictEqual(["pass", undefined]);
+    expect(answer(after, publish({ flowControlOff: true }))).toStrictEqual(["pass", undefined]);
+    expect(answer(after.after(tenantMode("monitor")), publish())).toStrictEqual(["monitor", message]);
+  });
+
+  test("still refuses an unknown agent", () => {
+    expect(answer(given(), call("calc", { agent: "stranger" }))).toStrictEqual([
+      "block",
+      "Unknown agent key: stranger",
+    ]);
+  });
+});
+
+describe("a degraded answer", () => {
+  test("records the read, and the call gets no verdict when it turns up", () => {
+    const after = given();
+    expect(after.outcome(degraded(read(), LOST, true))).toStrictEqual({
+      kind: "DegradedAnswerRecorded",
+      use: read().body.call.use,
+      role: null,
+      supersedes: LOST,
+      allowed: true,
+      reason: "the log is down",
+    });
+    expect(after.outcome(withId(LOST, read()))).toBeNull();
+    expect(after.send(publish())).toStrictEqual(blocked("no-publishing"));
+  });
+
+  test("supersedes a block that the agent never heard", () => {
+    const after = given(saved({ rules: [{ id: "r", source: { apps: "wiki" }, destination: { apps: "crm" } }] }));
+    expect(after.after(read("wiki_get")).send(withId(LOST, read()))).toStrictEqual(blocked("r"));
+    after.after(degraded(read(), LOST, true));
+    expect(after.session()).toStrictEqual([fact("wiki_get", "internal"), fact("crm_get", "confidential")]);
+  });
+
+  test("that blocked reads nothing, even when the call turns up", () => {
+    expect(given(degraded(read(), LOST, false), withId(LOST, read())).session()).toStrictEqual([]);
+  });
+});
+
+describe("the front's assessment", () => {
+  test("names the exposure and the policy version that gave it", () => {
+    const assessIn = ({ tenant }) => assess(mail().body.call.use, () => ({ to: "eve@rival.io" }), tenant);
+    expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external" });
+    expect(assessIn(givenNoPolicy())).toBeNull();
+  });
+
+  test("stands in for the arguments under that version only", () => {
+    const assessed = mail("eve@rival.io", { assessment: { policyVersion: 1, exposure: "internal" } });
+    const after = given(read());
+    expect(after.send(assessed)).toStrictEqual(passed());
+    expect(after.after(saved()).send(assessed)).toStrictEqual(held("ask-first"));
+  });
+});
+
+test("a stored policy that this release cannot read blocks every call, until it is replaced", () => {
+  const after = given(event("PolicySaved", { document: '{"mode":"audit"}', restoredFrom: null }));
+  const { allowed, denial } = after.verdict(call("calc"));
+  expect([allowed, denial.guardrail]).toStrictEqual([false, "cross_app_flow"]);
+  expect(denial.message).toMatch(/^Cross-app flow policy is stored but invalid: mode: must be one of/);
+  expect(after.send(call("calc", { flowControlOff: true }))).toStrictEqual(passed());
+  expect(after.after(saved()).send(call("calc"))).toStrictEqual(passed());
+});

@@ -1,0 +1,137 @@
+import { openCodecs } from "@headgate/schemas";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { decide, needs } from "./index.ts";
+import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
+import { history, play } from "./testing/histories.ts";
+import * as step from "./testing/steps.ts";
+
+const codecs = await openCodecs();
+
+describe("an error inside the engine", () => {
+  const unopenable = step.mail();
+  unopenable.body.call.arguments.ciphertext = Buffer.from("not JSON");
+
+  test.each([
+    ["when enforcing", []],
+    ["under a monitoring policy", [step.saved({ mode: "monitor" })]],
+    ["in a monitoring tenant", [step.tenantMode("monitor")]],
+  ])("blocks the call %s, and is handed to the caller", (_name, steps) => {
+    const { outcome, error } = given(...steps).rule(unopenable);
+    const message = "Cross-app flow could not be evaluated: an internal error occurred, and the decider has logged it";
+    expect(outcome.verdict).toStrictEqual({
+      allowed: false,
+      action: "block",
+      mode: "enforce",
+      denial: { guardrail: "cross_app_flow", message },
+      flow: null,
+    });
+    expect(error).toBeInstanceOf(SyntaxError);
+  });
+
+  test("leaves nothing half done, and the event counts as decided", () => {
+    const after = given();
+    const failing = (key) => (key === "acme/Tenant/" ? JSON.parse("{") : after.state(key));
+    const { outcome, changes, policyVersion } = decide(after.inputFor(step.saved()), failing);
+    expect([outcome, policyVersion]).toStrictEqual([rejected("engine_error", "An internal error occurred"), 1]);
+    expect(changes.map(({ change }) => change)).toStrictEqual([{ kind: "EventSeen", number: 4 }]);
+  });
+});
+
+describe("over recorded histories", () => {
+  const ann = { user: "ann" };
+  // What generated histories leave out: keys, refusals, probes, rollbacks, inspections and merged facts.
+  const rest = given(
+    step.issued("k", "approver", "bot"),
+    step.revoked("k"),
+    step.byKey("runtime", step.event("ActionRefused", { action: "key.create", target: "k", reason: "no" })),
+    step.event("Probed"),
+    step.saved({}, 1),
+    ...Array.from({ length: 258 }, (_, index) => step.read(`crm_${index}`, ann)),
+    step.mail("eve@rival.io", ann),
+    step.event("SessionInspected", { session: "s1" }),
+  );
+  const generated = fc.sample(history, { seed: 7, numRuns: 25 }).map((moves) => {
+    const driver = new Driver();
+    Array.from(play(moves, driver));
+    return driver;
+  });
+  const drivers = [rest, ...generated];
+
+  async function throughAvro(topic, values) {
+    const codec = codecs[topic];
+    const decoded = await codec.decodeAll(values.map((value) => ({ value: codec.encode(value) })));
+    return decoded.map(([, value]) => value);
+  }
+  // Decoded records are instances of avsc's classes.
+  const plain = (value) => JSON.parse(JSON.stringify(value));
+  const decisionsOf = ({ history }) => history.map(({ decision }) => decision);
+
+  test("events that went through Avro give the same decisions, byte for byte", async () => {
+    const codec = codecs.decisions;
+    for (const { history } of drivers) {
+      const entities = new Map();
+      const events = await throughAvro(
+        "tool-events",
+        history.map(({ input }) => input.event),
+      );
+      for (const [index, { input, decision }] of history.entries()) {
+        const again = decisionOf(
+          input,
+          decide({ ...input, event: events[index] }, (key) => entities.get(key)),
+        );
+        expect(codec.encode(again).toString("hex")).toBe(codec.encode(decision).toString("hex"));
+        fold(entities, again);
+      }
+    }
+  });
+
+  test("decisions that went through Avro fold to the same state, even if some are folded twice", async () => {
+    for (const driver of drivers) {
+      const decisions = await throughAvro("decisions", decisionsOf(driver));
+      const entities = new Map();
+      for (const decision of [...decisions, ...decisions.slice(0, -1)]) fold(entities, decision);
+      expect(plain([...entities])).toStrictEqual(plain([...driver.entities]));
+      expect(plain(await throughAvro("lineage", [...entities.values()]))).toStrictEqual(plain([...entities.values()]));
+    }
+  });
+
+  test("outcomes lose nothing in Avro", async () => {
+    const decisions = drivers.flatMap(decisionsOf);
+    const decoded = await throughAvro("decisions", decisions);
+    // An audited agent is its entity's state, whose `kind` has no place in a plain record.
+    const untagged = (agent) => agent && { ...agent, kind: undefined };
+    const outcomes = (some) => plain(some.map(({ outcome }) => ({ ...outcome, agent: untagged(outcome.agent) })));
+    expect(outcomes(decoded)).toStrictEqual(outcomes(decisions));
+  });
+
+  test("each change names the version that it replaces", () => {
+    for (const driver of drivers) {
+      const versions = new Map();
+      for (const { sequence, changes } of decisionsOf(driver)) {
+        for (const { entity, previousVersion } of changes) {
+          expect(previousVersion).toBe(versions.get(entity) ?? null);
+          versions.set(entity, sequence);
+        }
+      }
+    }
+  });
+
+  test("`needs` names the session that a call or an output reads, and the rest is found by asking", () => {
+    const unnamed = new Set();
+    for (const { history } of drivers) {
+      const entities = new Map();
+      for (const { input, decision } of history) {
+        const [named, asked] = [needs(input.event), new Set()];
+        decide(input, (key) => asked.add(key) && entities.get(key));
+        expect(named.filter((key) => !asked.has(key))).toStrictEqual([]);
+        const isToolUse = "call" in input.event.body || "output" in input.event.body;
+        for (const key of asked)
+          if (isToolUse && !named.includes(key)) unnamed.add(key.match(/^acme\/(Lineage\/\w+|\w+)/)[1]);
+        fold(entities, decision);
+      }
+    }
+    const shared = ["Agent", "ApiKey", "PolicyVersion", "Sender", "Tenant"];
+    expect(unnamed).toStrictEqual(new Set([...shared, "Hold", "Lineage/principal"]));
+  });
+});

@@ -1,0 +1,122 @@
+import { decide, ENGINE_VERSION, entityKey, evolve, TenantState } from "../index.ts";
+import { created, event, registered, saved } from "./steps.ts";
+
+export const START_MS = 1_800_000_000_000;
+
+export const openArguments = (_tenant, sealed) => JSON.parse(sealed.ciphertext.toString());
+
+/** The decider's loop with no log and no store. It keeps every input, and the decision that it led to. */
+export class Driver {
+  nowMs = START_MS;
+  entities = new Map();
+  history = [];
+  state = (key) => this.entities.get(key);
+  #sent = 0;
+
+  /** What `decide` is given if this step comes next. */
+  inputFor({ body, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme" }) {
+    const origin = { tenant, id, keyId: key, traceparent: null };
+    return { event: { origin, body }, sequence: this.history.length + 1, atMs: this.nowMs, openArguments };
+  }
+
+  /** Decides a step and folds its changes. Null for a repeated event, and for time passing. */
+  rule(step) {
+    this.nowMs += step.waitMs ?? 0;
+    if (!step.body) return null;
+    const input = this.inputFor(step);
+    const ruling = decide(input, this.state);
+    if (ruling === null) return null;
+    const decision = decisionOf(input, ruling);
+    fold(this.entities, decision);
+    this.history.push({ input, decision });
+    return ruling;
+  }
+
+  /** The step's outcome. An error that the engine caught is thrown, so that no test takes it for a block. */
+  outcome(step) {
+    const ruling = this.rule(step);
+    if (ruling?.error) throw ruling.error;
+    return ruling?.outcome ?? null;
+  }
+
+  /** Plays steps that set a scene, so none may be rejected. */
+  after(...steps) {
+    for (const step of steps) {
+      const outcome = this.outcome(step);
+      if (outcome?.kind === "Rejected") throw new Error(`${step.body.kind} was rejected: ${outcome.message}`);
+    }
+    return this;
+  }
+
+  verdict(call) {
+    return this.outcome(call).verdict;
+  }
+
+  /** A call's verdict in brief, to compare with `passed`, `blocked` and the like. */
+  send(call) {
+    return brief(this.verdict(call));
+  }
+
+  /** The session view, in brief. */
+  session(session = "s1") {
+    const { records } = this.outcome(event("SessionInspected", { session }));
+    return records.map(({ source: { tool, route, classification, tags } }) => ({ tool, route, classification, tags }));
+  }
+
+  get tenant() {
+    return new TenantState(this.state, "acme", this.nowMs);
+  }
+
+  entity(kind, id = "") {
+    return this.state(entityKey("acme", kind, id));
+  }
+}
+
+/** The tenant `acme`, with the keys `admin` and `runtime` and the agent `bot`, which may use any tool. */
+export const givenNoPolicy = (...steps) => new Driver().after(created(), registered("bot"), ...steps);
+
+/** The same under POLICY, as version 1. The first of `steps` has the sequence number 4. */
+export const given = (...steps) => givenNoPolicy(saved(), ...steps);
+
+export function brief({ allowed, action, flow }) {
+  return { allowed, action, rules: flow?.violations.map(({ ruleId }) => ruleId) ?? [] };
+}
+
+export const passed = (...rules) => ({ allowed: true, action: "pass", rules });
+export const warned = (...rules) => ({ allowed: true, action: "warn", rules });
+export const monitored = (...rules) => ({ allowed: true, action: "monitor", rules });
+export const held = (...rules) => ({ allowed: false, action: "pending_confirmation", rules });
+export const blocked = (...rules) => ({ allowed: false, action: "block", rules });
+export const rejected = (reason, message) => ({ kind: "Rejected", reason, message });
+export const fact = (tool, classification, tags = [], route = "") => ({ tool, route, classification, tags });
+
+export function decisionOf({ event: { origin }, sequence, atMs }, { outcome, changes, policyVersion }) {
+  const { tenant, id: cause, keyId, traceparent } = origin;
+  const place = { sequence, previousHash: Buffer.alloc(32), inputOffset: sequence - 1, atMs };
+  return {
+    tenant,
+    cause,
+    keyId,
+    traceparent,
+    ...place,
+    engineVersion: ENGINE_VERSION,
+    policyVersion,
+    outcome,
+    changes,
+  };
+}
+
+/** Entities are frozen, so an engine that wrote to its state would throw. */
+export function fold(entities, decision) {
+  const keys = decision.changes.map(({ entity }) => entity);
+  // `evolve` would take the second change for a repeat of the first, and drop it.
+  if (new Set(keys).size < keys.length) throw new Error(`A decision changes an entity twice: ${keys.join(", ")}`);
+  for (const change of decision.changes) {
+    entities.set(change.entity, frozen(evolve(entities.get(change.entity), change, decision)));
+  }
+}
+
+function frozen(value) {
+  if (!Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(frozen);
+  return value;
+}

@@ -1,0 +1,97 @@
+import { validatePolicy } from "../policy/index.ts";
+
+// A step is an event's body with any of `id`, `key` and `tenant`, or else time passing. The driver fills in the rest.
+
+export const POLICY = {
+  apps: {
+    crm: { tools: "crm_*", routes: "sales", classification: "confidential" },
+    wiki: { tools: "wiki_*", classification: "internal" },
+    mail: { tools: "mail_*" },
+    chat: { tools: "chat_*" },
+    web: { tools: "web_*", exposure: "public" },
+  },
+  exposure_rules: [{ apps: "mail", param: "to", domain_not_in: "acme.com", exposure: "external" }],
+  rules: [
+    { id: "no-publishing", source: { min_classification: "confidential" }, destination: { exposure: "public" } },
+    { id: "ask-first", source: { apps: "crm" }, destination: { exposure: "external" }, action: "require_approval" },
+    { id: "mind-the-chat", source: { apps: "crm" }, destination: { apps: "chat" }, action: "warn" },
+    { id: "no-ssn", source: { tags: "SSN" }, destination: { exposure: ["external", "public"] } },
+  ],
+};
+
+/** Saves POLICY with these top-level fields replaced. */
+export function saved(fields = {}, restoredFrom = null) {
+  const result = validatePolicy({ ...POLICY, ...fields });
+  if (!result.valid) throw new Error(result.errors.join("\n"));
+  return event("PolicySaved", { document: JSON.stringify(result.policy), restoredFrom });
+}
+
+export const event = (kind, fields = {}) => ({ body: { kind, ...fields } });
+export const wait = (seconds) => ({ waitMs: Math.round(seconds * 1000) });
+export const byKey = (key, step) => ({ ...step, key });
+export const withId = (id, step) => ({ ...step, id });
+export const inTenant = (tenant, step) => ({ ...step, tenant });
+
+export const deleted = () => event("PolicyDeleted");
+export const cleared = (session = "s1") => event("SessionCleared", { session });
+export const tenantMode = (mode) => event("TenantModeSet", { mode });
+export const revoked = (keyId) => event("KeyRevoked", { keyId });
+export const issued = (id, scope, agent = null) => event("KeyCreated", { key: newKey(id, scope, agent) });
+
+export function newKey(id, scope, agent = null) {
+  return { id, name: `${id} key`, scope, agent, digest: `digest of ${id}`, fromEnvironment: false };
+}
+
+export function created(keys = [newKey("admin", "admin"), newKey("runtime", "runtime")]) {
+  return byKey(null, event("TenantCreated", { name: "Acme", keyringId: "ring", keys }));
+}
+
+export const PROFILE = {
+  name: "Bot",
+  description: "",
+  status: "active",
+  tools: ["*"],
+  rolePermissions: [],
+  agentPermissionsJson: "{}",
+};
+
+export const registered = (agent, fields = {}) =>
+  event("AgentRegistered", { agent, profile: { ...PROFILE, ...fields } });
+export const removed = (agent) => event("AgentRemoved", { agent });
+
+export function updated(agent, fields) {
+  const untouched = Object.fromEntries(Object.keys(PROFILE).map((field) => [field, null]));
+  return event("AgentUpdated", { agent, patch: { ...untouched, ...fields } });
+}
+
+function useOf(tool, path, { agent = "bot", session = "s1", user = null, route = "", toolCallId = "", params = {} }) {
+  return { agent, session, user, tool, route, toolCallId, argumentsDigest: JSON.stringify(params), path };
+}
+
+/** `options` has `params`, and any field of a call or of its tool use. The engine never opens a seal itself. */
+export function call(tool, options = {}) {
+  const { params = {}, role = null, agentHeader = null, inputSources = [] } = options;
+  const { assessment = null, flowControlOff = false } = options;
+  const sealed = { keyId: "clear", salt: Buffer.alloc(0), nonce: 0, ciphertext: Buffer.from(JSON.stringify(params)) };
+  const fields = { role, agentHeader, workflow: "", inputSources, arguments: sealed, assessment, flowControlOff };
+  return byKey("runtime", event("CallRequested", { call: { use: useOf(tool, "tool_check", options), ...fields } }));
+}
+
+export const read = (tool = "crm_get", options = {}) => call(tool, options);
+export const publish = (options = {}) => call("web_post", options);
+export const mail = (to = "eve@rival.io", options = {}) => call("mail_send", { ...options, params: { to } });
+
+export function scanned(tool, tags, options = {}) {
+  const output = { use: useOf(tool, "tool_output", options), arguments: null };
+  return byKey("runtime", event("OutputScanned", { output, tags }));
+}
+
+/** `scan` is the id that the output's `scanned` step will have. */
+export function overdue(tool, scan, options = {}) {
+  return byKey("runtime", event("OutputOverdue", { output: scanned(tool, [], options).body.output, scan }));
+}
+
+/** A front's own answer to the call step whose event has the id `supersedes`. */
+export function degraded({ key, body }, supersedes, allowed) {
+  return byKey(key, event("CallDegraded", { call: body.call, supersedes, allowed, reason: "the log is down" }));
+}
