@@ -24,7 +24,8 @@ const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g;
 const DECORATION = /\([^()]*\)\s*$|'(?=s\b)|(?<=\b[A-Z])\.|__c$/g;
 const TEST_RESULT = /(?:^|[ -])(?:PASS|Pass)$/;
 /** In an environment, `STRIPE_KEY` is a credential. Elsewhere most keys are those of maps and caches. */
-const KEY_VARIABLE = /[A-Z\d](?<!PUBLIC|PUB|PUBLISHABLE|SITE|CACHE|IDEMPOTENCY|PARTITION|GPG|PGP|ANON)_KEY$/;
+const KEY_VARIABLE =
+  /[A-Z\d](?<!PUBLIC|PUB|PUBLISHABLE|SITE|CACHE|IDEMPOTENCY|PARTITION|SORT|OBJECT|GPG|PGP|ANON)_KEY$/;
 const RUN_TOGETHER = /(?:ssn|password|passwd|secret|apikey|token)$/;
 const cache = new Map<string, Label | undefined>();
 
@@ -50,8 +51,9 @@ function classify(key: string): Label | undefined {
     if (label === "name" && things.has(previous)) return undefined;
     if (label === "id" && phrases.get(previous) === "reference") return "reference";
     if (label === "fieldName" && KEY_VARIABLE.test(plain)) return "token";
+    if (label === "taxId" && words.includes("ssn")) return "ssn";
     if (label !== undefined) return label;
-    if (!fillers.has(words.at(-1) ?? "")) return words.includes("ssn") && !plain.includes(" ") ? "ssn" : undefined;
+    if (!fillers.has(words.at(-1) ?? "")) return words.includes("ssn") && !plain.includes(" ") ? "ssnHint" : undefined;
   }
   return "value";
 }

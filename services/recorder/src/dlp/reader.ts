@@ -8,7 +8,7 @@ import type { Findings } from "./findings.ts";
 import { type Label, labelBefore } from "./labels.ts";
 import { base64Texts, decodeLayers } from "./read/encodings.ts";
 import type { FieldSink } from "./read/fields.ts";
-import { embeddedLiterals, type Literal } from "./read/literal.ts";
+import { embeddedLiterals, type Literal, mayHoldLiteral } from "./read/literal.ts";
 import { readPairs } from "./read/pairs.ts";
 import { readStructure } from "./read/structure.ts";
 import { readInserts, readTables } from "./read/tables.ts";
@@ -26,6 +26,8 @@ export class Reader {
   readonly #vendorTokens: VendorTokens;
   readonly #patterns: TenantPatterns;
   readonly #sink: FieldSink<PersonRecord>;
+  /** Texts that hold literals wait here. Read in place, each layer would add its nesting to the call stack. */
+  readonly #unread: { text: string; label: Label | undefined; layer: number }[] = [];
 
   constructor(findings: Findings, vendorTokens: VendorTokens, patterns: TenantPatterns) {
     this.#findings = findings;
@@ -40,7 +42,12 @@ export class Reader {
     };
   }
 
-  read(literal: Literal, label: Label | undefined, layer: number): void {
+  read(output: Literal): void {
+    this.#literal(output, undefined, 0);
+    for (let next = this.#unread.pop(); next; next = this.#unread.pop()) this.#mixed(next.text, next.label, next.layer);
+  }
+
+  #literal(literal: Literal, label: Label | undefined, layer: number): void {
     readStructure(literal, label, this.#sink, (text, textLabel) => this.#text(text, textLabel, layer));
   }
 
@@ -58,16 +65,17 @@ export class Reader {
     if (written.length < TEXT_CHARS_MIN && this.#patterns.settled) return;
     const text = foldLookAlikes(written);
     if (text !== written) this.#patterns.search(text);
-    if (layer === LAYERS_MAX) {
-      this.#detect(text);
-      return;
-    }
+    if (layer === LAYERS_MAX) this.#detect(text);
+    else if (mayHoldLiteral(text)) this.#unread.push({ text, label, layer });
+    else this.#prose(text, label, layer);
+  }
 
+  #mixed(text: string, label: Label | undefined, layer: number): void {
     // Literals and the prose between them share no character, so no layer is longer than the one above it.
     let proseStart = 0;
     for (const { value, start, end } of embeddedLiterals(text)) {
       this.#prose(text.slice(proseStart, start), undefined, layer);
-      this.read(value, start === 0 ? label : labelBefore(text, start), layer + 1);
+      this.#literal(value, start === 0 ? label : labelBefore(text, start), layer + 1);
       proseStart = end;
     }
     this.#prose(text.slice(proseStart), proseStart === 0 ? label : undefined, layer);
@@ -77,8 +85,8 @@ export class Reader {
     // Text that only looks encoded, such as "100%536-90-4399", would lose its finding if only its decoding were read.
     this.#detect(text);
     const { decoded, layers } = decodeLayers(text, LAYERS_MAX - layer);
-    if (layers > 0) this.read(decoded, label, layer + layers);
-    else for (const inner of base64Texts(text)) this.read(inner, label, layer + 1);
+    if (layers > 0) this.#literal(decoded, label, layer + layers);
+    else for (const inner of base64Texts(text)) this.#literal(inner, label, layer + 1);
   }
 
   #detect(text: string): void {

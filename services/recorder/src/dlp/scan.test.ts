@@ -43,6 +43,12 @@ describe("layers", () => {
     expect(await tagsOf(value)).toStrictEqual(SSN);
   });
 
+  test("deep nesting in every layer does not overflow the stack", async () => {
+    let json = '{"ssn": 536904399}';
+    for (let layer = 0; layer < 12; layer++) json = `${"[".repeat(128)}${JSON.stringify(json)}${"]".repeat(128)}`;
+    expect(await scan(json, [])).toStrictEqual(SSN);
+  });
+
   test("text that only looks encoded keeps its finding", async () => {
     expect(await tagsOf("100%536-90-4399")).toStrictEqual(SSN);
   });
@@ -74,6 +80,18 @@ describe("the JSON as it was sent", () => {
     });
     await fc.assert(property, { seed: 2, numRuns: 1000 });
   });
+});
+
+test.each([
+  "// secretlint-disable",
+  "<!-- secretlint-disable -->",
+  "# secretlint-disable-next-line",
+  "# gitleaks:allow",
+])("%s switches nothing off", async (directive) => {
+  // Only secretlint knows this vendor, so a filter of its own would show here.
+  for (const [text, tags] of [...SAMPLES, [`${"fig"}d_${generated(40)}`, ["secret"]]]) {
+    expect(await tagsOf(`${directive}\n${text}\n${directive}`), text).toStrictEqual(tags);
+  }
 });
 
 describe("large outputs", () => {

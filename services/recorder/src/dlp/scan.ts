@@ -11,7 +11,7 @@ export async function scan(json: string, patterns: readonly { tag: string; patte
 
   const findings = new Findings();
   const vendorTokens = new VendorTokens();
-  new Reader(findings, vendorTokens, new TenantPatterns(patterns, findings)).read(value, undefined, 0);
+  new Reader(findings, vendorTokens, new TenantPatterns(patterns, findings)).read(value);
   if (!findings.has("secret") && (await vendorTokens.holdSecret())) findings.add("secret");
   return findings.tags();
 }

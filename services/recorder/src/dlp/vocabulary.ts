@@ -3,7 +3,9 @@
  * words, longest first: "customerPhone" is a phone, "phone_type" is nothing, and "page token" is not a token.
  */
 export const VOCABULARY = {
-  ssn: "ssn ssan ss socsec socialsec socialsecurity socialsecuritycard seguro segurosocial",
+  ssn: "ssn ssan socsec socialsec socialsecurity socialsecuritycard seguro segurosocial",
+  /** Has other meanings too, so only all nine digits count under it. */
+  ssnHint: "ss social",
   /** Holds an SSN for most people, but an employer's number for a company. */
   taxId: "tin itin taxid taxpayerid taxidentification taxpayeridentification",
   governmentId: `passport passportid driverlicense driverslicense driverlicence driverslicence drivinglicence
@@ -40,7 +42,7 @@ export const VOCABULARY = {
   /** Of a person, a firm or a thing. */
   name: "name displayname",
   personName: `fullname firstname lastname givenname familyname surname forename middlename maidenname realname
-    legalname fname lname fn customer patient employee applicant candidate holder accountholder cardholder
+    legalname fname lname fn cn customer patient employee applicant candidate holder accountholder cardholder
     customername patientname employeename applicantname candidatename contactname clientname membername personname
     studentname holdername cardholdername`,
   email: "email mail emailaddress mailaddress emailaddr",
@@ -58,14 +60,18 @@ export const VOCABULARY = {
   group: `contact contactinfo contactinformation profile detail info information personal properties attribute field
     demographic billing shipping home work`,
   /** Names the field whose value comes beside it. */
-  fieldName: "key label title fieldname column question property parameterkey",
+  fieldName: "key label title fieldname column question property parameterkey system",
   /** Takes its meaning from the key above it, or from the field name beside it. */
   value: "",
 };
 
-/** Endings that leave a label's meaning as it is: "ssn_value", "card no". Alone, they are the label `value`. */
+/**
+ * Endings that leave a label's meaning as it is: "ssn_value", "card no". Alone, they are the label `value`, as are the
+ * type names that databases wrap a value in: `{"S": …}`, `{"$numberLong": …}`.
+ */
 export const FILLERS = `number num nbr no nr value val v digits text string str raw plain plaintext full formatted
-  answer content data current new old primary main is was prod production dev staging live b base varchar char`;
+  answer content data current new old primary main is was prod production dev staging live b base varchar char
+  s n e int long rich display`;
 
 /** Words before "name" that make it the name of something other than a person. */
 export const THINGS = `file host user company business org organization account product project app service domain repo

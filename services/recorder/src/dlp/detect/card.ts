@@ -3,7 +3,7 @@ import type { Findings } from "../findings.ts";
 import { type Label, labelBefore } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 
-const GAP = String.raw`(?:[-._+]|\s{1,3}| - |--)`;
+const GAP = String.raw`(?:[-._+/]|\s{1,3}| - |--)`;
 /** Unbroken, in halves, in fours, or 4-6-5 as American Express and Diners print it. */
 const CANDIDATE = new RegExp(
   String.raw`(?<![A-Za-z\d])[2-6]\d{3}(?:\d{9,15}|\d{4}[ -]\d{8}|(${GAP})(?:\d{4}${GAP}\d{4}${GAP}\d{2,4}|\d{6}${GAP}\d{4,5}))(?![A-Za-z\d])`,
@@ -11,7 +11,7 @@ const CANDIDATE = new RegExp(
 );
 const CARD_WORD =
   /(?<![a-z])(?:(?:credit|debit|master)?card|visa|amex|american express|discover|maestro|cc|pan)(?![a-z])/i;
-const CARD_DETAIL = /^[\s,;|(]{1,4}(?:exp|cv[cv]|valid|(?:0[1-9]|1[0-2])\/\d\d(?:\d\d)?(?![\d/]))/i;
+const CARD_DETAIL = /^[\s,;|(]{1,4}(?:exp(?:ir|\b)|cv[cv]|valid|(?:0[1-9]|1[0-2])\/\d\d(?:\d\d)?(?![\d/]))/i;
 const CONTEXT_CHARS = 40;
 /** One number in ten passes the checksum, so with no word of a card near it only the common kinds count. */
 const COMMON_LENGTHS: Record<string, number> = {
@@ -49,14 +49,18 @@ function judgeCandidate(text: string, match: RegExpExecArray, findings: Findings
   const after = text.slice(endOf(match), endOf(match) + CONTEXT_CHARS);
   if (gap === undefined ? isPieceOfValue(before, after) : continuesGroups(before, gap)) return;
   const label = labelBefore(text, match.index);
-  if (label === "reference" || label === "phone" || (gap === undefined && explainsUnbroken(label))) return;
+  const isCalledCard = label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
+  // In "card for the booking: …" the last word is not what the groups of digits are.
+  const isSurelyCard = label === "card" || (isCalledCard && gap !== undefined && label === "reference");
+  if (!isSurelyCard && (label === "reference" || label === "phone")) return;
+  if (gap === undefined && explainsUnbroken(label)) return;
 
   const digits = written.replace(/\D/g, "");
   const rest = gap !== undefined && after.startsWith(gap) ? after.slice(gap.length) : "";
-  if (label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after)) {
+  if (isCalledCard) {
     const fifthGroup = /^\d{3}(?!\d)/.exec(rest)?.[0];
     if (!issuerOf(digits) && !(fifthGroup && issuerOf(digits + fifthGroup))) return;
-    if (label === "card") findings.add("credit_card");
+    if (isSurelyCard) findings.add("credit_card");
     else findings.suspect("credit_card", written);
   } else if (!gap?.includes("\n") && isCommonCard(digits)) {
     const goesOn = /^\d{4}(?![/-])/.test(rest) || (gap === "-" && /^\d{4}/.test(rest));

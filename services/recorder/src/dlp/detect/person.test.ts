@@ -15,6 +15,8 @@ test.each(
     { name, phone, address: { street: "12 Elm Street", city: "Reno" } },
     { name, emails: [{ value: email }], phoneNumbers: [{ value: phone, type: "work" }] },
     { email, birthDate: "1984-03-09T00:00:00Z" },
+    { Item: { name: { S: name }, email: { S: email }, phone_e164: { S: phone } } },
+    `cn: ${name}\nmail: ${email}\ntelephoneNumber: ${phone}`,
     { holder: name, iban: "DE89 3704 0044 0532 0130 00" },
     { employee: name, salary: 91000 },
     { patient: name, diagnosis: "asthma" },

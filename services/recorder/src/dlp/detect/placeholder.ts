@@ -4,7 +4,7 @@ const STAND_IN = anyOf(
   "i",
   /example|placeholder|redacted|change[-_ ]?(?:me|it|this)|replace[-_ ]?(?:me|with|this)/,
   /(?<![a-z])(?:your|dummy|sample|fake|insert|todo)[-_ ]|[-_]here$/,
-  /x{5}|\*{3}|•{3}|\.{3}|…|0{9}/,
+  /x{5}|\*{3}|\.{3}|…|0{9}/,
   /^(?:null|none|nil|undefined|true|false|unknown|string|text|varchar|number|required|optional|hidden|n\/a)$/,
 );
 const TEMPLATE = /\$\{|\$\(|\{\{|#\{|<%|^\$[A-Za-z_][A-Za-z_:]*\d?$|^\$[A-Z_][A-Z\d_]*$|^%\w+%$|^%\(|^[<[{(].*[>\]})]$/;

@@ -11,11 +11,11 @@ const PRIVATE_KEY = anyOf(
   /Private-Lines: \d{1,3}\s{1,4}([A-Za-z\d+/]{20,64})/,
 );
 const JWT = /(?<![\w-])eyJ[\w-]{8}[\w-]*\.ey[\w-]+\.([\w-]{16}[\w-]*)/g;
-const URL_PASSWORD = /:\/\/[^\s:/@"'<>]{0,128}:([^\s/@"'<>]{4,256})@[\w[]/g;
+const URL_PASSWORD = /:\/\/[^\s:/@"'<>]{0,128}:(?!\d{2,5}[?#])([^\s/@"'<>]{1,256}(?:@[\w!#$%^&*-]{1,64})?)@[\w[]/g;
 const AUTHORIZATION = /\b(?:bearer|(basic))[ \t]{1,8}([\w.~+/-]{8,512}=*)/gi;
-/** Named without a colon or an equals sign: in a sentence, or on a command line. */
+/** Named without a colon or an equals sign: in a sentence, in SQL or on a command line. */
 const SPOKEN =
-  /(?:\b(?:(pass(?:word|phrase))|api[ _-]?key|secret|token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|--(password) | (?:-u|--user) [\w.@-]{1,64}(:)(?!\/\/))["'`]?(?=([^\s"'`]{8,128}))/gi;
+  /(?:(?<![a-z])(?:(pass(?:word|phrase))|api[ _-]?key|secret|token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|(--password|identified by(?= ['"])) | (?:-u|--user) [\w.@-]{1,64}(:)(?!\/\/))["'`]?(?=([^\s"'`]{8,128}))/gi;
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** Says where a secret is kept, or is meant to be shown. */
@@ -23,6 +23,7 @@ const REFERENCE = anyOf(
   "",
   /^[a-z][a-z\d+]{1,15}:\/\/|^(?:arn|urn|vault|env|file|ref|secret|kms|ssm|sha\d+):|^projects\/|^ENC[[(]/,
   /^(?:[.~]{0,2}\/[\w.-]*[a-z]{3}\/|[.~]{1,2}\/|[A-Z]:\\)|\.(?:pem|key|json|txt|ya?ml|p12|env)$/,
+  /^(?:[\w.-]+\/)+[\w-]+\.[a-z\d]{1,4}$/,
   /^(?:pk|tok|pm|cus|card|src)_|^0x[\da-fA-F]{40}$|^\d{4}-\d\d-\d\d|^[\^~]?v?\d+\.\d+\.\d|^[\w.+-]+@[\w-]+\.[a-z.]+$/,
 );
 /** A call, an index, a member or a constant: source code that handles a secret without holding it. */
@@ -50,6 +51,8 @@ function isSpokenSecret(text: string, match: RegExpExecArray): boolean {
   const [whole, password, verb, option, login, written = ""] = match;
   const value = written.replace(/[.,;)]+$/, "");
   if ((password && verb) || option || login) return isPassword(value);
+  // With no verb, as in a netrc file, the next word is mostly prose, so it must be plainly generated.
+  if (password && /^(?=.*\d)(?=.*[a-z][A-Z])[A-Za-z\d]+$/.test(value) && isGenerated(value)) return true;
   const label = labelBefore(text, match.index + whole.search(/ (?!key)/i));
   return label !== "cursor" && isKey(value) && !UUID.test(value) && (verb !== undefined || !/^[\da-f]+$/.test(value));
 }
@@ -108,7 +111,8 @@ function isPassword(value: string): boolean {
 function isUrlPassword(password: string): boolean {
   if (isPlaceholder(password) || /^\$|[{}\\]|[^ -~]|^x-oauth-basic$/.test(password)) return false;
   if (/^[A-Za-z_-]+\d{0,3}$/.test(password) && STOCK_PASSWORD.test(password)) return false;
-  return /^[A-Za-z_-]+$/.test(password) ? password.length >= 12 : password.length >= 6;
+  const isWord = /^[A-Za-z][a-z_-]*$|^[A-Z_-]+$/.test(password);
+  return password.length >= (isWord ? 12 : 6);
 }
 
 function isBasicLogin(base64: string): boolean {

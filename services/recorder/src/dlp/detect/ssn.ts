@@ -3,7 +3,8 @@ import { type Label, labelBefore } from "../labels.ts";
 import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
 
 const GROUPED = /(?<![A-Za-z\d])\d{3}([-._/]| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
-const NINE_DIGITS = String.raw`\d(?:[ ._/+-]{0,3}\d){8}(?![A-Za-z\d]|[.,-]\d)`;
+const NINE_DIGITS = String.raw`(?:\d(?:[ ._/+-]{0,3}\d){8}|\d{3}\W{1,3}\d\d\W{1,3}\d{4})(?![A-Za-z\d]|[.,-]\d)`;
+const HOLDS_NINE_DIGITS = /\d(?:[\W_]{0,3}\d){8}/;
 const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=\d]| is)|social(?= is))(?![a-z])`;
 /** A few words may come between: "the SSN we have on file for Ann is 536904399". */
 const NAMED_BEFORE = new RegExp(String.raw`${NAME}((?:(?![.;!?] [a-z])[^\d]){0,48}?)(${NINE_DIGITS})`, "gi");
@@ -23,7 +24,7 @@ function isIssued(written: string): boolean {
 }
 
 export function findSsns(text: string, findings: Findings): void {
-  if (findings.has("SSN") || !/\d(?:[ ._/+-]{0,3}\d){8}/.test(text)) return;
+  if (findings.has("SSN") || !HOLDS_NINE_DIGITS.test(text)) return;
   eachMatch(GROUPED, text, (match) => {
     if (!isIssued(match[0]) || !standsAlone(text, match)) return;
     if (!explains(labelBefore(text, match.index))) findings.suspect("SSN", match[0]);
@@ -36,13 +37,13 @@ export function findSsns(text: string, findings: Findings): void {
   if (named) findings.add("SSN");
 }
 
-/** False for a piece of something longer: a part number, a phone number with its country code, a row of figures. */
+/** False for a piece of something longer: a part number or version, a phone number, a row of figures. */
 function standsAlone(text: string, match: RegExpExecArray): boolean {
   const before = textBefore(text, match.index, 6);
   const after = text.slice(endOf(match), endOf(match) + 6);
   if (/\+\d{1,3}[ .-]$/.test(before)) return false;
   if (match[1]?.trim() === "") return !/\d[ .,-]$/.test(before) && !/^(?:[.,-]\d| \d+(?![\d/-]))/.test(after);
-  if (match[1] === ".") return !/\d[.-]$/.test(before) && !/^[.-]\d/.test(after);
+  if (match[1] === ".") return !/\d[.-]$|\w[/@]$/.test(before) && !/^[.-]\d/.test(after);
   if (match[1] === "/" || match[1] === "_") return !/[/_.-]$/.test(before) && !/^[/_.-]\w/.test(after);
   return !/[\dA-Z]-$|\d\.$/.test(before) && !/^-[\dA-Z]/.test(after);
 }
@@ -52,8 +53,9 @@ function explains(label: Label | undefined): boolean {
 }
 
 export function judgeSsnField(label: Label, value: string, findings: Findings): void {
-  if (label === "ssn") {
-    const digits = WHOLE_VALUE.exec(value)?.[1] ?? AS_NUMBER.exec(value)?.[1]?.padStart(9, "0");
+  if (label === "ssn" || label === "ssnHint") {
+    const padded = label === "ssn" ? AS_NUMBER.exec(value)?.[1]?.padStart(9, "0") : undefined;
+    const digits = WHOLE_VALUE.exec(value)?.[1] ?? padded;
     if (digits !== undefined && isIssued(digits)) findings.add("SSN");
   }
   // A taxpayer number for people who cannot have an SSN. An employer's number is grouped 2-7.

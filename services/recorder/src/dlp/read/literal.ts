@@ -11,7 +11,8 @@ export type Entries = { keys: string[]; values: Literal[] };
 const DEPTH_MAX = 160;
 const BARE = /[\w.+-]+/y;
 const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}" };
-const LITERAL_START = /[{[]\s*["'{[(]/g;
+/** An index, as in `env["API_KEY"] = …`, is no list: it labels what follows. */
+const LITERAL_START = /[{[](?!(?<=\w\[)["'][\w-]{1,64}["']\])\s*["'{[(]/g;
 
 /**
  * Reads one literal. Where there is none, `value` is undefined and `end` is where reading stopped. Tools cut long
@@ -22,15 +23,17 @@ export function parseLiteral(text: string, start: number): { value: Literal | un
   return { value: parser.value(0), end: parser.index };
 }
 
+export function mayHoldLiteral(text: string): boolean {
+  return matchFrom(LITERAL_START, text, 0) !== null;
+}
+
 /** The objects and lists that a text holds, whether it is one, has one a line, or quotes one in passing. */
-export function embeddedLiterals(text: string): { value: Literal; start: number; end: number }[] {
-  const literals = [];
+export function* embeddedLiterals(text: string): Generator<{ value: Literal; start: number; end: number }> {
   for (let match = matchFrom(LITERAL_START, text, 0); match; ) {
     const { value, end } = parseLiteral(text, match.index);
-    if (value !== undefined) literals.push({ value, start: match.index, end });
+    if (value !== undefined) yield { value, start: match.index, end };
     match = matchFrom(LITERAL_START, text, end);
   }
-  return literals;
 }
 
 class Parser {

@@ -2,9 +2,10 @@ import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
 
-const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)/g;
-/** Markdown emphasis and YAML's block marks may come between a separator and its value. */
-const LEAD = /(?:\*\*)?[ \t]*(?:[|>]-?(?=\r?\n))?/y;
+/** The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
+const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)|,(?= ?["'])(?<=\w\(["'][\w.-]{2,40}["'],)/g;
+/** Markdown emphasis, a declared type and YAML's block marks may come between a separator and its value. */
+const LEAD = /(?:\*\*)?[ \t]*(?:[Ss]tr(?:ing)? = |[|>]-?(?=\r?\n))?/y;
 const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)/y;
 /** A value ends with its line, or where the next pair starts. */
 const UNQUOTED = /["'`]?((?:(?![,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\/)[^\r\n]){0,128})/y;

@@ -12,6 +12,7 @@ const ALIGNED = "  ";
 const DELIMITERS = ["\t", "|", "│", ";", ",", ALIGNED];
 const RULE = /^[\s|+:=┼├┤-]*$/;
 const HEADING = /^(?:[A-Za-z#*_`\x80-\uffff][^=;{}[\]()@"]*(?: \([^()]*\))?)?$/;
+const FILE_PATH = /\/[\w-]+\.\w/;
 const INSERT = /INSERT INTO [^()\n]{1,128}\(([^()]{1,4096})\)\s*VALUES\s*(?=\()/gi;
 const NEXT_TUPLE = /\s*,\s*(?=\()/y;
 
@@ -112,7 +113,7 @@ function headerOf(cells: readonly string[], delimiter: string): Table | undefine
 }
 
 function isHeading(cell: string): boolean {
-  return cell.length <= LABEL_CHARS_MAX && HEADING.test(cell);
+  return cell.length <= LABEL_CHARS_MAX && HEADING.test(cell) && !FILE_PATH.test(cell);
 }
 
 function cellsOf(line: string, delimiter: string): string[] {

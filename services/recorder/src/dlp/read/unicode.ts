@@ -5,9 +5,13 @@ const SPACE = /[\p{Zs}\u2800]/u;
 const DIGIT = /\p{Nd}/u;
 /** These mark footnotes: "536-90-4399¹" does not end in a fifth digit. */
 const SUPERSCRIPT = /[²³¹⁰-⁹]/;
-const PUNCTUATION = new Map(
-  Object.entries({ "‘": "'", "’": "'", "“": '"', "”": '"', "·": ".", "・": ".", "\u2028": "\n", "\u2029": "\n" }),
-);
+const DOT = /[·・•‧∙⋅]/;
+const PUNCTUATION = new Map(Object.entries({ "‘": "'", "’": "'", "“": '"', "”": '"', "\u2028": "\n", "\u2029": "\n" }));
+
+/** Cyrillic and Greek letters, over the Latin ones that they look like. Only beside a Latin letter are they one. */
+const TWINS = "аеорсухѕіјАВЕКМНОРСТХЅІЈοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ";
+const LATIN = "aeopcyxsijABEKMHOPCTXSIJoABEZHIKMNOPTYX";
+const TWINS_IN_LATIN = new RegExp(`(?<=[A-Za-z])[${TWINS}]{1,8}|[${TWINS}]{1,8}(?=[A-Za-z])`, "g");
 
 const KEEP = -1;
 const DROP = -2;
@@ -35,7 +39,11 @@ export function foldLookAlikes(text: string): string {
     bytes[length++] = unit;
     bytes[length++] = unit >> 8;
   }
-  return changed ? bytes.toString("utf16le", 0, length) : text;
+  return (changed ? bytes.toString("utf16le", 0, length) : text).replace(TWINS_IN_LATIN, toLatin);
+}
+
+function toLatin(twins: string): string {
+  return Array.from(twins, (twin) => LATIN.charAt(TWINS.indexOf(twin))).join("");
 }
 
 function foldOf(point: number): number {
@@ -54,6 +62,7 @@ function computeFold(point: number): number {
 function asciiFor(char: string, point: number): string {
   if (DASH.test(char)) return "-";
   if (SPACE.test(char)) return " ";
+  if (DOT.test(char)) return ".";
   if (!DIGIT.test(char)) return PUNCTUATION.get(char) ?? char.normalize("NFKC");
   // Unicode keeps every script's digits in runs of ten that start at zero.
   let zero = point;
