@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
+import { closerOf } from "./closing.ts";
 import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
 import { buildServer } from "./http/server.ts";
 import { createMetrics } from "./metrics.ts";
@@ -12,6 +13,7 @@ export type { FirstKey, FirstKeys } from "./first-tenant.ts";
 export { type FrontSettings, tenantId } from "./settings.ts";
 
 const RETRY_MS = 200;
+const CLOSING_GRACE_MS = 20_000;
 
 export type FrontParts = Topics & {
   readonly sealer: Sealer;
@@ -37,9 +39,10 @@ export async function startFront({ log, codecs, sealer, settings, logger, signal
     markStarted = resolve;
   });
   const server = await buildServer(front, started);
+  const close = closerOf(server, CLOSING_GRACE_MS);
   const stop = async (): Promise<void> => {
     markStarted();
-    await server.close();
+    await close();
     await stream.close();
   };
   try {
