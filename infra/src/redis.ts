@@ -12,11 +12,11 @@ const IMAGE = "redis:7.4-alpine";
 const LOCALE = { LC_ALL: "C" };
 const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
-/** Starts Redis on a free port of 127.0.0.1, with its snapshot and log in `dataDir`/redis. */
-export async function startRedis(options: StartOptions): Promise<LocalServer & { url: string }> {
+/** Starts Redis on 127.0.0.1, on a free port unless one is given, with its snapshot and log in `dataDir`/redis. */
+export async function startRedis(options: StartOptions & { port?: number }): Promise<LocalServer & { url: string }> {
   const engine = await engineWith(IMAGE, options);
   const { path, env } = engine ? { path: "redis-server", env: {} } : await findRedis(options);
-  const port = await getPort({ host: LOOPBACK });
+  const port = options.port ?? (await getPort({ host: LOOPBACK }));
   const command = [path, ...redisArguments(engine ? CONTAINER_BIND_HOST : LOOPBACK, port)];
   const launcher = engine
     ? dockerLauncher(engine, { image: IMAGE, command, port })

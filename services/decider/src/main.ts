@@ -1,5 +1,5 @@
 import type { Topics } from "@headgate/history";
-import type { Claim, Membership } from "@headgate/log";
+import { type Claim, type Membership, pause } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { DecidingLoop, Fenced } from "./loop.ts";
@@ -11,6 +11,9 @@ export type { DeciderSettings } from "./shift.ts";
 export { openMemoryStore } from "./view/memory.ts";
 export type { StateStore } from "./view/port.ts";
 export { openRedisStore } from "./view/redis.ts";
+
+const RIVAL_PAUSE_MS_MIN = 20;
+const RIVAL_PAUSE_MS_MAX = 2000;
 
 export type DeciderParts = Topics & {
   readonly store: StateStore;
@@ -27,7 +30,9 @@ export function startDecider(parts: DeciderParts): Promise<Membership> {
 async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void> {
   const { partition } = claim;
   const logger = parts.logger.child({ partition });
+  let pauseMs = RIVAL_PAUSE_MS_MIN;
   while (!claim.signal.aborted) {
+    const startedAtMs = performance.now();
     const doubt = new AbortController();
     const signal = AbortSignal.any([claim.signal, doubt.signal]);
     const shift: Shift = { ...parts, partition, view: parts.store.view(partition), logger, signal };
@@ -40,6 +45,10 @@ async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void>
       if (!(error instanceof Fenced || error instanceof ViewMoved)) throw error;
       logger.warn({ reason: error.message }, "restoring");
     }
+    // Two deciders that each think the partition theirs would fence one another for ever, unless one falls behind.
+    if (performance.now() - startedAtMs > RIVAL_PAUSE_MS_MAX) pauseMs = RIVAL_PAUSE_MS_MIN;
+    await pause(Math.random() * pauseMs, claim.signal);
+    pauseMs = Math.min(2 * pauseMs, RIVAL_PAUSE_MS_MAX);
   }
   logger.info("revoked");
 }

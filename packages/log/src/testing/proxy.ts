@@ -3,7 +3,15 @@ import { connect, createServer } from "node:net";
 import { servers } from "@headgate/infra/testing";
 import { onTestFinished } from "vitest";
 
-export const ApiKey = { produce: 0, fetch: 1, metadata: 3, offsetCommit: 8, findCoordinator: 10, heartbeat: 12 };
+export const ApiKey = {
+  produce: 0,
+  fetch: 1,
+  listOffsets: 2,
+  metadata: 3,
+  offsetCommit: 8,
+  findCoordinator: 10,
+  heartbeat: 12,
+};
 
 /** Calls back with each whole frame of a Kafka stream, its length included. */
 function onFrames(socket, handle) {
@@ -26,9 +34,9 @@ function addressBytes(host, port) {
 
 /**
  * Stands between a log and the test broker, and gives its own port as the broker's. The hooks may change a frame in
- * place, or return "drop" to swallow it or "cut" to close its connection.
+ * place, or return "drop" to swallow it, "cut" to close its connection, or a promise to hold it until that settles.
  */
-export async function startProxy() {
+export async function openProxy() {
   const [host, brokerPort] = servers().kafkaBrokers[0].split(":");
   const sockets = new Set();
   const proxy = {
@@ -43,6 +51,10 @@ export async function startProxy() {
       proxy.down = true;
       for (const socket of sockets) socket.destroy();
     },
+    close() {
+      proxy.goDown();
+      server.close();
+    },
   };
 
   const server = createServer({ noDelay: true }, (client) => {
@@ -56,7 +68,8 @@ export async function startProxy() {
     if (proxy.down) return cut();
 
     const pass = (verdict, frame, to) => {
-      if (verdict === "cut") cut();
+      if (verdict instanceof Promise) verdict.then((later) => pass(later, frame, to));
+      else if (verdict === "cut") cut();
       else if (verdict !== "drop") to.write(frame);
     };
     const apiKeys = new Map();
@@ -74,11 +87,14 @@ export async function startProxy() {
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    proxy.goDown();
-    server.close();
-  });
   proxy.brokers.push(`127.0.0.1:${server.address().port}`);
+  return proxy;
+}
+
+/** A proxy that lasts for one test. */
+export async function startProxy() {
+  const proxy = await openProxy();
+  onTestFinished(proxy.close);
   return proxy;
 }
 

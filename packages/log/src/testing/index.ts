@@ -1,0 +1,4 @@
+export { eventually } from "./eventually.ts";
+export { scratchKafka } from "./kafka.ts";
+export { ApiKey, onFirst, openProxy } from "./proxy.ts";
+export { silent } from "./records.ts";

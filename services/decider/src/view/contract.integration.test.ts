@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { describeWithServers, servers } from "@headgate/infra/testing";
+import { silent } from "@headgate/log/testing";
+import { Redis } from "ioredis";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { openMemoryStore } from "./memory.ts";
+import { ViewMoved } from "./port.ts";
+import { openRedisStore } from "./redis.ts";
+
+const entity = (version, expiresAtMs = null) => ({ version, expiresAtMs, state: { kind: "Sender", seen: [] } });
+
+async function openRedis(keyPrefix = randomUUID()) {
+  const store = await openRedisStore({ url: servers().redisUrl, keyPrefix, logger: silent });
+  onTestFinished(() => store.close());
+  return store;
+}
+
+function contract(open) {
+  async function viewAt(mark, entities = []) {
+    const view = (await open()).view(0);
+    await view.reset("start");
+    await view.apply("start", mark, entities);
+    return view;
+  }
+
+  test("a new view has no mark, and refuses to be read or written", async () => {
+    const view = (await open()).view(0);
+    expect(await view.mark()).toBeNull();
+    await expect(view.load("", ["t/a"])).rejects.toThrow(ViewMoved);
+    await expect(view.apply("", "1", [])).rejects.toThrow(ViewMoved);
+  });
+
+  test("gives back what was applied, in the order asked for", async () => {
+    const view = await viewAt("1", [
+      ["t/a", entity(1)],
+      ["t/é \n", entity(2, 5000)],
+    ]);
+    expect(await view.load("1", ["t/é \n", "t/none", "t/a"])).toEqual([entity(2, 5000), undefined, entity(1)]);
+  });
+
+  test("a writer at another mark changes nothing and reads nothing", async () => {
+    const view = await viewAt("2", [["t/a", entity(2)]]);
+    await expect(view.apply("1", "3", [["t/a", entity(3)]])).rejects.toThrow(ViewMoved);
+    await expect(view.load("1", ["t/a"])).rejects.toThrow(ViewMoved);
+    expect([await view.mark(), await view.load("2", ["t/a"])]).toEqual(["2", [entity(2)]]);
+  });
+
+  test("calls take effect in the order made, though nobody waits between them", async () => {
+    const view = await viewAt("0");
+    const steps = Array.from({ length: 50 }, (_, n) => view.apply(`${n}`, `${n + 1}`, [["t/a", entity(n + 1)]]));
+    expect((await Promise.all([view.load("50", ["t/a"]), ...steps]))[0]).toEqual([entity(50)]);
+  });
+
+  test("a reset empties its own partition only", async () => {
+    const store = await open();
+    const views = [store.view(0), store.view(1)];
+    for (const view of views) await view.reset("0").then(() => view.apply("0", "1", [["t/a", entity(1)]]));
+    await views[0].reset("1");
+    expect(await Promise.all(views.map((view) => view.load("1", ["t/a"])))).toEqual([[undefined], [entity(1)]]);
+  });
+
+  test("takes 20,000 entities at once, and sweeps find each expired one", async () => {
+    const all = Array.from({ length: 20_000 }, (_, n) => [`t/${n}`, entity(n + 1, [null, 100, 101][n % 3])]);
+    const view = await viewAt("1", all);
+    const found = new Map();
+    for (let sweep = 0; sweep < 12; sweep++) {
+      for (const { key, version } of await view.findExpired(100, 2000)) found.set(key, version);
+    }
+    expect(found).toStrictEqual(new Map(all.filter((_, n) => n % 3 === 1).map(([key, { version }]) => [key, version])));
+  });
+
+  test("a drop spares an entity that has changed since it was found", async () => {
+    const view = await viewAt("1", [
+      ["t/a", entity(1)],
+      ["t/b", entity(2)],
+    ]);
+    await view.drop(["t/a", "t/b", "t/none"].map((key) => ({ key, version: 1 })));
+    expect(await view.load("1", ["t/a", "t/b"])).toEqual([undefined, entity(2)]);
+  });
+}
+
+describe("the state view in memory", () => contract(openMemoryStore));
+
+describeWithServers("the state view in Redis", () => {
+  contract(openRedis);
+
+  test("a value that cannot be read makes the whole view worthless", async () => {
+    const [keyPrefix, redis] = [randomUUID(), new Redis(servers().redisUrl)];
+    onTestFinished(() => redis.disconnect());
+    const view = (await openRedis(keyPrefix)).view(0);
+    await view.reset("1");
+    await redis.hset(`headgate:${keyPrefix}state:0`, "t/a", "written by something else");
+    await expect(view.load("1", ["t/a"])).rejects.toThrow(ViewMoved);
+    expect(await view.mark()).not.toBe("1");
+  });
+});
