@@ -1,0 +1,53 @@
+/** Builds Headgate once for each guard, without it, and checks that its test fails. Arguments pick promises by number. */
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { startKafka, startRedis } from "@headgate/infra";
+import { bundle, ROOT } from "../../scripts/bundle.ts";
+import { launch } from "../support/process.ts";
+import { guards } from "./guards.ts";
+
+// Inside node_modules, where the bundle finds its native dependencies.
+const OUT = join(ROOT, "node_modules/.cache/headgate-guards");
+
+async function buildWithout({ file, edit: [before, after] }) {
+  const pieces = readFileSync(join(ROOT, file), "utf8").split(before);
+  if (pieces.length !== 2) throw new Error(`${file} has "${before}" ${pieces.length - 1} times, and not once`);
+  const edited = ({ path }) => (path === join(ROOT, file) ? { contents: pieces.join(after), loader: "ts" } : undefined);
+  await bundle(OUT, [{ name: "take-out-guard", setup: (build) => build.onLoad({ filter: /\.ts$/ }, edited) }]);
+}
+
+/** The assertion that failed. A test that passes, hangs or cannot be set up shows nothing about the guard. */
+async function failureOf(title: string, env) {
+  const report = join(OUT, "report.json");
+  rmSync(report, { force: true });
+  const args = ["run", "test/promises", "-t", title, "--reporter=json", `--outputFile=${report}`];
+  await launch(join(ROOT, "node_modules/.bin/vitest"), args, env, ROOT).exited;
+  const results = JSON.parse(readFileSync(report, "utf8")).testResults.flatMap((file) => file.assertionResults);
+  const [message = ""] = results.find((result) => result.title === title)?.failureMessages ?? [];
+  return message.startsWith("AssertionError") ? message.split("\n")[0] : null;
+}
+
+const promises = process.argv.slice(2).map(Number);
+const picked = guards.filter(({ promise }) => promises.length === 0 || promises.includes(promise));
+const options = { dataDir: mkdtempSync(join(tmpdir(), "headgate-guards-")), say: console.log };
+const [kafka, redis] = [await startKafka(options), await startRedis(options)];
+let shown = 0;
+try {
+  for (const each of picked) {
+    await buildWithout(each);
+    const failure = await failureOf(each.test, {
+      HEADGATE_TEST_BIN: join(OUT, "headgate.js"),
+      HEADGATE_KAFKA_BROKERS: kafka.brokers.join(","),
+      HEADGATE_REDIS_URL: redis.url,
+    });
+    shown += Number(failure !== null);
+    console.log(`Promise ${each.promise}, without the guard "${each.guard}":`);
+    console.log(failure ? `  caught: ${failure.slice(0, 140)}` : `  NOT CAUGHT by "${each.test}"`);
+  }
+} finally {
+  await Promise.all([kafka.stop(), redis.stop()]);
+  for (const folder of [options.dataDir, OUT]) rmSync(folder, { recursive: true, force: true });
+}
+console.log(`${shown} of ${picked.length} missing guards were caught`);
+process.exitCode = shown === picked.length ? 0 : 1;
