@@ -25,6 +25,13 @@ const SAMPLES = [
 ];
 
 describe("layers", () => {
+  // This runs first: once optimised, the code has smaller stack frames, and recursion would fit.
+  test("deep nesting in every layer does not overflow the stack", async () => {
+    let json = '{"ssn": 536904399}';
+    for (let layer = 0; layer < 12; layer++) json = `${'{"a":['.repeat(80)}${JSON.stringify(json)}${"]}".repeat(80)}`;
+    expect(await scan(json, [])).toStrictEqual(SSN);
+  });
+
   test.each(Object.entries(WRAPPERS))("a finding is read through %s", async (_, wrap) => {
     for (const [text, tags] of SAMPLES) expect(await tagsOf(wrap(text)), text).toStrictEqual(tags);
   });
@@ -41,12 +48,6 @@ describe("layers", () => {
     let value = { columns: ["ssn"], rows: [[536904399]] };
     for (let level = 0; level < 10; level++) value = { text: JSON.stringify(value) };
     expect(await tagsOf(value)).toStrictEqual(SSN);
-  });
-
-  test("deep nesting in every layer does not overflow the stack", async () => {
-    let json = '{"ssn": 536904399}';
-    for (let layer = 0; layer < 12; layer++) json = `${"[".repeat(128)}${JSON.stringify(json)}${"]".repeat(128)}`;
-    expect(await scan(json, [])).toStrictEqual(SSN);
   });
 
   test("text that only looks encoded keeps its finding", async () => {
