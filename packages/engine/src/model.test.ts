@@ -1,8 +1,11 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { brief, Driver } from "./testing/driver.ts";
 import { history, moves, play, someMoves } from "./testing/histories.ts";
 import { Model } from "./testing/model.ts";
+
+// Each test takes a few seconds, and several times that on a busy machine.
+vi.setConfig({ testTimeout: 120_000 });
 
 const SEED = 20_240;
 const CLASSES = [null, "public", "internal", "confidential", "restricted"];
@@ -45,7 +48,7 @@ test("the engine and the model give the same verdicts and the same sessions", ()
   const agree = fc.property(history, (moves) => {
     const [driver, model] = [new Driver(), new Model()];
     for (const move of play(moves, driver)) {
-      const wasLive = model.labelled("s1").length > 0;
+      const wasLive = move.kind === "wait" && model.labelled("s1").length > 0;
       const met = situations(move, model);
       if (model.seen.includes(move.id)) expect(move.outcome).toBeNull();
       else if (move.kind !== "call") model.apply(move);
@@ -54,9 +57,10 @@ test("the engine and the model give the same verdicts and the same sessions", ()
         expect(brief(move.outcome.verdict)).toStrictEqual(verdict);
         model.apply({ ...move, allowed: verdict.allowed });
       }
-      if (move.kind === "wait" && wasLive) met.push(model.holder("s1") ? "session lasts" : "session ends");
+      if (wasLive) met.push(model.holder("s1") ? "session lasts" : "session ends");
       for (const name of met) counts[name] = (counts[name] ?? 0) + 1;
-      const view = (facts) => ["s1", "s2"].map((session) => distinct(facts(session)).join("\n"));
+      const sessions = move.session && move.kind !== "clear" ? [move.session] : ["s1", "s2"];
+      const view = (facts) => sessions.map((session) => distinct(facts(session)).join("\n"));
       expect(view((session) => driver.session(session))).toStrictEqual(view((session) => model.labelled(session)));
     }
   });

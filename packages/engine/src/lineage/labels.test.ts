@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { blocked, fact, given, held, passed } from "../testing/driver.ts";
-import { call, deleted, mail, POLICY, publish, read, saved, scanned } from "../testing/steps.ts";
+import { call, deleted, mail, overdue, POLICY, publish, read, saved, scanned, withId } from "../testing/steps.ts";
 
 const LEAK = blocked("no-publishing");
 
@@ -23,6 +23,17 @@ describe("when the policy changes", () => {
   test("a read stays in the app that it was made in, even if it is repeated in another", () => {
     const moved = withApps({ crm: { tools: "erp_*" }, other: { tools: "crm_*", classification: "confidential" } });
     expect(given(read(), moved, read()).send(mail())).toStrictEqual(held("ask-first"));
+  });
+
+  test("an unlabelled read gives way to its labelled repeat", () => {
+    const after = given(deleted(), read(), saved(), read());
+    expect(after.session()).toStrictEqual([fact("crm_get", "confidential")]);
+  });
+
+  test("a principal's higher label outlasts the session's own copy of the read", () => {
+    const elsewhere = read("wiki_get", { user: "ann", session: "s2" });
+    const after = given(wikiAs("restricted"), elsewhere, saved(), read("wiki_get", { user: "ann" }));
+    expect(after.send(publish({ user: "ann" }))).toStrictEqual(LEAK);
   });
 
   test("a tagged read still matches at its tag's class after a repeat with a higher label", () => {
@@ -48,6 +59,13 @@ describe("past 256 facts", () => {
     expect(given(read(), ...crowd(255), ...crowd(3)).session()).toStrictEqual([fact("crm_get", "confidential")]);
   });
 
+  test("a late scan takes the place that was kept for it", () => {
+    const scan = { sender: "recorder", number: 1 };
+    const after = given(overdue("calc", scan), ...crowd(255), withId(scan, scanned("calc", ["PII"])));
+    expect(after.entity("Lineage", "session/s1").state.merged).toBeNull();
+    expect(after.session()).toStrictEqual([fact("calc", null, ["PII"])]);
+  });
+
   test("unlabelled reads merge to nothing, until a new policy may have labelled them", () => {
     const after = given(read("notes_get"), ...crowd(257));
     expect([after.send(publish()), after.session()]).toStrictEqual([passed(), []]);
@@ -67,6 +85,13 @@ describe("past 256 facts", () => {
     const ann = { user: "ann" };
     const after = given(read("crm_get", { ...ann, session: "s2" }), read("wiki_get", ann), ...crowd(256, ann));
     expect(after.send(publish(ann))).toStrictEqual(LEAK);
+  });
+
+  test("a principal's merged reads are a source of their own, even with the same labels as the session's", () => {
+    const ann = { user: "ann" };
+    const after = given(read("crm_a", { ...ann, session: "s2" }), read("crm_b", ann), ...crowd(256, ann));
+    const [{ sources }] = after.verdict(publish(ann)).flow.violations;
+    expect(sources.map(({ scope }) => scope)).toStrictEqual(["session", "principal"]);
   });
 
   test("reads that merge while flow control is off count once it is on", () => {

@@ -108,7 +108,7 @@ export class Model {
     const concerned = policy.rules.filter((rule) => rule.enabled && reaches(rule.destination, destination));
     const holders = this.holdersOf(call);
     const isInDoubt = holders.length === 0 && (concerned.length > 0 || classOfRead(policy, call) !== null);
-    const facts = holders.flatMap((name) => this.labelled(name));
+    const facts = concerned.length > 0 ? holders.flatMap((name) => this.labelled(name)) : [];
     const fired = concerned.filter((rule) => facts.some((fact) => feeds(rule.source, fact)));
     fired.sort((a, b) => strength(b) - strength(a));
     const action = isInDoubt && policy.fail_closed ? "block" : (fired[0]?.action ?? "allow");
