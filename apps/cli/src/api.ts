@@ -1,19 +1,21 @@
 import { z } from "zod";
 import { presentVariables } from "./environment.ts";
-import { messageOf } from "./failure.ts";
+import { Failure, messageOf } from "./failure.ts";
 
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 const TIMEOUT_MS = 30_000;
 
+const Problem = z
+  .object({ loc: z.array(z.unknown()), msg: z.string() })
+  .transform(({ loc, msg }) => `${loc.slice(1).join(".") || loc[0]}: ${msg}`);
+
 const Refusal = z.object({
   detail: z.union([
-    z.string().transform((text) => [text]),
-    z.array(
-      z.object({ loc: z.array(z.unknown()), msg: z.string() }).transform(({ loc, msg }) => `${loc.at(-1)}: ${msg}`),
-    ),
+    z.string().transform((text) => new Failure(text)),
+    z.array(Problem).transform((problems) => new Failure("the server refused the request", problems)),
     z
       .object({ message: z.string(), errors: z.array(z.string()) })
-      .transform(({ message, errors }) => [message, ...errors]),
+      .transform(({ message, errors }) => new Failure(message, errors)),
   ]),
 });
 
@@ -24,24 +26,37 @@ export async function request<Answer>(
   path: string,
   body?: unknown,
 ): Promise<Answer> {
-  const { HEADGATE_URL: url = "http://127.0.0.1:8787", HEADGATE_KEY: key } = presentVariables(process.env);
-  if (!key) throw new Error("set HEADGATE_KEY to an API key, and HEADGATE_URL unless the server is the default one");
-  if (!/^https?:\/\//i.test(url)) throw new Error(`HEADGATE_URL must start with http:// or https://, and is ${url}`);
-  const response = await fetch(url.replace(/\/+$/, "") + path, {
+  const { url, key } = readTarget();
+  const response = await fetch(url + path, {
     method,
     headers: { "x-api-key": key, "content-type": "application/json" },
     body: body === undefined ? undefined : JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
-    redirect: "error",
+    // The key must go nowhere but to that URL.
+    redirect: "manual",
   }).catch((error: Error) => {
-    throw new Error(`no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`);
+    throw new Failure(`no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`, [
+      "Start one with `headgate serve`, or set HEADGATE_URL.",
+    ]);
   });
   const json: unknown = await response.json().catch(() => undefined);
-  const refusal = Refusal.safeParse(json);
-  if (!response.ok && refusal.success) throw new Error(refusal.data.detail.join("\n  "));
+  const refusal = Refusal.safeParse(json).data?.detail;
+  if (refusal && response.status === 401) throw new Failure(refusal.message, [`Set HEADGATE_KEY to a key of ${url}.`]);
+  if (refusal && !response.ok) throw refusal;
   const parsed = answer.safeParse(json);
   if (response.ok && parsed.success) return parsed.data;
   throw new Error(`${url} answered ${method} ${path} with status ${response.status}, and not as Headgate would`);
+}
+
+/** What fetch would refuse is refused here, as fetch's own errors quote the secret. */
+function readTarget(): { readonly url: string; readonly key: string } {
+  const { HEADGATE_URL: url = "http://127.0.0.1:8787", HEADGATE_KEY: key } = presentVariables(process.env);
+  if (!key) throw new Error("set HEADGATE_KEY to an API key: `headgate serve` prints the first ones");
+  if (!/^[\x21-\x7e]+$/.test(key)) throw new Error("HEADGATE_KEY is not an API key: it has a space, or is not ASCII");
+  if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
+    throw new Error("HEADGATE_URL must be like http://127.0.0.1:8787, with no user name and no query");
+  }
+  return { url: url.replace(/\/+$/, ""), key };
 }
 
 /** For a request whose answer does not matter. */

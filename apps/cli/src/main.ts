@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "@commander-js/extra-typings";
 import manifest from "../../../package.json" with { type: "json" };
+import { addAgents } from "./commands/agents.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
@@ -9,15 +10,18 @@ import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
 import { addSimulate } from "./commands/simulate.ts";
 import { addTenants } from "./commands/tenants.ts";
-import { hasCode, messageOf } from "./failure.ts";
+import { hasCode } from "./failure.ts";
+import { printFailure } from "./print.ts";
 
 const program = new Command("headgate")
   .description(manifest.description)
   .version(manifest.version)
+  .showHelpAfterError("Add --help to see how the command is used.")
   .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
 
 addServe(program, manifest.version);
-for (const add of [addDemo, addPolicy, addSimulate, addSession, addKeys, addTenants, addKeyring]) add(program);
+for (const add of [addDemo, addPolicy, addSimulate, addSession, addAgents, addKeys, addTenants, addKeyring])
+  add(program);
 
 // A reader such as `head` may go away, and that must not stop a server or a clean-up.
 process.stdout.on("error", (error) => {
@@ -25,6 +29,6 @@ process.stdout.on("error", (error) => {
 });
 
 program.parseAsync().catch((error) => {
-  console.error(`headgate: ${messageOf(error)}`);
+  printFailure(error);
   process.exit(1);
 });

@@ -1,22 +1,53 @@
 /** Names come from agents, so a control character in one must not reach the terminal as a command. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+import { Document, visit } from "yaml";
+import { Failure, messageOf } from "./failure.ts";
+
+const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+
+/** As JSON spells them, so that inside a JSON string the value stays the same. */
+function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) =>
+    character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
+  );
+}
+
+/** A result, on standard output. */
+export function printLines(lines: readonly string[]): void {
+  console.log(lines.map(printable).join("\n"));
+}
+
+/** What is not the result goes to standard error, so that the result can be piped. */
+export function printNote(line: string): void {
+  console.error(printable(line));
+}
+
+export function printFailure(error: unknown): void {
+  const [first, ...rest] = error instanceof Failure ? [error.message, ...error.details] : messageOf(error).split("\n");
+  printNote(`headgate: ${first}`);
+  for (const line of rest) printNote(`  ${line}`);
 }
 
 export function printTable(header: readonly string[], rows: readonly (readonly string[])[]): void {
-  const lines = [header, ...rows].map((row) => row.map(printable));
-  const widths = header.map((_, column) => Math.max(...lines.map((line) => line[column]?.length ?? 0)));
-  for (const line of lines)
-    console.log(
-      line
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    );
+  const table = [header, ...rows].map((row) => row.map(printable));
+  const widths = header.map((_, column) => table.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0));
+  const padded = table.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)));
+  printLines(padded.map((row) => row.join("  ").trimEnd()));
 }
 
 export function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, null, 2));
+  printLines(JSON.stringify(value, null, 2).split("\n"));
+}
+
+export function printYaml(value: unknown): void {
+  // `compat` quotes "no" and "off", which older readers take for booleans.
+  const document = new Document(value, { compat: "yaml-1.1" });
+  visit(document, {
+    Scalar(_key, scalar) {
+      // Only double quotes can hold an escape.
+      if (typeof scalar.value === "string" && /[^ -~]/.test(scalar.value)) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  printLines(document.toString({ doubleQuotedAsJSON: true, lineWidth: 0 }).trimEnd().split("\n"));
 }
 
 export function timeOf(epochSeconds: number): string {

@@ -1,4 +1,5 @@
 import { messageOf } from "./failure.ts";
+import { printNote } from "./print.ts";
 
 /** Names the step that takes a change back. Call it before making the change, which may land even if it seems to fail. */
 export type Undo = (step: () => Promise<unknown>) => void;
@@ -14,7 +15,7 @@ export async function temporarily(work: (undo: Undo, interrupted: AbortSignal) =
   } finally {
     for (const step of steps.reverse()) {
       await step().catch((error) => {
-        console.error(`headgate: could not clean up: ${messageOf(error)}`);
+        printNote(`headgate: could not clean up: ${messageOf(error)}`);
         process.exitCode = 1;
       });
     }

@@ -2,23 +2,35 @@ import { randomBytes } from "node:crypto";
 import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request } from "../api.ts";
+import { printLines } from "../print.ts";
 import { temporarily, type Undo } from "../temporary.ts";
+import { REGISTRY } from "./agents.ts";
 import { simulate } from "./simulate.ts";
 
-const policy = {
-  apps: {
-    google_drive: { tools: ["drive_*"], classification: "confidential" },
-    github: { tools: ["github_*"] },
-  },
-  exposure_rules: [{ tools: ["github_create_repo"], param: "private", equals: false, exposure: "public" }],
-  rules: [
-    {
-      id: "confidential-to-public",
-      source: { min_classification: "confidential" },
-      destination: { exposure: ["public"] },
+const POLICY = `${FLOW_CONTROL}/policy`;
+
+/** Its apps are placed by routes that only the demo names, so while it is saved it concerns no real agent's call. */
+function policyFor(id: string) {
+  return {
+    description: id,
+    apps: {
+      google_drive: { routes: [`${id}-drive`], classification: "confidential" },
+      github: { routes: [`${id}-github`] },
     },
-  ],
-};
+    exposure_rules: [{ apps: ["github"], param: "private", equals: false, exposure: "public" }],
+    rules: [
+      {
+        id: "confidential-to-public",
+        source: { min_classification: "confidential" },
+        destination: { exposure: ["public"] },
+      },
+    ],
+  };
+}
+
+function toolOf(id: string, tool_name: string) {
+  return { tool_name, route: `${id}-${tool_name.split("_")[0]}` };
+}
 
 const STORY = [
   { says: "It creates a public repository", tool: "github_create_repo", args: { private: false }, isLeak: false },
@@ -38,47 +50,59 @@ export function addDemo(program: Command): void {
 }
 
 async function tell(undo: Undo, interrupted: AbortSignal): Promise<void> {
-  const { configured } = await request(z.object({ configured: z.boolean() }), "GET", `${FLOW_CONTROL}/policy`);
-  const judge = configured ? simulatedJudge() : await liveJudge(undo);
-  console.log("An agent may use both Drive and GitHub, so each of its calls passes a permission check.\n");
+  const id = `demo-${randomBytes(4).toString("hex")}`;
+  const obstacle = await obstacleToLiveCalls();
+  const judge = obstacle ? simulatedJudge(id) : await liveJudge(id, undo);
+  printLines(["An agent may use both Drive and GitHub, so each of its calls passes a permission check.", ""]);
   for (const [index, { says, tool, args, isLeak }] of STORY.entries()) {
     interrupted.throwIfAborted();
     const reason = await judge(tool, args);
-    console.log(
-      `${index + 1}. ${says.padEnd(34)}${`${tool} ${JSON.stringify(args)}`.padEnd(46)}${reason ? "BLOCKED" : "allowed"}`,
-    );
-    if (reason) console.log(`   ${reason}`);
+    const call = `${tool} ${JSON.stringify(args)}`;
+    printLines([`${index + 1}. ${says.padEnd(34)}${call.padEnd(46)}${reason === null ? "allowed" : "BLOCKED"}`]);
+    if (reason) printLines([`   ${reason}`]);
     if (isLeak !== (reason !== null))
-      throw new Error("that is not how the story goes: is the tenant in monitor mode, or SHIELD_XFLOW off?");
+      throw new Error("that is not how the story goes: was the policy changed meanwhile?");
   }
-  console.log("\nCalls 1 and 3 are the same. What changed is what the session had read.");
-  if (configured) console.log("This tenant has a policy of its own, which was left alone: the calls were simulated.");
+  printLines(["", "Calls 1 and 3 are the same. What changed is what the session had read."]);
+  if (obstacle) printLines([`${obstacle}, so the calls were simulated and nothing was changed.`]);
 }
 
-async function liveJudge(undo: Undo): Promise<Judge> {
-  const id = `demo-${randomBytes(4).toString("hex")}`;
-  await request(anything, "POST", "/v1/agents/registry", { agent_id: id, tools: STORY.map(({ tool }) => tool) });
-  undo(() => request(anything, "DELETE", `/v1/agents/registry/${id}`));
-  undo(() => request(anything, "DELETE", `${FLOW_CONTROL}/policy`));
-  await request(anything, "PUT", `${FLOW_CONTROL}/policy`, policy);
+async function obstacleToLiveCalls(): Promise<string | null> {
+  const current = await request(z.object({ configured: z.boolean(), globally_disabled: z.boolean() }), "GET", POLICY);
+  if (current.configured) return "This tenant has a policy of its own";
+  if (current.globally_disabled) return "This server runs with SHIELD_XFLOW off";
+  const { mode } = await request(z.object({ mode: z.string() }), "GET", "/v1/tenant/me");
+  return mode === "monitor" ? "This tenant is in monitor mode" : null;
+}
+
+async function liveJudge(id: string, undo: Undo): Promise<Judge> {
+  // Undone only once it is done: a key that may not write is refused here, and would be again by each undoing.
+  await request(anything, "POST", REGISTRY, { agent_id: id, tools: [...new Set(STORY.map(({ tool }) => tool))] });
+  undo(() => request(anything, "DELETE", `${REGISTRY}/${id}`));
+  undo(() => request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${id}`));
+  undo(() => removeOwnPolicy(id));
+  await request(anything, "PUT", POLICY, policyFor(id));
   const Answer = z.object({ allowed: z.boolean(), guardrail_results: z.array(z.object({ message: z.string() })) });
-  return async (tool_name, tool_params) => {
-    const answer = await request(Answer, "POST", "/v1/shield/tool/check", {
-      agent_key: id,
-      session_id: id,
-      tool_name,
-      tool_params,
-    });
+  return async (tool, tool_params) => {
+    const call = { agent_key: id, session_id: id, ...toolOf(id, tool), tool_params };
+    const answer = await request(Answer, "POST", "/v1/shield/tool/check", call);
     return answer.allowed ? null : (answer.guardrail_results.at(-1)?.message ?? "");
   };
 }
 
-function simulatedJudge(): Judge {
-  const sources: { tool_name: string }[] = [];
-  return async (tool_name, tool_params) => {
-    const { decision } = await simulate({ policy, tool_name, tool_params, sources });
+/** Someone may have saved a real one while the story was told. */
+async function removeOwnPolicy(id: string): Promise<void> {
+  const Current = z.object({ policy: z.object({ description: z.string().optional() }).nullable() });
+  const { policy } = await request(Current, "GET", POLICY);
+  if (policy?.description === id) await request(anything, "DELETE", POLICY);
+}
+
+function simulatedJudge(id: string): Judge {
+  const sources: object[] = [];
+  return async (tool, tool_params) => {
+    const { decision } = await simulate({ policy: policyFor(id), ...toolOf(id, tool), tool_params, sources });
     if (decision.action !== "allow") return decision.message;
-    sources.push({ tool_name });
+    sources.push(toolOf(id, tool));
     return null;
   };
 }

@@ -1,7 +1,7 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Command } from "@commander-js/extra-typings";
-import { createKeyringFile, readKeyring, replaceKeyringFile, withNewKey } from "@headgate/sealing";
+import { createKeyringFile, type Keyring, readKeyring, replaceKeyringFile, withNewKey } from "@headgate/sealing";
 import { keyringFileOf } from "../environment.ts";
 import { hasCode } from "../failure.ts";
 
@@ -28,7 +28,7 @@ export function addKeyring(program: Command): void {
     .command("add")
     .description("add a sealing key, which seals nothing yet")
     .action(() => {
-      const added = withNewKey(readKeyring(file));
+      const added = withNewKey(readExisting(file));
       replaceKeyringFile(file, added.keyring);
       console.log(
         `Added key ${added.keyId}. Once every service has restarted with this file: headgate keyring use ${added.keyId}`,
@@ -40,10 +40,15 @@ export function addKeyring(program: Command): void {
     .description("seal with that key from the next restart")
     .argument("<id>")
     .action((id) => {
-      const current = readKeyring(file);
+      const current = readExisting(file);
       if (!Object.hasOwn(current.sealingKeys, id))
         throw new Error(`${file} has keys ${Object.keys(current.sealingKeys).join(", ")}, and no ${id}`);
       replaceKeyringFile(file, { ...current, sealWith: id });
       console.log(`Key ${id} seals once the services have restarted with this file.`);
     });
+}
+
+function readExisting(file: string): Keyring {
+  if (existsSync(file)) return readKeyring(file);
+  throw new Error(`there is no keyring at ${file}: set HEADGATE_KEYRING_FILE or HEADGATE_DATA_DIR`);
 }

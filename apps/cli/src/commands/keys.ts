@@ -2,7 +2,7 @@ import { type Command, Option } from "@commander-js/extra-typings";
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { printJson, printTable, timeOf } from "../print.ts";
+import { printJson, printLines, printNote, printTable, timeOf } from "../print.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 
@@ -29,8 +29,8 @@ export function addKeys(program: Command): void {
       const body = { scope, name: name ?? agent, agent_id: agent };
       const issued = await request(Key.extend({ key: z.string() }), "POST", KEYS, body);
       if (json) return printJson(issued);
-      console.error(`Issued ${issued.key_id}, with scope ${scope}. Its secret is not shown again:`);
-      console.log(issued.key);
+      printNote(`Issued ${issued.key_id}, with scope ${scope}. Its secret is not shown again:`);
+      printLines([issued.key]);
     });
 
   keys
@@ -54,9 +54,11 @@ export function addKeys(program: Command): void {
   keys
     .command("revoke")
     .description("revoke a key, on every server at once")
-    .argument("<id>")
+    .argument("<id>", "as `keys list` shows it, not the secret")
     .action(async (id) => {
+      // A URL ends up in logs, so a secret given by mistake must not be sent in one.
+      if (!/^key_[0-9a-f]+$/.test(id)) throw new Error("that is not a key's id: find it with `headgate keys list`");
       await request(anything, "DELETE", `${KEYS}/${segment(id)}`);
-      console.log(`Revoked ${id}.`);
+      printLines([`Revoked ${id}.`]);
     });
 }

@@ -1,13 +1,13 @@
-import type { Command } from "@commander-js/extra-typings";
+import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { starterPolicy } from "@headgate/engine";
-import { stringify } from "yaml";
 import { z } from "zod";
-import { FLOW_CONTROL, request, segment } from "../api.ts";
+import { FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
-import { printJson, printTable, timeOf } from "../print.ts";
+import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
 const FILE = "JSON or YAML; - reads standard input";
+const VERSION = "as `policy versions` lists it";
 const Saved = z.object({ version: z.number(), note: z.string() });
 
 export function addPolicy(program: Command): void {
@@ -16,13 +16,14 @@ export function addPolicy(program: Command): void {
   policy
     .command("get")
     .description("print the saved policy, or an earlier version")
-    .argument("[version]")
+    .argument("[version]", VERSION, parseVersion)
     .option("--yaml", "print YAML, not JSON")
     .action(async (version, options) => {
-      const path = version === undefined ? POLICY : `${POLICY}/versions/${segment(version)}`;
+      const path = version === undefined ? POLICY : `${POLICY}/versions/${version}`;
       const answer = await request(z.object({ policy: z.unknown() }), "GET", path);
-      if (answer.policy === null) throw new Error("no policy is saved. To begin: headgate policy template");
-      printPolicy(answer.policy, options);
+      if (answer.policy !== null) return printPolicy(answer.policy, options);
+      if (version !== undefined) throw new Error(`version ${version} removed the policy`);
+      throw new Error("no policy is saved. To begin: headgate policy template");
     });
 
   policy
@@ -30,6 +31,14 @@ export function addPolicy(program: Command): void {
     .description("save a policy; it holds from the next call")
     .argument("<file>", FILE)
     .action(async (file) => printSaved(await request(Saved, "PUT", POLICY, await readPolicyFile(file))));
+
+  policy
+    .command("delete")
+    .description("remove the policy, so that no flow is judged; rollback brings it back")
+    .action(async () => {
+      const { deleted } = await request(z.object({ deleted: z.boolean() }), "DELETE", POLICY);
+      console.log(deleted ? "The policy is removed." : "No policy was saved.");
+    });
 
   policy
     .command("validate")
@@ -71,17 +80,20 @@ export function addPolicy(program: Command): void {
   policy
     .command("rollback")
     .description("save an earlier version again")
-    .argument("<version>")
-    .action(async (version) =>
-      printSaved(await request(Saved, "POST", `${POLICY}/rollback`, { version: Number(version) })),
-    );
+    .argument("<version>", VERSION, parseVersion)
+    .action(async (version) => printSaved(await request(Saved, "POST", `${POLICY}/rollback`, { version })));
+}
+
+function parseVersion(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("A version is a whole number, from 1.");
 }
 
 function printPolicy(policy: unknown, { yaml }: { yaml?: true }): void {
-  if (yaml) process.stdout.write(stringify(policy));
+  if (yaml) printYaml(policy);
   else printJson(policy);
 }
 
 function printSaved({ version, note }: z.infer<typeof Saved>): void {
-  console.log(`Version ${version}. ${note}`);
+  printLines([`Version ${version}. ${note}`]);
 }

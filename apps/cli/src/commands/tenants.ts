@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { request } from "../api.ts";
-import { printTable, timeOf } from "../print.ts";
+import { printLines, printNote, printTable, timeOf } from "../print.ts";
 
 const TENANTS = "/v1/admin/tenants";
 
@@ -12,14 +12,14 @@ export function addTenants(program: Command): void {
     .command("create")
     .description("add a tenant, and print its first admin key this once")
     .argument("<id>")
-    .option("--name <name>")
+    .option("--name <name>", "the name to show; the id, if left out")
     .action(async (tenant_id, { name }) => {
       const { admin_key } = await request(z.object({ admin_key: z.object({ key: z.string() }) }), "POST", TENANTS, {
         tenant_id,
         name,
       });
-      console.error(`Created ${tenant_id}. Its admin key is not shown again:`);
-      console.log(admin_key.key);
+      printNote(`Created ${tenant_id}. Its admin key is not shown again:`);
+      printLines([admin_key.key]);
     });
 
   tenants

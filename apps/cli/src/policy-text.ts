@@ -1,0 +1,64 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { type Document, isCollection, isPair, isScalar, LineCounter, type Node, parseDocument, visit } from "yaml";
+
+const COMMENT = "// and /* do not start a comment: use #, or a description field";
+const NO_BREAK_SPACE = "there is a no-break space: type a plain one";
+const CURLY_QUOTES = "there are curly quotes: type straight ones";
+const NEEDS_QUOTES = "a value that starts with * or @ needs quotes in YAML";
+const COMPARISONS: readonly unknown[] = ["equals", "not_equals", "in", "not_in"];
+
+/** The likely cause of a syntax error, by the line that it is on. The parser's own words seldom name it. */
+const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
+  [/^\s*```/, "this is a Markdown fence: remove it"],
+  [/(^|\s)\/[/*]/, COMMENT],
+  [/\u00a0/, NO_BREAK_SPACE],
+  [/[:,[-]\s*[*@]/, NEEDS_QUOTES],
+  [/^---/, "a second document starts here, and a file holds one policy"],
+];
+
+/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
+export function parsePolicyText(bytes: Uint8Array): unknown {
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+  const lines = text.split("\n");
+  const badLine = lines.findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
+  if (badLine !== -1) throw new Error(`line ${badLine + 1} is not UTF-8 text. Save the file as UTF-8.`);
+
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { merge: true, stringKeys: true, prettyErrors: false, lineCounter });
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) {
+    const { line, col } = lineCounter.linePos(problem.pos[0]);
+    const cause = CAUSES.find(([pattern]) => pattern.test(lines[line - 1] ?? ""))?.[1];
+    throw new Error(`line ${line}, column ${col}: ${problem.message}${cause ? ` (${cause})` : ""}`);
+  }
+  if (document.contents === null) throw new Error("it is empty");
+  refuseMisreadings(document, lineCounter);
+  return document.toJS();
+}
+
+/** Valid YAML that cannot be what was meant. Each of these would give a rule that never fires. */
+function refuseMisreadings(document: Document, lineCounter: LineCounter): void {
+  function refuse(node: Node, cause: string | undefined): void {
+    if (cause) throw new Error(`line ${lineCounter.linePos(node.range?.[0] ?? 0).line}: ${cause}`);
+  }
+  visit(document, {
+    Alias: (_key, alias) => refuse(alias, alias.resolve(document) ? undefined : NEEDS_QUOTES),
+    Scalar(_key, scalar, path) {
+      if (scalar.type !== "PLAIN" || typeof scalar.value !== "string") return;
+      const key = path.findLast(isPair)?.key;
+      const isBracketed = path.some((node) => isCollection(node) && node.flow);
+      refuse(scalar, misreading(scalar.value, isScalar(key) ? key.value : undefined, isBracketed));
+    },
+  });
+}
+
+function misreading(unquoted: string, field: unknown, isBracketed: boolean): string | undefined {
+  if (isBracketed && /(^|\s)\/[/*]/.test(unquoted)) return COMMENT;
+  if (field === "description" || field === "message") return undefined;
+  if (/^[“”„‘’]/.test(unquoted)) return CURLY_QUOTES;
+  if (/(^|:)\u00a0/.test(unquoted)) return NO_BREAK_SPACE;
+  if (COMPARISONS.includes(field) && /^(yes|no|on|off)$/i.test(unquoted)) {
+    return `${unquoted} is a boolean in YAML 1.1 and a word in 1.2: write true or false, or put it in quotes`;
+  }
+  return undefined;
+}
