@@ -1,0 +1,44 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { findAmbiguity, findExcess, memberText } from "./json-outline.ts";
+
+const seed = 7;
+const tricky = fc.string({ unit: fc.constantFrom(...'"\\{}[],: a1e') });
+const { value } = fc.letrec((tie) => ({
+  value: fc.oneof(
+    { maxDepth: 3 },
+    fc.oneof(tricky, fc.double({ noNaN: true, noDefaultInfinity: true }), fc.boolean(), fc.constant(null)),
+    fc.array(tie("value"), { maxLength: 3 }),
+    fc.dictionary(tricky, tie("value"), { maxKeys: 3 }),
+  ),
+}));
+const body = fc.dictionary(tricky, value, { minKeys: 1 });
+
+test("each member's text is found, whatever its strings hold", () => {
+  const property = fc.property(body, fc.nat(2), (object, indent) => {
+    const json = JSON.stringify(object, null, indent);
+    for (const [name, member] of Object.entries(object)) {
+      expect(JSON.stringify(JSON.parse(memberText(json, name) ?? ""))).toBe(JSON.stringify(member));
+    }
+    expect(memberText(json, "absent")).toBeUndefined();
+  });
+  fc.assert(property, { seed });
+});
+
+test("what JSON.stringify writes has no fault, and a key added to it twice is found", () => {
+  const property = fc.property(body, fc.nat(2), (object, indent) => {
+    const json = JSON.stringify(object, null, indent);
+    expect([findExcess(json), findAmbiguity(json, undefined)]).toStrictEqual([null, null]);
+    const [name = ""] = Object.keys(object);
+    const twice = `{"list": [0, ${json.slice(0, -1)}, ${JSON.stringify(name)}: 0}]}`;
+    expect(findAmbiguity(twice, undefined)?.loc).toStrictEqual(["body", "list", 1, name]);
+    expect(findAmbiguity(twice, "list")).toBe(null);
+  });
+  fc.assert(property, { seed });
+});
+
+test("only the top-level member is verbatim, and even that may not be given twice", () => {
+  expect(findAmbiguity('{"a": {"out": 1e999}}', "out")?.loc).toStrictEqual(["body", "a", "out"]);
+  expect(findAmbiguity('{"out": [1e999], "a": 1e999}', "out")?.loc).toStrictEqual(["body", "a"]);
+  expect(findAmbiguity('{"out": 1, "out": 2}', "out")?.loc).toStrictEqual(["body", "out"]);
+});

@@ -1,0 +1,65 @@
+import { Validator } from "@seriousme/openapi-schema-validator";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describeModes, startServer } from "../support/server.ts";
+import { describeAccess } from "./api/access.ts";
+import { describeCalls } from "./api/calls.ts";
+import { describeFuzz } from "./api/fuzz.ts";
+import { describeLimits } from "./api/limits.ts";
+import { describeOutputs } from "./api/outputs.ts";
+import { describePolicy } from "./api/policy.ts";
+import { describeRegistry } from "./api/registry.ts";
+import { describeSwitches } from "./api/switches.ts";
+import { holdAnswersToOpenApi } from "./support/openapi.ts";
+
+// The suites share one server in each mode, as a start on Kafka takes seconds. Each test has a tenant of its own.
+describeModes("the API", (mode) => {
+  let server: Awaited<ReturnType<typeof startServer>>;
+  let openApi: Awaited<ReturnType<typeof holdAnswersToOpenApi>>;
+  beforeAll(async () => {
+    server = await startServer(mode);
+    openApi = await holdAnswersToOpenApi(server.admin);
+  });
+  afterAll(async () => {
+    openApi?.stop();
+    await server?.remove();
+  });
+  const newTenant = (policy?: object) => server.admin.newTenant(policy);
+
+  describeCalls(newTenant);
+  describeOutputs(newTenant);
+  describePolicy(newTenant);
+  describeRegistry(newTenant);
+  describeAccess(newTenant, () => openApi.operations);
+  describeLimits(newTenant, mode);
+
+  describe("the server's own routes", () => {
+    test("health and readiness need no key", async () => {
+      const anyone = server.admin.as(undefined);
+      expect(await anyone.ok("GET", "/healthz")).toStrictEqual({ status: "ok" });
+      expect(await anyone.ok("GET", "/readyz")).toStrictEqual({ status: "ready" });
+    });
+
+    test("metrics count calls by their action, and name no tenant", async () => {
+      const { id, runtime } = await newTenant();
+      const scrape = async () => (await runtime.as(undefined).send("GET", "/metrics")).text;
+      const blocks = (text) => Number(/^headgate_checks_total\{action="block"\} (\d+)$/m.exec(text)?.[1] ?? 0);
+      const before = await scrape();
+      await runtime.check("s", { tool_name: "x", agent_key: "stranger" });
+      const after = await scrape();
+      expect(blocks(after)).toBe(blocks(before) + 1);
+      expect(after).not.toContain(id);
+    });
+
+    test("/openapi.json is valid OpenAPI", async () => {
+      const document = await server.admin.as(undefined).ok("GET", "/openapi.json");
+      expect(await new Validator().validate(document)).toStrictEqual({ valid: true });
+    });
+
+    test("the tests above have had an answer from every route that it lists", () => {
+      expect([...openApi.neverSucceeded]).toStrictEqual([]);
+    });
+  });
+
+  describeFuzz(newTenant, mode === "embedded" ? 1500 : 300);
+  describeSwitches(() => server);
+});

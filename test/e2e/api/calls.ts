@@ -1,0 +1,245 @@
+import { describe, expect, test } from "vitest";
+import { AGENT, FLOW, flowResult } from "../../support/client.ts";
+import { mailIn, mailOut, policy, publish, readContract, readCustomer } from "../../support/story.ts";
+import { CHECK } from "../support/http.ts";
+
+const BLOCKED =
+  "Cross-app flow blocked by rule 'never-publish': confidential data from drive (drive_read_file) " +
+  "may not be sent to github (github_create_repo, public destination)";
+
+const contractRead = {
+  apps: ["drive"],
+  tool: "drive_read_file",
+  route: "",
+  classification: "confidential",
+  tags: [],
+  evidence: "authorized",
+  path: "tool_check",
+  tool_call_id: "",
+  at: expect.closeTo(Date.now() / 1000, -4),
+  scope: "session",
+};
+
+export function describeCalls(newTenant) {
+  describe("a call", () => {
+    test("that passed before a confidential read is blocked after it, with the evidence", async () => {
+      const { runtime } = await newTenant(policy);
+      expect(await runtime.action("s", publish)).toBe("pass");
+      expect(await runtime.action("s", readContract)).toBe("pass");
+      const destination = { tool: "github_create_repo", apps: ["github"], exposure: "public" };
+      const violation = {
+        rule_id: "never-publish",
+        action: "block",
+        description: "",
+        rule_message: "",
+        min_approvals: 1,
+        approval_ttl_seconds: 3600,
+        sources: [contractRead],
+        source_count: 1,
+        destination,
+      };
+      const lineage = [
+        "confidential data from drive (drive_read_file) -> github (github_create_repo, public destination)",
+      ];
+      expect(await runtime.check("s", publish)).toStrictEqual({
+        allowed: false,
+        action: "block",
+        mode: "enforce",
+        would_block: ["cross_app_flow"],
+        degraded: false,
+        guardrail_results: [
+          expect.objectContaining({ guardrail: "rbac_guard", passed: true }),
+          {
+            guardrail: "cross_app_flow",
+            passed: false,
+            action: "block",
+            message: BLOCKED,
+            details: { xflow_action: "block", mode: "enforce", destination, flow_violations: [violation], lineage },
+            latency_ms: expect.any(Number),
+          },
+        ],
+      });
+      expect(await runtime.action("another", publish)).toBe("pass");
+    });
+
+    test("that no rule's destination matches has no flow entry", async () => {
+      const { runtime } = await newTenant(policy);
+      await runtime.check("s", readContract);
+      const answer = await runtime.check("s", { ...publish, tool_params: { private: true } });
+      expect([answer.action, flowResult(answer)]).toStrictEqual(["pass", undefined]);
+    });
+
+    test("is held for approval, and only a retry of the same call gets the same request", async () => {
+      const { runtime } = await newTenant(policy);
+      await runtime.check("s", readCustomer);
+      const held = await runtime.check("s", mailOut);
+      expect(held).toMatchObject({ allowed: false, action: "pending_confirmation", would_block: ["cross_app_flow"] });
+      const { request_id } = flowResult(held).details;
+      expect(request_id).toMatch(/^apr_[0-9a-f]{10}$/);
+      const requestFor = async (tool_params) =>
+        flowResult(await runtime.check("s", mailOut, { tool_params })).details.request_id;
+      const { to, body } = mailOut.tool_params;
+      expect(await requestFor({ body, to })).toBe(request_id);
+      expect(await requestFor({ to, body: "Everything" })).not.toBe(request_id);
+      expect(await runtime.action("s", mailIn)).toBe("pass");
+    });
+
+    test("is allowed by a warning, in the rule's own words", async () => {
+      const { runtime } = await newTenant({
+        ...policy,
+        rules: [{ ...policy.rules[0], action: "warn", message: "Careful" }],
+      });
+      await runtime.check("s", readContract);
+      const answer = await runtime.check("s", publish);
+      expect(answer).toMatchObject({ allowed: true, action: "warn", would_block: [] });
+      expect(flowResult(answer)).toMatchObject({ passed: false, action: "warn", message: "Careful" });
+    });
+
+    test("is placed in an app by its route, or by the server in an MCP name", async () => {
+      const drive = { routes: ["files"], classification: "confidential" };
+      const { runtime } = await newTenant({ ...policy, apps: { ...policy.apps, drive } });
+      await runtime.check("a", { tool_name: "read", route: "files" });
+      await runtime.check("b", { tool_name: "mcp__files__read" });
+      await runtime.check("c", { tool_name: "read" });
+      const actions = await Promise.all(["a", "b", "c"].map((session) => runtime.action(session, publish)));
+      expect(actions).toStrictEqual(["block", "block", "pass"]);
+    });
+
+    test("cannot skip the flow check with a field, or with the id of a call that passed", async () => {
+      const { runtime } = await newTenant(policy);
+      const more = { tool_call_id: "call-1", guardrails: [], approval_grant: "made-up", unheard_of: 1 };
+      expect(await runtime.action("s", publish, more)).toBe("pass");
+      await runtime.check("s", readContract);
+      expect(await runtime.action("s", publish, more)).toBe("block");
+    });
+
+    test("whose X-Agent-Key names another agent is blocked", async () => {
+      const { runtime } = await newTenant();
+      const body = { agent_key: AGENT, tool_name: "x" };
+      expect((await runtime.ok("POST", CHECK, body, { "x-agent-key": "other" })).would_block).toStrictEqual([
+        "agent_identity",
+      ]);
+      expect((await runtime.ok("POST", CHECK, body, { "x-agent-key": AGENT })).allowed).toBe(true);
+    });
+
+    test("with no session passes with an advisory, unless the policy fails closed", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      expect(flowResult(await runtime.check(null, publish))).toMatchObject({
+        passed: true,
+        details: { advisory: true },
+      });
+      await admin.savePolicy({ ...policy, fail_closed: true });
+      const actions = await Promise.all([publish, readContract, mailIn].map((call) => runtime.action("", call)));
+      expect(actions).toStrictEqual(["block", "block", "pass"]);
+    });
+  });
+
+  describe("monitor mode", () => {
+    test("of a policy reports, allows, and opens no request", async () => {
+      const { runtime } = await newTenant({ ...policy, mode: "monitor" });
+      await runtime.check("s", readCustomer);
+      const answer = await runtime.check("s", mailOut);
+      expect(answer).toMatchObject({ allowed: true, action: "pass", mode: "enforce", would_block: [] });
+      expect(flowResult(answer)).toMatchObject({ passed: true, action: "log" });
+      expect(flowResult(answer).message).toMatch(/^\[monitor\] would require approval: /);
+      expect(flowResult(answer).details).not.toHaveProperty("request_id");
+    });
+
+    test("of a tenant allows every denial, until it is switched back", async () => {
+      const { id, admin, runtime } = await newTenant(policy);
+      await runtime.check("s", readContract);
+      expect(await admin.ok("PUT", "/v1/tenant/me", { mode: "monitor" })).toMatchObject({
+        tenant_id: id,
+        mode: "monitor",
+      });
+      const monitored = { allowed: true, action: "monitor", mode: "monitor" };
+      expect(await runtime.check("s", publish)).toMatchObject({ ...monitored, would_block: ["cross_app_flow"] });
+      expect(await runtime.check("s", mailIn, { agent_key: "stranger" })).toMatchObject({
+        ...monitored,
+        would_block: ["rbac_guard"],
+      });
+      await admin.ok("PUT", "/v1/tenant/me", { mode: "enforce" });
+      expect(await runtime.action("s", publish)).toBe("block");
+    });
+  });
+
+  describe("a principal", () => {
+    test.for([
+      ["agent", "block"],
+      ["agent_user", "pass"],
+      ["off", "pass"],
+    ])("under scope %s gives a new session a %s", async ([principal_scope, action]) => {
+      const { admin, runtime } = await newTenant({ ...policy, principal_scope });
+      await admin.register("other");
+      await runtime.check("first", readContract);
+      expect(await runtime.action("second", publish)).toBe(action);
+      expect(await runtime.action("third", publish, { agent_key: "other" })).toBe("pass");
+      expect(await runtime.action("first", publish, { agent_key: "other" })).toBe("block");
+    });
+
+    test("keeps its reads when a session is cleared", async () => {
+      const { admin, runtime } = await newTenant({ ...policy, principal_scope: "agent" });
+      await runtime.check("s", readContract);
+      await admin.ok("DELETE", `${FLOW}/sessions/s`);
+      const { sources } = flowResult(await runtime.check("s", publish)).details.flow_violations[0];
+      expect(sources).toStrictEqual([{ ...contractRead, scope: "principal" }]);
+    });
+  });
+
+  describe("a session", () => {
+    test("shows its labelled reads, oldest first, and forgets them when cleared", async () => {
+      const { id, admin, runtime } = await newTenant(policy);
+      await runtime.check("s", readContract, { tool_call_id: "call-1", input_sources: ["ticket-7"] });
+      await runtime.check("s", mailIn);
+      await runtime.check("s", readCustomer);
+      expect(await runtime.ok("GET", `${FLOW}/sessions/s`)).toStrictEqual({
+        tenant_id: id,
+        session_id: "s",
+        count: 2,
+        records: [
+          { ...contractRead, tool_call_id: "call-1", input_sources: ["ticket-7"] },
+          { ...contractRead, apps: ["crm"], tool: "crm_get_account", input_sources: [] },
+        ],
+      });
+      expect(await admin.ok("DELETE", `${FLOW}/sessions/s`)).toStrictEqual({
+        tenant_id: id,
+        session_id: "s",
+        cleared: true,
+      });
+      expect(await runtime.records("s")).toStrictEqual([]);
+      expect(await runtime.action("s", publish)).toBe("pass");
+    });
+
+    test("does not hold a read that was blocked", async () => {
+      const { runtime } = await newTenant(policy);
+      expect(await runtime.action("s", readContract, { agent_key: "stranger" })).toBe("block");
+      expect(await runtime.records("s")).toStrictEqual([]);
+    });
+
+    test("is told from every other by its exact id", async () => {
+      const { runtime } = await newTenant(policy);
+      const ids = [
+        "a",
+        "A",
+        "a ",
+        "a/",
+        "a/b",
+        "a%2Fb",
+        "100%",
+        "a?b#c",
+        "a\0",
+        "a\0b",
+        "a\n",
+        "../policy",
+        "é",
+        "e\u0301",
+        "😀",
+        "__proto__",
+        "{a}*",
+      ];
+      await Promise.all(ids.map((id, index) => runtime.check(id, { tool_name: `drive_${index}` })));
+      const held = await Promise.all(ids.map(async (id) => (await runtime.records(id)).map(({ tool }) => tool)));
+      expect(held).toStrictEqual(ids.map((_, index) => [`drive_${index}`]));
+    });
+  });
+}

@@ -1,0 +1,185 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { AGENT, FLOW, OPERATOR_KEY } from "../../support/client.ts";
+import { mailOut, policy, publish, readContract } from "../../support/story.ts";
+import { AUDIT, CHECK, KEYS, OUTPUT, POLICY, REGISTRY, SIMULATE, TENANTS } from "../support/http.ts";
+import { operationsOf } from "../support/openapi.ts";
+
+const SEED = 20_250_101;
+
+const use = { ...mailOut, agent_key: AGENT, session_id: "s", route: "r", tool_call_id: "c" };
+const profile = {
+  name: "n",
+  description: "d",
+  tools: ["a*"],
+  role_permissions: { r: ["a"] },
+  agent_permissions: { a: 1 },
+  status: "active",
+};
+const fullPolicy = {
+  ...policy,
+  tag_patterns: { PHI: ["MRN"] },
+  tag_classifications: { PHI: "restricted" },
+  session_ttl_seconds: 60,
+};
+const newKey = { scope: "runtime", name: "n", agent_id: "a" };
+
+/** A good body for each route that takes one. A random body would seldom get past the first field. */
+const BODIES = {
+  [`POST ${CHECK}`]: { ...use, user_role: "r", workflow: "w", input_sources: ["i"] },
+  [`POST ${OUTPUT}`]: { ...use, tool_output: { rows: ["a"] } },
+  [`PUT ${POLICY}`]: fullPolicy,
+  [`POST ${FLOW}/validate`]: fullPolicy,
+  [`POST ${POLICY}/rollback`]: { version: 1 },
+  [`POST ${SIMULATE}`]: {
+    ...mailOut,
+    route: "r",
+    resource: "r",
+    sources: [{ tool_name: "crm_get", route: "r", tags: ["SSN"] }],
+  },
+  [`POST ${REGISTRY}`]: { ...profile, agent_id: "a" },
+  [`PUT ${REGISTRY}/{agent_id}`]: profile,
+  [`POST ${KEYS}`]: newKey,
+  "PUT /v1/tenant/me": { mode: "enforce" },
+  [`POST ${TENANTS}`]: { tenant_id: "fuzzed", name: "n" },
+  [`POST ${TENANTS}/{tenant_id}/keys`]: newKey,
+};
+
+const ODD_TEXT = [
+  "",
+  " ",
+  "__proto__",
+  "constructor",
+  "toString",
+  "toJSON",
+  "a\0b",
+  "\ud800",
+  "a\udfff",
+  "\ufeff",
+  "a/b",
+  "%",
+  "*",
+  "[",
+  "😀",
+  "x".repeat(600),
+];
+const oddString = fc
+  .oneof(fc.constantFrom(...ODD_TEXT), fc.string({ unit: "binary", maxLength: 8 }))
+  .map((text) => JSON.stringify(text));
+/** As text, since JSON.stringify cannot write some of these. */
+const oddValue = fc.oneof(
+  oddString,
+  oddString.map((key) => `{${key}: [${key}]}`),
+  fc.constantFrom(
+    "null",
+    "true",
+    "0",
+    "-1",
+    "-0",
+    "1.5",
+    "1e999",
+    "-1e-999",
+    "9".repeat(30),
+    "9".repeat(400),
+    "[]",
+    "{}",
+    "[null]",
+  ),
+  fc.constantFrom(
+    '{"a":1,"a":2}',
+    '{"toString":1,"valueOf":1}',
+    '{"length":1e9}',
+    "[".repeat(120) + "]".repeat(120),
+    '{"a":'.repeat(5000),
+  ),
+  fc.json({ maxDepth: 2 }),
+);
+const oddSegment = fc.constantFrom(
+  "1",
+  "a",
+  "fuzzed",
+  "-1",
+  "1e99",
+  "%",
+  "%zz",
+  "%00",
+  "%2F",
+  "a%2Fb",
+  "%25",
+  "%ff",
+  "%ED%A0%80",
+  "__proto__",
+  "x".repeat(600),
+);
+const oddQuery = fc.constantFrom("", "?limit=0", "?limit=x", "?limit=1&limit=2", "?before=1e999", "?__proto__=1", "?%");
+const oddHeaders = fc.dictionary(
+  fc.constantFrom("content-type", "x-agent-key", "x-user-role", "traceparent", "accept"),
+  fc.constantFrom("", ";", "text/plain", "application/xml", "multipart/form-data", "é", "x".repeat(600)),
+  { maxKeys: 1 },
+);
+
+/** Each key and each value that is not a container, and each innermost container. */
+const PLACES = [/"[^"]*"|\d+|true|false/g, /\[[^[\]{}]*\]|\{[^[\]{}]*\}/g];
+
+function spoiled(body) {
+  const json = JSON.stringify(body);
+  const places = PLACES.flatMap((pattern) => [...json.matchAll(pattern)]);
+  const replaced = fc.constantFrom(...places).chain(({ 0: old, index }) => {
+    const after = json.slice(index + old.length);
+    return (after.startsWith(":") ? oddString : oddValue).map((odd) => json.slice(0, index) + odd + after);
+  });
+  const damaged = fc
+    .tuple(fc.nat(json.length - 1), fc.nat(255))
+    .map(([at, byte]) => Buffer.from(json).fill(byte, at, at + 1));
+  const cut = fc.nat(json.length).map((length) => json.slice(0, length));
+  return fc.oneof({ arbitrary: replaced, weight: 8 }, damaged, cut, oddValue, fc.constant(`\ufeff${json}`));
+}
+
+function requestsTo({ name, method, path, requestBody }) {
+  const arbitrary = fc.record({
+    method: fc.constant(method),
+    path: fc.tuple(oddSegment, oddQuery).map(([segment, query]) => path.replace(/\{\w+\}/, segment) + query),
+    body: requestBody ? spoiled(BODIES[name]) : fc.constant(undefined),
+    headers: oddHeaders,
+  });
+  return { arbitrary, weight: requestBody ? 6 : 1 };
+}
+
+export function describeFuzz(newTenant, count) {
+  test(`spoilt requests to every route get a reason and no 5xx, and a refused one changes nothing (seed ${SEED})`, async () => {
+    const { admin, runtime } = await newTenant(policy);
+    const operations = operationsOf(await admin.ok("GET", "/openapi.json"));
+    const requests = fc.sample(fc.oneof(...operations.map(requestsTo)), { seed: SEED, numRuns: count });
+    const lastAction = async () => (await admin.ok("GET", `${AUDIT}?limit=1`)).entries;
+    const send = async ({ method, path, body, headers }) => {
+      const { status, json } = await (path.startsWith(TENANTS) ? admin.as(OPERATOR_KEY) : admin).send(
+        method,
+        path,
+        body,
+        headers,
+      );
+      const about = `${method} ${path} ${String(body).slice(0, 1000)}`;
+      expect([200, 400, 404, 409, 422], about).toContain(status);
+      expect(status === 200 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);
+      return status;
+    };
+    const inBatches = async (all) => {
+      const statuses = [];
+      for (let at = 0; at < all.length; at += 25)
+        statuses.push(...(await Promise.all(all.slice(at, at + 25).map(send))));
+      return statuses;
+    };
+
+    const statuses = await inBatches(requests);
+    const malformed = requests.filter((_, index) => [400, 422].includes(statuses[index]));
+    expect(malformed.length).toBeGreaterThan(count / 5);
+    expect(statuses.filter((status) => status === 200).length).toBeGreaterThan(count / 5);
+    const before = await lastAction();
+    await inBatches(malformed);
+    expect(await lastAction()).toStrictEqual(before);
+
+    await admin.savePolicy(policy);
+    await runtime.check("after", readContract);
+    expect(await runtime.action("after", publish)).toBe("block");
+  });
+}

@@ -1,0 +1,25 @@
+import { FLOW } from "../../support/client.ts";
+
+export const CHECK = "/v1/shield/tool/check";
+export const OUTPUT = "/v1/shield/tool/output";
+export const POLICY = `${FLOW}/policy`;
+export const SIMULATE = `${FLOW}/simulate`;
+export const REGISTRY = "/v1/agents/registry";
+export const KEYS = "/v1/tenant/me/keys";
+export const AUDIT = "/v1/tenant/me/admin-audit";
+export const TENANTS = "/v1/admin/tenants";
+export const MIB = 1024 * 1024;
+
+/** The status and the reason on one line, whichever shape the reason has. */
+export async function refusal(answering) {
+  const { status, json } = await answering;
+  const { detail } = json;
+  if (Array.isArray(detail)) return `${status} ${detail.map(({ loc, msg }) => `${loc.join(".")}: ${msg}`).join("; ")}`;
+  return `${status} ${detail?.errors?.join("; ") ?? detail}`;
+}
+
+/** All that a request could have changed, apart from sessions. */
+export function stateOf(admin) {
+  const paths = [POLICY, `${POLICY}/versions`, REGISTRY, KEYS, AUDIT, "/v1/tenant/me"];
+  return Promise.all(paths.map((path) => admin.ok("GET", path)));
+}
