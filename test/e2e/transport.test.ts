@@ -141,8 +141,9 @@ describe("requests in flight", () => {
     ["not declared", undefined],
   ])("get their 413 and can finish sending, with the length %s", async ([, length]) => {
     const sending = begin(server.runtime, CHECK, length).end(Buffer.alloc(40 * MIB, " "));
-    const [status] = await Promise.all([statusOf(sending), once(sending, "finish")]);
-    expect(status).toBe(413);
+    const [[response]] = await Promise.all([once(sending, "response"), once(sending, "finish")]);
+    // A close would race with the sending, and only some clients would lose.
+    expect([response.statusCode, response.headers.connection === "close"]).toStrictEqual([413, false]);
     sending.destroy();
   });
 });
