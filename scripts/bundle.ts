@@ -10,7 +10,11 @@ export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<void> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: { headgate: "apps/cli/src/main.ts", "scan-worker": "services/recorder/src/scan-worker.ts" },
+    entryPoints: {
+      headgate: "apps/cli/src/main.ts",
+      "body-worker": "services/front/src/http/body-reading.ts",
+      "scan-worker": "services/recorder/src/scan-worker.ts",
+    },
     outdir,
     bundle: true,
     platform: "node",

@@ -44,6 +44,8 @@ describeCluster("outages", {}, (cluster) => {
 
   test("fail_closed blocks what a rule or a record concerns, and nothing else", async () => {
     const { agent } = await tenantOn(front, { ...policy, fail_closed: true });
+    const watched = await tenantOn(front, { ...policy, fail_closed: true });
+    await front.for(watched.admin).ok("PUT", "/v1/tenant/me", { mode: "monitor" });
     front.proxy.goDown();
     const answers = await Promise.all([readContract, publish, mailIn].map((call) => agent.check(newSession(), call)));
     expect(answers.map(({ action, degraded }) => [action, degraded])).toStrictEqual([
@@ -51,7 +53,8 @@ describeCluster("outages", {}, (cluster) => {
       ["block", true],
       ["pass", true],
     ]);
-    expect((await agent.output(newSession(), "text")).allowed).toBe(false);
+    const outputs = await Promise.all([agent, watched.agent].map((client) => client.output(newSession(), "text")));
+    expect(outputs.map(({ allowed }) => allowed)).toStrictEqual([false, true]);
   });
 
   test("a degraded allow supersedes the block that a decider gives too late", async () => {

@@ -49,8 +49,10 @@ export async function recordOutput(front: Front, sender: Sender, request: Output
   if (!stream.spool.keep([posting])) throw new Refusal(503, SPOOL_FULL);
   stream.spool.keep(chunks);
   metrics.degraded.inc();
-  const { active } = policyInForce(stream.control.of(sender.tenant));
-  return { tags, allowed: settings.flowControlOff || !active || !failsClosed(active.policy), degraded: true };
+  const state = stream.control.of(sender.tenant);
+  const { active } = policyInForce(state);
+  const isEnforced = !settings.flowControlOff && state.read("Tenant")?.mode !== "monitor";
+  return { tags, allowed: !(isEnforced && active && failsClosed(active.policy)), degraded: true };
 }
 
 function chunksOf({ stream, sealer }: Front, origin: Origin, output: Output, json: Buffer): Posting[] {

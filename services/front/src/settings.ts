@@ -11,6 +11,8 @@ export type FrontSettings = {
   readonly host: string;
   readonly port: number;
   readonly version: string;
+  /** The path of http/body-reading.ts as JavaScript. */
+  readonly bodyWorkerFile: string;
   readonly spoolFile: string;
   readonly spoolBytesMax: number;
   readonly decisionTimeoutMs: number;

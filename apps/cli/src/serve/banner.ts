@@ -32,6 +32,7 @@ Try next, in another terminal:
   ${command} demo
   ${command} policy template --yaml > policy.yaml
   ${command} policy put policy.yaml
+  ${command} agents register my-agent --tools '*'
 The API is described at ${url}/openapi.json
 `;
 }

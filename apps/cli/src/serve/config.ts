@@ -1,4 +1,5 @@
 import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { tenantId } from "@headgate/front";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
@@ -83,6 +84,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       host: variables.HEADGATE_HOST,
       port: variables.HEADGATE_PORT,
       version,
+      bodyWorkerFile: fileURLToPath(new URL("body-worker.js", import.meta.url)),
       spoolFile: join(dataDir, `spool-${mode}.sqlite`),
       spoolBytesMax: variables.HEADGATE_SPOOL_BYTES_MAX,
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,

@@ -1,25 +1,35 @@
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { Refusal, unprocessable } from "../refusal.ts";
+import { Piscina } from "piscina";
+import { Refusal } from "../refusal.ts";
 import type { Room } from "./admission.ts";
-import { findAmbiguity, findExcess } from "./json-outline.ts";
+import readBody, { type BodyReading, type BodyTask } from "./body-reading.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
-    /** A member of the body that the route reads from `bodyText`, and so may hold any valid JSON. */
+    /** A member of the body that the route reads from `request.verbatim`, and so may hold any valid JSON. */
     verbatim?: string;
   }
   interface FastifyRequest {
-    bodyText: string;
+    verbatim: string | null;
   }
 }
 
 const JSON_TYPE = "application/json";
-const utf8 = new TextDecoder("utf-8", { fatal: true });
+/** Parsing more than this would hold up other requests for milliseconds. */
+const LARGE_BYTES = 256 * 1024;
+const WORKER_IDLE_MS = 30_000;
 
 /** Every body is JSON, whatever its Content-Type says: `curl -d` names another type, and some clients name one for none. */
-export function readBodiesAsJson(app: FastifyInstance): void {
-  app.decorateRequest("bodyText", "");
+export function readBodiesAsJson(app: FastifyInstance, workerFile: string): void {
+  const worker = new Piscina<BodyTask, BodyReading>({
+    filename: workerFile,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: WORKER_IDLE_MS,
+  });
+  app.addHook("onClose", () => worker.destroy());
+  app.decorateRequest("verbatim", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {
     // Its client left while the key was being checked. Fastify would wait for ever on it, and its room stay taken.
     if (payload.destroyed) return done(new Refusal(400, "The connection closed before the body was read"));
@@ -28,9 +38,18 @@ export function readBodiesAsJson(app: FastifyInstance): void {
     done(null, headers["transfer-encoding"] && request.room ? metered(payload, request.room) : payload);
   });
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser<Buffer>(JSON_TYPE, { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) =>
-    bytes.length === 0 ? undefined : parse(request, bytes),
-  );
+  app.addContentTypeParser<Buffer>(JSON_TYPE, { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
+    if (bytes.length === 0) return undefined;
+    if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
+      throw new Refusal(415, "Content-Encoding is not supported: send the body uncompressed");
+    }
+    const task = { bytes, verbatim: request.routeOptions.config.verbatim };
+    // A body that is needed as values would cost as much to bring back from the worker as to parse here.
+    const reading = task.verbatim !== undefined && bytes.length > LARGE_BYTES ? await worker.run(task) : readBody(task);
+    if (reading.kind === "refused") throw new Refusal(reading.status, reading.detail);
+    request.verbatim = reading.verbatim;
+    return reading.body;
+  });
 }
 
 /** A body of unknown length takes its room as it arrives. */
@@ -44,34 +63,4 @@ function metered(payload: Readable, room: Room): Readable {
   payload.on("error", (error) => meter.destroy(error));
   meter.on("error", () => payload.unpipe(meter).resume());
   return payload.pipe(meter);
-}
-
-function parse(request: FastifyRequest, bytes: Buffer): unknown {
-  if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
-    throw new Refusal(415, "Content-Encoding is not supported: send the body uncompressed");
-  }
-  const text = decode(bytes);
-  const excess = findExcess(text);
-  if (excess) throw unprocessable(excess);
-  const body = parseJson(text);
-  const ambiguity = findAmbiguity(text, request.routeOptions.config.verbatim);
-  if (ambiguity) throw unprocessable(ambiguity);
-  request.bodyText = text;
-  return body;
-}
-
-function decode(bytes: Buffer): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    throw new Refusal(400, "The body is not UTF-8");
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Refusal(400, `The body is not JSON: ${error instanceof Error ? error.message : error}`);
-  }
 }

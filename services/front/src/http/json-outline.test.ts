@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findAmbiguity, findExcess, memberText } from "./json-outline.ts";
+import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
 
 const seed = 7;
 const tricky = fc.string({ unit: fc.constantFrom(...'"\\{}[],: a1e') });
@@ -18,9 +18,10 @@ test("each member's text is found, whatever its strings hold", () => {
   const property = fc.property(body, fc.nat(2), (object, indent) => {
     const json = JSON.stringify(object, null, indent);
     for (const [name, member] of Object.entries(object)) {
-      expect(JSON.stringify(JSON.parse(memberText(json, name) ?? ""))).toBe(JSON.stringify(member));
+      const { start, end } = memberSpan(json, name);
+      expect(JSON.stringify(JSON.parse(json.slice(start, end)))).toBe(JSON.stringify(member));
     }
-    expect(memberText(json, "absent")).toBeUndefined();
+    expect(memberSpan(json, "absent")).toBeUndefined();
   });
   fc.assert(property, { seed });
 });

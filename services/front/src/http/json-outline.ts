@@ -69,14 +69,14 @@ export function findAmbiguity(json: string, verbatim: string | undefined): Probl
 }
 
 /**
- * The text of one member of a valid JSON object, exactly as it was sent. Parsing and printing it again would round
- * long numbers: a 19-digit card would be missed, and a 64-bit id would come back as another.
+ * Where one member of a valid JSON object stands, so that it can be kept as it was sent. Parsing and printing it
+ * again would round long numbers: a 19-digit card would be missed, and a 64-bit id would come back as another.
  */
-export function memberText(json: string, name: string): string | undefined {
+export function memberSpan(json: string, name: string): { start: number; end: number } | undefined {
   for (let keyStart = json.indexOf('"'); keyStart !== -1; ) {
     const colon = json.indexOf(":", endOfString(json, keyStart));
     const end = endOfValue(json, colon + 1);
-    if (JSON.parse(json.slice(keyStart, colon)) === name) return json.slice(colon + 1, end).trim();
+    if (JSON.parse(json.slice(keyStart, colon)) === name) return { start: colon + 1, end };
     keyStart = json.indexOf('"', end);
   }
   return undefined;

@@ -42,7 +42,7 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
-  readBodiesAsJson(app);
+  readBodiesAsJson(app, front.settings.bodyWorkerFile);
   guardRoutes(app, front, started);
 
   await describeRoutes(app, front.settings.version);

@@ -19,8 +19,9 @@ const keyShape = z.object({
 
 export const issuedShape = keyShape.extend({ key: z.string().describe("The secret. It is shown this once.") });
 
+/** Strict, because a misspelt `agent_id` would issue a key that is bound to nobody. */
 export const newKeyBody = z
-  .object({
+  .strictObject({
     scope: z.enum(KEY_SCOPES),
     name: z.string().trim().pipe(name).nullish().describe("What or whom the key is for"),
     agent_id: name.nullish().describe("The only agent that this runtime key may speak for"),

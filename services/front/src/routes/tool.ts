@@ -4,7 +4,6 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { checkCall } from "../checking.ts";
 import { headerOf } from "../http/access.ts";
-import { memberText } from "../http/json-outline.ts";
 import { limits } from "../limits.ts";
 import { type Recorded, recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
@@ -97,9 +96,9 @@ export function toolRoutes(api: Api, front: Front): void {
     "/v1/shield/tool/output",
     { ...outputOptions, config: { access: "agent", freshness: "try", verbatim: "tool_output" } },
     async (request, reply) => {
-      const { body, bodyText } = request;
+      const { body } = request;
       const startedAtMs = performance.now();
-      const json = memberText(bodyText, "tool_output") ?? "null";
+      const json = request.verbatim ?? "null";
       const tool_call_id = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
       const recorded = await recordOutput(front, request.sender, {
         use: useOf({ ...body, tool_call_id }, outputAgent(request, body.agent_key), "tool_output"),

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { eventPosting, type Posting, type Topics, tenantPartition } from "@headgate/history";
-import { Appender } from "@headgate/log";
+import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";
+import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
 import { Control } from "./control.ts";
@@ -55,6 +56,10 @@ export class Stream {
 
   /** Appends the postings, and waits for the decision on the event that has this origin. */
   async send(origin: Origin, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
+    // It could never be appended, and the silence that followed would pass for an outage.
+    if (postings.some(({ record }) => recordBytes(record) > APPEND_BYTES_MAX)) {
+      throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
+    }
     const wait = this.#answers.expect(origin.id, this.#timeoutMs + extraMs);
     // An append that fails shows as a wait that runs out.
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
