@@ -45,17 +45,18 @@ async function withAdmin(brokers, use) {
   return use(admin).finally(() => admin.disconnect());
 }
 
-async function writeInTransaction(brokers, topic, value) {
+async function write(brokers, topic, value) {
   await withAdmin(brokers, (admin) => admin.createTopics({ topics: [{ topic }] }));
-  const producer = kafkaAt(brokers).producer({ transactionalId: topic, maxInFlightRequests: 1, idempotent: true });
+  const producer = kafkaAt(brokers).producer();
   await producer.connect();
-  const transaction = await producer.transaction();
-  await transaction.send({ topic, messages: [{ value }] });
-  await transaction.commit();
+  await producer.send({ topic, messages: [{ value }] });
   await producer.disconnect();
 }
 
 async function readFirst(brokers, topic) {
+  // kafkajs's consumer can stop for good if it meets a coordinator that is still loading.
+  const askCoordinator = () => withAdmin(brokers, (admin) => admin.fetchOffsets({ groupId: topic, topics: [topic] }));
+  await vi.waitFor(askCoordinator, { timeout: 60_000 });
   const consumer = kafkaAt(brokers).consumer({
     groupId: topic,
     maxWaitTimeInMs: 100,
@@ -85,7 +86,7 @@ describeWithServers("local servers", () => {
     const dataDir = await scratchFolder();
     const { parent, brokers } = await startParent(dataDir);
     const large = randomBytes(17 * 2 ** 20 - 1024);
-    await writeInTransaction(brokers, "kept", large);
+    await write(brokers, "kept", large);
 
     process.kill(-parent.pid, "SIGINT");
     expect(await once(parent, "exit")).toStrictEqual([0, null]);
@@ -113,7 +114,7 @@ describeWithServers("local servers", () => {
     const dataDir = await scratchFolder();
     const { parent, brokers, how } = await startParent(dataDir);
     skip(how === "docker", "containers are not the parent's children");
-    await writeInTransaction(brokers, "kept", "acknowledged");
+    await write(brokers, "kept", "acknowledged");
 
     const children = execFileSync("pgrep", ["-P", String(parent.pid)], { encoding: "utf8" }).match(/\d+/g);
     expect(children.length).toBeGreaterThanOrEqual(2);
