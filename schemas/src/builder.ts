@@ -16,6 +16,7 @@ export type Infer<S> = S extends Schema<infer Value> ? Value : never;
 type Fields = Readonly<Record<string, Schema<unknown>>>;
 type RecordOf<F extends Fields> = { readonly [Name in keyof F]: Infer<F[Name]> };
 type NamedSchema<Name extends string, Value> = Schema<Value> & { readonly name: Name };
+type Branch = NamedSchema<string, unknown>;
 type Tagged<S> = S extends NamedSchema<infer Name, infer Value> ? { readonly kind: Name } & Value : never;
 
 export const string: Schema<string> = { toAvro: () => "string" };
@@ -54,8 +55,8 @@ export function record<const Name extends string, F extends Fields>(
   return { name, toAvro };
 }
 
-/** A plain Avro union of records. In memory each value names its record in `kind`. */
-export function oneOf<Branches extends readonly NamedSchema<string, unknown>[]>(
+/** A plain Avro union of two or more records. In memory each value names its record in `kind`. */
+export function oneOf<Branches extends readonly [Branch, Branch, ...Branch[]]>(
   ...branches: Branches
 ): Schema<Tagged<Branches[number]>> {
   return { toAvro: (defined) => branches.map((branch) => branch.toAvro(defined)) };

@@ -119,6 +119,9 @@ export async function openCodecs(registry?: Registry, topicPrefix = ""): Promise
     decisions: open("decisions"),
     lineage: open("lineage"),
     control: open("control"),
+    approvals: open("approvals"),
+    queries: open("queries"),
+    replies: open("replies"),
     "dead-letters": open("dead-letters"),
   };
 }

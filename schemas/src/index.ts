@@ -1,8 +1,14 @@
 export { Codec, type Codecs, openCodecs, Undecodable } from "./codec.ts";
+export type * from "./records/approvals.ts";
+export { REQUEST_STATUSES } from "./records/approvals.ts";
+export type * from "./records/calls.ts";
 export type * from "./records/dead-letters.ts";
 export type * from "./records/decisions.ts";
 export type * from "./records/entities.ts";
 export type * from "./records/events.ts";
+export type * from "./records/findings.ts";
+export type * from "./records/queries.ts";
+export type * from "./records/tokens.ts";
 export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";
 export { AGENT_STATUSES, formatEventId, KEY_SCOPES, MODES } from "./records/vocabulary.ts";
 export { openRegistry, type Registry } from "./registry.ts";

@@ -1,4 +1,5 @@
-const DAY_MS = 86_400_000;
+const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 
 export type TopicSpec = {
   /** `tenant` topics share one partition count, so partition n of each holds the same tenants. */
@@ -12,6 +13,9 @@ export const topics = {
   decisions: { partitionedBy: "tenant", kept: { forMs: 90 * DAY_MS } },
   lineage: { partitionedBy: "tenant", kept: "compacted" },
   control: { partitionedBy: "tenant", kept: "compacted" },
+  approvals: { partitionedBy: "tenant", kept: "compacted" },
+  queries: { partitionedBy: "tenant", kept: { forMs: HOUR_MS } },
+  replies: { partitionedBy: "nothing", kept: { forMs: HOUR_MS } },
   "dead-letters": { partitionedBy: "nothing", kept: { forMs: 14 * DAY_MS } },
 } as const satisfies Record<string, TopicSpec>;
 

@@ -3,6 +3,7 @@ import { DeadLetter } from "./records/dead-letters.ts";
 import { Decision } from "./records/decisions.ts";
 import { Entity } from "./records/entities.ts";
 import { OutputChunk, ToolEvent } from "./records/events.ts";
+import { Query, QueryReply } from "./records/queries.ts";
 import type { Topic } from "./topics.ts";
 
 /** The record that each topic's values hold. */
@@ -12,6 +13,9 @@ export const valueSchemas = {
   decisions: Decision,
   lineage: Entity,
   control: Entity,
+  approvals: Entity,
+  queries: Query,
+  replies: QueryReply,
   "dead-letters": DeadLetter,
 } as const satisfies Record<Topic, Schema<unknown>>;
 

@@ -17,7 +17,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a front's reading of the arguments counts under its own policy version only",
-    file: "packages/engine/src/calls/verdict.ts",
+    file: "packages/engine/src/calls/aim.ts",
     edit: ["assessment?.policyVersion === version", "assessment"],
     test: "a saved policy counts on a front that has not heard of it",
   },
@@ -31,7 +31,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a query waits for the view",
-    file: "services/front/src/stream/follower.ts",
+    file: "packages/history/src/follower.ts",
     edit: ["const end = await this.#end();", "const end = 0;"],
     test: "a query waits for a front that is behind",
   },

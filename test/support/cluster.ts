@@ -69,7 +69,8 @@ async function startCluster(settings: Environment) {
     await service.start();
     return service;
   }
-  const [recorder, ...deciders] = await Promise.all(["recorder", "decider", "decider"].map((name) => add(name)));
+  const names = ["recorder", "approvals", "decider", "decider"];
+  const [recorder, approvals, ...deciders] = await Promise.all(names.map((name) => add(name)));
   const fronts = await Promise.all([add("front"), add("front")]);
 
   const holds = (decider, partition: number) =>
@@ -86,6 +87,7 @@ async function startCluster(settings: Environment) {
     fronts,
     deciders,
     recorder,
+    approvals,
     add,
     /** A tenant whose `a` and `b` are one runtime key on each of the two fronts. */
     async newTenant(tenantPolicy: object = policy) {

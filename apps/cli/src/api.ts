@@ -19,14 +19,26 @@ const Refusal = z.object({
   ]),
 });
 
-/** Calls the server that HEADGATE_URL and HEADGATE_KEY name. `answer` needs to describe only what the caller reads. */
-export async function request<Answer>(
+export type Target = { readonly url: string; readonly key: string };
+
+/** `answer` needs to describe only what the caller reads. */
+export type Request = <Answer>(
+  answer: z.ZodType<Answer>,
+  method: string,
+  path: string,
+  body?: unknown,
+) => Promise<Answer>;
+
+/** Calls the server that HEADGATE_URL and HEADGATE_KEY name. */
+export const request: Request = async (...args) => requestTo(readTarget(), ...args);
+
+export async function requestTo<Answer>(
+  { url, key }: Target,
   answer: z.ZodType<Answer>,
   method: string,
   path: string,
   body?: unknown,
 ): Promise<Answer> {
-  const { url, key } = readTarget();
   const response = await fetch(url + path, {
     method,
     headers: { "x-api-key": key, "content-type": "application/json" },
@@ -49,12 +61,14 @@ export async function request<Answer>(
 }
 
 /** What fetch would refuse is refused here, as fetch's own errors quote the secret. */
-function readTarget(): { readonly url: string; readonly key: string } {
-  const { HEADGATE_URL: url = "http://127.0.0.1:8787", HEADGATE_KEY: key } = presentVariables(process.env);
-  if (!key) throw new Error("set HEADGATE_KEY to an API key: `headgate serve` prints the first ones");
-  if (!/^[\x21-\x7e]+$/.test(key)) throw new Error("HEADGATE_KEY is not an API key: it has a space, or is not ASCII");
+export function readTarget(flags: { readonly baseUrl?: string; readonly apiKey?: string } = {}): Target {
+  const { HEADGATE_URL = "http://127.0.0.1:8787", HEADGATE_KEY } = presentVariables(process.env);
+  const [urlName, url] = flags.baseUrl === undefined ? ["HEADGATE_URL", HEADGATE_URL] : ["--base-url", flags.baseUrl];
+  const [keyName, key] = flags.apiKey === undefined ? ["HEADGATE_KEY", HEADGATE_KEY] : ["--api-key", flags.apiKey];
+  if (!key) throw new Error(`set ${keyName} to an API key: \`headgate serve\` prints the first ones`);
+  if (!/^[\x21-\x7e]+$/.test(key)) throw new Error(`${keyName} is not an API key: it has a space, or is not ASCII`);
   if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
-    throw new Error("HEADGATE_URL must be like http://127.0.0.1:8787, with no user name and no query");
+    throw new Error(`${urlName} must be like http://127.0.0.1:8787, with no user name and no query`);
   }
   return { url: url.replace(/\/+$/, ""), key };
 }

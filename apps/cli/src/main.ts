@@ -2,10 +2,12 @@
 import { Command } from "@commander-js/extra-typings";
 import manifest from "../../../package.json" with { type: "json" };
 import { addAgents } from "./commands/agents.ts";
+import { addApprovals } from "./commands/approvals.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
 import { addPolicy } from "./commands/policy.ts";
+import { addSelftest } from "./commands/selftest.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
 import { addSimulate } from "./commands/simulate.ts";
@@ -20,7 +22,18 @@ const program = new Command("headgate")
   .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
 
 addServe(program, manifest.version);
-for (const add of [addDemo, addPolicy, addSimulate, addSession, addAgents, addKeys, addTenants, addKeyring])
+for (const add of [
+  addDemo,
+  addSelftest,
+  addPolicy,
+  addSimulate,
+  addSession,
+  addApprovals,
+  addAgents,
+  addKeys,
+  addTenants,
+  addKeyring,
+])
   add(program);
 
 // A reader such as `head` may go away, and that must not stop a server or a clean-up.

@@ -1,26 +1,22 @@
-import type { EntityChange, EventBody, Outcome, Sealed, ToolEvent } from "@headgate/schemas";
+import type { EntityChange, EventBody, Outcome } from "@headgate/schemas";
 import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
 import { savePolicy } from "./admin/policies.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
+import { castVote, expireRequest } from "./approvals/votes.ts";
 import { blockedByError, judgeCall, recordDegraded } from "./calls/verdict.ts";
+import { dismissFinding } from "./lineage/dismissal.ts";
 import { recordOverdue, recordScan } from "./lineage/outputs.ts";
 import { clearSession, showSession } from "./lineage/sessions.ts";
-import type { JsonObject } from "./policy/index.ts";
-import { Draft, rejected } from "./state/draft.ts";
+import { Draft, type Input, rejected } from "./state/draft.ts";
 import type { State } from "./state/entities.ts";
 import { type PolicyInForce, policyInForce } from "./state/in-force.ts";
 import { markSeen, wasSeen } from "./state/seen.ts";
+import { revokeCapability, spendCapability } from "./tokens/capabilities.ts";
+import { addSigningKey, issueAgentToken, revokeInstance, setIdentityProvider } from "./tokens/identities.ts";
 
 /** Raised whenever the same history could give another decision. */
 export const ENGINE_VERSION = 1;
-
-export type Input = {
-  readonly event: ToolEvent;
-  readonly sequence: number;
-  readonly atMs: number;
-  readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
-};
 
 export type Ruling = {
   readonly outcome: Outcome;
@@ -37,7 +33,7 @@ const REPORTS: ReadonlySet<EventBody["kind"]> = new Set(["CallDegraded", "Output
 /** Null means that the event was decided before. */
 export function decide(input: Input, state: State): Ruling | null {
   const { origin, body } = input.event;
-  const draft = new Draft(state, origin, input.sequence, input.atMs);
+  const draft = new Draft(state, input);
   if (wasSeen(draft, origin.id)) return null;
   markSeen(draft, origin.id);
   const onlySeen = [...draft.changes];
@@ -45,7 +41,7 @@ export function decide(input: Input, state: State): Ruling | null {
   try {
     const policy = policyInForce(draft);
     policyVersion = policy.version;
-    const outcome = outcomeOf(input, draft, policy);
+    const outcome = outcomeOf(body, draft, policy);
     return { outcome, changes: outcome.kind === "Rejected" ? onlySeen : draft.changes, policyVersion };
   } catch (error) {
     const outcome =
@@ -56,14 +52,14 @@ export function decide(input: Input, state: State): Ruling | null {
   }
 }
 
-function outcomeOf({ event, openArguments }: Input, draft: Draft, policy: PolicyInForce): Outcome {
-  const { origin, body } = event;
+function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
+  const { origin } = draft;
   if (origin.keyId !== null && !REPORTS.has(body.kind) && draft.read("ApiKey", origin.keyId)?.revokedAtMs !== null) {
     return rejected("key_revoked", "This API key has been revoked");
   }
   switch (body.kind) {
     case "CallRequested":
-      return judgeCall(body.call, () => openArguments(origin.tenant, body.call.arguments), draft, policy);
+      return judgeCall(body.call, draft, policy);
     case "CallDegraded":
       return recordDegraded(body, draft, policy);
     case "OutputScanned":
@@ -96,5 +92,23 @@ function outcomeOf({ event, openArguments }: Input, draft: Draft, policy: Policy
       return revokeKey(body.keyId, draft);
     case "ActionRefused":
       return audited(draft, { action: body.action, target: body.target, detail: body.reason, refused: true });
+    case "VoteCast":
+      return castVote(body, draft);
+    case "RequestOverdue":
+      return expireRequest(body.requestId, draft);
+    case "FindingDismissed":
+      return dismissFinding(body, draft);
+    case "SigningKeyPublished":
+      return addSigningKey(body, draft);
+    case "IdentityProviderSet":
+      return setIdentityProvider(body, draft);
+    case "AgentTokenRequested":
+      return issueAgentToken(body, draft);
+    case "InstanceRevoked":
+      return revokeInstance(body, draft);
+    case "CapabilityPresented":
+      return spendCapability(body, draft, policy);
+    case "CapabilityRevoked":
+      return revokeCapability(body, draft);
   }
 }

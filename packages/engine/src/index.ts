@@ -1,12 +1,16 @@
 export { policySlot } from "./admin/policies.ts";
+export { personOf } from "./approvals/quorum.ts";
+export { statusAt } from "./approvals/requests.ts";
+export { assess, type Contents } from "./calls/aim.ts";
 export { findingMessage, lineageLines } from "./calls/explain.ts";
 export { failsClosed } from "./calls/flow.ts";
-export { assess, degradedVerdict } from "./calls/verdict.ts";
+export { degradedVerdict } from "./calls/verdict.ts";
 export * from "./decide.ts";
 export * from "./evolve.ts";
 export * from "./limits.ts";
 export * from "./needs.ts";
 export * from "./policy/index.ts";
 export * from "./simulate.ts";
+export type { Input } from "./state/draft.ts";
 export * from "./state/entities.ts";
 export * from "./state/in-force.ts";

@@ -12,5 +12,12 @@ export const stateLimits = {
   senderGapsMax: 1024,
   /** As long as `tool-events` keeps an event that might be delivered again. */
   senderKeptMs: 90 * DAY_MS,
+  pendingRequestsPerAgentMax: 5000,
+  /** From the time at which a request runs out. */
+  requestKeptMs: 7 * DAY_MS,
+  /** From an instance's latest token, or its revocation. */
+  instanceKeptMs: 30 * DAY_MS,
+  /** Larger arguments are not kept with a capability, which then cannot outlast a change of policy. */
+  capabilityArgumentsBytesMax: 16 * 1024,
   defaultLifetimeSeconds: 3600,
 } as const;

@@ -7,6 +7,7 @@ import { entityKey } from "./state/entities.ts";
  * reads depends on the state, so the caller loads what `decide` turns out to ask for, and decides again.
  */
 export function needs({ origin, body }: ToolEvent): string[] {
+  if (body.kind === "CapabilityPresented") return [entityKey(origin.tenant, "Capability", body.id)];
   const session = useOf(body)?.session ?? null;
   return session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
 }

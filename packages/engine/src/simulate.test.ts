@@ -23,7 +23,15 @@ test("it lists the rules for the destination, and every labelled read, repeats i
   const { ruleIds, recorded } = simulated({
     reads: [read("crm_get"), read("calc"), read("crm_get"), read("calc", ["b", "a", "b"])],
   });
-  const source = { route: "", evidence: "simulated", path: "simulate", toolCallId: "", scope: "session", atMs: 5 };
+  const source = {
+    route: "",
+    evidence: "simulated",
+    path: "simulate",
+    toolCallId: "",
+    scope: "session",
+    count: 1,
+    atMs: 5,
+  };
   const crm = { ...source, tool: "crm_get", apps: ["crm"], classification: "confidential", tags: [] };
   expect(ruleIds).toStrictEqual(["no-publishing", "no-ssn"]);
   expect(recorded).toStrictEqual([

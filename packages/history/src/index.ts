@@ -1,4 +1,6 @@
 export * from "./dead-letters.ts";
 export * from "./decisions.ts";
+export * from "./event-ids.ts";
+export * from "./follower.ts";
 export * from "./inputs.ts";
 export * from "./snapshots.ts";

@@ -1,6 +1,6 @@
-import type { NewRecord, Partition } from "@headgate/log";
-import { type ToolEvent, tenantKey } from "@headgate/schemas";
-import { type Topics, tenantPartition } from "./decisions.ts";
+import { type NewRecord, OffsetOutOfRange, type Partition } from "@headgate/log";
+import { formatEventId, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
+import { readDecisions, type Topics, tenantPartition } from "./decisions.ts";
 
 /** A record, and where it goes. */
 export type Posting = { readonly to: Partition; readonly record: NewRecord };
@@ -12,4 +12,42 @@ export function eventPosting(
 ): Posting {
   const record = { key: tenantKey(event.origin.tenant), value: codecs["tool-events"].encode(event) };
   return { to: { topic: "tool-events", partition }, record };
+}
+
+/** The tenant of events that concern no tenant: probes and signing keys. */
+export const NO_TENANT = "";
+
+/** For a sender that follows no decisions. It appends once, and resolves when the event has been decided. */
+export async function appendAndAwait(topics: Topics, event: ToolEvent, signal: AbortSignal): Promise<void> {
+  const { to, record } = eventPosting(topics, event);
+  const { end: from } = await topics.log.bounds({ topic: "decisions", partition: to.partition });
+  await topics.log.append(to, [record]);
+  const id = formatEventId(event.origin.id);
+  for await (const { committed } of readDecisions(topics, to.partition, { from, signal })) {
+    if (committed.some(({ decision: { cause } }) => cause && formatEventId(cause) === id)) return;
+  }
+  throw signal.reason;
+}
+
+/** Null if the log no longer keeps it. */
+export async function readEvent(
+  { log, codecs }: Topics,
+  partition: number,
+  offset: number,
+  signal: AbortSignal,
+): Promise<ToolEvent | null> {
+  try {
+    for await (const batch of log.read(
+      { topic: "tool-events", partition },
+      { from: offset, until: offset + 1, signal },
+    )) {
+      for (const [, event] of await codecs["tool-events"].decodeAll(batch.records)) {
+        if (!(event instanceof Undecodable)) return event;
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof OffsetOutOfRange)) throw error;
+  }
+  signal.throwIfAborted();
+  return null;
 }

@@ -3,7 +3,9 @@ import type { NewRecord } from "@headgate/log";
 import { type Entity, type EntityKind, Undecodable } from "@headgate/schemas";
 import type { Topics } from "./decisions.ts";
 
-export type SnapshotTopic = "control" | "lineage";
+/** In the order in which a checkpoint is written. A rebuild trusts the one in `lineage` for all, so that is last. */
+export const SNAPSHOT_TOPICS = ["control", "approvals", "lineage"] as const;
+export type SnapshotTopic = (typeof SNAPSHOT_TOPICS)[number];
 
 /** One version of one entity. Each has a record key of its own, so a late write can never erase a newer one. */
 export type Revision = { readonly key: string; readonly version: number };
@@ -11,20 +13,23 @@ export type Revision = { readonly key: string; readonly version: number };
 /** A null entity is a tombstone: that revision was superseded, or has expired. */
 export type SnapshotEntry = Revision & { readonly entity: Entity | null };
 
-/** Both topics have one. It belongs to the partition, not to a tenant. */
+/** Each snapshot topic has one. It belongs to the partition, not to a tenant. */
 export const CHECKPOINT_KEY = entityKey("", "Checkpoint");
 
-const CONTROL_KINDS: ReadonlySet<string> = new Set<EntityKind>([
-  "Tenant",
-  "ApiKey",
-  "Agent",
-  "PolicyVersion",
-  "AuditEntry",
+/** The little that other services need has topics of its own, so that they never read all of `lineage`. */
+const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotTopic>([
+  ["Tenant", "control"],
+  ["ApiKey", "control"],
+  ["Agent", "control"],
+  ["PolicyVersion", "control"],
+  ["AuditEntry", "control"],
+  ["SigningKey", "control"],
+  ["IdentityProvider", "control"],
+  ["Request", "approvals"],
 ]);
 
-/** `control` holds the little that other services need, so that they never read all of `lineage`. */
 export function snapshotTopicOf(key: string): SnapshotTopic {
-  return CONTROL_KINDS.has(parseEntityKey(key).kind) ? "control" : "lineage";
+  return SHARED.get(parseEntityKey(key).kind) ?? "lineage";
 }
 
 export function snapshotRecord({ codecs }: Topics, topic: SnapshotTopic, entry: SnapshotEntry): NewRecord {

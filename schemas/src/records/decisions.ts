@@ -1,43 +1,10 @@
 import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
-import { Agent, AuditEntry, EntityState, Evidence, Fact, MergedFacts } from "./entities.ts";
-import { ToolUse } from "./events.ts";
-import { Classification, EventId, Exposure, Mode, Path } from "./vocabulary.ts";
-
-const Source = record("Source", "A fact as today's policy labels it.", {
-  tool: string,
-  route: string,
-  apps: list(string),
-  classification: nullable(Classification),
-  tags: list(string),
-  evidence: Evidence,
-  path: Path,
-  toolCallId: string,
-  scope: enumeration("Scope", ["session", "principal"]),
-  sequence: long,
-  atMs: long,
-});
-export type Source = Infer<typeof Source>;
-
-const FlowAction = enumeration("FlowAction", ["allow", "warn", "require_approval", "block"]);
-
-const Violation = record("Violation", "A rule that fired, with its newest sources.", {
-  ruleId: string,
-  action: FlowAction,
-  description: string,
-  ruleMessage: string,
-  minApprovals: long,
-  approvalTtlSeconds: long,
-  sources: list(Source),
-  sourceCount: long,
-});
-export type Violation = Infer<typeof Violation>;
-
-const Destination = record("Destination", "Where a call sends data.", {
-  tool: string,
-  apps: list(string),
-  exposure: Exposure,
-});
-export type Destination = Infer<typeof Destination>;
+import { Request, Vote } from "./approvals.ts";
+import { ProofKind, ToolUse } from "./calls.ts";
+import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
+import { Destination, FlowAction, Source, Violation } from "./findings.ts";
+import { TokenSubject } from "./tokens.ts";
+import { EventId, Mode } from "./vocabulary.ts";
 
 const Flow = record("Flow", "What the policy found (action), and what its mode made of that (effect).", {
   action: FlowAction,
@@ -52,6 +19,14 @@ const Flow = record("Flow", "What the policy found (action), and what its mode m
       id: string,
       requiredApprovals: long,
       expiresAtMs: long,
+    }),
+  ),
+  approval: nullable(
+    record("SpentApproval", "What let a held call through.", {
+      via: ProofKind,
+      requestId: string,
+      grantId: nullable(string),
+      votes: list(Vote),
     }),
   ),
 });
@@ -73,7 +48,21 @@ const Verdict = record("Verdict", "The answer to a call. The mode is the tenant'
 export type Verdict = Infer<typeof Verdict>;
 
 const Outcome = oneOf(
-  record("CallJudged", "A call and its verdict.", { use: ToolUse, role: nullable(string), verdict: Verdict }),
+  record("CallJudged", "A call and its verdict.", {
+    use: ToolUse,
+    role: nullable(string),
+    verdict: Verdict,
+    capability: nullable(record("MintedCapability", "What an allowed mint gave.", { id: string, expiresAtMs: long })),
+  }),
+  record("CapabilityJudged", "With no refusal, the capability is now spent.", {
+    id: string,
+    use: nullable(ToolUse),
+    refusal: nullable(string),
+    flow: nullable(Flow),
+  }),
+  record("RequestReviewed", "A request as a vote or its expiry left it, changed or not.", { request: Request }),
+  record("AgentTokenIssued", "The front may sign this token.", { token: TokenSubject }),
+  record("SigningKeyAdded", "Fronts will now accept what this key signs.", { id: string }),
   record("DegradedAnswerRecorded", "What a front told an agent while no verdict came.", {
     use: ToolUse,
     role: nullable(string),
@@ -91,7 +80,15 @@ const Outcome = oneOf(
   }),
   record("NothingChanged", "The input asked for what was already so.", {}),
   record("Rejected", "The input had no effect.", {
-    reason: enumeration("RejectionReason", ["key_revoked", "not_found", "conflict", "undecodable", "engine_error"]),
+    reason: enumeration("RejectionReason", [
+      "key_revoked",
+      "token_revoked",
+      "forbidden",
+      "not_found",
+      "conflict",
+      "undecodable",
+      "engine_error",
+    ]),
     message: string,
   }),
 );

@@ -1,5 +1,7 @@
-import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
-import { AgentStatus, Classification, KeyScope, Mode, Path } from "./vocabulary.ts";
+import { boolean, bytes, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { Backlog, Hold, Request } from "./approvals.ts";
+import { Capability, IdentityProvider, Instance, SigningKey } from "./tokens.ts";
+import { AgentStatus, Classification, Evidence, KeyScope, Mode, Path } from "./vocabulary.ts";
 
 const Tenant = record("Tenant", "A tenant's settings and counters.", {
   name: string,
@@ -71,9 +73,7 @@ export const AuditEntry = record("AuditEntry", "An admin action, done or refused
 });
 export type AuditEntry = Infer<typeof AuditEntry>;
 
-export const Evidence = enumeration("Evidence", ["authorized", "observed", "simulated", "merged"]);
-
-export const Fact = record("Fact", "One read, with the labels it had at the time.", {
+export const Fact = record("Fact", "The latest of `count` like reads, with the labels it had at the time.", {
   tool: string,
   route: string,
   apps: list(string),
@@ -84,6 +84,9 @@ export const Fact = record("Fact", "One read, with the labels it had at the time
   path: Path,
   toolCallId: string,
   inputSources: list(string),
+  principal: nullable(string),
+  count: long,
+  firstSequence: long,
   sequence: long,
   atMs: long,
 });
@@ -102,13 +105,6 @@ export type MergedFacts = Infer<typeof MergedFacts>;
 const Lineage = record("Lineage", "What a session or a principal has read, oldest first.", {
   facts: list(Fact),
   merged: nullable(MergedFacts),
-});
-
-const Hold = record("Hold", "The latest approval request for one exact call.", {
-  requestId: string,
-  rules: list(string),
-  requiredApprovals: long,
-  expiresAtMs: long,
 });
 
 const Sender = record("Sender", "The event numbers seen from one sender, as inclusive ranges in rising order.", {
@@ -133,7 +129,13 @@ export const EntityState = oneOf(
   PolicyVersion,
   AuditEntry,
   Lineage,
+  Request,
   Hold,
+  Backlog,
+  SigningKey,
+  IdentityProvider,
+  Instance,
+  Capability,
   Sender,
   Head,
   Checkpoint,

@@ -1,41 +1,8 @@
 import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
-import { AgentStatus, EventId, Exposure, Mode, Path, Sealed } from "./vocabulary.ts";
-
-export const ToolUse = record("ToolUse", "Who used which tool. A call and its output share this.", {
-  agent: string,
-  session: nullable(string),
-  user: nullable(string),
-  tool: string,
-  route: string,
-  toolCallId: string,
-  argumentsDigest: nullable(string),
-  path: Path,
-});
-export type ToolUse = Infer<typeof ToolUse>;
-
-const Assessment = record("Assessment", "The exposure that the front worked out. It counts under that version only.", {
-  policyVersion: long,
-  exposure: Exposure,
-});
-
-const Call = record("Call", "A tool call that waits for a verdict.", {
-  use: ToolUse,
-  role: nullable(string),
-  agentHeader: nullable(string),
-  workflow: string,
-  inputSources: list(string),
-  arguments: Sealed,
-  assessment: nullable(Assessment),
-  flowControlOff: boolean,
-});
-export type Call = Infer<typeof Call>;
-
-const Output = record("Output", "A tool's output, without its text.", {
-  use: ToolUse,
-  arguments: nullable(Sealed),
-});
-export type Output = Infer<typeof Output>;
+import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
+import { AgentStatus, EventId, Mode, Sealed } from "./vocabulary.ts";
 
 const AgentPatch = record("AgentPatch", "The parts of a profile to replace. Null leaves a part as it is.", {
   name: nullable(string),
@@ -70,6 +37,33 @@ const EventBody = oneOf(
   record("KeyCreated", "An admin or the operator issued a key.", { key: NewKey }),
   record("KeyRevoked", "An admin or the operator revoked a key.", { keyId: string }),
   record("ActionRefused", "A key tried what its scope forbids.", { action: string, target: string, reason: string }),
+  record("VoteCast", "Someone approved or denied a request. An approver's key votes as itself, whoever is named.", {
+    requestId: string,
+    approves: boolean,
+    approver: string,
+    reason: string,
+  }),
+  record("RequestOverdue", "By the approvals service's clock, a request has run out.", { requestId: string }),
+  record("FindingDismissed", "An admin called tags false, on `count` of the reads that one fact stands for.", {
+    session: string,
+    factSequence: long,
+    tags: nullable(list(string)),
+    count: long,
+    reason: string,
+  }),
+  record("SigningKeyPublished", "A service will sign with this key.", { key: SigningKey, keptMs: long }),
+  record("IdentityProviderSet", "Null removes it.", { provider: nullable(IdentityProvider) }),
+  record("AgentTokenRequested", "A harness asked for an agent's token.", { token: TokenSubject }),
+  record("InstanceRevoked", "Someone ended an instance's tokens and capabilities.", {
+    instance: string,
+    reason: string,
+  }),
+  record("CapabilityPresented", "A tool server asked to spend one. The refusal is the front's, if it had one.", {
+    id: string,
+    refusal: nullable(string),
+    flowControlOff: boolean,
+  }),
+  record("CapabilityRevoked", "Someone ended one capability.", { id: string, reason: string }),
 );
 export type EventBody = Infer<typeof EventBody>;
 export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;

@@ -1,6 +1,7 @@
 import {
   CHECKPOINT_KEY,
   type Revision,
+  SNAPSHOT_TOPICS,
   type SnapshotEntry,
   type SnapshotTopic,
   snapshotRecord,
@@ -66,9 +67,7 @@ export class Checkpoints {
       { key: CHECKPOINT_KEY, version: offset, entity },
       { key: CHECKPOINT_KEY, version: lastOffset, entity: null },
     ];
-    // A rebuild trusts the checkpoint in `lineage` for both topics, so that one goes last.
-    await this.#append("control", checkpoint);
-    await this.#append("lineage", checkpoint);
+    for (const topic of SNAPSHOT_TOPICS) await this.#append(topic, checkpoint);
 
     const superseded = [...unsaved].flatMap(([key, { savedVersion }]) =>
       savedVersion === null ? [] : [{ key, version: savedVersion }],
@@ -81,7 +80,7 @@ export class Checkpoints {
   }
 
   async #appendEach(entries: readonly SnapshotEntry[]): Promise<void> {
-    for (const topic of ["control", "lineage"] as const) {
+    for (const topic of SNAPSHOT_TOPICS) {
       await this.#append(
         topic,
         entries.filter(({ key }) => snapshotTopicOf(key) === topic),

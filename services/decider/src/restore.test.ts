@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { entityKey, isExpired } from "@headgate/engine";
-import { eventPosting, foldDecision, readDecisions } from "@headgate/history";
+import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/history";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";
@@ -21,7 +21,16 @@ const MINUTE_MS = 60_000;
 const SESSIONS = ["a", "b", "c", "d"];
 
 function output(session, tool) {
-  const use = { agent: "bot", session, user: null, tool, route: "", toolCallId: "", argumentsDigest: null };
+  const use = {
+    agent: "bot",
+    session,
+    user: null,
+    instance: null,
+    tool,
+    route: "",
+    toolCallId: "",
+    argumentsDigest: null,
+  };
   return { kind: "OutputScanned", output: { use: { ...use, path: "tool_output" }, arguments: null }, tags: ["PII"] };
 }
 
@@ -56,7 +65,7 @@ function openWorld() {
       throw new Error("the connection was lost");
     },
     async *read(at, options) {
-      const isCleaned = world.isCompacted && ["lineage", "control"].includes(at.topic);
+      const isCleaned = world.isCompacted && SNAPSHOT_TOPICS.includes(at.topic);
       const kept = isCleaned ? new Set((await survivors(at.topic)).map(({ offset }) => offset)) : null;
       for await (const { records, nextOffset } of real.read(at, options)) {
         const left = records.filter(({ offset }) => kept?.has(offset) ?? true);
@@ -124,7 +133,7 @@ const event = fc.oneof(
 const life = fc.record({
   events: fc.array(event, { minLength: 1, maxLength: 4 }),
   laterMinutes: fc.constantFrom(0, 0, 40, 70),
-  failure: fc.option(fc.record({ appendsLeft: fc.nat(9), lands: fc.boolean() })),
+  failure: fc.option(fc.record({ appendsLeft: fc.nat(10), lands: fc.boolean() })),
   losesView: fc.boolean(),
   isCompacted: fc.boolean(),
 });

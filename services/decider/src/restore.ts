@@ -7,6 +7,7 @@ import {
   type Revision,
   readDecisions,
   readSnapshot,
+  SNAPSHOT_TOPICS,
   type SnapshotTopic,
 } from "@headgate/history";
 import { Checkpoints } from "./checkpoints.ts";
@@ -24,9 +25,11 @@ export async function restore(shift: Shift): Promise<Restored> {
   const vouched = await vouchedMark(shift);
   await (vouched === null ? view.reset(ownMark) : view.apply(vouched, ownMark, []));
   const state = new WorkingSet(view, ownMark, shift.settings.cachedFactsMax);
-  // In this order, `control` is at least as new as the checkpoint that `lineage` gave.
-  const litter =
-    vouched === null ? [...(await fill(shift, state, "lineage")), ...(await fill(shift, state, "control"))] : [];
+  let litter: Revision[] = [];
+  // In this order, the other topics are at least as new as the checkpoint that `lineage` gave.
+  for (const topic of vouched === null ? SNAPSHOT_TOPICS.toReversed() : []) {
+    litter = litter.concat(await fill(shift, state, topic));
+  }
 
   await state.load([CHECKPOINT_KEY]);
   const checkpoint = state.get(CHECKPOINT_KEY);
@@ -79,7 +82,7 @@ async function vouchedMark(shift: Shift): Promise<string | null> {
 async function fill(shift: Shift, state: WorkingSet, topic: SnapshotTopic): Promise<Revision[]> {
   const litter = new Map<string, Revision>();
   for await (const batch of readSnapshot(shift, { topic, partition: shift.partition }, shift.signal)) {
-    const entries = topic === "control" ? batch.filter(({ key }) => key !== CHECKPOINT_KEY) : batch;
+    const entries = topic === "lineage" ? batch : batch.filter(({ key }) => key !== CHECKPOINT_KEY);
     await state.load(entries.map(({ key }) => key));
     const expired: Revision[] = [];
     for (const { key, version, entity } of entries) {

@@ -1,5 +1,5 @@
 import { decide, ENGINE_VERSION, type JsonObject, type Ruling } from "@headgate/engine";
-import { nextLink } from "@headgate/history";
+import { NO_TENANT, nextLink } from "@headgate/history";
 import { type Decision, type Sealed, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
@@ -7,7 +7,7 @@ import type { WorkingSet } from "./working-set.ts";
 export type Arrival = { readonly event: ToolEvent | Undecodable; readonly inputOffset: number; readonly atMs: number };
 
 /** An undecodable record names no tenant, so its decision goes in the partition's own chain. */
-const NO_ORIGIN = { tenant: "", id: null, keyId: null, traceparent: null };
+const NO_ORIGIN = { tenant: NO_TENANT, id: null, keyId: null, traceparent: null };
 
 export type Attempt =
   | { readonly kind: "decided"; readonly decision: Decision }
@@ -21,7 +21,9 @@ export function attempt({ sealer, logger }: Shift, state: WorkingSet, { event, i
   const openArguments = (owner: string, sealed: Sealed): JsonObject =>
     JSON.parse(sealer.open(owner, sealed).toString());
   const ruling =
-    event instanceof Undecodable ? rejection(event) : decide({ event, sequence, atMs, openArguments }, state.get);
+    event instanceof Undecodable
+      ? rejection(event)
+      : decide({ event, sequence, inputOffset, atMs, openArguments }, state.get);
   if (state.isMissingSome) return { kind: "state-missing" };
   if (ruling === null) return { kind: "repeat" };
 

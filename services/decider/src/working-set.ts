@@ -1,6 +1,6 @@
 import type { State } from "@headgate/engine";
 import type { SetEntity } from "@headgate/history";
-import type { Entity } from "@headgate/schemas";
+import type { Entity, EntityState } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 import type { StateView } from "./view/port.ts";
 
@@ -9,6 +9,15 @@ export type Unsaved = { entity: Entity; readonly savedVersion: number | null };
 
 const ABSENT = Symbol("absent");
 const LOAD_KEYS_MAX = 10_000;
+
+const FACT_BYTES = 256;
+
+/** In facts, or their like in memory. */
+function weightOf(state: EntityState): number {
+  if (state.kind === "Lineage") return state.facts.length;
+  if (state.kind === "Request") return state.violations.reduce((sum, { sources }) => sum + 1 + sources.length, 1);
+  return state.kind === "Capability" ? Math.ceil((state.arguments?.ciphertext.length ?? 0) / FACT_BYTES) : 0;
+}
 
 /**
  * The entities that the batch in hand reads and changes, over a cache of hot ones, over the view. The cache is sound
@@ -27,8 +36,7 @@ export class WorkingSet {
     this.#mark = mark;
     this.#cache = new LRUCache({
       maxSize: cachedFactsMax,
-      sizeCalculation: (entity) =>
-        (entity !== ABSENT && entity.state.kind === "Lineage" ? entity.state.facts.length : 0) + 1,
+      sizeCalculation: (entity) => 1 + (entity === ABSENT ? 0 : weightOf(entity.state)),
     });
   }
 

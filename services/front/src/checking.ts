@@ -1,14 +1,16 @@
-import { assess, degradedVerdict, type JsonObject } from "@headgate/engine";
+import { assess, type Contents, degradedVerdict } from "@headgate/engine";
 import { eventPosting } from "@headgate/history";
 import type { Call, EventId, ToolUse, Verdict } from "@headgate/schemas";
-import { sealArguments } from "./arguments.ts";
+import { type Arguments, sealArguments } from "./arguments.ts";
 import type { Front } from "./parts.ts";
 import { OVERLOADED, outcomeOf, Refusal } from "./refusal.ts";
 import type { Sender } from "./stream/stream.ts";
 
-export type CallRequest = Pick<Call, "role" | "agentHeader" | "workflow" | "inputSources"> & {
+export type CallRequest = Pick<Call, "role" | "agentHeader" | "tokenKeyId" | "workflow" | "inputSources" | "proof"> & {
   readonly use: Omit<ToolUse, "argumentsDigest">;
-  readonly arguments: JsonObject;
+  readonly arguments: Arguments;
+  /** For a call that asks for a capability. */
+  readonly mint?: { readonly resource: string; readonly ttlMs: number };
 };
 
 export type Checked = { readonly verdict: Verdict; readonly degraded: boolean };
@@ -25,20 +27,25 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
   if (reply.kind === "overloaded") throw new Refusal(503, OVERLOADED);
   const checked =
     reply.kind === "outage"
-      ? { verdict: answerAlone(front, sender, call, request.arguments, reply.id), degraded: true }
+      ? { verdict: answerAlone(front, sender, call, contentsOf(request), reply.id), degraded: true }
       : { verdict: outcomeOf(reply, "CallJudged").verdict, degraded: false };
   metrics.checks.inc({ action: checked.verdict.action });
   metrics.checkSeconds.observe((performance.now() - startedAtMs) / 1000);
   return checked;
 }
 
-function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
-  const { role, agentHeader, workflow, inputSources } = request;
-  const { sealed, digest } = sealArguments(sealer, tenant, request.arguments);
+function contentsOf({ arguments: { values }, mint }: CallRequest): Contents {
+  return { arguments: () => values, resource: () => mint?.resource };
+}
+
+export function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
+  const { role, agentHeader, tokenKeyId, workflow, inputSources, proof, mint } = request;
+  const { sealed, digest } = sealArguments(sealer, tenant, request.arguments.canonical);
+  const resource = mint && sealArguments(sealer, tenant, Buffer.from(JSON.stringify({ resource: mint.resource })));
   const use = { ...request.use, argumentsDigest: digest };
   let assessment: Call["assessment"] = null;
   try {
-    assessment = assess(use, () => request.arguments, stream.control.of(tenant));
+    assessment = assess(use, contentsOf(request), stream.control.of(tenant));
   } catch (err) {
     logger.error({ err, tenant }, "the engine failed on a call, which is left to the decider");
   }
@@ -46,18 +53,21 @@ function callOf({ stream, sealer, settings, logger }: Front, tenant: string, req
     use,
     role,
     agentHeader,
+    tokenKeyId,
     workflow,
     inputSources,
     arguments: sealed,
     assessment,
     flowControlOff: settings.flowControlOff,
+    proof,
+    mint: mint && resource ? { resource: resource.sealed, resourceDigest: resource.digest, ttlMs: mint.ttlMs } : null,
   };
 }
 
-function answerAlone(front: Front, sender: Sender, call: Call, args: JsonObject, supersedes: EventId): Verdict {
+function answerAlone(front: Front, sender: Sender, call: Call, contents: Contents, supersedes: EventId): Verdict {
   const { stream, settings, metrics } = front;
   const reason = `no decision within ${settings.decisionTimeoutMs} ms`;
-  const verdict = degradedVerdict(call, () => args, sender.keyId, stream.control.of(sender.tenant), reason);
+  const verdict = degradedVerdict(call, contents, sender.keyId, stream.control.of(sender.tenant), reason);
   const body = { kind: "CallDegraded", call, supersedes, allowed: verdict.allowed, reason } as const;
   const isKept = stream.spool.keep([eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body })]);
   if (verdict.allowed && !isKept) throw new Refusal(503, SPOOL_FULL);

@@ -22,5 +22,13 @@ export const limits = {
   agentToolsMax: 200,
   agentRolesMax: 100,
   agentPermissionsCharsMax: 65_536,
+  tokenCharsMax: 16_384,
+  agentTokenSecondsMax: 900,
+  capabilitySecondsMax: 60,
+  scopeConstraintsMax: 16,
+  providerKeysMax: 20,
+  waitSecondsMax: 60,
+  /** Long polls on one front. A tenant may have half. */
+  waitsMax: 10_000,
   pageMax: 1000,
 } as const;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
@@ -5,10 +6,12 @@ import type { Logger } from "pino";
 import { closerOf } from "./closing.ts";
 import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
 import { buildServer } from "./http/server.ts";
+import { openSigner } from "./identity/signing-keys.ts";
 import { createMetrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 
+export { hostPattern } from "./allowed-hosts.ts";
 export type { FirstKey, FirstKeys } from "./first-tenant.ts";
 export { type FrontSettings, tenantId } from "./settings.ts";
 
@@ -33,7 +36,11 @@ export type RunningFront = {
 
 export async function startFront({ log, codecs, sealer, settings, logger, signal }: FrontParts): Promise<RunningFront> {
   const stream = new Stream({ log, codecs }, settings, logger);
-  const front = { stream, sealer, settings, logger, metrics: createMetrics(() => stream.spool.bytes) };
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  const signer = openSigner(stream, settings.keyRotationMs);
+  const metrics = createMetrics(() => stream.spool.bytes);
+  const front = { stream, sealer, signer, stopping: stopping.signal, settings, logger, metrics };
   let markStarted = (): void => {};
   const started = new Promise<void>((resolve) => {
     markStarted = resolve;
@@ -42,12 +49,13 @@ export async function startFront({ log, codecs, sealer, settings, logger, signal
   const close = closerOf(server, CLOSING_GRACE_MS);
   const stop = async (): Promise<void> => {
     markStarted();
+    stopping.abort();
     await close();
     await stream.close();
   };
   try {
     // An empty view must never pass for a tenant with no policy.
-    while (!(await stream.catchUp())) await sleep(RETRY_MS, undefined, { signal });
+    while (!(await stream.catchUp()) || !stream.queries.isListening) await sleep(RETRY_MS, undefined, { signal });
     // The port comes before the keys: generated ones are shown once, which a start that then failed could not do.
     const url = await server.listen({ host: settings.host, port: settings.port });
     const firstKeys = await ensureFirstTenant(front, signal);

@@ -1,8 +1,8 @@
-import { failsClosed, type JsonObject, policyInForce, UNSCANNED_TAG } from "@headgate/engine";
+import { failsClosed, policyInForce, UNSCANNED_TAG } from "@headgate/engine";
 import { eventPosting, type Posting } from "@headgate/history";
 import { partitionOf } from "@headgate/log";
 import type { Origin, Output, ToolUse } from "@headgate/schemas";
-import { sealArguments } from "./arguments.ts";
+import { type Arguments, sealArguments } from "./arguments.ts";
 import { SPOOL_FULL } from "./checking.ts";
 import type { Front } from "./parts.ts";
 import { accepted, outcomeOf, Refusal } from "./refusal.ts";
@@ -14,7 +14,7 @@ const CHUNK_WAIT_MS = 500;
 
 export type OutputRequest = {
   readonly use: Omit<ToolUse, "argumentsDigest">;
-  readonly arguments: JsonObject | null;
+  readonly arguments: Arguments | null;
   readonly json: string;
   /** False if the log was out of reach as the request arrived. */
   readonly isLogUp: boolean;
@@ -25,7 +25,7 @@ export type Recorded = { readonly tags: readonly string[]; readonly allowed: boo
 /** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
 export async function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
   const { stream, sealer, settings, metrics } = front;
-  const args = request.arguments && sealArguments(sealer, sender.tenant, request.arguments);
+  const args = request.arguments && sealArguments(sealer, sender.tenant, request.arguments.canonical);
   const output = { use: { ...request.use, argumentsDigest: args?.digest ?? null }, arguments: args?.sealed ?? null };
   const scan = stream.originFor(sender, "recorder");
   const chunks = chunksOf(front, scan, output, Buffer.from(request.json));

@@ -1,4 +1,5 @@
 import type { Sealer } from "@headgate/sealing";
+import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import type { Metrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
@@ -8,6 +9,10 @@ import type { Stream } from "./stream/stream.ts";
 export type Front = {
   readonly stream: Stream;
   readonly sealer: Sealer;
+  /** For agent tokens and capabilities. It cannot sign a grant. */
+  readonly signer: Signer;
+  /** Aborts when the server begins to stop. */
+  readonly stopping: AbortSignal;
   readonly settings: FrontSettings;
   readonly metrics: Metrics;
   readonly logger: Logger;

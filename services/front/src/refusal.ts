@@ -13,6 +13,13 @@ export class Refusal extends Error {
   }
 }
 
+/** Its body has `error` beside `detail`, so that a client can tell when to fetch a new token. */
+export class BadAgentToken extends Refusal {
+  constructor(detail: string) {
+    super(401, detail);
+  }
+}
+
 /** One fault in a request, as FastAPI reports it. `loc` is "body", "query", "path" or "header", and then the field. */
 export type Problem = { readonly loc: readonly PropertyKey[]; readonly msg: string; readonly type: string };
 
@@ -23,7 +30,14 @@ export function unprocessable(problem: Problem): Refusal {
 export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";
 export const OVERLOADED = "The decider is overloaded. Try again.";
 
-const REJECTION_STATUS = { key_revoked: 401, not_found: 404, conflict: 409, undecodable: 503, engine_error: 503 };
+const REJECTION_STATUS = {
+  key_revoked: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  undecodable: 503,
+  engine_error: 503,
+};
 
 /** The decision on an event that took effect. Anything else becomes the request's refusal. */
 export function accepted(reply: Reply): Decision {
@@ -31,8 +45,9 @@ export function accepted(reply: Reply): Decision {
     throw new Refusal(503, "No decision came in time. A change may still take effect: check before you repeat it.");
   }
   const { outcome } = reply.decision;
-  if (outcome.kind === "Rejected") throw new Refusal(REJECTION_STATUS[outcome.reason], outcome.message);
-  return reply.decision;
+  if (outcome.kind !== "Rejected") return reply.decision;
+  const { reason, message } = outcome;
+  throw reason === "token_revoked" ? new BadAgentToken(message) : new Refusal(REJECTION_STATUS[reason], message);
 }
 
 export function outcomeOf<Kind extends Outcome["kind"]>(reply: Reply, kind: Kind): OutcomeOf<Kind> {

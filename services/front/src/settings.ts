@@ -17,6 +17,9 @@ export type FrontSettings = {
   readonly spoolBytesMax: number;
   readonly decisionTimeoutMs: number;
   readonly inFlightMax: number;
+  readonly keyRotationMs: number;
+  /** The hosts that a tenant may have this server call. */
+  readonly allowedHosts: readonly string[];
   readonly writeGate: WriteGate;
   readonly flowControlOff: boolean;
   readonly operatorKey: string | undefined;

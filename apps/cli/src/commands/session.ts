@@ -4,6 +4,8 @@ import { anything, FLOW_CONTROL, request, segment } from "../api.ts";
 import { printJson, printTable, timeOf } from "../print.ts";
 
 const Read = z.looseObject({
+  record_id: z.number(),
+  repeats: z.number(),
   at: z.number(),
   tool: z.string(),
   apps: z.array(z.string()),
@@ -13,7 +15,7 @@ const Read = z.looseObject({
 });
 
 export function addSession(program: Command): void {
-  const session = program.command("session").description("show or clear what a session has read");
+  const session = program.command("session").description("show or clear what a session has read, or dismiss a finding");
 
   session
     .command("show", { isDefault: true })
@@ -28,15 +30,17 @@ export function addSession(program: Command): void {
       );
       if (json) return printJson(answer);
       if (answer.records.length === 0) return console.log("The session holds nothing classified or tagged.");
-      const rows = answer.records.map(({ at, tool, apps, classification, tags, evidence }) => [
+      const rows = answer.records.map(({ record_id, repeats, at, tool, apps, classification, tags, evidence }) => [
+        String(record_id),
         timeOf(at),
         tool,
         apps.join(", "),
         classification ?? "",
         tags.join(", "),
         evidence,
+        String(repeats),
       ]);
-      printTable(["AT", "TOOL", "APPS", "CLASSIFICATION", "TAGS", "EVIDENCE"], rows);
+      printTable(["RECORD", "AT", "TOOL", "APPS", "CLASSIFICATION", "TAGS", "EVIDENCE", "REPEATS"], rows);
     });
 
   session
@@ -46,5 +50,24 @@ export function addSession(program: Command): void {
     .action(async (id) => {
       await request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${segment(id)}`);
       console.log("The session is cleared.");
+    });
+
+  session
+    .command("dismiss")
+    .description("take a false finding off one record, and leave the rest; this is audited")
+    .argument("<id>")
+    .argument("<record>", "its number in `session show`")
+    .requiredOption("--reason <text>", "why the finding is false")
+    .option("--tags <tags>", "only these of its tags, with commas between")
+    .option("--repeats <count>", "how many of the record's reads were false", "1")
+    .action(async (id, record, { reason, tags, repeats }) => {
+      const body = {
+        record_id: Number(record),
+        reason,
+        tags: tags?.split(",").map((tag) => tag.trim()),
+        repeats: Number(repeats),
+      };
+      await request(anything, "POST", `${FLOW_CONTROL}/sessions/${segment(id)}/dismiss`, body);
+      console.log("The finding is dismissed.");
     });
 }

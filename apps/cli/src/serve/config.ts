@@ -1,12 +1,13 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { tenantId } from "@headgate/front";
+import { hostPattern, tenantId } from "@headgate/front";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
 
 const whole = (min: number, max: number) =>
   z.coerce.number("must be a number").int("must be a whole number").min(min).max(max);
 const key = z.string().regex(/^[\x21-\x7e]{1,512}$/, "must be printable ASCII with no spaces, as it goes in a header");
+const commaList = z.string().transform((list) => list.split(",").map((item) => item.trim()));
 const word = <const Word extends string>(words: readonly Word[]) => z.string().toLowerCase().pipe(z.enum(words));
 
 const Environment = z
@@ -17,9 +18,7 @@ const Environment = z
     HEADGATE_ADMIN_KEY: key.optional(),
     HEADGATE_RUNTIME_KEY: key.optional(),
     HEADGATE_OPERATOR_KEY: key.optional(),
-    HEADGATE_KAFKA_BROKERS: z
-      .string()
-      .transform((list) => list.split(",").map((broker) => broker.trim()))
+    HEADGATE_KAFKA_BROKERS: commaList
       .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, "must be host:port, with commas between")))
       .optional(),
     HEADGATE_KAFKA_SESSION_TIMEOUT_MS: whole(1000, 300_000).optional(),
@@ -37,6 +36,8 @@ const Environment = z
     HEADGATE_SPOOL_BYTES_MAX: whole(0, 2 ** 32).default(128 * 1024 * 1024),
     HEADGATE_CHECKPOINT_INTERVAL_MS: whole(10, 3_600_000).default(30_000),
     HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(100_000),
+    HEADGATE_SIGNING_KEY_ROTATION_MS: whole(1000, 30 * 86_400_000).default(86_400_000),
+    HEADGATE_ALLOWED_HOSTS: commaList.pipe(z.array(hostPattern)).default([]),
     HEADGATE_LOG_LEVEL: word(["debug", "info", "warn", "error", "silent"]).optional(),
     SHIELD_XFLOW: word(["on", "1", "true", "yes", "off", "0", "false", "no"]).default("on"),
     SHIELD_REGISTRY_WRITE_SCOPE: word(["off", "warn", "enforce"]).default("enforce"),
@@ -80,6 +81,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       checkpointIntervalMs: variables.HEADGATE_CHECKPOINT_INTERVAL_MS,
       cachedFactsMax: variables.HEADGATE_CACHED_FACTS_MAX,
     },
+    approvals: { keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS },
     front: {
       host: variables.HEADGATE_HOST,
       port: variables.HEADGATE_PORT,
@@ -89,6 +91,8 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       spoolBytesMax: variables.HEADGATE_SPOOL_BYTES_MAX,
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,
       inFlightMax: variables.HEADGATE_IN_FLIGHT_MAX,
+      keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS,
+      allowedHosts: variables.HEADGATE_ALLOWED_HOSTS,
       writeGate: variables.SHIELD_REGISTRY_WRITE_SCOPE,
       flowControlOff: ["off", "0", "false", "no"].includes(variables.SHIELD_XFLOW),
       operatorKey: variables.HEADGATE_OPERATOR_KEY,

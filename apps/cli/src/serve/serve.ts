@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { startApprovals } from "@headgate/approvals";
 import { startDecider } from "@headgate/decider";
 import { startFront } from "@headgate/front";
 import { startRecorder } from "@headgate/recorder";
@@ -59,6 +60,14 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
     const workerFile = fileURLToPath(new URL("scan-worker.js", import.meta.url));
     const recorder = startRecorder({ ...shared, workerFile, logger: logger.child({ service: "recorder" }) });
     joining.push(recorder.then((member) => lifetime.keep(member, () => member.leave())));
+  }
+  if (services.has("approvals")) {
+    const approvals = startApprovals({
+      ...shared,
+      ...config.approvals,
+      logger: logger.child({ service: "approvals" }),
+    });
+    joining.push(approvals.then((member) => lifetime.keep(member, () => member.leave())));
   }
   await Promise.all(joining);
   if (!services.has("front"))

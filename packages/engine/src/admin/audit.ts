@@ -18,7 +18,7 @@ export function audited(
   const tenant = rest.tenant ?? draft.read("Tenant");
   if (!tenant) return unknownTenant(draft);
   const { keyId } = draft.origin;
-  const key = keyId === null ? undefined : draft.read("ApiKey", keyId)?.key;
+  const { key } = draft;
   const actor = { keyId, keyName: key?.name ?? null, keyScope: key?.scope ?? null };
   const entry = { sequence: draft.sequence, atMs: draft.atMs, action, target, refused, detail, ...actor };
   const counter = refused ? "actionsRefused" : "actionsDone";

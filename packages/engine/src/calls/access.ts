@@ -1,12 +1,13 @@
 import type { Call, Denial } from "@headgate/schemas";
 import { compileGlobs } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
 
 const matchers = new WeakMap<readonly string[], (tool: string) => boolean>();
 
 /** Why this agent may not use this tool at all, whatever it has read. */
 export function accessDenial(
-  { use, role, agentHeader }: Call,
+  { use, role, agentHeader }: Pick<Call, "use" | "role" | "agentHeader">,
   keyId: string | null,
   state: TenantState,
 ): Denial | null {
@@ -41,4 +42,9 @@ function holds(globs: readonly string[], tool: string): boolean {
   const matches = matchers.get(globs) ?? compileGlobs(globs);
   matchers.set(globs, matches);
   return matches(tool);
+}
+
+export function unreadablePolicy({ errors }: PolicyInForce): Denial | null {
+  if (errors.length === 0) return null;
+  return { guardrail: "cross_app_flow", message: `Cross-app flow policy is stored but invalid: ${errors[0]}` };
 }

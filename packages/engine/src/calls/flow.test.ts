@@ -6,7 +6,14 @@ import { call, mail, POLICY, publish, read, saved, scanned, tenantMode, wait } f
 const WEB = { tool: "web_post", apps: ["web"], exposure: "public" };
 const LEAK = "confidential data from crm (crm_get) may not be sent to web (web_post, public destination)";
 const NOBODY = "the call has no session_id and no principal";
-const QUIET = { mode: "enforce", destination: WEB, violations: [], unevaluatedBecause: null, request: null };
+const QUIET = {
+  mode: "enforce",
+  destination: WEB,
+  violations: [],
+  unevaluatedBecause: null,
+  request: null,
+  approval: null,
+};
 
 const toWeb = (id, source, fields = {}) => ({ id, source, destination: { apps: "web" }, ...fields });
 const told = ({ allowed, action, flow }) => [allowed, action, flow.effect, flow.message];
@@ -29,7 +36,7 @@ describe("the flow result", () => {
 
   test("blocks with the rule and the read behind it", () => {
     const source = { tool: "crm_get", route: "", apps: ["crm"], classification: "confidential", tags: [] };
-    const origin = { evidence: "authorized", path: "tool_check", toolCallId: "tc_1", scope: "session" };
+    const origin = { evidence: "authorized", path: "tool_check", toolCallId: "tc_1", scope: "session", count: 1 };
     const violation = {
       ruleId: "no-publishing",
       action: "block",

@@ -27,6 +27,7 @@ export function judgeFlow(
     violations,
     unevaluatedBecause: null,
     request: null,
+    approval: null,
   };
 }
 
@@ -48,5 +49,6 @@ export function unevaluatedFlow(policy: Policy, destination: Destination, reason
     violations: [],
     unevaluatedBecause: reason,
     request: null,
+    approval: null,
   };
 }

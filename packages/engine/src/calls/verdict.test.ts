@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { assess, degradedVerdict } from "../index.ts";
 import { blocked, fact, given, givenNoPolicy, held, passed } from "../testing/driver.ts";
-import { call, degraded, event, mail, publish, read, saved, tenantMode, withId } from "../testing/steps.ts";
+import { call, contents, degraded, event, mail, publish, read, saved, tenantMode, withId } from "../testing/steps.ts";
 
 const LOST = { sender: "lost", number: 1 };
 
 describe("a front that gets no decision", () => {
   function answer(driver, { key, body }) {
-    const { action, denial, flow } = degradedVerdict(body.call, () => ({}), key, driver.tenant, "timed out");
+    const { action, denial, flow } = degradedVerdict(body.call, contents({}), key, driver.tenant, "timed out");
     return [action, denial?.message ?? flow?.message];
   }
 
@@ -62,7 +62,7 @@ describe("a degraded answer", () => {
 
 describe("the front's assessment", () => {
   test("names the exposure and the policy version that gave it", () => {
-    const assessIn = ({ tenant }) => assess(mail().body.call.use, () => ({ to: "eve@rival.io" }), tenant);
+    const assessIn = ({ tenant }) => assess(mail().body.call.use, contents({ to: "eve@rival.io" }), tenant);
     expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external" });
     expect(assessIn(givenNoPolicy())).toBeNull();
   });

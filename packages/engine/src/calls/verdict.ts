@@ -1,45 +1,57 @@
-import type { BodyOf, Call, Denial, Destination, Flow, Outcome, Verdict } from "@headgate/schemas";
+import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
+import { hold } from "../approvals/hold.ts";
+import { spend } from "../approvals/spend.ts";
 import { heldBy, holdersOf, remember, renew } from "../lineage/holders.ts";
-import type { JsonObject } from "../policy/index.ts";
-import type { Draft } from "../state/draft.ts";
+import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
-import { type PolicyInForce, policyInForce } from "../state/in-force.ts";
+import { type PolicyInForce, policyFor, policyInForce, tenantMode } from "../state/in-force.ts";
 import { markSeen } from "../state/seen.ts";
-import { accessDenial } from "./access.ts";
+import { mintCapability } from "../tokens/capabilities.ts";
+import { tokenRevocation } from "../tokens/identities.ts";
+import { accessDenial, unreadablePolicy } from "./access.ts";
+import { aim, type Contents, sealedContents } from "./aim.ts";
 import { failsClosed, judgeFlow, unevaluatedFlow } from "./flow.ts";
-import { hold } from "./hold.ts";
 
-type Arguments = () => JsonObject;
-
-export function judgeCall(call: Call, args: Arguments, draft: Draft, inForce: PolicyInForce): Outcome {
+export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Outcome {
+  const revoked = tokenRevocation(call.use.instance, call.tokenKeyId, draft);
+  if (revoked !== null) return rejected("token_revoked", revoked);
   const policy = policyFor(call, inForce);
   const mode = tenantMode(draft);
   const holders = holdersOf(call.use, policy);
+  const contents = sealedContents(draft, call.arguments, call.mint?.resource);
   const denial = accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
   let flow: Flow | null = null;
   if (!denial && holders.session === null && holders.principal === null) {
-    flow = flowWithoutLineage(call, args, policy, "the call has no session_id and no principal");
+    flow = flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
   } else if (!denial && policy.active) {
-    const { destination, rules } = aim(call, args, policy.active, policy.version);
+    const { destination, rules } = aim(call, contents, policy.active, policy.version);
     if (rules.length > 0) flow = judgeFlow(policy.active.policy, destination, rules, heldBy(draft, holders, policy));
-    if (flow?.effect === "pending_confirmation" && mode === "enforce") flow = hold(flow, call.use, draft);
+    if (flow?.effect === "pending_confirmation" && mode === "enforce") {
+      flow = spend(flow, call, draft) ?? hold(flow, call, draft);
+    }
   }
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(call, verdict.allowed, draft, policy);
-  return { kind: "CallJudged", use: call.use, role: call.role, verdict };
+  const capability = verdict.allowed ? mintCapability(call, flow, draft) : null;
+  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability };
 }
 
 /** What a front answers when no decision comes. It knows the tenant's agents and policy, but no lineage. */
 export function degradedVerdict(
   call: Call,
-  args: Arguments,
+  contents: Contents,
   keyId: string | null,
   state: TenantState,
   reason: string,
 ): Verdict {
   const policy = policyFor(call, policyInForce(state));
-  const denial = accessDenial(call, keyId, state) ?? unreadablePolicy(policy);
-  return verdictOf(denial, denial ? null : flowWithoutLineage(call, args, policy, reason), tenantMode(state));
+  const denial = accessDenial(call, keyId, state) ?? unreadablePolicy(policy) ?? unspendable(call, reason);
+  return verdictOf(denial, denial ? null : flowWithoutLineage(call, contents, policy, reason), tenantMode(state));
+}
+
+/** Only the decider knows whether an approval has been used, so approvals fail closed under any policy. */
+function unspendable({ proof }: Call, reason: string): Denial | null {
+  return proof && { guardrail: "cross_app_flow", message: `Cross-app flow approval could not be checked: ${reason}` };
 }
 
 export function recordDegraded(body: BodyOf<"CallDegraded">, draft: Draft, inForce: PolicyInForce): Outcome {
@@ -57,30 +69,13 @@ export function blockedByError({ use, role }: Call): Outcome {
     use,
     role,
     verdict: verdictOf({ guardrail: "cross_app_flow", message }, null, "enforce"),
+    capability: null,
   };
 }
 
-/** Arguments can be megabytes, so the front reads them, and the tenant's one decider does so only after a save. */
-export function assess({ tool, route }: Call["use"], args: Arguments, state: TenantState): Call["assessment"] {
-  const { active, version } = policyInForce(state);
-  return active && { policyVersion: version, exposure: active.place(tool, route).exposureOf(args) };
-}
-
-function aim(
-  { use, assessment }: Call,
-  args: Arguments,
-  policy: NonNullable<PolicyInForce["active"]>,
-  version: number,
-) {
-  const placement = policy.place(use.tool, use.route);
-  const exposure = assessment?.policyVersion === version ? assessment.exposure : placement.exposureOf(args);
-  const destination: Destination = { tool: use.tool, apps: placement.apps, exposure };
-  return { destination, rules: placement.rulesFor(exposure), isRead: placement.classification !== null };
-}
-
-function flowWithoutLineage(call: Call, args: Arguments, policy: PolicyInForce, reason: string): Flow | null {
+function flowWithoutLineage(call: Call, contents: Contents, policy: PolicyInForce, reason: string): Flow | null {
   if (!policy.active) return null;
-  const { destination, rules, isRead } = aim(call, args, policy.active, policy.version);
+  const { destination, rules, isRead } = aim(call, contents, policy.active, policy.version);
   const isConcerned = rules.length > 0 || (isRead && failsClosed(policy.active.policy));
   return isConcerned ? unevaluatedFlow(policy.active.policy, destination, reason) : null;
 }
@@ -96,18 +91,4 @@ function verdictOf(denial: Denial | null, flow: Flow | null, mode: Verdict["mode
   const isDenied = action === "block" || action === "pending_confirmation";
   if (isDenied && mode === "monitor") return { allowed: true, action: "monitor", mode, denial, flow };
   return { allowed: !isDenied, action, mode, denial, flow };
-}
-
-/** With flow control off, reads are remembered as under no policy. */
-function policyFor({ flowControlOff }: Call, policy: PolicyInForce): PolicyInForce {
-  return flowControlOff ? { ...policy, active: null, errors: [] } : policy;
-}
-
-function unreadablePolicy({ errors }: PolicyInForce): Denial | null {
-  if (errors.length === 0) return null;
-  return { guardrail: "cross_app_flow", message: `Cross-app flow policy is stored but invalid: ${errors[0]}` };
-}
-
-function tenantMode(state: TenantState): Verdict["mode"] {
-  return state.read("Tenant")?.mode ?? "enforce";
 }

@@ -9,13 +9,24 @@ export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageC
   if (!change.fact) return lineage;
   const kept = factsKeptBeside(lineage, change.fact, change.landedScan);
   if (change.merged) kept.shift();
-  kept.push(change.fact);
+  kept.push(lineage.facts.reduce(withRepeat, change.fact));
   return { kind: "Lineage", facts: kept, merged: change.merged ?? lineage.merged };
 }
 
 /** The facts that a new one leaves standing, oldest first. */
 export function factsKeptBeside(lineage: Lineage, fact: Fact, landedScan: string | null): Fact[] {
   return lineage.facts.filter((old) => !repeats(fact, old) && (landedScan === null || old.awaitedScan !== landedScan));
+}
+
+/** A fact counts the reads that it stands in for, so that dismissing one finding leaves its like. */
+function withRepeat(fact: Fact, old: Fact): Fact {
+  if (!repeats(fact, old)) return fact;
+  return {
+    ...fact,
+    principal: fact.principal === old.principal ? fact.principal : null,
+    count: fact.count + old.count,
+    firstSequence: Math.min(fact.firstSequence, old.firstSequence),
+  };
 }
 
 export function isLabelled(fact: Pick<Fact, "classification" | "tags">): boolean {

@@ -26,11 +26,20 @@ export function holdersOf({ session, agent, user }: ToolUse, { saved }: PolicyIn
 }
 
 /** What the session and its principal hold, newest first. Where both hold a read, the session's copy is the one. */
-export function heldBy(state: TenantState, { session, principal }: Holders, policy: PolicyInForce): Reading[] {
-  const own = session === null ? [] : readingsOf(state.read("Lineage", session), "session", policy);
+export function heldBy(
+  state: TenantState,
+  { session, principal }: Holders,
+  policy: PolicyInForce,
+  counts?: (fact: Fact) => boolean,
+): Reading[] {
+  const heldIn = (holder: string, scope: Reading["scope"]): Reading[] => {
+    const readings = readingsOf(state.read("Lineage", holder), scope, policy);
+    return counts ? readings.filter(({ fact }) => counts(fact)) : readings;
+  };
+  const own = session === null ? [] : heldIn(session, "session");
   if (principal === null) return own.reverse();
   const ownIdentities = new Set(own.map(identity));
-  const carried = readingsOf(state.read("Lineage", principal), "principal", policy).filter(
+  const carried = heldIn(principal, "principal").filter(
     (reading) => reading.fact.evidence === "merged" || !ownIdentities.has(identity(reading)),
   );
   return [...own, ...carried].sort((a, b) => b.fact.sequence - a.fact.sequence);
@@ -45,6 +54,7 @@ export function factOf(
   { evidence, tags, inputSources, awaitedScan }: Observation,
   { active }: Pick<PolicyInForce, "active">,
   { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
+  principal: string | null = null,
 ): Fact {
   const { tool, route, path, toolCallId } = use;
   const placement = active?.place(tool, route);
@@ -61,6 +71,10 @@ export function factOf(
     path,
     toolCallId,
     inputSources,
+    // Only a finding can be dismissed, and only a dismissal asks where else its fact went.
+    principal: tags.length > 0 ? principal : null,
+    count: 1,
+    firstSequence: sequence,
     sequence,
     atMs,
   };
@@ -74,7 +88,7 @@ export function remember(
   landedScan: string | null = null,
 ): void {
   const { session, principal } = holdersOf(use, policy);
-  const fact = factOf(use, observation, policy, draft);
+  const fact = factOf(use, observation, policy, draft, principal);
   const addTo = (holder: string, expiresAtMs: number): void => {
     const lineage = draft.read("Lineage", holder) ?? EMPTY_LINEAGE;
     const kept = lineage.facts.length < stateLimits.factsMax ? [] : factsKeptBeside(lineage, fact, landedScan);

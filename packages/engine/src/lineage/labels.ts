@@ -92,6 +92,6 @@ function union(first: readonly string[], second: readonly string[]): readonly st
 }
 
 export function sourceOf({ fact, scope, apps, tags }: Reading, classification: Classification | null): Source {
-  const { tool, route, evidence, path, toolCallId, sequence, atMs } = fact;
-  return { tool, route, apps, classification, tags, evidence, path, toolCallId, scope, sequence, atMs };
+  const { tool, route, evidence, path, toolCallId, count, sequence, atMs } = fact;
+  return { tool, route, apps, classification, tags, evidence, path, toolCallId, scope, count, sequence, atMs };
 }

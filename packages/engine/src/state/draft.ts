@@ -1,16 +1,49 @@
-import type { Change, EntityChange, EntityKind, EntityState, Origin, Outcome, OutcomeOf } from "@headgate/schemas";
+import type {
+  Change,
+  EntityChange,
+  EntityKind,
+  EntityState,
+  NewKey,
+  Origin,
+  Outcome,
+  OutcomeOf,
+  Sealed,
+  ToolEvent,
+} from "@headgate/schemas";
+import type { JsonObject } from "../policy/index.ts";
 import { entityKey, type State, TenantState } from "./entities.ts";
+
+export type Input = {
+  readonly event: ToolEvent;
+  readonly sequence: number;
+  readonly inputOffset: number;
+  readonly atMs: number;
+  readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
+};
 
 /** A decision in the making: the state before it, and the changes that it will carry. Reads do not see the changes. */
 export class Draft extends TenantState {
   readonly origin: Origin;
   readonly sequence: number;
+  readonly inputOffset: number;
   readonly changes: EntityChange[] = [];
+  readonly #input: Input;
 
-  constructor(state: State, origin: Origin, sequence: number, atMs: number) {
-    super(state, origin.tenant, atMs);
-    this.origin = origin;
-    this.sequence = sequence;
+  constructor(state: State, input: Input) {
+    super(state, input.event.origin.tenant, input.atMs);
+    this.origin = input.event.origin;
+    this.sequence = input.sequence;
+    this.inputOffset = input.inputOffset;
+    this.#input = input;
+  }
+
+  /** The key that sent the event. The operator and the services have none. */
+  get key(): NewKey | undefined {
+    return this.origin.keyId === null ? undefined : this.read("ApiKey", this.origin.keyId)?.key;
+  }
+
+  open(sealed: Sealed): JsonObject {
+    return this.#input.openArguments(this.tenant, sealed);
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {

@@ -1,4 +1,4 @@
-import type { StateOf } from "@headgate/schemas";
+import type { Call, StateOf, Verdict } from "@headgate/schemas";
 import { type CompiledPolicy, compilePolicy, type Policy, validatePolicy } from "../policy/index.ts";
 import type { TenantState } from "./entities.ts";
 
@@ -32,4 +32,13 @@ function compile({ version, document }: StateOf<"PolicyVersion">): PolicyInForce
   const { policy } = result;
   const isActive = policy.enabled && policy.rules.some((rule) => rule.enabled);
   return { version, saved: policy, active: isActive ? compilePolicy(policy) : null, errors: [] };
+}
+
+/** With flow control off, reads are remembered as under no policy. */
+export function policyFor({ flowControlOff }: Pick<Call, "flowControlOff">, policy: PolicyInForce): PolicyInForce {
+  return flowControlOff ? { ...policy, active: null, errors: [] } : policy;
+}
+
+export function tenantMode(state: TenantState): Verdict["mode"] {
+  return state.read("Tenant")?.mode ?? "enforce";
 }

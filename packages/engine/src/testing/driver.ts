@@ -16,7 +16,8 @@ export class Driver {
   /** What `decide` is given if this step comes next. */
   inputFor({ body, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme" }) {
     const origin = { tenant, id, keyId: key, traceparent: null };
-    return { event: { origin, body }, sequence: this.history.length + 1, atMs: this.nowMs, openArguments };
+    const inputOffset = this.history.length;
+    return { event: { origin, body }, sequence: inputOffset + 1, inputOffset, atMs: this.nowMs, openArguments };
   }
 
   /** Decides a step and folds its changes. Null for a repeated event, and for time passing. */

@@ -158,7 +158,7 @@ function stepOf(move, driver) {
     case "call":
       return steps.call(tool, {
         ...move,
-        assessment: move.isAssessed ? assess(move, () => move.params, driver.tenant) : null,
+        assessment: move.isAssessed ? assess(move, steps.contents(move.params), driver.tenant) : null,
       });
     case "output":
       return steps.scanned(tool, move.tags, move);

@@ -64,17 +64,26 @@ export function updated(agent, fields) {
   return event("AgentUpdated", { agent, patch: { ...untouched, ...fields } });
 }
 
-function useOf(tool, path, { agent = "bot", session = "s1", user = null, route = "", toolCallId = "", params = {} }) {
-  return { agent, session, user, tool, route, toolCallId, argumentsDigest: JSON.stringify(params), path };
+export function inClear(value) {
+  return { keyId: "clear", salt: Buffer.alloc(0), nonce: 0, ciphertext: Buffer.from(JSON.stringify(value)) };
+}
+
+export const contents = (params) => ({ arguments: () => params, resource: () => undefined });
+
+function useOf(tool, path, options) {
+  const { agent = "bot", session = "s1", user = null, instance = null } = options;
+  const { route = "", toolCallId = "", params = {} } = options;
+  return { agent, session, user, instance, tool, route, toolCallId, argumentsDigest: JSON.stringify(params), path };
 }
 
 /** `options` has `params`, and any field of a call or of its tool use. The engine never opens a seal itself. */
 export function call(tool, options = {}) {
   const { params = {}, role = null, agentHeader = null, inputSources = [] } = options;
   const { assessment = null, flowControlOff = false } = options;
-  const sealed = { keyId: "clear", salt: Buffer.alloc(0), nonce: 0, ciphertext: Buffer.from(JSON.stringify(params)) };
-  const fields = { role, agentHeader, workflow: "", inputSources, arguments: sealed, assessment, flowControlOff };
-  return byKey("runtime", event("CallRequested", { call: { use: useOf(tool, "tool_check", options), ...fields } }));
+  const { tokenKeyId = null, proof = null, mint = null } = options;
+  const use = useOf(tool, mint ? "cap_mint" : "tool_check", options);
+  const fields = { role, agentHeader, tokenKeyId, workflow: "", inputSources, assessment, flowControlOff, proof, mint };
+  return byKey("runtime", event("CallRequested", { call: { use, arguments: inClear(params), ...fields } }));
 }
 
 export const read = (tool = "crm_get", options = {}) => call(tool, options);

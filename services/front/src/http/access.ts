@@ -1,18 +1,20 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { NO_TENANT } from "@headgate/history";
 import type { NewKey } from "@headgate/schemas";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { digestOfKey } from "../api-keys.ts";
+import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
 import { Admission, type Room } from "./admission.ts";
+import { headerOf } from "./headers.ts";
+import { KEY_ACCESS, type KeyAccess } from "./scopes.ts";
 
-/**
- * Who may use a route. `agent` is every key but an approver's. `write` follows the write gate, and `admin` never does.
- */
-export type Access = "public" | "any key" | "agent" | "write" | "admin" | "operator";
+/** Who may use a route. `token` is an agent token in place of a key, and `holder` a proof that is in the body. */
+export type Access = KeyAccess | "public" | "holder" | "token" | "operator";
 
 /**
  * How fresh the control view must be. `decider`: the decider checks the key itself, so the route need not wait.
@@ -27,8 +29,10 @@ declare module "fastify" {
   }
   interface FastifyRequest {
     sender: Sender;
-    /** Null for the operator. */
+    /** Null where no tenant's key was shown. */
     apiKey: NewKey | null;
+    /** On the routes whose access is `token`. */
+    agentToken: AgentToken;
     isViewFresh: boolean;
     room: Room | null;
   }
@@ -39,7 +43,7 @@ const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax);
-  app.decorateRequest("sender").decorateRequest("apiKey", null);
+  app.decorateRequest("sender").decorateRequest("agentToken").decorateRequest("apiKey", null);
   app.decorateRequest("isViewFresh", false).decorateRequest("room", null);
 
   app.addHook("onRequest", async (request) => {
@@ -50,21 +54,29 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     if (access === "public") return;
     const { headers } = request;
     const traceparent = TRACEPARENT.exec(headerOf(headers, "traceparent") ?? "")?.[0] ?? null;
+    const bytes = Number(headers["content-length"] ?? 0);
+    const admit = (tenant: string, keyId: string | null): void => {
+      request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
+      request.sender = { tenant, keyId, traceparent };
+    };
+    if (access === "holder") return admit(NO_TENANT, null);
     if (access === "operator") {
-      request.sender = { tenant: "", keyId: null, traceparent };
+      request.sender = { tenant: NO_TENANT, keyId: null, traceparent };
       return admitOperator(front, headers);
+    }
+    if (access === "token") {
+      request.agentToken = await agentTokenIn(front, headers);
+      return admit(request.agentToken.tenant_id, null);
     }
 
     const digest = digestOfKey(front.sealer, secretOf(headers));
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
-    const bytes = Number(headers["content-length"] ?? 0);
-    request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
+    admit(tenant, key.id);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
     if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");
     if (freshness === "required" && !request.isViewFresh) throw new Refusal(503, LOG_UNREACHABLE);
-    request.sender = { tenant, keyId: key.id, traceparent };
     request.apiKey = key;
-    if (!permits(access, key)) await refuseScope(front, request, access, key);
+    if (!KEY_ACCESS[access].scopes.includes(key.scope)) await refuseScope(front, request, access, key);
   });
 
   // Not when the connection closes: a request whose client has gone is still work in hand.
@@ -72,10 +84,6 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     request.room?.release();
     done();
   });
-}
-
-export function headerOf(headers: IncomingHttpHeaders, name: string): string | undefined {
-  return headers[name]?.toString() || undefined;
 }
 
 function secretOf(headers: IncomingHttpHeaders, names = ["x-api-key", "x-tenant-key"]): string {
@@ -114,20 +122,15 @@ async function admitOperator(front: Front, headers: IncomingHttpHeaders): Promis
   if (!(await front.stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
 }
 
-function permits(access: Access, { scope }: NewKey): boolean {
-  return scope === "admin" || access === "any key" || (access === "agent" && scope !== "approver");
-}
-
-async function refuseScope(front: Front, request: FastifyRequest, access: Access, key: NewKey): Promise<void> {
+async function refuseScope(front: Front, request: FastifyRequest, access: KeyAccess, key: NewKey): Promise<void> {
   const { writeGate } = front.settings;
   const [action, target] = [`${request.method} ${request.routeOptions.url}`, request.url.slice(0, limits.nameCharsMax)];
-  if (access === "write" && writeGate !== "enforce") {
+  if (KEY_ACCESS[access].isGated && writeGate !== "enforce") {
     if (writeGate === "warn")
       front.logger.warn({ ...request.sender, action }, "a key that is not an admin's is writing");
     return;
   }
-  const needed = access === "agent" ? "a runtime, harness or admin key" : "an admin key";
-  const reason = `This needs ${needed}, and this key's scope is ${key.scope}`;
+  const reason = `This needs ${KEY_ACCESS[access].needs}, and this key's scope is ${key.scope}`;
   await front.stream.submit(request.sender, { kind: "ActionRefused", action, target, reason });
   throw new Refusal(403, reason);
 }

@@ -1,4 +1,4 @@
-import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
+import { findAmbiguity, findExcess, type LongInteger, memberSpan } from "./json-outline.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
@@ -10,7 +10,12 @@ export type BodyTask = {
 
 /** Plain values, as they may have to cross from a worker. */
 export type BodyReading =
-  | { readonly kind: "read"; readonly body: unknown; readonly verbatim: string | null }
+  | {
+      readonly kind: "read";
+      readonly body: unknown;
+      readonly verbatim: string | null;
+      readonly longIntegers: readonly LongInteger[];
+    }
   | { readonly kind: "refused"; readonly status: number; readonly detail: string | object };
 
 export default function readBody({ bytes, verbatim }: BodyTask): BodyReading {
@@ -29,12 +34,13 @@ export default function readBody({ bytes, verbatim }: BodyTask): BodyReading {
     const detail = `The body is not JSON: ${error instanceof Error ? error.message : error}`;
     return { kind: "refused", status: 400, detail };
   }
-  const ambiguity = findAmbiguity(text, verbatim);
+  const longIntegers: LongInteger[] = [];
+  const ambiguity = findAmbiguity(text, verbatim, longIntegers);
   if (ambiguity) return { kind: "refused", status: 422, detail: [ambiguity] };
 
   const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
   const span = verbatim !== undefined && isObject ? memberSpan(text, verbatim) : undefined;
-  if (!span) return { kind: "read", body, verbatim: null };
+  if (!span) return { kind: "read", body, verbatim: null, longIntegers };
   const rest = JSON.parse(`${text.slice(0, span.start)}null${text.slice(span.end)}`);
-  return { kind: "read", body: rest, verbatim: text.slice(span.start, span.end).trim() };
+  return { kind: "read", body: rest, verbatim: text.slice(span.start, span.end).trim(), longIntegers };
 }

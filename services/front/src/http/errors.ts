@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import { type Problem, Refusal } from "../refusal.ts";
+import { BadAgentToken, type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;
 const PLACES: Readonly<Record<string, string>> = { querystring: "query", params: "path" };
@@ -34,7 +34,10 @@ export function errorHandler(logger: Logger) {
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     if (status === 500)
       logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
-    void reply.code(status).send({ detail: detailOf(error, status, request) });
+    void reply.code(status).send({
+      ...(error instanceof BadAgentToken && { error: "invalid_agent_token" }),
+      detail: detailOf(error, status, request),
+    });
   };
 }
 

@@ -25,14 +25,21 @@ export function findExcess(json: string): Problem | null {
   return null;
 }
 
+/** An integer that JSON.parse rounds, and the way to it from the top of the body. */
+export type LongInteger = { readonly path: readonly (string | number)[]; readonly digits: string };
+
 /** A list or an object that is being read. Only an object has `keys`. */
 type Open = { step: string | number; readonly keys: Set<string> | null };
 
 /**
  * Finds where two parsers could read valid JSON differently, so that the call judged would not be the call made.
- * The top-level member named `verbatim` is passed over.
+ * The top-level member named `verbatim` is passed over. Integers past 2^53 are usable, and are added to `longIntegers`.
  */
-export function findAmbiguity(json: string, verbatim: string | undefined): Problem | null {
+export function findAmbiguity(
+  json: string,
+  verbatim: string | undefined,
+  longIntegers: LongInteger[] = [],
+): Problem | null {
   const open: Open[] = [];
   const problem = (msg: string, type: string): Problem => ({
     loc: ["body", ...open.map(({ step }) => step)],
@@ -58,6 +65,9 @@ export function findAmbiguity(json: string, verbatim: string | undefined): Probl
       NUMBER.lastIndex = at;
       const [digits = "0"] = NUMBER.exec(json) ?? [];
       if (!Number.isFinite(Number(digits))) return problem("is too large for a 64-bit float", "too_big");
+      if (/^\d{16,}$/.test(digits) && !Number.isSafeInteger(Number(digits))) {
+        longIntegers.push({ path: open.map(({ step }) => step), digits: json[at - 1] === "-" ? `-${digits}` : digits });
+      }
       at += digits.length - 1;
     } else if (depthChange(code) > 0) {
       open.push(code === OPEN_LIST ? { step: 0, keys: null } : { step: "", keys: new Set() });

@@ -2,15 +2,15 @@ import swagger from "@fastify/swagger";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import type { Access } from "./access.ts";
+import { KEY_ACCESS } from "./scopes.ts";
 
-const CALLERS: Readonly<Record<Access, string>> = {
-  public: "Needs no key.",
-  "any key": "Needs a key of any scope.",
-  agent: "Needs a runtime, harness or admin key.",
-  write: "Needs an admin key, unless SHIELD_REGISTRY_WRITE_SCOPE is off or warn.",
-  admin: "Needs an admin key.",
-  operator: "Needs the operator's key.",
-};
+function describeAccess(access: Access): { readonly description: string; readonly security?: Record<string, []>[] } {
+  if (access === "public" || access === "holder") return { description: "Needs no key.", security: [] };
+  if (access === "token") return { description: "Needs an agent token.", security: [{ agentToken: [] }] };
+  if (access === "operator") return { description: "Needs the operator's key." };
+  const { needs, isGated } = KEY_ACCESS[access];
+  return { description: `Needs ${needs}${isGated ? ", unless SHIELD_REGISTRY_WRITE_SCOPE is off or warn" : ""}.` };
+}
 
 /** Builds the OpenAPI document from the routes added after this. Who may call each comes from what guards it. */
 export async function describeRoutes(app: FastifyInstance, version: string): Promise<void> {
@@ -18,13 +18,18 @@ export async function describeRoutes(app: FastifyInstance, version: string): Pro
     openapi: {
       openapi: "3.1.0",
       info: { title: "Headgate", description: "A data-flow firewall for AI agents", version },
-      components: { securitySchemes: { apiKey: { type: "apiKey", in: "header", name: "X-API-Key" } } },
+      components: {
+        securitySchemes: {
+          apiKey: { type: "apiKey", in: "header", name: "X-API-Key" },
+          agentToken: { type: "apiKey", in: "header", name: "X-Agent-Token" },
+        },
+      },
       security: [{ apiKey: [] }],
     },
     transform(input) {
       const { schema, url } = jsonSchemaTransform(input);
       const access = input.route.config?.access ?? "admin";
-      return { url, schema: { ...schema, description: CALLERS[access], ...(access === "public" && { security: [] }) } };
+      return { url, schema: { ...schema, ...describeAccess(access) } };
     },
     transformObject: jsonSchemaTransformObject,
   });

@@ -1,9 +1,13 @@
 import Fastify, { type FastifyInstance } from "fastify";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
+import { agentTokenRoutes } from "../routes/agent-tokens.ts";
 import { agentRoutes } from "../routes/agents.ts";
+import { approvalRoutes } from "../routes/approvals.ts";
 import { auditRoutes } from "../routes/audit.ts";
+import { capabilityRoutes } from "../routes/capabilities.ts";
 import { healthRoutes } from "../routes/health.ts";
+import { identityProviderRoutes } from "../routes/identity-provider.ts";
 import { keyRoutes } from "../routes/keys.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
@@ -22,6 +26,10 @@ const ROUTES = [
   policyVersionRoutes,
   simulateRoutes,
   sessionRoutes,
+  approvalRoutes,
+  agentTokenRoutes,
+  capabilityRoutes,
+  identityProviderRoutes,
   agentRoutes,
   keyRoutes,
   tenantRoutes,

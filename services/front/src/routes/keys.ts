@@ -1,10 +1,11 @@
+import { personOf } from "@headgate/engine";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import { type IssuedKey, issueKey } from "../api-keys.ts";
 import type { Front } from "../parts.ts";
 import { accepted } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
-import { type Api, answers, epochSeconds, name, seconds } from "./shapes.ts";
+import { type Api, answers, epochSeconds, name, optionalSeconds, seconds } from "./shapes.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 
@@ -29,6 +30,10 @@ export const newKeyBody = z
   .refine(({ scope, agent_id }) => !agent_id || scope === "runtime", {
     path: ["agent_id"],
     error: "only a runtime key can be bound to an agent",
+  })
+  .refine(({ scope, name }) => scope !== "approver" || personOf(name ?? "") !== "", {
+    path: ["name"],
+    error: "an approver key votes under its name, so it needs one",
   });
 
 function showKey({ key, createdAtMs, revokedAtMs }: Omit<StateOf<"ApiKey">, "kind">): z.infer<typeof keyShape> {
@@ -38,7 +43,7 @@ function showKey({ key, createdAtMs, revokedAtMs }: Omit<StateOf<"ApiKey">, "kin
     scope: key.scope,
     agent_id: key.agent,
     created_at: seconds(createdAtMs),
-    revoked_at: revokedAtMs === null ? null : seconds(revokedAtMs),
+    revoked_at: optionalSeconds(revokedAtMs),
   };
 }
 

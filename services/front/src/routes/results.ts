@@ -49,6 +49,13 @@ const detailsShape = z
     request_id: z.string(),
     required_approvals: z.int(),
     expires_at: epochSeconds,
+    approval: z.object({
+      via: z.enum(["approval_grant", "approval_request"]),
+      request_id: z.string(),
+      grant_id: z.string().nullable(),
+      approvers: z.array(z.object({ sub: z.string(), method: z.string(), at: epochSeconds })),
+      breakglass: z.literal(false),
+    }),
     advisory: z.boolean(),
     reason: z.string(),
     tags: names,
@@ -88,7 +95,7 @@ export function showDestination({ tool, apps, exposure }: Destination): z.infer<
   return { tool, apps, exposure };
 }
 
-export function showViolations(flow: Flow): z.infer<typeof violationShape>[] {
+export function showViolations(flow: Pick<Flow, "violations" | "destination">): z.infer<typeof violationShape>[] {
   return flow.violations.map((violation) => ({
     rule_id: violation.ruleId,
     action: violation.action,
@@ -103,7 +110,7 @@ export function showViolations(flow: Flow): z.infer<typeof violationShape>[] {
 }
 
 export function flowResult(flow: Flow, latencyMs: number): Result {
-  const { request, unevaluatedBecause, effect } = flow;
+  const { request, approval, unevaluatedBecause, effect } = flow;
   return {
     guardrail: "cross_app_flow",
     passed: effect === "pass" || effect === "log",
@@ -119,6 +126,19 @@ export function flowResult(flow: Flow, latencyMs: number): Result {
         request_id: request.id,
         required_approvals: request.requiredApprovals,
         expires_at: seconds(request.expiresAtMs),
+      }),
+      ...(approval && {
+        approval: {
+          via: approval.via,
+          request_id: approval.requestId,
+          grant_id: approval.grantId,
+          approvers: approval.votes.map((vote) => ({
+            sub: vote.approver,
+            method: `${vote.keyScope}_key`,
+            at: seconds(vote.atMs),
+          })),
+          breakglass: false,
+        },
       }),
       ...(unevaluatedBecause !== null && { advisory: true, reason: unevaluatedBecause }),
     },

@@ -54,7 +54,10 @@ export function pageOf<Item>(items: readonly Item[], numberOf: (item: Item) => n
 }
 
 const refusal = z
-  .object({ detail: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]) })
+  .object({
+    detail: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]),
+    error: z.literal("invalid_agent_token").optional(),
+  })
   .meta({ id: "Refusal", description: "Why the request was refused" });
 
 export function answers<Answer extends z.ZodType>(answer: Answer) {
@@ -66,3 +69,10 @@ export const epochSeconds = z.number().describe("Seconds since 1970");
 export function seconds(ms: number): number {
   return ms / 1000;
 }
+
+export function optionalSeconds(ms: number | null): number | null {
+  return ms === null ? null : seconds(ms);
+}
+
+/** A person's own words, for the audit. */
+export const reason = text(limits.descriptionCharsMax).trim();

@@ -2,12 +2,16 @@ import { randomBytes } from "node:crypto";
 import { MODES } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import { argumentsIn } from "../arguments.ts";
 import { checkCall } from "../checking.ts";
-import { headerOf } from "../http/access.ts";
+import { nameIn } from "../http/headers.ts";
+import { RawJson, stringifyWithRaw } from "../http/raw-json.ts";
+import { type Caller, callerOf } from "../identity/callers.ts";
+import { grantProof, requestProof } from "../identity/proofs.ts";
 import { limits } from "../limits.ts";
 import { type Recorded, recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
-import { Refusal, unprocessable } from "../refusal.ts";
+import { BadAgentToken, Refusal } from "../refusal.ts";
 import { type Result, resultShape, verdictResults } from "./results.ts";
 import { type Api, answers, jsonObject, name, names, optionalText, text } from "./shapes.ts";
 
@@ -29,6 +33,8 @@ const checkSchema = {
     user_role: optionalText(limits.nameCharsMax),
     workflow: optionalText(limits.nameCharsMax),
     input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
+    approval_grant: optionalText(limits.tokenCharsMax),
+    approval_request_id: optionalText(limits.nameCharsMax),
   }),
   response: answers(
     z.object({
@@ -67,13 +73,17 @@ export function toolRoutes(api: Api, front: Front): void {
     "/v1/shield/tool/check",
     { schema: checkSchema, config: { access: "agent", freshness: "decider" } },
     async (request) => {
-      const { body } = request;
+      const { body, headers, sender } = request;
       const startedAtMs = performance.now();
-      const { verdict, degraded } = await checkCall(front, request.sender, {
-        use: useOf(body, body.agent_key, "tool_check"),
-        arguments: body.tool_params ?? {},
-        role: body.user_role || nameIn(request, "x-user-role"),
-        agentHeader: nameIn(request, "x-agent-key"),
+      const caller = await callerOf(front, sender.tenant, headers);
+      const grant = body.approval_grant;
+      const { verdict, degraded } = await checkCall(front, sender, {
+        use: useOf(body, body.agent_key, caller, "tool_check"),
+        arguments: argumentsIn("tool_params", body.tool_params ?? {}, request.longIntegers),
+        role: caller.token?.user_role ?? (body.user_role || nameIn(headers, "x-user-role")),
+        agentHeader: nameIn(headers, "x-agent-key"),
+        tokenKeyId: caller.token?.key_id ?? null,
+        proof: grant ? await grantProof(front, sender.tenant, grant) : requestProof(body.approval_request_id),
         workflow: body.workflow ?? "",
         inputSources: body.input_sources ?? [],
       });
@@ -100,27 +110,38 @@ export function toolRoutes(api: Api, front: Front): void {
       const startedAtMs = performance.now();
       const json = request.verbatim ?? "null";
       const tool_call_id = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
+      const caller = await callerOf(front, request.sender.tenant, request.headers);
+      const agent = outputAgent(request, body.agent_key || caller.token?.agent_id);
+      const use = useOf({ ...body, tool_call_id }, agent, caller, "tool_output");
       const recorded = await recordOutput(front, request.sender, {
-        use: useOf({ ...body, tool_call_id }, outputAgent(request, body.agent_key), "tool_output"),
-        arguments: body.tool_params ?? null,
+        use,
+        arguments: body.tool_params ? argumentsIn("tool_params", body.tool_params, request.longIntegers) : null,
         json,
         isLogUp: request.isViewFresh,
       });
-      const result = outputResult(recorded, Boolean(body.session_id), elapsedMs(startedAtMs));
+      const result = outputResult(recorded, use.session !== null, elapsedMs(startedAtMs));
       const answer = { ...recorded, action: result.action, guardrail_results: [result], tool_call_id };
-      const withOutput = (rest: unknown): string => `${JSON.stringify(rest).slice(0, -1)},"sanitized_output":${json}}`;
-      reply.type("application/json; charset=utf-8").serializer(withOutput);
-      return { ...answer, sanitized_output: undefined };
+      reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
+      return { ...answer, sanitized_output: new RawJson(json) };
     },
   );
 }
 
-function useOf<Path extends string>(body: z.infer<z.ZodObject<typeof toolUse>>, agent: string, path: Path) {
+function useOf<Path extends string>(
+  body: z.infer<z.ZodObject<typeof toolUse>>,
+  agent: string,
+  { token, user }: Caller,
+  path: Path,
+) {
+  if (token && token.agent_id !== agent) {
+    throw new BadAgentToken(`The agent token is for '${token.agent_id}', not '${agent}'`);
+  }
   const { session_id, tool_name, route, tool_call_id } = body;
   return {
     agent,
-    session: session_id || null,
-    user: null,
+    session: session_id || (token?.session_id ?? null),
+    user,
+    instance: token?.agent_instance_id ?? null,
     tool: tool_name,
     route: route ?? "",
     toolCallId: tool_call_id ?? "",
@@ -131,7 +152,7 @@ function useOf<Path extends string>(body: z.infer<z.ZodObject<typeof toolUse>>, 
 /** A key that is bound to one agent cannot put a read on another's record. */
 function outputAgent(request: FastifyRequest, named: string | null | undefined): string {
   const bound = request.apiKey?.agent;
-  const agent = named || nameIn(request, "x-agent-key") || bound || "";
+  const agent = named || nameIn(request.headers, "x-agent-key") || bound || "";
   if (bound && agent !== bound) throw new Refusal(403, `This key is for agent '${bound}', not '${agent}'`);
   return agent;
 }
@@ -151,16 +172,6 @@ function outputResult(
     details: { tags },
     latency_ms: latencyMs,
   };
-}
-
-function nameIn({ headers }: FastifyRequest, header: string): string | null {
-  const value = headerOf(headers, header) ?? null;
-  if (value === null || value.length <= limits.nameCharsMax) return value;
-  throw unprocessable({
-    loc: ["header", header],
-    msg: `longer than ${limits.nameCharsMax} characters`,
-    type: "too_big",
-  });
 }
 
 function elapsedMs(startedAtMs: number): number {

@@ -1,37 +1,41 @@
-import { type Decision, type EventId, formatEventId } from "@headgate/schemas";
+import { type EventId, formatEventId } from "@headgate/schemas";
 
 const TICK_MS = 50;
 
-export type Wait = {
+export type Wait<Answer> = {
   /** Null if none came in time. */
-  readonly decision: Promise<Decision | null>;
+  readonly answer: Promise<Answer | null>;
   /** True once nobody waits any more, so that an append still queued can be given up. */
   readonly aborted: boolean;
 };
 
-type Waiter = { ticksLeft: number; aborted: boolean; readonly resolve: (decision: Decision | null) => void };
+type Waiter<Answer> = { ticksLeft: number; aborted: boolean; readonly resolve: (answer: Answer | null) => void };
 
 /**
- * Matches decisions to the requests that wait for them. Time is counted in ticks of the event loop's timer, not on
+ * Matches decisions, or replies, to the requests that wait for them. Time is counted in ticks of the event loop's timer, not on
  * the clock: if this process stalls, that is no outage, and must not turn waiting calls into degraded allows.
  */
-export class Answers {
-  readonly #waiters = new Map<string, Waiter>();
+export class Answers<Answer extends { readonly cause: EventId | null }> {
+  readonly #waiters = new Map<string, Waiter<Answer>>();
   #timer: NodeJS.Timeout | null = null;
 
-  expect(id: EventId, timeoutMs: number): Wait {
-    let resolve: Waiter["resolve"] = () => {};
-    const decision = new Promise<Decision | null>((settle) => {
+  expect(id: EventId, timeoutMs: number): Wait<Answer> {
+    let resolve: Waiter<Answer>["resolve"] = () => {};
+    const answer = new Promise<Answer | null>((settle) => {
       resolve = settle;
     });
-    const waiter = { decision, resolve, aborted: false, ticksLeft: Math.ceil(timeoutMs / TICK_MS) };
+    const waiter = { answer, resolve, aborted: false, ticksLeft: Math.ceil(timeoutMs / TICK_MS) };
     this.#waiters.set(formatEventId(id), waiter);
     this.#timer ??= setInterval(() => this.#tick(), TICK_MS).unref();
     return waiter;
   }
 
-  deliver(decision: Decision): void {
-    if (decision.cause) this.#settle(formatEventId(decision.cause), decision);
+  get isIdle(): boolean {
+    return this.#waiters.size === 0;
+  }
+
+  deliver(answer: Answer): void {
+    if (answer.cause) this.#settle(formatEventId(answer.cause), answer);
   }
 
   #tick(): void {
@@ -41,11 +45,11 @@ export class Answers {
     this.#timer = null;
   }
 
-  #settle(id: string, decision: Decision | null): void {
+  #settle(id: string, answer: Answer | null): void {
     const waiter = this.#waiters.get(id);
     if (!waiter) return;
     this.#waiters.delete(id);
     waiter.aborted = true;
-    waiter.resolve(decision);
+    waiter.resolve(answer);
   }
 }

@@ -1,4 +1,4 @@
-import { isKind, parseEntityKey, type State, TenantState } from "@headgate/engine";
+import { isExpired, isKind, parseEntityKey, type State, TenantState } from "@headgate/engine";
 import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
 
 export type KnownKey = { readonly tenant: string; readonly key: NewKey; readonly isRevoked: boolean };
@@ -35,8 +35,11 @@ export class Control {
   }
 
   list<Kind extends EntityKind>(tenant: string, kind: Kind): StateOf<Kind>[] {
-    const keys = this.#keysByGroup.get(`${tenant}/${kind}`) ?? [];
-    return Array.from(keys, (key) => this.#entities.get(key)?.state).filter((state) => isKind(state, kind));
+    const entities = Array.from(this.#keysByGroup.get(`${tenant}/${kind}`) ?? [], this.get);
+    const atMs = Date.now();
+    return entities.flatMap((entity) =>
+      entity && !isExpired(entity, atMs) && isKind(entity.state, kind) ? [entity.state] : [],
+    );
   }
 
   apiKey(digest: string): KnownKey | undefined {

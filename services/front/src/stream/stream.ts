@@ -1,5 +1,13 @@
-import { once } from "node:events";
-import { eventPosting, type Posting, type Topics, tenantPartition } from "@headgate/history";
+import { EventEmitter, once } from "node:events";
+import {
+  EventIds,
+  eventPosting,
+  Follower,
+  NO_TENANT,
+  type Posting,
+  type Topics,
+  tenantPartition,
+} from "@headgate/history";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";
@@ -7,11 +15,12 @@ import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
 import { Control } from "./control.ts";
-import { EventIds, type Way } from "./event-ids.ts";
-import { Follower } from "./follower.ts";
+import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
 
 const HEARD_LATELY_MS = 1000;
+
+type Way = "direct" | "recorder" | "spool" | `probe ${number}`;
 
 export type Sender = Omit<Origin, "id">;
 
@@ -25,9 +34,12 @@ export class Stream {
   readonly topics: Topics;
   readonly control = new Control();
   readonly spool: Spool;
+  readonly queries: Queries;
+  /** Emits the key of each approval request that a decision changes. */
+  readonly requestChanges = new EventEmitter().setMaxListeners(0);
   readonly #appender: Appender;
-  readonly #answers = new Answers();
-  readonly #ids = new EventIds();
+  readonly #answers = new Answers<Decision>();
+  readonly #ids = new EventIds<Way>();
   readonly #closing = new AbortController();
   readonly #followers: readonly Follower[];
   readonly #following: Promise<unknown>;
@@ -39,10 +51,20 @@ export class Stream {
     this.#timeoutMs = settings.decisionTimeoutMs;
     this.#appender = new Appender(topics.log);
     this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
-    const onDecision = (decision: Decision): void => this.#answers.deliver(decision);
-    const parts = { ...topics, control: this.control, onDecision, logger, signal: this.#closing.signal };
+    this.queries = new Queries(topics, this.#appender);
+    const onDecision = (decision: Decision): void => {
+      this.#answers.deliver(decision);
+      for (const { entity, change } of decision.changes) {
+        if (change.kind === "Replaced" && change.state.kind === "Request") this.requestChanges.emit(entity);
+      }
+    };
+    const { signal } = this.#closing;
+    const parts = { ...topics, topic: "control", view: this.control, onDecision, logger, signal } as const;
     this.#followers = Array.from({ length: topics.log.partitionCount("decisions") }, (_, n) => new Follower(parts, n));
-    this.#following = Promise.all(this.#followers.map((follower) => follower.follow()));
+    this.#following = Promise.all([
+      this.queries.listen(signal, logger),
+      ...this.#followers.map((follower) => follower.follow()),
+    ]);
   }
 
   originFor({ tenant, keyId, traceparent }: Sender, way: Way): Origin {
@@ -63,7 +85,7 @@ export class Stream {
     const wait = this.#answers.expect(origin.id, this.#timeoutMs + extraMs);
     // An append that fails shows as a wait that runs out.
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
-    const decision = await wait.decision;
+    const decision = await wait.answer;
     if (decision) return { kind: "decided", decision };
     const isAtWork = this.#followersOf(origin.tenant).some(({ silentForMs }) => silentForMs < this.#timeoutMs / 2);
     return { kind: isAtWork ? "overloaded" : "outage", id: origin.id };
@@ -98,7 +120,7 @@ export class Stream {
 
   async #probe(follower: Follower, partition: number): Promise<boolean> {
     if (follower.silentForMs < HEARD_LATELY_MS) return true;
-    const origin = this.originFor({ tenant: "", keyId: null, traceparent: null }, `probe ${partition}`);
+    const origin = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
     const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
     return (await this.send(origin, [posting])).kind === "decided";
   }

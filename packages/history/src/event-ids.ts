@@ -2,12 +2,10 @@ import { randomBytes } from "node:crypto";
 import type { EventId } from "@headgate/schemas";
 
 /**
- * The ways by which an event reaches `tool-events`. Each has a sender of its own, because a decider remembers a
+ * Each way by which a tenant's events reach `tool-events` has a sender of its own, because a decider remembers a
  * sender's numbers as ranges, and those stay few only while the numbers arrive in order.
  */
-export type Way = "direct" | "recorder" | "spool" | `probe ${number}`;
-
-export class EventIds {
+export class EventIds<Way extends string> {
   readonly #latest = new Map<string, EventId>();
 
   next(tenant: string, way: Way): EventId {

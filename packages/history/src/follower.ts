@@ -1,21 +1,24 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { evolve } from "@headgate/engine";
-import { CHECKPOINT_KEY, readDecisions, readSnapshot, snapshotTopicOf, type Topics } from "@headgate/history";
-import type { Decision } from "@headgate/schemas";
+import type { Decision, Entity } from "@headgate/schemas";
 import type { Logger } from "pino";
-import type { Control } from "./control.ts";
+import { readDecisions, type Topics } from "./decisions.ts";
+import { CHECKPOINT_KEY, readSnapshot, type SnapshotTopic, snapshotTopicOf } from "./snapshots.ts";
 
 const RETRY_MS = 1000;
 
 export type FollowerParts = Topics & {
-  readonly control: Control;
-  readonly onDecision: (decision: Decision) => void;
+  /** Every change to these topics' entities replaces the whole entity, so a follower needs no earlier state. */
+  readonly topic: Exclude<SnapshotTopic, "lineage">;
+  /** It may be given old versions, and must keep the highest. */
+  readonly view: { set(key: string, entity: Entity): void };
+  readonly onDecision?: (decision: Decision) => void;
   readonly logger: Logger;
   readonly signal: AbortSignal;
 };
 
-/** Follows one partition of `decisions`. It updates the control view first, so an answer never outruns it. */
+/** Keeps a view of one partition, from its snapshot and `decisions`. The view hears of a decision before anyone else. */
 export class Follower {
   readonly #parts: FollowerParts;
   readonly #partition: number;
@@ -66,13 +69,13 @@ export class Follower {
   }
 
   async #followFromSnapshot(): Promise<void> {
-    const { control, onDecision, signal, log } = this.#parts;
+    const { topic, view, onDecision, signal, log } = this.#parts;
     const partition = this.#partition;
     let from = 0;
-    for await (const entries of readSnapshot(this.#parts, { topic: "control", partition }, signal)) {
+    for await (const entries of readSnapshot(this.#parts, { topic, partition }, signal)) {
       for (const { key, version, entity } of entries) {
         if (entity && key === CHECKPOINT_KEY) from = Math.max(from, version);
-        else if (entity) control.set(key, entity);
+        else if (entity) view.set(key, entity);
       }
     }
     const { end: oldUntil } = await log.bounds({ topic: "decisions", partition });
@@ -80,10 +83,10 @@ export class Follower {
     for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, { from, signal })) {
       for (const { decision } of committed) {
         for (const change of decision.changes) {
-          if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== "control") continue;
-          control.set(change.entity, evolve(control.get(change.entity), change, decision));
+          if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== topic) continue;
+          view.set(change.entity, evolve(undefined, change, decision));
         }
-        onDecision(decision);
+        onDecision?.(decision);
       }
       if (nextOffset > oldUntil && committed.length > 0) this.#heardAtMs = performance.now();
       this.#advance(nextOffset);

@@ -1,0 +1,29 @@
+import type { Flow, Violation } from "@headgate/schemas";
+
+/** What some people have agreed to, or are being asked to. */
+export type Consent = { readonly rules: readonly string[]; readonly approvals: number };
+
+export function holdingViolations({ violations }: Pick<Flow, "violations">): Violation[] {
+  return violations.filter(({ action }) => action === "require_approval");
+}
+
+export function quorumOf(holding: readonly Violation[]): number {
+  return Math.max(...holding.map(({ minApprovals }) => minApprovals));
+}
+
+/** False if a rule holds the call that these people were not shown, or one now asks for more of them. */
+export function covers({ rules, approvals }: Consent, flow: Flow): boolean {
+  return holdingViolations(flow).every(
+    ({ ruleId, minApprovals }) => rules.includes(ruleId) && minApprovals <= approvals,
+  );
+}
+
+export function ruleIdsOf({ violations }: Pick<Flow, "violations">): string[] {
+  return holdingViolations({ violations }).map(({ ruleId }) => ruleId);
+}
+
+/** Names that a reader would take for the same are one person. */
+export function personOf(name: string): string {
+  const visible = name.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return visible.replace(/\s+/g, " ").trim().toUpperCase().toLowerCase();
+}

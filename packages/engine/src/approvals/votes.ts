@@ -1,0 +1,45 @@
+import type { BodyOf, Outcome, Request, Vote } from "@headgate/schemas";
+import { audited } from "../admin/audit.ts";
+import { type Draft, rejected } from "../state/draft.ts";
+import { personOf } from "./quorum.ts";
+import { saveRequest, statusAt } from "./requests.ts";
+
+/** A vote that comes too late, or a second time, changes nothing. */
+export function castVote({ requestId, approves, approver, reason }: BodyOf<"VoteCast">, draft: Draft): Outcome {
+  const { key, atMs } = draft;
+  const request = draft.read("Request", requestId);
+  if (!key) return rejected("forbidden", "A vote needs one of the tenant's keys");
+  if (!request) return unknownRequest(requestId);
+  const name = key.scope === "approver" ? key.name : approver;
+  const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
+  const voted = approves ? withApproval(request, vote) : withDenial(request, vote);
+  if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
+  const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
+  audited(draft, { action: approves ? "approval.approve" : "approval.deny", target: requestId, detail });
+  return { kind: "RequestReviewed", request: saveRequest(voted, draft) };
+}
+
+function withApproval(request: Request, vote: Vote): Request | null {
+  const hasVoted = request.approvals.some(({ approver }) => personOf(approver) === personOf(vote.approver));
+  if (hasVoted || statusAt(request, vote.atMs) !== "pending") return null;
+  const approvals = [...request.approvals, vote];
+  if (approvals.length < request.requiredApprovals) return { ...request, approvals };
+  return { ...request, approvals, status: "approved", approvedAtMs: vote.atMs };
+}
+
+/** One denial is enough, and it voids an approval that has not been used. */
+function withDenial(request: Request, denial: Vote): Request | null {
+  const status = statusAt(request, denial.atMs);
+  return status === "pending" || status === "approved" ? { ...request, status: "denied", denial } : null;
+}
+
+/** Puts in the decision stream what time has already done. The log's clock counts, and not the sender's. */
+export function expireRequest(requestId: string, draft: Draft): Outcome {
+  const request = draft.read("Request", requestId);
+  if (!request || statusAt(request, draft.atMs) === request.status) return { kind: "NothingChanged" };
+  return { kind: "RequestReviewed", request: saveRequest({ ...request, status: "expired" }, draft) };
+}
+
+function unknownRequest(id: string): Outcome {
+  return rejected("not_found", `Approval request '${id}' not found`);
+}

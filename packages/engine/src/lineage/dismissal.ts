@@ -1,0 +1,47 @@
+import type { BodyOf, Fact, Outcome } from "@headgate/schemas";
+import { audited } from "../admin/audit.ts";
+import { type Draft, rejected } from "../state/draft.ts";
+import { evolveLineage, type Lineage } from "./facts.ts";
+import { sessionHolder } from "./holders.ts";
+
+/** Takes false tags off some of a fact's reads, in the session and in its principal. The reads keep their label. */
+export function dismissFinding(body: BodyOf<"FindingDismissed">, draft: Draft): Outcome {
+  const { session, factSequence, count, reason } = body;
+  const lineage = draft.read("Lineage", sessionHolder(session));
+  const fact = lineage?.facts.find(({ sequence }) => sequence === factSequence);
+  if (!lineage || !fact) {
+    return rejected("not_found", `The session has no record ${factSequence} of its own. Look at it again.`);
+  }
+  if (fact.tags.length === 0) return rejected("conflict", `Record ${factSequence} has no finding to dismiss`);
+  const tags = body.tags ?? fact.tags;
+  const absent = tags.find((tag) => !fact.tags.includes(tag));
+  if (absent !== undefined) return rejected("conflict", `Record ${factSequence} has no tag '${absent}'`);
+  if (count > fact.count) return rejected("conflict", `Record ${factSequence} stands for ${fact.count}, not ${count}`);
+
+  // An expiry of now leaves a lifetime as it is.
+  draft.put(sessionHolder(session), withoutTags(lineage, fact, tags, count, draft.sequence), draft.atMs);
+  const carried = fact.principal === null ? undefined : draft.read("Lineage", fact.principal);
+  const copy = carried?.facts.find((other) => standsFor(other, fact));
+  if (fact.principal !== null && carried && copy) {
+    draft.put(fact.principal, withoutTags(carried, copy, tags, count, draft.sequence), draft.atMs);
+  }
+  const detail = `${tags.join(", ")} in ${count} of ${fact.count} from ${fact.tool}: ${reason}`;
+  return audited(draft, { action: "session.dismiss", target: session, detail });
+}
+
+/** A principal's fact that began later is another session's, and may be true. */
+function standsFor(carried: Fact, own: Fact): boolean {
+  const likeness = ({ tool, route, classification, tags, awaitedScan }: Fact): string =>
+    JSON.stringify([tool, route, classification, tags, awaitedScan]);
+  return (
+    likeness(carried) === likeness(own) && carried.firstSequence <= own.firstSequence && carried.count >= own.count
+  );
+}
+
+/** What is left of the dismissed reads becomes the newest fact, under the dismissal's number. */
+function withoutTags(lineage: Lineage, fact: Fact, tags: readonly string[], count: number, sequence: number): Lineage {
+  const cleared = { ...fact, tags: fact.tags.filter((tag) => !tags.includes(tag)), awaitedScan: null, count, sequence };
+  const rest = fact.count > count ? [{ ...fact, count: fact.count - count }] : [];
+  const others = { ...lineage, facts: lineage.facts.flatMap((each) => (each === fact ? rest : [each])) };
+  return evolveLineage(others, { kind: "LineageChanged", landedScan: null, merged: null, fact: cleared });
+}

@@ -1,0 +1,54 @@
+import type { SigningKey } from "@headgate/schemas";
+import { decodeProtectedHeader, errors, jwtVerify, type ProtectedHeaderParameters } from "jose";
+import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
+
+export type Flaw = "malformed" | "wrong-kind" | "unknown-key" | "bad-signature";
+
+/** An expired token's signature is good, so its claims can be believed. */
+export type Verified<Claims> =
+  { readonly kind: "valid" | "expired"; readonly claims: Claims } | { readonly kind: "flawed"; readonly flaw: Flaw };
+
+export function publicJwk({ id, x }: SigningKey) {
+  return { kty: "OKP", crv: "Ed25519", x, kid: id, alg: ALGORITHM, use: "sig" };
+}
+
+/** jose imports a JWK once for each object that it is given. */
+const jwks = new WeakMap<SigningKey, ReturnType<typeof publicJwk>>();
+
+export async function verify<Claims>(
+  { type, purpose, claims }: Kind<Claims>,
+  token: string,
+  findKey: (id: string) => Promise<SigningKey | undefined>,
+): Promise<Verified<Claims>> {
+  const header = headerOf(token);
+  if (!header) return flawed("malformed");
+  const key = typeof header.kid === "string" ? await findKey(header.kid) : undefined;
+  if (!key) return flawed("unknown-key");
+  if (header.typ !== type || key.purpose !== purpose) return flawed("wrong-kind");
+  // Base64 has spare bits at its end, so several spellings of a signature would pass.
+  const signature = token.slice(token.lastIndexOf(".") + 1);
+  if (Buffer.from(signature, "base64url").toString("base64url") !== signature) return flawed("bad-signature");
+
+  const jwk = jwks.get(key) ?? publicJwk(key);
+  jwks.set(key, jwk);
+  try {
+    const { payload } = await jwtVerify(token, jwk, { algorithms: [ALGORITHM], issuer: ISSUER });
+    return { kind: "valid", claims: claims.parse(payload) };
+  } catch (error) {
+    if (error instanceof errors.JWTExpired) return { kind: "expired", claims: claims.parse(error.payload) };
+    if (error instanceof errors.JOSEError) return flawed("bad-signature");
+    throw error;
+  }
+}
+
+function headerOf(token: string): ProtectedHeaderParameters | null {
+  try {
+    return /^[\w-]+\.[\w-]+\.[\w-]*$/.test(token) ? decodeProtectedHeader(token) : null;
+  } catch {
+    return null;
+  }
+}
+
+function flawed(flaw: Flaw): Verified<never> {
+  return { kind: "flawed", flaw };
+}

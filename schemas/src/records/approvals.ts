@@ -1,0 +1,41 @@
+import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { ToolUse } from "./calls.ts";
+import { Destination, Violation } from "./findings.ts";
+import { KeyScope } from "./vocabulary.ts";
+
+export const REQUEST_STATUSES = ["pending", "approved", "denied", "expired", "consumed"] as const;
+export const RequestStatus = enumeration("RequestStatus", REQUEST_STATUSES);
+export type RequestStatus = Infer<typeof RequestStatus>;
+
+export const Vote = record("Vote", "A person's word, and the key that gave it.", {
+  approver: string,
+  reason: string,
+  keyId: string,
+  keyScope: KeyScope,
+  atMs: long,
+});
+export type Vote = Infer<typeof Vote>;
+
+export const Request = record("Request", "A held call. Its arguments stay in `tool-events`, at `inputOffset`.", {
+  id: string,
+  sequence: long,
+  inputOffset: long,
+  use: ToolUse,
+  resourceDigest: nullable(string),
+  workflow: string,
+  destination: Destination,
+  violations: list(Violation),
+  requiredApprovals: long,
+  status: RequestStatus,
+  approvals: list(Vote),
+  denial: nullable(Vote),
+  createdAtMs: long,
+  expiresAtMs: long,
+  approvedAtMs: nullable(long),
+  consumedAtMs: nullable(long),
+});
+export type Request = Infer<typeof Request>;
+
+export const Hold = record("Hold", "The latest request for one exact call.", { requestId: string });
+
+export const Backlog = record("Backlog", "How many of an agent's requests wait for a vote.", { pending: long });

@@ -1,0 +1,62 @@
+import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { Exposure, Path, Sealed } from "./vocabulary.ts";
+
+export const ToolUse = record("ToolUse", "Who used which tool. A call and its output share this.", {
+  agent: string,
+  session: nullable(string),
+  user: nullable(string),
+  instance: nullable(string),
+  tool: string,
+  route: string,
+  toolCallId: string,
+  argumentsDigest: nullable(string),
+  path: Path,
+});
+export type ToolUse = Infer<typeof ToolUse>;
+
+export const Assessment = record(
+  "Assessment",
+  "The exposure that the front worked out. It counts under that version only.",
+  {
+    policyVersion: long,
+    exposure: Exposure,
+  },
+);
+
+export const ProofKind = enumeration("ProofKind", ["approval_grant", "approval_request"]);
+
+const Proof = record("Proof", "A claim that a call was approved. The front has checked a grant's signature.", {
+  via: ProofKind,
+  requestId: string,
+  grantId: nullable(string),
+  expiresAtMs: nullable(long),
+  refusal: nullable(string),
+});
+export type Proof = Infer<typeof Proof>;
+
+const Mint = record("Mint", "The call asks for a capability. The sealed resource is a JSON object's `resource`.", {
+  resource: Sealed,
+  resourceDigest: string,
+  ttlMs: long,
+});
+
+export const Call = record("Call", "A tool call that waits for a verdict.", {
+  use: ToolUse,
+  role: nullable(string),
+  agentHeader: nullable(string),
+  tokenKeyId: nullable(string),
+  workflow: string,
+  inputSources: list(string),
+  arguments: Sealed,
+  assessment: nullable(Assessment),
+  flowControlOff: boolean,
+  proof: nullable(Proof),
+  mint: nullable(Mint),
+});
+export type Call = Infer<typeof Call>;
+
+export const Output = record("Output", "A tool's output, without its text.", {
+  use: ToolUse,
+  arguments: nullable(Sealed),
+});
+export type Output = Infer<typeof Output>;

@@ -1,0 +1,39 @@
+import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { Classification, Evidence, Exposure, Path } from "./vocabulary.ts";
+
+export const Source = record("Source", "A fact as today's policy labels it.", {
+  tool: string,
+  route: string,
+  apps: list(string),
+  classification: nullable(Classification),
+  tags: list(string),
+  evidence: Evidence,
+  path: Path,
+  toolCallId: string,
+  scope: enumeration("Scope", ["session", "principal"]),
+  count: long,
+  sequence: long,
+  atMs: long,
+});
+export type Source = Infer<typeof Source>;
+
+export const FlowAction = enumeration("FlowAction", ["allow", "warn", "require_approval", "block"]);
+
+export const Violation = record("Violation", "A rule that fired, with its newest sources.", {
+  ruleId: string,
+  action: FlowAction,
+  description: string,
+  ruleMessage: string,
+  minApprovals: long,
+  approvalTtlSeconds: long,
+  sources: list(Source),
+  sourceCount: long,
+});
+export type Violation = Infer<typeof Violation>;
+
+export const Destination = record("Destination", "Where a call sends data.", {
+  tool: string,
+  apps: list(string),
+  exposure: Exposure,
+});
+export type Destination = Infer<typeof Destination>;

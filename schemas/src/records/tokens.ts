@@ -1,0 +1,49 @@
+import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { Assessment, ToolUse } from "./calls.ts";
+import { Sealed } from "./vocabulary.ts";
+
+export const SigningKey = record("SigningKey", "The public half of an Ed25519 key, as a JWK's `x`.", {
+  id: string,
+  purpose: enumeration("KeyPurpose", ["grant", "token"]),
+  x: string,
+});
+export type SigningKey = Infer<typeof SigningKey>;
+
+export const IdentityProvider = record("IdentityProvider", "Whose JWTs name a tenant's users. It has keys or a URL.", {
+  issuer: string,
+  audience: string,
+  jwksJson: nullable(string),
+  jwksUrl: nullable(string),
+});
+export type IdentityProvider = Infer<typeof IdentityProvider>;
+
+export const TokenSubject = record("TokenSubject", "Whom an agent token names.", {
+  agent: string,
+  instance: string,
+  user: string,
+  session: nullable(string),
+  role: nullable(string),
+});
+
+export const Instance = record("Instance", "A running copy of an agent, which has been given a token.", {
+  agent: string,
+  revokedAtMs: nullable(long),
+});
+
+export const Capability = record(
+  "Capability",
+  "An allowed call that is yet to be made, and what it takes to judge it again.",
+  {
+    status: enumeration("CapabilityStatus", ["unused", "spent", "revoked"]),
+    use: ToolUse,
+    role: nullable(string),
+    keyId: nullable(string),
+    assessment: nullable(Assessment),
+    arguments: nullable(Sealed),
+    resource: Sealed,
+    approvedRules: list(string),
+    approvals: long,
+    sequence: long,
+    expiresAtMs: long,
+  },
+);

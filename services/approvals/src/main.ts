@@ -1,0 +1,64 @@
+import { appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
+import { Appender, type Claim, type Membership, pause } from "@headgate/log";
+import type { Sealer } from "@headgate/sealing";
+import { Signer } from "@headgate/tokens";
+import type { Logger } from "pino";
+import { reportExpiry } from "./expiry.ts";
+import { HeldCalls } from "./held-calls.ts";
+import type { Service } from "./parts.ts";
+import { answerQueries } from "./queries.ts";
+import { RequestsView } from "./requests-view.ts";
+
+const KEY_CHECK_INTERVAL_MS = 1000;
+const PUBLISH_MS_MAX = 15_000;
+
+export type ApprovalsParts = Topics & {
+  readonly sealer: Sealer;
+  readonly keyRotationMs: number;
+  readonly logger: Logger;
+};
+
+export async function startApprovals(parts: ApprovalsParts): Promise<Membership> {
+  const leaving = new AbortController();
+  const ids: Service["ids"] = new EventIds();
+  const signer = new Signer({
+    purpose: "grant",
+    rotationMs: parts.keyRotationMs,
+    publish(body) {
+      const origin = { tenant: NO_TENANT, id: ids.next(NO_TENANT, "keys"), keyId: null, traceparent: null };
+      const signal = AbortSignal.any([leaving.signal, AbortSignal.timeout(PUBLISH_MS_MAX)]);
+      return appendAndAwait(parts, { origin, body }, signal);
+    },
+  });
+  const service = { ...parts, ids, signer, appender: new Appender(parts.log), heldCalls: new HeldCalls(parts) };
+  const membership = await parts.log.join("approvals", "queries", (claim) => servePartition(service, claim));
+  const rotating = keepKeyPublished(service, leaving.signal);
+  return {
+    async leave() {
+      leaving.abort();
+      await Promise.all([membership.leave(), rotating]);
+      service.appender.close();
+    },
+  };
+}
+
+/** Ahead of need, so that an approver never waits for it, and the JWKS is never empty. */
+async function keepKeyPublished({ signer, logger }: Service, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    await signer.prepare().catch((err) => signal.aborted || logger.warn({ err }, "cannot publish a signing key yet"));
+    await pause(KEY_CHECK_INTERVAL_MS, signal);
+  }
+}
+
+async function servePartition(service: Service, claim: Claim): Promise<void> {
+  const { partition } = claim;
+  const failure = new AbortController();
+  const signal = AbortSignal.any([claim.signal, failure.signal]);
+  const view = new RequestsView();
+  const follower = new Follower({ ...service, topic: "approvals", view, signal }, partition);
+  const desk = { ...service, partition, view, follower, signal };
+  const jobs = [follower.follow(), answerQueries(desk, claim), reportExpiry(desk)];
+  await Promise.all(jobs.map((job) => job.catch((error) => failure.abort(error))));
+  view.close();
+  if (!claim.signal.aborted) failure.signal.throwIfAborted();
+}

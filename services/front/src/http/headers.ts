@@ -1,0 +1,17 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { limits } from "../limits.ts";
+import { unprocessable } from "../refusal.ts";
+
+export function headerOf(headers: IncomingHttpHeaders, name: string): string | undefined {
+  return headers[name]?.toString() || undefined;
+}
+
+export function nameIn(headers: IncomingHttpHeaders, header: string): string | null {
+  const value = headerOf(headers, header) ?? null;
+  if (value === null || value.length <= limits.nameCharsMax) return value;
+  throw unprocessable({
+    loc: ["header", header],
+    msg: `longer than ${limits.nameCharsMax} characters`,
+    type: "too_big",
+  });
+}

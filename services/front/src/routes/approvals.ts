@@ -1,0 +1,155 @@
+import { personOf } from "@headgate/engine";
+import type { FoundRequest } from "@headgate/schemas";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { z } from "zod";
+import { awaitRequest, findRequest, listRequests, type Sight } from "../approval-requests.ts";
+import { Admission } from "../http/admission.ts";
+import { stringifyWithRaw } from "../http/raw-json.ts";
+import { KEY_ACCESS } from "../http/scopes.ts";
+import { limits } from "../limits.ts";
+import type { Front } from "../parts.ts";
+import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
+import { requestShape, showRequest, statusShape } from "./request-shape.ts";
+import { type Api, answers, name, optionalText, page, reason, text } from "./shapes.ts";
+
+const APPROVALS = "/v1/tenant/me/agentic/approvals";
+const params = z.object({ request_id: name });
+const standing = z.object({ status: statusShape, request: requestShape, approval_grant: z.string().optional() });
+
+const listSchema = {
+  summary: "Approval requests, newest first",
+  querystring: page.extend({
+    status: z.enum([...statusShape.options, ""]).optional(),
+    agent_key: name.optional(),
+    session_id: text(limits.sessionCharsMax).optional(),
+    tool_name: name.optional(),
+    rule_id: name.optional(),
+  }),
+  response: answers(
+    z.object({ tenant_id: z.string(), approvals: z.array(requestShape), total: z.int(), next: z.int().nullable() }),
+  ),
+};
+
+const showSchema = {
+  summary: "One request, with its arguments and the lineage that held it",
+  params,
+  response: answers(
+    standing.extend({ tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to") }),
+  ),
+};
+
+const waitSchema = {
+  summary: "Wait until a request is no longer pending, and collect its grant",
+  params,
+  querystring: z.object({
+    timeout: z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds"),
+  }),
+  response: answers(standing),
+};
+
+const voteBody = z.object({
+  approver: optionalText(limits.nameCharsMax).describe("Who votes. An approver key votes as itself, and needs none."),
+  reason: reason.nullish(),
+});
+
+export function approvalRoutes(api: Api, front: Front): void {
+  const { stream, sealer, settings } = front;
+  const config = { access: "any key" } as const;
+  const serializerCompiler = () => stringifyWithRaw;
+  const waits = new Admission(limits.waitsMax);
+
+  /** Arguments are for those who may vote. An agent could otherwise read, untainted, what other sessions hold. */
+  function sightOf({ sender, apiKey }: FastifyRequest): Sight {
+    const mayVote = settings.writeGate !== "enforce" || KEY_ACCESS.vote.scopes.some((scope) => scope === apiKey?.scope);
+    return { tenant: sender.tenant, agent: apiKey?.agent ?? null, withArguments: mayVote };
+  }
+
+  function showStanding(tenant: string, found: FoundRequest) {
+    const { status } = found.request;
+    const grant = status === "approved" &&
+      found.grant && { approval_grant: sealer.open(tenant, found.grant).toString() };
+    return { status, request: showRequest(sealer, tenant, found), ...grant };
+  }
+
+  api.get(APPROVALS, { schema: listSchema, config, serializerCompiler }, async (request) => {
+    const { tenant } = request.sender;
+    const { status, agent_key, session_id, tool_name, rule_id, before = null, limit } = request.query;
+    const filter = {
+      status: status || null,
+      agent: agent_key ?? null,
+      session: session_id ?? null,
+      tool: tool_name ?? null,
+      rule: rule_id?.replace(/^xflow:/, "") ?? null,
+    };
+    const { requests, total, next } = await listRequests(front, sightOf(request), { filter, before, limit });
+    return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
+  });
+
+  api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
+    const found = await findRequest(front, sightOf(request), request.params.request_id, false);
+    const shown = showStanding(request.sender.tenant, found);
+    return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null };
+  });
+
+  api.get(
+    `${APPROVALS}/:request_id/wait`,
+    { schema: waitSchema, config, serializerCompiler },
+    async (request, reply) => {
+      const { sender, params, query } = request;
+      // Waits have room of their own, so that they never crowd out calls.
+      request.room?.release();
+      request.room = waits.admit(sender.tenant, 0);
+      const enough = endOfWait(reply, query.timeout * 1000, front.stopping);
+      return showStanding(sender.tenant, await awaitRequest(front, sightOf(request), params.request_id, enough));
+    },
+  );
+
+  for (const [verb, summary] of [
+    ["approve", "Approve a request. The answer has the grant once the quorum is met."],
+    ["deny", "Deny a request. This also voids a grant that has not been used."],
+  ] as const) {
+    const schema = { summary, params, body: voteBody.nullish(), response: answers(standing) };
+    api.post(
+      `${APPROVALS}/:request_id/${verb}`,
+      { schema, config: { access: "vote" }, serializerCompiler },
+      async (request) => {
+        const { sender, apiKey, body, params } = request;
+        const approver = body?.approver?.trim() ?? "";
+        if (apiKey?.scope !== "approver" && personOf(approver) === "") {
+          throw unprocessable({
+            loc: ["body", "approver"],
+            msg: "required: name the person who votes",
+            type: "invalid_type",
+          });
+        }
+        const vote = {
+          requestId: params.request_id,
+          approves: verb === "approve",
+          approver,
+          reason: body?.reason ?? "",
+        };
+        const voted = outcomeOf(await stream.submit(sender, { kind: "VoteCast", ...vote }), "RequestReviewed").request;
+        const sight = { ...sightOf(request), agent: null };
+        const found = await findRequest(front, sight, voted.id, voted.status === "approved").catch((error) => {
+          if (!(error instanceof Refusal)) throw error;
+          throw new Refusal(
+            503,
+            `The vote counts, and the request is ${voted.status}, but the approvals service did not answer.`,
+          );
+        });
+        return showStanding(sender.tenant, { ...found, request: voted });
+      },
+    );
+  }
+}
+
+/** Aborts after the time, when the server stops, or when the answer has gone or its client has. */
+function endOfWait(reply: FastifyReply, timeoutMs: number, stopping: AbortSignal): AbortSignal {
+  const ended = new AbortController();
+  const end = (): void => ended.abort();
+  const timer = setTimeout(end, stopping.aborted ? 0 : timeoutMs);
+  ended.signal.addEventListener("abort", () => clearTimeout(timer));
+  stopping.addEventListener("abort", end, { signal: ended.signal });
+  reply.raw.once("close", end);
+  return ended.signal;
+}

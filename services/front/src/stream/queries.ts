@@ -1,0 +1,57 @@
+import { EventIds, type Topics, tenantPartition } from "@headgate/history";
+import { type Appender, pause } from "@headgate/log";
+import { type QueryBody, type QueryReply, type ReplyBody, tenantKey, Undecodable } from "@headgate/schemas";
+import type { Logger } from "pino";
+import { Answers } from "./answers.ts";
+
+const REPLIES = { topic: "replies", partition: 0 } as const;
+const RETRY_MS = 250;
+
+/** Puts questions to the service that holds a view. They go through the log, so a front needs no service's address. */
+export class Queries {
+  readonly #topics: Topics;
+  readonly #appender: Appender;
+  readonly #answers = new Answers<QueryReply>();
+  readonly #ids = new EventIds<"queries">();
+  #isListening = false;
+
+  constructor(topics: Topics, appender: Appender) {
+    this.#topics = topics;
+    this.#appender = appender;
+  }
+
+  /** False until a reply can no longer slip by unread. */
+  get isListening(): boolean {
+    return this.#isListening;
+  }
+
+  /** Null if no reply came in time. */
+  async ask(tenant: string, body: QueryBody, timeoutMs: number): Promise<ReplyBody | null> {
+    const { log, codecs } = this.#topics;
+    const id = this.#ids.next(tenant, "queries");
+    const record = { key: tenantKey(tenant), value: codecs.queries.encode({ tenant, id, body }) };
+    const wait = this.#answers.expect(id, timeoutMs);
+    this.#appender.append({ topic: "queries", partition: tenantPartition(log, tenant) }, record, wait).catch(() => {});
+    return (await wait.answer)?.body ?? null;
+  }
+
+  /** Ends when the signal aborts. */
+  async listen(signal: AbortSignal, logger: Logger): Promise<void> {
+    const { log, codecs } = this.#topics;
+    while (!signal.aborted) {
+      try {
+        const { end: from } = await log.bounds(REPLIES);
+        this.#isListening = true;
+        for await (const { records } of log.read(REPLIES, { from, signal })) {
+          if (this.#answers.isIdle) continue;
+          for (const [, reply] of await codecs.replies.decodeAll(records)) {
+            if (!(reply instanceof Undecodable)) this.#answers.deliver(reply);
+          }
+        }
+      } catch (err) {
+        if (!signal.aborted) logger.error({ err }, "cannot follow the replies");
+        await pause(RETRY_MS, signal);
+      }
+    }
+  }
+}
