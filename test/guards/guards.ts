@@ -53,6 +53,34 @@ export const guards = [
     test: "two deciders that both believe they hold a partition decide each call once",
   },
   {
+    promise: 4,
+    guard: "a spend marks its request",
+    file: "packages/engine/src/approvals/spend.ts",
+    edit: ['status: "consumed", ', ""],
+    test: "200 parallel uses of one grant through two fronts give one allow",
+  },
+  {
+    promise: 4,
+    guard: "a verification marks its capability",
+    file: "packages/engine/src/tokens/capabilities.ts",
+    edit: ['end(id, capability, "spent", draft);', ""],
+    test: "200 parallel verifications of one capability give one that is valid",
+  },
+  {
+    promise: 4,
+    guard: "a spend is not read from a view that has gone back",
+    file: "services/decider/src/view/redis.ts",
+    edit: ["if (found?.toString() !== mark) throw new ViewMoved(mark);", ""],
+    test: "what is spent stays spent, and what is not still works, after Redis restarting from before the spend",
+  },
+  {
+    promise: 4,
+    guard: "a grant fails closed",
+    file: "packages/engine/src/calls/verdict.ts",
+    edit: [" ?? unspendable(call, reason)", ""],
+    test: "with no decider, a grant and a capability admit nothing, though the policy fails open",
+  },
+  {
     promise: 5,
     guard: "each load checks the view's mark",
     file: "services/decider/src/view/redis.ts",
@@ -99,6 +127,6 @@ export const guards = [
     guard: "writes need an admin key",
     file: "services/front/src/http/access.ts",
     edit: ['writeGate !== "enforce"', "true"],
-    test: "a runtime key can neither clear a session, change a policy nor mint an identity",
+    test: "a runtime key can neither approve, clear a session, change a policy nor mint an identity",
   },
 ];

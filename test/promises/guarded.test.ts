@@ -1,9 +1,10 @@
 import { eventPosting } from "@headgate/history";
 import { eventually } from "@headgate/log/testing";
+import { TOPICS } from "@headgate/schemas";
 import { describe, expect, test } from "vitest";
-import { AGENT, FLOW, newSession } from "../support/client.ts";
+import { AGENT, FLOW, flowResult, newSession } from "../support/client.ts";
 import { describeCluster } from "../support/cluster.ts";
-import { mailIn, mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
+import { mailIn, mailOut, policy, publish, readContract, readCustomer, textWithSsn } from "../support/story.ts";
 
 const mail = (tool_params) => ({ tool_name: "mail_send", tool_params });
 
@@ -109,9 +110,11 @@ describeCluster("nothing slips past", {}, (cluster) => {
       expect((await admin.send("POST", "/v1/admin/tenants", { tenant_id: "mine" })).status).toBe(403);
     });
 
-    test("a runtime key can neither clear a session, change a policy nor mint an identity", async () => {
+    test("a runtime key can neither approve, clear a session, change a policy nor mint an identity", async () => {
       const [tenant, session] = [await cluster.newTenant(), newSession()];
-      await tenant.a.check(session, readContract);
+      await tenant.a.check(session, readCustomer);
+      const requestId = flowResult(await tenant.a.check(session, mailOut)).details.request_id;
+      const identity = { user_sub: "someone", agent_id: AGENT, agent_instance_id: "new", session_id: "clean" };
       const attempts = [
         ["DELETE", `${FLOW}/sessions/${session}`],
         ["PUT", `${FLOW}/policy`, { ...policy, rules: [] }],
@@ -121,6 +124,10 @@ describeCluster("nothing slips past", {}, (cluster) => {
         ["POST", "/v1/agents/registry", { agent_id: "new-me", tools: ["*"] }],
         ["PUT", `/v1/agents/registry/${AGENT}`, { tools: ["*", "more"] }],
         ["POST", "/v1/tenant/me/keys", { scope: "admin" }],
+        ["POST", `/v1/tenant/me/agentic/approvals/${requestId}/approve`, { approver: "dana" }],
+        ["POST", `${FLOW}/sessions/${session}/dismiss`, { record_id: 1, reason: "none" }],
+        ["POST", "/v1/tenant/me/agent-auth/agent-token", identity],
+        ["PUT", "/v1/tenant/me/identity-provider", {}],
       ];
       const statuses = [];
       for (const attempt of attempts) statuses.push((await tenant.b.send(...attempt)).status);
@@ -139,21 +146,25 @@ describeCluster("nothing slips past", {}, (cluster) => {
       expect(await bound.action(newSession(), publish, { agent_key: "clean-agent" })).toBe("block");
     });
 
-    test("no topic and no Redis value holds an argument, an output or a key in clear", async () => {
+    test("no topic and no Redis value holds an argument, an output, a grant or a key in clear", async () => {
       const [tenant, session] = [await cluster.newTenant(), newSession()];
       await tenant.a.check(session, mail({ to: "finance@acme.example", body: "the-argument" }));
       await tenant.a.output(session, "the-output", { tool_params: { query: "the-argument" } });
-      await tenant.a.check(session, mailIn);
+      await tenant.a.check(session, readCustomer);
+      const held = await tenant.a.check(session, mail({ to: "legal@globex.example", body: "the-argument" }));
+      const path = `/v1/tenant/me/agentic/approvals/${flowResult(held).details.request_id}/approve`;
+      const { approval_grant } = await tenant.admin.ok("POST", path, { approver: "dana" });
+      await tenant.a.check(session, mailIn, { approval_grant });
 
       const values = [];
-      for (const partition of [0, 1]) {
-        for (const topic of ["tool-events", "tool-outputs", "decisions", "lineage", "control"]) {
+      for (const topic of TOPICS) {
+        for (let partition = 0; partition < cluster.history.log.partitionCount(topic); partition++) {
           values.push(...(await cluster.history.read(topic, partition)).map(({ record }) => record.value));
         }
       }
       for (const key of await cluster.redis.keys("*")) values.push(...(await cluster.redis.hvalsBuffer(key)));
       const found = (text) => values.some((value) => value.includes(text));
-      const texts = [session, "the-argument", "the-output", tenant.a.key, tenant.admin.key];
+      const texts = [session, "the-argument", "the-output", approval_grant, tenant.a.key, tenant.admin.key];
       expect(texts.filter(found)).toStrictEqual([session]);
     });
   });
