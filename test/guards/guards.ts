@@ -50,7 +50,7 @@ export const guards = [
       'appendAt(log, { topic: "decisions", partition }, this.#committed.offset,',
       'appendAt(log, { topic: "decisions", partition }, (await log.bounds({ topic: "decisions", partition })).end,',
     ],
-    test: "two deciders that both believe they hold a partition decide each call once",
+    test: "a zombie's append, held up until its successor has moved on, counts for nothing",
   },
   {
     promise: 4,
@@ -71,7 +71,7 @@ export const guards = [
     guard: "a spend is not read from a view that has gone back",
     file: "services/decider/src/view/redis.ts",
     edit: ["if (found?.toString() !== mark) throw new ViewMoved(mark);", ""],
-    test: "what is spent stays spent, and what is not still works, after Redis restarting from before the spend",
+    test: "what is spent stays spent, and what is not still works, after a rollback of its keys",
   },
   {
     promise: 4,

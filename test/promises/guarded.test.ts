@@ -26,7 +26,7 @@ describeCluster("nothing slips past", {}, (cluster) => {
 
     test("an address that will not parse counts as an outside one", async () => {
       const { b, session } = await holdingSsn();
-      expect(await b.action(session, mail({ to: "legal@globex.example@acme.example" }))).toBe("block");
+      expect(await b.action(session, mail({ to: "finance@@acme.example" }))).toBe("block");
     });
 
     test("an output in many chunks is scanned to its end", async () => {

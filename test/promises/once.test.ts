@@ -61,6 +61,7 @@ describeCluster("promise 4: once means once", settings, (cluster) => {
 
   const faults = {
     FLUSHALL: () => cluster.redis.flushall(),
+    "a rollback of its keys": (key, snapshot) => cluster.redis.restore(key, 0, snapshot, "REPLACE"),
     "Redis restarting from before the spend": () => cluster.crashRedis(),
     "kill -9 of both deciders": () => Promise.all(cluster.deciders.map((each) => each.restart("SIGKILL"))),
     "kill -9 of both fronts": () => Promise.all(cluster.fronts.map((each) => each.restart("SIGKILL"))),
@@ -72,11 +73,13 @@ describeCluster("promise 4: once means once", settings, (cluster) => {
     const tenant = await cluster.newTenant();
     const [spent, unspent, verify] = [await approved(tenant), await approved(tenant), await minted(tenant)];
     await cluster.redis.save();
+    const [key] = await cluster.redis.keys(`*:${tenant.partition}`);
+    const snapshot = await cluster.redis.dumpBuffer(key);
     expect([(await spent.send(tenant.a)).action, await verify(tenant.a)]).toStrictEqual(["pass", "valid"]);
     // The view is written after the answer, and before the next commit.
     for (const _ of [1, 2]) await tenant.a.check(newSession(), mailIn);
 
-    await faults[fault]();
+    await faults[fault](key, snapshot);
 
     expect([await spent.outcome(tenant.b), await verify(tenant.b)]).toStrictEqual([REPLAYED, CAP_REPLAYED]);
     expect([(await unspent.send(tenant.b)).action, await unspent.outcome(tenant.a)]).toStrictEqual(["pass", REPLAYED]);

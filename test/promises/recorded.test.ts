@@ -129,7 +129,9 @@ describeCluster("the log holds each answer, once", {}, (cluster) => {
       expect(await tenant.a.action(session, publish, { tool_call_id: "early" })).toBe("pass");
       await tenant.a.check(session, readContract, { tool_call_id: "read" });
       wake();
-      await eventually(async () => (await cluster.history.strays(tenant.id)).length).toBeGreaterThan(0);
+      const records = () => cluster.history.read("decisions", tenant.partition);
+      const isEarly = ({ value }) => value.outcome.use?.toolCallId === "early";
+      await eventually(async () => (await records()).filter(isEarly).length).toBe(2);
       zombie.heal();
       await cluster.redis.flushall();
       await tenant.b.check(session, publish, { tool_call_id: "late" });
