@@ -47,6 +47,8 @@ export async function awaitRequest(front: Front, sight: Sight, id: string, enoug
     const changed = once(front.stream.requestChanges, entityKey(sight.tenant, "Request", id), { signal: enough });
     const hasChanged = changed.then(() => true).catch(() => false);
     const found = await findRequest(front, sight, id, true);
-    if (found.request.status !== "pending" || !(await hasChanged)) return found;
+    if (found.request.status !== "pending") return found;
+    front.metrics.waits.inc();
+    if (!(await hasChanged.finally(() => front.metrics.waits.dec()))) return found;
   }
 }

@@ -22,11 +22,13 @@ export const limits = {
   agentToolsMax: 200,
   agentRolesMax: 100,
   agentPermissionsCharsMax: 65_536,
-  tokenCharsMax: 16_384,
+  /** Room for a capability whose every claim is as long as it may be, in any script. */
+  tokenCharsMax: 65_536,
   agentTokenSecondsMax: 900,
   capabilitySecondsMax: 60,
   scopeConstraintsMax: 16,
   providerKeysMax: 20,
+  providerKeyCharsMax: 16_384,
   waitSecondsMax: 60,
   /** Long polls on one front. A tenant may have half. */
   waitsMax: 10_000,

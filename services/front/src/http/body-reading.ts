@@ -1,6 +1,12 @@
-import { findAmbiguity, findExcess, type LongInteger, memberSpan } from "./json-outline.ts";
+import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+const ARGUMENT_MEMBERS = ["tool_params", "expected_params"] as const;
+export type ArgumentMember = (typeof ARGUMENT_MEMBERS)[number];
+
+/** Arguments as they were sent. They are kept only where parsing may have rounded an integer. */
+export type ArgumentTexts = Partial<Record<ArgumentMember, string>>;
 
 export type BodyTask = {
   readonly bytes: Uint8Array;
@@ -14,7 +20,7 @@ export type BodyReading =
       readonly kind: "read";
       readonly body: unknown;
       readonly verbatim: string | null;
-      readonly longIntegers: readonly LongInteger[];
+      readonly argumentTexts: ArgumentTexts;
     }
   | { readonly kind: "refused"; readonly status: number; readonly detail: string | object };
 
@@ -34,13 +40,24 @@ export default function readBody({ bytes, verbatim }: BodyTask): BodyReading {
     const detail = `The body is not JSON: ${error instanceof Error ? error.message : error}`;
     return { kind: "refused", status: 400, detail };
   }
-  const longIntegers: LongInteger[] = [];
-  const ambiguity = findAmbiguity(text, verbatim, longIntegers);
+  const ambiguity = findAmbiguity(text, verbatim);
   if (ambiguity) return { kind: "refused", status: 422, detail: [ambiguity] };
 
   const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
-  const span = verbatim !== undefined && isObject ? memberSpan(text, verbatim) : undefined;
-  if (!span) return { kind: "read", body, verbatim: null, longIntegers };
-  const rest = JSON.parse(`${text.slice(0, span.start)}null${text.slice(span.end)}`);
-  return { kind: "read", body: rest, verbatim: text.slice(span.start, span.end).trim(), longIntegers };
+  if (!isObject) return { kind: "read", body, verbatim: null, argumentTexts: {} };
+  const span = verbatim === undefined ? undefined : memberSpan(text, verbatim);
+  if (!span) return { kind: "read", body, verbatim: null, argumentTexts: argumentTextsIn(text) };
+  const rest = `${text.slice(0, span.start)}null${text.slice(span.end)}`;
+  const member = text.slice(span.start, span.end).trim();
+  return { kind: "read", body: JSON.parse(rest), verbatim: member, argumentTexts: argumentTextsIn(rest) };
+}
+
+function argumentTextsIn(json: string): ArgumentTexts {
+  const texts: ArgumentTexts = {};
+  if (!/\d{16}/.test(json)) return texts;
+  for (const member of ARGUMENT_MEMBERS) {
+    const span = memberSpan(json, member);
+    if (span) texts[member] = json.slice(span.start, span.end);
+  }
+  return texts;
 }

@@ -3,8 +3,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import { Piscina } from "piscina";
 import { Refusal } from "../refusal.ts";
 import type { Room } from "./admission.ts";
-import readBody, { type BodyReading, type BodyTask } from "./body-reading.ts";
-import type { LongInteger } from "./json-outline.ts";
+import readBody, { type ArgumentTexts, type BodyReading, type BodyTask } from "./body-reading.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
@@ -13,7 +12,7 @@ declare module "fastify" {
   }
   interface FastifyRequest {
     verbatim: string | null;
-    longIntegers: readonly LongInteger[] | null;
+    argumentTexts: ArgumentTexts | null;
   }
 }
 
@@ -31,7 +30,7 @@ export function readBodiesAsJson(app: FastifyInstance, workerFile: string): void
     idleTimeout: WORKER_IDLE_MS,
   });
   app.addHook("onClose", () => worker.destroy());
-  app.decorateRequest("verbatim", null).decorateRequest("longIntegers", null);
+  app.decorateRequest("verbatim", null).decorateRequest("argumentTexts", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {
     // Its client left while the key was being checked. Fastify would wait for ever on it, and its room stay taken.
     if (payload.destroyed) return done(new Refusal(400, "The connection closed before the body was read"));
@@ -50,7 +49,7 @@ export function readBodiesAsJson(app: FastifyInstance, workerFile: string): void
     const reading = task.verbatim !== undefined && bytes.length > LARGE_BYTES ? await worker.run(task) : readBody(task);
     if (reading.kind === "refused") throw new Refusal(reading.status, reading.detail);
     request.verbatim = reading.verbatim;
-    request.longIntegers = reading.longIntegers;
+    request.argumentTexts = reading.argumentTexts;
     return reading.body;
   });
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
+import { findAmbiguity, findExcess, memberSpan, quoteLongIntegers } from "./json-outline.ts";
 
 const seed = 7;
 const tricky = fc.string({ unit: fc.constantFrom(...'"\\{}[],: a1e') });
@@ -42,4 +42,11 @@ test("only the top-level member is verbatim, and even that may not be given twic
   expect(findAmbiguity('{"a": {"out": 1e999}}', "out")?.loc).toStrictEqual(["body", "a", "out"]);
   expect(findAmbiguity('{"out": [1e999], "a": 1e999}', "out")?.loc).toStrictEqual(["body", "a"]);
   expect(findAmbiguity('{"out": 1, "out": 2}', "out")?.loc).toStrictEqual(["body", "out"]);
+});
+
+test("only integers that parsing would round are quoted", () => {
+  const kept = '9007199254740991, 0.12345678901234567890, 1e-0000000000000000001, "\\" 9007199254740993"';
+  expect(quoteLongIntegers(`[-9007199254740993, ${kept}, {"a":18446744073709551615}]`, "#")).toBe(
+    `["#-9007199254740993", ${kept}, {"a":"#18446744073709551615"}]`,
+  );
 });

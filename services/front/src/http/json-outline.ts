@@ -2,7 +2,7 @@
 import { limits } from "../limits.ts";
 import type { Problem } from "../refusal.ts";
 
-const [QUOTE, BACKSLASH, COLON, COMMA, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2c, 0x30, 0x39];
+const [QUOTE, BACKSLASH, COLON, COMMA, MINUS, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0x2c, 0x2d, 0x30, 0x39];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const NUMBER = /[\d.eE+-]+/y;
 
@@ -25,21 +25,14 @@ export function findExcess(json: string): Problem | null {
   return null;
 }
 
-/** An integer that JSON.parse rounds, and the way to it from the top of the body. */
-export type LongInteger = { readonly path: readonly (string | number)[]; readonly digits: string };
-
 /** A list or an object that is being read. Only an object has `keys`. */
 type Open = { step: string | number; readonly keys: Set<string> | null };
 
 /**
  * Finds where two parsers could read valid JSON differently, so that the call judged would not be the call made.
- * The top-level member named `verbatim` is passed over. Integers past 2^53 are usable, and are added to `longIntegers`.
+ * The top-level member named `verbatim` is passed over.
  */
-export function findAmbiguity(
-  json: string,
-  verbatim: string | undefined,
-  longIntegers: LongInteger[] = [],
-): Problem | null {
+export function findAmbiguity(json: string, verbatim: string | undefined): Problem | null {
   const open: Open[] = [];
   const problem = (msg: string, type: string): Problem => ({
     loc: ["body", ...open.map(({ step }) => step)],
@@ -65,9 +58,6 @@ export function findAmbiguity(
       NUMBER.lastIndex = at;
       const [digits = "0"] = NUMBER.exec(json) ?? [];
       if (!Number.isFinite(Number(digits))) return problem("is too large for a 64-bit float", "too_big");
-      if (/^\d{16,}$/.test(digits) && !Number.isSafeInteger(Number(digits))) {
-        longIntegers.push({ path: open.map(({ step }) => step), digits: json[at - 1] === "-" ? `-${digits}` : digits });
-      }
       at += digits.length - 1;
     } else if (depthChange(code) > 0) {
       open.push(code === OPEN_LIST ? { step: 0, keys: null } : { step: "", keys: new Set() });
@@ -90,6 +80,24 @@ export function memberSpan(json: string, name: string): { start: number; end: nu
     keyStart = json.indexOf('"', end);
   }
   return undefined;
+}
+
+/** Valid JSON, in which each integer that JSON.parse would round has become a string: the mark, and then its digits. */
+export function quoteLongIntegers(json: string, mark: string): string {
+  let [quoted, copiedTo] = ["", 0];
+  for (let at = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(json, at);
+    if (code !== MINUS && (code < ZERO || code > NINE)) continue;
+    NUMBER.lastIndex = at;
+    const [digits = "0"] = NUMBER.exec(json) ?? [];
+    if (/^-?\d{16,}$/.test(digits) && !Number.isSafeInteger(Number(digits))) {
+      quoted += `${json.slice(copiedTo, at)}"${mark}${digits}"`;
+      copiedTo = at + digits.length;
+    }
+    at += digits.length - 1;
+  }
+  return quoted + json.slice(copiedTo);
 }
 
 /** The place of the comma or the brace that follows a member's value. */

@@ -24,8 +24,17 @@ export async function agentTokenIn({ stream }: Front, headers: IncomingHttpHeade
 export async function callerOf(front: Front, tenant: string, headers: IncomingHttpHeaders): Promise<Caller> {
   const token = headerOf(headers, "x-agent-token") ? await agentTokenIn(front, headers) : null;
   if (token && token.tenant_id !== tenant) throw new BadAgentToken("The agent token is another tenant's");
+  return { token, user: await userBehind(front, tenant, token, headers) };
+}
+
+export async function userBehind(
+  front: Front,
+  tenant: string,
+  token: AgentToken | null,
+  headers: IncomingHttpHeaders,
+): Promise<string | null> {
   const onBehalfOf = headerOf(headers, "x-on-behalf-of");
   const user = onBehalfOf ? await verifiedUser(front, tenant, onBehalfOf) : (token?.user_sub ?? null);
   if (token && token.user_sub !== user) throw new Refusal(401, "X-On-Behalf-Of and X-Agent-Token name different users");
-  return { token, user };
+  return user;
 }

@@ -146,10 +146,14 @@ export function approvalRoutes(api: Api, front: Front): void {
 /** Aborts after the time, when the server stops, or when the answer has gone or its client has. */
 function endOfWait(reply: FastifyReply, timeoutMs: number, stopping: AbortSignal): AbortSignal {
   const ended = new AbortController();
-  const end = (): void => ended.abort();
-  const timer = setTimeout(end, stopping.aborted ? 0 : timeoutMs);
-  ended.signal.addEventListener("abort", () => clearTimeout(timer));
-  stopping.addEventListener("abort", end, { signal: ended.signal });
+  const end = (): void => {
+    clearTimeout(timer);
+    // Not by the listener's `signal` option, which Node 20 forgets for all but the latest listener.
+    stopping.removeEventListener("abort", end);
+    ended.abort();
+  };
+  const timer = setTimeout(end, stopping.aborted || reply.raw.destroyed ? 0 : timeoutMs);
+  stopping.addEventListener("abort", end);
   reply.raw.once("close", end);
   return ended.signal;
 }

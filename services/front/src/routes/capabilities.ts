@@ -5,7 +5,9 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { argumentsIn } from "../arguments.ts";
 import { callOf } from "../checking.ts";
+import type { ArgumentMember } from "../http/body-reading.ts";
 import { nameIn } from "../http/headers.ts";
+import { userBehind } from "../identity/callers.ts";
 import { grantProof } from "../identity/proofs.ts";
 import { describeFlaw, verifyToken } from "../identity/signing-keys.ts";
 import { limits } from "../limits.ts";
@@ -56,13 +58,14 @@ type Mint = FastifyRequest & { readonly body: z.infer<typeof mintSchema.body> };
 type Verify = FastifyRequest & { readonly body: z.infer<typeof verifySchema.body> };
 
 /** With no decision there is no capability, whatever the policy says of outages. */
-async function mint(front: Front, { agentToken: token, sender, headers, body, longIntegers }: Mint) {
+async function mint(front: Front, { agentToken: token, sender, headers, body, argumentTexts }: Mint) {
   const { stream, signer, metrics } = front;
   const { tenant_id, agent_id, agent_instance_id, user_sub } = token;
   const { tool, resource, approval_grant } = body;
   const [session_id, expires_in] = [body.session_id || token.session_id, body.ttl_seconds ?? 30];
-  const who = { agent: agent_id, session: session_id, user: user_sub, instance: agent_instance_id };
-  const args = argumentsIn("tool_params", body.tool_params ?? {}, longIntegers);
+  const user = await userBehind(front, tenant_id, token, headers);
+  const who = { agent: agent_id, session: session_id, user, instance: agent_instance_id };
+  const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
   const call = callOf(front, tenant_id, {
     use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },
     arguments: args,
@@ -120,13 +123,13 @@ async function spend({ stream, settings }: Front, request: Verify): Promise<Clai
 
 function mismatch(
   { tool, resource, params_hash }: ClaimsOf<typeof CAPABILITY>,
-  { body, longIntegers }: Verify,
+  { body, argumentTexts }: Verify,
 ): string | null {
   if (body.expected_tool !== tool) return "cap tool mismatch";
   if ((body.expected_resource ?? resource) !== resource) return "cap resource mismatch";
-  const differs = (member: "tool_params" | "expected_params"): boolean => {
+  const differs = (member: ArgumentMember): boolean => {
     const values = body[member];
-    return !!values && paramsHash(argumentsIn(member, values, longIntegers).canonical) !== params_hash;
+    return !!values && paramsHash(argumentsIn(member, values, argumentTexts).canonical) !== params_hash;
   };
   return differs("tool_params") || differs("expected_params")
     ? "cap params mismatch (arguments changed since the mint)"

@@ -20,8 +20,8 @@ function isPublicKey(key: JsonWebKey): boolean {
 const jwk = z
   .looseObject({ kty: z.string() })
   .refine(
-    (key) => JSON.stringify(key).length <= limits.tokenCharsMax,
-    `is longer than ${limits.tokenCharsMax} characters`,
+    (key) => JSON.stringify(key).length <= limits.providerKeyCharsMax,
+    `is longer than ${limits.providerKeyCharsMax} characters`,
   )
   .refine(isPublicKey, "must be a public RSA, EC or OKP key");
 
@@ -50,6 +50,7 @@ export function identityProviderRoutes(api: Api, { stream, settings }: Front): v
       jwks_url: z
         .url({ protocol: /^https?$/, abort: true })
         .max(limits.descriptionCharsMax)
+        .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user name or password")
         .refine(
           (url) => isAllowedHost(settings.allowedHosts, new URL(url)),
           "its host is not in the server's HEADGATE_ALLOWED_HOSTS",

@@ -79,7 +79,7 @@ export function toolRoutes(api: Api, front: Front): void {
       const grant = body.approval_grant;
       const { verdict, degraded } = await checkCall(front, sender, {
         use: useOf(body, body.agent_key, caller, "tool_check"),
-        arguments: argumentsIn("tool_params", body.tool_params ?? {}, request.longIntegers),
+        arguments: argumentsIn("tool_params", body.tool_params ?? {}, request.argumentTexts),
         role: caller.token?.user_role ?? (body.user_role || nameIn(headers, "x-user-role")),
         agentHeader: nameIn(headers, "x-agent-key"),
         tokenKeyId: caller.token?.key_id ?? null,
@@ -115,7 +115,7 @@ export function toolRoutes(api: Api, front: Front): void {
       const use = useOf({ ...body, tool_call_id }, agent, caller, "tool_output");
       const recorded = await recordOutput(front, request.sender, {
         use,
-        arguments: body.tool_params ? argumentsIn("tool_params", body.tool_params, request.longIntegers) : null,
+        arguments: body.tool_params ? argumentsIn("tool_params", body.tool_params, request.argumentTexts) : null,
         json,
         isLogUp: request.isViewFresh,
       });
