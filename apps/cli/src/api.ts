@@ -19,7 +19,7 @@ const Refusal = z.object({
   ]),
 });
 
-export type Target = { readonly url: string; readonly key: string };
+export type Target = { readonly url: string; readonly key: string; readonly keyName: string };
 
 /** `answer` needs to describe only what the caller reads. */
 export type Request = <Answer>(
@@ -30,15 +30,16 @@ export type Request = <Answer>(
 ) => Promise<Answer>;
 
 /** Calls the server that HEADGATE_URL and HEADGATE_KEY name. */
-export const request: Request = async (...args) => requestTo(readTarget(), ...args);
+export const request: Request = async (...args) => (await exchange(readTarget(), ...args)).answer;
 
-export async function requestTo<Answer>(
-  { url, key }: Target,
+/** `text` is the answer as it came, with its long integers whole. */
+export async function exchange<Answer>(
+  { url, key, keyName }: Target,
   answer: z.ZodType<Answer>,
   method: string,
   path: string,
   body?: unknown,
-): Promise<Answer> {
+): Promise<{ answer: Answer; text: string }> {
   const response = await fetch(url + path, {
     method,
     headers: { "x-api-key": key, "content-type": "application/json" },
@@ -51,13 +52,22 @@ export async function requestTo<Answer>(
       "Start one with `headgate serve`, or set HEADGATE_URL.",
     ]);
   });
-  const json: unknown = await response.json().catch(() => undefined);
+  const text = await response.text().catch(() => "");
+  const json = parseOrNothing(text);
   const refusal = Refusal.safeParse(json).data?.detail;
-  if (refusal && response.status === 401) throw new Failure(refusal.message, [`Set HEADGATE_KEY to a key of ${url}.`]);
+  if (refusal && response.status === 401) throw new Failure(refusal.message, [`Set ${keyName} to a key of ${url}.`]);
   if (refusal && !response.ok) throw refusal;
   const parsed = answer.safeParse(json);
-  if (response.ok && parsed.success) return parsed.data;
+  if (response.ok && parsed.success) return { answer: parsed.data, text };
   throw new Error(`${url} answered ${method} ${path} with status ${response.status}, and not as Headgate would`);
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }
 
 /** What fetch would refuse is refused here, as fetch's own errors quote the secret. */
@@ -70,7 +80,7 @@ export function readTarget(flags: { readonly baseUrl?: string; readonly apiKey?:
   if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
     throw new Error(`${urlName} must be like http://127.0.0.1:8787, with no user name and no query`);
   }
-  return { url: url.replace(/\/+$/, ""), key };
+  return { url: url.replace(/\/+$/, ""), key, keyName };
 }
 
 /** For a request whose answer does not matter. */

@@ -2,7 +2,8 @@
 import { Document, visit } from "yaml";
 import { Failure, messageOf } from "./failure.ts";
 
-const UNPRINTABLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** Also what shows as nothing or as a plain space, in which a call could hide data from its approver. */
+const UNPRINTABLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 
 /** As JSON spells them, so that inside a JSON string the value stays the same. */
 function printable(text: string): string {

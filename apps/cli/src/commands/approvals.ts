@@ -1,9 +1,9 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { REQUEST_STATUSES } from "@headgate/schemas";
-import { parse } from "yaml";
 import { z } from "zod";
-import { request, segment } from "../api.ts";
-import { printJson, printLines, printNote, printTable, printYaml, timeOf } from "../print.ts";
+import { exchange, readTarget, segment } from "../api.ts";
+import { jsonLines } from "../json-text.ts";
+import { printLines, printNote, printTable, printYaml, timeOf } from "../print.ts";
 
 export const APPROVALS = "/v1/tenant/me/agentic/approvals";
 
@@ -14,6 +14,7 @@ const Request = z.looseObject({
   session_id: z.string().nullable(),
   user: z.string().nullable(),
   tool_name: z.string(),
+  route: z.string(),
   resource: z.string().nullable(),
   flow_violations: z.array(z.looseObject({ rule_id: z.string() })),
   lineage: z.array(z.string()),
@@ -49,8 +50,8 @@ export function addApprovals(program: Command): void {
       const query = new URLSearchParams(status === "all" ? {} : { status });
       for (const [name, value] of Object.entries(filter)) if (value !== undefined) query.set(name, value);
       const Page = z.looseObject({ approvals: z.array(Request), total: z.number(), next: z.number().nullable() });
-      const page = await request(Page, "GET", `${APPROVALS}?${query}`);
-      if (json) return printJson(page);
+      const { answer: page, text } = await exchange(readTarget(), Page, "GET", `${APPROVALS}?${query}`);
+      if (json) return printLines(jsonLines(text));
       if (page.approvals.length === 0)
         return printLines([status === "all" ? "No requests." : `No ${status} requests.`]);
       printTable(
@@ -75,10 +76,11 @@ export function addApprovals(program: Command): void {
     .option("--json", "print the server's answer")
     .action(async (id, { json }) => {
       const Shown = z.looseObject({ request: Request, tool_params_json: z.string().nullable() });
-      const shown = await request(Shown, "GET", `${APPROVALS}/${segment(id)}`);
-      if (json) return printJson(shown);
-      printYaml(summaryOf(shown.request, shown.tool_params_json));
-      if (shown.tool_params_json === null) printNote("The arguments are shown to approver and admin keys only.");
+      const { answer: shown, text } = await exchange(readTarget(), Shown, "GET", `${APPROVALS}/${segment(id)}`);
+      if (json) return printLines(jsonLines(text));
+      printYaml(summaryOf(shown.request));
+      if (shown.tool_params_json === null) return printNote("The arguments are shown to approver and admin keys only.");
+      printLines(["arguments:", ...jsonLines(shown.tool_params_json).map((line) => `  ${line}`)]);
     });
 
   for (const [verb, description] of [
@@ -94,10 +96,11 @@ export function addApprovals(program: Command): void {
       .option("--json", "print the server's answer, with any grant")
       .action(async (id, { approver, reason, json }) => {
         const path = `${APPROVALS}/${segment(id)}/${verb}`;
-        const answer = await request(z.looseObject({ request: Request }), "POST", path, { approver, reason });
+        const Voted = z.looseObject({ request: Request });
+        const { answer, text } = await exchange(readTarget(), Voted, "POST", path, { approver, reason });
         const { status } = answer.request;
         const isInEffect = (verb === "deny" ? ["denied"] : ["approved", "pending"]).includes(status);
-        if (json) printJson(answer);
+        if (json) printLines(jsonLines(text));
         if (!isInEffect) throw new Error(`${id} is already ${status}, so the vote changed nothing`);
         if (!json)
           printLines([
@@ -107,7 +110,7 @@ export function addApprovals(program: Command): void {
   }
 }
 
-function summaryOf(held: Request, argumentsJson: string | null): object {
+function summaryOf(held: Request): object {
   return {
     request: held.request_id,
     status: held.status,
@@ -122,11 +125,7 @@ function summaryOf(held: Request, argumentsJson: string | null): object {
       held.approvals.length > 0 ? held.approvals.map(({ approver, reason }) => saying(approver, reason)) : undefined,
     denied_by: held.denied_by === null ? undefined : saying(held.denied_by, held.decision_reason),
     tool: held.tool_name,
+    route: held.route || undefined,
     resource: held.resource ?? undefined,
-    // JSON.parse would round a 64-bit id, and the approver would be shown another.
-    arguments:
-      argumentsJson === null
-        ? undefined
-        : parse(argumentsJson, { schema: "json", intAsBigInt: true, uniqueKeys: false, mapAsMap: true }),
   };
 }

@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
+import type { Command } from "@commander-js/extra-typings";
 import { starterPolicy } from "@headgate/engine";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
 import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
+import { wholeNumber } from "../whole-number.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
 const FILE = "JSON or YAML; - reads standard input";
@@ -16,7 +17,7 @@ export function addPolicy(program: Command): void {
   policy
     .command("get")
     .description("print the saved policy, or an earlier version")
-    .argument("[version]", VERSION, parseVersion)
+    .argument("[version]", VERSION, wholeNumber("A version"))
     .option("--yaml", "print YAML, not JSON")
     .action(async (version, options) => {
       const path = version === undefined ? POLICY : `${POLICY}/versions/${version}`;
@@ -80,13 +81,8 @@ export function addPolicy(program: Command): void {
   policy
     .command("rollback")
     .description("save an earlier version again")
-    .argument("<version>", VERSION, parseVersion)
+    .argument("<version>", VERSION, wholeNumber("A version"))
     .action(async (version) => printSaved(await request(Saved, "POST", `${POLICY}/rollback`, { version })));
-}
-
-function parseVersion(text: string): number {
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("A version is a whole number, from 1.");
 }
 
 function printPolicy(policy: unknown, { yaml }: { yaml?: true }): void {

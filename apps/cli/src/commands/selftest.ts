@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
-import { anything, FLOW_CONTROL, type Request, readTarget, requestTo } from "../api.ts";
+import { anything, exchange, FLOW_CONTROL, type Request, readTarget } from "../api.ts";
+import { messageOf } from "../failure.ts";
 import { printLines, printNote } from "../print.ts";
 import { policyFor, SESSIONS, walkthrough } from "../selftest/walkthrough.ts";
 import { temporarily, type Undo } from "../temporary.ts";
@@ -9,6 +10,7 @@ import { REGISTRY } from "./agents.ts";
 import { APPROVALS } from "./approvals.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
+const ID = /^selftest-[0-9a-f]{8}$/;
 
 const Current = z.object({
   configured: z.boolean(),
@@ -25,7 +27,8 @@ export function addSelftest(program: Command): void {
     .option("--api-key <key>", "an admin key, in place of HEADGATE_KEY")
     .action((flags) => {
       const target = readTarget(flags);
-      return temporarily((undo, interrupted) => test((...args) => requestTo(target, ...args), undo, interrupted));
+      const request: Request = async (...args) => (await exchange(target, ...args)).answer;
+      return temporarily((undo, interrupted) => test(request, undo, interrupted));
     });
 }
 
@@ -33,6 +36,7 @@ async function test(request: Request, undo: Undo, interrupted: AbortSignal): Pro
   const id = `selftest-${randomBytes(4).toString("hex")}`;
   const before = await request(Current, "GET", POLICY);
   if (before.globally_disabled) throw new Error("this server runs with SHIELD_XFLOW off, so it judges no flow");
+  if (before.configured && !before.policy) throw new Error("the saved policy is invalid, so it could not be put back");
   const { mode } = await request(z.object({ mode: z.string() }), "GET", "/v1/tenant/me");
   if (mode === "monitor") throw new Error("this tenant is in monitor mode, so it blocks nothing");
 
@@ -40,7 +44,12 @@ async function test(request: Request, undo: Undo, interrupted: AbortSignal): Pro
   undo(() => request(anything, "DELETE", `${REGISTRY}/${id}`));
   for (const session of SESSIONS) undo(() => request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${id}-${session}`));
   interrupted.throwIfAborted();
-  undo(() => restorePolicy(request, id, before));
+  undo(() =>
+    restorePolicy(request, id, before.version).catch((error) => {
+      const remedy = before.configured ? `rollback ${before.version}` : "delete";
+      throw new Error(`${messageOf(error)}. The test's policy may still be in force. Run: headgate policy ${remedy}`);
+    }),
+  );
   await request(anything, "PUT", POLICY, policyFor(id));
 
   // A denial changes nothing if the request has been used.
@@ -56,11 +65,24 @@ async function test(request: Request, undo: Undo, interrupted: AbortSignal): Pro
   if (counts.failed > 0) process.exitCode = 1;
 }
 
-async function restorePolicy(request: Request, id: string, before: z.infer<typeof Current>): Promise<void> {
+async function restorePolicy(request: Request, id: string, versionBefore: number): Promise<void> {
   const now = await request(Current, "GET", POLICY);
-  if (now.version === before.version) return;
+  if (now.version === versionBefore) return;
   if (now.policy?.description !== id)
     return printNote("Someone changed the policy meanwhile, and it is left as it is.");
-  if (before.configured) await request(anything, "POST", `${POLICY}/rollback`, { version: before.version });
-  else await request(anything, "DELETE", POLICY);
+  const version = await ownVersionBefore(request, now.version);
+  if (version === null) await request(anything, "DELETE", POLICY);
+  else await request(anything, "POST", `${POLICY}/rollback`, { version });
+}
+
+/**
+ * Null if the tenant had no policy. It need not be the version that this test saw at its start: somebody may have saved
+ * one since, and that one may have been another self-test's.
+ */
+async function ownVersionBefore(request: Request, later: number): Promise<number | null> {
+  for (let version = later - 1; version > 0; version--) {
+    const { policy } = await request(Current.pick({ policy: true }), "GET", `${POLICY}/versions/${version}`);
+    if (!ID.test(policy?.description ?? "")) return policy && version;
+  }
+  return null;
 }

@@ -2,6 +2,7 @@ import type { Command } from "@commander-js/extra-typings";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request, segment } from "../api.ts";
 import { printJson, printTable, timeOf } from "../print.ts";
+import { wholeNumber } from "../whole-number.ts";
 
 const Read = z.looseObject({
   record_id: z.number(),
@@ -56,17 +57,12 @@ export function addSession(program: Command): void {
     .command("dismiss")
     .description("take a false finding off one record, and leave the rest; this is audited")
     .argument("<id>")
-    .argument("<record>", "its number in `session show`")
+    .argument("<record>", "its number in `session show`", wholeNumber("A record"))
     .requiredOption("--reason <text>", "why the finding is false")
     .option("--tags <tags>", "only these of its tags, with commas between")
-    .option("--repeats <count>", "how many of the record's reads were false", "1")
+    .option("--repeats <count>", "how many of the record's reads were false", wholeNumber("A count"), 1)
     .action(async (id, record, { reason, tags, repeats }) => {
-      const body = {
-        record_id: Number(record),
-        reason,
-        tags: tags?.split(",").map((tag) => tag.trim()),
-        repeats: Number(repeats),
-      };
+      const body = { record_id: record, reason, tags: tags?.split(",").map((tag) => tag.trim()), repeats };
       await request(anything, "POST", `${FLOW_CONTROL}/sessions/${segment(id)}/dismiss`, body);
       console.log("The finding is dismissed.");
     });
