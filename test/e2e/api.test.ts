@@ -2,26 +2,38 @@ import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { describeModes, startServer } from "../support/server.ts";
 import { describeAccess } from "./api/access.ts";
+import { describeAgentTokens } from "./api/agent-tokens.ts";
+import { describeApprovals } from "./api/approvals.ts";
 import { describeCalls } from "./api/calls.ts";
+import { describeCapabilities } from "./api/capabilities.ts";
+import { describeDismissal } from "./api/dismissal.ts";
 import { describeFuzz } from "./api/fuzz.ts";
+import { describeGrants } from "./api/grants.ts";
+import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
 import { describeRegistry } from "./api/registry.ts";
 import { describeSwitches } from "./api/switches.ts";
+import { describeUsers, startKeyHost } from "./api/users.ts";
+import { describeWaits } from "./api/waits.ts";
+import { MOVABLE_CLOCK } from "./support/clock.ts";
 import { holdAnswersToOpenApi } from "./support/openapi.ts";
 
 // The suites share one server in each mode, as a start on Kafka takes seconds. Each test has a tenant of its own.
 describeModes("the API", (mode) => {
   let server: Awaited<ReturnType<typeof startServer>>;
   let openApi: Awaited<ReturnType<typeof holdAnswersToOpenApi>>;
+  let keyHost: Awaited<ReturnType<typeof startKeyHost>>;
   beforeAll(async () => {
-    server = await startServer(mode);
+    keyHost = await startKeyHost();
+    server = await startServer(mode, { ...MOVABLE_CLOCK, HEADGATE_ALLOWED_HOSTS: new URL(keyHost.url).host });
     openApi = await holdAnswersToOpenApi(server.admin);
   });
   afterAll(async () => {
     openApi?.stop();
     await server?.remove();
+    await keyHost?.close();
   });
   const newTenant = (policy?: object) => server.admin.newTenant(policy);
 
@@ -29,6 +41,13 @@ describeModes("the API", (mode) => {
   describeOutputs(newTenant);
   describePolicy(newTenant);
   describeRegistry(newTenant);
+  describeApprovals(newTenant);
+  describeWaits(newTenant);
+  describeGrants(newTenant);
+  describeDismissal(newTenant);
+  describeUsers(newTenant, () => keyHost);
+  describeAgentTokens(newTenant);
+  describeCapabilities(newTenant);
   describeAccess(newTenant, () => openApi.operations);
   describeLimits(newTenant, mode);
 
@@ -60,6 +79,7 @@ describeModes("the API", (mode) => {
     });
   });
 
-  describeFuzz(newTenant, mode === "embedded" ? 1500 : 300);
+  describeFuzz(newTenant, mode === "embedded" ? 2000 : 400);
+  describeLifetimes(() => server, mode);
   describeSwitches(() => server);
 });

@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { OPERATOR_KEY } from "../support/client.ts";
-import { headgate } from "../support/process.ts";
 import { startServer } from "../support/server.ts";
 import { policy, publish, readContract, textWithSsn } from "../support/story.ts";
-import { commandFor, failed, printed, startStandIn } from "./support/command.ts";
+import { describeApprovalCommands } from "./cli/approvals.ts";
+import { describeSelftest } from "./cli/selftest.ts";
+import { commandFor, failed, printed, runThroughRelay, startStandIn } from "./support/command.ts";
 import { AUDIT, CHECK, POLICY, REGISTRY, stateOf } from "./support/http.ts";
 
 // The command only speaks HTTP, so one mode is enough.
@@ -114,11 +114,21 @@ describe.concurrent("the other commands", () => {
     const { runtime, run } = await newTenant(policy);
     await runtime.output("a/b%", textWithSsn, readContract);
     expect((await run("session a/b%")).stdout).toMatch(
-      /^AT .*\n\S+Z +drive_read_file +drive +confidential +PII, SSN +observed\n$/,
+      /^RECORD .*\n\d+ +\S+Z +drive_read_file +drive +confidential +PII, SSN +observed +1\n$/,
     );
     expect(await commandFor(runtime)("session clear a/b%")).toStrictEqual(failed(has("This needs an admin key")));
     expect(await run("session clear a/b%")).toStrictEqual(printed("The session is cleared.\n"));
     expect(await run("session show a/b%")).toStrictEqual(printed(has("holds nothing")));
+  });
+
+  test("session dismisses the tags and repeats that it names", async () => {
+    const { admin, runtime, run } = await newTenant(policy);
+    for (let count = 0; count < 2; count++) await runtime.output("s", textWithSsn);
+    const [{ record_id }] = await admin.records("s");
+    const line = `session dismiss s ${record_id} --reason Invoice --tags SSN --repeats 2`;
+    expect(await run(line)).toStrictEqual(printed("The finding is dismissed.\n"));
+    expect(await admin.records("s")).toMatchObject([{ tags: ["PII"], repeats: 2 }]);
+    expect(await run(line)).toStrictEqual(failed(has(`The session has no record ${record_id}`)));
   });
 
   test("agents registers, lists and removes", async () => {
@@ -173,6 +183,9 @@ describe.concurrent("the other commands", () => {
   });
 });
 
+describeApprovalCommands(newTenant);
+describeSelftest(newTenant);
+
 describe.concurrent("headgate demo", () => {
   const STORY = /1\. .* allowed\n2\. .* allowed\n3\. .* BLOCKED\n .*'confidential-to-public'.*\n4\. .* allowed\n/;
 
@@ -186,16 +199,9 @@ describe.concurrent("headgate demo", () => {
   }
 
   /** Runs the demo through a relay, which calls `meanwhile` before it passes on the second tool call. */
-  async function demoWith(admin, meanwhile) {
+  function demoWith(admin, meanwhile) {
     let calls = 0;
-    const relay = await startStandIn(async (request) => {
-      const body = await text(request);
-      if (request.url === CHECK && ++calls === 2) await meanwhile(demo.child);
-      const answer = await admin.send(request.method, request.url, body || undefined);
-      return [answer.status, answer.text];
-    });
-    const demo = headgate(["demo"], { HEADGATE_URL: relay.url, HEADGATE_KEY: admin.key });
-    return demo.exited.finally(relay.close);
+    return runThroughRelay(admin, "demo", ({ url }, child) => url === CHECK && ++calls === 2 && meanwhile(child));
   }
 
   test("tells the story with real calls, blocks no other agent meanwhile, and leaves nothing", async () => {
@@ -247,6 +253,7 @@ describe.concurrent("a failure exits with 1 and names its cause", () => {
     ["policy rollback latest", "A version is a whole number"],
     ["simulate x --params {", "option '--params <json>' argument '{' is invalid"],
     ["session clear ..", "'..' cannot be used as an id"],
+    ["session dismiss s 7 --reason x --repeats all", "A count is a whole number"],
     ["keys list", "set HEADGATE_KEY"],
   ])("headgate %s", async ([line, cause]) => {
     expect(await offline(line)).toStrictEqual(failed(has(cause)));

@@ -1,13 +1,33 @@
 import { describe, expect, test } from "vitest";
 import { FLOW, OPERATOR_KEY } from "../../support/client.ts";
 import { policy, publish, readContract } from "../../support/story.ts";
-import { AUDIT, CHECK, KEYS, OUTPUT, POLICY, REGISTRY, refusal, SIMULATE, TENANTS } from "../support/http.ts";
+import {
+  AGENT_AUTH,
+  APPROVALS,
+  AUDIT,
+  AUTH_CAP,
+  CAP,
+  CHECK,
+  JWKS,
+  KEYS,
+  OPERATOR_TOKEN,
+  OUTPUT,
+  POLICY,
+  PROVIDER,
+  REGISTRY,
+  refusal,
+  SIMULATE,
+  TENANTS,
+} from "../support/http.ts";
+import { tokenHeader } from "../support/identities.ts";
 
 const ADMIN = ["admin"];
 const AGENTS = ["admin", "harness", "runtime"];
 const ANY_SCOPE = ["admin", "approver", "harness", "runtime"];
+const VOTERS = ["admin", "approver"];
+const TOKEN = ["agent token"];
 const OPERATOR = ["operator"];
-const EVERYONE = [...ANY_SCOPE, "operator", "no key", "wrong key"];
+const EVERYONE = [...ANY_SCOPE, "operator", "agent token", "no key", "wrong key"];
 
 /** Written out, so that a new route fails the test until someone has said who may call it. */
 const CALLERS = {
@@ -24,6 +44,24 @@ const CALLERS = {
   [`POST ${SIMULATE}`]: ANY_SCOPE,
   [`GET ${FLOW}/sessions/{session_id}`]: ANY_SCOPE,
   [`DELETE ${FLOW}/sessions/{session_id}`]: ADMIN,
+  [`POST ${FLOW}/sessions/{session_id}/dismiss`]: ADMIN,
+  [`GET ${APPROVALS}`]: ANY_SCOPE,
+  [`GET ${APPROVALS}/{request_id}`]: ANY_SCOPE,
+  [`GET ${APPROVALS}/{request_id}/wait`]: ANY_SCOPE,
+  [`POST ${APPROVALS}/{request_id}/approve`]: VOTERS,
+  [`POST ${APPROVALS}/{request_id}/deny`]: VOTERS,
+  [`POST ${AGENT_AUTH}/agent-token`]: ["admin", "harness"],
+  [`POST ${OPERATOR_TOKEN}`]: OPERATOR,
+  [`POST ${AGENT_AUTH}/revoke`]: AGENTS,
+  [`POST ${CAP}/mint`]: TOKEN,
+  [`POST ${AUTH_CAP}/mint`]: TOKEN,
+  [`POST ${CAP}/verify`]: EVERYONE,
+  [`POST ${AUTH_CAP}/verify`]: EVERYONE,
+  [`POST ${CAP}/revoke`]: AGENTS,
+  [`GET ${PROVIDER}`]: ADMIN,
+  [`PUT ${PROVIDER}`]: ADMIN,
+  [`DELETE ${PROVIDER}`]: ADMIN,
+  [`GET ${JWKS}`]: EVERYONE,
   [`GET ${REGISTRY}`]: ANY_SCOPE,
   [`POST ${REGISTRY}`]: ADMIN,
   [`PUT ${REGISTRY}/{agent_id}`]: ADMIN,
@@ -48,11 +86,14 @@ export function describeAccess(newTenant, operations) {
     test("opens the routes of its scope, and no others", async () => {
       const { admin } = await newTenant();
       const keys = { operator: OPERATOR_KEY, "no key": undefined, "wrong key": "wrong" };
-      for (const scope of ANY_SCOPE) keys[scope] = (await admin.issueKey(scope)).key;
+      for (const scope of ANY_SCOPE) keys[scope] = (await admin.issueKey(scope, { name: scope })).key;
+      const headers = { "agent token": await tokenHeader(admin) };
       const admitted = {};
       for (const { name, method, path } of operations()) {
         const answers = await Promise.all(
-          EVERYONE.map((caller) => admin.as(keys[caller]).send(method, path.replace(/\{\w+\}/, "1"))),
+          EVERYONE.map((caller) =>
+            admin.as(keys[caller]).send(method, path.replace(/\{\w+\}/, "1"), undefined, headers[caller]),
+          ),
         );
         admitted[name] = EVERYONE.filter((_, index) => ![401, 403].includes(answers[index].status));
       }

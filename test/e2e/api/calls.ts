@@ -192,13 +192,14 @@ export function describeCalls(newTenant) {
       await runtime.check("s", readContract, { tool_call_id: "call-1", input_sources: ["ticket-7"] });
       await runtime.check("s", mailIn);
       await runtime.check("s", readCustomer);
+      const record = { ...contractRead, record_id: expect.any(Number), repeats: 1 };
       expect(await runtime.ok("GET", `${FLOW}/sessions/s`)).toStrictEqual({
         tenant_id: id,
         session_id: "s",
         count: 2,
         records: [
-          { ...contractRead, tool_call_id: "call-1", input_sources: ["ticket-7"] },
-          { ...contractRead, apps: ["crm"], tool: "crm_get_account", input_sources: [] },
+          { ...record, tool_call_id: "call-1", input_sources: ["ticket-7"] },
+          { ...record, apps: ["crm"], tool: "crm_get_account", input_sources: [] },
         ],
       });
       expect(await admin.ok("DELETE", `${FLOW}/sessions/s`)).toStrictEqual({

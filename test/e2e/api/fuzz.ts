@@ -2,7 +2,24 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { AGENT, FLOW, OPERATOR_KEY } from "../../support/client.ts";
 import { mailOut, policy, publish, readContract } from "../../support/story.ts";
-import { AUDIT, CHECK, KEYS, OUTPUT, POLICY, REGISTRY, SIMULATE, TENANTS } from "../support/http.ts";
+import { deny, hold } from "../support/approvals.ts";
+import {
+  AGENT_AUTH,
+  APPROVALS,
+  AUDIT,
+  AUTH_CAP,
+  CAP,
+  CHECK,
+  KEYS,
+  OPERATOR_TOKEN,
+  OUTPUT,
+  POLICY,
+  PROVIDER,
+  REGISTRY,
+  SIMULATE,
+  TENANTS,
+} from "../support/http.ts";
+import { capabilitiesFor, newProvider, subject } from "../support/identities.ts";
 import { operationsOf } from "../support/openapi.ts";
 
 const SEED = 20_250_101;
@@ -23,10 +40,38 @@ const fullPolicy = {
   session_ttl_seconds: 60,
 };
 const newKey = { scope: "runtime", name: "n", agent_id: "a" };
+const vote = { approver: "a", reason: "r" };
+const token = {
+  ...subject,
+  user_role: "r",
+  build_hash: "b",
+  model_version: "m",
+  parent_agent_id: "p",
+  ttl_seconds: 60,
+};
+const mint = {
+  tool: "t",
+  resource: "r",
+  tool_params: { a: 1 },
+  session_id: "m",
+  approval_grant: "a.b.c",
+  data_scope: "d",
+  scope_constraints: ["s"],
+  clearance_max: "public",
+  ttl_seconds: 60,
+};
+const { names, jwks } = await newProvider();
 
 /** A good body for each route that takes one. A random body would seldom get past the first field. */
 const BODIES = {
-  [`POST ${CHECK}`]: { ...use, user_role: "r", workflow: "w", input_sources: ["i"] },
+  [`POST ${CHECK}`]: {
+    ...use,
+    user_role: "r",
+    workflow: "w",
+    input_sources: ["i"],
+    approval_grant: "a.b.c",
+    approval_request_id: "a",
+  },
   [`POST ${OUTPUT}`]: { ...use, tool_output: { rows: ["a"] } },
   [`PUT ${POLICY}`]: fullPolicy,
   [`POST ${FLOW}/validate`]: fullPolicy,
@@ -43,7 +88,20 @@ const BODIES = {
   "PUT /v1/tenant/me": { mode: "enforce" },
   [`POST ${TENANTS}`]: { tenant_id: "fuzzed", name: "n" },
   [`POST ${TENANTS}/{tenant_id}/keys`]: newKey,
+  [`POST ${FLOW}/sessions/{session_id}/dismiss`]: { record_id: 1, reason: "r", tags: ["SSN"], repeats: 1 },
+  [`POST ${APPROVALS}/{request_id}/approve`]: vote,
+  [`POST ${APPROVALS}/{request_id}/deny`]: vote,
+  [`POST ${AGENT_AUTH}/agent-token`]: token,
+  [`POST ${OPERATOR_TOKEN}`]: { ...token, tenant_id: "fuzzed" },
+  [`POST ${AGENT_AUTH}/revoke`]: { agent_instance_id: subject.agent_instance_id, reason: "r" },
+  [`POST ${CAP}/mint`]: mint,
+  [`POST ${AUTH_CAP}/mint`]: mint,
+  [`POST ${CAP}/revoke`]: { cap_id: "c", reason: "r" },
+  [`PUT ${PROVIDER}`]: { ...names, jwks },
 };
+
+/** These refuse an agent that is not registered, or a revoked instance, with 403. */
+const JUDGING = /\/(mint|agent-token)\b/;
 
 const ODD_TEXT = [
   "",
@@ -111,7 +169,17 @@ const oddSegment = fc.constantFrom(
   "__proto__",
   "x".repeat(600),
 );
-const oddQuery = fc.constantFrom("", "?limit=0", "?limit=x", "?limit=1&limit=2", "?before=1e999", "?__proto__=1", "?%");
+const oddQuery = fc.constantFrom(
+  "",
+  "?limit=0",
+  "?limit=x",
+  "?timeout=NaN",
+  "?session_id=%00&rule_id=%22",
+  "?limit=1&limit=2",
+  "?before=1e999",
+  "?__proto__=1",
+  "?%",
+);
 const oddHeaders = fc.dictionary(
   fc.constantFrom("content-type", "x-agent-key", "x-user-role", "traceparent", "accept"),
   fc.constantFrom("", ";", "text/plain", "application/xml", "multipart/form-data", "é", "x".repeat(600)),
@@ -135,11 +203,12 @@ function spoiled(body) {
   return fc.oneof({ arbitrary: replaced, weight: 8 }, damaged, cut, oddValue, fc.constant(`\ufeff${json}`));
 }
 
-function requestsTo({ name, method, path, requestBody }) {
+function requestsTo({ name, method, path, requestBody }, bodies, requestId) {
+  const segments = path.startsWith(APPROVALS) ? fc.oneof(oddSegment, fc.constant(requestId)) : oddSegment;
   const arbitrary = fc.record({
     method: fc.constant(method),
-    path: fc.tuple(oddSegment, oddQuery).map(([segment, query]) => path.replace(/\{\w+\}/, segment) + query),
-    body: requestBody ? spoiled(BODIES[name]) : fc.constant(undefined),
+    path: fc.tuple(segments, oddQuery).map(([segment, query]) => path.replace(/\{\w+\}/, segment) + query),
+    body: requestBody ? spoiled(bodies[name]) : fc.constant(undefined),
     headers: oddHeaders,
   });
   return { arbitrary, weight: requestBody ? 6 : 1 };
@@ -149,17 +218,24 @@ export function describeFuzz(newTenant, count) {
   test(`spoilt requests to every route get a reason and no 5xx, and a refused one changes nothing (seed ${SEED})`, async () => {
     const { admin, runtime } = await newTenant(policy);
     const operations = operationsOf(await admin.ok("GET", "/openapi.json"));
-    const requests = fc.sample(fc.oneof(...operations.map(requestsTo)), { seed: SEED, numRuns: count });
+    const agent = await capabilitiesFor(admin, { agent_instance_id: "never-revoked" });
+    const { cap_token } = await agent.mint(publish);
+    const verify = { cap_token, expected_tool: publish.tool_name, expected_resource: "r", tool_params: { a: 1 } };
+    const bodies = { ...BODIES, [`POST ${CAP}/verify`]: verify, [`POST ${AUTH_CAP}/verify`]: verify };
+    // Denied, so that no wait lasts.
+    const requestId = await hold(runtime, "held");
+    await deny(admin, requestId);
+    const kinds = operations.map((operation) => requestsTo(operation, bodies, requestId));
+    const requests = fc.sample(fc.oneof(...kinds), { seed: SEED, numRuns: count });
     const lastAction = async () => (await admin.ok("GET", `${AUDIT}?limit=1`)).entries;
     const send = async ({ method, path, body, headers }) => {
-      const { status, json } = await (path.startsWith(TENANTS) ? admin.as(OPERATOR_KEY) : admin).send(
-        method,
-        path,
-        body,
-        headers,
-      );
+      const client = [TENANTS, OPERATOR_TOKEN].some((start) => path.startsWith(start)) ? admin.as(OPERATOR_KEY) : admin;
+      const { status, json } = await client.send(method, path, body, {
+        ...headers,
+        ...(path.includes("/mint") && agent.headers),
+      });
       const about = `${method} ${path} ${String(body).slice(0, 1000)}`;
-      expect([200, 400, 404, 409, 422], about).toContain(status);
+      expect([200, 400, 404, 409, 422, ...(JUDGING.test(path) ? [403] : [])], about).toContain(status);
       expect(status === 200 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);
       return status;
     };

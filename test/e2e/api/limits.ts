@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { AGENT, FLOW } from "../../support/client.ts";
 import { policy, publish, readContract, textWithSsn } from "../../support/story.ts";
-import { AUDIT, CHECK, KEYS, MIB, OUTPUT, POLICY, REGISTRY, refusal, SIMULATE } from "../support/http.ts";
+import { AGENT_AUTH, AUDIT, CHECK, KEYS, MIB, OUTPUT, POLICY, REGISTRY, refusal, SIMULATE } from "../support/http.ts";
+import { subject } from "../support/identities.ts";
 
 const text = (length) => "x".repeat(length);
 const list = (length, item = (index) => `x${index}`) => Array.from({ length }, (_, index) => item(index));
@@ -12,6 +13,7 @@ const call = { agent_key: AGENT, session_id: "s", tool_name: "drive_read" };
 const check = (more, headers) => ["POST", CHECK, { ...call, ...more }, headers];
 const output = (more) => ["POST", OUTPUT, { ...call, tool_output: "", ...more }];
 const simulate = (more) => ["POST", SIMULATE, { tool_name: "x", ...more }];
+const token = (more) => ["POST", `${AGENT_AUTH}/agent-token`, { ...subject, ...more }];
 const agent = (more) => ["POST", REGISTRY, { agent_id: "new", ...more }];
 
 /** The request, with its body filled to that many bytes in place of the word FILL. */
@@ -52,6 +54,8 @@ const FRONT_LIMITS = [
   ["roles", 100, (n) => agent({ role_permissions: roles(n) }), "400 role_permissions: more than 100"],
   ["agent_permissions", 65_536, (n) => agent({ agent_permissions: { a: text(n - 8) } }), "400 agent_permissions"],
   ["a key's name", 256, (n) => ["POST", KEYS, { scope: "runtime", name: text(n) }], "422 body.name"],
+  ["a grant", 65_536, (n) => check({ approval_grant: text(n) }), "422 body.approval_grant"],
+  ["an agent token's seconds", 900, (n) => token({ ttl_seconds: n }), "422 body.ttl_seconds"],
   ["a page", 1000, (n) => ["GET", `${AUDIT}?limit=${n}`], "422 query.limit"],
 ];
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { FLOW, flowResult, OPERATOR_KEY } from "../../support/client.ts";
 import { policy, publish, readContract } from "../../support/story.ts";
-import { AUDIT, KEYS, POLICY, refusal, TENANTS } from "../support/http.ts";
+import { APPROVALS, AUDIT, KEYS, POLICY, refusal, TENANTS } from "../support/http.ts";
 
 const WARNING = "a key that is not an admin's is writing";
 
@@ -12,6 +12,10 @@ export function describeSwitches(serverOf) {
     expect((await server.admin.ok("GET", `${AUDIT}?limit=1`)).entries).toMatchObject([
       { action: "session.clear", key_scope: "runtime" },
     ]);
+    expect(await refusal(server.runtime.send("POST", `${APPROVALS}/none/approve`, { approver: "dana" }))).toMatch(
+      /^404/,
+    );
+    expect((await server.runtime.send("POST", `${FLOW}/sessions/s/dismiss`)).status).toBe(403);
     expect((await server.runtime.send("POST", KEYS, { scope: "admin" })).status).toBe(403);
     expect((await server.runtime.send("PUT", "/v1/tenant/me", { mode: "monitor" })).status).toBe(403);
   }

@@ -8,6 +8,13 @@ export const REGISTRY = "/v1/agents/registry";
 export const KEYS = "/v1/tenant/me/keys";
 export const AUDIT = "/v1/tenant/me/admin-audit";
 export const TENANTS = "/v1/admin/tenants";
+export const APPROVALS = "/v1/tenant/me/agentic/approvals";
+export const AGENT_AUTH = "/v1/tenant/me/agent-auth";
+export const OPERATOR_TOKEN = "/v1/shield/auth/agent-token";
+export const CAP = "/v1/shield/cap";
+export const AUTH_CAP = "/v1/shield/auth/cap";
+export const PROVIDER = "/v1/tenant/me/identity-provider";
+export const JWKS = "/.well-known/jwks.json";
 export const MIB = 1024 * 1024;
 
 /** The status and the reason on one line, whichever shape the reason has. */

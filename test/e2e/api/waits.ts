@@ -1,0 +1,60 @@
+import { describe, expect, test } from "vitest";
+import { mailOut, policy } from "../../support/story.ts";
+import { approve, deny, hold, holding, untilWaiting } from "../support/approvals.ts";
+import { APPROVALS } from "../support/http.ts";
+
+/** A wait that nothing woke would answer `pending`, as it was last seen. */
+export const waitOn = (client, id, timeout = 60) => client.ok("GET", `${APPROVALS}/${id}/wait?timeout=${timeout}`);
+
+export function describeWaits(newTenant) {
+  describe("an agent that waits", () => {
+    test("sleeps through a first vote, and collects its grant on the deciding one", async () => {
+      const { admin, runtime } = await newTenant(holding({ min_approvals: 2 }));
+      const id = await hold(runtime);
+      const waiting = waitOn(runtime, id);
+      await untilWaiting(admin, 1);
+      await approve(admin, id, "dana");
+      await untilWaiting(admin, 1);
+      const { approval_grant: approversCopy } = await approve(admin, id, "lee");
+      const [woken, late] = [await waiting, await waitOn(runtime, id)];
+      const actions = [];
+      for (const approval_grant of [woken.approval_grant, late.approval_grant, approversCopy]) {
+        expect(approval_grant).toBeTypeOf("string");
+        actions.push(await runtime.action("s", mailOut, { approval_grant }));
+      }
+      expect(actions).toStrictEqual(["pass", "block", "block"]);
+      expect(await waitOn(runtime, id)).toStrictEqual({ status: "consumed", request: expect.any(Object) });
+    });
+
+    test("hears of a denial, with its reason", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const id = await hold(runtime);
+      const waiting = waitOn(runtime, id);
+      await untilWaiting(admin, 1);
+      await deny(admin, id, "Not yet");
+      const request = expect.objectContaining({ decision_reason: "Not yet" });
+      expect(await waiting).toStrictEqual({ status: "denied", request });
+    });
+
+    test("is told at its timeout that the request is pending", async () => {
+      const { runtime } = await newTenant(policy);
+      expect(await waitOn(runtime, await hold(runtime), 0.05)).toStrictEqual({
+        status: "pending",
+        request: expect.any(Object),
+      });
+    });
+
+    test("is forgotten when it leaves, and the others still wait", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const id = await hold(runtime);
+      const [leaving, staying] = [new AbortController(), waitOn(runtime, id)];
+      const options = { headers: { "x-api-key": runtime.key }, signal: leaving.signal };
+      const left = fetch(`${runtime.url}${APPROVALS}/${id}/wait?timeout=60`, options).catch(({ name }) => name);
+      await untilWaiting(admin, 2);
+      leaving.abort();
+      await untilWaiting(admin, 1);
+      await approve(admin, id);
+      expect([await left, (await staying).status]).toStrictEqual(["AbortError", "approved"]);
+    });
+  });
+}
