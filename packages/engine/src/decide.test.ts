@@ -1,7 +1,9 @@
 import { openCodecs } from "@headgate/schemas";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import eventSchema from "../../../schemas/avro/ToolEvent.avsc?raw";
 import { decide, needs } from "./index.ts";
+import { approvalHistory, playApprovals } from "./testing/approval-histories.ts";
 import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
 import { history, play } from "./testing/histories.ts";
 import * as step from "./testing/steps.ts";
@@ -51,12 +53,29 @@ describe("over recorded histories", () => {
     step.mail("eve@rival.io", ann),
     step.event("SessionInspected", { session: "s1" }),
   );
-  const generated = fc.sample(history, { seed: 7, numRuns: 25 }).map((moves) => {
-    const driver = new Driver();
-    Array.from(play(moves, driver));
-    return driver;
-  });
-  const drivers = [rest, ...generated];
+  const provider = {
+    issuer: "https://id.acme.com",
+    audience: "headgate",
+    jwksJson: null,
+    jwksUrl: "https://id.acme.com/k",
+  };
+  const identities = given(
+    step.scanned("crm_get", ["PII", "SSN"], ann),
+    step.scanned("crm_get", ["PII", "SSN"], ann),
+    step.dismissed(5, { tags: ["SSN"] }),
+    step.event("SigningKeyPublished", { key: { id: "grant-1", purpose: "grant", x: "public half" }, keptMs: 1000 }),
+    step.event("IdentityProviderSet", { provider }),
+    step.event("IdentityProviderSet", { provider: null }),
+    step.tokenRequested(),
+    step.instanceRevoked("i1", "went astray"),
+  );
+  const generated = (arbitrary, player, numRuns) =>
+    fc.sample(arbitrary, { seed: 7, numRuns }).map((moves) => {
+      const driver = new Driver();
+      Array.from(player(moves, driver));
+      return driver;
+    });
+  const drivers = [rest, identities, ...generated(history, play, 25), ...generated(approvalHistory, playApprovals, 12)];
 
   async function throughAvro(topic, values) {
     const codec = codecs[topic];
@@ -66,6 +85,12 @@ describe("over recorded histories", () => {
   // Decoded records are instances of avsc's classes.
   const plain = (value) => JSON.parse(JSON.stringify(value));
   const decisionsOf = ({ history }) => history.map(({ decision }) => decision);
+
+  test("they hold every kind of event", () => {
+    const kinds = drivers.flatMap(({ history }) => history.map(({ input }) => input.event.body.kind));
+    const { type: bodies } = JSON.parse(eventSchema).fields.find(({ name }) => name === "body");
+    expect(new Set(kinds)).toStrictEqual(new Set(bodies.map(({ name }) => name)));
+  });
 
   test("events that went through Avro give the same decisions, byte for byte", async () => {
     const codec = codecs.decisions;
@@ -99,9 +124,12 @@ describe("over recorded histories", () => {
   test("outcomes lose nothing in Avro", async () => {
     const decisions = drivers.flatMap(decisionsOf);
     const decoded = await throughAvro("decisions", decisions);
-    // An audited agent is its entity's state, whose `kind` has no place in a plain record.
-    const untagged = (agent) => agent && { ...agent, kind: undefined };
-    const outcomes = (some) => plain(some.map(({ outcome }) => ({ ...outcome, agent: untagged(outcome.agent) })));
+    // An audited agent or a reviewed request is its entity's state, whose `kind` has no place in a plain record.
+    const untagged = (state) => state && { ...state, kind: undefined };
+    const outcomes = (some) =>
+      plain(
+        some.map(({ outcome }) => ({ ...outcome, agent: untagged(outcome.agent), request: untagged(outcome.request) })),
+      );
     expect(outcomes(decoded)).toStrictEqual(outcomes(decisions));
   });
 
@@ -132,6 +160,12 @@ describe("over recorded histories", () => {
       }
     }
     const shared = ["Agent", "ApiKey", "PolicyVersion", "Sender", "Tenant"];
-    expect(unnamed).toStrictEqual(new Set([...shared, "Hold", "Lineage/principal"]));
+    const whenHeld = ["AuditEntry", "Backlog", "Hold", "Request"];
+    const whenMinting = ["Capability", "Instance"];
+    expect(unnamed).toStrictEqual(new Set([...shared, ...whenHeld, ...whenMinting, "Lineage/principal"]));
+  });
+
+  test("`needs` names a capability that is presented", () => {
+    expect(needs(given().inputFor(step.presented("cap_1")).event)).toStrictEqual(["acme/Capability/cap_1"]);
   });
 });

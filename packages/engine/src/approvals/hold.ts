@@ -7,8 +7,7 @@ import { saveRequest, statusAt } from "./requests.ts";
 
 /** Gives a held call its request. A retry gets the same one, and a call that was denied a short while ago gets none. */
 export function hold(flow: Flow, call: Call, draft: Draft): Flow {
-  const key = keyOf(call);
-  const earlierId = draft.read("Hold", key)?.requestId;
+  const earlierId = draft.read("Hold", keyOf(call.use, call.mint?.resourceDigest ?? null))?.requestId;
   const earlier = earlierId === undefined ? undefined : draft.read("Request", earlierId);
   const blocked = (why: string): Flow => ({ ...flow, effect: "block", message: `${flow.message}. ${why}` });
 
@@ -27,13 +26,20 @@ export function hold(flow: Flow, call: Call, draft: Draft): Flow {
     return blocked(`Agent '${call.use.agent}' has ${pending} approval requests pending, and can open no more.`);
   }
   const request = saveRequest(newRequest(flow, call, draft), draft);
-  // Long enough for the quiet that follows a denial at the last moment.
-  draft.put(key, { kind: "Hold", requestId: request.id }, request.expiresAtMs + lifetimeMs(request));
+  answerRetriesBy(request, draft);
   return waitingOn(request, flow);
 }
 
-function keyOf({ use: { agent, session, user, instance, tool, route, argumentsDigest }, mint }: Call): string {
-  const minting = mint ? [instance, mint.resourceDigest] : [];
+/** One call may have several requests. This is the one that its retries will meet. */
+export function answerRetriesBy(request: Request, draft: Draft): void {
+  // Long enough for the quiet that follows a denial at the last moment.
+  const untilMs = request.expiresAtMs + lifetimeMs(request);
+  draft.put(keyOf(request.use, request.resourceDigest), { kind: "Hold", requestId: request.id }, untilMs);
+}
+
+function keyOf(use: Call["use"], resourceDigest: string | null): string {
+  const { agent, session, user, instance, tool, route, argumentsDigest } = use;
+  const minting = resourceDigest === null ? [] : [instance, resourceDigest];
   return JSON.stringify([agent, session, user, tool, route, argumentsDigest, ...minting]);
 }
 

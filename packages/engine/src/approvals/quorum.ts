@@ -24,6 +24,8 @@ export function ruleIdsOf({ violations }: Pick<Flow, "violations">): string[] {
 
 /** Names that a reader would take for the same are one person. */
 export function personOf(name: string): string {
-  const visible = name.normalize("NFKC").replace(/\p{Default_Ignorable_Code_Point}/gu, "");
-  return visible.replace(/\s+/g, " ").trim().toUpperCase().toLowerCase();
+  const visible = name.normalize("NFKD").replace(/\p{Default_Ignorable_Code_Point}|(?!\s)\p{Cc}/gu, "");
+  // There is no case folding in JavaScript. This round trip takes both sharp s to "ss".
+  const folded = visible.toLowerCase().toUpperCase().toLowerCase();
+  return folded.normalize("NFKC").replace(/\s+/g, " ").trim();
 }

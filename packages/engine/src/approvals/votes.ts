@@ -1,6 +1,7 @@
 import type { BodyOf, Outcome, Request, Vote } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
+import { answerRetriesBy } from "./hold.ts";
 import { personOf } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
 
@@ -9,11 +10,13 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   const { key, atMs } = draft;
   const request = draft.read("Request", requestId);
   if (!key) return rejected("forbidden", "A vote needs one of the tenant's keys");
-  if (!request) return unknownRequest(requestId);
+  // With the write gate off any key may vote, but one that is bound to an agent still sees no other's requests.
+  if (!request || (key.agent !== null && key.agent !== request.use.agent)) return unknownRequest(requestId);
   const name = key.scope === "approver" ? key.name : approver;
   const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
   const voted = approves ? withApproval(request, vote) : withDenial(request, vote);
   if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
+  if (!approves) answerRetriesBy(voted, draft);
   const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
   audited(draft, { action: approves ? "approval.approve" : "approval.deny", target: requestId, detail });
   return { kind: "RequestReviewed", request: saveRequest(voted, draft) };

@@ -21,10 +21,12 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   const contents = sealedContents(draft, call.arguments, call.mint?.resource);
   const denial = accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
   let flow: Flow | null = null;
+  let assessment: Call["assessment"] = null;
   if (!denial && holders.session === null && holders.principal === null) {
     flow = flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
   } else if (!denial && policy.active) {
     const { destination, rules } = aim(call, contents, policy.active, policy.version);
+    assessment = { policyVersion: policy.version, exposure: destination.exposure };
     if (rules.length > 0) flow = judgeFlow(policy.active.policy, destination, rules, heldBy(draft, holders, policy));
     if (flow?.effect === "pending_confirmation" && mode === "enforce") {
       flow = spend(flow, call, draft) ?? hold(flow, call, draft);
@@ -32,7 +34,7 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   }
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(call, verdict.allowed, draft, policy);
-  const capability = verdict.allowed ? mintCapability(call, flow, draft) : null;
+  const capability = verdict.allowed ? mintCapability(call, assessment, flow, draft) : null;
   return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability };
 }
 

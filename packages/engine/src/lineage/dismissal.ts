@@ -29,19 +29,29 @@ export function dismissFinding(body: BodyOf<"FindingDismissed">, draft: Draft): 
   return audited(draft, { action: "session.dismiss", target: session, detail });
 }
 
-/** A principal's fact that began later is another session's, and may be true. */
+/** A principal's fact holds the session's reads only if it spans them. Any other is another session's, and may be true. */
 function standsFor(carried: Fact, own: Fact): boolean {
   const likeness = ({ tool, route, classification, tags, awaitedScan }: Fact): string =>
     JSON.stringify([tool, route, classification, tags, awaitedScan]);
   return (
-    likeness(carried) === likeness(own) && carried.firstSequence <= own.firstSequence && carried.count >= own.count
+    likeness(carried) === likeness(own) &&
+    own.apps.every((app) => carried.apps.includes(app)) &&
+    carried.firstSequence <= own.firstSequence &&
+    carried.sequence >= own.sequence &&
+    carried.count >= own.count
   );
 }
 
-/** What is left of the dismissed reads becomes the newest fact, under the dismissal's number. */
+/**
+ * The dismissed reads keep the fact's number, and the others take the dismissal's. So a dismissal that is sent twice
+ * meets the reads that it has cleared, and not those that were left as true.
+ */
 function withoutTags(lineage: Lineage, fact: Fact, tags: readonly string[], count: number, sequence: number): Lineage {
-  const cleared = { ...fact, tags: fact.tags.filter((tag) => !tags.includes(tag)), awaitedScan: null, count, sequence };
-  const rest = fact.count > count ? [{ ...fact, count: fact.count - count }] : [];
-  const others = { ...lineage, facts: lineage.facts.flatMap((each) => (each === fact ? rest : [each])) };
-  return evolveLineage(others, { kind: "LineageChanged", landedScan: null, merged: null, fact: cleared });
+  const cleared = { ...fact, tags: fact.tags.filter((tag) => !tags.includes(tag)), awaitedScan: null, count };
+  const rest = fact.count > count ? [{ ...fact, count: fact.count - count, sequence }] : [];
+  // Folded again, so that the cleared reads join their like.
+  return [...lineage.facts.map((each) => (each === fact ? cleared : each)), ...rest].reduce<Lineage>(
+    (folded, each) => evolveLineage(folded, { kind: "LineageChanged", landedScan: null, merged: null, fact: each }),
+    { ...lineage, facts: [] },
+  );
 }

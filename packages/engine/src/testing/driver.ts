@@ -58,6 +58,23 @@ export class Driver {
     return brief(this.verdict(call));
   }
 
+  /** The id of the request that a call is held on. */
+  hold(call) {
+    return this.verdict(call).flow.request.id;
+  }
+
+  /** The id of the capability that a call is given. */
+  mint(call) {
+    return this.outcome(call).capability.id;
+  }
+
+  /** What the latest decision put in the admin audit, in brief. */
+  get audited() {
+    const states = this.history.at(-1).decision.changes.map(({ change }) => change.state);
+    const entries = states.filter((state) => state?.kind === "AuditEntry");
+    return entries.map(({ action, target, refused, detail, keyId }) => ({ action, target, refused, detail, keyId }));
+  }
+
   /** The session view, in brief. */
   session(session = "s1") {
     const { records } = this.outcome(event("SessionInspected", { session }));
@@ -118,6 +135,6 @@ export function fold(entities, decision) {
 }
 
 function frozen(value) {
-  if (!Object.isFrozen(value)) Object.values(Object.freeze(value)).forEach(frozen);
+  if (!Object.isFrozen(value) && !Buffer.isBuffer(value)) Object.values(Object.freeze(value)).forEach(frozen);
   return value;
 }

@@ -104,3 +104,36 @@ export function overdue(tool, scan, options = {}) {
 export function degraded({ key, body }, supersedes, allowed) {
   return byKey(key, event("CallDegraded", { call: body.call, supersedes, allowed, reason: "the log is down" }));
 }
+
+export const vote = (requestId, approves, approver, reason = "") =>
+  event("VoteCast", { requestId, approves, approver, reason });
+export const approved = (requestId, approver = "Ann", reason = "") => vote(requestId, true, approver, reason);
+export const denied = (requestId, approver = "Dan", reason = "") => vote(requestId, false, approver, reason);
+export const ranOut = (requestId) => byKey(null, event("RequestOverdue", { requestId }));
+
+/** Options for a call that shows a grant for the request, or names it. */
+export const withGrant = (requestId, fields = {}) => ({
+  proof: { via: "approval_grant", requestId, grantId: "grant-1", expiresAtMs: null, refusal: null, ...fields },
+});
+export const naming = (requestId) => withGrant(requestId, { via: "approval_request", grantId: null });
+
+/** A rule like POLICY's `ask-first`. */
+export const askFirst = (fields = {}) => ({ ...POLICY.rules[1], ...fields });
+
+/** Options for a call that asks for a capability, with the token that the key `admin` got for the instance `i1`. */
+export function minting({ resource = "doc/1", ttlMs = 30_000, ...options } = {}) {
+  const mint = { resource: inClear({ resource }), resourceDigest: `digest of ${resource}`, ttlMs };
+  return { instance: "i1", tokenKeyId: "admin", mint, ...options };
+}
+
+export const presented = (id, fields = {}) =>
+  byKey(null, event("CapabilityPresented", { id, refusal: null, flowControlOff: false, ...fields }));
+export const capabilityRevoked = (id, reason = "") => event("CapabilityRevoked", { id, reason });
+export const instanceRevoked = (instance = "i1", reason = "") => event("InstanceRevoked", { instance, reason });
+export const tokenRequested = (fields = {}) =>
+  event("AgentTokenRequested", {
+    token: { agent: "bot", instance: "i1", user: "ann", session: "s1", role: null, ...fields },
+  });
+
+export const dismissed = (factSequence, fields = {}) =>
+  event("FindingDismissed", { session: "s1", factSequence, tags: null, count: 1, reason: "a test number", ...fields });

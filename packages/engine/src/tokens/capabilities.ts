@@ -17,9 +17,14 @@ type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow">;
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
 const NOT_KEPT: Contents = { arguments: () => ({}), resource: () => undefined };
 
-/** For an allowed call. Null if it asked for no capability. */
-export function mintCapability(call: Call, flow: Flow | null, draft: Draft): OutcomeOf<"CallJudged">["capability"] {
-  const { use, role, assessment, mint } = call;
+/** For an allowed call, with the assessment that it was judged by. Null if it asked for no capability. */
+export function mintCapability(
+  call: Call,
+  assessment: Call["assessment"],
+  flow: Flow | null,
+  draft: Draft,
+): OutcomeOf<"CallJudged">["capability"] {
+  const { use, role, mint } = call;
   if (!mint) return null;
   const { sequence } = draft;
   const [id, expiresAtMs] = [idOf("cap", sequence), draft.atMs + mint.ttlMs];
@@ -99,7 +104,8 @@ function judgeAgain(capability: Capability, draft: Draft, policy: PolicyInForce)
   );
   if (rules.length === 0) return { refusal: null, flow: null };
   // The mint recorded the call as a read, and a call is never judged against itself.
-  const isOtherRead = ({ sequence, count }: Fact): boolean => sequence !== capability.sequence || count > 1;
+  const isOtherRead = ({ sequence, count, evidence }: Fact): boolean =>
+    sequence !== capability.sequence || count > 1 || evidence === "merged";
   const readings = heldBy(draft, holdersOf(use, policy), policy, isOtherRead);
   const flow = judgeFlow(active.policy, destination, rules, readings);
   const isHeld = flow.effect === "pending_confirmation" && !covers({ rules: approvedRules, approvals }, flow);

@@ -27,6 +27,10 @@ export function issueAgentToken({ token }: BodyOf<"AgentTokenRequested">, draft:
   if (status !== "active") return rejected("forbidden", `Agent '${agent}' is ${status}`);
   const revoked = tokenRevocation(instance, null, draft);
   if (revoked !== null) return rejected("forbidden", revoked);
+  // Whoever could take an instance over could then revoke it.
+  if (strangerTo(draft.read("Instance", instance)?.agent ?? agent, draft)) {
+    return rejected("forbidden", `Agent instance '${instance}' belongs to another agent`);
+  }
   draft.put(instance, { kind: "Instance", agent, revokedAtMs: null }, draft.atMs + stateLimits.instanceKeptMs);
   return { kind: "AgentTokenIssued", token };
 }
