@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
 import { Appender, type Claim, type Membership, pause } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
@@ -24,10 +25,13 @@ export async function startApprovals(parts: ApprovalsParts): Promise<Membership>
   const signer = new Signer({
     purpose: "grant",
     rotationMs: parts.keyRotationMs,
-    publish(body) {
+    async publish(body) {
       const origin = { tenant: NO_TENANT, id: ids.next(NO_TENANT, "keys"), keyId: null, traceparent: null };
-      const signal = AbortSignal.any([leaving.signal, AbortSignal.timeout(PUBLISH_MS_MAX)]);
-      return appendAndAwait(parts, { origin, body }, signal);
+      // Node 20 lets the collector take an AbortSignal.timeout that only AbortSignal.any holds, and it never fires.
+      const late = new AbortController();
+      const timer = setTimeout(() => late.abort(new Error("no decider took the signing key in time")), PUBLISH_MS_MAX);
+      const signal = AbortSignal.any([leaving.signal, late.signal]);
+      await appendAndAwait(parts, { origin, body }, signal).finally(() => clearTimeout(timer));
     },
   });
   const service = { ...parts, ids, signer, appender: new Appender(parts.log), heldCalls: new HeldCalls(parts) };
@@ -54,6 +58,8 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
   const { partition } = claim;
   const failure = new AbortController();
   const signal = AbortSignal.any([claim.signal, failure.signal]);
+  // Every query in flight listens to it, and so does each of its reads.
+  setMaxListeners(0, signal);
   const view = new RequestsView();
   const follower = new Follower({ ...service, topic: "approvals", view, signal }, partition);
   const desk = { ...service, partition, view, follower, signal };
