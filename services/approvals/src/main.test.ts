@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import { GRANT, paramsHash, verify } from "@headgate/tokens";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
@@ -15,6 +16,15 @@ async function serving(parts) {
   const world = await World.open();
   world.service = await world.startService(parts);
   return world;
+}
+
+/** The same log, whose decisions reach a reader late. */
+function lagging(log) {
+  const methods = ["partitionCount", "append", "bounds", "join"].map((name) => [name, log[name].bind(log)]);
+  async function* read(at, options) {
+    for await (const batch of log.read(at, options)) yield at.topic === "decisions" ? await sleep(50, batch) : batch;
+  }
+  return { ...Object.fromEntries(methods), read };
 }
 
 const idsOf = ({ requests }) => requests.map(({ request }) => request.id);
@@ -35,7 +45,8 @@ async function pagesOf(world, query) {
 
 describe("a query", () => {
   test("sees every decision made before it, and only its own tenant's", async () => {
-    const world = await serving();
+    const world = await World.open();
+    await world.startService({ log: lagging(world.log) });
     const id = await world.hold();
     expect((await world.show(id)).request.status).toBe("pending");
     await world.decide(step.denied(id));

@@ -75,6 +75,11 @@ describe("a retry", () => {
     expect(after.after(wait(0.001)).hold(mail())).not.toBe(id);
   });
 
+  test("of a check may come from another instance of the agent", () => {
+    const after = tainted();
+    expect(after.hold(mail(undefined, { instance: "i1" }))).toBe(after.hold(mail(undefined, { instance: "i2" })));
+  });
+
   test("keeps the votes that its request has", () => {
     const after = tainted(askFirst({ min_approvals: 2 }));
     const id = after.hold(mail());
@@ -162,7 +167,7 @@ describe("an agent's backlog", () => {
     const after = tainted();
     const id = after.hold(mail());
     expect(backlog(after.after(wait(3600)))).toBe(0);
-    after.after(step.ranOut(id)).hold(mail());
+    after.after(denied(after.hold(mail("bob@rival.io"))), step.ranOut(id)).hold(mail());
     expect(backlog(after)).toBe(1);
   });
 

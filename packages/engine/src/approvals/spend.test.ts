@@ -52,6 +52,11 @@ describe.each([
   });
 });
 
+test("an approved check may be made by another instance of the agent", () => {
+  const { after, id } = granted({ instance: "i1" });
+  expect(after.send(mail(withGrant(id), { instance: "i2" }))).toStrictEqual(passed("ask-first"));
+});
+
 test("an event that is delivered again is not decided again", () => {
   const { after, id } = granted();
   const spending = step.withId({ sender: "other", number: 1 }, mail(withGrant(id)));

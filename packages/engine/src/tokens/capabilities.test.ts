@@ -116,6 +116,23 @@ describe("a capability is judged again", () => {
     expect(refusal(after.after(step.updated("bot", { status: "disabled" })), id)).toBe("Agent 'bot' is disabled");
   });
 
+  test("in the role that it was minted in", () => {
+    const allowing = (tools) => step.updated("bot", { rolePermissions: [{ role: "editor", tools }] });
+    const after = given(allowing(["web_*"]));
+    const [first, second] = [after.mint(publish({ role: "editor" })), after.mint(publish({ role: "editor" }))];
+    expect(refusal(after, first)).toBe(null);
+    expect(refusal(after.after(allowing(["crm_*"])), second)).toBe(
+      "Role 'editor' is not allowed to use tool 'web_post'",
+    );
+  });
+
+  test("and refused under a policy that this release cannot read", () => {
+    const after = given();
+    const id = after.mint(publish());
+    after.after(step.event("PolicySaved", { document: '{"rulez":[]}', restoredFrom: null }));
+    expect(refusal(after, id)).toMatch(/^Cross-app flow policy is stored but invalid: policy: unknown field 'rulez'/);
+  });
+
   test("in a monitoring tenant, which refuses only what is spent or revoked", () => {
     const after = given(step.tenantMode("monitor"), step.tokenRequested(), read());
     const [first, second] = [after.mint(publish()), after.mint(publish())];
