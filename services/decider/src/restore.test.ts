@@ -24,6 +24,7 @@ function output(session, tool) {
   const use = {
     agent: "bot",
     session,
+    keySession: null,
     user: null,
     instance: null,
     tool,
@@ -31,7 +32,11 @@ function output(session, tool) {
     toolCallId: "",
     argumentsDigest: null,
   };
-  return { kind: "OutputScanned", output: { use: { ...use, path: "tool_output" }, arguments: null }, tags: ["PII"] };
+  return {
+    kind: "OutputScanned",
+    output: { use: { ...use, path: "tool_output" }, arguments: null, settlement: null },
+    tags: ["PII"],
+  };
 }
 
 /**
@@ -107,19 +112,19 @@ function openWorld() {
 }
 
 /** One decider's life: it restores, decides these events one by one, and ends at its first doubt or checkpoint. */
-async function live(world, bodies) {
+async function live(world, bodies, isDone = world.isCheckpointed) {
   const ending = new AbortController();
   const shift = world.shift(ending.signal);
   const end = () => ending.abort();
   const running = new DecidingLoop(shift, await restore(shift), end).run().catch(end);
-  const until = async (isDone) => {
-    while (!ending.signal.aborted && !(await isDone())) await nextTurn();
+  const until = async (holds) => {
+    while (!ending.signal.aborted && !(await holds())) await nextTurn();
   };
   for (const body of bodies) {
     await world.send(body);
     await until(async () => (await world.folded()).causes.length >= world.sent());
   }
-  await until(world.isCheckpointed);
+  await until(isDone);
   end();
   await running;
 }
@@ -172,11 +177,21 @@ test("the compacted topic keeps one revision of each live session, and none of a
   const world = openWorld();
   const sessions = async () =>
     (await world.survivors("lineage")).map(({ key }) => key).filter((key) => key.includes("/Lineage/"));
-  await live(world, [output("a", "x"), output("a", "y"), output("b", "x")]);
-  await live(world, [output("a", "z")]);
+  // A checkpoint's last step, after its tombstones, is to drop what has expired from the view.
+  const view = world.store.view(0);
+  const drop = view.drop.bind(view);
+  let sweptAt = 0;
+  view.drop = async (revisions) => {
+    await drop(revisions);
+    const decided = (await world.folded()).causes.length;
+    if (await world.isCheckpointed()) sweptAt = decided;
+  };
+  const isSwept = () => sweptAt === world.sent();
+  await live(world, [output("a", "x"), output("a", "y"), output("b", "x")], isSwept);
+  await live(world, [output("a", "z")], isSwept);
   world.nowMs += 61 * MINUTE_MS;
-  await live(world, [output("c", "x")]);
-  await live(world, [{ kind: "Probed" }]);
+  await live(world, [output("c", "x")], isSwept);
+  await live(world, [{ kind: "Probed" }], isSwept);
   expect(await sessions()).toStrictEqual([`${entityKey("t", "Lineage", "session/c")}@5`]);
   await world.close();
 });
