@@ -62,7 +62,7 @@ export async function exchange<Answer>(
   throw new Error(`${url} answered ${method} ${path} with status ${response.status}, and not as Headgate would`);
 }
 
-function parseOrNothing(text: string): unknown {
+export function parseOrNothing(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -90,4 +90,16 @@ export function segment(id: string): string {
   // URL parsing would resolve these away, encoded or not, and send the request to another route.
   if (/^\.{0,2}$/.test(id)) throw new Error(`'${id}' cannot be used as an id in a URL`);
   return encodeURIComponent(id);
+}
+
+/** Inside `headgate run`, the run's capability stands in for a key. */
+export function readOwnTarget(): Target {
+  const { HEADGATE_CAPABILITY } = presentVariables(process.env);
+  return HEADGATE_CAPABILITY
+    ? { ...readTarget({ apiKey: HEADGATE_CAPABILITY }), keyName: "HEADGATE_CAPABILITY" }
+    : readTarget();
+}
+
+export function commaList(text: string): string[] {
+  return text.split(",").map((item) => item.trim());
 }

@@ -6,18 +6,23 @@ import { addApprovals } from "./commands/approvals.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
+import { addMandates } from "./commands/mandates.ts";
+import { addMcp } from "./commands/mcp.ts";
 import { addPolicy } from "./commands/policy.ts";
+import { addRun } from "./commands/run.ts";
 import { addSelftest } from "./commands/selftest.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
 import { addSimulate } from "./commands/simulate.ts";
 import { addTenants } from "./commands/tenants.ts";
+import { addUpstreams } from "./commands/upstreams.ts";
 import { hasCode } from "./failure.ts";
 import { printFailure } from "./print.ts";
 
 const program = new Command("headgate")
   .description(manifest.description)
   .version(manifest.version)
+  .enablePositionalOptions()
   .showHelpAfterError("Add --help to see how the command is used.")
   .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
 
@@ -29,6 +34,10 @@ for (const add of [
   addSimulate,
   addSession,
   addApprovals,
+  addUpstreams,
+  addMcp,
+  addMandates,
+  addRun,
   addAgents,
   addKeys,
   addTenants,

@@ -13,7 +13,7 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/(^|\s)\/[/*]/, COMMENT],
   [/\u00a0/, NO_BREAK_SPACE],
   [/[:,[-]\s*[*@]/, NEEDS_QUOTES],
-  [/^---/, "a second document starts here, and a file holds one policy"],
+  [/^---/, "a second document starts here, and a file holds only one"],
 ];
 
 /** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */

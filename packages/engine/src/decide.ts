@@ -3,11 +3,14 @@ import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
 import { savePolicy } from "./admin/policies.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
+import { setUpstream } from "./admin/upstreams.ts";
 import { castVote, expireRequest } from "./approvals/votes.ts";
 import { blockedByError, judgeCall, recordDegraded } from "./calls/verdict.ts";
 import { dismissFinding } from "./lineage/dismissal.ts";
 import { recordOverdue, recordScan } from "./lineage/outputs.ts";
 import { clearSession, showSession } from "./lineage/sessions.ts";
+import { issueMandate, revokeMandate } from "./mandates/mandates.ts";
+import { endRun, inspectRun, startRun } from "./mandates/runs.ts";
 import { Draft, type Input, rejected } from "./state/draft.ts";
 import type { State } from "./state/entities.ts";
 import { type PolicyInForce, policyInForce } from "./state/in-force.ts";
@@ -110,5 +113,17 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return spendCapability(body, draft, policy);
     case "CapabilityRevoked":
       return revokeCapability(body, draft);
+    case "UpstreamSet":
+      return setUpstream(body, draft);
+    case "MandateIssued":
+      return issueMandate(body, draft, policy);
+    case "MandateRevoked":
+      return revokeMandate(body, draft);
+    case "RunRequested":
+      return startRun(body, draft);
+    case "RunEnded":
+      return endRun(body, draft);
+    case "RunInspected":
+      return inspectRun(body, draft);
   }
 }

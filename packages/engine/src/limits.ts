@@ -19,5 +19,15 @@ export const stateLimits = {
   instanceKeptMs: 30 * DAY_MS,
   /** Larger arguments are not kept with a capability, which then cannot outlast a change of policy. */
   capabilityArgumentsBytesMax: 16 * 1024,
+  /** From the time at which a mandate runs out. Its runs and receipts go with it. */
+  mandateKeptMs: 7 * DAY_MS,
+  openRunsMax: 1000,
+  delegationDepthMax: 8,
+  permissionsMax: 200,
+  receiptsMax: 100_000,
+  referencesPerCallMax: 1000,
+  /** Of the receipts behind a reference, the first and the latest are kept. Labels are never dropped. */
+  causesMax: 32,
+  aliasesShownMax: 32,
   defaultLifetimeSeconds: 3600,
 } as const;

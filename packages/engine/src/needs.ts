@@ -9,7 +9,9 @@ import { entityKey } from "./state/entities.ts";
 export function needs({ origin, body }: ToolEvent): string[] {
   if (body.kind === "CapabilityPresented") return [entityKey(origin.tenant, "Capability", body.id)];
   const session = useOf(body)?.session ?? null;
-  return session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
+  const keys = session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
+  const issued = "output" in body ? (body.output.settlement?.references ?? []) : [];
+  return keys.concat(issued.map(({ id }) => entityKey(origin.tenant, "Reference", id)));
 }
 
 function useOf(body: EventBody): ToolUse | undefined {

@@ -25,7 +25,12 @@ const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotT
   ["AuditEntry", "control"],
   ["SigningKey", "control"],
   ["IdentityProvider", "control"],
+  ["Upstream", "control"],
   ["Request", "approvals"],
+  ["Mandate", "approvals"],
+  ["Run", "approvals"],
+  ["Usage", "approvals"],
+  ["Receipt", "approvals"],
 ]);
 
 export function snapshotTopicOf(key: string): SnapshotTopic {

@@ -1,17 +1,24 @@
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { RunProof } from "./mandates.ts";
+import { Ancestry, NewReference } from "./references.ts";
 import { Exposure, Path, Sealed } from "./vocabulary.ts";
 
-export const ToolUse = record("ToolUse", "Who used which tool. A call and its output share this.", {
-  agent: string,
-  session: nullable(string),
-  user: nullable(string),
-  instance: nullable(string),
-  tool: string,
-  route: string,
-  toolCallId: string,
-  argumentsDigest: nullable(string),
-  path: Path,
-});
+export const ToolUse = record(
+  "ToolUse",
+  "Who used which tool. The read is also remembered in `keySession`, if there is one.",
+  {
+    agent: string,
+    session: nullable(string),
+    keySession: nullable(string),
+    user: nullable(string),
+    instance: nullable(string),
+    tool: string,
+    route: string,
+    toolCallId: string,
+    argumentsDigest: nullable(string),
+    path: Path,
+  },
+);
 export type ToolUse = Infer<typeof ToolUse>;
 
 export const Assessment = record(
@@ -40,23 +47,45 @@ const Mint = record("Mint", "The call asks for a capability. The sealed resource
   ttlMs: long,
 });
 
-export const Call = record("Call", "A tool call that waits for a verdict.", {
-  use: ToolUse,
-  role: nullable(string),
-  agentHeader: nullable(string),
-  tokenKeyId: nullable(string),
-  workflow: string,
-  inputSources: list(string),
-  arguments: Sealed,
-  assessment: nullable(Assessment),
-  flowControlOff: boolean,
-  proof: nullable(Proof),
-  mint: nullable(Mint),
+const Consent = record("Consent", "The rules that people have agreed to, and how many people.", {
+  rules: list(string),
+  approvals: long,
 });
+export type Consent = Infer<typeof Consent>;
+
+export const Call = record(
+  "Call",
+  "A tool call that waits for a verdict. One that `resumes` is a later round of an allowed call.",
+  {
+    use: ToolUse,
+    role: nullable(string),
+    agentHeader: nullable(string),
+    tokenKeyId: nullable(string),
+    workflow: string,
+    inputSources: list(string),
+    arguments: Sealed,
+    assessment: nullable(Assessment),
+    flowControlOff: boolean,
+    proof: nullable(Proof),
+    mint: nullable(Mint),
+    run: nullable(RunProof),
+    resumes: nullable(Consent),
+  },
+);
 export type Call = Infer<typeof Call>;
+
+const Settlement = record("Settlement", "How a call through the gateway ended, and the references in its result.", {
+  receiptId: nullable(string),
+  isFailure: boolean,
+  summary: string,
+  inherited: Ancestry,
+  references: list(NewReference),
+});
+export type Settlement = Infer<typeof Settlement>;
 
 export const Output = record("Output", "A tool's output, without its text.", {
   use: ToolUse,
   arguments: nullable(Sealed),
+  settlement: nullable(Settlement),
 });
 export type Output = Infer<typeof Output>;

@@ -3,6 +3,8 @@ import { Request, Vote } from "./approvals.ts";
 import { ProofKind, ToolUse } from "./calls.ts";
 import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
 import { Destination, FlowAction, Source, Violation } from "./findings.ts";
+import { DenialCode, Mandate, Run } from "./mandates.ts";
+import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode } from "./vocabulary.ts";
 
@@ -33,7 +35,15 @@ const Flow = record("Flow", "What the policy found (action), and what its mode m
 export type Flow = Infer<typeof Flow>;
 
 const Denial = record("Denial", "A block that came before the flow check, or in place of it.", {
-  guardrail: enumeration("Guardrail", ["agent_identity", "rbac_guard", "cross_app_flow"]),
+  guardrail: enumeration("Guardrail", [
+    "agent_identity",
+    "rbac_guard",
+    "cross_app_flow",
+    "run_authority",
+    "run_scope",
+    "run_budget",
+    "reference",
+  ]),
   message: string,
 });
 export type Denial = Infer<typeof Denial>;
@@ -47,12 +57,22 @@ const Verdict = record("Verdict", "The answer to a call. The mode is the tenant'
 });
 export type Verdict = Infer<typeof Verdict>;
 
+const Passage = record("Passage", "What the gateway needs to pass a call on, or to explain why it does not.", {
+  code: nullable(DenialCode),
+  receiptId: nullable(string),
+  safeAlternatives: list(string),
+  swaps: list(Swap),
+  inherited: Ancestry,
+});
+export type Passage = Infer<typeof Passage>;
+
 const Outcome = oneOf(
   record("CallJudged", "A call and its verdict.", {
     use: ToolUse,
     role: nullable(string),
     verdict: Verdict,
     capability: nullable(record("MintedCapability", "What an allowed mint gave.", { id: string, expiresAtMs: long })),
+    passage: nullable(Passage),
   }),
   record("CapabilityJudged", "With no refusal, the capability is now spent.", {
     id: string,
@@ -61,6 +81,16 @@ const Outcome = oneOf(
     flow: nullable(Flow),
   }),
   record("RequestReviewed", "A request as a vote or its expiry left it, changed or not.", { request: Request }),
+  record("MandateShown", "A mandate as it now stands, and the runs that this decision ended.", {
+    mandate: Mandate,
+    endedRuns: list(string),
+  }),
+  record("RunShown", "A run as it now stands, and the runs that this decision ended.", {
+    run: Run,
+    mandate: Mandate,
+    inactiveBecause: nullable(string),
+    endedRuns: list(string),
+  }),
   record("AgentTokenIssued", "The front may sign this token.", { token: TokenSubject }),
   record("SigningKeyAdded", "Fronts will now accept what this key signs.", { id: string }),
   record("DegradedAnswerRecorded", "What a front told an agent while no verdict came.", {
@@ -83,6 +113,7 @@ const Outcome = oneOf(
     reason: enumeration("RejectionReason", [
       "key_revoked",
       "token_revoked",
+      "bad_capability",
       "forbidden",
       "not_found",
       "conflict",

@@ -1,5 +1,7 @@
 import { boolean, bytes, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Backlog, Hold, Request } from "./approvals.ts";
+import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
+import { Reference } from "./references.ts";
 import { Capability, IdentityProvider, Instance, SigningKey } from "./tokens.ts";
 import { AgentStatus, Classification, Evidence, KeyScope, Mode, Path } from "./vocabulary.ts";
 
@@ -136,6 +138,13 @@ export const EntityState = oneOf(
   IdentityProvider,
   Instance,
   Capability,
+  Upstream,
+  Mandate,
+  Run,
+  Usage,
+  Tally,
+  Receipt,
+  Reference,
   Sender,
   Head,
   Checkpoint,

@@ -1,6 +1,7 @@
-import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
+import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
 import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
 import { AgentStatus, EventId, Mode, Sealed } from "./vocabulary.ts";
 
@@ -64,6 +65,42 @@ const EventBody = oneOf(
     flowControlOff: boolean,
   }),
   record("CapabilityRevoked", "Someone ended one capability.", { id: string, reason: string }),
+  record("UpstreamSet", "An admin set a route's server. Null removes it.", {
+    route: string,
+    upstream: nullable(Upstream),
+  }),
+  record("MandateIssued", "With no version, it pins the policy in force.", {
+    terms: MandateTerms,
+    policyVersion: nullable(long),
+    ttlMs: long,
+  }),
+  record("MandateRevoked", "Someone ended a mandate and all its runs.", {
+    id: string,
+    by: nullable(string),
+    reason: string,
+  }),
+  record(
+    "RunRequested",
+    "`from` is the mandate, the parent or the run to retry. `by` is the asker, if that is a run.",
+    {
+      id: string,
+      start: enumeration("RunStart", ["new", "delegation", "retry"]),
+      from: string,
+      by: nullable(RunProof),
+      agent: nullable(string),
+      permissions: nullable(list(Permission)),
+      runtimeInstanceId: string,
+      capabilityDigest: string,
+      ttlMs: long,
+    },
+  ),
+  record("RunEnded", "Someone ended a run and all below it.", {
+    id: string,
+    ending: RunEnding,
+    by: nullable(RunProof),
+    reason: string,
+  }),
+  record("RunInspected", "Someone asked how a run stands.", { id: string, by: nullable(RunProof) }),
 );
 export type EventBody = Infer<typeof EventBody>;
 export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;

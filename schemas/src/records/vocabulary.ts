@@ -12,7 +12,15 @@ export const AgentStatus = enumeration("AgentStatus", AGENT_STATUSES);
 export const KeyScope = enumeration("KeyScope", KEY_SCOPES);
 export type KeyScope = Infer<typeof KeyScope>;
 
-export const Path = enumeration("Path", ["tool_check", "tool_output", "simulate", "cap_mint"]);
+export const Path = enumeration("Path", [
+  "tool_check",
+  "tool_output",
+  "simulate",
+  "cap_mint",
+  "mcp_tools_call",
+  "mcp_request",
+  "mcp_result",
+]);
 export const Evidence = enumeration("Evidence", ["authorized", "observed", "simulated", "merged"]);
 
 export const EventId = record("EventId", "A sender has a random name, and numbers its events from 1.", {

@@ -15,6 +15,7 @@ export async function reportExpiry(desk: Desk): Promise<void> {
   while (!signal.aborted) {
     const atMs = Date.now();
     view.forgetBefore(atMs);
+    desk.mandates.forgetBefore(atMs);
     const earlier = reportedAtMs;
     reportedAtMs = new Map();
     const reports = view.overdue(atMs, REPORTS_AT_ONCE_MAX).map(async ({ tenant, id: requestId }) => {

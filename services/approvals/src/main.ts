@@ -1,11 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
 import { Appender, type Claim, type Membership, pause } from "@headgate/log";
+import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import { reportExpiry } from "./expiry.ts";
 import { HeldCalls } from "./held-calls.ts";
+import { MandatesView } from "./mandates-view.ts";
 import type { Service } from "./parts.ts";
 import { answerQueries } from "./queries.ts";
 import { RequestsView } from "./requests-view.ts";
@@ -60,11 +62,16 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
   const signal = AbortSignal.any([claim.signal, failure.signal]);
   // Every query in flight listens to it, and so does each of its reads.
   setMaxListeners(0, signal);
-  const view = new RequestsView();
-  const follower = new Follower({ ...service, topic: "approvals", view, signal }, partition);
-  const desk = { ...service, partition, view, follower, signal };
+  const [view, mandates] = [new RequestsView(), new MandatesView()];
+  const set = (key: string, entity: Entity): void => {
+    view.set(key, entity);
+    mandates.set(key, entity);
+  };
+  const follower = new Follower({ ...service, topic: "approvals", view: { set }, signal }, partition);
+  const desk = { ...service, partition, view, mandates, follower, signal };
   const jobs = [follower.follow(), answerQueries(desk, claim), reportExpiry(desk)];
   await Promise.all(jobs.map((job) => job.catch((error) => failure.abort(error))));
   view.close();
+  mandates.close();
   if (!claim.signal.aborted) failure.signal.throwIfAborted();
 }

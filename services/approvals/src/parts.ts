@@ -4,6 +4,7 @@ import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import type { HeldCalls } from "./held-calls.ts";
+import type { MandatesView } from "./mandates-view.ts";
 import type { RequestsView } from "./requests-view.ts";
 
 export type Service = Topics & {
@@ -19,6 +20,7 @@ export type Service = Topics & {
 export type Desk = Service & {
   readonly partition: number;
   readonly view: RequestsView;
+  readonly mandates: MandatesView;
   readonly follower: Follower;
   readonly signal: AbortSignal;
 };

@@ -62,23 +62,23 @@ async function answer(desk: Desk, query: Query): Promise<void> {
 async function replyTo(desk: Desk, query: Query): Promise<ReplyBody> {
   const { tenant, body } = query;
   await desk.follower.catchUp(desk.signal);
-  if (body.kind === "ListRequests") return listRequests(desk, query, body);
+  if (body.kind === "ListMandates") return desk.mandates.mandates(tenant, body);
+  if (body.kind === "ListRuns") return desk.mandates.runs(tenant, body);
+  if (body.kind === "ShowEvidence") return desk.mandates.evidence(tenant, body);
+  if (body.kind === "ListRequests") return listRequests(desk, tenant, body);
   const request = desk.view.get(tenant, body.id, Date.now());
-  const requests = request ? [await complete(desk, query, request)] : [];
+  const requests = request ? [await complete(desk, tenant, body, request)] : [];
   return { kind: "RequestsFound", requests, total: requests.length, next: null };
 }
 
-async function listRequests(
-  desk: Desk,
-  query: Query,
-  { filter, before, limit }: QueryOf<"ListRequests">,
-): Promise<ReplyBody> {
-  const { requests: matching, total } = desk.view.find(query.tenant, filter, before, limit + 1, Date.now());
+async function listRequests(desk: Desk, tenant: string, body: QueryOf<"ListRequests">): Promise<ReplyBody> {
+  const { filter, before, limit } = body;
+  const { requests: matching, total } = desk.view.find(tenant, filter, before, limit + 1, Date.now());
   const requests: FoundRequest[] = [];
   let bytes = 0;
   while (requests.length < Math.min(limit, matching.length) && bytes < PAGE_BYTES) {
     const some = matching.slice(requests.length, Math.min(limit, requests.length + READS_AT_ONCE));
-    for (const found of await Promise.all(some.map((request) => complete(desk, query, request)))) {
+    for (const found of await Promise.all(some.map((request) => complete(desk, tenant, body, request)))) {
       if (bytes >= PAGE_BYTES) break;
       requests.push(found);
       bytes += bytesOf(found) + JSON.stringify(found.request).length;
@@ -88,7 +88,12 @@ async function listRequests(
   return { kind: "RequestsFound", requests, total, next };
 }
 
-async function complete(desk: Desk, { tenant, body }: Query, request: Request): Promise<FoundRequest> {
+async function complete(
+  desk: Desk,
+  tenant: string,
+  body: QueryOf<"ListRequests" | "ShowRequest">,
+  request: Request,
+): Promise<FoundRequest> {
   const needsGrant = body.kind === "ShowRequest" && body.withGrant && request.approvedAtMs !== null;
   const call =
     body.withArguments || needsGrant ? await desk.heldCalls.of(desk.partition, request, desk.signal) : NOTHING_HELD;

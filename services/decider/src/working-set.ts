@@ -15,6 +15,8 @@ const FACT_BYTES = 256;
 /** In facts, or their like in memory. */
 function weightOf(state: EntityState): number {
   if (state.kind === "Lineage") return state.facts.length;
+  if (state.kind === "Mandate") return state.openRuns.length + state.terms.permissions.length;
+  if (state.kind === "Run") return state.permissions.length;
   if (state.kind === "Request") return state.violations.reduce((sum, { sources }) => sum + 1 + sources.length, 1);
   return state.kind === "Capability" ? Math.ceil((state.arguments?.ciphertext.length ?? 0) / FACT_BYTES) : 0;
 }

@@ -1,6 +1,6 @@
 import { assess, type Contents, degradedVerdict } from "@headgate/engine";
 import { eventPosting } from "@headgate/history";
-import type { Call, EventId, ToolUse, Verdict } from "@headgate/schemas";
+import type { Call, EventId, Passage, ToolUse, Verdict } from "@headgate/schemas";
 import { type Arguments, sealArguments } from "./arguments.ts";
 import type { Front } from "./parts.ts";
 import { OVERLOADED, outcomeOf, Refusal } from "./refusal.ts";
@@ -11,9 +11,10 @@ export type CallRequest = Pick<Call, "role" | "agentHeader" | "tokenKeyId" | "wo
   readonly arguments: Arguments;
   /** For a call that asks for a capability. */
   readonly mint?: { readonly resource: string; readonly ttlMs: number };
+  readonly gateway?: Pick<Call, "run" | "resumes">;
 };
 
-export type Checked = { readonly verdict: Verdict; readonly degraded: boolean };
+export type Checked = { readonly verdict: Verdict; readonly passage: Passage | null; readonly degraded: boolean };
 
 export const SPOOL_FULL = "No decision came in time, and this server has no room left to note what it lets through.";
 
@@ -27,8 +28,8 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
   if (reply.kind === "overloaded") throw new Refusal(503, OVERLOADED);
   const checked =
     reply.kind === "outage"
-      ? { verdict: answerAlone(front, sender, call, contentsOf(request), reply.id), degraded: true }
-      : { verdict: outcomeOf(reply, "CallJudged").verdict, degraded: false };
+      ? { verdict: answerAlone(front, sender, call, contentsOf(request), reply.id), degraded: true, passage: null }
+      : { ...outcomeOf(reply, "CallJudged"), degraded: false };
   metrics.checks.inc({ action: checked.verdict.action });
   metrics.checkSeconds.observe((performance.now() - startedAtMs) / 1000);
   return checked;
@@ -60,6 +61,8 @@ export function callOf({ stream, sealer, settings, logger }: Front, tenant: stri
     assessment,
     flowControlOff: settings.flowControlOff,
     proof,
+    run: request.gateway?.run ?? null,
+    resumes: request.gateway?.resumes ?? null,
     mint: mint && resource ? { resource: resource.sealed, resourceDigest: resource.digest, ttlMs: mint.ttlMs } : null,
   };
 }

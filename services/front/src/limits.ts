@@ -29,6 +29,9 @@ export const limits = {
   scopeConstraintsMax: 16,
   providerKeysMax: 20,
   providerKeyCharsMax: 16_384,
+  mandateSecondsMax: 30 * 86_400,
+  runSecondsMax: 86_400,
+  budgetsMax: 50,
   waitSecondsMax: 60,
   /** Long polls on one front. A tenant may have half. */
   waitsMax: 10_000,

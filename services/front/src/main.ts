@@ -5,14 +5,17 @@ import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { closerOf } from "./closing.ts";
 import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
+import { Admission } from "./http/admission.ts";
 import { buildServer } from "./http/server.ts";
 import { openSigner } from "./identity/signing-keys.ts";
+import { limits } from "./limits.ts";
 import { createMetrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 
 export { hostPattern } from "./allowed-hosts.ts";
 export type { FirstKey, FirstKeys } from "./first-tenant.ts";
+export { upstreamsIn } from "./gateway/upstreams-file.ts";
 export { type FrontSettings, tenantId } from "./settings.ts";
 
 const RETRY_MS = 200;
@@ -40,7 +43,16 @@ export async function startFront({ log, codecs, sealer, settings, logger, signal
   setMaxListeners(0, stopping.signal);
   const signer = openSigner(stream, settings.keyRotationMs);
   const metrics = createMetrics(() => stream.spool.bytes);
-  const front = { stream, sealer, signer, stopping: stopping.signal, settings, logger, metrics };
+  const front = {
+    stream,
+    sealer,
+    signer,
+    stopping: stopping.signal,
+    waits: new Admission(limits.waitsMax),
+    settings,
+    logger,
+    metrics,
+  };
   let markStarted = (): void => {};
   const started = new Promise<void>((resolve) => {
     markStarted = resolve;

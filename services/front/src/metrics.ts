@@ -17,7 +17,7 @@ export function createMetrics(spooledBytes: () => number) {
     registry,
     checks: new Counter({ name: "headgate_checks_total", help: "Calls answered", labelNames: ["action"], registers }),
     degraded: new Counter({ name: "headgate_degraded_total", help: "Answers given with no decision", registers }),
-    waits: new Gauge({ name: "headgate_waits", help: "Long polls that wait for a vote", registers }),
+    waits: new Gauge({ name: "headgate_waits", help: "Long polls that wait for a vote or a run's end", registers }),
     checkSeconds: new Histogram({
       name: "headgate_check_duration_seconds",
       help: "From a parsed call to its answer",

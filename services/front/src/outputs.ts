@@ -1,7 +1,7 @@
-import { failsClosed, policyInForce, UNSCANNED_TAG } from "@headgate/engine";
+import { failsClosed, policyAt, policyInForce, type TenantState, UNSCANNED_TAG } from "@headgate/engine";
 import { eventPosting, type Posting } from "@headgate/history";
 import { partitionOf } from "@headgate/log";
-import type { Origin, Output, ToolUse } from "@headgate/schemas";
+import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
 import { type Arguments, sealArguments } from "./arguments.ts";
 import { SPOOL_FULL } from "./checking.ts";
 import type { Front } from "./parts.ts";
@@ -18,6 +18,8 @@ export type OutputRequest = {
   readonly json: string;
   /** False if the log was out of reach as the request arrived. */
   readonly isLogUp: boolean;
+  /** A mandate's policy may have patterns that today's lacks. */
+  readonly gateway?: Pick<Output, "settlement"> & { readonly pinnedVersion: number | null };
 };
 
 export type Recorded = { readonly tags: readonly string[]; readonly allowed: boolean; readonly degraded: boolean };
@@ -26,9 +28,11 @@ export type Recorded = { readonly tags: readonly string[]; readonly allowed: boo
 export async function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
   const { stream, sealer, settings, metrics } = front;
   const args = request.arguments && sealArguments(sealer, sender.tenant, request.arguments.canonical);
-  const output = { use: { ...request.use, argumentsDigest: args?.digest ?? null }, arguments: args?.sealed ?? null };
+  const use = { ...request.use, argumentsDigest: args?.digest ?? null };
+  const output = { use, arguments: args?.sealed ?? null, settlement: request.gateway?.settlement ?? null };
   const scan = stream.originFor(sender, "recorder");
-  const chunks = chunksOf(front, scan, output, Buffer.from(request.json));
+  const patterns = patternsOf(stream.control.of(sender.tenant), request.gateway?.pinnedVersion ?? null);
+  const chunks = chunksOf(front, scan, { output, patterns }, Buffer.from(request.json));
   const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
   const tags = [UNSCANNED_TAG];
 
@@ -55,10 +59,20 @@ export async function recordOutput(front: Front, sender: Sender, request: Output
   return { tags, allowed: !(isEnforced && active && failsClosed(active.policy)), degraded: true };
 }
 
-function chunksOf({ stream, sealer }: Front, origin: Origin, output: Output, json: Buffer): Posting[] {
+function patternsOf(state: TenantState, pinnedVersion: number | null): TagPattern[] {
+  const today = policyInForce(state);
+  const pinned = pinnedVersion === null || pinnedVersion === today.version ? null : policyAt(state, pinnedVersion);
+  const lists = [today, pinned].flatMap((policy) => Object.entries(policy?.saved?.tag_patterns ?? {}));
+  return lists.flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
+}
+
+function chunksOf(
+  { stream, sealer }: Front,
+  origin: Origin,
+  { output, patterns }: NonNullable<OutputChunk["order"]>,
+  json: Buffer,
+): Posting[] {
   const { log, codecs } = stream.topics;
-  const tagPatterns = policyInForce(stream.control.of(origin.tenant)).saved?.tag_patterns ?? {};
-  const patterns = Object.entries(tagPatterns).flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
   const key = `${origin.tenant}/${output.use.session ?? ""}`;
   const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
   const count = Math.ceil(json.length / CHUNK_BYTES);

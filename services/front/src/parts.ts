@@ -1,6 +1,7 @@
 import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
+import type { Admission } from "./http/admission.ts";
 import type { Metrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import type { Stream } from "./stream/stream.ts";
@@ -13,6 +14,8 @@ export type Front = {
   readonly signer: Signer;
   /** Aborts when the server begins to stop. */
   readonly stopping: AbortSignal;
+  /** The room for long polls. */
+  readonly waits: Admission;
   readonly settings: FrontSettings;
   readonly metrics: Metrics;
   readonly logger: Logger;

@@ -20,6 +20,13 @@ export class BadAgentToken extends Refusal {
   }
 }
 
+/** A run's capability that is forged, or whose run has ended. */
+export class BadCapability extends Refusal {
+  constructor(detail: string) {
+    super(401, detail);
+  }
+}
+
 /** One fault in a request, as FastAPI reports it. `loc` is "body", "query", "path" or "header", and then the field. */
 export type Problem = { readonly loc: readonly PropertyKey[]; readonly msg: string; readonly type: string };
 
@@ -47,6 +54,7 @@ export function accepted(reply: Reply): Decision {
   const { outcome } = reply.decision;
   if (outcome.kind !== "Rejected") return reply.decision;
   const { reason, message } = outcome;
+  if (reason === "bad_capability") throw new BadCapability(message);
   throw reason === "token_revoked" ? new BadAgentToken(message) : new Refusal(REJECTION_STATUS[reason], message);
 }
 

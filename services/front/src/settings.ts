@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { OperatorUpstream } from "./gateway/upstreams.ts";
 
 /** It is the first part of every entity key, so it can hold no slash. */
 export const tenantId = z
@@ -20,6 +21,8 @@ export type FrontSettings = {
   readonly keyRotationMs: number;
   /** The hosts that a tenant may have this server call. */
   readonly allowedHosts: readonly string[];
+  readonly upstreams: readonly OperatorUpstream[];
+  readonly gatewayOrigins: readonly string[];
   readonly writeGate: WriteGate;
   readonly flowControlOff: boolean;
   readonly operatorKey: string | undefined;

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { hostPattern, tenantId } from "@headgate/front";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
+import { readUpstreams } from "./upstreams-file.ts";
 
 const whole = (min: number, max: number) =>
   z.coerce.number("must be a number").int("must be a whole number").min(min).max(max);
@@ -37,7 +38,17 @@ const Environment = z
     HEADGATE_CHECKPOINT_INTERVAL_MS: whole(10, 3_600_000).default(30_000),
     HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(100_000),
     HEADGATE_SIGNING_KEY_ROTATION_MS: whole(1000, 30 * 86_400_000).default(86_400_000),
-    HEADGATE_ALLOWED_HOSTS: commaList.pipe(z.array(hostPattern)).default([]),
+    HEADGATE_ALLOWED_HOSTS: commaList.pipe(z.array(hostPattern)).optional(),
+    HEADGATE_UPSTREAMS_FILE: z.string().optional(),
+    HEADGATE_GATEWAY_ORIGINS: commaList
+      .pipe(
+        z.array(
+          z
+            .url({ protocol: /^https?$/, error: "must be origins such as https://app.example.com" })
+            .transform((url) => new URL(url).origin),
+        ),
+      )
+      .default([]),
     HEADGATE_LOG_LEVEL: word(["debug", "info", "warn", "error", "silent"]).optional(),
     SHIELD_XFLOW: word(["on", "1", "true", "yes", "off", "0", "false", "no"]).default("on"),
     SHIELD_REGISTRY_WRITE_SCOPE: word(["off", "warn", "enforce"]).default("enforce"),
@@ -92,7 +103,10 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,
       inFlightMax: variables.HEADGATE_IN_FLIGHT_MAX,
       keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS,
-      allowedHosts: variables.HEADGATE_ALLOWED_HOSTS,
+      // With no operator's key there is one tenant, whose admin is the operator.
+      allowedHosts: variables.HEADGATE_ALLOWED_HOSTS ?? (variables.HEADGATE_OPERATOR_KEY ? [] : ["*"]),
+      upstreams: readUpstreams(variables.HEADGATE_UPSTREAMS_FILE, variables.HEADGATE_TENANT),
+      gatewayOrigins: variables.HEADGATE_GATEWAY_ORIGINS,
       writeGate: variables.SHIELD_REGISTRY_WRITE_SCOPE,
       flowControlOff: ["off", "0", "false", "no"].includes(variables.SHIELD_XFLOW),
       operatorKey: variables.HEADGATE_OPERATOR_KEY,

@@ -1,7 +1,6 @@
 import type { Outcome } from "@headgate/schemas";
-import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
-import { CURRENT_POLICY } from "../state/in-force.ts";
+import { CURRENT_POLICY, policySlot } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
 
 /** A null document deletes the policy. That is a version too, so the history has no holes. */
@@ -16,8 +15,4 @@ export function savePolicy(document: string | null, restoredFrom: number | null,
   const action = document === null ? "policy.delete" : restoredFrom === null ? "policy.save" : "policy.rollback";
   const detail = restoredFrom === null ? "" : `restores version ${restoredFrom}`;
   return audited(draft, { action, target: `version ${version}`, detail });
-}
-
-export function policySlot(version: number): string {
-  return String(version % stateLimits.policyVersionsKept);
 }

@@ -7,8 +7,7 @@ import { saveRequest, statusAt } from "./requests.ts";
 
 /** Gives a held call its request. A retry gets the same one, and a call that was denied a short while ago gets none. */
 export function hold(flow: Flow, call: Call, draft: Draft): Flow {
-  const earlierId = draft.read("Hold", keyOf(call.use, call.mint?.resourceDigest ?? null))?.requestId;
-  const earlier = earlierId === undefined ? undefined : draft.read("Request", earlierId);
+  const earlier = latestRequest(call, draft);
   const blocked = (why: string): Flow => ({ ...flow, effect: "block", message: `${flow.message}. ${why}` });
 
   if (earlier?.denial && draft.atMs < earlier.denial.atMs + lifetimeMs(earlier)) {
@@ -35,6 +34,12 @@ export function answerRetriesBy(request: Request, draft: Draft): void {
   // Long enough for the quiet that follows a denial at the last moment.
   const untilMs = request.expiresAtMs + lifetimeMs(request);
   draft.put(keyOf(request.use, request.resourceDigest), { kind: "Hold", requestId: request.id }, untilMs);
+}
+
+/** The request that this very call's retries meet. */
+export function latestRequest({ use, mint }: Call, draft: Draft): Request | undefined {
+  const id = draft.read("Hold", keyOf(use, mint?.resourceDigest ?? null))?.requestId;
+  return id === undefined ? undefined : draft.read("Request", id);
 }
 
 function keyOf(use: Call["use"], resourceDigest: string | null): string {

@@ -1,7 +1,4 @@
-import type { Flow, Violation } from "@headgate/schemas";
-
-/** What some people have agreed to, or are being asked to. */
-export type Consent = { readonly rules: readonly string[]; readonly approvals: number };
+import type { Consent, Flow, Violation } from "@headgate/schemas";
 
 export function holdingViolations({ violations }: Pick<Flow, "violations">): Violation[] {
   return violations.filter(({ action }) => action === "require_approval");
@@ -20,6 +17,13 @@ export function covers({ rules, approvals }: Consent, flow: Flow): boolean {
 
 export function ruleIdsOf({ violations }: Pick<Flow, "violations">): string[] {
   return holdingViolations({ violations }).map(({ ruleId }) => ruleId);
+}
+
+/** What people agreed to for a call that was allowed. */
+export function consentOf(flow: Flow | null): Consent {
+  return flow?.approval
+    ? { rules: ruleIdsOf(flow), approvals: flow.approval.votes.length }
+    : { rules: [], approvals: 0 };
 }
 
 /** Names that a reader would take for the same are one person. */

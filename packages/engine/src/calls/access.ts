@@ -19,14 +19,25 @@ export function accessDenial(
   if (boundAgent !== null && boundAgent !== use.agent) {
     return { guardrail: "agent_identity", message: `This key is for agent '${boundAgent}', not '${use.agent}'` };
   }
-  const message = registryRefusal(use.agent, role, use.tool, state);
+  const message = registryRefusal(use.agent, role, registryName(use), state);
   return message === null ? null : { guardrail: "rbac_guard", message };
 }
 
-function registryRefusal(agent: string, role: string | null, tool: string, state: TenantState): string | null {
+/** The registry lists tools. Null stands for a resource, a prompt or the like, which any active agent may ask for. */
+export function registryName({ tool, path }: Call["use"]): string | null {
+  return path === "mcp_request" ? null : tool;
+}
+
+export function registryRefusal(
+  agent: string,
+  role: string | null,
+  tool: string | null,
+  state: TenantState,
+): string | null {
   const profile = state.read("Agent", agent)?.profile;
   if (!profile) return `Unknown agent key: ${agent}`;
   if (profile.status !== "active") return `Agent '${agent}' is ${profile.status}`;
+  if (tool === null) return null;
   const { tools, rolePermissions } = profile;
   if (rolePermissions.length > 0) {
     if (role === null) return `Agent '${agent}' has role permissions: send user_role or X-User-Role`;

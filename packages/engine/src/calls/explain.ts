@@ -25,7 +25,8 @@ export function lineageLines({ violations, destination }: Pick<Flow, "violations
   );
 }
 
-function describeSource({ classification, tags, apps, tool }: Source): string {
+function describeSource({ classification, tags, apps, tool, scope }: Source): string {
+  if (scope === "reference") return `a reference from ${tool} with the ancestry [${tags.join(", ")}]`;
   const tagList = tags.length > 0 ? ` [${tags.join(", ")}]` : "";
   return `${classification ?? "tagged"}${tagList} data from ${apps.join(", ") || "unclassified tool"} (${tool})`;
 }

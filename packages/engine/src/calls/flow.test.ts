@@ -42,6 +42,7 @@ describe("the flow result", () => {
       action: "block",
       description: "",
       ruleMessage: "",
+      safeAlternatives: [],
       minApprovals: 1,
       approvalTtlSeconds: 3600,
       sources: [{ ...source, ...origin, sequence: 4, atMs: START_MS }],

@@ -52,3 +52,18 @@ export function unevaluatedFlow(policy: Policy, destination: Destination, reason
     approval: null,
   };
 }
+
+const STRICTNESS: readonly Flow["effect"][] = ["pass", "log", "warn", "pending_confirmation", "block"];
+
+/** Of one call under two policies. If they agree, it has the violations of both, so that an approval must cover both. */
+export function stricterFlow(first: Flow | null, second: Flow | null): Flow | null {
+  if (!first || !second) return first ?? second;
+  const lead = STRICTNESS.indexOf(second.effect) - STRICTNESS.indexOf(first.effect);
+  if (lead !== 0) return lead > 0 ? second : first;
+  const others = second.violations.filter(({ ruleId, action, minApprovals }) =>
+    first.violations.every(
+      (each) => each.ruleId !== ruleId || each.action !== action || each.minApprovals < minApprovals,
+    ),
+  );
+  return { ...first, violations: [...first.violations, ...others] };
+}

@@ -1,7 +1,8 @@
 import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
-import { hold } from "../approvals/hold.ts";
-import { spend } from "../approvals/spend.ts";
+import { releaseOrHold } from "../approvals/release.ts";
 import { heldBy, holdersOf, remember, renew } from "../lineage/holders.ts";
+import { signatureOf } from "../policy/index.ts";
+import { NO_REFERENCES, type Resolution } from "../references/resolution.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { type PolicyInForce, policyFor, policyInForce, tenantMode } from "../state/in-force.ts";
@@ -10,32 +11,47 @@ import { mintCapability } from "../tokens/capabilities.ts";
 import { tokenRevocation } from "../tokens/identities.ts";
 import { accessDenial, unreadablePolicy } from "./access.ts";
 import { aim, type Contents, sealedContents } from "./aim.ts";
-import { failsClosed, judgeFlow, unevaluatedFlow } from "./flow.ts";
+import { failsClosed, judgeFlow, stricterFlow, unevaluatedFlow } from "./flow.ts";
+import { admit, isOverMcp, passageOf } from "./gateway.ts";
+
+/** What a mandate or a reference forbids is forbidden in every mode. */
+const MONITORED: readonly Denial["guardrail"][] = ["agent_identity", "rbac_guard", "cross_app_flow"];
 
 export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Outcome {
   const revoked = tokenRevocation(call.use.instance, call.tokenKeyId, draft);
   if (revoked !== null) return rejected("token_revoked", revoked);
   const policy = policyFor(call, inForce);
+  const admission = isOverMcp(call) ? admit(call, draft, policy) : null;
+  if (admission && "kind" in admission) return admission;
+
   const mode = tenantMode(draft);
-  const holders = holdersOf(call.use, policy);
-  const contents = sealedContents(draft, call.arguments, call.mint?.resource);
-  const denial = accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
-  let flow: Flow | null = null;
-  let assessment: Call["assessment"] = null;
-  if (!denial && holders.session === null && holders.principal === null) {
-    flow = flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
-  } else if (!denial && policy.active) {
-    const { destination, rules } = aim(call, contents, policy.active, policy.version);
-    assessment = { policyVersion: policy.version, exposure: destination.exposure };
-    if (rules.length > 0) flow = judgeFlow(policy.active.policy, destination, rules, heldBy(draft, holders, policy));
-    if (flow?.effect === "pending_confirmation" && mode === "enforce") {
-      flow = spend(flow, call, draft) ?? hold(flow, call, draft);
-    }
-  }
+  const denial = admission?.denial ?? accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
+  const references = admission?.references ?? NO_REFERENCES;
+  let flow = denial ? null : flowUnder(policy, call, references, draft);
+  if (!denial && admission?.pinned) flow = stricterFlow(flow, flowUnder(admission.pinned, call, references, draft));
+  if (flow?.effect === "pending_confirmation" && mode === "enforce")
+    flow = releaseOrHold(flow, call, admission !== null, draft);
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(call, verdict.allowed, draft, policy);
-  const capability = verdict.allowed ? mintCapability(call, assessment, flow, draft) : null;
-  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability };
+  const capability = verdict.allowed ? mintCapability(call, policy, flow, draft) : null;
+  const passage = admission && passageOf(call, admission, verdict, draft);
+  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability, passage };
+}
+
+function flowUnder(policy: PolicyInForce, call: Call, { revealed, readings }: Resolution, draft: Draft): Flow | null {
+  if (!policy.active) return null;
+  const holders = holdersOf(call.use, policy);
+  const contents = sealedContents(draft, call.arguments, call.mint?.resource);
+  if (holders.session === null && holders.principal === null) {
+    return flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
+  }
+  // A reference may stand for an address, and the front saw only its token.
+  const { destination, rules } = revealed
+    ? aim({ use: call.use, assessment: null }, { ...contents, arguments: revealed }, policy.active, policy.version)
+    : aim(call, contents, policy.active, policy.version);
+  if (rules.length === 0) return null;
+  const held = heldBy(draft, holders, policy);
+  return judgeFlow(policy.active.policy, destination, rules, readings.length > 0 ? [...readings, ...held] : held);
 }
 
 /** What a front answers when no decision comes. It knows the tenant's agents and policy, but no lineage. */
@@ -47,8 +63,16 @@ export function degradedVerdict(
   reason: string,
 ): Verdict {
   const policy = policyFor(call, policyInForce(state));
-  const denial = accessDenial(call, keyId, state) ?? unreadablePolicy(policy) ?? unspendable(call, reason);
+  const refused = accessDenial(call, keyId, state) ?? unreadablePolicy(policy);
+  const denial = unjudgeable(call, policy, reason) ?? refused ?? unspendable(call, reason);
   return verdictOf(denial, denial ? null : flowWithoutLineage(call, contents, policy, reason), tenantMode(state));
+}
+
+/** Only the decider knows how a run stands, and what a reference is. */
+function unjudgeable(call: Call, { saved }: PolicyInForce, reason: string): Denial | null {
+  if (call.run) return { guardrail: "run_authority", message: `Run authority could not be checked: ${reason}` };
+  const takesReferences = isOverMcp(call) && signatureOf([saved], call.use.tool, call.use.route).takes.length > 0;
+  return takesReferences ? { guardrail: "reference", message: `References could not be checked: ${reason}` } : null;
 }
 
 /** Only the decider knows whether an approval has been used, so approvals fail closed under any policy. */
@@ -72,6 +96,7 @@ export function blockedByError({ use, role }: Call): Outcome {
     role,
     verdict: verdictOf({ guardrail: "cross_app_flow", message }, null, "enforce"),
     capability: null,
+    passage: null,
   };
 }
 
@@ -91,6 +116,7 @@ function verdictOf(denial: Denial | null, flow: Flow | null, mode: Verdict["mode
   const effect = denial ? "block" : (flow?.effect ?? "pass");
   const action = effect === "log" ? "pass" : effect;
   const isDenied = action === "block" || action === "pending_confirmation";
-  if (isDenied && mode === "monitor") return { allowed: true, action: "monitor", mode, denial, flow };
+  const isMonitored = mode === "monitor" && (!denial || MONITORED.includes(denial.guardrail));
+  if (isDenied && isMonitored) return { allowed: true, action: "monitor", mode, denial, flow };
   return { allowed: !isDenied, action, mode, denial, flow };
 }

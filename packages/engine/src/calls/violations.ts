@@ -22,6 +22,7 @@ export function violationsOf(rules: readonly Rule[], newestFirst: readonly Readi
       action: rule.action,
       description: rule.description ?? "",
       ruleMessage: rule.message ?? "",
+      safeAlternatives: rule.safe_alternatives ?? [],
       minApprovals: rule.min_approvals,
       approvalTtlSeconds: rule.approval_ttl_seconds,
       sources: shown,
@@ -41,11 +42,15 @@ function sourceTest({
   classifications,
   min_classification,
   tags,
+  reference_labels: labels,
 }: Rule["source"]): (reading: Reading) => boolean {
+  if (labels?.length)
+    return (reading) => reading.scope === "reference" && reading.tags.some((label) => labels.includes(label));
   // Negating a class's bit gives that bit and all above it.
   const classes = classSet(classifications) | -classSet([min_classification]);
   const isAnyLabel = classes === 0 && tags.length === 0;
   return (reading) =>
+    reading.scope !== "reference" &&
     (apps.length === 0 || reading.apps.some((app) => apps.includes(app))) &&
     (isAnyLabel ||
       (reading.classes & classes) !== 0 ||

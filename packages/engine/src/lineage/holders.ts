@@ -96,6 +96,7 @@ export function remember(
     draft.change("Lineage", holder, { kind: "LineageChanged", landedScan, merged, fact }, expiresAtMs);
   };
   if (session !== null) addTo(session, sessionEndMs(draft, policy));
+  if (use.keySession !== null) addTo(sessionHolder(use.keySession), sessionEndMs(draft, policy));
   if (principal !== null) {
     // If every call renewed it, a busy agent would carry one confidential read for ever.
     const renews = isLabelled(fact) || !draft.read("Lineage", principal);
@@ -113,6 +114,6 @@ export function renew(draft: Draft, { session }: ToolUse, policy: PolicyInForce)
   draft.change("Lineage", sessionHolder(session), renewal, sessionEndMs(draft, policy));
 }
 
-function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
+export function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
   return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
 }

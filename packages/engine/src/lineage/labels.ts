@@ -8,7 +8,7 @@ export type ClassSet = number;
 /** The policy whose labels count today, and its version. */
 export type Labeller = { readonly active: CompiledPolicy | null; readonly version: number };
 
-/** A fact as rules see it. */
+/** A fact as rules see it. In the scope `reference` it is a reference in the call, and its tags are its labels. */
 export type Reading = {
   readonly fact: Fact;
   readonly scope: Source["scope"];

@@ -7,6 +7,17 @@ import { EMPTY_LINEAGE } from "./facts.ts";
 import { sessionHolder } from "./holders.ts";
 import { readingsOf, sourceOf } from "./labels.ts";
 
+/** Sessions that come from a credential. The front refuses a caller's own session id that starts so. */
+export const OWN_SESSION_PREFIX = "headgate:";
+
+export function sessionOfKey(keyId: string): string {
+  return `${OWN_SESSION_PREFIX}${keyId}`;
+}
+
+export function sessionOfMandate(id: string): string {
+  return `${OWN_SESSION_PREFIX}mandate:${id}`;
+}
+
 export function showSession(session: string, state: TenantState, policy: PolicyInForce): Outcome {
   const records = readingsOf(state.read("Lineage", sessionHolder(session)), "session", policy).map((reading) => ({
     source: sourceOf(reading, reading.label),

@@ -7,7 +7,7 @@ import { POLICY_LIMITS } from "./limits.ts";
 import { append } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
-import { parseToolName, type ToolName } from "./tool-name.ts";
+import { MCP_READS, parseToolName, type ToolName } from "./tool-name.ts";
 
 export interface CompiledPolicy {
   readonly policy: Policy;
@@ -69,7 +69,10 @@ function indexApps(policy: Policy) {
   return (tool: ToolName, route: string) => {
     const members = inPolicyOrder(addOwners(byTool.match(tool), byRoute, [route.toLowerCase(), tool.server ?? ""]));
     const readers = bySourceTool.match(tool);
-    const sources = members.filter((entry) => entry.app.source_tools.length === 0 || readers.has(entry));
+    const isAlwaysRead = MCP_READS.includes(tool.spellings[0] ?? "");
+    const sources = members.filter(
+      (entry) => entry.app.source_tools.length === 0 || isAlwaysRead || readers.has(entry),
+    );
     const classes = sources.map(({ app }) => app.classification);
     const baselines = [policy.default_exposure, ...members.map(({ app }) => app.exposure)];
     return {

@@ -28,6 +28,8 @@ export function publicCoverage(policy: Policy): (rule: Rule) => boolean {
   );
 
   function isSourceWithin(source: Rule["source"], wider: Rule["source"]): boolean {
+    const [labels, widerLabels] = [source.reference_labels ?? [], wider.reference_labels ?? []];
+    if (labels.length + widerLabels.length > 0) return widerLabels.length > 0 && isWithin(labels, widerLabels);
     if (!isWithin(source.apps, wider.apps)) return false;
     if (!testsLabel(wider)) return true;
     if (!testsLabel(source)) return source.apps.every((name) => acceptsClass(wider, policy.apps[name]?.classification));

@@ -104,7 +104,14 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
     if (typeof rule.id === "string" && ids.has(rule.id))
       yield { path, message: `duplicate id ${describeValue(rule.id)}` };
     ids.add(rule.id);
-    if (setsNone(rule.source, ["apps", "classifications", "min_classification", "tags"])) {
+    const testsSession = !setsNone(rule.source, ["apps", "classifications", "min_classification", "tags"]);
+    const testsReference = !setsNone(rule.source, ["reference_labels"]);
+    if (testsSession && testsReference && isRecord(rule.source)) {
+      yield {
+        path: [...path, "source"],
+        message: "reference_labels tests a call's references, not the session: give it a rule of its own",
+      };
+    } else if (!testsSession && !testsReference) {
       yield {
         path: [...path, "source"],
         message:
@@ -119,6 +126,17 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
   }
 }
 
+function* checkReferences(policy: Fields): Problems {
+  for (const [index, entry] of listed(policy.references, LIMITS.referenceEntriesMax).entries()) {
+    if (!isRecord(entry)) continue;
+    const path = ["references", index];
+    if (setsNone(entry, ["tools", "routes"])) yield { path, message: "needs at least one of tools or routes" };
+    if (setsNone(entry, ["takes", "issues", "action", "resource_kind"])) {
+      yield { path, message: "needs at least one of takes, issues, action or resource_kind" };
+    }
+  }
+}
+
 /** Lazy, so that a caller who has heard enough stops the work. */
 export function* crossCheck(policy: unknown): Problems {
   if (!isRecord(policy)) return;
@@ -129,4 +147,5 @@ export function* crossCheck(policy: unknown): Problems {
   yield* checkApps(policy);
   yield* checkExposureRules(policy, defined);
   yield* checkRules(policy, defined);
+  yield* checkReferences(policy);
 }

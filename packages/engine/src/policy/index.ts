@@ -10,6 +10,7 @@ export {
   type RuleAction,
 } from "./levels.ts";
 export { POLICY_LIMITS } from "./limits.ts";
+export { type Signature, signatureOf } from "./references.ts";
 export { type Policy, policyJsonSchema, type Rule } from "./schema.ts";
 export { starterPolicy } from "./starter.ts";
 export { UNSCANNED_TAG } from "./tags.ts";

@@ -2,6 +2,7 @@ export const POLICY_LIMITS = {
   appsMax: 200,
   exposureRulesMax: 200,
   rulesMax: 500,
+  referenceEntriesMax: 200,
   listEntriesMax: 50,
   classifiedTagsMax: 200,
   patternTagsMax: 50,

@@ -86,6 +86,7 @@ const source = section({
   classifications: listOf(trimmed(classification)).default(none),
   min_classification: classification.optional(),
   tags: listOf(word(LIMITS.tagCharsMax)).default(none),
+  reference_labels: listOf(word(LIMITS.tagCharsMax)).optional(),
 });
 
 const destination = section({
@@ -102,8 +103,26 @@ const rule = section({
   destination: destination.prefault({}),
   action: oneOf(RULE_ACTIONS).default("block"),
   message: prose,
+  safe_alternatives: listOf(word(LIMITS.globCharsMax)).optional(),
   min_approvals: wholeNumber(1, 5).default(1),
   approval_ttl_seconds: seconds,
+});
+
+const term = word(LIMITS.tagCharsMax);
+const path = word(LIMITS.paramCharsMax).refine(
+  (steps) => steps.split(".").every((step) => /^(\*|[^*[\]]+)$/.test(step)) && !steps.startsWith("$."),
+  "must be keys with dots between, such as items.*.id, where * is every item",
+);
+const entries = <Item extends z.ZodType>(item: Item) => sequence(item, LIMITS.listEntriesMax, "entries").default(none);
+
+const referenceEntry = section({
+  description: prose,
+  tools: globs,
+  routes: listOf(word(LIMITS.routeCharsMax)).default(none),
+  action: term.optional(),
+  resource_kind: term.optional(),
+  takes: entries(section({ param: path, kind: term })),
+  issues: entries(section({ field: path, kind: term, labels: listOf(term).default(none) })),
 });
 
 const tagPatterns = z.preprocess(
@@ -131,11 +150,13 @@ export const policySchema = section({
   apps: dictionary(app, LIMITS.appsMax, "apps").default(() => ({})),
   exposure_rules: sequence(exposureRule, LIMITS.exposureRulesMax, "exposure rules").default(none),
   rules: sequence(rule, LIMITS.rulesMax, "rules").default(none),
+  references: sequence(referenceEntry, LIMITS.referenceEntriesMax, "entries").optional(),
 });
 
 export type Policy = z.output<typeof policySchema>;
 export type App = z.output<typeof app>;
 export type ExposureRule = z.output<typeof exposureRule>;
+export type ReferenceEntry = z.output<typeof referenceEntry>;
 export type Rule = z.output<typeof rule>;
 
 /** The input form, for editors and OpenAPI. It leaves out the cross-field checks, and null for a default. */

@@ -12,3 +12,6 @@ export function parseToolName(tool: string): ToolName {
   if (serverEnd < 0 || serverEnd + 2 === name.length) return { spellings: [name] };
   return { spellings: [name, name.slice(serverEnd + 2)], server: name.slice(MCP_PREFIX.length, serverEnd) };
 }
+
+/** The gateway judges these methods as tools of that name. They are reads, whatever an app's `source_tools` say. */
+export const MCP_READS: readonly string[] = ["resources/read", "prompts/get"];

@@ -75,6 +75,26 @@ function* checkDestination({ destination }: Rule, path: Path, reach: Reach): War
   }
 }
 
+function* checkReferences({ references = [], rules }: Policy): Warnings {
+  const issued = references.flatMap(({ issues }) => issues);
+  const [kinds, labels] = [new Set(issued.map(({ kind }) => kind)), new Set(issued.flatMap((each) => each.labels))];
+  for (const [index, { tools, takes }] of references.entries()) {
+    yield* checkGlobs(tools, ["references", index, "tools"]);
+    for (const [position, { kind }] of takes.entries()) {
+      if (kinds.has(kind)) continue;
+      const message = `nothing issues the kind ${describeValue(kind)}, so this argument is always refused${suggestion(kind, kinds)}`;
+      yield { path: ["references", index, "takes", position, "kind"], message };
+    }
+  }
+  for (const [index, { enabled, source }] of rules.entries()) {
+    for (const [position, label] of (source.reference_labels ?? []).entries()) {
+      if (!enabled || labels.has(label)) continue;
+      const message = `nothing issues the label ${describeValue(label)}${suggestion(label, labels)}`;
+      yield { path: ["rules", index, "source", "reference_labels", position], message };
+    }
+  }
+}
+
 /** What is valid, but does not do what its author is likely to think. */
 export function* findWarnings(policy: Policy): Warnings {
   const reach = new Reach(policy);
@@ -95,6 +115,7 @@ export function* findWarnings(policy: Policy): Warnings {
   for (const [index, rule] of policy.exposure_rules.entries()) {
     yield* checkExposureRule(rule, ["exposure_rules", index], policy);
   }
+  yield* checkReferences(policy);
   for (const [index, rule] of policy.rules.entries()) {
     if (!rule.enabled) continue;
     const path = ["rules", index];

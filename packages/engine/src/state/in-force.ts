@@ -1,4 +1,5 @@
 import type { Call, StateOf, Verdict } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
 import { type CompiledPolicy, compilePolicy, type Policy, validatePolicy } from "../policy/index.ts";
 import type { TenantState } from "./entities.ts";
 
@@ -19,7 +20,21 @@ const compiled = new WeakMap<StateOf<"PolicyVersion">, PolicyInForce>();
 
 export function policyInForce(state: TenantState): PolicyInForce {
   const stored = state.read("PolicyVersion", CURRENT_POLICY);
-  if (!stored) return NO_POLICY;
+  return stored ? compileOnce(stored) : NO_POLICY;
+}
+
+/** Null once so many policies have been saved since that it is no longer kept. */
+export function policyAt(state: TenantState, version: number): PolicyInForce | null {
+  if (version === 0) return NO_POLICY;
+  const stored = state.read("PolicyVersion", policySlot(version));
+  return stored?.version === version ? compileOnce(stored) : null;
+}
+
+export function policySlot(version: number): string {
+  return String(version % stateLimits.policyVersionsKept);
+}
+
+function compileOnce(stored: StateOf<"PolicyVersion">): PolicyInForce {
   const inForce = compiled.get(stored) ?? compile(stored);
   compiled.set(stored, inForce);
   return inForce;

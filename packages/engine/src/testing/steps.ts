@@ -72,18 +72,32 @@ export const contents = (params) => ({ arguments: () => params, resource: () => 
 
 function useOf(tool, path, options) {
   const { agent = "bot", session = "s1", user = null, instance = null } = options;
-  const { route = "", toolCallId = "", params = {} } = options;
-  return { agent, session, user, instance, tool, route, toolCallId, argumentsDigest: JSON.stringify(params), path };
+  const { route = "", toolCallId = "", params = {}, keySession = null } = options;
+  return {
+    agent,
+    session,
+    keySession,
+    user,
+    instance,
+    tool,
+    route,
+    toolCallId,
+    argumentsDigest: JSON.stringify(params),
+    path,
+  };
 }
 
 /** `options` has `params`, and any field of a call or of its tool use. The engine never opens a seal itself. */
 export function call(tool, options = {}) {
   const { params = {}, role = null, agentHeader = null, inputSources = [] } = options;
   const { assessment = null, flowControlOff = false } = options;
-  const { tokenKeyId = null, proof = null, mint = null } = options;
+  const { tokenKeyId = null, proof = null, mint = null, run = null, resumes = null } = options;
   const use = useOf(tool, mint ? "cap_mint" : "tool_check", options);
   const fields = { role, agentHeader, tokenKeyId, workflow: "", inputSources, assessment, flowControlOff, proof, mint };
-  return byKey("runtime", event("CallRequested", { call: { use, arguments: inClear(params), ...fields } }));
+  return byKey(
+    "runtime",
+    event("CallRequested", { call: { use, arguments: inClear(params), run, resumes, ...fields } }),
+  );
 }
 
 export const read = (tool = "crm_get", options = {}) => call(tool, options);
@@ -91,7 +105,7 @@ export const publish = (options = {}) => call("web_post", options);
 export const mail = (to = "eve@rival.io", options = {}) => call("mail_send", { ...options, params: { to } });
 
 export function scanned(tool, tags, options = {}) {
-  const output = { use: useOf(tool, "tool_output", options), arguments: null };
+  const output = { use: useOf(tool, "tool_output", options), arguments: null, settlement: null };
   return byKey("runtime", event("OutputScanned", { output, tags }));
 }
 

@@ -1,6 +1,6 @@
 import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
-import { covers, ruleIdsOf } from "../approvals/quorum.ts";
+import { consentOf, covers } from "../approvals/quorum.ts";
 import { accessDenial, unreadablePolicy } from "../calls/access.ts";
 import { aim, type Contents, sealedContents } from "../calls/aim.ts";
 import { judgeFlow } from "../calls/flow.ts";
@@ -17,10 +17,10 @@ type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow">;
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
 const NOT_KEPT: Contents = { arguments: () => ({}), resource: () => undefined };
 
-/** For an allowed call, with the assessment that it was judged by. Null if it asked for no capability. */
+/** For an allowed call. Null if it asked for no capability. */
 export function mintCapability(
   call: Call,
-  assessment: Call["assessment"],
+  { active, version }: PolicyInForce,
   flow: Flow | null,
   draft: Draft,
 ): OutcomeOf<"CallJudged">["capability"] {
@@ -28,6 +28,12 @@ export function mintCapability(
   if (!mint) return null;
   const { sequence } = draft;
   const [id, expiresAtMs] = [idOf("cap", sequence), draft.atMs + mint.ttlMs];
+  const contents = sealedContents(draft, call.arguments, mint.resource);
+  const assessment = active && {
+    policyVersion: version,
+    exposure: aim(call, contents, active, version).destination.exposure,
+  };
+  const { rules: approvedRules, approvals } = consentOf(flow);
   const isSmall = call.arguments.ciphertext.length <= stateLimits.capabilityArgumentsBytesMax;
   const capability: Capability = {
     kind: "Capability",
@@ -38,8 +44,8 @@ export function mintCapability(
     assessment,
     arguments: isSmall ? call.arguments : null,
     resource: mint.resource,
-    approvedRules: flow?.approval ? ruleIdsOf(flow) : [],
-    approvals: flow?.approval?.votes.length ?? 0,
+    approvedRules,
+    approvals,
     sequence,
     expiresAtMs,
   };

@@ -1,9 +1,11 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { NO_TENANT } from "@headgate/history";
-import type { NewKey } from "@headgate/schemas";
+import type { NewKey, RunProof } from "@headgate/schemas";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { digestOfKey } from "../api-keys.ts";
+import { refuseForeignOrigin } from "../gateway/origins.ts";
 import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
+import { RUN_PREFIX, readCapability } from "../identity/run-capabilities.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
@@ -26,25 +28,32 @@ declare module "fastify" {
   interface FastifyContextConfig {
     access?: Access;
     freshness?: Freshness;
+    /** What will do in place of a key: a run's capability, or an agent token. */
+    alsoTakes?: readonly ("run" | "token")[];
+    isGateway?: boolean;
   }
   interface FastifyRequest {
     sender: Sender;
     /** Null where no tenant's key was shown. */
     apiKey: NewKey | null;
-    /** On the routes whose access is `token`. */
+    /** If it stood in for the key. */
     agentToken: AgentToken;
+    /** If a run's capability stood in for the key. The decider has yet to check it. */
+    runProof: RunProof | null;
     isViewFresh: boolean;
     room: Room | null;
   }
 }
 
+const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
+const JWT_PREFIX = "eyJ";
 const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax);
   app.decorateRequest("sender").decorateRequest("agentToken").decorateRequest("apiKey", null);
-  app.decorateRequest("isViewFresh", false).decorateRequest("room", null);
+  app.decorateRequest("isViewFresh", false).decorateRequest("room", null).decorateRequest("runProof", null);
 
   app.addHook("onRequest", async (request) => {
     const { config, bodyLimit } = request.routeOptions;
@@ -53,6 +62,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     if (request.is404) throw new Refusal(404, `No route for ${request.method} at this path. /openapi.json lists them.`);
     if (access === "public") return;
     const { headers } = request;
+    if (config.isGateway) refuseForeignOrigin(headers, front.settings.gatewayOrigins);
     const traceparent = TRACEPARENT.exec(headerOf(headers, "traceparent") ?? "")?.[0] ?? null;
     const bytes = Number(headers["content-length"] ?? 0);
     const admit = (tenant: string, keyId: string | null): void => {
@@ -69,7 +79,18 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
       return admit(request.agentToken.tenant_id, null);
     }
 
-    const digest = digestOfKey(front.sealer, secretOf(headers));
+    const secret = secretOf(
+      headers,
+      config.alsoTakes?.includes("token") ? [...KEY_HEADERS, "x-agent-token"] : KEY_HEADERS,
+    );
+    const standIn = config.alsoTakes && (await admitStandIn(front, request, secret, config.alsoTakes));
+    if (standIn) {
+      admit(standIn, null);
+      request.isViewFresh = config.isGateway === true && (await front.stream.catchUp(standIn));
+      return;
+    }
+
+    const digest = digestOfKey(front.sealer, secret);
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
     admit(tenant, key.id);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
@@ -86,7 +107,25 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
   });
 }
 
-function secretOf(headers: IncomingHttpHeaders, names = ["x-api-key", "x-tenant-key"]): string {
+/** Gives the tenant, if the secret is one of these and not a key. */
+async function admitStandIn(
+  front: Front,
+  request: FastifyRequest,
+  secret: string,
+  kinds: readonly ("run" | "token")[],
+): Promise<string | null> {
+  if (front.stream.control.apiKey(digestOfKey(front.sealer, secret))) return null;
+  if (kinds.includes("run") && secret.startsWith(RUN_PREFIX)) {
+    const { tenant, proof } = readCapability(front.sealer, secret);
+    request.runProof = proof;
+    return tenant;
+  }
+  if (!kinds.includes("token") || !secret.startsWith(JWT_PREFIX)) return null;
+  request.agentToken = await agentTokenIn(front, { "x-agent-token": secret });
+  return request.agentToken.tenant_id;
+}
+
+function secretOf(headers: IncomingHttpHeaders, names: readonly string[]): string {
   for (const name of names) {
     const secret = headerOf(headers, name);
     if (secret) return secret;

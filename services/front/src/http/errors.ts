@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { Logger } from "pino";
 import type { z } from "zod";
-import { BadAgentToken, type Problem, Refusal } from "../refusal.ts";
+import { BadAgentToken, BadCapability, type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;
 const PLACES: Readonly<Record<string, string>> = { querystring: "query", params: "path" };
@@ -34,11 +34,19 @@ export function errorHandler(logger: Logger) {
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     if (status === 500)
       logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
-    void reply.code(status).send({
-      ...(error instanceof BadAgentToken && { error: "invalid_agent_token" }),
-      detail: detailOf(error, status, request),
-    });
+    if (error instanceof BadCapability)
+      reply.headers({ "www-authenticate": 'Bearer error="invalid_token"', "cache-control": "no-store" });
+    const detail = detailOf(error, status, request);
+    void reply.code(status).send({ error: briefOf(error, detail, request), detail });
   };
+}
+
+/** Clients of the mandate routes look for `error`. */
+function briefOf(error: Error, detail: string | object, request: FastifyRequest): string | undefined {
+  if (error instanceof BadAgentToken) return "invalid_agent_token";
+  if (error instanceof BadCapability) return "invalid_token";
+  if (!request.url.startsWith("/api/")) return undefined;
+  return typeof detail === "string" ? detail : "The request is not valid";
 }
 
 function detailOf(error: FastifyError | Refusal, status: number, request: FastifyRequest): string | object {

@@ -6,15 +6,20 @@ import { agentRoutes } from "../routes/agents.ts";
 import { approvalRoutes } from "../routes/approvals.ts";
 import { auditRoutes } from "../routes/audit.ts";
 import { capabilityRoutes } from "../routes/capabilities.ts";
+import { evidenceRoutes } from "../routes/evidence.ts";
+import { gatewayRoutes } from "../routes/gateway.ts";
 import { healthRoutes } from "../routes/health.ts";
 import { identityProviderRoutes } from "../routes/identity-provider.ts";
 import { keyRoutes } from "../routes/keys.ts";
+import { mandateRoutes } from "../routes/mandates.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
+import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
 import { tenantRoutes } from "../routes/tenants.ts";
 import { toolRoutes } from "../routes/tool.ts";
+import { upstreamRoutes } from "../routes/upstreams.ts";
 import { guardRoutes } from "./access.ts";
 import { readBodiesAsJson } from "./body.ts";
 import { errorHandler, validatorCompiler } from "./errors.ts";
@@ -30,6 +35,11 @@ const ROUTES = [
   agentTokenRoutes,
   capabilityRoutes,
   identityProviderRoutes,
+  gatewayRoutes,
+  upstreamRoutes,
+  mandateRoutes,
+  runRoutes,
+  evidenceRoutes,
   agentRoutes,
   keyRoutes,
   tenantRoutes,

@@ -6,7 +6,7 @@ import type { Front } from "../parts.ts";
 import { accepted, outcomeOf, Refusal } from "../refusal.ts";
 import { tenantId } from "../settings.ts";
 import type { Sender } from "../stream/stream.ts";
-import { type Api, answers, name, optionalText, reason, text } from "./shapes.ts";
+import { type Api, answers, name, optionalText, reason, sessionId } from "./shapes.ts";
 
 const AGENT_AUTH = "/v1/tenant/me/agent-auth";
 const summary = "Issue a token that ties an agent to a user and a session";
@@ -15,7 +15,7 @@ const tokenRequest = z.object({
   user_sub: name,
   agent_id: name,
   agent_instance_id: name,
-  session_id: text(limits.sessionCharsMax).min(1),
+  session_id: sessionId.min(1),
   user_role: optionalText(limits.nameCharsMax).describe("If set, it counts whatever role a call names"),
   build_hash: optionalText(limits.nameCharsMax),
   model_version: optionalText(limits.nameCharsMax),

@@ -1,11 +1,11 @@
 import { personOf } from "@headgate/engine";
 import type { FoundRequest } from "@headgate/schemas";
-import type { FastifyReply, FastifyRequest } from "fastify";
+import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { awaitRequest, findRequest, listRequests, type Sight } from "../approval-requests.ts";
-import { Admission } from "../http/admission.ts";
 import { stringifyWithRaw } from "../http/raw-json.ts";
 import { KEY_ACCESS } from "../http/scopes.ts";
+import { beginWait } from "../http/waits.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
@@ -56,7 +56,6 @@ export function approvalRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings } = front;
   const config = { access: "any key" } as const;
   const serializerCompiler = () => stringifyWithRaw;
-  const waits = new Admission(limits.waitsMax);
 
   /** Arguments are for those who may vote. An agent could otherwise read, untainted, what other sessions hold. */
   function sightOf({ sender, apiKey }: FastifyRequest): Sight {
@@ -96,10 +95,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     { schema: waitSchema, config, serializerCompiler },
     async (request, reply) => {
       const { sender, params, query } = request;
-      // Waits have room of their own, so that they never crowd out calls.
-      request.room?.release();
-      request.room = waits.admit(sender.tenant, 0);
-      const enough = endOfWait(reply, query.timeout * 1000, front.stopping);
+      const enough = beginWait(front, request, reply, query.timeout);
       return showStanding(sender.tenant, await awaitRequest(front, sightOf(request), params.request_id, enough));
     },
   );
@@ -141,19 +137,4 @@ export function approvalRoutes(api: Api, front: Front): void {
       },
     );
   }
-}
-
-/** Aborts after the time, when the server stops, or when the answer has gone or its client has. */
-function endOfWait(reply: FastifyReply, timeoutMs: number, stopping: AbortSignal): AbortSignal {
-  const ended = new AbortController();
-  const end = (): void => {
-    clearTimeout(timer);
-    // Not by the listener's `signal` option, which Node 20 forgets for all but the latest listener.
-    stopping.removeEventListener("abort", end);
-    ended.abort();
-  };
-  const timer = setTimeout(end, stopping.aborted || reply.raw.destroyed ? 0 : timeoutMs);
-  stopping.addEventListener("abort", end);
-  reply.raw.once("close", end);
-  return ended.signal;
 }

@@ -13,7 +13,7 @@ import { describeFlaw, verifyToken } from "../identity/signing-keys.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { accepted, outcomeOf, Refusal } from "../refusal.ts";
-import { type Api, answers, jsonObject, name, optionalText, reason, seconds, text } from "./shapes.ts";
+import { type Api, answers, jsonObject, name, optionalText, reason, seconds, sessionId, text } from "./shapes.ts";
 
 const resource = text(limits.resourceCharsMax);
 
@@ -23,7 +23,7 @@ const mintSchema = {
     tool: name,
     resource,
     tool_params: jsonObject.nullish(),
-    session_id: optionalText(limits.sessionCharsMax).describe("By default, the token's"),
+    session_id: sessionId.nullish().describe("By default, the token's"),
     approval_grant: optionalText(limits.tokenCharsMax),
     data_scope: optionalText(limits.nameCharsMax),
     scope_constraints: z.array(text(limits.nameCharsMax)).max(limits.scopeConstraintsMax).nullish(),
@@ -64,7 +64,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
   const { tool, resource, approval_grant } = body;
   const [session_id, expires_in] = [body.session_id || token.session_id, body.ttl_seconds ?? 30];
   const user = await userBehind(front, tenant_id, token, headers);
-  const who = { agent: agent_id, session: session_id, user, instance: agent_instance_id };
+  const who = { agent: agent_id, session: session_id, keySession: null, user, instance: agent_instance_id };
   const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
   const call = callOf(front, tenant_id, {
     use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },

@@ -15,7 +15,7 @@ export const sourceShape = z
     path: z.string(),
     tool_call_id: z.string(),
     at: epochSeconds,
-    scope: z.enum(["session", "principal"]),
+    scope: z.enum(["session", "principal", "reference"]),
   })
   .meta({ id: "Source" });
 

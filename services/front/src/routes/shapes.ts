@@ -1,5 +1,5 @@
 /** The pieces that several routes' schemas share. */
-import type { JsonObject } from "@headgate/engine";
+import { type JsonObject, OWN_SESSION_PREFIX } from "@headgate/engine";
 import type {
   FastifyBaseLogger,
   FastifyInstance,
@@ -30,6 +30,11 @@ export const text = (charsMax: number) =>
 
 export const name = text(limits.nameCharsMax).min(1);
 export const optionalText = (charsMax: number) => text(charsMax).nullish();
+/** One that a caller chooses. It cannot name the session of a key or a mandate. */
+export const sessionId = text(limits.sessionCharsMax).refine(
+  (id) => !id.startsWith(OWN_SESSION_PREFIX),
+  `ids that start with '${OWN_SESSION_PREFIX}' are Headgate's own`,
+);
 export const names = z.array(z.string()).readonly();
 
 /** Taken as it is. A schema that copied it would drop a key named `__proto__`, and whatever that holds. */
@@ -56,7 +61,7 @@ export function pageOf<Item>(items: readonly Item[], numberOf: (item: Item) => n
 const refusal = z
   .object({
     detail: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]),
-    error: z.literal("invalid_agent_token").optional(),
+    error: z.string().optional(),
   })
   .meta({ id: "Refusal", description: "Why the request was refused" });
 

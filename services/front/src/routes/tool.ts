@@ -13,11 +13,11 @@ import { type Recorded, recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
 import { BadAgentToken, Refusal } from "../refusal.ts";
 import { type Result, resultShape, verdictResults } from "./results.ts";
-import { type Api, answers, jsonObject, name, names, optionalText, text } from "./shapes.ts";
+import { type Api, answers, jsonObject, name, names, optionalText, sessionId, text } from "./shapes.ts";
 
 const toolUse = {
   tool_name: name,
-  session_id: optionalText(limits.sessionCharsMax),
+  session_id: sessionId.nullish(),
   route: optionalText(limits.routeCharsMax),
   tool_call_id: optionalText(limits.nameCharsMax),
   tool_params: jsonObject.nullish(),
@@ -140,6 +140,7 @@ function useOf<Path extends string>(
   return {
     agent,
     session: session_id || (token?.session_id ?? null),
+    keySession: null,
     user,
     instance: token?.agent_instance_id ?? null,
     tool: tool_name,

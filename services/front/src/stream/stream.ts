@@ -9,7 +9,7 @@ import {
   tenantPartition,
 } from "@headgate/history";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
-import type { Decision, EventBody, EventId, Origin } from "@headgate/schemas";
+import type { Decision, EntityKind, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
@@ -19,6 +19,7 @@ import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
 
 const HEARD_LATELY_MS = 1000;
+const AWAITED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
 
 type Way = "direct" | "recorder" | "spool" | `probe ${number}`;
 
@@ -35,8 +36,8 @@ export class Stream {
   readonly control = new Control();
   readonly spool: Spool;
   readonly queries: Queries;
-  /** Emits the key of each approval request that a decision changes. */
-  readonly requestChanges = new EventEmitter().setMaxListeners(0);
+  /** Emits the key of each approval request and run that a decision changes. */
+  readonly changes = new EventEmitter().setMaxListeners(0);
   readonly #appender: Appender;
   readonly #answers = new Answers<Decision>();
   readonly #ids = new EventIds<Way>();
@@ -55,7 +56,7 @@ export class Stream {
     const onDecision = (decision: Decision): void => {
       this.#answers.deliver(decision);
       for (const { entity, change } of decision.changes) {
-        if (change.kind === "Replaced" && change.state.kind === "Request") this.requestChanges.emit(entity);
+        if (change.kind === "Replaced" && AWAITED.has(change.state.kind)) this.changes.emit(entity);
       }
     };
     const { signal } = this.#closing;

@@ -1,0 +1,15 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type FrontSettings, upstreamsIn } from "@headgate/front";
+import { Failure, messageOf } from "../failure.ts";
+import { parsePolicyText } from "../policy-text.ts";
+
+/** The file is JSON or YAML, read as a policy file is. */
+export function readUpstreams(path: string | undefined, firstTenant: string): FrontSettings["upstreams"] {
+  if (path === undefined) return [];
+  try {
+    return upstreamsIn(parsePolicyText(readFileSync(path)), dirname(resolve(path)), firstTenant);
+  } catch (error) {
+    throw new Failure(`HEADGATE_UPSTREAMS_FILE: ${resolve(path)} cannot be used`, messageOf(error).split("\n"));
+  }
+}

@@ -1,0 +1,36 @@
+import { timingSafeEqual } from "node:crypto";
+import type { Mandate, Outcome, Run, RunProof } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
+import { type Draft, rejected } from "../state/draft.ts";
+
+export type Authority = { readonly run: Run; readonly mandate: Mandate };
+
+export function findRun(id: string, draft: Draft): Authority | undefined {
+  const run = draft.read("Run", id);
+  const mandate = run && draft.read("Mandate", run.mandateId);
+  return run && mandate && { run, mandate };
+}
+
+/** The run whose capability this is, whether or not it is still active. */
+export function authorityOf({ runId, digest }: RunProof, draft: Draft): Authority | undefined {
+  const found = findRun(runId, draft);
+  const [stored, shown] = [Buffer.from(found?.run.capabilityDigest ?? ""), Buffer.from(digest)];
+  return stored.length === shown.length && timingSafeEqual(stored, shown) ? found : undefined;
+}
+
+export function unknownCapability(): Outcome {
+  return rejected("bad_capability", "This run capability is not known");
+}
+
+/** An ending is written into every run below, and none outlives its parent, so a run speaks for itself. */
+export function whyInactive({ ending, expiresAtMs, keyId }: Run, draft: Draft): string | null {
+  const inactive = (why: string): string => `Run authority is no longer active: ${why}`;
+  if (ending !== null) return inactive(`the run is ${ending}`);
+  if (expiresAtMs <= draft.atMs) return inactive("the run has expired");
+  const isKeyRevoked = keyId !== null && draft.read("ApiKey", keyId)?.revokedAtMs !== null;
+  return isKeyRevoked ? inactive("the key that started it has been revoked") : null;
+}
+
+export function keptUntilMs({ expiresAtMs }: Mandate): number {
+  return expiresAtMs + stateLimits.mandateKeptMs;
+}

@@ -1,0 +1,30 @@
+import type { Permission } from "@headgate/schemas";
+
+const FIELDS = ["route", "tool", "action", "resourceKind"] as const;
+
+function matches(pattern: string, name: string): boolean {
+  return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
+}
+
+export function permits(permissions: readonly Permission[], call: Permission): boolean {
+  return permissions.some((permission) => FIELDS.every((field) => matches(permission[field], call[field])));
+}
+
+/** Patterns are names or prefixes, so what two have in common is the narrower, or nothing. */
+function narrower(a: string, b: string): string | null {
+  if (matches(a, b)) return b;
+  return matches(b, a) ? a : null;
+}
+
+/** Exactly the calls that both lists permit. It goes by whole permissions: fields of two are never mixed. */
+export function intersection(held: readonly Permission[], requested: readonly Permission[]): Permission[] {
+  const common = new Map<string, Permission>();
+  for (const a of held) {
+    for (const b of requested) {
+      const [route, tool, action, resourceKind] = FIELDS.map((field) => narrower(a[field], b[field]));
+      if (route == null || tool == null || action == null || resourceKind == null) continue;
+      common.set(JSON.stringify([route, tool, action, resourceKind]), { route, tool, action, resourceKind });
+    }
+  }
+  return [...common.values()];
+}

@@ -1,0 +1,148 @@
+import type { BodyOf, Mandate, Outcome, Run, RunProof } from "@headgate/schemas";
+import { audited } from "../admin/audit.ts";
+import { registryRefusal } from "../calls/access.ts";
+import { stateLimits } from "../limits.ts";
+import { type Draft, rejected } from "../state/draft.ts";
+import { strangerTo } from "../tokens/identities.ts";
+import { type Authority, authorityOf, findRun, keptUntilMs, unknownCapability, whyInactive } from "./authority.ts";
+import { endRuns, stillOpen } from "./endings.ts";
+import { saveMandate, unknownMandate } from "./mandates.ts";
+import { intersection } from "./permissions.ts";
+
+/** What a new run may not exceed. */
+type Ceiling = Pick<Run, "ancestors" | "agents" | "permissions" | "expiresAtMs" | "keyId"> & {
+  readonly mandate: Mandate;
+};
+
+export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
+  const ceiling = ceilingFor(body, draft);
+  if ("kind" in ceiling) return ceiling;
+  const { mandate, ancestors, keyId } = ceiling;
+  const { id, agent, runtimeInstanceId, capabilityDigest } = body;
+  const agents = agent === null ? ceiling.agents : [...ceiling.agents.filter((each) => each !== agent), agent];
+  const permissions = body.permissions ? intersection(ceiling.permissions, body.permissions) : ceiling.permissions;
+  const openRuns = stillOpen(mandate, draft.atMs);
+  const obstacle = obstacleTo({ id, ancestors, permissions }, mandate, openRuns.length, draft);
+  if (obstacle !== null) return rejected("conflict", obstacle);
+  const refusal = agents.map((each) => registryRefusal(each, null, null, draft)).find((message) => message !== null);
+  if (refusal) return rejected("forbidden", refusal);
+
+  const expiresAtMs = Math.min(draft.atMs + body.ttlMs, ceiling.expiresAtMs);
+  const run: Run = {
+    id,
+    mandateId: mandate.terms.id,
+    ancestors,
+    agents,
+    retryOf: body.start === "retry" ? body.from : null,
+    runtimeInstanceId,
+    permissions,
+    capabilityDigest,
+    keyId,
+    ending: null,
+    sequence: draft.sequence,
+    issuedAtMs: draft.atMs,
+    expiresAtMs,
+    endedAtMs: null,
+  };
+  draft.put(id, { ...run, kind: "Run" }, keptUntilMs(mandate));
+  const saved = saveMandate({ ...mandate, openRuns: [...openRuns, { id, expiresAtMs }] }, draft);
+  return shown({ run, mandate: saved }, draft);
+}
+
+function obstacleTo(
+  run: Pick<Run, "id" | "ancestors" | "permissions">,
+  mandate: Mandate,
+  open: number,
+  draft: Draft,
+): string | null {
+  const { openRunsMax, delegationDepthMax, permissionsMax } = stateLimits;
+  if (mandate.revocation) return "The mandate has been revoked";
+  if (mandate.expiresAtMs <= draft.atMs) return "The mandate has expired";
+  if (draft.read("Run", run.id)) return `Run '${run.id}' already exists`;
+  if (open >= openRunsMax) return `The mandate has ${openRunsMax} open runs`;
+  if (run.ancestors.length > delegationDepthMax) return `Delegation goes at most ${delegationDepthMax} deep`;
+  if (run.permissions.length === 0) return "None of the requested permissions is held";
+  return run.permissions.length > permissionsMax ? `The run would hold more than ${permissionsMax} permissions` : null;
+}
+
+function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): Ceiling | Outcome {
+  const { keyId } = draft.origin;
+  if (start === "new") {
+    const mandate = draft.read("Mandate", from);
+    if (!mandate) return unknownMandate(from);
+    const { terms, expiresAtMs } = mandate;
+    return (
+      strangerTo(terms.agent, draft) ?? {
+        mandate,
+        ancestors: [],
+        agents: [terms.agent],
+        permissions: terms.permissions,
+        expiresAtMs,
+        keyId,
+      }
+    );
+  }
+  const found = reach(from, by, draft);
+  if ("kind" in found) return found;
+  const { run, mandate } = found;
+  const { agents, permissions } = run;
+  if (start === "retry" && run.ending === "REVOKED")
+    return rejected("conflict", "A run that was revoked cannot be retried");
+  if (start === "retry" && whyInactive(run, draft) === null)
+    return rejected("conflict", "The run is still active: finish it first");
+
+  const ancestors = start === "retry" ? run.ancestors : [...run.ancestors, run.id];
+  const parentId = ancestors.at(-1);
+  const parent = parentId === undefined ? undefined : draft.read("Run", parentId);
+  const inactive = parent && whyInactive(parent, draft);
+  if (inactive) return rejected("conflict", `The parent cannot delegate. ${inactive}`);
+  return {
+    mandate,
+    ancestors,
+    agents,
+    permissions,
+    expiresAtMs: (parent ?? mandate).expiresAtMs,
+    keyId: parent ? parent.keyId : keyId,
+  };
+}
+
+export function endRun({ id, ending, by, reason }: BodyOf<"RunEnded">, draft: Draft): Outcome {
+  const found = reach(id, by, draft);
+  if ("kind" in found) return found;
+  const below = ending === "REVOKED" ? ending : "CANCELLED";
+  const endingOf = (run: Run) => (run.id === id ? ending : run.ancestors.includes(id) ? below : null);
+  const { openRuns, endedRuns } = endRuns(found.mandate, endingOf, draft);
+  if (endedRuns.length === 0) return shown(found, draft);
+  if (ending === "REVOKED") audited(draft, { action: "run.revoke", target: id, detail: reason });
+  const mandate = saveMandate({ ...found.mandate, openRuns }, draft);
+  return shown({ run: { ...found.run, ending, endedAtMs: draft.atMs }, mandate }, draft, endedRuns);
+}
+
+/** A run may look at itself after it has ended. */
+export function inspectRun({ id, by }: BodyOf<"RunInspected">, draft: Draft): Outcome {
+  const found = by?.runId === id ? (authorityOf(by, draft) ?? unknownCapability()) : reach(id, by, draft);
+  return "kind" in found ? found : shown(found, draft);
+}
+
+/** The run, if the asker may act on it. A run may on itself and those below it, while it is active. */
+function reach(id: string, by: RunProof | null, draft: Draft): Authority | Outcome {
+  const asker = by && authorityOf(by, draft);
+  if (asker === undefined) return unknownCapability();
+  const inactive = asker && whyInactive(asker.run, draft);
+  if (inactive) return rejected("bad_capability", inactive);
+  const found = findRun(id, draft);
+  const isInReach = found && (!asker || asker.run.id === id || found.run.ancestors.includes(asker.run.id));
+  if (!isInReach) return rejected("not_found", `Run '${id}' not found`);
+  return strangerTo(found.mandate.terms.agent, draft) ?? found;
+}
+
+function shown({ run, mandate }: Authority, draft: Draft, endedRuns: readonly string[] = []): Outcome {
+  // Its list of open runs would make each look at a run cost more with every other.
+  return {
+    kind: "RunShown",
+    run,
+    mandate: { ...mandate, openRuns: [] },
+    inactiveBecause: whyInactive(run, draft),
+    endedRuns,
+  };
+}

@@ -1,0 +1,23 @@
+import type { Output } from "@headgate/schemas";
+import { sessionEndMs } from "../lineage/holders.ts";
+import { closeReceipt } from "../mandates/receipts.ts";
+import type { Draft } from "../state/draft.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
+import { joined } from "./resolution.ts";
+
+/** Closes a gateway call's receipt, and stores the references in its result. A late scan does it again, harmlessly. */
+export function settle({ use, settlement }: Output, draft: Draft, policy: PolicyInForce): void {
+  const { session, tool, route } = use;
+  if (!settlement || session === null) return;
+  const receipt = closeReceipt(settlement, draft);
+  const expiresAtMs = (receipt && draft.read("Mandate", receipt.mandateId)?.expiresAtMs) ?? sessionEndMs(draft, policy);
+  const { sequence, atMs } = draft;
+  for (const { id, referenceKind, labels, value } of settlement.references) {
+    const ancestry = joined([settlement.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);
+    draft.put(
+      id,
+      { kind: "Reference", session, referenceKind, value, ancestry, tool, route, sequence, atMs },
+      expiresAtMs,
+    );
+  }
+}

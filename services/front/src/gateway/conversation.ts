@@ -1,0 +1,129 @@
+import {
+  type ClientCapabilities,
+  LOG_LEVEL_META_KEY,
+  type Notification,
+  ProtocolError,
+  type Request,
+  type Result,
+} from "@modelcontextprotocol/client";
+import type { Front } from "../parts.ts";
+import type { Caller } from "./callers.ts";
+import { Exchange } from "./exchange.ts";
+import { failureOf, UpstreamFailure } from "./failures.ts";
+import { Link } from "./link.ts";
+import { Pauses } from "./pauses.ts";
+import { Subscriptions } from "./subscriptions.ts";
+import type { Upstream } from "./upstreams.ts";
+
+/** The client's side of a conversation, for what an upstream sends outside any call. */
+export type Listener = {
+  onNotification(notification: Notification): Promise<void>;
+  onRootsRequest(): Promise<Result>;
+  close(): Promise<void>;
+};
+
+export type Sending = { readonly wantsProgress?: boolean; readonly logLevel?: unknown };
+
+/**
+ * One client's dealings with one upstream. No two sessions share one, so that nothing can cross between them in an
+ * upstream's memory. Its link is opened when first needed, and again after it breaks.
+ */
+export class Conversation {
+  readonly front: Front;
+  readonly upstream: Upstream;
+  readonly pauses = new Pauses();
+  readonly watched = new Subscriptions();
+  readonly isModern: boolean;
+  /** Whoever made the latest request. */
+  caller: Caller;
+  listener: Listener | null = null;
+  /** What the client set with `logging/setLevel`. */
+  logLevel = "debug";
+  readonly #capabilities: ClientCapabilities;
+  #opening: Promise<Link> | null = null;
+  #link: Link | null = null;
+  #isClosed = false;
+
+  constructor(front: Front, upstream: Upstream, caller: Caller, declared: ClientCapabilities, isModern: boolean) {
+    const { sampling, elicitation, roots } = declared;
+    this.front = front;
+    this.upstream = upstream;
+    this.caller = caller;
+    this.isModern = isModern;
+    this.#capabilities = {
+      ...(sampling && { sampling }),
+      ...(elicitation && { elicitation }),
+      ...(upstream.takesRoots && roots && { roots }),
+    };
+  }
+
+  /** The link, if one is open. */
+  get openLink(): Link | null {
+    return this.#link && !this.#link.isBroken ? this.#link : null;
+  }
+
+  /** It rejects with an UpstreamFailure. */
+  async link(): Promise<Link> {
+    if (this.#isClosed) throw new UpstreamFailure(this.upstream.route, "was disconnected by the gateway");
+    if (this.openLink) return this.openLink;
+    this.#opening ??= this.#open().finally(() => {
+      this.#opening = null;
+    });
+    return this.#opening;
+  }
+
+  start(request: Request, sending: Sending = {}): Exchange {
+    const exchange = new Exchange(this.upstream);
+    this.#send(request, exchange, sending).then(
+      (result) => exchange.end({ kind: "result", result }),
+      (error) =>
+        exchange.end(
+          error instanceof ProtocolError
+            ? { kind: "error", error }
+            : { kind: "failure", failure: failureOf(this.upstream.route, error) },
+        ),
+    );
+    return exchange;
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.pauses.clear();
+    await this.#opening?.catch(() => {});
+    await Promise.allSettled([this.#link?.close(), this.listener?.close()]);
+  }
+
+  async #send(request: Request, exchange: Exchange, { wantsProgress = false, logLevel }: Sending): Promise<Result> {
+    const sendOn = (link: Link): Promise<Result> => {
+      const level = link.isModern && (this.isModern ? logLevel : this.logLevel);
+      const params = level
+        ? { ...request.params, _meta: { ...request.params?._meta, [LOG_LEVEL_META_KEY]: level } }
+        : request.params;
+      const send = (): Promise<Result> => link.send({ method: request.method, params }, exchange, wantsProgress);
+      return request.method.endsWith("subscribe") ? this.watched.change(link, request, send) : send();
+    };
+    const link = await this.link();
+    const hadSession = link.client.transport?.sessionId !== undefined;
+    return sendOn(link).catch(async (error) => {
+      // A server that does not know our session has done nothing, so this one failure is safe to repeat.
+      if (!hadSession || !(error instanceof UpstreamFailure) || error.httpStatus !== 404) throw error;
+      return sendOn(await this.link());
+    });
+  }
+
+  async #open(): Promise<Link> {
+    const { settings, logger } = this.front;
+    void this.#link?.close().catch(() => {});
+    this.#link = await Link.open({
+      upstream: this.upstream,
+      capabilities: this.#capabilities,
+      prefersModern: this.isModern,
+      version: settings.version,
+      logger,
+      onNotification: async (notification) => this.listener?.onNotification(notification),
+      onRootsRequest: async () => (await this.listener?.onRootsRequest()) ?? { roots: [] },
+    });
+    await this.watched.renew(this.#link);
+    return this.#link;
+  }
+}

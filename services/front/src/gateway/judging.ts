@@ -1,0 +1,55 @@
+import type { JsonObject } from "@headgate/engine";
+import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
+import { argumentsIn } from "../arguments.ts";
+import { type Checked, checkCall } from "../checking.ts";
+import { recordOutput } from "../outputs.ts";
+import type { Front } from "../parts.ts";
+import { Refusal } from "../refusal.ts";
+import type { Caller } from "./callers.ts";
+import { gatewayLimits } from "./limits.ts";
+
+/** A caller's use of one tool. A method such as `resources/read` stands as a tool of that name. */
+export type Use = {
+  readonly front: Front;
+  readonly caller: Caller;
+  readonly route: string;
+  readonly tool: string;
+  readonly toolCallId: string;
+};
+
+function toolUseOf({ caller, route, tool, toolCallId }: Use, path: ToolUse["path"]): Omit<ToolUse, "argumentsDigest"> {
+  return { ...caller.who, route, tool, toolCallId, path };
+}
+
+export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<Checked> {
+  const { sender, role, agentHeader, tokenKeyId, run } = use.caller;
+  return checkCall(use.front, sender, {
+    use: toolUseOf(use, method === "tools/call" ? "mcp_tools_call" : "mcp_request"),
+    arguments: argumentsIn("tool_params", args, null),
+    role,
+    agentHeader,
+    tokenKeyId,
+    workflow: run?.mandate.terms.purpose ?? "",
+    inputSources: [],
+    proof: null,
+    gateway: { run: run?.proof ?? null, resumes },
+  });
+}
+
+/** Resolves once the session holds what the client is about to see. It is refused if the client may not see it. */
+export async function record(use: Use, message: unknown, settlement: Settlement | null): Promise<void> {
+  const { sender, run } = use.caller;
+  const json = JSON.stringify(message);
+  if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
+    throw new Refusal(413, `it is larger than ${gatewayLimits.resultBytesMax} bytes`);
+  const gateway = { settlement, pinnedVersion: run?.mandate.policyVersion ?? null };
+  const { allowed, degraded } = await recordOutput(use.front, sender, {
+    use: toolUseOf(use, "mcp_result"),
+    arguments: null,
+    json,
+    isLogUp: true,
+    gateway,
+  });
+  const mustBeRecorded = run !== null || (settlement?.references.length ?? 0) > 0;
+  if (!allowed || (degraded && mustBeRecorded)) throw new Refusal(503, "it could not be recorded in time");
+}

@@ -1,0 +1,22 @@
+const MIB = 1024 * 1024;
+
+/** docs/gateway.md states the same figures. */
+export const gatewayLimits = {
+  resultBytesMax: 32 * MIB,
+  timeoutSecondsDefault: 60,
+  timeoutSecondsMax: 3600,
+  headersMax: 32,
+  /** For one route of one tenant on one front. Each conversation with a stdio server is a process. */
+  conversationsMax: { stdio: 64, http: 1000, sse: 1000 },
+  callsInFlightMax: 1024,
+  idleMs: 5 * 60_000,
+  /** How long a call waits for input from its client. */
+  pauseMs: 10 * 60_000,
+  pausesMax: 64,
+  roundsMax: 32,
+  queuedNoticesMax: 1000,
+  listenersMax: 16,
+  watchedResourcesMax: 100,
+  issuedReferencesMax: 5000,
+  referenceCharsMax: 512,
+} as const;

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import type { Caller } from "./callers.ts";
+import type { Conversation } from "./conversation.ts";
+import { judge, record } from "./judging.ts";
+import { gatewayLimits } from "./limits.ts";
+import { forward } from "./lists.ts";
+
+const Listen = z.looseObject({
+  method: z.literal("subscriptions/listen"),
+  params: z.looseObject({ notifications: z.looseObject({ resourceSubscriptions: z.array(z.string()).optional() }) }),
+});
+
+/** Subscribes upstream to what a `subscriptions/listen` asks for. Gives the request, less the URIs that may not be sent. */
+export async function arrangeListening(conversation: Conversation, caller: Caller, body: unknown): Promise<unknown> {
+  const listen = Listen.safeParse(body).data;
+  if (!listen) return body;
+  const { front, upstream, watched } = conversation;
+  await watched.watchLists(await conversation.link());
+  const { notifications } = listen.params;
+  if (!notifications.resourceSubscriptions) return body;
+
+  const method = "resources/subscribe";
+  const resourceSubscriptions: string[] = [];
+  for (const uri of notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax)) {
+    const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
+    const { verdict, passage } = await judge(use, method, { uri }, null);
+    if (!verdict.allowed) continue;
+    const isTaken = await forward(conversation, { method, params: { uri } }).then(
+      () => true,
+      () => false,
+    );
+    if (isTaken) resourceSubscriptions.push(uri);
+    const { receiptId, inherited } = passage ?? {};
+    if (receiptId && inherited)
+      await record(use, null, { receiptId, inherited, isFailure: !isTaken, summary: "", references: [] });
+  }
+  return { ...listen, params: { ...listen.params, notifications: { ...notifications, resourceSubscriptions } } };
+}

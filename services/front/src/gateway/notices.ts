@@ -1,0 +1,64 @@
+import {
+  isSpecType,
+  type Notification,
+  type Server,
+  type ServerContext,
+  type ServerNotifier,
+} from "@modelcontextprotocol/server";
+import { Refusal } from "../refusal.ts";
+import { standingOf } from "./callers.ts";
+import type { Conversation } from "./conversation.ts";
+import { record, type Use } from "./judging.ts";
+
+/** False if it could not be recorded, and so must be dropped. */
+function isRecorded(use: Use, text: unknown): Promise<boolean> {
+  return record(use, text, null).then(
+    () => true,
+    (error) => (error instanceof Refusal ? false : Promise.reject(error)),
+  );
+}
+
+/** Progress or a log line during a call. Its text is data like any other. */
+export async function passOn(use: Use, notification: Notification, { mcpReq }: ServerContext): Promise<void> {
+  const { method, params = {} } = notification;
+  if (isSpecType.LoggingMessageNotification(notification)) {
+    const { level, data, logger } = notification.params;
+    if (await isRecorded(use, { data, logger })) await mcpReq.log(level, data, logger).catch(() => {});
+  } else if (method === "notifications/progress") {
+    const { progress, total, message } = params;
+    if (message !== undefined && !(await isRecorded(use, message))) return;
+    await mcpReq
+      .notify({ method, params: { progress, total, message, progressToken: mcpReq._meta?.progressToken } })
+      .catch(() => {});
+  }
+}
+
+/** Tells of a change, and of nothing else that the notification may hold. False if it tells of none. */
+export function passOnChange({ method, params }: Notification, notifier: ServerNotifier): boolean {
+  if (method === "notifications/tools/list_changed") notifier.toolsChanged();
+  else if (method === "notifications/prompts/list_changed") notifier.promptsChanged();
+  else if (method === "notifications/resources/list_changed") notifier.resourcesChanged();
+  else if (method === "notifications/resources/updated") notifier.resourceUpdated(String(params?.uri));
+  else return false;
+  return true;
+}
+
+/** What an upstream sends outside any call, for a client of the older protocol. */
+export async function passOnUnasked(
+  { front, upstream, caller }: Conversation,
+  notification: Notification,
+  server: Server,
+): Promise<void> {
+  const send = (sending: Promise<void>): void => void sending.catch(() => {});
+  const isChange = passOnChange(notification, {
+    toolsChanged: () => send(server.sendToolListChanged()),
+    promptsChanged: () => send(server.sendPromptListChanged()),
+    resourcesChanged: () => send(server.sendResourceListChanged()),
+    resourceUpdated: (uri) => send(server.sendResourceUpdated({ uri })),
+  });
+  const { method, params } = notification;
+  if (isChange || !["notifications/message", "notifications/elicitation/complete"].includes(method)) return;
+  if (caller.run && (await standingOf(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
+  const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
+  if (await isRecorded(use, params ?? {})) await server.notification(notification);
+}

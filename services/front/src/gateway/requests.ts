@@ -1,0 +1,38 @@
+import type { JsonObject } from "@headgate/engine";
+import { ProtocolError, ProtocolErrorCode, type Request } from "@modelcontextprotocol/server";
+import { name } from "../routes/shapes.ts";
+
+/** The members of each judged method that go to the upstream, and so are its arguments. */
+const JUDGED_MEMBERS: Readonly<Record<string, readonly string[]>> = {
+  "tools/call": [],
+  "resources/read": ["uri"],
+  "resources/subscribe": ["uri"],
+  "prompts/get": ["name", "arguments"],
+  "completion/complete": ["ref", "argument", "context"],
+};
+
+export function isJudged(method: unknown): boolean {
+  return typeof method === "string" && Object.hasOwn(JUDGED_MEMBERS, method);
+}
+
+export function toolOf({ method, params }: Request): string {
+  const tool = name.safeParse(method === "tools/call" ? params?.name : method);
+  if (!tool.success)
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Invalid tool name: ${tool.error.issues[0]?.message}`);
+  return tool.data;
+}
+
+/** The SDK has parsed them, so an integer past 2^53 is already another, and must not reach a tool. */
+export function argumentsOf({ method, params = {} }: Request): JsonObject {
+  const members = Object.fromEntries((JUDGED_MEMBERS[method] ?? []).map((member) => [member, params[member]]));
+  const json = JSON.stringify(method === "tools/call" ? (params.arguments ?? {}) : members);
+  return JSON.parse(json, /\d{16}/.test(json) ? refuseLongInteger : undefined);
+}
+
+function refuseLongInteger(key: string, value: unknown): unknown {
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) return value;
+  throw new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    `'${key}' is an integer past 2^53, which the gateway would round: send it as a string`,
+  );
+}
