@@ -36,6 +36,13 @@ export const guards = [
     test: "a query waits for a front that is behind",
   },
   {
+    promise: 2,
+    guard: "a revocation is written into every run below",
+    file: "packages/engine/src/mandates/runs.ts",
+    edit: ["run.ancestors.includes(id) ? below", "run.ancestors.at(-1) === id ? below"],
+    test: "a run's revocation reaches all below it, and no other",
+  },
+  {
     promise: 3,
     guard: "a repeated event id is dropped",
     file: "packages/engine/src/decide.ts",
@@ -79,6 +86,20 @@ export const guards = [
     file: "packages/engine/src/calls/verdict.ts",
     edit: [" ?? unspendable(call, reason)", ""],
     test: "with no decider, a grant and a capability admit nothing, though the policy fails open",
+  },
+  {
+    promise: 4,
+    guard: "an allowed call is taken from its budget",
+    file: "packages/engine/src/mandates/receipts.ts",
+    edit: ["costs ? spentAfter(mandate, usage, judged.call) : usage.spent", "usage.spent"],
+    test: "100 parallel calls on a budget of one give one allow",
+  },
+  {
+    promise: 4,
+    guard: "a mandate fails closed",
+    file: "packages/engine/src/calls/verdict.ts",
+    edit: ["unjudgeable(call, policy, reason) ?? ", ""],
+    test: "with no decision a run's call is refused, though the policy fails open",
   },
   {
     promise: 5,

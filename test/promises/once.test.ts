@@ -3,13 +3,11 @@ import { expect, test } from "vitest";
 import { AGENT, flowResult, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, readCustomer } from "../support/story.ts";
+import { tally } from "../support/tally.ts";
 
 const APPROVALS = "/v1/tenant/me/agentic/approvals";
 const REPLAYED = "Cross-app flow approval grant rejected: approval replay detected (nonce already used)";
 const CAP_REPLAYED = "cap replay detected (nonce already used)";
-
-const tally = (words: string[]) =>
-  Object.fromEntries([...new Set(words)].map((word) => [word, words.filter((each) => each === word).length]));
 
 const settings = { HEADGATE_CACHED_FACTS_MAX: "1", HEADGATE_CHECKPOINT_INTERVAL_MS: "200" };
 

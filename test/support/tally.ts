@@ -1,0 +1,3 @@
+/** How often each word occurs. */
+export const tally = (words: string[]) =>
+  Object.fromEntries([...new Set(words)].map((word) => [word, words.filter((each) => each === word).length]));
