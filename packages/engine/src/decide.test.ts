@@ -6,6 +6,7 @@ import { decide, needs } from "./index.ts";
 import { approvalHistory, playApprovals } from "./testing/approval-histories.ts";
 import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
 import { history, play } from "./testing/histories.ts";
+import * as mandate from "./testing/mandate-steps.ts";
 import * as step from "./testing/steps.ts";
 
 const codecs = await openCodecs();
@@ -69,13 +70,30 @@ describe("over recorded histories", () => {
     step.tokenRequested(),
     step.instanceRevoked("i1", "went astray"),
   );
+  const mandates = mandate.givenRun(
+    { budgets: [mandate.budget("cases_*", 1)] },
+    mandate.upstreamSet("desk"),
+    mandate.upstreamRemoved("desk"),
+    mandate.delegated("child", "root", { by: mandate.proof("root") }),
+    mandate.inspected("child"),
+  );
+  mandate.use(mandates, "payments_list", { issues: { payer: ["subject", "PAYMENT"] } });
+  mandate.use(mandates, "cases_find", { run: "child", params: { subject: "payer" }, issues: { found: ["case"] } });
+  mandate.use(mandates, "people_resolve", { params: { case: "found" } });
+  mandates.after(mandate.ended("child"), mandate.retried("again", "child"), mandate.mandateRevoked());
   const generated = (arbitrary, player, numRuns) =>
     fc.sample(arbitrary, { seed: 7, numRuns }).map((moves) => {
       const driver = new Driver();
       Array.from(player(moves, driver));
       return driver;
     });
-  const drivers = [rest, identities, ...generated(history, play, 25), ...generated(approvalHistory, playApprovals, 12)];
+  const drivers = [
+    rest,
+    identities,
+    mandates,
+    ...generated(history, play, 25),
+    ...generated(approvalHistory, playApprovals, 12),
+  ];
 
   async function throughAvro(topic, values) {
     const codec = codecs[topic];
@@ -124,11 +142,15 @@ describe("over recorded histories", () => {
   test("outcomes lose nothing in Avro", async () => {
     const decisions = drivers.flatMap(decisionsOf);
     const decoded = await throughAvro("decisions", decisions);
-    // An audited agent or a reviewed request is its entity's state, whose `kind` has no place in a plain record.
+    // Each of these is its entity's state, whose `kind` has no place in a plain record.
+    const states = ["agent", "request", "mandate", "run"];
     const untagged = (state) => state && { ...state, kind: undefined };
     const outcomes = (some) =>
       plain(
-        some.map(({ outcome }) => ({ ...outcome, agent: untagged(outcome.agent), request: untagged(outcome.request) })),
+        some.map(({ outcome }) => ({
+          ...outcome,
+          ...Object.fromEntries(states.map((field) => [field, untagged(outcome[field])])),
+        })),
       );
     expect(outcomes(decoded)).toStrictEqual(outcomes(decisions));
   });
@@ -162,7 +184,10 @@ describe("over recorded histories", () => {
     const shared = ["Agent", "ApiKey", "PolicyVersion", "Sender", "Tenant"];
     const whenHeld = ["AuditEntry", "Backlog", "Hold", "Request"];
     const whenMinting = ["Capability", "Instance"];
-    expect(unnamed).toStrictEqual(new Set([...shared, ...whenHeld, ...whenMinting, "Lineage/principal"]));
+    const underMandate = ["Mandate", "Receipt", "Reference", "Run", "Tally", "Usage"];
+    expect(unnamed).toStrictEqual(
+      new Set([...shared, ...whenHeld, ...whenMinting, ...underMandate, "Lineage/principal"]),
+    );
   });
 
   test("`needs` names a capability that is presented", () => {

@@ -92,7 +92,7 @@ export function call(tool, options = {}) {
   const { params = {}, role = null, agentHeader = null, inputSources = [] } = options;
   const { assessment = null, flowControlOff = false } = options;
   const { tokenKeyId = null, proof = null, mint = null, run = null, resumes = null } = options;
-  const use = useOf(tool, mint ? "cap_mint" : "tool_check", options);
+  const use = useOf(tool, options.path ?? (mint ? "cap_mint" : "tool_check"), options);
   const fields = { role, agentHeader, tokenKeyId, workflow: "", inputSources, assessment, flowControlOff, proof, mint };
   return byKey(
     "runtime",
