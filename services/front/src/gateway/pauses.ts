@@ -1,12 +1,14 @@
 import type { Consent } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 import type { Ask, Exchange } from "./exchange.ts";
+import { DISCONNECTED } from "./failures.ts";
 import { gatewayLimits } from "./limits.ts";
 
 /** A call that has asked its client for input. With an exchange, an older upstream is still waiting for it. */
 export type Pause = {
   readonly consent: Consent;
   readonly round: number;
+  readonly requestId: string | number;
   readonly waiting: { readonly exchange: Exchange; readonly ask: Ask } | null;
 };
 
@@ -35,8 +37,15 @@ export class Pauses {
     return pause;
   }
 
+  /** For an older client, whose rounds are all one request: once that is over, no input can come. */
+  abandon(requestId: string | number): void {
+    for (const [key, pause] of [...this.#pauses.entries()]) {
+      if (pause.requestId === requestId) this.take(key)?.waiting?.exchange.fail("got no input from the client");
+    }
+  }
+
   clear(): void {
-    for (const { waiting } of this.#pauses.values()) waiting?.exchange.fail("was disconnected by the gateway");
+    for (const { waiting } of this.#pauses.values()) waiting?.exchange.fail(DISCONNECTED);
     this.#pauses.clear();
   }
 }

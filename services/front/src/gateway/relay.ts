@@ -84,6 +84,7 @@ export async function relay(
       pauses.put(pauseKey(result.requestState), {
         consent,
         round,
+        requestId: context.mcpReq.id,
         waiting: step.kind === "ask" ? { exchange, ask: step } : null,
       });
       isPaused = true;
