@@ -6,6 +6,7 @@ import { decide, needs } from "./index.ts";
 import { approvalHistory, playApprovals } from "./testing/approval-histories.ts";
 import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
 import { history, play } from "./testing/histories.ts";
+import { mandateHistory, playMandates } from "./testing/mandate-histories.ts";
 import * as mandate from "./testing/mandate-steps.ts";
 import * as step from "./testing/steps.ts";
 
@@ -93,6 +94,7 @@ describe("over recorded histories", () => {
     mandates,
     ...generated(history, play, 25),
     ...generated(approvalHistory, playApprovals, 12),
+    ...generated(mandateHistory, playMandates, 2),
   ];
 
   async function throughAvro(topic, values) {

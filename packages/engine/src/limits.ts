@@ -21,10 +21,13 @@ export const stateLimits = {
   capabilityArgumentsBytesMax: 16 * 1024,
   /** From the time at which a mandate runs out. Its runs and receipts go with it. */
   mandateKeptMs: 7 * DAY_MS,
+  runsMax: 100_000,
   openRunsMax: 1000,
   delegationDepthMax: 8,
   permissionsMax: 200,
   receiptsMax: 100_000,
+  /** Counted apart, or a revoked run could shut out the others by calling on. */
+  inactiveReceiptsMax: 10_000,
   referencesPerCallMax: 1000,
   /** Of the receipts behind a reference, the first and the latest are kept. Labels are never dropped. */
   causesMax: 32,

@@ -2,7 +2,7 @@ import type { Destination, Flow } from "@headgate/schemas";
 import type { Reading } from "../lineage/labels.ts";
 import type { Policy, Rule } from "../policy/index.ts";
 import { findingMessage, monitorMessage } from "./explain.ts";
-import { violationsOf } from "./violations.ts";
+import { ranked, violationsOf } from "./violations.ts";
 
 const ENFORCED = { allow: "pass", warn: "warn", require_approval: "pending_confirmation", block: "block" } as const;
 
@@ -65,5 +65,10 @@ export function stricterFlow(first: Flow | null, second: Flow | null): Flow | nu
       (each) => each.ruleId !== ruleId || each.action !== action || each.minApprovals < minApprovals,
     ),
   );
-  return { ...first, violations: [...first.violations, ...others] };
+  const violations = ranked([...first.violations, ...others]);
+  // Two policies that only monitor agree in effect, whatever they would have done.
+  return {
+    ...(violations[0]?.action === second.action && second.action !== first.action ? second : first),
+    violations,
+  };
 }

@@ -3,9 +3,9 @@ import type { Call, Denial, DenialCode, Outcome, Passage, Permission, Verdict } 
 import { sessionOfMandate } from "../lineage/sessions.ts";
 import { type Authority, authorityOf, unknownCapability, whyInactive } from "../mandates/authority.ts";
 import { budgetDenial, usageOf } from "../mandates/budgets.ts";
-import { permits } from "../mandates/permissions.ts";
+import { type Naming, permitsBoth } from "../mandates/permissions.ts";
 import { writeReceipt } from "../mandates/receipts.ts";
-import { signatureOf } from "../policy/index.ts";
+import { type Policy, signatureOf } from "../policy/index.ts";
 import { NO_REFERENCES, type Resolution, resolveReferences } from "../references/resolution.ts";
 import type { Draft } from "../state/draft.ts";
 import { type PolicyInForce, policyAt, policyFor } from "../state/in-force.ts";
@@ -28,7 +28,7 @@ export type Admission = {
   readonly policy: PolicyInForce;
   /** The mandate's policy, if it is not today's. */
   readonly pinned: PolicyInForce | null;
-  readonly asked: Permission;
+  readonly asked: Naming;
   readonly references: Resolution;
   readonly denial: Denial | null;
 };
@@ -47,7 +47,7 @@ export function admit(call: Call, draft: Draft, policy: PolicyInForce): Admissio
   const kept = version === policy.version ? null : policyAt(draft, version);
   const pinned = kept && policyFor(call, kept);
   const signature = signatureOf([pinned?.saved ?? null, policy.saved], tool, route);
-  const asked = { route, tool, action: signature.action, resourceKind: signature.resourceKind };
+  const asked = namingOf(tool, route, { policy, pinned });
   const admission = { authority, policy, pinned, asked, references: NO_REFERENCES };
 
   const isPinLost = version !== policy.version && (!pinned || pinned.errors.length > 0);
@@ -61,6 +61,16 @@ export function admit(call: Call, draft: Draft, policy: PolicyInForce): Admissio
   return { ...admission, references, denial: spent };
 }
 
+/** Where today's policy gives a tool no action or kind, it keeps those that it had. */
+function namingOf(tool: string, route: string, { policy, pinned }: Pick<Admission, "policy" | "pinned">): Naming {
+  const under = (...policies: (Policy | null)[]): Permission => {
+    const { action, resourceKind } = signatureOf(policies, tool, route);
+    return { route, tool, action, resourceKind };
+  };
+  const today = under(policy.saved, pinned?.saved ?? null);
+  return { pinned: pinned ? under(pinned.saved) : today, today };
+}
+
 function authorityDenial({ run, mandate }: Authority, isPinLost: boolean, draft: Draft): Denial | null {
   const lost = `Run authority is no longer active: policy version ${mandate.policyVersion} can no longer be read`;
   const message = whyInactive(run, draft) ?? (isPinLost ? lost : null);
@@ -68,10 +78,10 @@ function authorityDenial({ run, mandate }: Authority, isPinLost: boolean, draft:
 }
 
 /** The registry is the ceiling, for every agent that the run's authority came through. */
-function scopeDenial({ run }: Authority, { use, role }: Call, asked: Permission, draft: Draft): Denial | null {
-  const message = permits(run.permissions, asked)
+function scopeDenial({ run }: Authority, { use, role }: Call, asked: Naming, draft: Draft): Denial | null {
+  const message = permitsBoth(run.permissions, asked)
     ? run.agents.map((agent) => registryRefusal(agent, role, registryName(use), draft)).find(Boolean)
-    : `This run is not permitted to use '${asked.tool}'`;
+    : `This run is not permitted to use '${use.tool}'`;
   return message ? { guardrail: "run_scope", message } : null;
 }
 
@@ -107,8 +117,6 @@ function mayUse({ use, role }: Call, tool: string, { authority, policy, pinned }
     return false;
   if (!authority) return true;
   const { permissions } = authority.run;
-  return [use.route, ...permissions.map(({ route }) => route)].some((route) => {
-    const { action, resourceKind } = signatureOf([pinned?.saved ?? null, policy.saved], tool, route);
-    return permits(permissions, { route, tool, action, resourceKind });
-  });
+  const routes = new Set([use.route, ...permissions.map(({ route }) => route)]);
+  return [...routes].some((route) => permitsBoth(permissions, namingOf(tool, route, { policy, pinned })));
 }

@@ -6,7 +6,7 @@ import { RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "../policy/index.ts";
 /** The rules that some reading sets off: strongest first, and in policy order among equals. */
 export function violationsOf(rules: readonly Rule[], newestFirst: readonly Reading[]): Violation[] {
   const sources: Source[] = [];
-  const fired: { readonly strength: number; readonly violation: Violation }[] = [];
+  const fired: Violation[] = [];
   for (const rule of rules) {
     const matches = sourceTest(rule.source);
     const shown: Source[] = [];
@@ -17,7 +17,7 @@ export function violationsOf(rules: readonly Rule[], newestFirst: readonly Readi
       shown.push(sources[index]);
     });
     if (sourceCount === 0) continue;
-    const violation = {
+    fired.push({
       ruleId: rule.id,
       action: rule.action,
       description: rule.description ?? "",
@@ -27,12 +27,16 @@ export function violationsOf(rules: readonly Rule[], newestFirst: readonly Readi
       approvalTtlSeconds: rule.approval_ttl_seconds,
       sources: shown,
       sourceCount,
-    };
-    fired.push({ strength: RULE_ACTIONS.indexOf(rule.action), violation });
+    });
   }
-  return fired
-    .sort((a, b) => b.strength - a.strength)
-    .map(({ violation }, rank) =>
+  return ranked(fired);
+}
+
+export function ranked(violations: readonly Violation[]): Violation[] {
+  const strength = ({ action }: Violation): number => (action === "allow" ? -1 : RULE_ACTIONS.indexOf(action));
+  return violations
+    .toSorted((a, b) => strength(b) - strength(a))
+    .map((violation, rank) =>
       rank < stateLimits.violationsWithSourcesMax ? violation : { ...violation, sources: [] },
     );
 }

@@ -108,10 +108,12 @@ export function remember(
 }
 
 /** A refused call reads nothing, but shows that the model is still at work, with all that it read before. */
-export function renew(draft: Draft, { session }: ToolUse, policy: PolicyInForce): void {
-  if (session === null || !draft.read("Lineage", sessionHolder(session))) return;
+export function renew(draft: Draft, { session, keySession }: ToolUse, policy: PolicyInForce): void {
   const renewal = { kind: "LineageChanged", landedScan: null, merged: null, fact: null } as const;
-  draft.change("Lineage", sessionHolder(session), renewal, sessionEndMs(draft, policy));
+  for (const each of [session, keySession]) {
+    if (each === null || !draft.read("Lineage", sessionHolder(each))) continue;
+    draft.change("Lineage", sessionHolder(each), renewal, sessionEndMs(draft, policy));
+  }
 }
 
 export function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {

@@ -22,12 +22,13 @@ export function unknownCapability(): Outcome {
   return rejected("bad_capability", "This run capability is not known");
 }
 
-/** An ending is written into every run below, and none outlives its parent, so a run speaks for itself. */
-export function whyInactive({ ending, expiresAtMs, keyId }: Run, draft: Draft): string | null {
+/** An ending is written into every run below, and none outlives its parent, so only keys are looked for above. */
+export function whyInactive({ ending, expiresAtMs, keyId, ancestors }: Run, draft: Draft): string | null {
   const inactive = (why: string): string => `Run authority is no longer active: ${why}`;
   if (ending !== null) return inactive(`the run is ${ending}`);
   if (expiresAtMs <= draft.atMs) return inactive("the run has expired");
-  const isKeyRevoked = keyId !== null && draft.read("ApiKey", keyId)?.revokedAtMs !== null;
+  const keyIds = [keyId, ...ancestors.map((id) => draft.read("Run", id)?.keyId ?? null)];
+  const isKeyRevoked = keyIds.some((id) => id !== null && draft.read("ApiKey", id)?.revokedAtMs !== null);
   return isKeyRevoked ? inactive("the key that started it has been revoked") : null;
 }
 

@@ -1,7 +1,7 @@
 import type { Denial, Mandate, Permission, Usage } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { TenantState } from "../state/entities.ts";
-import { permits } from "./permissions.ts";
+import { type Naming, permits } from "./permissions.ts";
 
 export function usageOf({ terms }: Mandate, state: TenantState): Usage {
   return state.read("Usage", terms.id) ?? { mandateId: terms.id, receipts: 0, spent: terms.budgets.map(() => 0) };
@@ -12,15 +12,20 @@ export function hasRoomForReceipt({ receipts }: Usage): boolean {
 }
 
 /** `call` is null for one that costs nothing, as a later round of an allowed call does. */
-export function budgetDenial({ terms }: Mandate, usage: Usage, call: Permission | null): Denial | null {
+export function budgetDenial({ terms }: Mandate, usage: Usage, call: Naming | null): Denial | null {
   const denial = (message: string): Denial => ({ guardrail: "run_budget", message });
   if (!hasRoomForReceipt(usage)) return denial(`The mandate has had its ${stateLimits.receiptsMax} calls`);
   const empty =
-    call &&
-    terms.budgets.find(({ on, callsMax }, index) => permits([on], call) && (usage.spent[index] ?? 0) >= callsMax);
+    call && terms.budgets.find(({ on, callsMax }, index) => drawsOn(on, call) && (usage.spent[index] ?? 0) >= callsMax);
   return empty ? denial(`The mandate's budget of ${empty.callsMax} for '${empty.on.tool}' is spent`) : null;
 }
 
-export function spentAfter({ terms }: Mandate, { spent }: Usage, call: Permission): number[] {
-  return terms.budgets.map(({ on }, index) => (spent[index] ?? 0) + Number(permits([on], call)));
+export function spentAfter({ terms }: Mandate, { spent }: Usage, call: Naming): number[] {
+  return terms.budgets.map(({ on }, index) => (spent[index] ?? 0) + Number(drawsOn(on, call)));
+}
+
+/** In doubt a call counts: under either policy's name for it, and in any case, as a server may ignore that. */
+function drawsOn(budget: Permission, { pinned, today }: Naming): boolean {
+  const folded = (permission: Permission): Permission => ({ ...permission, tool: permission.tool.toLowerCase() });
+  return [pinned, today].some((call) => permits([folded(budget)], folded(call)));
 }

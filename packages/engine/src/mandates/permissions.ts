@@ -2,12 +2,20 @@ import type { Permission } from "@headgate/schemas";
 
 const FIELDS = ["route", "tool", "action", "resourceKind"] as const;
 
+/** A call as the mandate's policy names it, and as today's does. The two may differ in action and kind. */
+export type Naming = { readonly pinned: Permission; readonly today: Permission };
+
 function matches(pattern: string, name: string): boolean {
   return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
 }
 
 export function permits(permissions: readonly Permission[], call: Permission): boolean {
   return permissions.some((permission) => FIELDS.every((field) => matches(permission[field], call[field])));
+}
+
+/** So a change of policy can take a tool from a run, and never give it one. */
+export function permitsBoth(permissions: readonly Permission[], { pinned, today }: Naming): boolean {
+  return permits(permissions, pinned) && permits(permissions, today);
 }
 
 /** Patterns are names or prefixes, so what two have in common is the narrower, or nothing. */

@@ -1,13 +1,16 @@
 import type { Receipt, Settlement } from "@headgate/schemas";
 import { idOf } from "../ids.ts";
+import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
 import { type Authority, keptUntilMs } from "./authority.ts";
 import { hasRoomForReceipt, spentAfter, usageOf } from "./budgets.ts";
+import type { Naming } from "./permissions.ts";
+import { addToTally, tallyOf } from "./tallies.ts";
 
 type Judged = Pick<
   Receipt,
-  "call" | "code" | "ruleId" | "reason" | "causedBy" | "inputAliases" | "argumentBytes" | "policyVersion"
->;
+  "code" | "ruleId" | "reason" | "causedBy" | "inputAliases" | "argumentBytes" | "policyVersion"
+> & { readonly call: Naming };
 
 /** The receipt, the budgets and the count change in the decision that allows the call, so they cannot disagree. */
 export function writeReceipt(
@@ -16,25 +19,26 @@ export function writeReceipt(
   isResumed: boolean,
   draft: Draft,
 ): string | null {
-  const usage = usageOf(mandate, draft);
-  if (!hasRoomForReceipt(usage)) return null;
   const { sequence, atMs } = draft;
   const [id, mandateId, untilMs] = [idOf("rcp", sequence), mandate.terms.id, keptUntilMs(mandate)];
   const isAllowed = judged.code === null;
   const costs = isAllowed && !isResumed;
-  const tally = JSON.stringify([mandateId, judged.call.route, judged.call.tool]);
-  const counterBefore = draft.read("Tally", tally)?.calls ?? 0;
-  const counterAfter = counterBefore + Number(costs);
-  if (costs) draft.put(tally, { kind: "Tally", calls: counterAfter }, untilMs);
-  const spent = costs ? spentAfter(mandate, usage, judged.call) : usage.spent;
-  draft.put(mandateId, { kind: "Usage", mandateId, receipts: usage.receipts + 1, spent }, untilMs);
+  if (judged.code === "RUN_INACTIVE") {
+    if (tallyOf(mandate, ["inactive"], draft) >= stateLimits.inactiveReceiptsMax) return null;
+    addToTally(mandate, ["inactive"], draft);
+  } else {
+    const usage = usageOf(mandate, draft);
+    if (!hasRoomForReceipt(usage)) return null;
+    const spent = costs ? spentAfter(mandate, usage, judged.call) : usage.spent;
+    draft.put(mandateId, { kind: "Usage", mandateId, receipts: usage.receipts + 1, spent }, untilMs);
+  }
+  const call = judged.call.today;
+  const counterBefore = tallyOf(mandate, [call.route, call.tool], draft);
+  if (costs) addToTally(mandate, [call.route, call.tool], draft);
+  const counters = { counterBefore, counterAfter: counterBefore + Number(costs) };
   const outcome = isAllowed ? "PENDING" : "NOT_INVOKED";
   const place = { id, sequence, atMs, mandateId, runId: run.id };
-  draft.put(
-    id,
-    { kind: "Receipt", ...place, ...judged, outcome, resultSummary: null, counterBefore, counterAfter },
-    untilMs,
-  );
+  draft.put(id, { kind: "Receipt", ...place, ...judged, call, outcome, resultSummary: null, ...counters }, untilMs);
   return id;
 }
 

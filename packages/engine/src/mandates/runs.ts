@@ -8,6 +8,7 @@ import { type Authority, authorityOf, findRun, keptUntilMs, unknownCapability, w
 import { endRuns, stillOpen } from "./endings.ts";
 import { saveMandate, unknownMandate } from "./mandates.ts";
 import { intersection } from "./permissions.ts";
+import { addToTally, tallyOf } from "./tallies.ts";
 
 /** What a new run may not exceed. */
 type Ceiling = Pick<Run, "ancestors" | "agents" | "permissions" | "expiresAtMs" | "keyId"> & {
@@ -45,6 +46,7 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
     endedAtMs: null,
   };
   draft.put(id, { ...run, kind: "Run" }, keptUntilMs(mandate));
+  addToTally(mandate, ["runs"], draft);
   const saved = saveMandate({ ...mandate, openRuns: [...openRuns, { id, expiresAtMs }] }, draft);
   return shown({ run, mandate: saved }, draft);
 }
@@ -55,10 +57,11 @@ function obstacleTo(
   open: number,
   draft: Draft,
 ): string | null {
-  const { openRunsMax, delegationDepthMax, permissionsMax } = stateLimits;
+  const { runsMax, openRunsMax, delegationDepthMax, permissionsMax } = stateLimits;
   if (mandate.revocation) return "The mandate has been revoked";
   if (mandate.expiresAtMs <= draft.atMs) return "The mandate has expired";
   if (draft.read("Run", run.id)) return `Run '${run.id}' already exists`;
+  if (tallyOf(mandate, ["runs"], draft) >= runsMax) return `The mandate has had its ${runsMax} runs`;
   if (open >= openRunsMax) return `The mandate has ${openRunsMax} open runs`;
   if (run.ancestors.length > delegationDepthMax) return `Delegation goes at most ${delegationDepthMax} deep`;
   if (run.permissions.length === 0) return "None of the requested permissions is held";
@@ -102,7 +105,7 @@ function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): 
     agents,
     permissions,
     expiresAtMs: (parent ?? mandate).expiresAtMs,
-    keyId: parent ? parent.keyId : keyId,
+    keyId: keyId ?? parent?.keyId ?? null,
   };
 }
 

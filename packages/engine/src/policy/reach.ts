@@ -51,6 +51,17 @@ export class Reach {
     return app.routes.length > 0 || this.#mayOverlap(app.tools, globs);
   }
 
+  /** Whether a call to this destination may have an argument that `references` names. */
+  mayTakeReference({ apps, tools }: Rule["destination"]): boolean {
+    const takers = (this.#policy.references ?? []).filter(({ takes }) => takes.length > 0);
+    return takers.some(
+      ({ tools: globs }) =>
+        globs.length === 0 ||
+        ((tools.length === 0 || this.#mayOverlap(tools, globs)) &&
+          (apps.length === 0 || this.appsNamed(apps).some((app) => this.mayHoldTool(app, globs)))),
+    );
+  }
+
   /** The apps that a call to one of these apps may also belong to, themselves included. */
   withOverlapping(apps: readonly App[]): App[] {
     return [...this.#apps.values()].filter((other) => apps.some((app) => this.#mayShareCall(app, other)));

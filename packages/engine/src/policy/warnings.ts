@@ -60,12 +60,14 @@ function* checkSource({ source }: Rule, path: Path, reach: Reach): Warnings {
   yield { path, message: `none of these apps has ${lack}, so no read matches unless DLP tags its output` };
 }
 
-function* checkDestination({ destination }: Rule, path: Path, reach: Reach): Warnings {
+function* checkDestination({ source, destination }: Rule, path: Path, reach: Reach): Warnings {
   const { tools, exposure } = destination;
   yield* checkGlobs(tools, [...path, "tools"]);
   const apps = reach.appsNamed(destination.apps);
   if (apps.length > 0 && tools.length > 0 && !apps.some((app) => reach.mayHoldTool(app, tools))) {
     yield { path, message: "the rule can never fire: none of these tools belongs to these apps, and both must match" };
+  } else if (source.reference_labels?.length && !reach.mayTakeReference(destination)) {
+    yield { path, message: "the rule can never fire: none of these tools takes a reference; add `takes` for them" };
   } else if (exposure.length > 0 && !exposure.some((level) => reach.mayHaveExposure(destination, level))) {
     const floor = reach.floorOf(destination);
     const cause = exposure.every((level) => atLeast(EXPOSURES, floor, level))

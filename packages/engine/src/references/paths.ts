@@ -4,8 +4,9 @@ import type { Json, JsonObject } from "../policy/index.ts";
 export type Place = { readonly path: readonly string[]; readonly value: Json };
 
 /**
- * Every value that a tool server might read at a param, leniently as they do: keys in any case, and a list for one
- * value. A path that ends early at a scalar gives that scalar, as it may be JSON text that holds the rest.
+ * Every value that a tool server might read at a param, leniently as they do: keys in any case or joined by dots, a
+ * list for one value, and one value for a list. A path that ends early at a scalar gives that scalar, as it may be JSON
+ * text that holds the rest.
  */
 export function* placesAt(
   value: Json,
@@ -18,12 +19,21 @@ export function* placesAt(
     yield { path, value, isAtEnd: step === undefined };
     return;
   }
-  const isNamed = (key: string): boolean =>
-    step === "*" || key.toUpperCase().toLowerCase() === step?.toUpperCase().toLowerCase();
-  const isOpenList = Array.isArray(value) && step !== "*" && !/^\d+$/.test(step ?? "");
+  const isList = Array.isArray(value);
+  if (!isList && step === "0" && rest.length > 0) yield* placesAt(value, rest, path);
+  const isOpenList = isList && step !== "*" && !/^\d+$/.test(step ?? "");
   for (const [key, inner] of Object.entries(value)) {
-    if (isOpenList || isNamed(key)) yield* placesAt(inner, isOpenList ? steps : rest, [...path, key]);
+    const left = isOpenList ? steps : stepsAfter(key, steps);
+    if (left) yield* placesAt(inner, left, [...path, key]);
   }
+}
+
+/** What is left of a path beyond this key. Null if the key is off the path. */
+function stepsAfter(key: string, steps: readonly string[]): readonly string[] | null {
+  const folded = (name: string | undefined) => name?.toUpperCase().toLowerCase();
+  const parts = steps[0] === "*" ? [key] : key.split(".", steps.length + 1);
+  const isOnPath = parts.every((part, index) => steps[index] === "*" || folded(part) === folded(steps[index]));
+  return isOnPath ? steps.slice(parts.length) : null;
 }
 
 export function withValuesAt(args: JsonObject, places: readonly Place[]): JsonObject {

@@ -28,6 +28,11 @@ export const NO_REFERENCES: Resolution = {
 /** One answer for every fault, so that it tells nothing of other sessions' references. */
 const INVALID: Denial = { guardrail: "reference", message: "The reference is not valid for this call" };
 
+const TOO_MANY: Denial = {
+  guardrail: "reference",
+  message: `A call may hold at most ${stateLimits.referencesPerCallMax} references`,
+};
+
 export function resolveReferences(call: Call, { takes }: Signature, draft: Draft): Resolution | Denial {
   if (takes.length === 0) return NO_REFERENCES;
   const args = draft.open(call.arguments);
@@ -37,12 +42,7 @@ export function resolveReferences(call: Call, { takes }: Signature, draft: Draft
   for (const { param, kind } of takes) {
     let count = 0;
     for (const { path, value } of placesAt(args, param.split("."))) {
-      if (++count > stateLimits.referencesPerCallMax || swaps.size > stateLimits.referencesPerCallMax) {
-        return {
-          guardrail: "reference",
-          message: `A call may hold at most ${stateLimits.referencesPerCallMax} references`,
-        };
-      }
+      if (++count > stateLimits.referencesPerCallMax) return TOO_MANY;
       const id = typeof value === "string" ? referenceId(value) : "";
       const reference = draft.read("Reference", id);
       // It goes on, so that the decider learns in one pass of all the state that it lacks.
@@ -51,6 +51,7 @@ export function resolveReferences(call: Call, { takes }: Signature, draft: Draft
       references.set(id, reference);
       swaps.set(JSON.stringify(path), { path, value: reference.value });
     }
+    if (swaps.size > stateLimits.referencesPerCallMax) return TOO_MANY;
   }
   if (!isValid) return INVALID;
   const all = [...references.values()].sort((a, b) => a.sequence - b.sequence);
