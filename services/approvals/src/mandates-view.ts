@@ -19,8 +19,8 @@ const UPSERT = `
   ON CONFLICT DO UPDATE SET version = @version, json = @json WHERE version < @version`;
 
 const UPSTREAM_CALLS = `
-  SELECT json ->> '$.call.tool' AS tool, sum((json ->> '$.counterAfter') - (json ->> '$.counterBefore')) AS calls
-  FROM things WHERE tenant = ? AND kind = 'Receipt' AND owner = ? GROUP BY tool HAVING calls > 0 ORDER BY tool`;
+  SELECT json ->> '$.tool' AS tool, sum(json ->> '$.calls') AS calls
+  FROM things WHERE tenant = ? AND kind = 'Counter' AND owner = ? GROUP BY tool ORDER BY tool`;
 
 type Row = { readonly sequence: number; readonly json: string };
 type Page<Item> = { readonly items: Item[]; readonly next: number | null };
@@ -49,7 +49,13 @@ export class MandatesView {
     const place = placeOf(state);
     if (!place) return;
     const json = JSON.stringify(state.kind === "Mandate" ? { ...state, openRuns: [] } : state);
-    this.#upsert.run({ ...parseEntityKey(key), ...place, version, keptUntilMs, json });
+    const row = { ...parseEntityKey(key), ...place, version, keptUntilMs, json };
+    this.#upsert.run(row);
+    if (state.kind !== "Receipt" || state.counterAfter === state.counterBefore) return;
+    // The highest count of each tool on each route is kept apart, so that a page of evidence need not read every receipt.
+    const { mandateId, call, counterAfter: calls } = state;
+    const id = JSON.stringify([mandateId, call.route, call.tool]);
+    this.#upsert.run({ ...row, kind: "Counter", id, version: calls, json: JSON.stringify({ tool: call.tool, calls }) });
   }
 
   mandates(tenant: string, { id, agent, before, limit }: QueryOf<"ListMandates">): ReplyBody {
