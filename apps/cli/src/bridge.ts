@@ -19,6 +19,7 @@ import { printNote } from "./print.ts";
 
 const INTERNAL_ERROR = -32_603;
 const LAST_ANSWERS_MS = 10_000;
+const GOODBYE_MS = 2000;
 const POLL_MS = 20;
 
 const RpcError = z.object({ code: z.number(), message: z.string(), data: z.unknown().optional() });
@@ -32,6 +33,7 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
   const local = new StdioServerTransport();
   const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers, redirect: "error" } });
   const open = new Map<RequestId, AbortController>();
+  const endless = new Set<RequestId>();
   let initializeId: RequestId | undefined;
   let handshake: Promise<unknown> = Promise.resolve();
 
@@ -67,16 +69,21 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
   local.onerror = (error) => printNote(`headgate: the client sent what is not MCP: ${error.message.slice(0, 200)}`);
   local.onmessage = (message) => {
     if (isJSONRPCRequest(message)) open.set(message.id, new AbortController());
+    if (isJSONRPCRequest(message) && message.method === "subscriptions/listen") endless.add(message.id);
     const sent = handshake.then(() => toGateway(message));
     if (!isJSONRPCRequest(message) || !isInitializeRequest(message)) return;
     // What follows needs the session's id, which comes with this answer.
     [initializeId, handshake] = [message.id, sent];
   };
   const inputEnded = once(process.stdin, "end");
+  // Clients end a server with a signal, and the gateway would keep the session's upstream until it lapsed.
+  const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]).then(() => open.clear());
   await Promise.all([remote.start(), local.start()]);
-  await inputEnded;
+  await Promise.race([inputEnded, signalled]);
+  for (const id of endless) open.delete(id);
   for (let waitedMs = 0; open.size > 0 && waitedMs < LAST_ANSWERS_MS; waitedMs += POLL_MS) await sleep(POLL_MS);
-  await remote.terminateSession().catch(() => {});
+  await Promise.race([remote.terminateSession().catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })]);
+  await local.close();
   await remote.close();
 }
 

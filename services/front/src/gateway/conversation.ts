@@ -9,7 +9,7 @@ import {
 import type { Front } from "../parts.ts";
 import type { Caller } from "./callers.ts";
 import { Exchange } from "./exchange.ts";
-import { failureOf, UpstreamFailure } from "./failures.ts";
+import { DISCONNECTED, failureOf, UpstreamFailure } from "./failures.ts";
 import { Link } from "./link.ts";
 import { Pauses } from "./pauses.ts";
 import { Subscriptions } from "./subscriptions.ts";
@@ -38,11 +38,13 @@ export class Conversation {
   caller: Caller;
   listener: Listener | null = null;
   /** What the client set with `logging/setLevel`. */
-  logLevel = "debug";
+  logLevel: string | null = null;
   readonly #capabilities: ClientCapabilities;
   #opening: Promise<Link> | null = null;
   #link: Link | null = null;
-  #isClosed = false;
+  readonly #closed = new AbortController();
+  /** Links that were replaced, and are still closing. */
+  #retired: Promise<unknown> = Promise.resolve();
 
   constructor(front: Front, upstream: Upstream, caller: Caller, declared: ClientCapabilities, isModern: boolean) {
     const { sampling, elicitation, roots } = declared;
@@ -62,9 +64,13 @@ export class Conversation {
     return this.#link && !this.#link.isBroken ? this.#link : null;
   }
 
+  get isOpening(): boolean {
+    return this.#opening !== null;
+  }
+
   /** It rejects with an UpstreamFailure. */
   async link(): Promise<Link> {
-    if (this.#isClosed) throw new UpstreamFailure(this.upstream.route, "was disconnected by the gateway");
+    if (this.#closed.signal.aborted) throw new UpstreamFailure(this.upstream.route, DISCONNECTED);
     if (this.openLink) return this.openLink;
     this.#opening ??= this.#open().finally(() => {
       this.#opening = null;
@@ -87,15 +93,15 @@ export class Conversation {
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#closed.abort();
     this.pauses.clear();
-    await this.#opening?.catch(() => {});
-    await Promise.allSettled([this.#link?.close(), this.listener?.close()]);
+    await Promise.allSettled([this.#link?.close(), this.listener?.close(), this.#opening, this.#retired]);
+    await this.#link?.close();
   }
 
   async #send(request: Request, exchange: Exchange, { wantsProgress = false, logLevel }: Sending): Promise<Result> {
     const sendOn = (link: Link): Promise<Result> => {
-      const level = link.isModern && (this.isModern ? logLevel : this.logLevel);
+      const level = link.isModern && (this.isModern ? logLevel : (this.logLevel ?? "debug"));
       const params = level
         ? { ...request.params, _meta: { ...request.params?._meta, [LOG_LEVEL_META_KEY]: level } }
         : request.params;
@@ -103,27 +109,36 @@ export class Conversation {
       return request.method.endsWith("subscribe") ? this.watched.change(link, request, send) : send();
     };
     const link = await this.link();
-    const hadSession = link.client.transport?.sessionId !== undefined;
     return sendOn(link).catch(async (error) => {
       // A server that does not know our session has done nothing, so this one failure is safe to repeat.
-      if (!hadSession || !(error instanceof UpstreamFailure) || error.httpStatus !== 404) throw error;
+      if (!(error instanceof UpstreamFailure && link.isForgottenBy(error))) throw error;
+      if (this.#link === link) this.#retire();
       return sendOn(await this.link());
     });
   }
 
+  #retire(): void {
+    const link = this.#link;
+    this.#link = null;
+    this.#retired = Promise.all([this.#retired, link?.closeWhenQuiet()]).then(() => {});
+  }
+
   async #open(): Promise<Link> {
     const { settings, logger } = this.front;
-    void this.#link?.close().catch(() => {});
-    this.#link = await Link.open({
+    this.#retire();
+    const link = await Link.open({
       upstream: this.upstream,
       capabilities: this.#capabilities,
       prefersModern: this.isModern,
       version: settings.version,
       logger,
+      signal: this.#closed.signal,
       onNotification: async (notification) => this.listener?.onNotification(notification),
-      onRootsRequest: async () => (await this.listener?.onRootsRequest()) ?? { roots: [] },
+      onRootsRequest: async () => this.listener?.onRootsRequest() ?? { roots: [] },
     });
-    await this.watched.renew(this.#link);
-    return this.#link;
+    this.#link = link;
+    if (this.#closed.signal.aborted) throw new UpstreamFailure(this.upstream.route, DISCONNECTED);
+    await this.watched.renew(link, this.logLevel);
+    return link;
   }
 }

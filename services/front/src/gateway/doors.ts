@@ -2,7 +2,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   createMcpHandler,
+  isJSONRPCResponse,
+  isSpecType,
   type McpHandlerRequestOptions,
+  ProtocolError,
+  ProtocolErrorCode,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import type { Conversation } from "./conversation.ts";
@@ -19,7 +23,9 @@ export function statelessDoor(conversation: Conversation): Door {
   const handler = createMcpHandler(() => serverFor(conversation), { maxSubscriptions: gatewayLimits.listenersMax });
   conversation.listener = {
     onNotification: async (notification) => void passOnChange(notification, handler.notify),
-    onRootsRequest: async () => ({ roots: [] }),
+    // An empty list would be kept as the truth. After a refusal, an upstream asks again when it needs them.
+    onRootsRequest: () =>
+      Promise.reject(new ProtocolError(ProtocolErrorCode.InvalidRequest, "This client gives roots only during a call")),
     close: handler.close,
   };
   return handler.fetch;
@@ -55,10 +61,34 @@ export async function sessionDoor(conversation: Conversation, sessionId: string,
     conversation.openLink?.client.sendRootsListChanged(),
   );
   await server.connect(transport);
+  endAbandonedCalls(conversation, transport);
   return async (request, options) => {
-    if (request.method === "GET") await conversation.watched.watchLists(await conversation.link());
+    if (request.method === "GET")
+      await conversation.link().then(
+        (link) => conversation.watched.watchLists(link),
+        () => {},
+      );
     const response = await transport.handleRequest(request, options);
     if (request.method === "GET") markListening();
+    // The `initialize` was refused, so nobody has the session's id.
+    if (transport.sessionId === undefined) onEnded();
     return response;
+  };
+}
+
+/** The SDK keeps a cancelled request's stream open, and does not tell a handler that a round of input has failed. */
+function endAbandonedCalls({ pauses }: Conversation, transport: WebStandardStreamableHTTPServerTransport): void {
+  const { onmessage } = transport;
+  const send = transport.send.bind(transport);
+  transport.onmessage = (message, extra) => {
+    onmessage?.(message, extra);
+    const id = isSpecType.CancelledNotification(message) ? message.params.requestId : undefined;
+    if (id === undefined) return;
+    pauses.abandon(id);
+    transport.closeSSEStream(id);
+  };
+  transport.send = (message, options) => {
+    if (pauses.size > 0 && isJSONRPCResponse(message) && message.id !== undefined) pauses.abandon(message.id);
+    return send(message, options);
   };
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Notification, ProtocolError, Request, Result } from "@modelcontextprotocol/client";
 import { UpstreamFailure } from "./failures.ts";
 import { gatewayLimits } from "./limits.ts";
@@ -21,9 +22,11 @@ export class Exchange {
   #wake = (): void => {};
   #timer: NodeJS.Timeout | undefined;
   #openAsks = 0;
+  readonly #startedAtMs = performance.now();
 
   constructor(upstream: Upstream) {
     this.#upstream = upstream;
+    setMaxListeners(0, this.signal);
     this.restartClock();
   }
 
@@ -40,6 +43,11 @@ export class Exchange {
     clearTimeout(this.#timer);
     if (this.signal.aborted || this.isAsking) return;
     const { timeoutSeconds } = this.#upstream;
+    // Or progress alone would keep a call open for ever.
+    if (performance.now() - this.#startedAtMs > gatewayLimits.timeoutSecondsMax * 1000) {
+      this.fail(`did not finish within ${gatewayLimits.timeoutSecondsMax} s`);
+      return;
+    }
     this.#timer = setTimeout(() => this.fail(`did not answer within ${timeoutSeconds} s`), timeoutSeconds * 1000);
   }
 
@@ -49,6 +57,9 @@ export class Exchange {
   }
 
   ask(request: Request): Promise<Result> {
+    if (this.#openAsks >= gatewayLimits.roundsMax)
+      this.fail(`asked the client more than ${gatewayLimits.roundsMax} things at once`);
+    if (this.signal.aborted) return Promise.reject(new Error("The call has ended"));
     return new Promise((resolve, reject) => {
       const giveUp = (): void => reject(new Error("The client gave no answer"));
       this.signal.addEventListener("abort", giveUp);
@@ -68,8 +79,10 @@ export class Exchange {
     this.#ended.abort();
   }
 
-  /** Unless it has ended, this also cancels the request upstream. */
+  /** Unless it has ended, this also cancels the request upstream, and drops what was still to be passed on. */
   fail(what: string): void {
+    if (this.signal.aborted) return;
+    this.#steps.length = 0;
     this.end({ kind: "failure", failure: new UpstreamFailure(this.#upstream.route, what) });
   }
 

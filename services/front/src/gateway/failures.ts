@@ -1,18 +1,35 @@
-import { SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
+import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { gatewayLimits } from "./limits.ts";
+
+export const NOT_MCP = "sent something that is not valid MCP";
+export const TOO_LARGE = `sent a message of more than ${gatewayLimits.resultBytesMax} bytes`;
+export const CLOSED = "closed the connection";
+export const DISCONNECTED = "was disconnected by the gateway";
+
+/** No server uses this code: JSON-RPC reserves it, and MCP has not given it a meaning. */
+export const STREAM_BROKEN = -32_767;
+
+/** True for an upstream's own JSON-RPC error. */
+export function isUpstreamError(error: unknown): error is ProtocolError {
+  return error instanceof ProtocolError && error.code !== STREAM_BROKEN;
+}
 
 /** What went wrong with an upstream, in our own words: its words are unrecorded data, and may quote its credentials. */
 export class UpstreamFailure extends Error {
+  readonly what: string;
   readonly httpStatus: number | undefined;
 
   constructor(route: string, what: string, httpStatus?: number) {
     super(`The upstream of route '${route}' ${what}`);
+    this.what = what;
     this.httpStatus = httpStatus;
   }
 }
 
 export function failureOf(route: string, error: unknown): UpstreamFailure {
   if (error instanceof UpstreamFailure) return error;
+  if (error instanceof ProtocolError && error.code === STREAM_BROKEN) return new UpstreamFailure(route, CLOSED);
   const cause = causesOf(error);
   const known = cause.find((each) => each instanceof UpstreamFailure);
   if (known) return known;
@@ -33,8 +50,11 @@ function describe(causes: readonly unknown[]): string {
   const system = codes.find(
     (code) => code && /^(E[A-Z_]+|UND_ERR_\w+|\w*CERT\w*)$/.test(code) && code !== SdkErrorCode.EraNegotiationFailed,
   );
+  if (system === "UND_ERR_SOCKET" || system === "ECONNRESET") return CLOSED;
+  if (system === "UND_ERR_HEADERS_TIMEOUT" || system === "UND_ERR_BODY_TIMEOUT") return "was silent for 300 s";
+  if (system === "ENOENT" || system === "EACCES") return `could not be started (${system})`;
   if (system) return `could not be reached (${system})`;
   if (codes.includes(SdkErrorCode.RequestTimeout)) return "did not answer in time";
   const isClosed = codes.includes(SdkErrorCode.ConnectionClosed) || codes.includes(SdkErrorCode.NotConnected);
-  return isClosed ? "closed the connection" : "sent something that is not valid MCP";
+  return isClosed ? CLOSED : NOT_MCP;
 }

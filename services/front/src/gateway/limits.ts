@@ -15,6 +15,11 @@ export const gatewayLimits = {
   pausesMax: 64,
   roundsMax: 32,
   queuedNoticesMax: 1000,
+  noticeCharsMax: 65_536,
+  /** Of one upstream connection. What comes faster is read later. */
+  linesPerSecondMax: 5000,
+  /** In a row, on a program's standard output. */
+  junkLinesMax: 1000,
   listenersMax: 16,
   watchedResourcesMax: 100,
   issuedReferencesMax: 5000,

@@ -1,25 +1,46 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   Client,
   type ClientCapabilities,
+  isJSONRPCErrorResponse,
+  type JsonSchemaValidator,
+  type jsonSchemaValidator,
   type Notification,
   ProtocolError,
   ProtocolErrorCode,
   type Request,
   type Result,
+  SdkHttpError,
+  SseError,
   StreamableHTTPClientTransport,
+  type Transport,
 } from "@modelcontextprotocol/client";
 import type { Logger } from "pino";
 import { z } from "zod";
 import type { Exchange } from "./exchange.ts";
-import { failureOf, UpstreamFailure } from "./failures.ts";
-import { connectionTo, STREAM_BROKEN } from "./transports.ts";
+import { CLOSED, DISCONNECTED, failureOf, isUpstreamError, UpstreamFailure } from "./failures.ts";
+import { gatewayLimits } from "./limits.ts";
+import { ProgramTransport } from "./program.ts";
+import { transportTo } from "./transports.ts";
 import type { Upstream } from "./upstreams.ts";
 
 /** An exchange keeps its own time. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const GOODBYE_MS = 1000;
+/** Some older programs never answer a method that they do not know. */
+const PROBE_MS_MAX = 3000;
 const anyResult = z.looseObject({});
+
+/** Results are for the client to validate. An upstream's schema may hold a pattern that would stall every route. */
+const NO_VALIDATION: jsonSchemaValidator = {
+  getValidator<T>(): JsonSchemaValidator<T> {
+    return (data) => ({ valid: true, data: z.custom<T>().parse(data), errorMessage: undefined });
+  },
+};
+
+/** How the era is found: not at all, by a probe that gives up early, or by one that waits. */
+type Probing = "none" | "brief" | "patient";
 
 export type LinkOptions = {
   readonly upstream: Upstream;
@@ -28,6 +49,8 @@ export type LinkOptions = {
   readonly prefersModern: boolean;
   readonly version: string;
   readonly logger: Logger;
+  /** Gives up an opening that is under way. */
+  readonly signal: AbortSignal;
   /** For what the upstream sends outside any exchange. */
   readonly onNotification: (notification: Notification) => Promise<void>;
   readonly onRootsRequest: () => Promise<Result>;
@@ -38,35 +61,52 @@ export class Link {
   readonly client: Client;
   readonly #options: LinkOptions;
   readonly #exchanges = new Set<Exchange>();
-  #isBroken = false;
+  readonly #transport: Transport;
+  readonly #broken = new AbortController();
+  #closing: Promise<void> | undefined;
 
   static async open(options: LinkOptions): Promise<Link> {
-    const canBeModern = options.upstream.transport !== "sse";
-    const connect = (negotiates: boolean): Promise<Link> => new Link(options, negotiates && canBeModern).#connect();
+    const { upstream, prefersModern, signal } = options;
+    const connect = (probing: Probing): Promise<Link> => new Link(options, probing).#connect();
+    const isProgram = upstream.transport === "stdio";
     try {
-      return await connect(options.prefersModern).catch((error) => {
+      if (upstream.transport === "sse") return await connect("none");
+      if (prefersModern && !isProgram) return await connect("patient");
+      return await connect(prefersModern ? "brief" : "none").catch((error) => {
+        signal.throwIfAborted();
         // An upstream that refuses `initialize` may speak only the newer protocol.
-        const isRefusal = error instanceof ProtocolError || failureOf("", error).httpStatus === 400;
-        if (options.prefersModern || !isRefusal) throw error;
-        return connect(true);
+        if (isUpstreamError(error) || failureOf("", error).httpStatus === 400) return connect("patient");
+        // Some older programs exit at a first message that is not `initialize`.
+        if (prefersModern && failureOf("", error).what.startsWith("exited")) return connect("none");
+        throw error;
       });
     } catch (error) {
-      throw failureOf(options.upstream.route, error);
+      if (!isUpstreamError(error)) throw failureOf(upstream.route, error);
+      throw new UpstreamFailure(upstream.route, `refused to start a session (JSON-RPC error ${error.code})`);
     }
   }
 
-  private constructor(options: LinkOptions, negotiates: boolean) {
-    const { capabilities, version, onNotification } = options;
+  private constructor(options: LinkOptions, probing: Probing) {
+    const { upstream, capabilities, version, onNotification } = options;
     this.#options = options;
+    this.#transport = transportTo(upstream, (what) => this.#break(what));
+    const probe = probing === "brief" ? { timeoutMs: Math.min(PROBE_MS_MAX, upstream.timeoutSeconds * 500) } : {};
     this.client = new Client(
       { name: "headgate", version },
-      { capabilities, versionNegotiation: { mode: negotiates ? "auto" : "legacy" } },
+      {
+        capabilities,
+        jsonSchemaValidator: NO_VALIDATION,
+        versionNegotiation: { mode: probing === "none" ? "legacy" : "auto", probe },
+      },
     );
-    this.client.onclose = () => {
-      this.#isBroken = true;
+    this.client.onerror = (error) => {
+      // That transport's session ends with its stream, though the SDK would open another as if it had not.
+      if (error instanceof SseError)
+        this.#break(error.code && error.code !== 200 ? `answered with HTTP status ${error.code}` : CLOSED);
     };
     this.client.fallbackRequestHandler = ({ method, params }) => this.#ask({ method, params });
     this.client.fallbackNotificationHandler = async (notification) => {
+      if (JSON.stringify(notification).length > gatewayLimits.noticeCharsMax) return;
       const exchange = notification.method === "notifications/message" ? this.#latest() : undefined;
       await (exchange ? exchange.notify(notification) : onNotification(notification));
     };
@@ -77,13 +117,14 @@ export class Link {
   }
 
   get isBroken(): boolean {
-    return this.#isBroken;
+    return this.#broken.signal.aborted;
   }
 
   /** Resolves with the upstream's result. It rejects with the upstream's ProtocolError, or an UpstreamFailure. */
   async send(request: Request, exchange: Exchange, wantsProgress: boolean): Promise<Result> {
     const onprogress = (params: object): void => {
       exchange.restartClock();
+      if (JSON.stringify(params).length > gatewayLimits.noticeCharsMax) return;
       exchange.notify({ method: "notifications/progress", params: { ...params } });
     };
     const options = {
@@ -105,44 +146,73 @@ export class Link {
     }
   }
 
-  async close(): Promise<void> {
-    const { transport } = this.client;
-    this.#isBroken = true;
-    if (transport instanceof StreamableHTTPClientTransport) {
-      await Promise.race([transport.terminateSession().catch(() => {}), sleep(GOODBYE_MS, undefined, { ref: false })]);
-    }
-    await this.client.close();
+  /** True if the failure is how a server that has restarted says that it does not know our session. */
+  isForgottenBy({ httpStatus }: UpstreamFailure): boolean {
+    return this.#transport.sessionId !== undefined && (httpStatus === 404 || httpStatus === 400);
+  }
+
+  /** Calls in flight get a moment to learn for themselves that the session is gone, and so to be sent again. */
+  async closeWhenQuiet(): Promise<void> {
+    if (this.#exchanges.size > 0 && !this.isBroken) await sleep(GOODBYE_MS);
+    await this.close();
+  }
+
+  /** Resolves once a program has ended. */
+  close(): Promise<void> {
+    this.#broken.abort(new UpstreamFailure(this.#options.upstream.route, DISCONNECTED));
+    this.#closing ??= Promise.resolve().then(async () => {
+      const transport = this.#transport;
+      for (const exchange of this.#exchanges) exchange.end({ kind: "failure", failure: this.#broken.signal.reason });
+      if (transport instanceof StreamableHTTPClientTransport) {
+        const goodbye = transport.terminateSession().catch(() => {});
+        await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      }
+      await transport.close().catch(() => {});
+    });
+    return this.#closing;
+  }
+
+  /** The first cause is the one that every call in flight is told. */
+  #break(what: string): void {
+    if (this.isBroken) return;
+    const { upstream, logger } = this.#options;
+    const failure = new UpstreamFailure(upstream.route, what);
+    const stderr = this.#transport instanceof ProgramTransport ? this.#transport.stderr : undefined;
+    logger.warn({ route: upstream.route, stderr }, failure.message);
+    this.#broken.abort(failure);
+    void this.close();
   }
 
   async #connect(): Promise<Link> {
-    const { upstream, logger } = this.#options;
-    const { transport, stderr } = connectionTo(upstream);
-    const timeout = upstream.timeoutSeconds * 1000;
-    const late = new AbortController();
+    const { upstream, signal } = this.#options;
+    const giveUp = (): void => void this.close();
     // The SDK's timeout covers each request, and not the opening of a stream.
-    const overdue = sleep(timeout, undefined, { signal: late.signal }).then(() => {
-      throw new UpstreamFailure(upstream.route, `did not answer within ${upstream.timeoutSeconds} s`);
-    });
+    const timer = setTimeout(
+      () => this.#break(`did not answer within ${upstream.timeoutSeconds} s`),
+      upstream.timeoutSeconds * 1000,
+    );
+    signal.addEventListener("abort", giveUp);
     try {
-      await Promise.race([this.client.connect(transport, { timeout }), overdue]);
+      const broken = once(this.#broken.signal, "abort");
+      await Promise.race([this.client.connect(this.#transport, { timeout: NO_TIMEOUT_MS }), broken]);
+      this.#broken.signal.throwIfAborted();
       return this;
     } catch (error) {
-      logger.warn({ route: upstream.route, stderr: stderr() }, failureOf(upstream.route, error).message);
-      void transport.close().catch(() => {});
-      throw error;
+      const cause = this.isBroken ? this.#broken.signal.reason : error;
+      const closed = this.close();
+      if (signal.aborted) await closed;
+      throw cause;
     } finally {
-      late.abort();
+      clearTimeout(timer);
+      signal.removeEventListener("abort", giveUp);
     }
   }
 
   #explain(error: unknown): Error {
     const { route } = this.#options.upstream;
-    if (error instanceof ProtocolError)
-      return error.code === STREAM_BROKEN ? new UpstreamFailure(route, "closed the connection") : error;
-    const failure = failureOf(route, error);
-    // Either is how a server that has restarted says that it does not know our session.
-    if (failure.httpStatus === 404 || failure.httpStatus === 400) this.#isBroken = true;
-    return failure;
+    if (isUpstreamError(error)) return error;
+    if (this.isBroken) return this.#broken.signal.reason;
+    return (this.isModern && rpcErrorIn(error)) || failureOf(route, error);
   }
 
   /** The older protocol does not say which call a request or a log line belongs to. The latest is the likeliest. */
@@ -164,5 +234,18 @@ export class Link {
         "The gateway passes this request on only during a call",
       );
     return exchange.ask(request);
+  }
+}
+
+/** The newer protocol sends some JSON-RPC errors, such as that of an unknown method, with status 404. */
+function rpcErrorIn(error: unknown): ProtocolError | undefined {
+  if (!(error instanceof SdkHttpError) || error.status !== 404) return undefined;
+  try {
+    const body = JSON.parse(z.object({ text: z.string() }).parse(error.data).text);
+    return isJSONRPCErrorResponse(body)
+      ? new ProtocolError(body.error.code, body.error.message, body.error.data)
+      : undefined;
+  } catch {
+    return undefined;
   }
 }

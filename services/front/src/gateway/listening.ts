@@ -10,8 +10,16 @@ const Listen = z.looseObject({
   params: z.looseObject({ notifications: z.looseObject({ resourceSubscriptions: z.array(z.string()).optional() }) }),
 });
 
-/** Subscribes upstream to what a `subscriptions/listen` asks for. Gives the request, less the URIs that may not be sent. */
-export async function arrangeListening(conversation: Conversation, caller: Caller, body: unknown): Promise<unknown> {
+/**
+ * Subscribes upstream to what a `subscriptions/listen` asks for, until `ended` aborts. Gives the request, less the URIs
+ * that may not be sent.
+ */
+export async function arrangeListening(
+  conversation: Conversation,
+  caller: Caller,
+  body: unknown,
+  ended: AbortSignal,
+): Promise<unknown> {
   const listen = Listen.safeParse(body).data;
   if (!listen) return body;
   const { front, upstream, watched } = conversation;
@@ -21,10 +29,15 @@ export async function arrangeListening(conversation: Conversation, caller: Calle
 
   const method = "resources/subscribe";
   const resourceSubscriptions: string[] = [];
-  for (const uri of notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax)) {
+  for (const uri of new Set(notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax))) {
     const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
     const { verdict, passage } = await judge(use, method, { uri }, null);
     if (!verdict.allowed) continue;
+    const letGo = watched.hold(uri);
+    ended.addEventListener("abort", () => {
+      if (!letGo() || !watched.has(uri)) return;
+      forward(conversation, { method: "resources/unsubscribe", params: { uri } }).catch(() => {});
+    });
     const isTaken = await forward(conversation, { method, params: { uri } }).then(
       () => true,
       () => false,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type Caller, isPermitted, registryBar, signatureFor } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { answerFor, failure } from "./denials.ts";
-import { UpstreamFailure } from "./failures.ts";
+import { NOT_MCP, UpstreamFailure } from "./failures.ts";
 import { withReferences } from "./tool-schemas.ts";
 
 /** For each list but that of tools: its member, and the method without which it is of no use. */
@@ -22,6 +22,7 @@ export async function forward(conversation: Conversation, request: Request): Pro
     if (step.kind === "error") throw step.error;
     if (step.kind === "failure")
       return answerFor(request.method, failure("UPSTREAM_FAILED", step.failure.message, null));
+    if (step.kind === "notice") void conversation.listener?.onNotification(step.notification);
     if (step.kind === "ask") exchange.fail("asked for input where the protocol allows none");
   }
 }
@@ -39,11 +40,7 @@ export async function list(conversation: Conversation, caller: Caller, { method,
     cacheScope: "private",
   };
   const items = z.array(z.unknown()).safeParse(Reflect.get(result, member)).data;
-  if (!items)
-    return answerFor(
-      method,
-      failure("UPSTREAM_FAILED", new UpstreamFailure(route, "sent something that is not valid MCP").message, null),
-    );
+  if (!items) return answerFor(method, failure("UPSTREAM_FAILED", new UpstreamFailure(route, NOT_MCP).message, null));
   if (use !== null) return result;
   const tools = items.filter((item): item is Tool => z.looseObject({ name: z.string() }).safeParse(item).success);
   const usable = tools.filter(

@@ -45,19 +45,23 @@ export function passOnChange({ method, params }: Notification, notifier: ServerN
 
 /** What an upstream sends outside any call, for a client of the older protocol. */
 export async function passOnUnasked(
-  { front, upstream, caller }: Conversation,
+  { front, upstream, caller, watched }: Conversation,
   notification: Notification,
   server: Server,
 ): Promise<void> {
   const send = (sending: Promise<void>): void => void sending.catch(() => {});
-  const isChange = passOnChange(notification, {
-    toolsChanged: () => send(server.sendToolListChanged()),
-    promptsChanged: () => send(server.sendPromptListChanged()),
-    resourcesChanged: () => send(server.sendResourceListChanged()),
-    resourceUpdated: (uri) => send(server.sendResourceUpdated({ uri })),
-  });
   const { method, params } = notification;
-  if (isChange || !["notifications/message", "notifications/elicitation/complete"].includes(method)) return;
+  // A URI that the client did not give is the upstream's own text.
+  const isNews = method === "notifications/resources/updated" && !watched.has(String(params?.uri));
+  const isChange =
+    !isNews &&
+    passOnChange(notification, {
+      toolsChanged: () => send(server.sendToolListChanged()),
+      promptsChanged: () => send(server.sendPromptListChanged()),
+      resourcesChanged: () => send(server.sendResourceListChanged()),
+      resourceUpdated: (uri) => send(server.sendResourceUpdated({ uri })),
+    });
+  if (isChange || !(isNews || ["notifications/message", "notifications/elicitation/complete"].includes(method))) return;
   if (caller.run && (await standingOf(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
   const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
   if (await isRecorded(use, params ?? {})) await server.notification(notification);

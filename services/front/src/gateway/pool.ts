@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { Conversation } from "./conversation.ts";
@@ -5,10 +6,12 @@ import type { Door } from "./doors.ts";
 import { gatewayLimits } from "./limits.ts";
 import { findUpstream } from "./upstreams.ts";
 
-const SWEEP_INTERVAL_MS = 10_000;
+const SWEEP_INTERVAL_MS = 1000;
+/** A stopping front waits this long for an upstream to start. One that has not started has no call to finish. */
+const LAST_OPENING_MS = 2000;
 
 export type Entry = {
-  readonly key: string;
+  key: string;
   readonly conversation: Conversation;
   readonly door: Promise<Door>;
   readonly busy: { calls: number; streams: number };
@@ -33,7 +36,8 @@ export class Pool {
   find(tenant: string, route: string, key: string): Entry | undefined {
     const entry = this.#routes.get(`${tenant}/${route}`)?.entries.get(key);
     if (!entry || !this.#isOutdated(entry)) return entry;
-    this.remove(entry);
+    if (entry.busy.calls === 0) this.remove(entry);
+    else this.#setAside(entry);
     return undefined;
   }
 
@@ -87,6 +91,14 @@ export class Pool {
     await Promise.all(this.#closing);
   }
 
+  /** Its calls in flight may finish, and the sweep then ends it. */
+  #setAside(entry: Entry): void {
+    const { entries } = this.#routeOf(entry.conversation);
+    entries.delete(entry.key);
+    entry.key = randomUUID();
+    entries.set(entry.key, entry);
+  }
+
   #routeOf({ caller, upstream }: Conversation): Route {
     const name = `${caller.sender.tenant}/${upstream.route}`;
     const route = this.#routes.get(name) ?? { entries: new Map(), calls: 0 };
@@ -100,10 +112,14 @@ export class Pool {
 
   #sweep(): void {
     const isStopping = this.#front.stopping.aborted;
-    for (const { entries } of this.#routes.values()) {
+    for (const [name, { entries, calls }] of this.#routes) {
+      if (entries.size + calls === 0) this.#routes.delete(name);
       for (const entry of entries.values()) {
-        const hasLapsed = isIdle(entry) && performance.now() - entry.usedAtMs > gatewayLimits.idleMs;
-        if (hasLapsed || (entry.busy.calls === 0 && (isStopping || this.#isOutdated(entry)))) this.remove(entry);
+        const unusedMs = performance.now() - entry.usedAtMs;
+        const hasLapsed = isIdle(entry) && unusedMs > gatewayLimits.idleMs;
+        const holdsUpStop = isStopping && entry.conversation.isOpening && unusedMs > LAST_OPENING_MS;
+        const isDone = entry.busy.calls === 0 && (isStopping || this.#isOutdated(entry));
+        if (hasLapsed || holdsUpStop || isDone) this.remove(entry);
       }
     }
   }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
@@ -68,22 +69,32 @@ export function gatewayRoutes(api: Api, front: Front): void {
       conversation.caller = caller;
       const isStream = verb === "GET" || method === "subscriptions/listen";
       const release = gateway.pool.use(entry, isStream ? "streams" : "calls");
+      const ended = new AbortController();
+      setMaxListeners(0, ended.signal);
       try {
         const door = await entry.door;
         // What is not a call is answered by the upstream's capabilities, so those must be known.
         if (method !== undefined && !isJudged(method) && !method.startsWith("notifications/"))
           await conversation.link();
-        const parsedBody = await arrangeListening(conversation, caller, body);
+        const parsedBody = await arrangeListening(conversation, caller, body, ended.signal);
         if (isStream) request.room?.release();
         reply.hijack();
-        const fetch = (webRequest: Request) => door(webRequest, { parsedBody, authInfo: authInfoFor(caller) });
+        const fetch = async (webRequest: Request) =>
+          endingWith(webRequest, await door(webRequest, { parsedBody, authInfo: authInfoFor(caller) }));
         await toNodeHandler({ fetch })(request.raw, flushing(reply, isStream), parsedBody);
       } finally {
+        ended.abort();
         release();
         request.room?.release();
       }
     },
   });
+}
+
+/** The SDK notices that a client has gone only when it next writes, and until then refuses the session a new stream. */
+function endingWith({ signal }: Request, response: Response): Response {
+  if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
+  return new Response(response.body.pipeThrough(new TransformStream(), { signal }), response);
 }
 
 /** Node holds headers back until the first event, and a client waits for them before it counts as listening. */
