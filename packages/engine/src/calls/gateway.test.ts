@@ -104,6 +104,24 @@ describe("the mandate's policy and today's", () => {
     expect(mail(after.after(step.approved(flow.request.id, "Bob"))).allowed).toBe(true);
   });
 
+  test("a rule that today only warns is still among those to approve", () => {
+    const today = only(rule("ask", "require_approval"), rule("softened", "warn"));
+    const after = afterRead(only(rule("softened", "require_approval")), today);
+    const { violations } = after.tenant.read("Request", mail(after).flow.request.id);
+    expect(violations.map(({ ruleId }) => ruleId)).toStrictEqual(["ask", "softened"]);
+  });
+
+  test("with flow control off neither is judged, and the run's scope still holds", () => {
+    const after = afterRead(step.saved(), step.saved()).after(run.started("narrow", { permissions: ["calc"] }));
+    const codes = ["root", "narrow"].map((id) => codeOf(after, "web_post", { run: id, flowControlOff: true }));
+    expect(codes).toStrictEqual(["ALLOWED", "SCOPE_DENIED"]);
+  });
+
+  test("a mandate whose policy this release cannot read admits nothing", () => {
+    const unreadable = step.event("PolicySaved", { document: '{"mode": "strict"}', restoredFrom: null });
+    expect(codeOf(afterRead(unreadable, step.saved()), "calc")).toBe("RUN_INACTIVE");
+  });
+
   test("the violations of both are strongest first, with sources for no more than one policy may show", () => {
     const many = (prefix, action) => Array.from({ length: 20 }, (_, index) => rule(`${prefix}${index}`, action));
     const after = afterRead(only(...many("old", "block")), only(rule("stop", "block"), ...many("new", "warn")));
@@ -175,6 +193,11 @@ describe("a held call", () => {
     expect(codes).toStrictEqual(["APPROVAL_REQUIRED", "ALLOWED", "APPROVAL_REQUIRED"]);
   });
 
+  test("must name its approval on /tool/check", () => {
+    const after = approved({ run: null });
+    expect(after.send(step.mail("eve@rival.io", { route: "desk" }))).toStrictEqual(held("ask-first"));
+  });
+
   test("does not pass once the mandate is revoked", () => {
     expect(codeOf(approved().after(run.mandateRevoked()), "mail_send", OUTSIDE)).toBe("RUN_INACTIVE");
   });
@@ -207,6 +230,13 @@ test.each([
   expect(use(after, "people_resolve", { params: { case: "payer" } }).passage.safeAlternatives).toStrictEqual(
     alternatives,
   );
+});
+
+test("a run has the tools of its mandate's role", () => {
+  const rolePermissions = [{ role: "clerk", tools: ["calc"] }];
+  const after = givenRun({ role: "clerk" }, step.updated("bot", { rolePermissions }));
+  const codes = ["calc", "crm_get"].map((tool) => codeOf(after, tool, { role: "clerk" }));
+  expect(codes).toStrictEqual(["ALLOWED", "SCOPE_DENIED"]);
 });
 
 describe("a method that is judged as a tool", () => {
