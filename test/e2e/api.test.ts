@@ -11,13 +11,17 @@ import { describeFuzz } from "./api/fuzz.ts";
 import { describeGrants } from "./api/grants.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
+import { describeMandates } from "./api/mandates.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
 import { describeRegistry } from "./api/registry.ts";
+import { describeRuns } from "./api/runs.ts";
 import { describeSwitches } from "./api/switches.ts";
+import { describeUpstreams } from "./api/upstreams.ts";
 import { describeUsers, startKeyHost } from "./api/users.ts";
 import { describeWaits } from "./api/waits.ts";
 import { MOVABLE_CLOCK } from "./support/clock.ts";
+import { startUpstreamHost, withUpstream } from "./support/gateway.ts";
 import { holdAnswersToOpenApi } from "./support/openapi.ts";
 
 // The suites share one server in each mode, as a start on Kafka takes seconds. Each test has a tenant of its own.
@@ -25,17 +29,25 @@ describeModes("the API", (mode) => {
   let server: Awaited<ReturnType<typeof startServer>>;
   let openApi: Awaited<ReturnType<typeof holdAnswersToOpenApi>>;
   let keyHost: Awaited<ReturnType<typeof startKeyHost>>;
+  let upstreamHost: Awaited<ReturnType<typeof startUpstreamHost>>;
   beforeAll(async () => {
+    upstreamHost = await startUpstreamHost();
     keyHost = await startKeyHost();
-    server = await startServer(mode, { ...MOVABLE_CLOCK, HEADGATE_ALLOWED_HOSTS: new URL(keyHost.url).host });
+    server = await startServer(mode, {
+      ...MOVABLE_CLOCK,
+      HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host}`,
+    });
     openApi = await holdAnswersToOpenApi(server.admin);
   });
   afterAll(async () => {
     openApi?.stop();
     await server?.remove();
     await keyHost?.close();
+    upstreamHost?.close();
   });
   const newTenant = (policy?: object) => server.admin.newTenant(policy);
+  const newGateway = async (policy?: object, ...served) =>
+    withUpstream(await newTenant(policy), upstreamHost.serve(...served));
 
   describeCalls(newTenant);
   describeOutputs(newTenant);
@@ -48,6 +60,9 @@ describeModes("the API", (mode) => {
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);
   describeCapabilities(newTenant);
+  describeUpstreams(newGateway, () => upstreamHost);
+  describeMandates(newGateway);
+  describeRuns(newGateway);
   describeAccess(newTenant, () => openApi.operations);
   describeLimits(newTenant, mode);
 
@@ -79,7 +94,7 @@ describeModes("the API", (mode) => {
     });
   });
 
-  describeFuzz(newTenant, mode === "embedded" ? 2000 : 400);
+  describeFuzz(newTenant, () => upstreamHost, mode === "embedded" ? 2000 : 400);
   describeLifetimes(() => server, mode);
   describeSwitches(() => server);
 });

@@ -128,7 +128,7 @@ describe.concurrent("the other commands", () => {
     const line = `session dismiss s ${record_id} --reason Invoice --tags SSN --repeats 2`;
     expect(await run(line)).toStrictEqual(printed("The finding is dismissed.\n"));
     expect(await admin.records("s")).toMatchObject([{ tags: ["PII"], repeats: 2 }]);
-    expect(await run(line)).toStrictEqual(failed(has(`The session has no record ${record_id}`)));
+    expect(await run(line)).toStrictEqual(failed(has(`Record ${record_id} has no tag 'SSN'`)));
   });
 
   test("agents registers, lists and removes", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { FLOW, OPERATOR_KEY } from "../../support/client.ts";
 import { policy, publish, readContract } from "../../support/story.ts";
+import { issueMandate, startRun } from "../support/gateway.ts";
 import {
   AGENT_AUTH,
   APPROVALS,
@@ -10,14 +11,17 @@ import {
   CHECK,
   JWKS,
   KEYS,
+  MANDATES,
   OPERATOR_TOKEN,
   OUTPUT,
   POLICY,
   PROVIDER,
   REGISTRY,
+  RUNS,
   refusal,
   SIMULATE,
   TENANTS,
+  UPSTREAMS,
 } from "../support/http.ts";
 import { tokenHeader } from "../support/identities.ts";
 
@@ -25,9 +29,11 @@ const ADMIN = ["admin"];
 const AGENTS = ["admin", "harness", "runtime"];
 const ANY_SCOPE = ["admin", "approver", "harness", "runtime"];
 const VOTERS = ["admin", "approver"];
+const HARNESS = ["admin", "harness"];
+const OVERSEERS = ["admin", "approver", "harness"];
 const TOKEN = ["agent token"];
 const OPERATOR = ["operator"];
-const EVERYONE = [...ANY_SCOPE, "operator", "agent token", "no key", "wrong key"];
+const EVERYONE = [...ANY_SCOPE, "operator", "agent token", "run", "no key", "wrong key"];
 
 /** Written out, so that a new route fails the test until someone has said who may call it. */
 const CALLERS = {
@@ -50,7 +56,7 @@ const CALLERS = {
   [`GET ${APPROVALS}/{request_id}/wait`]: ANY_SCOPE,
   [`POST ${APPROVALS}/{request_id}/approve`]: VOTERS,
   [`POST ${APPROVALS}/{request_id}/deny`]: VOTERS,
-  [`POST ${AGENT_AUTH}/agent-token`]: ["admin", "harness"],
+  [`POST ${AGENT_AUTH}/agent-token`]: HARNESS,
   [`POST ${OPERATOR_TOKEN}`]: OPERATOR,
   [`POST ${AGENT_AUTH}/revoke`]: AGENTS,
   [`POST ${CAP}/mint`]: TOKEN,
@@ -61,6 +67,23 @@ const CALLERS = {
   [`GET ${PROVIDER}`]: ADMIN,
   [`PUT ${PROVIDER}`]: ADMIN,
   [`DELETE ${PROVIDER}`]: ADMIN,
+  [`GET ${UPSTREAMS}`]: ADMIN,
+  [`GET ${UPSTREAMS}/{route}`]: ADMIN,
+  [`PUT ${UPSTREAMS}/{route}`]: ADMIN,
+  [`DELETE ${UPSTREAMS}/{route}`]: ADMIN,
+  [`POST ${MANDATES}`]: HARNESS,
+  [`GET ${MANDATES}`]: OVERSEERS,
+  [`GET ${MANDATES}/{id}`]: OVERSEERS,
+  "GET /api/agents/{id}/mandate": OVERSEERS,
+  [`POST ${MANDATES}/{id}/revoke`]: HARNESS,
+  [`POST ${MANDATES}/{id}/runs`]: HARNESS,
+  [`GET ${MANDATES}/{id}/runs`]: OVERSEERS,
+  [`GET ${RUNS}/{id}`]: [...OVERSEERS, "run"],
+  [`GET ${RUNS}/{id}/evidence`]: OVERSEERS,
+  [`POST ${RUNS}/{id}/retry`]: HARNESS,
+  [`POST ${RUNS}/{id}/delegate`]: [...HARNESS, "run"],
+  [`POST ${RUNS}/{id}/finish`]: [...HARNESS, "run"],
+  [`POST ${RUNS}/{id}/revoke`]: [...HARNESS, "run"],
   [`GET ${JWKS}`]: EVERYONE,
   [`GET ${REGISTRY}`]: ANY_SCOPE,
   [`POST ${REGISTRY}`]: ADMIN,
@@ -87,6 +110,7 @@ export function describeAccess(newTenant, operations) {
       const { admin } = await newTenant();
       const keys = { operator: OPERATOR_KEY, "no key": undefined, "wrong key": "wrong" };
       for (const scope of ANY_SCOPE) keys[scope] = (await admin.issueKey(scope, { name: scope })).key;
+      keys.run = (await startRun(admin, `${MANDATES}/${(await issueMandate(admin)).mandateId}/runs`)).own.key;
       const headers = { "agent token": await tokenHeader(admin) };
       const admitted = {};
       for (const { name, method, path } of operations()) {

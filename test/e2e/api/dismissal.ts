@@ -39,8 +39,8 @@ export function describeDismissal(newTenant) {
       const [{ record_id }] = await admin.records("s");
       await admin.ok("POST", DISMISS, { record_id, reason, tags: ["SSN"], repeats: 2 });
       expect(await admin.records("s")).toMatchObject([
+        { record_id, tags: ["PII"], repeats: 2 },
         { tags: ["PII", "SSN"], repeats: 1 },
-        { tags: ["PII"], repeats: 2 },
       ]);
       expect(await runtime.action("s", mailOut)).toBe("block");
     });

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { AGENT, FLOW, OPERATOR_KEY } from "../../support/client.ts";
 import { mailOut, policy, publish, readContract } from "../../support/story.ts";
 import { deny, hold } from "../support/approvals.ts";
+import { issueMandate, startRun } from "../support/gateway.ts";
 import {
   AGENT_AUTH,
   APPROVALS,
@@ -11,13 +12,16 @@ import {
   CAP,
   CHECK,
   KEYS,
+  MANDATES,
   OPERATOR_TOKEN,
   OUTPUT,
   POLICY,
   PROVIDER,
   REGISTRY,
+  RUNS,
   SIMULATE,
   TENANTS,
+  UPSTREAMS,
 } from "../support/http.ts";
 import { capabilitiesFor, newProvider, subject } from "../support/identities.ts";
 import { operationsOf } from "../support/openapi.ts";
@@ -60,6 +64,8 @@ const mint = {
   clearance_max: "public",
   ttl_seconds: 60,
 };
+const permission = { route: "r", tool: "t*", action: "a", resourceKind: "k" };
+const newRun = { requestedPermissions: ["t", permission], agentId: AGENT, runtimeInstanceId: "i", ttlSeconds: 60 };
 const { names, jwks } = await newProvider();
 
 /** A good body for each route that takes one. A random body would seldom get past the first field. */
@@ -98,10 +104,26 @@ const BODIES = {
   [`POST ${AUTH_CAP}/mint`]: mint,
   [`POST ${CAP}/revoke`]: { cap_id: "c", reason: "r" },
   [`PUT ${PROVIDER}`]: { ...names, jwks },
+  [`POST ${MANDATES}`]: {
+    agentId: AGENT,
+    purposeId: "p",
+    permissions: ["t", permission],
+    budgets: [{ ...permission, maxCalls: 1 }],
+    ownerPrincipal: "o",
+    userRole: "r",
+    policyVersion: 1,
+    ttlSeconds: 60,
+  },
+  [`POST ${MANDATES}/{id}/revoke`]: { actorPrincipal: "a", reason: "r" },
+  [`POST ${MANDATES}/{id}/runs`]: newRun,
+  [`POST ${RUNS}/{id}/delegate`]: newRun,
+  [`POST ${RUNS}/{id}/retry`]: newRun,
+  [`POST ${RUNS}/{id}/finish`]: { status: "FAILED" },
+  [`POST ${RUNS}/{id}/revoke`]: { reason: "r" },
 };
 
 /** These refuse an agent that is not registered, or a revoked instance, with 403. */
-const JUDGING = /\/(mint|agent-token)\b/;
+const JUDGING = /\/(mint|agent-token|mandates|runs)\b/;
 
 const ODD_TEXT = [
   "",
@@ -174,6 +196,7 @@ const oddQuery = fc.constantFrom(
   "?limit=0",
   "?limit=x",
   "?timeout=NaN",
+  "?wait=-1&after=1e99",
   "?session_id=%00&rule_id=%22",
   "?limit=1&limit=2",
   "?before=1e999",
@@ -203,8 +226,9 @@ function spoiled(body) {
   return fc.oneof({ arbitrary: replaced, weight: 8 }, damaged, cut, oddValue, fc.constant(`\ufeff${json}`));
 }
 
-function requestsTo({ name, method, path, requestBody }, bodies, requestId) {
-  const segments = path.startsWith(APPROVALS) ? fc.oneof(oddSegment, fc.constant(requestId)) : oddSegment;
+function requestsTo({ name, method, path, requestBody }, bodies, ids) {
+  const id = Object.entries(ids).find(([start]) => path.startsWith(start))?.[1];
+  const segments = id ? fc.oneof(oddSegment, fc.constant(id)) : oddSegment;
   const arbitrary = fc.record({
     method: fc.constant(method),
     path: fc.tuple(segments, oddQuery).map(([segment, query]) => path.replace(/\{\w+\}/, segment) + query),
@@ -214,18 +238,39 @@ function requestsTo({ name, method, path, requestBody }, bodies, requestId) {
   return { arbitrary, weight: requestBody ? 6 : 1 };
 }
 
-export function describeFuzz(newTenant, count) {
+export function describeFuzz(newTenant, hostOf, count) {
   test(`spoilt requests to every route get a reason and no 5xx, and a refused one changes nothing (seed ${SEED})`, async () => {
     const { admin, runtime } = await newTenant(policy);
     const operations = operationsOf(await admin.ok("GET", "/openapi.json"));
     const agent = await capabilitiesFor(admin, { agent_instance_id: "never-revoked" });
     const { cap_token } = await agent.mint(publish);
     const verify = { cap_token, expected_tool: publish.tool_name, expected_resource: "r", tool_params: { a: 1 } };
-    const bodies = { ...BODIES, [`POST ${CAP}/verify`]: verify, [`POST ${AUTH_CAP}/verify`]: verify };
+    const bodies = {
+      ...BODIES,
+      [`POST ${CAP}/verify`]: verify,
+      [`POST ${AUTH_CAP}/verify`]: verify,
+      [`PUT ${UPSTREAMS}/{route}`]: {
+        transport: "http",
+        url: hostOf().serve().url,
+        headers: { a: "b" },
+        timeout_seconds: 1,
+      },
+    };
     // Denied, so that no wait lasts.
     const requestId = await hold(runtime, "held");
     await deny(admin, requestId);
-    const kinds = operations.map((operation) => requestsTo(operation, bodies, requestId));
+    const started = async () => startRun(admin, `${MANDATES}/${(await issueMandate(admin)).mandateId}/runs`);
+    const [open, ended, doomed] = [await started(), await started(), await started()];
+    await admin.ok("POST", `${ended.at}/finish`, { status: "FAILED" });
+    const ids = {
+      [APPROVALS]: requestId,
+      [`${MANDATES}/{id}/revoke`]: doomed.mandateId,
+      [MANDATES]: open.mandateId,
+      [`${RUNS}/{id}/delegate`]: open.runId,
+      [`${RUNS}/{id}/retry`]: ended.runId,
+      [RUNS]: doomed.runId,
+    };
+    const kinds = operations.map((operation) => requestsTo(operation, bodies, ids));
     const requests = fc.sample(fc.oneof(...kinds), { seed: SEED, numRuns: count });
     const lastAction = async () => (await admin.ok("GET", `${AUDIT}?limit=1`)).entries;
     const send = async ({ method, path, body, headers }) => {
@@ -235,8 +280,11 @@ export function describeFuzz(newTenant, count) {
         ...(path.includes("/mint") && agent.headers),
       });
       const about = `${method} ${path} ${String(body).slice(0, 1000)}`;
-      expect([200, 400, 404, 409, 422, ...(JUDGING.test(path) ? [403] : [])], about).toContain(status);
-      expect(status === 200 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);
+      expect(
+        [path.includes("/retry") ? 202 : 200, 400, 404, 409, 422, ...(JUDGING.test(path) ? [403] : [])],
+        about,
+      ).toContain(status);
+      expect(status < 300 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);
       return status;
     };
     const inBatches = async (all) => {

@@ -32,7 +32,7 @@ export async function holdAnswersToOpenApi(client: Client) {
     if (!response) throw new Error(`OpenAPI has no ${status} for ${method} ${path}: ${answer.text.slice(0, 200)}`);
     const schema = response.content?.["application/json"].schema;
     if (schema && !ajv.validate(schema, json)) throw new Error(`${operation.name}, ${status}: ${ajv.errorsText()}`);
-    if (status === 200) neverSucceeded.delete(operation.name);
+    if (status < 300) neverSucceeded.delete(operation.name);
     return answer;
   });
   return { operations, neverSucceeded, stop: () => spy.mockRestore() };
