@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Json, type JsonObject, placesAt, REFERENCE_PREFIX, type Signature, withValuesAt } from "@headgate/engine";
 import { quoteLongIntegers } from "../http/json-outline.ts";
 import { gatewayLimits } from "./limits.ts";
-import { RawValues } from "./raw-values.ts";
+import { RawValues, Unmaskable } from "./raw-values.ts";
 
 /** These members of a message are the protocol's own, and a raw id that spells one must not break it. */
 const PROTOCOL_MEMBERS = new Set([
@@ -18,15 +18,15 @@ const PROTOCOL_MEMBERS = new Set([
   "cacheScope",
 ]);
 
+/** These hold whatever a server likes, so no member inside them is the protocol's. */
+const DATA_MEMBERS = new Set(["structuredContent", "data", "_meta"]);
+
 export type Issued = {
   readonly token: string;
   readonly kind: string;
   readonly value: string | number;
   readonly labels: Set<string>;
 };
-
-/** A result whose ids cannot be hidden, and so must not be shown. */
-export class Unmaskable extends Error {}
 
 /** Swaps ids for tokens in one call's messages: in the fields that the policy names, and wherever else they recur. */
 export class Masking {
@@ -54,11 +54,15 @@ export class Masking {
       (data) => this.#swapFields(data),
       (text) => text,
     );
-    const sweep = (text: string): string => this.#raw.sweep(text);
-    return JSON.parse(JSON.stringify(this.#mapData(swapped, (data) => mapStrings(data, sweep), sweep)));
+    const swept = this.#mapData(
+      swapped,
+      (data) => this.#sweepData(data),
+      (text) => this.#raw.sweep(text),
+    );
+    return JSON.parse(JSON.stringify(swept));
   }
 
-  /** A message's data is its structured content, and any text that is JSON. */
+  /** A message's data is its structured content, that of an error or a log line, and any text that is JSON. */
   #mapData(value: Json, onData: (data: Json) => Json, onText: (text: string) => string): Json {
     if (typeof value === "string") return this.#mapText(value, onData) ?? onText(value);
     if (value === null || typeof value !== "object") return value;
@@ -67,15 +71,14 @@ export class Masking {
       ([key, type]) => key === "type" && (type === "image" || type === "audio"),
     );
     const mapMember = (key: string, inner: Json): Json => {
-      if (key === "structuredContent") return onData(inner);
-      const isProtocol = typeof inner === "string" && (PROTOCOL_MEMBERS.has(key) || (key === "data" && isBinary));
-      return isProtocol ? inner : this.#mapData(inner, onData, onText);
+      if (typeof inner === "string" && (PROTOCOL_MEMBERS.has(key) || (key === "data" && isBinary))) return inner;
+      return DATA_MEMBERS.has(key) ? onData(inner) : this.#mapData(inner, onData, onText);
     };
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapMember(key, inner)]));
   }
 
   #mapText(text: string, onData: (data: Json) => Json): string | undefined {
-    if (!/^\s*[[{]/.test(text) || !isJson(text)) return undefined;
+    if (!isJson(text)) return undefined;
     const data: Json = JSON.parse(quoteLongIntegers(text, this.#mark));
     const mapped = onData(data);
     if (JSON.stringify(mapped) === JSON.stringify(data)) return text;
@@ -85,14 +88,26 @@ export class Masking {
     );
   }
 
+  #sweepData(data: Json): Json {
+    const sweepLeaf = (leaf: string | number): Json => {
+      if (typeof leaf === "number") return this.#raw.tokenOf(String(leaf)) ?? leaf;
+      if (leaf.startsWith(this.#mark)) return this.#raw.tokenOf(leaf.slice(this.#mark.length)) ?? leaf;
+      return this.#mapText(leaf, (inner) => this.#sweepData(inner)) ?? this.#raw.sweep(leaf);
+    };
+    return mapLeaves(data, sweepLeaf, (key) => this.#raw.sweep(key));
+  }
+
   #swapFields(data: Json): Json {
+    // Some servers give their JSON text again as a member of the structured content.
+    const swapInText = (leaf: string | number): Json =>
+      (typeof leaf === "string" && this.#mapText(leaf, (inner) => this.#swapFields(inner))) || leaf;
     const root: JsonObject = { data };
     const places = this.#issues.flatMap(({ field, kind, labels }) =>
       Array.from(placesAt(root, ["data", ...field.split(".")]))
         .filter(({ isAtEnd }) => isAtEnd)
         .map(({ path, value }) => ({ path, value: this.#tokenFor(value, field, kind, labels) })),
     );
-    return withValuesAt(root, places).data ?? null;
+    return mapLeaves(withValuesAt(root, places).data ?? null, swapInText, (key) => key);
   }
 
   #tokenFor(value: Json, field: string, kind: string, labels: readonly string[]): string {
@@ -119,14 +134,16 @@ export class Masking {
   }
 }
 
-function mapStrings(value: Json, map: (text: string) => string): Json {
-  if (typeof value === "string") return map(value);
-  if (value === null || typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, map));
-  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [map(key), mapStrings(inner, map)]));
+function mapLeaves(value: Json, onLeaf: (leaf: string | number) => Json, onKey: (key: string) => string): Json {
+  if (value === null || typeof value === "boolean") return value;
+  if (typeof value !== "object") return onLeaf(value);
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, onLeaf, onKey));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [onKey(key), mapLeaves(inner, onLeaf, onKey)]));
 }
 
+/** A list or an object. The first test spares most prose an exception, which costs far more. */
 function isJson(text: string): boolean {
+  if (!/^\s*(\{\s*"|\[\s*[-\d"[{tfn])/.test(text) || !/[\]}]/.test(text.trimEnd().slice(-1))) return false;
   try {
     JSON.parse(text);
     return true;

@@ -1,35 +1,45 @@
-const WORD = /[\p{L}\p{N}_]/u;
+/** Not `_`, which joins an id to a file's name, nor the letters of scripts that put no spaces between words. */
+const WORD = /[\p{Cased_Letter}\p{N}]/u;
 /** A shorter value would turn up all over by chance, so it is swapped in its own field only. */
 const START_CHARS = 4;
+/** Values of hundreds of lengths that begin alike could make each place in a text cost as much as all of them. */
+const COMPARED_CHARS_MAX = 500_000_000;
+const LOOKUP_CHARS = 16;
+
+/** A result whose ids cannot be hidden, and so must not be shown. */
+export class Unmaskable extends Error {}
 
 /** Replaces known values wherever they stand as whole words, in one pass however many there are. */
 export class RawValues {
   readonly #tokens = new Map<string, string>();
   /** By a value's first characters, longest first. */
   readonly #lengths = new Map<string, number[]>();
+  #comparedChars = 0;
 
   /** The first token for a value is the one that it keeps. */
   add(raw: string, token: string): void {
-    if (raw.length < START_CHARS || this.#tokens.has(raw)) return;
-    this.#tokens.set(raw, token);
-    const lengths = this.#lengths.get(raw.slice(0, START_CHARS)) ?? [];
-    if (!lengths.includes(raw.length))
-      this.#lengths.set(
-        raw.slice(0, START_CHARS),
-        [...lengths, raw.length].sort((a, b) => b - a),
-      );
+    // A token stands for itself, or an id that it spelt by chance would be swept out of its middle.
+    this.#addSpelling(token, token);
+    if (raw.length < START_CHARS) return;
+    this.#addSpelling(raw, token);
+    this.#addSpelling(JSON.stringify(raw).slice(1, -1), token);
+    this.#addSpelling(encodeURIComponent(Buffer.from(raw).toString()), token);
   }
 
   get isEmpty(): boolean {
     return this.#tokens.size === 0;
   }
 
+  tokenOf(raw: string): string | undefined {
+    return this.#tokens.get(raw);
+  }
+
   sweep(text: string): string {
     let [swept, copiedTo] = ["", 0];
     for (let at = 0; at + START_CHARS <= text.length; at++) {
       const lengths = this.#lengths.get(text.slice(at, at + START_CHARS));
-      if (!lengths || joins(text, at)) continue;
-      const length = lengths.find((each) => !joins(text, at + each) && this.#tokens.has(text.slice(at, at + each)));
+      if (!lengths || !mayStart(text, at)) continue;
+      const length = lengths.find((each) => this.#standsAt(text, at, each));
       if (length === undefined) continue;
       swept += text.slice(copiedTo, at) + this.#tokens.get(text.slice(at, at + length));
       copiedTo = at + length;
@@ -37,6 +47,31 @@ export class RawValues {
     }
     return swept + text.slice(copiedTo);
   }
+
+  #addSpelling(spelling: string, token: string): void {
+    if (this.#tokens.has(spelling)) return;
+    this.#tokens.set(spelling, token);
+    const start = spelling.slice(0, START_CHARS);
+    const lengths = this.#lengths.get(start) ?? [];
+    if (lengths.includes(spelling.length)) return;
+    lengths.push(spelling.length);
+    this.#lengths.set(
+      start,
+      lengths.sort((a, b) => b - a),
+    );
+  }
+
+  #standsAt(text: string, at: number, length: number): boolean {
+    const canEnd = at + length <= text.length && !joins(text, at + length);
+    this.#comparedChars += LOOKUP_CHARS + (canEnd ? length : 0);
+    if (this.#comparedChars > COMPARED_CHARS_MAX) throw new Unmaskable("its ids are too much alike to be searched for");
+    return canEnd && this.#tokens.has(text.slice(at, at + length));
+  }
+}
+
+/** An escape such as `\n` or `%2F` ends in a letter, and yet a word may start after it. */
+function mayStart(text: string, at: number): boolean {
+  return !joins(text, at) || /(\\[nrt]|%[0-9a-f]{2})$/i.test(text.slice(Math.max(0, at - 3), at));
 }
 
 /** Whether this place is in the middle of a word. */

@@ -20,9 +20,10 @@ import { answerFor, denialOf, failure } from "./denials.ts";
 import type { Ask, Ending, Exchange } from "./exchange.ts";
 import { judge, record, type Use } from "./judging.ts";
 import { gatewayLimits } from "./limits.ts";
-import { Masking, Unmaskable } from "./masking.ts";
+import { Masking } from "./masking.ts";
 import { passOn } from "./notices.ts";
 import type { Pause } from "./pauses.ts";
+import { Unmaskable } from "./raw-values.ts";
 import { argumentsOf, toolOf } from "./requests.ts";
 
 const OWN_STATE = "headgate:";
