@@ -1,5 +1,15 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { type Document, isCollection, isPair, isScalar, LineCounter, type Node, parseDocument, visit } from "yaml";
+import {
+  type Document,
+  isCollection,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+} from "yaml";
 
 const COMMENT = "// and /* do not start a comment: use #, or a description field";
 const NO_BREAK_SPACE = "there is a no-break space: type a plain one";
@@ -17,7 +27,7 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
 ];
 
 /** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
-export function parsePolicyText(bytes: Uint8Array): unknown {
+export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[] = []): unknown {
   const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
   const lines = text.split("\n");
   const badLine = lines.findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
@@ -33,7 +43,19 @@ export function parsePolicyText(bytes: Uint8Array): unknown {
   }
   if (document.contents === null) throw new Error("it is empty");
   refuseMisreadings(document, lineCounter);
+  keepAsWritten(document, textFields);
   return document.toJS();
+}
+
+/** Inside these fields `007` and `1.10` are text, which reading them as numbers would change. */
+function keepAsWritten(document: Document, fields: readonly unknown[]): void {
+  visit(document, {
+    Scalar(_key, scalar, path) {
+      const owners = path.filter(isPair).map(({ key }) => (isScalar(key) ? key.value : undefined));
+      const field = owners.at(isSeq(path.at(-1)) ? -1 : -2);
+      if (["number", "boolean"].includes(typeof scalar.value) && fields.includes(field)) scalar.value = scalar.source;
+    },
+  });
 }
 
 /** Valid YAML that cannot be what was meant. Each of these would give a rule that never fires. */

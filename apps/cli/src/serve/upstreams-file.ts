@@ -8,7 +8,11 @@ import { parsePolicyText } from "../policy-text.ts";
 export function readUpstreams(path: string | undefined, firstTenant: string): FrontSettings["upstreams"] {
   if (path === undefined) return [];
   try {
-    return upstreamsIn(parsePolicyText(readFileSync(path)), dirname(resolve(path)), firstTenant);
+    return upstreamsIn(
+      parsePolicyText(readFileSync(path), ["args", "env", "headers"]),
+      dirname(resolve(path)),
+      firstTenant,
+    );
   } catch (error) {
     throw new Failure(`HEADGATE_UPSTREAMS_FILE: ${resolve(path)} cannot be used`, messageOf(error).split("\n"));
   }

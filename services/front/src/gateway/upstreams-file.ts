@@ -4,8 +4,8 @@ import { tenantId } from "../settings.ts";
 import { gatewayLimits } from "./limits.ts";
 import { type OperatorUpstream, routeName, timeoutSeconds, upstreamHeaders, upstreamUrl } from "./upstreams.ts";
 
-// YAML reads `PORT: 8080` as a number, and a process takes only text.
-const word = z.union([z.string(), z.int(), z.boolean()], "must be text").transform(String);
+const word = z.string("must be text");
+const PLACEHOLDER = /\$\{.*\}/;
 
 const server = z
   .strictObject({
@@ -20,9 +20,26 @@ const server = z
     roots: z.boolean().optional(),
     timeout_seconds: timeoutSeconds.default(gatewayLimits.timeoutSecondsDefault),
   })
-  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url");
+  .refine(({ command, url }) => (command === undefined) !== (url === undefined), "needs either command or url")
+  .superRefine(({ type, command, url, args, env, headers }, context) => {
+    const refuse = (message: string, ...path: string[]): void => context.addIssue({ code: "custom", path, message });
+    const [needed, foreign] = url === undefined ? ["url", { headers }] : ["command", { args, env }];
+    if (type && (type === "stdio") !== (command !== undefined)) refuse(`${type} needs a ${needed}`, "type");
+    for (const [field, values] of Object.entries(foreign))
+      if (Object.keys(values).length > 0) refuse(`goes only with a ${needed}`, field);
+    // Some clients fill these in. Here one would be sent as it stands, in place of a secret.
+    for (const [name, value] of Object.entries({ ...env, ...headers, url }))
+      if (PLACEHOLDER.test(value ?? "")) refuse("variables are not expanded: give the value itself", name);
+  });
 
-const file = z.object({ mcpServers: z.record(routeName, server, "must be an object of servers by their route names") });
+const file = z.object({
+  mcpServers: z.record(routeName, server, {
+    error: (issue) =>
+      issue.code === "invalid_key"
+        ? `a route's name ${issue.issues[0]?.message}`
+        : "must be an object of servers by their route names",
+  }),
+});
 
 /** Reads the layout that desktop MCP clients use. Commands start in `folder`, which is the file's. */
 export function upstreamsIn(contents: unknown, folder: string, firstTenant: string): OperatorUpstream[] {
