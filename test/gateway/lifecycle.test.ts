@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { AGENT } from "../support/client.ts";
 import { outcomeOf } from "../support/mcp.ts";
 import { headgate } from "../support/process.ts";
 import { tally } from "../support/tally.ts";
@@ -73,6 +74,14 @@ describe("nothing is left behind", () => {
     await expect.poll(() => fixture.sessions.size, SOON).toBe(0);
   });
 
+  test("when the key of a client that only listens is revoked", async () => {
+    const { key, key_id } = await gateway.admin.issueKey("runtime", { agent_id: AGENT });
+    const { call } = await connect("v1", await gateway.door("stdio", key));
+    const pid = await jsonOf(call("pid"));
+    await gateway.admin.ok("DELETE", `/v1/tenant/me/keys/${key_id}`);
+    await expectEnded([pid]);
+  });
+
   test.each(["SIGTERM", "SIGKILL"])("when the server gets %s with streams open", async (signal) => {
     const own = await startGateway(servers);
     onTestFinished(own.remove);
@@ -96,11 +105,21 @@ describe("nothing is left behind", () => {
 });
 
 describe("the upstream is told to stop", () => {
-  test.each(["v1", "pinned", "bridge"])("when a call is cancelled: %s", async (kind) => {
+  test.each([
+    ["v1", "HTTP"],
+    ["pinned", "HTTP"],
+    ["legacy", "the bridge"],
+    ["pinned", "the bridge"],
+  ])("when the %s client cancels a call, by %s", async (kind, way) => {
     const door = await gateway.door("stdio");
-    const { call } = await (kind === "bridge" ? connect("legacy", door.bridge) : connect(kind, door));
+    // Node's fetch can lose its abort signal to the garbage collector.
+    const collecting = ["--expose-gc", "--import", "data:text/javascript,setInterval(gc, 200).unref()"];
+    const bridge = { ...door.bridge, args: [...collecting, ...door.bridge.args] };
+    const { call } = await connect(kind, way === "HTTP" ? door : bridge);
     const cancelling = new AbortController();
-    const hanging = call("hang", {}, { signal: cancelling.signal });
+    const onprogress = vi.fn();
+    const hanging = call("hang", {}, { signal: cancelling.signal, onprogress });
+    await expect.poll(() => onprogress, SOON).toHaveBeenCalled();
     await call("slow");
     cancelling.abort("Enough");
     await expect(hanging).rejects.toThrow("Enough");
@@ -188,16 +207,19 @@ describe("a route that is full harms no other", () => {
     await expect.poll(async () => (await raw(door, INITIALIZE)).status, SOON).toBe(200);
   });
 
-  test("1,024 calls in flight: the next is refused", async () => {
+  test.each([
+    ["1,024 calls", 1024, PING],
+    ["32 MiB", 8, { ...PING, params: { padding: "x".repeat(4_000_000) } }],
+  ])("%s in flight: the next call is refused", async (_limit, count, ping) => {
     const http = await startRogue();
     onTestFinished(http.close);
     // Each waits for the one upstream that never starts, and so none costs a decision.
     await gateway.put("stuck", { url: `${http.url}/hang`, timeout_seconds: 600 });
     const door = await gateway.door("stuck");
-    const statuses = Array.from({ length: 1025 }, async () => (await raw(door, PING)).status);
+    const statuses = Array.from({ length: count + 1 }, async () => (await raw(door, ping)).status);
     expect(await Promise.race(statuses)).toBe(429);
     await expectOtherAnswers();
     await http.close();
-    expect(tally(await Promise.all(statuses))).toStrictEqual({ 429: 1, 502: 1024 });
+    expect(tally(await Promise.all(statuses))).toStrictEqual({ 429: 1, 502: count });
   });
 });

@@ -31,7 +31,8 @@ const Refusal = z.union([
 /** Carries messages both ways as they are, until standard input ends and the last answers have had their time. */
 export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
   const local = new StdioServerTransport();
-  const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers, redirect: "error" } });
+  // Not "error": with that, Node 20 stops heeding a request's abort signal after a garbage collection.
+  const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers, redirect: "manual" } });
   const open = new Map<RequestId, AbortController>();
   const endless = new Set<RequestId>();
   let initializeId: RequestId | undefined;

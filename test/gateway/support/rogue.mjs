@@ -16,9 +16,11 @@ const STUBBORN = 'process.on("SIGTERM", () => {}); console.log("ready"); setTime
 const tools = {
   pid: (id) => say(id, process.pid),
   cancelled: (id) => say(id, cancelled),
-  hang() {},
+  hang(_id, progressToken) {
+    if (progressToken !== undefined) send({ method: "notifications/progress", params: { progressToken, progress: 0 } });
+  },
   die: () => process.exit(3),
-  slow: (id) => setTimeout(say, 300, id, "Done"),
+  slow: (id) => setTimeout(say, 400, id, "Done"),
   "junk-result": (id) => send({ id, result: { content: "secret" } }),
   "junk-message": (id) => send({ id, result: "secret" }),
   "junk-lines": () => pour("secret\n".repeat(1000)),
@@ -59,7 +61,7 @@ for await (const text of createInterface({ input: process.stdin })) {
     const capabilities = { tools: {}, logging: {} };
     send({ id, result: { protocolVersion: "2025-11-25", capabilities, serverInfo: { name: "rogue", version: "1" } } });
   } else if (!isInitialised && atStart === "strict") process.exit(1);
-  else if (method === "tools/call") tools[params.name](id);
+  else if (method === "tools/call") tools[params.name](id, params._meta?.progressToken);
   else if (method === "notifications/cancelled") cancelled.push(params.requestId);
   else if (method && id !== undefined && atStart !== "mute") send({ id, error: { code: -32601, message: "No" } });
 }

@@ -64,6 +64,13 @@ export class Conversation {
     return this.#link && !this.#link.isBroken ? this.#link : null;
   }
 
+  /** A stream makes no further request at which its key would be checked. */
+  get isKeyRevoked(): boolean {
+    const { sender, tokenKeyId } = this.caller;
+    const state = this.front.stream.control.of(sender.tenant);
+    return [sender.keyId, tokenKeyId].some((id) => id !== null && Boolean(state.read("ApiKey", id)?.revokedAtMs));
+  }
+
   get isOpening(): boolean {
     return this.#opening !== null;
   }
@@ -133,7 +140,9 @@ export class Conversation {
       version: settings.version,
       logger,
       signal: this.#closed.signal,
-      onNotification: async (notification) => this.listener?.onNotification(notification),
+      onNotification: async (notification) => {
+        if (!this.isKeyRevoked) await this.listener?.onNotification(notification);
+      },
       onRootsRequest: async () => this.listener?.onRootsRequest() ?? { roots: [] },
     });
     this.#link = link;

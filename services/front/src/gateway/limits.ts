@@ -9,6 +9,8 @@ export const gatewayLimits = {
   /** For one route of one tenant on one front. Each conversation with a stdio server is a process. */
   conversationsMax: { stdio: 64, http: 1000, sse: 1000 },
   callsInFlightMax: 1024,
+  /** Of those calls' bodies. It is a part of the tenant's room, so a route that hangs cannot take it all. */
+  callBytesInFlightMax: 32 * MIB,
   idleMs: 5 * 60_000,
   /** How long a call waits for input from its client. */
   pauseMs: 10 * 60_000,

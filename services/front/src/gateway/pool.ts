@@ -19,7 +19,7 @@ export type Entry = {
 };
 
 /** Entries are in order of use, the least recent first. */
-type Route = { readonly entries: Map<string, Entry>; calls: number };
+type Route = { readonly entries: Map<string, Entry>; calls: number; bytes: number };
 
 /** This front's conversations. Each route has its own bounds, so an upstream that hangs fills only its own. */
 export class Pool {
@@ -56,14 +56,19 @@ export class Pool {
   }
 
   /** Gives the function that ends this use. */
-  use(entry: Entry, kind: keyof Entry["busy"]): () => void {
+  use(entry: Entry, kind: keyof Entry["busy"], bodyBytes: number): () => void {
     const route = this.#routeOf(entry.conversation);
     const calls = Number(kind === "calls");
-    if (route.calls + calls > gatewayLimits.callsInFlightMax) {
+    const bytes = calls * bodyBytes;
+    if (
+      route.calls + calls > gatewayLimits.callsInFlightMax ||
+      route.bytes + bytes > gatewayLimits.callBytesInFlightMax
+    ) {
       throw new Refusal(429, `Route '${entry.conversation.upstream.route}' has too many calls in flight. Try again.`);
     }
     const count = (sign: number): void => {
       route.calls += sign * calls;
+      route.bytes += sign * bytes;
       entry.busy[kind] += sign;
       entry.usedAtMs = performance.now();
       if (route.entries.get(entry.key) === entry && route.entries.delete(entry.key))
@@ -101,7 +106,7 @@ export class Pool {
 
   #routeOf({ caller, upstream }: Conversation): Route {
     const name = `${caller.sender.tenant}/${upstream.route}`;
-    const route = this.#routes.get(name) ?? { entries: new Map(), calls: 0 };
+    const route = this.#routes.get(name) ?? { entries: new Map(), calls: 0, bytes: 0 };
     this.#routes.set(name, route);
     return route;
   }
@@ -118,7 +123,8 @@ export class Pool {
         const unusedMs = performance.now() - entry.usedAtMs;
         const hasLapsed = isIdle(entry) && unusedMs > gatewayLimits.idleMs;
         const holdsUpStop = isStopping && entry.conversation.isOpening && unusedMs > LAST_OPENING_MS;
-        const isDone = entry.busy.calls === 0 && (isStopping || this.#isOutdated(entry));
+        const isDone =
+          entry.busy.calls === 0 && (isStopping || this.#isOutdated(entry) || entry.conversation.isKeyRevoked);
         if (hasLapsed || holdsUpStop || isDone) this.remove(entry);
       }
     }

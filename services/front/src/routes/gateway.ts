@@ -68,7 +68,8 @@ export function gatewayRoutes(api: Api, front: Front): void {
       const { conversation } = entry;
       conversation.caller = caller;
       const isStream = verb === "GET" || method === "subscriptions/listen";
-      const release = gateway.pool.use(entry, isStream ? "streams" : "calls");
+      const bodyBytes = Number(headers["content-length"] ?? JSON.stringify(body ?? null).length);
+      const release = gateway.pool.use(entry, isStream ? "streams" : "calls", bodyBytes);
       const ended = new AbortController();
       setMaxListeners(0, ended.signal);
       try {
