@@ -63,14 +63,16 @@ export const Run = record("Run", "A share of a mandate. `ancestors` and `agents`
 });
 export type Run = Infer<typeof Run>;
 
-export const Usage = record("Usage", "A mandate's count of receipts, and what is spent of each budget.", {
+export const Usage = record("Usage", "A mandate's count of active runs' receipts, and what is spent of each budget.", {
   mandateId: string,
   receipts: long,
   spent: list(long),
 });
 export type Usage = Infer<typeof Usage>;
 
-export const Tally = record("Tally", "How often a mandate's runs were let through to one tool.", { calls: long });
+export const Tally = record("Tally", "A mandate's count of calls to a tool, of runs, or of ended runs' refusals.", {
+  calls: long,
+});
 
 export const DENIAL_CODES = [
   "RUN_INACTIVE",
