@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { describeModes, startServer } from "../support/server.ts";
@@ -8,12 +9,14 @@ import { describeCalls } from "./api/calls.ts";
 import { describeCapabilities } from "./api/capabilities.ts";
 import { describeDismissal } from "./api/dismissal.ts";
 import { describeFuzz } from "./api/fuzz.ts";
+import { describeGateway } from "./api/gateway.ts";
 import { describeGrants } from "./api/grants.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeMandates } from "./api/mandates.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
+import { describeReferences } from "./api/references.ts";
 import { describeRegistry } from "./api/registry.ts";
 import { describeRuns } from "./api/runs.ts";
 import { describeSwitches } from "./api/switches.ts";
@@ -35,6 +38,7 @@ describeModes("the API", (mode) => {
     keyHost = await startKeyHost();
     server = await startServer(mode, {
       ...MOVABLE_CLOCK,
+      HEADGATE_UPSTREAMS_FILE: join(import.meta.dirname, "support/upstreams.yaml"),
       HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host}`,
     });
     openApi = await holdAnswersToOpenApi(server.admin);
@@ -60,7 +64,13 @@ describeModes("the API", (mode) => {
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);
   describeCapabilities(newTenant);
-  describeUpstreams(newGateway, () => upstreamHost);
+  describeUpstreams(
+    newGateway,
+    () => upstreamHost,
+    () => server.admin,
+  );
+  describeGateway(newGateway);
+  describeReferences(newGateway, () => server.env.HEADGATE_DATA_DIR);
   describeMandates(newGateway);
   describeRuns(newGateway);
   describeAccess(newTenant, () => openApi.operations);

@@ -5,6 +5,7 @@ import { OPERATOR_KEY } from "../support/client.ts";
 import { startServer } from "../support/server.ts";
 import { policy, publish, readContract, textWithSsn } from "../support/story.ts";
 import { describeApprovalCommands } from "./cli/approvals.ts";
+import { describeMandateCommands } from "./cli/mandates.ts";
 import { describeSelftest } from "./cli/selftest.ts";
 import { commandFor, failed, printed, runThroughRelay, startStandIn } from "./support/command.ts";
 import { AUDIT, CHECK, POLICY, REGISTRY, stateOf } from "./support/http.ts";
@@ -12,7 +13,7 @@ import { AUDIT, CHECK, POLICY, REGISTRY, stateOf } from "./support/http.ts";
 // The command only speaks HTTP, so one mode is enough.
 let server: Awaited<ReturnType<typeof startServer>>;
 beforeAll(async () => {
-  server = await startServer("embedded");
+  server = await startServer("embedded", { HEADGATE_ALLOWED_HOSTS: "127.0.0.1" });
 });
 afterAll(() => server?.remove());
 
@@ -184,6 +185,7 @@ describe.concurrent("the other commands", () => {
 });
 
 describeApprovalCommands(newTenant);
+describeMandateCommands(newTenant);
 describeSelftest(newTenant);
 
 describe.concurrent("headgate demo", () => {

@@ -107,6 +107,16 @@ export function describeMandates(newGateway) {
       expect(await outcomes(pinned)).toStrictEqual(["FLOW_DENIED", "ok"]);
     });
 
+    test("loses a tool, from its list too, that today's policy gives another action", async () => {
+      const naming = (action) => ({ ...policy, references: [{ tools: "notes_read", action }] });
+      const { admin, newRun } = await newGateway(naming("read"), {}, [{ name: "notes_read", inputSchema }]);
+      const agent = await (await newRun({ permissions: [{ tool: "*", action: "read" }] })).connect({ era: "legacy" });
+      const standing = async () => [(await agent.client.listTools()).tools.length, await agent.outcome("notes_read")];
+      expect(await standing()).toStrictEqual([1, "ok"]);
+      await admin.savePolicy(naming("export"));
+      expect(await standing()).toStrictEqual([0, "SCOPE_DENIED"]);
+    });
+
     test("has budgets that its runs share, and that a denied call does not spend", async () => {
       const { admin, newRun } = await newGateway(policy);
       const run = await newRun({ budgets: [{ tool: "github_*", maxCalls: 2 }, { maxCalls: 4 }] });

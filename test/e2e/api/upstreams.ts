@@ -6,7 +6,7 @@ import { AUDIT, refusal, UPSTREAMS } from "../support/http.ts";
 const ROUTE = `${UPSTREAMS}/tools`;
 const headers = { Authorization: "Bearer header-secret" };
 
-export function describeUpstreams(newGateway, hostOf) {
+export function describeUpstreams(newGateway, hostOf, firstAdminOf) {
   describe("an upstream", () => {
     test("is saved, shown without its secrets, hidden from other tenants, and removed", async () => {
       const [{ id, admin, runtime, upstream }, other] = await Promise.all([newGateway(), newGateway()]);
@@ -63,6 +63,16 @@ export function describeUpstreams(newGateway, hostOf) {
       expect(await agent.outcome("notes_read")).toBe("ok");
       expect([upstream.calls.length, other.calls.length]).toStrictEqual([0, 1]);
       expect(JSON.stringify(other.requests)).not.toContain("-secret");
+    });
+
+    test("of the operator's is its tenants' alone, shows no address, and cannot be changed", async () => {
+      const [admin, path] = [firstAdminOf(), `${UPSTREAMS}/wiki`];
+      expect((await admin.ok("GET", path)).upstream).toMatchObject({ managed_by: "operator", url: null });
+      expect(await refusal(admin.send("PUT", path, { url: hostOf().serve().url }))).toBe(
+        "409 Route 'wiki' is the operator's",
+      );
+      expect(await refusal(admin.send("DELETE", path))).toBe("409 Route 'wiki' is the operator's");
+      expect((await knock(admin, bearer((await newGateway()).runtime.key), "wiki")).status).toBe(404);
     });
 
     test("cannot be a command, be on a host that the operator has not listed, or set the transport's headers", async () => {

@@ -23,21 +23,24 @@ export async function startUpstreamHost() {
     /** `answers` is by tool, or else by method. Any other tool says "Done". */
     serve(answers = {}, tools = []) {
       const [calls, requests] = [[], []];
-      const handler = createMcpHandler(() => {
-        const server = new Server(
-          { name: "tools", version: "1" },
-          { capabilities: { tools: {}, resources: {}, prompts: {} } },
-        );
-        server.setRequestHandler("tools/list", () => ({ tools }));
-        for (const method of ["tools/call", "resources/read", "prompts/get"]) {
-          server.setRequestHandler(method, ({ params }, { mcpReq }) => {
-            const name = method === "tools/call" ? params.name : method;
-            calls.push([name, params.arguments]);
-            return answers[name]?.(params.arguments, mcpReq) ?? said("Done");
-          });
-        }
-        return server;
-      });
+      const handler = createMcpHandler(
+        () => {
+          const server = new Server(
+            { name: "tools", version: "1" },
+            { capabilities: { tools: {}, resources: {}, prompts: {} } },
+          );
+          server.setRequestHandler("tools/list", () => ({ tools }));
+          for (const method of ["tools/call", "resources/read", "prompts/get"]) {
+            server.setRequestHandler(method, ({ params }, { mcpReq }) => {
+              const name = method === "tools/call" ? params.name : method;
+              calls.push([name, params.arguments]);
+              return answers[name]?.(params.arguments, mcpReq) ?? said("Done");
+            });
+          }
+          return server;
+        },
+        { legacy: "reject" },
+      );
       handlers.push((request, response) => {
         requests.push({ url: request.url, headers: request.headers });
         return toNodeHandler(handler)(request, response);

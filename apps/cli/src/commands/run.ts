@@ -1,5 +1,3 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
@@ -8,16 +6,20 @@ import { anything, commaList, exchange, readOwnTarget, readTarget, segment, type
 import { presentVariables } from "../environment.ts";
 import { hasCode, messageOf } from "../failure.ts";
 import { printNote } from "../print.ts";
+import { type ProcessGroup, startGroup } from "../process-group.ts";
 import { wholeNumber } from "../whole-number.ts";
 
 /** EX_NOPERM of sysexits.h. */
 const EXIT_WITHOUT_AUTHORITY = 77;
-const STOP_GRACE_MS = 3000;
+/** As a shell has them. */
+const EXIT_CANNOT_START = 126;
+const EXIT_NOT_FOUND = 127;
 const WAIT_SECONDS_MAX = 20;
 const RETRY_MS = 1000;
 const PASSED_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGWINCH"] as const;
 
-const Run = z.object({ runId: z.string(), expiresAt: z.string() });
+const Run = z.object({ runId: z.string(), issuedAt: z.string(), expiresAt: z.string() });
+type Run = z.infer<typeof Run>;
 
 export function addRun(program: Command): void {
   program
@@ -43,7 +45,8 @@ export function addRun(program: Command): void {
         await exchange(target, z.object({ run: Run, capability: z.string() }), "POST", pathFor(how), body)
       ).answer;
       printNote(`headgate: run ${run.runId} has started`);
-      process.exit(await supervise({ ...target, key: capability }, run.runId, command, args));
+      const own = { ...target, key: capability };
+      process.exit(await supervise(own, run, () => startGroup(command, args, environmentFor(own, run, target.key))));
     });
 }
 
@@ -57,64 +60,58 @@ function pathFor({ mandate, retry, delegate }: { mandate?: string; retry?: strin
   return `/api/runs/${segment(HEADGATE_RUN_ID)}/delegate`;
 }
 
-/** Gives the exit code. `own` has the run's capability, which goes in the environment, as `ps` shows arguments to all. */
-async function supervise(own: Target, runId: string, command: string, args: readonly string[]): Promise<number> {
-  // With the key that started it, the agent could start itself another run.
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("HEADGATE_"));
-  const env = {
+/** The capability goes in the environment, as `ps` shows arguments to all. */
+function environmentFor(own: Target, { runId }: Run, startingKey: string): NodeJS.ProcessEnv {
+  // With the key that started it, under any name, the agent could start itself another run.
+  const inherited = Object.entries(process.env).filter(
+    ([name, value]) => !name.startsWith("HEADGATE_") && value?.trim() !== startingKey,
+  );
+  return {
     ...Object.fromEntries(inherited),
     HEADGATE_URL: own.url,
     HEADGATE_RUN_ID: runId,
     HEADGATE_CAPABILITY: own.key,
   };
-  // A process group of its own, so that what the agent starts is stopped with it.
-  const child = spawn(command, args, { env, stdio: "inherit", detached: process.platform !== "win32" });
-  for (const name of PASSED_SIGNALS) process.on(name, () => signal(child, name));
+}
+
+/** Gives the exit code. `own` has the run's capability. */
+async function supervise(own: Target, run: Run, start: () => Promise<ProcessGroup>): Promise<number> {
   const finish = (status: string) =>
-    exchange(own, anything, "POST", `/api/runs/${runId}/finish`, { status }).catch((error) =>
+    exchange(own, anything, "POST", `/api/runs/${run.runId}/finish`, { status }).catch((error) =>
       printNote(`headgate: the run could not be finished: ${messageOf(error)}`),
     );
-
-  const exited = once(child, "exit").catch(async (error) => {
+  let agent: ProcessGroup | undefined;
+  for (const name of PASSED_SIGNALS) process.on(name, () => agent?.signal(name));
+  try {
+    agent = await start();
+  } catch (error) {
+    const isMissing = hasCode(error, "ENOENT");
+    printNote(`headgate: cannot start the agent: ${isMissing ? "there is no such program" : messageOf(error)}`);
     await finish("FAILED");
-    throw new Error(
-      `cannot start ${command}: ${hasCode(error, "ENOENT") ? "there is no such program" : messageOf(error)}`,
-    );
-  });
-  const ending = await Promise.race([exited, child.pid === undefined ? exited : authorityEnd(own, runId)]);
+    return isMissing ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
+  }
+
+  const ending = await Promise.race([agent.exited, authorityEnd(own, run)]);
   if (typeof ending === "string") {
     printNote(`headgate: ${ending}. Stopping the agent.`);
-    signal(child, "SIGTERM");
-    await Promise.race([exited, sleep(STOP_GRACE_MS)]);
-    signal(child, "SIGKILL");
-    await exited;
+    await agent.stop();
     return EXIT_WITHOUT_AUTHORITY;
   }
-  const { exitCode, signalCode } = child;
-  await finish(exitCode === 0 ? "COMPLETED" : signalCode ? "CANCELLED" : "FAILED");
+  const { exitCode, signalCode } = agent.leader;
+  await Promise.all([finish(exitCode === 0 ? "COMPLETED" : signalCode ? "CANCELLED" : "FAILED"), agent.stop()]);
   return exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0);
 }
 
-/** It waits out an outage, as the gateway lets none of the run's calls through meanwhile. */
-async function authorityEnd(own: Target, runId: string): Promise<string> {
-  const Standing = z.object({ run: Run, inactiveBecause: z.string().nullable() });
-  let waitSeconds = 0;
-  for (;;) {
+/** It waits out an outage until the run expires, as the gateway lets none of the run's calls through meanwhile. */
+async function authorityEnd(own: Target, { runId, issuedAt, expiresAt }: Run): Promise<string> {
+  const Standing = z.object({ inactiveBecause: z.string().nullable() });
+  // From its length, as the server's clock may differ from this one.
+  const endsAtMs = Date.now() + Date.parse(expiresAt) - Date.parse(issuedAt);
+  while (Date.now() < endsAtMs) {
+    const waitSeconds = Math.min(WAIT_SECONDS_MAX, Math.ceil((endsAtMs - Date.now()) / 1000));
     const seen = await exchange(own, Standing, "GET", `/api/runs/${runId}?wait=${waitSeconds}`).catch(() => null);
     if (seen?.answer.inactiveBecause) return seen.answer.inactiveBecause;
     if (!seen) await sleep(RETRY_MS);
-    else
-      waitSeconds = Math.min(
-        WAIT_SECONDS_MAX,
-        Math.max(0.5, (Date.parse(seen.answer.run.expiresAt) - Date.now()) / 1000),
-      );
   }
-}
-
-function signal({ pid }: ChildProcess, name: NodeJS.Signals): void {
-  try {
-    if (pid !== undefined) process.kill(process.platform === "win32" ? pid : -pid, name);
-  } catch (error) {
-    if (!hasCode(error, "ESRCH")) throw error;
-  }
+  return "Run authority is no longer active: the run has expired";
 }

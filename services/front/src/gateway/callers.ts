@@ -1,4 +1,5 @@
 import {
+  type Policy,
   permits,
   policyAt,
   policyInForce,
@@ -70,12 +71,17 @@ export async function keyCaller(
   };
 }
 
-/** By the mandate's policy and today's, as the decider reads them. */
-export function signatureFor({ stream }: Front, { sender, run }: Caller, tool: string, route: string): Signature {
+/** The mandate's policy, which with no mandate is today's, and today's. */
+function policiesFor({ stream }: Front, { sender, run }: Caller): [pinned: Policy | null, today: Policy | null] {
   const state = stream.control.of(sender.tenant);
   const today = policyInForce(state);
-  const pinned = run && run.mandate.policyVersion !== today.version ? policyAt(state, run.mandate.policyVersion) : null;
-  return signatureOf([pinned?.saved ?? null, today.saved], tool, route);
+  const pinned =
+    run && run.mandate.policyVersion !== today.version ? policyAt(state, run.mandate.policyVersion) : today;
+  return [pinned?.saved ?? null, today.saved];
+}
+
+export function signatureFor(front: Front, caller: Caller, tool: string, route: string): Signature {
+  return signatureOf([...new Set(policiesFor(front, caller))], tool, route);
 }
 
 /** Why the registry bars this caller from a tool, or with null from everything. It only shapes what is shown. */
@@ -87,7 +93,11 @@ export function registryBar({ stream }: Front, { sender, who, role, run }: Calle
   );
 }
 
+/** Under the names that each policy gives the tool, as the decider has it. */
 export function isPermitted(front: Front, caller: Caller, tool: string, route: string): boolean {
-  const { action, resourceKind } = signatureFor(front, caller, tool, route);
-  return !caller.run || permits(caller.run.run.permissions, { route, tool, action, resourceKind });
+  const [pinned, today] = policiesFor(front, caller);
+  return [[pinned], [today, pinned]].every((policies) => {
+    const { action, resourceKind } = signatureOf(policies, tool, route);
+    return !caller.run || permits(caller.run.run.permissions, { route, tool, action, resourceKind });
+  });
 }

@@ -24,7 +24,7 @@ import { Masking } from "./masking.ts";
 import { passOn } from "./notices.ts";
 import type { Pause } from "./pauses.ts";
 import { Unmaskable } from "./raw-values.ts";
-import { argumentsOf, toolOf } from "./requests.ts";
+import { argumentsOf, toolOf, withAdditions } from "./requests.ts";
 
 const OWN_STATE = "headgate:";
 const INPUT = "input";
@@ -65,8 +65,8 @@ export async function relay(
   const cancel = (): void => exchange?.fail("was not waited for: the client cancelled the call");
   context.mcpReq.signal.addEventListener("abort", cancel);
   try {
-    // What a client adds in a later round goes to the upstream too, so exposure rules must see it.
-    const judged = inputResponses ? { ...args, $input: JSON.parse(JSON.stringify(inputResponses)) } : args;
+    // A state that this front has not seen come from the upstream may be the client's own writing.
+    const judged = withAdditions(args, { $input: inputResponses, $state: pause ? undefined : requestState });
     const checked = await judge(use, method, judged, pause?.consent ?? null);
     if (!checked.verdict.allowed) return answerFor(method, denialOf(checked.verdict, checked.passage));
     passage = checked.passage ?? UNJUDGED;

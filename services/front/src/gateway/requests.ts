@@ -29,6 +29,14 @@ export function argumentsOf({ method, params = {} }: Request): JsonObject {
   return JSON.parse(json, /\d{16}/.test(json) ? refuseLongInteger : undefined);
 }
 
+/** What a client adds in a later round goes to the upstream too, so exposure rules must see it. */
+export function withAdditions(args: JsonObject, additions: object): JsonObject {
+  const added: JsonObject = JSON.parse(JSON.stringify(additions));
+  const hidden = Object.keys(added).find((key) => Object.hasOwn(args, key));
+  if (hidden) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `An argument may not be named '${hidden}'`);
+  return { ...args, ...added };
+}
+
 function refuseLongInteger(key: string, value: unknown): unknown {
   if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) return value;
   throw new ProtocolError(

@@ -79,10 +79,9 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
       return admit(request.agentToken.tenant_id, null);
     }
 
-    const secret = secretOf(
-      headers,
-      config.alsoTakes?.includes("token") ? [...KEY_HEADERS, "x-agent-token"] : KEY_HEADERS,
-    );
+    // A token comes last, so that a key beside it is never overlooked, whichever header the key is in.
+    const token = config.alsoTakes?.includes("token") ? headerOf(headers, "x-agent-token") : undefined;
+    const secret = secretOf(headers, KEY_HEADERS, token);
     const standIn = config.alsoTakes && (await admitStandIn(front, request, secret, config.alsoTakes));
     if (standIn) {
       admit(standIn, null);
@@ -125,12 +124,12 @@ async function admitStandIn(
   return request.agentToken.tenant_id;
 }
 
-function secretOf(headers: IncomingHttpHeaders, names: readonly string[]): string {
+function secretOf(headers: IncomingHttpHeaders, names: readonly string[], fallback?: string): string {
   for (const name of names) {
     const secret = headerOf(headers, name);
     if (secret) return secret;
   }
-  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? fallback;
   if (!bearer) throw new Refusal(401, "An API key is required: send it in X-API-Key");
   return bearer;
 }

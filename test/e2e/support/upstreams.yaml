@@ -1,0 +1,2 @@
+mcpServers:
+  wiki: { command: never-started }
