@@ -24,7 +24,11 @@ export class Checkpoints {
   #unsaved = new Map<string, Unsaved>();
   #litter: readonly Revision[];
   #lastOffset: number;
-  #lastAtMs = performance.now();
+  /**
+   * The first is due at once. The view hears of a checkpoint only with the next commit, so a restore may have refolded
+   * revisions that are already saved, and a change made before they are saved again would leave them no tombstone.
+   */
+  #lastAtMs = Number.NEGATIVE_INFINITY;
 
   /** `litter` is superseded revisions that an interrupted checkpoint left without tombstones. */
   constructor(shift: Shift, lastOffset: number, litter: readonly Revision[]) {

@@ -49,6 +49,7 @@ export class DecidingLoop {
       Math.min(CHECKPOINT_POLL_MS, settings.checkpointIntervalMs),
     );
     try {
+      this.#checkpointIfDue();
       for await (const { records } of log.read(this.#inputs, { from, signal })) await this.#decideAll(records);
     } finally {
       clearInterval(timer);
