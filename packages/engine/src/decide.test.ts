@@ -44,13 +44,16 @@ describe("an error inside the engine", () => {
 
 describe("over recorded histories", () => {
   const ann = { user: "ann" };
-  // What generated histories leave out: keys, refusals, probes, rollbacks, inspections and merged facts.
+  // What generated histories leave out: keys, refusals, probes, rollbacks, shadows, inspections and merged facts.
   const rest = given(
     step.issued("k", "approver", "bot"),
     step.revoked("k"),
     step.byKey("runtime", step.event("ActionRefused", { action: "key.create", target: "k", reason: "no" })),
     step.event("Probed"),
     step.saved({}, 1),
+    step.event("ShadowSet", { document: step.saved().body.document, isEnforced: true }),
+    step.event("ShadowPromoted", { sequence: null }),
+    step.event("HistoryExported", { window: "all" }),
     ...Array.from({ length: 258 }, (_, index) => step.read(`crm_${index}`, ann)),
     step.mail("eve@rival.io", ann),
     step.event("SessionInspected", { session: "s1" }),

@@ -2,6 +2,7 @@ import type { EntityChange, EventBody, Outcome } from "@headgate/schemas";
 import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
 import { savePolicy } from "./admin/policies.ts";
+import { promoteShadow, setShadow } from "./admin/shadow.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
 import { setUpstream } from "./admin/upstreams.ts";
 import { castVote, expireRequest } from "./approvals/votes.ts";
@@ -79,6 +80,12 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return savePolicy(body.document, body.restoredFrom, draft);
     case "PolicyDeleted":
       return savePolicy(null, null, draft);
+    case "ShadowSet":
+      return setShadow(body, draft);
+    case "ShadowPromoted":
+      return promoteShadow(body, draft);
+    case "HistoryExported":
+      return audited(draft, { action: "history.export", target: body.window });
     case "AgentRegistered":
       return registerAgent(body, draft);
     case "AgentUpdated":

@@ -22,6 +22,7 @@ const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotT
   ["ApiKey", "control"],
   ["Agent", "control"],
   ["PolicyVersion", "control"],
+  ["Shadow", "control"],
   ["AuditEntry", "control"],
   ["SigningKey", "control"],
   ["IdentityProvider", "control"],

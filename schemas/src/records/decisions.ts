@@ -34,16 +34,18 @@ const Flow = record("Flow", "What the policy found (action), and what its mode m
 });
 export type Flow = Infer<typeof Flow>;
 
+export const GUARDRAILS = [
+  "agent_identity",
+  "rbac_guard",
+  "cross_app_flow",
+  "run_authority",
+  "run_scope",
+  "run_budget",
+  "reference",
+] as const;
+
 const Denial = record("Denial", "A block that came before the flow check, or in place of it.", {
-  guardrail: enumeration("Guardrail", [
-    "agent_identity",
-    "rbac_guard",
-    "cross_app_flow",
-    "run_authority",
-    "run_scope",
-    "run_budget",
-    "reference",
-  ]),
+  guardrail: enumeration("Guardrail", GUARDRAILS),
   message: string,
 });
 export type Denial = Infer<typeof Denial>;
@@ -73,6 +75,12 @@ const Outcome = oneOf(
     verdict: Verdict,
     capability: nullable(record("MintedCapability", "What an allowed mint gave.", { id: string, expiresAtMs: long })),
     passage: nullable(Passage),
+    basis: nullable(
+      record("Basis", "What a gateway call was judged on, beyond its event and its lineage. It is kept for replay.", {
+        pinnedVersion: nullable(long),
+        swaps: list(Swap),
+      }),
+    ),
   }),
   record("CapabilityJudged", "With no refusal, the capability is now spent.", {
     id: string,

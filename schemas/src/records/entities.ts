@@ -62,6 +62,13 @@ const PolicyVersion = record("PolicyVersion", "One save. The document is normali
   keyId: nullable(string),
 });
 
+const Shadow = record("Shadow", "A policy that is tried on the calls after this sequence, and answers none.", {
+  document: string,
+  isEnforced: boolean,
+  sequence: long,
+  setAtMs: long,
+});
+
 export const AuditEntry = record("AuditEntry", "An admin action, done or refused.", {
   sequence: long,
   atMs: long,
@@ -129,6 +136,7 @@ export const EntityState = oneOf(
   ApiKey,
   Agent,
   PolicyVersion,
+  Shadow,
   AuditEntry,
   Lineage,
   Request,

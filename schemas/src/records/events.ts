@@ -30,6 +30,14 @@ const EventBody = oneOf(
   record("SessionCleared", "An admin asked to forget a session's reads.", { session: string }),
   record("PolicySaved", "A valid policy, as normalised JSON.", { document: string, restoredFrom: nullable(long) }),
   record("PolicyDeleted", "An admin removed the policy.", {}),
+  record("ShadowSet", "A policy to try beside the one in force. Null removes it.", {
+    document: nullable(string),
+    isEnforced: boolean,
+  }),
+  record("ShadowPromoted", "The shadow is to become the policy. With a sequence, only if it is still that one.", {
+    sequence: nullable(long),
+  }),
+  record("HistoryExported", "An admin asked for the history, with its arguments in clear.", { window: string }),
   record("AgentRegistered", "An admin added an agent.", { agent: string, profile: AgentProfile }),
   record("AgentUpdated", "An admin changed an agent.", { agent: string, patch: AgentPatch }),
   record("AgentRemoved", "An admin removed an agent.", { agent: string }),

@@ -1,6 +1,7 @@
 import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Request, RequestStatus } from "./approvals.ts";
 import { Mandate, Receipt, Run, Usage } from "./mandates.ts";
+import { ExportCursor, ReplayJob, ReplayOrder } from "./replays.ts";
 import { EventId, Sealed } from "./vocabulary.ts";
 
 const RequestFilter = record("RequestFilter", "A null matches all.", {
@@ -40,11 +41,39 @@ const QueryBody = oneOf(
     after: long,
     limit: long,
   }),
+  record("StartReplay", "Asked twice with one id, it starts one job.", { id: string, order: ReplayOrder }),
+  record("ShowReplays", "One job with its report, or with no id all jobs, newest first.", { id: nullable(string) }),
+  record("CancelReplay", "A job that has ended stays as it is.", { id: string }),
+  record("ShowShadow", "The shadow policy's report so far.", {}),
+  record("ExportHistory", "A page of trace lines. The first has no cursor, and each gives the next one's.", {
+    sinceMs: nullable(long),
+    untilMs: nullable(long),
+    cursor: nullable(ExportCursor),
+  }),
 );
 export type QueryBody = Infer<typeof QueryBody>;
 export type QueryOf<Kind extends QueryBody["kind"]> = Extract<QueryBody, { kind: Kind }>;
 
-export const Query = record("Query", "A front's question to the service that holds a view. It changes nothing.", {
+export const QUERY_HOLDERS = {
+  ListRequests: "approvals",
+  ShowRequest: "approvals",
+  ListMandates: "approvals",
+  ListRuns: "approvals",
+  ShowEvidence: "approvals",
+  StartReplay: "replay",
+  ShowReplays: "replay",
+  CancelReplay: "replay",
+  ShowShadow: "replay",
+  ExportHistory: "replay",
+} as const satisfies Record<QueryBody["kind"], string>;
+
+type Holders = typeof QUERY_HOLDERS;
+export type QueryHolder = Holders[keyof Holders];
+export type QueryFor<Holder extends QueryHolder> = QueryOf<
+  { [Kind in keyof Holders]: Holders[Kind] extends Holder ? Kind : never }[keyof Holders]
+>;
+
+export const Query = record("Query", "A front's question to the service that holds a view. It changes no entity.", {
   tenant: string,
   id: EventId,
   body: QueryBody,
@@ -77,6 +106,20 @@ const ReplyBody = oneOf(
     upstreamCalls: list(record("ToolCount", "Calls that reached one tool.", { tool: string, calls: long })),
     next: nullable(long),
   }),
+  record("ReplaysFound", "The report is that of the one job that was asked for, as gzipped JSON.", {
+    jobs: list(ReplayJob),
+    report: nullable(Sealed),
+  }),
+  record("ShadowFound", "The report is gzipped JSON. It lacks the latest calls unless it has caught up.", {
+    sequence: long,
+    hasCaughtUp: boolean,
+    report: Sealed,
+  }),
+  record("HistoryFound", "Gzipped JSON Lines. The last page has no `next`.", {
+    lines: Sealed,
+    next: nullable(ExportCursor),
+  }),
+  record("Busy", "The tenant has asked for too much at once.", { message: string }),
   record("NothingFound", "There is no such thing.", {}),
   record("QueryFailed", "The service could not answer, and has logged why.", {}),
 );

@@ -12,7 +12,7 @@ export const AgentStatus = enumeration("AgentStatus", AGENT_STATUSES);
 export const KeyScope = enumeration("KeyScope", KEY_SCOPES);
 export type KeyScope = Infer<typeof KeyScope>;
 
-export const Path = enumeration("Path", [
+export const PATHS = [
   "tool_check",
   "tool_output",
   "simulate",
@@ -20,7 +20,8 @@ export const Path = enumeration("Path", [
   "mcp_tools_call",
   "mcp_request",
   "mcp_result",
-]);
+] as const;
+export const Path = enumeration("Path", PATHS);
 export const Evidence = enumeration("Evidence", ["authorized", "observed", "simulated", "merged"]);
 
 export const EventId = record("EventId", "A sender has a random name, and numbers its events from 1.", {

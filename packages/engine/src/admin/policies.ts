@@ -4,7 +4,12 @@ import { CURRENT_POLICY, policySlot } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
 
 /** A null document deletes the policy. That is a version too, so the history has no holes. */
-export function savePolicy(document: string | null, restoredFrom: number | null, draft: Draft): Outcome {
+export function savePolicy(
+  document: string | null,
+  restoredFrom: number | null,
+  draft: Draft,
+  saveAction = "policy.save",
+): Outcome {
   const current = draft.read("PolicyVersion", CURRENT_POLICY);
   if (document === null && !current?.document) return { kind: "NothingChanged" };
   const version = (current?.version ?? 0) + 1;
@@ -12,7 +17,7 @@ export function savePolicy(document: string | null, restoredFrom: number | null,
   const saved = { kind: "PolicyVersion", version, document, restoredFrom, savedAtMs, keyId: origin.keyId } as const;
   draft.put(CURRENT_POLICY, saved);
   draft.put(policySlot(version), saved);
-  const action = document === null ? "policy.delete" : restoredFrom === null ? "policy.save" : "policy.rollback";
+  const action = document === null ? "policy.delete" : restoredFrom === null ? saveAction : "policy.rollback";
   const detail = restoredFrom === null ? "" : `restores version ${restoredFrom}`;
   return audited(draft, { action, target: `version ${version}`, detail });
 }

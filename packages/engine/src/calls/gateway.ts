@@ -33,7 +33,7 @@ export type Admission = {
   readonly denial: Denial | null;
 };
 
-export function isOverMcp({ use: { path } }: Call): boolean {
+export function isOverMcp({ use: { path } }: Pick<Call, "use">): boolean {
   return path === "mcp_tools_call" || path === "mcp_request";
 }
 

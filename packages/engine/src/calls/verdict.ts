@@ -1,6 +1,6 @@
 import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
 import { releaseOrHold } from "../approvals/release.ts";
-import { heldBy, holdersOf, remember, renew } from "../lineage/holders.ts";
+import { remember, renew } from "../lineage/holders.ts";
 import { signatureOf } from "../policy/index.ts";
 import { NO_REFERENCES, type Resolution } from "../references/resolution.ts";
 import { type Draft, rejected } from "../state/draft.ts";
@@ -10,9 +10,9 @@ import { markSeen } from "../state/seen.ts";
 import { mintCapability } from "../tokens/capabilities.ts";
 import { tokenRevocation } from "../tokens/identities.ts";
 import { accessDenial, unreadablePolicy } from "./access.ts";
-import { aim, type Contents, sealedContents } from "./aim.ts";
-import { failsClosed, judgeFlow, stricterFlow, unevaluatedFlow } from "./flow.ts";
+import { type Contents, sealedContents } from "./aim.ts";
 import { admit, isOverMcp, passageOf } from "./gateway.ts";
+import { flowOf, flowWithoutLineage, type Sending } from "./sending.ts";
 
 /** What a mandate or a reference forbids is forbidden in every mode. */
 const MONITORED: readonly Denial["guardrail"][] = ["agent_identity", "rbac_guard", "cross_app_flow"];
@@ -26,32 +26,26 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
 
   const mode = tenantMode(draft);
   const denial = admission?.denial ?? accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
-  const references = admission?.references ?? NO_REFERENCES;
-  let flow = denial ? null : flowUnder(policy, call, references, draft);
-  if (!denial && admission?.pinned) flow = stricterFlow(flow, flowUnder(admission.pinned, call, references, draft));
+  const pinned = admission?.pinned ?? null;
+  let flow = denial
+    ? null
+    : flowOf(sendingOf(call, admission?.references ?? NO_REFERENCES, draft), policy, pinned, draft);
   if (flow?.effect === "pending_confirmation" && mode === "enforce")
     flow = releaseOrHold(flow, call, admission !== null, draft);
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(call, verdict.allowed, draft, policy);
   const capability = verdict.allowed ? mintCapability(call, policy, flow, draft) : null;
   const passage = admission && passageOf(call, admission, verdict, draft);
-  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability, passage };
+  const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps: admission.references.swaps };
+  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability, passage, basis };
 }
 
-function flowUnder(policy: PolicyInForce, call: Call, { revealed, readings }: Resolution, draft: Draft): Flow | null {
-  if (!policy.active) return null;
-  const holders = holdersOf(call.use, policy);
+function sendingOf(call: Call, { revealed, readings }: Resolution, draft: Draft): Sending {
   const contents = sealedContents(draft, call.arguments, call.mint?.resource);
-  if (holders.session === null && holders.principal === null) {
-    return flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
-  }
   // A reference may stand for an address, and the front saw only its token.
-  const { destination, rules } = revealed
-    ? aim({ use: call.use, assessment: null }, { ...contents, arguments: revealed }, policy.active, policy.version)
-    : aim(call, contents, policy.active, policy.version);
-  if (rules.length === 0) return null;
-  const held = heldBy(draft, holders, policy);
-  return judgeFlow(policy.active.policy, destination, rules, readings.length > 0 ? [...readings, ...held] : held);
+  return revealed
+    ? { use: call.use, assessment: null, contents: { ...contents, arguments: revealed }, references: readings }
+    : { use: call.use, assessment: call.assessment, contents, references: readings };
 }
 
 /** What a front answers when no decision comes. It knows the tenant's agents and policy, but no lineage. */
@@ -97,22 +91,21 @@ export function blockedByError({ use, role }: Call): Outcome {
     verdict: verdictOf({ guardrail: "cross_app_flow", message }, null, "enforce"),
     capability: null,
     passage: null,
+    basis: null,
   };
 }
 
-function flowWithoutLineage(call: Call, contents: Contents, policy: PolicyInForce, reason: string): Flow | null {
-  if (!policy.active) return null;
-  const { destination, rules, isRead } = aim(call, contents, policy.active, policy.version);
-  const isConcerned = rules.length > 0 || (isRead && failsClosed(policy.active.policy));
-  return isConcerned ? unevaluatedFlow(policy.active.policy, destination, reason) : null;
-}
-
-function recordAnswer({ use, inputSources }: Call, allowed: boolean, draft: Draft, policy: PolicyInForce): void {
+export function recordAnswer(
+  { use, inputSources }: Pick<Call, "use" | "inputSources">,
+  allowed: boolean,
+  draft: Draft,
+  policy: PolicyInForce,
+): void {
   if (allowed) remember(draft, use, { evidence: "authorized", tags: [], inputSources, awaitedScan: null }, policy);
   else renew(draft, use, policy);
 }
 
-function verdictOf(denial: Denial | null, flow: Flow | null, mode: Verdict["mode"]): Verdict {
+export function verdictOf(denial: Denial | null, flow: Flow | null, mode: Verdict["mode"]): Verdict {
   const effect = denial ? "block" : (flow?.effect ?? "pass");
   const action = effect === "log" ? "pass" : effect;
   const isDenied = action === "block" || action === "pending_confirmation";

@@ -5,7 +5,7 @@ import { evolveLineage, type Lineage } from "./facts.ts";
 import { sessionHolder } from "./holders.ts";
 
 /** Takes false tags off some of a fact's reads, in the session and in its principal. The reads keep their label. */
-export function dismissFinding(body: BodyOf<"FindingDismissed">, draft: Draft): Outcome {
+export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, draft: Draft): Outcome {
   const { session, factSequence, count, reason } = body;
   const lineage = draft.read("Lineage", sessionHolder(session));
   const fact = lineage?.facts.find(({ sequence }) => sequence === factSequence);

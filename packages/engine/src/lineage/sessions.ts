@@ -18,6 +18,11 @@ export function sessionOfMandate(id: string): string {
   return `${OWN_SESSION_PREFIX}mandate:${id}`;
 }
 
+/** A lifetime never shrinks, so a run that is retried after a long pause still holds what the first one read. */
+export function openSession(session: string, untilMs: number, draft: Draft): void {
+  draft.put(sessionHolder(session), EMPTY_LINEAGE, untilMs);
+}
+
 export function showSession(session: string, state: TenantState, policy: PolicyInForce): Outcome {
   const records = readingsOf(state.read("Lineage", sessionHolder(session)), "session", policy).map((reading) => ({
     source: sourceOf(reading, reading.label),

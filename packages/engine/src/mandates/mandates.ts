@@ -1,9 +1,7 @@
 import type { BodyOf, Mandate, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { registryRefusal } from "../calls/access.ts";
-import { EMPTY_LINEAGE } from "../lineage/facts.ts";
-import { sessionHolder } from "../lineage/holders.ts";
-import { sessionOfMandate } from "../lineage/sessions.ts";
+import { openSession, sessionOfMandate } from "../lineage/sessions.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { type PolicyInForce, policyAt } from "../state/in-force.ts";
 import { strangerTo } from "../tokens/identities.ts";
@@ -34,8 +32,7 @@ export function issueMandate(
     expiresAtMs: issuedAtMs + ttlMs,
   };
   saveMandate(mandate, draft);
-  // A lifetime never shrinks, so a run that is retried after a long pause still holds what the first one read.
-  draft.put(sessionHolder(sessionOfMandate(terms.id)), EMPTY_LINEAGE, mandate.expiresAtMs);
+  openSession(sessionOfMandate(terms.id), mandate.expiresAtMs, draft);
   audited(draft, { action: "mandate.issue", target: terms.id, detail: `for ${terms.agent}: ${terms.purpose}` });
   return { kind: "MandateShown", mandate, endedRuns: [] };
 }

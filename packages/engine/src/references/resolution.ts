@@ -1,4 +1,4 @@
-import type { Ancestry, Call, Denial, StateOf, Swap } from "@headgate/schemas";
+import type { Ancestry, Call, Denial, Sealed, StateOf, Swap } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { factOf } from "../lineage/holders.ts";
 import type { Reading } from "../lineage/labels.ts";
@@ -55,14 +55,20 @@ export function resolveReferences(call: Call, { takes }: Signature, draft: Draft
   }
   if (!isValid) return INVALID;
   const all = [...references.values()].sort((a, b) => a.sequence - b.sequence);
-  const opened = ({ path, value }: Swap) => ({ path, value: draft.open(value).value ?? null });
   return {
     swaps: [...swaps.values()],
     readings: all.map(readingOf).reverse(),
     inherited: joined(all.map(({ ancestry }) => ancestry)),
     aliases: [...references.keys()].slice(0, stateLimits.aliasesShownMax).map(aliasOf),
-    revealed: swaps.size === 0 ? null : () => withValuesAt(args, Array.from(swaps.values(), opened)),
+    revealed: swaps.size === 0 ? null : () => withSwaps(args, [...swaps.values()], (sealed) => draft.open(sealed)),
   };
+}
+
+export function withSwaps(args: JsonObject, swaps: readonly Swap[], open: (sealed: Sealed) => JsonObject): JsonObject {
+  return withValuesAt(
+    args,
+    swaps.map(({ path, value }) => ({ path, value: open(value).value ?? null })),
+  );
 }
 
 export function joined(ancestries: readonly Ancestry[]): Ancestry {
@@ -73,7 +79,9 @@ export function joined(ancestries: readonly Ancestry[]): Ancestry {
   };
 }
 
-function readingOf(reference: StateOf<"Reference">): Reading {
+export function readingOf(
+  reference: Pick<StateOf<"Reference">, "tool" | "route" | "ancestry" | "sequence" | "atMs">,
+): Reading {
   const { tool, route, ancestry } = reference;
   const observation = { evidence: "observed", tags: ancestry.labels, inputSources: [], awaitedScan: null } as const;
   const fact = factOf({ tool, route, path: "mcp_result", toolCallId: "" }, observation, { active: null }, reference);

@@ -21,15 +21,17 @@ export type Input = {
   readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
 };
 
+type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "origin"> };
+
 /** A decision in the making: the state before it, and the changes that it will carry. Reads do not see the changes. */
 export class Draft extends TenantState {
   readonly origin: Origin;
   readonly sequence: number;
   readonly inputOffset: number;
   readonly changes: EntityChange[] = [];
-  readonly #input: Input;
+  readonly #input: Occasion;
 
-  constructor(state: State, input: Input) {
+  constructor(state: State, input: Occasion) {
     super(state, input.event.origin.tenant, input.atMs);
     this.origin = input.event.origin;
     this.sequence = input.sequence;

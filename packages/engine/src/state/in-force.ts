@@ -15,7 +15,7 @@ export type PolicyInForce = {
   readonly errors: readonly string[];
 };
 
-const NO_POLICY: PolicyInForce = { version: 0, saved: null, active: null, errors: [] };
+export const NO_POLICY: PolicyInForce = { version: 0, saved: null, active: null, errors: [] };
 const compiled = new WeakMap<StateOf<"PolicyVersion">, PolicyInForce>();
 
 export function policyInForce(state: TenantState): PolicyInForce {
@@ -35,16 +35,21 @@ export function policySlot(version: number): string {
 }
 
 function compileOnce(stored: StateOf<"PolicyVersion">): PolicyInForce {
-  const inForce = compiled.get(stored) ?? compile(stored);
+  const inForce = compiled.get(stored) ?? compileVersion(stored);
   compiled.set(stored, inForce);
   return inForce;
 }
 
-function compile({ version, document }: StateOf<"PolicyVersion">): PolicyInForce {
+export function compileVersion({
+  version,
+  document,
+}: Pick<StateOf<"PolicyVersion">, "version" | "document">): PolicyInForce {
   if (document === null) return { ...NO_POLICY, version };
   const result = validatePolicy(JSON.parse(document));
-  if (!result.valid) return { ...NO_POLICY, version, errors: result.errors };
-  const { policy } = result;
+  return result.valid ? putInForce(result.policy, version) : { ...NO_POLICY, version, errors: result.errors };
+}
+
+export function putInForce(policy: Policy, version: number): PolicyInForce {
   const isActive = policy.enabled && policy.rules.some((rule) => rule.enabled);
   return { version, saved: policy, active: isActive ? compilePolicy(policy) : null, errors: [] };
 }

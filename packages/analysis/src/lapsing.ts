@@ -1,0 +1,22 @@
+const SWEEP_SIZE_MIN = 1024;
+
+/** A map whose values run out by the history's clock. It sweeps whenever it has doubled, so each value pays once. */
+export class LapsingMap<Value extends { readonly untilMs: number }> {
+  readonly #values = new Map<string, Value>();
+  #sweepSize = SWEEP_SIZE_MIN;
+
+  get(key: string, atMs: number): Value | undefined {
+    const value = this.#values.get(key);
+    return value !== undefined && value.untilMs > atMs ? value : undefined;
+  }
+
+  set(key: string, value: Value, atMs: number): void {
+    if (this.#values.set(key, value).size < this.#sweepSize) return;
+    for (const [each, { untilMs }] of this.#values) if (untilMs <= atMs) this.#values.delete(each);
+    this.#sweepSize = Math.max(SWEEP_SIZE_MIN, 2 * this.#values.size);
+  }
+
+  delete(key: string): void {
+    this.#values.delete(key);
+  }
+}

@@ -1,0 +1,14 @@
+/** With these, a replay's memory is set by the sessions that are open, and not by the length of its history. */
+export const replayLimits = {
+  /** Of a session's latest calls. An output that comes later than this is kept. */
+  linkedCallsMax: 32,
+  /** Each of agents, tools and rules. */
+  namesMax: 5000,
+  tagsPerToolMax: 50,
+  bucketsMax: 96,
+  samplesMax: 30,
+  samplesPerCauseMax: 3,
+  callsPerSampleMax: 5,
+  sourcesPerCallMax: 10,
+  compiledPoliciesMax: 16,
+} as const;

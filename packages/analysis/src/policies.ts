@@ -1,0 +1,35 @@
+import { compileVersion, NO_POLICY, type Policy, type PolicyInForce, stateLimits } from "@headgate/engine";
+import { LRUCache } from "lru-cache";
+import type { RecordedPolicy } from "./entries.ts";
+import { replayLimits } from "./limits.ts";
+
+type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds">;
+
+/** The longest that a session or a principal outlasts its latest event. A mandate's session is the exception. */
+export function lifetimeMsOf(policy: Lifetimes | null): number {
+  if (!policy) return stateLimits.defaultLifetimeSeconds * 1000;
+  return Math.max(policy.session_ttl_seconds, policy.principal_window_seconds) * 1000;
+}
+
+/** The policies that were in force, by version. */
+export class RecordedPolicies {
+  readonly #documents = new Map<number, RecordedPolicy>();
+  readonly #compiled = new LRUCache<number, PolicyInForce>({ max: replayLimits.compiledPoliciesMax });
+
+  add(policy: RecordedPolicy): void {
+    if (this.#documents.get(policy.version)?.document !== policy.document) this.#compiled.delete(policy.version);
+    this.#documents.set(policy.version, policy);
+  }
+
+  /** Null if the history does not have it. */
+  at(version: number): PolicyInForce | null {
+    if (version === 0) return NO_POLICY;
+    const known = this.#compiled.get(version);
+    if (known) return known;
+    const stored = this.#documents.get(version);
+    if (!stored) return null;
+    const compiled = compileVersion(stored);
+    this.#compiled.set(version, compiled);
+    return compiled;
+  }
+}

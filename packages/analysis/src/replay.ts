@@ -1,0 +1,193 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  ENGINE_VERSION,
+  isOverMcp,
+  type Judged,
+  letsThrough,
+  NO_POLICY,
+  type PastCall,
+  type PastEvent,
+  type Policy,
+  type PolicyInForce,
+} from "@headgate/engine";
+import type { ReplayOrder, ToolUse } from "@headgate/schemas";
+import { Counterfactual, type Rejudged } from "./counterfactual.ts";
+import { changeOf } from "./counts.ts";
+import type { Entry, OutputEntry } from "./entries.ts";
+import { RecordedPolicies } from "./policies.ts";
+import type { Report } from "./report.ts";
+import { Requests } from "./requests.ts";
+import { Samples } from "./samples.ts";
+import { Tally } from "./tally.ts";
+import { type Unknown, unknownsOf } from "./unknowns.ts";
+
+export type Question = Omit<ReplayOrder, "policy" | "baseline"> & {
+  /** Null: the policies that were in force. */
+  readonly policy: Policy | null;
+  /** Null: the recorded answers. */
+  readonly baseline: Policy | null;
+  /** Calls up to this sequence only build lineage. */
+  readonly afterSequence: number;
+};
+
+/** Compares two ways that one history could have gone. Filters choose what is counted: every event builds lineage. */
+export class Replay {
+  readonly #question: Question;
+  readonly #recorded = new RecordedPolicies();
+  readonly #after: Counterfactual;
+  readonly #before: Counterfactual | null;
+  readonly #requests = { before: new Requests(), after: new Requests() };
+  readonly #tally = new Tally();
+  readonly #samples = new Samples();
+  readonly #unknowns: Partial<Record<Unknown, number>> = {};
+  readonly #differences = new WeakMap<PolicyInForce, { patterns: boolean; references: boolean }>();
+  readonly #counts = { rules_changed: 0, unjudged: 0, events: 0 };
+  #clockMs = 0;
+  #policyVersion = 0;
+
+  constructor(question: Question) {
+    const { policy, baseline, isEnforced } = question;
+    this.#question = question;
+    this.#after = new Counterfactual(policy, isEnforced, this.#recorded);
+    this.#before = baseline && new Counterfactual(baseline, isEnforced, this.#recorded);
+  }
+
+  /** True once a call has gone unjudged that a longer history might settle. */
+  get needsEarlierHistory(): boolean {
+    return this.#unknowns.before_history !== undefined;
+  }
+
+  take(entry: Entry): void {
+    if (entry.kind === "policy") this.#recorded.add(entry);
+    else if (entry.kind === "gap") for (const side of [this.#before, this.#after]) side?.noteGap(entry);
+    else if (entry.atMs >= this.#clockMs) this.#takeEvent(entry, entry.atMs);
+    else {
+      this.#note("out_of_order");
+      this.#takeEvent({ ...entry, atMs: this.#clockMs }, entry.atMs);
+    }
+  }
+
+  report(): Report {
+    const { policy, baseline, isEnforced, sinceMs, untilMs, agent, session } = this.#question;
+    const { totals, leftOut } = this.#tally;
+    const unknowns: Partial<Record<Unknown, number>> = {
+      ...this.#unknowns,
+      same_calls: totals.newly_blocked + totals.newly_held,
+      names_left_out: leftOut,
+    };
+    return {
+      ...totals,
+      ...this.#counts,
+      candidate: policy ? "policy" : "recorded",
+      baseline: baseline ? "policy" : "recorded",
+      enforce: isEnforced,
+      filters: { since: sinceMs && sinceMs / 1000, until: untilMs && untilMs / 1000, agent, session },
+      ...this.#tally.report(this.#after.policyAt({ policyVersion: this.#policyVersion }).saved),
+      samples: this.#samples.report(),
+      unknowns: unknownsOf(unknowns, policy !== null),
+    };
+  }
+
+  #takeEvent(event: Exclude<Entry, { kind: "policy" | "gap" }>, datedMs: number): void {
+    this.#clockMs = event.atMs;
+    if (datedMs >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return;
+    this.#policyVersion = event.policyVersion;
+    this.#counts.events += 1;
+    const isCounted = "use" in event && this.#passesFilters(event, datedMs);
+    if (event.kind === "call") {
+      this.#takeCall(event, isCounted);
+      return;
+    }
+    this.#before?.record(event);
+    const isKept = this.#after.record(event);
+    if (isCounted && event.kind === "output") this.#countOutput(event, isKept);
+  }
+
+  #passesFilters({ use, sequence }: PastEvent & { readonly use: ToolUse }, datedMs: number): boolean {
+    const { sinceMs, afterSequence, agent, session } = this.#question;
+    return (
+      datedMs >= (sinceMs ?? 0) &&
+      sequence > afterSequence &&
+      (agent === null || use.agent === agent) &&
+      (session === null || use.session === session)
+    );
+  }
+
+  #takeCall(call: PastCall, isCounted: boolean): void {
+    const baseline = this.#before?.judge(call);
+    const before = baseline ?? call.recorded;
+    const after = this.#after.judge(call);
+    const inForce = this.#recorded.at(call.policyVersion) ?? NO_POLICY;
+    const opensBefore = this.#requests.before.opens(call, before, this.#before?.policyAt(call) ?? inForce);
+    const opensAfter = this.#requests.after.opens(call, after, this.#after.policyAt(call));
+    if (isCounted) {
+      this.#tally.requests.before += Number(opensBefore);
+      this.#tally.requests.after += Number(opensAfter);
+      const doubt = after.doubt ?? baseline?.doubt;
+      if (doubt) this.#countUnjudged(call, doubt);
+      else this.#countCall(call, before, after);
+      if (call.engineVersion !== ENGINE_VERSION) this.#note("other_engine");
+      if (isOverMcp(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
+    }
+    this.#before?.recordCall(call, before);
+    this.#after.recordCall(call, after);
+  }
+
+  #countUnjudged(call: PastCall, doubt: Unknown): void {
+    this.#counts.unjudged += 1;
+    this.#note(doubt);
+    this.#tally.countCall(call, call.recorded, call.recorded, null, null);
+  }
+
+  #countCall(call: PastCall, before: Judged, after: Rejudged): void {
+    const change = changeOf(before.action, after.action);
+    const isLooser = change === "newly_allowed" || change === "no_longer_warned";
+    const rule = (isLooser ? before : after).rules[0] ?? null;
+    this.#tally.countCall(call, before, after, change, rule);
+    this.#tally.countFired(after.rules);
+    if (this.#question.policy && isOnlyMonitored(after)) this.#note("monitor_mode");
+    if (change === null) {
+      this.#counts.rules_changed += Number(!isSameSet(before.rules, after.rules));
+      return;
+    }
+    if (change === "newly_allowed" && !letsThrough(call.recorded.action)) this.#note("no_output");
+    if (change === "newly_held") this.#note("no_votes");
+    this.#samples.offer({ call, before, after, change, rule }, (each) => this.#after.lineageAt(each));
+  }
+
+  #countOutput(output: OutputEntry, isKept: boolean): void {
+    this.#tally.countOutput(output.use, output.tags);
+    if (output.isOverdue) return;
+    if (!isKept) this.#note("dropped_outputs");
+    const inForce = this.#recorded.at(output.policyVersion) ?? NO_POLICY;
+    if (isKept && !output.isScannedAfresh && this.#differenceFrom(inForce).patterns) this.#note("old_text");
+  }
+
+  /** The parts of the candidate that cannot be applied after the fact. */
+  #differenceFrom(inForce: PolicyInForce): { patterns: boolean; references: boolean } {
+    const known = this.#differences.get(inForce);
+    if (known) return known;
+    const [then, now] = [inForce.saved, this.#question.policy ?? inForce.saved];
+    const difference = {
+      patterns: !isDeepStrictEqual({ ...then?.tag_patterns }, { ...now?.tag_patterns }),
+      references: JSON.stringify(then?.references ?? []) !== JSON.stringify(now?.references ?? []),
+    };
+    this.#differences.set(inForce, difference);
+    return difference;
+  }
+
+  #note(unknown: Unknown): void {
+    this.#unknowns[unknown] = (this.#unknowns[unknown] ?? 0) + 1;
+  }
+}
+
+function isOnlyMonitored({ verdict }: Rejudged): boolean {
+  if (!verdict?.flow || letsThrough(verdict.flow.action)) return false;
+  return verdict.action === "monitor" || verdict.flow.effect === "log";
+}
+
+function isSameSet(first: readonly string[], second: readonly string[]): boolean {
+  return (
+    first.length === second.length && first.every((each, index) => each === second[index] || second.includes(each))
+  );
+}

@@ -1,0 +1,108 @@
+import { hash } from "node:crypto";
+import { ENGINE_VERSION, type JsonObject, type PastCall, UNSCANNED_TAG } from "@headgate/engine";
+import type { ToolUse } from "@headgate/schemas";
+import { stringify } from "safe-stable-stringify";
+import { type Entry, type OutputEntry, UnreadableArguments } from "./entries.ts";
+import type { TraceLine } from "./trace-lines.ts";
+
+type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
+type UseLine = LineOf<"call" | "output">;
+type Moment = Pick<PastCall, "sequence" | "atMs" | "policyVersion">;
+
+export function holdsText(line: TraceLine): line is UseLine {
+  return "tool_output" in line && line.tool_output !== undefined;
+}
+
+/** Turns a trace's lines into entries. It numbers them, and gives a line with no time that of the one before. */
+export class TraceReader {
+  #sequence = 0;
+  #atMs = 0;
+
+  /** `found` is what a scan of the line's `tool_output` gave. */
+  entriesOf(line: TraceLine, found: readonly string[] = []): Entry[] {
+    switch (line.type) {
+      case "start":
+      case "end":
+        return [];
+      case "policy":
+        return [{ kind: "policy", version: line.version, document: line.policy && JSON.stringify(line.policy) }];
+      case "gap":
+        return [{ kind: "gap", atMs: line.at, lifetimeMs: line.lifetime_seconds * 1000 }];
+      case "clear":
+        return [{ kind: "clear", ...this.#moment(line), session: line.session_id }];
+      case "mandate":
+        return [{ kind: "opening", ...this.#moment(line), session: line.session_id, untilMs: line.until }];
+      case "dismissal": {
+        const { session_id: session, record_id: factSequence, tags = null, repeats: count } = line;
+        return [{ kind: "dismissal", ...this.#moment(line), session, factSequence, tags, count }];
+      }
+      case "output":
+        return [outputOf(line, this.#moment(line), useOf(line, line.path ?? "tool_output"), found)];
+      default: {
+        const call = callOf(line, this.#moment(line));
+        if (line.tags === undefined && !holdsText(line)) return [call];
+        return [call, outputOf(line, this.#moment(line), { ...call.use, path: "tool_output" }, found)];
+      }
+    }
+  }
+
+  #moment({ at, sequence = 0, policy_version }: LineOf<"clear" | "call" | "output" | "mandate" | "dismissal">): Moment {
+    this.#sequence = Math.max(sequence, this.#sequence + 1);
+    this.#atMs = at ?? this.#atMs;
+    return { sequence: this.#sequence, atMs: this.#atMs, policyVersion: policy_version };
+  }
+}
+
+function useOf(line: UseLine, path: ToolUse["path"]): ToolUse {
+  const args = line.tool_params ?? (line.type === "output" ? null : {});
+  return {
+    agent: line.agent_key ?? "",
+    session: line.session_id || null,
+    keySession: line.key_session_id || null,
+    user: line.user || null,
+    instance: null,
+    tool: line.tool_name,
+    route: line.route ?? "",
+    toolCallId: line.tool_call_id ?? "",
+    argumentsDigest: line.arguments_id ?? (args && hash("sha256", stringify(args), "base64url")),
+    path,
+  };
+}
+
+function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment): PastCall {
+  const open = (): JsonObject => {
+    if (line.arguments_unreadable) throw new UnreadableArguments();
+    return line.tool_params ?? {};
+  };
+  return {
+    kind: "call",
+    sequence,
+    atMs,
+    policyVersion,
+    use: useOf(line, line.path ?? "tool_check"),
+    contents: { arguments: open, resource: () => line.resource },
+    referenceLabels: line.reference_labels,
+    denial: line.denied_by ?? null,
+    tenantMode: line.tenant_mode,
+    approvals: line.approvals,
+    isApprovalRefused: line.approval_refused,
+    isDegraded: line.degraded,
+    flowControlOff: line.flow_control_off,
+    pinnedVersion: line.pinned_version ?? null,
+    engineVersion: line.engine_version ?? ENGINE_VERSION,
+    recorded: { action: line.action, rules: line.rules },
+  };
+}
+
+function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: readonly string[]): OutputEntry {
+  const isOverdue = line.type === "output" && line.overdue;
+  return {
+    kind: "output",
+    ...moment,
+    use,
+    tags: isOverdue ? [UNSCANNED_TAG] : [...new Set([...(line.tags ?? []), ...found])].sort(),
+    scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
+    isOverdue,
+    isScannedAfresh: holdsText(line),
+  };
+}

@@ -1,0 +1,83 @@
+import type { PastCall, PastEvent } from "@headgate/engine";
+import type { ToolUse } from "@headgate/schemas";
+import { type Entry, UnreadableArguments } from "./entries.ts";
+import type { WrittenLine } from "./trace-lines.ts";
+
+/** What is at its default is left out. */
+export function lineOf(entry: Entry): WrittenLine {
+  switch (entry.kind) {
+    case "policy":
+      return { type: "policy", version: entry.version, policy: JSON.parse(entry.document ?? "null") };
+    case "gap":
+      return { type: "gap", at: timeOf(entry.atMs), lifetime_seconds: entry.lifetimeMs / 1000 };
+    case "clear":
+      return { type: "clear", ...momentOf(entry), session_id: entry.session };
+    case "opening":
+      return { type: "mandate", ...momentOf(entry), session_id: entry.session, until: timeOf(entry.untilMs) };
+    case "dismissal": {
+      const { session: session_id, factSequence: record_id, tags, count: repeats } = entry;
+      return { type: "dismissal", ...momentOf(entry), session_id, record_id, tags: tags ?? undefined, repeats };
+    }
+    case "output": {
+      const { use, tags, scan: scan_id, isOverdue } = entry;
+      return { type: "output", ...momentOf(entry), ...useOf(use), tags, scan_id, overdue: isOverdue || undefined };
+    }
+    case "call":
+      return callOf(entry);
+  }
+}
+
+function callOf(call: PastCall): WrittenLine {
+  return {
+    type: "call",
+    ...momentOf(call),
+    ...useOf(call.use),
+    ...contentsOf(call),
+    reference_labels: unlessEmpty(call.referenceLabels),
+    action: call.recorded.action,
+    rules: unlessEmpty(call.recorded.rules),
+    approvals: call.approvals || undefined,
+    approval_refused: call.isApprovalRefused || undefined,
+    denied_by: call.denial ?? undefined,
+    degraded: call.isDegraded || undefined,
+    tenant_mode: call.tenantMode === "enforce" ? undefined : call.tenantMode,
+    flow_control_off: call.flowControlOff || undefined,
+    pinned_version: call.pinnedVersion ?? undefined,
+    engine_version: call.engineVersion,
+  };
+}
+
+function contentsOf({ contents }: PastCall) {
+  try {
+    return { tool_params: contents.arguments(), resource: contents.resource() };
+  } catch (error) {
+    if (error instanceof UnreadableArguments) return { arguments_unreadable: true };
+    throw error;
+  }
+}
+
+function momentOf({ atMs, sequence, policyVersion }: PastEvent) {
+  return { at: timeOf(atMs), sequence, policy_version: policyVersion };
+}
+
+function useOf(use: ToolUse) {
+  return {
+    agent_key: use.agent,
+    session_id: use.session ?? undefined,
+    user: use.user ?? undefined,
+    key_session_id: use.keySession ?? undefined,
+    tool_name: use.tool,
+    route: use.route || undefined,
+    tool_call_id: use.toolCallId || undefined,
+    arguments_id: use.argumentsDigest ?? undefined,
+    path: use.path,
+  };
+}
+
+function unlessEmpty(list: readonly string[]): readonly string[] | undefined {
+  return list.length === 0 ? undefined : list;
+}
+
+function timeOf(atMs: number): string {
+  return new Date(atMs).toISOString();
+}

@@ -1,0 +1,27 @@
+import type { BodyOf, Outcome } from "@headgate/schemas";
+import { type Draft, rejected } from "../state/draft.ts";
+import { audited } from "./audit.ts";
+import { savePolicy } from "./policies.ts";
+
+/** The decider only stores a shadow. The replay service judges by it. */
+export function setShadow({ document, isEnforced }: BodyOf<"ShadowSet">, draft: Draft): Outcome {
+  const { sequence, atMs: setAtMs } = draft;
+  if (document !== null) {
+    draft.put("", { kind: "Shadow", document, isEnforced, sequence, setAtMs });
+    return audited(draft, { action: "shadow.set", target: `shadow ${sequence}` });
+  }
+  const shadow = draft.read("Shadow");
+  if (!shadow) return { kind: "NothingChanged" };
+  draft.remove("Shadow", "");
+  return audited(draft, { action: "shadow.delete", target: `shadow ${shadow.sequence}` });
+}
+
+export function promoteShadow({ sequence }: BodyOf<"ShadowPromoted">, draft: Draft): Outcome {
+  const shadow = draft.read("Shadow");
+  if (!shadow) return rejected("not_found", "There is no shadow policy");
+  if (sequence !== null && sequence !== shadow.sequence) {
+    return rejected("conflict", `The shadow is now ${shadow.sequence}, and not ${sequence}. Read its report first.`);
+  }
+  draft.remove("Shadow", "");
+  return savePolicy(shadow.document, null, draft, "policy.promote");
+}

@@ -1,0 +1,66 @@
+/** What happened, as far as it does not hang on the flow policy. The log, a trace file and a test all give this. */
+import type { BodyOf, Denial, Flow, ToolUse, Verdict } from "@headgate/schemas";
+import type { Contents } from "../calls/aim.ts";
+
+/** What an agent was told, in a rule's words. A call that a monitor mode let through counts as `allow`. */
+export type Answer = Flow["action"];
+
+/** `rules` are those that fired, strongest first. */
+export type Judged = { readonly action: Answer; readonly rules: readonly string[] };
+
+type Moment = {
+  readonly sequence: number;
+  readonly atMs: number;
+  /** The version that was in force. */
+  readonly policyVersion: number;
+};
+
+export type PastCall = Moment & {
+  readonly kind: "call";
+  readonly use: ToolUse;
+  /** With references swapped for their values. */
+  readonly contents: Contents;
+  readonly referenceLabels: readonly string[];
+  /** By the registry, a mandate or a bad reference. */
+  readonly denial: Denial["guardrail"] | null;
+  readonly tenantMode: Verdict["mode"];
+  /** How many people had agreed to this very call. */
+  readonly approvals: number;
+  /** People had denied it, or its proof of approval was no good. */
+  readonly isApprovalRefused: boolean;
+  /** A front answered by itself. */
+  readonly isDegraded: boolean;
+  readonly flowControlOff: boolean;
+  readonly pinnedVersion: number | null;
+  readonly engineVersion: number;
+  readonly recorded: Judged;
+};
+
+export type PastOutput = Moment & {
+  readonly kind: "output";
+  readonly use: ToolUse;
+  readonly tags: readonly string[];
+  /** Names the scan. An overdue output comes again with the same name once its scan lands. */
+  readonly scan: string;
+  readonly isOverdue: boolean;
+};
+
+export type PastEvent =
+  | PastCall
+  | PastOutput
+  | (Moment & { readonly kind: "clear"; readonly session: string })
+  | (Moment & { readonly kind: "dismissal" } & Omit<BodyOf<"FindingDismissed">, "kind" | "reason">)
+  /** A mandate was issued. */
+  | (Moment & { readonly kind: "opening"; readonly session: string; readonly untilMs: number });
+
+export function judgedOf({ action, flow }: Verdict): Judged {
+  const answer = action === "pending_confirmation" ? "require_approval" : action;
+  return {
+    action: answer === "pass" || answer === "monitor" ? "allow" : answer,
+    rules: flow?.violations.map(({ ruleId }) => ruleId) ?? [],
+  };
+}
+
+export function letsThrough(answer: Answer): boolean {
+  return answer === "allow" || answer === "warn";
+}

@@ -1,0 +1,81 @@
+/** Past events under a policy of one's choice, through the same code that judges and remembers live ones. */
+import type { EntityChange, Flow, Source, Verdict } from "@headgate/schemas";
+import { holdingViolations, quorumOf } from "../approvals/quorum.ts";
+import { unreadablePolicy } from "../calls/access.ts";
+import { flowOf } from "../calls/sending.ts";
+import { recordAnswer, verdictOf } from "../calls/verdict.ts";
+import { dismissFinding } from "../lineage/dismissal.ts";
+import { heldBy, holdersOf, remember, sessionHolder } from "../lineage/holders.ts";
+import { highest, type Reading, sourceOf } from "../lineage/labels.ts";
+import { clearSession, openSession } from "../lineage/sessions.ts";
+import { readingOf } from "../references/resolution.ts";
+import { Draft } from "../state/draft.ts";
+import { entityKey, type State, TenantState } from "../state/entities.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
+import type { PastCall, PastEvent } from "./past.ts";
+
+/** A replay's state holds one tenant's lineage and nothing else, so nothing in it is audited. */
+const TENANT = "";
+const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: null, traceparent: null } };
+
+export function sessionKey(session: string): string {
+  return entityKey(TENANT, "Lineage", sessionHolder(session));
+}
+
+export type Terms = {
+  readonly policy: PolicyInForce;
+  readonly pinned: PolicyInForce | null;
+  readonly mode: Verdict["mode"];
+};
+
+export function rejudge(call: PastCall, { policy, pinned, mode }: Terms, state: State): Verdict {
+  const denial = call.denial === null ? unreadablePolicy(policy) : { guardrail: call.denial, message: "" };
+  if (denial) return verdictOf(denial, null, mode);
+  const sending = { use: call.use, assessment: null, contents: call.contents, references: referencesIn(call) };
+  const flow = flowOf(sending, policy, pinned, new TenantState(state, TENANT, call.atMs));
+  const isHeld = flow?.effect === "pending_confirmation" && mode === "enforce";
+  return verdictOf(null, isHeld ? afterVotes(flow, call) : flow, mode);
+}
+
+/** People are taken to vote on a call as they did, whichever rule holds it. */
+function afterVotes(flow: Flow, { approvals, isApprovalRefused }: PastCall): Flow {
+  if (approvals >= quorumOf(holdingViolations(flow))) return { ...flow, effect: "pass" };
+  return isApprovalRefused ? { ...flow, effect: "block" } : flow;
+}
+
+/** A rule asks only whether some reference has a label, so one reading can stand for them all. */
+function referencesIn({ referenceLabels: labels, sequence, atMs }: PastCall): Reading[] {
+  if (labels.length === 0) return [];
+  return [readingOf({ tool: "an earlier result", route: "", ancestry: { labels, receipts: [] }, sequence, atMs })];
+}
+
+/** What a call could carry, newest first. */
+export function lineageAt(call: PastCall, policy: PolicyInForce, state: State): Source[] {
+  const held = heldBy(new TenantState(state, TENANT, call.atMs), holdersOf(call.use, policy), policy);
+  return [...referencesIn(call), ...held].map((reading) => sourceOf(reading, highest(reading.classes)));
+}
+
+/** How an event changes lineage. `isAllowed` is for a call. */
+export function relive(
+  past: PastEvent,
+  isAllowed: boolean,
+  policy: PolicyInForce,
+  state: State,
+): readonly EntityChange[] {
+  const { sequence, atMs } = past;
+  const draft = new Draft(state, { event, sequence, atMs, inputOffset: 0, openArguments });
+  if (past.kind === "call") recordAnswer({ use: past.use, inputSources: [] }, isAllowed, draft, policy);
+  else if (past.kind === "clear") clearSession(past.session, draft);
+  else if (past.kind === "dismissal") dismissFinding({ ...past, reason: "" }, draft);
+  else if (past.kind === "opening") openSession(past.session, past.untilMs, draft);
+  else {
+    const { use, tags, scan, isOverdue } = past;
+    const observation = { evidence: "observed", tags, inputSources: [], awaitedScan: isOverdue ? scan : null } as const;
+    remember(draft, use, observation, policy, isOverdue ? null : scan);
+  }
+  return draft.changes;
+}
+
+function openArguments(): never {
+  throw new Error("a past event has nothing sealed");
+}

@@ -1,0 +1,34 @@
+import { boolean, enumeration, type Infer, long, nullable, record, string } from "../builder.ts";
+
+export const ReplayOrder = record("ReplayOrder", "Policies are normalised JSON. A null one stands for the record.", {
+  policy: nullable(string),
+  baseline: nullable(string),
+  isEnforced: boolean,
+  sinceMs: nullable(long),
+  untilMs: nullable(long),
+  agent: nullable(string),
+  session: nullable(string),
+});
+export type ReplayOrder = Infer<typeof ReplayOrder>;
+
+export const REPLAY_STATUSES = ["queued", "running", "done", "failed", "cancelled"] as const;
+
+export const ReplayJob = record("ReplayJob", "How a replay stands. It has read so many of the partition's decisions.", {
+  id: string,
+  status: enumeration("ReplayStatus", REPLAY_STATUSES),
+  decisionsRead: long,
+  decisionsToRead: long,
+  createdAtMs: long,
+  endedAtMs: nullable(long),
+  error: nullable(string),
+});
+export type ReplayJob = Infer<typeof ReplayJob>;
+
+export const ExportCursor = record("ExportCursor", "Offsets in `decisions`, and the tenant's last sequence so far.", {
+  from: long,
+  until: long,
+  sequence: long,
+  policyVersion: long,
+  missingUntilMs: nullable(long),
+});
+export type ExportCursor = Infer<typeof ExportCursor>;
