@@ -3,4 +3,5 @@ export * from "./decisions.ts";
 export * from "./event-ids.ts";
 export * from "./follower.ts";
 export * from "./inputs.ts";
+export * from "./queries.ts";
 export * from "./snapshots.ts";

@@ -1,6 +1,5 @@
-import { setMaxListeners } from "node:events";
-import { appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
-import { Appender, type Claim, type Membership, pause } from "@headgate/log";
+import { answerQueries, appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
+import { Appender, type Claim, type Membership, pause, workTogether } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
@@ -9,7 +8,7 @@ import { reportExpiry } from "./expiry.ts";
 import { HeldCalls } from "./held-calls.ts";
 import { MandatesView } from "./mandates-view.ts";
 import type { Service } from "./parts.ts";
-import { answerQueries } from "./queries.ts";
+import { replyTo } from "./queries.ts";
 import { RequestsView } from "./requests-view.ts";
 
 const KEY_CHECK_INTERVAL_MS = 1000;
@@ -58,20 +57,18 @@ async function keepKeyPublished({ signer, logger }: Service, signal: AbortSignal
 
 async function servePartition(service: Service, claim: Claim): Promise<void> {
   const { partition } = claim;
-  const failure = new AbortController();
-  const signal = AbortSignal.any([claim.signal, failure.signal]);
-  // Every query in flight listens to it, and so does each of its reads.
-  setMaxListeners(0, signal);
   const [view, mandates] = [new RequestsView(), new MandatesView()];
   const set = (key: string, entity: Entity): void => {
     view.set(key, entity);
     mandates.set(key, entity);
   };
-  const follower = new Follower({ ...service, topic: "approvals", view: { set }, signal }, partition);
-  const desk = { ...service, partition, view, mandates, follower, signal };
-  const jobs = [follower.follow(), answerQueries(desk, claim), reportExpiry(desk)];
-  await Promise.all(jobs.map((job) => job.catch((error) => failure.abort(error))));
-  view.close();
-  mandates.close();
-  if (!claim.signal.aborted) failure.signal.throwIfAborted();
+  await workTogether(claim, (signal) => {
+    const follower = new Follower({ ...service, topic: "approvals", view: { set }, signal }, partition);
+    const desk = { ...service, partition, view, mandates, follower, signal };
+    const answering = answerQueries(desk, claim, "approvals", (tenant, body) => replyTo(desk, tenant, body));
+    return [follower.follow(), answering, reportExpiry(desk)];
+  }).finally(() => {
+    view.close();
+    mandates.close();
+  });
 }

@@ -1,11 +1,11 @@
-import type { QueryBody, ReplyBody, ReplyOf } from "@headgate/schemas";
+import { QUERY_HOLDERS, type QueryBody, type ReplyBody, type ReplyOf } from "@headgate/schemas";
 import type { Front } from "./parts.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Beyond the wait for a decision: the service may have to read a page's arguments from the log. */
 const QUERY_EXTRA_MS = 7000;
 
-/** Asks the approvals service. `what` names the thing that may not be found. */
+/** Asks the service that holds the answer. `what` names the thing that may not be found. */
 export async function ask<Kind extends ReplyBody["kind"]>(
   { stream, settings }: Front,
   tenant: string,
@@ -16,7 +16,8 @@ export async function ask<Kind extends ReplyBody["kind"]>(
   const reply = await stream.queries.ask(tenant, query, settings.decisionTimeoutMs + QUERY_EXTRA_MS);
   if (isReply(reply, kind)) return reply;
   if (reply?.kind === "NothingFound") throw new Refusal(404, `${what} not found`);
-  throw new Refusal(503, "The approvals service did not answer. Try again.");
+  if (reply?.kind === "Busy") throw new Refusal(429, reply.message);
+  throw new Refusal(503, `The ${QUERY_HOLDERS[query.kind]} service did not answer. Try again.`);
 }
 
 function isReply<Kind extends ReplyBody["kind"]>(reply: ReplyBody | null, kind: Kind): reply is ReplyOf<Kind> {
