@@ -1,0 +1,37 @@
+/** Numbers and times for people. The locale is fixed, so that a report reads the same on every machine. */
+import { timeOf } from "../print.ts";
+
+const PLAIN = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
+const PERCENT = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
+
+export function figure(value: number): string {
+  return PLAIN.format(value);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Rounding never makes a few into none, or most into all. */
+export function share(part: number, whole: number): string {
+  const ratio = whole === 0 ? 0 : part / whole;
+  if (ratio > 0 && ratio < 0.001) return "<0.1%";
+  if (ratio < 1 && ratio > 0.999) return ">99.9%";
+  return PERCENT.format(ratio);
+}
+
+/** In UTC, as 2026-03-01 09:30:00. */
+export function moment(seconds: number): string {
+  return timeOf(seconds).slice(0, -1).replace("T", " ");
+}
+
+export function duration(seconds: number): string {
+  const units = [
+    ["week", 604_800],
+    ["day", 86_400],
+    ["hour", 3600],
+    ["minute", 60],
+  ] as const;
+  const [unit, size] = units.find(([, each]) => seconds % each === 0) ?? ["second", 1];
+  return seconds === size ? unit : counted(seconds / size, unit);
+}

@@ -1,0 +1,87 @@
+/** `--fail-on`: limits on a report's figures, for CI. */
+import { InvalidArgumentError } from "@commander-js/extra-typings";
+import type { Report } from "@headgate/analysis";
+import { counted, figure, share } from "./figures.ts";
+
+type Measure = { readonly unit: "calls" | "names" | "rate"; readonly of: (report: Report) => number };
+
+const MEASURES: ReadonlyMap<string, Measure> = new Map<string, Measure>([
+  ["newly-blocked", { unit: "calls", of: (report) => report.newly_blocked }],
+  ["newly-held", { unit: "calls", of: (report) => report.newly_held }],
+  ["newly-allowed", { unit: "calls", of: (report) => report.newly_allowed }],
+  ["newly-warned", { unit: "calls", of: (report) => report.newly_warned }],
+  ["no-longer-warned", { unit: "calls", of: (report) => report.no_longer_warned }],
+  ["changed", { unit: "calls", of: (report) => report.changed }],
+  ["unjudged", { unit: "calls", of: (report) => report.unjudged }],
+  // `per_day` is rounded, which would hide one request in a year from a limit of none.
+  [
+    "approvals-per-day",
+    { unit: "rate", of: ({ approvals: { after, days } }) => after.per_day || after.requests / days },
+  ],
+  ["rules-never-fired", { unit: "names", of: (report) => report.rules_never_fired.length }],
+  ["unmatched-tools", { unit: "names", of: (report) => report.unmatched_tools.length }],
+]);
+
+/** A figure may reach `max`, and fails above it. */
+export type Limit = {
+  readonly name: string;
+  readonly measure: Measure;
+  readonly max: number;
+  readonly isPercentage: boolean;
+};
+
+export type Outcome = { readonly hasFailed: boolean; readonly summary: string; readonly details: readonly string[] };
+
+export function parseFailOn(text: string, earlier: readonly Limit[] = []): Limit[] {
+  const parts = text.split(",").filter((part) => part.trim() !== "");
+  // An unset variable in a CI script must not turn the gate off.
+  if (parts.length === 0) throw new InvalidArgumentError("Name a limit, such as newly-allowed or newly-blocked=10.");
+  return [...earlier, ...parts.map(limitOf)];
+}
+
+function limitOf(text: string): Limit {
+  const [typed = "", ...values] = text.split("=").map((part) => part.trim());
+  const name = typed.toLowerCase().replaceAll("_", "-");
+  const measure = MEASURES.get(name);
+  if (!measure)
+    throw new InvalidArgumentError(`${JSON.stringify(typed)} is not one of ${[...MEASURES.keys()].join(", ")}.`);
+  if (values.length === 0) return { name, measure, max: 0, isPercentage: false };
+
+  const [, digits, percent] = /^(\d{1,15}|\d{0,15}\.\d{1,15}) ?(%)?$/.exec(values.join("=")) ?? [];
+  const [max, isPercentage] = [Number(digits), percent !== undefined];
+  const fits = isPercentage
+    ? measure.unit === "calls" && max <= 100
+    : digits !== undefined && (measure.unit === "rate" || Number.isInteger(max));
+  if (fits) return { name, measure, max, isPercentage };
+  const wanted = {
+    calls: `a whole number or a share of the calls up to 100%, such as ${name}=10 or ${name}=2%`,
+    names: `a whole number, such as ${name}=3`,
+    rate: `a number, such as ${name}=50`,
+  };
+  throw new InvalidArgumentError(`${name} takes ${wanted[measure.unit]}.`);
+}
+
+/** Null without limits. */
+export function applyGate(report: Report, limits: readonly Limit[]): Outcome | null {
+  if (limits.length === 0) return null;
+  if (report.calls === report.unjudged) {
+    const cause = report.calls === 0 ? "there were no calls" : "no call could be judged";
+    return { hasFailed: true, summary: `The gate failed: ${cause}, so it has checked nothing.`, details: [] };
+  }
+  const details = limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report));
+  if (details.length > 0) return { hasFailed: true, summary: "The gate failed:", details };
+  const unjudged = report.unjudged > 0 ? ` It could not check ${counted(report.unjudged, "unjudged call")}.` : "";
+  const over = counted(report.calls - report.unjudged, "call");
+  return { hasFailed: false, summary: `The gate passed: no limit is exceeded over ${over}.${unjudged}`, details };
+}
+
+function isExceeded({ measure, max, isPercentage }: Limit, report: Report): boolean {
+  // One division rounds as the typed number did, so 57 of 10,000 is exactly 0.57%.
+  return (isPercentage ? (measure.of(report) * 100) / report.calls : measure.of(report)) > max;
+}
+
+function excessOf({ name, measure, max, isPercentage }: Limit, report: Report): string {
+  const value = measure.of(report);
+  if (!isPercentage) return `${name} is ${figure(value)}, over the limit of ${figure(max)}`;
+  return `${name} is ${figure(value)} of ${counted(report.calls, "call")} (${share(value, report.calls)}), over the limit of ${max}%`;
+}
