@@ -1,16 +1,39 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import type { Report } from "@headgate/analysis";
-import { printJson, printLines, printNote } from "../print.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { printFailure, printJson, printLines, printNote } from "../print.ts";
 import { applyGate, type Limit } from "./gate.ts";
+import { pageOf } from "./page/page.ts";
+import { terminalLines } from "./terminal.ts";
 
 export { type Limit, parseFailOn } from "./gate.ts";
 
+const EXIT_ERROR = 1;
+const EXIT_GATE_FAILED = 2;
+
 export type Showing = { readonly json?: boolean; readonly html?: string; readonly failOn?: readonly Limit[] };
 
+/** It sets the exit code and does not throw: an exit at once would cut short a report that is still in a pipe. */
 export async function showReport(report: Report, showing: Showing, title: string): Promise<void> {
   if (showing.json) printJson(report);
-  else printLines([title, `${report.changed} of ${report.calls} calls would get another answer.`]);
+  else printLines(terminalLines(report, title));
+
   const outcome = applyGate(report, showing.failOn ?? []);
-  if (outcome) for (const line of [outcome.summary, ...outcome.details]) printNote(line);
-  if (outcome?.hasFailed) process.exitCode = 2;
-  if (showing.html !== undefined) throw new Error("--html is not available yet");
+  const isSaved = showing.html === undefined || (await save(showing.html, await pageOf(report, title, outcome)));
+  if (outcome) for (const line of [outcome.summary, ...outcome.details.map((each) => `  ${each}`)]) printNote(line);
+  if (!isSaved) process.exitCode = EXIT_ERROR;
+  else if (outcome?.hasFailed) process.exitCode = EXIT_GATE_FAILED;
+}
+
+async function save(file: string, page: string): Promise<boolean> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, page);
+  } catch (error) {
+    printFailure(new Failure(`cannot write the page to ${JSON.stringify(file)}`, [messageOf(error)]));
+    return false;
+  }
+  printNote(`The page is in ${file}`);
+  return true;
 }

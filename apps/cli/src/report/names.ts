@@ -1,0 +1,48 @@
+/** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
+import stringWidth from "string-width";
+
+/** What shows as nothing, spaces at either end, and accents piled so high that they cover other lines. */
+const HIDDEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]|^ | $|(?<=\p{M}{3})\p{M}/uy;
+
+/** One character, or the escape that stands for it. */
+export type Glyph = { readonly text: string; readonly isEscape: boolean };
+
+const ELLIPSIS: Glyph = { text: "…", isEscape: false };
+
+export function glyphsOf(text: string): Glyph[] {
+  return Array.from(text.matchAll(/./gsu), ({ 0: character, index }) => {
+    HIDDEN.lastIndex = index;
+    return HIDDEN.test(text) ? { text: escapeOf(character), isEscape: true } : { text: character, isEscape: false };
+  });
+}
+
+/** The middle goes, since names often share a beginning. What fits is returned as it is. */
+export function clip(glyphs: readonly Glyph[], columnsMax: number): readonly Glyph[] {
+  if (countFitting(glyphs, columnsMax) === glyphs.length) return glyphs;
+  const tailColumns = Math.floor((columnsMax - 1) / 3);
+  const head = countFitting(glyphs, columnsMax - 1 - tailColumns);
+  const tail = countFitting(glyphs.toReversed(), tailColumns);
+  return [...glyphs.slice(0, head), ELLIPSIS, ...glyphs.slice(glyphs.length - tail)];
+}
+
+export function textOf(glyphs: readonly Glyph[]): string {
+  return glyphs.map(({ text }) => text).join("");
+}
+
+export function visible(text: string, columnsMax = Number.POSITIVE_INFINITY): string {
+  return textOf(clip(glyphsOf(text), columnsMax));
+}
+
+function countFitting(glyphs: readonly Glyph[], columnsMax: number): number {
+  let columns = 0;
+  const first = glyphs.findIndex(({ text }) => {
+    columns += stringWidth(text);
+    return columns > columnsMax;
+  });
+  return first === -1 ? glyphs.length : first;
+}
+
+/** As JSON spells it, like the rest of the command's output. */
+function escapeOf(character: string): string {
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

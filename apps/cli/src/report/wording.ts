@@ -1,0 +1,113 @@
+/** What the terminal and the page both say. Names pass through as they are: each of the two makes them safe. */
+import { CHANGES, type Change, type Counts, type Report, type SampleCall } from "@headgate/analysis";
+import { counted, figure, moment, share } from "./figures.ts";
+
+export type Answer = SampleCall["before"]["action"];
+export type Sample = Report["samples"][number];
+export type Source = SampleCall["lineage"][number];
+
+export const CHANGE_LABELS: Readonly<Record<Change, string>> = {
+  newly_blocked: "Newly blocked",
+  newly_held: "Newly held",
+  newly_allowed: "Newly allowed",
+  newly_warned: "Newly warned",
+  no_longer_warned: "No longer warned",
+};
+
+export const ANSWER_LABELS: Readonly<Record<Answer, string>> = {
+  allow: "allowed",
+  warn: "warned",
+  require_approval: "held",
+  block: "blocked",
+};
+
+export const NO_LINEAGE = "Under the candidate it carries nothing classified or tagged.";
+
+export function headlineOf({ calls, changed, unjudged, events }: Report): string {
+  if (calls === 0) {
+    const cause = events === 0 ? "the history is empty" : `no counted call is among its ${counted(events, "event")}`;
+    return `No calls to judge: ${cause}. This says nothing about the policy.`;
+  }
+  if (calls === unjudged)
+    return `${counted(calls, "call")}, and none could be judged. This says nothing about the policy.`;
+  if (changed === 0)
+    return `No answer would change in ${counted(calls - unjudged, unjudged > 0 ? "judged call" : "call")}.`;
+  return `${figure(changed)} of ${counted(calls, "call")} (${share(changed, calls)}) would get another answer.`;
+}
+
+/** What was asked, as labels with their values. */
+export function factsOf(report: Report): [label: string, value: string][] {
+  const { first_call_at: first, last_call_at: last, filters } = report;
+  const candidate = report.enforce ? "the candidate, enforced" : "the candidate";
+  const facts: [string, string | null][] = [
+    ["Calls", first === null || last === null ? null : `${moment(first)} to ${moment(last)} UTC`],
+    ["Before", report.baseline === "policy" ? "the baseline policy" : "the recorded answers"],
+    ["After", report.candidate === "policy" ? candidate : "the policies that were in force"],
+    ["Since", filters.since === null ? null : `${moment(filters.since)} UTC`],
+    ["Until", filters.until === null ? null : `${moment(filters.until)} UTC`],
+    ["Agent", filters.agent],
+    ["Session", filters.session],
+  ];
+  return facts.filter((fact): fact is [string, string] => fact[1] !== null);
+}
+
+/** What would make the headline mislead, if it were read alone. */
+export function cautionsOf({ unknowns, unjudged, rules_changed }: Report): string[] {
+  const monitored = unknowns.find(({ code }) => code === "monitor_mode")?.count ?? 0;
+  const cautions: [number, string][] = [
+    [monitored, `Monitor mode lets through ${counted(monitored, "call")} that a rule would stop. Try --enforce.`],
+    [unjudged, `${counted(unjudged, "call")} could not be judged, and kept the recorded answer.`],
+    [rules_changed, `${counted(rules_changed, "call")} would get the same answer from other rules.`],
+  ];
+  return cautions.filter(([count]) => count > 0).map(([, text]) => text);
+}
+
+export function approvalsBasisOf({ approvals: { before, after, days } }: Report): string {
+  const span = days > 1 ? counted(days, "day") : "a day or less";
+  return `${counted(before.requests, "request")} before and ${figure(after.requests)} after, in ${span}`;
+}
+
+/** The kinds of change that occur, so that a table has no column of zeros. */
+export function changesIn(counts: Counts): Change[] {
+  return CHANGES.filter((change) => counts[change] > 0);
+}
+
+export type Row = Counts & { readonly name: string; readonly route: string; readonly apps: readonly string[] };
+
+export type Breakdown = {
+  readonly noun: "rule" | "agent" | "tool";
+  readonly callsLabel: string;
+  readonly rows: readonly Row[];
+};
+
+/** A row's name is empty where there was no rule, or no agent. */
+export function breakdownsOf({ by_rule, by_agent, by_tool }: Report): Breakdown[] {
+  const plain = { route: "", apps: [] };
+  return [
+    { noun: "rule", callsLabel: "Fired on", rows: by_rule.map((row) => ({ ...row, ...plain, name: row.rule ?? "" })) },
+    { noun: "agent", callsLabel: "Calls", rows: by_agent.map((row) => ({ ...row, ...plain, name: row.agent })) },
+    { noun: "tool", callsLabel: "Calls", rows: by_tool.map((row) => ({ ...row, name: row.tool })) },
+  ];
+}
+
+export function restOf(rest: readonly Counts[], noun: string): string {
+  const changed = rest.filter((row) => row.changed > 0).length;
+  return `${counted(rest.length, `more ${noun}`)}, ${changed === 0 ? "with no changes" : `${figure(changed)} with changes`}`;
+}
+
+/** Each kind of change has its turn before any has a second, and what is newly allowed leads: it may be a leak. */
+export function samplesInTurn(samples: readonly Sample[]): Sample[] {
+  const seen = new Map<Change | undefined, number>();
+  const ranked = samples.map((sample) => {
+    const change = sample.calls[0]?.change;
+    const turn = seen.get(change) ?? 0;
+    seen.set(change, turn + 1);
+    const place = change === undefined || change === "newly_allowed" ? -1 : CHANGES.indexOf(change);
+    return { sample, turn, place };
+  });
+  return ranked.sort((a, b) => a.turn - b.turn || a.place - b.place).map(({ sample }) => sample);
+}
+
+export function scopeOf({ scope }: Source): string {
+  return { session: "this session", principal: "its principal", reference: "a reference" }[scope];
+}
