@@ -1,0 +1,55 @@
+/** What a tool's name gives away. */
+import { POLICY_LIMITS } from "@headgate/engine";
+
+const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
+  select count browse load check`);
+const SENDS = wordSet("send post publish share upload forward reply tweet invite notify submit");
+const CHANGES = wordSet(`create update delete remove add set put write edit insert append move rename close cancel
+  archive assign merge push save`);
+/** These say that something is done, and not whether it reads. */
+const OTHER_VERBS = wordSet("run execute exec call do make open start stop");
+
+const MCP_NAME = /^(mcp__(.+?)__)(.+)$/is;
+const WORD = /\p{Lu}?[\p{Ll}\p{Lo}\p{N}]+|\p{Lu}+(?!\p{Ll})\p{N}*/gu;
+
+type Word = { readonly word: string; readonly start: number; readonly end: number };
+
+export function wordSet(words: string): ReadonlySet<string> {
+  return new Set(words.split(/\s+/));
+}
+
+/** Of `mcp__server__tool`, only the tool's. */
+export function wordsOf(tool: string): Word[] {
+  const skipped = MCP_NAME.exec(tool)?.[1]?.length ?? 0;
+  return Array.from(tool.slice(skipped).matchAll(WORD), ({ 0: word, index }) => ({
+    word: word.toLowerCase(),
+    start: skipped + index,
+    end: skipped + index + word.length,
+  }));
+}
+
+export function serverOf(tool: string): string {
+  return MCP_NAME.exec(tool)?.[2] ?? "";
+}
+
+/** The first verb decides: `get_post` reads, and `post_list` is taken to send. */
+export function verbOf(tool: string): (Word & { readonly does: "read" | "send" | "change" }) | undefined {
+  const verb = wordsOf(tool).find(({ word }) => READS.has(word) || SENDS.has(word) || CHANGES.has(word));
+  return verb && { ...verb, does: READS.has(verb.word) ? "read" : SENDS.has(verb.word) ? "send" : "change" };
+}
+
+/** The first word that is no verb, in the singular. `glob` is given where the name begins with it. */
+export function subjectOf(tool: string): { readonly subject: string; readonly glob: string | undefined } {
+  const words = wordsOf(tool);
+  const at = words.findIndex(({ word }) => ![READS, SENDS, CHANGES, OTHER_VERBS].some((verbs) => verbs.has(word)));
+  const [found, next] = [words[at], words[at + 1]];
+  if (!found) return { subject: tool.toLowerCase(), glob: undefined };
+  if (at > 0) return { subject: found.word.replace(/(?<=..[^sui])s$/, ""), glob: undefined };
+  return { subject: found.word, glob: next && globOf(tool.slice(0, next.start), "*") };
+}
+
+/** Globs have no escapes, and a policy trims them, but a class of one character stands for itself. */
+export function globOf(literal: string, ending: "*" | "" = ""): string | undefined {
+  const glob = literal.replace(/[*?[]|^\s|\s$/g, "[$&]") + ending;
+  return literal !== "" && glob.length <= POLICY_LIMITS.globCharsMax ? glob : undefined;
+}

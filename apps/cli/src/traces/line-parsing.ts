@@ -1,0 +1,54 @@
+import { type TraceLine, traceLine } from "@headgate/analysis";
+import type { z } from "zod";
+import { messageOf } from "../failure.ts";
+import { type Line, UnreadableLine } from "./lines.ts";
+
+const SHOWN_CHARS_MAX = 60;
+const SHOWN_PER_LINE_MAX = 5;
+
+/** What other recorders call our fields. They are not taken as such, as `name` or `id` could mean something else. */
+const OTHER_NAMES: readonly (readonly [theirs: RegExp, ours: string])[] = [
+  [/^(tool|toolname|name|function|functionname)$/, "tool_name"],
+  [/^(tool)?(args|arguments|params|parameters|input)$/, "tool_params"],
+  [/^(tool)?(output|result|response)$/, "tool_output"],
+  [/^(session|conversation|thread|trace)(id)?$/, "session_id"],
+  [/^agent(id|key|name)?$/, "agent_key"],
+  [/^user(id|name)?$/, "user"],
+  [/^(ts|time|timestamp|createdat)$/, "at"],
+  [/^(tool)?(call|use)id$/, "tool_call_id"],
+];
+
+/** A line that is wrong in itself. Those after it can still be checked. */
+export class BadLine extends Error {}
+
+export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
+  if (isFirst && /^\[\s*(\{|\]|$)/.test(text)) {
+    throw new UnreadableLine(number, "this is a JSON array. A trace has one object on each line: jq -c '.[]' FILE");
+  }
+  if (isFirst && text === "{") {
+    throw new UnreadableLine(number, "this object spans lines. A trace has one object on each line: jq -c . FILE");
+  }
+  const parsed = traceLine.safeParse(parseJson(text));
+  if (parsed.success) return parsed.data;
+  const { issues } = parsed.error;
+  throw new BadLine(issues.slice(0, SHOWN_PER_LINE_MAX).map(describe).join("; "));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new BadLine(`it is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "unrecognized_keys") return [issue.path.join("."), issue.message].filter(Boolean).join(": ");
+  return issue.keys.slice(0, SHOWN_PER_LINE_MAX).map(unknownField).join("; ");
+}
+
+function unknownField(key: string): string {
+  const plain = key.toLowerCase().replace(/[-_ ]/g, "");
+  const ours = OTHER_NAMES.find(([theirs, name]) => name !== key && theirs.test(plain))?.[1];
+  return `unknown field '${key.slice(0, SHOWN_CHARS_MAX)}' (${ours ? `did you mean '${ours}'?` : "drop it, or move it under 'meta'"})`;
+}
