@@ -2,6 +2,7 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Report } from "@headgate/analysis";
 import { counted, figure, share } from "./figures.ts";
+import { blindSpotsOf } from "./wording.ts";
 
 type Measure = { readonly unit: "calls" | "names" | "rate"; readonly of: (report: Report) => number };
 
@@ -70,9 +71,8 @@ export function applyGate(report: Report, limits: readonly Limit[]): Outcome | n
   }
   const details = limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report));
   if (details.length > 0) return { hasFailed: true, summary: "The gate failed:", details };
-  const unjudged = report.unjudged > 0 ? ` It could not check ${counted(report.unjudged, "unjudged call")}.` : "";
-  const over = counted(report.calls - report.unjudged, "call");
-  return { hasFailed: false, summary: `The gate passed: no limit is exceeded over ${over}.${unjudged}`, details };
+  const summary = `The gate passed: no limit is exceeded over ${counted(report.calls - report.unjudged, "call")}.`;
+  return { hasFailed: false, summary, details: blindSpotsOf(report) };
 }
 
 function isExceeded({ measure, max, isPercentage }: Limit, report: Report): boolean {

@@ -25,7 +25,7 @@ export const NO_LINEAGE = "Under the candidate it carries nothing classified or 
 
 export function headlineOf({ calls, changed, unjudged, events }: Report): string {
   if (calls === 0) {
-    const cause = events === 0 ? "the history is empty" : `no counted call is among its ${counted(events, "event")}`;
+    const cause = events === 0 ? "no events were found" : `the filters leave none among ${counted(events, "event")}`;
     return `No calls to judge: ${cause}. This says nothing about the policy.`;
   }
   if (calls === unjudged)
@@ -40,7 +40,7 @@ export function factsOf(report: Report): [label: string, value: string][] {
   const { first_call_at: first, last_call_at: last, filters } = report;
   const candidate = report.enforce ? "the candidate, enforced" : "the candidate";
   const facts: [string, string | null][] = [
-    ["Calls", first === null || last === null ? null : `${moment(first)} to ${moment(last)} UTC`],
+    ["Calls", first === null || last === null ? null : windowOf(first, last)],
     ["Before", report.baseline === "policy" ? "the baseline policy" : "the recorded answers"],
     ["After", report.candidate === "policy" ? candidate : "the policies that were in force"],
     ["Since", filters.since === null ? null : `${moment(filters.since)} UTC`],
@@ -51,15 +51,23 @@ export function factsOf(report: Report): [label: string, value: string][] {
   return facts.filter((fact): fact is [string, string] => fact[1] !== null);
 }
 
-/** What would make the headline mislead, if it were read alone. */
-export function cautionsOf({ unknowns, unjudged, rules_changed }: Report): string[] {
+/** A trace need not give times. */
+function windowOf(first: number, last: number): string {
+  return last === 0 ? "undated, and shown as in 1970" : `${moment(first)} to ${moment(last)} UTC`;
+}
+
+/** What would make a count of no changes mislead, if it were read alone. */
+export function blindSpotsOf({ unknowns, unjudged }: Report): string[] {
   const monitored = unknowns.find(({ code }) => code === "monitor_mode")?.count ?? 0;
-  const cautions: [number, string][] = [
-    [monitored, `Monitor mode lets through ${counted(monitored, "call")} that a rule would stop. Try --enforce.`],
-    [unjudged, `${counted(unjudged, "call")} could not be judged, and kept the recorded answer.`],
-    [rules_changed, `${counted(rules_changed, "call")} would get the same answer from other rules.`],
+  return [
+    ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
+    ...(unjudged > 0 ? [`${counted(unjudged, "call")} could not be judged, and kept the recorded answer.`] : []),
   ];
-  return cautions.filter(([count]) => count > 0).map(([, text]) => text);
+}
+
+export function cautionsOf(report: Report): string[] {
+  const otherRules = `${counted(report.rules_changed, "call")} would get the same answer from other rules.`;
+  return [...blindSpotsOf(report), ...(report.rules_changed > 0 ? [otherRules] : [])];
 }
 
 export function approvalsBasisOf({ approvals: { before, after, days } }: Report): string {

@@ -2,7 +2,7 @@
 import { ANSWERS, type Change, type Report } from "@headgate/analysis";
 import { html } from "hono/html";
 import { counted, duration, figure, moment } from "../figures.ts";
-import { ANSWER_LABELS, CHANGE_LABELS, changesIn } from "../wording.ts";
+import { ANSWER_LABELS, type Answer, CHANGE_LABELS, changesIn } from "../wording.ts";
 import { countCell, type Markup, numberHeading, type Series, section, swatch, table } from "./markup.ts";
 
 const PLOT_HEIGHT = 168;
@@ -13,6 +13,7 @@ const HEIGHT_MIN = 1.5;
 const PERCENT_MIN = 0.6;
 const SLOTS_MIN = 12;
 const TIME_LABELS_MAX = 6;
+const SIDES = ["before", "after"] as const;
 
 type Bucket = Report["timeline"]["buckets"][number];
 type Part = { readonly series: Series; readonly label: string; readonly count: number };
@@ -45,10 +46,16 @@ export function bar(parts: readonly Part[], whole: number): Markup | null {
 }
 
 export function answersSection({ answers, calls }: Report): Markup {
-  const side = (label: string, counts: Report["answers"]["after"]) => {
-    const parts = ANSWERS.map((series) => ({ series, label: ANSWER_LABELS[series], count: counts[series] }));
-    return html`<span>${label}</span>${bar(parts, calls)}`;
+  const sides = (caption: string, shown: readonly Answer[]) => {
+    const whole = Math.max(...SIDES.map((side) => sum(shown.map((answer) => answers[side][answer]))));
+    const bars = SIDES.map((side) => {
+      const parts = shown.map((series) => ({ series, label: ANSWER_LABELS[series], count: answers[side][series] }));
+      return html`<span class="capital">${side}</span>${bar(parts, whole) ?? html`<i>none</i>`}`;
+    });
+    return whole > 0 && html`<div class="sides"><p class="quiet">${caption}</p>${bars}</div>`;
   };
+  // Most calls are allowed, so the others need a scale of their own.
+  const others = ANSWERS.filter((answer) => answer !== "allow");
   const rows = ANSWERS.map((answer) => {
     const [before, after] = [answers.before[answer], answers.after[answer]];
     const difference = `${after > before ? "+" : after < before ? "−" : ""}${figure(Math.abs(after - before))}`;
@@ -59,7 +66,7 @@ ${countCell(before)}${countCell(after)}<td class="number"><b>${difference}</b></
     html`<th scope="col">Answer</th>`,
     ...["Before", "After", "Difference"].map((each) => numberHeading(each)),
   ];
-  const body = html`<div class="pair"><div class="sides">${side("Before", answers.before)}${side("After", answers.after)}</div>
+  const body = html`<div class="pair"><div>${sides("All calls", ANSWERS)}${sides("Only those warned, held or blocked", others)}</div>
 ${table("Answers before and after", headings, rows)}</div>`;
   return section("answers", "Answers before and after", `All ${counted(calls, "call")}, by the answer given.`, body);
 }
@@ -140,8 +147,11 @@ function stepFor(peak: number): number {
   return magnitude * ([1, 2, 5].find((factor) => 4 * factor * magnitude >= peak) ?? 10);
 }
 
-function spoken(parts: readonly Part[]): string {
-  return parts.map(({ count, label }) => `${figure(count)} ${label}`).join(", ");
+export function spoken(parts: readonly Part[]): string {
+  return parts
+    .filter(({ count }) => count > 0)
+    .map(({ count, label }) => `${figure(count)} ${label}`)
+    .join(", ");
 }
 
 function sum(values: readonly number[]): number {

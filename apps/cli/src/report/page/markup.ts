@@ -49,7 +49,7 @@ export function countCell(count: number): Markup {
 }
 
 export function numberHeading(label: string, series?: Series): Markup {
-  return html`<th scope="col" class="number">${series && swatch(series)}${label}</th>`;
+  return html`<th scope="col" class="number">${label}${series && swatch(series)}</th>`;
 }
 
 /** On a narrow screen it scrolls by itself, by keyboard too. */

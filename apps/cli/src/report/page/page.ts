@@ -41,7 +41,8 @@ ${report.calls > 0 && findings(report)}</main></body></html>
 }
 
 function gate({ hasFailed, summary, details }: Outcome): Markup {
-  const list = details.length > 0 && html`<ul>${details.map((detail) => html`<li>${detail}</li>`)}</ul>`;
+  // The details of a pass are among the cautions below it.
+  const list = hasFailed && details.length > 0 && html`<ul>${details.map((detail) => html`<li>${detail}</li>`)}</ul>`;
   return html`<div class="note ${hasFailed ? "failed" : "passed"}"><b>${summary}</b>${list}</div>`;
 }
 

@@ -11,7 +11,7 @@ export const STYLE = `
     color-scheme: dark;
     --page: #0e1319; --card: #171e27; --ink: #e7ecf2; --quiet: #9ba7b6; --line: #2a3441; --chip: #242e3a;
     --link: #7cc6ee; --mark: #5c4708;
-    --blocked: #e8691b; --held: #f5c451; --allowed: #2a8fd0; --warned: #d98cb7; --unwarned: #a5daf6; --plain: #526072;
+    --blocked: #e8691b; --held: #f5c451; --allowed: #2a8fd0; --warned: #d98cb7; --unwarned: #a5daf6; --plain: #647387;
   }
 }
 * { box-sizing: border-box; }
@@ -52,7 +52,7 @@ main { display: grid; grid-template-columns: minmax(0, 1fr); gap: 1rem; margin-t
 .lead:last-child { margin-bottom: 0; }
 nav { display: flex; flex-wrap: wrap; gap: 0.4rem 1.4rem; padding: 0.25rem; font-size: 0.875rem; }
 nav a:not(:hover) { text-decoration: none; }
-.pair { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 1rem; }
+.pair { display: grid; align-items: start; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 1rem; }
 .card .pair { gap: 1rem 3rem; align-items: center; }
 .tiles { display: flex; flex-wrap: wrap; gap: 0.75rem; font-size: 0.8125rem; }
 .tiles .card { flex: 1 1 8.5rem; min-width: max-content; padding: 0.9rem 1rem; }
@@ -81,8 +81,10 @@ nav a:not(:hover) { text-decoration: none; }
 .plot g:hover rect { opacity: 0.75; }
 .axis-name { margin: 0.5rem 0 0 2.5rem; color: var(--quiet); font-size: 0.8125rem; }
 .bar { display: block; width: 100%; height: 14px; }
-.sides { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 1rem; align-items: center; font-size: 0.875rem; }
-.sides .bar { height: 40px; border-radius: 5px; }
+.sides { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 0.35rem 1rem; align-items: center; font-size: 0.875rem; }
+.sides + .sides { margin-top: 1rem; }
+.sides p { grid-column: 1 / -1; font-size: 0.75rem; }
+.sides .bar { height: 22px; }
 
 .scroll { position: relative; overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 0.875rem; }
@@ -91,8 +93,10 @@ tr > :first-child { padding-left: 0; }
 tr > :last-child { padding-right: 0; }
 tbody tr:last-child > * { border-bottom: 0; }
 thead th { color: var(--quiet); font-size: 0.75rem; font-weight: 500; vertical-align: bottom; }
-.name { width: 32%; min-width: 10rem; }
-.bars { width: 24%; min-width: 8rem; }
+.breakdown thead .number { width: 8%; }
+.breakdown thead .swatch { display: block; margin: 0.25rem 0 0 auto; }
+.narrow { display: none; }
+.bars { width: 24%; min-width: 7rem; }
 .bars div { display: grid; grid-template-columns: minmax(2.75rem, auto) minmax(0, 1fr); gap: 0.5rem; align-items: center; }
 details { margin-top: 0.6rem; }
 summary { padding: 0.25rem 0; font-size: 0.875rem; cursor: pointer; }
@@ -119,8 +123,10 @@ summary { padding: 0.25rem 0; font-size: 0.875rem; cursor: pointer; }
   .card { padding: 1rem; }
   .pair, .story li { grid-template-columns: minmax(0, 1fr); }
   .unknowns li { grid-template-columns: 3rem minmax(0, 1fr); }
-  .minor { display: none; }
+  .minor, .breakdown .number:not(:last-child) { display: none; }
+  .narrow { display: block; }
 }
+@page { margin: 14mm; }
 @media print {
   :root { --page: #fff; font-size: 12px; print-color-adjust: exact; }
   body { max-width: none; padding: 0; }

@@ -3,7 +3,7 @@ import type { Change, Report } from "@headgate/analysis";
 import { html } from "hono/html";
 import { counted, figure } from "../figures.ts";
 import { type Breakdown, CHANGE_LABELS, type Row, restOf } from "../wording.ts";
-import { bar, changeParts } from "./charts.ts";
+import { bar, changeParts, spoken } from "./charts.ts";
 import { chips, countCell, type Markup, name, numberHeading, section, table, via } from "./markup.ts";
 
 const TOP_ROWS = 10;
@@ -25,9 +25,8 @@ export function breakdownSection({ noun, callsLabel, rows }: Breakdown, changes:
     ...changes.map((change) => numberHeading(CHANGE_LABELS[change], change)),
     numberHeading(callsLabel),
   ];
-  const rowOf = (
-    row: Row,
-  ) => html`<tr><th scope="row" class="name">${name(row.name, noun)}${via(row.route)} ${chips(row.apps)}</th>
+  const rowOf = (row: Row) => html`<tr><th scope="row">${name(row.name, noun)}${via(row.route)} ${chips(row.apps)}
+<small class="narrow quiet">${spoken(changeParts(row, changes))}</small></th>
 ${peak > 0 && html`<td class="bars"><div><b>${figure(row.changed)}</b>${bar(changeParts(row, changes), peak)}</div></td>`}
 ${changes.map((change) => countCell(row[change]))}${countCell(row.calls)}</tr>`;
   const body = folded(
@@ -35,7 +34,7 @@ ${changes.map((change) => countCell(row[change]))}${countCell(row.calls)}</tr>`;
     (some) => table(`Changes by ${noun}`, headings, some.map(rowOf)),
     (rest) => restOf(rest, noun),
   );
-  return section(id, `By ${noun}`, LEADS[noun], body);
+  return section(id, `By ${noun}`, LEADS[noun], html`<div class="breakdown">${body}</div>`);
 }
 
 export function coverageSections({ rules_never_fired: rules, unmatched_tools: tools }: Report): Markup {
@@ -58,7 +57,7 @@ export function coverageSections({ rules_never_fired: rules, unmatched_tools: to
       ),
     (rest) => counted(rest.length, "more tool"),
   );
-  const ruleLead = rules.length > 0 ? `These calls say nothing of ${counted(rules.length, "enabled rule")}.` : "None.";
+  const ruleLead = rules.length > 0 ? `No call set off ${counted(rules.length, "enabled rule")}.` : "None.";
   const toolLead = tools.length > 0 ? `No app gives a label to ${counted(tools.length, "tool")}.` : "None.";
   return html`<div class="pair">${section("never-fired", "Rules that never fired", ruleLead, ruleList)}
 ${section("unmatched", "Tools that no app matches", toolLead, toolTable)}</div>`;
