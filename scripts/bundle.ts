@@ -14,6 +14,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
       headgate: "apps/cli/src/main.ts",
       "body-worker": "services/front/src/http/body-reading.ts",
       "scan-worker": "services/recorder/src/scan-worker.ts",
+      "replay-worker": "services/replay/src/thread/worker.ts",
     },
     outdir,
     bundle: true,

@@ -18,6 +18,7 @@ import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
 import { describeReferences } from "./api/references.ts";
 import { describeRegistry } from "./api/registry.ts";
+import { describeReplay } from "./api/replay.ts";
 import { describeRuns } from "./api/runs.ts";
 import { describeSwitches } from "./api/switches.ts";
 import { describeUpstreams } from "./api/upstreams.ts";
@@ -61,6 +62,7 @@ describeModes("the API", (mode) => {
   describeWaits(newTenant);
   describeGrants(newTenant);
   describeDismissal(newTenant);
+  describeReplay(newTenant);
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);
   describeCapabilities(newTenant);

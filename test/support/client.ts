@@ -29,7 +29,7 @@ export class Client {
       body: body === undefined || typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body),
     });
     const text = await response.text();
-    const json = response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : undefined;
+    const json = response.headers.get("content-type")?.includes("/json") ? JSON.parse(text) : undefined;
     return { status: response.status, headers: response.headers, text, json };
   }
 

@@ -1,5 +1,6 @@
 export { Counterfactual } from "./counterfactual.ts";
 export * from "./entries.ts";
+export * from "./instant.ts";
 export { lifetimeMsOf } from "./policies.ts";
 export * from "./recorded.ts";
 export * from "./replay.ts";

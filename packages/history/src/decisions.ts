@@ -17,14 +17,16 @@ export function tenantPartition(log: Log, tenant: string): number {
   return partitionOf(tenantKey(tenant), log.partitionCount("tool-events"));
 }
 
-/** The decisions that count: those that landed where their writer meant them to. */
+/** The decisions that count: those that landed where their writer meant them to. `mayMatter` spares decoding some. */
 export async function* readDecisions(
   { log, codecs }: Topics,
   partition: number,
   options: ReadOptions,
+  mayMatter: (bytes: Buffer) => boolean = () => true,
 ): AsyncGenerator<{ readonly committed: readonly Committed[]; readonly nextOffset: number }> {
   for await (const { records, nextOffset } of log.read({ topic: "decisions", partition }, options)) {
-    const decoded = await codecs.decisions.decodeAll(records.filter(landedInPlace));
+    const counted = records.filter((record) => landedInPlace(record) && (!record.value || mayMatter(record.value)));
+    const decoded = await codecs.decisions.decodeAll(counted);
     const committed = decoded.map(([{ offset, value }, decision]) => {
       if (!(decision instanceof Undecodable) && value) return { decision, bytes: value, offset };
       // To skip a committed decision would be to forget a read.

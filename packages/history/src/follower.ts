@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { evolve } from "@headgate/engine";
-import type { Decision, Entity } from "@headgate/schemas";
+import { entityKey, evolve } from "@headgate/engine";
+import type { Decision, Entity, EntityKind } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { readDecisions, type Topics } from "./decisions.ts";
 import { CHECKPOINT_KEY, readSnapshot, type SnapshotTopic, snapshotTopicOf } from "./snapshots.ts";
@@ -13,6 +13,8 @@ export type FollowerParts = Topics & {
   readonly topic: Exclude<SnapshotTopic, "lineage">;
   /** It may be given old versions, and must keep the highest. */
   readonly view: { set(key: string, entity: Entity): void };
+  /** If given, a decision that changes none of these kinds may be passed over. */
+  readonly kinds?: readonly EntityKind[];
   readonly onDecision?: (decision: Decision) => void;
   readonly logger: Logger;
   readonly signal: AbortSignal;
@@ -31,6 +33,11 @@ export class Follower {
   constructor(parts: FollowerParts, partition: number) {
     this.#parts = parts;
     this.#partition = partition;
+  }
+
+  /** The view holds every decision before this offset. */
+  get offset(): number {
+    return this.#offset;
   }
 
   /** How long ago the latest new decision arrived. */
@@ -69,7 +76,7 @@ export class Follower {
   }
 
   async #followFromSnapshot(): Promise<void> {
-    const { topic, view, onDecision, signal, log } = this.#parts;
+    const { topic, kinds, view, onDecision, signal, log } = this.#parts;
     const partition = this.#partition;
     let from = 0;
     for await (const entries of readSnapshot(this.#parts, { topic, partition }, signal)) {
@@ -80,7 +87,10 @@ export class Follower {
     }
     const { end: oldUntil } = await log.bounds({ topic: "decisions", partition });
     this.#advance(from);
-    for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, { from, signal })) {
+    // A decision spells out the key of each entity that it changes, and searching its bytes is far cheaper than decoding.
+    const marks = kinds?.map((kind) => Buffer.from(entityKey("", kind)));
+    const mayMatter = marks && ((bytes: Buffer) => marks.some((mark) => bytes.includes(mark)));
+    for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, { from, signal }, mayMatter)) {
       for (const { decision } of committed) {
         for (const change of decision.changes) {
           if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== topic) continue;

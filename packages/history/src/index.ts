@@ -5,3 +5,4 @@ export * from "./follower.ts";
 export * from "./inputs.ts";
 export * from "./queries.ts";
 export * from "./snapshots.ts";
+export * from "./times.ts";

@@ -18,7 +18,9 @@ import {
   POLICY,
   PROVIDER,
   REGISTRY,
+  REPLAYS,
   RUNS,
+  SHADOW,
   SIMULATE,
   TENANTS,
   UPSTREAMS,
@@ -88,6 +90,9 @@ const BODIES = {
     resource: "r",
     sources: [{ tool_name: "crm_get", route: "r", tags: ["SSN"] }],
   },
+  [`POST ${REPLAYS}`]: { policy, enforce: true, since: 1, until: "2100-01-01T00:00:00Z", agent: AGENT, session: "s" },
+  [`PUT ${SHADOW}`]: { policy, enforce: true },
+  [`POST ${SHADOW}/promote`]: { id: 1 },
   [`POST ${REGISTRY}`]: { ...profile, agent_id: "a" },
   [`PUT ${REGISTRY}/{agent_id}`]: profile,
   [`POST ${KEYS}`]: newKey,
@@ -281,7 +286,15 @@ export function describeFuzz(newTenant, hostOf, count) {
       });
       const about = `${method} ${path} ${String(body).slice(0, 1000)}`;
       expect(
-        [path.includes("/retry") ? 202 : 200, 400, 404, 409, 422, ...(JUDGING.test(path) ? [403] : [])],
+        [
+          path.includes("/retry") ? 202 : 200,
+          400,
+          404,
+          409,
+          422,
+          ...(JUDGING.test(path) ? [403] : []),
+          ...(path.startsWith(REPLAYS) ? [429] : []),
+        ],
         about,
       ).toContain(status);
       expect(status < 300 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);

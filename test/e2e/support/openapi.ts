@@ -30,7 +30,7 @@ export async function holdAnswersToOpenApi(client: Client) {
     if (!operation && status === 404) return answer;
     const response = operation?.responses[status] ?? operation?.responses[`${String(status)[0]}XX`];
     if (!response) throw new Error(`OpenAPI has no ${status} for ${method} ${path}: ${answer.text.slice(0, 200)}`);
-    const schema = response.content?.["application/json"].schema;
+    const schema = response.content?.["application/json"]?.schema;
     if (schema && !ajv.validate(schema, json)) throw new Error(`${operation.name}, ${status}: ${ajv.errorsText()}`);
     if (status < 300) neverSucceeded.delete(operation.name);
     return answer;

@@ -4,6 +4,7 @@ import { startApprovals } from "@headgate/approvals";
 import { startDecider } from "@headgate/decider";
 import { startFront } from "@headgate/front";
 import { startRecorder } from "@headgate/recorder";
+import { startReplay } from "@headgate/replay";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { createKeyringFile, readKeyring, Sealer } from "@headgate/sealing";
 import { pino } from "pino";
@@ -41,7 +42,8 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   if (!existsSync(config.keyringFile)) createKeyringFile(config.keyringFile);
   const registry = config.registryUrl === undefined ? undefined : await openRegistry(config.registryUrl);
   const codecs = await openCodecs(registry, config.layout.topicPrefix);
-  const shared = { log, codecs, sealer: new Sealer(readKeyring(config.keyringFile)) };
+  const keyring = readKeyring(config.keyringFile);
+  const shared = { log, codecs, sealer: new Sealer(keyring) };
   const places = [`  Log:          ${logPlace}`];
 
   const joining: Promise<unknown>[] = [];
@@ -68,6 +70,12 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
       logger: logger.child({ service: "approvals" }),
     });
     joining.push(approvals.then((member) => lifetime.keep(member, () => member.leave())));
+  }
+  if (services.has("replay")) {
+    const workerFile = fileURLToPath(new URL("replay-worker.js", import.meta.url));
+    const setup = { keyring, registryUrl: config.registryUrl, topicPrefix: config.layout.topicPrefix };
+    const replay = startReplay({ ...shared, workerFile, setup, logger: logger.child({ service: "replay" }) });
+    joining.push(replay.then((member) => lifetime.keep(member, () => member.leave())));
   }
   await Promise.all(joining);
   if (!services.has("front"))

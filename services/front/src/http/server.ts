@@ -9,13 +9,16 @@ import { capabilityRoutes } from "../routes/capabilities.ts";
 import { evidenceRoutes } from "../routes/evidence.ts";
 import { gatewayRoutes } from "../routes/gateway.ts";
 import { healthRoutes } from "../routes/health.ts";
+import { historyRoutes } from "../routes/history.ts";
 import { identityProviderRoutes } from "../routes/identity-provider.ts";
 import { keyRoutes } from "../routes/keys.ts";
 import { mandateRoutes } from "../routes/mandates.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
+import { replayRoutes } from "../routes/replays.ts";
 import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
+import { shadowRoutes } from "../routes/shadow.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
 import { tenantRoutes } from "../routes/tenants.ts";
 import { toolRoutes } from "../routes/tool.ts";
@@ -30,6 +33,9 @@ const ROUTES = [
   policyRoutes,
   policyVersionRoutes,
   simulateRoutes,
+  replayRoutes,
+  shadowRoutes,
+  historyRoutes,
   sessionRoutes,
   approvalRoutes,
   agentTokenRoutes,

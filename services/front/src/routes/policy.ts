@@ -40,7 +40,7 @@ export async function savePolicy(
   return { tenant_id: sender.tenant, version: replaced.policyVersion + 1, policy, warnings, note: noteOn(policy) };
 }
 
-function noteOn({ enabled, mode }: Policy): string {
+export function noteOn({ enabled, mode }: Policy): string {
   if (!enabled) return "Saved. It is disabled, so it judges no call.";
   return mode === "monitor"
     ? "Saved in monitor mode: it reports, and blocks nothing."

@@ -1,0 +1,110 @@
+import { reportShape } from "@headgate/analysis";
+import type { Decision, StateOf } from "@headgate/schemas";
+import { z } from "zod";
+import type { Front } from "../parts.ts";
+import { ask } from "../queries.ts";
+import { accepted, Refusal } from "../refusal.ts";
+import { noteOn, policyBody, policyShape, savedShape, validOrRefused } from "./policy.ts";
+import { enforce, reportIn } from "./replay-shapes.ts";
+import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from "./shapes.ts";
+
+const SHADOW = `${FLOW_CONTROL}/shadow`;
+
+const shadowId = z.int().min(1).describe("A new one each time that a shadow is set");
+const shadowShape = z.object({
+  tenant_id: z.string(),
+  id: shadowId,
+  set_at: epochSeconds,
+  enforce: z.boolean(),
+  policy: policyShape,
+});
+
+function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowShape> {
+  const { sequence, setAtMs, isEnforced, document } = shadow;
+  return {
+    tenant_id: tenant,
+    id: sequence,
+    set_at: seconds(setAtMs),
+    enforce: isEnforced,
+    policy: JSON.parse(document),
+  };
+}
+
+function policySavedBy({ changes }: Decision): StateOf<"PolicyVersion"> {
+  for (const { change } of changes) {
+    if (change.kind === "Replaced" && change.state.kind === "PolicyVersion") return change.state;
+  }
+  throw new Error("a promotion saved no policy");
+}
+
+export function shadowRoutes(api: Api, front: Front): void {
+  const { stream } = front;
+  const config = { access: "admin" } as const;
+
+  api.put(
+    SHADOW,
+    {
+      schema: {
+        summary: "Try a policy on the calls from now on, without letting it answer any",
+        body: z.strictObject({ policy: policyBody, enforce }),
+        response: answers(shadowShape.extend({ warnings: names })),
+      },
+      config,
+    },
+    async ({ sender, body }) => {
+      const { policy, warnings } = validOrRefused(body.policy);
+      const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
+      const { sequence, atMs } = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
+      return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs: atMs }), warnings };
+    },
+  );
+
+  const reported = shadowShape.extend({
+    caught_up: z.boolean().describe("False while the report lacks calls that were answered before this request"),
+    report: reportShape,
+  });
+  api.get(
+    SHADOW,
+    { schema: { summary: "The shadow policy, and its report so far", response: answers(reported) }, config },
+    async ({ sender: { tenant } }) => {
+      const shadow = stream.control.of(tenant).read("Shadow");
+      if (!shadow) throw new Refusal(404, "There is no shadow policy");
+      const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
+      if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
+      const report = await reportIn(front, tenant, found.report);
+      return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
+    },
+  );
+
+  const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
+  api.delete(
+    SHADOW,
+    { schema: { summary: "Remove the shadow policy", response: answers(deleted) }, config },
+    async ({ sender }) => {
+      const { outcome } = accepted(
+        await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }),
+      );
+      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+    },
+  );
+
+  api.post(
+    `${SHADOW}/promote`,
+    {
+      schema: {
+        summary: "Save the shadow as the policy, and remove the shadow",
+        body: z
+          .strictObject({ id: shadowId.nullish().describe("Refuses with 409 if the shadow is another") })
+          .optional(),
+        response: answers(savedShape),
+      },
+      config,
+    },
+    async ({ sender, body }) => {
+      const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", sequence: body?.id ?? null }));
+      const { version, document } = policySavedBy(decision);
+      const { policy, warnings } = validOrRefused(JSON.parse(document ?? "null"));
+      return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
+    },
+  );
+}

@@ -1,0 +1,52 @@
+import { lifetimeMsOf } from "@headgate/analysis";
+import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
+import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
+
+export const VIEWED_KINDS = ["PolicyVersion", "Shadow"] as const satisfies EntityKind[];
+
+type Saved = StateOf<"PolicyVersion"> & { readonly lifetimeMs: number };
+
+/** The saved policies and the shadows of a partition's tenants. The log is the truth; this may lag it. */
+export class PoliciesView {
+  readonly #policies = new Map<string, Map<string, Saved>>();
+  readonly #shadows = new Map<string, Entity>();
+
+  /** The highest version wins. */
+  set(key: string, entity: Entity): void {
+    const { tenant, kind } = parseEntityKey(key);
+    const { state } = entity;
+    if (kind === "Shadow" && entity.version > (this.#shadows.get(tenant)?.version ?? 0)) {
+      this.#shadows.set(tenant, entity);
+    }
+    if (state.kind !== "PolicyVersion") return;
+    const slots = this.#policies.get(tenant) ?? new Map<string, Saved>();
+    const slot = policySlot(state.version);
+    if (state.version <= (slots.get(slot)?.version ?? 0)) return;
+    const lifetimeMs = lifetimeMsOf(JSON.parse(state.document ?? "null"));
+    this.#policies.set(tenant, slots.set(slot, { ...state, lifetimeMs }));
+  }
+
+  /** Those that have, or have had, a shadow. */
+  get shadowedTenants(): string[] {
+    return [...this.#shadows.keys()];
+  }
+
+  shadow(tenant: string): StateOf<"Shadow"> | null {
+    const state = this.#shadows.get(tenant)?.state;
+    return isKind(state, "Shadow") ? state : null;
+  }
+
+  document(tenant: string, version: number): string | null | undefined {
+    const saved = this.#policies.get(tenant)?.get(policySlot(version));
+    return saved?.version === version ? saved.document : undefined;
+  }
+
+  lifetimeMs(tenant: string): number {
+    const saved = [...(this.#policies.get(tenant)?.values() ?? [])];
+    const isAnyLost = saved.some(({ version }) => version > stateLimits.policyVersionsKept);
+    return isAnyLost ? LIFETIME_MS_MAX : Math.max(lifetimeMsOf(null), ...saved.map(({ lifetimeMs }) => lifetimeMs));
+  }
+}
+
+/** The longest that a policy may set. */
+const LIFETIME_MS_MAX = 86_400_000;

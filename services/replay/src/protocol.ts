@@ -1,0 +1,58 @@
+/** What the service and its threads ask of one another. The service holds the log, and a thread does the decoding. */
+import type { MessagePort } from "node:worker_threads";
+import type { Bounds } from "@headgate/log";
+import type { ExportCursor, QueryOf, ReplayOrder } from "@headgate/schemas";
+import type { Keyring } from "@headgate/sealing";
+import { type BirpcReturn, createBirpc } from "birpc";
+import type { Page } from "./pages.ts";
+
+export type HistoryTopic = "decisions" | "tool-events";
+
+export type ThreadSetup = {
+  readonly keyring: Keyring;
+  readonly registryUrl: string | undefined;
+  readonly topicPrefix: string;
+};
+
+export type Task = { readonly tenant: string; readonly port: MessagePort };
+
+/** A place in `decisions`. All before it was decided by `missingUntilMs`, if that is known. */
+export type Start = { readonly from: number; readonly missingUntilMs: number | null; readonly isEarliest: boolean };
+
+/** One tenant's history. */
+export type Shelf = {
+  bounds(topic: HistoryTopic): Promise<Bounds>;
+  /** The next page from `from`, or from the oldest offset that is kept. */
+  read(topic: HistoryTopic, from: number, until: number): Promise<Page>;
+  /** The first place that is no earlier than this time. */
+  startAt(atMs: number): Promise<Start>;
+  /** Null for a deletion, and undefined for a version that is no longer kept. */
+  policy(version: number): Promise<string | null | undefined>;
+  /** The longest that any saved policy lets a lineage lie idle. */
+  lifetimeMs(): Promise<number>;
+  noteProgress(read: number, toRead: number): Promise<void>;
+};
+
+export type Order = ReplayOrder & { readonly afterSequence: number };
+
+export type ExportPage = { readonly gzipped: Uint8Array; readonly next: ExportCursor | null };
+
+export type Analyst = {
+  /** Takes the replay as far as that offset of `decisions`. Its order is that of the first call. */
+  replay(order: Order, until: number): Promise<void>;
+  /** The replay so far, as gzipped JSON. */
+  report(): Promise<Uint8Array>;
+  exportPage(query: QueryOf<"ExportHistory">, until: number): Promise<ExportPage>;
+};
+
+/** With no timeout, as a read waits out any outage. Calls in hand reject when the port closes. */
+export function connect<Theirs extends object, Ours extends object>(
+  port: MessagePort,
+  ours: Ours,
+): BirpcReturn<Theirs, Ours> {
+  return createBirpc<Theirs, Ours>(ours, {
+    post: (message) => port.postMessage(message),
+    on: (listener) => void port.on("message", listener),
+    timeout: -1,
+  });
+}

@@ -1,0 +1,53 @@
+import { offsetAt } from "@headgate/history";
+import { type Batch, landedInPlace, OffsetOutOfRange } from "@headgate/log";
+import { tenantKey } from "@headgate/schemas";
+import { type Page, pack } from "./pages.ts";
+import type { Desk } from "./parts.ts";
+import type { HistoryTopic, Shelf } from "./protocol.ts";
+
+type Reader = { readonly batches: AsyncIterator<Batch>; readonly until: number; nextOffset: number };
+
+/** Reads with no group and writes nothing. A thread is given no record of another tenant. */
+export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit<Shelf, "noteProgress"> {
+  const { log, partition, view } = desk;
+  const key = tenantKey(tenant);
+  const readers = new Map<HistoryTopic, Reader>();
+
+  async function readerAt(topic: HistoryTopic, from: number, until: number): Promise<Reader> {
+    const open = readers.get(topic);
+    if (open?.nextOffset === from && open.until === until) return open;
+    await open?.batches.return?.();
+    const batches = log.read({ topic, partition }, { from, until, signal })[Symbol.asyncIterator]();
+    const reader = { batches, until, nextOffset: from };
+    readers.set(topic, reader);
+    return reader;
+  }
+
+  async function read(topic: HistoryTopic, from: number, until: number): Promise<Page> {
+    if (from >= until) return pack([], from, from);
+    const reader = await readerAt(topic, from, until);
+    try {
+      const { done, value: batch } = await reader.batches.next();
+      if (done) throw signal.reason;
+      reader.nextOffset = batch.nextOffset;
+      if (batch.nextOffset >= until) await reader.batches.return?.();
+      const own = batch.records.filter((each) => each.key === key && (topic !== "decisions" || landedInPlace(each)));
+      return pack(own, from, batch.nextOffset);
+    } catch (error) {
+      if (error instanceof OffsetOutOfRange && from < error.bounds.start) return read(topic, error.bounds.start, until);
+      throw error;
+    }
+  }
+
+  return {
+    read,
+    bounds: (topic) => log.bounds({ topic, partition }),
+    policy: async (version) => view.document(tenant, version),
+    lifetimeMs: async () => view.lifetimeMs(tenant),
+    async startAt(atMs) {
+      const found = await offsetAt(log, { topic: "decisions", partition }, atMs, signal);
+      // A decision is dated before it is appended, so what was appended before a time was decided before it.
+      return { from: found.offset, missingUntilMs: found.isOldest ? found.atMs : atMs, isEarliest: found.isOldest };
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { type Entry, entryOf } from "@headgate/analysis";
+import { type Decision, type ExportCursor, Undecodable } from "@headgate/schemas";
+import { unpack } from "../pages.ts";
+import type { Start } from "../protocol.ts";
+import { Events } from "./events.ts";
+import type { Source } from "./source.ts";
+
+export type Place = Omit<ExportCursor, "until">;
+
+export type Walker = {
+  take(entry: Entry): void;
+  /** Asked after each decision and each page. */
+  hasEnough(): boolean;
+  afterPage?(): void;
+};
+
+export function placeAt({ from, missingUntilMs }: Start): Place {
+  return { from, missingUntilMs, sequence: 0, policyVersion: 0 };
+}
+
+/** Goes through a tenant's decisions beside their events, and gives each entry with the policies and gaps before it. */
+export class Walk {
+  readonly place: { -readonly [Name in keyof Place]: Place[Name] };
+  readonly #source: Source;
+  readonly #untilMs: number;
+  readonly #givenVersions: Set<number>;
+
+  constructor(source: Source, place: Place, untilMs: number | null) {
+    this.#source = source;
+    this.place = { ...place };
+    this.#untilMs = untilMs ?? Number.POSITIVE_INFINITY;
+    this.#givenVersions = new Set([0, place.policyVersion]);
+  }
+
+  /** Whether it came to the offset, or to its end in time, before the walker had enough. */
+  async advance(until: number, walker: Walker): Promise<boolean> {
+    const { shelf, codecs, open } = this.#source;
+    const { place } = this;
+    const events = new Events(this.#source, (await shelf.bounds("tool-events")).end);
+    while (place.from < until) {
+      const page = await shelf.read("decisions", place.from, until);
+      if (page.from > place.from) place.missingUntilMs = null;
+      for (const [{ offset }, decision] of await codecs.decisions.decodeAll(unpack(page))) {
+        if (decision instanceof Undecodable)
+          throw new Error(`decisions offset ${offset} cannot be read: ${decision.reason}`);
+        if (decision.atMs >= this.#untilMs) return true;
+        if (!events.hasReached(decision.inputOffset)) await events.reach(decision.inputOffset);
+        const event = events.at(decision.inputOffset);
+        place.from = offset + 1;
+        if (!event) {
+          place.missingUntilMs = decision.atMs;
+          continue;
+        }
+        if (decision.sequence !== place.sequence + 1) walker.take(await this.#gapBefore(decision));
+        place.sequence = decision.sequence;
+        place.missingUntilMs = null;
+
+        const entry = entryOf(decision, event, open);
+        if (entry) {
+          place.policyVersion = decision.policyVersion;
+          const pinned = (entry.kind === "call" && entry.pinnedVersion) || 0;
+          if (!this.#givenVersions.has(pinned)) await this.#givePolicy(pinned, walker);
+          if (!this.#givenVersions.has(decision.policyVersion)) await this.#givePolicy(decision.policyVersion, walker);
+          walker.take(entry);
+        } else if (decision.outcome.kind === "ActionAudited") this.#giveSavedPolicy(decision, walker);
+        if (walker.hasEnough()) return false;
+      }
+      place.from = page.nextOffset;
+      walker.afterPage?.();
+      if (place.from < until && walker.hasEnough()) return false;
+    }
+    return true;
+  }
+
+  async #gapBefore({ atMs }: Decision): Promise<Entry> {
+    const lifetimeMs = await this.#source.shelf.lifetimeMs();
+    return { kind: "gap", atMs: Math.min(atMs, this.place.missingUntilMs ?? atMs), lifetimeMs };
+  }
+
+  async #givePolicy(version: number, walker: Walker): Promise<void> {
+    const document = await this.#source.shelf.policy(version);
+    this.#givenVersions.add(version);
+    if (document !== undefined) walker.take({ kind: "policy", version, document });
+  }
+
+  /** The history has every policy that was saved within it, even one that the tenant's state no longer keeps. */
+  #giveSavedPolicy({ changes }: Decision, walker: Walker): void {
+    for (const { change } of changes) {
+      if (change.kind !== "Replaced" || change.state.kind !== "PolicyVersion") continue;
+      const { version, document } = change.state;
+      if (!this.#givenVersions.has(version)) walker.take({ kind: "policy", version, document });
+      this.#givenVersions.add(version);
+      this.place.policyVersion = version;
+    }
+  }
+}

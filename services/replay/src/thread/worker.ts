@@ -1,0 +1,40 @@
+import { once } from "node:events";
+import { gzipSync } from "node:zlib";
+import { type Open, UnreadableArguments } from "@headgate/analysis";
+import { type Codecs, openCodecs, openRegistry } from "@headgate/schemas";
+import { Sealer } from "@headgate/sealing";
+import { workerData } from "piscina";
+import { type Analyst, connect, type Shelf, type Task, type ThreadSetup } from "../protocol.ts";
+import { exportPage } from "./exporting.ts";
+import { Replaying } from "./replaying.ts";
+import type { Source } from "./source.ts";
+
+const { keyring, registryUrl, topicPrefix }: ThreadSetup = workerData;
+const sealer = new Sealer(keyring);
+let codecs: Codecs | undefined;
+
+/** Serves one engagement, until the service closes its port. */
+export default async function serve({ tenant, port }: Task): Promise<void> {
+  // The port cannot have closed unseen: a request is always queued on it first.
+  const closed = once(port, "close");
+  codecs ??= await openCodecs(registryUrl === undefined ? undefined : await openRegistry(registryUrl), topicPrefix);
+  const open: Open = (sealed) => {
+    try {
+      return JSON.parse(sealer.open(tenant, sealed).toString());
+    } catch (cause) {
+      throw new UnreadableArguments("the arguments cannot be opened", { cause });
+    }
+  };
+  let replaying: Replaying | undefined;
+  const shelf = connect<Shelf, Analyst>(port, {
+    async replay(order, until) {
+      replaying ??= new Replaying(source, order);
+      await replaying.advance(until);
+    },
+    report: async () => gzipSync(JSON.stringify(replaying?.report())),
+    exportPage: (query, until) => exportPage(source, query, until),
+  });
+  const source: Source = { tenant, shelf, codecs, open };
+  await closed;
+  shelf.$close();
+}

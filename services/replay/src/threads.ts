@@ -1,0 +1,18 @@
+import { Piscina } from "piscina";
+import { limits } from "./limits.ts";
+import type { Task, ThreadSetup } from "./protocol.ts";
+
+const IDLE_MS = 30_000;
+
+/** Jobs have a thread each. Shadows and exports take turns on one more. */
+export type Threads = { readonly jobs: Piscina<Task, void>; readonly shared: Piscina<Task, void> };
+
+/** They start when needed, and run at a lower priority than whatever answers calls on this machine. */
+export function startThreads(filename: string, workerData: ThreadSetup): Threads {
+  // Waiting on atomics would block a thread's event loop, on which its pages arrive.
+  const common = { filename, workerData, minThreads: 0, idleTimeout: IDLE_MS, atomics: "disabled" } as const;
+  return {
+    jobs: new Piscina({ ...common, maxThreads: limits.jobsAtOnceMax, niceIncrement: 10 }),
+    shared: new Piscina({ ...common, maxThreads: 1, concurrentTasksPerWorker: 2 ** 20, niceIncrement: 5 }),
+  };
+}

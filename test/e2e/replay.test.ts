@@ -1,0 +1,99 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { inBrief, replay, shadowReport } from "../support/replays.ts";
+import { startServer } from "../support/server.ts";
+import { mailOut, policy, readContract } from "../support/story.ts";
+import { MOVABLE_CLOCK, setClock } from "./support/clock.ts";
+import { HISTORY, SHADOW } from "./support/http.ts";
+
+// Only the embedded log's clock can be moved. It never runs back, so the tests share one that only goes on.
+let server: Awaited<ReturnType<typeof startServer>>;
+let aheadSeconds = 0;
+beforeAll(async () => {
+  server = await startServer("embedded", MOVABLE_CLOCK);
+});
+afterAll(() => server?.remove());
+
+async function pass(seconds: number) {
+  aheadSeconds += seconds;
+  await setClock(server, aheadSeconds);
+}
+const now = () => Date.now() / 1000 + aheadSeconds;
+
+const lifetimes = { session_ttl_seconds: 60, principal_window_seconds: 60 };
+const rule = { id: "contracts", source: { apps: ["drive"] }, destination: { exposure: ["external"] } };
+const stricter = { ...policy, ...lifetimes, rules: [rule] };
+const oneBlocked = { calls: 1, changed: 1, newly_blocked: 1 };
+
+/** A session that reads a contract, and is then kept open for thirty of its lifetimes. */
+async function workLong(runtime) {
+  await runtime.check("long", readContract);
+  for (let turn = 0; turn < 40; turn++) {
+    await pass(45);
+    await runtime.check("long", { tool_name: "calc" });
+  }
+  await pass(10);
+}
+
+test("a replay begins as early as a session that is open at `since` does, and no earlier than it must", async () => {
+  const { admin, runtime } = await server.admin.newTenant({ ...policy, ...lifetimes });
+  await workLong(runtime);
+  const since = now() - 1;
+  await runtime.check("long", mailOut);
+  await runtime.check("short", mailOut);
+
+  const long = await replay(admin, { policy: stricter, since, session: "long" });
+  const short = await replay(admin, { policy: stricter, since, session: "short" });
+
+  expect([inBrief(long), long.events]).toStrictEqual([oneBlocked, 43]);
+  expect([inBrief(short), short.events]).toStrictEqual([{ calls: 1 }, 8]);
+});
+
+test("a candidate with a longer lifetime finds a read that had lapsed", async () => {
+  const { admin, runtime } = await server.admin.newTenant({ ...policy, ...lifetimes });
+  await runtime.check("s", readContract);
+  await pass(3000);
+  const since = now() - 1;
+  await runtime.check("s", mailOut);
+
+  expect(inBrief(await replay(admin, { policy: stricter, since }))).toStrictEqual({ calls: 1 });
+  expect(inBrief(await replay(admin, { policy: { ...stricter, session_ttl_seconds: 3600 }, since }))).toStrictEqual(
+    oneBlocked,
+  );
+});
+
+test("an export from a time has a lead, and says what it lacks", async () => {
+  const { admin, runtime } = await server.admin.newTenant(policy);
+  for (const session of ["old", "lead", "asked"]) {
+    await pass(5000);
+    await runtime.check(session, readContract);
+  }
+
+  const { text } = await admin.send("GET", `${HISTORY}?since=${now() - 10}`);
+
+  const lines = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(lines.map(({ type, session_id }) => session_id ?? type)).toStrictEqual([
+    "start",
+    "gap",
+    "policy",
+    "lead",
+    "asked",
+    "end",
+  ]);
+});
+
+test("a shadow knows what was read long before it was set, and has the same report after kill -9", async () => {
+  const { admin, runtime } = await server.admin.newTenant({ ...policy, ...lifetimes });
+  await workLong(runtime);
+  await admin.ok("PUT", SHADOW, { policy: stricter });
+  await shadowReport(admin);
+  await runtime.check("long", mailOut);
+  const report = await shadowReport(admin);
+  expect(inBrief(report)).toStrictEqual(oneBlocked);
+
+  await server.restart("SIGKILL");
+
+  expect(await shadowReport(server.admin.as(admin.key))).toStrictEqual(report);
+});
