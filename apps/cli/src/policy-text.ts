@@ -26,8 +26,14 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/^---/, "a second document starts here, and a file holds only one"],
 ];
 
-/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
 export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[] = []): unknown {
+  const { document } = parseYaml(bytes);
+  keepAsWritten(document, textFields);
+  return document.toJS();
+}
+
+/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
+export function parseYaml(bytes: Uint8Array): { document: Document; lineCounter: LineCounter } {
   const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
   const lines = text.split("\n");
   const badLine = lines.findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
@@ -43,8 +49,7 @@ export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[
   }
   if (document.contents === null) throw new Error("it is empty");
   refuseMisreadings(document, lineCounter);
-  keepAsWritten(document, textFields);
-  return document.toJS();
+  return { document, lineCounter };
 }
 
 /** Inside these fields `007` and `1.10` are text, which reading them as numbers would change. */

@@ -7,18 +7,30 @@ import { ANSWERS } from "./report.ts";
 export const TRACE_FORMAT = 1;
 /** The year 5138. A later time is in milliseconds by mistake. */
 const SECONDS_MAX = 1e11;
+const TIME_CHARS_MAX = 64;
 
-const time = z.union(
-  [
-    z.iso.datetime({ offset: true }).transform((text) => Date.parse(text)),
-    z
-      .number()
-      .min(0)
-      .max(SECONDS_MAX)
-      .transform((seconds) => Math.round(seconds * 1000)),
-  ],
-  { error: "must be seconds since 1970, or like 2026-03-01T09:30:00Z, with its zone" },
-);
+const TIME = "must be seconds since 1970, or like 2026-03-01T09:30:00Z, with its zone";
+
+/** Databases and Python write a space for the T, and some write a zone as +0100 or +01. */
+function isoOf(text: string): string {
+  if (text[10] === "T" && text.endsWith("Z")) return text;
+  return text
+    .replace(" ", "T")
+    .replace(/ ?(UTC|z)$/, "Z")
+    .replace(/(?<=:\d\d(?:\.\d+)?) ?([+-]\d\d)(\d\d)?$/, (_, hours, minutes = "00") => `${hours}:${minutes}`);
+}
+
+const ISO_TIME = z.regexes.datetime({ offset: true });
+
+const time = z.union([z.string(), z.number()], { error: TIME }).transform((value, context) => {
+  const text = typeof value === "string" && value.length <= TIME_CHARS_MAX ? isoOf(value) : "";
+  const atMs = typeof value === "number" ? Math.round(value * 1000) : ISO_TIME.test(text) ? Date.parse(text) : -1;
+  if (atMs >= 0 && atMs <= SECONDS_MAX * 1000) return atMs;
+  context.addIssue(
+    typeof value === "number" && value > 0 ? "must be in seconds, and this looks like milliseconds" : TIME,
+  );
+  return z.NEVER;
+});
 
 /** Taken as it is. A schema that copied it would drop a key named `__proto__`. */
 const jsonObject = z.custom<JsonObject>(
@@ -26,12 +38,42 @@ const jsonObject = z.custom<JsonObject>(
   "must be a JSON object",
 );
 
-const name = z.string().min(1, "must not be empty").max(512);
-const optionalName = z.string().max(512).nullish();
-const names = z.array(name).readonly();
-const whole = z.int().min(0);
+/** Model APIs give a call's arguments as JSON text, and logs keep them so. */
+const toolParams = z.preprocess((value: JsonObject | string) => {
+  if (typeof value !== "string") return value;
+  try {
+    return value === "" ? {} : JSON.parse(value);
+  } catch {
+    return value;
+  }
+}, jsonObject);
 
-const moment = { at: time.nullish(), sequence: whole.min(1).optional(), policy_version: whole.default(0) };
+const NAME_CHARS_MAX = 512;
+const text = z.string().max(NAME_CHARS_MAX, `is longer than ${NAME_CHARS_MAX} characters`);
+const name = text.min(1, "must not be empty");
+/** A number past 2^53 has been rounded by now, and could join two sessions. */
+const id = z.union([text, z.int("is too long for a number: put it in quotes").transform(String)], {
+  error: ({ input }) => (input === undefined ? "required" : "must be a string or a whole number"),
+});
+const optionalName = id.nullish();
+const session = id.refine((value) => value !== "", "must not be empty");
+const names = z.array(name).readonly();
+const whole = z.int().min(0, "must not be negative");
+
+/** `/tool/check` has words of its own for two of the answers. */
+const action = z
+  .enum([...ANSWERS, "pass", "monitor", "pending_confirmation"])
+  .transform((word) =>
+    word === "pending_confirmation" ? "require_approval" : word === "pass" || word === "monitor" ? "allow" : word,
+  );
+
+const moment = {
+  at: time.nullish(),
+  sequence: whole.min(1).optional(),
+  policy_version: whole.default(0),
+  tenant_id: optionalName,
+  meta: z.unknown().optional(),
+};
 
 const use = {
   ...moment,
@@ -42,7 +84,7 @@ const use = {
   tool_name: name,
   route: optionalName,
   tool_call_id: optionalName,
-  tool_params: jsonObject.nullish(),
+  tool_params: toolParams.nullish(),
   arguments_id: optionalName,
   path: z.enum(PATHS).optional(),
   tool_output: z.unknown().optional(),
@@ -55,7 +97,7 @@ export const callLine = z.strictObject({
   resource: z.string().optional(),
   arguments_unreadable: z.boolean().default(false),
   reference_labels: names.default([]),
-  action: z.enum(ANSWERS).default("allow"),
+  action: action.default("allow"),
   rules: names.default([]),
   approvals: whole.default(0),
   approval_refused: z.boolean().default(false),
@@ -69,6 +111,8 @@ export const callLine = z.strictObject({
   user_role: z.unknown().optional(),
   workflow: z.unknown().optional(),
   input_sources: z.unknown().optional(),
+  approval_grant: z.unknown().optional(),
+  approval_request_id: z.unknown().optional(),
 });
 
 const line = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -79,15 +123,15 @@ export const traceLine = z.discriminatedUnion(
   [
     callLine,
     line("output", { ...use, scan_id: optionalName, overdue: z.boolean().default(false) }),
-    line("clear", { ...moment, session_id: name }),
+    line("clear", { ...moment, session_id: session }),
     line("dismissal", {
       ...moment,
-      session_id: name,
+      session_id: session,
       record_id: whole,
       tags: names.optional(),
       repeats: whole.min(1).default(1),
     }),
-    line("mandate", { ...moment, session_id: name, until: time }),
+    line("mandate", { ...moment, session_id: session, until: time }),
     line("policy", { version: whole.min(1), policy: jsonObject.nullable() }),
     line("gap", { at: time, lifetime_seconds: whole.default(86_400) }),
     line("start", {

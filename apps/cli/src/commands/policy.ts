@@ -5,6 +5,7 @@ import { FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
 import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
+import { addPolicyTest } from "./policy-test.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
 const FILE = "JSON or YAML; - reads standard input";
@@ -52,6 +53,8 @@ export function addPolicy(program: Command): void {
       if (json) printJson(valid);
       else console.log(`The policy is valid (mode: ${valid.mode}, ${counts}).`);
     });
+
+  addPolicyTest(policy);
 
   policy
     .command("template")

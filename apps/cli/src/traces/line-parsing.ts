@@ -2,6 +2,7 @@ import { type TraceLine, traceLine } from "@headgate/analysis";
 import type { z } from "zod";
 import { messageOf } from "../failure.ts";
 import { type Line, UnreadableLine } from "./lines.ts";
+import { plainWording } from "./wording.ts";
 
 const SHOWN_CHARS_MAX = 60;
 const SHOWN_PER_LINE_MAX = 5;
@@ -28,10 +29,22 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
   if (isFirst && text === "{") {
     throw new UnreadableLine(number, "this object spans lines. A trace has one object on each line: jq -c . FILE");
   }
-  const parsed = traceLine.safeParse(parseJson(text));
+  const value = withoutNulls(parseJson(text));
+  const parsed = traceLine.safeParse(value);
   if (parsed.success) return parsed.data;
-  const { issues } = parsed.error;
+  // Parsing is slower with an error map, so only a bad line pays for one.
+  const { issues } = traceLine.safeParse(value, { error: plainWording }).error ?? parsed.error;
   throw new BadLine(issues.slice(0, SHOWN_PER_LINE_MAX).map(describe).join("; "));
+}
+
+/** A table that is written out as JSON has a null in each column that a row does not use. */
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value) || !Object.values(value).includes(null))
+    return value;
+  const isPolicyLine = "type" in value && value.type === "policy";
+  return Object.fromEntries(
+    Object.entries(value).filter(([key, each]) => each !== null || (isPolicyLine && key === "policy")),
+  );
 }
 
 function parseJson(text: string): unknown {

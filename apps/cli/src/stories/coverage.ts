@@ -1,0 +1,46 @@
+/** A rule is covered if a story that passes would fail without it. That it fired shows less: another may have decided. */
+import { compilePolicy, type Policy } from "@headgate/engine";
+import { type Played, play } from "./playing.ts";
+import type { Script } from "./script.ts";
+
+export type Passed = Pick<Played, "fired"> & { readonly script: Script };
+
+export type Coverage = {
+  /** Of the enabled rules and the exposure rules together, rounded down to a tenth. */
+  readonly percent: number;
+  readonly rules: { readonly total: number; readonly uncovered: readonly string[] };
+  readonly exposure_rules: {
+    readonly total: number;
+    readonly uncovered: readonly { readonly index: number; readonly description: string }[];
+  };
+};
+
+export function coverageOf(policy: Policy, passed: readonly Passed[]): Coverage {
+  const failsUnder = (changed: Policy, { script }: Passed) => play(script, changed).miss !== null;
+
+  const enabled = policy.rules.filter((rule) => rule.enabled);
+  const rules = enabled.filter((rule) => {
+    const without = { ...policy, rules: policy.rules.filter((other) => other !== rule) };
+    return !passed.some((story) => story.fired.has(rule.id) && failsUnder(without, story));
+  });
+
+  const exposureRules = policy.exposure_rules.flatMap((rule, index) => {
+    const without = { ...policy, exposure_rules: policy.exposure_rules.toSpliced(index, 1) };
+    const alone = compilePolicy({ ...policy, exposure_rules: [rule], rules: [] });
+    const hits = (each: Script[number]) => {
+      if (each.kind !== "cue") return false;
+      const { use, contents } = each.call;
+      return alone.place(use.tool, use.route).exposureOf(contents.arguments, contents.resource()) === rule.exposure;
+    };
+    if (passed.some((story) => story.script.some(hits) && failsUnder(without, story))) return [];
+    return [{ index, description: rule.description ?? `${rule.param} of ${[...rule.apps, ...rule.tools].join(", ")}` }];
+  });
+
+  const total = enabled.length + policy.exposure_rules.length;
+  const covered = total - rules.length - exposureRules.length;
+  return {
+    percent: total === 0 ? 100 : Math.floor((covered * 1000) / total) / 10,
+    rules: { total: enabled.length, uncovered: rules.map(({ id }) => id) },
+    exposure_rules: { total: policy.exposure_rules.length, uncovered: exposureRules },
+  };
+}

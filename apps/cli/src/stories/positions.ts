@@ -1,0 +1,27 @@
+import { type Document, isMap, isNode, isScalar, isSeq, type LineCounter, type Pair, type YAMLMap } from "yaml";
+
+export type Position = { readonly line: number; readonly col: number };
+
+/** Finds where a path is written. One that leads nowhere, or into an alias, gives the last place that it passed. */
+export function positionsIn(document: Document, lineCounter: LineCounter): (path: readonly PropertyKey[]) => Position {
+  // A map's own look-up walks all its pairs.
+  const indexes = new Map<YAMLMap, Map<unknown, Pair>>();
+
+  function pairIn(map: YAMLMap, key: PropertyKey): Pair | undefined {
+    const index = indexes.get(map) ?? new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.value, pair]));
+    indexes.set(map, index);
+    return index.get(key);
+  }
+
+  return (path) => {
+    let node: unknown = document.contents;
+    let offset = document.contents?.range?.[0] ?? 0;
+    for (const step of path) {
+      const pair = isMap(node) ? pairIn(node, step) : undefined;
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+    }
+    return lineCounter.linePos(offset);
+  };
+}

@@ -1,0 +1,110 @@
+/** Runs files of stories. The results are what `--json` prints. */
+import { relative, resolve } from "node:path";
+import { type Answer, compilePolicy, type Exposure, type Judged, type Policy } from "@headgate/engine";
+import type { Source } from "@headgate/schemas";
+import { messageOf } from "../failure.ts";
+import { nameOf, readPolicyFile } from "../policy-file.ts";
+import { type Coverage, coverageOf, type Passed } from "./coverage.ts";
+import { type Miss, play } from "./playing.ts";
+import { scriptOf } from "./script.ts";
+import { readStoryFile } from "./story-file.ts";
+
+export type StoryFailure = {
+  readonly step: number;
+  readonly line: number;
+  readonly tool: string;
+  /** A null action: the step has no `expect`, and had only to go through. */
+  readonly expected: { readonly action: Answer | null; readonly rules: readonly string[] };
+  readonly got: Judged;
+  readonly apps: readonly string[];
+  readonly exposure: Exposure;
+  readonly lineage: readonly Pick<Source, "tool" | "apps" | "classification" | "tags" | "scope">[];
+  readonly notes: readonly string[];
+};
+
+export type StoryResult = {
+  readonly file: string;
+  readonly name: string;
+  readonly line: number;
+  readonly failure: StoryFailure | null;
+};
+
+export type Results = {
+  readonly ok: boolean;
+  readonly passed: number;
+  readonly failed: number;
+  readonly min_coverage: number;
+  readonly stories: readonly StoryResult[];
+  /** Files that name the same policy count together. */
+  readonly coverage: readonly ({ readonly policy: string } & Coverage)[];
+};
+
+export type Options = { readonly policy?: string; readonly minCoverage?: number };
+
+export async function runStoryFiles(paths: readonly string[], options: Options): Promise<Results> {
+  if ([...paths, options.policy].filter((path) => path === "-").length > 1) {
+    throw new Error("only one file can come from standard input");
+  }
+  const policies = new Map<string, { readonly policy: Policy; readonly passed: Passed[] }>();
+  const stories: StoryResult[] = [];
+  for (const path of paths) {
+    const file = await readStoryFile(path);
+    const policyPath = options.policy ?? (file.policyPath && shortened(file.policyPath));
+    if (!policyPath) throw new Error(`${file.name}: it names no policy. Add 'policy: FILE' to it, or give --policy`);
+    const tested = policies.get(policyPath) ?? { policy: await readPolicyFile(policyPath), passed: [] };
+    policies.set(policyPath, tested);
+    for (const story of file.stories) {
+      const script = await scriptOf(story, tested.policy).catch((error) => {
+        throw new Error(`${file.name}: ${messageOf(error)}`);
+      });
+      const { miss, fired } = play(script, tested.policy);
+      if (!miss) tested.passed.push({ script, fired });
+      stories.push({
+        file: file.name,
+        name: story.name,
+        line: story.line,
+        failure: miss && failureOf(miss, tested.policy),
+      });
+    }
+  }
+
+  const coverage = [...policies].map(([path, { policy, passed }]) => ({
+    policy: nameOf(path),
+    ...coverageOf(policy, passed),
+  }));
+  const failed = stories.filter(({ failure }) => failure).length;
+  const { minCoverage = 0 } = options;
+  const ok = failed === 0 && coverage.every(({ percent }) => percent >= minCoverage);
+  return { ok, passed: stories.length - failed, failed, min_coverage: minCoverage, stories, coverage };
+}
+
+function shortened(path: string): string {
+  const short = relative(resolve(), path);
+  return short === "" || short === "-" || short.startsWith("..") ? path : short;
+}
+
+function failureOf({ cue, got, lineage }: Miss, policy: Policy): StoryFailure {
+  const { use, contents } = cue.call;
+  const placement = compilePolicy(policy).place(use.tool, use.route);
+  const notes = cue.rule.flatMap((id) => {
+    const rule = policy.rules.find((each) => each.id === id);
+    return rule?.enabled ? [] : [rule ? `the rule '${id}' is disabled` : `the policy has no rule '${id}'`];
+  });
+  return {
+    step: cue.number,
+    line: cue.line,
+    tool: use.tool,
+    expected: { action: cue.expect ?? null, rules: cue.rule },
+    got: { action: got.action, rules: got.rules },
+    apps: placement.apps,
+    exposure: placement.exposureOf(contents.arguments, contents.resource()),
+    lineage: lineage.map(({ tool, apps, classification, tags, scope }) => ({
+      tool,
+      apps,
+      classification,
+      tags,
+      scope,
+    })),
+    notes: policy.enabled ? notes : ["the policy has enabled: false, and judges nothing", ...notes],
+  };
+}
