@@ -11,7 +11,6 @@ import {
   policyFor,
   putInForce,
   rejudge,
-  relive,
   type Terms,
 } from "@headgate/engine";
 import type { Source, Verdict } from "@headgate/schemas";
@@ -38,7 +37,7 @@ export class Counterfactual {
   readonly #lineages = new Lineages();
   readonly #links = new Links();
 
-  /** `isEnforced` sets aside the monitor mode of the candidate and of the tenant. */
+  /** `isEnforced` sets aside the monitor mode of the candidate and of the tenant, and flow control being off. */
   constructor(candidate: Policy | null, isEnforced: boolean, recorded = new RecordedPolicies()) {
     this.#candidate =
       candidate && putInForce(isEnforced ? { ...candidate, mode: "enforce" } : candidate, CANDIDATE_VERSION);
@@ -51,19 +50,26 @@ export class Counterfactual {
   }
 
   noteGap({ atMs, lifetimeMs }: Gap): void {
-    this.#lineages.doubtUntil(atMs + (this.#candidate ? lifetimeMsOf(this.#candidate.saved) : lifetimeMs));
+    this.#lineages.doubts.noteGap(atMs + (this.#candidate ? lifetimeMsOf(this.#candidate.saved) : lifetimeMs));
   }
 
   /** It changes nothing: `recordCall` comes next. */
   judge(call: PastCall): Rejudged {
-    const lineages = this.#at(call);
-    const terms = this.#termsFor(call);
     if (call.isDegraded) return unjudged(call, "degraded");
+    const terms = this.#termsFor(call);
     if (!terms) return unjudged(call, "policy_not_kept");
-    lineages.hasReadDoubtful = false;
+    const { atMs } = call;
+    const state = this.#lineages.stateAt(atMs);
+    const version = terms.pinned ? null : terms.policy.version;
+    let hasReadDoubtful = false;
+    // A policy that could not be read, or an error under it, says nothing of another policy.
+    const asked = this.#candidate && call.denial === "cross_app_flow" ? { ...call, denial: null } : call;
     try {
-      const verdict = rejudge(call, terms, lineages.state);
-      if (lineages.hasReadDoubtful) return unjudged(call, "before_history");
+      const verdict = rejudge(asked, terms, (key) => {
+        hasReadDoubtful ||= this.#lineages.doubts.has(key, atMs, version);
+        return state(key);
+      });
+      if (hasReadDoubtful) return unjudged(call, "before_history");
       const { action, rules } = judgedOf(verdict);
       return { action, rules, verdict, doubt: null };
     } catch (error) {
@@ -73,43 +79,45 @@ export class Counterfactual {
   }
 
   lineageAt(call: PastCall): Source[] {
-    return lineageAt(call, this.policyAt(call), this.#at(call).state);
+    return lineageAt(call, this.policyAt(call), this.#lineages.stateAt(call.atMs));
   }
 
   recordCall(call: PastCall, { action }: Judged): void {
-    const policy = this.#candidate ?? policyFor(call, this.policyAt(call));
+    const policy = this.#switched(call, this.#foldingPolicyAt(call));
     const isAllowed = letsThrough(action);
-    // An output after a call that was refused at the time came regardless, and would again.
-    this.#links.noteCall(call, !isAllowed && letsThrough(call.recorded.action), lifetimeMsOf(policy.saved));
-    this.#fold(call, isAllowed, policy);
+    this.#links.noteCall(call, isAllowed, lifetimeMsOf(policy.saved));
+    // A call on which the engine failed changed nothing.
+    if (!this.#candidate && call.denial === "cross_app_flow" && policy.errors.length === 0) return;
+    this.#lineages.fold(call, isAllowed, policy);
   }
 
   /** False for an output that there would not have been. */
   record(event: Exclude<PastEvent, PastCall>): boolean {
     if (event.kind === "output" && this.#links.isUndone(event)) return false;
-    this.#fold(event, true, this.policyAt(event));
+    this.#lineages.fold(event, true, this.#foldingPolicyAt(event));
     return true;
   }
 
-  #fold(event: PastEvent, isAllowed: boolean, policy: PolicyInForce): void {
-    const lineages = this.#at(event);
-    if (policy === NO_POLICY && event.policyVersion !== 0) lineages.doubtUntil(event.atMs + LIFETIME_MS_MAX);
-    lineages.fold(relive(event, isAllowed, policy, lineages.state), event);
+  /** Without its policy, nobody knows what an event left in which lineage, or for how long. */
+  #foldingPolicyAt(event: PastEvent): PolicyInForce {
+    const policy = this.policyAt(event);
+    if (policy === NO_POLICY && event.policyVersion !== 0) this.#lineages.doubts.noteGap(event.atMs + LIFETIME_MS_MAX);
+    return policy;
   }
 
   /** A candidate takes the place of a mandate's pinned policy too, as if it had been in force all along. */
   #termsFor(call: PastCall): Terms | null {
     const mode = this.#isEnforced ? "enforce" : call.tenantMode;
-    if (this.#candidate) return { policy: this.#candidate, pinned: null, mode };
+    if (this.#candidate) return { policy: this.#switched(call, this.#candidate), pinned: null, mode };
     const policy = this.#recorded.at(call.policyVersion);
     const pinned = call.pinnedVersion === null ? null : this.#recorded.at(call.pinnedVersion);
     if (!policy || (!pinned && call.pinnedVersion !== null)) return null;
     return { policy: policyFor(call, policy), pinned: pinned && policyFor(call, pinned), mode };
   }
 
-  #at({ atMs }: PastEvent): Lineages {
-    this.#lineages.atMs = atMs;
-    return this.#lineages;
+  /** A front with flow control off would have had it off under any policy. */
+  #switched(call: PastCall, policy: PolicyInForce): PolicyInForce {
+    return this.#isEnforced ? policy : policyFor(call, policy);
   }
 }
 

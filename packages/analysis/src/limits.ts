@@ -2,6 +2,8 @@
 export const replayLimits = {
   /** Of a session's latest calls. An output that comes later than this is kept. */
   linkedCallsMax: 32,
+  /** As long as `tool-outputs` keeps the text of an overdue output. */
+  scanAwaitedMs: 86_400_000,
   /** Each of agents, tools and rules. */
   namesMax: 5000,
   tagsPerToolMax: 50,
@@ -10,5 +12,5 @@ export const replayLimits = {
   samplesPerCauseMax: 3,
   callsPerSampleMax: 5,
   sourcesPerCallMax: 10,
-  compiledPoliciesMax: 16,
+  compiledPoliciesMax: 64,
 } as const;

@@ -1,50 +1,35 @@
-import { evolve, type PastEvent, type State, sessionKey, sessionOfMandate } from "@headgate/engine";
-import type { Entity, EntityChange } from "@headgate/schemas";
+import { evolve, type PastEvent, type PolicyInForce, relive, type State, sessionKey } from "@headgate/engine";
+import type { Entity } from "@headgate/schemas";
+import { Doubts } from "./doubts.ts";
 import { LapsingMap } from "./lapsing.ts";
 
-const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
-
-type Held = { entity: Entity; untilMs: number; knownSinceMs: number };
-
-/**
- * The lineages of a replay, and which of them may lack something. After a gap, one that is first seen within a lifetime
- * may have begun earlier, and stays in doubt until it lapses or is cleared.
- */
+/** The lineages of a replay. Its clock must not run backwards. */
 export class Lineages {
-  /** Set when `state` is asked for a lineage that is in doubt. */
-  hasReadDoubtful = false;
-  /** The history's clock, which must not run backwards. */
-  atMs = 0;
-  readonly #held = new LapsingMap<Held>();
-  #doubtUntilMs = Number.NEGATIVE_INFINITY;
+  readonly doubts = new Doubts();
+  readonly #held = new LapsingMap<{ entity: Entity; untilMs: number }>();
 
-  readonly state: State = (key) => {
-    const held = this.#held.get(key, this.atMs);
-    if (this.#doubtUntilMs > (held?.knownSinceMs ?? this.#knownSinceIfNew(key))) this.hasReadDoubtful = true;
-    return held?.entity;
-  };
-
-  doubtUntil(untilMs: number): void {
-    this.#doubtUntilMs = Math.max(this.#doubtUntilMs, untilMs);
+  stateAt(atMs: number): State {
+    return (key) => this.#held.get(key, atMs)?.entity;
   }
 
-  fold(changes: readonly EntityChange[], event: PastEvent): void {
+  /** `isAllowed` is for a call. */
+  fold(event: PastEvent, isAllowed: boolean, policy: PolicyInForce): void {
+    const { atMs } = event;
+    const changes = relive(event, isAllowed, policy, this.stateAt(atMs));
+    // Whether a dismissal reaches the principal hangs on all that the session had read.
+    const ownKey = event.kind === "dismissal" ? sessionKey(event.session) : null;
+    const isGuess = ownKey !== null && this.doubts.has(ownKey, atMs, policy.version);
     for (const change of changes) {
       const key = change.entity;
-      const held = this.#held.get(key, this.atMs);
+      const held = this.#held.get(key, atMs);
       const entity = evolve(held?.entity, change, event);
       const untilMs = entity.expiresAtMs ?? Number.POSITIVE_INFINITY;
-      const knownSinceMs =
-        event.kind === "clear" || event.kind === "opening"
-          ? Math.max(this.atMs, this.#doubtUntilMs)
-          : (held?.knownSinceMs ?? this.#knownSinceIfNew(key));
-      if (!held) this.#held.set(key, { entity, untilMs, knownSinceMs }, this.atMs);
-      else [held.entity, held.untilMs, held.knownSinceMs] = [entity, untilMs, knownSinceMs];
+      if (held) {
+        held.entity = entity;
+        held.untilMs = untilMs;
+      } else this.#held.set(key, { entity, untilMs }, atMs);
+      if (isGuess) this.doubts.spreadTo(key, untilMs, atMs);
     }
-  }
-
-  /** A mandate's session can lie idle for weeks, so it is whole only if the history has its opening. */
-  #knownSinceIfNew(key: string): number {
-    return key.startsWith(MANDATE_PREFIX) ? Number.NEGATIVE_INFINITY : this.atMs;
+    this.doubts.follow(event, changes, policy);
   }
 }

@@ -21,6 +21,15 @@ export class RecordedPolicies {
     this.#documents.set(policy.version, policy);
   }
 
+  /** Drops those that the decider no longer kept at this version, as no later event can be under them. */
+  forgetOutlivedBy(version: number): void {
+    for (const old of this.#documents.keys()) {
+      if (old > version - stateLimits.policyVersionsKept) return;
+      this.#documents.delete(old);
+      this.#compiled.delete(old);
+    }
+  }
+
   /** Null if the history does not have it. */
   at(version: number): PolicyInForce | null {
     if (version === 0) return NO_POLICY;

@@ -59,8 +59,7 @@ function judgedCall(decision: Decided, call: Call, outcome: OutcomeOf<"CallJudge
     use: call.use,
     contents: contentsOf(call, basis?.swaps ?? [], open),
     referenceLabels: passage?.inherited.labels ?? [],
-    // A policy that could not be read, or an error under it, says nothing of another policy.
-    denial: denial && denial.guardrail !== "cross_app_flow" ? denial.guardrail : null,
+    denial: denial?.guardrail ?? null,
     tenantMode: verdict.mode,
     approvals: verdict.allowed ? (flow?.approval?.votes.length ?? call.resumes?.approvals ?? 0) : 0,
     isApprovalRefused: flow?.action === "require_approval" && flow.effect === "block",

@@ -91,6 +91,7 @@ export class Replay {
   #takeEvent(event: Exclude<Entry, { kind: "policy" | "gap" }>, datedMs: number): void {
     this.#clockMs = event.atMs;
     if (datedMs >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return;
+    if (event.policyVersion > this.#policyVersion) this.#recorded.forgetOutlivedBy(event.policyVersion);
     this.#policyVersion = event.policyVersion;
     this.#counts.events += 1;
     const isCounted = "use" in event && this.#passesFilters(event, datedMs);
@@ -146,6 +147,7 @@ export class Replay {
     this.#tally.countCall(call, before, after, change, rule);
     this.#tally.countFired(after.rules);
     if (this.#question.policy && isOnlyMonitored(after)) this.#note("monitor_mode");
+    if (this.#question.policy && !this.#question.isEnforced && call.flowControlOff) this.#note("flow_control_off");
     if (change === null) {
       this.#counts.rules_changed += Number(!isSameSet(before.rules, after.rules));
       return;

@@ -11,6 +11,7 @@ const MESSAGES = {
   dropped_outputs: "These outputs are left out, as their calls would not have been made.",
   no_votes: "Nobody voted on the newly held calls. They count as never made.",
   monitor_mode: "A monitor mode lets these calls through. Replay with --enforce to see them stopped.",
+  flow_control_off: "Flow control was off for these calls. Replay with --enforce to see them judged.",
   before_history: "These calls are not judged: their session or principal may have begun before the history does.",
   unreadable_arguments: "These calls are not judged: their arguments are sealed under a key that is gone.",
   degraded: "These calls are not judged: a front answered them by itself, in an outage.",

@@ -21,7 +21,7 @@ export type PastCall = Moment & {
   /** With references swapped for their values. */
   readonly contents: Contents;
   readonly referenceLabels: readonly string[];
-  /** By the registry, a mandate or a bad reference. */
+  /** By the registry, a mandate or a bad reference. `cross_app_flow` is an unreadable policy, or an error. */
   readonly denial: Denial["guardrail"] | null;
   readonly tenantMode: Verdict["mode"];
   /** How many people had agreed to this very call. */
@@ -55,9 +55,11 @@ export type PastEvent =
 
 export function judgedOf({ action, flow }: Verdict): Judged {
   const answer = action === "pending_confirmation" ? "require_approval" : action;
+  const rules = flow?.violations.map(({ ruleId }) => ruleId) ?? [];
   return {
     action: answer === "pass" || answer === "monitor" ? "allow" : answer,
-    rules: flow?.violations.map(({ ruleId }) => ruleId) ?? [],
+    // A rule may fire both in today's policy and in a mandate's.
+    rules: rules.length > 1 ? [...new Set(rules)] : rules,
   };
 }
 

@@ -1,0 +1,127 @@
+import { type PastEvent, type PolicyInForce, sessionKey, sessionOfMandate, stateLimits } from "@headgate/engine";
+import type { EntityChange } from "@headgate/schemas";
+import { LapsingMap } from "./lapsing.ts";
+import { lifetimeMsOf } from "./policies.ts";
+
+const SESSION_PREFIX = sessionKey("");
+const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
+const NEVER = Number.POSITIVE_INFINITY;
+
+/** A lineage that may have been alive in a gap. */
+type Mark = {
+  /** How many gaps there had been. */
+  readonly gaps: number;
+  /** By then the real lineage has ended, and the replay's too. */
+  untilMs: number;
+  /** Up to then both are alive. */
+  aliveUntilMs: number;
+  /** A session's. From then, what it holds is not known. A clear puts this off. */
+  fromMs: number;
+  /** A principal's. From then, it can differ only in reads that have no label under `policyVersion`. */
+  toMs: number;
+  policyVersion: number;
+};
+
+/**
+ * Which lineages may differ from the real ones because history is missing. Any may have been alive in a gap, and what
+ * renews it hands the doubt on. Only labelled reads renew a principal, so a busy one soon holds the right labels; but
+ * its window opens at other times than the real one, and that shows once its other reads are given a label.
+ */
+export class Doubts {
+  readonly #marks = new LapsingMap<Mark>();
+  #gaps = 0;
+  #untilMs = 0;
+
+  /** No lineage but a mandate's outlasts `untilMs`, unless a later event renews it. */
+  noteGap(untilMs: number): void {
+    this.#gaps += 1;
+    this.#untilMs = Math.max(this.#untilMs, untilMs);
+  }
+
+  /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
+  has(key: string, atMs: number, policyVersion: number | null): boolean {
+    const mark = this.#markOf(key, atMs);
+    if (!mark) return false;
+    if (key.startsWith(SESSION_PREFIX)) return atMs >= mark.fromMs;
+    return atMs < mark.toMs || policyVersion !== mark.policyVersion;
+  }
+
+  /** Puts in doubt a lineage that was changed on the word of a doubtful one. */
+  spreadTo(key: string, untilMs: number, atMs: number): void {
+    this.#marks.set(key, this.#newMark(Math.max(untilMs, this.#markOf(key, atMs)?.untilMs ?? 0)), atMs);
+  }
+
+  /** `changes` are those that the event made in the replay. */
+  follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
+    if (this.#gaps === 0 || event.kind === "dismissal") return;
+    const { atMs } = event;
+    if (event.kind === "opening") {
+      const { untilMs } = event;
+      this.#marks.set(sessionKey(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
+    } else if (event.kind === "clear") {
+      const mark = this.#kept(sessionKey(event.session), atMs, policy);
+      if (mark) mark.fromMs = NEVER;
+    } else if (!changes.some(addsFact)) {
+      // A refused call renews the real session, even where the replay has none.
+      for (const session of [event.use.session, event.use.keySession]) {
+        if (session !== null) this.#renewSession(sessionKey(session), false, atMs, policy);
+      }
+    } else {
+      for (const each of changes) {
+        if (each.entity.startsWith(SESSION_PREFIX)) this.#renewSession(each.entity, true, atMs, policy);
+        else this.#usePrincipal(each, atMs, policy);
+      }
+    }
+  }
+
+  #renewSession(key: string, isRead: boolean, atMs: number, policy: PolicyInForce): void {
+    const mark = this.#kept(key, atMs, policy);
+    if (!mark) return;
+    const endMs = atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+    mark.untilMs = Math.max(mark.untilMs, endMs);
+    // An empty session is the same whether or not it is alive. One with reads is known while it is sure to be.
+    if (mark.fromMs === NEVER) mark.fromMs = isRead ? endMs : NEVER;
+    else if (atMs < mark.fromMs) mark.fromMs = Math.max(mark.fromMs, endMs);
+  }
+
+  #usePrincipal({ entity, change }: EntityChange, atMs: number, policy: PolicyInForce): void {
+    const mark = this.#kept(entity, atMs, policy);
+    const fact = change.kind === "LineageChanged" ? change.fact : null;
+    if (!mark || !fact) return;
+    if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
+    mark.policyVersion = policy.version;
+    const endMs = atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+    const isLabelled = fact.classification !== null || fact.tags.length > 0;
+    if (isLabelled || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
+    if (isLabelled) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
+    // With flow control off a read gets no label, though the same version gives it one later.
+    const isLabelPutOff = policy.active === null && policy.saved !== null;
+    if (isLabelled ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;
+  }
+
+  #kept(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
+    const mark = this.#markOf(key, atMs);
+    if (!mark) return undefined;
+    // Once a mandate's mark has lapsed it is in doubt again, so none need be kept for ever.
+    if (mark.untilMs === NEVER) mark.untilMs = atMs + lifetimeMsOf(saved);
+    this.#marks.set(key, mark, atMs);
+    return mark;
+  }
+
+  #markOf(key: string, atMs: number): Mark | undefined {
+    if (this.#gaps === 0) return undefined;
+    const known = this.#marks.get(key, atMs);
+    if (known?.gaps === this.#gaps) return known;
+    // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
+    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(this.#untilMs, known?.untilMs ?? 0);
+    return atMs < untilMs ? this.#newMark(untilMs) : undefined;
+  }
+
+  #newMark(untilMs: number): Mark {
+    return { gaps: this.#gaps, untilMs, aliveUntilMs: 0, fromMs: 0, toMs: untilMs, policyVersion: 0 };
+  }
+}
+
+function addsFact({ change }: EntityChange): boolean {
+  return change.kind === "LineageChanged" && change.fact !== null;
+}
