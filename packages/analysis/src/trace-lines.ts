@@ -2,35 +2,22 @@
 import type { JsonObject } from "@headgate/engine";
 import { GUARDRAILS, MODES, PATHS } from "@headgate/schemas";
 import { z } from "zod";
+import { instant } from "./instant.ts";
 import { ANSWERS } from "./report.ts";
 
 export const TRACE_FORMAT = 1;
-/** The year 5138. A later time is in milliseconds by mistake. */
-const SECONDS_MAX = 1e11;
 const TIME_CHARS_MAX = 64;
-
-const TIME = "must be seconds since 1970, or like 2026-03-01T09:30:00Z, with its zone";
 
 /** Databases and Python write a space for the T, and some write a zone as +0100 or +01. */
 function isoOf(text: string): string {
-  if (text[10] === "T" && text.endsWith("Z")) return text;
+  if ((text[10] === "T" && text.endsWith("Z")) || text.length > TIME_CHARS_MAX) return text;
   return text
     .replace(" ", "T")
     .replace(/ ?(UTC|z)$/, "Z")
     .replace(/(?<=:\d\d(?:\.\d+)?) ?([+-]\d\d)(\d\d)?$/, (_, hours, minutes = "00") => `${hours}:${minutes}`);
 }
 
-const ISO_TIME = z.regexes.datetime({ offset: true });
-
-const time = z.union([z.string(), z.number()], { error: TIME }).transform((value, context) => {
-  const text = typeof value === "string" && value.length <= TIME_CHARS_MAX ? isoOf(value) : "";
-  const atMs = typeof value === "number" ? Math.round(value * 1000) : ISO_TIME.test(text) ? Date.parse(text) : -1;
-  if (atMs >= 0 && atMs <= SECONDS_MAX * 1000) return atMs;
-  context.addIssue(
-    typeof value === "number" && value > 0 ? "must be in seconds, and this looks like milliseconds" : TIME,
-  );
-  return z.NEVER;
-});
+const time = z.preprocess((value: string | number) => (typeof value === "string" ? isoOf(value) : value), instant);
 
 /** Taken as it is. A schema that copied it would drop a key named `__proto__`. */
 const jsonObject = z.custom<JsonObject>(
@@ -52,8 +39,9 @@ const NAME_CHARS_MAX = 512;
 const text = z.string().max(NAME_CHARS_MAX, `is longer than ${NAME_CHARS_MAX} characters`);
 const name = text.min(1, "must not be empty");
 /** A number past 2^53 has been rounded by now, and could join two sessions. */
-const id = z.union([text, z.int("is too long for a number: put it in quotes").transform(String)], {
-  error: ({ input }) => (input === undefined ? "required" : "must be a string or a whole number"),
+const ID = "must be text, or a whole number of up to 15 digits";
+const id = z.union([text, z.int(ID).transform(String)], {
+  error: ({ input }) => (input === undefined ? "required" : ID),
 });
 const optionalName = id.nullish();
 const session = id.refine((value) => value !== "", "must not be empty");
