@@ -25,13 +25,12 @@ export function flowOf(
 function flowUnder(policy: PolicyInForce, call: Sending, state: TenantState): Flow | null {
   if (!policy.active) return null;
   const { contents, references } = call;
-  const holders = holdersOf(call.use, policy);
-  if (holders.session === null && holders.principal === null) {
+  if (call.use.session === null && holdersOf(call.use, policy).principal === null) {
     return flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
   }
   const { destination, rules } = aim(call, contents, policy.active, policy.version);
   if (rules.length === 0) return null;
-  const held = heldBy(state, holders, policy);
+  const held = heldBy(state, holdersOf(call.use, policy), policy);
   return judgeFlow(policy.active.policy, destination, rules, references.length > 0 ? [...references, ...held] : held);
 }
 

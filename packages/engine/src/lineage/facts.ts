@@ -7,20 +7,28 @@ export const EMPTY_LINEAGE: Lineage = { kind: "Lineage", facts: [], merged: null
 
 export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageChange): Lineage {
   if (!change.fact) return lineage;
-  const kept = factsKeptBeside(lineage, change.fact, change.landedScan);
+  const kept: Fact[] = [];
+  let newest = change.fact;
+  for (const old of lineage.facts) {
+    if (repeats(change.fact, old)) newest = withRepeat(newest, old);
+    else if (!hasLanded(old, change.landedScan)) kept.push(old);
+  }
   if (change.merged) kept.shift();
-  kept.push(lineage.facts.reduce(withRepeat, change.fact));
+  kept.push(newest);
   return { kind: "Lineage", facts: kept, merged: change.merged ?? lineage.merged };
 }
 
 /** The facts that a new one leaves standing, oldest first. */
 export function factsKeptBeside(lineage: Lineage, fact: Fact, landedScan: string | null): Fact[] {
-  return lineage.facts.filter((old) => !repeats(fact, old) && (landedScan === null || old.awaitedScan !== landedScan));
+  return lineage.facts.filter((old) => !repeats(fact, old) && !hasLanded(old, landedScan));
+}
+
+function hasLanded({ awaitedScan }: Fact, landedScan: string | null): boolean {
+  return landedScan !== null && awaitedScan === landedScan;
 }
 
 /** A fact counts the reads that it stands in for, so that dismissing one finding leaves its like. */
 function withRepeat(fact: Fact, old: Fact): Fact {
-  if (!repeats(fact, old)) return fact;
   return {
     ...fact,
     principal: fact.principal === old.principal ? fact.principal : null,
@@ -40,8 +48,11 @@ function repeats(fact: Fact, old: Fact): boolean {
     fact.route === old.route &&
     fact.awaitedScan === old.awaitedScan &&
     (fact.classification === old.classification || !isLabelled(old)) &&
-    fact.tags.length === old.tags.length &&
-    fact.tags.every((tag, index) => tag === old.tags[index]) &&
+    isSameList(fact.tags, old.tags) &&
     old.apps.every((app) => fact.apps.includes(app))
   );
+}
+
+export function isSameList(first: readonly string[], second: readonly string[]): boolean {
+  return first === second || (first.length === second.length && first.every((each, index) => each === second[index]));
 }

@@ -3,7 +3,7 @@ import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { EMPTY_LINEAGE, factsKeptBeside, isLabelled } from "./facts.ts";
+import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
 import { mergeFact, type Reading, readingsOf } from "./labels.ts";
 
 /** The ids of the lineages that remember a tool use. */
@@ -38,15 +38,20 @@ export function heldBy(
   };
   const own = session === null ? [] : heldIn(session, "session");
   if (principal === null) return own.reverse();
-  const ownIdentities = new Set(own.map(identity));
   const carried = heldIn(principal, "principal").filter(
-    (reading) => reading.fact.evidence === "merged" || !ownIdentities.has(identity(reading)),
+    (reading) => reading.fact.evidence === "merged" || !own.some((each) => isSameRead(each, reading)),
   );
   return [...own, ...carried].sort((a, b) => b.fact.sequence - a.fact.sequence);
 }
 
-function identity({ fact, apps, classes }: Reading): string {
-  return JSON.stringify([fact.tool, fact.route, fact.tags, apps, classes]);
+function isSameRead(first: Reading, second: Reading): boolean {
+  return (
+    first.classes === second.classes &&
+    first.fact.tool === second.fact.tool &&
+    first.fact.route === second.fact.route &&
+    isSameList(first.fact.tags, second.fact.tags) &&
+    isSameList(first.apps, second.apps)
+  );
 }
 
 export function factOf(

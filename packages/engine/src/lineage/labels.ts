@@ -22,8 +22,12 @@ export type Reading = {
 
 export function classSet(classifications: readonly (Classification | null | undefined)[]): ClassSet {
   let set = 0;
-  for (const name of classifications) if (name) set |= 1 << CLASSIFICATIONS.indexOf(name);
+  for (const name of classifications) set |= classBit(name);
   return set;
+}
+
+function classBit(name: Classification | null | undefined): ClassSet {
+  return name ? 1 << CLASSIFICATIONS.indexOf(name) : 0;
 }
 
 export function highest(classes: ClassSet): Classification | null {
@@ -40,7 +44,7 @@ export function readingsOf(lineage: Lineage | undefined, scope: Source["scope"],
 export function readFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): Reading | null {
   const today = policy?.place(fact.tool, fact.route);
   if (!isLabelled(fact) && !today?.classification) return null;
-  const labels = classSet([fact.classification, today?.classification]);
+  const labels = classBit(fact.classification) | classBit(today?.classification);
   const apps = union(fact.apps, today?.apps ?? []);
   const classes = labels | liftedByTags(labels, fact.tags, policy);
   return { fact, scope, apps, tags: fact.tags, label: highest(labels), classes };
@@ -88,7 +92,7 @@ function tagClasses(tags: readonly string[], policy: CompiledPolicy | null): Cla
 }
 
 function union(first: readonly string[], second: readonly string[]): readonly string[] {
-  return second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
+  return first === second || second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
 }
 
 export function sourceOf({ fact, scope, apps, tags }: Reading, classification: Classification | null): Source {

@@ -1,5 +1,5 @@
 /** Past events under a policy of one's choice, through the same code that judges and remembers live ones. */
-import type { EntityChange, Flow, Source, Verdict } from "@headgate/schemas";
+import type { EntityChange, EntityKind, Flow, Source, Verdict } from "@headgate/schemas";
 import { holdingViolations, quorumOf } from "../approvals/quorum.ts";
 import { unreadablePolicy } from "../calls/access.ts";
 import { flowOf } from "../calls/sending.ts";
@@ -10,7 +10,7 @@ import { highest, type Reading, sourceOf } from "../lineage/labels.ts";
 import { clearSession, openSession } from "../lineage/sessions.ts";
 import { readingOf } from "../references/resolution.ts";
 import { Draft } from "../state/draft.ts";
-import { entityKey, type State, TenantState } from "../state/entities.ts";
+import type { State } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import type { PastCall, PastEvent } from "./past.ts";
 
@@ -18,9 +18,18 @@ import type { PastCall, PastEvent } from "./past.ts";
 const TENANT = "";
 const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: null, traceparent: null } };
 
-export function sessionKey(session: string): string {
-  return entityKey(TENANT, "Lineage", sessionHolder(session));
+/** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
+class PastDraft extends Draft {
+  constructor(state: State, { sequence, atMs }: PastEvent) {
+    super(state, { event, sequence, atMs, inputOffset: 0, openArguments });
+  }
+
+  protected override keyOf(_kind: EntityKind, holder: string): string {
+    return holder;
+  }
 }
+
+export const sessionKey = sessionHolder;
 
 export type Terms = {
   readonly policy: PolicyInForce;
@@ -32,7 +41,7 @@ export function rejudge(call: PastCall, { policy, pinned, mode }: Terms, state: 
   const denial = call.denial === null ? unreadablePolicy(policy) : { guardrail: call.denial, message: "" };
   if (denial) return verdictOf(denial, null, mode);
   const sending = { use: call.use, assessment: null, contents: call.contents, references: referencesIn(call) };
-  const flow = flowOf(sending, policy, pinned, new TenantState(state, TENANT, call.atMs));
+  const flow = flowOf(sending, policy, pinned, new PastDraft(state, call));
   const isHeld = flow?.effect === "pending_confirmation" && mode === "enforce";
   return verdictOf(null, isHeld ? afterVotes(flow, call) : flow, mode);
 }
@@ -51,7 +60,7 @@ function referencesIn({ referenceLabels: labels, sequence, atMs }: PastCall): Re
 
 /** What a call could carry, newest first. */
 export function lineageAt(call: PastCall, policy: PolicyInForce, state: State): Source[] {
-  const held = heldBy(new TenantState(state, TENANT, call.atMs), holdersOf(call.use, policy), policy);
+  const held = heldBy(new PastDraft(state, call), holdersOf(call.use, policy), policy);
   return [...referencesIn(call), ...held].map((reading) => sourceOf(reading, highest(reading.classes)));
 }
 
@@ -62,8 +71,7 @@ export function relive(
   policy: PolicyInForce,
   state: State,
 ): readonly EntityChange[] {
-  const { sequence, atMs } = past;
-  const draft = new Draft(state, { event, sequence, atMs, inputOffset: 0, openArguments });
+  const draft = new PastDraft(state, past);
   if (past.kind === "call") recordAnswer({ use: past.use, inputSources: [] }, isAllowed, draft, policy);
   else if (past.kind === "clear") clearSession(past.session, draft);
   else if (past.kind === "dismissal") dismissFinding({ ...past, reason: "" }, draft);

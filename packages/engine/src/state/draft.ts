@@ -11,7 +11,7 @@ import type {
   ToolEvent,
 } from "@headgate/schemas";
 import type { JsonObject } from "../policy/index.ts";
-import { entityKey, type State, TenantState } from "./entities.ts";
+import { type State, TenantState } from "./entities.ts";
 
 export type Input = {
   readonly event: ToolEvent;
@@ -49,7 +49,7 @@ export class Draft extends TenantState {
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {
-    const entity = entityKey(this.tenant, kind, id);
+    const entity = this.keyOf(kind, id);
     this.changes.push({ entity, previousVersion: this.state(entity)?.version ?? null, expiresAtMs, change });
   }
 

@@ -34,7 +34,11 @@ export class TenantState {
   }
 
   read<Kind extends EntityKind>(kind: Kind, id = ""): StateOf<Kind> | undefined {
-    const entity = this.state(entityKey(this.tenant, kind, id));
+    const entity = this.state(this.keyOf(kind, id));
     return entity && !isExpired(entity, this.atMs) && isKind(entity.state, kind) ? entity.state : undefined;
+  }
+
+  protected keyOf(kind: EntityKind, id: string): string {
+    return entityKey(this.tenant, kind, id);
   }
 }
