@@ -10,6 +10,7 @@ import {
   given,
   givenNoPolicy,
   mail,
+  minting,
   naming,
   overdue,
   POLICY,
@@ -104,6 +105,25 @@ test("a scan that lands clears its overdue output, though a blocked call came be
 test("an output is linked across 31 later calls, and stays after more", () => {
   const across = (count) => changesAfter(wiki(), crm(), ...Array(count).fill(call("calc")), ssn(), publish());
   expect([across(31), across(32)]).toStrictEqual([[BLOCKED_READ, FREED_POST], [BLOCKED_READ]]);
+});
+
+test("an output is linked for as long as its session is in use", () => {
+  const changes = changesAfter(wiki(), crm(), wait(3000), call("calc"), wait(3000), ssn(), publish());
+  expect(changes).toStrictEqual([BLOCKED_READ, FREED_POST]);
+});
+
+test("with no session, an output is linked only to its own user's call", () => {
+  const [ann, bob] = ["ann", "bob"].map((user) => ({ session: null, user }));
+  const changes = changesAfter(wiki(ann), crm(ann), ssn(bob), ssn(ann), publish(bob), call("web_put", ann));
+  expect(changes).toStrictEqual(["null crm_get newly_blocked", "null web_put newly_allowed"]);
+});
+
+test("exposure rules see the resource that a capability was asked for", () => {
+  const after = given(crm(), call("wiki_put", minting({ resource: "blog/1" })), call("wiki_put", minting()));
+  const exposure_rules = [{ apps: "wiki", param: "$resource", matches: "^blog/", exposure: "public" }];
+  expect(changesIn(reportOf(after, { policy: policyWith({ exposure_rules }) }))).toStrictEqual([
+    "s1 wiki_put newly_blocked",
+  ]);
 });
 
 test("the candidate's lifetimes count, and so do clears and dismissals", () => {

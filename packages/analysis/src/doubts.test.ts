@@ -1,11 +1,10 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import {
   call,
   cleared,
   dismissed,
   entriesOf,
   given,
-  givenNoPolicy,
   POLICY,
   policyWith,
   publish,
@@ -76,15 +75,30 @@ test("only labelled reads keep a principal in doubt", () => {
   expect(counts).toStrictEqual([0, 1]);
 });
 
-test("a principal whose window may have opened at another time is in doubt once its reads get labels", () => {
+describe("a principal whose window may have opened at another time", () => {
   const unlabelled = saved({ apps: { ...POLICY.apps, crm: { tools: "crm_*" } } });
-  const before = givenNoPolicy(unlabelled, call("calc", ann()));
+  const calc = call("calc", ann());
+  const post = publish(ann("s3"));
   // The real window opens again at the read, and the replay's runs out soon after it.
-  const steps = [wait(1000), call("calc", ann()), wait(3000), read("crm_get", ann("s2")), wait(1000)];
-  expect(unjudgedIn(lostBefore(before, ...steps, publish(ann("s3")), saved(), publish(ann("s4"))))).toBe(1);
+  const busy = [wait(1000), calc, wait(3000), read("crm_get", ann("s2")), wait(1000)];
+  const unjudgedAfter = (...steps) => unjudgedIn(lostBefore(given(unlabelled, calc), ...busy, ...steps));
+
+  test("is judged for as long as its reads have no label", () => {
+    expect(unjudgedAfter(post)).toBe(0);
+  });
+
+  test("is in doubt once a new policy, or a mandate's, may give them one", () => {
+    const pinned = [run.mandated({ policyVersion: 1 }), run.started(), run.gatewayCall("web_post", { user: "ann" })];
+    const counts = [[saved(), post], [saved(), calc, post], pinned].map((steps) => unjudgedAfter(...steps));
+    expect(counts).toStrictEqual([1, 1, 1]);
+  });
+
+  test("falls in step with the real one at a labelled read", () => {
+    expect(unjudgedAfter(read("wiki_get", ann()), wait(3000), calc, wait(600), saved(), post)).toBe(0);
+  });
 });
 
-test("or once one of them was made with flow control off", () => {
+test("a read with flow control off gets its label later, so it puts such a principal in doubt", () => {
   const off = read("crm_get", { ...ann("s2"), flowControlOff: true });
   const steps = [wait(1000), call("calc", ann()), wait(3000), off, wait(1000), publish(ann("s3"))];
   expect(unjudgedIn(lostBefore(given(call("calc", ann())), ...steps))).toBe(1);

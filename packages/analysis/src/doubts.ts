@@ -100,7 +100,9 @@ export class Doubts {
   }
 
   #kept(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
-    const mark = this.#markOf(key, atMs);
+    const known = this.#marks.get(key, atMs);
+    if (known?.gaps === this.#gaps) return known;
+    const mark = this.#markAfterGap(key, atMs, known);
     if (!mark) return undefined;
     // Once a mandate's mark has lapsed it is in doubt again, so none need be kept for ever.
     if (mark.untilMs === NEVER) mark.untilMs = atMs + lifetimeMsOf(saved);
@@ -111,9 +113,12 @@ export class Doubts {
   #markOf(key: string, atMs: number): Mark | undefined {
     if (this.#gaps === 0) return undefined;
     const known = this.#marks.get(key, atMs);
-    if (known?.gaps === this.#gaps) return known;
+    return known?.gaps === this.#gaps ? known : this.#markAfterGap(key, atMs, known);
+  }
+
+  #markAfterGap(key: string, atMs: number, earlier: Mark | undefined): Mark | undefined {
     // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
-    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(this.#untilMs, known?.untilMs ?? 0);
+    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(this.#untilMs, earlier?.untilMs ?? 0);
     return atMs < untilMs ? this.#newMark(untilMs) : undefined;
   }
 

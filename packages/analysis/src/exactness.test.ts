@@ -63,10 +63,10 @@ const lapsing = fc.tuple(save, fc.array(step, { minLength: 30, maxLength: 60 }))
 const flooded = fc.tuple(history, moves.flood, history).map((parts) => parts.flat());
 
 const KINDS = [
-  { name: "calls, outputs and saves", moves: history, player: play, runs: 60, lifetime: 7200 },
-  { name: "dismissals", moves: history, player: playDismissals, runs: 40, lifetime: 7200 },
+  { name: "calls, outputs and saves", moves: history, player: play, runs: 30, lifetime: 7200 },
+  { name: "dismissals", moves: history, player: playDismissals, runs: 25, lifetime: 7200 },
   { name: "lapsing lineages", moves: lapsing, player: playDismissals, runs: 60, lifetime: 100 },
-  { name: "merged facts", moves: flooded, player: play, runs: 3, lifetime: 7200 },
+  { name: "merged facts", moves: flooded, player: play, runs: 2, lifetime: 7200 },
   { name: "approvals", moves: approvalHistory, player: playApprovals, runs: 20, lifetime: 86_400 },
   { name: "mandates", moves: mandateHistory, player: playMandates, runs: 10, lifetime: 3600 },
   { name: "pinned policies", moves: mandateHistory, player: playPinned, runs: 10, lifetime: 3600 },

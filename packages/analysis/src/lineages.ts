@@ -28,7 +28,7 @@ export class Lineages {
         held.entity = entity;
         held.untilMs = untilMs;
       } else this.#held.set(key, { entity, untilMs }, atMs);
-      if (isGuess) this.doubts.spreadTo(key, untilMs, atMs);
+      if (isGuess && key !== ownKey) this.doubts.spreadTo(key, untilMs, atMs);
     }
     this.doubts.follow(event, changes, policy);
   }

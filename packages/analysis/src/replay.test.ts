@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { reportShape, UnreadableArguments } from "./index.ts";
 import { LapsingMap } from "./lapsing.ts";
-import { RecordedPolicies } from "./policies.ts";
 import {
   approved,
+  askFirst,
   call,
   changesIn,
   degraded,
@@ -156,6 +156,11 @@ describe("approvals a day", () => {
     });
   });
 
+  test("the rule says when that is", () => {
+    const policy = policyWith({ rules: [askFirst({ approval_ttl_seconds: 60 })] });
+    expect(reportOf(givenNoPolicy(read(), mail(), wait(60), mail()), { policy }).approvals.after.requests).toBe(2);
+  });
+
   test("a spent approval is asked for again, and less than a day counts as one", () => {
     const driver = given(read());
     const request = driver.hold(mail());
@@ -290,10 +295,9 @@ describe("limits", () => {
   });
 
   test("a policy is let go when the decider no longer kept it", () => {
-    const policies = new RecordedPolicies();
-    for (const version of [1, 2]) policies.add({ kind: "policy", version, document: null });
-    policies.at(1);
-    policies.forgetOutlivedBy(1001);
-    expect([policies.at(1), policies.at(2).version]).toStrictEqual([null, 2]);
+    const [policy, entry] = entriesOf(given(call("calc")));
+    const pinnedAt = (version) =>
+      unknownsIn(reportOf([policy, { ...policy, version }, { ...entry, policyVersion: version, pinnedVersion: 1 }]));
+    expect([pinnedAt(1000), pinnedAt(1001)]).toStrictEqual([{}, { policy_not_kept: 1 }]);
   });
 });
