@@ -1,20 +1,12 @@
 /** Decisions a second over HTTP, in both modes. Every answer is checked, so a fast wrong one does not count. */
 import { mkdtempSync, rmSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import autocannon from "autocannon";
-import { ADMIN_KEY, AGENT, Client, RUNTIME_KEY } from "../support/client.ts";
+import { ADMIN_KEY, Client, RUNTIME_KEY } from "../support/client.ts";
 import { headgate, urlOf } from "../support/process.ts";
-import { mailIn, mailOut, policy, publish, readContract } from "../support/story.ts";
-
-const SESSIONS = 4096;
-const STORY = [
-  [readContract, "pass"],
-  [mailIn, "pass"],
-  [mailOut, "pass"],
-  [publish, "block"],
-] as const;
+import { policy } from "../support/story.ts";
+import { load, MACHINE } from "./load.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -24,34 +16,6 @@ const { values: options } = parseArgs({
     "warm-up": { type: "string", default: "15" },
   },
 });
-
-/** Each connection tells the story for its share of the sessions, and waits for each answer before the next call. */
-async function load(url: string, connections: number, seconds: number) {
-  const latenciesMs = [];
-  let [wrong, clients] = [0, 0];
-  const request = (session_id: string, [call, action]) => ({
-    method: "POST",
-    path: "/v1/shield/tool/check",
-    headers: { "content-type": "application/json", "x-api-key": RUNTIME_KEY },
-    body: JSON.stringify({ agent_key: AGENT, session_id, ...call }),
-    onResponse(status: number, body: string) {
-      const answer = JSON.parse(body);
-      if (status !== 200 || answer.action !== action || answer.degraded) wrong += 1;
-    },
-  });
-  const setupClient = (client) => {
-    const id = clients++;
-    const sessions = Array.from({ length: Math.ceil(SESSIONS / connections) }, (_, n) => `session-${id}-${n}`);
-    client.setRequests(sessions.flatMap((session) => STORY.map((step) => request(session, step))));
-  };
-  const run = autocannon({ url, connections, duration: seconds, setupClient });
-  run.on("response", (_client, _status, _bytes, ms) => latenciesMs.push(ms));
-  const { errors, duration } = await run;
-  const sorted = Float64Array.from(latenciesMs).sort();
-  const at = (share: number) => Number(sorted[Math.floor(share * sorted.length)].toFixed(1));
-  const perSecond = Math.round(sorted.length / duration);
-  return { "decisions/s": perSecond, "p50 ms": at(0.5), "p99 ms": at(0.99), wrong: wrong + errors };
-}
 
 async function measure(mode: string) {
   const dataDir = mkdtempSync(join(tmpdir(), "headgate-bench-"));
@@ -77,9 +41,7 @@ async function measure(mode: string) {
   }
 }
 
-console.log(
-  `Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, shared by the load and all servers`,
-);
+console.log(`${MACHINE}, shared by the load and all servers`);
 const rows = [];
 for (const mode of options.mode) {
   console.log(`Measuring ${mode}...`);

@@ -6,6 +6,7 @@ import { startServer } from "../support/server.ts";
 import { policy, publish, readContract, textWithSsn } from "../support/story.ts";
 import { describeApprovalCommands } from "./cli/approvals.ts";
 import { describeMandateCommands } from "./cli/mandates.ts";
+import { describeReplayCommands } from "./cli/replay.ts";
 import { describeSelftest } from "./cli/selftest.ts";
 import { commandFor, failed, printed, runThroughRelay, startStandIn } from "./support/command.ts";
 import { AUDIT, CHECK, POLICY, REGISTRY, stateOf } from "./support/http.ts";
@@ -186,6 +187,7 @@ describe.concurrent("the other commands", () => {
 
 describeApprovalCommands(newTenant);
 describeMandateCommands(newTenant);
+describeReplayCommands(newTenant, scratch);
 describeSelftest(newTenant);
 
 describe.concurrent("headgate demo", () => {

@@ -3,6 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { AGENT, FLOW, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
+import { describeReplayService } from "./replay-service.ts";
 
 const HASTY = { HEADGATE_DECISION_TIMEOUT_MS: "1000" };
 const check = (client, call) =>
@@ -131,4 +132,6 @@ describeCluster("outages", {}, (cluster) => {
     const whole = expected.map((place) => expect.objectContaining({ ...place, value: junk[0].value }));
     expect(await letters()).toEqual(expect.arrayContaining(whole));
   });
+
+  describeReplayService(cluster);
 });

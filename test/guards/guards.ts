@@ -137,6 +137,20 @@ export const guards = [
     test: "an error inside the engine blocks the call, and the next is judged",
   },
   {
+    promise: 7,
+    guard: "a replay looks for gaps in the sequence numbers",
+    file: "services/replay/src/thread/walk.ts",
+    edit: ["decision.sequence !== place.sequence + 1", "false"],
+    test: "a session that began before the oldest of decisions is not judged",
+  },
+  {
+    promise: 7,
+    guard: "arguments that cannot be opened are not taken for none",
+    file: "services/replay/src/thread/worker.ts",
+    edit: ["throw new UnreadableArguments(", "return {}; ("],
+    test: "a call whose key is destroyed is not judged",
+  },
+  {
     promise: 8,
     guard: "a session's key names its tenant",
     file: "packages/engine/src/state/entities.ts",

@@ -34,32 +34,52 @@ export const request: Request = async (...args) => (await exchange(readTarget(),
 
 /** `text` is the answer as it came, with its long integers whole. */
 export async function exchange<Answer>(
-  { url, key, keyName }: Target,
+  target: Target,
   answer: z.ZodType<Answer>,
   method: string,
   path: string,
   body?: unknown,
 ): Promise<{ answer: Answer; text: string }> {
-  const response = await fetch(url + path, {
-    method,
-    headers: { "x-api-key": key, "content-type": "application/json" },
-    body: body === undefined ? undefined : JSON.stringify(body),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-    // The key must go nowhere but to that URL.
-    redirect: "manual",
-  }).catch((error: Error) => {
+  const json = body === undefined ? undefined : JSON.stringify(body);
+  const response = await send(target, path, { method, body: json, signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const text = await response.text().catch(() => "");
+  const parsed = answer.safeParse(parseOrNothing(text));
+  if (response.ok && parsed.success) return { answer: parsed.data, text };
+  throw refusalIn(target, `${method} ${path}`, response, text);
+}
+
+/** An answer that may take any time to arrive. It throws if the server breaks off. */
+export async function download(path: string, contentType: string): Promise<AsyncIterable<Uint8Array>> {
+  const target = readTarget();
+  const response = await send(target, path, { method: "GET" });
+  const { ok, body, headers } = response;
+  if (!ok || !body || !headers.get("content-type")?.startsWith(contentType)) {
+    throw refusalIn(target, `GET ${path}`, response, await response.text().catch(() => ""));
+  }
+  return (async function* () {
+    try {
+      yield* body;
+    } catch {
+      throw new Error(`${target.url} broke off before the end. Try again.`);
+    }
+  })();
+}
+
+function send({ url, key }: Target, path: string, init: RequestInit): Promise<Response> {
+  const headers = { "x-api-key": key, "content-type": "application/json" };
+  // The key must go nowhere but to that URL.
+  return fetch(url + path, { ...init, headers, redirect: "manual" }).catch((error: Error) => {
     throw new Failure(`no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`, [
       "Start one with `headgate serve`, or set HEADGATE_URL.",
     ]);
   });
-  const text = await response.text().catch(() => "");
-  const json = parseOrNothing(text);
-  const refusal = Refusal.safeParse(json).data?.detail;
-  if (refusal && response.status === 401) throw new Failure(refusal.message, [`Set ${keyName} to a key of ${url}.`]);
-  if (refusal && !response.ok) throw refusal;
-  const parsed = answer.safeParse(json);
-  if (response.ok && parsed.success) return { answer: parsed.data, text };
-  throw new Error(`${url} answered ${method} ${path} with status ${response.status}, and not as Headgate would`);
+}
+
+function refusalIn({ url, keyName }: Target, asked: string, { ok, status }: Response, text: string): Error {
+  const refusal = Refusal.safeParse(parseOrNothing(text)).data?.detail;
+  if (refusal && status === 401) return new Failure(refusal.message, [`Set ${keyName} to a key of ${url}.`]);
+  if (refusal && !ok) return refusal;
+  return new Error(`${url} answered ${asked} with status ${status}, and not as Headgate would`);
 }
 
 export function parseOrNothing(text: string): unknown {

@@ -4,15 +4,18 @@ import manifest from "../../../package.json" with { type: "json" };
 import { addAgents } from "./commands/agents.ts";
 import { addApprovals } from "./commands/approvals.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addExport } from "./commands/export.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
 import { addMandates } from "./commands/mandates.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPolicy } from "./commands/policy.ts";
+import { addReplay } from "./commands/replay.ts";
 import { addRun } from "./commands/run.ts";
 import { addSelftest } from "./commands/selftest.ts";
 import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
+import { addShadow } from "./commands/shadow.ts";
 import { addSimulate } from "./commands/simulate.ts";
 import { addTenants } from "./commands/tenants.ts";
 import { addUpstreams } from "./commands/upstreams.ts";
@@ -32,6 +35,9 @@ for (const add of [
   addSelftest,
   addPolicy,
   addSimulate,
+  addReplay,
+  addShadow,
+  addExport,
   addSession,
   addApprovals,
   addUpstreams,

@@ -5,6 +5,7 @@ import { FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
 import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
+import { addPolicySuggest } from "./policy-suggest.ts";
 import { addPolicyTest } from "./policy-test.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
@@ -55,6 +56,7 @@ export function addPolicy(program: Command): void {
     });
 
   addPolicyTest(policy);
+  addPolicySuggest(policy);
 
   policy
     .command("template")

@@ -1,8 +1,9 @@
 /** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
 import stringWidth from "string-width";
+import { escapeOf, UNPRINTABLE } from "../print.ts";
 
 /** What shows as nothing, spaces at either end, and accents piled so high that they cover other lines. */
-const HIDDEN = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]|^ | $|(?<=\p{M}{3})\p{M}/uy;
+const HIDDEN = new RegExp(`${UNPRINTABLE.source}|^ | $|(?<=\\p{M}{3})\\p{M}`, "uy");
 
 /** One character, or the escape that stands for it. */
 export type Glyph = { readonly text: string; readonly isEscape: boolean };
@@ -40,9 +41,4 @@ function countFitting(glyphs: readonly Glyph[], columnsMax: number): number {
     return columns > columnsMax;
   });
   return first === -1 ? glyphs.length : first;
-}
-
-/** As JSON spells it, like the rest of the command's output. */
-function escapeOf(character: string): string {
-  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

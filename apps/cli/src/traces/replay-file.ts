@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { holdsText, type Question, Replay, type Report, type TraceLine, TraceReader } from "@headgate/analysis";
 import { type Policy, validatePolicy } from "@headgate/engine";
-import { memberSpan } from "../../../../services/front/src/http/json-outline.ts";
+import { memberSpan } from "@headgate/front/json-outline";
 import { Failure, messageOf } from "../failure.ts";
 import { causeOf, nameOf } from "../policy-file.ts";
 import { printNote } from "../print.ts";
