@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fingerprint, readerType, writerType } from "./avro-types.ts";
 import { list, nullable, oneOf, record, string } from "./builder.ts";
-import { Codec, Undecodable } from "./codec.ts";
+import { Codec } from "./codec.ts";
+import { Undecodable } from "./decoder.ts";
 
 const codec = new Codec("tool-events");
 const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };

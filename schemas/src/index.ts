@@ -1,4 +1,5 @@
-export { Codec, type Codecs, openCodecs, Undecodable } from "./codec.ts";
+export { Codec, type Codecs, openCodecs } from "./codec.ts";
+export { type Decoder, Undecodable } from "./decoder.ts";
 export type * from "./records/approvals.ts";
 export { REQUEST_STATUSES } from "./records/approvals.ts";
 export type * from "./records/calls.ts";
@@ -19,5 +20,6 @@ export type * from "./records/tokens.ts";
 export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";
 export { AGENT_STATUSES, formatEventId, KEY_SCOPES, MODES, PATHS } from "./records/vocabulary.ts";
 export { openRegistry, type Registry } from "./registry.ts";
+export type { Selected, Selection } from "./selection.ts";
 export * from "./topics.ts";
 export type { ValueOf } from "./values.ts";

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import history from "../avro/history.json" with { type: "json" };
 import { writerType } from "./avro-types.ts";
-import { singleObjectHeader } from "./codec.ts";
+import { singleObjectHeader } from "./headers.ts";
 import { TOPICS } from "./topics.ts";
 import { schemaText, valueSchemas } from "./values.ts";
 

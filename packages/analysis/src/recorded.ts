@@ -1,12 +1,11 @@
 /** From the log's records to a history's entries. */
 import { type Contents, type JsonObject, judgedOf, type PastCall, sessionOfMandate, withSwaps } from "@headgate/engine";
 import {
-  type BodyOf,
-  type Call,
   type Decision,
   formatEventId,
-  type OutcomeOf,
   type Sealed,
+  type Selected,
+  type Selection,
   type Swap,
   type ToolEvent,
 } from "@headgate/schemas";
@@ -15,10 +14,53 @@ import type { Entry } from "./entries.ts";
 /** It throws `UnreadableArguments` for what cannot be opened. */
 export type Open = (sealed: Sealed) => JsonObject;
 
-export type Decided = Pick<Decision, "sequence" | "atMs" | "policyVersion" | "engineVersion" | "outcome">;
+const CALL_PARTS = { use: true, arguments: true, flowControlOff: true, mint: true, resumes: true } as const;
+
+/** What an entry is made of. Reading no more than this halves a replay's time. */
+export const DECISION_PARTS = {
+  sequence: true,
+  inputOffset: true,
+  atMs: true,
+  engineVersion: true,
+  policyVersion: true,
+  outcome: {
+    CallJudged: {
+      verdict: {
+        allowed: true,
+        action: true,
+        mode: true,
+        denial: { guardrail: true },
+        flow: { action: true, effect: true, violations: { ruleId: true }, approval: { votes: {} } },
+      },
+      passage: { inherited: { labels: true } },
+      basis: true,
+    },
+    OutputRecorded: { use: true, tags: true },
+    MandateShown: { mandate: { expiresAtMs: true } },
+  },
+} as const satisfies Selection<Decision>;
+
+export const EVENT_PARTS = {
+  origin: { id: true },
+  body: {
+    CallRequested: { call: CALL_PARTS },
+    CallDegraded: { call: CALL_PARTS, allowed: true },
+    OutputOverdue: { scan: true },
+    MandateIssued: { terms: { id: true } },
+    SessionCleared: { session: true },
+    FindingDismissed: { session: true, factSequence: true, tags: true, count: true },
+  },
+} as const satisfies Selection<ToolEvent>;
+
+export type Decided = Selected<Decision, typeof DECISION_PARTS>;
+export type Caused = Selected<ToolEvent, typeof EVENT_PARTS>;
+
+type CallJudged = Extract<Decided["outcome"], { kind: "CallJudged" }>;
+type CallDegraded = Extract<Caused["body"], { kind: "CallDegraded" }>;
+type Call = CallDegraded["call"];
 
 /** Null for an event that no flow rule can tell from its absence. */
-export function entryOf(decision: Decided, { origin, body }: ToolEvent, open: Open): Entry | null {
+export function entryOf(decision: Decided, { origin, body }: Caused, open: Open): Entry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
   switch (outcome.kind) {
     case "CallJudged":
@@ -48,7 +90,7 @@ export function entryOf(decision: Decided, { origin, body }: ToolEvent, open: Op
   }
 }
 
-function judgedCall(decision: Decided, call: Call, outcome: OutcomeOf<"CallJudged">, open: Open): PastCall {
+function judgedCall(decision: Decided, call: Call, outcome: CallJudged, open: Open): PastCall {
   const { verdict, passage, basis } = outcome;
   const { flow, denial } = verdict;
   return {
@@ -71,7 +113,7 @@ function judgedCall(decision: Decided, call: Call, outcome: OutcomeOf<"CallJudge
   };
 }
 
-function degradedCall(decision: Decided, { call, allowed }: BodyOf<"CallDegraded">, open: Open): PastCall {
+function degradedCall(decision: Decided, { call, allowed }: CallDegraded, open: Open): PastCall {
   return {
     kind: "call",
     sequence: decision.sequence,

@@ -53,7 +53,9 @@ export type PastEvent =
   /** A mandate was issued. */
   | (Moment & { readonly kind: "opening"; readonly session: string; readonly untilMs: number });
 
-export function judgedOf({ action, flow }: Verdict): Judged {
+type Findings = { readonly violations: readonly { readonly ruleId: string }[] };
+
+export function judgedOf({ action, flow }: Pick<Verdict, "action"> & { readonly flow: Findings | null }): Judged {
   const answer = action === "pending_confirmation" ? "require_approval" : action;
   const rules = flow?.violations.map(({ ruleId }) => ruleId) ?? [];
   return {

@@ -1,12 +1,13 @@
-import { type ToolEvent, Undecodable } from "@headgate/schemas";
+import type { Caused } from "@headgate/analysis";
+import type { Undecodable } from "@headgate/schemas";
 import { type PageRecord, unpack } from "../pages.ts";
-import type { Source } from "./source.ts";
+import { decoded, type Source } from "./source.ts";
 
 /** Finds the events that decisions name. Their offsets only rise, so one page at a time is enough. */
 export class Events {
   readonly #source: Source;
   readonly #until: number;
-  #page: [PageRecord, ToolEvent | Undecodable][] = [];
+  #page: [PageRecord, Caused | Undecodable][] = [];
   #index = 0;
   #nextOffset: number | null = null;
 
@@ -21,23 +22,21 @@ export class Events {
   }
 
   async reach(offset: number): Promise<void> {
-    const { shelf, codecs } = this.#source;
+    const { shelf, decoders } = this.#source;
     if (offset >= this.#until)
       throw new Error(`a decision names offset ${offset} of tool-events, which is past its end`);
     while (!this.hasReached(offset)) {
       const page = await shelf.read("tool-events", this.#nextOffset ?? offset, this.#until);
-      this.#page = await codecs["tool-events"].decodeAll(unpack(page));
+      this.#page = await decoders.events.decodeAll(unpack(page));
       this.#index = 0;
       this.#nextOffset = page.nextOffset;
     }
   }
 
   /** Null if the log no longer keeps it. */
-  at(offset: number): ToolEvent | null {
+  at(offset: number): Caused | null {
     while ((this.#page[this.#index]?.[0].offset ?? offset) < offset) this.#index += 1;
     const found = this.#page[this.#index];
-    if (found?.[0].offset !== offset) return null;
-    if (!(found[1] instanceof Undecodable)) return found[1];
-    throw new Error(`tool-events offset ${offset} cannot be read: ${found[1].reason}`);
+    return found?.[0].offset === offset ? decoded("tool-events", found) : null;
   }
 }

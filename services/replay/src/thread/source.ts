@@ -1,6 +1,27 @@
-import type { Open } from "@headgate/analysis";
-import type { Codecs } from "@headgate/schemas";
-import type { Shelf } from "../protocol.ts";
+import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Open } from "@headgate/analysis";
+import { type Codecs, type Decision, type Decoder, Undecodable } from "@headgate/schemas";
+import type { PageRecord } from "../pages.ts";
+import type { HistoryTopic, Shelf } from "../protocol.ts";
+
+export type Decoders = {
+  readonly decisions: Decoder<Decided>;
+  readonly events: Decoder<Caused>;
+  readonly wholeDecisions: Decoder<Decision>;
+};
 
 /** A tenant's history, and the means to read it. */
-export type Source = { readonly tenant: string; readonly shelf: Shelf; readonly codecs: Codecs; readonly open: Open };
+export type Source = {
+  readonly tenant: string;
+  readonly shelf: Shelf;
+  readonly decoders: Decoders;
+  readonly open: Open;
+};
+
+export function decodersOf({ decisions, "tool-events": events }: Codecs): Decoders {
+  return { decisions: decisions.select(DECISION_PARTS), events: events.select(EVENT_PARTS), wholeDecisions: decisions };
+}
+
+export function decoded<Value>(topic: HistoryTopic, [{ offset }, value]: [PageRecord, Value | Undecodable]): Value {
+  if (value instanceof Undecodable) throw new Error(`${topic} offset ${offset} cannot be read: ${value.reason}`);
+  return value;
+}

@@ -1,9 +1,9 @@
-import { type Entry, entryOf } from "@headgate/analysis";
-import { type Decision, type ExportCursor, Undecodable } from "@headgate/schemas";
-import { unpack } from "../pages.ts";
+import { type Decided, type Entry, entryOf } from "@headgate/analysis";
+import type { ExportCursor } from "@headgate/schemas";
+import { type PageRecord, unpack } from "../pages.ts";
 import type { Start } from "../protocol.ts";
 import { Events } from "./events.ts";
-import type { Source } from "./source.ts";
+import { decoded, type Source } from "./source.ts";
 
 export type Place = Omit<ExportCursor, "until">;
 
@@ -34,19 +34,19 @@ export class Walk {
 
   /** Whether it came to the offset, or to its end in time, before the walker had enough. */
   async advance(until: number, walker: Walker): Promise<boolean> {
-    const { shelf, codecs, open } = this.#source;
+    const { shelf, decoders, open } = this.#source;
     const { place } = this;
     const events = new Events(this.#source, (await shelf.bounds("tool-events")).end);
     while (place.from < until) {
       const page = await shelf.read("decisions", place.from, until);
       if (page.from > place.from) place.missingUntilMs = null;
-      for (const [{ offset }, decision] of await codecs.decisions.decodeAll(unpack(page))) {
-        if (decision instanceof Undecodable)
-          throw new Error(`decisions offset ${offset} cannot be read: ${decision.reason}`);
+      for (const pair of await decoders.decisions.decodeAll(unpack(page))) {
+        const record = pair[0];
+        const decision = decoded("decisions", pair);
         if (decision.atMs >= this.#untilMs) return true;
         if (!events.hasReached(decision.inputOffset)) await events.reach(decision.inputOffset);
         const event = events.at(decision.inputOffset);
-        place.from = offset + 1;
+        place.from = record.offset + 1;
         if (!event) {
           place.missingUntilMs = decision.atMs;
           continue;
@@ -62,7 +62,7 @@ export class Walk {
           if (!this.#givenVersions.has(pinned)) await this.#givePolicy(pinned, walker);
           if (!this.#givenVersions.has(decision.policyVersion)) await this.#givePolicy(decision.policyVersion, walker);
           walker.take(entry);
-        } else if (decision.outcome.kind === "ActionAudited") this.#giveSavedPolicy(decision, walker);
+        } else if (decision.outcome.kind === "ActionAudited") await this.#giveSavedPolicy(record, walker);
         if (walker.hasEnough()) return false;
       }
       place.from = page.nextOffset;
@@ -72,7 +72,7 @@ export class Walk {
     return true;
   }
 
-  async #gapBefore({ atMs }: Decision): Promise<Entry> {
+  async #gapBefore({ atMs }: Decided): Promise<Entry> {
     const lifetimeMs = await this.#source.shelf.lifetimeMs();
     return { kind: "gap", atMs: Math.min(atMs, this.place.missingUntilMs ?? atMs), lifetimeMs };
   }
@@ -84,8 +84,9 @@ export class Walk {
   }
 
   /** The history has every policy that was saved within it, even one that the tenant's state no longer keeps. */
-  #giveSavedPolicy({ changes }: Decision, walker: Walker): void {
-    for (const { change } of changes) {
+  async #giveSavedPolicy(record: PageRecord, walker: Walker): Promise<void> {
+    const whole = await this.#source.decoders.wholeDecisions.decodeAll([record]);
+    for (const { change } of whole.flatMap((pair) => decoded("decisions", pair).changes)) {
       if (change.kind !== "Replaced" || change.state.kind !== "PolicyVersion") continue;
       const { version, document } = change.state;
       if (!this.#givenVersions.has(version)) walker.take({ kind: "policy", version, document });

@@ -1,23 +1,25 @@
 import { once } from "node:events";
 import { gzipSync } from "node:zlib";
 import { type Open, UnreadableArguments } from "@headgate/analysis";
-import { type Codecs, openCodecs, openRegistry } from "@headgate/schemas";
+import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
 import { workerData } from "piscina";
 import { type Analyst, connect, type Shelf, type Task, type ThreadSetup } from "../protocol.ts";
 import { exportPage } from "./exporting.ts";
 import { Replaying } from "./replaying.ts";
-import type { Source } from "./source.ts";
+import { type Decoders, decodersOf, type Source } from "./source.ts";
 
 const { keyring, registryUrl, topicPrefix }: ThreadSetup = workerData;
 const sealer = new Sealer(keyring);
-let codecs: Codecs | undefined;
+let decoders: Decoders | undefined;
 
 /** Serves one engagement, until the service closes its port. */
 export default async function serve({ tenant, port }: Task): Promise<void> {
   // The port cannot have closed unseen: a request is always queued on it first.
   const closed = once(port, "close");
-  codecs ??= await openCodecs(registryUrl === undefined ? undefined : await openRegistry(registryUrl), topicPrefix);
+  decoders ??= decodersOf(
+    await openCodecs(registryUrl === undefined ? undefined : await openRegistry(registryUrl), topicPrefix),
+  );
   const open: Open = (sealed) => {
     try {
       return JSON.parse(sealer.open(tenant, sealed).toString());
@@ -34,7 +36,7 @@ export default async function serve({ tenant, port }: Task): Promise<void> {
     report: async () => gzipSync(JSON.stringify(replaying?.report())),
     exportPage: (query, until) => exportPage(source, query, until),
   });
-  const source: Source = { tenant, shelf, codecs, open };
+  const source: Source = { tenant, shelf, decoders, open };
   await closed;
   shelf.$close();
 }

@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { Codec } from "./codec.ts";
+import { Undecodable } from "./decoder.ts";
+
+const codec = new Codec("tool-events");
+const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: "k", traceparent: null };
+const key = { id: "k1", name: "ci", scope: "admin", agent: null, digest: "d", fromEnvironment: false };
+const read = async (selection, bytes) => (await codec.select(selection).decodeAll([{ value: bytes }]))[0][1];
+const encode = (body) => codec.encode({ origin, body });
+
+test("a selection reaches through unions and lists, and leaves the rest out", async () => {
+  const bytes = encode({ kind: "TenantCreated", name: "Acme", keyringId: "r", keys: [key, { ...key, id: "k2" }] });
+  expect(await read({ origin: { id: true }, body: { TenantCreated: { keys: { id: true } } } }, bytes)).toEqual({
+    origin: { id: origin.id },
+    body: { kind: "TenantCreated", keys: [{ id: "k1" }, { id: "k2" }] },
+  });
+});
+
+test("of a kind that is not selected only the kind is left", async () => {
+  const bytes = encode({ kind: "AgentRemoved", agent: "bot" });
+  expect(await read({ body: { SessionCleared: { session: true } } }, bytes)).toEqual({
+    body: { kind: "AgentRemoved" },
+  });
+});
+
+test("a value that ends within the selected parts is undecodable", async () => {
+  const bytes = encode({ kind: "AgentRemoved", agent: "bot" }).subarray(0, -2);
+  expect(await read({ body: true }, bytes)).toBeInstanceOf(Undecodable);
+});
+
+test("a record cannot be selected in two ways", () => {
+  const body = { CallRequested: { call: { role: true } }, CallDegraded: { call: true } };
+  expect(() => codec.select({ body })).toThrow("headgate.Call is selected in two ways");
+});
