@@ -4,9 +4,19 @@ import { recordBytes } from "../checks.ts";
 import type { Batch, Bounds, NewRecord, StoredRecord } from "../port.ts";
 
 const BATCH_BYTES_MAX = 1024 * 1024;
-const BATCH_RECORDS_MAX = 4096;
+const BATCH_RECORDS_MAX = 1024;
 
 type Row = [offset: number, atMs: number, bytes: number, key: string, headers: string | null, value: Buffer | null];
+
+/** A row without its value. */
+type Outline = [
+  offset: number,
+  atMs: number,
+  bytes: number,
+  key: string,
+  headers: StoredRecord["headers"],
+  length: number | null,
+];
 
 export function tableName(topic: Topic): string {
   return `"records:${topic}"`;
@@ -17,7 +27,8 @@ export class Table {
   readonly #bounds: Statement<[], Bounds>;
   readonly #advance: Statement<[count: number, nowMs: number], { end: number; atMs: number }>;
   readonly #insert: Statement<Row>;
-  readonly #select: Statement<[from: number, until: number], Row>;
+  readonly #outlines: Statement<[from: number, until: number], string | null>;
+  readonly #values: Statement<[from: number, until: number], Buffer | null>;
   readonly #topic: Topic;
 
   constructor(database: Database, topic: Topic) {
@@ -43,9 +54,19 @@ export class Table {
       WHERE name = '${topic}' RETURNING end_offset AS "end", last_appended_at_ms AS atMs
     `);
     this.#insert = database.prepare(`INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?)`);
-    this.#select = database
-      .prepare<[number, number], Row>(`SELECT * FROM ${table} WHERE offset >= ? AND offset < ? ORDER BY offset`)
-      .raw();
+    // A batch is read as one text and one buffer: a row at a time, with a buffer for each, takes over twice as long.
+    const between = `FROM ${table} WHERE offset >= ? AND offset < ? ORDER BY offset`;
+    const outline = `concat_ws(',', offset, appended_at_ms, bytes, json_quote(key), ifnull(headers, '{}'), ifnull(length(value), 'null'))`;
+    this.#outlines = database
+      .prepare<[number, number], string | null>(
+        `SELECT '[[' || group_concat(outline, '],[') || ']]' FROM (SELECT ${outline} AS outline ${between} LIMIT ${BATCH_RECORDS_MAX})`,
+      )
+      .pluck();
+    this.#values = database
+      .prepare<[number, number], Buffer | null>(
+        `SELECT CAST(group_concat(value, '') AS BLOB) FROM (SELECT value ${between})`,
+      )
+      .pluck();
   }
 
   bounds(): Bounds {
@@ -64,16 +85,23 @@ export class Table {
   }
 
   select(from: number, until: number): Batch {
-    const records: StoredRecord[] = [];
+    const outlines: Outline[] = JSON.parse(this.#outlines.get(from, until) ?? "[]");
     let batchBytes = 0;
-    for (const [offset, appendedAtMs, bytes, key, headers, value] of this.#select.iterate(from, until)) {
-      records.push({ offset, appendedAtMs, key, value, headers: headers === null ? {} : JSON.parse(headers) });
-      batchBytes += bytes;
-      if (batchBytes >= BATCH_BYTES_MAX || records.length >= BATCH_RECORDS_MAX) {
-        return { records, nextOffset: offset + 1 };
-      }
+    const last = outlines.find((outline, index) => {
+      batchBytes += outline[2];
+      return batchBytes >= BATCH_BYTES_MAX || index + 1 === BATCH_RECORDS_MAX;
+    });
+    const nextOffset = last ? last[0] + 1 : until;
+    const values = this.#values.get(from, nextOffset) ?? Buffer.alloc(0);
+    const records: StoredRecord[] = [];
+    let start = 0;
+    for (const [offset, appendedAtMs, , key, headers, length] of outlines) {
+      if (offset >= nextOffset) break;
+      const value = length === null ? null : values.subarray(start, start + length);
+      records.push({ offset, appendedAtMs, key, value, headers });
+      start += length ?? 0;
     }
-    return { records, nextOffset: until };
+    return { records, nextOffset };
   }
 
   #found<T>(row: T | undefined): T {
