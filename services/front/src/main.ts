@@ -13,7 +13,6 @@ import { createMetrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 
-export { hostPattern } from "./allowed-hosts.ts";
 export type { FirstKey, FirstKeys } from "./first-tenant.ts";
 export { upstreamsIn } from "./gateway/upstreams-file.ts";
 export { type FrontSettings, tenantId } from "./settings.ts";

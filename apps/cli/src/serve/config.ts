@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { hostPattern, tenantId } from "@headgate/front";
+import { hostPattern } from "@headgate/audit";
+import { tenantId } from "@headgate/front";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
 import { readUpstreams } from "./upstreams-file.ts";

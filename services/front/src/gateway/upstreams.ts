@@ -1,6 +1,6 @@
+import { isAllowedHost } from "@headgate/audit";
 import type { Upstream as StoredUpstream } from "@headgate/schemas";
 import { z } from "zod";
-import { isAllowedHost } from "../allowed-hosts.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { gatewayLimits } from "./limits.ts";

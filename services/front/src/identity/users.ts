@@ -1,6 +1,6 @@
+import { isAllowedHost } from "@headgate/audit";
 import type { IdentityProvider } from "@headgate/schemas";
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
-import { isAllowedHost } from "../allowed-hosts.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { name } from "../routes/shapes.ts";

@@ -1,6 +1,6 @@
 import { createPublicKey, type JsonWebKey } from "node:crypto";
+import { isAllowedHost } from "@headgate/audit";
 import { z } from "zod";
-import { isAllowedHost } from "../allowed-hosts.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { accepted } from "../refusal.ts";

@@ -1,5 +1,5 @@
+import { isAllowedHost } from "@headgate/audit";
 import { z } from "zod";
-import { isAllowedHost } from "../allowed-hosts.ts";
 import { gatewayLimits } from "../gateway/limits.ts";
 import {
   type Address,
