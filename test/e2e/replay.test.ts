@@ -1,9 +1,11 @@
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { inBrief, replay, shadowReport } from "../support/replays.ts";
 import { startServer } from "../support/server.ts";
 import { mailOut, policy, readContract } from "../support/story.ts";
 import { MOVABLE_CLOCK, setClock } from "./support/clock.ts";
-import { HISTORY, SHADOW } from "./support/http.ts";
+import { HISTORY, refusal, SHADOW } from "./support/http.ts";
 
 // Only the embedded log's clock can be moved. It never runs back, so the tests share one that only goes on.
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -96,4 +98,21 @@ test("a shadow knows what was read long before it was set, and has the same repo
   await server.restart("SIGKILL");
 
   expect(await shadowReport(server.admin.as(admin.key))).toStrictEqual(report);
+});
+
+test("a shadow that fails gives the cause, until it has caught up again", async () => {
+  const preload = new URL("support/broken-replay-preload.js", import.meta.url);
+  const { admin, env, remove } = await startServer("embedded", { NODE_OPTIONS: `--import=${preload}` });
+  onTestFinished(remove);
+  const flag = join(env.HEADGATE_DATA_DIR, "broken");
+  writeFileSync(flag, "");
+  await admin.ok("PUT", SHADOW, { policy });
+  const patiently = { timeout: 30_000 };
+
+  await expect
+    .poll(() => refusal(admin.send("GET", SHADOW)), patiently)
+    .toBe("503 The shadow policy failed, and is starting again: the thread is broken");
+
+  rmSync(flag);
+  await expect.poll(() => admin.ok("GET", SHADOW), patiently).toMatchObject({ caught_up: true });
 });

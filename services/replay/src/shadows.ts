@@ -20,6 +20,8 @@ type Watch = Engagement & {
 export class Shadows {
   readonly #desk: Desk;
   readonly #watches = new Map<string, Watch>();
+  /** Kept until the shadow catches up, as one that is slow to fail would otherwise only ever seem behind. */
+  readonly #errors = new WeakMap<StateOf<"Shadow">, string>();
 
   constructor(desk: Desk) {
     this.#desk = desk;
@@ -39,9 +41,14 @@ export class Shadows {
     const watch = this.#advance(tenant);
     if (!watch) return { kind: "NothingFound" };
     const hasCaughtUp = await Promise.race([watch.reached, sleep(limits.answerMsMax, false, { ref: false })]);
-    if (this.#desk.view.shadow(tenant) !== watch.shadow) return this.show(tenant);
-    const report = this.#desk.sealer.seal(tenant, Buffer.from(await watch.analyst.report()));
-    return { kind: "ShadowFound", sequence: watch.shadow.sequence, hasCaughtUp, report };
+    const { shadow } = watch;
+    if (this.#desk.view.shadow(tenant) !== shadow) return this.show(tenant);
+    const gzipped = await watch.analyst.report().catch((error) => {
+      if (!this.#errors.has(shadow)) throw error;
+    });
+    const error = this.#errors.get(shadow) ?? null;
+    const report = gzipped && error === null ? this.#desk.sealer.seal(tenant, Buffer.from(gzipped)) : null;
+    return { kind: "ShadowFound", sequence: shadow.sequence, hasCaughtUp, report, error };
   }
 
   #advance(tenant: string): Watch | null {
@@ -50,10 +57,14 @@ export class Shadows {
     if (!watch || watch.until >= follower.offset) return watch;
     watch.until = follower.offset;
     watch.reached = watch.analyst.replay(orderOf(watch.shadow), watch.until).then(
-      () => true,
+      () => {
+        this.#errors.delete(watch.shadow);
+        return true;
+      },
       (err) => {
         if (this.#watches.get(tenant) !== watch) return false;
         if (!signal.aborted) logger.error({ err, tenant }, "a shadow policy failed, and will start again");
+        this.#errors.set(watch.shadow, err instanceof Error ? err.message : String(err));
         this.#drop(tenant);
         return false;
       },

@@ -1,5 +1,6 @@
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
+import { CURRENT_POLICY } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
 import { savePolicy } from "./policies.ts";
 
@@ -7,7 +8,7 @@ import { savePolicy } from "./policies.ts";
 export function setShadow({ document, isEnforced }: BodyOf<"ShadowSet">, draft: Draft): Outcome {
   const { sequence, atMs: setAtMs } = draft;
   if (document !== null) {
-    draft.put("", { kind: "Shadow", document, isEnforced, sequence, setAtMs });
+    draft.put("", { kind: "Shadow", document, isEnforced, sequence, setAtMs, policyVersion: versionInForce(draft) });
     return audited(draft, { action: "shadow.set", target: `shadow ${sequence}` });
   }
   const shadow = draft.read("Shadow");
@@ -16,12 +17,23 @@ export function setShadow({ document, isEnforced }: BodyOf<"ShadowSet">, draft: 
   return audited(draft, { action: "shadow.delete", target: `shadow ${shadow.sequence}` });
 }
 
-export function promoteShadow({ sequence }: BodyOf<"ShadowPromoted">, draft: Draft): Outcome {
+export function promoteShadow({ sequence, isForced }: BodyOf<"ShadowPromoted">, draft: Draft): Outcome {
   const shadow = draft.read("Shadow");
   if (!shadow) return rejected("not_found", "There is no shadow policy");
   if (sequence !== null && sequence !== shadow.sequence) {
     return rejected("conflict", `The shadow is now ${shadow.sequence}, and not ${sequence}. Read its report first.`);
   }
+  const version = versionInForce(draft);
+  if (version !== shadow.policyVersion && !isForced) {
+    return rejected(
+      "conflict",
+      `The policy has gone from version ${shadow.policyVersion} to ${version} since the shadow was set, and promoting would undo that. Set the shadow again with those changes, or force it.`,
+    );
+  }
   draft.remove("Shadow", "");
   return savePolicy(shadow.document, null, draft, "policy.promote");
+}
+
+function versionInForce(draft: Draft): number {
+  return draft.read("PolicyVersion", CURRENT_POLICY)?.version ?? 0;
 }

@@ -16,16 +16,18 @@ const shadowShape = z.object({
   id: shadowId,
   set_at: epochSeconds,
   enforce: z.boolean(),
+  policy_version: z.int().describe("That of the policy in force when it was set"),
   policy: policyShape,
 });
 
 function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowShape> {
-  const { sequence, setAtMs, isEnforced, document } = shadow;
+  const { sequence, setAtMs, isEnforced, policyVersion, document } = shadow;
   return {
     tenant_id: tenant,
     id: sequence,
     set_at: seconds(setAtMs),
     enforce: isEnforced,
+    policy_version: policyVersion,
     policy: JSON.parse(document),
   };
 }
@@ -54,8 +56,9 @@ export function shadowRoutes(api: Api, front: Front): void {
     async ({ sender, body }) => {
       const { policy, warnings } = validOrRefused(body.policy);
       const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
-      const { sequence, atMs } = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
-      return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs: atMs }), warnings };
+      const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
+      const { sequence, atMs: setAtMs, policyVersion } = decision;
+      return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs, policyVersion }), warnings };
     },
   );
 
@@ -71,6 +74,7 @@ export function shadowRoutes(api: Api, front: Front): void {
       if (!shadow) throw new Refusal(404, "There is no shadow policy");
       const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
       if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
+      if (!found.report) throw new Refusal(503, `The shadow policy failed, and is starting again: ${found.error}`);
       const report = await reportIn(front, tenant, found.report);
       return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
     },
@@ -94,14 +98,21 @@ export function shadowRoutes(api: Api, front: Front): void {
       schema: {
         summary: "Save the shadow as the policy, and remove the shadow",
         body: z
-          .strictObject({ id: shadowId.nullish().describe("Refuses with 409 if the shadow is another") })
+          .strictObject({
+            id: shadowId.nullish().describe("Refuses with 409 if the shadow is another"),
+            force: z
+              .boolean()
+              .optional()
+              .describe("Without it, 409 if the policy has changed since the shadow was set"),
+          })
           .optional(),
         response: answers(savedShape),
       },
       config,
     },
     async ({ sender, body }) => {
-      const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", sequence: body?.id ?? null }));
+      const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
+      const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
       const { version, document } = policySavedBy(decision);
       const { policy, warnings } = validOrRefused(JSON.parse(document ?? "null"));
       return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
