@@ -5,6 +5,16 @@ import { Failure, messageOf } from "./failure.ts";
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 const TIMEOUT_MS = 30_000;
 
+/** `status` is null if no answer came, or only a part of one. */
+export class RequestFailure extends Failure {
+  readonly status: number | null;
+
+  constructor(status: number | null, message: string, details: readonly string[] = []) {
+    super(message, details);
+    this.status = status;
+  }
+}
+
 const Problem = z
   .object({ loc: z.array(z.unknown()), msg: z.string() })
   .transform(({ loc, msg }) => `${loc.slice(1).join(".") || loc[0]}: ${msg}`);
@@ -42,16 +52,22 @@ export async function exchange<Answer>(
 ): Promise<{ answer: Answer; text: string }> {
   const json = body === undefined ? undefined : JSON.stringify(body);
   const response = await send(target, path, { method, body: json, signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const text = await response.text().catch(() => "");
+  const text = await response.text().catch(() => {
+    throw brokenOff(target);
+  });
   const parsed = answer.safeParse(parseOrNothing(text));
   if (response.ok && parsed.success) return { answer: parsed.data, text };
   throw refusalIn(target, `${method} ${path}`, response, text);
 }
 
 /** An answer that may take any time to arrive. It throws if the server breaks off. */
-export async function download(path: string, contentType: string): Promise<AsyncIterable<Uint8Array>> {
+export async function download(
+  path: string,
+  contentType: string,
+  signal?: AbortSignal,
+): Promise<AsyncIterable<Uint8Array>> {
   const target = readTarget();
-  const response = await send(target, path, { method: "GET" });
+  const response = await send(target, path, { method: "GET", signal });
   const { ok, body, headers } = response;
   if (!ok || !body || !headers.get("content-type")?.startsWith(contentType)) {
     throw refusalIn(target, `GET ${path}`, response, await response.text().catch(() => ""));
@@ -60,16 +76,20 @@ export async function download(path: string, contentType: string): Promise<Async
     try {
       yield* body;
     } catch {
-      throw new Error(`${target.url} broke off before the end. Try again.`);
+      throw brokenOff(target);
     }
   })();
+}
+
+function brokenOff({ url }: Target): Error {
+  return new RequestFailure(null, `${url} broke off before the end. Try again.`);
 }
 
 function send({ url, key }: Target, path: string, init: RequestInit): Promise<Response> {
   const headers = { "x-api-key": key, "content-type": "application/json" };
   // The key must go nowhere but to that URL.
   return fetch(url + path, { ...init, headers, redirect: "manual" }).catch((error: Error) => {
-    throw new Failure(`no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`, [
+    throw new RequestFailure(null, `no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`, [
       "Start one with `headgate serve`, or set HEADGATE_URL.",
     ]);
   });
@@ -77,9 +97,10 @@ function send({ url, key }: Target, path: string, init: RequestInit): Promise<Re
 
 function refusalIn({ url, keyName }: Target, asked: string, { ok, status }: Response, text: string): Error {
   const refusal = Refusal.safeParse(parseOrNothing(text)).data?.detail;
-  if (refusal && status === 401) return new Failure(refusal.message, [`Set ${keyName} to a key of ${url}.`]);
-  if (refusal && !ok) return refusal;
-  return new Error(`${url} answered ${asked} with status ${status}, and not as Headgate would`);
+  if (refusal && status === 401)
+    return new RequestFailure(status, refusal.message, [`Set ${keyName} to a key of ${url}.`]);
+  if (refusal && !ok) return new RequestFailure(status, refusal.message, refusal.details);
+  return new RequestFailure(status, `${url} answered ${asked} with status ${status}, and not as Headgate would`);
 }
 
 export function parseOrNothing(text: string): unknown {

@@ -1,46 +1,87 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Question, type Report, reportShape } from "@headgate/analysis";
 import { z } from "zod";
-import { FLOW_CONTROL, request } from "./api.ts";
+import { FLOW_CONTROL, RequestFailure, request, segment } from "./api.ts";
+import { Failure, messageOf } from "./failure.ts";
+import { interruptibly } from "./interruption.ts";
+import { printNote } from "./print.ts";
 
 const REPLAYS = `${FLOW_CONTROL}/replays`;
 const POLL_MS_MIN = 50;
 const POLL_MS_MAX = 1000;
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+/** Long enough for a front to restart. */
+const OUTAGE_MS_MAX = 60_000;
 
-const Job = z.object({
+const Standing = z.looseObject({
   id: z.uuid(),
   status: z.string(),
   progress: z.number(),
+  created_at: z.number(),
   ended_at: z.number().nullable(),
   error: z.string().nullable(),
-  report: reportShape.nullable(),
 });
+type Standing = z.infer<typeof Standing>;
+const Job = Standing.extend({ report: reportShape.nullable() });
+type Job = z.infer<typeof Job>;
 
-/** Runs a replay as a job on the server. Ctrl-C cancels the job too. */
-export async function replayOnServer(question: Question): Promise<Report> {
+export async function listJobs(): Promise<Standing[]> {
+  return (await request(z.object({ replays: z.array(Standing) }), "GET", REPLAYS)).replays;
+}
+
+export function cancelJob(id: string): Promise<Standing> {
+  return request(Standing, "POST", `${REPLAYS}/${segment(id)}/cancel`);
+}
+
+/** Runs a replay as a job on the server. A job that is given up, by Ctrl-C too, is cancelled. */
+export function replayOnServer(question: Question): Promise<Report> {
   const { policy, baseline, isEnforced: enforce, sinceMs, untilMs, agent, session } = question;
   const window = { since: sinceMs && sinceMs / 1000, until: untilMs && untilMs / 1000 };
-  let isInterrupted = false;
-  const interrupt = (): void => {
-    isInterrupted = true;
-  };
-  // Once, so that a second Ctrl-C does not wait for the server.
-  for (const name of SIGNALS) process.once(name, interrupt);
-  try {
-    let job = await request(Job, "POST", REPLAYS, { policy, baseline, enforce, ...window, agent, session });
-    for (let waitMs = POLL_MS_MIN; job.ended_at === null; waitMs = Math.min(POLL_MS_MAX, waitMs * 1.25)) {
+  return interruptibly(async (interrupted) => {
+    const started = await request(Job, "POST", REPLAYS, { policy, baseline, enforce, ...window, agent, session });
+    const { report, error } = await ended(started, interrupted)
+      .finally(() => showProgress(""))
+      .catch((cause) => giveUp(started, cause, interrupted));
+    if (report) return report;
+    throw new Error(error === null ? "the replay was cancelled" : `the replay failed: ${error}`);
+  });
+}
+
+async function ended(started: Job, signal: AbortSignal): Promise<Job> {
+  const interruption = once(signal, "abort").then(() => null);
+  let [job, heardAtMs] = [started, performance.now()];
+  for (let waitMs = POLL_MS_MIN; job.ended_at === null; waitMs = Math.min(POLL_MS_MAX, waitMs * 1.25)) {
+    await sleep(waitMs, undefined, { signal });
+    try {
+      job = (await Promise.race([request(Job, "GET", `${REPLAYS}/${job.id}`), interruption])) ?? job;
+      heardAtMs = performance.now();
       showProgress(job.status === "queued" ? "Waiting for its turn" : `Replaying: ${Math.floor(job.progress * 100)}%`);
-      await sleep(waitMs);
-      const path = `${REPLAYS}/${job.id}`;
-      job = isInterrupted ? await request(Job, "POST", `${path}/cancel`) : await request(Job, "GET", path);
+    } catch (error) {
+      if (!mayPass(error) || performance.now() - heardAtMs > OUTAGE_MS_MAX) throw error;
+      showProgress("No answer. Trying again");
     }
-    if (job.report) return job.report;
-    throw new Error(job.error === null ? "the replay was cancelled" : `the replay failed: ${job.error}`);
-  } finally {
-    showProgress("");
-    for (const name of SIGNALS) process.off(name, interrupt);
   }
+  return job;
+}
+
+function mayPass(error: unknown): boolean {
+  return error instanceof RequestFailure && (error.status === null || error.status === 429 || error.status >= 500);
+}
+
+async function giveUp({ id }: Job, cause: unknown, interrupted: AbortSignal): Promise<never> {
+  if (cause instanceof RequestFailure && cause.status === 404) {
+    throw new Failure("the server no longer has this replay", [
+      "Jobs are kept in memory, so the replay service has probably restarted. Run the command again.",
+    ]);
+  }
+  try {
+    await cancelJob(id);
+  } catch (error) {
+    printNote(`warning: the job could not be cancelled: ${messageOf(error)}`);
+    printNote(`  To try again: headgate replay cancel ${id}`);
+    throw interrupted.aborted ? new Error("interrupted") : cause;
+  }
+  throw interrupted.aborted ? new Error("the replay was cancelled") : cause;
 }
 
 function showProgress(text: string): void {

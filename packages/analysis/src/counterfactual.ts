@@ -17,11 +17,10 @@ import type { Source, Verdict } from "@headgate/schemas";
 import { type Gap, UnreadableArguments } from "./entries.ts";
 import { Lineages } from "./lineages.ts";
 import { Links } from "./links.ts";
-import { lifetimeMsOf, RecordedPolicies } from "./policies.ts";
+import { LIFETIME_MS_MAX, lifetimeMsOf, RecordedPolicies } from "./policies.ts";
 
 /** No recorded policy has this version, and 0 is that of no policy. */
 const CANDIDATE_VERSION = -1;
-const LIFETIME_MS_MAX = 86_400_000;
 
 export type Doubt = "before_history" | "unreadable_arguments" | "degraded" | "policy_not_kept";
 

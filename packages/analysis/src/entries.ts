@@ -7,7 +7,11 @@ export type Gap = { readonly kind: "gap"; readonly atMs: number; readonly lifeti
 export type RecordedPolicy = { readonly kind: "policy"; readonly version: number; readonly document: string | null };
 
 /** A trace may bring an output's text, which is then scanned with the candidate's patterns. */
-export type OutputEntry = PastOutput & { readonly isScannedAfresh: boolean };
+export type OutputEntry = PastOutput & {
+  readonly isScannedAfresh: boolean;
+  /** Where the baseline's patterns differ. */
+  readonly baselineTags?: readonly string[];
+};
 
 /** One tenant's history is a list of these, oldest first. */
 export type Entry = Exclude<PastEvent, PastOutput> | OutputEntry | Gap | RecordedPolicy;

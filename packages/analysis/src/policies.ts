@@ -3,6 +3,9 @@ import { LRUCache } from "lru-cache";
 import type { RecordedPolicy } from "./entries.ts";
 import { replayLimits } from "./limits.ts";
 
+/** The longest that a policy may set. */
+export const LIFETIME_MS_MAX = 86_400_000;
+
 type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds">;
 
 /** The longest that a session or a principal outlasts its latest event. A mandate's session is the exception. */

@@ -14,6 +14,7 @@ import type { ReplayOrder, ToolUse } from "@headgate/schemas";
 import { Counterfactual, type Rejudged } from "./counterfactual.ts";
 import { changeOf } from "./counts.ts";
 import type { Entry, OutputEntry } from "./entries.ts";
+import { looseningOf, monitoredStop, recordedStop } from "./monitoring.ts";
 import { RecordedPolicies } from "./policies.ts";
 import type { Report } from "./report.ts";
 import { Requests } from "./requests.ts";
@@ -41,13 +42,15 @@ export class Replay {
   readonly #samples = new Samples();
   readonly #unknowns: Partial<Record<Unknown, number>> = {};
   readonly #differences = new WeakMap<PolicyInForce, { patterns: boolean; references: boolean }>();
-  readonly #counts = { rules_changed: 0, unjudged: 0, events: 0 };
+  readonly #counts = { loosened: 0, rules_changed: 0, unjudged: 0, events: 0 };
+  readonly #hidesMonitorMode: boolean;
   #clockMs = 0;
   #policyVersion = 0;
 
   constructor(question: Question) {
     const { policy, baseline, isEnforced } = question;
     this.#question = question;
+    this.#hidesMonitorMode = isEnforced && policy?.mode === "monitor";
     this.#after = new Counterfactual(policy, isEnforced, this.#recorded);
     this.#before = baseline && new Counterfactual(baseline, isEnforced, this.#recorded);
   }
@@ -99,7 +102,7 @@ export class Replay {
       this.#takeCall(event, isCounted);
       return;
     }
-    this.#before?.record(event);
+    this.#before?.record(withBaselineTags(event));
     const isKept = this.#after.record(event);
     if (isCounted && event.kind === "output") this.#countOutput(event, isKept);
   }
@@ -126,7 +129,13 @@ export class Replay {
       this.#tally.requests.after += Number(opensAfter);
       const doubt = after.doubt ?? baseline?.doubt;
       if (doubt) this.#countUnjudged(call, doubt);
-      else this.#countCall(call, before, after);
+      else {
+        this.#countCall(call, before, after);
+        if (before.rules.length > 0 && before.action === "allow") this.#countMonitored(call, baseline, after, inForce);
+      }
+      if (this.#hidesMonitorMode && (enforces(inForce.saved) || enforces(this.#question.baseline))) {
+        this.#note("enforcement_off");
+      }
       if (call.engineVersion !== ENGINE_VERSION) this.#note("other_engine");
       if (isOverMcp(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
     }
@@ -146,15 +155,22 @@ export class Replay {
     const rule = (isLooser ? before : after).rules[0] ?? null;
     this.#tally.countCall(call, before, after, change, rule);
     this.#tally.countFired(after.rules);
-    if (this.#question.policy && isOnlyMonitored(after)) this.#note("monitor_mode");
+    if (this.#question.policy && monitoredStop(after)) this.#note("monitor_mode");
     if (this.#question.policy && !this.#question.isEnforced && call.flowControlOff) this.#note("flow_control_off");
     if (change === null) {
       this.#counts.rules_changed += Number(!isSameSet(before.rules, after.rules));
       return;
     }
     if (change === "newly_allowed" && !letsThrough(call.recorded.action)) this.#note("no_output");
+    if (change === "newly_allowed" || before.action === "block") this.#counts.loosened += 1;
     if (change === "newly_held") this.#note("no_votes");
     this.#samples.offer({ call, before, after, change, rule }, (each) => this.#after.lineageAt(each));
+  }
+
+  #countMonitored(call: PastCall, baseline: Rejudged | undefined, after: Rejudged, inForce: PolicyInForce): void {
+    const stop = baseline ? monitoredStop(baseline) : recordedStop(call, inForce.saved);
+    const loosening = stop && looseningOf(stop, after);
+    if (loosening) this.#note(loosening);
   }
 
   #countOutput(output: OutputEntry, isKept: boolean): void {
@@ -183,9 +199,12 @@ export class Replay {
   }
 }
 
-function isOnlyMonitored({ verdict }: Rejudged): boolean {
-  if (!verdict?.flow || letsThrough(verdict.flow.action)) return false;
-  return verdict.action === "monitor" || verdict.flow.effect === "log";
+function enforces(policy: Policy | null): boolean {
+  return policy?.mode === "enforce" && policy.enabled;
+}
+
+function withBaselineTags(event: Exclude<Entry, { kind: "policy" | "gap" | "call" }>): Exclude<PastEvent, PastCall> {
+  return event.kind === "output" && event.baselineTags ? { ...event, tags: event.baselineTags } : event;
 }
 
 function isSameSet(first: readonly string[], second: readonly string[]): boolean {

@@ -57,6 +57,7 @@ const cost = z.object({ requests: count, per_day: z.number() });
 export const reportShape = z
   .object({
     ...counts.shape,
+    loosened: count.describe("Calls that are newly allowed, or held where they were blocked"),
     rules_changed: count.describe("Calls with the same answer from other rules"),
     unjudged: count.describe("Calls that keep their recorded answer; `unknowns` says why"),
     events: count.describe("All that was replayed, outside the filters too"),

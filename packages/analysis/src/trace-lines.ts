@@ -126,6 +126,7 @@ export const traceLine = z.discriminatedUnion(
       format: z.literal(TRACE_FORMAT, `must be ${TRACE_FORMAT}: a newer Headgate may have written this`),
       tenant_id: optionalName,
       since: time.nullish(),
+      until: time.nullish(),
     }),
     line("end", {}),
   ],

@@ -9,6 +9,11 @@ type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
 type UseLine = LineOf<"call" | "output">;
 type Moment = Pick<PastCall, "sequence" | "atMs" | "policyVersion">;
 
+/** What scans of a line's `tool_output` gave. `baseline` is null unless it has patterns of its own. */
+export type Found = { readonly candidate: readonly string[]; readonly baseline: readonly string[] | null };
+
+const NOTHING_FOUND: Found = { candidate: [], baseline: null };
+
 export function holdsText(line: TraceLine): line is UseLine {
   return "tool_output" in line && line.tool_output !== undefined;
 }
@@ -18,8 +23,7 @@ export class TraceReader {
   #sequence = 0;
   #atMs = 0;
 
-  /** `found` is what a scan of the line's `tool_output` gave. */
-  entriesOf(line: TraceLine, found: readonly string[] = []): Entry[] {
+  entriesOf(line: TraceLine, found: Found = NOTHING_FOUND): Entry[] {
     switch (line.type) {
       case "start":
       case "end":
@@ -94,15 +98,18 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
   };
 }
 
-function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: readonly string[]): OutputEntry {
+function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): OutputEntry {
   const isOverdue = line.type === "output" && line.overdue;
-  return {
+  const tagsWith = (more: readonly string[]) =>
+    isOverdue ? [UNSCANNED_TAG] : [...new Set([...(line.tags ?? []), ...more])].sort();
+  const output: OutputEntry = {
     kind: "output",
     ...moment,
     use,
-    tags: isOverdue ? [UNSCANNED_TAG] : [...new Set([...(line.tags ?? []), ...found])].sort(),
+    tags: tagsWith(found.candidate),
     scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
     isOverdue,
     isScannedAfresh: holdsText(line),
   };
+  return found.baseline ? { ...output, baselineTags: tagsWith(found.baseline) } : output;
 }

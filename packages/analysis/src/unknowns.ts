@@ -11,6 +11,12 @@ const MESSAGES = {
   dropped_outputs: "These outputs are left out, as their calls would not have been made.",
   no_votes: "Nobody voted on the newly held calls. They count as never made.",
   monitor_mode: "A monitor mode lets these calls through. Replay with --enforce to see them stopped.",
+  enforcement_off:
+    "An enforcing policy judged these calls, and the candidate only monitors. --enforce hides that, so saving the candidate would let through what is shown as stopped.",
+  monitored_now_allowed:
+    "A monitor mode let these calls through, so their answer cannot loosen. A rule would have stopped them, and none of the candidate's would.",
+  monitored_now_held:
+    "A monitor mode let these calls through, so their answer cannot loosen. A rule would have blocked them, and the candidate would only hold them.",
   flow_control_off: "Flow control was off for these calls. Replay with --enforce to see them judged.",
   before_history: "These calls are not judged: their session or principal may have begun before the history does.",
   unreadable_arguments: "These calls are not judged: their arguments are sealed under a key that is gone.",

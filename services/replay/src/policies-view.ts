@@ -1,4 +1,4 @@
-import { lifetimeMsOf } from "@headgate/analysis";
+import { LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/analysis";
 import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
 import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
 
@@ -47,6 +47,3 @@ export class PoliciesView {
     return isAnyLost ? LIFETIME_MS_MAX : Math.max(lifetimeMsOf(null), ...saved.map(({ lifetimeMs }) => lifetimeMs));
   }
 }
-
-/** The longest that a policy may set. */
-const LIFETIME_MS_MAX = 86_400_000;

@@ -145,6 +145,16 @@ export function describeReplay(newTenant) {
       expect(await refusal(admin.send("GET", SHADOW))).toBe("404 There is no shadow policy");
     });
 
+    test("is not promoted over a later policy, unless by force", async () => {
+      const { admin } = await newTenant(policy);
+      expect(await admin.ok("PUT", SHADOW, { policy: walled })).toMatchObject({ policy_version: 1 });
+      await admin.ok("PUT", POLICY, noContractsByMail);
+
+      expect(await admin.ok("GET", SHADOW)).toMatchObject({ policy_version: 1 });
+      expect(await refusal(admin.send("POST", `${SHADOW}/promote`))).toMatch(/^409 .* from version 1 to 2 since/);
+      expect(await admin.ok("POST", `${SHADOW}/promote`, { force: true })).toMatchObject({ version: 3 });
+    });
+
     test("starts afresh when it is replaced, and the one that it replaced cannot be promoted", async () => {
       const { admin, runtime } = await newTenant(policy);
       const first = await admin.ok("PUT", SHADOW, { policy: noContractsByMail });
@@ -153,7 +163,12 @@ export function describeReplay(newTenant) {
       const second = await admin.ok("PUT", SHADOW, { policy: { ...walled, mode: "monitor" }, enforce: true });
       await runtime.check("s", readContract);
 
-      expect(inBrief(await shadowReport(admin))).toStrictEqual({ calls: 1, changed: 1, newly_blocked: 1 });
+      expect(inBrief(await shadowReport(admin))).toStrictEqual({
+        calls: 1,
+        changed: 1,
+        newly_blocked: 1,
+        enforcement_off: 1,
+      });
       expect(await refusal(admin.send("POST", `${SHADOW}/promote`, { id: first.id }))).toBe(
         `409 The shadow is now ${second.id}, and not ${first.id}. Read its report first.`,
       );
@@ -183,7 +198,10 @@ export function describeReplay(newTenant) {
       ]);
       expect(JSON.stringify(lines)).not.toContain("219-44");
       expect(await lastAudit(admin)).toMatchObject({ action: "history.export", target: "from the start until now" });
-      expect((await linesOf(admin, "?until=1")).map(({ type }) => type)).toStrictEqual(["start", "end"]);
+      expect(await linesOf(admin, "?until=1")).toStrictEqual([
+        { type: "start", format: 1, tenant_id: id, until: "1970-01-01T00:00:01.000Z" },
+        { type: "end" },
+      ]);
       expect(await refusal(admin.send("GET", `${HISTORY}?since=yesterday`))).toMatch(/^422 query.since: must be/);
     });
 

@@ -17,7 +17,7 @@ export const html = () => new Option("--html <file>", "also write the report as 
 export const failOn = () =>
   new Option(
     "--fail-on <limits>",
-    "exit with 2 past any of them, as newly-allowed,newly-blocked=10,newly-held=2%",
+    "exit with 2 past any of them, as loosened,newly-blocked=10,newly-held=2%",
   ).argParser(parseFailOn);
 
 export type HistoryChoice = {
@@ -28,6 +28,12 @@ export type HistoryChoice = {
   readonly session?: string;
   readonly enforce?: true;
 };
+
+/** `files` are by their options' names. */
+export function checkOneStandardInput(files: Readonly<Record<string, string | undefined>>): void {
+  const names = Object.keys(files).filter((name) => files[name] === "-");
+  if (names.length > 1) throw new Error(`only one of --${names.join(" and --")} can be standard input`);
+}
 
 /** Replays the file or the server's log that the options name. */
 export function replayChosen(choice: HistoryChoice, policies: Pick<Question, "policy" | "baseline">): Promise<Report> {

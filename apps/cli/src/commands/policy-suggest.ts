@@ -18,6 +18,7 @@ export function addPolicySuggest(policy: Command): void {
     .option("--agent <id>", "only this agent's tools")
     .addOption(option.from())
     .action(async (options) => {
+      option.checkOneStandardInput({ policy: options.policy, from: options.from });
       const saved = options.policy === undefined ? await savedPolicy(options) : await readPolicyFile(options.policy);
       const report = await option.replayChosen(options, { policy: saved ?? validOrThrown({}), baseline: null });
       if (report.by_tool.length === 0) throw new Error("the history has no call to draft a policy from");

@@ -1,10 +1,12 @@
 import type { Command } from "@commander-js/extra-typings";
 import { readPolicyFile } from "../policy-file.ts";
+import { printJson, printLines, printTable, timeOf } from "../print.ts";
+import { cancelJob, listJobs } from "../replay-job.ts";
 import { showReport } from "../report/showing.ts";
 import * as option from "./history-options.ts";
 
 export function addReplay(program: Command): void {
-  program
+  const replay = program
     .command("replay")
     .description("show what a policy would have done to the calls so far")
     .option("--policy <file>", "the candidate, as JSON or YAML; without it, the policies that were in force")
@@ -19,13 +21,39 @@ export function addReplay(program: Command): void {
     .addOption(option.html())
     .addOption(option.failOn())
     .action(async (options) => {
-      if ([options.policy, options.baseline, options.from].filter((file) => file === "-").length > 1) {
-        throw new Error("only one of --policy, --baseline and --from can be standard input");
-      }
+      option.checkOneStandardInput({ policy: options.policy, baseline: options.baseline, from: options.from });
       const policy = options.policy === undefined ? null : await readPolicyFile(options.policy);
       const baseline = options.baseline === undefined ? null : await readPolicyFile(options.baseline);
       const report = await option.replayChosen(options, { policy, baseline });
       const name = options.policy === "-" ? "a policy" : (options.policy ?? "the policies that were in force");
       await showReport(report, options, `Replay of ${name}`);
+    });
+
+  replay
+    .command("list")
+    .description("list the server's latest replay jobs, newest first")
+    .option("--json", "print them as JSON")
+    .action(async ({ json }) => {
+      const jobs = await listJobs();
+      if (json) return printJson(jobs);
+      printTable(
+        ["ID", "CREATED", "STATUS", "PROGRESS", "ERROR"],
+        jobs.map((job) => [
+          job.id,
+          timeOf(job.created_at),
+          job.status,
+          `${Math.floor(job.progress * 100)}%`,
+          job.error ?? "",
+        ]),
+      );
+    });
+
+  replay
+    .command("cancel")
+    .description("cancel a replay job")
+    .argument("<id>")
+    .action(async (id) => {
+      const { status } = await cancelJob(id);
+      printLines([status === "cancelled" ? "The replay is cancelled." : `The replay had already ended: ${status}.`]);
     });
 }

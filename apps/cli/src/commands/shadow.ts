@@ -39,20 +39,19 @@ export function addShadow(program: Command): void {
     .addOption(option.html())
     .addOption(option.failOn())
     .action(async (options) => {
-      let found = await request(Shadow, "GET", SHADOW);
-      if (!found.caught_up) printNote("The shadow is catching up with the log...");
-      // A gate on a part of the calls could pass where the whole would fail.
-      while (!found.caught_up) found = await sleep(RETRY_MS).then(() => request(Shadow, "GET", SHADOW));
-      await showReport(found.report, options, `Shadow policy ${found.id}`);
+      const { id, report } = await caughtUp();
+      const named = { shadow_id: id, ...report };
+      await showReport(named, options, `Shadow policy ${id}`);
     });
 
   shadow
     .command("promote")
     .description("save the shadow as the policy, in one step")
     .argument("[id]", "refuse if the shadow is no longer this one", wholeNumber("A shadow's id"))
-    .action(async (id) => {
+    .option("--force", "even if the policy has changed since the shadow was set")
+    .action(async (id, { force }) => {
       const Saved = z.object({ version: z.number(), note: z.string() });
-      const { version, note } = await request(Saved, "POST", `${SHADOW}/promote`, { id });
+      const { version, note } = await request(Saved, "POST", `${SHADOW}/promote`, { id, force });
       printLines([`Version ${version}. ${note}`]);
     });
 
@@ -63,4 +62,17 @@ export function addShadow(program: Command): void {
       const { deleted } = await request(z.object({ deleted: z.boolean() }), "DELETE", SHADOW);
       console.log(deleted ? "The shadow is removed." : "There was no shadow.");
     });
+}
+
+/** A gate on a part of the calls could pass where the whole would fail. */
+async function caughtUp(): Promise<z.infer<typeof Shadow>> {
+  let found = await request(Shadow, "GET", SHADOW);
+  const { id } = found;
+  if (!found.caught_up) printNote("The shadow is catching up with the log...");
+  while (!found.caught_up) {
+    await sleep(RETRY_MS);
+    found = await request(Shadow, "GET", SHADOW);
+    if (found.id !== id) throw new Error(`shadow ${id} was replaced by ${found.id} before its report was ready`);
+  }
+  return found;
 }

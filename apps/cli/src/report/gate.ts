@@ -1,18 +1,27 @@
 /** `--fail-on`: limits on a report's figures, for CI. */
 import { InvalidArgumentError } from "@commander-js/extra-typings";
-import type { Report } from "@headgate/analysis";
+import type { Report, Unknown } from "@headgate/analysis";
 import { counted, figure, share } from "./figures.ts";
-import { blindSpotsOf } from "./wording.ts";
+import { blindSpotsOf, hiddenBy } from "./wording.ts";
 
-type Measure = { readonly unit: "calls" | "names" | "rate"; readonly of: (report: Report) => number };
+type Measure = {
+  readonly unit: "calls" | "names" | "rate";
+  readonly of: (report: Report) => number;
+  /** What the limit is there to catch, and its figure leaves out. Any of it fails the limit. */
+  readonly blindTo?: readonly Unknown[];
+};
+
+const ALLOWING: readonly Unknown[] = ["enforcement_off", "monitored_now_allowed"];
+const LOOSENING: readonly Unknown[] = [...ALLOWING, "monitored_now_held"];
 
 const MEASURES: ReadonlyMap<string, Measure> = new Map<string, Measure>([
   ["newly-blocked", { unit: "calls", of: (report) => report.newly_blocked }],
   ["newly-held", { unit: "calls", of: (report) => report.newly_held }],
-  ["newly-allowed", { unit: "calls", of: (report) => report.newly_allowed }],
+  ["newly-allowed", { unit: "calls", of: (report) => report.newly_allowed, blindTo: ALLOWING }],
   ["newly-warned", { unit: "calls", of: (report) => report.newly_warned }],
   ["no-longer-warned", { unit: "calls", of: (report) => report.no_longer_warned }],
-  ["changed", { unit: "calls", of: (report) => report.changed }],
+  ["loosened", { unit: "calls", of: (report) => report.loosened, blindTo: LOOSENING }],
+  ["changed", { unit: "calls", of: (report) => report.changed, blindTo: LOOSENING }],
   ["unjudged", { unit: "calls", of: (report) => report.unjudged }],
   // `per_day` is rounded, which would hide one request in a year from a limit of none.
   [
@@ -69,19 +78,35 @@ export function applyGate(report: Report, limits: readonly Limit[]): Outcome | n
     const cause = report.calls === 0 ? "there were no calls" : "no call could be judged";
     return { hasFailed: true, summary: `The gate failed: ${cause}, so it has checked nothing.`, details: [] };
   }
-  const details = limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report));
+  const details = [
+    ...limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report)),
+    ...hiddenBy(
+      report,
+      limits.flatMap(({ measure }) => measure.blindTo ?? []),
+    ),
+  ];
   if (details.length > 0) return { hasFailed: true, summary: "The gate failed:", details };
-  const summary = `The gate passed: no limit is exceeded over ${counted(report.calls - report.unjudged, "call")}.`;
+  const passed = `The gate passed: no limit is exceeded over ${counted(report.calls - report.unjudged, "call")}.`;
+  const summary = report.candidate === "policy" ? passed : `${passed} There was no candidate: give one with --policy.`;
   return { hasFailed: false, summary, details: blindSpotsOf(report) };
 }
 
-function isExceeded({ measure, max, isPercentage }: Limit, report: Report): boolean {
-  // One division rounds as the typed number did, so 57 of 10,000 is exactly 0.57%.
-  return (isPercentage ? (measure.of(report) * 100) / report.calls : measure.of(report)) > max;
+/** Only a judged call can change, so the others must not thin a share. */
+function wholeOf({ name }: Limit, { calls, unjudged }: Report): [count: number, noun: string] {
+  return name === "unjudged" || unjudged === 0 ? [calls, "call"] : [calls - unjudged, "judged call"];
 }
 
-function excessOf({ name, measure, max, isPercentage }: Limit, report: Report): string {
+function isExceeded(limit: Limit, report: Report): boolean {
+  const { measure, max, isPercentage } = limit;
+  const [whole] = wholeOf(limit, report);
+  // One division rounds as the typed number did, so 57 of 10,000 is exactly 0.57%.
+  return (isPercentage ? (measure.of(report) * 100) / whole : measure.of(report)) > max;
+}
+
+function excessOf(limit: Limit, report: Report): string {
+  const { name, measure, max, isPercentage } = limit;
   const value = measure.of(report);
   if (!isPercentage) return `${name} is ${figure(value)}, over the limit of ${figure(max)}`;
-  return `${name} is ${figure(value)} of ${counted(report.calls, "call")} (${share(value, report.calls)}), over the limit of ${max}%`;
+  const [whole, noun] = wholeOf(limit, report);
+  return `${name} is ${figure(value)} of ${counted(whole, noun)} (${share(value, whole)}), over the limit of ${max}%`;
 }

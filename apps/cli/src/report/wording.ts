@@ -1,5 +1,5 @@
 /** What the terminal and the page both say. Names pass through as they are: each of the two makes them safe. */
-import { CHANGES, type Change, type Counts, type Report, type SampleCall } from "@headgate/analysis";
+import { CHANGES, type Change, type Counts, type Report, type SampleCall, type Unknown } from "@headgate/analysis";
 import { counted, figure, moment, share } from "./figures.ts";
 
 export type Answer = SampleCall["before"]["action"];
@@ -20,6 +20,9 @@ export const ANSWER_LABELS: Readonly<Record<Answer, string>> = {
   require_approval: "held",
   block: "blocked",
 };
+
+/** The unknown of a trace that was cut before the end of the window. */
+export const EXPORT_ENDED = "export_ended";
 
 export const NO_LINEAGE = "Under the candidate it carries nothing classified or tagged.";
 
@@ -56,10 +59,43 @@ function windowOf(first: number, last: number): string {
   return last === 0 ? "undated, and shown as in 1970" : `${moment(first)} to ${moment(last)} UTC`;
 }
 
+const COMPARE_RULES = "To count them, replay with --enforce, and with the policy in force as --baseline.";
+
+/** The ways in which a candidate loosens a policy, and changes no answer by it. */
+const HIDDEN: ReadonlyMap<Unknown, (calls: string) => string> = new Map<Unknown, (calls: string) => string>([
+  [
+    "enforcement_off",
+    (calls) =>
+      `Saving the candidate turns enforcement off: it is in monitor mode, which --enforce hides, and an enforcing policy judged ${calls}.`,
+  ],
+  [
+    "monitored_now_allowed",
+    (calls) => `The candidate would not stop ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
+  ],
+  [
+    "monitored_now_held",
+    (calls) =>
+      `The candidate would hold, and not block, ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
+  ],
+]);
+
+export function hiddenBy(report: Report, codes: readonly Unknown[]): string[] {
+  return [...HIDDEN]
+    .filter(([code]) => codes.includes(code) && countOf(report, code) > 0)
+    .map(([code, say]) => say(counted(countOf(report, code), "call")));
+}
+
+function countOf({ unknowns }: Report, unknown: Unknown): number {
+  return unknowns.find(({ code }) => code === unknown)?.count ?? 0;
+}
+
 /** What would make a count of no changes mislead, if it were read alone. */
-export function blindSpotsOf({ unknowns, unjudged }: Report): string[] {
-  const monitored = unknowns.find(({ code }) => code === "monitor_mode")?.count ?? 0;
+export function blindSpotsOf(report: Report): string[] {
+  const { unknowns, unjudged } = report;
+  const monitored = countOf(report, "monitor_mode");
   return [
+    ...hiddenBy(report, [...HIDDEN.keys()]),
+    ...unknowns.filter(({ code }) => code === EXPORT_ENDED).map(({ message }) => message),
     ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
     ...(unjudged > 0 ? [`${counted(unjudged, "call")} could not be judged, and kept the recorded answer.`] : []),
   ];
@@ -67,7 +103,12 @@ export function blindSpotsOf({ unknowns, unjudged }: Report): string[] {
 
 export function cautionsOf(report: Report): string[] {
   const otherRules = `${counted(report.rules_changed, "call")} would get the same answer from other rules.`;
-  return [...blindSpotsOf(report), ...(report.rules_changed > 0 ? [otherRules] : [])];
+  const unblocked = report.loosened - report.newly_allowed;
+  return [
+    ...blindSpotsOf(report),
+    ...(unblocked > 0 ? [`Of the newly held, ${counted(unblocked, "call")} had been blocked.`] : []),
+    ...(report.rules_changed > 0 ? [otherRules] : []),
+  ];
 }
 
 export function approvalsBasisOf({ approvals: { before, after, days } }: Report): string {

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { starterPolicy, validatePolicy } from "@headgate/engine";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
+import { applyGate, parseFailOn } from "../report/gate.ts";
 import { replayFile } from "./replay-file.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "headgate-traces-"));
@@ -76,11 +77,29 @@ test("an output is scanned with the candidate's patterns, or with none those the
   expect((await replay([{ type: "policy", version: 3, policy }, ...under], { policy: null })).newly_blocked).toBe(1);
 });
 
+test("a baseline has the tags that its own patterns find", async () => {
+  const classes = { tag_classifications: { PHI: "restricted" } };
+  const [finding, missing] = ["MRN-\\d{8}", "MRN:\\d{8}"].map((PHI) =>
+    policyWith({ ...classes, tag_patterns: { PHI } }),
+  );
+  const lines = [{ ...read, tool_name: "chart", tool_output: "MRN-12345678" }, paste];
+  expect(await replay(lines, { baseline: finding, policy: missing })).toMatchObject({ changed: 1, newly_allowed: 1 });
+  expect(await replay(lines, { baseline: missing, policy: finding })).toMatchObject({ changed: 1, newly_blocked: 1 });
+  expect(await replay(lines, { baseline: finding, policy: finding })).toMatchObject({ changed: 0 });
+  expect(notes.mock.calls).toStrictEqual([]);
+});
+
+test("a gate over a window that outlasts the export says where the export was cut", async () => {
+  const saidUntil = async (untilMs) =>
+    applyGate(await replay([{ ...START, until: 150 }, read, END], { untilMs }), parseFailOn("changed")).details;
+  const cut = ["The export was cut at 1970-01-01 00:02:30 UTC, so later calls were not seen."];
+  expect([await saidUntil(150_000), await saidUntil(150_001), await saidUntil(null)]).toStrictEqual([[], cut, cut]);
+});
+
 test("it warns of what would make a report look quiet", async () => {
-  await replay([{ tool_name: "chart", tool_output: "" }], { baseline: policyWith({ tag_patterns: { PHI: "MRN" } }) });
+  await replay([{ tool_name: "chart", tool_output: "" }]);
   expect(notes.mock.calls.flat()).toStrictEqual([
     "warning: no call has a session_id, so only a principal can carry a read to a later call",
-    "warning: outputs were scanned with the candidate's tag_patterns for the baseline too, so a change of pattern does not show",
   ]);
 });
 

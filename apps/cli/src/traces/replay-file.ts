@@ -1,11 +1,21 @@
 import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { holdsText, type Question, Replay, type Report, type TraceLine, TraceReader } from "@headgate/analysis";
+import {
+  type Found,
+  holdsText,
+  type Question,
+  Replay,
+  type Report,
+  type TraceLine,
+  TraceReader,
+} from "@headgate/analysis";
 import { type Policy, validatePolicy } from "@headgate/engine";
 import { memberSpan } from "@headgate/front/json-outline";
 import { Failure, messageOf } from "../failure.ts";
 import { causeOf, nameOf } from "../policy-file.ts";
 import { printNote } from "../print.ts";
+import { moment } from "../report/figures.ts";
+import { EXPORT_ENDED } from "../report/wording.ts";
 import { Framing } from "./framing.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";
@@ -30,7 +40,7 @@ export async function replayFile(path: string, question: Question): Promise<Repo
           if (badCount > 0) continue;
           framing.check(line, source.number);
           feed ??= new Feed(question, line);
-          feed.take(line, holdsText(line) ? await feed.scan(source.text, line.policy_version) : []);
+          feed.take(line, holdsText(line) ? await feed.scan(source.text, line.policy_version) : undefined);
         } catch (error) {
           if (!(error instanceof BadLine)) throw error;
           if (++badCount <= LISTED_MAX) listed.push(`line ${source.number}: ${error.message}`);
@@ -51,26 +61,27 @@ export async function replayFile(path: string, question: Question): Promise<Repo
   const problem = framing.problemAtEnd();
   if (problem || !feed) throw new Error(`${nameOf(path)}: ${problem}`);
   for (const warning of feed.warnings()) printNote(`warning: ${warning}`);
-  return feed.replay.report();
+  return feed.report();
 }
 
 /** Hands a trace's lines to a replay. */
 class Feed {
-  readonly replay: Replay;
+  readonly #replay: Replay;
+  readonly #exportedUntilMs: number;
   readonly #question: Question;
   readonly #reader = new TraceReader();
   readonly #recordedPatterns = new Map<number, Pick<Policy, "tag_patterns">>();
-  #hasScanned = false;
   #hasCallWithSession = false;
   #hasCall = false;
 
   constructor(question: Question, first: TraceLine) {
     const sinceMs = question.sinceMs ?? (first.type === "start" ? first.since : null) ?? null;
     this.#question = question;
-    this.replay = new Replay({ ...question, sinceMs });
+    this.#exportedUntilMs = (first.type === "start" ? first.until : null) ?? Number.POSITIVE_INFINITY;
+    this.#replay = new Replay({ ...question, sinceMs });
   }
 
-  take(line: TraceLine, found: readonly string[]): void {
+  take(line: TraceLine, found: Found | undefined): void {
     if (line.type === "policy" && !this.#question.policy) {
       const recorded = validatePolicy(line.policy);
       this.#recordedPatterns.set(line.version, { tag_patterns: recorded.valid ? recorded.policy.tag_patterns : {} });
@@ -80,31 +91,39 @@ class Feed {
         this.#hasCall = true;
         this.#hasCallWithSession ||= entry.use.session !== null;
       }
-      this.replay.take(entry);
+      this.#replay.take(entry);
     }
   }
 
   /** It scans the output as it is written, since parsing would round a long card number. */
-  async scan(text: string, version: number): Promise<string[]> {
-    this.#hasScanned = true;
+  async scan(text: string, version: number): Promise<Found> {
     const span = memberSpan(text, "tool_output");
     const json = span ? text.slice(span.start, span.end).trim() : "null";
-    return tagsIn(json, this.#question.policy ?? this.#recordedPatterns.get(version) ?? null).catch((error) => {
+    const { baseline } = this.#question;
+    const candidate = this.#question.policy ?? this.#recordedPatterns.get(version) ?? { tag_patterns: {} };
+    const differs =
+      baseline !== null && !isDeepStrictEqual({ ...baseline.tag_patterns }, { ...candidate.tag_patterns });
+    try {
+      return { candidate: await tagsIn(json, candidate), baseline: differs ? await tagsIn(json, baseline) : null };
+    } catch (error) {
       throw new BadLine(`tool_output: ${messageOf(error)}`);
-    });
+    }
+  }
+
+  report(): Report {
+    const report = this.#replay.report();
+    if (this.#exportedUntilMs >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return report;
+    const message = `The export was cut at ${moment(this.#exportedUntilMs / 1000)} UTC, so later calls were not seen.`;
+    return { ...report, unknowns: [...report.unknowns, { code: EXPORT_ENDED, count: 0, message }] };
   }
 
   *warnings(): Generator<string> {
-    const { policy, baseline } = this.#question;
     if (this.#hasCall && !this.#hasCallWithSession) {
       yield "no call has a session_id, so only a principal can carry a read to a later call";
     }
-    if (this.#hasScanned && baseline && !isDeepStrictEqual(baseline.tag_patterns, policy?.tag_patterns)) {
-      yield "outputs were scanned with the candidate's tag_patterns for the baseline too, so a change of pattern does not show";
-    }
   }
 
-  #entriesOf(line: TraceLine, found: readonly string[]) {
+  #entriesOf(line: TraceLine, found: Found | undefined) {
     try {
       return this.#reader.entriesOf(line, found);
     } catch (error) {

@@ -22,8 +22,8 @@ export async function exportPage(source: Source, query: QueryOf<"ExportHistory">
     size += Buffer.byteLength(text);
   };
 
-  const since = sinceMs === null ? undefined : new Date(sinceMs).toISOString();
-  if (!cursor) write({ type: "start", format: TRACE_FORMAT, tenant_id: tenant, since });
+  const window = { since: timeOf(sinceMs), until: timeOf(untilMs) };
+  if (!cursor) write({ type: "start", format: TRACE_FORMAT, tenant_id: tenant, ...window });
   const place = cursor ?? placeAt(await shelf.startAt((sinceMs ?? 0) - LEAD_LIFETIMES * (await shelf.lifetimeMs())));
   const until = cursor?.until ?? end;
   const walk = new Walk(source, place, untilMs);
@@ -33,4 +33,8 @@ export async function exportPage(source: Source, query: QueryOf<"ExportHistory">
   });
   if (isLast) write({ type: "end" });
   return { gzipped: gzipSync(lines.join(""), { level: 1 }), next: isLast ? null : { ...walk.place, until } };
+}
+
+function timeOf(atMs: number | null): string | undefined {
+  return atMs === null ? undefined : new Date(atMs).toISOString();
 }

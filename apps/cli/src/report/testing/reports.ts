@@ -20,7 +20,8 @@ export function reportOf(lines, question = {}) {
   });
   const reader = new TraceReader();
   for (const [index, line] of lines.entries()) {
-    for (const entry of reader.entriesOf(traceLine.parse({ at: START + 60 * index, ...line }))) replay.take(entry);
+    const timed = line.type === "policy" ? line : { at: START + 60 * index, ...line };
+    for (const entry of reader.entriesOf(traceLine.parse(timed))) replay.take(entry);
   }
   return replay.report();
 }
