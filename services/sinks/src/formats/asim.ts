@@ -1,0 +1,114 @@
+/** Microsoft Sentinel's Advanced Security Information Model. A column with no value is `undefined`, which JSON omits. */
+import type { AuditEvent } from "@headgate/audit";
+import type { Surroundings } from "../transports/port.ts";
+import { additionalFieldsOf, TEXT_BYTES_MAX } from "./asim-additional.ts";
+import { hasFailed, objectOf, operationOf, PRODUCT, SEVERITY_NAMES, timeMsOf, verbOf } from "./meaning.ts";
+import { fitted } from "./text.ts";
+
+const SCHEMA_VERSIONS = { AgentEvent: "0.1.0", AuditEvent: "0.1.2", AlertEvent: "0.1" } as const;
+
+export type AsimRecord = {
+  readonly EventSchema: keyof typeof SCHEMA_VERSIONS;
+  readonly EventOriginalUid: string;
+  readonly [column: string]: string | number | object | undefined;
+};
+
+const OBJECT_TYPES = new Map([
+  ["policy", "Policy Rule"],
+  ["shadow", "Policy Rule"],
+  ["history", "Event Log"],
+  ["tenant", "Configuration Atom"],
+  ["agent", "Configuration Atom"],
+  ["key", "Configuration Atom"],
+  ["upstream", "Configuration Atom"],
+  ["sink", "Configuration Atom"],
+]);
+
+export function asimOf(event: AuditEvent, surroundings: Surroundings): AsimRecord[] {
+  const message = fitted(event.message, TEXT_BYTES_MAX);
+  if (event.kind !== "call" && event.kind !== "output") return [auditRecord(event, message, surroundings)];
+  const record = agentRecord(event, message);
+  return event.action === "block" ? [record, alertRecord(event, message, surroundings)] : [record];
+}
+
+function commonColumns(event: AuditEvent, message: string, schema: AsimRecord["EventSchema"], id: string) {
+  const time = new Date(timeMsOf(event)).toISOString();
+  return {
+    TimeGenerated: time,
+    EventStartTime: time,
+    EventEndTime: time,
+    EventCount: 1,
+    EventVendor: PRODUCT,
+    EventProduct: PRODUCT,
+    EventSchema: schema,
+    EventSchemaVersion: SCHEMA_VERSIONS[schema],
+    EventOriginalUid: id,
+    EventOriginalType: operationOf(event),
+    AdditionalFields: additionalFieldsOf(event, message),
+  };
+}
+
+function agentRecord(event: AuditEvent, message: string): AsimRecord {
+  return Object.assign(commonColumns(event, message, "AgentEvent", event.id), {
+    EventType: event.kind === "call" ? "ToolCall" : "ToolOutput",
+    // The schema has no column for a result or an action.
+    EventOriginalResultDetails: event.action,
+    EventErrorDetails: event.refused ? message : undefined,
+    EventOriginalErrorType: event.refused ? (event.guardrail ?? undefined) : undefined,
+    EventSessionId: event.session_id ?? undefined,
+    EventRequestId: event.tool_call_id ?? undefined,
+    SrcAgentId: event.agent ?? undefined,
+    SrcAgentName: event.agent ?? undefined,
+    ToolName: event.tool ?? undefined,
+    ActorUsername: event.user ?? undefined,
+    ActorUsernameType: usernameTypeOf(event.user),
+    ActorUserScopeId: event.tenant_id,
+  });
+}
+
+function auditRecord(event: AuditEvent, message: string, { version, publicUrl }: Surroundings): AsimRecord {
+  const object = objectOf(event);
+  return Object.assign(commonColumns(event, message, "AuditEvent", event.id), {
+    EventType: verbOf(event),
+    EventResult: hasFailed(event) ? "Failure" : "Success",
+    EventSeverity: SEVERITY_NAMES[event.severity],
+    EventMessage: message,
+    EventProductVersion: version,
+    Dvc: (publicUrl && URL.parse(publicUrl)?.hostname) || PRODUCT,
+    DvcAction: event.refused ? "Deny" : undefined,
+    Operation: operationOf(event),
+    Object: fitted(object.name, TEXT_BYTES_MAX),
+    ObjectType: OBJECT_TYPES.get(object.type) ?? "Other",
+    OriginalObjectType: object.type,
+    RuleName: event.rules[0],
+    ActorUsername: event.actor ?? undefined,
+    ActorUsernameType: usernameTypeOf(event.actor),
+    ActorScopeId: event.tenant_id,
+  });
+}
+
+function alertRecord(event: AuditEvent, message: string, { version }: Surroundings): AsimRecord {
+  const id = `${event.id}-alert`;
+  return Object.assign(commonColumns(event, message, "AlertEvent", id), {
+    EventUid: id,
+    EventType: "Alert",
+    EventSubType: event.degraded ? "Anomaly" : "Compliance Violation",
+    EventSeverity: SEVERITY_NAMES[event.severity],
+    EventMessage: message,
+    EventProductVersion: version,
+    AlertName: event.degraded ? "Tool call blocked with no decision" : "Tool call blocked",
+    DetectionMethod: event.guardrail === "cross_app_flow" ? "Data Loss Prevention" : "Other",
+    ThreatCategory: event.degraded ? undefined : "Security Policy Violation",
+    DvcAction: "Deny",
+    RuleName: event.rules[0] ?? event.guardrail ?? undefined,
+    Username: event.user ?? undefined,
+    UsernameType: usernameTypeOf(event.user),
+    UserSessionId: event.session_id ?? undefined,
+    UserScopeId: event.tenant_id,
+  });
+}
+
+function usernameTypeOf(name: string | null): string | undefined {
+  if (name === null) return undefined;
+  return name.includes("@") ? "UPN" : "Simple";
+}

@@ -1,0 +1,5 @@
+export { type AsimRecord, asimOf } from "./asim.ts";
+export { documentsOf } from "./documents.ts";
+export { type OcsfRecord, ocsfOf } from "./ocsf.ts";
+export { slackOf } from "./slack.ts";
+export { syslogOf } from "./syslog.ts";

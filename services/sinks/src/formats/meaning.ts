@@ -1,0 +1,64 @@
+/** What the formats agree on about an event. */
+import type { AuditEvent, Severity } from "@headgate/audit";
+
+export const PRODUCT = "Headgate";
+
+export const SEVERITY_NAMES: Readonly<Record<Severity, string>> = {
+  informational: "Informational",
+  low: "Low",
+  medium: "Medium",
+  high: "High",
+};
+
+/** ASIM's words, as they are the finer ones. */
+export type Verb = "Create" | "Read" | "Set" | "Delete" | "Clear" | "Execute" | "Start" | "Stop" | "Other";
+
+const ENDINGS: readonly (readonly [Verb, readonly string[]])[] = [
+  ["Create", ["create", "register", "issue", "requested"]],
+  ["Read", ["export"]],
+  ["Set", ["update", "save", "set", "mode", "approve", "deny", "voted", "approved", "denied"]],
+  ["Delete", ["delete", "remove", "revoke"]],
+  ["Clear", ["clear", "dismiss"]],
+  ["Execute", ["use", "consumed"]],
+  ["Start", ["start"]],
+  ["Stop", ["end", "expired"]],
+];
+const VERBS = new Map(ENDINGS.flatMap(([verb, endings]) => endings.map((ending) => [ending, verb])));
+
+export function verbOf({ action }: AuditEvent): Verb {
+  return VERBS.get(action.slice(action.lastIndexOf(".") + 1)) ?? "Other";
+}
+
+/** Such as `call.block` or `policy.save`. */
+export function operationOf({ kind, action }: AuditEvent): string {
+  return action.includes(".") ? action : `${kind}.${action}`;
+}
+
+/** What an event that is no call or output was done to. */
+export function objectOf(event: AuditEvent): { readonly type: string; readonly name: string } {
+  if (event.kind === "rejection" && event.key_id) return { type: "key", name: event.key_id };
+  const operation = operationOf(event);
+  return {
+    type: operation.slice(0, operation.indexOf(".")),
+    name: event.target || event.request_id || event.tenant_id,
+  };
+}
+
+/** A denial refuses a call, but as a vote it worked. */
+export function hasFailed({ kind, refused }: AuditEvent): boolean {
+  return refused && kind !== "approval";
+}
+
+export function timeMsOf({ at }: AuditEvent): number {
+  return Math.round(at * 1000);
+}
+
+export function traceIdOf({ traceparent }: AuditEvent): string | undefined {
+  return traceparent?.slice(3, 35);
+}
+
+/** The label comes first, so that a long tool name can neither hide it nor pass for it. */
+export function readOf({ classification, tags, apps, tool }: AuditEvent["sources"][number]): string {
+  const tagged = tags.length > 0 ? ` [${tags.join(", ")}]` : "";
+  return `${classification ?? "unclassified"}${tagged} from ${apps.join(", ") || "no app"} (${tool})`;
+}

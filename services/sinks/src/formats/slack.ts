@@ -1,0 +1,80 @@
+/** A message for an incoming webhook. Others' text goes only in `plain_text`, where Slack reads no markup. */
+import type { AuditEvent } from "@headgate/audit";
+import type { Surroundings } from "../transports/port.ts";
+import { operationOf, PRODUCT, readOf } from "./meaning.ts";
+import { fitted, visible } from "./text.ts";
+
+// Slack takes 3,000 characters in a section and 2,000 in a field. These also keep the whole message short.
+const MESSAGE_BYTES_MAX = 2000;
+const FIELD_BYTES_MAX = 800;
+const READ_BYTES_MAX = 500;
+
+const TITLES = new Map([
+  ["approval.requested", "A tool call needs approval"],
+  ["approval.voted", "A tool call needs another approval"],
+  ["approval.approved", "A tool call was approved"],
+  ["approval.denied", "A tool call was denied"],
+  ["approval.expired", "An approval request ran out"],
+  ["approval.consumed", "An approved tool call went ahead"],
+]);
+
+export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object {
+  const operation = operationOf(event);
+  const title = event.kind === "test" ? "This sink works" : TITLES.get(operation);
+  const fields = fieldsOf(event);
+  const reads = event.sources.map((source) => `• ${shown(readOf(source), READ_BYTES_MAX)}`);
+  const origin = [
+    publicUrl && `Server: ${publicUrl}`,
+    `Tenant: ${event.tenant_id}`,
+    event.kind !== "test" && `Decision ${event.sequence}: ${operation}`,
+  ];
+  return {
+    // A notification shows this, and Slack reads markup in it.
+    text: `${PRODUCT}: ${title ?? `${event.kind} event`}`,
+    blocks: [
+      title && { type: "header", text: plain(title) },
+      event.message && { type: "section", text: plain(shown(event.message, MESSAGE_BYTES_MAX)) },
+      fields.length > 0 && { type: "section", fields },
+      reads.length > 0 && { type: "section", text: plain(["Reads behind it:", ...reads].join("\n")) },
+      commandsOf(event),
+      { type: "context", elements: origin.flatMap((line) => (line ? [plain(shown(line, FIELD_BYTES_MAX))] : [])) },
+    ].filter(Boolean),
+  };
+}
+
+function fieldsOf(event: AuditEvent): object[] {
+  const apps = event.apps.join(", ");
+  const values = {
+    Agent: event.agent,
+    Tool: event.tool,
+    [event.rules.length > 1 ? `Rules (${event.rules.length})` : "Rule"]: event.rules.join(", "),
+    Destination: event.exposure && apps ? `${event.exposure}: ${apps}` : (event.exposure ?? apps),
+    User: event.user,
+    Session: event.session_id,
+    Request: event.request_id,
+    By: event.actor,
+    Concerns: event.target,
+  };
+  return Object.entries(values).flatMap(([label, value]) =>
+    value ? [plain(`${label}\n${shown(value, FIELD_BYTES_MAX)}`)] : [],
+  );
+}
+
+function commandsOf({ kind, action, request_id }: AuditEvent): object | undefined {
+  if (kind !== "approval" || (action !== "requested" && action !== "voted")) return undefined;
+  // A person pastes this into a shell.
+  const id = request_id !== null && /^\w{1,64}$/.test(request_id) ? request_id : "ID";
+  const commands = ["show", "approve", "deny"].map((verb) => `headgate approvals ${verb} ${id}`).join("\n");
+  const text = `Read the arguments, then vote:\n\`\`\`${commands}\`\`\``;
+  return { type: "section", text: { type: "mrkdwn", text, verbatim: true } };
+}
+
+function plain(text: string): object {
+  return { type: "plain_text", text, emoji: false };
+}
+
+function shown(text: string, bytesMax: number): string {
+  return fitted(text, bytesMax, (part) =>
+    visible(part).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"),
+  );
+}

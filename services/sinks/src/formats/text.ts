@@ -1,0 +1,29 @@
+/** Makes text that someone else chose fit on one line of a given size. */
+
+const CUT = "…";
+const CUT_BYTES = Buffer.byteLength(CUT);
+
+// Control characters end lines and drive terminals. Format characters hide or reorder what a person reads.
+const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+/** Writes each character that cannot be seen as its code, such as `\u{1b}`. */
+export function visible(text: string): string {
+  return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** The encoded text, or as many whole encoded characters as fit before an ellipsis. */
+export function fitted(text: string, bytesMax: number, encode: (text: string) => string = String): string {
+  if (text.length <= bytesMax) {
+    const whole = encode(text);
+    if (Buffer.byteLength(whole) <= bytesMax) return whole;
+  }
+  let kept = "";
+  let room = bytesMax - CUT_BYTES;
+  for (const character of text) {
+    const encoded = encode(character);
+    room -= Buffer.byteLength(encoded);
+    if (room < 0) break;
+    kept += encoded;
+  }
+  return kept + CUT;
+}
