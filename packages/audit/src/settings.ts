@@ -8,10 +8,32 @@ const url = (protocol: RegExp, error: string) =>
     .refine((text) => new URL(text).username + new URL(text).password === "", "must hold no user name or password");
 const webUrl = url(/^https?$/, "must be an http:// or https:// URL");
 const httpsUrl = url(/^https$/, "must be an https:// URL");
+const syslogUrl = url(/^(tcp|tls)$/, "must be tcp://host:port or tls://host:port").regex(
+  /^(tcp|tls):\/\/[^/?#]+:[1-9]\d*\/?$/,
+  "must be tcp://host:port or tls://host:port",
+);
 
 const secret = z.string().regex(/^[\x20-\x7e]{1,4096}$/, "must be 1 to 4,096 printable ASCII characters");
 const word = z.string().regex(/^[\w.:-]{1,255}$/, "must be 1 to 255 letters, digits or _ . : -");
-const certificates = z.string().max(65_536).optional().describe("PEM certificates to trust in place of the system's");
+const certificates = z
+  .string()
+  .max(65_536)
+  .refine((text) => !text.includes("PRIVATE KEY"), { error: "must hold no private key", abort: true })
+  .regex(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/, "must be certificates in PEM form")
+  .optional()
+  .describe("PEM certificates to trust in place of the system's");
+const signingSecret = z
+  .string()
+  .regex(
+    /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
+    "must be whsec_ and then 24 to 64 bytes in base64",
+  );
+const indexName = z
+  .string()
+  .regex(
+    /^[a-z0-9][a-z0-9_.-]{0,254}$/,
+    "must be lower-case letters, digits or _ . - and start with a letter or digit",
+  );
 const format = z.enum(["ocsf", "asim", "headgate"]);
 
 export type Format = z.infer<typeof format>;
@@ -21,11 +43,19 @@ export const sinkSettings = z
     z.strictObject({
       type: z.literal("sentinel"),
       url: httpsUrl.describe("The logs ingestion endpoint"),
-      rule_id: word.describe("The data collection rule's immutable id"),
-      entra_tenant_id: word,
+      rule_id: z
+        .string()
+        .regex(/^dcr-[0-9a-f]{32}$/i, "must be the rule's immutable id: dcr- and 32 hex digits")
+        .describe("The data collection rule's immutable id"),
+      entra_tenant_id: z.string().regex(/^[a-z0-9][a-z0-9.-]{0,254}$/i, "must be a directory id or a domain"),
       client_id: word,
       client_secret: secret,
       authority_url: httpsUrl.default("https://login.microsoftonline.com"),
+      audience: z
+        .enum(["https://monitor.azure.com", "https://monitor.azure.us", "https://monitor.azure.cn"])
+        .default("https://monitor.azure.com")
+        .describe("Names the cloud in the token; nothing connects to it"),
+      ca: certificates,
     }),
     z.strictObject({
       type: z.literal("splunk"),
@@ -35,25 +65,37 @@ export const sinkSettings = z
       format: format.default("ocsf"),
       ca: certificates,
     }),
-    z.strictObject({
-      type: z.enum(["elasticsearch", "opensearch"]),
-      url: webUrl,
-      index: word.default("headgate"),
-      username: word.optional(),
-      password: secret.optional(),
-      api_key: secret.optional(),
-      format: format.default("ocsf"),
-      ca: certificates,
-    }),
+    z
+      .strictObject({
+        type: z.enum(["elasticsearch", "opensearch"]),
+        url: webUrl,
+        index: indexName.default("headgate"),
+        username: z
+          .string()
+          .regex(/^[\x20-\x39\x3b-\x7e]{1,255}$/, "must be printable ASCII with no colon")
+          .optional(),
+        password: secret.optional(),
+        api_key: secret.optional(),
+        format: format.default("ocsf"),
+        ca: certificates,
+      })
+      .refine(({ username, password }) => (username === undefined) === (password === undefined), {
+        path: ["password"],
+        error: "username and password go together",
+      })
+      .refine(({ username, api_key }) => username === undefined || api_key === undefined, {
+        path: ["api_key"],
+        error: "give either api_key or username and password",
+      }),
     z.strictObject({
       type: z.literal("syslog"),
-      url: url(/^(tcp|tls)$/, "must be tcp://host:port or tls://host:port"),
+      url: syslogUrl,
       ca: certificates,
     }),
     z.strictObject({
       type: z.literal("webhook"),
       url: webUrl,
-      secret,
+      secret: signingSecret,
       format: format.default("headgate"),
       ca: certificates,
     }),
