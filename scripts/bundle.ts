@@ -15,6 +15,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
       "body-worker": "services/front/src/http/body-reading.ts",
       "scan-worker": "services/recorder/src/scan-worker.ts",
       "replay-worker": "services/replay/src/thread/worker.ts",
+      "sinks-worker": "services/sinks/src/thread/worker.ts",
     },
     outdir,
     bundle: true,

@@ -4,13 +4,13 @@ import { Decoder, type DecoderParts } from "./decoder.ts";
 import { confluentHeader, singleObjectHeader } from "./headers.ts";
 import type { Registry } from "./registry.ts";
 import { type Selected, type Selection, selectedSchema } from "./selection.ts";
-import { TOPICS, type Topic } from "./topics.ts";
+import { AVRO_TOPICS, type AvroTopic } from "./topics.ts";
 import { schemaText, type ValueOf } from "./values.ts";
 
 const SCRATCH = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Writes one wire format, and reads both. */
-export class Codec<T extends Topic> extends Decoder<ValueOf<T>> {
+export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   readonly #parts: DecoderParts;
   readonly #type: avro.Type;
   readonly #header: Buffer;
@@ -47,15 +47,15 @@ export class Codec<T extends Topic> extends Decoder<ValueOf<T>> {
   }
 }
 
-export type Codecs = { readonly [T in Topic]: Codec<T> };
+export type Codecs = { readonly [T in AvroTopic]: Codec<T> };
 
 /** With a registry, each topic's schema is registered first, under `<prefix><topic>-value`. */
 export async function openCodecs(registry?: Registry, topicPrefix = ""): Promise<Codecs> {
-  const ids = new Map<Topic, number>();
-  for (const topic of TOPICS) {
+  const ids = new Map<AvroTopic, number>();
+  for (const topic of AVRO_TOPICS) {
     if (registry) ids.set(topic, await registry.register(`${topicPrefix}${topic}-value`, schemaText(topic)));
   }
-  function open<T extends Topic>(topic: T): Codec<T> {
+  function open<T extends AvroTopic>(topic: T): Codec<T> {
     const id = ids.get(topic);
     return new Codec(topic, registry && id !== undefined ? { registry, id } : undefined);
   }
@@ -68,6 +68,8 @@ export async function openCodecs(registry?: Registry, topicPrefix = ""): Promise
     approvals: open("approvals"),
     queries: open("queries"),
     replies: open("replies"),
+    deliveries: open("deliveries"),
+    "audit-checkpoints": open("audit-checkpoints"),
     "dead-letters": open("dead-letters"),
   };
 }

@@ -3,10 +3,10 @@ import { describe, expect, test } from "vitest";
 import history from "../avro/history.json" with { type: "json" };
 import { enumeration, long, nullable, oneOf, record, string } from "./builder.ts";
 import { incompatibility } from "./compatibility.ts";
-import { TOPICS } from "./topics.ts";
+import { AVRO_TOPICS } from "./topics.ts";
 import { schemaText, valueSchemas } from "./values.ts";
 
-describe.each(TOPICS)("%s", (topic) => {
+describe.each(AVRO_TOPICS)("%s", (topic) => {
   const { name } = valueSchemas[topic];
   const current = JSON.parse(schemaText(topic));
   const everWritten = Object.values(history).filter((schema) => schema.name === name);

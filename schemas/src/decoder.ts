@@ -3,7 +3,7 @@ import history from "../avro/history.json" with { type: "json" };
 import { writerType } from "./avro-types.ts";
 import { confluentHeader, readHeader, singleObjectHeader, startsWith } from "./headers.ts";
 import type { Registry } from "./registry.ts";
-import type { Topic } from "./topics.ts";
+import type { AvroTopic } from "./topics.ts";
 
 export class Undecodable {
   readonly reason: string;
@@ -17,7 +17,7 @@ export class Undecodable {
 export type Reading = { readonly header: Buffer; readonly resolver: avro.Resolver | undefined };
 
 export type DecoderParts = {
-  readonly topic: Topic;
+  readonly topic: AvroTopic;
   readonly type: avro.Type;
   readonly registry: Registry | undefined;
   readonly readings: readonly Reading[];

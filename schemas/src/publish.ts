@@ -3,13 +3,13 @@ import { writeFileSync } from "node:fs";
 import history from "../avro/history.json" with { type: "json" };
 import { writerType } from "./avro-types.ts";
 import { singleObjectHeader } from "./headers.ts";
-import { TOPICS } from "./topics.ts";
+import { AVRO_TOPICS } from "./topics.ts";
 import { schemaText, valueSchemas } from "./values.ts";
 
 const folder = new URL("../avro/", import.meta.url);
 const written: Record<string, unknown> = { ...history };
 
-for (const topic of TOPICS) {
+for (const topic of AVRO_TOPICS) {
   const text = schemaText(topic);
   const schema: unknown = JSON.parse(text);
   written[singleObjectHeader(writerType(text)).toString("hex", 2)] = schema;

@@ -6,7 +6,7 @@ import { writerType } from "./avro-types.ts";
 import { Codec, openCodecs } from "./codec.ts";
 import { Undecodable } from "./decoder.ts";
 import { openRegistry } from "./registry.ts";
-import { TOPICS } from "./topics.ts";
+import { AVRO_TOPICS } from "./topics.ts";
 import { schemaText } from "./values.ts";
 
 const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
@@ -48,7 +48,7 @@ describeWithServers("with Apicurio Registry", () => {
 
   test("each topic's schema is registered under <topic>-value, with BACKWARD compatibility", async () => {
     await openCodecs(await connect());
-    for (const topic of TOPICS) {
+    for (const topic of AVRO_TOPICS) {
       const { schema } = await get(`/subjects/${topic}-value/versions/latest`);
       expect(JSON.parse(schema)).toStrictEqual(JSON.parse(schemaText(topic)));
       expect(await get(`/config/${topic}-value`)).toStrictEqual({ compatibilityLevel: "BACKWARD" });
@@ -64,7 +64,7 @@ describeWithServers("with Apicurio Registry", () => {
   test("services that start together all register, and read each other", async () => {
     const codecs = await Promise.all(Array.from({ length: 6 }, () => eventCodec("together.")));
     for (const writer of codecs) expect(await decode(codecs[0], writer.encode(event))).toEqual(event);
-    for (const topic of TOPICS) {
+    for (const topic of AVRO_TOPICS) {
       expect(await get(`/config/together.${topic}-value`)).toStrictEqual({ compatibilityLevel: "BACKWARD" });
     }
   });

@@ -16,6 +16,10 @@ export const topics = {
   approvals: { partitionedBy: "tenant", kept: "compacted" },
   queries: { partitionedBy: "tenant", kept: { forMs: HOUR_MS } },
   replies: { partitionedBy: "nothing", kept: { forMs: HOUR_MS } },
+  deliveries: { partitionedBy: "tenant", kept: "compacted" },
+  "audit-checkpoints": { partitionedBy: "tenant", kept: { forMs: 90 * DAY_MS } },
+  asim: { partitionedBy: "tenant", kept: { forMs: 7 * DAY_MS } },
+  ocsf: { partitionedBy: "tenant", kept: { forMs: 7 * DAY_MS } },
   "dead-letters": { partitionedBy: "nothing", kept: { forMs: 14 * DAY_MS } },
 } as const satisfies Record<string, TopicSpec>;
 
@@ -26,6 +30,13 @@ export function isTopic(name: string): name is Topic {
 }
 
 export const TOPICS: readonly Topic[] = Object.keys(topics).filter(isTopic);
+
+/** Their values are plain JSON, for SIEMs that read Kafka. */
+export const SIEM_TOPICS = ["asim", "ocsf"] as const satisfies Topic[];
+export type SiemTopic = (typeof SIEM_TOPICS)[number];
+
+export type AvroTopic = Exclude<Topic, SiemTopic>;
+export const AVRO_TOPICS = TOPICS.filter((topic): topic is AvroTopic => !SIEM_TOPICS.some((each) => each === topic));
 
 /** The record key of a tenant's events and decisions. The 0 is its lane, and every tenant has one lane. */
 export function tenantKey(tenant: string): string {

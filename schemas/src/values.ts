@@ -1,10 +1,12 @@
 import type { Infer, Schema } from "./builder.ts";
+import { SignedCheckpoint } from "./records/audit.ts";
 import { DeadLetter } from "./records/dead-letters.ts";
 import { Decision } from "./records/decisions.ts";
 import { Entity } from "./records/entities.ts";
 import { OutputChunk, ToolEvent } from "./records/events.ts";
 import { Query, QueryReply } from "./records/queries.ts";
-import type { Topic } from "./topics.ts";
+import { Delivery } from "./records/sinks.ts";
+import type { AvroTopic } from "./topics.ts";
 
 /** The record that each topic's values hold. */
 export const valueSchemas = {
@@ -16,11 +18,13 @@ export const valueSchemas = {
   approvals: Entity,
   queries: Query,
   replies: QueryReply,
+  deliveries: Delivery,
+  "audit-checkpoints": SignedCheckpoint,
   "dead-letters": DeadLetter,
-} as const satisfies Record<Topic, Schema<unknown>>;
+} as const satisfies Record<AvroTopic, Schema<unknown>>;
 
-export type ValueOf<T extends Topic> = Infer<(typeof valueSchemas)[T]>;
+export type ValueOf<T extends AvroTopic> = Infer<(typeof valueSchemas)[T]>;
 
-export function schemaText(topic: Topic): string {
+export function schemaText(topic: AvroTopic): string {
   return JSON.stringify(valueSchemas[topic].toAvro(new Set()));
 }

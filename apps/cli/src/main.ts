@@ -17,6 +17,7 @@ import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
 import { addShadow } from "./commands/shadow.ts";
 import { addSimulate } from "./commands/simulate.ts";
+import { addSinks } from "./commands/sinks.ts";
 import { addTenants } from "./commands/tenants.ts";
 import { addUpstreams } from "./commands/upstreams.ts";
 import { hasCode } from "./failure.ts";
@@ -40,6 +41,7 @@ for (const add of [
   addExport,
   addSession,
   addApprovals,
+  addSinks,
   addUpstreams,
   addMcp,
   addMandates,

@@ -1,7 +1,7 @@
 import { isAllowedHost } from "./allowed-hosts.ts";
 import { addressesOf, type SinkSettings } from "./settings.ts";
 
-/** Where the operator lets a tenant's sink lead. `sinkFiles` gives each name's path. */
+/** Where the operator lets a tenant aim this server. `sinkFiles` gives each name's path. */
 export type Reach = { readonly allowedHosts: readonly string[]; readonly sinkFiles: ReadonlyMap<string, string> };
 
 /** Null if the sink stays within reach. It is asked on saving and again on sending, as the operator may narrow it. */

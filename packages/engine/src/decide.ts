@@ -3,6 +3,7 @@ import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
 import { savePolicy } from "./admin/policies.ts";
 import { promoteShadow, setShadow } from "./admin/shadow.ts";
+import { adjustSink, setSink } from "./admin/sinks.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
 import { setUpstream } from "./admin/upstreams.ts";
 import { castVote, expireRequest } from "./approvals/votes.ts";
@@ -84,8 +85,8 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return setShadow(body, draft);
     case "ShadowPromoted":
       return promoteShadow(body, draft);
-    case "HistoryExported":
-      return audited(draft, { action: "history.export", target: body.window });
+    case "ActionTaken":
+      return audited(draft, { action: body.action, target: body.target, detail: body.detail });
     case "AgentRegistered":
       return registerAgent(body, draft);
     case "AgentUpdated":
@@ -122,6 +123,10 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return revokeCapability(body, draft);
     case "UpstreamSet":
       return setUpstream(body, draft);
+    case "SinkSet":
+      return setSink(body, draft);
+    case "SinkAdjusted":
+      return adjustSink(body, draft);
     case "MandateIssued":
       return issueMandate(body, draft, policy);
     case "MandateRevoked":

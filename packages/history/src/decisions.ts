@@ -1,10 +1,10 @@
 import { hash } from "node:crypto";
 import { entityKey, evolve, isKind, type State } from "@headgate/engine";
-import { type Log, landedInPlace, partitionOf, type ReadOptions } from "@headgate/log";
+import { type LogAccess, landedInPlace, partitionOf, type ReadOptions } from "@headgate/log";
 import { type Codecs, type Decision, type Entity, tenantKey, Undecodable } from "@headgate/schemas";
 
 /** The log, and the means to read and write its values. */
-export type Topics = { readonly log: Log; readonly codecs: Codecs };
+export type Topics<L extends LogAccess = LogAccess> = { readonly log: L; readonly codecs: Codecs };
 
 export type Committed = { readonly decision: Decision; readonly bytes: Buffer; readonly offset: number };
 
@@ -13,7 +13,7 @@ export type SetEntity = (key: string, entity: Entity, previousVersion: number | 
 
 const NO_DECISION_YET = Buffer.alloc(32);
 
-export function tenantPartition(log: Log, tenant: string): number {
+export function tenantPartition(log: LogAccess, tenant: string): number {
   return partitionOf(tenantKey(tenant), log.partitionCount("tool-events"));
 }
 

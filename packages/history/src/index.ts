@@ -3,6 +3,7 @@ export * from "./decisions.ts";
 export * from "./event-ids.ts";
 export * from "./follower.ts";
 export * from "./inputs.ts";
+export * from "./ports.ts";
 export * from "./queries.ts";
 export * from "./snapshots.ts";
 export * from "./times.ts";

@@ -27,6 +27,7 @@ const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotT
   ["SigningKey", "control"],
   ["IdentityProvider", "control"],
   ["Upstream", "control"],
+  ["Sink", "control"],
   ["Request", "approvals"],
   ["Mandate", "approvals"],
   ["Run", "approvals"],

@@ -1,10 +1,10 @@
-import { type Log, OffsetOutOfRange, type Partition } from "@headgate/log";
+import { type LogAccess, OffsetOutOfRange, type Partition } from "@headgate/log";
 
 /** `atMs` is when the record at the offset was appended, and null if there is none. */
 export type Found = { readonly offset: number; readonly atMs: number | null; readonly isOldest: boolean };
 
 /** The first offset that was appended at or after a time, or else the partition's end. */
-export async function offsetAt(log: Log, at: Partition, atMs: number, signal: AbortSignal): Promise<Found> {
+export async function offsetAt(log: LogAccess, at: Partition, atMs: number, signal: AbortSignal): Promise<Found> {
   const { start, end } = await log.bounds(at);
   let [low, high] = [start, end];
   let foundMs: number | null = null;
@@ -18,7 +18,7 @@ export async function offsetAt(log: Log, at: Partition, atMs: number, signal: Ab
 }
 
 /** Null if retention has just taken it. */
-async function appendedAt(log: Log, at: Partition, offset: number, signal: AbortSignal): Promise<number | null> {
+async function appendedAt(log: LogAccess, at: Partition, offset: number, signal: AbortSignal): Promise<number | null> {
   try {
     for await (const { records } of log.read(at, { from: offset, until: offset + 1, signal })) {
       if (records[0]) return records[0].appendedAtMs;

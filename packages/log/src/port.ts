@@ -61,6 +61,9 @@ export class OffsetOutOfRange extends Error {
   }
 }
 
+/** What reading and writing take, with no say in groups or in closing. */
+export type LogAccess = Pick<Log, "partitionCount" | "append" | "bounds" | "read">;
+
 export interface Log {
   partitionCount(topic: Topic): number;
 

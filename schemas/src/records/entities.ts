@@ -2,6 +2,7 @@ import { boolean, bytes, type Infer, list, long, nullable, oneOf, record, string
 import { Backlog, Hold, Request } from "./approvals.ts";
 import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
 import { Reference } from "./references.ts";
+import { Sink } from "./sinks.ts";
 import { Capability, IdentityProvider, Instance, SigningKey } from "./tokens.ts";
 import { AgentStatus, Classification, Evidence, KeyScope, Mode, Path } from "./vocabulary.ts";
 
@@ -67,6 +68,8 @@ const Shadow = record("Shadow", "A policy that is tried on the calls after this 
   isEnforced: boolean,
   sequence: long,
   setAtMs: long,
+  /** That of the policy in force when it was set. */
+  policyVersion: long,
 });
 
 export const AuditEntry = record("AuditEntry", "An admin action, done or refused.", {
@@ -147,6 +150,7 @@ export const EntityState = oneOf(
   Instance,
   Capability,
   Upstream,
+  Sink,
   Mandate,
   Run,
   Usage,

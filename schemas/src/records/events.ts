@@ -2,6 +2,7 @@ import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, 
 import { Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
 import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
+import { SinkTerms } from "./sinks.ts";
 import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
 import { AgentStatus, EventId, Mode, Sealed } from "./vocabulary.ts";
 
@@ -36,8 +37,14 @@ const EventBody = oneOf(
   }),
   record("ShadowPromoted", "The shadow is to become the policy. With a sequence, only if it is still that one.", {
     sequence: nullable(long),
+    /** Even over a policy that was saved after the shadow was set. */
+    isForced: boolean,
   }),
-  record("HistoryExported", "An admin asked for the history, with its arguments in clear.", { window: string }),
+  record("ActionTaken", "An admin did something that changes no entity, and belongs in the audit.", {
+    action: string,
+    target: string,
+    detail: string,
+  }),
   record("AgentRegistered", "An admin added an agent.", { agent: string, profile: AgentProfile }),
   record("AgentUpdated", "An admin changed an agent.", { agent: string, patch: AgentPatch }),
   record("AgentRemoved", "An admin removed an agent.", { agent: string }),
@@ -76,6 +83,16 @@ const EventBody = oneOf(
   record("UpstreamSet", "An admin set a route's server. Null removes it.", {
     route: string,
     upstream: nullable(Upstream),
+  }),
+  record("SinkSet", "An admin set where audit events go. Null terms remove the sink.", {
+    id: string,
+    terms: nullable(SinkTerms),
+    sinceMs: nullable(long),
+  }),
+  record("SinkAdjusted", "Null leaves a part as it is.", {
+    id: string,
+    filterJson: nullable(string),
+    isEnabled: nullable(boolean),
   }),
   record("MandateIssued", "With no version, it pins the policy in force.", {
     terms: MandateTerms,

@@ -2,6 +2,7 @@ import { boolean, type Infer, list, long, nullable, oneOf, record, string } from
 import { Request, RequestStatus } from "./approvals.ts";
 import { Mandate, Receipt, Run, Usage } from "./mandates.ts";
 import { ExportCursor, ReplayJob, ReplayOrder } from "./replays.ts";
+import { SINK_QUERIES, SINK_REPLIES } from "./sinks.ts";
 import { EventId, Sealed } from "./vocabulary.ts";
 
 const RequestFilter = record("RequestFilter", "A null matches all.", {
@@ -50,6 +51,7 @@ const QueryBody = oneOf(
     untilMs: nullable(long),
     cursor: nullable(ExportCursor),
   }),
+  ...SINK_QUERIES,
 );
 export type QueryBody = Infer<typeof QueryBody>;
 export type QueryOf<Kind extends QueryBody["kind"]> = Extract<QueryBody, { kind: Kind }>;
@@ -65,6 +67,10 @@ export const QUERY_HOLDERS = {
   CancelReplay: "replay",
   ShowShadow: "replay",
   ExportHistory: "replay",
+  ShowSinks: "sinks",
+  TestSink: "sinks",
+  ListLetters: "sinks",
+  SettleLetters: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
 type Holders = typeof QUERY_HOLDERS;
@@ -113,12 +119,15 @@ const ReplyBody = oneOf(
   record("ShadowFound", "The report is gzipped JSON. It lacks the latest calls unless it has caught up.", {
     sequence: long,
     hasCaughtUp: boolean,
-    report: Sealed,
+    /** Null if it has failed, and has not caught up since. */
+    report: nullable(Sealed),
+    error: nullable(string),
   }),
   record("HistoryFound", "Gzipped JSON Lines. The last page has no `next`.", {
     lines: Sealed,
     next: nullable(ExportCursor),
   }),
+  ...SINK_REPLIES,
   record("Busy", "The tenant has asked for too much at once.", { message: string }),
   record("NothingFound", "There is no such thing.", {}),
   record("QueryFailed", "The service could not answer, and has logged why.", {}),

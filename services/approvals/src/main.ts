@@ -1,5 +1,5 @@
 import { answerQueries, appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
-import { Appender, type Claim, type Membership, pause, workTogether } from "@headgate/log";
+import { Appender, type Claim, type Log, type Membership, pause, workTogether } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
@@ -14,7 +14,7 @@ import { RequestsView } from "./requests-view.ts";
 const KEY_CHECK_INTERVAL_MS = 1000;
 const PUBLISH_MS_MAX = 15_000;
 
-export type ApprovalsParts = Topics & {
+export type ApprovalsParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly keyRotationMs: number;
   readonly logger: Logger;

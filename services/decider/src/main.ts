@@ -1,5 +1,5 @@
 import type { Topics } from "@headgate/history";
-import { type Claim, type Membership, pause } from "@headgate/log";
+import { type Claim, type Log, type Membership, pause } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { DecidingLoop, Fenced } from "./loop.ts";
@@ -15,7 +15,7 @@ export { openRedisStore } from "./view/redis.ts";
 const RIVAL_PAUSE_MS_MIN = 20;
 const RIVAL_PAUSE_MS_MAX = 2000;
 
-export type DeciderParts = Topics & {
+export type DeciderParts = Topics<Log> & {
   readonly store: StateStore;
   readonly sealer: Sealer;
   readonly settings: DeciderSettings;

@@ -1,3 +1,4 @@
+import type { Reach } from "@headgate/audit";
 import { z } from "zod";
 import type { OperatorUpstream } from "./gateway/upstreams.ts";
 
@@ -8,7 +9,7 @@ export const tenantId = z
 
 export type WriteGate = "off" | "warn" | "enforce";
 
-export type FrontSettings = {
+export type FrontSettings = Reach & {
   readonly host: string;
   readonly port: number;
   readonly version: string;
@@ -19,8 +20,6 @@ export type FrontSettings = {
   readonly decisionTimeoutMs: number;
   readonly inFlightMax: number;
   readonly keyRotationMs: number;
-  /** The hosts that a tenant may have this server call. */
-  readonly allowedHosts: readonly string[];
   readonly upstreams: readonly OperatorUpstream[];
   readonly gatewayOrigins: readonly string[];
   readonly writeGate: WriteGate;

@@ -1,11 +1,11 @@
 import type { Topics } from "@headgate/history";
-import { Appender, type Membership } from "@headgate/log";
+import { Appender, type Log, type Membership } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { recordPartition } from "./recording.ts";
 import { startScanners } from "./scanners.ts";
 
-export type RecorderParts = Topics & {
+export type RecorderParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly logger: Logger;
   /** The path of scan-worker.ts as JavaScript. */

@@ -1,6 +1,7 @@
 import { MessageChannel } from "node:worker_threads";
+import { connect } from "@headgate/history";
 import type { Desk } from "./parts.ts";
-import { type Analyst, connect, type Shelf } from "./protocol.ts";
+import type { Analyst, Shelf } from "./protocol.ts";
 import { openShelf } from "./shelf.ts";
 import type { Threads } from "./threads.ts";
 

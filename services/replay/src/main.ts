@@ -1,5 +1,5 @@
 import { answerQueries, Follower, type Topics } from "@headgate/history";
-import { Appender, type Claim, type Membership, workTogether } from "@headgate/log";
+import { Appender, type Claim, type Log, type Membership, workTogether } from "@headgate/log";
 import type { QueryFor, ReplyBody } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
@@ -11,7 +11,7 @@ import type { ThreadSetup } from "./protocol.ts";
 import { Shadows } from "./shadows.ts";
 import { startThreads } from "./threads.ts";
 
-export type ReplayParts = Topics & {
+export type ReplayParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly logger: Logger;
   /** The path of thread/worker.ts as JavaScript. */
@@ -21,7 +21,11 @@ export type ReplayParts = Topics & {
 
 /** Its group only shares out the queries. History is read with no group. */
 export async function startReplay(parts: ReplayParts): Promise<Membership> {
-  const service = { ...parts, appender: new Appender(parts.log), threads: startThreads(parts.workerFile, parts.setup) };
+  const service = {
+    ...parts,
+    appender: new Appender(parts.log),
+    threads: startThreads(parts.workerFile, parts.setup, parts.logger),
+  };
   const membership = await parts.log.join("replay", "queries", (claim) => servePartition(service, claim));
   return {
     async leave() {

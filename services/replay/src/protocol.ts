@@ -3,7 +3,6 @@ import type { MessagePort } from "node:worker_threads";
 import type { Bounds } from "@headgate/log";
 import type { ExportCursor, QueryOf, ReplayOrder } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
-import { type BirpcReturn, createBirpc } from "birpc";
 import type { Page } from "./pages.ts";
 
 export type HistoryTopic = "decisions" | "tool-events";
@@ -44,15 +43,3 @@ export type Analyst = {
   report(): Promise<Uint8Array>;
   exportPage(query: QueryOf<"ExportHistory">, until: number): Promise<ExportPage>;
 };
-
-/** With no timeout, as a read waits out any outage. Calls in hand reject when the port closes. */
-export function connect<Theirs extends object, Ours extends object>(
-  port: MessagePort,
-  ours: Ours,
-): BirpcReturn<Theirs, Ours> {
-  return createBirpc<Theirs, Ours>(ours, {
-    post: (message) => port.postMessage(message),
-    on: (listener) => void port.on("message", listener),
-    timeout: -1,
-  });
-}

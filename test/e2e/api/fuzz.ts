@@ -22,6 +22,7 @@ import {
   RUNS,
   SHADOW,
   SIMULATE,
+  SINKS,
   TENANTS,
   UPSTREAMS,
 } from "../support/http.ts";
@@ -68,6 +69,14 @@ const mint = {
 };
 const permission = { route: "r", tool: "t*", action: "a", resourceKind: "k" };
 const newRun = { requestedPermissions: ["t", permission], agentId: AGENT, runtimeInstanceId: "i", ttlSeconds: 60 };
+const sinkFilter = {
+  kinds: ["call"],
+  actions: ["block"],
+  agents: ["a"],
+  tools: ["t*"],
+  rules: ["r"],
+  min_severity: "low",
+};
 const { names, jwks } = await newProvider();
 
 /** A good body for each route that takes one. A random body would seldom get past the first field. */
@@ -93,6 +102,10 @@ const BODIES = {
   [`POST ${REPLAYS}`]: { policy, enforce: true, since: 1, until: "2100-01-01T00:00:00Z", agent: AGENT, session: "s" },
   [`PUT ${SHADOW}`]: { policy, enforce: true },
   [`POST ${SHADOW}/promote`]: { id: 1 },
+  [`PUT ${SINKS}/{id}`]: { settings: { type: "file", file: "trail" }, filter: sinkFilter, enabled: true, since: 1 },
+  [`PATCH ${SINKS}/{id}`]: { filter: sinkFilter, enabled: true },
+  [`POST ${SINKS}/{id}/dead-letters/resend`]: { event_ids: ["e"] },
+  [`POST ${SINKS}/{id}/dead-letters/discard`]: { event_ids: ["e"] },
   [`POST ${REGISTRY}`]: { ...profile, agent_id: "a" },
   [`PUT ${REGISTRY}/{agent_id}`]: profile,
   [`POST ${KEYS}`]: newKey,
@@ -274,6 +287,7 @@ export function describeFuzz(newTenant, hostOf, count) {
       [`${RUNS}/{id}/delegate`]: open.runId,
       [`${RUNS}/{id}/retry`]: ended.runId,
       [RUNS]: doomed.runId,
+      [SINKS]: "trail",
     };
     const kinds = operations.map((operation) => requestsTo(operation, bodies, ids));
     const requests = fc.sample(fc.oneof(...kinds), { seed: SEED, numRuns: count });

@@ -19,6 +19,7 @@ export const AUTH_CAP = "/v1/shield/auth/cap";
 export const PROVIDER = "/v1/tenant/me/identity-provider";
 export const JWKS = "/.well-known/jwks.json";
 export const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
+export const SINKS = "/v1/tenant/me/sinks";
 export const MANDATES = "/api/mandates";
 export const RUNS = "/api/runs";
 export const MIB = 1024 * 1024;

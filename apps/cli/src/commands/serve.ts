@@ -1,6 +1,6 @@
 import { Argument, type Command } from "@commander-js/extra-typings";
 
-export const SERVICES = ["front", "decider", "recorder", "approvals", "replay"] as const;
+export const SERVICES = ["front", "decider", "recorder", "approvals", "replay", "sinks"] as const;
 export type Service = (typeof SERVICES)[number];
 
 export function addServe(program: Command, version: string): void {

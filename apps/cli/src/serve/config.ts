@@ -2,6 +2,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hostPattern } from "@headgate/audit";
 import { tenantId } from "@headgate/front";
+import { SIEM_TOPICS } from "@headgate/schemas";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
 import { readUpstreams } from "./upstreams-file.ts";
@@ -40,6 +41,12 @@ const Environment = z
     HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(100_000),
     HEADGATE_SIGNING_KEY_ROTATION_MS: whole(1000, 30 * 86_400_000).default(86_400_000),
     HEADGATE_ALLOWED_HOSTS: commaList.pipe(z.array(hostPattern)).optional(),
+    HEADGATE_SINK_FILES: commaList
+      .pipe(z.array(z.string().regex(/^[\w.-]+=./, "must be name=path, with commas between")))
+      .default([]),
+    HEADGATE_SIEM_TOPICS: commaList.pipe(z.array(word([...SIEM_TOPICS, "none"]))).optional(),
+    HEADGATE_AUDIT_SIGNING_INTERVAL_MS: whole(10, 3_600_000).default(10_000),
+    HEADGATE_PUBLIC_URL: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }).optional(),
     HEADGATE_UPSTREAMS_FILE: z.string().optional(),
     HEADGATE_GATEWAY_ORIGINS: commaList
       .pipe(
@@ -76,6 +83,11 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
   }
   const variables = result.data;
   const dataDir = resolve(dataDirOf(environment));
+  const reach = {
+    // With no operator's key there is one tenant, whose admin is the operator.
+    allowedHosts: variables.HEADGATE_ALLOWED_HOSTS ?? (variables.HEADGATE_OPERATOR_KEY ? [] : ["*"]),
+    sinkFiles: new Map(variables.HEADGATE_SINK_FILES.map(namedPath)),
+  };
   return {
     mode,
     dataDir,
@@ -94,6 +106,15 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       cachedFactsMax: variables.HEADGATE_CACHED_FACTS_MAX,
     },
     approvals: { keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS },
+    sinks: {
+      ...reach,
+      version,
+      publicUrl: variables.HEADGATE_PUBLIC_URL,
+      viewDir: join(dataDir, `audit-${mode}`),
+      // Nothing outside can read the embedded log.
+      siemTopics: SIEM_TOPICS.filter((topic) => variables.HEADGATE_SIEM_TOPICS?.includes(topic) ?? mode === "kafka"),
+      signingIntervalMs: variables.HEADGATE_AUDIT_SIGNING_INTERVAL_MS,
+    },
     front: {
       host: variables.HEADGATE_HOST,
       port: variables.HEADGATE_PORT,
@@ -104,8 +125,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,
       inFlightMax: variables.HEADGATE_IN_FLIGHT_MAX,
       keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS,
-      // With no operator's key there is one tenant, whose admin is the operator.
-      allowedHosts: variables.HEADGATE_ALLOWED_HOSTS ?? (variables.HEADGATE_OPERATOR_KEY ? [] : ["*"]),
+      ...reach,
       upstreams: readUpstreams(variables.HEADGATE_UPSTREAMS_FILE, variables.HEADGATE_TENANT),
       gatewayOrigins: variables.HEADGATE_GATEWAY_ORIGINS,
       writeGate: variables.SHIELD_REGISTRY_WRITE_SCOPE,
@@ -118,4 +138,9 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       },
     },
   };
+}
+
+function namedPath(text: string): [name: string, path: string] {
+  const at = text.indexOf("=");
+  return [text.slice(0, at), resolve(text.slice(at + 1))];
 }

@@ -7,6 +7,7 @@ import { startRecorder } from "@headgate/recorder";
 import { startReplay } from "@headgate/replay";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { createKeyringFile, readKeyring, Sealer } from "@headgate/sealing";
+import { startSinks } from "@headgate/sinks";
 import { pino } from "pino";
 import { SERVICES, type Service } from "../commands/serve.ts";
 import { hasCode } from "../failure.ts";
@@ -44,6 +45,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   const codecs = await openCodecs(registry, config.layout.topicPrefix);
   const keyring = readKeyring(config.keyringFile);
   const shared = { log, codecs, sealer: new Sealer(keyring) };
+  const setup = { keyring, registryUrl: config.registryUrl, topicPrefix: config.layout.topicPrefix };
   const places = [`  Log:          ${logPlace}`];
 
   const joining: Promise<unknown>[] = [];
@@ -73,9 +75,19 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   }
   if (services.has("replay")) {
     const workerFile = fileURLToPath(new URL("replay-worker.js", import.meta.url));
-    const setup = { keyring, registryUrl: config.registryUrl, topicPrefix: config.layout.topicPrefix };
     const replay = startReplay({ ...shared, workerFile, setup, logger: logger.child({ service: "replay" }) });
     joining.push(replay.then((member) => lifetime.keep(member, () => member.leave())));
+  }
+  if (services.has("sinks")) {
+    const workerFile = fileURLToPath(new URL("sinks-worker.js", import.meta.url));
+    const sinks = startSinks({
+      ...setup,
+      log,
+      workerFile,
+      settings: config.sinks,
+      logger: logger.child({ service: "sinks" }),
+    });
+    joining.push(sinks.then((member) => lifetime.keep(member, () => member.leave())));
   }
   await Promise.all(joining);
   if (!services.has("front"))

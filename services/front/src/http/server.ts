@@ -6,6 +6,7 @@ import { agentRoutes } from "../routes/agents.ts";
 import { approvalRoutes } from "../routes/approvals.ts";
 import { auditRoutes } from "../routes/audit.ts";
 import { capabilityRoutes } from "../routes/capabilities.ts";
+import { deadLetterRoutes } from "../routes/dead-letters.ts";
 import { evidenceRoutes } from "../routes/evidence.ts";
 import { gatewayRoutes } from "../routes/gateway.ts";
 import { healthRoutes } from "../routes/health.ts";
@@ -20,6 +21,7 @@ import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
 import { shadowRoutes } from "../routes/shadow.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
+import { sinkRoutes } from "../routes/sinks.ts";
 import { tenantRoutes } from "../routes/tenants.ts";
 import { toolRoutes } from "../routes/tool.ts";
 import { upstreamRoutes } from "../routes/upstreams.ts";
@@ -50,6 +52,8 @@ const ROUTES = [
   keyRoutes,
   tenantRoutes,
   auditRoutes,
+  sinkRoutes,
+  deadLetterRoutes,
 ];
 
 /** `started` resolves once the first tenant's keys are in the log. */

@@ -39,7 +39,9 @@ export function historyRoutes(api: Api, front: Front): void {
       }
 
       const described = `from ${timeOr(window.sinceMs, "the start")} until ${timeOr(window.untilMs, "now")}`;
-      accepted(await stream.submit(sender, { kind: "HistoryExported", window: described }));
+      accepted(
+        await stream.submit(sender, { kind: "ActionTaken", action: "history.export", target: described, detail: "" }),
+      );
       const body = Readable.from(pagesFrom(await pageAt(null)), { objectMode: false });
       return reply.type(JSON_LINES).header("cache-control", "no-store").send(body);
     },

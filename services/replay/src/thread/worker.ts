@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { gzipSync } from "node:zlib";
 import { type Open, UnreadableArguments } from "@headgate/analysis";
+import { connect } from "@headgate/history";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
 import { workerData } from "piscina";
-import { type Analyst, connect, type Shelf, type Task, type ThreadSetup } from "../protocol.ts";
+import type { Analyst, Shelf, Task, ThreadSetup } from "../protocol.ts";
 import { exportPage } from "./exporting.ts";
 import { Replaying } from "./replaying.ts";
 import { type Decoders, decodersOf, type Source } from "./source.ts";

@@ -1,0 +1,63 @@
+import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { Sealed } from "./vocabulary.ts";
+
+export const SinkTerms = record("SinkTerms", "The settings are sealed JSON. The filter is JSON in clear.", {
+  type: string,
+  settings: Sealed,
+  filterJson: string,
+  isEnabled: boolean,
+});
+export type SinkTerms = Infer<typeof SinkTerms>;
+
+export const Sink = record("Sink", "Where a tenant's audit events go. `sequence` is the decision that made it.", {
+  id: string,
+  terms: SinkTerms,
+  sequence: long,
+  startsAtMs: long,
+  updatedAtMs: long,
+});
+export type Sink = Infer<typeof Sink>;
+
+const letterFields = { eventJson: string, reason: string, rejectedAtMs: long };
+
+export const Delivery = record(
+  "Delivery",
+  "How far a reader of `decisions` has come, or an event that it left behind.",
+  {
+    state: oneOf(
+      record("Cursor", "All before this offset has been dealt with.", { offset: long }),
+      record("Letter", "An audit event that a sink's receiver would not take.", letterFields),
+    ),
+  },
+);
+export type Delivery = Infer<typeof Delivery>;
+
+export const SinkStanding = record("SinkStanding", "How a sink's delivery is going.", {
+  id: string,
+  error: nullable(string),
+  pendingSinceMs: nullable(long),
+  deliveredAtMs: nullable(long),
+  letters: long,
+});
+export type SinkStanding = Infer<typeof SinkStanding>;
+
+export const SINK_QUERIES = [
+  record("ShowSinks", "How each of the tenant's sinks is doing.", {}),
+  record("TestSink", "Sends one test event, once.", { id: string }),
+  record("ListLetters", "A page of a sink's dead letters, oldest first.", { id: string, skip: long, limit: long }),
+  record("SettleLetters", "Sends dead letters again, or discards them. Null means all.", {
+    id: string,
+    eventIds: nullable(list(string)),
+    resends: boolean,
+  }),
+] as const;
+
+export const SINK_REPLIES = [
+  record("SinksFound", "One for each sink.", { standings: list(SinkStanding) }),
+  record("SinkTested", "With no error, the receiver took the event.", { eventId: string, error: nullable(string) }),
+  record("LettersFound", "A page of them.", {
+    letters: list(record("FoundLetter", "One of them.", letterFields)),
+    total: long,
+  }),
+  record("LettersSettled", "How many were queued to be sent again, or discarded.", { count: long }),
+] as const;

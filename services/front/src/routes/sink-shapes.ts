@@ -1,0 +1,96 @@
+/** A sink as the API takes it and shows it. */
+import { SECRET_FIELDS, type SinkSettings, sinkFilter, sinkSettings } from "@headgate/audit";
+import type { Sink, SinkStanding } from "@headgate/schemas";
+import { z } from "zod";
+import type { Front } from "../parts.ts";
+import { windowInBody } from "./replay-shapes.ts";
+import { epochSeconds, optionalSeconds, seconds } from "./shapes.ts";
+
+export const SINKS = "/v1/tenant/me/sinks";
+const HIDDEN = "***";
+
+export const sinkParams = z.object({
+  id: z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be 1 to 64 letters, digits or _ . -"),
+});
+
+export const newSink = z
+  .strictObject({
+    settings: sinkSettings,
+    filter: sinkFilter.nullish().describe("By default all events, and for Slack the requests for approval"),
+    enabled: z.boolean().default(true),
+    since: windowInBody.since.describe("Starts the sink anew, from this time in the history"),
+  })
+  .superRefine(({ settings }, context) => {
+    for (const [field, value] of Object.entries(settings)) {
+      if (typeof value !== "string" || !value.endsWith(HIDDEN)) continue;
+      context.addIssue({ code: "custom", path: ["settings", field], message: `give the real value, not ${HIDDEN}` });
+    }
+  });
+
+export const sinkShape = z
+  .object({
+    id: z.string(),
+    type: z.string(),
+    settings: z.record(z.string(), z.unknown()).nullable().describe("Secrets are hidden. Null if its key is gone."),
+    filter: sinkFilter,
+    enabled: z.boolean(),
+    since: epochSeconds,
+    updated_at: epochSeconds,
+  })
+  .meta({ id: "Sink" });
+
+export const sinkWithDelivery = sinkShape.extend({
+  delivery: z
+    .object({
+      status: z.enum(["ok", "failing", "disabled"]),
+      error: z.string().nullable(),
+      pending_since: epochSeconds.nullable().describe("The time of the oldest event that waits"),
+      delivered_at: epochSeconds.nullable().describe("The latest delivery since the service or the sink started"),
+      dead_letters: z.int(),
+    })
+    .nullable()
+    .describe("Null if the sinks service did not answer"),
+});
+
+export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer<typeof sinkShape> {
+  const { id, terms, startsAtMs, updatedAtMs } = sink;
+  let settings: SinkSettings | null = null;
+  try {
+    settings = JSON.parse(sealer.open(tenant, terms.settings).toString());
+  } catch {
+    // It must still be listed, so that it can be saved again or removed.
+  }
+  return {
+    id,
+    type: terms.type,
+    settings: settings && withoutSecrets(settings),
+    filter: JSON.parse(terms.filterJson),
+    enabled: terms.isEnabled,
+    since: seconds(startsAtMs),
+    updated_at: seconds(updatedAtMs),
+  };
+}
+
+function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
+  const shown = Object.entries(settings).map(([field, value]) => [
+    field,
+    SECRET_FIELDS.includes(field) ? HIDDEN : value,
+  ]);
+  if (!("url" in settings)) return Object.fromEntries(shown);
+  // Slack's URL is its secret, and any other may carry one in its query.
+  const url =
+    settings.type === "slack"
+      ? `${new URL(settings.url).origin}/${HIDDEN}`
+      : settings.url.replace(/[?#].*/s, `?${HIDDEN}`);
+  return { ...Object.fromEntries(shown), url };
+}
+
+export function showDelivery({ terms }: Sink, standing: SinkStanding): z.infer<typeof sinkWithDelivery>["delivery"] {
+  return {
+    status: !terms.isEnabled ? "disabled" : standing.error === null ? "ok" : "failing",
+    error: standing.error,
+    pending_since: optionalSeconds(standing.pendingSinceMs),
+    delivered_at: optionalSeconds(standing.deliveredAtMs),
+    dead_letters: standing.letters,
+  };
+}

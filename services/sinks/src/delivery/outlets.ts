@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { entityKey, isKind, parseEntityKey } from "@headgate/engine";
+import { Follower } from "@headgate/history";
+import type { Entity, QueryOf, ReplyBody } from "@headgate/schemas";
+import type { Desk } from "../parts.ts";
+import { Outlet } from "./outlet.ts";
+import { isSinkReader } from "./subscriptions.ts";
+
+export type SinkQuery = QueryOf<"ShowSinks" | "TestSink" | "ListLetters" | "SettleLetters">;
+
+/** Keeps an outlet open for each sink that a partition's tenants have. The log is the truth; this follows it. */
+export class Outlets {
+  readonly #desk: Desk;
+  readonly #follower: Follower;
+  readonly #sinks = new Map<string, Entity>();
+  readonly #open = new Map<string, Outlet>();
+  readonly #failure = new AbortController();
+  /** Outlets close in turn. That takes no time, since closing aborts whatever they are waiting for. */
+  #closed: Promise<void> = Promise.resolve();
+  /** Until then the versions are old ones, and a sink that has since been removed must send nothing. */
+  #hasCaughtUp = false;
+
+  constructor(desk: Desk) {
+    this.#desk = desk;
+    this.#follower = new Follower({ ...desk, topic: "control", kinds: ["Sink"], view: this }, desk.partition);
+  }
+
+  jobs(): Promise<unknown>[] {
+    return [this.#follower.follow(), this.#run()];
+  }
+
+  set(key: string, entity: Entity): void {
+    if (parseEntityKey(key).kind !== "Sink" || entity.version <= (this.#sinks.get(key)?.version ?? 0)) return;
+    this.#sinks.set(key, entity);
+    if (this.#hasCaughtUp) this.#reopen(key, entity);
+  }
+
+  async reply(tenant: string, query: SinkQuery): Promise<ReplyBody> {
+    await this.#catchUp();
+    if (query.kind === "ShowSinks") {
+      const own = [...this.#open].filter(([key]) => parseEntityKey(key).tenant === tenant);
+      return { kind: "SinksFound", standings: own.map(([, outlet]) => outlet.standing) };
+    }
+    const outlet = this.#open.get(entityKey(tenant, "Sink", query.id));
+    if (!outlet) return { kind: "NothingFound" };
+    if (query.kind === "TestSink") return outlet.test();
+    return query.kind === "ListLetters" ? outlet.listLetters(query) : outlet.settleLetters(query);
+  }
+
+  async #run(): Promise<void> {
+    const ended = AbortSignal.any([this.#desk.signal, this.#failure.signal]);
+    try {
+      await this.#catchUp();
+      if (!ended.aborted) await once(ended, "abort");
+      this.#failure.signal.throwIfAborted();
+    } finally {
+      this.#hasCaughtUp = false;
+      await Promise.all([this.#closed, ...[...this.#open.values()].map((outlet) => outlet.close())]);
+    }
+  }
+
+  async #catchUp(): Promise<void> {
+    await this.#follower.catchUp(this.#desk.signal);
+    this.#desk.signal.throwIfAborted();
+    if (this.#hasCaughtUp) return;
+    this.#hasCaughtUp = true;
+    for (const [key, entity] of this.#sinks) this.#reopen(key, entity);
+    const live = new Set([...this.#open.values()].map(({ reader }) => reader));
+    for (const reader of this.#desk.progress.readers)
+      if (isSinkReader(reader) && !live.has(reader)) this.#forget(reader);
+  }
+
+  #reopen(key: string, { state }: Entity): void {
+    const earlier = this.#open.get(key);
+    this.#open.delete(key);
+    if (earlier) this.#closed = Promise.all([this.#closed, earlier.close()]).then(() => {});
+    if (isKind(state, "Sink"))
+      this.#open.set(
+        key,
+        new Outlet(this.#desk, parseEntityKey(key).tenant, state, this.#closed, (error) => this.#failure.abort(error)),
+      );
+    if (earlier && earlier.reader !== this.#open.get(key)?.reader) this.#forget(earlier.reader);
+  }
+
+  /** What is left over is found again at the next start. */
+  #forget(reader: string): void {
+    const { progress, logger, signal } = this.#desk;
+    this.#closed
+      .then(() => progress.forget(reader, signal))
+      .catch((err) => signal.aborted || logger.warn({ err, sink: reader }, "could not forget a sink's progress"));
+  }
+}

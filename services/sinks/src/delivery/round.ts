@@ -1,0 +1,82 @@
+import type { AuditEvent } from "@headgate/audit";
+import { offsetAt } from "@headgate/history";
+import { pause } from "@headgate/log";
+import { limits } from "../limits.ts";
+import type { Backlog } from "../metrics.ts";
+import type { Desk } from "../parts.ts";
+import type { Transport } from "../transports/port.ts";
+import { Courier } from "./courier.ts";
+
+/** Which events go where. */
+export type Subscription = {
+  /** The name under which its progress is kept. */
+  readonly reader: string;
+  readonly label: string;
+  /** With none, every tenant's events. */
+  readonly tenant?: string;
+  readonly startsAtMs: number;
+  readonly wants: (event: AuditEvent) => boolean;
+  readonly open: () => Transport;
+};
+
+/** Takes one subscription through the decisions, at least once and at its own pace, until the desk's signal aborts. */
+export class Round {
+  readonly #desk: Desk;
+  readonly #subscription: Subscription;
+  readonly #transport: Transport;
+  readonly courier: Courier;
+  /** The time of the oldest event that is in hand and not settled. */
+  pendingSinceMs: number | null = null;
+
+  constructor(desk: Desk, subscription: Subscription) {
+    this.#desk = desk;
+    this.#subscription = subscription;
+    this.#transport = subscription.open();
+    this.courier = new Courier({ ...desk, ...subscription, transport: this.#transport });
+  }
+
+  async run(): Promise<void> {
+    const { metrics, signal } = this.#desk;
+    metrics.backlogs.add(this.#backlog);
+    try {
+      await this.#go();
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      metrics.backlogs.delete(this.#backlog);
+      await this.#transport.close();
+    }
+  }
+
+  async #go(): Promise<never> {
+    const { log, feed, progress, partition, signal } = this.#desk;
+    const { reader, tenant, startsAtMs, wants } = this.#subscription;
+    // A decision is dated before it is appended, so none of a later date lies before this offset.
+    let from =
+      progress.cursor(reader) ?? (await offsetAt(log, { topic: "decisions", partition }, startsAtMs, signal)).offset;
+    for (;;) {
+      progress.advance(reader, from);
+      const { entries, nextOffset } = await feed.next(from, signal, tenant);
+      const parcels = entries.flatMap(({ offset, events }) => events.filter(wants).map((event) => ({ offset, event })));
+      await this.courier.deliver(parcels, ({ offset, event }) => {
+        this.pendingSinceMs = event.at * 1000;
+        progress.advance(reader, offset);
+      });
+      this.pendingSinceMs = null;
+      from = nextOffset;
+      progress.advance(reader, from);
+      if (parcels.length > 0 && feed.end - from < this.#transport.eventsMax) await pause(limits.lingerMs, signal);
+    }
+  }
+
+  readonly #backlog = (): Backlog => {
+    const { feed, progress } = this.#desk;
+    const { reader, label } = this.#subscription;
+    return {
+      reader: label,
+      decisions: Math.max(0, feed.end - (progress.cursor(reader) ?? feed.end)),
+      pendingSinceMs: this.pendingSinceMs,
+      letters: progress.letters(reader).size,
+    };
+  };
+}

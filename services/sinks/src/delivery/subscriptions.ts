@@ -1,0 +1,67 @@
+import { compileFilter, overreach, sinkFilter, sinkSettings } from "@headgate/audit";
+import type { SiemTopic, Sink } from "@headgate/schemas";
+import { documentsOf } from "../formats/index.ts";
+import type { Desk } from "../parts.ts";
+import { openTransport } from "../transports/index.ts";
+import type { Transport } from "../transports/port.ts";
+import type { Subscription } from "./round.ts";
+
+const TOPIC_EVENTS_MAX = 250;
+
+/** A sink that is made anew under an old id starts with no cursor and no dead letters. */
+export function readerOf(tenant: string, { id, sequence }: Sink): string {
+  return `sink/${tenant}/${id}/${sequence}`;
+}
+
+export function isSinkReader(reader: string): boolean {
+  return reader.startsWith("sink/");
+}
+
+export function sinkSubscription(desk: Desk, tenant: string, sink: Sink): Subscription {
+  const { terms, startsAtMs } = sink;
+  const passes = compileFilter(sinkFilter.parse(JSON.parse(terms.filterJson)));
+  return {
+    reader: readerOf(tenant, sink),
+    label: terms.type,
+    tenant,
+    startsAtMs,
+    wants: (event) => event.at >= startsAtMs / 1000 && passes(event),
+    open: () => openSink(desk, tenant, sink),
+  };
+}
+
+function openSink({ sealer, settings: server }: Desk, tenant: string, { terms }: Sink): Transport {
+  let opened: Buffer;
+  try {
+    opened = sealer.open(tenant, terms.settings);
+  } catch {
+    return refusing("its settings are sealed under a key that the server no longer has: save them again");
+  }
+  const settings = sinkSettings.parse(JSON.parse(opened.toString()));
+  const fault = overreach(settings, server);
+  return fault ? refusing(`${fault.field}: ${fault.reason}`) : openTransport(settings, server);
+}
+
+/** The events wait, as they would for a receiver that is down. */
+function refusing(reason: string): Transport {
+  return {
+    eventsMax: 1,
+    send: async (events) => events.map(() => ({ kind: "deferred", reason })),
+    close: async () => {},
+  };
+}
+
+/** Each record's key is its id, by which a consumer can drop a repeat. */
+export function topicSubscription({ appender, partition, settings }: Desk, topic: SiemTopic): Subscription {
+  const transport: Transport = {
+    eventsMax: TOPIC_EVENTS_MAX,
+    async send(events, signal) {
+      const documents = events.flatMap((event) => documentsOf(topic, event, settings));
+      const records = documents.map(({ id, body }) => ({ key: id, value: Buffer.from(JSON.stringify(body)) }));
+      await Promise.all(records.map((record) => appender.append({ topic, partition }, record, signal)));
+      return events.map(() => ({ kind: "delivered" }));
+    },
+    close: async () => {},
+  };
+  return { reader: `topic/${topic}`, label: `${topic}-topic`, startsAtMs: 0, wants: () => true, open: () => transport };
+}

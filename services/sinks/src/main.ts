@@ -1,0 +1,62 @@
+import { MessageChannel } from "node:worker_threads";
+import { connect } from "@headgate/history";
+import type { Claim, Log, Membership } from "@headgate/log";
+import { TOPICS } from "@headgate/schemas";
+import type { Logger } from "pino";
+import { Piscina } from "piscina";
+import { lend } from "./holding.ts";
+import type { ThreadSetup } from "./protocol.ts";
+
+export type { SinksSettings } from "./protocol.ts";
+
+export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "logLevel"> & {
+  readonly log: Log;
+  readonly logger: Logger;
+  /** The path of thread/worker.ts as JavaScript. */
+  readonly workerFile: string;
+};
+
+export type RunningSinks = Membership & {
+  /** In Prometheus's text format. */
+  metrics(): Promise<string>;
+};
+
+/** If the thread dies, each claim's work fails and is started again, on a new one. */
+export async function startSinks({ log, logger, workerFile, ...setup }: SinksParts): Promise<RunningSinks> {
+  const partitionCounts = new Map(TOPICS.map((topic) => [topic, log.partitionCount(topic)]));
+  const thread = new Piscina({
+    filename: workerFile,
+    workerData: { ...setup, partitionCounts, logLevel: logger.level } satisfies ThreadSetup,
+    minThreads: 1,
+    maxThreads: 1,
+    concurrentTasksPerWorker: 2 ** 20,
+    // Waiting on atomics would block the thread's event loop.
+    atomics: "disabled",
+    niceIncrement: 5,
+  });
+  thread.on("error", (err) => logger.error({ err }, "the thread failed"));
+
+  async function serve(claim: Claim): Promise<void> {
+    const { port1: ours, port2: port } = new MessageChannel();
+    const { holding, end } = lend(log, claim);
+    connect(ours, holding);
+    try {
+      await thread.run({ partition: claim.partition, port }, { transferList: [port] });
+    } finally {
+      await end();
+      ours.close();
+    }
+  }
+
+  const membership = await log.join("sinks", "queries", serve).catch(async (error) => {
+    await thread.destroy();
+    throw error;
+  });
+  return {
+    metrics: () => thread.run(null, { name: "metrics" }),
+    async leave() {
+      await membership.leave();
+      await thread.destroy();
+    },
+  };
+}
