@@ -20,6 +20,7 @@ import { describeReferences } from "./api/references.ts";
 import { describeRegistry } from "./api/registry.ts";
 import { describeReplay } from "./api/replay.ts";
 import { describeRuns } from "./api/runs.ts";
+import { describeSinks } from "./api/sinks.ts";
 import { describeSwitches } from "./api/switches.ts";
 import { describeUpstreams } from "./api/upstreams.ts";
 import { describeUsers, startKeyHost } from "./api/users.ts";
@@ -27,6 +28,7 @@ import { describeWaits } from "./api/waits.ts";
 import { MOVABLE_CLOCK } from "./support/clock.ts";
 import { startUpstreamHost, withUpstream } from "./support/gateway.ts";
 import { holdAnswersToOpenApi } from "./support/openapi.ts";
+import { startReceivers } from "./support/receivers.ts";
 
 // The suites share one server in each mode, as a start on Kafka takes seconds. Each test has a tenant of its own.
 describeModes("the API", (mode) => {
@@ -34,13 +36,15 @@ describeModes("the API", (mode) => {
   let openApi: Awaited<ReturnType<typeof holdAnswersToOpenApi>>;
   let keyHost: Awaited<ReturnType<typeof startKeyHost>>;
   let upstreamHost: Awaited<ReturnType<typeof startUpstreamHost>>;
+  let receivers: Awaited<ReturnType<typeof startReceivers>>;
   beforeAll(async () => {
+    receivers = await startReceivers();
     upstreamHost = await startUpstreamHost();
     keyHost = await startKeyHost();
     server = await startServer(mode, {
       ...MOVABLE_CLOCK,
       HEADGATE_UPSTREAMS_FILE: join(import.meta.dirname, "support/upstreams.yaml"),
-      HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host}`,
+      HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host},${receivers.host}`,
     });
     openApi = await holdAnswersToOpenApi(server.admin);
   });
@@ -49,6 +53,7 @@ describeModes("the API", (mode) => {
     await server?.remove();
     await keyHost?.close();
     upstreamHost?.close();
+    await receivers?.close();
   });
   const newTenant = (policy?: object) => server.admin.newTenant(policy);
   const newGateway = async (policy?: object, ...served) =>
@@ -63,6 +68,7 @@ describeModes("the API", (mode) => {
   describeGrants(newTenant);
   describeDismissal(newTenant);
   describeReplay(newTenant);
+  describeSinks(newTenant, () => receivers);
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);
   describeCapabilities(newTenant);

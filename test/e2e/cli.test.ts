@@ -8,6 +8,7 @@ import { describeApprovalCommands } from "./cli/approvals.ts";
 import { describeMandateCommands } from "./cli/mandates.ts";
 import { describeReplayCommands } from "./cli/replay.ts";
 import { describeSelftest } from "./cli/selftest.ts";
+import { describeSinkCommands } from "./cli/sinks.ts";
 import { commandFor, failed, printed, runThroughRelay, startStandIn } from "./support/command.ts";
 import { AUDIT, CHECK, POLICY, REGISTRY, stateOf } from "./support/http.ts";
 
@@ -188,6 +189,7 @@ describe.concurrent("the other commands", () => {
 describeApprovalCommands(newTenant);
 describeMandateCommands(newTenant);
 describeReplayCommands(newTenant, scratch);
+describeSinkCommands(newTenant);
 describeSelftest(newTenant);
 
 describe.concurrent("headgate demo", () => {

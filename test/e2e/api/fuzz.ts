@@ -287,7 +287,6 @@ export function describeFuzz(newTenant, hostOf, count) {
       [`${RUNS}/{id}/delegate`]: open.runId,
       [`${RUNS}/{id}/retry`]: ended.runId,
       [RUNS]: doomed.runId,
-      [SINKS]: "trail",
     };
     const kinds = operations.map((operation) => requestsTo(operation, bodies, ids));
     const requests = fc.sample(fc.oneof(...kinds), { seed: SEED, numRuns: count });
