@@ -16,7 +16,7 @@ export function describeSinks(newTenant, receiversOf) {
     return { ...tenant, receiver, delivery };
   }
 
-  describe.concurrent("a sink", () => {
+  describe("a sink", () => {
     test("gets every call, output, approval and admin action from its making on, and no other tenant's", async () => {
       const [{ id, admin, runtime, receiver }, other] = await Promise.all([withSink(), newTenant(policy)]);
       await other.runtime.check("s", readContract);
@@ -157,7 +157,7 @@ export function describeSinks(newTenant, receiversOf) {
     test("cannot be aimed at a host or a file that the operator has not named", async () => {
       const { admin } = await newTenant();
       const { settings } = receiversOf().add();
-      const entra = { rule_id: "r", entra_tenant_id: "t", client_id: "c", client_secret: "s" };
+      const entra = { rule_id: `dcr-${"0".repeat(32)}`, entra_tenant_id: "t", client_id: "c", client_secret: "s" };
       // They are disabled, so nothing would be sent even if one were taken.
       const faults = async (each) => {
         const { status, json } = await admin.send("PUT", SIEM, { settings: each, enabled: false });

@@ -7,7 +7,7 @@ import { startReceivers } from "../support/receivers.ts";
 const has = (part) => expect.stringContaining(part);
 
 export function describeSinkCommands(newTenant) {
-  describe.concurrent("headgate sinks", () => {
+  describe("headgate sinks", () => {
     let receivers: Awaited<ReturnType<typeof startReceivers>>;
     beforeAll(async () => {
       receivers = await startReceivers();
