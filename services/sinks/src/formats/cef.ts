@@ -21,7 +21,7 @@ const FIELDS: readonly Field[] = [
   { key: "externalId", bytesMax: 40, of: (event) => event.id },
   { key: "cat", of: (event) => event.kind },
   { key: "act", bytesMax: 63, of: (event) => event.action },
-  { key: "outcome", of: (event) => (hasFailed(event) ? "failure" : "success") },
+  { key: "outcome", bytesMax: 63, of: (event) => (hasFailed(event) ? "failure" : "success") },
   { key: "reason", of: (event) => event.guardrail },
   { key: "msg", of: (event) => event.message },
   { key: "sproc", of: (event) => event.agent },
@@ -36,8 +36,8 @@ const FIELDS: readonly Field[] = [
   { key: "cs4", label: "request", bytesMax: 4000, of: (event) => event.request_id },
   { key: "cs5", label: "traceparent", bytesMax: 4000, of: (event) => event.traceparent },
   { key: "cs6", label: "decisionHash", bytesMax: 4000, of: (event) => event.decision_hash },
-  { key: "flexString1", label: "reads", of: (event) => event.sources.map(readOf).join("; ") },
-  { key: "flexString2", label: "tags", of: (event) => event.tags.join(",") },
+  { key: "HeadgateReads", of: (event) => event.sources.map(readOf).join("; ") },
+  { key: "HeadgateTags", of: (event) => event.tags.join(",") },
   { key: "HeadgateTraceId", of: traceIdOf },
   { key: "HeadgateRoute", of: (event) => event.route },
   { key: "HeadgateToolCallId", of: (event) => event.tool_call_id },
@@ -86,7 +86,8 @@ function pairsOf(event: AuditEvent): Pair[] {
     const text = String(of(event) ?? "");
     if (text === "") continue;
     const start = label === undefined ? `${key}=` : `${key}Label=${label} ${key}=`;
-    const value = valueText(text);
+    // One character past the limit is enough to know that it must be cut.
+    const value = valueText(text.slice(0, bytesMax + 1));
     pairs.push({ key, start, text, value, bytes: Buffer.byteLength(value), bytesMax });
   }
   return pairs;

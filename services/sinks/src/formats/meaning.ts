@@ -13,25 +13,30 @@ export const SEVERITY_NAMES: Readonly<Record<Severity, string>> = {
 /** ASIM's words, as they are the finer ones. */
 export type Verb = "Create" | "Read" | "Set" | "Delete" | "Clear" | "Execute" | "Start" | "Stop" | "Other";
 
-const ENDINGS: readonly (readonly [Verb, readonly string[]])[] = [
-  ["Create", ["create", "register", "issue", "requested"]],
-  ["Read", ["export"]],
-  ["Set", ["update", "save", "set", "mode", "approve", "deny", "voted", "approved", "denied"]],
-  ["Delete", ["delete", "remove", "revoke"]],
+const WORDS: readonly (readonly [Verb, readonly string[]])[] = [
+  ["Create", ["create", "register", "issue", "requested", "POST"]],
+  ["Read", ["export", "GET"]],
+  ["Set", ["update", "save", "set", "mode", "approve", "deny", "voted", "approved", "denied", "PUT", "PATCH"]],
+  ["Delete", ["delete", "remove", "revoke", "DELETE"]],
   ["Clear", ["clear", "dismiss"]],
   ["Execute", ["use", "consumed"]],
   ["Start", ["start"]],
   ["Stop", ["end", "expired"]],
 ];
-const VERBS = new Map(ENDINGS.flatMap(([verb, endings]) => endings.map((ending) => [ending, verb])));
+const VERBS = new Map(WORDS.flatMap(([verb, words]) => words.map((word) => [word, verb])));
+
+/** An action that a key's scope did not allow is named by its route, such as `PUT /v1/policy`. */
+function methodOf(action: string): string | undefined {
+  return /^[A-Z]+(?= )/.exec(action)?.[0];
+}
 
 export function verbOf({ action }: AuditEvent): Verb {
-  return VERBS.get(action.slice(action.lastIndexOf(".") + 1)) ?? "Other";
+  return VERBS.get(methodOf(action) ?? action.slice(action.lastIndexOf(".") + 1)) ?? "Other";
 }
 
 /** Such as `call.block` or `policy.save`. */
 export function operationOf({ kind, action }: AuditEvent): string {
-  return action.includes(".") ? action : `${kind}.${action}`;
+  return kind === "admin" || action.includes(".") ? action : `${kind}.${action}`;
 }
 
 /** What an event that is no call or output was done to. */
@@ -39,7 +44,7 @@ export function objectOf(event: AuditEvent): { readonly type: string; readonly n
   if (event.kind === "rejection" && event.key_id) return { type: "key", name: event.key_id };
   const operation = operationOf(event);
   return {
-    type: operation.slice(0, operation.indexOf(".")),
+    type: methodOf(operation) ? "route" : operation.replace(/\..*/, ""),
     name: event.target || event.request_id || event.tenant_id,
   };
 }

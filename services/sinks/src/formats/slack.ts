@@ -4,9 +4,9 @@ import type { Surroundings } from "../transports/port.ts";
 import { operationOf, PRODUCT, readOf } from "./meaning.ts";
 import { fitted, visible } from "./text.ts";
 
-// Slack takes 3,000 characters in a section and 2,000 in a field. These also keep the whole message short.
+// Slack takes 3,000 characters in a section and 2,000 in a field, and is known to refuse about 13,000 in all.
 const MESSAGE_BYTES_MAX = 2000;
-const FIELD_BYTES_MAX = 800;
+const FIELD_BYTES_MAX = 600;
 const READ_BYTES_MAX = 500;
 
 const TITLES = new Map([
@@ -31,6 +31,8 @@ export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object 
   return {
     // A notification shows this, and Slack reads markup in it.
     text: `${PRODUCT}: ${title ?? `${event.kind} event`}`,
+    unfurl_links: false,
+    unfurl_media: false,
     blocks: [
       title && { type: "header", text: plain(title) },
       event.message && { type: "section", text: plain(shown(event.message, MESSAGE_BYTES_MAX)) },

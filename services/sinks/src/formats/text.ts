@@ -5,9 +5,11 @@ const CUT_BYTES = Buffer.byteLength(CUT);
 
 // Control characters end lines and drive terminals. Format characters hide or reorder what a person reads.
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 
 /** Writes each character that cannot be seen as its code, such as `\u{1b}`. */
 export function visible(text: string): string {
+  if (PRINTABLE_ASCII.test(text)) return text;
   return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
