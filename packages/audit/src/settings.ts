@@ -22,12 +22,10 @@ const certificates = z
   .regex(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/, "must be certificates in PEM form")
   .optional()
   .describe("PEM certificates to trust in place of the system's");
-const signingSecret = z
-  .string()
-  .regex(
-    /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
-    "must be whsec_ and then 24 to 64 bytes in base64",
-  );
+const signingSecret = z.string().refine((text) => {
+  const key = Buffer.from(text.slice("whsec_".length), "base64");
+  return text === `whsec_${key.toString("base64")}` && key.length >= 24 && key.length <= 64;
+}, "must be whsec_ and then 24 to 64 bytes in base64");
 const indexName = z
   .string()
   .regex(

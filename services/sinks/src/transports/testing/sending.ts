@@ -1,0 +1,32 @@
+import { sinkSettings, testEvent } from "@headgate/audit";
+import { onTestFinished } from "vitest";
+import { openTransport } from "../index.ts";
+
+export const SURROUNDINGS = { version: "1.2.3", publicUrl: undefined, sinkFiles: new Map() };
+
+export const HOSTILE_TEXT =
+  'a"b\\c|d=e\n{"create":{}}\r\n12 <13>1 - - - - - - forged\0\u001b[2J\u2028\ud800 é😀 <!here>';
+
+/** A transport that is closed when the test ends. */
+export function opened(settings, surroundings = {}) {
+  const transport = openTransport(sinkSettings.parse(settings), { ...SURROUNDINGS, ...surroundings });
+  onTestFinished(() => transport.close());
+  return { ...transport, send: (events, signal = new AbortController().signal) => transport.send(events, signal) };
+}
+
+/** A receiver that is stopped when the test ends. */
+export async function running<Receiver extends { stop(): unknown }>(starting: Promise<Receiver>) {
+  const receiver = await starting;
+  onTestFinished(async () => void (await receiver.stop()));
+  return receiver;
+}
+
+/** Events with the ids e-0, e-1 and so on. */
+export function numbered(count: number, changesAt = (_place: number) => ({})) {
+  const eventAt = (place) => ({ ...testEvent(`e-${place}`, "acme", "siem", 1_800_000_000_123), ...changesAt(place) });
+  return Array.from({ length: count }, (_, place) => eventAt(place));
+}
+
+export const kindsOf = (fates) => fates.map(({ kind }) => kind);
+export const all = (events, fate) => events.map(() => fate);
+export const asJson = (value) => JSON.parse(JSON.stringify(value));
