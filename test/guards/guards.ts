@@ -164,4 +164,14 @@ export const guards = [
     edit: ['writeGate !== "enforce"', "true"],
     test: "a runtime key can neither approve, clear a session, change a policy nor mint an identity",
   },
+  {
+    promise: 8,
+    guard: "arguments are named by a digest",
+    file: "packages/sealing/src/sealer.ts",
+    edit: [
+      "digest(purpose: string, text: string | Buffer): string {",
+      'digest(purpose, text) { if (purpose === "arguments") return String(text);',
+    ],
+    test: "no topic, Redis key, log line, data file or sink holds an argument, an output, a grant or a secret in clear",
+  },
 ];

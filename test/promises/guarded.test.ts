@@ -1,6 +1,5 @@
 import { eventPosting } from "@headgate/history";
 import { eventually } from "@headgate/log/testing";
-import { TOPICS } from "@headgate/schemas";
 import { describe, expect, test } from "vitest";
 import { AGENT, FLOW, flowResult, newSession } from "../support/client.ts";
 import { describeCluster } from "../support/cluster.ts";
@@ -144,28 +143,6 @@ describeCluster("nothing slips past", {}, (cluster) => {
       const bound = tenant.b.as((await tenant.admin.issueKey("runtime", { agent_id: AGENT })).key);
       await bound.check(newSession(), readContract);
       expect(await bound.action(newSession(), publish, { agent_key: "clean-agent" })).toBe("block");
-    });
-
-    test("no topic and no Redis value holds an argument, an output, a grant or a key in clear", async () => {
-      const [tenant, session] = [await cluster.newTenant(), newSession()];
-      await tenant.a.check(session, mail({ to: "finance@acme.example", body: "the-argument" }));
-      await tenant.a.output(session, "the-output", { tool_params: { query: "the-argument" } });
-      await tenant.a.check(session, readCustomer);
-      const held = await tenant.a.check(session, mail({ to: "legal@globex.example", body: "the-argument" }));
-      const path = `/v1/tenant/me/agentic/approvals/${flowResult(held).details.request_id}/approve`;
-      const { approval_grant } = await tenant.admin.ok("POST", path, { approver: "dana" });
-      await tenant.a.check(session, mailIn, { approval_grant });
-
-      const values = [];
-      for (const topic of TOPICS) {
-        for (let partition = 0; partition < cluster.history.log.partitionCount(topic); partition++) {
-          values.push(...(await cluster.history.read(topic, partition)).map(({ record }) => record.value));
-        }
-      }
-      for (const key of await cluster.redis.keys("*")) values.push(...(await cluster.redis.hvalsBuffer(key)));
-      const found = (text) => values.some((value) => value.includes(text));
-      const texts = [session, "the-argument", "the-output", approval_grant, tenant.a.key, tenant.admin.key];
-      expect(texts.filter(found)).toStrictEqual([session]);
     });
   });
 });

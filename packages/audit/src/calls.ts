@@ -60,12 +60,10 @@ function actionOf({ action, flow }: Verdict): CallAction {
 
 export function judgedCall({ use, verdict }: OutcomeOf<"CallJudged">): Report {
   const { denial, flow } = verdict;
-  const report = callReport(
-    actionOf(verdict),
-    denial?.message ?? flow?.message ?? "No rule concerns this call",
-    use,
-    flow,
-  );
+  const found = denial?.message ?? flow?.message ?? "No rule concerns this call";
+  // A policy in monitor mode says so itself, and a tenant in monitor mode does not.
+  const message = verdict.action === "monitor" ? `[monitor] went ahead despite: ${found}` : found;
+  const report = callReport(actionOf(verdict), message, use, flow);
   return denial ? { ...report, guardrail: denial.guardrail } : report;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { given } from "../../engine/src/testing/driver.ts";
-import { event, mail, naming, publish, read, saved, updated } from "../../engine/src/testing/steps.ts";
+import { event, mail, naming, publish, read, saved, tenantMode, updated } from "../../engine/src/testing/steps.ts";
 import { auditEvent } from "./event.ts";
 import { eventsIn, sampleEvents, TRACEPARENT } from "./testing/events.ts";
 
@@ -73,6 +73,11 @@ test("a finding of a policy in monitor mode is an event, though the call passed"
   expect(eventsIn(given(saved({ mode: "monitor" }), read(), publish()), 6)).toMatchObject([
     { action: "monitor", refused: false, rules: ["no-publishing"], message: expect.stringContaining("would block") },
   ]);
+});
+
+test("a call that went ahead because the tenant only monitors does not read as blocked", () => {
+  const [{ message }] = eventsIn(given(tenantMode("monitor"), read(), publish()), 6);
+  expect(message).toMatch(/^\[monitor\] went ahead despite: Cross-app flow blocked/);
 });
 
 test("a held call that is tried again asks for approval once", () => {
