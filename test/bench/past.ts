@@ -1,5 +1,5 @@
 /** Writes a long history into a log. The real engine decides it, on a clock that runs through days in a minute. */
-import { decide, ENGINE_VERSION, validatePolicy } from "@headgate/engine";
+import { compilePolicy, decide, ENGINE_VERSION, validatePolicy } from "@headgate/engine";
 import { eventPosting, foldDecision, nextLink, tenantPartition } from "@headgate/history";
 import { appendAt } from "@headgate/log";
 import * as step from "../../packages/engine/src/testing/steps.ts";
@@ -33,7 +33,9 @@ const SESSION = [
   [note],
 ].flatMap(([call, tags]) => (tags ? [{ call }, { call, tags }] : [{ call }]));
 
+/** As a front would send them. */
 function* bodies(sealer) {
+  const compiled = compilePolicy(validatePolicy(policy).policy);
   yield { kind: "TenantCreated", name: TENANT, keyringId: sealer.keyringId, keys: [] };
   for (let agent = 0; agent < AGENTS; agent++) yield step.registered(`agent-${agent}`).body;
   yield { kind: "PolicySaved", document: JSON.stringify(validatePolicy(policy).policy), restoredFrom: null };
@@ -47,6 +49,10 @@ function* bodies(sealer) {
     const sent = body.call ?? body.output;
     sent.use.argumentsDigest = sealer.digest("arguments", text);
     sent.arguments = sealer.seal(TENANT, text);
+    if (body.call) {
+      const exposure = compiled.place(call.tool_name, "").exposureOf(() => call.tool_params);
+      sent.assessment = { policyVersion: 1, exposure };
+    }
     yield body;
   }
 }

@@ -28,6 +28,8 @@ const ALL_CORES = `0-${availableParallelism() - 1}`;
 
 /** It blocks what was held, and changes nothing else. */
 const candidate = { ...policy, rules: policy.rules.map((rule) => ({ ...rule, action: "block" })) };
+/** The same answers, from other exposure rules. The arguments must then be opened and read again. */
+const reaiming = { ...candidate, exposure_rules: policy.exposure_rules.toReversed() };
 
 const pin = ({ child }, cores: string) => execFileSync("taskset", ["-a", "-p", "-c", cores, String(child.pid)]);
 
@@ -151,12 +153,16 @@ async function measure(mode: string, events: number, isLongest: boolean) {
     await admin.ok("GET", `${FLOW}/replays`);
 
     pin(service, "0");
-    const speed = await measureSpeed(() => watched(service, () => replay(admin, { policy: candidate })));
+    const speeds = [];
+    for (const [changes, each] of Object.entries({ rules: candidate, "exposure too": reaiming })) {
+      const speed = await measureSpeed(() => watched(service, () => replay(admin, { policy: each }, 50)));
+      speeds.push({ from: mode, changes, events, ...speed });
+    }
     pin(service, ALL_CORES);
-    const speeds = [{ from: mode, events, ...speed }];
     if (mode === options.mode[0]) {
       speeds.push({
         from: "a file",
+        changes: "any",
         events,
         ...(await measureFile({ ...env, HEADGATE_URL: admin.url, HEADGATE_KEY: ADMIN_KEY })),
       });

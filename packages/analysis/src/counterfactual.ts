@@ -1,4 +1,5 @@
 import {
+  exposureTermsOf,
   type Judged,
   judgedOf,
   letsThrough,
@@ -35,6 +36,7 @@ export class Counterfactual {
   readonly #recorded: RecordedPolicies;
   readonly #lineages = new Lineages();
   readonly #links = new Links();
+  readonly #aimsAlike = new WeakMap<Policy, boolean>();
 
   /** `isEnforced` sets aside the monitor mode of the candidate and of the tenant, and flow control being off. */
   constructor(candidate: Policy | null, isEnforced: boolean, recorded = new RecordedPolicies()) {
@@ -107,11 +109,21 @@ export class Counterfactual {
   /** A candidate takes the place of a mandate's pinned policy too, as if it had been in force all along. */
   #termsFor(call: PastCall): Terms | null {
     const mode = this.#isEnforced ? "enforce" : call.tenantMode;
-    if (this.#candidate) return { policy: this.#switched(call, this.#candidate), pinned: null, mode };
+    if (this.#candidate)
+      return { policy: this.#switched(call, this.#candidate), pinned: null, mode, assessment: this.#carriedOver(call) };
     const policy = this.#recorded.at(call.policyVersion);
     const pinned = call.pinnedVersion === null ? null : this.#recorded.at(call.pinnedVersion);
     if (!policy || (!pinned && call.pinnedVersion !== null)) return null;
-    return { policy: policyFor(call, policy), pinned: pinned && policyFor(call, pinned), mode };
+    return { policy: policyFor(call, policy), pinned: pinned && policyFor(call, pinned), mode, assessment: null };
+  }
+
+  /** A candidate that changes only its rules need not open arguments, which can be megabytes. */
+  #carriedOver({ assessment }: PastCall): PastCall["assessment"] {
+    const then = assessment && this.#recorded.at(assessment.policyVersion)?.saved;
+    if (!then || !this.#candidate?.saved) return null;
+    const isAlike = this.#aimsAlike.get(then) ?? exposureTermsOf(then) === exposureTermsOf(this.#candidate.saved);
+    this.#aimsAlike.set(then, isAlike);
+    return isAlike ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure } : null;
   }
 
   /** A front with flow control off would have had it off under any policy. */

@@ -1,5 +1,13 @@
 /** From the log's records to a history's entries. */
-import { type Contents, type JsonObject, judgedOf, type PastCall, sessionOfMandate, withSwaps } from "@headgate/engine";
+import {
+  type Contents,
+  ENGINE_VERSION,
+  type JsonObject,
+  judgedOf,
+  type PastCall,
+  sessionOfMandate,
+  withSwaps,
+} from "@headgate/engine";
 import {
   type Decision,
   formatEventId,
@@ -14,7 +22,14 @@ import type { Entry } from "./entries.ts";
 /** It throws `UnreadableArguments` for what cannot be opened. */
 export type Open = (sealed: Sealed) => JsonObject;
 
-const CALL_PARTS = { use: true, arguments: true, flowControlOff: true, mint: true, resumes: true } as const;
+const CALL_PARTS = {
+  use: true,
+  arguments: true,
+  assessment: true,
+  flowControlOff: true,
+  mint: true,
+  resumes: true,
+} as const;
 
 /** What an entry is made of. Reading no more than this halves a replay's time. */
 export const DECISION_PARTS = {
@@ -93,13 +108,16 @@ export function entryOf(decision: Decided, { origin, body }: Caused, open: Open)
 function judgedCall(decision: Decided, call: Call, outcome: CallJudged, open: Open): PastCall {
   const { verdict, passage, basis } = outcome;
   const { flow, denial } = verdict;
+  const swaps = basis?.swaps ?? [];
   return {
     kind: "call",
     sequence: decision.sequence,
     atMs: decision.atMs,
     policyVersion: decision.policyVersion,
     use: call.use,
-    contents: contentsOf(call, basis?.swaps ?? [], open),
+    contents: contentsOf(call, swaps, open),
+    // The front saw only the tokens of references.
+    assessment: swaps.length === 0 && decision.engineVersion === ENGINE_VERSION ? call.assessment : null,
     referenceLabels: passage?.inherited.labels ?? [],
     denial: denial?.guardrail ?? null,
     tenantMode: verdict.mode,
@@ -121,6 +139,7 @@ function degradedCall(decision: Decided, { call, allowed }: CallDegraded, open: 
     policyVersion: decision.policyVersion,
     use: call.use,
     contents: contentsOf(call, [], open),
+    assessment: null,
     referenceLabels: [],
     denial: null,
     tenantMode: "enforce",

@@ -65,6 +65,7 @@ const entry = fc.oneof(
     ...moment,
     use: useWith(name),
     contents: fc.oneof(readable, readable, fc.constant(unreadable)),
+    assessment: fc.constant(null),
     referenceLabels: names,
     denial: fc.option(fc.constantFrom(...GUARDRAILS)),
     tenantMode: fc.constantFrom(...MODES),

@@ -85,6 +85,7 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
     policyVersion,
     use: useOf(line, line.path ?? "tool_check"),
     contents: { arguments: open, resource: () => line.resource },
+    assessment: null,
     referenceLabels: line.reference_labels,
     denial: line.denied_by ?? null,
     tenantMode: line.tenant_mode,

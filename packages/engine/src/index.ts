@@ -1,7 +1,7 @@
 export { consentOf, personOf } from "./approvals/quorum.ts";
 export { statusAt } from "./approvals/requests.ts";
 export { registryRefusal } from "./calls/access.ts";
-export { assess, type Contents } from "./calls/aim.ts";
+export { assess, type Contents, exposureTermsOf } from "./calls/aim.ts";
 export { findingMessage, lineageLines } from "./calls/explain.ts";
 export { failsClosed } from "./calls/flow.ts";
 export { isOverMcp } from "./calls/gateway.ts";

@@ -60,6 +60,7 @@ function callOf(step: CallStep, toolCallId: string): Omit<PastCall, "sequence" |
       path: "tool_check",
     },
     contents: { arguments: () => step.args, resource: () => step.resource },
+    assessment: null,
     referenceLabels: step.reference_labels,
     denial: null,
     tenantMode: "enforce",

@@ -1,5 +1,5 @@
 import type { Call, Destination, Sealed } from "@headgate/schemas";
-import type { CompiledPolicy, JsonObject, Rule } from "../policy/index.ts";
+import type { CompiledPolicy, JsonObject, Policy, Rule } from "../policy/index.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { policyInForce } from "../state/in-force.ts";
@@ -26,6 +26,11 @@ export function assess({ tool, route }: Call["use"], contents: Contents, state: 
     policyVersion: version,
     exposure: active.place(tool, route).exposureOf(contents.arguments, contents.resource()),
   };
+}
+
+/** All of a policy that an exposure hangs on. Two policies that agree in this give every call the same one. */
+export function exposureTermsOf({ apps, default_exposure, exposure_rules }: Policy): string {
+  return JSON.stringify([apps, default_exposure, exposure_rules]);
 }
 
 export function aim(

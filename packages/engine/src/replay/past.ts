@@ -1,5 +1,5 @@
 /** What happened, as far as it does not hang on the flow policy. The log, a trace file and a test all give this. */
-import type { BodyOf, Denial, Flow, ToolUse, Verdict } from "@headgate/schemas";
+import type { BodyOf, Call, Denial, Flow, ToolUse, Verdict } from "@headgate/schemas";
 import type { Contents } from "../calls/aim.ts";
 
 /** What an agent was told, in a rule's words. A call that a monitor mode let through counts as `allow`. */
@@ -20,6 +20,8 @@ export type PastCall = Moment & {
   readonly use: ToolUse;
   /** With references swapped for their values. */
   readonly contents: Contents;
+  /** The exposure that a front found in these contents, if this engine version would find the same. */
+  readonly assessment: Call["assessment"];
   readonly referenceLabels: readonly string[];
   /** By the registry, a mandate or a bad reference. `cross_app_flow` is an unreadable policy, or an error. */
   readonly denial: Denial["guardrail"] | null;

@@ -35,12 +35,14 @@ export type Terms = {
   readonly policy: PolicyInForce;
   readonly pinned: PolicyInForce | null;
   readonly mode: Verdict["mode"];
+  /** With none, the exposure is worked out from the call's contents. */
+  readonly assessment: PastCall["assessment"];
 };
 
-export function rejudge(call: PastCall, { policy, pinned, mode }: Terms, state: State): Verdict {
+export function rejudge(call: PastCall, { policy, pinned, mode, assessment }: Terms, state: State): Verdict {
   const denial = call.denial === null ? unreadablePolicy(policy) : { guardrail: call.denial, message: "" };
   if (denial) return verdictOf(denial, null, mode);
-  const sending = { use: call.use, assessment: null, contents: call.contents, references: referencesIn(call) };
+  const sending = { use: call.use, assessment, contents: call.contents, references: referencesIn(call) };
   const flow = flowOf(sending, policy, pinned, new PastDraft(state, call));
   const isHeld = flow?.effect === "pending_confirmation" && mode === "enforce";
   return verdictOf(null, isHeld ? afterVotes(flow, call) : flow, mode);
