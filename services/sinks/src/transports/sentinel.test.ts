@@ -1,4 +1,5 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { readFileSync } from "node:fs";
 import { sampleEvents } from "@headgate/audit/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { asimOf } from "../formats/index.ts";
@@ -95,4 +96,13 @@ test("a call that is too large after all is split", async () => {
   const fates = await opened(sentinel.settings).send(events);
   expect(kindsOf(fates)).toStrictEqual(all(events, "delivered").with(7, "rejected"));
   expect(sentinel.received).toHaveLength(19);
+});
+
+test("the manual gives each stream the columns that are sent to it", () => {
+  const manual = readFileSync(new URL("../../../../docs/sink-types.md", import.meta.url), "utf8");
+  const shared = /Each has (.*?)\n\n/s.exec(manual)[1];
+  for (const record of sampleEvents().flatMap((event) => asimOf(event, SURROUNDINGS))) {
+    const own = manual.split("\n").find((line) => line.startsWith(`| \`Custom-Headgate${record.EventSchema}\``));
+    expect((shared + own).match(/(?<=`)\w+(?=`)/g).sort()).toStrictEqual(Object.keys(record).sort());
+  }
 });

@@ -44,7 +44,7 @@ function handOver(socket: Socket, frames: Buffer, signal: AbortSignal): Promise<
     const hungUp = () => reject(new Error("the receiver closed the connection before the batch ended"));
     signal.addEventListener("abort", () => reject(signal.reason));
     socket.on("error", reject).on("close", hungUp);
-    socket.on("data", () => reject(new Error("the receiver answered, which syslog over this protocol never does")));
+    socket.on("data", () => reject(new Error("the receiver answered, so it does not speak plain syslog")));
     socket.on("end", () => (hasEnded ? resolve() : hungUp()));
     socket.once("encrypted" in socket ? "secureConnect" : "connect", () => {
       const roundTripMs = performance.now() - startMs;
