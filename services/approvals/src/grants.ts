@@ -10,7 +10,7 @@ const GRANT_LIFETIME_MS = 300_000;
  * request, so any number of grants buy one call.
  */
 export async function grantFor(
-  { signer, sealer }: Service,
+  { signer, sealer, metrics }: Service,
   tenant: string,
   { id, use, status, approvals, expiresAtMs }: Request,
   args: Sealed | null,
@@ -28,5 +28,6 @@ export async function grantFor(
     approvers: approvals.map(({ approver }) => approver),
     exp: Math.ceil(Math.min(Date.now() + GRANT_LIFETIME_MS, expiresAtMs) / 1000),
   });
+  metrics.grants.inc();
   return sealer.seal(tenant, Buffer.from(grant));
 }

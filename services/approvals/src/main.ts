@@ -4,9 +4,11 @@ import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
+import type { Registry } from "prom-client";
 import { reportExpiry } from "./expiry.ts";
 import { HeldCalls } from "./held-calls.ts";
 import { MandatesView } from "./mandates-view.ts";
+import { createMetrics } from "./metrics.ts";
 import type { Service } from "./parts.ts";
 import { replyTo } from "./queries.ts";
 import { RequestsView } from "./requests-view.ts";
@@ -17,6 +19,7 @@ const PUBLISH_MS_MAX = 15_000;
 export type ApprovalsParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly keyRotationMs: number;
+  readonly registry: Registry;
   readonly logger: Logger;
 };
 
@@ -35,7 +38,15 @@ export async function startApprovals(parts: ApprovalsParts): Promise<Membership>
       await appendAndAwait(parts, { origin, body }, signal).finally(() => clearTimeout(timer));
     },
   });
-  const service = { ...parts, ids, signer, appender: new Appender(parts.log), heldCalls: new HeldCalls(parts) };
+  const metrics = createMetrics(parts.registry);
+  const service = {
+    ...parts,
+    ids,
+    signer,
+    metrics,
+    appender: new Appender(parts.log),
+    heldCalls: new HeldCalls(parts),
+  };
   const membership = await parts.log.join("approvals", "queries", (claim) => servePartition(service, claim));
   const rotating = keepKeyPublished(service, leaving.signal);
   return {
@@ -62,12 +73,14 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
     view.set(key, entity);
     mandates.set(key, entity);
   };
+  service.metrics.views.add(view);
   await workTogether(claim, (signal) => {
     const follower = new Follower({ ...service, topic: "approvals", view: { set }, signal }, partition);
     const desk = { ...service, partition, view, mandates, follower, signal };
     const answering = answerQueries(desk, claim, "approvals", (tenant, body) => replyTo(desk, tenant, body));
     return [follower.follow(), answering, reportExpiry(desk)];
   }).finally(() => {
+    service.metrics.views.delete(view);
     view.close();
     mandates.close();
   });

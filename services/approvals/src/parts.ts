@@ -5,6 +5,7 @@ import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import type { HeldCalls } from "./held-calls.ts";
 import type { MandatesView } from "./mandates-view.ts";
+import type { Metrics } from "./metrics.ts";
 import type { RequestsView } from "./requests-view.ts";
 
 export type Service = Topics & {
@@ -13,6 +14,7 @@ export type Service = Topics & {
   readonly heldCalls: HeldCalls;
   readonly signer: Signer;
   readonly sealer: Sealer;
+  readonly metrics: Metrics;
   readonly logger: Logger;
 };
 

@@ -89,6 +89,12 @@ export class RequestsView {
     };
   }
 
+  countPending(atMs: number): number {
+    // The first condition lets SQLite use the index of open requests.
+    const sql = `SELECT count(*) FROM requests WHERE ${IS_OPEN} AND ${STATUS_CONDITIONS.pending}`;
+    return this.#database.prepare<object, number>(sql).pluck().get({ atMs }) ?? 0;
+  }
+
   /** Those that have run out, and that the log does not yet say so of. */
   overdue(atMs: number, limit: number): Overdue[] {
     const sql = `SELECT tenant, id FROM requests WHERE ${IS_OPEN} AND expires_at_ms <= ? ORDER BY expires_at_ms LIMIT ?`;

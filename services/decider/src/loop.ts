@@ -3,6 +3,7 @@ import { CHECKPOINT_KEY, deadLetter, foldDecision } from "@headgate/history";
 import { APPEND_BYTES_MAX, appendAt, type Partition, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Checkpoints } from "./checkpoints.ts";
+import type { Decided } from "./metrics.ts";
 import { markOf, type Position } from "./position.ts";
 import type { Restored } from "./restore.ts";
 import { attempt } from "./rulings.ts";
@@ -12,6 +13,8 @@ import type { WorkingSet } from "./working-set.ts";
 const COMMIT_BYTES = 1024 * 1024;
 const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 2 * COMMIT_BYTES;
 const CHECKPOINT_POLL_MS = 1000;
+
+type Uncommitted = Decided & { readonly key: string; readonly value: Buffer };
 
 /** Another writer's records stand where ours should have landed. */
 export class Fenced extends Error {}
@@ -38,7 +41,8 @@ export class DecidingLoop {
     this.#fail = fail;
   }
 
-  async run(): Promise<void> {
+  /** `onProgress` is for those who watch the lag. Where to go on from is read from the decisions alone. */
+  async run(onProgress: (nextInputOffset: number) => void = () => {}): Promise<void> {
     const { log, signal, logger, settings } = this.#shift;
     const { start } = await log.bounds(this.#inputs);
     const from = Math.max(start, this.#committed.nextInputOffset);
@@ -50,7 +54,11 @@ export class DecidingLoop {
     );
     try {
       this.#checkpointIfDue();
-      for await (const { records } of log.read(this.#inputs, { from, signal })) await this.#decideAll(records);
+      onProgress(from);
+      for await (const { records, nextOffset } of log.read(this.#inputs, { from, signal })) {
+        await this.#decideAll(records);
+        onProgress(nextOffset);
+      }
     } finally {
       clearInterval(timer);
       await Promise.all([this.#applying, this.#checkpointing]);
@@ -63,7 +71,7 @@ export class DecidingLoop {
     const decoded = await codecs["tool-events"].decodeAll(records);
     await state.load(decoded.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event))));
 
-    let decisions: { key: string; value: Buffer }[] = [];
+    let decisions: Uncommitted[] = [];
     let bytes = 0;
     let { clockMs, nextInputOffset } = this.#committed;
     for (const [record, decodedEvent] of decoded) {
@@ -83,7 +91,8 @@ export class DecidingLoop {
         }
         if (event instanceof Undecodable) await deadLetter(this.#shift, this.#inputs, record, event.reason);
         foldDecision({ decision: result.decision, bytes: value }, state.get, state.set);
-        decisions.push({ key: tenantKey(result.decision.tenant), value });
+        const { tenant, outcome } = result.decision;
+        decisions.push({ key: tenantKey(tenant), value, outcome, appendedAtMs: record.appendedAtMs });
         [bytes, clockMs, nextInputOffset] = [bytes + value.length, atMs, record.offset + 1];
         break;
       }
@@ -95,16 +104,14 @@ export class DecidingLoop {
   }
 
   /** The append is the commit. The view follows it, and nobody waits for the view. */
-  async #commit(
-    decisions: readonly { key: string; value: Buffer }[],
-    reached: Omit<Position, "offset">,
-  ): Promise<void> {
+  async #commit(decisions: readonly Uncommitted[], reached: Omit<Position, "offset">): Promise<void> {
     const last = decisions.at(-1);
     if (!last) return;
-    const { log, partition } = this.#shift;
+    const { log, partition, metrics } = this.#shift;
     const landing = await appendAt(log, { topic: "decisions", partition }, this.#committed.offset, decisions);
     if (landing.kind === "fenced") throw new Fenced(`another writer has reached offset ${this.#committed.offset}`);
     if (landing.kind === "unknown") throw new Error("a commit may or may not have landed", { cause: landing.cause });
+    metrics.countCommit(decisions);
     await this.#applying;
 
     if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);

@@ -2,7 +2,9 @@ import type { Topics } from "@headgate/history";
 import { type Claim, type Log, type Membership, pause } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
+import type { Registry } from "prom-client";
 import { DecidingLoop, Fenced } from "./loop.ts";
+import { createMetrics, type Metrics } from "./metrics.ts";
 import { restore } from "./restore.ts";
 import type { DeciderSettings, Shift } from "./shift.ts";
 import { type StateStore, ViewMoved } from "./view/port.ts";
@@ -19,15 +21,17 @@ export type DeciderParts = Topics<Log> & {
   readonly store: StateStore;
   readonly sealer: Sealer;
   readonly settings: DeciderSettings;
+  readonly registry: Registry;
   readonly logger: Logger;
 };
 
 export function startDecider(parts: DeciderParts): Promise<Membership> {
-  return parts.log.join("deciders", "tool-events", (claim) => decidePartition(parts, claim));
+  const metrics = createMetrics(parts.registry);
+  return parts.log.join("deciders", "tool-events", (claim) => decidePartition(parts, metrics, claim));
 }
 
 /** Restoring, running, and after any doubt restoring again, until the claim is revoked. */
-async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void> {
+async function decidePartition(parts: DeciderParts, metrics: Metrics, claim: Claim): Promise<void> {
   const { partition } = claim;
   const logger = parts.logger.child({ partition });
   let pauseMs = RIVAL_PAUSE_MS_MIN;
@@ -35,14 +39,19 @@ async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void>
     const startedAtMs = performance.now();
     const doubt = new AbortController();
     const signal = AbortSignal.any([claim.signal, doubt.signal]);
-    const shift: Shift = { ...parts, partition, view: parts.store.view(partition), logger, signal };
+    const shift: Shift = { ...parts, partition, view: parts.store.view(partition), metrics, logger, signal };
     try {
-      await new DecidingLoop(shift, await restore(shift), (error) => doubt.abort(error)).run();
+      metrics.restoring.add(claim);
+      const loop = new DecidingLoop(shift, await restore(shift), (error) => doubt.abort(error));
+      metrics.restoring.delete(claim);
+      await loop.run((nextOffset) => claim.commit(nextOffset));
       doubt.signal.throwIfAborted();
     } catch (error) {
       if (claim.signal.aborted) break;
+      metrics.restoring.add(claim);
       // Anything else is an outage, which the log waits out before it starts this work again.
       if (!(error instanceof Fenced || error instanceof ViewMoved)) throw error;
+      metrics.doubts.inc({ cause: error instanceof Fenced ? "fenced" : "view_moved" });
       logger.warn({ reason: error.message }, "restoring");
     }
     // Two deciders that each think the partition theirs would fence one another for ever, unless one falls behind.
@@ -50,5 +59,6 @@ async function decidePartition(parts: DeciderParts, claim: Claim): Promise<void>
     await pause(Math.random() * pauseMs, claim.signal);
     pauseMs = Math.min(2 * pauseMs, RIVAL_PAUSE_MS_MAX);
   }
+  metrics.restoring.delete(claim);
   logger.info("revoked");
 }

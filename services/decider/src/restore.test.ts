@@ -9,14 +9,17 @@ import { openCodecs } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import fc from "fast-check";
 import { pino } from "pino";
+import { Registry } from "prom-client";
 import { expect, test } from "vitest";
 import { DecidingLoop } from "./loop.ts";
+import { createMetrics } from "./metrics.ts";
 import { restore } from "./restore.ts";
 import { openMemoryStore } from "./view/memory.ts";
 
 const logger = pino({ level: "silent" });
 const codecs = await openCodecs(undefined, "");
 const sealer = new Sealer(newKeyring());
+const metrics = createMetrics(new Registry());
 const MINUTE_MS = 60_000;
 const SESSIONS = ["a", "b", "c", "d"];
 
@@ -83,7 +86,7 @@ function openWorld() {
     survivors,
     shift: (signal) => {
       const settings = { checkpointIntervalMs: 1, cachedFactsMax: 2 };
-      return { log, codecs, sealer, logger, settings, signal, partition: 0, view: world.store.view(0) };
+      return { log, codecs, sealer, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
     },
     async send(body) {
       const id = { sender: "test", number: times.push(world.nowMs) };

@@ -19,7 +19,8 @@ export type Restored = { readonly state: WorkingSet; readonly checkpoints: Check
 
 /** Brings the view up to the end of `decisions`. The log is the truth: a view that it does not vouch for is rebuilt. */
 export async function restore(shift: Shift): Promise<Restored> {
-  const { view, log, partition, signal, logger } = shift;
+  const { view, log, partition, signal, logger, metrics } = shift;
+  const endTimer = metrics.restoreSeconds.startTimer();
   // While this mark stands, every other writer's call fails, and so does ours once another has taken over.
   const ownMark = `restoring ${randomUUID()}`;
   const vouched = await vouchedMark(shift);
@@ -56,7 +57,9 @@ export async function restore(shift: Shift): Promise<Restored> {
   }
   signal.throwIfAborted();
   await state.flush(mark).applied;
-  logger.info({ view: vouched === null ? "rebuilt" : "kept", checkpoint: from, offset: end }, "restored");
+  const how = { view: vouched === null ? "rebuilt" : "kept" };
+  endTimer(how);
+  logger.info({ ...how, checkpoint: from, offset: end }, "restored");
   return { state, checkpoints, position: { offset: end, nextInputOffset, clockMs } };
 }
 

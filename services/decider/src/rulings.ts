@@ -15,7 +15,11 @@ export type Attempt =
   | { readonly kind: "state-missing" };
 
 /** Runs the engine over one arrival, on the entities that are loaded. It changes nothing. */
-export function attempt({ sealer, logger }: Shift, state: WorkingSet, { event, inputOffset, atMs }: Arrival): Attempt {
+export function attempt(
+  { sealer, logger, metrics }: Shift,
+  state: WorkingSet,
+  { event, inputOffset, atMs }: Arrival,
+): Attempt {
   const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
   const { sequence, previousHash } = nextLink(state.get, tenant);
   const openArguments = (owner: string, sealed: Sealed): JsonObject =>
@@ -28,7 +32,10 @@ export function attempt({ sealer, logger }: Shift, state: WorkingSet, { event, i
   if (ruling === null) return { kind: "repeat" };
 
   const { outcome, changes, policyVersion, error } = ruling;
-  if (error !== undefined) logger.error({ err: error, tenant, sequence }, "the engine failed on an event");
+  if (error !== undefined) {
+    logger.error({ err: error, tenant, sequence }, "the engine failed on an event");
+    metrics.engineErrors.inc();
+  }
   const engineVersion = ENGINE_VERSION;
   return {
     kind: "decided",

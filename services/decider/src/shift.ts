@@ -1,6 +1,7 @@
 import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
+import type { Metrics } from "./metrics.ts";
 import type { StateView } from "./view/port.ts";
 
 export type DeciderSettings = {
@@ -15,6 +16,7 @@ export type Shift = Topics & {
   readonly view: StateView;
   readonly sealer: Sealer;
   readonly settings: DeciderSettings;
+  readonly metrics: Metrics;
   readonly logger: Logger;
   readonly signal: AbortSignal;
 };

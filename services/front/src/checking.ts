@@ -3,7 +3,7 @@ import { eventPosting } from "@headgate/history";
 import type { Call, EventId, Passage, ToolUse, Verdict } from "@headgate/schemas";
 import { type Arguments, sealArguments } from "./arguments.ts";
 import type { Front } from "./parts.ts";
-import { OVERLOADED, outcomeOf, Refusal } from "./refusal.ts";
+import { OVERLOADED, outcomeOf, overloaded } from "./refusal.ts";
 import type { Sender } from "./stream/stream.ts";
 
 export type CallRequest = Pick<Call, "role" | "agentHeader" | "tokenKeyId" | "workflow" | "inputSources" | "proof"> & {
@@ -25,13 +25,12 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
   const call = callOf(front, sender.tenant, request);
   const reply = await stream.submit(sender, { kind: "CallRequested", call });
   // If a backlog counted as an outage, a flood of calls would open the gate.
-  if (reply.kind === "overloaded") throw new Refusal(503, OVERLOADED);
+  if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);
   const checked =
     reply.kind === "outage"
       ? { verdict: answerAlone(front, sender, call, contentsOf(request), reply.id), degraded: true, passage: null }
       : { ...outcomeOf(reply, "CallJudged"), degraded: false };
-  metrics.checks.inc({ action: checked.verdict.action });
-  metrics.checkSeconds.observe((performance.now() - startedAtMs) / 1000);
+  metrics.countCheck(checked.verdict, startedAtMs);
   return checked;
 }
 
@@ -73,7 +72,7 @@ function answerAlone(front: Front, sender: Sender, call: Call, contents: Content
   const verdict = degradedVerdict(call, contents, sender.keyId, stream.control.of(sender.tenant), reason);
   const body = { kind: "CallDegraded", call, supersedes, allowed: verdict.allowed, reason } as const;
   const isKept = stream.spool.keep([eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body })]);
-  if (verdict.allowed && !isKept) throw new Refusal(503, SPOOL_FULL);
+  if (verdict.allowed && !isKept) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   metrics.degraded.inc();
   return verdict;
 }

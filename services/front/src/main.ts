@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
+import type { Registry } from "prom-client";
 import { closerOf } from "./closing.ts";
 import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
 import { Admission } from "./http/admission.ts";
@@ -23,6 +24,9 @@ const CLOSING_GRACE_MS = 20_000;
 export type FrontParts = Topics & {
   readonly sealer: Sealer;
   readonly settings: FrontSettings;
+  readonly registry: Registry;
+  /** What /metrics answers with. */
+  readonly scrape: () => Promise<string>;
   readonly logger: Logger;
   /** Gives up a start that is still waiting for the log or a decider. */
   readonly signal: AbortSignal;
@@ -36,21 +40,23 @@ export type RunningFront = {
   stop(): Promise<void>;
 };
 
-export async function startFront({ log, codecs, sealer, settings, logger, signal }: FrontParts): Promise<RunningFront> {
-  const stream = new Stream({ log, codecs }, settings, logger);
+export async function startFront(parts: FrontParts): Promise<RunningFront> {
+  const { log, codecs, sealer, settings, registry, scrape, logger, signal } = parts;
+  const metrics = createMetrics(registry, (): number => stream.spool.bytes, settings.spoolBytesMax);
+  const stream = new Stream({ log, codecs }, settings, metrics, logger);
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
   const signer = openSigner(stream, settings.keyRotationMs);
-  const metrics = createMetrics(() => stream.spool.bytes);
   const front = {
     stream,
     sealer,
     signer,
     stopping: stopping.signal,
-    waits: new Admission(limits.waitsMax),
+    waits: new Admission(limits.waitsMax, metrics),
     settings,
     logger,
     metrics,
+    scrape,
   };
   let markStarted = (): void => {};
   const started = new Promise<void>((resolve) => {

@@ -1,9 +1,14 @@
-import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { Verdict } from "@headgate/schemas";
+import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
-export function createMetrics(spooledBytes: () => number) {
-  const registry = new Registry();
+const ACTIONS = ["pass", "warn", "monitor", "pending_confirmation", "block"] satisfies Verdict["action"][];
+const OVERLOADS = ["tenant_full", "front_full", "decider_behind", "spool_full", "route_full", "service_busy"] as const;
+
+export type Overload = (typeof OVERLOADS)[number];
+
+export function createMetrics(registry: Registry, spooledBytes: () => number, spoolBytesMax: number) {
   const registers = [registry];
   new Gauge({
     name: "headgate_spool_bytes",
@@ -13,16 +18,43 @@ export function createMetrics(spooledBytes: () => number) {
       this.set(spooledBytes());
     },
   });
+  new Gauge({ name: "headgate_spool_limit_bytes", help: "The room that the spool has", registers }).set(spoolBytesMax);
+
+  /** Prometheus sees no increase in a series that is born at 1, so each starts at 0. */
+  function counter<Value extends string>(name: string, help: string, label: string, values: readonly Value[]) {
+    const counted = new Counter({ name, help, labelNames: [label], registers });
+    for (const value of values) counted.inc({ [label]: value }, 0);
+    return (value: Value): void => counted.inc({ [label]: value });
+  }
+  const countAction = counter("headgate_checks_total", "Calls answered", "action", ACTIONS);
+  const checkSeconds = new Histogram({
+    name: "headgate_check_duration_seconds",
+    help: "From a parsed call to its answer",
+    buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
+    registers,
+  });
+
   return {
-    registry,
-    checks: new Counter({ name: "headgate_checks_total", help: "Calls answered", labelNames: ["action"], registers }),
+    countCheck({ action }: Verdict, startedAtMs: number): void {
+      countAction(action);
+      checkSeconds.observe((performance.now() - startedAtMs) / 1000);
+    },
+    countOverload: counter("headgate_overload_refusals_total", "Requests refused for overload", "reason", OVERLOADS),
+    countTimeout: counter("headgate_decision_timeouts_total", "Events whose decision did not come in time", "cause", [
+      "overloaded",
+      "outage",
+    ]),
     degraded: new Counter({ name: "headgate_degraded_total", help: "Answers given with no decision", registers }),
-    waits: new Gauge({ name: "headgate_waits", help: "Long polls that wait for a vote or a run's end", registers }),
-    checkSeconds: new Histogram({
-      name: "headgate_check_duration_seconds",
-      help: "From a parsed call to its answer",
-      buckets: [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5],
+    overdueScans: new Counter({
+      name: "headgate_overdue_scans_total",
+      help: "Outputs answered as unscanned",
       registers,
     }),
+    internalErrors: new Counter({
+      name: "headgate_internal_errors_total",
+      help: "Requests answered with status 500",
+      registers,
+    }),
+    waits: new Gauge({ name: "headgate_waits", help: "Long polls that wait for a vote or a run's end", registers }),
   };
 }

@@ -5,7 +5,7 @@ import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate
 import { type Arguments, sealArguments } from "./arguments.ts";
 import { SPOOL_FULL } from "./checking.ts";
 import type { Front } from "./parts.ts";
-import { accepted, outcomeOf, Refusal } from "./refusal.ts";
+import { accepted, outcomeOf, overloaded } from "./refusal.ts";
 import type { Sender } from "./stream/stream.ts";
 
 const CHUNK_BYTES = 512 * 1024;
@@ -45,13 +45,15 @@ export async function recordOutput(front: Front, sender: Sender, request: Output
       accepted(noted);
       // The chunks may be what was lost. If the spool is full, the fact merely stays unscanned.
       stream.spool.keep(chunks);
+      metrics.overdueScans.inc();
       return { tags, allowed: true, degraded: false };
     }
   }
 
   const posting = eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body: overdue });
-  if (!stream.spool.keep([posting])) throw new Refusal(503, SPOOL_FULL);
+  if (!stream.spool.keep([posting])) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   stream.spool.keep(chunks);
+  metrics.overdueScans.inc();
   metrics.degraded.inc();
   const state = stream.control.of(sender.tenant);
   const { active } = policyInForce(state);

@@ -18,5 +18,7 @@ export type Front = {
   readonly waits: Admission;
   readonly settings: FrontSettings;
   readonly metrics: Metrics;
+  /** The metrics of the whole process, in Prometheus's text format. */
+  readonly scrape: () => Promise<string>;
   readonly logger: Logger;
 };

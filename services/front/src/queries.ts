@@ -1,13 +1,13 @@
 import { QUERY_HOLDERS, type QueryBody, type ReplyBody, type ReplyOf } from "@headgate/schemas";
 import type { Front } from "./parts.ts";
-import { Refusal } from "./refusal.ts";
+import { overloaded, Refusal } from "./refusal.ts";
 
 /** Beyond the wait for a decision: the service may have to read a page's arguments from the log. */
 const QUERY_EXTRA_MS = 7000;
 
 /** Asks the service that holds the answer. `what` names the thing that may not be found. */
 export async function ask<Kind extends ReplyBody["kind"]>(
-  { stream, settings }: Front,
+  { stream, settings, metrics }: Front,
   tenant: string,
   query: QueryBody,
   kind: Kind,
@@ -16,7 +16,7 @@ export async function ask<Kind extends ReplyBody["kind"]>(
   const reply = await stream.queries.ask(tenant, query, settings.decisionTimeoutMs + QUERY_EXTRA_MS);
   if (isReply(reply, kind)) return reply;
   if (reply?.kind === "NothingFound") throw new Refusal(404, `${what} not found`);
-  if (reply?.kind === "Busy") throw new Refusal(429, reply.message);
+  if (reply?.kind === "Busy") throw overloaded(metrics, "service_busy", 429, reply.message);
   throw new Refusal(503, `The ${QUERY_HOLDERS[query.kind]} service did not answer. Try again.`);
 }
 

@@ -1,4 +1,5 @@
 import type { Decision, Outcome, OutcomeOf } from "@headgate/schemas";
+import type { Metrics, Overload } from "./metrics.ts";
 import type { Reply } from "./stream/stream.ts";
 
 /** A request that gets no answer but this status, with `{detail}` as its body. */
@@ -32,6 +33,12 @@ export type Problem = { readonly loc: readonly PropertyKey[]; readonly msg: stri
 
 export function unprocessable(problem: Problem): Refusal {
   return new Refusal(422, [problem]);
+}
+
+/** It is counted where it is made, since the gateway turns some refusals into a tool's result. */
+export function overloaded(metrics: Metrics, reason: Overload, statusCode: 429 | 503, detail: string): Refusal {
+  metrics.countOverload(reason);
+  return new Refusal(statusCode, detail);
 }
 
 export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";

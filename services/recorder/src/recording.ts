@@ -4,6 +4,7 @@ import { type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { type Assembled, Assembly } from "./assembly.ts";
+import type { Metrics } from "./metrics.ts";
 import type { Scanners } from "./scanners.ts";
 
 const OUTPUTS_AT_ONCE_MAX = 512;
@@ -13,6 +14,7 @@ export type Recorder = Topics & {
   readonly appender: Appender;
   readonly scanners: Scanners;
   readonly sealer: Sealer;
+  readonly metrics: Metrics;
   readonly logger: Logger;
 };
 
@@ -66,6 +68,7 @@ async function recordOutput(recorder: Recorder, at: Partition, output: Assembled
     event = await scanOutput(recorder, output);
   } catch (error) {
     signal.throwIfAborted();
+    recorder.metrics.scans.inc({ result: "failed" });
     // Its front reports the scan as overdue, so the session holds an unscanned fact.
     recorder.logger.error({ err: error, ...at, offset: output.record.offset }, "an output could not be scanned");
     return deadLetter(recorder, at, output.record, `it could not be scanned: ${error}`);
@@ -74,11 +77,16 @@ async function recordOutput(recorder: Recorder, at: Partition, output: Assembled
   await recorder.appender.append(to, record, signal);
 }
 
-async function scanOutput({ sealer, scanners }: Recorder, { chunks }: Assembled): Promise<ToolEvent> {
+async function scanOutput({ sealer, scanners, metrics }: Recorder, { chunks }: Assembled): Promise<ToolEvent> {
   const [first] = chunks;
   if (!first?.order) throw new Error("its first chunk has no order");
   const { origin, order } = first;
   const json = Buffer.concat(chunks.map(({ text }) => sealer.open(origin.tenant, text)));
-  const tags = await scanners.scan({ json, patterns: order.patterns });
+  const endTimer = metrics.scanSeconds.startTimer();
+  metrics.inHand.inc();
+  const tags = await scanners.scan({ json, patterns: order.patterns }).finally(() => metrics.inHand.dec());
+  endTimer();
+  metrics.scans.inc({ result: tags.length > 0 ? "tagged" : "clean" });
+  metrics.bytes.inc(json.length);
   return { origin, body: { kind: "OutputScanned", output: order.output, tags } };
 }

@@ -1,3 +1,4 @@
+import type { Logger } from "pino";
 import { Piscina } from "piscina";
 import type { ScanTask } from "./scan-worker.ts";
 
@@ -7,7 +8,7 @@ const IDLE_MS = 30_000;
 export type Scanners = { scan(task: ScanTask): Promise<string[]>; close(): Promise<void> };
 
 /** Scans run off the event loop, and large outputs have a thread of their own, so small ones never queue behind them. */
-export function startScanners(workerFile: string): Scanners {
+export function startScanners(workerFile: string, logger: Logger): Scanners {
   const small = new Piscina<ScanTask, string[]>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
   const large = new Piscina<ScanTask, string[]>({
     filename: workerFile,
@@ -15,6 +16,8 @@ export function startScanners(workerFile: string): Scanners {
     maxThreads: 1,
     idleTimeout: IDLE_MS,
   });
+  // With no listener, a thread that fails between scans would end the process.
+  for (const pool of [small, large]) pool.on("error", (err) => logger.error({ err }, "a scanning thread failed"));
   return {
     scan: (task) => (task.json.length < LARGE_BYTES ? small : large).run(task),
     async close() {

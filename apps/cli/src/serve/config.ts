@@ -17,6 +17,7 @@ const Environment = z
   .object({
     HEADGATE_HOST: z.string().default("127.0.0.1"),
     HEADGATE_PORT: whole(0, 65_535).default(8787),
+    HEADGATE_METRICS_PORT: whole(0, 65_535).optional(),
     HEADGATE_TENANT: tenantId.default("default"),
     HEADGATE_ADMIN_KEY: key.optional(),
     HEADGATE_RUNTIME_KEY: key.optional(),
@@ -93,6 +94,10 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
     dataDir,
     keyringFile: keyringFileOf(environment),
     logLevel: variables.HEADGATE_LOG_LEVEL,
+    metricsAt:
+      variables.HEADGATE_METRICS_PORT === undefined
+        ? null
+        : { host: variables.HEADGATE_HOST, port: variables.HEADGATE_METRICS_PORT },
     brokers: variables.HEADGATE_KAFKA_BROKERS,
     redisUrl: variables.HEADGATE_REDIS_URL,
     registryUrl: variables.HEADGATE_SCHEMA_REGISTRY_URL,

@@ -1,13 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { startApprovals } from "@headgate/approvals";
-import { startDecider } from "@headgate/decider";
 import { startFront } from "@headgate/front";
-import { startRecorder } from "@headgate/recorder";
-import { startReplay } from "@headgate/replay";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { createKeyringFile, readKeyring, Sealer } from "@headgate/sealing";
-import { startSinks } from "@headgate/sinks";
 import { pino } from "pino";
 import { SERVICES, type Service } from "../commands/serve.ts";
 import { hasCode } from "../failure.ts";
@@ -15,6 +9,10 @@ import { type Backends, openLog, openStore } from "./backends.ts";
 import { describeKeys, describeNextSteps } from "./banner.ts";
 import { type Config, readConfig } from "./config.ts";
 import { Lifetime } from "./lifetime.ts";
+import { startMember } from "./members.ts";
+import { listenForScrapes } from "./metrics/listener.ts";
+import { meteredLog } from "./metrics/metered-log.ts";
+import { ProcessMetrics } from "./metrics/process-metrics.ts";
 
 /** With no service named, this process runs them all, and provides whatever they lack. */
 export async function serve(named: readonly Service[], isKafka: boolean, version: string): Promise<void> {
@@ -39,63 +37,36 @@ function requireSharedParts({ brokers, redisUrl, keyringFile }: Config, named: r
 async function start(backends: Backends, services: ReadonlySet<Service>): Promise<void> {
   const { config, lifetime, logger } = backends;
   mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
-  const { log, where: logPlace } = await openLog(backends);
-  if (!existsSync(config.keyringFile)) createKeyringFile(config.keyringFile);
-  const registry = config.registryUrl === undefined ? undefined : await openRegistry(config.registryUrl);
-  const codecs = await openCodecs(registry, config.layout.topicPrefix);
-  const keyring = readKeyring(config.keyringFile);
-  const shared = { log, codecs, sealer: new Sealer(keyring) };
-  const setup = { keyring, registryUrl: config.registryUrl, topicPrefix: config.layout.topicPrefix };
-  const places = [`  Log:          ${logPlace}`];
+  const metrics = new ProcessMetrics();
+  // First, so that a process that is waiting for its brokers still answers.
+  const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, logger));
+  if (listener) lifetime.keep(listener, () => listener.close());
 
-  const joining: Promise<unknown>[] = [];
-  if (services.has("decider")) {
-    const { store, where } = await openStore(backends);
-    places.push(`  State:        ${where}`);
-    const decider = startDecider({
-      ...shared,
-      store,
-      settings: config.decider,
-      logger: logger.child({ service: "decider" }),
-    });
-    joining.push(decider.then((member) => lifetime.keep(member, () => member.leave())));
-  }
-  if (services.has("recorder")) {
-    const workerFile = fileURLToPath(new URL("scan-worker.js", import.meta.url));
-    const recorder = startRecorder({ ...shared, workerFile, logger: logger.child({ service: "recorder" }) });
-    joining.push(recorder.then((member) => lifetime.keep(member, () => member.leave())));
-  }
-  if (services.has("approvals")) {
-    const approvals = startApprovals({
-      ...shared,
-      ...config.approvals,
-      logger: logger.child({ service: "approvals" }),
-    });
-    joining.push(approvals.then((member) => lifetime.keep(member, () => member.leave())));
-  }
-  if (services.has("replay")) {
-    const workerFile = fileURLToPath(new URL("replay-worker.js", import.meta.url));
-    const replay = startReplay({ ...shared, workerFile, setup, logger: logger.child({ service: "replay" }) });
-    joining.push(replay.then((member) => lifetime.keep(member, () => member.leave())));
-  }
-  if (services.has("sinks")) {
-    const workerFile = fileURLToPath(new URL("sinks-worker.js", import.meta.url));
-    const sinks = startSinks({
-      ...setup,
-      log,
-      workerFile,
-      settings: config.sinks,
-      logger: logger.child({ service: "sinks" }),
-    });
-    joining.push(sinks.then((member) => lifetime.keep(member, () => member.leave())));
-  }
-  await Promise.all(joining);
-  if (!services.has("front"))
-    return console.log(`Headgate ${[...services].join(" and ")} started\n${places.join("\n")}`);
+  const opened = await openLog(backends);
+  if (!existsSync(config.keyringFile)) createKeyringFile(config.keyringFile);
+  const schemaRegistry = config.registryUrl === undefined ? undefined : await openRegistry(config.registryUrl);
+  const codecs = await openCodecs(schemaRegistry, config.layout.topicPrefix);
+  const keyring = readKeyring(config.keyringFile);
+  const shared = { log: meteredLog(opened.log, metrics.registry), codecs, sealer: new Sealer(keyring) };
+  const state = services.has("decider") ? await openStore(backends) : null;
+  const places = [
+    `  Log:          ${opened.where}`,
+    ...(state ? [`  State:        ${state.where}`] : []),
+    ...(listener ? [`  Metrics:      ${listener.url}/metrics`] : []),
+  ];
+
+  const memberParts = { ...shared, config, keyring, metrics, logger, store: state?.store ?? null };
+  const members = [...services].filter((service) => service !== "front");
+  await Promise.all(
+    members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
+  );
+  if (!services.has("front")) return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
 
   const parts = {
     ...shared,
     settings: config.front,
+    registry: metrics.registry,
+    scrape: metrics.scrape,
     logger: logger.child({ service: "front" }),
     signal: lifetime.signal,
   };

@@ -8,6 +8,7 @@ import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import { pino } from "pino";
+import { Registry } from "prom-client";
 import { onTestFinished } from "vitest";
 import * as step from "../../../../packages/engine/src/testing/steps.ts";
 import { startApprovals } from "../main.ts";
@@ -41,11 +42,11 @@ export class World {
 
   startDecider() {
     const settings = { checkpointIntervalMs: 20, cachedFactsMax: 1000 };
-    return this.#run(startDecider({ ...this.#parts, store: openMemoryStore(), settings }));
+    return this.#run(startDecider({ ...this.#parts, registry: new Registry(), store: openMemoryStore(), settings }));
   }
 
   startService(parts = {}) {
-    return this.#run(startApprovals({ ...this.#parts, keyRotationMs: DAY_MS, ...parts }));
+    return this.#run(startApprovals({ ...this.#parts, registry: new Registry(), keyRotationMs: DAY_MS, ...parts }));
   }
 
   /** The outcome of one of the engine's test steps, with a call's contents sealed as a front would seal them. */

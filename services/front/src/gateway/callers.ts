@@ -16,6 +16,7 @@ import { callerOf, userBehind } from "../identity/callers.ts";
 import type { Front } from "../parts.ts";
 import { outcomeOf } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
+import { tracedBy } from "../traceparent.ts";
 
 const DEFAULT_AGENT = "mcp-agent";
 
@@ -42,6 +43,11 @@ export function runCaller(sender: Sender, run: RunStanding): Caller {
   const { id, agent, owner, role } = run.mandate.terms;
   const who = { agent, session: sessionOfMandate(id), keySession: null, user: owner, instance: null };
   return { sender, who, role, agentHeader: null, tokenKeyId: null, run };
+}
+
+/** The caller of one message, whose `_meta` this is. */
+export function tracedCaller(caller: Caller, meta: unknown): Caller {
+  return { ...caller, sender: tracedBy(caller.sender, meta) };
 }
 
 /** For an API key, an agent token, or both. */

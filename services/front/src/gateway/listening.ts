@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Caller } from "./callers.ts";
+import { type Caller, tracedCaller } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { judge, record } from "./judging.ts";
 import { gatewayLimits } from "./limits.ts";
@@ -28,9 +28,10 @@ export async function arrangeListening(
   if (!notifications.resourceSubscriptions) return body;
 
   const method = "resources/subscribe";
+  const traced = tracedCaller(caller, listen.params._meta);
   const resourceSubscriptions: string[] = [];
   for (const uri of new Set(notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax))) {
-    const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
+    const use = { front, caller: traced, route: upstream.route, tool: method, toolCallId: "" };
     const { verdict, passage } = await judge(use, method, { uri }, null);
     if (!verdict.allowed) continue;
     const letGo = watched.hold(uri);

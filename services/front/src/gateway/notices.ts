@@ -45,7 +45,7 @@ export function passOnChange({ method, params }: Notification, notifier: ServerN
 
 /** What an upstream sends outside any call, for a client of the older protocol. */
 export async function passOnUnasked(
-  { front, upstream, caller, watched }: Conversation,
+  { front, upstream, caller: latest, watched }: Conversation,
   notification: Notification,
   server: Server,
 ): Promise<void> {
@@ -62,6 +62,8 @@ export async function passOnUnasked(
       resourceUpdated: (uri) => send(server.sendResourceUpdated({ uri })),
     });
   if (isChange || !(isNews || ["notifications/message", "notifications/elicitation/complete"].includes(method))) return;
+  // No request brought this about, so it belongs to no trace.
+  const caller = { ...latest, sender: { ...latest.sender, traceparent: null } };
   if (caller.run && (await standingOf(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
   const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
   if (await isRecorded(use, params ?? {})) await server.notification(notification);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Front } from "../parts.ts";
-import { Refusal } from "../refusal.ts";
+import { overloaded } from "../refusal.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Door } from "./doors.ts";
 import { gatewayLimits } from "./limits.ts";
@@ -46,7 +46,13 @@ export class Pool {
     const { entries } = this.#routeOf(conversation);
     if (entries.size >= gatewayLimits.conversationsMax[upstream.transport]) {
       const idle = [...entries.values()].find(isIdle);
-      if (!idle) throw new Refusal(503, `Route '${upstream.route}' has too many clients. Try again.`);
+      if (!idle)
+        throw overloaded(
+          this.#front.metrics,
+          "route_full",
+          503,
+          `Route '${upstream.route}' has too many clients. Try again.`,
+        );
       this.remove(idle);
     }
     const entry = { key, conversation, door: open(), busy: { calls: 0, streams: 0 }, usedAtMs: performance.now() };
@@ -64,7 +70,8 @@ export class Pool {
       route.calls + calls > gatewayLimits.callsInFlightMax ||
       route.bytes + bytes > gatewayLimits.callBytesInFlightMax
     ) {
-      throw new Refusal(429, `Route '${entry.conversation.upstream.route}' has too many calls in flight. Try again.`);
+      const detail = `Route '${entry.conversation.upstream.route}' has too many calls in flight. Try again.`;
+      throw overloaded(this.#front.metrics, "route_full", 429, detail);
     }
     const count = (sign: number): void => {
       route.calls += sign * calls;

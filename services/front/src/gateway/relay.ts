@@ -73,7 +73,7 @@ export async function relay(
     const { revealed, masking } = swapIn(use, args, passage);
     exchange = pause?.waiting
       ? resume(pause.waiting, inputResponses?.[INPUT])
-      : start(conversation, request, revealed, context);
+      : start(conversation, caller, request, revealed, context);
     if (context.mcpReq.signal.aborted) cancel();
 
     const step = await untilNews(exchange, (notification) => passOn(use, masking.mask(notification), context));
@@ -119,11 +119,11 @@ function swapIn(
 /** Only what was judged goes on: the rest of a client's `_meta` could carry data past the policy. */
 function start(
   conversation: Conversation,
+  { sender: { traceparent } }: Caller,
   { method, params }: Request,
   args: JsonObject,
   { mcpReq }: ServerContext,
 ): Exchange {
-  const { traceparent } = conversation.caller.sender;
   const passed = {
     ...(method === "tools/call"
       ? { name: params?.name, ...(params?.arguments !== undefined && { arguments: args }) }

@@ -8,7 +8,7 @@ import {
   type ServerContext,
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
-import type { Caller } from "./callers.ts";
+import { type Caller, tracedCaller } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { gatewayLimits } from "./limits.ts";
 import { forward, list } from "./lists.ts";
@@ -36,10 +36,10 @@ export function authInfoFor(caller: Caller): AuthInfo {
   return authInfo;
 }
 
-function callerIn({ http }: ServerContext): Caller {
+function callerIn({ http, mcpReq }: ServerContext): Caller {
   const caller = http?.authInfo && callers.get(http.authInfo);
   if (!caller) throw new Error("A message came with no caller");
-  return caller;
+  return tracedCaller(caller, mcpReq._meta);
 }
 
 /** The upstream as its client sees it. It offers only what the gateway can judge, so no tasks and no extensions. */

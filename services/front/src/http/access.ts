@@ -11,6 +11,7 @@ import type { Front } from "../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
+import { traceparentIn } from "../traceparent.ts";
 import { Admission, type Room } from "./admission.ts";
 import { headerOf } from "./headers.ts";
 import { KEY_ACCESS, type KeyAccess } from "./scopes.ts";
@@ -47,11 +48,10 @@ declare module "fastify" {
 
 const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
 const JWT_PREFIX = "eyJ";
-const TRACEPARENT = /^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}$/;
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
-  const admission = new Admission(front.settings.inFlightMax);
+  const admission = new Admission(front.settings.inFlightMax, front.metrics);
   app.decorateRequest("sender").decorateRequest("agentToken").decorateRequest("apiKey", null);
   app.decorateRequest("isViewFresh", false).decorateRequest("room", null).decorateRequest("runProof", null);
 
@@ -63,7 +63,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     if (access === "public") return;
     const { headers } = request;
     if (config.isGateway) refuseForeignOrigin(headers, front.settings.gatewayOrigins);
-    const traceparent = TRACEPARENT.exec(headerOf(headers, "traceparent") ?? "")?.[0] ?? null;
+    const traceparent = traceparentIn(headers.traceparent);
     const bytes = Number(headers["content-length"] ?? 0);
     const admit = (tenant: string, keyId: string | null): void => {
       request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);

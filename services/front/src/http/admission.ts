@@ -1,5 +1,6 @@
 import { limits } from "../limits.ts";
-import { Refusal } from "../refusal.ts";
+import type { Metrics } from "../metrics.ts";
+import { overloaded, type Refusal } from "../refusal.ts";
 
 type Load = { requests: number; bytes: number };
 
@@ -13,10 +14,12 @@ export type Room = {
 /** Bounds the requests in hand. A tenant may take half of the room, so that its flood leaves some for the others. */
 export class Admission {
   readonly #requestsMax: number;
+  readonly #metrics: Metrics;
   readonly #all: Load = { requests: 0, bytes: 0 };
   readonly #byTenant = new Map<string, Load>();
 
-  constructor(requestsMax: number) {
+  constructor(requestsMax: number, metrics: Metrics) {
+    this.#metrics = metrics;
     this.#requestsMax = requestsMax;
   }
 
@@ -32,9 +35,9 @@ export class Admission {
     };
     const take = (more: Load): Refusal | null => {
       if (!this.#fits(own, more, 0.5))
-        return new Refusal(429, "This tenant has too many requests in flight. Try again.");
+        return overloaded(this.#metrics, "tenant_full", 429, "This tenant has too many requests in flight. Try again.");
       if (!this.#fits(this.#all, more, 1))
-        return new Refusal(503, "This server has too many requests in flight. Try again.");
+        return overloaded(this.#metrics, "front_full", 503, "This server has too many requests in flight. Try again.");
       add(more);
       return null;
     };

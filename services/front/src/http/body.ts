@@ -1,5 +1,6 @@
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Logger } from "pino";
 import { Piscina } from "piscina";
 import { Refusal } from "../refusal.ts";
 import type { Room } from "./admission.ts";
@@ -22,13 +23,15 @@ const LARGE_BYTES = 256 * 1024;
 const WORKER_IDLE_MS = 30_000;
 
 /** Every body is JSON, whatever its Content-Type says: `curl -d` names another type, and some clients name one for none. */
-export function readBodiesAsJson(app: FastifyInstance, workerFile: string): void {
+export function readBodiesAsJson(app: FastifyInstance, workerFile: string, logger: Logger): void {
   const worker = new Piscina<BodyTask, BodyReading>({
     filename: workerFile,
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: WORKER_IDLE_MS,
   });
+  // With no listener, a thread that fails between bodies would end the process.
+  worker.on("error", (err) => logger.error({ err }, "the thread that reads large bodies failed"));
   app.addHook("onClose", () => worker.destroy());
   app.decorateRequest("verbatim", null).decorateRequest("argumentTexts", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {

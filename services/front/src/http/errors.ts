@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
-import type { Logger } from "pino";
 import type { z } from "zod";
+import type { Front } from "../parts.ts";
 import { BadAgentToken, BadCapability, type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;
@@ -25,15 +25,17 @@ export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, ht
   };
 };
 
-export function errorHandler(logger: Logger) {
+export function errorHandler({ logger, metrics }: Front) {
   return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
     const status = error.statusCode ?? 500;
     // Fastify would close the connection on a body that it has not read, and a client that is still sending would
     // see a broken pipe in place of the answer. Node discards the rest, for no longer than the request timeout.
     if (!request.raw.complete) reply.removeHeader("connection");
     if (status === 429 || status === 503) reply.header("retry-after", "1");
-    if (status === 500)
+    if (status === 500) {
       logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
+      metrics.internalErrors.inc();
+    }
     if (error instanceof BadCapability)
       reply.headers({ "www-authenticate": 'Bearer error="invalid_token"', "cache-control": "no-store" });
     const detail = detailOf(error, status, request);

@@ -58,7 +58,7 @@ const ROUTES = [
 
 /** `started` resolves once the first tenant's keys are in the log. */
 export async function buildServer(front: Front, started: Promise<unknown>): Promise<FastifyInstance> {
-  const onError = errorHandler(front.logger);
+  const onError = errorHandler(front);
   const app = Fastify({
     bodyLimit: limits.bodyBytesMax,
     requestTimeout: limits.requestTimeoutMs,
@@ -70,7 +70,7 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
-  readBodiesAsJson(app, front.settings.bodyWorkerFile);
+  readBodiesAsJson(app, front.settings.bodyWorkerFile, front.logger);
   guardRoutes(app, front, started);
 
   await describeRoutes(app, front.settings.version);

@@ -66,6 +66,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
   const user = await userBehind(front, tenant_id, token, headers);
   const who = { agent: agent_id, session: session_id, keySession: null, user, instance: agent_instance_id };
   const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
+  const startedAtMs = performance.now();
   const call = callOf(front, tenant_id, {
     use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },
     arguments: args,
@@ -78,8 +79,9 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
     mint: { resource, ttlMs: expires_in * 1000 },
   });
   const reply = await stream.submit(sender, { kind: "CallRequested", call });
+  if (reply.kind === "overloaded") metrics.countOverload("decider_behind");
   const { verdict, capability } = outcomeOf(reply, "CallJudged");
-  metrics.checks.inc({ action: verdict.action });
+  metrics.countCheck(verdict, startedAtMs);
   if (!capability) throw new Refusal(403, whyNot(verdict, accepted(reply).sequence));
   const cap_token = await signer.sign(CAPABILITY, {
     cap_id: capability.id,

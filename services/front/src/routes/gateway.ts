@@ -111,8 +111,8 @@ function flushing({ raw }: FastifyReply, isStream: boolean): FastifyReply["raw"]
 }
 
 /** A refusal, as a JSON-RPC error. A run's capability has an answer of its own. */
-function rpcErrorHandler({ logger }: Front) {
-  const plain = errorHandler(logger);
+function rpcErrorHandler(front: Front) {
+  const plain = errorHandler(front);
   return (error: FastifyError | Refusal | UpstreamFailure, request: FastifyRequest, reply: FastifyReply): void => {
     const refusal = error instanceof UpstreamFailure ? new Refusal(502, error.message) : error;
     if (!(refusal instanceof Refusal) || refusal instanceof BadCapability) {

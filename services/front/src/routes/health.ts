@@ -1,9 +1,10 @@
+import { prometheusContentType } from "prom-client";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { type Api, answers } from "./shapes.ts";
 
-export function healthRoutes(api: Api, { stream, metrics }: Front, started: Promise<unknown>): void {
+export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promise<unknown>): void {
   const config = { access: "public" } as const;
   const response = answers(z.object({ status: z.string() }));
 
@@ -18,8 +19,8 @@ export function healthRoutes(api: Api, { stream, metrics }: Front, started: Prom
   });
 
   api.get("/metrics", { schema: { summary: "Prometheus metrics" }, config }, async (_request, reply) => {
-    reply.type(metrics.registry.contentType);
-    return metrics.registry.metrics();
+    reply.type(prometheusContentType);
+    return scrape();
   });
 
   api.get("/openapi.json", { schema: { summary: "This document" }, config }, async () => api.swagger());

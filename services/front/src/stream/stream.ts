@@ -11,6 +11,7 @@ import {
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EntityKind, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";
+import type { Metrics } from "../metrics.ts";
 import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
@@ -45,10 +46,12 @@ export class Stream {
   readonly #followers: readonly Follower[];
   readonly #following: Promise<unknown>;
   readonly #timeoutMs: number;
+  readonly #metrics: Metrics;
   #probing: Promise<boolean> | null = null;
 
-  constructor(topics: Topics, settings: FrontSettings, logger: Logger) {
+  constructor(topics: Topics, settings: FrontSettings, metrics: Metrics, logger: Logger) {
     this.topics = topics;
+    this.#metrics = metrics;
     this.#timeoutMs = settings.decisionTimeoutMs;
     this.#appender = new Appender(topics.log);
     this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
@@ -72,9 +75,11 @@ export class Stream {
     return { tenant, id: this.#ids.next(tenant, way), keyId, traceparent };
   }
 
-  submit(sender: Sender, body: EventBody): Promise<Reply> {
+  async submit(sender: Sender, body: EventBody): Promise<Reply> {
     const origin = this.originFor(sender, "direct");
-    return this.send(origin, [eventPosting(this.topics, { origin, body })]);
+    const reply = await this.send(origin, [eventPosting(this.topics, { origin, body })]);
+    if (reply.kind !== "decided") this.#metrics.countTimeout(reply.kind);
+    return reply;
   }
 
   /** Appends the postings, and waits for the decision on the event that has this origin. */
