@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { eventually } from "@headgate/log/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { SINKS } from "../e2e/support/http.ts";
 import { startReceivers } from "../e2e/support/receivers.ts";
 import { openHistory } from "../support/history.ts";
-import { describeModes, startServer } from "../support/server.ts";
+import { describeModes, freshEnvironment, startServer } from "../support/server.ts";
 import { policy, publish, readContract, readCustomer } from "../support/story.ts";
 
 const SIEM = `${SINKS}/siem`;
@@ -39,6 +40,20 @@ describeModes("a sink through restarts", (mode) => {
     await eventually(receiver.brief).toStrictEqual(["call allow", "call block", "call allow"]);
     if (mode === "kafka") await expectOnTopics(server.env, receiver.events);
   });
+});
+
+test("{tenant} in the operator's path gives each tenant a file of its own", async () => {
+  const env = freshEnvironment("embedded");
+  const server = await startServer("embedded", {
+    ...env,
+    HEADGATE_SINK_FILES: `trail=${env.HEADGATE_DATA_DIR}/{tenant}.jsonl`,
+  });
+  onTestFinished(server.remove);
+  for (const { id, admin } of [await server.admin.newTenant(), await server.admin.newTenant()]) {
+    await admin.ok("PUT", SIEM, { settings: { type: "file", file: "trail" }, filter: { kinds: ["call"] } });
+    await admin.ok("POST", `${SIEM}/test`);
+    expect(JSON.parse(readFileSync(`${env.HEADGATE_DATA_DIR}/${id}.jsonl`, "utf8")).tenant_id).toBe(id);
+  }
 });
 
 /** Each event is on both topics as JSON under its id, and a repeat is the same bytes. */

@@ -36,7 +36,7 @@ export function freshEnvironment(mode: Mode) {
 
 /** The whole product in one process, as `npm start` and `npm run start:kafka` run it. */
 export async function startServer(mode: Mode, settings: Environment = {}) {
-  const env: Environment = { ...freshEnvironment(mode), ...settings };
+  const env: Environment = { ...(!settings.HEADGATE_DATA_DIR && freshEnvironment(mode)), ...settings };
   async function start(changes: Environment) {
     const process = headgate(mode === "kafka" ? ["serve", "--kafka"] : ["serve"], Object.assign(env, changes));
     const admin = new Client(await urlOf(process), env.HEADGATE_ADMIN_KEY);

@@ -70,7 +70,10 @@ export class Progress {
   }
 
   async keepSaving(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) await pause(SAVE_INTERVAL_MS, signal).then(() => signal.aborted || this.save());
+    while (!signal.aborted) {
+      await this.save();
+      await pause(SAVE_INTERVAL_MS, signal);
+    }
   }
 
   /** A failure is logged, and the next call tries again. */

@@ -39,7 +39,10 @@ function openSink({ sealer, settings: server }: Desk, tenant: string, { terms }:
   }
   const settings = sinkSettings.parse(JSON.parse(opened.toString()));
   const fault = overreach(settings, server);
-  return fault ? refusing(`${fault.field}: ${fault.reason}`) : openTransport(settings, server);
+  if (fault) return refusing(`${fault.field}: ${fault.reason}`);
+  // A tenant's id holds no slash, and does not start with a dot.
+  const sinkFiles = new Map([...server.sinkFiles].map(([name, path]) => [name, path.replaceAll("{tenant}", tenant)]));
+  return openTransport(settings, { ...server, sinkFiles });
 }
 
 /** The events wait, as they would for a receiver that is down. */
