@@ -5,6 +5,7 @@ import { describeModes, startServer } from "../support/server.ts";
 import { describeAccess } from "./api/access.ts";
 import { describeAgentTokens } from "./api/agent-tokens.ts";
 import { describeApprovals } from "./api/approvals.ts";
+import { describeAudit } from "./api/audit.ts";
 import { describeCalls } from "./api/calls.ts";
 import { describeCapabilities } from "./api/capabilities.ts";
 import { describeDismissal } from "./api/dismissal.ts";
@@ -43,6 +44,7 @@ describeModes("the API", (mode) => {
     keyHost = await startKeyHost();
     server = await startServer(mode, {
       ...MOVABLE_CLOCK,
+      HEADGATE_AUDIT_SIGNING_INTERVAL_MS: "500",
       HEADGATE_UPSTREAMS_FILE: join(import.meta.dirname, "support/upstreams.yaml"),
       HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host},${receivers.host}`,
     });
@@ -68,6 +70,7 @@ describeModes("the API", (mode) => {
   describeGrants(newTenant);
   describeDismissal(newTenant);
   describeReplay(newTenant);
+  describeAudit(newTenant);
   describeSinks(newTenant, () => receivers);
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);

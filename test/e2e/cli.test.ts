@@ -5,6 +5,7 @@ import { OPERATOR_KEY } from "../support/client.ts";
 import { startServer } from "../support/server.ts";
 import { policy, publish, readContract, textWithSsn } from "../support/story.ts";
 import { describeApprovalCommands } from "./cli/approvals.ts";
+import { describeAuditCommands } from "./cli/audit.ts";
 import { describeMandateCommands } from "./cli/mandates.ts";
 import { describeReplayCommands } from "./cli/replay.ts";
 import { describeSelftest } from "./cli/selftest.ts";
@@ -189,6 +190,7 @@ describe.concurrent("the other commands", () => {
 describeApprovalCommands(newTenant);
 describeMandateCommands(newTenant);
 describeReplayCommands(newTenant, scratch);
+describeAuditCommands(newTenant, scratch);
 describeSinkCommands(newTenant);
 describeSelftest(newTenant);
 

@@ -3,6 +3,7 @@ import { Command } from "@commander-js/extra-typings";
 import manifest from "../../../package.json" with { type: "json" };
 import { addAgents } from "./commands/agents.ts";
 import { addApprovals } from "./commands/approvals.ts";
+import { addAudit } from "./commands/audit.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addExport } from "./commands/export.ts";
 import { addKeyring } from "./commands/keyring.ts";
@@ -41,6 +42,7 @@ for (const add of [
   addExport,
   addSession,
   addApprovals,
+  addAudit,
   addSinks,
   addUpstreams,
   addMcp,

@@ -1,10 +1,114 @@
-import { bytes, type Infer, long, record, string } from "../builder.ts";
+import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { Sealed } from "./vocabulary.ts";
 
 export const SignedCheckpoint = record("SignedCheckpoint", "Vouches for a tenant's decisions up to this sequence.", {
   tenant: string,
   sequence: long,
+  /** Of that decision. It tells what retention took from what someone else did. */
+  offset: long,
   hash: bytes,
   signedAtMs: long,
+  /** The sequence of the checkpoint that this one goes on from, or 0. */
+  afterSequence: long,
+  /** The signer found some of these decisions in the log, and did not see them arrive. */
+  isCatchUp: boolean,
   signature: bytes,
 });
 export type SignedCheckpoint = Infer<typeof SignedCheckpoint>;
+
+const pinFields = { checkpoint: SignedCheckpoint, publicKey: bytes };
+export const Pin = record("Pin", "A checkpoint and its Ed25519 key, as an auditor keeps them.", pinFields);
+export type Pin = Infer<typeof Pin>;
+
+export const AuditFilter = record("AuditFilter", "A null matches all. What happens at `untilMs` is left out.", {
+  sinceMs: nullable(long),
+  untilMs: nullable(long),
+  session: nullable(string),
+  agent: nullable(string),
+  tool: nullable(string),
+  rule: nullable(string),
+  action: nullable(string),
+  eventKind: nullable(string),
+  request: nullable(string),
+  trace: nullable(string),
+});
+export type AuditFilter = Infer<typeof AuditFilter>;
+
+export const EXPORT_FORMATS = ["csv", "jsonl"] as const;
+export const CHAIN_FAULTS = [
+  "changed",
+  "missing",
+  "reordered",
+  "forged_checkpoint",
+  "missing_checkpoint",
+  "other_key",
+] as const;
+export const PIN_STATES = ["held", "not_held", "expired"] as const;
+
+export const ChainFault = record("ChainFault", "The offset is in `decisions`, or for a checkpoint in its own topic.", {
+  fault: enumeration("ChainFaultKind", CHAIN_FAULTS),
+  sequence: nullable(long),
+  lastSequence: nullable(long),
+  offset: nullable(long),
+  message: string,
+});
+export type ChainFault = Infer<typeof ChainFault>;
+
+export const ChainPoint = record("ChainPoint", "One decision.", { sequence: long, offset: long, atMs: long });
+export type ChainPoint = Infer<typeof ChainPoint>;
+
+export const LateStretch = record("LateStretch", "Decisions that lay unsigned while no signer watched.", {
+  first: ChainPoint,
+  lastSequence: long,
+  signedAtMs: long,
+});
+export type LateStretch = Infer<typeof LateStretch>;
+
+export const ChainReport = record("ChainReport", "`first` to `last` is the stretch whose links hold.", {
+  faults: list(ChainFault),
+  first: nullable(ChainPoint),
+  last: nullable(ChainPoint),
+  signed: nullable(record("ChainSigned", "The latest checkpoint that holds.", { sequence: long, signedAtMs: long })),
+  firstUnsigned: nullable(ChainPoint),
+  late: list(LateStretch),
+  pin: nullable(enumeration("PinState", PIN_STATES)),
+});
+export type ChainReport = Infer<typeof ChainReport>;
+
+const paging = { filter: AuditFilter, cursor: nullable(string) };
+
+export const AUDIT_QUERIES = [
+  record("SearchAudit", "A page of audit events, newest first.", { ...paging, limit: long }),
+  record("FollowAudit", "The audit events from a cursor on, oldest first. It does not wait.", {
+    ...paging,
+    limit: long,
+  }),
+  record("ExportAudit", "A page of an export, which ends where the log did at its first page.", {
+    ...paging,
+    format: enumeration("ExportFormat", EXPORT_FORMATS),
+  }),
+  record("VerifyChain", "One step. The pin counts in the first, which has no cursor.", {
+    cursor: nullable(string),
+    pin: nullable(Pin),
+  }),
+  record("ShowCheckpoint", "The tenant's latest signed checkpoint.", {}),
+] as const;
+
+const AuditAnswer = oneOf(
+  record("AuditFound", "Gzipped lines. `latest` is a cursor at `endOffset`, which the view had reached.", {
+    lines: Sealed,
+    next: nullable(string),
+    latest: string,
+    endOffset: long,
+  }),
+  record("ChainStepped", "The verification goes on from the cursor.", { cursor: string, read: long, toRead: long }),
+  record("ChainVerified", "The verification has ended.", { report: ChainReport, publicKey: bytes }),
+  record("CheckpointFound", "With the key that signed it.", pinFields),
+  record("AuditRefused", "Why there is no answer.", {
+    reason: enumeration("AuditRefusalReason", ["invalid", "none", "gone", "unavailable"]),
+    message: string,
+  }),
+);
+export type AuditAnswer = Infer<typeof AuditAnswer>;
+
+export const AuditAnswered = record("AuditAnswered", "The reply to any query of the audit.", { answer: AuditAnswer });

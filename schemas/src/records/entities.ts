@@ -12,6 +12,7 @@ const Tenant = record("Tenant", "A tenant's settings and counters.", {
   keyringId: string,
   createdAtMs: long,
   adminKeys: long,
+  sinks: long,
   actionsDone: long,
   actionsRefused: long,
 });

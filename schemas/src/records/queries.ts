@@ -1,5 +1,6 @@
 import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Request, RequestStatus } from "./approvals.ts";
+import { AUDIT_QUERIES, AuditAnswered } from "./audit.ts";
 import { Mandate, Receipt, Run, Usage } from "./mandates.ts";
 import { ExportCursor, ReplayJob, ReplayOrder } from "./replays.ts";
 import { SINK_QUERIES, SINK_REPLIES } from "./sinks.ts";
@@ -52,6 +53,7 @@ const QueryBody = oneOf(
     cursor: nullable(ExportCursor),
   }),
   ...SINK_QUERIES,
+  ...AUDIT_QUERIES,
 );
 export type QueryBody = Infer<typeof QueryBody>;
 export type QueryOf<Kind extends QueryBody["kind"]> = Extract<QueryBody, { kind: Kind }>;
@@ -71,6 +73,11 @@ export const QUERY_HOLDERS = {
   TestSink: "sinks",
   ListLetters: "sinks",
   SettleLetters: "sinks",
+  SearchAudit: "sinks",
+  FollowAudit: "sinks",
+  ExportAudit: "sinks",
+  VerifyChain: "sinks",
+  ShowCheckpoint: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
 type Holders = typeof QUERY_HOLDERS;
@@ -128,6 +135,7 @@ const ReplyBody = oneOf(
     next: nullable(ExportCursor),
   }),
   ...SINK_REPLIES,
+  AuditAnswered,
   record("Busy", "The tenant has asked for too much at once.", { message: string }),
   record("NothingFound", "There is no such thing.", {}),
   record("QueryFailed", "The service could not answer, and has logged why.", {}),

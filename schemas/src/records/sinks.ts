@@ -3,6 +3,8 @@ import { Sealed } from "./vocabulary.ts";
 
 export const SinkTerms = record("SinkTerms", "The settings are sealed JSON. The filter is JSON in clear.", {
   type: string,
+  /** The host, or the name of the file. */
+  place: string,
   settings: Sealed,
   filterJson: string,
   isEnabled: boolean,
@@ -18,7 +20,7 @@ export const Sink = record("Sink", "Where a tenant's audit events go. `sequence`
 });
 export type Sink = Infer<typeof Sink>;
 
-const letterFields = { eventJson: string, reason: string, rejectedAtMs: long };
+const letterFields = { eventJson: string, reason: string, rejectedAtMs: long, isDue: boolean };
 
 export const Delivery = record(
   "Delivery",
@@ -45,9 +47,10 @@ export const SINK_QUERIES = [
   record("ShowSinks", "How each of the tenant's sinks is doing.", {}),
   record("TestSink", "Sends one test event, once.", { id: string }),
   record("ListLetters", "A page of a sink's dead letters, oldest first.", { id: string, skip: long, limit: long }),
-  record("SettleLetters", "Sends dead letters again, or discards them. Null means all.", {
+  record("SettleLetters", "Sends dead letters again, or discards them. Null means all there were when it was asked.", {
     id: string,
     eventIds: nullable(list(string)),
+    askedAtMs: long,
     resends: boolean,
   }),
 ] as const;

@@ -25,6 +25,7 @@ import {
   SIMULATE,
   SINKS,
   TENANTS,
+  TRAIL,
   UPSTREAMS,
 } from "../support/http.ts";
 import { tokenHeader } from "../support/identities.ts";
@@ -108,6 +109,11 @@ const CALLERS = {
   "GET /v1/tenant/me": ANY_SCOPE,
   "PUT /v1/tenant/me": ADMIN,
   [`GET ${AUDIT}`]: ADMIN,
+  [`GET ${TRAIL}`]: ADMIN,
+  [`GET ${TRAIL}/follow`]: ADMIN,
+  [`GET ${TRAIL}/export`]: ADMIN,
+  [`GET ${TRAIL}/checkpoint`]: ADMIN,
+  [`POST ${TRAIL}/verify`]: ADMIN,
   [`GET ${SINKS}`]: ADMIN,
   [`GET ${SINKS}/{id}`]: ADMIN,
   [`PUT ${SINKS}/{id}`]: ADMIN,

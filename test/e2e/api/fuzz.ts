@@ -24,6 +24,7 @@ import {
   SIMULATE,
   SINKS,
   TENANTS,
+  TRAIL,
   UPSTREAMS,
 } from "../support/http.ts";
 import { capabilitiesFor, newProvider, subject } from "../support/identities.ts";
@@ -106,6 +107,20 @@ const BODIES = {
   [`PATCH ${SINKS}/{id}`]: { filter: sinkFilter, enabled: true },
   [`POST ${SINKS}/{id}/dead-letters/resend`]: { event_ids: ["e"] },
   [`POST ${SINKS}/{id}/dead-letters/discard`]: { event_ids: ["e"] },
+  [`POST ${TRAIL}/verify`]: {
+    checkpoint: {
+      format: "headgate-checkpoint/1",
+      tenant_id: "t",
+      sequence: 1,
+      offset: 1,
+      hash: "a".repeat(64),
+      signed_at_ms: 1,
+      after_sequence: 0,
+      catch_up: false,
+      signature: "b".repeat(128),
+      public_key: "c".repeat(64),
+    },
+  },
   [`POST ${REGISTRY}`]: { ...profile, agent_id: "a" },
   [`PUT ${REGISTRY}/{agent_id}`]: profile,
   [`POST ${KEYS}`]: newKey,

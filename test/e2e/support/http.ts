@@ -10,6 +10,7 @@ export const HISTORY = `${FLOW}/history`;
 export const REGISTRY = "/v1/agents/registry";
 export const KEYS = "/v1/tenant/me/keys";
 export const AUDIT = "/v1/tenant/me/admin-audit";
+export const TRAIL = "/v1/tenant/me/audit";
 export const TENANTS = "/v1/admin/tenants";
 export const APPROVALS = "/v1/tenant/me/agentic/approvals";
 export const AGENT_AUTH = "/v1/tenant/me/agent-auth";

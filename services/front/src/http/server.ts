@@ -5,6 +5,8 @@ import { agentTokenRoutes } from "../routes/agent-tokens.ts";
 import { agentRoutes } from "../routes/agents.ts";
 import { approvalRoutes } from "../routes/approvals.ts";
 import { auditRoutes } from "../routes/audit.ts";
+import { auditChainRoutes } from "../routes/audit-chain.ts";
+import { auditViewRoutes } from "../routes/audit-view.ts";
 import { capabilityRoutes } from "../routes/capabilities.ts";
 import { deadLetterRoutes } from "../routes/dead-letters.ts";
 import { evidenceRoutes } from "../routes/evidence.ts";
@@ -52,6 +54,8 @@ const ROUTES = [
   keyRoutes,
   tenantRoutes,
   auditRoutes,
+  auditViewRoutes,
+  auditChainRoutes,
   sinkRoutes,
   deadLetterRoutes,
 ];

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { request } from "../api.ts";
+import { readSmallFile } from "../policy-file.ts";
+import { parseYaml } from "../policy-text.ts";
+import { printJson, printLines, printNote, timeOf } from "../print.ts";
+import { AUDIT } from "./filters.ts";
+import { isPassing } from "./search.ts";
+
+const EXIT_CODES = { intact: 0, inconclusive: 1, broken: 2 };
+const TRIES_MAX = 5;
+const RETRY_MS = 1000;
+const NOTE_INTERVAL_MS = 10_000;
+
+const point = z.looseObject({ sequence: z.number(), offset: z.number(), at: z.number() });
+const stretch = z.looseObject({ first: point, last_sequence: z.number() });
+const Report = z.looseObject({
+  status: z.enum(["intact", "broken", "inconclusive"]),
+  public_key: z.string(),
+  faults: z.array(z.looseObject({ kind: z.string(), message: z.string() })),
+  linked: z.looseObject({ first: point, last: point }).nullable(),
+  signed: z.looseObject({ sequence: z.number(), at: z.number() }).nullable(),
+  unsigned: stretch.nullable(),
+  signed_late: z.array(stretch.extend({ signed_at: z.number() })),
+  checkpoint: z.enum(["held", "not_held", "expired"]).nullable(),
+});
+type Report = z.infer<typeof Report>;
+const Running = z.object({ status: z.literal("running"), cursor: z.string(), read: z.number(), to_read: z.number() });
+const Step = z.union([Running, Report]);
+
+const KEPT = {
+  held: "the log holds it",
+  not_held: "the log could not be shown to hold it",
+  expired: "its decision is older than any that the log keeps",
+};
+
+export async function verify(options: { readonly checkpoint?: string; readonly json?: true }): Promise<void> {
+  const checkpoint = options.checkpoint === undefined ? undefined : await readCheckpoint(options.checkpoint);
+  let step = await request(Step, "POST", `${AUDIT}/verify`, { checkpoint });
+  for (let notedAtMs = performance.now(); step.status === "running"; step = await resume(step.cursor)) {
+    if (performance.now() - notedAtMs < NOTE_INTERVAL_MS) continue;
+    printNote(`Read ${step.read} of ${step.to_read} records`);
+    notedAtMs = performance.now();
+  }
+  if (options.json) printJson(step);
+  else printLines([...verdictOf(step), ...findingsOf(step)]);
+  process.exitCode = EXIT_CODES[step.status];
+}
+
+/** A restart of the service must not cost the work of many steps. */
+async function resume(cursor: string): Promise<z.infer<typeof Step>> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await request(Step, "POST", `${AUDIT}/verify`, { cursor });
+    } catch (error) {
+      if (tries === TRIES_MAX || !isPassing(error)) throw error;
+      await sleep(RETRY_MS);
+    }
+  }
+}
+
+/** The server checks the rest. */
+function readCheckpoint(path: string): Promise<object> {
+  return readSmallFile(path, (bytes) => {
+    const kept = z.looseObject({ signature: z.string() }).safeParse(parseYaml(bytes).document.toJS()).data;
+    if (!kept) throw new Error("it is not what `headgate audit checkpoint` prints");
+    return kept;
+  });
+}
+
+function verdictOf({ status, faults }: Report): string[] {
+  if (status === "broken") return ["The chain is broken.", ...faults.map(({ message }) => `  ${message}.`)];
+  if (status === "intact") return ["The chain is intact."];
+  return ["The log cannot be held to this checkpoint: retention, or someone, has taken its decision. Use a later one."];
+}
+
+function findingsOf({ linked, signed, unsigned, signed_late, checkpoint, public_key }: Report): string[] {
+  const span = (first: number, last: number) =>
+    first === last ? `decision ${first}` : `decisions ${first} to ${last}`;
+  const since = ({ first, last_sequence }: z.infer<typeof stretch>) =>
+    `${span(first.sequence, last_sequence)}, from ${timeOf(first.at)}`;
+  const rows: (readonly [string, string | null])[] = [
+    [
+      "Linked",
+      linked
+        ? `${since({ first: linked.first, last_sequence: linked.last.sequence })} to ${timeOf(linked.last.at)}`
+        : "no decisions",
+    ],
+    [
+      "Not checked",
+      linked && linked.first.sequence > 1
+        ? `${span(1, linked.first.sequence - 1)}, which the log no longer keeps`
+        : null,
+    ],
+    ["Signed", signed ? `up to decision ${signed.sequence}, at ${timeOf(signed.at)}` : "nothing"],
+    ["Unsigned", unsigned ? since(unsigned) : "nothing"],
+    ...signed_late.map((late) => ["Signed late", `${since(late)}, unwatched until ${timeOf(late.signed_at)}`] as const),
+    ["Checkpoint", checkpoint && KEPT[checkpoint]],
+    ["Public key", public_key],
+  ];
+  return rows.flatMap(([label, text]) => (text === null ? [] : `${`${label}:`.padEnd(13)}${text}`));
+}

@@ -1,0 +1,104 @@
+import { deflateSync, inflateSync } from "node:zlib";
+import type { Database, Statement } from "better-sqlite3";
+import { Unusable } from "./database.ts";
+
+/** More would compress little better, and a page of scattered events unpacks a chunk for each. */
+const LINES_MAX = 32;
+const CHARS_MAX = 64 * 1024;
+
+/** An event's place in the log: its decision's offset, and which of that decision's events it is. */
+export type Position = { readonly offset: number; readonly index: number };
+export type Line = Position & { readonly atMs: number; readonly json: string };
+
+/** `first` is the number of its first line. */
+export type Chunk = { readonly first: number; readonly lines: readonly string[] };
+
+type Row = { last: number; lines: Buffer };
+
+export function lineIn({ first, lines }: Chunk, number: number): Line {
+  const [offset, index, atMs, json] = lines[number - first]?.split("\t") ?? [];
+  if (json === undefined) throw new Unusable(`event ${number} is indexed, and is not stored`);
+  return { offset: Number(offset), index: Number(index), atMs: Number(atMs), json };
+}
+
+/** The events as text, by number. Offsets and times never fall as numbers rise, so each maps to a number. */
+export class Chunks {
+  readonly #from: Readonly<Record<"number" | "offset" | "time", Statement<[number], Row>>>;
+  readonly #put: Statement<[last: number, offset: number, atMs: number, lines: Buffer]>;
+  readonly #remove: Statement<[last: number]>;
+
+  constructor(database: Database) {
+    const from = (column: string) =>
+      database.prepare<[number], Row>(
+        `SELECT last_number AS last, lines FROM chunks WHERE ${column} >= ? ORDER BY ${column}, last_number`,
+      );
+    this.#from = { number: from("last_number"), offset: from("last_offset"), time: from("last_at_ms") };
+    this.#put = database.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)");
+    this.#remove = database.prepare("DELETE FROM chunks WHERE last_number = ?");
+  }
+
+  /** The chunk that holds this number, or else the next. */
+  from(number: number): Chunk | undefined {
+    const row = this.#from.number.get(number);
+    return row && unpack(row);
+  }
+
+  /** The number of the first event at or after the position. */
+  numberAt({ offset, index }: Position): number | undefined {
+    return firstOf(this.#from.offset.iterate(offset), (line) => (line.offset - offset || line.index - index) >= 0);
+  }
+
+  numberAtTime(atMs: number): number | undefined {
+    return firstOf(this.#from.time.iterate(atMs), (line) => line.atMs >= atMs);
+  }
+
+  /** The last chunk is filled up first, so a trickle of events compresses as well as a flood. */
+  append(firstNumber: number, added: readonly Line[]): void {
+    if (added.length === 0) return;
+    const tail = this.from(firstNumber - 1);
+    const open = tail && !isFull(tail.lines) ? tail : { first: firstNumber, lines: [] };
+    if (open === tail) this.#remove.run(firstNumber - 1);
+    let [first, lines] = [open.first, [...open.lines]];
+    for (const { offset, index, atMs, json } of added) {
+      lines.push(`${offset}\t${index}\t${atMs}\t${json}`);
+      if (!isFull(lines)) continue;
+      this.#write({ first, lines });
+      [first, lines] = [first + lines.length, []];
+    }
+    if (lines.length > 0) this.#write({ first, lines });
+  }
+
+  /** Drops that many lines from the start of the chunk. */
+  trim({ first, lines }: Chunk, count: number): void {
+    if (count === lines.length) this.#remove.run(first + count - 1);
+    else this.#write({ first: first + count, lines: lines.slice(count) });
+  }
+
+  #write(chunk: Chunk): void {
+    const last = chunk.first + chunk.lines.length - 1;
+    const { offset, atMs } = lineIn(chunk, last);
+    this.#put.run(last, offset, atMs, deflateSync(chunk.lines.join("\n"), { level: 3 }));
+  }
+}
+
+function isFull(lines: readonly string[]): boolean {
+  return lines.length >= LINES_MAX || lines.reduce((chars, line) => chars + line.length, 0) >= CHARS_MAX;
+}
+
+function firstOf(rows: Iterable<Row>, isWanted: (line: Line) => boolean): number | undefined {
+  for (const row of rows) {
+    const chunk = unpack(row);
+    const index = chunk.lines.findIndex((_, each) => isWanted(lineIn(chunk, chunk.first + each)));
+    if (index !== -1) return chunk.first + index;
+  }
+  return undefined;
+}
+
+function unpack(row: Row): Chunk {
+  try {
+    const lines = inflateSync(row.lines, { chunkSize: CHARS_MAX }).toString().split("\n");
+    return { first: row.last - lines.length + 1, lines };
+  } catch (cause) {
+    throw new Unusable(`the events up to ${row.last} fail their checksum`, { cause });
+  }
+}

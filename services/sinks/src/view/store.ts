@@ -1,0 +1,121 @@
+import type { AuditEvent } from "@headgate/audit";
+import type { AuditFilter } from "@headgate/schemas";
+import type { Database, Statement } from "better-sqlite3";
+import type { Entry } from "../feed.ts";
+import { type Chunk, Chunks, type Line, lineIn, type Position } from "./chunks.ts";
+import { openDatabase, Unusable } from "./database.ts";
+import { matches, termsOf, termsWanted } from "./terms.ts";
+
+const FORGOTTEN_CHUNKS_MAX = 8;
+
+/** The last decision that a store took in. */
+export type Mark = { readonly offset: number; readonly hash: Buffer; readonly nextNumber: number };
+
+/** `until` is left out. */
+export type Search = {
+  readonly tenant: string;
+  readonly filter: AuditFilter;
+  readonly from: Position;
+  readonly until: Position;
+  readonly order: "ASC" | "DESC";
+};
+
+export type Hit = Line & { readonly event: AuditEvent };
+
+/** A JavaScript number is bound as a float, and FTS5 seeks only to a bound that is an integer. */
+const INTEGER = "CAST(? AS INTEGER)";
+
+export function searchSql(order: Search["order"]): string {
+  return `SELECT rowid FROM postings(?) WHERE rowid >= ${INTEGER} AND rowid < ${INTEGER} ORDER BY rowid ${order}`;
+}
+
+/** One partition's audit events in a file. The log is the truth, and this can be made again from it. */
+export class Store {
+  readonly #database: Database;
+  readonly #chunks: Chunks;
+  readonly #mark: Statement<[], Mark>;
+  readonly #setMark: Statement<[offset: number, hash: Buffer, nextNumber: number]>;
+  readonly #index: Statement<[number: number, terms: string]>;
+  readonly #unindex: Statement<[number: number, terms: string]>;
+  readonly #search: Readonly<Record<Search["order"], Statement<[terms: string, from: number, until: number], number>>>;
+
+  constructor(file: string) {
+    const database = openDatabase(file);
+    this.#database = database;
+    try {
+      const search = (order: Search["order"]) =>
+        database.prepare<[string, number, number], number>(searchSql(order)).pluck();
+      this.#chunks = new Chunks(database);
+      this.#mark = database.prepare("SELECT offset, hash, next_number AS nextNumber FROM mark");
+      this.#setMark = database.prepare("INSERT OR REPLACE INTO mark VALUES (1, ?, ?, ?)");
+      this.#index = database.prepare(`INSERT INTO postings (rowid, terms) VALUES (${INTEGER}, ?)`);
+      this.#unindex = database.prepare(
+        `INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ${INTEGER}, ?)`,
+      );
+      this.#search = { ASC: search("ASC"), DESC: search("DESC") };
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+  }
+
+  get mark(): Mark | undefined {
+    return this.#mark.get();
+  }
+
+  /** One transaction. */
+  add(entries: readonly Pick<Entry, "offset" | "hash" | "events">[]): void {
+    const last = entries.at(-1);
+    if (!last) return;
+    this.#database.transaction(() => {
+      const first = this.mark?.nextNumber ?? 1;
+      const lines: Line[] = [];
+      for (const { offset, events } of entries) {
+        events.forEach((event, index) => {
+          this.#index.run(first + lines.length, termsOf(event));
+          lines.push({ offset, index, atMs: Math.round(event.at * 1000), json: JSON.stringify(event) });
+        });
+      }
+      this.#chunks.append(first, lines);
+      this.#setMark.run(last.offset, last.hash, first + lines.length);
+    })();
+  }
+
+  /** Forgets some of the events before an offset, in one short transaction. Says whether more may be left. */
+  forget(offset: number): boolean {
+    return this.#database.transaction(() => {
+      const until = this.#chunks.numberAt({ offset, index: 0 }) ?? Number.POSITIVE_INFINITY;
+      for (let step = 0; step < FORGOTTEN_CHUNKS_MAX; step++) {
+        const chunk = this.#chunks.from(0);
+        if (!chunk || chunk.first >= until) return false;
+        const count = Math.min(chunk.lines.length, until - chunk.first);
+        for (let number = chunk.first; number < chunk.first + count; number++)
+          this.#unindex.run(number, termsOf(JSON.parse(lineIn(chunk, number).json)));
+        this.#chunks.trim(chunk, count);
+      }
+      return true;
+    })();
+  }
+
+  /** Nothing can be written until the iteration has ended. */
+  *find({ tenant, filter, from, until, order }: Search): Generator<Hit> {
+    const chunks = this.#chunks;
+    const end = this.mark?.nextNumber ?? 1;
+    const atTime = (atMs: number | null, otherwise: number): number =>
+      atMs === null ? otherwise : (chunks.numberAtTime(atMs) ?? end);
+    const low = Math.max(chunks.numberAt(from) ?? end, atTime(filter.sinceMs, 0));
+    const high = Math.min(chunks.numberAt(until) ?? end, atTime(filter.untilMs, end));
+    let chunk: Chunk | undefined;
+    for (const number of this.#search[order].iterate(termsWanted(tenant, filter), low, high)) {
+      if (chunk?.lines[number - chunk.first] === undefined) chunk = chunks.from(number);
+      if (!chunk) throw new Unusable(`event ${number} is indexed, and is not stored`);
+      const line = lineIn(chunk, number);
+      const event: AuditEvent = JSON.parse(line.json);
+      if (matches(event, tenant, filter)) yield { ...line, event };
+    }
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+}

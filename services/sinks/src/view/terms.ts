@@ -1,0 +1,45 @@
+/** The words under which an event is indexed. A change here needs a new layout version. */
+import { hash } from "node:crypto";
+import type { AuditEvent } from "@headgate/audit";
+import type { AuditFilter } from "@headgate/schemas";
+
+type Field = Exclude<keyof AuditFilter, "sinceMs" | "untilMs">;
+
+const TERM_CHARS = 14;
+
+const FIELDS: readonly (readonly [Field, (event: AuditEvent) => readonly (string | null | undefined)[]])[] = [
+  ["session", (event) => [event.session_id]],
+  ["agent", (event) => [event.agent]],
+  ["tool", (event) => [event.tool]],
+  ["rule", (event) => event.rules],
+  ["action", (event) => [event.action]],
+  ["eventKind", (event) => [event.kind]],
+  ["request", (event) => [event.request_id]],
+  ["trace", (event) => [event.traceparent?.split("-")[1]]],
+];
+
+/** A digest is short, and is one plain word whatever an agent chose. Two may collide, so `matches` has the last say. */
+function termOf(tenant: string, field = "", value = ""): string {
+  return hash("sha256", `${tenant}\0${field}\0${value}`).slice(0, TERM_CHARS);
+}
+
+export function termsOf(event: AuditEvent): string {
+  let terms = termOf(event.tenant_id);
+  for (const [field, valuesOf] of FIELDS) {
+    for (const value of valuesOf(event)) if (value) terms += ` ${termOf(event.tenant_id, field, value)}`;
+  }
+  return terms;
+}
+
+/** In FTS5's query language, where words side by side must all be present. */
+export function termsWanted(tenant: string, filter: AuditFilter): string {
+  const terms = FIELDS.flatMap(([field]) => (filter[field] === null ? [] : termOf(tenant, field, filter[field])));
+  return terms.join(" ") || termOf(tenant);
+}
+
+export function matches(event: AuditEvent, tenant: string, filter: AuditFilter): boolean {
+  return (
+    event.tenant_id === tenant &&
+    FIELDS.every(([field, valuesOf]) => filter[field] === null || valuesOf(event).includes(filter[field]))
+  );
+}
