@@ -87,8 +87,8 @@ test("a held call that is tried again asks for approval once", () => {
   expect([retry.kind, retry.refused, more.filter(({ kind }) => kind === "approval")]).toStrictEqual(["call", true, []]);
 });
 
-test("to look at something, or to ask for what is not there, is no event", () => {
+test("to look at something is no event, and to ask for what is not there is one", () => {
   const driver = given(event("SessionInspected", { session: "s1" }));
   driver.rule(updated("nobody", { name: "x" }));
-  expect(eventsIn(driver, 4)).toStrictEqual([]);
+  expect(eventsIn(driver, 4)).toMatchObject([{ kind: "rejection", action: "not_found", severity: "low" }]);
 });

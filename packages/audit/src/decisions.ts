@@ -42,8 +42,8 @@ function outcomeReport(outcome: Outcome): Report | null {
     }
     case "Rejected": {
       const { reason: action, message } = outcome;
-      if (action === "not_found" || action === "conflict") return null;
-      return { kind: "rejection", action, message, severity: "medium", refused: true };
+      const severity = action === "not_found" || action === "conflict" ? "low" : "medium";
+      return { kind: "rejection", action, message, severity, refused: true };
     }
     case "RequestReviewed":
     case "ActionAudited":

@@ -26,3 +26,8 @@ test("a misspelt part is refused, and so is an empty list, which would pass noth
     false,
   ]);
 });
+
+test("globs of more than 1,000 characters in all are refused", () => {
+  const takes = (count) => sinkFilter.safeParse({ tools: Array(count).fill("?".repeat(250)) }).success;
+  expect([takes(4), takes(5)]).toStrictEqual([true, false]);
+});

@@ -2,6 +2,9 @@ import { compileGlobs } from "@headgate/engine";
 import { z } from "zod";
 import { type AuditEvent, EVENT_KINDS, SEVERITIES } from "./event.ts";
 
+/** Matching costs their length times a name's, on a thread that all sinks share. */
+const GLOB_CHARS_MAX = 1000;
+
 const oneOf = <Item extends z.ZodType>(item: Item) => z.array(item).min(1).max(100).optional();
 const name = z.string().min(1).max(256);
 
@@ -11,7 +14,9 @@ export const sinkFilter = z
     kinds: oneOf(z.enum(EVENT_KINDS).exclude(["test"])),
     actions: oneOf(name),
     agents: oneOf(name),
-    tools: oneOf(name).describe("Globs, as in a policy"),
+    tools: oneOf(name)
+      .refine((globs = []) => globs.join("").length <= GLOB_CHARS_MAX, `may hold ${GLOB_CHARS_MAX} characters in all`)
+      .describe("Globs, as in a policy"),
     rules: oneOf(name),
     min_severity: z.enum(SEVERITIES).optional(),
   })

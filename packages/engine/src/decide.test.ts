@@ -55,7 +55,7 @@ describe("over recorded histories", () => {
     step.event("ShadowPromoted", { sequence: null, isForced: false }),
     step.event("SinkSet", {
       id: "siem",
-      terms: { type: "file", settings: step.inClear({}), filterJson: "{}", isEnabled: true },
+      terms: { type: "file", place: "trail", settings: step.inClear({}), filterJson: "{}", isEnabled: true },
       sinceMs: null,
     }),
     step.event("SinkAdjusted", { id: "siem", filterJson: null, isEnabled: false }),

@@ -9,6 +9,7 @@ export const stateLimits = {
   lineageSourcesMax: 3,
   policyVersionsKept: 1000,
   auditEntriesKept: 10_000,
+  sinksMax: 20,
   senderGapsMax: 1024,
   /** As long as `tool-events` keeps an event that might be delivered again. */
   senderKeptMs: 90 * DAY_MS,

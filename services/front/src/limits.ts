@@ -32,7 +32,6 @@ export const limits = {
   mandateSecondsMax: 30 * 86_400,
   runSecondsMax: 86_400,
   budgetsMax: 50,
-  sinksMax: 20,
   waitSecondsMax: 60,
   /** Long polls on one front. A tenant may have half. */
   waitsMax: 10_000,

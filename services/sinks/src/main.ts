@@ -33,6 +33,8 @@ export async function startSinks({ log, logger, workerFile, ...setup }: SinksPar
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
     niceIncrement: 5,
+    // Past it only the thread ends, and not the process.
+    resourceLimits: { maxOldGenerationSizeMb: 2048 },
   });
   thread.on("error", (err) => logger.error({ err }, "the thread failed"));
 

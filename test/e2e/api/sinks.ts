@@ -1,5 +1,6 @@
 import { eventually } from "@headgate/log/testing";
 import { describe, expect, test } from "vitest";
+import { gate } from "../../support/cluster.ts";
 import { mailOut, policy, publish, readContract, readCustomer, textWithSsn } from "../../support/story.ts";
 import { approve, hold } from "../support/approvals.ts";
 import { AUDIT, refusal, SINKS } from "../support/http.ts";
@@ -118,6 +119,51 @@ export function describeSinks(newTenant, receiversOf) {
       await eventually(receiver.brief).toStrictEqual(["call allow", "call allow"]);
     });
 
+    test("gets all that came before its removal, the removal too, and nothing after", async () => {
+      const { admin, runtime, receiver } = await withSink();
+      const witness = receiversOf().add();
+      await admin.ok("PUT", `${SINKS}/witness`, { settings: witness.settings, filter: { actions: ["block"] } });
+      await runtime.check("s", readContract);
+      await admin.ok("DELETE", SIEM);
+      await runtime.check("s", publish);
+
+      await eventually(witness.brief).toStrictEqual(["call block"]);
+      await eventually(receiver.brief).toStrictEqual([
+        "admin sink.create",
+        "admin sink.create",
+        "call allow",
+        "admin sink.remove",
+      ]);
+    });
+
+    test("goes on sending dead letters again under new settings, but for one that is discarded meanwhile", async () => {
+      const { admin, runtime, receiver, delivery } = await withSink({ filter: CALLS }, () => [422, "no"]);
+      for (const call of [readContract, publish]) await runtime.check("s", call);
+      await eventually(delivery).toMatchObject({ dead_letters: 2 });
+      receiver.answer = () => [401, "wrong token"];
+      await admin.ok("POST", `${SIEM}/dead-letters/resend`, {});
+      await eventually(delivery).toMatchObject({ status: "failing" });
+      const { dead_letters } = await admin.ok("GET", `${SIEM}/dead-letters`);
+      expect(dead_letters.map(({ resending }) => resending)).toStrictEqual([true, true]);
+
+      await admin.ok("POST", `${SIEM}/dead-letters/discard`, { event_ids: [dead_letters[0].event.id] });
+      const mended = receiversOf().add();
+      await admin.ok("PUT", SIEM, { settings: mended.settings, filter: CALLS });
+
+      await eventually(delivery).toMatchObject({ status: "ok", dead_letters: 0 });
+      expect(mended.events).toStrictEqual([dead_letters[1].event]);
+    });
+
+    test("has one test under way at a time", async () => {
+      const { opened, open } = gate();
+      const { admin, receiver } = await withSink({ filter: CALLS }, () => opened);
+      const first = admin.ok("POST", `${SIEM}/test`);
+      await eventually(() => receiver.tries).toHaveLength(1);
+      expect(await refusal(admin.send("POST", `${SIEM}/test`))).toBe("429 Another test event is under way. Try again.");
+      open();
+      expect(await first).toMatchObject({ delivered: true });
+    });
+
     test("takes a test event, or says why it does not", async () => {
       const { admin, receiver } = await withSink({ filter: CALLS });
       const answer = await admin.ok("POST", `${SIEM}/test`);
@@ -139,7 +185,7 @@ export function describeSinks(newTenant, receiversOf) {
       expect([chat.settings, chat.filter, siem.settings]).toStrictEqual([
         { type: "slack", url: `${origin}/***` },
         { kinds: ["approval"], actions: ["requested"] },
-        { type: "webhook", url: `${origin}/in?***`, secret: "***", format: "headgate" },
+        { type: "webhook", url: `${origin}/***`, secret: "***", format: "headgate" },
       ]);
       expect((await admin.send("PUT", `${SINKS}/chat`, { settings: chat.settings })).text).toContain("the real value");
 

@@ -1,20 +1,39 @@
 import type { BodyOf, Outcome } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
-import { audited } from "./audit.ts";
+import { audited, unknownTenant } from "./audit.ts";
+
+const FILTER_CHARS_SHOWN = 1000;
 
 /** A sink that is changed keeps its place in the history. One that is made anew starts now, or at `sinceMs`. */
 export function setSink({ id, terms, sinceMs }: BodyOf<"SinkSet">, draft: Draft): Outcome {
-  const earlier = draft.read("Sink", id);
+  const [earlier, tenant] = [draft.read("Sink", id), draft.read("Tenant")];
+  if (!tenant) return unknownTenant(draft);
   if (!terms) {
     if (!earlier) return unknownSink(id);
     draft.remove("Sink", id);
-    return audited(draft, { action: "sink.remove", target: id });
+    return audited(draft, { action: "sink.remove", target: id, tenant: { ...tenant, sinks: tenant.sinks - 1 } });
   }
+  const sinks = tenant.sinks + (earlier ? 0 : 1);
+  if (sinks > stateLimits.sinksMax) return rejected("conflict", `A tenant may have ${stateLimits.sinksMax} sinks`);
   const isAnew = !earlier || sinceMs !== null;
-  const { sequence, startsAtMs } = isAnew ? { sequence: draft.sequence, startsAtMs: sinceMs ?? draft.atMs } : earlier;
+  // A start in the future would silence the sink, and nothing would show it.
+  const start = { sequence: draft.sequence, startsAtMs: Math.min(sinceMs ?? draft.atMs, draft.atMs) };
+  const { sequence, startsAtMs } = isAnew ? start : earlier;
   draft.put(id, { kind: "Sink", id, terms, sequence, startsAtMs, updatedAtMs: draft.atMs });
-  const detail = terms.isEnabled ? terms.type : `${terms.type}, disabled`;
-  return audited(draft, { action: earlier ? "sink.update" : "sink.create", target: id, detail });
+  const detail = [
+    `${terms.type} at ${terms.place}`,
+    !terms.isEnabled && "disabled",
+    sinceMs !== null && `started anew from ${new Date(startsAtMs).toISOString()}`,
+    terms.filterJson !== "{}" && `filter ${terms.filterJson.slice(0, FILTER_CHARS_SHOWN).toWellFormed()}`,
+  ];
+  const action = earlier ? "sink.update" : "sink.create";
+  return audited(draft, {
+    action,
+    target: id,
+    detail: detail.filter(Boolean).join(", "),
+    tenant: { ...tenant, sinks },
+  });
 }
 
 export function adjustSink({ id, filterJson, isEnabled }: BodyOf<"SinkAdjusted">, draft: Draft): Outcome {

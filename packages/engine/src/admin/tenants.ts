@@ -12,6 +12,7 @@ export function createTenant({ name, keyringId, keys }: BodyOf<"TenantCreated">,
     keyringId,
     createdAtMs: draft.atMs,
     adminKeys: keys.filter(({ scope }) => scope === "admin").length,
+    sinks: 0,
     actionsDone: 0,
     actionsRefused: 0,
   } as const;

@@ -11,7 +11,7 @@ import { findSink } from "./sinks.ts";
 const LETTERS = `${SINKS}/:id/dead-letters`;
 const config = { access: "admin" } as const;
 
-const letter = z.object({ event: auditEvent, reason: z.string(), rejected_at: epochSeconds });
+const letter = z.object({ event: auditEvent, reason: z.string(), rejected_at: epochSeconds, resending: z.boolean() });
 const listing = {
   summary: "The events that a sink's receiver would not take, oldest first",
   params,
@@ -35,10 +35,11 @@ export function deadLetterRoutes(api: Api, front: Front): void {
       "LettersFound",
       `Sink '${id}'`,
     );
-    const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs }) => ({
+    const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
       event: JSON.parse(eventJson),
       reason,
       rejected_at: seconds(rejectedAtMs),
+      resending: isDue,
     }));
     return { dead_letters, total };
   });
@@ -52,7 +53,7 @@ export function deadLetterRoutes(api: Api, front: Front): void {
       const eventIds = body.event_ids ?? null;
       const detail = eventIds ? `${eventIds.length} of its dead letters` : "all its dead letters";
       accepted(await front.stream.submit(sender, { kind: "ActionTaken", action: `sink.${verb}`, target: id, detail }));
-      const query = { kind: "SettleLetters", id, eventIds, resends } as const;
+      const query = { kind: "SettleLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
       return { count: (await ask(front, sender.tenant, query, "LettersSettled", `Sink '${id}'`)).count };
     });
   }

@@ -1,5 +1,5 @@
 /** A sink as the API takes it and shows it. */
-import { SECRET_FIELDS, type SinkSettings, sinkFilter, sinkSettings } from "@headgate/audit";
+import { addressesOf, SECRET_FIELDS, type SinkSettings, sinkFilter, sinkSettings } from "@headgate/audit";
 import type { Sink, SinkStanding } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -72,17 +72,14 @@ export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer
 }
 
 function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
-  const shown = Object.entries(settings).map(([field, value]) => [
-    field,
-    SECRET_FIELDS.includes(field) ? HIDDEN : value,
-  ]);
-  if (!("url" in settings)) return Object.fromEntries(shown);
-  // Slack's URL is its secret, and any other may carry one in its query.
-  const url =
-    settings.type === "slack"
-      ? `${new URL(settings.url).origin}/${HIDDEN}`
-      : settings.url.replace(/[?#].*/s, `?${HIDDEN}`);
-  return { ...Object.fromEntries(shown), url };
+  // A hook's path is often its secret, and any URL may carry one in its query.
+  const isHook = settings.type === "slack" || settings.type === "webhook";
+  const urls = addressesOf(settings).map(([field, url]) => {
+    const start = `${url.protocol}//${url.host}`;
+    return [field, isHook ? `${start}/${HIDDEN}` : url.href.replace(/[?#].*/s, `?${HIDDEN}`)];
+  });
+  const secrets = SECRET_FIELDS.filter((field) => field in settings).map((field) => [field, HIDDEN]);
+  return { ...settings, ...Object.fromEntries([...urls, ...secrets]) };
 }
 
 export function showDelivery({ terms }: Sink, standing: SinkStanding): z.infer<typeof sinkWithDelivery>["delivery"] {

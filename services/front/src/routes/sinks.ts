@@ -1,7 +1,6 @@
 import { overreach, type SinkFilter, sinkFilter } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
-import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { ask } from "../queries.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../refusal.ts";
@@ -64,10 +63,9 @@ export function sinkRoutes(api: Api, front: Front): void {
       const { tenant } = sender;
       const fault = overreach(settings, server);
       if (fault) throw unprocessable({ loc: ["body", "settings", fault.field], msg: fault.reason, type: "custom" });
-      if (stream.control.list(tenant, "Sink").filter((each) => each.id !== id).length >= limits.sinksMax)
-        throw new Refusal(409, `A tenant may have ${limits.sinksMax} sinks`);
       const terms = {
         type: settings.type,
+        place: settings.type === "file" ? settings.file : new URL(settings.url).host,
         settings: sealer.seal(tenant, Buffer.from(JSON.stringify(settings))),
         filterJson: JSON.stringify(filter ?? (settings.type === "slack" ? FOR_SLACK : {})),
         isEnabled: enabled,
@@ -113,6 +111,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     { schema: { summary: "Send a test event", params, response: tested }, config },
     async ({ sender, params: { id } }) => {
       findSink(front, sender.tenant, id);
+      accepted(await stream.submit(sender, { kind: "ActionTaken", action: "sink.test", target: id, detail: "" }));
       const { eventId, error } = await ask(
         front,
         sender.tenant,

@@ -80,6 +80,25 @@ test("with no room for another dead letter it waits, and loses nothing", async (
   expect([letters().length, tries[1]]).toStrictEqual([limits.lettersMax, [`e${limits.lettersMax}`]]);
 });
 
+test("a dead letter that is discarded while it is being sent again does not come back", async () => {
+  const service = scratchService();
+  const progress = new Progress(service, 0);
+  const set = (id, letter) => progress.setLetter("r", id, letter, service.signal);
+  const letter = { kind: "Letter", eventJson: "{}", reason: "no", rejectedAtMs: 1, isDue: true };
+  for (const id of ["e0", "e1", "e2"]) await set(id, letter);
+  const tried = [];
+  async function send([{ id }]) {
+    tried.push(id);
+    await Promise.all([set("e0", null), set("e1", null)]);
+    return [rejected];
+  }
+  const transport = { eventsMax: 1, send };
+  await new Courier({ ...service, progress, reader: "r", label: "l", transport, carriesLetters: true }).deliver(
+    parcelsOf(3),
+  );
+  expect([tried, [...progress.letters("r")]]).toMatchObject([["e0", "e2"], [["e2", { isDue: false }]]]);
+});
+
 test("an abort ends it with an error, so that no caller moves past what was not sent", async () => {
   const { courier, ending } = courierFor(() => {
     ending.abort(new Error("revoked"));

@@ -10,18 +10,19 @@ export type CourierParts = Pick<Desk, "progress" | "metrics" | "logger" | "signa
   /** The metrics' label. */
   readonly label: string;
   readonly transport: Transport;
+  /** Its parcels are dead letters, and one that is discarded meanwhile is let go. */
+  readonly carriesLetters?: boolean;
 };
 
 export type Parcel = { readonly event: AuditEvent };
 
 /** One try. Whatever goes wrong with it defers every event. */
 export async function attempt(
-  transport: Transport,
   events: readonly AuditEvent[],
-  signal: AbortSignal,
+  send: (events: readonly AuditEvent[]) => Promise<readonly Fate[]>,
 ): Promise<readonly Fate[]> {
   try {
-    return await transport.send(events, signal);
+    return await send(events);
   } catch (error) {
     const reason = error instanceof Error ? error.message : String(error);
     return events.map(() => ({ kind: "deferred", reason }));
@@ -46,18 +47,24 @@ export class Courier {
     let [batch, taken]: [P[], number] = [[], 0];
     for (;;) {
       const more = parcels.slice(taken, taken + transport.eventsMax - batch.length);
-      [batch, taken] = [[...batch, ...more], taken + more.length];
-      if (!batch[0]) return;
+      [batch, taken] = [[...batch, ...more].filter(({ event }) => this.#isWanted(event)), taken + more.length];
+      if (!batch[0] && taken === parcels.length) return;
+      if (!batch[0]) continue;
       onWaiting(batch[0]);
       signal.throwIfAborted();
       const events = batch.map(({ event }) => event);
-      const fates = await this.#settle(events, await attempt(transport, events, signal));
+      const fates = await this.#settle(events, await attempt(events, (each) => transport.send(each, signal)));
       const left = batch.filter((_, index) => fates[index]?.kind !== "delivered" && fates[index]?.kind !== "rejected");
       if (left.length < batch.length) this.#pauseMs = limits.pauseMsMin;
       batch = left;
       if (batch[0]) onWaiting(batch[0]);
       await this.#backOff(fates.filter((fate) => fate.kind === "deferred"));
     }
+  }
+
+  #isWanted({ id }: AuditEvent): boolean {
+    const { carriesLetters, progress, reader } = this.#parts;
+    return !carriesLetters || progress.letters(reader).has(id);
   }
 
   /** Brings the dead letters up to date, and gives the fates as they then stand. */
@@ -71,10 +78,15 @@ export class Courier {
       if (fate.kind === "delivered") {
         this.deliveredAtMs = Date.now();
         if (letters.has(event.id)) writes.push(progress.setLetter(reader, event.id, null, signal));
-      } else if (fate.kind === "rejected") {
+      } else if (fate.kind === "rejected" && this.#isWanted(event)) {
         if (!letters.has(event.id) && room-- <= 0)
           return { kind: "deferred", reason: `there are ${limits.lettersMax} dead letters, and then: ${fate.reason}` };
-        const letter = { eventJson: JSON.stringify(event), reason: fate.reason, rejectedAtMs: Date.now() };
+        const letter = {
+          eventJson: JSON.stringify(event),
+          reason: fate.reason,
+          rejectedAtMs: Date.now(),
+          isDue: false,
+        };
         writes.push(progress.setLetter(reader, event.id, { kind: "Letter", ...letter }, signal));
       }
       return fate;

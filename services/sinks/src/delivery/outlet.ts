@@ -1,97 +1,76 @@
 import { randomBytes } from "node:crypto";
-import { auditEvent, testEvent } from "@headgate/audit";
-import type { QueryOf, ReplyBody, Sink, SinkStanding } from "@headgate/schemas";
+import { testEvent } from "@headgate/audit";
+import { pause } from "@headgate/log";
+import type { ReplyBody, Sink, SinkStanding } from "@headgate/schemas";
 import { limits } from "../limits.ts";
 import type { Desk } from "../parts.ts";
-import { attempt, Courier } from "./courier.ts";
+import { withDeadline } from "../transports/deadline.ts";
+import { attempt } from "./courier.ts";
+import { Letters } from "./letters.ts";
 import { Round, type Subscription } from "./round.ts";
 import { sinkSubscription } from "./subscriptions.ts";
 
+/** A sink as one decision left it. `version` is that decision's sequence. */
+export type SinkVersion = { readonly tenant: string; readonly sink: Sink; readonly version: number };
+
 /** One sink, under one version of its settings. */
 export class Outlet {
-  readonly #desk: Desk;
-  readonly #tenant: string;
-  readonly #sink: Sink;
+  readonly letters: Letters;
+  readonly #of: SinkVersion;
   readonly #subscription: Subscription;
   readonly #round: Round | null;
-  readonly #fail: (error: unknown) => void;
   readonly #closing = new AbortController();
-  readonly #running: Promise<void>;
-  /** The ids of the dead letters that wait to be sent again. */
-  readonly #toResend = new Set<string>();
-  #resending: Promise<void> = Promise.resolve();
-  #resender: Courier | null = null;
+  readonly #delivering: Promise<void>;
+  readonly #resending: Promise<void>;
 
   /** It starts once `after` has resolved, so that it never sends beside the outlet that it replaces. */
-  constructor(desk: Desk, tenant: string, sink: Sink, after: Promise<void>, fail: (error: unknown) => void) {
-    this.#desk = { ...desk, signal: this.#closing.signal };
-    this.#tenant = tenant;
-    this.#sink = sink;
-    this.#fail = fail;
-    this.#subscription = sinkSubscription(desk, tenant, sink);
-    this.#round = sink.terms.isEnabled ? new Round(this.#desk, this.#subscription) : null;
-    this.#running = after.then(() => this.#round?.run()).catch(fail);
+  constructor(desk: Desk, of: SinkVersion, after: Promise<void>, fail: (error: unknown) => void) {
+    const { signal } = this.#closing;
+    const { isEnabled } = of.sink.terms;
+    const start = (work: () => Promise<void> | undefined): Promise<void> =>
+      after.then(() => (isEnabled ? work() : undefined)).catch((error) => (signal.aborted ? undefined : fail(error)));
+    this.#of = of;
+    this.#subscription = sinkSubscription(desk, of);
+    this.#round = isEnabled ? new Round({ ...desk, signal }, this.#subscription) : null;
+    this.letters = new Letters({ ...desk, signal }, this.#subscription);
+    this.#delivering = start(() => this.#round?.run());
+    this.#resending = start(() => this.letters.keepResending());
   }
 
   get reader(): string {
     return this.#subscription.reader;
   }
 
-  async close(): Promise<void> {
-    this.#closing.abort();
-    await Promise.all([this.#running, this.#resending]);
-  }
-
   get standing(): SinkStanding {
     return {
-      id: this.#sink.id,
-      error: this.#round?.courier.error ?? this.#resender?.error ?? null,
+      id: this.#of.sink.id,
+      error: this.#round?.courier.error ?? this.letters.error,
       pendingSinceMs: this.#round?.pendingSinceMs ?? null,
       deliveredAtMs: this.#round?.courier.deliveredAtMs ?? null,
-      letters: this.#desk.progress.letters(this.reader).size,
+      letters: this.letters.count,
     };
+  }
+
+  /** For a sink that has been changed. A receiver that is well gets all up to the change, and so hears of that too. */
+  async retire(): Promise<void> {
+    const isWell = this.#round?.courier.error === null;
+    if (isWell) await Promise.race([this.#delivering, pause(limits.drainMsMax, this.#closing.signal)]);
+    await this.close();
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.#delivering, this.#resending]);
   }
 
   /** It passes the filter and the backlog by, and is tried once. */
   async test(): Promise<ReplyBody> {
-    const event = testEvent(`${randomBytes(16).toString("hex")}-0`, this.#tenant, this.#sink.id, Date.now());
+    const event = testEvent(`${randomBytes(16).toString("hex")}-0`, this.#of.tenant, this.#of.sink.id, Date.now());
     const transport = this.#subscription.open();
-    const late = AbortSignal.timeout(limits.testMsMax);
-    const [fate] = await attempt(transport, [event], late).finally(() => transport.close());
-    const reason = late.aborted ? `no answer in ${limits.testMsMax / 1000} s` : fate && "reason" in fate && fate.reason;
-    return { kind: "SinkTested", eventId: event.id, error: fate?.kind === "delivered" ? null : reason || "not sent" };
-  }
-
-  listLetters({ skip, limit }: QueryOf<"ListLetters">): ReplyBody {
-    const letters = [...this.#desk.progress.letters(this.reader).values()];
-    return { kind: "LettersFound", letters: letters.slice(skip, skip + limit), total: letters.length };
-  }
-
-  /** A letter that is to be sent again stays a letter until it has been delivered. */
-  async settleLetters({ eventIds, resends }: QueryOf<"SettleLetters">): Promise<ReplyBody> {
-    const { progress, signal } = this.#desk;
-    const letters = progress.letters(this.reader);
-    const ids = [...new Set(eventIds ?? letters.keys())].filter((id) => letters.has(id));
-    if (resends) {
-      for (const id of ids) this.#toResend.add(id);
-      this.#resending = this.#resending.then(() => this.#resend());
-    } else await Promise.all(ids.map((id) => progress.setLetter(this.reader, id, null, signal)));
-    return { kind: "LettersSettled", count: ids.length };
-  }
-
-  async #resend(): Promise<void> {
-    const letters = this.#desk.progress.letters(this.reader);
-    const due = [...this.#toResend].flatMap((id) => letters.get(id) ?? []);
-    this.#toResend.clear();
-    const transport = this.#subscription.open();
-    this.#resender = new Courier({ ...this.#desk, ...this.#subscription, transport });
-    try {
-      await this.#resender.deliver(due.map(({ eventJson }) => ({ event: auditEvent.parse(JSON.parse(eventJson)) })));
-    } catch (error) {
-      if (!this.#desk.signal.aborted) this.#fail(error);
-    } finally {
-      this.#resender = null;
-      await transport.close();
-    }
+    const [fate] = await attempt([event], (events) =>
+      withDeadline(this.#closing.signal, (signal) => transport.send(events, signal), limits.testMsMax),
+    ).finally(() => transport.close());
+    const error = fate?.kind === "delivered" ? null : fate && "reason" in fate ? fate.reason : "it was not sent";
+    return { kind: "SinkTested", eventId: event.id, error };
   }
 }

@@ -15,8 +15,12 @@ export class Outlets {
   readonly #sinks = new Map<string, Entity>();
   readonly #open = new Map<string, Outlet>();
   readonly #failure = new AbortController();
-  /** Outlets close in turn. That takes no time, since closing aborts whatever they are waiting for. */
-  #closed: Promise<void> = Promise.resolve();
+  /** Those of earlier versions, while they finish. */
+  readonly #retiring = new Set<Outlet>();
+  /** For each sink, resolves once all its earlier versions have closed. */
+  readonly #retired = new Map<string, Promise<void>>();
+  /** The tenants that have a test under way. One each, or a receiver that hangs would take up all room for queries. */
+  readonly #testing = new Set<string>();
   /** Until then the versions are old ones, and a sink that has since been removed must send nothing. */
   #hasCaughtUp = false;
 
@@ -43,8 +47,8 @@ export class Outlets {
     }
     const outlet = this.#open.get(entityKey(tenant, "Sink", query.id));
     if (!outlet) return { kind: "NothingFound" };
-    if (query.kind === "TestSink") return outlet.test();
-    return query.kind === "ListLetters" ? outlet.listLetters(query) : outlet.settleLetters(query);
+    if (query.kind === "TestSink") return this.#test(tenant, outlet);
+    return query.kind === "ListLetters" ? outlet.letters.list(query) : outlet.letters.settle(query);
   }
 
   async #run(): Promise<void> {
@@ -55,7 +59,7 @@ export class Outlets {
       this.#failure.signal.throwIfAborted();
     } finally {
       this.#hasCaughtUp = false;
-      await Promise.all([this.#closed, ...[...this.#open.values()].map((outlet) => outlet.close())]);
+      await Promise.all([...this.#retiring, ...this.#open.values()].map((outlet) => outlet.close()));
     }
   }
 
@@ -70,22 +74,34 @@ export class Outlets {
       if (isSinkReader(reader) && !live.has(reader)) this.#forget(reader);
   }
 
-  #reopen(key: string, { state }: Entity): void {
+  async #test(tenant: string, outlet: Outlet): Promise<ReplyBody> {
+    if (this.#testing.has(tenant)) return { kind: "Busy", message: "Another test event is under way. Try again." };
+    this.#testing.add(tenant);
+    return outlet.test().finally(() => this.#testing.delete(tenant));
+  }
+
+  #reopen(key: string, { state, version }: Entity): void {
     const earlier = this.#open.get(key);
     this.#open.delete(key);
-    if (earlier) this.#closed = Promise.all([this.#closed, earlier.close()]).then(() => {});
-    if (isKind(state, "Sink"))
-      this.#open.set(
-        key,
-        new Outlet(this.#desk, parseEntityKey(key).tenant, state, this.#closed, (error) => this.#failure.abort(error)),
-      );
-    if (earlier && earlier.reader !== this.#open.get(key)?.reader) this.#forget(earlier.reader);
+    const retired = Promise.all([this.#retired.get(key), earlier && this.#retire(earlier)]).then(() => {});
+    this.#retired.set(key, retired);
+    if (isKind(state, "Sink")) {
+      const of = { tenant: parseEntityKey(key).tenant, sink: state, version };
+      this.#open.set(key, new Outlet(this.#desk, of, retired, (error) => this.#failure.abort(error)));
+    }
+    if (earlier && earlier.reader !== this.#open.get(key)?.reader) this.#forget(earlier.reader, retired);
+  }
+
+  async #retire(outlet: Outlet): Promise<void> {
+    this.#retiring.add(outlet);
+    await outlet.retire();
+    this.#retiring.delete(outlet);
   }
 
   /** What is left over is found again at the next start. */
-  #forget(reader: string): void {
+  #forget(reader: string, after = Promise.resolve()): void {
     const { progress, logger, signal } = this.#desk;
-    this.#closed
+    after
       .then(() => progress.forget(reader, signal))
       .catch((err) => signal.aborted || logger.warn({ err, sink: reader }, "could not forget a sink's progress"));
   }

@@ -1,6 +1,8 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AuditEvent } from "@headgate/audit";
 import { offsetAt } from "@headgate/history";
 import { pause } from "@headgate/log";
+import type { Entry } from "../feed.ts";
 import { limits } from "../limits.ts";
 import type { Backlog } from "../metrics.ts";
 import type { Desk } from "../parts.ts";
@@ -16,10 +18,12 @@ export type Subscription = {
   readonly tenant?: string;
   readonly startsAtMs: number;
   readonly wants: (event: AuditEvent) => boolean;
+  /** Whether this decision ends the subscription. It is the last that is sent. */
+  readonly endsWith?: (entry: Entry) => boolean;
   readonly open: () => Transport;
 };
 
-/** Takes one subscription through the decisions, at least once and at its own pace, until the desk's signal aborts. */
+/** Takes one subscription through the decisions, at least once and at its own pace, until it ends or the signal aborts. */
 export class Round {
   readonly #desk: Desk;
   readonly #subscription: Subscription;
@@ -48,25 +52,40 @@ export class Round {
     }
   }
 
-  async #go(): Promise<never> {
+  async #go(): Promise<void> {
     const { log, feed, progress, partition, signal } = this.#desk;
-    const { reader, tenant, startsAtMs, wants } = this.#subscription;
+    const { reader, tenant, startsAtMs, endsWith } = this.#subscription;
     // A decision is dated before it is appended, so none of a later date lies before this offset.
     let from =
       progress.cursor(reader) ?? (await offsetAt(log, { topic: "decisions", partition }, startsAtMs, signal)).offset;
     for (;;) {
       progress.advance(reader, from);
       const { entries, nextOffset } = await feed.next(from, signal, tenant);
-      const parcels = entries.flatMap(({ offset, events }) => events.filter(wants).map((event) => ({ offset, event })));
+      const last = endsWith && entries.find(endsWith);
+      const parcels = await this.#parcelsOf(last ? entries.slice(0, entries.indexOf(last) + 1) : entries);
       await this.courier.deliver(parcels, ({ offset, event }) => {
         this.pendingSinceMs = event.at * 1000;
         progress.advance(reader, offset);
       });
       this.pendingSinceMs = null;
-      from = nextOffset;
+      from = last ? last.offset + 1 : nextOffset;
       progress.advance(reader, from);
+      if (last) return;
       if (parcels.length > 0 && feed.end - from < this.#transport.eventsMax) await pause(limits.lingerMs, signal);
     }
+  }
+
+  /** A filter's globs can be slow, so it takes turns with the other sinks. */
+  async #parcelsOf(entries: readonly Entry[]): Promise<{ offset: number; event: AuditEvent }[]> {
+    const parcels = [];
+    let turnEndsMs = performance.now() + limits.turnMs;
+    for (const { offset, events } of entries) {
+      for (const event of events) if (this.#subscription.wants(event)) parcels.push({ offset, event });
+      if (performance.now() < turnEndsMs) continue;
+      await nextTurn(undefined, { signal: this.#desk.signal });
+      turnEndsMs = performance.now() + limits.turnMs;
+    }
+    return parcels;
   }
 
   readonly #backlog = (): Backlog => {

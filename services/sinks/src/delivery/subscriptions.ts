@@ -1,12 +1,14 @@
-import { compileFilter, overreach, sinkFilter, sinkSettings } from "@headgate/audit";
+import { type AuditEvent, compileFilter, overreach, sinkFilter, sinkSettings } from "@headgate/audit";
 import type { SiemTopic, Sink } from "@headgate/schemas";
 import { documentsOf } from "../formats/index.ts";
 import type { Desk } from "../parts.ts";
 import { openTransport } from "../transports/index.ts";
 import type { Transport } from "../transports/port.ts";
+import type { SinkVersion } from "./outlet.ts";
 import type { Subscription } from "./round.ts";
 
 const TOPIC_EVENTS_MAX = 250;
+const OF_ANOTHER_RELEASE = "this release of the sinks service cannot read its settings or its filter";
 
 /** A sink that is made anew under an old id starts with no cursor and no dead letters. */
 export function readerOf(tenant: string, { id, sequence }: Sink): string {
@@ -17,16 +19,21 @@ export function isSinkReader(reader: string): boolean {
   return reader.startsWith("sink/");
 }
 
-export function sinkSubscription(desk: Desk, tenant: string, sink: Sink): Subscription {
-  const { terms, startsAtMs } = sink;
-  const passes = compileFilter(sinkFilter.parse(JSON.parse(terms.filterJson)));
+export function sinkSubscription(desk: Desk, { tenant, sink, version }: SinkVersion): Subscription {
+  const { id, terms, startsAtMs } = sink;
+  const filter = sinkFilter.safeParse(JSON.parse(terms.filterJson)).data;
+  const passes = compileFilter(filter ?? {});
+  const isChange = ({ kind, action, target, refused }: AuditEvent): boolean =>
+    kind === "admin" && target === id && !refused && (action === "sink.update" || action === "sink.remove");
   return {
     reader: readerOf(tenant, sink),
     label: terms.type,
     tenant,
     startsAtMs,
     wants: (event) => event.at >= startsAtMs / 1000 && passes(event),
-    open: () => openSink(desk, tenant, sink),
+    // Read from the feed itself, so that nothing after a change goes out under the settings before it.
+    endsWith: ({ sequence, events }) => sequence > version && events.some(isChange),
+    open: () => (filter ? openSink(desk, tenant, sink) : refusing(OF_ANOTHER_RELEASE)),
   };
 }
 
@@ -37,7 +44,8 @@ function openSink({ sealer, settings: server }: Desk, tenant: string, { terms }:
   } catch {
     return refusing("its settings are sealed under a key that the server no longer has: save them again");
   }
-  const settings = sinkSettings.parse(JSON.parse(opened.toString()));
+  const settings = sinkSettings.safeParse(JSON.parse(opened.toString())).data;
+  if (!settings) return refusing(OF_ANOTHER_RELEASE);
   const fault = overreach(settings, server);
   if (fault) return refusing(`${fault.field}: ${fault.reason}`);
   // A tenant's id holds no slash, and does not start with a dot.

@@ -12,7 +12,9 @@ type Settings = SettingsOf<"elasticsearch" | "opensearch">;
 
 const EVENTS_MAX = 1000;
 const REQUEST_BYTES_MAX = 4 * 1024 * 1024;
-const REPLY_BYTES_MAX = 8 * 1024 * 1024;
+/** A reason may quote the value that did not fit. */
+const REPLY_BYTES_PER_DOCUMENT = 2048;
+const REPLY_BYTES_MIN = 64 * 1024;
 const REPLY_FIELDS = "error,items.*.status,items.*.error.type,items.*.error.reason";
 
 /** Left to guess, an index takes a first session named 2026-01-01 for a date, and then refuses every other name. */
@@ -25,7 +27,12 @@ const item = z.object({
   status: z.int(),
   error: z.object({ type: z.string(), reason: z.string().nullish() }).optional(),
 });
-const bulkReply = z.object({ items: z.array(z.object({ create: item })) });
+
+/** The count is checked first: to find fault with each item of an endless list would hold up every other sink. */
+function bulkReplyTo(count: number) {
+  const counted = z.custom<unknown[]>((items) => Array.isArray(items) && items.length === count);
+  return z.object({ items: counted.pipe(z.array(z.object({ create: item }))) });
+}
 
 export function openBulk(settings: Settings, surroundings: Surroundings): Transport {
   const http = openHttp(surroundings.version, settings.ca);
@@ -49,11 +56,12 @@ export function openBulk(settings: Settings, surroundings: Surroundings): Transp
     const url = under(settings.url, `${settings.index}/_bulk`);
     url.searchParams.set("filter_path", REPLY_FIELDS);
     const headers = headersOf(settings, "x-ndjson");
-    const reply = await http.send({ url, headers, body: actions.join(""), replyBytesMax: REPLY_BYTES_MAX }, signal);
+    const replyBytesMax = REPLY_BYTES_MIN + REPLY_BYTES_PER_DOCUMENT * actions.length;
+    const reply = await http.send({ url, headers, body: actions.join(""), replyBytesMax }, signal);
     if (reply.status === 413) return { kind: "refused", reason: reasonIn(reply) };
     if (!succeeded(reply)) return deferredBy(reply);
-    const items = jsonIn(reply, bulkReply)?.items;
-    if (items?.length !== actions.length) return deferred(`HTTP ${reply.status}, but with no result for each document`);
+    const items = jsonIn(reply, bulkReplyTo(actions.length))?.items;
+    if (!items) return deferred(`HTTP ${reply.status}, but with no result for each document`);
     return { kind: "judged", fates: items.map(({ create }) => fateOf(create, reply.afterMs)) };
   }
 

@@ -4,11 +4,12 @@ export const TIMEOUT_MS = 30_000;
 export async function withDeadline<Result>(
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<Result>,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<Result> {
   outer.throwIfAborted();
   const inner = new AbortController();
   const stop = () => inner.abort(outer.reason);
-  const timer = setTimeout(() => inner.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  const timer = setTimeout(() => inner.abort(new Error(`no answer in ${timeoutMs / 1000} s`)), timeoutMs);
   const ended = new Promise<never>((_, reject) => {
     inner.signal.addEventListener("abort", () => reject(inner.signal.reason));
   });

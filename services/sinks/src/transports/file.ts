@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import type { SettingsOf } from "@headgate/audit";
 import pLimit, { type LimitFunction } from "p-limit";
 import { documentsOf } from "../formats/index.ts";
+import { withDeadline } from "./deadline.ts";
 import { codeOf, DELIVERED, deferred, failed } from "./fates.ts";
 import type { Fate, Surroundings, Transport } from "./port.ts";
 
@@ -13,13 +14,13 @@ const NEWLINE = 0x0a;
 const turns = new Map<string, LimitFunction>();
 
 export function openFile(settings: SettingsOf<"file">, surroundings: Surroundings): Transport {
-  async function write(lines: string): Promise<Fate> {
+  async function write(lines: string, signal: AbortSignal): Promise<Fate> {
     const path = surroundings.sinkFiles.get(settings.file);
     if (path === undefined) return deferred(`${settings.file} is not a name in the server's HEADGATE_SINK_FILES`);
     const turn = turns.get(path) ?? pLimit(1);
     turns.set(path, turn);
     try {
-      await turn(append, path, lines);
+      await withDeadline(signal, () => turn(append, path, lines));
       return DELIVERED;
     } catch (error) {
       // The system's message holds the path, which is the operator's to know.
@@ -29,9 +30,9 @@ export function openFile(settings: SettingsOf<"file">, surroundings: Surrounding
 
   return {
     eventsMax: EVENTS_MAX,
-    async send(events) {
+    async send(events, signal) {
       const documents = events.flatMap((event) => documentsOf(settings.format, event, surroundings));
-      const fate = await write(documents.map(({ body }) => `${JSON.stringify(body)}\n`).join(""));
+      const fate = await write(documents.map(({ body }) => `${JSON.stringify(body)}\n`).join(""), signal);
       return events.map(() => fate);
     },
     close: async () => {},
