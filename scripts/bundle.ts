@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, type Metafile, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
@@ -19,6 +19,8 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     },
     outdir,
     bundle: true,
+    // A command then loads none of the server, and a server's thread only its own part.
+    splitting: true,
     platform: "node",
     target: "node20.19",
     format: "esm",
@@ -31,7 +33,10 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     write: false,
     plugins,
   });
-  for (const { path, contents } of outputFiles) replaceFile(path, contents);
+  // The chunks first, as a server may be starting from an entry point that names them.
+  for (const { path, contents } of outputFiles.toReversed()) replaceFile(path, contents);
+  const written = new Set(outputFiles.map(({ path }) => basename(path)));
+  for (const name of readdirSync(outdir)) if (name.endsWith(".js") && !written.has(name)) rmSync(join(outdir, name));
   replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenses(metafile));
 }
 

@@ -36,7 +36,17 @@ function branchNames(union: avro.Type): string[] {
   return union instanceof avro.types.WrappedUnionType ? union.types.map((type) => type.name ?? "") : [];
 }
 
-export function readerType(schemaText: string): avro.Type {
+/** Compiling a schema takes tens of milliseconds, and several topics share one. */
+function once(compile: (schemaText: string) => avro.Type): (schemaText: string) => avro.Type {
+  const compiled = new Map<string, avro.Type>();
+  return (schemaText) => {
+    const type = compiled.get(schemaText) ?? compile(schemaText);
+    compiled.set(schemaText, type);
+    return type;
+  };
+}
+
+export const readerType = once((schemaText) => {
   const tagged = new Set<unknown>();
   return avro.Type.forSchema(JSON.parse(schemaText), {
     typeHook(schema, options) {
@@ -45,11 +55,9 @@ export function readerType(schemaText: string): avro.Type {
       return new TaggedUnion(schema, options);
     },
   });
-}
+});
 
-export function writerType(schemaText: string): avro.Type {
-  return avro.Type.forSchema(JSON.parse(schemaText));
-}
+export const writerType = once((schemaText) => avro.Type.forSchema(JSON.parse(schemaText)));
 
 const RABIN_EMPTY = 0xc15d213aa4d7a795n;
 const RABIN_TABLE = Array.from({ length: 256 }, (_, byte) => {

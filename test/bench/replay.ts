@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { startKafka, startRedis } from "@headgate/infra";
 import { openKafkaLog, openSqliteLog } from "@headgate/log";
@@ -117,6 +118,7 @@ async function measure(mode: string, events: number, isLongest: boolean) {
       HEADGATE_DATA_DIR: dataDir,
       HEADGATE_ADMIN_KEY: ADMIN_KEY,
       HEADGATE_RUNTIME_KEY: RUNTIME_KEY,
+      HEADGATE_SIEM_TOPICS: "none",
     };
     const logger = pino({ level: "error" });
     if (mode === "kafka") {
@@ -140,9 +142,13 @@ async function measure(mode: string, events: number, isLongest: boolean) {
     );
     await log.close();
 
-    // The first start reads all decisions and leaves a checkpoint, so that the second holds only what is open.
+    // The first start reads all decisions and leaves a checkpoint and the audit view, so the second starts idle.
     const first = keep(headgate(mode === "kafka" ? ["serve", "--kafka"] : ["serve"], env));
-    await urlOf(first);
+    const early = new Client(await urlOf(first), ADMIN_KEY);
+    const isBusy = async () =>
+      /^headgate_sink_backlog_decisions\S* [1-9]/m.test((await early.send("GET", "/metrics")).text);
+    do await sleep(5000);
+    while ((await early.send("GET", "/v1/tenant/me/audit?limit=1")).status !== 200 || (await isBusy()));
     await first.stop();
     const server = keep(
       headgate(mode === "kafka" ? ["serve", "front", "decider", "recorder", "approvals"] : ["serve"], env),

@@ -31,6 +31,7 @@ async function expectToBlockTheLeak(project: string, args: string[]) {
     await agent.output("session", textWithSsn);
     actions.push(await agent.action("session", mailOut));
     assert.deepEqual(actions, ["pass", "pass", "block", "pass", "block"]);
+    assert.equal((await admin.ok("GET", "/v1/tenant/me/audit?action=block")).events.length, 2);
   } finally {
     await server.stop();
   }
