@@ -8,6 +8,7 @@ import { AUDIT } from "./filters.ts";
 import { isPassing } from "./search.ts";
 
 const EXIT_CODES = { intact: 0, inconclusive: 1, broken: 2 };
+const BREAKS = ["changed", "missing", "reordered"];
 const TRIES_MAX = 5;
 const RETRY_MS = 1000;
 const NOTE_INTERVAL_MS = 10_000;
@@ -74,11 +75,12 @@ function verdictOf({ status, faults }: Report): string[] {
   return ["The log cannot be held to this checkpoint: retention, or someone, has taken its decision. Use a later one."];
 }
 
-function findingsOf({ linked, signed, unsigned, signed_late, checkpoint, public_key }: Report): string[] {
+function findingsOf({ faults, linked, signed, unsigned, signed_late, checkpoint, public_key }: Report): string[] {
   const span = (first: number, last: number) =>
     first === last ? `decision ${first}` : `decisions ${first} to ${last}`;
   const since = ({ first, last_sequence }: z.infer<typeof stretch>) =>
     `${span(first.sequence, last_sequence)}, from ${timeOf(first.at)}`;
+  const hasStopped = faults.some(({ kind }) => BREAKS.includes(kind));
   const rows: (readonly [string, string | null])[] = [
     [
       "Linked",
@@ -93,7 +95,7 @@ function findingsOf({ linked, signed, unsigned, signed_late, checkpoint, public_
         : null,
     ],
     ["Signed", signed ? `up to decision ${signed.sequence}, at ${timeOf(signed.at)}` : "nothing"],
-    ["Unsigned", unsigned ? since(unsigned) : "nothing"],
+    hasStopped ? ["Not checked", "what follows the break"] : ["Unsigned", unsigned ? since(unsigned) : "nothing"],
     ...signed_late.map((late) => ["Signed late", `${since(late)}, unwatched until ${timeOf(late.signed_at)}`] as const),
     ["Checkpoint", checkpoint && KEPT[checkpoint]],
     ["Public key", public_key],

@@ -1,0 +1,164 @@
+import { hash } from "node:crypto";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { initialState, Verifier } from "./verifier.ts";
+
+const ZERO = "0".repeat(64);
+const digest = ({ sequence, previousHash, body }) => hash("sha256", `${sequence} ${previousHash} ${body}`);
+/** Other tenants' records lie between. */
+const offsetOf = (sequence: number) => 3 * sequence;
+
+function chained(records, previousHash = ZERO) {
+  return records.map((record) => {
+    const linked = { ...record, previousHash };
+    previousHash = digest(linked);
+    return linked;
+  });
+}
+
+/** `records[n]` has the sequence n + 1. */
+function history(length: number, signed: number[]) {
+  const records = chained(
+    Array.from({ length }, (_, at) => ({ sequence: at + 1, offset: offsetOf(at + 1), atMs: at, body: "" })),
+  );
+  const vouches = signed.map((sequence, at) => {
+    const basis = { signedAtMs: sequence, afterSequence: signed[at - 1] ?? 0, isCatchUp: false };
+    return { sequence, offset: offsetOf(sequence), hash: digest(records[sequence - 1]), ...basis };
+  });
+  return { records, vouches };
+}
+
+/** The state goes through JSON after each record, as it may between steps. */
+function verify({ records, vouches }, terms = {}) {
+  let verifier = new Verifier(
+    initialState({ decisionsStart: 0, checkpointsStart: 0, lateMs: 99, pin: null, ...terms }),
+  );
+  const claims = vouches.map((vouch, offset) => ({ offset, vouch }));
+  const sightings = records.map((record) => {
+    const hashAfter = (previousHash) => digest({ ...record, previousHash });
+    return { kind: "link", ...record, hash: digest(record), hashAfter };
+  });
+  while (verifier.wantsDecision) {
+    if (claims.length > 0 && verifier.wantsCheckpoint) verifier.takeCheckpoint(claims.shift());
+    else if (sightings.length > 0) verifier.takeDecision(sightings.shift());
+    else if (claims.length > 0) verifier.takeLeftOver(claims.shift());
+    else break;
+    verifier = new Verifier(JSON.parse(JSON.stringify(verifier.state)));
+  }
+  return verifier.finish();
+}
+
+const faultsOf = (...args) => verify(...args).faults.map((each) => [each.fault, each.sequence, each.lastSequence]);
+
+/** A history that is signed to its end, and two of its sequences, `at` the lower. */
+const stories = fc.integer({ min: 4, max: 24 }).chain((length) => {
+  const sequence = fc.integer({ min: 1, max: length });
+  const pair = fc.uniqueArray(sequence, { minLength: 2, maxLength: 2 });
+  return fc.tuple(fc.array(sequence, { maxLength: 5 }), pair).map(([some, pair]) => {
+    const signed = [...new Set([...some, length])].sort((a, b) => a - b);
+    return { ...history(length, signed), length, signed, at: Math.min(...pair), later: Math.max(...pair) };
+  });
+});
+const forAll = (check) => fc.assert(fc.property(fc.noBias(stories), check), { seed: 6, numRuns: 300 });
+const altered = (story, sequence, changes) => ({
+  ...story,
+  records: story.records.with(sequence - 1, { ...story.records[sequence - 1], ...changes }),
+});
+const inPlace = (records) => records.map((record, at) => ({ ...record, offset: offsetOf(at + 1) }));
+
+test("an untouched history is intact, wherever retention has cut either topic", () => {
+  forAll(({ records, vouches, length, at, later }) => {
+    const checkpointsStart = later % (vouches.length + 1);
+    const kept = { records: records.slice(at - 1), vouches: vouches.slice(checkpointsStart) };
+    expect(verify(kept, { decisionsStart: offsetOf(at), checkpointsStart, pin: vouches.at(-1) })).toMatchObject({
+      faults: [],
+      first: { sequence: at },
+      last: { sequence: length },
+      pin: "held",
+    });
+  });
+});
+
+test("a change to any part of a decision names that decision", () => {
+  forAll((story) => {
+    const { at, length, later } = story;
+    const changes = [{ body: "x" }, { previousHash: "f".repeat(64) }, { kind: "unreadable" }, { sequence: length + 9 }];
+    for (const change of changes) expect(faultsOf(altered(story, at, change))).toStrictEqual([["changed", at, at]]);
+    for (const change of changes.slice(1))
+      expect(faultsOf(altered(story, later, change))).toStrictEqual([["changed", later, later]]);
+  });
+});
+
+test("a change that was rehashed is named as the range between two checkpoints", () => {
+  forAll((story) => {
+    const { records, signed, later } = story;
+    const rest = chained(altered(story, later, { body: "x" }).records.slice(later - 1), digest(records[later - 2]));
+    const range = [(signed.findLast((each) => each < later) ?? 0) + 1, signed.find((each) => each >= later)];
+    expect(faultsOf({ ...story, records: [...records.slice(0, later - 1), ...rest] })).toStrictEqual([
+      ["changed", ...range],
+    ]);
+  });
+});
+
+test("decisions that were taken out are missing, at the start, in the middle or at the end", () => {
+  forAll((story) => {
+    const { records, at, later, length } = story;
+    const without = (from, to) => faultsOf({ ...story, records: records.toSpliced(from - 1, to - from + 1) });
+    expect(without(at, at)).toStrictEqual([["missing", at, at]]);
+    expect(without(at, later)).toStrictEqual([["missing", at, later]]);
+    expect(without(at, length)).toStrictEqual([["missing", at, length]]);
+  });
+});
+
+test("decisions that were swapped or moved are reordered", () => {
+  forAll((story) => {
+    const { records, at, later } = story;
+    const [a, b] = [records[at - 1], records[later - 1]];
+    const orders = [
+      records.with(at - 1, b).with(later - 1, a),
+      records.toSpliced(at - 1, 1).toSpliced(later - 1, 0, a),
+      records.toSpliced(later - 1, 1).toSpliced(at - 1, 0, b),
+      records.toSpliced(later, 0, a),
+    ];
+    for (const order of orders)
+      expect(faultsOf({ ...story, records: inPlace(order) })).toStrictEqual([["reordered", at, at]]);
+  });
+});
+
+test("a start that is missing is not put down to retention, if a checkpoint lies past where the log begins", () => {
+  const { records, vouches } = history(9, [4, 9]);
+  const cut = { records: records.slice(5), vouches };
+  expect(faultsOf(cut, { decisionsStart: offsetOf(4) })).toStrictEqual([["missing", 4, 5]]);
+  expect(faultsOf(cut, { decisionsStart: offsetOf(4) + 1 })).toStrictEqual([]);
+});
+
+test("a kept checkpoint catches a cut that took the log's own, and cannot vouch for what retention took", () => {
+  const { records, vouches } = history(9, [4, 9]);
+  const cut = { records: records.slice(0, 6), vouches: vouches.slice(0, 1) };
+  expect(verify(cut)).toMatchObject({ faults: [], signed: { sequence: 4 }, firstUnsigned: { sequence: 5 } });
+  expect(faultsOf(cut, { pin: vouches[1] })).toStrictEqual([["missing", 7, 9]]);
+  expect(verify({ records: [], vouches }, { decisionsStart: 99, pin: vouches[1] }).pin).toBe("expired");
+});
+
+test("a forged or removed checkpoint is reported, and an old signer's late or repeated one is not", () => {
+  const { records, vouches } = history(9, [3, 6, 9]);
+  const [a, b, c] = vouches;
+  expect(faultsOf({ records, vouches: [a, null, c] })).toStrictEqual([["forged_checkpoint", null, null]]);
+  expect(faultsOf({ records, vouches: [a, b, c, null] })).toStrictEqual([["forged_checkpoint", null, null]]);
+  expect(faultsOf({ records, vouches: [a, c] })).toStrictEqual([["missing_checkpoint", 6, 6]]);
+  expect(faultsOf({ records, vouches: [a, b, a, b, c, c] })).toStrictEqual([]);
+});
+
+test("decisions are signed late if the signer says so or the clock does, and at the bound none is left out", () => {
+  const lateOf = (given) => verify(given).late.map(({ first, lastSequence }) => [first.sequence, lastSequence]);
+  const { records, vouches } = history(9, [3, 6, 9]);
+  const [a, b, c] = vouches;
+  expect(lateOf({ records, vouches: [{ ...a, isCatchUp: true }, b, { ...c, signedAtMs: 500 }] })).toStrictEqual([
+    [1, 3],
+    [7, 9],
+  ]);
+  const each = Array.from({ length: 30 }, (_, at) => at + 1);
+  const long = history(30, each);
+  const late = lateOf({ ...long, vouches: long.vouches.map((vouch) => ({ ...vouch, isCatchUp: true })) });
+  expect([late.length, late.at(-1)]).toStrictEqual([20, [20, 30]]);
+});
