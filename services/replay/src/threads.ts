@@ -4,8 +4,6 @@ import { limits } from "./limits.ts";
 import type { Task, ThreadSetup } from "./protocol.ts";
 
 const IDLE_MS = 30_000;
-/** With room for many pages, few of their values live to be copied by the collector. */
-const resourceLimits = { maxYoungGenerationSizeMb: 96 };
 
 /** Jobs have a thread each. Shadows and exports take turns on one more. */
 export type Threads = { readonly jobs: Piscina<Task, void>; readonly shared: Piscina<Task, void> };
@@ -15,7 +13,7 @@ export function startThreads(filename: string, workerData: ThreadSetup, logger: 
   // Waiting on atomics would block a thread's event loop, on which its pages arrive.
   const common = { filename, workerData, minThreads: 0, idleTimeout: IDLE_MS, atomics: "disabled" } as const;
   const threads = {
-    jobs: new Piscina({ ...common, maxThreads: limits.jobsAtOnceMax, niceIncrement: 10, resourceLimits }),
+    jobs: new Piscina({ ...common, maxThreads: limits.jobsAtOnceMax, niceIncrement: 10 }),
     shared: new Piscina({ ...common, maxThreads: 1, concurrentTasksPerWorker: 2 ** 20, niceIncrement: 5 }),
   };
   // With no listener, a thread that fails between tasks would end the process.
