@@ -10,6 +10,7 @@ import { topicSubscription } from "./delivery/subscriptions.ts";
 import { Feed } from "./feed.ts";
 import type { Service } from "./parts.ts";
 import { Progress } from "./progress.ts";
+import { quota } from "./quota.ts";
 import { answerPage } from "./view/pages.ts";
 import { View } from "./view/view.ts";
 
@@ -24,6 +25,7 @@ export async function servePartition(service: Service, claim: Claim): Promise<vo
     const view = new View(desk);
     const key = new SigningKey(desk.keyring);
     const signer = new Signer(desk, key);
+    const verifying = quota(4, "Four verifications are under way. Try again.");
 
     function replyTo(tenant: string, query: QueryFor<"sinks">): Promise<ReplyBody> {
       switch (query.kind) {
@@ -32,7 +34,7 @@ export async function servePartition(service: Service, claim: Claim): Promise<vo
         case "ExportAudit":
           return answerPage(view, desk.sealer, tenant, query).then(answered);
         case "VerifyChain":
-          return verifyStep(desk, key.publicKey, tenant, query).then(answered);
+          return verifying(tenant, () => verifyStep(desk, key.publicKey, tenant, query).then(answered));
         case "ShowCheckpoint":
           return signer.reply(tenant).then(answered);
         default:

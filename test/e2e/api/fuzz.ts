@@ -321,7 +321,7 @@ export function describeFuzz(newTenant, hostOf, count) {
           409,
           422,
           ...(JUDGING.test(path) ? [403] : []),
-          ...(path.startsWith(REPLAYS) ? [429] : []),
+          ...(path.startsWith(REPLAYS) || path.includes("/audit/verify") ? [429] : []),
         ],
         about,
       ).toContain(status);

@@ -90,7 +90,7 @@ export function describeReplayCommands(newTenant, scratch) {
     test("an export is private, overwrites nothing, and replays with no server as it does with one", async () => {
       const { run } = await withHistory();
       const file = scratch("history.jsonl");
-      expect(await run(`export --out ${file}`)).toStrictEqual(printed("", `The history is in ${file}\n`));
+      expect(await run(`export --out ${file}`)).toStrictEqual(printed("", `Saved the history in ${file}\n`));
       expect(statSync(file).mode & 0o777).toBe(0o600);
       expect(await run(`export --out ${file}`)).toStrictEqual(failed(has("exists")));
       expect((await run("export")).stdout).toBe(readFileSync(file, "utf8"));

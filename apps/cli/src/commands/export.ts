@@ -1,11 +1,6 @@
-import { open, rm } from "node:fs/promises";
-import type { Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
 import type { Command } from "@commander-js/extra-typings";
-import { download, FLOW_CONTROL } from "../api.ts";
-import { hasCode, messageOf } from "../failure.ts";
-import { interruptibly } from "../interruption.ts";
-import { printNote } from "../print.ts";
+import { FLOW_CONTROL } from "../api.ts";
+import { saveDownload } from "../saving.ts";
 import { checkWindow } from "../time-option.ts";
 import * as option from "./history-options.ts";
 
@@ -22,26 +17,6 @@ export function addExport(program: Command): void {
         Object.entries(window).map(([name, atMs]): [string, string] => [name, String(atMs / 1000)]),
       );
       const path = `${FLOW_CONTROL}/history?${query}`;
-      if (out !== undefined && out !== "-") return interruptibly((signal) => exportToFile(path, out, signal));
-      // What agents sent may hold characters that a terminal takes for commands.
-      if (process.stdout.isTTY) throw new Error("give a file with --out, or pipe the history to another program");
-      await copy(path, process.stdout).catch((error) => {
-        if (!hasCode(error, "EPIPE")) throw error;
-      });
+      await saveDownload({ path, contentType: "application/x-ndjson", what: "the history" }, out);
     });
-}
-
-async function exportToFile(path: string, file: string, interrupted: AbortSignal): Promise<void> {
-  const handle = await open(file, "wx", 0o600).catch((error) => {
-    throw new Error(hasCode(error, "EEXIST") ? `${file} exists: remove it, or name another file` : messageOf(error));
-  });
-  await copy(path, handle.createWriteStream(), interrupted).catch(async (error) => {
-    await rm(file);
-    throw interrupted.aborted ? new Error(`interrupted, so ${file} is removed`) : error;
-  });
-  printNote(`The history is in ${file}`);
-}
-
-async function copy(path: string, to: Writable, signal?: AbortSignal): Promise<void> {
-  await pipeline(await download(path, "application/x-ndjson", signal), to);
 }

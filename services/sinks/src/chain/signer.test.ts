@@ -56,6 +56,19 @@ test("only new decisions are signed, each checkpoint goes on from the last, and 
   expect((await world.log.bounds(CHECKPOINTS)).end).toBe(4);
 });
 
+test("a signer that cannot read its checkpoints tries again, and fails no other work", async () => {
+  const world = openWorld();
+  await world.decide("acme", 2);
+  const bounds = world.log.bounds.bind(world.log);
+  const failures = [new Error("no leader")];
+  world.log.bounds = (of) =>
+    of.topic === "audit-checkpoints" && failures.length > 0 ? Promise.reject(failures.pop()) : bounds(of);
+  const { stop } = await startSigner(world);
+  await expect.poll(async () => (await bounds(CHECKPOINTS)).end, { timeout: 20_000 }).toBe(1);
+  expect(failures).toStrictEqual([]);
+  await stop();
+});
+
 test("a signer that stops signs what it has seen", async () => {
   const world = openWorld();
   world.settings.signingIntervalMs = 3_600_000;

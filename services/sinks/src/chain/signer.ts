@@ -8,6 +8,7 @@ import { LatestCheckpoints } from "./latest.ts";
 
 const READER = "audit-signer";
 const APPEND_CHECKPOINTS_MAX = 256;
+const RETRY_MS = 2000;
 const NONE_YET = "The log has no signed checkpoint of this tenant. One is signed within seconds of a decision.";
 
 type Head = Pick<Entry, "sequence" | "offset" | "hash">;
@@ -55,9 +56,9 @@ export class Signer {
   jobs(): Promise<unknown>[] {
     const { metrics } = this.#desk;
     metrics.backlogs.add(this.#backlog);
-    const caughtUp = this.#catchUp();
+    const caughtUp = this.#persist(() => this.#catchUp());
     return [
-      caughtUp.then(() => this.#readUntil(Number.POSITIVE_INFINITY)),
+      caughtUp.then(() => this.#persist(() => this.#readUntil(Number.POSITIVE_INFINITY))),
       caughtUp.then(() => this.#keepSigning()).finally(() => metrics.backlogs.delete(this.#backlog)),
     ];
   }
@@ -66,6 +67,20 @@ export class Signer {
     const checkpoint = await this.#latest.of(tenant);
     if (!checkpoint) return { kind: "AuditRefused", reason: "none", message: NONE_YET };
     return { kind: "CheckpointFound", checkpoint, publicKey: this.#key.publicKey.bytes };
+  }
+
+  /** To fail would stop the partition's sinks too. Reading a stretch again does no harm. */
+  async #persist(work: () => Promise<void>): Promise<void> {
+    const { logger, signal } = this.#desk;
+    for (;;) {
+      try {
+        return await work();
+      } catch (err) {
+        signal.throwIfAborted();
+        logger.error({ err }, "the audit's signer cannot read the log, and will keep trying");
+        await pause(RETRY_MS, signal);
+      }
+    }
   }
 
   async #catchUp(): Promise<void> {

@@ -162,3 +162,20 @@ test("decisions are signed late if the signer says so or the clock does, and at 
   const late = lateOf({ ...long, vouches: long.vouches.map((vouch) => ({ ...vouch, isCatchUp: true })) });
   expect([late.length, late.at(-1)]).toStrictEqual([20, [20, 30]]);
 });
+
+test("a past that was deleted and written again further on is not put down to retention", () => {
+  const { records, vouches } = history(9, [4, 9]);
+  const forged = chained(records.map((record) => ({ ...record, offset: record.offset + 100, body: "x" })));
+  expect(faultsOf({ records: forged, vouches }, { decisionsStart: 100 })).toStrictEqual([["reordered", 1, 1]]);
+  const kept = { decisionsStart: 100, pin: vouches[0] };
+  expect(faultsOf({ records: forged, vouches: [] }, kept)).toStrictEqual([["reordered", 1, 1]]);
+});
+
+test("decisions that have outlived their checkpoint were not signed late", () => {
+  const { records, vouches } = history(9, [4, 9]);
+  const terms = { decisionsStart: offsetOf(2), checkpointsStart: 1, lateMs: 5 };
+  expect(verify({ records: records.slice(1), vouches: vouches.slice(1) }, terms)).toMatchObject({
+    faults: [],
+    late: [],
+  });
+});

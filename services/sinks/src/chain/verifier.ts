@@ -1,5 +1,5 @@
 import type { ChainFault, ChainPoint, ChainReport, LateStretch } from "@headgate/schemas";
-import { type Break, changed, type Hashed, judgeLink, lookAhead, missing, UNREADABLE } from "./breaks.ts";
+import { type Break, changed, faultAt, type Hashed, judgeLink, lookAhead, missing, UNREADABLE } from "./breaks.ts";
 import type { Claimed, Link, Sighting, Vouch } from "./links.ts";
 
 const LATE_STRETCHES_MAX = 20;
@@ -24,6 +24,8 @@ export type VerifierState = Terms & {
   firstUnsigned: ChainPoint | null;
   late: LateStretch[];
   highestCheckpoint: number;
+  /** The highest sequence that was signed at an offset which the log no longer keeps. */
+  highestGone: number;
   /** False while retention may have taken the checkpoint that the next one goes on from. */
   hasAllCheckpoints: boolean;
   hasDisplaced: boolean;
@@ -43,6 +45,7 @@ export function initialState(terms: Terms): VerifierState {
     firstUnsigned: null,
     late: [],
     highestCheckpoint: 0,
+    highestGone: terms.pin && terms.pin.offset < terms.decisionsStart ? terms.pin.sequence : 0,
     hasAllCheckpoints: terms.checkpointsStart === 0,
     hasDisplaced: false,
     isPinHeld: false,
@@ -84,6 +87,7 @@ export class Verifier {
       state.checkpointFault ??= { fault: "missing_checkpoint", sequence, lastSequence: sequence, offset, message };
     }
     state.highestCheckpoint = Math.max(state.highestCheckpoint, vouch.sequence);
+    if (vouch.offset < state.decisionsStart) state.highestGone = Math.max(state.highestGone, vouch.sequence);
     // A signer that has lost its partition may write an older checkpoint after its successor's.
     if (vouch.offset < state.decisionsStart || vouch.sequence < (state.head?.sequence ?? 0)) return;
     state.awaited = vouch;
@@ -138,7 +142,10 @@ export class Verifier {
     const expected = head ? head.sequence + 1 : Math.min(link.sequence, ...this.#owed.map(({ sequence }) => sequence));
     const isLinked = link.previousHash === head?.hash;
     const hashed = { ...pointOf(link), hash: link.hash };
-    if (link.sequence !== expected) {
+    if (!state.head && link.sequence <= state.highestGone) {
+      const message = `Decision ${link.sequence} is at offset ${link.offset}, and was signed at one that the log no longer keeps`;
+      state.fault = faultAt("reordered", link, message);
+    } else if (link.sequence !== expected) {
       const ahead = { nextSequence: null, lowestAbove: link.sequence > expected ? link.sequence : null };
       const { hasDisplaced } = state;
       state.open = { kind: "order", expected, found: pointOf(link), isLinked, hasDisplaced, ...ahead };
@@ -173,11 +180,13 @@ export class Verifier {
     else if (state.firstUnsigned && !state.open) this.#vouch(state.firstUnsigned, awaited);
   }
 
-  #vouch(first: ChainPoint, { sequence, signedAtMs, isCatchUp }: Vouch): void {
+  #vouch(first: ChainPoint, { sequence, afterSequence, signedAtMs, isCatchUp }: Vouch): void {
     const { state } = this;
+    // The two topics are not cut at the same moment, so the oldest decisions may have outlived their checkpoints.
+    const wasSignedBefore = !state.signed && state.checkpointsStart > 0 && afterSequence >= first.sequence;
     state.signed = { sequence, signedAtMs };
     state.firstUnsigned = null;
-    if (!isCatchUp && signedAtMs - first.atMs <= state.lateMs) return;
+    if (!isCatchUp && (wasSignedBefore || signedAtMs - first.atMs <= state.lateMs)) return;
     // At the bound the last stretch grows, so that it says too much and never too little.
     const grown = state.late.length >= LATE_STRETCHES_MAX ? state.late.pop() : undefined;
     state.late.push({ first: grown?.first ?? first, lastSequence: sequence, signedAtMs });

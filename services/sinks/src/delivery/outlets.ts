@@ -3,6 +3,7 @@ import { entityKey, isKind, parseEntityKey } from "@headgate/engine";
 import { Follower } from "@headgate/history";
 import type { Entity, QueryOf, ReplyBody } from "@headgate/schemas";
 import type { Desk } from "../parts.ts";
+import { quota } from "../quota.ts";
 import { Outlet } from "./outlet.ts";
 import { isSinkReader } from "./subscriptions.ts";
 
@@ -19,8 +20,7 @@ export class Outlets {
   readonly #retiring = new Set<Outlet>();
   /** For each sink, resolves once all its earlier versions have closed. */
   readonly #retired = new Map<string, Promise<void>>();
-  /** The tenants that have a test under way. One each, or a receiver that hangs would take up all room for queries. */
-  readonly #testing = new Set<string>();
+  readonly #testing = quota(1, "Another test event is under way. Try again.");
   /** Until then the versions are old ones, and a sink that has since been removed must send nothing. */
   #hasCaughtUp = false;
 
@@ -47,7 +47,7 @@ export class Outlets {
     }
     const outlet = this.#open.get(entityKey(tenant, "Sink", query.id));
     if (!outlet) return { kind: "NothingFound" };
-    if (query.kind === "TestSink") return this.#test(tenant, outlet);
+    if (query.kind === "TestSink") return this.#testing(tenant, () => outlet.test());
     return query.kind === "ListLetters" ? outlet.letters.list(query) : outlet.letters.settle(query);
   }
 
@@ -72,12 +72,6 @@ export class Outlets {
     const live = new Set([...this.#open.values()].map(({ reader }) => reader));
     for (const reader of this.#desk.progress.readers)
       if (isSinkReader(reader) && !live.has(reader)) this.#forget(reader);
-  }
-
-  async #test(tenant: string, outlet: Outlet): Promise<ReplyBody> {
-    if (this.#testing.has(tenant)) return { kind: "Busy", message: "Another test event is under way. Try again." };
-    this.#testing.add(tenant);
-    return outlet.test().finally(() => this.#testing.delete(tenant));
   }
 
   #reopen(key: string, { state, version }: Entity): void {

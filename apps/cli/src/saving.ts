@@ -1,0 +1,34 @@
+import { open, rm } from "node:fs/promises";
+import type { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { download } from "./api.ts";
+import { hasCode, messageOf } from "./failure.ts";
+import { interruptibly } from "./interruption.ts";
+import { printNote } from "./print.ts";
+
+/** `what` names it to the user, as in "the history". */
+export type Download = { readonly path: string; readonly contentType: string; readonly what: string };
+
+/** To a new private file, which is left only if it is whole, or for "-" to standard output. */
+export async function saveDownload({ path, contentType, what }: Download, out = "-"): Promise<void> {
+  const copy = async (to: Writable, signal?: AbortSignal): Promise<void> =>
+    pipeline(await download(path, contentType, signal), to);
+
+  if (out === "-") {
+    // What agents sent may hold characters that a terminal takes for commands.
+    if (process.stdout.isTTY) throw new Error(`give a file with --out, or pipe ${what} to another program`);
+    return copy(process.stdout).catch((error) => {
+      if (!hasCode(error, "EPIPE")) throw error;
+    });
+  }
+  await interruptibly(async (interrupted) => {
+    const handle = await open(out, "wx", 0o600).catch((error) => {
+      throw new Error(hasCode(error, "EEXIST") ? `${out} exists: remove it, or name another file` : messageOf(error));
+    });
+    await copy(handle.createWriteStream(), interrupted).catch(async (error) => {
+      await rm(out);
+      throw interrupted.aborted ? new Error(`interrupted, so ${out} is removed`) : error;
+    });
+  });
+  printNote(`Saved ${what} in ${out}`);
+}
