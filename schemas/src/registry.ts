@@ -18,7 +18,7 @@ export type Registry = {
 
 /** A user and password in the URL are sent as basic authentication. */
 export async function openRegistry(url: string): Promise<Registry> {
-  const { COMPATIBILITY, SchemaRegistry, SchemaType } = await import("@kafkajs/confluent-schema-registry");
+  const { COMPATIBILITY, SchemaRegistry, SchemaType } = await import("./registry-client.ts");
   const { origin, pathname, username, password } = new URL(url);
   const host = origin + pathname.replace(/\/$/, "");
   const credentials = Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64");

@@ -85,14 +85,13 @@ export function describeReplayService(cluster: Cluster) {
       const { admin, a, b } = await cluster.newTenant({ ...policy, rules: [] });
       await admin.ok("PUT", SHADOW, { policy });
       await a.check("s", readContract);
-      const job = await ended(admin, await admin.ok("POST", REPLAYS, {}));
       await service.stop("SIGKILL");
 
       expect([await a.action("s", publish), await b.action("s", publish)]).toStrictEqual(["pass", "pass"]);
 
       await service.start();
       expect(inBrief(await shadowReport(admin))).toStrictEqual({ calls: 3, changed: 2, newly_blocked: 2 });
-      expect(await refusal(admin.send("GET", `${REPLAYS}/${job.id}`))).toBe("404 Replay not found");
+      expect(inBrief(await replay(admin))).toStrictEqual({ calls: 3 });
     });
   });
 }

@@ -1,5 +1,5 @@
 /** Builds Headgate once for each guard, without it, and checks that its test fails. Arguments pick promises by number. */
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startKafka, startRedis } from "@headgate/infra";
@@ -9,19 +9,35 @@ import { guards } from "./guards.ts";
 
 // Inside node_modules, where the bundle finds its native dependencies.
 const OUT = join(ROOT, "node_modules/.cache/headgate-guards");
+const PROMISES = join(ROOT, "test/promises");
 
-async function buildWithout({ file, edit: [before, after] }) {
+async function buildWithout({ file, edit: [before, after] }, folder: string) {
   const pieces = readFileSync(join(ROOT, file), "utf8").split(before);
   if (pieces.length !== 2) throw new Error(`${file} has "${before}" ${pieces.length - 1} times, and not once`);
   const edited = ({ path }) => (path === join(ROOT, file) ? { contents: pieces.join(after), loader: "ts" } : undefined);
-  await bundle(OUT, [{ name: "take-out-guard", setup: (build) => build.onLoad({ filter: /\.ts$/ }, edited) }]);
+  await bundle(folder, [{ name: "take-out-guard", setup: (build) => build.onLoad({ filter: /\.ts$/ }, edited) }]);
+}
+
+/** A title that is filled in from a table is in no file as it stands. */
+function filesWith(title: string): string[] {
+  const files = readdirSync(PROMISES).map((name) => join(PROMISES, name));
+  const found = files.filter((file) => file.endsWith(".test.ts") && readFileSync(file, "utf8").includes(title));
+  return found.length > 0 ? found : [PROMISES];
 }
 
 /** The assertion that failed. A test that passes, hangs or cannot be set up shows nothing about the guard. */
-async function failureOf(title: string, env) {
-  const report = join(OUT, "report.json");
+async function failureOf(title: string, folder: string, env) {
+  const report = join(folder, "report.json");
   rmSync(report, { force: true });
-  const args = ["run", "test/promises", "-t", title, "--reporter=json", `--outputFile=${report}`];
+  const args = [
+    "run",
+    "--project=clusters",
+    ...filesWith(title),
+    "-t",
+    title,
+    "--reporter=json",
+    `--outputFile=${report}`,
+  ];
   await launch(join(ROOT, "node_modules/.bin/vitest"), args, env, ROOT).exited;
   const results = JSON.parse(readFileSync(report, "utf8")).testResults.flatMap((file) => file.assertionResults);
   const [message = ""] = results.find((result) => result.title === title)?.failureMessages ?? [];
@@ -33,11 +49,12 @@ const picked = guards.filter(({ promise }) => promises.length === 0 || promises.
 const options = { dataDir: mkdtempSync(join(tmpdir(), "headgate-guards-")), say: console.log };
 const [kafka, redis] = [await startKafka(options), await startRedis(options)];
 let shown = 0;
-try {
-  for (const each of picked) {
-    await buildWithout(each);
-    const failure = await failureOf(each.test, {
-      HEADGATE_TEST_BIN: join(OUT, "headgate.js"),
+const waiting = picked.values();
+async function tryInTurn(folder: string) {
+  for (const each of waiting) {
+    await buildWithout(each, folder);
+    const failure = await failureOf(each.test, folder, {
+      HEADGATE_TEST_BIN: join(folder, "headgate.js"),
       HEADGATE_KAFKA_BROKERS: kafka.brokers.join(","),
       HEADGATE_REDIS_URL: redis.url,
     });
@@ -45,6 +62,9 @@ try {
     console.log(`Promise ${each.promise}, without the guard "${each.guard}":`);
     console.log(failure ? `  caught: ${failure.slice(0, 140)}` : `  NOT CAUGHT by "${each.test}"`);
   }
+}
+try {
+  await Promise.all(["first", "second"].map((lane) => tryInTurn(join(OUT, lane))));
 } finally {
   await Promise.all([kafka.stop(), redis.stop()]);
   for (const folder of [options.dataDir, OUT]) rmSync(folder, { recursive: true, force: true });
