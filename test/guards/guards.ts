@@ -170,7 +170,7 @@ export const guards = [
     file: "packages/sealing/src/sealer.ts",
     edit: [
       "digest(purpose: string, text: string | Buffer): string {",
-      'digest(purpose, text) { if (purpose === "arguments") return String(text);',
+      'digest(purpose, text) { if (purpose.startsWith("arguments")) return String(text);',
     ],
     test: "no topic, Redis key, log line, data file or sink holds an argument, an output, a grant or a secret in clear",
   },

@@ -53,11 +53,13 @@ const waiting = picked.values();
 async function tryInTurn(folder: string) {
   for (const each of waiting) {
     await buildWithout(each, folder);
-    const failure = await failureOf(each.test, folder, {
+    const env = {
       HEADGATE_TEST_BIN: join(folder, "headgate.js"),
       HEADGATE_KAFKA_BROKERS: kafka.brokers.join(","),
       HEADGATE_REDIS_URL: redis.url,
-    });
+    };
+    // Some guards are against a race, which one run may happen not to lose.
+    const failure = (await failureOf(each.test, folder, env)) ?? (await failureOf(each.test, folder, env));
     shown += Number(failure !== null);
     console.log(`Promise ${each.promise}, without the guard "${each.guard}":`);
     console.log(failure ? `  caught: ${failure.slice(0, 140)}` : `  NOT CAUGHT by "${each.test}"`);

@@ -1,5 +1,6 @@
 import { ApiKey, eventually } from "@headgate/log/testing";
 import { expect, test } from "vitest";
+import { MARK_FIELD } from "../../services/decider/src/view/redis-scripts.ts";
 import { AGENT, flowResult, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, readCustomer } from "../support/story.ts";
@@ -74,8 +75,11 @@ describeCluster("promise 4: once means once", settings, (cluster) => {
     const [key] = await cluster.redis.keys(`*:${tenant.partition}`);
     const snapshot = await cluster.redis.dumpBuffer(key);
     expect([(await spent.send(tenant.a)).action, await verify(tenant.a)]).toStrictEqual(["pass", "valid"]);
-    // The view is written after the answer, and before the next commit.
-    for (const _ of [1, 2]) await tenant.a.check(newSession(), mailIn);
+    // The view is written after the answer. A write that met the fault would notice it before any read could.
+    const { end } = await cluster.history.log.bounds({ topic: "decisions", partition: tenant.partition });
+    await eventually(async () => Number.parseInt(await cluster.redis.hget(key, MARK_FIELD), 10)).toBeGreaterThanOrEqual(
+      end - 1,
+    );
 
     await faults[fault](key, snapshot);
 
