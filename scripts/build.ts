@@ -1,4 +1,4 @@
 import { join } from "node:path";
-import { bundle, ROOT } from "./bundle.ts";
+import { bundle, compileClient, ROOT } from "./bundle.ts";
 
-await bundle(join(ROOT, "dist"));
+await Promise.all([bundle(join(ROOT, "dist")), compileClient(join(ROOT, "dist/client"))]);

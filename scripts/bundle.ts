@@ -1,6 +1,8 @@
+import { execFile } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { build, type Metafile, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
 
@@ -38,6 +40,14 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
   const written = new Set(outputFiles.map(({ path }) => basename(path)));
   for (const name of readdirSync(outdir)) if (name.endsWith(".js") && !written.has(name)) rmSync(join(outdir, name));
   replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenses(metafile));
+}
+
+/** Apart from the bundle, so that it shares no chunk with the server. tsc also writes its types. */
+export async function compileClient(outdir: string): Promise<void> {
+  rmSync(outdir, { recursive: true, force: true });
+  const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
+  const args = [tsc, "--project", "packages/client", "--noEmit", "false", "--outDir", outdir];
+  await promisify(execFile)(process.execPath, args, { cwd: ROOT });
 }
 
 /** In one step, as a server may be starting from the file. */

@@ -1,0 +1,51 @@
+/** The server's answers, as types. One that is not understood is an error, and never an allow. */
+import { RequestFailed } from "./errors.ts";
+import { fieldOf, listOf, textOf } from "./fields.ts";
+
+export type Objection = { readonly message: string; readonly ruleIds: readonly string[] };
+
+export type Held = Objection & {
+  readonly requestId: string;
+  readonly requiredApprovals: number;
+  readonly expiresAt: Date;
+};
+
+export type Verdict =
+  { readonly kind: "allowed" } | ({ readonly kind: "blocked" } & Objection) | ({ readonly kind: "held" } & Held);
+
+export type Standing =
+  | { readonly status: "approved"; readonly grant: string }
+  | { readonly status: "denied"; readonly reason: string | null }
+  | { readonly status: "pending" | "expired" | "consumed" };
+
+export function verdictIn(answer: unknown): Verdict {
+  if (flagIn(answer, "allowed")) return { kind: "allowed" };
+  const failed = listOf(answer, "guardrail_results").find((result) => fieldOf(result, "passed") === false);
+  const details = fieldOf(failed, "details");
+  const message = textOf(failed, "message") ?? "No reason was given";
+  const ruleIds = listOf(details, "flow_violations").flatMap((violation) => textOf(violation, "rule_id") ?? []);
+  const requestId = textOf(details, "request_id");
+  if (fieldOf(answer, "action") !== "pending_confirmation" || !requestId) return { kind: "blocked", message, ruleIds };
+  const requiredApprovals = Number(fieldOf(details, "required_approvals"));
+  const expiresAt = new Date(Number(fieldOf(details, "expires_at")) * 1000);
+  return { kind: "held", message, ruleIds, requestId, requiredApprovals, expiresAt };
+}
+
+export function standingIn(answer: unknown): Standing {
+  const status = fieldOf(answer, "status");
+  const grant = textOf(answer, "approval_grant");
+  if (status === "approved" && grant) return { status, grant };
+  if (status === "denied") return { status, reason: textOf(answer, "request", "decision_reason") };
+  if (status === "pending" || status === "expired" || status === "consumed") return { status };
+  throw notHeadgate();
+}
+
+export function flagIn(answer: unknown, name: string): boolean {
+  const flag = fieldOf(answer, name);
+  if (typeof flag !== "boolean") throw notHeadgate();
+  return flag;
+}
+
+function notHeadgate(): RequestFailed {
+  return new RequestFailed("unexpected", "The answer is not one that Headgate gives. Check the url.", { status: 200 });
+}

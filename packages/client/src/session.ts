@@ -1,0 +1,133 @@
+import { admit, type Call, type Gate, type RequestStore, type WaitOptions } from "./admission.ts";
+import { flagIn } from "./answers.ts";
+import { snapshot } from "./arguments.ts";
+import { amountOf, Connection, type ConnectionOptions, secretOf } from "./connection.ts";
+import { CallRefused, RequestFailed } from "./errors.ts";
+import { fieldOf, textOf } from "./fields.ts";
+import { runRecorded, streamRecorded } from "./recording.ts";
+
+/** A session sets these for all its tools, and a tool may set its own. */
+export type ToolOptions = WaitOptions & {
+  /** The tool's MCP server, for a policy that names routes. */
+  readonly route?: string | undefined;
+  /** Ends a check or a wait. A tool's signal counts beside the session's. */
+  readonly signal?: AbortSignal | undefined;
+};
+
+export type GuardOptions<Fallback> = ToolOptions & {
+  /** What it returns is the tool's result, in place of the error. */
+  readonly onRefused?: ((refusal: CallRefused) => Fallback) | undefined;
+};
+
+export type SessionOptions = ConnectionOptions &
+  ToolOptions & {
+    /** A registered agent. */
+    readonly agent: string;
+    /** The same for as long as the model keeps its context. The model must not choose it. */
+    readonly id: string;
+    readonly userRole?: string | undefined;
+    /** Where held calls are remembered. Share one if a call may be repeated through another `Session` object. */
+    readonly requests?: RequestStore | undefined;
+    /** Asked when the server cannot be reached. `true` goes on unchecked or unrecorded. */
+    readonly failOpen?: ((error: RequestFailed) => boolean) | undefined;
+  };
+
+const WAIT_MS = 300_000;
+
+/** One conversation of one agent. */
+export class Session {
+  readonly agent: string;
+  readonly id: string;
+  readonly #role: string | undefined;
+  readonly #defaults: ToolOptions & { readonly waitMs: number };
+  readonly #gate: Gate;
+
+  constructor(options: SessionOptions) {
+    const { agent, id, userRole, route, signal, waitMs, onHeld, requests = new Map(), failOpen } = options;
+    this.agent = nameOf("agent", agent);
+    // The server would take an empty id for no session, and judge no flows.
+    this.id = nameOf("session id", id);
+    this.#role = userRole;
+    this.#defaults = { route, signal, onHeld, waitMs: amountOf("waitMs", waitMs ?? WAIT_MS) };
+    const failsOpen = (error: unknown): boolean =>
+      error instanceof RequestFailed && error.reason === "unreachable" && failOpen?.(error) === true;
+    this.#gate = { connection: new Connection(options), requests, failsOpen };
+  }
+
+  /**
+   * Gives a function that checks the call, waits for approval if it is held, runs the tool and records its output.
+   * The tool's first parameter holds its arguments. A second is for its framework's context, and is not checked.
+   */
+  guard<Args extends unknown[], Output, Fallback = never>(
+    tool: string,
+    run: (...args: Args) => Output,
+    options: GuardOptions<Fallback> = {},
+  ): (...args: Args) => Promise<Awaited<Output> | Awaited<NoInfer<Fallback>>> {
+    return async (...args): Promise<Awaited<Output> | Awaited<Fallback>> => {
+      const call = this.#callOf(tool, args, options);
+      try {
+        await admit(this.#gate, call);
+      } catch (error) {
+        if (options.onRefused && error instanceof CallRefused) return await options.onRefused(error);
+        throw error;
+      }
+      return await runRecorded(this.#gate, call, () => run(...args));
+    };
+  }
+
+  /** Like `guard`, for an async generator. Each item is recorded before it is passed on. */
+  guardStream<Args extends unknown[], Item, Result>(
+    tool: string,
+    run: (...args: Args) => AsyncIterable<Item, Result, undefined>,
+    options: ToolOptions = {},
+  ): (...args: Args) => AsyncGenerator<Item, Result, undefined> {
+    const gate = this.#gate;
+    async function* stream(call: Call, args: Args): AsyncGenerator<Item, Result, undefined> {
+      await admit(gate, call);
+      return yield* streamRecorded(gate, call, () => run(...args));
+    }
+    return (...args) => stream(this.#callOf(tool, args, options), args);
+  }
+
+  /**
+   * Records what the user asked for, so that a policy can trust the values in it. It needs a harness or an admin key,
+   * which the session does not keep: whoever holds that key can vouch for anything.
+   */
+  async recordPrompt(prompt: string, harnessKey: string | undefined): Promise<{ readonly degraded: boolean }> {
+    const answer = await this.#gate.connection.send({
+      path: "/v1/shield/session/prompt",
+      body: JSON.stringify({ agent_key: this.agent, session_id: this.id, prompt }),
+      key: secretOf("harness key", harnessKey),
+      signal: this.#defaults.signal,
+    });
+    if (!flagIn(answer, "recorded")) throw new RequestFailed("unavailable", "Headgate did not record the prompt");
+    return { degraded: flagIn(answer, "degraded") };
+  }
+
+  /** Puts a private copy of the arguments in `args`. */
+  #callOf(tool: string, args: unknown[], options: ToolOptions): Call {
+    const [given, context, ...more] = args;
+    if (more.length > 0 || (context !== undefined && typeof context !== "object") || Array.isArray(context)) {
+      throw new TypeError(`${tool} must take its arguments as one object, as only its first parameter is checked`);
+    }
+    const { input, params } = snapshot(tool, given);
+    if (args.length > 0) args[0] = input;
+    const defaults = this.#defaults;
+    const route = options.route ?? defaults.route;
+    // The AI SDK and LangChain each have their own names for a call's signal and id.
+    const signals = [defaults.signal, options.signal, fieldOf(context, "abortSignal"), fieldOf(context, "signal")];
+    return {
+      use: { agent_key: this.agent, session_id: this.id, tool_name: tool, route, tool_params: params },
+      id: textOf(context, "toolCallId") ?? textOf(context, "toolCall", "id") ?? crypto.randomUUID(),
+      role: this.#role,
+      signal: AbortSignal.any(signals.filter((signal) => signal instanceof AbortSignal)),
+      waitMs: amountOf("waitMs", options.waitMs ?? defaults.waitMs),
+      onHeld: options.onHeld ?? defaults.onHeld,
+    };
+  }
+}
+
+function nameOf(what: string, name: string): string {
+  if (typeof name === "string" && name !== "") return name;
+  throw new TypeError(`Headgate's ${what} is missing`);
+}
