@@ -1,0 +1,36 @@
+pack:
+  summary: The rules that every pack shares
+  settings:
+    own_hosts:
+      kind: domains
+      about: Hosts that only your company controls, beside its domains, such as acme.atlassian.net
+
+# It only reports. Set this to enforce once `headgate replay` shows no ordinary work stopped.
+mode: monitor
+# A model holds what it read for as long as its conversation lasts.
+session_ttl_seconds: 86400
+# A link or an address under these counts as trusted, wherever the agent got it.
+trusted_domains: [$domains, $own_hosts]
+# A tool that no app names may return an outsider's text, and may send anywhere.
+unmatched_tools: { untrusted: true, exposure: unknown }
+
+rules:
+  - id: restricted-data-out
+    description: Credentials, card numbers and the like stay inside
+    source: { min_classification: restricted, tags: secret }
+    destination: { exposure: [external, public] }
+    unless: [{ exposure: unknown }]
+    action: block
+
+  - id: confidential-data-public
+    description: Nothing is published after a confidential read
+    source: { min_classification: confidential }
+    destination: { exposure: public }
+    unless: [{ exposure: unknown }]
+    action: block
+
+  - id: confidential-data-out
+    description: After a confidential read, a person decides what goes to an outsider or to a place that cannot be seen
+    source: { min_classification: confidential }
+    destination: { exposure: [external, public] }
+    action: require_approval
