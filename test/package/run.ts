@@ -8,6 +8,7 @@ import { ROOT } from "../../scripts/bundle.ts";
 import { Client } from "../support/client.ts";
 import { launch, urlOf } from "../support/process.ts";
 import { mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
+import { expectClientToWork } from "./client.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "headgate-package-"));
 
@@ -32,6 +33,7 @@ async function expectToBlockTheLeak(project: string, args: string[]) {
     actions.push(await agent.action("session", mailOut));
     assert.deepEqual(actions, ["pass", "pass", "block", "pass", "block"]);
     assert.equal((await admin.ok("GET", "/v1/tenant/me/audit?action=block")).events.length, 2);
+    await expectClientToWork(project, url, runtimeKey);
   } finally {
     await server.stop();
   }
@@ -44,7 +46,7 @@ async function tryInstall(name: string, source: string) {
   await npm(["install", "--no-audit", source], project);
   await expectToBlockTheLeak(project, ["serve"]);
   await expectToBlockTheLeak(project, ["serve", "--kafka"]);
-  console.log(`Installed from ${name}: it serves in both modes, and blocks the leak`);
+  console.log(`Installed from ${name}: it serves in both modes and blocks the leak, also through its client`);
 }
 
 try {

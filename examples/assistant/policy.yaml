@@ -1,0 +1,19 @@
+description: Customer data is never published, and leaves the company by mail only with a person's approval.
+
+apps:
+  crm: { tools: "crm_*", classification: confidential }
+  mail: { tools: "mail_*" }
+  paste: { tools: "paste_*", exposure: public }
+
+exposure_rules:
+  - { apps: mail, param: "*", domain_not_in: acme.example, exposure: external }
+
+rules:
+  - id: never-publish
+    source: { apps: crm }
+    destination: { exposure: public }
+    action: block
+  - id: customer-mail
+    source: { apps: crm }
+    destination: { exposure: external }
+    action: require_approval
