@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { inspect } from "node:util";
 import { OutputWithheld } from "@headgate/client";
 import { describe, expect, test } from "vitest";
-import { OUTPUT } from "../e2e/support/http.ts";
+import { MIB, OUTPUT } from "../e2e/support/http.ts";
 import { mailOut, textWithSsn } from "../support/story.ts";
 import { newTool, thrownBy } from "./rig.ts";
 
@@ -56,6 +56,20 @@ export function describeOutputs(newRig) {
         expect(error).toBeInstanceOf(OutputWithheld);
         expect(inspect(error)).not.toContain("219");
       }
+    });
+
+    test("of bytes past the server's limit is withheld before it is read", async () => {
+      const rig = await newRig();
+      const error = await thrownBy(rig.session().guard("t", () => [Buffer.alloc(200 * MIB)])());
+      expect([error.message, rig.sentTo(OUTPUT)]).toStrictEqual([expect.stringMatching(/larger than 33554432/), []]);
+    });
+
+    test("of any other kind is recorded as JSON.stringify writes it", async () => {
+      const rig = await newRig();
+      const shared = { at: new Date(0), gone: undefined, list: [undefined, Number.NaN, Object("boxed")], run() {} };
+      const output = [shared, shared, JSON.parse('{"__proto__": 1}'), { toJSON: () => ({ toJSON: () => 1, a: 2 }) }];
+      await rig.session().guard("t", () => output)();
+      expect(JSON.stringify(rig.sentTo(OUTPUT)[0].tool_output)).toBe(JSON.stringify(output));
     });
 
     test("is recorded even if the signal fires while the tool runs", async () => {

@@ -2,6 +2,8 @@ import { kindOf } from "./fields.ts";
 
 export type Params = Readonly<Record<string, unknown>>;
 
+const DEPTH_MAX = 128;
+
 /**
  * `input` is for the tool and `params` for Headgate. They share nothing with each other or with the caller, so what
  * runs is what was checked, however long the call is held, and the tool cannot change what is recorded.
@@ -9,25 +11,34 @@ export type Params = Readonly<Record<string, unknown>>;
 export function snapshot(tool: string, given: unknown): { readonly input: unknown; readonly params: Params } {
   try {
     // A clone would turn an instance of a class into a plain object, and so hide it from the second pass.
-    JSON.stringify(given, exactly);
+    jsonOf(given, "input", 0);
     const input = structuredClone(given);
-    const named = kindOf(input) === "Object" ? input : { input };
-    return { input, params: JSON.parse(JSON.stringify(named, exactly)) };
+    return { input, params: paramsOf(isPlain(input) ? input : { input }, 0) };
   } catch (cause) {
     const why = cause instanceof Error ? cause.message : String(cause);
     throw new TypeError(`The arguments of ${tool} cannot be checked: ${why}`, { cause });
   }
 }
 
-/** Refuses whatever JSON would drop or change, since Headgate would not see it. Sorts keys, so like calls are equal. */
-function exactly(this: Params, key: string, value: unknown): unknown {
-  const original = this[key];
-  if (isPlain(original)) return Object.fromEntries(Object.entries(original).sort(([a], [b]) => (a < b ? -1 : 1)));
-  if (Array.isArray(original)) return original;
-  const isScalar = original == null || typeof original === "string" || typeof original === "boolean";
-  if (isScalar || Number.isFinite(original) || (kindOf(original) === "Date" && value !== null)) return value;
-  const what = typeof original === "number" ? original : `of type ${original?.constructor?.name ?? kindOf(original)}`;
-  throw new TypeError(`${key === "" ? "the input" : `'${key}'`} is ${what}, and only JSON values and dates are taken`);
+/** Sorted, so that like calls are equal. */
+function paramsOf(object: Params, depth: number): Params {
+  const keys = Object.keys(object).sort();
+  return Object.fromEntries(keys.map((key) => [key, jsonOf(object[key], key, depth + 1)]));
+}
+
+/** Refuses whatever JSON would drop or change, since Headgate would not see it. */
+function jsonOf(value: unknown, key: string, depth: number): unknown {
+  if (depth > DEPTH_MAX) throw new TypeError(`'${key}' refers to itself, or lies more than ${DEPTH_MAX} deep`);
+  if (isPlain(value)) return paramsOf(value, depth);
+  if (Array.isArray(value)) return value.map((item) => jsonOf(item, key, depth + 1));
+  if (value == null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+  if (isDate(value)) return value.toISOString();
+  const what = typeof value === "number" ? value : `of type ${value.constructor?.name ?? kindOf(value)}`;
+  throw new TypeError(`'${key}' is ${what}, and only JSON values and dates are taken`);
+}
+
+function isDate(value: unknown): value is Date {
+  return kindOf(value) === "Date";
 }
 
 function isPlain(value: unknown): value is Params {

@@ -3,31 +3,50 @@ import { OutputWithheld } from "./errors.ts";
 import { fieldOf, kindOf } from "./fields.ts";
 
 const CAUSES_MAX = 8;
+/** The server takes no larger body. */
+const BYTES_MAX = 32 * 1024 * 1024;
+const BOXES = ["Boolean", "Number", "String"];
 /** JSON shows these as empty, while their holder can still read them. */
 const READ_LATER = ["Blob", "File", "FormData", "Promise", "ReadableStream", "Response"];
 const UTF16_MARKS: Readonly<Record<string, string>> = { "255,254": "utf-16le", "254,255": "utf-16be" };
 const NOT_TEXT = /[^\t\n\r -\ufffc]+/g;
 
 export function outputJson(tool: string, output: unknown): string {
-  function readable(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
-    // A Buffer's `toJSON` has already made a list of numbers of it.
-    const original = this[key];
-    if (isBytes(original)) return textIn(original);
+  const ancestors = new Set<unknown>();
+
+  // Not a replacer: JSON.stringify would first call a Buffer's `toJSON`, and a large file would exhaust the heap.
+  function readable(given: unknown): unknown {
+    if (isBytes(given)) {
+      if (given.byteLength <= BYTES_MAX) return textIn(given);
+      throw new OutputWithheld(tool, `it is larger than ${BYTES_MAX} bytes.`);
+    }
+    const toJson = fieldOf(given, "toJSON");
+    const value: unknown = typeof toJson === "function" ? toJson.call(given) : given;
     if (typeof value === "bigint") return value.toString();
-    if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-    if (value instanceof Map || value instanceof Set) return [...value];
-    if (isError(value)) return { ...value, message: errorText(value) };
+    if (typeof value === "function") return undefined;
+    if (typeof value !== "object" || value === null || BOXES.includes(kindOf(value))) return value;
+    if (ancestors.has(given)) throw new OutputWithheld(tool, "it refers to itself.");
+    ancestors.add(given);
+    const members = membersOf(value);
+    ancestors.delete(given);
+    return members;
+  }
+
+  function membersOf(value: object): unknown {
+    if (isList(value)) return Array.from(value, readable);
     if (isReadLater(value)) {
       throw new OutputWithheld(tool, `a ${kindOf(value)} is yet to be read. Read it in the tool, or use guardStream.`);
     }
-    return value;
+    const fields = isError(value) ? { ...value, message: errorText(value) } : value;
+    return Object.fromEntries(Object.entries(fields).map(([key, member]) => [key, readable(member)]));
   }
+
   try {
-    return JSON.stringify(output, readable) ?? "null";
+    return JSON.stringify(readable(output)) ?? "null";
   } catch (error) {
     if (error instanceof OutputWithheld) throw error;
-    // Not the error's own message, which quotes the output.
-    throw new OutputWithheld(tool, "it refers to itself, or cannot be written as JSON.");
+    // Not the error's own message, which may quote the output.
+    throw new OutputWithheld(tool, "it cannot be written as JSON.");
   }
 }
 
@@ -64,6 +83,10 @@ function errorText(error: Error): string {
     else break;
   }
   return lines.join("\n");
+}
+
+function isList(value: object): value is Iterable<unknown> {
+  return ["Array", "Map", "Set"].includes(kindOf(value));
 }
 
 function isReadLater(value: object): boolean {
