@@ -26,6 +26,8 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     platform: "node",
     target: "node20.19",
     format: "esm",
+    // The policy packs, which vitest reads as text too by their `?raw`.
+    loader: { ".yaml": "text" },
     external: Object.keys(manifest.dependencies),
     banner: {
       js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
