@@ -1,9 +1,11 @@
 pack:
-  summary: The rules that every pack shares
+  summary: The rules that every pack shares; always included
   settings:
     own_hosts:
       kind: domains
       about: Hosts that only your company controls, beside its domains, such as acme.atlassian.net
+  constants:
+    credential_files: '(?i)(^|/)(\.env(\.(local|dev|development|test|staging|prod|production))*|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials(\.json)?|secrets?\.(json|ya?ml|toml)|id_(rsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|tfstate))$|(^|/)\.(ssh|aws|gnupg|kube|docker|azure|config/(gcloud|gh))(/|$)'
 
 # It only reports. Set this to enforce once `headgate replay` shows no ordinary work stopped.
 mode: monitor
