@@ -19,6 +19,7 @@ import { addSession } from "./commands/session.ts";
 import { addShadow } from "./commands/shadow.ts";
 import { addSimulate } from "./commands/simulate.ts";
 import { addSinks } from "./commands/sinks.ts";
+import { addStore } from "./commands/store.ts";
 import { addTenants } from "./commands/tenants.ts";
 import { addUpstreams } from "./commands/upstreams.ts";
 import { hasCode } from "./failure.ts";
@@ -41,6 +42,7 @@ for (const add of [
   addShadow,
   addExport,
   addSession,
+  addStore,
   addApprovals,
   addAudit,
   addSinks,

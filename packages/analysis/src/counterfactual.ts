@@ -1,5 +1,5 @@
 import {
-  exposureTermsOf,
+  assessmentTermsOf,
   type Judged,
   judgedOf,
   letsThrough,
@@ -89,7 +89,16 @@ export class Counterfactual {
     this.#links.noteCall(call, isAllowed, lifetimeMsOf(policy.saved));
     // A call on which the engine failed changed nothing.
     if (!this.#candidate && call.denial === "cross_app_flow" && policy.errors.length === 0) return;
-    this.#lineages.fold(call, isAllowed, policy);
+    try {
+      this.#lineages.fold(call, isAllowed, policy);
+    } catch (error) {
+      if (!(error instanceof UnreadableArguments)) throw error;
+      this.#lineages.fold(
+        { ...call, contents: { ...call.contents, arguments: null, resource: () => undefined } },
+        isAllowed,
+        policy,
+      );
+    }
   }
 
   /** False for an output that there would not have been. */
@@ -121,9 +130,11 @@ export class Counterfactual {
   #carriedOver({ assessment }: PastCall): PastCall["assessment"] {
     const then = assessment && this.#recorded.at(assessment.policyVersion)?.saved;
     if (!then || !this.#candidate?.saved) return null;
-    const isAlike = this.#aimsAlike.get(then) ?? exposureTermsOf(then) === exposureTermsOf(this.#candidate.saved);
+    const isAlike = this.#aimsAlike.get(then) ?? assessmentTermsOf(then) === assessmentTermsOf(this.#candidate.saved);
     this.#aimsAlike.set(then, isAlike);
-    return isAlike ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure } : null;
+    return isAlike
+      ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure, inspection: assessment.inspection }
+      : null;
   }
 
   /** A front with flow control off would have had it off under any policy. */

@@ -53,7 +53,8 @@ export class Doubts {
 
   /** `changes` are those that the event made in the replay. */
   follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
-    if (this.#gaps === 0 || event.kind === "dismissal") return;
+    if (this.#gaps === 0 || event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling")
+      return;
     const { atMs } = event;
     if (event.kind === "opening") {
       const { untilMs } = event;
@@ -91,7 +92,7 @@ export class Doubts {
     if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
     mark.policyVersion = policy.version;
     const endMs = atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
-    const isLabelled = fact.classification !== null || fact.tags.length > 0;
+    const isLabelled = fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
     if (isLabelled || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
     if (isLabelled) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
     // With flow control off a read gets no label, though the same version gives it one later.

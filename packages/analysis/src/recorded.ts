@@ -22,6 +22,9 @@ import type { Entry } from "./entries.ts";
 /** It throws `UnreadableArguments` for what cannot be opened. */
 export type Open = (sealed: Sealed) => JsonObject;
 
+/** What a tenant's keys can do. */
+export type Keys = { readonly open: Open; readonly fingerprint: Contents["fingerprint"] };
+
 const CALL_PARTS = {
   use: true,
   arguments: true,
@@ -60,7 +63,10 @@ export const EVENT_PARTS = {
   body: {
     CallRequested: { call: CALL_PARTS },
     CallDegraded: { call: CALL_PARTS, allowed: true },
+    OutputScanned: { gleaning: true },
     OutputOverdue: { scan: true },
+    PromptGiven: { agent: true, session: true, prints: true },
+    ItemCleared: { store: true, item: true },
     MandateIssued: { terms: { id: true } },
     SessionCleared: { session: true },
     FindingDismissed: { session: true, factSequence: true, tags: true, count: true },
@@ -75,18 +81,35 @@ type CallDegraded = Extract<Caused["body"], { kind: "CallDegraded" }>;
 type Call = CallDegraded["call"];
 
 /** Null for an event that no flow rule can tell from its absence. */
-export function entryOf(decision: Decided, { origin, body }: Caused, open: Open): Entry | null {
+export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys): Entry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
   switch (outcome.kind) {
     case "CallJudged":
-      return body.kind === "CallRequested" ? judgedCall(decision, body.call, outcome, open) : null;
+      return body.kind === "CallRequested" ? judgedCall(decision, body.call, outcome, keys) : null;
     case "DegradedAnswerRecorded":
-      return body.kind === "CallDegraded" ? degradedCall(decision, body, open) : null;
+      return body.kind === "CallDegraded" ? degradedCall(decision, body, keys) : null;
     case "OutputRecorded": {
       const isOverdue = body.kind === "OutputOverdue";
       const scan = formatEventId(isOverdue ? body.scan : origin.id);
       const { use, tags } = outcome;
-      return { kind: "output", sequence, atMs, policyVersion, use, tags, scan, isOverdue, isScannedAfresh: false };
+      const gleaning = body.kind === "OutputScanned" ? body.gleaning : null;
+      return {
+        kind: "output",
+        sequence,
+        atMs,
+        policyVersion,
+        use,
+        tags,
+        gleaning,
+        scan,
+        isOverdue,
+        isScannedAfresh: false,
+      };
+    }
+    case "PromptRecorded": {
+      if (body.kind !== "PromptGiven") return null;
+      const { agent, session, prints } = body;
+      return { kind: "prompt", sequence, atMs, policyVersion, agent, session, prints };
     }
     case "MandateShown": {
       if (body.kind !== "MandateIssued") return null;
@@ -96,6 +119,8 @@ export function entryOf(decision: Decided, { origin, body }: Caused, open: Open)
     case "ActionAudited": {
       if (body.kind === "SessionCleared")
         return { kind: "clear", sequence, atMs, policyVersion, session: body.session };
+      if (body.kind === "ItemCleared")
+        return { kind: "unlabelling", sequence, atMs, policyVersion, store: body.store, item: body.item };
       if (body.kind !== "FindingDismissed") return null;
       const { session, factSequence, tags, count } = body;
       return { kind: "dismissal", sequence, atMs, policyVersion, session, factSequence, tags, count };
@@ -105,7 +130,7 @@ export function entryOf(decision: Decided, { origin, body }: Caused, open: Open)
   }
 }
 
-function judgedCall(decision: Decided, call: Call, outcome: CallJudged, open: Open): PastCall {
+function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Keys): PastCall {
   const { verdict, passage, basis } = outcome;
   const { flow, denial } = verdict;
   const swaps = basis?.swaps ?? [];
@@ -115,7 +140,7 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, open: Op
     atMs: decision.atMs,
     policyVersion: decision.policyVersion,
     use: call.use,
-    contents: contentsOf(call, swaps, open),
+    contents: contentsOf(call, swaps, keys),
     // The front saw only the tokens of references.
     assessment: swaps.length === 0 && decision.engineVersion === ENGINE_VERSION ? call.assessment : null,
     referenceLabels: passage?.inherited.labels ?? [],
@@ -131,14 +156,14 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, open: Op
   };
 }
 
-function degradedCall(decision: Decided, { call, allowed }: CallDegraded, open: Open): PastCall {
+function degradedCall(decision: Decided, { call, allowed }: CallDegraded, keys: Keys): PastCall {
   return {
     kind: "call",
     sequence: decision.sequence,
     atMs: decision.atMs,
     policyVersion: decision.policyVersion,
     use: call.use,
-    contents: contentsOf(call, [], open),
+    contents: contentsOf(call, [], keys),
     assessment: null,
     referenceLabels: [],
     denial: null,
@@ -153,9 +178,10 @@ function degradedCall(decision: Decided, { call, allowed }: CallDegraded, open: 
   };
 }
 
-function contentsOf({ arguments: sealed, mint }: Call, swaps: readonly Swap[], open: Open): Contents {
+function contentsOf({ arguments: sealed, mint }: Call, swaps: readonly Swap[], { open, fingerprint }: Keys): Contents {
   return {
     arguments: () => (swaps.length === 0 ? open(sealed) : withSwaps(open(sealed), swaps, open)),
     resource: () => (mint ? String(open(mint.resource).resource) : undefined),
+    fingerprint,
   };
 }

@@ -31,7 +31,7 @@ const source = z.object({
   apps: names,
   classification: z.enum(CLASSIFICATIONS).nullable(),
   tags: names,
-  scope: z.enum(["session", "principal", "reference"]),
+  scope: z.enum(["session", "principal", "reference", "call"]),
   count,
   rules: names.describe("Those that this read set off"),
 });

@@ -119,6 +119,8 @@ export const traceLine = z.discriminatedUnion(
       tags: names.optional(),
       repeats: whole.min(1).default(1),
     }),
+    line("prompt", { ...moment, agent_key: optionalName, session_id: session, prints: z.array(whole).readonly() }),
+    line("store_clear", { ...moment, store: name, item: whole }),
     line("mandate", { ...moment, session_id: session, until: time }),
     line("policy", { version: whole.min(1), policy: jsonObject.nullable() }),
     line("gap", { at: time, lifetime_seconds: whole.default(86_400) }),
@@ -133,7 +135,7 @@ export const traceLine = z.discriminatedUnion(
   {
     error: ({ input }) =>
       jsonObject.safeParse(input).success
-        ? "must be call, output, clear, dismissal, mandate, policy, gap, start or end"
+        ? "must be call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end"
         : "must be a JSON object",
   },
 );

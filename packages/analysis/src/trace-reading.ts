@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { ENGINE_VERSION, type JsonObject, type PastCall, UNSCANNED_TAG } from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
+import { fingerprintWith } from "@headgate/sealing";
 import { stringify } from "safe-stable-stringify";
 import { type Entry, type OutputEntry, UnreadableArguments } from "./entries.ts";
 import type { TraceLine } from "./trace-lines.ts";
@@ -34,6 +35,12 @@ export class TraceReader {
         return [{ kind: "gap", atMs: line.at, lifetimeMs: line.lifetime_seconds * 1000 }];
       case "clear":
         return [{ kind: "clear", ...this.#moment(line), session: line.session_id }];
+      case "prompt": {
+        const { agent_key, session_id: session, prints } = line;
+        return [{ kind: "prompt", ...this.#moment(line), agent: agent_key ?? "", session, prints }];
+      }
+      case "store_clear":
+        return [{ kind: "unlabelling", ...this.#moment(line), store: line.store, item: line.item }];
       case "mandate":
         return [{ kind: "opening", ...this.#moment(line), session: line.session_id, untilMs: line.until }];
       case "dismissal": {
@@ -50,7 +57,11 @@ export class TraceReader {
     }
   }
 
-  #moment({ at, sequence = 0, policy_version }: LineOf<"clear" | "call" | "output" | "mandate" | "dismissal">): Moment {
+  #moment({
+    at,
+    sequence = 0,
+    policy_version,
+  }: LineOf<"clear" | "call" | "output" | "mandate" | "dismissal" | "prompt" | "store_clear">): Moment {
     this.#sequence = Math.max(sequence, this.#sequence + 1);
     this.#atMs = at ?? this.#atMs;
     return { sequence: this.#sequence, atMs: this.#atMs, policyVersion: policy_version };
@@ -84,7 +95,7 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
     atMs,
     policyVersion,
     use: useOf(line, line.path ?? "tool_check"),
-    contents: { arguments: open, resource: () => line.resource },
+    contents: { arguments: open, resource: () => line.resource, fingerprint: () => fingerprintWith("") },
     assessment: null,
     referenceLabels: line.reference_labels,
     denial: line.denied_by ?? null,
@@ -108,6 +119,7 @@ function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): Ou
     ...moment,
     use,
     tags: tagsWith(found.candidate),
+    gleaning: null,
     scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
     isOverdue,
     isScannedAfresh: holdsText(line),

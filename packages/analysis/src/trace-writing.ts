@@ -12,6 +12,16 @@ export function lineOf(entry: Entry): WrittenLine {
       return { type: "gap", at: timeOf(entry.atMs), lifetime_seconds: entry.lifetimeMs / 1000 };
     case "clear":
       return { type: "clear", ...momentOf(entry), session_id: entry.session };
+    case "prompt":
+      return {
+        type: "prompt",
+        ...momentOf(entry),
+        agent_key: entry.agent,
+        session_id: entry.session,
+        prints: entry.prints,
+      };
+    case "unlabelling":
+      return { type: "store_clear", ...momentOf(entry), store: entry.store, item: entry.item };
     case "opening":
       return { type: "mandate", ...momentOf(entry), session_id: entry.session, until: timeOf(entry.untilMs) };
     case "dismissal": {
@@ -49,7 +59,7 @@ function callOf(call: PastCall): WrittenLine {
 
 function contentsOf({ contents }: PastCall) {
   try {
-    return { tool_params: contents.arguments(), resource: contents.resource() };
+    return { tool_params: contents.arguments?.(), resource: contents.resource() };
   } catch (error) {
     if (error instanceof UnreadableArguments) return { arguments_unreadable: true };
     throw error;

@@ -28,11 +28,12 @@ export function findingsOf({ destination, violations }: Pick<Flow, "destination"
 function sourcesOf(violation: Violation | undefined): AuditEvent["sources"] {
   return (violation?.sources ?? [])
     .slice(0, SOURCES_MAX)
-    .map(({ tool, apps, classification, tags, scope, sequence }) => ({
+    .map(({ tool, apps, classification, tags, isUntrusted, scope, sequence }) => ({
       tool,
       apps,
       classification,
       tags,
+      untrusted: isUntrusted,
       scope,
       sequence,
     }));

@@ -35,6 +35,10 @@ function outcomeReport(outcome: Outcome): Report | null {
       return presentedCapability(outcome);
     case "OutputRecorded":
       return recordedOutput(outcome);
+    case "PromptRecorded": {
+      const { agent, session: session_id } = outcome;
+      return { kind: "authority", action: "prompt.record", message: "A user's prompt was recorded", agent, session_id };
+    }
     case "AgentTokenIssued": {
       const { agent, user, session: session_id, instance: target } = outcome.token;
       const message = "An agent token was issued";

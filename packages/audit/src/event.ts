@@ -23,7 +23,8 @@ const source = z.object({
   apps: names,
   classification: z.enum(CLASSIFICATIONS).nullable(),
   tags: names,
-  scope: z.enum(["session", "principal", "reference"]),
+  untrusted: z.boolean(),
+  scope: z.enum(["session", "principal", "reference", "call"]),
   sequence: z.int().describe("Of the decision that recorded the read"),
 });
 

@@ -13,6 +13,8 @@ import { recordOverdue, recordScan } from "./lineage/outputs.ts";
 import { clearSession, showSession } from "./lineage/sessions.ts";
 import { issueMandate, revokeMandate } from "./mandates/mandates.ts";
 import { endRun, inspectRun, startRun } from "./mandates/runs.ts";
+import { recordPrompt } from "./provenance/recording.ts";
+import { clearItem } from "./resources/stores.ts";
 import { Draft, type Input, rejected } from "./state/draft.ts";
 import type { State } from "./state/entities.ts";
 import { type PolicyInForce, policyInForce } from "./state/in-force.ts";
@@ -71,6 +73,10 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return recordScan(body, draft, policy);
     case "OutputOverdue":
       return recordOverdue(body, draft, policy);
+    case "PromptGiven":
+      return recordPrompt(body, draft, policy);
+    case "ItemCleared":
+      return clearItem(body, draft);
     case "SessionInspected":
       return showSession(body.session, draft, policy);
     case "SessionCleared":

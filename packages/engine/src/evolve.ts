@@ -1,5 +1,6 @@
 import type { Change, Entity, EntityChange, EntityState } from "@headgate/schemas";
 import { evolveLineage } from "./lineage/facts.ts";
+import { evolveOrigins } from "./provenance/sightings.ts";
 import { isExpired, isKind } from "./state/entities.ts";
 import { withNumber } from "./state/seen.ts";
 
@@ -26,6 +27,8 @@ function nextState(state: EntityState | undefined, change: Change): EntityState 
       return change.state;
     case "LineageChanged":
       return evolveLineage(isKind(state, "Lineage") ? state : undefined, change);
+    case "OriginsChanged":
+      return evolveOrigins(isKind(state, "Origins") ? state : undefined, change);
     case "EventSeen":
       return { kind: "Sender", seen: withNumber(isKind(state, "Sender") ? state.seen : [], change.number) };
   }

@@ -1,7 +1,9 @@
 export { consentOf, personOf } from "./approvals/quorum.ts";
 export { statusAt } from "./approvals/requests.ts";
+export type { Result } from "./arguments/subject.ts";
 export { registryRefusal } from "./calls/access.ts";
-export { assess, type Contents, exposureTermsOf } from "./calls/aim.ts";
+export { adviceOf } from "./calls/advice.ts";
+export { assess, assessmentTermsOf, type Contents } from "./calls/aim.ts";
 export { findingMessage, lineageLines } from "./calls/explain.ts";
 export { failsClosed } from "./calls/flow.ts";
 export { isOverMcp } from "./calls/gateway.ts";
@@ -13,11 +15,16 @@ export { OWN_SESSION_PREFIX, sessionOfKey, sessionOfMandate } from "./lineage/se
 export { permits } from "./mandates/permissions.ts";
 export * from "./needs.ts";
 export * from "./policy/index.ts";
+export { type Fingerprints, glean, type Questions, questionsOf } from "./provenance/gleaning.ts";
+export { promptPrints } from "./provenance/prints.ts";
+export { STORE_SCOPE, termScope } from "./provenance/scopes.ts";
+export type { Fingerprint } from "./provenance/terms.ts";
 export { placesAt, withValuesAt } from "./references/paths.ts";
 export { withSwaps } from "./references/resolution.ts";
 export { REFERENCE_PREFIX, referenceId } from "./references/tokens.ts";
 export * from "./replay/past.ts";
 export * from "./replay/relive.ts";
+export { itemName } from "./resources/names.ts";
 export * from "./simulate.ts";
 export type { Input } from "./state/draft.ts";
 export * from "./state/entities.ts";

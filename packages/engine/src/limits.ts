@@ -6,6 +6,7 @@ export const stateLimits = {
   sourcesShownMax: 10,
   /** Keeps the largest decision within one append. Later violations still give their count of sources. */
   violationsWithSourcesMax: 32,
+  violationsWithAdviceMax: 3,
   lineageSourcesMax: 3,
   policyVersionsKept: 1000,
   auditEntriesKept: 10_000,
@@ -33,5 +34,17 @@ export const stateLimits = {
   /** Of the receipts behind a reference, the first and the latest are kept. Labels are never dropped. */
   causesMax: 32,
   aliasesShownMax: 32,
+  /** With the folders above them. */
+  itemsPerCallMax: 1000,
   defaultLifetimeSeconds: 3600,
 } as const;
+
+/** docs/provenance.md states the same figures. */
+export const provenanceLimits = {
+  poolPrintsMax: { prompt: 8192, trusted: 8192, identifiers: 4096, words: 8192 },
+  /** A sighting takes at least this much room, which bounds their number. */
+  sightingPrintsMin: 32,
+  textCharsMax: 1024 * 1024,
+  argumentPrintsMax: 1024,
+  argumentCharsMax: 256 * 1024,
+};

@@ -1,5 +1,6 @@
 import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
 import { sessionHolder } from "./lineage/holders.ts";
+import { originsHolder } from "./provenance/recording.ts";
 import { entityKey } from "./state/entities.ts";
 
 /**
@@ -8,10 +9,17 @@ import { entityKey } from "./state/entities.ts";
  */
 export function needs({ origin, body }: ToolEvent): string[] {
   if (body.kind === "CapabilityPresented") return [entityKey(origin.tenant, "Capability", body.id)];
+  if (body.kind === "PromptGiven") return [entityKey(origin.tenant, "Origins", originsHolder(body.session))];
   const session = useOf(body)?.session ?? null;
   const keys = session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
+  if (session !== null && bearsOnOrigins(body)) keys.push(entityKey(origin.tenant, "Origins", originsHolder(session)));
   const issued = "output" in body ? (body.output.settlement?.references ?? []) : [];
   return keys.concat(issued.map(({ id }) => entityKey(origin.tenant, "Reference", id)));
+}
+
+function bearsOnOrigins(body: EventBody): boolean {
+  if (body.kind === "OutputScanned") return body.gleaning !== null;
+  return "call" in body && (body.call.assessment?.inspection?.traced.length ?? 0) > 0;
 }
 
 function useOf(body: EventBody): ToolUse | undefined {

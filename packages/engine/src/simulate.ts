@@ -1,8 +1,16 @@
 import type { Flow, Source } from "@headgate/schemas";
-import { judgeFlow } from "./calls/flow.ts";
+import { aim, assessUnder } from "./calls/aim.ts";
+import { judgeAim } from "./calls/judging.ts";
 import { factOf } from "./lineage/holders.ts";
 import { readingsOf, sourceOf } from "./lineage/labels.ts";
 import type { CompiledPolicy, JsonObject } from "./policy/index.ts";
+import { promptPrints } from "./provenance/prints.ts";
+import { originsHolder } from "./provenance/recording.ts";
+import { NO_ORIGINS, type Origins } from "./provenance/sightings.ts";
+import type { Fingerprint } from "./provenance/terms.ts";
+import { entityKey, type State, TenantState } from "./state/entities.ts";
+
+const SESSION = "simulation";
 
 export type Scenario = {
   readonly tool: string;
@@ -11,6 +19,11 @@ export type Scenario = {
   readonly resource?: string;
   /** Oldest first. */
   readonly reads: readonly { readonly tool: string; readonly route: string; readonly tags: readonly string[] }[];
+  /** What the user asked for, if anything. */
+  readonly prompt?: string | undefined;
+  readonly agent?: string | undefined;
+  /** Any will do, as nothing is kept. */
+  readonly fingerprint: Fingerprint;
   readonly atMs: number;
 };
 
@@ -31,13 +44,23 @@ export function simulate(active: CompiledPolicy, scenario: Scenario): Simulation
     ),
   );
   const readings = readingsOf({ kind: "Lineage", facts, merged: null }, "session", { active, version: 0 });
-  const placement = active.place(scenario.tool, scenario.route);
-  const exposure = placement.exposureOf(() => scenario.arguments, scenario.resource);
-  const destination = { tool: scenario.tool, apps: placement.apps, exposure };
-  const rules = placement.rulesFor(exposure);
+  const { tool, route, prompt = "", agent = "", fingerprint, atMs } = scenario;
+  const use = { tool, route, agent, session: SESSION, path: "simulate", toolCallId: "" } as const;
+  const contents = {
+    arguments: () => scenario.arguments,
+    resource: () => scenario.resource,
+    fingerprint: () => fingerprint,
+  };
+  const aimed = aim(use, assessUnder({ use, assessment: null }, contents, active, 0), active);
+  const { prints } = promptPrints(prompt, fingerprint);
+  const origins: Origins = { ...NO_ORIGINS, sightings: [{ pool: "prompt", tool: "", route: "", ask: "", prints }] };
+  const state: State = (key) =>
+    key === entityKey("", "Origins", originsHolder(SESSION))
+      ? { version: 0, expiresAtMs: null, state: origins }
+      : undefined;
   return {
-    ruleIds: rules.map(({ id }) => id),
+    ruleIds: aimed.rules.map(({ id }) => id),
     recorded: readings.map((reading) => sourceOf(reading, reading.label)),
-    flow: judgeFlow(active.policy, destination, rules, readings.toReversed()),
+    flow: judgeAim(use, aimed, readings.toReversed(), active, new TenantState(state, "", atMs)),
   };
 }

@@ -1,2 +1,3 @@
+export * from "./fingerprints.ts";
 export * from "./keyring.ts";
 export * from "./sealer.ts";

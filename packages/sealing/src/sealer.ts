@@ -9,6 +9,7 @@ import {
 } from "node:crypto";
 import type { Sealed } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
+import { fingerprintWith } from "./fingerprints.ts";
 import type { Keyring } from "./keyring.ts";
 
 const TAG_BYTES = 16;
@@ -54,6 +55,15 @@ export class Sealer {
   /** A digest that cannot be guessed from its text. Equal texts give different digests for different purposes. */
   digest(purpose: string, text: string | Buffer): string {
     return createHmac("sha256", this.#digestKey).update(`${purpose}\0`).update(text).digest("base64url");
+  }
+
+  /** Each scope, such as a session, has its own, so that the log does not show which words two of them share. */
+  fingerprintKey(tenant: string, scope: string): string {
+    return this.digest(`fingerprints ${tenant}`, scope);
+  }
+
+  fingerprint(tenant: string, scope: string): (term: string) => number {
+    return fingerprintWith(this.fingerprintKey(tenant, scope));
   }
 
   #derive(keyId: string, salt: Buffer): KeyObject {

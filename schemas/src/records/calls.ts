@@ -1,5 +1,6 @@
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { RunProof } from "./mandates.ts";
+import { Inspection } from "./provenance.ts";
 import { Ancestry, NewReference } from "./references.ts";
 import { Exposure, Path, Sealed } from "./vocabulary.ts";
 
@@ -23,12 +24,14 @@ export type ToolUse = Infer<typeof ToolUse>;
 
 export const Assessment = record(
   "Assessment",
-  "The exposure that the front worked out. It counts under that version only.",
+  "What the front found in the arguments. It counts under that version only.",
   {
     policyVersion: long,
     exposure: Exposure,
+    inspection: nullable(Inspection),
   },
 );
+export type Assessment = Infer<typeof Assessment>;
 
 export const ProofKind = enumeration("ProofKind", ["approval_grant", "approval_request"]);
 

@@ -4,6 +4,7 @@ import { ProofKind, ToolUse } from "./calls.ts";
 import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
 import { Destination, FlowAction, Source, Violation } from "./findings.ts";
 import { DenialCode, Mandate, Run } from "./mandates.ts";
+import { Sighting } from "./provenance.ts";
 import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode } from "./vocabulary.ts";
@@ -109,6 +110,7 @@ const Outcome = oneOf(
     reason: string,
   }),
   record("OutputRecorded", "An output became a fact.", { use: ToolUse, tags: list(string) }),
+  record("PromptRecorded", "A session's values can now be traced to a prompt.", { agent: string, session: string }),
   record("SessionShown", "A session's labelled facts, oldest first.", {
     records: list(record("SessionRecord", "One of them.", { source: Source, inputSources: list(string) })),
   }),
@@ -140,6 +142,11 @@ const Change = oneOf(
     landedScan: nullable(string),
     merged: nullable(MergedFacts),
     fact: nullable(Fact),
+  }),
+  record("OriginsChanged", "With no sightings, a renewal.", {
+    added: list(Sighting),
+    isPartial: boolean,
+    untilMs: long,
   }),
   record("EventSeen", "A sender's event will not be decided again.", { number: long }),
 );

@@ -1,6 +1,7 @@
 import { boolean, bytes, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Backlog, Hold, Request } from "./approvals.ts";
 import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
+import { Origins, StoredItem } from "./provenance.ts";
 import { Reference } from "./references.ts";
 import { Sink } from "./sinks.ts";
 import { Capability, IdentityProvider, Instance, SigningKey } from "./tokens.ts";
@@ -92,6 +93,7 @@ export const Fact = record("Fact", "The latest of `count` like reads, with the l
   apps: list(string),
   classification: nullable(Classification),
   tags: list(string),
+  isUntrusted: boolean,
   awaitedScan: nullable(string),
   evidence: Evidence,
   path: Path,
@@ -110,6 +112,7 @@ export const MergedFacts = record("MergedFacts", "Every label of the facts that 
   apps: list(string),
   classifications: list(Classification),
   tags: list(string),
+  isUntrusted: boolean,
   policyVersion: long,
   newest: Fact,
 });
@@ -143,6 +146,8 @@ export const EntityState = oneOf(
   Shadow,
   AuditEntry,
   Lineage,
+  Origins,
+  StoredItem,
   Request,
   Hold,
   Backlog,

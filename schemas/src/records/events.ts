@@ -2,6 +2,7 @@ import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, 
 import { Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
 import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
+import { Gleaning, prints } from "./provenance.ts";
 import { SinkTerms } from "./sinks.ts";
 import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
 import { AgentStatus, EventId, Mode, Sealed } from "./vocabulary.ts";
@@ -24,8 +25,18 @@ const EventBody = oneOf(
     allowed: boolean,
     reason: string,
   }),
-  record("OutputScanned", "The recorder read an output whole.", { output: Output, tags: list(string) }),
+  record("OutputScanned", "The recorder read an output whole.", {
+    output: Output,
+    tags: list(string),
+    gleaning: nullable(Gleaning),
+  }),
   record("OutputOverdue", "An output's scan did not land in time.", { output: Output, scan: EventId }),
+  record("PromptGiven", "A harness reported what a user asked for. Its text is never logged.", {
+    agent: string,
+    session: string,
+    prints,
+  }),
+  record("ItemCleared", "An admin asked to drop the labels of one name in a store.", { store: string, item: long }),
   record("SessionInspected", "Someone asked what a session holds.", { session: string }),
   record("Probed", "A front asked whether the partition has a decider.", {}),
   record("SessionCleared", "An admin asked to forget a session's reads.", { session: string }),
@@ -150,6 +161,8 @@ export type TagPattern = Infer<typeof TagPattern>;
 const ScanOrder = record("ScanOrder", "What the recorder needs beside the text.", {
   output: Output,
   patterns: list(TagPattern),
+  /** What the policy and its shadow ask of this tool's outputs. */
+  questionsJson: nullable(string),
 });
 
 export const OutputChunk = record(

@@ -1,4 +1,4 @@
-import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Classification, Evidence, Exposure, Path } from "./vocabulary.ts";
 
 export const Source = record("Source", "A fact as today's policy labels it.", {
@@ -7,10 +7,11 @@ export const Source = record("Source", "A fact as today's policy labels it.", {
   apps: list(string),
   classification: nullable(Classification),
   tags: list(string),
+  isUntrusted: boolean,
   evidence: Evidence,
   path: Path,
   toolCallId: string,
-  scope: enumeration("Scope", ["session", "principal", "reference"]),
+  scope: enumeration("Scope", ["session", "principal", "reference", "call"]),
   count: long,
   sequence: long,
   atMs: long,
@@ -18,6 +19,14 @@ export const Source = record("Source", "A fact as today's policy labels it.", {
 export type Source = Infer<typeof Source>;
 
 export const FlowAction = enumeration("FlowAction", ["allow", "warn", "require_approval", "block"]);
+
+export const VALUE_ORIGINS = ["prompt", "trusted", "untrusted", "nowhere"] as const;
+
+const ArgumentOrigin = record("ArgumentOrigin", "Where a value that set off a rule came from. Null: nobody can tell.", {
+  param: string,
+  origin: nullable(enumeration("ValueOrigin", VALUE_ORIGINS)),
+});
+export type ArgumentOrigin = Infer<typeof ArgumentOrigin>;
 
 export const Violation = record("Violation", "A rule that fired, with its newest sources.", {
   ruleId: string,
@@ -29,6 +38,9 @@ export const Violation = record("Violation", "A rule that fired, with its newest
   approvalTtlSeconds: long,
   sources: list(Source),
   sourceCount: long,
+  origins: list(ArgumentOrigin),
+  /** How the call could be made without setting this rule off. */
+  advice: string,
 });
 export type Violation = Infer<typeof Violation>;
 

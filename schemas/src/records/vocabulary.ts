@@ -5,7 +5,7 @@ export const AGENT_STATUSES = ["active", "inactive", "disabled"] as const;
 export const MODES = ["enforce", "monitor"] as const;
 
 export const Classification = enumeration("Classification", ["public", "internal", "confidential", "restricted"]);
-export const Exposure = enumeration("Exposure", ["internal", "external", "public"]);
+export const Exposure = enumeration("Exposure", ["internal", "external", "unknown", "public"]);
 export const Mode = enumeration("Mode", MODES);
 export const AgentStatus = enumeration("AgentStatus", AGENT_STATUSES);
 

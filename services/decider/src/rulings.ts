@@ -24,10 +24,11 @@ export function attempt(
   const { sequence, previousHash } = nextLink(state.get, tenant);
   const openArguments = (owner: string, sealed: Sealed): JsonObject =>
     JSON.parse(sealer.open(owner, sealed).toString());
+  const fingerprint = (owner: string, scope: string) => sealer.fingerprint(owner, scope);
   const ruling =
     event instanceof Undecodable
       ? rejection(event)
-      : decide({ event, sequence, inputOffset, atMs, openArguments }, state.get);
+      : decide({ event, sequence, inputOffset, atMs, openArguments, fingerprint }, state.get);
   if (state.isMissingSome) return { kind: "state-missing" };
   if (ruling === null) return { kind: "repeat" };
 

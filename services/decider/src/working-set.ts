@@ -11,10 +11,14 @@ const ABSENT = Symbol("absent");
 const LOAD_KEYS_MAX = 10_000;
 
 const FACT_BYTES = 256;
+const PRINT_BYTES = 8;
 
 /** In facts, or their like in memory. */
 function weightOf(state: EntityState): number {
   if (state.kind === "Lineage") return state.facts.length;
+  if (state.kind === "Origins") {
+    return state.sightings.reduce((sum, { prints }) => sum + Math.ceil((prints.length * PRINT_BYTES) / FACT_BYTES), 0);
+  }
   if (state.kind === "Mandate") return state.openRuns.length + state.terms.permissions.length;
   if (state.kind === "Run") return state.permissions.length;
   if (state.kind === "Request") return state.violations.reduce((sum, { sources }) => sum + 1 + sources.length, 1);

@@ -28,14 +28,26 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
   if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);
   const checked =
     reply.kind === "outage"
-      ? { verdict: answerAlone(front, sender, call, contentsOf(request), reply.id), degraded: true, passage: null }
+      ? {
+          verdict: answerAlone(front, sender, call, contentsOf(front, sender.tenant, request), reply.id),
+          degraded: true,
+          passage: null,
+        }
       : { ...outcomeOf(reply, "CallJudged"), degraded: false };
   metrics.countCheck(checked.verdict, startedAtMs);
   return checked;
 }
 
-function contentsOf({ arguments: { values }, mint }: CallRequest): Contents {
-  return { arguments: () => values, resource: () => mint?.resource };
+function contentsOf(
+  { sealer }: Pick<Front, "sealer">,
+  tenant: string,
+  { arguments: { values }, mint }: CallRequest,
+): Contents {
+  return {
+    arguments: () => values,
+    resource: () => mint?.resource,
+    fingerprint: (scope) => sealer.fingerprint(tenant, scope),
+  };
 }
 
 export function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
@@ -45,7 +57,7 @@ export function callOf({ stream, sealer, settings, logger }: Front, tenant: stri
   const use = { ...request.use, argumentsDigest: digest };
   let assessment: Call["assessment"] = null;
   try {
-    assessment = assess(use, contentsOf(request), stream.control.of(tenant));
+    assessment = assess(use, contentsOf({ sealer }, tenant, request), stream.control.of(tenant));
   } catch (err) {
     logger.error({ err, tenant }, "the engine failed on a call, which is left to the decider");
   }

@@ -1,4 +1,12 @@
-import { failsClosed, policyAt, policyInForce, type TenantState, UNSCANNED_TAG } from "@headgate/engine";
+import {
+  failsClosed,
+  policyAt,
+  policyInForce,
+  questionsOf,
+  shadowPolicy,
+  type TenantState,
+  UNSCANNED_TAG,
+} from "@headgate/engine";
 import { eventPosting, type Posting } from "@headgate/history";
 import { partitionOf } from "@headgate/log";
 import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
@@ -18,8 +26,12 @@ export type OutputRequest = {
   readonly json: string;
   /** False if the log was out of reach as the request arrived. */
   readonly isLogUp: boolean;
-  /** A mandate's policy may have patterns that today's lacks. */
-  readonly gateway?: Pick<Output, "settlement"> & { readonly pinnedVersion: number | null };
+  readonly gateway?: Pick<Output, "settlement"> & {
+    /** A mandate's policy may have patterns that today's lacks. */
+    readonly pinnedVersion: number | null;
+    /** The call's event has them, so they are logged again only if a policy asks something of this output. */
+    readonly arguments: () => Arguments;
+  };
 };
 
 export type Recorded = { readonly tags: readonly string[]; readonly allowed: boolean; readonly degraded: boolean };
@@ -27,12 +39,22 @@ export type Recorded = { readonly tags: readonly string[]; readonly allowed: boo
 /** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
 export async function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
   const { stream, sealer, settings, metrics } = front;
-  const args = request.arguments && sealArguments(sealer, sender.tenant, request.arguments.canonical);
-  const use = { ...request.use, argumentsDigest: args?.digest ?? null };
+  const state = stream.control.of(sender.tenant);
+  const { active } = policyInForce(state);
+  const policies = [active, shadowPolicy(state)].filter((policy) => policy !== null);
+  const questions = questionsOf(policies, request.use.tool, request.use.route);
+  const given = request.arguments ?? (questions && request.gateway?.arguments());
+  const args = given ? sealArguments(sealer, sender.tenant, given.canonical) : null;
+  const use = { ...request.use, argumentsDigest: request.arguments ? (args?.digest ?? null) : null };
   const output = { use, arguments: args?.sealed ?? null, settlement: request.gateway?.settlement ?? null };
   const scan = stream.originFor(sender, "recorder");
-  const patterns = patternsOf(stream.control.of(sender.tenant), request.gateway?.pinnedVersion ?? null);
-  const chunks = chunksOf(front, scan, { output, patterns }, Buffer.from(request.json));
+  const patterns = patternsOf(state, request.gateway?.pinnedVersion ?? null);
+  const chunks = chunksOf(
+    front,
+    scan,
+    { output, patterns, questionsJson: questions && JSON.stringify(questions) },
+    Buffer.from(request.json),
+  );
   const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
   const tags = [UNSCANNED_TAG];
 
@@ -55,8 +77,6 @@ export async function recordOutput(front: Front, sender: Sender, request: Output
   stream.spool.keep(chunks);
   metrics.overdueScans.inc();
   metrics.degraded.inc();
-  const state = stream.control.of(sender.tenant);
-  const { active } = policyInForce(state);
   const isEnforced = !settings.flowControlOff && state.read("Tenant")?.mode !== "monitor";
   return { tags, allowed: !(isEnforced && active && failsClosed(active.policy)), degraded: true };
 }
@@ -71,16 +91,16 @@ function patternsOf(state: TenantState, pinnedVersion: number | null): TagPatter
 function chunksOf(
   { stream, sealer }: Front,
   origin: Origin,
-  { output, patterns }: NonNullable<OutputChunk["order"]>,
+  first: NonNullable<OutputChunk["order"]>,
   json: Buffer,
 ): Posting[] {
   const { log, codecs } = stream.topics;
-  const key = `${origin.tenant}/${output.use.session ?? ""}`;
+  const key = `${origin.tenant}/${first.output.use.session ?? ""}`;
   const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
   const count = Math.ceil(json.length / CHUNK_BYTES);
   return Array.from({ length: count }, (_, index) => {
     const text = sealer.seal(origin.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
-    const order = index === 0 ? { output, patterns } : null;
+    const order = index === 0 ? first : null;
     return { to, record: { key, value: codecs["tool-outputs"].encode({ origin, index, count, order, text }) } };
   });
 }

@@ -1,10 +1,12 @@
+import { STORE_SCOPE, termScope } from "@headgate/engine";
 import { deadLetter, eventPosting, type Topics } from "@headgate/history";
 import type { Appender, Claim, Partition } from "@headgate/log";
-import { type ToolEvent, Undecodable } from "@headgate/schemas";
+import { type OutputChunk, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import { type Assembled, Assembly } from "./assembly.ts";
 import type { Metrics } from "./metrics.ts";
+import type { ScanTask } from "./scan-worker.ts";
 import type { Scanners } from "./scanners.ts";
 
 const OUTPUTS_AT_ONCE_MAX = 512;
@@ -84,9 +86,24 @@ async function scanOutput({ sealer, scanners, metrics }: Recorder, { chunks }: A
   const json = Buffer.concat(chunks.map(({ text }) => sealer.open(origin.tenant, text)));
   const endTimer = metrics.scanSeconds.startTimer();
   metrics.inHand.inc();
-  const tags = await scanners.scan({ json, patterns: order.patterns }).finally(() => metrics.inHand.dec());
+  const task = { json, patterns: order.patterns, inquiry: inquiryOf(sealer, origin.tenant, order) };
+  const { tags, gleaning } = await scanners.scan(task).finally(() => metrics.inHand.dec());
   endTimer();
   metrics.scans.inc({ result: tags.length > 0 ? "tagged" : "clean" });
   metrics.bytes.inc(json.length);
-  return { origin, body: { kind: "OutputScanned", output: order.output, tags } };
+  return { origin, body: { kind: "OutputScanned", output: order.output, tags, gleaning } };
+}
+
+function inquiryOf(
+  sealer: Sealer,
+  tenant: string,
+  { output, questionsJson }: NonNullable<OutputChunk["order"]>,
+): ScanTask["inquiry"] {
+  if (questionsJson === null) return null;
+  return {
+    questionsJson,
+    argumentsJson: output.arguments ? sealer.open(tenant, output.arguments).toString() : "null",
+    termKey: sealer.fingerprintKey(tenant, termScope(output.use.session)),
+    nameKey: sealer.fingerprintKey(tenant, STORE_SCOPE),
+  };
 }

@@ -1,16 +1,16 @@
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
-import type { ScanTask } from "./scan-worker.ts";
+import type { Scan, ScanTask } from "./scan-worker.ts";
 
 const LARGE_BYTES = 256 * 1024;
 const IDLE_MS = 30_000;
 
-export type Scanners = { scan(task: ScanTask): Promise<string[]>; close(): Promise<void> };
+export type Scanners = { scan(task: ScanTask): Promise<Scan>; close(): Promise<void> };
 
 /** Scans run off the event loop, and large outputs have a thread of their own, so small ones never queue behind them. */
 export function startScanners(workerFile: string, logger: Logger): Scanners {
-  const small = new Piscina<ScanTask, string[]>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
-  const large = new Piscina<ScanTask, string[]>({
+  const small = new Piscina<ScanTask, Scan>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
+  const large = new Piscina<ScanTask, Scan>({
     filename: workerFile,
     minThreads: 0,
     maxThreads: 1,

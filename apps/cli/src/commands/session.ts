@@ -12,6 +12,7 @@ const Read = z.looseObject({
   apps: z.array(z.string()),
   classification: z.string().nullable(),
   tags: z.array(z.string()),
+  untrusted: z.boolean(),
   evidence: z.string(),
 });
 
@@ -31,16 +32,18 @@ export function addSession(program: Command): void {
       );
       if (json) return printJson(answer);
       if (answer.records.length === 0) return console.log("The session holds nothing classified or tagged.");
-      const rows = answer.records.map(({ record_id, repeats, at, tool, apps, classification, tags, evidence }) => [
-        String(record_id),
-        timeOf(at),
-        tool,
-        apps.join(", "),
-        classification ?? "",
-        tags.join(", "),
-        evidence,
-        String(repeats),
-      ]);
+      const rows = answer.records.map(
+        ({ record_id, repeats, at, tool, apps, classification, tags, untrusted, evidence }) => [
+          String(record_id),
+          timeOf(at),
+          tool,
+          apps.join(", "),
+          [classification, untrusted && "untrusted"].filter(Boolean).join(", "),
+          tags.join(", "),
+          evidence,
+          String(repeats),
+        ],
+      );
       printTable(["RECORD", "AT", "TOOL", "APPS", "CLASSIFICATION", "TAGS", "EVIDENCE", "REPEATS"], rows);
     });
 

@@ -158,5 +158,10 @@ export function samplesInTurn(samples: readonly Sample[]): Sample[] {
 }
 
 export function scopeOf({ scope }: Source): string {
-  return { session: "this session", principal: "its principal", reference: "a reference" }[scope];
+  return {
+    session: "this session",
+    principal: "its principal",
+    reference: "a reference",
+    call: "passed on by the call",
+  }[scope];
 }

@@ -33,7 +33,12 @@ export function coverageOf(policy: Policy, passed: readonly Passed[]): Coverage 
       return alone.place(use.tool, use.route).exposureOf(contents.arguments, contents.resource()) === rule.exposure;
     };
     if (passed.some((story) => story.script.some(hits) && failsUnder(without, story))) return [];
-    return [{ index, description: rule.description ?? `${rule.param} of ${[...rule.apps, ...rule.tools].join(", ")}` }];
+    return [
+      {
+        index,
+        description: rule.description ?? `${rule.param ?? "conditions"} of ${[...rule.apps, ...rule.tools].join(", ")}`,
+      },
+    ];
   });
 
   const total = enabled.length + policy.exposure_rules.length;

@@ -1,7 +1,7 @@
 import type { PastCall, PastEvent, Policy } from "@headgate/engine";
-import { ENGINE_VERSION } from "@headgate/engine";
+import { compilePolicy, ENGINE_VERSION, promptPrints } from "@headgate/engine";
 import { messageOf } from "../failure.ts";
-import { tagsIn } from "../traces/scanning.ts";
+import { gleaningOf, plainFingerprint, tagsIn } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
 
 /** A call with what is expected of it. `number` counts the story's steps from 1. */
@@ -17,12 +17,16 @@ export type Script = readonly (Cue | Exclude<PastEvent, PastCall>)[];
 
 export async function scriptOf({ steps }: Story, policy: Policy): Promise<Script> {
   const script: Script[number][] = [];
+  const compiled = compilePolicy(policy);
   let atMs = 0;
   const moment = () => ({ sequence: script.length + 1, atMs, policyVersion: 0 });
   for (const [index, step] of steps.entries()) {
     if ("wait" in step) atMs += step.wait;
     else if ("clear" in step) script.push({ kind: "clear", ...moment(), session: step.clear });
-    else {
+    else if ("prompt" in step) {
+      const { prints } = promptPrints(step.prompt, plainFingerprint);
+      script.push({ kind: "prompt", ...moment(), agent: "", session: step.session, prints });
+    } else {
       const { expect, rule, line } = step;
       const id = `step ${index + 1}`;
       const call = { ...moment(), ...callOf(step, id) };
@@ -32,7 +36,8 @@ export async function scriptOf({ steps }: Story, policy: Policy): Promise<Script
         throw new Error(`line ${line}: output: ${messageOf(error)}`);
       });
       const use = { ...call.use, path: "tool_output" } as const;
-      script.push({ kind: "output", ...moment(), use, tags, scan: id, isOverdue: false });
+      const gleaning = await gleaningOf(JSON.stringify(step.output ?? null), use, step.args, [compiled]);
+      script.push({ kind: "output", ...moment(), use, tags, gleaning, scan: id, isOverdue: false });
     }
   }
   return script;
@@ -59,7 +64,7 @@ function callOf(step: CallStep, toolCallId: string): Omit<PastCall, "sequence" |
       argumentsDigest: null,
       path: "tool_check",
     },
-    contents: { arguments: () => step.args, resource: () => step.resource },
+    contents: { arguments: () => step.args, resource: () => step.resource, fingerprint: () => plainFingerprint },
     assessment: null,
     referenceLabels: step.reference_labels,
     denial: null,

@@ -54,15 +54,17 @@ const wait = fields({
 
 const clear = fields({ clear: z.string(`must name a session; the default one is ${DEFAULT_SESSION}`) });
 
-export const STEP_SHAPES = { call, wait, clear };
+const prompt = fields({ prompt: z.string("must be the user's words"), session: name.default(DEFAULT_SESSION) });
+
+export const STEP_SHAPES = { call, prompt, wait, clear };
 
 /** Inside these fields `007` and `4111111111111111111` are text, which reading them as numbers would change. */
 export const TEXT_FIELDS: readonly unknown[] =
-  "call output tags rule session agent user route resource reference_labels clear".split(" ");
+  "call prompt output tags rule session agent user route resource reference_labels clear".split(" ");
 
 export type CallStep = z.output<typeof call>;
 
 /** `wait` is in milliseconds. */
-export type Step = z.output<typeof call | typeof wait | typeof clear> & { readonly line: number };
+export type Step = z.output<typeof call | typeof prompt | typeof wait | typeof clear> & { readonly line: number };
 
 export type Story = { readonly name: string; readonly line: number; readonly steps: readonly Step[] };

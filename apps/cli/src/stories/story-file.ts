@@ -63,7 +63,7 @@ function parseStories(bytes: Uint8Array) {
     }
     const value = typeof written === "string" ? { call: written } : written;
     const shape = Object.entries(STEP_SHAPES).find(([kind]) => isRecord(value) && kind in value)?.[1];
-    if (!shape) return refuse(at, "a step needs call, wait or clear. Only its first field has a dash");
+    if (!shape) return refuse(at, "a step needs call, prompt, wait or clear. Only its first field has a dash");
     const step = check<z.output<typeof shape>>(shape, value, at);
     return step && { ...step, line: positionOf(at).line };
   }

@@ -1,4 +1,6 @@
-import type { Policy } from "@headgate/engine";
+import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/engine";
+import type { Gleaning, ToolUse } from "@headgate/schemas";
+import { fingerprintWith } from "@headgate/sealing";
 
 let scanner: typeof import("@headgate/recorder/scan") | undefined;
 
@@ -11,4 +13,20 @@ export async function tagsIn(json: string, policy: Pick<Policy, "tag_patterns">)
     json,
     lists.flatMap(([tag, patterns]) => patterns.map((pattern) => ({ tag, pattern }))),
   );
+}
+
+/** For text that is on this machine anyway, and so needs no key. */
+export const plainFingerprint = fingerprintWith("");
+
+/** What the recorder would answer to these policies' questions. */
+export async function gleaningOf(
+  json: string,
+  { tool, route }: Pick<ToolUse, "tool" | "route">,
+  args: JsonObject | null,
+  policies: readonly CompiledPolicy[],
+): Promise<Gleaning | null> {
+  const questions = questionsOf(policies, tool, route);
+  if (!questions) return null;
+  const { gleanOutput } = await import("@headgate/recorder/glean");
+  return gleanOutput(json, args, questions, { ofTerm: plainFingerprint, ofName: plainFingerprint });
 }

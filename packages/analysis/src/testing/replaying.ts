@@ -21,7 +21,7 @@ export function entriesOf({ history }, open = openInClear) {
   return history.flatMap(({ input, decision }) => {
     const saved = decision.changes.map(({ change }) => change.state).find((state) => state?.kind === "PolicyVersion");
     if (saved) return [{ kind: "policy", version: saved.version, document: saved.document }];
-    return entryOf(decision, input.event, open) ?? [];
+    return entryOf(decision, input.event, { open, fingerprint: (scope) => input.fingerprint("acme", scope) }) ?? [];
   });
 }
 

@@ -1,7 +1,7 @@
 import { findDestinations } from "./destinations.ts";
 import { unmask } from "./disguises.ts";
 import type { Destinations } from "./host.ts";
-import { embeddedJson, type Json, leavesOf, type Scalar } from "./json.ts";
+import { embeddedJson, type Json, keysOf, leavesOf, type Scalar } from "./json.ts";
 import { keysOfValue } from "./loose-equality.ts";
 
 /**
@@ -10,6 +10,10 @@ import { keysOfValue } from "./loose-equality.ts";
  * the doubt.
  */
 export class Argument {
+  static readonly UNREADABLE = new Argument(null, [""], false, true);
+
+  /** It may hold values that are not among its leaves. */
+  readonly isUnreadable: boolean;
   readonly #value: Json;
   readonly #steps: readonly string[];
   readonly #isInsideText: boolean;
@@ -19,7 +23,8 @@ export class Argument {
   #destinations: Destinations | undefined;
 
   /** `steps` is empty for `*`. `isInsideText` says that the path led through JSON held in a string. */
-  constructor(value: Json, steps: readonly string[], isInsideText: boolean) {
+  constructor(value: Json, steps: readonly string[], isInsideText: boolean, isUnreadable = false) {
+    this.isUnreadable = isUnreadable;
     this.#value = value;
     this.#steps = steps;
     this.#isInsideText = isInsideText;
@@ -36,6 +41,24 @@ export class Argument {
   get leaves(): readonly Scalar[] {
     this.#leaves ??= leavesOf(this.#value);
     return this.#leaves;
+  }
+
+  /** Each value as text. A string that holds JSON stands for the values in that. */
+  get texts(): readonly string[] {
+    return this.leaves
+      .flatMap((leaf) => leavesOf((typeof leaf === "string" && embeddedJson(leaf)) || leaf))
+      .map(String);
+  }
+
+  /** As in `{ "bob@acme.com": "writer" }`. */
+  get keysWithAddresses(): readonly string[] {
+    const unpacked = this.leaves.map((leaf) => (typeof leaf === "string" && embeddedJson(leaf)) || null);
+    return keysOf([this.#value, unpacked]).filter((key) => key.includes("@") || key.includes("://"));
+  }
+
+  /** The same values, as if a param had named them. */
+  named(): Argument {
+    return new Argument(this.#value, ["values"], this.#isInsideText);
   }
 
   get possibleLeaves(): readonly Scalar[] {

@@ -41,3 +41,15 @@ export function leavesOf(root: Json): Scalar[] {
   }
   return leaves;
 }
+
+/** Every object's keys, at any depth. */
+export function keysOf(root: Json): string[] {
+  const keys: string[] = [];
+  const pending = [root];
+  for (let value = pending.pop(); value !== undefined; value = pending.pop()) {
+    if (typeof value !== "object" || value === null) continue;
+    if (!isJsonList(value)) for (const key of Object.keys(value)) keys.push(key);
+    for (const child of Object.values(value)) pending.push(child);
+  }
+  return keys;
+}

@@ -1,49 +1,97 @@
-import type { Call, Destination, Sealed } from "@headgate/schemas";
-import type { CompiledPolicy, JsonObject, Policy, Rule } from "../policy/index.ts";
+import type { Assessment, Call, Destination, Inspection, Sealed, ToolUse } from "@headgate/schemas";
+import { Subject } from "../arguments/subject.ts";
+import { TOO_MANY_ITEMS } from "../policy/built-in-rules.ts";
+import { isGuarded } from "../policy/guard.ts";
+import type { CompiledPolicy, JsonObject, Placement, Policy, Rule } from "../policy/index.ts";
+import type { Fingerprint } from "../provenance/terms.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { policyInForce } from "../state/in-force.ts";
+import { inspect } from "./inspection.ts";
 
-/** What exposure rules read. It is opened only when the exposure must be worked out. */
-export type Contents = { readonly arguments: () => JsonObject; readonly resource: () => string | undefined };
+/** What conditions read. It is opened only when they must be tested. Null arguments cannot be read. */
+export type Contents = {
+  readonly arguments: (() => JsonObject) | null;
+  readonly resource: () => string | undefined;
+  /** The scope is a session's id, or that of the stores. */
+  readonly fingerprint: (scope: string) => Fingerprint;
+};
 
 export type Aim = {
   readonly destination: Destination;
-  /** Those whose destination matches. */
+  readonly placement: Placement;
+  /** Those whose destination matches, and whose conditions hold as far as the call alone shows. */
   readonly rules: readonly Rule[];
-  readonly isRead: boolean;
+  readonly inspection: Inspection | null;
 };
 
-export function sealedContents(draft: Draft, args: Sealed, resource: Sealed | undefined): Contents {
-  return { arguments: () => draft.open(args), resource: () => resource && String(draft.open(resource).resource) };
-}
+type Aimed = Pick<ToolUse, "tool" | "route" | "agent" | "session">;
 
-/** Arguments can be megabytes, so the front reads them, and the tenant's one decider does so only after a save. */
-export function assess({ tool, route }: Call["use"], contents: Contents, state: TenantState): Call["assessment"] {
-  const { active, version } = policyInForce(state);
-  if (!active) return null;
+export function sealedContents(draft: Draft, args: Sealed, resource: Sealed | undefined): Contents {
   return {
-    policyVersion: version,
-    exposure: active.place(tool, route).exposureOf(contents.arguments, contents.resource()),
+    arguments: () => draft.open(args),
+    resource: () => resource && String(draft.open(resource).resource),
+    fingerprint: (scope) => draft.fingerprint(scope),
   };
 }
 
-/** All of a policy that an exposure hangs on. Two policies that agree in this give every call the same one. */
-export function exposureTermsOf({ apps, default_exposure, exposure_rules }: Policy): string {
-  return JSON.stringify([apps, default_exposure, exposure_rules]);
+/** Arguments can be megabytes, so the front reads them, and the tenant's one decider does so only after a save. */
+export function assess(use: Aimed, contents: Contents, state: TenantState): Call["assessment"] {
+  const { active, version } = policyInForce(state);
+  return active && assessUnder({ use, assessment: null }, contents, active, version);
 }
 
-export function aim(
-  { use, assessment }: Pick<Call, "use" | "assessment">,
+export function assessUnder(
+  { use, assessment }: { readonly use: Aimed; readonly assessment: Call["assessment"] },
   contents: Contents,
   policy: CompiledPolicy,
-  version: number,
-): Aim {
+  policyVersion: number,
+): Assessment {
+  if (assessment?.policyVersion === policyVersion) return assessment;
   const placement = policy.place(use.tool, use.route);
-  const exposure =
-    assessment?.policyVersion === version
-      ? assessment.exposure
-      : placement.exposureOf(contents.arguments, contents.resource());
-  const destination = { tool: use.tool, apps: placement.apps, exposure };
-  return { destination, rules: placement.rulesFor(exposure), isRead: placement.classification !== null };
+  let subject: Subject | undefined;
+  const subjectOnce = () => {
+    subject ??= new Subject({ arguments: contents.arguments, resource: contents.resource() });
+    return subject;
+  };
+  const exposure = placement.exposureIn(subjectOnce);
+  const inspection = placement.needsInspection(exposure)
+    ? inspect({ use, subject: subjectOnce(), exposure, fingerprint: contents.fingerprint }, placement, policy)
+    : null;
+  return { policyVersion, exposure, inspection };
+}
+
+/** All of a policy that an assessment hangs on. Two policies that agree in this give every call the same one. */
+export function assessmentTermsOf(policy: Policy): string {
+  const { apps, default_exposure, exposure_rules, unmatched_tools, resources, stores, trusted_domains } = policy;
+  const guarded = policy.rules.filter(isGuarded);
+  return JSON.stringify([
+    apps,
+    default_exposure,
+    exposure_rules,
+    unmatched_tools,
+    resources,
+    stores,
+    trusted_domains,
+    guarded,
+  ]);
+}
+
+export function aim({ tool, route }: Aimed, { exposure, inspection }: Assessment, policy: CompiledPolicy): Aim {
+  const placement = policy.place(tool, route);
+  const destination = { tool, apps: placement.apps, exposure };
+  const rules = placement.rulesFor(exposure);
+  if (!inspection) return { destination, placement, rules, inspection };
+  const stands = (rule: Rule) =>
+    !placement.guardOf(rule) || inspection.standing.some(({ ruleId }) => ruleId === rule.id);
+  const isOverfull = placement.watch.items.some(
+    ({ use, question }) =>
+      use === "writes" && inspection.names.some(({ ask, gap }) => ask === question.ask && gap === "too_many"),
+  );
+  return {
+    destination,
+    placement,
+    rules: [...rules.filter(stands), ...(isOverfull ? [TOO_MANY_ITEMS] : [])],
+    inspection,
+  };
 }

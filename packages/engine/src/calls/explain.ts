@@ -8,10 +8,27 @@ const WORDS = {
   block: { does: "blocked", would: "block" },
 } as const;
 
-export function findingMessage({ ruleMessage, action, ruleId, sources }: Violation, destination: Destination): string {
+const ORIGINS = {
+  prompt: "came from the user",
+  trusted: "came from a trusted source",
+  untrusted: "came from untrusted text",
+  nowhere: "came from nothing that the session was given",
+  unknown: "could not be traced to the user or a trusted source",
+} as const;
+
+export function findingMessage(violation: Violation, destination: Destination): string {
+  const { ruleMessage, action, ruleId, origins } = violation;
   if (ruleMessage !== "") return ruleMessage;
-  const what = sources[0] ? describeSource(sources[0]) : "data";
-  return `Cross-app flow ${WORDS[action].does} by rule '${ruleId}': ${what} may not be sent to ${describeDestination(destination)}`;
+  const traced = origins.map(({ param, origin }) => `; a value in ${param} ${ORIGINS[origin ?? "unknown"]}`);
+  return `Cross-app flow ${WORDS[action].does} by rule '${ruleId}': ${describeFlow(violation, destination)}${traced.join("")}`;
+}
+
+function describeFlow({ sources: [first], sourceCount, description }: Violation, destination: Destination): string {
+  const to = describeDestination(destination);
+  if (sourceCount === 0) return `this call to ${to} may not be made${description && ` (${description})`}`;
+  const isOnlyUntrusted = first?.isUntrusted && first.classification === null && first.tags.length === 0;
+  if (isOnlyUntrusted) return `this call to ${to} follows ${describeSource(first)}`;
+  return `${first ? describeSource(first) : "data"} may not be sent to ${to}`;
 }
 
 export function monitorMessage(violation: Violation, destination: Destination): string {
@@ -25,10 +42,14 @@ export function lineageLines({ violations, destination }: Pick<Flow, "violations
   );
 }
 
-function describeSource({ classification, tags, apps, tool, scope }: Source): string {
+function describeSource({ classification, tags, isUntrusted, apps, tool, scope }: Source): string {
   if (scope === "reference") return `a reference from ${tool} with the ancestry [${tags.join(", ")}]`;
   const tagList = tags.length > 0 ? ` [${tags.join(", ")}]` : "";
-  return `${classification ?? "tagged"}${tagList} data from ${apps.join(", ") || "unclassified tool"} (${tool})`;
+  const labels = [isUntrusted && "untrusted", classification ?? (tags.length > 0 && "tagged")]
+    .filter(Boolean)
+    .join(" ");
+  const from = scope === "call" ? "that the call itself passes on" : `from ${apps.join(", ") || "unclassified tool"}`;
+  return `${labels}${tagList} data ${from} (${tool})`;
 }
 
 function describeDestination({ apps, tool, exposure }: Destination): string {

@@ -1,19 +1,12 @@
-import type { Destination, Flow } from "@headgate/schemas";
-import type { Reading } from "../lineage/labels.ts";
-import type { Policy, Rule } from "../policy/index.ts";
+import type { Destination, Flow, Violation } from "@headgate/schemas";
+import type { Policy } from "../policy/index.ts";
 import { findingMessage, monitorMessage } from "./explain.ts";
-import { ranked, violationsOf } from "./violations.ts";
+import { ranked } from "./violations.ts";
 
 const ENFORCED = { allow: "pass", warn: "warn", require_approval: "pending_confirmation", block: "block" } as const;
 
-/** `rules` are those whose destination matches. */
-export function judgeFlow(
-  { mode }: Policy,
-  destination: Destination,
-  rules: readonly Rule[],
-  newestFirst: readonly Reading[],
-): Flow {
-  const violations = violationsOf(rules, newestFirst);
+/** `violations` are ranked. */
+export function judgeFlow({ mode }: Policy, destination: Destination, violations: readonly Violation[]): Flow {
   const [top] = violations;
   const action = top?.action ?? "allow";
   const isMonitored = top !== undefined && mode === "monitor";

@@ -1,10 +1,13 @@
 import type { Call, Flow } from "@headgate/schemas";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
 import type { Reading } from "../lineage/labels.ts";
+import { allConditionsOf, isOnOrigin } from "../policy/guard.ts";
+import type { CompiledPolicy } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { aim, type Contents } from "./aim.ts";
-import { failsClosed, judgeFlow, stricterFlow, unevaluatedFlow } from "./flow.ts";
+import { type Aim, aim, assessUnder, type Contents } from "./aim.ts";
+import { failsClosed, stricterFlow, unevaluatedFlow } from "./flow.ts";
+import { judgeAim } from "./judging.ts";
 
 /** All of a call that flow rules look at. */
 export type Sending = Pick<Call, "use" | "assessment"> & {
@@ -23,25 +26,46 @@ export function flowOf(
 }
 
 function flowUnder(policy: PolicyInForce, call: Sending, state: TenantState): Flow | null {
-  if (!policy.active) return null;
-  const { contents, references } = call;
-  if (call.use.session === null && holdersOf(call.use, policy).principal === null) {
-    return flowWithoutLineage(call, contents, policy, "the call has no session_id and no principal");
+  const { active, version } = policy;
+  if (!active) return null;
+  const { use, contents, references } = call;
+  const aimed = aim(use, assessUnder(call, contents, active, version), active);
+  if (use.session === null && holdersOf(use, policy).principal === null) {
+    return flowWithoutLineage(use, aimed, active, state, "the call has no session_id and no principal");
   }
-  const { destination, rules } = aim(call, contents, policy.active, policy.version);
-  if (rules.length === 0) return null;
-  const held = heldBy(state, holdersOf(call.use, policy), policy);
-  return judgeFlow(policy.active.policy, destination, rules, references.length > 0 ? [...references, ...held] : held);
+  if (aimed.rules.length === 0) return null;
+  const held = heldBy(state, holdersOf(use, policy), policy);
+  return judgeAim(use, aimed, references.length > 0 ? [...references, ...held] : held, active, state);
 }
 
-export function flowWithoutLineage(
+/** What a front makes of a call by itself. It knows no origins, and can open no approval request. */
+export function degradedFlow(
   call: Pick<Call, "use" | "assessment">,
   contents: Contents,
-  policy: PolicyInForce,
+  { active, version }: PolicyInForce,
+  state: TenantState,
   reason: string,
 ): Flow | null {
-  if (!policy.active) return null;
-  const { destination, rules, isRead } = aim(call, contents, policy.active, policy.version);
-  const isConcerned = rules.length > 0 || (isRead && failsClosed(policy.active.policy));
-  return isConcerned ? unevaluatedFlow(policy.active.policy, destination, reason) : null;
+  if (!active) return null;
+  const aimed = aim(call.use, assessUnder(call, contents, active, version), active);
+  const rules = aimed.rules.filter((rule) => !allConditionsOf(rule).some(isOnOrigin));
+  const flow = flowWithoutLineage(call.use, aimed, active, state, reason, rules);
+  if (flow?.effect !== "pending_confirmation") return flow;
+  return { ...flow, effect: "block", message: `${flow.message}. No approval can be asked for: ${reason}` };
+}
+
+/** A rule that needs no earlier read fires all the same. */
+function flowWithoutLineage(
+  use: Call["use"],
+  aimed: Aim,
+  policy: CompiledPolicy,
+  state: TenantState,
+  reason: string,
+  rules = aimed.rules,
+): Flow | null {
+  const isConcerned = aimed.rules.length > 0 || (aimed.placement.isRead && failsClosed(policy.policy));
+  if (!isConcerned) return null;
+  const unevaluated = unevaluatedFlow(policy.policy, aimed.destination, reason);
+  const alone = judgeAim(use, { ...aimed, rules }, [], policy, state);
+  return alone.violations.length > 0 && unevaluated.effect !== "block" ? alone : unevaluated;
 }

@@ -1,6 +1,5 @@
 import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
 import { releaseOrHold } from "../approvals/release.ts";
-import { remember, renew } from "../lineage/holders.ts";
 import { signatureOf } from "../policy/index.ts";
 import { NO_REFERENCES, type Resolution } from "../references/resolution.ts";
 import { type Draft, rejected } from "../state/draft.ts";
@@ -12,7 +11,8 @@ import { tokenRevocation } from "../tokens/identities.ts";
 import { accessDenial, unreadablePolicy } from "./access.ts";
 import { type Contents, sealedContents } from "./aim.ts";
 import { admit, isOverMcp, passageOf } from "./gateway.ts";
-import { flowOf, flowWithoutLineage, type Sending } from "./sending.ts";
+import { recordAnswer } from "./recording.ts";
+import { degradedFlow, flowOf, type Sending } from "./sending.ts";
 
 /** What a mandate or a reference forbids is forbidden in every mode. */
 const MONITORED: readonly Denial["guardrail"][] = ["agent_identity", "rbac_guard", "cross_app_flow"];
@@ -27,13 +27,12 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   const mode = tenantMode(draft);
   const denial = admission?.denial ?? accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
   const pinned = admission?.pinned ?? null;
-  let flow = denial
-    ? null
-    : flowOf(sendingOf(call, admission?.references ?? NO_REFERENCES, draft), policy, pinned, draft);
+  const sending = sendingOf(call, admission?.references ?? NO_REFERENCES, draft);
+  let flow = denial ? null : flowOf(sending, policy, pinned, draft);
   if (flow?.effect === "pending_confirmation" && mode === "enforce")
     flow = releaseOrHold(flow, call, admission !== null, draft);
   const verdict = verdictOf(denial, flow, mode);
-  recordAnswer(call, verdict.allowed, draft, policy);
+  recordAnswer(sending, call.inputSources, verdict.allowed, draft, policy);
   const capability = verdict.allowed ? mintCapability(call, policy, flow, draft) : null;
   const passage = admission && passageOf(call, admission, verdict, draft);
   const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps: admission.references.swaps };
@@ -59,7 +58,7 @@ export function degradedVerdict(
   const policy = policyFor(call, policyInForce(state));
   const refused = accessDenial(call, keyId, state) ?? unreadablePolicy(policy);
   const denial = unjudgeable(call, policy, reason) ?? refused ?? unspendable(call, reason);
-  return verdictOf(denial, denial ? null : flowWithoutLineage(call, contents, policy, reason), tenantMode(state));
+  return verdictOf(denial, denial ? null : degradedFlow(call, contents, policy, state, reason), tenantMode(state));
 }
 
 /** Only the decider knows how a run stands, and what a reference is. */
@@ -77,7 +76,7 @@ function unspendable({ proof }: Call, reason: string): Denial | null {
 export function recordDegraded(body: BodyOf<"CallDegraded">, draft: Draft, inForce: PolicyInForce): Outcome {
   const { call, supersedes, allowed, reason } = body;
   markSeen(draft, supersedes);
-  recordAnswer(call, allowed, draft, policyFor(call, inForce));
+  recordAnswer(sendingOf(call, NO_REFERENCES, draft), call.inputSources, allowed, draft, policyFor(call, inForce));
   return { kind: "DegradedAnswerRecorded", use: call.use, role: call.role, supersedes, allowed, reason };
 }
 
@@ -93,16 +92,6 @@ export function blockedByError({ use, role }: Call): Outcome {
     passage: null,
     basis: null,
   };
-}
-
-export function recordAnswer(
-  { use, inputSources }: Pick<Call, "use" | "inputSources">,
-  allowed: boolean,
-  draft: Draft,
-  policy: PolicyInForce,
-): void {
-  if (allowed) remember(draft, use, { evidence: "authorized", tags: [], inputSources, awaitedScan: null }, policy);
-  else renew(draft, use, policy);
 }
 
 export function verdictOf(denial: Denial | null, flow: Flow | null, mode: Verdict["mode"]): Verdict {

@@ -1,22 +1,37 @@
-import type { Source, Violation } from "@headgate/schemas";
+import type { ArgumentOrigin, Source, Violation } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { classSet, highest, type Reading, sourceOf } from "../lineage/labels.ts";
+import { hasSource } from "../policy/coverage.ts";
 import { RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "../policy/index.ts";
 
-/** The rules that some reading sets off: strongest first, and in policy order among equals. */
-export function violationsOf(rules: readonly Rule[], newestFirst: readonly Reading[]): Violation[] {
+const NO_ORIGINS = (): readonly ArgumentOrigin[] => [];
+
+/** The rules that these readings set off: strongest first, and in policy order among equals. */
+export function violationsOf(
+  rules: readonly Rule[],
+  newestFirst: readonly Reading[],
+  adviceFor: (rule: Rule) => string,
+  originsOf: (rule: Rule) => readonly ArgumentOrigin[] = NO_ORIGINS,
+): Violation[] {
   const sources: Source[] = [];
   const fired: Violation[] = [];
   for (const rule of rules) {
-    const matches = sourceTest(rule.source);
+    const matches = rule.after === undefined || hasSource(rule) ? sourceTest(rule.source) : null;
     const shown: Source[] = [];
     let sourceCount = 0;
-    newestFirst.forEach((reading, index) => {
-      if (!matches(reading) || ++sourceCount > stateLimits.sourcesShownMax) return;
+    const count = (reading: Reading, index: number): void => {
+      if (++sourceCount > stateLimits.sourcesShownMax) return;
       sources[index] ??= sourceOf(reading, highest(reading.classes));
       shown.push(sources[index]);
-    });
-    if (sourceCount === 0) continue;
+    };
+    if (matches) newestFirst.forEach((reading, index) => void (matches(reading) && count(reading, index)));
+    if (matches && sourceCount === 0) continue;
+    if (rule.after === "untrusted") {
+      if (!newestFirst.some(wasUntrustedRead)) continue;
+      newestFirst.forEach(
+        (reading, index) => void (wasUntrustedRead(reading) && !matches?.(reading) && count(reading, index)),
+      );
+    }
     fired.push({
       ruleId: rule.id,
       action: rule.action,
@@ -27,6 +42,8 @@ export function violationsOf(rules: readonly Rule[], newestFirst: readonly Readi
       approvalTtlSeconds: rule.approval_ttl_seconds,
       sources: shown,
       sourceCount,
+      origins: originsOf(rule),
+      advice: rule.action === "warn" ? "" : adviceFor(rule),
     });
   }
   return ranked(fired);
@@ -36,9 +53,21 @@ export function ranked(violations: readonly Violation[]): Violation[] {
   const strength = ({ action }: Violation): number => (action === "allow" ? -1 : RULE_ACTIONS.indexOf(action));
   return violations
     .toSorted((a, b) => strength(b) - strength(a))
-    .map((violation, rank) =>
-      rank < stateLimits.violationsWithSourcesMax ? violation : { ...violation, sources: [] },
-    );
+    .map((violation, rank) => {
+      if (rank < stateLimits.violationsWithAdviceMax) return violation;
+      const isShown = rank < stateLimits.violationsWithSourcesMax;
+      return {
+        ...violation,
+        advice: "",
+        sources: isShown ? violation.sources : [],
+        origins: isShown ? violation.origins : [],
+      };
+    });
+}
+
+/** What a call only passes on has not reached the model. */
+function wasUntrustedRead({ isUntrusted, scope }: Reading): boolean {
+  return isUntrusted && scope !== "call";
 }
 
 function sourceTest({

@@ -31,8 +31,8 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
 
 /** A principal's fact holds the session's reads only if it spans them. Any other is another session's, and may be true. */
 function standsFor(carried: Fact, own: Fact): boolean {
-  const likeness = ({ tool, route, classification, tags, awaitedScan }: Fact): string =>
-    JSON.stringify([tool, route, classification, tags, awaitedScan]);
+  const likeness = ({ tool, route, classification, tags, isUntrusted, awaitedScan }: Fact): string =>
+    JSON.stringify([tool, route, classification, tags, isUntrusted, awaitedScan]);
   return (
     likeness(carried) === likeness(own) &&
     own.apps.every((app) => carried.apps.includes(app)) &&

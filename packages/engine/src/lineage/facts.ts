@@ -37,8 +37,8 @@ function withRepeat(fact: Fact, old: Fact): Fact {
   };
 }
 
-export function isLabelled(fact: Pick<Fact, "classification" | "tags">): boolean {
-  return fact.classification !== null || fact.tags.length > 0;
+export function isLabelled(fact: Pick<Fact, "classification" | "tags" | "isUntrusted">): boolean {
+  return fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
 }
 
 /** A newer fact stands in for an older one only if it says all that the older one said. */
@@ -47,7 +47,7 @@ function repeats(fact: Fact, old: Fact): boolean {
     fact.tool === old.tool &&
     fact.route === old.route &&
     fact.awaitedScan === old.awaitedScan &&
-    (fact.classification === old.classification || !isLabelled(old)) &&
+    ((fact.classification === old.classification && fact.isUntrusted === old.isUntrusted) || !isLabelled(old)) &&
     isSameList(fact.tags, old.tags) &&
     old.apps.every((app) => fact.apps.includes(app))
   );

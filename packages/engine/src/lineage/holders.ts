@@ -1,16 +1,19 @@
-import type { Fact, ToolUse } from "@headgate/schemas";
+import type { Fact, Labels, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
-import { mergeFact, type Reading, readingsOf } from "./labels.ts";
+import { classSet, highest, mergeFact, type Reading, readingsOf, union } from "./labels.ts";
 
 /** The ids of the lineages that remember a tool use. */
 export type Holders = { readonly session: string | null; readonly principal: string | null };
 
 /** What a use of a tool adds to its tool and route. */
-export type Observation = Pick<Fact, "evidence" | "tags" | "inputSources" | "awaitedScan">;
+export type Observation = Pick<Fact, "evidence" | "tags" | "inputSources" | "awaitedScan"> & {
+  /** Of the resources and items that it read. */
+  readonly labels?: Labels | undefined;
+};
 
 export function sessionHolder(session: string): string {
   return `session/${session}`;
@@ -47,6 +50,7 @@ export function heldBy(
 function isSameRead(first: Reading, second: Reading): boolean {
   return (
     first.classes === second.classes &&
+    first.isUntrusted === second.isUntrusted &&
     first.fact.tool === second.fact.tool &&
     first.fact.route === second.fact.route &&
     isSameList(first.fact.tags, second.fact.tags) &&
@@ -56,21 +60,26 @@ function isSameRead(first: Reading, second: Reading): boolean {
 
 export function factOf(
   use: Pick<ToolUse, "tool" | "route" | "path" | "toolCallId">,
-  { evidence, tags, inputSources, awaitedScan }: Observation,
+  { evidence, tags: found, inputSources, awaitedScan, labels }: Observation,
   { active }: Pick<PolicyInForce, "active">,
   { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
   principal: string | null = null,
 ): Fact {
   const { tool, route, path, toolCallId } = use;
   const placement = active?.place(tool, route);
-  const classification = placement?.classification ?? null;
-  const apps = placement && isLabelled({ classification, tags }) ? placement.apps : [];
+  const ownClass = placement?.classification ?? null;
+  const classification = labels ? highest(classSet([ownClass, labels.classification])) : ownClass;
+  const tags = labels?.tags.length ? union(found, labels.tags).toSorted() : found;
+  const isUntrusted = placement?.isUntrusted === true || labels?.isUntrusted === true;
+  const ownApps = placement && isLabelled({ classification, tags, isUntrusted }) ? placement.apps : [];
+  const apps = labels ? union(ownApps, labels.apps) : ownApps;
   return {
     tool,
     route,
     apps,
     classification,
     tags,
+    isUntrusted,
     awaitedScan,
     evidence,
     path,

@@ -18,6 +18,7 @@ export type Reading = {
   readonly label: Classification | null;
   /** Every class that it answers to: what it had when read, what it has today, and what its tags lift it to. */
   readonly classes: ClassSet;
+  readonly isUntrusted: boolean;
 };
 
 export function classSet(classifications: readonly (Classification | null | undefined)[]): ClassSet {
@@ -43,11 +44,12 @@ export function readingsOf(lineage: Lineage | undefined, scope: Source["scope"],
 
 export function readFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): Reading | null {
   const today = policy?.place(fact.tool, fact.route);
-  if (!isLabelled(fact) && !today?.classification) return null;
+  if (!isLabelled(fact) && !today?.classification && !today?.isUntrusted) return null;
   const labels = classBit(fact.classification) | classBit(today?.classification);
   const apps = union(fact.apps, today?.apps ?? []);
   const classes = labels | liftedByTags(labels, fact.tags, policy);
-  return { fact, scope, apps, tags: fact.tags, label: highest(labels), classes };
+  const isUntrusted = fact.isUntrusted || today?.isUntrusted === true;
+  return { fact, scope, apps, tags: fact.tags, label: highest(labels), classes, isUntrusted };
 }
 
 /** Folds the fact that no longer fits into the summary of those before it. */
@@ -60,6 +62,7 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
     apps: union(before?.apps ?? [], added?.apps ?? []),
     classifications: CLASSIFICATIONS.filter((name) => classes & classSet([name])),
     tags: union(before?.tags ?? [], oldest.tags).toSorted(),
+    isUntrusted: before?.isUntrusted === true || added?.isUntrusted === true,
     // With flow control off that version labelled nothing, and 0 is no policy's version.
     policyVersion: labeller.active ? labeller.version : 0,
     newest: { ...oldest, tool: "earlier reads", route: "", evidence: "merged", toolCallId: "", inputSources: [] },
@@ -68,15 +71,14 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
 
 /** Merged facts have lost their tools. Under a policy that they were not labelled by, they may be from any app. */
 function readMerged(merged: MergedFacts, scope: Source["scope"], { active, version }: Labeller): Reading | null {
-  const possible = active && version !== merged.policyVersion ? Object.entries(active.policy.apps) : [];
-  const labels = classSet([...merged.classifications, ...possible.map(([, app]) => app.classification)]);
-  if (labels === 0 && merged.tags.length === 0) return null;
-  const apps = union(
-    merged.apps,
-    possible.map(([name]) => name),
-  );
+  const other = version === merged.policyVersion ? undefined : active?.policy;
+  const possible = other ? [...Object.values(other.apps), other.unmatched_tools ?? {}] : [];
+  const labels = classSet([...merged.classifications, ...possible.map((app) => app.classification)]);
+  const isUntrusted = merged.isUntrusted || possible.some((app) => app.untrusted);
+  if (labels === 0 && merged.tags.length === 0 && !isUntrusted) return null;
+  const apps = union(merged.apps, Object.keys(other?.apps ?? {}));
   const classes = labels | tagClasses(merged.tags, active);
-  return { fact: merged.newest, scope, apps, tags: merged.tags, label: highest(labels), classes };
+  return { fact: merged.newest, scope, apps, tags: merged.tags, label: highest(labels), classes, isUntrusted };
 }
 
 function liftedByTags(labels: ClassSet, tags: readonly string[], policy: CompiledPolicy | null): ClassSet {
@@ -91,11 +93,28 @@ function tagClasses(tags: readonly string[], policy: CompiledPolicy | null): Cla
   return classSet(tags.includes(UNSCANNED_TAG) ? [...known.values()] : tags.map((tag) => known.get(tag)));
 }
 
-function union(first: readonly string[], second: readonly string[]): readonly string[] {
+export function union(first: readonly string[], second: readonly string[]): readonly string[] {
   return first === second || second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
 }
 
-export function sourceOf({ fact, scope, apps, tags }: Reading, classification: Classification | null): Source {
+export function sourceOf(
+  { fact, scope, apps, tags, isUntrusted }: Reading,
+  classification: Classification | null,
+): Source {
   const { tool, route, evidence, path, toolCallId, count, sequence, atMs } = fact;
-  return { tool, route, apps, classification, tags, evidence, path, toolCallId, scope, count, sequence, atMs };
+  return {
+    tool,
+    route,
+    apps,
+    classification,
+    tags,
+    isUntrusted,
+    evidence,
+    path,
+    toolCallId,
+    scope,
+    count,
+    sequence,
+    atMs,
+  };
 }

@@ -1,27 +1,59 @@
-import { type BodyOf, formatEventId, type Outcome } from "@headgate/schemas";
+import { type BodyOf, formatEventId, type Gleaning, type Outcome, type ToolUse } from "@headgate/schemas";
 import { UNSCANNED_TAG } from "../policy/index.ts";
+import { NOTHING_WATCHED } from "../policy/watch.ts";
+import { recordSightings } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
+import { recordWrites, touchesOfOutput } from "../resources/touches.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { wasSeen } from "../state/seen.ts";
 import { remember } from "./holders.ts";
 
-export function recordScan({ output, tags }: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
+/** An overdue output comes again, with the same `scan`, once that lands. */
+export type Scanned = {
+  readonly use: ToolUse;
+  readonly tags: readonly string[];
+  readonly gleaning: Gleaning | null;
+  readonly scan: string;
+  readonly isOverdue: boolean;
+};
+
+export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
+  const { output, tags, gleaning } = body;
+  const { use } = output;
   settle(output, draft, policy);
-  const observation = { evidence: "observed", tags, inputSources: [], awaitedScan: null } as const;
-  remember(draft, output.use, observation, policy, formatEventId(draft.origin.id));
-  return { kind: "OutputRecorded", use: output.use, tags };
+  rememberOutput({ use, tags, gleaning, scan: formatEventId(draft.origin.id), isOverdue: false }, draft, policy);
+  return { kind: "OutputRecorded", use, tags };
 }
 
 export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: Draft, policy: PolicyInForce): Outcome {
   if (wasSeen(draft, scan)) return { kind: "NothingChanged" };
+  const [use, tags] = [output.use, [UNSCANNED_TAG]];
   settle(output, draft, policy);
-  const tags = [UNSCANNED_TAG];
-  remember(
-    draft,
-    output.use,
-    { evidence: "observed", tags, inputSources: [], awaitedScan: formatEventId(scan) },
-    policy,
-  );
-  return { kind: "OutputRecorded", use: output.use, tags };
+  rememberOutput({ use, tags, gleaning: null, scan: formatEventId(scan), isOverdue: true }, draft, policy);
+  return { kind: "OutputRecorded", use, tags };
+}
+
+export function rememberOutput(
+  { use, tags, gleaning, scan, isOverdue }: Scanned,
+  draft: Draft,
+  policy: PolicyInForce,
+): void {
+  const placement = policy.active?.place(use.tool, use.route);
+  const isWatched = placement !== undefined && placement.watch !== NOTHING_WATCHED;
+  const touches = isWatched ? touchesOfOutput(placement.watch, gleaning, draft) : undefined;
+  const awaitedScan = isOverdue ? scan : null;
+  const observation = { evidence: "observed", tags, inputSources: [], awaitedScan, labels: touches?.read } as const;
+  remember(draft, use, observation, policy, isOverdue ? null : scan);
+  if (!placement) return;
+  if (touches) recordWrites(use, touches, placement, draft, policy);
+  if (!isOverdue)
+    recordSightings(
+      use,
+      gleaning,
+      placement,
+      placement.isUntrusted || touches?.read.isUntrusted === true,
+      draft,
+      policy,
+    );
 }

@@ -1,5 +1,6 @@
 import type { Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
+import { forgetSightings } from "../provenance/recording.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -34,5 +35,6 @@ export function showSession(session: string, state: TenantState, policy: PolicyI
 export function clearSession(session: string, draft: Draft): Outcome {
   const holder = sessionHolder(session);
   if (draft.read("Lineage", holder)) draft.put(holder, EMPTY_LINEAGE, draft.atMs);
+  forgetSightings(session, draft);
   return audited(draft, { action: "session.clear", target: session });
 }

@@ -1,13 +1,15 @@
-import { CallArguments } from "../arguments/call-arguments.ts";
+import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
-import { type Condition, compileCondition } from "./condition.ts";
-import { GlobIndex } from "./glob-index.ts";
-import { CLASSIFICATIONS, type Classification, EXPOSURES, type Exposure, highest } from "./levels.ts";
+import { Subject } from "../arguments/subject.ts";
+import { adviceFor } from "./advice.ts";
+import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
+import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
+import type { Classification, Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
-import { append } from "./multimap.ts";
-import type { App, Policy, Rule } from "./schema.ts";
+import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
-import { MCP_READS, parseToolName, type ToolName } from "./tool-name.ts";
+import { parseToolName } from "./tool-name.ts";
+import { asksOrigins, indexWatches, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
 export interface CompiledPolicy {
   readonly policy: Policy;
@@ -15,6 +17,9 @@ export interface CompiledPolicy {
   place(tool: string, route: string): Placement;
   /** The built-in tags, overridden by `tag_classifications`. */
   readonly tagClassifications: ReadonlyMap<string, Classification>;
+  /** Whether a rule asks where a value came from. */
+  readonly asksOrigins: boolean;
+  isTrustedHost(host: string): boolean;
 }
 
 /** Where a tool stands in a policy. */
@@ -23,135 +28,94 @@ export interface Placement {
   readonly apps: readonly string[];
   /** What reading with this tool gives: the highest among its apps whose `source_tools` match. */
   readonly classification: Classification | null;
+  readonly isUntrusted: boolean;
+  /** Whether a call may leave a label in its session. */
+  readonly isRead: boolean;
+  readonly watch: Watch;
   /** `args` is called at most once, and only if an exposure rule in scope could raise the exposure. */
-  exposureOf(args: () => JsonObject, resource?: string): Exposure;
+  exposureOf(args: (() => JsonObject) | null, resource?: string): Exposure;
+  exposureIn(subject: () => Subject): Exposure;
   /** The enabled rules whose destination matches, in policy order. */
   rulesFor(exposure: Exposure): readonly Rule[];
+  /** Null for a rule with no condition or exception. */
+  guardOf(rule: Rule): Guard | null;
+  /** Whether more than the exposure hangs on the arguments. */
+  needsInspection(exposure: Exposure): boolean;
+  adviceFor(rule: Rule, exposure: Exposure): string;
 }
 
-interface AppEntry {
-  readonly position: number;
-  readonly name: string;
-  readonly app: App;
+/** What a placement knows of calls with one exposure. */
+interface Aimed {
+  readonly rules: readonly Rule[];
+  readonly needsInspection: boolean;
+  readonly advice: Map<Rule, string>;
 }
 
-interface RuleEntry {
-  readonly position: number;
-  readonly rule: Rule;
-}
-
-interface Escalation {
-  readonly exposure: Exposure;
-  readonly hits: Condition;
-}
-
-function inPolicyOrder<Entry extends { position: number }>(entries: Iterable<Entry>): Entry[] {
-  return [...entries].sort((a, b) => a.position - b.position);
-}
-
-function indexBy<Owner>(owners: readonly Owner[], keysOf: (owner: Owner) => readonly string[]): Map<string, Owner[]> {
-  const index = new Map<string, Owner[]>();
-  for (const owner of owners) for (const key of keysOf(owner)) append(index, key, owner);
-  return index;
-}
-
-function addOwners<Owner>(found: Set<Owner>, index: ReadonlyMap<string, Owner[]>, keys: readonly string[]): Set<Owner> {
-  for (const key of keys) for (const owner of index.get(key) ?? []) found.add(owner);
-  return found;
-}
-
-function indexApps(policy: Policy) {
-  const entries = Object.entries(policy.apps).map(([name, app], position): AppEntry => ({ position, name, app }));
-  const byTool = new GlobIndex(entries, ({ app }) => app.tools);
-  const bySourceTool = new GlobIndex(entries, ({ app }) => app.source_tools);
-  const byRoute = indexBy(entries, ({ app }) => app.routes.map((route) => route.toLowerCase()));
-
-  return (tool: ToolName, route: string) => {
-    const members = inPolicyOrder(addOwners(byTool.match(tool), byRoute, [route.toLowerCase(), tool.server ?? ""]));
-    const readers = bySourceTool.match(tool);
-    const isAlwaysRead = MCP_READS.includes(tool.spellings[0] ?? "");
-    const sources = members.filter(
-      (entry) => entry.app.source_tools.length === 0 || isAlwaysRead || readers.has(entry),
-    );
-    const classes = sources.map(({ app }) => app.classification);
-    const baselines = [policy.default_exposure, ...members.map(({ app }) => app.exposure)];
-    return {
-      apps: members.map(({ name }) => name),
-      classification: highest(CLASSIFICATIONS, classes) ?? null,
-      baseline: highest(EXPOSURES, baselines) ?? policy.default_exposure,
-    };
-  };
-}
-
-function indexExposureRules(policy: Policy) {
-  const entries = policy.exposure_rules.map((rule) => ({
-    rule,
-    exposure: rule.exposure,
-    hits: compileCondition(rule),
-  }));
-  const byTool = new GlobIndex(entries, ({ rule }) => rule.tools);
-  const byApp = indexBy(entries, ({ rule }) => rule.apps);
-
-  /** Highest exposure first, so that the first hit settles the call. */
-  return (tool: ToolName, apps: readonly string[], baseline: Exposure): Escalation[] => {
-    const inScope = [...addOwners(byTool.match(tool), byApp, apps)];
-    const higher = EXPOSURES.slice(EXPOSURES.indexOf(baseline) + 1).reverse();
-    return higher.flatMap((level) => inScope.filter(({ exposure }) => exposure === level));
-  };
-}
-
-function indexRules(policy: Policy) {
-  const entries = policy.rules
-    .map((rule, position): RuleEntry => ({ position, rule }))
-    .filter(({ rule }) => rule.enabled);
-  const byTool = new GlobIndex(entries, ({ rule }) => rule.destination.tools);
-  const byApp = indexBy(entries, ({ rule }) => rule.destination.apps);
-  const unscoped = entries.filter(({ rule }) => rule.destination.apps.length + rule.destination.tools.length === 0);
-  const unscopedByExposure = indexBy(unscoped, ({ rule }) => exposuresOf(rule));
-
-  return (tool: ToolName, apps: readonly string[], exposure: Exposure): Rule[] => {
-    const forTool = byTool.match(tool);
-    const matched = new Set(unscopedByExposure.get(exposure));
-    const admit = (entry: RuleEntry) => exposuresOf(entry.rule).includes(exposure) && matched.add(entry);
-    for (const entry of forTool) if (entry.rule.destination.apps.length === 0) admit(entry);
-    for (const app of apps) {
-      for (const entry of byApp.get(app) ?? []) {
-        if (forTool.has(entry) || entry.rule.destination.tools.length === 0) admit(entry);
-      }
-    }
-    return inPolicyOrder(matched).map(({ rule }) => rule);
-  };
-}
-
-function exposuresOf({ destination }: Rule): readonly Exposure[] {
-  return destination.exposure.length > 0 ? destination.exposure : EXPOSURES;
+function aimedWith(rules: readonly Rule[], { resources, items }: Watch): Aimed {
+  return { rules, needsInspection: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
 }
 
 export function compilePolicy(policy: Policy): CompiledPolicy {
   const findApps = indexApps(policy);
   const findEscalations = indexExposureRules(policy);
   const findRules = indexRules(policy);
+  const findWatch = indexWatches(policy);
+  const trusted = [
+    ...(policy.trusted_domains ?? []).map((domain) => `anything at ${domain}`),
+    ...(policy.trusted_fields ?? []).flatMap(({ tools, apps }) => [...tools, ...apps]),
+  ];
 
   // Most placements serve only to label a fact, so the destination's side is worked out when first asked for.
   function placeAfresh(name: string, route: string): Placement {
     const tool = parseToolName(name);
-    const { apps, classification, baseline } = findApps(tool, route);
+    const { apps, readApps, classification, isUntrusted, baseline } = findApps(tool, route);
+    const member = { tool: name, apps };
+    const watch = findWatch(member, readApps);
     let escalations: readonly Escalation[] | undefined;
-    const rules: Partial<Record<Exposure, readonly Rule[]>> = {};
-    return {
+    const aimed: Partial<Record<Exposure, Aimed>> = {};
+    const escalationsOnce = () => {
+      escalations ??= findEscalations(tool, member, baseline);
+      return escalations;
+    };
+    const aimedAt = (exposure: Exposure): Aimed => {
+      aimed[exposure] ??= aimedWith(findRules(tool, apps, exposure), watch);
+      return aimed[exposure];
+    };
+    const guards = new Map<Rule, Guard>();
+    const placement: Placement = {
       apps,
       classification,
-      exposureOf(args, resource) {
-        escalations ??= findEscalations(tool, apps, baseline);
-        if (escalations.length === 0) return baseline;
-        const call = new CallArguments(args, resource);
-        return escalations.find(({ hits }) => hits(call))?.exposure ?? baseline;
+      isUntrusted,
+      isRead: classification !== null || isUntrusted || watch !== NOTHING_WATCHED,
+      watch,
+      exposureOf: (args, resource) => placement.exposureIn(() => new Subject({ arguments: args, resource })),
+      exposureIn(subjectOf) {
+        if (escalationsOnce().length === 0) return baseline;
+        const subject = subjectOf();
+        return escalationsOnce().find(({ guard }) => hits(guard, subject))?.exposure ?? baseline;
       },
-      rulesFor(exposure) {
-        rules[exposure] ??= findRules(tool, apps, exposure);
-        return rules[exposure];
+      rulesFor: (exposure) => aimedAt(exposure).rules,
+      guardOf(rule) {
+        if (!isGuarded(rule)) return null;
+        const guard = guards.get(rule) ?? guardOf(rule, member);
+        guards.set(rule, guard);
+        return guard;
+      },
+      needsInspection: (exposure) => aimedAt(exposure).needsInspection,
+      adviceFor(rule, exposure) {
+        const { advice } = aimedAt(exposure);
+        let text = advice.get(rule);
+        if (text === undefined) {
+          const covered = exposuresOf(rule);
+          const raising = escalationsOnce().filter((each) => covered.includes(each.exposure));
+          const escalations = covered.includes(baseline) ? null : raising.map(({ guard }) => guard);
+          text = adviceFor(rule, { guard: placement.guardOf(rule), escalations, exposure, trusted });
+          advice.set(rule, text);
+        }
+        return text;
       },
     };
+    return placement;
   }
 
   // Emptied when full, where an LRU would make every hit pay for bookkeeping. Two levels spare a hit building a key.
@@ -170,5 +134,11 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     return placement;
   }
 
-  return { policy, place, tagClassifications: classifyTags(policy.tag_classifications) };
+  return {
+    policy,
+    place,
+    tagClassifications: classifyTags(policy.tag_classifications),
+    asksOrigins: asksOrigins(policy),
+    isTrustedHost: compileDomainList(policy.trusted_domains ?? []),
+  };
 }

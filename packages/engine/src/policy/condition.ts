@@ -1,23 +1,30 @@
 import { RE2JS } from "re2js";
 import type { Argument } from "../arguments/argument.ts";
-import { type CallArguments, parseParam } from "../arguments/call-arguments.ts";
 import { compileDomainList } from "../arguments/host.ts";
 import type { Scalar } from "../arguments/json.ts";
 import { keyOfListed, keysOfValue } from "../arguments/loose-equality.ts";
-import type { ExposureRule } from "./schema.ts";
+import { type Selector, type Subject, selectorOf } from "../arguments/subject.ts";
+import type { Condition } from "./condition-schema.ts";
 
-export type Condition = (call: CallArguments) => boolean;
+/** Doubt counts against the call. So what raises a risk asks whether a condition may hold, and what lifts one, if it must. */
+export type Test = { may(subject: Subject): boolean; must(subject: Subject): boolean };
 
-type Test = (argument: Argument) => boolean;
+type Check = (argument: Argument) => boolean;
 
-function isIn(values: readonly Scalar[]): Test {
-  const listed = values.map(keyOfListed);
-  return (argument) => listed.some((key) => argument.possibleKeys.has(key));
+/** Whether some value meets an operator, and whether some value fails it. */
+type Operator = { readonly isMet: Check; readonly isFailed: Check };
+
+function negated({ isMet, isFailed }: Operator): Operator {
+  return { isMet: isFailed, isFailed: isMet };
 }
 
-function isNotIn(values: readonly Scalar[]): Test {
-  const listed = new Set(values.map(keyOfListed));
-  return (argument) => argument.leaves.some((leaf) => !keysOfValue(leaf).some((key) => listed.has(key)));
+function isIn(values: readonly Scalar[]): Operator {
+  const listed = values.map(keyOfListed);
+  const keys = new Set(listed);
+  return {
+    isMet: (argument) => listed.some((key) => argument.possibleKeys.has(key)),
+    isFailed: (argument) => argument.leaves.some((leaf) => !keysOfValue(leaf).some((key) => keys.has(key))),
+  };
 }
 
 /** Booleans are spelled as in Python, for which Shield's patterns were written. */
@@ -26,45 +33,75 @@ function textOf(leaf: Scalar): string {
   return String(leaf);
 }
 
-function matches(pattern: string): Test {
+function matches(pattern: string): Operator {
   const regex = RE2JS.compile(pattern);
   // Python's `$` also matches before a final line break, and RE2's does not.
   const isFoundIn = (text: string) =>
     regex.test(text) || (text.endsWith("\n") && pattern.includes("$") && regex.test(text.slice(0, -1)));
-  return (argument) => argument.possibleLeaves.some((leaf) => isFoundIn(textOf(leaf)));
+  return {
+    isMet: (argument) => argument.possibleLeaves.some((leaf) => isFoundIn(textOf(leaf))),
+    isFailed: (argument) => argument.leaves.some((leaf) => !regex.test(textOf(leaf))),
+  };
 }
 
-function doesNotMatch(pattern: string): Test {
-  const regex = RE2JS.compile(pattern);
-  return (argument) => argument.leaves.some((leaf) => !regex.test(textOf(leaf)));
-}
-
-function hasDomainIn(domains: readonly string[]): Test {
+function hasDomainIn(domains: readonly string[]): Operator {
   const isListed = compileDomainList(domains);
-  return ({ destinations: { unreadable, hosts, unlikelyHosts } }) =>
-    unreadable || [...hosts].some(isListed) || [...unlikelyHosts].some(isListed);
+  return {
+    isMet: ({ destinations: { unreadable, hosts, unlikelyHosts } }) =>
+      unreadable || [...hosts].some(isListed) || [...unlikelyHosts].some(isListed),
+    isFailed: ({ destinations: { unreadable, hosts } }) => unreadable || ![...hosts].every(isListed),
+  };
 }
 
-function hasDomainNotIn(domains: readonly string[]): Test {
-  const isListed = compileDomainList(domains);
-  return ({ destinations: { unreadable, hosts } }) => unreadable || ![...hosts].every(isListed);
+function operatorOf(condition: Condition): Operator {
+  if (condition.equals !== undefined) return isIn([condition.equals]);
+  if (condition.not_equals !== undefined) return negated(isIn([condition.not_equals]));
+  if (condition.in !== undefined) return isIn(condition.in);
+  if (condition.not_in !== undefined) return negated(isIn(condition.not_in));
+  if (condition.matches !== undefined) return matches(condition.matches);
+  if (condition.not_matches !== undefined) return negated(matches(condition.not_matches));
+  if (condition.domain_in !== undefined) return hasDomainIn(condition.domain_in);
+  if (condition.domain_not_in !== undefined) return negated(hasDomainIn(condition.domain_not_in));
+  throw new Error(`the condition on '${condition.param}' has no operator: validate a policy before compiling it`);
 }
 
-function compileOperator(rule: ExposureRule): Test {
-  if (rule.equals !== undefined) return isIn([rule.equals]);
-  if (rule.not_equals !== undefined) return isNotIn([rule.not_equals]);
-  if (rule.in !== undefined) return isIn(rule.in);
-  if (rule.not_in !== undefined) return isNotIn(rule.not_in);
-  if (rule.matches !== undefined) return matches(rule.matches);
-  if (rule.not_matches !== undefined) return doesNotMatch(rule.not_matches);
-  if (rule.domain_in !== undefined) return hasDomainIn(rule.domain_in);
-  if (rule.domain_not_in !== undefined) return hasDomainNotIn(rule.domain_not_in);
-  if (rule.missing !== undefined) return (argument) => (rule.missing ? argument.mayBeMissing : argument.isPresent);
-  throw new Error(`the exposure rule on '${rule.param}' has no operator: validate a policy before compiling it`);
+export function selectorsOf({ param = [], result, as }: Pick<Condition, "param" | "result" | "as">): Selector[] {
+  if (typeof param === "string") return [selectorOf(as ? "param" : "literal param", param, as)];
+  return (result ?? param).map((path) => selectorOf(result ? "result" : "param", path, as));
 }
 
-export function compileCondition(rule: ExposureRule): Condition {
-  const param = parseParam(rule.param);
-  const test = compileOperator(rule);
-  return (call) => test(call.read(param));
+function presenceTest(selectors: readonly Selector[], isMissing: boolean): Test {
+  const mayBeGiven = (subject: Subject) =>
+    selectors.some((each) => subject.read(each).isUnreadable || subject.read(each).isPresent);
+  const mayBeMissing = (subject: Subject) =>
+    selectors.every((each) => subject.read(each).isUnreadable || subject.read(each).mayBeMissing);
+  const [may, mayNot] = isMissing ? [mayBeMissing, mayBeGiven] : [mayBeGiven, mayBeMissing];
+  return { may, must: (subject) => !mayNot(subject) };
+}
+
+function compile(condition: Condition): Test {
+  const selectors = selectorsOf(condition);
+  if (condition.missing !== undefined) return presenceTest(selectors, condition.missing);
+  const { isMet, isFailed } = operatorOf(condition);
+  const isOnDomains = (condition.domain_in ?? condition.domain_not_in) !== undefined;
+  const hasValue: Check = (argument) =>
+    !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size > 0 : argument.leaves.length > 0);
+  const some = (subject: Subject, check: Check) =>
+    selectors.some((selector) => {
+      const argument = subject.read(selector);
+      return argument.isUnreadable || check(argument);
+    });
+  return {
+    may: (subject) => some(subject, isMet),
+    must: (subject) => !some(subject, isFailed) && some(subject, hasValue),
+  };
+}
+
+const compiled = new WeakMap<Condition, Test>();
+
+/** Not for a condition on origins, which only the session's state can settle. */
+export function testOf(condition: Condition): Test {
+  const test = compiled.get(condition) ?? compile(condition);
+  compiled.set(condition, test);
+  return test;
 }

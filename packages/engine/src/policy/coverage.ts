@@ -11,6 +11,10 @@ export function testsLabel({ classifications, min_classification, tags }: Rule["
   return classifications.length > 0 || min_classification !== undefined || tags.length > 0;
 }
 
+export function hasSource({ source }: Rule): boolean {
+  return source.apps.length > 0 || testsLabel(source) || Boolean(source.reference_labels?.length);
+}
+
 export function acceptsClass(source: Rule["source"], classification: Classification | undefined): boolean {
   if (classification === undefined) return false;
   const floor = source.min_classification;
@@ -39,9 +43,10 @@ export function publicCoverage(policy: Policy): (rule: Rule) => boolean {
     );
   }
 
-  return ({ action, source, destination }) =>
+  return ({ action, source, after, destination }) =>
     publicRules.some(
       (other) =>
+        (other.after !== "untrusted" || after === "untrusted") &&
         atLeast(RULE_ACTIONS, other.action, action) &&
         isWithin(destination.apps, other.destination.apps) &&
         isWithin(destination.tools, other.destination.tools) &&

@@ -1,38 +1,30 @@
+import { UNMATCHED_RULE_ID } from "./built-in-rules.ts";
+import {
+  checkCondition,
+  checkGuard,
+  checkResources,
+  checkStores,
+  checkTrustedFields,
+  hasOwnCondition,
+  ON_ARGUMENTS,
+  ON_ORIGINS,
+} from "./condition-checks.ts";
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { OPERATORS } from "./schema.ts";
 import { UNSCANNED_TAG } from "./tags.ts";
-import { describeValue, suggestion } from "./wording.ts";
-
-export interface Problem {
-  readonly path: readonly PropertyKey[];
-  readonly message: string;
-}
-
-type Fields = Record<string, unknown>;
-type Problems = Generator<Problem>;
-/** Undefined when `apps` itself is refused. */
-type AppNames = ReadonlySet<string> | undefined;
-
-// These checks read the input as written, so that they are reported beside the schema's errors. They pass over
-// whatever has the wrong type or size, which the schema reports.
-
-function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
-  if (typeof value === "string") return [value];
-  return Array.isArray(value) && value.length <= entriesMax ? value : [];
-}
-
-function named(value: unknown, entriesMax: number): [string, unknown][] {
-  return isRecord(value) && Object.keys(value).length <= entriesMax ? Object.entries(value) : [];
-}
-
-function isSet(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 0 : value != null;
-}
-
-function setsNone(section: unknown, names: readonly string[]): boolean {
-  return section == null || (isRecord(section) && !names.some((name) => isSet(section[name])));
-}
+import { describeValue } from "./wording.ts";
+import {
+  type AppNames,
+  checkAppNames,
+  checkScope,
+  type Fields,
+  isSet,
+  listed,
+  named,
+  type Problems,
+  sectionsIn,
+  setsNone,
+} from "./written.ts";
 
 function* checkTagName(section: string, tag: string): Problems {
   const path = [section, tag];
@@ -57,6 +49,7 @@ function* checkTags(policy: Fields): Problems {
 }
 
 function* checkApps(policy: Fields): Problems {
+  const withResources = sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => listed(entry.apps));
   for (const [name, app] of named(policy.apps, LIMITS.appsMax)) {
     const path = ["apps", name];
     if (!/^[a-z0-9_.:-]{1,64}$/.test(name)) {
@@ -65,20 +58,14 @@ function* checkApps(policy: Fields): Problems {
     if (name === "__proto__") yield { path, message: "the name '__proto__' is reserved" };
     if (!isRecord(app)) continue;
     if (setsNone(app, ["tools", "routes"])) yield { path, message: "needs at least one of tools or routes" };
-    if (isSet(app.source_tools) && !isSet(app.classification)) {
+    if (
+      isSet(app.source_tools) &&
+      !isSet(app.classification) &&
+      app.untrusted !== true &&
+      !withResources.includes(name)
+    ) {
       yield { path, message: "source_tools has no effect without a classification" };
     }
-  }
-}
-
-function* checkAppNames(section: unknown, path: readonly PropertyKey[], defined: AppNames): Problems {
-  if (!isRecord(section) || defined === undefined) return;
-  for (const [index, name] of listed(section.apps).entries()) {
-    if (typeof name !== "string" || defined.has(name.trim())) continue;
-    yield {
-      path: [...path, "apps", index],
-      message: `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
-    };
   }
 }
 
@@ -86,13 +73,10 @@ function* checkExposureRules(policy: Fields, defined: AppNames): Problems {
   for (const [index, rule] of listed(policy.exposure_rules, LIMITS.exposureRulesMax).entries()) {
     if (!isRecord(rule)) continue;
     const path = ["exposure_rules", index];
-    if (setsNone(rule, ["tools", "apps"])) yield { path, message: "needs tools or apps" };
-    const used = OPERATORS.filter((operator) => rule[operator] != null);
-    if (used.length !== 1) {
-      const detail = used.length === 0 ? `one of ${OPERATORS.join(", ")}` : `got ${used.join(", ")}`;
-      yield { path, message: `needs exactly one operator (${detail})` };
-    }
-    yield* checkAppNames(rule, path, defined);
+    yield* checkScope(rule, path, defined);
+    const needsOwn = hasOwnCondition(rule, ON_ARGUMENTS) || setsNone(rule, ["when", "unless"]);
+    if (needsOwn) yield* checkCondition(rule, path, ON_ARGUMENTS);
+    yield* checkGuard(rule, path, ON_ARGUMENTS, defined);
   }
 }
 
@@ -104,6 +88,9 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
     if (typeof rule.id === "string" && ids.has(rule.id))
       yield { path, message: `duplicate id ${describeValue(rule.id)}` };
     ids.add(rule.id);
+    if (rule.id === UNMATCHED_RULE_ID && isSet(policy.unmatched_tools)) {
+      yield { path, message: `the id '${UNMATCHED_RULE_ID}' is that of the setting of this name` };
+    }
     const testsSession = !setsNone(rule.source, ["apps", "classifications", "min_classification", "tags"]);
     const testsReference = !setsNone(rule.source, ["reference_labels"]);
     if (testsSession && testsReference && isRecord(rule.source)) {
@@ -111,11 +98,11 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
         path: [...path, "source"],
         message: "reference_labels tests a call's references, not the session: give it a rule of its own",
       };
-    } else if (!testsSession && !testsReference) {
+    } else if (!testsSession && !testsReference && !isSet(rule.after)) {
       yield {
         path: [...path, "source"],
         message:
-          "set at least one of apps, classifications, min_classification or tags (an empty source would match every read)",
+          "set at least one of apps, classifications, min_classification or tags (an empty source would match every read), or give the rule an `after`",
       };
     }
     if (setsNone(rule.destination, ["apps", "tools", "exposure"])) {
@@ -123,6 +110,7 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
     }
     yield* checkAppNames(rule.source, [...path, "source"], defined);
     yield* checkAppNames(rule.destination, [...path, "destination"], defined);
+    yield* checkGuard(rule, path, ON_ORIGINS, defined);
   }
 }
 
@@ -148,4 +136,7 @@ export function* crossCheck(policy: unknown): Problems {
   yield* checkExposureRules(policy, defined);
   yield* checkRules(policy, defined);
   yield* checkReferences(policy);
+  yield* checkResources(policy, defined);
+  yield* checkStores(policy, defined);
+  yield* checkTrustedFields(policy, defined);
 }

@@ -67,6 +67,13 @@ export function listOf<Item extends z.ZodType>(item: Item) {
     .meta({ acceptsLoneItem: true });
 }
 
+/** A list of sections, for which a lone one may stand. */
+export function oneOrMore<Item extends z.ZodType>(item: Item, entriesMax: number, entries: string) {
+  return z
+    .preprocess((value) => (isRecord(value) ? [value] : value), sequence(item, entriesMax, entries))
+    .meta({ acceptsLoneItem: true });
+}
+
 export function trimmed<Item extends z.ZodType>(item: Item) {
   return z.preprocess((value) => (typeof value === "string" ? value.trim() : value), item);
 }

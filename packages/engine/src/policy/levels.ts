@@ -1,6 +1,6 @@
 // Each scale is listed lowest first.
 export const CLASSIFICATIONS = ["public", "internal", "confidential", "restricted"] as const;
-export const EXPOSURES = ["internal", "external", "public"] as const;
+export const EXPOSURES = ["internal", "external", "unknown", "public"] as const;
 export const RULE_ACTIONS = ["warn", "require_approval", "block"] as const;
 
 export type Classification = (typeof CLASSIFICATIONS)[number];

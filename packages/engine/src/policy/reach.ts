@@ -87,6 +87,7 @@ export class Reach {
       (apps.length === 0 || apps.some((app) => this.mayHoldTool(app, globs))) &&
       (tools.length === 0 || this.#mayOverlap(tools, globs));
     return (
+      (apps.length === 0 && this.#policy.unmatched_tools?.exposure === exposure) ||
       [...this.#apps.values()].some((app) => app.exposure === exposure && reachesApp(app)) ||
       this.#policy.exposure_rules.some(
         (rule) =>

@@ -1,91 +1,119 @@
 import { z } from "zod";
 import {
+  appList,
+  argumentGuard,
+  domains,
+  onOutputs,
+  operators,
+  paths,
+  pattern,
+  prose,
+  resourceGuard,
+  ruleGuard,
+  toolGlobs,
+  view,
+} from "./condition-schema.ts";
+import {
   anyText,
   dictionary,
   flag,
   isRecord,
   listOf,
   oneOf,
-  scalar,
+  oneOrMore,
   section,
   sequence,
-  text,
   trimmed,
   wholeNumber,
   word,
 } from "./fields.ts";
 import { CLASSIFICATIONS, EXPOSURES, RULE_ACTIONS } from "./levels.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { regexProblem, tagPatternProblem } from "./regex.ts";
+import { tagPatternProblem } from "./regex.ts";
 
 const none = () => [];
-
-function pattern(problemOf: (pattern: string) => string | undefined) {
-  return text(LIMITS.textCharsMax).superRefine((source, context) => {
-    const problem = problemOf(source);
-    if (problem !== undefined) context.addIssue(problem);
-  });
-}
 
 const classification = oneOf(CLASSIFICATIONS);
 const exposure = oneOf(EXPOSURES);
 const seconds = wholeNumber(60, 86_400).default(3600);
-const prose = text(LIMITS.textCharsMax).optional();
-const globs = listOf(word(LIMITS.globCharsMax)).default(none);
-const appNames = listOf(anyText.trim()).default(none);
-
-const domain = text(
-  LIMITS.domainCharsMax,
-  anyText.overwrite((name) =>
-    name
-      .replace(/^[\s@.]+/, "")
-      .trimEnd()
-      .toLowerCase(),
-  ),
-).min(1, "must not be empty");
-const domains = listOf(domain).refine((list) => list.length > 0, "must be a non-empty list of domains");
-const values = sequence(scalar, LIMITS.listEntriesMax, "entries").refine(
-  (list) => list.length > 0,
-  "must be a non-empty list of values",
-);
-
-const operators = {
-  equals: scalar.optional(),
-  not_equals: scalar.optional(),
-  in: values.optional(),
-  not_in: values.optional(),
-  matches: pattern(regexProblem).min(1, "must not be empty").optional(),
-  not_matches: pattern(regexProblem).min(1, "must not be empty").optional(),
-  domain_in: domains.optional(),
-  domain_not_in: domains.optional(),
-  missing: flag.optional(),
-};
-
-export const OPERATORS = Object.keys(operators);
+const globs = toolGlobs.default(none);
+const appNames = appList.default(none);
+const tagList = listOf(word(LIMITS.tagCharsMax)).default(none);
 
 const app = section({
   description: prose,
   tools: globs,
   routes: listOf(word(LIMITS.routeCharsMax)).default(none),
   classification: classification.optional(),
+  untrusted: flag.optional(),
   source_tools: globs,
   exposure: exposure.optional(),
 });
+
+/** One path stays a string, and is read as Shield reads it. */
+const literalParam = word(LIMITS.paramCharsMax);
+const ownParam = z
+  .unknown()
+  .transform((value, context) => {
+    const { data, error } = (Array.isArray(value) ? paths : literalParam).safeParse(value);
+    for (const { message, path } of error?.issues ?? []) context.addIssue({ code: "custom", message, path });
+    return data ?? z.NEVER;
+  })
+  .meta({ anyOf: [{ type: "string" }, { type: "array", items: { type: "string" } }] });
 
 const exposureRule = section({
   description: prose,
   tools: globs,
   apps: appNames,
-  param: word(LIMITS.paramCharsMax),
+  param: ownParam.optional(),
+  as: view,
   ...operators,
-  exposure: oneOf(["external", "public"]),
+  ...argumentGuard,
+  exposure: oneOf(["external", "public", "unknown"]),
+});
+
+const unmatchedTools = section({
+  classification: classification.optional(),
+  untrusted: flag.optional(),
+  exposure: exposure.optional(),
+  action: oneOf(RULE_ACTIONS).optional(),
+});
+
+const scope = { description: prose, tools: globs, apps: appNames };
+
+const resource = section({
+  ...scope,
+  ...onOutputs,
+  ...resourceGuard,
+  classification: classification.optional(),
+  tags: tagList,
+  untrusted: flag.optional(),
+  access: oneOf(["read", "send", "read_and_send"]).default("read"),
+});
+
+const trustedField = section({ ...scope, fields: paths, as: view, when: argumentGuard.when });
+
+export const STORE_USES = ["reads", "writes", "sends"] as const;
+
+const accesses = oneOrMore(
+  section({ ...scope, param: paths.optional(), result: paths.optional(), as: view }),
+  LIMITS.listEntriesMax,
+  "entries",
+).default(none);
+
+const store = section({
+  description: prose,
+  reads: accesses,
+  writes: accesses,
+  sends: accesses,
+  keep_days: wholeNumber(1, LIMITS.keepDaysMax).default(30),
 });
 
 const source = section({
   apps: appNames,
   classifications: listOf(trimmed(classification)).default(none),
   min_classification: classification.optional(),
-  tags: listOf(word(LIMITS.tagCharsMax)).default(none),
+  tags: tagList,
   reference_labels: listOf(word(LIMITS.tagCharsMax)).optional(),
 });
 
@@ -100,7 +128,9 @@ const rule = section({
   description: prose,
   enabled: flag.default(true),
   source: source.prefault({}),
+  after: oneOf(["untrusted", "anything"]).optional(),
   destination: destination.prefault({}),
+  ...ruleGuard,
   action: oneOf(RULE_ACTIONS).default("block"),
   message: prose,
   safe_alternatives: listOf(word(LIMITS.globCharsMax)).optional(),
@@ -148,6 +178,11 @@ export const policySchema = section({
   tag_classifications: dictionary(classification, LIMITS.classifiedTagsMax, "tags").default(() => ({})),
   tag_patterns: tagPatterns.default(() => ({})),
   apps: dictionary(app, LIMITS.appsMax, "apps").default(() => ({})),
+  unmatched_tools: unmatchedTools.optional(),
+  resources: sequence(resource, LIMITS.resourcesMax, "resources").optional(),
+  stores: dictionary(store, LIMITS.storesMax, "stores").optional(),
+  trusted_domains: domains.optional(),
+  trusted_fields: sequence(trustedField, LIMITS.trustedFieldsMax, "entries").optional(),
   exposure_rules: sequence(exposureRule, LIMITS.exposureRulesMax, "exposure rules").default(none),
   rules: sequence(rule, LIMITS.rulesMax, "rules").default(none),
   references: sequence(referenceEntry, LIMITS.referenceEntriesMax, "entries").optional(),
@@ -157,6 +192,7 @@ export type Policy = z.output<typeof policySchema>;
 export type App = z.output<typeof app>;
 export type ExposureRule = z.output<typeof exposureRule>;
 export type ReferenceEntry = z.output<typeof referenceEntry>;
+export type Resource = z.output<typeof resource>;
 export type Rule = z.output<typeof rule>;
 
 /** The input form, for editors and OpenAPI. It leaves out the cross-field checks, and null for a default. */

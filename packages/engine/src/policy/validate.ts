@@ -1,9 +1,11 @@
-import { crossCheck, type Problem } from "./cross-checks.ts";
+import { hasTooManyConditions } from "./condition-checks.ts";
+import { crossCheck } from "./cross-checks.ts";
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import { type Policy, policySchema } from "./schema.ts";
 import { findWarnings } from "./warnings.ts";
 import { printable } from "./wording.ts";
+import type { Problem } from "./written.ts";
 
 export type Validation = { valid: true; policy: Policy; warnings: string[] } | { valid: false; errors: string[] };
 
@@ -31,6 +33,12 @@ function* concat(...lists: Iterable<Problem>[]): Generator<Problem> {
 }
 
 export function validatePolicy(input: unknown): Validation {
+  if (hasTooManyConditions(input)) {
+    return {
+      valid: false,
+      errors: [`policy: more than ${POLICY_LIMITS.conditionsMax} conditions and exceptions in all`],
+    };
+  }
   const parsed = policySchema.safeParse(input);
   const errors = report(concat(parsed.error?.issues ?? [], crossCheck(input)), "errors", input);
   if (!parsed.success || errors.length > 0) return { valid: false, errors };

@@ -1,11 +1,15 @@
 import { canonicalHost } from "../arguments/host.ts";
+import type { Guarded } from "./condition-schema.ts";
 import { acceptsClass, publicCoverage, testsLabel } from "./coverage.ts";
-import type { Problem } from "./cross-checks.ts";
+import { allConditionsOf } from "./guard.ts";
+import { exposuresOf } from "./indexes.ts";
 import { atLeast, EXPOSURES } from "./levels.ts";
+import { checkOrigins } from "./origin-warnings.ts";
 import { Reach } from "./reach.ts";
 import type { ExposureRule, Policy, Rule } from "./schema.ts";
 import { DETECTED_TAGS, UNSCANNED_TAG } from "./tags.ts";
 import { describeValue, suggestion } from "./wording.ts";
+import type { Problem } from "./written.ts";
 
 type Path = Problem["path"];
 type Warnings = Generator<Problem>;
@@ -36,11 +40,19 @@ function* checkDomains(domains: readonly string[], path: Path): Warnings {
   }
 }
 
+function* checkGuardDomains({ when, unless }: Guarded, path: Path): Warnings {
+  const listed = allConditionsOf({ when, unless }).flatMap(
+    ({ domain_in, domain_not_in }) => domain_in ?? domain_not_in ?? [],
+  );
+  for (const { message } of checkDomains(listed, path)) yield { path, message };
+}
+
 function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): Warnings {
   yield* checkGlobs(rule.tools, [...path, "tools"]);
   yield* checkDomains(rule.domain_in ?? [], [...path, "domain_in"]);
   yield* checkDomains(rule.domain_not_in ?? [], [...path, "domain_not_in"]);
-  if (rule.param !== "*" && /\*|\[\d+\]|^\$\./.test(rule.param)) {
+  yield* checkGuardDomains(rule, path);
+  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && /\*|\[\d+\]|^\$\./.test(rule.param)) {
     const message = `${describeValue(rule.param)} is read as literal keys; write a.0.b for one item, or name the list to test all that it holds`;
     yield { path: [...path, "param"], message };
   }
@@ -49,18 +61,19 @@ function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): War
   }
 }
 
-function* checkSource({ source }: Rule, path: Path, reach: Reach): Warnings {
-  if (source.apps.length === 0 || source.tags.length > 0) return;
+function* checkSource({ source }: Rule, path: Path, reach: Reach, { resources = [], stores }: Policy): Warnings {
+  if (source.apps.length === 0 || source.tags.length > 0 || resources.length > 0 || stores) return;
   const apps = reach.withOverlapping(reach.appsNamed(source.apps));
-  const isMet = apps.some(({ classification }) =>
-    testsLabel(source) ? acceptsClass(source, classification) : classification !== undefined,
+  const isMet = apps.some(({ classification, untrusted }) =>
+    testsLabel(source) ? acceptsClass(source, classification) : classification !== undefined || untrusted,
   );
   if (isMet) return;
   const lack = testsLabel(source) ? "the classification that the rule asks for" : "a classification";
   yield { path, message: `none of these apps has ${lack}, so no read matches unless DLP tags its output` };
 }
 
-function* checkDestination({ source, destination }: Rule, path: Path, reach: Reach): Warnings {
+function* checkDestination(rule: Rule, path: Path, reach: Reach): Warnings {
+  const { source, destination } = rule;
   const { tools, exposure } = destination;
   yield* checkGlobs(tools, [...path, "tools"]);
   const apps = reach.appsNamed(destination.apps);
@@ -68,7 +81,7 @@ function* checkDestination({ source, destination }: Rule, path: Path, reach: Rea
     yield { path, message: "the rule can never fire: none of these tools belongs to these apps, and both must match" };
   } else if (source.reference_labels?.length && !reach.mayTakeReference(destination)) {
     yield { path, message: "the rule can never fire: none of these tools takes a reference; add `takes` for them" };
-  } else if (exposure.length > 0 && !exposure.some((level) => reach.mayHaveExposure(destination, level))) {
+  } else if (exposure.length > 0 && !exposuresOf(rule).some((level) => reach.mayHaveExposure(destination, level))) {
     const floor = reach.floorOf(destination);
     const cause = exposure.every((level) => atLeast(EXPOSURES, floor, level))
       ? `these calls are always at least ${floor}`
@@ -101,7 +114,8 @@ function* checkReferences({ references = [], rules }: Policy): Warnings {
 export function* findWarnings(policy: Policy): Warnings {
   const reach = new Reach(policy);
   const isCoveredInPublic = publicCoverage(policy);
-  const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), UNSCANNED_TAG];
+  const resourceTags = (policy.resources ?? []).flatMap(({ tags }) => tags);
+  const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), ...resourceTags, UNSCANNED_TAG];
 
   for (const tag of Object.keys(policy.tag_classifications)) {
     yield* checkTag(tag, ["tag_classifications", tag], producedTags);
@@ -117,6 +131,12 @@ export function* findWarnings(policy: Policy): Warnings {
   for (const [index, rule] of policy.exposure_rules.entries()) {
     yield* checkExposureRule(rule, ["exposure_rules", index], policy);
   }
+  for (const [index, resource] of (policy.resources ?? []).entries()) {
+    yield* checkGlobs(resource.tools, ["resources", index, "tools"]);
+    yield* checkGuardDomains(resource, ["resources", index]);
+  }
+  yield* checkDomains(policy.trusted_domains ?? [], ["trusted_domains"]);
+  yield* checkOrigins(policy);
   yield* checkReferences(policy);
   for (const [index, rule] of policy.rules.entries()) {
     if (!rule.enabled) continue;
@@ -124,7 +144,8 @@ export function* findWarnings(policy: Policy): Warnings {
     for (const [position, tag] of rule.source.tags.entries()) {
       yield* checkTag(tag, [...path, "source", "tags", position], producedTags);
     }
-    yield* checkSource(rule, [...path, "source"], reach);
+    yield* checkSource(rule, [...path, "source"], reach, policy);
+    yield* checkGuardDomains(rule, path);
     yield* checkDestination(rule, [...path, "destination"], reach);
     const { exposure } = rule.destination;
     if (exposure.includes("external") && !exposure.includes("public") && !isCoveredInPublic(rule)) {

@@ -85,5 +85,5 @@ export function readingOf(
   const { tool, route, ancestry } = reference;
   const observation = { evidence: "observed", tags: ancestry.labels, inputSources: [], awaitedScan: null } as const;
   const fact = factOf({ tool, route, path: "mcp_result", toolCallId: "" }, observation, { active: null }, reference);
-  return { fact, scope: "reference", apps: [], tags: ancestry.labels, label: null, classes: 0 };
+  return { fact, scope: "reference", apps: [], tags: ancestry.labels, label: null, classes: 0, isUntrusted: false };
 }

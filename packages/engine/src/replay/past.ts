@@ -1,6 +1,7 @@
 /** What happened, as far as it does not hang on the flow policy. The log, a trace file and a test all give this. */
 import type { BodyOf, Call, Denial, Flow, ToolUse, Verdict } from "@headgate/schemas";
 import type { Contents } from "../calls/aim.ts";
+import type { Scanned } from "../lineage/outputs.ts";
 
 /** What an agent was told, in a rule's words. A call that a monitor mode let through counts as `allow`. */
 export type Answer = Flow["action"];
@@ -20,7 +21,7 @@ export type PastCall = Moment & {
   readonly use: ToolUse;
   /** With references swapped for their values. */
   readonly contents: Contents;
-  /** The exposure that a front found in these contents, if this engine version would find the same. */
+  /** What a front found in these contents, if this engine version would find the same. */
   readonly assessment: Call["assessment"];
   readonly referenceLabels: readonly string[];
   /** By the registry, a mandate or a bad reference. `cross_app_flow` is an unreadable policy, or an error. */
@@ -38,18 +39,13 @@ export type PastCall = Moment & {
   readonly recorded: Judged;
 };
 
-export type PastOutput = Moment & {
-  readonly kind: "output";
-  readonly use: ToolUse;
-  readonly tags: readonly string[];
-  /** Names the scan. An overdue output comes again with the same name once its scan lands. */
-  readonly scan: string;
-  readonly isOverdue: boolean;
-};
+export type PastOutput = Moment & Scanned & { readonly kind: "output" };
 
 export type PastEvent =
   | PastCall
   | PastOutput
+  | (Moment & { readonly kind: "prompt" } & Omit<BodyOf<"PromptGiven">, "kind">)
+  | (Moment & { readonly kind: "unlabelling" } & Omit<BodyOf<"ItemCleared">, "kind">)
   | (Moment & { readonly kind: "clear"; readonly session: string })
   | (Moment & { readonly kind: "dismissal" } & Omit<BodyOf<"FindingDismissed">, "kind" | "reason">)
   /** A mandate was issued. */

@@ -2,13 +2,17 @@
 import type { EntityChange, EntityKind, Flow, Source, Verdict } from "@headgate/schemas";
 import { holdingViolations, quorumOf } from "../approvals/quorum.ts";
 import { unreadablePolicy } from "../calls/access.ts";
+import { recordAnswer } from "../calls/recording.ts";
 import { flowOf } from "../calls/sending.ts";
-import { recordAnswer, verdictOf } from "../calls/verdict.ts";
+import { verdictOf } from "../calls/verdict.ts";
 import { dismissFinding } from "../lineage/dismissal.ts";
-import { heldBy, holdersOf, remember, sessionHolder } from "../lineage/holders.ts";
+import { heldBy, holdersOf, sessionHolder } from "../lineage/holders.ts";
 import { highest, type Reading, sourceOf } from "../lineage/labels.ts";
+import { rememberOutput } from "../lineage/outputs.ts";
 import { clearSession, openSession } from "../lineage/sessions.ts";
+import { recordPrompt } from "../provenance/recording.ts";
 import { readingOf } from "../references/resolution.ts";
+import { clearItem } from "../resources/stores.ts";
 import { Draft } from "../state/draft.ts";
 import type { State } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -21,7 +25,7 @@ const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: 
 /** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
 class PastDraft extends Draft {
   constructor(state: State, { sequence, atMs }: PastEvent) {
-    super(state, { event, sequence, atMs, inputOffset: 0, openArguments });
+    super(state, { event, sequence, atMs, inputOffset: 0, openArguments: nothingSealed, fingerprint: nothingSealed });
   }
 
   protected override keyOf(_kind: EntityKind, holder: string): string {
@@ -74,18 +78,16 @@ export function relive(
   state: State,
 ): readonly EntityChange[] {
   const draft = new PastDraft(state, past);
-  if (past.kind === "call") recordAnswer({ use: past.use, inputSources: [] }, isAllowed, draft, policy);
+  if (past.kind === "call") recordAnswer(past, [], isAllowed, draft, policy);
+  else if (past.kind === "output") rememberOutput(past, draft, policy);
+  else if (past.kind === "prompt") recordPrompt(past, draft, policy);
+  else if (past.kind === "unlabelling") clearItem(past, draft);
   else if (past.kind === "clear") clearSession(past.session, draft);
   else if (past.kind === "dismissal") dismissFinding({ ...past, reason: "" }, draft);
-  else if (past.kind === "opening") openSession(past.session, past.untilMs, draft);
-  else {
-    const { use, tags, scan, isOverdue } = past;
-    const observation = { evidence: "observed", tags, inputSources: [], awaitedScan: isOverdue ? scan : null } as const;
-    remember(draft, use, observation, policy, isOverdue ? null : scan);
-  }
+  else openSession(past.session, past.untilMs, draft);
   return draft.changes;
 }
 
-function openArguments(): never {
+function nothingSealed(): never {
   throw new Error("a past event has nothing sealed");
 }

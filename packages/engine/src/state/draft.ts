@@ -11,6 +11,7 @@ import type {
   ToolEvent,
 } from "@headgate/schemas";
 import type { JsonObject } from "../policy/index.ts";
+import type { Fingerprint } from "../provenance/terms.ts";
 import { type State, TenantState } from "./entities.ts";
 
 export type Input = {
@@ -19,6 +20,7 @@ export type Input = {
   readonly inputOffset: number;
   readonly atMs: number;
   readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
+  readonly fingerprint: (tenant: string, scope: string) => Fingerprint;
 };
 
 type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "origin"> };
@@ -46,6 +48,10 @@ export class Draft extends TenantState {
 
   open(sealed: Sealed): JsonObject {
     return this.#input.openArguments(this.tenant, sealed);
+  }
+
+  fingerprint(scope: string): Fingerprint {
+    return this.#input.fingerprint(this.tenant, scope);
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {

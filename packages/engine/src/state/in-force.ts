@@ -40,6 +40,16 @@ function compileOnce(stored: StateOf<"PolicyVersion">): PolicyInForce {
   return inForce;
 }
 
+const shadows = new WeakMap<StateOf<"Shadow">, CompiledPolicy | null>();
+
+/** The policy that is being tried beside the one in force. */
+export function shadowPolicy(state: TenantState): CompiledPolicy | null {
+  const shadow = state.read("Shadow");
+  if (!shadow) return null;
+  if (!shadows.has(shadow)) shadows.set(shadow, compileVersion({ version: 0, document: shadow.document }).active);
+  return shadows.get(shadow) ?? null;
+}
+
 export function compileVersion({
   version,
   document,
@@ -50,7 +60,7 @@ export function compileVersion({
 }
 
 export function putInForce(policy: Policy, version: number): PolicyInForce {
-  const isActive = policy.enabled && policy.rules.some((rule) => rule.enabled);
+  const isActive = policy.enabled && (policy.rules.some((rule) => rule.enabled) || !!policy.unmatched_tools?.action);
   return { version, saved: policy, active: isActive ? compilePolicy(policy) : null, errors: [] };
 }
 

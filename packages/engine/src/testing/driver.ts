@@ -1,9 +1,13 @@
+import { hash } from "node:crypto";
 import { decide, ENGINE_VERSION, entityKey, evolve, TenantState } from "../index.ts";
 import { created, event, registered, saved } from "./steps.ts";
 
 export const START_MS = 1_800_000_000_000;
 
 export const openArguments = (_tenant, sealed) => JSON.parse(sealed.ciphertext.toString());
+
+export const fingerprint = (tenant, scope) => (term) =>
+  hash("sha256", `${tenant}/${scope}/${term}`, "buffer").readUIntBE(0, 6);
 
 /** The decider's loop with no log and no store. It keeps every input, and the decision that it led to. */
 export class Driver {
@@ -17,7 +21,14 @@ export class Driver {
   inputFor({ body, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme" }) {
     const origin = { tenant, id, keyId: key, traceparent: null };
     const inputOffset = this.history.length;
-    return { event: { origin, body }, sequence: inputOffset + 1, inputOffset, atMs: this.nowMs, openArguments };
+    return {
+      event: { origin, body },
+      sequence: inputOffset + 1,
+      inputOffset,
+      atMs: this.nowMs,
+      openArguments,
+      fingerprint,
+    };
   }
 
   /** Decides a step and folds its changes. Null for a repeated event, and for time passing. */

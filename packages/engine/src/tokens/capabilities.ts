@@ -2,8 +2,8 @@ import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@hea
 import { audited } from "../admin/audit.ts";
 import { consentOf, covers } from "../approvals/quorum.ts";
 import { accessDenial, unreadablePolicy } from "../calls/access.ts";
-import { aim, type Contents, sealedContents } from "../calls/aim.ts";
-import { judgeFlow } from "../calls/flow.ts";
+import { aim, assessUnder, sealedContents } from "../calls/aim.ts";
+import { judgeAim } from "../calls/judging.ts";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
@@ -15,7 +15,6 @@ type Capability = StateOf<"Capability">;
 type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow">;
 
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
-const NOT_KEPT: Contents = { arguments: () => ({}), resource: () => undefined };
 
 /** For an allowed call. Null if it asked for no capability. */
 export function mintCapability(
@@ -29,10 +28,7 @@ export function mintCapability(
   const { sequence } = draft;
   const [id, expiresAtMs] = [idOf("cap", sequence), draft.atMs + mint.ttlMs];
   const contents = sealedContents(draft, call.arguments, mint.resource);
-  const assessment = active && {
-    policyVersion: version,
-    exposure: aim(call, contents, active, version).destination.exposure,
-  };
+  const assessment = active && assessUnder(call, contents, active, version);
   const { rules: approvedRules, approvals } = consentOf(flow);
   const isSmall = call.arguments.ciphertext.length <= stateLimits.capabilityArgumentsBytesMax;
   const capability: Capability = {
@@ -99,21 +95,17 @@ function judgeAgain(capability: Capability, draft: Draft, policy: PolicyInForce)
   const { active, version } = policy;
   if (!active) return { refusal: null, flow: null };
   const { use, arguments: args, resource, assessment, approvedRules, approvals } = capability;
-  if (!args && assessment?.policyVersion !== version) {
+  const assessed = args ? assessUnder(capability, sealedContents(draft, args, resource), active, version) : assessment;
+  if (assessed?.policyVersion !== version) {
     return { refusal: "the policy has changed since this cap was minted: mint it again", flow: null };
   }
-  const { destination, rules } = aim(
-    capability,
-    args ? sealedContents(draft, args, resource) : NOT_KEPT,
-    active,
-    version,
-  );
-  if (rules.length === 0) return { refusal: null, flow: null };
+  const aimed = aim(use, assessed, active);
+  if (aimed.rules.length === 0) return { refusal: null, flow: null };
   // The mint recorded the call as a read, and a call is never judged against itself.
   const isOtherRead = ({ sequence, count, evidence }: Fact): boolean =>
     sequence !== capability.sequence || count > 1 || evidence === "merged";
   const readings = heldBy(draft, holdersOf(use, policy), policy, isOtherRead);
-  const flow = judgeFlow(active.policy, destination, rules, readings);
+  const flow = judgeAim(use, aimed, readings, active, draft);
   const isHeld = flow.effect === "pending_confirmation" && !covers({ rules: approvedRules, approvals }, flow);
   return { refusal: flow.effect === "block" || isHeld ? flow.message : null, flow };
 }

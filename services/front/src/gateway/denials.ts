@@ -1,4 +1,5 @@
-import type { DenialCode, Passage, Verdict } from "@headgate/schemas";
+import { adviceOf } from "@headgate/engine";
+import { DENIAL_CODES, type Passage, type Verdict } from "@headgate/schemas";
 import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/server";
 
 /** Outside the range that JSON-RPC reserves. */
@@ -11,32 +12,17 @@ export type Stop = {
   readonly details: Readonly<Record<string, unknown>> & { readonly code: string };
 };
 
-const ADVICE: Readonly<Record<DenialCode, string>> = {
-  RUN_INACTIVE: "Stop, and tell the user. No further call of this run will be allowed.",
-  SCOPE_DENIED: "Use one of the tools that tools/list shows.",
-  BUDGET_EXHAUSTED: "Go on without this tool, or ask the user for a new mandate.",
-  INVALID_REFERENCE: "Pass a reference of the kind that this tool takes, exactly as an earlier result gave it.",
-  FLOW_DENIED: "Go on without this call, or ask the user to make it.",
-  APPROVAL_REQUIRED:
-    "Ask the user to have the request approved, and then repeat this call with exactly the same arguments.",
-};
-
-export function denialOf({ denial, flow }: Verdict, passage: Passage | null): Stop {
+export function denialOf(verdict: Verdict, passage: Passage | null): Stop {
+  const { denial, flow } = verdict;
   const message = denial?.message ?? flow?.message ?? "";
   // Only the decider writes a passage, so without one nothing was judged.
   if (!passage?.code) return failure("UNAVAILABLE", `${message}. Try again shortly.`, null);
   const { code, receiptId, safeAlternatives } = passage;
   const [top] = flow?.violations ?? [];
-  const isByExposure =
-    code === "FLOW_DENIED" && flow?.destination.exposure !== "internal" && top?.sources[0]?.scope !== "reference";
-  const advice = [
-    safeAlternatives.length > 0 && `You may use ${safeAlternatives.join(" or ")} instead.`,
-    isByExposure ? "Keep the data inside the company, or ask the user to send it." : ADVICE[code],
-  ];
   const ruleId = top?.ruleId ?? null;
   const heading = `${code === "APPROVAL_REQUIRED" ? "Held" : "Blocked"} by Headgate (${[code, ruleId].filter(Boolean).join(", ")})`;
   return {
-    text: `${heading}: ${message}\n${advice.filter(Boolean).join(" ")}`,
+    text: `${heading}: ${message}\n${adviceOf(verdict, safeAlternatives)}`,
     details: { code, message, ruleId, receiptId, requestId: flow?.request?.id ?? null, safeAlternatives },
   };
 }
@@ -53,5 +39,5 @@ export function failure(
 export function answerFor(method: string, { text, details }: Stop): CallToolResult {
   if (method === "tools/call")
     return { isError: true, content: [{ type: "text", text }], _meta: { "headgate/denial": details } };
-  throw new ProtocolError(Object.hasOwn(ADVICE, details.code) ? DENIED : UNAVAILABLE, text, details);
+  throw new ProtocolError(DENIAL_CODES.some((code) => code === details.code) ? DENIED : UNAVAILABLE, text, details);
 }

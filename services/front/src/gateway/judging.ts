@@ -15,6 +15,8 @@ export type Use = {
   readonly route: string;
   readonly tool: string;
   readonly toolCallId: string;
+  /** As the client gave them. A notice that answers no call has none. */
+  readonly arguments?: JsonObject;
 };
 
 function toolUseOf({ caller, route, tool, toolCallId }: Use, path: ToolUse["path"]): Omit<ToolUse, "argumentsDigest"> {
@@ -42,7 +44,11 @@ export async function record(use: Use, message: unknown, settlement: Settlement 
   const json = JSON.stringify(message);
   if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
     throw new Refusal(413, `it is larger than ${gatewayLimits.resultBytesMax} bytes`);
-  const gateway = { settlement, pinnedVersion: run?.mandate.policyVersion ?? null };
+  const gateway = {
+    settlement,
+    pinnedVersion: run?.mandate.policyVersion ?? null,
+    arguments: () => argumentsIn("tool_params", use.arguments ?? {}, null),
+  };
   const { allowed, degraded } = await recordOutput(use.front, sender, {
     use: toolUseOf(use, "mcp_result"),
     arguments: null,

@@ -44,14 +44,15 @@ export async function relay(
 ): Promise<Result> {
   const { front, upstream, pauses } = conversation;
   const { method } = request;
+  const args = argumentsOf(request);
   const use = {
     front,
     caller,
     route: upstream.route,
     tool: toolOf(request),
     toolCallId: `tc_${randomBytes(6).toString("hex")}`,
+    arguments: args,
   };
-  const args = argumentsOf(request);
   const { inputResponses } = context.mcpReq;
   const requestState = context.mcpReq.requestState<string>();
   const pauseKey = (state = ""): string => hash("sha256", stringify([method, use.tool, args, state]));

@@ -1,6 +1,6 @@
 import { KEY_SCOPES, type KeyScope } from "@headgate/schemas";
 
-export type KeyAccess = "any key" | "agent" | "harness" | "oversee" | "vote" | "write" | "admin";
+export type KeyAccess = "any key" | "agent" | "harness" | "vouch" | "oversee" | "vote" | "write" | "admin";
 
 type Rule = {
   readonly scopes: readonly KeyScope[];
@@ -13,6 +13,7 @@ export const KEY_ACCESS: Readonly<Record<KeyAccess, Rule>> = {
   "any key": { scopes: KEY_SCOPES, needs: "a key of any scope", isGated: false },
   agent: { scopes: ["runtime", "harness", "admin"], needs: "a runtime, harness or admin key", isGated: false },
   harness: { scopes: ["harness", "admin"], needs: "a harness or admin key", isGated: true },
+  vouch: { scopes: ["harness", "admin"], needs: "a harness or admin key", isGated: false },
   oversee: { scopes: ["approver", "harness", "admin"], needs: "an approver, harness or admin key", isGated: true },
   vote: { scopes: ["approver", "admin"], needs: "an approver or admin key", isGated: true },
   write: { scopes: ["admin"], needs: "an admin key", isGated: true },

@@ -18,12 +18,14 @@ import { keyRoutes } from "../routes/keys.ts";
 import { mandateRoutes } from "../routes/mandates.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
+import { promptRoutes } from "../routes/prompts.ts";
 import { replayRoutes } from "../routes/replays.ts";
 import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
 import { shadowRoutes } from "../routes/shadow.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
 import { sinkRoutes } from "../routes/sinks.ts";
+import { storeRoutes } from "../routes/stores.ts";
 import { tenantRoutes } from "../routes/tenants.ts";
 import { toolRoutes } from "../routes/tool.ts";
 import { upstreamRoutes } from "../routes/upstreams.ts";
@@ -34,6 +36,7 @@ import { describeRoutes } from "./openapi.ts";
 
 const ROUTES = [
   toolRoutes,
+  promptRoutes,
   policyRoutes,
   policyVersionRoutes,
   simulateRoutes,
@@ -41,6 +44,7 @@ const ROUTES = [
   shadowRoutes,
   historyRoutes,
   sessionRoutes,
+  storeRoutes,
   approvalRoutes,
   agentTokenRoutes,
   capabilityRoutes,

@@ -1,6 +1,6 @@
 /** Verdicts and their evidence, as the API spells them. */
 import { CLASSIFICATIONS, EXPOSURES, lineageLines } from "@headgate/engine";
-import { type Destination, type Flow, MODES, type Source, type Verdict } from "@headgate/schemas";
+import { type Destination, type Flow, MODES, type Source, VALUE_ORIGINS, type Verdict } from "@headgate/schemas";
 import { z } from "zod";
 import { epochSeconds, names, seconds } from "./shapes.ts";
 
@@ -11,11 +11,12 @@ export const sourceShape = z
     route: z.string(),
     classification: z.enum(CLASSIFICATIONS).nullable(),
     tags: names,
+    untrusted: z.boolean(),
     evidence: z.string(),
     path: z.string(),
     tool_call_id: z.string(),
     at: epochSeconds,
-    scope: z.enum(["session", "principal", "reference"]),
+    scope: z.enum(["session", "principal", "reference", "call"]),
   })
   .meta({ id: "Source" });
 
@@ -35,6 +36,8 @@ export const violationShape = z
     approval_ttl_seconds: z.int(),
     sources: z.array(sourceShape),
     source_count: z.int(),
+    origins: z.array(z.object({ param: z.string(), origin: z.enum(VALUE_ORIGINS).nullable() })),
+    advice: z.string(),
     destination: destinationShape,
   })
   .meta({ id: "Violation" });
@@ -76,13 +79,14 @@ export const resultShape = z
 export type Result = z.infer<typeof resultShape>;
 
 export function showSource(source: Source): z.infer<typeof sourceShape> {
-  const { apps, tool, route, classification, tags, evidence, path, toolCallId, atMs, scope } = source;
+  const { apps, tool, route, classification, tags, isUntrusted, evidence, path, toolCallId, atMs, scope } = source;
   return {
     apps,
     tool,
     route,
     classification,
     tags,
+    untrusted: isUntrusted,
     evidence,
     path,
     tool_call_id: toolCallId,
@@ -105,6 +109,8 @@ export function showViolations(flow: Pick<Flow, "violations" | "destination">): 
     approval_ttl_seconds: violation.approvalTtlSeconds,
     sources: violation.sources.map(showSource),
     source_count: violation.sourceCount,
+    origins: violation.origins.map(({ param, origin }) => ({ param, origin })),
+    advice: violation.advice,
     destination: showDestination(flow.destination),
   }));
 }

@@ -7,6 +7,7 @@ import {
   policyInForce,
   simulate,
 } from "@headgate/engine";
+import { fingerprintWith } from "@headgate/sealing";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
@@ -40,6 +41,8 @@ const schema = {
       .max(limits.simulatedSourcesMax)
       .nullish()
       .describe("What the session has read, oldest first"),
+    prompt: z.string().nullish().describe("What the user asked for"),
+    agent_key: optionalText(limits.nameCharsMax),
     policy: policyBody.optional().describe("The saved policy, if left out"),
   }),
   response: answers(
@@ -81,6 +84,9 @@ export function simulateRoutes(api: Api, { stream }: Front): void {
         route: read.route ?? "",
         tags: read.tags ?? [],
       })),
+      prompt: body.prompt ?? undefined,
+      agent: body.agent_key ?? undefined,
+      fingerprint: fingerprintWith(""),
       atMs: Date.now(),
     });
     const destination = showDestination(flow.destination);

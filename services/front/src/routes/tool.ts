@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { MODES } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import { adviceTo } from "../advice.ts";
 import { argumentsIn } from "../arguments.ts";
 import { checkCall } from "../checking.ts";
 import { nameIn } from "../http/headers.ts";
@@ -43,6 +44,7 @@ const checkSchema = {
       guardrail_results: z.array(resultShape),
       mode: z.enum(MODES),
       would_block: names,
+      advice: z.string().nullable().describe("For a call that may not be made: what would be allowed instead"),
       degraded,
     }),
   ),
@@ -76,11 +78,12 @@ export function toolRoutes(api: Api, front: Front): void {
       const { body, headers, sender } = request;
       const startedAtMs = performance.now();
       const caller = await callerOf(front, sender.tenant, headers);
+      const role = caller.token?.user_role ?? (body.user_role || nameIn(headers, "x-user-role"));
       const grant = body.approval_grant;
       const { verdict, degraded } = await checkCall(front, sender, {
         use: useOf(body, body.agent_key, caller, "tool_check"),
         arguments: argumentsIn("tool_params", body.tool_params ?? {}, request.argumentTexts),
-        role: caller.token?.user_role ?? (body.user_role || nameIn(headers, "x-user-role")),
+        role,
         agentHeader: nameIn(headers, "x-agent-key"),
         tokenKeyId: caller.token?.key_id ?? null,
         proof: grant ? await grantProof(front, sender.tenant, grant) : requestProof(body.approval_request_id),
@@ -96,6 +99,7 @@ export function toolRoutes(api: Api, front: Front): void {
         guardrail_results: results,
         mode,
         would_block: denying.map(({ guardrail }) => guardrail),
+        advice: adviceTo(front, { tenant: sender.tenant, agent: body.agent_key, role }, verdict),
         degraded,
       };
     },

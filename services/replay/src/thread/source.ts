@@ -1,4 +1,4 @@
-import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Open } from "@headgate/analysis";
+import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/analysis";
 import { type Codecs, type Decision, type Decoder, Undecodable } from "@headgate/schemas";
 import type { PageRecord } from "../pages.ts";
 import type { HistoryTopic, Shelf } from "../protocol.ts";
@@ -14,7 +14,7 @@ export type Source = {
   readonly tenant: string;
   readonly shelf: Shelf;
   readonly decoders: Decoders;
-  readonly open: Open;
+  readonly keys: Keys;
 };
 
 export function decodersOf({ decisions, "tool-events": events }: Codecs): Decoders {

@@ -34,7 +34,7 @@ export class Walk {
 
   /** Whether it came to the offset, or to its end in time, before the walker had enough. */
   async advance(until: number, walker: Walker): Promise<boolean> {
-    const { shelf, decoders, open } = this.#source;
+    const { shelf, decoders, keys } = this.#source;
     const { place } = this;
     const events = new Events(this.#source, (await shelf.bounds("tool-events")).end);
     while (place.from < until) {
@@ -55,7 +55,7 @@ export class Walk {
         place.sequence = decision.sequence;
         place.missingUntilMs = null;
 
-        const entry = entryOf(decision, event, open);
+        const entry = entryOf(decision, event, keys);
         if (entry) {
           place.policyVersion = decision.policyVersion;
           const pinned = (entry.kind === "call" && entry.pinnedVersion) || 0;

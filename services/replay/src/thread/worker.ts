@@ -37,7 +37,12 @@ export default async function serve({ tenant, port }: Task): Promise<void> {
     report: async () => gzipSync(JSON.stringify(replaying?.report())),
     exportPage: (query, until) => exportPage(source, query, until),
   });
-  const source: Source = { tenant, shelf, decoders, open };
+  const source: Source = {
+    tenant,
+    shelf,
+    decoders,
+    keys: { open, fingerprint: (scope) => sealer.fingerprint(tenant, scope) },
+  };
   await closed;
   shelf.$close();
 }

@@ -1,0 +1,104 @@
+/** How a call could be made without setting a rule off, in words for the model that made it. */
+
+import { TOO_MANY_ITEMS, UNMATCHED_RULE_ID } from "./built-in-rules.ts";
+import type { Condition } from "./condition-schema.ts";
+import type { Guard } from "./guard.ts";
+import type { Exposure } from "./levels.ts";
+import type { Rule } from "./schema.ts";
+
+const LISTED_MAX = 5;
+const PATTERN_CHARS_MAX = 80;
+const ADVICE_CHARS_MAX = 700;
+
+const ORIGIN_WORDS = {
+  prompt: "the user's own message",
+  trusted: "a trusted source",
+  untrusted: "text that was read, copied exactly",
+  nowhere: "no text that was read",
+};
+
+/** What is known of a call that a rule concerns. */
+export type Situation = {
+  readonly guard: Guard | null;
+  /** The exposure rules that bring the call under the rule. Null if it would be there without them. */
+  readonly escalations: readonly Guard[] | null;
+  readonly exposure: Exposure;
+  /** What the policy trusts, such as "addresses at acme.com". */
+  readonly trusted: readonly string[];
+};
+
+function some(items: readonly unknown[], joint: string): string {
+  const more = items.length > LISTED_MAX ? [`${items.length - LISTED_MAX} more`] : [];
+  return [...items.slice(0, LISTED_MAX), ...more].join(joint);
+}
+
+function subjectOf({ param = [], as }: Condition): string {
+  const names = (typeof param === "string" ? [param] : param).map((name) =>
+    name === "*" ? "the arguments" : `\`${name}\``,
+  );
+  return as ? `${as.replace("_", " ")} in ${some(names, ", ")}` : some(names, ", ");
+}
+
+/** `holds`: what would make the condition hold, or else what would make it fail. */
+function describe(condition: Condition, holds: boolean, { trusted }: Situation): string {
+  const subject = subjectOf(condition);
+  const say = (isAffirmed: boolean, affirmed: string, denied: string) =>
+    `${subject}: ${isAffirmed === holds ? affirmed : denied}`;
+  const { equals, not_equals, matches, not_matches, domain_in, domain_not_in, missing, from, not_from } = condition;
+  const value = equals ?? not_equals;
+  const values = value === undefined ? (condition.in ?? condition.not_in) : [value];
+  if (values) {
+    const listed = some(
+      values.map((each) => JSON.stringify(each)),
+      " or ",
+    );
+    return say((equals ?? condition.in) !== undefined, `only ${listed}`, `not ${listed}`);
+  }
+  const pattern = matches ?? not_matches;
+  if (pattern !== undefined) {
+    const shown = pattern.length <= PATTERN_CHARS_MAX ? `/${pattern}/` : "the policy's pattern";
+    return say(matches !== undefined, `only what matches ${shown}`, `nothing that matches ${shown}`);
+  }
+  const domains = domain_in ?? domain_not_in;
+  if (domains) {
+    const listed = some(domains, " or ");
+    return say(domain_in !== undefined, `only at ${listed}`, `none at ${listed}`);
+  }
+  if (missing !== undefined) return say(missing, "left out", "given");
+  const sources = trusted.length > 0 ? ` (${some(trusted, ", ")})` : "";
+  const origins = (from ?? not_from ?? []).map(
+    (origin) => ORIGIN_WORDS[origin] + (origin === "trusted" ? sources : ""),
+  );
+  const isOnlyBuilt = from?.length === 1 && from[0] === "nowhere";
+  const denied = isOnlyBuilt
+    ? "only what is copied exactly from the user or a result"
+    : `nothing from ${origins.join(" or ")}`;
+  return say(from !== undefined, `only values from ${origins.join(" or ")}`, denied);
+}
+
+/** Each is enough to keep the guard from hitting. */
+function waysPast({ when, unless }: Guard, situation: Situation): string[] {
+  const open = unless.filter(
+    ({ agents, exposure, when }) =>
+      when.length > 0 && !agents?.length && (!exposure?.length || exposure.includes(situation.exposure)),
+  );
+  return [
+    ...when.map((condition) => describe(condition, false, situation)),
+    ...open.map((lift) => lift.when.map((condition) => describe(condition, true, situation)).join(", and ")),
+  ];
+}
+
+/** Empty if no change to this call's arguments would do. */
+export function adviceFor(rule: Rule, situation: Situation): string {
+  if (rule === TOO_MANY_ITEMS) return "Write fewer items in one call.";
+  if (rule.id === UNMATCHED_RULE_ID) return "Use a tool that the policy lists.";
+  const ways = situation.guard ? waysPast(situation.guard, situation) : [];
+  const lowering = situation.escalations?.map((guard) => waysPast(guard, situation).at(-1)) ?? [];
+  if (lowering.length > 0 && !lowering.includes(undefined)) ways.push([...new Set(lowering)].join(", and "));
+  let advice = "";
+  for (const way of ways) {
+    const longer = advice === "" ? `Rule '${rule.id}' allows the call with ${way}` : `${advice}; or with ${way}`;
+    if (longer.length <= ADVICE_CHARS_MAX) advice = longer;
+  }
+  return advice && `${advice}.`;
+}

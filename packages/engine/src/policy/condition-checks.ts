@@ -1,0 +1,118 @@
+import { OPERATORS } from "./condition-schema.ts";
+import { isRecord } from "./fields.ts";
+import { POLICY_LIMITS as LIMITS } from "./limits.ts";
+import { STORE_USES } from "./schema.ts";
+import {
+  type AppNames,
+  checkAppNames,
+  checkScope,
+  type Fields,
+  isSet,
+  named,
+  type Problem,
+  type Problems,
+  sectionsIn,
+  setsNone,
+} from "./written.ts";
+
+type Path = Problem["path"];
+
+/** What the conditions of one kind of entry may say. */
+export type Dialect = { readonly subjects: readonly string[]; readonly operators: readonly string[] };
+
+export const ON_ARGUMENTS: Dialect = { subjects: ["param"], operators: OPERATORS };
+export const ON_ORIGINS: Dialect = { subjects: ["param"], operators: [...OPERATORS, "from", "not_from"] };
+const ON_OUTPUTS: Dialect = { subjects: ["param", "result"], operators: OPERATORS };
+
+function* checkSubject(entry: Fields, path: Path, { subjects }: Dialect): Problems {
+  const given = subjects.filter((name) => entry[name] != null);
+  if (given.length > 1) yield { path, message: "takes param or result, not both" };
+  if (given.length > 0) return;
+  yield subjects.length > 1
+    ? { path, message: "needs param or result" }
+    : { path: [...path, "param"], message: "required" };
+}
+
+export function* checkCondition(condition: Fields, path: Path, dialect: Dialect): Problems {
+  yield* checkSubject(condition, path, dialect);
+  const used = dialect.operators.filter((operator) => condition[operator] != null);
+  if (used.length === 1) return;
+  const detail = used.length === 0 ? `one of ${dialect.operators.join(", ")}` : `got ${used.join(", ")}`;
+  yield { path, message: `needs exactly one operator (${detail})` };
+}
+
+export function hasOwnCondition(entry: Fields, { subjects, operators }: Dialect): boolean {
+  return [...subjects, "as", ...operators].some((name) => entry[name] != null);
+}
+
+const whenOf = (entry: Fields, path: Path) => sectionsIn(entry.when, [...path, "when"], LIMITS.whenMax);
+const unlessOf = (entry: Fields, path: Path) => sectionsIn(entry.unless, [...path, "unless"], LIMITS.unlessMax);
+
+/** An entry's `when` and `unless`. */
+export function* checkGuard(entry: Fields, path: Path, dialect: Dialect, defined: AppNames): Problems {
+  for (const [condition, at] of whenOf(entry, path)) yield* checkCondition(condition, at, dialect);
+  for (const [exception, at] of unlessOf(entry, path)) {
+    if (hasOwnCondition(exception, dialect)) yield* checkCondition(exception, at, dialect);
+    else if (setsNone(exception, ["tools", "apps", "agents", "exposure", "when"])) {
+      yield { path: at, message: "an empty exception would lift every call: give it a condition, tools or apps" };
+    }
+    for (const [condition, inner] of whenOf(exception, at)) yield* checkCondition(condition, inner, dialect);
+    yield* checkAppNames(exception, at, defined);
+  }
+}
+
+/** The entry itself, and all under it that may be a condition. */
+function partsOf(entry: Fields): Fields[] {
+  const owners = [entry, ...unlessOf(entry, []).map(([exception]) => exception)];
+  return owners.flatMap((owner) => [owner, ...whenOf(owner, []).map(([condition]) => condition)]);
+}
+
+export function* checkResources(policy: Fields, defined: AppNames): Problems {
+  for (const [entry, path] of sectionsIn(policy.resources, ["resources"], LIMITS.resourcesMax)) {
+    yield* checkScope(entry, path, defined);
+    if (hasOwnCondition(entry, ON_OUTPUTS)) yield* checkCondition(entry, path, ON_OUTPUTS);
+    yield* checkGuard(entry, path, ON_OUTPUTS, defined);
+    if (setsNone(entry, ["classification", "tags"]) && entry.untrusted !== true) {
+      yield { path, message: "needs a label: classification, tags or untrusted: true" };
+    }
+    if ((entry.access ?? "read") !== "read" && partsOf(entry).some(({ result }) => isSet(result))) {
+      yield { path, message: "a call is judged before it has a result, so with `result` the access must be read" };
+    }
+  }
+}
+
+export function* checkTrustedFields(policy: Fields, defined: AppNames): Problems {
+  for (const [entry, path] of sectionsIn(policy.trusted_fields, ["trusted_fields"], LIMITS.trustedFieldsMax)) {
+    yield* checkScope(entry, path, defined);
+    yield* checkGuard({ when: entry.when }, path, ON_ARGUMENTS, defined);
+  }
+}
+
+export function* checkStores(policy: Fields, defined: AppNames): Problems {
+  for (const [name, store] of named(policy.stores, LIMITS.storesMax)) {
+    const path = ["stores", name];
+    if (!/^[a-z0-9_.:-]{1,64}$/.test(name) || name === "__proto__") {
+      yield { path, message: "a store's name must be 1 to 64 lower-case letters, digits or _ . : -" };
+    }
+    if (!isRecord(store)) continue;
+    if (!isSet(store.writes) || setsNone(store, ["reads", "sends"]))
+      yield { path, message: "needs writes, and reads or sends" };
+    for (const use of STORE_USES) {
+      for (const [entry, at] of sectionsIn(store[use], [...path, use], LIMITS.listEntriesMax)) {
+        yield* checkScope(entry, at, defined);
+        yield* checkSubject(entry, at, ON_OUTPUTS);
+        if (use === "sends" && isSet(entry.result))
+          yield { path: at, message: "a call is judged before it has a result: use param" };
+      }
+    }
+  }
+}
+
+/** Counted before any is read, as each may hold a regex to compile. */
+export function hasTooManyConditions(policy: unknown): boolean {
+  if (!isRecord(policy)) return false;
+  const entries = ["rules", "exposure_rules", "resources", "trusted_fields"].flatMap((name) =>
+    sectionsIn(policy[name], [], LIMITS.rulesMax),
+  );
+  return entries.reduce((count, [entry]) => count + partsOf(entry).length - 1, 0) > LIMITS.conditionsMax;
+}

@@ -1,0 +1,107 @@
+import { hash } from "node:crypto";
+import type { Labels } from "@headgate/schemas";
+import type { ViewName } from "../arguments/views.ts";
+import { type Condition, OPERATORS } from "./condition-schema.ts";
+import { GlobIndex } from "./glob-index.ts";
+import { allConditionsOf, conditionsOf, type Guard, guardOf, isOnOrigin, type Member } from "./guard.ts";
+import { type Policy, type Resource, STORE_USES } from "./schema.ts";
+import { parseToolName } from "./tool-name.ts";
+
+// An ask is the digest of a question. Its answer is logged under it, and so serves any policy that asks the same.
+
+export type ResourceQuestion = { readonly ask: string; readonly guard: Guard; readonly isOnResult: boolean };
+export type NameQuestion = Pick<Condition, "param" | "result" | "as"> & { readonly ask: string };
+export type FieldQuestion = {
+  readonly ask: string;
+  readonly fields: readonly string[];
+  readonly as?: ViewName | undefined;
+  readonly when: readonly Condition[];
+};
+
+export type WatchedResource = ResourceQuestion & { readonly labels: Labels; readonly access: Resource["access"] };
+export type WatchedItem = {
+  readonly question: NameQuestion;
+  readonly store: string;
+  readonly use: (typeof STORE_USES)[number];
+  readonly keptMs: number;
+};
+
+/** What a policy looks for in one tool's calls and outputs, beyond their exposure. */
+export type Watch = {
+  readonly resources: readonly WatchedResource[];
+  readonly items: readonly WatchedItem[];
+  readonly trustedFields: readonly FieldQuestion[];
+};
+
+export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields: [] };
+
+type Scoped = { readonly tools: readonly string[]; readonly apps: readonly string[] };
+
+const ASK_CHARS = 12;
+const DAY_MS = 86_400_000;
+const CONDITION_FIELDS = ["param", "result", "as", ...OPERATORS];
+
+function askOf(question: unknown): string {
+  return hash("sha256", JSON.stringify(question), "base64url").slice(0, ASK_CHARS);
+}
+
+/** An entry that holds its own condition has other fields too, on which the answer does not hang. */
+function essenceOf(conditions: readonly Condition[]): string {
+  return JSON.stringify(conditions, CONDITION_FIELDS);
+}
+
+export function asksOrigins({ rules }: Policy): boolean {
+  return rules.some((rule) => rule.enabled && allConditionsOf(rule).some(isOnOrigin));
+}
+
+function indexScoped<Entry extends Scoped>(entries: readonly Entry[]) {
+  const byTool = new GlobIndex(entries, ({ tools }) => tools);
+  return (tool: string, apps: readonly string[]): Entry[] => {
+    const named = byTool.match(parseToolName(tool));
+    return entries.filter((entry) => named.has(entry) || entry.apps.some((app) => apps.includes(app)));
+  };
+}
+
+function watchedResource(resource: Resource, member: Member): WatchedResource {
+  const guard = guardOf(resource, member);
+  const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
+  const { classification = null, tags, untrusted = false, access } = resource;
+  return {
+    ask: askOf(lists.map(essenceOf)),
+    guard,
+    isOnResult: lists.flat().some(({ result }) => result !== undefined),
+    labels: { classification, tags: tags.toSorted(), apps: [], isUntrusted: untrusted },
+    access,
+  };
+}
+
+/** `readApps` are those of the tool's apps for which it is a read. */
+export function indexWatches(policy: Policy): (member: Member, readApps: readonly string[]) => Watch {
+  const resources = policy.resources ?? [];
+  const fields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];
+  const items = Object.entries(policy.stores ?? {}).flatMap(([store, lists]) =>
+    STORE_USES.flatMap((use) =>
+      lists[use].map(({ tools, apps, param, result, as }) => {
+        const question = { ask: askOf([param, result, as]), param, result, as };
+        return { tools, apps, question, store, use, keptMs: lists.keep_days * DAY_MS };
+      }),
+    ),
+  );
+  if (resources.length + fields.length + items.length === 0) return () => NOTHING_WATCHED;
+  const findReads = indexScoped(resources.filter(({ access }) => access === "read"));
+  const findSends = indexScoped(resources.filter(({ access }) => access !== "read"));
+  const [findFields, findItems] = [indexScoped(fields), indexScoped(items)];
+
+  return (member, readApps) => {
+    const { tool, apps } = member;
+    const watch = {
+      resources: [...findReads(tool, readApps), ...findSends(tool, apps)].map((each) => watchedResource(each, member)),
+      items: findItems(tool, apps),
+      trustedFields: findFields(tool, apps).map((entry) => {
+        const when = conditionsOf({ when: entry.when });
+        return { ask: askOf([entry.fields, entry.as, essenceOf(when)]), fields: entry.fields, as: entry.as, when };
+      }),
+    };
+    return Object.values(watch).some((list) => list.length > 0) ? watch : NOTHING_WATCHED;
+  };
+}

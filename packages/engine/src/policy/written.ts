@@ -1,0 +1,58 @@
+/**
+ * Cross-field checks read the input as written, so that they are reported beside the schema's errors. They pass over
+ * whatever has the wrong type or size, which the schema reports.
+ */
+import { isRecord } from "./fields.ts";
+import { POLICY_LIMITS as LIMITS } from "./limits.ts";
+import { describeValue, suggestion } from "./wording.ts";
+
+export interface Problem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+export type Fields = Record<string, unknown>;
+export type Problems = Generator<Problem>;
+/** Undefined when `apps` itself is refused. */
+export type AppNames = ReadonlySet<string> | undefined;
+
+export function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
+  if (typeof value === "string") return [value];
+  return Array.isArray(value) && value.length <= entriesMax ? value : [];
+}
+
+/** The sections of a list for which a lone one may stand, each with its path. */
+export function sectionsIn(value: unknown, path: Problem["path"], entriesMax: number): [Fields, Problem["path"]][] {
+  const items = isRecord(value) ? [value] : listed(value, entriesMax);
+  return items.flatMap((item, index): [Fields, Problem["path"]][] =>
+    isRecord(item) ? [[item, [...path, index]]] : [],
+  );
+}
+
+export function named(value: unknown, entriesMax: number): [string, unknown][] {
+  return isRecord(value) && Object.keys(value).length <= entriesMax ? Object.entries(value) : [];
+}
+
+export function isSet(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 0 : value != null;
+}
+
+export function setsNone(section: unknown, names: readonly string[]): boolean {
+  return section == null || (isRecord(section) && !names.some((name) => isSet(section[name])));
+}
+
+export function* checkAppNames(section: unknown, path: Problem["path"], defined: AppNames): Problems {
+  if (!isRecord(section) || defined === undefined) return;
+  for (const [index, name] of listed(section.apps).entries()) {
+    if (typeof name !== "string" || defined.has(name.trim())) continue;
+    yield {
+      path: [...path, "apps", index],
+      message: `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
+    };
+  }
+}
+
+export function* checkScope(entry: Fields, path: Problem["path"], defined: AppNames): Problems {
+  if (setsNone(entry, ["tools", "apps"])) yield { path, message: "needs tools or apps" };
+  yield* checkAppNames(entry, path, defined);
+}

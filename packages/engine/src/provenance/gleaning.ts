@@ -1,0 +1,117 @@
+/** What policies ask of an output, and the answers. The recorder does this, so that the decider never sees the text. */
+import type { Gleaning } from "@headgate/schemas";
+import type { JsonObject } from "../arguments/json.ts";
+import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
+import { provenanceLimits } from "../limits.ts";
+import { hits, mustHold } from "../policy/guard.ts";
+import type { CompiledPolicy } from "../policy/index.ts";
+import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../policy/watch.ts";
+import { namesIn } from "../resources/names.ts";
+import { printsOf, startOf, TermSet } from "./prints.ts";
+import { type Fingerprint, isIdentifier, termsIn } from "./terms.ts";
+
+/** Plain JSON. */
+export type Questions = {
+  readonly resources: readonly ResourceQuestion[];
+  readonly names: readonly NameQuestion[];
+  readonly fields: readonly FieldQuestion[];
+  readonly asksForText: boolean;
+};
+
+export type Gleaned = {
+  /** Null if the output came without them. */
+  readonly arguments: JsonObject | null;
+  /** Null if it is too large to take apart. */
+  readonly result: Result | null;
+  /** All that a model reads in it. */
+  readonly texts: readonly string[];
+};
+
+/** For a session's terms, and for a store's names. */
+export type Fingerprints = { readonly ofTerm: Fingerprint; readonly ofName: Fingerprint };
+
+function distinct<Question extends { readonly ask: string }>(questions: readonly Question[]): Question[] {
+  return [...new Map(questions.map((question) => [question.ask, question])).values()];
+}
+
+/** Null if these policies ask nothing of this tool's outputs. */
+export function questionsOf(policies: readonly CompiledPolicy[], tool: string, route: string): Questions | null {
+  const placed = policies.map((policy) => ({ policy, placement: policy.place(tool, route) }));
+  const watches = placed.map(({ placement }) => placement.watch);
+  const resources = watches.flatMap((watch) => watch.resources).filter(({ access }) => access !== "send");
+  const items = watches
+    .flatMap((watch) => watch.items)
+    .filter(({ use, question }) => use === "reads" || question.result);
+  const fields = distinct(watches.flatMap(({ trustedFields }) => trustedFields));
+  const asksForText = placed.some(
+    ({ policy, placement: { isUntrusted, watch } }) =>
+      policy.asksOrigins &&
+      (isUntrusted ||
+        watch.resources.some(({ labels }) => labels.isUntrusted) ||
+        watch.items.some(({ use }) => use === "reads")),
+  );
+  if (resources.length + items.length + fields.length === 0 && !asksForText) return null;
+  return {
+    resources: distinct(resources.map(({ ask, guard, isOnResult }) => ({ ask, guard, isOnResult }))),
+    names: distinct(items.map(({ question }) => question)),
+    fields,
+    asksForText,
+  };
+}
+
+export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }: Fingerprints): Gleaning {
+  const args = output.arguments;
+  const subject = new Subject({ arguments: args && (() => args), result: output.result });
+  const resources = questions.resources.filter(({ isOnResult }) => isOnResult || args);
+  const isHit = new Set(resources.filter(({ guard }) => hits(guard, subject)));
+  const echoes = questions.asksForText || questions.fields.length > 0 ? echoesIn(subject) : null;
+  return {
+    hits: [...isHit].map(({ ask }) => ask),
+    misses: resources.filter((each) => !isHit.has(each)).map(({ ask }) => ask),
+    names: questions.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
+    trusted: questions.fields.map((field) => ({
+      ask: field.ask,
+      prints: echoes && mustHold(field.when, subject) ? printsOf(trustedTerms(field, subject, echoes), ofTerm) : [],
+    })),
+    untrusted: questions.asksForText && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
+  };
+}
+
+/** Tools repeat what they are given, and that must not vouch for it. Null if there is too much to tell. */
+function echoesIn(subject: Subject): ReadonlySet<string> | null {
+  const { texts, keysWithAddresses } = subject.read(selectorOf("param", "*"));
+  const all = [...texts, ...keysWithAddresses];
+  if (all.reduce((sum, text) => sum + text.length, 0) > provenanceLimits.textCharsMax) return null;
+  const echoes = new Set<string>();
+  for (const text of all) for (const term of termsIn(text)) echoes.add(term);
+  return echoes;
+}
+
+function trustedTerms({ fields, as }: FieldQuestion, subject: Subject, echoes: ReadonlySet<string>): Set<string> {
+  const found = new TermSet(provenanceLimits.poolPrintsMax.trusted);
+  const read = fields.map((path) => subject.read(selectorOf("result", path, as)));
+  for (const text of read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses])) {
+    for (const term of termsIn(text)) if (!echoes.has(term) && !found.add(term)) return found.terms;
+  }
+  return found.terms;
+}
+
+function untrustedText(
+  texts: readonly string[],
+  echoes: ReadonlySet<string>,
+  fingerprint: Fingerprint,
+): Gleaning["untrusted"] {
+  const { poolPrintsMax } = provenanceLimits;
+  const [identifiers, words] = [new TermSet(poolPrintsMax.identifiers), new TermSet(poolPrintsMax.words)];
+  const whole = texts.join("\n");
+  const text = startOf(whole);
+  for (const term of termsIn(text)) {
+    if (!echoes.has(term)) (isIdentifier(term) ? identifiers : words).add(term);
+    if (!identifiers.isComplete && !words.isComplete) break;
+  }
+  return {
+    identifiers: printsOf(identifiers.terms, fingerprint),
+    words: printsOf(words.terms, fingerprint),
+    isPartial: !identifiers.isComplete || !words.isComplete || text.length < whole.length,
+  };
+}

@@ -1,0 +1,122 @@
+import type { ArgumentOrigin, Sighting, TracedArgument } from "@headgate/schemas";
+import type { Argument } from "../arguments/argument.ts";
+import { provenanceLimits } from "../limits.ts";
+import type { Reading } from "../lineage/labels.ts";
+import { selectorsOf } from "../policy/condition.ts";
+import type { Condition } from "../policy/condition-schema.ts";
+import type { CompiledPolicy } from "../policy/index.ts";
+import { holdsPrint } from "./prints.ts";
+import { isUntrustedText, NO_ORIGINS, type Origins } from "./sightings.ts";
+import { type Fingerprint, valuesIn } from "./terms.ts";
+
+type Origin = NonNullable<ArgumentOrigin["origin"]>;
+
+/** A value has all of these origins, or else one of them and nobody can tell which. */
+type Trace = { readonly origins: readonly Origin[]; readonly isCertain: boolean };
+
+const UNTRACEABLE: Trace = { origins: ["prompt", "trusted", "untrusted", "nowhere"], isCertain: false };
+
+/** The part of tracing that needs no state. */
+export function tracedArgument(
+  selector: string,
+  argument: Argument,
+  { isTrustedHost }: CompiledPolicy,
+  fingerprint: Fingerprint,
+): TracedArgument {
+  const unreadable = { selector, isUnreadable: true, values: [] };
+  // Parsing has rounded such a number, which may now pass for its neighbour.
+  const isRounded = argument.leaves.some(
+    (leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER,
+  );
+  const texts = [...new Set([...argument.texts, ...argument.keysWithAddresses])];
+  const charCount = texts.reduce((sum, text) => sum + text.length, 0);
+  if (argument.isUnreadable || isRounded || charCount > provenanceLimits.argumentCharsMax) return unreadable;
+  const values = texts.flatMap(valuesIn);
+  if (values.reduce((sum, { terms }) => sum + terms.length, 0) > provenanceLimits.argumentPrintsMax) return unreadable;
+  return {
+    selector,
+    isUnreadable: false,
+    values: values.map(({ terms, host }) => ({
+      prints: terms.map((term) => fingerprint(term)),
+      isInTrustedDomain: host !== undefined && isTrustedHost(host),
+    })),
+  };
+}
+
+/** Settles conditions on origins, for one call in one session. */
+export class Tracer {
+  readonly #traced: readonly TracedArgument[];
+  readonly #pools: Readonly<Record<Exclude<Origin, "nowhere">, readonly Sighting[]>>;
+  readonly #hasAllUntrustedText: boolean;
+  readonly #traces = new Map<string, readonly Trace[]>();
+
+  constructor(
+    traced: readonly TracedArgument[],
+    { sightings, isPartial }: Origins = NO_ORIGINS,
+    held: readonly Reading[],
+    policy: CompiledPolicy,
+  ) {
+    const untrusted = sightings.filter(isUntrustedText);
+    const isStillTrusted = ({ pool, tool, route, ask }: Sighting) =>
+      pool === "trusted" && policy.place(tool, route).watch.trustedFields.some((field) => field.ask === ask);
+    const isFingerprinted = ({ fact, scope }: Reading) =>
+      scope === "session" && fact.awaitedScan === null && untrusted.some(({ tool }) => tool === fact.tool);
+    this.#traced = traced;
+    this.#pools = {
+      prompt: sightings.filter(({ pool }) => pool === "prompt"),
+      trusted: sightings.filter(isStillTrusted),
+      untrusted,
+    };
+    this.#hasAllUntrustedText = !isPartial && held.every((reading) => !reading.isUntrusted || isFingerprinted(reading));
+  }
+
+  /** The arguments with a value that may meet the condition. */
+  mayMeet(condition: Condition): ArgumentOrigin[] {
+    return this.#find(condition, (trace) => !mustMeet(trace, condition, false));
+  }
+
+  /** The arguments with a value that may fail it. */
+  mayFail(condition: Condition): ArgumentOrigin[] {
+    return this.#find(condition, (trace) => !mustMeet(trace, condition, true));
+  }
+
+  mustHold(condition: Condition): boolean {
+    return this.mayFail(condition).length === 0 && this.#find(condition, () => true).length > 0;
+  }
+
+  #find(condition: Condition, isSought: (trace: Trace) => boolean): ArgumentOrigin[] {
+    return selectorsOf(condition).flatMap(({ id, path }) => {
+      const trace = this.#tracesOf(id).find(isSought);
+      return trace ? [{ param: path, origin: trace.isCertain ? (trace.origins[0] ?? null) : null }] : [];
+    });
+  }
+
+  #tracesOf(selector: string): readonly Trace[] {
+    const argument = this.#traced.find((each) => each.selector === selector);
+    if (!argument || argument.isUnreadable) return [UNTRACEABLE];
+    const traces = this.#traces.get(selector) ?? argument.values.map((value) => this.#trace(value));
+    this.#traces.set(selector, traces);
+    return traces;
+  }
+
+  #trace({ prints, isInTrustedDomain }: TracedArgument["values"][number]): Trace {
+    const isIn = (pool: readonly Sighting[]) =>
+      prints.every((print) => pool.some((sighting) => holdsPrint(sighting.prints, print)));
+    const origins: Origin[] = [];
+    if (isIn(this.#pools.prompt)) origins.push("prompt");
+    if (isInTrustedDomain || isIn(this.#pools.trusted)) origins.push("trusted");
+    if (origins.length > 0) return { origins, isCertain: true };
+    if (isIn(this.#pools.untrusted)) return { origins: ["untrusted"], isCertain: true };
+    return this.#hasAllUntrustedText
+      ? { origins: ["nowhere"], isCertain: true }
+      : { origins: ["untrusted", "nowhere"], isCertain: false };
+  }
+}
+
+/** Whether it is sure that the value meets the condition or, with `meets` false, that it does not. */
+function mustMeet({ origins, isCertain }: Trace, { from, not_from }: Condition, meets: boolean): boolean {
+  const isListed = (origin: Origin) => (from ?? not_from ?? []).includes(origin);
+  const asksIfListed = (from !== undefined) === meets;
+  if (!asksIfListed) return !origins.some(isListed);
+  return isCertain ? origins.some(isListed) : origins.every(isListed);
+}

@@ -1,0 +1,37 @@
+import type { ItemNames } from "@headgate/schemas";
+import { resolvePath } from "../arguments/file-path.ts";
+import type { Subject } from "../arguments/subject.ts";
+import { stateLimits } from "../limits.ts";
+import { selectorsOf } from "../policy/condition.ts";
+import type { NameQuestion } from "../policy/watch.ts";
+import type { Fingerprint } from "../provenance/terms.ts";
+
+const NAME_CHARS_MAX = 4096;
+
+export function itemName(written: string): string {
+  return resolvePath(written, undefined).toLowerCase();
+}
+
+export function namesIn(question: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
+  const found = selectorsOf(question).map((selector) => subject.read(selector));
+  const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
+  const [items, folders] = [new Set<string>(), new Set<string>()];
+  let gap: ItemNames["gap"] = found.some(({ isUnreadable }) => isUnreadable) ? "unreadable" : "none";
+  for (const text of written) {
+    if (text.length > NAME_CHARS_MAX) {
+      gap = "unreadable";
+      continue;
+    }
+    const name = itemName(text);
+    const above = [...name.matchAll(/\/(?=.)/g)].map(({ index }) => name.slice(0, index) || "/");
+    const added = above.filter((folder) => !folders.has(folder)).length + Number(!items.has(name));
+    if (items.size + folders.size + added > stateLimits.itemsPerCallMax) {
+      gap = "too_many";
+      break;
+    }
+    items.add(name);
+    for (const folder of above) folders.add(folder);
+  }
+  const printed = (names: ReadonlySet<string>) => Array.from(names, (name) => fingerprint(name));
+  return { ask: question.ask, items: printed(items), folders: printed(folders), gap };
+}

@@ -1,0 +1,31 @@
+import { promptPrints } from "@headgate/engine";
+import { eventPosting } from "@headgate/history";
+import { SPOOL_FULL } from "./checking.ts";
+import type { Front } from "./parts.ts";
+import { OVERLOADED, outcomeOf, overloaded } from "./refusal.ts";
+import type { Sender } from "./stream/stream.ts";
+
+export type PromptRequest = { readonly agent: string; readonly session: string; readonly prompt: string };
+
+export type PromptRecorded = { readonly isComplete: boolean; readonly degraded: boolean };
+
+/** The caller must have shown a key that may vouch. The text goes no further than this process. */
+export async function recordPrompt(
+  front: Front,
+  sender: Sender,
+  { agent, session, prompt }: PromptRequest,
+): Promise<PromptRecorded> {
+  const { stream, sealer, metrics } = front;
+  const { prints, isComplete } = promptPrints(prompt, sealer.fingerprint(sender.tenant, session));
+  const body = { kind: "PromptGiven", agent, session, prints } as const;
+  const reply = await stream.submit(sender, body);
+  if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);
+  if (reply.kind !== "outage") {
+    outcomeOf(reply, "PromptRecorded");
+    return { isComplete, degraded: false };
+  }
+  const posting = eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body });
+  if (!stream.spool.keep([posting])) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
+  metrics.degraded.inc();
+  return { isComplete, degraded: true };
+}

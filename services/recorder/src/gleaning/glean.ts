@@ -1,0 +1,13 @@
+import { type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/engine";
+import type { Gleaning } from "@headgate/schemas";
+import { structureOf } from "./structure.ts";
+
+/** `json` is the output's JSON text. */
+export function gleanOutput(
+  json: string,
+  args: JsonObject | null,
+  questions: Questions,
+  fingerprints: Fingerprints,
+): Gleaning {
+  return glean(questions, { arguments: args, ...structureOf(json) }, fingerprints);
+}
