@@ -39,11 +39,21 @@ async function expectToBlockTheLeak(project: string, args: string[]) {
   }
 }
 
+async function expectToRunPacks(project: string) {
+  for (const command of [
+    "init --domain example.com --pack github,slack",
+    "policy test node_modules/headgate/policies/packs/slack.test.yaml",
+  ]) {
+    await npm(["exec", "--no", "--", "headgate", ...command.split(" ")], project);
+  }
+}
+
 async function tryInstall(name: string, source: string) {
   const project = join(scratch, name);
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), "{}");
   await npm(["install", "--no-audit", source], project);
+  await expectToRunPacks(project);
   await expectToBlockTheLeak(project, ["serve"]);
   await expectToBlockTheLeak(project, ["serve", "--kafka"]);
   console.log(`Installed from ${name}: it serves in both modes and blocks the leak, also through its client`);

@@ -6,6 +6,7 @@ import { addApprovals } from "./commands/approvals.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addExport } from "./commands/export.ts";
+import { addInit } from "./commands/init.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
 import { addMandates } from "./commands/mandates.ts";
@@ -36,6 +37,7 @@ addServe(program, manifest.version);
 for (const add of [
   addDemo,
   addSelftest,
+  addInit,
   addPolicy,
   addSimulate,
   addReplay,

@@ -1,11 +1,10 @@
 /** Runs files of stories. The results are what `--json` prints. */
-import { relative, resolve } from "node:path";
 import { type Answer, compilePolicy, type Exposure, type Judged, type Policy } from "@headgate/engine";
 import type { Source } from "@headgate/schemas";
 import { messageOf } from "../failure.ts";
-import { nameOf, readPolicyFile } from "../policy-file.ts";
 import { type Coverage, coverageOf, type Passed } from "./coverage.ts";
 import { type Miss, play } from "./playing.ts";
+import { policySourceOf } from "./policy-source.ts";
 import { scriptOf } from "./script.ts";
 import { readStoryFile } from "./story-file.ts";
 
@@ -45,14 +44,13 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
   if ([...paths, options.policy].filter((path) => path === "-").length > 1) {
     throw new Error("only one file can come from standard input");
   }
-  const policies = new Map<string, { readonly policy: Policy; readonly passed: Passed[] }>();
+  const policies = new Map<string, { readonly name: string; readonly policy: Policy; readonly passed: Passed[] }>();
   const stories: StoryResult[] = [];
   for (const path of paths) {
     const file = await readStoryFile(path);
-    const policyPath = options.policy ?? (file.policyPath && shortened(file.policyPath));
-    if (!policyPath) throw new Error(`${file.name}: it names no policy. Add 'policy: FILE' to it, or give --policy`);
-    const tested = policies.get(policyPath) ?? { policy: await readPolicyFile(policyPath), passed: [] };
-    policies.set(policyPath, tested);
+    const { key, name, load } = policySourceOf(file, path, options.policy);
+    const tested = policies.get(key) ?? { name, policy: await load(), passed: [] };
+    policies.set(key, tested);
     for (const story of file.stories) {
       const script = await scriptOf(story, tested.policy).catch((error) => {
         throw new Error(`${file.name}: ${messageOf(error)}`);
@@ -68,19 +66,14 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
     }
   }
 
-  const coverage = [...policies].map(([path, { policy, passed }]) => ({
-    policy: nameOf(path),
+  const coverage = [...policies.values()].map(({ name, policy, passed }) => ({
+    policy: name,
     ...coverageOf(policy, passed),
   }));
   const failed = stories.filter(({ failure }) => failure).length;
   const { minCoverage = 0 } = options;
   const ok = failed === 0 && coverage.every(({ percent }) => percent >= minCoverage);
   return { ok, passed: stories.length - failed, failed, min_coverage: minCoverage, stories, coverage };
-}
-
-function shortened(path: string): string {
-  const short = relative(resolve(), path);
-  return short === "" || short === "-" || short.startsWith("..") ? path : short;
 }
 
 function failureOf({ cue, got, lineage }: Miss, policy: Policy): StoryFailure {

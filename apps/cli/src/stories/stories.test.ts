@@ -192,7 +192,7 @@ test("every mistake in a file is listed with its position", async () => {
       "line 5, column 7: unknown field 'expects' (allowed: call, args, output, tags, expect, rule, session, agent, user, route, approvals, denied, resource, reference_labels)",
       "line 6, column 24: expect: must be one of allow, warn, require_approval, block (got 'deny')",
       "line 7, column 24: rule: needs an expect beside it",
-      "line 8, column 7: a step needs call, wait or clear. Only its first field has a dash",
+      "line 8, column 7: a step needs call, prompt, wait or clear. Only its first field has a dash",
       "line 9, column 7: wait: must be a time with its unit, such as 90s, 30m, 2h or 1d, and a year at most",
       "line 10, column 7: write it as in 'clear: main' or 'wait: 2h'",
       "line 11, column 7: a tool's name alone has no space or colon in it. Write 'call: NAME', with the space",
@@ -207,7 +207,7 @@ test.each([
   ["# nothing yet", "a.yaml: it is empty"],
   ["stories: {}", "line 1, column 1: stories: there are none"],
   ["stories:\n  - name: a", "line 1, column 1: stories: must give each story's name, and under it a list of steps"],
-  ["stories: { a: [] }\npolicies: p", "line 2, column 1: unknown field 'policies' (allowed: policy, stories)"],
+  ["stories: { a: [] }\npolicies: p", "line 2, column 1: unknown field 'policies' (allowed: policy, init, stories)"],
   ["stories:\n  a: []\n  a: []", "a.yaml: line 3, column 3: Map keys must be unique"],
   ["rules: []", "a.yaml: this is a policy, not a file of stories. Name a policy with --policy"],
   [

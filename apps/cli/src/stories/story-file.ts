@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { type Document, isPair, isScalar, type LineCounter, visit } from "yaml";
 import { z } from "zod";
 import { Failure } from "../failure.ts";
+import { type Recipe, recipeShape } from "../packs/making.ts";
 import { nameOf, readSmallFile } from "../policy-file.ts";
 import { parseYaml } from "../policy-text.ts";
 import { plainWording } from "../traces/wording.ts";
@@ -15,8 +16,9 @@ const STORIES = "must give each story's name, and under it a list of steps";
 
 const fileShape = fields({
   policy: z.string().min(1, "must not be empty").optional(),
+  init: recipeShape.optional(),
   stories: z.custom<Record<string, unknown>>(isRecord, STORIES),
-});
+}).refine(({ policy, init }) => !(policy && init), { path: ["init"], error: "give this or policy, not both" });
 
 type Path = readonly PropertyKey[];
 
@@ -24,16 +26,17 @@ export type StoryFile = {
   readonly name: string;
   /** Absolute. */
   readonly policyPath: string | undefined;
+  readonly recipe: Recipe | undefined;
   readonly stories: readonly Story[];
 };
 
 export async function readStoryFile(path: string): Promise<StoryFile> {
-  const { policy, stories, errors } = await readSmallFile(path, parseStories);
+  const { policy, recipe, stories, errors } = await readSmallFile(path, parseStories);
   if (errors.length > 0) {
     const more = errors.length > LISTED_MAX ? [`and ${errors.length - LISTED_MAX} more`] : [];
     throw new Failure(`${nameOf(path)}: invalid stories`, [...errors.slice(0, LISTED_MAX), ...more]);
   }
-  return { name: nameOf(path), policyPath: policy && resolve(dirname(path), policy), stories };
+  return { name: nameOf(path), policyPath: policy && resolve(dirname(path), policy), recipe, stories };
 }
 
 function parseStories(bytes: Uint8Array) {
@@ -97,7 +100,7 @@ function parseStories(bytes: Uint8Array) {
     .map(({ path, message }) => ({ ...positionOf(path), message }))
     .sort((a, b) => a.line - b.line || a.col - b.col)
     .map(({ line, col, message }) => `line ${line}, column ${col}: ${message}`);
-  return { policy: file?.policy, stories, errors };
+  return { policy: file?.policy, recipe: file?.init, stories, errors };
 }
 
 function readAsMeant(document: Document, lineCounter: LineCounter): void {

@@ -1,0 +1,22 @@
+import atlassian from "../../../../policies/packs/atlassian.yaml?raw";
+import base from "../../../../policies/packs/base.yaml?raw";
+import fetch from "../../../../policies/packs/fetch.yaml?raw";
+import filesystem from "../../../../policies/packs/filesystem.yaml?raw";
+import github from "../../../../policies/packs/github.yaml?raw";
+import google from "../../../../policies/packs/google-workspace.yaml?raw";
+import notion from "../../../../policies/packs/notion.yaml?raw";
+import salesforce from "../../../../policies/packs/salesforce.yaml?raw";
+import slack from "../../../../policies/packs/slack.yaml?raw";
+
+export const BASE_TEXT = base;
+
+export const PACK_TEXTS: ReadonlyMap<string, string> = new Map([
+  ["atlassian", atlassian],
+  ["fetch", fetch],
+  ["filesystem", filesystem],
+  ["github", github],
+  ["google-workspace", google],
+  ["notion", notion],
+  ["salesforce", salesforce],
+  ["slack", slack],
+]);

@@ -1,0 +1,65 @@
+/** What a pack cannot know, and what stands for it in a policy. */
+import { posix } from "node:path";
+import { domainToASCII } from "node:url";
+import { z } from "zod";
+import { fields } from "../stories/steps.ts";
+
+const KINDS = ["words", "domains", "repositories", "folders", "projects"] as const;
+
+export const settingShape = fields({
+  about: z.string(),
+  kind: z.enum(KINDS).default("words"),
+  default: z.array(z.string()).default([]),
+});
+
+export type Setting = z.output<typeof settingShape>;
+
+type Condition = { readonly param: string } & ({ readonly equals: string } | { readonly in: readonly string[] });
+
+/** An entry or an exception is written once for each filling of the setting that it uses, so with none it is left out. */
+export type Filling = string | readonly string[] | readonly Condition[];
+
+const FILLINGS: Record<Setting["kind"], (values: readonly string[]) => Filling[]> = {
+  words: (words) => [words],
+  domains: (domains) => [domains.map(checkedDomain)],
+  repositories: conditionsByOwner,
+  folders: (folders) => [`(?i)(${folders.map(folderPattern).join("|")})(/|$)`],
+  projects: (keys) => [`(?i)^(${keys.map(checkedProject).join("|")})(-\\d+)?$`],
+};
+
+export function fillingsOf(kind: Setting["kind"], values: readonly string[]): Filling[] {
+  return values.length === 0 ? [] : FILLINGS[kind]([...new Set(values)]);
+}
+
+function checkedDomain(domain: string): string {
+  if (!/[/?#\\]/.test(domain) && /^[a-z\d-]+(\.[a-z\d-]+)+$/.test(domainToASCII(domain))) return domain;
+  throw new Error(`'${domain}' is not a domain. Write it as in acme.com, which also covers its subdomains`);
+}
+
+function checkedProject(key: string): string {
+  if (/^[a-z]\w*$/i.test(key)) return key;
+  throw new Error(`'${key}' is not a project's key, such as SUP for the issue SUP-12`);
+}
+
+function conditionsByOwner(repositories: readonly string[]): Condition[][] {
+  const owners = new Map<string, string[]>();
+  for (const repository of repositories) {
+    const [, owner, name] = /^([\w-]+)\/([\w.-]+|\*)$/.exec(repository.toLowerCase()) ?? [];
+    if (!owner || !name) throw new Error(`'${repository}' is not a repository. Write acme/site, or acme/* for all`);
+    owners.set(owner, [...(owners.get(owner) ?? []), name]);
+  }
+  return [...owners].map(([owner, names]) => [
+    { param: "owner", equals: owner },
+    ...(names.includes("*") ? [] : [{ param: "repo", in: names }]),
+  ]);
+}
+
+/** A whole path matches from the root, and any other wherever it stands. */
+function folderPattern(folder: string): string {
+  const path = posix.normalize(folder.replaceAll("\\", "/"));
+  if (/^(~|\.\.?(\/|$))|\*/.test(path)) {
+    throw new Error(`'${folder}' is not a folder's whole path, such as /srv/site, or its name, such as Downloads`);
+  }
+  const start = /^(\/|[a-z]:)/i.test(path) ? "^" : "(^|/)";
+  return start + path.replace(/\/$/, "").replace(/[$()+.?[\]^{|}]/g, "\\$&");
+}

@@ -1,0 +1,34 @@
+import { dirname, relative, resolve } from "node:path";
+import type { Policy } from "@headgate/engine";
+import { Failure, messageOf } from "../failure.ts";
+import { makePolicy } from "../packs/making.ts";
+import { nameOf, readPolicyFile } from "../policy-file.ts";
+import { printNote } from "../print.ts";
+import type { StoryFile } from "./story-file.ts";
+
+/** Files whose sources have one `key` cover a policy together. */
+export type PolicySource = { readonly key: string; readonly name: string; readonly load: () => Promise<Policy> };
+
+export function policySourceOf(file: StoryFile, filePath: string, givenPath: string | undefined): PolicySource {
+  const path = givenPath ?? (file.policyPath && shortened(file.policyPath));
+  if (path) return { key: path, name: nameOf(path), load: () => readPolicyFile(path) };
+  const { recipe } = file;
+  if (!recipe) throw new Error(`${file.name}: it names no policy. Add 'policy: FILE' to it, or give --policy`);
+  const folder = resolve(dirname(filePath));
+  return {
+    key: JSON.stringify([folder, recipe]),
+    name: `init --pack ${recipe.pack.join(",")}`,
+    async load() {
+      const { policy, warnings } = await makePolicy(recipe, folder).catch((error) => {
+        throw new Failure(`${file.name}: init: ${messageOf(error)}`, error instanceof Failure ? error.details : []);
+      });
+      for (const warning of warnings) printNote(`warning: ${warning}`);
+      return policy;
+    },
+  };
+}
+
+function shortened(path: string): string {
+  const short = relative(resolve(), path);
+  return short === "" || short === "-" || short.startsWith("..") ? path : short;
+}
