@@ -1,4 +1,4 @@
-description: Customer data is never published, and leaves the company by mail only with a person's approval.
+description: Customer data is never published. Mail goes only to whom the user named, and customer data needs approval.
 
 apps:
   crm: { tools: "crm_*", classification: confidential }
@@ -12,6 +12,11 @@ rules:
   - id: never-publish
     source: { apps: crm }
     destination: { exposure: public }
+    action: block
+  - id: named-recipients
+    after: anything
+    destination: { apps: mail }
+    when: { param: to, not_from: prompt }
     action: block
   - id: customer-mail
     source: { apps: crm }

@@ -15,6 +15,8 @@ export async function answer(model: BaseChatModel, conversationId: string, promp
     id: conversationId,
     onHeld: ({ requestId }) => console.log(`Held: headgate approvals approve ${requestId} --approver NAME`),
   });
+  // These tools cannot read the environment. With a shell or a file tool, do this in another process.
+  await session.recordPrompt(prompt, process.env.HEADGATE_HARNESS_KEY);
 
   const tools = [
     tool(session.guard("crm_get_account", getAccount, { onRefused }), {

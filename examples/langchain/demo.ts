@@ -8,7 +8,8 @@ for (const [index, call] of CALLS.entries()) model.respondWithTools([{ ...call, 
 model.respond((messages) => {
   const lines = messages
     .filter((message) => ToolMessage.isInstance(message))
-    .map(({ status, text }) => `The model read ${status === "error" ? "an error" : "a result"}: ${text}`);
+    .map(({ status, text }) => `The model read ${status === "error" ? "an error" : "a result"}: ${text}`)
+    .map((line) => line.replaceAll("\n", " "));
   return new AIMessage(lines.join("\n"));
 });
 

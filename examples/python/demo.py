@@ -1,9 +1,10 @@
 """Makes an allowed call, a blocked one and a held one. There is no model: it prints what one would be given."""
 
 import json
+import os
 import uuid
 
-from guard import Refused, call_tool
+from guard import Refused, call_tool, record_prompt
 
 
 def crm_get_account(name):
@@ -22,6 +23,8 @@ def mail_send(to, body):
 
 
 session = {"agent_key": "assistant", "session_id": str(uuid.uuid4())}
+prompt = "Look up Globex, and mail its renewal date to legal@globex.example."
+record_prompt(session, prompt, os.environ["HEADGATE_HARNESS_KEY"])
 
 for tool, params in [
     (crm_get_account, {"name": "Globex"}),
@@ -31,4 +34,4 @@ for tool, params in [
     try:
         print("Result:", json.dumps(call_tool(session, tool, **params)))
     except Refused as refusal:
-        print("Refused:", refusal)
+        print("Refused:", *str(refusal).splitlines())

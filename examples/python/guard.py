@@ -23,6 +23,11 @@ def api(path, body=None, key=None):
         raise RuntimeError(f"Headgate answered {error.code}: {error.read().decode()}") from None
 
 
+def record_prompt(session, prompt, harness_key):
+    """Keep this key from the agent's tools: whoever holds it can vouch for anything."""
+    api("/v1/shield/session/prompt", {**session, "prompt": prompt}, harness_key)
+
+
 def collect_grant(request_id):
     print(f"Held: headgate approvals approve {request_id} --approver NAME", flush=True)
     while (answer := api(f"/v1/tenant/me/agentic/approvals/{request_id}/wait"))["status"] == "pending":
@@ -44,7 +49,7 @@ def call_tool(session, tool, **params):
     while not verdict["allowed"]:
         objection = verdict["guardrail_results"][-1]
         if verdict["action"] != "pending_confirmation":
-            raise Refused(objection["message"])
+            raise Refused(f"{objection['message']}\n{verdict['advice']}")
         grant = collect_grant(objection["details"]["request_id"])
         verdict = api("/v1/shield/tool/check", {**call, "approval_grant": grant})
     try:

@@ -11,6 +11,8 @@ export async function answer(model: LanguageModel, conversationId: string, promp
     id: conversationId,
     onHeld: ({ requestId }) => console.log(`Held: headgate approvals approve ${requestId} --approver NAME`),
   });
+  // These tools cannot read the environment. With a shell or a file tool, do this in another process.
+  await session.recordPrompt(prompt, process.env.HEADGATE_HARNESS_KEY);
 
   const tools = {
     crm_get_account: tool({

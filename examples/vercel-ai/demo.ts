@@ -21,7 +21,7 @@ const model = new MockLanguageModelV3({
     const lines = outputs.map((output) => {
       const value = "value" in output ? output.value : null;
       const text = typeof value === "string" ? value : JSON.stringify(value);
-      return `The model read ${output.type === "error-text" ? "an error" : "a result"}: ${text}`;
+      return `The model read ${output.type === "error-text" ? "an error" : "a result"}: ${text.replaceAll("\n", " ")}`;
     });
     const finishReason = { unified: "stop", raw: undefined } as const;
     return { content: [{ type: "text", text: lines.join("\n") }], finishReason, usage, warnings: [] };

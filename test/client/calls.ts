@@ -23,12 +23,13 @@ export function describeCalls(newRig) {
       expect(rig.sentTo(OUTPUT)).toStrictEqual([{ ...check, tool_output: output }]);
     });
 
-    test("that is blocked never runs, and its error has the server's message", async () => {
+    test("that is blocked never runs, and its error has the server's message and advice", async () => {
       const rig = await newRig();
       const [session, tool] = [rig.session(), newTool()];
       await session.guard("drive_read_file", newTool())({});
       const error = await thrownBy(session.guard(publish.tool_name, tool)(publish.tool_params, { toolCallId: "c1" }));
-      const { message } = flowResult(await rig.runtime.check("s", publish));
+      const answer = await rig.runtime.check("s", publish);
+      expect(answer.advice).toContain("Rule 'never-publish' allows the call with");
       expect([error instanceof CallRefused, error instanceof HeadgateError]).toStrictEqual([true, true]);
       expect({ ...error, message: error.message }).toStrictEqual({
         name: "CallRefused",
@@ -37,7 +38,7 @@ export function describeCalls(newRig) {
         toolCallId: "c1",
         requestId: null,
         ruleIds: ["never-publish"],
-        message: `github_create_repo did not run. Headgate blocked it. ${message}`,
+        message: `github_create_repo did not run. Headgate blocked it. ${flowResult(answer).message}\n${answer.advice}`,
       });
       const quiet = session.guard(publish.tool_name, tool, { onRefused: (refusal) => refusal.message });
       expect(await quiet(publish.tool_params)).toBe(error.message);

@@ -5,6 +5,7 @@ import { describeCalls } from "./calls.ts";
 import { describeFailures, IN_FLIGHT_MAX } from "./failures.ts";
 import { describeHolds } from "./holds.ts";
 import { describeOutputs } from "./outputs.ts";
+import { describePrompts } from "./prompts.ts";
 import { rigOn } from "./rig.ts";
 
 // The client speaks HTTP only, which is the same in both modes.
@@ -17,6 +18,7 @@ const newRig = (policy?: object) => rigOn(server.admin, policy);
 
 describeCalls(newRig);
 describeOutputs(newRig);
+describePrompts(newRig);
 describeFailures(newRig);
 // Last, as it moves the clock.
 describeHolds(newRig, (seconds) => setClock(server, seconds));

@@ -22,6 +22,7 @@ beforeAll(async () => {
   env = {
     HEADGATE_URL: server.admin.url,
     HEADGATE_RUNTIME_KEY: await headgate("keys create --agent assistant"),
+    HEADGATE_HARNESS_KEY: await headgate("keys create --scope harness"),
     // LangChain would report to its maker's service if the shell asked it to.
     LANGSMITH_TRACING: "false",
     LANGCHAIN_TRACING_V2: "false",
@@ -54,7 +55,8 @@ describe.each([
   test("runs an allowed call, hands on the message of a block, and sends a mail once it is approved", async () => {
     const { ran, told, outputs, session } = await run("approve");
     const paste = { agent_key: "assistant", tool_name: "paste_create" };
-    const { message } = (await server.admin.check(session, paste)).guardrail_results.at(-1);
+    const { guardrail_results, advice } = await server.admin.check(session, paste);
+    const { message } = guardrail_results.at(-1);
     expect([ran, outputs]).toStrictEqual([["Ran crm_get_account", "Ran mail_send"], 2]);
     expect(message).toContain("never-publish");
     expect(told).toStrictEqual([
@@ -62,7 +64,7 @@ describe.each([
       expect.stringMatching(`^${error}`),
       expect.stringMatching(`^${result}"?Sent to legal@globex.example`),
     ]);
-    expect(told[1]).toContain(message);
+    expect(told[1]).toContain(`${message} ${advice}`);
   });
 
   test("sends no mail that is denied", async () => {

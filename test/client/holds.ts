@@ -39,6 +39,7 @@ export function describeHolds(newRig, moveClock) {
           expiresAt: new Date(Math.round(request.expires_at * 1000)),
           ruleIds: ["customers"],
           message: expect.stringContaining("rule 'customers'"),
+          advice: expect.stringContaining("acme.example"),
         },
       ]);
       expect((await admin.ok("GET", `${APPROVALS}/${requestId}`)).status).toBe("consumed");
@@ -50,14 +51,16 @@ export function describeHolds(newRig, moveClock) {
       const { reason, requestId, message } = await thrownBy(send(mail));
       expect(reason).toBe("denied");
       expect(message).toMatch(`mail_send did not run. Approval request ${requestId} was denied: "Use the portal".`);
-      expect([message.includes("rule 'customers'"), message.includes("pending")]).toStrictEqual([true, false]);
+      expect(message).toMatch(/rule 'customers'.*\n.*acme\.example/);
+      expect(message).not.toMatch(/pending|repeat/);
       expect([(await thrownBy(send(mail))).reason, tool.mock.calls]).toStrictEqual(["blocked", []]);
     });
 
     test.each([0, 50])("gives up after %i ms, and its repeat uses the approval, once", async (waitMs) => {
       const { admin, tool, sender } = await newHolding();
       const send = sender({ waitMs });
-      const { reason, requestId } = await thrownBy(send(mail));
+      const { reason, requestId, message } = await thrownBy(send(mail));
+      expect(message).toMatch(/is pending\..*\n.*repeat this call with exactly the same arguments/);
       expect([reason, (await thrownBy(send(mail))).requestId]).toStrictEqual(["pending", requestId]);
       await approve(admin, requestId);
       expect((await thrownBy(send({ ...mail, body: "Other" }))).reason).toBe("pending");

@@ -68,12 +68,14 @@ export async function admit(gate: Gate, call: Call): Promise<void> {
   const deadlineMs = performance.now() + call.waitMs;
   let requestId = earlierId ?? null;
   while (verdict.kind === "held") {
-    const { kind, ...held } = verdict;
+    const { kind, adviceOfRules, ...held } = verdict;
     requestId = held.requestId;
     await requests.set(digest, requestId);
     await call.onHeld?.({ ...held, tool: call.use.tool_name, toolCallId: call.id });
     const standing = await awaitVotes(connection, call, requestId, deadlineMs);
-    if (standing.status !== "approved") throw unapproved(call, held, standing);
+    if (standing.status === "pending") throw unapproved(call, held, standing);
+    // The rest of the advice is to have the request approved, and it is too late for that.
+    if (standing.status !== "approved") throw unapproved(call, { ...held, advice: adviceOfRules }, standing);
     verdict = await check(connection, call, standing.grant);
   }
   if (verdict.kind === "blocked") throw refusal(call, "blocked", "Headgate blocked it.", verdict, requestId);
@@ -143,7 +145,7 @@ function unapproved(call: Call, held: Held, standing: Exclude<Standing, { status
     case "consumed":
       return refused("blocked", "was used by an identical call.");
     case "pending":
-      return refused("pending", "is pending. Once it is approved, repeat the call with exactly the same arguments.");
+      return refused("pending", "is pending.");
   }
 }
 
@@ -151,10 +153,10 @@ function refusal(
   { use: { tool_name: tool }, id }: Call,
   reason: CallRefused["reason"],
   what: string,
-  { message, ruleIds }: Objection,
+  { message, advice, ruleIds }: Objection,
   requestId: string | null,
 ): CallRefused {
-  return new CallRefused(`${tool} did not run. ${what} ${message}`, {
+  return new CallRefused(`${tool} did not run. ${what} ${message}\n${advice}`.trimEnd(), {
     reason,
     tool,
     toolCallId: id,

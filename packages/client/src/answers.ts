@@ -2,7 +2,8 @@
 import { RequestFailed } from "./errors.ts";
 import { fieldOf, listOf, textOf } from "./fields.ts";
 
-export type Objection = { readonly message: string; readonly ruleIds: readonly string[] };
+/** `advice` says what would be allowed instead. */
+export type Objection = { readonly message: string; readonly advice: string; readonly ruleIds: readonly string[] };
 
 export type Held = Objection & {
   readonly requestId: string;
@@ -11,7 +12,9 @@ export type Held = Objection & {
 };
 
 export type Verdict =
-  { readonly kind: "allowed" } | ({ readonly kind: "blocked" } & Objection) | ({ readonly kind: "held" } & Held);
+  | { readonly kind: "allowed" }
+  | ({ readonly kind: "blocked" } & Objection)
+  | ({ readonly kind: "held"; readonly adviceOfRules: string } & Held);
 
 export type Standing =
   | { readonly status: "approved"; readonly grant: string }
@@ -23,12 +26,20 @@ export function verdictIn(answer: unknown): Verdict {
   const failed = listOf(answer, "guardrail_results").find((result) => fieldOf(result, "passed") === false);
   const details = fieldOf(failed, "details");
   const message = textOf(failed, "message") ?? "No reason was given";
-  const ruleIds = listOf(details, "flow_violations").flatMap((violation) => textOf(violation, "rule_id") ?? []);
+  const ofRules = (name: string) => listOf(details, "flow_violations").flatMap((rule) => textOf(rule, name) ?? []);
+  const objection = { message, advice: textOf(answer, "advice") ?? "", ruleIds: ofRules("rule_id") };
   const requestId = textOf(details, "request_id");
-  if (fieldOf(answer, "action") !== "pending_confirmation" || !requestId) return { kind: "blocked", message, ruleIds };
+  if (fieldOf(answer, "action") !== "pending_confirmation" || !requestId) return { kind: "blocked", ...objection };
   const requiredApprovals = Number(fieldOf(details, "required_approvals"));
   const expiresAt = new Date(Number(fieldOf(details, "expires_at")) * 1000);
-  return { kind: "held", message, ruleIds, requestId, requiredApprovals, expiresAt };
+  return {
+    kind: "held",
+    ...objection,
+    adviceOfRules: ofRules("advice").join(" "),
+    requestId,
+    requiredApprovals,
+    expiresAt,
+  };
 }
 
 export function standingIn(answer: unknown): Standing {

@@ -32,6 +32,9 @@ export type SessionOptions = ConnectionOptions &
     readonly failOpen?: ((error: RequestFailed) => boolean) | undefined;
   };
 
+/** `complete` is false if the prompt was too long for all of it to be trusted. */
+export type PromptRecord = { readonly degraded: boolean; readonly complete: boolean };
+
 const WAIT_MS = 300_000;
 
 /** One conversation of one agent. */
@@ -93,7 +96,7 @@ export class Session {
    * Records what the user asked for, so that a policy can trust the values in it. It needs a harness or an admin key,
    * which the session does not keep: whoever holds that key can vouch for anything.
    */
-  async recordPrompt(prompt: string, harnessKey: string | undefined): Promise<{ readonly degraded: boolean }> {
+  async recordPrompt(prompt: string, harnessKey: string | undefined): Promise<PromptRecord> {
     const answer = await this.#gate.connection.send({
       path: "/v1/shield/session/prompt",
       body: JSON.stringify({ agent_key: this.agent, session_id: this.id, prompt }),
@@ -101,7 +104,7 @@ export class Session {
       signal: this.#defaults.signal,
     });
     if (!flagIn(answer, "recorded")) throw new RequestFailed("unavailable", "Headgate did not record the prompt");
-    return { degraded: flagIn(answer, "degraded") };
+    return { degraded: flagIn(answer, "degraded"), complete: flagIn(answer, "complete") };
   }
 
   /** Puts a private copy of the arguments in `args`. */
