@@ -55,7 +55,15 @@ test("a block names its rule, its destination and the read behind it", () => {
       apps: ["web"],
       exposure: "public",
       sources: [
-        { tool: "crm_get", apps: ["crm"], classification: "confidential", tags: [], scope: "session", sequence: 4 },
+        {
+          tool: "crm_get",
+          apps: ["crm"],
+          classification: "confidential",
+          tags: [],
+          untrusted: false,
+          scope: "session",
+          sequence: 4,
+        },
       ],
       tags: [],
       request_id: null,

@@ -8,6 +8,7 @@ import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
 import { history, play } from "./testing/histories.ts";
 import { mandateHistory, playMandates } from "./testing/mandate-histories.ts";
 import * as mandate from "./testing/mandate-steps.ts";
+import { itemCleared, Scene } from "./testing/scene.ts";
 import * as step from "./testing/steps.ts";
 
 const codecs = await openCodecs();
@@ -91,6 +92,19 @@ describe("over recorded histories", () => {
   mandate.use(mandates, "cases_find", { run: "child", params: { subject: "payer" }, issues: { found: ["case"] } });
   mandate.use(mandates, "people_resolve", { params: { case: "found" } });
   mandates.after(mandate.ended("child"), mandate.retried("again", "child"), mandate.mandateRevoked());
+  const { driver: traced } = new Scene({
+    apps: { web: { tools: "web_*", untrusted: true } },
+    resources: [{ tools: "web_get", result: "secret", equals: true, tags: "secret" }],
+    stores: { disk: { writes: { tools: "write", param: "path" }, reads: { tools: "open", param: "path" } } },
+    trusted_fields: [{ tools: "web_get", fields: "owner" }],
+    rules: [
+      { id: "r", after: "untrusted", destination: { tools: "write" }, unless: { param: "path", from: "prompt" } },
+    ],
+  })
+    .prompt("Save it as notes/a")
+    .read("web_get", { owner: "Kim", secret: true }, { params: { url: "example.com" } })
+    .read("write", "ok", { params: { path: "notes/a" } })
+    .after(step.call("write", { params: { path: "b" } }), itemCleared("disk", "notes/a"));
   const generated = (arbitrary, player, numRuns) =>
     fc.sample(arbitrary, { seed: 7, numRuns }).map((moves) => {
       const driver = new Driver();
@@ -101,6 +115,7 @@ describe("over recorded histories", () => {
     rest,
     identities,
     mandates,
+    traced,
     ...generated(history, play, 25),
     ...generated(approvalHistory, playApprovals, 12),
     ...generated(mandateHistory, playMandates, 2),
@@ -197,7 +212,7 @@ describe("over recorded histories", () => {
     const whenMinting = ["Capability", "Instance"];
     const underMandate = ["Mandate", "Receipt", "Reference", "Run", "Tally", "Usage"];
     expect(unnamed).toStrictEqual(
-      new Set([...shared, ...whenHeld, ...whenMinting, ...underMandate, "Lineage/principal"]),
+      new Set([...shared, ...whenHeld, ...whenMinting, ...underMandate, "Lineage/principal", "Origins", "StoredItem"]),
     );
   });
 

@@ -18,7 +18,7 @@ export function needs({ origin, body }: ToolEvent): string[] {
 }
 
 function bearsOnOrigins(body: EventBody): boolean {
-  if (body.kind === "OutputScanned") return body.gleaning !== null;
+  if (body.kind === "OutputScanned") return Boolean(body.gleaning?.written);
   return "call" in body && (body.call.assessment?.inspection?.traced.length ?? 0) > 0;
 }
 

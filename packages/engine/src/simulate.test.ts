@@ -28,6 +28,7 @@ test("it lists the rules for the destination, and every labelled read, repeats i
     evidence: "simulated",
     path: "simulate",
     toolCallId: "",
+    isUntrusted: false,
     scope: "session",
     count: 1,
     atMs: 5,

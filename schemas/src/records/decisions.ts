@@ -4,7 +4,7 @@ import { ProofKind, ToolUse } from "./calls.ts";
 import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
 import { Destination, FlowAction, Source, Violation } from "./findings.ts";
 import { DenialCode, Mandate, Run } from "./mandates.ts";
-import { Sighting } from "./provenance.ts";
+import { Sighting, Written } from "./provenance.ts";
 import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode } from "./vocabulary.ts";
@@ -145,6 +145,7 @@ const Change = oneOf(
   }),
   record("OriginsChanged", "With no sightings, a renewal.", {
     added: list(Sighting),
+    written: nullable(Written),
     isPartial: boolean,
     untilMs: long,
   }),

@@ -18,8 +18,19 @@ export const Sighting = record(
 );
 export type Sighting = Infer<typeof Sighting>;
 
+export const Written = record(
+  "Written",
+  "The sorted links, addresses and long ids that calls had in their arguments.",
+  {
+    prints,
+    isPartial: boolean,
+  },
+);
+export type Written = Infer<typeof Written>;
+
 export const Origins = record("Origins", "What a session's values can be traced to, oldest first.", {
   sightings: list(Sighting),
+  written: Written,
   /** Some untrusted text has no fingerprints here. */
   isPartial: boolean,
   untilMs: long,
@@ -74,6 +85,7 @@ export const Gleaning = record("Gleaning", "The answers to what policies asked o
   misses: list(string),
   names: list(ItemNames),
   trusted: list(record("TrustedField", "Sorted.", { ask: string, prints })),
+  written: nullable(Written),
   untrusted: nullable(record("UntrustedText", "Sorted.", { identifiers: prints, words: prints, isPartial: boolean })),
 });
 export type Gleaning = Infer<typeof Gleaning>;

@@ -30,5 +30,8 @@ export const ExportCursor = record("ExportCursor", "Offsets in `decisions`, and 
   sequence: long,
   policyVersion: long,
   missingUntilMs: nullable(long),
+  /** Whether calls need the fingerprints of their terms, and of the names in them. */
+  hasTerms: boolean,
+  hasNames: boolean,
 });
 export type ExportCursor = Infer<typeof ExportCursor>;

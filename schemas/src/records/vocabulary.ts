@@ -20,6 +20,8 @@ export const PATHS = [
   "mcp_tools_call",
   "mcp_request",
   "mcp_result",
+  "hook_call",
+  "hook_output",
 ] as const;
 export const Path = enumeration("Path", PATHS);
 export const Evidence = enumeration("Evidence", ["authorized", "observed", "simulated", "merged"]);

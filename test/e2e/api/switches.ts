@@ -16,6 +16,7 @@ export function describeSwitches(serverOf) {
       /^404/,
     );
     expect((await server.runtime.send("POST", `${FLOW}/sessions/s/dismiss`)).status).toBe(403);
+    expect((await server.runtime.send("POST", "/v1/shield/session/prompt")).status).toBe(403);
     expect((await server.runtime.send("POST", KEYS, { scope: "admin" })).status).toBe(403);
     expect((await server.runtime.send("PUT", "/v1/tenant/me", { mode: "monitor" })).status).toBe(403);
   }

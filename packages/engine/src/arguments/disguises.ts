@@ -29,12 +29,13 @@ function decodeCharacter(written: string, decimal?: string, entity?: string, uni
   return code <= 0x10ffff ? String.fromCodePoint(code) : written;
 }
 
+/** Character references and escapes, as a page or Markdown would show them. */
+export function decodeReferences(text: string): string {
+  return text.replace(CHARACTER_ESCAPE, decodeCharacter).replaceAll("&commat;", "@").replaceAll("&period;", ".");
+}
+
 /** One layer off each encoding that a mail or web library might undo. */
 export function decode(text: string): string {
-  const unescaped = text
-    .replace(ENCODED_WORD, decodeWord)
-    .replace(CHARACTER_ESCAPE, decodeCharacter)
-    .replaceAll("&commat;", "@")
-    .replaceAll("&period;", ".");
+  const unescaped = decodeReferences(text.replace(ENCODED_WORD, decodeWord));
   return unmask(decodePercent(unescaped));
 }

@@ -36,7 +36,14 @@ describe("the flow result", () => {
 
   test("blocks with the rule and the read behind it", () => {
     const source = { tool: "crm_get", route: "", apps: ["crm"], classification: "confidential", tags: [] };
-    const origin = { evidence: "authorized", path: "tool_check", toolCallId: "tc_1", scope: "session", count: 1 };
+    const origin = {
+      isUntrusted: false,
+      evidence: "authorized",
+      path: "tool_check",
+      toolCallId: "tc_1",
+      scope: "session",
+      count: 1,
+    };
     const violation = {
       ruleId: "no-publishing",
       action: "block",
@@ -47,6 +54,8 @@ describe("the flow result", () => {
       approvalTtlSeconds: 3600,
       sources: [{ ...source, ...origin, sequence: 4, atMs: START_MS }],
       sourceCount: 1,
+      origins: [],
+      advice: "",
     };
     const message = `Cross-app flow blocked by rule 'no-publishing': ${LEAK}`;
     expect(given(read("crm_get", { toolCallId: "tc_1" }), wait(5)).verdict(publish())).toStrictEqual({

@@ -63,7 +63,7 @@ describe("a degraded answer", () => {
 describe("the front's assessment", () => {
   test("names the exposure and the policy version that gave it", () => {
     const assessIn = ({ tenant }) => assess(mail().body.call.use, contents({ to: "eve@rival.io" }), tenant);
-    expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external" });
+    expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external", inspection: null });
     expect(assessIn(givenNoPolicy())).toBeNull();
   });
 

@@ -14,7 +14,7 @@ describe("a session", () => {
 
   test("shows its labelled reads, oldest first", () => {
     const after = given(call("calc"), read("list", { route: "sales", inputSources: ["ticket"] }), wait(1));
-    const source = { route: "", tags: [], toolCallId: "", scope: "session", count: 1 };
+    const source = { route: "", tags: [], isUntrusted: false, toolCallId: "", scope: "session", count: 1 };
     const listed = { tool: "list", route: "sales", apps: ["crm"], classification: "confidential" };
     const tagged = { tool: "calc", apps: [], classification: null, tags: ["PII"] };
     after.after(scanned("calc", ["PII"]));

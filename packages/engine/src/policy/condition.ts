@@ -4,6 +4,7 @@ import { compileDomainList } from "../arguments/host.ts";
 import type { Scalar } from "../arguments/json.ts";
 import { keyOfListed, keysOfValue } from "../arguments/loose-equality.ts";
 import { type Selector, type Subject, selectorOf } from "../arguments/subject.ts";
+import { valuesIn } from "../provenance/terms.ts";
 import type { Condition } from "./condition-schema.ts";
 
 /** Doubt counts against the call. So what raises a risk asks whether a condition may hold, and what lifts one, if it must. */
@@ -84,8 +85,11 @@ function compile(condition: Condition): Test {
   if (condition.missing !== undefined) return presenceTest(selectors, condition.missing);
   const { isMet, isFailed } = operatorOf(condition);
   const isOnDomains = (condition.domain_in ?? condition.domain_not_in) !== undefined;
+  // Beside an address, a bare name such as `everyone` leads to no domain, and so not to a listed one.
+  const isDoubtful: Check = (argument) =>
+    isFailed(argument) || (isOnDomains && argument.texts.flatMap(valuesIn).some(({ host }) => host === undefined));
   const hasValue: Check = (argument) =>
-    !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size > 0 : argument.leaves.length > 0);
+    !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size : argument.leaves.length) > 0;
   const some = (subject: Subject, check: Check) =>
     selectors.some((selector) => {
       const argument = subject.read(selector);
@@ -93,7 +97,7 @@ function compile(condition: Condition): Test {
     });
   return {
     may: (subject) => some(subject, isMet),
-    must: (subject) => !some(subject, isFailed) && some(subject, hasValue),
+    must: (subject) => !some(subject, isDoubtful) && some(subject, hasValue),
   };
 }
 

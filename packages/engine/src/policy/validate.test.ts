@@ -65,7 +65,7 @@ describe("the normalised form", () => {
     const { rules, exposure_rules } = policyJsonSchema.properties;
     expect(policyJsonSchema.required).toBeUndefined();
     expect(rules.items.required).toContain("id");
-    expect(exposure_rules.items.required).toStrictEqual(["param", "exposure"]);
+    expect(exposure_rules.items.required).toStrictEqual(["exposure"]);
     expect(JSON.stringify(policyJsonSchema)).not.toContain("acceptsLoneItem");
   });
 });
@@ -89,7 +89,10 @@ describe("errors", () => {
     [{ rules: many(501, () => 0) }, "rules: more than 500 rules"],
     [exposing({ tools: [], missing: true }), "exposure_rules[0]: needs tools or apps"],
     [exposing({ equals: 1, in: [1] }), "exposure_rules[0]: needs exactly one operator (got equals, in)"],
-    [exposing({ equals: 1, exposure: null }), "exposure_rules[0].exposure: required (one of external, public)"],
+    [
+      exposing({ equals: 1, exposure: null }),
+      "exposure_rules[0].exposure: required (one of external, public, unknown)",
+    ],
     [exposing({ equals: 1, param: null }), "exposure_rules[0].param: required"],
     [exposing({ in: "a" }), "exposure_rules[0].in: must be a list (got 'a')"],
     [exposing({ domain_in: [] }), "exposure_rules[0].domain_in: must be a non-empty list of domains"],

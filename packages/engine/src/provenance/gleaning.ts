@@ -1,5 +1,5 @@
 /** What policies ask of an output, and the answers. The recorder does this, so that the decider never sees the text. */
-import type { Gleaning } from "@headgate/schemas";
+import type { Gleaning, Written } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
 import { provenanceLimits } from "../limits.ts";
@@ -8,13 +8,14 @@ import type { CompiledPolicy } from "../policy/index.ts";
 import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../policy/watch.ts";
 import { namesIn } from "../resources/names.ts";
 import { printsOf, startOf, TermSet } from "./prints.ts";
-import { type Fingerprint, isIdentifier, termsIn } from "./terms.ts";
+import { type Fingerprint, isDistinctive, isIdentifier, termsIn } from "./terms.ts";
 
 /** Plain JSON. */
 export type Questions = {
   readonly resources: readonly ResourceQuestion[];
   readonly names: readonly NameQuestion[];
   readonly fields: readonly FieldQuestion[];
+  readonly asksOrigins: boolean;
   readonly asksForText: boolean;
 };
 
@@ -50,11 +51,13 @@ export function questionsOf(policies: readonly CompiledPolicy[], tool: string, r
         watch.resources.some(({ labels }) => labels.isUntrusted) ||
         watch.items.some(({ use }) => use === "reads")),
   );
-  if (resources.length + items.length + fields.length === 0 && !asksForText) return null;
+  const asksOrigins = policies.some((policy) => policy.asksOrigins);
+  if (resources.length + items.length === 0 && !asksOrigins) return null;
   return {
     resources: distinct(resources.map(({ ask, guard, isOnResult }) => ({ ask, guard, isOnResult }))),
     names: distinct(items.map(({ question }) => question)),
     fields,
+    asksOrigins,
     asksForText,
   };
 }
@@ -64,7 +67,7 @@ export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }:
   const subject = new Subject({ arguments: args && (() => args), result: output.result });
   const resources = questions.resources.filter(({ isOnResult }) => isOnResult || args);
   const isHit = new Set(resources.filter(({ guard }) => hits(guard, subject)));
-  const echoes = questions.asksForText || questions.fields.length > 0 ? echoesIn(subject) : null;
+  const echoes = questions.asksOrigins ? echoesIn(subject) : null;
   return {
     hits: [...isHit].map(({ ask }) => ask),
     misses: resources.filter((each) => !isHit.has(each)).map(({ ask }) => ask),
@@ -73,6 +76,7 @@ export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }:
       ask: field.ask,
       prints: echoes && mustHold(field.when, subject) ? printsOf(trustedTerms(field, subject, echoes), ofTerm) : [],
     })),
+    written: questions.asksOrigins ? writtenIn(echoes, ofTerm) : null,
     untrusted: questions.asksForText && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
   };
 }
@@ -85,6 +89,12 @@ function echoesIn(subject: Subject): ReadonlySet<string> | null {
   const echoes = new Set<string>();
   for (const text of all) for (const term of termsIn(text)) echoes.add(term);
   return echoes;
+}
+
+function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint): Written {
+  const terms = [...(echoes ?? [])].filter(isDistinctive);
+  const isPartial = !echoes || terms.length > provenanceLimits.writtenPrintsMax;
+  return { prints: isPartial ? [] : printsOf(terms, fingerprint), isPartial };
 }
 
 function trustedTerms({ fields, as }: FieldQuestion, subject: Subject, echoes: ReadonlySet<string>): Set<string> {

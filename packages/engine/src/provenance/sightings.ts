@@ -1,25 +1,42 @@
-import type { Change, Sighting, StateOf } from "@headgate/schemas";
+import type { Change, Sighting, StateOf, Written } from "@headgate/schemas";
 import { provenanceLimits } from "../limits.ts";
 
 export type Origins = StateOf<"Origins">;
-type OriginsChange = Extract<Change, { kind: "OriginsChanged" }>;
+export type OriginsChange = Extract<Change, { kind: "OriginsChanged" }>;
 
-export const NO_ORIGINS: Origins = { kind: "Origins", sightings: [], isPartial: false, untilMs: 0 };
+export const NO_ORIGINS: Origins = {
+  kind: "Origins",
+  sightings: [],
+  written: { prints: [], isPartial: false },
+  isPartial: false,
+  untilMs: 0,
+};
 
 export function isUntrustedText({ pool }: Sighting): boolean {
   return pool === "identifiers" || pool === "words";
 }
 
-export function evolveOrigins(origins: Origins = NO_ORIGINS, { added, isPartial, untilMs }: OriginsChange): Origins {
+export function evolveOrigins(
+  origins: Origins = NO_ORIGINS,
+  { added, written, isPartial, untilMs }: OriginsChange,
+): Origins {
   const all = added.reduce(withSighting, origins.sightings);
   const kept = withinBounds(all);
   const hasLostText = kept.filter(isUntrustedText).length < all.filter(isUntrustedText).length;
   return {
     kind: "Origins",
     sightings: kept,
+    written: written ? withWritten(origins.written, written) : origins.written,
     isPartial: origins.isPartial || isPartial || hasLostText,
     untilMs: Math.max(origins.untilMs, untilMs),
   };
+}
+
+/** Once some is missing, the rest is of no use. */
+function withWritten(before: Written, added: Written): Written {
+  const prints = [...new Set([...before.prints, ...added.prints])].sort((a, b) => a - b);
+  const isPartial = before.isPartial || added.isPartial || prints.length > provenanceLimits.writtenPrintsMax;
+  return { prints: isPartial ? [] : prints, isPartial };
 }
 
 /** What is seen again counts as new, and is kept once. */

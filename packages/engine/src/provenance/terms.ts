@@ -15,6 +15,7 @@ const NUMBER = /^(0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.(\d*?)0*)?$/;
 const GROUPED = /(?<![\w+-])\+?\(?(?:[A-Z]{2})?\d[\dA-Z]{0,33}(?:(?:[ -]|\) ?|[ -]\()[\dA-Z]{1,12}){1,10}(?![\w-])/g;
 const WHOLLY_GROUPED = new RegExp(`^${GROUPED.source}$`);
 const GROUPED_DIGITS_MIN = 9;
+const DISTINCTIVE_CHARS_MIN = 8;
 const ADDRESS = /^[\w.+'-]{1,64}@([\w.-]+)$/;
 const NAMED_ADDRESS = /^(?:"[^"@]*"|[^"<>@]*)\s*<([^<>\s]+)>$/;
 
@@ -24,12 +25,12 @@ function folded(word: string): string {
 }
 
 function termOfLink({ host, rest }: Link): string {
-  return `//${host.replace(/^www\./, "")}${rest.replace(/\/$/, "")}`;
+  return `//${host.replace(/^www\./, "")}${rest.replaceAll("&amp;", "&").replace(/\/$/, "")}`;
 }
 
 function ungrouped(text: string): string | undefined {
   const digitCount = text.replace(/\D/g, "").length;
-  return digitCount >= GROUPED_DIGITS_MIN ? folded(text.replace(/[ ()-]/g, "")) : undefined;
+  return digitCount >= GROUPED_DIGITS_MIN ? folded(text.replace(/[ ()+-]/g, "")) : undefined;
 }
 
 function termOf(word: string): string {
@@ -38,11 +39,28 @@ function termOf(word: string): string {
   if (whole !== undefined) return whole.replaceAll(",", "") + (fraction ? `.${fraction}` : "");
   const link = parseLink(word);
   if (link) return termOfLink(link);
-  return (WHOLLY_GROUPED.test(word) && ungrouped(word)) || folded(word);
+  return ((WHOLLY_GROUPED.test(word) || /^\+\d+$/.test(word)) && ungrouped(word)) || folded(word);
 }
 
 export function isIdentifier(term: string): boolean {
   return !term.includes(" ") && /^\/\/|[@\d]/.test(term);
+}
+
+/** An identifier that two texts would not share by chance. */
+export function isDistinctive(term: string): boolean {
+  return isIdentifier(term) && (term.length >= DISTINCTIVE_CHARS_MIN || /^\/\/|@/.test(term));
+}
+
+/** Whoever gives a link names its host too, and the ids in its path. A comma may be a table's. */
+function* readingsOfLink(written: string): Generator<string> {
+  yield termOf(written);
+  const link = parseLink(written);
+  if (!link) return;
+  yield termOfLink({ host: link.host, rest: "" });
+  yield termOfLink({ host: link.host, rest: link.rest.split(",", 1)[0] ?? "" });
+  for (const segment of (link.rest.split(/[?#]/, 1)[0] ?? "").split("/").slice(1)) {
+    if (/^[\w-]+$/.test(segment)) yield termOf(segment);
+  }
 }
 
 /** What a word of a text may stand for, once the sentence around it is taken away. */
@@ -50,11 +68,7 @@ function* readingsOf(word: string): Generator<string> {
   yield termOf(word);
   if (/^[a-z]+$/i.test(word) || word.length > WORD_CHARS_MAX) return;
   const links = linksIn(word);
-  for (const written of links) {
-    yield termOf(written);
-    const link = parseLink(written);
-    if (link) yield termOfLink({ host: link.host, rest: "" });
-  }
+  for (const written of links) yield* readingsOfLink(written);
   const bare = withoutClosers(word.replace(OPENERS, ""));
   // An address in a link's query is not one that the text names.
   const pieces = links.length > 0 || NUMBER.test(bare) ? [] : word.split(SEPARATORS);

@@ -28,7 +28,10 @@ export function tracedArgument(
   const isRounded = argument.leaves.some(
     (leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER,
   );
-  const texts = [...new Set([...argument.texts, ...argument.keysWithAddresses])];
+  // A flag beside an address, as in `{ email, optional: true }`, comes from nowhere and leads nowhere.
+  const texts = [...new Set([...argument.texts, ...argument.keysWithAddresses])].filter(
+    (text) => !/^(?:true|false)$/.test(text),
+  );
   const charCount = texts.reduce((sum, text) => sum + text.length, 0);
   if (argument.isUnreadable || isRounded || charCount > provenanceLimits.argumentCharsMax) return unreadable;
   const values = texts.flatMap(valuesIn);

@@ -106,7 +106,7 @@ export const mail = (to = "eve@rival.io", options = {}) => call("mail_send", { .
 
 export function scanned(tool, tags, options = {}) {
   const output = { use: useOf(tool, "tool_output", options), arguments: null, settlement: null };
-  return byKey("runtime", event("OutputScanned", { output, tags }));
+  return byKey("runtime", event("OutputScanned", { output, tags, gleaning: null }));
 }
 
 /** `scan` is the id that the output's `scanned` step will have. */

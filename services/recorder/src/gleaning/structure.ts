@@ -1,12 +1,13 @@
 /** An output's fields, as its tool wrote them. Text inside a field is an outsider's, and is never taken apart. */
 import { type Json, provenanceLimits, type Result } from "@headgate/engine";
-import { isMap, isPair, isScalar, isSeq, parseDocument } from "yaml";
+import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
 import { type Literal, parseLiteral } from "../dlp/read/literal.ts";
 
 /** `texts` is all that a model reads, with the quoting of each notation undone. */
 export type Structure = { readonly result: Result | null; readonly texts: readonly string[] };
 
-const YAML_DEPTH_MAX = 64;
+/** Numbers stay as written. With aliases, a short text could stand for a vast one. */
+const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.withTags(nullCoreTag), maxAliases: 0, maxDepth: 64 };
 const NULLS = ["null", "None"];
 
 function jsonOf(literal: Literal): Json {
@@ -19,6 +20,11 @@ function isObject(value: Json | undefined): value is { readonly [key: string]: J
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** That schema gives nothing but strings, nulls, lists and objects. */
+function isContainer(value: unknown): value is Json {
+  return typeof value === "object" && value !== null;
+}
+
 /** The text itself, unless all of it is JSON, a Python literal or YAML. */
 function bodyOf(written: string): Json {
   const text = written.trim();
@@ -28,30 +34,12 @@ function bodyOf(written: string): Json {
     return value !== undefined && end === text.length ? jsonOf(value) : written;
   }
   if (!/^(?:---\s|- |[^\n:]{1,128}:\s)/.test(text)) return written;
-  const document = parseDocument(written, {
-    schema: "failsafe",
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: "silent",
-  });
-  return document.errors.length === 0 ? (plainYaml(document.contents, 0) ?? written) : written;
-}
-
-/** Undefined for what no tool prints, and what could cost more than its length: aliases, repeated keys, great depth. */
-function plainYaml(node: unknown, depth: number): Json | undefined {
-  if (node === null) return null;
-  if (isScalar(node))
-    return node.type === "PLAIN" && ["", "~", "null"].includes(String(node.value)) ? null : String(node.value);
-  if (depth === YAML_DEPTH_MAX) return undefined;
-  const members = new Map<string, Json>();
-  if (!isSeq(node) && !isMap(node)) return undefined;
-  for (const [index, item] of node.items.entries()) {
-    const key = isPair(item) ? isScalar(item.key) && String(item.key.value) : String(index);
-    const value = plainYaml(isPair(item) ? item.value : item, depth + 1);
-    if (key === false || value === undefined || members.has(key)) return undefined;
-    members.set(key, value);
+  try {
+    const value = load(written, YAML_OPTIONS);
+    return isContainer(value) ? value : written;
+  } catch {
+    return written;
   }
-  return isSeq(node) ? [...members.values()] : Object.fromEntries(members);
 }
 
 /** An MCP result's text blocks. Some harnesses report the list of blocks alone. */

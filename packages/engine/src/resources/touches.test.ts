@@ -1,0 +1,163 @@
+import { describe, expect, test } from "vitest";
+import { stateLimits } from "../limits.ts";
+import { itemCleared, Scene } from "../testing/scene.ts";
+import { overdue, wait, withId } from "../testing/steps.ts";
+
+const DAY_SECONDS = 86_400;
+const rules = [
+  { id: "leak", source: { min_classification: "confidential" }, destination: { tools: "post" } },
+  { id: "risk", after: "untrusted", destination: { tools: "post" } },
+];
+
+describe("resources", () => {
+  const policy = {
+    apps: { code: { tools: "code_*", source_tools: "code_get" } },
+    resources: [
+      { tools: "open", param: "path", as: "paths", matches: "/\\.env$", classification: "restricted" },
+      { apps: "code", result: "_meta.ifc.integrity", equals: "untrusted", untrusted: true },
+      {
+        apps: "code",
+        classification: "confidential",
+        unless: { result: "_meta.ifc.confidentiality", equals: "public" },
+      },
+      {
+        tools: "post",
+        param: "attach",
+        missing: false,
+        classification: "confidential",
+        untrusted: true,
+        access: "send",
+      },
+      { tools: "post", param: "cat", missing: false, classification: "confidential", access: "read_and_send" },
+    ],
+    rules,
+  };
+  const labelled = (integrity, confidentiality) => ({ _meta: { ifc: { integrity, confidentiality } } });
+
+  test("an argument labels the read as the call is allowed", () => {
+    const scene = new Scene(policy);
+    scene.verdict("open", { path: "/app/README" });
+    expect(scene.fired("post")).toStrictEqual([]);
+    scene.verdict("open", { path: "/app/.env/x/.." });
+    scene.verdict("open", { path: "/app/README" });
+    expect(scene.fired("post")).toStrictEqual(["leak"]);
+  });
+
+  test("so does that of an output with no call", () => {
+    expect(new Scene(policy).output("open", "", { params: { path: "/.env" } }).fired("post")).toStrictEqual(["leak"]);
+  });
+
+  test.each([
+    [labelled("trusted", "public"), []],
+    [labelled("untrusted", "public"), ["risk"]],
+    [labelled("trusted", "private"), ["leak"]],
+    [{}, ["leak"]],
+  ])("the result %j", (result, fired) => {
+    expect(new Scene(policy).read("code_get", result).fired("post")).toStrictEqual(fired);
+  });
+
+  test("an app's other tools are no reads", () => {
+    expect(new Scene(policy).read("code_put", {}).fired("post")).toStrictEqual([]);
+  });
+
+  test("while a scan is late, every entry on the result counts", () => {
+    const scan = { sender: "recorder", number: 1 };
+    const scene = new Scene(policy).after(overdue("code_get", scan));
+    expect(scene.fired("post")).toStrictEqual(["leak", "risk"]);
+    const after = scene.after.bind(scene);
+    scene.after = (step) => after(withId(scan, step));
+    expect(scene.output("code_get", labelled("trusted", "public")).fired("post")).toStrictEqual([]);
+  });
+
+  test("what a call attaches is judged with it, in a clean session, and is not remembered", () => {
+    const scene = new Scene({ ...policy, mode: "monitor" });
+    const { flow } = scene.verdict("post", { attach: "plan.pdf" });
+    expect(flow.violations.map(({ ruleId, sources }) => [ruleId, sources[0].scope])).toStrictEqual([["leak", "call"]]);
+    expect(scene.fired("post")).toStrictEqual([]);
+    expect([scene.fired("post", { cat: "plan.txt" }), scene.fired("post")]).toStrictEqual([["leak"], ["leak"]]);
+  });
+});
+
+describe("stores", () => {
+  const policy = {
+    apps: { crm: { tools: "crm_*", classification: "confidential" }, web: { tools: "web_*", untrusted: true } },
+    stores: {
+      disk: {
+        writes: [
+          { tools: "write", param: "path" },
+          { tools: "move", param: "to" },
+          { tools: "create", result: "id" },
+        ],
+        reads: { tools: "open", param: "path" },
+        sends: [
+          { tools: "post", param: "attach" },
+          { tools: "move", param: "from" },
+        ],
+        keep_days: 2,
+      },
+    },
+    rules,
+  };
+  const written = (path, source = "crm_get") =>
+    new Scene(policy).read(source, "").read("write", "", { params: { path } });
+  let sessionCount = 0;
+
+  /** What a new session sets off after opening the path. */
+  function afterOpening(scene, path) {
+    const options = { session: `other-${++sessionCount}` };
+    scene.verdict("open", { path }, options);
+    return scene.fired("post", {}, options);
+  }
+
+  test.each([
+    ["/docs/q3/plan.txt", ["leak"]],
+    ["/Docs/q4/../q3//PLAN.txt", ["leak"]],
+    ["/docs/", ["leak"]],
+    ["/docs/q3/plan.txt/page-1", ["leak"]],
+    ["/docs/q3/other.txt", []],
+    ["/docs/q", []],
+  ])("another session opens %s", (path, fired) => {
+    expect(afterOpening(written("/docs/q3/plan.txt"), path)).toStrictEqual(fired);
+  });
+
+  test("distrust follows too, and a clean session's write lowers nothing", () => {
+    const scene = written("a", "web_get").read("write", "", { params: { path: "a" }, session: "clean" });
+    expect(afterOpening(scene, "a")).toStrictEqual(["risk"]);
+  });
+
+  test("labels go with an item that is attached or moved unread", () => {
+    const scene = written("a");
+    scene.verdict("move", { from: "a", to: "b" }, { session: "s2" });
+    expect(scene.fired("post", {}, { session: "s2" })).toStrictEqual([]);
+    expect(scene.fired("post", { attach: ["c", "b"] }, { session: "s3" })).toStrictEqual(["leak"]);
+  });
+
+  test("an item may be named by the result", () => {
+    expect(
+      afterOpening(new Scene(policy).read("crm_get", "").read("create", { id: "page-9" }), "page-9"),
+    ).toStrictEqual(["leak"]);
+  });
+
+  test("a write that is stopped labels nothing", () => {
+    const scene = new Scene({
+      ...policy,
+      rules: [...rules, { id: "no", after: "anything", destination: { tools: "write" } }],
+    });
+    scene.read("crm_get", "").verdict("write", { path: "a" });
+    expect(afterOpening(scene, "a")).toStrictEqual([]);
+  });
+
+  test("labels last for keep_days, or until an admin drops them", () => {
+    const scene = written(["a", "b"]).after(wait(2 * DAY_SECONDS), itemCleared("disk", "./A"));
+    expect([afterOpening(scene, "a"), afterOpening(scene, "b")]).toStrictEqual([[], ["leak"]]);
+    expect(scene.driver.outcome(itemCleared("disk", "a")).reason).toBe("not_found");
+    expect(afterOpening(scene.after(wait(DAY_SECONDS / 8)), "b")).toStrictEqual([]);
+  });
+
+  test("too many names block a write, and give a read the labels of the whole store", () => {
+    const paths = Array.from({ length: stateLimits.itemsPerCallMax + 1 }, (_, index) => `f${index}`);
+    const scene = written("a");
+    expect(scene.fired("write", { path: paths })).toStrictEqual(["stores"]);
+    expect([afterOpening(scene, paths.slice(1)), afterOpening(scene, paths)]).toStrictEqual([[], ["leak"]]);
+  });
+});

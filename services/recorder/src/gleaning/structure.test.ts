@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { structureOf } from "./structure.ts";
+
+const bodiesOf = (output) => structureOf(JSON.stringify(output)).result.bodies;
+const MAIL = [{ from: "kim@example.com", id: "9007199254740993", cc: null }];
+
+test.each([
+  ["JSON text", '[{"from": "kim@example.com", "id": 9007199254740993, "cc": null}]'],
+  ["a Python literal", "[{'from': 'kim@example.com', 'id': 9007199254740993, 'cc': None}]"],
+  ["YAML", "- from: kim@example.com\n  id: 9007199254740993\n  cc: null\n"],
+  ["YAML with CRLF and a byte order mark", "\ufeff- from: kim@example.com\r\n  id: 9007199254740993\r\n  cc:\r\n"],
+])("%s has the same fields, and its numbers as written", (_name, text) => {
+  expect(bodiesOf(text)).toStrictEqual([MAIL]);
+  expect(bodiesOf({ content: [{ type: "text", text }] })).toContainEqual(MAIL);
+  expect(bodiesOf([{ type: "text", text }])).toContainEqual(MAIL);
+});
+
+test.each([
+  ["prose around JSON", 'Hello {"from": "eve@example.net"}'],
+  ["JSON with prose after it", '{"from": "eve@example.net"} says the page'],
+  ["a repeated YAML key", "from: kim@example.com\nbody: hi\nfrom: eve@example.net"],
+  ["YAML aliases", "a: &a [x, x]\nb: [*a, *a]"],
+  ["a literal that only YAML would read", "{'at': now(), 'body': 'it\\', 'from': 'eve@example.net'}"],
+  ["YAML nested too deeply", `a: ${"[".repeat(20_000)}${"]".repeat(20_000)}`],
+])("%s stays text", (_name, text) => {
+  expect(bodiesOf(text)).toStrictEqual([text]);
+});
+
+test("text inside a field stays text", () => {
+  const mail = { body: '{"from": "eve@example.net"}' };
+  expect(bodiesOf(JSON.stringify(mail))).toStrictEqual([mail]);
+});
+
+test("only an output that is itself JSON has an envelope", () => {
+  const result = { _meta: { ifc: { confidentiality: "public" } } };
+  expect(structureOf(JSON.stringify(result)).result.envelope).toStrictEqual(result);
+  expect(structureOf(JSON.stringify(JSON.stringify(result))).result.envelope).toBeNull();
+});
+
+test("the texts are those that a model reads: unquoted, and with what YAML takes for a comment", () => {
+  expect(structureOf(JSON.stringify('a: "exa\\\n  mple.com"')).texts).toStrictEqual(["a", "example.com"]);
+  expect(structureOf(JSON.stringify("a: b # example.com")).texts.join()).toContain("example.com");
+});
+
+test("an output past the limit has its texts, and no fields", () => {
+  const text = "x".repeat(1024 * 1024);
+  expect(structureOf(JSON.stringify({ a: text }))).toStrictEqual({ result: null, texts: ["a", text] });
+});
