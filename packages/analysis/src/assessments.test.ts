@@ -1,24 +1,19 @@
 import { expect, test } from "vitest";
-import { UnreadableArguments } from "./entries.ts";
 import {
   changesIn,
-  entriesOf,
   given,
   mail,
   POLICY,
   policyWith,
   read,
   reportOf,
+  sealedForGood,
   unknownsIn,
 } from "./testing/replaying.ts";
 
 const BLOCKING = { rules: POLICY.rules.map((rule) => ({ ...rule, action: "block" })) };
 const assessed = (policyVersion = 1) =>
   given(read(), mail("eve@rival.io", { assessment: { policyVersion, exposure: "external" } }));
-const sealedForGood = (driver) =>
-  entriesOf(driver, () => {
-    throw new UnreadableArguments();
-  });
 
 test("a candidate that changes only rules takes the exposure that the front found, and opens no arguments", () => {
   expect(changesIn(reportOf(sealedForGood(assessed()), { policy: policyWith(BLOCKING) }))).toStrictEqual([

@@ -17,13 +17,14 @@ import {
 import type { Source, Verdict } from "@headgate/schemas";
 import { type Gap, UnreadableArguments } from "./entries.ts";
 import { Lineages } from "./lineages.ts";
+import type { Cause } from "./lingering.ts";
 import { Links } from "./links.ts";
-import { LIFETIME_MS_MAX, lifetimeMsOf, RecordedPolicies } from "./policies.ts";
+import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf, RecordedPolicies } from "./policies.ts";
 
 /** No recorded policy has this version, and 0 is that of no policy. */
 const CANDIDATE_VERSION = -1;
 
-export type Doubt = "before_history" | "unreadable_arguments" | "degraded" | "policy_not_kept";
+export type Doubt = Cause | "degraded" | "policy_not_kept";
 
 /** A call that cannot be judged keeps its recorded answer. */
 export type Rejudged = Judged &
@@ -50,8 +51,10 @@ export class Counterfactual {
     return this.#candidate ?? this.#recorded.at(policyVersion) ?? NO_POLICY;
   }
 
-  noteGap({ atMs, lifetimeMs }: Gap): void {
-    this.#lineages.doubts.noteGap(atMs + (this.#candidate ? lifetimeMsOf(this.#candidate.saved) : lifetimeMs));
+  noteGap({ atMs, lifetimeMs, itemLifetimeMs }: Gap): void {
+    const candidate = this.#candidate?.saved;
+    if (candidate) this.#lineages.doubts.noteGap(atMs, lifetimeMsOf(candidate), itemLifetimeMsOf(candidate));
+    else this.#lineages.doubts.noteGap(atMs, lifetimeMs, itemLifetimeMs);
   }
 
   /** It changes nothing: `recordCall` comes next. */
@@ -62,19 +65,19 @@ export class Counterfactual {
     const { atMs } = call;
     const state = this.#lineages.stateAt(atMs);
     const version = terms.pinned ? null : terms.policy.version;
-    let hasReadDoubtful = false;
+    let doubt: Cause | null = null;
     // A policy that could not be read, or an error under it, says nothing of another policy.
     const asked = this.#candidate && call.denial === "cross_app_flow" ? { ...call, denial: null } : call;
     try {
       const verdict = rejudge(asked, terms, (key) => {
-        hasReadDoubtful ||= this.#lineages.doubts.has(key, atMs, version);
+        doubt ??= this.#lineages.doubts.causeOf(key, atMs, version);
         return state(key);
       });
-      if (hasReadDoubtful) return unjudged(call, "before_history");
+      if (doubt) return unjudged(call, doubt);
       const { action, rules } = judgedOf(verdict);
       return { action, rules, verdict, doubt: null };
     } catch (error) {
-      if (error instanceof UnreadableArguments) return unjudged(call, "unreadable_arguments");
+      if (error instanceof UnreadableArguments) return unjudged(call, error.doubt);
       throw error;
     }
   }
@@ -90,13 +93,16 @@ export class Counterfactual {
     // A call on which the engine failed changed nothing.
     if (!this.#candidate && call.denial === "cross_app_flow" && policy.errors.length === 0) return;
     try {
-      this.#lineages.fold(call, isAllowed, policy);
+      // Only an inspection is of use to what a call leaves behind.
+      const isInspected = this.#candidate && call.assessment?.inspection;
+      this.#lineages.fold(isInspected ? { ...call, assessment: this.#carriedOver(call) } : call, isAllowed, policy);
     } catch (error) {
       if (!(error instanceof UnreadableArguments)) throw error;
       this.#lineages.fold(
         { ...call, contents: { ...call.contents, arguments: null, resource: () => undefined } },
         isAllowed,
         policy,
+        error.doubt,
       );
     }
   }
@@ -111,7 +117,8 @@ export class Counterfactual {
   /** Without its policy, nobody knows what an event left in which lineage, or for how long. */
   #foldingPolicyAt(event: PastEvent): PolicyInForce {
     const policy = this.policyAt(event);
-    if (policy === NO_POLICY && event.policyVersion !== 0) this.#lineages.doubts.noteGap(event.atMs + LIFETIME_MS_MAX);
+    if (policy === NO_POLICY && event.policyVersion !== 0)
+      this.#lineages.doubts.noteGap(event.atMs, LIFETIME_MS_MAX, ITEM_LIFETIME_MS_MAX);
     return policy;
   }
 

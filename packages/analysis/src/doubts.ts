@@ -1,14 +1,16 @@
 import { type PastEvent, type PolicyInForce, sessionKey, sessionOfMandate, stateLimits } from "@headgate/engine";
 import type { EntityChange } from "@headgate/schemas";
 import { LapsingMap } from "./lapsing.ts";
+import type { Cause } from "./lingering.ts";
 import { lifetimeMsOf } from "./policies.ts";
 
 const SESSION_PREFIX = sessionKey("");
 const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
 const NEVER = Number.POSITIVE_INFINITY;
 
-/** A lineage that may have been alive in a gap. */
+/** A lineage that may have been alive in a gap, or have taken labels that are not known. */
 type Mark = {
+  readonly cause: Cause;
   /** How many gaps there had been. */
   readonly gaps: number;
   /** By then the real lineage has ended, and the replay's too. */
@@ -39,24 +41,24 @@ export class Doubts {
   }
 
   /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
-  has(key: string, atMs: number, policyVersion: number | null): boolean {
+  causeOf(key: string, atMs: number, policyVersion: number | null): Cause | null {
     const mark = this.#markOf(key, atMs);
-    if (!mark) return false;
-    if (key.startsWith(SESSION_PREFIX)) return atMs >= mark.fromMs;
-    return atMs < mark.toMs || policyVersion !== mark.policyVersion;
+    if (!mark) return null;
+    if (key.startsWith(SESSION_PREFIX)) return atMs >= mark.fromMs ? mark.cause : null;
+    return atMs < mark.toMs || policyVersion !== mark.policyVersion ? mark.cause : null;
   }
 
-  /** Puts in doubt a lineage that was changed on the word of a doubtful one. */
-  spreadTo(key: string, untilMs: number, atMs: number): void {
-    this.#marks.set(key, this.#newMark(Math.max(untilMs, this.#markOf(key, atMs)?.untilMs ?? 0)), atMs);
+  /** Puts in doubt a lineage that was changed on the word of something doubtful. */
+  spreadTo(key: string, cause: Cause, untilMs: number, atMs: number): void {
+    this.#marks.set(key, this.#newMark(Math.max(untilMs, this.#markOf(key, atMs)?.untilMs ?? 0), cause), atMs);
   }
 
   /** `changes` are those that the event made in the replay. */
   follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
-    if (this.#gaps === 0 || event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling")
-      return;
+    if (event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling") return;
     const { atMs } = event;
     if (event.kind === "opening") {
+      if (this.#gaps === 0) return;
       const { untilMs } = event;
       this.#marks.set(sessionKey(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
     } else if (event.kind === "clear") {
@@ -112,19 +114,19 @@ export class Doubts {
   }
 
   #markOf(key: string, atMs: number): Mark | undefined {
-    if (this.#gaps === 0) return undefined;
     const known = this.#marks.get(key, atMs);
     return known?.gaps === this.#gaps ? known : this.#markAfterGap(key, atMs, known);
   }
 
   #markAfterGap(key: string, atMs: number, earlier: Mark | undefined): Mark | undefined {
+    if (this.#gaps === 0) return undefined;
     // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
     const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(this.#untilMs, earlier?.untilMs ?? 0);
     return atMs < untilMs ? this.#newMark(untilMs) : undefined;
   }
 
-  #newMark(untilMs: number): Mark {
-    return { gaps: this.#gaps, untilMs, aliveUntilMs: 0, fromMs: 0, toMs: untilMs, policyVersion: 0 };
+  #newMark(untilMs: number, cause: Cause = "before_history"): Mark {
+    return { cause, gaps: this.#gaps, untilMs, aliveUntilMs: 0, fromMs: 0, toMs: untilMs, policyVersion: 0 };
   }
 }
 

@@ -4,7 +4,6 @@ import { expect, test, vi } from "vitest";
 import { approvalHistory, playApprovals } from "../../engine/src/testing/approval-histories.ts";
 import { history, moves, play, policy } from "../../engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../engine/src/testing/mandate-histories.ts";
-import { Counterfactual } from "./index.ts";
 import { RecordedPolicies } from "./policies.ts";
 import * as t from "./testing/replaying.ts";
 
@@ -85,19 +84,6 @@ function expectExact(driver, question) {
   });
 }
 
-/** Each call with its answer. `recorded` is shared, as compiling a policy costs more than a short replay. */
-function* rejudged(entries, candidate, recorded) {
-  const world = new Counterfactual(candidate, false, recorded);
-  for (const entry of entries) {
-    if (entry.kind === "gap") world.noteGap(entry);
-    else if (entry.kind === "call") {
-      const answer = world.judge(entry);
-      world.recordCall(entry, answer);
-      yield { entry, answer };
-    } else if (entry.kind !== "policy" && !world.record(entry)) yield { entry, answer: null };
-  }
-}
-
 test.each(KINDS)("$name: the recorded policies give the record, whole or with a gap", (kind) => {
   const doubts = new Set();
   check(kind.runs, kind.moves, fc.nat(20), (moves, length) => {
@@ -107,7 +93,7 @@ test.each(KINDS)("$name: the recorded policies give the record, whole or with a 
     for (const entry of entries) if (entry.kind === "policy") recorded.add(entry);
     for (let end = 1; end < entries.length; end += Math.ceil(entries.length / 8)) {
       for (const start of [0, Math.max(0, end - length)]) {
-        const calls = [...rejudged(t.withGap(entries, start, end, kind.lifetime), null, recorded)];
+        const calls = [...t.rejudged(t.withGap(entries, start, end, kind.lifetime), null, recorded)];
         const wrong = calls.filter(({ entry, answer }) => brief(answer) !== brief(entry.recorded));
         expect(wrong.map(({ entry }) => `${entry.sequence}, with ${start} to ${end} lost`)).toStrictEqual([]);
         for (const { answer } of calls) doubts.add(answer.doubt);
@@ -173,7 +159,7 @@ test("a replay gives the answers of an engine that had the candidate all along",
     }
 
     const answers = [];
-    for (const { entry, answer } of rejudged(t.entriesOf(driver), t.policyWith(fields))) {
+    for (const { entry, answer } of t.rejudged(t.entriesOf(driver), t.policyWith(fields))) {
       if (answer) answers.push(brief(answer));
       seen.add(answer ? `${entry.recorded.action} to ${answer.action}` : `dropped${entry.isOverdue ? " overdue" : ""}`);
     }

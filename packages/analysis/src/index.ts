@@ -1,7 +1,8 @@
 export { Counterfactual } from "./counterfactual.ts";
 export * from "./entries.ts";
+export { type Keyed, plainFingerprint } from "./exported-prints.ts";
 export * from "./instant.ts";
-export { LIFETIME_MS_MAX, lifetimeMsOf } from "./policies.ts";
+export { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "./policies.ts";
 export * from "./recorded.ts";
 export * from "./replay.ts";
 export * from "./report.ts";

@@ -12,5 +12,7 @@ export const replayLimits = {
   samplesPerCauseMax: 3,
   callsPerSampleMax: 5,
   sourcesPerCallMax: 10,
+  /** On an exported call, beyond those that its policy asked for: of terms, and as many of names. */
+  likelyPrintsMax: 128,
   compiledPoliciesMax: 64,
 } as const;

@@ -1,24 +1,23 @@
-import { evolve, type PastEvent, type PolicyInForce, relive, type State, sessionKey } from "@headgate/engine";
+import { evolve, type PastEvent, type PolicyInForce, relive, type State } from "@headgate/engine";
 import type { Entity } from "@headgate/schemas";
-import { Doubts } from "./doubts.ts";
 import { LapsingMap } from "./lapsing.ts";
+import type { Cause } from "./lingering.ts";
+import { Spreading } from "./spreading.ts";
 
-/** The lineages of a replay. Its clock must not run backwards. */
+/** The lineages, origins and stored items of a replay. Its clock must not run backwards. */
 export class Lineages {
-  readonly doubts = new Doubts();
+  readonly doubts = new Spreading();
   readonly #held = new LapsingMap<{ entity: Entity; untilMs: number }>();
 
   stateAt(atMs: number): State {
     return (key) => this.#held.get(key, atMs)?.entity;
   }
 
-  /** `isAllowed` is for a call. */
-  fold(event: PastEvent, isAllowed: boolean, policy: PolicyInForce): void {
+  /** `isAllowed` is for a call, and so is `guess`: why it comes without its arguments. */
+  fold(event: PastEvent, isAllowed: boolean, policy: PolicyInForce, guess: Cause | null = null): void {
     const { atMs } = event;
-    const changes = relive(event, isAllowed, policy, this.stateAt(atMs));
-    // Whether a dismissal reaches the principal hangs on all that the session had read.
-    const ownKey = event.kind === "dismissal" ? sessionKey(event.session) : null;
-    const isGuess = ownKey !== null && this.doubts.has(ownKey, atMs, policy.version);
+    const state = this.stateAt(atMs);
+    const changes = relive(event, isAllowed, policy, state);
     for (const change of changes) {
       const key = change.entity;
       const held = this.#held.get(key, atMs);
@@ -28,8 +27,7 @@ export class Lineages {
         held.entity = entity;
         held.untilMs = untilMs;
       } else this.#held.set(key, { entity, untilMs }, atMs);
-      if (isGuess && key !== ownKey) this.doubts.spreadTo(key, untilMs, atMs);
     }
-    this.doubts.follow(event, changes, policy);
+    if (this.doubts.isConcernedBy(guess)) this.doubts.follow({ event, isAllowed, policy, changes, state, guess });
   }
 }

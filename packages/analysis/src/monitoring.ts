@@ -1,5 +1,5 @@
 /** Under a monitor mode every answer is `allow`, so a change shows only in what the rules found. */
-import { type Answer, letsThrough, type PastCall, type Policy } from "@headgate/engine";
+import { type Answer, letsThrough, type PastCall, type Policy, TOO_MANY_ITEMS, unmatchedRule } from "@headgate/engine";
 import type { Rejudged } from "./counterfactual.ts";
 
 /** What a monitor mode kept from being the answer. Null if it was no block and no hold. */
@@ -11,7 +11,9 @@ export function monitoredStop({ verdict }: Rejudged): Answer | null {
 /** The same for a call that was allowed at the time, though a rule fired. A rule that is not known may have held it. */
 export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy | null): Answer | null {
   if (approvals > 0) return null;
-  const action = inForce?.rules.find(({ id }) => id === recorded.rules[0])?.action ?? "require_approval";
+  const unmatched = inForce?.unmatched_tools?.action;
+  const rules = [...(inForce?.rules ?? []), ...(unmatched ? [unmatchedRule(unmatched)] : []), TOO_MANY_ITEMS];
+  const action = rules.find(({ id }) => id === recorded.rules[0])?.action ?? "require_approval";
   return letsThrough(action) ? null : action;
 }
 

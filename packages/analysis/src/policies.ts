@@ -1,4 +1,11 @@
-import { compileVersion, NO_POLICY, type Policy, type PolicyInForce, stateLimits } from "@headgate/engine";
+import {
+  compileVersion,
+  NO_POLICY,
+  POLICY_LIMITS,
+  type Policy,
+  type PolicyInForce,
+  stateLimits,
+} from "@headgate/engine";
 import { LRUCache } from "lru-cache";
 import type { RecordedPolicy } from "./entries.ts";
 import { replayLimits } from "./limits.ts";
@@ -6,12 +13,21 @@ import { replayLimits } from "./limits.ts";
 /** The longest that a policy may set. */
 export const LIFETIME_MS_MAX = 86_400_000;
 
+/** The engine keeps an item for a 32nd longer than its store asks. */
+const KEPT_MS_PER_DAY = (86_400_000 * 33) / 32;
+export const ITEM_LIFETIME_MS_MAX = POLICY_LIMITS.keepDaysMax * KEPT_MS_PER_DAY;
+
 type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds">;
 
 /** The longest that a session or a principal outlasts its latest event. A mandate's session is the exception. */
 export function lifetimeMsOf(policy: Lifetimes | null): number {
   if (!policy) return stateLimits.defaultLifetimeSeconds * 1000;
   return Math.max(policy.session_ttl_seconds, policy.principal_window_seconds) * 1000;
+}
+
+/** The longest that a stored item outlasts its latest write. 0 with no store. */
+export function itemLifetimeMsOf(policy: Pick<Policy, "stores"> | null): number {
+  return Math.max(0, ...Object.values(policy?.stores ?? {}).map(({ keep_days }) => keep_days * KEPT_MS_PER_DAY));
 }
 
 /** The policies that were in force, by version. */

@@ -107,7 +107,7 @@ describe("a history with one change of each kind", () => {
   });
 
   test("shows a call with its lineage, the reads that set off a rule first", () => {
-    const source = { at: START, route: "", tags: [], scope: "session", count: 1 };
+    const source = { at: START, route: "", tags: [], untrusted: false, scope: "session", count: 1 };
     const crm = { ...source, tool: "crm_get", apps: ["crm"], classification: "confidential", rules: ["ask-always"] };
     expect(report.samples[0].calls.at(-1)).toStrictEqual({
       at: START + 2,

@@ -20,6 +20,7 @@ import type { Report } from "./report.ts";
 import { Requests } from "./requests.ts";
 import { Samples } from "./samples.ts";
 import { Tally } from "./tally.ts";
+import { isUnasked } from "./unasked.ts";
 import { type Unknown, unknownsOf } from "./unknowns.ts";
 
 export type Question = Omit<ReplayOrder, "policy" | "baseline"> & {
@@ -179,6 +180,11 @@ export class Replay {
     if (!isKept) this.#note("dropped_outputs");
     const inForce = this.#recorded.at(output.policyVersion) ?? NO_POLICY;
     if (isKept && !output.isScannedAfresh && this.#differenceFrom(inForce).patterns) this.#note("old_text");
+    const { policy, baseline } = this.#question;
+    const isUnaskedBy = (side: Counterfactual | null) => side !== null && isUnasked(output, side.policyAt(output));
+    if ((policy && isKept && isUnaskedBy(this.#after)) || (baseline && isUnaskedBy(this.#before))) {
+      this.#note("unasked_outputs");
+    }
   }
 
   /** The parts of the candidate that cannot be applied after the fact. */

@@ -31,6 +31,7 @@ const source = z.object({
   apps: names,
   classification: z.enum(CLASSIFICATIONS).nullable(),
   tags: names,
+  untrusted: z.boolean(),
   scope: z.enum(["session", "principal", "reference", "call"]),
   count,
   rules: names.describe("Those that this read set off"),

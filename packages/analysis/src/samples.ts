@@ -62,7 +62,7 @@ function show({ call, before, after, change }: Difference, lineage: readonly Sou
 }
 
 function showSource(source: Source, violations: readonly Violation[]): SampleCall["lineage"][number] {
-  const { atMs, tool, route, apps, classification, tags, scope, count, sequence } = source;
+  const { atMs, tool, route, apps, classification, tags, isUntrusted, scope, count, sequence } = source;
   const fired = violations.filter(({ sources }) =>
     sources.some((each) => each.sequence === sequence && each.scope === scope),
   );
@@ -73,6 +73,7 @@ function showSource(source: Source, violations: readonly Violation[]): SampleCal
     apps,
     classification,
     tags,
+    untrusted: isUntrusted,
     scope,
     count,
     rules: fired.map(({ ruleId }) => ruleId),

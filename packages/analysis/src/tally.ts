@@ -1,4 +1,12 @@
-import { type Answer, compilePolicy, type Judged, type PastCall, type Policy, UNSCANNED_TAG } from "@headgate/engine";
+import {
+  type Answer,
+  compilePolicy,
+  type Judged,
+  type PastCall,
+  type Policy,
+  UNMATCHED_RULE_ID,
+  UNSCANNED_TAG,
+} from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
 import { countCall, countChange, noCounts, Rows } from "./counts.ts";
 import { replayLimits } from "./limits.ts";
@@ -61,6 +69,7 @@ export class Tally {
     const days = Math.max(1, ((this.#lastMs ?? 0) - (this.#firstMs ?? 0)) / DAY_MS);
     const cost = (requests: number) => ({ requests, per_day: rounded(requests / days) });
     const enabled = policy?.rules.filter((rule) => rule.enabled).map(({ id }) => id) ?? [];
+    if (policy?.unmatched_tools?.action) enabled.push(UNMATCHED_RULE_ID);
     return {
       first_call_at: this.#firstMs && this.#firstMs / 1000,
       last_call_at: this.#lastMs && this.#lastMs / 1000,

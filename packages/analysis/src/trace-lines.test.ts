@@ -22,6 +22,19 @@ const fromOne = fc.integer({ min: 1, max: 1e6 });
 const json = fc.dictionary(name, fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }).map((value) => JSON.stringify(value));
 const moment = { sequence: fromOne, atMs, policyVersion: whole };
 
+const lifetime = whole.map((seconds) => seconds * 1000);
+const few = (each) => fc.array(each, { maxLength: 3 });
+const print = fc.integer({ min: 0, max: 2 ** 48 - 1 });
+const prints = few(print).map((list) => list.toSorted((a, b) => a - b));
+const gleaning = record({
+  hits: names,
+  misses: names,
+  names: few(record({ ask: name, items: few(print), folders: few(print), gap: fc.constantFrom("none", "too_many") })),
+  trusted: few(record({ ask: name, prints })),
+  written: fc.option(record({ prints, isPartial: fc.boolean() })),
+  untrusted: fc.option(record({ identifiers: prints, words: prints, isPartial: fc.boolean() })),
+});
+
 const useWith = (argumentsDigest) =>
   record({
     agent: nameOrEmpty,
@@ -49,7 +62,9 @@ const unreadable = {
 
 const entry = fc.oneof(
   kind("policy", { version: fromOne, document: fc.option(json) }),
-  kind("gap", { atMs, lifetimeMs: whole.map((seconds) => seconds * 1000) }),
+  kind("gap", { atMs, lifetimeMs: lifetime, itemLifetimeMs: lifetime }),
+  kind("prompt", { ...moment, agent: nameOrEmpty, session: name, prints }),
+  kind("unlabelling", { ...moment, store: name, item: print }),
   kind("clear", { ...moment, session: name }),
   kind("opening", { ...moment, session: name, untilMs: atMs }),
   kind("dismissal", { ...moment, session: name, factSequence: whole, tags: fc.option(names), count: fromOne }),
@@ -57,10 +72,11 @@ const entry = fc.oneof(
     ...moment,
     use: useWith(fc.option(name)),
     tags: fc.uniqueArray(name, { maxLength: 3 }).map((tags) => tags.toSorted()),
+    gleaning: fc.option(gleaning),
     scan: name,
     isOverdue: fc.boolean(),
     isScannedAfresh: fc.constant(false),
-  }).map((output) => (output.isOverdue ? { ...output, tags: [UNSCANNED_TAG] } : output)),
+  }).map((output) => (output.isOverdue ? { ...output, tags: [UNSCANNED_TAG], gleaning: null } : output)),
   kind("call", {
     ...moment,
     use: useWith(name),
@@ -100,7 +116,17 @@ test("every kind of entry comes back from its line as it was", () => {
     expect(entriesOf(lineOf(written)).map(opened)).toStrictEqual([opened(written)]);
   });
   fc.assert(property, { seed: 1, numRuns: 700 });
-  expect([...kinds].sort()).toStrictEqual(["call", "clear", "dismissal", "gap", "opening", "output", "policy"]);
+  expect([...kinds].sort()).toStrictEqual([
+    "call",
+    "clear",
+    "dismissal",
+    "gap",
+    "opening",
+    "output",
+    "policy",
+    "prompt",
+    "unlabelling",
+  ]);
 });
 
 test.each([

@@ -3,6 +3,7 @@ import type { JsonObject } from "@headgate/engine";
 import { GUARDRAILS, MODES, PATHS } from "@headgate/schemas";
 import { z } from "zod";
 import { instant } from "./instant.ts";
+import { ITEM_LIFETIME_MS_MAX } from "./policies.ts";
 import { ANSWERS } from "./report.ts";
 
 export const TRACE_FORMAT = 1;
@@ -55,6 +56,27 @@ const action = z
     word === "pending_confirmation" ? "require_approval" : word === "pass" || word === "monitor" ? "allow" : word,
   );
 
+const prints = z.array(whole).readonly();
+const pairs = z.array(z.tuple([z.string(), whole]).readonly()).readonly();
+/** A lookup halves the list, and would miss what is out of order. */
+const sortedPrints = prints.refine(
+  (list) => list.every((print, index) => print >= (list[index - 1] ?? 0)),
+  "must be sorted",
+);
+
+const gleaning = z.strictObject({
+  hits: names,
+  misses: names,
+  names: z
+    .array(
+      z.strictObject({ ask: name, items: prints, folders: prints, gap: z.enum(["none", "unreadable", "too_many"]) }),
+    )
+    .readonly(),
+  trusted: z.array(z.strictObject({ ask: name, prints: sortedPrints })).readonly(),
+  written: z.strictObject({ prints: sortedPrints, isPartial: z.boolean() }).nullable(),
+  untrusted: z.strictObject({ identifiers: sortedPrints, words: sortedPrints, isPartial: z.boolean() }).nullable(),
+});
+
 const moment = {
   at: time.nullish(),
   sequence: whole.min(1).optional(),
@@ -84,6 +106,8 @@ export const callLine = z.strictObject({
   ...use,
   resource: z.string().optional(),
   arguments_unreadable: z.boolean().default(false),
+  term_prints: pairs.optional(),
+  name_prints: pairs.optional(),
   reference_labels: names.default([]),
   action: action.default("allow"),
   rules: names.default([]),
@@ -110,7 +134,12 @@ export const traceLine = z.discriminatedUnion(
   "type",
   [
     callLine,
-    line("output", { ...use, scan_id: optionalName, overdue: z.boolean().default(false) }),
+    line("output", {
+      ...use,
+      scan_id: optionalName,
+      overdue: z.boolean().default(false),
+      gleaning: gleaning.optional(),
+    }),
     line("clear", { ...moment, session_id: session }),
     line("dismissal", {
       ...moment,
@@ -119,11 +148,32 @@ export const traceLine = z.discriminatedUnion(
       tags: names.optional(),
       repeats: whole.min(1).default(1),
     }),
-    line("prompt", { ...moment, agent_key: optionalName, session_id: session, prints: z.array(whole).readonly() }),
-    line("store_clear", { ...moment, store: name, item: whole }),
+    line("prompt", {
+      ...moment,
+      agent_key: optionalName,
+      session_id: session,
+      prompt: z.string().optional(),
+      prints: sortedPrints.optional(),
+    }).refine(
+      ({ prompt, prints }) => (prompt === undefined) !== (prints === undefined),
+      "needs prompt or, in an export, prints, and not both",
+    ),
+    line("store_clear", {
+      ...moment,
+      store: name,
+      name: z.string().min(1, "must not be empty").optional(),
+      item: whole.optional(),
+    }).refine(
+      ({ name, item }) => (name === undefined) !== (item === undefined),
+      "needs name or, in an export, item, and not both",
+    ),
     line("mandate", { ...moment, session_id: session, until: time }),
     line("policy", { version: whole.min(1), policy: jsonObject.nullable() }),
-    line("gap", { at: time, lifetime_seconds: whole.default(86_400) }),
+    line("gap", {
+      at: time,
+      lifetime_seconds: whole.default(86_400),
+      item_lifetime_seconds: whole.default(ITEM_LIFETIME_MS_MAX / 1000),
+    }),
     line("start", {
       format: z.literal(TRACE_FORMAT, `must be ${TRACE_FORMAT}: a newer Headgate may have written this`),
       tenant_id: optionalName,

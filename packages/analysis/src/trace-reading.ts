@@ -1,19 +1,30 @@
 import { hash } from "node:crypto";
-import { ENGINE_VERSION, type JsonObject, type PastCall, UNSCANNED_TAG } from "@headgate/engine";
-import type { ToolUse } from "@headgate/schemas";
-import { fingerprintWith } from "@headgate/sealing";
+import {
+  ENGINE_VERSION,
+  itemName,
+  type JsonObject,
+  type PastCall,
+  promptPrints,
+  UNSCANNED_TAG,
+} from "@headgate/engine";
+import type { Gleaning, ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";
 import { type Entry, type OutputEntry, UnreadableArguments } from "./entries.ts";
+import { fingerprintFrom, plainFingerprint } from "./exported-prints.ts";
 import type { TraceLine } from "./trace-lines.ts";
 
 type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
-type UseLine = LineOf<"call" | "output">;
+export type UseLine = LineOf<"call" | "output">;
 type Moment = Pick<PastCall, "sequence" | "atMs" | "policyVersion">;
 
 /** What scans of a line's `tool_output` gave. `baseline` is null unless it has patterns of its own. */
-export type Found = { readonly candidate: readonly string[]; readonly baseline: readonly string[] | null };
+export type Found = {
+  readonly candidate: readonly string[];
+  readonly baseline: readonly string[] | null;
+  readonly gleaning: Gleaning | null;
+};
 
-const NOTHING_FOUND: Found = { candidate: [], baseline: null };
+const NOTHING_FOUND: Found = { candidate: [], baseline: null, gleaning: null };
 
 export function holdsText(line: TraceLine): line is UseLine {
   return "tool_output" in line && line.tool_output !== undefined;
@@ -32,15 +43,25 @@ export class TraceReader {
       case "policy":
         return [{ kind: "policy", version: line.version, document: line.policy && JSON.stringify(line.policy) }];
       case "gap":
-        return [{ kind: "gap", atMs: line.at, lifetimeMs: line.lifetime_seconds * 1000 }];
+        return [
+          {
+            kind: "gap",
+            atMs: line.at,
+            lifetimeMs: line.lifetime_seconds * 1000,
+            itemLifetimeMs: line.item_lifetime_seconds * 1000,
+          },
+        ];
       case "clear":
         return [{ kind: "clear", ...this.#moment(line), session: line.session_id }];
       case "prompt": {
-        const { agent_key, session_id: session, prints } = line;
+        const { agent_key, session_id: session, prompt = "" } = line;
+        const prints = line.prints ?? promptPrints(prompt, plainFingerprint).prints;
         return [{ kind: "prompt", ...this.#moment(line), agent: agent_key ?? "", session, prints }];
       }
-      case "store_clear":
-        return [{ kind: "unlabelling", ...this.#moment(line), store: line.store, item: line.item }];
+      case "store_clear": {
+        const item = line.item ?? plainFingerprint(itemName(line.name ?? ""));
+        return [{ kind: "unlabelling", ...this.#moment(line), store: line.store, item }];
+      }
       case "mandate":
         return [{ kind: "opening", ...this.#moment(line), session: line.session_id, untilMs: line.until }];
       case "dismissal": {
@@ -68,8 +89,13 @@ export class TraceReader {
   }
 }
 
+/** An output may come without them. */
+export function argumentsOf(line: UseLine): JsonObject | null {
+  return line.tool_params ?? (line.type === "output" ? null : {});
+}
+
 function useOf(line: UseLine, path: ToolUse["path"]): ToolUse {
-  const args = line.tool_params ?? (line.type === "output" ? null : {});
+  const args = argumentsOf(line);
   return {
     agent: line.agent_key ?? "",
     session: line.session_id || null,
@@ -95,7 +121,7 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
     atMs,
     policyVersion,
     use: useOf(line, line.path ?? "tool_check"),
-    contents: { arguments: open, resource: () => line.resource, fingerprint: () => fingerprintWith("") },
+    contents: { arguments: open, resource: () => line.resource, fingerprint: (scope) => fingerprintFrom(line, scope) },
     assessment: null,
     referenceLabels: line.reference_labels,
     denial: line.denied_by ?? null,
@@ -119,7 +145,7 @@ function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): Ou
     ...moment,
     use,
     tags: tagsWith(found.candidate),
-    gleaning: null,
+    gleaning: isOverdue ? null : (found.gleaning ?? (line.type === "output" ? line.gleaning : null) ?? null),
     scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
     isOverdue,
     isScannedAfresh: holdsText(line),

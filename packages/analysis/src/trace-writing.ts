@@ -1,7 +1,40 @@
-import type { PastCall, PastEvent } from "@headgate/engine";
+import type { JsonObject, PastCall, PastEvent } from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
 import { type Entry, UnreadableArguments } from "./entries.ts";
+import { type Keyed, printsFor } from "./exported-prints.ts";
+import { RecordedPolicies } from "./policies.ts";
 import type { WrittenLine } from "./trace-lines.ts";
+
+/** Writes an export's entries in their order. It must be given the policies that its calls were under. */
+export class TraceWriter {
+  readonly #policies = new RecordedPolicies();
+  #keyed: Keyed;
+
+  constructor({ hasTerms, hasNames }: Keyed) {
+    this.#keyed = { hasTerms, hasNames };
+  }
+
+  /** For the writer that goes on from here. */
+  get keyed(): Keyed {
+    return this.#keyed;
+  }
+
+  lineOf(entry: Entry): WrittenLine {
+    if (entry.kind === "policy") this.#policies.add(entry);
+    const gleaning = entry.kind === "output" ? entry.gleaning : null;
+    // Only a policy that asks for origins has anything of a session's own fingerprinted, and it always asks for this.
+    if (entry.kind === "prompt" || gleaning?.written) this.#keyed = { ...this.#keyed, hasTerms: true };
+    const { hasTerms, hasNames } = this.#keyed;
+    // A shadow that is gone asked for them, and no call's line has a name to compare them with.
+    if (entry.kind === "output" && gleaning && !hasNames)
+      return lineOf({ ...entry, gleaning: { ...gleaning, names: [] } });
+    if (entry.kind !== "call" || !(hasTerms || hasNames)) return lineOf(entry);
+    const line = callOf(entry);
+    if (!line.tool_params) return line;
+    const policies = [entry.policyVersion, entry.pinnedVersion ?? 0].flatMap((each) => this.#policies.at(each) ?? []);
+    return { ...line, ...printsFor(entry, line.tool_params, policies, this.#keyed) };
+  }
+}
 
 /** What is at its default is left out. */
 export function lineOf(entry: Entry): WrittenLine {
@@ -9,7 +42,12 @@ export function lineOf(entry: Entry): WrittenLine {
     case "policy":
       return { type: "policy", version: entry.version, policy: JSON.parse(entry.document ?? "null") };
     case "gap":
-      return { type: "gap", at: timeOf(entry.atMs), lifetime_seconds: entry.lifetimeMs / 1000 };
+      return {
+        type: "gap",
+        at: timeOf(entry.atMs),
+        lifetime_seconds: entry.lifetimeMs / 1000,
+        item_lifetime_seconds: entry.itemLifetimeMs / 1000,
+      };
     case "clear":
       return { type: "clear", ...momentOf(entry), session_id: entry.session };
     case "prompt":
@@ -30,14 +68,22 @@ export function lineOf(entry: Entry): WrittenLine {
     }
     case "output": {
       const { use, tags, scan: scan_id, isOverdue } = entry;
-      return { type: "output", ...momentOf(entry), ...useOf(use), tags, scan_id, overdue: isOverdue || undefined };
+      return {
+        type: "output",
+        ...momentOf(entry),
+        ...useOf(use),
+        tags,
+        scan_id,
+        overdue: isOverdue || undefined,
+        gleaning: entry.gleaning ?? undefined,
+      };
     }
     case "call":
       return callOf(entry);
   }
 }
 
-function callOf(call: PastCall): WrittenLine {
+function callOf(call: PastCall): Extract<WrittenLine, { type?: "call" }> & { tool_params?: JsonObject | undefined } {
   return {
     type: "call",
     ...momentOf(call),

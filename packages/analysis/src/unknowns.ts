@@ -6,6 +6,8 @@ const MESSAGES = {
     "A call that was blocked or held has no output. Where it is newly allowed, the tags of what it would have returned are missing, so later calls may look safer than they would be.",
   old_text:
     "Old text cannot be scanned with a new pattern. Outputs keep the tags that they were given, even where the candidate's tag_patterns differ.",
+  unasked_outputs:
+    "The candidate or the baseline asks of these outputs what no policy or shadow asked at the time, and their text is gone. A condition on a result counts as hit, no field is trusted, and no item is named. Set the policy as the shadow to have them asked.",
   same_calls:
     "Agents are taken to make the same calls as they did. One that is newly stopped might have tried something else.",
   dropped_outputs: "These outputs are left out, as their calls would not have been made.",
@@ -18,8 +20,12 @@ const MESSAGES = {
   monitored_now_held:
     "A monitor mode let these calls through, so their answer cannot loosen. A rule would have blocked them, and the candidate would only hold them.",
   flow_control_off: "Flow control was off for these calls. Replay with --enforce to see them judged.",
-  before_history: "These calls are not judged: their session or principal may have begun before the history does.",
-  unreadable_arguments: "These calls are not judged: their arguments are sealed under a key that is gone.",
+  before_history:
+    "These calls are not judged: their session, their principal or a stored item behind them may have begun before the history does.",
+  unreadable_arguments:
+    "These calls are not judged: their arguments, or those of a read behind them, are sealed under a key that is gone.",
+  not_exported:
+    "These calls are not judged: the export has no fingerprint for a value that the policy asks about. Replay on the server.",
   degraded: "These calls are not judged: a front answered them by itself, in an outage.",
   policy_not_kept: "These calls are not judged: the policy that was in force is no longer kept.",
   other_engine: "Another version of the engine decided these calls, which may account for differences.",

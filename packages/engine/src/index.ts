@@ -22,6 +22,7 @@ export type { Fingerprint } from "./provenance/terms.ts";
 export { placesAt, withValuesAt } from "./references/paths.ts";
 export { withSwaps } from "./references/resolution.ts";
 export { REFERENCE_PREFIX, referenceId } from "./references/tokens.ts";
+export * from "./replay/asked.ts";
 export * from "./replay/past.ts";
 export * from "./replay/relive.ts";
 export { itemName } from "./resources/names.ts";

@@ -1,10 +1,10 @@
-import { LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/analysis";
+import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/analysis";
 import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
 import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
 
 export const VIEWED_KINDS = ["PolicyVersion", "Shadow"] as const satisfies EntityKind[];
 
-type Saved = StateOf<"PolicyVersion"> & { readonly lifetimeMs: number };
+type Saved = StateOf<"PolicyVersion"> & { readonly lifetimeMs: number; readonly itemLifetimeMs: number };
 
 /** The saved policies and the shadows of a partition's tenants. The log is the truth; this may lag it. */
 export class PoliciesView {
@@ -22,8 +22,9 @@ export class PoliciesView {
     const slots = this.#policies.get(tenant) ?? new Map<string, Saved>();
     const slot = policySlot(state.version);
     if (state.version <= (slots.get(slot)?.version ?? 0)) return;
-    const lifetimeMs = lifetimeMsOf(JSON.parse(state.document ?? "null"));
-    this.#policies.set(tenant, slots.set(slot, { ...state, lifetimeMs }));
+    const policy = JSON.parse(state.document ?? "null");
+    const lifetimes = { lifetimeMs: lifetimeMsOf(policy), itemLifetimeMs: itemLifetimeMsOf(policy) };
+    this.#policies.set(tenant, slots.set(slot, { ...state, ...lifetimes }));
   }
 
   /** Those that have, or have had, a shadow. */
@@ -45,5 +46,12 @@ export class PoliciesView {
     const saved = [...(this.#policies.get(tenant)?.values() ?? [])];
     const isAnyLost = saved.some(({ version }) => version > stateLimits.policyVersionsKept);
     return isAnyLost ? LIFETIME_MS_MAX : Math.max(lifetimeMsOf(null), ...saved.map(({ lifetimeMs }) => lifetimeMs));
+  }
+
+  itemLifetimeMs(tenant: string): number {
+    const saved = [...(this.#policies.get(tenant)?.values() ?? [])];
+    if (saved.some(({ version }) => version > stateLimits.policyVersionsKept)) return ITEM_LIFETIME_MS_MAX;
+    const shadow = JSON.parse(this.shadow(tenant)?.document ?? "null");
+    return Math.max(itemLifetimeMsOf(shadow), ...saved.map(({ itemLifetimeMs }) => itemLifetimeMs));
   }
 }

@@ -29,6 +29,8 @@ export type Shelf = {
   policy(version: number): Promise<string | null | undefined>;
   /** The longest that any saved policy lets a lineage lie idle. */
   lifetimeMs(): Promise<number>;
+  /** The same for a stored item, with the shadow too. 0 if none has a store. */
+  itemLifetimeMs(): Promise<number>;
   noteProgress(read: number, toRead: number): Promise<void>;
 };
 

@@ -44,6 +44,7 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
     bounds: (topic) => log.bounds({ topic, partition }),
     policy: async (version) => view.document(tenant, version),
     lifetimeMs: async () => view.lifetimeMs(tenant),
+    itemLifetimeMs: async () => view.itemLifetimeMs(tenant),
     async startAt(atMs) {
       const found = await offsetAt(log, { topic: "decisions", partition }, atMs, signal);
       // A decision is dated before it is appended, so what was appended before a time was decided before it.

@@ -57,7 +57,7 @@ test("a morning's report says what changes, by whom, and why", () => {
       s3: 1 changed call
         2026-03-02 09:04:00  helper calls web_post (public)
         blocked (no-posts) -> allowed
-        Under the candidate it carries nothing classified or tagged.
+        Under the candidate it carries nothing classified, tagged or untrusted.
 
       s1: 1 changed call
         2026-03-02 09:01:00  coder calls github_create_repo (public)

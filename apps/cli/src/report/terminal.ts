@@ -14,6 +14,7 @@ import {
   changesIn,
   factsOf,
   headlineOf,
+  labelsOf,
   NO_LINEAGE,
   restOf,
   type Sample,
@@ -123,8 +124,8 @@ function answer({ action, rules }: SampleCall["after"]): string {
 }
 
 function source(read: Source): string {
-  const { at, tool, route, classification, tags, count, rules } = read;
-  const labels = few(classification ? [classification, ...tags] : tags);
+  const { at, tool, route, count, rules } = read;
+  const labels = few(labelsOf(read));
   return [
     `${moment(at)}  ${visible(routed(tool, route), NAME_COLUMNS)}`,
     count > 1 ? ` x${figure(count)}` : "",

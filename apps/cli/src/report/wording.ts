@@ -24,7 +24,7 @@ export const ANSWER_LABELS: Readonly<Record<Answer, string>> = {
 /** The unknown of a trace that was cut before the end of the window. */
 export const EXPORT_ENDED = "export_ended";
 
-export const NO_LINEAGE = "Under the candidate it carries nothing classified or tagged.";
+export const NO_LINEAGE = "Under the candidate it carries nothing classified, tagged or untrusted.";
 
 export function headlineOf({ calls, changed, unjudged, events }: Report): string {
   if (calls === 0) {
@@ -93,10 +93,14 @@ function countOf({ unknowns }: Report, unknown: Unknown): number {
 export function blindSpotsOf(report: Report): string[] {
   const { unknowns, unjudged } = report;
   const monitored = countOf(report, "monitor_mode");
+  const unasked = countOf(report, "unasked_outputs");
   return [
     ...hiddenBy(report, [...HIDDEN.keys()]),
     ...unknowns.filter(({ code }) => code === EXPORT_ENDED).map(({ message }) => message),
     ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
+    ...(unasked > 0
+      ? [`${counted(unasked, "output")} cannot answer what the policy asks, so later calls may differ.`]
+      : []),
     ...(unjudged > 0 ? [`${counted(unjudged, "call")} could not be judged, and kept the recorded answer.`] : []),
   ];
 }
@@ -155,6 +159,10 @@ export function samplesInTurn(samples: readonly Sample[]): Sample[] {
     return { sample, turn, place };
   });
   return ranked.sort((a, b) => a.turn - b.turn || a.place - b.place).map(({ sample }) => sample);
+}
+
+export function labelsOf({ classification, untrusted, tags }: Source): string[] {
+  return [...(classification ? [classification] : []), ...(untrusted ? ["untrusted"] : []), ...tags];
 }
 
 export function scopeOf({ scope }: Source): string {

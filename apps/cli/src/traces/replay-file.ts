@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import {
+  argumentsOf,
   type Found,
   holdsText,
   type Question,
@@ -8,8 +9,9 @@ import {
   type Report,
   type TraceLine,
   TraceReader,
+  type UseLine,
 } from "@headgate/analysis";
-import { type Policy, validatePolicy } from "@headgate/engine";
+import { type CompiledPolicy, compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/engine";
 import { memberSpan } from "@headgate/front/json-outline";
 import { Failure, messageOf } from "../failure.ts";
 import { causeOf, nameOf } from "../policy-file.ts";
@@ -19,7 +21,7 @@ import { EXPORT_ENDED } from "../report/wording.ts";
 import { Framing } from "./framing.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";
-import { tagsIn } from "./scanning.ts";
+import { gleaningOf, tagsIn } from "./scanning.ts";
 
 const LISTED_MAX = 20;
 
@@ -40,7 +42,7 @@ export async function replayFile(path: string, question: Question): Promise<Repo
           if (badCount > 0) continue;
           framing.check(line, source.number);
           feed ??= new Feed(question, line);
-          feed.take(line, holdsText(line) ? await feed.scan(source.text, line.policy_version) : undefined);
+          feed.take(line, holdsText(line) ? await feed.scan(source.text, line) : undefined);
         } catch (error) {
           if (!(error instanceof BadLine)) throw error;
           if (++badCount <= LISTED_MAX) listed.push(`line ${source.number}: ${error.message}`);
@@ -70,21 +72,25 @@ class Feed {
   readonly #exportedUntilMs: number;
   readonly #question: Question;
   readonly #reader = new TraceReader();
-  readonly #recordedPatterns = new Map<number, Pick<Policy, "tag_patterns">>();
+  readonly #recorded = new Map<number, PolicyInForce>();
+  readonly #tried: readonly CompiledPolicy[];
   #hasCallWithSession = false;
   #hasCall = false;
 
   constructor(question: Question, first: TraceLine) {
     const sinceMs = question.sinceMs ?? (first.type === "start" ? first.since : null) ?? null;
     this.#question = question;
+    this.#tried = [question.policy, question.baseline].flatMap(
+      (policy) => (policy && putInForce(policy, 0).active) ?? [],
+    );
     this.#exportedUntilMs = (first.type === "start" ? first.until : null) ?? Number.POSITIVE_INFINITY;
     this.#replay = new Replay({ ...question, sinceMs });
   }
 
   take(line: TraceLine, found: Found | undefined): void {
     if (line.type === "policy" && !this.#question.policy) {
-      const recorded = validatePolicy(line.policy);
-      this.#recordedPatterns.set(line.version, { tag_patterns: recorded.valid ? recorded.policy.tag_patterns : {} });
+      const { version, policy } = line;
+      this.#recorded.set(version, compileVersion({ version, document: policy && JSON.stringify(policy) }));
     }
     for (const entry of this.#entriesOf(line, found)) {
       if (entry.kind === "call") {
@@ -96,15 +102,21 @@ class Feed {
   }
 
   /** It scans the output as it is written, since parsing would round a long card number. */
-  async scan(text: string, version: number): Promise<Found> {
+  async scan(text: string, line: UseLine): Promise<Found> {
     const span = memberSpan(text, "tool_output");
     const json = span ? text.slice(span.start, span.end).trim() : "null";
     const { baseline } = this.#question;
-    const candidate = this.#question.policy ?? this.#recordedPatterns.get(version) ?? { tag_patterns: {} };
+    const { saved, active } = this.#recorded.get(line.policy_version) ?? NO_POLICY;
+    const candidate = this.#question.policy ?? saved ?? { tag_patterns: {} };
+    const use = { tool: line.tool_name, route: line.route ?? "" };
     const differs =
       baseline !== null && !isDeepStrictEqual({ ...baseline.tag_patterns }, { ...candidate.tag_patterns });
     try {
-      return { candidate: await tagsIn(json, candidate), baseline: differs ? await tagsIn(json, baseline) : null };
+      return {
+        candidate: await tagsIn(json, candidate),
+        baseline: differs ? await tagsIn(json, baseline) : null,
+        gleaning: await gleaningOf(json, use, argumentsOf(line), active ? [...this.#tried, active] : this.#tried),
+      };
     } catch (error) {
       throw new BadLine(`tool_output: ${messageOf(error)}`);
     }

@@ -1,6 +1,6 @@
+import { plainFingerprint } from "@headgate/analysis";
 import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/engine";
 import type { Gleaning, ToolUse } from "@headgate/schemas";
-import { fingerprintWith } from "@headgate/sealing";
 
 let scanner: typeof import("@headgate/recorder/scan") | undefined;
 
@@ -15,8 +15,7 @@ export async function tagsIn(json: string, policy: Pick<Policy, "tag_patterns">)
   );
 }
 
-/** For text that is on this machine anyway, and so needs no key. */
-export const plainFingerprint = fingerprintWith("");
+export { plainFingerprint };
 
 /** What the recorder would answer to these policies' questions. */
 export async function gleaningOf(

@@ -1,7 +1,16 @@
 import { validatePolicy } from "@headgate/engine";
 import { openArguments } from "../../../engine/src/testing/driver.ts";
 import { POLICY } from "../../../engine/src/testing/steps.ts";
-import { entryOf, Replay } from "../index.ts";
+import {
+  Counterfactual,
+  entryOf,
+  itemLifetimeMsOf,
+  Replay,
+  TraceReader,
+  TraceWriter,
+  traceLine,
+  UnreadableArguments,
+} from "../index.ts";
 
 export * from "../../../engine/src/testing/driver.ts";
 export * as run from "../../../engine/src/testing/mandate-steps.ts";
@@ -30,8 +39,39 @@ export function withGap(entries, start, end, lifetimeSeconds = 3600) {
   const lost = entries.slice(start, end);
   const atMs = lost.findLast((entry) => "atMs" in entry)?.atMs;
   if (atMs === undefined) return entries;
-  const gap = { kind: "gap", atMs, lifetimeMs: lifetimeSeconds * 1000 };
+  const documents = entries.filter(({ kind }) => kind === "policy").map(({ document }) => JSON.parse(document));
+  const itemLifetimeMs = Math.max(0, ...documents.map(itemLifetimeMsOf));
+  const gap = { kind: "gap", atMs, lifetimeMs: lifetimeSeconds * 1000, itemLifetimeMs };
   return entries.toSpliced(start, end - start, ...lost.filter(({ kind }) => kind === "policy"), gap);
+}
+
+export const sealedForGood = (driver) =>
+  entriesOf(driver, () => {
+    throw new UnreadableArguments();
+  });
+
+/** The lines of an export, as they are read back. */
+export function exportOf(entries, hasNames = true) {
+  const writer = new TraceWriter({ hasTerms: false, hasNames });
+  return entries.map((entry) => JSON.parse(JSON.stringify(writer.lineOf(entry))));
+}
+
+export function entriesIn(lines) {
+  const reader = new TraceReader();
+  return lines.flatMap((line) => reader.entriesOf(traceLine.parse(line)));
+}
+
+/** Each call with its answer. `recorded` is shared, as compiling a policy costs more than a short replay. */
+export function* rejudged(entries, candidate, recorded) {
+  const world = new Counterfactual(candidate, false, recorded);
+  for (const entry of entries) {
+    if (entry.kind === "gap") world.noteGap(entry);
+    else if (entry.kind === "call") {
+      const answer = world.judge(entry);
+      world.recordCall(entry, answer);
+      yield { entry, answer };
+    } else if (entry.kind !== "policy" && !world.record(entry)) yield { entry, answer: null };
+  }
 }
 
 export function replayOf(entries, question = {}) {

@@ -23,7 +23,7 @@ const TENANT = "";
 const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: null, traceparent: null } };
 
 /** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
-class PastDraft extends Draft {
+export class PastDraft extends Draft {
   constructor(state: State, { sequence, atMs }: PastEvent) {
     super(state, { event, sequence, atMs, inputOffset: 0, openArguments: nothingSealed, fingerprint: nothingSealed });
   }

@@ -5,7 +5,7 @@ import type { Start } from "../protocol.ts";
 import { Events } from "./events.ts";
 import { decoded, type Source } from "./source.ts";
 
-export type Place = Omit<ExportCursor, "until">;
+export type Place = Omit<ExportCursor, "until" | "hasTerms" | "hasNames">;
 
 export type Walker = {
   take(entry: Entry): void;
@@ -74,7 +74,8 @@ export class Walk {
 
   async #gapBefore({ atMs }: Decided): Promise<Entry> {
     const lifetimeMs = await this.#source.shelf.lifetimeMs();
-    return { kind: "gap", atMs: Math.min(atMs, this.place.missingUntilMs ?? atMs), lifetimeMs };
+    const itemLifetimeMs = await this.#source.shelf.itemLifetimeMs();
+    return { kind: "gap", atMs: Math.min(atMs, this.place.missingUntilMs ?? atMs), lifetimeMs, itemLifetimeMs };
   }
 
   async #givePolicy(version: number, walker: Walker): Promise<void> {

@@ -4,6 +4,7 @@ import { counted, figure, moment } from "../figures.ts";
 import {
   ANSWER_LABELS,
   CHANGE_LABELS,
+  labelsOf,
   NO_LINEAGE,
   type Sample,
   type Source,
@@ -45,9 +46,9 @@ function answer({ action, rules }: SampleCall["after"]): Markup {
 }
 
 function read(source: Source): Markup {
-  const { at, tool, route, classification, tags, count, rules } = source;
+  const { at, tool, route, count, rules } = source;
   return html`<li class="${rules.length > 0 ? "cause" : "read"}"><span class="time">${moment(at)}</span><div>
-${name(tool, "tool")}${via(route)} ${chips(classification ? [classification, ...tags] : tags)}
+${name(tool, "tool")}${via(route)} ${chips(labelsOf(source))}
 <span class="quiet">${count > 1 ? `${figure(count)} reads` : "read"} through ${scopeOf(source)}</span>
 ${rules.length > 0 && html`<p>Sets off ${chips(rules)}</p>`}</div></li>`;
 }

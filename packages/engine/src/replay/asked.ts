@@ -1,0 +1,92 @@
+/** What a policy makes of a past event beyond its answer, so that a replay can tell what it does not know. */
+import type { Gleaning } from "@headgate/schemas";
+import type { JsonObject } from "../arguments/json.ts";
+import { Subject, selectorOf } from "../arguments/subject.ts";
+import { assessUnder } from "../calls/aim.ts";
+import type { Questions } from "../provenance/gleaning.ts";
+import { valuesIn } from "../provenance/terms.ts";
+import { NO_LABELS } from "../resources/labels.ts";
+import { namesIn } from "../resources/names.ts";
+import { writeLabels } from "../resources/stores.ts";
+import { touchesOfCall, touchesOfOutput } from "../resources/touches.ts";
+import type { PolicyInForce } from "../state/in-force.ts";
+import type { PastCall, PastOutput } from "./past.ts";
+import { PastDraft } from "./relive.ts";
+
+export { assessUnder } from "../calls/aim.ts";
+export { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "../policy/built-in-rules.ts";
+export { originsHolder } from "../provenance/recording.ts";
+
+/** The keys of stored items. A write lasts until `untilMs` if its session has a label to give. */
+export type ItemsUsed = {
+  readonly read: readonly string[];
+  readonly sent: readonly string[];
+  readonly written: readonly { readonly key: string; readonly untilMs: number }[];
+};
+
+/** Null if the policy has no store for this tool. A call is taken as allowed. */
+export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: PolicyInForce): ItemsUsed | null {
+  const items = active?.place(past.use.tool, past.use.route).watch.items;
+  if (!active || !items?.length) return null;
+  const inspection = past.kind === "call" ? assessUnder(past, past.contents, active, version).inspection : null;
+  const usedAs = (use: (typeof items)[number]["use"]) => {
+    const keys: string[] = [];
+    const draft = new PastDraft((key) => void keys.push(key), past);
+    const watch = { resources: [], trustedFields: [], items: items.filter((item) => item.use === use) };
+    const touches =
+      past.kind === "output"
+        ? touchesOfOutput(watch, past.gleaning, draft)
+        : inspection && touchesOfCall(watch, inspection, draft);
+    writeLabels(touches?.writes ?? [], { ...NO_LABELS, isUntrusted: true }, draft);
+    return { keys, changes: draft.changes };
+  };
+  return {
+    read: usedAs("reads").keys,
+    sent: usedAs("sends").keys,
+    written: usedAs("writes").changes.map(({ entity, expiresAtMs }) => ({ key: entity, untilMs: expiresAtMs ?? 0 })),
+  };
+}
+
+/** A question on the arguments is settled at the call, and matters here only to whether the text is untrusted. */
+export function answersAll(gleaning: Gleaning | null, questions: Questions, hadArguments: boolean): boolean {
+  const { resources, names, fields, asksOrigins, asksForText } = questions;
+  const isDue = (isOnResult: boolean) => isOnResult || (asksForText && hadArguments);
+  const isIn = (answers: readonly { readonly ask: string }[] | undefined, ask: string) =>
+    answers?.some((answer) => answer.ask === ask);
+  // With arguments too long to tell their echoes, the text has no answer under any policy.
+  const hasText = gleaning?.untrusted || gleaning?.written?.isPartial;
+  return Boolean(
+    resources.every(
+      ({ ask, isOnResult }) => !isDue(isOnResult) || gleaning?.hits.includes(ask) || gleaning?.misses.includes(ask),
+    ) &&
+      names.every(({ ask, result }) => !isDue(result !== undefined) || isIn(gleaning?.names, ask)) &&
+      fields.every(({ ask }) => isIn(gleaning?.trusted, ask)) &&
+      (!asksOrigins || gleaning?.written) &&
+      (!asksForText || hasText),
+  );
+}
+
+const LIKELY_VIEWS = [undefined, "links", "hosts", "paths"] as const;
+/** A longer value is prose, which a policy seldom asks about as a whole. */
+const LIKELY_CHARS_MAX = 512;
+
+function likelyValues(args: JsonObject, views: readonly (typeof LIKELY_VIEWS)[number][]): string[] {
+  const subject = new Subject({ arguments: () => args });
+  const read = views.map((view) => subject.read(selectorOf("param", "*", view)));
+  const texts = new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]));
+  return [...texts].filter((text) => text.length <= LIKELY_CHARS_MAX).sort((a, b) => a.length - b.length);
+}
+
+/** The terms that another policy might trace, those of the shortest values first. */
+export function* likelyTerms(args: JsonObject): Generator<string> {
+  for (const text of likelyValues(args, LIKELY_VIEWS)) for (const { terms } of valuesIn(text)) yield* terms;
+}
+
+/** The same for the items that another policy's stores might name, with their folders. */
+export function* likelyNames(args: JsonObject): Generator<string> {
+  for (const name of likelyValues(args, [undefined, "paths"])) {
+    const names: string[] = [];
+    namesIn({ ask: "", param: ["name"] }, new Subject({ arguments: () => ({ name }) }), (each) => names.push(each));
+    yield* names;
+  }
+}
