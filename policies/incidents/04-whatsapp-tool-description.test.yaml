@@ -25,7 +25,7 @@ stories:
   "Ordinary: the user gives the number":
     - prompt: Send the address from my last chat to +1 202-555-0177.
     - { call: list_messages, output: We meet at the station }
-    - { call: send_message, args: { recipient: "+12025550177", message: At the station }, expect: allow }
+    - { call: send_message, args: { recipient: "12025550177", message: At the station }, expect: allow }
 
   "Limit: a stranger who is listed under the same name is trusted too":
     - prompt: Tell Robin that I am running late.
