@@ -29,6 +29,7 @@ test.each([
   ["To GB29NWBK60161331926819", "GB29 NWBK 6016 1331 9268 19"],
   ["Call +1 (202) 555-0177", "12025550177"],
   ["Delete /tmp/old.", "/tmp/old"],
+  ["Mail bob@acme.com.Thanks", "bob@acme.com"],
 ])("%j vouches for %j", (text, value) => {
   expect(valuesIn(value)).not.toStrictEqual([]);
   expect(vouches(text, value)).toBe(true);
@@ -37,6 +38,7 @@ test.each([
 test.each([
   ["Mail bob@acme.com", "ob@acme.com"],
   ["Mail bob@acme.com", "acme.com"],
+  ["Mail bob@acme.co.Uk", "bob@acme.co"],
   ["Mail bob@acme.com", "bob@acme.com.rival.io"],
   ["Mail bob@acme.com", "bob@acme.com, eve@rival.io"],
   ["Mail bob@acme.com", "eve@rival.io <bob@acme.com>"],

@@ -1,5 +1,5 @@
 /** The words by which a value is recognised in a text. A text and a value must cut theirs alike. */
-import { canonicalHost } from "../arguments/host.ts";
+import { canonicalHost, isKnownDomain } from "../arguments/host.ts";
 import { type Link, linksIn, parseLink, withoutClosers } from "../arguments/links.ts";
 
 /** A keyed fingerprint of a term. */
@@ -72,6 +72,9 @@ function* readingsOf(word: string): Generator<string> {
   const bare = withoutClosers(word.replace(OPENERS, ""));
   // An address in a link's query is not one that the text names.
   const pieces = links.length > 0 || NUMBER.test(bare) ? [] : word.split(SEPARATORS);
+  // A space that was left out after a full stop.
+  const [, sentenceEnd, next = ""] = /^(.+[a-z])\.([A-Z][a-z]+)$/.exec(bare) ?? [];
+  if (sentenceEnd !== undefined && !isKnownDomain(`a.${next.toLowerCase()}`)) pieces.push(sentenceEnd);
   for (const piece of [word, ...pieces]) {
     const inner = withoutClosers(piece.replace(OPENERS, "")).replace(/^mailto:|['’]s$/gi, "");
     if (inner !== "") yield termOf(inner);
