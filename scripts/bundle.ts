@@ -8,17 +8,19 @@ import manifest from "../package.json" with { type: "json" };
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
+const ENTRY_POINTS = {
+  headgate: "apps/cli/src/main.ts",
+  "body-worker": "services/front/src/http/body-reading.ts",
+  "scan-worker": "services/recorder/src/scan-worker.ts",
+  "replay-worker": "services/replay/src/thread/worker.ts",
+  "sinks-worker": "services/sinks/src/thread/worker.ts",
+};
+
 /** Everything but the package's own dependencies goes in, and with it the patches that we apply to libraries. */
 export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<void> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: {
-      headgate: "apps/cli/src/main.ts",
-      "body-worker": "services/front/src/http/body-reading.ts",
-      "scan-worker": "services/recorder/src/scan-worker.ts",
-      "replay-worker": "services/replay/src/thread/worker.ts",
-      "sinks-worker": "services/sinks/src/thread/worker.ts",
-    },
+    entryPoints: ENTRY_POINTS,
     outdir,
     bundle: true,
     // A command then loads none of the server, and a server's thread only its own part.
@@ -38,7 +40,9 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     plugins,
   });
   // The chunks first, as a server may be starting from an entry point that names them.
-  for (const { path, contents } of outputFiles.toReversed()) replaceFile(path, contents);
+  const entryNames = Object.keys(ENTRY_POINTS).map((name) => `${name}.js`);
+  const rankOf = ({ path }: { path: string }) => Number(entryNames.includes(basename(path)));
+  for (const { path, contents } of outputFiles.toSorted((a, b) => rankOf(a) - rankOf(b))) replaceFile(path, contents);
   const written = new Set(outputFiles.map(({ path }) => basename(path)));
   for (const name of readdirSync(outdir)) if (name.endsWith(".js") && !written.has(name)) rmSync(join(outdir, name));
   replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenses(metafile));

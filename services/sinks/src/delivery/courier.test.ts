@@ -10,7 +10,7 @@ const pausesMs = vi.hoisted(() => []);
 vi.mock("@headgate/log", async (original) => ({ ...(await original()), pause: async (ms) => void pausesMs.push(ms) }));
 beforeEach(() => void pausesMs.splice(0));
 
-const [delivered, untried] = [{ kind: "delivered" }, { kind: "untried" }];
+const delivered = { kind: "delivered" };
 const rejected = { kind: "rejected", reason: "no" };
 const deferred = (afterMs?: number) => ({ kind: "deferred", reason: "later", afterMs });
 const parcelsOf = (count, first = 0) =>
@@ -34,13 +34,13 @@ const inTurn =
 
 test("after a partial failure only what is left is sent again, with more to fill the batch", async () => {
   const { courier, tries, letters } = courierFor(
-    inTurn([delivered, deferred(), rejected], [delivered, delivered, untried], [delivered]),
+    inTurn([delivered, deferred(), rejected], [delivered, delivered, deferred()], [delivered]),
   );
   await courier.deliver(parcelsOf(5));
   expect([tries, letters(), pausesMs.length]).toStrictEqual([
     [["e0", "e1", "e2"], ["e1", "e3", "e4"], ["e4"]],
     ["e2"],
-    1,
+    2,
   ]);
 });
 
@@ -109,7 +109,7 @@ test("an abort ends it with an error, so that no caller moves past what was not 
 
 test("whatever the fates, each event is settled once, and none before the first that waits is unsettled", async () => {
   const service = scratchService();
-  const fates = fc.infiniteStream(fc.constantFrom(delivered, rejected, untried, deferred()));
+  const fates = fc.infiniteStream(fc.constantFrom(delivered, rejected, deferred()));
   const property = fc.asyncProperty(
     fc.nat(30),
     fc.integer({ min: 1, max: 8 }),

@@ -54,7 +54,7 @@ export class Courier {
       signal.throwIfAborted();
       const events = batch.map(({ event }) => event);
       const fates = await this.#settle(events, await attempt(events, (each) => transport.send(each, signal)));
-      const left = batch.filter((_, index) => fates[index]?.kind !== "delivered" && fates[index]?.kind !== "rejected");
+      const left = batch.filter((_, index) => fates[index]?.kind === "deferred");
       if (left.length < batch.length) this.#pauseMs = limits.pauseMsMin;
       batch = left;
       if (batch[0]) onWaiting(batch[0]);

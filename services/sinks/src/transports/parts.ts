@@ -5,7 +5,7 @@ import type { Fate, Transport } from "./port.ts";
 /** Gives a fate for each part, in order. */
 export type SendParts<Part> = (parts: readonly Part[], signal: AbortSignal) => Promise<readonly Fate[]>;
 
-const UNSETTLED_FIRST = ["deferred", "untried", "rejected"] as const;
+const UNSETTLED_FIRST = ["deferred", "rejected"] as const;
 
 /** Sends events as their parts, such as documents. An event is delivered only when all of its parts are. */
 export function inParts<Part>(

@@ -6,17 +6,15 @@ export type Fate =
   /** The receiver will never take this event. It becomes a dead letter. */
   | { readonly kind: "rejected"; readonly reason: string }
   /** The receiver cannot take it now. `afterMs` is how long it asked to be left alone. */
-  | { readonly kind: "deferred"; readonly reason: string; readonly afterMs?: number }
-  /** It did not fit in the request, or stood behind a bad event. It goes in the next, with no pause. */
-  | { readonly kind: "untried" };
+  | { readonly kind: "deferred"; readonly reason: string; readonly afterMs?: number };
 
 /** One way to one receiver. It tries once: the delivery loop does all the waiting and the retrying. */
 export type Transport = {
   /** The most events that `send` is given. */
   readonly eventsMax: number;
   /**
-   * Gives a fate for each event, in order, and never only `untried` ones. To throw is to defer them all. It is called
-   * once at a time, and ends soon after the signal aborts.
+   * Gives a fate for each event, in order. To throw is to defer them all. It is called once at a time, and ends soon
+   * after the signal aborts.
    */
   send(events: readonly AuditEvent[], signal: AbortSignal): Promise<readonly Fate[]>;
   close(): Promise<void>;
