@@ -1,0 +1,72 @@
+import { mayBeOption, type Reader, readWords, setOf } from "./options.ts";
+import type { Word } from "./words.ts";
+import { substituted } from "./wrappers.ts";
+
+const RUNS = setOf("-exec -execdir -ok -okdir");
+const WRITES = setOf("-fprint -fprint0 -fprintf -fls");
+const NAMES = setOf("-name -iname");
+const NEGATIONS = setOf("! -not");
+
+export const find: Reader = (invocation) => {
+  const { shell, args, run } = invocation;
+  shell.programs.add("find");
+  const words = args.filter(({ text }, at) => at > 0 || !/^-[HLP]$/.test(text ?? ""));
+  const start = words.findIndex(({ text }) => /^[-(!]/.test(text ?? ""));
+  const roots = words.slice(0, start < 0 ? undefined : start);
+  const { tests, commands } = split(words.slice(roots.length));
+  const isValue = (word: Word, at: number) => word.isOne && NAMES.has(tests[at - 1]?.text ?? "");
+  if (roots.some(mayBeOption) || tests.some((word, at) => mayBeOption(word) && !isValue(word, at))) {
+    shell.programs.doubt();
+  }
+
+  const folders = roots.length > 0 ? roots.flatMap(({ values }) => values) : ["."];
+  const names = namesIn(tests);
+  shell.spend(folders.join().length * names.length + folders.length * names.join().length);
+  const found = folders
+    .flatMap((folder) => [folder, ...names.map((name) => `${folder}/${name}`)])
+    .filter((path) => path !== ".");
+  for (const [at, { text = "" }] of tests.entries()) {
+    if (WRITES.has(text)) for (const path of tests[at + 1]?.values ?? []) shell.write(path);
+    if (text === "-delete") for (const path of found) shell.write(path);
+    if (text === "-files0-from") readWords(shell, tests.slice(at + 1, at + 2));
+  }
+  for (const command of commands) {
+    // It could be the `;`, and what follows it another action.
+    if (command.some(({ text, values }) => text === undefined && values.some((value) => /^[;+\0]$/.test(value)))) {
+      shell.programs.doubt();
+    }
+    run(command.map((word) => substituted(invocation, word, "{}", found)));
+  }
+  const printsPaths =
+    commands.length === 0 && !tests.some(({ text = "" }) => /^-(?:f?printf|f?ls|files0-from)$/.test(text));
+  return printsPaths ? found : undefined;
+};
+
+function split(expression: readonly Word[]): { tests: Word[]; commands: Word[][] } {
+  const tests: Word[] = [];
+  const commands: Word[][] = [];
+  let command: Word[] | null = null;
+  for (const word of expression) {
+    if (command && (word.text === ";" || (word.text === "+" && command.at(-1)?.text === "{}"))) command = null;
+    else if (command) command.push(word);
+    else if (RUNS.has(word.text ?? "")) {
+      command = [];
+      commands.push(command);
+    } else tests.push(word);
+  }
+  return { tests, commands };
+}
+
+/** The globs that whatever is found must match. Unlike the shell's, find's `*` takes hidden files too. */
+function namesIn(tests: readonly Word[]): string[] {
+  const texts = tests.map(({ text }) => text ?? "");
+  const names = tests
+    .filter((_, at) => NAMES.has(texts[at - 1] ?? "") && !NEGATIONS.has(texts[at - 2] ?? ""))
+    .flatMap(({ values }) => values);
+  const isWidened = texts.some(
+    (text, at) =>
+      (/^(?:-o|-or|,)$/.test(text) && !(NAMES.has(texts[at + 1] ?? "") && NAMES.has(texts[at - 2] ?? ""))) ||
+      (NEGATIONS.has(text) && texts[at + 1] === "("),
+  );
+  return names.length === 0 || isWidened || names.includes("*") ? [...names, "*", ".*"] : names;
+}

@@ -1,0 +1,117 @@
+import { HOLE } from "./findings.ts";
+import type { Shell } from "./shell.ts";
+import { literal, type Output, type Word } from "./words.ts";
+
+/** One program's run. */
+export type Invocation = {
+  readonly shell: Shell;
+  readonly name: string;
+  readonly args: readonly Word[];
+  readonly input: Output;
+  /** Runs a command, or a script, on this one's behalf. */
+  readonly run: (words: readonly Word[]) => Output;
+  readonly runScript: (script: string) => void;
+};
+
+/** Notes what the program does, and gives what it prints if that can be told. */
+export type Reader = (invocation: Invocation) => Output | undefined;
+
+export type Option = { readonly name: string; readonly value?: Word };
+export type Parsed = { readonly options: readonly Option[]; readonly operands: readonly Word[] };
+
+export function setOf(names: string): ReadonlySet<string> {
+  return new Set(names.split(/\s+/).filter(Boolean));
+}
+
+/** As getopt does. `valued` are the options that take a value. A wrapper's options end at its first operand. */
+export function parseOptions(args: readonly Word[], valued: ReadonlySet<string>, endsAtOperand = false): Parsed {
+  const options: Option[] = [];
+  const operands: Word[] = [];
+  for (let at = 0, word = args[0]; word; word = args[++at]) {
+    const text = optionTextOf(word);
+    if (text === "--") return { options, operands: operands.concat(args.slice(at + 1)) };
+    if (text === undefined) {
+      if (endsAtOperand) return { options, operands: args.slice(at) };
+      operands.push(word);
+      continue;
+    }
+    const { names, rest } = splitOption(text, valued);
+    const name = names.pop() ?? text;
+    for (const flag of names) options.push({ name: flag });
+    const next = args[at + 1];
+    if (rest !== undefined) {
+      options.push({ name, value: word.text === undefined ? { values: [rest], isOne: word.isOne } : literal(rest) });
+    } else if (valued.has(name) && next) {
+      options.push({ name, value: next });
+      // What it may spill into further arguments is left to be read as an operand.
+      if (next.isOne) at++;
+    } else options.push({ name });
+  }
+  return { options, operands };
+}
+
+function optionTextOf({ text, values, isOne }: Word): string | undefined {
+  if (text !== undefined) return /^-./s.test(text) ? text : undefined;
+  const [only] = values;
+  // `--include=*.ts` is a glob, and `--message="$(date)"` has a hole, but the name of each is plain.
+  return values.length === 1 && only && /^--[\w-]+=/.test(only) && (isOne || !only.includes(HOLE)) ? only : undefined;
+}
+
+function splitOption(text: string, valued: ReadonlySet<string>): { names: string[]; rest?: string } {
+  if (text.startsWith("--")) {
+    const at = text.indexOf("=");
+    return at < 0 ? { names: [text] } : { names: [text.slice(0, at)], rest: text.slice(at + 1) };
+  }
+  const names: string[] = [];
+  for (let at = 1; at < text.length; at++) {
+    names.push(`-${text[at]}`);
+    if (valued.has(`-${text[at]}`) && at + 1 < text.length) return { names, rest: text.slice(at + 1) };
+  }
+  return { names };
+}
+
+/** getopt takes any start of a long option's name for the whole. */
+export function isAmong(name: string, names: ReadonlySet<string>): boolean {
+  return names.has(name) || (name.startsWith("--") && [...names].some((whole) => whole.startsWith(name)));
+}
+
+export function valuesGiven({ options }: Parsed, names: ReadonlySet<string>): Word[] {
+  return options.flatMap(({ name, value }) => (value && isAmong(name, names) ? [value] : []));
+}
+
+export function mayBeOption({ text, values }: Word): boolean {
+  return text === undefined && values.some((value) => value.startsWith("-") || value.startsWith(HOLE));
+}
+
+/** An option that runs another program counts as a program of its own, such as `rg --pre`. */
+export function noteRunning(shell: Shell, program: string, args: readonly Word[], running: ReadonlySet<string>): void {
+  if (running.size === 0) return;
+  // Word by word, so that a wrong guess at which options take a value can hide none.
+  for (const word of args) {
+    for (const { name } of parseOptions([word], running).options) {
+      if (isAmong(name, running)) shell.programs.add(`${program} ${name}`);
+    }
+    if (mayBeOption(word) && optionTextOf(word) === undefined) shell.programs.doubt();
+  }
+}
+
+/** A path may also follow a mark, as in `if=FILE`, `@FILE`, `HEAD:FILE` or `-fFILE`. */
+export function readWords(shell: Shell, words: readonly Word[]): void {
+  for (const { values } of words) {
+    for (const value of values) {
+      if (/^(?!file:)[a-z][a-z\d+.-]*:\/\//i.test(value)) continue;
+      const whole = value.startsWith("-") ? /^-[a-zA-Z]+([./~\0].*)/s.exec(value)?.[1] : value;
+      if (whole !== undefined) shell.read(whole);
+      if (/[=@:<]/.test(value)) for (const piece of value.split(/[=@:<;,]/).slice(1)) shell.read(piece);
+    }
+  }
+}
+
+/** For a script in another language: whatever in it is quoted, or is shaped like a path. */
+export function readCode(shell: Shell, texts: readonly string[]): void {
+  for (const text of texts) {
+    if (/\b(?:environ|getenv|ENVIRON|ENV|process\.env)\b/.test(text)) shell.reads.add("$*");
+    for (const [token] of text.matchAll(/(?<![\w./~)\]-])[\w./~-]+/g))
+      if (/\w/.test(token) && /[./]/.test(token)) shell.read(token);
+  }
+}

@@ -1,0 +1,198 @@
+import type { ArithmeticExpression, ParameterExpansionPart, ParsedScript, Word as Syntax, WordPart } from "unbash";
+import { HOLE, SHELL_LIMITS } from "./findings.ts";
+import type { Shell } from "./shell.ts";
+
+/** One word of a command, once it is expanded. */
+export type Word = {
+  readonly values: readonly string[];
+  /** False if it may become several arguments, or none, and so shift those after it. */
+  readonly isOne: boolean;
+  /** Set if it is certain to be just this text. */
+  readonly text?: string;
+};
+
+/** What a command may print, where that can be told. */
+export type Output = readonly string[];
+export const UNKNOWN_OUTPUT: Output = [HOLE];
+
+export function literal(text: string): Word {
+  return { values: [text], isOne: true, text };
+}
+
+const NUMBER = /^\s*-?\w*\s*$/;
+
+export class Expander {
+  readonly #shell: Shell;
+  readonly #run: (script: ParsedScript | undefined) => Output;
+
+  constructor(shell: Shell, run: (script: ParsedScript | undefined) => Output) {
+    this.#shell = shell;
+    this.#run = run;
+  }
+
+  word({ parts, value, text }: Syntax): Word {
+    if (/^~[-+\d]/.test(text)) {
+      this.text(parts ?? []);
+      return { values: [HOLE], isOne: true };
+    }
+    if (!parts) return literal(value);
+    const values = this.text(parts);
+    if (parts.every(isFixed)) return literal(values[0] ?? "");
+    if (!parts.some(splits)) return { values, isOne: parts.every(staysOne) };
+    const fields = values.flatMap((whole) => (whole.includes(HOLE) ? [whole, HOLE] : whole.split(/[ \t\n]+/)));
+    return { values: [...new Set(fields)], isOne: false };
+  }
+
+  /** As in an assignment or a here-document, where nothing is split. */
+  text(parts: readonly WordPart[]): readonly string[] {
+    return this.#shell.nested(() => this.#joined(parts.map((part) => this.#part(part))));
+  }
+
+  unsplit(word: Syntax): readonly string[] {
+    return word.parts ? this.text(word.parts) : [word.value];
+  }
+
+  /** Bash evaluates a variable's text as arithmetic too, and runs the commands in any subscript that it holds. */
+  number(values: readonly string[]): void {
+    for (const value of values) {
+      if (!NUMBER.test(value) && !/^\$\{\w+\}$/.test(value)) this.#shell.programs.doubt();
+      else if (/^[\s-]*[A-Za-z_]/.test(value)) {
+        const inner = this.#shell.valuesOf(value.replace(/\W/g, ""));
+        this.#shell.spend(0, inner.length);
+        if (!inner.every((text) => /^(?:-?\d*|\$\{\w+\})$/.test(text))) this.#shell.programs.doubt();
+      }
+    }
+  }
+
+  /** The parser is lenient with arithmetic and drops what it cannot place, so the text itself is checked too. */
+  arithmeticText(text: string): void {
+    if (/['"`\\[]/.test(text)) this.#shell.doubtAll();
+    else if (/\$\(|\$\{(?!#?\w+\})/.test(text)) this.#shell.programs.doubt();
+    this.number(text.match(/\w+/g) ?? []);
+  }
+
+  arithmetic(node: ArithmeticExpression | undefined): void {
+    if (!node) return;
+    this.#shell.nested(() => {
+      if (node.type === "ArithmeticWord") this.number(this.#arithmeticWord(node.value, node.parts));
+      else if (node.type === "ArithmeticCommandExpansion") this.number(this.#run(node.script));
+      else for (const operand of operandsOf(node)) this.arithmetic(operand);
+    });
+  }
+
+  #arithmeticWord(value: string, parts: readonly WordPart[] | undefined): readonly string[] {
+    if (parts) return this.text(parts);
+    return /^\$(?:\w+|[?$!#])$/.test(value) ? this.#shell.valuesOf(value.slice(1)) : [value];
+  }
+
+  #joined(pieces: readonly (readonly string[])[]): readonly string[] {
+    let wholes: readonly string[] = [""];
+    for (const piece of pieces) {
+      const ends = wholes.length * piece.length > SHELL_LIMITS.alternativesMax ? [HOLE] : piece;
+      wholes = wholes.flatMap((start) => ends.map((end) => start + end));
+      this.#shell.spend(0, wholes.length);
+    }
+    for (const whole of wholes) this.#shell.spend(whole.length);
+    return [...new Set(wholes)];
+  }
+
+  #part(part: WordPart): readonly string[] {
+    switch (part.type) {
+      case "Literal":
+      case "SingleQuoted":
+      case "AnsiCQuoted":
+        return [part.value];
+      case "DoubleQuoted":
+      case "LocaleString":
+        return this.text(part.parts);
+      case "Glob":
+        return part.parts ? this.text(part.parts).map((members) => `[${members}]`) : [part.text];
+      case "SimpleExpansion":
+        return this.#shell.valuesOf(part.text.slice(1));
+      case "ParameterExpansion":
+        return this.#parameter(part);
+      case "CommandExpansion":
+        return this.#run(part.script);
+      case "ProcessSubstitution":
+        this.#run(part.script);
+        return ["/dev/fd/63"];
+      case "ArithmeticExpansion":
+        this.arithmeticText(part.text.slice(2));
+        this.arithmetic(part.expression);
+        return ["0"];
+      case "BraceExpansion":
+        return (part.parts ? this.text(part.parts) : [part.text.slice(1, -1)]).flatMap(alternativesOf);
+      case "ExtendedGlob":
+        // To zsh, `*(e:command:)` runs a command.
+        this.#shell.programs.doubt();
+        this.text(part.parts ?? []);
+        return [HOLE];
+    }
+  }
+
+  #parameter({ text, parameter, prefix, index, operation }: ParameterExpansionPart): readonly string[] {
+    const shell = this.#shell;
+    if (prefix === "!" || !/^(?:\w+|[@*?$!#-])$/.test(parameter)) shell.doubtAll();
+    // Whether a single quote in here quotes anything depends on what stands around it, and on the version of bash.
+    if (text.includes("'") && /\$['(]|`/.test(text)) shell.doubtAll();
+    if (index && !/^[@*]$/.test(index.text)) this.number(this.unsplit(index));
+    const own = shell.valuesOf(parameter);
+    const values = prefix === "#" ? ["0"] : own;
+    switch (operation?.type) {
+      case undefined:
+        return values;
+      case "Default": {
+        const others = this.unsplit(operation.operand);
+        if (operation.operator.endsWith("=")) shell.assign(parameter, others);
+        return [...values, ...others];
+      }
+      case "Slice":
+        for (const bound of [operation.offset, operation.length]) if (bound) this.number(this.unsplit(bound));
+        return [HOLE];
+      case "Replace":
+        for (const operand of [operation.pattern, operation.replacement]) this.unsplit(operand);
+        return [HOLE];
+      case "Remove":
+      case "CaseModification":
+        if (operation.operand) this.unsplit(operation.operand);
+        return [HOLE];
+      case "Transform":
+      case "Names":
+      case "Unknown":
+        shell.doubtAll();
+        return [HOLE];
+    }
+  }
+}
+
+function operandsOf(node: ArithmeticExpression): readonly ArithmeticExpression[] {
+  if (node.type === "ArithmeticBinary") return [node.left, node.right];
+  if (node.type === "ArithmeticTernary") return [node.test, node.consequent, node.alternate];
+  if (node.type === "ArithmeticUnary") return [node.operand];
+  return node.type === "ArithmeticGroup" ? [node.expression] : [];
+}
+
+/** The inside of a pair of braces. */
+function alternativesOf(inside: string): readonly string[] {
+  if (/^-?\d+\.\.-?\d+(?:\.\.-?\d+)?$/.test(inside)) return inside.split("..", 2);
+  return /[{}\\]/.test(inside) || !inside.includes(",") ? [HOLE] : inside.split(",");
+}
+
+function isFixed(part: WordPart): boolean {
+  if (part.type === "DoubleQuoted") return part.parts.every(isFixed);
+  return part.type === "Literal" || part.type === "SingleQuoted" || part.type === "AnsiCQuoted";
+}
+
+function splits(part: WordPart): boolean {
+  if (part.type === "BraceExpansion") return part.parts?.some(splits) ?? false;
+  return part.type === "SimpleExpansion" || part.type === "ParameterExpansion" || part.type === "CommandExpansion";
+}
+
+function staysOne(part: WordPart): boolean {
+  if (part.type === "DoubleQuoted") return !part.parts.some(isList);
+  return part.type !== "Glob" && part.type !== "ExtendedGlob" && part.type !== "BraceExpansion";
+}
+
+function isList({ type, text }: WordPart): boolean {
+  return (type === "SimpleExpansion" || type === "ParameterExpansion") && text.includes("@");
+}
