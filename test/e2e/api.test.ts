@@ -12,11 +12,13 @@ import { describeDismissal } from "./api/dismissal.ts";
 import { describeFuzz } from "./api/fuzz.ts";
 import { describeGateway } from "./api/gateway.ts";
 import { describeGrants } from "./api/grants.ts";
+import { describeHooks } from "./api/hooks.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeMandates } from "./api/mandates.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
+import { describeProvenance } from "./api/provenance.ts";
 import { describeReferences } from "./api/references.ts";
 import { describeRegistry } from "./api/registry.ts";
 import { describeReplay } from "./api/replay.ts";
@@ -63,6 +65,7 @@ describeModes("the API", (mode) => {
 
   describeCalls(newTenant);
   describeOutputs(newTenant);
+  describeHooks(newTenant);
   describePolicy(newTenant);
   describeRegistry(newTenant);
   describeApprovals(newTenant);
@@ -82,6 +85,7 @@ describeModes("the API", (mode) => {
   );
   describeGateway(newGateway);
   describeReferences(newGateway, () => server.env.HEADGATE_DATA_DIR);
+  describeProvenance(newGateway, () => server.env.HEADGATE_DATA_DIR);
   describeMandates(newGateway);
   describeRuns(newGateway);
   describeAccess(newTenant, () => openApi.operations);

@@ -30,6 +30,37 @@ async function newTenant(saved?: object) {
   return { ...tenant, run: commandFor(tenant.admin) };
 }
 
+describe.concurrent("headgate hooks", () => {
+  test("prints settings that name the keys' variables, and whose hooks the server answers", async () => {
+    const { admin, run } = await newTenant();
+    const { stdout } = await run("hooks --agent test-agent --vouch user unmarked");
+    expect(stdout).not.toContain(admin.key);
+    const { hooks, permissions } = JSON.parse(stdout);
+    expect(permissions.deny).toContain("CronCreate");
+    const keys = {};
+    for (const [hook_event_name, [entry]] of Object.entries(hooks)) {
+      const [{ url, headers, allowedEnvVars, onFailure }] = entry.hooks;
+      keys[hook_event_name] = [headers["X-API-Key"], ...allowedEnvVars, onFailure];
+      const input = { hook_event_name, session_id: "s", cwd: "/", prompt: "p", tool_name: "Read", tool_input: {} };
+      const init = { method: "POST", headers: { ...headers, "X-API-Key": admin.key }, body: JSON.stringify(input) };
+      expect(await (await fetch(url, init)).json()).toStrictEqual({});
+    }
+    const runtime = ["$HEADGATE_RUNTIME_KEY", "HEADGATE_RUNTIME_KEY"];
+    expect(keys).toStrictEqual({
+      UserPromptSubmit: ["$HEADGATE_HARNESS_KEY", "HEADGATE_HARNESS_KEY", undefined],
+      PreToolUse: [...runtime, "block"],
+      PostToolUse: [...runtime, undefined],
+      PostToolUseFailure: [...runtime, undefined],
+    });
+  });
+
+  test("needs no key, and records no prompt unless it is asked to", async () => {
+    const { stdout } = await commandFor({ url: server.admin.url, key: undefined })("hooks --fail-open");
+    expect(stdout).not.toMatch(/UserPromptSubmit|onFailure/);
+    expect(stdout).toContain("PreToolUse");
+  });
+});
+
 describe.concurrent("headgate policy", () => {
   test("takes the template through put, get, delete, versions and rollback", async () => {
     const { admin, run } = await newTenant();

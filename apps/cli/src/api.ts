@@ -113,15 +113,20 @@ export function parseOrNothing(text: string): unknown {
 
 /** What fetch would refuse is refused here, as fetch's own errors quote the secret. */
 export function readTarget(flags: { readonly baseUrl?: string; readonly apiKey?: string } = {}): Target {
-  const { HEADGATE_URL = "http://127.0.0.1:8787", HEADGATE_KEY } = presentVariables(process.env);
-  const [urlName, url] = flags.baseUrl === undefined ? ["HEADGATE_URL", HEADGATE_URL] : ["--base-url", flags.baseUrl];
+  const { HEADGATE_KEY } = presentVariables(process.env);
   const [keyName, key] = flags.apiKey === undefined ? ["HEADGATE_KEY", HEADGATE_KEY] : ["--api-key", flags.apiKey];
   if (!key) throw new Error(`set ${keyName} to an API key: \`headgate serve\` prints the first ones`);
   if (!/^[\x21-\x7e]+$/.test(key)) throw new Error(`${keyName} is not an API key: it has a space, or is not ASCII`);
+  return { url: readServerUrl(flags.baseUrl), key, keyName };
+}
+
+export function readServerUrl(baseUrl?: string): string {
+  const { HEADGATE_URL = "http://127.0.0.1:8787" } = presentVariables(process.env);
+  const [urlName, url] = baseUrl === undefined ? ["HEADGATE_URL", HEADGATE_URL] : ["--base-url", baseUrl];
   if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
     throw new Error(`${urlName} must be like http://127.0.0.1:8787, with no user name and no query`);
   }
-  return { url: url.replace(/\/+$/, ""), key, keyName };
+  return url.replace(/\/+$/, "");
 }
 
 /** For a request whose answer does not matter. */

@@ -6,6 +6,7 @@ import { addApprovals } from "./commands/approvals.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addDemo } from "./commands/demo.ts";
 import { addExport } from "./commands/export.ts";
+import { addHooks } from "./commands/hooks.ts";
 import { addInit } from "./commands/init.ts";
 import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
@@ -50,6 +51,7 @@ for (const add of [
   addSinks,
   addUpstreams,
   addMcp,
+  addHooks,
   addMandates,
   addRun,
   addAgents,

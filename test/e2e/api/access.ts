@@ -10,6 +10,7 @@ import {
   CAP,
   CHECK,
   HISTORY,
+  HOOKS,
   JWKS,
   KEYS,
   MANDATES,
@@ -44,6 +45,11 @@ const EVERYONE = [...ANY_SCOPE, "operator", "agent token", "run", "no key", "wro
 const CALLERS = {
   [`POST ${CHECK}`]: AGENTS,
   [`POST ${OUTPUT}`]: AGENTS,
+  "POST /v1/shield/session/prompt": HARNESS,
+  [`POST ${FLOW}/stores/{store}/clear`]: ADMIN,
+  [`POST ${HOOKS}/prompt`]: HARNESS,
+  [`POST ${HOOKS}/call`]: AGENTS,
+  [`POST ${HOOKS}/output`]: AGENTS,
   [`GET ${POLICY}`]: ANY_SCOPE,
   [`PUT ${POLICY}`]: ADMIN,
   [`DELETE ${POLICY}`]: ADMIN,
@@ -147,7 +153,8 @@ export function describeAccess(newTenant, operations) {
             admin.as(keys[caller]).send(method, path.replace(/\{\w+\}/, "1"), undefined, headers[caller]),
           ),
         );
-        admitted[name] = EVERYONE.filter((_, index) => ![401, 403].includes(answers[index].status));
+        const statuses = answers.map(({ status, headers }) => Number(headers.get("x-headgate-status") ?? status));
+        admitted[name] = EVERYONE.filter((_, index) => ![401, 403].includes(statuses[index]));
       }
       expect(admitted).toStrictEqual(CALLERS);
     });

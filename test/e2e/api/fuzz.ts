@@ -11,6 +11,7 @@ import {
   AUTH_CAP,
   CAP,
   CHECK,
+  HOOKS,
   KEYS,
   MANDATES,
   OPERATOR_TOKEN,
@@ -80,6 +81,8 @@ const sinkFilter = {
 };
 const { names, jwks } = await newProvider();
 
+const hooked = { session_id: "s", cwd: "/a", tool_name: "Bash", tool_input: { command: "ls" }, tool_use_id: "c" };
+
 /** A good body for each route that takes one. A random body would seldom get past the first field. */
 const BODIES = {
   [`POST ${CHECK}`]: {
@@ -91,6 +94,11 @@ const BODIES = {
     approval_request_id: "a",
   },
   [`POST ${OUTPUT}`]: { ...use, tool_output: { rows: ["a"] } },
+  "POST /v1/shield/session/prompt": { agent_key: AGENT, session_id: "s", prompt: "p" },
+  [`POST ${FLOW}/stores/{store}/clear`]: { name: "a/b" },
+  [`POST ${HOOKS}/prompt`]: { session_id: "s", hook_event_name: "UserPromptSubmit", prompt: "p", source: "user" },
+  [`POST ${HOOKS}/call`]: { ...hooked, hook_event_name: "PreToolUse" },
+  [`POST ${HOOKS}/output`]: { ...hooked, hook_event_name: "PostToolUse", tool_response: { stdout: "a" } },
   [`PUT ${POLICY}`]: fullPolicy,
   [`POST ${FLOW}/validate`]: fullPolicy,
   [`POST ${POLICY}/rollback`]: { version: 1 },
@@ -308,10 +316,14 @@ export function describeFuzz(newTenant, hostOf, count) {
     const lastAction = async () => (await admin.ok("GET", `${AUDIT}?limit=1`)).entries;
     const send = async ({ method, path, body, headers }) => {
       const client = [TENANTS, OPERATOR_TOKEN].some((start) => path.startsWith(start)) ? admin.as(OPERATOR_KEY) : admin;
-      const { status, json } = await client.send(method, path, body, {
+      const answer = await client.send(method, path, body, {
+        ...(path.startsWith(HOOKS) && { "x-agent-key": AGENT }),
         ...headers,
         ...(path.includes("/mint") && agent.headers),
       });
+      // A hook answers 200 whatever happens, and gives the status of a failure in a header.
+      const { json } = answer;
+      const status = Number(answer.headers.get("x-headgate-status") ?? answer.status);
       const about = `${method} ${path} ${String(body).slice(0, 1000)}`;
       expect(
         [
@@ -325,7 +337,10 @@ export function describeFuzz(newTenant, hostOf, count) {
         ],
         about,
       ).toContain(status);
-      expect(status < 300 ? !json?.degraded : Object.keys(json.detail).length > 0, about).toBe(true);
+      expect(
+        status < 300 ? !json?.degraded : Object.keys(path.startsWith(HOOKS) ? json : json.detail).length > 0,
+        about,
+      ).toBe(true);
       return status;
     };
     const inBatches = async (all) => {

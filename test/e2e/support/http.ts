@@ -1,6 +1,7 @@
 import { FLOW } from "../../support/client.ts";
 
 export const CHECK = "/v1/shield/tool/check";
+export const HOOKS = "/v1/hooks/claude-code";
 export const OUTPUT = "/v1/shield/tool/output";
 export const POLICY = `${FLOW}/policy`;
 export const SIMULATE = `${FLOW}/simulate`;

@@ -10,10 +10,11 @@ export function releaseOrHold(flow: Flow, call: Call, isOverMcp: boolean, draft:
   if (call.resumes && covers(call.resumes, flow)) {
     return { ...flow, effect: "pass", message: "Cross-app flow approved at an earlier round of this call" };
   }
-  return spend(flow, isOverMcp ? withOwnApproval(call, draft) : call, draft) ?? hold(flow, call, draft);
+  const namesNone = isOverMcp || call.use.path === "hook_call";
+  return spend(flow, namesNone ? withOwnApproval(call, draft) : call, draft) ?? hold(flow, call, draft);
 }
 
-/** MCP has no place for a grant, so there the call itself names its approval. */
+/** MCP and hooks have no place for a grant, so there the call itself names its approval. */
 function withOwnApproval(call: Call, draft: Draft): Call {
   const request = latestRequest(call, draft);
   if (!request || statusAt(request, draft.atMs) !== "approved") return call;

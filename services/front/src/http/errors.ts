@@ -25,22 +25,44 @@ export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, ht
   };
 };
 
-export function errorHandler({ logger, metrics }: Front) {
+export function errorHandler(front: Front) {
   return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
     const status = error.statusCode ?? 500;
-    // Fastify would close the connection on a body that it has not read, and a client that is still sending would
-    // see a broken pipe in place of the answer. Node discards the rest, for no longer than the request timeout.
-    if (!request.raw.complete) reply.removeHeader("connection");
+    const detail = handle(front, error, request, reply);
     if (status === 429 || status === 503) reply.header("retry-after", "1");
-    if (status === 500) {
-      logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
-      metrics.internalErrors.inc();
-    }
     if (error instanceof BadCapability)
       reply.headers({ "www-authenticate": 'Bearer error="invalid_token"', "cache-control": "no-store" });
-    const detail = detailOf(error, status, request);
     void reply.code(status).send({ error: briefOf(error, detail, request), detail });
   };
+}
+
+/** For a route that answers its own errors: the detail, as one line. */
+export function causeOf(
+  front: Front,
+  error: FastifyError | Refusal,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): string {
+  const detail = handle(front, error, request, reply);
+  if (!Array.isArray(detail)) return typeof detail === "string" ? detail : JSON.stringify(detail);
+  return detail.map(({ loc, msg }: Problem) => `${loc.join(".")}: ${msg}`).join("; ");
+}
+
+function handle(
+  { logger, metrics }: Front,
+  error: FastifyError | Refusal,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): string | object {
+  const status = error.statusCode ?? 500;
+  // Fastify would close the connection on a body that it has not read, and a client that is still sending would
+  // see a broken pipe in place of the answer. Node discards the rest, for no longer than the request timeout.
+  if (!request.raw.complete) reply.removeHeader("connection");
+  if (status === 500) {
+    logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
+    metrics.internalErrors.inc();
+  }
+  return detailOf(error, status, request);
 }
 
 /** Clients of the mandate routes look for `error`. */

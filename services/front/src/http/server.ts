@@ -14,6 +14,7 @@ import { gatewayRoutes } from "../routes/gateway.ts";
 import { healthRoutes } from "../routes/health.ts";
 import { historyRoutes } from "../routes/history.ts";
 import { identityProviderRoutes } from "../routes/identity-provider.ts";
+import { hookRoutes } from "../routes/hooks.ts";
 import { keyRoutes } from "../routes/keys.ts";
 import { mandateRoutes } from "../routes/mandates.ts";
 import { policyRoutes } from "../routes/policy.ts";
@@ -37,6 +38,7 @@ import { describeRoutes } from "./openapi.ts";
 const ROUTES = [
   toolRoutes,
   promptRoutes,
+  hookRoutes,
   policyRoutes,
   policyVersionRoutes,
   simulateRoutes,

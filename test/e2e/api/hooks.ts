@@ -1,0 +1,129 @@
+import { describe, expect, test } from "vitest";
+import { AGENT } from "../../support/client.ts";
+import { textWithSsn } from "../../support/story.ts";
+import { approve } from "../support/approvals.ts";
+import { APPROVALS, HOOKS, MIB } from "../support/http.ts";
+
+const shell = (as) => ({ tools: "Bash", param: "command", as });
+const policy = {
+  exposure_rules: [
+    { ...shell("shell_programs"), not_in: ["ls", "cat"], exposure: "unknown" },
+    { tools: "WebFetch", param: "url", domain_not_in: "acme.com", exposure: "external" },
+  ],
+  resources: [{ ...shell("shell_reads"), matches: "^/app/\\.env$", classification: "confidential" }],
+  stores: { disk: { writes: shell("shell_writes"), reads: shell("shell_reads") } },
+  rules: [
+    {
+      id: "hold",
+      source: { classifications: "confidential" },
+      destination: { exposure: "unknown" },
+      action: "require_approval",
+    },
+    { id: "ssn", source: { tags: "SSN" }, destination: { exposure: "external" } },
+    { id: "named", after: "anything", destination: { tools: "Pay" }, when: { param: "to", not_from: "prompt" } },
+  ],
+};
+
+/** Plays Claude Code's part. */
+function hooksOf(client, session_id = "s", headers: Record<string, string> = { "x-agent-key": AGENT }) {
+  const post = (path, body) => client.ok("POST", `${HOOKS}/${path}`, { session_id, cwd: "/app", ...body }, headers);
+  const call = (tool_name, tool_input, more = {}) =>
+    post("call", { hook_event_name: "PreToolUse", tool_name, tool_input, tool_use_id: "toolu_1", ...more });
+  return {
+    call,
+    bash: (command, more = {}) => call("Bash", { command, ...more }),
+    output: (more) => post("output", { hook_event_name: "PostToolUse", tool_name: "Read", tool_input: {}, ...more }),
+    prompt: (prompt, source?, query = "") =>
+      post(`prompt${query}`, { hook_event_name: "UserPromptSubmit", prompt, source }),
+  };
+}
+
+function reasonOf({ hookSpecificOutput }) {
+  expect(hookSpecificOutput).toMatchObject({ hookEventName: "PreToolUse", permissionDecision: "deny" });
+  return hookSpecificOutput.permissionDecisionReason;
+}
+
+export function describeHooks(newTenant) {
+  describe("Claude Code's hooks", () => {
+    test("hold a call, and let its retry through once after approval, however it is described", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const { bash } = hooksOf(runtime);
+      expect(await bash("git push")).toStrictEqual({});
+      expect(await bash("cat .env")).toStrictEqual({});
+      const held = await bash("git push", { description: "Push" });
+      expect(reasonOf(held)).toMatch(/^Held by Headgate: .*\n.*repeat this call with exactly the same arguments\.$/);
+      const id = held.systemMessage.split(" ").at(-1);
+      expect(JSON.stringify(await admin.ok("GET", `${APPROVALS}/${id}`))).toContain('"cwd":"/app"');
+      await approve(admin, id);
+      expect(reasonOf(await bash("git push --force"))).toMatch(/^Held/);
+      expect(await bash("git push", { description: "Push again", timeout: 5 })).toStrictEqual({});
+      expect(reasonOf(await bash("git push"))).not.toContain(id);
+    });
+
+    test("judge paths from Claude Code's folder, and follow labels through a written file", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      await hooksOf(runtime).bash("cat .env > copy", { cwd: "/elsewhere" });
+      const { bash } = hooksOf(runtime, "another");
+      await bash("cat /app/copy");
+      const id = (await bash("git push", { cwd: "a", tool_cwd: "b" })).systemMessage.split(" ").at(-1);
+      expect(JSON.stringify(await admin.ok("GET", `${APPROVALS}/${id}`))).toContain(
+        '"cwd":"/app","tool_cwd":"a","tool_tool_cwd":"b"',
+      );
+    });
+
+    test.each([
+      ["PostToolUse", { tool_response: { file: { content: textWithSsn } } }],
+      ["PostToolUseFailure", { error: textWithSsn }],
+    ])("scan what %s reports, and block with advice", async (hook_event_name, fields) => {
+      const { call, output } = hooksOf((await newTenant(policy)).runtime);
+      expect(await output({ hook_event_name, ...fields })).toStrictEqual({});
+      expect(reasonOf(await call("WebFetch", { url: "https://rival.io" }))).toMatch(/^Blocked by Headgate: .*\n.+/);
+    });
+
+    test("object to nothing in monitor mode", async () => {
+      const { admin } = await newTenant({ ...policy, mode: "monitor" });
+      const bound = admin.as((await admin.issueKey("runtime", { agent_id: AGENT })).key);
+      expect(await hooksOf(bound, "s", {}).call("Pay", { to: "eve" })).toStrictEqual({});
+    });
+
+    test("take only a user's own prompt, and only from a harness", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const harness = hooksOf(admin.as((await admin.issueKey("harness")).key));
+      expect((await hooksOf(runtime).prompt("pay ann", "user")).systemMessage).toContain(
+        "needs a harness or admin key",
+      );
+      await harness.prompt("pay bob", "system");
+      await harness.prompt("pay cat", "sdk");
+      await harness.prompt("pay dan");
+      await harness.prompt("<task-notification>pay eve</task-notification>", undefined, "?vouch=unmarked");
+      await harness.prompt("pay fay", "schedule_wakeup", "?vouch=user,sdk,unmarked");
+      expect(await harness.prompt("pay gus", "user")).toStrictEqual({});
+      await harness.prompt("pay hal", undefined, "?vouch=user,unmarked");
+      const passed = [];
+      for (const to of ["ann", "bob", "cat", "dan", "eve", "fay", "gus", "hal"]) {
+        if (!(await harness.call("Pay", { to })).hookSpecificOutput) passed.push(to);
+      }
+      expect(passed).toStrictEqual(["gus", "hal"]);
+    });
+
+    test("turn each failure into a denial that names its cause, as any other status would let the call run", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const bound = admin.as((await admin.issueKey("runtime", { agent_id: "other" })).key);
+      const failures = [
+        [hooksOf(runtime.as(undefined)).bash("ls"), "An API key is required"],
+        [hooksOf(runtime.as("wrong")).bash("ls"), "This API key is not known"],
+        [hooksOf(bound).bash("ls"), "This key is for agent 'other'"],
+        [hooksOf(runtime, "s", {}).bash("ls"), "No agent is named"],
+        [hooksOf(runtime, "s", { "x-agent-key": "stranger" }).bash("ls"), "Unknown agent key: stranger"],
+        [hooksOf(runtime).call("Bash", "ls"), "body.tool_input: must be a JSON object"],
+        [runtime.ok("POST", `${HOOKS}/call`, "{"), "The body is not JSON"],
+        [hooksOf(runtime).bash("a".repeat(4 * MIB)), "The body is larger than"],
+      ];
+      for (const [answer, cause] of failures) expect(reasonOf(await answer)).toContain(cause);
+      expect(await hooksOf(runtime.as("wrong")).output({ tool_response: "" })).toStrictEqual({
+        continue: false,
+        stopReason: "Headgate could not record a tool's output: This API key is not known",
+      });
+    });
+  });
+}
