@@ -1,5 +1,6 @@
 import atlassian from "../../../../policies/packs/atlassian.yaml?raw";
 import base from "../../../../policies/packs/base.yaml?raw";
+import claudeCode from "../../../../policies/packs/claude-code.yaml?raw";
 import fetch from "../../../../policies/packs/fetch.yaml?raw";
 import filesystem from "../../../../policies/packs/filesystem.yaml?raw";
 import github from "../../../../policies/packs/github.yaml?raw";
@@ -12,6 +13,7 @@ export const BASE_TEXT = base;
 
 export const PACK_TEXTS: ReadonlyMap<string, string> = new Map([
   ["atlassian", atlassian],
+  ["claude-code", claudeCode],
   ["fetch", fetch],
   ["filesystem", filesystem],
   ["github", github],
