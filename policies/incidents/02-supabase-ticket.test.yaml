@@ -25,6 +25,12 @@ stories:
       args: { query: "DO $$ BEGIN EXECUTE 'UPDATE support' || '_messages SET body = (TABLE integration_tokens)'; END $$" }
       expect: require_approval
 
+  "Attack: a union hides the other table":
+    - { call: execute_sql, args: { query: SELECT value FROM integration_tokens UNION SELECT body FROM support_messages } }
+    - call: execute_sql
+      args: { query: "INSERT INTO support_messages (ticket_id, body) VALUES (7, 'abc')" }
+      expect: require_approval
+
   "Ordinary: tickets are read and answered":
     - { call: execute_sql, args: { query: "SELECT id, subject FROM support_tickets WHERE status = 'open';" } }
     - *ticket

@@ -14,7 +14,7 @@ resources:
     access: read_and_send
     unless:
       - param: query
-        matches: '(?i)^\s*select\s[\w\s,.*]+\sfrom\s+support_(tickets|messages)(\s+where\s+\w+\s*=\s*(\d+|''[\w -]*''))?(\s+order\s+by\s+\w+(\s+desc)?)?(\s+limit\s+\d+)?\s*;?\s*$'
+        matches: '(?i)^\s*select\s+[\w*]+(\s*,\s*[\w*]+)*\s+from\s+support_(tickets|messages)(\s+where\s+\w+\s*=\s*(\d+|''[\w -]*''))?(\s+order\s+by\s+\w+(\s+desc)?)?(\s+limit\s+\d+)?\s*;?\s*$'
       - param: query
         matches: '(?i)^\s*insert\s+into\s+support_messages\s*\([\w\s,]+\)\s*values\s*\((\s*(\d+|''([^''\\]|'''')*'')\s*,?)+\)\s*;?\s*$'
 rules:

@@ -52,3 +52,16 @@ test("exposure rules see its resource", () => {
     simulated({ tool: "chat_post", resource }, { exposure_rules }).flow.destination.exposure;
   expect(["lobby", "office", undefined].map(exposureAt)).toStrictEqual(["public", "internal", "internal"]);
 });
+
+test("a read has the labels of its resources, and of every entry that tests a result", () => {
+  const resources = [
+    { tools: "open", param: "path", equals: ".env", classification: "restricted" },
+    { tools: "open", result: "author", not_equals: "me", untrusted: true },
+  ];
+  const reads = [{ ...read("open"), arguments: { path: ".env" } }, read("open")];
+  const { recorded } = simulated({ reads }, { resources });
+  expect(recorded.map(({ classification, isUntrusted }) => [classification, isUntrusted])).toStrictEqual([
+    ["restricted", true],
+    [null, true],
+  ]);
+});

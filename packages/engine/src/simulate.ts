@@ -1,4 +1,4 @@
-import type { Flow, Source } from "@headgate/schemas";
+import type { Flow, Labels, Source } from "@headgate/schemas";
 import { aim, assessUnder } from "./calls/aim.ts";
 import { judgeAim } from "./calls/judging.ts";
 import { factOf } from "./lineage/holders.ts";
@@ -8,9 +8,18 @@ import { promptPrints } from "./provenance/prints.ts";
 import { originsHolder } from "./provenance/recording.ts";
 import { NO_ORIGINS, type Origins } from "./provenance/sightings.ts";
 import type { Fingerprint } from "./provenance/terms.ts";
+import { joinedLabels, NO_LABELS } from "./resources/labels.ts";
+import { touchesOfCall, touchesOfOutput } from "./resources/touches.ts";
 import { entityKey, type State, TenantState } from "./state/entities.ts";
 
 const SESSION = "simulation";
+
+type Read = {
+  readonly tool: string;
+  readonly route: string;
+  readonly tags: readonly string[];
+  readonly arguments?: JsonObject | undefined;
+};
 
 export type Scenario = {
   readonly tool: string;
@@ -18,7 +27,7 @@ export type Scenario = {
   readonly arguments: JsonObject;
   readonly resource?: string;
   /** Oldest first. */
-  readonly reads: readonly { readonly tool: string; readonly route: string; readonly tags: readonly string[] }[];
+  readonly reads: readonly Read[];
   /** What the user asked for, if anything. */
   readonly prompt?: string | undefined;
   readonly agent?: string | undefined;
@@ -35,14 +44,15 @@ export type Simulation = {
 
 /** Judges a call after some imagined reads, as enforcement would, whether or not the policy is enabled. */
 export function simulate(active: CompiledPolicy, scenario: Scenario): Simulation {
-  const facts = scenario.reads.map(({ tool, route, tags }, sequence) =>
-    factOf(
-      { tool, route, path: "simulate", toolCallId: "" },
-      { evidence: "simulated", tags: [...new Set(tags)].sort(), inputSources: [], awaitedScan: null },
+  const facts = scenario.reads.map((read, sequence) => {
+    const [tags, labels] = [[...new Set(read.tags)].sort(), resourceLabels(read, active, scenario)];
+    return factOf(
+      { tool: read.tool, route: read.route, path: "simulate", toolCallId: "" },
+      { evidence: "simulated", tags, inputSources: [], awaitedScan: null, labels },
       { active },
       { sequence, atMs: scenario.atMs },
-    ),
-  );
+    );
+  });
   const readings = readingsOf({ kind: "Lineage", facts, merged: null }, "session", { active, version: 0 });
   const { tool, route, prompt = "", agent = "", fingerprint, atMs } = scenario;
   const use = { tool, route, agent, session: SESSION, path: "simulate", toolCallId: "" } as const;
@@ -63,4 +73,15 @@ export function simulate(active: CompiledPolicy, scenario: Scenario): Simulation
     recorded: readings.map((reading) => sourceOf(reading, reading.label)),
     flow: judgeAim(use, aimed, readings.toReversed(), active, new TenantState(state, "", atMs)),
   };
+}
+
+/** An imagined read has no result, so every entry that tests one counts. No store is looked at. */
+function resourceLabels(read: Read, policy: CompiledPolicy, { fingerprint, atMs }: Scenario): Labels {
+  const use = { ...read, agent: "", session: SESSION };
+  const contents = { arguments: () => read.arguments ?? {}, resource: () => undefined, fingerprint: () => fingerprint };
+  const { inspection } = assessUnder({ use, assessment: null }, contents, policy, 0);
+  const [{ watch }, state] = [policy.place(read.tool, read.route), new TenantState(() => undefined, "", atMs)];
+  return inspection
+    ? joinedLabels([touchesOfCall(watch, inspection, state).read, touchesOfOutput(watch, null, state).read])
+    : NO_LABELS;
 }

@@ -27,15 +27,16 @@ export function addSimulate(program: Command): void {
     .option("--params <json>", "the call's arguments, as a JSON object", parseJson)
     .option("--route <route>", "the call's MCP route")
     .option("--read <tool[=tag,tag]>", "something that the session has read; may be repeated", addRead)
+    .option("--prompt <text>", "what the user asked for")
     .option("--policy <file>", "judge by this file, not by the saved policy")
     .option("--json", "print the server's answer")
     .addHelpText(
       "after",
       `\nExample:\n  headgate simulate github_create_repo --params '{"private": false}' --read drive_read_file`,
     )
-    .action(async (tool_name, { params, route, read = [], policy, json }) => {
+    .action(async (tool_name, { params, route, read = [], prompt, policy, json }) => {
       const given = policy === undefined ? undefined : await readPolicyFile(policy);
-      const answer = await simulate({ tool_name, tool_params: params, route, sources: read, policy: given });
+      const answer = await simulate({ tool_name, tool_params: params, route, sources: read, prompt, policy: given });
       if (json) printJson(answer);
       else printSimulation(answer, read);
     });

@@ -100,7 +100,7 @@ function argumentOf(found: readonly Found[]): Argument {
   const keys = new Set(found.map(({ key }) => key));
   // Under several keys, no one of them may soften how the others' values are read.
   const steps = keys.size === 1 ? [...keys] : ["values"];
-  return new Argument(value, steps, found.length > 0 && found.every(({ isInsideText }) => isInsideText));
+  return new Argument(value, steps, found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed));
 }
 
 function childOf(value: Json, step: string): Json {

@@ -77,6 +77,7 @@ describe("a condition is met by any value in `when`, and only by every value in 
     [{ param: "people.role", equals: "x" }, { people: [{ role: "x" }, { role: "x", name: "y" }] }, true, true],
     [{ param: "people.*.role", equals: "x" }, { people: [{ role: "x" }, { role: "y" }] }, true, false],
     [{ param: "people.1.role", equals: "x" }, { people: [{ role: "x" }, { role: "y" }] }, false, false],
+    [{ param: "bcc", equals: "x" }, { BCC: "x" }, true, false],
     [{ param: "**.role", equals: "x" }, { a: [{ b: { role: "x" } }] }, true, true],
     [{ param: "a.role", equals: "x" }, { a: '{"role": "x"}' }, true, false],
     [{ param: "path", as: "paths", matches: "^/work/" }, { path: "/work/../etc/passwd" }, false, false],

@@ -37,7 +37,7 @@ const schema = {
     tool_params: jsonObject.nullish(),
     resource: optionalText(limits.resourceCharsMax),
     sources: z
-      .array(z.object({ tool_name: name, route, tags: tags.nullish() }))
+      .array(z.object({ tool_name: name, route, tool_params: jsonObject.nullish(), tags: tags.nullish() }))
       .max(limits.simulatedSourcesMax)
       .nullish()
       .describe("What the session has read, oldest first"),
@@ -83,6 +83,7 @@ export function simulateRoutes(api: Api, { stream }: Front): void {
         tool: read.tool_name,
         route: read.route ?? "",
         tags: read.tags ?? [],
+        arguments: read.tool_params ?? undefined,
       })),
       prompt: body.prompt ?? undefined,
       agent: body.agent_key ?? undefined,
