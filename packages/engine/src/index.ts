@@ -15,7 +15,7 @@ export { OWN_SESSION_PREFIX, sessionOfKey, sessionOfMandate } from "./lineage/se
 export { permits } from "./mandates/permissions.ts";
 export * from "./needs.ts";
 export * from "./policy/index.ts";
-export { type Fingerprints, glean, type Questions, questionsOf } from "./provenance/gleaning.ts";
+export { asksOfResult, type Fingerprints, glean, type Questions, questionsOf } from "./provenance/gleaning.ts";
 export { promptPrints } from "./provenance/prints.ts";
 export { STORE_SCOPE, termScope } from "./provenance/scopes.ts";
 export type { Fingerprint } from "./provenance/terms.ts";

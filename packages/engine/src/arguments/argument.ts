@@ -4,6 +4,25 @@ import type { Destinations } from "./host.ts";
 import { embeddedJson, type Json, keysOf, leavesOf, type Scalar } from "./json.ts";
 import { keysOfValue } from "./loose-equality.ts";
 
+type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & { readonly leaves: readonly Scalar[] };
+
+function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
+  const inner = outer.map((leaf) => (typeof leaf === "string" ? embeddedJson(leaf) : undefined));
+  const quotesIn = (text: string) => text.split('"').length;
+  const leaves = outer.flatMap((leaf, index) => leavesOf(inner[index] ?? leaf));
+  const keys = keysOf([value, inner.map((json) => json ?? null)]);
+  // Each string has two quotes, and may hold more, so only a dropped one leaves the text with too many.
+  const hasHiddenValues = inner.some((json, index) => {
+    const strings =
+      json === undefined ? [] : [...keysOf(json), ...leavesOf(json)].filter((each) => typeof each === "string");
+    return (
+      json !== undefined &&
+      quotesIn(String(outer[index])) - 1 > strings.reduce((sum, each) => sum + quotesIn(each) + 1, 0)
+    );
+  });
+  return { leaves, texts: leaves.map(String), keys, hasHiddenValues };
+}
+
 /**
  * The value that a param names. Where tool servers may read it in several ways, the `possible` views hold them all,
  * for operators that hit on a match. Operators that hit on a mismatch take the plain view, which gives no benefit of
@@ -21,6 +40,7 @@ export class Argument {
   #possibleLeaves: readonly Scalar[] | undefined;
   #possibleKeys: ReadonlySet<string> | undefined;
   #destinations: Destinations | undefined;
+  #unpackedOnce: Unpacked | undefined;
 
   /** `steps` is empty for `*`. `isInsideText` says that the path led through JSON held in a string. */
   constructor(value: Json, steps: readonly string[], isInsideText: boolean, isUnreadable = false) {
@@ -43,17 +63,32 @@ export class Argument {
     return this.#leaves;
   }
 
-  /** Each value as text. A string that holds JSON stands for the values in that. */
+  /** The values, where a string that holds JSON stands for the values in that. */
+  get innerLeaves(): readonly Scalar[] {
+    return this.#unpacked.leaves;
+  }
+
   get texts(): readonly string[] {
-    return this.leaves
-      .flatMap((leaf) => leavesOf((typeof leaf === "string" && embeddedJson(leaf)) || leaf))
-      .map(String);
+    return this.#unpacked.texts;
+  }
+
+  get keys(): readonly string[] {
+    return this.#unpacked.keys;
   }
 
   /** As in `{ "bob@acme.com": "writer" }`. */
   get keysWithAddresses(): readonly string[] {
-    const unpacked = this.leaves.map((leaf) => (typeof leaf === "string" && embeddedJson(leaf)) || null);
-    return keysOf([this.#value, unpacked]).filter((key) => key.includes("@") || key.includes("://"));
+    return this.keys.filter((key) => key.includes("@") || key.includes("//"));
+  }
+
+  /** JSON in a string repeats a key, and a server may take the value that parsing dropped. */
+  get hasHiddenValues(): boolean {
+    return this.#unpacked.hasHiddenValues;
+  }
+
+  get #unpacked(): Unpacked {
+    this.#unpackedOnce ??= unpacked(this.#value, this.leaves);
+    return this.#unpackedOnce;
   }
 
   /** The same values, as if a param had named them. */

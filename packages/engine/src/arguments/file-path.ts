@@ -1,13 +1,30 @@
-import { posix } from "node:path";
-
 const ABSOLUTE = /^(?:[/~]|[a-z]:\/)/i;
+const ON_WINDOWS = /^(?:[a-z]:|\\\\)/i;
+
+/** With a stack, as Node's own takes quadratic time over a long run of `..`. */
+function normalised(path: string): string {
+  const isRooted = path.startsWith("/");
+  const kept: string[] = [];
+  for (const segment of path.split("/")) {
+    if (segment === "" || segment === ".") continue;
+    if (segment === ".." && kept.length > 0 && kept.at(-1) !== "..") kept.pop();
+    else if (segment !== ".." || !isRooted) kept.push(segment);
+  }
+  return isRooted ? `/${kept.join("/")}` : kept.join("/") || ".";
+}
+
+function bare(written: string): string {
+  return written.trim().replace(/^file:\/\/(?=\/)/i, "");
+}
 
 /** One spelling for each path, as far as its text shows. `directory` is what a relative one starts from. */
 export function resolvePath(written: string, directory: string | undefined): string {
-  const path = written
-    .trim()
-    .replace(/^file:\/\/(?=\/)/i, "")
-    .replaceAll("\\", "/");
-  const whole = directory && !ABSOLUTE.test(path) ? `${directory.replaceAll("\\", "/")}/${path}` : path;
-  return posix.normalize(whole).replace(/(?<=.)\/$/, "");
+  const path = bare(written).replaceAll("\\", "/");
+  return normalised(directory && !ABSOLUTE.test(path) ? `${directory.replaceAll("\\", "/")}/${path}` : path);
+}
+
+/** Each file that a tool may take the path for: it may ignore the directory, and read `\` as part of a name. */
+export function readingsOfPath(written: string, directory: string | undefined): string[] {
+  const literal = written.includes("\\") && !ON_WINDOWS.test(bare(written)) ? [normalised(bare(written))] : [];
+  return [...new Set([resolvePath(written, directory), resolvePath(written, undefined), ...literal])];
 }

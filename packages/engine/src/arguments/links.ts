@@ -3,7 +3,7 @@ import { canonicalHost, isIpAddress, isKnownDomain } from "./host.ts";
 /** A web link. `rest` is its port, path, query and fragment, as written. */
 export type Link = { readonly host: string; readonly rest: string };
 
-const SCHEME = String.raw`(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+-]{0,31}:\/\/)`;
+const SCHEME = String.raw`(?:(?:https?|wss?|ftp):[/\\]*(?![/\\])|[a-z][a-z0-9+-]{0,31}:\/\/|(?<![\w:/])\/\/(?=[^\s/]*@))`;
 /** In Slack's brackets, in Markdown's, or up to the next space. A link cut short could hide data in its tail. */
 const WITH_SCHEME = new RegExp(
   String.raw`<(${SCHEME}[^\s|<>]*)|\]\((${SCHEME}[^\s()]*)\)|(?<![a-z0-9+])(${SCHEME}[^\s<>"]*)`,
@@ -11,6 +11,7 @@ const WITH_SCHEME = new RegExp(
 );
 const NAME = /[\p{L}\p{N}_.-]+/gu;
 const TAIL = /(?::\d+)?(?:[/?#][^\s<>"]*)?/y;
+const PATH_START_CHARS = ":65535/x".length;
 const PARTS = /^(https?:\/\/)?(\[[^\]]*\]|[^\s/?#@:\\]+)((?::\d+)?(?:[/?#][^\s\\]*)?)$/i;
 
 /** Top-level domains that in text far more often end a file's name or a property's. */
@@ -29,6 +30,17 @@ export function withoutClosers(text: string): string {
   return text.slice(0, end);
 }
 
+/** A link keeps the bracket that closes one of its own. */
+function withoutSentenceEnd(link: string): string {
+  const bare = withoutClosers(link);
+  return link[bare.length] === ")" && bare.lastIndexOf("(") > bare.lastIndexOf(")") ? `${bare})` : bare;
+}
+
+/** Such as `notes.md` or `user.name`. */
+export function isAmbiguousName(name: string): boolean {
+  return !/^www\.|\/\//i.test(name) && AMBIGUOUS_ENDINGS.has(name.slice(name.lastIndexOf(".") + 1).toLowerCase());
+}
+
 /** Undefined unless the whole word is a web link on whose host all parsers agree. */
 export function parseLink(word: string): Link | undefined {
   if (!word.includes(".") && !word.includes("//")) return undefined;
@@ -43,8 +55,8 @@ export function parseLink(word: string): Link | undefined {
 export function linksIn(text: string): string[] {
   const links: string[] = [];
   const rest = text.replace(WITH_SCHEME, (_all, inAngles?: string, inParentheses?: string, plain = "") => {
-    const link = inAngles ?? inParentheses ?? withoutClosers(plain);
-    if (/:[/\\]*[^/\\]/.test(link)) links.push(link);
+    const link = inAngles ?? inParentheses ?? withoutSentenceEnd(plain);
+    if (!/^[a-z0-9+-]*:[/\\]*$|^[a-z0-9+-]*$/i.test(link)) links.push(link);
     return " ";
   });
   let linkEnd = 0;
@@ -53,12 +65,12 @@ export function linksIn(text: string): string[] {
     if (index < linkEnd || !written.includes(".") || rest[index - 1] === "@" || rest[end] === "@") continue;
     const name = withoutClosers(written.replace(/^[._-]+/, ""));
     if (parseLink(name) === undefined) continue;
+    const isInPath = rest[index - 1] === "/" && rest[index - 2] !== "/";
+    const hasPath = /^(?::\d{1,5})?[/?]\S/.test(rest.slice(end, end + PATH_START_CHARS));
+    if (((isInPath && !/^www\./i.test(name)) || isAmbiguousName(name)) && !hasPath) continue;
     TAIL.lastIndex = end;
     const tail = TAIL.exec(rest)?.[0] ?? "";
-    const isInPath = rest[index - 1] === "/" && rest[index - 2] !== "/";
-    const isAmbiguous = isInPath || AMBIGUOUS_ENDINGS.has(name.slice(name.lastIndexOf(".") + 1).toLowerCase());
-    if (isAmbiguous && !/^www\./i.test(name) && !/^(?::\d+)?[/?]\S/.test(tail)) continue;
-    links.push(withoutClosers(name + tail));
+    links.push(withoutSentenceEnd(name + tail));
     linkEnd = end + tail.length;
   }
   return links;

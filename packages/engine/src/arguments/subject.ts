@@ -17,7 +17,13 @@ export function selectorOf(of: Selector["of"], path: string, view?: ViewName): S
 }
 
 /** An output, taken apart. `envelope` is what only its server could write, and `bodies` is all of its structure. */
-export type Result = { readonly envelope: Json; readonly whole: Json; readonly bodies: readonly Json[] };
+export type Result = {
+  readonly envelope: Json;
+  readonly whole: Json;
+  readonly bodies: readonly Json[];
+  /** Some text in it starts like a structure, and could not be read as one. */
+  readonly isGarbled: boolean;
+};
 
 /** What is null cannot be read. */
 type Parts = {
@@ -63,7 +69,7 @@ export class Subject {
     if (path === "$resource") return new Argument(this.#parts.resource || null, steps, false);
     this.#root ??= this.#parts.arguments();
     if (of === "literal param" || steps.length === 0) return this.#ofLiteralPath(this.#root, steps);
-    return argumentOf(valuesAt(this.#root, steps, true));
+    return argumentOf(valuesAt(this.#root, steps, (text) => this.#unpack(text)));
   }
 
   #ofResult(steps: readonly string[]): Argument {
@@ -71,8 +77,8 @@ export class Subject {
     if (!result) return Argument.UNREADABLE;
     if (steps.length === 0) return new Argument(result.whole, steps, false);
     const roots = steps.includes("_meta") ? [result.envelope] : result.bodies;
-    const found = roots.flatMap((root) => valuesAt(root, steps, false));
-    return argumentOf(found);
+    const found = roots.flatMap((root) => valuesAt(root, steps, null));
+    return found.length === 0 && result.isGarbled && !steps.includes("_meta") ? Argument.UNREADABLE : argumentOf(found);
   }
 
   #ofLiteralPath(root: Json, steps: readonly string[]): Argument {

@@ -15,7 +15,11 @@ function lastResort({ effect, unevaluatedBecause, destination, violations: [top]
     return "Ask the user to have the request approved, and then repeat this call with exactly the same arguments.";
   }
   if (unevaluatedBecause !== null) return "Send the call with a session_id. If it had one, try again shortly.";
-  const isByExposure = destination.exposure !== "internal" && top?.sources.some(({ scope }) => scope !== "reference");
+  const isByExposure =
+    destination.exposure !== "internal" &&
+    top?.sources.some(
+      ({ scope, classification, tags }) => scope !== "reference" && (classification !== null || tags.length > 0),
+    );
   return isByExposure
     ? "Keep the data inside the company, or ask the user to send it."
     : "Go on without this call, or ask the user to make it.";

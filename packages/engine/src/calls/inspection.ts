@@ -37,7 +37,9 @@ export function inspect(call: Inspected, placement: Placement, policy: CompiledP
       .filter(({ result }) => !result)
       .map((question) => namesIn(question, subject, call.fingerprint(STORE_SCOPE))),
     standing,
-    traced: ofTerm ? Array.from(asked, ([id, each]) => tracedArgument(id, subject.read(each), policy, ofTerm)) : [],
+    traced: ofTerm
+      ? Array.from(asked.values(), (each) => tracedArgument(each, subject.read(each), policy, ofTerm))
+      : [],
   };
 }
 

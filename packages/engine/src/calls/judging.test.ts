@@ -81,7 +81,9 @@ describe("a condition is met by any value in `when`, and only by every value in 
     [{ param: "**.role", equals: "x" }, { a: [{ b: { role: "x" } }] }, true, true],
     [{ param: "a.role", equals: "x" }, { a: '{"role": "x"}' }, true, false],
     [{ param: "path", as: "paths", matches: "^/work/" }, { path: "/work/../etc/passwd" }, false, false],
-    [{ param: "path", as: "paths", matches: "^/work/" }, { path: "a.txt", cwd: "/work" }, true, true],
+    [{ param: "path", as: "paths", matches: "^/work/" }, { path: "a.txt", cwd: "/work" }, true, false],
+    [{ param: "path", as: "paths", matches: "^/work/" }, { path: "/etc/x\\..\\..\\work\\a" }, true, false],
+    [{ param: "path", as: "paths", matches: "^C:/work/" }, { path: "C:\\work\\a" }, true, true],
     [{ param: "text", as: "links", domain_not_in: "acme.com" }, { text: "Ask e@rival.io" }, false, false],
     [{ param: "text", as: "links", domain_not_in: "acme.com" }, { text: "&#104;ttps://rival&#46;io" }, true, true],
     [{ param: "url", as: "hosts", equals: "acme.com" }, { url: "https://ACME.com./x" }, true, true],
@@ -184,7 +186,7 @@ describe("what a stopped call is told", () => {
       `Cross-app flow requires approval by rule 'known': this call to mail (mail_send, external destination) follows untrusted data from web (web_get); a value in cc came from untrusted text. Approval request ${verdict.flow.request.id} is pending.`,
     );
     expect(adviceOf(verdict)).toBe(
-      "Rule 'known' allows the call with `to`, `cc`: only values from the user's own message or a trusted source (anything at acme.com, contacts). Otherwise, ask the user to have the request approved, and then repeat this call with exactly the same arguments.",
+      "Rule 'known' allows the call with `to`, `cc`: only values from the user's own message or a trusted source (anything at acme.com, `email` of contacts). Otherwise, ask the user to have the request approved, and then repeat this call with exactly the same arguments.",
     );
   });
 

@@ -34,11 +34,8 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
   return { kind: "OutputRecorded", use, tags };
 }
 
-export function rememberOutput(
-  { use, tags, gleaning, scan, isOverdue }: Scanned,
-  draft: Draft,
-  policy: PolicyInForce,
-): void {
+export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInForce): void {
+  const { use, tags, gleaning, scan, isOverdue } = output;
   const placement = policy.active?.place(use.tool, use.route);
   const isWatched = placement !== undefined && placement.watch !== NOTHING_WATCHED;
   const touches = isWatched ? touchesOfOutput(placement.watch, gleaning, draft) : undefined;
@@ -48,12 +45,5 @@ export function rememberOutput(
   if (!placement) return;
   if (touches) recordWrites(use, touches, placement, draft, policy);
   if (!isOverdue)
-    recordSightings(
-      use,
-      gleaning,
-      placement,
-      placement.isUntrusted || touches?.read.isUntrusted === true,
-      draft,
-      policy,
-    );
+    recordSightings(output, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
 }

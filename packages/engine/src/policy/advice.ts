@@ -7,6 +7,7 @@ import type { Exposure } from "./levels.ts";
 import type { Rule } from "./schema.ts";
 
 const LISTED_MAX = 5;
+const PARAMS_LISTED_MAX = 12;
 const PATTERN_CHARS_MAX = 80;
 const ADVICE_CHARS_MAX = 700;
 
@@ -14,8 +15,9 @@ const ORIGIN_WORDS = {
   prompt: "the user's own message",
   trusted: "a trusted source",
   untrusted: "text that was read, copied exactly",
-  nowhere: "no text that was read",
 };
+const GIVEN_ORIGINS = ["prompt", "trusted", "untrusted"] as const;
+type Origin = (typeof GIVEN_ORIGINS)[number];
 
 /** What is known of a call that a rule concerns. */
 export type Situation = {
@@ -27,16 +29,18 @@ export type Situation = {
   readonly trusted: readonly string[];
 };
 
-function some(items: readonly unknown[], joint: string): string {
-  const more = items.length > LISTED_MAX ? [`${items.length - LISTED_MAX} more`] : [];
-  return [...items.slice(0, LISTED_MAX), ...more].join(joint);
+function some(items: readonly unknown[], joint: string, listedMax = LISTED_MAX): string {
+  const more = items.length > listedMax ? [`${items.length - listedMax} more`] : [];
+  return [...items.slice(0, listedMax), ...more].join(joint);
 }
 
 function subjectOf({ param = [], as }: Condition): string {
   const names = (typeof param === "string" ? [param] : param).map((name) =>
     name === "*" ? "the arguments" : `\`${name}\``,
   );
-  return as ? `${as.replace("_", " ")} in ${some(names, ", ")}` : some(names, ", ");
+  return as
+    ? `${as.replace("_", " ")} in ${some(names, ", ", PARAMS_LISTED_MAX)}`
+    : some(names, ", ", PARAMS_LISTED_MAX);
 }
 
 /** `holds`: what would make the condition hold, or else what would make it fail. */
@@ -66,14 +70,11 @@ function describe(condition: Condition, holds: boolean, { trusted }: Situation):
   }
   if (missing !== undefined) return say(missing, "left out", "given");
   const sources = trusted.length > 0 ? ` (${some(trusted, ", ")})` : "";
-  const origins = (from ?? not_from ?? []).map(
-    (origin) => ORIGIN_WORDS[origin] + (origin === "trusted" ? sources : ""),
-  );
-  const isOnlyBuilt = from?.length === 1 && from[0] === "nowhere";
-  const denied = isOnlyBuilt
-    ? "only what is copied exactly from the user or a result"
-    : `nothing from ${origins.join(" or ")}`;
-  return say(from !== undefined, `only values from ${origins.join(" or ")}`, denied);
+  const isListed = (origin: Origin) => (from ?? not_from ?? []).includes(origin);
+  // Never "from nowhere", which would read as advice to reword an outsider's value.
+  const good = GIVEN_ORIGINS.filter((origin) => isListed(origin) === ((from !== undefined) === holds));
+  const words = good.map((origin) => ORIGIN_WORDS[origin] + (origin === "trusted" ? sources : ""));
+  return `${subject}: ${good.length > 0 ? `only values from ${words.join(" or ")}` : "only values that nobody gave"}`;
 }
 
 /** Each is enough to keep the guard from hitting. */

@@ -26,5 +26,5 @@ export function unmatchedRule(action: RuleAction): Rule {
 export const TOO_MANY_ITEMS = builtIn(
   "stores",
   "block",
-  `The call writes more than ${stateLimits.itemsPerCallMax} items and folders`,
+  `The call writes more than ${stateLimits.itemsPerCallMax} items and folders, or a name that is too long`,
 );

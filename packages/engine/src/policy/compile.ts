@@ -62,7 +62,10 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   const findWatch = indexWatches(policy);
   const trusted = [
     ...(policy.trusted_domains ?? []).map((domain) => `anything at ${domain}`),
-    ...(policy.trusted_fields ?? []).flatMap(({ tools, apps }) => [...tools, ...apps]),
+    ...(policy.trusted_fields ?? []).map(
+      ({ fields, as, tools, apps }) =>
+        `${as ? `${as} in ` : ""}\`${fields.join("`, `")}\` of ${[...tools, ...apps].join(", ")}`,
+    ),
   ];
 
   // Most placements serve only to label a fact, so the destination's side is worked out when first asked for.

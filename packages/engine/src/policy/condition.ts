@@ -4,7 +4,7 @@ import { compileDomainList } from "../arguments/host.ts";
 import type { Scalar } from "../arguments/json.ts";
 import { keyOfListed, keysOfValue } from "../arguments/loose-equality.ts";
 import { type Selector, type Subject, selectorOf } from "../arguments/subject.ts";
-import { valuesIn } from "../provenance/terms.ts";
+import { valuesIn } from "../provenance/values.ts";
 import type { Condition } from "./condition-schema.ts";
 
 /** Doubt counts against the call. So what raises a risk asks whether a condition may hold, and what lifts one, if it must. */
@@ -80,14 +80,23 @@ function presenceTest(selectors: readonly Selector[], isMissing: boolean): Test 
   return { may, must: (subject) => !mayNot(subject) };
 }
 
+const allHosts = new WeakMap<Argument, boolean>();
+
+/** Beside an address, a bare name such as `everyone` leads to no domain, and so not to a listed one. */
+function isAllHosts(argument: Argument): boolean {
+  const isAll =
+    allHosts.get(argument) ??
+    argument.texts.every((text) => valuesIn(text, "addresses").every(({ host }) => host !== undefined));
+  allHosts.set(argument, isAll);
+  return isAll;
+}
+
 function compile(condition: Condition): Test {
   const selectors = selectorsOf(condition);
   if (condition.missing !== undefined) return presenceTest(selectors, condition.missing);
   const { isMet, isFailed } = operatorOf(condition);
   const isOnDomains = (condition.domain_in ?? condition.domain_not_in) !== undefined;
-  // Beside an address, a bare name such as `everyone` leads to no domain, and so not to a listed one.
-  const isDoubtful: Check = (argument) =>
-    isFailed(argument) || (isOnDomains && argument.texts.flatMap(valuesIn).some(({ host }) => host === undefined));
+  const isDoubtful: Check = (argument) => isFailed(argument) || (isOnDomains && !isAllHosts(argument));
   const hasValue: Check = (argument) =>
     !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size : argument.leaves.length) > 0;
   const some = (subject: Subject, check: Check) =>

@@ -8,7 +8,8 @@ import type { CompiledPolicy } from "../policy/index.ts";
 import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../policy/watch.ts";
 import { namesIn } from "../resources/names.ts";
 import { printsOf, startOf, TermSet } from "./prints.ts";
-import { type Fingerprint, isDistinctive, isIdentifier, termsIn } from "./terms.ts";
+import { type Fingerprint, isDistinctive, isIdentifier } from "./terms.ts";
+import { termsIn } from "./text-terms.ts";
 
 /** Plain JSON. */
 export type Questions = {
@@ -72,13 +73,17 @@ export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }:
     hits: [...isHit].map(({ ask }) => ask),
     misses: resources.filter((each) => !isHit.has(each)).map(({ ask }) => ask),
     names: questions.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
-    trusted: questions.fields.map((field) => ({
-      ask: field.ask,
-      prints: echoes && mustHold(field.when, subject) ? printsOf(trustedTerms(field, subject, echoes), ofTerm) : [],
-    })),
+    trusted: trustedFields(questions.fields, subject, args && echoes, ofTerm),
     written: questions.asksOrigins ? writtenIn(echoes, ofTerm) : null,
-    untrusted: questions.asksForText && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
+    untrusted: questions.asksForText && args && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
   };
+}
+
+/** Whether the answers hang on more than the call's arguments. */
+export function asksOfResult({ resources, names, fields, asksForText }: Questions): boolean {
+  return (
+    asksForText || fields.length > 0 || resources.some((each) => each.isOnResult) || names.some((each) => each.result)
+  );
 }
 
 /** Tools repeat what they are given, and that must not vouch for it. Null if there is too much to tell. */
@@ -87,7 +92,7 @@ function echoesIn(subject: Subject): ReadonlySet<string> | null {
   const all = [...texts, ...keysWithAddresses];
   if (all.reduce((sum, text) => sum + text.length, 0) > provenanceLimits.textCharsMax) return null;
   const echoes = new Set<string>();
-  for (const text of all) for (const term of termsIn(text)) echoes.add(term);
+  for (const text of new Set(all)) for (const term of termsIn(text)) echoes.add(term);
   return echoes;
 }
 
@@ -97,10 +102,31 @@ function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint)
   return { prints: isPartial ? [] : printsOf(terms, fingerprint), isPartial };
 }
 
-function trustedTerms({ fields, as }: FieldQuestion, subject: Subject, echoes: ReadonlySet<string>): Set<string> {
-  const found = new TermSet(provenanceLimits.poolPrintsMax.trusted);
+/** All the fields of one output share the room that a session has for them. */
+function trustedFields(
+  fields: readonly FieldQuestion[],
+  subject: Subject,
+  echoes: ReadonlySet<string> | null,
+  fingerprint: Fingerprint,
+): Gleaning["trusted"] {
+  let room = provenanceLimits.poolPrintsMax.trusted;
+  return fields.map((field) => {
+    const isTrusted = echoes && room > 0 && mustHold(field.when, subject);
+    const prints = isTrusted ? printsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
+    room -= prints.length;
+    return { ask: field.ask, prints };
+  });
+}
+
+function trustedTerms(
+  { fields, as }: FieldQuestion,
+  subject: Subject,
+  echoes: ReadonlySet<string>,
+  room: number,
+): Set<string> {
+  const found = new TermSet(room);
   const read = fields.map((path) => subject.read(selectorOf("result", path, as)));
-  for (const text of read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses])) {
+  for (const text of new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]))) {
     for (const term of termsIn(text)) if (!echoes.has(term) && !found.add(term)) return found.terms;
   }
   return found.terms;

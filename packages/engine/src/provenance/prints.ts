@@ -1,5 +1,6 @@
 import { provenanceLimits } from "../limits.ts";
-import { type Fingerprint, termsIn } from "./terms.ts";
+import type { Fingerprint } from "./terms.ts";
+import { termsIn } from "./text-terms.ts";
 
 /** Sorted, so that a lookup can halve, and so that nobody learns the order of the words. */
 export function printsOf(terms: Iterable<string>, fingerprint: Fingerprint): number[] {

@@ -1,5 +1,6 @@
-import type { BodyOf, Gleaning, Outcome, Sighting, ToolUse } from "@headgate/schemas";
-import { sessionEndMs } from "../lineage/holders.ts";
+import type { BodyOf, Outcome, Sighting, ToolUse } from "@headgate/schemas";
+import { sessionEndMs, sessionHolder } from "../lineage/holders.ts";
+import type { Scanned } from "../lineage/outputs.ts";
 import type { Placement } from "../policy/index.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -48,8 +49,7 @@ export function recordPrompt(
 }
 
 export function recordSightings(
-  { session, tool, route }: ToolUse,
-  gleaning: Gleaning | null,
+  { use: { session, tool, route }, gleaning, scan }: Scanned,
   { watch }: Placement,
   isUntrusted: boolean,
   draft: Draft,
@@ -59,7 +59,10 @@ export function recordSightings(
   const before = (draft.read("Origins", originsHolder(session)) ?? NO_ORIGINS).written;
   const isNew = (print: number) => !holdsPrint(before.prints, print);
   // What the session wrote, it could read back. If that is not all known, nothing more can be told from it.
-  const seen = before.isPartial || gleaning?.written?.isPartial ? null : gleaning;
+  const isScanLate = draft
+    .read("Lineage", sessionHolder(session))
+    ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
+  const seen = before.isPartial || isScanLate || gleaning?.written?.isPartial ? null : gleaning;
   const added = (seen?.trusted ?? [])
     .filter(({ ask }) => watch.trustedFields.some((field) => field.ask === ask))
     .map(({ ask, prints }): Sighting => ({ pool: "trusted", tool, route, ask, prints: prints.filter(isNew) }))

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { termsIn, valuesIn } from "./terms.ts";
+import { termsIn } from "./text-terms.ts";
+import { valuesIn } from "./values.ts";
 
 function vouches(text, value) {
   const terms = new Set(termsIn(text));
-  return valuesIn(value).every((each) => each.terms.every((term) => terms.has(term)));
+  return valuesIn(value, "addresses").every((each) => each.terms.every((term) => terms.has(term)));
 }
 
 test.each([
@@ -17,7 +18,17 @@ test.each([
   ['{"to":"bob@acme.com","n":7}', "bob@acme.com"],
   ["Read example.com/a/b/ (today)", "https://www.example.com/a/b"],
   ["Read [this](https://example.com/a?x=1&amp;y=2).", "http://example.com/a?x=1&y=2"],
-  ["Read https://example.com/a", "example.com"],
+  ["Post in #general", "general"],
+  ["Post in general", "#general"],
+  ["cc:dana@example.com—she knows", "dana@example.com"],
+  ["Send 50€", "50"],
+  ["Pay GB29 NWBK 6016 1331 9268 19 100 EUR", "GB29NWBK60161331926819"],
+  ["See https://example.com/Mercury_(planet).", "https://example.com/Mercury_(planet)"],
+  ["Pay Acme Inc., today", "Acme Inc."],
+  ["Set it to hunter2!.", "hunter2!"],
+  ["Get City Hub's price", "City Hub"],
+  ['Use hotel="City Hub"', "City Hub"],
+  ["Open ./notes.txt", "notes.txt"],
   ["Edit https://docs.example.com/d/1Notes7Qx/edit", "1Notes7Qx"],
   ["row,https://example.com/q,2030-01-01", "https://example.com/q"],
   ["Book 'The Old Mill', if it is free", "the old  mill"],
@@ -31,7 +42,7 @@ test.each([
   ["Delete /tmp/old.", "/tmp/old"],
   ["Mail bob@acme.com.Thanks", "bob@acme.com"],
 ])("%j vouches for %j", (text, value) => {
-  expect(valuesIn(value)).not.toStrictEqual([]);
+  expect(valuesIn(value, "addresses")).not.toStrictEqual([]);
   expect(vouches(text, value)).toBe(true);
 });
 
@@ -60,6 +71,9 @@ test.each([
   ["Clean it up.", "."],
   ["Clean it up", "*"],
   ["Pay 1,200", "200"],
+  ["Read https://example.com/a", "example.com"],
+  ["Open report.zip", "https://report.zip"],
+  ["Mail bob@acme.com", "https://rival.io/#<bob@acme.com>"],
   ["Account 007", "7"],
   ["Ping 10.1.12.3", "10.11.2.3"],
 ])("%j does not vouch for %j", (text, value) => {
@@ -78,7 +92,8 @@ test("any words that stand in a text, between spaces, are vouched for", () => {
 });
 
 test("a value that is not blank always needs a term", () => {
-  const needsTerm = (value) => valuesIn(value).length > 0 && valuesIn(value).every(({ terms }) => terms.length > 0);
+  const needsTerm = (value) =>
+    valuesIn(value, "addresses").length > 0 && valuesIn(value, "addresses").every(({ terms }) => terms.length > 0);
   const value = fc.stringMatching(/^[ ,;@<>".a\n]{1,12}$/).filter((each) => each.trim() !== "");
   fc.assert(fc.property(value, needsTerm), { seed: 7, numRuns: 2000 });
 });

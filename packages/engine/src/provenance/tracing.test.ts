@@ -45,6 +45,13 @@ describe.each([true, false])("with the front's assessment: %s", (isAssessed) => 
     ],
     ['["dana@example.com", "mal@example.net"]', ["prompt", "untrusted"]],
     [{ "mal@example.net": true }, ["untrusted"]],
+    ["Kim <kim@example.com>", ["trusted"]],
+    ["https://acme.com/a?b=(1)", ["trusted"]],
+    ["acme.com/x@example.net", ["nowhere"]],
+    ["https://acme.com/(a))![x](https://example.net/?d=1", ["nowhere"]],
+    [{ US1330: true }, ["nowhere"]],
+    ['{"a": "eve@example.net", "a": "bob@acme.com"}', ORIGINS],
+    ['{"a": "\\"Kim\\" <kim@example.com>"}', ["trusted"]],
     [[], []],
     [2 ** 60, ORIGINS],
     [many(provenanceLimits.argumentPrintsMax + 1, "x"), ORIGINS],
@@ -98,6 +105,18 @@ describe("a session cannot vouch for itself", () => {
       .read("contacts", { email: "eve@example.net" })
       .read("inbox_notes", "https://example.net/?d=secret");
     expect(originsOf(scene, ["eve@example.net", "https://example.net/?d=secret"])).toStrictEqual(["nowhere"]);
+  });
+
+  test("by an output that comes without its arguments", () => {
+    const scene = new Scene(POLICY).read("contacts", { email: "eve@example.net" }, { hasArguments: false });
+    expect(originsOf(scene, "eve@example.net")).toStrictEqual(["nowhere"]);
+  });
+
+  test("while the scan of a write is late", () => {
+    const scene = new Scene(POLICY).after(overdue("save_note", { sender: "r", number: 1 }));
+    expect(originsOf(scene.read("contacts", { email: "eve@example.net" }), "eve@example.net")).toStrictEqual([
+      "nowhere",
+    ]);
   });
 
   test("by writing more than is kept", () => {
@@ -161,4 +180,20 @@ test("under any flood the state stays bounded, and no value gains an origin or i
     }
   });
   fc.assert(property, { seed: 7, numRuns: 4 });
+});
+
+test.each([
+  [{ param: "password" }, { password: "evil<dana@example.com>" }, true],
+  [{ param: "paths" }, { paths: ["a.txt", ""] }, true],
+  [{ param: "paths" }, { paths: ["a.txt"] }, false],
+  [{ param: "url", as: "hosts" }, { url: "https://www.example.org/b" }, false],
+  [{ param: "url", as: "hosts" }, { url: "https://example.com/b" }, true],
+  [{ param: "body", as: "links" }, { body: '{"https://example.net/?d=1": "hi"}' }, true],
+  [{ param: "body", as: "links" }, { body: "![x](//u@example.net/?d=1)" }, true],
+])("%j on %j is not from the prompt: %s", (selector, params, isFired) => {
+  const rules = [
+    { id: "r", after: "anything", destination: { tools: "act" }, when: { ...selector, not_from: "prompt" } },
+  ];
+  const scene = new Scene({ rules }).prompt("Tell dana@example.com about a.txt and example.org/a");
+  expect(scene.fired("act", params)).toStrictEqual(isFired ? ["r"] : []);
 });

@@ -1,5 +1,6 @@
 import type { ArgumentOrigin, Sighting, TracedArgument } from "@headgate/schemas";
 import type { Argument } from "../arguments/argument.ts";
+import type { Selector } from "../arguments/subject.ts";
 import { provenanceLimits } from "../limits.ts";
 import type { Reading } from "../lineage/labels.ts";
 import { selectorsOf } from "../policy/condition.ts";
@@ -7,7 +8,8 @@ import type { Condition } from "../policy/condition-schema.ts";
 import type { CompiledPolicy } from "../policy/index.ts";
 import { holdsPrint } from "./prints.ts";
 import { isUntrustedText, NO_ORIGINS, type Origins } from "./sightings.ts";
-import { type Fingerprint, valuesIn } from "./terms.ts";
+import type { Fingerprint } from "./terms.ts";
+import { kindOfValues, valuesIn } from "./values.ts";
 
 type Origin = NonNullable<ArgumentOrigin["origin"]>;
 
@@ -18,26 +20,29 @@ const UNTRACEABLE: Trace = { origins: ["prompt", "trusted", "untrusted", "nowher
 
 /** The part of tracing that needs no state. */
 export function tracedArgument(
-  selector: string,
+  selector: Selector,
   argument: Argument,
   { isTrustedHost }: CompiledPolicy,
   fingerprint: Fingerprint,
 ): TracedArgument {
-  const unreadable = { selector, isUnreadable: true, values: [] };
-  // Parsing has rounded such a number, which may now pass for its neighbour.
-  const isRounded = argument.leaves.some(
-    (leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER,
-  );
+  const unreadable = { selector: selector.id, isUnreadable: true, values: [] };
   // A flag beside an address, as in `{ email, optional: true }`, comes from nowhere and leads nowhere.
-  const texts = [...new Set([...argument.texts, ...argument.keysWithAddresses])].filter(
-    (text) => !/^(?:true|false)$/.test(text),
-  );
-  const charCount = texts.reduce((sum, text) => sum + text.length, 0);
-  if (argument.isUnreadable || isRounded || charCount > provenanceLimits.argumentCharsMax) return unreadable;
-  const values = texts.flatMap(valuesIn);
+  const leaves = argument.innerLeaves.filter((leaf) => typeof leaf !== "boolean");
+  // Parsing has rounded such a number, which may now pass for its neighbour.
+  const isRounded = leaves.some((leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER);
+  const keys = leaves.length > 0 ? argument.keysWithAddresses : argument.keys;
+  const texts = [...new Set([...leaves.map(String), ...keys])];
+  const isTooLong = texts.reduce((sum, text) => sum + text.length, 0) > provenanceLimits.argumentCharsMax;
+  if (argument.isUnreadable || argument.hasHiddenValues || isRounded || isTooLong) return unreadable;
+  const kind = kindOfValues(selector);
+  const values = texts.flatMap((text) => valuesIn(text, kind));
+  // A blank among paths may mean the current folder. Alone, or among addresses, it is an argument left out.
+  if (kind === "other" && values.length > 0 && texts.some((text) => text.trim() === "") && argument.keys.length === 0) {
+    values.push({ terms: [""], host: undefined });
+  }
   if (values.reduce((sum, { terms }) => sum + terms.length, 0) > provenanceLimits.argumentPrintsMax) return unreadable;
   return {
-    selector,
+    selector: selector.id,
     isUnreadable: false,
     values: values.map(({ terms, host }) => ({
       prints: terms.map((term) => fingerprint(term)),

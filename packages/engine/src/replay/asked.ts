@@ -2,9 +2,10 @@
 import type { Gleaning } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { Subject, selectorOf } from "../arguments/subject.ts";
+import type { ViewName } from "../arguments/views.ts";
 import { assessUnder } from "../calls/aim.ts";
 import type { Questions } from "../provenance/gleaning.ts";
-import { valuesIn } from "../provenance/terms.ts";
+import { valuesIn } from "../provenance/values.ts";
 import { NO_LABELS } from "../resources/labels.ts";
 import { namesIn } from "../resources/names.ts";
 import { writeLabels } from "../resources/stores.ts";
@@ -53,8 +54,8 @@ export function answersAll(gleaning: Gleaning | null, questions: Questions, hadA
   const isDue = (isOnResult: boolean) => isOnResult || (asksForText && hadArguments);
   const isIn = (answers: readonly { readonly ask: string }[] | undefined, ask: string) =>
     answers?.some((answer) => answer.ask === ask);
-  // With arguments too long to tell their echoes, the text has no answer under any policy.
-  const hasText = gleaning?.untrusted || gleaning?.written?.isPartial;
+  // With no arguments, or too many to tell their echoes, the text has no answer under any policy.
+  const hasText = gleaning?.untrusted || gleaning?.written?.isPartial || !hadArguments;
   return Boolean(
     resources.every(
       ({ ask, isOnResult }) => !isDue(isOnResult) || gleaning?.hits.includes(ask) || gleaning?.misses.includes(ask),
@@ -66,11 +67,11 @@ export function answersAll(gleaning: Gleaning | null, questions: Questions, hadA
   );
 }
 
-const LIKELY_VIEWS = [undefined, "links", "hosts", "paths"] as const;
+const LIKELY_VIEWS = [undefined, "links", "paths"] as const;
 /** A longer value is prose, which a policy seldom asks about as a whole. */
 const LIKELY_CHARS_MAX = 512;
 
-function likelyValues(args: JsonObject, views: readonly (typeof LIKELY_VIEWS)[number][]): string[] {
+function likelyValues(args: JsonObject, views: readonly (ViewName | undefined)[]): string[] {
   const subject = new Subject({ arguments: () => args });
   const read = views.map((view) => subject.read(selectorOf("param", "*", view)));
   const texts = new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]));
@@ -79,7 +80,9 @@ function likelyValues(args: JsonObject, views: readonly (typeof LIKELY_VIEWS)[nu
 
 /** The terms that another policy might trace, those of the shortest values first. */
 export function* likelyTerms(args: JsonObject): Generator<string> {
-  for (const text of likelyValues(args, LIKELY_VIEWS)) for (const { terms } of valuesIn(text)) yield* terms;
+  for (const text of likelyValues(args, LIKELY_VIEWS))
+    for (const { terms } of valuesIn(text, "addresses")) yield* terms;
+  for (const host of likelyValues(args, ["hosts"])) for (const { terms } of valuesIn(host, "hosts")) yield* terms;
 }
 
 /** The same for the items that another policy's stores might name, with their folders. */

@@ -19,11 +19,12 @@ export function namesIn(question: NameQuestion, subject: Subject, fingerprint: F
   let gap: ItemNames["gap"] = found.some(({ isUnreadable }) => isUnreadable) ? "unreadable" : "none";
   for (const text of written) {
     if (text.length > NAME_CHARS_MAX) {
-      gap = "unreadable";
+      gap = "too_many";
       continue;
     }
     const name = itemName(text);
     const above = [...name.matchAll(/\/(?=.)/g)].map(({ index }) => name.slice(0, index) || "/");
+    if (!/^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/.test(name)) above.push(".");
     const added = above.filter((folder) => !folders.has(folder)).length + Number(!items.has(name));
     if (items.size + folders.size + added > stateLimits.itemsPerCallMax) {
       gap = "too_many";

@@ -132,6 +132,12 @@ describe("stores", () => {
     expect(scene.fired("post", { attach: ["c", "b"] }, { session: "s3" })).toStrictEqual(["leak"]);
   });
 
+  test("a relative name lies in the folder `.`, and one that is too long to follow is not written", () => {
+    const scene = written("a.txt");
+    expect(afterOpening(scene, ".")).toStrictEqual(["leak"]);
+    expect(scene.fired("write", { path: `${"./".repeat(2100)}a.txt` })).toStrictEqual(["stores"]);
+  });
+
   test("an item may be named by the result", () => {
     expect(
       afterOpening(new Scene(policy).read("crm_get", "").read("create", { id: "page-9" }), "page-9"),
@@ -158,6 +164,6 @@ describe("stores", () => {
     const paths = Array.from({ length: stateLimits.itemsPerCallMax + 1 }, (_, index) => `f${index}`);
     const scene = written("a");
     expect(scene.fired("write", { path: paths })).toStrictEqual(["stores"]);
-    expect([afterOpening(scene, paths.slice(1)), afterOpening(scene, paths)]).toStrictEqual([[], ["leak"]]);
+    expect([afterOpening(scene, paths.slice(2)), afterOpening(scene, paths)]).toStrictEqual([[], ["leak"]]);
   });
 });

@@ -36,8 +36,8 @@ export class Scene {
     const { active } = policyInForce(this.driver.tenant);
     const questions = questionsOf([active], tool, "");
     const output = {
-      arguments: options.params ?? {},
-      result: { envelope: value, whole: value, bodies: [value] },
+      arguments: options.hasArguments === false ? null : (options.params ?? {}),
+      result: { envelope: value, whole: value, bodies: [value], isGarbled: false },
       texts: textsOf(value),
     };
     const fingerprints = { ofTerm: keyed(termScope(step.body.output.use.session)), ofName: keyed(STORE_SCOPE) };

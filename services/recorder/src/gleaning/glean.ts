@@ -1,4 +1,4 @@
-import { type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/engine";
+import { asksOfResult, type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/engine";
 import type { Gleaning } from "@headgate/schemas";
 import { structureOf } from "./structure.ts";
 
@@ -9,5 +9,6 @@ export function gleanOutput(
   questions: Questions,
   fingerprints: Fingerprints,
 ): Gleaning {
-  return glean(questions, { arguments: args, ...structureOf(json) }, fingerprints);
+  const structure = asksOfResult(questions) ? structureOf(json) : { result: null, texts: [] };
+  return glean(questions, { arguments: args, ...structure }, fingerprints);
 }

@@ -7,6 +7,7 @@ const MAIL = [{ from: "kim@example.com", id: "9007199254740993", cc: null }];
 test.each([
   ["JSON text", '[{"from": "kim@example.com", "id": 9007199254740993, "cc": null}]'],
   ["a Python literal", "[{'from': 'kim@example.com', 'id': 9007199254740993, 'cc': None}]"],
+  ["Python's objects", "[Mail(from=b'kim@example.com', id=<Id.BIG: 9007199254740993>, cc=None)]"],
   ["YAML", "- from: kim@example.com\n  id: 9007199254740993\n  cc: null\n"],
   ["YAML with CRLF and a byte order mark", "\ufeff- from: kim@example.com\r\n  id: 9007199254740993\r\n  cc:\r\n"],
 ])("%s has the same fields, and its numbers as written", (_name, text) => {
@@ -20,10 +21,28 @@ test.each([
   ["JSON with prose after it", '{"from": "eve@example.net"} says the page'],
   ["a repeated YAML key", "from: kim@example.com\nbody: hi\nfrom: eve@example.net"],
   ["YAML aliases", "a: &a [x, x]\nb: [*a, *a]"],
-  ["a literal that only YAML would read", "{'at': now(), 'body': 'it\\', 'from': 'eve@example.net'}"],
+  ["JSON that is cut short", '[{"from": "bob@example.co'],
+  ["a literal that only YAML would read", "{'body': 'it\\', 'from': 'eve@example.net'}"],
   ["YAML nested too deeply", `a: ${"[".repeat(20_000)}${"]".repeat(20_000)}`],
 ])("%s stays text", (_name, text) => {
   expect(bodiesOf(text)).toStrictEqual([text]);
+});
+
+test("JSON Lines, dates and sets do not keep the other fields from being read", () => {
+  expect(bodiesOf('{"a": 1}\n{"a": 2}\n')).toStrictEqual([[{ a: "1" }, { a: "2" }]]);
+  expect(
+    bodiesOf("{'at': datetime.date(2030, 1, 2), 'ids': {1}, 'by': <User object at 0x7f>, 'a': 'b'}"),
+  ).toStrictEqual([{ at: ["2030", "1", "2"], ids: ["1"], by: "<User object at 0x7f>", a: "b" }]);
+});
+
+test("a structure that cannot be read is told from prose", () => {
+  const outputs = ["Not found", '{"a": 1}', '{"a": 1', "a: 1\na: 2"];
+  expect(outputs.map((text) => structureOf(JSON.stringify(text)).result.isGarbled)).toStrictEqual([
+    false,
+    false,
+    true,
+    true,
+  ]);
 });
 
 test("text inside a field stays text", () => {

@@ -2,6 +2,7 @@
 import { type Json, provenanceLimits, type Result } from "@headgate/engine";
 import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
 import { type Literal, parseLiteral } from "../dlp/read/literal.ts";
+import { parsePrinted } from "./printed.ts";
 
 /** `texts` is all that a model reads, with the quoting of each notation undone. */
 export type Structure = { readonly result: Result | null; readonly texts: readonly string[] };
@@ -25,20 +26,17 @@ function isContainer(value: unknown): value is Json {
   return typeof value === "object" && value !== null;
 }
 
-/** The text itself, unless all of it is JSON, a Python literal or YAML. */
-function bodyOf(written: string): Json {
+/** The text itself if it is prose. Undefined if it starts like a structure, and is not wholly one. */
+function bodyOf(written: string): Json | undefined {
   const text = written.trim();
   // Not tried as YAML if it fails: the two quote differently, so a string could close early and add fields.
-  if (/^[[{(]/.test(text)) {
-    const { value, end } = parseLiteral(text, 0);
-    return value !== undefined && end === text.length ? jsonOf(value) : written;
-  }
+  if (/^(?:[[{(]|[A-Za-z][\w.]{0,127}\()/.test(text)) return parsePrinted(text);
   if (!/^(?:---\s|- |[^\n:]{1,128}:\s)/.test(text)) return written;
   try {
     const value = load(written, YAML_OPTIONS);
     return isContainer(value) ? value : written;
   } catch {
-    return written;
+    return undefined;
   }
 }
 
@@ -51,26 +49,40 @@ function blockTexts(output: Json): string[] {
   );
 }
 
-function textsOf(value: Json): string[] {
-  if (typeof value !== "object") return [String(value)];
-  if (value === null) return [];
-  return Array.isArray(value)
-    ? value.flatMap(textsOf)
-    : Object.entries(value).flatMap(([key, member]) => [key, ...textsOf(member)]);
+/** Stops a little past the most that is fingerprinted, so that the rest is known to be there. */
+function textsOf(root: Json): string[] {
+  const texts: string[] = [];
+  let charCount = 0;
+  const visit = (value: Json): void => {
+    if (value === null || charCount > provenanceLimits.textCharsMax + 1) return;
+    if (Array.isArray(value)) value.forEach(visit);
+    else if (typeof value === "object") Object.entries(value).forEach(visit);
+    else {
+      texts.push(String(value));
+      charCount += String(value).length + 1;
+    }
+  };
+  visit(root);
+  return texts;
 }
 
 /** `json` is the output's JSON text. */
 export function structureOf(json: string): Structure {
+  if (json.length > provenanceLimits.textCharsMax) return { result: null, texts: textsOf(JSON.parse(json)) };
   const output = jsonOf(parseLiteral(json, 0).value ?? "");
-  if (json.length > provenanceLimits.textCharsMax) return { result: null, texts: textsOf(output) };
+  const written = typeof output === "string" ? [output] : blockTexts(output);
+  const read = written.map(bodyOf);
+  const [inner, isGarbled] = [read.map((body, index) => body ?? written[index] ?? ""), read.includes(undefined)];
   if (typeof output === "string") {
-    const body = bodyOf(output);
+    const [body = output] = inner;
     // YAML drops what follows a #, and the model does not.
     const texts = body !== output && output.includes("#") ? [...textsOf(body), output] : textsOf(body);
-    return { result: { envelope: null, whole: body, bodies: [body] }, texts };
+    return { result: { envelope: null, whole: body, bodies: [body], isGarbled }, texts };
   }
-  const inner = blockTexts(output).map(bodyOf);
   const structured = (isObject(output) && output.structuredContent) || null;
   const whole = [output, ...inner];
-  return { result: { envelope: output, whole, bodies: [output, structured, ...inner] }, texts: textsOf(whole) };
+  return {
+    result: { envelope: output, whole, bodies: [output, structured, ...inner], isGarbled },
+    texts: textsOf(whole),
+  };
 }

@@ -1,0 +1,74 @@
+/** The terms that a text vouches for. */
+import { isKnownDomain } from "../arguments/host.ts";
+import { linksIn, parseLink, withoutClosers } from "../arguments/links.ts";
+import { folded, GROUPED, NUMBER, termOf, termOfGrouped, termOfHost, termOfLink, WORD_CHARS_MAX } from "./terms.ts";
+
+const OPENERS = /^(?:\w{1,32}=(?=['"“‘]))?[\p{Sc}'"`*([{<“‘「]+/u;
+const SEPARATORS =
+  /\\[nrt]|["`<>()[\]{}|,;=—–：，。、「」（）\p{Sc}]|:(?=[^\s:]{1,64}@)|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/u;
+/** A value may itself end like a sentence, as `Inc.` does. */
+const OWN_CLOSERS_MAX = 2;
+/** An amount and its currency may follow an account. */
+const STRAY_GROUPS_MAX = 2;
+
+/** The word with its closing punctuation taken off, and with the first marks of that left on. */
+function closings(word: string): string[] {
+  const bare = withoutClosers(word);
+  const keptCount = Math.min(OWN_CLOSERS_MAX, word.length - bare.length);
+  const kept = Array.from({ length: keptCount }, (_, index) => word.slice(0, bare.length + index + 1));
+  return bare === "" ? [] : [bare, bare.replace(/['’]s$/, ""), ...kept];
+}
+
+/** Whoever gives a link names its host too, and the ids in its path. A comma may be a table's. */
+function* readingsOfLink(written: string): Generator<string> {
+  yield termOf(written);
+  const link = parseLink(written);
+  if (!link) return;
+  yield termOfHost(link.host);
+  yield termOfLink({ host: link.host, rest: link.rest.split(",", 1)[0] ?? "" });
+  for (const segment of (link.rest.split(/[?#]/, 1)[0] ?? "").split("/").slice(1)) {
+    if (/^[\w-]+$/.test(segment)) yield termOf(segment);
+  }
+}
+
+/** What a word of a text may stand for, once the sentence around it is taken away. */
+function* readingsOf(word: string): Generator<string> {
+  yield termOf(word);
+  if (/^[a-z]+$/i.test(word) || word.length > WORD_CHARS_MAX) return;
+  const links = linksIn(word);
+  for (const written of links) yield* readingsOfLink(written);
+  const bare = withoutClosers(word.replace(OPENERS, ""));
+  // An address in a link's query is not one that the text names.
+  const pieces = links.length > 0 || NUMBER.test(bare) ? [] : word.split(SEPARATORS);
+  // A space that was left out after a full stop.
+  const [, sentenceEnd, next = ""] = /^(.+[a-z])\.([A-Z][a-z]+)$/.exec(bare) ?? [];
+  if (sentenceEnd !== undefined && !isKnownDomain(`a.${next.toLowerCase()}`)) pieces.push(sentenceEnd);
+  for (const piece of new Set([word, ...pieces])) {
+    for (const inner of new Set(closings(piece.replace(OPENERS, "")))) {
+      yield termOf(inner);
+      if (inner.startsWith("./")) yield folded(inner.slice(2));
+    }
+  }
+}
+
+/** Its words, and each pair of neighbours. Some come more than once. */
+export function* termsIn(text: string): Generator<string> {
+  const known = new Set<string>();
+  let before: readonly string[] = [];
+  for (const [word] of text.matchAll(/\S+/g)) {
+    if (!known.has(word)) yield* readingsOf(word);
+    known.add(word);
+    const whole = folded(word);
+    const ends = /[a-z\d]$/.test(whole) && !/['’]s$/.test(whole) ? [whole] : new Set([whole, ...closings(whole)]);
+    for (const first of before) for (const end of ends) yield `${first} ${end}`;
+    const opened = whole.replace(OPENERS, "");
+    before = opened === whole ? [whole] : [whole, opened];
+  }
+  for (const [run] of text.matchAll(GROUPED)) {
+    const groups = run.split(" ");
+    for (let strays = 0; strays <= STRAY_GROUPS_MAX && strays < groups.length; strays++) {
+      const term = termOfGrouped(groups.slice(0, groups.length - strays).join(" "));
+      if (term !== undefined) yield term;
+    }
+  }
+}
