@@ -1,8 +1,10 @@
 import type avro from "avsc";
 import { readerType, writerType } from "./avro-types.ts";
-import { Decoder, type DecoderParts } from "./decoder.ts";
+import { Cursor } from "./cursor.ts";
+import { avroReading, Decoder, type DecoderParts } from "./decoder.ts";
 import { confluentHeader, singleObjectHeader } from "./headers.ts";
 import type { Registry } from "./registry.ts";
+import { compileReader } from "./selected-reader.ts";
 import { type Selected, type Selection, selectedSchema } from "./selection.ts";
 import { AVRO_TOPICS, type AvroTopic } from "./topics.ts";
 import { schemaText, type ValueOf } from "./values.ts";
@@ -11,7 +13,7 @@ const SCRATCH = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** Writes one wire format, and reads both. */
 export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
-  readonly #parts: DecoderParts;
+  readonly #parts: DecoderParts<ValueOf<T>>;
   readonly #type: avro.Type;
   readonly #header: Buffer;
 
@@ -19,11 +21,12 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
     const text = schemaText(topic);
     const ownHeader = singleObjectHeader(writerType(text));
     const header = registered ? confluentHeader(registered.id) : ownHeader;
-    const readings = [header, ownHeader].map((each) => ({ header: each, resolver: undefined }));
-    const parts = { topic, type: readerType(text), registry: registered?.registry, readings, isPartial: false };
+    const type = readerType(text);
+    const readings = [header, ownHeader].map((each) => avroReading<ValueOf<T>>(each, type, undefined, false));
+    const parts = { topic, type, registry: registered?.registry, readings, isPartial: false };
     super(parts);
     this.#parts = parts;
-    this.#type = parts.type;
+    this.#type = type;
     this.#header = header;
   }
 
@@ -37,12 +40,13 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
     return large;
   }
 
-  /** A reader of some parts only. It is slow to make, so keep it. */
+  /** A reader of some parts only. It is slow to make, so keep it. Bytes that it gives may share the memory that it read. */
   select<const S extends Selection<ValueOf<T>>>(selection: S): Decoder<Selected<ValueOf<T>, S>> {
     const writer = writerType(schemaText(this.#parts.topic));
     const type = readerType(selectedSchema(writer, selection));
-    const resolver = type.createResolver(writer);
-    const readings = this.#parts.readings.map(({ header }) => ({ header, resolver }));
+    const readFrom = compileReader<Selected<ValueOf<T>, S>>(writer, selection);
+    const read = (bytes: Buffer, start: number, end: number) => readFrom(new Cursor(bytes, start, end));
+    const readings = this.#parts.readings.map(({ header }) => ({ header, read }));
     return new Decoder({ ...this.#parts, type, readings, isPartial: true });
   }
 }

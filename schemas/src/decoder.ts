@@ -13,24 +13,34 @@ export class Undecodable {
   }
 }
 
-/** How to read the values that start with one header. No resolver means that the writer's schema is the reader's. */
-export type Reading = { readonly header: Buffer; readonly resolver: avro.Resolver | undefined };
+/** How to read the values that start with one header. `start` is just after it. */
+export type Reading<Value> = { readonly header: Buffer; read(bytes: Buffer, start: number, end: number): Value };
 
-export type DecoderParts = {
+/** No resolver means that the writer's schema is the reader's. */
+export function avroReading<Value>(
+  header: Buffer,
+  type: avro.Type,
+  resolver: avro.Resolver | undefined,
+  isPartial: boolean,
+): Reading<Value> {
+  return { header, read: (bytes, start, end) => type.fromBuffer(bytes.subarray(start, end), resolver, isPartial) };
+}
+
+export type DecoderParts<Value> = {
   readonly topic: AvroTopic;
   readonly type: avro.Type;
   readonly registry: Registry | undefined;
-  readonly readings: readonly Reading[];
+  readonly readings: readonly Reading<Value>[];
   /** A reader of part of a value stops after its last field, and so cannot tell whether the rest is sound. */
   readonly isPartial: boolean;
 };
 
 /** Reads both wire formats: Confluent's, and Avro's single-object encoding. */
 export class Decoder<Value> {
-  readonly #parts: DecoderParts;
-  readonly #readings: Reading[];
+  readonly #parts: DecoderParts<Value>;
+  readonly #readings: Reading<Value>[];
 
-  constructor(parts: DecoderParts) {
+  constructor(parts: DecoderParts<Value>) {
     this.#parts = parts;
     this.#readings = [...parts.readings];
   }
@@ -42,27 +52,40 @@ export class Decoder<Value> {
     const decoded: [R, Value | Undecodable][] = [];
     for (const record of records) {
       const bytes = record.value ?? Buffer.alloc(0);
-      const reading = this.#readings.find(({ header }) => startsWith(bytes, header)) ?? (await this.#learn(bytes));
-      decoded.push([record, reading instanceof Undecodable ? reading : this.#decode(bytes, reading)]);
+      const reading = this.#known(bytes, 0, bytes.length) ?? (await this.#learn(bytes));
+      decoded.push([record, decode(reading, bytes, 0, bytes.length)]);
     }
     return decoded;
   }
 
-  #decode(bytes: Buffer, { header, resolver }: Reading): Value | Undecodable {
-    const { type, isPartial } = this.#parts;
-    try {
-      return type.fromBuffer(bytes.subarray(header.length), resolver, isPartial);
-    } catch (error) {
-      return new Undecodable(`the value does not fit its schema: ${error}`);
+  /**
+   * For values that lie end to end in one buffer. Each is decoded when it is asked for, so that the garbage collector
+   * never has a batch of them to move. It rejects as `decodeAll` does.
+   */
+  async unpack(bytes: Buffer, ends: Uint32Array): Promise<(index: number) => Value | Undecodable> {
+    const readings: (Reading<Value> | Undecodable)[] = [];
+    let start = 0;
+    for (const end of ends) {
+      readings.push(this.#known(bytes, start, end) ?? (await this.#learn(bytes.subarray(start, end))));
+      start = end;
     }
+    return (index) => {
+      const reading = readings[index];
+      if (!reading) throw new RangeError(`there is no value ${index} among ${ends.length}`);
+      return decode(reading, bytes, index === 0 ? 0 : (ends[index - 1] ?? 0), ends[index] ?? 0);
+    };
   }
 
-  async #learn(bytes: Buffer): Promise<Reading | Undecodable> {
-    const { topic, type } = this.#parts;
+  #known(bytes: Buffer, start: number, end: number): Reading<Value> | undefined {
+    return this.#readings.find(({ header }) => startsWith(bytes, header, start, end));
+  }
+
+  async #learn(bytes: Buffer): Promise<Reading<Value> | Undecodable> {
+    const { topic, type, isPartial } = this.#parts;
     const found = await this.#findWriter(bytes);
     if (found instanceof Undecodable) return found;
     try {
-      const reading = { header: found.header, resolver: type.createResolver(found.writer) };
+      const reading = avroReading<Value>(found.header, type, type.createResolver(found.writer), isPartial);
       this.#readings.push(reading);
       return reading;
     } catch (error) {
@@ -87,5 +110,19 @@ export class Decoder<Value> {
     const text = await registry.schemaText(id);
     if (text === null) return new Undecodable(`the registry has no Avro schema ${id}`);
     return { header: confluentHeader(id), writer: writerType(text) };
+  }
+}
+
+function decode<Value>(
+  reading: Reading<Value> | Undecodable,
+  bytes: Buffer,
+  start: number,
+  end: number,
+): Value | Undecodable {
+  if (reading instanceof Undecodable) return reading;
+  try {
+    return reading.read(bytes, start + reading.header.length, end);
+  } catch (error) {
+    return new Undecodable(`the value does not fit its schema: ${error}`);
   }
 }

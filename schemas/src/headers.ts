@@ -25,7 +25,8 @@ export function readHeader(bytes: Buffer): { readonly fingerprint: string } | { 
 }
 
 // Buffer.compare would cross into native code for ten bytes, once a record.
-export function startsWith(bytes: Buffer, prefix: Buffer): boolean {
-  for (let index = 0; index < prefix.length; index++) if (bytes[index] !== prefix[index]) return false;
+export function startsWith(bytes: Buffer, prefix: Buffer, start = 0, end = bytes.length): boolean {
+  if (end - start < prefix.length) return false;
+  for (let index = 0; index < prefix.length; index++) if (bytes[start + index] !== prefix[index]) return false;
   return true;
 }

@@ -32,3 +32,16 @@ test("a record cannot be selected in two ways", () => {
   const body = { CallRequested: { call: { role: true } }, CallDegraded: { call: true } };
   expect(() => codec.select({ body })).toThrow("headgate.Call is selected in two ways");
 });
+
+test("values that lie end to end are each read within their own bytes", async () => {
+  const [first, last] = ["a", "b"].map((agent) => encode({ kind: "AgentRemoved", agent }));
+  const values = [first, first.subarray(0, -1), first.subarray(0, 4), first.subarray(4), Buffer.alloc(0), last];
+  const ends = Uint32Array.from(values, (_, index) => Buffer.concat(values.slice(0, index + 1)).length);
+  for (const decoder of [codec, codec.select({ body: true })]) {
+    const valueAt = await decoder.unpack(Buffer.concat(values), ends);
+    const agents = values
+      .map((_, index) => valueAt(index))
+      .map((each) => each instanceof Undecodable || each.body.agent);
+    expect(agents).toStrictEqual(["a", true, true, true, true, "b"]);
+  }
+});

@@ -35,7 +35,7 @@ export function selectedSchema(whole: avro.Type, selection: unknown): string {
     if (type instanceof avro.types.ArrayType) return { type: "array", items: narrow(type.itemsType, wanted) };
     if (type instanceof avro.types.UnwrappedUnionType) return type.types.map((each) => narrow(each, wanted));
     if (type instanceof avro.types.WrappedUnionType)
-      return type.types.map((each) => narrow(each, partOf(wanted, each.name?.split(".").at(-1)) ?? {}));
+      return type.types.map((each) => narrow(each, partOf(wanted, kindOf(each)) ?? {}));
     if (!type.name) return type.schema();
     const own = type instanceof avro.types.RecordType ? wanted : true;
     if (defined.has(type.name)) {
@@ -56,6 +56,10 @@ export function selectedSchema(whole: avro.Type, selection: unknown): string {
   return JSON.stringify(narrow(whole, selection));
 }
 
-function partOf(wanted: unknown, name = ""): unknown {
+export function kindOf(branch: avro.Type): string {
+  return branch.name?.split(".").at(-1) ?? "";
+}
+
+export function partOf(wanted: unknown, name: string): unknown {
   return wanted === true || Reflect.get(Object(wanted), name);
 }

@@ -1,0 +1,98 @@
+/**
+ * Writes a reader for one selection as JavaScript. avsc's resolvers share their code among all types, so V8 can
+ * specialise none of it, and they take three times as long. Only our own schemas' names reach the source.
+ */
+import avro from "avsc";
+import type { Cursor } from "./cursor.ts";
+import { kindOf, partOf } from "./selection.ts";
+
+const { ArrayType, EnumType, RecordType, UnwrappedUnionType, WrappedUnionType } = avro.types;
+
+const PRIMITIVES: Readonly<Record<string, { readonly read: string; readonly skip: string }>> = {
+  null: { read: "null", skip: "null" },
+  boolean: { read: "cursor.boolean()", skip: "cursor.boolean()" },
+  long: { read: "cursor.long()", skip: "cursor.skipLong()" },
+  string: { read: "cursor.string()", skip: "cursor.skipBytes()" },
+  bytes: { read: "cursor.bytes()", skip: "cursor.skipBytes()" },
+};
+
+const EACH_ITEM = "for (let left = cursor.block(); left > 0; left = left - 1 || cursor.block())";
+
+/** The reader stops after the last field that is selected. */
+export function compileReader<Value>(whole: avro.Type, selection: unknown): (cursor: Cursor) => Value {
+  if (!(whole instanceof RecordType)) throw new Error("only a record can be selected from");
+  const program = new Program();
+  const fields = whole.fields.slice(0, whole.fields.findLastIndex(({ name }) => partOf(selection, name)) + 1);
+  const call = program.record(fields, selection);
+  return new Function(`"use strict";\n${program.source}\nreturn (cursor) => ${call};`)();
+}
+
+/** Its methods give expressions that move `cursor`, and declare what those need. */
+class Program {
+  /** Names by their definitions, so that what two types have in common is declared, and optimised, once. */
+  readonly #names = new Map<string, string>();
+
+  get source(): string {
+    return [...this.#names].map(([definition, name]) => `const ${name} = ${definition};`).join("\n");
+  }
+
+  record(fields: avro.types.RecordType["fields"], wanted: unknown, kind?: string): string {
+    const members = kind === undefined ? [] : [`kind: ${JSON.stringify(kind)}`];
+    const steps = fields.map(({ name, type }, index) => {
+      const part = partOf(wanted, name);
+      if (!part) return `${this.#skip(type)};`;
+      members.push(`${JSON.stringify(name)}: field${index}`);
+      return `const field${index} = ${this.#read(type, part)};`;
+    });
+    return this.#call(`${steps.join(" ")} return { ${members.join(", ")} };`);
+  }
+
+  #read(type: avro.Type, wanted: unknown): string {
+    if (type instanceof RecordType) return this.record(type.fields, wanted);
+    if (type instanceof EnumType)
+      return `${this.#declare(JSON.stringify(type.symbols))}[cursor.choice(${type.symbols.length})]`;
+    if (type instanceof ArrayType)
+      return this.#call(
+        `const items = []; ${EACH_ITEM} items.push(${this.#read(type.itemsType, wanted)}); return items;`,
+      );
+    if (type instanceof UnwrappedUnionType) return this.#choose(type.types.map((each) => this.#read(each, wanted)));
+    if (type instanceof WrappedUnionType) return this.#choose(type.types.map((each) => this.#tagged(each, wanted)));
+    return primitive(type).read;
+  }
+
+  #tagged(branch: avro.Type, wanted: unknown): string {
+    if (!(branch instanceof RecordType)) throw new Error(`a union of records has a ${branch.typeName}`);
+    return this.record(branch.fields, partOf(wanted, kindOf(branch)) ?? {}, kindOf(branch));
+  }
+
+  #skip(type: avro.Type): string {
+    if (type instanceof RecordType)
+      return this.#call(type.fields.map((field) => `${this.#skip(field.type)};`).join(" "));
+    if (type instanceof EnumType) return "cursor.skipLong()";
+    if (type instanceof ArrayType) return this.#call(`${EACH_ITEM} ${this.#skip(type.itemsType)};`);
+    if (type instanceof UnwrappedUnionType || type instanceof WrappedUnionType)
+      return this.#choose(type.types.map((each) => this.#skip(each)));
+    return primitive(type).skip;
+  }
+
+  #choose(branches: readonly string[]): string {
+    const cases = branches.map((branch, index) => `case ${index}: return ${branch};`);
+    return this.#call(`switch (cursor.choice(${branches.length})) { ${cases.join(" ")} }`);
+  }
+
+  #call(body: string): string {
+    return `${this.#declare(`(cursor) => { ${body} }`)}(cursor)`;
+  }
+
+  #declare(definition: string): string {
+    const name = this.#names.get(definition) ?? `part${this.#names.size}`;
+    this.#names.set(definition, name);
+    return name;
+  }
+}
+
+function primitive({ typeName }: avro.Type) {
+  const known = PRIMITIVES[typeName];
+  if (!known) throw new Error(`a selection cannot read Avro's ${typeName}`);
+  return known;
+}
