@@ -1,13 +1,28 @@
 import type { MessagePort } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 
+const handedOver = new WeakMap<object, readonly ArrayBuffer[]>();
+
+/** Marks a call's result, so that these arrays' memory is moved to the caller and not copied. Here they become empty. */
+export function handOver<Result extends object>(
+  result: Result,
+  arrays: readonly ArrayBufferView<ArrayBuffer>[],
+): Result {
+  handedOver.set(
+    result,
+    arrays.map(({ buffer }) => buffer),
+  );
+  return result;
+}
+
 /** Calls between a service and its thread. They have no timeout, as a read waits out any outage. */
 export function connect<Theirs extends object, Ours extends object>(
   port: MessagePort,
   ours: Ours,
 ): BirpcReturn<Theirs, Ours> {
   return createBirpc<Theirs, Ours>(ours, {
-    post: (message) => port.postMessage(message),
+    // birpc puts a result in `r`.
+    post: (message) => port.postMessage(message, handedOver.get(message.r)),
     on: (listener) => void port.on("message", listener),
     timeout: -1,
   });

@@ -24,6 +24,18 @@ export type Batch = {
   readonly nextOffset: number;
 };
 
+/** Which records count: those with this key, and if the partition is fenced, only those that landed in place. */
+export type Sieve = { readonly key: string; readonly isFenced: boolean };
+
+/** A batch's values, end to end in one buffer. That has its memory to itself, so a thread can be handed it. */
+export type PackedBatch = {
+  readonly offsets: Float64Array;
+  /** Where each value ends in `bytes`. A tombstone's is empty. */
+  readonly ends: Uint32Array;
+  readonly bytes: Uint8Array<ArrayBuffer>;
+  readonly nextOffset: number;
+};
+
 /** `start` is the oldest offset still kept, and `end` the offset after the last acknowledged record. */
 export type Bounds = { readonly start: number; readonly end: number };
 
@@ -78,6 +90,9 @@ export interface Log {
 
   /** Reads without joining a group, and waits out outages. */
   read(from: Partition, options: ReadOptions): AsyncIterable<Batch>;
+
+  /** As `read`, for one who wants only values, and so many that an object for each would cost more than reading it. */
+  readPacked(from: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch>;
 
   /**
    * Shares a topic's partitions among a group's members, and runs `work` for each one that this member holds. A

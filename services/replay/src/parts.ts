@@ -1,11 +1,11 @@
 import type { Follower, Topics } from "@headgate/history";
-import type { Appender } from "@headgate/log";
+import type { Appender, Log } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { PoliciesView } from "./policies-view.ts";
 import type { Threads } from "./threads.ts";
 
-export type Service = Topics & {
+export type Service = Topics<Log> & {
   readonly appender: Appender;
   readonly threads: Threads;
   readonly sealer: Sealer;

@@ -1,9 +1,8 @@
 /** What the service and its threads ask of one another. The service holds the log, and a thread does the decoding. */
 import type { MessagePort } from "node:worker_threads";
-import type { Bounds } from "@headgate/log";
+import type { Bounds, PackedBatch } from "@headgate/log";
 import type { ExportCursor, QueryOf, ReplayOrder } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
-import type { Page } from "./pages.ts";
 
 export type HistoryTopic = "decisions" | "tool-events";
 
@@ -14,6 +13,9 @@ export type ThreadSetup = {
 };
 
 export type Task = { readonly tenant: string; readonly port: MessagePort };
+
+/** A tenant's records from one offset to `nextOffset`. */
+export type Page = PackedBatch & { readonly from: number };
 
 /** A place in `decisions`. All before it was decided by `missingUntilMs`, if that is known. */
 export type Start = { readonly from: number; readonly missingUntilMs: number | null; readonly isEarliest: boolean };

@@ -1,11 +1,10 @@
-import { offsetAt } from "@headgate/history";
-import { type Batch, landedInPlace, OffsetOutOfRange } from "@headgate/log";
+import { handOver, offsetAt } from "@headgate/history";
+import { OffsetOutOfRange, type PackedBatch } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
-import { type Page, pack } from "./pages.ts";
 import type { Desk } from "./parts.ts";
-import type { HistoryTopic, Shelf } from "./protocol.ts";
+import type { HistoryTopic, Page, Shelf } from "./protocol.ts";
 
-type Reader = { readonly batches: AsyncIterator<Batch>; readonly until: number; nextOffset: number };
+type Reader = { readonly batches: AsyncIterator<PackedBatch>; readonly until: number; nextOffset: number };
 
 /** Reads with no group and writes nothing. A thread is given no record of another tenant. */
 export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit<Shelf, "noteProgress"> {
@@ -17,22 +16,24 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
     const open = readers.get(topic);
     if (open?.nextOffset === from && open.until === until) return open;
     await open?.batches.return?.();
-    const batches = log.read({ topic, partition }, { from, until, signal })[Symbol.asyncIterator]();
+    const sieve = { key, isFenced: topic === "decisions" };
+    const batches = log.readPacked({ topic, partition }, { from, until, signal }, sieve)[Symbol.asyncIterator]();
     const reader = { batches, until, nextOffset: from };
     readers.set(topic, reader);
     return reader;
   }
 
   async function read(topic: HistoryTopic, from: number, until: number): Promise<Page> {
-    if (from >= until) return pack([], from, from);
+    if (from >= until)
+      return { from, nextOffset: from, offsets: new Float64Array(), ends: new Uint32Array(), bytes: new Uint8Array() };
     const reader = await readerAt(topic, from, until);
     try {
       const { done, value: batch } = await reader.batches.next();
       if (done) throw signal.reason;
       reader.nextOffset = batch.nextOffset;
       if (batch.nextOffset >= until) await reader.batches.return?.();
-      const own = batch.records.filter((each) => each.key === key && (topic !== "decisions" || landedInPlace(each)));
-      return pack(own, from, batch.nextOffset);
+      // Left to this thread's garbage collector, pages would set off a full collection every few megabytes.
+      return handOver({ ...batch, from }, [batch.bytes]);
     } catch (error) {
       if (error instanceof OffsetOutOfRange && from < error.bounds.start) return read(topic, error.bounds.start, until);
       throw error;

@@ -2,7 +2,8 @@ import type { Topic } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { checkAppend, checkPartition, logClosed, nameOf } from "../checks.ts";
 import type { Work } from "../claims.ts";
-import type { Batch, Bounds, Log, Membership, NewRecord, Partition, ReadOptions } from "../port.ts";
+import { pack } from "../packing.ts";
+import type { Batch, Bounds, Log, Membership, NewRecord, PackedBatch, Partition, ReadOptions, Sieve } from "../port.ts";
 import { listBounds } from "./bounds.ts";
 import { Cluster, type KafkaPartition } from "./cluster.ts";
 import { Member } from "./member.ts";
@@ -81,6 +82,10 @@ class KafkaLog implements Log {
     checkPartition(this, at);
     const source = { cluster: this.#cluster, at, inKafka: this.#inKafka(at), logger: this.#options.logger };
     yield* readPartition(source, options);
+  }
+
+  async *readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
+    for await (const batch of this.read(at, options)) yield pack(batch, sieve);
   }
 
   async join(group: string, topic: Topic, work: Work): Promise<Membership> {

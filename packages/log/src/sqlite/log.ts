@@ -11,8 +11,10 @@ import {
   type Membership,
   type NewRecord,
   OffsetOutOfRange,
+  type PackedBatch,
   type Partition,
   type ReadOptions,
+  type Sieve,
 } from "../port.ts";
 import { Wakeup } from "../waiting.ts";
 import { type CleaningStep, cleaningStep } from "./cleaning.ts";
@@ -82,7 +84,19 @@ class SqliteLog implements Log {
     return this.#open(of).table.bounds();
   }
 
-  async *read(at: Partition, { from, until = Infinity, signal }: ReadOptions): AsyncIterable<Batch> {
+  read(at: Partition, options: ReadOptions): AsyncIterable<Batch> {
+    return this.#read(at, options, (table, from, until) => table.select(from, until));
+  }
+
+  readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
+    return this.#read(at, options, (table, from, until) => table.selectPacked(from, until, sieve));
+  }
+
+  async *#read<B extends { readonly nextOffset: number }>(
+    at: Partition,
+    { from, until = Infinity, signal }: ReadOptions,
+    select: (table: Table, from: number, until: number) => B,
+  ): AsyncIterable<B> {
     if (signal.aborted) return;
     const { table, readers } = this.#open(at);
     const reader: Reader = { offset: from, wakeup: new Wakeup() };
@@ -104,7 +118,7 @@ class SqliteLog implements Log {
           continue;
         }
         const stop = Math.min(until, bounds.end);
-        const batch = table.select(reader.offset, stop);
+        const batch = select(table, reader.offset, stop);
         reader.offset = batch.nextOffset;
         yield batch;
         // SQLite never waits, so a long catch-up would otherwise keep the event loop to itself.

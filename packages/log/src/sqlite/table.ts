@@ -1,7 +1,7 @@
 import type { Topic } from "@headgate/schemas";
 import type { Database, Statement } from "better-sqlite3";
 import { recordBytes } from "../checks.ts";
-import type { Batch, Bounds, NewRecord, StoredRecord } from "../port.ts";
+import type { Batch, Bounds, NewRecord, PackedBatch, Sieve, StoredRecord } from "../port.ts";
 
 const BATCH_BYTES_MAX = 1024 * 1024;
 const BATCH_RECORDS_MAX = 1024;
@@ -18,6 +18,9 @@ type Outline = [
   length: number | null,
 ];
 
+/** The first two are JSON arrays. */
+type Packed = { offsets: string; lengths: string; bytes: Buffer<ArrayBuffer> | null };
+
 export function tableName(topic: Topic): string {
   return `"records:${topic}"`;
 }
@@ -29,6 +32,8 @@ export class Table {
   readonly #insert: Statement<Row>;
   readonly #outlines: Statement<[from: number, until: number], string | null>;
   readonly #values: Statement<[from: number, until: number], Buffer | null>;
+  readonly #size: Statement<[from: number, until: number], number>;
+  readonly #packed: Statement<[from: number, until: number, key: string, isFenced: number], Packed>;
   readonly #topic: Topic;
 
   constructor(database: Database, topic: Topic) {
@@ -67,6 +72,14 @@ export class Table {
         `SELECT CAST(group_concat(value, '') AS BLOB) FROM (SELECT value ${between})`,
       )
       .pluck();
+    this.#size = database.prepare<[number, number], number>(`SELECT total(bytes) ${between}`).pluck();
+    // The last condition is `landedInPlace`.
+    this.#packed = database.prepare(`
+      SELECT json_group_array(offset) AS offsets, json_group_array(ifnull(length(value), 0)) AS lengths,
+        CAST(group_concat(value, '') AS BLOB) AS bytes
+      FROM (SELECT offset, key, headers, value ${between})
+      WHERE key = ? AND (NOT ? OR headers ->> 'offset' = CAST(offset AS TEXT))
+    `);
   }
 
   bounds(): Bounds {
@@ -102,6 +115,19 @@ export class Table {
       start += length ?? 0;
     }
     return { records, nextOffset };
+  }
+
+  selectPacked(from: number, until: number, { key, isFenced }: Sieve): PackedBatch {
+    let count = Math.min(until - from, BATCH_RECORDS_MAX);
+    while (count > 1 && this.#found(this.#size.get(from, from + count)) > BATCH_BYTES_MAX) count >>= 1;
+    const { offsets, lengths, bytes } = this.#found(this.#packed.get(from, from + count, key, Number(isFenced)));
+    let end = 0;
+    return {
+      offsets: new Float64Array(JSON.parse(offsets)),
+      ends: new Uint32Array(JSON.parse(lengths).map((length: number) => (end += length))),
+      bytes: bytes ?? new Uint8Array(),
+      nextOffset: from + count,
+    };
   }
 
   #found<T>(row: T | undefined): T {

@@ -168,6 +168,47 @@ export function describeLog(name, newStore) {
       });
     });
 
+    describe("readPacked", () => {
+      /** Each batch's memory is moved, as it is on its way to a thread. */
+      async function readPacked(log, from, until, sieve) {
+        const batches = await collect(log.readPacked(decisions, { from, until, signal: never }, sieve));
+        expect(batches.at(-1).nextOffset).toBe(until);
+        return batches.map((batch) => {
+          const { offsets, ends, bytes } = structuredClone(batch, { transfer: [batch.bytes.buffer] });
+          expect([batch.bytes.buffer.byteLength, bytes.buffer.byteLength]).toStrictEqual([0, ends.at(-1) ?? 0]);
+          const valueAt = (index) => Buffer.from(bytes.subarray(ends[index - 1] ?? 0, ends[index])).toString("hex");
+          return Array.from(offsets, (offset, index) => [offset, valueAt(index)]);
+        });
+      }
+
+      test("it gives the values that `read` gives, of one key, and without strays if asked", async () => {
+        const { log } = await given();
+        const sent = range(2310).map((offset) => ({
+          key: ["a", "ключ", "A"][offset % 3],
+          value: offset % 11 === 0 ? null : Buffer.from(range(offset % 5).map((index) => (offset * index) % 256)),
+          headers: [`${offset}`, `${offset + 1}`, `0${offset}`].map((named) => ({ z: '"', offset: named }))[offset % 4],
+        }));
+        await log.append(decisions, [...sent, record("", "empty"), record(null, "gone"), record("late", "a")]);
+        const stored = (await readAll(log, decisions, 7)).slice(0, -1);
+        for (const key of ["a", "ключ", "empty", "gone", "absent"]) {
+          for (const isFenced of [false, true]) {
+            const wanted = stored.filter((each) => each.key === key && (!isFenced || landedInPlace(each)));
+            expect((await readPacked(log, 7, sent.length + 2, { key, isFenced })).flat()).toStrictEqual(
+              wanted.map(({ offset, value }) => [offset, value?.toString("hex") ?? ""]),
+            );
+          }
+        }
+      });
+
+      test("large values come in batches of bounded size", async () => {
+        const { log } = await given();
+        for (const _ of range(6)) await log.append(decisions, [{ key: "key", value: randomBytes(1.5 * MIB) }]);
+        const batches = await readPacked(log, 0, 6, { key: "key", isFenced: false });
+        expect(batches.flat().map(([offset]) => offset)).toStrictEqual(range(6));
+        expect(Math.max(...batches.map((batch) => batch.length))).toBeLessThanOrEqual(3);
+      });
+    });
+
     describe("close", () => {
       test("an append in flight is finished, and the next log goes on from it", async () => {
         const { log, open } = await given();

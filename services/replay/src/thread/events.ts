@@ -1,13 +1,13 @@
 import type { Caused } from "@headgate/analysis";
-import type { Undecodable } from "@headgate/schemas";
-import { type PageRecord, unpack } from "../pages.ts";
-import { decoded, type Source } from "./source.ts";
+import { valuesOf } from "./pages.ts";
+import type { Source } from "./source.ts";
 
 /** Finds the events that decisions name. Their offsets only rise, so one page at a time is enough. */
 export class Events {
   readonly #source: Source;
   readonly #until: number;
-  #page: [PageRecord, Caused | Undecodable][] = [];
+  #offsets: Float64Array = new Float64Array();
+  #eventAt: (index: number) => Caused | null = () => null;
   #index = 0;
   #nextOffset: number | null = null;
 
@@ -27,7 +27,8 @@ export class Events {
       throw new Error(`a decision names offset ${offset} of tool-events, which is past its end`);
     while (!this.hasReached(offset)) {
       const page = await shelf.read("tool-events", this.#nextOffset ?? offset, this.#until);
-      this.#page = await decoders.events.decodeAll(unpack(page));
+      this.#eventAt = await valuesOf("tool-events", page, decoders.events);
+      this.#offsets = page.offsets;
       this.#index = 0;
       this.#nextOffset = page.nextOffset;
     }
@@ -35,8 +36,7 @@ export class Events {
 
   /** Null if the log no longer keeps it. */
   at(offset: number): Caused | null {
-    while ((this.#page[this.#index]?.[0].offset ?? offset) < offset) this.#index += 1;
-    const found = this.#page[this.#index];
-    return found?.[0].offset === offset ? decoded("tool-events", found) : null;
+    while ((this.#offsets[this.#index] ?? offset) < offset) this.#index += 1;
+    return this.#offsets[this.#index] === offset ? this.#eventAt(this.#index) : null;
   }
 }

@@ -1,7 +1,6 @@
 import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/analysis";
-import { type Codecs, type Decision, type Decoder, Undecodable } from "@headgate/schemas";
-import type { PageRecord } from "../pages.ts";
-import type { HistoryTopic, Shelf } from "../protocol.ts";
+import type { Codecs, Decision, Decoder } from "@headgate/schemas";
+import type { Shelf } from "../protocol.ts";
 
 export type Decoders = {
   readonly decisions: Decoder<Decided>;
@@ -19,9 +18,4 @@ export type Source = {
 
 export function decodersOf({ decisions, "tool-events": events }: Codecs): Decoders {
   return { decisions: decisions.select(DECISION_PARTS), events: events.select(EVENT_PARTS), wholeDecisions: decisions };
-}
-
-export function decoded<Value>(topic: HistoryTopic, [{ offset }, value]: [PageRecord, Value | Undecodable]): Value {
-  if (value instanceof Undecodable) throw new Error(`${topic} offset ${offset} cannot be read: ${value.reason}`);
-  return value;
 }

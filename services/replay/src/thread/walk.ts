@@ -1,9 +1,9 @@
 import { type Decided, type Entry, entryOf } from "@headgate/analysis";
 import type { ExportCursor } from "@headgate/schemas";
-import { type PageRecord, unpack } from "../pages.ts";
-import type { Start } from "../protocol.ts";
+import type { Page, Start } from "../protocol.ts";
 import { Events } from "./events.ts";
-import { decoded, type Source } from "./source.ts";
+import { valuesOf } from "./pages.ts";
+import type { Source } from "./source.ts";
 
 export type Place = Omit<ExportCursor, "until" | "hasTerms" | "hasNames">;
 
@@ -40,13 +40,13 @@ export class Walk {
     while (place.from < until) {
       const page = await shelf.read("decisions", place.from, until);
       if (page.from > place.from) place.missingUntilMs = null;
-      for (const pair of await decoders.decisions.decodeAll(unpack(page))) {
-        const record = pair[0];
-        const decision = decoded("decisions", pair);
+      const decisionAt = await valuesOf("decisions", page, decoders.decisions);
+      for (const [index, offset] of page.offsets.entries()) {
+        const decision = decisionAt(index);
         if (decision.atMs >= this.#untilMs) return true;
         if (!events.hasReached(decision.inputOffset)) await events.reach(decision.inputOffset);
         const event = events.at(decision.inputOffset);
-        place.from = record.offset + 1;
+        place.from = offset + 1;
         if (!event) {
           place.missingUntilMs = decision.atMs;
           continue;
@@ -62,7 +62,7 @@ export class Walk {
           if (!this.#givenVersions.has(pinned)) await this.#givePolicy(pinned, walker);
           if (!this.#givenVersions.has(decision.policyVersion)) await this.#givePolicy(decision.policyVersion, walker);
           walker.take(entry);
-        } else if (decision.outcome.kind === "ActionAudited") await this.#giveSavedPolicy(record, walker);
+        } else if (decision.outcome.kind === "ActionAudited") await this.#giveSavedPolicy(page, index, walker);
         if (walker.hasEnough()) return false;
       }
       place.from = page.nextOffset;
@@ -85,9 +85,9 @@ export class Walk {
   }
 
   /** The history has every policy that was saved within it, even one that the tenant's state no longer keeps. */
-  async #giveSavedPolicy(record: PageRecord, walker: Walker): Promise<void> {
-    const whole = await this.#source.decoders.wholeDecisions.decodeAll([record]);
-    for (const { change } of whole.flatMap((pair) => decoded("decisions", pair).changes)) {
+  async #giveSavedPolicy(page: Page, index: number, walker: Walker): Promise<void> {
+    const wholeAt = await valuesOf("decisions", page, this.#source.decoders.wholeDecisions);
+    for (const { change } of wholeAt(index).changes) {
       if (change.kind !== "Replaced" || change.state.kind !== "PolicyVersion") continue;
       const { version, document } = change.state;
       if (!this.#givenVersions.has(version)) walker.take({ kind: "policy", version, document });

@@ -66,6 +66,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
     partitionCount: (topic) => log.partitionCount(topic),
     bounds: (of) => log.bounds(of),
     read: (from, options) => log.read(from, options),
+    readPacked: (from, options, sieve) => log.readPacked(from, options, sieve),
     close: () => log.close(),
     append(to, records) {
       const appended = log.append(to, records);
