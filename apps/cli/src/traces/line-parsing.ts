@@ -1,5 +1,5 @@
 import { type TraceLine, traceLine } from "@headgate/analysis";
-import type { z } from "zod";
+import { z } from "zod";
 import { messageOf } from "../failure.ts";
 import { type Line, UnreadableLine } from "./lines.ts";
 import { plainWording } from "./wording.ts";
@@ -19,6 +19,9 @@ const OTHER_NAMES: readonly (readonly [theirs: RegExp, ours: string])[] = [
   [/^(tool)?(call|use)id$/, "tool_call_id"],
 ];
 
+/** Made on first use, as every command loads this file. */
+let compiledLine: typeof traceLine | undefined;
+
 /** A line that is wrong in itself. Those after it can still be checked. */
 export class BadLine extends Error {}
 
@@ -30,7 +33,8 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
     throw new UnreadableLine(number, "this object spans lines. A trace has one object on each line: jq -c . FILE");
   }
   const value = withoutNulls(parseJson(text));
-  const parsed = traceLine.safeParse(value);
+  compiledLine ??= z.compile(traceLine, { strict: true });
+  const parsed = compiledLine.safeParse(value);
   if (parsed.success) return parsed.data;
   // Parsing is slower with an error map, so only a bad line pays for one.
   const { issues } = traceLine.safeParse(value, { error: plainWording }).error ?? parsed.error;

@@ -22,7 +22,7 @@ test("the encoding, the line endings and where chunks break change neither a lin
     fc.array(text),
     fc.constantFrom("\n", "\r\n", "\r"),
     fc.constantFrom(...ENCODINGS),
-    fc.integer({ min: 1, max: 9 }),
+    fc.oneof(fc.integer({ min: 1, max: 9 }), fc.integer({ min: 10, max: 99 })),
     async (texts, ending, encode, size) => {
       const bytes = encode(texts.join(ending));
       const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
@@ -38,6 +38,7 @@ test("the encoding, the line endings and where chunks break change neither a lin
 test.each([
   ["Windows-1252", Buffer.from("a\nb\ncafé\nd", "latin1"), 3],
   ["UTF-16 with no mark", Buffer.from("a\nb", "utf16le"), 1],
+  ["a NUL among sound lines", Buffer.from("a\nb\nc\0\nd\ne"), 3],
   ["a character cut in two", Buffer.from("a\né").subarray(0, -1), 2],
 ])("%s is refused with its line", async (_, bytes, number) => {
   await expect(read([bytes])).rejects.toThrow(`line ${number}: it is not UTF-8 text.`);

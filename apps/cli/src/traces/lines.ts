@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 
 /** Room for the largest arguments and the largest output that the API takes, on one line. */
@@ -48,17 +49,27 @@ class Splitter {
     this.#decoder = new TextDecoder(getBOMEncoding(head) ?? "utf-8", { fatal: true });
   }
 
-  /** It decodes up to one line feed at a time, so that a bad byte is put down to its own line. */
+  /** The whole lines within a chunk are decoded at once, if they are sound. */
   *take(chunk: Uint8Array): Generator<Line> {
+    const [start, end] = [chunk.indexOf(LINE_FEED) + 1, chunk.lastIndexOf(LINE_FEED) + 1];
+    const inner = chunk.subarray(start, end);
+    yield* this.#takeByLine(chunk.subarray(0, start));
+    const isSound = this.#decoder.encoding === "utf-8" && isUtf8(inner) && !inner.includes(0);
+    yield* isSound ? this.#split(this.#decode(inner)) : this.#takeByLine(inner);
+    yield* this.#takeByLine(chunk.subarray(end));
+  }
+
+  *finish(): Generator<Line> {
+    yield* this.#split(`${this.#decode()}\n`);
+  }
+
+  /** It decodes up to one line feed at a time, so that a bad byte is put down to its own line. */
+  *#takeByLine(chunk: Uint8Array): Generator<Line> {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;
       yield* this.#split(this.#decode(chunk.subarray(start, end)));
       start = end;
     }
-  }
-
-  *finish(): Generator<Line> {
-    yield* this.#split(`${this.#decode()}\n`);
   }
 
   #decode(bytes?: Uint8Array): string {
