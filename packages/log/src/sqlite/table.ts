@@ -73,12 +73,13 @@ export class Table {
       )
       .pluck();
     this.#size = database.prepare<[number, number], number>(`SELECT total(bytes) ${between}`).pluck();
-    // The last condition is `landedInPlace`.
+    // The last line is `landedInPlace`, first for the usual headers, which spares parsing them. Rows come in the order
+    // of the table's only key: a subquery that said so would copy each value once more.
     this.#packed = database.prepare(`
       SELECT json_group_array(offset) AS offsets, json_group_array(ifnull(length(value), 0)) AS lengths,
         CAST(group_concat(value, '') AS BLOB) AS bytes
-      FROM (SELECT offset, key, headers, value ${between})
-      WHERE key = ? AND (NOT ? OR headers ->> 'offset' = CAST(offset AS TEXT))
+      FROM ${table} WHERE offset >= ? AND offset < ? AND key = ?
+        AND (NOT ? OR headers = concat('{"offset":"', offset, '"}') OR headers ->> 'offset' = CAST(offset AS TEXT))
     `);
   }
 

@@ -186,7 +186,13 @@ export function describeLog(name, newStore) {
         const sent = range(2310).map((offset) => ({
           key: ["a", "ключ", "A"][offset % 3],
           value: offset % 11 === 0 ? null : Buffer.from(range(offset % 5).map((index) => (offset * index) % 256)),
-          headers: [`${offset}`, `${offset + 1}`, `0${offset}`].map((named) => ({ z: '"', offset: named }))[offset % 4],
+          headers: [
+            ...[`${offset}`, `${offset + 1}`, `0${offset}`].flatMap((named) => [
+              { offset: named },
+              { z: '"', offset: named },
+            ]),
+            undefined,
+          ][offset % 7],
         }));
         await log.append(decisions, [...sent, record("", "empty"), record(null, "gone"), record("late", "a")]);
         const stored = (await readAll(log, decisions, 7)).slice(0, -1);
