@@ -6,7 +6,7 @@ import { confluentHeader, singleObjectHeader } from "./headers.ts";
 import type { Registry } from "./registry.ts";
 import { compileReader } from "./selected-reader.ts";
 import { type Selected, type Selection, selectedSchema } from "./selection.ts";
-import { AVRO_TOPICS, type AvroTopic } from "./topics.ts";
+import type { AvroTopic } from "./topics.ts";
 import { schemaText, type ValueOf } from "./values.ts";
 
 const SCRATCH = Buffer.allocUnsafeSlow(64 * 1024);
@@ -53,27 +53,29 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
 
 export type Codecs = { readonly [T in AvroTopic]: Codec<T> };
 
-/** With a registry, each topic's schema is registered first, under `<prefix><topic>-value`. */
+/** With a registry, the topic's schema is registered first, under `<prefix><topic>-value`. */
+export async function openCodec<T extends AvroTopic>(
+  topic: T,
+  registry?: Registry,
+  topicPrefix = "",
+): Promise<Codec<T>> {
+  if (!registry) return new Codec(topic);
+  return new Codec(topic, { registry, id: await registry.register(`${topicPrefix}${topic}-value`, schemaText(topic)) });
+}
+
 export async function openCodecs(registry?: Registry, topicPrefix = ""): Promise<Codecs> {
-  const ids = new Map<AvroTopic, number>();
-  for (const topic of AVRO_TOPICS) {
-    if (registry) ids.set(topic, await registry.register(`${topicPrefix}${topic}-value`, schemaText(topic)));
-  }
-  function open<T extends AvroTopic>(topic: T): Codec<T> {
-    const id = ids.get(topic);
-    return new Codec(topic, registry && id !== undefined ? { registry, id } : undefined);
-  }
+  const open = <T extends AvroTopic>(topic: T) => openCodec(topic, registry, topicPrefix);
   return {
-    "tool-events": open("tool-events"),
-    "tool-outputs": open("tool-outputs"),
-    decisions: open("decisions"),
-    lineage: open("lineage"),
-    control: open("control"),
-    approvals: open("approvals"),
-    queries: open("queries"),
-    replies: open("replies"),
-    deliveries: open("deliveries"),
-    "audit-checkpoints": open("audit-checkpoints"),
-    "dead-letters": open("dead-letters"),
+    "tool-events": await open("tool-events"),
+    "tool-outputs": await open("tool-outputs"),
+    decisions: await open("decisions"),
+    lineage: await open("lineage"),
+    control: await open("control"),
+    approvals: await open("approvals"),
+    queries: await open("queries"),
+    replies: await open("replies"),
+    deliveries: await open("deliveries"),
+    "audit-checkpoints": await open("audit-checkpoints"),
+    "dead-letters": await open("dead-letters"),
   };
 }

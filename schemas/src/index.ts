@@ -1,4 +1,4 @@
-export { Codec, type Codecs, openCodecs } from "./codec.ts";
+export { Codec, type Codecs, openCodec, openCodecs } from "./codec.ts";
 export { type Decoder, Undecodable } from "./decoder.ts";
 export type * from "./records/approvals.ts";
 export { REQUEST_STATUSES } from "./records/approvals.ts";

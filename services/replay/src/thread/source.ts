@@ -1,6 +1,6 @@
 import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/analysis";
-import type { Codecs, Decision, Decoder } from "@headgate/schemas";
-import type { Shelf } from "../protocol.ts";
+import { type Decision, type Decoder, openCodec, openRegistry } from "@headgate/schemas";
+import type { Shelf, ThreadSetup } from "../protocol.ts";
 
 export type Decoders = {
   readonly decisions: Decoder<Decided>;
@@ -16,6 +16,10 @@ export type Source = {
   readonly keys: Keys;
 };
 
-export function decodersOf({ decisions, "tool-events": events }: Codecs): Decoders {
+/** Only two topics' codecs are made, as a replay waits while its thread starts. */
+export async function openDecoders({ registryUrl, topicPrefix }: ThreadSetup): Promise<Decoders> {
+  const registry = registryUrl === undefined ? undefined : await openRegistry(registryUrl);
+  const decisions = await openCodec("decisions", registry, topicPrefix);
+  const events = await openCodec("tool-events", registry, topicPrefix);
   return { decisions: decisions.select(DECISION_PARTS), events: events.select(EVENT_PARTS), wholeDecisions: decisions };
 }

@@ -2,25 +2,22 @@ import { once } from "node:events";
 import { gzipSync } from "node:zlib";
 import { type Open, UnreadableArguments } from "@headgate/analysis";
 import { connect } from "@headgate/history";
-import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
 import { workerData } from "piscina";
 import type { Analyst, Shelf, Task, ThreadSetup } from "../protocol.ts";
 import { exportPage } from "./exporting.ts";
 import { Replaying } from "./replaying.ts";
-import { type Decoders, decodersOf, type Source } from "./source.ts";
+import { type Decoders, openDecoders, type Source } from "./source.ts";
 
-const { keyring, registryUrl, topicPrefix }: ThreadSetup = workerData;
-const sealer = new Sealer(keyring);
+const setup: ThreadSetup = workerData;
+const sealer = new Sealer(setup.keyring);
 let decoders: Decoders | undefined;
 
 /** Serves one engagement, until the service closes its port. */
 export default async function serve({ tenant, port }: Task): Promise<void> {
   // The port cannot have closed unseen: a request is always queued on it first.
   const closed = once(port, "close");
-  decoders ??= decodersOf(
-    await openCodecs(registryUrl === undefined ? undefined : await openRegistry(registryUrl), topicPrefix),
-  );
+  decoders ??= await openDecoders(setup);
   const open: Open = (sealed) => {
     try {
       return JSON.parse(sealer.open(tenant, sealed).toString());
