@@ -24,6 +24,8 @@ export class Sealer {
   readonly #salt = randomBytes(16);
   readonly #ownKey: KeyObject;
   readonly #derivedKeys = new LRUCache<string, KeyObject>({ max: 1024 });
+  /** Envelopes come in runs from one process, and naming a key for the cache is a fifth of opening a small one. */
+  #latest: { readonly keyId: string; readonly salt: Buffer; readonly key: KeyObject } | null = null;
   #nonce = 0;
 
   constructor(keyring: Keyring) {
@@ -47,9 +49,12 @@ export class Sealer {
 
   open(tenant: string, { keyId, salt, nonce, ciphertext }: Sealed): Buffer {
     const options = { authTagLength: TAG_BYTES };
-    const decipher = createDecipheriv("aes-256-gcm", this.#derive(keyId, salt), nonceBytes(nonce), options);
+    const decipher = createDecipheriv("aes-256-gcm", this.#openingKey(keyId, salt), nonceBytes(nonce), options);
     decipher.setAAD(Buffer.from(tenant)).setAuthTag(ciphertext.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(ciphertext.subarray(0, -TAG_BYTES)), decipher.final()]);
+    const plain = decipher.update(ciphertext.subarray(0, -TAG_BYTES));
+    // GCM holds no bytes back, so this only checks the tag.
+    decipher.final();
+    return plain;
   }
 
   /** A digest that cannot be guessed from its text. Equal texts give different digests for different purposes. */
@@ -64,6 +69,12 @@ export class Sealer {
 
   fingerprint(tenant: string, scope: string): (term: string) => number {
     return fingerprintWith(this.fingerprintKey(tenant, scope));
+  }
+
+  #openingKey(keyId: string, salt: Buffer): KeyObject {
+    if (this.#latest?.keyId !== keyId || !this.#latest.salt.equals(salt))
+      this.#latest = { keyId, salt: Buffer.from(salt), key: this.#derive(keyId, salt) };
+    return this.#latest.key;
   }
 
   #derive(keyId: string, salt: Buffer): KeyObject {

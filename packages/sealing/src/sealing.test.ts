@@ -31,6 +31,13 @@ test("an envelope opens for no other tenant, under no other keyring, and not onc
   expect(() => sealer.open("acme", { ...sealed, nonce: 2 })).toThrow("authenticate");
 });
 
+test("envelopes of several processes open in any order, each by its own key's id", () => {
+  const [opener, ...sealers] = [1, 2, 3].map(() => new Sealer(keyring));
+  const [first, second] = sealers.map((sealer) => sealer.seal("acme", plain));
+  for (const sealed of [first, second, second, first]) expect(opener.open("acme", sealed)).toStrictEqual(plain);
+  expect(() => opener.open("acme", { ...first, keyId: "2" })).toThrow("no sealing key '2'");
+});
+
 test("after a rotation, old envelopes open and digests stay", () => {
   const before = new Sealer(keyring);
   const added = withNewKey(keyring);
