@@ -1,11 +1,13 @@
 /** Numbers and times for people. The locale is fixed, so that a report reads the same on every machine. */
 import { timeOf } from "../print.ts";
 
-const PLAIN = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
-const PERCENT = new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
+// Made on first use: the first one takes tens of milliseconds, and every command loads this file.
+let plain: Intl.NumberFormat | undefined;
+let percent: Intl.NumberFormat | undefined;
 
 export function figure(value: number): string {
-  return PLAIN.format(value);
+  plain ??= new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
+  return plain.format(value);
 }
 
 export function counted(count: number, noun: string): string {
@@ -17,7 +19,8 @@ export function share(part: number, whole: number): string {
   const ratio = whole === 0 ? 0 : part / whole;
   if (ratio > 0 && ratio < 0.001) return "<0.1%";
   if (ratio < 1 && ratio > 0.999) return ">99.9%";
-  return PERCENT.format(ratio);
+  percent ??= new Intl.NumberFormat("en-US", { style: "percent", maximumFractionDigits: 1 });
+  return percent.format(ratio);
 }
 
 /** In UTC, as 2026-03-01 09:30:00. */

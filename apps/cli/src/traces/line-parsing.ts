@@ -19,8 +19,8 @@ const OTHER_NAMES: readonly (readonly [theirs: RegExp, ours: string])[] = [
   [/^(tool)?(call|use)id$/, "tool_call_id"],
 ];
 
-/** Made on first use, as every command loads this file. */
-let compiledLine: typeof traceLine | undefined;
+/** For the two common types, made on first use. The whole union would be one function, which V8 is slow to optimise. */
+const compiled = new Map<unknown, z.ZodType<TraceLine>>();
 
 /** A line that is wrong in itself. Those after it can still be checked. */
 export class BadLine extends Error {}
@@ -32,13 +32,20 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
   if (isFirst && text === "{") {
     throw new UnreadableLine(number, "this object spans lines. A trace has one object on each line: jq -c . FILE");
   }
-  const value = withoutNulls(parseJson(text));
-  compiledLine ??= z.compile(traceLine, { strict: true });
-  const parsed = compiledLine.safeParse(value);
+  const value = text.includes("null") ? withoutNulls(parseJson(text)) : parseJson(text);
+  const parsed = schemaFor(value).safeParse(value);
   if (parsed.success) return parsed.data;
   // Parsing is slower with an error map, so only a bad line pays for one.
   const { issues } = traceLine.safeParse(value, { error: plainWording }).error ?? parsed.error;
   throw new BadLine(issues.slice(0, SHOWN_PER_LINE_MAX).map(describe).join("; "));
+}
+
+function schemaFor(value: unknown): z.ZodType<TraceLine> {
+  const type = typeof value === "object" && value !== null && "type" in value ? value.type : "call";
+  if (type !== "call" && type !== "output") return traceLine;
+  const schema = compiled.get(type) ?? z.compile(z.getDiscriminatedOption(traceLine, type), { strict: true });
+  compiled.set(type, schema);
+  return schema;
 }
 
 /** A table that is written out as JSON has a null in each column that a row does not use. */

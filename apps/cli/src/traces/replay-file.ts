@@ -24,6 +24,7 @@ import { linesOf, UnreadableLine } from "./lines.ts";
 import { gleaningOf, tagsIn } from "./scanning.ts";
 
 const LISTED_MAX = 20;
+const CHUNK_BYTES = 256 * 1024;
 
 /** Replays a trace, or standard input for "-". With one bad line there is no report, as it could have been a read. */
 export async function replayFile(path: string, question: Question): Promise<Report> {
@@ -34,7 +35,9 @@ export async function replayFile(path: string, question: Question): Promise<Repo
   let stop: string | undefined;
 
   try {
-    for await (const batch of linesOf(path === "-" ? process.stdin : createReadStream(path))) {
+    for await (const batch of linesOf(
+      path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES }),
+    )) {
       for (const source of batch) {
         try {
           const line = parseLine(source, lineCount++ === 0);
