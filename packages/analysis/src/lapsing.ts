@@ -6,6 +6,8 @@ export class LapsingMap<Value extends { readonly untilMs: number }> {
   #sweepSize = SWEEP_SIZE_MIN;
 
   get(key: string, atMs: number): Value | undefined {
+    // Some are nearly always empty, and even an empty Map hashes the key.
+    if (this.#values.size === 0) return undefined;
     const value = this.#values.get(key);
     return value !== undefined && value.untilMs > atMs ? value : undefined;
   }

@@ -25,6 +25,8 @@ export class Tally {
   readonly #rules = new Rows<Counts & { readonly rule: string | null }>();
   readonly #agents = new Rows<Counts & { readonly agent: string }>();
   readonly #tools = new Rows<ToolRow>();
+  /** The same rows. Two levels spare each event building a key. */
+  readonly #toolsByRoute = new Map<string, Map<string, ToolRow>>();
   readonly #timeline = new Timeline();
   #firstMs: number | null = null;
   #lastMs: number | null = null;
@@ -92,8 +94,12 @@ export class Tally {
   }
 
   #toolRow({ tool, route }: ToolUse): ToolRow | undefined {
-    const key = `${route.length} ${route}${tool}`;
-    return this.#tools.get(key) ?? this.#tools.add(key, { tool, route, ...noCounts(), tags: [] });
+    const known = this.#toolsByRoute.get(route)?.get(tool);
+    if (known) return known;
+    const row = this.#tools.add(`${route.length} ${route}${tool}`, { tool, route, ...noCounts(), tags: [] });
+    if (row)
+      this.#toolsByRoute.set(route, (this.#toolsByRoute.get(route) ?? new Map<string, ToolRow>()).set(tool, row));
+    return row;
   }
 }
 
