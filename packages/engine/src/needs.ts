@@ -1,5 +1,5 @@
 import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
-import { sessionHolder } from "./lineage/holders.ts";
+import { sessionHolder } from "./lineage/holder-ids.ts";
 import { originsHolder } from "./provenance/recording.ts";
 import { entityKey } from "./state/entities.ts";
 

@@ -2,7 +2,7 @@ import type { BodyOf, Fact, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { evolveLineage, type Lineage } from "./facts.ts";
-import { sessionHolder } from "./holders.ts";
+import { sessionHolder } from "./holder-ids.ts";
 
 /** Takes false tags off some of a fact's reads, in the session and in its principal. The reads keep their label. */
 export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, draft: Draft): Outcome {

@@ -4,6 +4,7 @@ import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
+import { principalHolder, sessionHolder } from "./holder-ids.ts";
 import { classSet, highest, mergeFact, type Reading, readingsOf, union } from "./labels.ts";
 
 /** The ids of the lineages that remember a tool use. */
@@ -15,16 +16,12 @@ export type Observation = Pick<Fact, "evidence" | "tags" | "inputSources" | "awa
   readonly labels?: Labels | undefined;
 };
 
-export function sessionHolder(session: string): string {
-  return `session/${session}`;
-}
-
 export function holdersOf({ session, agent, user }: ToolUse, { saved }: PolicyInForce): Holders {
   const scope = saved?.principal_scope ?? "agent_user";
-  const principal = scope === "agent" ? [agent] : scope === "agent_user" && user !== null ? [agent, user] : null;
+  const hasPrincipal = scope === "agent" || (scope === "agent_user" && user !== null);
   return {
     session: session === null ? null : sessionHolder(session),
-    principal: principal && `principal/${JSON.stringify(principal)}`,
+    principal: hasPrincipal ? principalHolder(agent, scope === "agent" ? null : user) : null,
   };
 }
 

@@ -5,7 +5,7 @@ import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { EMPTY_LINEAGE } from "./facts.ts";
-import { sessionHolder } from "./holders.ts";
+import { sessionHolder } from "./holder-ids.ts";
 import { readingsOf, sourceOf } from "./labels.ts";
 
 /** Sessions that come from a credential. The front refuses a caller's own session id that starts so. */
