@@ -32,7 +32,7 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
   if (isFirst && text === "{") {
     throw new UnreadableLine(number, "this object spans lines. A trace has one object on each line: jq -c . FILE");
   }
-  const value = text.includes("null") ? withoutNulls(parseJson(text)) : parseJson(text);
+  const value = withoutNulls(parseJson(text));
   const parsed = schemaFor(value).safeParse(value);
   if (parsed.success) return parsed.data;
   // Parsing is slower with an error map, so only a bad line pays for one.
