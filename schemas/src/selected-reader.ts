@@ -1,6 +1,6 @@
 /**
  * Writes a reader for one selection as JavaScript. avsc's resolvers share their code among all types, so V8 can
- * specialise none of it, and they take three times as long. Only our own schemas' names reach the source.
+ * specialise none of it, and they take twice as long. Only our own schemas' names reach the source.
  */
 import avro from "avsc";
 import type { Cursor } from "./cursor.ts";

@@ -24,7 +24,7 @@ export class Sealer {
   readonly #salt = randomBytes(16);
   readonly #ownKey: KeyObject;
   readonly #derivedKeys = new LRUCache<string, KeyObject>({ max: 1024 });
-  /** Envelopes come in runs from one process, and naming a key for the cache is a fifth of opening a small one. */
+  /** Envelopes come in runs from one process, and this spares each building a name to look up. */
   #latest: { readonly keyId: string; readonly salt: Buffer; readonly key: KeyObject } | null = null;
   #nonce = 0;
 

@@ -32,7 +32,7 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
       if (done) throw signal.reason;
       reader.nextOffset = batch.nextOffset;
       if (batch.nextOffset >= until) await reader.batches.return?.();
-      // Left to this thread's garbage collector, pages would set off a full collection every few megabytes.
+      // Left to this thread's garbage collector, pages would set off a full collection several times a second.
       return handOver({ ...batch, from }, [batch.bytes]);
     } catch (error) {
       if (error instanceof OffsetOutOfRange && from < error.bounds.start) return read(topic, error.bounds.start, until);
