@@ -1,5 +1,6 @@
 import type { BodyOf, Outcome, Sighting, ToolUse } from "@headgate/schemas";
-import { sessionEndMs, sessionHolder } from "../lineage/holders.ts";
+import { sessionHolder } from "../lineage/holder-ids.ts";
+import { sessionEndMs } from "../lineage/holders.ts";
 import type { Scanned } from "../lineage/outputs.ts";
 import type { Placement } from "../policy/index.ts";
 import type { Draft } from "../state/draft.ts";
