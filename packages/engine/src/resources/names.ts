@@ -12,20 +12,35 @@ export function itemName(written: string): string {
   return resolvePath(written, undefined).toLowerCase();
 }
 
+/** From the nearest up. All that lie above a known one are known too. */
+function newFoldersAbove(name: string, known: ReadonlySet<string>): string[] {
+  const found: string[] = [];
+  for (
+    let end = name.lastIndexOf("/");
+    end >= 0 && name !== "/";
+    end = end === 0 ? -1 : name.lastIndexOf("/", end - 1)
+  ) {
+    const folder = name.slice(0, end) || "/";
+    if (known.has(folder)) return found;
+    found.push(folder);
+  }
+  const isInCurrent = !/^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/.test(name);
+  return isInCurrent && !known.has(".") ? [...found, "."] : found;
+}
+
 export function namesIn(question: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
   const found = selectorsOf(question).map((selector) => subject.read(selector));
   const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
   const [items, folders] = [new Set<string>(), new Set<string>()];
   let gap: ItemNames["gap"] = found.some(({ isUnreadable }) => isUnreadable) ? "unreadable" : "none";
-  for (const text of written) {
+  for (const text of new Set(written)) {
     if (text.length > NAME_CHARS_MAX) {
       gap = "too_many";
       continue;
     }
     const name = itemName(text);
-    const above = [...name.matchAll(/\/(?=.)/g)].map(({ index }) => name.slice(0, index) || "/");
-    if (!/^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/.test(name)) above.push(".");
-    const added = above.filter((folder) => !folders.has(folder)).length + Number(!items.has(name));
+    const above = newFoldersAbove(name, folders);
+    const added = above.length + Number(!items.has(name));
     if (items.size + folders.size + added > stateLimits.itemsPerCallMax) {
       gap = "too_many";
       break;
