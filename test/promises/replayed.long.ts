@@ -7,7 +7,7 @@ import { openCodecs } from "@headgate/schemas";
 import { readKeyring, Sealer } from "@headgate/sealing";
 import { describe, test } from "vitest";
 import { commandFor } from "../e2e/support/command.ts";
-import { runFleet } from "../support/fleet.ts";
+import { runFleet, TRACING_RULES } from "../support/fleet.ts";
 import { openHistory } from "../support/history.ts";
 import { inBrief, replay } from "../support/replays.ts";
 import { describeModes, type Mode, startServer } from "../support/server.ts";
@@ -25,6 +25,7 @@ async function decideAgain(mode: Mode, env, tenant: string) {
   const { log, codecs } = topics;
   const sealer = new Sealer(readKeyring(join(env.HEADGATE_DATA_DIR, "keyring.json")));
   const openArguments = (owner, sealed) => JSON.parse(sealer.open(owner, sealed).toString());
+  const fingerprint = (owner, scope) => sealer.fingerprint(owner, scope);
   const partition = tenantPartition(log, tenant);
   const all = async (topic) => ({
     from: 0,
@@ -45,7 +46,7 @@ async function decideAgain(mode: Mode, env, tenant: string) {
       atMs = Math.max(atMs, appendedAtMs);
       if (event.origin.tenant !== tenant) continue;
       const link = nextLink(state, tenant);
-      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs, openArguments }, state);
+      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs, openArguments, fingerprint }, state);
       if (!ruling) continue;
       const decision = {
         ...event.origin,
@@ -96,6 +97,9 @@ describe("promise 7: replay is exact", () => {
       const report = await replay(tenant.admin);
       expect(inBrief(report)).toStrictEqual({ calls });
       expect(report.answers).toStrictEqual({ before: answers, after: answers });
+      const fired = report.by_rule.filter((row) => row.calls >= 10).map(({ rule }) => rule);
+      expect(TRACING_RULES.filter(({ id }) => !fired.includes(id))).toStrictEqual([]);
+      expect(seen["item cleared"]).toBeGreaterThan(10);
 
       const [run, file] = [commandFor(tenant.admin), join(server.env.HEADGATE_DATA_DIR, "history.jsonl")];
       await run(["export", "--out", file]);

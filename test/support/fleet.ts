@@ -12,6 +12,8 @@ const LIFETIME_SECONDS = 60;
 /** The calls come in stretches, each under its own policy and over a window of sessions that slides on. */
 const STRETCHES = 20;
 const SESSIONS_PER_STRETCH = 400;
+/** Of files. Payees have just two. */
+const NAMES = 300;
 
 const chat = { id: "chat", source: { apps: ["drive"] }, destination: { tools: ["chat_*"] }, action: "warn" };
 const [neverPublish, regulated, customers] = policy.rules;
@@ -22,13 +24,40 @@ const usual = {
   session_ttl_seconds: LIFETIME_SECONDS,
   principal_window_seconds: LIFETIME_SECONDS,
 };
+const paying = (id, fields) => ({ id, destination: { tools: "pay" }, action: "warn", ...fields });
+const origins = ["prompt", "trusted", "untrusted", "nowhere"];
+/** Each shows one way by which a label or a value's origin reaches a call. */
+export const TRACING_RULES = [
+  ...origins.map((from) => paying(`from-${from}`, { after: "anything", when: { param: "to", from } })),
+  paying("by-argument", { source: { tags: "KEYS" } }),
+  paying("by-result", { source: { tags: "FORWARDED" } }),
+  { id: "by-store", source: { apps: "drive" }, destination: { tools: "file_share" }, action: "warn" },
+  { id: "injected", after: "untrusted", destination: { tools: "file_write" } },
+];
+const tracing = {
+  ...usual,
+  apps: { ...policy.apps, inbox: { tools: "inbox_*", untrusted: true } },
+  trusted_fields: [{ tools: "contacts_find", fields: "email" }],
+  resources: [
+    { tools: "file_read", param: "path", matches: "7$", tags: "KEYS" },
+    { tools: "inbox_read", result: "kind", equals: "forward", tags: "FORWARDED" },
+  ],
+  stores: {
+    disk: {
+      writes: { tools: "file_write", param: "path" },
+      reads: { tools: "file_read", param: "path" },
+      sends: { tools: "file_share", param: "path" },
+    },
+  },
+  rules: [...usual.rules, ...TRACING_RULES],
+};
 const POLICIES = [
-  usual,
-  { ...usual, principal_scope: "off" },
+  tracing,
+  { ...tracing, principal_scope: "off" },
   { ...usual, rules: [neverPublish, regulated, { ...customers, min_approvals: 2 }], principal_window_seconds: 90 },
   { ...usual, mode: "monitor" },
   { ...usual, apps: { ...policy.apps, drive: { tools: ["drive_*"], classification: "internal" } } },
-  usual,
+  { ...tracing, trusted_fields: [] },
   null,
 ];
 
@@ -39,7 +68,10 @@ const move = fc.noBias(
   fc.record({
     session: fc.nat(3 * SESSIONS_PER_STRETCH),
     call: weighted(
-      [30, { tool_name: "calc" }],
+      [12, { tool_name: "calc" }],
+      [6, { tool_name: "pay" }],
+      ...["inbox_read", "contacts_find"].map((tool_name) => [2, { tool_name }]),
+      ...["file_write", "file_read", "file_share"].map((tool_name) => [3, { tool_name }]),
       [15, mailIn],
       [20, mailOut],
       [15, publish],
@@ -50,6 +82,8 @@ const move = fc.noBias(
     ifHeld: weighted([24, "wait"], [2, "approve"], [1, "deny"], [1, "forge"]),
     after: weighted([600, "nothing"], [6, "output"], [3, "clear"], [1, "dismiss"]),
     isStranger: oneIn(300),
+    name: fc.nat(NAMES - 1),
+    isPrompted: oneIn(5),
   }),
 );
 
@@ -61,15 +95,13 @@ export async function runFleet({ admin, runtime }: { admin: Client; runtime: Cli
   };
   // `fetch` costs more than the server's whole answer.
   const pool = new Pool(runtime.url);
-  const headers = { "content-type": "application/json", "x-api-key": runtime.key };
+  async function post(path: string, sent: object, key = runtime.key) {
+    const headers = { "content-type": "application/json", "x-api-key": key };
+    const { body } = await pool.request({ method: "POST", path, headers, body: JSON.stringify(sent) });
+    return body.json();
+  }
   async function check(call) {
-    const { body } = await pool.request({
-      method: "POST",
-      path: "/v1/shield/tool/check",
-      headers,
-      body: JSON.stringify(call),
-    });
-    const answer = await body.json();
+    const answer = await post("/v1/shield/tool/check", call);
     note(answer.degraded ? "degraded" : answer.action);
     return answer;
   }
@@ -91,11 +123,24 @@ export async function runFleet({ admin, runtime }: { admin: Client; runtime: Cli
     if ((await admin.send("POST", `${FLOW}/sessions/${session}/dismiss`, body)).status === 200) note("dismissed");
   }
 
-  async function play({ session: number, call, ifHeld, after, isStranger }, firstSession: number) {
+  async function play({ session: number, call, ifHeld, after, isStranger, name, isPrompted }, firstSession: number) {
     const session = `session-${firstSession + number}`;
     const agent_key = isStranger ? "stranger" : `agent-${(firstSession + number) % AGENTS}`;
-    const whole = { agent_key, session_id: session, ...call };
+    const who = { agent_key, session_id: session };
+    const [to, path] = [`payee${name % 2}@globex.example`, `/shared/${name % 5}/${name}`];
+    const tool_params = call.tool_name === "pay" ? { to } : call.tool_name.startsWith("file_") ? { path } : undefined;
+    const whole = { ...who, tool_params, ...call };
+    if (call.tool_name === "pay" && isPrompted)
+      await post("/v1/shield/session/prompt", { ...who, prompt: `Pay ${to} today.` }, admin.key);
     const answer = await check(whole);
+    if (/^(inbox|contacts)_/.test(call.tool_name))
+      await post("/v1/shield/tool/output", {
+        ...whole,
+        tool_output: { email: to, kind: name % 3 ? "forward" : "new" },
+      });
+    if (call.tool_name === "file_share" && isPrompted && name % 3 === 0) {
+      if ((await admin.send("POST", `${FLOW}/stores/disk/clear`, { name: path })).status === 200) note("item cleared");
+    }
     if (answer.action === "pending_confirmation" && ifHeld !== "wait")
       await followUp(whole, ifHeld, flowResult(answer).details);
     if (after === "output") await runtime.output(session, textWithSsn, { agent_key, tool_name: call.tool_name });

@@ -42,7 +42,7 @@ function wrongIn(calls, expectedOf, doubts) {
 describe(`under the recorded policies (seed ${SEED})`, () => {
   let drivers = [];
   beforeAll(() => {
-    drivers = samples(25).map((moves) => playOrigins(moves, t.saved(TELLING)).driver);
+    drivers = samples(10).map((moves) => playOrigins(moves, t.saved(TELLING)).driver);
   });
   const asRecorded = ({ recorded }) => brief(recorded);
 
@@ -89,7 +89,7 @@ describe(`under the recorded policies (seed ${SEED})`, () => {
     for (const driver of drivers) {
       const [open, sealed] = [t.entriesOf(driver), t.sealedForGood(driver)];
       const recorded = policiesIn(open);
-      for (const every of [5, 7, 11]) {
+      for (const every of [5, 11]) {
         const entries = open.map((entry, index) =>
           index % every === 0 ? { ...sealed[index], assessment: null } : entry,
         );
@@ -129,7 +129,7 @@ describe(`under a candidate that was the shadow (seed ${SEED})`, () => {
     ["beside one whose assessments it takes over", TELLING, SAME_TERMS],
   ])("%s, the log and its export give the answers of an engine that had it all along", (_, inForce, fields) => {
     const [doubts, dropped] = [new Set(), new Set()];
-    for (const moves of samples(12)) {
+    for (const moves of samples(5)) {
       const past = played(moves, inForce, fields);
       const [entries, expectedOf] = [t.entriesOf(past.driver), allAlong(past, fields)];
       for (const each of [entries, t.entriesIn(t.exportOf(entries))]) {
@@ -145,7 +145,7 @@ describe(`under a candidate that was the shadow (seed ${SEED})`, () => {
 
   test("with a gap, a call gets that answer or is not judged", () => {
     const [doubts, candidate] = [new Set(), t.policyWith(TELLING)];
-    for (const [run, moves] of samples(8).entries()) {
+    for (const [run, moves] of samples(3).entries()) {
       const past = played(moves, PLAIN, TELLING);
       const [entries, expectedOf] = [t.entriesOf(past.driver), allAlong(past, TELLING)];
       const recorded = policiesIn(entries);

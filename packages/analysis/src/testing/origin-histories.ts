@@ -82,6 +82,8 @@ export const PLAIN = {
   apps: { crm: TELLING.apps.crm },
   exposure_rules: [],
   rules: [asking("customers", { source: { apps: "crm" } })],
+  session_ttl_seconds: 100,
+  principal_window_seconds: 100,
 };
 
 const POLICIES = [
