@@ -44,9 +44,8 @@ export const Labels = record("Labels", "What a resource or a stored item adds to
 });
 export type Labels = Infer<typeof Labels>;
 
-export const StoredItem = record("StoredItem", "The labels written to one name in a store, and to names below it.", {
-  own: Labels,
-  within: Labels,
+export const StoredItem = record("StoredItem", "The labels written to one name in a store, or to the names below one.", {
+  labels: Labels,
   untilMs: long,
 });
 

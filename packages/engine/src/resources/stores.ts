@@ -19,37 +19,37 @@ export function itemHolder(store: string, item: number): string {
   return `item/${store}/${item}`;
 }
 
+/** Apart from the folder's own labels, which cover all below it, and which every write there would keep alive. */
+function withinHolder(store: string, folder: number): string {
+  return `${itemHolder(store, folder)}/within`;
+}
+
 export function storedLabels({ store, names }: Access, state: TenantState): Labels[] {
-  const at = (item: number) => state.read("StoredItem", itemHolder(store, item));
-  if (names?.gap !== "none") return [at(WHOLE_STORE)?.within ?? NO_LABELS];
-  return [
-    ...names.items.map(at).flatMap((stored) => (stored ? [stored.own, stored.within] : [])),
-    ...names.folders.flatMap((folder) => at(folder)?.own ?? []),
-  ];
+  const holders =
+    names?.gap === "none"
+      ? [
+          ...[...names.items, ...names.folders].map((item) => itemHolder(store, item)),
+          ...names.items.map((item) => withinHolder(store, item)),
+        ]
+      : [withinHolder(store, WHOLE_STORE)];
+  return holders.flatMap((holder) => state.read("StoredItem", holder)?.labels ?? []);
 }
 
 /** All at once, as a decision may change an entity only once. */
-export function writeLabels(writes: readonly Access[], labels: Labels, draft: Draft): void {
-  if (!isLabelled(labels)) return;
-  const touched = new Map<string, { isOwn: boolean; isWithin: boolean; keptMs: number }>();
+export function writeLabels(writes: readonly Access[], added: Labels, draft: Draft): void {
+  if (!isLabelled(added)) return;
+  const touched = new Map<string, number>();
   for (const { store, names, keptMs } of writes) {
     if (!names?.items.length) continue;
-    const touch = (item: number) => {
-      const entry = touched.get(itemHolder(store, item)) ?? { isOwn: false, isWithin: false, keptMs };
-      touched.set(itemHolder(store, item), entry);
-      return entry;
-    };
-    for (const item of names.items) touch(item).isOwn = true;
-    for (const folder of [WHOLE_STORE, ...names.folders]) touch(folder).isWithin = true;
+    for (const item of names.items) touched.set(itemHolder(store, item), keptMs);
+    for (const folder of [WHOLE_STORE, ...names.folders]) touched.set(withinHolder(store, folder), keptMs);
   }
-  for (const [holder, { isOwn, isWithin, keptMs }] of touched) {
-    const before = draft.read("StoredItem", holder) ?? { own: NO_LABELS, within: NO_LABELS, untilMs: 0 };
-    const own = isOwn ? joinedLabels([before.own, labels]) : before.own;
-    const within = isWithin ? joinedLabels([before.within, labels]) : before.within;
-    const isSame = isSameLabels(own, before.own) && isSameLabels(within, before.within);
-    if (isSame && before.untilMs >= draft.atMs + keptMs) continue;
+  for (const [holder, keptMs] of touched) {
+    const before = draft.read("StoredItem", holder) ?? { labels: NO_LABELS, untilMs: 0 };
+    const labels = joinedLabels([before.labels, added]);
+    if (isSameLabels(labels, before.labels) && before.untilMs >= draft.atMs + keptMs) continue;
     const untilMs = Math.max(before.untilMs, draft.atMs + keptMs * (1 + SLACK));
-    draft.put(holder, { kind: "StoredItem", own, within, untilMs }, untilMs);
+    draft.put(holder, { kind: "StoredItem", labels, untilMs }, untilMs);
   }
 }
 
@@ -60,11 +60,12 @@ function isSameLabels(first: Labels, second: Labels): boolean {
 }
 
 export function clearItem({ store, item }: Omit<BodyOf<"ItemCleared">, "kind">, draft: Draft): Outcome {
-  const holder = itemHolder(store, item);
-  const stored = draft.read("StoredItem", holder);
-  if (!stored || !isLabelled(joinedLabels([stored.own, stored.within]))) {
-    return rejected("not_found", `No label was written to this name in the store '${store}'`);
-  }
-  draft.put(holder, { kind: "StoredItem", own: NO_LABELS, within: NO_LABELS, untilMs: stored.untilMs }, draft.atMs);
+  const labelled = [itemHolder(store, item), withinHolder(store, item)].flatMap((holder) => {
+    const stored = draft.read("StoredItem", holder);
+    return stored && isLabelled(stored.labels) ? [{ holder, untilMs: stored.untilMs }] : [];
+  });
+  if (labelled.length === 0) return rejected("not_found", `No label was written to this name in the store '${store}'`);
+  for (const { holder, untilMs } of labelled)
+    draft.put(holder, { kind: "StoredItem", labels: NO_LABELS, untilMs }, draft.atMs);
   return audited(draft, { action: "store.clear", target: store, detail: `the item with the fingerprint ${item}` });
 }

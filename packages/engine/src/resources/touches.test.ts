@@ -160,6 +160,17 @@ describe("stores", () => {
     expect(afterOpening(scene.after(wait(DAY_SECONDS / 8)), "b")).toStrictEqual([]);
   });
 
+  test("writes below a folder do not keep alive what was written to the folder itself", () => {
+    const scene = written("/docs").after(wait(DAY_SECONDS * 1.5));
+    scene.read("crm_get", "").read("write", "", { params: { path: "/docs/a" } });
+    scene.after(wait(DAY_SECONDS));
+    expect(["/docs/a", "/docs", "/docs/b"].map((path) => afterOpening(scene, path))).toStrictEqual([
+      ["leak"],
+      ["leak"],
+      [],
+    ]);
+  });
+
   test("too many names block a write, and give a read the labels of the whole store", () => {
     const paths = Array.from({ length: stateLimits.itemsPerCallMax + 1 }, (_, index) => `f${index}`);
     const scene = written("a");
