@@ -42,7 +42,7 @@ function wrongIn(calls, expectedOf, doubts) {
 describe(`under the recorded policies (seed ${SEED})`, () => {
   let drivers = [];
   beforeAll(() => {
-    drivers = samples(10).map((moves) => playOrigins(moves, t.saved(TELLING)).driver);
+    drivers = samples(10).map((moves, run) => playOrigins(moves, t.saved(run % 2 ? STOPPING : TELLING)).driver);
   });
   const asRecorded = ({ recorded }) => brief(recorded);
 

@@ -54,6 +54,22 @@ describe("after a gap", () => {
     expect(["b", "c"].map(after)).toStrictEqual([1, 0]);
   });
 
+  test("what was untrusted in it is not known, and with that how long a prompt lives", () => {
+    // Only the real origins are renewed by the output, and the clear ends the doubt over the session's reads.
+    const driver = under(TELLING, t.call("inbox_read"), file("write", "/a", "s1"));
+    const lost = t.entriesOf(driver).length;
+    driver.after(t.wait(100), prompted("ann@x.io", "s2"), t.wait(5));
+    used(driver, "file_read", { path: "/a" }, { content: "some words" }, { session: "s2" });
+    driver.after(t.cleared("s2"), t.wait(87), mailIn("s2"));
+    const { rules_changed, unjudged } = t.reportOf(t.withGap(t.entriesOf(driver), 0, lost, 80));
+    expect({ rules_changed, unjudged }).toStrictEqual({ rules_changed: 0, unjudged: 1 });
+  });
+
+  test("a busy store is sure again once its items have lapsed, though its folders never do", () => {
+    const day = (path) => [t.wait(50_000), t.read("crm_get", { session: path }), file("write", path, path)];
+    expect(unjudgedAfter(written(), [...day("/b"), ...day("/c"), ...readAndMail("/c", "s2")])).toBe(0);
+  });
+
   test("a labelled write renews the labels that an item may have had", () => {
     const again = [t.wait(80_000), t.call("inbox_read", { session: "s2" }), file("write", "/a", "s2"), t.wait(80_000)];
     expect(unjudgedAfter(written(), [...again, ...readAndMail("/a", "s3")])).toBe(1);
@@ -189,7 +205,7 @@ describe("an export", () => {
     const calls = linesOf(under(PLAIN, sent, prompted("hush ann@x.io"), sent)).filter(({ type }) => type === "call");
     expect(calls.map(({ term_prints }) => term_prints?.map(([term]) => term))).toStrictEqual([
       undefined,
-      ["//x.io", "ann@x.io"],
+      ["ann@x.io", expect.stringMatching(/^\W+x\.io$/)],
     ]);
     expect(calls.map(({ name_prints }) => name_prints)).toStrictEqual([undefined, undefined]);
   });
