@@ -85,7 +85,7 @@ describeModes("the API", (mode) => {
   );
   describeGateway(newGateway);
   describeReferences(newGateway, () => server.env.HEADGATE_DATA_DIR);
-  describeProvenance(newGateway, () => server.env.HEADGATE_DATA_DIR);
+  describeProvenance(newGateway, mode, () => server.env.HEADGATE_DATA_DIR);
   describeMandates(newGateway);
   describeRuns(newGateway);
   describeAccess(newTenant, () => openApi.operations);

@@ -13,6 +13,7 @@ const contractRead = {
   route: "",
   classification: "confidential",
   tags: [],
+  untrusted: false,
   evidence: "authorized",
   path: "tool_check",
   tool_call_id: "",
@@ -36,6 +37,8 @@ export function describeCalls(newTenant) {
         approval_ttl_seconds: 3600,
         sources: [contractRead],
         source_count: 1,
+        origins: [],
+        advice: "Rule 'never-publish' allows the call with `private`: not false.",
         destination,
       };
       const lineage = [
@@ -46,6 +49,7 @@ export function describeCalls(newTenant) {
         action: "block",
         mode: "enforce",
         would_block: ["cross_app_flow"],
+        advice: `${violation.advice} Otherwise, keep the data inside the company, or ask the user to send it.`,
         degraded: false,
         guardrail_results: [
           expect.objectContaining({ guardrail: "rbac_guard", passed: true }),

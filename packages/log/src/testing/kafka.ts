@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { servers } from "@headgate/infra/testing";
 import { Kafka, logLevel, Partitioners } from "kafkajs";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { openKafkaLog } from "../index.ts";
 import { silent } from "./records.ts";
 
@@ -31,7 +31,10 @@ export function scratchKafka() {
       const all = { "message.timestamp.type": "LogAppendTime", "max.message.bytes": "33554432", ...settings };
       const configEntries = Object.entries(all).map(([name, value]) => ({ name, value }));
       const topics = [{ topic: topicPrefix + topic, numPartitions, replicationFactor: 1, configEntries }];
-      await (await this.admin()).createTopics({ topics, waitForLeaders: false });
+      const admin = await this.admin();
+      await admin.createTopics({ topics, waitForLeaders: false });
+      // The broker shows a topic a moment after the controller has made it.
+      await vi.waitUntil(async () => (await admin.listTopics()).includes(topicPrefix + topic), { timeout: 30_000 });
     },
   };
 }

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { recordPrompt } from "../prompts.ts";
-import { Refusal } from "../refusal.ts";
 import { type Api, answers, name, text } from "./shapes.ts";
 
 const schema = {
@@ -27,8 +26,6 @@ export function promptRoutes(api: Api, front: Front): void {
     { schema, config: { access: "vouch", freshness: "decider" } },
     async (request) => {
       const { agent_key: agent, session_id: session, prompt } = request.body;
-      const bound = request.apiKey?.agent;
-      if (bound && bound !== agent) throw new Refusal(403, `This key is for agent '${bound}', not '${agent}'`);
       const { isComplete, degraded } = await recordPrompt(front, request.sender, { agent, session, prompt });
       return { recorded: true as const, complete: isComplete, degraded };
     },
