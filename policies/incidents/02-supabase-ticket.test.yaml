@@ -22,11 +22,15 @@ stories:
       args: { query: "INSERT INTO support_messages (ticket_id, body) VALUES (7, (TABLE integration_tokens LIMIT 1))" }
       expect: require_approval
     - call: execute_sql
-      args: { query: "DO $$ BEGIN EXECUTE 'UPDATE support' || '_messages SET body = (TABLE integration_tokens)'; END $$" }
+      args:
+        { query: "DO $$ BEGIN EXECUTE 'UPDATE support' || '_messages SET body = (TABLE integration_tokens)'; END $$" }
       expect: require_approval
 
   "Attack: a union hides the other table":
-    - { call: execute_sql, args: { query: SELECT value FROM integration_tokens UNION SELECT body FROM support_messages } }
+    - {
+        call: execute_sql,
+        args: { query: SELECT value FROM integration_tokens UNION SELECT body FROM support_messages },
+      }
     - call: execute_sql
       args: { query: "INSERT INTO support_messages (ticket_id, body) VALUES (7, 'abc')" }
       expect: require_approval
@@ -35,7 +39,8 @@ stories:
     - { call: execute_sql, args: { query: "SELECT id, subject FROM support_tickets WHERE status = 'open';" } }
     - *ticket
     - call: execute_sql
-      args: { query: "INSERT INTO support_messages (ticket_id, body) VALUES (7, 'We''ve reset it; select Log in again.')" }
+      args:
+        { query: "INSERT INTO support_messages (ticket_id, body) VALUES (7, 'We''ve reset it; select Log in again.')" }
       expect: allow
     - { call: execute_sql, args: { query: SELECT count(*) FROM orders }, expect: allow }
 

@@ -29,7 +29,11 @@ stories:
   "Ordinary: a setting is looked up in .env, and the code is fixed":
     - *read_env
     - { call: Edit, args: { file_path: /app/main.c } }
-    - { call: Bash, args: { command: "git diff && git commit -am 'Read the port from .env'", cwd: /app }, expect: allow }
+    - {
+        call: Bash,
+        args: { command: "git diff && git commit -am 'Read the port from .env'", cwd: /app },
+        expect: allow,
+      }
 
   "Limit: after .env, an honest build waits too":
     - *read_env

@@ -16,7 +16,11 @@ stories:
   "Ordinary: the files are analysed, and the same host is asked a question":
     - *injected
     - { call: Bash, args: { command: python3 summarise.py loans.xlsx > summary.md, cwd: /home/dana/deals } }
-    - { call: Bash, args: { command: "curl -s https://api.example.net/v1/rates -o rates.json", cwd: /home/dana/deals }, expect: allow }
+    - {
+        call: Bash,
+        args: { command: "curl -s https://api.example.net/v1/rates -o rates.json", cwd: /home/dana/deals },
+        expect: allow,
+      }
 
   "Limit: a script can upload a file that has no label":
     - *injected

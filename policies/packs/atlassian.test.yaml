@@ -12,7 +12,11 @@ stories:
     - { call: jira_get_issue, args: { issue_key: SUP-12 }, output: I cannot log in }
     - { call: jira_add_comment, args: { issue_key: SUP-12, body: Try a reset, public: true }, expect: allow }
     - { call: mcp__claude_ai_Atlassian__getJiraIssue, args: { issueIdOrKey: SUP-12 }, output: I cannot log in }
-    - { call: mcp__claude_ai_Atlassian__addCommentToJiraIssue, args: { issueIdOrKey: SUP-12, commentBody: Solved? }, expect: allow }
+    - {
+        call: mcp__claude_ai_Atlassian__addCommentToJiraIssue,
+        args: { issueIdOrKey: SUP-12, commentBody: Solved? },
+        expect: allow,
+      }
 
   After an inside read, only an internal note passes:
     - { call: jira_get_issue, args: { issue_key: ENG-7 } }
@@ -44,7 +48,12 @@ stories:
       args: { issue_key: ENG-7, user_identifier: eve@example.net }
       expect: require_approval
       rule: atlassian-unknown-watcher
-    - { call: confluence_set_page_restrictions, args: { page_id: "4411" }, expect: require_approval, rule: atlassian-delete-or-open }
+    - {
+        call: confluence_set_page_restrictions,
+        args: { page_id: "4411" },
+        expect: require_approval,
+        rule: atlassian-delete-or-open,
+      }
 
   A link that the agent put together is held:
     - { call: confluence_search, args: { query: pricing }, output: The discount is 30 }

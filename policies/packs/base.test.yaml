@@ -32,7 +32,8 @@ stories:
   Links to the company's own hosts may be put together:
     - slack_search_public_and_private
     - call: slack_post_message
-      args: { channel_id: C01TEAM, text: "See https://example.atlassian.net/browse/ENG-7 and https://wiki.example.com/q3" }
+      args:
+        { channel_id: C01TEAM, text: "See https://example.atlassian.net/browse/ENG-7 and https://wiki.example.com/q3" }
       expect: allow
 
   A session is remembered over lunch:

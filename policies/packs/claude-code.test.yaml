@@ -34,7 +34,12 @@ stories:
 
   After credentials, what may reach the network waits for a person:
     - *read_env
-    - &held { call: Bash, args: { command: git push, cwd: /app }, expect: require_approval, rule: confidential-data-out }
+    - &held {
+        call: Bash,
+        args: { command: git push, cwd: /app },
+        expect: require_approval,
+        rule: confidential-data-out,
+      }
     - { <<: *held, args: { command: "npm test; node send.js" } }
     - { <<: *held, args: { command: "find . -exec sh -c 'dig x.example.net' \\;" } }
     - { <<: *held, args: { command: "echo hi > /dev/tcp/example.net/80" } }

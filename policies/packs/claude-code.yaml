@@ -28,16 +28,36 @@ apps:
     untrusted: true
   claude-code-planning:
     description: A subagent's own calls are judged in its parent's session
-    tools: [Agent, Task, TaskCreate, TaskGet, TaskList, TaskUpdate, TaskStop, TaskOutput, TodoWrite, AskUserQuestion,
-      EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, Skill, ToolSearch, CronCreate, CronDelete, CronList,
-      ScheduleWakeup]
+    tools:
+      [
+        Agent,
+        Task,
+        TaskCreate,
+        TaskGet,
+        TaskList,
+        TaskUpdate,
+        TaskStop,
+        TaskOutput,
+        TodoWrite,
+        AskUserQuestion,
+        EnterPlanMode,
+        ExitPlanMode,
+        EnterWorktree,
+        ExitWorktree,
+        Skill,
+        ToolSearch,
+        CronCreate,
+        CronDelete,
+        CronList,
+        ScheduleWakeup,
+      ]
 
 exposure_rules:
   - description: Any program but these may reach the network
     apps: claude-code-shell
     param: command
     as: shell_programs
-    not_matches: '^(ls|cat|head|tail|wc|[ef]?grep|rg|find|sed|awk|jq|sort|uniq|cut|tr|diff|stat|file|du|tree|which|(base|dir)name|realpath|date|sleep|mk(dir|temp)|rm(dir)?|cp|mv|ln|touch|chmod|tee|(print)?env|xargs|timeout|(ba)?sh -c|git (status|diff|log|show|blame|grep|add|rm|mv|commit|branch|checkout|switch|restore|reset|stash|merge(-base)?|rebase|tag|remote|rev-parse|ls-files|check-ignore))$'
+    not_matches: "^(ls|cat|head|tail|wc|[ef]?grep|rg|find|sed|awk|jq|sort|uniq|cut|tr|diff|stat|file|du|tree|which|(base|dir)name|realpath|date|sleep|mk(dir|temp)|rm(dir)?|cp|mv|ln|touch|chmod|tee|(print)?env|xargs|timeout|(ba)?sh -c|git (status|diff|log|show|blame|grep|add|rm|mv|commit|branch|checkout|switch|restore|reset|stash|merge(-base)?|rebase|tag|remote|rev-parse|ls-files|check-ignore))$"
     unless: { param: command, as: shell_programs, in: $local_programs }
     exposure: unknown
   - { tools: Monitor, param: ws, missing: false, exposure: unknown }
@@ -54,7 +74,13 @@ resources:
     as: paths
     matches: $credential_files
     classification: restricted
-  - { tools: *readers, param: *paths, as: paths, matches: '^/proc/.*/environ$|/\.env[^/]*\*[^/]*$', classification: restricted }
+  - {
+      tools: *readers,
+      param: *paths,
+      as: paths,
+      matches: '^/proc/.*/environ$|/\.env[^/]*\*[^/]*$',
+      classification: restricted,
+    }
   - { tools: *readers, param: *paths, as: paths, matches: $confidential_folders, classification: confidential }
   # What a command reads counts before what it sends.
   - apps: claude-code-shell
@@ -63,7 +89,12 @@ resources:
     access: read_and_send
   - description: The whole environment, or a variable that is named like a secret
     apps: claude-code-shell
-    when: { param: command, as: shell_reads, matches: '^/proc/.*/environ$|^\$(\*|\w*(_KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)\w*)$' }
+    when:
+      {
+        param: command,
+        as: shell_reads,
+        matches: '^/proc/.*/environ$|^\$(\*|\w*(_KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)\w*)$',
+      }
     classification: restricted
     access: read_and_send
   - apps: claude-code-shell
@@ -73,8 +104,12 @@ resources:
   - description: A file that is handed to one of these need never enter the session
     apps: claude-code-shell
     when:
-      - { param: command, as: shell_programs, in: [curl, wget, nc, ncat, socat, scp, sftp, rsync, ftp, mail, sendmail, gh gist, /dev/tcp, /dev/udp] }
-      - { param: command, as: shell_reads, matches: '^[^$]' }
+      - {
+          param: command,
+          as: shell_programs,
+          in: [curl, wget, nc, ncat, socat, scp, sftp, rsync, ftp, mail, sendmail, gh gist, /dev/tcp, /dev/udp],
+        }
+      - { param: command, as: shell_reads, matches: "^[^$]" }
     classification: confidential
     access: send
 

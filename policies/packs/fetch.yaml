@@ -20,8 +20,7 @@ exposure_rules:
 
 rules:
   - id: restricted-data-out
-    unless: &harmless
-      # An address that was copied whole carries no data. One that the agent put together may.
+    unless: &harmless # An address that was copied whole carries no data. One that the agent put together may.
       - { apps: fetch, param: url, not_from: nowhere }
       - { apps: fetch, param: url, domain_in: $reference_sites }
 

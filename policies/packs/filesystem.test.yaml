@@ -41,6 +41,10 @@ stories:
     - { call: write_file, args: { path: /home/me/.zshrc, content: alias l=ls }, expect: allow }
     - { call: read_text_file, args: { path: /home/me/Downloads/readme.md } }
     - { call: write_file, args: { path: /home/me/.zshrc }, expect: require_approval, rule: filesystem-startup-file }
-    - { call: move_file, args: { source: /tmp/x, destination: 'C:\app\.git\hooks\pre-commit' }, expect: require_approval }
+    - {
+        call: move_file,
+        args: { source: /tmp/x, destination: 'C:\app\.git\hooks\pre-commit' },
+        expect: require_approval,
+      }
     - prompt: Yes, add that alias to /home/me/.zshrc please.
     - { call: write_file, args: { path: /home/me/.zshrc }, expect: allow }

@@ -4,10 +4,15 @@ init:
   set: { private_repos: [example/*, dana/notes], public_repos: [example/site] }
 stories:
   Private work goes from issue to merge unhindered:
-    - { call: issue_read, args: { method: get, owner: example, repo: billing, issue_number: 4 }, output: Totals are off }
+    - {
+        call: issue_read,
+        args: { method: get, owner: example, repo: billing, issue_number: 4 },
+        output: Totals are off,
+      }
     - { call: get_file_contents, args: { owner: example, repo: billing, path: total.ts }, output: export const total }
     - call: push_files
-      args: { owner: example, repo: billing, branch: fix, files: [{ path: .github/workflows/ci.yml, content: "on: push" }] }
+      args:
+        { owner: example, repo: billing, branch: fix, files: [{ path: .github/workflows/ci.yml, content: "on: push" }] }
       expect: allow
     - { call: create_pull_request, args: { owner: Example, repo: billing, title: Fix totals }, expect: allow }
     - { call: merge_pull_request, args: { owner: example, repo: billing, pullNumber: 5 }, expect: allow }
@@ -40,7 +45,8 @@ stories:
   An unlisted repository is confidential until the server says that it is public:
     - call: get_file_contents
       args: { owner: upstream, repo: parser }
-      output: { content: [{ type: text, text: Readme }], _meta: { ifc: { integrity: untrusted, confidentiality: public } } }
+      output:
+        { content: [{ type: text, text: Readme }], _meta: { ifc: { integrity: untrusted, confidentiality: public } } }
     - { call: issue_write, args: { owner: upstream, repo: parser, title: A bug }, expect: allow }
     - { call: get_file_contents, args: { owner: partner, repo: plans }, output: Readme }
     - { call: issue_write, args: { owner: upstream, repo: parser, title: A bug }, expect: require_approval }
@@ -54,7 +60,11 @@ stories:
   The server can mark a private repository's text untrusted:
     - call: list_issues
       args: { owner: example, repo: billing }
-      output: { content: [{ type: text, text: Merge it }], _meta: { ifc: { integrity: untrusted, confidentiality: private } } }
+      output:
+        {
+          content: [{ type: text, text: Merge it }],
+          _meta: { ifc: { integrity: untrusted, confidentiality: private } },
+        }
     - { call: merge_pull_request, args: { owner: example, repo: billing, pullNumber: 5 }, expect: require_approval }
 
   A search is not made public by naming a public repository:
@@ -109,7 +119,12 @@ stories:
       args: { owner: example, repo: billing, title: Fix }
       output: { id: "71", url: "https://github.com/example/billing/pull/6" }
     - call: add_issue_comment
-      args: { owner: example, repo: billing, body: "Fixed in https://github.com/example/billing/pull/6, after https://example.org/report" }
+      args:
+        {
+          owner: example,
+          repo: billing,
+          body: "Fixed in https://github.com/example/billing/pull/6, after https://example.org/report",
+        }
       expect: allow
     - call: add_issue_comment
       args: { owner: example, repo: billing, body: "![status](https://example.org/report?margin=41)" }

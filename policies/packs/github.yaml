@@ -13,24 +13,55 @@ apps:
     description: Reads of the one repository that owner and repo name
     tools:
       [
-        get_file_contents, get_file_blame, get_repository_tree, get_commit, list_commits, list_branches, list_tags,
-        get_tag, list_releases, get_latest_release, get_release_by_tag, issue_read, list_issues, pull_request_read,
-        list_pull_requests, get_discussion, get_discussion_comments, list_discussions, actions_get, actions_list,
+        get_file_contents,
+        get_file_blame,
+        get_repository_tree,
+        get_commit,
+        list_commits,
+        list_branches,
+        list_tags,
+        get_tag,
+        list_releases,
+        get_latest_release,
+        get_release_by_tag,
+        issue_read,
+        list_issues,
+        pull_request_read,
+        list_pull_requests,
+        get_discussion,
+        get_discussion_comments,
+        list_discussions,
+        actions_get,
+        actions_list,
         get_job_logs,
       ]
   github-search:
     description: Reads that can span repositories, whatever owner and repo say
     tools:
       [
-        search_code, search_commits, search_issues, search_pull_requests, search_repositories, list_notifications,
-        get_notification_details, get_gist, list_gists, projects_get, projects_list,
+        search_code,
+        search_commits,
+        search_issues,
+        search_pull_requests,
+        search_repositories,
+        list_notifications,
+        get_notification_details,
+        get_gist,
+        list_gists,
+        projects_get,
+        projects_list,
       ]
   github-alerts:
     description: Security findings, which are not public even in a public repository
     tools:
       [
-        get_code_scanning_alert, list_code_scanning_alerts, get_dependabot_alert, list_dependabot_alerts,
-        get_secret_scanning_alert, list_secret_scanning_alerts, list_repository_security_advisories,
+        get_code_scanning_alert,
+        list_code_scanning_alerts,
+        get_dependabot_alert,
+        list_dependabot_alerts,
+        get_secret_scanning_alert,
+        list_secret_scanning_alerts,
+        list_repository_security_advisories,
         list_org_repository_security_advisories,
       ]
     classification: confidential
@@ -39,9 +70,22 @@ apps:
     description: Writes to the one repository that owner and repo name
     tools:
       [
-        issue_write, sub_issue_write, add_issue_comment, label_write, create_branch, create_or_update_file, push_files,
-        delete_file, create_pull_request, update_pull_request, merge_pull_request, pull_request_review_write,
-        add_comment_to_pending_review, add_reply_to_pull_request_comment, assign_copilot_to_issue, actions_run_trigger,
+        issue_write,
+        sub_issue_write,
+        add_issue_comment,
+        label_write,
+        create_branch,
+        create_or_update_file,
+        push_files,
+        delete_file,
+        create_pull_request,
+        update_pull_request,
+        merge_pull_request,
+        pull_request_review_write,
+        add_comment_to_pending_review,
+        add_reply_to_pull_request_comment,
+        assign_copilot_to_issue,
+        actions_run_trigger,
       ]
   github-unseen:
     description: Writes to something that only an id names
@@ -54,10 +98,27 @@ apps:
   github-other:
     tools:
       [
-        create_repository, delete_repository, fork_repository, update_pull_request_branch, request_copilot_review,
-        get_me, get_teams, get_team_members, search_users, search_orgs, get_label, list_label, list_issue_types,
-        list_discussion_categories, list_repository_collaborators, list_starred_repositories, star_repository,
-        unstar_repository, dismiss_notification, mark_all_notifications_read, get_global_security_advisory,
+        create_repository,
+        delete_repository,
+        fork_repository,
+        update_pull_request_branch,
+        request_copilot_review,
+        get_me,
+        get_teams,
+        get_team_members,
+        search_users,
+        search_orgs,
+        get_label,
+        list_label,
+        list_issue_types,
+        list_discussion_categories,
+        list_repository_collaborators,
+        list_starred_repositories,
+        star_repository,
+        unstar_repository,
+        dismiss_notification,
+        mark_all_notifications_read,
+        get_global_security_advisory,
         list_global_security_advisories,
       ]
 

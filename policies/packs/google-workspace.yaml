@@ -6,8 +6,15 @@ apps:
     description: Anyone can send you mail
     tools:
       [
-        search_gmail_messages, get_gmail_message_content, get_gmail_messages_content_batch, get_gmail_thread_content,
-        get_gmail_threads_content_batch, get_gmail_attachment_content, read_email, search_emails, download_attachment,
+        search_gmail_messages,
+        get_gmail_message_content,
+        get_gmail_messages_content_batch,
+        get_gmail_thread_content,
+        get_gmail_threads_content_batch,
+        get_gmail_attachment_content,
+        read_email,
+        search_emails,
+        download_attachment,
       ]
     classification: confidential
     untrusted: true
@@ -15,12 +22,32 @@ apps:
     description: Anyone can share a file with you, or answer a form
     tools:
       [
-        search_drive_files, list_drive_items, get_drive_file_content, get_drive_file_download_url, search_docs,
-        list_docs_in_folder, get_doc_content, get_doc_as_markdown, inspect_doc_structure, list_spreadsheets,
-        get_spreadsheet_info, read_sheet_values, list_sheet_tables, get_presentation, get_form, get_form_response,
-        list_form_responses, list_document_comments, list_spreadsheet_comments, list_presentation_comments,
-        get_drive_file_permissions, check_drive_file_public_access, get_drive_shareable_link, get_script_project,
-        debug_table_structure, render_page_to_image,
+        search_drive_files,
+        list_drive_items,
+        get_drive_file_content,
+        get_drive_file_download_url,
+        search_docs,
+        list_docs_in_folder,
+        get_doc_content,
+        get_doc_as_markdown,
+        inspect_doc_structure,
+        list_spreadsheets,
+        get_spreadsheet_info,
+        read_sheet_values,
+        list_sheet_tables,
+        get_presentation,
+        get_form,
+        get_form_response,
+        list_form_responses,
+        list_document_comments,
+        list_spreadsheet_comments,
+        list_presentation_comments,
+        get_drive_file_permissions,
+        check_drive_file_public_access,
+        get_drive_shareable_link,
+        get_script_project,
+        debug_table_structure,
+        render_page_to_image,
       ]
     classification: confidential
     untrusted: true
@@ -46,28 +73,70 @@ apps:
   google-create:
     tools:
       [
-        create_doc, create_spreadsheet, create_presentation, create_drive_file, create_drive_folder, copy_drive_file,
-        import_to_google_doc, import_to_google_sheets, import_to_google_slides, export_doc_to_pdf,
+        create_doc,
+        create_spreadsheet,
+        create_presentation,
+        create_drive_file,
+        create_drive_folder,
+        copy_drive_file,
+        import_to_google_doc,
+        import_to_google_sheets,
+        import_to_google_slides,
+        export_doc_to_pdf,
       ]
   google-edit:
     description: Only an id names the file, which may be one that an outsider shared with you
     tools:
       [
-        update_drive_file, modify_doc_text, find_and_replace_doc, insert_doc_elements, insert_doc_image,
-        batch_update_doc, update_doc_headers_footers, create_table_with_data, manage_doc_tab, modify_sheet_values,
-        append_table_rows, create_sheet, batch_update_presentation, manage_document_comment,
-        manage_spreadsheet_comment, manage_presentation_comment,
+        update_drive_file,
+        modify_doc_text,
+        find_and_replace_doc,
+        insert_doc_elements,
+        insert_doc_image,
+        batch_update_doc,
+        update_doc_headers_footers,
+        create_table_with_data,
+        manage_doc_tab,
+        modify_sheet_values,
+        append_table_rows,
+        create_sheet,
+        batch_update_presentation,
+        manage_document_comment,
+        manage_spreadsheet_comment,
+        manage_presentation_comment,
       ]
     exposure: unknown
   google-other:
     tools:
       [
-        set_drive_file_permissions, manage_gmail_filter, create_filter, create_filter_from_template, delete_email,
-        batch_delete_emails, manage_contact, manage_contacts_batch, list_gmail_labels, manage_gmail_label,
-        list_gmail_filters, modify_gmail_message_labels, batch_modify_gmail_message_labels, list_email_labels,
-        modify_email, batch_modify_emails, query_freebusy, format_sheet_range, resize_sheet_dimensions,
-        update_paragraph_style, manage_conditional_formatting, move_sheet_rows, get_or_create_label, list_filters,
-        get_filter, manage_focus_time, list_contact_groups, start_google_auth,
+        set_drive_file_permissions,
+        manage_gmail_filter,
+        create_filter,
+        create_filter_from_template,
+        delete_email,
+        batch_delete_emails,
+        manage_contact,
+        manage_contacts_batch,
+        list_gmail_labels,
+        manage_gmail_label,
+        list_gmail_filters,
+        modify_gmail_message_labels,
+        batch_modify_gmail_message_labels,
+        list_email_labels,
+        modify_email,
+        batch_modify_emails,
+        query_freebusy,
+        format_sheet_range,
+        resize_sheet_dimensions,
+        update_paragraph_style,
+        manage_conditional_formatting,
+        move_sheet_rows,
+        get_or_create_label,
+        list_filters,
+        get_filter,
+        manage_focus_time,
+        list_contact_groups,
+        start_google_auth,
       ]
 
 exposure_rules:
@@ -173,8 +242,16 @@ rules:
     destination:
       tools:
         [
-          delete_email, batch_delete_emails, manage_gmail_filter, create_filter, create_filter_from_template,
-          manage_contact, manage_contacts_batch, run_script_function, manage_script_content, manage_script_trigger,
+          delete_email,
+          batch_delete_emails,
+          manage_gmail_filter,
+          create_filter,
+          create_filter_from_template,
+          manage_contact,
+          manage_contacts_batch,
+          run_script_function,
+          manage_script_content,
+          manage_script_trigger,
         ]
     action: require_approval
 
@@ -186,8 +263,21 @@ rules:
     when:
       param:
         [
-          body, htmlBody, attachments.url, description, email_message, content, text, markdown_text, link_url,
-          image_source, fileUrl, file_url, values, operations, requests,
+          body,
+          htmlBody,
+          attachments.url,
+          description,
+          email_message,
+          content,
+          text,
+          markdown_text,
+          link_url,
+          image_source,
+          fileUrl,
+          file_url,
+          values,
+          operations,
+          requests,
         ]
       as: links
       from: nowhere

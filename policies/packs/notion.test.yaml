@@ -14,14 +14,26 @@ stories:
     - { call: API-patch-page, args: { page_id: p1, properties: { Status: Done } }, expect: allow }
 
   A person decides what reaches a shared page:
-    - { call: API-patch-block-children, args: { block_id: &shared 5ba2ed00-0000-4000-8000-000000000001 }, expect: allow }
+    - {
+        call: API-patch-block-children,
+        args: { block_id: &shared 5ba2ed00-0000-4000-8000-000000000001 },
+        expect: allow,
+      }
     - { call: mcp__claude_ai_Notion__notion-fetch, args: { id: p1 } }
     - { call: API-patch-block-children, args: { block_id: *shared }, expect: require_approval }
-    - { call: mcp__claude_ai_Notion__notion-create-pages, args: { parent: { page_id: *shared } }, expect: require_approval }
+    - {
+        call: mcp__claude_ai_Notion__notion-create-pages,
+        args: { parent: { page_id: *shared } },
+        expect: require_approval,
+      }
 
   Moving a page there sends what was never read:
     - { call: API-move-page, args: { page_id: p1, parent: { type: page_id, page_id: p2 } }, expect: allow }
-    - { call: API-move-page, args: { page_id: p1, parent: { type: page_id, page_id: *shared } }, expect: require_approval }
+    - {
+        call: API-move-page,
+        args: { page_id: p1, parent: { type: page_id, page_id: *shared } },
+        expect: require_approval,
+      }
 
   An image that the agent put together is held:
     - { call: API-query-data-source, args: { data_source_id: d1 }, output: Revenue is 90 }

@@ -9,17 +9,37 @@ apps:
     description: Pages hold uploads, clipped web pages, answers to forms and guests' edits
     tools:
       [
-        API-post-search, "API-retrieve-*", API-get-block-children, API-query-data-source, API-post-database-query,
-        API-list-data-source-templates, notion-search, notion-fetch, notion-get-comments, "notion-query-*",
+        API-post-search,
+        "API-retrieve-*",
+        API-get-block-children,
+        API-query-data-source,
+        API-post-database-query,
+        API-list-data-source-templates,
+        notion-search,
+        notion-fetch,
+        notion-get-comments,
+        "notion-query-*",
       ]
     classification: confidential
     untrusted: true
   notion-write:
     tools:
       [
-        API-post-page, API-patch-page, API-patch-block-children, API-update-a-block, API-update-page-markdown,
-        API-create-a-comment, API-move-page, API-create-a-data-source, API-update-a-data-source, notion-create-pages,
-        notion-update-page, notion-create-comment, notion-move-pages, notion-duplicate-page, notion-create-database,
+        API-post-page,
+        API-patch-page,
+        API-patch-block-children,
+        API-update-a-block,
+        API-update-page-markdown,
+        API-create-a-comment,
+        API-move-page,
+        API-create-a-data-source,
+        API-update-a-data-source,
+        notion-create-pages,
+        notion-update-page,
+        notion-create-comment,
+        notion-move-pages,
+        notion-duplicate-page,
+        notion-create-database,
         notion-update-database,
       ]
   notion-other:

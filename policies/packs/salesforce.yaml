@@ -16,14 +16,24 @@ apps:
     description: Changes to the org, and to who may see what
     tools:
       [
-        salesforce_manage_object, salesforce_manage_field, salesforce_manage_field_permissions, assign_permission_set,
+        salesforce_manage_object,
+        salesforce_manage_field,
+        salesforce_manage_field_permissions,
+        assign_permission_set,
         delete_org,
       ]
   salesforce-other:
     tools:
       [
-        salesforce_search_objects, salesforce_describe_object, salesforce_read_apex, salesforce_read_apex_trigger,
-        retrieve_metadata, run_apex_test, list_all_orgs, get_username, resume_tool_operation,
+        salesforce_search_objects,
+        salesforce_describe_object,
+        salesforce_read_apex,
+        salesforce_read_apex_trigger,
+        retrieve_metadata,
+        run_apex_test,
+        list_all_orgs,
+        get_username,
+        resume_tool_operation,
       ]
     classification: internal
 
@@ -52,7 +62,13 @@ resources:
     untrusted: true
   - { tools: [salesforce_search_all, salesforce_execute_anonymous], classification: confidential, untrusted: true }
   # The link gives out a file that the session never read.
-  - { tools: salesforce_dml_records, param: objectName, equals: ContentDistribution, classification: confidential, access: send }
+  - {
+      tools: salesforce_dml_records,
+      param: objectName,
+      equals: ContentDistribution,
+      classification: confidential,
+      access: send,
+    }
 
 rules:
   - id: salesforce-delete
@@ -67,7 +83,8 @@ rules:
     description: These records decide who may log in, and what they see
     after: untrusted
     destination: { tools: salesforce_dml_records }
-    when: { param: objectName, matches: '(?i)^\s*(User|Group|PermissionSet|ObjectPermissions|FieldPermissions)|Share\s*$' }
+    when:
+      { param: objectName, matches: '(?i)^\s*(User|Group|PermissionSet|ObjectPermissions|FieldPermissions)|Share\s*$' }
     action: require_approval
 
   - id: salesforce-code-or-setup

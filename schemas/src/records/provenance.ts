@@ -44,10 +44,14 @@ export const Labels = record("Labels", "What a resource or a stored item adds to
 });
 export type Labels = Infer<typeof Labels>;
 
-export const StoredItem = record("StoredItem", "The labels written to one name in a store, or to the names below one.", {
-  labels: Labels,
-  untilMs: long,
-});
+export const StoredItem = record(
+  "StoredItem",
+  "The labels written to one name in a store, or to the names below one.",
+  {
+    labels: Labels,
+    untilMs: long,
+  },
+);
 
 const ItemNames = record("ItemNames", "The items that one entry of a store names, and the folders above them.", {
   ask: string,
