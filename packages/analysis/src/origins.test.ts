@@ -98,6 +98,16 @@ describe("arguments whose key is gone", () => {
     expect(countsOf(driver, null)).toStrictEqual({ changed: 0, unreadable_arguments: 2 });
   });
 
+  test("leave every item in doubt if they say which one it wrote", () => {
+    const driver = under(POSTING, file("read", ".env"), file("write", "copy"), file("read", "copy", "s2"));
+    driver.after(t.call("web_post", { session: "s2" }));
+    const sealed = t.sealedForGood(driver);
+    const report = t.reportOf(
+      t.entriesOf(driver).map((each, at) => (each.use?.tool === "file_write" ? sealed[at] : each)),
+    );
+    expect([report.changed, t.unknownsIn(report)]).toStrictEqual([0, { unreadable_arguments: 2 }]);
+  });
+
   test("are not needed by a candidate that can take over what the front found", () => {
     const driver = used(under(POSTING), "file_read", { path: "notes" }, {}).after(post);
     expect(countsOf(driver, t.policyWith({ ...POSTING, session_ttl_seconds: 100 }))).toStrictEqual({ changed: 0 });
