@@ -31,7 +31,7 @@ export function addSession(program: Command): void {
         `${FLOW_CONTROL}/sessions/${segment(id)}`,
       );
       if (json) return printJson(answer);
-      if (answer.records.length === 0) return console.log("The session holds nothing classified or tagged.");
+      if (answer.records.length === 0) return console.log("The session holds nothing classified, tagged or untrusted.");
       const rows = answer.records.map(
         ({ record_id, repeats, at, tool, apps, classification, tags, untrusted, evidence }) => [
           String(record_id),
