@@ -4,7 +4,7 @@ export const guards = [
     promise: 1,
     guard: "an answer that no decider gave is marked degraded",
     file: "services/front/src/checking.ts",
-    edit: ["reply.id), degraded: true", "reply.id), degraded: false"],
+    edit: ["degraded: true,", "degraded: false,"],
     test: "a decision that the broker never got is no answer",
   },
   {
@@ -18,7 +18,7 @@ export const guards = [
     promise: 2,
     guard: "a front's reading of the arguments counts under its own policy version only",
     file: "packages/engine/src/calls/aim.ts",
-    edit: ["assessment?.policyVersion === version", "assessment"],
+    edit: ["assessment?.policyVersion === policyVersion", "assessment"],
     test: "a saved policy counts on a front that has not heard of it",
   },
   {
