@@ -9,11 +9,13 @@ export type Selector = {
   readonly id: string;
   readonly of: "param" | "literal param" | "result";
   readonly path: string;
+  /** Empty for `*`. */
+  readonly steps: readonly string[];
   readonly view: ViewName | undefined;
 };
 
 export function selectorOf(of: Selector["of"], path: string, view?: ViewName): Selector {
-  return { id: `${of} ${view ?? "values"} ${path}`, of, path, view };
+  return { id: `${of} ${view ?? "values"} ${path}`, of, path, steps: path === "*" ? [] : path.split("."), view };
 }
 
 /** An output, taken apart. `envelope` is what only its server could write, and `bodies` is all of its structure. */
@@ -28,14 +30,14 @@ export type Result = {
 /** What is null cannot be read. */
 type Parts = {
   readonly arguments: (() => JsonObject) | null;
-  readonly resource?: string | undefined;
+  readonly resource?: () => string | undefined;
   readonly result?: Result | null;
 };
 
 /** What conditions are tested on. Each value is read once, however many test it. */
 export class Subject {
   readonly #parts: Parts;
-  readonly #read = new Map<string, Argument>();
+  #read: Map<string, Argument> | undefined;
   #root: JsonObject | undefined;
   #unpacked: Map<string, Json> | undefined;
 
@@ -44,6 +46,7 @@ export class Subject {
   }
 
   read(selector: Selector): Argument {
+    this.#read ??= new Map();
     let argument = this.#read.get(selector.id);
     if (argument === undefined) {
       argument = selector.view ? this.#viewed(selector, selector.view) : this.#resolve(selector);
@@ -62,11 +65,10 @@ export class Subject {
     return new Argument(values.length > 0 ? values : null, [key], false, isUnreadable);
   }
 
-  #resolve({ of, path }: Selector): Argument {
-    const steps = path === "*" ? [] : path.split(".");
+  #resolve({ of, path, steps }: Selector): Argument {
     if (of === "result") return this.#ofResult(steps);
     if (this.#parts.arguments === null) return Argument.UNREADABLE;
-    if (path === "$resource") return new Argument(this.#parts.resource || null, steps, false);
+    if (path === "$resource") return new Argument(this.#parts.resource?.() || null, steps, false);
     this.#root ??= this.#parts.arguments();
     if (of === "literal param" || steps.length === 0) return this.#ofLiteralPath(this.#root, steps);
     return argumentOf(valuesAt(this.#root, steps, (text) => this.#unpack(text)));

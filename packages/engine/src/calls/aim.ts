@@ -49,14 +49,10 @@ export function assessUnder(
 ): Assessment {
   if (assessment?.policyVersion === policyVersion) return assessment;
   const placement = policy.place(use.tool, use.route);
-  let subject: Subject | undefined;
-  const subjectOnce = () => {
-    subject ??= new Subject({ arguments: contents.arguments, resource: contents.resource() });
-    return subject;
-  };
-  const exposure = placement.exposureIn(subjectOnce);
+  const subject = new Subject(contents);
+  const exposure = placement.exposureIn(subject);
   const inspection = placement.needsInspection(exposure)
-    ? inspect({ use, subject: subjectOnce(), exposure, fingerprint: contents.fingerprint }, placement, policy)
+    ? inspect({ use, subject, exposure, fingerprint: contents.fingerprint }, placement, policy)
     : null;
   return { policyVersion, exposure, inspection };
 }

@@ -33,7 +33,7 @@ export function recordAnswer(
 }
 
 function touchesOf(call: Answered, draft: Draft, { active, version }: PolicyInForce): Touches | undefined {
-  if (!active) return undefined;
+  if (!active?.watches) return undefined;
   const { watch } = active.place(call.use.tool, call.use.route);
   if (watch.resources.length + watch.items.length === 0) return undefined;
   const { inspection } = assessUnder(call, call.contents, active, version);

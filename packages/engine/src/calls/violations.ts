@@ -1,4 +1,4 @@
-import type { ArgumentOrigin, Source, Violation } from "@headgate/schemas";
+import type { ArgumentOrigin, Violation } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { classSet, highest, type Reading, sourceOf } from "../lineage/labels.ts";
 import { hasSource } from "../policy/coverage.ts";
@@ -13,25 +13,14 @@ export function violationsOf(
   adviceFor: (rule: Rule) => string,
   originsOf: (rule: Rule) => readonly ArgumentOrigin[] = NO_ORIGINS,
 ): Violation[] {
-  const sources: Source[] = [];
   const fired: Violation[] = [];
   for (const rule of rules) {
-    const matches = rule.after === undefined || hasSource(rule) ? sourceTest(rule.source) : null;
-    const shown: Source[] = [];
-    let sourceCount = 0;
-    const count = (reading: Reading, index: number): void => {
-      if (++sourceCount > stateLimits.sourcesShownMax) return;
-      sources[index] ??= sourceOf(reading, highest(reading.classes));
-      shown.push(sources[index]);
-    };
-    if (matches) newestFirst.forEach((reading, index) => void (matches(reading) && count(reading, index)));
-    if (matches && sourceCount === 0) continue;
-    if (rule.after === "untrusted") {
-      if (!newestFirst.some(wasUntrustedRead)) continue;
-      newestFirst.forEach(
-        (reading, index) => void (wasUntrustedRead(reading) && !matches?.(reading) && count(reading, index)),
-      );
-    }
+    const matches = sourceTestOf(rule);
+    const matched = matches ? newestFirst.filter(matches) : [];
+    if (matches && matched.length === 0) continue;
+    const untrusted = rule.after === "untrusted" ? newestFirst.filter(wasUntrustedRead) : null;
+    if (untrusted?.length === 0) continue;
+    const found = untrusted ? [...new Set([...matched, ...untrusted])] : matched;
     fired.push({
       ruleId: rule.id,
       action: rule.action,
@@ -40,13 +29,13 @@ export function violationsOf(
       safeAlternatives: rule.safe_alternatives ?? [],
       minApprovals: rule.min_approvals,
       approvalTtlSeconds: rule.approval_ttl_seconds,
-      sources: shown,
-      sourceCount,
+      sources: found.slice(0, stateLimits.sourcesShownMax).map((each) => sourceOf(each, highest(each.classes))),
+      sourceCount: found.length,
       origins: originsOf(rule),
       advice: rule.action === "warn" ? "" : adviceFor(rule),
     });
   }
-  return ranked(fired);
+  return fired.length > 1 ? ranked(fired) : fired;
 }
 
 export function ranked(violations: readonly Violation[]): Violation[] {
@@ -68,6 +57,18 @@ export function ranked(violations: readonly Violation[]): Violation[] {
 /** What a call only passes on has not reached the model. */
 function wasUntrustedRead({ isUntrusted, scope }: Reading): boolean {
   return isUntrusted && scope !== "call";
+}
+
+const sourceTests = new WeakMap<Rule, ((reading: Reading) => boolean) | null>();
+
+/** Null for a rule that has no source. */
+function sourceTestOf(rule: Rule): ((reading: Reading) => boolean) | null {
+  let test = sourceTests.get(rule);
+  if (test === undefined) {
+    test = rule.after === undefined || hasSource(rule) ? sourceTest(rule.source) : null;
+    sourceTests.set(rule, test);
+  }
+  return test;
 }
 
 function sourceTest({

@@ -36,7 +36,7 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
 
 export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInForce): void {
   const { use, tags, gleaning, scan, isOverdue } = output;
-  const placement = policy.active?.place(use.tool, use.route);
+  const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;
   const isWatched = placement !== undefined && placement.watch !== NOTHING_WATCHED;
   const touches = isWatched ? touchesOfOutput(placement.watch, gleaning, draft) : undefined;
   const awaitedScan = isOverdue ? scan : null;

@@ -2,7 +2,7 @@ import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
 import { Subject } from "../arguments/subject.ts";
 import { adviceFor } from "./advice.ts";
-import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
+import { type Guard, guardOf, isGuarded } from "./guard.ts";
 import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
 import type { Classification, Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
@@ -19,6 +19,8 @@ export interface CompiledPolicy {
   readonly tagClassifications: ReadonlyMap<string, Classification>;
   /** Whether a rule asks where a value came from. */
   readonly asksOrigins: boolean;
+  /** False if no call or output leaves more than its app's labels. */
+  readonly watches: boolean;
   isTrustedHost(host: string): boolean;
 }
 
@@ -34,7 +36,7 @@ export interface Placement {
   readonly watch: Watch;
   /** `args` is called at most once, and only if an exposure rule in scope could raise the exposure. */
   exposureOf(args: (() => JsonObject) | null, resource?: string): Exposure;
-  exposureIn(subject: () => Subject): Exposure;
+  exposureIn(subject: Subject): Exposure;
   /** The enabled rules whose destination matches, in policy order. */
   rulesFor(exposure: Exposure): readonly Rule[];
   /** Null for a rule with no condition or exception. */
@@ -91,11 +93,10 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       isUntrusted,
       isRead: classification !== null || isUntrusted || watch !== NOTHING_WATCHED,
       watch,
-      exposureOf: (args, resource) => placement.exposureIn(() => new Subject({ arguments: args, resource })),
-      exposureIn(subjectOf) {
-        if (escalationsOnce().length === 0) return baseline;
-        const subject = subjectOf();
-        return escalationsOnce().find(({ guard }) => hits(guard, subject))?.exposure ?? baseline;
+      exposureOf: (args, resource) => placement.exposureIn(new Subject({ arguments: args, resource: () => resource })),
+      exposureIn(subject) {
+        for (const { exposure, hits } of escalationsOnce()) if (hits(subject)) return exposure;
+        return baseline;
       },
       rulesFor: (exposure) => aimedAt(exposure).rules,
       guardOf(rule) {
@@ -142,6 +143,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     place,
     tagClassifications: classifyTags(policy.tag_classifications),
     asksOrigins: asksOrigins(policy),
+    watches: asksOrigins(policy) || Boolean(policy.resources ?? policy.stores),
     isTrustedHost: compileDomainList(policy.trusted_domains ?? []),
   };
 }

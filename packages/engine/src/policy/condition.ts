@@ -99,11 +99,13 @@ function compile(condition: Condition): Test {
   const isDoubtful: Check = (argument) => isFailed(argument) || (isOnDomains && !isAllHosts(argument));
   const hasValue: Check = (argument) =>
     !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size : argument.leaves.length) > 0;
-  const some = (subject: Subject, check: Check) =>
-    selectors.some((selector) => {
+  function some(subject: Subject, check: Check): boolean {
+    for (const selector of selectors) {
       const argument = subject.read(selector);
-      return argument.isUnreadable || check(argument);
-    });
+      if (argument.isUnreadable || check(argument)) return true;
+    }
+    return false;
+  }
   return {
     may: (subject) => some(subject, isMet),
     must: (subject) => !some(subject, isDoubtful) && some(subject, hasValue),

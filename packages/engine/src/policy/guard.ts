@@ -53,3 +53,9 @@ export function mustHold(conditions: readonly Condition[], subject: Subject): bo
 export function hits({ when, unless }: Guard, subject: Subject): boolean {
   return mayHold(when, subject) && !unless.some((lift) => mustHold(lift.when, subject));
 }
+
+/** The same, made once for a guard that is tried on every call. */
+export function compileHits(guard: Guard): (subject: Subject) => boolean {
+  const [only, second] = guard.when;
+  return only && !second && guard.unless.length === 0 ? testOf(only).may : (subject) => hits(guard, subject);
+}

@@ -1,7 +1,9 @@
 /** Finds the apps, exposure rules and rules that concern a tool, without trying them all. */
+
+import type { Subject } from "../arguments/subject.ts";
 import { unmatchedRule } from "./built-in-rules.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { type Guard, guardOf, type Member } from "./guard.ts";
+import { compileHits, type Guard, guardOf, type Member } from "./guard.ts";
 import { CLASSIFICATIONS, EXPOSURES, type Exposure, highest } from "./levels.ts";
 import { append } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
@@ -21,6 +23,7 @@ interface RuleEntry {
 export interface Escalation {
   readonly exposure: Exposure;
   readonly guard: Guard;
+  readonly hits: (subject: Subject) => boolean;
 }
 
 function inPolicyOrder<Entry extends { position: number }>(entries: Iterable<Entry>): Entry[] {
@@ -78,7 +81,10 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
     const higher = EXPOSURES.slice(EXPOSURES.indexOf(baseline) + 1).reverse();
     return higher
       .flatMap((level) => inScope.filter(({ exposure }) => exposure === level))
-      .map((rule) => ({ exposure: rule.exposure, guard: guardOf(rule, member) }));
+      .map((rule) => {
+        const guard = guardOf(rule, member);
+        return { exposure: rule.exposure, guard, hits: compileHits(guard) };
+      });
   };
 }
 

@@ -38,6 +38,7 @@ function distinct<Question extends { readonly ask: string }>(questions: readonly
 
 /** Null if these policies ask nothing of this tool's outputs. */
 export function questionsOf(policies: readonly CompiledPolicy[], tool: string, route: string): Questions | null {
+  if (!policies.some(({ watches }) => watches)) return null;
   const placed = policies.map((policy) => ({ policy, placement: policy.place(tool, route) }));
   const watches = placed.map(({ placement }) => placement.watch);
   const resources = watches.flatMap((watch) => watch.resources).filter(({ access }) => access !== "send");

@@ -21,6 +21,27 @@ export function isKind<Kind extends EntityKind>(state: EntityState | undefined, 
   return state?.kind === kind;
 }
 
+const SHARED_KEYS_MAX = 16_384;
+const SHARED_KINDS = ["Tenant", "PolicyVersion", "Sender", "ApiKey", "Agent"] as const;
+const sharedKeys = new Map(
+  SHARED_KINDS.map((kind): [EntityKind, Map<string, Map<string, string>>] => [kind, new Map()]),
+);
+let sharedKeyCount = 0;
+
+/** Nearly every event reads these few, and a Map must flatten and hash a key that is newly built. Undefined for others. */
+function sharedKey(tenant: string, kind: EntityKind, id: string): string | undefined {
+  const byTenant = sharedKeys.get(kind);
+  const known = byTenant?.get(tenant)?.get(id);
+  if (known !== undefined || !byTenant) return known;
+  if (++sharedKeyCount > SHARED_KEYS_MAX) {
+    for (const each of sharedKeys.values()) each.clear();
+    sharedKeyCount = 1;
+  }
+  const key = entityKey(tenant, kind, id);
+  byTenant.set(tenant, (byTenant.get(tenant) ?? new Map<string, string>()).set(id, key));
+  return key;
+}
+
 /** One tenant's state at one moment. What has expired by then, or was removed, is absent. */
 export class TenantState {
   readonly tenant: string;
@@ -39,6 +60,6 @@ export class TenantState {
   }
 
   protected keyOf(kind: EntityKind, id: string): string {
-    return entityKey(this.tenant, kind, id);
+    return sharedKey(this.tenant, kind, id) ?? entityKey(this.tenant, kind, id);
   }
 }
