@@ -128,7 +128,7 @@ export async function runFleet({ admin, runtime }: { admin: Client; runtime: Cli
     const agent_key = isStranger ? "stranger" : `agent-${(firstSession + number) % AGENTS}`;
     const who = { agent_key, session_id: session };
     const [to, path] = [`payee${name % 2}@globex.example`, `/shared/${name % 5}/${name}`];
-    const tool_params = call.tool_name === "pay" ? { to } : call.tool_name.startsWith("file_") ? { path } : undefined;
+    const tool_params = call.tool_name === "pay" ? { to } : call.tool_name.startsWith("file_") ? { path } : {};
     const whole = { ...who, tool_params, ...call };
     if (call.tool_name === "pay" && isPrompted)
       await post("/v1/shield/session/prompt", { ...who, prompt: `Pay ${to} today.` }, admin.key);
