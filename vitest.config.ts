@@ -8,9 +8,12 @@ const CLUSTERS = [
   "test/e2e/telemetry.test.ts",
   "infra/**/*.integration.test.ts",
 ];
+const CONSOLE = "test/console/**";
 const PACKAGES = "**/node_modules/**";
 
-const withServers = { globalSetup: "infra/src/testing/global-setup.ts", testTimeout: 120_000, hookTimeout: 120_000 };
+const patience = { testTimeout: 120_000, hookTimeout: 120_000 };
+const inBrowser = { ...patience, expect: { poll: { timeout: 20_000 } } };
+const withServers = { globalSetup: "infra/src/testing/global-setup.ts", ...patience };
 
 export default defineConfig({
   test: {
@@ -18,7 +21,11 @@ export default defineConfig({
     teardownTimeout: 30_000,
     projects: [
       { test: { name: "unit", include: ["**/*.test.ts"], exclude: [PACKAGES, ...INTEGRATION], testTimeout: 30_000 } },
-      { test: { ...withServers, name: "integration", include: INTEGRATION, exclude: [PACKAGES, ...CLUSTERS] } },
+      {
+        test: { ...withServers, name: "integration", include: INTEGRATION, exclude: [PACKAGES, CONSOLE, ...CLUSTERS] },
+      },
+      { test: { ...inBrowser, name: "console", include: ["test/console/console.test.ts"] } },
+      { test: { ...inBrowser, name: "looks", include: ["test/console/looks.test.ts"] } },
       { test: { ...withServers, name: "clusters", include: CLUSTERS } },
       { test: { ...withServers, name: "long", include: ["test/**/*.long.ts"] } },
     ],

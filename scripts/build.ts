@@ -1,4 +1,7 @@
 import { join } from "node:path";
-import { bundle, compileClient, ROOT } from "./bundle.ts";
+import { bundle, compileClient } from "./bundle.ts";
+import { buildConsole } from "./console.ts";
+import { ROOT } from "./output.ts";
 
-await Promise.all([bundle(join(ROOT, "dist")), compileClient(join(ROOT, "dist/client"))]);
+const dist = join(ROOT, "dist");
+await Promise.all([bundle(dist), compileClient(join(dist, "client")), buildConsole(join(dist, "console"))]);

@@ -1,12 +1,10 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import { promisify } from "node:util";
-import { build, type Metafile, type Plugin } from "esbuild";
+import { build, type Plugin } from "esbuild";
 import manifest from "../package.json" with { type: "json" };
-
-export const ROOT = fileURLToPath(new URL("..", import.meta.url));
+import { licensesOf, ROOT, replaceFile } from "./output.ts";
 
 const ENTRY_POINTS = {
   headgate: "apps/cli/src/main.ts",
@@ -45,7 +43,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
   for (const { path, contents } of outputFiles.toSorted((a, b) => rankOf(a) - rankOf(b))) replaceFile(path, contents);
   const written = new Set(outputFiles.map(({ path }) => basename(path)));
   for (const name of readdirSync(outdir)) if (name.endsWith(".js") && !written.has(name)) rmSync(join(outdir, name));
-  replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licenses(metafile));
+  replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licensesOf(Object.keys(metafile.inputs)));
 }
 
 /** Apart from the bundle, so that it shares no chunk with the server. tsc also writes its types. */
@@ -54,24 +52,4 @@ export async function compileClient(outdir: string): Promise<void> {
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");
   const args = [tsc, "--project", "packages/client", "--noEmit", "false", "--outDir", outdir];
   await promisify(execFile)(process.execPath, args, { cwd: ROOT });
-}
-
-/** In one step, as a server may be starting from the file. */
-function replaceFile(path: string, contents: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, contents, { mode: path.endsWith("headgate.js") ? 0o755 : 0o644 });
-  renameSync(`${path}.${process.pid}`, path);
-}
-
-function licenses({ inputs }: Metafile): string {
-  const folders = new Set(
-    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
-  );
-  const notices = [...folders].sort().map((folder) => {
-    const read = (file: string): string => readFileSync(join(ROOT, folder, file), "utf8");
-    const { name, version, license } = JSON.parse(read("package.json"));
-    const texts = readdirSync(join(ROOT, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
-    return [`== ${name} ${version} (${license}) ==`, ...texts.map(read)].join("\n\n");
-  });
-  return notices.join("\n\n");
 }

@@ -20,6 +20,7 @@ export { QUERY_HOLDERS } from "./records/queries.ts";
 export type * from "./records/references.ts";
 export type * from "./records/replays.ts";
 export { REPLAY_STATUSES } from "./records/replays.ts";
+export type * from "./records/sign-ins.ts";
 export type * from "./records/sinks.ts";
 export type * from "./records/tokens.ts";
 export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";

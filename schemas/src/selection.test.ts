@@ -4,7 +4,7 @@ import { Undecodable } from "./decoder.ts";
 
 const codec = new Codec("tool-events");
 const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: "k", traceparent: null };
-const key = { id: "k1", name: "ci", scope: "admin", agent: null, digest: "d", fromEnvironment: false };
+const key = { id: "k1", name: "ci", scope: "admin", agent: null, digest: "d", fromEnvironment: false, isPerson: false };
 const read = async (selection, bytes) => (await codec.select(selection).decodeAll([{ value: bytes }]))[0][1];
 const encode = (body) => codec.encode({ origin, body });
 

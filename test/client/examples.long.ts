@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { ROOT } from "../../scripts/bundle.ts";
+import { ROOT } from "../../scripts/output.ts";
 import { commandFor } from "../e2e/support/command.ts";
 import { launch } from "../support/process.ts";
 import { startServer } from "../support/server.ts";

@@ -3,7 +3,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startKafka, startRedis } from "@headgate/infra";
-import { bundle, ROOT } from "../../scripts/bundle.ts";
+import { bundle } from "../../scripts/bundle.ts";
+import { ROOT } from "../../scripts/output.ts";
 import { launch } from "../support/process.ts";
 import { guards } from "./guards.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { copyFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT } from "../../scripts/bundle.ts";
+import { ROOT } from "../../scripts/output.ts";
 import { launch } from "../support/process.ts";
 
 /** `headgate/client`, as installed in the project, has its types, imports only its own files, and blocks the leak. */

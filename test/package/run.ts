@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ROOT } from "../../scripts/bundle.ts";
+import { ROOT } from "../../scripts/output.ts";
 import { Client } from "../support/client.ts";
 import { launch, urlOf } from "../support/process.ts";
 import { mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";

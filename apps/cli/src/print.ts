@@ -1,14 +1,7 @@
 /** Names come from agents, so a control character in one must not reach the terminal as a command. */
+import { escapeOf, UNPRINTABLE } from "@headgate/display";
 import { Document, visit } from "yaml";
 import { Failure, messageOf } from "./failure.ts";
-
-/** Also what shows as nothing or as a plain space, in which a call could hide data from its approver. */
-export const UNPRINTABLE = /(?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
-
-/** As JSON spells it, so that inside a JSON string the value stays the same. */
-export function escapeOf(character: string): string {
-  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
 
 function printable(text: string): string {
   return text.replace(UNPRINTABLE, escapeOf);

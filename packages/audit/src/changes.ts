@@ -57,7 +57,7 @@ function adminReport({ action, target, refused, detail, keyId, keyName }: AuditE
     message: `${action} ${target}${refused ? " was refused" : ""}${detail && `: ${detail}`}`,
     severity: refused ? "medium" : "informational",
     refused,
-    actor: keyId === null ? "operator" : keyName,
+    actor: keyId === null && !refused ? "operator" : keyName,
     target,
     agent: subject === "agent" && !refused ? target : null,
     session_id: subject === "session" && !refused ? target : null,

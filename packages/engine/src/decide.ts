@@ -3,6 +3,7 @@ import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
 import { savePolicy } from "./admin/policies.ts";
 import { promoteShadow, setShadow } from "./admin/shadow.ts";
+import { endSignIns, setSignInProvider, signInKey, signInPerson } from "./admin/sign-ins.ts";
 import { adjustSink, setSink } from "./admin/sinks.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
 import { setUpstream } from "./admin/upstreams.ts";
@@ -61,6 +62,8 @@ export function decide(input: Input, state: State): Ruling | null {
 
 function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
   const { origin } = draft;
+  // It makes the key that sends it.
+  if (body.kind === "PersonSignedIn") return signInPerson(body, draft);
   if (origin.keyId !== null && !REPORTS.has(body.kind) && draft.read("ApiKey", origin.keyId)?.revokedAtMs !== null) {
     return rejected("key_revoked", "This API key has been revoked");
   }
@@ -119,6 +122,12 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return addSigningKey(body, draft);
     case "IdentityProviderSet":
       return setIdentityProvider(body, draft);
+    case "SignInProviderSet":
+      return setSignInProvider(body, draft);
+    case "KeySignedIn":
+      return signInKey(body, draft);
+    case "SignInsEnded":
+      return endSignIns(body, draft);
     case "AgentTokenRequested":
       return issueAgentToken(body, draft);
     case "InstanceRevoked":

@@ -1,4 +1,5 @@
-export { consentOf, personOf } from "./approvals/quorum.ts";
+export { openSignIns } from "./admin/sign-ins.ts";
+export { consentOf, personOf, votesAsItself } from "./approvals/quorum.ts";
 export { statusAt } from "./approvals/requests.ts";
 export type { Result } from "./arguments/subject.ts";
 export { registryRefusal } from "./calls/access.ts";

@@ -11,6 +11,8 @@ export const stateLimits = {
   policyVersionsKept: 1000,
   auditEntriesKept: 10_000,
   sinksMax: 20,
+  /** A further one ends the oldest. */
+  signInsPerKeyMax: 32,
   senderGapsMax: 1024,
   /** As long as `tool-events` keeps an event that might be delivered again. */
   senderKeptMs: 90 * DAY_MS,

@@ -26,6 +26,8 @@ const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotT
   ["AuditEntry", "control"],
   ["SigningKey", "control"],
   ["IdentityProvider", "control"],
+  ["SignInProvider", "control"],
+  ["SignIns", "control"],
   ["Upstream", "control"],
   ["Sink", "control"],
   ["Request", "approvals"],

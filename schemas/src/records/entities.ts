@@ -3,6 +3,7 @@ import { Backlog, Hold, Request } from "./approvals.ts";
 import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
 import { Origins, StoredItem } from "./provenance.ts";
 import { Reference } from "./references.ts";
+import { SignInProvider, SignIns } from "./sign-ins.ts";
 import { Sink } from "./sinks.ts";
 import { Capability, IdentityProvider, Instance, SigningKey } from "./tokens.ts";
 import { AgentStatus, Classification, Evidence, KeyScope, Mode, Path } from "./vocabulary.ts";
@@ -25,6 +26,8 @@ export const NewKey = record("NewKey", "An API key. Only its keyed digest is sto
   agent: nullable(string),
   digest: string,
   fromEnvironment: boolean,
+  /** It stands for someone whom the sign-in provider named, and has no secret. */
+  isPerson: boolean,
 });
 export type NewKey = Infer<typeof NewKey>;
 
@@ -153,6 +156,8 @@ export const EntityState = oneOf(
   Backlog,
   SigningKey,
   IdentityProvider,
+  SignInProvider,
+  SignIns,
   Instance,
   Capability,
   Upstream,

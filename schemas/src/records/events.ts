@@ -3,6 +3,7 @@ import { Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
 import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
 import { Gleaning, prints } from "./provenance.ts";
+import { SignInTerms } from "./sign-ins.ts";
 import { SinkTerms } from "./sinks.ts";
 import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
 import { AgentStatus, EventId, Mode, Sealed } from "./vocabulary.ts";
@@ -80,6 +81,18 @@ const EventBody = oneOf(
   }),
   record("SigningKeyPublished", "A service will sign with this key.", { key: SigningKey, keptMs: long }),
   record("IdentityProviderSet", "Null removes it.", { provider: nullable(IdentityProvider) }),
+  record("SignInProviderSet", "Null removes it.", { terms: nullable(SignInTerms) }),
+  record("KeySignedIn", "A browser showed the sender's key. The digest is of its cookie.", {
+    digest: string,
+    ttlMs: long,
+  }),
+  record("PersonSignedIn", "That save of the provider vouched for a person.", {
+    key: NewKey,
+    providerSequence: long,
+    digest: string,
+    ttlMs: long,
+  }),
+  record("SignInsEnded", "With no digest, all of that key's.", { keyId: string, digest: nullable(string) }),
   record("AgentTokenRequested", "A harness asked for an agent's token.", { token: TokenSubject }),
   record("InstanceRevoked", "Someone ended an instance's tokens and capabilities.", {
     instance: string,

@@ -17,5 +17,5 @@ export function issueKey(
   const secret = given ?? `hg_${scope}_${randomBytes(24).toString("base64url")}`;
   const digest = digestOfKey(sealer, secret);
   const id = `key_${Buffer.from(digest, "base64url").toString("hex", 0, 8)}`;
-  return { secret, key: { id, name, scope, agent, digest, fromEnvironment: given !== undefined } };
+  return { secret, key: { id, name, scope, agent, digest, fromEnvironment: given !== undefined, isPerson: false } };
 }

@@ -29,6 +29,8 @@ export const limits = {
   scopeConstraintsMax: 16,
   providerKeysMax: 20,
   providerKeyCharsMax: 16_384,
+  signInGroupsMax: 100,
+  signInScopesMax: 20,
   mandateSecondsMax: 30 * 86_400,
   runSecondsMax: 86_400,
   budgetsMax: 50,

@@ -15,6 +15,10 @@ export type FrontSettings = Reach & {
   readonly version: string;
   /** The path of http/body-reading.ts as JavaScript. */
   readonly bodyWorkerFile: string;
+  /** The built console. */
+  readonly consoleDir: string;
+  readonly publicUrl: string | undefined;
+  readonly signInTtlMs: number;
   readonly spoolFile: string;
   readonly spoolBytesMax: number;
   readonly decisionTimeoutMs: number;

@@ -1,9 +1,8 @@
 /** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
+import { escapeOf, HIDDEN_IN_NAME } from "@headgate/display";
 import stringWidth from "string-width";
-import { escapeOf, UNPRINTABLE } from "../print.ts";
 
-/** What shows as nothing, spaces at either end, and accents piled so high that they cover other lines. */
-const HIDDEN = new RegExp(`${UNPRINTABLE.source}|^ | $|(?<=\\p{M}{3})\\p{M}`, "uy");
+const HIDDEN = new RegExp(HIDDEN_IN_NAME, "uy");
 
 /** One character, or the escape that stands for it. */
 export type Glyph = { readonly text: string; readonly isEscape: boolean };

@@ -27,7 +27,7 @@ export function describeNextSteps(url: string, { admin }: FirstKeys, isCheckout:
     admin.kind === "generated" ? admin.secret : admin.kind === "given" ? '"$HEADGATE_ADMIN_KEY"' : "YOUR_ADMIN_KEY";
   const command = isCheckout ? "npm run -s headgate --" : "headgate";
   return `
-Try next, in another terminal:
+Open ${url}/ in a browser, and sign in with the admin key. Or, in another terminal:
   export HEADGATE_URL=${url} HEADGATE_KEY=${key}
   ${command} demo
   ${command} policy template --yaml > policy.yaml

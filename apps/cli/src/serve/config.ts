@@ -48,6 +48,7 @@ const Environment = z
     HEADGATE_SIEM_TOPICS: commaList.pipe(z.array(word([...SIEM_TOPICS, "none"]))).optional(),
     HEADGATE_AUDIT_SIGNING_INTERVAL_MS: whole(10, 3_600_000).default(10_000),
     HEADGATE_PUBLIC_URL: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }).optional(),
+    HEADGATE_SIGN_IN_TTL_MS: whole(1000, 30 * 86_400_000).default(12 * 3_600_000),
     HEADGATE_UPSTREAMS_FILE: z.string().optional(),
     HEADGATE_GATEWAY_ORIGINS: commaList
       .pipe(
@@ -125,6 +126,9 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       port: variables.HEADGATE_PORT,
       version,
       bodyWorkerFile: fileURLToPath(new URL("body-worker.js", import.meta.url)),
+      consoleDir: fileURLToPath(new URL("console", import.meta.url)),
+      publicUrl: variables.HEADGATE_PUBLIC_URL,
+      signInTtlMs: variables.HEADGATE_SIGN_IN_TTL_MS,
       spoolFile: join(dataDir, `spool-${mode}.sqlite`),
       spoolBytesMax: variables.HEADGATE_SPOOL_BYTES_MAX,
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,

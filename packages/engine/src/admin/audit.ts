@@ -1,4 +1,4 @@
-import type { Agent, AuditEntry, Outcome, StateOf } from "@headgate/schemas";
+import type { Agent, AuditEntry, NewKey, Outcome, StateOf } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 
@@ -8,6 +8,8 @@ type Action = Pick<AuditEntry, "action" | "target"> & {
   readonly agent?: Agent;
   /** The tenant as the action leaves it, if the action changes it. */
   readonly tenant?: StateOf<"Tenant">;
+  /** Likewise the sender's key. */
+  readonly key?: NewKey;
 };
 
 /** Entries go round a ring. Refusals have their own, so a flood of them cannot push out what was really done. */
@@ -18,7 +20,7 @@ export function audited(
   const tenant = rest.tenant ?? draft.read("Tenant");
   if (!tenant) return unknownTenant(draft);
   const { keyId } = draft.origin;
-  const { key } = draft;
+  const key = rest.key ?? draft.key;
   const actor = { keyId, keyName: key?.name ?? null, keyScope: key?.scope ?? null };
   const entry = { sequence: draft.sequence, atMs: draft.atMs, action, target, refused, detail, ...actor };
   const counter = refused ? "actionsRefused" : "actionsDone";

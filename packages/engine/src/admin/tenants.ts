@@ -37,7 +37,7 @@ export function createKey(key: NewKey, draft: Draft): Outcome {
 
 export function revokeKey(id: string, draft: Draft): Outcome {
   const [tenant, stored] = [draft.read("Tenant"), draft.read("ApiKey", id)];
-  if (!tenant || !stored) return rejected("not_found", `Key '${id}' not found`);
+  if (!tenant || !stored || stored.key.isPerson) return rejected("not_found", `Key '${id}' not found`);
   if (stored.revokedAtMs !== null) return { kind: "NothingChanged" };
   const adminKeys = tenant.adminKeys - Number(stored.key.scope === "admin");
   if (adminKeys === 0) return rejected("conflict", "This is the tenant's last admin key: create another one first");

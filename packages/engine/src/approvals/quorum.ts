@@ -1,4 +1,4 @@
-import type { Consent, Flow, Violation } from "@headgate/schemas";
+import type { Consent, Flow, NewKey, Violation } from "@headgate/schemas";
 
 export function holdingViolations({ violations }: Pick<Flow, "violations">): Violation[] {
   return violations.filter(({ action }) => action === "require_approval");
@@ -24,6 +24,11 @@ export function consentOf(flow: Flow | null): Consent {
   return flow?.approval
     ? { rules: ruleIdsOf(flow), approvals: flow.approval.votes.length }
     : { rules: [], approvals: 0 };
+}
+
+/** Any other key names the person for whom it votes. */
+export function votesAsItself({ scope, isPerson }: NewKey): boolean {
+  return scope === "approver" || isPerson;
 }
 
 /** Names that a reader would take for the same are one person. */

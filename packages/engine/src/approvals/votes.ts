@@ -1,8 +1,8 @@
-import type { BodyOf, Outcome, Request, Vote } from "@headgate/schemas";
+import type { BodyOf, NewKey, Outcome, Request, Vote } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { answerRetriesBy } from "./hold.ts";
-import { personOf } from "./quorum.ts";
+import { personOf, votesAsItself } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
 
 /** A vote that comes too late, or a second time, changes nothing. */
@@ -12,9 +12,9 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   if (!key) return rejected("forbidden", "A vote needs one of the tenant's keys");
   // With the write gate off any key may vote, but one that is bound to an agent still sees no other's requests.
   if (!request || (key.agent !== null && key.agent !== request.use.agent)) return unknownRequest(requestId);
-  const name = key.scope === "approver" ? key.name : approver;
+  const name = votesAsItself(key) ? key.name : approver;
   const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
-  const voted = approves ? withApproval(request, vote) : withDenial(request, vote);
+  const voted = approves ? withApproval(request, vote, key) : withDenial(request, vote);
   if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
   if (!approves) answerRetriesBy(voted, draft);
   const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
@@ -22,8 +22,11 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   return { kind: "RequestReviewed", request: saveRequest(voted, draft) };
 }
 
-function withApproval(request: Request, vote: Vote): Request | null {
-  const hasVoted = request.approvals.some(({ approver }) => personOf(approver) === personOf(vote.approver));
+function withApproval(request: Request, vote: Vote, key: NewKey): Request | null {
+  // A person may change their name at the provider, and sign in again.
+  const hasVoted = request.approvals.some(
+    ({ approver, keyId }) => personOf(approver) === personOf(vote.approver) || (key.isPerson && keyId === key.id),
+  );
   if (hasVoted || statusAt(request, vote.atMs) !== "pending") return null;
   const approvals = [...request.approvals, vote];
   if (approvals.length < request.requiredApprovals) return { ...request, approvals };

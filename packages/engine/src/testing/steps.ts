@@ -39,7 +39,7 @@ export const revoked = (keyId) => event("KeyRevoked", { keyId });
 export const issued = (id, scope, agent = null) => event("KeyCreated", { key: newKey(id, scope, agent) });
 
 export function newKey(id, scope, agent = null) {
-  return { id, name: `${id} key`, scope, agent, digest: `digest of ${id}`, fromEnvironment: false };
+  return { id, name: `${id} key`, scope, agent, digest: `digest of ${id}`, fromEnvironment: false, isPerson: false };
 }
 
 export function created(keys = [newKey("admin", "admin"), newKey("runtime", "runtime")]) {

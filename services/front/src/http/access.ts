@@ -9,6 +9,7 @@ import { RUN_PREFIX, readCapability } from "../identity/run-capabilities.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
+import { browserWith, findBrowser, refuseForgery, SIGN_IN_ENDED, type Ticket, ticketIn } from "../sign-in/browsers.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
 import { traceparentIn } from "../traceparent.ts";
@@ -31,6 +32,8 @@ declare module "fastify" {
     freshness?: Freshness;
     /** What will do in place of a key: a run's capability, or an agent token. */
     alsoTakes?: readonly ("run" | "token")[];
+    /** Whose sign-in will do in place of a key. By default an admin's, and at the gateway nobody's. */
+    takesSignIn?: "anybody's" | "nobody's";
     isGateway?: boolean;
   }
   interface FastifyRequest {
@@ -41,21 +44,28 @@ declare module "fastify" {
     agentToken: AgentToken;
     /** If a run's capability stood in for the key. The decider has yet to check it. */
     runProof: RunProof | null;
+    /** If a browser's sign-in stood in for the key. */
+    ticket: Ticket | null;
     isViewFresh: boolean;
     room: Room | null;
   }
 }
 
 const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
+const BEARER = /^Bearer +(\S+)$/i;
 const JWT_PREFIX = "eyJ";
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax, front.metrics);
-  app.decorateRequest("sender").decorateRequest("agentToken").decorateRequest("apiKey", null);
+  app
+    .decorateRequest("sender")
+    .decorateRequest("agentToken")
+    .decorateRequest("apiKey", null)
+    .decorateRequest("ticket", null);
   app.decorateRequest("isViewFresh", false).decorateRequest("room", null).decorateRequest("runProof", null);
 
-  app.addHook("onRequest", async (request) => {
+  app.addHook("onRequest", async (request, reply) => {
     const { config, bodyLimit } = request.routeOptions;
     const { access = "admin", freshness = "required" } = config;
     // Here, and not in a handler, so that no body is read for a caller who has shown no key.
@@ -77,6 +87,20 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     if (access === "token") {
       request.agentToken = await agentTokenIn(front, headers);
       return admit(request.agentToken.tenant_id, null);
+    }
+
+    const takesSignIn = headers.cookie !== undefined && !config.isGateway && config.takesSignIn !== "nobody's";
+    const ticket = takesSignIn && !showsSecret(headers) && ticketIn(front, request);
+    if (ticket) {
+      refuseForgery(front, request, ticket);
+      const key = (await findBrowser(front, ticket))?.key;
+      if (!key) throw new Refusal(401, SIGN_IN_ENDED);
+      admit(ticket.tenant, key.id);
+      reply.header("cache-control", "no-store");
+      [request.ticket, request.apiKey, request.isViewFresh] = [ticket, key, true];
+      if (key.scope !== "admin" && config.takesSignIn !== "anybody's")
+        await refuse(front, request, "An approver's sign-in opens approvals only");
+      return;
     }
 
     // A token comes last, so that a key beside it is never overlooked, whichever header the key is in.
@@ -124,12 +148,17 @@ async function admitStandIn(
   return request.agentToken.tenant_id;
 }
 
+/** Other kinds of `Authorization` do not count, as a proxy in front of the console may ask for its own. */
+function showsSecret(headers: IncomingHttpHeaders): boolean {
+  return [...KEY_HEADERS, "x-agent-token"].some((name) => headers[name]) || BEARER.test(headers.authorization ?? "");
+}
+
 function secretOf(headers: IncomingHttpHeaders, names: readonly string[], fallback?: string): string {
   for (const name of names) {
     const secret = headerOf(headers, name);
     if (secret) return secret;
   }
-  const bearer = /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1] ?? fallback;
+  const bearer = BEARER.exec(headers.authorization ?? "")?.[1] ?? fallback;
   if (!bearer) throw new Refusal(401, "An API key is required: send it in X-API-Key");
   return bearer;
 }
@@ -160,15 +189,29 @@ async function admitOperator(front: Front, headers: IncomingHttpHeaders): Promis
   if (!(await front.stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
 }
 
+/** For a request that lasts, as a wait or an export does. */
+export function refuseIfRevoked(front: Front, { apiKey, ticket }: FastifyRequest): void {
+  if (ticket && !browserWith(front, ticket)) throw new Refusal(401, SIGN_IN_ENDED);
+  if (apiKey && front.stream.control.apiKey(apiKey.digest)?.isRevoked)
+    throw new Refusal(401, "This API key has been revoked");
+}
+
+function actionOf({ method, routeOptions }: FastifyRequest): string {
+  return `${method} ${routeOptions.url}`;
+}
+
 async function refuseScope(front: Front, request: FastifyRequest, access: KeyAccess, key: NewKey): Promise<void> {
   const { writeGate } = front.settings;
-  const [action, target] = [`${request.method} ${request.routeOptions.url}`, request.url.slice(0, limits.nameCharsMax)];
   if (KEY_ACCESS[access].isGated && writeGate !== "enforce") {
     if (writeGate === "warn")
-      front.logger.warn({ ...request.sender, action }, "a key that is not an admin's is writing");
+      front.logger.warn({ ...request.sender, action: actionOf(request) }, "a key that is not an admin's is writing");
     return;
   }
-  const reason = `This needs ${KEY_ACCESS[access].needs}, and this key's scope is ${key.scope}`;
+  await refuse(front, request, `This needs ${KEY_ACCESS[access].needs}, and this key's scope is ${key.scope}`);
+}
+
+async function refuse(front: Front, request: FastifyRequest, reason: string): Promise<never> {
+  const [action, target] = [actionOf(request), request.url.slice(0, limits.nameCharsMax)];
   await front.stream.submit(request.sender, { kind: "ActionRefused", action, target, reason });
   throw new Refusal(403, reason);
 }

@@ -1,6 +1,6 @@
 import { KEY_SCOPES, type KeyScope } from "@headgate/schemas";
 
-export type KeyAccess = "any key" | "agent" | "harness" | "vouch" | "oversee" | "vote" | "write" | "admin";
+export type KeyAccess = "any key" | "agent" | "harness" | "vouch" | "oversee" | "vote" | "console" | "write" | "admin";
 
 type Rule = {
   readonly scopes: readonly KeyScope[];
@@ -16,6 +16,7 @@ export const KEY_ACCESS: Readonly<Record<KeyAccess, Rule>> = {
   vouch: { scopes: ["harness", "admin"], needs: "a harness or admin key", isGated: false },
   oversee: { scopes: ["approver", "harness", "admin"], needs: "an approver, harness or admin key", isGated: true },
   vote: { scopes: ["approver", "admin"], needs: "an approver or admin key", isGated: true },
+  console: { scopes: ["approver", "admin"], needs: "an approver or admin key", isGated: false },
   write: { scopes: ["admin"], needs: "an admin key", isGated: true },
   admin: { scopes: ["admin"], needs: "an admin key", isGated: false },
 };

@@ -8,6 +8,7 @@ import { auditRoutes } from "../routes/audit.ts";
 import { auditChainRoutes } from "../routes/audit-chain.ts";
 import { auditViewRoutes } from "../routes/audit-view.ts";
 import { capabilityRoutes } from "../routes/capabilities.ts";
+import { consoleRoutes } from "../routes/console.ts";
 import { deadLetterRoutes } from "../routes/dead-letters.ts";
 import { evidenceRoutes } from "../routes/evidence.ts";
 import { gatewayRoutes } from "../routes/gateway.ts";
@@ -17,6 +18,7 @@ import { hookRoutes } from "../routes/hooks.ts";
 import { identityProviderRoutes } from "../routes/identity-provider.ts";
 import { keyRoutes } from "../routes/keys.ts";
 import { mandateRoutes } from "../routes/mandates.ts";
+import { openIdRoutes } from "../routes/openid.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
 import { promptRoutes } from "../routes/prompts.ts";
@@ -24,6 +26,8 @@ import { replayRoutes } from "../routes/replays.ts";
 import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
 import { shadowRoutes } from "../routes/shadow.ts";
+import { signInProviderRoutes } from "../routes/sign-in-provider.ts";
+import { signInRoutes } from "../routes/sign-ins.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
 import { sinkRoutes } from "../routes/sinks.ts";
 import { storeRoutes } from "../routes/stores.ts";
@@ -58,6 +62,9 @@ const ROUTES = [
   evidenceRoutes,
   agentRoutes,
   keyRoutes,
+  signInRoutes,
+  openIdRoutes,
+  signInProviderRoutes,
   tenantRoutes,
   auditRoutes,
   auditViewRoutes,
@@ -86,5 +93,6 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   await describeRoutes(app, front.settings.version);
   for (const addRoutes of ROUTES) addRoutes(app, front);
   healthRoutes(app, front, started);
+  await consoleRoutes(app, front);
   return app;
 }

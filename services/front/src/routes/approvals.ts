@@ -1,11 +1,11 @@
-import { personOf } from "@headgate/engine";
+import { entityKey, personOf, votesAsItself } from "@headgate/engine";
 import type { FoundRequest } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { awaitRequest, findRequest, listRequests, type Sight } from "../approval-requests.ts";
 import { stringifyWithRaw } from "../http/raw-json.ts";
 import { KEY_ACCESS } from "../http/scopes.ts";
-import { beginWait } from "../http/waits.ts";
+import { awaitChange, beginWait } from "../http/waits.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
@@ -38,23 +38,39 @@ const showSchema = {
   ),
 };
 
+const timeout = z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds");
+
+const changesSchema = {
+  summary: "Wait until any request opens or changes",
+  querystring: z.object({
+    after: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .optional()
+      .describe("The last `latest`. Without it, the answer comes at once."),
+    timeout,
+  }),
+  response: answers(z.object({ latest: z.int().describe("It rises with each change") })),
+};
+
 const waitSchema = {
   summary: "Wait until a request is no longer pending, and collect its grant",
   params,
-  querystring: z.object({
-    timeout: z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds"),
-  }),
+  querystring: z.object({ timeout }),
   response: answers(standing),
 };
 
 const voteBody = z.object({
-  approver: optionalText(limits.nameCharsMax).describe("Who votes. An approver key votes as itself, and needs none."),
+  approver: optionalText(limits.nameCharsMax).describe(
+    "Who votes. An approver key, or a person who signed in, needs none.",
+  ),
   reason: reason.nullish(),
 });
 
 export function approvalRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings } = front;
-  const config = { access: "any key" } as const;
+  const config = { access: "any key", takesSignIn: "anybody's" } as const;
   const serializerCompiler = () => stringifyWithRaw;
 
   /** Arguments are for those who may vote. An agent could otherwise read, untainted, what other sessions hold. */
@@ -84,6 +100,18 @@ export function approvalRoutes(api: Api, front: Front): void {
     return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
   });
 
+  api.get(
+    `${APPROVALS}/changes`,
+    { schema: changesSchema, config: { ...config, access: "vote" } },
+    async (request, reply) => {
+      const { sender, query } = request;
+      const enough = beginWait(front, request, reply, query.timeout);
+      const look = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
+      const isNews = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
+      return awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
+    },
+  );
+
   api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
     const found = await findRequest(front, sightOf(request), request.params.request_id, false);
     const shown = showStanding(request.sender.tenant, found);
@@ -107,11 +135,11 @@ export function approvalRoutes(api: Api, front: Front): void {
     const schema = { summary, params, body: voteBody.nullish(), response: answers(standing) };
     api.post(
       `${APPROVALS}/:request_id/${verb}`,
-      { schema, config: { access: "vote" }, serializerCompiler },
+      { schema, config: { ...config, access: "vote" }, serializerCompiler },
       async (request) => {
         const { sender, apiKey, body, params } = request;
         const approver = body?.approver?.trim() ?? "";
-        if (apiKey?.scope !== "approver" && personOf(approver) === "") {
+        if (!(apiKey && votesAsItself(apiKey)) && personOf(approver) === "") {
           throw unprocessable({
             loc: ["body", "approver"],
             msg: "required: name the person who votes",

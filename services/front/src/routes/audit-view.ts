@@ -3,13 +3,13 @@ import { type AuditEvent, auditEvent, EVENT_KINDS } from "@headgate/audit";
 import { tenantPartition } from "@headgate/history";
 import { pause } from "@headgate/log";
 import { type AuditFilter, EXPORT_FORMATS } from "@headgate/schemas";
-import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import { refuseIfRevoked } from "../http/access.ts";
 import { Admission } from "../http/admission.ts";
 import { beginWait } from "../http/waits.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { accepted, Refusal } from "../refusal.ts";
+import { accepted } from "../refusal.ts";
 import { type AnswerOf, AUDIT, askAudit } from "./audit-asking.ts";
 import { isInOrder, OUT_OF_ORDER, unpacked, windowInQuery } from "./replay-shapes.ts";
 import { type Api, answers, name, page, text } from "./shapes.ts";
@@ -103,11 +103,6 @@ export function auditViewRoutes(api: Api, front: Front): void {
     return all.slice(0, -1).map((line) => JSON.parse(line));
   }
 
-  function refuseIfRevoked({ apiKey }: FastifyRequest): void {
-    if (apiKey && stream.control.apiKey(apiKey.digest)?.isRevoked)
-      throw new Refusal(401, "This API key has been revoked");
-  }
-
   /** False if `enough` aborts first. To look at the log's end writes nothing, as a query would. */
   async function grows(tenant: string, pastOffset: number, enough: AbortSignal): Promise<boolean> {
     const { log } = stream.topics;
@@ -133,7 +128,7 @@ export function auditViewRoutes(api: Api, front: Front): void {
     for (let cursor = query.after ?? null; ; ) {
       const page = await askAudit(front, tenant, { ...asked, cursor }, "AuditFound");
       const events = await eventsIn(tenant, page);
-      refuseIfRevoked(request);
+      refuseIfRevoked(front, request);
       cursor = page.next ?? page.latest;
       const answer = { tenant_id: tenant, events, next: cursor };
       if (events.length > 0 || query.after === undefined) return answer;
@@ -152,7 +147,7 @@ export function auditViewRoutes(api: Api, front: Front): void {
     async function* pagesFrom(first: AnswerOf<"AuditFound">): AsyncGenerator<Buffer> {
       for (let page = first; ; page = await pageAt(page.next)) {
         stopping.throwIfAborted();
-        refuseIfRevoked(request);
+        refuseIfRevoked(front, request);
         yield await unpacked(front, sender.tenant, page.lines);
         if (!page.next) return;
       }

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import type { ExportCursor, ReplyOf } from "@headgate/schemas";
 import { z } from "zod";
+import { refuseIfRevoked } from "../http/access.ts";
 import type { Front } from "../parts.ts";
 import { ask } from "../queries.ts";
 import { accepted } from "../refusal.ts";
@@ -23,7 +24,7 @@ export function historyRoutes(api: Api, front: Front): void {
     `${FLOW_CONTROL}/history`,
     { schema, config: { access: "admin" }, exposeHeadRoute: false },
     async (request, reply) => {
-      const { sender, apiKey, query } = request;
+      const { sender, query } = request;
       const window = { sinceMs: query.since ?? null, untilMs: query.until ?? null };
       const pageAt = (cursor: ExportCursor | null) =>
         ask(front, sender.tenant, { kind: "ExportHistory", ...window, cursor }, "HistoryFound");
@@ -32,7 +33,7 @@ export function historyRoutes(api: Api, front: Front): void {
       async function* pagesFrom(first: ReplyOf<"HistoryFound">): AsyncGenerator<Buffer> {
         for (let page = first; ; page = await pageAt(page.next)) {
           stopping.throwIfAborted();
-          if (apiKey && stream.control.apiKey(apiKey.digest)?.isRevoked) throw new Error("the key has been revoked");
+          refuseIfRevoked(front, request);
           yield await unpacked(front, sender.tenant, page.lines);
           if (!page.next) return;
         }

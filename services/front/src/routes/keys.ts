@@ -65,8 +65,8 @@ export function keyRoutes(api: Api, front: Front): void {
     KEYS,
     { schema: { summary: "The tenant's keys, oldest first", response: answers(listing) }, config },
     async ({ sender }) => {
-      const keys = stream.control.list(sender.tenant, "ApiKey").sort((a, b) => a.createdAtMs - b.createdAtMs);
-      return { tenant_id: sender.tenant, keys: keys.map(showKey) };
+      const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
+      return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
     },
   );
 

@@ -21,7 +21,7 @@ export class Control {
     this.#keysByGroup.set(group, (this.#keysByGroup.get(group) ?? new Set()).add(key));
     const { state } = entity;
     if (state.kind === "Tenant") this.#tenants.add(tenant);
-    if (state.kind === "ApiKey") {
+    if (state.kind === "ApiKey" && !state.key.isPerson) {
       this.#apiKeys.set(state.key.digest, { tenant, key: state.key, isRevoked: state.revokedAtMs !== null });
     }
   }

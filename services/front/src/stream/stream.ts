@@ -1,4 +1,5 @@
 import { EventEmitter, once } from "node:events";
+import { entityKey } from "@headgate/engine";
 import {
   EventIds,
   eventPosting,
@@ -37,10 +38,11 @@ export class Stream {
   readonly control = new Control();
   readonly spool: Spool;
   readonly queries: Queries;
-  /** Emits the key of each approval request and run that a decision changes. */
+  /** Emits the key of each approval request and run that a decision changes, and for a request also the key with no id. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   readonly #appender: Appender;
   readonly #answers = new Answers<Decision>();
+  readonly #requestsChangedAt = new Map<string, number>();
   readonly #ids = new EventIds<Way>();
   readonly #closing = new AbortController();
   readonly #followers: readonly Follower[];
@@ -59,7 +61,11 @@ export class Stream {
     const onDecision = (decision: Decision): void => {
       this.#answers.deliver(decision);
       for (const { entity, change } of decision.changes) {
-        if (change.kind === "Replaced" && AWAITED.has(change.state.kind)) this.changes.emit(entity);
+        if (change.kind !== "Replaced" || !AWAITED.has(change.state.kind)) continue;
+        this.changes.emit(entity);
+        if (change.state.kind !== "Request") continue;
+        this.#requestsChangedAt.set(decision.tenant, decision.sequence);
+        this.changes.emit(entityKey(decision.tenant, "Request"));
       }
     };
     const { signal } = this.#closing;
@@ -69,6 +75,11 @@ export class Stream {
       this.queries.listen(signal, logger),
       ...this.#followers.map((follower) => follower.follow()),
     ]);
+  }
+
+  /** The sequence of the latest decision that this front saw change one of the tenant's requests, or 0. */
+  requestsChangedAt(tenant: string): number {
+    return this.#requestsChangedAt.get(tenant) ?? 0;
   }
 
   originFor({ tenant, keyId, traceparent }: Sender, way: Way): Origin {

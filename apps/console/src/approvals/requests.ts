@@ -1,0 +1,63 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { createContext, useRef } from "react";
+import { api, ask, type Schemas } from "../api/client.ts";
+import { useLive } from "../api/live.ts";
+import { queries } from "../api/queries.ts";
+
+export type Request = Schemas["ApprovalRequest"];
+export type Status = Request["status"];
+
+const APPROVALS = "/v1/tenant/me/agentic/approvals";
+const PAGE = 50;
+
+/** Why requests are not being kept up to date, or null. */
+export const WatchContext = createContext<Error | null>(null);
+
+export function refreshRequests(): Promise<void> {
+  return queries.invalidateQueries({ queryKey: ["requests"] });
+}
+
+/** It also refreshes after a quiet wait, in case the next front had not seen the latest change. */
+export function useWatchRequests(): Error | null {
+  const latest = useRef<number>(undefined);
+  return useLive("requests", async (signal) => {
+    const after = latest.current;
+    latest.current = undefined;
+    const answer = await ask(api.GET(`${APPROVALS}/changes`, { params: { query: { after } }, signal }));
+    await refreshRequests();
+    latest.current = answer.latest;
+  });
+}
+
+export function usePendingCount(): number {
+  const query = { status: "pending", limit: 1 } as const;
+  const { data = 0 } = useQuery({
+    queryKey: ["requests", "pending count"],
+    queryFn: async ({ signal }) => (await ask(api.GET(APPROVALS, { params: { query }, signal }))).total,
+  });
+  return data;
+}
+
+export function useRequests(status: Status | "") {
+  return useInfiniteQuery({
+    queryKey: ["requests", "list", status],
+    initialPageParam: 0,
+    queryFn: ({ pageParam, signal }) =>
+      ask(api.GET(APPROVALS, { params: { query: { status, limit: PAGE, before: pageParam || undefined } }, signal })),
+    getNextPageParam: ({ next }) => next,
+  });
+}
+
+export function useRequest(request_id: string) {
+  return useQuery({
+    queryKey: ["requests", "one", request_id],
+    queryFn: ({ signal }) => ask(api.GET(`${APPROVALS}/{request_id}`, { params: { path: { request_id } }, signal })),
+  });
+}
+
+export type Vote = { readonly verb: "approve" | "deny"; readonly approver: string; readonly reason: string };
+
+export async function castVote(request_id: string, { verb, ...body }: Vote): Promise<Request> {
+  const voting = ask(api.POST(`${APPROVALS}/{request_id}/${verb}`, { params: { path: { request_id } }, body }));
+  return (await voting.finally(refreshRequests)).request;
+}

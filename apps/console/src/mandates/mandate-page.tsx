@@ -1,0 +1,5 @@
+import { Page } from "../ui/page.tsx";
+
+export function MandatePage() {
+  return <Page title="Mandate">{null}</Page>;
+}

@@ -1,0 +1,66 @@
+import { Compass } from "lucide-react";
+import { Navigate, type RouteObject, useRouteError } from "react-router";
+import { InboxPage } from "../approvals/inbox-page.tsx";
+import { RequestPage } from "../approvals/request-page.tsx";
+import { ButtonLink } from "../ui/button.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Empty, Failure, Loading } from "../ui/states.tsx";
+import { Layout } from "./layout.tsx";
+import { places } from "./places.ts";
+
+const FOR_ALL: RouteObject[] = [
+  { path: "approvals", Component: InboxPage },
+  { path: "approvals/:id", Component: RequestPage },
+];
+
+/** Each is fetched when it is first opened, so an approver's phone fetches none. */
+const FOR_ADMINS: RouteObject[] = [
+  { index: true, lazy: { Component: async () => (await import("../overview/overview-page.tsx")).OverviewPage } },
+  { path: "decisions", lazy: { Component: async () => (await import("../decisions/feed-page.tsx")).FeedPage } },
+  {
+    path: "decisions/session",
+    lazy: { Component: async () => (await import("../sessions/session-page.tsx")).SessionPage },
+  },
+  { path: "policy/*", lazy: { Component: async () => (await import("../policy/policy-page.tsx")).PolicyPage } },
+  { path: "mandates", lazy: { Component: async () => (await import("../mandates/list-page.tsx")).ListPage } },
+  {
+    path: "mandates/:id",
+    lazy: { Component: async () => (await import("../mandates/mandate-page.tsx")).MandatePage },
+  },
+  { path: "settings/*", lazy: { Component: async () => (await import("../settings/settings-page.tsx")).SettingsPage } },
+  { path: "*", Component: NotFound },
+];
+
+const TO_APPROVALS: RouteObject[] = ["", "*"].map((path) => ({
+  path,
+  element: <Navigate to={places.approvals} replace />,
+}));
+
+export function routesFor(role: "admin" | "approver"): RouteObject[] {
+  const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)];
+  return [{ path: "/", Component: Layout, children: [{ ErrorBoundary: Broken, HydrateFallback: Loading, children }] }];
+}
+
+function NotFound() {
+  return (
+    <Page title="No such page">
+      <Card>
+        <Empty
+          icon={Compass}
+          title="There is nothing at this address"
+          action={<ButtonLink to={places.overview}>Go to the overview</ButtonLink>}
+        />
+      </Card>
+    </Page>
+  );
+}
+
+/** Most often the server was upgraded, and no longer has this page's file. */
+function Broken() {
+  const error = useRouteError();
+  return (
+    <Page title="This page cannot be shown">
+      <Failure error={error instanceof Error ? error : new Error(String(error))} onRetry={() => location.reload()} />
+    </Page>
+  );
+}

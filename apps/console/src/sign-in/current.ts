@@ -1,0 +1,44 @@
+/** Who this browser is signed in as. The cookie is out of the page's reach, so only the server can say. */
+import { useQuery } from "@tanstack/react-query";
+import { createContext, use } from "react";
+import { api, ask, type Schemas, setCsrfToken } from "../api/client.ts";
+import { hasStatus } from "../api/errors.ts";
+import { queries, SIGN_IN_KEY } from "../api/queries.ts";
+
+export type SignIn = Schemas["SignIn"];
+
+export const SignInContext = createContext<SignIn | null>(null);
+
+export function useSignIn(): SignIn {
+  const signIn = use(SignInContext);
+  if (!signIn) throw new Error("only a page behind the sign-in may ask who is signed in");
+  return signIn;
+}
+
+/** Nothing that one sign-in loaded may be shown to the next. */
+function adopt(signIn: SignIn | null): SignIn | null {
+  if (signIn?.csrf_token !== queries.getQueryData<SignIn | null>(SIGN_IN_KEY)?.csrf_token)
+    queries.removeQueries({ predicate: ({ queryKey }) => queryKey !== SIGN_IN_KEY });
+  setCsrfToken(signIn?.csrf_token ?? "");
+  return signIn;
+}
+
+export function setSignIn(signIn: SignIn | null): void {
+  void queries.cancelQueries({ queryKey: SIGN_IN_KEY, exact: true });
+  queries.setQueryData(SIGN_IN_KEY, adopt(signIn));
+}
+
+export function useCurrentSignIn() {
+  return useQuery({
+    queryKey: SIGN_IN_KEY,
+    queryFn: async ({ signal }) => adopt((await ask(api.GET("/v1/auth/sign-in", { signal }))).sign_in),
+  });
+}
+
+export async function signOut(): Promise<void> {
+  await ask(api.DELETE("/v1/auth/sign-in")).catch((error) => {
+    if (!hasStatus(error, 401)) throw error;
+  });
+  sessionStorage.clear();
+  setSignIn(null);
+}

@@ -1,0 +1,77 @@
+import { useMutation } from "@tanstack/react-query";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { Button } from "./button.tsx";
+import styles from "./dialog.module.css";
+import { Failure } from "./states.tsx";
+
+type DialogProps = {
+  readonly title: ReactNode;
+  readonly isWide?: boolean;
+  readonly onClose: () => void;
+  readonly children: ReactNode;
+};
+
+/** It is open for as long as it is rendered. The focus then goes back to what had it, or else to the page. */
+export function Dialog({ title, isWide = false, onClose, children }: DialogProps) {
+  const [id, ref] = [useId(), useRef<HTMLDialogElement>(null)];
+  useLayoutEffect(() => {
+    const dialog = ref.current;
+    dialog?.showModal();
+    return () => {
+      dialog?.close();
+      requestAnimationFrame(() => {
+        if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+      });
+    };
+  }, [ref]);
+  return (
+    <dialog
+      ref={ref}
+      className={styles.dialog}
+      data-wide={isWide || undefined}
+      aria-labelledby={id}
+      onClose={({ currentTarget }) => currentTarget.open || onClose()}
+    >
+      <div className="stack">
+        <h2 id={id}>{title}</h2>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+export function DialogActions({ children }: { readonly children: ReactNode }) {
+  return <div className={styles.actions}>{children}</div>;
+}
+
+type FormDialogProps = DialogProps & {
+  readonly submitLabel: string;
+  readonly isDangerous?: boolean;
+  /** The dialog closes once this succeeds. If it fails, the dialog shows why and keeps what was typed. */
+  readonly onSubmit: (form: FormData) => Promise<unknown>;
+};
+
+/** With no fields, it asks for a confirmation. */
+export function FormDialog({ submitLabel, isDangerous = false, onSubmit, children, ...dialog }: FormDialogProps) {
+  const { mutate, isPending, error } = useMutation({ mutationFn: onSubmit });
+  return (
+    <Dialog {...dialog}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!isPending) mutate(new FormData(event.currentTarget), { onSuccess: () => dialog.onClose() });
+        }}
+      >
+        {children}
+        <Failure error={error} />
+        <DialogActions>
+          <Button onClick={dialog.onClose}>Cancel</Button>
+          <Button type="submit" look={isDangerous ? "danger" : "primary"} isBusy={isPending}>
+            {submitLabel}
+          </Button>
+        </DialogActions>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,73 @@
+import { type ComponentProps, type ReactNode, useId } from "react";
+import styles from "./fields.module.css";
+
+type Labelled = { readonly label: string; readonly hint?: ReactNode; readonly isCode?: boolean };
+type Ties = { readonly id: string; readonly "aria-describedby"?: string; readonly "data-code"?: true };
+
+function Field({ label, hint, isCode, children }: Labelled & { readonly children: (ties: Ties) => ReactNode }) {
+  const id = useId();
+  const hintId = hint ? `${id}-hint` : undefined;
+  return (
+    <div className={styles.field}>
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": hintId, "data-code": isCode || undefined })}
+      {hint && <p id={hintId}>{hint}</p>}
+    </div>
+  );
+}
+
+/** A phone would otherwise correct a name or a key. */
+const AS_TYPED = { autoCapitalize: "none", autoCorrect: "off", autoComplete: "off", spellCheck: false };
+
+export function TextField({ label, hint, isCode, ...rest }: Labelled & ComponentProps<"input">) {
+  return <Field {...{ label, hint, isCode }}>{(ties) => <input {...ties} {...AS_TYPED} {...rest} />}</Field>;
+}
+
+export function TextArea({ label, hint, isCode, ...rest }: Labelled & ComponentProps<"textarea">) {
+  return (
+    <Field {...{ label, hint, isCode }}>
+      {(ties) => <textarea rows={3} {...ties} {...(isCode && AS_TYPED)} {...rest} />}
+    </Field>
+  );
+}
+
+type SelectProps = Labelled & ComponentProps<"select"> & { readonly options: Readonly<Record<string, string>> };
+
+/** `options` gives each value's label. */
+export function SelectField({ label, hint, isCode, options, ...rest }: SelectProps) {
+  return (
+    <Field {...{ label, hint, isCode }}>
+      {(ties) => (
+        <select {...ties} {...rest}>
+          {Object.entries(options).map(([value, text]) => (
+            <option key={value} value={value}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+export function CheckField({ label, ...rest }: { readonly label: ReactNode } & ComponentProps<"input">) {
+  return (
+    <label className={styles.check}>
+      <input type="checkbox" {...rest} />
+      <span>{label}</span>
+    </label>
+  );
+}
+
+/** A field's value, without the spaces that pasting brings. */
+export function textIn(form: FormData, name: string): string {
+  return String(form.get(name) ?? "").trim();
+}
+
+/** A field's entries, which people part by lines or by commas. */
+export function listIn(form: FormData, name: string, separator = /[\n,]/): string[] {
+  return textIn(form, name)
+    .split(separator)
+    .map((entry) => entry.trim())
+    .filter(Boolean);
+}

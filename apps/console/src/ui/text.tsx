@@ -1,0 +1,69 @@
+import { escapeOf, HIDDEN_IN_NAME } from "@headgate/display";
+import type { ReactNode } from "react";
+import { CopyButton } from "./button.tsx";
+import styles from "./text.module.css";
+
+const HIDDEN_RUN = new RegExp(`((?:${HIDDEN_IN_NAME.source})+)`, "u");
+const ESCAPES_SHOWN_MAX = 8;
+
+/** Stands for something that would not have shown. */
+export function Revealed({ title, children }: { readonly title?: string; readonly children: ReactNode }) {
+  return (
+    <mark className={styles.revealed} title={title}>
+      {children}
+    </mark>
+  );
+}
+
+function escapesOf(run: string): string {
+  const characters = [...run];
+  const more = characters.length - ESCAPES_SHOWN_MAX;
+  return escapeOf(characters.slice(0, ESCAPES_SHOWN_MAX).join("")) + (more > 0 ? ` and ${more} more` : "");
+}
+
+type NameProps = {
+  readonly text: string;
+  /** In the type of code, as for a tool, a rule or an id. */
+  readonly isCode?: boolean;
+  /** On one line, and cut at its end. */
+  readonly isClipped?: boolean;
+};
+
+/** For any text that an agent or a user chose. It cannot hide a character, or turn the text around it. */
+export function Name({ text, isCode = false, isClipped = false }: NameProps) {
+  const parts = text.split(HIDDEN_RUN).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <Revealed key={index} title="Invisible characters">
+        {escapesOf(part)}
+      </Revealed>
+    ),
+  );
+  const className = [isClipped ? styles.clipped : styles.name, isCode && styles.code].filter(Boolean).join(" ");
+  return (
+    <bdi className={className} title={isClipped ? text : undefined}>
+      {parts}
+    </bdi>
+  );
+}
+
+/** A command or a secret, with a button that copies it. */
+export function Snippet({ text, label }: { readonly text: string; readonly label: string }) {
+  return (
+    <div className={styles.snippet}>
+      <pre>{text}</pre>
+      <CopyButton text={text} label={`Copy ${label}`} />
+    </div>
+  );
+}
+
+const NUMBERS = new Intl.NumberFormat("en");
+
+export function numeral(count: number): string {
+  return NUMBERS.format(count);
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${numeral(count)} ${count === 1 ? one : many}`;
+}

@@ -1,0 +1,50 @@
+import { useSyncExternalStore } from "react";
+
+const TICK_MS = 1000;
+const WHOLE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "short" });
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+const listeners = new Set<() => void>();
+setInterval(() => {
+  for (const listener of listeners) listener();
+}, TICK_MS);
+
+/** For `useSyncExternalStore`, where what is shown depends on the time. */
+export function onTick(listener: () => void): () => void {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
+
+function relative(atMs: number): string {
+  const seconds = (atMs - Date.now()) / 1000;
+  const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
+  if (unit) return RELATIVE.format(Math.trunc(seconds / length), unit);
+  return seconds > 5 ? "in under a minute" : "just now";
+}
+
+type TimeProps = {
+  /** Seconds since 1970, or ISO 8601. */
+  readonly at: number | string;
+  readonly as?: "relative" | "clock" | "date";
+};
+
+/** In the browser's zone. The tooltip has the whole time. */
+export function Time({ at, as = "relative" }: TimeProps) {
+  const date = new Date(typeof at === "number" ? at * 1000 : at);
+  return (
+    <time dateTime={date.toISOString()} title={WHOLE.format(date)} style={{ whiteSpace: "nowrap" }}>
+      {as === "relative" ? <Relative atMs={date.getTime()} /> : (as === "clock" ? CLOCK : DAY_AND_TIME).format(date)}
+    </time>
+  );
+}
+
+function Relative({ atMs }: { readonly atMs: number }) {
+  return useSyncExternalStore(onTick, () => relative(atMs));
+}

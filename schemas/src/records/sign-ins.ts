@@ -1,0 +1,33 @@
+import { type Infer, list, long, nullable, record, string } from "../builder.ts";
+import { Sealed } from "./vocabulary.ts";
+
+export const SignInTerms = record("SignInTerms", "An OpenID provider, and the groups that give each role.", {
+  name: string,
+  issuer: string,
+  clientId: string,
+  clientSecret: nullable(Sealed),
+  scopes: list(string),
+  nameClaim: string,
+  groupsClaim: string,
+  adminGroups: list(string),
+  approverGroups: list(string),
+});
+export type SignInTerms = Infer<typeof SignInTerms>;
+
+export const SignInProvider = record("SignInProvider", "The sequence is that of the decision that saved it.", {
+  terms: SignInTerms,
+  sequence: long,
+});
+
+const SignIn = record("SignIn", "One browser. A person's counts only while that save of the provider stands.", {
+  digest: string,
+  providerSequence: nullable(long),
+  atMs: long,
+  expiresAtMs: long,
+});
+export type SignIn = Infer<typeof SignIn>;
+
+export const SignIns = record("SignIns", "The latest sign-ins of one key or person, oldest first.", {
+  keyId: string,
+  latest: list(SignIn),
+});

@@ -1,0 +1,1 @@
+export function describePolicy(_rig) {}
