@@ -11,7 +11,10 @@ const decode = async (value) => (await codec.decodeAll([{ value }]))[0][1];
 const text = (schema) => JSON.stringify(schema.toAvro(new Set()));
 
 test.each([10, 65_000, 65_536, 3_000_000])("an event with %i bytes of text comes back whole", async (size) => {
-  const event = { origin, body: { kind: "PolicySaved", document: "x".repeat(size), restoredFrom: null } };
+  const event = {
+    origin,
+    body: { kind: "PolicySaved", document: "x".repeat(size), restoredFrom: null, ifVersion: null },
+  };
   expect(await decode(codec.encode(event))).toEqual(event);
 });
 

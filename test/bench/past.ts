@@ -38,7 +38,12 @@ function* bodies(sealer) {
   const compiled = compilePolicy(validatePolicy(policy).policy);
   yield { kind: "TenantCreated", name: TENANT, keyringId: sealer.keyringId, keys: [] };
   for (let agent = 0; agent < AGENTS; agent++) yield step.registered(`agent-${agent}`).body;
-  yield { kind: "PolicySaved", document: JSON.stringify(validatePolicy(policy).policy), restoredFrom: null };
+  yield {
+    kind: "PolicySaved",
+    document: JSON.stringify(validatePolicy(policy).policy),
+    restoredFrom: null,
+    ifVersion: null,
+  };
   for (let number = 0; ; number++) {
     const round = Math.floor(number / SESSIONS_AT_WORK);
     const session = Math.floor(round / SESSION.length) * SESSIONS_AT_WORK + (number % SESSIONS_AT_WORK);

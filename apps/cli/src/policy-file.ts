@@ -1,12 +1,10 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { FILE_BYTES_MAX, parsePolicyText } from "@headgate/display/policy";
 import { type Policy, validatePolicy } from "@headgate/engine";
 import { Failure, hasCode, messageOf } from "./failure.ts";
-import { parsePolicyText } from "./policy-text.ts";
 import { printNote } from "./print.ts";
-
-const FILE_BYTES_MAX = 4 * 1024 * 1024;
 
 /** Reads a JSON or YAML file, or standard input for "-". Its warnings go to standard error. */
 export async function readPolicyFile(path: string): Promise<Policy> {

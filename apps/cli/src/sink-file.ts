@@ -1,7 +1,7 @@
+import { parseYaml } from "@headgate/display/policy";
 import { visit } from "yaml";
 import { z } from "zod";
 import { readSmallFile } from "./policy-file.ts";
-import { parseYaml } from "./policy-text.ts";
 
 const SinkFile = z.looseObject({ settings: z.record(z.string(), z.unknown()) });
 const FromEnvironment = z.strictObject({ env: z.string() });

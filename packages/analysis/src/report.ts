@@ -1,10 +1,9 @@
 /** The report, as the API, `--json` and the pages all give it. */
 import { CLASSIFICATIONS, EXPOSURES } from "@headgate/engine";
 import { z } from "zod";
+import { ANSWERS, CHANGES } from "./changes.ts";
 
-export const ANSWERS = ["allow", "warn", "require_approval", "block"] as const;
-export const CHANGES = ["newly_blocked", "newly_held", "newly_allowed", "newly_warned", "no_longer_warned"] as const;
-export type Change = (typeof CHANGES)[number];
+export * from "./changes.ts";
 
 const count = z.int();
 const time = z.number().describe("Seconds since 1970");

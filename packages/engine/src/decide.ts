@@ -1,7 +1,7 @@
 import type { EntityChange, EventBody, Outcome } from "@headgate/schemas";
 import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
-import { savePolicy } from "./admin/policies.ts";
+import { savePolicy, staleChange } from "./admin/policies.ts";
 import { promoteShadow, setShadow } from "./admin/shadow.ts";
 import { endSignIns, setSignInProvider, signInKey, signInPerson } from "./admin/sign-ins.ts";
 import { adjustSink, setSink } from "./admin/sinks.ts";
@@ -87,9 +87,9 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
     case "Probed":
       return { kind: "NothingChanged" };
     case "PolicySaved":
-      return savePolicy(body.document, body.restoredFrom, draft);
+      return staleChange(body.ifVersion, draft) ?? savePolicy(body.document, body.restoredFrom, draft);
     case "PolicyDeleted":
-      return savePolicy(null, null, draft);
+      return staleChange(body.ifVersion, draft) ?? savePolicy(null, null, draft);
     case "ShadowSet":
       return setShadow(body, draft);
     case "ShadowPromoted":

@@ -41,8 +41,13 @@ const EventBody = oneOf(
   record("SessionInspected", "Someone asked what a session holds.", { session: string }),
   record("Probed", "A front asked whether the partition has a decider.", {}),
   record("SessionCleared", "An admin asked to forget a session's reads.", { session: string }),
-  record("PolicySaved", "A valid policy, as normalised JSON.", { document: string, restoredFrom: nullable(long) }),
-  record("PolicyDeleted", "An admin removed the policy.", {}),
+  record("PolicySaved", "A valid policy, as normalised JSON.", {
+    document: string,
+    restoredFrom: nullable(long),
+    /** Only while this version is in force. */
+    ifVersion: nullable(long),
+  }),
+  record("PolicyDeleted", "An admin removed the policy.", { ifVersion: nullable(long) }),
   record("ShadowSet", "A policy to try beside the one in force. Null removes it.", {
     document: nullable(string),
     isEnforced: boolean,

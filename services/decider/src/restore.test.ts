@@ -136,7 +136,7 @@ const session = fc.constantFrom(...SESSIONS);
 const event = fc.oneof(
   { weight: 5, arbitrary: fc.tuple(session, fc.constantFrom("x", "y", "z")).map((pair) => output(...pair)) },
   { weight: 1, arbitrary: session.map((id) => ({ kind: "SessionCleared", session: id })) },
-  { weight: 1, arbitrary: fc.constant({ kind: "PolicySaved", document: "{}", restoredFrom: null }) },
+  { weight: 1, arbitrary: fc.constant({ kind: "PolicySaved", document: "{}", restoredFrom: null, ifVersion: null }) },
 );
 const life = fc.record({
   events: fc.array(event, { minLength: 1, maxLength: 4 }),

@@ -102,6 +102,25 @@ export function describePolicy(newTenant) {
       expect(await refusal(admin.send("GET", `${POLICY}/versions/1001`))).toMatch(/^404 Policy version 1001/);
     });
 
+    test("change only from the version that `if_version` names, so one of several rivals wins", async () => {
+      const { admin } = await newTenant();
+      const rivals = [..."abcde"].map((description) => admin.send("PUT", `${POLICY}?if_version=0`, { description }));
+      expect((await Promise.all(rivals)).map(({ status }) => status).sort()).toStrictEqual([200, 409, 409, 409, 409]);
+      const changes = [
+        ["PUT", POLICY, policy],
+        ["POST", `${POLICY}/rollback`, { version: 1 }],
+        ["DELETE", POLICY],
+      ];
+      for (const [index, [method, path, body]] of changes.entries()) {
+        const send = (version) => admin.send(method, `${path}?if_version=${version}`, body);
+        expect(await refusal(send(index))).toBe(
+          `409 The policy is now at version ${index + 1}, and not ${index}. Nothing was changed.`,
+        );
+        expect([(await send("")).status, (await send(index + 1)).status]).toStrictEqual([422, 200]);
+      }
+      expect(await admin.ok("GET", POLICY)).toMatchObject({ version: 4, policy: null });
+    });
+
     test("saved at the same moment each get their own number, and are listed in pages", async () => {
       const { admin } = await newTenant();
       const saves = await Promise.all([..."abcde"].map((description) => admin.savePolicy({ description })));

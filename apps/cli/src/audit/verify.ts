@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseYaml } from "@headgate/display/policy";
 import { z } from "zod";
 import { request } from "../api.ts";
 import { readSmallFile } from "../policy-file.ts";
-import { parseYaml } from "../policy-text.ts";
 import { printJson, printLines, printNote, timeOf } from "../print.ts";
 import { AUDIT } from "./filters.ts";
 import { isPassing } from "./search.ts";

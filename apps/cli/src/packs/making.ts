@@ -1,8 +1,9 @@
 /** Makes one policy from packs, the company's domains and settings. */
+
+import { parsePolicyText } from "@headgate/display/policy";
 import { type Policy, validatePolicy } from "@headgate/engine";
 import { z } from "zod";
 import { Failure, messageOf } from "../failure.ts";
-import { parsePolicyText } from "../policy-text.ts";
 import { fields } from "../stories/steps.ts";
 import { type Fillings, fill } from "./filling.ts";
 import { join } from "./joining.ts";

@@ -1,8 +1,8 @@
 import { basename, extname, resolve } from "node:path";
+import { parseYaml } from "@headgate/display/policy";
 import { type Document, isCollection, isMap, isScalar, visit, type YAMLMap } from "yaml";
 import { z } from "zod";
 import { readSmallFile } from "../policy-file.ts";
-import { parseYaml } from "../policy-text.ts";
 import { fields } from "../stories/steps.ts";
 import { plainWording } from "../traces/wording.ts";
 import { BASE_TEXT, PACK_TEXTS } from "./built-in.ts";

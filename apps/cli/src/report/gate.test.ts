@@ -1,10 +1,10 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
+import { cautionsOf } from "@headgate/display/report";
 import { validatePolicy } from "@headgate/engine";
 import { expect, test } from "vitest";
 import starter from "../../../../policies/starter.json" with { type: "json" };
 import { applyGate, parseFailOn } from "./gate.ts";
 import { call, MORNING, reportOf, START } from "./testing/reports.ts";
-import { cautionsOf } from "./wording.ts";
 
 const morning = reportOf(MORNING);
 const gate = (text, report = morning) => applyGate(report, parseFailOn(text));

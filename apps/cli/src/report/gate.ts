@@ -1,8 +1,7 @@
 /** `--fail-on`: limits on a report's figures, for CI. */
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Report, Unknown } from "@headgate/analysis";
-import { counted, figure, share } from "./figures.ts";
-import { blindSpotsOf, hiddenBy } from "./wording.ts";
+import { blindSpotsOf, counted, figure, hiddenBy, share } from "@headgate/display/report";
 
 type Measure = {
   readonly unit: "calls" | "names" | "rate";

@@ -1,9 +1,5 @@
 /** The report as lines of text. It has no colour, so a CI log or a file reads the same as a terminal. */
 import { CHANGES, type Change, type Report, type SampleCall } from "@headgate/analysis";
-import stringWidth from "string-width";
-import wrapAnsi from "wrap-ansi";
-import { counted, figure, moment, share } from "./figures.ts";
-import { visible } from "./names.ts";
 import {
   ANSWER_LABELS,
   approvalsBasisOf,
@@ -12,16 +8,23 @@ import {
   CHANGE_LABELS,
   cautionsOf,
   changesIn,
+  counted,
   factsOf,
+  figure,
   headlineOf,
   labelsOf,
+  moment,
   NO_LINEAGE,
   restOf,
   type Sample,
   type Source,
   samplesInTurn,
   scopeOf,
-} from "./wording.ts";
+  share,
+} from "@headgate/display/report";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import { visible } from "./names.ts";
 
 const COLUMNS = 100;
 const NAME_COLUMNS = 40;

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { parsePolicyText } from "@headgate/display/policy";
 import { type FrontSettings, upstreamsIn } from "@headgate/front";
 import { Failure, messageOf } from "../failure.ts";
-import { parsePolicyText } from "../policy-text.ts";
 
 /** The file is JSON or YAML, read as a policy file is. */
 export function readUpstreams(path: string | undefined, firstTenant: string): FrontSettings["upstreams"] {

@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
+import { parseYaml } from "@headgate/display/policy";
 import { type Document, isPair, isScalar, type LineCounter, visit } from "yaml";
 import { z } from "zod";
 import { Failure } from "../failure.ts";
 import { type Recipe, recipeShape } from "../packs/making.ts";
 import { nameOf, readSmallFile } from "../policy-file.ts";
-import { parseYaml } from "../policy-text.ts";
 import { plainWording } from "../traces/wording.ts";
 import { positionsIn } from "./positions.ts";
 import { fields, isRecord, STEP_SHAPES, type Step, type Story, TEXT_FIELDS } from "./steps.ts";

@@ -1,7 +1,7 @@
+import { parsePolicyText } from "@headgate/display/policy";
 import { compilePolicy, starterPolicy, validatePolicy } from "@headgate/engine";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parsePolicyText } from "../policy-text.ts";
 import { draftOf } from "./draft.ts";
 
 const valid = (input) => {

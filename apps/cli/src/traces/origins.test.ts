@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { cautionsOf, labelsOf } from "@headgate/display/report";
 import { validatePolicy } from "@headgate/engine";
 import { afterAll, expect, test } from "vitest";
-import { cautionsOf, labelsOf } from "../report/wording.ts";
 import { replayFile } from "./replay-file.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "headgate-origins-"));

@@ -11,13 +11,12 @@ import {
   TraceReader,
   type UseLine,
 } from "@headgate/analysis";
+import { EXPORT_ENDED, moment } from "@headgate/display/report";
 import { type CompiledPolicy, compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/engine";
 import { memberSpan } from "@headgate/front/json-outline";
 import { Failure, messageOf } from "../failure.ts";
 import { causeOf, nameOf } from "../policy-file.ts";
 import { printNote } from "../print.ts";
-import { moment } from "../report/figures.ts";
-import { EXPORT_ENDED } from "../report/wording.ts";
 import { Framing } from "./framing.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";

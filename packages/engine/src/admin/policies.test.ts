@@ -34,7 +34,9 @@ test("deleting no policy makes no version", () => {
 });
 
 test("the newest 1,000 versions are kept", () => {
-  const after = given(...Array(1000).fill(event("PolicySaved", { document: "{}", restoredFrom: null })));
+  const after = given(
+    ...Array(1000).fill(event("PolicySaved", { document: "{}", restoredFrom: null, ifVersion: null })),
+  );
   const stored = (version) => after.tenant.read("PolicyVersion", policySlot(version)).version;
   expect([1, 2, 1000, 1001].map(stored)).toStrictEqual([1001, 2, 1000, 1001]);
 });

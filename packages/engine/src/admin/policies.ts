@@ -1,5 +1,5 @@
 import type { Outcome } from "@headgate/schemas";
-import type { Draft } from "../state/draft.ts";
+import { type Draft, rejected } from "../state/draft.ts";
 import { CURRENT_POLICY, policySlot } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
 
@@ -20,4 +20,15 @@ export function savePolicy(
   const action = document === null ? "policy.delete" : restoredFrom === null ? saveAction : "policy.rollback";
   const detail = restoredFrom === null ? "" : `restores version ${restoredFrom}`;
   return audited(draft, { action, target: `version ${version}`, detail });
+}
+
+/** The refusal of a change that was meant for another version than the one in force. */
+export function staleChange(ifVersion: number | null, draft: Draft): Outcome | null {
+  const version = versionInForce(draft);
+  if (ifVersion === null || ifVersion === version) return null;
+  return rejected("conflict", `The policy is now at version ${version}, and not ${ifVersion}. Nothing was changed.`);
+}
+
+export function versionInForce(draft: Draft): number {
+  return draft.read("PolicyVersion", CURRENT_POLICY)?.version ?? 0;
 }

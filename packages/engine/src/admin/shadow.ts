@@ -1,8 +1,7 @@
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
-import { CURRENT_POLICY } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
-import { savePolicy } from "./policies.ts";
+import { savePolicy, versionInForce } from "./policies.ts";
 
 /** The decider only stores a shadow. The replay service judges by it. */
 export function setShadow({ document, isEnforced }: BodyOf<"ShadowSet">, draft: Draft): Outcome {
@@ -32,8 +31,4 @@ export function promoteShadow({ sequence, isForced }: BodyOf<"ShadowPromoted">, 
   }
   draft.remove("Shadow", "");
   return savePolicy(shadow.document, null, draft, "policy.promote");
-}
-
-function versionInForce(draft: Draft): number {
-  return draft.read("PolicyVersion", CURRENT_POLICY)?.version ?? 0;
 }

@@ -118,7 +118,11 @@ describe("the mandate's policy and today's", () => {
   });
 
   test("a mandate whose policy this release cannot read admits nothing", () => {
-    const unreadable = step.event("PolicySaved", { document: '{"mode": "strict"}', restoredFrom: null });
+    const unreadable = step.event("PolicySaved", {
+      document: '{"mode": "strict"}',
+      restoredFrom: null,
+      ifVersion: null,
+    });
     expect(codeOf(afterRead(unreadable, step.saved()), "calc")).toBe("RUN_INACTIVE");
   });
 
@@ -168,7 +172,7 @@ describe("the mandate's policy and today's", () => {
 
   test("a mandate whose policy is no longer kept admits nothing", () => {
     const after = givenRun();
-    const save = step.event("PolicySaved", { document: "{}", restoredFrom: null });
+    const save = step.event("PolicySaved", { document: "{}", restoredFrom: null, ifVersion: null });
     after.after(...Array(stateLimits.policyVersionsKept - 1).fill(save));
     expect(codeOf(after, "calc")).toBe("ALLOWED");
     expect(use(after.after(save), "calc").verdict.denial.message).toBe(

@@ -76,7 +76,7 @@ describe("the front's assessment", () => {
 });
 
 test("a stored policy that this release cannot read blocks every call, until it is replaced", () => {
-  const after = given(event("PolicySaved", { document: '{"mode":"audit"}', restoredFrom: null }));
+  const after = given(event("PolicySaved", { document: '{"mode":"audit"}', restoredFrom: null, ifVersion: null }));
   const { allowed, denial } = after.verdict(call("calc"));
   expect([allowed, denial.guardrail]).toStrictEqual([false, "cross_app_flow"]);
   expect(denial.message).toMatch(/^Cross-app flow policy is stored but invalid: mode: must be one of/);

@@ -13,6 +13,7 @@ import {
   toolGlobs,
   view,
 } from "./condition-schema.ts";
+import { describeFields } from "./descriptions.ts";
 import {
   anyText,
   dictionary,
@@ -198,7 +199,9 @@ export type Rule = z.output<typeof rule>;
 /** The input form, for editors and OpenAPI. It leaves out the cross-field checks, and null for a default. */
 export const policyJsonSchema = z.toJSONSchema(policySchema, {
   io: "input",
-  override({ jsonSchema }) {
+  override({ zodSchema, jsonSchema }) {
+    // Zod leaves out the default of a field that it transforms, as it does every list.
+    if (zodSchema instanceof z.ZodDefault) jsonSchema.default = zodSchema.def.defaultValue;
     if (!jsonSchema.acceptsLoneItem) return;
     delete jsonSchema.acceptsLoneItem;
     const { type, items, maxItems } = jsonSchema;
@@ -207,3 +210,4 @@ export const policyJsonSchema = z.toJSONSchema(policySchema, {
     jsonSchema.anyOf = [{ type, items, maxItems }, items];
   },
 });
+describeFields(policyJsonSchema);

@@ -68,6 +68,15 @@ describe("the normalised form", () => {
     expect(exposure_rules.items.required).toStrictEqual(["exposure"]);
     expect(JSON.stringify(policyJsonSchema)).not.toContain("acceptsLoneItem");
   });
+
+  test("the JSON Schema describes every field", () => {
+    const undescribed = [];
+    JSON.stringify(policyJsonSchema, (key, value) => {
+      if (key === "properties") undescribed.push(...Object.keys(value).filter((name) => !value[name].description));
+      return value;
+    });
+    expect(undescribed).toStrictEqual([]);
+  });
 });
 
 describe("errors", () => {

@@ -20,10 +20,10 @@ export const POLICY = {
 };
 
 /** Saves POLICY with these top-level fields replaced. */
-export function saved(fields = {}, restoredFrom = null) {
+export function saved(fields = {}, restoredFrom = null, ifVersion = null) {
   const result = validatePolicy({ ...POLICY, ...fields });
   if (!result.valid) throw new Error(result.errors.join("\n"));
-  return event("PolicySaved", { document: JSON.stringify(result.policy), restoredFrom });
+  return event("PolicySaved", { document: JSON.stringify(result.policy), restoredFrom, ifVersion });
 }
 
 export const event = (kind, fields = {}) => ({ body: { kind, ...fields } });
@@ -32,7 +32,7 @@ export const byKey = (key, step) => ({ ...step, key });
 export const withId = (id, step) => ({ ...step, id });
 export const inTenant = (tenant, step) => ({ ...step, tenant });
 
-export const deleted = () => event("PolicyDeleted");
+export const deleted = (ifVersion = null) => event("PolicyDeleted", { ifVersion });
 export const cleared = (session = "s1") => event("SessionCleared", { session });
 export const tenantMode = (mode) => event("TenantModeSet", { mode });
 export const revoked = (keyId) => event("KeyRevoked", { keyId });

@@ -129,7 +129,7 @@ describe("a capability is judged again", () => {
   test("and refused under a policy that this release cannot read", () => {
     const after = given();
     const id = after.mint(publish());
-    after.after(step.event("PolicySaved", { document: '{"rulez":[]}', restoredFrom: null }));
+    after.after(step.event("PolicySaved", { document: '{"rulez":[]}', restoredFrom: null, ifVersion: null }));
     expect(refusal(after, id)).toMatch(/^Cross-app flow policy is stored but invalid: policy: unknown field 'rulez'/);
   });
 

@@ -3,7 +3,7 @@ import type { StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import { policyShape, savedShape, savePolicy } from "./policy.ts";
+import { policyShape, precondition, savedShape, savePolicy } from "./policy.ts";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, page, pageOf, seconds } from "./shapes.ts";
 
 const VERSIONS = `${FLOW_CONTROL}/policy/versions`;
@@ -69,14 +69,19 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   api.post(
     `${FLOW_CONTROL}/policy/rollback`,
     {
-      schema: { summary: "Save an earlier version again, as a new one", body, response: answers(savedShape) },
+      schema: {
+        summary: "Save an earlier version again, as a new one",
+        querystring: precondition,
+        body,
+        response: answers(savedShape),
+      },
       config: { access: "write" },
     },
-    async ({ sender, body: { version } }) => {
+    async ({ sender, body: { version }, query }) => {
       const { document } = find(sender.tenant, version);
       if (document === null)
         throw new Refusal(409, `Version ${version} removed the policy. To do that again, DELETE it.`);
-      return savePolicy(front, sender, JSON.parse(document), version);
+      return savePolicy(front, sender, JSON.parse(document), version, query.if_version ?? null);
     },
   );
 }

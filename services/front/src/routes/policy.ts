@@ -21,6 +21,13 @@ export const savedShape = z.object({
   note: z.string(),
 });
 
+export const precondition = z.object({
+  if_version: z
+    .preprocess((text) => (/^\d+$/.test(String(text)) ? Number(text) : text), z.int().min(0))
+    .optional()
+    .describe("409 unless this version is in force: 0 before the first save"),
+});
+
 export function validOrRefused(input: unknown): { readonly policy: Policy; readonly warnings: readonly string[] } {
   const result = validatePolicy(input);
   if (!result.valid) throw new Refusal(422, { message: "invalid flow policy", errors: result.errors });
@@ -32,10 +39,11 @@ export async function savePolicy(
   sender: Sender,
   input: unknown,
   restoredFrom: number | null,
+  ifVersion: number | null,
 ): Promise<z.infer<typeof savedShape>> {
   const { policy, warnings } = validOrRefused(input);
   const replaced = accepted(
-    await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom }),
+    await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom, ifVersion }),
   );
   return { tenant_id: sender.tenant, version: replaced.policyVersion + 1, policy, warnings, note: noteOn(policy) };
 }
@@ -78,18 +86,21 @@ export function policyRoutes(api: Api, front: Front): void {
   api.put(
     `${FLOW_CONTROL}/policy`,
     {
-      schema: { summary: "Save a policy", body: policyBody, response: answers(savedShape) },
+      schema: { summary: "Save a policy", querystring: precondition, body: policyBody, response: answers(savedShape) },
       config: { access: "write" },
     },
-    ({ sender, body }) => savePolicy(front, sender, body, null),
+    ({ sender, body, query }) => savePolicy(front, sender, body, null, query.if_version ?? null),
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
   api.delete(
     `${FLOW_CONTROL}/policy`,
-    { schema: { summary: "Remove the policy", response: answers(deleted) }, config: { access: "write" } },
-    async ({ sender }) => {
-      const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted" }));
+    {
+      schema: { summary: "Remove the policy", querystring: precondition, response: answers(deleted) },
+      config: { access: "write" },
+    },
+    async ({ sender, query: { if_version: ifVersion = null } }) => {
+      const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted", ifVersion }));
       return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
     },
   );

@@ -1,8 +1,16 @@
 /** Widths are percentages and there is no viewBox, so a chart fits any screen while its text keeps its size. */
 import { ANSWERS, type Change, type Report } from "@headgate/analysis";
+import {
+  ANSWER_LABELS,
+  type Answer,
+  CHANGE_LABELS,
+  changesIn,
+  counted,
+  duration,
+  figure,
+  moment,
+} from "@headgate/display/report";
 import { html } from "hono/html";
-import { counted, duration, figure, moment } from "../figures.ts";
-import { ANSWER_LABELS, type Answer, CHANGE_LABELS, changesIn } from "../wording.ts";
 import { countCell, type Markup, numberHeading, type Series, section, swatch, table } from "./markup.ts";
 
 const PLOT_HEIGHT = 168;

@@ -1,9 +1,9 @@
 /** The page's small parts. Every value goes through `html`, which escapes it. */
 import type { Change } from "@headgate/analysis";
+import type { Answer } from "@headgate/display/report";
+import { figure } from "@headgate/display/report";
 import { html } from "hono/html";
-import { figure } from "../figures.ts";
 import { clip, type Glyph, glyphsOf, textOf } from "../names.ts";
-import type { Answer } from "../wording.ts";
 
 export type Markup = ReturnType<typeof html>;
 

@@ -1,10 +1,6 @@
 /** The report as one file that runs no script and asks the network for nothing. */
 import { hash } from "node:crypto";
 import { CHANGES, type Report } from "@headgate/analysis";
-import { html, raw } from "hono/html";
-import { figure, share } from "../figures.ts";
-import type { Outcome } from "../gate.ts";
-import { visible } from "../names.ts";
 import {
   approvalsBasisOf,
   breakdownsOf,
@@ -12,8 +8,13 @@ import {
   cautionsOf,
   changesIn,
   factsOf,
+  figure,
   headlineOf,
-} from "../wording.ts";
+  share,
+} from "@headgate/display/report";
+import { html, raw } from "hono/html";
+import type { Outcome } from "../gate.ts";
+import { visible } from "../names.ts";
 import { answersSection, TEXTURES, timelineSection } from "./charts.ts";
 import { type Markup, section, swatch, text } from "./markup.ts";
 import { samplesSection } from "./samples.ts";

@@ -1,26 +1,26 @@
 import type { SampleCall } from "@headgate/analysis";
-import { html } from "hono/html";
-import { counted, figure, moment } from "../figures.ts";
 import {
   ANSWER_LABELS,
   CHANGE_LABELS,
+  counted,
+  figure,
   labelsOf,
+  moment,
   NO_LINEAGE,
+  SAMPLES_LEAD,
   type Sample,
   type Source,
   samplesInTurn,
   scopeOf,
-} from "../wording.ts";
+} from "@headgate/display/report";
+import { html } from "hono/html";
 import { chips, type Markup, name, section, swatch, text, via } from "./markup.ts";
 
 const OPEN_SAMPLES = 3;
 const MESSAGE_COLUMNS = 400;
 
 export function samplesSection(samples: readonly Sample[]): Markup {
-  const lead =
-    samples.length === 0
-      ? "None, as no answer changed."
-      : "A few for each rule and kind of change. Each call follows the reads that it could carry under the candidate.";
+  const lead = samples.length === 0 ? "None, as no answer changed." : SAMPLES_LEAD;
   return section("samples", "Sample sessions", lead, html`${samplesInTurn(samples).map(sample)}`);
 }
 

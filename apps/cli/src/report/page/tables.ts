@@ -1,19 +1,20 @@
 /** Rules, agents and tools. A long list opens on its top rows, and has an end, so that the page stays light. */
 import type { Change, Report } from "@headgate/analysis";
+import {
+  BREAKDOWN_LEADS,
+  type Breakdown,
+  CHANGE_LABELS,
+  counted,
+  figure,
+  type Row,
+  restOf,
+} from "@headgate/display/report";
 import { html } from "hono/html";
-import { counted, figure } from "../figures.ts";
-import { type Breakdown, CHANGE_LABELS, type Row, restOf } from "../wording.ts";
 import { bar, changeParts, spoken } from "./charts.ts";
 import { chips, countCell, type Markup, name, numberHeading, section, table, via } from "./markup.ts";
 
 const TOP_ROWS = 10;
 const ROWS_MAX = 300;
-
-const LEADS: Readonly<Record<Breakdown["noun"], string>> = {
-  rule: "A stricter answer is put down to the rule that now gives it, and a looser one to the rule that gave it before.",
-  agent: "The agents with the most changed calls come first.",
-  tool: "The tools with the most changed calls come first, each with the apps that match it.",
-};
 
 export function breakdownSection({ noun, callsLabel, rows }: Breakdown, changes: readonly Change[]): Markup {
   const id = `by-${noun}`;
@@ -34,7 +35,7 @@ ${changes.map((change) => countCell(row[change]))}${countCell(row.calls)}</tr>`;
     (some) => table(`Changes by ${noun}`, headings, some.map(rowOf)),
     (rest) => restOf(rest, noun),
   );
-  return section(id, `By ${noun}`, LEADS[noun], html`<div class="breakdown">${body}</div>`);
+  return section(id, `By ${noun}`, BREAKDOWN_LEADS[noun], html`<div class="breakdown">${body}</div>`);
 }
 
 export function coverageSections({ rules_never_fired: rules, unmatched_tools: tools }: Report): Markup {

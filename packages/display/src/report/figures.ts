@@ -1,5 +1,4 @@
 /** Numbers and times for people. The locale is fixed, so that a report reads the same on every machine. */
-import { timeOf } from "../print.ts";
 
 // Made on first use: the first one takes tens of milliseconds, and every command loads this file.
 let plain: Intl.NumberFormat | undefined;
@@ -25,7 +24,7 @@ export function share(part: number, whole: number): string {
 
 /** In UTC, as 2026-03-01 09:30:00. */
 export function moment(seconds: number): string {
-  return timeOf(seconds).slice(0, -1).replace("T", " ");
+  return new Date(seconds * 1000).toISOString().slice(0, 19).replace("T", " ");
 }
 
 export function duration(seconds: number): string {

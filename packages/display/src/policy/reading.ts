@@ -11,6 +11,21 @@ import {
   visit,
 } from "yaml";
 
+export const FILE_BYTES_MAX = 4 * 1024 * 1024;
+
+type Parsed = { document: Document; lineCounter: LineCounter };
+type Span = readonly [from: number, to: number];
+
+/** A fault at one place in the text. */
+export class TextError extends Error {
+  readonly span: Span;
+
+  constructor(message: string, span: Span) {
+    super(message);
+    this.span = span;
+  }
+}
+
 const COMMENT = "// and /* do not start a comment: use #, or a description field";
 const NO_BREAK_SPACE = "there is a no-break space: type a plain one";
 const CURLY_QUOTES = "there are curly quotes: type straight ones";
@@ -32,24 +47,37 @@ export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[
   return document.toJS();
 }
 
-/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
-export function parseYaml(bytes: Uint8Array): { document: Document; lineCounter: LineCounter } {
-  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
-  const lines = text.split("\n");
-  const badLine = lines.findIndex((line) => line.includes("\uFFFD") || line.includes("\0"));
-  if (badLine !== -1) throw new Error(`line ${badLine + 1} is not UTF-8 text. Save the file as UTF-8.`);
+export function parseYaml(bytes: Uint8Array): Parsed {
+  return parseYamlText(decodeText(bytes));
+}
 
+export function decodeText(bytes: Uint8Array): string {
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+  refuseUndecoded(text);
+  return text;
+}
+
+/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
+export function parseYamlText(text: string): Parsed {
+  refuseUndecoded(text);
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { merge: true, stringKeys: true, prettyErrors: false, lineCounter });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line, col } = lineCounter.linePos(problem.pos[0]);
-    const cause = CAUSES.find(([pattern]) => pattern.test(lines[line - 1] ?? ""))?.[1];
-    throw new Error(`line ${line}, column ${col}: ${problem.message}${cause ? ` (${cause})` : ""}`);
+    const cause = CAUSES.find(([pattern]) => pattern.test(text.split("\n")[line - 1] ?? ""))?.[1];
+    throw new TextError(`line ${line}, column ${col}: ${problem.message}${cause ? ` (${cause})` : ""}`, problem.pos);
   }
   if (document.contents === null) throw new Error("it is empty");
   refuseMisreadings(document, lineCounter);
   return { document, lineCounter };
+}
+
+function refuseUndecoded(text: string): void {
+  const at = text.search(/[\uFFFD\0]/);
+  if (at === -1) return;
+  const line = text.slice(0, at).split("\n").length;
+  throw new TextError(`line ${line} is not UTF-8 text. Save the file as UTF-8.`, [at, at + 1]);
 }
 
 /** Inside these fields `007` and `1.10` are text, which reading them as numbers would change. */
@@ -66,7 +94,8 @@ function keepAsWritten(document: Document, fields: readonly unknown[]): void {
 /** Valid YAML that cannot be what was meant. Each of these would give a rule that never fires. */
 function refuseMisreadings(document: Document, lineCounter: LineCounter): void {
   function refuse(node: Node, cause: string | undefined): void {
-    if (cause) throw new Error(`line ${lineCounter.linePos(node.range?.[0] ?? 0).line}: ${cause}`);
+    const [from = 0, to = 0] = node.range ?? [];
+    if (cause) throw new TextError(`line ${lineCounter.linePos(from).line}: ${cause}`, [from, to]);
   }
   visit(document, {
     Alias: (_key, alias) => refuse(alias, alias.resolve(document) ? undefined : NEEDS_QUOTES),

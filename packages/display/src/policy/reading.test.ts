@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parsePolicyText } from "./policy-text.ts";
+import { parsePolicyText } from "./reading.ts";
 
 const policy = { description: "Café “rules”", apps: { crm: { tools: ["crm_*"] } } };
 const json = JSON.stringify(policy, null, "\t");

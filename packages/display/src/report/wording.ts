@@ -1,7 +1,9 @@
-/** What the terminal and the page both say. Names pass through as they are: each of the two makes them safe. */
-import { CHANGES, type Change, type Counts, type Report, type SampleCall, type Unknown } from "@headgate/analysis";
+/** What the terminal, the page and the console all say. Names pass through as they are: each makes them safe. */
+import type { Change, Counts, Report, SampleCall, Unknown } from "@headgate/analysis";
+import { CHANGES } from "@headgate/analysis/changes";
 import { counted, figure, moment, share } from "./figures.ts";
 
+export { CHANGES, type Change, type Counts, type Report, type SampleCall };
 export type Answer = SampleCall["before"]["action"];
 export type Sample = Report["samples"][number];
 export type Source = SampleCall["lineage"][number];
@@ -24,6 +26,8 @@ export const ANSWER_LABELS: Readonly<Record<Answer, string>> = {
 /** The unknown of a trace that was cut before the end of the window. */
 export const EXPORT_ENDED = "export_ended";
 
+export const SAMPLES_LEAD =
+  "A few for each rule and kind of change. Each call follows the reads that it could carry under the candidate.";
 export const NO_LINEAGE = "Under the candidate it carries nothing classified, tagged or untrusted.";
 
 export function headlineOf({ calls, changed, unjudged, events }: Report): string {
@@ -59,30 +63,37 @@ function windowOf(first: number, last: number): string {
   return last === 0 ? "undated, and shown as in 1970" : `${moment(first)} to ${moment(last)} UTC`;
 }
 
-const COMPARE_RULES = "To count them, replay with --enforce, and with the policy in force as --baseline.";
+/** What the reader calls the options of a replay. */
+export type Controls = { readonly enforce: string; readonly compareRules: string };
+
+const FLAGS: Controls = {
+  enforce: "--enforce",
+  compareRules: "To count them, replay with --enforce, and with the policy in force as --baseline.",
+};
 
 /** The ways in which a candidate loosens a policy, and changes no answer by it. */
-const HIDDEN: ReadonlyMap<Unknown, (calls: string) => string> = new Map<Unknown, (calls: string) => string>([
+const HIDDEN = new Map<Unknown, (calls: string, controls: Controls) => string>([
   [
     "enforcement_off",
-    (calls) =>
-      `Saving the candidate turns enforcement off: it is in monitor mode, which --enforce hides, and an enforcing policy judged ${calls}.`,
+    (calls, { enforce }) =>
+      `Saving the candidate turns enforcement off: it is in monitor mode, which ${enforce} hides, and an enforcing policy judged ${calls}.`,
   ],
   [
     "monitored_now_allowed",
-    (calls) => `The candidate would not stop ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
+    (calls, { compareRules }) =>
+      `The candidate would not stop ${calls} that only a monitor mode let through. ${compareRules}`,
   ],
   [
     "monitored_now_held",
-    (calls) =>
-      `The candidate would hold, and not block, ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
+    (calls, { compareRules }) =>
+      `The candidate would hold, and not block, ${calls} that only a monitor mode let through. ${compareRules}`,
   ],
 ]);
 
-export function hiddenBy(report: Report, codes: readonly Unknown[]): string[] {
+export function hiddenBy(report: Report, codes: readonly Unknown[], controls = FLAGS): string[] {
   return [...HIDDEN]
     .filter(([code]) => codes.includes(code) && countOf(report, code) > 0)
-    .map(([code, say]) => say(counted(countOf(report, code), "call")));
+    .map(([code, say]) => say(counted(countOf(report, code), "call"), controls));
 }
 
 function countOf({ unknowns }: Report, unknown: Unknown): number {
@@ -90,12 +101,12 @@ function countOf({ unknowns }: Report, unknown: Unknown): number {
 }
 
 /** What would make a count of no changes mislead, if it were read alone. */
-export function blindSpotsOf(report: Report): string[] {
+export function blindSpotsOf(report: Report, controls = FLAGS): string[] {
   const { unknowns, unjudged } = report;
   const monitored = countOf(report, "monitor_mode");
   const unasked = countOf(report, "unasked_outputs");
   return [
-    ...hiddenBy(report, [...HIDDEN.keys()]),
+    ...hiddenBy(report, [...HIDDEN.keys()], controls),
     ...unknowns.filter(({ code }) => code === EXPORT_ENDED).map(({ message }) => message),
     ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
     ...(unasked > 0
@@ -105,11 +116,11 @@ export function blindSpotsOf(report: Report): string[] {
   ];
 }
 
-export function cautionsOf(report: Report): string[] {
+export function cautionsOf(report: Report, controls = FLAGS): string[] {
   const otherRules = `${counted(report.rules_changed, "call")} would get the same answer from other rules.`;
   const unblocked = report.loosened - report.newly_allowed;
   return [
-    ...blindSpotsOf(report),
+    ...blindSpotsOf(report, controls),
     ...(unblocked > 0 ? [`Of the newly held, ${counted(unblocked, "call")} had been blocked.`] : []),
     ...(report.rules_changed > 0 ? [otherRules] : []),
   ];
@@ -131,6 +142,12 @@ export type Breakdown = {
   readonly noun: "rule" | "agent" | "tool";
   readonly callsLabel: string;
   readonly rows: readonly Row[];
+};
+
+export const BREAKDOWN_LEADS: Readonly<Record<Breakdown["noun"], string>> = {
+  rule: "A stricter answer is put down to the rule that now gives it, and a looser one to the rule that gave it before.",
+  agent: "The agents with the most changed calls come first.",
+  tool: "The tools with the most changed calls come first, each with the apps that match it.",
 };
 
 /** A row's name is empty where there was no rule, or no agent. */
