@@ -9,6 +9,7 @@ import { sampleEvents } from "@headgate/audit/testing";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import { answerPage } from "../../services/sinks/src/view/pages.ts";
 import { Store } from "../../services/sinks/src/view/store.ts";
+import { answerSummary } from "../../services/sinks/src/view/summary.ts";
 import { TRANSACTION_DECISIONS_MAX } from "../../services/sinks/src/view/view.ts";
 import { MACHINE } from "./load.ts";
 
@@ -139,6 +140,16 @@ for (const [name, filter, more] of QUERIES) {
   const text = gunzipSync(sealer.open(more?.tenant ?? TENANT, answer.lines)).toString();
   console.log(`| ${name} | ${text.split("\n").length - 1} | ${times[0].toFixed(1)} | ${quantile(times, 0.5)} |`);
 }
+
+const DAY_MS = 86_400_000;
+const month = { sinceMs: START_MS + 60_000, untilMs: START_MS + 30 * DAY_MS, bucketMs: DAY_MS, limit: 10 };
+const summaries = [];
+for (let run = 0; run < RUNS; run++) {
+  const startMs = performance.now();
+  await answerSummary(view, TENANT, { kind: "SummariseAudit", ...month });
+  summaries.push(performance.now() - startMs);
+}
+console.log(`\nA summary of all but the first minute: ${spread(summaries)}`);
 
 const single = Array.from({ length: 500 }, (_, at) => [entryOf(EVENTS + at)]);
 console.log(`\nA transaction of 1: ${spread(single.map((entries) => timed(() => store.add(entries))))}`);

@@ -73,7 +73,7 @@ describeModes("the API", (mode) => {
   describeGrants(newTenant);
   describeDismissal(newTenant);
   describeReplay(newTenant);
-  describeAudit(newTenant);
+  describeAudit(newTenant, () => receivers);
   describeSinks(newTenant, () => receivers);
   describeUsers(newTenant, () => keyHost);
   describeAgentTokens(newTenant);

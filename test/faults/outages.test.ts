@@ -4,6 +4,7 @@ import { AGENT, FLOW, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
 import { describeReplayService } from "./replay-service.ts";
+import { describeStatus } from "./status.ts";
 
 const HASTY = { HEADGATE_DECISION_TIMEOUT_MS: "1000" };
 const check = (client, call) =>
@@ -133,5 +134,6 @@ describeCluster("outages", {}, (cluster) => {
     expect(await letters()).toEqual(expect.arrayContaining(whole));
   });
 
+  describeStatus(cluster, () => front);
   describeReplayService(cluster);
 });

@@ -75,6 +75,23 @@ export const ChainReport = record("ChainReport", "`first` to `last` is the stret
 });
 export type ChainReport = Infer<typeof ChainReport>;
 
+export const CallCounts = record("CallCounts", "Calls, by what became of them.", {
+  allow: long,
+  monitor: long,
+  warn: long,
+  requireApproval: long,
+  block: long,
+});
+export type CallCounts = Infer<typeof CallCounts>;
+
+export const NamedCounts = record("NamedCounts", "A rule's calls, or an agent's.", {
+  name: string,
+  counts: CallCounts,
+});
+export type NamedCounts = Infer<typeof NamedCounts>;
+
+export const VIEW_STATES = ["current", "catching_up", "failing"] as const;
+
 const paging = { filter: AuditFilter, cursor: nullable(string) };
 
 export const AUDIT_QUERIES = [
@@ -92,6 +109,13 @@ export const AUDIT_QUERIES = [
     pin: nullable(Pin),
   }),
   record("ShowCheckpoint", "The tenant's latest signed checkpoint.", {}),
+  record("SummariseAudit", "The times are whole minutes. The limit is on rules and on agents.", {
+    sinceMs: long,
+    untilMs: long,
+    bucketMs: long,
+    limit: long,
+  }),
+  record("ShowView", "How far the audit view is behind its partition. It does not wait.", {}),
 ] as const;
 
 const AuditAnswer = oneOf(
@@ -104,6 +128,18 @@ const AuditAnswer = oneOf(
   record("ChainStepped", "The verification goes on from the cursor.", { cursor: string, read: long, toRead: long }),
   record("ChainVerified", "The verification has ended.", { report: ChainReport, publicKey: bytes }),
   record("CheckpointFound", "With the key that signed it.", pinFields),
+  record("AuditSummarised", "Each list has the most calls first. What is lumped is counted under no name.", {
+    totals: CallCounts,
+    buckets: list(CallCounts),
+    rules: list(NamedCounts),
+    agents: list(NamedCounts),
+    tools: list(record("ToolSeen", "In a call or in an output.", { tool: string, route: string, calls: long })),
+    lumpedRules: long,
+    lumpedAgents: long,
+    lumpedTools: long,
+    lastCallMs: nullable(long),
+  }),
+  record("ViewFound", "The backlog is in decisions.", { state: enumeration("ViewState", VIEW_STATES), backlog: long }),
   record("AuditRefused", "Why there is no answer.", {
     reason: enumeration("AuditRefusalReason", ["invalid", "none", "gone", "unavailable"]),
     message: string,

@@ -78,6 +78,8 @@ export const QUERY_HOLDERS = {
   ExportAudit: "sinks",
   VerifyChain: "sinks",
   ShowCheckpoint: "sinks",
+  SummariseAudit: "sinks",
+  ShowView: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
 type Holders = typeof QUERY_HOLDERS;

@@ -12,6 +12,7 @@ import type { Service } from "./parts.ts";
 import { Progress } from "./progress.ts";
 import { quota } from "./quota.ts";
 import { answerPage } from "./view/pages.ts";
+import { answerSummary } from "./view/summary.ts";
 import { View } from "./view/view.ts";
 
 export async function servePartition(service: Service, claim: Claim): Promise<void> {
@@ -33,6 +34,10 @@ export async function servePartition(service: Service, claim: Claim): Promise<vo
         case "FollowAudit":
         case "ExportAudit":
           return answerPage(view, desk.sealer, tenant, query).then(answered);
+        case "SummariseAudit":
+          return answerSummary(view, tenant, query).then(answered);
+        case "ShowView":
+          return Promise.resolve(answered(view.standing));
         case "VerifyChain":
           return verifying(tenant, () => verifyStep(desk, key.publicKey, tenant, query).then(answered));
         case "ShowCheckpoint":

@@ -1,10 +1,12 @@
 import { createPublicKey, verify } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { AGENT } from "../../support/client.ts";
+import { replay } from "../../support/replays.ts";
 import { mailOut, policy, publish, readContract, textWithSsn } from "../../support/story.ts";
 import { approve, hold, lastAudit, untilWaiting } from "../support/approvals.ts";
-import { KEYS, refusal, TRAIL } from "../support/http.ts";
+import { KEYS, refusal, SINKS, TRAIL } from "../support/http.ts";
 
+export const STATUS = "/v1/tenant/me/status";
 const TRACE = "4bf92f3577b34da6a3ce929d0e0e4736";
 
 const brief = ({ kind, action }) => `${kind} ${action}`;
@@ -23,7 +25,107 @@ export async function untilSigned(admin) {
   return admin.ok("GET", `${TRAIL}/checkpoint`);
 }
 
-export function describeAudit(newTenant) {
+function describeSummary(newTenant) {
+  const summary = (admin, query = {}) => admin.ok("GET", `${TRAIL}/summary?${new URLSearchParams(query)}`);
+  const NONE = { calls: 0, allow: 0, monitor: 0, warn: 0, require_approval: 0, block: 0 };
+
+  describe("the audit's summary", () => {
+    test("counts what has just happened by action, rule and agent, and nothing of another tenant", async () => {
+      const [{ admin, runtime }, other] = await Promise.all([newTenant(policy), newTenant(policy)]);
+      await other.runtime.check("leak", publish);
+      expect(await summary(admin)).toMatchObject({ totals: NONE, agents: [], last_call_at: null });
+      await runtime.check("leak", readContract);
+      await Promise.all([runtime.check("leak", publish), runtime.check("leak", publish), hold(runtime, "mail")]);
+      await runtime.check("leak", publish, { agent_key: "stranger" });
+
+      const found = await summary(admin);
+      expect(found).toMatchObject({
+        bucket_seconds: 900,
+        totals: { ...NONE, calls: 6, allow: 2, require_approval: 1, block: 3 },
+        rules: [
+          { rule_id: "never-publish", calls: 2, block: 2 },
+          { rule_id: "customers", calls: 1, require_approval: 1 },
+        ],
+        agents: [
+          { agent: AGENT, calls: 5, require_approval: 1, block: 2 },
+          { agent: "stranger", calls: 1, block: 1 },
+        ],
+        lumped: { rules: 0, agents: 0, tools: 0 },
+      });
+      expect([found.buckets.length, found.buckets.at(-1).calls + found.buckets.at(-2).calls]).toStrictEqual([96, 6]);
+      expect((await summary(admin, { limit: 1 })).agents).toHaveLength(1);
+    });
+
+    test("rounds its window outwards to minutes, and knows of calls outside it", async () => {
+      const { admin, runtime } = await newTenant();
+      await runtime.check("s", readContract);
+      const [{ at }] = (await search(admin, { kind: "call" })).events;
+      expect(await summary(admin, { since: 61, until: 301, bucket_seconds: 120 })).toMatchObject({
+        since: 60,
+        until: 360,
+        totals: NONE,
+        buckets: [{ at: 60 }, { at: 180 }, { at: 300 }],
+        last_call_at: Math.floor(at / 60) * 60,
+      });
+      const refused = (query: string) => refusal(admin.send("GET", `${TRAIL}/summary?${query}`));
+      expect(await refused("since=0&bucket_seconds=60")).toMatch(/^422 .*more than 1000 buckets/);
+      expect(await refused("bucket_seconds=90")).toMatch(/^422 .*bucket_seconds/);
+      expect((await summary(admin, { since: 0 })).totals.calls).toBe(1);
+    });
+
+    test("lists the tools that no app of today's policy matches, as a replay does", async () => {
+      const apps = { ...policy.apps, wiki: { routes: ["wiki"] } };
+      const { admin, runtime } = await newTenant({ ...policy, apps });
+      const calls = [["calc"], ["calc"], ["calc"], ["mcp__x__drive_read"], ["mcp__wiki__find"], ["find", "wiki"]];
+      for (const [tool_name, route] of [...calls, ["find", "web"], ["find", "web"]])
+        await runtime.check("s", { tool_name, route });
+      await runtime.check("s", { tool_name: "shell", agent_key: "stranger" });
+      await runtime.output("s", "text");
+
+      const { unmatched_tools } = await summary(admin);
+      expect(unmatched_tools).toStrictEqual([
+        { tool: "calc", route: "", calls: 3 },
+        { tool: "find", route: "web", calls: 2 },
+        { tool: "shell", route: "", calls: 1 },
+        { tool: "notes_read", route: "", calls: 0 },
+      ]);
+      expect(unmatched_tools).toStrictEqual((await replay(admin)).unmatched_tools);
+      await admin.savePolicy({ ...policy, enabled: false, apps: { ...apps, calc: { tools: "calc" } } });
+      expect(await summary(admin, { limit: 1 })).toMatchObject({
+        unmatched_tools: [{ tool: "find" }],
+        unmatched_tools_total: 3,
+      });
+    });
+  });
+}
+
+function describeStatus(newTenant, receivers) {
+  test("a tenant's status has each part's health, and no other tenant's sinks", async () => {
+    const [{ admin }, other] = await Promise.all([newTenant(), newTenant()]);
+    await admin.ok("PUT", `${SINKS}/down`, { settings: receivers().add(() => [503]).settings });
+    const sinks = async () => (await admin.ok("GET", STATUS)).sinks;
+    await expect
+      .poll(sinks, { timeout: 60_000, interval: 100 })
+      .toStrictEqual({ enabled: 1, failing: 1, pending_since: expect.any(Number), dead_letters: 0 });
+
+    const answering = { answering: true, round_trip_ms: expect.any(Number) };
+    expect(await other.admin.ok("GET", STATUS)).toStrictEqual({
+      tenant_id: other.id,
+      log: { reachable: true },
+      decider: { status: "deciding", round_trip_ms: expect.any(Number), backlog_events: expect.any(Number) },
+      services: { approvals: answering, replay: answering, sinks: answering },
+      audit_view: { status: "current", backlog_decisions: expect.any(Number) },
+      sinks: { enabled: 0, failing: 0, pending_since: null, dead_letters: 0 },
+      spool: { degraded_answers: 0 },
+    });
+    await admin.ok("DELETE", `${SINKS}/down`);
+  });
+}
+
+export function describeAudit(newTenant, receivers) {
+  describeSummary(newTenant);
+  describeStatus(newTenant, receivers);
+
   describe("the audit view", () => {
     test("finds what has just happened by each filter, newest first, and nothing of another tenant", async () => {
       const [{ admin, runtime }, other] = await Promise.all([newTenant(policy), newTenant(policy)]);

@@ -93,11 +93,15 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     const ticket = takesSignIn && !showsSecret(headers) && ticketIn(front, request);
     if (ticket) {
       refuseForgery(front, request, ticket);
-      const key = (await findBrowser(front, ticket))?.key;
+      // A route that only reads, and has its own answer for an outage, gives it to the sign-ins that this front knows.
+      const isStale = freshness === "try" && request.method === "GET" && !(await front.stream.catchUp(ticket.tenant));
+      const known = isStale ? browserWith(front, ticket) : null;
+      if (isStale && !known) throw new Refusal(503, LOG_UNREACHABLE);
+      const key = (known ?? (await findBrowser(front, ticket)))?.key;
       if (!key) throw new Refusal(401, SIGN_IN_ENDED);
       admit(ticket.tenant, key.id);
       reply.header("cache-control", "no-store");
-      [request.ticket, request.apiKey, request.isViewFresh] = [ticket, key, true];
+      [request.ticket, request.apiKey, request.isViewFresh] = [ticket, key, !isStale];
       if (key.scope !== "admin" && config.takesSignIn !== "anybody's")
         await refuse(front, request, "An approver's sign-in opens approvals only");
       return;

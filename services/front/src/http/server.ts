@@ -6,6 +6,7 @@ import { agentRoutes } from "../routes/agents.ts";
 import { approvalRoutes } from "../routes/approvals.ts";
 import { auditRoutes } from "../routes/audit.ts";
 import { auditChainRoutes } from "../routes/audit-chain.ts";
+import { auditSummaryRoutes } from "../routes/audit-summary.ts";
 import { auditViewRoutes } from "../routes/audit-view.ts";
 import { capabilityRoutes } from "../routes/capabilities.ts";
 import { consoleRoutes } from "../routes/console.ts";
@@ -30,6 +31,7 @@ import { signInProviderRoutes } from "../routes/sign-in-provider.ts";
 import { signInRoutes } from "../routes/sign-ins.ts";
 import { simulateRoutes } from "../routes/simulate.ts";
 import { sinkRoutes } from "../routes/sinks.ts";
+import { statusRoutes } from "../routes/status.ts";
 import { storeRoutes } from "../routes/stores.ts";
 import { tenantRoutes } from "../routes/tenants.ts";
 import { toolRoutes } from "../routes/tool.ts";
@@ -68,9 +70,11 @@ const ROUTES = [
   tenantRoutes,
   auditRoutes,
   auditViewRoutes,
+  auditSummaryRoutes,
   auditChainRoutes,
   sinkRoutes,
   deadLetterRoutes,
+  statusRoutes,
 ];
 
 /** `started` resolves once the first tenant's keys are in the log. */

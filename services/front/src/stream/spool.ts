@@ -1,6 +1,6 @@
 import type { Posting } from "@headgate/history";
 import type { Appender } from "@headgate/log";
-import type { Topic } from "@headgate/schemas";
+import { type Topic, tenantKey } from "@headgate/schemas";
 import Database from "better-sqlite3";
 
 type Row = { id: number; topic: Topic; partition: number; key: string; value: Buffer | null };
@@ -13,6 +13,7 @@ export class Spool {
   readonly #insert: (postings: readonly Posting[]) => Row[];
   readonly #delete: (ids: readonly number[]) => void;
   readonly #delivered: number[] = [];
+  readonly #eventsByKey = new Map<string, number>();
   #bytes = 0;
 
   constructor(file: string, bytesMax: number, appender: Appender) {
@@ -44,6 +45,11 @@ export class Spool {
     return this.#bytes;
   }
 
+  /** Each stands for one degraded answer. */
+  eventsOf(tenant: string): number {
+    return this.#eventsByKey.get(tenantKey(tenant)) ?? 0;
+  }
+
   /** True once all of them are on disk, and false if they do not fit. They queue ahead of every later event. */
   keep(postings: readonly Posting[]): boolean {
     const bytes = postings.reduce((sum, { record }) => sum + (record.value?.length ?? 0), 0);
@@ -58,10 +64,14 @@ export class Spool {
   }
 
   #send({ id, topic, partition, key, value }: Row): void {
-    this.#bytes += value?.length ?? 0;
+    const count = (step: 1 | -1): void => {
+      this.#bytes += step * (value?.length ?? 0);
+      if (topic === "tool-events") this.#eventsByKey.set(key, (this.#eventsByKey.get(key) ?? 0) + step);
+    };
+    count(1);
     this.#appender.append({ topic, partition }, { key, value }).then(
       () => {
-        this.#bytes -= value?.length ?? 0;
+        count(-1);
         if (this.#delivered.push(id) === 1) setImmediate(() => this.#forgetDelivered());
       },
       // The appender gives up only when it closes, and the row is then left for the next start.

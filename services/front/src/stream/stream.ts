@@ -104,7 +104,7 @@ export class Stream {
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
     const decision = await wait.answer;
     if (decision) return { kind: "decided", decision };
-    const isAtWork = this.#followersOf(origin.tenant).some(({ silentForMs }) => silentForMs < this.#timeoutMs / 2);
+    const isAtWork = this.#isAtWork(tenantPartition(this.topics.log, origin.tenant));
     return { kind: isAtWork ? "overloaded" : "outage", id: origin.id };
   }
 
@@ -120,12 +120,20 @@ export class Stream {
 
   /** Whether every partition is being decided. One that has been silent is sent a probe. */
   isDeciding(): Promise<boolean> {
-    this.#probing ??= Promise.all(this.#followers.map((follower, partition) => this.#probe(follower, partition)))
+    this.#probing ??= Promise.all(this.#followers.map((follower, partition) => this.#isDecided(follower, partition)))
       .then((results) => results.every(Boolean))
       .finally(() => {
         this.#probing = null;
       });
     return this.#probing;
+  }
+
+  /** Sends an event that changes nothing, the way that a call goes. */
+  async probe(partition: number): Promise<Reply["kind"]> {
+    const origin = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
+    const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
+    if ((await this.send(origin, [posting])).kind === "decided") return "decided";
+    return this.#isAtWork(partition) ? "overloaded" : "outage";
   }
 
   async close(): Promise<void> {
@@ -135,11 +143,12 @@ export class Stream {
     this.spool.close();
   }
 
-  async #probe(follower: Follower, partition: number): Promise<boolean> {
-    if (follower.silentForMs < HEARD_LATELY_MS) return true;
-    const origin = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
-    const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
-    return (await this.send(origin, [posting])).kind === "decided";
+  async #isDecided(follower: Follower, partition: number): Promise<boolean> {
+    return follower.silentForMs < HEARD_LATELY_MS || (await this.probe(partition)) === "decided";
+  }
+
+  #isAtWork(partition: number): boolean {
+    return (this.#followers[partition]?.silentForMs ?? Number.POSITIVE_INFINITY) < this.#timeoutMs / 2;
   }
 
   #followersOf(tenant: string | undefined): readonly Follower[] {

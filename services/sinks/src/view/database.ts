@@ -2,8 +2,8 @@ import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs
 import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
 
-/** Raise it when the tables, the terms or the fields of an audit event change. Every view is then rebuilt. */
-export const LAYOUT_VERSION = 1;
+/** Raise it when the tables, terms, tallies or the fields of an audit event change. Every view is then rebuilt. */
+export const LAYOUT_VERSION = 2;
 const WAL_BYTES_KEPT = 8 * 1024 * 1024;
 
 /**
@@ -25,6 +25,15 @@ const SCHEMA = `
     offset INTEGER NOT NULL,
     hash BLOB NOT NULL,
     next_number INTEGER NOT NULL
+  ) STRICT;
+  CREATE TABLE rollups (
+    tenant TEXT NOT NULL,
+    span_ms INTEGER NOT NULL,
+    start_ms INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    counts TEXT NOT NULL,
+    names TEXT NOT NULL,
+    PRIMARY KEY (tenant, span_ms, start_ms)
   ) STRICT;
   PRAGMA user_version = ${LAYOUT_VERSION};
 `;

@@ -6,7 +6,7 @@ import type { Position } from "./chunks.ts";
 import { csvOf } from "./csv.ts";
 import { BAD_CURSOR, Cursors } from "./cursors.ts";
 import type { Hit, Store } from "./store.ts";
-import type { View } from "./view.ts";
+import { refusalOf, type View } from "./view.ts";
 
 const PAGE_CHARS_MAX = 1024 * 1024;
 const EXPORT_EVENTS_MAX = 1000;
@@ -22,7 +22,6 @@ const GONE = {
   message: "The log no longer keeps all that came after this cursor. Start again without it.",
 } as const;
 const PAST_THE_END = { ...GONE, message: "The log ends before this cursor. Run headgate audit verify." };
-const FAILING = "The audit view cannot be used, and the sinks service has logged why.";
 
 export async function answerPage(view: View, sealer: Sealer, tenant: string, query: PageQuery): Promise<AuditAnswer> {
   const cursors = new Cursors<Place>(sealer, "events");
@@ -42,12 +41,7 @@ export async function answerPage(view: View, sealer: Sealer, tenant: string, que
       endOffset: bounds.end,
     };
   });
-  if (reading.kind === "read") return reading.result;
-  const message =
-    reading.kind === "failing"
-      ? FAILING
-      : `The audit view is catching up with the log, and has ${reading.done} of ${reading.total} decisions. Try again.`;
-  return { kind: "AuditRefused", reason: "unavailable", message };
+  return reading.kind === "read" ? reading.result : refusalOf(reading);
 }
 
 function pageOf(

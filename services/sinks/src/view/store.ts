@@ -4,6 +4,7 @@ import type { Database, Statement } from "better-sqlite3";
 import type { Entry } from "../feed.ts";
 import { type Chunk, Chunks, type Line, lineIn, type Position } from "./chunks.ts";
 import { openDatabase, Unusable } from "./database.ts";
+import { Rollups } from "./rollups.ts";
 import { matches, termsOf, termsWanted } from "./terms.ts";
 
 const FORGOTTEN_CHUNKS_MAX = 8;
@@ -31,6 +32,7 @@ export function searchSql(order: Search["order"]): string {
 
 /** One partition's audit events in a file. The log is the truth, and this can be made again from it. */
 export class Store {
+  readonly rollups: Rollups;
   readonly #database: Database;
   readonly #chunks: Chunks;
   readonly #mark: Statement<[], Mark>;
@@ -46,6 +48,7 @@ export class Store {
       const search = (order: Search["order"]) =>
         database.prepare<[string, number, number], number>(searchSql(order)).pluck();
       this.#chunks = new Chunks(database);
+      this.rollups = new Rollups(database);
       this.#mark = database.prepare("SELECT offset, hash, next_number AS nextNumber FROM mark");
       this.#setMark = database.prepare("INSERT OR REPLACE INTO mark VALUES (1, ?, ?, ?)");
       this.#index = database.prepare(`INSERT INTO postings (rowid, terms) VALUES (${INTEGER}, ?)`);
@@ -77,6 +80,10 @@ export class Store {
         });
       }
       this.#chunks.append(first, lines);
+      this.rollups.count(
+        entries.flatMap(({ events }) => events),
+        "add",
+      );
       this.#setMark.run(last.offset, last.hash, first + lines.length);
     })();
   }
@@ -85,15 +92,21 @@ export class Store {
   forget(offset: number): boolean {
     return this.#database.transaction(() => {
       const until = this.#chunks.numberAt({ offset, index: 0 }) ?? Number.POSITIVE_INFINITY;
-      for (let step = 0; step < FORGOTTEN_CHUNKS_MAX; step++) {
+      const forgotten: AuditEvent[] = [];
+      let step = 0;
+      for (; step < FORGOTTEN_CHUNKS_MAX; step++) {
         const chunk = this.#chunks.from(0);
-        if (!chunk || chunk.first >= until) return false;
+        if (!chunk || chunk.first >= until) break;
         const count = Math.min(chunk.lines.length, until - chunk.first);
-        for (let number = chunk.first; number < chunk.first + count; number++)
-          this.#unindex.run(number, termsOf(JSON.parse(lineIn(chunk, number).json)));
+        for (let number = chunk.first; number < chunk.first + count; number++) {
+          const event: AuditEvent = JSON.parse(lineIn(chunk, number).json);
+          this.#unindex.run(number, termsOf(event));
+          forgotten.push(event);
+        }
         this.#chunks.trim(chunk, count);
       }
-      return true;
+      this.rollups.count(forgotten, "remove");
+      return step === FORGOTTEN_CHUNKS_MAX;
     })();
   }
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { hashDecision } from "@headgate/history";
 import { type Bounds, type Claim, type Partition, pause, workTogether } from "@headgate/log";
+import type { AuditAnswer } from "@headgate/schemas";
 import type { Backlog } from "../metrics.ts";
 import type { Desk } from "../parts.ts";
 import { callsForRebuild, removeDatabase, Unusable } from "./database.ts";
@@ -23,6 +24,14 @@ export type Reading<Result> =
   | { readonly kind: "read"; readonly result: Result }
   | { readonly kind: "behind"; readonly done: number; readonly total: number }
   | { readonly kind: "failing" };
+
+export function refusalOf(reading: Exclude<Reading<unknown>, { kind: "read" }>): AuditAnswer {
+  const message =
+    reading.kind === "failing"
+      ? "The audit view cannot be used, and the sinks service has logged why."
+      : `The audit view is catching up with the log, and has ${reading.done} of ${reading.total} decisions. Try again.`;
+  return { kind: "AuditRefused", reason: "unavailable", message };
+}
 
 /** Keeps a partition's store up with its decisions. Its failures stop nothing else: it waits, and tries again. */
 export class View {
@@ -53,6 +62,13 @@ export class View {
       });
     }
     metrics.backlogs.delete(this.#backlog);
+  }
+
+  /** It does not wait. Less than a transaction's worth is only gathering, and the next query would have it at once. */
+  get standing(): AuditAnswer {
+    const { decisions: backlog } = this.#backlog();
+    const state = this.#failures > 1 ? "failing" : backlog < TRANSACTION_DECISIONS_MAX ? "current" : "catching_up";
+    return { kind: "ViewFound", state, backlog };
   }
 
   /** Reads the store once it holds every decision that was answered before this call. */

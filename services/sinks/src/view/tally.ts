@@ -1,0 +1,142 @@
+import type { AuditEvent } from "@headgate/audit";
+import type { CallCounts } from "@headgate/schemas";
+
+/** Of each kind, in one roll-up. docs/audit.md states the same figure. */
+export const NAMES_MAX = 500;
+
+/** What is counted, in the order in which it is stored. An output only shows that its tool is in use. */
+const COUNTED = ["allow", "monitor", "warn", "require_approval", "block", "output"];
+const OUTPUT = COUNTED.indexOf("output");
+
+export type Counts = number[];
+type Stored = readonly [rest: Counts, named: readonly (readonly [string, Counts])[]];
+export type StoredNames = readonly [rules: Stored, agents: Stored, tools: Stored];
+
+export function noCounts(): Counts {
+  return [0, 0, 0, 0, 0, 0];
+}
+
+export function addCounts(to: Counts, added: Counts): void {
+  for (let column = 0; column < to.length; column++) to[column] = (to[column] ?? 0) + (added[column] ?? 0);
+}
+
+export function sumOf(counts: Counts): number {
+  return counts.reduce((sum, count) => sum + count, 0);
+}
+
+export function callsIn(counts: Counts): number {
+  return sumOf(counts) - (counts[OUTPUT] ?? 0);
+}
+
+export function callCountsOf([allow = 0, monitor = 0, warn = 0, requireApproval = 0, block = 0]: Counts): CallCounts {
+  return { allow, monitor, warn, requireApproval, block };
+}
+
+export function isCounted({ kind }: AuditEvent): boolean {
+  return kind === "call" || kind === "output";
+}
+
+/** Both parts may hold any character, so a length parts them. */
+function toolKey(tool: string, route: string): string {
+  return `${route.length} ${route}${tool}`;
+}
+
+export function toolIn(key: string): { readonly tool: string; readonly route: string } {
+  const start = key.indexOf(" ") + 1;
+  const end = start + Number(key.slice(0, start));
+  return { tool: key.slice(end), route: key.slice(start, end) };
+}
+
+/** Counts by name. Agents choose the names, so only so many are kept, and `rest` has the counts of the others. */
+export class Names {
+  readonly rest: Counts;
+  readonly #named: Map<string, Counts>;
+
+  constructor([rest, named]: Stored = [noCounts(), []]) {
+    this.rest = rest;
+    this.#named = new Map(named);
+  }
+
+  get stored(): Stored {
+    return [this.rest, [...this.#named]];
+  }
+
+  /** The first to come are named, so the result does not hang on how events were batched. */
+  add(name: string, column: number): void {
+    let counts = this.#named.get(name);
+    if (!counts && this.#named.size < NAMES_MAX) {
+      counts = noCounts();
+      this.#named.set(name, counts);
+    }
+    counts ??= this.rest;
+    counts[column] = (counts[column] ?? 0) + 1;
+  }
+
+  remove(name: string, column: number): void {
+    const named = this.#named.get(name);
+    const counts = named?.[column] ? named : this.rest;
+    counts[column] = (counts[column] ?? 0) - 1;
+    if (named && sumOf(named) === 0) this.#named.delete(name);
+  }
+
+  /** It takes the other's counts over, and may then hold any number of names until it is trimmed. */
+  merge(other: Names): void {
+    addCounts(this.rest, other.rest);
+    for (const [name, added] of other.#named) {
+      const counts = this.#named.get(name);
+      if (counts) addCounts(counts, added);
+      else this.#named.set(name, added);
+    }
+  }
+
+  /** Keeps the busiest, and gives them in that order. */
+  trim(namesMax: number): (readonly [string, Counts])[] {
+    const ranked = [...this.#named]
+      .map(([name, counts]) => ({ name, counts, calls: callsIn(counts) }))
+      .sort((a, b) => b.calls - a.calls || (a.name < b.name ? -1 : 1));
+    for (const { name, counts } of ranked.splice(namesMax)) {
+      addCounts(this.rest, counts);
+      this.#named.delete(name);
+    }
+    return ranked.map(({ name, counts }) => [name, counts]);
+  }
+}
+
+/** One tenant's calls in a stretch of time. A change here needs a new layout version. */
+export class Tally {
+  readonly counts: Counts;
+  readonly rules: Names;
+  readonly agents: Names;
+  readonly tools: Names;
+
+  constructor(counts = noCounts(), names?: StoredNames) {
+    this.counts = counts;
+    this.rules = new Names(names?.[0]);
+    this.agents = new Names(names?.[1]);
+    this.tools = new Names(names?.[2]);
+  }
+
+  get storedNames(): StoredNames {
+    return [this.rules.stored, this.agents.stored, this.tools.stored];
+  }
+
+  count({ kind, action, rules, agent, tool, route }: AuditEvent, way: "add" | "remove"): void {
+    const column = kind === "output" ? OUTPUT : COUNTED.indexOf(action);
+    this.counts[column] = (this.counts[column] ?? 0) + (way === "add" ? 1 : -1);
+    if (tool) this.tools[way](toolKey(tool, route ?? ""), column);
+    if (column === OUTPUT) return;
+    if (agent) this.agents[way](agent, column);
+    for (const rule of rules) this.rules[way](rule, column);
+  }
+
+  merge(other: Tally): void {
+    addCounts(this.counts, other.counts);
+    this.rules.merge(other.rules);
+    this.agents.merge(other.agents);
+    this.tools.merge(other.tools);
+  }
+
+  trim(): void {
+    for (const names of [this.rules, this.agents, this.tools]) names.trim(NAMES_MAX);
+  }
+}
