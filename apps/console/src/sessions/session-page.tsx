@@ -1,5 +1,104 @@
-import { Page } from "../ui/page.tsx";
+import { Eraser, List, TagIcon, Waypoints } from "lucide-react";
+import { useState, useSyncExternalStore } from "react";
+import { Navigate, useSearchParams } from "react-router";
+import { useLive } from "../api/live.ts";
+import { trailOf } from "../decisions/audit.ts";
+import { OpenedEvent } from "../decisions/event-dialog.tsx";
+import { places } from "../shell/places.ts";
+import { Button, ButtonLink } from "../ui/button.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
+import { counted, Name, numeral } from "../ui/text.tsx";
+import { ClearDialog, DismissDialog } from "./dialogs.tsx";
+import type { SessionRecord } from "./entries.ts";
+import { Explorer } from "./explorer.tsx";
+import { ENTRIES_MAX, History } from "./history.ts";
+import styles from "./session.module.css";
+import { hasFinding, readRecords } from "./session-api.ts";
+import { Summary } from "./summary.tsx";
 
 export function SessionPage() {
-  return <Page title="Session">{null}</Page>;
+  const id = useSearchParams()[0].get("id");
+  return id ? <Session key={id} id={id} /> : <Navigate to={places.decisions()} replace />;
+}
+
+function Session({ id }: { readonly id: string }) {
+  const [history] = useState(() => new History(trailOf({ session_id: id }), (signal) => readRecords(id, signal)));
+  const { entries, records, before, isCut } = useSyncExternalStore(history.subscribe, history.read);
+  const [attempt, setAttempt] = useState(0);
+  const error = useLive(`newer ${attempt}`, (signal) => history.round(signal));
+  const olderError = useLive(before === null ? null : `older ${attempt}`, (signal) => history.loadOlder(signal));
+  const [isClearing, setClearing] = useState(false);
+  const [dismissing, setDismissing] = useState<SessionRecord | null>(null);
+
+  const findings = records.filter(hasFinding);
+  const newestFinding = findings.at(-1);
+  const isEmpty = entries?.length === 0 && records.length === 0;
+  const all = places.decisions({ session_id: id, kind: "all" });
+  const actions = entries && (
+    <>
+      <span className={styles.state}>
+        {before !== null && !olderError && (
+          <span className="quiet" aria-busy="true">
+            Loading older events: {numeral(entries.length)} so far
+          </span>
+        )}
+        <Liveness error={error} />
+      </span>
+      {!isEmpty && (
+        <>
+          <ButtonLink to={all} icon={List}>
+            All events
+          </ButtonLink>
+          {newestFinding && (
+            <Button icon={TagIcon} onClick={() => setDismissing(newestFinding)}>
+              Dismiss a finding
+            </Button>
+          )}
+          <Button icon={Eraser} onClick={() => setClearing(true)}>
+            Clear the session
+          </Button>
+        </>
+      )}
+    </>
+  );
+  const heading = (
+    <span className={styles.heading}>
+      <span className="quiet">Session</span> <Name text={id} isClipped />
+    </span>
+  );
+  return (
+    <Page title="Session" heading={heading} back={{ to: places.decisions(), label: "Decisions" }} actions={actions}>
+      <Failure error={error ?? olderError} onRetry={() => setAttempt(attempt + 1)} />
+      {isCut && (
+        <Notice tone="caution">
+          This session is larger than the page can hold. The counts, the lines and the timeline cover its newest{" "}
+          {counted(ENTRIES_MAX, "event")}. To search or export the rest, open all events.
+        </Notice>
+      )}
+      {!entries && !error && <Loading />}
+      {isEmpty && (
+        <Card>
+          <Empty
+            icon={Waypoints}
+            title="Nothing is known of this session"
+            action={<ButtonLink to={places.decisions()}>Find a session</ButtonLink>}
+          >
+            It has made no call yet, or the log no longer keeps its calls. Ids are matched whole, and case counts.
+          </Empty>
+        </Card>
+      )}
+      {entries && !isEmpty && (
+        <>
+          <Summary entries={entries} isWhole={before === null && !isCut} />
+          <Explorer entries={entries} records={records} onDismiss={setDismissing} />
+        </>
+      )}
+      <OpenedEvent isInSession />
+      {isClearing && <ClearDialog session={id} onClose={() => setClearing(false)} />}
+      {dismissing && (
+        <DismissDialog session={id} findings={findings} chosen={dismissing} onClose={() => setDismissing(null)} />
+      )}
+    </Page>
+  );
 }

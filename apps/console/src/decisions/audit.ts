@@ -1,0 +1,32 @@
+import { api, ask, SERVER_URL } from "../api/client.ts";
+import type { paths } from "../api/openapi.d.ts";
+import type { AuditEvent, Trail } from "./trail.ts";
+
+export const AUDIT = "/v1/tenant/me/audit";
+
+type Asked = NonNullable<paths[`${typeof AUDIT}/follow`]["get"]["parameters"]["query"]>;
+export type AuditQuery = Omit<Asked, "limit" | "after" | "timeout"> & { until?: Asked["since"] };
+
+export function trailOf(query: AuditQuery): Trail {
+  const { until: _, ...endless } = query;
+  return {
+    search: (page, signal) => ask(api.GET(AUDIT, { params: { query: { ...query, ...page } }, signal })),
+    follow: (page, signal) => ask(api.GET(`${AUDIT}/follow`, { params: { query: { ...endless, ...page } }, signal })),
+  };
+}
+
+/** No route takes an event's id, so it is looked for among those of its millisecond. */
+export async function findEvent(id: string, at: number, signal: AbortSignal): Promise<AuditEvent | null> {
+  const trail = trailOf({ since: at - 0.001, until: at + 0.002 });
+  for (let before: string | undefined; ; ) {
+    const { events, next } = await trail.search({ limit: 1000, before }, signal);
+    const event = events.find((each) => each.id === id);
+    if (event || next === null) return event ?? null;
+    before = next;
+  }
+}
+
+export function exportUrl(query: AuditQuery, format: string): string {
+  const given = Object.entries(query).flatMap(([key, value]) => (value === undefined ? [] : [[key, String(value)]]));
+  return `${SERVER_URL}${AUDIT}/export?${new URLSearchParams([...given, ["format", format]])}`;
+}

@@ -1,0 +1,112 @@
+import { useMutation } from "@tanstack/react-query";
+import { Activity, ArrowUp, Pause, Play, SearchX } from "lucide-react";
+import { useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
+import { useSearchParams } from "react-router";
+import { useLive } from "../api/live.ts";
+import { places } from "../shell/places.ts";
+import { Button, ButtonLink } from "../ui/button.tsx";
+import { Card } from "../ui/page.tsx";
+import { Empty, Failure, Liveness, Loading } from "../ui/states.tsx";
+import { More } from "../ui/table.tsx";
+import { Name, numeral } from "../ui/text.tsx";
+import { type AuditQuery, trailOf } from "./audit.ts";
+import { OpenedEvent } from "./event-dialog.tsx";
+import styles from "./feed.module.css";
+import { countOf, Feed } from "./feed.ts";
+import { FeedTable } from "./feed-table.tsx";
+import { type Filter, secondsOf } from "./filter.ts";
+
+function onScroll(listener: () => void): () => void {
+  addEventListener("scroll", listener, { passive: true });
+  return () => removeEventListener("scroll", listener);
+}
+
+export function FeedCard({ filter, query }: { readonly filter: Filter; readonly query: AuditQuery }) {
+  const untilSeconds = filter.until === undefined ? Number.POSITIVE_INFINITY : secondsOf(filter.until);
+  const [feed] = useState(() => new Feed(trailOf(query), untilSeconds));
+  const { shown, waiting, after, isBehind, isParked } = useSyncExternalStore(feed.subscribe, feed.read);
+  const rows = useMemo(() => shown?.flatMap(({ events }) => events), [shown]);
+
+  const [isPaused, setPaused] = useState(false);
+  const [isReading, setReading] = useState(false);
+  const isScrolled = useSyncExternalStore(onScroll, () => scrollY > 0);
+  const isOpen = useSearchParams()[0].has("event");
+  const isHeld = isPaused || isOpen || (Boolean(rows?.length) && (isReading || isScrolled));
+  useLayoutEffect(() => feed.hold(isHeld), [feed, isHeld]);
+
+  const [isOver] = useState(untilSeconds <= Date.now() / 1000);
+  const [attempt, setAttempt] = useState(0);
+  const subject = after === null ? `start ${attempt}` : isParked || isOver ? null : "follow";
+  const error = useLive(subject, (signal) => feed.round(signal));
+  const older = useMutation({ mutationFn: () => feed.loadOlder(), onMutate: () => setPaused(true) });
+  const bar = useRef<HTMLElement>(null);
+
+  const count = countOf(waiting);
+  function showNewest(): void {
+    feed.showNewest();
+    bar.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  if (!rows) {
+    return error ? (
+      <Failure error={error} onRetry={() => setAttempt(attempt + 1)} />
+    ) : (
+      <Card>
+        <Loading />
+      </Card>
+    );
+  }
+  return (
+    <Card isFlush>
+      <section ref={bar} tabIndex={-1} aria-label="Updates" className={styles.bar}>
+        {isOver ? (
+          <span className="quiet">This period has ended</span>
+        ) : (
+          <Liveness error={error} isPaused={isHeld && !error} />
+        )}
+        <div className={styles.reason}>{error && <Name text={error.message} isClipped />}</div>
+        {isHeld && (count > 0 || isBehind) && (
+          <Button look="primary" icon={ArrowUp} isBusy={after === null && !error} onClick={showNewest}>
+            {count > 0 ? `Show ${numeral(count)}${isBehind ? "+" : ""} new` : "Show the newest"}
+          </Button>
+        )}
+        {!isOver && (
+          <Button icon={isPaused ? Play : Pause} onClick={() => setPaused(!isPaused)}>
+            {isPaused ? "Resume" : "Pause"}
+          </Button>
+        )}
+      </section>
+      {rows.length > 0 ? <FeedTable rows={rows} onReading={setReading} /> : <Nothing filter={filter} />}
+      <Failure error={older.error} onRetry={older.mutate} />
+      {rows.length > 0 && (
+        <More>
+          {shown?.at(-1)?.before ? (
+            <Button isBusy={older.isPending} onClick={() => older.mutate()}>
+              Load older
+            </Button>
+          ) : (
+            <span className="quiet">There is nothing older.</span>
+          )}
+        </More>
+      )}
+      <OpenedEvent among={rows} />
+    </Card>
+  );
+}
+
+function Nothing({ filter }: { readonly filter: Filter }) {
+  if (Object.entries(filter).some(([key, value]) => key !== "kind" || value !== "call")) {
+    const action = <ButtonLink to={places.decisions()}>Show all calls</ButtonLink>;
+    return (
+      <Empty icon={SearchX} title="Nothing matches these filters" action={action}>
+        Names are matched whole, and case counts.
+      </Empty>
+    );
+  }
+  const action = <ButtonLink to={places.overview}>Connect an agent</ButtonLink>;
+  return (
+    <Empty icon={Activity} title="No calls yet" action={action}>
+      Each call that an agent makes through Headgate shows here as it is decided.
+    </Empty>
+  );
+}

@@ -1,0 +1,89 @@
+import { memo, useEffect, useState } from "react";
+import { Link } from "react-router";
+import { places } from "../shell/places.ts";
+import { ExposureBadge } from "../ui/badge.tsx";
+import { Name } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import { EventBadge, type OpenEvent, useOpenEvent } from "./event-dialog.tsx";
+import styles from "./feed.module.css";
+import type { AuditEvent } from "./trail.ts";
+
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+type FeedTableProps = {
+  readonly rows: readonly AuditEvent[];
+  /** Whether the pointer or the keyboard's focus is on a row. */
+  readonly onReading: (isReading: boolean) => void;
+};
+
+/** Unlike the kit's table, its columns keep their widths as rows arrive, and only new rows are rendered. */
+export const FeedTable = memo(function FeedTable({ rows, onReading }: FeedTableProps) {
+  const open = useOpenEvent();
+  const [isPointed, setPointed] = useState(false);
+  const [isFocused, setFocused] = useState(false);
+  useEffect(() => onReading(isPointed || isFocused), [onReading, isPointed, isFocused]);
+  return (
+    <table aria-label="Decisions" className={styles.table}>
+      <thead>
+        <tr>
+          {["Time", "Action", "What", "Why", "Who", "Session"].map((title) => (
+            <th key={title} scope="col">
+              {title}
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody
+        onPointerEnter={() => setPointed(true)}
+        onPointerLeave={() => setPointed(false)}
+        onFocus={({ target }) => setFocused(target.matches(":focus-visible"))}
+        onBlur={() => setFocused(false)}
+      >
+        {rows.map((event) => (
+          <Row key={event.id} event={event} onOpen={open} />
+        ))}
+      </tbody>
+    </table>
+  );
+});
+
+const Row = memo(function Row({ event, onOpen }: { readonly event: AuditEvent; readonly onOpen: OpenEvent }) {
+  const { kind, action, tool, exposure, rules, session_id, message } = event;
+  const isPlain = kind === "call" && action === "allow" && !event.degraded;
+  return (
+    <tr>
+      <td className={styles.time}>
+        <span>{DAY.format(event.at * 1000)} </span>
+        <Time at={event.at} as="clock" />
+      </td>
+      <td>
+        <EventBadge event={event} />
+      </td>
+      <td>
+        <div className={styles.what}>
+          <button type="button" aria-haspopup="dialog" onClick={() => onOpen(event)}>
+            <Name text={tool ?? action} isCode isClipped />
+          </button>
+          {exposure && exposure !== "internal" && <ExposureBadge exposure={exposure} />}
+        </div>
+      </td>
+      <td>
+        {kind === "call" && rules.length > 0 ? (
+          <Name text={rules.join(", ")} isCode isClipped />
+        ) : (
+          !isPlain && <Name text={message} isClipped />
+        )}
+      </td>
+      <td>
+        <Name text={event.actor ?? event.agent ?? ""} isClipped />
+      </td>
+      <td>
+        {session_id && (
+          <Link to={places.session(session_id)}>
+            <Name text={session_id} isCode isClipped />
+          </Link>
+        )}
+      </td>
+    </tr>
+  );
+});

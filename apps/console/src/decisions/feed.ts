@@ -1,0 +1,104 @@
+/**
+ * The rows of the feed are always one unbroken stretch of the trail. When more happens than can be shown, the stretch
+ * moves to the newest events, and what it passed is reached as older rows are.
+ */
+import { hasStatus } from "../api/errors.ts";
+import { Store } from "./store.ts";
+import { type AuditEvent, isFull, type Trail } from "./trail.ts";
+
+export const PAGE = 100;
+export const LIVE_ROWS_MAX = 200;
+export const ROWS_MAX = 500;
+export const WAITING_MAX = 1000;
+
+/** Newest first. `before` is the place just behind the last, or null if nothing is older. */
+type Batch = { readonly events: readonly AuditEvent[]; readonly before: string | null };
+
+export type FeedState = {
+  readonly shown: readonly Batch[] | null;
+  readonly waiting: readonly Batch[];
+  /** Where to follow from. Null calls for a new start at the newest events. */
+  readonly after: string | null;
+  /** There are more new events than those that wait. */
+  readonly isBehind: boolean;
+  /** It has stopped following until the new events are asked for. */
+  readonly isParked: boolean;
+};
+
+export const countOf = (batches: readonly Batch[]): number =>
+  batches.reduce((sum, { events }) => sum + events.length, 0);
+
+/** As many from the start as fit. */
+function within(batches: readonly Batch[], rowsMax: number): Batch[] {
+  let rows = 0;
+  return batches.filter(({ events }) => {
+    rows += events.length;
+    return rows <= rowsMax;
+  });
+}
+
+export class Feed extends Store<FeedState> {
+  readonly #trail: Trail;
+  readonly #untilSeconds: number;
+  #isHeld = false;
+  #hasFailed = false;
+
+  constructor(trail: Trail, untilSeconds = Number.POSITIVE_INFINITY) {
+    super({ shown: null, waiting: [], after: null, isBehind: false, isParked: false });
+    this.#trail = trail;
+    this.#untilSeconds = untilSeconds;
+  }
+
+  /** While it is held, new events wait and no row moves. */
+  hold(isHeld: boolean): void {
+    this.#isHeld = isHeld;
+    if (!isHeld) this.showNewest();
+  }
+
+  showNewest(): void {
+    const { shown, waiting, isBehind } = this.read();
+    if (isBehind) this.change({ after: null, isParked: false });
+    else if (shown && waiting.length > 0)
+      this.change({ shown: within([...waiting, ...shown], LIVE_ROWS_MAX), waiting: [] });
+  }
+
+  async round(signal?: AbortSignal): Promise<void> {
+    const { after } = this.read();
+    if (after === null) return this.#start(signal);
+    // After a failure it does not wait, so that the page soon learns that all is well.
+    const timeout = this.#hasFailed ? 0 : undefined;
+    this.#hasFailed = true;
+    const page = await this.#trail.follow({ after, limit: PAGE, timeout }, signal).catch((error) => {
+      if (hasStatus(error, 410)) return null;
+      throw error;
+    });
+    this.#hasFailed = false;
+    if (this.read().after !== after || this.read().isParked) return;
+    if (page === null) this.change({ isBehind: true, isParked: true });
+    else {
+      const events = page.events.filter(({ at }) => at < this.#untilSeconds).reverse();
+      const waiting = [...(events.length > 0 ? [{ events, before: after }] : []), ...this.read().waiting];
+      const isBehind = events.length === page.events.length && isFull(page, PAGE);
+      const isParked = countOf(waiting) >= WAITING_MAX;
+      this.change({ waiting, after: page.next, isBehind: isBehind || isParked, isParked });
+    }
+    if (!this.#isHeld) this.showNewest();
+  }
+
+  async #start(signal?: AbortSignal): Promise<void> {
+    const { events, next, latest } = await this.#trail.search({ limit: PAGE }, signal);
+    this.change({ shown: [{ events, before: next }], waiting: [], after: latest, isBehind: false, isParked: false });
+  }
+
+  /** Past the limit the newest rows make room, and the feed stops following until they are asked for again. */
+  async loadOlder(): Promise<void> {
+    const before = this.read().shown?.at(-1)?.before;
+    if (!before) return;
+    const { events, next } = await this.#trail.search({ before, limit: PAGE });
+    const { shown } = this.read();
+    if (shown?.at(-1)?.before !== before) return;
+    const all = [...shown, { events, before: next }];
+    const kept = within(all.toReversed(), ROWS_MAX).reverse();
+    this.change({ shown: kept, ...(kept.length < all.length && { waiting: [], isBehind: true, isParked: true }) });
+  }
+}

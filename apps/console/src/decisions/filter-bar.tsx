@@ -1,0 +1,117 @@
+import { Search, X } from "lucide-react";
+import { useState } from "react";
+import { Button } from "../ui/button.tsx";
+import { SelectField, TextField } from "../ui/fields.tsx";
+import styles from "./feed.module.css";
+import { type Filter, kindOf, SPANS, secondsOf } from "./filter.ts";
+import { ACTIONS_OF, KINDS } from "./terms.ts";
+
+const NAMES = { agent: "Agent", tool: "Tool", rule_id: "Rule", session_id: "Session" } as const;
+const TIMES = { "": "Any time", ...Object.fromEntries([...SPANS].map(([key, { label }]) => [key, label])) };
+
+/** As a `datetime-local` field takes it. */
+function localTime(time = ""): string {
+  const date = new Date(secondsOf(time) * 1000);
+  const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
+  return Number.isNaN(shifted.getTime()) ? "" : shifted.toISOString().slice(0, 19);
+}
+
+type FilterBarProps = { readonly filter: Filter; readonly onChange: (filter: Filter) => void };
+
+/** A choice holds at once, and typed text once it is sent. */
+export function FilterBar({ filter, onChange }: FilterBarProps) {
+  const [draft, setDraft] = useState(filter);
+  const [seen, setSeen] = useState(filter);
+  const [wantsRange, setWantsRange] = useState(false);
+  if (seen !== filter) {
+    setSeen(filter);
+    setDraft(filter);
+  }
+  function apply(changes: Filter): void {
+    setDraft({ ...draft, ...changes });
+    onChange(Object.fromEntries(Object.entries({ ...draft, ...changes }).filter(([, value]) => value)));
+  }
+  const text = (key: keyof Filter, label: string) => (
+    <TextField
+      key={key}
+      label={label}
+      placeholder="Any"
+      value={draft[key] ?? ""}
+      onChange={({ target }) => setDraft({ ...draft, [key]: target.value })}
+    />
+  );
+  const time = (key: "since" | "until", label: string) => (
+    <div className={styles.wide}>
+      <TextField
+        label={label}
+        type="datetime-local"
+        step={1}
+        key={filter[key]}
+        defaultValue={localTime(filter[key])}
+        onChange={({ target }) => setDraft({ ...draft, [key]: target.value && String(secondsOf(target.value)) })}
+      />
+    </div>
+  );
+  const kind = kindOf({ ...filter, kind: draft.kind });
+  const actions = ACTIONS_OF[kind];
+  const isRange = wantsRange || Boolean(filter.since ?? filter.until);
+  return (
+    <form
+      aria-label="Filters"
+      className={styles.filters}
+      onSubmit={(event) => {
+        event.preventDefault();
+        apply({});
+      }}
+    >
+      <SelectField
+        label="Kind"
+        options={{ ...KINDS, all: "Everything" }}
+        value={kind}
+        onChange={({ target }) => apply({ kind: target.value, action: "" })}
+      />
+      {actions ? (
+        <SelectField
+          label="Action"
+          options={{
+            "": "Any",
+            ...(draft.action && !Object.hasOwn(actions, draft.action) && { [draft.action]: draft.action }),
+            ...Object.fromEntries(Object.entries(actions).map(([action, { label }]) => [action, label])),
+          }}
+          value={draft.action ?? ""}
+          onChange={({ target }) => apply({ action: target.value })}
+        />
+      ) : (
+        text("action", "Action")
+      )}
+      <SelectField
+        label="Time"
+        options={{ ...TIMES, range: "Between…" }}
+        value={isRange ? "range" : (draft.last ?? "")}
+        onChange={({ target: { value } }) => {
+          setWantsRange(value === "range");
+          apply({ last: value === "range" ? "" : value, since: "", until: "" });
+        }}
+      />
+      {(["agent", "tool", "rule_id", "session_id"] as const).map((key) => text(key, NAMES[key]))}
+      {filter.request_id && text("request_id", "Request")}
+      {filter.trace_id && text("trace_id", "Trace")}
+      {isRange && time("since", "From")}
+      {isRange && time("until", "Until")}
+      <div className={styles.apply}>
+        <Button type="submit" icon={Search} aria-label="Apply the filters" title="Apply the filters" />
+        <Button
+          look="bare"
+          icon={X}
+          aria-label="Clear the filters"
+          title="Clear the filters"
+          onClick={() => {
+            setWantsRange(false);
+            setDraft({});
+            onChange({});
+          }}
+        />
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,50 @@
+/** The feed's filter, as the address holds it. */
+import { isAction } from "../ui/badge.tsx";
+import type { AuditQuery } from "./audit.ts";
+import { isKind, type Kind } from "./terms.ts";
+
+const KEYS = [
+  "kind",
+  "action",
+  "agent",
+  "tool",
+  "rule_id",
+  "session_id",
+  "request_id",
+  "trace_id",
+  "last",
+  "since",
+  "until",
+] as const;
+
+export type Filter = Partial<Record<(typeof KEYS)[number], string>>;
+
+/** The values of `last`. */
+export const SPANS = new Map([
+  ["15m", { label: "Last 15 min", seconds: 900 }],
+  ["1h", { label: "Last hour", seconds: 3600 }],
+  ["24h", { label: "Last 24 hours", seconds: 86_400 }],
+  ["7d", { label: "Last 7 days", seconds: 7 * 86_400 }],
+]);
+
+export function filterIn(params: URLSearchParams): Filter {
+  return Object.fromEntries(KEYS.map((key) => [key, params.get(key)]).filter(([, value]) => value));
+}
+
+/** Calls, unless the rest of the filter asks for what is not a call. */
+export function kindOf({ kind, action, request_id }: Filter): Kind | "all" {
+  if (kind !== undefined) return isKind(kind) ? kind : "all";
+  return request_id !== undefined || (action !== undefined && !isAction(action)) ? "all" : "call";
+}
+
+export function queryOf(filter: Filter): AuditQuery {
+  const { last = "", ...rest } = filter;
+  const [kind, span] = [kindOf(filter), SPANS.get(last)];
+  const since = filter.since ?? (span && Math.floor(Date.now() / 1000) - span.seconds);
+  return { ...rest, kind: kind === "all" ? undefined : kind, since };
+}
+
+/** Of seconds since 1970 or ISO 8601. NaN if it is neither. */
+export function secondsOf(time: string): number {
+  return /^\d+(\.\d+)?$/.test(time) ? Number(time) : Date.parse(time) / 1000;
+}

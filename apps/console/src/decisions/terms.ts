@@ -1,0 +1,50 @@
+/** What the pages call the kinds and actions of the trail. */
+import { ACTIONS, type Term } from "../ui/badge.tsx";
+import type { AuditEvent, Source } from "./trail.ts";
+
+export const KINDS = {
+  call: "Calls",
+  output: "Outputs",
+  approval: "Approvals",
+  admin: "Admin actions",
+  authority: "Runs and tokens",
+  rejection: "Rejections",
+} as const;
+
+export type Kind = keyof typeof KINDS;
+
+export function isKind(kind: string): kind is Kind {
+  return Object.hasOwn(KINDS, kind);
+}
+
+/** The other kinds have too many actions to list. */
+export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>> = {
+  call: ACTIONS,
+  output: { recorded: { label: "Recorded", tone: "plain" }, tagged: { label: "Tagged", tone: "note" } },
+  approval: {
+    requested: { label: "Requested", tone: "caution" },
+    voted: { label: "Voted", tone: "accent" },
+    approved: { label: "Approved", tone: "good" },
+    denied: { label: "Denied", tone: "danger" },
+    expired: { label: "Expired", tone: "plain" },
+    consumed: { label: "Spent", tone: "plain" },
+  },
+};
+
+export function termOf({ kind, action, refused }: Pick<AuditEvent, "kind" | "action" | "refused">): Term {
+  const listed = ACTIONS_OF[kind]?.[action];
+  if (listed) return listed;
+  if (refused) return { label: kind === "rejection" ? "Rejected" : "Refused", tone: "danger" };
+  return { label: kind === "admin" ? "Admin" : "Authority", tone: "plain" };
+}
+
+/** Where a read was, if not in the session itself. */
+export const SCOPES: Readonly<Record<Source["scope"], string | null>> = {
+  session: null,
+  principal: "Kept by the principal",
+  reference: "Through a reference",
+  call: "Sent by the call itself",
+};
+
+/** An event names no more reads than this. */
+export const SOURCES_MAX = 5;

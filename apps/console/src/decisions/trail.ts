@@ -1,0 +1,20 @@
+/** The audit trail as the pages read it. It has no I/O, so that tests can give a trail of their own. */
+import type { Answer, Schemas } from "../api/client.ts";
+
+export type AuditEvent = Schemas["AuditEvent"];
+export type Source = AuditEvent["sources"][number];
+export type Found = Pick<Answer<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
+export type Followed = Pick<Answer<"/v1/tenant/me/audit/follow">, "events" | "next">;
+
+/** The events that match one filter. */
+export type Trail = {
+  search(page: { limit: number; before?: string }, signal?: AbortSignal): Promise<Found>;
+  follow(page: { limit: number; after: string; timeout?: number }, signal?: AbortSignal): Promise<Followed>;
+};
+
+const PAGE_CHARS_MAX = 1024 * 1024;
+
+/** Whether more may be ready behind it. The server also ends a page by its size. */
+export function isFull({ events }: Followed, limit: number): boolean {
+  return events.length >= limit || JSON.stringify(events).length >= PAGE_CHARS_MAX;
+}

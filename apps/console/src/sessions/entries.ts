@@ -1,0 +1,36 @@
+/** A session's events, kept small: like events share all but their id and time. The rest is fetched when one is opened. */
+import type { Answer } from "../api/client.ts";
+import type { AuditEvent, Source } from "../decisions/trail.ts";
+
+export type SessionRecord = Answer<"/v1/tenant/me/flow-control/sessions/{session_id}">["records"][number];
+
+export type Read = Omit<Source, "sequence">;
+
+export type Likeness = Pick<
+  AuditEvent,
+  "kind" | "action" | "refused" | "agent" | "user" | "tool" | "exposure" | "guardrail" | "rules" | "tags"
+> & {
+  readonly key: string;
+  /** Shared by those that make one run in the timeline, whatever reads lay behind them. */
+  readonly runKey: string;
+  readonly reads: readonly Read[];
+  readonly isApproved: boolean;
+  /** Empty for a call. */
+  readonly message: string;
+};
+
+export type Entry = Pick<AuditEvent, "id" | "sequence" | "at"> & { readonly like: Likeness };
+
+export function entryOf(event: AuditEvent, known: Map<string, Likeness>): Entry {
+  const { id, sequence, at, kind, action, refused, agent, user, tool, exposure, guardrail, rules, tags } = event;
+  const isCall = kind === "call";
+  const isApproved = isCall && action === "allow" && event.request_id !== null;
+  const message = isCall ? "" : event.message;
+  const shown = { kind, action, refused, tool, exposure, guardrail, rules, tags, isApproved, message };
+  const reads = isCall ? event.sources.map(({ sequence: _, ...read }) => read) : [];
+  const runKey = JSON.stringify(Object.values(shown));
+  const key = runKey + JSON.stringify([agent, user, reads.map((read) => Object.values(read))]);
+  const like = known.get(key) ?? { ...shown, agent, user, reads, key, runKey };
+  known.set(like.key, like);
+  return { id, sequence, at, like };
+}

@@ -1,0 +1,113 @@
+import { X } from "lucide-react";
+import { useCallback, useMemo } from "react";
+import { useSearchParams } from "react-router";
+import { useAmend } from "../decisions/address.ts";
+import { SOURCES_MAX } from "../decisions/terms.ts";
+import { Labels } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
+import { CheckField } from "../ui/fields.tsx";
+import { Card } from "../ui/page.tsx";
+import { Name } from "../ui/text.tsx";
+import type { Entry, SessionRecord } from "./entries.ts";
+import { Graph } from "./graph.tsx";
+import { lineageOf, type Node } from "./lineage.ts";
+import { noteworthy } from "./runs.ts";
+import { selectionOf } from "./selection.ts";
+import styles from "./session.module.css";
+import { hasFinding } from "./session-api.ts";
+import { Timeline } from "./timeline.tsx";
+import { describerOf } from "./wording.ts";
+
+type OnDismiss = (record: SessionRecord) => void;
+type ExplorerProps = {
+  readonly entries: readonly Entry[];
+  readonly records: readonly SessionRecord[];
+  readonly onDismiss: OnDismiss;
+};
+
+/** The graph and the timeline, which share a selection. */
+export function Explorer({ entries, records, onDismiss }: ExplorerProps) {
+  const [[params], amend] = [useSearchParams(), useAmend()];
+  const [nodeId, isOnlyStopped] = [params.get("node") ?? "", params.has("stopped")];
+  const select = useCallback((node: string | null) => amend({ node }), [amend]);
+
+  const lineage = useMemo(() => lineageOf(entries, records), [entries, records]);
+  const describe = useMemo(() => describerOf(lineage.links), [lineage]);
+  const selection = useMemo(() => {
+    const node = lineage.nodes.get(nodeId);
+    return node ? selectionOf(lineage, node) : null;
+  }, [lineage, nodeId]);
+  const listed = useMemo(() => noteworthy(entries), [entries]);
+  const narrowed = useMemo(() => {
+    const isStopped = ({ like }: Entry) => like.kind === "call" && like.refused;
+    return listed.filter((entry) => (!isOnlyStopped || isStopped(entry)) && (selection?.hasEntry(entry) ?? true));
+  }, [listed, isOnlyStopped, selection]);
+
+  const onlyStopped = (
+    <CheckField
+      label="Only stopped"
+      checked={isOnlyStopped}
+      onChange={({ target }) => amend({ stopped: target.checked ? "1" : null })}
+    />
+  );
+  return (
+    <div className={styles.room}>
+      <div className={styles.explorer}>
+        <Card title="Lineage" actions={<span className={styles.hint}>Select a box to trace it</span>} isFlush>
+          {lineage.nodes.size > 0 ? (
+            <Graph lineage={lineage} selection={selection} describe={describe} onSelect={select} />
+          ) : (
+            <p className={styles.nothing}>This session holds no labelled read, and no rule has fired in it.</p>
+          )}
+          <p className={styles.footnote}>
+            A decision names only the {SOURCES_MAX} newest reads of its first rule, so a read with no line may still
+            count. A dotted line is a rule that also fired. A dashed box is a read that the session does not hold.
+          </p>
+        </Card>
+        <div className={styles.aside}>
+          <Card title="Timeline" actions={onlyStopped} isFlush>
+            {selection && (
+              <Selected
+                node={selection.node}
+                words={describe(selection.node)}
+                onClose={() => select(null)}
+                onDismiss={onDismiss}
+              />
+            )}
+            {narrowed.length > 0 ? (
+              <Timeline key={`${isOnlyStopped} ${nodeId}`} entries={narrowed} />
+            ) : (
+              <p className={styles.nothing}>{isOnlyStopped ? "No stopped call to show." : "No call to show."}</p>
+            )}
+          </Card>
+        </div>
+      </div>
+    </div>
+  );
+}
+
+type SelectedProps = {
+  readonly node: Node;
+  readonly words: string;
+  readonly onClose: () => void;
+  readonly onDismiss: OnDismiss;
+};
+
+function Selected({ node, words, onClose, onDismiss }: SelectedProps) {
+  const finding = node.column === "read" ? node.records.find(hasFinding) : undefined;
+  return (
+    <section aria-label="Selected" className={styles.selected}>
+      <header>
+        <h3>
+          <Name text={node.name} />
+        </h3>
+        <Button look="bare" icon={X} aria-label="Clear the selection" title="Clear the selection" onClick={onClose} />
+      </header>
+      {node.column === "read" && <Labels {...node.read} />}
+      <p>
+        <Name text={words} />
+      </p>
+      {finding && <Button onClick={() => onDismiss(finding)}>Dismiss this finding</Button>}
+    </section>
+  );
+}

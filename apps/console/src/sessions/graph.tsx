@@ -1,0 +1,131 @@
+import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
+import { type KeyboardEvent, useId, useMemo, useState } from "react";
+import { counted, numeral } from "../ui/text.tsx";
+import { drawingOf, FOLDED_ROWS, type Lane, type Rows } from "./folding.ts";
+import styles from "./graph.module.css";
+import { GraphLines } from "./graph-lines.tsx";
+import { type Emphasis, GraphNode } from "./graph-node.tsx";
+import type { Lineage, Node } from "./lineage.ts";
+import type { Selection } from "./selection.ts";
+
+const UNFOLD_STEP = 100;
+const FOLDED: Rows = { app: FOLDED_ROWS, read: FOLDED_ROWS, rule: FOLDED_ROWS, outcome: FOLDED_ROWS };
+
+const WORDS = {
+  app: { title: "From", one: "app", none: "No app" },
+  read: { title: "What was read", one: "read", none: "No read is known" },
+  rule: { title: "Rule", one: "rule", none: "No rule fired" },
+  outcome: { title: "What it stopped or flagged", one: "tool", none: "Nothing" },
+};
+
+type GraphProps = {
+  readonly lineage: Lineage;
+  readonly selection: Selection | null;
+  readonly describe: (node: Node) => string;
+  readonly onSelect: (id: string | null) => void;
+};
+
+export function Graph({ lineage, selection, describe, onSelect }: GraphProps) {
+  const id = useId();
+  const [rows, setRows] = useState(FOLDED);
+  const ranked = useMemo(() => drawingOf(lineage, rows), [lineage, rows]);
+  const pinned = ranked.lanes.flatMap(({ folded }) => folded).find((node) => node === selection?.node);
+  const drawing = useMemo(() => (pinned ? drawingOf(lineage, rows, pinned) : ranked), [lineage, rows, pinned, ranked]);
+
+  function emphasisOf(node: Node): Emphasis {
+    if (!selection) return undefined;
+    return node === selection.node ? "selected" : selection.nodes.has(node) ? "linked" : "faded";
+  }
+  function onKeyDown(event: KeyboardEvent<HTMLElement>): void {
+    if (event.key === "Escape") onSelect(null);
+    const next = neighbourOf(event);
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+  }
+  const isUnfolded = Object.values(rows).some((count) => count > FOLDED_ROWS);
+  return (
+    <div className={styles.frame}>
+      <div className={styles.graph} data-unfolded={isUnfolded || undefined}>
+        <GraphLines drawing={drawing} selection={selection} />
+        {drawing.lanes.map((lane) => {
+          const { column, shown, folded } = lane;
+          const unfoldTo = (count: number) => setRows({ ...rows, [column]: count });
+          return (
+            <div key={column} className={styles.lane} data-column={column}>
+              <header>
+                <h3 id={`${id}${column}`}>{WORDS[column].title}</h3>
+                {rows[column] > FOLDED_ROWS && (
+                  <button
+                    type="button"
+                    aria-label={`Fold the ${WORDS[column].one}s`}
+                    title="Fold"
+                    onClick={({ currentTarget }) => {
+                      currentTarget.closest("div")?.querySelector<HTMLElement>("li button")?.focus();
+                      unfoldTo(FOLDED_ROWS);
+                    }}
+                  >
+                    <ChevronsDownUp />
+                  </button>
+                )}
+              </header>
+              <ul aria-labelledby={`${id}${column}`} onKeyDown={onKeyDown}>
+                {shown.map((node) => (
+                  <GraphNode key={node.id} node={node} emphasis={emphasisOf(node)} {...{ describe, onSelect }} />
+                ))}
+                {shown.length === 0 && <li className={styles.none}>{WORDS[column].none}</li>}
+                {folded.length > 0 && (
+                  <Fold lane={lane} selection={selection} onUnfold={() => unfoldTo(rows[column] + UNFOLD_STEP)} />
+                )}
+              </ul>
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+type FoldProps = { readonly lane: Lane; readonly selection: Selection | null; readonly onUnfold: () => void };
+
+function Fold({ lane: { column, folded }, selection, onUnfold }: FoldProps) {
+  const linked = folded.filter((node) => selection?.nodes.has(node)).length;
+  const calls = column === "outcome" ? folded.reduce((sum, node) => sum + node.calls, 0) : 0;
+  return (
+    <li data-end={column}>
+      <button
+        type="button"
+        className={styles.node}
+        data-tone="plain"
+        data-fold
+        data-emphasis={selection ? (linked > 0 ? "linked" : "faded") : undefined}
+        aria-expanded={false}
+        onClick={({ currentTarget }) => {
+          // This button moves far down or goes, so the keyboard goes on from the node above it.
+          currentTarget.parentElement?.previousElementSibling?.querySelector("button")?.focus();
+          onUnfold();
+        }}
+      >
+        <span className={styles.head}>
+          <ChevronsUpDown />
+          {column === "app" ? `${numeral(folded.length)} more` : counted(folded.length, `more ${WORDS[column].one}`)}
+        </span>
+        <span className={styles.note}>
+          {selection ? `${numeral(linked)} linked` : calls > 0 ? counted(calls, "call") : "Unfold"}
+        </span>
+      </button>
+    </li>
+  );
+}
+
+/** Where an arrow key leads: along the column, or to the nearest node of the next one that has any. */
+function neighbourOf({ key, altKey, metaKey, target, currentTarget }: KeyboardEvent<HTMLElement>) {
+  if (altKey || metaKey || !(target instanceof HTMLButtonElement)) return undefined;
+  const own = [...currentTarget.querySelectorAll("button")];
+  if (key === "ArrowUp" || key === "ArrowDown") return own[own.indexOf(target) + (key === "ArrowUp" ? -1 : 1)];
+  if (key !== "ArrowLeft" && key !== "ArrowRight") return undefined;
+  const lists = [...(currentTarget.closest(`.${styles.graph}`)?.querySelectorAll<HTMLElement>("ul:has(button)") ?? [])];
+  const next = lists[lists.indexOf(currentTarget) + (key === "ArrowLeft" ? -1 : 1)];
+  const distance = (other: Element) => Math.abs(other.getBoundingClientRect().y - target.getBoundingClientRect().y);
+  return [...(next?.querySelectorAll("button") ?? [])].sort((a, b) => distance(a) - distance(b))[0];
+}

@@ -1,0 +1,85 @@
+import { hasStatus } from "../api/errors.ts";
+import { Store } from "../decisions/store.ts";
+import { type AuditEvent, isFull, type Trail } from "../decisions/trail.ts";
+import { type Entry, entryOf, type Likeness, type SessionRecord } from "./entries.ts";
+
+export const ENTRIES_MAX = 50_000;
+const FIRST_PAGE = 200;
+const PAGE = 1000;
+
+export type HistoryState = {
+  /** Newest first. Null until the first page is here. */
+  readonly entries: readonly Entry[] | null;
+  readonly records: readonly SessionRecord[];
+  /** The place of the older events that are still to load. */
+  readonly before: string | null;
+  /** Older events were left out, for the limit. */
+  readonly isCut: boolean;
+};
+
+type ReadRecords = (signal?: AbortSignal) => Promise<readonly SessionRecord[]>;
+
+/** What a session did, and what it holds. Records are read after events, or a new read would seem to have expired. */
+export class History extends Store<HistoryState> {
+  readonly #trail: Trail;
+  readonly #readRecords: ReadRecords;
+  readonly #entriesMax: number;
+  #known = new Map<string, Likeness>();
+  #after: string | null = null;
+  #hasFailed = false;
+
+  constructor(trail: Trail, readRecords: ReadRecords, entriesMax = ENTRIES_MAX) {
+    super({ entries: null, records: [], before: null, isCut: false });
+    this.#trail = trail;
+    this.#readRecords = readRecords;
+    this.#entriesMax = entriesMax;
+  }
+
+  async round(signal?: AbortSignal): Promise<void> {
+    try {
+      await (this.#after === null ? this.#start(signal) : this.#follow(this.#after, signal));
+      this.#hasFailed = false;
+    } catch (error) {
+      this.#hasFailed = true;
+      if (!hasStatus(error, 410)) throw error;
+      this.#after = null;
+    }
+  }
+
+  async loadOlder(signal?: AbortSignal): Promise<void> {
+    for (let { before } = this.read(); before !== null; { before } = this.read()) {
+      const { events, next } = await this.#trail.search({ before, limit: PAGE }, signal);
+      const now = this.read();
+      if (now.before === before) this.#keep([...(now.entries ?? []), ...this.#entriesOf(events)], { before: next });
+    }
+  }
+
+  async #start(signal?: AbortSignal): Promise<void> {
+    const { events, next, latest } = await this.#trail.search({ limit: FIRST_PAGE }, signal);
+    const records = await this.#readRecords(signal);
+    this.#after = latest;
+    this.#keep(this.#entriesOf(events), { records, before: next, isCut: false });
+  }
+
+  /** Also after a quiet wait it reads the records, as no event tells that they have expired. */
+  async #follow(after: string, signal?: AbortSignal): Promise<void> {
+    const page = await this.#trail.follow({ after, limit: PAGE, timeout: this.#hasFailed ? 0 : undefined }, signal);
+    const records = await this.#readRecords(signal);
+    signal?.throwIfAborted();
+    this.#after = page.next;
+    const entries = this.read().entries ?? [];
+    this.#keep(page.events.length > 0 ? [...this.#entriesOf(page.events).reverse(), ...entries] : entries, { records });
+    if (isFull(page, PAGE)) return this.#follow(page.next, signal);
+  }
+
+  #entriesOf(events: readonly AuditEvent[]): Entry[] {
+    return events.map((event) => entryOf(event, this.#known));
+  }
+
+  #keep(all: readonly Entry[], changes: Partial<HistoryState>): void {
+    const isOver = all.length > this.#entriesMax;
+    const entries = isOver ? all.slice(0, this.#entriesMax) : all;
+    if (this.#known.size > this.#entriesMax) this.#known = new Map(entries.map(({ like }) => [like.key, like]));
+    this.change({ ...changes, entries, ...(isOver && { before: null, isCut: true }) });
+  }
+}

@@ -1,0 +1,165 @@
+/** A session's graph: apps, reads, rules and outcomes. It has a link only where a record or a decision shows one. */
+import type { Action } from "../ui/badge.tsx";
+import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
+
+export const COLUMNS = ["app", "read", "rule", "outcome"] as const;
+export type Column = (typeof COLUMNS)[number];
+
+/** From the mildest. */
+const STRICTNESS: readonly Action[] = ["allow", "monitor", "warn", "require_approval", "block"];
+
+/** `calls` counts those with an outcome that the node had a part in, and `strictness` is that of the strictest. */
+type Common = { readonly id: string; readonly name: string; calls: number; strictness: number };
+
+export type AppNode = Common & { readonly column: "app"; readonly isApp: boolean };
+export type ReadNode = Common & {
+  readonly column: "read";
+  readonly read: Read;
+  readonly records: SessionRecord[];
+  /** Why the session no longer has it. `lapsed` is expired, merged, or labelled otherwise by a new policy. */
+  readonly gone: "cleared" | "dismissed" | "lapsed" | null;
+};
+export type RuleNode = Common & {
+  readonly column: "rule";
+  readonly isGuardrail: boolean;
+  /** Calls on which it needed no read, and those on which another rule came first, so that its reads are not known. */
+  withNoRead: number;
+  withUnknownReads: number;
+};
+export type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly like: Likeness };
+export type Node = AppNode | ReadNode | RuleNode | OutcomeNode;
+
+/** `isDecisive` is false if the rule only ever fired beside a stricter one. */
+export type Link = { readonly from: Node; readonly to: Node; calls: number; isDecisive: boolean };
+
+/** Like calls, from their reads to their outcome. The reads are those of `finder` alone. */
+export type Path = {
+  readonly reads: readonly ReadNode[];
+  readonly finder: RuleNode | undefined;
+  readonly rules: readonly RuleNode[];
+  readonly outcome: OutcomeNode;
+  calls: number;
+};
+
+export type Lineage = {
+  readonly nodes: ReadonlyMap<string, Node>;
+  readonly links: readonly Link[];
+  readonly paths: readonly Path[];
+  readonly pathOf: (entry: Entry) => Path | undefined;
+};
+
+export const actionOf = ({ strictness }: Node): Action | undefined => STRICTNESS[strictness];
+
+const fresh = () => ({ calls: 0, strictness: -1 });
+
+/** A record has its app's classification, and a decision has it as tags raised it. So with tags it tells nothing. */
+function readKey({ scope, tool, apps, tags, untrusted, classification }: Read): string {
+  return JSON.stringify([scope, tool, apps.toSorted(), tags, untrusted, tags.length > 0 ? null : classification]);
+}
+
+function obtain<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const value = map.get(key) ?? make();
+  map.set(key, value);
+  return value;
+}
+
+class Builder {
+  readonly apps = new Map<string, AppNode>();
+  readonly reads = new Map<string, ReadNode>();
+  readonly rules = new Map<string, RuleNode>();
+  readonly outcomes = new Map<string, OutcomeNode>();
+  readonly links = new Map<Node, Map<Node, Link>>();
+  readonly #appsOfRead = new Map<ReadNode, AppNode[]>();
+
+  link(from: Node, to: Node, calls: number, isDecisive = true): void {
+    const onward = obtain(this.links, from, () => new Map<Node, Link>());
+    const link = obtain(onward, to, () => ({ from, to, calls: 0, isDecisive }));
+    link.calls += calls;
+    link.isDecisive ||= isDecisive;
+  }
+
+  read(read: Read, isCleared: boolean, whyGone: () => ReadNode["gone"]): ReadNode {
+    const id = `${isCleared ? "cleared" : "read"}:${readKey(read)}`;
+    return obtain(this.reads, id, () => {
+      const gone = isCleared ? "cleared" : whyGone();
+      const node: ReadNode = { ...fresh(), column: "read", id, name: read.tool, read, records: [], gone };
+      const isApp = read.apps.length > 0;
+      const apps = (isApp ? read.apps : [read.scope === "reference" ? "A reference" : "No app"]).map((name) => {
+        const id = `${isApp ? "app" : "from"}:${name}`;
+        return obtain(this.apps, id, (): AppNode => ({ ...fresh(), column: "app", id, name, isApp }));
+      });
+      for (const app of apps) this.link(app, node, 0);
+      this.#appsOfRead.set(node, apps);
+      return node;
+    });
+  }
+
+  rule(name: string, isGuardrail: boolean): RuleNode {
+    const id = `${isGuardrail ? "guardrail" : "rule"}:${name}`;
+    const counts = { ...fresh(), withNoRead: 0, withUnknownReads: 0 };
+    return obtain(this.rules, id, (): RuleNode => ({ ...counts, column: "rule", id, name, isGuardrail }));
+  }
+
+  outcome(like: Likeness, action: Action): OutcomeNode {
+    const name = like.tool ?? "A capability";
+    const id = `${action}:${like.exposure ?? ""}:${name}`;
+    return obtain(this.outcomes, id, (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, like }));
+  }
+
+  count({ reads, finder, rules, outcome, calls }: Path): void {
+    const strictness = STRICTNESS.indexOf(outcome.action);
+    const apps = new Set(reads.flatMap((read) => this.#appsOfRead.get(read) ?? []));
+    for (const node of [...apps, ...reads, ...rules, outcome]) {
+      node.calls += calls;
+      if (node.column !== "rule" || node === rules[0]) node.strictness = Math.max(node.strictness, strictness);
+    }
+    for (const rule of rules) {
+      this.link(rule, outcome, calls, rule === rules[0]);
+      if (rule !== finder && !rule.isGuardrail) rule.withUnknownReads += calls;
+      else if (rule !== finder || reads.length === 0) rule.withNoRead += calls;
+      else for (const read of reads) this.link(read, rule, calls);
+    }
+  }
+}
+
+/** `entries` are newest first. */
+export function lineageOf(entries: readonly Entry[], records: readonly SessionRecord[]): Lineage {
+  const graph = new Builder();
+  for (const record of records) graph.read(record, false, () => null).records.push(record);
+  const changes = entries.filter(({ like }) => like.kind === "admin");
+  const clearedAt = changes.find(({ like }) => like.action === "session.clear")?.sequence ?? 0;
+  const dismissals = changes.filter(({ like }) => like.action === "session.dismiss");
+
+  function readNode(read: Read, sequence: number): ReadNode {
+    if (read.scope !== "session") return graph.read(read, false, () => null);
+    const dismisses = (entry: Entry) =>
+      entry.sequence > sequence && entry.like.message.includes(` from ${read.tool}: `);
+    const whyGone = () => (read.tags.length > 0 && dismissals.some(dismisses) ? "dismissed" : "lapsed");
+    return graph.read(read, sequence < clearedAt, whyGone);
+  }
+
+  function newPath({ like, sequence }: Entry, action: Action): Path {
+    const flowRules = like.rules.map((name) => graph.rule(name, false));
+    const isByRule = flowRules.length > 0 && (like.guardrail ?? "cross_app_flow") === "cross_app_flow";
+    const rules = isByRule ? flowRules : [graph.rule(like.guardrail ?? "No rule", true), ...flowRules];
+    const reads = [...new Set(like.reads.map((read) => readNode(read, sequence)))];
+    return { reads, finder: flowRules[0], rules, outcome: graph.outcome(like, action), calls: 0 };
+  }
+
+  const [earlier, later] = [new Map<Likeness, Path>(), new Map<Likeness, Path>()];
+  const pathsAt = ({ sequence }: Entry) => (sequence < clearedAt ? earlier : later);
+  for (const entry of entries) {
+    const { like } = entry;
+    if (like.kind !== "call" || (like.action === "allow" && like.rules.length === 0)) continue;
+    const action = STRICTNESS.find((each) => each === like.action);
+    if (action) obtain(pathsAt(entry), like, () => newPath(entry, action)).calls += 1;
+  }
+  const paths = [...later.values(), ...earlier.values()];
+  for (const path of paths) graph.count(path);
+  return {
+    nodes: new Map<string, Node>([...graph.apps, ...graph.reads, ...graph.rules, ...graph.outcomes]),
+    links: [...graph.links.values()].flatMap((onward) => [...onward.values()]),
+    paths,
+    pathOf: (entry) => pathsAt(entry).get(entry.like),
+  };
+}

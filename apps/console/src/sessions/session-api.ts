@@ -1,0 +1,23 @@
+import { api, ask } from "../api/client.ts";
+import type { SessionRecord } from "./entries.ts";
+
+const SESSION = "/v1/tenant/me/flow-control/sessions/{session_id}";
+
+export type Dismissal = { record_id: number; tags: string[] | null; repeats: number; reason: string };
+
+export async function readRecords(session_id: string, signal?: AbortSignal): Promise<SessionRecord[]> {
+  return (await ask(api.GET(SESSION, { params: { path: { session_id } }, signal }))).records;
+}
+
+export function clearSession(session_id: string) {
+  return ask(api.DELETE(SESSION, { params: { path: { session_id } } }));
+}
+
+export function dismissFinding(session_id: string, body: Dismissal) {
+  return ask(api.POST(`${SESSION}/dismiss`, { params: { path: { session_id } }, body }));
+}
+
+/** Merged reads have no record of their own. */
+export function hasFinding({ tags, evidence }: SessionRecord): boolean {
+  return tags.length > 0 && evidence !== "merged";
+}

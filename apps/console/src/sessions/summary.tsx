@@ -1,0 +1,59 @@
+import { type ReactNode, useMemo } from "react";
+import { ACTIONS } from "../ui/badge.tsx";
+import { Card } from "../ui/page.tsx";
+import { Name, numeral } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import type { Entry } from "./entries.ts";
+import styles from "./session.module.css";
+
+function tally(entries: readonly Entry[]) {
+  const [agents, users, counts] = [new Set<string>(), new Set<string>(), new Map<string, number>()];
+  for (const { like } of entries) {
+    if (like.agent) agents.add(like.agent);
+    if (like.user) users.add(like.user);
+    if (like.kind === "call") counts.set(like.action, (counts.get(like.action) ?? 0) + 1);
+  }
+  const isCall = ({ like }: Entry) => like.kind === "call";
+  return {
+    agents: [...agents],
+    users: [...users],
+    counts,
+    first: entries.findLast(isCall),
+    last: entries.find(isCall),
+  };
+}
+
+function Fact({ term, children }: { readonly term: string; readonly children: ReactNode }) {
+  return (
+    <div>
+      <dt>{term}</dt>
+      <dd>{children || <span className="quiet">None</span>}</dd>
+    </div>
+  );
+}
+
+/** `isWhole` is false while older entries are missing. */
+export function Summary({ entries, isWhole }: { readonly entries: readonly Entry[]; readonly isWhole: boolean }) {
+  const { agents, users, counts, first, last } = useMemo(() => tally(entries), [entries]);
+  const names = (all: string[]) => all.length > 0 && <Name text={all.slice(0, 20).join(", ")} isClipped />;
+  return (
+    <Card isFlush>
+      <div className={styles.summary}>
+        <dl className={styles.who}>
+          <Fact term={agents.length > 1 ? `${numeral(agents.length)} agents` : "Agent"}>{names(agents)}</Fact>
+          <Fact term={users.length > 1 ? `${numeral(users.length)} users` : "User"}>{names(users)}</Fact>
+          <Fact term={isWhole ? "First call" : "Earliest call shown"}>{first && <Time at={first.at} as="date" />}</Fact>
+          <Fact term="Last call">{last && <Time at={last.at} />}</Fact>
+        </dl>
+        <dl className={styles.counts} aria-label="Calls by action">
+          {Object.entries(ACTIONS).map(([action, { label, tone }]) => (
+            <div key={action} data-tone={counts.has(action) ? tone : "plain"}>
+              <dt>{label}</dt>
+              <dd>{numeral(counts.get(action) ?? 0)}</dd>
+            </div>
+          ))}
+        </dl>
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,127 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ArrowUp, ChevronDown, ChevronRight } from "lucide-react";
+import { useMemo, useRef, useState } from "react";
+import { EventBadge, useOpenEvent } from "../decisions/event-dialog.tsx";
+import { termOf } from "../decisions/terms.ts";
+import { Button } from "../ui/button.tsx";
+import { Name, numeral } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import type { Entry, Likeness } from "./entries.ts";
+import { type Run, runsOf } from "./runs.ts";
+import styles from "./timeline.module.css";
+
+const ROW_REM = 3.25;
+const CHANGES: Partial<Record<string, string>> = {
+  "session.clear": "Session cleared",
+  "session.dismiss": "Finding dismissed",
+  "prompt.record": "Prompt recorded",
+  "token.issue": "Token issued",
+};
+
+/** `run` is given for the row that stands for several. */
+type Row = { readonly key: string; readonly entry: Entry; readonly run?: Run; readonly isInRun?: boolean };
+
+function rowsOf(runs: readonly Run[], opened: ReadonlySet<string>): Row[] {
+  return runs.flatMap((run): Row | Row[] => {
+    const [entry] = run.entries;
+    if (run.entries.length === 1) return { key: entry.id, entry };
+    const head = { key: `run ${run.id}`, entry, run };
+    return opened.has(run.id) ? [head, ...run.entries.map((entry) => ({ key: entry.id, entry, isInRun: true }))] : head;
+  });
+}
+
+/** Newest first. Once it is scrolled, newer entries wait, so that nothing moves under the reader. */
+export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
+  const open = useOpenEvent();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
+  const [heldAt, setHeldAt] = useState<number | null>(null);
+  const shown = useMemo(
+    () => (heldAt === null ? entries : entries.filter(({ sequence }) => sequence <= heldAt)),
+    [entries, heldAt],
+  );
+  const rows = useMemo(() => rowsOf(runsOf(shown), opened), [shown, opened]);
+  const [rowPx] = useState(() => ROW_REM * Number.parseFloat(getComputedStyle(document.documentElement).fontSize));
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => rowPx,
+    overscan: 6,
+  });
+  function toggle({ id }: Run): void {
+    const next = new Set(opened);
+    if (!next.delete(id)) next.add(id);
+    setOpened(next);
+  }
+  function showNewer(): void {
+    scroller.current?.focus({ preventScroll: true });
+    scroller.current?.scrollTo(0, 0);
+  }
+  return (
+    <div className={styles.timeline}>
+      {shown.length < entries.length && (
+        <div className={styles.newer}>
+          <Button look="primary" icon={ArrowUp} onClick={showNewer}>
+            {numeral(entries.length - shown.length)} newer
+          </Button>
+        </div>
+      )}
+      <div
+        ref={scroller}
+        tabIndex={-1}
+        className={styles.scroller}
+        onScroll={({ currentTarget }) =>
+          setHeldAt(currentTarget.scrollTop > 0 ? (heldAt ?? entries[0]?.sequence ?? null) : null)
+        }
+      >
+        <ol aria-label="Events, newest first" style={{ height: list.getTotalSize() }}>
+          {list.getVirtualItems().map(({ index, start, size }) => {
+            const row = rows[index];
+            if (!row) return null;
+            const { key, entry, run } = row;
+            const isOpen = run && opened.has(run.id);
+            return (
+              <li key={key} aria-posinset={index + 1} aria-setsize={rows.length} style={{ top: start, height: size }}>
+                <button
+                  type="button"
+                  className={styles.row}
+                  data-tone={termOf(entry.like).tone}
+                  data-inner={row.isInRun}
+                  aria-expanded={isOpen}
+                  aria-haspopup={run ? undefined : "dialog"}
+                  onClick={() => (run ? toggle(run) : open(entry))}
+                >
+                  <span className={styles.line}>
+                    <Title like={entry.like} />
+                    {run && (
+                      <span className={styles.times}>
+                        ×{numeral(run.entries.length)}
+                        {isOpen ? <ChevronDown /> : <ChevronRight />}
+                      </span>
+                    )}
+                    <Time at={entry.at} as="clock" />
+                  </span>
+                  <span className={styles.line}>
+                    <EventBadge event={entry.like} />
+                    <span className={styles.why}>
+                      <Name text={reasonOf(entry.like)} isClipped />
+                    </span>
+                  </span>
+                </button>
+              </li>
+            );
+          })}
+        </ol>
+      </div>
+    </div>
+  );
+}
+
+function Title({ like: { tool, action } }: { readonly like: Likeness }) {
+  return <Name text={tool ?? CHANGES[action] ?? action} isCode={tool !== null} isClipped />;
+}
+
+function reasonOf({ kind, rules, guardrail, tags, message, isApproved }: Likeness): string {
+  if (kind === "call") return isApproved ? "with approval" : rules.join(", ") || (guardrail ?? "");
+  return kind === "output" ? tags.join(", ") : kind === "approval" ? message : "";
+}
