@@ -43,6 +43,17 @@ const QueryBody = oneOf(
     after: long,
     limit: long,
   }),
+  record("ListReceipts", "A page of a mandate's receipts, newest first. A null matches all.", {
+    mandateId: string,
+    runId: nullable(string),
+    isDeniedOnly: boolean,
+    before: nullable(long),
+    limit: long,
+  }),
+  record("ShowReceipt", "One receipt of a mandate, with those that its references came from.", {
+    mandateId: string,
+    id: string,
+  }),
   record("StartReplay", "Asked twice with one id, it starts one job.", { id: string, order: ReplayOrder }),
   record("ShowReplays", "One job with its report, or with no id all jobs, newest first.", { id: nullable(string) }),
   record("CancelReplay", "A job that has ended stays as it is.", { id: string }),
@@ -64,6 +75,8 @@ export const QUERY_HOLDERS = {
   ListMandates: "approvals",
   ListRuns: "approvals",
   ShowEvidence: "approvals",
+  ListReceipts: "approvals",
+  ShowReceipt: "approvals",
   StartReplay: "replay",
   ShowReplays: "replay",
   CancelReplay: "replay",
@@ -121,6 +134,11 @@ const ReplyBody = oneOf(
     upstreamCalls: list(record("ToolCount", "Calls that reached one tool.", { tool: string, calls: long })),
     next: nullable(long),
   }),
+  record("ReceiptsFound", "`next` is the `before` of the next page.", {
+    receipts: list(Receipt),
+    next: nullable(long),
+  }),
+  record("ReceiptFound", "Its ancestry is oldest first.", { receipt: Receipt, ancestry: list(Receipt) }),
   record("ReplaysFound", "The report is that of the one job that was asked for, as gzipped JSON.", {
     jobs: list(ReplayJob),
     report: nullable(Sealed),

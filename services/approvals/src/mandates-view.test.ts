@@ -88,6 +88,29 @@ test.each([1, 2, 5])("pages of %i give every item once, and the last has no next
   expect(lists.runs(100, null).runs.map(({ id }) => id)).toStrictEqual(["child", "root"]);
 });
 
+test.each([
+  [{}, ["calc", "calc", "web_post", "calc", "crm_get"]],
+  [{ runId: "child" }, ["calc"]],
+  [{ isDeniedOnly: true }, ["web_post"]],
+  [{ runId: "child", isDeniedOnly: true }, []],
+  [{ runId: "other" }, []],
+])("%j finds the receipts of %j", (query, tools) => {
+  const all = { mandateId: "m", runId: null, isDeniedOnly: false, before: null, limit: 100 };
+  const { receipts } = viewOf(story().entities).receipts("acme", { ...all, ...query });
+  expect(receipts.map(({ call }) => call.tool)).toStrictEqual(tools);
+});
+
+test("a receipt is found only under its own tenant and mandate", () => {
+  const view = viewOf(story().entities);
+  const [{ id }] = evidenceIn(view).receipts;
+  const kindOf = (tenant, mandateId) => view.receipt(tenant, { mandateId, id }).kind;
+  expect([kindOf("acme", "m"), kindOf("acme", "n"), kindOf("rival", "m")]).toStrictEqual([
+    "ReceiptFound",
+    "NothingFound",
+    "NothingFound",
+  ]);
+});
+
 test("a page ends early once it is large", () => {
   const reason = "x".repeat(2 * 1024 * 1024);
   const large = [...story().entities].map(([key, entity]) => [

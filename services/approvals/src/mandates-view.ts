@@ -5,6 +5,9 @@ import Database from "better-sqlite3";
 /** A page ends early once it holds this much, so that its reply fits in one append. */
 const PAGE_BYTES = 4 * 1024 * 1024;
 
+const RUN_ID = "json ->> '$.runId'";
+const IS_DENIED = "json ->> '$.code' IS NOT NULL";
+
 const TABLES = `
   CREATE TABLE things (
     tenant TEXT, kind TEXT, id TEXT, owner TEXT, sequence INTEGER, version INTEGER, kept_until_ms INTEGER, json TEXT,
@@ -12,6 +15,9 @@ const TABLES = `
   );
   CREATE INDEX by_owner ON things (tenant, kind, owner, sequence);
   CREATE INDEX by_sequence ON things (tenant, sequence) WHERE kind = 'Mandate';
+  CREATE INDEX by_run ON things (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt';
+  CREATE INDEX denials ON things (tenant, kind, owner, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
+  CREATE INDEX denials_by_run ON things (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
   CREATE INDEX by_age ON things (kept_until_ms);`;
 
 const UPSERT = `
@@ -94,6 +100,21 @@ export class MandatesView {
       upstreamCalls: counting.all(tenant, mandateId),
       next,
     };
+  }
+
+  receipts(tenant: string, { mandateId, runId, isDeniedOnly, before, limit }: QueryOf<"ListReceipts">): ReplyBody {
+    if (!this.#get(tenant, "Mandate", mandateId)) return { kind: "NothingFound" };
+    const filters = [runId !== null && `${RUN_ID} = @runId`, isDeniedOnly && IS_DENIED].filter(Boolean);
+    const where = ["kind = 'Receipt' AND owner = @mandateId", ...filters].join(" AND ");
+    const { items, next } = this.#newest<Receipt>(where, { tenant, mandateId, runId }, before, limit);
+    return { kind: "ReceiptsFound", receipts: items, next };
+  }
+
+  receipt(tenant: string, { mandateId, id }: QueryOf<"ShowReceipt">): ReplyBody {
+    const receipt = this.#get<Receipt>(tenant, "Receipt", id);
+    if (receipt?.mandateId !== mandateId) return { kind: "NothingFound" };
+    const causes = receipt.causedBy.flatMap((cause) => this.#get<Receipt>(tenant, "Receipt", cause) ?? []);
+    return { kind: "ReceiptFound", receipt, ancestry: causes.sort((a, b) => a.sequence - b.sequence) };
   }
 
   forgetBefore(atMs: number): void {

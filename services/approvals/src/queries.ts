@@ -12,6 +12,8 @@ export async function replyTo(desk: Desk, tenant: string, body: QueryFor<"approv
   if (body.kind === "ListMandates") return desk.mandates.mandates(tenant, body);
   if (body.kind === "ListRuns") return desk.mandates.runs(tenant, body);
   if (body.kind === "ShowEvidence") return desk.mandates.evidence(tenant, body);
+  if (body.kind === "ListReceipts") return desk.mandates.receipts(tenant, body);
+  if (body.kind === "ShowReceipt") return desk.mandates.receipt(tenant, body);
   if (body.kind === "ListRequests") return listRequests(desk, tenant, body);
   const request = desk.view.get(tenant, body.id, Date.now());
   const requests = request ? [await complete(desk, tenant, body, request)] : [];

@@ -98,6 +98,8 @@ const CALLERS = {
   [`POST ${MANDATES}/{id}/revoke`]: HARNESS,
   [`POST ${MANDATES}/{id}/runs`]: HARNESS,
   [`GET ${MANDATES}/{id}/runs`]: OVERSEERS,
+  [`GET ${MANDATES}/{id}/receipts`]: OVERSEERS,
+  [`GET ${MANDATES}/{id}/receipts/{receiptId}`]: OVERSEERS,
   [`GET ${RUNS}/{id}`]: [...OVERSEERS, "run"],
   [`GET ${RUNS}/{id}/evidence`]: OVERSEERS,
   [`POST ${RUNS}/{id}/retry`]: HARNESS,

@@ -193,6 +193,14 @@ export function describeMandates(newGateway) {
       const first = await evidence(child, "?limit=4");
       const second = await evidence(child, `?limit=2&after=${first.next}`);
       expect([[...first.receipts, ...second.receipts], second.next]).toStrictEqual([whole.receipts, null]);
+
+      const listed = (query) => admin.ok("GET", `${MANDATES}/${run.mandateId}/receipts?${query}`);
+      const picked = (...places) => ({ receipts: places.map((place) => whole.receipts[place]), next: null });
+      const newest = await listed("limit=4");
+      expect(newest.receipts).toStrictEqual(picked(5, 4, 3, 2).receipts);
+      expect(await listed(`before=${newest.next}`)).toStrictEqual(picked(1, 0));
+      expect(await listed(`runId=${child.runId}`)).toStrictEqual(picked(5, 1));
+      expect(await listed(`runId=${run.runId}&decision=DENY`)).toStrictEqual(picked(4, 3));
     });
   });
 }

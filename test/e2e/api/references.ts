@@ -4,7 +4,7 @@ import { ProtocolError } from "@modelcontextprotocol/server";
 import { describe, expect, test } from "vitest";
 import { readContract, policy as story } from "../../support/story.ts";
 import { denialIn, returned, said } from "../support/gateway.ts";
-import { UPSTREAMS } from "../support/http.ts";
+import { MANDATES, UPSTREAMS } from "../support/http.ts";
 
 const [INSIDER, OUTSIDER, CASE] = ["ada.hidden@acme.example", "bob.hidden@globex.example", 7_038_812_345];
 const RAW = new RegExp(`(ada|bob)\\.hidden|${CASE}`);
@@ -102,6 +102,10 @@ export function describeReferences(newGateway, dataDirOf) {
         ids.slice(0, 2),
         ids.slice(0, 3),
       ]);
+      expect(await admin.ok("GET", `${MANDATES}/${run.mandateId}/receipts/${ids[3]}`)).toStrictEqual({
+        receipt: shown.receipts[3],
+        ancestry: shown.receipts.slice(0, 3),
+      });
       const files = readdirSync(dataDirOf(), { recursive: true, withFileTypes: true }).filter((each) => each.isFile());
       const stored = Buffer.concat([
         Buffer.from(JSON.stringify([shown, denied])),

@@ -23,6 +23,7 @@ import { openIdRoutes } from "../routes/openid.ts";
 import { policyRoutes } from "../routes/policy.ts";
 import { policyVersionRoutes } from "../routes/policy-versions.ts";
 import { promptRoutes } from "../routes/prompts.ts";
+import { receiptRoutes } from "../routes/receipts.ts";
 import { replayRoutes } from "../routes/replays.ts";
 import { runRoutes } from "../routes/runs.ts";
 import { sessionRoutes } from "../routes/sessions.ts";
@@ -62,6 +63,7 @@ const ROUTES = [
   mandateRoutes,
   runRoutes,
   evidenceRoutes,
+  receiptRoutes,
   agentRoutes,
   keyRoutes,
   signInRoutes,
