@@ -11,8 +11,11 @@ type DialogProps = {
   readonly children: ReactNode;
 };
 
+/** With null, Escape does not close it. */
+type Closing = { readonly onClose: (() => void) | null };
+
 /** It is open for as long as it is rendered. The focus then goes back to what had it, or else to the page. */
-export function Dialog({ title, isWide = false, onClose, children }: DialogProps) {
+export function Dialog({ title, isWide = false, onClose, children }: Omit<DialogProps, "onClose"> & Closing) {
   const [id, ref] = [useId(), useRef<HTMLDialogElement>(null)];
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -30,7 +33,9 @@ export function Dialog({ title, isWide = false, onClose, children }: DialogProps
       className={styles.dialog}
       data-wide={isWide || undefined}
       aria-labelledby={id}
-      onClose={({ currentTarget }) => currentTarget.open || onClose()}
+      onCancel={(event) => onClose || event.preventDefault()}
+      // A browser closes it at a second Escape, whatever the page says.
+      onClose={({ currentTarget }) => currentTarget.open || (onClose ? onClose() : currentTarget.showModal())}
     >
       <div className="stack">
         <h2 id={id}>{title}</h2>

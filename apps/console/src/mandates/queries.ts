@@ -1,0 +1,84 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { api, ask, type Schemas } from "../api/client.ts";
+import { queries } from "../api/queries.ts";
+
+export type Mandate = Schemas["Mandate"];
+export type Run = Schemas["Run"];
+export type Receipt = Schemas["Receipt"];
+export type Permission = Mandate["grantedPermissions"][number];
+
+const REFRESH_MS = 3000;
+const MANDATES_A_PAGE = 50;
+const RUNS_A_PAGE = 100;
+const RECEIPTS_A_PAGE = 25;
+
+export function refreshMandates(): Promise<void> {
+  return queries.invalidateQueries({ queryKey: ["mandates"] });
+}
+
+export function useMandates(agentId: string | undefined, before: number | undefined) {
+  const query = { agentId, before, limit: MANDATES_A_PAGE };
+  return useQuery({
+    queryKey: ["mandates", "list", query],
+    queryFn: ({ signal }) => ask(api.GET("/api/mandates", { params: { query }, signal })),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useMandate(id: string) {
+  return useQuery({
+    queryKey: ["mandates", "one", id],
+    queryFn: async ({ signal }) =>
+      (await ask(api.GET("/api/mandates/{id}", { params: { path: { id } }, signal }))).mandate,
+    refetchInterval: ({ state }) => state.data?.status === "ACTIVE" && REFRESH_MS,
+  });
+}
+
+/** The status is in the key, so that what ends with a mandate is read once more after its end. */
+function following({ mandateId, status }: Mandate, ...subject: unknown[]) {
+  return {
+    queryKey: ["mandates", mandateId, status, ...subject],
+    refetchInterval: status === "ACTIVE" && REFRESH_MS,
+    placeholderData: keepPreviousData,
+  } as const;
+}
+
+export function useRuns(mandate: Mandate, before: number | undefined) {
+  const params = { path: { id: mandate.mandateId }, query: { before, limit: RUNS_A_PAGE } };
+  return useQuery({
+    ...following(mandate, "runs", before),
+    queryFn: ({ signal }) => ask(api.GET("/api/mandates/{id}/runs", { params, signal })),
+  });
+}
+
+/** Asking about one run is an event in the log, so it is asked again only when the list shows a change. */
+export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"] | undefined) {
+  return useQuery({
+    ...following(mandate, "run", id, listedStatus),
+    refetchInterval: false,
+    async queryFn({ signal }) {
+      const found = await ask(api.GET("/api/runs/{id}", { params: { path: { id } }, signal }));
+      if (found.run.mandateId !== mandate.mandateId) throw new Error("This run belongs to another mandate.");
+      return found;
+    },
+  });
+}
+
+export type ReceiptFilter = { readonly runId?: string; readonly decision?: "DENY" };
+
+export function useReceipts(mandate: Mandate, filter: ReceiptFilter, before: number | undefined) {
+  const params = { path: { id: mandate.mandateId }, query: { ...filter, before, limit: RECEIPTS_A_PAGE } };
+  return useQuery({
+    ...following(mandate, "receipts", params.query),
+    queryFn: ({ signal }) => ask(api.GET("/api/mandates/{id}/receipts", { params, signal })),
+  });
+}
+
+export function useReceipt(id: string, receiptId: string) {
+  return useQuery({
+    queryKey: ["mandates", id, "receipt", receiptId],
+    queryFn: ({ signal }) =>
+      ask(api.GET("/api/mandates/{id}/receipts/{receiptId}", { params: { path: { id, receiptId } }, signal })),
+    refetchInterval: ({ state }) => state.data?.receipt.outcome === "PENDING" && REFRESH_MS,
+  });
+}

@@ -1,0 +1,64 @@
+import { api, ask } from "../api/client.ts";
+import { useSignIn } from "../sign-in/current.ts";
+import { FormDialog } from "../ui/dialog.tsx";
+import { TextField, textIn } from "../ui/fields.tsx";
+import { Notice } from "../ui/states.tsx";
+import { counted, Name, numeral } from "../ui/text.tsx";
+import { announce } from "../ui/toasts.tsx";
+import { shortId } from "./badges.tsx";
+import { activeBelow } from "./families.ts";
+import { type Mandate, type Run, refreshMandates } from "./queries.ts";
+
+const RUNS_NAMED_MAX = 6;
+
+type RevokeDialogProps = {
+  readonly mandate: Mandate;
+  /** With null, the whole mandate is revoked. */
+  readonly run: Run | null;
+  readonly listedRuns: readonly Run[];
+  readonly isListWhole: boolean;
+  readonly onClose: () => void;
+};
+
+export function RevokeDialog({ mandate, run, listedRuns, isListWhole, onClose }: RevokeDialogProps) {
+  const actorPrincipal = useSignIn().name;
+  async function revoke(form: FormData): Promise<void> {
+    const [params, reason] = [{ path: { id: run?.runId ?? mandate.mandateId } }, textIn(form, "reason")];
+    const { affectedRunIds } = await (run
+      ? ask(api.POST("/api/runs/{id}/revoke", { params, body: { reason } }))
+      : ask(api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } })));
+    await refreshMandates();
+    announce(`${run ? "" : "The mandate is revoked. "}${counted(affectedRunIds.length, "run")} ended.`);
+  }
+  const ending = [...(run ? [run] : []), ...activeBelow(listedRuns, run?.runId ?? null)];
+  return (
+    <FormDialog
+      title={run ? `Revoke run ${shortId(run.runId)}?` : "Revoke this mandate?"}
+      submitLabel={run ? "Revoke run" : "Revoke mandate"}
+      isDangerous
+      onSubmit={revoke}
+      onClose={onClose}
+    >
+      <p>
+        {run
+          ? "This run and every run below it end at once, and none of them can be retried."
+          : "Every run under it ends at once, and no new one can start."}{" "}
+        A call that was already allowed still completes. The receipts are kept. This cannot be undone.
+      </p>
+      {ending.length > 0 && (
+        <Notice tone="caution">
+          <b>{isListWhole ? "What ends now" : "Among the runs that end now"}</b>
+          <ul>
+            {ending.slice(0, RUNS_NAMED_MAX).map(({ runId, agentPrincipal }) => (
+              <li key={runId}>
+                <Name text={agentPrincipal} /> <code>{shortId(runId)}</code>
+              </li>
+            ))}
+            {ending.length > RUNS_NAMED_MAX && <li>and {numeral(ending.length - RUNS_NAMED_MAX)} more</li>}
+          </ul>
+        </Notice>
+      )}
+      <TextField label="Reason" name="reason" required maxLength={2000} hint="It is kept in the audit." />
+    </FormDialog>
+  );
+}
