@@ -6,11 +6,18 @@ import { createMcpHandler, Server } from "@modelcontextprotocol/server";
 import { onTestFinished } from "vitest";
 
 /** The SDK's client, for one test. `mode` is "legacy", "auto" or `{ pin: "2026-07-28" }`. */
-export async function connectMcp(url: string, secret: string, mode, headers = {}, capabilities = {}) {
+export async function connectMcp(
+  url: string,
+  secret: string,
+  mode,
+  headers = {},
+  capabilities = {},
+  onEnd = onTestFinished,
+) {
   const client = new Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: { mode } });
   const requestInit = { headers: { authorization: `Bearer ${secret}`, ...headers } };
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
-  onTestFinished(() => client.close());
+  onEnd(() => client.close());
   return client;
 }
 

@@ -22,24 +22,24 @@ export async function fill(admin, facts) {
   });
   await admin.savePolicy(policy);
 
+  const closers = [host.close];
+  const connect = (run) => run.connect({ route: "operations", onEnd: (close) => closers.unshift(close) });
   const root = await startRun(admin, `${MANDATES}/${mandateId}/runs`);
   const lookUp = await root.delegate({ agentId: "research-agent", requestedPermissions: ["cases.*", "crm.*"] });
   const count = await root.delegate({ agentId: "sales-assistant", requestedPermissions: ["payments.*"] });
   await lookUp.delegate({ requestedPermissions: ["cases.lookup_subject"] });
-  const [agent, helper, counter] = await Promise.all(
-    [root, lookUp, count].map((run) => run.connect({ route: "operations" })),
-  );
+  const [agent, helper, counter] = await Promise.all([root, lookUp, count].map(connect));
   const [{ subject }] = (await agent.data("support.list_tickets")).tickets;
   await helper.use("crm.resolve_customer", await helper.data("cases.lookup_subject", { subject }));
   const denied = await helper.use("crm.resolve_customer", await caseFromPayments(agent));
   await counter.use("mail.send");
   await admin.ok("POST", `${count.at}/finish`, { status: "FAILED" });
   const retry = await startRun(admin, `${count.at}/retry`);
-  await (await retry.connect({ route: "operations" })).use("payments.aggregate_failures");
+  await (await connect(retry)).use("payments.aggregate_failures");
   await admin.ok("POST", `${retry.at}/finish`, { status: "COMPLETED" });
   const { receiptId } = denialIn(denied);
   facts.mandates = { mandateId, revokedId: revoked.mandateId, runId: lookUp.runId, receiptId };
-  return host.close;
+  return () => Promise.all(closers.map((close) => close()));
 }
 
 const mandate = ({ mandates }) => `/mandates/${mandates.mandateId}`;

@@ -55,8 +55,8 @@ export async function startUpstreamHost() {
 }
 
 /** A client of the SDK, with short ways to call. `call` is a call of the story. */
-export async function agentAt({ url }, secret, { route = "tools", era = "auto", headers, capabilities } = {}) {
-  const client = await connectMcp(`${url}/gateway/${route}/mcp`, secret, era, headers, capabilities);
+export async function agentAt({ url }, secret, { route = "tools", era = "auto", headers, capabilities, onEnd } = {}) {
+  const client = await connectMcp(`${url}/gateway/${route}/mcp`, secret, era, headers, capabilities, onEnd);
   const use = (name, args = {}) => client.callTool({ name, arguments: args });
   return {
     client,

@@ -18,7 +18,7 @@ import { RevokeDialog } from "./revoke-dialog.tsx";
 import { RunCard } from "./run-card.tsx";
 import { RunTree } from "./run-tree.tsx";
 import { useSelection } from "./selection.ts";
-import { StartDialog } from "./start-dialog.tsx";
+import { CapabilityDialog, StartDialog, type Started } from "./start-dialog.tsx";
 import { Terms } from "./terms.tsx";
 
 const BACK = { to: places.mandates, label: "Mandates" };
@@ -50,6 +50,7 @@ type Task = { readonly kind: "start" | "revoke"; readonly run: Run | null };
 function Shown({ mandate, error, onRetry }: ShownProps) {
   const { runId, receiptId } = useSelection();
   const [task, setTask] = useState<Task | null>(null);
+  const [started, setStarted] = useState<Started | null>(null);
   const paging = usePaging();
   const runsQuery = useRuns(mandate, paging.cursor);
   const runs = runsQuery.data?.runs ?? [];
@@ -108,7 +109,10 @@ function Shown({ mandate, error, onRetry }: ShownProps) {
         </div>
       </div>
       {receiptId && <ReceiptDialog mandateId={mandate.mandateId} id={receiptId} />}
-      {task?.kind === "start" && <StartDialog mandate={mandate} retried={task.run} onClose={() => setTask(null)} />}
+      {task?.kind === "start" && (
+        <StartDialog mandate={mandate} retried={task.run} onStarted={setStarted} onClose={() => setTask(null)} />
+      )}
+      {started && !task && <CapabilityDialog {...started} onClose={() => setStarted(null)} />}
       {task?.kind === "revoke" && (
         <RevokeDialog
           mandate={mandate}
@@ -127,7 +131,14 @@ function Revocation({ mandate: { revokedAt, revokedBy, revocationReason } }: { r
   return (
     <Notice tone="caution">
       <b>
-        Revoked {revokedBy && <Name text={`by ${revokedBy} `} />}on <Time at={revokedAt} as="date" />.
+        Revoked on <Time at={revokedAt} as="date" />
+        {revokedBy && (
+          <>
+            {" "}
+            by <Name text={revokedBy} />
+          </>
+        )}
+        .
       </b>{" "}
       {revocationReason && <Name text={revocationReason} />}
     </Notice>

@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { api, ask, SERVER_URL } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -10,10 +9,16 @@ import { shortId } from "./badges.tsx";
 import { LifetimeField, lifetimeSecondsIn } from "./lifetime-field.tsx";
 import { type Mandate, type Run, refreshMandates } from "./queries.ts";
 
-type StartDialogProps = { readonly mandate: Mandate; readonly retried: Run | null; readonly onClose: () => void };
+export type Started = { readonly run: Run; readonly capability: string };
 
-export function StartDialog({ mandate, retried, onClose }: StartDialogProps) {
-  const [started, setStarted] = useState<{ run: Run; capability: string } | null>(null);
+type StartDialogProps = {
+  readonly mandate: Mandate;
+  readonly retried: Run | null;
+  readonly onStarted: (started: Started) => void;
+  readonly onClose: () => void;
+};
+
+export function StartDialog({ mandate, retried, onStarted, onClose }: StartDialogProps) {
   async function start(form: FormData): Promise<void> {
     const tools = listIn(form, "tools").map((tool) => ({ tool, route: "*", action: "*", resourceKind: "*" }));
     const body = {
@@ -22,14 +27,13 @@ export function StartDialog({ mandate, retried, onClose }: StartDialogProps) {
       ttlSeconds: lifetimeSecondsIn(form),
     };
     const params = { path: { id: retried?.runId ?? mandate.mandateId } };
-    setStarted(
+    onStarted(
       await (retried
         ? ask(api.POST("/api/runs/{id}/retry", { params, body }))
         : ask(api.POST("/api/mandates/{id}/runs", { params, body }))),
     );
     void refreshMandates();
   }
-  if (started) return <CapabilityDialog {...started} onClose={onClose} />;
   const source = retried ? "the earlier run" : "the mandate";
   return (
     <FormDialog
@@ -54,9 +58,7 @@ export function StartDialog({ mandate, retried, onClose }: StartDialogProps) {
   );
 }
 
-type CapabilityDialogProps = { readonly run: Run; readonly capability: string; readonly onClose: () => void };
-
-function CapabilityDialog({ run, capability, onClose }: CapabilityDialogProps) {
+export function CapabilityDialog({ run, capability, onClose }: Started & { readonly onClose: () => void }) {
   const variables = `HEADGATE_URL=${SERVER_URL}\nHEADGATE_RUN_ID=${run.runId}\nHEADGATE_CAPABILITY=${capability}`;
   return (
     <SecretDialog
@@ -66,8 +68,8 @@ function CapabilityDialog({ run, capability, onClose }: CapabilityDialogProps) {
       onClose={onClose}
     >
       <p>
-        It is all that the agent needs, and it expires <Time at={run.expiresAt} />. An MCP client sends it to the
-        gateway in <code>Authorization: Bearer</code>. For <code>headgate mcp</code>, set these variables:
+        It is all that the agent needs, and it lasts until <Time at={run.expiresAt} as="date" />. An MCP client sends it
+        to the gateway in <code>Authorization: Bearer</code>. For <code>headgate mcp</code>, set these variables:
       </p>
       <Snippet text={variables} label="the variables" />
     </SecretDialog>
