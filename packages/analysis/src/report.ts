@@ -52,6 +52,7 @@ const sampleCall = z.object({
 });
 export type SampleCall = z.infer<typeof sampleCall>;
 
+const answerCounts = z.object({ allow: count, warn: count, require_approval: count, block: count });
 const cost = z.object({ requests: count, per_day: z.number() });
 
 export const reportShape = z
@@ -72,7 +73,7 @@ export const reportShape = z
     }),
     first_call_at: time.nullable(),
     last_call_at: time.nullable(),
-    answers: z.object({ before: z.record(answer, count), after: z.record(answer, count) }),
+    answers: z.object({ before: answerCounts, after: answerCounts }),
     approvals: z.object({
       days: z.number().describe("From the first call to the last, and at least 1"),
       before: cost,

@@ -84,13 +84,13 @@ export function describePolicy(newTenant) {
   describe("policy versions", () => {
     test("record saves, removals and rollbacks, and a rollback holds at once", async () => {
       const { admin, runtime } = await newTenant(policy);
-      const [{ key_id }] = (await admin.ok("GET", KEYS)).keys;
+      const [{ key_id, name: key_name }] = (await admin.ok("GET", KEYS)).keys;
       await runtime.check("s", readContract);
       await admin.ok("DELETE", POLICY);
       expect(await admin.ok("POST", `${POLICY}/rollback`, { version: 1 })).toMatchObject({ version: 3, policy });
       expect(await runtime.action("s", publish)).toBe("block");
       expect((await runtime.ok("GET", `${POLICY}/versions`)).versions).toMatchObject([
-        { version: 3, deleted: false, restored_from: 1, key_id },
+        { version: 3, deleted: false, restored_from: 1, key_id, key_name },
         { version: 2, deleted: true, restored_from: null, key_id },
         { version: 1, deleted: false, restored_from: null, key_id },
       ]);

@@ -1,9 +1,9 @@
 /** What the terminal, the page and the console all say. Names pass through as they are: each makes them safe. */
 import type { Change, Counts, Report, SampleCall, Unknown } from "@headgate/analysis";
-import { CHANGES } from "@headgate/analysis/changes";
+import { ANSWERS, CHANGES } from "@headgate/analysis/changes";
 import { counted, figure, moment, share } from "./figures.ts";
 
-export { CHANGES, type Change, type Counts, type Report, type SampleCall };
+export { ANSWERS, CHANGES, type Change, type Counts, type Report, type SampleCall };
 export type Answer = SampleCall["before"]["action"];
 export type Sample = Report["samples"][number];
 export type Source = SampleCall["lineage"][number];
@@ -63,37 +63,30 @@ function windowOf(first: number, last: number): string {
   return last === 0 ? "undated, and shown as in 1970" : `${moment(first)} to ${moment(last)} UTC`;
 }
 
-/** What the reader calls the options of a replay. */
-export type Controls = { readonly enforce: string; readonly compareRules: string };
-
-const FLAGS: Controls = {
-  enforce: "--enforce",
-  compareRules: "To count them, replay with --enforce, and with the policy in force as --baseline.",
-};
+const COMPARE_RULES = "To count them, replay with --enforce, and with the policy in force as --baseline.";
 
 /** The ways in which a candidate loosens a policy, and changes no answer by it. */
-const HIDDEN = new Map<Unknown, (calls: string, controls: Controls) => string>([
+const HIDDEN = new Map<Unknown, (calls: string) => string>([
   [
     "enforcement_off",
-    (calls, { enforce }) =>
-      `Saving the candidate turns enforcement off: it is in monitor mode, which ${enforce} hides, and an enforcing policy judged ${calls}.`,
+    (calls) =>
+      `Saving the candidate turns enforcement off: it is in monitor mode, which --enforce hides, and an enforcing policy judged ${calls}.`,
   ],
   [
     "monitored_now_allowed",
-    (calls, { compareRules }) =>
-      `The candidate would not stop ${calls} that only a monitor mode let through. ${compareRules}`,
+    (calls) => `The candidate would not stop ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
   ],
   [
     "monitored_now_held",
-    (calls, { compareRules }) =>
-      `The candidate would hold, and not block, ${calls} that only a monitor mode let through. ${compareRules}`,
+    (calls) =>
+      `The candidate would hold, and not block, ${calls} that only a monitor mode let through. ${COMPARE_RULES}`,
   ],
 ]);
 
-export function hiddenBy(report: Report, codes: readonly Unknown[], controls = FLAGS): string[] {
+export function hiddenBy(report: Report, codes: readonly Unknown[]): string[] {
   return [...HIDDEN]
     .filter(([code]) => codes.includes(code) && countOf(report, code) > 0)
-    .map(([code, say]) => say(counted(countOf(report, code), "call"), controls));
+    .map(([code, say]) => say(counted(countOf(report, code), "call")));
 }
 
 function countOf({ unknowns }: Report, unknown: Unknown): number {
@@ -101,12 +94,12 @@ function countOf({ unknowns }: Report, unknown: Unknown): number {
 }
 
 /** What would make a count of no changes mislead, if it were read alone. */
-export function blindSpotsOf(report: Report, controls = FLAGS): string[] {
+export function blindSpotsOf(report: Report): string[] {
   const { unknowns, unjudged } = report;
   const monitored = countOf(report, "monitor_mode");
   const unasked = countOf(report, "unasked_outputs");
   return [
-    ...hiddenBy(report, [...HIDDEN.keys()], controls),
+    ...hiddenBy(report, [...HIDDEN.keys()]),
     ...unknowns.filter(({ code }) => code === EXPORT_ENDED).map(({ message }) => message),
     ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
     ...(unasked > 0
@@ -116,11 +109,11 @@ export function blindSpotsOf(report: Report, controls = FLAGS): string[] {
   ];
 }
 
-export function cautionsOf(report: Report, controls = FLAGS): string[] {
+export function cautionsOf(report: Report): string[] {
   const otherRules = `${counted(report.rules_changed, "call")} would get the same answer from other rules.`;
   const unblocked = report.loosened - report.newly_allowed;
   return [
-    ...blindSpotsOf(report, controls),
+    ...blindSpotsOf(report),
     ...(unblocked > 0 ? [`Of the newly held, ${counted(unblocked, "call")} had been blocked.`] : []),
     ...(report.rules_changed > 0 ? [otherRules] : []),
   ];

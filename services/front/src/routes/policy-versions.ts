@@ -14,21 +14,23 @@ const versionShape = z.object({
   restored_from: z.int().nullable(),
   saved_at: epochSeconds,
   key_id: z.string().nullable(),
+  key_name: z.string().nullable().describe("That of the key, or of the person who was signed in"),
 });
-
-function showVersion(stored: StateOf<"PolicyVersion">): z.infer<typeof versionShape> {
-  const { version, document, restoredFrom, savedAtMs, keyId } = stored;
-  return {
-    version,
-    deleted: document === null,
-    restored_from: restoredFrom,
-    saved_at: seconds(savedAtMs),
-    key_id: keyId,
-  };
-}
 
 export function policyVersionRoutes(api: Api, front: Front): void {
   const { control } = front.stream;
+
+  function showVersion(tenant: string, stored: StateOf<"PolicyVersion">): z.infer<typeof versionShape> {
+    const { version, document, restoredFrom, savedAtMs, keyId } = stored;
+    return {
+      version,
+      deleted: document === null,
+      restored_from: restoredFrom,
+      saved_at: seconds(savedAtMs),
+      key_id: keyId,
+      key_name: keyId === null ? null : (control.of(tenant).read("ApiKey", keyId)?.key.name ?? null),
+    };
+  }
 
   function find(tenant: string, version: number): StateOf<"PolicyVersion"> {
     const stored = control.of(tenant).read("PolicyVersion", policySlot(version));
@@ -50,7 +52,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
       // The current version is stored twice.
       const distinct = new Map(control.list(sender.tenant, "PolicyVersion").map((stored) => [stored.version, stored]));
       const { shown, next } = pageOf([...distinct.values()], ({ version }) => version, query);
-      return { tenant_id: sender.tenant, versions: shown.map(showVersion), next };
+      return { tenant_id: sender.tenant, versions: shown.map((stored) => showVersion(sender.tenant, stored)), next };
     },
   );
 
@@ -61,7 +63,11 @@ export function policyVersionRoutes(api: Api, front: Front): void {
     { schema: { summary: "One version of the policy", params, response: answers(one) }, config: { access: "any key" } },
     async ({ sender, params: { version } }) => {
       const stored = find(sender.tenant, version);
-      return { tenant_id: sender.tenant, ...showVersion(stored), policy: JSON.parse(stored.document ?? "null") };
+      return {
+        tenant_id: sender.tenant,
+        ...showVersion(sender.tenant, stored),
+        policy: JSON.parse(stored.document ?? "null"),
+      };
     },
   );
 

@@ -1,0 +1,85 @@
+import { type ReactNode, useState } from "react";
+import { FormDialog } from "../../ui/dialog.tsx";
+import { CheckField } from "../../ui/fields.tsx";
+import { Notice } from "../../ui/states.tsx";
+import { useSection } from "../context.ts";
+import { changing, type Policy } from "../queries.ts";
+import { type Stance, stanceOf } from "../stance.tsx";
+import { PolicyDiff } from "./policy-diff.tsx";
+
+const UNENFORCED: Readonly<Record<Exclude<Stance, "enforce">, string>> = {
+  monitor: "In monitor mode the rules only report, and every call that they would stop goes through.",
+  disabled: "A disabled policy judges no call.",
+  none: "With no policy, no flow is judged.",
+};
+
+type Props = {
+  readonly title: string;
+  readonly submitLabel: string;
+  /** Null removes the policy. */
+  readonly next: Policy | null;
+  /** The version that the change was made for, and since when. By default, the one in force as the dialog opens. */
+  readonly base?: { readonly version: number; readonly since: string };
+  /** Given the version that the diff was shown against. */
+  readonly onSubmit: (ifVersion: number) => Promise<unknown>;
+  /** Once the new version has been loaded. */
+  readonly onChanged?: () => void;
+  readonly onClose: () => void;
+  readonly children?: ReactNode;
+};
+
+/** Every change of the policy in force is confirmed here. */
+export function ChangeDialog({ next, base: given, onSubmit, onChanged, children, ...dialog }: Props) {
+  const { saved, tenant } = useSection();
+  const [opened] = useState({ version: saved.version, since: "you opened this" });
+  // Or the change that is being made would show for a moment as someone else's.
+  const [submitted, setSubmitted] = useState<typeof saved | null>(null);
+  const [{ version, policy }, base] = [submitted ?? saved, given ?? opened];
+  const [before, after] = [stanceOf(policy), stanceOf(next)];
+  const isOvertaken = version !== base.version;
+  const turnsOff = before === "enforce" && after !== "enforce";
+
+  async function submit(): Promise<void> {
+    setSubmitted(saved);
+    try {
+      await changing(onSubmit(version));
+    } catch (error) {
+      setSubmitted(null);
+      throw error;
+    }
+    onChanged?.();
+    dialog.onClose();
+  }
+
+  return (
+    <FormDialog {...dialog} isWide isDangerous={turnsOff || isOvertaken || next === null} onSubmit={submit}>
+      {children}
+      {turnsOff && (
+        <Notice tone="caution">
+          <b>This turns enforcement off.</b> {UNENFORCED[after]}
+        </Notice>
+      )}
+      {before !== "enforce" && after === "enforce" && (
+        <Notice>
+          {tenant.mode === "monitor"
+            ? "The policy will be in enforce mode, and will stop nothing while the tenant only monitors."
+            : "This turns enforcement on. From the next call, the rules block and hold."}
+        </Notice>
+      )}
+      <PolicyDiff before={policy} after={next} label={policy ? `Changes from version ${version}` : "The new policy"} />
+      {isOvertaken && (
+        <Notice tone="caution">
+          <div className="stack">
+            <p>
+              <b>
+                The policy has gone from version {base.version} to {version} since {base.since}.
+              </b>{" "}
+              Going on may undo that change. The lines above are compared with version {version}.
+            </p>
+            <CheckField key={version} required label={`Replace version ${version} all the same`} />
+          </div>
+        </Notice>
+      )}
+    </FormDialog>
+  );
+}

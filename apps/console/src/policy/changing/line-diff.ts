@@ -1,0 +1,51 @@
+import { diff } from "@codemirror/merge";
+
+export type Line = { readonly kind: "kept" | "removed" | "added"; readonly text: string };
+export type Row = Line | { readonly kind: "gap"; readonly count: number };
+
+const CONTEXT_LINES = 3;
+/** Past this the diff is still right, and may be longer than it need be. */
+const DIFF_MS_MAX = 500;
+
+export function diffLines(before: string, after: string): Line[] {
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  // The library compares characters, so each distinct line becomes one: a pair of surrogates, which it never parts.
+  const codes = new Map(
+    [...new Set([...old, ...fresh])].map((line, index) => [line, String.fromCodePoint(0x10000 + index)]),
+  );
+  const coded = (lines: readonly string[]) => lines.map((line) => codes.get(line)).join("");
+  const cut = (kind: Line["kind"], from: number, to: number) =>
+    (kind === "added" ? fresh : old).slice(from / 2, to / 2).map((text) => ({ kind, text }));
+  let at = 0;
+  const lines = diff(coded(old), coded(fresh), { timeout: DIFF_MS_MAX }).flatMap(({ fromA, toA, fromB, toB }) => {
+    const kept = cut("kept", at, fromA);
+    at = toA;
+    return [...kept, ...cut("removed", fromA, toA), ...cut("added", fromB, toB)];
+  });
+  return [...lines, ...cut("kept", at, 2 * old.length)];
+}
+
+/** The changes, with the lines around them and those that say which section and entry they are in. */
+export function withContext(lines: readonly Line[]): Row[] {
+  const shown = new Set<number>();
+  let owners: { readonly index: number; readonly depth: number }[] = [];
+  for (const [index, { kind, text }] of lines.entries()) {
+    const depth = text.search(/\S/);
+    if (depth !== -1) owners = [...owners.filter((owner) => owner.depth < depth), { index, depth }];
+    if (kind === "kept") continue;
+    for (const owner of owners) shown.add(owner.index);
+    for (let near = index - CONTEXT_LINES; near <= index + CONTEXT_LINES; near++) shown.add(near);
+  }
+  const rows: Row[] = [];
+  for (const [index, line] of lines.entries()) {
+    const last = rows.at(-1);
+    if (shown.has(index)) rows.push(line);
+    else if (last?.kind === "gap") rows[rows.length - 1] = { kind: "gap", count: last.count + 1 };
+    else rows.push(shown.has(index + 1) ? line : { kind: "gap", count: 1 });
+  }
+  return rows;
+}
+
+function linesOf(text: string): string[] {
+  return text === "" ? [] : text.trimEnd().split("\n");
+}

@@ -1,0 +1,44 @@
+import { useMemo } from "react";
+import { counted } from "../../ui/text.tsx";
+import { useSection } from "../context.ts";
+import { textOfPolicy } from "../draft/writing.ts";
+import type { Policy } from "../queries.ts";
+import { diffLines, type Row, withContext } from "./line-diff.ts";
+import styles from "./policy-diff.module.css";
+
+type Props = { readonly before: Policy | null; readonly after: Policy | null; readonly label: string };
+
+/** Both are written afresh, so that layout makes no difference, and an invisible character is an escape. */
+export function PolicyDiff({ before, after, label }: Props) {
+  const { schema } = useSection();
+  const rows = useMemo(() => {
+    const textOf = (policy: Policy | null) => (policy ? textOfPolicy(policy, schema) : "");
+    return withContext(diffLines(textOf(before), textOf(after)));
+  }, [before, after, schema]);
+  const countOf = (kind: Row["kind"]) => rows.filter((row) => row.kind === kind).length;
+  const [added, removed] = [countOf("added"), countOf("removed")];
+  return (
+    <div className={styles.diff}>
+      <p>
+        <b>{label}</b>
+        <span className="quiet">
+          {added + removed === 0 ? "No difference" : `${counted(added, "line")} added, ${removed} removed`}
+        </span>
+      </p>
+      {added + removed > 0 && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a long diff must scroll by keyboard
+        <section tabIndex={0} aria-label={label}>
+          {rows.map((row, index) => (
+            <DiffRow key={index} row={row} />
+          ))}
+        </section>
+      )}
+    </div>
+  );
+}
+
+function DiffRow({ row }: { readonly row: Row }) {
+  if (row.kind === "gap") return <div className={styles.gap}>{counted(row.count, "unchanged line")}</div>;
+  if (row.kind === "added") return <ins data-tone="good">{row.text}</ins>;
+  return row.kind === "removed" ? <del data-tone="danger">{row.text}</del> : <div>{row.text}</div>;
+}

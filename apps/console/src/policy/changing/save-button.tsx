@@ -1,0 +1,76 @@
+import { Save } from "lucide-react";
+import { useState } from "react";
+import { Button } from "../../ui/button.tsx";
+import { Dialog, DialogActions } from "../../ui/dialog.tsx";
+import { Failure, Loading, Notice } from "../../ui/states.tsx";
+import { counted, Name } from "../../ui/text.tsx";
+import { useSection } from "../context.ts";
+import type { Policy } from "../queries.ts";
+import { ChangeDialog } from "./change-dialog.tsx";
+import { savePolicy } from "./saving.ts";
+
+const TITLE = "Save the draft?";
+const WARNINGS_SHOWN_MAX = 3;
+
+type Closing = { readonly onClose: () => void };
+
+export function SaveButton() {
+  const { check } = useSection().draft;
+  const [isOpen, setOpen] = useState(false);
+  const onClose = () => setOpen(false);
+  return (
+    <>
+      <Button look="primary" icon={Save} onClick={() => setOpen(true)}>
+        Review and save
+      </Button>
+      {isOpen &&
+        (check.policy ? <SaveDialog policy={check.policy} onClose={onClose} /> : <NotReady onClose={onClose} />)}
+    </>
+  );
+}
+
+function SaveDialog({ policy, onClose }: Closing & { readonly policy: Policy }) {
+  const { draft } = useSection();
+  const [base] = useState({ version: draft.baseVersion, since: "this draft was begun" });
+  const warnings = [...new Set(draft.check.findings?.warnings)];
+
+  return (
+    <ChangeDialog
+      title={TITLE}
+      submitLabel="Save"
+      next={policy}
+      base={base}
+      onSubmit={(version) => savePolicy(policy, version)}
+      onChanged={draft.discard}
+      onClose={onClose}
+    >
+      <p>It holds from the next call, in open sessions too. Comments and layout are not stored.</p>
+      {warnings.length > 0 && (
+        <Notice tone="caution">
+          The draft has {counted(warnings.length, "warning")}.
+          <ul>
+            {warnings.slice(0, WARNINGS_SHOWN_MAX).map((warning) => (
+              <li key={warning}>
+                <Name text={warning} />
+              </li>
+            ))}
+            {warnings.length > WARNINGS_SHOWN_MAX && <li>The editor lists the rest.</li>}
+          </ul>
+        </Notice>
+      )}
+    </ChangeDialog>
+  );
+}
+
+function NotReady({ onClose }: Closing) {
+  const { isPending, error, refetch } = useSection().draft.check;
+  return (
+    <Dialog title={isPending ? "Checking the draft" : "The draft cannot be saved yet"} onClose={onClose}>
+      <Failure error={error} onRetry={refetch} />
+      {isPending ? <Loading /> : !error && <p>It has errors. They are listed below the editor.</p>}
+      <DialogActions>
+        <Button onClick={onClose}>Close</Button>
+      </DialogActions>
+    </Dialog>
+  );
+}

@@ -1,0 +1,15 @@
+import { createContext, use } from "react";
+import type { Draft } from "./draft/draft.ts";
+import type { JsonSchema } from "./draft/json-schema.ts";
+import type { Saved, Tenant } from "./queries.ts";
+
+type Section = { readonly saved: Saved; readonly tenant: Tenant; readonly schema: JsonSchema; readonly draft: Draft };
+
+export const SectionContext = createContext<Section | null>(null);
+
+/** What every tab of the policy's page works on. */
+export function useSection(): Section {
+  const section = use(SectionContext);
+  if (!section) throw new Error("only a tab of the policy's page may ask for the draft");
+  return section;
+}

@@ -1,0 +1,28 @@
+import { ButtonLink } from "../../ui/button.tsx";
+import { Failure, Notice } from "../../ui/states.tsx";
+import { useSection } from "../context.ts";
+import { tabs } from "../tabs.ts";
+
+/** Why the draft cannot be used, if it cannot. */
+export function DraftFaults() {
+  const { check } = useSection().draft;
+  if (check.isPending)
+    return (
+      <span className="unseen" role="status" aria-busy="true">
+        Checking the draft
+      </span>
+    );
+  if (check.error) return <Failure error={check.error} onRetry={check.refetch} />;
+  if (check.policy) return null;
+  return (
+    <Notice tone="caution" action={<ButtonLink to={tabs.editor}>Go to the editor</ButtonLink>}>
+      The draft has errors. Mend them first.
+    </Notice>
+  );
+}
+
+export function useDraftSummary(): string {
+  const { saved, draft } = useSection();
+  if (draft.isEdited) return "The draft has unsaved changes.";
+  return saved.policy ? `The draft is the same as version ${saved.version}.` : "The draft is the starter policy.";
+}

@@ -1,0 +1,53 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useMemo } from "react";
+import { api, ask } from "../../api/client.ts";
+import { FLOW, type Policy } from "../queries.ts";
+import type { JsonSchema } from "./json-schema.ts";
+import { useKept } from "./kept.ts";
+import { type Reading, readDraft } from "./reading.ts";
+import { textOfPolicy } from "./writing.ts";
+
+const TYPING_PAUSE_MS = 200;
+
+export type Draft = ReturnType<typeof useDraft>;
+
+/** Until it is edited, the draft follows `start`: the saved policy, or the starter. */
+export function useDraft(start: Policy, version: number, schema: JsonSchema) {
+  const [edits, keep, isStored] = useKept<{ readonly text: string; readonly baseVersion: number }>("draft");
+  const untouched = useMemo(() => textOfPolicy(start, schema), [start, schema]);
+  const { text, baseVersion } = edits ?? { text: untouched, baseVersion: version };
+  const reading = useMemo(() => readDraft(text), [text]);
+  const check = useCheck(reading);
+  const edit = (text: string, from = baseVersion) => keep(text === untouched ? null : { text, baseVersion: from });
+  return {
+    text,
+    /** The version that was in force when the edits began. */
+    baseVersion,
+    isEdited: text !== untouched,
+    isStored,
+    reading,
+    check,
+    edit,
+    discard: () => keep(null),
+  };
+}
+
+/** While the server looks at a new text, `findings` are those of the last, so that they do not flicker. */
+function useCheck(reading: Reading) {
+  const json = reading.kind === "read" ? reading.json : null;
+  const { data, error, isPlaceholderData, refetch } = useQuery({
+    queryKey: ["policy-check", json],
+    enabled: json !== null,
+    staleTime: Number.POSITIVE_INFINITY,
+    gcTime: 0,
+    placeholderData: keepPreviousData,
+    async queryFn({ signal }) {
+      await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
+      const headers = { "content-type": "application/json" };
+      return ask(api.POST(`${FLOW}/validate`, { body: {}, bodySerializer: () => json, headers, signal }));
+    },
+  });
+  const isPending = json !== null && !error && (data === undefined || isPlaceholderData);
+  const findings = json === null ? undefined : data;
+  return { findings, isPending, error, refetch, policy: isPending ? null : (findings?.policy ?? null) };
+}

@@ -1,0 +1,61 @@
+import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { yaml } from "@codemirror/lang-yaml";
+import { lintGutter, nextDiagnostic } from "@codemirror/lint";
+import { searchKeymap } from "@codemirror/search";
+import type { Extension } from "@codemirror/state";
+import {
+  EditorView,
+  highlightActiveLine,
+  highlightActiveLineGutter,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
+import { escapeOf, UNPRINTABLE } from "@headgate/display";
+import type { JsonSchema } from "../draft/json-schema.ts";
+import { suggestionsAt } from "./suggestions.ts";
+import { theme } from "./theme.ts";
+
+/** Tab is bound to nothing, so that it leaves the editor. */
+export function extensionsFor(schema: JsonSchema, hintId: string): Extension {
+  const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
+  return [
+    EditorView.cspNonce.of(nonce),
+    EditorView.contentAttributes.of({ "aria-label": "The draft, as YAML", "aria-describedby": hintId, tabindex: "0" }),
+    EditorView.lineWrapping,
+    lintGutter(),
+    lineNumbers(),
+    highlightActiveLine(),
+    highlightActiveLineGutter(),
+    highlightSpecialChars({ addSpecialChars: UNPRINTABLE, render: reveal }),
+    history(),
+    yaml(),
+    autocompletion({
+      override: [(context) => complete(context, schema)],
+      icons: false,
+      interactionDelay: 0,
+      activateOnCompletion: ({ apply }) => String(apply).endsWith(": "),
+    }),
+    keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, { key: "F8", run: nextDiagnostic }]),
+    theme,
+  ];
+}
+
+function reveal(code: number): HTMLElement {
+  const textContent = escapeOf(String.fromCodePoint(code));
+  return Object.assign(document.createElement("span"), {
+    className: "cm-specialChar",
+    title: "An invisible character",
+    textContent,
+  });
+}
+
+function complete(context: CompletionContext, schema: JsonSchema) {
+  const { state, pos, explicit } = context;
+  const from = context.matchBefore(/\w[\w.-]*$/)?.from ?? pos;
+  if (from === pos && !explicit && !context.matchBefore(/: $/)) return null;
+  const to = pos + (/^[\w.-]*/.exec(state.sliceDoc(pos, state.doc.lineAt(pos).to))?.[0].length ?? 0);
+  const options = suggestionsAt(state.sliceDoc(0, from), state.sliceDoc(to), schema);
+  return { from, to: to > pos ? to : undefined, options, validFor: /^[\w.-]*$/ };
+}

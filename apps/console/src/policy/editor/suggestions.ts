@@ -1,0 +1,57 @@
+import type { Completion } from "@codemirror/autocomplete";
+import { type Document, isMap, isPair, isScalar, isSeq, parseDocument, visit, type YAMLMap } from "yaml";
+import { formsOf, type JsonSchema, type Step, schemaBelow } from "../draft/json-schema.ts";
+
+/** It takes the place of the word at the cursor, so that the parser says where in the policy that is. */
+const MARK = "headgate0cursor";
+
+type Spot = { readonly steps: readonly Step[]; readonly keyOf: YAMLMap | null };
+
+/** What may stand between these two parts of the text. */
+export function suggestionsAt(before: string, after: string, schema: JsonSchema): Completion[] {
+  const line = before.slice(before.lastIndexOf("\n") + 1);
+  const hasColon = /^["']?\s*:/.test(after);
+  const ending = /^\s*(- +)*$/.test(line) && !hasColon ? ": " : "";
+  const document = parseDocument(before + MARK + ending + after);
+  const spot = findMark(document);
+  if (!spot) return [];
+  const here = spot.steps.reduce(schemaBelow, schema);
+  const fields = formsOf(here).find((form) => form.properties)?.properties;
+  if (!fields) return valuesOf(here, spot.steps, document);
+  const { keyOf } = spot;
+  if (!keyOf) return [];
+  const isBare = !hasColon && !/["']$/.test(before);
+  return Object.entries(fields)
+    .filter(([name]) => !keyOf.has(name))
+    .map(([label, { description }]) => ({ label, detail: description, apply: isBare ? `${label}: ` : label }));
+}
+
+function findMark(document: Document): Spot | null {
+  let spot: Spot | null = null;
+  visit(document, {
+    Scalar(role, scalar, ancestors) {
+      if (scalar.value !== MARK) return undefined;
+      const line = role === "key" ? ancestors.slice(0, -1) : [...ancestors, scalar];
+      const steps = line.flatMap((node, index): Step[] => {
+        if (isSeq(node)) return [node.items.indexOf(line[index + 1])];
+        return isPair(node) ? [String(node.key)] : [];
+      });
+      const owner = line.at(-1);
+      spot = { steps, keyOf: isMap(owner) ? owner : null };
+      return visit.BREAK;
+    },
+  });
+  return spot;
+}
+
+function valuesOf(schema: JsonSchema, steps: readonly Step[], document: Document): Completion[] {
+  const apps = document.get("apps");
+  const field = steps.findLast((step) => typeof step === "string");
+  if (field === "apps" && steps[0] !== "apps" && isMap(apps))
+    return apps.items.flatMap(({ key }) =>
+      isScalar(key) ? { label: String(key.value), detail: "An app of this policy" } : [],
+    );
+  return formsOf(schema)
+    .flatMap((form) => form.enum ?? ([form.type].flat().includes("boolean") ? ["true", "false"] : []))
+    .map((label) => (label === String(schema.default) ? { label, detail: "The default" } : { label }));
+}

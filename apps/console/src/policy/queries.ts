@@ -1,0 +1,61 @@
+import { useQuery } from "@tanstack/react-query";
+import { type Answer, api, ask, SERVER_URL } from "../api/client.ts";
+import { queries } from "../api/queries.ts";
+import type { JsonSchema } from "./draft/json-schema.ts";
+
+export const FLOW = "/v1/tenant/me/flow-control";
+
+/** As the server gives it, with its defaults filled in. */
+export type Policy = Readonly<Record<string, unknown>>;
+export type Saved = Answer<`${typeof FLOW}/policy`>;
+export type Tenant = Answer<"/v1/tenant/me">;
+
+const STORED = "stored-policy";
+
+/** The key of something that a change of the policy may change. */
+export function storedKey(...parts: readonly (string | number)[]) {
+  return [STORED, ...parts];
+}
+
+/** A change that fails may have met someone else's, or have taken effect after all, so both outcomes load afresh. */
+export function changing<Result>(change: Promise<Result>): Promise<Result> {
+  return change.finally(() => {
+    // Not awaited, as a shadow's report can be slow to come.
+    void queries.invalidateQueries({ queryKey: [STORED] });
+    return queries.refetchQueries({ queryKey: storedKey("in-force") }, { cancelRefetch: false });
+  });
+}
+
+export function useInForce() {
+  return useQuery({
+    queryKey: storedKey("in-force"),
+    async queryFn({ signal }) {
+      const [saved, tenant] = await Promise.all([
+        ask(api.GET(`${FLOW}/policy`, { signal })),
+        ask(api.GET("/v1/tenant/me", { signal })),
+      ]);
+      return { saved, tenant };
+    },
+  });
+}
+
+type OpenApi = { readonly components: { readonly schemas: { readonly Policy: JsonSchema } } };
+
+async function fetchOpenApi(signal: AbortSignal): Promise<{ data?: OpenApi; response: Response }> {
+  const response = await fetch(`${SERVER_URL}/openapi.json`, { signal });
+  return { response, data: response.ok ? await response.json() : undefined };
+}
+
+export function useLanguage() {
+  return useQuery({
+    queryKey: ["policy-language"],
+    staleTime: Number.POSITIVE_INFINITY,
+    async queryFn({ signal }) {
+      const [document, template] = await Promise.all([
+        ask(fetchOpenApi(signal)),
+        ask(api.GET(`${FLOW}/template`, { signal })),
+      ]);
+      return { schema: document.components.schemas.Policy, starter: template.policy };
+    },
+  });
+}

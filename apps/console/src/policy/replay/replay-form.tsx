@@ -1,0 +1,120 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { useId } from "react";
+import { api, ask } from "../../api/client.ts";
+import { Button } from "../../ui/button.tsx";
+import { SelectField, TextField } from "../../ui/fields.tsx";
+import { Card } from "../../ui/page.tsx";
+import { Failure } from "../../ui/states.tsx";
+import { useSection } from "../context.ts";
+import { useDraftSummary } from "../draft/draft-state.tsx";
+import { useKept } from "../draft/kept.ts";
+import { FLOW, type Policy } from "../queries.ts";
+import { stanceOf } from "../stance.tsx";
+import { EnforceField } from "./enforce-field.tsx";
+import styles from "./replay.module.css";
+
+/** By their length in seconds. */
+const WINDOWS = {
+  3600: "The last hour",
+  86400: "The last 24 hours",
+  604800: "The last 7 days",
+  2592000: "The last 30 days",
+  all: "All that is kept",
+};
+
+type Choices = {
+  readonly window: string;
+  readonly agent: string;
+  readonly baseline: string;
+  readonly enforce: boolean;
+};
+
+export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, policy: Policy) => void }) {
+  const { saved, tenant, draft } = useSection();
+  const { policy, isPending: isChecking } = draft.check;
+  const [chosen, keep] = useKept<Partial<Choices>>("replay-choices");
+  const choose = (choice: Partial<Choices>) => keep({ ...chosen, ...choice });
+  // A draft that stops nothing changes no recorded answer. One that turns enforcement on should show just that.
+  const stopsNothing = tenant.mode === "monitor" || stanceOf(policy) === "monitor";
+  const hidesChanges = stopsNothing && (tenant.mode === "monitor" || stanceOf(saved.policy) === "monitor");
+  const {
+    window = "604800",
+    agent = "",
+    baseline = hidesChanges ? "saved" : "recorded",
+    enforce = stopsNothing,
+  } = chosen ?? {};
+  const baselinePolicy = baseline === "saved" ? saved.policy : null;
+
+  const start = useMutation({
+    async mutationFn(policy: Policy) {
+      const since = window === "all" ? null : Math.floor(Date.now() / 1000) - Number(window);
+      const body = { policy, baseline: baselinePolicy ?? undefined, enforce, since, agent: agent.trim() || null };
+      onStarted((await ask(api.POST(`${FLOW}/replays`, { body }))).id, policy);
+    },
+  });
+
+  return (
+    <Card
+      title="Replay the draft"
+      lead={`See what it would have done to past calls. Nothing live changes. ${useDraftSummary()}`}
+    >
+      <form
+        className={styles.form}
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (policy && !start.isPending) start.mutate(policy);
+        }}
+      >
+        <SelectField
+          label="Calls"
+          options={WINDOWS}
+          value={window}
+          onChange={({ target }) => choose({ window: target.value })}
+        />
+        <AgentField agent={agent} onChange={(agent) => choose({ agent })} />
+        <SelectField
+          label="Compare with"
+          options={{
+            recorded: "What really happened",
+            ...(saved.policy && { saved: `The saved policy, version ${saved.version}` }),
+          }}
+          value={baselinePolicy ? "saved" : "recorded"}
+          onChange={({ target }) => choose({ baseline: target.value })}
+        />
+        <div className={styles.last}>
+          <EnforceField checked={enforce} onChange={({ target }) => choose({ enforce: target.checked })} />
+          <Button type="submit" icon={Play} isBusy={start.isPending || isChecking} disabled={!policy && !isChecking}>
+            Run the replay
+          </Button>
+        </div>
+      </form>
+      <Failure error={start.error} />
+    </Card>
+  );
+}
+
+/** Any name may be typed, since the history also has agents that are not registered. */
+function AgentField({ agent, onChange }: { readonly agent: string; readonly onChange: (agent: string) => void }) {
+  const listId = useId();
+  const { data: ids = [] } = useQuery({
+    queryKey: ["replay-agents"],
+    queryFn: async ({ signal }) => Object.keys((await ask(api.GET("/v1/agents/registry", { signal }))).agents),
+  });
+  return (
+    <div>
+      <TextField
+        label="Agent"
+        placeholder="All agents"
+        list={listId}
+        value={agent}
+        onChange={({ target }) => onChange(target.value)}
+      />
+      <datalist id={listId}>
+        {ids.map((id) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
+    </div>
+  );
+}

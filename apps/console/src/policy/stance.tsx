@@ -1,0 +1,22 @@
+import { Badge, type Term } from "../ui/badge.tsx";
+import type { Policy } from "./queries.ts";
+
+const STANCES = {
+  enforce: { label: "Enforce mode", tone: "good" },
+  monitor: { label: "Monitor mode", tone: "caution" },
+  disabled: { label: "Disabled", tone: "danger" },
+  none: { label: "No policy", tone: "plain" },
+} as const satisfies Record<string, Term>;
+
+export type Stance = keyof typeof STANCES;
+
+/** What a policy does about a call that breaks a rule. */
+export function stanceOf(policy: Policy | null): Stance {
+  if (policy === null) return "none";
+  if (policy.enabled === false) return "disabled";
+  return policy.mode === "monitor" ? "monitor" : "enforce";
+}
+
+export function StanceBadge({ stance }: { readonly stance: Stance }) {
+  return <Badge tone={STANCES[stance].tone}>{STANCES[stance].label}</Badge>;
+}

@@ -1,0 +1,60 @@
+import { skipToken, useQuery } from "@tanstack/react-query";
+import { FlaskConical } from "lucide-react";
+import { api, ask } from "../../api/client.ts";
+import { Card } from "../../ui/page.tsx";
+import { Empty, Loaded, Notice } from "../../ui/states.tsx";
+import { useSection } from "../context.ts";
+import { DraftFaults, useDraftSummary } from "../draft/draft-state.tsx";
+import { useKept } from "../draft/kept.ts";
+import { FLOW, type Policy } from "../queries.ts";
+import { bodyOf, type Flow, NO_FLOW } from "./flow.ts";
+import { FlowForm } from "./flow-form.tsx";
+import styles from "./try.module.css";
+import { Verdict } from "./verdict.tsx";
+
+function simulate(flow: Flow, policy: Policy, signal: AbortSignal) {
+  const text = bodyOf(flow, policy);
+  return ask(api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }));
+}
+
+/** The last flow is judged again whenever the draft has changed, so that one can go to and fro. */
+export function TryTab() {
+  const { policy } = useSection().draft.check;
+  const [[typed, setTyped], [tried, setTried]] = [useKept<Flow>("typed-flow"), useKept<Flow>("tried-flow")];
+  const flow = typed ?? NO_FLOW;
+  const isTried = JSON.stringify(flow) === JSON.stringify(tried);
+  const simulation = useQuery({
+    queryKey: ["policy-simulation", tried, policy],
+    gcTime: 0,
+    staleTime: Number.POSITIVE_INFINITY,
+    queryFn: tried && policy ? ({ signal }) => simulate(tried, policy, signal) : skipToken,
+  });
+  const judge = () => (isTried && policy ? simulation.refetch() : setTried(flow));
+  return (
+    <>
+      <DraftFaults />
+      <div className={styles.sides}>
+        <Card
+          title="An imagined session"
+          lead={`It is judged by the draft, and nothing is recorded. ${useDraftSummary()}`}
+        >
+          <FlowForm flow={flow} isBusy={simulation.isFetching} onChange={setTyped} onSubmit={judge} />
+        </Card>
+        <Card title="Verdict">
+          <div className="stack" aria-live="polite">
+            {tried && policy ? (
+              <>
+                {!isTried && <Notice>The session has been edited since. Judge the call again.</Notice>}
+                <Loaded query={simulation}>{(result) => <Verdict result={result} policy={policy} />}</Loaded>
+              </>
+            ) : (
+              <Empty icon={FlaskConical} title="No call judged yet">
+                Say what an agent has read and what it then calls, to see what the draft would answer, and why.
+              </Empty>
+            )}
+          </div>
+        </Card>
+      </div>
+    </>
+  );
+}

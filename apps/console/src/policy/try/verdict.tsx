@@ -1,0 +1,96 @@
+import type { Answer, Schemas } from "../../api/client.ts";
+import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
+import { Facts } from "../../ui/page.tsx";
+import { Notice } from "../../ui/states.tsx";
+import { counted, Name } from "../../ui/text.tsx";
+import { Names, ToolName } from "../names.tsx";
+import type { FLOW, Policy } from "../queries.ts";
+import { stanceOf } from "../stance.tsx";
+import styles from "./try.module.css";
+
+type Result = Answer<`${typeof FLOW}/simulate`, "post">;
+
+export function Verdict({ result, policy }: { readonly result: Result; readonly policy: Policy }) {
+  const { destination, decision, recorded_sources: reads, rules_matching_destination: matching } = result;
+  const { label, tone } = ACTIONS[decision.action];
+  const stance = stanceOf(policy);
+  const quiet = matching.filter((id) => !decision.violations.some(({ rule_id }) => rule_id === id));
+  const whyAllowed =
+    matching.length === 0
+      ? "No rule's destination matches this call."
+      : "No rule fires on this call after these reads.";
+  return (
+    <>
+      <div className={styles.verdict} data-tone={tone}>
+        <b>{label}</b>
+        <Name text={decision.message || whyAllowed} />
+      </div>
+      {decision.action !== "allow" && stance !== "enforce" && (
+        <Notice tone="caution">
+          The draft is {stance === "monitor" ? "in monitor mode" : "disabled"}, so a real call would go through.
+        </Notice>
+      )}
+      <Facts
+        of={{
+          Exposure: <ExposureBadge exposure={destination.exposure} />,
+          Apps: destination.apps.length > 0 ? <Names names={destination.apps} /> : "No app matches this tool",
+          "Rules that did not fire": quiet.length > 0 && <Names names={quiet} />,
+        }}
+      />
+      {decision.violations.length > 0 && (
+        <div className={styles.part}>
+          <h3>Rules that fired</h3>
+          <ul>
+            {decision.violations.map((violation) => (
+              <Violation key={violation.rule_id} violation={violation} />
+            ))}
+          </ul>
+        </div>
+      )}
+      {decision.lineage.length > 0 && (
+        <div className={styles.part}>
+          <h3>Lineage</h3>
+          <ul>
+            {[...new Set(decision.lineage)].map((line) => (
+              <li key={line}>
+                <Name text={line} isCode />
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+      {reads.length > 0 && (
+        <div className={styles.part}>
+          <h3>What the session has read</h3>
+          <ul>
+            {reads.map((read, index) => (
+              <li key={index} className="row">
+                <ToolName {...read} />
+                <Labels {...read} />
+                {!read.classification && !read.untrusted && read.tags.length === 0 && (
+                  <span className="quiet">No label</span>
+                )}
+              </li>
+            ))}
+          </ul>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Violation({ violation }: { readonly violation: Schemas["Violation"] }) {
+  const { rule_id, action, description, advice, origins, min_approvals } = violation;
+  const sources = origins.map(({ param, origin }) => `${param}: ${origin ?? "in doubt"}`).join(", ");
+  return (
+    <li className={styles.rule}>
+      <div className="row">
+        <Name text={rule_id} isCode />
+        <ActionBadge action={action} />
+        {action === "require_approval" && <span className="quiet">Needs {counted(min_approvals, "approver")}</span>}
+      </div>
+      {description && <Name text={description} />}
+      <Facts of={{ Origins: sources && <Name text={sources} />, Advice: advice && <Name text={advice} /> }} />
+    </li>
+  );
+}
