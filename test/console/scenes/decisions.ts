@@ -10,9 +10,8 @@ const full = (name: string, place, prepare?) => ({ name, place, prepare, states:
 const pressing = (name: string | RegExp) => (page) => press(button(page, name).first());
 
 export const scenes = [
-  { name: "decisions", place: () => "/decisions?agent=sales-assistant", states: ["empty", "full"] },
-  { name: "decisions-all", place: () => "/decisions", states: ["empty", "failing"] },
-  full("decisions-everything", () => `/decisions?kind=all&since=${Math.floor(Date.now() / 1000) - 1800}`),
+  { name: "decisions", place: () => "/decisions" },
+  full("decisions-everything", () => `/decisions?kind=all&session_id=${BUSY_SESSION}&since=2020-01-01T00:00:00Z`),
   full("decisions-details", () => `/decisions?session_id=${BUSY_SESSION}&action=block`, pressing("mail_send")),
   full(
     "decisions-verified",
@@ -29,7 +28,6 @@ export const scenes = [
   full("session-large", session("nightly-sync")),
 ];
 
-/** Agents of its own, so that the other scenes stay as they are. */
 export async function fill(admin) {
   await admin.register("sync-agent");
   await fillLargeSession(admin, "sync-agent", "nightly-sync", 2000);

@@ -115,7 +115,7 @@ function Details({ event }: { readonly event: AuditEvent }) {
         <Facts
           of={{
             Policy: event.policy_version > 0 ? `Version ${event.policy_version}` : "None",
-            Decision: `Number ${numeral(event.sequence)}`,
+            Decision: `Number ${numeral(event.sequence)}, at ${new Date(Math.round(event.at * 1000)).toISOString()}`,
             "Call id": code(event.tool_call_id),
             "Trace id": code(event.traceparent?.split("-")[1]),
             Hash: code(event.decision_hash),
@@ -146,7 +146,8 @@ function Sources({ event: { sources, rules } }: { readonly event: AuditEvent }) 
       </ul>
       {(isCut || rules.length > 1) && (
         <p className="quiet">
-          {isCut ? `The ${SOURCES_MAX} newest` : "Those"} that <Name text={rules[0] ?? ""} isCode /> found.
+          {isCut ? `Only the ${SOURCES_MAX} newest reads` : "Only the reads"} that <Name text={rules[0] ?? ""} isCode />{" "}
+          found are recorded.
         </p>
       )}
     </>

@@ -40,12 +40,17 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
   const error = useLive(subject, (signal) => feed.round(signal));
   const older = useMutation({ mutationFn: () => feed.loadOlder(), onMutate: () => setPaused(true) });
   const bar = useRef<HTMLElement>(null);
+  const olderButton = useRef<HTMLButtonElement>(null);
 
-  const count = countOf(waiting);
+  const [count, olderPlace] = [countOf(waiting), shown?.at(-1)?.before];
   function showNewest(): void {
     feed.showNewest();
     bar.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
+  }
+  function togglePause(): void {
+    setPaused(!isPaused);
+    if (isPaused) scrollTo(0, 0);
   }
   if (!rows) {
     return error ? (
@@ -64,24 +69,35 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
         ) : (
           <Liveness error={error} isPaused={isHeld && !error} />
         )}
-        <div className={styles.reason}>{error && <Name text={error.message} isClipped />}</div>
+        <div className={styles.reason}>
+          {error ? (
+            <Name text={error.message} isClipped />
+          ) : (
+            isHeld && !isPaused && !isOver && <span>while you read</span>
+          )}
+        </div>
         {isHeld && (count > 0 || isBehind) && (
           <Button look="primary" icon={ArrowUp} isBusy={after === null && !error} onClick={showNewest}>
             {count > 0 ? `Show ${numeral(count)}${isBehind ? "+" : ""} new` : "Show the newest"}
           </Button>
         )}
         {!isOver && (
-          <Button icon={isPaused ? Play : Pause} onClick={() => setPaused(!isPaused)}>
+          <Button icon={isPaused ? Play : Pause} onClick={togglePause}>
             {isPaused ? "Resume" : "Pause"}
           </Button>
+        )}
+        {olderPlace && (
+          <button type="button" className={styles.skip} onClick={() => olderButton.current?.focus()}>
+            Skip the rows
+          </button>
         )}
       </section>
       {rows.length > 0 ? <FeedTable rows={rows} onReading={setReading} /> : <Nothing filter={filter} />}
       <Failure error={older.error} onRetry={older.mutate} />
       {rows.length > 0 && (
         <More>
-          {shown?.at(-1)?.before ? (
-            <Button isBusy={older.isPending} onClick={() => older.mutate()}>
+          {olderPlace ? (
+            <Button ref={olderButton} isBusy={older.isPending} onClick={() => older.mutate()}>
               Load older
             </Button>
           ) : (

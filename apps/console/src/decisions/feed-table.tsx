@@ -71,7 +71,7 @@ const Row = memo(function Row({ event, onOpen }: { readonly event: AuditEvent; r
         {kind === "call" && rules.length > 0 ? (
           <Name text={rules.join(", ")} isCode isClipped />
         ) : (
-          !isPlain && <Name text={message} isClipped />
+          !isPlain && <Name text={kind === "admin" ? message.slice(action.length + 1) : message} isClipped />
         )}
       </td>
       <td>

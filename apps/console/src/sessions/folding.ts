@@ -1,5 +1,6 @@
 /** Which nodes are drawn, in what order, and the lines between them. */
 import { COLUMNS, type Column, type Lineage, type Link, type Node } from "./lineage.ts";
+import { untangled } from "./untangling.ts";
 
 export const FOLDED_ROWS = 7;
 
@@ -11,6 +12,10 @@ export type Line = { readonly from: string; readonly to: string; readonly links:
 
 export type Drawing = { readonly lanes: readonly Lane[]; readonly lines: readonly Line[] };
 
+export function byColumn<Value>(make: (column: Column) => Value): Record<Column, Value> {
+  return { app: make("app"), read: make("read"), rule: make("rule"), outcome: make("outcome") };
+}
+
 const findings = (node: Node) => (node.column === "read" && node.records.length > 0 ? node.read.tags.length : 0);
 
 /** A finding comes first, as it is what an admin may have come to dismiss. */
@@ -18,54 +23,33 @@ function byImportance(a: Node, b: Node): number {
   return Math.sign(findings(b)) - Math.sign(findings(a)) || b.calls - a.calls || (a.id < b.id ? -1 : 1);
 }
 
-/** The weightiest of each action take turns, so that a thousand warnings cannot push out the one block. */
+/** The first of each action leads, so that a thousand warnings cannot push out the one block. */
 function ranked(nodes: readonly Node[]): Node[] {
-  const seen = new Map<number, number>();
-  const turns = nodes.toSorted(byImportance).map((node) => {
-    const turn = seen.get(node.strictness) ?? 0;
-    seen.set(node.strictness, turn + 1);
-    return { node, isLeader: turn === 0 && node.strictness >= 0 };
-  });
-  return turns.sort((a, b) => Number(b.isLeader) - Number(a.isLeader)).map(({ node }) => node);
+  const sorted = nodes.toSorted(byImportance);
+  const leaders = new Map(sorted.toReversed().map((node) => [node.strictness, node]));
+  const leads = (node: Node) => Number(node.strictness >= 0 && leaders.get(node.strictness) === node);
+  return sorted.sort((a, b) => leads(b) - leads(a));
 }
 
-/** Each node goes near the mean place of its neighbours, which spares most crossings. One with none goes last. */
-function beside(nodes: readonly Node[], neighbours: readonly Node[], links: readonly Link[]): Node[] {
-  const places = new Map(neighbours.map((node, place) => [node, place]));
-  const sums = new Map(nodes.map((node) => [node, { total: 0, weight: 0 }]));
-  for (const { from, to, isDecisive } of links) {
-    const [sum, place] = [sums.get(from) ?? sums.get(to), places.get(from) ?? places.get(to)];
-    if (!sum || place === undefined) continue;
-    const weight = isDecisive ? 1 : 0.1;
-    sum.total += place * weight;
-    sum.weight += weight;
-  }
-  const placeOf = (node: Node) => {
-    const sum = sums.get(node);
-    return sum?.weight ? sum.total / sum.weight : neighbours.length;
-  };
-  return nodes.toSorted((a, b) => placeOf(a) - placeOf(b));
+/** A fold of one would take the room of that one. */
+function shownCount(all: readonly Node[], rows: number): number {
+  return all.length <= rows + 1 ? all.length : rows;
 }
 
-/** `pinned` is drawn whatever its rank. What unfolds goes below what was there, so that nothing moves. */
+/** `pinned` is drawn whatever its rank. What unfolds goes below what was there, which keeps its order. */
 export function drawingOf({ nodes, links }: Lineage, rows: Rows, pinned?: Node): Drawing {
-  function laneOf(column: Column, order: (head: Node[]) => Node[]): Lane {
-    const all = ranked([...nodes.values()].filter((node) => node.column === column));
-    // A fold of one would take the room of that one.
-    const cut = (count: number) => (all.length <= count + 1 ? all.length : count);
-    const [head, end] = [cut(FOLDED_ROWS), cut(rows[column])];
-    const tail = all.slice(end);
-    return {
-      column,
-      shown: [...order(all.slice(0, head)), ...all.slice(head, end), ...tail.filter((node) => node === pinned)],
-      folded: tail.filter((node) => node !== pinned),
-    };
-  }
-  const near = (lane: Lane) => (head: Node[]) => beside(head, lane.shown.slice(0, FOLDED_ROWS), links);
-  const rule = laneOf("rule", (head) => head.sort((a, b) => b.strictness - a.strictness || (a.id < b.id ? -1 : 1)));
-  const read = laneOf("read", near(rule));
-  const byColumn = { app: laneOf("app", near(read)), read, rule, outcome: laneOf("outcome", near(rule)) };
-  const lanes = COLUMNS.map((column) => byColumn[column]);
+  const rankedIn = (column: Column) => ranked([...nodes.values()].filter((node) => node.column === column));
+  const all = byColumn(rankedIn);
+  const heads = untangled(
+    byColumn((column) => all[column].slice(0, shownCount(all[column], FOLDED_ROWS))),
+    links,
+  );
+  const lanes = COLUMNS.map((column) => {
+    const end = shownCount(all[column], rows[column]);
+    const [unfolded, tail] = [all[column].slice(heads[column].length, end), all[column].slice(end)];
+    const shown = [...heads[column], ...unfolded, ...tail.filter((node) => node === pinned)];
+    return { column, shown, folded: tail.filter((node) => node !== pinned) };
+  });
 
   const shown = new Set(lanes.flatMap((lane) => lane.shown));
   const endOf = (node: Node) => (shown.has(node) ? node.id : node.column);

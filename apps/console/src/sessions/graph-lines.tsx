@@ -24,17 +24,19 @@ function curve(from: Box, to: Box): string {
   return `M${from.right} ${from.middle}C${bend} ${from.middle} ${bend} ${to.middle} ${to.left} ${to.middle}`;
 }
 
-function lookOf({ links }: Line, selection: Selection | null) {
+function lookOf({ links, ...ends }: Line, selection: Selection | null) {
   const lit = selection ? links.filter(({ from, to }) => selection.hasLink(from, to)) : links;
   const [first] = links;
   const stricter = (a: Link, b: Link) => (b.to.strictness > a.to.strictness ? b : a);
   const { to } = lit.reduce(stricter, lit[0] ?? first);
   const calls = links.reduce((sum, link) => sum + link.calls, 0);
+  const isFolded = ends.from !== first.from.id || ends.to !== first.to.id;
   return {
+    "data-folded": isFolded || undefined,
     "data-tone": to.column === "read" ? "plain" : toneOf(to),
     "data-emphasis": selection ? (lit.length > 0 ? "linked" : "faded") : undefined,
     strokeDasharray: links.some(({ isDecisive }) => isDecisive) ? undefined : "1 5",
-    strokeWidth: 1.75 + Math.min(1.75, Math.log10(Math.max(1, calls)) / 2),
+    strokeWidth: isFolded ? 1.5 : 1.75 + Math.min(1, Math.log10(Math.max(1, calls)) / 3),
   };
 }
 

@@ -1,7 +1,7 @@
 import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
 import { counted, numeral } from "../ui/text.tsx";
-import { drawingOf, FOLDED_ROWS, type Lane, type Rows } from "./folding.ts";
+import { byColumn, drawingOf, FOLDED_ROWS, type Lane, type Rows } from "./folding.ts";
 import styles from "./graph.module.css";
 import { GraphLines } from "./graph-lines.tsx";
 import { type Emphasis, GraphNode } from "./graph-node.tsx";
@@ -9,7 +9,7 @@ import type { Lineage, Node } from "./lineage.ts";
 import type { Selection } from "./selection.ts";
 
 const UNFOLD_STEP = 100;
-const FOLDED: Rows = { app: FOLDED_ROWS, read: FOLDED_ROWS, rule: FOLDED_ROWS, outcome: FOLDED_ROWS };
+const FOLDED: Rows = byColumn(() => FOLDED_ROWS);
 
 const WORDS = {
   app: { title: "From", one: "app", none: "No app" },

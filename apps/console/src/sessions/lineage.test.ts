@@ -1,0 +1,142 @@
+import { expect, test } from "vitest";
+import { eventOf } from "../decisions/testing/trail.ts";
+import { entryOf } from "./entries.ts";
+import { byColumn, drawingOf, FOLDED_ROWS } from "./folding.ts";
+import { lineageOf } from "./lineage.ts";
+import { noteworthy, runsOf } from "./runs.ts";
+import { selectionOf } from "./selection.ts";
+
+const read = (tool: string, more = {}) => ({
+  ...{ tool, apps: [tool.split("_")[0]], classification: "confidential", tags: [], untrusted: false, scope: "session" },
+  ...more,
+});
+const blocked = (tool: string, rules: string[], sources = [], more = {}) => ({
+  ...{ action: "block", refused: true, guardrail: "cross_app_flow", tool, rules, sources },
+  ...more,
+});
+const cleared = { kind: "admin", action: "session.clear", tool: null };
+const [drive, crm] = [read("drive_read"), read("crm_get")];
+
+/** `events` are oldest first. */
+function session(events, records = []) {
+  const known = new Map();
+  const entries = events.map((fields, index) => entryOf(eventOf(index + 1, fields), known)).reverse();
+  const lineage = lineageOf(entries, records);
+  const nodes = [...lineage.nodes.values()];
+  const links = lineage.links.map(({ from, to, isDecisive }) => `${from.name} ${isDecisive ? ">" : "~"} ${to.name}`);
+  return { entries, lineage, nodes, links: links.sort(), named: (name) => nodes.find((node) => node.name === name) };
+}
+
+test("reads are linked to the first rule alone, and a guardrail or a rule with no source to none", () => {
+  const { links, named } = session(
+    [
+      blocked("mail", ["first", "second"], [drive]),
+      blocked("__proto__", ["unmatched_tools"]),
+      blocked("shell", [], [], { guardrail: "rbac_guard" }),
+    ],
+    [drive, crm],
+  );
+  expect(links).toStrictEqual([
+    "crm > crm_get",
+    "drive > drive_read",
+    "drive_read > first",
+    "first > mail",
+    "rbac_guard > shell",
+    "second ~ mail",
+    "unmatched_tools > __proto__",
+  ]);
+  expect(named("second")).toMatchObject({ withUnknownReads: 1, withNoRead: 0 });
+  expect(named("unmatched_tools")).toMatchObject({ withUnknownReads: 0, withNoRead: 1 });
+  expect(named("rbac_guard")).toMatchObject({ isGuardrail: true });
+});
+
+test("a read that was cleared, has lapsed or is another's is not taken for the one that the session holds", () => {
+  const elsewhere = ["principal", "reference", "call"].map((scope) => ({ ...drive, scope }));
+  const { nodes } = session(
+    [blocked("old", ["r"], [drive]), cleared, blocked("new", ["r"], [crm, ...elsewhere])],
+    [drive],
+  );
+  const reads = nodes.filter(({ column }) => column === "read");
+  expect(
+    reads.map(({ name, read, gone, records, calls }) => [name, read.scope, gone, records.length, calls]),
+  ).toStrictEqual([
+    ["drive_read", "session", null, 1, 0],
+    ["crm_get", "session", "lapsed", 0, 1],
+    ["drive_read", "principal", null, 0, 1],
+    ["drive_read", "reference", null, 0, 1],
+    ["drive_read", "call", null, 0, 1],
+    ["drive_read", "session", "cleared", 0, 1],
+  ]);
+});
+
+test("a selection follows real calls, and not every line", () => {
+  const { lineage, entries, named } = session(
+    [
+      { tool: "drive_read" },
+      blocked("paste", ["r"], [drive]),
+      { tool: "crm_get" },
+      blocked("mail", ["r", "also"], [crm]),
+    ],
+    [drive, crm],
+  );
+  const selected = (name: string) => {
+    const { nodes, hasEntry } = selectionOf(lineage, named(name));
+    return [[...nodes].map((node) => node.name).sort(), entries.filter(hasEntry).map(({ like }) => like.tool)];
+  };
+  expect(selected("drive")).toStrictEqual([
+    ["drive", "drive_read", "paste", "r"],
+    ["paste", "drive_read"],
+  ]);
+  expect(selected("mail")).toStrictEqual([["also", "crm", "crm_get", "mail", "r"], ["mail"]]);
+  expect(selected("also")).toStrictEqual([["also", "mail"], ["mail"]]);
+});
+
+test("a fold keeps the one block among many warnings, shows what is pinned, and loses no link", () => {
+  const warnings = Array.from({ length: 600 }, (_, at) =>
+    blocked(`chat_${at % 300}`, ["w"], [drive], { action: "warn" }),
+  );
+  const { lineage, named } = session([blocked("paste", ["r"], [drive]), ...warnings], [drive]);
+  const { lanes, lines } = drawingOf(
+    lineage,
+    byColumn(() => FOLDED_ROWS),
+    named("chat_99"),
+  );
+  expect(lanes[3].shown.map(({ name }) => name)).toEqual(expect.arrayContaining(["paste", "chat_99"]));
+  expect([lanes[3].shown.length, lanes[3].folded.length]).toStrictEqual([8, 293]);
+  expect(lines.flatMap(({ links }) => links)).toHaveLength(lineage.links.length);
+  expect(
+    drawingOf(
+      lineage,
+      byColumn(() => 300),
+    ).lanes[3].shown,
+  ).toHaveLength(301);
+});
+
+test("a rule that two apps share goes between those of each", () => {
+  const { lineage } = session([
+    blocked("x", ["a-both"], [crm, drive]),
+    blocked("y", ["crm"], [crm]),
+    blocked("z", ["drive"], [drive]),
+  ]);
+  expect(
+    drawingOf(
+      lineage,
+      byColumn(() => FOLDED_ROWS),
+    ).lanes[2].shown[1].name,
+  ).toBe("a-both");
+});
+
+test("like calls make one run, whatever their reads and their plain outputs", () => {
+  const [call, output] = [{ tool: "drive_read" }, { kind: "output", action: "recorded", tool: "drive_read" }];
+  const { entries } = session([
+    call,
+    output,
+    call,
+    output,
+    blocked("mail", ["r"], [drive]),
+    blocked("mail", ["r"], [crm]),
+    call,
+  ]);
+  const runs = runsOf(noteworthy(entries)).map(({ entries }) => entries.map(({ sequence }) => sequence));
+  expect(runs).toStrictEqual([[7], [6, 5], [3, 1]]);
+});
