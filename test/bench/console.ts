@@ -1,11 +1,13 @@
 /** The console's page for a large session, in Chromium against a real server. `--screenshots` names a folder. */
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { arrive, button, field, launchBrowser, openTab, region, settled } from "../console/support/browser.ts";
 import { companyPolicy } from "../console/support/company.ts";
 import { fillLargeSession } from "../console/support/large-session.ts";
-import { AGENT } from "../support/client.ts";
-import { startServer } from "../support/server.ts";
+import { ADMIN_KEY, AGENT, Client } from "../support/client.ts";
+import { headgate, urlOf } from "../support/process.ts";
 import { MACHINE } from "./load.ts";
 
 const { values: options } = parseArgs({
@@ -90,9 +92,18 @@ async function measure(browser, admin) {
   return figures;
 }
 
-const [server, browser] = await Promise.all([startServer("embedded"), launchBrowser()]);
+const browser = await launchBrowser();
+const dataDir = mkdtempSync(join(tmpdir(), "headgate-bench-"));
+const server = headgate(["serve"], {
+  HEADGATE_PORT: "0",
+  HEADGATE_DATA_DIR: dataDir,
+  HEADGATE_ADMIN_KEY: ADMIN_KEY,
+  HEADGATE_DECISION_TIMEOUT_MS: "30000",
+});
 try {
-  const { admin } = await server.admin.newTenant(companyPolicy);
+  const admin = new Client(await urlOf(server), ADMIN_KEY);
+  await admin.register();
+  await admin.savePolicy(companyPolicy);
   await fillLargeSession(admin, AGENT, SESSION, Number(options.calls));
   // A search waits for the audit view, whose catching up is no part of the page.
   while ((await admin.send("GET", "/v1/tenant/me/audit?limit=1")).status === 503);
@@ -107,5 +118,6 @@ try {
     console.log(`| ${name} | ${shown(sorted[Math.floor(sorted.length / 2)])} | ${shown(sorted.at(-1))} |`);
   }
 } finally {
-  await Promise.all([browser.close(), server.remove()]);
+  await Promise.all([browser.close(), server.stop()]);
+  rmSync(dataDir, { recursive: true });
 }
