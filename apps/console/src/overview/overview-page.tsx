@@ -1,5 +1,149 @@
-import { Page } from "../ui/page.tsx";
+import { Moon } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { Link, useSearchParams } from "react-router";
+import { usePendingCount } from "../approvals/requests.ts";
+import { places } from "../shell/places.ts";
+import { ButtonLink } from "../ui/button.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
+import { counted } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import { lapseOf } from "./enforcement.ts";
+import { Figures } from "./figures.tsx";
+import { FirstSteps } from "./first-steps.tsx";
+import { Health, OutageNotice } from "./health.tsx";
+import styles from "./overview.module.css";
+import { type Enforcement, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
+import { RANGES, type Range, rangeOf } from "./ranges.ts";
+import { TopAgents, TopRules, UnmatchedTools } from "./rankings.tsx";
+import { Timeline } from "./timeline.tsx";
 
 export function OverviewPage() {
-  return <Page title="Overview">{null}</Page>;
+  const range = rangeOf(useSearchParams()[0].get("range"));
+  const [summary, status, enforcement] = [useSummary(range), useStatus(), useEnforcement()];
+  const error = summary.error ?? enforcement.error;
+
+  // The steps stay after the first call until they are left, as they may hold a key that is shown only once.
+  const [isGuided, setIsGuided] = useState(false);
+  const isNew = summary.data?.last_call_at === null;
+  if (isNew && !isGuided) setIsGuided(true);
+  function leaveSteps(): void {
+    setIsGuided(false);
+    document.querySelector("main")?.focus();
+  }
+
+  const health = <Health query={status} />;
+  const waiting = !error && (
+    <Card>
+      <Loading />
+    </Card>
+  );
+  const actions = (
+    <>
+      <Liveness error={error ?? status.error} />
+      {!isGuided && <Ranges current={range} />}
+    </>
+  );
+  return (
+    <Page title="Overview" actions={actions}>
+      {status.data && !status.error && <OutageNotice status={status.data} />}
+      <Failure error={error} onRetry={refreshOverview} />
+      {!isGuided && enforcement.data && (summary.data || error) && <LapseNotice enforcement={enforcement.data} />}
+      <PendingNotice />
+      {isGuided ? (
+        <div className={styles.guided}>
+          {enforcement.data ? (
+            <FirstSteps enforcement={enforcement.data} hasCalls={!isNew} onLeave={leaveSteps} />
+          ) : (
+            waiting
+          )}
+          {health}
+        </div>
+      ) : summary.data ? (
+        <div className={`stack ${styles.report}`} aria-busy={summary.isPlaceholderData}>
+          <Report summary={summary.data} health={health} />
+        </div>
+      ) : (
+        <>
+          {waiting}
+          {health}
+        </>
+      )}
+    </Page>
+  );
+}
+
+function Report({ summary, health }: { readonly summary: Summary; readonly health: ReactNode }) {
+  const { totals, range, last_call_at } = summary;
+  if (totals.calls === 0) {
+    return (
+      <>
+        <Card>
+          <Empty
+            icon={Moon}
+            title={`No calls in the ${range.title}`}
+            action={<ButtonLink to={places.decisions({ kind: "call" })}>See earlier calls</ButtonLink>}
+          >
+            {last_call_at !== null && (
+              <>
+                The latest was on <Time at={last_call_at} as="date" />.
+              </>
+            )}
+          </Empty>
+        </Card>
+        {health}
+      </>
+    );
+  }
+  return (
+    <>
+      <Figures summary={summary} />
+      <Timeline summary={summary} />
+      <div className={styles.pairs}>
+        <TopRules summary={summary} />
+        <TopAgents summary={summary} />
+        <UnmatchedTools summary={summary} />
+        {health}
+      </div>
+    </>
+  );
+}
+
+function Ranges({ current }: { readonly current: Range }) {
+  const [search] = useSearchParams();
+  return (
+    <nav className={styles.ranges} aria-label="Range">
+      {RANGES.map(({ id, label, title }) => {
+        const next = new URLSearchParams(search);
+        next.set("range", id);
+        return (
+          <Link key={id} to={`?${next}`} title={`The ${title}`} aria-current={id === current.id || undefined}>
+            {label}
+          </Link>
+        );
+      })}
+    </nav>
+  );
+}
+
+function LapseNotice({ enforcement }: { readonly enforcement: Enforcement }) {
+  const lapse = lapseOf(enforcement);
+  return (
+    lapse && (
+      <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
+        <b>{lapse.headline}</b> {lapse.reasons.join(" ")}
+      </Notice>
+    )
+  );
+}
+
+function PendingNotice() {
+  const pending = usePendingCount();
+  return (
+    pending > 0 && (
+      <Notice action={<ButtonLink to={places.approvals}>Review</ButtonLink>}>
+        <b>{counted(pending, "request waits", "requests wait")}</b> for approval.
+      </Notice>
+    )
+  );
 }

@@ -1,0 +1,27 @@
+import type { Enforcement } from "./queries.ts";
+
+export type Lapse = { readonly headline: string; readonly reasons: readonly string[] };
+
+function policyReason({ configured, enforced, globally_disabled, policy }: Enforcement["saved"]): string | null {
+  if (!configured) return "No policy is saved.";
+  if (!policy) return "This release cannot read the saved policy.";
+  if (policy.enabled === false) return "The policy is disabled.";
+  if (!enforced && !globally_disabled) return "The policy has no enabled rule.";
+  return policy.mode === "monitor" ? "The policy is in monitor mode, so it only reports." : null;
+}
+
+/** Null if the policy is being enforced. It gives every reason, so that mending one holds no surprise. */
+export function lapseOf({ saved, mode }: Enforcement): Lapse | null {
+  const reasons = [
+    saved.globally_disabled && "The server runs with SHIELD_XFLOW off.",
+    policyReason(saved),
+    mode === "monitor" && "The tenant is in monitor mode, so every call goes ahead.",
+  ].flatMap((reason) => reason || []);
+  if (reasons.length === 0) return null;
+  if (mode === "monitor") return { headline: "Nothing is enforced.", reasons };
+  // Without a policy, an agent is still held to the tools that it is registered with.
+  return {
+    headline: saved.errors && !saved.globally_disabled ? "Every call is blocked." : "No rule is enforced.",
+    reasons,
+  };
+}

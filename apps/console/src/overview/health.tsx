@@ -1,0 +1,125 @@
+import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { places } from "../shell/places.ts";
+import { Badge, type Term } from "../ui/badge.tsx";
+import { Card } from "../ui/page.tsx";
+import { Loaded, Notice } from "../ui/states.tsx";
+import { counted, numeral } from "../ui/text.tsx";
+import { Time } from "../ui/time.tsx";
+import styles from "./overview.module.css";
+import type { Status, useStatus } from "./queries.ts";
+
+/** As for the alert HeadgateSinkBacklog. */
+const SINK_LAG_SECONDS_MAX = 300;
+
+type Line = Term & { readonly detail?: ReactNode };
+
+const UNKNOWN: Line = { label: "Unknown", tone: "plain" };
+
+function inMs(ms: number | null): string {
+  return ms === null ? "" : `${numeral(Math.max(1, Math.round(ms)))} ms`;
+}
+
+function deciderLine({ log, decider: { status, round_trip_ms, backlog_events } }: Status): Line {
+  if (!log.reachable) return { label: "Down", tone: "danger", detail: "The log cannot be reached" };
+  const backlog = backlog_events === 0 ? "no backlog" : backlog_events && `${counted(backlog_events, "event")} waiting`;
+  const detail = [inMs(round_trip_ms), backlog].filter(Boolean).join(", ");
+  if (status === "deciding") return { label: "Deciding", tone: "good", detail };
+  return { label: status === "down" ? "Down" : "Overloaded", tone: "danger", detail };
+}
+
+function serviceLine({ log, services }: Status, name: keyof Status["services"], loss: string): Line {
+  if (!log.reachable) return UNKNOWN;
+  const { answering, round_trip_ms } = services[name];
+  return answering
+    ? { label: "Answering", tone: "good", detail: inMs(round_trip_ms) }
+    : { label: "No answer", tone: "danger", detail: loss };
+}
+
+function viewLine({ audit_view: view }: Status): Line {
+  if (!view) return UNKNOWN;
+  if (view.status === "current") return { label: "Up to date", tone: "good" };
+  if (view.status === "failing") return { label: "Failing", tone: "danger", detail: "The server has logged why" };
+  return { label: "Catching up", tone: "caution", detail: `${counted(view.backlog_decisions, "decision")} behind` };
+}
+
+function deliveryLine({ sinks }: Status): Line {
+  if (!sinks) return UNKNOWN;
+  const { enabled, failing, pending_since, dead_letters } = sinks;
+  const isLate = pending_since !== null && Date.now() / 1000 - pending_since > SINK_LAG_SECONDS_MAX;
+  const detail = (
+    <>
+      <Link to={places.settings("sinks")}>
+        {failing > 0 && `${numeral(failing)} of `}
+        {enabled > 0 ? counted(enabled, "sink") : "No sink is on"}
+      </Link>
+      {dead_letters > 0 && `, ${counted(dead_letters, "dead letter")}`}
+      {pending_since !== null && (isLate || failing > 0) && (
+        <>
+          , oldest event <Time at={pending_since} />
+        </>
+      )}
+    </>
+  );
+  if (failing > 0) return { label: "Failing", tone: "danger", detail };
+  if (isLate || dead_letters > 0) return { label: isLate ? "Behind" : "Incomplete", tone: "caution", detail };
+  return enabled > 0 ? { label: "Up to date", tone: "good", detail } : { label: "Off", tone: "plain", detail };
+}
+
+function spoolLine({ spool: { degraded_answers } }: Status): Line {
+  if (degraded_answers === 0) return { label: "None waiting", tone: "good" };
+  return { label: "Waiting", tone: "caution", detail: `${numeral(degraded_answers)} on this server's disk` };
+}
+
+function linesOf(status: Status): Record<string, Line> {
+  return {
+    Decider: deciderLine(status),
+    "Approvals service": serviceLine(status, "approvals", "Requests cannot be listed"),
+    "Replay service": serviceLine(status, "replay", "Policies cannot be replayed"),
+    "Sinks service": serviceLine(status, "sinks", "No feed, figures or deliveries"),
+    "Audit view": viewLine(status),
+    Deliveries: deliveryLine(status),
+    "Degraded answers": spoolLine(status),
+  };
+}
+
+export function Health({ query }: { readonly query: ReturnType<typeof useStatus> }) {
+  // Old good news under a failure would pass for the present.
+  const shown = { error: query.error, refetch: query.refetch, data: query.error ? undefined : query.data };
+  return (
+    <Card title="Health and lag" isFlush>
+      <Loaded query={shown}>
+        {(status) => (
+          <dl className={styles.health}>
+            {Object.entries(linesOf(status)).map(([part, { label, tone, detail }]) => (
+              <div key={part}>
+                <dt>{part}</dt>
+                <dd>
+                  <span className="quiet">{detail}</span> <Badge tone={tone}>{label}</Badge>
+                </dd>
+              </div>
+            ))}
+          </dl>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+export function OutageNotice({ status: { log, decider } }: { readonly status: Status }) {
+  if (decider.status === "deciding") return null;
+  return (
+    <Notice tone="danger">
+      {decider.status === "overloaded" ? (
+        <>
+          <b>The decider is overloaded.</b> Calls that it does not reach in time are refused.
+        </>
+      ) : (
+        <>
+          <b>Calls are not being decided.</b> {log.reachable ? "No decider answers" : "The log cannot be reached"}, so
+          most of them go ahead unjudged, unless the policy has <code>fail_closed</code>.
+        </>
+      )}
+    </Notice>
+  );
+}

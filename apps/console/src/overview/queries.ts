@@ -1,0 +1,79 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { type Answer, api, ask, type Schemas } from "../api/client.ts";
+import { queries } from "../api/queries.ts";
+import { type DecisionFilter, places } from "../shell/places.ts";
+import { type Range, startOf } from "./ranges.ts";
+
+export const POLICY = "/v1/tenant/me/flow-control/policy";
+const REFRESH_MS = 10_000;
+/** A new tenant is watching for its first call. */
+const FIRST_CALL_REFRESH_MS = 3000;
+const ROWS = 8;
+
+export type Summary = Schemas["AuditSummary"] & { readonly range: Range };
+export type Counts = Summary["totals"];
+export type Status = Schemas["Status"];
+export type Enforcement = { readonly saved: Answer<typeof POLICY>; readonly mode: Answer<"/v1/tenant/me">["mode"] };
+
+/** Nothing is kept for a later visit, which would take an old answer for a tenant that is still new. */
+const live = { refetchInterval: REFRESH_MS, gcTime: 0 };
+
+export function refreshOverview(): Promise<void> {
+  return queries.invalidateQueries({ queryKey: ["overview"] });
+}
+
+export function useSummary(range: Range) {
+  return useQuery({
+    ...live,
+    queryKey: ["overview", "summary", range.id],
+    async queryFn({ signal }): Promise<Summary> {
+      const query = { since: startOf(range, new Date()), bucket_seconds: range.bucketMinutes * 60, limit: ROWS };
+      return { ...(await ask(api.GET("/v1/tenant/me/audit/summary", { params: { query }, signal }))), range };
+    },
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.last_call_at === null ? FIRST_CALL_REFRESH_MS : REFRESH_MS),
+  });
+}
+
+export function useStatus() {
+  return useQuery({
+    ...live,
+    queryKey: ["overview", "status"],
+    queryFn: ({ signal }) => ask(api.GET("/v1/tenant/me/status", { signal })),
+  });
+}
+
+export function useEnforcement() {
+  return useQuery({
+    ...live,
+    queryKey: ["overview", "enforcement"],
+    async queryFn({ signal }): Promise<Enforcement> {
+      const [saved, { mode }] = await Promise.all([
+        ask(api.GET(POLICY, { signal })),
+        ask(api.GET("/v1/tenant/me", { signal })),
+      ]);
+      return { saved, mode };
+    },
+  });
+}
+
+export function useAgentIds() {
+  return useQuery({
+    ...live,
+    queryKey: ["overview", "agents"],
+    queryFn: async ({ signal }) => Object.keys((await ask(api.GET("/v1/agents/registry", { signal }))).agents).sort(),
+  });
+}
+
+function iso(atSeconds: number): string {
+  return new Date(atSeconds * 1000).toISOString();
+}
+
+/** The feed of the calls behind a figure. With no end, it goes on live. */
+export function callsSince({ since }: Summary, filter: DecisionFilter = {}): string {
+  return places.decisions({ kind: "call", ...filter, since: iso(since) });
+}
+
+export function callsInBucket({ bucket_seconds }: Summary, at: number): string {
+  return places.decisions({ kind: "call", since: iso(at), until: iso(at + bucket_seconds) });
+}
