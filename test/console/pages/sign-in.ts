@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { KEYS } from "../../e2e/support/http.ts";
-import { accessFaults, button, field, link, press, type } from "../support/browser.ts";
+import { accessFaults, button, field, press, type } from "../support/browser.ts";
 
 const heading = (page) => page.locator("h1").textContent();
 
@@ -42,7 +42,6 @@ export function describeSignIn({ newTenant, open }) {
       expect(await sections.getByRole("link").allTextContents()).toStrictEqual(["Approvals"]);
 
       await admin.ok("DELETE", `${KEYS}/${key_id}`);
-      await press(link(page, "All"));
       await expect.poll(() => heading(page)).toBe("Sign in to Headgate");
     });
   });

@@ -1,7 +1,6 @@
 import { Compass } from "lucide-react";
 import { Navigate, type RouteObject, useRouteError } from "react-router";
 import { InboxPage } from "../approvals/inbox-page.tsx";
-import { RequestPage } from "../approvals/request-page.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
@@ -10,7 +9,10 @@ import { places } from "./places.ts";
 
 const FOR_ALL: RouteObject[] = [
   { path: "approvals", Component: InboxPage },
-  { path: "approvals/:id", Component: RequestPage },
+  {
+    path: "approvals/:id",
+    lazy: { Component: async () => (await import("../approvals/request-page.tsx")).RequestPage },
+  },
 ];
 
 /** Each is fetched when it is first opened, so an approver's phone fetches none. */

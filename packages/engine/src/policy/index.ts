@@ -1,5 +1,6 @@
 export type { Json, JsonObject } from "../arguments/json.ts";
 export { type CompiledPolicy, compilePolicy, type Placement } from "./compile.ts";
+export { domainsOf } from "./domains.ts";
 export { compileGlobs } from "./glob-index.ts";
 export {
   CLASSIFICATIONS,

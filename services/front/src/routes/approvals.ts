@@ -1,4 +1,4 @@
-import { entityKey, personOf, votesAsItself } from "@headgate/engine";
+import { domainsOf, entityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
 import type { FoundRequest } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
@@ -34,7 +34,10 @@ const showSchema = {
   summary: "One request, with its arguments and the lineage that held it",
   params,
   response: answers(
-    standing.extend({ tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to") }),
+    standing.extend({
+      tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to"),
+      policy_domains: z.array(z.string()).describe("The domains that the policy names, to tell look-alikes by"),
+    }),
   ),
 };
 
@@ -115,7 +118,9 @@ export function approvalRoutes(api: Api, front: Front): void {
   api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
     const found = await findRequest(front, sightOf(request), request.params.request_id, false);
     const shown = showStanding(request.sender.tenant, found);
-    return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null };
+    const { saved } = policyInForce(stream.control.of(request.sender.tenant));
+    const policy_domains = saved ? domainsOf(saved) : [];
+    return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null, policy_domains };
   });
 
   api.get(

@@ -48,14 +48,25 @@ test("a request says what waits, why, on which server, and how to vote", () => {
     "Session\ns1",
     `Request\n${id}`,
     "Reads behind it:\n• confidential from crm (crm_get)",
-    `Read the arguments, then vote:\n\`\`\`headgate approvals show ${id}\nheadgate approvals approve ${id}\nheadgate approvals deny ${id}\`\`\``,
+    `<https://gate.example/#/approvals/${id}?tenant=acme|Review it in the console>`,
     "Server: https://gate.example",
     "Tenant: acme",
     `Decision ${requested.sequence}: approval.requested`,
   ]);
 });
 
-test("only a request that still waits has the commands", () => {
+test("the link keeps the path of the public URL, and Slack reads it as one link", () => {
+  const [{ text }] = textsOf(messageOf(requested, "https://acme.example/a|b")).filter(({ type }) => type === "mrkdwn");
+  expect(linksIn(parse(text)).map(({ url }) => url)).toStrictEqual([
+    `https://acme.example/a%7Cb/#/approvals/${requested.request_id}?tenant=acme`,
+  ]);
+});
+
+test("with no public URL, only a request that still waits has the commands", () => {
+  const id = requested.request_id;
+  expect(linesOf(messageOf(requested))).toContain(
+    `Read the arguments, then vote:\n\`\`\`headgate approvals show ${id}\nheadgate approvals approve ${id}\nheadgate approvals deny ${id}\`\`\``,
+  );
   const withCommands = SAMPLES.filter((event) => linesOf(messageOf(event)).join().includes("headgate approvals"));
   expect(new Set(withCommands.map(({ action }) => action))).toStrictEqual(new Set(["requested", "voted"]));
 });

@@ -38,7 +38,7 @@ export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object 
       event.message && { type: "section", text: plain(shown(event.message, MESSAGE_BYTES_MAX)) },
       fields.length > 0 && { type: "section", fields },
       reads.length > 0 && { type: "section", text: plain(["Reads behind it:", ...reads].join("\n")) },
-      commandsOf(event),
+      howToVote(event, publicUrl),
       { type: "context", elements: origin.flatMap((line) => (line ? [plain(shown(line, FIELD_BYTES_MAX))] : [])) },
     ].filter(Boolean),
   };
@@ -62,13 +62,26 @@ function fieldsOf(event: AuditEvent): object[] {
   );
 }
 
-function commandsOf({ kind, action, request_id }: AuditEvent): object | undefined {
+function howToVote(
+  { kind, action, request_id, tenant_id }: AuditEvent,
+  publicUrl: string | undefined,
+): object | undefined {
   if (kind !== "approval" || (action !== "requested" && action !== "voted")) return undefined;
   // A person pastes this into a shell.
   const id = request_id !== null && /^\w{1,64}$/.test(request_id) ? request_id : "ID";
   const commands = ["show", "approve", "deny"].map((verb) => `headgate approvals ${verb} ${id}`).join("\n");
-  const text = `Read the arguments, then vote:\n\`\`\`${commands}\`\`\``;
+  const link = publicUrl && requestLink(publicUrl, tenant_id, id);
+  const text =
+    link && link.length <= FIELD_BYTES_MAX
+      ? `<${link}|Review it in the console>`
+      : `Read the arguments, then vote:\n\`\`\`${commands}\`\`\``;
   return { type: "section", text: { type: "mrkdwn", text, verbatim: true } };
+}
+
+function requestLink(publicUrl: string, tenant: string, id: string): string {
+  const { origin, pathname } = new URL(publicUrl);
+  const root = origin + pathname.replace(/\/?$/, "/").replace(/[|&]/g, encodeURIComponent);
+  return `${root}#/approvals/${id}?${new URLSearchParams({ tenant })}`;
 }
 
 function plain(text: string): object {

@@ -2,6 +2,7 @@ import { decodeText, FILE_BYTES_MAX } from "@headgate/display/policy";
 import { Download, FolderOpen } from "lucide-react";
 import { useRef, useState } from "react";
 import { Button } from "../../ui/button.tsx";
+import { saveFile } from "../../ui/download.ts";
 import { Name } from "../../ui/text.tsx";
 import { announce } from "../../ui/toasts.tsx";
 import { useSection } from "../context.ts";
@@ -57,13 +58,8 @@ export function OpenButton({ onFailure }: { readonly onFailure: (error: Error | 
 
 export function DownloadButton() {
   const { draft } = useSection();
-  function download(): void {
-    const href = URL.createObjectURL(new Blob([draft.text], { type: "application/yaml" }));
-    Object.assign(document.createElement("a"), { href, download: "policy.yaml" }).click();
-    URL.revokeObjectURL(href);
-  }
   return (
-    <Button look="bare" icon={Download} onClick={download}>
+    <Button look="bare" icon={Download} onClick={() => saveFile("policy.yaml", draft.text)}>
       Download
     </Button>
   );

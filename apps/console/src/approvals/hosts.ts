@@ -1,0 +1,124 @@
+/** The hosts that a call's arguments name, and what about each could mislead its reader. */
+import { distance } from "fastest-levenshtein";
+// With the slash, it is the package and not the module of Node.
+import punycode from "punycode/";
+import { parse } from "tldts";
+
+export const HOSTS_MAX = 2000;
+const HOST_CHARS_MAX = 1024;
+
+export type Host = {
+  /** As a mail server or a browser takes it, in ASCII. */
+  readonly name: string;
+  /** The part of the name that somebody owns. */
+  readonly owner: string;
+  /** How it reads, if that is in other letters than ASCII's. */
+  readonly readsAs: string | null;
+  /** A domain of the policy that it is not under, and could be taken for. */
+  readonly resembles: string | null;
+  /** What a URL has before an `@`, where a reader looks for the host. */
+  readonly decoy: string | null;
+  readonly isInPolicy: boolean;
+};
+
+/** `isBare`: it has no `@` and no scheme, and so may be the name of a file. */
+type Mention = { readonly url: URL; readonly written: string; readonly isBare: boolean };
+
+const WORD = /[^\t\n\r <>"'`,;()[\]{}]+/g;
+const SCHEME = /[a-z][a-z0-9+.-]{0,15}:\/\//i;
+const NOT_ASCII = /[^ -~]/;
+const LIKE_SHAPES = { rn: "m", vv: "w", cl: "d", "0": "o", "1": "l", i: "l", "3": "e", "5": "s", "-": "" };
+
+export function isSuspect({ readsAs, resembles, decoy }: Host): boolean {
+  return readsAs !== null || resembles !== null || decoy !== null;
+}
+
+function urlOf(text: string): URL | null {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  return url?.hostname ? url : null;
+}
+
+function mentionIn(word: string, isWhole: boolean): Mention | null {
+  const start = SCHEME.exec(word)?.index;
+  if (start !== undefined) {
+    // Only under the web's schemes does a parser put a host in ASCII.
+    const url = urlOf(`http:${word.slice(word.indexOf("//", start))}`);
+    return url && { url, written: word.slice(start).split(/[/?#]/)[2] ?? "", isBare: false };
+  }
+  const [authority = ""] = word.replace(/^\/\//, "").split(/[/?#]/, 1);
+  const isAddress = authority.includes("@");
+  const written = authority.slice(authority.lastIndexOf("@") + 1).replace(/[.:!]$/, "");
+  const url = written.length <= HOST_CHARS_MAX && /[.。．]/.test(written) ? urlOf(`http://${written}`) : null;
+  // `react@18.2.0` would pass for an IP address.
+  if (!url || (parse(url.hostname).isIp && !written.startsWith(url.hostname))) return null;
+  return { url, written, isBare: !isAddress && !(isWhole && authority !== word) && !written.startsWith("www.") };
+}
+
+function* mentionsIn(text: string): Generator<Mention> {
+  if (!/[.。．:]/.test(text)) return;
+  // A URL parser skips tabs and line breaks, so the whole of a value may lead elsewhere than its first line.
+  const whole = /^\s*https?:/i.test(text) && urlOf(text);
+  if (whole) yield { url: whole, written: "", isBare: false };
+  for (const [word] of text.matchAll(WORD)) {
+    const mention = /[.。．:]/.test(word) && mentionIn(word, word === text);
+    if (mention) yield mention;
+  }
+}
+
+function shapeOf(label: string): string {
+  const letters = label.normalize("NFKD").replace(/\p{M}/gu, "");
+  return Object.entries(LIKE_SHAPES).reduce((text, [like, shape]) => text.replaceAll(like, shape), letters);
+}
+
+function isNear(label: string, known: string): boolean {
+  if (shapeOf(label) === shapeOf(known)) return true;
+  if (known.length < 4 || Math.abs(label.length - known.length) > 2) return false;
+  const edits = distance(label, known);
+  const isShuffled = [...label].sort().join("") === [...known].sort().join("");
+  return edits <= (known.length >= 8 || isShuffled ? 2 : 1);
+}
+
+const partsOf = (name: string) => parse(name, { allowPrivateDomains: true, extractHostname: false });
+const ownLabelOf = (name: string): string => punycode.toUnicode(partsOf(name).domainWithoutSuffix ?? name);
+
+type Known = { readonly domain: string; readonly label: string };
+
+function judge({ url, written }: Mention, name: string, policy: readonly Known[]): Host {
+  const isInPolicy = policy.some(({ domain }) => name === domain || name.endsWith(`.${domain}`));
+  const [label, unicode] = [ownLabelOf(name), punycode.toUnicode(name)];
+  const words = unicode.split(/[.-]/);
+  const like = !isInPolicy && policy.find((known) => words.includes(known.label) || isNear(label, known.label));
+  const isForeign = unicode !== name && !isInPolicy;
+  return {
+    name,
+    owner: partsOf(name).domain ?? name,
+    readsAs: isForeign ? unicode : unicode === name && NOT_ASCII.test(written) ? written : null,
+    resembles: like ? like.domain : null,
+    decoy: url.username || null,
+    isInPolicy,
+  };
+}
+
+/** The suspects first. `isComplete` is false if there were more than HOSTS_MAX. */
+export function hostsIn(texts: Iterable<string>, policyDomains: readonly string[]) {
+  const policy = policyDomains.map((domain) => ({ domain, label: ownLabelOf(domain) }));
+  const [hosts, seen] = [new Map<string, Host>(), new Set<string>()];
+  const found = (isComplete: boolean) => ({
+    hosts: [...hosts.values()].sort((a, b) => Number(isSuspect(b)) - Number(isSuspect(a))),
+    isComplete,
+  });
+  for (const text of texts) {
+    for (const mention of mentionsIn(text)) {
+      const { url, written, isBare } = mention;
+      const name = url.hostname.replace(/\.$/, "");
+      const { isIcann, isPrivate } = partsOf(name);
+      const isUnderPolicy = () => policy.some(({ domain }) => domain.endsWith(name.slice(name.lastIndexOf("."))));
+      const sighting = `${url.username}@${name} ${written} ${isBare}`;
+      if (seen.has(sighting) || (isBare && !isIcann && !isPrivate && !isUnderPolicy())) continue;
+      if (seen.add(sighting).size > HOSTS_MAX) return found(false);
+      const host = judge(mention, name, policy);
+      if (isSuspect(host) || (!isBare && !hosts.has(name))) hosts.set(name, host);
+    }
+  }
+  return found(true);
+}

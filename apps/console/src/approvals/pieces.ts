@@ -1,0 +1,63 @@
+/** A text, cut where it holds what its reader would not see or would scroll past. Its pieces join to the text again. */
+import { UNPRINTABLE } from "@headgate/display";
+
+export type Piece = { readonly kind: "plain" | "hidden" | "padding" | "repeat"; readonly text: string };
+
+const PICTURE = String.raw`\p{Extended_Pictographic}(?:\uFE0F|\p{Emoji_Modifier})?`;
+const ALTERNATIVES = [
+  String.raw`(?<space>(?:[ \t\n]|\r\n){1,10000})`,
+  String.raw`(?<hidden>(?:(?![\t\n]|\r\n)${UNPRINTABLE.source}|(?<=\p{M}{3})\p{M}){1,10000})`,
+  String.raw`(?<repeat>(?<unit>[^]{1,8}?)\k<unit>{49,10000})`,
+  // An emoji is made with joiners and selectors, which would otherwise raise an alarm on every cheerful mail.
+  String.raw`${PICTURE}(?:\u200D${PICTURE}){0,3}`,
+];
+const NOTABLE = new RegExp(ALTERNATIVES.join("|"), "gu");
+const HAS_HIDDEN = new RegExp(`(?![\t\n])${UNPRINTABLE.source}`, "u");
+
+const BREAKS_MAX = 3;
+const INDENT_COLUMNS_MAX = 40;
+const GAP_COLUMNS_MAX = 15;
+/** Markdown breaks a line with two. */
+const TRAILING_SPACES_MAX = 2;
+
+const columnsOf = (blanks: string): number => blanks.replaceAll("\t", "    ").length;
+
+function isPadding(space: string, isAtStart: boolean, isAtEnd: boolean): boolean {
+  if (isAtEnd) return !/^\r?\n$/.test(space);
+  if (isAtStart || space.length === 1) return isAtStart;
+  const [last = "", ...ended] = space.split(/\r?\n/).reverse();
+  if (ended.length === 0) return columnsOf(last) > GAP_COLUMNS_MAX;
+  const hasTrail = ended.some((blanks) => columnsOf(blanks) > TRAILING_SPACES_MAX);
+  return hasTrail || ended.length > BREAKS_MAX || columnsOf(last) > INDENT_COLUMNS_MAX;
+}
+
+export function piecesOf(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let plainFrom = 0;
+  for (const { 0: found, index, groups = {} } of text.matchAll(NOTABLE)) {
+    const end = index + found.length;
+    const isPadded = groups.space !== undefined && isPadding(found, index === 0, end === text.length);
+    const kind = groups.hidden ? "hidden" : groups.repeat ? "repeat" : isPadded ? "padding" : null;
+    if (kind === null) continue;
+    if (index > plainFrom) pieces.push({ kind: "plain", text: text.slice(plainFrom, index) });
+    pieces.push({ kind, text: found });
+    plainFrom = end;
+  }
+  if (plainFrom < text.length) pieces.push({ kind: "plain", text: text.slice(plainFrom) });
+  return pieces;
+}
+
+export function hidesCharacters({ kind, text }: Piece): boolean {
+  return kind === "hidden" || (kind === "repeat" && HAS_HIDDEN.test(text));
+}
+
+/** The shortest text that a repeat is made of. */
+export function unitOf(repeat: string): string {
+  return repeat.slice(0, (repeat + repeat).indexOf(repeat, 1));
+}
+
+/** Unicode's tag characters mirror ASCII and show as nothing, and a model reads them. Empty if there are none. */
+export function spelledBy(hidden: string): string {
+  const tags = hidden.match(/[\u{E0020}-\u{E007E}]/gu) ?? [];
+  return tags.map((tag) => String.fromCodePoint((tag.codePointAt(0) ?? 0) - 0xe0000)).join("");
+}

@@ -1,0 +1,76 @@
+import { escapeOf } from "@headgate/display";
+import { useMemo, useState } from "react";
+import { Button } from "../ui/button.tsx";
+import { counted, Name, numeral, Revealed } from "../ui/text.tsx";
+import styles from "./arguments.module.css";
+import { type Piece, piecesOf, spelledBy, unitOf } from "./pieces.ts";
+
+const FIRST_CHARS = 3000;
+const STEP_CHARS = 50_000;
+/** A mark costs the browser as much as this much text. */
+const MARK_CHARS = 20;
+const ESCAPES_MAX = 4;
+
+function describePadding(text: string): string {
+  const count = (blank: string): number => text.split(blank).length - 1;
+  const kinds = { "line break": count("\n"), space: count(" "), tab: count("\t") };
+  return Object.entries(kinds)
+    .flatMap(([kind, count]) => (count > 0 ? counted(count, kind) : []))
+    .join(", ");
+}
+
+function describeHidden(text: string): string {
+  const [characters, spelled] = [[...text], spelledBy(text)];
+  if (spelled) return `${counted(characters.length, "invisible character")}, spelling: ${spelled}`;
+  if (characters.length <= ESCAPES_MAX) return escapeOf(text);
+  return `${counted(characters.length, "invisible character")}: ${escapeOf(characters.slice(0, ESCAPES_MAX).join(""))}…`;
+}
+
+function Shown({ piece: { kind, text } }: { readonly piece: Piece }) {
+  if (kind === "plain") return text;
+  if (kind === "hidden") return <Revealed>{describeHidden(text)}</Revealed>;
+  if (kind === "padding") return <Revealed>{describePadding(text)}</Revealed>;
+  const unit = unitOf(text);
+  return (
+    <Revealed>
+      “<Name text={unit} />” {numeral(text.length / unit.length)} times
+    </Revealed>
+  );
+}
+
+/** The first pieces that fit, and how many characters they leave out. */
+function fitting(pieces: readonly Piece[], room: number): { readonly shown: Piece[]; readonly leftChars: number } {
+  const shown: Piece[] = [];
+  let [left, leftChars] = [room, 0];
+  for (const { kind, text } of pieces) {
+    // Half of a surrogate pair would show as another character.
+    const cut = kind === "plain" ? text.slice(0, Math.max(left, 0)).replace(/[\ud800-\udbff]$/, "") : text;
+    if (left > 0) shown.push({ kind, text: cut });
+    leftChars += text.length - (left > 0 ? cut.length : 0);
+    left -= kind === "plain" ? text.length : MARK_CHARS + spelledBy(left > 0 ? text : "").length;
+  }
+  return { shown, leftChars };
+}
+
+/** An argument's text, with what would hide in it made visible. */
+export function Value({ text }: { readonly text: string }) {
+  const [room, setRoom] = useState(FIRST_CHARS);
+  const pieces = useMemo(() => piecesOf(text), [text]);
+  const { shown, leftChars } = fitting(pieces, room);
+  if (text === "") return <i className="quiet">empty text</i>;
+  return (
+    <>
+      <div className={styles.text}>
+        {shown.map((piece, index) => (
+          <Shown key={index} piece={piece} />
+        ))}
+      </div>
+      {leftChars > 0 && (
+        <div className={`row ${styles.rest}`}>
+          <Button onClick={() => setRoom(room + STEP_CHARS)}>Show more</Button>
+          <b>{counted(leftChars, "more character")}</b>
+        </div>
+      )}
+    </>
+  );
+}
