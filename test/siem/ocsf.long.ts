@@ -46,10 +46,10 @@ function faultsOf(records: object[]): string[][] {
 
 const recordsOf = (event) => ocsfOf(event, SURROUNDINGS);
 
-test("the records of every sample event are valid, in all four classes", () => {
+test("the records of every sample event are valid, in all five classes", () => {
   const records = [...SAMPLES, REFUSED_ROUTE].flatMap(recordsOf);
   expect(faultsOf(records)).toStrictEqual(records.map(() => []));
-  expect(new Set(records.map(({ class_uid }) => class_uid))).toStrictEqual(new Set([2004, 2006, 3004, 6003]));
+  expect(new Set(records.map(({ class_uid }) => class_uid))).toStrictEqual(new Set([2004, 2006, 3002, 3004, 6003]));
 });
 
 test("so are those with hostile names, with names at their limits, and with none", () => {

@@ -49,7 +49,13 @@ function approvalReport(request: Request, isNew: boolean): Report {
   };
 }
 
-function adminReport({ action, target, refused, detail, keyId, keyName }: AuditEntry): Report {
+/** A person whom the provider gave no role has no key, and is the target by name. An end has the name as its detail. */
+function whoseSignIn({ action, target, detail, keyName }: AuditEntry): string {
+  return action === "sign-in.end" ? detail : (keyName ?? target);
+}
+
+function adminReport(entry: AuditEntry): Report {
+  const { action, target, refused, detail, keyId, keyName } = entry;
   const subject = action.split(".")[0];
   return {
     kind: "admin",
@@ -59,6 +65,7 @@ function adminReport({ action, target, refused, detail, keyId, keyName }: AuditE
     refused,
     actor: keyId === null && !refused ? "operator" : keyName,
     target,
+    user: subject === "sign-in" ? whoseSignIn(entry) : null,
     agent: subject === "agent" && !refused ? target : null,
     session_id: subject === "session" && !refused ? target : null,
   };

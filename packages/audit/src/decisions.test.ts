@@ -19,6 +19,7 @@ test("a day's work gives one event for each thing that happened", () => {
     ...["authority token.issue", "admin session.clear", "admin mandate.issue"],
     ...["authority run.start", "authority run.end"],
     ...["call allow", "call allow", "call block, refused"],
+    ...["admin sign-in-provider.set", "admin sign-in.start", "admin sign-in.end", "admin sign-in.start, refused"],
     ...["admin policy.save, refused", "admin key.revoke", "rejection key_revoked, refused", "test sink.test"],
   ]);
 });

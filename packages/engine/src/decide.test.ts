@@ -81,6 +81,13 @@ describe("over recorded histories", () => {
     step.tokenRequested(),
     step.instanceRevoked("i1", "went astray"),
   );
+  const signIns = given(
+    step.signInProviderSet(),
+    step.personSignedIn("dana", 4),
+    step.signedIn("browser"),
+    step.signedOut("dana"),
+    step.signInProviderRemoved(),
+  );
   const mandates = mandate.givenRun(
     { budgets: [mandate.budget("cases_*", 1)] },
     mandate.upstreamSet("desk"),
@@ -114,6 +121,7 @@ describe("over recorded histories", () => {
   const drivers = [
     rest,
     identities,
+    signIns,
     mandates,
     traced,
     ...generated(history, play, 25),

@@ -33,6 +33,10 @@ export function sampleEvents(): AuditEvent[] {
   driver.after(step.tokenRequested(), step.cleared(), run.mandated(), run.started(), run.ended("root"));
   const capability = driver.mint(step.read("wiki_get", step.minting()));
   driver.after(step.presented(capability), step.presented(capability));
+  driver.after(step.signInProviderSet());
+  driver.after(step.personSignedIn("person_1", driver.history.length, { name: "dana@acme.com" }));
+  const stranger = { action: "sign-in.start", target: "max@acme.com", reason: "max@acme.com is in no group" };
+  driver.after(step.signedOut("person_1"), step.byKey(null, step.event("ActionRefused", stranger)));
   const refusal = { action: "policy.save", target: "policy", reason: "it takes an admin key" };
   driver.after(step.byKey("runtime", step.event("ActionRefused", refusal)), step.revoked("runtime"));
   driver.rule(step.read());

@@ -42,6 +42,22 @@ export function newKey(id, scope, agent = null) {
   return { id, name: `${id} key`, scope, agent, digest: `digest of ${id}`, fromEnvironment: false, isPerson: false };
 }
 
+export const signedIn = (digest, ttlMs = 60_000) => event("KeySignedIn", { digest, ttlMs });
+export const signedOut = (keyId, digest = null) => event("SignInsEnded", { keyId, digest });
+export const signInProviderRemoved = () => event("SignInProviderSet", { terms: null });
+
+export function signInProviderSet() {
+  const client = { name: "Acme ID", issuer: "https://id.acme.com", clientId: "gate", clientSecret: inClear("secret") };
+  const claims = { scopes: ["email"], nameClaim: "email", groupsClaim: "groups" };
+  return event("SignInProviderSet", { terms: { ...client, ...claims, adminGroups: ["it"], approverGroups: [] } });
+}
+
+/** `providerSequence` is that of the step that set the provider. */
+export function personSignedIn(id, providerSequence, { digest = id, name = id, scope = "approver" } = {}) {
+  const key = { ...newKey(id, scope), name, digest: "", isPerson: true };
+  return byKey(id, event("PersonSignedIn", { key, providerSequence, digest, ttlMs: 60_000 }));
+}
+
 export function created(keys = [newKey("admin", "admin"), newKey("runtime", "runtime")]) {
   return byKey(null, event("TenantCreated", { name: "Acme", keyringId: "ring", keys }));
 }

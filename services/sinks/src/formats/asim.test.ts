@@ -11,7 +11,8 @@ describe.skipIf(hasNoFieldList)("ASIM's field list", () => {
   test("holds every record of every sample, also at the limits", () => {
     const faultsOf = fieldChecker();
     const events = [...SAMPLES, REFUSED_ROUTE].flatMap((event) => [event, atLimits(event, "x")]);
-    const records = events.flatMap((event) => recordsOf(event));
+    // The list has no Authentication schema. Those records are compared whole, below.
+    const records = events.flatMap((event) => recordsOf(event)).filter((each) => each.EventSchema !== "Authentication");
     expect(records.flatMap(faultsOf)).toStrictEqual([]);
     expect(new Set(records.map(({ EventSchema }) => EventSchema)).size).toBe(3);
   });
@@ -124,6 +125,37 @@ test.each([
   ]);
   const { EventType, ObjectType, Object: object, EventResult, ActorUsername } = record;
   expect([EventType, ObjectType, object, EventResult, ActorUsername]).toStrictEqual(expected);
+});
+
+test("a sign-in, a sign-out and a refused sign-in are authentication events", () => {
+  const events = SAMPLES.filter(({ action }) => action.startsWith("sign-in."));
+  const common = (event) => ({
+    TimeGenerated: new Date(event.at * 1000).toJSON(),
+    EventStartTime: new Date(event.at * 1000).toJSON(),
+    EventEndTime: new Date(event.at * 1000).toJSON(),
+    EventCount: 1,
+    EventVendor: "Headgate",
+    EventProduct: "Headgate",
+    EventProductVersion: "1.2.3",
+    EventSchema: "Authentication",
+    EventSchemaVersion: "0.1.4",
+    EventOriginalUid: event.id,
+    EventOriginalType: event.action,
+    EventMessage: event.message,
+    AdditionalFields: expect.objectContaining({ id: event.id }),
+    Dvc: "Headgate",
+    ActorScopeId: "acme",
+    TargetUserScopeId: "acme",
+    TargetUsernameType: "UPN",
+  });
+  const dana = { TargetUsername: "dana@acme.com", TargetUserId: "person_1", TargetUserIdType: "Other" };
+  const done = { ...dana, EventResult: "Success", EventSeverity: "Informational" };
+  const failed = { EventResult: "Failure", EventResultDetails: "Logon violates policy", EventSeverity: "Medium" };
+  expect(events.flatMap((event) => recordsOf(event))).toStrictEqual([
+    { ...common(events[0]), ...done, EventType: "Logon", ActorUsername: "dana@acme.com", ActorUsernameType: "UPN" },
+    { ...common(events[1]), ...done, EventType: "Logoff", ActorUsername: "admin key", ActorUsernameType: "Simple" },
+    { ...common(events[2]), ...failed, EventType: "Logon", TargetUsername: "max@acme.com", DvcAction: "Deny" },
+  ]);
 });
 
 test("every record holds its whole event", () => {

@@ -2,10 +2,25 @@
 import type { AuditEvent } from "@headgate/audit";
 import type { Surroundings } from "../transports/port.ts";
 import { additionalFieldsOf, TEXT_BYTES_MAX } from "./asim-additional.ts";
-import { hasFailed, objectOf, operationOf, PRODUCT, SEVERITY_NAMES, timeMsOf, verbOf } from "./meaning.ts";
+import {
+  hasFailed,
+  type Logon,
+  logonOf,
+  objectOf,
+  operationOf,
+  PRODUCT,
+  SEVERITY_NAMES,
+  timeMsOf,
+  verbOf,
+} from "./meaning.ts";
 import { fitted } from "./text.ts";
 
-const SCHEMA_VERSIONS = { AgentEvent: "0.1.0", AuditEvent: "0.1.2", AlertEvent: "0.1" } as const;
+const SCHEMA_VERSIONS = {
+  AgentEvent: "0.1.0",
+  AuditEvent: "0.1.2",
+  AlertEvent: "0.1",
+  Authentication: "0.1.4",
+} as const;
 
 export type AsimRecord = {
   readonly EventSchema: keyof typeof SCHEMA_VERSIONS;
@@ -22,10 +37,13 @@ const OBJECT_TYPES = new Map([
   ["key", "Configuration Atom"],
   ["upstream", "Configuration Atom"],
   ["sink", "Configuration Atom"],
+  ["sign-in-provider", "Configuration Atom"],
 ]);
 
 export function asimOf(event: AuditEvent, surroundings: Surroundings): AsimRecord[] {
   const message = fitted(event.message, TEXT_BYTES_MAX);
+  const logon = logonOf(event);
+  if (logon) return [authenticationRecord(event, logon, message, surroundings)];
   if (event.kind !== "call" && event.kind !== "output") return [auditRecord(event, message, surroundings)];
   const record = agentRecord(event, message);
   return event.action === "block" ? [record, alertRecord(event, message, surroundings)] : [record];
@@ -66,24 +84,49 @@ function agentRecord(event: AuditEvent, message: string): AsimRecord {
   });
 }
 
-function auditRecord(event: AuditEvent, message: string, { version, publicUrl }: Surroundings): AsimRecord {
-  const object = objectOf(event);
-  return Object.assign(commonColumns(event, message, "AuditEvent", event.id), {
-    EventType: verbOf(event),
+/** What was done on this server, by whom, and how it ended. */
+function actionColumns(event: AuditEvent, message: string, { version, publicUrl }: Surroundings) {
+  return {
     EventResult: hasFailed(event) ? "Failure" : "Success",
     EventSeverity: SEVERITY_NAMES[event.severity],
     EventMessage: message,
     EventProductVersion: version,
     Dvc: (publicUrl && URL.parse(publicUrl)?.hostname) || PRODUCT,
     DvcAction: event.refused ? "Deny" : undefined,
+    ActorUsername: event.actor ?? undefined,
+    ActorUsernameType: usernameTypeOf(event.actor),
+    ActorScopeId: event.tenant_id,
+  };
+}
+
+function auditRecord(event: AuditEvent, message: string, surroundings: Surroundings): AsimRecord {
+  const object = objectOf(event);
+  const common = commonColumns(event, message, "AuditEvent", event.id);
+  return Object.assign(common, actionColumns(event, message, surroundings), {
+    EventType: verbOf(event),
     Operation: operationOf(event),
     Object: fitted(object.name, TEXT_BYTES_MAX),
     ObjectType: OBJECT_TYPES.get(object.type) ?? "Other",
     OriginalObjectType: object.type,
     RuleName: event.rules[0],
-    ActorUsername: event.actor ?? undefined,
-    ActorUsernameType: usernameTypeOf(event.actor),
-    ActorScopeId: event.tenant_id,
+  });
+}
+
+function authenticationRecord(
+  event: AuditEvent,
+  logon: Logon,
+  message: string,
+  surroundings: Surroundings,
+): AsimRecord {
+  const common = commonColumns(event, message, "Authentication", event.id);
+  return Object.assign(common, actionColumns(event, message, surroundings), {
+    EventType: logon.type,
+    EventResultDetails: event.refused ? "Logon violates policy" : undefined,
+    TargetUsername: logon.name,
+    TargetUsernameType: usernameTypeOf(logon.name),
+    TargetUserId: logon.id ?? undefined,
+    TargetUserIdType: logon.id === null ? undefined : "Other",
+    TargetUserScopeId: event.tenant_id,
   });
 }
 

@@ -49,6 +49,19 @@ export function objectOf(event: AuditEvent): { readonly type: string; readonly n
   };
 }
 
+export type Logon = {
+  readonly type: "Logon" | "Logoff";
+  readonly name: string;
+  /** Null for a person who was refused, and so has no key. */
+  readonly id: string | null;
+};
+
+/** Who signed in or out, if the event is of that. */
+export function logonOf({ action, user, target, key_id }: AuditEvent): Logon | null {
+  if (action !== "sign-in.start" && action !== "sign-in.end") return null;
+  return { type: action === "sign-in.start" ? "Logon" : "Logoff", name: user ?? "unknown", id: key_id && target };
+}
+
 /** A denial refuses a call, but as a vote it worked. */
 export function hasFailed({ kind, refused }: AuditEvent): boolean {
   return refused && kind !== "approval";

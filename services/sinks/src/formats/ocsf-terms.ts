@@ -1,6 +1,6 @@
 /** OCSF's numbers, each with the caption that goes beside it. */
 import type { AuditEvent } from "@headgate/audit";
-import type { Verb } from "./meaning.ts";
+import type { Logon, Verb } from "./meaning.ts";
 
 export type Term = { readonly id: number; readonly name: string };
 export type Class = Term & { readonly category: Term; readonly profiles: readonly string[] };
@@ -9,6 +9,7 @@ type Control = { readonly action: Term; readonly disposition: Term };
 const term = (id: number, name: string): Term => ({ id, name });
 
 const FINDINGS = term(2, "Findings");
+const IDENTITY = term(3, "Identity & Access Management");
 const profiles = ["security_control"];
 
 export const CLASSES = {
@@ -19,7 +20,8 @@ export const CLASSES = {
   },
   detectionFinding: { ...term(2004, "Detection Finding"), category: FINDINGS, profiles },
   dataSecurityFinding: { ...term(2006, "Data Security Finding"), category: FINDINGS, profiles },
-  entityManagement: { ...term(3004, "Entity Management"), category: term(3, "Identity & Access Management"), profiles },
+  authentication: { ...term(3002, "Authentication"), category: IDENTITY, profiles },
+  entityManagement: { ...term(3004, "Entity Management"), category: IDENTITY, profiles },
 } satisfies Record<string, Class>;
 
 export const ACTIVITIES: Readonly<Record<Verb, Term>> = {
@@ -33,6 +35,8 @@ export const ACTIVITIES: Readonly<Record<Verb, Term>> = {
   Execute: term(99, "Use"),
   Other: term(99, "Other"),
 };
+
+export const LOGONS: Readonly<Record<Logon["type"], Term>> = { Logon: term(1, "Logon"), Logoff: term(2, "Logoff") };
 
 const allowed = (id: number, name: string): Control => ({ action: term(1, "Allowed"), disposition: term(id, name) });
 const denied = (id: number, name: string): Control => ({ action: term(2, "Denied"), disposition: term(id, name) });

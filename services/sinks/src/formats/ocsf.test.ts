@@ -5,6 +5,7 @@ import { asJson, REFUSED_ROUTE, SAMPLES, SURROUNDINGS, sample } from "./testing/
 
 const recordsOf = (event) => asJson(ocsfOf(event, SURROUNDINGS));
 const TRACE_ID = TRACEPARENT.split("-")[1];
+const refusedSignIn = sample("admin", "sign-in.start", ({ refused }) => refused);
 
 test.each([
   ["an allowed call", sample("call", "allow"), [600399], "Allowed/Allowed", "Success"],
@@ -22,6 +23,10 @@ test.each([
   ["a saved policy", sample("admin", "policy.save"), [300403], "Allowed/Allowed", "Success"],
   ["a refused route", REFUSED_ROUTE, [300404], "Denied/Rejected", "Failure"],
   ["a run's start", sample("authority", "run.start"), [300410], "Allowed/Allowed", "Success"],
+  ["a sign-in", sample("admin", "sign-in.start"), [300201], "Allowed/Allowed", "Success"],
+  ["a sign-out", sample("admin", "sign-in.end"), [300202], "Allowed/Allowed", "Success"],
+  ["a refused sign-in", refusedSignIn, [300201], "Denied/Rejected", "Failure"],
+  ["a saved provider", sample("admin", "sign-in-provider.set"), [300403], "Allowed/Allowed", "Success"],
   ["a rejection", sample("rejection", "key_revoked"), [300499], "Denied/Rejected", "Failure"],
 ])("%s has its classes, control and status", (_, event, types, control, status) => {
   const records = recordsOf(event);
@@ -53,6 +58,15 @@ test("a tagged output's finding names the tags, and an admin action who did what
     { entity: { type: "key", name: "runtime" }, actor: { user: { name: "admin key" } } },
   ]);
   expect(recordsOf(REFUSED_ROUTE)[0].entity).toStrictEqual({ type: "route", name: "/v1/agents/bot" });
+});
+
+test("a sign-in names whose it is, apart from who ended it", () => {
+  const events = [sample("admin", "sign-in.start"), sample("admin", "sign-in.end"), refusedSignIn];
+  expect(events.flatMap(recordsOf).map(({ user, actor }) => [user, actor?.user.name])).toStrictEqual([
+    [{ name: "dana@acme.com", uid: "person_1" }, "dana@acme.com"],
+    [{ name: "dana@acme.com", uid: "person_1" }, "admin key"],
+    [{ name: "max@acme.com" }, undefined],
+  ]);
 });
 
 test("every record carries its tenant, sequence, hash and trace", () => {

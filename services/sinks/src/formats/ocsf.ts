@@ -1,8 +1,19 @@
 /** The Open Cybersecurity Schema Framework. An attribute with no value is `undefined`, which JSON omits. */
 import type { AuditEvent, Severity } from "@headgate/audit";
 import type { Surroundings } from "../transports/port.ts";
-import { hasFailed, objectOf, operationOf, PRODUCT, SEVERITY_NAMES, timeMsOf, traceIdOf, verbOf } from "./meaning.ts";
-import { ACTIVITIES, CLASSES, type Class, controlOf, type Term } from "./ocsf-terms.ts";
+import {
+  hasFailed,
+  type Logon,
+  logonOf,
+  objectOf,
+  operationOf,
+  PRODUCT,
+  SEVERITY_NAMES,
+  timeMsOf,
+  traceIdOf,
+  verbOf,
+} from "./meaning.ts";
+import { ACTIVITIES, CLASSES, type Class, controlOf, LOGONS, type Term } from "./ocsf-terms.ts";
 
 /** The newest that the validator in test/siem knows. */
 const OCSF_VERSION = "1.8.0";
@@ -17,6 +28,8 @@ export type OcsfRecord = {
 };
 
 export function ocsfOf(event: AuditEvent, { version }: Surroundings): OcsfRecord[] {
+  const logon = logonOf(event);
+  if (logon) return [authentication(event, logon, version)];
   if (event.kind !== "call" && event.kind !== "output") return [entityManagement(event, version)];
   const activity = apiActivity(event, version);
   if (event.action === "tagged") return [activity, dataSecurityFinding(event, version)];
@@ -155,10 +168,22 @@ function dataSecurityFinding(event: AuditEvent, version: string): OcsfRecord {
   });
 }
 
+function actorOf({ actor }: AuditEvent) {
+  return actor === null ? undefined : { user: { name: actor } };
+}
+
+function authentication(event: AuditEvent, { type, name, id }: Logon, version: string): OcsfRecord {
+  return Object.assign(baseOf(event, version, CLASSES.authentication, LOGONS[type]), statusOf(event), {
+    user: { name, uid: id ?? undefined },
+    service: { name: PRODUCT },
+    actor: actorOf(event),
+  });
+}
+
 function entityManagement(event: AuditEvent, version: string): OcsfRecord {
   const activity = ACTIVITIES[verbOf(event)];
   return Object.assign(baseOf(event, version, CLASSES.entityManagement, activity), statusOf(event), {
     entity: objectOf(event),
-    actor: event.actor === null ? undefined : { user: { name: event.actor } },
+    actor: actorOf(event),
   });
 }

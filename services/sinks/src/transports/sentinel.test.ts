@@ -15,7 +15,7 @@ test("each record goes to the stream of its schema", async () => {
   const events = [...sampleEvents(), ...numbered(1, () => ({ message: HOSTILE_TEXT.repeat(5000) }))];
   expect(kindsOf(await opened(sentinel.settings).send(events))).toStrictEqual(all(events, "delivered"));
   const records = asJson(events.flatMap((event) => asimOf(event, SURROUNDINGS)));
-  for (const schema of ["AgentEvent", "AuditEvent", "AlertEvent"]) {
+  for (const schema of ["AgentEvent", "AuditEvent", "AlertEvent", "Authentication"]) {
     const held = sentinel.received.flatMap(({ stream, record }) =>
       stream === `Custom-Headgate${schema}` ? record : [],
     );

@@ -3,7 +3,7 @@ import { gunzipSync } from "node:zlib";
 import { newCertificate } from "./certificate.ts";
 import { parsed, startReceiver } from "./receiver.ts";
 
-const STREAMS = ["Custom-HeadgateAgentEvent", "Custom-HeadgateAuditEvent", "Custom-HeadgateAlertEvent"];
+const STREAMS = ["AgentEvent", "AuditEvent", "AlertEvent", "Authentication"].map((name) => `Custom-Headgate${name}`);
 const FIELD_BYTES_MAX = 64 * 1024;
 
 const fault = (status, code, message, headers?) => ({ status, body: { error: { code, message } }, headers });
