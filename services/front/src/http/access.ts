@@ -35,6 +35,8 @@ declare module "fastify" {
     /** Whose sign-in will do in place of a key. By default an admin's, and at the gateway nobody's. */
     takesSignIn?: "anybody's" | "nobody's";
     isGateway?: boolean;
+    /** What the audit calls a refusal, whose target is then the key. By default, the method and the route. */
+    refusedAction?: string;
   }
   interface FastifyRequest {
     sender: Sender;
@@ -127,6 +129,12 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     if (!KEY_ACCESS[access].scopes.includes(key.scope)) await refuseScope(front, request, access, key);
   });
 
+  // A body may take a minute to arrive, and the decider would not see that the sign-in ended meanwhile.
+  app.addHook("preHandler", (request, _reply, done) => {
+    if (request.ticket && request.body !== undefined) confirmSignIn(front, request).then(() => done(), done);
+    else done();
+  });
+
   // Not when the connection closes: a request whose client has gone is still work in hand.
   app.addHook("onSend", (request, _reply, _payload, done) => {
     request.room?.release();
@@ -193,9 +201,16 @@ async function admitOperator(front: Front, headers: IncomingHttpHeaders): Promis
   if (!(await front.stream.catchUp())) throw new Refusal(503, LOG_UNREACHABLE);
 }
 
+async function confirmSignIn(front: Front, request: FastifyRequest): Promise<void> {
+  if (!(await front.stream.catchUp(request.sender.tenant))) throw new Refusal(503, LOG_UNREACHABLE);
+  refuseIfRevoked(front, request);
+}
+
 /** For a request that lasts, as a wait or an export does. */
 export function refuseIfRevoked(front: Front, { apiKey, ticket }: FastifyRequest): void {
-  if (ticket && !browserWith(front, ticket)) throw new Refusal(401, SIGN_IN_ENDED);
+  const browser = ticket && browserWith(front, ticket);
+  if (ticket && !browser) throw new Refusal(401, SIGN_IN_ENDED);
+  if (browser && browser.key.scope !== apiKey?.scope) throw new Refusal(403, "Your role has changed. Reload the page.");
   if (apiKey && front.stream.control.apiKey(apiKey.digest)?.isRevoked)
     throw new Refusal(401, "This API key has been revoked");
 }
@@ -215,7 +230,9 @@ async function refuseScope(front: Front, request: FastifyRequest, access: KeyAcc
 }
 
 async function refuse(front: Front, request: FastifyRequest, reason: string): Promise<never> {
-  const [action, target] = [actionOf(request), request.url.slice(0, limits.nameCharsMax)];
+  const { refusedAction } = request.routeOptions.config;
+  const action = refusedAction ?? actionOf(request);
+  const target = (refusedAction && request.sender.keyId) || request.url.slice(0, limits.nameCharsMax);
   await front.stream.submit(request.sender, { kind: "ActionRefused", action, target, reason });
   throw new Refusal(403, reason);
 }

@@ -3,6 +3,7 @@ import type { FoundRequest } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { awaitRequest, findRequest, listRequests, type Sight } from "../approval-requests.ts";
+import { refuseIfRevoked } from "../http/access.ts";
 import { stringifyWithRaw } from "../http/raw-json.ts";
 import { KEY_ACCESS } from "../http/scopes.ts";
 import { awaitChange, beginWait } from "../http/waits.ts";
@@ -111,7 +112,9 @@ export function approvalRoutes(api: Api, front: Front): void {
       const enough = beginWait(front, request, reply, query.timeout);
       const look = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
       const isNews = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
-      return awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
+      const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
+      refuseIfRevoked(front, request);
+      return seen;
     },
   );
 
@@ -129,7 +132,9 @@ export function approvalRoutes(api: Api, front: Front): void {
     async (request, reply) => {
       const { sender, params, query } = request;
       const enough = beginWait(front, request, reply, query.timeout);
-      return showStanding(sender.tenant, await awaitRequest(front, sightOf(request), params.request_id, enough));
+      const found = await awaitRequest(front, sightOf(request), params.request_id, enough);
+      refuseIfRevoked(front, request);
+      return showStanding(sender.tenant, found);
     },
   );
 

@@ -1,4 +1,5 @@
 /** Signing in through a provider. It sends the browser back to the console's page, which hands its answer on. */
+import { openSignIns } from "@headgate/engine";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { Admission } from "../http/admission.ts";
@@ -99,7 +100,10 @@ export function openIdRoutes(api: Api, front: Front): void {
       const person = welcome(sealer, terms, await finishAttempt(front, tenant, terms, attempt, request.body.query));
       const sender = { ...request.sender, tenant };
       if (person.kind === "stranger") {
-        const { name: target, reason } = person;
+        const { id: keyId, name: target, reason } = person;
+        // The provider no longer gives them a role, and that holds for their other browsers too.
+        if (openSignIns(stream.control.of(tenant), keyId).length > 0)
+          await stream.submit({ ...sender, keyId }, { kind: "SignInsEnded", keyId, digest: null });
         await stream.submit(sender, { kind: "ActionRefused", action: "sign-in.start", target, reason });
         throw new Refusal(403, reason);
       }

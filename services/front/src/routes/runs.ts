@@ -3,6 +3,7 @@ import { entityKey } from "@headgate/engine";
 import type { BodyOf, RunEnding } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import { refuseIfRevoked } from "../http/access.ts";
 import { awaitChange, beginWait } from "../http/waits.ts";
 import { newCapability } from "../identity/run-capabilities.ts";
 import { limits } from "../limits.ts";
@@ -142,6 +143,7 @@ export function runRoutes(api: Api, front: Front): void {
         look,
         (seen) => seen.inactiveBecause !== null,
       );
+      refuseIfRevoked(front, request);
       return { run: showRun(run), inactiveBecause };
     },
   );

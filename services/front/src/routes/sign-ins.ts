@@ -79,7 +79,7 @@ export function signInRoutes(api: Api, front: Front): void {
     SIGN_IN,
     {
       schema: { summary: "Sign a browser in with a key", response: answers(signedInShape) },
-      config: { access: "console", takesSignIn: "nobody's" },
+      config: { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
     },
     ({ sender, apiKey }, reply) =>
       signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),

@@ -4,9 +4,13 @@ import type { FrontSettings } from "../settings.ts";
 
 export type CookieName = "headgate" | "headgate-oidc";
 
+function isHttps(url = ""): boolean {
+  return /^https:/i.test(url);
+}
+
 /** The prefix keeps a neighbouring subdomain from planting a cookie. Browsers take it only over TLS. */
 function fullName({ publicUrl }: FrontSettings, name: CookieName): string {
-  return publicUrl?.startsWith("https:") ? `__Host-${name}` : name;
+  return isHttps(publicUrl) ? `__Host-${name}` : name;
 }
 
 export function cookieIn(settings: FrontSettings, { headers }: FastifyRequest, name: CookieName): string | undefined {
@@ -15,7 +19,7 @@ export function cookieIn(settings: FrontSettings, { headers }: FastifyRequest, n
 
 /** An empty value with no lifetime removes it. */
 export function setCookie(settings: FrontSettings, reply: FastifyReply, name: CookieName, value = "", ttlMs = 0): void {
-  const secure = [settings.publicUrl, reply.request.headers.origin].some((url) => url?.startsWith("https:"));
+  const secure = isHttps(settings.publicUrl) || isHttps(reply.request.headers.origin);
   const attributes = {
     httpOnly: true,
     sameSite: "strict",

@@ -8,6 +8,7 @@ import { Refusal } from "../refusal.ts";
 import { type Claims, claimAt } from "./people.ts";
 
 const TIMEOUT_SECONDS = 10;
+const ANSWER_BYTES_MAX = 1024 * 1024;
 const DISCOVERY_KEPT_MS = 600_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -42,6 +43,19 @@ export function reasonOf(error: unknown): string {
   return error.cause instanceof Error && !(error.cause instanceof SyntaxError) ? reasonOf(error.cause) : error.message;
 }
 
+/** The library reads an answer whole, and a tenant chooses who sends it. */
+async function bounded(response: Response): Promise<Response> {
+  if (!response.body) return response;
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of response.body) {
+    bytes += chunk.length;
+    if (bytes > ANSWER_BYTES_MAX) throw new Error(`its answer is larger than ${ANSWER_BYTES_MAX} bytes`);
+    chunks.push(chunk);
+  }
+  return new Response(Buffer.concat(chunks), response);
+}
+
 export async function discover(front: Front, tenant: string, terms: SignInTerms): Promise<oidc.Configuration> {
   const secret = terms.clientSecret && front.sealer.open(tenant, terms.clientSecret).toString();
   const authenticate: oidc.ClientAuth = (server, ...rest) => {
@@ -56,7 +70,7 @@ export async function discover(front: Front, tenant: string, terms: SignInTerms)
     async [oidc.customFetch](url, options) {
       const fault = faultOfAddress(front, new URL(url));
       if (fault !== null) throw new Error(fault);
-      return fetch(url, options);
+      return bounded(await fetch(url, options));
     },
   });
   // The console sends the browser there, so it must not be a script.

@@ -9,7 +9,7 @@ export type Claims = { readonly sub: string; readonly [claim: string]: unknown }
 
 export type Welcome =
   | { readonly kind: "known"; readonly key: NewKey }
-  | { readonly kind: "stranger"; readonly name: string; readonly reason: string };
+  | { readonly kind: "stranger"; readonly id: string; readonly name: string; readonly reason: string };
 
 const members = z.record(z.string(), z.unknown());
 
@@ -28,6 +28,8 @@ function nameIn(claims: Claims, nameClaim: string): string {
 }
 
 export function welcome(sealer: Sealer, terms: SignInTerms, claims: Claims): Welcome {
+  const digest = sealer.digest("person", JSON.stringify([terms.issuer, claims.sub]));
+  const id = `person_${Buffer.from(digest, "base64url").toString("hex", 0, 12)}`;
   const name = nameIn(claims, terms.nameClaim);
   const given = claimAt(claims, terms.groupsClaim);
   const groups: unknown[] = [given].flat();
@@ -38,9 +40,7 @@ export function welcome(sealer: Sealer, terms: SignInTerms, claims: Claims): Wel
       given === undefined
         ? `${terms.name} sent no '${terms.groupsClaim}' claim for ${name}`
         : `${name} is in no group that has a role in Headgate`;
-    return { kind: "stranger", name, reason };
+    return { kind: "stranger", id, name, reason };
   }
-  const digest = sealer.digest("person", JSON.stringify([terms.issuer, claims.sub]));
-  const id = `person_${Buffer.from(digest, "base64url").toString("hex", 0, 12)}`;
   return { kind: "known", key: { id, name, scope, agent: null, digest: "", fromEnvironment: false, isPerson: true } };
 }
