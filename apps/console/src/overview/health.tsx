@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { SINK_LAG_SECONDS_MAX } from "../settings/sinks/health.tsx";
 import { places } from "../shell/places.ts";
 import { Badge, type Term } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
@@ -8,9 +9,6 @@ import { counted, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./overview.module.css";
 import type { Status, useStatus } from "./queries.ts";
-
-/** As for the alert HeadgateSinkBacklog. */
-const SINK_LAG_SECONDS_MAX = 300;
 
 type Line = Term & { readonly detail?: ReactNode };
 

@@ -3,11 +3,11 @@ import { api, ask, type Schemas } from "../../api/client.ts";
 
 export type Agent = Schemas["Agent"];
 
-export const AGENTS_KEY = ["settings", "agents"];
+export const AGENT = "/v1/agents/registry/{agent_id}";
 
 export function useAgents() {
   return useQuery({
-    queryKey: AGENTS_KEY,
+    queryKey: ["settings", "agents"],
     queryFn: async ({ signal }) => {
       const { agents } = await ask(api.GET("/v1/agents/registry", { signal }));
       return Object.values(agents).sort((a, b) => a.agent_id.localeCompare(b.agent_id));

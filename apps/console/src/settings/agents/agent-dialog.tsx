@@ -1,0 +1,102 @@
+import { api, ask } from "../../api/client.ts";
+import { FormDialog } from "../../ui/dialog.tsx";
+import { FieldRows, rowsIn } from "../../ui/field-rows.tsx";
+import { listIn, TextArea, TextField, textIn } from "../../ui/fields.tsx";
+import { showChange } from "../changes.ts";
+import type { Closable } from "../dialog-button.tsx";
+import { refuseRepeats } from "../forms.ts";
+import { AGENT, type Agent } from "./registry.ts";
+
+function rolesIn(form: FormData): Record<string, string[]> {
+  const roles = rowsIn(form, "role").map((row) => [row("role"), row("role.tools").match(/[^\s,]+/g) ?? []] as const);
+  refuseRepeats(
+    "role",
+    roles.map(([role]) => role),
+  );
+  return Object.fromEntries(roles);
+}
+
+function permissionsIn(form: FormData): Agent["agent_permissions"] {
+  try {
+    return JSON.parse(textIn(form, "permissions") || "{}");
+  } catch (cause) {
+    throw new Error(`The further permissions are not JSON: ${cause instanceof Error ? cause.message : cause}`);
+  }
+}
+
+/** With no agent, it registers one. */
+export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Agent }) {
+  async function save(form: FormData): Promise<void> {
+    const agent_id = textIn(form, "id");
+    const body = {
+      name: textIn(form, "name") || agent_id,
+      description: textIn(form, "description"),
+      tools: listIn(form, "tools"),
+      role_permissions: rolesIn(form),
+      agent_permissions: permissionsIn(form),
+    };
+    await (agent
+      ? ask(api.PUT(AGENT, { params: { path: { agent_id } }, body }))
+      : ask(api.POST("/v1/agents/registry", { body: { agent_id, ...body } })));
+    await showChange(`The agent is ${agent ? "saved" : "registered"}`);
+  }
+  const hasPermissions = Object.keys(agent?.agent_permissions ?? {}).length > 0;
+  return (
+    <FormDialog
+      title={agent ? "Edit the agent" : "Register an agent"}
+      submitLabel={agent ? "Save agent" : "Register"}
+      isWide
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <div className="columns">
+        <TextField
+          label="Agent id"
+          name="id"
+          defaultValue={agent?.agent_id}
+          readOnly={agent !== undefined}
+          hint="Letters, digits and _ . -"
+          isCode
+          required
+        />
+        <TextField label="Name" name="name" defaultValue={agent?.name} hint="Optional." />
+      </div>
+      <TextArea label="Description" name="description" rows={2} defaultValue={agent?.description} />
+      <TextArea
+        label="Tools"
+        name="tools"
+        defaultValue={agent?.tools.join("\n")}
+        placeholder="crm_*"
+        hint="Names or globs, one on each line. With none and no roles, it may use nothing."
+        isCode
+      />
+      <FieldRows
+        legend="Roles"
+        noun="role"
+        hint="Once the agent has a role, each call must name a role that holds the tool. The tools above, if any, still limit it."
+        initial={Object.entries(agent?.role_permissions ?? {}).map(([role, tools]) => ({ role, tools }))}
+      >
+        {(entry) => (
+          <>
+            <TextField label="Role" name="role" defaultValue={entry?.role} required />
+            <TextField
+              label="Its tools"
+              name="role.tools"
+              defaultValue={entry?.tools.join(", ")}
+              placeholder="crm_get*, wiki_*"
+              isCode
+            />
+          </>
+        )}
+      </FieldRows>
+      <TextArea
+        label="Further permissions"
+        name="permissions"
+        rows={hasPermissions ? 4 : 1}
+        defaultValue={hasPermissions ? JSON.stringify(agent?.agent_permissions, null, 2) : ""}
+        hint="Optional. A JSON object that Headgate keeps for your own use, and does not enforce."
+        isCode
+      />
+    </FormDialog>
+  );
+}

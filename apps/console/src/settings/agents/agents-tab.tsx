@@ -1,0 +1,104 @@
+import { useMutation } from "@tanstack/react-query";
+import { Bot, Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
+import { api, ask } from "../../api/client.ts";
+import { Badge } from "../../ui/badge.tsx";
+import { Button } from "../../ui/button.tsx";
+import { Empty, Failure } from "../../ui/states.tsx";
+import type { Column } from "../../ui/table.tsx";
+import { Name } from "../../ui/text.tsx";
+import { showChange } from "../changes.ts";
+import { ConfirmedButton, DialogButton, iconOnly } from "../dialog-button.tsx";
+import { Aside, Listing, Names } from "../listing.tsx";
+import { AgentDialog } from "./agent-dialog.tsx";
+import { AGENT, type Agent, useAgents } from "./registry.ts";
+
+const STATUSES = { active: "Active", inactive: "Inactive", disabled: "Disabled" };
+
+const COLUMNS: Column<Agent>[] = [
+  {
+    title: "Agent",
+    cell: ({ agent_id, name }) => (
+      <>
+        <Name text={agent_id} isCode />
+        <Aside>{name !== agent_id && <Name text={name} />}</Aside>
+      </>
+    ),
+  },
+  {
+    title: "Status",
+    cell: ({ status }) => <Badge tone={status === "active" ? "good" : "plain"}>{STATUSES[status]}</Badge>,
+  },
+  { title: "Tools", isMinor: true, cell: ({ tools }) => <Names of={tools} /> },
+  { title: "Roles", isMinor: true, cell: ({ role_permissions }) => <Names of={Object.keys(role_permissions)} /> },
+];
+
+async function toggle({ agent_id, status }: Agent): Promise<void> {
+  const isActive = status === "active";
+  await ask(api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } }));
+  await showChange(`The agent is ${isActive ? "disabled" : "enabled"}`);
+}
+
+export function AgentsTab() {
+  const toggling = useMutation({ mutationFn: toggle });
+  const actionsOf = (agent: Agent) => (
+    <>
+      <Button
+        {...(agent.status === "active"
+          ? iconOnly(Pause, "Disable", agent.agent_id)
+          : iconOnly(Play, "Enable", agent.agent_id))}
+        isBusy={toggling.isPending && toggling.variables.agent_id === agent.agent_id}
+        onClick={() => toggling.mutate(agent)}
+      />
+      <DialogButton
+        {...iconOnly(Pencil, "Edit", agent.agent_id)}
+        dialog={(closable) => <AgentDialog agent={agent} {...closable} />}
+      />
+      <DeleteButton {...agent} />
+    </>
+  );
+  return (
+    <>
+      <Failure error={toggling.error} />
+      <Listing
+        title="Agents"
+        lead="A call is blocked unless its agent is registered, is active and holds the tool."
+        action={
+          <DialogButton look="primary" icon={Plus} dialog={(closable) => <AgentDialog {...closable} />}>
+            Register an agent
+          </DialogButton>
+        }
+        query={useAgents()}
+        columns={[...COLUMNS, { title: "Actions", kind: "actions", cell: actionsOf }]}
+        keyOf={({ agent_id }) => agent_id}
+      >
+        <Empty icon={Bot} title="No agents yet">
+          Register each agent with the tools that it may call, then issue it a key.
+        </Empty>
+      </Listing>
+    </>
+  );
+}
+
+function DeleteButton({ agent_id }: Agent) {
+  async function remove(): Promise<void> {
+    await ask(api.DELETE(AGENT, { params: { path: { agent_id } } }));
+    await showChange("The agent is deleted");
+  }
+  return (
+    <ConfirmedButton
+      button={iconOnly(Trash2, "Delete", agent_id)}
+      question={
+        <>
+          Delete <Name text={agent_id} />?
+        </>
+      }
+      answer="Delete agent"
+      onConfirm={remove}
+    >
+      <p>
+        Its calls are blocked from now on, and its decisions are kept. Its keys are not revoked: they work again if an
+        agent is registered with this id.
+      </p>
+    </ConfirmedButton>
+  );
+}

@@ -1,0 +1,41 @@
+import type { LucideIcon } from "lucide-react";
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { Button } from "../ui/button.tsx";
+import { FormDialog } from "../ui/dialog.tsx";
+
+export type Closable = { readonly onClose: () => void };
+
+type DialogButtonProps = ComponentProps<typeof Button> & { readonly dialog: (closable: Closable) => ReactNode };
+
+export function DialogButton({ dialog, ...button }: DialogButtonProps) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && dialog({ onClose: () => setOpen(false) })}
+    </>
+  );
+}
+
+/** For a row's button, which shows only its icon. */
+export function iconOnly(icon: LucideIcon, verb: string, subject: string) {
+  return { look: "bare", icon, title: verb, "aria-label": `${verb} ${subject}` } as const;
+}
+
+type ConfirmedButtonProps = {
+  readonly button: ComponentProps<typeof Button>;
+  readonly question: ReactNode;
+  readonly answer: string;
+  readonly onConfirm: () => Promise<unknown>;
+  /** What will follow. */
+  readonly children: ReactNode;
+};
+
+export function ConfirmedButton({ button, question, answer, onConfirm, children }: ConfirmedButtonProps) {
+  const dialog = (closable: Closable) => (
+    <FormDialog title={question} submitLabel={answer} isDangerous onSubmit={onConfirm} {...closable}>
+      {children}
+    </FormDialog>
+  );
+  return <DialogButton {...button} dialog={dialog} />;
+}

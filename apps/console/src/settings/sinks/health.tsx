@@ -1,0 +1,26 @@
+import { Badge, type Term } from "../../ui/badge.tsx";
+import { Time } from "../../ui/time.tsx";
+import type { Sink } from "./sinks.ts";
+
+/** As for the alert HeadgateSinkBacklog. */
+export const SINK_LAG_SECONDS_MAX = 300;
+
+function healthOf({ enabled, delivery }: Sink): Term {
+  if (!enabled) return { label: "Disabled", tone: "plain" };
+  if (!delivery) return { label: "Unknown", tone: "caution" };
+  if (delivery.status === "failing") return { label: "Failing", tone: "danger" };
+  if (delivery.pending_since !== null && Date.now() / 1000 - delivery.pending_since > SINK_LAG_SECONDS_MAX)
+    return { label: "Behind", tone: "caution" };
+  return delivery.dead_letters > 0 ? { label: "Incomplete", tone: "caution" } : { label: "Up to date", tone: "good" };
+}
+
+export function HealthBadge({ sink }: { readonly sink: Sink }) {
+  const { label, tone } = healthOf(sink);
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** The API reports no backlog for a disabled sink, though it has one. */
+export function Lag({ sink: { enabled, delivery } }: { readonly sink: Sink }) {
+  if (!enabled || !delivery) return <span className="quiet">Not known</span>;
+  return delivery.pending_since === null ? <span className="quiet">None</span> : <Time at={delivery.pending_since} />;
+}

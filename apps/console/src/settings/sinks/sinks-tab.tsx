@@ -1,0 +1,58 @@
+import { Plus, RadioTower } from "lucide-react";
+import { Link } from "react-router";
+import { Empty } from "../../ui/states.tsx";
+import type { Column } from "../../ui/table.tsx";
+import { Name, numeral } from "../../ui/text.tsx";
+import { Time } from "../../ui/time.tsx";
+import { DialogButton } from "../dialog-button.tsx";
+import { Listing } from "../listing.tsx";
+import { AddDialog } from "./dialogs.tsx";
+import { HealthBadge, Lag } from "./health.tsx";
+import { placeOf, type Sink, useSinks } from "./sinks.ts";
+import { nameOfType } from "./types.ts";
+
+const COLUMNS: Column<Sink>[] = [
+  {
+    title: "Sink",
+    cell: ({ id }) => (
+      <Link to={placeOf(id)}>
+        <Name text={id} />
+      </Link>
+    ),
+  },
+  { title: "Type", cell: ({ type }) => nameOfType(type) },
+  { title: "Health", cell: (sink) => <HealthBadge sink={sink} /> },
+  { title: "Oldest waiting event", isMinor: true, cell: (sink) => <Lag sink={sink} /> },
+  {
+    title: "Last delivery",
+    isMinor: true,
+    cell: ({ delivery }) => delivery?.delivered_at && <Time at={delivery.delivered_at} />,
+  },
+  {
+    title: "Dead letters",
+    kind: "number",
+    isMinor: true,
+    cell: ({ delivery }) => delivery && numeral(delivery.dead_letters),
+  },
+];
+
+export function SinksTab() {
+  return (
+    <Listing
+      title="Sinks"
+      lead="Where audit events are sent. No event holds a call's arguments or its output."
+      action={
+        <DialogButton look="primary" icon={Plus} dialog={(closable) => <AddDialog {...closable} />}>
+          Add a sink
+        </DialogButton>
+      }
+      query={useSinks()}
+      columns={COLUMNS}
+      keyOf={({ id }) => id}
+    >
+      <Empty icon={RadioTower} title="No sinks yet">
+        Add one to send decisions, approvals and admin actions to your SIEM, a webhook, Slack or a file.
+      </Empty>
+    </Listing>
+  );
+}

@@ -1,0 +1,38 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { type Answer, api, ask } from "../../api/client.ts";
+import { places } from "../../shell/places.ts";
+
+export const SINKS = "/v1/tenant/me/sinks";
+export const SINK = `${SINKS}/{id}` as const;
+export const LETTERS = `${SINK}/dead-letters` as const;
+export const LETTERS_A_PAGE = 25;
+const REFRESH_MS = 3000;
+
+export type Sink = Answer<typeof SINKS>["sinks"][number];
+export type Letter = Answer<typeof LETTERS>["dead_letters"][number];
+
+export function placeOf(id: string): string {
+  return `${places.settings("sinks")}/${encodeURIComponent(id)}`;
+}
+
+export async function listSinks(signal?: AbortSignal): Promise<readonly Sink[]> {
+  return (await ask(api.GET(SINKS, { signal }))).sinks;
+}
+
+export function useSinks() {
+  return useQuery({
+    queryKey: ["settings", "sinks"],
+    queryFn: ({ signal }) => listSinks(signal),
+    refetchInterval: REFRESH_MS,
+  });
+}
+
+export function useLetters(id: string, skip: number) {
+  const params = { path: { id }, query: { skip, limit: LETTERS_A_PAGE } };
+  return useQuery({
+    queryKey: ["settings", "dead letters", id, skip],
+    queryFn: ({ signal }) => ask(api.GET(LETTERS, { params, signal })),
+    refetchInterval: REFRESH_MS,
+    placeholderData: keepPreviousData,
+  });
+}
