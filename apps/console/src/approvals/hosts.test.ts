@@ -50,6 +50,10 @@ test("a link leads where a browser would go, and suspects come first", () => {
   expect(hostsOf("https://acme.com\n.files.net/")[0].name).toBe("acme.com.files.net");
 });
 
+test("a host too long to exist is passed over", () => {
+  expect(hostsOf(`http://${"éa".repeat(200_000)}.com`, "a@initech.org")).toMatchObject([{ name: "initech.org" }]);
+});
+
 test("past the limit it says that it stopped", () => {
   const addresses = (length: number) => Array.from({ length }, (_, index) => `a@host${index}.org`);
   const complete = [HOSTS_MAX, HOSTS_MAX + 1].map((count) => hostsIn(addresses(count), POLICY).isComplete);

@@ -33,7 +33,10 @@ export function isSuspect({ readsAs, resembles, decoy }: Host): boolean {
   return readsAs !== null || resembles !== null || decoy !== null;
 }
 
+/** No name server knows a longer host, and turning one into ASCII could take minutes. */
 function urlOf(text: string): URL | null {
+  const authority = /^[^:]*:[/\\\t\r\n]*([^/\\?#]*)/.exec(text)?.[1] ?? "";
+  if (authority.length - authority.lastIndexOf("@") > HOST_CHARS_MAX) return null;
   const url = URL.canParse(text) ? new URL(text) : null;
   return url?.hostname ? url : null;
 }
@@ -48,7 +51,7 @@ function mentionIn(word: string, isWhole: boolean): Mention | null {
   const [authority = ""] = word.replace(/^\/\//, "").split(/[/?#]/, 1);
   const isAddress = authority.includes("@");
   const written = authority.slice(authority.lastIndexOf("@") + 1).replace(/[.:!]$/, "");
-  const url = written.length <= HOST_CHARS_MAX && /[.。．]/.test(written) ? urlOf(`http://${written}`) : null;
+  const url = /[.。．]/.test(written) ? urlOf(`http://${written}`) : null;
   // `react@18.2.0` would pass for an IP address.
   if (!url || (parse(url.hostname).isIp && !written.startsWith(url.hostname))) return null;
   return { url, written, isBare: !isAddress && !(isWhole && authority !== word) && !written.startsWith("www.") };

@@ -4,7 +4,7 @@ const TICK_MS = 1000;
 const WHOLE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
 const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const RELATIVE = new Intl.RelativeTimeFormat("en", { style: "short" });
+const RELATIVE = new Intl.RelativeTimeFormat("en");
 const UNITS = [
   ["day", 86_400],
   ["hour", 3600],
@@ -25,7 +25,7 @@ export function onTick(listener: () => void): () => void {
 function relative(atMs: number): string {
   const seconds = (atMs - Date.now()) / 1000;
   const [unit, length] = UNITS.find(([, length]) => Math.abs(seconds) >= length) ?? [];
-  if (unit) return RELATIVE.format(Math.trunc(seconds / length), unit);
+  if (unit) return RELATIVE.format(Math.round(seconds / length), unit);
   return seconds > 5 ? "in under a minute" : "just now";
 }
 
