@@ -9,8 +9,7 @@ export const TENANT = "default";
 const AGENTS = 50;
 const USERS = 2000;
 const SESSIONS_AT_WORK = 200;
-/** With sessions of 20 events that last an hour more, about 2,000 are open at any time. */
-const EVENT_INTERVAL_MS = 100;
+const SESSION_LIFETIME_MS = 3_600_000;
 const BATCH = 2000;
 
 const search = { tool_name: "wiki_search", tool_params: { query: "renewal terms", limit: 10 } };
@@ -62,13 +61,14 @@ function* bodies(sealer) {
   }
 }
 
-export async function writePast(topics, sealer, events: number) {
+export async function writePast(topics, sealer, events: number, openSessions: number) {
   const { log, codecs } = topics;
   const partition = tenantPartition(log, TENANT);
   const entities = new Map();
   const state = (key) => entities.get(key);
   const openArguments = (tenant, sealed) => JSON.parse(sealer.open(tenant, sealed).toString());
-  const startMs = Date.now() - events * EVENT_INTERVAL_MS;
+  const intervalMs = Math.round(SESSION_LIFETIME_MS / SESSION.length / (openSessions - SESSIONS_AT_WORK));
+  const startMs = Date.now() - events * intervalMs;
   const source = bodies(sealer);
   for (let first = 0; first < events; first += BATCH) {
     const [inputs, decisions] = [[], []];
@@ -80,7 +80,7 @@ export async function writePast(topics, sealer, events: number) {
         traceparent: null,
       };
       const event = { origin, body: source.next().value };
-      const [link, atMs] = [nextLink(state, TENANT), startMs + inputOffset * EVENT_INTERVAL_MS];
+      const [link, atMs] = [nextLink(state, TENANT), startMs + inputOffset * intervalMs];
       const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs, openArguments }, state);
       if (ruling.error) throw ruling.error;
       const decision = {

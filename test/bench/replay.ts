@@ -14,6 +14,7 @@ import { ADMIN_KEY, Client, FLOW, RUNTIME_KEY } from "../support/client.ts";
 import { BIN, headgate, launch, urlOf } from "../support/process.ts";
 import { replay, shadowReport } from "../support/replays.ts";
 import { policy } from "../support/story.ts";
+import { scalesIn } from "./held.ts";
 import { load, MACHINE } from "./load.ts";
 import { writePast } from "./past.ts";
 
@@ -21,6 +22,7 @@ const { values: options } = parseArgs({
   options: {
     mode: { type: "string", multiple: true, default: ["embedded", "kafka"] },
     events: { type: "string", multiple: true, default: ["100000", "1000000"] },
+    open: { type: "string", default: "2000" },
     seconds: { type: "string", default: "10" },
   },
 });
@@ -68,21 +70,13 @@ async function measureFile(env) {
   const [trace, file] = ["history.jsonl", "candidate.json"].map((name) => join(env.HEADGATE_DATA_DIR, name));
   writeFileSync(file, JSON.stringify(candidate));
   await headgate(["export", "--out", trace], env).exited;
-  return measureSpeed(() => {
-    const command = launch("taskset", [
-      "-c",
-      "0",
-      process.execPath,
-      BIN,
-      "replay",
-      "--policy",
-      file,
-      "--from",
-      trace,
-      "--json",
-    ]);
+  const args = ["replay", "--policy", file, "--from", trace, "--json"];
+  const speed = await measureSpeed(() => {
+    const command = launch("taskset", ["-c", "0", process.execPath, BIN, ...args]);
     return watched(command, async () => JSON.parse((await command.exited).stdout));
   });
+  const scales = scalesIn(join(env.HEADGATE_DATA_DIR, "held-by-command"));
+  return { ...speed, "held MiB": await scales.addedBy(() => headgate(args, scales.env).exited) };
 }
 
 async function measureLive(admin: Client) {
@@ -139,6 +133,7 @@ async function measure(mode: string, events: number, isLongest: boolean) {
       { log, codecs: await openCodecs() },
       new Sealer(readKeyring(join(dataDir, "keyring.json"))),
       events,
+      Number(options.open),
     );
     await log.close();
 
@@ -150,19 +145,21 @@ async function measure(mode: string, events: number, isLongest: boolean) {
     do await sleep(5000);
     while ((await early.send("GET", "/v1/tenant/me/audit?limit=1")).status !== 200 || (await isBusy()));
     await first.stop();
-    const server = keep(
-      headgate(mode === "kafka" ? ["serve", "front", "decider", "recorder", "approvals"] : ["serve"], env),
-    );
-    const service = mode === "kafka" ? keep(headgate(["serve", "replay"], env)) : server;
+    const scales = scalesIn(join(dataDir, "held-by-service"));
+    const service = keep(headgate(mode === "kafka" ? ["serve", "replay"] : ["serve"], { ...env, ...scales.env }));
+    const server =
+      mode === "kafka" ? keep(headgate(["serve", "front", "decider", "recorder", "approvals"], env)) : service;
     const admin = new Client(await urlOf(server), ADMIN_KEY);
     await service.prints(/started|serving/);
     await admin.ok("GET", `${FLOW}/replays`);
 
+    // First, so that what the replay's thread needs to start is counted.
+    const heldMib = await scales.addedBy(() => replay(admin, { policy: reaiming }, 50));
     pin(service, "0");
     const speeds = [];
     for (const [changes, each] of Object.entries({ rules: candidate, "exposure too": reaiming })) {
       const speed = await measureSpeed(() => watched(service, () => replay(admin, { policy: each }, 50)));
-      speeds.push({ from: mode, changes, events, ...speed });
+      speeds.push({ from: mode, changes, events, ...speed, "held MiB": heldMib });
     }
     pin(service, ALL_CORES);
     if (mode === options.mode[0]) {
