@@ -154,5 +154,25 @@ export function describeDecisions({ newTenant, open }) {
         .toStrictEqual([`${MARKUP} restricted PII SSN Cleared`, "drive_read_file confidential Cleared"]);
       expect(await runtime.action(session, publish)).toBe("pass");
     });
+
+    test("is reached from the feed whatever the session's id, and says which ids a browser cannot ask about", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      const ids = [" 100% a+b&id=c#d\\e ", "%2e%2e/../x\n", "é".repeat(512)];
+      for (const id of [...ids, ".."]) await runtime.check(id, readContract);
+      const page = await open(admin, "/decisions");
+      const [dots, ...others] = await page.locator("tbody a").evaluateAll((links) => links.map(({ href }) => href));
+      expect(others).toHaveLength(ids.length);
+      for (const address of others) {
+        await page.goto(dots);
+        await page.getByText("This session cannot be drawn or cleared here").waitFor();
+        await page.goto(address);
+        await button(region(page, "Lineage"), /^drive_read_file/).waitFor();
+        expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(page.viewportSize().width);
+      }
+      await page.goto(dots);
+      await page.getByText("This session cannot be drawn or cleared here").waitFor();
+      await press(link(page, "All events"));
+      await expect.poll(() => toolsIn(page)).toStrictEqual(["drive_read_file"]);
+    });
   });
 }

@@ -96,6 +96,39 @@ export function describePolicy({ newTenant, open }) {
       expect(await page.evaluate("sessionStorage.length")).toBe(0);
     });
 
+    test("keeps a pasted draft through an outage and an ended sign-in", async () => {
+      const { admin } = await newTenant();
+      const page = await open(admin, "/policy");
+      const paste = async (text: string) => {
+        await press(editor(page), "ControlOrMeta+a");
+        await editor(page).evaluate((element, text) => {
+          const clipboardData = new DataTransfer();
+          clipboardData.setData("text/plain", text.replaceAll("\n", "\r\n"));
+          element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+        }, text);
+      };
+      await paste("\ufeffapps:\n\tdrive: {tools: drive_*}\n");
+      await button(page, /^Line 2 Tabs are not allowed as indentation/).waitFor();
+
+      await page.route("**/validate", (route) => route.abort());
+      await paste(`\ufeff${JSON.stringify({ ...policy, description: "Pasted" }, null, "\t")}\n`);
+      await shows(region(page, "Problems"), "Headgate cannot be reached.");
+      await page.context().clearCookies();
+      await page.unrouteAll();
+      await type(field(page, "API key"), admin.key);
+      await press(button(page, "Sign in"));
+      await shows(region(page, "Problems"), /^Valid/);
+      await press(button(page, "Review and save"));
+      await confirm(page, "Save");
+      const { description, rules } = (await admin.ok("GET", POLICY)).policy;
+      expect([description, rules.map(({ id }) => id)]).toStrictEqual(["Pasted", policy.rules.map(({ id }) => id)]);
+
+      await admin.savePolicy({ ...policy, rules: [] });
+      await page.goto(`${admin.url}/#/policy/enforcement`);
+      await page.reload();
+      await shows(page, "No rule is enforced. The policy has no enabled rule.");
+    });
+
     test("tries a flow, promotes a shadow by force, switches both modes, and removes the policy", async () => {
       const { admin, runtime } = await newTenant(policy);
       const page = await open(admin, "/policy/try");

@@ -7,12 +7,19 @@ import { fillLargeSession } from "../support/large-session.ts";
 const ODD_SESSION = `${MARKUP}\u202e${"long".repeat(100)}`;
 const session = (id: string) => () => `/decisions/session?${new URLSearchParams({ id })}`;
 const full = (name: string, place, prepare?) => ({ name, place, prepare, states: ["full"] });
-const pressing = (name: string | RegExp) => (page) => press(button(page, name).first());
+const pressing = (name: string | RegExp, shown: string) => async (page) => {
+  await press(button(page, name).first());
+  await page.locator(shown).waitFor();
+};
 
 export const scenes = [
   { name: "decisions", place: () => "/decisions" },
   full("decisions-everything", () => `/decisions?kind=all&session_id=${BUSY_SESSION}&since=2020-01-01T00:00:00Z`),
-  full("decisions-details", () => `/decisions?session_id=${BUSY_SESSION}&action=block`, pressing("mail_send")),
+  full(
+    "decisions-details",
+    () => `/decisions?session_id=${BUSY_SESSION}&action=block`,
+    pressing("mail_send", "dialog"),
+  ),
   full(
     "decisions-verified",
     () => `/decisions?session_id=${BUSY_SESSION}`,
@@ -22,9 +29,10 @@ export const scenes = [
     },
   ),
   { name: "session", place: session(BUSY_SESSION) },
-  full("session-selected", session(BUSY_SESSION), pressing(/^tickets_get.*SSN/)),
-  full("session-dismiss", session(BUSY_SESSION), pressing("Dismiss a finding")),
+  full("session-selected", session(BUSY_SESSION), pressing(/^tickets_get.*SSN/, "[aria-label=Selected]")),
+  full("session-dismiss", session(BUSY_SESSION), pressing("Dismiss a finding", "dialog")),
   full("session-cleared", session(ODD_SESSION)),
+  full("session-dots", session("..")),
   full("session-large", session("nightly-sync")),
 ];
 

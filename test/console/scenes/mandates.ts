@@ -20,6 +20,13 @@ export async function fill(admin, facts) {
     permissions: ["support.*", "payments.*", "cases.*", { tool: "crm.*", route: "operations", action: "read" }],
     budgets: [{ tool: "crm.*", maxCalls: 5 }, { tool: "support.list_tickets", maxCalls: 1 }, { maxCalls: 50 }],
   });
+  const long = (word: string) => word.repeat(20).slice(0, 128);
+  await admin.register(long("reconciliation"));
+  const wordy = await issue(long("reconciliation"), long("quarterlyreview"), {
+    ownerPrincipal: `${long("accounting")}@acme.example`,
+    permissions: [long("ledger_export")],
+    budgets: [{ tool: long("ledger_export"), maxCalls: 1_000_000 }],
+  });
   await admin.savePolicy(policy);
 
   const closers = [host.close];
@@ -37,8 +44,16 @@ export async function fill(admin, facts) {
   const retry = await startRun(admin, `${count.at}/retry`);
   await (await connect(retry)).use("payments.aggregate_failures");
   await admin.ok("POST", `${retry.at}/finish`, { status: "COMPLETED" });
+  const wordyRun = await startRun(admin, `${MANDATES}/${wordy.mandateId}/runs`);
+  await (await connect(wordyRun)).use(long("ledger_import"));
   const { receiptId } = denialIn(denied);
-  facts.mandates = { mandateId, revokedId: revoked.mandateId, runId: lookUp.runId, receiptId };
+  facts.mandates = {
+    mandateId,
+    revokedId: revoked.mandateId,
+    runId: lookUp.runId,
+    receiptId,
+    wordyPlace: `/mandates/${wordy.mandateId}?run=${wordyRun.runId}`,
+  };
   return () => Promise.all(closers.map((close) => close()));
 }
 
@@ -62,6 +77,7 @@ export const scenes = [
   { name: "mandate-receipt", place: (facts) => `${mandate(facts)}?receipt=${facts.mandates.receiptId}`, states },
   { name: "mandate-revoke", place: run, states, prepare: (page) => press(button(page, "Revoke run")) },
   { name: "mandate-revoked", place: ({ mandates }) => `/mandates/${mandates.revokedId}`, states },
+  { name: "mandate-long-names", place: ({ mandates }) => mandates.wordyPlace, states },
   {
     name: "mandate-capability",
     place: mandate,

@@ -69,6 +69,14 @@ export const scenes = [
     await press(button(page, "Run the replay"));
     await page.getByText("would get another answer").waitFor();
   }),
+  full("policy-long-names", "/policy", async (page) => {
+    const [app, id] = ["knowledgebase", "confidential"].map((word) => word.repeat(6).slice(0, 64));
+    const rule = { id, source: { apps: app }, destination: { tools: "web_*" } };
+    await draft(page, { apps: { [app]: { tools: ["drive_*", "wiki_*"] } }, rules: [rule] });
+    await press(link(page, "Replay it"));
+    await press(button(page, "Run the replay"));
+    await page.getByText("would get another answer").waitFor();
+  }),
   { name: "policy-shadow", place: () => "/policy/shadow" },
   { name: "policy-versions", place: () => "/policy/versions?version=2" },
   { name: "policy-enforcement", place: () => "/policy/enforcement" },

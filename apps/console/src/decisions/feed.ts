@@ -7,14 +7,14 @@ import { Store } from "./store.ts";
 import { type AuditEvent, isFull, type Trail } from "./trail.ts";
 
 export const PAGE = 100;
-export const LIVE_ROWS_MAX = 200;
+const LIVE_ROWS_MAX = 200;
 export const ROWS_MAX = 500;
 export const WAITING_MAX = 1000;
 
 /** Newest first. `before` is the place just behind the last, or null if nothing is older. */
 type Batch = { readonly events: readonly AuditEvent[]; readonly before: string | null };
 
-export type FeedState = {
+type FeedState = {
   readonly shown: readonly Batch[] | null;
   readonly waiting: readonly Batch[];
   /** Where to follow from. Null calls for a new start at the newest events. */

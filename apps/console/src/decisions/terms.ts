@@ -1,6 +1,9 @@
 /** What the pages call the kinds and actions of the trail. */
-import { ACTIONS, type Term } from "../ui/badge.tsx";
+import { ACTIONS, type Action, isAction, type Term } from "../ui/badge.tsx";
 import type { AuditEvent, Source } from "./trail.ts";
+
+/** What may become of a call, from the mildest to the strictest. */
+export const STRICTNESS: readonly Action[] = Object.keys(ACTIONS).filter(isAction);
 
 export const KINDS = {
   call: "Calls",

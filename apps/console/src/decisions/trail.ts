@@ -3,8 +3,8 @@ import type { Answer, Schemas } from "../api/client.ts";
 
 export type AuditEvent = Schemas["AuditEvent"];
 export type Source = AuditEvent["sources"][number];
-export type Found = Pick<Answer<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
-export type Followed = Pick<Answer<"/v1/tenant/me/audit/follow">, "events" | "next">;
+type Found = Pick<Answer<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
+type Followed = Pick<Answer<"/v1/tenant/me/audit/follow">, "events" | "next">;
 
 /** The events that match one filter. */
 export type Trail = {

@@ -8,6 +8,7 @@ export type Receipt = Schemas["Receipt"];
 export type Permission = Mandate["grantedPermissions"][number];
 
 const REFRESH_MS = 3000;
+const LIST_REFRESH_MS = 10_000;
 const MANDATES_A_PAGE = 50;
 const RUNS_A_PAGE = 100;
 const RECEIPTS_A_PAGE = 25;
@@ -21,6 +22,7 @@ export function useMandates(agentId: string | undefined, before: number | undefi
   return useQuery({
     queryKey: ["mandates", "list", query],
     queryFn: ({ signal }) => ask(api.GET("/api/mandates", { params: { query }, signal })),
+    refetchInterval: LIST_REFRESH_MS,
     placeholderData: keepPreviousData,
   });
 }
@@ -64,7 +66,7 @@ export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"]
   });
 }
 
-export type ReceiptFilter = { readonly runId?: string; readonly decision?: "DENY" };
+type ReceiptFilter = { readonly runId?: string; readonly decision?: "DENY" };
 
 export function useReceipts(mandate: Mandate, filter: ReceiptFilter, before: number | undefined) {
   const params = { path: { id: mandate.mandateId }, query: { ...filter, before, limit: RECEIPTS_A_PAGE } };

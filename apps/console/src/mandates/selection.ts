@@ -1,4 +1,5 @@
 import { useSearchParams } from "react-router";
+import { amended } from "../ui/address.ts";
 
 type Part = "run" | "receipt" | "only";
 
@@ -10,11 +11,6 @@ export function useSelection() {
     receiptId: params.get("receipt") || undefined,
     isDeniedOnly: params.get("only") === "denied",
     /** The same place with one part changed, or with null dropped. */
-    placeWith(part: Part, value: string | null) {
-      const changed = new URLSearchParams(params);
-      if (value === null) changed.delete(part);
-      else changed.set(part, value);
-      return { search: `?${changed}` };
-    },
+    placeWith: (part: Part, value: string | null) => ({ search: `?${amended(params, { [part]: value })}` }),
   };
 }

@@ -2,13 +2,14 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef } from "react";
 import { Link } from "react-router";
 import { api, ask } from "../api/client.ts";
+import { queries } from "../api/queries.ts";
+import { AGENTS_KEY } from "../settings/agents/registry.ts";
 import { places } from "../shell/places.ts";
 import { Button } from "../ui/button.tsx";
 import { listIn, TextField, textIn } from "../ui/fields.tsx";
 import { Failure } from "../ui/states.tsx";
 import { counted, Name } from "../ui/text.tsx";
 import { announce } from "../ui/toasts.tsx";
-import { refreshOverview } from "./queries.ts";
 import { Step } from "./step.tsx";
 import styles from "./steps.module.css";
 
@@ -20,7 +21,7 @@ export function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds:
     onSuccess() {
       heading.current?.focus();
       announce("The agent is registered.");
-      return refreshOverview();
+      return queries.invalidateQueries({ queryKey: AGENTS_KEY });
     },
   });
   return (

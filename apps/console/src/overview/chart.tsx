@@ -7,7 +7,7 @@ import styles from "./chart.module.css";
 import shared from "./overview.module.css";
 import { type Counts, callsInBucket, type Summary } from "./queries.ts";
 import { DAY_MINUTES } from "./ranges.ts";
-import { inWords } from "./series.ts";
+import { inWords } from "./wording.ts";
 
 const [HEIGHT, TOP, BOTTOM, LEFT] = [216, 10, 190, 38];
 /** One block among a million calls must still show. */

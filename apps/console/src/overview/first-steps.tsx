@@ -1,19 +1,21 @@
 import { ArrowRight } from "lucide-react";
+import type { InForce } from "../policy/queries.ts";
+import { useAgents } from "../settings/agents/registry.ts";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { AgentStep } from "./agent-step.tsx";
 import { CallStep } from "./call-step.tsx";
 import { PolicyStep } from "./policy-step.tsx";
-import { type Enforcement, useAgentIds } from "./queries.ts";
 import styles from "./steps.module.css";
 
-type FirstStepsProps = { readonly enforcement: Enforcement; readonly hasCalls: boolean; readonly onLeave: () => void };
+type FirstStepsProps = { readonly enforcement: InForce; readonly hasCalls: boolean; readonly onLeave: () => void };
 
 export function FirstSteps({ enforcement, hasCalls, onLeave }: FirstStepsProps) {
+  const { data: agents, error, refetch } = useAgents();
   return (
     <Card title="Three steps to your first decision" isFlush>
-      <Loaded query={useAgentIds()}>
+      <Loaded query={{ data: agents?.map(({ agent_id }) => agent_id), error, refetch }}>
         {(agentIds) => (
           <ol>
             <AgentStep agentIds={agentIds} />

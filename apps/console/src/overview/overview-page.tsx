@@ -2,18 +2,20 @@ import { Moon } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { usePendingCount } from "../approvals/requests.ts";
+import { lapseOf } from "../policy/lapse.ts";
+import type { InForce } from "../policy/queries.ts";
 import { places } from "../shell/places.ts";
+import { amended } from "../ui/address.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
 import { counted } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import { lapseOf } from "./enforcement.ts";
 import { Figures } from "./figures.tsx";
 import { FirstSteps } from "./first-steps.tsx";
 import { Health, OutageNotice } from "./health.tsx";
 import styles from "./overview.module.css";
-import { type Enforcement, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
+import { refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
 import { RANGES, type Range, rangeOf } from "./ranges.ts";
 import { TopAgents, TopRules, UnmatchedTools } from "./rankings.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -113,20 +115,21 @@ function Ranges({ current }: { readonly current: Range }) {
   const [search] = useSearchParams();
   return (
     <nav className={styles.ranges} aria-label="Range">
-      {RANGES.map(({ id, label, title }) => {
-        const next = new URLSearchParams(search);
-        next.set("range", id);
-        return (
-          <Link key={id} to={`?${next}`} title={`The ${title}`} aria-current={id === current.id || undefined}>
-            {label}
-          </Link>
-        );
-      })}
+      {RANGES.map(({ id, label, title }) => (
+        <Link
+          key={id}
+          to={`?${amended(search, { range: id })}`}
+          title={`The ${title}`}
+          aria-current={id === current.id || undefined}
+        >
+          {label}
+        </Link>
+      ))}
     </nav>
   );
 }
 
-function LapseNotice({ enforcement }: { readonly enforcement: Enforcement }) {
+function LapseNotice({ enforcement }: { readonly enforcement: InForce }) {
   const lapse = lapseOf(enforcement);
   return (
     lapse && (

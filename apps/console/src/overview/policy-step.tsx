@@ -2,22 +2,23 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef } from "react";
 import { Link } from "react-router";
 import { api, ask } from "../api/client.ts";
+import { lapseOf } from "../policy/lapse.ts";
+import { FLOW, type InForce } from "../policy/queries.ts";
 import { places } from "../shell/places.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Failure } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
-import { lapseOf } from "./enforcement.ts";
-import { type Enforcement, POLICY, refreshOverview } from "./queries.ts";
+import { refreshOverview } from "./queries.ts";
 import { Step } from "./step.tsx";
 
-export function PolicyStep({ enforcement }: { readonly enforcement: Enforcement }) {
+export function PolicyStep({ enforcement }: { readonly enforcement: InForce }) {
   const { configured, version } = enforcement.saved;
   const heading = useRef<HTMLHeadingElement>(null);
   const { mutate, isPending, error } = useMutation({
     async mutationFn() {
-      const { policy } = await ask(api.GET("/v1/tenant/me/flow-control/template"));
+      const { policy } = await ask(api.GET(`${FLOW}/template`));
       // Someone else may have saved one since this page last looked.
-      return ask(api.PUT(POLICY, { params: { query: { if_version: version } }, body: policy }));
+      return ask(api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy }));
     },
     onSuccess({ note }) {
       heading.current?.focus();

@@ -1,10 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type Answer, api, ask, type Schemas } from "../api/client.ts";
+import { api, ask, type Schemas } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
+import { fetchInForce } from "../policy/queries.ts";
 import { type DecisionFilter, places } from "../shell/places.ts";
 import { type Range, startOf } from "./ranges.ts";
 
-export const POLICY = "/v1/tenant/me/flow-control/policy";
 const REFRESH_MS = 10_000;
 /** A new tenant is watching for its first call. */
 const FIRST_CALL_REFRESH_MS = 3000;
@@ -13,7 +13,6 @@ const ROWS = 8;
 export type Summary = Schemas["AuditSummary"] & { readonly range: Range };
 export type Counts = Summary["totals"];
 export type Status = Schemas["Status"];
-export type Enforcement = { readonly saved: Answer<typeof POLICY>; readonly mode: Answer<"/v1/tenant/me">["mode"] };
 
 /** Nothing is kept for a later visit, which would take an old answer for a tenant that is still new. */
 const live = { refetchInterval: REFRESH_MS, gcTime: 0 };
@@ -44,25 +43,7 @@ export function useStatus() {
 }
 
 export function useEnforcement() {
-  return useQuery({
-    ...live,
-    queryKey: ["overview", "enforcement"],
-    async queryFn({ signal }): Promise<Enforcement> {
-      const [saved, { mode }] = await Promise.all([
-        ask(api.GET(POLICY, { signal })),
-        ask(api.GET("/v1/tenant/me", { signal })),
-      ]);
-      return { saved, mode };
-    },
-  });
-}
-
-export function useAgentIds() {
-  return useQuery({
-    ...live,
-    queryKey: ["overview", "agents"],
-    queryFn: async ({ signal }) => Object.keys((await ask(api.GET("/v1/agents/registry", { signal }))).agents).sort(),
-  });
+  return useQuery({ ...live, queryKey: ["overview", "enforcement"], queryFn: fetchInForce });
 }
 
 function iso(atSeconds: number): string {

@@ -1,6 +1,7 @@
 import { CircleCheck, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { STRICTNESS } from "../decisions/terms.ts";
 import { type DecisionFilter, places } from "../shell/places.ts";
 import { ACTIONS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -10,7 +11,7 @@ import { type Column, Table } from "../ui/table.tsx";
 import { counted, Name, numeral } from "../ui/text.tsx";
 import styles from "./overview.module.css";
 import { type Counts, callsSince, type Summary } from "./queries.ts";
-import { inWords, SERIES } from "./series.ts";
+import { inWords } from "./wording.ts";
 
 type Props = { readonly summary: Summary };
 type Ranked = Counts & { readonly name: string; readonly filter: DecisionFilter };
@@ -27,7 +28,7 @@ function Bar({ counts, most }: { readonly counts: Counts; readonly most: number 
   const words = inWords(counts);
   return (
     <div className={styles.bar} role="img" aria-label={words} title={words}>
-      {SERIES.filter((action) => counts[action] > 0)
+      {STRICTNESS.filter((action) => counts[action] > 0)
         .reverse()
         .map((action) => (
           <i key={action} data-tone={ACTIONS[action].tone} style={{ width: `${(100 * counts[action]) / most}%` }} />

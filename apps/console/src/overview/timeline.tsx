@@ -1,6 +1,7 @@
 import { ChartColumn, Table2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
+import { STRICTNESS } from "../decisions/terms.ts";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
@@ -11,12 +12,11 @@ import styles from "./chart.module.css";
 import { Chart } from "./chart.tsx";
 import shared from "./overview.module.css";
 import { callsInBucket, type Summary } from "./queries.ts";
-import { SERIES } from "./series.ts";
 
 export function Timeline({ summary }: { readonly summary: Summary }) {
   const [search, setSearch] = useSearchParams();
   const [isTable, setIsTable] = useState(false);
-  const series = SERIES.filter((action) => !search.has("hide", action));
+  const series = STRICTNESS.filter((action) => !search.has("hide", action));
 
   function toggle(action: Action): void {
     const next = new URLSearchParams(search);
@@ -27,7 +27,7 @@ export function Timeline({ summary }: { readonly summary: Summary }) {
 
   const legend = (
     <fieldset className={styles.legend} aria-label="Shown in the chart">
-      {SERIES.map((action) => (
+      {STRICTNESS.map((action) => (
         <Button
           key={action}
           look="bare"
@@ -60,7 +60,7 @@ function Buckets({ summary }: { readonly summary: Summary }) {
   type BucketColumn = Column<Summary["buckets"][number]>;
   const columns: BucketColumn[] = [
     { title: "Time", cell: ({ at }) => <Link to={callsInBucket(summary, at)}>{bucketLabel(summary.range, at)}</Link> },
-    ...SERIES.map(
+    ...STRICTNESS.map(
       (action): BucketColumn => ({
         title: ACTIONS[action].label,
         kind: "number",

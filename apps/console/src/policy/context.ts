@@ -1,9 +1,9 @@
 import { createContext, use } from "react";
 import type { Draft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
-import type { Saved, Tenant } from "./queries.ts";
+import type { InForce } from "./queries.ts";
 
-type Section = { readonly saved: Saved; readonly tenant: Tenant; readonly schema: JsonSchema; readonly draft: Draft };
+type Section = InForce & { readonly schema: JsonSchema; readonly draft: Draft };
 
 export const SectionContext = createContext<Section | null>(null);
 

@@ -9,8 +9,9 @@ import { announce } from "../ui/toasts.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
 import { savePolicy } from "./changing/saving.ts";
 import { useSection } from "./context.ts";
+import { lapseOf } from "./lapse.ts";
 import { changing, FLOW, type Tenant } from "./queries.ts";
-import { StanceBadge, stanceOf } from "./stance.tsx";
+import { SavedBadge, StanceBadge } from "./stance.tsx";
 import { tabs } from "./tabs.ts";
 
 type Mode = Tenant["mode"];
@@ -29,36 +30,26 @@ export function EnforcementTab() {
 }
 
 function Effect() {
-  const { saved, tenant } = useSection();
-  const stance = stanceOf(saved.policy);
-  if (saved.globally_disabled) return null;
-  if (stance === "enforce" && tenant.mode === "enforce") {
-    return (
-      <Notice tone="good">
-        <b>The rules are enforced.</b> They stop calls only while both the policy and the tenant are in enforce mode.
-      </Notice>
-    );
-  }
-  const causes = {
-    none: "No policy is saved.",
-    disabled: "The policy has enabled set to false. Change that in the editor.",
-    monitor: "The policy is in monitor mode.",
-    enforce: "",
-  };
-  return (
+  const lapse = lapseOf(useSection());
+  return lapse ? (
     <Notice tone="caution">
-      <b>No rule stops any call.</b> {causes[stance]} {tenant.mode === "monitor" && "The tenant is in monitor mode."}
+      <b>{lapse.headline}</b> {lapse.reasons.join(" ")}
+    </Notice>
+  ) : (
+    <Notice tone="good">
+      <b>The rules are enforced.</b> They stop calls only while both the policy and the tenant are in enforce mode.
     </Notice>
   );
 }
 
 function PolicyMode() {
-  const { policy } = useSection().saved;
+  const { saved } = useSection();
+  const { policy } = saved;
   const [wanted, setWanted] = useState<Mode | null>(null);
   const other = policy?.mode === "monitor" ? "enforce" : "monitor";
 
   return (
-    <Card title="The policy's mode" actions={<StanceBadge stance={stanceOf(policy)} />}>
+    <Card title="The policy's mode" actions={<SavedBadge saved={saved} />}>
       <Facts
         of={{
           Covers: "The policy's rules alone.",

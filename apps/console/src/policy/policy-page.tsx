@@ -8,10 +8,10 @@ import { useDraft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
 import { EditorTab } from "./editor/editor-tab.tsx";
 import { EnforcementTab } from "./enforcement-tab.tsx";
-import { type Policy, type Saved, type Tenant, useInForce, useLanguage } from "./queries.ts";
+import { type InForce, type Policy, useInForce, useLanguage } from "./queries.ts";
 import { ReplayTab } from "./replay/replay-tab.tsx";
 import { ShadowTab } from "./replay/shadow-tab.tsx";
-import { StanceBadge, stanceOf } from "./stance.tsx";
+import { SavedBadge } from "./stance.tsx";
 import { tabs } from "./tabs.ts";
 import { TryTab } from "./try/try-tab.tsx";
 import { VersionsTab } from "./versions/versions-tab.tsx";
@@ -24,8 +24,6 @@ const TABS = [
   { to: tabs.versions, label: "Versions" },
   { to: tabs.enforcement, label: "Enforcement" },
 ];
-
-type InForce = { readonly saved: Saved; readonly tenant: Tenant };
 
 export function PolicyPage() {
   const [inForce, language] = [useInForce(), useLanguage()];
@@ -46,7 +44,7 @@ function Status({ saved, tenant }: InForce) {
   return (
     <>
       {saved.policy && <span className="quiet">Version {saved.version}</span>}
-      <StanceBadge stance={stanceOf(saved.policy)} />
+      <SavedBadge saved={saved} />
       {tenant.mode === "monitor" && <Badge tone="caution">The tenant only monitors</Badge>}
     </>
   );

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { type Answer, api, ask, SERVER_URL } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
+import { mayPass, queries } from "../api/queries.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
 
 export const FLOW = "/v1/tenant/me/flow-control";
@@ -9,8 +9,15 @@ export const FLOW = "/v1/tenant/me/flow-control";
 export type Policy = Readonly<Record<string, unknown>>;
 export type Saved = Answer<`${typeof FLOW}/policy`>;
 export type Tenant = Answer<"/v1/tenant/me">;
+export type InForce = { readonly saved: Saved; readonly tenant: Tenant };
 
 const STORED = "stored-policy";
+const RETRY_MS = 3000;
+
+/** A `refetchInterval` for what is asked only once, so that it comes back with the server. */
+export function whileDown({ state }: { readonly state: { readonly error: Error | null } }): number | false {
+  return mayPass(state.error) && RETRY_MS;
+}
 
 /** The key of something that a change of the policy may change. */
 export function storedKey(...parts: readonly (string | number)[]) {
@@ -26,17 +33,16 @@ export function changing<Result>(change: Promise<Result>): Promise<Result> {
   });
 }
 
+export async function fetchInForce({ signal }: { readonly signal: AbortSignal }): Promise<InForce> {
+  const [saved, tenant] = await Promise.all([
+    ask(api.GET(`${FLOW}/policy`, { signal })),
+    ask(api.GET("/v1/tenant/me", { signal })),
+  ]);
+  return { saved, tenant };
+}
+
 export function useInForce() {
-  return useQuery({
-    queryKey: storedKey("in-force"),
-    async queryFn({ signal }) {
-      const [saved, tenant] = await Promise.all([
-        ask(api.GET(`${FLOW}/policy`, { signal })),
-        ask(api.GET("/v1/tenant/me", { signal })),
-      ]);
-      return { saved, tenant };
-    },
-  });
+  return useQuery({ queryKey: storedKey("in-force"), queryFn: fetchInForce, refetchInterval: whileDown });
 }
 
 type OpenApi = { readonly components: { readonly schemas: { readonly Policy: JsonSchema } } };
@@ -50,6 +56,7 @@ export function useLanguage() {
   return useQuery({
     queryKey: ["policy-language"],
     staleTime: Number.POSITIVE_INFINITY,
+    refetchInterval: whileDown,
     async queryFn({ signal }) {
       const [document, template] = await Promise.all([
         ask(fetchOpenApi(signal)),

@@ -1,5 +1,5 @@
 import { Badge, type Term } from "../ui/badge.tsx";
-import type { Policy } from "./queries.ts";
+import type { Policy, Saved } from "./queries.ts";
 
 const STANCES = {
   enforce: { label: "Enforce mode", tone: "good" },
@@ -19,4 +19,8 @@ export function stanceOf(policy: Policy | null): Stance {
 
 export function StanceBadge({ stance }: { readonly stance: Stance }) {
   return <Badge tone={STANCES[stance].tone}>{STANCES[stance].label}</Badge>;
+}
+
+export function SavedBadge({ saved: { policy, errors } }: { readonly saved: Saved }) {
+  return errors ? <Badge tone="danger">Unreadable</Badge> : <StanceBadge stance={stanceOf(policy)} />;
 }

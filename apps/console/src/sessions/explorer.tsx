@@ -1,8 +1,8 @@
 import { X } from "lucide-react";
 import { useCallback, useMemo } from "react";
 import { useSearchParams } from "react-router";
-import { useAmend } from "../decisions/address.ts";
 import { SOURCES_MAX } from "../decisions/terms.ts";
+import { useAmend } from "../ui/address.ts";
 import { Labels } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { CheckField } from "../ui/fields.tsx";

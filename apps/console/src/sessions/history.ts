@@ -7,7 +7,7 @@ export const ENTRIES_MAX = 50_000;
 const FIRST_PAGE = 200;
 const PAGE = 1000;
 
-export type HistoryState = {
+type HistoryState = {
   /** Newest first. Null until the first page is here. */
   readonly entries: readonly Entry[] | null;
   readonly records: readonly SessionRecord[];

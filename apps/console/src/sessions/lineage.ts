@@ -1,17 +1,15 @@
 /** A session's graph: apps, reads, rules and outcomes. It has a link only where a record or a decision shows one. */
+import { STRICTNESS } from "../decisions/terms.ts";
 import type { Action } from "../ui/badge.tsx";
 import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
 
 export const COLUMNS = ["app", "read", "rule", "outcome"] as const;
 export type Column = (typeof COLUMNS)[number];
 
-/** From the mildest. */
-const STRICTNESS: readonly Action[] = ["allow", "monitor", "warn", "require_approval", "block"];
-
 /** `calls` counts those with an outcome that the node had a part in, and `strictness` is that of the strictest. */
 type Common = { readonly id: string; readonly name: string; calls: number; strictness: number };
 
-export type AppNode = Common & { readonly column: "app"; readonly isApp: boolean };
+type AppNode = Common & { readonly column: "app"; readonly isApp: boolean };
 export type ReadNode = Common & {
   readonly column: "read";
   readonly read: Read;
@@ -26,7 +24,7 @@ export type RuleNode = Common & {
   withNoRead: number;
   withUnknownReads: number;
 };
-export type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly like: Likeness };
+type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly like: Likeness };
 export type Node = AppNode | ReadNode | RuleNode | OutcomeNode;
 
 /** `isDecisive` is false if the rule only ever fired beside a stricter one. */

@@ -3,7 +3,7 @@ import type { SessionRecord } from "./entries.ts";
 
 const SESSION = "/v1/tenant/me/flow-control/sessions/{session_id}";
 
-export type Dismissal = { record_id: number; tags: string[] | null; repeats: number; reason: string };
+type Dismissal = { record_id: number; tags: string[] | null; repeats: number; reason: string };
 
 export async function readRecords(session_id: string, signal?: AbortSignal): Promise<SessionRecord[]> {
   return (await ask(api.GET(SESSION, { params: { path: { session_id } }, signal }))).records;

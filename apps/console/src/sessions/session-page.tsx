@@ -1,5 +1,5 @@
 import { Eraser, List, TagIcon, Waypoints } from "lucide-react";
-import { useState, useSyncExternalStore } from "react";
+import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Navigate, useSearchParams } from "react-router";
 import { useLive } from "../api/live.ts";
 import { trailOf } from "../decisions/audit.ts";
@@ -19,7 +19,51 @@ import { Summary } from "./summary.tsx";
 
 export function SessionPage() {
   const id = useSearchParams()[0].get("id");
-  return id ? <Session key={id} id={id} /> : <Navigate to={places.decisions()} replace />;
+  if (!id) return <Navigate to={places.decisions()} replace />;
+  return id === "." || id === ".." ? <OutOfReach id={id} /> : <Session key={id} id={id} />;
+}
+
+function Frame({
+  id,
+  actions,
+  children,
+}: {
+  readonly id: string;
+  readonly actions?: ReactNode;
+  readonly children: ReactNode;
+}) {
+  const heading = (
+    <span className={styles.heading}>
+      <span className="quiet">Session</span> <Name text={id} isClipped />
+    </span>
+  );
+  return (
+    <Page title="Session" heading={heading} back={{ to: places.decisions(), label: "Decisions" }} actions={actions}>
+      {children}
+    </Page>
+  );
+}
+
+function AllEvents({ id }: { readonly id: string }) {
+  return (
+    <ButtonLink to={places.decisions({ session_id: id, kind: "all" })} icon={List}>
+      All events
+    </ButtonLink>
+  );
+}
+
+/** The API names a session in the path, where a browser resolves these ids away however they are encoded. */
+function OutOfReach({ id }: { readonly id: string }) {
+  return (
+    <Frame id={id}>
+      <Card>
+        <Empty icon={Waypoints} title="This session cannot be drawn or cleared here" action={<AllEvents id={id} />}>
+          A browser takes its id for a step in a path. Its calls are judged like any others, and each of its events
+          names the reads behind it.
+        </Empty>
+      </Card>
+    </Frame>
+  );
 }
 
 function Session({ id }: { readonly id: string }) {
@@ -34,7 +78,6 @@ function Session({ id }: { readonly id: string }) {
   const findings = records.filter(hasFinding);
   const newestFinding = findings.at(-1);
   const isEmpty = entries?.length === 0 && records.length === 0;
-  const all = places.decisions({ session_id: id, kind: "all" });
   const actions = entries && (
     <>
       <span className={styles.state}>
@@ -47,9 +90,7 @@ function Session({ id }: { readonly id: string }) {
       </span>
       {!isEmpty && (
         <>
-          <ButtonLink to={all} icon={List}>
-            All events
-          </ButtonLink>
+          <AllEvents id={id} />
           {newestFinding && (
             <Button icon={TagIcon} onClick={() => setDismissing(newestFinding)}>
               Dismiss a finding
@@ -62,13 +103,8 @@ function Session({ id }: { readonly id: string }) {
       )}
     </>
   );
-  const heading = (
-    <span className={styles.heading}>
-      <span className="quiet">Session</span> <Name text={id} isClipped />
-    </span>
-  );
   return (
-    <Page title="Session" heading={heading} back={{ to: places.decisions(), label: "Decisions" }} actions={actions}>
+    <Frame id={id} actions={actions}>
       <Failure error={error ?? olderError} onRetry={() => setAttempt(attempt + 1)} />
       {isCut && (
         <Notice tone="caution">
@@ -99,6 +135,6 @@ function Session({ id }: { readonly id: string }) {
       {dismissing && (
         <DismissDialog session={id} findings={findings} chosen={dismissing} onClose={() => setDismissing(null)} />
       )}
-    </Page>
+    </Frame>
   );
 }

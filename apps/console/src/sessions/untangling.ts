@@ -1,7 +1,7 @@
 /** An order for a few nodes in each column, in which few lines cross. It heeds no count, so a new like call moves nothing. */
 import type { Column, Link, Node } from "./lineage.ts";
 
-export type Order = Readonly<Record<Column, readonly Node[]>>;
+type Order = Readonly<Record<Column, readonly Node[]>>;
 
 /** The mean place of a node's neighbours in another column. One with none goes last. */
 function meanPlace(nodes: readonly Node[], neighbours: readonly Node[], links: readonly Link[]): number {

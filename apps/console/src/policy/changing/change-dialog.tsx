@@ -5,6 +5,7 @@ import { Notice } from "../../ui/states.tsx";
 import { useSection } from "../context.ts";
 import { changing, type Policy } from "../queries.ts";
 import { type Stance, stanceOf } from "../stance.tsx";
+import { type Base, overtaking } from "./overtaking.ts";
 import { PolicyDiff } from "./policy-diff.tsx";
 
 const UNENFORCED: Readonly<Record<Exclude<Stance, "enforce">, string>> = {
@@ -18,8 +19,8 @@ type Props = {
   readonly submitLabel: string;
   /** Null removes the policy. */
   readonly next: Policy | null;
-  /** The version that the change was made for, and since when. By default, the one in force as the dialog opens. */
-  readonly base?: { readonly version: number; readonly since: string };
+  /** By default, the version in force as the dialog opens. */
+  readonly base?: Base;
   /** Given the version that the diff was shown against. */
   readonly onSubmit: (ifVersion: number) => Promise<unknown>;
   /** Once the new version has been loaded. */
@@ -71,10 +72,8 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
         <Notice tone="caution">
           <div className="stack">
             <p>
-              <b>
-                The policy has gone from version {base.version} to {version} since {base.since}.
-              </b>{" "}
-              Going on may undo that change. The lines above are compared with version {version}.
+              <b>{overtaking(base, version)}</b> Going on may undo that change. The lines above are compared with
+              version {version}.
             </p>
             <CheckField key={version} required label={`Replace version ${version} all the same`} />
           </div>

@@ -7,9 +7,9 @@ import { counted, Name } from "../../ui/text.tsx";
 import { useSection } from "../context.ts";
 import type { Policy } from "../queries.ts";
 import { ChangeDialog } from "./change-dialog.tsx";
+import { draftBase } from "./overtaking.ts";
 import { savePolicy } from "./saving.ts";
 
-const TITLE = "Save the draft?";
 const WARNINGS_SHOWN_MAX = 3;
 
 type Closing = { readonly onClose: () => void };
@@ -31,12 +31,12 @@ export function SaveButton() {
 
 function SaveDialog({ policy, onClose }: Closing & { readonly policy: Policy }) {
   const { draft } = useSection();
-  const [base] = useState({ version: draft.baseVersion, since: "this draft was begun" });
+  const [base] = useState(draftBase(draft.baseVersion));
   const warnings = [...new Set(draft.check.findings?.warnings)];
 
   return (
     <ChangeDialog
-      title={TITLE}
+      title="Save the draft?"
       submitLabel="Save"
       next={policy}
       base={base}

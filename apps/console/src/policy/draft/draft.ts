@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api, ask } from "../../api/client.ts";
-import { FLOW, type Policy } from "../queries.ts";
+import { FLOW, type Policy, whileDown } from "../queries.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { useKept } from "./kept.ts";
 import { type Reading, readDraft } from "./reading.ts";
@@ -15,7 +15,8 @@ export type Draft = ReturnType<typeof useDraft>;
 export function useDraft(start: Policy, version: number, schema: JsonSchema) {
   const [edits, keep, isStored] = useKept<{ readonly text: string; readonly baseVersion: number }>("draft");
   const untouched = useMemo(() => textOfPolicy(start, schema), [start, schema]);
-  const { text, baseVersion } = edits ?? { text: untouched, baseVersion: version };
+  // Edits that are the saved policy by now, as after a save whose answer was lost, are no longer behind it.
+  const { text, baseVersion } = edits && edits.text !== untouched ? edits : { text: untouched, baseVersion: version };
   const reading = useMemo(() => readDraft(text), [text]);
   const check = useCheck(reading);
   const edit = (text: string, from = baseVersion) => keep(text === untouched ? null : { text, baseVersion: from });
@@ -24,6 +25,7 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
     /** The version that was in force when the edits began. */
     baseVersion,
     isEdited: text !== untouched,
+    isOvertaken: baseVersion !== version,
     isStored,
     reading,
     check,
@@ -40,6 +42,7 @@ function useCheck(reading: Reading) {
     enabled: json !== null,
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
+    refetchInterval: whileDown,
     placeholderData: keepPreviousData,
     async queryFn({ signal }) {
       await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));

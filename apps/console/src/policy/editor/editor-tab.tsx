@@ -4,6 +4,7 @@ import { Badge } from "../../ui/badge.tsx";
 import { Button, ButtonLink } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
+import { draftBase, overtaking } from "../changing/overtaking.ts";
 import { SaveButton } from "../changing/save-button.tsx";
 import { useSection } from "../context.ts";
 import { ReplaceDialog } from "../draft/replace-dialog.tsx";
@@ -39,10 +40,9 @@ export function EditorTab() {
             : "This is the starter policy. Put in your own domains and tools, and save it. It begins in monitor mode, so it stops nothing."}
         </Notice>
       )}
-      {draft.isEdited && draft.baseVersion !== saved.version && (
+      {draft.isOvertaken && (
         <Notice tone="caution" action={<ButtonLink to={tabs.versions}>See what changed</ButtonLink>}>
-          The policy has gone from version {draft.baseVersion} to {saved.version} since this draft was begun. The draft
-          does not have those changes.
+          {overtaking(draftBase(draft.baseVersion), saved.version)} The draft does not have those changes.
         </Notice>
       )}
       {!draft.isStored && (

@@ -1,7 +1,8 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useId } from "react";
 import { api, ask } from "../../api/client.ts";
+import { useAgents } from "../../settings/agents/registry.ts";
 import { Button } from "../../ui/button.tsx";
 import { SelectField, TextField } from "../../ui/fields.tsx";
 import { Card } from "../../ui/page.tsx";
@@ -97,10 +98,7 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
 /** Any name may be typed, since the history also has agents that are not registered. */
 function AgentField({ agent, onChange }: { readonly agent: string; readonly onChange: (agent: string) => void }) {
   const listId = useId();
-  const { data: ids = [] } = useQuery({
-    queryKey: ["replay-agents"],
-    queryFn: async ({ signal }) => Object.keys((await ask(api.GET("/v1/agents/registry", { signal }))).agents),
-  });
+  const ids = useAgents().data?.map(({ agent_id }) => agent_id);
   return (
     <div>
       <TextField
@@ -111,7 +109,7 @@ function AgentField({ agent, onChange }: { readonly agent: string; readonly onCh
         onChange={({ target }) => onChange(target.value)}
       />
       <datalist id={listId}>
-        {ids.map((id) => (
+        {ids?.map((id) => (
           <option key={id} value={id} />
         ))}
       </datalist>

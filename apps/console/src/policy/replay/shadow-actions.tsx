@@ -6,6 +6,7 @@ import { FormDialog } from "../../ui/dialog.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { announce } from "../../ui/toasts.tsx";
 import { ChangeDialog } from "../changing/change-dialog.tsx";
+import { draftBase, overtaking, shadowBase } from "../changing/overtaking.ts";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
 import { announceSaved } from "../changing/saving.ts";
 import { useSection } from "../context.ts";
@@ -48,10 +49,9 @@ export function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
             It is judged on the calls from now on, and answers none of them.
             {isReplacing && <b> The present shadow and its report will be lost.</b>}
           </p>
-          {draft.isEdited && draft.baseVersion !== saved.version && (
+          {draft.isOvertaken && (
             <Notice tone="caution">
-              The policy has gone from version {draft.baseVersion} to {saved.version} since this draft was begun.
-              Promoting this shadow may undo that change.
+              {overtaking(draftBase(draft.baseVersion), saved.version)} Promoting this shadow may undo that change.
             </Notice>
           )}
           <PolicyDiff before={saved.policy} after={policy} label="From the saved policy to the draft" />
@@ -81,7 +81,7 @@ export function PromoteButton({ shadow }: { readonly shadow: Shadow }) {
           title={`Promote shadow ${read.id}?`}
           submitLabel="Promote"
           next={read.policy}
-          base={{ version: read.policy_version, since: "the shadow was set" }}
+          base={shadowBase(read.policy_version)}
           onSubmit={(version) => promote(read, version)}
           onChanged={() => JSON.stringify(read.policy) === JSON.stringify(draft.check.policy) && draft.discard()}
           onClose={() => setRead(null)}

@@ -5,6 +5,7 @@ import { hasStatus } from "../../api/errors.ts";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Empty, Liveness, Loaded, Notice } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
+import { overtaking, shadowBase } from "../changing/overtaking.ts";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
 import { useSection } from "../context.ts";
 import { DraftFaults } from "../draft/draft-state.tsx";
@@ -80,8 +81,7 @@ function Running({ shadow, error }: { readonly shadow: Shadow; readonly error: E
         />
         {shadow.policy_version !== saved.version && (
           <Notice tone="caution">
-            The policy has gone from version {shadow.policy_version} to {saved.version} since the shadow was set.
-            Promoting it may undo that change.
+            {overtaking(shadowBase(shadow.policy_version), saved.version)} Promoting it may undo that change.
           </Notice>
         )}
         <details>

@@ -3,6 +3,13 @@ import { useSearchParams } from "react-router";
 
 type Changes = Readonly<Record<string, string | null>>;
 
+/** The same query with some parts changed, or with null dropped. */
+export function amended(params: URLSearchParams, changes: Changes): URLSearchParams {
+  const next = new URLSearchParams(params);
+  for (const [key, value] of Object.entries(changes)) value === null ? next.delete(key) : next.set(key, value);
+  return next;
+}
+
 /** Changes a part of the page's query, with no step in the history. It keeps its identity, so rows can be memoised. */
 export function useAmend(): (changes: Changes) => void {
   const current = useSearchParams();
@@ -12,8 +19,7 @@ export function useAmend(): (changes: Changes) => void {
   });
   return useCallback((changes) => {
     const [params, setParams] = latest.current;
-    const next = new URLSearchParams(params);
-    for (const [key, value] of Object.entries(changes)) value === null ? next.delete(key) : next.set(key, value);
+    const next = amended(params, changes);
     latest.current = [next, setParams];
     setParams(next, { replace: true });
   }, []);

@@ -1,8 +1,8 @@
-import type { Enforcement } from "./queries.ts";
+import type { InForce, Saved } from "./queries.ts";
 
-export type Lapse = { readonly headline: string; readonly reasons: readonly string[] };
+type Lapse = { readonly headline: string; readonly reasons: readonly string[] };
 
-function policyReason({ configured, enforced, globally_disabled, policy }: Enforcement["saved"]): string | null {
+function policyReason({ configured, enforced, globally_disabled, policy }: Saved): string | null {
   if (!configured) return "No policy is saved.";
   if (!policy) return "This release cannot read the saved policy.";
   if (policy.enabled === false) return "The policy is disabled.";
@@ -11,7 +11,7 @@ function policyReason({ configured, enforced, globally_disabled, policy }: Enfor
 }
 
 /** Null if the policy is being enforced. It gives every reason, so that mending one holds no surprise. */
-export function lapseOf({ saved, mode }: Enforcement): Lapse | null {
+export function lapseOf({ saved, tenant: { mode } }: InForce): Lapse | null {
   const reasons = [
     saved.globally_disabled && "The server runs with SHIELD_XFLOW off.",
     policyReason(saved),

@@ -1,0 +1,9 @@
+/** The version that a change was made for, and since when. */
+export type Base = { readonly version: number; readonly since: string };
+
+export const draftBase = (version: number): Base => ({ version, since: "this draft was begun" });
+export const shadowBase = (version: number): Base => ({ version, since: "the shadow was set" });
+
+export function overtaking({ version, since }: Base, inForce: number): string {
+  return `The policy has gone from version ${version} to ${inForce} since ${since}.`;
+}
