@@ -2,14 +2,12 @@ import { useMutation } from "@tanstack/react-query";
 import { useRef } from "react";
 import { Link } from "react-router";
 import { api, ask } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
-import { AGENTS_KEY } from "../settings/agents/registry.ts";
+import { showChange } from "../settings/changes.ts";
 import { places } from "../shell/places.ts";
 import { Button } from "../ui/button.tsx";
 import { listIn, TextField, textIn } from "../ui/fields.tsx";
 import { Failure } from "../ui/states.tsx";
 import { counted, Name } from "../ui/text.tsx";
-import { announce } from "../ui/toasts.tsx";
 import { Step } from "./step.tsx";
 import styles from "./steps.module.css";
 
@@ -20,8 +18,7 @@ export function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds:
       ask(api.POST("/v1/agents/registry", { body: { agent_id: textIn(form, "id"), tools: listIn(form, "tools") } })),
     onSuccess() {
       heading.current?.focus();
-      announce("The agent is registered.");
-      return queries.invalidateQueries({ queryKey: AGENTS_KEY });
+      return showChange("The agent is registered.");
     },
   });
   return (
