@@ -39,7 +39,10 @@ const TO_APPROVALS: RouteObject[] = ["", "*"].map((path) => ({
 }));
 
 export function routesFor(role: "admin" | "approver"): RouteObject[] {
-  const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)];
+  // A router empties a `lazy` that it has used, and each sign-in has a router of its own.
+  const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)].map((route) =>
+    typeof route.lazy === "object" ? { ...route, lazy: { ...route.lazy } } : route,
+  );
   return [{ path: "/", Component: Layout, children: [{ ErrorBoundary: Broken, HydrateFallback: Loading, children }] }];
 }
 
