@@ -3,7 +3,7 @@ import { agentAt, startUpstreamHost } from "../../e2e/support/gateway.ts";
 import { CHECK, REGISTRY, SINKS } from "../../e2e/support/http.ts";
 import { startReceivers } from "../../e2e/support/receivers.ts";
 import { AGENT, newSession } from "../../support/client.ts";
-import { accessFaults, button, choose, field, link, MARKUP, press, region, type } from "../support/browser.ts";
+import { accessFaults, button, choose, field, MARKUP, press, region, type } from "../support/browser.ts";
 import { startProvider } from "../support/provider.ts";
 
 const PEOPLE = {
@@ -203,15 +203,17 @@ export function describeSettings({ newTenant, open }) {
         await press(button(tab, "Log in"));
         return tab;
       }
-      const [sam, dana, lee] = await Promise.all(Object.keys(PEOPLE).map(signIn));
 
+      const lee = await signIn("lee");
       expect(await alertOf(lee)).toBe("lee@acme.example is in no group that has a role in Headgate");
       expect(await lee.locator("h1").textContent()).toBe("Sign in to Headgate");
 
+      const dana = await signIn("dana");
       await dana.getByRole("heading", { level: 1, name: "Approvals" }).waitFor();
       expect(await sectionsOf(dana)).toStrictEqual(["Approvals"]);
       expect(await dana.evaluate("fetch('v1/tenant/me/keys').then(({ status }) => status)")).toBe(403);
 
+      const sam = await signIn("sam");
       await row(sam, "sam@acme.example").waitFor();
       expect(await sectionsOf(sam)).toStrictEqual([
         "Overview",
@@ -223,8 +225,6 @@ export function describeSettings({ newTenant, open }) {
       ]);
       expect(sam.url()).toBe(`${admin.url}/#/settings/sign-in?tenant=${id}`);
 
-      await press(link(sam, "Keys"));
-      await press(link(sam, "Sign-in"));
       await press(button(sam, "Sign out dana@acme.example"));
       await submit(sam, "End sign-in");
       expect(await accessFaults(sam)).toStrictEqual([]);

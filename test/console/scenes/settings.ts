@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { vi } from "vitest";
 import { KEYS, REGISTRY, SINKS, UPSTREAMS } from "../../e2e/support/http.ts";
 import { startReceivers } from "../../e2e/support/receivers.ts";
 import { button, press } from "../support/browser.ts";
@@ -37,7 +37,7 @@ export async function fill(admin) {
   for (const [id, sink] of Object.entries(sinks)) await admin.ok("PUT", `${SINKS}/${id}`, sink);
   for (const tool_name of ["mail_send", "github_create_repo"])
     await admin.check("import-7", { agent_key: "old-importer", tool_name });
-  await expect.poll(async () => (await admin.ok("GET", `${SINKS}/soar/dead-letters`)).total).toBe(2);
+  await vi.waitUntil(async () => (await admin.ok("GET", `${SINKS}/soar/dead-letters`)).total === 2, 20_000);
 
   return async () => {
     const agents = ["billing-agent", "old-importer"].map((id) => `${REGISTRY}/${id}`);

@@ -23,4 +23,9 @@ async function finish(query: string): Promise<Error | null> {
 }
 
 /** If the provider has just sent the browser here, it gives why that sign-in failed, or null. */
-export const arrival = new URLSearchParams(location.search).has("state") ? finish(location.search) : null;
+export let arrival = new URLSearchParams(location.search).has("state") ? finish(location.search) : null;
+
+/** Or its failure would be shown again after the next sign-out. */
+export function forgetArrival(): void {
+  arrival = null;
+}

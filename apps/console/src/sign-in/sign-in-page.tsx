@@ -9,7 +9,7 @@ import { Card } from "../ui/page.tsx";
 import { Failure, Loading } from "../ui/states.tsx";
 import { Name } from "../ui/text.tsx";
 import { setSignIn } from "./current.ts";
-import { arrival, leaveForProvider } from "./provider.ts";
+import { arrival, forgetArrival, leaveForProvider } from "./provider.ts";
 import styles from "./sign-in-page.module.css";
 
 const LAST_TENANT = "headgate-tenant";
@@ -40,7 +40,7 @@ function submitting(field: string, take: (text: string) => void) {
 
 export function SignInPage() {
   const [arrived, setArrived] = useState<{ readonly error: Error | null } | null>(arrival ? null : { error: null });
-  useEffect(() => void arrival?.then((error) => setArrived({ error })), []);
+  useEffect(() => void arrival?.then((error) => setArrived({ error })).then(forgetArrival), []);
   const byKey = useMutation({ mutationFn: signInWith, gcTime: 0 });
   const byProvider = useMutation({ mutationFn: leaveForProvider });
 
