@@ -8,6 +8,7 @@ import { describeApprovals } from "./api/approvals.ts";
 import { describeAudit } from "./api/audit.ts";
 import { describeCalls } from "./api/calls.ts";
 import { describeCapabilities } from "./api/capabilities.ts";
+import { describeConsoleFiles } from "./api/console.ts";
 import { describeDismissal } from "./api/dismissal.ts";
 import { describeFuzz } from "./api/fuzz.ts";
 import { describeGateway } from "./api/gateway.ts";
@@ -16,6 +17,7 @@ import { describeHooks } from "./api/hooks.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeMandates } from "./api/mandates.ts";
+import { describeOpenId, startCompanyProvider } from "./api/openid.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
 import { describeProvenance } from "./api/provenance.ts";
@@ -23,6 +25,7 @@ import { describeReferences } from "./api/references.ts";
 import { describeRegistry } from "./api/registry.ts";
 import { describeReplay } from "./api/replay.ts";
 import { describeRuns } from "./api/runs.ts";
+import { describeSignIns } from "./api/sign-ins.ts";
 import { describeSinks } from "./api/sinks.ts";
 import { describeSwitches } from "./api/switches.ts";
 import { describeUpstreams } from "./api/upstreams.ts";
@@ -40,7 +43,9 @@ describeModes("the API", (mode) => {
   let keyHost: Awaited<ReturnType<typeof startKeyHost>>;
   let upstreamHost: Awaited<ReturnType<typeof startUpstreamHost>>;
   let receivers: Awaited<ReturnType<typeof startReceivers>>;
+  let provider: Awaited<ReturnType<typeof startCompanyProvider>>;
   beforeAll(async () => {
+    provider = await startCompanyProvider();
     receivers = await startReceivers();
     upstreamHost = await startUpstreamHost();
     keyHost = await startKeyHost();
@@ -48,7 +53,7 @@ describeModes("the API", (mode) => {
       ...MOVABLE_CLOCK,
       HEADGATE_AUDIT_SIGNING_INTERVAL_MS: "500",
       HEADGATE_UPSTREAMS_FILE: join(import.meta.dirname, "support/upstreams.yaml"),
-      HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host},${receivers.host}`,
+      HEADGATE_ALLOWED_HOSTS: `${new URL(keyHost.url).host},${upstreamHost.host},${receivers.host},${provider.host}`,
     });
     openApi = await holdAnswersToOpenApi(server.admin);
   });
@@ -58,6 +63,7 @@ describeModes("the API", (mode) => {
     await keyHost?.close();
     upstreamHost?.close();
     await receivers?.close();
+    provider?.close();
   });
   const newTenant = (policy?: object) => server.admin.newTenant(policy);
   const newGateway = async (policy?: object, ...served) =>
@@ -89,6 +95,14 @@ describeModes("the API", (mode) => {
   describeMandates(newGateway);
   describeRuns(newGateway);
   describeAccess(newTenant, () => openApi.operations);
+  describeSignIns(newTenant, () => openApi.operations);
+  describeOpenId(
+    newTenant,
+    () => provider,
+    () => keyHost,
+    () => server.env.HEADGATE_DATA_DIR,
+  );
+  describeConsoleFiles(() => server.admin.url);
   describeLimits(newTenant, mode);
 
   describe("the server's own routes", () => {
@@ -119,7 +133,12 @@ describeModes("the API", (mode) => {
     });
   });
 
-  describeFuzz(newTenant, () => upstreamHost, mode === "embedded" ? 2000 : 400);
+  describeFuzz(
+    newTenant,
+    () => upstreamHost,
+    () => provider,
+    mode === "embedded" ? 2000 : 400,
+  );
   describeLifetimes(() => server, mode);
   describeSwitches(() => server);
 });

@@ -37,6 +37,13 @@ export const guards = [
   },
   {
     promise: 2,
+    guard: "a sign-in is looked up in a view that has caught up",
+    file: "services/front/src/sign-in/browsers.ts",
+    edit: ["!(await front.stream.catchUp(ticket.tenant))", "false"],
+    test: "a sign-out counts on a front that has not heard of it",
+  },
+  {
+    promise: 2,
     guard: "a revocation is written into every run below",
     file: "packages/engine/src/mandates/runs.ts",
     edit: ["run.ancestors.includes(id) ? below", "run.ancestors.at(-1) === id ? below"],

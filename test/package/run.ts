@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ROOT } from "../../scripts/output.ts";
+import { loadConsole } from "../e2e/support/console.ts";
 import { Client } from "../support/client.ts";
 import { launch, urlOf } from "../support/process.ts";
 import { mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
@@ -16,6 +17,15 @@ async function npm(args: string[], cwd: string): Promise<string> {
   const { code, stdout, stderr } = await launch("npm", args, {}, cwd).exited;
   assert.equal(code, 0, `npm ${args.join(" ")} failed:\n${stderr}`);
   return stdout;
+}
+
+async function expectToServeConsole(url: string) {
+  const addresses = [...(await loadConsole(url)).keys()];
+  for (const ending of [".js", ".css", ".svg"])
+    assert.ok(
+      addresses.some((address) => address.endsWith(ending)),
+      `the console has no ${ending} file`,
+    );
 }
 
 async function expectToBlockTheLeak(project: string, args: string[]) {
@@ -34,6 +44,7 @@ async function expectToBlockTheLeak(project: string, args: string[]) {
     assert.deepEqual(actions, ["pass", "pass", "block", "pass", "block"]);
     assert.equal((await admin.ok("GET", "/v1/tenant/me/audit?action=block")).events.length, 2);
     await expectClientToWork(project, url, runtimeKey);
+    await expectToServeConsole(url);
   } finally {
     await server.stop();
   }
@@ -56,7 +67,9 @@ async function tryInstall(name: string, source: string) {
   await expectToRunPacks(project);
   await expectToBlockTheLeak(project, ["serve"]);
   await expectToBlockTheLeak(project, ["serve", "--kafka"]);
-  console.log(`Installed from ${name}: it serves in both modes and blocks the leak, also through its client`);
+  console.log(
+    `Installed from ${name}: it serves the API and the console in both modes, and blocks the leak, also through its client`,
+  );
 }
 
 try {

@@ -1,5 +1,7 @@
 import { ApiKey, eventually } from "@headgate/log/testing";
 import { describe, expect, test } from "vitest";
+import { signedIn } from "../e2e/support/browsers.ts";
+import { KEYS, SIGN_IN } from "../e2e/support/http.ts";
 import { AGENT, FLOW, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, policy, publish, readContract, textWithSsn } from "../support/story.ts";
@@ -26,6 +28,17 @@ describeCluster("each call is judged with all that came before", settings, (clus
       const isAsked = async () =>
         (await cluster.history.events(tenant.id)).some(({ value }) => value.body.call?.use.toolCallId === "asked");
       return behindFrontB(change, () => tenant.b.send("POST", "/v1/shield/tool/check", body), isAsked);
+    }
+
+    function queryBehind(change, ask) {
+      let isAnswered = false;
+      const boundsAsked = () => cluster.fronts[1].proxy.count(ApiKey.listOffsets);
+      const before = boundsAsked();
+      return behindFrontB(
+        change,
+        () => ask().finally(() => (isAnswered = true)),
+        () => isAnswered || boundsAsked() > before,
+      );
     }
 
     test("a read or an output answered by one front counts at once on the other", async () => {
@@ -65,16 +78,23 @@ describeCluster("each call is judged with all that came before", settings, (clus
       expect((await checkBehind(tenant, disable, newSession(), mailIn)).json.action).toBe("block");
     });
 
+    test("a sign-out counts on a front that has not heard of it", async () => {
+      const browser = await signedIn((await cluster.newTenant()).admin);
+      const onB = browser.copy(cluster.fronts[1].url);
+      await onB.ok("GET", KEYS);
+      const { status } = await queryBehind(
+        () => browser.ok("DELETE", SIGN_IN),
+        () => onB.send("GET", KEYS),
+      );
+      expect(status).toBe(401);
+    });
+
     test("a query waits for a front that is behind", async () => {
       const tenant = await cluster.newTenant();
       await tenant.b.check(newSession(), mailIn);
-      let isAnswered = false;
-      const boundsAsked = () => cluster.fronts[1].proxy.count(ApiKey.listOffsets);
-      const before = boundsAsked();
-      const answer = await behindFrontB(
+      const answer = await queryBehind(
         () => tenant.admin.savePolicy({ ...policy, description: "new" }),
-        () => tenant.b.ok("GET", `${FLOW}/policy`).finally(() => (isAnswered = true)),
-        () => isAnswered || boundsAsked() > before,
+        () => tenant.b.ok("GET", `${FLOW}/policy`),
       );
       expect(answer.policy.description).toBe("new");
     });

@@ -14,6 +14,7 @@ import {
   HOOKS,
   KEYS,
   MANDATES,
+  OPENID,
   OPERATOR_TOKEN,
   OUTPUT,
   POLICY,
@@ -22,6 +23,7 @@ import {
   REPLAYS,
   RUNS,
   SHADOW,
+  SIGN_IN_PROVIDER,
   SIMULATE,
   SINKS,
   TENANTS,
@@ -145,6 +147,8 @@ const BODIES = {
   [`POST ${AUTH_CAP}/mint`]: mint,
   [`POST ${CAP}/revoke`]: { cap_id: "c", reason: "r" },
   [`PUT ${PROVIDER}`]: { ...names, jwks },
+  [`POST ${OPENID}/start`]: { tenant_id: "fuzzed" },
+  [`POST ${OPENID}/finish`]: { query: "?code=a&state=b" },
   [`POST ${MANDATES}`]: {
     agentId: AGENT,
     purposeId: "p",
@@ -279,7 +283,7 @@ function requestsTo({ name, method, path, requestBody }, bodies, ids) {
   return { arbitrary, weight: requestBody ? 6 : 1 };
 }
 
-export function describeFuzz(newTenant, hostOf, count) {
+export function describeFuzz(newTenant, hostOf, providerOf, count) {
   test(`spoilt requests to every route get a reason and no 5xx, and a refused one changes nothing (seed ${SEED})`, async () => {
     const { admin, runtime } = await newTenant(policy);
     const operations = operationsOf(await admin.ok("GET", "/openapi.json"));
@@ -290,6 +294,7 @@ export function describeFuzz(newTenant, hostOf, count) {
       ...BODIES,
       [`POST ${CAP}/verify`]: verify,
       [`POST ${AUTH_CAP}/verify`]: verify,
+      [`PUT ${SIGN_IN_PROVIDER}`]: { ...providerOf().settings, scopes: ["email"], name_claim: "n", groups_claim: "g" },
       [`PUT ${UPSTREAMS}/{route}`]: {
         transport: "http",
         url: hostOf().serve().url,

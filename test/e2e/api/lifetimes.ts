@@ -3,10 +3,12 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { AGENT } from "../../support/client.ts";
 import { mailIn, mailOut, policy } from "../../support/story.ts";
 import { approve, deny, granted, hold, holding, requestIdOf, untilWaiting, verdict } from "../support/approvals.ts";
+import { signedIn } from "../support/browsers.ts";
 import { setClock } from "../support/clock.ts";
-import { APPROVALS, CHECK, refusal } from "../support/http.ts";
+import { APPROVALS, CHECK, refusal, SIGN_IN } from "../support/http.ts";
 import { capabilitiesFor } from "../support/identities.ts";
 import { expectRefused, verifyGrant } from "./grants.ts";
+import { ENDED } from "./sign-ins.ts";
 import { waitOn } from "./waits.ts";
 
 const keyOf = (token) => decodeProtectedHeader(token).kid;
@@ -20,18 +22,28 @@ export function describeLifetimes(serverOf, mode) {
   }
 
   describe("over time", () => {
-    test("a stop answers those who wait, and requests, grants and tokens outlive it", async () => {
+    test("a stop answers those who wait, and requests, grants, tokens and sign-ins outlive it", async () => {
       const server = serverOf();
       const before = await newTenant(policy);
       const { grant } = await granted(before);
       const { headers } = await capabilitiesFor(before.admin);
+      const [browser, leaving] = [await signedIn(before.admin), await signedIn(before.admin)];
+      await leaving.copy().ok("DELETE", SIGN_IN);
       const id = await hold(before.runtime, "second");
       const waiting = waitOn(before.runtime, id);
       await untilWaiting(before.admin, 1);
-      await server.restart("SIGTERM", { HEADGATE_SIGNING_KEY_ROTATION_MS: "1000", HEADGATE_IN_FLIGHT_MAX: "4" });
+      await server.restart("SIGTERM", {
+        HEADGATE_SIGNING_KEY_ROTATION_MS: "1000",
+        HEADGATE_IN_FLIGHT_MAX: "4",
+        HEADGATE_SIGN_IN_TTL_MS: "60000",
+      });
       expect((await waiting).status).toBe("pending");
 
       const [admin, runtime] = [before.admin, before.runtime].map(({ key }) => server.admin.as(key));
+      expect([(await browser.copy(admin.url).who()).role, await leaving.copy(admin.url).who()]).toStrictEqual([
+        "admin",
+        null,
+      ]);
       await verifyGrant(admin, grant);
       expect(await runtime.action("s", mailOut, { approval_grant: grant })).toBe("pass");
       expect((await runtime.ok("POST", CHECK, { agent_key: AGENT, ...mailIn }, headers)).action).toBe("pass");
@@ -74,14 +86,14 @@ export function describeLifetimes(serverOf, mode) {
     // The rest move the log's clock forward, which on Kafka is the broker's.
     if (mode !== "embedded") return;
 
-    test("a request runs out, with its approval, and wakes its agent; a denial is forgotten; tokens expire", async () => {
+    test("a request runs out, with its approval, and wakes its agent; a denial is forgotten; tokens and sign-ins expire", async () => {
       const tenant = await newTenant(holding({ approval_ttl_seconds: 60 }));
       const { admin, runtime } = tenant;
       const approved = await granted(tenant);
       const [pending, denied] = [await hold(runtime, "pending"), await hold(runtime, "denied")];
       await deny(admin, denied);
       const agent = await capabilitiesFor(admin, { ttl_seconds: 60 });
-      const cap = await agent.mint(mailIn);
+      const [cap, browser] = [await agent.mint(mailIn), await signedIn(admin)];
       expect(decodeJwt(approved.grant).exp).toBeLessThan(Date.now() / 1000 + 61);
       const waiting = waitOn(runtime, pending);
       await untilWaiting(admin, 1);
@@ -100,6 +112,7 @@ export function describeLifetimes(serverOf, mode) {
       }
       expect((await agent.verify(cap)).error).toBe("cap expired");
       expect(await refusal(agent.ask(mailIn))).toBe("401 agent token expired");
+      expect(await refusal(browser.send("GET", APPROVALS))).toBe(ENDED);
     });
   });
 }

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { FLOW, flowResult, OPERATOR_KEY } from "../../support/client.ts";
 import { policy, publish, readContract } from "../../support/story.ts";
-import { APPROVALS, AUDIT, KEYS, POLICY, refusal, TENANTS } from "../support/http.ts";
+import { Browser, signedIn } from "../support/browsers.ts";
+import { APPROVALS, AUDIT, KEYS, POLICY, refusal, SIGN_IN, SIGN_IN_PROVIDER, TENANTS } from "../support/http.ts";
 
 const WARNING = "a key that is not an admin's is writing";
 
@@ -26,7 +27,11 @@ export function describeSwitches(serverOf) {
       const server = serverOf();
       await server.admin.register();
       await server.admin.savePolicy(policy);
-      await server.restart("SIGTERM", { SHIELD_XFLOW: "off", SHIELD_REGISTRY_WRITE_SCOPE: "warn" });
+      await server.restart("SIGTERM", {
+        SHIELD_XFLOW: "off",
+        SHIELD_REGISTRY_WRITE_SCOPE: "warn",
+        HEADGATE_PUBLIC_URL: "https://gate.example",
+      });
       await server.runtime.check("unjudged", readContract);
       const answer = await server.runtime.check("unjudged", publish);
       expect([answer.action, flowResult(answer)]).toStrictEqual(["pass", undefined]);
@@ -44,7 +49,27 @@ export function describeSwitches(serverOf) {
       await expect.poll(() => serverOf().process.output.stderr).toContain(WARNING);
     });
 
-    test("with that off nothing is logged, and with no operator's key nobody manages tenants", async () => {
+    test("that gate lets no agent sign in, and no approver's sign-in write", async () => {
+      const { admin, runtime } = serverOf();
+      expect((await runtime.send("POST", SIGN_IN)).status).toBe(403);
+      const browser = await signedIn(admin.as((await admin.issueKey("approver", { name: "dana" })).key));
+      expect(await refusal(browser.send("DELETE", POLICY))).toBe("403 An approver's sign-in opens approvals only");
+    });
+
+    test("an https HEADGATE_PUBLIC_URL is the provider's way back, and only a __Host- cookie counts", async () => {
+      const { admin } = serverOf();
+      expect((await admin.ok("GET", SIGN_IN_PROVIDER)).redirect_uri).toBe("https://gate.example/");
+      const browser = new Browser(admin.url);
+      const { headers } = await browser.send("POST", SIGN_IN, undefined, { "x-api-key": admin.key });
+      expect(headers.get("set-cookie")).toMatch(
+        /^__Host-headgate=[^;]+; Max-Age=\d+; Path=\/; HttpOnly; Secure; SameSite=Strict$/,
+      );
+      await browser.ok("GET", KEYS);
+      const cookie = browser.cookies.header.replace("__Host-", "");
+      expect((await browser.send("GET", KEYS, undefined, { cookie })).status).toBe(401);
+    });
+
+    test("with the gate off nothing is logged, and with no operator's key nobody manages tenants", async () => {
       const server = serverOf();
       await server.restart("SIGTERM", { SHIELD_REGISTRY_WRITE_SCOPE: "off", HEADGATE_OPERATOR_KEY: undefined });
       await clearAsRuntime(server);

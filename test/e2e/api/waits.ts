@@ -7,6 +7,30 @@ import { APPROVALS } from "../support/http.ts";
 export const waitOn = (client, id, timeout = 60) => client.ok("GET", `${APPROVALS}/${id}/wait?timeout=${timeout}`);
 
 export function describeWaits(newTenant) {
+  describe("an inbox that waits", () => {
+    test("is woken by each new request and vote of its own tenant, and by nothing else", async () => {
+      const [{ admin, runtime }, other] = await Promise.all([
+        newTenant(holding({ min_approvals: 2 })),
+        newTenant(policy),
+      ]);
+      const changes = async (query = "") => (await admin.ok("GET", `${APPROVALS}/changes?${query}`)).latest;
+      async function wokenBy(change) {
+        const before = await changes();
+        const waiting = changes(`after=${before}&timeout=60`);
+        await untilWaiting(admin, 1);
+        const result = await change();
+        expect(await waiting).toBeGreaterThan(before);
+        return result;
+      }
+      await hold(other.runtime);
+      await runtime.check("s", mailOut);
+      expect(await changes("after=0&timeout=0.05")).toBe(0);
+      const id = await wokenBy(() => hold(runtime));
+      await wokenBy(() => approve(admin, id));
+      expect(await changes("after=0")).toBe(await changes());
+    });
+  });
+
   describe("an agent that waits", () => {
     test("sleeps through a first vote, and collects its grant on the deciding one", async () => {
       const { admin, runtime } = await newTenant(holding({ min_approvals: 2 }));

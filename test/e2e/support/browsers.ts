@@ -2,6 +2,9 @@
 import { Client } from "../../support/client.ts";
 import { OPENID, SIGN_IN } from "./http.ts";
 
+/** Where the browser says that its page is. It is never called. */
+export const CONSOLE = "http://console.example";
+
 class CookieJar extends Map<string, string> {
   get header() {
     return Array.from(this, (pair) => pair.join("=")).join("; ");
@@ -31,8 +34,13 @@ export class Browser extends Client {
   }
 
   override async send(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
-    const own = { cookie: this.cookies.header, "x-csrf-token": this.csrfToken, "sec-fetch-site": "same-origin" };
-    const answer = await super.send(method, path, body, { ...own, ...headers });
+    const answer = await super.send(method, path, body, {
+      cookie: this.cookies.header,
+      "x-csrf-token": this.csrfToken,
+      "sec-fetch-site": "same-origin",
+      ...(method !== "GET" && { origin: CONSOLE }),
+      ...headers,
+    });
     this.cookies.keep(answer.headers);
     this.csrfToken = answer.json?.sign_in?.csrf_token ?? this.csrfToken;
     return answer;
