@@ -157,9 +157,10 @@ export function describeOpenId(newTenant, providerOf, keyHostOf, dataDirOf) {
       expect((await save({ client_secret: "***" })).json.provider.client_secret).toBe("***");
       const cookie = decodeURIComponent((await signedInAs("dana")).cookies.get("headgate"));
       const paths = [SIGN_IN_PROVIDER, SIGN_INS, AUDIT, TRAIL, HISTORY];
-      const shown = await Promise.all(paths.map(async (path) => (await admin.send("GET", path)).text));
+      const shown = await Promise.all(paths.map((path) => admin.send("GET", path)));
+      expect(shown.map(({ status }) => status)).toStrictEqual(paths.map(() => 200));
       const files = readdirSync(dataDirOf()).filter((name) => name.includes(".sqlite"));
-      const places = [...shown, ...files.map((name) => readFileSync(join(dataDirOf(), name)))];
+      const places = [...shown.map(({ text }) => text), ...files.map((name) => readFileSync(join(dataDirOf(), name)))];
       expect(files).not.toHaveLength(0);
       for (const secret of [providerOf().settings.client_secret, cookie.split("/").at(-1)])
         expect(places.some((place) => place.includes(secret))).toBe(false);

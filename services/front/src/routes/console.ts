@@ -5,6 +5,7 @@ import { join } from "node:path";
 import fastifyStatic from "@fastify/static";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
+import { Refusal } from "../refusal.ts";
 import type { Api } from "./shapes.ts";
 
 /** The build leaves it in the page. The policy editor adds its styles at run time, and no script has a nonce. */
@@ -50,6 +51,11 @@ export async function consoleRoutes(api: Api, { settings: { consoleDir } }: Fron
 
   const params = z.object({ file: z.string().regex(/^\w[\w.-]{0,127}$/, "is not the name of a file of the console") });
   api.get("/assets/:file", { schema: { hide: true, params }, config }, ({ params }, reply) =>
-    reply.headers(HEADERS).sendFile(params.file, join(consoleDir, "assets")),
+    // The plugin picks a compressed copy, and does not tell a shared cache so.
+    reply.headers({ ...HEADERS, vary: "accept-encoding" }).sendFile(params.file, join(consoleDir, "assets")),
   );
+  // Only a missing asset comes this far: a path with no route is refused before its body is read.
+  api.setNotFoundHandler(() => {
+    throw new Refusal(404, "The console has no such file. Reload the page.");
+  });
 }
