@@ -81,6 +81,7 @@ export function describeApprovals(newTenant) {
         status: "consumed",
         request: { ...approved, status: "consumed", consumed_uses: 1, consumed_at: now() },
         tool_params_json: '{"body":"Summary","to":"legal@globex.example"}',
+        policy_domains: ["acme.example"],
       });
     });
 

@@ -47,7 +47,7 @@ export function describeConsoleFiles(urlOf) {
     });
 
     test("no other file is served, and a miss is not kept", async () => {
-      const statuses = { "gone.js": 404, "index.html": 404, "a/b.js": 404, "": 400, ".env": 400, "a%00": 400 };
+      const statuses = { "gone.js": 404, "index.html": 404, "a/b.js": 404, "": 404, ".env": 400, "a%00": 400 };
       const outside = { "..%2Findex.html": 400, "..%2F..%2Fheadgate.js": 400, "..%5Cindex.html": 400 };
       for (const [name, status] of Object.entries({ ...statuses, ...outside })) {
         const answer = await fetch(`${urlOf()}/assets/${name}`);
