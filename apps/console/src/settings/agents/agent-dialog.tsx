@@ -65,6 +65,7 @@ export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Ag
       <TextArea
         label="Tools"
         name="tools"
+        rows={Math.min(3 + (agent?.tools.length ?? 0), 8)}
         defaultValue={agent?.tools.join("\n")}
         placeholder="crm_*"
         hint="Names or globs, one on each line. With none and no roles, it may use nothing."

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Ban, KeyRound } from "lucide-react";
+import { KeyRound } from "lucide-react";
 import { type Answer, api, ask } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
@@ -8,7 +8,7 @@ import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { showChange } from "../changes.ts";
-import { ConfirmedButton, iconOnly } from "../dialog-button.tsx";
+import { ConfirmedButton } from "../dialog-button.tsx";
 import { Aside, Listing } from "../listing.tsx";
 import { IssueButton } from "./issue-button.tsx";
 import { KEYS, SCOPES } from "./scopes.ts";
@@ -28,19 +28,12 @@ const COLUMNS: Column<Key>[] = [
     ),
   },
   { title: "Issued", isMinor: true, cell: ({ created_at }) => <Time at={created_at} /> },
+  { title: "Ended", isMinor: true, cell: ({ revoked_at }) => revoked_at !== null && <Time at={revoked_at} /> },
   {
-    title: "Status",
-    cell: ({ revoked_at }) =>
-      revoked_at === null ? (
-        <Badge tone="good">Active</Badge>
-      ) : (
-        <span className="row">
-          <Badge>Revoked</Badge>
-          <Time at={revoked_at} />
-        </span>
-      ),
+    title: "Actions",
+    kind: "actions",
+    cell: (key) => (key.revoked_at === null ? <RevokeButton apiKey={key} /> : <Badge>Revoked</Badge>),
   },
-  { title: "Actions", kind: "actions", cell: (key) => key.revoked_at === null && <RevokeButton apiKey={key} /> },
 ];
 
 export function KeysTab() {
@@ -73,7 +66,7 @@ function RevokeButton({ apiKey: { key_id, name } }: { readonly apiKey: Key }) {
   }
   return (
     <ConfirmedButton
-      button={iconOnly(Ban, "Revoke", name)}
+      button={{ look: "bare", "aria-label": `Revoke ${name}`, children: "Revoke" }}
       question={
         <>
           Revoke <Name text={name} />?

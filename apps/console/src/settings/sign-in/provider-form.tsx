@@ -76,7 +76,7 @@ export function ProviderForm({ provider, children }: ProviderFormProps) {
           label="Scopes"
           name="scopes"
           defaultValue={provider?.scopes.join(" ") ?? "email profile"}
-          hint="With spaces between. Add the one that brings the groups, if there is one."
+          hint="With spaces between. Some providers need one for the groups."
           isCode
         />
         <div className={`columns ${styles.pair}`}>

@@ -8,6 +8,10 @@ export const LETTERS = `${SINK}/dead-letters` as const;
 export const LETTERS_A_PAGE = 25;
 const REFRESH_MS = 3000;
 
+/** With nothing loaded, each new try would hide the failure for a moment. */
+const onceLoaded = ({ state }: { readonly state: { readonly data: unknown } }) =>
+  state.data !== undefined && REFRESH_MS;
+
 export type Sink = Answer<typeof SINKS>["sinks"][number];
 export type Letter = Answer<typeof LETTERS>["dead_letters"][number];
 
@@ -23,7 +27,7 @@ export function useSinks() {
   return useQuery({
     queryKey: ["settings", "sinks"],
     queryFn: ({ signal }) => listSinks(signal),
-    refetchInterval: REFRESH_MS,
+    refetchInterval: onceLoaded,
   });
 }
 
@@ -32,7 +36,7 @@ export function useLetters(id: string, skip: number) {
   return useQuery({
     queryKey: ["settings", "dead letters", id, skip],
     queryFn: ({ signal }) => ask(api.GET(LETTERS, { params, signal })),
-    refetchInterval: REFRESH_MS,
+    refetchInterval: onceLoaded,
     placeholderData: keepPreviousData,
   });
 }

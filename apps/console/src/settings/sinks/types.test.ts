@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import { isAmong } from "../forms.ts";
+import { SETTINGS_OF, SETTINGS_OF_CREDENTIAL, type Setting, settingsIn, TYPES } from "./types.ts";
+
+function filled(settings: readonly Setting[]) {
+  const form = new FormData();
+  for (const { name, options } of settings) form.set(name, Object.keys(options ?? {}).at(-1) ?? `the ${name}`);
+  return form;
+}
+
+test.each(Object.keys(TYPES).filter((type) => isAmong(TYPES, type)))("all that is asked for %s is sent", (type) => {
+  const form = filled(SETTINGS_OF[type]);
+  expect(settingsIn(form, type)).toEqual({ type, ...Object.fromEntries(form) });
+});
+
+test.each(Object.entries(SETTINGS_OF_CREDENTIAL))("a cluster gets only the credential chosen: %s", (_, settings) => {
+  const form = filled([...SETTINGS_OF.opensearch, ...settings]);
+  expect(settingsIn(form, "opensearch")).toEqual({ type: "opensearch", ...Object.fromEntries(form) });
+});
