@@ -42,6 +42,7 @@ export function describeSignIn({ newTenant, open }) {
       expect(await sections.getByRole("link").allTextContents()).toStrictEqual(["Approvals"]);
 
       await admin.ok("DELETE", `${KEYS}/${key_id}`);
+      await page.goto(`${admin.url}/#/approvals?status=all`);
       await expect.poll(() => heading(page)).toBe("Sign in to Headgate");
     });
   });
