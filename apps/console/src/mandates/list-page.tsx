@@ -61,7 +61,7 @@ export function ListPage() {
       <Card isFlush>
         <Loaded query={query}>
           {({ mandates, next }) => (
-            <>
+            <div className={styles.list}>
               {mandates.length > 0 ? (
                 <Table label="Mandates" columns={COLUMNS} rows={mandates} keyOf={({ mandateId }) => mandateId} />
               ) : (
@@ -71,7 +71,7 @@ export function ListPage() {
                 </Empty>
               )}
               <Pager paging={paging} next={next} />
-            </>
+            </div>
           )}
         </Loaded>
       </Card>

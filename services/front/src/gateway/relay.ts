@@ -193,7 +193,7 @@ async function settle(
     const references = sealed(use, masking);
     const summary = isInputRequiredResult(result)
       ? "Input was asked for"
-      : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} references`;
+      : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} reference${references.length === 1 ? "" : "s"}`;
     await record(use, result, ended(result.isError === true, summary, references));
     return receiptId === null ? result : { ...result, _meta: { ...result._meta, "headgate/receiptId": receiptId } };
   } catch (error) {

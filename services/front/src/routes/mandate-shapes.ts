@@ -189,7 +189,7 @@ export function showReceipt(tenant: string, receipt: Receipt): z.infer<typeof re
     reason,
     causedByReceiptIds: receipt.causedBy,
     inputReferenceAliases: inputAliases,
-    redactedInputSummary: `${receipt.argumentBytes} bytes, ${inputAliases.length} references`,
+    redactedInputSummary: `${receipt.argumentBytes} bytes, ${inputAliases.length} reference${inputAliases.length === 1 ? "" : "s"}`,
     redactedResultSummary: receipt.resultSummary,
     counterBefore,
     counterAfter,
