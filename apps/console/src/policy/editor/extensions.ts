@@ -29,6 +29,7 @@ export function extensionsFor(schema: JsonSchema, hintId: string): Extension {
     highlightActiveLine(),
     highlightActiveLineGutter(),
     highlightSpecialChars({ addSpecialChars: UNPRINTABLE, render: reveal }),
+    EditorView.domEventHandlers({ beforeinput: insertAcrossLines }),
     history(),
     yaml(),
     autocompletion({
@@ -40,6 +41,19 @@ export function extensionsFor(schema: JsonSchema, hintId: string): Extension {
     keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap, { key: "F8", run: nextDiagnostic }]),
     theme,
   ];
+}
+
+/**
+ * Dictation and a phone's keyboard insert several lines at once. Left to the browser, that can join two lines
+ * elsewhere in a long draft. And to type over several it adds inline styles, which the CSP refuses.
+ */
+function insertAcrossLines({ inputType, data, cancelable }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  const { from, to } = state.selection.main;
+  if (inputType !== "insertText" || !data || !cancelable) return false;
+  if (!/[\r\n]/.test(data) && to <= state.doc.lineAt(from).to) return false;
+  view.dispatch(state.replaceSelection(data), { scrollIntoView: true, userEvent: "input.type" });
+  return true;
 }
 
 function reveal(code: number): HTMLElement {
