@@ -70,6 +70,7 @@ export function describeDecisions({ newTenant, open }) {
         Promise.all(Array.from({ length }, (_, at) => runtime.check("burst", { tool_name: `${name}_${at}` })));
       await burst("early", 100);
       const page = await open(admin, "/decisions");
+      await expect.poll(() => toolsIn(page)).toHaveLength(100);
       await page.keyboard.press("PageDown");
       await page.getByText("while you read").waitFor();
       await burst("next", 60);

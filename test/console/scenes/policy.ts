@@ -23,9 +23,9 @@ const candidate = {
 
 /** It leaves the company's policy in force. */
 export async function fill(admin) {
-  const dana = admin.as((await admin.issueKey("admin", { name: "Dana Whitfield" })).key);
-  await dana.savePolicy({ ...companyPolicy, mode: "monitor", rules: [neverPublish, regulated, customers, payroll] });
-  await dana.ok("POST", `${POLICY}/rollback`, { version: 1 });
+  const lead = admin.as((await admin.issueKey("admin", { name: "security-lead" })).key);
+  await lead.savePolicy({ ...companyPolicy, mode: "monitor", rules: [neverPublish, regulated, customers, payroll] });
+  await lead.ok("POST", `${POLICY}/rollback`, { version: 1 });
   await admin.ok("PUT", `${FLOW}/shadow`, { policy: candidate });
   await work(admin, "research-agent", "shadowed-1", [["drive_read_file"], ["chat_post"]]);
   await work(admin, "support-agent", "shadowed-2", [["tickets_get"], ["wiki_read"], ["tickets_reply"]]);
