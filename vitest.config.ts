@@ -5,7 +5,7 @@ const INTEGRATION = ["**/*.integration.test.ts", "test/**/*.test.ts"];
 const CLUSTERS = [
   "test/{promises,faults}/*.test.ts",
   "test/gateway/{lifecycle,faults}.test.ts",
-  "test/e2e/telemetry.test.ts",
+  "test/e2e/{cli,telemetry}.test.ts",
   "infra/**/*.integration.test.ts",
 ];
 const CONSOLE = "test/console/**";
