@@ -178,14 +178,13 @@ async function measure(mode: string, events: number, isLongest: boolean) {
 }
 
 console.log(MACHINE);
-const results = [];
 for (const mode of options.mode) {
   for (const events of options.events) {
     console.log(`Measuring ${mode} at ${events} events...`);
-    results.push(await measure(mode, Number(events), events === options.events.at(-1) && options.seconds !== "0"));
+    const isLongest = events === options.events.at(-1) && options.seconds !== "0";
+    const { speeds, live } = await measure(mode, Number(events), isLongest);
+    console.table(speeds);
+    if (isLongest) console.table(live);
+    if (live.some(({ wrong }) => wrong > 0)) process.exitCode = 1;
   }
 }
-const live = results.flatMap((each) => each.live);
-console.table(results.flatMap(({ speeds }) => speeds));
-console.table(live);
-process.exitCode = live.some(({ wrong }) => wrong > 0) ? 1 : 0;
