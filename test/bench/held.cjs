@@ -7,13 +7,15 @@ const { threadId } = require("node:worker_threads");
 const file = join(process.env.HELD_DIR, `${process.pid}-${threadId}`);
 
 function weigh() {
+  const startMs = performance.now();
   if (existsSync(join(process.env.HELD_DIR, "on"))) {
     globalThis.gc();
     const { heapUsed, external } = process.memoryUsage();
     writeFileSync(`${file}.new`, String(heapUsed + external));
     renameSync(`${file}.new`, file);
   }
-  setTimeout(weigh, 100).unref();
+  // A thread with a large heap would otherwise keep the cores from the replay's thread, whose priority is low.
+  setTimeout(weigh, Math.max(100, 10 * (performance.now() - startMs))).unref();
 }
 
 weigh();
