@@ -2,7 +2,7 @@ import { openCodecs } from "@headgate/schemas";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import eventSchema from "../../../schemas/avro/ToolEvent.avsc?raw";
-import { decide, needs } from "./index.ts";
+import { decide, isExpired, needs } from "./index.ts";
 import { approvalHistory, playApprovals } from "./testing/approval-histories.ts";
 import { Driver, decisionOf, fold, given, rejected } from "./testing/driver.ts";
 import { history, play } from "./testing/histories.ts";
@@ -189,16 +189,34 @@ describe("over recorded histories", () => {
     expect(outcomes(decoded)).toStrictEqual(outcomes(decisions));
   });
 
-  test("each change names the version that it replaces", () => {
+  const aliveIn = (entities, atMs) => (key) => {
+    const entity = entities.get(key);
+    return entity && !isExpired(entity, atMs) ? entity : undefined;
+  };
+
+  test("each change names the version that it replaces, unless that has expired", () => {
     for (const driver of drivers) {
-      const versions = new Map();
-      for (const { sequence, changes } of decisionsOf(driver)) {
-        for (const { entity, previousVersion } of changes) {
-          expect(previousVersion).toBe(versions.get(entity) ?? null);
-          versions.set(entity, sequence);
-        }
+      const entities = new Map();
+      for (const decision of decisionsOf(driver)) {
+        for (const { entity, previousVersion } of decision.changes)
+          expect(previousVersion).toBe(aliveIn(entities, decision.atMs)(entity)?.version ?? null);
+        fold(entities, decision);
       }
     }
+  });
+
+  test("a decision is the same whether or not a sweep has dropped what has expired", () => {
+    let revived = 0;
+    for (const { history } of drivers) {
+      const entities = new Map();
+      for (const { input, decision } of history) {
+        const swept = aliveIn(entities, input.atMs);
+        expect(decisionOf(input, decide(input, swept))).toStrictEqual(decision);
+        revived += decision.changes.filter(({ entity }) => entities.has(entity) && !swept(entity)).length;
+        fold(entities, decision);
+      }
+    }
+    expect(revived).toBeGreaterThan(0);
   });
 
   test("`needs` names the session that a call or an output reads, and the rest is found by asking", () => {

@@ -60,6 +60,10 @@ export function foldDecision({ decision, bytes }: Omit<Committed, "offset">, sta
     change: { kind: "Replaced", state: { kind: "Head", hash: hashDecision(bytes) } },
   } as const;
   for (const change of [head, ...decision.changes]) {
-    set(change.entity, evolve(state(change.entity), change, decision), change.previousVersion);
+    const held = state(change.entity);
+    // A decision does not name a version that had expired. If it is being folded again, that version is not held
+    // either, and stays in the snapshot until a view is next rebuilt.
+    const expiredVersion = held && held.version < decision.sequence ? held.version : null;
+    set(change.entity, evolve(held, change, decision), change.previousVersion ?? expiredVersion);
   }
 }

@@ -196,5 +196,10 @@ test("the compacted topic keeps one revision of each live session, and none of a
   await live(world, [output("c", "x")], isSwept);
   await live(world, [{ kind: "Probed" }], isSwept);
   expect(await sessions()).toStrictEqual([`${entityKey("t", "Lineage", "session/c")}@5`]);
+
+  // It expires, and is used again before a sweep has found it.
+  world.nowMs += 61 * MINUTE_MS;
+  await live(world, [output("c", "y")], isSwept);
+  expect(await sessions()).toStrictEqual([`${entityKey("t", "Lineage", "session/c")}@7`]);
   await world.close();
 });

@@ -56,7 +56,7 @@ export class Draft extends TenantState {
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {
     const entity = this.keyOf(kind, id);
-    this.changes.push({ entity, previousVersion: this.state(entity)?.version ?? null, expiresAtMs, change });
+    this.changes.push({ entity, previousVersion: this.alive(entity)?.version ?? null, expiresAtMs, change });
   }
 
   put(id: string, state: EntityState, expiresAtMs: number | null = null): void {

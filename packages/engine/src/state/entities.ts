@@ -46,17 +46,23 @@ function sharedKey(tenant: string, kind: EntityKind, id: string): string | undef
 export class TenantState {
   readonly tenant: string;
   readonly atMs: number;
-  protected readonly state: State;
+  readonly #state: State;
 
   constructor(state: State, tenant: string, atMs: number) {
-    this.state = state;
+    this.#state = state;
     this.tenant = tenant;
     this.atMs = atMs;
   }
 
   read<Kind extends EntityKind>(kind: Kind, id = ""): StateOf<Kind> | undefined {
-    const entity = this.state(this.keyOf(kind, id));
-    return entity && !isExpired(entity, this.atMs) && isKind(entity.state, kind) ? entity.state : undefined;
+    const state = this.alive(this.keyOf(kind, id))?.state;
+    return isKind(state, kind) ? state : undefined;
+  }
+
+  /** The log does not say when a sweep drops an expired entity, so no decision may show whether one is still there. */
+  protected alive(key: string): Entity | undefined {
+    const entity = this.#state(key);
+    return entity && !isExpired(entity, this.atMs) ? entity : undefined;
   }
 
   protected keyOf(kind: EntityKind, id: string): string {
