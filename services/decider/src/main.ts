@@ -12,7 +12,7 @@ import { type StateStore, ViewMoved } from "./view/port.ts";
 export type { DeciderSettings } from "./shift.ts";
 export { openMemoryStore } from "./view/memory.ts";
 export type { StateStore } from "./view/port.ts";
-export { openRedisStore } from "./view/redis.ts";
+export { openRedisStore } from "./view/redis-connection.ts";
 
 const RIVAL_PAUSE_MS_MIN = 20;
 const RIVAL_PAUSE_MS_MAX = 2000;

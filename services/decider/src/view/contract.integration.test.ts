@@ -5,7 +5,7 @@ import { Redis } from "ioredis";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openMemoryStore } from "./memory.ts";
 import { ViewMoved } from "./port.ts";
-import { openRedisStore } from "./redis.ts";
+import { openRedisStore } from "./redis-connection.ts";
 
 const entity = (version, expiresAtMs = null) => ({ version, expiresAtMs, state: { kind: "Sender", seen: [] } });
 

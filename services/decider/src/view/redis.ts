@@ -1,8 +1,7 @@
 import type { Revision } from "@headgate/history";
 import { Codec, type Entity, Undecodable } from "@headgate/schemas";
-import { Redis, type Result } from "ioredis";
-import type { Logger } from "pino";
-import { type StateStore, type StateView, ViewMoved } from "./port.ts";
+import type { Redis, Result } from "ioredis";
+import { type StateView, ViewMoved } from "./port.ts";
 import { APPLY, DROP, MARK_FIELD, RESET, VERSION_BYTES } from "./redis-scripts.ts";
 
 declare module "ioredis" {
@@ -13,57 +12,19 @@ declare module "ioredis" {
   }
 }
 
+export const SCRIPTS = {
+  applyEntities: { lua: APPLY, numberOfKeys: 1 },
+  dropEntities: { lua: DROP, numberOfKeys: 1 },
+  resetEntities: { lua: RESET, numberOfKeys: 1 },
+};
+
 /** Each value starts with its version and its expiry (0 for none), so that a sweep decodes nothing. */
 const HEADER_BYTES = 2 * VERSION_BYTES;
 const SCAN_STEP = 1000;
 const codec = new Codec("lineage");
 
-export type RedisOptions = { readonly url: string; readonly keyPrefix: string; readonly logger: Logger };
-
-export async function openRedisStore({ url, keyPrefix, logger }: RedisOptions): Promise<StateStore> {
-  const redis = new Redis(url, {
-    lazyConnect: true,
-    commandTimeout: 10_000,
-    // A command that is queued or sent again after a reconnect would break the order that the port promises.
-    enableOfflineQueue: false,
-    autoResendUnfulfilledCommands: false,
-    maxRetriesPerRequest: 0,
-    retryStrategy: () => 250,
-    scripts: {
-      applyEntities: { lua: APPLY, numberOfKeys: 1 },
-      dropEntities: { lua: DROP, numberOfKeys: 1 },
-      resetEntities: { lua: RESET, numberOfKeys: 1 },
-    },
-  });
-  let lastError: Error | undefined;
-  redis.on("ready", () => {
-    lastError = undefined;
-  });
-  redis.on("error", (error: Error) => {
-    if (error.message !== lastError?.message) logger.warn({ err: error }, "cannot reach Redis");
-    lastError = error;
-  });
-  try {
-    await redis.connect();
-    await refuseEviction(redis);
-  } catch (error) {
-    redis.disconnect();
-    throw lastError ? new Error(`cannot use Redis at ${new URL(url).host}: ${lastError.message}`) : error;
-  }
-  return {
-    view: (partition) => new RedisView(redis, `headgate:${keyPrefix}state:${partition}`),
-    close: async () => redis.disconnect(),
-  };
-}
-
-// INFO, because managed services often disable CONFIG.
-async function refuseEviction(redis: Redis): Promise<void> {
-  const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info("memory"))?.[1];
-  if (policy !== "noeviction") throw new Error(`Redis has maxmemory-policy ${policy}, and Headgate needs noeviction`);
-}
-
 /** One hash holds a partition's entities and its mark, so nothing can lose some of them and keep the mark. */
-class RedisView implements StateView {
+export class RedisView implements StateView {
   readonly #redis: Redis;
   readonly #hash: string;
   #cursor = "0";
