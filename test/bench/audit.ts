@@ -11,7 +11,7 @@ import { answerPage } from "../../services/sinks/src/view/pages.ts";
 import { Store } from "../../services/sinks/src/view/store.ts";
 import { answerSummary } from "../../services/sinks/src/view/summary.ts";
 import { TRANSACTION_DECISIONS_MAX } from "../../services/sinks/src/view/view.ts";
-import { MACHINE } from "./load.ts";
+import { MACHINE } from "./usage.ts";
 
 const { values: options } = parseArgs({ options: { events: { type: "string", default: "1000000" } } });
 const EVENTS = Number(options.events);

@@ -8,7 +8,7 @@ import { companyPolicy } from "../console/support/company.ts";
 import { fillLargeSession } from "../console/support/large-session.ts";
 import { ADMIN_KEY, AGENT, Client } from "../support/client.ts";
 import { headgate, urlOf } from "../support/process.ts";
-import { MACHINE } from "./load.ts";
+import { MACHINE } from "./usage.ts";
 
 const { values: options } = parseArgs({
   options: {

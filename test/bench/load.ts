@@ -1,42 +1,135 @@
-import { cpus } from "node:os";
-import autocannon from "autocannon";
-import { AGENT, RUNTIME_KEY } from "../support/client.ts";
-import { mailIn, mailOut, publish, readContract } from "../support/story.ts";
+/**
+ * The load generator. It shares the cores with what it measures, so it sends ready-made bytes on bare sockets. wrk is
+ * as cheap, but can neither hold a fixed rate nor tell which request an answer belongs to.
+ */
+import { once } from "node:events";
+import { connect } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
-export const MACHINE = `Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}`;
+export type Exchange = { readonly request: Buffer; isRight(body: string): boolean };
 
-const SESSIONS = 4096;
-const STORY = [
-  [readContract, "pass"],
-  [mailIn, "pass"],
-  [mailOut, "pass"],
-  [publish, "block"],
-] as const;
+/** Gives the next exchange each time, and null when there are no more. */
+export type Script = () => Exchange | null;
 
-/** Each connection tells the story for its share of the sessions, and waits for each answer before the next call. */
-export async function load(url: string, connections: number, seconds: number) {
-  const latenciesMs = [];
-  let [wrong, clients] = [0, 0];
-  const request = (session_id: string, [call, action]) => ({
-    method: "POST",
-    path: "/v1/shield/tool/check",
-    headers: { "content-type": "application/json", "x-api-key": RUNTIME_KEY },
-    body: JSON.stringify({ agent_key: AGENT, session_id, ...call }),
-    onResponse(status: number, body: string) {
-      const answer = JSON.parse(body);
-      if (status !== 200 || answer.action !== action || answer.degraded) wrong += 1;
-    },
-  });
-  const setupClient = (client) => {
-    const id = clients++;
-    const sessions = Array.from({ length: Math.ceil(SESSIONS / connections) }, (_, n) => `session-${id}-${n}`);
-    client.setRequests(sessions.flatMap((session) => STORY.map((step) => request(session, step))));
+export function post(path: string, headers: Record<string, string>, value: object): Buffer {
+  const body = JSON.stringify(value);
+  const all = { host: "bench", "content-type": "application/json", ...headers };
+  const lines = Object.entries({ ...all, "content-length": Buffer.byteLength(body) }).map((pair) => pair.join(": "));
+  return Buffer.from(`POST ${path} HTTP/1.1\r\n${lines.join("\r\n")}\r\n\r\n${body}`);
+}
+
+const INBOX = Buffer.alloc(64 * 1024);
+const OPEN_LOOP_CONNECTIONS = 256;
+
+/** One connection, with one request at a time. */
+async function openLine(url: string, onAnswer: (line, status: number, body: string) => void) {
+  const { hostname: host, port } = new URL(url);
+  let text = "";
+  const callback = (length: number) => {
+    text += INBOX.toString("latin1", 0, length);
+    const start = text.indexOf("\r\n\r\n") + 4;
+    if (start < 4 || text.length < start + Number(/content-length: (\d+)/i.exec(text)[1])) return true;
+    const answer = text;
+    text = "";
+    onAnswer(line, Number(answer.slice(9, 12)), answer.slice(start));
+    return true;
   };
-  const run = autocannon({ url, connections, duration: seconds, setupClient });
-  run.on("response", (_client, _status, _bytes, ms) => latenciesMs.push(ms));
-  const { errors, duration } = await run;
-  const sorted = Float64Array.from(latenciesMs).sort();
-  const at = (share: number) => Number(sorted[Math.floor(share * sorted.length)].toFixed(1));
-  const perSecond = Math.round(sorted.length / duration);
-  return { "decisions/s": perSecond, "p50 ms": at(0.5), "p99 ms": at(0.99), wrong: wrong + errors };
+  const socket = connect({ host, port: Number(port), noDelay: true, onread: { buffer: INBOX, callback } });
+  const line = {
+    socket,
+    exchange: null,
+    dueAtMs: 0,
+    send(exchange: Exchange, dueAtMs: number) {
+      [line.exchange, line.dueAtMs] = [exchange, dueAtMs];
+      socket.write(exchange.request);
+    },
+  };
+  await once(socket, "connect");
+  return line;
+}
+
+class Results {
+  readonly #startedAtMs = performance.now();
+  readonly #latenciesMs: number[] = [];
+  readonly #refusalsMs: number[] = [];
+  #wrong = 0;
+
+  count({ exchange, dueAtMs }, status: number, body: string) {
+    const isRefused = status === 429 || status === 503;
+    (isRefused ? this.#refusalsMs : this.#latenciesMs).push(performance.now() - dueAtMs);
+    if (!isRefused && (status !== 200 || !exchange.isRight(body))) this.#wrong += 1;
+  }
+
+  get summary() {
+    const calls = this.#latenciesMs.length;
+    const [p50Ms, p99Ms] = percentiles(this.#latenciesMs, [0.5, 0.99]);
+    const [refusalP50Ms, refusalP99Ms] = percentiles(this.#refusalsMs, [0.5, 0.99]);
+    const perSecond = Math.round((1000 * calls) / (performance.now() - this.#startedAtMs));
+    const refused = this.#refusalsMs.length;
+    return { calls, perSecond, p50Ms, p99Ms, wrong: this.#wrong, refused, refusalP50Ms, refusalP99Ms };
+  }
+}
+
+export function percentiles(values: readonly number[], shares: readonly number[]): number[] {
+  const sorted = Float64Array.from(values).sort();
+  return shares.map((share) => Number((sorted[Math.floor(share * sorted.length)] ?? Number.NaN).toFixed(2)));
+}
+
+/** `onFree` is given each line that has its answer. A line that the server closes fails the run. */
+async function openLines(url: string, count: number, onFree: (line) => void) {
+  let results: Results;
+  const onAnswer = (line, status: number, body: string) => {
+    results.count(line, status, body);
+    onFree(line);
+  };
+  const lines = [];
+  while (lines.length < count) lines.push(await openLine(url, onAnswer));
+  results = new Results();
+  const broken = Promise.any(lines.map(({ socket }) => once(socket, "close").catch(() => {})));
+  async function summaryAfter(work: Promise<unknown>) {
+    const isWhole = await Promise.race([work.then(() => true), broken.then(() => false)]);
+    const { summary } = results;
+    for (const { socket } of lines) socket.destroy();
+    if (!isWhole) throw new Error(`${url} closed a connection`);
+    return summary;
+  }
+  return { lines, summaryAfter };
+}
+
+/** Each connection waits for its answer, and then sends the next call. */
+export async function saturate(url: string, script: Script, connections: number, seconds = Infinity) {
+  let [busy, endsAtMs, finish] = [connections, 0, (_?: unknown) => {}];
+  const goOn = (line) => {
+    const nowMs = performance.now();
+    const exchange = nowMs < endsAtMs ? script() : null;
+    if (exchange) line.send(exchange, nowMs);
+    else if (--busy === 0) finish();
+  };
+  const { lines, summaryAfter } = await openLines(url, connections, goOn);
+  endsAtMs = performance.now() + seconds * 1000;
+  return summaryAfter(
+    new Promise((resolve) => {
+      finish = resolve;
+      lines.forEach(goOn);
+    }),
+  );
+}
+
+/** Each call is timed from when it was due, however late it was sent, so a stall counts against every call it delays. */
+export async function atFixedRate(url: string, script: Script, perSecond: number, seconds: number) {
+  const free = [];
+  const { lines, summaryAfter } = await openLines(url, OPEN_LOOP_CONNECTIONS, (line) => free.push(line));
+  free.push(...lines);
+  async function sendAll() {
+    const [startedAtMs, calls] = [performance.now(), perSecond * seconds];
+    for (let sent = 0; sent < calls || free.length < lines.length; ) {
+      const dueAtMs = startedAtMs + (1000 * sent) / perSecond;
+      if (sent === calls || free.length === 0 || performance.now() < dueAtMs) await sleep(1);
+      else {
+        free.shift().send(script(), dueAtMs);
+        sent += 1;
+      }
+    }
+  }
+  return summaryAfter(sendAll());
 }

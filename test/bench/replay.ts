@@ -15,8 +15,10 @@ import { BIN, headgate, launch, urlOf } from "../support/process.ts";
 import { replay, shadowReport } from "../support/replays.ts";
 import { policy } from "../support/story.ts";
 import { scalesIn } from "./held.ts";
-import { load, MACHINE } from "./load.ts";
+import { saturate } from "./load.ts";
+import { firstReads, headgateDialect, mix } from "./mix.ts";
 import { writePast } from "./past.ts";
+import { MACHINE } from "./usage.ts";
 
 const { values: options } = parseArgs({
   options: {
@@ -82,11 +84,15 @@ async function measureFile(env) {
 async function measureLive(admin: Client) {
   const seconds = Number(options.seconds);
   await admin.register();
-  await load(admin.url, 64, seconds);
+  const script = mix(headgateDialect());
+  await saturate(admin.url, firstReads(headgateDialect()), 64);
+  await saturate(admin.url, script, 64, seconds);
   const rows = [];
   const measure = async (beside: string) => {
-    for (const connections of [64, 1])
-      rows.push({ beside, connections, ...(await load(admin.url, connections, seconds)) });
+    for (const connections of [64, 1]) {
+      const { perSecond, p99Ms, wrong, refused } = await saturate(admin.url, script, connections, seconds);
+      rows.push({ beside, connections, "calls/s": perSecond, "p99 ms": p99Ms, wrong: wrong + refused });
+    }
   };
   await measure("nothing");
   let isMeasuring = true;

@@ -1,51 +1,96 @@
-/** Decisions a second over HTTP, in both modes. Every answer is checked, so a fast wrong one does not count. */
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+/** Headgate, OPA and the floor, in turn. Every answer is checked, so a fast wrong one does not count. */
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { ADMIN_KEY, Client, RUNTIME_KEY } from "../support/client.ts";
-import { headgate, urlOf } from "../support/process.ts";
-import { policy } from "../support/story.ts";
-import { load, MACHINE } from "./load.ts";
+import { launch } from "../support/process.ts";
+import { atFixedRate, percentiles, saturate } from "./load.ts";
+import { type Dialect, firstReads, headgateDialect, mix } from "./mix.ts";
+import { opaDialect, startOpa } from "./opa.ts";
+import { onStage } from "./stage.ts";
+import { untilQuiet, withCpu } from "./usage.ts";
+
+const FIXED_RATE = 1000;
+const ALL_BUT_SINKS = ["front", "decider", "recorder", "approvals", "replay"];
+
+const floorDialect: Dialect = (call) => {
+  const { request } = headgateDialect()(call);
+  const body = request.toString().split("\r\n\r\n")[1];
+  return { request, isRight: (answer) => answer === body };
+};
+
+async function startHeadgate(stage, name: string, mode: string, args: readonly string[]) {
+  const { url, pid } = await stage.serve(args, await stage.settings(name, mode));
+  return { url, pid, dialect: headgateDialect(), others: mode === "kafka" ? (await stage.backends()).pids : {} };
+}
+
+const CONTENDERS = {
+  opa: async (stage) => ({ ...stage.keep(await startOpa(join(stage.folder, "opa.log"))), dialect: opaDialect }),
+  "opa-no-log": async (stage) => ({ ...stage.keep(await startOpa(null)), dialect: opaDialect }),
+  async floor(stage) {
+    const { brokers, pids } = await stage.backends();
+    const args = ["--import", "tsx", join(import.meta.dirname, "floor.ts"), brokers.join(",")];
+    const floor = stage.keep(launch(process.execPath, args));
+    const [, url] = await floor.prints(/serving at (\S+)\n/);
+    return { url, pid: floor.child.pid, dialect: floorDialect, others: pids };
+  },
+  kafka: (stage) => startHeadgate(stage, "kafka", "kafka", ["--kafka"]),
+  "kafka-no-sinks": (stage) => startHeadgate(stage, "kafka-no-sinks", "kafka", ALL_BUT_SINKS),
+  embedded: (stage) => startHeadgate(stage, "embedded", "embedded", []),
+};
 
 const { values: options } = parseArgs({
   options: {
-    mode: { type: "string", multiple: true, default: ["embedded", "kafka"] },
-    connections: { type: "string", multiple: true, default: ["64", "1"] },
+    mode: { type: "string", multiple: true, default: Object.keys(CONTENDERS) },
+    connections: { type: "string", multiple: true, default: ["64", "256", "fixed"] },
     seconds: { type: "string", default: "10" },
     "warm-up": { type: "string", default: "15" },
+    rounds: { type: "string", default: "3" },
   },
 });
 
-async function measure(mode: string) {
-  const dataDir = mkdtempSync(join(tmpdir(), "headgate-bench-"));
-  const server = headgate(mode === "kafka" ? ["serve", "--kafka"] : ["serve"], {
-    HEADGATE_PORT: "0",
-    HEADGATE_DATA_DIR: dataDir,
-    HEADGATE_ADMIN_KEY: ADMIN_KEY,
-    HEADGATE_RUNTIME_KEY: RUNTIME_KEY,
+/** Work that a contender has put off is done before the next one's turn, and counts in its CPU time. */
+function takeTurn({ url, pid, others, script }, load: string, seconds: number) {
+  return withCpu({ server: pid, ...others, generator: process.pid }, async () => {
+    const result = await (load === "fixed"
+      ? atFixedRate(url, script, FIXED_RATE, seconds)
+      : saturate(url, script, Number(load), seconds));
+    if (result.wrong + result.refused > 0) throw new Error(`${result.wrong} wrong answers, ${result.refused} refusals`);
+    return { ...result, catchUpSeconds: await untilQuiet(pid) };
   });
-  try {
-    const admin = new Client(await urlOf(server), ADMIN_KEY);
-    await admin.register();
-    await admin.savePolicy(policy);
-    await load(admin.url, 64, Number(options["warm-up"]));
-    const rows = [];
-    for (const connections of options.connections.map(Number)) {
-      rows.push({ mode, connections, ...(await load(admin.url, connections, Number(options.seconds))) });
-    }
-    return rows;
-  } finally {
-    await server.stop();
-    rmSync(dataDir, { recursive: true });
-  }
 }
 
-console.log(`${MACHINE}, shared by the load and all servers`);
-const rows = [];
-for (const mode of options.mode) {
-  console.log(`Measuring ${mode}...`);
-  rows.push(...(await measure(mode)));
+function rowOf(mode: string, turns) {
+  const median = (figure) => percentiles(turns.map(figure), [0.5])[0];
+  const cpu = Object.keys(turns[0].cpuUs).map((name) => [`${name} µs`, Math.round(median((t) => t.cpuUs[name]))]);
+  return {
+    mode,
+    "calls/s": median((turn) => turn.perSecond),
+    "each round": turns.map((turn) => turn.perSecond).join(" "),
+    "p50 ms": median((turn) => turn.p50Ms),
+    "p99 ms": median((turn) => turn.p99Ms),
+    "catch-up s": median((turn) => turn.catchUpSeconds),
+    ...Object.fromEntries(cpu),
+  };
 }
-console.table(rows);
-process.exitCode = rows.some(({ wrong }) => wrong > 0) ? 1 : 0;
+
+const unknown = options.mode.find((mode) => !Object.hasOwn(CONTENDERS, mode));
+if (unknown) throw new Error(`--mode ${unknown} is not one of ${Object.keys(CONTENDERS).join(", ")}`);
+
+await onStage(async (stage) => {
+  const contenders = [];
+  for (const mode of options.mode) {
+    console.log(`Warming up ${mode}...`);
+    const started = await CONTENDERS[mode](stage);
+    const contender = { mode, ...started, script: mix(started.dialect) };
+    await takeTurn({ ...contender, script: firstReads(started.dialect) }, "64", Infinity);
+    await takeTurn(contender, "64", Number(options["warm-up"]));
+    contenders.push(contender);
+  }
+  for (const load of options.connections) {
+    const turns = contenders.map(() => []);
+    for (let round = 0; round < Number(options.rounds); round++) {
+      for (const [n, each] of contenders.entries()) turns[n].push(await takeTurn(each, load, Number(options.seconds)));
+    }
+    console.log(load === "fixed" ? `At a fixed ${FIXED_RATE} calls a second` : `At ${load} connections`);
+    console.table(contenders.map(({ mode }, n) => rowOf(mode, turns[n])));
+  }
+});
