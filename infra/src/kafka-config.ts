@@ -5,10 +5,15 @@ const MIB = 1024 * 1024;
 const MESSAGE_BYTES_MAX = 17 * MIB;
 const CLUSTER_ID = Buffer.from("headgate-local-1").toString("base64url");
 
+export type Settings = Readonly<Record<string, string | number | boolean>>;
+
 export type Listeners = { readonly bindHost: string; readonly port: number; readonly controllerPort: number };
 
 // Paths are relative to the broker's folder, which makes them the same in a container and spares them escaping.
-export function kafkaFiles({ bindHost, port, controllerPort }: Listeners): Record<string, string> {
+export function kafkaFiles(
+  { bindHost, port, controllerPort }: Listeners,
+  overrides: Settings = {},
+): Record<string, string> {
   return {
     "server.properties": properties({
       "process.roles": "broker,controller",
@@ -44,6 +49,7 @@ export function kafkaFiles({ bindHost, port, controllerPort }: Listeners): Recor
       "group.coordinator.threads": 1,
       "log.cleaner.dedupe.buffer.size": 8 * MIB,
       "log.cleaner.backoff.ms": 500,
+      ...overrides,
     }),
     "log4j2.properties": properties({
       "appender.file.type": "RollingFile",
@@ -66,12 +72,20 @@ export function kafkaFiles({ bindHost, port, controllerPort }: Listeners): Recor
 const SCRIPT = `
 [ -f data/meta.properties ] ||
   "$@" -XX:TieredStopAtLevel=1 kafka.tools.StorageTool format -t ${CLUSTER_ID} -c server.properties >/dev/null || exit
-exec "$@" -Xms512m -Xmx512m -XX:+UseG1GC -XX:MaxGCPauseMillis=10 -XX:+ExplicitGCInvokesConcurrent \\
-  -XX:+ExitOnOutOfMemoryError kafka.Kafka server.properties
+exec "$@" -XX:+ExitOnOutOfMemoryError kafka.Kafka server.properties
 `;
 
-export function kafkaCommand(java: string, jarsFolder: string): string[] {
+const SHORT_PAUSES = [
+  "-Xms512m",
+  "-Xmx512m",
+  "-XX:+UseG1GC",
+  "-XX:MaxGCPauseMillis=10",
+  "-XX:+ExplicitGCInvokesConcurrent",
+];
+
+export function kafkaCommand(java: string, jarsFolder: string, tuning: readonly string[] = SHORT_PAUSES): string[] {
   const options = [
+    ...tuning,
     "-Dlog4j2.configurationFile=log4j2.properties",
     // Otherwise log4j closes the file while Kafka is still saying why it stops.
     "-Dlog4j2.shutdownHookEnabled=false",
@@ -82,7 +96,7 @@ export function kafkaCommand(java: string, jarsFolder: string): string[] {
   return ["/bin/sh", "-c", SCRIPT, "sh", java, ...options, "-cp", `${jarsFolder}/*`];
 }
 
-function properties(settings: Record<string, string | number | boolean>): string {
+function properties(settings: Settings): string {
   return Object.entries(settings)
     .map(([key, value]) => `${key}=${value}\n`)
     .join("");

@@ -38,7 +38,7 @@ export async function startKafka(options: StartOptions): Promise<LocalServer & {
   return { ...server, brokers: [`${LOOPBACK}:${port}`] };
 }
 
-function kafkaJars(progress: Progress): Promise<string> {
+export function kafkaJars(progress: Progress): Promise<string> {
   const listDigest = sha256Of(JSON.stringify(pinned.jars)).slice(0, 8);
   return cached(`kafka-${pinned.version}-${listDigest}`, progress, async (folder) => {
     progress.say(`Downloading Apache Kafka ${pinned.version} (${pinned.megabytes} MB, first run only)`);
@@ -46,7 +46,7 @@ function kafkaJars(progress: Progress): Promise<string> {
   });
 }
 
-async function listsABroker(port: number): Promise<boolean> {
+export async function listsABroker(port: number): Promise<boolean> {
   const answer = await probe(port, METADATA_REQUEST);
   return answer.length >= BROKER_COUNT_OFFSET + 4 && answer.readInt32BE(BROKER_COUNT_OFFSET) > 0;
 }
