@@ -32,7 +32,7 @@ class Stage {
 
   /** The settings of a Headgate with topics and a folder of its own. */
   async settings(name: string, mode: "embedded" | "kafka"): Promise<Environment> {
-    const dataDir = join(this.folder, name);
+    const dataDir = join(this.folder, `headgate-${name}`);
     mkdirSync(dataDir);
     createKeyringFile(join(dataDir, "keyring.json"));
     const { brokers, redisUrl } = mode === "kafka" ? await this.backends() : {};
