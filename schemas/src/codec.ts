@@ -1,49 +1,54 @@
-import type avro from "avsc";
 import { readerType, writerType } from "./avro-types.ts";
 import { Cursor } from "./cursor.ts";
-import { avroReading, Decoder, type DecoderParts } from "./decoder.ts";
+import { Decoder, type DecoderParts } from "./decoder.ts";
 import { confluentHeader, singleObjectHeader } from "./headers.ts";
+import { Pen } from "./pen.ts";
 import type { Registry } from "./registry.ts";
 import { compileReader } from "./selected-reader.ts";
 import { type Selected, type Selection, selectedSchema } from "./selection.ts";
 import type { AvroTopic } from "./topics.ts";
 import { schemaText, type ValueOf } from "./values.ts";
+import { compileWriter } from "./writer.ts";
 
-const SCRATCH = Buffer.allocUnsafeSlow(64 * 1024);
+const pen = new Pen();
 
 /** Writes one wire format, and reads both. */
 export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   readonly #parts: DecoderParts<ValueOf<T>>;
-  readonly #type: avro.Type;
+  readonly #write: (pen: Pen, value: ValueOf<T>) => void;
   readonly #header: Buffer;
 
   constructor(topic: T, registered?: { readonly registry: Registry; readonly id: number }) {
     const text = schemaText(topic);
-    const ownHeader = singleObjectHeader(writerType(text));
+    const writer = writerType(text);
+    const ownHeader = singleObjectHeader(writer);
     const header = registered ? confluentHeader(registered.id) : ownHeader;
-    const type = readerType(text);
-    const readings = [header, ownHeader].map((each) => avroReading<ValueOf<T>>(each, type, undefined, false));
-    const parts = { topic, type, registry: registered?.registry, readings, isPartial: false };
+    const readFrom = compileReader<ValueOf<T>>(writer, true);
+    const read = (bytes: Buffer, start: number, end: number): ValueOf<T> => {
+      const cursor = new Cursor(bytes, start, end, true);
+      const value = readFrom(cursor);
+      if (!cursor.isAtEnd) throw new Error("trailing data");
+      return value;
+    };
+    const readings = [header, ownHeader].map((each) => ({ header: each, read }));
+    const parts = { topic, type: () => readerType(text), registry: registered?.registry, readings, isPartial: false };
     super(parts);
     this.#parts = parts;
-    this.#type = type;
+    this.#write = compileWriter(writer);
     this.#header = header;
   }
 
   encode(value: ValueOf<T>): Buffer {
-    const start = this.#header.copy(SCRATCH);
-    const end = this.#type.encode(value, SCRATCH, start);
-    if (end >= 0) return Buffer.from(SCRATCH.subarray(0, end));
-    // A negative end is the number of bytes that were lacking.
-    const large = Buffer.allocUnsafe(SCRATCH.length - end);
-    this.#type.encode(value, large, this.#header.copy(large));
-    return large;
+    pen.begin(this.#header);
+    this.#write(pen, value);
+    return pen.end();
   }
 
   /** A reader of some parts only. It is slow to make, so keep it. Bytes that it gives may share the memory that it read. */
   select<const S extends Selection<ValueOf<T>>>(selection: S): Decoder<Selected<ValueOf<T>, S>> {
     const writer = writerType(schemaText(this.#parts.topic));
-    const type = readerType(selectedSchema(writer, selection));
+    const text = selectedSchema(writer, selection);
+    const type = () => readerType(text);
     const readFrom = compileReader<Selected<ValueOf<T>, S>>(writer, selection);
     const read = (bytes: Buffer, start: number, end: number) => readFrom(new Cursor(bytes, start, end));
     const readings = this.#parts.readings.map(({ header }) => ({ header, read }));

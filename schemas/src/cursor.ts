@@ -1,6 +1,8 @@
 /** Names are at most this long, and so are most ids. Digests, which seldom repeat, are longer. */
 const RECENT_BYTES_MAX = 40;
 const RECENT_SLOTS = 2 ** 14;
+/** Up to here, a loop copies faster than a call into native code. */
+const LOOPED_BYTES_MAX = 128;
 
 /**
  * Short ASCII strings, by a hash of their bytes. A history names the same few agents, tools and sessions throughout.
@@ -12,12 +14,19 @@ const recent = Array.from({ length: RECENT_SLOTS }, () => "");
 export class Cursor {
   readonly #bytes: Buffer;
   readonly #end: number;
+  readonly #copies: boolean;
   #position: number;
 
-  constructor(bytes: Buffer, start: number, end: number) {
+  /** With `copies`, no value shares the buffer's memory, and so keeps it alive. */
+  constructor(bytes: Buffer, start: number, end: number, copies = false) {
+    this.#copies = copies;
     this.#bytes = bytes;
     this.#position = start;
     this.#end = end;
+  }
+
+  get isAtEnd(): boolean {
+    return this.#position === this.#end;
   }
 
   boolean(): boolean {
@@ -37,9 +46,13 @@ export class Cursor {
     return recentString(this.#bytes, start, length);
   }
 
-  /** Not a copy. */
   bytes(): Buffer {
-    return this.#bytes.subarray(this.#pass(this.long()), this.#position);
+    const start = this.#pass(this.long());
+    if (!this.#copies) return this.#bytes.subarray(start, this.#position);
+    const copy = Buffer.allocUnsafe(this.#position - start);
+    if (copy.length > LOOPED_BYTES_MAX) this.#bytes.copy(copy, 0, start, this.#position);
+    else for (let index = 0; index < copy.length; index++) copy[index] = this.#bytes[start + index] ?? 0;
+    return copy;
   }
 
   /** Which of an enum's symbols, or of a union's branches. */

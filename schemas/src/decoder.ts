@@ -16,19 +16,10 @@ export class Undecodable {
 /** How to read the values that start with one header. `start` is just after it. */
 export type Reading<Value> = { readonly header: Buffer; read(bytes: Buffer, start: number, end: number): Value };
 
-/** No resolver means that the writer's schema is the reader's. */
-export function avroReading<Value>(
-  header: Buffer,
-  type: avro.Type,
-  resolver: avro.Resolver | undefined,
-  isPartial: boolean,
-): Reading<Value> {
-  return { header, read: (bytes, start, end) => type.fromBuffer(bytes.subarray(start, end), resolver, isPartial) };
-}
-
 export type DecoderParts<Value> = {
   readonly topic: AvroTopic;
-  readonly type: avro.Type;
+  /** Only the values of another schema are read by avsc, so its type is not compiled until one comes. */
+  readonly type: () => avro.Type;
   readonly registry: Registry | undefined;
   readonly readings: readonly Reading<Value>[];
   /** A reader of part of a value stops after its last field, and so cannot tell whether the rest is sound. */
@@ -77,15 +68,21 @@ export class Decoder<Value> {
   }
 
   #known(bytes: Buffer, start: number, end: number): Reading<Value> | undefined {
-    return this.#readings.find(({ header }) => startsWith(bytes, header, start, end));
+    for (const reading of this.#readings) if (startsWith(bytes, reading.header, start, end)) return reading;
+    return undefined;
   }
 
   async #learn(bytes: Buffer): Promise<Reading<Value> | Undecodable> {
-    const { topic, type, isPartial } = this.#parts;
+    const { topic, isPartial } = this.#parts;
     const found = await this.#findWriter(bytes);
     if (found instanceof Undecodable) return found;
     try {
-      const reading = avroReading<Value>(found.header, type, type.createResolver(found.writer), isPartial);
+      const type = this.#parts.type();
+      const resolver = type.createResolver(found.writer);
+      const reading: Reading<Value> = {
+        header: found.header,
+        read: (whole, start, end) => type.fromBuffer(whole.subarray(start, end), resolver, isPartial),
+      };
       this.#readings.push(reading);
       return reading;
     } catch (error) {

@@ -5,35 +5,8 @@ import { list, long, record, string } from "./builder.ts";
 import { Cursor } from "./cursor.ts";
 import { compileReader } from "./selected-reader.ts";
 import { kindOf, selectedSchema } from "./selection.ts";
+import { valuesOf } from "./testing/values.ts";
 import { schemaText } from "./values.ts";
-
-/** Past this, avsc's zigzag arithmetic rounds. */
-const LONG_MAX = 2 ** 52 - 1;
-
-const PRIMITIVES = {
-  null: fc.constant(null),
-  boolean: fc.boolean(),
-  long: fc.oneof(fc.integer({ min: -70, max: 70 }), fc.integer(), fc.integer({ min: -LONG_MAX, max: LONG_MAX })),
-  string: fc.oneof(fc.string({ maxLength: 50, size: "max" }), fc.string({ unit: "binary" })),
-  bytes: fc.uint8Array().map((bytes) => Buffer.from(bytes)),
-};
-
-function valuesOf(type) {
-  switch (type.typeName) {
-    case "record":
-      return fc.record(Object.fromEntries(type.fields.map((field) => [field.name, valuesOf(field.type)])));
-    case "enum":
-      return fc.constantFrom(...type.symbols);
-    case "array":
-      return fc.array(valuesOf(type.itemsType), { maxLength: 2 });
-    case "union:unwrapped":
-      return fc.oneof(...type.types.map(valuesOf));
-    case "union:wrapped":
-      return fc.oneof(...type.types.map((branch) => valuesOf(branch).map((value) => ({ [branch.name]: value }))));
-    default:
-      return PRIMITIVES[type.typeName];
-  }
-}
 
 /** Each record is selected in one way, wherever it is used. */
 function someOf(type, keeps, byName = new Map()) {

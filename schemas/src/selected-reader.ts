@@ -1,9 +1,6 @@
-/**
- * Writes a reader for one selection as JavaScript. avsc's resolvers share their code among all types, so V8 can
- * specialise none of it, and they take twice as long. Only our own schemas' names reach the source.
- */
 import avro from "avsc";
 import type { Cursor } from "./cursor.ts";
+import { Program } from "./program.ts";
 import { kindOf, partOf } from "./selection.ts";
 
 const { ArrayType, EnumType, RecordType, UnwrappedUnionType, WrappedUnionType } = avro.types;
@@ -18,23 +15,17 @@ const PRIMITIVES: Readonly<Record<string, { readonly read: string; readonly skip
 
 const EACH_ITEM = "for (let left = cursor.block(); left > 0; left = left - 1 || cursor.block())";
 
-/** The reader stops after the last field that is selected. */
+/** A reader of one selection, as JavaScript. It stops after the last field that is selected. */
 export function compileReader<Value>(whole: avro.Type, selection: unknown): (cursor: Cursor) => Value {
   if (!(whole instanceof RecordType)) throw new Error("only a record can be selected from");
-  const program = new Program();
+  const source = new Source();
   const fields = whole.fields.slice(0, whole.fields.findLastIndex(({ name }) => partOf(selection, name)) + 1);
-  const call = program.record(fields, selection);
-  return new Function(`"use strict";\n${program.source}\nreturn (cursor) => ${call};`)();
+  return source.program.evaluate(`(cursor) => ${source.record(fields, selection)}`);
 }
 
 /** Its methods give expressions that move `cursor`, and declare what those need. */
-class Program {
-  /** Names by their definitions, so that what two types have in common is declared, and optimised, once. */
-  readonly #names = new Map<string, string>();
-
-  get source(): string {
-    return [...this.#names].map(([definition, name]) => `const ${name} = ${definition};`).join("\n");
-  }
+class Source {
+  readonly program = new Program();
 
   record(fields: avro.types.RecordType["fields"], wanted: unknown, kind?: string): string {
     const members = kind === undefined ? [] : [`kind: ${JSON.stringify(kind)}`];
@@ -50,7 +41,7 @@ class Program {
   #read(type: avro.Type, wanted: unknown): string {
     if (type instanceof RecordType) return this.record(type.fields, wanted);
     if (type instanceof EnumType)
-      return `${this.#declare(JSON.stringify(type.symbols))}[cursor.choice(${type.symbols.length})]`;
+      return `${this.program.declare(JSON.stringify(type.symbols))}[cursor.choice(${type.symbols.length})]`;
     if (type instanceof ArrayType)
       return this.#call(
         `const items = []; ${EACH_ITEM} items.push(${this.#read(type.itemsType, wanted)}); return items;`,
@@ -81,13 +72,7 @@ class Program {
   }
 
   #call(body: string): string {
-    return `${this.#declare(`(cursor) => { ${body} }`)}(cursor)`;
-  }
-
-  #declare(definition: string): string {
-    const name = this.#names.get(definition) ?? `part${this.#names.size}`;
-    this.#names.set(definition, name);
-    return name;
+    return `${this.program.declare(`(cursor) => { ${body} }`)}(cursor)`;
   }
 }
 
