@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-const INTEGRATION = ["**/*.integration.test.ts", "test/**/*.test.ts"];
+/** The fault checker's own tests need no server. */
+const INTEGRATION = ["**/*.integration.test.ts", "test/!(faults)/**/*.test.ts", "test/faults/*.test.ts"];
 /** These start, kill and restart many processes, which `npm test` has no time for. */
 const CLUSTERS = [
   "test/{promises,faults}/*.test.ts",

@@ -1,8 +1,12 @@
-/** Each guard of a promise: the edit that takes it out, and the test in test/promises that must then fail. */
+/**
+ * Each guard of a promise: the edit that takes it out, the test in test/promises that must then fail, and the faults
+ * under which `npm run faults` must then find that promise broken. Null means that no client's history can show it.
+ */
 export const guards = [
   {
     promise: 1,
     guard: "an answer that no decider gave is marked degraded",
+    faults: "kill-both-deciders",
     file: "services/front/src/checking.ts",
     edit: ["degraded: true,", "degraded: false,"],
     test: "a decision that the broker never got is no answer",
@@ -10,6 +14,7 @@ export const guards = [
   {
     promise: 1,
     guard: "readers ignore a decision that landed in the wrong place",
+    faults: "zombie",
     file: "packages/log/src/fence.ts",
     edit: ["return record.headers.offset === String(record.offset)", "return true"],
     test: "a decision that landed in the wrong place is no answer",
@@ -17,6 +22,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a front's reading of the arguments counts under its own policy version only",
+    faults: "lag-fronts",
     file: "packages/engine/src/calls/aim.ts",
     edit: ["assessment?.policyVersion === policyVersion", "assessment"],
     test: "a saved policy counts on a front that has not heard of it",
@@ -24,6 +30,7 @@ export const guards = [
   {
     promise: 2,
     guard: "the decider checks the key again",
+    faults: "lag-fronts",
     file: "packages/engine/src/decide.ts",
     edit: ["origin.keyId !== null && ", "false && "],
     test: "a revoked key is refused by a front that has not heard of it",
@@ -31,6 +38,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a query waits for the view",
+    faults: "lag-fronts",
     file: "packages/history/src/follower.ts",
     edit: ["const end = await this.#end();", "const end = 0;"],
     test: "a query waits for a front that is behind",
@@ -38,6 +46,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a sign-in is looked up in a view that has caught up",
+    faults: "lag-fronts",
     file: "services/front/src/sign-in/browsers.ts",
     edit: ["!(await front.stream.catchUp(ticket.tenant))", "false"],
     test: "a sign-out counts on a front that has not heard of it",
@@ -45,6 +54,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a revocation is written into every run below",
+    faults: "lag-fronts",
     file: "packages/engine/src/mandates/runs.ts",
     edit: ["run.ancestors.includes(id) ? below", "run.ancestors.at(-1) === id ? below"],
     test: "a run's revocation reaches all below it, and no other",
@@ -52,6 +62,7 @@ export const guards = [
   {
     promise: 3,
     guard: "a repeated event id is dropped",
+    faults: "kill-recorder",
     file: "packages/engine/src/decide.ts",
     edit: ["if (wasSeen(draft, origin.id)) return null;", ""],
     test: "an event that a front sends again after a lost ack is decided once",
@@ -59,6 +70,7 @@ export const guards = [
   {
     promise: 3,
     guard: "a record names the offset that its writer had reached",
+    faults: "zombie",
     file: "services/decider/src/loop.ts",
     edit: [
       'appendAt(log, { topic: "decisions", partition }, this.#committed.offset,',
@@ -69,6 +81,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a spend marks its request",
+    faults: "flush-redis",
     file: "packages/engine/src/approvals/spend.ts",
     edit: ['status: "consumed", ', ""],
     test: "200 parallel uses of one grant through two fronts give one allow",
@@ -76,6 +89,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a verification marks its capability",
+    faults: "flush-redis",
     file: "packages/engine/src/tokens/capabilities.ts",
     edit: ['end(id, capability, "spent", draft);', ""],
     test: "200 parallel verifications of one capability give one that is valid",
@@ -83,6 +97,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a spend is not read from a view that has gone back",
+    faults: "roll-back",
     file: "services/decider/src/view/redis.ts",
     edit: ["if (found?.toString() !== mark) throw new ViewMoved(mark);", ""],
     test: "what is spent stays spent, and what is not still works, after a rollback of its keys",
@@ -90,6 +105,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a grant fails closed",
+    faults: "kill-both-deciders",
     file: "packages/engine/src/calls/verdict.ts",
     edit: [" ?? unspendable(call, reason)", ""],
     test: "with no decider, a grant and a capability admit nothing, though the policy fails open",
@@ -97,6 +113,7 @@ export const guards = [
   {
     promise: 4,
     guard: "an allowed call is taken from its budget",
+    faults: "flush-redis",
     file: "packages/engine/src/mandates/receipts.ts",
     edit: ["costs ? spentAfter(mandate, usage, judged.call) : usage.spent", "usage.spent"],
     test: "100 parallel calls on a budget of one give one allow",
@@ -104,6 +121,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a mandate fails closed",
+    faults: "kill-both-deciders",
     file: "packages/engine/src/calls/verdict.ts",
     edit: ["unjudgeable(call, policy, reason) ?? ", ""],
     test: "with no decision a run's call is refused, though the policy fails open",
@@ -111,6 +129,7 @@ export const guards = [
   {
     promise: 5,
     guard: "each load checks the view's mark",
+    faults: "roll-back",
     file: "services/decider/src/view/redis.ts",
     edit: ["if (found?.toString() !== mark) throw new ViewMoved(mark);", ""],
     test: "after its keys are rolled back, with no connection lost",
@@ -118,6 +137,7 @@ export const guards = [
   {
     promise: 5,
     guard: "a rebuild reads the compacted topic",
+    faults: "flush-redis",
     file: "services/decider/src/restore.ts",
     edit: ["if (held === undefined || held <= version) state", 'if (!key.includes("/Lineage/")) state'],
     test: "from the compacted topics, when both deciders and the old decisions are gone too",
@@ -125,6 +145,7 @@ export const guards = [
   {
     promise: 6,
     guard: "an address that will not parse hits the domain operators",
+    faults: "",
     file: "packages/engine/src/policy/condition.ts",
     edit: ["unreadable || ![...hosts].every(isListed)", "![...hosts].every(isListed)"],
     test: "an address that will not parse counts as an outside one",
@@ -132,6 +153,7 @@ export const guards = [
   {
     promise: 6,
     guard: "an unscanned output matches every tag",
+    faults: "kill-recorder",
     file: "packages/engine/src/calls/violations.ts",
     edit: ["tag === UNSCANNED_TAG || ", ""],
     test: "an output counts as every tag until its scan lands",
@@ -139,6 +161,8 @@ export const guards = [
   {
     promise: 6,
     guard: "an error in the engine blocks",
+    // No request is known to make the engine fail. The test plants an event that no front would send.
+    faults: null,
     file: "packages/engine/src/calls/verdict.ts",
     edit: ['verdictOf({ guardrail: "cross_app_flow", message }, null', "verdictOf(null, null"],
     test: "an error inside the engine blocks the call, and the next is judged",
@@ -146,6 +170,7 @@ export const guards = [
   {
     promise: 7,
     guard: "a replay looks for gaps in the sequence numbers",
+    faults: "",
     file: "services/replay/src/thread/walk.ts",
     edit: ["decision.sequence !== place.sequence + 1", "false"],
     test: "a session that began before the oldest of decisions is not judged",
@@ -153,6 +178,7 @@ export const guards = [
   {
     promise: 7,
     guard: "arguments that cannot be opened are not taken for none",
+    faults: "",
     file: "services/replay/src/thread/worker.ts",
     edit: ["throw new UnreadableArguments(", "return {}; ("],
     test: "a call whose key is destroyed is not judged",
@@ -160,6 +186,7 @@ export const guards = [
   {
     promise: 8,
     guard: "a session's key names its tenant",
+    faults: "",
     file: "packages/engine/src/state/entities.ts",
     edit: ['id = ""): string {', 'id = ""): string { if (kind === "Lineage") tenant = "";'],
     test: "two tenants of one decider, with the same agent and session ids, share nothing",
@@ -167,6 +194,7 @@ export const guards = [
   {
     promise: 8,
     guard: "writes need an admin key",
+    faults: "",
     file: "services/front/src/http/access.ts",
     edit: ['writeGate !== "enforce"', "true"],
     test: "a runtime key can neither approve, clear a session, change a policy nor mint an identity",
@@ -174,6 +202,7 @@ export const guards = [
   {
     promise: 8,
     guard: "arguments are named by a digest",
+    faults: "",
     file: "packages/sealing/src/sealer.ts",
     edit: [
       "digest(purpose: string, text: string | Buffer): string {",

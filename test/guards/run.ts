@@ -3,21 +3,13 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startKafka, startRedis } from "@headgate/infra";
-import { bundle } from "../../scripts/bundle.ts";
 import { ROOT } from "../../scripts/output.ts";
 import { launch } from "../support/process.ts";
+import { BUILDS, buildWithout } from "./build.ts";
 import { guards } from "./guards.ts";
 
-// Inside node_modules, where the bundle finds its native dependencies.
-const OUT = join(ROOT, "node_modules/.cache/headgate-guards");
+const OUT = join(BUILDS, "headgate-guards");
 const PROMISES = join(ROOT, "test/promises");
-
-async function buildWithout({ file, edit: [before, after] }, folder: string) {
-  const pieces = readFileSync(join(ROOT, file), "utf8").split(before);
-  if (pieces.length !== 2) throw new Error(`${file} has "${before}" ${pieces.length - 1} times, and not once`);
-  const edited = ({ path }) => (path === join(ROOT, file) ? { contents: pieces.join(after), loader: "ts" } : undefined);
-  await bundle(folder, [{ name: "take-out-guard", setup: (build) => build.onLoad({ filter: /\.ts$/ }, edited) }]);
-}
 
 /** A title that is filled in from a table is in no file as it stands. */
 function filesWith(title: string): string[] {
