@@ -39,7 +39,7 @@ async function main(): Promise<boolean> {
   console.log(`Schedule ${schedule.map((round) => round.join("+"))}`);
   const folder = out ?? mkdtempSync(join(tmpdir(), "headgate-history-"));
   const say = (line: string) => console.log(`${String(Math.round(process.uptime())).padStart(5)} s  ${line}`);
-  const plan = { bin: BIN, folder, seed, calls, callsPerSecond, schedule, say };
+  const plan = { bin: BIN, folder, seed, calls, callsPerSecond, schedule, replays: true, say };
   const problems = await withBrokers((kafka) => play({ ...plan, kafka }));
 
   const { violations } = await checkFolder(folder, console.log);

@@ -312,6 +312,10 @@ describe("the checker", () => {
     expect(brokenBy(() => {}, {}, "broken")).toStrictEqual([[3]]);
   });
 
+  test("finds that a verification never ended", () => {
+    expect(brokenBy(() => {}, {}, "running")).toStrictEqual([["too few"]]);
+  });
+
   test("finds that a run tried too little", () => {
     const story = new Story();
     story.step(publish, "pass");

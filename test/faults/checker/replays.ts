@@ -10,7 +10,7 @@ export function* checkReplays({ operations, tenants }: History, counted: Entry[]
 
     const replays = own.filter((operation) => operation.kind === "replay");
     if (!replays.some(({ lacking }) => lacking === "nothing"))
-      yield { broken: [7], text: `the history of ${tenant} was not replayed` };
+      yield { broken: ["too few"], text: `the history of ${tenant} was not replayed` };
     for (const replay of replays) {
       const { counts, lacking, said } = replay;
       if (!counts) yield violation([7], replay, `it ended as ${said}`);
@@ -23,7 +23,8 @@ export function* checkReplays({ operations, tenants }: History, counted: Entry[]
         yield violation([7], replay, `it missed no ${lacking}`);
     }
 
-    const verified = own.findLast(({ kind }) => kind === "verify-chain")?.said ?? "not verified";
-    if (verified !== "intact") yield { broken: [3], text: `the signed chain of ${tenant} is ${verified}` };
+    const verified = own.findLast(({ kind }) => kind === "verify-chain")?.said ?? "running";
+    if (verified === "running") yield { broken: ["too few"], text: `the signed chain of ${tenant} was not verified` };
+    else if (verified !== "intact") yield { broken: [3], text: `the signed chain of ${tenant} is ${verified}` };
   }
 }

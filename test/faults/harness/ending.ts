@@ -24,7 +24,7 @@ export async function saveSettledLog(topics: Topics, folder: string) {
   await saveLog(folder, records());
 }
 
-export async function replay(tenant: Tenant, lacking: "nothing" | "history" | "key") {
+async function replay(tenant: Tenant, lacking: "nothing" | "history" | "key") {
   const start = async () => (await tenant.send(0, { kind: "query" }, { path: `${FLOW}/replays`, body: {} })).json;
   const path = `${FLOW}/replays/${(await until("a replay starts", start)).id}`;
   const hasEnded = async () => (await sleep(200).then(() => tenant.query(0, path))).json?.ended_at;
@@ -42,7 +42,7 @@ export async function replay(tenant: Tenant, lacking: "nothing" | "history" | "k
   });
 }
 
-export async function verifyChain(tenant: Tenant) {
+async function verifyChain(tenant: Tenant) {
   let cursor: string | undefined;
   async function hasEnded() {
     const request = { path: "/v1/tenant/me/audit/verify", body: { cursor }, read: ({ status }) => ({ said: status }) };
@@ -54,7 +54,7 @@ export async function verifyChain(tenant: Tenant) {
 }
 
 /** Replays once the older half of the decisions has gone, as by retention. */
-export async function replayWithoutHistory(topics: Topics, tenants: readonly Tenant[]) {
+async function replayWithoutHistory(topics: Topics, tenants: readonly Tenant[]) {
   for (const partition of PARTITIONS) {
     const at = { topic: "decisions", partition } as const;
     await topics.deleteBefore(at, (await topics.log.bounds(at)).end >> 1);
@@ -63,10 +63,16 @@ export async function replayWithoutHistory(topics: Topics, tenants: readonly Ten
 }
 
 /** Replays once the key that sealed every argument has been destroyed. */
-export async function replayWithoutKey({ env, fronts, others }: Deployment, tenant: Tenant) {
+async function replayWithoutKey({ env, fronts, others }: Deployment, tenant: Tenant) {
   const keyring = JSON.parse(readFileSync(env.HEADGATE_KEYRING_FILE, "utf8"));
   const sealingKeys = { next: randomBytes(32).toString("base64url") };
   writeFileSync(env.HEADGATE_KEYRING_FILE, JSON.stringify({ ...keyring, sealWith: "next", sealingKeys }));
   await Promise.all([fronts[0], others.replay].map((service) => service.stop("SIGTERM").then(() => service.start())));
   await replay(tenant, "key");
+}
+
+export async function replayAndVerify(deployment: Deployment, topics: Topics, tenants: readonly Tenant[]) {
+  await Promise.all(tenants.flatMap((tenant) => [replay(tenant, "nothing"), verifyChain(tenant)]));
+  await replayWithoutHistory(topics, tenants);
+  await replayWithoutKey(deployment, tenants[0]);
 }

@@ -8,7 +8,7 @@ import { startCountingServer } from "../../support/counting-server.ts";
 import { saveHistory } from "../checker/files.ts";
 import { Clients } from "./clients.ts";
 import { openDeployment } from "./deployment.ts";
-import { replay, replayWithoutHistory, replayWithoutKey, saveSettledLog, verifyChain } from "./ending.ts";
+import { replayAndVerify, saveSettledLog } from "./ending.ts";
 import { FAULTS, type Round } from "./schedule.ts";
 import type { Stage } from "./stage.ts";
 import { Tenant } from "./tenant.ts";
@@ -30,6 +30,8 @@ export type Plan = {
   calls: number;
   callsPerSecond: number;
   schedule: Round[];
+  /** Whether it ends with replays and the audit's verification. Without them, no run passes. */
+  replays: boolean;
   say(line: string): void;
 };
 
@@ -78,10 +80,7 @@ export async function play(plan: Plan): Promise<string[]> {
     await traffic.stop().catch(noting("a story failed"));
 
     await saveSettledLog(topics, folder);
-    await Promise.all(tenants.flatMap((tenant) => [replay(tenant, "nothing"), verifyChain(tenant)]))
-      .then(() => replayWithoutHistory(topics, tenants))
-      .then(() => replayWithoutKey(deployment, tenants[0]))
-      .catch(noting("the history was not replayed"));
+    if (plan.replays) await replayAndVerify(deployment, topics, tenants).catch(noting("the history was not replayed"));
     await saveHistory(folder, {
       callsWanted: calls,
       tenants: Object.fromEntries(tenants.map(({ id, failsClosed }) => [id, { failsClosed }])),
@@ -94,6 +93,7 @@ export async function play(plan: Plan): Promise<string[]> {
   } finally {
     upstream.close();
     await Promise.all([clients.close(), deployment.stop(), topics?.log.close()]);
+    await topics?.deleteAll();
     rmSync(dataDir, { recursive: true });
   }
 }

@@ -65,6 +65,12 @@ export async function openTopics({ kafka, env }: Deployment) {
         await admin.alterConfigs({ validateOnly: false, resources: [{ ...resource, configEntries }] });
         return before;
       }),
+    deleteAll: () =>
+      asAdmin("the topics are deleted", async (admin) => {
+        const topics = (await admin.listTopics()).filter((name) => name.startsWith(topicPrefix));
+        if (topics.length > 0) await admin.deleteTopics({ topics });
+        return true;
+      }),
     /** What retention does in time. */
     deleteBefore: ({ topic, partition }: Partition, offset: number) =>
       asAdmin(`the start of ${topic} is deleted`, async (admin) => {

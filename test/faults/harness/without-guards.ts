@@ -11,7 +11,7 @@ import { play } from "./play.ts";
 import { parseSchedule } from "./schedule.ts";
 
 const BUILD = join(BUILDS, "headgate-faults");
-const SIZE = { calls: 1000, callsPerSecond: 200 };
+const SIZE = { calls: 600, callsPerSecond: 150 };
 /** Some guards are against a race, which one run may happen not to lose. */
 const TRIES = 3;
 
@@ -20,8 +20,8 @@ const quiet = () => {};
 async function violationsWithout(guard: (typeof guards)[number], kafka: KafkaCluster, seed: number) {
   const folder = mkdtempSync(join(tmpdir(), "headgate-history-"));
   try {
-    const schedule = parseSchedule(guard.faults);
-    await play({ kafka, bin: join(BUILD, "headgate.js"), folder, seed, ...SIZE, schedule, say: quiet });
+    const [schedule, replays] = [parseSchedule(guard.faults), guard.promise === 7];
+    await play({ kafka, bin: join(BUILD, "headgate.js"), folder, seed, ...SIZE, schedule, replays, say: quiet });
     return (await checkFolder(folder, quiet)).violations.filter(({ broken }) => broken.includes(guard.promise));
   } finally {
     rmSync(folder, { recursive: true });
@@ -50,12 +50,13 @@ export async function showGuards(choice: string, seed: number): Promise<boolean>
   const chosen = guards.filter(isChosen);
   if (chosen.length === 0) throw new Error(`no guard matches "${choice}"`);
   const outcomes: boolean[] = [];
-  for (const guard of chosen) {
-    console.log(`Promise ${guard.promise}, without the guard "${guard.guard}":`);
-    if (guard.faults === null) console.log("  no client's history can show it");
-    // Brokers of its own, or each run would carry the topics of all before it.
-    else outcomes.push(await withBrokers((kafka) => isCaught(guard, kafka, seed)));
-  }
+  await withBrokers(async (kafka) => {
+    for (const guard of chosen) {
+      console.log(`Promise ${guard.promise}, without the guard "${guard.guard}":`);
+      if (guard.faults === null) console.log("  no client's history can show it");
+      else outcomes.push(await isCaught(guard, kafka, seed));
+    }
+  });
   rmSync(BUILD, { recursive: true, force: true });
   console.log(`${outcomes.filter(Boolean).length} of ${outcomes.length} missing guards were caught`);
   return outcomes.every(Boolean);
