@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { entityKey, evolve, isKind, type State } from "@headgate/engine";
 import { type LogAccess, landedInPlace, partitionOf, type ReadOptions } from "@headgate/log";
 import { type Codecs, type Decision, type Entity, tenantKey, Undecodable } from "@headgate/schemas";
+import { LRUCache } from "lru-cache";
 
 /** The log, and the means to read and write its values. */
 export type Topics<L extends LogAccess = LogAccess> = { readonly log: L; readonly codecs: Codecs };
@@ -13,8 +14,16 @@ export type SetEntity = (key: string, entity: Entity, previousVersion: number | 
 
 const NO_DECISION_YET = Buffer.alloc(32);
 
+/** Hashing a name takes as long as encoding a call. */
+const placed = new LRUCache<string, { readonly count: number; readonly partition: number }>({ max: 10_000 });
+
 export function tenantPartition(log: LogAccess, tenant: string): number {
-  return partitionOf(tenantKey(tenant), log.partitionCount("tool-events"));
+  const count = log.partitionCount("tool-events");
+  const known = placed.get(tenant);
+  if (known?.count === count) return known.partition;
+  const partition = partitionOf(tenantKey(tenant), count);
+  placed.set(tenant, { count, partition });
+  return partition;
 }
 
 /** The decisions that count: those that landed where their writer meant them to. `mayMatter` spares decoding some. */

@@ -7,6 +7,8 @@ import { readDecisions, type Topics } from "./decisions.ts";
 import { CHECKPOINT_KEY, readSnapshot, type SnapshotTopic, snapshotTopicOf } from "./snapshots.ts";
 
 const RETRY_MS = 1000;
+/** Where nobody waits for each decision. It delays a query by as much, at most. */
+const GATHER_MS = 25;
 
 export type FollowerParts = Topics & {
   /** Every change to these topics' entities replaces the whole entity, so a follower needs no earlier state. */
@@ -90,7 +92,8 @@ export class Follower {
     // A decision spells out the key of each entity that it changes, and searching its bytes is far cheaper than decoding.
     const marks = kinds?.map((kind) => Buffer.from(entityKey("", kind)));
     const mayMatter = marks && ((bytes: Buffer) => marks.some((mark) => bytes.includes(mark)));
-    for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, { from, signal }, mayMatter)) {
+    const options = { from, gatherMs: onDecision ? 0 : GATHER_MS, signal };
+    for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, options, mayMatter)) {
       for (const { decision } of committed) {
         for (const change of decision.changes) {
           if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== topic) continue;

@@ -17,7 +17,7 @@ export type SnapshotEntry = Revision & { readonly entity: Entity | null };
 export const CHECKPOINT_KEY = entityKey("", "Checkpoint");
 
 /** The little that other services need has topics of its own, so that they never read all of `lineage`. */
-const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotTopic>([
+const KINDS = new Map<EntityKind, SnapshotTopic>([
   ["Tenant", "control"],
   ["ApiKey", "control"],
   ["Agent", "control"],
@@ -36,9 +36,14 @@ const SHARED: ReadonlyMap<string, SnapshotTopic> = new Map<EntityKind, SnapshotT
   ["Usage", "approvals"],
   ["Receipt", "approvals"],
 ]);
+const SHARED: ReadonlyMap<string, SnapshotTopic> = KINDS;
 
 export function snapshotTopicOf(key: string): SnapshotTopic {
   return SHARED.get(parseEntityKey(key).kind) ?? "lineage";
+}
+
+export function kindsIn(topic: Exclude<SnapshotTopic, "lineage">): EntityKind[] {
+  return [...KINDS].flatMap(([kind, home]) => (home === topic ? [kind] : []));
 }
 
 export function snapshotRecord({ codecs }: Topics, topic: SnapshotTopic, entry: SnapshotEntry): NewRecord {

@@ -43,6 +43,8 @@ export type ReadOptions = {
   readonly from: number;
   /** Stop before this offset. Without it the reader follows the partition. */
   readonly until?: number;
+  /** For a follower that can wait: once it has caught up, records gather for this long, and not each append costs a read. */
+  readonly gatherMs?: number | undefined;
   /** Ends the iteration at once, without an error. */
   readonly signal: AbortSignal;
 };

@@ -1,4 +1,4 @@
-import { answerQueries, appendAndAwait, EventIds, Follower, NO_TENANT, type Topics } from "@headgate/history";
+import { answerQueries, appendAndAwait, EventIds, Follower, kindsIn, NO_TENANT, type Topics } from "@headgate/history";
 import { Appender, type Claim, type Log, type Membership, pause, workTogether } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
@@ -75,7 +75,8 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
   };
   service.metrics.views.add(view);
   await workTogether(claim, (signal) => {
-    const follower = new Follower({ ...service, topic: "approvals", view: { set }, signal }, partition);
+    const kinds = kindsIn("approvals");
+    const follower = new Follower({ ...service, topic: "approvals", kinds, view: { set }, signal }, partition);
     const desk = { ...service, partition, view, mandates, follower, signal };
     const answering = answerQueries(desk, claim, "approvals", (tenant, body) => replyTo(desk, tenant, body));
     return [follower.follow(), answering, reportExpiry(desk)];

@@ -6,6 +6,7 @@ import { tenantKey, Undecodable } from "@headgate/schemas";
 import type { Service } from "./parts.ts";
 
 const RECENT_OFFSETS_MAX = 8192;
+const GATHER_MS = 25;
 
 /** One decision, and what it means to the audit. */
 export type Entry = {
@@ -47,7 +48,7 @@ export class Feed {
   }
 
   async follow(signal: AbortSignal): Promise<void> {
-    for await (const batch of this.#parts.log.read(this.#at, { from: this.#end, signal })) {
+    for await (const batch of this.#parts.log.read(this.#at, { from: this.#end, gatherMs: GATHER_MS, signal })) {
       this.#recent.push(await this.#stretchOf(batch));
       this.#end = batch.nextOffset;
       while (this.#recent.length > 1 && this.#end - this.#recentFrom > RECENT_OFFSETS_MAX)

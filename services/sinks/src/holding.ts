@@ -22,9 +22,9 @@ export function lend(log: LogAccess, claim: Claim): { readonly holding: Holding;
         records.map((record) => ({ ...record, value: asBuffer(record.value) })),
       ),
     bounds: (of) => log.bounds(of),
-    async open(number, at, from, until = Number.POSITIVE_INFINITY) {
+    async open(number, at, range) {
       const ending = new AbortController();
-      const batches = log.read(at, { from, until, signal: ending.signal })[Symbol.asyncIterator]();
+      const batches = log.read(at, { ...range, signal: ending.signal })[Symbol.asyncIterator]();
       readers.set(number, { batches, ending });
     },
     async pull(number) {

@@ -1,7 +1,7 @@
 /** The service holds the log and the group. All else runs on a thread, so that it never holds up a decision. */
 import type { MessagePort } from "node:worker_threads";
 import type { Reach } from "@headgate/audit";
-import type { Batch, Bounds, NewRecord, Partition } from "@headgate/log";
+import type { Batch, Bounds, NewRecord, Partition, ReadOptions } from "@headgate/log";
 import type { SiemTopic, Topic } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
 import type { Surroundings } from "./transports/port.ts";
@@ -32,7 +32,7 @@ export type Pulled = Batch | { readonly outOfRange: Bounds } | null;
 export type Holding = {
   append(to: Partition, records: readonly NewRecord[]): Promise<number>;
   bounds(of: Partition): Promise<Bounds>;
-  open(reader: number, at: Partition, from: number, until: number | undefined): Promise<void>;
+  open(reader: number, at: Partition, range: Omit<ReadOptions, "signal">): Promise<void>;
   /** Null once the reader has ended. */
   pull(reader: number): Promise<Pulled>;
   close(reader: number): Promise<void>;

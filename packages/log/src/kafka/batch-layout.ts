@@ -1,3 +1,5 @@
+import crc32c from "crc-32/crc32c.js";
+
 /** Where each field lies in a record batch: https://kafka.apache.org/documentation/#recordbatch */
 export const AT = {
   baseOffset: 0,
@@ -21,3 +23,7 @@ export const CODEC_MASK = 0x07;
 export const LOG_APPEND_TIME = 0x08;
 export const TRANSACTIONAL = 0x10;
 export const CONTROL = 0x20;
+
+export function checksumOf(batch: Buffer): number {
+  return crc32c.buf(batch.subarray(AT.attributes)) >>> 0;
+}

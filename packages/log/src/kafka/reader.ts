@@ -2,7 +2,7 @@ import { nextTick } from "node:process";
 import type { Logger } from "pino";
 import { nameOf } from "../checks.ts";
 import { type Batch, OffsetOutOfRange, type Partition, type ReadOptions, type StoredRecord } from "../port.ts";
-import { Wakeup } from "../waiting.ts";
+import { pause, Wakeup } from "../waiting.ts";
 import { listBounds } from "./bounds.ts";
 import type { Cluster, KafkaPartition } from "./cluster.ts";
 import { fetchFrom } from "./fetch.ts";
@@ -12,6 +12,8 @@ import { retrying } from "./retrying.ts";
 import type { Route } from "./route.ts";
 
 const READ_AHEAD_BYTES_MAX = 1024 * 1024;
+/** A fetch that brings this much has not caught up. */
+const GATHERED_BYTES_MAX = 512 * 1024;
 
 /** Bytes may be damaged on the way, so a bad batch is fetched again before the reader gives up. */
 const UNREADABLE_TRIES_MAX = 3;
@@ -25,8 +27,8 @@ export type Source = {
 
 /** Fetches while the caller works, and hands over all that has come meanwhile as one batch. */
 export async function* readPartition(source: Source, options: ReadOptions): AsyncIterable<Batch> {
-  const { from, until = Infinity, signal } = options;
-  const ahead = new ReadAhead(source, from, until);
+  const { from, until = Infinity, gatherMs = 0, signal } = options;
+  const ahead = new ReadAhead(source, from, until, gatherMs);
   signal.addEventListener("abort", ahead.stop);
   source.cluster.closed.addEventListener("abort", ahead.stop);
   try {
@@ -57,11 +59,11 @@ class ReadAhead {
   #nextOffset: number;
   #failure: { readonly error: unknown } | null = null;
 
-  constructor(source: Source, from: number, until: number) {
+  constructor(source: Source, from: number, until: number, gatherMs: number) {
     this.#source = source;
     this.#leader = source.cluster.leaderRoute(source.inKafka);
     this.#nextOffset = from;
-    this.#fill(until).catch((error: unknown) => {
+    this.#fill(until, gatherMs).catch((error: unknown) => {
       this.#failure = { error };
       this.#filled.wake();
     });
@@ -87,7 +89,7 @@ class ReadAhead {
     this.#emptied.wake();
   };
 
-  async #fill(until: number): Promise<void> {
+  async #fill(until: number, gatherMs: number): Promise<void> {
     if (this.#nextOffset < 0) await this.#persist(() => this.#checkBounds());
     while (this.#nextOffset < until) {
       if (this.#bytes >= READ_AHEAD_BYTES_MAX) await this.#emptied.wait();
@@ -96,6 +98,7 @@ class ReadAhead {
       this.#bytes += bytes;
       this.#nextOffset = Math.min(batch.nextOffset, until);
       this.#filled.wake();
+      if (gatherMs > 0 && bytes < GATHERED_BYTES_MAX) await pause(gatherMs, this.#stopping.signal);
     }
   }
 

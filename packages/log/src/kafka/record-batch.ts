@@ -1,6 +1,5 @@
-import crc32C from "kafkajs/src/protocol/recordBatch/crc32C/crc32C.js";
 import type { NewRecord } from "../port.ts";
-import { AT, MAGIC } from "./batch-layout.ts";
+import { AT, checksumOf, MAGIC } from "./batch-layout.ts";
 
 type Field = string | Buffer | null;
 
@@ -35,7 +34,7 @@ export function encodeBatch(records: readonly NewRecord[], nowMs: number): Buffe
   batch.writeBigInt64BE(BigInt(nowMs), AT.maxTimestamp);
   batch.fill(0xff, AT.producerId, AT.recordCount); // -1 for the producer's id, epoch and sequence
   batch.writeInt32BE(records.length, AT.recordCount);
-  batch.writeUInt32BE(crc32C(batch.subarray(AT.attributes)), AT.crc);
+  batch.writeUInt32BE(checksumOf(batch), AT.crc);
   return batch;
 }
 

@@ -1,7 +1,6 @@
 import Decoder from "kafkajs/src/protocol/decoder.js";
-import crc32C from "kafkajs/src/protocol/recordBatch/crc32C/crc32C.js";
 import type { Batch, StoredRecord } from "../port.ts";
-import { AT, CODEC_MASK, CONTROL, LOG_APPEND_TIME, MAGIC, TRANSACTIONAL } from "./batch-layout.ts";
+import { AT, CODEC_MASK, CONTROL, checksumOf, LOG_APPEND_TIME, MAGIC, TRANSACTIONAL } from "./batch-layout.ts";
 import { decompress } from "./codecs.ts";
 
 export type AbortedTransaction = { readonly producerId: bigint; readonly firstOffset: number };
@@ -46,7 +45,7 @@ function* wholeBatches(bytes: Buffer): Iterable<Buffer> {
 function checkIntact(batch: Buffer): void {
   const magic = batch.readInt8(AT.magic);
   if (magic !== MAGIC) throw new Error(`the batch is in message format ${magic}, and only ${MAGIC} is read`);
-  if (crc32C(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.crc)) throw new Error("the batch fails its CRC");
+  if (checksumOf(batch) !== batch.readUInt32BE(AT.crc)) throw new Error("the batch fails its CRC");
 }
 
 function lastOffsetOf(batch: Buffer): number {

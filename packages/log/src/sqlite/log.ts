@@ -16,18 +16,17 @@ import {
   type ReadOptions,
   type Sieve,
 } from "../port.ts";
-import { Wakeup } from "../waiting.ts";
+import { pause } from "../waiting.ts";
 import { type CleaningStep, cleaningStep } from "./cleaning.ts";
 import { openDatabase } from "./database.ts";
 import { Groups } from "./groups.ts";
-import { Table } from "./table.ts";
+import { Reader } from "./reader.ts";
+import { type Landed, Table } from "./table.ts";
 
 const CLEANING_INTERVAL_MS = 30_000;
 const CLEANING_STEP_PAUSE_MS = 5;
 
 export type SqliteLogOptions = { readonly file: string; readonly logger: Logger };
-
-type Reader = { offset: number; readonly wakeup: Wakeup };
 
 type OpenTopic = { readonly table: Table; readonly clean: CleaningStep; readonly readers: Set<Reader> };
 
@@ -47,7 +46,7 @@ class SqliteLog implements Log {
   readonly #logger: Logger;
   readonly #topics = new Map<Topic, OpenTopic>();
   readonly #groups: Groups;
-  readonly #insertAll: (appends: readonly Append[]) => { append: Append; offset: number }[];
+  readonly #insertAll: (appends: readonly Append[]) => { append: Append; landed: Landed }[];
   #queued: Append[] = [];
   #cleaningTimer: NodeJS.Timeout;
   #closing: Promise<void> | null = null;
@@ -64,7 +63,7 @@ class SqliteLog implements Log {
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
       const nowMs = Date.now();
-      return appends.map((append) => ({ append, offset: append.to.table.insert(append.records, nowMs) }));
+      return appends.map((append) => ({ append, landed: append.to.table.insert(append.records, nowMs) }));
     });
     this.#cleaningTimer = this.#cleanAfter(CLEANING_INTERVAL_MS);
   }
@@ -85,7 +84,12 @@ class SqliteLog implements Log {
   }
 
   read(at: Partition, options: ReadOptions): AsyncIterable<Batch> {
-    return this.#read(at, options, (table, from, until) => table.select(from, until));
+    return this.#read(
+      at,
+      options,
+      (table, from, until) => table.select(from, until),
+      (batch) => batch,
+    );
   }
 
   readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
@@ -94,12 +98,13 @@ class SqliteLog implements Log {
 
   async *#read<B extends { readonly nextOffset: number }>(
     at: Partition,
-    { from, until = Infinity, signal }: ReadOptions,
+    { from, until = Infinity, gatherMs = 0, signal }: ReadOptions,
     select: (table: Table, from: number, until: number) => B,
+    fromHand?: (batch: Batch) => B,
   ): AsyncIterable<B> {
     if (signal.aborted) return;
     const { table, readers } = this.#open(at);
-    const reader: Reader = { offset: from, wakeup: new Wakeup() };
+    const reader = new Reader(from, fromHand !== undefined && until === Infinity);
     const release = (): void => {
       readers.delete(reader);
       reader.wakeup.wake();
@@ -109,6 +114,12 @@ class SqliteLog implements Log {
     try {
       while (reader.offset < until && !signal.aborted) {
         if (!this.#database.open) throw logClosed();
+        const handed = reader.take();
+        if (handed && fromHand) {
+          yield fromHand(handed);
+          if (gatherMs > 0) await pause(gatherMs, signal);
+          continue;
+        }
         const bounds = table.bounds();
         if (reader.offset < bounds.start || reader.offset > bounds.end) {
           throw new OffsetOutOfRange(at, reader.offset, bounds);
@@ -159,8 +170,9 @@ class SqliteLog implements Log {
     if (appends.length === 0) return;
     this.#queued = [];
     try {
-      for (const { append, offset } of this.#insertAll(appends)) {
-        append.resolve(offset);
+      for (const { append, landed } of this.#insertAll(appends)) {
+        append.resolve(landed.offset);
+        for (const reader of append.to.readers) reader.offer(landed);
         wakeReaders(append.to);
       }
     } catch (error) {

@@ -21,6 +21,9 @@ type Outline = [
 /** The first two are JSON arrays. */
 type Packed = { offsets: string; lengths: string; bytes: Buffer<ArrayBuffer> | null };
 
+/** One append, as it was stored. */
+export type Landed = { readonly offset: number; readonly records: readonly StoredRecord[]; readonly bytes: number };
+
 export function tableName(topic: Topic): string {
   return `"records:${topic}"`;
 }
@@ -87,15 +90,19 @@ export class Table {
     return this.#found(this.#bounds.get());
   }
 
-  /** Gives the first record's offset. Call it inside a transaction. */
-  insert(records: readonly NewRecord[], nowMs: number): number {
+  /** Call it inside a transaction. */
+  insert(records: readonly NewRecord[], nowMs: number): Landed {
     const { end, atMs } = this.#found(this.#advance.get(records.length, nowMs));
     const first = end - records.length;
-    records.forEach((record, index) => {
-      const headers = record.headers === undefined ? null : JSON.stringify(record.headers);
-      this.#insert.run(first + index, atMs, recordBytes(record), record.key, headers, record.value);
+    let total = 0;
+    const stored = records.map((record, index): StoredRecord => {
+      const { key, value, headers } = record;
+      const bytes = recordBytes(record);
+      total += bytes;
+      this.#insert.run(first + index, atMs, bytes, key, headers === undefined ? null : JSON.stringify(headers), value);
+      return { offset: first + index, appendedAtMs: atMs, key, value, headers: headers ?? {} };
     });
-    return first;
+    return { offset: first, records: stored, bytes: total };
   }
 
   select(from: number, until: number): Batch {

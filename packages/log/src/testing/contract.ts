@@ -70,6 +70,25 @@ export function describeLog(name, newStore) {
         expect(offsets.map((at, index) => stored.slice(at, at + batches[index].length))).toEqual(batches.map(texts));
       });
 
+      test.each([0, 20])(
+        "a follower that gathers for %i ms gets each record once, however they come",
+        async (gatherMs) => {
+          const { log } = await given();
+          const batches = [1, 3000, 2, 1, 1500, 1500, 1].map((size, n) => range(size).map((i) => record(`${n}.${i}`)));
+          const stop = new AbortController();
+          const heard = [];
+          const following = (async () => {
+            for await (const { records } of log.read(events, { from: 0, gatherMs, signal: stop.signal })) {
+              heard.push(...records);
+              if (heard.length >= batches.flat().length) stop.abort();
+            }
+          })();
+          for (const batch of batches) await log.append(events, batch);
+          await following;
+          expect(heard).toStrictEqual(await readAll(log, events));
+        },
+      );
+
       test("the largest append is taken, and one byte more is refused whole", async () => {
         const { log } = await given();
         const largest = { key: "k", value: randomBytes(APPEND_BYTES_MAX - 3), headers: { h: "v" } };
