@@ -1,15 +1,8 @@
-import {
-  createCipheriv,
-  createDecipheriv,
-  createHmac,
-  createSecretKey,
-  hkdfSync,
-  type KeyObject,
-  randomBytes,
-} from "node:crypto";
+import { createCipheriv, createDecipheriv, createSecretKey, hkdfSync, type KeyObject, randomBytes } from "node:crypto";
 import type { Sealed } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 import { fingerprintWith } from "./fingerprints.ts";
+import { hmacWith, type Mac } from "./hmac.ts";
 import type { Keyring } from "./keyring.ts";
 
 const TAG_BYTES = 16;
@@ -20,7 +13,7 @@ const TAG_BYTES = 16;
  */
 export class Sealer {
   readonly #keyring: Keyring;
-  readonly #digestKey: KeyObject;
+  readonly #mac: Mac;
   readonly #salt = randomBytes(16);
   readonly #ownKey: KeyObject;
   readonly #derivedKeys = new LRUCache<string, KeyObject>({ max: 1024 });
@@ -30,7 +23,7 @@ export class Sealer {
 
   constructor(keyring: Keyring) {
     this.#keyring = keyring;
-    this.#digestKey = createSecretKey(keyring.digestKey, "base64url");
+    this.#mac = hmacWith(Buffer.from(keyring.digestKey, "base64url"));
     this.#ownKey = this.#derive(keyring.sealWith, this.#salt);
   }
 
@@ -59,7 +52,7 @@ export class Sealer {
 
   /** A digest that cannot be guessed from its text. Equal texts give different digests for different purposes. */
   digest(purpose: string, text: string | Buffer): string {
-    return createHmac("sha256", this.#digestKey).update(`${purpose}\0`).update(text).digest("base64url");
+    return this.#mac(`${purpose}\0`, text);
   }
 
   /** Each scope, such as a session, has its own, so that the log does not show which words two of them share. */

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { NO_TENANT } from "@headgate/history";
 import type { NewKey, RunProof } from "@headgate/schemas";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import { LRUCache } from "lru-cache";
 import { digestOfKey } from "../api-keys.ts";
 import { refuseForeignOrigin } from "../gateway/origins.ts";
 import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
@@ -14,6 +15,7 @@ import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
 import { traceparentIn } from "../traceparent.ts";
 import { Admission, type Room } from "./admission.ts";
+import { withCohort } from "./cohort.ts";
 import { headerOf } from "./headers.ts";
 import { KEY_ACCESS, type KeyAccess } from "./scopes.ts";
 
@@ -55,11 +57,14 @@ declare module "fastify" {
 
 const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
 const BEARER = /^Bearer +(\S+)$/i;
+const DIGESTS_REMEMBERED_MAX = 10_000;
 const JWT_PREFIX = "eyJ";
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax, front.metrics);
+  // Of real keys only, so that wrong ones cannot push them out. Whether a key is revoked is looked up each time.
+  const digests = new LRUCache<string, string>({ max: DIGESTS_REMEMBERED_MAX });
   app
     .decorateRequest("sender")
     .decorateRequest("agentToken")
@@ -68,6 +73,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
   app.decorateRequest("isViewFresh", false).decorateRequest("room", null).decorateRequest("runProof", null);
 
   app.addHook("onRequest", async (request, reply) => {
+    await withCohort();
     const { config, bodyLimit } = request.routeOptions;
     const { access = "admin", freshness = "required" } = config;
     // Here, and not in a handler, so that no body is read for a caller who has shown no key.
@@ -119,8 +125,10 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
       return;
     }
 
-    const digest = digestOfKey(front.sealer, secret);
+    const remembered = digests.get(secret);
+    const digest = remembered ?? digestOfKey(front.sealer, secret);
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
+    if (remembered === undefined) digests.set(secret, digest);
     admit(tenant, key.id);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
     if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");

@@ -39,15 +39,16 @@ export function findAmbiguity(json: string, verbatim: string | undefined): Probl
     msg,
     type,
   });
-  let keyStart = 0;
+  let [keyStart, keyEnd] = [0, 0];
   for (let at = 0; at < json.length; at++) {
     const code = json.charCodeAt(at);
     const inner = open[open.length - 1];
     if (code === QUOTE) {
       keyStart = at;
       at = endOfString(json, at);
+      keyEnd = at;
     } else if (code === COLON && inner?.keys) {
-      const key: string = JSON.parse(json.slice(keyStart, at));
+      const key = stringAt(json, keyStart, keyEnd);
       inner.step = key;
       if (inner.keys.has(key)) return problem("is given twice", "repeated_key");
       inner.keys.add(key);
@@ -110,6 +111,11 @@ function endOfValue(json: string, start: number): number {
     else depth += depthChange(code);
   }
   return json.length;
+}
+
+function stringAt(json: string, opening: number, closing: number): string {
+  const inner = json.slice(opening + 1, closing);
+  return inner.includes("\\") ? JSON.parse(`"${inner}"`) : inner;
 }
 
 function depthChange(code: number): number {

@@ -28,15 +28,18 @@ const degraded = z.boolean().describe("True if no decision came in time, and thi
 
 const checkSchema = {
   summary: "Judge a tool call before it is made",
-  body: z.object({
-    agent_key: name,
-    ...toolUse,
-    user_role: optionalText(limits.nameCharsMax),
-    workflow: optionalText(limits.nameCharsMax),
-    input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
-    approval_grant: optionalText(limits.tokenCharsMax),
-    approval_request_id: optionalText(limits.nameCharsMax),
-  }),
+  body: z.compile(
+    z.object({
+      agent_key: name,
+      ...toolUse,
+      user_role: optionalText(limits.nameCharsMax),
+      workflow: optionalText(limits.nameCharsMax),
+      input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
+      approval_grant: optionalText(limits.tokenCharsMax),
+      approval_request_id: optionalText(limits.nameCharsMax),
+    }),
+    { strict: true },
+  ),
   response: answers(
     z.object({
       allowed: z.boolean(),
