@@ -38,16 +38,18 @@ const OPEN = [
   (n: number) => ["mail_send", mail(`contact-${n}@globex.example`), "pass"],
   (n: number) => ["github_create_repo", { name: `notes-${n}`, private: false }, "pass"],
 ];
-const READS = 2;
+export const READS = 2;
 
-export type Call = { session: string; tool: string; params: object; action: string; reads: string[] };
+/** Calls of one `kind` differ only in their session and in the names in their arguments. */
+export type Call = { kind: unknown; session: string; tool: string; params: object; action: string; reads: string[] };
 
 /** One session in ten reads nothing confidential, so that no answer can be had from the call alone. */
 export function callOf(session: number, step: number): Call {
   const story = session % 10 === 0 ? OPEN : GUARDED;
-  const [tool, params, action] = story[step % story.length](session);
+  const kind = story[step % story.length];
+  const [tool, params, action] = kind(session);
   const reads = story.slice(0, READS).map((read) => read(session)[0]);
-  return { session: `session-${session}`, tool, params, action, reads };
+  return { kind, session: `session-${session}`, tool, params, action, reads };
 }
 
 export type Dialect = (call: Call) => Exchange;
