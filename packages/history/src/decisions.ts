@@ -47,7 +47,8 @@ export async function* readDecisions(
 }
 
 export function hashDecision(bytes: Buffer): Buffer {
-  return hash("sha256", bytes, "buffer");
+  // Asked for a buffer, `hash` gives each one memory of its own, which costs more than the hashing.
+  return Buffer.from(hash("sha256", bytes, "binary"), "binary");
 }
 
 /** Where the tenant's next decision joins its chain. */

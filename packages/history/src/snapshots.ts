@@ -66,8 +66,9 @@ export async function* readSnapshot(
       yield decoded.flatMap(([record, entity]): SnapshotEntry[] => {
         const revision = revisionOf(record.key);
         if (!revision) return [];
-        if (record.value === null) return [{ ...revision, entity: null }];
-        if (!(entity instanceof Undecodable)) return [{ ...revision, entity }];
+        const { key, version } = revision;
+        if (record.value === null) return [{ key, version, entity: null }];
+        if (!(entity instanceof Undecodable)) return [{ key, version, entity }];
         throw new Error(`${at.topic}[${at.partition}] offset ${record.offset} cannot be read: ${entity.reason}`);
       });
     }

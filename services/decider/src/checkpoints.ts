@@ -13,12 +13,14 @@ import type { Position } from "./position.ts";
 import type { Shift } from "./shift.ts";
 import type { Unsaved } from "./working-set.ts";
 
-/** Bounds the work of a restore, and the entities held in memory, however busy the partition is. */
+/** Bounds the work of a restore, however busy the partition is. */
 const DECISIONS_BETWEEN_MAX = 50_000;
+/** Bounds the entities that are held in memory until they are saved. */
+const UNSAVED_MAX = 16_000;
 const APPEND_BYTES = 256 * 1024;
 const SWEEP_MIN = 2000;
 
-/** Copies changed entities to the compacted topics, beside the deciding loop and never in its way. */
+/** Copies changed entities to the compacted topics, beside the deciding loop. */
 export class Checkpoints {
   readonly #shift: Shift;
   #unsaved = new Map<string, Unsaved>();
@@ -46,10 +48,14 @@ export class Checkpoints {
     }
   }
 
+  get isFull(): boolean {
+    return this.#unsaved.size >= UNSAVED_MAX;
+  }
+
   isDue({ offset }: Position): boolean {
     const behind = offset - this.#lastOffset;
     const isTime = performance.now() - this.#lastAtMs >= this.#shift.settings.checkpointIntervalMs;
-    return behind >= DECISIONS_BETWEEN_MAX || (behind > 0 && isTime);
+    return behind >= DECISIONS_BETWEEN_MAX || (behind > 0 && (isTime || this.isFull));
   }
 
   /**
@@ -78,18 +84,17 @@ export class Checkpoints {
     );
     // Looking at twice what was written keeps the sweep ahead of any rate of new sessions.
     const expired = await this.#shift.view.findExpired(clockMs, Math.max(SWEEP_MIN, 2 * unsaved.size));
-    await this.#appendEach([...litter, ...superseded, ...expired].map((revision) => ({ ...revision, entity: null })));
+    await this.#appendEach(
+      [...litter, ...superseded, ...expired].map(({ key, version }) => ({ key, version, entity: null })),
+    );
     await this.#shift.view.drop(expired);
     return entity;
   }
 
   async #appendEach(entries: readonly SnapshotEntry[]): Promise<void> {
-    for (const topic of SNAPSHOT_TOPICS) {
-      await this.#append(
-        topic,
-        entries.filter(({ key }) => snapshotTopicOf(key) === topic),
-      );
-    }
+    const shares: Record<SnapshotTopic, SnapshotEntry[]> = { control: [], approvals: [], lineage: [] };
+    for (const entry of entries) shares[snapshotTopicOf(entry.key)].push(entry);
+    for (const topic of SNAPSHOT_TOPICS) await this.#append(topic, shares[topic]);
   }
 
   async #append(topic: SnapshotTopic, entries: readonly SnapshotEntry[]): Promise<void> {

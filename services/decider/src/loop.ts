@@ -3,16 +3,20 @@ import { CHECKPOINT_KEY, deadLetter, foldDecision } from "@headgate/history";
 import { APPEND_BYTES_MAX, appendAt, type Partition, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Checkpoints } from "./checkpoints.ts";
-import type { Decided } from "./metrics.ts";
+import { actionOf, type Decided } from "./metrics.ts";
 import { markOf, type Position } from "./position.ts";
 import type { Restored } from "./restore.ts";
 import { attempt } from "./rulings.ts";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
 
-const COMMIT_BYTES = 1024 * 1024;
-const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 2 * COMMIT_BYTES;
-const CHECKPOINT_POLL_MS = 1000;
+const COMMIT_BYTES = 512 * 1024;
+const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 4 * COMMIT_BYTES;
+/** Events are decoded this many at a time, so that few outlive a young collection. */
+const SLICE_EVENTS = 512;
+/** The view gets changes once this many have gathered, or at the next poll, so a busy session is written seldom. */
+const UNAPPLIED_MAX = 512;
+const POLL_MS = 1000;
 
 type Uncommitted = Decided & { readonly key: string; readonly value: Buffer };
 
@@ -48,10 +52,11 @@ export class DecidingLoop {
     const from = Math.max(start, this.#committed.nextInputOffset);
     if (from > this.#committed.nextInputOffset)
       logger.warn({ from }, "some events left the log before any decider read them");
-    const timer = setInterval(
-      () => this.#checkpointIfDue(),
-      Math.min(CHECKPOINT_POLL_MS, settings.checkpointIntervalMs),
-    );
+    const poll = (): void => {
+      this.#applyFrom(1);
+      this.#checkpointIfDue();
+    };
+    const timer = setInterval(poll, Math.min(POLL_MS, settings.checkpointIntervalMs));
     try {
       this.#checkpointIfDue();
       onProgress(from);
@@ -68,37 +73,47 @@ export class DecidingLoop {
   async #decideAll(records: readonly StoredRecord[]): Promise<void> {
     const { codecs } = this.#shift;
     const state = this.#state;
-    const decoded = await codecs["tool-events"].decodeAll(records);
-    await state.load(decoded.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event))));
-
     let decisions: Uncommitted[] = [];
     let bytes = 0;
     let { clockMs, nextInputOffset } = this.#committed;
-    for (const [record, decodedEvent] of decoded) {
-      const atMs = Math.max(clockMs, record.appendedAtMs);
-      let event: ToolEvent | Undecodable = decodedEvent;
-      for (;;) {
-        const result = attempt(this.#shift, state, { event, inputOffset: record.offset, atMs });
-        if (result.kind === "repeat") break;
-        if (result.kind === "state-missing") {
-          await state.load();
-          continue;
+    for (let first = 0; first < records.length; first += SLICE_EVENTS) {
+      const decoded = await codecs["tool-events"].decodeAll(records.slice(first, first + SLICE_EVENTS));
+      let isLoaded = false;
+      for (const [record, decodedEvent] of decoded) {
+        const atMs = Math.max(clockMs, record.appendedAtMs);
+        let event: ToolEvent | Undecodable = decodedEvent;
+        for (;;) {
+          const result = attempt(this.#shift, state, { event, inputOffset: record.offset, atMs });
+          if (result.kind === "repeat") break;
+          if (result.kind === "state-missing") {
+            // The first miss brings what the whole slice needs, in the same round trip.
+            await state.load(isLoaded ? [] : keysNeededBy(decoded));
+            isLoaded = true;
+            continue;
+          }
+          const value = codecs.decisions.encode(result.decision);
+          if (value.length > DECISION_BYTES_MAX) {
+            event = new Undecodable(`its decision would take ${value.length} bytes`);
+            continue;
+          }
+          if (event instanceof Undecodable) await deadLetter(this.#shift, this.#inputs, record, event.reason);
+          foldDecision({ decision: result.decision, bytes: value }, state.get, state.set);
+          const { tenant, outcome } = result.decision;
+          const { appendedAtMs } = record;
+          decisions.push({
+            key: tenantKey(tenant),
+            value,
+            kind: outcome.kind,
+            action: actionOf(outcome),
+            appendedAtMs,
+          });
+          [bytes, clockMs, nextInputOffset] = [bytes + value.length, atMs, record.offset + 1];
+          break;
         }
-        const value = codecs.decisions.encode(result.decision);
-        if (value.length > DECISION_BYTES_MAX) {
-          event = new Undecodable(`its decision would take ${value.length} bytes`);
-          continue;
-        }
-        if (event instanceof Undecodable) await deadLetter(this.#shift, this.#inputs, record, event.reason);
-        foldDecision({ decision: result.decision, bytes: value }, state.get, state.set);
-        const { tenant, outcome } = result.decision;
-        decisions.push({ key: tenantKey(tenant), value, outcome, appendedAtMs: record.appendedAtMs });
-        [bytes, clockMs, nextInputOffset] = [bytes + value.length, atMs, record.offset + 1];
-        break;
+        if (bytes < COMMIT_BYTES) continue;
+        await this.#commit(decisions, { clockMs, nextInputOffset });
+        [decisions, bytes, isLoaded] = [[], 0, false];
       }
-      if (bytes < COMMIT_BYTES) continue;
-      await this.#commit(decisions, { clockMs, nextInputOffset });
-      [decisions, bytes] = [[], 0];
     }
     await this.#commit(decisions, { clockMs, nextInputOffset });
   }
@@ -107,27 +122,38 @@ export class DecidingLoop {
   async #commit(decisions: readonly Uncommitted[], reached: Omit<Position, "offset">): Promise<void> {
     const last = decisions.at(-1);
     if (!last) return;
-    const { log, partition, metrics } = this.#shift;
+    const { log, partition, metrics, settings } = this.#shift;
     const landing = await appendAt(log, { topic: "decisions", partition }, this.#committed.offset, decisions);
     if (landing.kind === "fenced") throw new Fenced(`another writer has reached offset ${this.#committed.offset}`);
     if (landing.kind === "unknown") throw new Error("a commit may or may not have landed", { cause: landing.cause });
     metrics.countCommit(decisions);
     await this.#applying;
+    // Only a decider that outruns its checkpoints waits for one.
+    if (this.#checkpoints.isFull) await this.#checkpointing;
 
     if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);
     this.#newCheckpoint = null;
     this.#committed = { ...reached, offset: this.#committed.offset + decisions.length };
-    const { changed, applied } = this.#state.flush(markOf({ offset: this.#committed.offset - 1, bytes: last.value }));
-    this.#applying = applied.catch(this.#fail);
-    this.#checkpoints.note(changed);
+    this.#checkpoints.note(this.#state.settle(markOf({ offset: this.#committed.offset - 1, bytes: last.value })));
+    this.#applyFrom(Math.min(UNAPPLIED_MAX, settings.cachedFactsMax));
     this.#checkpointIfDue();
+  }
+
+  #applyFrom(count: number): void {
+    if (this.#state.unappliedCount >= count) this.#applying = this.#state.apply().catch(this.#fail);
   }
 
   #checkpointIfDue(): void {
     if (this.#checkpointing || !this.#checkpoints.isDue(this.#committed)) return;
+    // Its sweep reads the view.
+    this.#applyFrom(1);
     this.#checkpointing = this.#checkpoints.write(this.#committed).then((checkpoint) => {
       this.#newCheckpoint = checkpoint;
       this.#checkpointing = null;
     }, this.#fail);
   }
+}
+
+function keysNeededBy(decoded: readonly (readonly [StoredRecord, ToolEvent | Undecodable])[]): string[] {
+  return decoded.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event)));
 }

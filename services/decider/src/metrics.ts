@@ -5,7 +5,7 @@ import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 export type Metrics = ReturnType<typeof createMetrics>;
 
 /** What the metrics need of a decision. */
-export type Decided = { readonly outcome: Outcome; readonly appendedAtMs: number };
+export type Decided = { readonly kind: Outcome["kind"]; readonly action: string; readonly appendedAtMs: number };
 
 export function createMetrics(registry: Registry) {
   const registers = [registry];
@@ -61,11 +61,11 @@ export function createMetrics(registry: Registry) {
     countCommit(batch: readonly Decided[]): void {
       const nowMs = Date.now();
       const tally = new Map<Outcome["kind"], Map<string, number>>();
-      for (const { outcome, appendedAtMs } of batch) {
+      for (const { kind, action, appendedAtMs } of batch) {
         // The log's clock may be ahead of this host's.
         commitSeconds.observe(Math.max(0, nowMs - appendedAtMs) / 1000);
-        const [counts, action] = [tally.get(outcome.kind) ?? new Map<string, number>(), actionOf(outcome)];
-        tally.set(outcome.kind, counts.set(action, (counts.get(action) ?? 0) + 1));
+        const counts = tally.get(kind) ?? new Map<string, number>();
+        tally.set(kind, counts.set(action, (counts.get(action) ?? 0) + 1));
       }
       for (const [outcome, counts] of tally) {
         for (const [action, count] of counts) decisions.inc({ outcome, action }, count);
@@ -75,7 +75,7 @@ export function createMetrics(registry: Registry) {
 }
 
 /** Only words of the schemas' enumerations, so that the label is bounded. */
-function actionOf(outcome: Outcome): string {
+export function actionOf(outcome: Outcome): string {
   switch (outcome.kind) {
     case "CallJudged":
       return outcome.verdict.action;

@@ -26,8 +26,9 @@ function weightOf(state: EntityState): number {
 }
 
 /**
- * The entities that the batch in hand reads and changes, over a cache of hot ones, over the view. The cache is sound
- * because a commit that lands proves that nobody else has decided anything since the last one.
+ * The entities that the batch in hand reads and changes, over a cache of hot ones, over the changes that the view has
+ * yet to hear of, over the view. The cache is sound because a commit that lands proves that nobody else has decided
+ * anything since the last one.
  */
 export class WorkingSet {
   readonly #view: StateView;
@@ -35,11 +36,15 @@ export class WorkingSet {
   readonly #batch = new Map<string, Entity | typeof ABSENT>();
   readonly #missing = new Set<string>();
   #changed = new Map<string, Unsaved>();
+  #unapplied = new Map<string, Entity>();
+  /** Where the view is, once the calls in flight have reached it. */
   #mark: string;
+  #settledMark: string;
 
   constructor(view: StateView, mark: string, cachedFactsMax: number) {
     this.#view = view;
     this.#mark = mark;
+    this.#settledMark = mark;
     this.#cache = new LRUCache({
       maxSize: cachedFactsMax,
       sizeCalculation: (entity) => 1 + (entity === ABSENT ? 0 : weightOf(entity.state)),
@@ -48,7 +53,7 @@ export class WorkingSet {
 
   /** An entity that is not loaded reads as absent, and sets `isMissingSome`: what was worked out from it is void. */
   readonly get: State = (key) => {
-    const entity = this.#batch.get(key) ?? this.#cache.get(key);
+    const entity = this.#batch.get(key) ?? this.#cache.get(key) ?? this.#unapplied.get(key);
     if (entity === undefined) this.#missing.add(key);
     return entity === ABSENT ? undefined : entity;
   };
@@ -76,15 +81,31 @@ export class WorkingSet {
     }
   }
 
-  /** Ends the batch. The next one can start before `applied` settles, as the view keeps its calls in order. */
-  flush(mark = this.#mark): { readonly changed: ReadonlyMap<string, Unsaved>; readonly applied: Promise<void> } {
+  /** Ends a batch that has been committed. The view hears of it at the next `apply`. */
+  settle(mark: string): ReadonlyMap<string, Unsaved> {
     const changed = this.#changed;
-    const entities = Array.from(changed, ([key, { entity }]) => [key, entity] as const);
-    const applied = this.#view.apply(this.#mark, mark, entities);
+    for (const [key, { entity }] of changed) this.#unapplied.set(key, entity);
     for (const [key, entity] of this.#batch) this.#cache.set(key, entity);
     this.#batch.clear();
     this.#changed = new Map();
-    this.#mark = mark;
-    return { changed, applied };
+    this.#settledMark = mark;
+    return changed;
+  }
+
+  /** How many entities the view has an older version of. */
+  get unappliedCount(): number {
+    return this.#unapplied.size;
+  }
+
+  /** Brings the view up to the last settled batch. Work can go on meanwhile, as the view keeps its calls in order. */
+  apply(): Promise<void> {
+    const applied = this.#view.apply(this.#mark, this.#settledMark, this.#unapplied);
+    this.#unapplied = new Map();
+    this.#mark = this.#settledMark;
+    return applied;
+  }
+
+  flush(mark = this.#settledMark): { readonly changed: ReadonlyMap<string, Unsaved>; readonly applied: Promise<void> } {
+    return { changed: this.settle(mark), applied: this.apply() };
   }
 }

@@ -57,12 +57,7 @@ export class RedisView implements StateView {
 
   async apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void> {
     const values: (string | Buffer)[] = [from, to];
-    for (const [key, entity] of entities) {
-      values.push(
-        key,
-        Buffer.concat([sixBytes(entity.version), sixBytes(entity.expiresAtMs ?? 0), codec.encode(entity)]),
-      );
-    }
+    for (const [key, entity] of entities) values.push(key, withHeader(entity));
     if ((await this.#redis.applyEntities(this.#hash, values)) !== 1) throw new ViewMoved(from);
   }
 
@@ -95,6 +90,15 @@ export class RedisView implements StateView {
     await this.reset("unreadable");
     throw new ViewMoved(mark);
   }
+}
+
+function withHeader(entity: Entity): Buffer {
+  const encoded = codec.encode(entity);
+  const bytes = Buffer.allocUnsafe(HEADER_BYTES + encoded.length);
+  bytes.writeUIntBE(entity.version, 0, VERSION_BYTES);
+  bytes.writeUIntBE(entity.expiresAtMs ?? 0, VERSION_BYTES, VERSION_BYTES);
+  bytes.set(encoded, HEADER_BYTES);
+  return bytes;
 }
 
 function sixBytes(value: number): Buffer {
