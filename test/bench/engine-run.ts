@@ -10,6 +10,7 @@ export type Planned = { readonly session: number; readonly step: Step };
 
 const TENANT = "acme";
 const AGENTS = 50;
+const TOOLS = ["drive_*", "github_*", "gmail_send", "jira_*", "salesforce_*", "slack_*", "svc*", "web_post"];
 const BATCH = 250;
 
 const codec = new Codec("tool-events");
@@ -50,7 +51,7 @@ export class Tenant {
   constructor(document: object) {
     const { policy, errors } = validatePolicy(document);
     if (errors) throw new Error(errors.join("\n"));
-    const agents = Array.from({ length: AGENTS }, (_, agent) => steps.registered(`agent-${agent}`));
+    const agents = Array.from({ length: AGENTS }, (_, agent) => steps.registered(`agent-${agent}`, { tools: TOOLS }));
     const saved = steps.event("PolicySaved", { document: JSON.stringify(policy), restoredFrom: null, ifVersion: null });
     for (const { body } of [steps.created(), ...agents, saved]) this.#decide(this.#eventOf(body, null, 0));
     this.#control = new Map(this.#entities);

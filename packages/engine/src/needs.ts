@@ -14,7 +14,8 @@ export function needs({ origin, body }: ToolEvent): string[] {
   const keys = session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
   if (session !== null && bearsOnOrigins(body)) keys.push(entityKey(origin.tenant, "Origins", originsHolder(session)));
   const issued = "output" in body ? (body.output.settlement?.references ?? []) : [];
-  return keys.concat(issued.map(({ id }) => entityKey(origin.tenant, "Reference", id)));
+  for (const { id } of issued) keys.push(entityKey(origin.tenant, "Reference", id));
+  return keys;
 }
 
 function bearsOnOrigins(body: EventBody): boolean {

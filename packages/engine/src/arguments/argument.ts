@@ -8,6 +8,9 @@ type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & { readonl
 
 function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
   const inner = outer.map((leaf) => (typeof leaf === "string" ? embeddedJson(leaf) : undefined));
+  if (inner.every((json) => json === undefined)) {
+    return { leaves: outer, texts: outer.map(String), keys: keysOf(value), hasHiddenValues: false };
+  }
   const quotesIn = (text: string) => text.split('"').length;
   const leaves = outer.flatMap((leaf, index) => leavesOf(inner[index] ?? leaf));
   const keys = keysOf([value, inner.map((json) => json ?? null)]);
@@ -39,6 +42,7 @@ export class Argument {
   #leaves: readonly Scalar[] | undefined;
   #possibleLeaves: readonly Scalar[] | undefined;
   #possibleKeys: ReadonlySet<string> | undefined;
+  #keysByLeaf: readonly (readonly string[])[] | undefined;
   #destinations: Destinations | undefined;
   #unpackedOnce: Unpacked | undefined;
 
@@ -107,6 +111,11 @@ export class Argument {
     }
     this.#possibleLeaves = readings;
     return readings;
+  }
+
+  get keysByLeaf(): readonly (readonly string[])[] {
+    this.#keysByLeaf ??= this.leaves.map(keysOfValue);
+    return this.#keysByLeaf;
   }
 
   get possibleKeys(): ReadonlySet<string> {

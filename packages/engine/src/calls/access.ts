@@ -1,9 +1,13 @@
 import type { Call, Denial } from "@headgate/schemas";
+import { oncePer } from "../once.ts";
 import { compileGlobs } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 
-const matchers = new WeakMap<readonly string[], (tool: string) => boolean>();
+/** For each list of globs. An agent calls the same few tools again and again. */
+const TOOLS_REMEMBERED_MAX = 256;
+
+const matcherOf = oncePer((globs: readonly string[]) => remembering(compileGlobs(globs)));
 
 /** Why this agent may not use this tool at all, whatever it has read. */
 export function accessDenial(
@@ -50,9 +54,20 @@ export function registryRefusal(
 }
 
 function holds(globs: readonly string[], tool: string): boolean {
-  const matches = matchers.get(globs) ?? compileGlobs(globs);
-  matchers.set(globs, matches);
-  return matches(tool);
+  return matcherOf(globs)(tool);
+}
+
+function remembering(matches: (tool: string) => boolean): (tool: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (tool) => {
+    let answer = answers.get(tool);
+    if (answer === undefined) {
+      if (answers.size >= TOOLS_REMEMBERED_MAX) answers.clear();
+      answer = matches(tool);
+      answers.set(tool, answer);
+    }
+    return answer;
+  };
 }
 
 export function unreadablePolicy({ errors }: PolicyInForce): Denial | null {

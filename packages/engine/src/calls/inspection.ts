@@ -1,8 +1,9 @@
 import type { Inspection, ToolUse } from "@headgate/schemas";
 import type { Selector, Subject } from "../arguments/subject.ts";
-import { selectorsOf } from "../policy/condition.ts";
-import { type Guard, hits, isOnOrigin, mayHold, mustHold } from "../policy/guard.ts";
+import { oncePer } from "../once.ts";
+import { conjunctionOf, type Guard, hits, type Lift } from "../policy/guard.ts";
 import type { CompiledPolicy, Exposure, Placement } from "../policy/index.ts";
+import type { WatchedItem } from "../policy/watch.ts";
 import { STORE_SCOPE, termScope } from "../provenance/scopes.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
 import { tracedArgument } from "../provenance/tracing.ts";
@@ -21,37 +22,41 @@ export function inspect(call: Inspected, placement: Placement, policy: CompiledP
   const { resources, items } = placement.watch;
   const standing: Inspection["standing"][number][] = [];
   const asked = new Map<string, Selector>();
+  const ask = (entry: Guard | Lift | undefined) => {
+    for (const selector of entry ? conjunctionOf(entry.when).traced : []) asked.set(selector.id, selector);
+  };
   for (const rule of placement.rulesFor(exposure)) {
     const guard = placement.guardOf(rule);
     const exceptions = guard && openExceptions(guard, call);
     if (!guard || !exceptions) continue;
     standing.push({ ruleId: rule.id, exceptions });
-    const conditions = [...guard.when, ...exceptions.flatMap((position) => guard.unless[position]?.when ?? [])];
-    for (const selector of conditions.filter(isOnOrigin).flatMap(selectorsOf)) asked.set(selector.id, selector);
+    ask(guard);
+    for (const position of exceptions) ask(guard.unless[position]);
   }
-  const questions = new Map(items.map(({ question }) => [question.ask, question]));
   const ofTerm = asked.size > 0 ? call.fingerprint(termScope(use.session)) : null;
   return {
-    resources: resources.filter(({ guard, isOnResult }) => !isOnResult && hits(guard, subject)).map(({ ask }) => ask),
-    names: [...questions.values()]
-      .filter(({ result }) => !result)
-      .map((question) => namesIn(question, subject, call.fingerprint(STORE_SCOPE))),
+    resources: resources.filter(({ guard, isOnResult }) => !isOnResult && hits(guard, subject)).map((each) => each.ask),
+    names: namesAskedOfCall(items).map((question) => namesIn(question, subject, call.fingerprint(STORE_SCOPE))),
     standing,
-    traced: ofTerm
-      ? Array.from(asked.values(), (each) => tracedArgument(each, subject.read(each), policy, ofTerm))
-      : [],
+    traced: ofTerm ? [...asked.values()].map((each) => tracedArgument(each, subject.read(each), policy, ofTerm)) : [],
   };
 }
 
+const namesAskedOfCall = oncePer((items: readonly WatchedItem[]) => {
+  const questions = new Map(items.map(({ question }) => [question.ask, question]));
+  return [...questions.values()].filter(({ result }) => !result);
+});
+
 /** The exceptions that an origin may yet satisfy. Null if the rule cannot fire. */
 function openExceptions({ when, unless }: Guard, { use, subject, exposure }: Inspected): number[] | null {
-  if (!mayHold(when, subject)) return null;
+  if (!conjunctionOf(when).mayHold(subject)) return null;
   const open: number[] = [];
   for (const [position, lift] of unless.entries()) {
     if (lift.agents?.length && !lift.agents.includes(use.agent)) continue;
     if (lift.exposure?.length && !lift.exposure.includes(exposure)) continue;
-    if (!mustHold(lift.when, subject)) continue;
-    if (!lift.when.some(isOnOrigin)) return null;
+    const conditions = conjunctionOf(lift.when);
+    if (!conditions.mustHold(subject)) continue;
+    if (conditions.onOrigins.length === 0) return null;
     open.push(position);
   }
   return open;

@@ -2,7 +2,7 @@ import type { ArgumentOrigin, Flow, Inspection, ToolUse } from "@headgate/schema
 import { isLabelled } from "../lineage/facts.ts";
 import { factOf } from "../lineage/holders.ts";
 import { type Reading, readFact } from "../lineage/labels.ts";
-import { type Guard, isOnOrigin } from "../policy/guard.ts";
+import { conjunctionOf, type Guard } from "../policy/guard.ts";
 import type { CompiledPolicy, Rule } from "../policy/index.ts";
 import { originsHolder } from "../provenance/recording.ts";
 import { Tracer } from "../provenance/tracing.ts";
@@ -31,16 +31,9 @@ export function judgeAim(
       ? state.read("Origins", originsHolder(use.session))
       : undefined;
   const tracer = new Tracer(inspection.traced, origins, held, policy);
-  const evidence = new Map(
-    aim.rules.map((rule) => [rule, originsAgainst(rule, placement.guardOf(rule), inspection, tracer)]),
-  );
-  const rules = aim.rules.filter((rule) => evidence.get(rule) !== null);
-  const readings = [...ownSends(use, aim, inspection, policy, state), ...held];
-  return judgeFlow(
-    policy.policy,
-    destination,
-    violationsOf(rules, readings, adviceFor, (rule) => evidence.get(rule) ?? []),
-  );
+  const readings = ownSends(use, aim, inspection, policy, state).concat(held);
+  const originsOf = (rule: Rule) => originsAgainst(rule, placement.guardOf(rule), inspection, tracer);
+  return judgeFlow(policy.policy, destination, violationsOf(aim.rules, readings, adviceFor, originsOf));
 }
 
 /** What a call shares, forwards or attaches is judged as if the session had read it. */
@@ -67,11 +60,16 @@ function originsAgainst(
   tracer: Tracer,
 ): ArgumentOrigin[] | null {
   if (!guard) return [];
-  const met = guard.when.filter(isOnOrigin).map((condition) => tracer.mayMeet(condition));
-  if (met.some((origins) => origins.length === 0)) return null;
-  const open = standing.find(({ ruleId }) => ruleId === rule.id)?.exceptions ?? [];
-  const exceptions = open.map((position) => guard.unless[position]?.when.filter(isOnOrigin) ?? []);
-  if (exceptions.some((conditions) => conditions.every((condition) => tracer.mustHold(condition)))) return null;
-  const against = [...met.flat(), ...exceptions.flat().flatMap((condition) => tracer.mayFail(condition))];
-  return [...new Map(against.map((each) => [each.param, each])).values()];
+  const against = new Map<string, ArgumentOrigin>();
+  for (const condition of conjunctionOf(guard.when).onOrigins) {
+    const origins = tracer.mayMeet(condition);
+    if (origins.length === 0) return null;
+    for (const each of origins) against.set(each.param, each);
+  }
+  for (const position of standing.find(({ ruleId }) => ruleId === rule.id)?.exceptions ?? []) {
+    const conditions = conjunctionOf(guard.unless[position]?.when ?? []).onOrigins;
+    if (conditions.every((condition) => tracer.mustHold(condition))) return null;
+    for (const condition of conditions) for (const each of tracer.mayFail(condition)) against.set(each.param, each);
+  }
+  return [...against.values()];
 }

@@ -1,57 +1,75 @@
 import type { ArgumentOrigin, Violation } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { classSet, highest, type Reading, sourceOf } from "../lineage/labels.ts";
+import { oncePer } from "../once.ts";
 import { hasSource } from "../policy/coverage.ts";
 import { RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "../policy/index.ts";
 
-const NO_ORIGINS = (): readonly ArgumentOrigin[] => [];
+/** Null if origins lift the rule. */
+type OriginsOf = (rule: Rule) => readonly ArgumentOrigin[] | null;
+
+const NO_ORIGINS: OriginsOf = () => [];
 
 /** The rules that these readings set off: strongest first, and in policy order among equals. */
 export function violationsOf(
   rules: readonly Rule[],
   newestFirst: readonly Reading[],
   adviceFor: (rule: Rule) => string,
-  originsOf: (rule: Rule) => readonly ArgumentOrigin[] = NO_ORIGINS,
+  originsOf = NO_ORIGINS,
 ): Violation[] {
   const fired: Violation[] = [];
-  for (const rule of rules) {
-    const matches = sourceTestOf(rule);
+  for (const terms of strongestFirst(rules.map(termsOf))) {
+    const { rule, action, matches } = terms;
     const matched = matches ? newestFirst.filter(matches) : [];
     if (matches && matched.length === 0) continue;
-    const untrusted = rule.after === "untrusted" ? newestFirst.filter(wasUntrustedRead) : null;
+    const untrusted = terms.isAfterUntrusted ? newestFirst.filter(wasUntrustedRead) : null;
     if (untrusted?.length === 0) continue;
+    const origins = originsOf(rule);
+    if (origins === null) continue;
     const found = untrusted ? [...new Set([...matched, ...untrusted])] : matched;
+    const isShown = fired.length < stateLimits.violationsWithSourcesMax;
+    const isAdvised = fired.length < stateLimits.violationsWithAdviceMax && action !== "warn";
     fired.push({
-      ruleId: rule.id,
-      action: rule.action,
-      description: rule.description ?? "",
-      ruleMessage: rule.message ?? "",
-      safeAlternatives: rule.safe_alternatives ?? [],
-      minApprovals: rule.min_approvals,
-      approvalTtlSeconds: rule.approval_ttl_seconds,
-      sources: found.slice(0, stateLimits.sourcesShownMax).map((each) => sourceOf(each, highest(each.classes))),
+      ruleId: terms.id,
+      action,
+      description: terms.description,
+      ruleMessage: terms.message,
+      safeAlternatives: terms.safeAlternatives,
+      minApprovals: terms.minApprovals,
+      approvalTtlSeconds: terms.approvalTtlSeconds,
+      sources: found
+        .slice(0, isShown ? stateLimits.sourcesShownMax : 0)
+        .map((each) => sourceOf(each, highest(each.classes))),
       sourceCount: found.length,
-      origins: originsOf(rule),
-      advice: rule.action === "warn" ? "" : adviceFor(rule),
+      origins: isShown ? origins : [],
+      advice: isAdvised ? adviceFor(rule) : "",
     });
   }
-  return fired.length > 1 ? ranked(fired) : fired;
+  return fired;
 }
 
+const ACTIONS_STRONGEST_FIRST = [...RULE_ACTIONS.toReversed(), "allow"];
+
+/** A pass for each action costs less than a sort does. */
+function strongestFirst<Item extends Pick<Violation, "action">>(items: readonly Item[]): readonly Item[] {
+  if (items.length < 2) return items;
+  const sorted: Item[] = [];
+  for (const action of ACTIONS_STRONGEST_FIRST) for (const item of items) if (item.action === action) sorted.push(item);
+  return sorted;
+}
+
+/** For violations under two policies. */
 export function ranked(violations: readonly Violation[]): Violation[] {
-  const strength = ({ action }: Violation): number => (action === "allow" ? -1 : RULE_ACTIONS.indexOf(action));
-  return violations
-    .toSorted((a, b) => strength(b) - strength(a))
-    .map((violation, rank) => {
-      if (rank < stateLimits.violationsWithAdviceMax) return violation;
-      const isShown = rank < stateLimits.violationsWithSourcesMax;
-      return {
-        ...violation,
-        advice: "",
-        sources: isShown ? violation.sources : [],
-        origins: isShown ? violation.origins : [],
-      };
-    });
+  return strongestFirst(violations).map((violation, rank) => {
+    if (rank < stateLimits.violationsWithAdviceMax) return violation;
+    const isShown = rank < stateLimits.violationsWithSourcesMax;
+    return {
+      ...violation,
+      advice: "",
+      sources: isShown ? violation.sources : [],
+      origins: isShown ? violation.origins : [],
+    };
+  });
 }
 
 /** What a call only passes on has not reached the model. */
@@ -59,17 +77,20 @@ function wasUntrustedRead({ isUntrusted, scope }: Reading): boolean {
   return isUntrusted && scope !== "call";
 }
 
-const sourceTests = new WeakMap<Rule, ((reading: Reading) => boolean) | null>();
-
-/** Null for a rule that has no source. */
-function sourceTestOf(rule: Rule): ((reading: Reading) => boolean) | null {
-  let test = sourceTests.get(rule);
-  if (test === undefined) {
-    test = rule.after === undefined || hasSource(rule) ? sourceTest(rule.source) : null;
-    sourceTests.set(rule, test);
-  }
-  return test;
-}
+/** Rules have as many shapes as they have sets of fields, which makes them slow to read. These have one. */
+const termsOf = oncePer((rule: Rule) => ({
+  rule,
+  id: rule.id,
+  action: rule.action,
+  description: rule.description ?? "",
+  message: rule.message ?? "",
+  safeAlternatives: rule.safe_alternatives ?? [],
+  minApprovals: rule.min_approvals,
+  approvalTtlSeconds: rule.approval_ttl_seconds,
+  isAfterUntrusted: rule.after === "untrusted",
+  /** Null for a rule that has no source. */
+  matches: rule.after === undefined || hasSource(rule) ? sourceTest(rule.source) : null,
+}));
 
 function sourceTest({
   apps,
@@ -83,10 +104,11 @@ function sourceTest({
   // Negating a class's bit gives that bit and all above it.
   const classes = classSet(classifications) | -classSet([min_classification]);
   const isAnyLabel = classes === 0 && tags.length === 0;
+  const [listedApps, listedTags] = [new Set(apps), new Set(tags)];
   return (reading) =>
     reading.scope !== "reference" &&
-    (apps.length === 0 || reading.apps.some((app) => apps.includes(app))) &&
+    (listedApps.size === 0 || reading.apps.some((app) => listedApps.has(app))) &&
     (isAnyLabel ||
       (reading.classes & classes) !== 0 ||
-      (tags.length > 0 && reading.tags.some((tag) => tag === UNSCANNED_TAG || tags.includes(tag))));
+      (listedTags.size > 0 && reading.tags.some((tag) => tag === UNSCANNED_TAG || listedTags.has(tag))));
 }

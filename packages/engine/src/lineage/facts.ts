@@ -29,11 +29,24 @@ function hasLanded({ awaitedScan }: Fact, landedScan: string | null): boolean {
 
 /** A fact counts the reads that it stands in for, so that dismissing one finding leaves its like. */
 function withRepeat(fact: Fact, old: Fact): Fact {
+  // Written out, so that every fact has one shape: a spread gives another, and slows all that reads facts.
   return {
-    ...fact,
+    tool: fact.tool,
+    route: fact.route,
+    apps: fact.apps,
+    classification: fact.classification,
+    tags: fact.tags,
+    isUntrusted: fact.isUntrusted,
+    awaitedScan: fact.awaitedScan,
+    evidence: fact.evidence,
+    path: fact.path,
+    toolCallId: fact.toolCallId,
+    inputSources: fact.inputSources,
     principal: fact.principal === old.principal ? fact.principal : null,
     count: fact.count + old.count,
     firstSequence: Math.min(fact.firstSequence, old.firstSequence),
+    sequence: fact.sequence,
+    atMs: fact.atMs,
   };
 }
 

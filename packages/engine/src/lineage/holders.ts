@@ -1,5 +1,6 @@
 import type { Fact, Labels, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
+import { indexBy } from "../policy/multimap.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -38,10 +39,24 @@ export function heldBy(
   };
   const own = session === null ? [] : heldIn(session, "session");
   if (principal === null) return own.reverse();
-  const carried = heldIn(principal, "principal").filter(
-    (reading) => reading.fact.evidence === "merged" || !own.some((each) => isSameRead(each, reading)),
-  );
-  return [...own, ...carried].sort((a, b) => b.fact.sequence - a.fact.sequence);
+  const held = own.concat(beyond(own, heldIn(principal, "principal")));
+  return isInOrder(held) ? held.reverse() : held.sort((a, b) => b.fact.sequence - a.fact.sequence);
+}
+
+/** Up to this many, a search costs less than an index. */
+const SEARCHED_READINGS_MAX = 16;
+
+/** The principal's readings that are not also the session's. */
+function beyond(own: readonly Reading[], carried: readonly Reading[]): Reading[] {
+  const byTool = own.length > SEARCHED_READINGS_MAX ? indexBy(own, ({ fact }) => [fact.tool]) : null;
+  return carried.filter((reading) => {
+    const { evidence, tool } = reading.fact;
+    return evidence === "merged" || !(byTool ? byTool.get(tool) : own)?.some((each) => isSameRead(each, reading));
+  });
+}
+
+function isInOrder(readings: readonly Reading[]): boolean {
+  return readings.every(({ fact }, index) => index === 0 || (readings[index - 1]?.fact.sequence ?? 0) < fact.sequence);
 }
 
 function isSameRead(first: Reading, second: Reading): boolean {

@@ -37,9 +37,14 @@ export function highest(classes: ClassSet): Classification | null {
 
 /** The facts that can match a rule, oldest first. */
 export function readingsOf(lineage: Lineage | undefined, scope: Source["scope"], labeller: Labeller): Reading[] {
-  const readings = (lineage?.facts ?? []).map((fact) => readFact(fact, scope, labeller.active));
-  if (lineage?.merged) readings.unshift(readMerged(lineage.merged, scope, labeller));
-  return readings.filter((reading) => reading !== null);
+  if (!lineage) return [];
+  const merged = lineage.merged && readMerged(lineage.merged, scope, labeller);
+  const readings = merged ? [merged] : [];
+  for (const fact of lineage.facts) {
+    const reading = readFact(fact, scope, labeller.active);
+    if (reading) readings.push(reading);
+  }
+  return readings;
 }
 
 export function readFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): Reading | null {

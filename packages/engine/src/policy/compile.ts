@@ -2,7 +2,7 @@ import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
 import { Subject } from "../arguments/subject.ts";
 import { adviceFor } from "./advice.ts";
-import { type Guard, guardOf, isGuarded } from "./guard.ts";
+import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
 import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
 import type { Classification, Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
@@ -86,7 +86,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       aimed[exposure] ??= aimedWith(findRules(tool, apps, exposure), watch);
       return aimed[exposure];
     };
-    const guards = new Map<Rule, Guard>();
+    const guards = new Map<Rule, Guard | null>();
     const placement: Placement = {
       apps,
       classification,
@@ -95,14 +95,16 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       watch,
       exposureOf: (args, resource) => placement.exposureIn(new Subject({ arguments: args, resource: () => resource })),
       exposureIn(subject) {
-        for (const { exposure, hits } of escalationsOnce()) if (hits(subject)) return exposure;
+        for (const { exposure, guard } of escalationsOnce()) if (hits(guard, subject)) return exposure;
         return baseline;
       },
       rulesFor: (exposure) => aimedAt(exposure).rules,
       guardOf(rule) {
-        if (!isGuarded(rule)) return null;
-        const guard = guards.get(rule) ?? guardOf(rule, member);
-        guards.set(rule, guard);
+        let guard = guards.get(rule);
+        if (guard === undefined) {
+          guard = isGuarded(rule) ? guardOf(rule, member) : null;
+          guards.set(rule, guard);
+        }
         return guard;
       },
       needsInspection: (exposure) => aimedAt(exposure).needsInspection,

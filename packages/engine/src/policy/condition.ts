@@ -2,8 +2,9 @@ import { RE2JS } from "re2js";
 import type { Argument } from "../arguments/argument.ts";
 import { compileDomainList } from "../arguments/host.ts";
 import type { Scalar } from "../arguments/json.ts";
-import { keyOfListed, keysOfValue } from "../arguments/loose-equality.ts";
+import { keyOfListed } from "../arguments/loose-equality.ts";
 import { type Selector, type Subject, selectorOf } from "../arguments/subject.ts";
+import { oncePer } from "../once.ts";
 import { valuesIn } from "../provenance/values.ts";
 import type { Condition } from "./condition-schema.ts";
 
@@ -19,12 +20,17 @@ function negated({ isMet, isFailed }: Operator): Operator {
   return { isMet: isFailed, isFailed: isMet };
 }
 
+function overlap(first: ReadonlySet<string>, second: ReadonlySet<string>): boolean {
+  if (first.size > second.size) return overlap(second, first);
+  for (const key of first) if (second.has(key)) return true;
+  return false;
+}
+
 function isIn(values: readonly Scalar[]): Operator {
-  const listed = values.map(keyOfListed);
-  const keys = new Set(listed);
+  const listed = new Set(values.map(keyOfListed));
   return {
-    isMet: (argument) => listed.some((key) => argument.possibleKeys.has(key)),
-    isFailed: (argument) => argument.leaves.some((leaf) => !keysOfValue(leaf).some((key) => keys.has(key))),
+    isMet: (argument) => overlap(listed, argument.possibleKeys),
+    isFailed: (argument) => argument.keysByLeaf.some((keys) => !keys.some((key) => listed.has(key))),
   };
 }
 
@@ -66,9 +72,17 @@ function operatorOf(condition: Condition): Operator {
   throw new Error(`the condition on '${condition.param}' has no operator: validate a policy before compiling it`);
 }
 
-export function selectorsOf({ param = [], result, as }: Pick<Condition, "param" | "result" | "as">): Selector[] {
-  if (typeof param === "string") return [selectorOf(as ? "param" : "literal param", param, as)];
-  return (result ?? param).map((path) => selectorOf(result ? "result" : "param", path, as));
+export const selectorsOf = oncePer(
+  ({ param = [], result, as }: Pick<Condition, "param" | "result" | "as">): readonly Selector[] => {
+    if (typeof param === "string") return [selectorOf(as ? "param" : "literal param", param, as)].map(interned);
+    return (result ?? param).map((path) => interned(selectorOf(result ? "result" : "param", path, as)));
+  },
+);
+
+/** V8 keeps one copy of a property's name. A Subject then finds an id by its address, without comparing the text. */
+function interned(selector: Selector): Selector {
+  const [id = selector.id] = Object.keys({ [selector.id]: true });
+  return { ...selector, id };
 }
 
 function presenceTest(selectors: readonly Selector[], isMissing: boolean): Test {
@@ -112,11 +126,5 @@ function compile(condition: Condition): Test {
   };
 }
 
-const compiled = new WeakMap<Condition, Test>();
-
 /** Not for a condition on origins, which only the session's state can settle. */
-export function testOf(condition: Condition): Test {
-  const test = compiled.get(condition) ?? compile(condition);
-  compiled.set(condition, test);
-  return test;
-}
+export const testOf = oncePer(compile);

@@ -1,5 +1,6 @@
-import type { Subject } from "../arguments/subject.ts";
-import { testOf } from "./condition.ts";
+import type { Selector, Subject } from "../arguments/subject.ts";
+import { oncePer } from "../once.ts";
+import { selectorsOf, type Test, testOf } from "./condition.ts";
 import type { Condition, Exception, Guarded } from "./condition-schema.ts";
 import { compileGlobs } from "./glob-index.ts";
 
@@ -29,33 +30,60 @@ export function isOnOrigin({ from, not_from }: Condition): boolean {
   return (from ?? not_from) !== undefined;
 }
 
+/** Conditions that must all hold, sorted once into those that a call settles and those that need its session. */
+class Conjunction {
+  readonly #all: readonly Condition[];
+  readonly onOrigins: readonly Condition[];
+  /** The values whose origin is asked about. */
+  readonly traced: readonly Selector[];
+  #tests: readonly Test[] | undefined;
+
+  constructor(all: readonly Condition[]) {
+    this.#all = all;
+    this.onOrigins = all.filter(isOnOrigin);
+    this.traced = this.onOrigins.flatMap(selectorsOf);
+  }
+
+  mayHold(subject: Subject): boolean {
+    for (const { may } of this.#compiled) if (!may(subject)) return false;
+    return true;
+  }
+
+  mustHold(subject: Subject): boolean {
+    for (const { must } of this.#compiled) if (!must(subject)) return false;
+    return true;
+  }
+
+  /** A decider seldom tests any, and so need not compile their patterns. */
+  get #compiled(): readonly Test[] {
+    this.#tests ??= this.#all.filter((condition) => !isOnOrigin(condition)).map(testOf);
+    return this.#tests;
+  }
+}
+
+/** Apart from a guard, which stays plain data: a recorder is sent guards as JSON. */
+export const conjunctionOf = oncePer((conditions: readonly Condition[]) => new Conjunction(conditions));
+
+/** Every tool that an entry concerns gets the same list, and so the same conjunction. */
+const sharedConditionsOf = oncePer(conditionsOf);
+const liftOf = oncePer(
+  (exception: Exception): Lift => ({
+    agents: exception.agents,
+    exposure: exception.exposure,
+    when: sharedConditionsOf(exception),
+  }),
+);
+
 export function guardOf(entry: Guarded, { tool, apps }: Member): Guard {
   const inScope = (entry.unless ?? []).filter(
     (exception) =>
       (!exception.tools?.length || compileGlobs(exception.tools)(tool)) &&
       (!exception.apps?.length || exception.apps.some((app) => apps.includes(app))),
   );
-  return {
-    when: conditionsOf(entry),
-    unless: inScope.map((each) => ({ agents: each.agents, exposure: each.exposure, when: conditionsOf(each) })),
-  };
-}
-
-export function mayHold(conditions: readonly Condition[], subject: Subject): boolean {
-  return conditions.every((condition) => isOnOrigin(condition) || testOf(condition).may(subject));
-}
-
-export function mustHold(conditions: readonly Condition[], subject: Subject): boolean {
-  return conditions.every((condition) => isOnOrigin(condition) || testOf(condition).must(subject));
+  return { when: sharedConditionsOf(entry), unless: inScope.map(liftOf) };
 }
 
 /** For an exposure rule or a resource, whose conditions need no state. */
 export function hits({ when, unless }: Guard, subject: Subject): boolean {
-  return mayHold(when, subject) && !unless.some((lift) => mustHold(lift.when, subject));
-}
-
-/** The same, made once for a guard that is tried on every call. */
-export function compileHits(guard: Guard): (subject: Subject) => boolean {
-  const [only, second] = guard.when;
-  return only && !second && guard.unless.length === 0 ? testOf(only).may : (subject) => hits(guard, subject);
+  return conjunctionOf(when).mayHold(subject) && !unless.some((lift) => conjunctionOf(lift.when).mustHold(subject));
 }

@@ -1,11 +1,10 @@
 /** Finds the apps, exposure rules and rules that concern a tool, without trying them all. */
 
-import type { Subject } from "../arguments/subject.ts";
 import { unmatchedRule } from "./built-in-rules.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { compileHits, type Guard, guardOf, type Member } from "./guard.ts";
+import { type Guard, guardOf, type Member } from "./guard.ts";
 import { CLASSIFICATIONS, EXPOSURES, type Exposure, highest } from "./levels.ts";
-import { append } from "./multimap.ts";
+import { indexBy } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
 import { MCP_READS, type ToolName } from "./tool-name.ts";
 
@@ -23,17 +22,10 @@ interface RuleEntry {
 export interface Escalation {
   readonly exposure: Exposure;
   readonly guard: Guard;
-  readonly hits: (subject: Subject) => boolean;
 }
 
 function inPolicyOrder<Entry extends { position: number }>(entries: Iterable<Entry>): Entry[] {
   return [...entries].sort((a, b) => a.position - b.position);
-}
-
-function indexBy<Owner>(owners: readonly Owner[], keysOf: (owner: Owner) => readonly string[]): Map<string, Owner[]> {
-  const index = new Map<string, Owner[]>();
-  for (const owner of owners) for (const key of keysOf(owner)) append(index, key, owner);
-  return index;
 }
 
 function addOwners<Owner>(found: Set<Owner>, index: ReadonlyMap<string, Owner[]>, keys: readonly string[]): Set<Owner> {
@@ -81,10 +73,7 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
     const higher = EXPOSURES.slice(EXPOSURES.indexOf(baseline) + 1).reverse();
     return higher
       .flatMap((level) => inScope.filter(({ exposure }) => exposure === level))
-      .map((rule) => {
-        const guard = guardOf(rule, member);
-        return { exposure: rule.exposure, guard, hits: compileHits(guard) };
-      });
+      .map((rule) => ({ exposure: rule.exposure, guard: guardOf(rule, member) }));
   };
 }
 

@@ -3,3 +3,12 @@ export function append<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Valu
   if (values) values.push(value);
   else map.set(key, [value]);
 }
+
+export function indexBy<Owner>(
+  owners: readonly Owner[],
+  keysOf: (owner: Owner) => readonly string[],
+): Map<string, Owner[]> {
+  const index = new Map<string, Owner[]>();
+  for (const owner of owners) for (const key of keysOf(owner)) append(index, key, owner);
+  return index;
+}

@@ -3,7 +3,7 @@ import type { Gleaning, Written } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
 import { provenanceLimits } from "../limits.ts";
-import { hits, mustHold } from "../policy/guard.ts";
+import { conjunctionOf, hits } from "../policy/guard.ts";
 import type { CompiledPolicy } from "../policy/index.ts";
 import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../policy/watch.ts";
 import { namesIn } from "../resources/names.ts";
@@ -112,7 +112,7 @@ function trustedFields(
 ): Gleaning["trusted"] {
   let room = provenanceLimits.poolPrintsMax.trusted;
   return fields.map((field) => {
-    const isTrusted = echoes && room > 0 && mustHold(field.when, subject);
+    const isTrusted = echoes && room > 0 && conjunctionOf(field.when).mustHold(subject);
     const prints = isTrusted ? printsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
     room -= prints.length;
     return { ask: field.ask, prints };

@@ -93,10 +93,12 @@ export class Tracer {
   }
 
   #find(condition: Condition, isSought: (trace: Trace) => boolean): ArgumentOrigin[] {
-    return selectorsOf(condition).flatMap(({ id, path }) => {
+    const found: ArgumentOrigin[] = [];
+    for (const { id, path } of selectorsOf(condition)) {
       const trace = this.#tracesOf(id).find(isSought);
-      return trace ? [{ param: path, origin: trace.isCertain ? (trace.origins[0] ?? null) : null }] : [];
-    });
+      if (trace) found.push({ param: path, origin: trace.isCertain ? (trace.origins[0] ?? null) : null });
+    }
+    return found;
   }
 
   #tracesOf(selector: string): readonly Trace[] {

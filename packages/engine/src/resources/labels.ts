@@ -5,12 +5,21 @@ export const NO_LABELS: Labels = { classification: null, tags: [], apps: [], isU
 
 export function joinedLabels(all: readonly Labels[]): Labels {
   if (all.length === 0) return NO_LABELS;
+  const [tags, apps]: [string[], string[]] = [[], []];
+  for (const labels of all) {
+    for (const tag of labels.tags) tags.push(tag);
+    for (const app of labels.apps) apps.push(app);
+  }
   return {
     classification: highest(classSet(all.map(({ classification }) => classification))),
-    tags: [...new Set(all.flatMap(({ tags }) => tags))].sort(),
-    apps: [...new Set(all.flatMap(({ apps }) => apps))].sort(),
+    tags: sortedSet(tags),
+    apps: sortedSet(apps),
     isUntrusted: all.some(({ isUntrusted }) => isUntrusted),
   };
+}
+
+function sortedSet(names: string[]): string[] {
+  return names.length < 2 ? names : [...new Set(names)].sort();
 }
 
 export function labelsOfReading({ label, tags, apps, isUntrusted }: Reading): Labels {

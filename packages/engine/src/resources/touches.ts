@@ -13,15 +13,20 @@ import { type Access, storedLabels, writeLabels } from "./stores.ts";
 export type Touches = { readonly read: Labels; readonly sent: Labels; readonly writes: readonly Access[] };
 
 function accessesOf(items: readonly WatchedItem[], found: readonly ItemNames[]): Access[] {
-  return items.map((item) => ({ ...item, names: found.find(({ ask }) => ask === item.question.ask) }));
+  return items.map(({ question, store, use, keptMs }) => {
+    return { question, store, use, keptMs, names: found.find(({ ask }) => ask === question.ask) };
+  });
 }
 
 function storedIn(accesses: readonly Access[], use: Access["use"], state: TenantState): Labels[] {
   return accesses.filter((access) => access.use === use).flatMap((access) => storedLabels(access, state));
 }
 
+const UNTOUCHED: Touches = { read: NO_LABELS, sent: NO_LABELS, writes: [] };
+
 export function touchesOfCall({ resources, items }: Watch, inspection: Inspection, state: TenantState): Touches {
   const hit = resources.filter(({ ask }) => inspection.resources.includes(ask));
+  if (hit.length + items.length === 0) return UNTOUCHED;
   const labelsBut = (access: string) => hit.filter((each) => each.access !== access).map(({ labels }) => labels);
   const accesses = accessesOf(
     items.filter(({ question }) => !question.result),

@@ -12,7 +12,7 @@ import type {
 } from "@headgate/schemas";
 import type { JsonObject } from "../policy/index.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
-import { type State, TenantState } from "./entities.ts";
+import { type Slot, type State, TenantState } from "./entities.ts";
 
 export type Input = {
   readonly event: ToolEvent;
@@ -25,6 +25,9 @@ export type Input = {
 
 type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "origin"> };
 
+/** More than a plain call reads. One that reads a thousand items must not search them all for each. */
+const SLOTS_KEPT_MAX = 12;
+
 /** A decision in the making: the state before it, and the changes that it will carry. Reads do not see the changes. */
 export class Draft extends TenantState {
   readonly origin: Origin;
@@ -32,6 +35,7 @@ export class Draft extends TenantState {
   readonly inputOffset: number;
   readonly changes: EntityChange[] = [];
   readonly #input: Occasion;
+  readonly #slots: Slot[] = [];
 
   constructor(state: State, input: Occasion) {
     super(state, input.event.origin.tenant, input.atMs);
@@ -55,8 +59,8 @@ export class Draft extends TenantState {
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {
-    const entity = this.keyOf(kind, id);
-    this.changes.push({ entity, previousVersion: this.alive(entity)?.version ?? null, expiresAtMs, change });
+    const { key, entity } = this.slotOf(kind, id);
+    this.changes.push({ entity: key, previousVersion: entity?.version ?? null, expiresAtMs, change });
   }
 
   put(id: string, state: EntityState, expiresAtMs: number | null = null): void {
@@ -65,6 +69,14 @@ export class Draft extends TenantState {
 
   remove(kind: EntityKind, id: string): void {
     this.change(kind, id, { kind: "Replaced", state: { kind: "Removed" } }, null);
+  }
+
+  /** A call comes back to its session and its principal several times, and finding them is its largest cost. */
+  protected override slotOf(kind: EntityKind, id: string): Slot {
+    for (const slot of this.#slots) if (slot.kind === kind && slot.id === id) return slot;
+    const slot = super.slotOf(kind, id);
+    if (this.#slots.length < SLOTS_KEPT_MAX) this.#slots.push(slot);
+    return slot;
   }
 }
 

@@ -23,30 +23,42 @@ export function isKind<Kind extends EntityKind>(state: EntityState | undefined, 
 
 const SHARED_KEYS_MAX = 16_384;
 const SHARED_KINDS = ["Tenant", "PolicyVersion", "Sender", "ApiKey", "Agent"] as const;
-const sharedKeys = new Map(
-  SHARED_KINDS.map((kind): [EntityKind, Map<string, Map<string, string>>] => [kind, new Map()]),
-);
-let sharedKeyCount = 0;
 
-/** Nearly every event reads these few, and a Map must flatten and hash a key that is newly built. Undefined for others. */
-function sharedKey(tenant: string, kind: EntityKind, id: string): string | undefined {
-  const byTenant = sharedKeys.get(kind);
-  const known = byTenant?.get(tenant)?.get(id);
-  if (known !== undefined || !byTenant) return known;
-  if (++sharedKeyCount > SHARED_KEYS_MAX) {
-    for (const each of sharedKeys.values()) each.clear();
-    sharedKeyCount = 1;
-  }
-  const key = entityKey(tenant, kind, id);
-  byTenant.set(tenant, (byTenant.get(tenant) ?? new Map<string, string>()).set(id, key));
-  return key;
+/** Nearly every event reads these few kinds, and a Map must flatten and hash a key that is newly built. */
+type SharedKeys = ReadonlyMap<EntityKind, Map<string, string>>;
+
+const sharedKeysByTenant = new Map<string, SharedKeys>();
+let sharedCount = 0;
+
+function makeRoom(): void {
+  if (++sharedCount <= SHARED_KEYS_MAX) return;
+  sharedKeysByTenant.clear();
+  sharedCount = 1;
 }
+
+function sharedKeysOf(tenant: string): SharedKeys {
+  const known = sharedKeysByTenant.get(tenant);
+  if (known) return known;
+  makeRoom();
+  const keys: SharedKeys = new Map(SHARED_KINDS.map((kind) => [kind, new Map()]));
+  sharedKeysByTenant.set(tenant, keys);
+  return keys;
+}
+
+/** `entity` is what is alive under the key. */
+export type Slot = {
+  readonly kind: EntityKind;
+  readonly id: string;
+  readonly key: string;
+  readonly entity: Entity | undefined;
+};
 
 /** One tenant's state at one moment. What has expired by then, or was removed, is absent. */
 export class TenantState {
   readonly tenant: string;
   readonly atMs: number;
   readonly #state: State;
+  #sharedKeys: SharedKeys | undefined;
 
   constructor(state: State, tenant: string, atMs: number) {
     this.#state = state;
@@ -55,17 +67,27 @@ export class TenantState {
   }
 
   read<Kind extends EntityKind>(kind: Kind, id = ""): StateOf<Kind> | undefined {
-    const state = this.alive(this.keyOf(kind, id))?.state;
+    const state = this.slotOf(kind, id).entity?.state;
     return isKind(state, kind) ? state : undefined;
   }
 
   /** The log does not say when a sweep drops an expired entity, so no decision may show whether one is still there. */
-  protected alive(key: string): Entity | undefined {
+  protected slotOf(kind: EntityKind, id: string): Slot {
+    const key = this.keyOf(kind, id);
     const entity = this.#state(key);
-    return entity && !isExpired(entity, this.atMs) ? entity : undefined;
+    return { kind, id, key, entity: entity && !isExpired(entity, this.atMs) ? entity : undefined };
   }
 
   protected keyOf(kind: EntityKind, id: string): string {
-    return sharedKey(this.tenant, kind, id) ?? entityKey(this.tenant, kind, id);
+    this.#sharedKeys ??= sharedKeysOf(this.tenant);
+    const shared = this.#sharedKeys.get(kind);
+    const known = shared?.get(id);
+    if (known !== undefined) return known;
+    const key = entityKey(this.tenant, kind, id);
+    if (shared) {
+      makeRoom();
+      shared.set(id, key);
+    }
+    return key;
   }
 }

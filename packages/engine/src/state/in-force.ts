@@ -1,5 +1,6 @@
 import type { Call, StateOf, Verdict } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
+import { oncePer } from "../once.ts";
 import { type CompiledPolicy, compilePolicy, type Policy, validatePolicy } from "../policy/index.ts";
 import type { TenantState } from "./entities.ts";
 
@@ -16,7 +17,7 @@ export type PolicyInForce = {
 };
 
 export const NO_POLICY: PolicyInForce = { version: 0, saved: null, active: null, errors: [] };
-const compiled = new WeakMap<StateOf<"PolicyVersion">, PolicyInForce>();
+const compileOnce = oncePer<StateOf<"PolicyVersion">, PolicyInForce>(compileVersion);
 
 export function policyInForce(state: TenantState): PolicyInForce {
   const stored = state.read("PolicyVersion", CURRENT_POLICY);
@@ -32,12 +33,6 @@ export function policyAt(state: TenantState, version: number): PolicyInForce | n
 
 export function policySlot(version: number): string {
   return String(version % stateLimits.policyVersionsKept);
-}
-
-function compileOnce(stored: StateOf<"PolicyVersion">): PolicyInForce {
-  const inForce = compiled.get(stored) ?? compileVersion(stored);
-  compiled.set(stored, inForce);
-  return inForce;
 }
 
 const shadows = new WeakMap<StateOf<"Shadow">, CompiledPolicy | null>();

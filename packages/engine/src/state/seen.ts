@@ -7,7 +7,14 @@ type Ranges = StateOf<"Sender">["seen"];
 
 export function wasSeen(state: TenantState, { sender, number }: EventId): boolean {
   const seen = state.read("Sender", sender)?.seen ?? [];
-  return number <= (seen.findLast((range) => range.first <= number)?.last ?? Number.NEGATIVE_INFINITY);
+  return number <= (seen[rangesUpTo(seen, number) - 1]?.last ?? Number.NEGATIVE_INFINITY);
+}
+
+/** How many start at or before the number. Nearly always that is all of them. */
+function rangesUpTo(seen: Ranges, number: number): number {
+  let count = seen.length;
+  while (count > 0 && (seen[count - 1]?.first ?? number) > number) count--;
+  return count;
 }
 
 export function markSeen(draft: Draft, { sender, number }: EventId): void {
@@ -19,7 +26,9 @@ export function markSeen(draft: Draft, { sender, number }: EventId): void {
  * send left. Past the bound the oldest gap is closed: an event that late is dropped, and none is decided twice.
  */
 export function withNumber(seen: Ranges, number: number): Ranges {
-  const after = seen.findLastIndex((range) => range.first <= number) + 1;
+  const [only] = seen;
+  if (seen.length === 1 && only?.last === number - 1) return [{ first: only.first, last: number }];
+  const after = rangesUpTo(seen, number);
   const [below, above] = [seen[after - 1], seen[after]];
   if (below && number <= below.last) return seen;
   const joinsBelow = below?.last === number - 1;
