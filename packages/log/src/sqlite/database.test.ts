@@ -45,9 +45,9 @@ test("the file and its write-ahead log are the owner's alone", async () => {
   expect(modes()).toStrictEqual([0o600, 0o600]);
 });
 
-test("every commit is synced to a write-ahead log", () => {
+test("SQLite syncs its checkpoints, and leaves the commits to the syncer", () => {
   const database = openDatabase(scratchFile());
-  expect(["journal_mode", "synchronous"].map((name) => database.pragma(name, { simple: true }))).toEqual(["wal", 2]);
+  expect(["journal_mode", "synchronous"].map((name) => database.pragma(name, { simple: true }))).toEqual(["wal", 1]);
   database.close();
 });
 

@@ -33,7 +33,8 @@ export function openDatabase(file: string): Database {
   try {
     database.pragma("locking_mode = EXCLUSIVE");
     database.pragma("journal_mode = WAL");
-    database.pragma("synchronous = FULL");
+    // This syncs all but commits, which `Syncer` does without holding up the thread.
+    database.pragma("synchronous = NORMAL");
     // On macOS a plain fsync leaves the data in the drive's cache.
     database.pragma("fullfsync = ON");
     database.pragma(`journal_size_limit = ${WAL_BYTES_KEPT}`);

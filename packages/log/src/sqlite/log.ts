@@ -21,6 +21,7 @@ import { type CleaningStep, cleaningStep } from "./cleaning.ts";
 import { openDatabase } from "./database.ts";
 import { Groups } from "./groups.ts";
 import { Reader } from "./reader.ts";
+import { Syncer } from "./syncer.ts";
 import { type Landed, Table } from "./table.ts";
 
 const CLEANING_INTERVAL_MS = 30_000;
@@ -28,7 +29,13 @@ const CLEANING_STEP_PAUSE_MS = 5;
 
 export type SqliteLogOptions = { readonly file: string; readonly logger: Logger };
 
-type OpenTopic = { readonly table: Table; readonly clean: CleaningStep; readonly readers: Set<Reader> };
+type OpenTopic = {
+  readonly table: Table;
+  readonly clean: CleaningStep;
+  readonly readers: Set<Reader>;
+  /** The table may hold more, which nobody is shown until it is on disk. */
+  syncedEnd: number;
+};
 
 type Append = {
   readonly to: OpenTopic;
@@ -47,7 +54,9 @@ class SqliteLog implements Log {
   readonly #topics = new Map<Topic, OpenTopic>();
   readonly #groups: Groups;
   readonly #insertAll: (appends: readonly Append[]) => { append: Append; landed: Landed }[];
-  #queued: Append[] = [];
+  readonly #syncer: Syncer;
+  readonly #queued: Append[] = [];
+  #committing: Promise<void> | null = null;
   #cleaningTimer: NodeJS.Timeout;
   #closing: Promise<void> | null = null;
 
@@ -57,9 +66,15 @@ class SqliteLog implements Log {
     database.transaction(() => {
       for (const topic of TOPICS) {
         const table = new Table(database, topic);
-        this.#topics.set(topic, { table, clean: cleaningStep(database, topic), readers: new Set() });
+        this.#topics.set(topic, {
+          table,
+          clean: cleaningStep(database, topic),
+          readers: new Set(),
+          syncedEnd: table.bounds().end,
+        });
       }
     })();
+    this.#syncer = new Syncer(database.name);
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
       const nowMs = Date.now();
@@ -75,12 +90,13 @@ class SqliteLog implements Log {
   append(to: Partition, records: readonly NewRecord[]): Promise<number> {
     return new Promise((resolve, reject) => {
       checkAppend(this, to, records);
-      if (this.#queued.push({ to: this.#open(to), records, resolve, reject }) === 1) setImmediate(() => this.#commit());
+      this.#queued.push({ to: this.#open(to), records, resolve, reject });
+      this.#committing ??= this.#commitAll();
     });
   }
 
   async bounds(of: Partition): Promise<Bounds> {
-    return this.#open(of).table.bounds();
+    return boundsOf(this.#open(of));
   }
 
   read(at: Partition, options: ReadOptions): AsyncIterable<Batch> {
@@ -103,7 +119,8 @@ class SqliteLog implements Log {
     fromHand?: (batch: Batch) => B,
   ): AsyncIterable<B> {
     if (signal.aborted) return;
-    const { table, readers } = this.#open(at);
+    const topic = this.#open(at);
+    const { table, readers } = topic;
     const reader = new Reader(from, fromHand !== undefined && until === Infinity);
     const release = (): void => {
       readers.delete(reader);
@@ -120,7 +137,7 @@ class SqliteLog implements Log {
           if (gatherMs > 0) await pause(gatherMs, signal);
           continue;
         }
-        const bounds = table.bounds();
+        const bounds = boundsOf(topic);
         if (reader.offset < bounds.start || reader.offset > bounds.end) {
           throw new OffsetOutOfRange(at, reader.offset, bounds);
         }
@@ -147,9 +164,10 @@ class SqliteLog implements Log {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#groups.leaveAll().then(() => {
+    this.#closing ??= this.#groups.leaveAll().then(async () => {
       clearTimeout(this.#cleaningTimer);
-      this.#commit();
+      while (this.#committing) await this.#committing;
+      this.#syncer.close();
       this.#database.close();
       for (const topic of this.#topics.values()) wakeReaders(topic);
     });
@@ -164,13 +182,22 @@ class SqliteLog implements Log {
     return topic;
   }
 
-  /** Everything queued in one turn of the event loop shares one transaction, and so one fsync. */
-  #commit(): void {
-    const appends = this.#queued;
-    if (appends.length === 0) return;
-    this.#queued = [];
+  /** All that is queued in one turn of the event loop, or during the sync before, shares a transaction and a sync. */
+  async #commitAll(): Promise<void> {
+    do {
+      await nextTurn();
+      await this.#commit(this.#queued.splice(0));
+    } while (this.#queued.length > 0);
+    this.#committing = null;
+  }
+
+  async #commit(appends: readonly Append[]): Promise<void> {
     try {
-      for (const { append, landed } of this.#insertAll(appends)) {
+      this.#syncer.throwIfFailed();
+      const inserted = this.#insertAll(appends);
+      await this.#syncer.sync();
+      for (const { append, landed } of inserted) {
+        append.to.syncedEnd = landed.offset + landed.records.length;
         append.resolve(landed.offset);
         for (const reader of append.to.readers) reader.offer(landed);
         wakeReaders(append.to);
@@ -196,6 +223,10 @@ class SqliteLog implements Log {
       return false;
     }
   }
+}
+
+function boundsOf({ table, syncedEnd }: OpenTopic): Bounds {
+  return { start: table.bounds().start, end: syncedEnd };
 }
 
 function wakeReaders({ readers }: OpenTopic): void {
