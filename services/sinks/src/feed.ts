@@ -6,6 +6,8 @@ import { tenantKey, Undecodable } from "@headgate/schemas";
 import type { Service } from "./parts.ts";
 
 const RECENT_OFFSETS_MAX = 8192;
+/** About what one fetch brings. A longer read would fetch ahead, for nothing. */
+const OLD_OFFSETS_MAX = 2048;
 const GATHER_MS = 25;
 
 /** One decision, and what it means to the audit. */
@@ -70,9 +72,10 @@ export class Feed {
   }
 
   async #readOld(from: number, signal: AbortSignal, tenant: string | undefined): Promise<Stretch> {
+    const until = Math.min(this.#recentFrom, from + OLD_OFFSETS_MAX);
     const key = tenant === undefined ? null : tenantKey(tenant);
     try {
-      for await (const batch of this.#parts.log.read(this.#at, { from, until: this.#recentFrom, signal })) {
+      for await (const batch of this.#parts.log.read(this.#at, { from, until, signal })) {
         const records = batch.records.filter((record) => key === null || record.key === key);
         return await this.#stretchOf({ records, nextOffset: batch.nextOffset });
       }

@@ -32,7 +32,7 @@ export async function startSinks({ log, logger, workerFile, ...setup }: SinksPar
     concurrentTasksPerWorker: 2 ** 20,
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
-    niceIncrement: 5,
+    niceIncrement: 10,
     // Past it only the thread ends, and not the process.
     resourceLimits: { maxOldGenerationSizeMb: 2048 },
   });
