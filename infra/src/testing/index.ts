@@ -1,7 +1,9 @@
 import { describe, inject } from "vitest";
 import type { Servers } from "./provided.ts";
 
+export { newAuthority } from "./certificates.ts";
 export { startRegistry } from "./registry.ts";
+export { startSecuredKafka, startSecuredRedis } from "./secured.ts";
 
 const provided = inject("servers");
 

@@ -1,9 +1,14 @@
 export { Appender } from "./appender.ts";
 export { recordBytes } from "./checks.ts";
 export { appendAt, type Landing, landedInPlace } from "./fence.ts";
-export { type KafkaLogOptions, openKafkaLog } from "./kafka/log.ts";
+export { inspectKafkaLog, type KafkaInspection, type KafkaLogOptions, openKafkaLog } from "./kafka/log.ts";
 export { partitionOf } from "./kafka/partitioner.ts";
+export { SASL_MECHANISMS } from "./kafka/sasl.ts";
+export type { FoundTopic } from "./kafka/survey.ts";
+export { objectionsTo, settingsFor } from "./kafka/topic-settings.ts";
 export * from "./port.ts";
+export type { LogReader } from "./reading.ts";
+export { inspectSqliteLog, type SqliteInspection } from "./sqlite/inspection.ts";
 export { openSqliteLog, type SqliteLogOptions } from "./sqlite/log.ts";
 export { workTogether } from "./together.ts";
 export { pause } from "./waiting.ts";

@@ -4,7 +4,7 @@ import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
-import { closerOf } from "./closing.ts";
+import { closerOf, drain } from "./closing.ts";
 import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
 import { Admission } from "./http/admission.ts";
 import { buildServer } from "./http/server.ts";
@@ -36,7 +36,7 @@ export type RunningFront = {
   readonly url: string;
   readonly firstKeys: FirstKeys;
   isDeciding(): Promise<boolean>;
-  /** Answers the requests in hand, and then stops. */
+  /** Drains, answers the requests in hand, and then stops. */
   stop(): Promise<void>;
 };
 
@@ -77,7 +77,8 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     const url = await server.listen({ host: settings.host, port: settings.port });
     const firstKeys = await ensureFirstTenant(front, signal);
     markStarted();
-    return { url, firstKeys, isDeciding: () => stream.isDeciding(), stop };
+    const drainAndStop = () => drain(server, settings.drainMs).then(stop);
+    return { url, firstKeys, isDeciding: () => stream.isDeciding(), stop: drainAndStop };
   } catch (error) {
     await stop();
     throw error;

@@ -22,6 +22,8 @@ export type FrontSettings = Reach & {
   readonly spoolFile: string;
   readonly spoolBytesMax: number;
   readonly decisionTimeoutMs: number;
+  /** How long a front that is told to stop goes on serving, and says that it is not ready. */
+  readonly drainMs: number;
   readonly inFlightMax: number;
   readonly keyRotationMs: number;
   readonly upstreams: readonly OperatorUpstream[];

@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { openMemoryStore, openRedisStore, type StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
-import { type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
+import { type KafkaLogOptions, type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
 import type { Logger } from "pino";
 import type { Config } from "./config.ts";
 import type { Lifetime } from "./lifetime.ts";
@@ -11,22 +10,30 @@ export type Backends = { readonly config: Config; readonly lifetime: Lifetime; r
 /** After kill -9, a restart waits this long for its own dead member to leave the group. */
 const LOCAL_SESSION_TIMEOUT_MS = 3000;
 
+export function kafkaOptions(config: Config, brokers: readonly string[], logger: Logger): KafkaLogOptions {
+  return { ...config.layout, ...config.kafkaSecurity, brokers, clientId: "headgate", logger };
+}
+
 export async function openLog({ config, lifetime, logger }: Backends): Promise<{ log: Log; where: string }> {
   const keep = (log: Log): Log => lifetime.keep(log, () => log.close());
   if (config.mode === "embedded") {
-    const file = join(config.dataDir, "log.sqlite");
+    const file = config.logFile;
     return { log: keep(openSqliteLog({ file, logger })), where: `embedded, in ${file}` };
   }
   const brokers = config.brokers ?? (await startLocal("Kafka", startKafka, config, lifetime)).brokers;
   const sessionTimeoutMs = config.layout.sessionTimeoutMs ?? (config.brokers ? undefined : LOCAL_SESSION_TIMEOUT_MS);
-  const log = keep(await openKafkaLog({ ...config.layout, sessionTimeoutMs, brokers, clientId: "headgate", logger }));
+  const log = keep(await openKafkaLog({ ...kafkaOptions(config, brokers, logger), sessionTimeoutMs }));
+  const count = log.partitionCount("decisions");
+  if ((config.partitionsAskedFor ?? count) !== count) {
+    logger.warn(`HEADGATE_PARTITIONS counts only for a new log: this one's tenants stay on its ${count} partitions`);
+  }
   return { log, where: `Kafka at ${brokers.join(", ")}` };
 }
 
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
   if (config.mode === "embedded") return { store: openMemoryStore(), where: "in memory" };
   const url = config.redisUrl ?? (await startLocal("Redis", startRedis, config, lifetime)).url;
-  const store = await openRedisStore({ url, keyPrefix: config.layout.topicPrefix, logger });
+  const store = await openRedisStore({ url, tls: config.redisTls, keyPrefix: config.layout.topicPrefix, logger });
   return { store: lifetime.keep(store, () => store.close()), where: `Redis at ${new URL(url).host}` };
 }
 

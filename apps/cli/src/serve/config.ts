@@ -5,13 +5,14 @@ import { tenantId } from "@headgate/front";
 import { SIEM_TOPICS } from "@headgate/schemas";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
+import { ConnectionVariables, connectionsIn } from "./connections.ts";
+import { withSecretsFromFiles } from "./secret-files.ts";
 import { readUpstreams } from "./upstreams-file.ts";
+import { commaList, httpUrl, onOrOff, whole, word } from "./variables.ts";
 
-const whole = (min: number, max: number) =>
-  z.coerce.number("must be a number").int("must be a whole number").min(min).max(max);
+const PARTITIONS = 4;
+
 const key = z.string().regex(/^[\x21-\x7e]{1,512}$/, "must be printable ASCII with no spaces, as it goes in a header");
-const commaList = z.string().transform((list) => list.split(",").map((item) => item.trim()));
-const word = <const Word extends string>(words: readonly Word[]) => z.string().toLowerCase().pipe(z.enum(words));
 
 const Environment = z
   .object({
@@ -22,20 +23,16 @@ const Environment = z
     HEADGATE_ADMIN_KEY: key.optional(),
     HEADGATE_RUNTIME_KEY: key.optional(),
     HEADGATE_OPERATOR_KEY: key.optional(),
-    HEADGATE_KAFKA_BROKERS: commaList
-      .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, "must be host:port, with commas between")))
-      .optional(),
+    ...ConnectionVariables.shape,
     HEADGATE_KAFKA_SESSION_TIMEOUT_MS: whole(1000, 300_000).optional(),
-    HEADGATE_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" }).optional(),
-    HEADGATE_SCHEMA_REGISTRY_URL: z
-      .url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" })
-      .optional(),
+    HEADGATE_KAFKA_REPLICATION_FACTOR: whole(1, 16).optional(),
     HEADGATE_TOPIC_PREFIX: z
       .string()
       .regex(/^[\w.-]{0,200}$/, "may hold letters, digits, '_', '.' and '-'")
       .default(""),
-    HEADGATE_PARTITIONS: whole(1, 256).default(4),
+    HEADGATE_PARTITIONS: whole(1, 256).optional(),
     HEADGATE_DECISION_TIMEOUT_MS: whole(100, 60_000).default(3000),
+    HEADGATE_DRAIN_MS: whole(0, 600_000).default(0),
     HEADGATE_IN_FLIGHT_MAX: whole(2, 1_000_000).default(8192),
     HEADGATE_SPOOL_BYTES_MAX: whole(0, 2 ** 32).default(128 * 1024 * 1024),
     HEADGATE_CHECKPOINT_INTERVAL_MS: whole(10, 3_600_000).default(30_000),
@@ -47,7 +44,7 @@ const Environment = z
       .default([]),
     HEADGATE_SIEM_TOPICS: commaList.pipe(z.array(word([...SIEM_TOPICS, "none"]))).optional(),
     HEADGATE_AUDIT_SIGNING_INTERVAL_MS: whole(10, 3_600_000).default(10_000),
-    HEADGATE_PUBLIC_URL: z.url({ protocol: /^https?$/, error: "must be an http:// or https:// URL" }).optional(),
+    HEADGATE_PUBLIC_URL: httpUrl.optional(),
     HEADGATE_SIGN_IN_TTL_MS: whole(1000, 30 * 86_400_000).default(12 * 3_600_000),
     HEADGATE_UPSTREAMS_FILE: z.string().optional(),
     HEADGATE_GATEWAY_ORIGINS: commaList
@@ -60,7 +57,7 @@ const Environment = z
       )
       .default([]),
     HEADGATE_LOG_LEVEL: word(["debug", "info", "warn", "error", "silent"]).optional(),
-    SHIELD_XFLOW: word(["on", "1", "true", "yes", "off", "0", "false", "no"]).default("on"),
+    SHIELD_XFLOW: onOrOff.default(true),
     SHIELD_REGISTRY_WRITE_SCOPE: word(["off", "warn", "enforce"]).default("enforce"),
   })
   .refine(
@@ -79,7 +76,7 @@ export type Config = ReturnType<typeof readConfig>;
 
 /** Every setting of a server, checked before anything starts. */
 export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "kafka", version: string) {
-  const result = Environment.safeParse(presentVariables(environment));
+  const result = Environment.safeParse(withSecretsFromFiles(presentVariables(environment)));
   if (!result.success) {
     throw new Error(result.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join("\n"));
   }
@@ -93,18 +90,19 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
   return {
     mode,
     dataDir,
+    logFile: join(dataDir, "log.sqlite"),
     keyringFile: keyringFileOf(environment),
     logLevel: variables.HEADGATE_LOG_LEVEL,
     metricsAt:
       variables.HEADGATE_METRICS_PORT === undefined
         ? null
         : { host: variables.HEADGATE_HOST, port: variables.HEADGATE_METRICS_PORT },
-    brokers: variables.HEADGATE_KAFKA_BROKERS,
-    redisUrl: variables.HEADGATE_REDIS_URL,
-    registryUrl: variables.HEADGATE_SCHEMA_REGISTRY_URL,
+    ...connectionsIn(variables),
+    partitionsAskedFor: variables.HEADGATE_PARTITIONS,
     layout: {
       topicPrefix: variables.HEADGATE_TOPIC_PREFIX,
-      partitions: variables.HEADGATE_PARTITIONS,
+      partitions: variables.HEADGATE_PARTITIONS ?? PARTITIONS,
+      replicationFactor: variables.HEADGATE_KAFKA_REPLICATION_FACTOR,
       sessionTimeoutMs: variables.HEADGATE_KAFKA_SESSION_TIMEOUT_MS,
     },
     decider: {
@@ -132,13 +130,14 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       spoolFile: join(dataDir, `spool-${mode}.sqlite`),
       spoolBytesMax: variables.HEADGATE_SPOOL_BYTES_MAX,
       decisionTimeoutMs: variables.HEADGATE_DECISION_TIMEOUT_MS,
+      drainMs: variables.HEADGATE_DRAIN_MS,
       inFlightMax: variables.HEADGATE_IN_FLIGHT_MAX,
       keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS,
       ...reach,
       upstreams: readUpstreams(variables.HEADGATE_UPSTREAMS_FILE, variables.HEADGATE_TENANT),
       gatewayOrigins: variables.HEADGATE_GATEWAY_ORIGINS,
       writeGate: variables.SHIELD_REGISTRY_WRITE_SCOPE,
-      flowControlOff: ["off", "0", "false", "no"].includes(variables.SHIELD_XFLOW),
+      flowControlOff: !variables.SHIELD_XFLOW,
       operatorKey: variables.HEADGATE_OPERATOR_KEY,
       firstTenant: {
         id: variables.HEADGATE_TENANT,

@@ -8,9 +8,11 @@ export class Lifetime {
   readonly #ending = new AbortController();
   readonly #stops: (() => Promise<void>)[] = [];
   readonly #logger: Logger;
+  readonly #drainMs: number;
   #failure: Error | undefined;
 
-  constructor(logger: Logger) {
+  constructor(logger: Logger, drainMs: number) {
+    this.#drainMs = drainMs;
     this.#logger = logger;
     // npm passes on a Ctrl-C that the terminal also sends here, so a second signal cannot mean "at once".
     for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, () => this.end());
@@ -27,7 +29,7 @@ export class Lifetime {
     setTimeout(() => {
       this.#logger.error("could not stop in time");
       process.exit(1);
-    }, STOP_MS_MAX).unref();
+    }, this.#drainMs + STOP_MS_MAX).unref();
   }
 
   /** Parts stop in the reverse of the order in which they started. */

@@ -21,7 +21,7 @@ export async function serve(named: readonly Service[], isKafka: boolean, version
   if (!isWhole) requireSharedParts(config, named);
   const level = config.logLevel ?? (isWhole ? "warn" : "info");
   const logger = pino({ level }, pino.destination({ fd: process.stderr.fd, sync: true }));
-  const lifetime = new Lifetime(logger);
+  const lifetime = new Lifetime(logger, config.front.drainMs);
   await lifetime.run(() => start({ config, lifetime, logger }, new Set(isWhole ? SERVICES : named)));
 }
 
@@ -39,7 +39,9 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
   const metrics = new ProcessMetrics();
   // First, so that a process that is waiting for its brokers still answers.
-  const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, logger));
+  let hasJoined = false;
+  const isReady = (): boolean => hasJoined && !lifetime.signal.aborted;
+  const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
   if (listener) lifetime.keep(listener, () => listener.close());
 
   const opened = await openLog(backends);
@@ -60,6 +62,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   await Promise.all(
     members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
   );
+  hasJoined = true;
   if (!services.has("front")) return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
 
   const parts = {

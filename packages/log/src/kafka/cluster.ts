@@ -1,28 +1,31 @@
 import { setMaxListeners } from "node:events";
-import type { Metadata } from "kafkajs/src/protocol/requests/index.js";
+import type { Exchange, Metadata } from "kafkajs/src/protocol/requests/index.js";
 import { logClosed } from "../checks.ts";
-import { type Address, Connection } from "./connection.ts";
+import { type Client, Connection } from "./connection.ts";
 import { api, checkCode } from "./protocol.ts";
 import { Route } from "./route.ts";
+import type { Address } from "./socket.ts";
 
 const LOOKUP_TIMEOUT_MS = 2000;
 
 /** A partition by its name in Kafka, prefix included. */
 export type KafkaPartition = { readonly topic: string; readonly partition: number };
 
+export type Security = Omit<Client, "clientId">;
+
 /** Finds the broker that has a role, and owns every connection. */
 export class Cluster {
   readonly #seeds: readonly Address[];
-  readonly #clientId: string;
+  readonly #client: Client;
   readonly #connections = new Set<Connection>();
   readonly #closing = new AbortController();
   readonly #anyBroker = new Route(() => this.connect(this.#nextAddress()));
   #discovered: readonly Address[] = [];
   #turn = 0;
 
-  constructor(brokers: readonly string[], clientId: string) {
+  constructor(brokers: readonly string[], clientId: string, security: Security = {}) {
     this.#seeds = brokers.map(parseAddress);
-    this.#clientId = clientId;
+    this.#client = { clientId, tls: security.tls, sasl: security.sasl };
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -32,15 +35,19 @@ export class Cluster {
 
   async connect(address: Address): Promise<Connection> {
     this.closed.throwIfAborted();
-    const connection = new Connection(address, this.#clientId, () => this.#connections.delete(connection));
+    const connection = new Connection(address, this.#client, () => this.#connections.delete(connection));
     this.#connections.add(connection);
     await connection.ready;
     return connection;
   }
 
+  /** For what any broker can answer. */
+  ask<Response>(exchange: Exchange<Response>, timeoutMs?: number): Promise<Response> {
+    return this.#anyBroker.send(exchange, timeoutMs);
+  }
+
   async metadata(topics: readonly string[]): Promise<Metadata> {
-    const request = api.metadata({ topics, allowAutoTopicCreation: false });
-    const metadata = await this.#anyBroker.send(request, LOOKUP_TIMEOUT_MS);
+    const metadata = await this.ask(api.metadata({ topics, allowAutoTopicCreation: false }), LOOKUP_TIMEOUT_MS);
     this.#discovered = metadata.brokers;
     return metadata;
   }
@@ -61,7 +68,7 @@ export class Cluster {
 
   coordinatorRoute(groupId: string): Route {
     return new Route(async () => {
-      const { coordinator } = await this.#anyBroker.send(api.findCoordinator({ groupId }), LOOKUP_TIMEOUT_MS);
+      const { coordinator } = await this.ask(api.findCoordinator({ groupId }), LOOKUP_TIMEOUT_MS);
       return this.connect(coordinator);
     });
   }

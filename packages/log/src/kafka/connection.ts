@@ -1,12 +1,20 @@
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
+import type { SecureContext } from "node:tls";
 import KafkajsConnection, { type KafkajsLogger } from "kafkajs/src/network/connection.js";
 import type { Exchange } from "kafkajs/src/protocol/requests/index.js";
+import { type Sasl, SaslSession, type Wire } from "./sasl.ts";
+import { type Address, openSocket } from "./socket.ts";
 
 const CONNECT_TIMEOUT_MS = 2000;
-const KEEP_ALIVE_DELAY_MS = 30_000;
+const TLS_CONNECT_TIMEOUT_MS = 5000;
 export const REQUEST_TIMEOUT_MS = 5000;
 
-export type Address = { readonly host: string; readonly port: number };
+/** Who we are to a broker. Without `tls` the connection is plain, and without `sasl` there is no login. */
+export type Client = {
+  readonly clientId: string;
+  readonly tls?: SecureContext | undefined;
+  readonly sasl?: Sasl | undefined;
+};
 
 // Whatever kafkajs would log also reaches the caller as a rejection.
 const silent: KafkajsLogger = { debug() {}, info() {}, warn() {}, error() {}, namespace: () => silent };
@@ -16,33 +24,40 @@ export class Connection {
   readonly ready: Promise<unknown>;
   readonly #name: string;
   readonly #kafkajs: KafkajsConnection;
+  readonly #session: SaslSession | null;
   readonly #onClose: () => void;
   readonly #unanswered = new Set<(error: Error) => void>();
   #socket: Socket | null = null;
   #failure: Error | null = null;
   #retired = false;
 
-  constructor({ host, port }: Address, clientId: string, onClose: () => void) {
-    this.#name = `${host}:${port}`;
+  constructor(address: Address, { clientId, tls, sasl }: Client, onClose: () => void) {
+    this.#name = `${address.host}:${address.port}`;
     this.#onClose = onClose;
+    const connectTimeoutMs = tls ? TLS_CONNECT_TIMEOUT_MS : CONNECT_TIMEOUT_MS;
     this.#kafkajs = new KafkajsConnection({
-      host,
-      port,
+      host: address.host,
+      port: address.port,
       clientId,
       logger: silent,
       socketFactory: ({ onConnect }) => {
-        const options = { host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_DELAY_MS };
-        this.#socket = connect(options, onConnect)
-          .on("error", (error: NodeJS.ErrnoException) => this.close(error.code ?? error.message))
-          .on("end", () => this.close("the broker closed the connection"));
+        this.#socket = openSocket(address, tls, { onConnect, onFailure: (reason) => this.close(reason) });
         return this.#socket;
       },
       // The deadlines are ours. kafkajs looks for late requests ten times a second, and leaves their socket open.
       enforceRequestTimeout: false,
       requestTimeout: Infinity,
-      connectionTimeout: 2 * CONNECT_TIMEOUT_MS,
+      connectionTimeout: 2 * connectTimeoutMs,
     });
-    this.ready = this.#within(CONNECT_TIMEOUT_MS, () => this.#kafkajs.connect());
+    const wire: Wire = {
+      send: (exchange) => this.#kafkajs.send(exchange),
+      close: (reason) => this.close(reason),
+      logger: silent,
+    };
+    const session = sasl ? new SaslSession(sasl, wire) : null;
+    this.#session = session;
+    const connected = this.#within(connectTimeoutMs, () => this.#kafkajs.connect());
+    this.ready = session ? connected.then(() => this.#within(REQUEST_TIMEOUT_MS, () => session.valid())) : connected;
   }
 
   get usable(): boolean {
@@ -50,7 +65,9 @@ export class Connection {
   }
 
   send<Response>(exchange: Exchange<Response>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<Response> {
-    return this.#within(timeoutMs, () => this.#kafkajs.send(exchange));
+    const session = this.#session;
+    if (session === null) return this.#within(timeoutMs, () => this.#kafkajs.send(exchange));
+    return this.#within(timeoutMs, () => session.valid().then(() => this.#kafkajs.send(exchange)));
   }
 
   /** Closes once the requests in flight have their answers. */

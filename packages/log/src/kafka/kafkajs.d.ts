@@ -4,7 +4,7 @@ declare module "kafkajs/src/protocol/requests/index.js" {
   import type Encoder from "kafkajs/src/protocol/encoder.js";
 
   export type Exchange<Response> = {
-    readonly request: { readonly apiName: string; encode(): Promise<Encoder> };
+    readonly request: { readonly apiName: string; readonly apiVersion: number; encode(): Promise<Encoder> };
     readonly response: {
       decode(payload: Buffer): Promise<Response>;
       /** Throws on the first error code anywhere in the response. */
@@ -28,7 +28,7 @@ declare module "kafkajs/src/protocol/requests/index.js" {
     topicMetadata: {
       topic: string;
       topicErrorCode: number;
-      partitionMetadata: { partitionId: number; leader: number }[];
+      partitionMetadata: { partitionId: number; leader: number; replicas: number[]; isr: number[] }[];
     }[];
   };
 
@@ -72,6 +72,8 @@ declare module "kafkajs/src/protocol/requests/index.js" {
         { resources: { type: number; name: string }[] },
         { resources: { resourceName: string; configEntries: { configName: string; configValue: string | null }[] }[] }
       >;
+      SaslHandshake: Api<1, { mechanism: string }, { errorCode: number; enabledMechanisms: string[] }>;
+      SaslAuthenticate: Api<1, { authBytes: Buffer }, { authBytes: Buffer; sessionLifetimeMs: string }>;
       GroupCoordinator: Api<2, { groupId: string }, { coordinator: Node }>;
       JoinGroup: Api<
         5,
@@ -127,8 +129,25 @@ declare module "kafkajs/src/network/connection.js" {
   }
 }
 
+declare module "kafkajs/src/broker/saslAuthenticator/*" {
+  import type { KafkajsLogger } from "kafkajs/src/network/connection.js";
+
+  type Step = {
+    request: { encode(): Promise<Buffer> };
+    response: { decode(bytes: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
+  };
+
+  export default function provider(credentials: { username: string; password: string }): (wire: {
+    logger: KafkajsLogger;
+    saslAuthenticate(step: Step): Promise<unknown>;
+  }) => {
+    authenticate(): Promise<void>;
+  };
+}
+
 declare module "kafkajs/src/protocol/encoder.js" {
   export default class Encoder {
+    writeBoolean(value: boolean): this;
     writeInt16(value: number): this;
     writeInt32(value: number): this;
     writeString(value: string | null): this;

@@ -1,39 +1,89 @@
-import type { Topic } from "@headgate/schemas";
+import { TOPICS, type Topic, topics } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { checkAppend, checkPartition, logClosed, nameOf } from "../checks.ts";
 import type { Work } from "../claims.ts";
 import { pack } from "../packing.ts";
 import type { Batch, Bounds, Log, Membership, NewRecord, PackedBatch, Partition, ReadOptions, Sieve } from "../port.ts";
+import type { LogReader } from "../reading.ts";
 import { listBounds } from "./bounds.ts";
-import { Cluster, type KafkaPartition } from "./cluster.ts";
+import { Cluster, type KafkaPartition, type Security } from "./cluster.ts";
 import { Member } from "./member.ts";
+import { LAYOUT_SPEC } from "./pinned-count.ts";
 import { produce } from "./produce.ts";
 import { isFinalRefusal } from "./protocol.ts";
 import { type Layout, provision } from "./provision.ts";
 import { readPartition } from "./reader.ts";
 import { PATIENCE_MS, retrying } from "./retrying.ts";
 import type { Route } from "./route.ts";
+import { byTenant, type Survey, survey, tenantCount, Unfit } from "./survey.ts";
 
 /** The least that a broker allows by default. */
 const SESSION_TIMEOUT_MS = 6000;
 
-export type KafkaLogOptions = Layout & {
-  /** Each as host:port. */
-  readonly brokers: readonly string[];
-  readonly clientId: string;
-  /** How long a silent member keeps its partitions. */
-  readonly sessionTimeoutMs?: number | undefined;
-  readonly logger: Logger;
-};
+export type KafkaLogOptions = Layout &
+  Security & {
+    /** Each as host:port. */
+    readonly brokers: readonly string[];
+    readonly clientId: string;
+    /** How long a silent member keeps its partitions. */
+    readonly sessionTimeoutMs?: number | undefined;
+    readonly logger: Logger;
+  };
 
 export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
-  const cluster = new Cluster(options.brokers, options.clientId);
+  const cluster = new Cluster(options.brokers, options.clientId, options);
   try {
-    return new KafkaLog(cluster, await provision(cluster, options), options);
+    const provided = await provision(cluster, options);
+    const { pinnedCount } = provided;
+    const grown = byTenant(provided).flatMap(({ name, partitions }) => (partitions.length > pinnedCount ? [name] : []));
+    if (grown.length > 0) {
+      options.logger.warn(
+        { topics: grown },
+        `partitions were added, and go unused: tenants stay on the first ${pinnedCount}`,
+      );
+    }
+    return new KafkaLog(cluster, countsOf(provided, pinnedCount, options.topicPrefix), options);
   } catch (cause) {
     cluster.close();
     throw new Error(`cannot open the log: ${cause instanceof Error ? cause.message : cause}`, { cause });
   }
+}
+
+export type KafkaInspection = Survey & {
+  /** The count that tenants are hashed by, or why no process could start on these topics. */
+  readonly tenantPartitions: number | { readonly unfit: string };
+  /** Null while a topic is missing, or the count is in doubt. */
+  readonly log: LogReader | null;
+  close(): void;
+};
+
+/** Looks at the topics as they are, and creates and writes nothing. */
+export async function inspectKafkaLog(options: KafkaLogOptions): Promise<KafkaInspection> {
+  const cluster = new Cluster(options.brokers, options.clientId, options);
+  const { topicPrefix } = options;
+  try {
+    await cluster.reach([`${topicPrefix}decisions`]);
+    const surveyed = await survey(cluster, topicPrefix);
+    const count = await tenantCount(cluster, surveyed, options).catch((error: unknown) => {
+      if (error instanceof Unfit) return { unfit: error.message };
+      throw error;
+    });
+    const isReadable = typeof count === "number" && surveyed.missing.every(({ spec }) => spec === LAYOUT_SPEC);
+    const log = isReadable ? new KafkaLog(cluster, countsOf(surveyed, count, topicPrefix), options) : null;
+    return { ...surveyed, tenantPartitions: count, log, close: () => cluster.close() };
+  } catch (error) {
+    cluster.close();
+    throw error;
+  }
+}
+
+function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: string): Map<Topic, number> {
+  const counts = new Map<Topic, number>();
+  for (const topic of TOPICS) {
+    const actual = found.find(({ name }) => name === topicPrefix + topic)?.partitions.length ?? 0;
+    counts.set(topic, topics[topic].partitionedBy === "tenant" ? tenantPartitions : actual);
+  }
+  return counts;
 }
 
 class KafkaLog implements Log {

@@ -1,76 +1,54 @@
-import { TOPICS, type Topic, topics } from "@headgate/schemas";
 import type { Metadata, NewTopic } from "kafkajs/src/protocol/requests/index.js";
 import { type Cluster, leaderOf } from "./cluster.ts";
-import type { Address, Connection } from "./connection.ts";
+import type { Connection } from "./connection.ts";
+import { TOPIC_AUTHORIZATION_FAILED } from "./permissions.ts";
+import { pinCount } from "./pinned-count.ts";
 import { api, checkCode, ErrorCode, isFinalRefusal, READ_UNCOMMITTED } from "./protocol.ts";
 import { retrying } from "./retrying.ts";
+import type { Address } from "./socket.ts";
+import { type Survey, survey, tenantCount, Unfit, type WantedTopic } from "./survey.ts";
 import { objectionsTo, settingsFor } from "./topic-settings.ts";
 
 const READY_WITHIN_MS = 30_000;
 const CREATE_TIMEOUT_MS = 10_000;
-const TOPIC_RESOURCE = 2;
 
 export type Layout = {
   /** Goes before the name of each topic and group. */
   readonly topicPrefix: string;
-  /** For topics that are created. Those that exist keep their count. */
+  /** For a new log. One that exists keeps its count. */
   readonly partitions: number;
   /** For topics that are created. By default 3, or the number of brokers if that is less. */
   readonly replicationFactor?: number | undefined;
 };
 
-class Unfit extends Error {}
+export type Provided = Survey & { readonly pinnedCount: number };
 
-/** Creates the topics that are missing, waits until every partition is served, and gives the partition counts. */
-export async function provision(cluster: Cluster, layout: Layout): Promise<ReadonlyMap<Topic, number>> {
-  const names = TOPICS.map((topic) => layout.topicPrefix + topic);
-  await cluster.reach(names);
+/** Creates the topics that are missing, pins the tenants' partition count, and waits until every partition is served. */
+export async function provision(cluster: Cluster, layout: Layout): Promise<Provided> {
+  await cluster.reach([`${layout.topicPrefix}decisions`]);
   const again = (error: unknown): boolean => !(error instanceof Unfit || isFinalRefusal(error));
   return retrying({ forMs: READY_WITHIN_MS, signal: cluster.closed, again }, async () => {
-    const metadata = await cluster.metadata(names);
-    const counts = partitionCounts(metadata, layout);
-    checkTenantCounts(counts, layout);
-    const missing = TOPICS.filter((topic) => !counts.has(topic));
+    const surveyed = await survey(cluster, layout.topicPrefix);
+    const { metadata, missing } = surveyed;
+    const count = await tenantCount(cluster, surveyed, layout);
     if (missing.length > 0) {
-      const wanted = missing.map((topic) => newTopic(topic, counts, metadata, layout));
+      const wanted = missing.map((topic) => newTopic(topic, count, metadata, layout));
       await connected(cluster, controllerOf(metadata), (controller) => create(controller, wanted));
       throw new Error(`Kafka does not serve ${wanted.map(({ topic }) => topic).join(", ")} yet`);
     }
     await checkServed(cluster, metadata);
-    await connected(cluster, controllerOf(metadata), (controller) => checkSettings(controller, layout));
-    return counts;
+    checkSettings(surveyed);
+    const pinnedCount = surveyed.pinnedCount ?? (await pinCount(cluster, layout.topicPrefix, count));
+    if (pinnedCount !== count) throw new Error("another process has pinned the number of partitions");
+    return { ...surveyed, pinnedCount };
   });
 }
 
-function partitionCounts(metadata: Metadata, { topicPrefix }: Layout): Map<Topic, number> {
-  const counts = new Map<Topic, number>();
-  for (const topic of TOPICS) {
-    const found = metadata.topicMetadata.find((candidate) => candidate.topic === topicPrefix + topic);
-    if (found === undefined || found.topicErrorCode === ErrorCode.unknownTopicOrPartition) continue;
-    checkCode(found.topicErrorCode);
-    counts.set(topic, found.partitionMetadata.length);
-  }
-  return counts;
-}
-
-function tenantCounts(counts: ReadonlyMap<Topic, number>): [Topic, number][] {
-  return [...counts].filter(([topic]) => topics[topic].partitionedBy === "tenant");
-}
-
-function checkTenantCounts(counts: ReadonlyMap<Topic, number>, { topicPrefix }: Layout): void {
-  const byTenant = tenantCounts(counts);
-  if (new Set(byTenant.map(([, count]) => count)).size <= 1) return;
-  const found = byTenant.map(([topic, count]) => `${topicPrefix}${topic} has ${count}`).join(", ");
-  throw new Unfit(`the topics partitioned by tenant need the same number of partitions, but ${found}`);
-}
-
-function newTopic(topic: Topic, counts: ReadonlyMap<Topic, number>, metadata: Metadata, layout: Layout): NewTopic {
-  const spec = topics[topic];
-  const tenantCount = tenantCounts(counts)[0]?.[1] ?? layout.partitions;
+function newTopic({ name, spec }: WantedTopic, tenant: number, metadata: Metadata, layout: Layout): NewTopic {
   const replicationFactor = layout.replicationFactor ?? Math.min(3, metadata.brokers.length);
   return {
-    topic: layout.topicPrefix + topic,
-    numPartitions: { tenant: tenantCount, session: layout.partitions, nothing: 1 }[spec.partitionedBy],
+    topic: name,
+    numPartitions: { tenant, session: layout.partitions, nothing: 1 }[spec.partitionedBy],
     replicationFactor,
     configEntries: Object.entries(settingsFor(spec, replicationFactor)).map(([name, value]) => ({ name, value })),
   };
@@ -84,7 +62,8 @@ async function create(controller: Connection, wanted: readonly NewTopic[]): Prom
       if (errorCode !== ErrorCode.topicAlreadyExists) checkCode(errorCode);
     } catch (cause) {
       if (!isFinalRefusal(cause)) throw cause;
-      throw new Unfit(`cannot create the topic ${topic}: ${errorMessage ?? cause}`, { cause });
+      const reason = errorCode === TOPIC_AUTHORIZATION_FAILED ? "Kafka's ACLs do not allow Create" : errorMessage;
+      throw new Unfit(`cannot create the topic ${topic}: ${reason ?? cause}`, { cause });
     }
   }
 }
@@ -105,15 +84,12 @@ async function checkServed(cluster: Cluster, metadata: Metadata): Promise<void> 
   await Promise.all(checks);
 }
 
-async function checkSettings(broker: Connection, { topicPrefix }: Layout): Promise<void> {
-  const { resources } = await broker.send(
-    api.describeConfigs({ resources: TOPICS.map((topic) => ({ type: TOPIC_RESOURCE, name: topicPrefix + topic })) }),
+function checkSettings({ found }: Survey): void {
+  const objections = found.flatMap(({ name, spec, settings }) =>
+    objectionsTo(spec, settings).map(
+      ({ setting, needed }) => `${name} has ${setting}=${settings[setting]}, and needs ${needed}`,
+    ),
   );
-  const objections = TOPICS.flatMap((topic) => {
-    const entries = resources.find(({ resourceName }) => resourceName === topicPrefix + topic)?.configEntries ?? [];
-    const settings = Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue ?? ""]));
-    return objectionsTo(topicPrefix + topic, topics[topic], settings);
-  });
   if (objections.length > 0) throw new Unfit(objections.join("; "));
 }
 

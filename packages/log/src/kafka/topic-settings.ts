@@ -38,12 +38,12 @@ export function settingsFor({ kept }: TopicSpec, replicationFactor: number): Set
   };
 }
 
+export type Objection = { readonly setting: string; readonly needed: string };
+
 /** Why a topic that already exists cannot serve. Retention and replication are the operator's to change. */
-export function objectionsTo(name: string, spec: TopicSpec, settings: Settings): string[] {
-  const objections: string[] = [];
-  const object = (setting: string, needed: string): void => {
-    objections.push(`${name} has ${setting}=${settings[setting]}, and needs ${needed}`);
-  };
+export function objectionsTo(spec: TopicSpec, settings: Settings): Objection[] {
+  const objections: Objection[] = [];
+  const object = (setting: string, needed: string): void => void objections.push({ setting, needed });
   if (spec.partitionedBy === "tenant" && settings["message.timestamp.type"] !== "LogAppendTime") {
     object("message.timestamp.type", "LogAppendTime");
   }

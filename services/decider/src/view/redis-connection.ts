@@ -1,12 +1,62 @@
+import { isIP } from "node:net";
+import type { SecureContext } from "node:tls";
 import { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { StateStore } from "./port.ts";
 import { RedisView, SCRIPTS } from "./redis.ts";
 
-export type RedisOptions = { readonly url: string; readonly keyPrefix: string; readonly logger: Logger };
+/** What a view runs on its key, its scripts' commands included, each with arguments enough to be well formed. */
+const KEY_COMMANDS = [["hget", "f"], ["hmget", "f"], ["hset", "f", "v"], ["hdel", "f"], ["hscan", "0"], ["unlink"]];
 
-export async function openRedisStore({ url, keyPrefix, logger }: RedisOptions): Promise<StateStore> {
-  const redis = new Redis(url, {
+/** Before Redis 7 a script cannot ask, and nothing is then reported. */
+const DENIED_COMMANDS = `
+local denied = {}
+for _, words in ipairs(redis.acl_check_cmd and cjson.decode(ARGV[1]) or {}) do
+  if not redis.acl_check_cmd(unpack(words)) then table.insert(denied, words[1]) end
+end
+return table.concat(denied, ' +')`;
+
+export type RedisOptions = {
+  /** With the user and password, if any. */
+  readonly url: string;
+  /** For a rediss:// URL. Without it, Node's own authorities are trusted. */
+  readonly tls?: SecureContext | undefined;
+  readonly keyPrefix: string;
+  readonly logger: Logger;
+};
+
+/** The fields of INFO, which managed services allow where they disable CONFIG. */
+export type RedisInfo = Readonly<Record<string, string | undefined>>;
+
+export async function openRedisStore(options: RedisOptions): Promise<StateStore> {
+  const { redis, info } = await connect(options);
+  if (info.maxmemory_policy !== "noeviction") {
+    redis.disconnect();
+    throw new Error(`Redis has maxmemory-policy ${info.maxmemory_policy}, and Headgate needs noeviction`);
+  }
+  return {
+    view: (partition) => new RedisView(redis, hashOf(options, partition)),
+    close: async () => redis.disconnect(),
+  };
+}
+
+/** Connects as a decider would, and writes nothing. */
+export async function inspectRedis(options: RedisOptions): Promise<RedisInfo> {
+  const { redis, info } = await connect(options);
+  redis.disconnect();
+  return info;
+}
+
+function hashOf({ keyPrefix }: RedisOptions, partition: number): string {
+  return `headgate:${keyPrefix}state:${partition}`;
+}
+
+async function connect(options: RedisOptions): Promise<{ redis: Redis; info: RedisInfo }> {
+  const { protocol, host, hostname } = new URL(options.url);
+  const servername = isIP(hostname.replace(/^\[|\]$/g, "")) ? undefined : hostname;
+  const isTls = protocol === "rediss:";
+  const redis = new Redis(options.url, {
+    ...(isTls && { tls: { secureContext: options.tls, servername, rejectUnauthorized: true } }),
     lazyConnect: true,
     commandTimeout: 10_000,
     // A command that is queued or sent again after a reconnect would break the order that the port promises.
@@ -16,29 +66,43 @@ export async function openRedisStore({ url, keyPrefix, logger }: RedisOptions): 
     retryStrategy: () => 250,
     scripts: SCRIPTS,
   });
-  let lastError: Error | undefined;
+  let hasStarted = false;
+  let lastReason: string | undefined;
   redis.on("ready", () => {
-    lastError = undefined;
+    lastReason = undefined;
   });
   redis.on("error", (error: Error) => {
-    if (error.message !== lastError?.message) logger.warn({ err: error }, "cannot reach Redis");
-    lastError = error;
+    // Only the words: the error of a refused login also holds the command, password and all.
+    const reason = reasonFor(error, isTls);
+    if (hasStarted && reason !== lastReason) options.logger.warn({ reason }, "cannot reach Redis");
+    if (hasStarted || lastReason === undefined) lastReason = reason;
   });
   try {
     await redis.connect();
-    await refuseEviction(redis);
+    const lines = (await redis.info()).matchAll(/^(\w+):(.*)$/gm);
+    await refuseDeniedCommands(redis, hashOf(options, 0));
+    hasStarted = true;
+    return { redis, info: Object.fromEntries(Array.from(lines, ([, name, value]) => [name, value])) };
   } catch (error) {
     redis.disconnect();
-    throw lastError ? new Error(`cannot use Redis at ${new URL(url).host}: ${lastError.message}`) : error;
+    throw new Error(`cannot use Redis at ${host}: ${lastReason ?? reasonFor(error, isTls)}`);
   }
-  return {
-    view: (partition) => new RedisView(redis, `headgate:${keyPrefix}state:${partition}`),
-    close: async () => redis.disconnect(),
-  };
 }
 
-// INFO, because managed services often disable CONFIG.
-async function refuseEviction(redis: Redis): Promise<void> {
-  const policy = /^maxmemory_policy:(\S+)/m.exec(await redis.info("memory"))?.[1];
-  if (policy !== "noeviction") throw new Error(`Redis has maxmemory-policy ${policy}, and Headgate needs noeviction`);
+/** Asked at the start, as later a refused command would only look like an outage. */
+async function refuseDeniedCommands(redis: Redis, hash: string): Promise<void> {
+  const commands = [["evalsha", "sha", "0"], ...KEY_COMMANDS.map(([name, ...rest]) => [name, hash, ...rest])];
+  const denied = await redis.eval(DENIED_COMMANDS, 0, JSON.stringify(commands));
+  if (denied) throw new Error(`its ACL does not allow +${denied} on ${hash}`);
+}
+
+function reasonFor(error: unknown, isTls: boolean): string {
+  const message = error instanceof Error ? error.message : String(error);
+  const code = error instanceof Error && "code" in error ? String(error.code) : "";
+  if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) return `it wants a client certificate that it trusts (${code})`;
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) return `its certificate is not trusted: ${message}`;
+  if (isTls && /ETIMEDOUT|ECONNRESET|WRONG_VERSION/.test(code))
+    return `the TLS handshake failed (${code}). It may want a client certificate, and a plain port needs redis://`;
+  if (/ECONNRESET|Connection is closed/.test(message) && !isTls) return "it hung up. A port with TLS needs rediss://";
+  return message;
 }

@@ -11,17 +11,21 @@ type Answer = readonly [status: number, type: string, body: string];
 
 const json = (status: number, body: object): Answer => [status, "application/json", JSON.stringify(body)];
 
-/** Serves /metrics and /healthz, for a process that may have no front to do so. */
+/** Serves /metrics, /healthz and /readyz, for a process that may have no front to do so. */
 export async function listenForScrapes(
   { host, port }: Address,
   scrape: () => Promise<string>,
+  isReady: () => boolean,
   logger: Logger,
 ): Promise<Listener> {
   async function answer({ method, url = "" }: IncomingMessage): Promise<Answer> {
     const path = method === "GET" || method === "HEAD" ? url.split("?")[0] : null;
     if (path === "/metrics") return [200, prometheusContentType, await scrape()];
     if (path === "/healthz") return json(200, { status: "ok" });
-    return json(404, { detail: "This port serves only GET /metrics and GET /healthz" });
+    if (path === "/readyz") {
+      return isReady() ? json(200, { status: "ready" }) : json(503, { detail: "This process is starting or stopping" });
+    }
+    return json(404, { detail: "This port serves only GET /metrics, GET /healthz and GET /readyz" });
   }
 
   const server = createServer(async (request, response) => {

@@ -1,0 +1,127 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { createSecureContext, type SecureContext } from "node:tls";
+import { type KafkaLogOptions, SASL_MECHANISMS } from "@headgate/log";
+import { z } from "zod";
+import { readSettingFile } from "./secret-files.ts";
+import { commaList, httpUrl, onOrOff, word } from "./variables.ts";
+
+const text = z.string().optional();
+
+export const ConnectionVariables = z.object({
+  HEADGATE_KAFKA_BROKERS: commaList
+    .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, "must be host:port, with commas between")))
+    .optional(),
+  HEADGATE_KAFKA_TLS: onOrOff.optional(),
+  HEADGATE_KAFKA_CA_FILE: text,
+  HEADGATE_KAFKA_CERT_FILE: text,
+  HEADGATE_KAFKA_KEY_FILE: text,
+  HEADGATE_KAFKA_SASL_MECHANISM: word(SASL_MECHANISMS).optional(),
+  HEADGATE_KAFKA_USERNAME: text,
+  HEADGATE_KAFKA_PASSWORD: text,
+  HEADGATE_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" }).optional(),
+  HEADGATE_REDIS_CA_FILE: text,
+  HEADGATE_REDIS_CERT_FILE: text,
+  HEADGATE_REDIS_KEY_FILE: text,
+  HEADGATE_REDIS_USERNAME: text,
+  HEADGATE_REDIS_PASSWORD: text,
+  HEADGATE_SCHEMA_REGISTRY_URL: httpUrl.optional(),
+  HEADGATE_SCHEMA_REGISTRY_USERNAME: text,
+  HEADGATE_SCHEMA_REGISTRY_PASSWORD: text,
+});
+
+type Variables = z.infer<typeof ConnectionVariables>;
+type Name = keyof Variables;
+
+/** How to reach Kafka, Redis and the registry. A setting that would have no effect is refused, lest it be relied on. */
+export function connectionsIn(variables: Variables) {
+  const needs = (needed: Name, ...dependents: Name[]): void => {
+    const given = dependents.find((name) => variables[name]);
+    if (given && !variables[needed]) throw new Error(`${given}: it needs ${needed} too`);
+  };
+  const login = ["HEADGATE_KAFKA_SASL_MECHANISM", "HEADGATE_KAFKA_USERNAME", "HEADGATE_KAFKA_PASSWORD"] as const;
+  for (const name of login) needs(name, ...login);
+  needs("HEADGATE_KAFKA_BROKERS", "HEADGATE_KAFKA_TLS", ...login, ...tlsFiles("KAFKA"));
+  needs("HEADGATE_REDIS_URL", "HEADGATE_REDIS_USERNAME", "HEADGATE_REDIS_PASSWORD", ...tlsFiles("REDIS"));
+  needs("HEADGATE_SCHEMA_REGISTRY_URL", "HEADGATE_SCHEMA_REGISTRY_USERNAME", "HEADGATE_SCHEMA_REGISTRY_PASSWORD");
+  for (const [, cert, key] of [tlsFiles("KAFKA"), tlsFiles("REDIS")]) {
+    needs(cert, key);
+    needs(key, cert);
+  }
+
+  const redisUrl = urlWithLogin(variables, "REDIS");
+  const registryUrl = urlWithLogin(variables, "SCHEMA_REGISTRY");
+  if (registryUrl?.password && !registryUrl.username) {
+    throw new Error("HEADGATE_SCHEMA_REGISTRY_USERNAME: a password for the registry needs it too");
+  }
+  const isKafkaTls = variables.HEADGATE_KAFKA_TLS ?? tlsFiles("KAFKA").some((name) => variables[name]);
+  const kafkaSecurity: Pick<KafkaLogOptions, "tls" | "sasl"> = {
+    tls: tlsFor(variables, "KAFKA", isKafkaTls, "HEADGATE_KAFKA_TLS is off"),
+    sasl: saslIn(variables),
+  };
+  return {
+    brokers: variables.HEADGATE_KAFKA_BROKERS,
+    kafkaSecurity,
+    redisUrl: redisUrl?.href,
+    redisTls: tlsFor(variables, "REDIS", redisUrl?.protocol === "rediss:", "HEADGATE_REDIS_URL is not rediss://"),
+    registryUrl: registryUrl?.href,
+  };
+}
+
+function tlsFiles(server: "KAFKA" | "REDIS") {
+  return [`HEADGATE_${server}_CA_FILE`, `HEADGATE_${server}_CERT_FILE`, `HEADGATE_${server}_KEY_FILE`] as const;
+}
+
+function saslIn(variables: Variables): KafkaLogOptions["sasl"] {
+  const { HEADGATE_KAFKA_SASL_MECHANISM: mechanism } = variables;
+  const { HEADGATE_KAFKA_USERNAME: username, HEADGATE_KAFKA_PASSWORD: password } = variables;
+  return mechanism && username && password ? { mechanism, username, password } : undefined;
+}
+
+/** A user or password of its own goes before the URL's, and needs no escaping. */
+function urlWithLogin(variables: Variables, server: "REDIS" | "SCHEMA_REGISTRY"): URL | undefined {
+  const given = variables[`HEADGATE_${server}_URL`];
+  if (given === undefined) return undefined;
+  const url = new URL(given);
+  const [username, password] = [variables[`HEADGATE_${server}_USERNAME`], variables[`HEADGATE_${server}_PASSWORD`]];
+  if (username) url.username = encodeURIComponent(username);
+  if (password) url.password = encodeURIComponent(password);
+  try {
+    decodeURIComponent(`${url.username}:${url.password}`);
+  } catch {
+    throw new Error(`HEADGATE_${server}_URL: write a % in its password as %25, or use HEADGATE_${server}_PASSWORD`);
+  }
+  return url;
+}
+
+function tlsFor(
+  variables: Variables,
+  server: "KAFKA" | "REDIS",
+  isOn: boolean,
+  off: string,
+): SecureContext | undefined {
+  const [caFile, certFile, keyFile] = tlsFiles(server);
+  if (!isOn) {
+    const given = tlsFiles(server).find((name) => variables[name]);
+    if (given) throw new Error(`${given}: it would go unused, as ${off}`);
+    return undefined;
+  }
+  // Node takes any text for a CA, and then trusts nobody.
+  const [ca, cert] = [caFile, certFile].map((name) =>
+    readPem(name, variables[name], "a certificate", (pem) => new X509Certificate(pem)),
+  );
+  const key = readPem(keyFile, variables[keyFile], "a private key with no passphrase", createPrivateKey);
+  if (cert && key && !cert.parsed.checkPrivateKey(key.parsed)) {
+    throw new Error(`${keyFile}: this is not the key of the certificate in ${certFile}`);
+  }
+  return createSecureContext({ ca: ca?.pem, cert: cert?.pem, key: key?.pem });
+}
+
+function readPem<Parsed>(name: Name, path: string | undefined, what: string, parse: (pem: string) => Parsed) {
+  if (path === undefined) return undefined;
+  const pem = readSettingFile(name, path);
+  try {
+    return { pem, parsed: parse(pem) };
+  } catch {
+    throw new Error(`${name}: ${path} is not ${what}, in PEM form`);
+  }
+}
