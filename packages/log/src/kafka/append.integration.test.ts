@@ -9,7 +9,10 @@ import { events, follow, range, readAll, record, texts } from "../testing/record
 
 async function givenProxiedLog() {
   const proxy = await startProxy();
-  return { proxy, log: await scratchKafka().open({ brokers: proxy.brokers }) };
+  const log = await scratchKafka().open({ brokers: proxy.brokers });
+  // Opening a new log appends its partition count.
+  for (const keys of proxy.connections) keys.length = 0;
+  return { proxy, log };
 }
 
 /** From the end of a Produce response for one partition. */

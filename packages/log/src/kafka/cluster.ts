@@ -3,6 +3,7 @@ import type { Exchange, Metadata } from "kafkajs/src/protocol/requests/index.js"
 import { logClosed } from "../checks.ts";
 import { type Client, Connection } from "./connection.ts";
 import { api, checkCode } from "./protocol.ts";
+import { Roster } from "./roster.ts";
 import { Route } from "./route.ts";
 import type { Address } from "./socket.ts";
 
@@ -17,10 +18,10 @@ export type Security = Omit<Client, "clientId">;
 export class Cluster {
   readonly #seeds: readonly Address[];
   readonly #client: Client;
-  readonly #connections = new Set<Connection>();
   readonly #closing = new AbortController();
   readonly #anyBroker = new Route(() => this.connect(this.#nextAddress()));
-  #discovered: readonly Address[] = [];
+  // Any topic will do. For none, kafkajs asks for all.
+  readonly #roster = new Roster(() => this.metadata(["__consumer_offsets"]), this.#closing.signal);
   #turn = 0;
 
   constructor(brokers: readonly string[], clientId: string, security: Security = {}) {
@@ -35,8 +36,8 @@ export class Cluster {
 
   async connect(address: Address): Promise<Connection> {
     this.closed.throwIfAborted();
-    const connection = new Connection(address, this.#client, () => this.#connections.delete(connection));
-    this.#connections.add(connection);
+    const connection = new Connection(address, this.#client, (hasTimedOut) => this.#roster.forget(connection, hasTimedOut));
+    this.#roster.connections.set(connection, address);
     await connection.ready;
     return connection;
   }
@@ -48,7 +49,7 @@ export class Cluster {
 
   async metadata(topics: readonly string[]): Promise<Metadata> {
     const metadata = await this.ask(api.metadata({ topics, allowAutoTopicCreation: false }), LOOKUP_TIMEOUT_MS);
-    this.#discovered = metadata.brokers;
+    this.#roster.update(metadata.brokers);
     return metadata;
   }
 
@@ -75,11 +76,11 @@ export class Cluster {
 
   close(): void {
     this.#closing.abort(logClosed());
-    for (const connection of this.#connections) connection.close("the log is closed");
+    for (const connection of this.#roster.connections.keys()) connection.close("the log is closed");
   }
 
   #nextAddress(): Address {
-    const addresses = [...this.#seeds, ...this.#discovered];
+    const addresses = [...this.#seeds, ...this.#roster.brokers];
     const address = addresses[this.#turn++ % addresses.length];
     if (address === undefined) throw new Error("no Kafka broker was given");
     return address;

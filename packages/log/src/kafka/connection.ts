@@ -25,13 +25,13 @@ export class Connection {
   readonly #name: string;
   readonly #kafkajs: KafkajsConnection;
   readonly #session: SaslSession | null;
-  readonly #onClose: () => void;
+  readonly #onClose: (hasTimedOut: boolean) => void;
   readonly #unanswered = new Set<(error: Error) => void>();
   #socket: Socket | null = null;
   #failure: Error | null = null;
   #retired = false;
 
-  constructor(address: Address, { clientId, tls, sasl }: Client, onClose: () => void) {
+  constructor(address: Address, { clientId, tls, sasl }: Client, onClose: (hasTimedOut: boolean) => void) {
     this.#name = `${address.host}:${address.port}`;
     this.#onClose = onClose;
     const connectTimeoutMs = tls ? TLS_CONNECT_TIMEOUT_MS : CONNECT_TIMEOUT_MS;
@@ -76,18 +76,18 @@ export class Connection {
     if (this.#unanswered.size === 0) this.close();
   }
 
-  close(reason = "the connection was closed"): void {
+  close(reason = "the connection was closed", hasTimedOut = false): void {
     if (this.#failure !== null) return;
     this.#failure = new Error(`Kafka broker ${this.#name}: ${reason}`);
     for (const reject of this.#unanswered) reject(this.#failure);
     // Given an error, the socket tells kafkajs too, which then clears its timers.
     this.#socket?.destroy(this.#failure);
-    this.#onClose();
+    this.#onClose(hasTimedOut);
   }
 
   async #within<T>(timeoutMs: number, start: () => Promise<T>): Promise<T> {
     if (this.#failure !== null) throw this.#failure;
-    const timer = setTimeout(() => this.close(`no answer in ${timeoutMs} ms`), timeoutMs);
+    const timer = setTimeout(() => this.close(`no answer in ${timeoutMs} ms`, true), timeoutMs);
     let fail: (error: Error) => void = () => {};
     try {
       return await new Promise<T>((resolve, reject) => {

@@ -22,8 +22,6 @@ const SESSION_TIMEOUT_MS = 6000;
 
 export type KafkaLogOptions = Layout &
   Security & {
-    /** Each as host:port. */
-    readonly brokers: readonly string[];
     readonly clientId: string;
     /** How long a silent member keeps its partitions. */
     readonly sessionTimeoutMs?: number | undefined;

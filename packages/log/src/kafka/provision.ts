@@ -13,6 +13,8 @@ const READY_WITHIN_MS = 30_000;
 const CREATE_TIMEOUT_MS = 10_000;
 
 export type Layout = {
+  /** Each as host:port. */
+  readonly brokers: readonly string[];
   /** Goes before the name of each topic and group. */
   readonly topicPrefix: string;
   /** For a new log. One that exists keeps its count. */
@@ -45,7 +47,9 @@ export async function provision(cluster: Cluster, layout: Layout): Promise<Provi
 }
 
 function newTopic({ name, spec }: WantedTopic, tenant: number, metadata: Metadata, layout: Layout): NewTopic {
-  const replicationFactor = layout.replicationFactor ?? Math.min(3, metadata.brokers.length);
+  // Kafka lists only the brokers that are up, and one that is down just now must not cost the topics a replica for good.
+  const brokers = new Set(layout.brokers).size >= 3 ? 3 : metadata.brokers.length;
+  const replicationFactor = layout.replicationFactor ?? Math.min(3, brokers);
   return {
     topic: name,
     numPartitions: { tenant, session: layout.partitions, nothing: 1 }[spec.partitionedBy],

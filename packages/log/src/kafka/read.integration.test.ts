@@ -122,6 +122,8 @@ describeWithServers("reading from Kafka", () => {
   test("each long poll has a connection to itself, and goes on while the caller works (fault 13)", async () => {
     const proxy = await startProxy();
     const log = await scratchKafka().open({ brokers: proxy.brokers });
+    // Opening a log reads its partition count.
+    for (const keys of proxy.connections) keys.length = 0;
     const follower = follow(log, events);
     const busy = log.read(events, { from: 0, signal: never })[Symbol.asyncIterator]();
     await log.append(events, [record("a")]);
