@@ -8,6 +8,7 @@ const CLUSTERS = [
   "test/gateway/{lifecycle,faults}.test.ts",
   "test/e2e/{cli,telemetry}.test.ts",
   "infra/**/*.integration.test.ts",
+  "packages/log/src/kafka/failover.integration.test.ts",
 ];
 const CONSOLE = "test/console/**";
 const PACKAGES = "**/node_modules/**";

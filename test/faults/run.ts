@@ -51,6 +51,7 @@ async function main(): Promise<boolean> {
   return hasPassed;
 }
 
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(130));
 process.exitCode = await main().then(
   (hasPassed) => (hasPassed ? 0 : 1),
   (error) => {

@@ -54,7 +54,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a revocation is written into every run below",
-    faults: "lag-fronts",
+    faults: "flush-redis",
     file: "packages/engine/src/mandates/runs.ts",
     edit: ["run.ancestors.includes(id) ? below", "run.ancestors.at(-1) === id ? below"],
     test: "a run's revocation reaches all below it, and no other",

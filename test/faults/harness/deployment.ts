@@ -125,6 +125,11 @@ export async function openDeployment(kafka: KafkaCluster, bin: string, dataDir: 
   const spare = service("decider-3");
   const others = Object.fromEntries(["recorder", "approvals", "replay", "sinks"].map((name) => [name, service(name)]));
   const services = [...fronts, ...deciders, spare, ...Object.values(others)];
+  // Kafka and Redis end with this process by themselves.
+  const abandon = () => {
+    for (const each of services) each.process?.child.kill("SIGKILL");
+  };
+  process.once("exit", abandon);
   const holders = (partition: number) => [...deciders, spare].filter((decider) => decider.holds(partition));
   const isShared = () =>
     PARTITIONS.every((partition) => holders(partition).length === 1) &&
@@ -150,6 +155,7 @@ export async function openDeployment(kafka: KafkaCluster, bin: string, dataDir: 
     },
     async stop() {
       await Promise.all(services.map((each) => each.stop("SIGKILL")));
+      process.off("exit", abandon);
       await redis.stop();
     },
   };

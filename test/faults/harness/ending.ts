@@ -16,7 +16,7 @@ const SAVED = ["tool-events", "decisions", "lineage", "control", "approvals", "t
 /** Spools and late scans reach the log after their answers. */
 export async function saveSettledLog(topics: Topics, folder: string) {
   const places = SAVED.flatMap((topic) => PARTITIONS.map((partition) => ({ topic, partition })));
-  const ends = async () => String(await Promise.all(places.map(async (at) => (await topics.log.bounds(at)).end)));
+  const ends = async () => String(await Promise.all(places.map(async (at) => (await topics.bounds(at)).end)));
   await until("the log is still", async () => (await ends()) === (await sleep(STILL_MS).then(ends)));
   async function* records() {
     for (const at of places) yield* topics.records(at);
@@ -57,7 +57,7 @@ async function verifyChain(tenant: Tenant) {
 async function replayWithoutHistory(topics: Topics, tenants: readonly Tenant[]) {
   for (const partition of PARTITIONS) {
     const at = { topic: "decisions", partition } as const;
-    await topics.deleteBefore(at, (await topics.log.bounds(at)).end >> 1);
+    await topics.deleteBefore(at, (await topics.bounds(at)).end >> 1);
   }
   await Promise.all(tenants.map((tenant) => replay(tenant, "history")));
 }

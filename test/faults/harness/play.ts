@@ -92,7 +92,7 @@ export async function play(plan: Plan): Promise<string[]> {
     return [...problems, ...crashes];
   } finally {
     upstream.close();
-    await Promise.all([clients.close(), deployment.stop(), topics?.log.close()]);
+    await Promise.all([clients.close(), deployment.stop(), topics?.close()]);
     await topics?.deleteAll();
     rmSync(dataDir, { recursive: true });
   }

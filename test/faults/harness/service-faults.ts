@@ -95,7 +95,7 @@ const killBothDeciders: Fault = async (stage) => {
 async function freezeAndWake(stage: Stage, zombie: Service): Promise<number> {
   const { topics, redis } = stage;
   const [successor, held] = [stage.deciders.find((decider) => decider !== zombie), heldBy(zombie)];
-  const endOf = async (partition: number, topic) => (await topics.log.bounds({ topic, partition })).end;
+  const endOf = async (partition: number, topic) => (await topics.bounds({ topic, partition })).end;
   // Frozen while it waits for Redis, it wakes with all that it needs to decide a batch. Frozen at any other point, it
   // would most likely learn from Redis or from its group that it has been replaced, and never try the fence.
   await stage.traffic.ambush(async () => {

@@ -27,15 +27,18 @@ export async function openTopics({ kafka, env }: Deployment) {
     });
   }
 
+  const bounds = (at: Partition) => until(`the bounds of ${at.topic} are known`, () => log.bounds(at));
+
   async function* records(at: Partition, from?: number): AsyncIterable<Stored> {
-    const { start, end: until } = await log.bounds(at);
-    for await (const batch of log.read(at, { from: from ?? start, until, signal: new AbortController().signal })) {
+    const { start, end } = await bounds(at);
+    for await (const batch of log.read(at, { from: from ?? start, until: end, signal: new AbortController().signal })) {
       for (const { offset, headers, value } of batch.records) yield { ...at, offset, headers, value };
     }
   }
 
   return {
-    log,
+    close: () => log.close(),
+    bounds,
     records,
     /** The leader and the replicas in sync, by the given brokers' word. Kafka's own topics take no prefix. */
     placement(topic: string, partition: number, brokers?: readonly string[]) {
