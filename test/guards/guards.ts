@@ -54,7 +54,7 @@ export const guards = [
   {
     promise: 2,
     guard: "a revocation is written into every run below",
-    faults: "flush-redis",
+    faults: "",
     file: "packages/engine/src/mandates/runs.ts",
     edit: ["run.ancestors.includes(id) ? below", "run.ancestors.at(-1) === id ? below"],
     test: "a run's revocation reaches all below it, and no other",
@@ -81,7 +81,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a spend marks its request",
-    faults: "flush-redis",
+    faults: "",
     file: "packages/engine/src/approvals/spend.ts",
     edit: ['status: "consumed", ', ""],
     test: "200 parallel uses of one grant through two fronts give one allow",
@@ -89,7 +89,7 @@ export const guards = [
   {
     promise: 4,
     guard: "a verification marks its capability",
-    faults: "flush-redis",
+    faults: "",
     file: "packages/engine/src/tokens/capabilities.ts",
     edit: ['end(id, capability, "spent", draft);', ""],
     test: "200 parallel verifications of one capability give one that is valid",
@@ -113,7 +113,7 @@ export const guards = [
   {
     promise: 4,
     guard: "an allowed call is taken from its budget",
-    faults: "flush-redis",
+    faults: "",
     file: "packages/engine/src/mandates/receipts.ts",
     edit: ["costs ? spentAfter(mandate, usage, judged.call) : usage.spent", "usage.spent"],
     test: "100 parallel calls on a budget of one give one allow",

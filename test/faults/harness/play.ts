@@ -63,6 +63,8 @@ export async function play(plan: Plan): Promise<string[]> {
     const picks = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: PICKS }).values();
     const pick: Stage["pick"] = (items) => items[picks.next().value % items.length];
     async function strikeInTurn() {
+      // So that even the shortest run has every story.
+      await traffic.ambush(async () => {});
       await traffic.calm();
       for (const [index, round] of schedule.entries()) {
         await decided(Math.ceil((calls * (index + 1)) / (schedule.length + 1)));
