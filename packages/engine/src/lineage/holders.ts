@@ -70,6 +70,12 @@ function isSameRead(first: Reading, second: Reading): boolean {
   );
 }
 
+const NONE: readonly string[] = [];
+
+function shared(names: readonly string[]): readonly string[] {
+  return names.length === 0 ? NONE : names;
+}
+
 export function factOf(
   use: Pick<ToolUse, "tool" | "route" | "path" | "toolCallId">,
   { evidence, tags: found, inputSources, awaitedScan, labels }: Observation,
@@ -77,13 +83,15 @@ export function factOf(
   { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
   principal: string | null = null,
 ): Fact {
-  const { tool, route, path, toolCallId } = use;
-  const placement = active?.place(tool, route);
+  const { path, toolCallId } = use;
+  const placement = active?.place(use.tool, use.route);
+  // The same text, in the one copy that all sessions share. A fact's own copies would be cold whenever it is next read.
+  const { tool, route } = placement ?? use;
   const ownClass = placement?.classification ?? null;
   const classification = labels ? highest(classSet([ownClass, labels.classification])) : ownClass;
-  const tags = labels?.tags.length ? union(found, labels.tags).toSorted() : found;
+  const tags = labels?.tags.length ? union(found, labels.tags).toSorted() : shared(found);
   const isUntrusted = placement?.isUntrusted === true || labels?.isUntrusted === true;
-  const ownApps = placement && isLabelled({ classification, tags, isUntrusted }) ? placement.apps : [];
+  const ownApps = placement && isLabelled({ classification, tags, isUntrusted }) ? placement.apps : NONE;
   const apps = labels ? union(ownApps, labels.apps) : ownApps;
   return {
     tool,
@@ -96,7 +104,7 @@ export function factOf(
     evidence,
     path,
     toolCallId,
-    inputSources,
+    inputSources: shared(inputSources),
     // Only a finding can be dismissed, and only a dismissal asks where else its fact went.
     principal: tags.length > 0 ? principal : null,
     count: 1,

@@ -26,6 +26,8 @@ export interface CompiledPolicy {
 
 /** Where a tool stands in a policy. */
 export interface Placement {
+  readonly tool: string;
+  readonly route: string;
   /** In policy order. */
   readonly apps: readonly string[];
   /** What reading with this tool gives: the highest among its apps whose `source_tools` match. */
@@ -88,6 +90,8 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     };
     const guards = new Map<Rule, Guard | null>();
     const placement: Placement = {
+      tool: name,
+      route,
       apps,
       classification,
       isUntrusted,
