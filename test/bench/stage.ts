@@ -49,9 +49,13 @@ class Stage {
     };
   }
 
+  start(args: readonly string[], settings: Environment) {
+    return this.keep(headgate(["serve", ...args], settings));
+  }
+
   /** `headgate serve` with these arguments, which must include a front. The mix's agent and policy are in place. */
   async serve(args: readonly string[], settings: Environment) {
-    const server = this.keep(headgate(["serve", ...args], settings));
+    const server = this.start(args, settings);
     const admin = new Client(await urlOf(server), ADMIN_KEY);
     await admin.register();
     await admin.savePolicy(policy);
