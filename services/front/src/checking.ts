@@ -4,7 +4,7 @@ import type { Call, EventId, Passage, ToolUse, Verdict } from "@headgate/schemas
 import { type Arguments, sealArguments } from "./arguments.ts";
 import type { Front } from "./parts.ts";
 import { OVERLOADED, outcomeOf, overloaded } from "./refusal.ts";
-import type { Sender } from "./stream/stream.ts";
+import type { Reply, Sender } from "./stream/stream.ts";
 
 export type CallRequest = Pick<Call, "role" | "agentHeader" | "tokenKeyId" | "workflow" | "inputSources" | "proof"> & {
   readonly use: Omit<ToolUse, "argumentsDigest">;
@@ -20,10 +20,9 @@ export const SPOOL_FULL = "No decision came in time, and this server has no room
 
 /** The one path by which a call is judged, whichever door it came through. */
 export async function checkCall(front: Front, sender: Sender, request: CallRequest): Promise<Checked> {
-  const { stream, metrics } = front;
+  const { metrics } = front;
   const startedAtMs = performance.now();
-  const call = callOf(front, sender.tenant, request);
-  const reply = await stream.submit(sender, { kind: "CallRequested", call });
+  const { call, reply } = await submitInTurn(front, sender, request);
   // If a backlog counted as an outage, a flood of calls would open the gate.
   if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);
   const checked =
@@ -36,6 +35,19 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
       : { ...outcomeOf(reply, "CallJudged"), degraded: false };
   metrics.countCheck(checked.verdict, startedAtMs);
   return checked;
+}
+
+async function submitInTurn(front: Front, sender: Sender, request: CallRequest): Promise<{ call: Call; reply: Reply }> {
+  const { stream } = front;
+  await stream.lines.enter(sender.tenant);
+  let reply: Reply | undefined;
+  try {
+    const call = callOf(front, sender.tenant, request);
+    reply = await stream.submit(sender, { kind: "CallRequested", call });
+    return { call, reply };
+  } finally {
+    stream.lines.leave(sender.tenant, reply?.kind === "decided");
+  }
 }
 
 function contentsOf(

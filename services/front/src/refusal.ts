@@ -8,7 +8,11 @@ export class Refusal extends Error {
   readonly detail: string | object;
 
   constructor(statusCode: number, detail: string | object) {
+    // It is an answer and no bug, and under overload a stack would be the dearest part of it.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(typeof detail === "string" ? detail : `refused with ${statusCode}`);
+    Error.stackTraceLimit = stackTraceLimit;
     this.statusCode = statusCode;
     this.detail = detail;
   }

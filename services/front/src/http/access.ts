@@ -17,6 +17,7 @@ import { traceparentIn } from "../traceparent.ts";
 import { Admission, type Room } from "./admission.ts";
 import { withCohort } from "./cohort.ts";
 import { headerOf } from "./headers.ts";
+import { RefusalPace } from "./refusal-pace.ts";
 import { KEY_ACCESS, type KeyAccess } from "./scopes.ts";
 
 /** Who may use a route. `token` is an agent token in place of a key, and `holder` a proof that is in the body. */
@@ -37,6 +38,8 @@ declare module "fastify" {
     /** Whose sign-in will do in place of a key. By default an admin's, and at the gateway nobody's. */
     takesSignIn?: "anybody's" | "nobody's";
     isGateway?: boolean;
+    /** Every request is a call to be judged, so a long line can refuse it before its body is read. */
+    isCall?: boolean;
     /** What the audit calls a refusal, whose target is then the key. By default, the method and the route. */
     refusedAction?: string;
   }
@@ -84,8 +87,9 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     const traceparent = traceparentIn(headers.traceparent);
     const bytes = Number(headers["content-length"] ?? 0);
     const admit = (tenant: string, keyId: string | null): void => {
-      request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
       request.sender = { tenant, keyId, traceparent };
+      if (config.isCall) front.stream.lines.refuseIfLong(tenant);
+      request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
     };
     if (access === "holder") return admit(NO_TENANT, null);
     if (access === "operator") {
@@ -144,9 +148,11 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
   });
 
   // Not when the connection closes: a request whose client has gone is still work in hand.
-  app.addHook("onSend", (request, _reply, _payload, done) => {
+  const pace = new RefusalPace();
+  app.addHook("onSend", (request, reply, _payload, done) => {
     request.room?.release();
-    done();
+    if (reply.statusCode === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, done);
+    else done();
   });
 }
 

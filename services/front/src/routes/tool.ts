@@ -76,7 +76,7 @@ const outputSchema = {
 export function toolRoutes(api: Api, front: Front): void {
   api.post(
     "/v1/shield/tool/check",
-    { schema: checkSchema, config: { access: "agent", freshness: "decider" } },
+    { schema: checkSchema, config: { access: "agent", freshness: "decider", isCall: true } },
     async (request) => {
       const { body, headers, sender } = request;
       const startedAtMs = performance.now();

@@ -17,6 +17,7 @@ import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
 import { Control } from "./control.ts";
+import { Lines } from "./lines.ts";
 import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
 
@@ -36,6 +37,7 @@ export type Reply =
 export class Stream {
   readonly topics: Topics;
   readonly control = new Control();
+  readonly lines: Lines;
   readonly spool: Spool;
   readonly queries: Queries;
   /** Emits the key of each approval request and run that a decision changes, and for a request also the key with no id. */
@@ -55,6 +57,7 @@ export class Stream {
     this.topics = topics;
     this.#metrics = metrics;
     this.#timeoutMs = settings.decisionTimeoutMs;
+    this.lines = new Lines(metrics);
     this.#appender = new Appender(topics.log);
     this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
     this.queries = new Queries(topics, this.#appender);
