@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { Validator } from "@seriousme/openapi-schema-validator";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { describeModes, startServer } from "../support/server.ts";
 import { describeAccess } from "./api/access.ts";
@@ -126,6 +127,17 @@ describeModes("the API", (mode) => {
     test("/openapi.json is valid OpenAPI", async () => {
       const document = await server.admin.as(undefined).ok("GET", "/openapi.json");
       expect(await new Validator().validate(document)).toStrictEqual({ valid: true });
+    });
+
+    test("each parameter has a schema that is valid, and a time may be given in either form", () => {
+      const ajv = new Ajv2020({ allowUnionTypes: true, validateFormats: false });
+      const parameters = openApi.operations.flatMap(({ parameters = [] }) => parameters);
+      expect(parameters.filter(({ schema }) => !ajv.validateSchema(schema))).toStrictEqual([]);
+      const times = parameters.filter(({ name }) => name === "since" || name === "until");
+      const fits = times.map(({ schema }) =>
+        [1.5, "2030-01-01T00:00:00Z", "soon"].map((at) => ajv.validate(schema, at)),
+      );
+      expect(new Set(fits.map(String))).toStrictEqual(new Set(["true,true,false"]));
     });
 
     test("the tests above have had an answer from every route that it lists", () => {

@@ -31,7 +31,7 @@ import {
   UPSTREAMS,
 } from "../support/http.ts";
 import { capabilitiesFor, newProvider, subject } from "../support/identities.ts";
-import { operationsOf } from "../support/openapi.ts";
+import { operationsOf } from "../support/operations.ts";
 
 const SEED = 20_250_101;
 

@@ -1,21 +1,7 @@
-import { Validator } from "@seriousme/openapi-schema-validator";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { vi } from "vitest";
 import { Client } from "../../support/client.ts";
-
-/** Every operation of an OpenAPI document, with its references written out. */
-export function operationsOf(document) {
-  const { paths } = new Validator().resolveRefs({ specification: structuredClone(document) });
-  return Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([verb, operation]) => ({
-      ...operation,
-      method: verb.toUpperCase(),
-      path,
-      name: `${verb.toUpperCase()} ${path}`,
-      pattern: new RegExp(`^${path.replace(/\{\w+\}/g, "[^/]+")}(\\?|$)`),
-    })),
-  );
-}
+import { operationsOf } from "./operations.ts";
 
 /** From now on, any answer to a Client that does not fit the server's own description fails its test. */
 export async function holdAnswersToOpenApi(client: Client) {

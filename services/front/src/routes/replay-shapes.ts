@@ -7,7 +7,12 @@ import { z } from "zod";
 import type { Front } from "../parts.ts";
 
 const time = instant.meta({ description: "Seconds since 1970, or ISO 8601 with a zone" });
-const queryTime = z.preprocess((text) => (/^\d+(\.\d+)?$/.test(String(text)) ? Number(text) : text), time);
+/** Not by `z.preprocess`: behind that, the OpenAPI document gets a union with no members, which no value fits. */
+const queryTime = z
+  .unknown()
+  .transform((text) => (/^\d+(\.\d+)?$/.test(String(text)) ? Number(text) : text))
+  .pipe(instant)
+  .meta({ description: time.description, anyOf: z.toJSONSchema(instant, { io: "input" }).anyOf });
 
 type Window = { readonly since?: number | null; readonly until?: number | null };
 
