@@ -84,12 +84,30 @@ export function upstreamRoutes(api: Api, front: Front): void {
       throw new Refusal(409, `Route '${route}' is the operator's`);
   }
 
+  /** Whether a route's address is sealed under a key that has left the keyring. */
+  function isLost(tenant: string, route: string): boolean {
+    try {
+      findUpstream(front, tenant, route);
+      return false;
+    } catch {
+      return true;
+    }
+  }
+
+  function refuseLost(tenant: string, route: string): void {
+    if (isLost(tenant, route))
+      throw new Refusal(409, `Route '${route}' is sealed under a key that the server no longer has: save it again`);
+  }
+
   const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamShape) }));
   api.get(
     UPSTREAMS,
     { schema: { summary: "The MCP servers behind the gateway", response: listing }, config },
     async ({ sender: { tenant } }) => {
-      const own = stream.control.list(tenant, "Upstream").map((stored) => openUpstream(front, tenant, stored));
+      const own = stream.control.list(tenant, "Upstream").flatMap(({ route }) => {
+        refuseLost(tenant, route);
+        return findUpstream(front, tenant, route) ?? [];
+      });
       const byRoute = new Map([...own, ...operatorUpstreams(front, tenant)].map((each) => [each.route, show(each)]));
       return { tenant_id: tenant, upstreams: [...byRoute.values()].sort((a, b) => (a.route < b.route ? -1 : 1)) };
     },
@@ -100,6 +118,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     `${UPSTREAMS}/:route`,
     { schema: { summary: "One route's server", params, response: answers(one) }, config },
     async ({ sender, params: { route } }) => {
+      refuseLost(sender.tenant, route);
       const upstream = findUpstream(front, sender.tenant, route);
       if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
       return { route, upstream: show(upstream) };
@@ -113,7 +132,8 @@ export function upstreamRoutes(api: Api, front: Front): void {
     async ({ sender, params: { route }, body }) => {
       const { tenant } = sender;
       refuseOperators(tenant, route);
-      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, findUpstream(front, tenant, route));
+      const earlier = isLost(tenant, route) ? undefined : findUpstream(front, tenant, route);
+      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, earlier);
       if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
         throw unprocessable({
           loc: ["body", "url"],
