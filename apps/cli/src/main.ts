@@ -5,6 +5,7 @@ import { addAgents } from "./commands/agents.ts";
 import { addApprovals } from "./commands/approvals.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addDemo } from "./commands/demo.ts";
+import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addHooks } from "./commands/hooks.ts";
 import { addInit } from "./commands/init.ts";
@@ -35,6 +36,7 @@ const program = new Command("headgate")
   .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
 
 addServe(program, manifest.version);
+addDoctor(program, manifest.version);
 for (const add of [
   addDemo,
   addSelftest,
