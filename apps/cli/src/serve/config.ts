@@ -6,7 +6,7 @@ import { SIEM_TOPICS } from "@headgate/schemas";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
 import { ConnectionVariables, connectionsIn } from "./connections.ts";
-import { withSecretsFromFiles } from "./secret-files.ts";
+import { SECRETS, withSecretsFromFiles } from "./secret-files.ts";
 import { readUpstreams } from "./upstreams-file.ts";
 import { commaList, httpUrl, onOrOff, whole, word } from "./variables.ts";
 
@@ -71,6 +71,14 @@ const Environment = z
     },
     { path: ["HEADGATE_ADMIN_KEY"], error: "the admin, runtime and operator keys must differ" },
   );
+
+/** Every name that `readConfig` reads. */
+export const VARIABLES: readonly string[] = [
+  ...Object.keys(Environment.shape),
+  ...SECRETS.map((name) => `${name}_FILE`),
+  "HEADGATE_DATA_DIR",
+  "HEADGATE_KEYRING_FILE",
+];
 
 export type Config = ReturnType<typeof readConfig>;
 

@@ -5,7 +5,7 @@ import { messageOf } from "../failure.ts";
 type Variables = Record<string, string | undefined>;
 
 /** Each may instead be in the file that `NAME_FILE` names, as Docker and Kubernetes mount secrets. */
-const SECRETS = [
+export const SECRETS = [
   "HEADGATE_ADMIN_KEY",
   "HEADGATE_RUNTIME_KEY",
   "HEADGATE_OPERATOR_KEY",
