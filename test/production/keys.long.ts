@@ -22,17 +22,19 @@ describeModes("the keyring", (mode) => {
   test("is rotated as the manual says, and the doctor knows which keys the log still needs", async () => {
     const { server, session, file } = await started(mode);
     const { env } = server;
-    const putUpstream = async () => {
+    const upstreams = async (...args: string[]) => {
       const target = { HEADGATE_URL: server.admin.url, HEADGATE_KEY: server.admin.key };
-      const { code, stderr } = await headgate(["upstreams", "put", "tools", "http://127.0.0.1:1/"], target).exited;
+      const { code, stderr } = await headgate(["upstreams", ...args], target).exited;
       expect(code, stderr).toBe(0);
     };
-    await putUpstream();
+    const put = (route: string) => upstreams("put", route, server.admin.url);
+    await Promise.all([put("saved-again"), put("forgotten")]);
     for (const step of [["add"], ["use", "2"]]) {
       expect((await headgate(["keyring", ...step], env).exited).code).toBe(0);
       await server.restart();
       expect(await server.runtime.action(session, publish)).toBe("block");
     }
+    await put("saved-again");
     await server.process.stop();
 
     const whole = readFileSync(file, "utf8");
@@ -57,7 +59,8 @@ describeModes("the keyring", (mode) => {
 
     // The mend that it gave.
     await server.restart();
-    await putUpstream();
+    await upstreams("remove", "forgotten");
+    await put("forgotten");
     for (let call = 0; call < 50; call++) expect(await server.runtime.action(session, publish)).toBe("block");
     await server.process.stop();
     expect(await troublesWith(destroyFirst)).toStrictEqual(lines(eventsLackIt));

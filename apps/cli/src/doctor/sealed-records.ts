@@ -41,7 +41,7 @@ export async function checkSealedRecords(log: LogReader, keyring: Keyring, scan:
   const findings = [
     ...Array.from(shut.control, (id) => {
       const found = `${lacks(id)}, and an upstream, a sink or a sign-in provider needs it`;
-      return fail("sealing-keys", found, `${restore(id)}, or save those again`);
+      return fail("sealing-keys", found, `${restore(id)}, or remove those and add them anew`);
     }),
     ...Array.from(shut["tool-events"], (id) => {
       const found = `${lacks(id)}, so replays and approvers cannot see the arguments that it sealed`;
