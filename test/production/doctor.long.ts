@@ -143,8 +143,10 @@ describeWithServers("on three brokers, the doctor", () => {
         "^warn replication: .* a replica is out of sync",
       ),
     );
-    await expect(startServer("kafka", { ...the.env, HEADGATE_TOPIC_PREFIX: "new." })).rejects.toThrow(
-      /cannot create the topic new\..*factor of 3/,
-    );
+
+    // A first start during that outage still asks for three replicas.
+    const late = { HEADGATE_TOPIC_PREFIX: "late." };
+    await (await startServer("kafka", { ...the.env, ...late })).process.stop();
+    await finds(0, lines("^warn replication: .* a replica is out of sync"), late);
   }, 300_000);
 });
