@@ -16,7 +16,7 @@ import { seed } from "./scenes.ts";
 
 const { values: options, positionals: passedOn } = parseArgs({
   allowPositionals: true,
-  options: { examples: { type: "string", default: "5" }, seed: { type: "string", default: "1" } },
+  options: { long: { type: "boolean" }, examples: { type: "string" }, seed: { type: "string", default: "1" } },
 });
 
 const CHECKS = [
@@ -75,7 +75,7 @@ try {
   const flags = {
     checks: CHECKS.join(),
     seed: options.seed,
-    "max-examples": options.examples,
+    "max-examples": options.examples ?? (options.long ? "100" : "3"),
     "generation-with-security-parameters": "false",
     "generation-database": "none",
     "suppress-health-check": "all",
@@ -84,9 +84,20 @@ try {
     warnings: "off",
   };
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+  const config = options.long ? [] : ["--config-file", join(import.meta.dirname, "short.toml")];
   const fuzzer = launch(
     "python3",
-    ["-m", "schemathesis.cli", "run", `${client.url}/openapi.json`, "--no-shrink", "--no-color", ...args, ...passedOn],
+    [
+      "-m",
+      "schemathesis.cli",
+      ...config,
+      "run",
+      `${client.url}/openapi.json`,
+      "--no-shrink",
+      "--no-color",
+      ...args,
+      ...passedOn,
+    ],
     {
       PYTHONPATH: packages,
       PYTHONPYCACHEPREFIX: join(packages, "compiled"),
