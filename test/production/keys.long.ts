@@ -34,8 +34,13 @@ describeModes("the keyring", (mode) => {
       await server.restart();
       expect(await server.runtime.action(session, publish)).toBe("block");
     }
+    // These calls also give a checkpoint the time to reach `control`.
+    async function workAndStop() {
+      for (let call = 0; call < 50; call++) expect(await server.runtime.action(session, publish)).toBe("block");
+      await server.process.stop();
+    }
     await put("saved-again");
-    await server.process.stop();
+    await workAndStop();
 
     const whole = readFileSync(file, "utf8");
     async function troublesWith(change) {
@@ -49,7 +54,7 @@ describeModes("the keyring", (mode) => {
       lines("^fail sealing-keys: another keyring stored the tenants default$"),
     );
     expect(await troublesWith((ring) => Object.assign(ring.sealingKeys, { 2: newKeyring().digestKey }))).toStrictEqual(
-      lines("^warn sealing-keys: key 2 differs from the log's"),
+      lines("^fail sealing-keys: key 2 differs from the log's", "^warn sealing-keys: key 2 differs"),
     );
     const destroyFirst = (ring) => Reflect.deleteProperty(ring.sealingKeys, "1");
     const eventsLackIt = "^warn sealing-keys: key 1 is missing, so replays";
@@ -61,8 +66,7 @@ describeModes("the keyring", (mode) => {
     await server.restart();
     await upstreams("remove", "forgotten");
     await put("forgotten");
-    for (let call = 0; call < 50; call++) expect(await server.runtime.action(session, publish)).toBe("block");
-    await server.process.stop();
+    await workAndStop();
     expect(await troublesWith(destroyFirst)).toStrictEqual(lines(eventsLackIt));
   }, 300_000);
 });
