@@ -44,6 +44,11 @@ class TenantAnswers {
         `it reached its tool ${timesReached} times, on ${verdicts[0]?.said ?? "no verdict"}`,
       );
 
+    // The gateway does not mark a degraded answer, so only the log can tell.
+    const isWavedOn = entries.some(({ kind, said }) => kind === "DegradedAnswerRecorded" && said === "pass");
+    if (operation.kind === "run-call" && isWavedOn)
+      yield violation([4, "degraded"], operation, "a run's call was allowed with no decision");
+
     if (operation.ending === "degraded") yield* this.#checkDegraded(operation, entries);
     if (operation.ending !== "answered") return;
     if (operation.kind === "read-policy") yield* this.#checkPolicyRead(operation);

@@ -241,6 +241,7 @@ const unsound: [string, unknown[], Tell][] = [
     [4],
     (s) => s.history.reached.push(s.heard(runCall, "", { ending: "lost" }).id),
   ],
+  ["a degraded call of a run", [4, "degraded"], (s) => s.degraded(runCall, "pass", { ending: "lost" })],
   ["a degraded spend", [4, "degraded"], (s) => [s.approved(), s.degraded(spend, "pass")]],
   [
     "a clean session after Redis is lost",
