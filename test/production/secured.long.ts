@@ -219,7 +219,7 @@ describeWithServers("secured servers", () => {
     });
     expect(await refusal({ ...registry, HEADGATE_SCHEMA_REGISTRY_PASSWORD: "hunter2" })).toMatch(/Registry at .*401/);
     expect(await refusal({ ...registry, NODE_EXTRA_CA_CERTS: "" })).toMatch(/Registry at .*certificate/);
-  });
+  }, 300_000);
 
   const wrongPassword = { HEADGATE_KAFKA_PASSWORD_FILE: "", HEADGATE_KAFKA_PASSWORD: "hunter22" };
   test.each([

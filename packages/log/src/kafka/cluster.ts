@@ -36,7 +36,9 @@ export class Cluster {
 
   async connect(address: Address): Promise<Connection> {
     this.closed.throwIfAborted();
-    const connection = new Connection(address, this.#client, (hasTimedOut) => this.#roster.forget(connection, hasTimedOut));
+    const connection = new Connection(address, this.#client, (hasTimedOut) =>
+      this.#roster.forget(connection, hasTimedOut),
+    );
     this.#roster.connections.set(connection, address);
     await connection.ready;
     return connection;
