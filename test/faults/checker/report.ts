@@ -5,7 +5,7 @@ import { grouped, type Operation } from "./history.ts";
 
 const EXAMPLES_MAX = 5;
 
-const seconds = (ms: number | null) => (ms === null ? "never" : `${(ms / 1000).toFixed(1)} s`);
+const seconds = (ms: number | null) => (Number.isFinite(ms) ? `${(ms / 1000).toFixed(1)} s` : "never");
 
 function endings(operations: Operation[]): string {
   const counts = tally(operations.map(({ ending }) => ending));
