@@ -15,8 +15,6 @@ import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 
 export type { FirstKey, FirstKeys } from "./first-tenant.ts";
-export { upstreamsIn } from "./gateway/upstreams-file.ts";
-export { type FrontSettings, tenantId } from "./settings.ts";
 
 const RETRY_MS = 200;
 const CLOSING_GRACE_MS = 20_000;

@@ -1,4 +1,4 @@
-import { openMemoryStore, openRedisStore, type StateStore } from "@headgate/decider";
+import type { StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
 import { type KafkaLogOptions, type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
 import type { Logger } from "pino";
@@ -31,6 +31,7 @@ export async function openLog({ config, lifetime, logger }: Backends): Promise<{
 }
 
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
+  const { openMemoryStore, openRedisStore } = await import("@headgate/decider");
   if (config.mode === "embedded") return { store: openMemoryStore(), where: "in memory" };
   const url = config.redisUrl ?? (await startLocal("Redis", startRedis, config, lifetime)).url;
   const store = await openRedisStore({ url, tls: config.redisTls, keyPrefix: config.layout.topicPrefix, logger });

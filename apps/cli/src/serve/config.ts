@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hostPattern } from "@headgate/audit";
-import { tenantId } from "@headgate/front";
+import { tenantId } from "@headgate/front/settings";
 import { SIEM_TOPICS } from "@headgate/schemas";
 import { z } from "zod";
 import { dataDirOf, keyringFileOf, presentVariables } from "../environment.ts";
@@ -36,7 +36,7 @@ const Environment = z
     HEADGATE_IN_FLIGHT_MAX: whole(2, 1_000_000).default(8192),
     HEADGATE_SPOOL_BYTES_MAX: whole(0, 2 ** 32).default(128 * 1024 * 1024),
     HEADGATE_CHECKPOINT_INTERVAL_MS: whole(10, 3_600_000).default(30_000),
-    HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(100_000),
+    HEADGATE_CACHED_FACTS_MAX: whole(1, 100_000_000).default(50_000),
     HEADGATE_SIGNING_KEY_ROTATION_MS: whole(1000, 30 * 86_400_000).default(86_400_000),
     HEADGATE_ALLOWED_HOSTS: commaList.pipe(z.array(hostPattern)).optional(),
     HEADGATE_SINK_FILES: commaList

@@ -1,12 +1,8 @@
 import { fileURLToPath } from "node:url";
-import { startApprovals } from "@headgate/approvals";
-import { type StateStore, startDecider } from "@headgate/decider";
+import type { StateStore } from "@headgate/decider";
 import type { Log, Membership } from "@headgate/log";
-import { startRecorder } from "@headgate/recorder";
-import { startReplay } from "@headgate/replay";
 import type { Codecs } from "@headgate/schemas";
 import type { Keyring, Sealer } from "@headgate/sealing";
-import { startSinks } from "@headgate/sinks";
 import type { Logger } from "pino";
 import type { Service } from "../commands/serve.ts";
 import type { Config } from "./config.ts";
@@ -29,6 +25,7 @@ export type MemberParts = {
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
 
+/** A process loads the code of its own services only. */
 export async function startMember(service: Member, parts: MemberParts): Promise<Membership> {
   const { config, log, codecs, keyring, sealer, metrics, store } = parts;
   const logger = parts.logger.child({ service });
@@ -37,14 +34,17 @@ export async function startMember(service: Member, parts: MemberParts): Promise<
   switch (service) {
     case "decider":
       if (!store) throw new Error("a decider needs a state store");
-      return startDecider({ ...shared, store, settings: config.decider });
+      return (await import("@headgate/decider")).startDecider({ ...shared, store, settings: config.decider });
     case "recorder":
-      return startRecorder({ ...shared, workerFile: beside("scan-worker.js") });
+      return (await import("@headgate/recorder")).startRecorder({ ...shared, workerFile: beside("scan-worker.js") });
     case "approvals":
-      return startApprovals({ ...shared, ...config.approvals });
-    case "replay":
+      return (await import("@headgate/approvals")).startApprovals({ ...shared, ...config.approvals });
+    case "replay": {
+      const { startReplay } = await import("@headgate/replay");
       return startReplay({ log, codecs, sealer, logger, setup, workerFile: beside("replay-worker.js") });
+    }
     case "sinks": {
+      const { startSinks } = await import("@headgate/sinks");
       const workerFile = beside("sinks-worker.js");
       const sinks = await startSinks({ ...setup, log, logger, workerFile, settings: config.sinks });
       metrics.addThread(service, () => sinks.metrics());

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { startFront } from "@headgate/front";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { createKeyringFile, readKeyring, Sealer } from "@headgate/sealing";
 import { pino } from "pino";
@@ -8,6 +7,7 @@ import { hasCode } from "../failure.ts";
 import { type Backends, openLog, openStore } from "./backends.ts";
 import { describeKeys, describeNextSteps } from "./banner.ts";
 import { type Config, readConfig } from "./config.ts";
+import { keepHeapSmall } from "./heap.ts";
 import { Lifetime } from "./lifetime.ts";
 import { startMember } from "./members.ts";
 import { listenForScrapes } from "./metrics/listener.ts";
@@ -16,6 +16,7 @@ import { ProcessMetrics } from "./metrics/process-metrics.ts";
 
 /** With no service named, this process runs them all, and provides whatever they lack. */
 export async function serve(named: readonly Service[], isKafka: boolean, version: string): Promise<void> {
+  keepHeapSmall();
   const isWhole = named.length === 0;
   const config = readConfig(process.env, isKafka || !isWhole ? "kafka" : "embedded", version);
   if (!isWhole) requireSharedParts(config, named);
@@ -73,6 +74,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
     logger: logger.child({ service: "front" }),
     signal: lifetime.signal,
   };
+  const { startFront } = await import("@headgate/front");
   const front = await startFront(parts).catch((error) => {
     throw hasCode(error, "EADDRINUSE")
       ? new Error(`port ${config.front.port} is in use: set HEADGATE_PORT to another`)

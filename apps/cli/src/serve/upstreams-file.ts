@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parsePolicyText } from "@headgate/display/policy";
-import { type FrontSettings, upstreamsIn } from "@headgate/front";
+import type { FrontSettings } from "@headgate/front/settings";
+import { upstreamsIn } from "@headgate/front/upstreams-file";
 import { Failure, messageOf } from "../failure.ts";
 
 /** The file is JSON or YAML, read as a policy file is. */

@@ -56,9 +56,15 @@ export function operatorUpstreams({ settings }: Front, tenant: string): Operator
   return settings.upstreams.filter(({ tenants }) => tenants.includes(tenant) || tenants.includes("*"));
 }
 
-export function openUpstream({ sealer }: Front, tenant: string, stored: StoredUpstream): Upstream {
+function openUpstream({ sealer }: Front, tenant: string, stored: StoredUpstream): Upstream {
   const { route, transport, timeoutSeconds } = stored;
-  const address = (): Address => JSON.parse(sealer.open(tenant, stored.address).toString());
+  const address = (): Address => {
+    try {
+      return JSON.parse(sealer.open(tenant, stored.address).toString());
+    } catch {
+      throw new Refusal(409, `Route '${route}' is sealed under a key that the server no longer has: save it again`);
+    }
+  };
   const upstream = opened.get(stored) ?? { route, transport, timeoutSeconds, takesRoots: true, ...address() };
   opened.set(stored, upstream);
   return upstream;

@@ -4,7 +4,6 @@ import { gatewayLimits } from "../gateway/limits.ts";
 import {
   type Address,
   findUpstream,
-  openUpstream,
   operatorUpstreams,
   routeName,
   timeoutSeconds,
@@ -84,19 +83,13 @@ export function upstreamRoutes(api: Api, front: Front): void {
       throw new Refusal(409, `Route '${route}' is the operator's`);
   }
 
-  /** Whether a route's address is sealed under a key that has left the keyring. */
-  function isLost(tenant: string, route: string): boolean {
+  /** One whose sealing key has left the keyring can only be replaced whole. */
+  function earlierOf(tenant: string, route: string): Upstream | undefined {
     try {
-      findUpstream(front, tenant, route);
-      return false;
+      return findUpstream(front, tenant, route);
     } catch {
-      return true;
+      return undefined;
     }
-  }
-
-  function refuseLost(tenant: string, route: string): void {
-    if (isLost(tenant, route))
-      throw new Refusal(409, `Route '${route}' is sealed under a key that the server no longer has: save it again`);
   }
 
   const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamShape) }));
@@ -104,10 +97,9 @@ export function upstreamRoutes(api: Api, front: Front): void {
     UPSTREAMS,
     { schema: { summary: "The MCP servers behind the gateway", response: listing }, config },
     async ({ sender: { tenant } }) => {
-      const own = stream.control.list(tenant, "Upstream").flatMap(({ route }) => {
-        refuseLost(tenant, route);
-        return findUpstream(front, tenant, route) ?? [];
-      });
+      const own = stream.control
+        .list(tenant, "Upstream")
+        .flatMap(({ route }) => findUpstream(front, tenant, route) ?? []);
       const byRoute = new Map([...own, ...operatorUpstreams(front, tenant)].map((each) => [each.route, show(each)]));
       return { tenant_id: tenant, upstreams: [...byRoute.values()].sort((a, b) => (a.route < b.route ? -1 : 1)) };
     },
@@ -118,7 +110,6 @@ export function upstreamRoutes(api: Api, front: Front): void {
     `${UPSTREAMS}/:route`,
     { schema: { summary: "One route's server", params, response: answers(one) }, config },
     async ({ sender, params: { route } }) => {
-      refuseLost(sender.tenant, route);
       const upstream = findUpstream(front, sender.tenant, route);
       if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
       return { route, upstream: show(upstream) };
@@ -132,8 +123,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     async ({ sender, params: { route }, body }) => {
       const { tenant } = sender;
       refuseOperators(tenant, route);
-      const earlier = isLost(tenant, route) ? undefined : findUpstream(front, tenant, route);
-      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, earlier);
+      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, earlierOf(tenant, route));
       if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
         throw unprocessable({
           loc: ["body", "url"],
