@@ -14,6 +14,8 @@ export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "logLevel"> & {
   readonly logger: Logger;
   /** The path of thread/worker.ts as JavaScript. */
   readonly workerFile: string;
+  /** For a process that also answers calls. Elsewhere a low priority would only let a busy host starve the audit. */
+  readonly givesWay: boolean;
 };
 
 export type RunningSinks = Membership & {
@@ -22,7 +24,7 @@ export type RunningSinks = Membership & {
 };
 
 /** If the thread dies, each claim's work fails and is started again, on a new one. */
-export async function startSinks({ log, logger, workerFile, ...setup }: SinksParts): Promise<RunningSinks> {
+export async function startSinks({ log, logger, workerFile, givesWay, ...setup }: SinksParts): Promise<RunningSinks> {
   const partitionCounts = new Map(TOPICS.map((topic) => [topic, log.partitionCount(topic)]));
   const thread = new Piscina({
     filename: workerFile,
@@ -32,7 +34,7 @@ export async function startSinks({ log, logger, workerFile, ...setup }: SinksPar
     concurrentTasksPerWorker: 2 ** 20,
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
-    niceIncrement: 10,
+    niceIncrement: givesWay ? 10 : 0,
     // Past it only the thread ends, and not the process.
     resourceLimits: { maxOldGenerationSizeMb: 2048 },
   });

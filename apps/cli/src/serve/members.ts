@@ -21,13 +21,15 @@ export type MemberParts = {
   readonly logger: Logger;
   /** Null unless this process runs a decider. */
   readonly store: StateStore | null;
+  /** Whether this process runs a front or a decider. */
+  readonly answersCalls: boolean;
 };
 
 const beside = (file: string): string => fileURLToPath(new URL(file, import.meta.url));
 
 /** A process loads the code of its own services only. */
 export async function startMember(service: Member, parts: MemberParts): Promise<Membership> {
-  const { config, log, codecs, keyring, sealer, metrics, store } = parts;
+  const { config, log, codecs, keyring, sealer, metrics, store, answersCalls } = parts;
   const logger = parts.logger.child({ service });
   const shared = { log, codecs, sealer, logger, registry: metrics.registry };
   const setup = { keyring, registryUrl: config.registryUrl, topicPrefix: config.layout.topicPrefix };
@@ -46,7 +48,14 @@ export async function startMember(service: Member, parts: MemberParts): Promise<
     case "sinks": {
       const { startSinks } = await import("@headgate/sinks");
       const workerFile = beside("sinks-worker.js");
-      const sinks = await startSinks({ ...setup, log, logger, workerFile, settings: config.sinks });
+      const sinks = await startSinks({
+        ...setup,
+        log,
+        logger,
+        workerFile,
+        givesWay: answersCalls,
+        settings: config.sinks,
+      });
       metrics.addThread(service, () => sinks.metrics());
       return sinks;
     }

@@ -58,7 +58,8 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
     ...(listener ? [`  Metrics:      ${listener.url}/metrics`] : []),
   ];
 
-  const memberParts = { ...shared, config, keyring, metrics, logger, store: state?.store ?? null };
+  const answersCalls = services.has("front") || services.has("decider");
+  const memberParts = { ...shared, config, keyring, metrics, logger, answersCalls, store: state?.store ?? null };
   const members = [...services].filter((service) => service !== "front");
   await Promise.all(
     members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
