@@ -56,7 +56,7 @@ export function operatorUpstreams({ settings }: Front, tenant: string): Operator
   return settings.upstreams.filter(({ tenants }) => tenants.includes(tenant) || tenants.includes("*"));
 }
 
-function openUpstream({ sealer }: Front, tenant: string, stored: StoredUpstream): Upstream {
+export function openUpstream({ sealer }: Front, tenant: string, stored: StoredUpstream): Upstream {
   const { route, transport, timeoutSeconds } = stored;
   const address = (): Address => {
     try {

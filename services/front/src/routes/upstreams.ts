@@ -4,6 +4,7 @@ import { gatewayLimits } from "../gateway/limits.ts";
 import {
   type Address,
   findUpstream,
+  openUpstream,
   operatorUpstreams,
   routeName,
   timeoutSeconds,
