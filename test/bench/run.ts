@@ -9,7 +9,6 @@ import { onStage } from "./stage.ts";
 import { untilQuiet, withCpu } from "./usage.ts";
 
 const FIXED_RATE = 1000;
-const ALL_BUT_SINKS = ["front", "decider", "recorder", "approvals", "replay"];
 
 const floorDialect: Dialect = (call) => {
   const { request } = headgateDialect()(call);
@@ -17,9 +16,14 @@ const floorDialect: Dialect = (call) => {
   return { request, isRight: (answer) => answer === body };
 };
 
-async function startHeadgate(stage, name: string, mode: string, args: readonly string[]) {
-  const { url, pid } = await stage.serve(args, await stage.settings(name, mode));
-  return { url, pid, dialect: headgateDialect(), others: mode === "kafka" ? (await stage.backends()).pids : {} };
+/** `args` are those of the process with the front. Each service in `apart` gets a process of its own. */
+async function startHeadgate(stage, name: string, args: readonly string[], apart: readonly string[] = []) {
+  const mode = name === "embedded" ? "embedded" : "kafka";
+  const settings = await stage.settings(name, mode);
+  const members = apart.map((service) => stage.start([service], settings).child.pid);
+  const { url, pid } = await stage.serve(args, settings);
+  const others = mode === "kafka" ? (await stage.backends()).pids : {};
+  return { url, pid: [pid, ...members], dialect: headgateDialect(), others };
 }
 
 const CONTENDERS = {
@@ -32,9 +36,9 @@ const CONTENDERS = {
     const [, url] = await floor.prints(/serving at (\S+)\n/);
     return { url, pid: floor.child.pid, dialect: floorDialect, others: pids };
   },
-  kafka: (stage) => startHeadgate(stage, "kafka", "kafka", ["--kafka"]),
-  "kafka-no-sinks": (stage) => startHeadgate(stage, "kafka-no-sinks", "kafka", ALL_BUT_SINKS),
-  embedded: (stage) => startHeadgate(stage, "embedded", "embedded", []),
+  kafka: (stage) => startHeadgate(stage, "kafka", ["--kafka"]),
+  apart: (stage) => startHeadgate(stage, "apart", ["front"], ["decider", "recorder", "approvals", "replay"]),
+  embedded: (stage) => startHeadgate(stage, "embedded", []),
 };
 
 const { values: options } = parseArgs({

@@ -10,8 +10,11 @@ const QUIET_MS = 500;
 
 const read = (pid: number, file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8");
 
-/** User and system time, of all its threads. */
-export function cpuMs(pid: number): number {
+type Pids = number | number[];
+
+/** User and system time, of all their threads. */
+export function cpuMs(pid: Pids): number {
+  if (Array.isArray(pid)) return pid.reduce((sum, each) => sum + cpuMs(each), 0);
   const fields = read(pid, "stat").split(") ").at(-1).split(" ");
   return (Number(fields[11]) + Number(fields[12])) * TICK_MS;
 }
@@ -32,7 +35,7 @@ export function descendant(name: string, parent = process.pid): number | undefin
 
 /** Adds each named process's microseconds of CPU for each of the work's calls. */
 export async function withCpu<Result extends { calls: number }>(
-  pids: Record<string, number>,
+  pids: Record<string, Pids>,
   work: () => Promise<Result>,
 ) {
   const before = Object.values(pids).map(cpuMs);
@@ -41,8 +44,8 @@ export async function withCpu<Result extends { calls: number }>(
   return { ...result, cpuUs: Object.fromEntries(spent) };
 }
 
-/** Gives the seconds that passed before the process used less than a tenth of a core. */
-export async function untilQuiet(pid: number): Promise<number> {
+/** Gives the seconds that passed before they used less than a tenth of a core. */
+export async function untilQuiet(pid: Pids): Promise<number> {
   for (let waitedMs = 0; ; waitedMs += QUIET_MS) {
     const before = cpuMs(pid);
     await sleep(QUIET_MS);
