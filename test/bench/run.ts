@@ -45,8 +45,8 @@ const { values: options } = parseArgs({
   options: {
     mode: { type: "string", multiple: true, default: Object.keys(CONTENDERS) },
     connections: { type: "string", multiple: true, default: ["64", "256", "fixed"] },
-    seconds: { type: "string", default: "10" },
-    "warm-up": { type: "string", default: "15" },
+    seconds: { type: "string", default: "8" },
+    "warm-up": { type: "string", default: "12" },
     rounds: { type: "string", default: "3" },
   },
 });

@@ -18,7 +18,7 @@ const GATEWAY_CALLS = 1500;
 /** Longer than the time between checkpoints, so that the last has been written. */
 const SETTLE_MS = 35_000;
 
-const { values: options } = parseArgs({ options: { seconds: { type: "string", default: "30" } } });
+const { values: options } = parseArgs({ options: { seconds: { type: "string", default: "20" } } });
 const seconds = Number(options.seconds);
 
 function outputs() {
@@ -51,7 +51,7 @@ async function timeGateway(stage, admin) {
   const upstream = await startCountingServer();
   stage.keep({ stop: () => upstream.close() });
   await admin.ok("PUT", "/v1/tenant/me/mcp-gateway/upstreams/tools", { url: upstream.url });
-  const { key } = await admin.issueKey("runtime", { agent: AGENT });
+  const { key } = await admin.issueKey("runtime", { agent_id: AGENT });
   const ways = [];
   for (const [way, url] of Object.entries({
     directly: upstream.url,
