@@ -19,6 +19,7 @@ export function post(path: string, headers: Record<string, string>, value: objec
 }
 
 const INBOX = Buffer.alloc(64 * 1024);
+const REFUSALS = [429, 503];
 const OPEN_LOOP_CONNECTIONS = 256;
 
 /** One connection, with one request at a time. */
@@ -55,7 +56,7 @@ class Results {
   #wrong = 0;
 
   count({ exchange, dueAtMs }, status: number, body: string) {
-    const isRefused = status === 429 || status === 503;
+    const isRefused = REFUSALS.includes(status);
     (isRefused ? this.#refusalsMs : this.#latenciesMs).push(performance.now() - dueAtMs);
     if (!isRefused && (status !== 200 || !exchange.isRight(body))) this.#wrong += 1;
   }
@@ -76,11 +77,11 @@ export function percentiles(values: readonly number[], shares: readonly number[]
 }
 
 /** `onFree` is given each line that has its answer. A line that the server closes fails the run. */
-async function openLines(url: string, count: number, onFree: (line) => void) {
+async function openLines(url: string, count: number, onFree: (line, status: number) => void) {
   let results: Results;
   const onAnswer = (line, status: number, body: string) => {
     results.count(line, status, body);
-    onFree(line);
+    onFree(line, status);
   };
   const lines = [];
   while (lines.length < count) lines.push(await openLine(url, onAnswer));
@@ -96,8 +97,8 @@ async function openLines(url: string, count: number, onFree: (line) => void) {
   return { lines, summaryAfter };
 }
 
-/** Each connection waits for its answer, and then sends the next call. */
-export async function saturate(url: string, script: Script, connections: number, seconds = Infinity) {
+/** Each connection waits for its answer, and then sends the next call: after a refusal, `retryMs` later. */
+export async function saturate(url: string, script: Script, connections: number, seconds = Infinity, retryMs = 0) {
   let [busy, endsAtMs, finish] = [connections, 0, (_?: unknown) => {}];
   const goOn = (line) => {
     const nowMs = performance.now();
@@ -105,7 +106,9 @@ export async function saturate(url: string, script: Script, connections: number,
     if (exchange) line.send(exchange, nowMs);
     else if (--busy === 0) finish();
   };
-  const { lines, summaryAfter } = await openLines(url, connections, goOn);
+  const { lines, summaryAfter } = await openLines(url, connections, (line, status) =>
+    retryMs > 0 && REFUSALS.includes(status) ? setTimeout(goOn, retryMs, line) : goOn(line),
+  );
   endsAtMs = performance.now() + seconds * 1000;
   return summaryAfter(
     new Promise((resolve) => {

@@ -1,4 +1,4 @@
-/** One tenant floods a server and heeds no Retry-After, while another, on the same partition, calls at a fixed rate. */
+/** One tenant floods a server, while another, on the same partition, calls at a fixed rate. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { launch } from "../support/process.ts";
@@ -13,8 +13,9 @@ const RISE_SECONDS = 2;
 
 const { values: options } = parseArgs({
   options: {
-    connections: { type: "string", multiple: true, default: ["0", "1000", "4000", "8000"] },
+    connections: { type: "string", multiple: true, default: ["1000", "4000", "8000"] },
     seconds: { type: "string", default: "10" },
+    "retry-ms": { type: "string", multiple: true, default: ["1000", "0"] },
     flood: { type: "string" },
   },
 });
@@ -30,7 +31,15 @@ async function flood(url: string) {
     return script();
   };
   console.log(
-    JSON.stringify(await saturate(url, announced, Number(options.connections[0]), seconds + 2 * RISE_SECONDS)),
+    JSON.stringify(
+      await saturate(
+        url,
+        announced,
+        Number(options.connections[0]),
+        seconds + 2 * RISE_SECONDS,
+        Number(options["retry-ms"][0]),
+      ),
+    ),
   );
 }
 
@@ -42,8 +51,9 @@ async function compare(stage) {
   await saturate(url, firstReads(headgateDialect()), 64);
   await saturate(url, firstReads(dialect, QUIET_SESSIONS), 64);
   const rows = [];
-  for (const connections of options.connections) {
-    const args = ["--flood", url, "--connections", connections, "--seconds", options.seconds];
+  const floods = options.connections.flatMap((count) => options["retry-ms"].map((retryMs) => [count, retryMs]));
+  for (const [connections, retryMs] of [["0", "0"], ...floods]) {
+    const args = ["--flood", url, "--connections", connections, "--retry-ms", retryMs, "--seconds", options.seconds];
     const flooder =
       connections !== "0" && stage.keep(launch(process.execPath, ["--import", "tsx", import.meta.filename, ...args]));
     if (flooder) await flooder.prints(/begun/).then(() => sleep(1000 * RISE_SECONDS));
@@ -52,6 +62,7 @@ async function compare(stage) {
     if (quiet.wrong > 0 || loud.wrong > 0) throw new Error("some answers were wrong");
     rows.push({
       connections,
+      "retry ms": retryMs,
       "judged/s": loud.perSecond,
       "their p99 ms": loud.p99Ms,
       refused: loud.refused,

@@ -35,8 +35,8 @@ export async function startSinks({ log, logger, workerFile, givesWay, ...setup }
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
     niceIncrement: givesWay ? 10 : 0,
-    // Past it only the thread ends, and not the process.
-    resourceLimits: { maxOldGenerationSizeMb: 2048 },
+    // Past the first, only the thread ends, and not the process. The second is half the default, to save memory.
+    resourceLimits: { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 24 },
   });
   thread.on("error", (err) => logger.error({ err }, "the thread failed"));
 

@@ -151,7 +151,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
   const pace = new RefusalPace();
   app.addHook("onSend", (request, reply, _payload, done) => {
     request.room?.release();
-    if (reply.statusCode === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, done);
+    if (reply.statusCode === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, request.socket, done);
     else done();
   });
 }

@@ -8,8 +8,9 @@ afterEach(() => void vi.useRealTimers());
 function given() {
   const pace = new RefusalPace();
   const sent = { loud: 0, quiet: 0 };
-  function refuse(tenant, count) {
-    for (let each = 0; each < count; each++) pace.answer(tenant, () => sent[tenant]++);
+  const connections = { loud: {}, quiet: {} };
+  function refuse(tenant, count, connection = connections[tenant]) {
+    for (let each = 0; each < count; each++) pace.answer(tenant, connection, () => sent[tenant]++);
   }
   return { sent, refuse };
 }
@@ -23,6 +24,17 @@ test("only a tenant's refusals past the rate are held, and all are sent in the e
   vi.advanceTimersByTime(1001);
   refuse("loud", 1);
   expect(sent.loud).toBe(limits.promptRefusalsMax + 51);
+});
+
+test("a connection that is new, or has waited, is refused at once whatever the rate", () => {
+  const { sent, refuse } = given();
+  const patient = {};
+  refuse("loud", 1, patient);
+  vi.advanceTimersByTime(1000);
+  refuse("loud", limits.promptRefusalsMax + 50);
+  refuse("loud", 1, patient);
+  refuse("loud", 1, {});
+  expect(sent.loud).toBe(limits.promptRefusalsMax + 3);
 });
 
 test("no more are held than the limit", () => {
