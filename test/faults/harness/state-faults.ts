@@ -56,6 +56,10 @@ const rollBack: Fault = async (stage) => {
     const keys = await client.keys("headgate:*");
     confirm(keys.length > 0, "Redis holds no view");
     const dumps = await Promise.all(keys.map((key) => client.dumpBuffer(key)));
+    // A view is written up to a second late, and one that has not changed cannot go back.
+    const marks = () => Promise.all(keys.map((key) => client.hget(key, "mark")));
+    const dumped = await marks();
+    await until("every view has moved on", async () => (await marks()).every((mark, index) => mark !== dumped[index]));
     await loseState(stage, () =>
       Promise.all(keys.map((key, index) => client.restore(key, 0, dumps[index], "REPLACE"))),
     );
