@@ -74,7 +74,7 @@ class SqliteLog implements Log {
         });
       }
     })();
-    this.#syncer = new Syncer(database.name);
+    this.#syncer = new Syncer(database.name, logger);
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
       const nowMs = Date.now();
@@ -100,28 +100,24 @@ class SqliteLog implements Log {
   }
 
   read(at: Partition, options: ReadOptions): AsyncIterable<Batch> {
-    return this.#read(
-      at,
-      options,
-      (table, from, until) => table.select(from, until),
-      (batch) => batch,
-    );
+    const reader = new Reader(options.from, options.until === undefined);
+    return this.#read(at, options, reader, (table, until) => reader.take() ?? table.select(reader.offset, until));
   }
 
   readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
-    return this.#read(at, options, (table, from, until) => table.selectPacked(from, until, sieve));
+    const reader = new Reader(options.from, false);
+    return this.#read(at, options, reader, (table, until) => table.selectPacked(reader.offset, until, sieve));
   }
 
   async *#read<B extends { readonly nextOffset: number }>(
     at: Partition,
-    { from, until = Infinity, gatherMs = 0, signal }: ReadOptions,
-    select: (table: Table, from: number, until: number) => B,
-    fromHand?: (batch: Batch) => B,
+    { until = Infinity, gatherMs = 0, signal }: ReadOptions,
+    reader: Reader,
+    nextBatch: (table: Table, until: number) => B,
   ): AsyncIterable<B> {
     if (signal.aborted) return;
     const topic = this.#open(at);
     const { table, readers } = topic;
-    const reader = new Reader(from, fromHand !== undefined && until === Infinity);
     const release = (): void => {
       readers.delete(reader);
       reader.wakeup.wake();
@@ -131,12 +127,6 @@ class SqliteLog implements Log {
     try {
       while (reader.offset < until && !signal.aborted) {
         if (!this.#database.open) throw logClosed();
-        const handed = reader.take();
-        if (handed && fromHand) {
-          yield fromHand(handed);
-          if (gatherMs > 0) await pause(gatherMs, signal);
-          continue;
-        }
         const bounds = boundsOf(topic);
         if (reader.offset < bounds.start || reader.offset > bounds.end) {
           throw new OffsetOutOfRange(at, reader.offset, bounds);
@@ -146,11 +136,12 @@ class SqliteLog implements Log {
           continue;
         }
         const stop = Math.min(until, bounds.end);
-        const batch = select(table, reader.offset, stop);
+        const batch = nextBatch(table, stop);
         reader.offset = batch.nextOffset;
         yield batch;
         // SQLite never waits, so a long catch-up would otherwise keep the event loop to itself.
         if (reader.offset < stop) await nextTurn();
+        else if (gatherMs > 0 && reader.offset < until) await pause(gatherMs, signal);
       }
     } finally {
       signal.removeEventListener("abort", release);

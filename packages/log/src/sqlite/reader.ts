@@ -30,7 +30,6 @@ export class Reader {
     const records = this.#handed;
     if (records.length === 0) return null;
     [this.#handed, this.#bytes] = [[], 0];
-    this.offset += records.length;
-    return { records, nextOffset: this.offset };
+    return { records, nextOffset: this.offset + records.length };
   }
 }

@@ -1,5 +1,6 @@
-import { closeSync, fdatasync, fdatasyncSync, openSync } from "node:fs";
+import { closeSync, fdatasync, fdatasyncSync, openSync, realpathSync } from "node:fs";
 import { promisify } from "node:util";
+import type { Logger } from "pino";
 
 /**
  * Makes an open database's commits durable. `synchronous = FULL` would sync the same file, on the thread that answers
@@ -8,10 +9,13 @@ import { promisify } from "node:util";
 export class Syncer {
   readonly #file: string;
   readonly #descriptor: number;
+  readonly #logger: Logger;
   #failure: Error | null = null;
 
-  constructor(databaseFile: string) {
-    this.#file = `${databaseFile}-wal`;
+  constructor(databaseFile: string, logger: Logger) {
+    // SQLite follows a link, and keeps this file beside its target.
+    this.#file = `${realpathSync(databaseFile)}-wal`;
+    this.#logger = logger;
     this.#descriptor = openSync(this.#file, "r+");
     // A process that was killed may have left commits that only the kernel's cache holds.
     fdatasyncSync(this.#descriptor);
@@ -25,6 +29,8 @@ export class Syncer {
   async sync(): Promise<void> {
     await promisify(fdatasync)(this.#descriptor).catch((cause: Error) => {
       this.#failure = new Error(`cannot sync ${this.#file} (${cause.message}): mend the disk, and restart`, { cause });
+      // Those who append take a failure for an outage, and try again in silence.
+      this.#logger.error({ err: this.#failure }, "the log takes no more records");
     });
     this.throwIfFailed();
   }
