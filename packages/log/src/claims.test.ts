@@ -1,7 +1,10 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Claims } from "./claims.ts";
 import { silent } from "./testing/records.ts";
+import { pause } from "./waiting.ts";
+
+vi.mock("./waiting.ts");
 
 test("a partition that comes back waits for its earlier work to end", async () => {
   const finishers = [];
@@ -27,4 +30,20 @@ test("progress that could not be stored is stored the next time", async () => {
   await nextTurn();
   for (const _ of [1, 2, 3]) await claims.saveProgress();
   expect(tries).toStrictEqual([4, 4]);
+});
+
+test.each([
+  ["at once", 0, [250, 500, 1000, 1000, 1000, 1000]],
+  ["only after it has waited for Kafka", 2000, [250, 250, 250, 250, 250, 250]],
+])("work that keeps failing %s is back within a second of the outage's end", async (_, takesMs, pausesMs) => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { calls } = vi.mocked(pause).mockClear().mock;
+  const work = async () => {
+    vi.advanceTimersByTime(takesMs);
+    if (calls.length < pausesMs.length) throw new Error("down");
+  };
+  new Claims(work, {}, silent).hold([0]);
+  await nextTurn();
+  expect(calls.map(([pauseMs]) => pauseMs)).toStrictEqual(pausesMs);
 });

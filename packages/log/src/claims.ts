@@ -4,7 +4,8 @@ import { pause } from "./waiting.ts";
 
 export const COMMIT_INTERVAL_MS = 1000;
 const RESTART_PAUSE_MS_MIN = 250;
-const RESTART_PAUSE_MS_MAX = 4000;
+/** An outage is longer by whatever is left of the pause in which it ends. */
+const RESTART_PAUSE_MS_MAX = 1000;
 
 export type Work = (claim: Claim) => Promise<void>;
 
