@@ -127,13 +127,28 @@ describeWithServers("on three brokers, the doctor", () => {
     expect((await the.server.process.stop()).stderr).toContain("HEADGATE_PARTITIONS counts only for a new log");
   }, 300_000);
 
+  test("fails a log that has lost a topic of state", async () => {
+    const lost = { HEADGATE_TOPIC_PREFIX: "lost." };
+    await (await startServer("kafka", { ...the.env, ...lost })).process.stop();
+    await the.admin.deleteTopics({ topics: ["lost.lineage"] });
+    await finds(2, lines("^fail topics: deleted, .*: lineage$", "^skip sealing-keys"), lost);
+  }, 300_000);
+
   test("finds too few replicas, a broker that is down, and a topic that then takes no append", async () => {
     const single = { HEADGATE_TOPIC_PREFIX: "single.", HEADGATE_KAFKA_REPLICATION_FACTOR: "1" };
     await (await startServer("kafka", { ...the.env, ...single })).process.stop();
     await finds(0, lines("^warn replication: .* with under 3 replicas"), single);
 
     await set(named("asim"), { "min.insync.replicas": "3" });
+    const onLast = [{ partition: 0, replicas: [3] }];
+    await the.admin.alterPartitionReassignments({ topics: [{ topic: "single.layout", partitionAssignment: onLast }] });
+    await vi.waitFor(async () => {
+      const { topics } = await the.admin.fetchTopicMetadata({ topics: ["single.layout"] });
+      expect(topics[0].partitions[0].replicas).toStrictEqual([3]);
+    }, 60_000);
     await the.kafka.nodes[2].stop();
+    const leaderless = ["^skip partitions", "^warn replication", "^fail replication: .* too few", "^skip sealing-keys"];
+    await finds(2, lines(...leaderless), single);
     await finds(
       2,
       lines(

@@ -59,10 +59,8 @@ async function checkKafka(config: Config, brokers: readonly string[], checkRecor
           "kafka",
           `brokers up: ${kafka.metadata.brokers.length}; TLS ${tls ? "on" : "off"}; SASL ${sasl?.mechanism ?? "off"}`,
         );
-  // A reader would wait for a leader for ever.
-  const isLed = kafka.found.every(({ partitions }) => partitions.every(({ leader }) => leader >= 0));
   const unread = [skip("sealing-keys", "the log cannot be read as it is", "Mend the topics first")];
-  const ofRecords = kafka.log && isLed ? await checkRecords(kafka.log) : unread;
+  const ofRecords = kafka.log ? await checkRecords(kafka.log) : unread;
   kafka.close();
   return [reached, ...checkTopics(kafka, config), ...ofRecords];
 }
@@ -77,8 +75,7 @@ async function checkEmbedded({ logFile }: Config, checkRecords: CheckRecords): P
     if (!sqlite) return [skip("sealing-keys", `a server has locked ${logFile}`, "Stop it, and run this again")];
     return [ok("log", `embedded, in ${logFile}`), ...(await checkRecords(sqlite.log).finally(sqlite.close))];
   } catch (error) {
-    return [
-      fail("log", `cannot read ${logFile}: ${messageOf(error)}`, "Run as its owner, or restore it from a backup"),
-    ];
+    const mend = "Run as its owner, or restore a backup into an empty data folder";
+    return [fail("log", `cannot read ${logFile}: ${messageOf(error)}`, mend)];
   }
 }

@@ -7,6 +7,7 @@ import { RESTORE_KEYRING } from "./keys.ts";
 /** A key seals for days at a time, so a few windows from the oldest record to the newest meet nearly every one. */
 const WINDOWS = 16;
 const WINDOW_OFFSETS = 256;
+const SILENCE_MS_MAX = 30_000;
 /** A codec takes the id of the schema that it writes. These only read, and must not register one. */
 const NO_SCHEMA_ID = 2 ** 31 - 1;
 
@@ -61,12 +62,11 @@ async function* keptIn(
   { registry, isFull }: Scan,
 ): AsyncGenerator<Kept> {
   const codec = new Codec(at.topic, registry && { registry, id: NO_SCHEMA_ID });
-  const { signal } = new AbortController();
   const { start, end } = await log.bounds(at);
   // In `control`, a tombstone further on says that a record is no longer needed.
   const latest = new Map<string, Kept>();
   for (const [from, until] of isFull || at.topic === "control" ? [[start, end] as const] : windowsIn(start, end)) {
-    for await (const { records } of log.read(at, { from, until, signal })) {
+    for await (const { records } of readPatiently(log, at, from, until)) {
       for (const [{ key, value: bytes }, value] of await codec.decodeAll(records)) {
         const kept = { tenant: key.slice(0, key.indexOf("/")), value };
         if (at.topic === "tool-events") yield kept;
@@ -76,6 +76,22 @@ async function* keptIn(
     }
   }
   yield* latest.values();
+}
+
+/** A reader alone would wait for ever for a leader that is lost on the way. */
+async function* readPatiently(log: LogReader, at: Partition, from: number, until: number) {
+  const silence = new AbortController();
+  const timer = setTimeout(() => silence.abort(), SILENCE_MS_MAX);
+  try {
+    for await (const batch of log.read(at, { from, until, signal: silence.signal })) {
+      yield batch;
+      timer.refresh();
+    }
+  } finally {
+    clearTimeout(timer);
+  }
+  if (silence.signal.aborted)
+    throw new Error(`${at.topic}[${at.partition}] gave nothing for ${SILENCE_MS_MAX / 1000} s`);
 }
 
 function windowsIn(start: number, end: number): (readonly [from: number, until: number])[] {

@@ -15,7 +15,7 @@ import { type Layout, provision } from "./provision.ts";
 import { readPartition } from "./reader.ts";
 import { PATIENCE_MS, retrying } from "./retrying.ts";
 import type { Route } from "./route.ts";
-import { byTenant, type Survey, survey, tenantCount, Unfit } from "./survey.ts";
+import { byTenant, canTellCount, isLed, type Survey, survey, tenantCount, Unfit } from "./survey.ts";
 
 /** The least that a broker allows by default. */
 const SESSION_TIMEOUT_MS = 6000;
@@ -28,7 +28,10 @@ export type KafkaLogOptions = Layout &
     readonly logger: Logger;
   };
 
-export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
+/** `join` does not wait for a coordinator that is out of reach. `hasJoined` says whether every group has answered. */
+export type GroupedLog = Log & { hasJoined(): boolean };
+
+export async function openKafkaLog(options: KafkaLogOptions): Promise<GroupedLog> {
   const cluster = new Cluster(options.brokers, options.clientId, options);
   try {
     const provided = await provision(cluster, options);
@@ -48,9 +51,9 @@ export async function openKafkaLog(options: KafkaLogOptions): Promise<Log> {
 }
 
 export type KafkaInspection = Survey & {
-  /** The count that tenants are hashed by, or why no process could start on these topics. */
-  readonly tenantPartitions: number | { readonly unfit: string };
-  /** Null while a topic is missing, or the count is in doubt. */
+  /** The count that tenants are hashed by, or why no process could start on these topics. Null if it cannot be read. */
+  readonly tenantPartitions: number | { readonly unfit: string } | null;
+  /** Null while a topic is missing, a partition has no leader, or the count is in doubt. */
   readonly log: LogReader | null;
   close(): void;
 };
@@ -62,17 +65,22 @@ export async function inspectKafkaLog(options: KafkaLogOptions): Promise<KafkaIn
   try {
     await cluster.reach([`${topicPrefix}decisions`]);
     const surveyed = await survey(cluster, topicPrefix);
-    const count = await tenantCount(cluster, surveyed, options).catch((error: unknown) => {
-      if (error instanceof Unfit) return { unfit: error.message };
-      throw error;
-    });
-    const isReadable = typeof count === "number" && surveyed.missing.every(({ spec }) => spec === LAYOUT_SPEC);
-    const log = isReadable ? new KafkaLog(cluster, countsOf(surveyed, count, topicPrefix), options) : null;
+    const count = canTellCount(surveyed) ? await tenantCount(cluster, surveyed, options).catch(whyUnfit) : null;
+    const isWhole = surveyed.found.every(isLed) && surveyed.missing.every(({ spec }) => spec === LAYOUT_SPEC);
+    const log =
+      isWhole && typeof count === "number"
+        ? new KafkaLog(cluster, countsOf(surveyed, count, topicPrefix), options)
+        : null;
     return { ...surveyed, tenantPartitions: count, log, close: () => cluster.close() };
   } catch (error) {
     cluster.close();
     throw error;
   }
+}
+
+function whyUnfit(error: unknown): { unfit: string } {
+  if (error instanceof Unfit) return { unfit: error.message };
+  throw error;
 }
 
 function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: string): Map<Topic, number> {
@@ -84,7 +92,7 @@ function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: stri
   return counts;
 }
 
-class KafkaLog implements Log {
+class KafkaLog implements GroupedLog {
   readonly #cluster: Cluster;
   readonly #counts: ReadonlyMap<Topic, number>;
   readonly #options: KafkaLogOptions;
@@ -162,6 +170,10 @@ class KafkaLog implements Log {
       throw new Error(`cannot join the group ${group}: ${cause instanceof Error ? cause.message : cause}`, { cause });
     }
     return { leave };
+  }
+
+  hasJoined(): boolean {
+    return [...this.#members].every((member) => member.hasJoined);
   }
 
   close(): Promise<void> {

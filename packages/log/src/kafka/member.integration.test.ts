@@ -25,6 +25,16 @@ describeWithServers("a member of a Kafka group", () => {
     expect(members.map((member) => member.claims.length)).toStrictEqual([6, 3, 2]);
   });
 
+  test("while its coordinator is out of reach it has started, and has not joined", async () => {
+    const proxy = await startProxy();
+    const log = await scratchKafka().open({ brokers: proxy.brokers });
+    proxy.onRequest = (apiKey) => (apiKey === ApiKey.findCoordinator ? "cut" : undefined);
+    await holder(log);
+    expect(log.hasJoined()).toBe(false);
+    proxy.onRequest = () => {};
+    await eventually(() => log.hasJoined()).toBe(true);
+  });
+
   test("it keeps its claim through work that outlasts the session (fault 11)", async () => {
     const log = await scratchKafka().open({ sessionTimeoutMs });
     const busy = await holder(log);

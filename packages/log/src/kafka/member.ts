@@ -58,6 +58,11 @@ export class Member implements Membership {
     );
   }
 
+  /** Whether the group has ever given it an assignment, though that may be empty. */
+  get hasJoined(): boolean {
+    return this.#generation !== NO_GENERATION;
+  }
+
   leave(): Promise<void> {
     this.#leaving ??= this.#leave();
     return this.#leaving;

@@ -59,6 +59,14 @@ describeWithServers("the number of partitions that tenants are hashed by", () =>
     await expect(kafka.open()).rejects.toThrow(`spread over 2 partitions, but ${kafka.topicPrefix}queries has 1`);
   });
 
+  test("a deleted topic is made again, unless it held state", async () => {
+    const { kafka, remove } = await twoPartitions();
+    await remove("queries");
+    expect(counts(await kafka.open())).toStrictEqual(new Set([2]));
+    await remove("control");
+    await expect(kafka.open()).rejects.toThrow(`${kafka.topicPrefix}control held state, and has been deleted`);
+  });
+
   test("where it was never kept, grown topics are refused until the setting leads to every tenant", async () => {
     const { kafka, log, grow, remove } = await twoPartitions();
     for (const tenant of range(8).map((n) => `tenant-${n}`)) {

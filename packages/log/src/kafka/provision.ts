@@ -6,7 +6,7 @@ import { pinCount } from "./pinned-count.ts";
 import { api, checkCode, ErrorCode, isFinalRefusal, READ_UNCOMMITTED } from "./protocol.ts";
 import { retrying } from "./retrying.ts";
 import type { Address } from "./socket.ts";
-import { type Survey, survey, tenantCount, Unfit, type WantedTopic } from "./survey.ts";
+import { canTellCount, lostTopics, type Survey, survey, tenantCount, Unfit, type WantedTopic } from "./survey.ts";
 import { objectionsTo, settingsFor } from "./topic-settings.ts";
 
 const READY_WITHIN_MS = 30_000;
@@ -32,6 +32,12 @@ export async function provision(cluster: Cluster, layout: Layout): Promise<Provi
   return retrying({ forMs: READY_WITHIN_MS, signal: cluster.closed, again }, async () => {
     const surveyed = await survey(cluster, layout.topicPrefix);
     const { metadata, missing } = surveyed;
+    if (!canTellCount(surveyed)) throw new Error("some partitions have no leader");
+    const lost = lostTopics(surveyed);
+    if (lost.length > 0) {
+      const mend = "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
+      throw new Unfit(`${lost.join(", ")} held state, and ${lost.length > 1 ? "have" : "has"} been deleted. ${mend}`);
+    }
     const count = await tenantCount(cluster, surveyed, layout);
     if (missing.length > 0) {
       const wanted = missing.map((topic) => newTopic(topic, count, metadata, layout));

@@ -31,7 +31,7 @@ export function wantedTopics(topicPrefix: string): WantedTopic[] {
   return [...listed, { name: topicPrefix + LAYOUT_TOPIC, spec: LAYOUT_SPEC }];
 }
 
-/** What Kafka has of our topics. It changes nothing. */
+/** What Kafka has of our topics. It changes nothing. While `layout` has no leader, the pinned count is not known. */
 export async function survey(cluster: Cluster, topicPrefix: string): Promise<Survey> {
   const wanted = wantedTopics(topicPrefix);
   const names = wanted.map(({ name }) => name);
@@ -51,8 +51,27 @@ export async function survey(cluster: Cluster, topicPrefix: string): Promise<Sur
     const entries = described.find(({ resourceName }) => resourceName === topic.name)?.configEntries ?? [];
     return { ...topic, settings: Object.fromEntries(entries.map((each) => [each.configName, each.configValue ?? ""])) };
   });
-  const pinnedCount = has(topicPrefix + LAYOUT_TOPIC) ? await readPinnedCount(cluster, topicPrefix) : null;
+  const layout = found.find(({ spec }) => spec === LAYOUT_SPEC);
+  const pinnedCount = layout && isLed(layout) ? await readPinnedCount(cluster, topicPrefix) : null;
   return { metadata, found, missing: wanted.filter(({ name }) => !has(name)), pinnedCount };
+}
+
+export function isLed({ partitions }: FoundTopic): boolean {
+  return partitions.every(({ leader }) => leader >= 0);
+}
+
+/** Whether the count can be told: from `layout`, or if that is missing, from the tenants in `control`. */
+export function canTellCount({ found, pinnedCount }: Survey): boolean {
+  return pinnedCount !== null || found.every(isLed);
+}
+
+/** What the deciders' state is made from. A count is pinned only once they are all there. */
+const STATE_TOPICS = ["tool-events", "decisions", "lineage", "control", "approvals"] as const;
+
+/** The names of the topics of state that this log once had. To make them again, empty, would hide the loss. */
+export function lostTopics({ missing, pinnedCount }: Survey): string[] {
+  if (pinnedCount === null) return [];
+  return missing.filter(({ spec }) => STATE_TOPICS.some((topic) => topics[topic] === spec)).map(({ name }) => name);
 }
 
 export function byTenant({ found }: Survey): FoundTopic[] {
