@@ -19,6 +19,11 @@ export function describeServicesApart() {
       expect(Object.keys(metrics).join()).not.toMatch(/recorders|headgate_scans|headgate_checks/);
     });
 
+    test("a decider and a front that have started say on that port that they are ready", async () => {
+      const urls = [await deciderUrl({ partition: 0 }), await metricsUrlOf(cluster.fronts[0].process)];
+      for (const url of urls) expect((await fetch(`${url}/readyz`)).status).toBe(200);
+    });
+
     test("a lost Redis shows as lag, and then as a rebuild", async () => {
       const tenant = await cluster.newTenant();
       const url = await deciderUrl(tenant);

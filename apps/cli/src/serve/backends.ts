@@ -14,11 +14,13 @@ export function kafkaOptions(config: Config, brokers: readonly string[], logger:
   return { ...config.layout, ...config.kafkaSecurity, brokers, clientId: "headgate", logger };
 }
 
-export async function openLog({ config, lifetime, logger }: Backends): Promise<{ log: Log; where: string }> {
-  const keep = (log: Log): Log => lifetime.keep(log, () => log.close());
+type OpenedLog = { readonly log: Log; readonly where: string; hasJoined(): boolean };
+
+export async function openLog({ config, lifetime, logger }: Backends): Promise<OpenedLog> {
+  const keep = <Kept extends Log>(log: Kept): Kept => lifetime.keep(log, () => log.close());
   if (config.mode === "embedded") {
     const file = config.logFile;
-    return { log: keep(openSqliteLog({ file, logger })), where: `embedded, in ${file}` };
+    return { log: keep(openSqliteLog({ file, logger })), where: `embedded, in ${file}`, hasJoined: () => true };
   }
   const brokers = config.brokers ?? (await startLocal("Kafka", startKafka, config, lifetime)).brokers;
   const sessionTimeoutMs = config.layout.sessionTimeoutMs ?? (config.brokers ? undefined : LOCAL_SESSION_TIMEOUT_MS);
@@ -27,7 +29,7 @@ export async function openLog({ config, lifetime, logger }: Backends): Promise<{
   if ((config.partitionsAskedFor ?? count) !== count) {
     logger.warn(`HEADGATE_PARTITIONS counts only for a new log: this one's tenants stay on its ${count} partitions`);
   }
-  return { log, where: `Kafka at ${brokers.join(", ")}` };
+  return { log, where: `Kafka at ${brokers.join(", ")}`, hasJoined: () => log.hasJoined() };
 }
 
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {

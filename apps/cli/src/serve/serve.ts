@@ -16,7 +16,7 @@ import { ProcessMetrics } from "./metrics/process-metrics.ts";
 
 /** With no service named, this process runs them all, and provides whatever they lack. */
 export async function serve(named: readonly Service[], isKafka: boolean, version: string): Promise<void> {
-  keepHeapSmall();
+  keepHeapSmall(named);
   const isWhole = named.length === 0;
   const config = readConfig(process.env, isKafka || !isWhole ? "kafka" : "embedded", version);
   if (!isWhole) requireSharedParts(config, named);
@@ -40,8 +40,8 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
   const metrics = new ProcessMetrics();
   // First, so that a process that is waiting for its brokers still answers.
-  let hasJoined = false;
-  const isReady = (): boolean => hasJoined && !lifetime.signal.aborted;
+  let hasStarted = (): boolean => false;
+  const isReady = (): boolean => hasStarted() && !lifetime.signal.aborted;
   const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
   if (listener) lifetime.keep(listener, () => listener.close());
 
@@ -64,8 +64,10 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   await Promise.all(
     members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
   );
-  hasJoined = true;
-  if (!services.has("front")) return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
+  if (!services.has("front")) {
+    hasStarted = opened.hasJoined;
+    return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
+  }
 
   const parts = {
     ...shared,
@@ -82,6 +84,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
       : error;
   });
   lifetime.keep(front, () => front.stop());
+  hasStarted = opened.hasJoined;
   while (services.has("decider") && !(await front.isDeciding())) lifetime.signal.throwIfAborted();
   console.log(`Headgate is serving at ${front.url}\n${places.join("\n")}\n${describeKeys(front.firstKeys)}`);
   console.log(describeNextSteps(front.url, front.firstKeys, process.env.npm_package_name === "headgate"));
