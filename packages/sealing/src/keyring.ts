@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { z } from "zod";
 
 const secret = z.base64url().length(43);
@@ -27,7 +28,7 @@ export function withNewKey(keyring: Keyring): { readonly keyring: Keyring; reado
 }
 
 export function readKeyring(file: string): Keyring {
-  const text = readFileSync(file, "utf8");
+  const text = legacyHookDecode(readFileSync(file));
   try {
     return KeyringFile.parse(JSON.parse(text));
   } catch (error) {

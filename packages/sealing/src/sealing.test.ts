@@ -60,6 +60,12 @@ test("a keyring file is private, and is never overwritten", () => {
   expect(readdirSync(folder)).toStrictEqual(["keyring.json"]);
 });
 
+test.each(["utf8", "utf16le"])("a keyring that an editor saved with a byte order mark is read: %s", (encoding) => {
+  const file = join(scratchFolder(), "keyring.json");
+  writeFileSync(file, `\uFEFF${JSON.stringify(keyring)}\r\n`, encoding);
+  expect(readKeyring(file)).toStrictEqual(keyring);
+});
+
 test("a damaged keyring is refused without quoting it", () => {
   const file = join(scratchFolder(), "keyring.json");
   writeFileSync(file, '{"digestKey": hunter2}');

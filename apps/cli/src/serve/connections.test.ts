@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -22,6 +22,7 @@ function read(short) {
 
 const KAFKA_BROKERS = "kafka:9093";
 const REDIS_URL = "redis://redis";
+const caPem = readFileSync(authority.cert, "utf8");
 
 test.each([
   ["bare", "pä ss"],
@@ -42,6 +43,7 @@ test.each([
   [{ KAFKA_BROKERS, KAFKA_SASL_MECHANISM: "GSSAPI" }, /HEADGATE_KAFKA_SASL_MECHANISM: .*scram-sha-512/],
   [{ KAFKA_BROKERS, KAFKA_TLS: "off", KAFKA_CA_FILE: authority.cert }, "unused, as HEADGATE_KAFKA_TLS is off"],
   [{ KAFKA_BROKERS, KAFKA_CA_FILE: ann.key }, "is not a certificate, in PEM form"],
+  [{ KAFKA_BROKERS, KAFKA_CA_FILE: saved("cut", caPem + caPem.slice(0, 300)) }, "is not a certificate, in PEM form"],
   [{ KAFKA_BROKERS, KAFKA_CERT_FILE: ann.cert }, "it needs HEADGATE_KAFKA_KEY_FILE too"],
   [{ KAFKA_BROKERS, KAFKA_CERT_FILE: ann.cert, KAFKA_KEY_FILE: bob.key }, "this is not the key of the certificate"],
   [{ REDIS_URL, REDIS_CA_FILE: authority.cert }, "unused, as HEADGATE_REDIS_URL is not rediss://"],

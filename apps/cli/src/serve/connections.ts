@@ -34,18 +34,18 @@ type Name = keyof Variables;
 
 /** How to reach Kafka, Redis and the registry. A setting that would have no effect is refused, lest it be relied on. */
 export function connectionsIn(variables: Variables) {
-  const needs = (needed: Name, ...dependents: Name[]): void => {
+  const requireFor = (needed: Name, ...dependents: Name[]): void => {
     const given = dependents.find((name) => variables[name]);
     if (given && !variables[needed]) throw new Error(`${given}: it needs ${needed} too`);
   };
   const login = ["HEADGATE_KAFKA_SASL_MECHANISM", "HEADGATE_KAFKA_USERNAME", "HEADGATE_KAFKA_PASSWORD"] as const;
-  for (const name of login) needs(name, ...login);
-  needs("HEADGATE_KAFKA_BROKERS", "HEADGATE_KAFKA_TLS", ...login, ...tlsFiles("KAFKA"));
-  needs("HEADGATE_REDIS_URL", "HEADGATE_REDIS_USERNAME", "HEADGATE_REDIS_PASSWORD", ...tlsFiles("REDIS"));
-  needs("HEADGATE_SCHEMA_REGISTRY_URL", "HEADGATE_SCHEMA_REGISTRY_USERNAME", "HEADGATE_SCHEMA_REGISTRY_PASSWORD");
+  for (const name of login) requireFor(name, ...login);
+  requireFor("HEADGATE_KAFKA_BROKERS", "HEADGATE_KAFKA_TLS", ...login, ...tlsFiles("KAFKA"));
+  requireFor("HEADGATE_REDIS_URL", "HEADGATE_REDIS_USERNAME", "HEADGATE_REDIS_PASSWORD", ...tlsFiles("REDIS"));
+  requireFor("HEADGATE_SCHEMA_REGISTRY_URL", "HEADGATE_SCHEMA_REGISTRY_USERNAME", "HEADGATE_SCHEMA_REGISTRY_PASSWORD");
   for (const [, cert, key] of [tlsFiles("KAFKA"), tlsFiles("REDIS")]) {
-    needs(cert, key);
-    needs(key, cert);
+    requireFor(cert, key);
+    requireFor(key, cert);
   }
 
   const redisUrl = urlWithLogin(variables, "REDIS");
@@ -107,13 +107,20 @@ function tlsFor(
   }
   // Node takes any text for a CA, and then trusts nobody.
   const [ca, cert] = [caFile, certFile].map((name) =>
-    readPem(name, variables[name], "a certificate", (pem) => new X509Certificate(pem)),
+    readPem(name, variables[name], "a certificate", firstOfCertificates),
   );
   const key = readPem(keyFile, variables[keyFile], "a private key with no passphrase", createPrivateKey);
   if (cert && key && !cert.parsed.checkPrivateKey(key.parsed)) {
     throw new Error(`${keyFile}: this is not the key of the certificate in ${certFile}`);
   }
   return createSecureContext({ ca: ca?.pem, cert: cert?.pem, key: key?.pem });
+}
+
+/** It throws if any is damaged: Node would drop that one and those after it, and say nothing. */
+function firstOfCertificates(pem: string): X509Certificate {
+  for (const [each] of pem.matchAll(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----)?/g))
+    new X509Certificate(each);
+  return new X509Certificate(pem);
 }
 
 function readPem<Parsed>(name: Name, path: string | undefined, what: string, parse: (pem: string) => Parsed) {

@@ -32,7 +32,7 @@ export function readSettingFile(variable: string, path: string): string {
   try {
     text = legacyHookDecode(readFileSync(path)).trim();
   } catch (error) {
-    throw new Error(`${variable}: cannot read the file that it names (${messageOf(error).split(",", 1)})`);
+    throw new Error(`${variable}: cannot read the file that it names (${messageOf(error).split(",")[0]})`);
   }
   if (text === "") throw new Error(`${variable}: the file that it names is empty`);
   return text;
