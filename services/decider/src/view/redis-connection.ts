@@ -30,14 +30,20 @@ export type RedisInfo = Readonly<Record<string, string | undefined>>;
 
 export async function openRedisStore(options: RedisOptions): Promise<StateStore> {
   const { redis, info } = await connect(options);
-  if (info.maxmemory_policy !== "noeviction") {
+  const objection = objectionTo(info);
+  if (objection) {
     redis.disconnect();
-    throw new Error(`Redis has maxmemory-policy ${info.maxmemory_policy}, and Headgate needs noeviction`);
+    throw new Error(objection);
   }
   return {
     view: (partition) => new RedisView(redis, hashOf(options, partition)),
     close: async () => redis.disconnect(),
   };
+}
+
+function objectionTo({ role, maxmemory_policy: policy }: RedisInfo): string | null {
+  if (role !== "master") return "this Redis is a replica, and Headgate needs the primary";
+  return policy === "noeviction" ? null : `Redis has maxmemory-policy ${policy}, and Headgate needs noeviction`;
 }
 
 /** Connects as a decider would, and writes nothing. */
@@ -64,29 +70,39 @@ async function connect(options: RedisOptions): Promise<{ redis: Redis; info: Red
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
     retryStrategy: () => 250,
+    // After a failover the name leads to the new primary, but an open connection stays with the old.
+    reconnectOnError: ({ message }) => message.includes("READONLY"),
     scripts: SCRIPTS,
   });
-  let hasStarted = false;
-  let lastReason: string | undefined;
-  redis.on("ready", () => {
-    lastReason = undefined;
-  });
-  redis.on("error", (error: Error) => {
-    // Only the words: the error of a refused login also holds the command, password and all.
-    const reason = reasonFor(error, isTls);
-    if (hasStarted && reason !== lastReason) options.logger.warn({ reason }, "cannot reach Redis");
-    if (hasStarted || lastReason === undefined) lastReason = reason;
-  });
+  // Only the words: the error of a refused login also holds the command, password and all.
+  const reasons: string[] = [];
+  const noteReason = (error: unknown) => reasons.push(reasonFor(error, isTls));
+  redis.on("error", noteReason);
   try {
     await redis.connect();
+    // The client goes on in database 0 if its own choice is refused.
+    if (redis.options.db) await redis.select(redis.options.db);
     const lines = (await redis.info()).matchAll(/^(\w+):(.*)$/gm);
     await refuseDeniedCommands(redis, hashOf(options, 0));
-    hasStarted = true;
+    logOutages(redis.off("error", noteReason), isTls, options.logger);
     return { redis, info: Object.fromEntries(Array.from(lines, ([, name, value]) => [name, value])) };
   } catch (error) {
     redis.disconnect();
-    throw new Error(`cannot use Redis at ${host}: ${lastReason ?? reasonFor(error, isTls)}`);
+    throw new Error(`cannot use Redis at ${host}: ${reasons[0] ?? reasonFor(error, isTls)}`);
   }
+}
+
+/** Once for each reason, and not for each try. */
+function logOutages(redis: Redis, isTls: boolean, logger: Logger): void {
+  let logged: string | undefined;
+  redis.on("ready", () => {
+    logged = undefined;
+  });
+  redis.on("error", (error: Error) => {
+    const reason = reasonFor(error, isTls);
+    if (reason !== logged) logger.warn({ reason }, "cannot reach Redis");
+    logged = reason;
+  });
 }
 
 /** Asked at the start, as later a refused command would only look like an outage. */
