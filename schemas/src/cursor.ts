@@ -17,7 +17,7 @@ export class Cursor {
   readonly #copies: boolean;
   #position: number;
 
-  /** With `copies`, no value shares the buffer's memory, and so keeps it alive. */
+  /** With `copies`, values have memory of their own, so that none keeps the buffer alive. */
   constructor(bytes: Buffer, start: number, end: number, copies = false) {
     this.#copies = copies;
     this.#bytes = bytes;

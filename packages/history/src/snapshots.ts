@@ -36,10 +36,11 @@ const KINDS = new Map<EntityKind, SnapshotTopic>([
   ["Usage", "approvals"],
   ["Receipt", "approvals"],
 ]);
-const SHARED: ReadonlyMap<string, SnapshotTopic> = KINDS;
+/** The same, to be asked with any text. */
+const HOMES: ReadonlyMap<string, SnapshotTopic> = KINDS;
 
 export function snapshotTopicOf(key: string): SnapshotTopic {
-  return SHARED.get(parseEntityKey(key).kind) ?? "lineage";
+  return HOMES.get(parseEntityKey(key).kind) ?? "lineage";
 }
 
 export function kindsIn(topic: Exclude<SnapshotTopic, "lineage">): EntityKind[] {

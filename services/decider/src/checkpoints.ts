@@ -15,7 +15,7 @@ import type { Unsaved } from "./working-set.ts";
 
 /** Bounds the work of a restore, however busy the partition is. */
 const DECISIONS_BETWEEN_MAX = 50_000;
-/** Bounds the entities that are held in memory until they are saved. */
+/** Entities are held in memory until they are saved. Past this many, deciding slows down. */
 const UNSAVED_MAX = 16_000;
 const APPEND_BYTES = 256 * 1024;
 const SWEEP_MIN = 2000;

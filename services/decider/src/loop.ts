@@ -1,24 +1,27 @@
 import { needs } from "@headgate/engine";
 import { CHECKPOINT_KEY, deadLetter, foldDecision } from "@headgate/history";
-import { APPEND_BYTES_MAX, appendAt, type Partition, type StoredRecord } from "@headgate/log";
+import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Checkpoints } from "./checkpoints.ts";
 import { actionOf, type Decided } from "./metrics.ts";
 import { markOf, type Position } from "./position.ts";
 import type { Restored } from "./restore.ts";
-import { attempt } from "./rulings.ts";
+import { attempt, COMMIT_BYTES, type Encoded } from "./rulings.ts";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
 
-const COMMIT_BYTES = 512 * 1024;
-const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 4 * COMMIT_BYTES;
 /** Events are decoded this many at a time, so that few outlive a young collection. */
 const SLICE_EVENTS = 512;
 /** The view gets changes once this many have gathered, or at the next poll, so a busy session is written seldom. */
 const UNAPPLIED_MAX = 512;
 const POLL_MS = 1000;
+/** A decider that outruns its checkpoints slows down by this much a commit. If it stopped, fronts would see an outage. */
+const CHECKPOINT_WAIT_MS = 100;
 
+type Slice = readonly (readonly [StoredRecord, ToolEvent | Undecodable])[];
 type Uncommitted = Decided & { readonly key: string; readonly value: Buffer };
+/** The decisions since the last commit, and how far they reach. */
+type Batch = { readonly decisions: Uncommitted[]; bytes: number; clockMs: number; nextInputOffset: number };
 
 /** Another writer's records stand where ours should have landed. */
 export class Fenced extends Error {}
@@ -31,6 +34,7 @@ export class DecidingLoop {
   readonly #checkpoints: Checkpoints;
   readonly #fail: (error: unknown) => void;
   #committed: Position;
+  #batch: Batch;
   #applying: Promise<void> = Promise.resolve();
   #checkpointing: Promise<void> | null = null;
   #newCheckpoint: Entity | null = null;
@@ -42,6 +46,7 @@ export class DecidingLoop {
     this.#state = state;
     this.#checkpoints = checkpoints;
     this.#committed = position;
+    this.#batch = batchAfter(position);
     this.#fail = fail;
   }
 
@@ -71,69 +76,63 @@ export class DecidingLoop {
   }
 
   async #decideAll(records: readonly StoredRecord[]): Promise<void> {
-    const { codecs } = this.#shift;
-    const state = this.#state;
-    let decisions: Uncommitted[] = [];
-    let bytes = 0;
-    let { clockMs, nextInputOffset } = this.#committed;
+    const codec = this.#shift.codecs["tool-events"];
     for (let first = 0; first < records.length; first += SLICE_EVENTS) {
-      const decoded = await codecs["tool-events"].decodeAll(records.slice(first, first + SLICE_EVENTS));
-      let isLoaded = false;
-      for (const [record, decodedEvent] of decoded) {
-        const atMs = Math.max(clockMs, record.appendedAtMs);
-        let event: ToolEvent | Undecodable = decodedEvent;
-        for (;;) {
-          const result = attempt(this.#shift, state, { event, inputOffset: record.offset, atMs });
-          if (result.kind === "repeat") break;
-          if (result.kind === "state-missing") {
-            // The first miss brings what the whole slice needs, in the same round trip.
-            await state.load(isLoaded ? [] : keysNeededBy(decoded));
-            isLoaded = true;
-            continue;
-          }
-          const value = codecs.decisions.encode(result.decision);
-          if (value.length > DECISION_BYTES_MAX) {
-            event = new Undecodable(`its decision would take ${value.length} bytes`);
-            continue;
-          }
-          if (event instanceof Undecodable) await deadLetter(this.#shift, this.#inputs, record, event.reason);
-          foldDecision({ decision: result.decision, bytes: value }, state.get, state.set);
-          const { tenant, outcome } = result.decision;
-          const { appendedAtMs } = record;
-          decisions.push({
-            key: tenantKey(tenant),
-            value,
-            kind: outcome.kind,
-            action: actionOf(outcome),
-            appendedAtMs,
-          });
-          [bytes, clockMs, nextInputOffset] = [bytes + value.length, atMs, record.offset + 1];
-          break;
-        }
-        if (bytes < COMMIT_BYTES) continue;
-        await this.#commit(decisions, { clockMs, nextInputOffset });
-        [decisions, bytes, isLoaded] = [[], 0, false];
-      }
+      await this.#decideSlice(await codec.decodeAll(records.slice(first, first + SLICE_EVENTS)));
     }
-    await this.#commit(decisions, { clockMs, nextInputOffset });
+    await this.#commit();
   }
 
-  /** The append is the commit. The view follows it, and nobody waits for the view. */
-  async #commit(decisions: readonly Uncommitted[], reached: Omit<Position, "offset">): Promise<void> {
+  async #decideSlice(slice: Slice): Promise<void> {
+    let isLoaded = false;
+    for (const [record, event] of slice) {
+      const arrival = { event, inputOffset: record.offset, atMs: Math.max(this.#batch.clockMs, record.appendedAtMs) };
+      let result = attempt(this.#shift, this.#state, arrival);
+      while (result.kind === "state-missing") {
+        // The first miss brings what the whole slice needs, in the same round trip.
+        await this.#state.load(isLoaded ? [] : keysNeededBy(slice));
+        isLoaded = true;
+        result = attempt(this.#shift, this.#state, arrival);
+      }
+      if (result.kind === "repeat") continue;
+      // Before any wait, in which the working set may let go of what the attempt has read.
+      this.#add(result, record);
+      if (result.deadLetterReason !== null)
+        await deadLetter(this.#shift, this.#inputs, record, result.deadLetterReason);
+      if (this.#batch.bytes < COMMIT_BYTES) continue;
+      await this.#commit();
+      isLoaded = false;
+    }
+  }
+
+  #add(decided: Encoded, { appendedAtMs }: StoredRecord): void {
+    const { tenant, outcome, atMs, inputOffset } = decided.decision;
+    const batch = this.#batch;
+    foldDecision(decided, this.#state.get, this.#state.set);
+    const [key, value] = [tenantKey(tenant), decided.bytes];
+    batch.decisions.push({ key, value, kind: outcome.kind, action: actionOf(outcome), appendedAtMs });
+    batch.bytes += value.length;
+    batch.clockMs = atMs;
+    batch.nextInputOffset = inputOffset + 1;
+  }
+
+  /** The append is the commit. The view follows it, with one write on its way at most. */
+  async #commit(): Promise<void> {
+    const { decisions, clockMs, nextInputOffset } = this.#batch;
     const last = decisions.at(-1);
     if (!last) return;
-    const { log, partition, metrics, settings } = this.#shift;
+    const { log, partition, metrics, settings, signal } = this.#shift;
     const landing = await appendAt(log, { topic: "decisions", partition }, this.#committed.offset, decisions);
     if (landing.kind === "fenced") throw new Fenced(`another writer has reached offset ${this.#committed.offset}`);
     if (landing.kind === "unknown") throw new Error("a commit may or may not have landed", { cause: landing.cause });
     metrics.countCommit(decisions);
     await this.#applying;
-    // Only a decider that outruns its checkpoints waits for one.
-    if (this.#checkpoints.isFull) await this.#checkpointing;
+    if (this.#checkpoints.isFull) await Promise.race([this.#checkpointing, pause(CHECKPOINT_WAIT_MS, signal)]);
 
     if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);
     this.#newCheckpoint = null;
-    this.#committed = { ...reached, offset: this.#committed.offset + decisions.length };
+    this.#committed = { clockMs, nextInputOffset, offset: this.#committed.offset + decisions.length };
+    this.#batch = batchAfter(this.#committed);
     this.#checkpoints.note(this.#state.settle(markOf({ offset: this.#committed.offset - 1, bytes: last.value })));
     this.#applyFrom(Math.min(UNAPPLIED_MAX, settings.cachedFactsMax));
     this.#checkpointIfDue();
@@ -154,6 +153,10 @@ export class DecidingLoop {
   }
 }
 
-function keysNeededBy(decoded: readonly (readonly [StoredRecord, ToolEvent | Undecodable])[]): string[] {
-  return decoded.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event)));
+function batchAfter({ clockMs, nextInputOffset }: Position): Batch {
+  return { decisions: [], bytes: 0, clockMs, nextInputOffset };
+}
+
+function keysNeededBy(slice: Slice): string[] {
+  return slice.flatMap(([, event]) => (event instanceof Undecodable ? [] : needs(event)));
 }

@@ -1,25 +1,29 @@
 import { decide, ENGINE_VERSION, type JsonObject, type Ruling } from "@headgate/engine";
 import { NO_TENANT, nextLink } from "@headgate/history";
+import { APPEND_BYTES_MAX } from "@headgate/log";
 import { type Decision, type Sealed, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
+
+/** A batch is committed once it holds this much. With one more decision it must still fit in an append. */
+export const COMMIT_BYTES = 512 * 1024;
+const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 4 * COMMIT_BYTES;
 
 export type Arrival = { readonly event: ToolEvent | Undecodable; readonly inputOffset: number; readonly atMs: number };
 
 /** An undecodable record names no tenant, so its decision goes in the partition's own chain. */
 const NO_ORIGIN = { tenant: NO_TENANT, id: null, keyId: null, traceparent: null };
 
+export type Encoded = { readonly decision: Decision; readonly bytes: Buffer };
+
 export type Attempt =
-  | { readonly kind: "decided"; readonly decision: Decision }
+  | ({ readonly kind: "decided"; readonly deadLetterReason: string | null } & Encoded)
   | { readonly kind: "repeat" }
   | { readonly kind: "state-missing" };
 
 /** Runs the engine over one arrival, on the entities that are loaded. It changes nothing. */
-export function attempt(
-  { sealer, logger, metrics }: Shift,
-  state: WorkingSet,
-  { event, inputOffset, atMs }: Arrival,
-): Attempt {
+export function attempt(shift: Shift, state: WorkingSet, { event, inputOffset, atMs }: Arrival): Attempt {
+  const { sealer, codecs, logger, metrics } = shift;
   const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
   const { sequence, previousHash } = nextLink(state.get, tenant);
   const openArguments = (owner: string, sealed: Sealed): JsonObject =>
@@ -37,24 +41,26 @@ export function attempt(
     logger.error({ err: error, tenant, sequence }, "the engine failed on an event");
     metrics.engineErrors.inc();
   }
-  const engineVersion = ENGINE_VERSION;
-  return {
-    kind: "decided",
-    decision: {
-      tenant,
-      sequence,
-      previousHash,
-      cause,
-      inputOffset,
-      atMs,
-      keyId,
-      traceparent,
-      engineVersion,
-      policyVersion,
-      outcome,
-      changes,
-    },
+  const decision: Decision = {
+    tenant,
+    sequence,
+    previousHash,
+    cause,
+    inputOffset,
+    atMs,
+    keyId,
+    traceparent,
+    engineVersion: ENGINE_VERSION,
+    policyVersion,
+    outcome,
+    changes,
   };
+  const bytes = codecs.decisions.encode(decision);
+  if (bytes.length > DECISION_BYTES_MAX) {
+    const tooLarge = new Undecodable(`its decision would take ${bytes.length} bytes`);
+    return attempt(shift, state, { event: tooLarge, inputOffset, atMs });
+  }
+  return { kind: "decided", decision, bytes, deadLetterReason: event instanceof Undecodable ? event.reason : null };
 }
 
 function rejection({ reason }: Undecodable): Ruling {

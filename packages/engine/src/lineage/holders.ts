@@ -55,6 +55,7 @@ function beyond(own: readonly Reading[], carried: readonly Reading[]): Reading[]
   });
 }
 
+/** Strictly, since reversing would swap ties, and the sort does not. */
 function isInOrder(readings: readonly Reading[]): boolean {
   return readings.every(({ fact }, index) => index === 0 || (readings[index - 1]?.fact.sequence ?? 0) < fact.sequence);
 }

@@ -1,0 +1,53 @@
+import { entityKey } from "@headgate/engine";
+import { NO_TENANT } from "@headgate/history";
+import { pause } from "@headgate/log";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { DecidingLoop } from "./loop.ts";
+import { restore } from "./restore.ts";
+import { openWorld, output } from "./testing/world.ts";
+
+/** A decider at work. `arrange` may change its parts before it starts. */
+async function running(arrange) {
+  const [world, ending] = [openWorld(), new AbortController()];
+  const shift = { ...world.shift(ending.signal), settings: { checkpointIntervalMs: 60_000, cachedFactsMax: 12 } };
+  const restored = await restore(shift);
+  arrange({ shift, ...restored });
+  const loop = new DecidingLoop(shift, restored, () => ending.abort()).run();
+  onTestFinished(async () => {
+    ending.abort();
+    await loop;
+    await world.close();
+  });
+  const untilDecided = () => vi.waitUntil(async () => (await world.folded()).causes.length === world.sent(), 10_000);
+  return { world, untilDecided };
+}
+
+test("a decider that has outrun its checkpoint goes on deciding", async () => {
+  const { world, untilDecided } = await running(({ shift, checkpoints }) => {
+    vi.spyOn(checkpoints, "isFull", "get").mockReturnValue(true);
+    checkpoints.write = () => pause(3_600_000, shift.signal);
+  });
+  for (const session of ["a", "b", "c", "d"]) {
+    await world.send(output(session, "x"));
+    await untilDecided();
+  }
+  expect((await world.folded()).causes).toStrictEqual([1, 2, 3, 4]);
+});
+
+test("a chain stays whole if the view is written while a dead letter is on its way", async () => {
+  const { world, untilDecided } = await running(({ shift, state, checkpoints }) => {
+    checkpoints.isDue = () => false;
+    const { append } = shift.log;
+    shift.log.append = async (to, records) => {
+      if (to.topic === "dead-letters") await state.apply();
+      return append(to, records);
+    };
+  });
+  // The session's facts push the chain's head out of the cache, before the view has heard of it.
+  await world.sendRubbish();
+  for (let tool = 0; tool < 10; tool++) await world.send(output("a", `tool-${tool}`));
+  await untilDecided();
+  await Promise.all([world.sendRubbish(), world.send(output("b", "x")), world.sendRubbish()]);
+  await untilDecided();
+  expect((await world.folded()).entities.get(entityKey(NO_TENANT, "Head")).version).toBe(3);
+});
