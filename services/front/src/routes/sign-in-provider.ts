@@ -95,8 +95,17 @@ export function signInProviderRoutes(api: Api, front: Front): void {
   function secretOf(tenant: string, { issuer, client_secret }: z.infer<typeof body>): SignInTerms["clientSecret"] {
     if (client_secret !== HIDDEN) return client_secret ? sealer.seal(tenant, Buffer.from(client_secret)) : null;
     const saved = savedFor(tenant);
-    if (saved?.clientSecret && saved.issuer === issuer) return saved.clientSecret;
-    throw bad("client_secret", `${HIDDEN} stands for no secret of this issuer: give the real value`);
+    if (!saved?.clientSecret || saved.issuer !== issuer)
+      throw bad("client_secret", `${HIDDEN} stands for no secret of this issuer: give the real value`);
+    try {
+      // Sealed anew, so that an old key can be retired.
+      return sealer.seal(tenant, sealer.open(tenant, saved.clientSecret));
+    } catch {
+      throw bad(
+        "client_secret",
+        "the saved one is sealed under a key that the server no longer has: give the real value",
+      );
+    }
   }
 
   api.get(
