@@ -119,11 +119,18 @@ export async function saturate(url: string, script: Script, connections: number,
 }
 
 /** Each call is timed from when it was due, however late it was sent, so a stall counts against every call it delays. */
-export async function atFixedRate(url: string, script: Script, perSecond: number, seconds: number) {
+export async function atFixedRate(
+  url: string,
+  script: Script,
+  perSecond: number,
+  seconds: number,
+  onceOpen = async () => {},
+) {
   const free = [];
   const { lines, summaryAfter } = await openLines(url, OPEN_LOOP_CONNECTIONS, (line) => free.push(line));
   free.push(...lines);
   async function sendAll() {
+    await onceOpen();
     const [startedAtMs, calls] = [performance.now(), perSecond * seconds];
     for (let sent = 0; sent < calls || free.length < lines.length; ) {
       const dueAtMs = startedAtMs + (1000 * sent) / perSecond;

@@ -3,6 +3,7 @@ import { AGENT, RUNTIME_KEY } from "../support/client.ts";
 import { type Exchange, post, type Script } from "./load.ts";
 
 export const SESSIONS = 10_000;
+const OUTPUT_BYTES_HELD = 40_000_000;
 
 /** walkthrough.rego says the same. */
 export const policy = {
@@ -76,6 +77,24 @@ export function mix(dialect: Dialect, sessions = SESSIONS): Script {
   const exchanges = Array.from({ length: sessions * GUARDED.length }, (_, n) =>
     dialect(callOf(n % sessions, Math.floor(n / sessions) + (n % sessions))),
   );
+  let sent = 0;
+  return () => exchanges[sent++ % exchanges.length];
+}
+
+/** Clean outputs of about that many bytes. An answer that the scan was late is right only if `onLate` takes it. */
+export function outputs(bytes: number, key = RUNTIME_KEY, onLate?: () => void): Script {
+  const note = "The renewal is due in March. ".repeat(3).slice(0, 80);
+  const tool_output = { rows: Array.from({ length: bytes / 100 }, (_, id) => ({ id, note })) };
+  const isRight = (answer: string) => {
+    const isLate = onLate !== undefined && answer.includes('"tags":["unscanned"]');
+    if (isLate) onLate();
+    return (isLate || answer.includes('"tags":[]')) && answer.includes('"degraded":false');
+  };
+  const exchanges = Array.from({ length: Math.min(SESSIONS, Math.ceil(OUTPUT_BYTES_HELD / bytes)) }, (_, session) => {
+    const { session: session_id, tool: tool_name } = callOf(session, 0);
+    const body = { agent_key: AGENT, session_id, tool_name, tool_output };
+    return { request: post("/v1/shield/tool/output", { "x-api-key": key }, body), isRight };
+  });
   let sent = 0;
   return () => exchanges[sent++ % exchanges.length];
 }

@@ -3,33 +3,23 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { AGENT, RUNTIME_KEY } from "../support/client.ts";
+import { AGENT } from "../support/client.ts";
 import { connectMcp, outcomeOf, startCountingServer } from "../support/mcp.ts";
-import { percentiles, post, saturate } from "./load.ts";
-import { callOf, firstReads, headgateDialect, mix, SESSIONS } from "./mix.ts";
+import { percentiles, saturate } from "./load.ts";
+import { firstReads, headgateDialect, mix, outputs } from "./mix.ts";
 import { onStage } from "./stage.ts";
 import { cpuMs, residentMb, untilQuiet } from "./usage.ts";
 
 const MEMBERS = ["decider", "recorder", "approvals", "replay", "sinks"];
-const OUTPUT = {
-  rows: Array.from({ length: 40 }, (_, id) => ({ id, note: "The renewal is due in March. ".repeat(3) })),
-};
+const OUTPUT_BYTES = 4000;
 const GATEWAY_CALLS = 1500;
 /** Longer than the time between checkpoints, so that the last has been written. */
 const SETTLE_MS = 35_000;
+/** Long enough that one collection does not decide the figure. */
+const REST_SECONDS = 120;
 
 const { values: options } = parseArgs({ options: { seconds: { type: "string", default: "20" } } });
 const seconds = Number(options.seconds);
-
-function outputs() {
-  let sent = 0;
-  return () => {
-    const { session: session_id, tool: tool_name } = callOf(sent++ % SESSIONS, 0);
-    const body = { agent_key: AGENT, session_id, tool_name, tool_output: OUTPUT };
-    const request = post("/v1/shield/tool/output", { "x-api-key": RUNTIME_KEY }, body);
-    return { request, isRight: (answer) => answer.includes('"tags":[]') && answer.includes('"degraded":false') };
-  };
-}
 
 /** What the broker's disk holds of each topic. */
 function topicBytes(stage): Record<string, number> {
@@ -83,19 +73,19 @@ await onStage(async (stage) => {
   const perCall = Object.entries(topicBytes(stage)).map(([topic, bytes]) => [topic, bytes / (first.calls + calls)]);
   console.table(Object.fromEntries(perCall.filter(([, n]) => n >= 1).map(([topic, n]) => [topic, Math.round(n)])));
 
-  const scanned = checked(await saturate(url, outputs(), 16, seconds));
-  console.log(`${scanned.perSecond} outputs of ${JSON.stringify(OUTPUT).length} bytes a second at 16 connections`);
+  const scanned = checked(await saturate(url, outputs(OUTPUT_BYTES), 16, seconds));
+  console.log(`${scanned.perSecond} outputs of ${OUTPUT_BYTES} bytes a second at 16 connections`);
   await timeGateway(stage, admin);
 
   await sleep(SETTLE_MS);
   const before = Object.values(pids).map(cpuMs);
-  await sleep(1000 * seconds);
+  await sleep(1000 * REST_SECONDS);
   console.table(
     Object.entries(pids).map(([service, pid], n) => ({
       service,
       "peak MB": residentMb(pid).peak,
       "idle MB": residentMb(pid).now,
-      "idle % of a core": Number(((cpuMs(pid) - before[n]) / (10 * seconds)).toFixed(1)),
+      "idle % of a core": Number(((cpuMs(pid) - before[n]) / (10 * REST_SECONDS)).toFixed(1)),
     })),
   );
 });

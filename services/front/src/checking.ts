@@ -37,17 +37,15 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
   return checked;
 }
 
-async function submitInTurn(front: Front, sender: Sender, request: CallRequest): Promise<{ call: Call; reply: Reply }> {
-  const { stream } = front;
-  await stream.lines.enter(sender.tenant);
-  let reply: Reply | undefined;
-  try {
+export function submitInTurn(
+  front: Front,
+  sender: Sender,
+  request: CallRequest,
+): Promise<{ call: Call; reply: Reply }> {
+  return front.stream.turns.call(sender.tenant, async () => {
     const call = callOf(front, sender.tenant, request);
-    reply = await stream.submit(sender, { kind: "CallRequested", call });
-    return { call, reply };
-  } finally {
-    stream.lines.leave(sender.tenant, reply?.kind === "decided");
-  }
+    return { call, reply: await front.stream.submit(sender, { kind: "CallRequested", call }) };
+  });
 }
 
 function contentsOf(
@@ -62,7 +60,7 @@ function contentsOf(
   };
 }
 
-export function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
+function callOf({ stream, sealer, settings, logger }: Front, tenant: string, request: CallRequest): Call {
   const { role, agentHeader, tokenKeyId, workflow, inputSources, proof, mint } = request;
   const { sealed, digest } = sealArguments(sealer, tenant, request.arguments.canonical);
   const resource = mint && sealArguments(sealer, tenant, Buffer.from(JSON.stringify({ resource: mint.resource })));

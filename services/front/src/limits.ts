@@ -10,10 +10,6 @@ export const limits = {
   /** Lists and objects. Parsing millions of empty ones holds up every other request for seconds. */
   containersMax: 2_000_000,
   bodyBytesInFlightMax: 256 * MIB,
-  /** One tenant's calls that wait for their decisions. Others wait in its line. */
-  judgingMax: 256,
-  /** Once the first in a line has waited this long, new calls are refused. */
-  lineWaitMsMax: 500,
   /** For each tenant, each second. */
   promptRefusalsMax: 1000,
   heldRefusalsMax: 16_384,

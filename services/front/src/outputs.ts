@@ -37,7 +37,12 @@ export type OutputRequest = {
 export type Recorded = { readonly tags: readonly string[]; readonly allowed: boolean; readonly degraded: boolean };
 
 /** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
-export async function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
+export function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
+  const bytes = Buffer.byteLength(request.json);
+  return front.stream.turns.output(sender.tenant, bytes, () => scanOrNoteOverdue(front, sender, request));
+}
+
+async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
   const { stream, sealer, settings, metrics } = front;
   const state = stream.control.of(sender.tenant);
   const { active } = policyInForce(state);

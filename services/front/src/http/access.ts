@@ -2,7 +2,6 @@ import type { IncomingHttpHeaders } from "node:http";
 import { NO_TENANT } from "@headgate/history";
 import type { NewKey, RunProof } from "@headgate/schemas";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { LRUCache } from "lru-cache";
 import { digestOfKey } from "../api-keys.ts";
 import { refuseForeignOrigin } from "../gateway/origins.ts";
 import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
@@ -38,8 +37,8 @@ declare module "fastify" {
     /** Whose sign-in will do in place of a key. By default an admin's, and at the gateway nobody's. */
     takesSignIn?: "anybody's" | "nobody's";
     isGateway?: boolean;
-    /** Every request is a call to be judged, so a long line can refuse it before its body is read. */
-    isCall?: boolean;
+    /** What every request to this route is, so that a long line can refuse it before its body is read. */
+    carries?: "call" | "output";
     /** What the audit calls a refusal, whose target is then the key. By default, the method and the route. */
     refusedAction?: string;
   }
@@ -60,14 +59,11 @@ declare module "fastify" {
 
 const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
 const BEARER = /^Bearer +(\S+)$/i;
-const DIGESTS_REMEMBERED_MAX = 10_000;
 const JWT_PREFIX = "eyJ";
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
   const admission = new Admission(front.settings.inFlightMax, front.metrics);
-  // Of real keys only, so that wrong ones cannot push them out. Whether a key is revoked is looked up each time.
-  const digests = new LRUCache<string, string>({ max: DIGESTS_REMEMBERED_MAX });
   app
     .decorateRequest("sender")
     .decorateRequest("agentToken")
@@ -88,7 +84,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     const bytes = Number(headers["content-length"] ?? 0);
     const admit = (tenant: string, keyId: string | null): void => {
       request.sender = { tenant, keyId, traceparent };
-      if (config.isCall) front.stream.lines.refuseIfLong(tenant);
+      if (config.carries) front.stream.turns.refuseIfLong(tenant, config.carries, bytes);
       request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
     };
     if (access === "holder") return admit(NO_TENANT, null);
@@ -129,10 +125,8 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
       return;
     }
 
-    const remembered = digests.get(secret);
-    const digest = remembered ?? digestOfKey(front.sealer, secret);
+    const digest = digestOfKey(front.sealer, secret);
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
-    if (remembered === undefined) digests.set(secret, digest);
     admit(tenant, key.id);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
     if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");
@@ -151,7 +145,9 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
   const pace = new RefusalPace();
   app.addHook("onSend", (request, reply, _payload, done) => {
     request.room?.release();
-    if (reply.statusCode === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, request.socket, done);
+    // A hook's refusal goes out as a 200.
+    const status = reply.getHeader("x-headgate-status") ?? reply.statusCode;
+    if (status === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, request.socket, done);
     else done();
   });
 }

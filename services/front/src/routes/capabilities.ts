@@ -4,7 +4,7 @@ import { CAPABILITY, type ClaimsOf, paramsHash } from "@headgate/tokens";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { argumentsIn } from "../arguments.ts";
-import { callOf } from "../checking.ts";
+import { submitInTurn } from "../checking.ts";
 import type { ArgumentMember } from "../http/body-reading.ts";
 import { nameIn } from "../http/headers.ts";
 import { userBehind } from "../identity/callers.ts";
@@ -59,7 +59,7 @@ type Verify = FastifyRequest & { readonly body: z.infer<typeof verifySchema.body
 
 /** With no decision there is no capability, whatever the policy says of outages. */
 async function mint(front: Front, { agentToken: token, sender, headers, body, argumentTexts }: Mint) {
-  const { stream, signer, metrics } = front;
+  const { signer, metrics } = front;
   const { tenant_id, agent_id, agent_instance_id, user_sub } = token;
   const { tool, resource, approval_grant } = body;
   const [session_id, expires_in] = [body.session_id || token.session_id, body.ttl_seconds ?? 30];
@@ -67,7 +67,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
   const who = { agent: agent_id, session: session_id, keySession: null, user, instance: agent_instance_id };
   const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
   const startedAtMs = performance.now();
-  const call = callOf(front, tenant_id, {
+  const { reply } = await submitInTurn(front, sender, {
     use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },
     arguments: args,
     role: token.user_role ?? nameIn(headers, "x-user-role"),
@@ -78,7 +78,6 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
     proof: approval_grant ? await grantProof(front, tenant_id, approval_grant) : null,
     mint: { resource, ttlMs: expires_in * 1000 },
   });
-  const reply = await stream.submit(sender, { kind: "CallRequested", call });
   if (reply.kind === "overloaded") metrics.countOverload("decider_behind");
   const { verdict, capability } = outcomeOf(reply, "CallJudged");
   metrics.countCheck(verdict, startedAtMs);
@@ -141,7 +140,9 @@ function mismatch(
 export function capabilityRoutes(api: Api, front: Front): void {
   // Shield's page and its router disagree on the prefix.
   for (const prefix of ["/v1/shield/cap", "/v1/shield/auth/cap"]) {
-    api.post(`${prefix}/mint`, { schema: mintSchema, config: { access: "token" } }, (request) => mint(front, request));
+    api.post(`${prefix}/mint`, { schema: mintSchema, config: { access: "token", carries: "call" } }, (request) =>
+      mint(front, request),
+    );
 
     api.post(`${prefix}/verify`, { schema: verifySchema, config: { access: "holder" } }, async (request) => {
       const result = await spend(front, request).catch((error) => {

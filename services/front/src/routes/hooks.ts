@@ -66,7 +66,7 @@ export function hookRoutes(api: Api, front: Front): void {
     `${HOOKS}/call`,
     {
       schema: { summary: "Claude Code's PreToolUse hook", body: callInput, response },
-      config: { access: "agent", freshness: "decider" },
+      config: { access: "agent", freshness: "decider", carries: "call" },
       errorHandler: failingWith(unjudgedCall),
     },
     async (request) => {

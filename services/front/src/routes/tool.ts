@@ -76,7 +76,7 @@ const outputSchema = {
 export function toolRoutes(api: Api, front: Front): void {
   api.post(
     "/v1/shield/tool/check",
-    { schema: checkSchema, config: { access: "agent", freshness: "decider", isCall: true } },
+    { schema: checkSchema, config: { access: "agent", freshness: "decider", carries: "call" } },
     async (request) => {
       const { body, headers, sender } = request;
       const startedAtMs = performance.now();
@@ -111,7 +111,7 @@ export function toolRoutes(api: Api, front: Front): void {
   const outputOptions = { schema: outputSchema, bodyLimit: limits.outputBodyBytesMax };
   api.post(
     "/v1/shield/tool/output",
-    { ...outputOptions, config: { access: "agent", freshness: "try", verbatim: "tool_output" } },
+    { ...outputOptions, config: { access: "agent", freshness: "try", verbatim: "tool_output", carries: "output" } },
     async (request, reply) => {
       const { body } = request;
       const startedAtMs = performance.now();

@@ -17,9 +17,9 @@ import { Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
 import { Control } from "./control.ts";
-import { Lines } from "./lines.ts";
 import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
+import { Turns } from "./turns.ts";
 
 const HEARD_LATELY_MS = 1000;
 const AWAITED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
@@ -37,7 +37,7 @@ export type Reply =
 export class Stream {
   readonly topics: Topics;
   readonly control = new Control();
-  readonly lines: Lines;
+  readonly turns: Turns;
   readonly spool: Spool;
   readonly queries: Queries;
   /** Emits the key of each approval request and run that a decision changes, and for a request also the key with no id. */
@@ -57,11 +57,12 @@ export class Stream {
     this.topics = topics;
     this.#metrics = metrics;
     this.#timeoutMs = settings.decisionTimeoutMs;
-    this.lines = new Lines(metrics);
+    this.turns = new Turns(topics.log, metrics);
     this.#appender = new Appender(topics.log);
     this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
     this.queries = new Queries(topics, this.#appender);
-    const onDecision = (decision: Decision): void => {
+    const onDecision = (partition: number, decision: Decision): void => {
+      this.turns.hear(partition, decision);
       this.#answers.deliver(decision);
       for (const { entity, change } of decision.changes) {
         if (change.kind !== "Replaced" || !AWAITED.has(change.state.kind)) continue;
@@ -72,8 +73,11 @@ export class Stream {
       }
     };
     const { signal } = this.#closing;
-    const parts = { ...topics, topic: "control", view: this.control, onDecision, logger, signal } as const;
-    this.#followers = Array.from({ length: topics.log.partitionCount("decisions") }, (_, n) => new Follower(parts, n));
+    const parts = { ...topics, topic: "control", view: this.control, logger, signal } as const;
+    this.#followers = Array.from(
+      { length: topics.log.partitionCount("decisions") },
+      (_, n) => new Follower({ ...parts, onDecision: (decision) => onDecision(n, decision) }, n),
+    );
     this.#following = Promise.all([
       this.queries.listen(signal, logger),
       ...this.#followers.map((follower) => follower.follow()),
