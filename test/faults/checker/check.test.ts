@@ -140,6 +140,11 @@ const sound: Record<string, Tell> = {
     s.logged(refused, "pass");
     s.step(publish, "block");
   },
+  "a runtime key is refused an admin's work at once, and the audit hears of it late": (s) => {
+    const refused = s.heard({ kind: "trespass" }, "403");
+    s.step(publish, "pass");
+    s.logged(refused, "403");
+  },
   "a zombie's record counts for nothing": (s) => {
     s.logged(s.step(publish, "pass"), "block", { isInPlace: false, event: "e0" });
     s.step(publish, "pass");
