@@ -38,6 +38,9 @@ export type SiemTopic = (typeof SIEM_TOPICS)[number];
 export type AvroTopic = Exclude<Topic, SiemTopic>;
 export const AVRO_TOPICS = TOPICS.filter((topic): topic is AvroTopic => !SIEM_TOPICS.some((each) => each === topic));
 
+/** From this size an output takes a line of its own in a front, and a thread of its own in a recorder. */
+export const LARGE_OUTPUT_BYTES = 256 * 1024;
+
 /** The record key of a tenant's events and decisions. The 0 is its lane, and every tenant has one lane. */
 export function tenantKey(tenant: string): string {
   return `${tenant}/0`;

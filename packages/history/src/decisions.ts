@@ -7,7 +7,8 @@ import { LRUCache } from "lru-cache";
 /** The log, and the means to read and write its values. */
 export type Topics<L extends LogAccess = LogAccess> = { readonly log: L; readonly codecs: Codecs };
 
-export type Committed = { readonly decision: Decision; readonly bytes: Buffer; readonly offset: number };
+export type Encoded = { readonly decision: Decision; readonly bytes: Buffer };
+export type Committed = Encoded & { readonly offset: number };
 
 /** Takes an entity's new value, and the version that it had before the decision. */
 export type SetEntity = (key: string, entity: Entity, previousVersion: number | null) => void;
@@ -62,7 +63,7 @@ export function keysChangedBy({ tenant, changes }: Decision): string[] {
   return [entityKey(tenant, "Head"), ...changes.map(({ entity }) => entity)];
 }
 
-export function foldDecision({ decision, bytes }: Omit<Committed, "offset">, state: State, set: SetEntity): void {
+export function foldDecision({ decision, bytes }: Encoded, state: State, set: SetEntity): void {
   const head = {
     entity: entityKey(decision.tenant, "Head"),
     previousVersion: decision.sequence - 1 || null,

@@ -4,7 +4,7 @@ export { appendAt, type Landing, landedInPlace } from "./fence.ts";
 export { inspectKafkaLog, type KafkaInspection, type KafkaLogOptions, openKafkaLog } from "./kafka/log.ts";
 export { partitionOf } from "./kafka/partitioner.ts";
 export { SASL_MECHANISMS } from "./kafka/sasl.ts";
-export { type FoundTopic, lostTopics } from "./kafka/survey.ts";
+export { type FoundTopic, lostTopics, RESTORE_LOG } from "./kafka/survey.ts";
 export { objectionsTo, settingsFor } from "./kafka/topic-settings.ts";
 export * from "./port.ts";
 export type { LogReader } from "./reading.ts";

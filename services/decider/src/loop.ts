@@ -1,12 +1,12 @@
 import { needs } from "@headgate/engine";
-import { CHECKPOINT_KEY, deadLetter, foldDecision } from "@headgate/history";
+import { CHECKPOINT_KEY, deadLetter, type Encoded, foldDecision } from "@headgate/history";
 import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Checkpoints } from "./checkpoints.ts";
 import { actionOf, type Decided } from "./metrics.ts";
 import { markOf, type Position } from "./position.ts";
 import type { Restored } from "./restore.ts";
-import { attempt, COMMIT_BYTES, type Encoded } from "./rulings.ts";
+import { attempt, COMMIT_BYTES } from "./rulings.ts";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
 

@@ -1,5 +1,5 @@
 import { decide, ENGINE_VERSION, type JsonObject, type Ruling } from "@headgate/engine";
-import { NO_TENANT, nextLink } from "@headgate/history";
+import { type Encoded, NO_TENANT, nextLink } from "@headgate/history";
 import { APPEND_BYTES_MAX } from "@headgate/log";
 import { type Decision, type Sealed, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Shift } from "./shift.ts";
@@ -13,8 +13,6 @@ export type Arrival = { readonly event: ToolEvent | Undecodable; readonly inputO
 
 /** An undecodable record names no tenant, so its decision goes in the partition's own chain. */
 const NO_ORIGIN = { tenant: NO_TENANT, id: null, keyId: null, traceparent: null };
-
-export type Encoded = { readonly decision: Decision; readonly bytes: Buffer };
 
 export type Attempt =
   | ({ readonly kind: "decided"; readonly deadLetterReason: string | null } & Encoded)

@@ -1,8 +1,8 @@
+import { LARGE_OUTPUT_BYTES } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
 import type { Scan, ScanTask } from "./scan-worker.ts";
 
-const LARGE_BYTES = 256 * 1024;
 const IDLE_MS = 30_000;
 
 export type Scanners = { scan(task: ScanTask): Promise<Scan>; close(): Promise<void> };
@@ -19,7 +19,7 @@ export function startScanners(workerFile: string, logger: Logger): Scanners {
   // With no listener, a thread that fails between scans would end the process.
   for (const pool of [small, large]) pool.on("error", (err) => logger.error({ err }, "a scanning thread failed"));
   return {
-    scan: (task) => (task.json.length < LARGE_BYTES ? small : large).run(task),
+    scan: (task) => (task.json.length < LARGE_OUTPUT_BYTES ? small : large).run(task),
     async close() {
       await Promise.all([small.destroy(), large.destroy()]);
     },

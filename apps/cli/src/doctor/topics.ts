@@ -1,4 +1,11 @@
-import { type FoundTopic, type KafkaInspection, lostTopics, objectionsTo, settingsFor } from "@headgate/log";
+import {
+  type FoundTopic,
+  type KafkaInspection,
+  lostTopics,
+  objectionsTo,
+  RESTORE_LOG,
+  settingsFor,
+} from "@headgate/log";
 import type { Config } from "../serve/config.ts";
 import { type Finding, fail, listed, orOk, skip, warn } from "./finding.ts";
 import { checkReplication } from "./replication.ts";
@@ -32,8 +39,7 @@ function checkPresence(kafka: KafkaInspection, reset: Reset): Finding[] {
   if (missing.length === 0) return findings;
   const lost = lostTopics(kafka);
   if (lost.length > 0) {
-    const mend = "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
-    return [fail("topics", `deleted, with the state that was there: ${listed(lost)}`, mend), ...findings];
+    return [fail("topics", `deleted, with the state that was there: ${listed(lost)}`, RESTORE_LOG), ...findings];
   }
   const mend = "Check HEADGATE_TOPIC_PREFIX. If it is right, a start creates them.";
   return [warn("topics", `missing: ${listed(missing.map(({ name }) => name))}`, mend), ...findings];

@@ -6,7 +6,16 @@ import { pinCount } from "./pinned-count.ts";
 import { api, checkCode, ErrorCode, isFinalRefusal, READ_UNCOMMITTED } from "./protocol.ts";
 import { retrying } from "./retrying.ts";
 import type { Address } from "./socket.ts";
-import { canTellCount, lostTopics, type Survey, survey, tenantCount, Unfit, type WantedTopic } from "./survey.ts";
+import {
+  canTellCount,
+  lostTopics,
+  RESTORE_LOG,
+  type Survey,
+  survey,
+  tenantCount,
+  Unfit,
+  type WantedTopic,
+} from "./survey.ts";
 import { objectionsTo, settingsFor } from "./topic-settings.ts";
 
 const READY_WITHIN_MS = 30_000;
@@ -35,8 +44,9 @@ export async function provision(cluster: Cluster, layout: Layout): Promise<Provi
     if (!canTellCount(surveyed)) throw new Error("some partitions have no leader");
     const lost = lostTopics(surveyed);
     if (lost.length > 0) {
-      const mend = "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
-      throw new Unfit(`${lost.join(", ")} held state, and ${lost.length > 1 ? "have" : "has"} been deleted. ${mend}`);
+      throw new Unfit(
+        `${lost.join(", ")} held state, and ${lost.length > 1 ? "have" : "has"} been deleted. ${RESTORE_LOG}`,
+      );
     }
     const count = await tenantCount(cluster, surveyed, layout);
     if (missing.length > 0) {

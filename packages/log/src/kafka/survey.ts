@@ -68,6 +68,8 @@ export function canTellCount({ found, pinnedCount }: Survey): boolean {
 /** What the deciders' state is made from. A count is pinned only once they are all there. */
 const STATE_TOPICS = ["tool-events", "decisions", "lineage", "control", "approvals"] as const;
 
+export const RESTORE_LOG = "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
+
 /** The names of the topics of state that this log once had. To make them again, empty, would hide the loss. */
 export function lostTopics({ missing, pinnedCount }: Survey): string[] {
   if (pinnedCount === null) return [];

@@ -1,7 +1,7 @@
 import { UNSCANNED_TAG } from "@headgate/engine";
 import { tenantPartition } from "@headgate/history";
 import type { LogAccess } from "@headgate/log";
-import type { Decision } from "@headgate/schemas";
+import { type Decision, LARGE_OUTPUT_BYTES } from "@headgate/schemas";
 import type { Metrics } from "../metrics.ts";
 import { Lines, type LineTerms } from "./lines.ts";
 
@@ -21,9 +21,8 @@ const SMALL_OUTPUT_LINE: LineTerms = {
   waitMsMax: 1000,
   refusal: "This tenant's outputs come faster than they are scanned. Try again.",
 };
-/** One of these can take seconds. They have a line of their own, as they have a thread of their own in a recorder. */
+/** One of these can take seconds. */
 const LARGE_OUTPUT_LINE: LineTerms = { ...SMALL_OUTPUT_LINE, room: 8 * MIB, waitMsMax: 20_000 };
-const LARGE_BYTES = 256 * KIB;
 /** However short it is, an output costs about as much as scanning this many bytes. */
 const OUTPUT_WEIGHT_MIN = 32 * KIB;
 
@@ -64,6 +63,6 @@ export class Turns {
   }
 
   #outputsOf(bytes: number): Lines {
-    return bytes < LARGE_BYTES ? this.#smallOutputs : this.#largeOutputs;
+    return bytes < LARGE_OUTPUT_BYTES ? this.#smallOutputs : this.#largeOutputs;
   }
 }
