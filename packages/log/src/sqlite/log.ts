@@ -18,6 +18,7 @@ import {
 } from "../port.ts";
 import { pause } from "../waiting.ts";
 import { type CleaningStep, cleaningStep } from "./cleaning.ts";
+import { LogClock } from "./clock.ts";
 import { openDatabase } from "./database.ts";
 import { Groups } from "./groups.ts";
 import { Reader } from "./reader.ts";
@@ -53,6 +54,7 @@ class SqliteLog implements Log {
   readonly #logger: Logger;
   readonly #topics = new Map<Topic, OpenTopic>();
   readonly #groups: Groups;
+  readonly #clock: LogClock;
   readonly #insertAll: (appends: readonly Append[]) => { append: Append; landed: Landed }[];
   readonly #syncer: Syncer;
   readonly #queued: Append[] = [];
@@ -74,10 +76,11 @@ class SqliteLog implements Log {
         });
       }
     })();
+    this.#clock = new LogClock(database, logger);
     this.#syncer = new Syncer(database.name, logger);
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
-      const nowMs = Date.now();
+      const nowMs = this.#clock.appendTimeMs();
       return appends.map((append) => ({ append, landed: append.to.table.insert(append.records, nowMs) }));
     });
     this.#cleaningTimer = this.#cleanAfter(CLEANING_INTERVAL_MS);
@@ -207,7 +210,10 @@ class SqliteLog implements Log {
   #cleanOneStep(): boolean {
     try {
       return [...this.#topics.values()].some(({ clean, readers }) =>
-        clean(Date.now(), Math.min(Number.MAX_SAFE_INTEGER, ...[...readers].map((reader) => reader.offset))),
+        clean(
+          this.#clock.cleaningTimeMs(),
+          Math.min(Number.MAX_SAFE_INTEGER, ...[...readers].map((reader) => reader.offset)),
+        ),
       );
     } catch (err) {
       this.#logger.error({ err }, "could not clean the log");

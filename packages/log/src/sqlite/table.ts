@@ -31,7 +31,7 @@ export function tableName(topic: Topic): string {
 /** One topic's records. Its bounds are kept apart from them, so they hold when every record has been deleted. */
 export class Table {
   readonly #bounds: Statement<[], Bounds>;
-  readonly #advance: Statement<[count: number, nowMs: number], { end: number; atMs: number }>;
+  readonly #advance: Statement<[count: number, atMs: number], { end: number }>;
   readonly #insert: Statement<Row>;
   readonly #outlines: Statement<[from: number, until: number], string | null>;
   readonly #values: Statement<[from: number, until: number], Buffer | null>;
@@ -58,8 +58,8 @@ export class Table {
       `SELECT start_offset AS start, end_offset AS "end" FROM topics WHERE name = '${topic}'`,
     );
     this.#advance = database.prepare(`
-      UPDATE topics SET end_offset = end_offset + ?, last_appended_at_ms = max(last_appended_at_ms, ?)
-      WHERE name = '${topic}' RETURNING end_offset AS "end", last_appended_at_ms AS atMs
+      UPDATE topics SET end_offset = end_offset + ?, last_appended_at_ms = ?
+      WHERE name = '${topic}' RETURNING end_offset AS "end"
     `);
     this.#insert = database.prepare(`INSERT INTO ${table} VALUES (?, ?, ?, ?, ?, ?)`);
     // A batch is read as one text and one buffer: a row at a time, with a buffer for each, takes over twice as long.
@@ -91,8 +91,8 @@ export class Table {
   }
 
   /** Call it inside a transaction. */
-  insert(records: readonly NewRecord[], nowMs: number): Landed {
-    const { end, atMs } = this.#found(this.#advance.get(records.length, nowMs));
+  insert(records: readonly NewRecord[], atMs: number): Landed {
+    const { end } = this.#found(this.#advance.get(records.length, atMs));
     const first = end - records.length;
     let total = 0;
     const stored = records.map((record, index): StoredRecord => {

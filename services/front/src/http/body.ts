@@ -1,9 +1,7 @@
-import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { Logger } from "pino";
 import { Piscina } from "piscina";
+import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import type { Room } from "./admission.ts";
 import readBody, { type ArgumentTexts, type BodyReading, type BodyTask } from "./body-reading.ts";
 
 declare module "fastify" {
@@ -23,9 +21,9 @@ const LARGE_BYTES = 256 * 1024;
 const WORKER_IDLE_MS = 30_000;
 
 /** Every body is JSON, whatever its Content-Type says: `curl -d` names another type, and some clients name one for none. */
-export function readBodiesAsJson(app: FastifyInstance, workerFile: string, logger: Logger): void {
+export function readBodiesAsJson(app: FastifyInstance, { settings, logger }: Front): void {
   const worker = new Piscina<BodyTask, BodyReading>({
-    filename: workerFile,
+    filename: settings.bodyWorkerFile,
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: WORKER_IDLE_MS,
@@ -35,11 +33,8 @@ export function readBodiesAsJson(app: FastifyInstance, workerFile: string, logge
   app.addHook("onClose", () => worker.destroy());
   app.decorateRequest("verbatim", null).decorateRequest("argumentTexts", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {
-    // Its client left while the key was being checked. Fastify would wait for ever on it, and its room stay taken.
-    if (payload.destroyed) return done(new Refusal(400, "The connection closed before the body was read"));
-    const { headers } = request.raw;
-    headers["content-type"] = JSON_TYPE;
-    done(null, headers["transfer-encoding"] && request.room ? metered(payload, request.room) : payload);
+    request.raw.headers["content-type"] = JSON_TYPE;
+    done(null, payload);
   });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser<Buffer>(JSON_TYPE, { parseAs: "buffer" }, async (request: FastifyRequest, bytes: Buffer) => {
@@ -55,17 +50,4 @@ export function readBodiesAsJson(app: FastifyInstance, workerFile: string, logge
     request.argumentTexts = reading.argumentTexts;
     return reading.body;
   });
-}
-
-/** A body of unknown length takes its room as it arrives. */
-function metered(payload: Readable, room: Room): Readable {
-  const meter = new Transform({
-    transform(chunk: Buffer, _encoding, next) {
-      next(room.grow(chunk.length), chunk);
-    },
-  });
-  // Not `pipeline`, which would answer a refusal by closing the connection.
-  payload.on("error", (error) => meter.destroy(error));
-  meter.on("error", () => payload.unpipe(meter).resume());
-  return payload.pipe(meter);
 }

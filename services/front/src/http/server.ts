@@ -41,6 +41,7 @@ import { guardRoutes } from "./access.ts";
 import { readBodiesAsJson } from "./body.ts";
 import { errorHandler, validatorCompiler } from "./errors.ts";
 import { describeRoutes } from "./openapi.ts";
+import { meterUploads } from "./uploads.ts";
 
 const ROUTES = [
   toolRoutes,
@@ -93,7 +94,8 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
-  readBodiesAsJson(app, front.settings.bodyWorkerFile, front.logger);
+  meterUploads(app);
+  readBodiesAsJson(app, front);
   guardRoutes(app, front, started);
 
   await describeRoutes(app, front.settings.version);
