@@ -9,8 +9,6 @@ pack:
 
 # It only reports. Set this to enforce once `headgate replay` shows no ordinary work stopped.
 mode: monitor
-# A model holds what it read for as long as its conversation lasts.
-session_ttl_seconds: 86400
 # A link or an address under these counts as trusted, wherever the agent got it.
 trusted_domains: [$domains, $own_hosts]
 # A tool that no app names may return an outsider's text, and may send anywhere.

@@ -80,7 +80,7 @@ export class Doubts {
   #renewSession(key: string, isRead: boolean, atMs: number, policy: PolicyInForce): void {
     const mark = this.#kept(key, atMs, policy);
     if (!mark) return;
-    const endMs = atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+    const endMs = atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
     mark.untilMs = Math.max(mark.untilMs, endMs);
     // An empty session is the same whether or not it is alive. One with reads is known while it is sure to be.
     if (mark.fromMs === NEVER) mark.fromMs = isRead ? endMs : NEVER;

@@ -11,7 +11,7 @@ import type { RecordedPolicy } from "./entries.ts";
 import { replayLimits } from "./limits.ts";
 
 /** The longest that a policy may set. */
-export const LIFETIME_MS_MAX = 86_400_000;
+export const LIFETIME_MS_MAX = POLICY_LIMITS.sessionSecondsMax * 1000;
 
 /** The engine keeps an item for a 32nd longer than its store asks. */
 const KEPT_MS_PER_DAY = (86_400_000 * 33) / 32;
@@ -21,8 +21,8 @@ type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds"
 
 /** The longest that a session or a principal outlasts its latest event. A mandate's session is the exception. */
 export function lifetimeMsOf(policy: Lifetimes | null): number {
-  if (!policy) return stateLimits.defaultLifetimeSeconds * 1000;
-  return Math.max(policy.session_ttl_seconds, policy.principal_window_seconds) * 1000;
+  const sessionSeconds = policy?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;
+  return Math.max(sessionSeconds, policy?.principal_window_seconds ?? 0) * 1000;
 }
 
 /** The longest that a stored item outlasts its latest write. 0 with no store. */

@@ -130,7 +130,7 @@ export class Spreading {
     const key = originsHolder(session);
     const cause = this.#origins.causeOf(key, atMs) ?? added;
     if (!cause) return;
-    const seconds = policy.saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds;
+    const seconds = policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;
     this.#origins.doubt(key, cause, Math.max(atMs + seconds * 1000 * ORIGINS_LIFETIMES, endOf(key, state)), atMs);
   }
 }

@@ -24,7 +24,7 @@ import { revokeCapability, spendCapability } from "./tokens/capabilities.ts";
 import { addSigningKey, issueAgentToken, revokeInstance, setIdentityProvider } from "./tokens/identities.ts";
 
 /** Raised whenever the same history could give another decision. */
-export const ENGINE_VERSION = 1;
+export const ENGINE_VERSION = 2;
 
 export type Ruling = {
   readonly outcome: Outcome;

@@ -39,6 +39,8 @@ export const stateLimits = {
   /** With the folders above them. */
   itemsPerCallMax: 1000,
   defaultLifetimeSeconds: 3600,
+  /** People resume a conversation days later, and the model then still holds all that it read. */
+  defaultSessionSeconds: 30 * 86_400,
 } as const;
 
 /** docs/provenance.md states the same figures. */

@@ -152,5 +152,5 @@ export function renew(draft: Draft, { session, keySession }: ToolUse, policy: Po
 }
 
 export function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
-  return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+  return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
 }

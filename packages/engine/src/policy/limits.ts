@@ -10,6 +10,7 @@ export const POLICY_LIMITS = {
   unlessMax: 20,
   conditionsMax: 2000,
   keepDaysMax: 90,
+  sessionSecondsMax: 30 * 86_400,
   listEntriesMax: 50,
   classifiedTagsMax: 200,
   patternTagsMax: 50,

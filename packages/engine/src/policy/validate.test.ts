@@ -15,8 +15,7 @@ describe("the normalised form", () => {
       policy: {
         enabled: true,
         mode: "enforce",
-        fail_closed: false,
-        session_ttl_seconds: 3600,
+        fail_closed: true,
         principal_scope: "agent_user",
         principal_window_seconds: 3600,
         default_exposure: "internal",
@@ -85,7 +84,7 @@ describe("errors", () => {
     [null, "policy: must be an object (got null)"],
     [{ mode: "monitr" }, "mode: must be one of enforce, monitor (got 'monitr'); did you mean 'monitor'?"],
     [{ enabled: "yes" }, "enabled: must be true or false (got 'yes')"],
-    [{ session_ttl_seconds: 5 }, "session_ttl_seconds: must be between 60 and 86400 (got 5)"],
+    [{ session_ttl_seconds: 5 }, "session_ttl_seconds: must be between 60 and 2592000 (got 5)"],
     [{ session_ttl_seconds: 60.5 }, "session_ttl_seconds: must be a whole number (got 60.5)"],
     [{ apps: { a: {} } }, "apps.a: needs at least one of tools or routes"],
     [{ apps: { a: { tools: [" "] } } }, "apps.a.tools[0]: must not be empty"],
