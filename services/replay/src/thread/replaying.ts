@@ -29,8 +29,8 @@ export class Replaying {
   /** Calls take turns. */
   advance(until: number): Promise<void> {
     this.#latest = this.#latest.then(async () => {
-      this.#pass ??= await this.#begin(await this.#lifetimeMs());
-      while (!(await this.#walk(this.#pass, until))) this.#pass = await this.#begin(this.#pass.leadMs);
+      this.#pass ??= await this.#begin(await this.#lifetimeMs(), until);
+      while (!(await this.#walk(this.#pass, until))) this.#pass = await this.#begin(this.#pass.leadMs, until);
     });
     return this.#latest;
   }
@@ -45,10 +45,13 @@ export class Replaying {
     return Math.max(after, baseline ? lifetimeMsOf(baseline) : 0);
   }
 
-  async #begin(tooShortMs: number): Promise<Pass> {
-    const { sinceMs, untilMs } = this.#question;
+  async #begin(tooShortMs: number, until: number): Promise<Pass> {
+    const { shelf } = this.#source;
+    const { sinceMs, untilMs, afterSequence } = this.#question;
     const leadMs = LEAD_FACTOR * tooShortMs;
-    const start = await this.#source.shelf.startAt((sinceMs ?? 0) - leadMs);
+    let start = await shelf.startAt((sinceMs ?? 0) - leadMs);
+    // A decision set the shadow, so the log can only end before that time if the decision's clock was ahead.
+    if (afterSequence > 0 && start.from >= until) start = await shelf.startAt(0);
     this.#replay = new Replay(this.#question);
     return { start, leadMs, walk: new Walk(this.#source, placeAt(start), untilMs) };
   }
