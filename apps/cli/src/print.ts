@@ -7,6 +7,11 @@ function printable(text: string): string {
   return text.replace(UNPRINTABLE, escapeOf);
 }
 
+/** For text whose line breaks are our own. In JSON Lines the escapes leave every value as it was. */
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}
+
 /** A result, on standard output. */
 export function printLines(lines: readonly string[]): void {
   console.log(lines.map(printable).join("\n"));

@@ -4,18 +4,22 @@ import { pipeline } from "node:stream/promises";
 import { download } from "./api.ts";
 import { hasCode, messageOf } from "./failure.ts";
 import { interruptibly } from "./interruption.ts";
-import { printNote } from "./print.ts";
+import { printableLines, printNote } from "./print.ts";
+
+export const JSON_LINES = "application/x-ndjson";
 
 /** `what` names it to the user, as in "the history". */
 export type Download = { readonly path: string; readonly contentType: string; readonly what: string };
 
 /** To a new private file, which is left only if it is whole, or for "-" to standard output. */
 export async function saveDownload({ path, contentType, what }: Download, out = "-"): Promise<void> {
-  const copy = async (to: Writable, signal?: AbortSignal): Promise<void> =>
-    pipeline(await download(path, contentType, signal), to);
+  const copy = async (to: Writable, signal?: AbortSignal): Promise<void> => {
+    const body = await download(path, contentType, signal);
+    // CSV has no escapes that keep a value, so there the server has already replaced such characters.
+    await pipeline(contentType === JSON_LINES ? withEscapes(body) : body, to);
+  };
 
   if (out === "-") {
-    // What agents sent may hold characters that a terminal takes for commands.
     if (process.stdout.isTTY) throw new Error(`give a file with --out, or pipe ${what} to another program`);
     return copy(process.stdout).catch((error) => {
       if (!hasCode(error, "EPIPE")) throw error;
@@ -31,4 +35,10 @@ export async function saveDownload({ path, contentType, what }: Download, out = 
     });
   });
   printNote(`Saved ${what} in ${out}`);
+}
+
+/** What agents sent may hold characters that a terminal takes for commands, once `cat` or `less` shows it. */
+async function* withEscapes(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks) yield printableLines(decoder.decode(chunk, { stream: true }));
 }

@@ -1,7 +1,7 @@
-import { saveDownload } from "../saving.ts";
+import { JSON_LINES, saveDownload } from "../saving.ts";
 import { AUDIT, pathWith, type Query } from "./filters.ts";
 
-const CONTENT_TYPES = { csv: "text/csv", jsonl: "application/x-ndjson" };
+const CONTENT_TYPES = { csv: "text/csv", jsonl: JSON_LINES };
 
 export function exportEvents(query: Query, format: keyof typeof CONTENT_TYPES, out?: string): Promise<void> {
   const path = pathWith(`${AUDIT}/export`, { ...query, format });

@@ -1,6 +1,6 @@
 import type { Command } from "@commander-js/extra-typings";
 import { FLOW_CONTROL } from "../api.ts";
-import { saveDownload } from "../saving.ts";
+import { JSON_LINES, saveDownload } from "../saving.ts";
 import { checkWindow } from "../time-option.ts";
 import * as option from "./history-options.ts";
 
@@ -17,6 +17,6 @@ export function addExport(program: Command): void {
         Object.entries(window).map(([name, atMs]): [string, string] => [name, String(atMs / 1000)]),
       );
       const path = `${FLOW_CONTROL}/history?${query}`;
-      await saveDownload({ path, contentType: "application/x-ndjson", what: "the history" }, out);
+      await saveDownload({ path, contentType: JSON_LINES, what: "the history" }, out);
     });
 }
