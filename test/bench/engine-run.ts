@@ -1,5 +1,5 @@
 /** Times the engine's work for calls, in batches, as a front and then a decider do it. Every answer is checked. */
-import { assess, decide, evolve, needs, TenantState, validatePolicy } from "@headgate/engine";
+import { assessCall, decide, evolve, needs, policyInForce, TenantState, validatePolicy } from "@headgate/engine";
 import { Codec } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import * as steps from "../../packages/engine/src/testing/steps.ts";
@@ -15,11 +15,6 @@ const BATCH = 250;
 
 const codec = new Codec("tool-events");
 const sealer = new Sealer(newKeyring());
-const fingerprint = (tenant, scope) => sealer.fingerprint(tenant, scope);
-/** The front's assessment must spare the decider the arguments. */
-const openArguments = () => {
-  throw new Error("the decider opened a call's arguments");
-};
 const SEALED = steps.inClear({});
 
 /** CPU time is that of all the process's threads, so it has the collector's and the compiler's too. */
@@ -84,7 +79,8 @@ export class Tenant {
             resource: () => undefined,
             fingerprint: (scope) => sealer.fingerprint(TENANT, scope),
           };
-          return assess({ tool, route: "", agent, session }, contents, new TenantState(control, TENANT, 0));
+          const policies = { policy: policyInForce(new TenantState(control, TENANT, 0)), pinned: null };
+          return assessCall({ tool, route: "", agent, session, path: "tool_check" }, contents, policies, []).assessment;
         }),
       );
       const records = wanted.map(({ tool, agent, session, user }, index) => {
@@ -110,7 +106,7 @@ export class Tenant {
   #decide(event) {
     const sequence = ++this.#sequence;
     const atMs = 1_800_000_000_000 + Math.floor(sequence / 30);
-    const ruling = decide({ event, sequence, inputOffset: sequence, atMs, openArguments, fingerprint }, this.#state);
+    const ruling = decide({ event, sequence, inputOffset: sequence, atMs }, this.#state);
     if (ruling.error) throw ruling.error;
     const decision = { sequence, atMs };
     for (const change of ruling.changes) {

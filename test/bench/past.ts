@@ -66,7 +66,6 @@ export async function writePast(topics, sealer, events: number, openSessions: nu
   const partition = tenantPartition(log, TENANT);
   const entities = new Map();
   const state = (key) => entities.get(key);
-  const openArguments = (tenant, sealed) => JSON.parse(sealer.open(tenant, sealed).toString());
   const intervalMs = Math.round(SESSION_LIFETIME_MS / SESSION.length / (openSessions - SESSIONS_AT_WORK));
   const startMs = Date.now() - events * intervalMs;
   const source = bodies(sealer);
@@ -81,7 +80,7 @@ export async function writePast(topics, sealer, events: number, openSessions: nu
       };
       const event = { origin, body: source.next().value };
       const [link, atMs] = [nextLink(state, TENANT), startMs + inputOffset * intervalMs];
-      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs, openArguments }, state);
+      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs }, state);
       if (ruling.error) throw ruling.error;
       const decision = {
         ...origin,

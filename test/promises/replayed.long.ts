@@ -4,7 +4,6 @@ import { foldDecision, nextLink, readDecisions, tenantPartition } from "@headgat
 import { openSqliteLog } from "@headgate/log";
 import { silent } from "@headgate/log/testing";
 import { openCodecs } from "@headgate/schemas";
-import { readKeyring, Sealer } from "@headgate/sealing";
 import { describe, test } from "vitest";
 import { commandFor } from "../e2e/support/command.ts";
 import { runFleet, TRACING_RULES } from "../support/fleet.ts";
@@ -23,9 +22,6 @@ async function decideAgain(mode: Mode, env, tenant: string) {
       ? await openHistory(env)
       : { log: openSqliteLog({ file, logger: silent }), codecs: await openCodecs() };
   const { log, codecs } = topics;
-  const sealer = new Sealer(readKeyring(join(env.HEADGATE_DATA_DIR, "keyring.json")));
-  const openArguments = (owner, sealed) => JSON.parse(sealer.open(owner, sealed).toString());
-  const fingerprint = (owner, scope) => sealer.fingerprint(owner, scope);
   const partition = tenantPartition(log, tenant);
   const all = async (topic) => ({
     from: 0,
@@ -46,7 +42,7 @@ async function decideAgain(mode: Mode, env, tenant: string) {
       atMs = Math.max(atMs, appendedAtMs);
       if (event.origin.tenant !== tenant) continue;
       const link = nextLink(state, tenant);
-      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs, openArguments, fingerprint }, state);
+      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs }, state);
       if (!ruling) continue;
       const decision = {
         ...event.origin,

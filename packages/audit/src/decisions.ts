@@ -56,6 +56,8 @@ function outcomeReport(outcome: Outcome): Report | null {
     case "SigningKeyAdded":
     case "SessionShown":
     case "NothingChanged":
+    case "CallExpired":
+    case "AssessmentNeeded":
       return null;
   }
 }

@@ -14,15 +14,14 @@ import * as step from "./testing/steps.ts";
 const codecs = await openCodecs();
 
 describe("an error inside the engine", () => {
-  const unopenable = step.mail();
-  unopenable.body.call.arguments.ciphertext = Buffer.from("not JSON");
-
   test.each([
     ["when enforcing", []],
     ["under a monitoring policy", [step.saved({ mode: "monitor" })]],
     ["in a monitoring tenant", [step.tenantMode("monitor")]],
   ])("blocks the call %s, and is handed to the caller", (_name, steps) => {
-    const { outcome, error } = given(...steps).rule(unopenable);
+    const after = given(...steps);
+    const failing = (key) => (key.includes("/Lineage/") ? JSON.parse("{") : after.state(key));
+    const { outcome, error } = decide(after.inputFor(step.mail()), failing);
     const message = "Cross-app flow could not be evaluated: an internal error occurred, and the decider has logged it";
     expect(outcome.verdict).toStrictEqual({
       allowed: false,

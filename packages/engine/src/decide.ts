@@ -38,6 +38,15 @@ export type Ruling = {
 /** These report what an agent has already been given, so they count even if the key was revoked meanwhile. */
 const REPORTS: ReadonlySet<EventBody["kind"]> = new Set(["CallDegraded", "OutputScanned", "OutputOverdue"]);
 
+/** The front has answered by itself or given up, and a verdict that nobody hears would contradict what happened. */
+const EXPIRED: Outcome = { kind: "CallExpired" };
+
+/** When the event's front stops waiting for it. Null for an event that takes effect however late it is. */
+export function deadlineOf(body: EventBody): number | null {
+  if (body.kind === "CallRequested") return body.call.deadlineMs;
+  return body.kind === "CapabilityPresented" ? body.deadlineMs : null;
+}
+
 /** Null means that the event was decided before. */
 export function decide(input: Input, state: State): Ruling | null {
   const { origin, body } = input.event;
@@ -49,7 +58,7 @@ export function decide(input: Input, state: State): Ruling | null {
   try {
     const policy = policyInForce(draft);
     policyVersion = policy.version;
-    const outcome = outcomeOf(body, draft, policy);
+    const outcome = input.isPastDeadline ? EXPIRED : outcomeOf(body, draft, policy);
     return { outcome, changes: outcome.kind === "Rejected" ? onlySeen : draft.changes, policyVersion };
   } catch (error) {
     const outcome =

@@ -33,6 +33,18 @@ export const Assessment = record(
 );
 export type Assessment = Infer<typeof Assessment>;
 
+const FoundReferences = record("FoundReferences", "What a front found in the arguments that must be references.", {
+  /** The policies' `takes` entries that the front looked for, as JSON. */
+  takesJson: string,
+  tokens: list(
+    record("FoundToken", "The id is the token's SHA-256.", { path: list(string), id: string, referenceKind: string }),
+  ),
+  fault: nullable(enumeration("ReferenceFault", ["not_a_token", "too_many"])),
+  /** The assessments were made of the tokens, and not of the values behind them. */
+  hasReadTokens: boolean,
+});
+export type FoundReferences = Infer<typeof FoundReferences>;
+
 export const ProofKind = enumeration("ProofKind", ["approval_grant", "approval_request"]);
 
 const Proof = record("Proof", "A claim that a call was approved. The front has checked a grant's signature.", {
@@ -73,6 +85,11 @@ export const Call = record(
     mint: nullable(Mint),
     run: nullable(RunProof),
     resumes: nullable(Consent),
+    /** Under the policy of the call's mandate, where that is not today's. */
+    pinnedAssessment: nullable(Assessment),
+    references: nullable(FoundReferences),
+    /** When the front will stop waiting for a verdict, by its own clock. */
+    deadlineMs: nullable(long),
   },
 );
 export type Call = Infer<typeof Call>;

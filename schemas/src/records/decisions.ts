@@ -7,7 +7,7 @@ import { DenialCode, Mandate, Run } from "./mandates.ts";
 import { Sighting, Written } from "./provenance.ts";
 import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
-import { EventId, Mode } from "./vocabulary.ts";
+import { EventId, Mode, Sealed } from "./vocabulary.ts";
 
 const Flow = record("Flow", "What the policy found (action), and what its mode made of that (effect).", {
   action: FlowAction,
@@ -82,6 +82,8 @@ const Outcome = oneOf(
         swaps: list(Swap),
       }),
     ),
+    /** A front that has not heard this verdict by then answers by itself. */
+    deadlineMs: nullable(long),
   }),
   record("CapabilityJudged", "With no refusal, the capability is now spent.", {
     id: string,
@@ -108,6 +110,8 @@ const Outcome = oneOf(
     supersedes: EventId,
     allowed: boolean,
     reason: string,
+    /** What the rules say of the call. Nobody was told this. */
+    verdict: nullable(Verdict),
   }),
   record("OutputRecorded", "An output became a fact.", { use: ToolUse, tags: list(string) }),
   record("PromptRecorded", "A session's values can now be traced to a prompt.", { agent: string, session: string }),
@@ -131,6 +135,18 @@ const Outcome = oneOf(
       "engine_error",
     ]),
     message: string,
+  }),
+  record("CallExpired", "The decider reached the call after its front had stopped waiting. It has no verdict.", {}),
+  record("AssessmentNeeded", "The call has no verdict yet. Its front must read the arguments again, and resend it.", {
+    /** The values behind the call's references, if the policy must see them. */
+    swaps: list(Swap),
+    capability: nullable(
+      record("MintedCall", "The call behind a capability that was presented.", {
+        use: ToolUse,
+        arguments: Sealed,
+        resource: Sealed,
+      }),
+    ),
   }),
 );
 export type Outcome = Infer<typeof Outcome>;

@@ -1,5 +1,5 @@
 import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
-import { Call, Output } from "./calls.ts";
+import { Assessment, Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
 import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
 import { Gleaning, prints } from "./provenance.ts";
@@ -107,6 +107,9 @@ const EventBody = oneOf(
     id: string,
     refusal: nullable(string),
     flowControlOff: boolean,
+    /** Of the capability's arguments, once the decider has asked for a new one. */
+    assessment: nullable(Assessment),
+    deadlineMs: nullable(long),
   }),
   record("CapabilityRevoked", "Someone ended one capability.", { id: string, reason: string }),
   record("UpstreamSet", "An admin set a route's server. Null removes it.", {

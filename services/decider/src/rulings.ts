@@ -1,7 +1,7 @@
-import { decide, ENGINE_VERSION, type JsonObject, type Ruling } from "@headgate/engine";
+import { deadlineOf, decide, ENGINE_VERSION, type Ruling } from "@headgate/engine";
 import { type Encoded, NO_TENANT, nextLink } from "@headgate/history";
 import { APPEND_BYTES_MAX } from "@headgate/log";
-import { type Decision, type Sealed, type ToolEvent, Undecodable } from "@headgate/schemas";
+import { type Decision, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Shift } from "./shift.ts";
 import type { WorkingSet } from "./working-set.ts";
 
@@ -21,16 +21,15 @@ export type Attempt =
 
 /** Runs the engine over one arrival, on the entities that are loaded. It changes nothing. */
 export function attempt(shift: Shift, state: WorkingSet, { event, inputOffset, atMs }: Arrival): Attempt {
-  const { sealer, codecs, logger, metrics } = shift;
+  const { codecs, logger, metrics } = shift;
   const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
   const { sequence, previousHash } = nextLink(state.get, tenant);
-  const openArguments = (owner: string, sealed: Sealed): JsonObject =>
-    JSON.parse(sealer.open(owner, sealed).toString());
-  const fingerprint = (owner: string, scope: string) => sealer.fingerprint(owner, scope);
+  const deadlineMs = event instanceof Undecodable ? null : deadlineOf(event.body);
+  const isPastDeadline = deadlineMs !== null && Date.now() > deadlineMs;
   const ruling =
     event instanceof Undecodable
       ? rejection(event)
-      : decide({ event, sequence, inputOffset, atMs, openArguments, fingerprint }, state.get);
+      : decide({ event, sequence, inputOffset, atMs, isPastDeadline }, state.get);
   if (state.isMissingSome) return { kind: "state-missing" };
   if (ruling === null) return { kind: "repeat" };
 

@@ -13,6 +13,7 @@ import { limits } from "./limits.ts";
 import { createMetrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
+import { ThreadPool } from "./threads/pool.ts";
 
 export type { FirstKey, FirstKeys } from "./first-tenant.ts";
 
@@ -51,6 +52,7 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     signer,
     stopping: stopping.signal,
     waits: new Admission(limits.waitsMax, metrics),
+    threads: new ThreadPool(settings.bodyWorkerFile, logger),
     settings,
     logger,
     metrics,
@@ -66,7 +68,7 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     markStarted();
     stopping.abort();
     await close();
-    await stream.close();
+    await Promise.all([stream.close(), front.threads.close()]);
   };
   try {
     // An empty view must never pass for a tenant with no policy.

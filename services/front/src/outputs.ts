@@ -1,5 +1,7 @@
 import {
   failsClosed,
+  holdersOf,
+  type PolicyInForce,
   policyAt,
   policyInForce,
   questionsOf,
@@ -10,7 +12,7 @@ import {
 import { eventPosting, type Posting } from "@headgate/history";
 import { partitionOf } from "@headgate/log";
 import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
-import { type Arguments, sealArguments } from "./arguments.ts";
+import { type Arguments, canonicalize, sealArguments } from "./arguments.ts";
 import { SPOOL_FULL } from "./checking.ts";
 import type { Front } from "./parts.ts";
 import { accepted, outcomeOf, overloaded } from "./refusal.ts";
@@ -34,7 +36,12 @@ export type OutputRequest = {
   };
 };
 
-export type Recorded = { readonly tags: readonly string[]; readonly allowed: boolean; readonly degraded: boolean };
+export type Recorded = {
+  readonly tags: readonly string[];
+  /** Why the model may not see the output. Null if it may. */
+  readonly withheldBecause: string | null;
+  readonly degraded: boolean;
+};
 
 /** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
 export function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
@@ -45,11 +52,14 @@ export function recordOutput(front: Front, sender: Sender, request: OutputReques
 async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
   const { stream, sealer, settings, metrics } = front;
   const state = stream.control.of(sender.tenant);
-  const { active } = policyInForce(state);
+  const policy = policyInForce(state);
+  const { active } = policy;
+  const isEnforced = !settings.flowControlOff && state.read("Tenant")?.mode !== "monitor";
+  const mustBeRecorded = isEnforced && active !== null && failsClosed(active.policy);
   const policies = [active, shadowPolicy(state)].filter((policy) => policy !== null);
   const questions = questionsOf(policies, request.use.tool, request.use.route);
   const given = request.arguments ?? (questions && request.gateway?.arguments());
-  const args = given ? sealArguments(sealer, sender.tenant, given.canonical) : null;
+  const args = given ? sealArguments(sealer, sender.tenant, await canonicalize(front, sender.tenant, given)) : null;
   const use = { ...request.use, argumentsDigest: request.arguments ? (args?.digest ?? null) : null };
   const output = { use, arguments: args?.sealed ?? null, settlement: request.gateway?.settlement ?? null };
   const scan = stream.originFor(sender, "recorder");
@@ -61,19 +71,21 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
     Buffer.from(request.json),
   );
   const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
-  const tags = [UNSCANNED_TAG];
+  const recorded = (tags: readonly string[]): Recorded => {
+    const withheldBecause = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
+    return { tags, withheldBecause, degraded: false };
+  };
 
   if (request.isLogUp) {
     const scanned = await stream.send(scan, chunks, (chunks.length - 1) * CHUNK_WAIT_MS);
-    if (scanned.kind === "decided")
-      return { tags: outcomeOf(scanned, "OutputRecorded").tags, allowed: true, degraded: false };
+    if (scanned.kind === "decided") return recorded(outcomeOf(scanned, "OutputRecorded").tags);
     const noted = await stream.submit(sender, overdue);
     if (noted.kind === "decided") {
       accepted(noted);
       // The chunks may be what was lost. If the spool is full, the fact merely stays unscanned.
       stream.spool.keep(chunks);
       metrics.overdueScans.inc();
-      return { tags, allowed: true, degraded: false };
+      return recorded([UNSCANNED_TAG]);
     }
   }
 
@@ -82,8 +94,16 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
   stream.spool.keep(chunks);
   metrics.overdueScans.inc();
   metrics.degraded.inc();
-  const isEnforced = !settings.flowControlOff && state.read("Tenant")?.mode !== "monitor";
-  return { tags, allowed: !(isEnforced && active && failsClosed(active.policy)), degraded: true };
+  const withheldBecause = mustBeRecorded ? "The output is not recorded yet, and the policy is fail-closed" : null;
+  return { tags: [UNSCANNED_TAG], withheldBecause, degraded: true };
+}
+
+/** An output's labels are lost if it does not say whose read it is. Null if it does, or has no labels. */
+function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyInForce): string | null {
+  const { session, principal } = holdersOf(use, policy);
+  const missing = (principal === null ? session === null && "session_id" : use.agent === "" && "agent_key") || null;
+  if (missing === null || (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead)) return null;
+  return `The output has no ${missing}, so later calls cannot be judged with it, and the policy is fail-closed`;
 }
 
 function patternsOf(state: TenantState, pinnedVersion: number | null): TagPattern[] {

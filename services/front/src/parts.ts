@@ -5,6 +5,7 @@ import type { Admission } from "./http/admission.ts";
 import type { Metrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import type { Stream } from "./stream/stream.ts";
+import type { ThreadPool } from "./threads/pool.ts";
 
 /** What every door into the front works with. */
 export type Front = {
@@ -16,6 +17,7 @@ export type Front = {
   readonly stopping: AbortSignal;
   /** The room for long polls. */
   readonly waits: Admission;
+  readonly threads: ThreadPool;
   readonly settings: FrontSettings;
   readonly metrics: Metrics;
   /** The metrics of the whole process, in Prometheus's text format. */

@@ -1,9 +1,13 @@
 import { promptPrints } from "@headgate/engine";
 import { eventPosting } from "@headgate/history";
+import { fingerprintWith } from "@headgate/sealing";
 import { SPOOL_FULL } from "./checking.ts";
 import type { Front } from "./parts.ts";
 import { OVERLOADED, outcomeOf, overloaded } from "./refusal.ts";
 import type { Sender } from "./stream/stream.ts";
+
+/** A prompt of this length or more is fingerprinted on a worker thread. */
+const THREAD_PROMPT_CHARS = 32 * 1024;
 
 export type PromptRequest = { readonly agent: string; readonly session: string; readonly prompt: string };
 
@@ -15,8 +19,13 @@ export async function recordPrompt(
   sender: Sender,
   { agent, session, prompt }: PromptRequest,
 ): Promise<PromptRecorded> {
-  const { stream, sealer, metrics } = front;
-  const { prints, isComplete } = promptPrints(prompt, sealer.fingerprint(sender.tenant, session));
+  const { stream, sealer, threads, metrics } = front;
+  const { tenant } = sender;
+  const task = { prompt, key: sealer.fingerprintKey(tenant, session) };
+  const { prints, isComplete } =
+    prompt.length < THREAD_PROMPT_CHARS
+      ? promptPrints(prompt, fingerprintWith(task.key))
+      : await threads.run("readPrompt", task, { tenant, bytes: prompt.length });
   const body = { kind: "PromptGiven", agent, session, prints } as const;
   const reply = await stream.submit(sender, body);
   if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);

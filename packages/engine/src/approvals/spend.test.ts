@@ -182,8 +182,8 @@ test("after a spend the same call is held anew", () => {
 
 test("with no decision a proof blocks its call, though the policy fails open", () => {
   const { after, id } = granted();
-  const verdictOn = ({ body }) =>
-    degradedVerdict(body.call, step.contents({ to: "eve@rival.io" }), "runtime", after.tenant, "the log is down");
+  after.after(step.saved({ fail_closed: false }));
+  const verdictOn = ({ body }) => degradedVerdict(body.call, "runtime", after.tenant, "the log is down");
   expect(verdictOn(mail()).allowed).toBe(true);
   expect(verdictOn(mail(withGrant(id)))).toStrictEqual({
     allowed: false,

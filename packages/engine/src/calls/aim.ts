@@ -1,10 +1,9 @@
-import type { Assessment, Call, Destination, Inspection, Sealed, ToolUse } from "@headgate/schemas";
+import type { Assessment, Call, Destination, Inspection, ToolUse } from "@headgate/schemas";
 import { Subject } from "../arguments/subject.ts";
 import { TOO_MANY_ITEMS } from "../policy/built-in-rules.ts";
 import { isGuarded } from "../policy/guard.ts";
 import type { CompiledPolicy, JsonObject, Placement, Policy, Rule } from "../policy/index.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
-import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { policyInForce } from "../state/in-force.ts";
 import { inspect } from "./inspection.ts";
@@ -27,15 +26,9 @@ export type Aim = {
 
 type Aimed = Pick<ToolUse, "tool" | "route" | "agent" | "session">;
 
-export function sealedContents(draft: Draft, args: Sealed, resource: Sealed | undefined): Contents {
-  return {
-    arguments: () => draft.open(args),
-    resource: () => resource && String(draft.open(resource).resource),
-    fingerprint: (scope) => draft.fingerprint(scope),
-  };
-}
+/** The contents of a call as the decider has them. A condition on them takes its riskier result. */
+export const UNREAD: Contents = { arguments: null, resource: () => undefined, fingerprint: () => () => 0 };
 
-/** Arguments can be megabytes, so the front reads them, and the tenant's one decider does so only after a save. */
 export function assess(use: Aimed, contents: Contents, state: TenantState): Call["assessment"] {
   const { active, version } = policyInForce(state);
   return active && assessUnder({ use, assessment: null }, contents, active, version);

@@ -92,7 +92,7 @@ describe("the flow result", () => {
     expect([verdict.flow.action, verdict.flow.request]).toStrictEqual([action, null]);
   });
 
-  test.each([{}, { fail_closed: true, mode: "monitor" }])("passes a call from nobody under %j", (fields) => {
+  test.each([{ fail_closed: false }, { mode: "monitor" }])("passes a call from nobody under %j", (fields) => {
     expect(given(saved(fields)).verdict(publish({ session: null })).flow).toStrictEqual({
       ...QUIET,
       action: "allow",
@@ -103,8 +103,8 @@ describe("the flow result", () => {
     });
   });
 
-  test("under fail_closed, blocks a call from nobody that a rule or a record concerns", () => {
-    const after = given(saved({ fail_closed: true }));
+  test("by default, blocks a call from nobody that a rule or a record concerns", () => {
+    const after = given();
     const refusal = [
       false,
       "block",
@@ -117,8 +117,8 @@ describe("the flow result", () => {
     expect(after.send(publish({ session: null, user: "ann" }))).toStrictEqual(passed());
   });
 
-  test("is absent for a read from nobody without fail_closed", () => {
-    expect(given().verdict(read("crm_get", { session: null })).flow).toBeNull();
+  test("is absent for a read from nobody if the policy fails open", () => {
+    expect(given(saved({ fail_closed: false })).verdict(read("crm_get", { session: null })).flow).toBeNull();
   });
 
   test("takes the rule's own message", () => {

@@ -42,7 +42,7 @@ describe("the order of checks", () => {
     ["calc", { run: null }, undefined],
   ])("in an outage %s with %j is refused by %s, in any mode", (tool, options, guardrail) => {
     const { tenant } = givenRun({}, step.tenantMode("monitor"));
-    const verdict = degradedVerdict(gatewayCall(tool, options).body.call, step.contents({}), null, tenant, "down");
+    const verdict = degradedVerdict(gatewayCall(tool, options).body.call, null, tenant, "down");
     expect([verdict.allowed, verdict.denial?.guardrail]).toStrictEqual([!guardrail, guardrail]);
   });
 });

@@ -10,6 +10,7 @@ import { NO_REFERENCES, type Resolution, resolveReferences } from "../references
 import type { Draft } from "../state/draft.ts";
 import { type PolicyInForce, policyAt, policyFor } from "../state/in-force.ts";
 import { registryName, registryRefusal } from "./access.ts";
+import { assessmentNeeded } from "./assessment.ts";
 
 const SEAL_TAG_BYTES = 16;
 
@@ -33,10 +34,6 @@ export type Admission = {
   readonly denial: Denial | null;
 };
 
-export function isOverMcp({ use: { path } }: Pick<Call, "use">): boolean {
-  return path === "mcp_tools_call" || path === "mcp_request";
-}
-
 /** In order: the run's authority, its scope, the references, the budgets. */
 export function admit(call: Call, draft: Draft, policy: PolicyInForce): Admission | Outcome {
   const { tool, route, session } = call.use;
@@ -55,6 +52,7 @@ export function admit(call: Call, draft: Draft, policy: PolicyInForce): Admissio
     authority && (authorityDenial(authority, isPinLost, draft) ?? scopeDenial(authority, call, asked, draft));
   if (denial) return { ...admission, denial };
   const references = resolveReferences(call, signature, draft);
+  if (references === null) return assessmentNeeded();
   if ("guardrail" in references) return { ...admission, denial: references };
   const spent =
     authority && budgetDenial(authority.mandate, usageOf(authority.mandate, draft), call.resumes ? null : asked);

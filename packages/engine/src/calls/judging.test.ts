@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { adviceOf, degradedVerdict } from "../index.ts";
 import { policyOf, Scene } from "../testing/scene.ts";
-import { call, contents, minting, presented, tokenRequested } from "../testing/steps.ts";
+import { call, minting, presented, tokenRequested } from "../testing/steps.ts";
 
 const apps = {
   web: { tools: "web_*", untrusted: true },
@@ -43,15 +43,9 @@ describe("`after`", () => {
   });
 
   test("a rule that needs no read fires with no session, and in an outage", () => {
-    const scene = new Scene(guarding({ action: "require_approval" }));
+    const scene = new Scene({ ...guarding({ action: "require_approval" }), fail_closed: false });
     expect(scene.verdict("act", {}, { session: null }).action).toBe("pending_confirmation");
-    const verdict = degradedVerdict(
-      call("act").body.call,
-      contents({}),
-      "runtime",
-      scene.driver.tenant,
-      "the log is down",
-    );
+    const verdict = degradedVerdict(call("act").body.call, "runtime", scene.driver.tenant, "the log is down");
     expect(verdict.action).toBe("block");
   });
 });

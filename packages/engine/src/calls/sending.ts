@@ -5,12 +5,14 @@ import { allConditionsOf, isOnOrigin } from "../policy/guard.ts";
 import type { CompiledPolicy } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { type Aim, aim, assessUnder, type Contents } from "./aim.ts";
+import { type Aim, aim, assessUnder, type Contents, UNREAD } from "./aim.ts";
 import { failsClosed, stricterFlow, unevaluatedFlow } from "./flow.ts";
 import { judgeAim } from "./judging.ts";
 
 /** All of a call that flow rules look at. */
 export type Sending = Pick<Call, "use" | "assessment"> & {
+  readonly pinnedAssessment?: Call["pinnedAssessment"];
+  /** A replay reads them where it has no assessment that fits. */
   readonly contents: Contents;
   readonly references: readonly Reading[];
 };
@@ -22,7 +24,8 @@ export function flowOf(
   pinned: PolicyInForce | null,
   state: TenantState,
 ): Flow | null {
-  return stricterFlow(flowUnder(policy, call, state), pinned && flowUnder(pinned, call, state));
+  const underPinned = pinned && flowUnder(pinned, { ...call, assessment: call.pinnedAssessment ?? null }, state);
+  return stricterFlow(flowUnder(policy, call, state), underPinned);
 }
 
 function flowUnder(policy: PolicyInForce, call: Sending, state: TenantState): Flow | null {
@@ -41,13 +44,12 @@ function flowUnder(policy: PolicyInForce, call: Sending, state: TenantState): Fl
 /** What a front makes of a call by itself. It knows no origins, and can open no approval request. */
 export function degradedFlow(
   call: Pick<Call, "use" | "assessment">,
-  contents: Contents,
   { active, version }: PolicyInForce,
   state: TenantState,
   reason: string,
 ): Flow | null {
   if (!active) return null;
-  const aimed = aim(call.use, assessUnder(call, contents, active, version), active);
+  const aimed = aim(call.use, assessUnder(call, UNREAD, active, version), active);
   const rules = aimed.rules.filter((rule) => !allConditionsOf(rule).some(isOnOrigin));
   const flow = flowWithoutLineage(call.use, aimed, active, state, reason, rules);
   if (flow?.effect !== "pending_confirmation") return flow;

@@ -1,7 +1,7 @@
 import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
 import { releaseOrHold } from "../approvals/release.ts";
 import { signatureOf } from "../policy/index.ts";
-import { NO_REFERENCES, type Resolution } from "../references/resolution.ts";
+import { NO_REFERENCES } from "../references/resolution.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { type PolicyInForce, policyFor, policyInForce, tenantMode } from "../state/in-force.ts";
@@ -9,10 +9,11 @@ import { markSeen } from "../state/seen.ts";
 import { mintCapability } from "../tokens/capabilities.ts";
 import { tokenRevocation } from "../tokens/identities.ts";
 import { accessDenial, unreadablePolicy } from "./access.ts";
-import { type Contents, sealedContents } from "./aim.ts";
-import { admit, isOverMcp, passageOf } from "./gateway.ts";
+import { UNREAD } from "./aim.ts";
+import { assessmentNeeded, assessmentOfAnswered, isAssessedUnder, isOverMcp } from "./assessment.ts";
+import { admit, passageOf } from "./gateway.ts";
 import { recordAnswer } from "./recording.ts";
-import { degradedFlow, flowOf, type Sending } from "./sending.ts";
+import { degradedFlow, flowOf } from "./sending.ts";
 
 /** What a mandate or a reference forbids is forbidden in every mode. */
 const MONITORED: readonly Denial["guardrail"][] = ["agent_identity", "rbac_guard", "cross_app_flow"];
@@ -27,38 +28,33 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   const mode = tenantMode(draft);
   const denial = admission?.denial ?? accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
   const pinned = admission?.pinned ?? null;
-  const sending = sendingOf(call, admission?.references ?? NO_REFERENCES, draft);
+  const { swaps, readings } = admission?.references ?? NO_REFERENCES;
+  // A call that is denied and goes no further needs no assessment.
+  if (verdictOf(denial, null, mode).allowed) {
+    // A reference may stand for an address, and the front has seen only its token.
+    const hidesValues = swaps.length > 0 && call.references?.hasReadTokens;
+    if (hidesValues || !isAssessedUnder(call, { policy, pinned })) return assessmentNeeded(swaps);
+  }
+  const { use, assessment, pinnedAssessment } = call;
+  const sending = { use, assessment, pinnedAssessment, contents: UNREAD, references: readings };
   let flow = denial ? null : flowOf(sending, policy, pinned, draft);
   if (flow?.effect === "pending_confirmation" && mode === "enforce")
     flow = releaseOrHold(flow, call, admission !== null, draft);
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(sending, call.inputSources, verdict.allowed, draft, policy);
-  const capability = verdict.allowed ? mintCapability(call, policy, flow, draft) : null;
+  const capability = verdict.allowed ? mintCapability(call, flow, draft) : null;
   const passage = admission && passageOf(call, admission, verdict, draft);
-  const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps: admission.references.swaps };
-  return { kind: "CallJudged", use: call.use, role: call.role, verdict, capability, passage, basis };
-}
-
-function sendingOf(call: Call, { revealed, readings }: Resolution, draft: Draft): Sending {
-  const contents = sealedContents(draft, call.arguments, call.mint?.resource);
-  // A reference may stand for an address, and the front saw only its token.
-  return revealed
-    ? { use: call.use, assessment: null, contents: { ...contents, arguments: revealed }, references: readings }
-    : { use: call.use, assessment: call.assessment, contents, references: readings };
+  const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps };
+  const { role, deadlineMs } = call;
+  return { kind: "CallJudged", use, role, verdict, capability, passage, basis, deadlineMs };
 }
 
 /** What a front answers when no decision comes. It knows the tenant's agents and policy, but no lineage. */
-export function degradedVerdict(
-  call: Call,
-  contents: Contents,
-  keyId: string | null,
-  state: TenantState,
-  reason: string,
-): Verdict {
+export function degradedVerdict(call: Call, keyId: string | null, state: TenantState, reason: string): Verdict {
   const policy = policyFor(call, policyInForce(state));
   const refused = accessDenial(call, keyId, state) ?? unreadablePolicy(policy);
   const denial = unjudgeable(call, policy, reason) ?? refused ?? unspendable(call, reason);
-  return verdictOf(denial, denial ? null : degradedFlow(call, contents, policy, state, reason), tenantMode(state));
+  return verdictOf(denial, denial ? null : degradedFlow(call, policy, state, reason), tenantMode(state));
 }
 
 /** Only the decider knows how a run stands, and what a reference is. */
@@ -73,15 +69,21 @@ function unspendable({ proof }: Call, reason: string): Denial | null {
   return proof && { guardrail: "cross_app_flow", message: `Cross-app flow approval could not be checked: ${reason}` };
 }
 
+/** Records what a front told an agent, beside what the rules say of that call. It opens no request and spends nothing. */
 export function recordDegraded(body: BodyOf<"CallDegraded">, draft: Draft, inForce: PolicyInForce): Outcome {
   const { call, supersedes, allowed, reason } = body;
+  const { use, role } = call;
+  const policy = policyFor(call, inForce);
+  const sending = { use, assessment: assessmentOfAnswered(call, policy), contents: UNREAD, references: [] };
+  const denial = accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
+  const verdict = verdictOf(denial, denial ? null : flowOf(sending, policy, null, draft), tenantMode(draft));
   markSeen(draft, supersedes);
-  recordAnswer(sendingOf(call, NO_REFERENCES, draft), call.inputSources, allowed, draft, policyFor(call, inForce));
-  return { kind: "DegradedAnswerRecorded", use: call.use, role: call.role, supersedes, allowed, reason };
+  recordAnswer(sending, call.inputSources, allowed, draft, policy);
+  return { kind: "DegradedAnswerRecorded", use, role, supersedes, allowed, reason, verdict };
 }
 
 /** An error blocks in every mode: nobody knows what the call would have sent. */
-export function blockedByError({ use, role }: Call): Outcome {
+export function blockedByError({ use, role, deadlineMs }: Call): Outcome {
   const message = "Cross-app flow could not be evaluated: an internal error occurred, and the decider has logged it";
   return {
     kind: "CallJudged",
@@ -91,6 +93,7 @@ export function blockedByError({ use, role }: Call): Outcome {
     capability: null,
     passage: null,
     basis: null,
+    deadlineMs,
   };
 }
 

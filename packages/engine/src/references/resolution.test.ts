@@ -113,7 +113,7 @@ describe("validity", () => {
   test("a reference lasts as long as its mandate, or with none for a session's lifetime from its issue", () => {
     const underMandate = givenCases().after(step.wait(86_399), run.started("late"));
     expect(resolve(underMandate, "ticket", { run: "late" }).verdict.allowed).toBe(true);
-    const alone = givenCases({}, { run: null });
+    const alone = givenCases({ session_ttl_seconds: 3600 }, { run: null });
     expect(resolve(alone.after(step.wait(3599)), "ticket", { run: null }).verdict.allowed).toBe(true);
     expect(resolve(alone.after(step.wait(1)), "ticket", { run: null }).verdict.denial).toStrictEqual(INVALID);
   });

@@ -1,4 +1,4 @@
-import type { Ancestry, Call, Denial, Sealed, StateOf, Swap } from "@headgate/schemas";
+import type { Ancestry, Call, Denial, FoundReferences, Sealed, StateOf, Swap } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { factOf } from "../lineage/holders.ts";
 import type { Reading } from "../lineage/labels.ts";
@@ -13,8 +13,6 @@ export type Resolution = {
   readonly readings: readonly Reading[];
   readonly inherited: Ancestry;
   readonly aliases: readonly string[];
-  /** The arguments as the tool would get them. Null if they are those that were sent. */
-  readonly revealed: (() => JsonObject) | null;
 };
 
 export const NO_REFERENCES: Resolution = {
@@ -22,7 +20,6 @@ export const NO_REFERENCES: Resolution = {
   readings: [],
   inherited: { labels: [], receipts: [] },
   aliases: [],
-  revealed: null,
 };
 
 /** One answer for every fault, so that it tells nothing of other sessions' references. */
@@ -33,34 +30,61 @@ const TOO_MANY: Denial = {
   message: `A call may hold at most ${stateLimits.referencesPerCallMax} references`,
 };
 
-export function resolveReferences(call: Call, { takes }: Signature, draft: Draft): Resolution | Denial {
-  if (takes.length === 0) return NO_REFERENCES;
-  const args = draft.open(call.arguments);
-  const swaps = new Map<string, Swap>();
-  const references = new Map<string, StateOf<"Reference">>();
-  let isValid = true;
+/** The most characters in all the paths to a call's references. The decider copies the paths into its decision. */
+const PATH_CHARS_MAX = 256 * 1024;
+
+/**
+ * A front's part: the tokens in the arguments that must be references. A token's id has no key, so no id is made of a
+ * value that is not shaped like a token, which could be guessed from it.
+ */
+export function findReferences(
+  args: JsonObject,
+  takes: Signature["takes"],
+  isToken: (text: string) => boolean,
+): Omit<FoundReferences, "hasReadTokens"> {
+  const takesJson = JSON.stringify(takes);
+  const tokens = new Map<string, FoundReferences["tokens"][number]>();
+  let pathChars = 0;
+  let hasOtherValue = false;
   for (const { param, kind } of takes) {
     let count = 0;
     for (const { path, value } of placesAt(args, param.split("."))) {
-      if (++count > stateLimits.referencesPerCallMax) return TOO_MANY;
-      const id = typeof value === "string" ? referenceId(value) : "";
-      const reference = draft.read("Reference", id);
-      // It goes on, so that the decider learns in one pass of all the state that it lacks.
-      if (reference?.session !== call.use.session || reference?.referenceKind !== kind) isValid = false;
-      if (!reference) continue;
-      references.set(id, reference);
-      swaps.set(JSON.stringify(path), { path, value: reference.value });
+      const place = JSON.stringify(path);
+      const known = tokens.get(place);
+      if (typeof value !== "string" || !isToken(value) || (known && known.referenceKind !== kind)) hasOtherValue = true;
+      else if (!known) tokens.set(place, { path, id: referenceId(value), referenceKind: kind });
+      if (!known) pathChars += place.length;
+      if (Math.max(++count, tokens.size) > stateLimits.referencesPerCallMax || pathChars > PATH_CHARS_MAX)
+        return { takesJson, tokens: [], fault: "too_many" };
     }
-    if (swaps.size > stateLimits.referencesPerCallMax) return TOO_MANY;
   }
-  if (!isValid) return INVALID;
+  return hasOtherValue
+    ? { takesJson, tokens: [], fault: "not_a_token" }
+    : { takesJson, tokens: [...tokens.values()], fault: null };
+}
+
+/** The decider's part. Null if the front looked for other references than the policies now name. */
+export function resolveReferences(call: Call, { takes }: Signature, draft: Draft): Resolution | Denial | null {
+  if (takes.length === 0) return NO_REFERENCES;
+  const found = call.references;
+  if (found?.takesJson !== JSON.stringify(takes)) return null;
+  if (found.fault) return found.fault === "too_many" ? TOO_MANY : INVALID;
+  const swaps: Swap[] = [];
+  const references = new Map<string, StateOf<"Reference">>();
+  // It reads them all, so that the decider learns in one pass of all the state that it lacks.
+  for (const { path, id, referenceKind } of found.tokens) {
+    const reference = draft.read("Reference", id);
+    if (reference?.session !== call.use.session || reference.referenceKind !== referenceKind) continue;
+    references.set(id, reference);
+    swaps.push({ path, value: reference.value });
+  }
+  if (swaps.length < found.tokens.length) return INVALID;
   const all = [...references.values()].sort((a, b) => a.sequence - b.sequence);
   return {
-    swaps: [...swaps.values()],
+    swaps,
     readings: all.map(readingOf).reverse(),
     inherited: joined(all.map(({ ancestry }) => ancestry)),
     aliases: [...references.keys()].slice(0, stateLimits.aliasesShownMax).map(aliasOf),
-    revealed: swaps.size === 0 ? null : () => withSwaps(args, [...swaps.values()], (sealed) => draft.open(sealed)),
   };
 }
 

@@ -26,7 +26,7 @@ const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: 
 /** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
 export class PastDraft extends Draft {
   constructor(state: State, { sequence, atMs }: PastEvent) {
-    super(state, { event, sequence, atMs, inputOffset: 0, openArguments: nothingSealed, fingerprint: nothingSealed });
+    super(state, { event, sequence, atMs, inputOffset: 0 });
   }
 
   protected override keyOf(_kind: EntityKind, holder: string): string {
@@ -87,8 +87,4 @@ export function relive(
   else if (past.kind === "dismissal") dismissFinding({ ...past, reason: "" }, draft);
   else openSession(past.session, past.untilMs, draft);
   return draft.changes;
-}
-
-function nothingSealed(): never {
-  throw new Error("a past event has nothing sealed");
 }

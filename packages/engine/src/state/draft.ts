@@ -7,11 +7,8 @@ import type {
   Origin,
   Outcome,
   OutcomeOf,
-  Sealed,
   ToolEvent,
 } from "@headgate/schemas";
-import type { JsonObject } from "../policy/index.ts";
-import type { Fingerprint } from "../provenance/terms.ts";
 import { type Slot, type State, TenantState } from "./entities.ts";
 
 export type Input = {
@@ -19,8 +16,8 @@ export type Input = {
   readonly sequence: number;
   readonly inputOffset: number;
   readonly atMs: number;
-  readonly openArguments: (tenant: string, sealed: Sealed) => JsonObject;
-  readonly fingerprint: (tenant: string, scope: string) => Fingerprint;
+  /** Whether the decider's clock has passed the event's deadline. The decision records this, as `CallExpired`. */
+  readonly isPastDeadline?: boolean;
 };
 
 type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "origin"> };
@@ -34,7 +31,6 @@ export class Draft extends TenantState {
   readonly sequence: number;
   readonly inputOffset: number;
   readonly changes: EntityChange[] = [];
-  readonly #input: Occasion;
   readonly #slots: Slot[] = [];
 
   constructor(state: State, input: Occasion) {
@@ -42,20 +38,11 @@ export class Draft extends TenantState {
     this.origin = input.event.origin;
     this.sequence = input.sequence;
     this.inputOffset = input.inputOffset;
-    this.#input = input;
   }
 
   /** The key that sent the event. The operator and the services have none. */
   get key(): NewKey | undefined {
     return this.origin.keyId === null ? undefined : this.read("ApiKey", this.origin.keyId)?.key;
-  }
-
-  open(sealed: Sealed): JsonObject {
-    return this.#input.openArguments(this.tenant, sealed);
-  }
-
-  fingerprint(scope: string): Fingerprint {
-    return this.#input.fingerprint(this.tenant, scope);
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {

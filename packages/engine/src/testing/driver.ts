@@ -1,6 +1,17 @@
 import { hash } from "node:crypto";
-import { decide, ENGINE_VERSION, entityKey, evolve, TenantState } from "../index.ts";
+import {
+  assessCall,
+  decide,
+  ENGINE_VERSION,
+  entityKey,
+  evolve,
+  policyAt,
+  policyInForce,
+  TenantState,
+} from "../index.ts";
 import { created, event, registered, saved } from "./steps.ts";
+
+const UNASSESSED = { pinnedAssessment: null, references: null, deadlineMs: null };
 
 export const START_MS = 1_800_000_000_000;
 
@@ -8,6 +19,24 @@ export const openArguments = (_tenant, sealed) => JSON.parse(sealed.ciphertext.t
 
 export const fingerprint = (tenant, scope) => (term) =>
   hash("sha256", `${tenant}/${scope}/${term}`, "buffer").readUIntBE(0, 6);
+
+/** The call with what a front that is up to date would find in its arguments. */
+export function assessed(call, state, swaps = []) {
+  const open = (sealed) => openArguments(state.tenant, sealed);
+  const contents = {
+    arguments: () => open(call.arguments),
+    resource: () => (call.mint ? open(call.mint.resource).resource : undefined),
+    fingerprint: (scope) => fingerprint(state.tenant, scope),
+    // The tests' tokens are plain words.
+    isToken: () => true,
+  };
+  const policy = policyInForce(state);
+  const run = call.run && state.read("Run", call.run.runId);
+  const version = run ? state.read("Mandate", run.mandateId)?.policyVersion : undefined;
+  const pinned = version === undefined || version === policy.version ? null : policyAt(state, version);
+  const revealed = swaps.map(({ path, value }) => ({ path, value: open(value).value }));
+  return { ...call, ...assessCall(call.use, contents, { policy, pinned }, revealed) };
+}
 
 /** The decider's loop with no log and no store. It keeps every input, and the decision that it led to. */
 export class Driver {
@@ -17,18 +46,38 @@ export class Driver {
   state = (key) => this.entities.get(key);
   #sent = 0;
 
-  /** What `decide` is given if this step comes next. */
-  inputFor({ body, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme" }) {
+  /**
+   * What `decide` is given if this step comes next. As a front does, the driver reads a call's arguments when the
+   * engine asks for that, unless the step has `isSentOnce`.
+   */
+  inputFor({ body: sent, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme", ...step }) {
     const origin = { tenant, id, keyId: key, traceparent: null };
+    const body = sent.call ? { ...sent, call: { ...UNASSESSED, ...sent.call } } : sent;
     const inputOffset = this.history.length;
-    return {
+    const { isPastDeadline = false, isSentOnce = false } = step;
+    const input = {
       event: { origin, body },
       sequence: inputOffset + 1,
       inputOffset,
       atMs: this.nowMs,
-      openArguments,
+      isPastDeadline,
       fingerprint,
     };
+    const state = new TenantState(this.state, tenant, this.nowMs);
+    if (isSentOnce) return input;
+    if (body.kind === "CallDegraded" && !body.call.assessment)
+      return { ...input, event: { origin, body: { ...body, call: assessed(body.call, state) } } };
+    if (body.kind !== "CallRequested" && body.kind !== "CapabilityPresented") return input;
+    for (let round = 0; round < 2; round++) {
+      const outcome = decide(input, this.state)?.outcome;
+      if (outcome?.kind !== "AssessmentNeeded") break;
+      const minted = outcome.capability && { ...outcome.capability, mint: outcome.capability };
+      const fields = minted
+        ? { assessment: assessed(minted, state).assessment }
+        : { call: assessed(body.call, state, outcome.swaps) };
+      input.event = { origin, body: { ...body, ...fields } };
+    }
+    return input;
   }
 
   /** Decides a step and folds its changes. Null for a repeated event, and for time passing. */

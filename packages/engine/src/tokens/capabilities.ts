@@ -2,7 +2,8 @@ import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@hea
 import { audited } from "../admin/audit.ts";
 import { consentOf, covers } from "../approvals/quorum.ts";
 import { accessDenial, unreadablePolicy } from "../calls/access.ts";
-import { aim, assessUnder, sealedContents } from "../calls/aim.ts";
+import { aim } from "../calls/aim.ts";
+import { assessmentNeeded } from "../calls/assessment.ts";
 import { judgeAim } from "../calls/judging.ts";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
@@ -12,23 +13,16 @@ import { type PolicyInForce, policyFor, tenantMode } from "../state/in-force.ts"
 import { strangerTo, tokenRevocation } from "./identities.ts";
 
 type Capability = StateOf<"Capability">;
-type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow">;
+type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow"> | OutcomeOf<"AssessmentNeeded">;
 
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
 
 /** For an allowed call. Null if it asked for no capability. */
-export function mintCapability(
-  call: Call,
-  { active, version }: PolicyInForce,
-  flow: Flow | null,
-  draft: Draft,
-): OutcomeOf<"CallJudged">["capability"] {
-  const { use, role, mint } = call;
+export function mintCapability(call: Call, flow: Flow | null, draft: Draft): OutcomeOf<"CallJudged">["capability"] {
+  const { use, role, mint, assessment } = call;
   if (!mint) return null;
   const { sequence } = draft;
   const [id, expiresAtMs] = [idOf("cap", sequence), draft.atMs + mint.ttlMs];
-  const contents = sealedContents(draft, call.arguments, mint.resource);
-  const assessment = active && assessUnder(call, contents, active, version);
   const { rules: approvedRules, approvals } = consentOf(flow);
   const isSmall = call.arguments.ciphertext.length <= stateLimits.capabilityArgumentsBytesMax;
   const capability: Capability = {
@@ -55,8 +49,9 @@ export function spendCapability(body: BodyOf<"CapabilityPresented">, draft: Draf
   const capability = draft.read("Capability", id);
   const judgement =
     capability && body.refusal === null
-      ? judge(capability, draft, policyFor(body, inForce))
+      ? judge({ ...capability, assessment: body.assessment ?? capability.assessment }, draft, policyFor(body, inForce))
       : { refusal: body.refusal ?? "cap expired", flow: null };
+  if ("kind" in judgement) return judgement;
   if (judgement.refusal !== null) {
     audited(draft, { action: "capability.use", target: id, detail: judgement.refusal, refused: true });
   } else if (capability) {
@@ -87,7 +82,7 @@ function judge(capability: Capability, draft: Draft, policy: PolicyInForce): Jud
   if (revoked !== null) return { refusal: `cap revoked: ${revoked}`, flow: null };
   const denial = accessDenial({ use, role, agentHeader: null }, keyId, draft) ?? unreadablePolicy(policy);
   const judgement = denial ? { refusal: denial.message, flow: null } : judgeAgain(capability, draft, policy);
-  return tenantMode(draft) === "monitor" ? { ...judgement, refusal: null } : judgement;
+  return "refusal" in judgement && tenantMode(draft) === "monitor" ? { ...judgement, refusal: null } : judgement;
 }
 
 /** The session may have read more since the mint, and the policy may have changed. */
@@ -95,11 +90,11 @@ function judgeAgain(capability: Capability, draft: Draft, policy: PolicyInForce)
   const { active, version } = policy;
   if (!active) return { refusal: null, flow: null };
   const { use, arguments: args, resource, assessment, approvedRules, approvals } = capability;
-  const assessed = args ? assessUnder(capability, sealedContents(draft, args, resource), active, version) : assessment;
-  if (assessed?.policyVersion !== version) {
+  if (assessment?.policyVersion !== version) {
+    if (args) return assessmentNeeded([], { use, arguments: args, resource });
     return { refusal: "the policy has changed since this cap was minted: mint it again", flow: null };
   }
-  const aimed = aim(use, assessed, active);
+  const aimed = aim(use, assessment, active);
   if (aimed.rules.length === 0) return { refusal: null, flow: null };
   // The mint recorded the call as a read, and a call is never judged against itself.
   const isOtherRead = ({ sequence, count, evidence }: Fact): boolean =>

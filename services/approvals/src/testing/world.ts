@@ -10,6 +10,7 @@ import { newKeyring, Sealer } from "@headgate/sealing";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { onTestFinished } from "vitest";
+import { Driver } from "../../../../packages/engine/src/testing/driver.ts";
 import * as step from "../../../../packages/engine/src/testing/steps.ts";
 import { startApprovals } from "../main.ts";
 
@@ -28,6 +29,7 @@ export class World {
   #parts = { log: this.log, codecs, sealer: this.sealer, logger };
   #closing = new AbortController();
   #running = new Set();
+  #front = new Driver();
   #sent = { events: 0, queries: 0 };
 
   static async open() {
@@ -49,8 +51,10 @@ export class World {
     return this.#run(startApprovals({ ...this.#parts, registry: new Registry(), keyRotationMs: DAY_MS, ...parts }));
   }
 
-  /** The outcome of one of the engine's test steps, with a call's contents sealed as a front would seal them. */
-  async decide({ body, key = "admin" }) {
+  /** The outcome of one of the engine's test steps, with a call's contents assessed and sealed as a front would. */
+  async decide({ body: given, key = "admin" }) {
+    const { body } = this.#front.inputFor({ body: given, key }).event;
+    this.#front.rule({ body, key });
     const seal = ({ ciphertext }) => this.sealer.seal("acme", ciphertext);
     const { call } = body;
     const sealed = call && {

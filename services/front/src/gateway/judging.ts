@@ -1,6 +1,6 @@
 import type { JsonObject } from "@headgate/engine";
 import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
-import { argumentsIn } from "../arguments.ts";
+import type { Arguments } from "../arguments.ts";
 import { type Checked, checkCall } from "../checking.ts";
 import { recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
@@ -23,18 +23,23 @@ function toolUseOf({ caller, route, tool, toolCallId }: Use, path: ToolUse["path
   return { ...caller.who, route, tool, toolCallId, path };
 }
 
+/** Only text shows whether arguments are long enough for a worker thread. */
+function asText(args: JsonObject): Arguments {
+  return { member: "arguments", sent: JSON.stringify(args) };
+}
+
 export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<Checked> {
   const { sender, role, agentHeader, tokenKeyId, run } = use.caller;
   return checkCall(use.front, sender, {
     use: toolUseOf(use, method === "tools/call" ? "mcp_tools_call" : "mcp_request"),
-    arguments: argumentsIn("tool_params", args, null),
+    arguments: asText(args),
     role,
     agentHeader,
     tokenKeyId,
     workflow: run?.mandate.terms.purpose ?? "",
     inputSources: [],
     proof: null,
-    gateway: { run: run?.proof ?? null, resumes },
+    gateway: { run: run?.proof ?? null, resumes, pinnedVersion: run?.mandate.policyVersion ?? null },
   });
 }
 
@@ -47,9 +52,9 @@ export async function record(use: Use, message: unknown, settlement: Settlement 
   const gateway = {
     settlement,
     pinnedVersion: run?.mandate.policyVersion ?? null,
-    arguments: () => argumentsIn("tool_params", use.arguments ?? {}, null),
+    arguments: () => asText(use.arguments ?? {}),
   };
-  const { allowed, degraded } = await recordOutput(use.front, sender, {
+  const { withheldBecause, degraded } = await recordOutput(use.front, sender, {
     use: toolUseOf(use, "mcp_result"),
     arguments: null,
     json,
@@ -57,5 +62,6 @@ export async function record(use: Use, message: unknown, settlement: Settlement 
     gateway,
   });
   const mustBeRecorded = run !== null || (settlement?.references.length ?? 0) > 0;
-  if (!allowed || (degraded && mustBeRecorded)) throw new Refusal(503, "it could not be recorded in time");
+  if (withheldBecause !== null || (degraded && mustBeRecorded))
+    throw new Refusal(503, "it could not be recorded in time");
 }

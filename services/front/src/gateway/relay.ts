@@ -1,6 +1,6 @@
 /** One request that reads or sends data: judged, passed on, and its answer recorded before the client sees it. */
 import { hash, randomBytes } from "node:crypto";
-import { consentOf, type Json, type JsonObject, referenceId, withValuesAt } from "@headgate/engine";
+import { consentOf, type JsonObject, referenceId, withValuesAt } from "@headgate/engine";
 import type { Passage, Settlement } from "@headgate/schemas";
 import {
   isInputRequiredResult,
@@ -13,6 +13,7 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { stringify } from "safe-stable-stringify";
+import { openSwaps } from "../arguments.ts";
 import { Refusal } from "../refusal.ts";
 import { type Caller, signatureFor } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
@@ -106,11 +107,10 @@ function swapIn(
   args: JsonObject,
   { swaps }: Passage,
 ): { revealed: JsonObject; masking: Masking } {
-  const places = swaps.map(({ path, value: sealed }) => {
-    const value: Json = JSON.parse(front.sealer.open(caller.sender.tenant, sealed).toString()).value;
-    return { path, value, token: String(path.reduce((inner: object, step) => Reflect.get(inner, step), args)) };
-  });
-  const presented = places.map(({ value, token }) => [value, token] as const);
+  const places = openSwaps(front.sealer, caller.sender.tenant, swaps);
+  const tokenAt = (path: readonly string[]) =>
+    String(path.reduce((inner: object, step) => Reflect.get(inner, step), args));
+  const presented = places.map(({ path, value }) => [value, tokenAt(path)] as const);
   return {
     revealed: withValuesAt(args, places),
     masking: new Masking(signatureFor(front, caller, tool, route).issues, presented),

@@ -1,5 +1,4 @@
 /** What Claude Code sends to a hook. It adds fields from one version to the next, and those are ignored. */
-import type { JsonObject } from "@headgate/engine";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { jsonObject, name, optionalText, sessionId } from "../routes/shapes.ts";
@@ -29,16 +28,3 @@ export const outputInput = toolUse.extend({
   tool_response: z.unknown().optional(),
   error: z.string().nullish(),
 });
-
-const SHELLS = ["Bash", "PowerShell", "Monitor"];
-/** A model words these anew at each try, which would make an approved call a different one. They reach no program. */
-const SHELL_REMARKS = ["description", "timeout"];
-
-/** The arguments that are judged, and approved. `cwd` is Claude Code's own, and an argument of that name gives way. */
-export function judgedArguments({ tool_name, tool_input, cwd }: HookToolUse): JsonObject {
-  const dropped = SHELLS.includes(tool_name) ? SHELL_REMARKS : [];
-  const entries = Object.entries(tool_input)
-    .filter(([key]) => !dropped.includes(key))
-    .map(([key, value]) => [/^(?:tool_)*cwd$/.test(key) ? `tool_${key}` : key, value] as const);
-  return { ...Object.fromEntries(entries), cwd };
-}

@@ -2,16 +2,24 @@ import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-const ARGUMENT_MEMBERS = ["tool_params", "expected_params"] as const;
+const ARGUMENT_MEMBERS = ["tool_params", "expected_params", "tool_input"] as const;
 export type ArgumentMember = (typeof ARGUMENT_MEMBERS)[number];
 
-/** Arguments as they were sent. They are kept only where parsing may have rounded an integer. */
+/** Arguments of this length or more are read on a worker thread. A large policy takes microseconds for each byte. */
+export const THREAD_ARGUMENT_CHARS = 8 * 1024;
+
+/** Arguments as they were sent. They are kept only if they are long, or if parsing may have rounded an integer. */
 export type ArgumentTexts = Partial<Record<ArgumentMember, string>>;
+
+/** What the parsed body holds in place of arguments that are left as text. */
+const LEFT_AS_TEXT = '{"isLeftAsText":true}';
 
 export type BodyTask = {
   readonly bytes: Uint8Array;
   /** A top-level member to hand over as its own text. In `body` it is null. */
   readonly verbatim: string | undefined;
+  /** Whether to leave long arguments out of `body`, for a route that takes them from `argumentTexts`. */
+  readonly leavesArguments: boolean;
 };
 
 /** Plain values, as they may have to cross from a worker. */
@@ -24,7 +32,7 @@ export type BodyReading =
     }
   | { readonly kind: "refused"; readonly status: number; readonly detail: string | object };
 
-export default function readBody({ bytes, verbatim }: BodyTask): BodyReading {
+export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyReading {
   let text: string;
   let body: unknown;
   try {
@@ -45,19 +53,27 @@ export default function readBody({ bytes, verbatim }: BodyTask): BodyReading {
 
   const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
   if (!isObject) return { kind: "read", body, verbatim: null, argumentTexts: {} };
+  let rest = text;
+  const replace = ({ start, end }: { start: number; end: number }, json: string): void => {
+    rest = `${rest.slice(0, start)}${json}${rest.slice(end)}`;
+  };
   const span = verbatim === undefined ? undefined : memberSpan(text, verbatim);
-  if (!span) return { kind: "read", body, verbatim: null, argumentTexts: argumentTextsIn(text) };
-  const rest = `${text.slice(0, span.start)}null${text.slice(span.end)}`;
-  const member = text.slice(span.start, span.end).trim();
-  return { kind: "read", body: JSON.parse(rest), verbatim: member, argumentTexts: argumentTextsIn(rest) };
-}
+  if (span) replace(span, "null");
 
-function argumentTextsIn(json: string): ArgumentTexts {
-  const texts: ArgumentTexts = {};
-  if (!/\d{16}/.test(json)) return texts;
-  for (const member of ARGUMENT_MEMBERS) {
-    const span = memberSpan(json, member);
-    if (span) texts[member] = json.slice(span.start, span.end);
+  const argumentTexts: ArgumentTexts = {};
+  const mayKeepText = rest.length >= THREAD_ARGUMENT_CHARS || /\d{16}/.test(rest);
+  for (const member of mayKeepText ? ARGUMENT_MEMBERS : []) {
+    const found = memberSpan(rest, member);
+    const json = found ? rest.slice(found.start, found.end).trim() : "";
+    // The route's schema refuses arguments that are no object, and takes null for none.
+    if (!found || !json.startsWith("{")) continue;
+    argumentTexts[member] = json;
+    if (leavesArguments && json.length >= THREAD_ARGUMENT_CHARS) replace(found, LEFT_AS_TEXT);
   }
-  return texts;
+  return {
+    kind: "read",
+    body: rest === text ? body : JSON.parse(rest),
+    verbatim: span ? text.slice(span.start, span.end).trim() : null,
+    argumentTexts,
+  };
 }

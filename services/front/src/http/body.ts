@@ -1,13 +1,14 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { Piscina } from "piscina";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import readBody, { type ArgumentTexts, type BodyReading, type BodyTask } from "./body-reading.ts";
+import { type ArgumentTexts, readBody } from "./body-reading.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
     /** A member of the body that the route reads from `request.verbatim`, and so may hold any valid JSON. */
     verbatim?: string;
+    /** The route reads a call's arguments through `argumentsIn`, so long ones need not be parsed on this thread. */
+    hasArguments?: boolean;
   }
   interface FastifyRequest {
     verbatim: string | null;
@@ -18,19 +19,9 @@ declare module "fastify" {
 const JSON_TYPE = "application/json";
 /** Parsing more than this would hold up other requests for milliseconds. */
 const LARGE_BYTES = 256 * 1024;
-const WORKER_IDLE_MS = 30_000;
 
 /** Every body is JSON, whatever its Content-Type says: `curl -d` names another type, and some clients name one for none. */
-export function readBodiesAsJson(app: FastifyInstance, { settings, logger }: Front): void {
-  const worker = new Piscina<BodyTask, BodyReading>({
-    filename: settings.bodyWorkerFile,
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: WORKER_IDLE_MS,
-  });
-  // With no listener, a thread that fails between bodies would end the process.
-  worker.on("error", (err) => logger.error({ err }, "the thread that reads large bodies failed"));
-  app.addHook("onClose", () => worker.destroy());
+export function readBodiesAsJson(app: FastifyInstance, { threads }: Pick<Front, "threads">): void {
   app.decorateRequest("verbatim", null).decorateRequest("argumentTexts", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {
     request.raw.headers["content-type"] = JSON_TYPE;
@@ -42,9 +33,13 @@ export function readBodiesAsJson(app: FastifyInstance, { settings, logger }: Fro
     if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
       throw new Refusal(415, "Content-Encoding is not supported: send the body uncompressed");
     }
-    const task = { bytes, verbatim: request.routeOptions.config.verbatim };
+    const { verbatim, hasArguments = false } = request.routeOptions.config;
+    const task = { bytes, verbatim, leavesArguments: hasArguments };
     // A body that is needed as values would cost as much to bring back from the worker as to parse here.
-    const reading = task.verbatim !== undefined && bytes.length > LARGE_BYTES ? await worker.run(task) : readBody(task);
+    const reading =
+      (hasArguments || verbatim !== undefined) && bytes.length > LARGE_BYTES
+        ? await threads.run("readBody", task, { tenant: request.sender.tenant, bytes: bytes.length })
+        : readBody(task);
     if (reading.kind === "refused") throw new Refusal(reading.status, reading.detail);
     request.verbatim = reading.verbatim;
     request.argumentTexts = reading.argumentTexts;

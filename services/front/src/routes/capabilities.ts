@@ -1,11 +1,10 @@
-import { CLASSIFICATIONS } from "@headgate/engine";
-import type { Verdict } from "@headgate/schemas";
+import { CLASSIFICATIONS, policyInForce } from "@headgate/engine";
+import type { Assessment, OutcomeOf, Verdict } from "@headgate/schemas";
 import { CAPABILITY, type ClaimsOf, paramsHash } from "@headgate/tokens";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { argumentsIn } from "../arguments.ts";
-import { submitInTurn } from "../checking.ts";
-import type { ArgumentMember } from "../http/body-reading.ts";
+import { argumentsIn, assessArguments, canonicalize } from "../arguments.ts";
+import { submitInTurn, submitUntilJudged } from "../checking.ts";
 import { nameIn } from "../http/headers.ts";
 import { userBehind } from "../identity/callers.ts";
 import { grantProof } from "../identity/proofs.ts";
@@ -67,7 +66,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
   const who = { agent: agent_id, session: session_id, keySession: null, user, instance: agent_instance_id };
   const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
   const startedAtMs = performance.now();
-  const { reply } = await submitInTurn(front, sender, {
+  const { reply, canonical } = await submitInTurn(front, sender, {
     use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },
     arguments: args,
     role: token.user_role ?? nameIn(headers, "x-user-role"),
@@ -91,7 +90,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
     session_id,
     tool,
     resource,
-    params_hash: paramsHash(args.canonical),
+    params_hash: paramsHash(canonical),
     scope: body.scope_constraints ?? [],
     data_scope: body.data_scope ?? null,
     clearance_max: body.clearance_max ?? "public",
@@ -109,51 +108,76 @@ function whyNot({ denial, flow }: Verdict, sequence: number): object {
 }
 
 /** The claims of a capability that is now spent, or why it is refused. */
-async function spend({ stream, settings }: Front, request: Verify): Promise<ClaimsOf<typeof CAPABILITY> | string> {
+async function spend(front: Front, request: Verify): Promise<ClaimsOf<typeof CAPABILITY> | string> {
+  const { stream, settings } = front;
   const verified = await verifyToken(stream, CAPABILITY, request.body.cap_token.trim());
   if (verified.kind === "flawed") return describeFlaw(verified.flaw, "cap");
   if (verified.kind === "expired") return "cap expired";
   const { claims } = verified;
-  const presented = { id: claims.cap_id, refusal: mismatch(claims, request), flowControlOff: settings.flowControlOff };
-  const reply = await stream.submit(
-    { ...request.sender, tenant: claims.tenant_id },
-    { kind: "CapabilityPresented", ...presented },
-  );
+  const sender = { ...request.sender, tenant: claims.tenant_id };
+  const refusal = await mismatch(front, claims, request);
+  const presented = { kind: "CapabilityPresented", id: claims.cap_id, refusal } as const;
+  const { reply } = await submitUntilJudged(front, async ({ needed, deadline }) => {
+    const assessment = needed?.capability ? await assessAgain(front, sender.tenant, needed.capability) : null;
+    const body = { ...presented, flowControlOff: settings.flowControlOff, assessment, deadlineMs: deadline() };
+    return { reply: await stream.submit(sender, body) };
+  });
   return outcomeOf(reply, "CapabilityJudged").refusal ?? claims;
 }
 
-function mismatch(
-  { tool, resource, params_hash }: ClaimsOf<typeof CAPABILITY>,
+/** Reads a capability's arguments under a policy that was saved after its mint. */
+async function assessAgain(
+  front: Front,
+  tenant: string,
+  minted: NonNullable<OutcomeOf<"AssessmentNeeded">["capability"]>,
+): Promise<Assessment | null> {
+  const { sealer, stream } = front;
+  const args = { member: "tool_params", sent: sealer.open(tenant, minted.arguments).toString() };
+  const resource = String(JSON.parse(sealer.open(tenant, minted.resource).toString()).resource);
+  const policies = { policy: policyInForce(stream.control.of(tenant)), pinned: null };
+  const call = { use: minted.use, arguments: args, resource, swaps: [] };
+  return (await assessArguments(front, tenant, call, policies)).assessed.assessment;
+}
+
+async function mismatch(
+  front: Front,
+  { tenant_id, tool, resource, params_hash }: ClaimsOf<typeof CAPABILITY>,
   { body, argumentTexts }: Verify,
-): string | null {
+): Promise<string | null> {
   if (body.expected_tool !== tool) return "cap tool mismatch";
   if ((body.expected_resource ?? resource) !== resource) return "cap resource mismatch";
-  const differs = (member: ArgumentMember): boolean => {
+  for (const member of ["tool_params", "expected_params"] as const) {
     const values = body[member];
-    return !!values && paramsHash(argumentsIn(member, values, argumentTexts).canonical) !== params_hash;
-  };
-  return differs("tool_params") || differs("expected_params")
-    ? "cap params mismatch (arguments changed since the mint)"
-    : null;
+    const canonical = values && (await canonicalize(front, tenant_id, argumentsIn(member, values, argumentTexts)));
+    if (canonical && paramsHash(canonical) !== params_hash)
+      return "cap params mismatch (arguments changed since the mint)";
+  }
+  return null;
 }
 
 export function capabilityRoutes(api: Api, front: Front): void {
   // Shield's page and its router disagree on the prefix.
   for (const prefix of ["/v1/shield/cap", "/v1/shield/auth/cap"]) {
-    api.post(`${prefix}/mint`, { schema: mintSchema, config: { access: "token", carries: "call" } }, (request) =>
-      mint(front, request),
+    api.post(
+      `${prefix}/mint`,
+      { schema: mintSchema, config: { access: "token", carries: "call", hasArguments: true } },
+      (request) => mint(front, request),
     );
 
-    api.post(`${prefix}/verify`, { schema: verifySchema, config: { access: "holder" } }, async (request) => {
-      const result = await spend(front, request).catch((error) => {
-        if (error instanceof Refusal && error.statusCode === 503)
-          return "cap could not be checked: no decision came in time";
-        throw error;
-      });
-      return typeof result === "string"
-        ? { valid: false, claims: null, error: result }
-        : { valid: true, claims: result, error: null };
-    });
+    api.post(
+      `${prefix}/verify`,
+      { schema: verifySchema, config: { access: "holder", hasArguments: true } },
+      async (request) => {
+        const result = await spend(front, request).catch((error) => {
+          if (error instanceof Refusal && error.statusCode === 503)
+            return "cap could not be checked: no decision came in time";
+          throw error;
+        });
+        return typeof result === "string"
+          ? { valid: false, claims: null, error: result }
+          : { valid: true, claims: result, error: null };
+      },
+    );
   }
 
   api.post(

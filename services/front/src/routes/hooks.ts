@@ -1,7 +1,7 @@
 import type { ToolUse } from "@headgate/schemas";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { argumentsIn } from "../arguments.ts";
+import { type Arguments, argumentsIn } from "../arguments.ts";
 import { checkCall } from "../checking.ts";
 import {
   answerTo,
@@ -11,7 +11,7 @@ import {
   unrecordedOutput,
   unrecordedPrompt,
 } from "../hooks/answers.ts";
-import { callInput, type HookToolUse, judgedArguments, outputInput, promptInput } from "../hooks/inputs.ts";
+import { callInput, type HookToolUse, outputInput, promptInput } from "../hooks/inputs.ts";
 import { causeOf } from "../http/errors.ts";
 import { nameIn } from "../http/headers.ts";
 import { type Caller, callerOf } from "../identity/callers.ts";
@@ -66,7 +66,7 @@ export function hookRoutes(api: Api, front: Front): void {
     `${HOOKS}/call`,
     {
       schema: { summary: "Claude Code's PreToolUse hook", body: callInput, response },
-      config: { access: "agent", freshness: "decider", carries: "call" },
+      config: { access: "agent", freshness: "decider", carries: "call", hasArguments: true },
       errorHandler: failingWith(unjudgedCall),
     },
     async (request) => {
@@ -74,7 +74,7 @@ export function hookRoutes(api: Api, front: Front): void {
       const caller = await callerOf(front, sender.tenant, headers);
       const { verdict } = await checkCall(front, sender, {
         use: useOf(request, body, caller, "hook_call"),
-        arguments: argumentsIn("tool_params", judgedArguments(body), null),
+        arguments: hookArguments(request, body),
         role: caller.token?.user_role ?? nameIn(headers, "x-user-role"),
         agentHeader: null,
         tokenKeyId: caller.token?.key_id ?? null,
@@ -91,20 +91,26 @@ export function hookRoutes(api: Api, front: Front): void {
     {
       schema: { summary: "Claude Code's PostToolUse and PostToolUseFailure hooks", body: outputInput, response },
       bodyLimit: limits.outputBodyBytesMax,
-      config: { access: "agent", freshness: "try", verbatim: "tool_response" },
+      config: { access: "agent", freshness: "try", verbatim: "tool_response", hasArguments: true },
       errorHandler: failingWith(unrecordedOutput),
     },
     async (request) => {
       const { body, headers, sender } = request;
-      const { allowed } = await recordOutput(front, sender, {
+      const { withheldBecause } = await recordOutput(front, sender, {
         use: useOf(request, body, await callerOf(front, sender.tenant, headers), "hook_output"),
-        arguments: argumentsIn("tool_params", judgedArguments(body), null),
+        arguments: hookArguments(request, body),
         json: request.verbatim ?? JSON.stringify(body.error ?? null),
         isLogUp: request.isViewFresh,
       });
-      return allowed ? {} : unrecordedOutput("the log cannot be reached, and the policy is fail-closed");
+      return withheldBecause === null
+        ? {}
+        : unrecordedOutput("the log cannot be reached, and the policy is fail-closed");
     },
   );
+}
+
+function hookArguments({ argumentTexts }: FastifyRequest, { tool_name, tool_input, cwd }: HookToolUse): Arguments {
+  return { ...argumentsIn("tool_input", tool_input, argumentTexts), hook: { tool: tool_name, cwd } };
 }
 
 /** Claude Code wraps what it submits itself, such as a background task's result, in tags. */

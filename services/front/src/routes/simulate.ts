@@ -1,13 +1,4 @@
-import {
-  compilePolicy,
-  findingMessage,
-  lineageLines,
-  POLICY_LIMITS,
-  type Policy,
-  policyInForce,
-  simulate,
-} from "@headgate/engine";
-import { fingerprintWith } from "@headgate/sealing";
+import { findingMessage, lineageLines, POLICY_LIMITS, type Policy, policyInForce } from "@headgate/engine";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
@@ -63,7 +54,7 @@ const schema = {
   ),
 };
 
-export function simulateRoutes(api: Api, { stream }: Front): void {
+export function simulateRoutes(api: Api, { stream, threads }: Front): void {
   function savedPolicy(tenant: string): Policy {
     const { saved, errors } = policyInForce(stream.control.of(tenant));
     if (errors.length > 0) throw new Refusal(422, { message: "invalid flow policy", errors });
@@ -74,7 +65,7 @@ export function simulateRoutes(api: Api, { stream }: Front): void {
   api.post(`${FLOW_CONTROL}/simulate`, { schema, config: { access: "any key" } }, async ({ sender, body }) => {
     const isGiven = body.policy !== undefined && body.policy !== null;
     const policy = isGiven ? validOrRefused(body.policy).policy : savedPolicy(sender.tenant);
-    const { ruleIds, recorded, flow } = simulate(compilePolicy(policy), {
+    const scenarioJson = JSON.stringify({
       tool: body.tool_name,
       route: body.route ?? "",
       arguments: body.tool_params ?? {},
@@ -87,9 +78,10 @@ export function simulateRoutes(api: Api, { stream }: Front): void {
       })),
       prompt: body.prompt ?? undefined,
       agent: body.agent_key ?? undefined,
-      fingerprint: fingerprintWith(""),
       atMs: Date.now(),
     });
+    const load = { tenant: sender.tenant, bytes: scenarioJson.length };
+    const { ruleIds, recorded, flow } = await threads.run("simulateCall", { policy, scenarioJson }, load);
     const destination = showDestination(flow.destination);
     const [top] = flow.violations;
     const message = top ? findingMessage(top, flow.destination) : "";

@@ -76,7 +76,7 @@ const outputSchema = {
 export function toolRoutes(api: Api, front: Front): void {
   api.post(
     "/v1/shield/tool/check",
-    { schema: checkSchema, config: { access: "agent", freshness: "decider", carries: "call" } },
+    { schema: checkSchema, config: { access: "agent", freshness: "decider", carries: "call", hasArguments: true } },
     async (request) => {
       const { body, headers, sender } = request;
       const startedAtMs = performance.now();
@@ -111,7 +111,10 @@ export function toolRoutes(api: Api, front: Front): void {
   const outputOptions = { schema: outputSchema, bodyLimit: limits.outputBodyBytesMax };
   api.post(
     "/v1/shield/tool/output",
-    { ...outputOptions, config: { access: "agent", freshness: "try", verbatim: "tool_output", carries: "output" } },
+    {
+      ...outputOptions,
+      config: { access: "agent", freshness: "try", verbatim: "tool_output", carries: "output", hasArguments: true },
+    },
     async (request, reply) => {
       const { body } = request;
       const startedAtMs = performance.now();
@@ -127,7 +130,9 @@ export function toolRoutes(api: Api, front: Front): void {
         isLogUp: request.isViewFresh,
       });
       const result = outputResult(recorded, use.session !== null, elapsedMs(startedAtMs));
-      const answer = { ...recorded, action: result.action, guardrail_results: [result], tool_call_id };
+      const { tags, degraded } = recorded;
+      const { passed: allowed, action } = result;
+      const answer = { tags, allowed, degraded, action, guardrail_results: [result], tool_call_id };
       reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
       return { ...answer, sanitized_output: new RawJson(json) };
     },
@@ -166,17 +171,18 @@ function outputAgent(request: FastifyRequest, named: string | null | undefined):
 }
 
 function outputResult(
-  { tags, allowed }: Recorded,
+  { tags, withheldBecause }: Recorded,
   hasSession: boolean,
   latencyMs: number,
 ): Result & Pick<z.infer<typeof outputAnswer>, "action"> {
+  const allowed = withheldBecause === null;
   const kept = hasSession ? "Recorded with tags" : "No session_id was given, so no session holds these tags";
   const found = tags.length > 0 ? `${kept}: ${tags.join(", ")}` : "No sensitive data found";
   return {
     guardrail: "tool_output_sanitization",
     passed: allowed,
     action: allowed ? (tags.length > 0 ? "log" : "pass") : "block",
-    message: allowed ? found : "The output is not recorded yet, and the policy is fail-closed",
+    message: withheldBecause ?? found,
     details: { tags },
     latency_ms: latencyMs,
   };

@@ -1,0 +1,59 @@
+/** The tasks of the front's worker threads. They take and give plain values, and hold no key of the keyring. */
+import {
+  compilePolicy,
+  compileVersion,
+  type Policy,
+  type PolicyInForce,
+  promptPrints,
+  type Scenario,
+  type Simulation,
+  simulate,
+} from "@headgate/engine";
+import { fingerprintWith } from "@headgate/sealing";
+import { LRUCache } from "lru-cache";
+import { type Arguments, type CallToRead, type ReadCall, readArguments, readCall } from "../argument-reading.ts";
+
+export { readBody } from "../http/body-reading.ts";
+
+/** A policy's version is unique within its tenant. */
+export type PolicyText = { readonly version: number; readonly document: string | null };
+
+type CallTask = {
+  readonly tenant: string;
+  readonly call: CallToRead;
+  readonly policy: PolicyText;
+  readonly pinned: PolicyText | null;
+  /** By scope. */
+  readonly fingerprintKeys: ReadonlyMap<string, string>;
+};
+
+const policies = new LRUCache<string, PolicyInForce>({ max: 64 });
+
+function compiled(tenant: string, text: PolicyText): PolicyInForce {
+  const key = `${tenant}/${text.version}`;
+  const policy = policies.get(key) ?? compileVersion(text);
+  policies.set(key, policy);
+  return policy;
+}
+
+export function readLargeCall({ tenant, call, policy, pinned, fingerprintKeys }: CallTask): ReadCall | null {
+  const under = { policy: compiled(tenant, policy), pinned: pinned && compiled(tenant, pinned) };
+  return readCall(call, under, (scope) => {
+    const key = fingerprintKeys.get(scope);
+    if (key === undefined) throw new Error("a call's task lacks the fingerprint key of a scope");
+    return fingerprintWith(key);
+  });
+}
+
+export function canonicalForm(args: Arguments): Uint8Array | null {
+  return readArguments(args)?.canonical ?? null;
+}
+
+export function readPrompt(task: { readonly prompt: string; readonly key: string }): ReturnType<typeof promptPrints> {
+  return promptPrints(task.prompt, fingerprintWith(task.key));
+}
+
+export function simulateCall(task: { readonly policy: Policy; readonly scenarioJson: string }): Simulation {
+  const scenario: Omit<Scenario, "fingerprint"> = JSON.parse(task.scenarioJson);
+  return simulate(compilePolicy(task.policy), { ...scenario, fingerprint: fingerprintWith("") });
+}
