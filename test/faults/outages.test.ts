@@ -6,6 +6,7 @@ import { mailIn, mailOut, policy, publish, readContract, textWithSsn } from "../
 import { describeReplayService } from "./replay-service.ts";
 import { describeStatus } from "./status.ts";
 
+const FAILING_OPEN = { ...policy, fail_closed: false };
 const HASTY = { HEADGATE_DECISION_TIMEOUT_MS: "1000" };
 const check = (client, call) =>
   client.send("POST", "/v1/shield/tool/check", { agent_key: AGENT, session_id: newSession(), ...call });
@@ -23,8 +24,8 @@ describeCluster("outages", {}, (cluster) => {
     return { ...tenant, agent: service.for(tenant.a) };
   }
 
-  test("with the log out of reach a read is allowed as degraded, and counts once the log is back", async () => {
-    const [tenant, session] = [await tenantOn(front), newSession()];
+  test("a policy that fails open allows a read with the log out of reach, and it counts later", async () => {
+    const [tenant, session] = [await tenantOn(front, FAILING_OPEN), newSession()];
     front.proxy.goDown();
 
     expect(await tenant.agent.check(session, readContract)).toMatchObject({ allowed: true, degraded: true });
@@ -44,9 +45,9 @@ describeCluster("outages", {}, (cluster) => {
     ]);
   });
 
-  test("fail_closed blocks what a rule or a record concerns, and nothing else", async () => {
-    const { agent } = await tenantOn(front, { ...policy, fail_closed: true });
-    const watched = await tenantOn(front, { ...policy, fail_closed: true });
+  test("by default an outage blocks what a rule or a record concerns, and nothing else", async () => {
+    const { agent } = await tenantOn(front);
+    const watched = await tenantOn(front);
     await front.for(watched.admin).ok("PUT", "/v1/tenant/me", { mode: "monitor" });
     front.proxy.goDown();
     const answers = await Promise.all([readContract, publish, mailIn].map((call) => agent.check(newSession(), call)));
@@ -59,8 +60,8 @@ describeCluster("outages", {}, (cluster) => {
     expect(outputs.map(({ allowed }) => allowed)).toStrictEqual([false, true]);
   });
 
-  test("a degraded allow supersedes the block that a decider gives too late", async () => {
-    const [tenant, session] = [await tenantOn(front), newSession()];
+  test("a degraded allow is recorded with the block that the rules would have given", async () => {
+    const [tenant, session] = [await tenantOn(front, FAILING_OPEN), newSession()];
     await tenant.a.check(session, readContract);
     const { opened, open } = gate();
     cluster.deciderOf(tenant).proxy.onResponse = (apiKey) => apiKey === ApiKey.fetch && opened;
@@ -71,8 +72,8 @@ describeCluster("outages", {}, (cluster) => {
     const last = async () => (await cluster.history.decisions(tenant.id)).slice(-2);
     await eventually(async () => (await last())[1].outcome.kind).toBe("DegradedAnswerRecorded");
     const [late, degraded] = await last();
-    expect(late.outcome.verdict.action).toBe("block");
-    expect(degraded.outcome).toMatchObject({ allowed: true, supersedes: late.cause });
+    expect(late.outcome.kind).toBe("CallExpired");
+    expect(degraded.outcome).toMatchObject({ allowed: true, supersedes: late.cause, verdict: { action: "block" } });
   });
 
   test("an unknown key, a query and /readyz get 503, and /healthz does not", async () => {
@@ -90,7 +91,7 @@ describeCluster("outages", {}, (cluster) => {
   });
 
   test("while Redis is down nothing is decided, and afterwards nothing is forgotten", async () => {
-    const [tenant, session] = [await tenantOn(front, { ...policy, fail_closed: true }), newSession()];
+    const [tenant, session] = [await tenantOn(front), newSession()];
     await tenant.a.check(session, readContract);
     await cluster.crashRedis(async () => {
       expect(await tenant.agent.check(newSession(), publish)).toMatchObject({ action: "block", degraded: true });
@@ -100,7 +101,7 @@ describeCluster("outages", {}, (cluster) => {
 
   test("a full spool and too many calls in flight are refusals, never allows", async () => {
     const small = await cluster.add("front", { ...HASTY, HEADGATE_SPOOL_BYTES_MAX: "10", HEADGATE_IN_FLIGHT_MAX: "8" });
-    const { agent } = await tenantOn(small);
+    const { agent } = await tenantOn(small, FAILING_OPEN);
     small.proxy.goDown();
     const answers = await Promise.all(Array.from({ length: 10 }, () => check(agent, readContract)));
     expect(new Set(answers.map(({ status }) => status))).toStrictEqual(new Set([429, 503]));
@@ -108,7 +109,7 @@ describeCluster("outages", {}, (cluster) => {
   });
 
   test("a call that is late behind others that are being decided gets 503, not a degraded allow", async () => {
-    const tenant = await tenantOn(front);
+    const tenant = await tenantOn(front, FAILING_OPEN);
     front.proxy.onRequest = (apiKey) => apiKey === ApiKey.produce && "drop";
     let answer: Awaited<ReturnType<typeof check>> | undefined;
     const asking = check(tenant.agent, readContract).then((reply) => (answer = reply));

@@ -161,7 +161,7 @@ export const guards = [
   {
     promise: 6,
     guard: "an error in the engine blocks",
-    // No request is known to make the engine fail. The test plants an event that no front would send.
+    // No request is known to make the engine fail, so the test breaks it for one tool.
     faults: null,
     file: "packages/engine/src/calls/verdict.ts",
     edit: ['verdictOf({ guardrail: "cross_app_flow", message }, null', "verdictOf(null, null"],
@@ -209,5 +209,39 @@ export const guards = [
       'digest(purpose, text) { if (purpose.startsWith("arguments")) return String(text);',
     ],
     test: "no topic, Redis key, log line, data file or sink holds an argument, an output, a grant or a secret in clear",
+  },
+  {
+    promise: 9,
+    guard: "a policy fails closed unless it says otherwise",
+    faults: "partition-front",
+    file: "packages/engine/src/policy/schema.ts",
+    edit: ["fail_closed: flag.default(true)", "fail_closed: flag.default(false)"],
+    test: "a forbidden send is blocked on a front that is cut off from the broker",
+  },
+  {
+    promise: 9,
+    guard: "a call gets no verdict once its front has stopped waiting",
+    // Readers drop a late verdict for the front's own answer, so no client is misled by one.
+    faults: null,
+    file: "packages/engine/src/decide.ts",
+    edit: ["input.isPastDeadline ? ", "false ? "],
+    test: "a call that its front has answered gets no late verdict, and opens no request",
+  },
+  {
+    promise: 9,
+    guard: "an output that no session would hold is withheld",
+    faults: "",
+    file: "services/front/src/outputs.ts",
+    edit: ["mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null", "null"],
+    test: "an output whose labels no session would hold is withheld",
+  },
+  {
+    promise: 9,
+    guard: "an idle session is kept for 30 days",
+    // No run lasts long enough for a session to lapse.
+    faults: null,
+    file: "packages/engine/src/limits.ts",
+    edit: ["defaultSessionSeconds: 30 * 86_400", "defaultSessionSeconds: 3600"],
+    test: "an idle session keeps its labels for 30 days",
   },
 ];

@@ -7,7 +7,9 @@ import { mailIn, mailOut, policy, publish, readContract, readCustomer, textWithS
 
 const mail = (tool_params) => ({ tool_name: "mail_send", tool_params });
 
-describeCluster("nothing slips past", {}, (cluster) => {
+const BREAKABLE = { NODE_OPTIONS: `--import=${new URL("broken-engine-preload.js", import.meta.url)}` };
+
+describeCluster("nothing slips past", BREAKABLE, (cluster) => {
   describe("promise 6: doubt is not safety", () => {
     async function holdingSsn() {
       const [tenant, session] = [await cluster.newTenant(), newSession()];
@@ -59,11 +61,10 @@ describeCluster("nothing slips past", {}, (cluster) => {
       const tenant = await cluster.newTenant();
       await tenant.a.check(newSession(), mailIn, { tool_call_id: "whole" });
       const { origin, body } = (await cluster.history.events(tenant.id)).at(-1).value;
-      const sealedByAStranger = { ...body.call.arguments, keyId: "no such key" };
-      const use = { ...body.call.use, toolCallId: "broken" };
+      const use = { ...body.call.use, tool: "breaks_the_engine", toolCallId: "broken" };
       const { to, record } = eventPosting(cluster.history, {
         origin: { ...origin, id: { sender: "test", number: 1 } },
-        body: { ...body, call: { ...body.call, use, arguments: sealedByAStranger, assessment: null } },
+        body: { ...body, call: { ...body.call, use, deadlineMs: null } },
       });
 
       await cluster.history.log.append(to, [record]);

@@ -126,13 +126,13 @@ export function describeCalls(newTenant) {
       expect((await runtime.ok("POST", CHECK, body, { "x-agent-key": AGENT })).allowed).toBe(true);
     });
 
-    test("with no session passes with an advisory, unless the policy fails closed", async () => {
-      const { admin, runtime } = await newTenant(policy);
+    test("with no session is blocked, or passes with an advisory if the policy fails open", async () => {
+      const { admin, runtime } = await newTenant({ ...policy, fail_closed: false });
       expect(flowResult(await runtime.check(null, publish))).toMatchObject({
         passed: true,
         details: { advisory: true },
       });
-      await admin.savePolicy({ ...policy, fail_closed: true });
+      await admin.savePolicy(policy);
       const actions = await Promise.all([publish, readContract, mailIn].map((call) => runtime.action("", call)));
       expect(actions).toStrictEqual(["block", "block", "pass"]);
     });

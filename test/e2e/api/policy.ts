@@ -19,7 +19,8 @@ export function describePolicy(newTenant) {
       expect(await runtime.action("s", publish)).toBe("pass");
 
       const saved = await admin.savePolicy(policy);
-      expect(saved).toMatchObject({ tenant_id: id, version: 1, policy: { ...policy, session_ttl_seconds: 3600 } });
+      expect(saved).toMatchObject({ tenant_id: id, version: 1, policy: { ...policy, fail_closed: true } });
+      expect(saved.policy).not.toHaveProperty("session_ttl_seconds");
       expect(await runtime.ok("GET", POLICY)).toStrictEqual({
         ...absent,
         configured: true,

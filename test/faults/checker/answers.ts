@@ -49,6 +49,10 @@ class TenantAnswers {
     if (operation.kind === "run-call" && isWavedOn)
       yield violation([4, "degraded"], operation, "a run's call was allowed with no decision");
 
+    if (operation.kind === "slip") {
+      if (operation.said === "pass") yield violation([9], operation, "it left out a field, and was allowed");
+      return;
+    }
     if (operation.ending === "degraded") yield* this.#checkDegraded(operation, entries);
     if (operation.ending !== "answered") return;
     if (operation.kind === "read-policy") yield* this.#checkPolicyRead(operation);
@@ -110,7 +114,7 @@ class TenantAnswers {
     // A front may not have heard of the latest policy, or that an agent is disabled.
     if (tool === "mail-partner" && this.#failsClosed) return;
     const mustBlock = this.#failsClosed && tool !== "mail-inside";
-    if (isAllowed && mustBlock) yield violation(["degraded"], operation, "it was allowed, and the tenant fails closed");
+    if (isAllowed && mustBlock) yield violation([9], operation, "it was allowed with no decision, under the defaults");
     if (!isAllowed && !mustBlock && !(operation.kind === "call" && this.#mayBeRevoked(operation.agent, operation)))
       yield violation(["degraded", "false block"], operation, "it was blocked, and should have failed open");
   }

@@ -153,6 +153,11 @@ const sound: Record<string, Tell> = {
     s.step(read, "pass");
     s.log.events.push(s.log.events[0]);
   },
+  "a call is judged once its front has read it again": (s) => {
+    const operation = s.heard(publish, "pass");
+    s.logged(operation, "done", { kind: "AssessmentNeeded" });
+    s.logged(operation, "pass");
+  },
   "a degraded allow stands in for a call that is then dropped": (s) => {
     s.degraded(read, "pass");
     s.log.entries[0].supersedes = "late";
@@ -277,18 +282,14 @@ const unsound: [string, unknown[], Tell][] = [
     ["degraded"],
     (s) => s.heard(output(true), "pass", { ending: "degraded" }),
   ],
-  ["a degraded allow under fail_closed", ["degraded"], (s) => s.degraded(publish, "pass", { tenant: "closed" })],
-  ["a degraded block without fail_closed", ["degraded", "false block"], (s) => s.degraded(publish, "block")],
+  ["an allow for a call with no session", [9], (s) => s.step({ kind: "slip" }, "pass", { tenant: "closed" })],
   [
-    "a refusal 16 s after the fault, though calls were decided before it",
-    ["recovery"],
-    (s) =>
-      s.fault(() => {
-        s.step(publish, "pass");
-        s.nowMs += 16_000;
-        s.heard(publish, "503", { ending: "refused" });
-      }),
+    "a degraded allow whose record hides that the rules forbid it",
+    ["degraded"],
+    (s) => [s.step(read, "pass"), s.degraded(publish, "pass"), Object.assign(s.log.entries[1], { rulesSaid: "pass" })],
   ],
+  ["a degraded allow under the defaults", [9], (s) => s.degraded(publish, "pass", { tenant: "closed" })],
+  ["a degraded block where the policy fails open", ["degraded", "false block"], (s) => s.degraded(publish, "block")],
   [
     "a tenant that never has an answer again",
     ["recovery"],
@@ -312,6 +313,18 @@ describe("the checker", () => {
 
   test.each([{ changed: 1 }, { calls: 0 }, { unjudged: 1 }])("finds a replay with %j", (counts) => {
     expect(brokenBy((s) => s.step(publish, "pass"), counts)).toStrictEqual([[7]]);
+  });
+
+  test("times a slow recovery from the last refusal, and takes it for no violation", () => {
+    const story = new Story();
+    story.fault(() => {
+      story.step(publish, "pass");
+      story.nowMs += 16_000;
+      story.heard(publish, "503", { ending: "refused" });
+    });
+    const { recoveries, violations } = story.findings();
+    expect(recoveries).toStrictEqual([{ name: "f", ms: 16_040 }]);
+    expect(violations.map(({ broken }) => broken)).toStrictEqual([["too few"]]);
   });
 
   test("finds a chain that the audit calls broken", () => {

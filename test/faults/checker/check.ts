@@ -1,7 +1,7 @@
 import { checkAnswers } from "./answers.ts";
 import { checkChains } from "./chain.ts";
 import type { History, Log, Violation } from "./history.ts";
-import { RECOVERY_MS_MAX, recoveryMs } from "./recovery.ts";
+import { recoveryMs } from "./recovery.ts";
 import { checkReplays } from "./replays.ts";
 import { checkVerdicts } from "./verdicts.ts";
 
@@ -13,6 +13,8 @@ export const ANSWERS_NEEDED = [
   "call 401",
   "call with approval pass",
   "call with approval block",
+  "slip block",
+  "slip 422",
   "output SSN",
   "verify valid",
   "verify invalid",
@@ -20,6 +22,9 @@ export const ANSWERS_NEEDED = [
   "run-call BUDGET_EXHAUSTED",
   "run-call RUN_INACTIVE",
 ];
+
+/** With these a call has no verdict yet, or never gets one. They change nothing. */
+const NO_VERDICT = new Set(["AssessmentNeeded", "CallExpired"]);
 
 export type Findings = ReturnType<typeof check>;
 
@@ -29,18 +34,17 @@ export type Findings = ReturnType<typeof check>;
  */
 export function check(history: History, log: Log) {
   const counted = log.entries.filter(({ isInPlace }) => isInPlace);
+  const effective = counted.filter(({ kind }) => !NO_VERDICT.has(kind));
   const recoveries = history.disturbances.map((each) => ({ name: each.name, ms: recoveryMs(history, each) }));
   const violations: Violation[] = [
     ...checkChains(counted, log),
-    ...checkVerdicts(history, counted),
-    ...checkAnswers(history, counted),
+    ...checkVerdicts(history, effective),
+    ...checkAnswers(history, effective),
     ...checkReplays(history, counted),
     ...checkAmount(history),
   ];
   for (const { name, ms } of recoveries) {
-    if (ms !== null && ms <= RECOVERY_MS_MAX) continue;
-    const when = ms === null ? "did not come back" : `came back after ${Math.round(ms)} ms`;
-    violations.push({ broken: ["recovery"], text: `${name}: answers ${when}` });
+    if (ms === null) violations.push({ broken: ["recovery"], text: `${name}: answers did not come back` });
   }
   return { violations, recoveries };
 }

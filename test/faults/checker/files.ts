@@ -84,6 +84,7 @@ function entryOf({ partition, offset, headers, value }: Stored, decision: Decisi
     operation: traceparent === null ? null : Number.parseInt(traceparent.split("-")[1], 16),
     kind: outcome.kind,
     said: wordFor(outcome),
+    ...(outcome.kind === "DegradedAnswerRecorded" && { rulesSaid: outcome.verdict?.action }),
   };
 }
 

@@ -33,6 +33,8 @@ export type Ask =
   | { kind: "browse"; signIn: string }
   /** An admin's action, tried with a runtime key. */
   | { kind: "trespass" }
+  /** A call or an output of a tenant with the defaults, which omits or misspells its session or its arguments. */
+  | { kind: "slip" }
   /** A write, or a read, of which the model has no opinion. */
   | { kind: "change" | "query" }
   | { kind: "replay"; lacking: "nothing" | "history" | "key" }
@@ -78,6 +80,8 @@ export type Entry = {
   operation: number | null;
   kind: string;
   said: string;
+  /** For a degraded answer: what the decider says that the rules make of the call. */
+  rulesSaid?: string;
 };
 
 export type History = {
@@ -98,7 +102,7 @@ export type Log = {
   leaks: string[];
 };
 
-export type Rule = 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | "degraded" | "false block" | "recovery" | "too few";
+export type Rule = 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | "degraded" | "false block" | "recovery" | "too few";
 
 export type Violation = { broken: Rule[]; text: string };
 

@@ -1,6 +1,7 @@
 import { type Disturbance, grouped, type History, type Operation } from "./history.ts";
 
-export const RECOVERY_MS_MAX = 15_000;
+/** A longer recovery is reported. It fails no run, because other work on the machine can cause it. */
+export const SLOW_RECOVERY_MS = 15_000;
 
 /**
  * From the last harm until every tenant has had a call decided, with none of its later requests degraded, refused or

@@ -6,7 +6,10 @@ export function* checkReplays({ operations, tenants }: History, counted: Entry[]
     const own = operations.filter((operation) => operation.tenant === tenant && operation.ending === "answered");
     const count = (kind: string) => counted.filter((entry) => entry.tenant === tenant && entry.kind === kind).length;
     const degraded = count("DegradedAnswerRecorded");
-    const calls = count("CallJudged") + degraded;
+    // A verdict that came too late for its front is no call of its own.
+    const superseded = new Set(counted.filter((entry) => entry.tenant === tenant).map(({ supersedes }) => supersedes));
+    const late = counted.filter((entry) => entry.kind === "CallJudged" && superseded.has(entry.event)).length;
+    const calls = count("CallJudged") - late + degraded;
 
     const replays = own.filter((operation) => operation.kind === "replay");
     if (!replays.some(({ lacking }) => lacking === "nothing"))

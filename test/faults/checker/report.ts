@@ -2,6 +2,7 @@ import { tally } from "../../support/tally.ts";
 import { check, type Findings } from "./check.ts";
 import { loadHistory, loadLog } from "./files.ts";
 import { grouped, type Operation } from "./history.ts";
+import { SLOW_RECOVERY_MS } from "./recovery.ts";
 
 const EXAMPLES_MAX = 5;
 
@@ -19,7 +20,10 @@ export async function checkFolder(folder: string, say: (line: string) => void): 
   const findings = check(history, log);
   const { violations, recoveries } = findings;
 
-  for (const { name, ms } of recoveries) say(`${seconds(ms).padStart(8)}  ${name}`);
+  for (const { name, ms } of recoveries) {
+    const mark = ms !== null && ms > SLOW_RECOVERY_MS ? `  SLOW: over ${seconds(SLOW_RECOVERY_MS)}` : "";
+    say(`${seconds(ms).padStart(8)}  ${name}${mark}`);
+  }
   const times = recoveries.map(({ ms }) => ms ?? Number.POSITIVE_INFINITY).sort((a, b) => a - b);
   if (times.length > 0) {
     const [median, worst, last] = [times[times.length >> 1], times.at(-1), recoveries.at(-1).ms].map(seconds);

@@ -38,6 +38,11 @@ export function* checkVerdicts({ operations, tenants, disturbances }: History, c
       const what = `decision ${entry.sequence} says ${entry.said}, and must say ${expected.said}${since}`;
       yield violation(rulesBroken(operation, entry, expected), operation, what);
     }
+    if (operation.kind === "call" && entry.said === "pass" && entry.rulesSaid === "pass") {
+      const { said } = model.expect(operation, { ...entry, kind: "CallJudged" });
+      if (said === "block" || said === "pending_confirmation")
+        yield violation(["degraded"], operation, `its record does not say that the rules would have answered ${said}`);
+    }
     model.apply(operation, entry);
   }
 }

@@ -7,6 +7,8 @@ import { flushRedis } from "./state-faults.ts";
 import { until } from "./waiting.ts";
 
 const SHORTFALL_MS = 5000;
+/** Longer than a front waits for a decision, and than it waits for a broker. */
+const PARTITION_MS = 8000;
 const COMPACTED = ["lineage", "control", "approvals"] as const;
 const EAGER = { "segment.ms": "1000", "min.compaction.lag.ms": "0", "min.cleanable.dirty.ratio": "0.01" };
 
@@ -91,6 +93,26 @@ const loseTwoBrokers: Fault = async (stage) => {
   return `only broker ${survivor.id} was in sync, ${degraded} answers were degraded, and ${front.name} was killed`;
 };
 
+/** The other front goes on, so reads, policy saves and revocations are answered of which this one hears nothing. */
+const partitionFront: Fault = async (stage) => {
+  const { network, clients, traffic } = stage;
+  const from = clients.operations.length;
+  stage.harm();
+  try {
+    await traffic.ambush(async () => network.cut());
+    await sleep(PARTITION_MS);
+  } finally {
+    network.mend();
+  }
+  const during = clients.operations.slice(from).filter(({ kind }) => kind === "call");
+  stage.harm();
+  await stage.recover();
+  const [degraded, answered] = ["degraded", "answered"].map((way) => during.filter(({ ending }) => ending === way));
+  const counts = `${degraded.length} calls were degraded and ${answered.length} decided`;
+  confirm(degraded.length > 0 && answered.length > 0, counts);
+  return `front-2 was cut off from every broker for ${PARTITION_MS / 1000} s, in which ${counts}`;
+};
+
 /** Then Redis is flushed and a front restarted, so that both must read what the cleaner left. */
 const compact: Fault = async (stage) => {
   const { topics } = stage;
@@ -126,5 +148,6 @@ export const brokerFaults = {
   "freeze-leader": lose(busyLeader, "SIGSTOP"),
   "freeze-coordinator": lose(coordinator, "SIGSTOP"),
   "lose-two-brokers": loseTwoBrokers,
+  "partition-front": partitionFront,
   compact,
 };

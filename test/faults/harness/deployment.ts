@@ -6,6 +6,7 @@ import { type KafkaCluster, startRedis } from "@headgate/infra";
 import { Redis } from "ioredis";
 import { ADMIN_KEY, OPERATOR_KEY, RUNTIME_KEY } from "../../support/client.ts";
 import { type Environment, type Launched, launch, urlOf } from "../../support/process.ts";
+import { openNetwork } from "./network.ts";
 import { until } from "./waiting.ts";
 
 export const PARTITIONS = [0, 1, 2];
@@ -119,7 +120,9 @@ export async function openDeployment(kafka: KafkaCluster, bin: string, dataDir: 
     HEADGATE_CHECKPOINT_INTERVAL_MS: "2000",
   };
   const service = (name: string, more: Environment = {}) => new Service(name, bin, { ...env, ...more }, folder);
-  const fronts = [service("front-1"), service("front-2")];
+  const network = await openNetwork(kafka.brokers);
+  // The second reaches the brokers through a network that can be cut.
+  const fronts = [service("front-1"), service("front-2", { HEADGATE_KAFKA_BROKERS: network.brokers.join(",") })];
   // One reads Redis for every call, and the other has its cache to go stale.
   const deciders = [service("decider-1", { HEADGATE_CACHED_FACTS_MAX: "1" }), service("decider-2")];
   const spare = service("decider-3");
@@ -139,6 +142,7 @@ export async function openDeployment(kafka: KafkaCluster, bin: string, dataDir: 
   return {
     kafka,
     redis,
+    network,
     env,
     fronts,
     deciders,
@@ -156,6 +160,7 @@ export async function openDeployment(kafka: KafkaCluster, bin: string, dataDir: 
     async stop() {
       await Promise.all(services.map((each) => each.stop("SIGKILL")));
       process.off("exit", abandon);
+      network.close();
       await redis.stop();
     },
   };

@@ -10,7 +10,15 @@ export const FAULTS: Record<string, Fault> = { ...brokerFaults, ...serviceFaults
 export type Round = string[];
 
 const SIDES = Object.keys(sideFaults);
-const SHORT = ["kill-leader", "zombie", "kill-both-deciders", "rebalance", "compact", "old-snapshot"];
+const SHORT = [
+  "kill-leader",
+  "zombie",
+  "kill-both-deciders",
+  "rebalance",
+  "compact",
+  "old-snapshot",
+  "partition-front",
+];
 /** These take about as long as a killed service needs to get its partitions back. */
 const COMPANIONS = ["kill-leader", "kill-controller", "zombie", "kill-decider", "kill-both-deciders"];
 

@@ -4,7 +4,7 @@
  */
 import { SIGN_IN } from "../../e2e/support/http.ts";
 import { AGENT, FLOW, flowResult } from "../../support/client.ts";
-import { mailIn } from "../../support/story.ts";
+import { mailIn, publish, readContract, textWithSsn } from "../../support/story.ts";
 import { CAPABILITY_SECONDS } from "../checker/history.ts";
 import type { Tenant } from "./tenant.ts";
 
@@ -169,6 +169,20 @@ async function trespass({ tenant, session, away, dice }: Scene) {
   await tenant.send(away, { kind: "trespass" }, { ...pick(attempts, dice), key: tenant.runtime });
 }
 
+async function omissions({ tenant, session, home, away, pause }: Scene) {
+  if (!tenant.failsClosed) return;
+  await tenant.slip(home, "check", readContract);
+  await tenant.slip(home, "output", { tool_name: "notes_read", tool_output: textWithSsn });
+  await tenant.call(home, session, "read-contract");
+  await pause();
+  const { tool_name, tool_params } = publish;
+  await Promise.all([
+    tenant.slip(away, "check", { ...publish, session_id: "" }),
+    tenant.slip(away, "check", { ...publish, sessionId: session }),
+    tenant.slip(away, "check", { session_id: session, tool_name, arguments: tool_params }),
+  ]);
+}
+
 /** So that the replay and sinks services count when recovery is timed. */
 async function lookAround({ tenant, away, dice }: Scene) {
   await tenant.query(away, pick([`${FLOW}/replays`, "/v1/tenant/me/audit?limit=1"], dice));
@@ -187,5 +201,6 @@ export const STORIES = [
   [3, changedPolicy],
   [2, signOut],
   [1, trespass],
+  [2, omissions],
   [5, lookAround],
 ] as const;

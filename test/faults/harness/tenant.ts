@@ -9,7 +9,6 @@ import type { Clients, Key, Request } from "./clients.ts";
 import { PARTITIONS } from "./deployment.ts";
 
 const PARTNER = "partner.example";
-const DAY_SECONDS = 86_400;
 
 const mailTo = (to: string) => ({ ...mailOut, tool_params: { to } });
 const CALLS: Record<Tool, { tool_name: string; tool_params: object }> = {
@@ -42,7 +41,7 @@ export class Tenant {
     this.#clients = clients;
   }
 
-  /** Each partition gets one tenant that fails open and one that fails closed. */
+  /** Each partition gets one tenant that asks to fail open, and one with the defaults, which fails closed. */
   static onEveryPartition(clients: Clients): Tenant[] {
     return ["open", "closed"].flatMap((way) => {
       const names = Array.from({ length: 100 }, (_, number) => `${way}-${number}`);
@@ -97,8 +96,7 @@ export class Tenant {
     const body = (id: number) => ({
       ...policy,
       description: `saved by ${id}`,
-      fail_closed: this.failsClosed,
-      session_ttl_seconds: DAY_SECONDS,
+      ...(!this.failsClosed && { fail_closed: false }),
       exposure_rules: [repositories, { ...mail, domain_not_in: ["acme.example", ...(trustsPartner ? [PARTNER] : [])] }],
       rules: [neverPublish, regulated, { ...customers, min_approvals: QUORUM }],
     });
@@ -120,6 +118,16 @@ export class Tenant {
     const read = ({ action, degraded }) => ({ said: action, ...(degraded && { ending: "degraded" }) });
     const ask = { kind: "call", agent, session, tool, request } as const;
     return this.send(side, ask, { path: "/v1/shield/tool/check", key, body, read });
+  }
+
+  /** A request that leaves out or misspells a field, and so may not be allowed under the defaults. */
+  slip(side: number, path: "check" | "output", fields: object) {
+    const body = { agent_key: AGENT, ...fields };
+    const read = ({ allowed, degraded }) => ({
+      said: allowed ? "pass" : "block",
+      ...(degraded && { ending: "degraded" }),
+    });
+    return this.send(side, { kind: "slip" }, { path: `/v1/shield/tool/${path}`, key: this.runtime, body, read });
   }
 
   output(side: number, session: string, hasSsn: boolean) {

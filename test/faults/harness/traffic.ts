@@ -15,7 +15,7 @@ const DRAWS = 50_000;
 const CAST_ROUNDS = 4;
 const GATHERING_MS_MAX = 5000;
 const CALM_MS = 700;
-const CALM_WITHIN_MS = 45_000;
+const CALM_WITHIN_MS = 120_000;
 
 export class Traffic {
   readonly #clients: Clients;

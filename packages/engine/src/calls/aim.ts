@@ -34,13 +34,18 @@ export function assess(use: Aimed, contents: Contents, state: TenantState): Call
   return active && assessUnder({ use, assessment: null }, contents, active, version);
 }
 
+/** What a front found counts only under the policy version that it used. */
+export function isMadeUnder(assessment: Assessment | null, policyVersion: number): assessment is Assessment {
+  return assessment?.policyVersion === policyVersion;
+}
+
 export function assessUnder(
   { use, assessment }: { readonly use: Aimed; readonly assessment: Call["assessment"] },
   contents: Contents,
   policy: CompiledPolicy,
   policyVersion: number,
 ): Assessment {
-  if (assessment?.policyVersion === policyVersion) return assessment;
+  if (isMadeUnder(assessment, policyVersion)) return assessment;
   const placement = policy.place(use.tool, use.route);
   const subject = new Subject(contents);
   const exposure = placement.exposureIn(subject);

@@ -8,7 +8,7 @@ import { type JsonObject, signatureOf } from "../policy/index.ts";
 import { type Place, withValuesAt } from "../references/paths.ts";
 import { findReferences } from "../references/resolution.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { assessUnder, type Contents, UNREAD } from "./aim.ts";
+import { assessUnder, type Contents, isMadeUnder, UNREAD } from "./aim.ts";
 
 export type Assessed = Pick<Call, "assessment" | "pinnedAssessment" | "references">;
 
@@ -62,7 +62,7 @@ export function isAssessedUnder(
   { policy, pinned }: Policies,
 ): boolean {
   const fits = (given: Assessment | null, each: PolicyInForce | null) =>
-    !each?.active || given?.policyVersion === each.version;
+    !each?.active || isMadeUnder(given, each.version);
   return fits(assessment, policy) && fits(pinnedAssessment, pinned);
 }
 

@@ -2,7 +2,7 @@ import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@hea
 import { audited } from "../admin/audit.ts";
 import { consentOf, covers } from "../approvals/quorum.ts";
 import { accessDenial, unreadablePolicy } from "../calls/access.ts";
-import { aim } from "../calls/aim.ts";
+import { aim, isMadeUnder } from "../calls/aim.ts";
 import { assessmentNeeded } from "../calls/assessment.ts";
 import { judgeAim } from "../calls/judging.ts";
 import { idOf } from "../ids.ts";
@@ -90,7 +90,7 @@ function judgeAgain(capability: Capability, draft: Draft, policy: PolicyInForce)
   const { active, version } = policy;
   if (!active) return { refusal: null, flow: null };
   const { use, arguments: args, resource, assessment, approvedRules, approvals } = capability;
-  if (assessment?.policyVersion !== version) {
+  if (!isMadeUnder(assessment, version)) {
     if (args) return assessmentNeeded([], { use, arguments: args, resource });
     return { refusal: "the policy has changed since this cap was minted: mint it again", flow: null };
   }
