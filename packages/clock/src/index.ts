@@ -1,0 +1,2 @@
+export { Clock, clock } from "./clock.ts";
+export { confirmedMsOf, LogTime, type Moment, type StoredMoment } from "./log-time.ts";
