@@ -29,20 +29,25 @@ async function decideAgain(mode: Mode, env, tenant: string) {
     signal: new AbortController().signal,
   });
 
-  const recorded = [];
+  const [recorded, times] = [[], new Map()];
   for await (const { committed } of readDecisions(topics, partition, await all("decisions"))) {
-    for (const { decision, bytes } of committed) if (decision.tenant === tenant) recorded.push(bytes);
+    for (const { decision, bytes } of committed) {
+      if (decision.tenant !== tenant) continue;
+      recorded.push(bytes);
+      times.set(decision.inputOffset, { atMs: decision.atMs, unconfirmedMs: decision.unconfirmedMs });
+    }
   }
   const entities = new Map();
   const state = (key) => entities.get(key);
   const differing = [];
-  let [count, atMs] = [0, 0];
+  let count = 0;
   for await (const { records } of log.read({ topic: "tool-events", partition }, await all("tool-events"))) {
     for (const [{ offset: inputOffset, appendedAtMs }, event] of await codecs["tool-events"].decodeAll(records)) {
-      atMs = Math.max(atMs, appendedAtMs);
+      // The decider checks the broker's time against its own clock, and records the result. A repeat has no decision.
+      const time = times.get(inputOffset) ?? { atMs: appendedAtMs, unconfirmedMs: 0 };
       if (event.origin.tenant !== tenant) continue;
       const link = nextLink(state, tenant);
-      const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs }, state);
+      const ruling = decide({ event, sequence: link.sequence, inputOffset, ...time }, state);
       if (!ruling) continue;
       const decision = {
         ...event.origin,
@@ -50,7 +55,7 @@ async function decideAgain(mode: Mode, env, tenant: string) {
         ...ruling,
         cause: event.origin.id,
         inputOffset,
-        atMs,
+        ...time,
         engineVersion: ENGINE_VERSION,
       };
       const bytes = codecs.decisions.encode(decision);

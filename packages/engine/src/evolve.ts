@@ -8,10 +8,10 @@ import { withNumber } from "./state/seen.ts";
 export function evolve(
   entity: Entity | undefined,
   { change, expiresAtMs }: EntityChange,
-  decision: { readonly sequence: number; readonly atMs: number },
+  decision: { readonly sequence: number; readonly atMs: number; readonly unconfirmedMs?: number | null },
 ): Entity {
   if (entity && entity.version >= decision.sequence) return entity;
-  const live = entity && !isExpired(entity, decision.atMs) ? entity : undefined;
+  const live = entity && !isExpired(entity, decision.atMs - (decision.unconfirmedMs ?? 0)) ? entity : undefined;
   return {
     version: decision.sequence,
     // A lifetime never shrinks. So once the newest version has expired, every older one has too, and a stale copy

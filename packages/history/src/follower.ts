@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { entityKey, evolve } from "@headgate/engine";
+import { clock, confirmedMsOf, LogTime } from "@headgate/clock";
+import { entityKey, evolve, isKind } from "@headgate/engine";
 import type { Decision, Entity, EntityKind } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { readDecisions, type Topics } from "./decisions.ts";
@@ -28,6 +29,7 @@ export class Follower {
   readonly #partition: number;
   readonly #progress = new EventEmitter().setMaxListeners(0);
   #offset = -1;
+  #time: LogTime | null = null;
   #endInFlight: Promise<unknown> = Promise.resolve();
   #nextEnd: Promise<number> | null = null;
   #heardAtMs = Number.NEGATIVE_INFINITY;
@@ -40,6 +42,11 @@ export class Follower {
   /** The view holds every decision before this offset. */
   get offset(): number {
     return this.#offset;
+  }
+
+  /** A view may forget what has expired by this time. It is 0 until the snapshot has been read. */
+  get confirmedMs(): number {
+    return this.#time ? confirmedMsOf(this.#time.now()) : 0;
   }
 
   /** How long ago the latest new decision arrived. */
@@ -78,15 +85,18 @@ export class Follower {
   }
 
   async #followFromSnapshot(): Promise<void> {
-    const { topic, kinds, view, onDecision, signal, log } = this.#parts;
+    const { topic, kinds, view, onDecision, signal, log, logger } = this.#parts;
     const partition = this.#partition;
-    let from = 0;
+    let checkpoint: Entity | undefined;
     for await (const entries of readSnapshot(this.#parts, { topic, partition }, signal)) {
       for (const { key, version, entity } of entries) {
-        if (entity && key === CHECKPOINT_KEY) from = Math.max(from, version);
-        else if (entity) view.set(key, entity);
+        if (entity && key !== CHECKPOINT_KEY) view.set(key, entity);
+        else if (entity && version >= (checkpoint?.version ?? 0)) checkpoint = entity;
       }
     }
+    const from = checkpoint?.version ?? 0;
+    const saved = isKind(checkpoint?.state, "Checkpoint") ? checkpoint.state : null;
+    this.#time = new LogTime(clock, saved && { atMs: saved.clockMs, unconfirmedMs: saved.unconfirmedMs }, logger);
     const { end: oldUntil } = await log.bounds({ topic: "decisions", partition });
     this.#advance(from);
     // A decision spells out the key of each entity that it changes, and searching its bytes is far cheaper than decoding.

@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import type { Appender, Claim, Partition } from "@headgate/log";
 import {
   QUERY_HOLDERS,
@@ -36,7 +37,7 @@ export async function answerQueries<Holder extends QueryHolder>(
     for await (const { records, nextOffset } of log.read(at, { from, signal })) {
       // Only a backlog is judged by its age, so a broker whose clock is wrong cannot silence the service.
       const awaited = records.filter(
-        ({ offset, appendedAtMs }) => offset >= end || Date.now() - appendedAtMs < QUERY_MS_MAX,
+        ({ offset, appendedAtMs }) => offset >= end || clock.nowMs() - appendedAtMs < QUERY_MS_MAX,
       );
       for (const [record, query] of await codecs.queries.decodeAll(awaited)) {
         if (query instanceof Undecodable) {

@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import type { BodyOf, SigningKey } from "@headgate/schemas";
 import { type CryptoKey, calculateJwkThumbprint, exportJWK, generateKeyPair, SignJWT } from "jose";
 import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
@@ -31,14 +32,16 @@ export class Signer {
 
   async sign<Claims extends object>({ type }: Kind<Claims>, claims: NoInfer<Claims>): Promise<string> {
     const { id, secret } = await this.#current();
-    const token = new SignJWT({ ...claims, iss: ISSUER }).setIssuedAt();
+    const token = new SignJWT({ ...claims, iss: ISSUER }).setIssuedAt(Math.floor(clock.nowMs() / 1000));
     return token.setProtectedHeader({ alg: ALGORITHM, typ: type, kid: id }).sign(secret);
   }
 
   #current(): Promise<Key> {
-    if (this.#key && Date.now() - this.#madeAtMs < this.#options.rotationMs) return this.#key;
+    // A key that was made while the clock was ahead is replaced too, or it would stay in use for that much longer.
+    const nowMs = clock.nowMs();
+    if (this.#key && Math.abs(nowMs - this.#madeAtMs) < this.#options.rotationMs) return this.#key;
     const key = this.#make();
-    [this.#key, this.#madeAtMs] = [key, Date.now()];
+    [this.#key, this.#madeAtMs] = [key, nowMs];
     key.catch(() => {
       if (this.#key === key) this.#key = null;
     });

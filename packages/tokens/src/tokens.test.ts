@@ -1,4 +1,5 @@
 import { createPublicKey, verify as verifySignature } from "node:crypto";
+import { jumpFakeDate, letFakeTimePass } from "@headgate/clock/testing";
 import { decodeProtectedHeader, generateKeyPair, SignJWT } from "jose";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { AGENT_TOKEN, CAPABILITY, GRANT, paramsHash, publicJwk, Signer, verify } from "./index.ts";
@@ -31,7 +32,10 @@ const capability = {
   clearance_max: "public",
 };
 
-beforeEach(() => vi.useFakeTimers({ now: NOW_MS, toFake: ["Date"] }));
+beforeEach(() => {
+  vi.useFakeTimers({ now: NOW_MS, toFake: ["Date"] });
+  letFakeTimePass();
+});
 afterEach(() => vi.useRealTimers());
 
 /** A signer, and the keys that it has published. `gate` runs before each is. */
@@ -147,6 +151,17 @@ describe("no kind passes for another", () => {
     const { signer, check } = signing("token");
     expect(await check(GRANT, await signer.sign(GRANT, grant))).toStrictEqual(flawed("wrong-kind"));
   });
+});
+
+test("a jump of the clock neither ends a token nor revives it", async () => {
+  const { signer, check } = signing();
+  const token = await signer.sign(GRANT, grant);
+  jumpFakeDate(2 * HOUR_MS);
+  expect((await check(GRANT, token)).kind).toBe("valid");
+  jumpFakeDate(0);
+  vi.setSystemTime(exp * 1000);
+  jumpFakeDate(-2 * HOUR_MS);
+  expect((await check(GRANT, token)).kind).toBe("expired");
 });
 
 describe("a signer", () => {

@@ -1,6 +1,10 @@
+import { clock } from "@headgate/clock";
 import type { SigningKey } from "@headgate/schemas";
 import { decodeProtectedHeader, errors, jwtVerify, type ProtectedHeaderParameters } from "jose";
 import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
+
+/** More than the clocks of two hosts normally differ by. */
+const CLOCK_SKEW_MS_MAX = 60_000;
 
 export type Flaw = "malformed" | "wrong-kind" | "unknown-key" | "bad-signature";
 
@@ -32,8 +36,12 @@ export async function verify<Claims>(
   const jwk = jwks.get(key) ?? publicJwk(key);
   jwks.set(key, jwk);
   try {
-    const { payload } = await jwtVerify(token, jwk, { algorithms: [ALGORITHM], issuer: ISSUER });
-    return { kind: "valid", claims: claims.parse(payload) };
+    const nowMs = clock.nowMs();
+    const options = { algorithms: [ALGORITHM], issuer: ISSUER, currentDate: new Date(nowMs) };
+    const { payload } = await jwtVerify(token, jwk, options);
+    // A token that was signed while the clock was ahead would outlast its lifetime by as much as the clock was wrong.
+    const isFromFuture = (payload.iat ?? 0) * 1000 > nowMs + CLOCK_SKEW_MS_MAX;
+    return { kind: isFromFuture ? "expired" : "valid", claims: claims.parse(payload) };
   } catch (error) {
     if (error instanceof errors.JWTExpired) return { kind: "expired", claims: claims.parse(error.payload) };
     if (error instanceof errors.JOSEError) return flawed("bad-signature");

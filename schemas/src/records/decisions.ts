@@ -193,6 +193,8 @@ export const Decision = record(
     policyVersion: long,
     outcome: Outcome,
     changes: list(EntityChange),
+    /** How much of the time up to `atMs` may be a wrong clock's. Entities expire only by the rest. */
+    unconfirmedMs: nullable(long),
   },
 );
 export type Decision = Infer<typeof Decision>;

@@ -137,6 +137,8 @@ const Head = record("Head", "The SHA-256 of a tenant's latest decision. Its vers
 const Checkpoint = record("Checkpoint", "The snapshot covers every decision before the offset that is its version.", {
   nextInputOffset: long,
   clockMs: long,
+  /** As in the last decision that it covers, whose time is `clockMs`. */
+  unconfirmedMs: nullable(long),
 });
 
 const Removed = record("Removed", "Stays in a deleted entity's place, so that a late write cannot revive it.", {});

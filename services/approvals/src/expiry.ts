@@ -13,7 +13,8 @@ export async function reportExpiry(desk: Desk): Promise<void> {
   let reportedAtMs = new Map<string, number>();
   await desk.follower.catchUp(signal);
   while (!signal.aborted) {
-    const atMs = Date.now();
+    // Neither step can be undone, so neither is taken on the word of a clock that may yet come back.
+    const atMs = desk.follower.confirmedMs;
     view.forgetBefore(atMs);
     desk.mandates.forgetBefore(atMs);
     const earlier = reportedAtMs;

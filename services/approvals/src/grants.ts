@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { clock } from "@headgate/clock";
 import type { Request, Sealed } from "@headgate/schemas";
 import { GRANT, paramsHash } from "@headgate/tokens";
 import type { Service } from "./parts.ts";
@@ -26,7 +27,7 @@ export async function grantFor(
     tool: use.tool,
     params_hash: paramsHash(sealer.open(tenant, args)),
     approvers: approvals.map(({ approver }) => approver),
-    exp: Math.ceil(Math.min(Date.now() + GRANT_LIFETIME_MS, expiresAtMs) / 1000),
+    exp: Math.ceil(Math.min(clock.nowMs() + GRANT_LIFETIME_MS, expiresAtMs) / 1000),
   });
   metrics.grants.inc();
   return sealer.seal(tenant, Buffer.from(grant));

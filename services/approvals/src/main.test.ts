@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { letFakeTimePass } from "@headgate/clock/testing";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import { GRANT, paramsHash, verify } from "@headgate/tokens";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
@@ -8,7 +9,10 @@ const NOW_MS = 1_800_000_000_000;
 const ARGUMENTS = '{"to":"eve@rival.io"}';
 
 // The log, the decider and the service all read this clock. Their timers stay real.
-beforeEach(() => vi.useFakeTimers({ now: NOW_MS, toFake: ["Date"] }));
+beforeEach(() => {
+  vi.useFakeTimers({ now: NOW_MS, toFake: ["Date"] });
+  letFakeTimePass();
+});
 afterEach(() => vi.useRealTimers());
 const setClock = (seconds) => vi.setSystemTime(NOW_MS + seconds * 1000);
 

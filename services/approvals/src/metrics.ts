@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import { Counter, Gauge, type Registry } from "prom-client";
 import type { RequestsView } from "./requests-view.ts";
 
@@ -11,7 +12,7 @@ export function createMetrics(registry: Registry) {
     help: "Approval requests that wait for a vote",
     registers,
     collect() {
-      this.set([...views].reduce((sum, view) => sum + view.countPending(Date.now()), 0));
+      this.set([...views].reduce((sum, view) => sum + view.countPending(clock.nowMs()), 0));
     },
   });
   return {

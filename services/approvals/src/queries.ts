@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import type { FoundRequest, QueryFor, QueryOf, ReplyBody, Request } from "@headgate/schemas";
 import { grantFor } from "./grants.ts";
 import { bytesOf, NOTHING_HELD } from "./held-calls.ts";
@@ -15,14 +16,14 @@ export async function replyTo(desk: Desk, tenant: string, body: QueryFor<"approv
   if (body.kind === "ListReceipts") return desk.mandates.receipts(tenant, body);
   if (body.kind === "ShowReceipt") return desk.mandates.receipt(tenant, body);
   if (body.kind === "ListRequests") return listRequests(desk, tenant, body);
-  const request = desk.view.get(tenant, body.id, Date.now());
+  const request = desk.view.get(tenant, body.id, clock.nowMs());
   const requests = request ? [await complete(desk, tenant, body, request)] : [];
   return { kind: "RequestsFound", requests, total: requests.length, next: null };
 }
 
 async function listRequests(desk: Desk, tenant: string, body: QueryOf<"ListRequests">): Promise<ReplyBody> {
   const { filter, before, limit } = body;
-  const { requests: matching, total } = desk.view.find(tenant, filter, before, limit + 1, Date.now());
+  const { requests: matching, total } = desk.view.find(tenant, filter, before, limit + 1, clock.nowMs());
   const requests: FoundRequest[] = [];
   let bytes = 0;
   while (requests.length < Math.min(limit, matching.length) && bytes < PAGE_BYTES) {

@@ -1,3 +1,4 @@
+import { confirmedMsOf } from "@headgate/clock";
 import {
   CHECKPOINT_KEY,
   type Revision,
@@ -62,7 +63,7 @@ export class Checkpoints {
    * Entities, then the checkpoint, then tombstones: cut off anywhere, the topics still hold a whole snapshot.
    * `position` must be that of the last change noted.
    */
-  async write({ offset, nextInputOffset, clockMs }: Position): Promise<Entity> {
+  async write({ offset, nextInputOffset, moment }: Position): Promise<Entity> {
     const [unsaved, litter, lastOffset] = [this.#unsaved, this.#litter, this.#lastOffset];
     [this.#unsaved, this.#litter, this.#lastOffset, this.#lastAtMs] = [new Map(), [], offset, performance.now()];
 
@@ -71,7 +72,7 @@ export class Checkpoints {
     const entity: Entity = {
       version: offset,
       expiresAtMs: null,
-      state: { kind: "Checkpoint", nextInputOffset, clockMs },
+      state: { kind: "Checkpoint", nextInputOffset, clockMs: moment.atMs, unconfirmedMs: moment.unconfirmedMs },
     };
     const checkpoint = [
       { key: CHECKPOINT_KEY, version: offset, entity },
@@ -83,7 +84,7 @@ export class Checkpoints {
       savedVersion === null ? [] : [{ key, version: savedVersion }],
     );
     // Looking at twice what was written keeps the sweep ahead of any rate of new sessions.
-    const expired = await this.#shift.view.findExpired(clockMs, Math.max(SWEEP_MIN, 2 * unsaved.size));
+    const expired = await this.#shift.view.findExpired(confirmedMsOf(moment), Math.max(SWEEP_MIN, 2 * unsaved.size));
     await this.#appendEach(
       [...litter, ...superseded, ...expired].map(({ key, version }) => ({ key, version, entity: null })),
     );

@@ -1,3 +1,4 @@
+import type { LogTime, Moment } from "@headgate/clock";
 import { needs } from "@headgate/engine";
 import { CHECKPOINT_KEY, deadLetter, type Encoded, foldDecision } from "@headgate/history";
 import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
@@ -21,7 +22,7 @@ const CHECKPOINT_WAIT_MS = 100;
 type Slice = readonly (readonly [StoredRecord, ToolEvent | Undecodable])[];
 type Uncommitted = Decided & { readonly key: string; readonly value: Buffer };
 /** The decisions since the last commit, and how far they reach. */
-type Batch = { readonly decisions: Uncommitted[]; bytes: number; clockMs: number; nextInputOffset: number };
+type Batch = { readonly decisions: Uncommitted[]; bytes: number; moment: Moment; nextInputOffset: number };
 
 /** Another writer's records stand where ours should have landed. */
 export class Fenced extends Error {}
@@ -33,6 +34,9 @@ export class DecidingLoop {
   readonly #state: WorkingSet;
   readonly #checkpoints: Checkpoints;
   readonly #fail: (error: unknown) => void;
+  readonly #time: LogTime;
+  /** Events before this offset were in the log before this loop started. */
+  #backlogEnd = 0;
   #committed: Position;
   #batch: Batch;
   #applying: Promise<void> = Promise.resolve();
@@ -40,11 +44,12 @@ export class DecidingLoop {
   #newCheckpoint: Entity | null = null;
 
   /** `fail` is told of errors in background work, and must abort the shift's signal. */
-  constructor(shift: Shift, { state, checkpoints, position }: Restored, fail: (error: unknown) => void) {
+  constructor(shift: Shift, { state, checkpoints, time, position }: Restored, fail: (error: unknown) => void) {
     this.#shift = shift;
     this.#inputs = { topic: "tool-events", partition: shift.partition };
     this.#state = state;
     this.#checkpoints = checkpoints;
+    this.#time = time;
     this.#committed = position;
     this.#batch = batchAfter(position);
     this.#fail = fail;
@@ -53,7 +58,8 @@ export class DecidingLoop {
   /** `onProgress` is for those who watch the lag. Where to go on from is read from the decisions alone. */
   async run(onProgress: (nextInputOffset: number) => void = () => {}): Promise<void> {
     const { log, signal, logger, settings } = this.#shift;
-    const { start } = await log.bounds(this.#inputs);
+    const { start, end } = await log.bounds(this.#inputs);
+    this.#backlogEnd = end;
     const from = Math.max(start, this.#committed.nextInputOffset);
     if (from > this.#committed.nextInputOffset)
       logger.warn({ from }, "some events left the log before any decider read them");
@@ -86,7 +92,8 @@ export class DecidingLoop {
   async #decideSlice(slice: Slice): Promise<void> {
     let isLoaded = false;
     for (const [record, event] of slice) {
-      const arrival = { event, inputOffset: record.offset, atMs: Math.max(this.#batch.clockMs, record.appendedAtMs) };
+      const moment = this.#time.ofRecord(record.appendedAtMs, record.offset < this.#backlogEnd);
+      const arrival = { event, inputOffset: record.offset, atMs: moment.atMs, unconfirmedMs: moment.unconfirmedMs };
       let result = attempt(this.#shift, this.#state, arrival);
       while (result.kind === "state-missing") {
         // The first miss brings what the whole slice needs, in the same round trip.
@@ -96,7 +103,7 @@ export class DecidingLoop {
       }
       if (result.kind === "repeat") continue;
       // Before any wait, in which the working set may let go of what the attempt has read.
-      this.#add(result, record);
+      this.#add(result, record, moment);
       if (result.deadLetterReason !== null)
         await deadLetter(this.#shift, this.#inputs, record, result.deadLetterReason);
       if (this.#batch.bytes < COMMIT_BYTES) continue;
@@ -105,20 +112,20 @@ export class DecidingLoop {
     }
   }
 
-  #add(decided: Encoded, { appendedAtMs }: StoredRecord): void {
-    const { tenant, outcome, atMs, inputOffset } = decided.decision;
+  #add(decided: Encoded, { appendedAtMs }: StoredRecord, moment: Moment): void {
+    const { tenant, outcome, inputOffset } = decided.decision;
     const batch = this.#batch;
     foldDecision(decided, this.#state.get, this.#state.set);
     const [key, value] = [tenantKey(tenant), decided.bytes];
     batch.decisions.push({ key, value, kind: outcome.kind, action: actionOf(outcome), appendedAtMs });
     batch.bytes += value.length;
-    batch.clockMs = atMs;
+    batch.moment = moment;
     batch.nextInputOffset = inputOffset + 1;
   }
 
   /** The append is the commit. The view follows it, with one write on its way at most. */
   async #commit(): Promise<void> {
-    const { decisions, clockMs, nextInputOffset } = this.#batch;
+    const { decisions, moment, nextInputOffset } = this.#batch;
     const last = decisions.at(-1);
     if (!last) return;
     const { log, partition, metrics, settings, signal } = this.#shift;
@@ -131,7 +138,7 @@ export class DecidingLoop {
 
     if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);
     this.#newCheckpoint = null;
-    this.#committed = { clockMs, nextInputOffset, offset: this.#committed.offset + decisions.length };
+    this.#committed = { moment, nextInputOffset, offset: this.#committed.offset + decisions.length };
     this.#batch = batchAfter(this.#committed);
     this.#checkpoints.note(this.#state.settle(markOf({ offset: this.#committed.offset - 1, bytes: last.value })));
     this.#applyFrom(Math.min(UNAPPLIED_MAX, settings.cachedFactsMax));
@@ -153,8 +160,8 @@ export class DecidingLoop {
   }
 }
 
-function batchAfter({ clockMs, nextInputOffset }: Position): Batch {
-  return { decisions: [], bytes: 0, clockMs, nextInputOffset };
+function batchAfter({ moment, nextInputOffset }: Position): Batch {
+  return { decisions: [], bytes: 0, moment, nextInputOffset };
 }
 
 function keysNeededBy(slice: Slice): string[] {

@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import type { Topics } from "@headgate/history";
 import { type Claim, type Log, type Membership, pause } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
@@ -39,7 +40,7 @@ async function decidePartition(parts: DeciderParts, metrics: Metrics, claim: Cla
     const startedAtMs = performance.now();
     const doubt = new AbortController();
     const signal = AbortSignal.any([claim.signal, doubt.signal]);
-    const shift: Shift = { ...parts, partition, view: parts.store.view(partition), metrics, logger, signal };
+    const shift: Shift = { ...parts, partition, view: parts.store.view(partition), clock, metrics, logger, signal };
     try {
       metrics.restoring.add(claim);
       const loop = new DecidingLoop(shift, await restore(shift), (error) => doubt.abort(error));

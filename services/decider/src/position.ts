@@ -1,3 +1,4 @@
+import type { Moment } from "@headgate/clock";
 import { type Committed, hashDecision } from "@headgate/history";
 
 /** How far a partition has been decided. */
@@ -5,8 +6,8 @@ export type Position = {
   /** The offset at which the next decision must land. */
   readonly offset: number;
   readonly nextInputOffset: number;
-  /** The latest decision's time. It never runs backwards, though brokers' clocks may. */
-  readonly clockMs: number;
+  /** The latest decision's time. */
+  readonly moment: Moment;
 };
 
 /** A mark holds the hash as well as the offset, so that a view of some other log is never taken for this one's. */

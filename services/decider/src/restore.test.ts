@@ -5,6 +5,7 @@ import { restore } from "./restore.ts";
 import { live, MINUTE_MS, openWorld, output } from "./testing/world.ts";
 import { openMemoryStore } from "./view/memory.ts";
 
+const DAY_MS = 24 * 60 * MINUTE_MS;
 const SESSIONS = ["a", "b", "c", "d"];
 
 const session = fc.constantFrom(...SESSIONS);
@@ -15,7 +16,7 @@ const event = fc.oneof(
 );
 const life = fc.record({
   events: fc.array(event, { minLength: 1, maxLength: 4 }),
-  laterMinutes: fc.constantFrom(0, 0, 40, 70),
+  laterDays: fc.constantFrom(0, 0, 20, 35),
   failure: fc.option(fc.record({ appendsLeft: fc.nat(10), lands: fc.boolean() })),
   losesView: fc.boolean(),
   isCompacted: fc.boolean(),
@@ -26,9 +27,9 @@ test("however deciders die and views are lost, a restore gives the fold of all d
     const world = openWorld();
     try {
       await live(world, [{ kind: "TenantCreated", name: "t", keyringId: "", keys: [] }]);
-      for (const { events, laterMinutes, failure, losesView, isCompacted } of lives) {
+      for (const { events, laterDays, failure, losesView, isCompacted } of lives) {
         Object.assign(world, { failure: failure && { ...failure }, isCompacted });
-        world.nowMs += laterMinutes * MINUTE_MS;
+        world.nowMs += laterDays * DAY_MS;
         if (losesView) world.store = openMemoryStore();
         await live(world, events);
       }
@@ -67,13 +68,13 @@ test("the compacted topic keeps one revision of each live session, and none of a
   const isSwept = () => sweptAt === world.sent();
   await live(world, [output("a", "x"), output("a", "y"), output("b", "x")], isSwept);
   await live(world, [output("a", "z")], isSwept);
-  world.nowMs += 61 * MINUTE_MS;
+  world.nowMs += 31 * DAY_MS;
   await live(world, [output("c", "x")], isSwept);
   await live(world, [{ kind: "Probed" }], isSwept);
   expect(await sessions()).toStrictEqual([`${entityKey("t", "Lineage", "session/c")}@5`]);
 
   // It expires, and is used again before a sweep has found it.
-  world.nowMs += 61 * MINUTE_MS;
+  world.nowMs += 31 * DAY_MS;
   await live(world, [output("c", "y")], isSwept);
   expect(await sessions()).toStrictEqual([`${entityKey("t", "Lineage", "session/c")}@7`]);
   await world.close();

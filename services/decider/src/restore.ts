@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { LogTime, type StoredMoment } from "@headgate/clock";
 import { isKind } from "@headgate/engine";
 import {
   CHECKPOINT_KEY,
@@ -15,7 +16,12 @@ import { markOf, offsetOfMark, type Position } from "./position.ts";
 import type { Shift } from "./shift.ts";
 import { WorkingSet } from "./working-set.ts";
 
-export type Restored = { readonly state: WorkingSet; readonly checkpoints: Checkpoints; readonly position: Position };
+export type Restored = {
+  readonly state: WorkingSet;
+  readonly checkpoints: Checkpoints;
+  readonly position: Position;
+  readonly time: LogTime;
+};
 
 /** Brings the view up to the end of `decisions`. The log is the truth: a view that it does not vouch for is rebuilt. */
 export async function restore(shift: Shift): Promise<Restored> {
@@ -35,7 +41,9 @@ export async function restore(shift: Shift): Promise<Restored> {
   await state.load([CHECKPOINT_KEY]);
   const checkpoint = state.get(CHECKPOINT_KEY);
   const from = checkpoint?.version ?? 0;
-  let { nextInputOffset, clockMs } = isKind(checkpoint?.state, "Checkpoint") ? checkpoint.state : BEGINNING;
+  const saved = isKind(checkpoint?.state, "Checkpoint") ? checkpoint.state : null;
+  let nextInputOffset = saved?.nextInputOffset ?? 0;
+  let latest: StoredMoment | null = saved && { atMs: saved.clockMs, unconfirmedMs: saved.unconfirmedMs };
   const checkpoints = new Checkpoints(shift, from, litter);
 
   const { start, end } = await log.bounds({ topic: "decisions", partition });
@@ -53,17 +61,16 @@ export async function restore(shift: Shift): Promise<Restored> {
     const { changed, applied } = state.flush();
     checkpoints.note(changed);
     await applied;
-    [mark, nextInputOffset, clockMs] = [markOf(last), last.decision.inputOffset + 1, last.decision.atMs];
+    [mark, nextInputOffset, latest] = [markOf(last), last.decision.inputOffset + 1, last.decision];
   }
   signal.throwIfAborted();
   await state.flush(mark).applied;
   const how = { view: vouched === null ? "rebuilt" : "kept" };
   endTimer(how);
   logger.info({ ...how, checkpoint: from, offset: end }, "restored");
-  return { state, checkpoints, position: { offset: end, nextInputOffset, clockMs } };
+  const time = new LogTime(shift.clock, latest, logger);
+  return { state, checkpoints, time, position: { offset: end, nextInputOffset, moment: time.last } };
 }
-
-const BEGINNING = { nextInputOffset: 0, clockMs: 0 };
 
 /** The view's mark, if the log holds the very decision that it names, and all since the view's checkpoint. */
 async function vouchedMark(shift: Shift): Promise<string | null> {

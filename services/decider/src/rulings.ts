@@ -1,3 +1,4 @@
+import type { Moment } from "@headgate/clock";
 import { deadlineOf, decide, ENGINE_VERSION, type Ruling } from "@headgate/engine";
 import { type Encoded, NO_TENANT, nextLink } from "@headgate/history";
 import { APPEND_BYTES_MAX } from "@headgate/log";
@@ -9,7 +10,7 @@ import type { WorkingSet } from "./working-set.ts";
 export const COMMIT_BYTES = 512 * 1024;
 const DECISION_BYTES_MAX = APPEND_BYTES_MAX - 4 * COMMIT_BYTES;
 
-export type Arrival = { readonly event: ToolEvent | Undecodable; readonly inputOffset: number; readonly atMs: number };
+export type Arrival = Moment & { readonly event: ToolEvent | Undecodable; readonly inputOffset: number };
 
 /** An undecodable record names no tenant, so its decision goes in the partition's own chain. */
 const NO_ORIGIN = { tenant: NO_TENANT, id: null, keyId: null, traceparent: null };
@@ -20,7 +21,8 @@ export type Attempt =
   | { readonly kind: "state-missing" };
 
 /** Runs the engine over one arrival, on the entities that are loaded. It changes nothing. */
-export function attempt(shift: Shift, state: WorkingSet, { event, inputOffset, atMs }: Arrival): Attempt {
+export function attempt(shift: Shift, state: WorkingSet, arrival: Arrival): Attempt {
+  const { event, inputOffset, atMs, unconfirmedMs } = arrival;
   const { codecs, logger, metrics } = shift;
   const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
   const { sequence, previousHash } = nextLink(state.get, tenant);
@@ -29,7 +31,7 @@ export function attempt(shift: Shift, state: WorkingSet, { event, inputOffset, a
   const ruling =
     event instanceof Undecodable
       ? rejection(event)
-      : decide({ event, sequence, inputOffset, atMs, isPastDeadline }, state.get);
+      : decide({ ...arrival, event, sequence, isPastDeadline }, state.get);
   if (state.isMissingSome) return { kind: "state-missing" };
   if (ruling === null) return { kind: "repeat" };
 
@@ -51,11 +53,12 @@ export function attempt(shift: Shift, state: WorkingSet, { event, inputOffset, a
     policyVersion,
     outcome,
     changes,
+    unconfirmedMs,
   };
   const bytes = codecs.decisions.encode(decision);
   if (bytes.length > DECISION_BYTES_MAX) {
     const tooLarge = new Undecodable(`its decision would take ${bytes.length} bytes`);
-    return attempt(shift, state, { event: tooLarge, inputOffset, atMs });
+    return attempt(shift, state, { ...arrival, event: tooLarge });
   }
   return { kind: "decided", decision, bytes, deadLetterReason: event instanceof Undecodable ? event.reason : null };
 }

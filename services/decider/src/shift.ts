@@ -1,3 +1,4 @@
+import type { Clock } from "@headgate/clock";
 import type { Topics } from "@headgate/history";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
@@ -14,6 +15,7 @@ export type DeciderSettings = {
 export type Shift = Topics & {
   readonly partition: number;
   readonly view: StateView;
+  readonly clock: Clock;
   readonly sealer: Sealer;
   readonly settings: DeciderSettings;
   readonly metrics: Metrics;

@@ -71,11 +71,11 @@ export function describeLifetimes(serverOf, mode) {
       expect(await tenant.runtime.action("s", mailOut, { approval_grant: grant })).toBe("pass");
     });
 
-    // The log's clock judges a grant, and never goes back. So the server signs this one as if it were earlier.
+    // The broker's clock cannot be moved on, so the server opens and approves this request as if it were earlier.
     test("a grant of over five minutes ago is refused and audited, and its agent can collect another", async () => {
       const tenant = await newTenant(policy);
-      const id = await hold(tenant.runtime);
       await moveClock(-305);
+      const id = await hold(tenant.runtime);
       const { approval_grant: old } = await approve(tenant.admin, id);
       await moveClock(0);
       await expectRefused(tenant, old, "approval grant expired");

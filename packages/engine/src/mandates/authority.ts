@@ -2,6 +2,7 @@ import { timingSafeEqual } from "node:crypto";
 import type { Mandate, Outcome, Run, RunProof } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
+import { hasLapsed } from "../state/entities.ts";
 
 export type Authority = { readonly run: Run; readonly mandate: Mandate };
 
@@ -23,10 +24,10 @@ export function unknownCapability(): Outcome {
 }
 
 /** An ending is written into every run below, and none outlives its parent, so only keys are looked for above. */
-export function whyInactive({ ending, expiresAtMs, keyId, ancestors }: Run, draft: Draft): string | null {
+export function whyInactive({ ending, issuedAtMs, expiresAtMs, keyId, ancestors }: Run, draft: Draft): string | null {
   const inactive = (why: string): string => `Run authority is no longer active: ${why}`;
   if (ending !== null) return inactive(`the run is ${ending}`);
-  if (expiresAtMs <= draft.atMs) return inactive("the run has expired");
+  if (hasLapsed(issuedAtMs, expiresAtMs, draft.atMs)) return inactive("the run has expired");
   const keyIds = [keyId, ...ancestors.map((id) => draft.read("Run", id)?.keyId ?? null)];
   const isKeyRevoked = keyIds.some((id) => id !== null && draft.read("ApiKey", id)?.revokedAtMs !== null);
   return isKeyRevoked ? inactive("the key that started it has been revoked") : null;

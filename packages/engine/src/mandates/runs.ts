@@ -3,6 +3,7 @@ import { audited } from "../admin/audit.ts";
 import { registryRefusal } from "../calls/access.ts";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
+import { hasLapsed } from "../state/entities.ts";
 import { strangerTo } from "../tokens/identities.ts";
 import { type Authority, authorityOf, findRun, keptUntilMs, unknownCapability, whyInactive } from "./authority.ts";
 import { endRuns, stillOpen } from "./endings.ts";
@@ -22,7 +23,7 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
   const { id, agent, runtimeInstanceId, capabilityDigest } = body;
   const agents = agent === null ? ceiling.agents : [...ceiling.agents.filter((each) => each !== agent), agent];
   const permissions = body.permissions ? intersection(ceiling.permissions, body.permissions) : ceiling.permissions;
-  const openRuns = stillOpen(mandate, draft.atMs);
+  const openRuns = stillOpen(mandate, draft);
   const obstacle = obstacleTo({ id, ancestors, permissions }, mandate, openRuns.length, draft);
   if (obstacle !== null) return rejected("conflict", obstacle);
   const refusal = agents.map((each) => registryRefusal(each, null, null, draft)).find((message) => message !== null);
@@ -59,7 +60,7 @@ function obstacleTo(
 ): string | null {
   const { runsMax, openRunsMax, delegationDepthMax, permissionsMax } = stateLimits;
   if (mandate.revocation) return "The mandate has been revoked";
-  if (mandate.expiresAtMs <= draft.atMs) return "The mandate has expired";
+  if (hasLapsed(mandate.issuedAtMs, mandate.expiresAtMs, draft.atMs)) return "The mandate has expired";
   if (draft.read("Run", run.id)) return `Run '${run.id}' already exists`;
   if (tallyOf(mandate, ["runs"], draft) >= runsMax) return `The mandate has had its ${runsMax} runs`;
   if (open >= openRunsMax) return `The mandate has ${openRunsMax} open runs`;

@@ -17,6 +17,17 @@ export function isExpired(entity: Pick<Entity, "expiresAtMs">, atMs: number): bo
   return entity.expiresAtMs !== null && entity.expiresAtMs <= atMs;
 }
 
+/** More than the clocks of two hosts normally differ by. */
+const CLOCK_SKEW_MS_MAX = 60_000;
+
+/**
+ * Whether something that grants authority is out of its time. One that is dated in the future was issued while a clock
+ * was ahead, and would otherwise outlast its lifetime by as much as that clock was wrong.
+ */
+export function hasLapsed(issuedAtMs: number, expiresAtMs: number, atMs: number): boolean {
+  return expiresAtMs <= atMs || issuedAtMs > atMs + CLOCK_SKEW_MS_MAX;
+}
+
 export function isKind<Kind extends EntityKind>(state: EntityState | undefined, kind: Kind): state is StateOf<Kind> {
   return state?.kind === kind;
 }
@@ -53,17 +64,21 @@ export type Slot = {
   readonly entity: Entity | undefined;
 };
 
-/** One tenant's state at one moment. What has expired by then, or was removed, is absent. */
+/** One tenant's state at one moment. What has expired by the confirmed time, or was removed, is absent. */
 export class TenantState {
   readonly tenant: string;
+  /** Whatever grants something must be checked against this time, as its entity may outlive it. */
   readonly atMs: number;
+  /** A time that has surely been reached, even if the clock is wrong. Nothing is forgotten on the word of a later one. */
+  readonly confirmedMs: number;
   readonly #state: State;
   #sharedKeys: SharedKeys | undefined;
 
-  constructor(state: State, tenant: string, atMs: number) {
+  constructor(state: State, tenant: string, atMs: number, unconfirmedMs = 0) {
     this.#state = state;
     this.tenant = tenant;
     this.atMs = atMs;
+    this.confirmedMs = atMs - unconfirmedMs;
   }
 
   read<Kind extends EntityKind>(kind: Kind, id = ""): StateOf<Kind> | undefined {
@@ -75,7 +90,7 @@ export class TenantState {
   protected slotOf(kind: EntityKind, id: string): Slot {
     const key = this.keyOf(kind, id);
     const entity = this.#state(key);
-    return { kind, id, key, entity: entity && !isExpired(entity, this.atMs) ? entity : undefined };
+    return { kind, id, key, entity: entity && !isExpired(entity, this.confirmedMs) ? entity : undefined };
   }
 
   protected keyOf(kind: EntityKind, id: string): string {

@@ -1,3 +1,5 @@
+import { jumpFakeDate, letFakeTimePass } from "@headgate/clock/testing";
+import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { OffsetOutOfRange } from "../port.ts";
@@ -7,7 +9,10 @@ import { openSqliteLog } from "./log.ts";
 
 const DAY_MS = 86_400_000;
 
-beforeEach(() => void vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] }));
+beforeEach(() => {
+  vi.useFakeTimers({ toFake: ["Date", "setTimeout", "clearTimeout"] });
+  letFakeTimePass();
+});
 afterEach(() => void vi.useRealTimers());
 
 function open(file = scratchFile()) {
@@ -69,9 +74,46 @@ test("append times do not go back with the clock", async () => {
   const log = open();
   const startMs = Date.now();
   await log.append(events, [record("a")]);
-  vi.setSystemTime(startMs - DAY_MS);
+  jumpFakeDate(-DAY_MS);
   await log.append(events, [record("b")]);
   expect((await readAll(log, events)).map(({ appendedAtMs }) => appendedAtMs)).toStrictEqual([startMs, startMs]);
+});
+
+test.each([
+  ["35 seconds", 35_000],
+  ["ten hours", 10 * 3_600_000],
+])("a clock that is 100 days ahead for %s deletes nothing, and is not remembered", async (_, forMs) => {
+  const log = open();
+  await log.append(events, [record("old")]);
+  jumpFakeDate(100 * DAY_MS);
+  await log.append(events, [record("during")]);
+  cleanAfter(forMs - 31_000);
+  cleanAfter(0);
+  jumpFakeDate(0);
+  await log.append(events, [record("after")]);
+
+  const kept = await readAll(log, events);
+  expect([texts(kept), kept.at(-1).appendedAtMs]).toStrictEqual([["old", "during", "after"], Date.now()]);
+});
+
+test("a log that was left with future times takes the right time, and cleans those records with the next", async () => {
+  const file = scratchFile();
+  const startMs = Date.now();
+  vi.setSystemTime(startMs + 1000 * DAY_MS);
+  const ahead = open(file);
+  await ahead.append(events, [record("a"), record("b")]);
+  await ahead.close();
+  // The first release has no such table.
+  new Sqlite(file).exec("DROP TABLE clock").close();
+
+  vi.setSystemTime(startMs);
+  const log = open(file);
+  await log.append(events, [record("c")]);
+  cleanAfter(89 * DAY_MS);
+  const kept = await readAll(log, events);
+  expect([texts(kept), kept.at(-1).appendedAtMs]).toStrictEqual([["a", "b", "c"], startMs]);
+  cleanAfter(2 * DAY_MS);
+  expect(await log.bounds(events)).toStrictEqual({ start: 3, end: 3 });
 });
 
 test("compaction waits a minute, keeps each key's last record, and drops a tombstone after a day", async () => {
@@ -136,4 +178,14 @@ test("a long catch-up lets other work run", async () => {
   });
   await readAll(log, events);
   expect(turned).toBe(true);
+});
+
+// This comes last, because the thread's clock keeps the new time.
+test("a clock that stays 100 days ahead for a day is believed", async () => {
+  const log = open();
+  await log.append(events, [record("old")]);
+  jumpFakeDate(100 * DAY_MS);
+  cleanAfter(0);
+  cleanAfter(DAY_MS);
+  expect(await log.bounds(events)).toStrictEqual({ start: 1, end: 1 });
 });

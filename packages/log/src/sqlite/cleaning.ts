@@ -30,8 +30,10 @@ function expiry(database: Database, topic: Topic, keptMs: number): CleaningStep 
   const remove = database.prepare<[number]>(`DELETE FROM ${table} WHERE offset < ?`);
   const setStart = database.prepare<[number]>(`UPDATE topics SET start_offset = ? WHERE name = '${topic}'`);
 
+  const redated = redating(database, topic);
+
   return (nowMs) => {
-    const last = oneStep(oldest.iterate(), nowMs - keptMs).at(-1);
+    const last = oneStep(redated(oldest.iterate(), nowMs), nowMs - keptMs).at(-1);
     if (last === undefined) return false;
     remove.run(last.offset + 1);
     setStart.run(last.offset + 1);
@@ -63,15 +65,41 @@ function compaction(database: Database, topic: Topic): CleaningStep {
   const remove = database.prepare<[number]>(`DELETE FROM ${table} WHERE offset = ?`);
   const setWalked = database.prepare<[number]>(`UPDATE topics SET compacted_until = ? WHERE name = '${topic}'`);
 
+  const [redatedRecords, redatedTombstones] = [redating(database, topic), redating(database, topic)];
+
   return (nowMs, readUntil) => {
-    const records = oneStep(unwalked.iterate(readUntil), nowMs - COMPACTION_LAG_MS);
+    const records = oneStep(redatedRecords(unwalked.iterate(readUntil), nowMs), nowMs - COMPACTION_LAG_MS);
     for (const { key, offset } of records) removeEarlier.run(key, offset);
     const last = records.at(-1);
     if (last !== undefined) setWalked.run(last.offset + 1);
 
-    const spent = oneStep(tombstones.iterate(readUntil), nowMs - TOMBSTONE_KEPT_MS);
+    const spent = oneStep(redatedTombstones(tombstones.iterate(readUntil), nowMs), nowMs - TOMBSTONE_KEPT_MS);
     for (const { offset } of spent) remove.run(offset);
     return records.length + spent.length > 0;
+  };
+}
+
+/**
+ * A record that is dated in the future would hold up the cleaning of all that follows it. It is at least as old as any
+ * record after it, so it takes the time of the next one whose date is in the past.
+ */
+function redating(database: Database, topic: Topic) {
+  const nextInPast = database.prepare<[offset: number, nowMs: number], Pick<Candidate, "offset" | "atMs">>(`
+    SELECT offset, appended_at_ms AS atMs FROM ${tableName(topic)}
+    WHERE offset > ? AND appended_at_ms <= ? ORDER BY offset LIMIT 1
+  `);
+  const lastOffset = database.prepare<[], number>(`SELECT max(offset) FROM ${tableName(topic)}`).pluck();
+  let next: Pick<Candidate, "offset" | "atMs"> | undefined;
+  let searchedOffset = 0;
+  return function* <T extends Candidate>(candidates: Iterable<T>, nowMs: number): Generator<T> {
+    for (const candidate of candidates) {
+      const isFuture = candidate.atMs > nowMs;
+      if (isFuture && (!next || next.offset < candidate.offset)) {
+        next = nextInPast.get(Math.max(candidate.offset, searchedOffset), nowMs);
+        searchedOffset = next?.offset ?? lastOffset.get() ?? 0;
+      }
+      yield isFuture && next ? { ...candidate, atMs: next.atMs } : candidate;
+    }
   };
 }
 

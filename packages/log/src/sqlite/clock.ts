@@ -1,21 +1,47 @@
-import type { Database } from "better-sqlite3";
+import { clock, confirmedMsOf, LogTime, type StoredMoment } from "@headgate/clock";
+import type { Database, Statement } from "better-sqlite3";
 import type { Logger } from "pino";
+
+/** Saving the confirmed time with every commit would cost one more page in each. An old value only delays cleaning. */
+const SAVE_INTERVAL_MS = 10_000;
 
 /** The embedded log's time: what it stamps on records, and what it measures their age by. */
 export class LogClock {
-  #latestMs: number;
+  readonly #time: LogTime;
+  readonly #save: Statement<[confirmedMs: number]>;
+  #savedMs: number;
 
-  constructor(database: Database, _logger: Logger) {
-    this.#latestMs = database.prepare<[], number>("SELECT max(last_appended_at_ms) FROM topics").pluck().get() ?? 0;
+  constructor(database: Database, logger: Logger) {
+    database.exec(`CREATE TABLE IF NOT EXISTS clock (
+      only INTEGER PRIMARY KEY,
+      confirmed_ms INTEGER NOT NULL
+    ) STRICT`);
+    this.#save = database.prepare("INSERT OR REPLACE INTO clock VALUES (1, ?)");
+    const latest = latestMoment(database);
+    this.#time = new LogTime(clock, latest, logger);
+    // A new log has no earlier time to protect, so its first commit need not save one.
+    this.#savedMs = latest ? 0 : clock.nowMs();
   }
 
   /** It is called inside the transaction of the records that get this time. */
   appendTimeMs(): number {
-    this.#latestMs = Math.max(this.#latestMs, Date.now());
-    return this.#latestMs;
+    const moment = this.#time.now();
+    const confirmedMs = confirmedMsOf(moment);
+    if (Math.abs(confirmedMs - this.#savedMs) >= SAVE_INTERVAL_MS) {
+      this.#save.run(confirmedMs);
+      this.#savedMs = confirmedMs;
+    }
+    return moment.atMs;
   }
 
   cleaningTimeMs(): number {
-    return Date.now();
+    return confirmedMsOf(this.#time.now());
   }
+}
+
+function latestMoment(database: Database): StoredMoment | null {
+  const atMs = database.prepare<[], number>("SELECT max(last_appended_at_ms) FROM topics").pluck().get();
+  if (!atMs) return null;
+  const confirmedMs = database.prepare<[], number>("SELECT confirmed_ms FROM clock").pluck().get();
+  return { atMs, unconfirmedMs: confirmedMs === undefined ? null : Math.max(0, atMs - confirmedMs) };
 }

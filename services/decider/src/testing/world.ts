@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { fakeMachine } from "@headgate/clock/testing";
 import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/history";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
@@ -46,7 +47,13 @@ export function openWorld() {
   const folder = mkdtempSync(join(tmpdir(), "headgate-test-"));
   const real = openSqliteLog({ file: join(folder, "log.sqlite"), logger });
   const times = [];
-  const world = { nowMs: MINUTE_MS, failure: null, isCompacted: false, store: openMemoryStore() };
+  const world = Object.assign(fakeMachine(MINUTE_MS), {
+    brokerErrorMs: 0,
+    failure: null,
+    isCompacted: false,
+    store: openMemoryStore(),
+  });
+  world.clock = world.newClock();
 
   async function all(at) {
     const records = [];
@@ -82,10 +89,11 @@ export function openWorld() {
     survivors,
     shift: (signal) => {
       const settings = { checkpointIntervalMs: 1, cachedFactsMax: 2 };
-      return { log, codecs, sealer, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
+      const { clock } = world;
+      return { log, codecs, clock, sealer, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
     },
     async send(body) {
-      const id = { sender: "test", number: times.push(world.nowMs) };
+      const id = { sender: "test", number: times.push(world.nowMs + world.brokerErrorMs) };
       const origin = { tenant: "t", id, keyId: null, traceparent: null };
       const { to, record } = eventPosting({ log, codecs }, { origin, body });
       await real.append(to, [record]);
@@ -99,12 +107,12 @@ export function openWorld() {
     async folded() {
       const [entities, at] = [new Map(), { topic: "decisions", partition: 0 }];
       const options = { from: 0, until: (await real.bounds(at)).end, signal: new AbortController().signal };
-      const causes = [];
+      const decisions = [];
       for await (const { committed } of readDecisions({ log: real, codecs }, 0, options)) {
         for (const each of committed) foldDecision(each, entities.get.bind(entities), entities.set.bind(entities));
-        causes.push(...committed.map(({ decision }) => decision.cause?.number));
+        decisions.push(...committed.map(({ decision }) => decision));
       }
-      return { entities, causes };
+      return { entities, decisions, causes: decisions.map(({ cause }) => cause?.number) };
     },
     async isCheckpointed() {
       const { end } = await real.bounds({ topic: "decisions", partition: 0 });

@@ -1,4 +1,5 @@
 import { isAllowedHost } from "@headgate/audit";
+import { clock } from "@headgate/clock";
 import type { IdentityProvider } from "@headgate/schemas";
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { Front } from "../parts.ts";
@@ -31,7 +32,8 @@ async function userOf(front: Front, provider: IdentityProvider | undefined, jwt:
   const keys = keySets.get(provider) ?? keySetOf(front, provider);
   keySets.set(provider, keys);
   const options = { issuer, audience, requiredClaims: ["exp", "sub"], clockTolerance: CLOCK_TOLERANCE_SECONDS };
-  const { payload } = await jwtVerify(jwt, keys, options).catch((error: Error) => {
+  const currentDate = new Date(clock.nowMs());
+  const { payload } = await jwtVerify(jwt, keys, { ...options, currentDate }).catch((error: Error) => {
     throw error instanceof Refusal ? error : refusal(error.message);
   });
   const user = name.safeParse(payload.sub);

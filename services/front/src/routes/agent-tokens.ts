@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import { NO_TENANT } from "@headgate/history";
 import { AGENT_TOKEN, publicJwk } from "@headgate/tokens";
 import { z } from "zod";
@@ -41,7 +42,7 @@ async function issue({ stream, signer }: Front, sender: Sender, body: z.infer<ty
     build_hash: body.build_hash ?? "",
     model_version: body.model_version ?? "",
     parent_agent_id: body.parent_agent_id ?? null,
-    exp: Math.ceil(Date.now() / 1000) + expires_in,
+    exp: Math.ceil(clock.nowMs() / 1000) + expires_in,
   });
   return { agent_token, expires_in };
 }

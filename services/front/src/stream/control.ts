@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import { isExpired, isKind, parseEntityKey, type State, TenantState } from "@headgate/engine";
 import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
 
@@ -31,12 +32,12 @@ export class Control {
   }
 
   of(tenant: string): TenantState {
-    return new TenantState(this.get, tenant, Date.now());
+    return new TenantState(this.get, tenant, clock.nowMs());
   }
 
   list<Kind extends EntityKind>(tenant: string, kind: Kind): StateOf<Kind>[] {
     const entities = Array.from(this.#keysByGroup.get(`${tenant}/${kind}`) ?? [], this.get);
-    const atMs = Date.now();
+    const atMs = clock.nowMs();
     return entities.flatMap((entity) =>
       entity && !isExpired(entity, atMs) && isKind(entity.state, kind) ? [entity.state] : [],
     );
