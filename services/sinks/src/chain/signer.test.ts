@@ -1,5 +1,6 @@
 import { appendAt } from "@headgate/log";
 import { expect, test } from "vitest";
+import { Progress } from "../progress.ts";
 import { codecs, DECISIONS, decisionOf, openWorld } from "../view/testing/desk.ts";
 import { SigningKey } from "./key.ts";
 import { Signer } from "./signer.ts";
@@ -23,8 +24,10 @@ function startSigner(world) {
 /** With no time for a step, each takes one record. */
 async function verified(world, tenant: string, stepMs?: number) {
   const { publicKey } = new SigningKey(world.keyring);
+  const progress = new Progress(world, 0);
+  await progress.load(signal);
   for (let [cursor, steps] = [null, 1]; ; steps++) {
-    const step = await verifyStep({ ...world, signal }, publicKey, tenant, { cursor, pin: null }, stepMs);
+    const step = await verifyStep({ ...world, progress, signal }, publicKey, tenant, { cursor, pin: null }, stepMs);
     if (step.kind !== "ChainStepped") return { ...step.report, steps };
     cursor = step.cursor;
   }

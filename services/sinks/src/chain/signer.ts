@@ -1,8 +1,10 @@
+import { clock } from "@headgate/clock";
 import { type Partition, pause } from "@headgate/log";
 import { type AuditAnswer, tenantKey } from "@headgate/schemas";
 import type { Entry } from "../feed.ts";
 import type { Backlog } from "../metrics.ts";
 import type { Desk } from "../parts.ts";
+import { DailyMarks } from "./daily-marks.ts";
 import type { SigningKey } from "./key.ts";
 import { LatestCheckpoints } from "./latest.ts";
 
@@ -34,6 +36,7 @@ export class Signer {
   readonly #desk: Desk;
   readonly #key: SigningKey;
   readonly #latest: LatestCheckpoints;
+  readonly #marks: DailyMarks;
   readonly #decisions: Partition;
   readonly #chains = new Map<string, Chain>();
   /** Decisions from here on are seen as they arrive. */
@@ -46,6 +49,7 @@ export class Signer {
     this.#desk = desk;
     this.#key = key;
     this.#latest = new LatestCheckpoints(desk, key.publicKey);
+    this.#marks = new DailyMarks(desk);
     this.#decisions = { topic: "decisions", partition: desk.partition };
     this.#liveFrom = desk.feed.end;
     const cursor = desk.progress.cursor(READER) ?? 0;
@@ -123,6 +127,7 @@ export class Signer {
 
   #extend(chain: Chain, entry: Entry, isLive: boolean): void {
     const { tenant, sequence, offset, hash } = entry;
+    this.#marks.note(entry);
     if (chain.isBroken || offset <= chain.head.offset) return;
     const isAfterRetention = chain.isAdrift && sequence > chain.head.sequence + 1;
     if (!isAfterRetention && !follows(entry, chain.head)) {
@@ -170,7 +175,7 @@ export class Signer {
       const basis = { afterSequence: chain.signedSequence, isCatchUp: chain.foundSequence > chain.signedSequence };
       return {
         chain,
-        checkpoint: this.#key.sign({ tenant, sequence, offset, hash, signedAtMs: Date.now(), ...basis }),
+        checkpoint: this.#key.sign({ tenant, sequence, offset, hash, signedAtMs: clock.nowMs(), ...basis }),
       };
     });
     const records = signed.map(({ checkpoint }) => ({

@@ -132,6 +132,16 @@ test("a start that is missing is not put down to retention, if a checkpoint lies
   expect(faultsOf(cut, { decisionsStart: offsetOf(4) + 1 })).toStrictEqual([]);
 });
 
+test("a start that is too recent for retention to have taken it is missing, even if no checkpoint is left", () => {
+  const { records } = history(9, []);
+  const terms = { decisionsStart: offsetOf(6), checkpointsStart: 2 };
+  const faultsWith = (kept, sequence) =>
+    faultsOf({ records: kept, vouches: [] }, { ...terms, recent: { sequence, atMs: 0 } });
+  expect(faultsWith(records.slice(5), 6)).toStrictEqual([]);
+  expect(faultsWith(records.slice(5), 2)).toStrictEqual([["missing", 2, 5]]);
+  expect(faultsWith([], 2)).toStrictEqual([["missing", 2, 2]]);
+});
+
 test("a kept checkpoint catches a cut that took the log's own, and cannot vouch for what retention took", () => {
   const { records, vouches } = history(9, [4, 9]);
   const cut = { records: records.slice(0, 6), vouches: vouches.slice(0, 1) };

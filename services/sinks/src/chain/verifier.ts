@@ -1,5 +1,6 @@
 import type { ChainFault, ChainPoint, ChainReport, LateStretch } from "@headgate/schemas";
 import { type Break, changed, faultAt, type Hashed, judgeLink, lookAhead, missing, UNREADABLE } from "./breaks.ts";
+import type { Mark } from "./daily-marks.ts";
 import type { Claimed, Link, Sighting, Vouch } from "./links.ts";
 
 const LATE_STRETCHES_MAX = 20;
@@ -12,6 +13,8 @@ export type Terms = {
   /** A decision that waited longer than this for its checkpoint was signed late. */
   readonly lateMs: number;
   readonly pin: Vouch | null;
+  /** A decision that is too recent for retention to have taken it, if one is known. */
+  readonly recent: Mark | null;
 };
 
 /** Plain JSON of a bounded size, so that a verification can stop after any record and go on elsewhere. */
@@ -112,7 +115,7 @@ export class Verifier {
   finish(): ChainReport {
     const { state } = this;
     if (state.open) this.#lookAhead(state.open, null);
-    state.fault ??= this.#cutOff();
+    state.fault ??= this.#cutOff() ?? this.#deletedEarly();
     const { first, head, signed, firstUnsigned, late, pin } = state;
     return {
       faults: [state.fault, state.checkpointFault].filter((fault) => fault !== null),
@@ -195,6 +198,16 @@ export class Verifier {
   #lookAhead(open: Break, seen: Sighting | null): void {
     const next = lookAhead(open, seen);
     [this.state.open, this.state.fault] = "fault" in next ? [null, next] : [next, null];
+  }
+
+  #deletedEarly(): ChainFault | null {
+    const { recent, first, decisionsStart, highestCheckpoint } = this.state;
+    if (!recent || (first && first.sequence <= recent.sequence)) return null;
+    const last = first ? first.sequence - 1 : Math.max(recent.sequence, highestCheckpoint);
+    const when = new Date(recent.atMs).toISOString();
+    const where = first ? "from the start of the log" : "from the log, with any that followed";
+    const why = `decision ${recent.sequence} is of ${when}, and should still be kept`;
+    return missing(recent.sequence, last, decisionsStart, `${where}: ${why}`);
   }
 
   #cutOff(): ChainFault | null {

@@ -1,9 +1,11 @@
 /** Verifies a chain from the log itself, in steps. All that a step leaves is in its cursor. */
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { clock } from "@headgate/clock";
 import { type Batch, OffsetOutOfRange, type Partition } from "@headgate/log";
-import type { AuditAnswer, ChainFault, Pin, QueryOf } from "@headgate/schemas";
+import { type AuditAnswer, type ChainFault, type Pin, type QueryOf, topics } from "@headgate/schemas";
 import type { Desk } from "../parts.ts";
 import { BAD_CURSOR, Cursors } from "../view/cursors.ts";
+import { oldestMarkSince } from "./daily-marks.ts";
 import { PublicKey } from "./key.ts";
 import { claimsIn, sightingsIn, vouchOf } from "./links.ts";
 import { initialState, Verifier, type VerifierState } from "./verifier.ts";
@@ -13,8 +15,10 @@ const STEP_MS = 2000;
 /** Deliveries share the thread. */
 const TURN_MS = 10;
 const LATE_MS_MIN = 60_000;
+/** Retention goes by the broker's clock, which may differ a little from this one. */
+const RETENTION_MARGIN_MS = 3_600_000;
 
-type Parts = Pick<Desk, "log" | "codecs" | "sealer" | "settings" | "partition" | "signal">;
+type Parts = Pick<Desk, "log" | "codecs" | "sealer" | "settings" | "partition" | "progress" | "signal">;
 type Span = { from: number; readonly until: number };
 type Job = {
   readonly decisions: Span;
@@ -41,7 +45,7 @@ export async function verifyStep(
   const cursors = new Cursors<Job>(parts.sealer, "verify 1");
   const flaw = pin && flawOf(pin, tenant);
   if (flaw) return { kind: "AuditRefused", reason: "invalid", message: flaw };
-  const job = cursor === null ? await begin(parts, publicKey, pin) : cursors.read(tenant, cursor);
+  const job = cursor === null ? await begin(parts, publicKey, tenant, pin) : cursors.read(tenant, cursor);
   if (!job) return BAD_CURSOR;
   const verifier = new Verifier(job.state);
   try {
@@ -68,8 +72,10 @@ function flawOf({ checkpoint, publicKey }: Pin, tenant: string): string | null {
   return "The checkpoint does not match its own signature, so this copy of it has been altered";
 }
 
-async function begin({ log, partition, settings }: Parts, publicKey: PublicKey, pin: Pin | null): Promise<Job> {
-  // In this order, every checkpoint that is read is of a decision that is read.
+async function begin(parts: Parts, publicKey: PublicKey, tenant: string, pin: Pin | null): Promise<Job> {
+  const { log, partition, settings, progress } = parts;
+  // In this order, every mark and checkpoint that is read is of a decision that is read.
+  const recent = oldestMarkSince(progress, tenant, clock.nowMs() - topics.decisions.kept.forMs + RETENTION_MARGIN_MS);
   const checkpoints = await log.bounds({ topic: "audit-checkpoints", partition });
   const decisions = await log.bounds({ topic: "decisions", partition });
   return {
@@ -81,6 +87,7 @@ async function begin({ log, partition, settings }: Parts, publicKey: PublicKey, 
       checkpointsStart: checkpoints.start,
       lateMs: LATE_MS_MIN + 2 * settings.signingIntervalMs,
       pin: pin && vouchOf(pin.checkpoint),
+      recent,
     }),
   };
 }
