@@ -13,6 +13,7 @@ export * from "./decide.ts";
 export * from "./evolve.ts";
 export * from "./limits.ts";
 export { holdersOf } from "./lineage/holders.ts";
+export { OUTPUT_USES, outputUsesOf, reportsNoOutputs } from "./lineage/reporting.ts";
 export { OWN_SESSION_PREFIX, sessionOfKey, sessionOfMandate } from "./lineage/sessions.ts";
 export { permits } from "./mandates/permissions.ts";
 export * from "./needs.ts";

@@ -41,6 +41,10 @@ export const stateLimits = {
   defaultLifetimeSeconds: 3600,
   /** People resume a conversation days later, and the model then still holds all that it read. */
   defaultSessionSeconds: 30 * 86_400,
+  /** For a session's fingerprints and references, which can be large, and whose loss lets no call through. */
+  defaultDetailsSeconds: 86_400,
+  /** The most agents that one fact names as its callers. The latest are kept. */
+  callersPerFactMax: 64,
 } as const;
 
 /** docs/provenance.md states the same figures. */

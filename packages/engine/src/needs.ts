@@ -1,6 +1,6 @@
 import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
 import { sessionHolder } from "./lineage/holder-ids.ts";
-import { originsHolder } from "./provenance/recording.ts";
+import { originsHolder, writtenHolder } from "./provenance/recording.ts";
 import { entityKey } from "./state/entities.ts";
 
 /**
@@ -9,13 +9,17 @@ import { entityKey } from "./state/entities.ts";
  */
 export function needs({ origin, body }: ToolEvent): string[] {
   if (body.kind === "CapabilityPresented") return [entityKey(origin.tenant, "Capability", body.id)];
-  if (body.kind === "PromptGiven") return [entityKey(origin.tenant, "Origins", originsHolder(body.session))];
+  if (body.kind === "PromptGiven") return originsKeys(origin.tenant, body.session);
   const session = useOf(body)?.session ?? null;
   const keys = session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
-  if (session !== null && bearsOnOrigins(body)) keys.push(entityKey(origin.tenant, "Origins", originsHolder(session)));
+  if (session !== null && bearsOnOrigins(body)) keys.push(...originsKeys(origin.tenant, session));
   const issued = "output" in body ? (body.output.settlement?.references ?? []) : [];
   for (const { id } of issued) keys.push(entityKey(origin.tenant, "Reference", id));
   return keys;
+}
+
+function originsKeys(tenant: string, session: string): string[] {
+  return [originsHolder(session), writtenHolder(session)].map((id) => entityKey(tenant, "Origins", id));
 }
 
 function bearsOnOrigins(body: EventBody): boolean {

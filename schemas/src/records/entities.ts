@@ -1,4 +1,4 @@
-import { boolean, bytes, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
+import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Backlog, Hold, Request } from "./approvals.ts";
 import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
 import { Origins, StoredItem } from "./provenance.ts";
@@ -35,6 +35,8 @@ const ApiKey = record("ApiKey", "A key and its lifetime. A revoked key is kept."
   key: NewKey,
   createdAtMs: long,
   revokedAtMs: nullable(long),
+  /** That of the decision that made it. Null if engine version 1 did. */
+  sequence: nullable(long),
 });
 
 export const RolePermission = record("RolePermission", "The tools that one role may use.", {
@@ -57,6 +59,8 @@ export const Agent = record("Agent", "A registered agent.", {
   profile: AgentProfile,
   createdAtMs: long,
   updatedAtMs: long,
+  /** Null until its first allowed call or output. It is `missing` from that call until it reports an output. */
+  outputs: nullable(enumeration("OutputReporting", ["missing", "reported"])),
 });
 export type Agent = Infer<typeof Agent>;
 
@@ -107,6 +111,10 @@ export const Fact = record("Fact", "The latest of `count` like reads, with the l
   firstSequence: long,
   sequence: long,
   atMs: long,
+  /** The agents whose allowed calls are among these reads. An output adds none. */
+  callers: list(string),
+  /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
+  lacksFingerprints: nullable(boolean),
 });
 export type Fact = Infer<typeof Fact>;
 

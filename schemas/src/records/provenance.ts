@@ -34,6 +34,8 @@ export const Origins = record("Origins", "What a session's values can be traced 
   /** Some untrusted text has no fingerprints here. */
   isPartial: boolean,
   untilMs: long,
+  /** True if the session's earlier sightings expired while it was idle. */
+  isResumed: nullable(boolean),
 });
 
 export const Labels = record("Labels", "What a resource or a stored item adds to a read.", {

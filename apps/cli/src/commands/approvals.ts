@@ -96,12 +96,12 @@ export function addApprovals(program: Command): void {
       .option("--json", "print the server's answer, with any grant")
       .action(async (id, { approver, reason, json }) => {
         const path = `${APPROVALS}/${segment(id)}/${verb}`;
-        const Voted = z.looseObject({ request: Request });
+        const Voted = z.looseObject({ request: Request, not_counted_because: z.string().nullable() });
         const { answer, text } = await exchange(readTarget(), Voted, "POST", path, { approver, reason });
         const { status } = answer.request;
-        const isInEffect = (verb === "deny" ? ["denied"] : ["approved", "pending"]).includes(status);
         if (json) printLines(jsonLines(text));
-        if (!isInEffect) throw new Error(`${id} is already ${status}, so the vote changed nothing`);
+        if (answer.not_counted_because !== null)
+          throw new Error(`The vote does not count. ${answer.not_counted_because}.`);
         if (!json)
           printLines([
             status === "pending" ? `${id} has ${quorumOf(answer.request)} approvals.` : `${id} is ${status}.`,

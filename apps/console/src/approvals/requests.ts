@@ -57,7 +57,10 @@ export function useRequest(request_id: string) {
 
 export type Vote = { readonly verb: "approve" | "deny"; readonly approver: string; readonly reason: string };
 
+/** Throws with the reason if the vote does not count. */
 export async function castVote(request_id: string, { verb, ...body }: Vote): Promise<Request> {
   const voting = ask(api.POST(`${APPROVALS}/{request_id}/${verb}`, { params: { path: { request_id } }, body }));
-  return (await voting.finally(refreshRequests)).request;
+  const { request, not_counted_because } = await voting.finally(refreshRequests);
+  if (not_counted_because !== null) throw new Error(`Your vote does not count. ${not_counted_because}.`);
+  return request;
 }

@@ -9,7 +9,7 @@ import { Name } from "../ui/text.tsx";
 import { announce } from "../ui/toasts.tsx";
 import styles from "./request.module.css";
 import { castVote, type Request, type Vote } from "./requests.ts";
-import { quorumOf, STATUSES } from "./status.tsx";
+import { quorumOf } from "./status.tsx";
 
 const VOTER = "headgate-voter";
 
@@ -21,17 +21,9 @@ export function VoteForm({ request, hasWarnings }: FormProps) {
   const hasApproved = !namesVoter && request.approvals.some((vote) => vote.key_id === key_id);
   const mayApprove = request.status === "pending" && !hasApproved;
 
-  // A vote that comes too late, or a second time, is answered like any other.
   async function vote(given: Vote): Promise<void> {
     const after = await castVote(request.request_id, given);
-    const isNew = after.approvals.slice(request.approvals.length).some((each) => each.key_id === key_id);
-    if (given.verb === "deny" ? after.denied_by_key_id === key_id : isNew)
-      return announce(given.verb === "deny" ? "The request is denied" : `Your approval counts: ${quorumOf(after)}`);
-    const why =
-      after.status === "pending"
-        ? "that person has approved already"
-        : `the request is ${STATUSES[after.status].label.toLowerCase()}`;
-    throw new Error(`Your vote changed nothing: ${why}.`);
+    announce(given.verb === "deny" ? "The request is denied" : `Your approval counts: ${quorumOf(after)}`);
   }
   const { mutate, isPending, variables, error } = useMutation({ mutationFn: vote });
 
@@ -59,7 +51,7 @@ export function VoteForm({ request, hasWarnings }: FormProps) {
           required
           maxLength={256}
           defaultValue={sessionStorage.getItem(VOTER) ?? ""}
-          hint="An admin key votes for a named person."
+          hint="An admin key votes for a named person, and counts once."
           // Enter would press the first button, and a vote is never cast by accident.
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />

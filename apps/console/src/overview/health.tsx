@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
+import { lapseOf } from "../policy/lapse.ts";
+import type { InForce } from "../policy/queries.ts";
 import { SINK_LAG_SECONDS_MAX } from "../settings/sinks/health.tsx";
 import { places } from "../shell/places.ts";
 import { Badge, type Term } from "../ui/badge.tsx";
@@ -7,6 +9,7 @@ import { Card } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { counted, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
+import { failsOpen } from "./gaps.tsx";
 import styles from "./overview.module.css";
 import type { Status, useStatus } from "./queries.ts";
 
@@ -104,7 +107,17 @@ export function Health({ query }: { readonly query: ReturnType<typeof useStatus>
   );
 }
 
-export function OutageNotice({ status: { log, decider } }: { readonly status: Status }) {
+type OutageProps = { readonly status: Status; readonly enforcement: InForce | undefined };
+
+function outageEffect(enforcement: InForce | undefined): string {
+  if (!enforcement) return "An enforcing policy blocks the calls that it concerns, unless it is set to fail open.";
+  if (lapseOf(enforcement)) return "No policy is being enforced, so most of them go ahead unjudged.";
+  return failsOpen(enforcement)
+    ? "The policy fails open, so most of them go ahead unjudged."
+    : "Those that the policy concerns are blocked, and the others go ahead.";
+}
+
+export function OutageNotice({ status: { log, decider }, enforcement }: OutageProps) {
   if (decider.status === "deciding") return null;
   return (
     <Notice tone="danger">
@@ -114,8 +127,8 @@ export function OutageNotice({ status: { log, decider } }: { readonly status: St
         </>
       ) : (
         <>
-          <b>Calls are not being decided.</b> {log.reachable ? "No decider answers" : "The log cannot be reached"}, so
-          most of them go ahead unjudged, unless the policy has <code>fail_closed</code>.
+          <b>Calls are not being decided.</b> {log.reachable ? "No decider answers" : "The log cannot be reached"}.{" "}
+          {outageEffect(enforcement)}
         </>
       )}
     </Notice>

@@ -13,6 +13,7 @@ import { counted } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { Figures } from "./figures.tsx";
 import { FirstSteps } from "./first-steps.tsx";
+import { FailOpenNotice, MissingOutputsNotice } from "./gaps.tsx";
 import { Health, OutageNotice } from "./health.tsx";
 import styles from "./overview.module.css";
 import { refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
@@ -48,9 +49,11 @@ export function OverviewPage() {
   );
   return (
     <Page title="Overview" actions={actions}>
-      {status.data && !status.error && <OutageNotice status={status.data} />}
+      {status.data && !status.error && <OutageNotice status={status.data} enforcement={enforcement.data} />}
       <Failure error={error} onRetry={refreshOverview} />
       {!isGuided && enforcement.data && (summary.data || error) && <LapseNotice enforcement={enforcement.data} />}
+      {enforcement.data && <FailOpenNotice enforcement={enforcement.data} />}
+      {!isGuided && status.data && <MissingOutputsNotice outputs={status.data.outputs} />}
       <PendingNotice />
       {isGuided ? (
         <div className={styles.guided}>

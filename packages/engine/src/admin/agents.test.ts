@@ -13,7 +13,7 @@ test.each([
   const after = given(wait(1));
   const agent = { id: "bot", profile: { ...PROFILE, ...patch }, createdAtMs: START_MS, updatedAtMs: START_MS + 1000 };
   expect(after.outcome(updated("bot", patch)).agent).toMatchObject(agent);
-  expect(after.tenant.read("Agent", "bot")).toStrictEqual({ kind: "Agent", ...agent });
+  expect(after.tenant.read("Agent", "bot")).toStrictEqual({ kind: "Agent", ...agent, outputs: null });
 });
 
 test("an agent is registered once", () => {

@@ -4,7 +4,8 @@ import { audited } from "./audit.ts";
 
 export function registerAgent({ agent: id, profile }: BodyOf<"AgentRegistered">, draft: Draft): Outcome {
   if (draft.read("Agent", id)) return rejected("conflict", `Agent '${id}' already exists`);
-  return saveAgent("agent.register", { id, profile, createdAtMs: draft.atMs, updatedAtMs: draft.atMs }, draft);
+  const agent = { id, profile, createdAtMs: draft.atMs, updatedAtMs: draft.atMs, outputs: null };
+  return saveAgent("agent.register", agent, draft);
 }
 
 export function updateAgent({ agent: id, patch }: BodyOf<"AgentUpdated">, draft: Draft): Outcome {

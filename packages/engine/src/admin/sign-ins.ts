@@ -27,8 +27,11 @@ export function signInPerson(
 ): Outcome {
   if (draft.read("SignInProvider")?.sequence !== providerSequence)
     return rejected("conflict", "The sign-in provider has just been changed. Sign in again.");
-  const createdAtMs = draft.read("ApiKey", key.id)?.createdAtMs ?? draft.atMs;
-  draft.put(key.id, { kind: "ApiKey", key, createdAtMs, revokedAtMs: null });
+  const { createdAtMs, sequence } = draft.read("ApiKey", key.id) ?? {
+    createdAtMs: draft.atMs,
+    sequence: draft.sequence,
+  };
+  draft.put(key.id, { kind: "ApiKey", key, createdAtMs, revokedAtMs: null, sequence });
   return addSignIn(key, { digest, providerSequence }, ttlMs, draft);
 }
 

@@ -46,5 +46,5 @@ export function revokeKey(id: string, draft: Draft): Outcome {
 }
 
 function putKey(key: NewKey, draft: Draft): void {
-  draft.put(key.id, { kind: "ApiKey", key, createdAtMs: draft.atMs, revokedAtMs: null });
+  draft.put(key.id, { kind: "ApiKey", key, createdAtMs: draft.atMs, revokedAtMs: null, sequence: draft.sequence });
 }

@@ -57,16 +57,32 @@ class Ledger {
     const lifetimeMs = this.rules[0].approval_ttl_seconds * 1000;
     const quorum = Math.max(...this.rules.map((rule) => rule.min_approvals));
     const ruleIds = this.rules.map((rule) => rule.id);
-    this.requests.set(id, { call, ruleIds, quorum, lifetimeMs, untilMs: nowMs + lifetimeMs, people: new Set() });
+    this.requests.set(id, {
+      call,
+      ruleIds,
+      quorum,
+      lifetimeMs,
+      untilMs: nowMs + lifetimeMs,
+      people: new Set(),
+      keys: new Map(),
+    });
     return "opened";
   }
 
-  vote({ target, approves, name, outcome }) {
+  vote({ target, approves, name, key, outcome }) {
     const request = this.requests.get(target);
     if (!request) return "unknown";
     const before = this.standing(request);
-    const isAgain = approves && before === "pending" && request.people.has(PEOPLE[name]);
-    if (approves && before === "pending") request.people.add(PEOPLE[name]);
+    const isOpen = approves && before === "pending";
+    if (isOpen && request.keys.has(key) && request.keys.get(key) !== PEOPLE[name]) {
+      expect(outcome).toMatchObject({ kind: "Rejected", reason: "conflict" });
+      return "the same key again";
+    }
+    const isAgain = isOpen && request.people.has(PEOPLE[name]);
+    if (isOpen && !isAgain) {
+      request.people.add(PEOPLE[name]);
+      request.keys.set(key, PEOPLE[name]);
+    }
     if (!approves && ["pending", "approved"].includes(before)) {
       Object.assign(request, { end: "denied", quietUntilMs: this.driver.nowMs + request.lifetimeMs });
     }
@@ -153,7 +169,13 @@ test(`a request admits its own call once, if enough people approved in time, and
   const unspent = ["unknown", "another call", "pending", "denied", "expired", "consumed"];
   const expected = {
     ask: ["opened", "reused", "blocked by a rule", "blocked after a denial"],
-    vote: ["pending to approved", "pending to denied", "approved to denied", "the same person again"],
+    vote: [
+      "pending to approved",
+      "pending to denied",
+      "approved to denied",
+      "the same person again",
+      "the same key again",
+    ],
     spend: ["admitted", "approved for less", "blocked by a rule", ...unspent],
     report: ["expired", "nothing changed"],
     present: ["valid", "spent", "revoked", "expired", "judged again"],

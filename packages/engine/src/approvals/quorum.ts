@@ -1,4 +1,5 @@
-import type { Consent, Flow, NewKey, Violation } from "@headgate/schemas";
+import type { Consent, Flow, NewKey, Request, Violation, Vote } from "@headgate/schemas";
+import type { TenantState } from "../state/entities.ts";
 
 export function holdingViolations({ violations }: Pick<Flow, "violations">): Violation[] {
   return violations.filter(({ action }) => action === "require_approval");
@@ -24,6 +25,15 @@ export function consentOf(flow: Flow | null): Consent {
   return flow?.approval
     ? { rules: ruleIdsOf(flow), approvals: flow.approval.votes.length }
     : { rules: [], approvals: 0 };
+}
+
+/** The approvals that still count: one for each key that has not been revoked since it voted. */
+export function countedApprovals({ approvals }: Request, state: TenantState): Vote[] {
+  return approvals.filter(
+    ({ keyId }, index) =>
+      state.read("ApiKey", keyId)?.revokedAtMs === null &&
+      approvals.findIndex((vote) => vote.keyId === keyId) === index,
+  );
 }
 
 /** Any other key names the person for whom it votes. */

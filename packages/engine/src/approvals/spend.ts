@@ -1,7 +1,7 @@
 import type { Call, Flow, Proof, Request } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import type { Draft } from "../state/draft.ts";
-import { covers, ruleIdsOf } from "./quorum.ts";
+import { countedApprovals, covers, ruleIdsOf } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
 
 const OTHER_CALL = "Approval request does not match this tool execution";
@@ -24,7 +24,8 @@ const OBJECTIONS = {
 
 /**
  * Lets a held call through on its proof, once, or blocks it. A grant and its request id spend the same request.
- * Null means that the call is still held: it has no proof, or the approval is for less than what holds it now.
+ * Null means that the call is still held: it has no proof, or the approvals that still count are too few for what
+ * holds it now.
  */
 export function spend(flow: Flow, call: Call, draft: Draft): Flow | null {
   const { proof } = call;
@@ -37,7 +38,9 @@ export function spend(flow: Flow, call: Call, draft: Draft): Flow | null {
   const request = draft.read("Request", proof.requestId);
   const standing = request ? (mismatch(request, call) ?? statusAt(request, draft.atMs)) : "unknown";
   if (standing !== "approved") return refuse(flow, call, proof, OBJECTIONS[standing][isGrant ? 0 : 1], draft);
-  if (!request || !covers({ rules: ruleIdsOf(request), approvals: request.approvals.length }, flow)) return null;
+  if (!request) return null;
+  const votes = countedApprovals(request, draft);
+  if (!covers({ rules: ruleIdsOf(request), approvals: votes.length }, flow)) return null;
 
   saveRequest({ ...request, status: "consumed", consumedAtMs: draft.atMs }, draft);
   return {
@@ -46,7 +49,7 @@ export function spend(flow: Flow, call: Call, draft: Draft): Flow | null {
     message: isGrant
       ? "Cross-app flow approved by signed grant"
       : "Cross-app flow approved (approval request consumed)",
-    approval: { via: proof.via, requestId: request.id, grantId: proof.grantId, votes: request.approvals },
+    approval: { via: proof.via, requestId: request.id, grantId: proof.grantId, votes },
   };
 }
 

@@ -23,7 +23,10 @@ test("a request is approved by the vote that completes its quorum, and each vote
   expect(after.after(wait(5)).outcome(approved(id, "Bob", "a known buyer")).request).toStrictEqual({
     ...opened,
     status: "approved",
-    approvals: [ann, byAdmin("Bob", "a known buyer", START_MS + 5000)],
+    approvals: [
+      ann,
+      { approver: "Bob", reason: "a known buyer", keyId: "bob", keyScope: "approver", atMs: START_MS + 5000 },
+    ],
     approvedAtMs: START_MS + 5000,
   });
   expect(after.audited.map(({ detail }) => detail)).toStrictEqual(["by Bob: a known buyer"]);
@@ -42,14 +45,16 @@ describe("one person counts once", () => {
     ["with a sharp s spelled out", "Strau\u00df", "STRAUSS"],
     ["with a capital sharp s", "Strau\u00df", "STRAU\u1e9e"],
   ])("%s", (_name, first, second) => {
-    const { after, id } = waiting(2);
-    expect(standing(after.after(approved(id, first)).outcome(approved(id, second)))).toStrictEqual(["pending", first]);
+    const { after, id } = waiting(2, issued("second", "admin"));
+    after.after(approved(id, first));
+    expect(standing(after.outcome(byKey("second", approved(id, second))))).toStrictEqual(["pending", first]);
     expect(after.audited).toStrictEqual([]);
   });
 
   test("but names that a reader can tell apart are two people", () => {
-    const { after, id } = waiting(4);
-    after.after(approved(id, "Rene"), approved(id, "Ren\u00e9"), approved(id, "Ann Lee"));
+    const names = ["Rene", "Ren\u00e9", "Ann Lee"];
+    const { after, id } = waiting(4, ...names.map((name) => issued(name, "admin")));
+    after.after(...names.map((name) => byKey(name, approved(id, name))));
     expect(after.outcome(approved(id, "AnnLee")).request.status).toBe("approved");
   });
 

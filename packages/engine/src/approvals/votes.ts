@@ -2,7 +2,7 @@ import type { BodyOf, NewKey, Outcome, Request, Vote } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { answerRetriesBy } from "./hold.ts";
-import { personOf, votesAsItself } from "./quorum.ts";
+import { countedApprovals, personOf, votesAsItself } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
 
 /** A vote that comes too late, or a second time, changes nothing. */
@@ -13,8 +13,10 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   // With the write gate off any key may vote, but one that is bound to an agent still sees no other's requests.
   if (!request || (key.agent !== null && key.agent !== request.use.agent)) return unknownRequest(requestId);
   const name = votesAsItself(key) ? key.name : approver;
+  const objection = approves ? objectionTo(key, name, request, draft) : null;
+  if (objection !== null) return rejected("conflict", objection);
   const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
-  const voted = approves ? withApproval(request, vote, key) : withDenial(request, vote);
+  const voted = approves ? withApproval(request, vote, draft) : withDenial(request, vote);
   if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
   if (!approves) answerRetriesBy(voted, draft);
   const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
@@ -22,13 +24,39 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   return { kind: "RequestReviewed", request: saveRequest(voted, draft) };
 }
 
-function withApproval(request: Request, vote: Vote, key: NewKey): Request | null {
-  // A person may change their name at the provider, and sign in again.
-  const hasVoted = request.approvals.some(
-    ({ approver, keyId }) => personOf(approver) === personOf(vote.approver) || (key.isPerson && keyId === key.id),
+/** Why this key cannot add to the quorum. Whoever holds one admin key can type any name, and can issue more keys. */
+function objectionTo(key: NewKey, name: string, request: Request, draft: Draft): string | null {
+  const { id, requiredApprovals, approvals } = request;
+  if (requiredApprovals === 1 || statusAt(request, draft.atMs) !== "pending") return null;
+  const earlier = approvals.find(({ keyId }) => keyId === key.id);
+  if (earlier) {
+    // The same vote, sent again, is no fault. A person may have changed their name at the provider meanwhile.
+    if (key.isPerson || personOf(earlier.approver) === personOf(name)) return null;
+    return `This key has already approved ${id}, as ${earlier.approver}, and each approval needs a key of its own`;
+  }
+  if (existedBefore(request, key, draft)) return null;
+  const needs = `${id} needs ${requiredApprovals} approvals`;
+  return key.isPerson
+    ? `${needs}, and the sign-in provider was saved after it opened, so only people who had signed in by then count`
+    : `${needs}, so only keys that existed when it opened count, and this one is newer`;
+}
+
+/** A person's key is made at their first sign-in, but their credential is as old as the provider that names them. */
+function existedBefore(request: Request, { id, isPerson }: NewKey, draft: Draft): boolean {
+  const provider = isPerson ? draft.read("SignInProvider") : undefined;
+  if (provider && provider.sequence < request.sequence) return true;
+  const stored = draft.read("ApiKey", id);
+  if (!stored) return false;
+  return stored.sequence === null ? stored.createdAtMs <= request.createdAtMs : stored.sequence < request.sequence;
+}
+
+function withApproval(request: Request, vote: Vote, draft: Draft): Request | null {
+  const counted = countedApprovals(request, draft);
+  const hasVoted = counted.some(
+    ({ approver, keyId }) => keyId === vote.keyId || personOf(approver) === personOf(vote.approver),
   );
   if (hasVoted || statusAt(request, vote.atMs) !== "pending") return null;
-  const approvals = [...request.approvals, vote];
+  const approvals = [...counted, vote];
   if (approvals.length < request.requiredApprovals) return { ...request, approvals };
   return { ...request, approvals, status: "approved", approvedAtMs: vote.atMs };
 }

@@ -33,7 +33,7 @@ test("it leaves the read's label, its other tags, and every other record in its 
 });
 
 test("it does not lengthen or shorten the session's life", () => {
-  const after = given(scanned("crm_get", SSN), wait(3000), dismissed(4), wait(599.999));
+  const after = given(scanned("crm_get", SSN), wait(3000), dismissed(4), wait(30 * 86_400 - 3000.001));
   expect(after.session()).toStrictEqual([fact("crm_get", "confidential")]);
   expect(after.after(wait(0.001)).session()).toStrictEqual([]);
 });

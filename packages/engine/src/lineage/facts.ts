@@ -1,4 +1,5 @@
 import type { Change, Fact, StateOf } from "@headgate/schemas";
+import { stateLimits } from "../limits.ts";
 
 export type Lineage = StateOf<"Lineage">;
 export type LineageChange = Extract<Change, { kind: "LineageChanged" }>;
@@ -47,7 +48,15 @@ function withRepeat(fact: Fact, old: Fact): Fact {
     firstSequence: Math.min(fact.firstSequence, old.firstSequence),
     sequence: fact.sequence,
     atMs: fact.atMs,
+    callers: joinCallers(old.callers, fact.callers),
+    lacksFingerprints: fact.lacksFingerprints || old.lacksFingerprints,
   };
+}
+
+/** An agent that is dropped for lack of room only loses trust, until its next call. */
+export function joinCallers(earlier: readonly string[], later: readonly string[]): readonly string[] {
+  if (later.every((agent) => earlier.includes(agent))) return earlier;
+  return [...new Set([...earlier, ...later])].slice(-stateLimits.callersPerFactMax);
 }
 
 export function isLabelled(fact: Pick<Fact, "classification" | "tags" | "isUntrusted">): boolean {

@@ -10,6 +10,17 @@ const sessions = new Map<string, string>();
 const principalsByAgent = new Map<string, Map<string | null, string>>();
 let principalCount = 0;
 
+/** Sessions that come from a credential. The front refuses a caller's own session id that starts so. */
+export const OWN_SESSION_PREFIX = "headgate:";
+
+export function sessionOfKey(keyId: string): string {
+  return `${OWN_SESSION_PREFIX}${keyId}`;
+}
+
+export function sessionOfMandate(id: string): string {
+  return `${OWN_SESSION_PREFIX}mandate:${id}`;
+}
+
 export function sessionHolder(session: string): string {
   const known = sessions.get(session);
   if (known) return known;

@@ -1,8 +1,21 @@
 import { describe, expect, test } from "vitest";
-import { blocked, fact, given, passed, START_MS } from "../testing/driver.ts";
-import { call, cleared, event, mail, publish, read, registered, saved, scanned, wait } from "../testing/steps.ts";
+import { blocked, fact, given, givenNoPolicy, passed, START_MS } from "../testing/driver.ts";
+import {
+  call,
+  cleared,
+  event,
+  mail,
+  POLICY,
+  publish,
+  read,
+  registered,
+  saved,
+  scanned,
+  wait,
+} from "../testing/steps.ts";
 
 const LEAK = blocked("no-publishing");
+const DAY = 86_400;
 const ANN = { user: "ann" };
 
 describe("a session", () => {
@@ -39,8 +52,11 @@ describe("a session", () => {
     ]);
   });
 
-  test("ends exactly when it has been idle for its lifetime, and then starts clean", () => {
-    const after = given(read(), wait(3599.999));
+  test.each([
+    [{}, 30 * DAY],
+    [{ session_ttl_seconds: 3600 }, 3600],
+  ])("under %j ends exactly when it has been idle for %i seconds, and then starts clean", (fields, seconds) => {
+    const after = given(saved(fields), read(), wait(seconds - 0.001));
     expect(after.session()).toStrictEqual([fact("crm_get", "confidential")]);
     expect(after.after(wait(0.001)).session()).toStrictEqual([]);
     expect(after.after(call("calc")).send(publish())).toStrictEqual(passed());
@@ -52,12 +68,26 @@ describe("a session", () => {
     ["a held call", mail()],
     ["an output", scanned("calc", [])],
   ])("is renewed by %s", (_name, step) => {
-    expect(given(read(), wait(3000), step, wait(3000)).send(publish())).toStrictEqual(LEAK);
+    expect(given(read(), wait(20 * DAY), step, wait(20 * DAY)).send(publish())).toStrictEqual(LEAK);
   });
 
   test("keeps its lifetime when the policy's is cut", () => {
-    const after = given(read(), saved({ session_ttl_seconds: 60 }), call("calc"), wait(3599));
+    const after = given(read(), saved({ session_ttl_seconds: 60 }), call("calc"), wait(30 * DAY - 1));
     expect(after.send(publish())).toStrictEqual(LEAK);
+  });
+
+  test("that read with no policy saved is reached by a first one 29 days later", () => {
+    expect(givenNoPolicy(read(), wait(29 * DAY), saved()).send(publish())).toStrictEqual(LEAK);
+  });
+
+  test("that read nothing labelled is reached by a stricter policy 29 days later", () => {
+    const apps = { ...POLICY.apps, notes: { tools: "notes_*", classification: "confidential" } };
+    expect(given(read("notes_get"), wait(29 * DAY), saved({ apps })).send(publish())).toStrictEqual(LEAK);
+  });
+
+  test("of a gateway key lasts as long as any other", () => {
+    const after = given(read("crm_get", { keySession: "headgate:runtime" }), wait(29 * DAY));
+    expect(after.send(publish({ session: "headgate:runtime" }))).toStrictEqual(LEAK);
   });
 
   test("is forgotten when cleared, but its principal's reads are not", () => {
@@ -88,6 +118,13 @@ describe("a principal", () => {
   ])("has its window renewed only by a labelled read: %s", (tool, verdict) => {
     const after = given(saved({ principal_window_seconds: 100 }), read("crm_get", ANN), wait(60));
     expect(after.after(read(tool, ANN), wait(60)).send(publish({ session: "s2", ...ANN }))).toStrictEqual(verdict);
+  });
+
+  test("carries a read for an hour by default, though the session keeps it", () => {
+    const after = given(read("crm_get", ANN), wait(3599.999));
+    expect(after.send(publish({ session: "s2", ...ANN }))).toStrictEqual(LEAK);
+    expect(after.after(wait(0.001)).send(publish({ session: "s2", ...ANN }))).toStrictEqual(passed());
+    expect(after.send(publish(ANN))).toStrictEqual(LEAK);
   });
 
   test("adds to the session's sources those that the session lacks, newest first", () => {

@@ -7,6 +7,7 @@ import type { PolicyInForce } from "../state/in-force.ts";
 import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
 import { principalHolder, sessionHolder } from "./holder-ids.ts";
 import { classSet, highest, mergeFact, type Reading, readingsOf, union } from "./labels.ts";
+import { noteAllowedCall } from "./reporting.ts";
 
 /** The ids of the lineages that remember a tool use. */
 export type Holders = { readonly session: string | null; readonly principal: string | null };
@@ -83,6 +84,7 @@ export function factOf(
   { active }: Pick<PolicyInForce, "active">,
   { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
   principal: string | null = null,
+  callers: readonly string[] = NONE,
 ): Fact {
   const { path, toolCallId } = use;
   const placement = active?.place(use.tool, use.route);
@@ -112,6 +114,8 @@ export function factOf(
     firstSequence: sequence,
     sequence,
     atMs,
+    callers,
+    lacksFingerprints: active?.asksOrigins ? null : true,
   };
 }
 
@@ -123,7 +127,9 @@ export function remember(
   landedScan: string | null = null,
 ): void {
   const { session, principal } = holdersOf(use, policy);
-  const fact = factOf(use, observation, policy, draft, principal);
+  const isCall = observation.evidence === "authorized";
+  const fact = factOf(use, observation, policy, draft, principal, isCall ? [use.agent] : NONE);
+  if (isCall) noteAllowedCall(use.agent, draft);
   const addTo = (holder: string, expiresAtMs: number): void => {
     const lineage = draft.read("Lineage", holder) ?? EMPTY_LINEAGE;
     const kept = lineage.facts.length < stateLimits.factsMax ? [] : factsKeptBeside(lineage, fact, landedScan);
@@ -153,4 +159,9 @@ export function renew(draft: Draft, { session, keySession }: ToolUse, policy: Po
 
 export function sessionEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
   return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
+}
+
+/** When a session's fingerprints and references end. They go before its labels only if the policy sets no lifetime. */
+export function detailsEndMs({ atMs }: Draft, { saved }: PolicyInForce): number {
+  return atMs + (saved?.session_ttl_seconds ?? stateLimits.defaultDetailsSeconds) * 1000;
 }

@@ -1,6 +1,6 @@
 import type { Fact, MergedFacts, Source } from "@headgate/schemas";
 import { CLASSIFICATIONS, type Classification, type CompiledPolicy, UNSCANNED_TAG } from "../policy/index.ts";
-import { isLabelled, type Lineage } from "./facts.ts";
+import { isLabelled, joinCallers, type Lineage } from "./facts.ts";
 
 /** A set of classifications, one bit each, lowest first. */
 export type ClassSet = number;
@@ -70,7 +70,15 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
     isUntrusted: before?.isUntrusted === true || added?.isUntrusted === true,
     // With flow control off that version labelled nothing, and 0 is no policy's version.
     policyVersion: labeller.active ? labeller.version : 0,
-    newest: { ...oldest, tool: "earlier reads", route: "", evidence: "merged", toolCallId: "", inputSources: [] },
+    newest: {
+      ...oldest,
+      tool: "earlier reads",
+      route: "",
+      evidence: "merged",
+      toolCallId: "",
+      inputSources: [],
+      callers: joinCallers(merged?.newest.callers ?? [], oldest.callers),
+    },
   };
 }
 

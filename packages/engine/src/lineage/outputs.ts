@@ -1,13 +1,15 @@
 import { type BodyOf, formatEventId, type Gleaning, type Outcome, type ToolUse } from "@headgate/schemas";
 import { UNSCANNED_TAG } from "../policy/index.ts";
 import { NOTHING_WATCHED } from "../policy/watch.ts";
-import { recordSightings } from "../provenance/recording.ts";
+import { recordSightings, renewOrigins } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
 import { recordWrites, touchesOfOutput } from "../resources/touches.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { wasSeen } from "../state/seen.ts";
+import { callersAnsweredBy } from "./callers.ts";
 import { remember } from "./holders.ts";
+import { noteOutput } from "./reporting.ts";
 
 /** An overdue output comes again, with the same `scan`, once that lands. */
 export type Scanned = {
@@ -42,8 +44,9 @@ export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInFo
   const awaitedScan = isOverdue ? scan : null;
   const observation = { evidence: "observed", tags, inputSources: [], awaitedScan, labels: touches?.read } as const;
   remember(draft, use, observation, policy, isOverdue ? null : scan);
+  for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
   if (!placement) return;
   if (touches) recordWrites(use, touches, placement, draft, policy);
-  if (!isOverdue)
-    recordSightings(output, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
+  if (isOverdue) renewOrigins(draft, use, policy);
+  else recordSightings(output, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
 }

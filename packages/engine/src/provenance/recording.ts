@@ -1,42 +1,94 @@
+/**
+ * Records what a session's values can be traced to, in two entities. One has the sightings, which can be 300 KB and by
+ * default expire after a day. The other has only what the session wrote, and lasts as long as the session does: without
+ * it a resumed session could vouch for its own words, and nobody would know that sightings had expired.
+ */
 import type { BodyOf, Outcome, Sighting, ToolUse } from "@headgate/schemas";
-import { sessionHolder } from "../lineage/holder-ids.ts";
-import { sessionEndMs } from "../lineage/holders.ts";
+import { stateLimits } from "../limits.ts";
+import { callersAnsweredBy } from "../lineage/callers.ts";
+import { sessionHolder, sessionOfMandate } from "../lineage/holder-ids.ts";
+import { detailsEndMs, sessionEndMs } from "../lineage/holders.ts";
 import type { Scanned } from "../lineage/outputs.ts";
 import type { Placement } from "../policy/index.ts";
 import type { Draft } from "../state/draft.ts";
+import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { holdsPrint } from "./prints.ts";
-import { NO_ORIGINS, type OriginsChange } from "./sightings.ts";
+import { evolveOrigins, NO_ORIGINS, type Origins, type OriginsChange } from "./sightings.ts";
 
-/** The entity is large, so it is given this much more than its session's lifetime, and renewed once that is used. */
+/** So that a call need not rewrite them, both entities get this much more than their lifetime at each renewal. */
 const SLACK = 1 / 8;
+
+const MANDATE_PREFIX = sessionOfMandate("");
+const RESUMED: Origins = { ...NO_ORIGINS, isPartial: true, isResumed: true };
 
 export function originsHolder(session: string): string {
   return `origins/${session}`;
 }
 
+export function writtenHolder(session: string): string {
+  return `written/${session}`;
+}
+
+/** A session's sightings. If they have expired, the result says that some are missing. */
+export function sessionOrigins(session: string, state: TenantState): Origins | undefined {
+  return state.read("Origins", originsHolder(session)) ?? (state.read("Origins", writtenHolder(session)) && RESUMED);
+}
+
+/** Engine version 1 kept what a session wrote in the same entity as its sightings. */
+function writtenBy(session: string, state: TenantState): Origins["written"] {
+  const stored = state.read("Origins", writtenHolder(session)) ?? state.read("Origins", originsHolder(session));
+  return (stored ?? NO_ORIGINS).written;
+}
+
+/** A mandate's session lasts as long as the mandate, whatever the policy says, and no mandate outlasts the default. */
+function writtenEndMs(session: string, draft: Draft, policy: PolicyInForce): number {
+  return session.startsWith(MANDATE_PREFIX)
+    ? draft.atMs + stateLimits.defaultSessionSeconds * 1000
+    : sessionEndMs(draft, policy);
+}
+
 type Addition = Partial<Pick<OriginsChange, "added" | "written" | "isPartial">>;
 
-function add(
+/** Adds to a session's entities, and renews them if that is due. With nothing to add, it creates none. */
+function record(
   draft: Draft,
   session: string,
   { added = [], written = null, isPartial = false }: Addition,
   policy: PolicyInForce,
 ): void {
-  const endMs = sessionEndMs(draft, policy);
-  const untilMs = endMs + Math.floor((endMs - draft.atMs) * SLACK);
-  draft.change(
-    "Origins",
-    originsHolder(session),
-    { kind: "OriginsChanged", added, written, isPartial, untilMs },
-    untilMs,
-  );
+  const [sightingsId, writtenId] = [originsHolder(session), writtenHolder(session)];
+  const [sightings, writes] = [draft.read("Origins", sightingsId), draft.read("Origins", writtenId)];
+  const hasNews = added.length > 0 || written !== null || isPartial;
+  if (!hasNews && !sightings && !writes) return;
+  const changeUntil = (endMs: number, fields: Addition): OriginsChange => {
+    const untilMs = endMs + Math.floor((endMs - draft.atMs) * SLACK);
+    return { kind: "OriginsChanged", added: [], written: null, isPartial: false, untilMs, ...fields };
+  };
+
+  const writesEndMs = writtenEndMs(session, draft, policy);
+  const changesWrites = !writes || written !== null || writes.untilMs < writesEndMs;
+  if (changesWrites) {
+    const change = changeUntil(writesEndMs, { written });
+    if (writes) draft.change("Origins", writtenId, change, change.untilMs);
+    else
+      draft.put(
+        writtenId,
+        evolveOrigins({ ...NO_ORIGINS, written: writtenBy(session, draft) }, change),
+        change.untilMs,
+      );
+  }
+
+  // They are renewed whenever the other entity is. With equal lifetimes they then never expire first.
+  const sightingsEndMs = detailsEndMs(draft, policy);
+  if (!hasNews && !changesWrites && sightings && sightings.untilMs >= sightingsEndMs) return;
+  const change = changeUntil(sightingsEndMs, { added, isPartial });
+  if (writes && !sightings) draft.put(sightingsId, evolveOrigins(RESUMED, change), change.untilMs);
+  else draft.change("Origins", sightingsId, change, change.untilMs);
 }
 
 export function renewOrigins(draft: Draft, { session }: ToolUse, policy: PolicyInForce): void {
-  if (session === null || !policy.active?.asksOrigins) return;
-  const origins = draft.read("Origins", originsHolder(session));
-  if (origins && origins.untilMs < sessionEndMs(draft, policy)) add(draft, session, {}, policy);
+  if (session !== null && policy.active?.asksOrigins) record(draft, session, {}, policy);
 }
 
 /** A prompt is kept under any policy, so that a first one reaches open sessions. */
@@ -45,25 +97,27 @@ export function recordPrompt(
   draft: Draft,
   policy: PolicyInForce,
 ): Outcome {
-  add(draft, session, { added: [{ pool: "prompt", tool: "", route: "", ask: "", prints }] }, policy);
+  record(draft, session, { added: [{ pool: "prompt", tool: "", route: "", ask: "", prints }] }, policy);
   return { kind: "PromptRecorded", agent, session };
 }
 
 export function recordSightings(
-  { use: { session, tool, route }, gleaning, scan }: Scanned,
+  { use, gleaning, scan }: Scanned,
   { watch }: Placement,
   isUntrusted: boolean,
   draft: Draft,
   policy: PolicyInForce,
 ): void {
+  const { session, tool, route } = use;
   if (session === null || !policy.active?.asksOrigins) return;
-  const before = (draft.read("Origins", originsHolder(session)) ?? NO_ORIGINS).written;
+  const before = writtenBy(session, draft);
   const isNew = (print: number) => !holdsPrint(before.prints, print);
+  const wasAllowed = callersAnsweredBy(use, draft).length > 0;
   // What the session wrote, it could read back. If that is not all known, nothing more can be told from it.
   const isScanLate = draft
     .read("Lineage", sessionHolder(session))
     ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
-  const seen = before.isPartial || isScanLate || gleaning?.written?.isPartial ? null : gleaning;
+  const seen = !wasAllowed || before.isPartial || isScanLate || gleaning?.written?.isPartial ? null : gleaning;
   const added = (seen?.trusted ?? [])
     .filter(({ ask }) => watch.trustedFields.some((field) => field.ask === ask))
     .map(({ ask, prints }): Sighting => ({ pool: "trusted", tool, route, ask, prints: prints.filter(isNew) }))
@@ -73,16 +127,20 @@ export function recordSightings(
     added.push({ pool: "identifiers", tool, route, ask: "", prints: text.identifiers.filter(isNew) });
     added.push({ pool: "words", tool, route, ask: "", prints: text.words });
   }
-  const isPartial = isUntrusted && (text?.isPartial ?? true);
   const wrote = before.isPartial ? null : gleaning?.written;
   const written = wrote && (wrote.isPartial || wrote.prints.some(isNew)) ? wrote : null;
-  if (added.length > 0 || written || isPartial) add(draft, session, { added, written, isPartial }, policy);
+  // A value that counts as written is left out of later untrusted text, so a false claim to have written it hides it.
+  const isPartial = (isUntrusted && (text?.isPartial ?? true)) || (!wasAllowed && written !== null);
+  record(draft, session, { added, written, isPartial }, policy);
 }
 
 /** What the user asked for is no read, and stays. */
 export function forgetSightings(session: string, draft: Draft): void {
-  const origins = draft.read("Origins", originsHolder(session));
+  const origins = sessionOrigins(session, draft);
   if (!origins) return;
+  const writes = draft.read("Origins", writtenHolder(session));
+  if (writes) draft.put(writtenHolder(session), { ...writes, written: NO_ORIGINS.written }, draft.atMs);
+  const { untilMs, isResumed } = origins;
   const sightings = origins.sightings.filter(({ pool }) => pool === "prompt");
-  draft.put(originsHolder(session), { ...NO_ORIGINS, sightings, untilMs: origins.untilMs }, draft.atMs);
+  draft.put(originsHolder(session), { ...NO_ORIGINS, sightings, untilMs, isResumed }, draft.atMs);
 }

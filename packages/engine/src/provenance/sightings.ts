@@ -10,6 +10,7 @@ export const NO_ORIGINS: Origins = {
   written: { prints: [], isPartial: false },
   isPartial: false,
   untilMs: 0,
+  isResumed: null,
 };
 
 export function isUntrustedText({ pool }: Sighting): boolean {
@@ -29,6 +30,7 @@ export function evolveOrigins(
     written: written ? withWritten(origins.written, written) : origins.written,
     isPartial: origins.isPartial || isPartial || hasLostText,
     untilMs: Math.max(origins.untilMs, untilMs),
+    isResumed: origins.isResumed,
   };
 }
 

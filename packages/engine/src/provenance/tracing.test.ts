@@ -61,7 +61,7 @@ describe.each([true, false])("with the front's assessment: %s", (isAssessed) => 
 });
 
 test("a prompt vouches in its own session only, and until that ends", () => {
-  const scene = new Scene(POLICY).prompt("Write to dana@example.com");
+  const scene = new Scene({ ...POLICY, session_ttl_seconds: 3600 }).prompt("Write to dana@example.com");
   expect(originsOf(scene, "dana@example.com", { session: "s2" })).toStrictEqual(["nowhere"]);
   for (let hour = 0; hour < 5; hour++)
     expect(originsOf(scene.after(wait(3599)), "dana@example.com")).toStrictEqual(["prompt"]);

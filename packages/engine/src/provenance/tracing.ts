@@ -13,10 +13,10 @@ import { kindOfValues, valuesIn } from "./values.ts";
 
 type Origin = NonNullable<ArgumentOrigin["origin"]>;
 
-/** A value has all of these origins, or else one of them and nobody can tell which. */
-type Trace = { readonly origins: readonly Origin[]; readonly isCertain: boolean };
+/** Each set of origins that a value may have. With only one set, its origins are certain. */
+type Trace = readonly (readonly Origin[])[];
 
-const UNTRACEABLE: Trace = { origins: ["prompt", "trusted", "untrusted", "nowhere"], isCertain: false };
+const UNTRACEABLE: Trace = [["prompt"], ["trusted"], ["untrusted"], ["nowhere"]];
 
 /** The part of tracing that needs no state. */
 export function tracedArgument(
@@ -56,11 +56,12 @@ export class Tracer {
   readonly #traced: readonly TracedArgument[];
   readonly #pools: Readonly<Record<Exclude<Origin, "nowhere">, readonly Sighting[]>>;
   readonly #hasAllUntrustedText: boolean;
+  readonly #isResumed: boolean;
   readonly #traces = new Map<string, readonly Trace[]>();
 
   constructor(
     traced: readonly TracedArgument[],
-    { sightings, isPartial }: Origins = NO_ORIGINS,
+    { sightings, isPartial, isResumed }: Origins = NO_ORIGINS,
     held: readonly Reading[],
     policy: CompiledPolicy,
   ) {
@@ -68,8 +69,12 @@ export class Tracer {
     const isStillTrusted = ({ pool, tool, route, ask }: Sighting) =>
       pool === "trusted" && policy.place(tool, route).watch.trustedFields.some((field) => field.ask === ask);
     const isFingerprinted = ({ fact, scope }: Reading) =>
-      scope === "session" && fact.awaitedScan === null && untrusted.some(({ tool }) => tool === fact.tool);
+      scope === "session" &&
+      fact.awaitedScan === null &&
+      !fact.lacksFingerprints &&
+      untrusted.some(({ tool }) => tool === fact.tool);
     this.#traced = traced;
+    this.#isResumed = isResumed === true;
     this.#pools = {
       prompt: sightings.filter(({ pool }) => pool === "prompt"),
       trusted: sightings.filter(isStillTrusted),
@@ -96,7 +101,7 @@ export class Tracer {
     const found: ArgumentOrigin[] = [];
     for (const { id, path } of selectorsOf(condition)) {
       const trace = this.#tracesOf(id).find(isSought);
-      if (trace) found.push({ param: path, origin: trace.isCertain ? (trace.origins[0] ?? null) : null });
+      if (trace) found.push({ param: path, origin: certainOrigin(trace) });
     }
     return found;
   }
@@ -112,21 +117,32 @@ export class Tracer {
   #trace({ prints, isInTrustedDomain }: TracedArgument["values"][number]): Trace {
     const isIn = (pool: readonly Sighting[]) =>
       prints.every((print) => pool.some((sighting) => holdsPrint(sighting.prints, print)));
-    const origins: Origin[] = [];
-    if (isIn(this.#pools.prompt)) origins.push("prompt");
-    if (isInTrustedDomain || isIn(this.#pools.trusted)) origins.push("trusted");
-    if (origins.length > 0) return { origins, isCertain: true };
-    if (isIn(this.#pools.untrusted)) return { origins: ["untrusted"], isCertain: true };
-    return this.#hasAllUntrustedText
-      ? { origins: ["nowhere"], isCertain: true }
-      : { origins: ["untrusted", "nowhere"], isCertain: false };
+    // In a resumed session, a value that is not found may have been in a prompt or a trusted field that has expired.
+    const isPrompted = possibilities(isIn(this.#pools.prompt), this.#isResumed);
+    const isTrusted = possibilities(isInTrustedDomain || isIn(this.#pools.trusted), this.#isResumed);
+    return isPrompted.flatMap((prompted) =>
+      isTrusted.flatMap((trusted): Trace => {
+        if (prompted) return [trusted ? ["prompt", "trusted"] : ["prompt"]];
+        if (trusted) return [["trusted"]];
+        const isUntrusted = possibilities(isIn(this.#pools.untrusted), !this.#hasAllUntrustedText);
+        return isUntrusted.map((untrusted) => [untrusted ? "untrusted" : "nowhere"]);
+      }),
+    );
   }
 }
 
+/** Whether a value is in some text, or both answers if it was not found and part of that text is missing. */
+function possibilities(isFound: boolean, isTextMissing: boolean): boolean[] {
+  return !isFound && isTextMissing ? [true, false] : [isFound];
+}
+
+function certainOrigin(trace: Trace): Origin | null {
+  return trace[0]?.find((origin) => trace.every((origins) => origins.includes(origin))) ?? null;
+}
+
 /** Whether it is sure that the value meets the condition or, with `meets` false, that it does not. */
-function mustMeet({ origins, isCertain }: Trace, { from, not_from }: Condition, meets: boolean): boolean {
+function mustMeet(trace: Trace, { from, not_from }: Condition, meets: boolean): boolean {
   const isListed = (origin: Origin) => (from ?? not_from ?? []).includes(origin);
   const asksIfListed = (from !== undefined) === meets;
-  if (!asksIfListed) return !origins.some(isListed);
-  return isCertain ? origins.some(isListed) : origins.every(isListed);
+  return trace.every((origins) => origins.some(isListed) === asksIfListed);
 }

@@ -1,5 +1,5 @@
 import type { Output } from "@headgate/schemas";
-import { sessionEndMs } from "../lineage/holders.ts";
+import { detailsEndMs } from "../lineage/holders.ts";
 import { closeReceipt } from "../mandates/receipts.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -10,7 +10,7 @@ export function settle({ use, settlement }: Output, draft: Draft, policy: Policy
   const { session, tool, route } = use;
   if (!settlement || session === null) return;
   const receipt = closeReceipt(settlement, draft);
-  const expiresAtMs = (receipt && draft.read("Mandate", receipt.mandateId)?.expiresAtMs) ?? sessionEndMs(draft, policy);
+  const expiresAtMs = (receipt && draft.read("Mandate", receipt.mandateId)?.expiresAtMs) ?? detailsEndMs(draft, policy);
   const { sequence, atMs } = draft;
   for (const { id, referenceKind, labels, value } of settlement.references) {
     const ancestry = joined([settlement.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);

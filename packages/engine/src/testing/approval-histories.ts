@@ -11,6 +11,7 @@ const earlier = pick(0, 0, 0, 0, 0, 1, 1, 2, 5);
 
 /** Each name, and the person whom it names. */
 export const PEOPLE = { Ann: "ann", " ANN": "ann", Bob: "bob", "B\u200bob": "bob", Cy: "cy" };
+const VOTING_KEYS = ["admin", "second", "third"];
 
 const CALL = {
   agent: "bot",
@@ -46,8 +47,8 @@ const save = move("save", {
 const anyMove = weighted(
   [8, move("ask", { difference: difference(1) })],
   [6, move("ask", { difference: pick({ resource: "doc/1" }) })],
-  [22, move("vote", { earlier, approves: pick(true), name: pick(...Object.keys(PEOPLE)) })],
-  [2, move("vote", { earlier, approves: pick(false), name: pick("Ann") })],
+  [22, move("vote", { earlier, approves: pick(true), name: pick(...Object.keys(PEOPLE)), key: pick(...VOTING_KEYS) })],
+  [2, move("vote", { earlier, approves: pick(false), name: pick("Ann"), key: pick("admin") })],
   [20, move("spend", { earlier, difference: difference(3), isGrant: fc.boolean() })],
   [8, move("present", { earlier })],
   [1, move("revoke", { earlier })],
@@ -67,6 +68,7 @@ export const approvalHistory = fc
  */
 export function* playApprovals(history, driver = new Driver()) {
   driver.after(steps.created(), steps.registered("bot"), steps.registered("aide"));
+  driver.after(...VOTING_KEYS.slice(1).map((id) => steps.issued(id, "admin")));
   driver.after(steps.saved({ session_ttl_seconds: 86_400 }), steps.read(), steps.read("crm_get", { session: "s2" }));
   const [sent, requests, capabilities] = [[], [], []];
   const recent = (list, { earlier = 0 }) => list.at(-1 - (earlier % list.length));
@@ -85,7 +87,7 @@ export function* playApprovals(history, driver = new Driver()) {
           step: stepOf(call, (move.isGrant ? steps.withGrant : steps.naming)(request.id)),
         };
       case "vote":
-        return { target: request.id, step: steps.vote(request.id, move.approves, move.name) };
+        return { target: request.id, step: steps.byKey(move.key, steps.vote(request.id, move.approves, move.name)) };
       case "report":
         return { target: request.id, step: steps.ranOut(request.id) };
       case "present":

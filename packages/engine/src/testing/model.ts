@@ -111,7 +111,7 @@ export class Model {
     const facts = concerned.length > 0 ? holders.flatMap((name) => this.labelled(name)) : [];
     const fired = concerned.filter((rule) => facts.some((fact) => feeds(rule.source, fact)));
     fired.sort((a, b) => strength(b) - strength(a));
-    const action = isInDoubt && policy.fail_closed ? "block" : (fired[0]?.action ?? "allow");
+    const action = isInDoubt && policy.fail_closed !== false ? "block" : (fired[0]?.action ?? "allow");
     return { action: policy.mode === "monitor" ? "allow" : action, rules: fired.map((rule) => rule.id) };
   }
 
@@ -124,7 +124,11 @@ export class Model {
     return { allowed, action: ANSWERS[action], rules };
   }
 
-  renew(holder, seconds = 3600) {
+  get sessionSeconds() {
+    return this.saved?.session_ttl_seconds ?? 30 * 86_400;
+  }
+
+  renew(holder, seconds) {
     if (holder) holder.untilMs = Math.max(holder.untilMs, this.nowMs + seconds * 1000);
   }
 
@@ -135,8 +139,9 @@ export class Model {
       const holder = known ?? { name, facts: [], untilMs: 0 };
       if (!known) this.holders.push(holder);
       holder.facts = [...holder.facts.filter((old) => old.awaits !== lands), fact];
-      if (name === use.session) this.renew(holder, this.saved?.session_ttl_seconds);
-      else if (!known || isLabelled(fact, fact.policy)) this.renew(holder, this.saved?.principal_window_seconds);
+      if (name === use.session) this.renew(holder, this.sessionSeconds);
+      else if (!known || isLabelled(fact, fact.policy))
+        this.renew(holder, this.saved?.principal_window_seconds ?? 3600);
     }
   }
 
@@ -153,6 +158,6 @@ export class Model {
     if (move.kind === "output") this.record(move, move.tags, { lands: move.id });
     if (move.kind === "overdue") this.record(move, ["unscanned"], { awaits: move.scan });
     if (move.allowed === true) this.record(move, []);
-    if (move.allowed === false) this.renew(this.holder(move.session), this.saved?.session_ttl_seconds);
+    if (move.allowed === false) this.renew(this.holder(move.session), this.sessionSeconds);
   }
 }

@@ -58,7 +58,9 @@ export function personSignedIn(id, providerSequence, { digest = id, name = id, s
   return byKey(id, event("PersonSignedIn", { key, providerSequence, digest, ttlMs: 60_000 }));
 }
 
-export function created(keys = [newKey("admin", "admin"), newKey("runtime", "runtime")]) {
+const BOBS_KEY = { ...newKey("bob", "approver"), name: "Bob" };
+
+export function created(keys = [newKey("admin", "admin"), newKey("runtime", "runtime"), BOBS_KEY]) {
   return byKey(null, event("TenantCreated", { name: "Acme", keyringId: "ring", keys }));
 }
 
@@ -135,8 +137,12 @@ export function degraded({ key, body }, supersedes, allowed) {
   return byKey(key, event("CallDegraded", { call: body.call, supersedes, allowed, reason: "the log is down" }));
 }
 
+/** Bob has a key of his own, so that he can fill a quorum of two. The admin key votes for anybody else. */
 export const vote = (requestId, approves, approver, reason = "") =>
-  event("VoteCast", { requestId, approves, approver, reason });
+  byKey(
+    approver === BOBS_KEY.name ? BOBS_KEY.id : "admin",
+    event("VoteCast", { requestId, approves, approver, reason }),
+  );
 export const approved = (requestId, approver = "Ann", reason = "") => vote(requestId, true, approver, reason);
 export const denied = (requestId, approver = "Dan", reason = "") => vote(requestId, false, approver, reason);
 export const ranOut = (requestId) => byKey(null, event("RequestOverdue", { requestId }));

@@ -1,5 +1,5 @@
-import { domainsOf, entityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
-import type { FoundRequest } from "@headgate/schemas";
+import { domainsOf, entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
+import type { FoundRequest, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { awaitRequest, findRequest, listRequests, type Sight } from "../approval-requests.ts";
@@ -9,7 +9,8 @@ import { KEY_ACCESS } from "../http/scopes.ts";
 import { awaitChange, beginWait } from "../http/waits.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
+import { accepted, outcomeOf, Refusal, unprocessable } from "../refusal.ts";
+import type { Reply } from "../stream/stream.ts";
 import { requestShape, showRequest, statusShape } from "./request-shape.ts";
 import { type Api, answers, name, optionalText, page, reason, text } from "./shapes.ts";
 
@@ -70,6 +71,11 @@ const voteBody = z.object({
     "Who votes. An approver key, or a person who signed in, needs none.",
   ),
   reason: reason.nullish(),
+});
+
+const voteAnswer = standing.extend({
+  counted: z.boolean().describe("False if the vote changed nothing"),
+  not_counted_because: z.string().nullable(),
 });
 
 export function approvalRoutes(api: Api, front: Front): void {
@@ -142,7 +148,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     ["approve", "Approve a request. The answer has the grant once the quorum is met."],
     ["deny", "Deny a request. This also voids a grant that has not been used."],
   ] as const) {
-    const schema = { summary, params, body: voteBody.nullish(), response: answers(standing) };
+    const schema = { summary, params, body: voteBody.nullish(), response: answers(voteAnswer) };
     api.post(
       `${APPROVALS}/:request_id/${verb}`,
       { schema, config: { ...config, access: "vote" }, serializerCompiler },
@@ -162,17 +168,35 @@ export function approvalRoutes(api: Api, front: Front): void {
           approver,
           reason: body?.reason ?? "",
         };
-        const voted = outcomeOf(await stream.submit(sender, { kind: "VoteCast", ...vote }), "RequestReviewed").request;
+        const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
         const sight = { ...sightOf(request), agent: null };
-        const found = await findRequest(front, sight, voted.id, voted.status === "approved").catch((error) => {
+        const found = await findRequest(front, sight, vote.requestId, voted?.status === "approved").catch((error) => {
           if (!(error instanceof Refusal)) throw error;
-          throw new Refusal(
-            503,
-            `The vote counts, and the request is ${voted.status}, but the approvals service did not answer.`,
-          );
+          const result =
+            refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
+          throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
         });
-        return showStanding(sender.tenant, { ...found, request: voted });
+        return {
+          ...showStanding(sender.tenant, { ...found, request: voted ?? found.request }),
+          counted: refusal === null,
+          not_counted_because: refusal,
+        };
       },
     );
   }
+}
+
+/** The request as the vote left it, if the decision has it, and why the vote does not count, if it does not. */
+function resultOfVote(reply: Reply): { readonly voted: Request | null; readonly refusal: string | null } {
+  const outcome = reply.kind === "decided" ? reply.decision.outcome : null;
+  if (outcome?.kind === "Rejected" && outcome.reason === "conflict") return { voted: null, refusal: outcome.message };
+  const voted = outcomeOf(reply, "RequestReviewed").request;
+  if (accepted(reply).changes.some(({ entity }) => parseEntityKey(entity).kind === "Request")) {
+    return { voted, refusal: null };
+  }
+  const { id, status } = voted;
+  return {
+    voted,
+    refusal: status === "pending" ? `This person has already approved ${id}` : `${id} is already ${status}`,
+  };
 }

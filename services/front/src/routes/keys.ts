@@ -36,7 +36,11 @@ export const newKeyBody = z
     error: "an approver key votes under its name, so it needs one",
   });
 
-function showKey({ key, createdAtMs, revokedAtMs }: Omit<StateOf<"ApiKey">, "kind">): z.infer<typeof keyShape> {
+function showKey({
+  key,
+  createdAtMs,
+  revokedAtMs,
+}: Omit<StateOf<"ApiKey">, "kind" | "sequence">): z.infer<typeof keyShape> {
   return {
     key_id: key.id,
     name: key.name,

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine";
 import { readDecisions, tenantPartition } from "@headgate/history";
 import { type QueryBody, type ReplyBody, VIEW_STATES } from "@headgate/schemas";
 import { z } from "zod";
@@ -33,6 +34,12 @@ const status = z
       .describe("Null if the sinks service did not answer"),
     spool: z.object({
       degraded_answers: z.int().describe("The tenant's, which wait on this front's disk for the log"),
+    }),
+    outputs: z.object({
+      needed_for: z.array(z.enum(OUTPUT_USES)).describe("The parts of the policy in force that depend on outputs"),
+      never_reported_by: z
+        .array(z.string())
+        .describe("The active agents that have made calls and have never reported an output, if the policy needs any"),
     }),
   })
   .meta({ id: "Status" });
@@ -98,6 +105,13 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     return { status: reply.answer.state, backlog_decisions: reply.answer.backlog };
   }
 
+  function outputsOf(tenant: string): Status["outputs"] {
+    const { active } = policyInForce(stream.control.of(tenant));
+    const needed_for = active ? outputUsesOf(active) : [];
+    const agents = needed_for.length > 0 ? stream.control.list(tenant, "Agent").filter(reportsNoOutputs) : [];
+    return { needed_for, never_reported_by: agents.map(({ id }) => id).sort() };
+  }
+
   const schema = { summary: "Health and lag, for this tenant", response: answers(status) };
   const config = { access: "admin", freshness: "try" } as const;
   api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isViewFresh }) => {
@@ -119,6 +133,7 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
       audit_view: viewOf(view),
       sinks: sinksOf(tenant, sinks),
       spool: { degraded_answers: stream.spool.eventsOf(tenant) },
+      outputs: outputsOf(tenant),
     };
   });
 }

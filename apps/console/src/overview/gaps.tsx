@@ -1,0 +1,54 @@
+/** Notices about gaps in the protection that a policy gives, which no decision would show. */
+import { Fragment } from "react";
+import { lapseOf } from "../policy/lapse.ts";
+import type { InForce } from "../policy/queries.ts";
+import { places } from "../shell/places.ts";
+import { ButtonLink } from "../ui/button.tsx";
+import { Notice } from "../ui/states.tsx";
+import { counted, Name } from "../ui/text.tsx";
+import type { Status } from "./queries.ts";
+
+const AGENTS_NAMED_MAX = 10;
+const LIST = new Intl.ListFormat("en-GB");
+
+const OUTPUT_USES: Record<Status["outputs"]["needed_for"][number], string> = {
+  tags: "rules on tags",
+  tag_classifications: "tags that raise a classification",
+  trusted_fields: "trusted fields",
+  origins: "tracing values to untrusted text",
+  resources: "labels that depend on a result",
+  stores: "stored items that a result names",
+};
+
+export function failsOpen(enforcement: InForce): boolean {
+  return lapseOf(enforcement) === null && enforcement.saved.policy?.fail_closed === false;
+}
+
+export function FailOpenNotice({ enforcement }: { readonly enforcement: InForce }) {
+  return (
+    failsOpen(enforcement) && (
+      <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
+        <b>The policy fails open.</b> In an outage, calls that it forbids go ahead. Set <code>fail_closed</code> to true
+        to block them.
+      </Notice>
+    )
+  );
+}
+
+export function MissingOutputsNotice({ outputs: { needed_for, never_reported_by: agents } }: Pick<Status, "outputs">) {
+  if (agents.length === 0) return null;
+  return (
+    <Notice tone="caution">
+      <b>{counted(agents.length, "agent has", "agents have")} never reported an output:</b>{" "}
+      {agents.slice(0, AGENTS_NAMED_MAX).map((agent, index) => (
+        <Fragment key={agent}>
+          {index > 0 && ", "}
+          <Name text={agent} isCode />
+        </Fragment>
+      ))}
+      {agents.length > AGENTS_NAMED_MAX && ` and ${counted(agents.length - AGENTS_NAMED_MAX, "other")}`}. The policy
+      needs outputs for {LIST.format(needed_for.map((use) => OUTPUT_USES[use]))}. Send each tool's output to{" "}
+      <code>/v1/shield/tool/output</code>.
+    </Notice>
+  );
+}
