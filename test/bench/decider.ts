@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { Redis } from "ioredis";
 import { openFilling } from "./filling.ts";
+import { measureIdleSessions } from "./idle-sessions.ts";
 import { callOf, READS, SESSIONS } from "./mix.ts";
 import { onStage } from "./stage.ts";
 
@@ -11,7 +12,7 @@ const STRIDE = 48_271;
 
 const { values: options } = parseArgs({
   options: {
-    part: { type: "string", multiple: true, default: ["mix", "length", "count"] },
+    part: { type: "string", multiple: true, default: ["mix", "length", "count", "idle"] },
     calls: { type: "string", default: "400000" },
     sessions: { type: "string", multiple: true, default: ["100000", "1000000"] },
     rounds: { type: "string", default: "3" },
@@ -81,6 +82,7 @@ const PARTS = {
     }
     console.table(rows);
   },
+  idle: measureIdleSessions,
 };
 
 await onStage(async (stage) => {

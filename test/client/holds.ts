@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { approve, deny, holding, untilWaiting } from "../e2e/support/approvals.ts";
+import { approve, deny, holding, newApprover, untilWaiting } from "../e2e/support/approvals.ts";
 import { APPROVALS, CHECK } from "../e2e/support/http.ts";
 import { mailOut, readCustomer } from "../support/story.ts";
 import { newTool, thrownBy } from "./rig.ts";
@@ -20,6 +20,7 @@ export function describeHolds(newRig, moveClock) {
   describe("a held call", () => {
     test("waits for its quorum, and runs with the arguments that people saw", async () => {
       const { admin, tool, holds, sender } = await newHolding(holding({ min_approvals: 2 }));
+      const omar = await newApprover(admin, "omar");
       const input = { to: [mail.to], body: "Summary" };
       const sending = sender()(input, { toolCallId: "c1" });
       input.to.push("eve@initech.example");
@@ -27,7 +28,7 @@ export function describeHolds(newRig, moveClock) {
       const [{ requestId }] = holds;
       const { request } = await approve(admin, requestId, "dana");
       expect(tool.mock.calls).toStrictEqual([]);
-      await approve(admin, requestId, "omar");
+      await approve(omar, requestId);
       expect(await sending).toBe("done");
       expect([tool.mock.calls[0][0], request.tool_params]).toStrictEqual(Array(2).fill({ ...mail, to: [mail.to] }));
       expect(holds).toStrictEqual([

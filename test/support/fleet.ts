@@ -93,6 +93,7 @@ export async function runFleet({ admin, runtime }: { admin: Client; runtime: Cli
   const note = (what: string) => {
     seen[what] = (seen[what] ?? 0) + 1;
   };
+  const lee = admin.as((await admin.issueKey("approver", { name: "lee" })).key);
   // `fetch` costs more than the server's whole answer.
   const pool = new Pool(runtime.url);
   async function post(path: string, sent: object, key = runtime.key) {
@@ -108,7 +109,9 @@ export async function runFleet({ admin, runtime }: { admin: Client; runtime: Cli
 
   async function followUp(call, ifHeld: string, { request_id, required_approvals }) {
     const vote = (verb, approver) =>
-      admin.send("POST", `/v1/tenant/me/agentic/approvals/${request_id}/${verb}`, { approver });
+      (approver === "lee" ? lee : admin).send("POST", `/v1/tenant/me/agentic/approvals/${request_id}/${verb}`, {
+        approver,
+      });
     if (ifHeld === "deny") await vote("deny", "omar");
     if (ifHeld === "approve")
       for (const name of ["dana", "lee"].slice(0, required_approvals)) await vote("approve", name);

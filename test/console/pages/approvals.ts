@@ -120,7 +120,11 @@ export function describeApprovals({ newTenant, open }) {
       const page = await open(admin, `/approvals/${id}`);
       await type(field(page, "Your name"), " DANA");
       await vote(page, "Approve", "Again");
-      await shows(page.getByRole("alert"), "Your vote changed nothing: that person has approved already.");
+      await shows(page.getByRole("alert"), `Your vote does not count. This person has already approved ${id}.`);
+      await field(page, "Your name").fill("Omar");
+      await press(button(page, "Approve"));
+      await shows(page.getByRole("alert"), "as dana, and each approval needs a key of its own.");
+      await shows(region(page, "Decision"), "1 of 2 approvals");
       expect(await field(page, "Reason").inputValue()).toBe("Again");
     });
   });

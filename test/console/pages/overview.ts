@@ -130,6 +130,29 @@ export function describeOverview({ newTenant, open }) {
       expect(await foundBehind(admin, page.url())).toStrictEqual(["monitor", "block", "allow"]);
     });
 
+    test("points out a policy that fails open and agents that report no outputs, until each is mended", async () => {
+      const { admin, runtime } = await newTenant({ ...policy, fail_closed: false });
+      await runtime.check("s", readContract);
+      const page = await open(admin, "/");
+      const notices = [
+        page.getByText("The policy fails open."),
+        page.getByText("1 agent has never reported an output"),
+      ];
+      for (const notice of notices) await notice.waitFor();
+      await page.getByText(`${AGENT}. The policy needs outputs for rules on tags`).waitFor();
+      expect(await accessFaults(page)).toStrictEqual([]);
+
+      await admin.savePolicy({ ...policy, fail_closed: true });
+      await runtime.output("s", "Nothing of note", readContract);
+      await page.route("**/tenant/me/status", async (route) => {
+        const status = await (await route.fetch()).json();
+        await route.fulfill({ json: { ...status, decider: { ...status.decider, status: "down" } } });
+      });
+      await page.reload();
+      await page.getByText("Those that the policy concerns are blocked").waitFor();
+      expect(await Promise.all(notices.map((notice) => notice.count()))).toStrictEqual([0, 0]);
+    });
+
     test("takes no tenant for new because its range is quiet", async () => {
       const { admin, runtime } = await newTenant();
       await runtime.check("s", readContract);

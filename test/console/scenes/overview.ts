@@ -43,6 +43,18 @@ export const scenes = [
     },
   },
   {
+    name: "overview-gaps",
+    place: () => "/",
+    states: ["full"],
+    async prepare(page) {
+      const never_reported_by = Array.from({ length: 12 }, (_, index) => `support-agent-${index}`);
+      const outputs = { needed_for: ["tags", "trusted_fields", "origins"], never_reported_by };
+      await withChanged(page, "/policy", (saved) => ({ ...saved, policy: { ...saved.policy, fail_closed: false } }));
+      await withChanged(page, "/status", (status) => ({ ...status, outputs }));
+      await page.getByText("The policy fails open.").waitFor();
+    },
+  },
+  {
     name: "overview-outage",
     place: () => "/?range=1h",
     states: ["full"],

@@ -9,6 +9,7 @@ import {
   holding,
   lastAudit,
   mailBody,
+  newApprover,
   requestIdOf,
   verdict,
 } from "../support/approvals.ts";
@@ -59,7 +60,7 @@ export function describeApprovals(newTenant) {
       const [{ key_id }] = (await admin.ok("GET", KEYS)).keys;
       const approvals = [{ ...vote, approved_at: now(), key_id, key_scope: "admin" }];
       const approved = { ...pending, status: "approved", approvals, approved_at: now() };
-      expect(voted).toStrictEqual({ status: "approved", request: approved });
+      expect(voted).toStrictEqual({ status: "approved", request: approved, counted: true, not_counted_because: null });
       expect(await lastAudit(admin)).toMatchObject({ action: "approval.approve", detail: "by dana: Globex asked" });
 
       const sent = await runtime.check("s", mailOut, { approval_grant });
@@ -106,7 +107,12 @@ export function describeApprovals(newTenant) {
       });
       expect(await verdict(runtime.check("s", mailOut, { approval_grant: grant }))).toMatch(/^block: .* was denied$/);
       expect(await verdict(runtime.check("s", mailOut))).toMatch(/^block: .* cannot be asked for again before/);
-      expect(await approve(admin, id, "lee")).toStrictEqual({ status: "denied", request: expect.any(Object) });
+      expect(await approve(admin, id, "lee")).toStrictEqual({
+        status: "denied",
+        request: expect.any(Object),
+        counted: false,
+        not_counted_because: `${id} is already denied`,
+      });
       expect(idsOf(await admin.ok("GET", APPROVALS))).toStrictEqual([id]);
     });
 
@@ -216,18 +222,43 @@ export function describeApprovals(newTenant) {
       const [dana, lee] = keys.map(({ key }) => admin.as(key));
       const id = await hold(runtime);
       expect((await dana.ok("GET", `${APPROVALS}/${id}`)).request.tool_params).toStrictEqual(mailOut.tool_params);
-      for (const [client, name] of [
-        [dana, "Somebody"],
-        [dana, "Somebody else"],
-        [admin, " DA\u200bNA "],
+      const again = `This person has already approved ${id}`;
+      for (const [client, name, refused] of [
+        [dana, "Somebody", null],
+        [dana, "Somebody else", again],
+        [admin, " DA\u200bNA ", again],
       ]) {
         const { request, ...rest } = await approve(client, id, name);
-        expect([rest, request.approvals.length]).toStrictEqual([{ status: "pending" }, 1]);
+        expect([rest, request.approvals.length]).toStrictEqual([
+          { status: "pending", counted: refused === null, not_counted_because: refused },
+          1,
+        ]);
       }
       const { request, approval_grant } = await lee.ok("POST", `${APPROVALS}/${id}/approve`);
       expect(request.approvals).toMatchObject(
         keys.map(({ name, key_id }) => ({ approver: name, key_id, key_scope: "approver" })),
       );
+      expect(await runtime.action("s", mailOut, { approval_grant })).toBe("pass");
+    });
+
+    test("cannot fill a quorum of two with a second name, nor with a key that was issued since", async () => {
+      const { admin, runtime } = await newTenant(holding({ min_approvals: 2 }));
+      const lee = await newApprover(admin, "lee");
+      const id = await hold(runtime);
+      await approve(admin, id, "dana");
+      const uncounted = (not_counted_because) => ({
+        status: "pending",
+        request: expect.objectContaining({ approvals: [expect.objectContaining({ approver: "dana" })] }),
+        counted: false,
+        not_counted_because,
+      });
+      expect(await approve(admin, id, "omar")).toStrictEqual(
+        uncounted(`This key has already approved ${id}, as dana, and each approval needs a key of its own`),
+      );
+      expect(await approve(await newApprover(admin, "omar"), id)).toStrictEqual(
+        uncounted(`${id} needs 2 approvals, so only keys that existed when it opened count, and this one is newer`),
+      );
+      const { approval_grant } = await approve(lee, id);
       expect(await runtime.action("s", mailOut, { approval_grant })).toBe("pass");
     });
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { mailOut, policy } from "../../support/story.ts";
-import { approve, deny, hold, holding, untilWaiting } from "../support/approvals.ts";
+import { approve, deny, hold, holding, newApprover, untilWaiting } from "../support/approvals.ts";
 import { APPROVALS } from "../support/http.ts";
 
 /** A wait that nothing woke would answer `pending`, as it was last seen. */
@@ -34,12 +34,13 @@ export function describeWaits(newTenant) {
   describe("an agent that waits", () => {
     test("sleeps through a first vote, and collects its grant on the deciding one", async () => {
       const { admin, runtime } = await newTenant(holding({ min_approvals: 2 }));
+      const lee = await newApprover(admin, "lee");
       const id = await hold(runtime);
       const waiting = waitOn(runtime, id);
       await untilWaiting(admin, 1);
       await approve(admin, id, "dana");
       await untilWaiting(admin, 1);
-      const { approval_grant: approversCopy } = await approve(admin, id, "lee");
+      const { approval_grant: approversCopy } = await approve(lee, id);
       const [woken, late] = [await waiting, await waitOn(runtime, id)];
       const actions = [];
       for (const approval_grant of [woken.approval_grant, late.approval_grant, approversCopy]) {

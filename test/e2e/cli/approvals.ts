@@ -38,7 +38,13 @@ export function describeApprovalCommands(newTenant) {
       expect(request.approvals).toMatchObject([{ approver: "Lee", reason: "Checked" }, { approver: "dana" }]);
       expect(await runtime.action("s", mailOut, { approval_grant })).toBe("pass");
       expect(await asLee(`approvals deny ${id}`)).toStrictEqual(
-        failed(`headgate: ${id} is already consumed, so the vote changed nothing\n`),
+        failed(`headgate: The vote does not count. ${id} is already consumed.\n`),
+      );
+      await run(`approvals approve ${other} --approver dana`);
+      expect(await run(`approvals approve ${other} --approver omar`)).toStrictEqual(
+        failed(
+          `headgate: The vote does not count. This key has already approved ${other}, as dana, and each approval needs a key of its own.\n`,
+        ),
       );
       expect(await asLee(`approvals deny ${other}`)).toStrictEqual(printed(`${other} is denied.\n`));
     });

@@ -19,6 +19,8 @@ export async function hold(client, session = "s", call = mailOut, more = {}) {
 }
 
 export const approve = (client, id, approver = "dana") => client.ok("POST", `${APPROVALS}/${id}/approve`, { approver });
+/** A client with an approver key of that name. For a quorum above one, it must be issued before the request opens. */
+export const newApprover = async (admin, name: string) => admin.as((await admin.issueKey("approver", { name })).key);
 export const deny = (client, id, reason?) => client.ok("POST", `${APPROVALS}/${id}/deny`, { approver: "omar", reason });
 
 export async function granted({ admin, runtime }) {
