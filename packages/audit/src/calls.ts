@@ -68,9 +68,54 @@ export function judgedCall({ use, verdict }: OutcomeOf<"CallJudged">): Report {
   return denial ? { ...report, guardrail: denial.guardrail } : report;
 }
 
-export function degradedCall({ use, allowed, reason }: OutcomeOf<"DegradedAnswerRecorded">): Report {
-  const message = `${allowed ? "Allowed" : "Blocked"} with no decision: ${reason}`;
-  return { ...callReport(allowed ? "allow" : "block", message, use, null), degraded: true, severity: "medium" };
+/** A verdict that is in the log although its front did not hear it in time, and its audit event. */
+export type LateVerdict = { readonly event: AuditEvent; readonly verdict: Verdict };
+
+/**
+ * The action is what the front told the agent. The findings are what the rules say of the call. Those of a late
+ * verdict come first, because that was judged at the call's own place in the log.
+ */
+export function degradedCall(answer: OutcomeOf<"DegradedAnswerRecorded">, late: LateVerdict | null): Report {
+  const { use, allowed, reason } = answer;
+  const verdict = late && (hasFindings(late.verdict) || !answer.verdict) ? late.verdict : answer.verdict;
+  const ruled = verdict ? actionOf(verdict) : "allow";
+  const isAgainstPolicy = allowed && verdict?.allowed === false;
+  const action = !allowed ? "block" : ruled === "monitor" ? "monitor" : "allow";
+  const answered = isAgainstPolicy ? "Allowed against the policy," : allowed ? "Allowed" : "Blocked";
+  const sentences = [
+    `${action === "monitor" ? "[monitor] " : ""}${answered} with no decision: ${reason}`,
+    verdict && objectionOf(verdict),
+    late && `This replaces event ${late.event.id}, a verdict that the agent never heard`,
+  ];
+  const report = callReport(action, sentences.filter(Boolean).join(". "), use, verdict?.flow ?? null);
+  return {
+    ...report,
+    degraded: true,
+    severity: isAgainstPolicy || ruled === "block" ? "high" : action === "monitor" ? "low" : "medium",
+    guardrail: verdict?.denial?.guardrail ?? report.guardrail ?? null,
+    // An allowed call that names a request reads as approved, and nobody approved this one.
+    request_id: allowed ? null : (report.request_id ?? null),
+    supersedes: late?.event.id ?? null,
+  };
+}
+
+function hasFindings({ allowed, denial, flow }: Verdict): boolean {
+  return !allowed || denial !== null || (flow?.violations.length ?? 0) > 0;
+}
+
+/** The verdict's own message is not used, since it may say that a call which went ahead was blocked. */
+function objectionOf({ denial, flow }: Verdict): string | null {
+  if (denial) return `The ${denial.guardrail} check does not permit the call`;
+  const [first] = flow?.violations ?? [];
+  if (!first) return flow?.effect === "block" ? "The policy forbids a call that it cannot evaluate" : null;
+  const objection =
+    first.action === "block" ? "forbids" : first.action === "require_approval" ? "requires approval for" : "warns of";
+  return `Rule '${first.ruleId}' ${objection} the call`;
+}
+
+/** Whether a front let a call go ahead in an outage, although the rules would have blocked or held it. */
+export function isAllowedAgainstPolicy({ degraded, action, severity }: AuditEvent): boolean {
+  return degraded && action === "allow" && severity === "high";
 }
 
 export function presentedCapability({ id, use, refusal, flow }: OutcomeOf<"CapabilityJudged">): Report {

@@ -20,6 +20,7 @@ test("a day's work gives one event for each thing that happened", () => {
     ...["authority run.start", "authority run.end"],
     ...["call allow", "call allow", "call block, refused"],
     ...["admin sign-in-provider.set", "admin sign-in.start", "admin sign-in.end", "admin sign-in.start, refused"],
+    ...["call allow", "call allow"],
     ...["admin policy.save, refused", "admin key.revoke", "rejection key_revoked, refused", "test sink.test"],
   ]);
 });
@@ -74,6 +75,7 @@ test("a block names its rule, its destination and the read behind it", () => {
       policy_version: 1,
       traceparent: TRACEPARENT,
       decision_hash: expect.stringMatching(/^[0-9a-f]{64}$/),
+      supersedes: null,
     },
   ]);
 });

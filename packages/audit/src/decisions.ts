@@ -1,5 +1,5 @@
 import type { Decision, Outcome } from "@headgate/schemas";
-import { degradedCall, judgedCall, presentedCapability, recordedOutput } from "./calls.ts";
+import { degradedCall, judgedCall, type LateVerdict, presentedCapability, recordedOutput } from "./calls.ts";
 import { changeReport } from "./changes.ts";
 import { type AuditEvent, eventOf, type Report } from "./event.ts";
 
@@ -7,9 +7,10 @@ const ID_HASH_CHARS = 32;
 
 /**
  * None for a decision that only shows something. An id comes from the decision's hash and not its sequence, so that
- * a SIEM does not take a new installation's events for repeats of an old one's.
+ * a SIEM does not take a new installation's events for repeats of an old one's. For a degraded answer, `late` is the
+ * verdict that it supersedes, if the log has one.
  */
-export function eventsOf(decision: Decision, hash: Buffer): AuditEvent[] {
+export function eventsOf(decision: Decision, hash: Buffer, late: LateVerdict | null = null): AuditEvent[] {
   const decision_hash = hash.toString("hex");
   const stamp = {
     tenant_id: decision.tenant,
@@ -20,17 +21,17 @@ export function eventsOf(decision: Decision, hash: Buffer): AuditEvent[] {
     traceparent: decision.traceparent,
     decision_hash,
   };
-  return [outcomeReport(decision.outcome), ...decision.changes.map(changeReport)]
+  return [outcomeReport(decision.outcome, late), ...decision.changes.map(changeReport)]
     .filter((report) => report !== null)
     .map((report, index) => eventOf(`${decision_hash.slice(0, ID_HASH_CHARS)}-${index}`, stamp, report));
 }
 
-function outcomeReport(outcome: Outcome): Report | null {
+function outcomeReport(outcome: Outcome, late: LateVerdict | null): Report | null {
   switch (outcome.kind) {
     case "CallJudged":
       return judgedCall(outcome);
     case "DegradedAnswerRecorded":
-      return degradedCall(outcome);
+      return degradedCall(outcome, late);
     case "CapabilityJudged":
       return presentedCapability(outcome);
     case "OutputRecorded":

@@ -61,6 +61,9 @@ export const auditEvent = z
     policy_version: z.int(),
     traceparent: name,
     decision_hash: z.string().describe("SHA-256 in hex, as the next decision names it"),
+    supersedes: name.describe(
+      "For a degraded answer, the id of the event that it replaces: a verdict that came too late",
+    ),
   })
   .meta({ id: "AuditEvent" });
 
@@ -107,6 +110,7 @@ export function eventOf(id: string, stamp: Stamp, report: Report): AuditEvent {
     policy_version: stamp.policy_version,
     traceparent: stamp.traceparent,
     decision_hash: stamp.decision_hash,
+    supersedes: report.supersedes ?? null,
   };
 }
 

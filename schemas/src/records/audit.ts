@@ -31,6 +31,7 @@ export const AuditFilter = record("AuditFilter", "A null matches all. What happe
   eventKind: nullable(string),
   request: nullable(string),
   trace: nullable(string),
+  severity: nullable(string),
 });
 export type AuditFilter = Infer<typeof AuditFilter>;
 
@@ -138,6 +139,7 @@ const AuditAnswer = oneOf(
     lumpedAgents: long,
     lumpedTools: long,
     lastCallMs: nullable(long),
+    allowedAgainstPolicy: nullable(long),
   }),
   record("ViewFound", "The backlog is in decisions.", { state: enumeration("ViewState", VIEW_STATES), backlog: long }),
   record("AuditRefused", "Why there is no answer.", {

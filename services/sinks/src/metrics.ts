@@ -51,6 +51,11 @@ export function createMetrics() {
       help: "Tries to deliver an event, by how they ended",
       labelNames: ["reader", "fate"],
     }),
+    allowedAgainstPolicy: new Counter({
+      name: "headgate_calls_allowed_against_policy_total",
+      help: "Calls that went ahead in an outage, although the rules would have blocked or held them",
+      registers: [registry],
+    }),
     skipped: new Counter({
       name: "headgate_sink_skipped_decisions_total",
       help: "Decisions that a reader passed over, as they were unreadable or had left the log",

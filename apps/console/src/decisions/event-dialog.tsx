@@ -13,7 +13,7 @@ import { Name, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { findEvent } from "./audit.ts";
 import styles from "./event-dialog.module.css";
-import { SCOPES, SOURCES_MAX, termOf } from "./terms.ts";
+import { isAllowedAgainstPolicy, SCOPES, SOURCES_MAX, termOf } from "./terms.ts";
 import type { AuditEvent } from "./trail.ts";
 
 export type OpenEvent = (event: Pick<AuditEvent, "id" | "at">) => void;
@@ -87,7 +87,14 @@ function Details({ event }: { readonly event: AuditEvent }) {
       <p className={styles.message}>
         <Name text={event.message} />
       </p>
-      {event.degraded && <Notice tone="caution">No decision came in time, so a front answered by itself.</Notice>}
+      {isAllowedAgainstPolicy(event) ? (
+        <Notice tone="danger">
+          The rules would have stopped this call. It went ahead because no decision came in time and the policy fails
+          open.
+        </Notice>
+      ) : (
+        event.degraded && <Notice tone="caution">No decision came in time, so a front answered by itself.</Notice>
+      )}
       <Facts
         of={{
           Time: (
@@ -118,6 +125,7 @@ function Details({ event }: { readonly event: AuditEvent }) {
             Decision: `Number ${numeral(event.sequence)}, at ${new Date(Math.round(event.at * 1000)).toISOString()}`,
             "Call id": code(event.tool_call_id),
             "Trace id": code(event.traceparent?.split("-")[1]),
+            Replaces: code(event.supersedes),
             Hash: code(event.decision_hash),
           }}
         />

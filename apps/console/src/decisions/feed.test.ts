@@ -68,3 +68,15 @@ test("an event at the end of the period or after it is left out", async () => {
   await feed.round();
   expect(shownBy(feed)).toStrictEqual([2, 1]);
 });
+
+test("a late verdict's row gives way to the answer that supersedes it, whether it is shown or waiting", async () => {
+  const { trail, feed } = await started(2);
+  feed.hold(true);
+  trail.add(1);
+  await feed.round();
+  for (const supersedes of ["event-1", "event-3"]) trail.add(1, { supersedes });
+  await feed.round();
+  expect(shownBy(feed)).toStrictEqual([2, 1]);
+  feed.hold(false);
+  expect(shownBy(feed)).toStrictEqual([5, 4, 2]);
+});

@@ -4,7 +4,7 @@
  */
 import { hasStatus } from "../api/errors.ts";
 import { Store } from "./store.ts";
-import { type AuditEvent, isFull, type Trail } from "./trail.ts";
+import { type AuditEvent, isFull, type Trail, withoutSuperseded } from "./trail.ts";
 
 export const PAGE = 100;
 const LIVE_ROWS_MAX = 200;
@@ -37,6 +37,11 @@ function within(batches: readonly Batch[], rowsMax: number): Batch[] {
   });
 }
 
+function corrected(batches: readonly Batch[], newer: readonly AuditEvent[]): readonly Batch[] {
+  if (!newer.some(({ supersedes }) => supersedes)) return batches;
+  return batches.map(({ events, before }) => ({ events: withoutSuperseded(events, newer), before }));
+}
+
 export class Feed extends Store<FeedState> {
   readonly #trail: Trail;
   readonly #untilSeconds: number;
@@ -58,8 +63,10 @@ export class Feed extends Store<FeedState> {
   showNewest(): void {
     const { shown, waiting, isBehind } = this.read();
     if (isBehind) this.change({ after: null, isParked: false });
-    else if (shown && waiting.length > 0)
-      this.change({ shown: within([...waiting, ...shown], LIVE_ROWS_MAX), waiting: [] });
+    else if (shown && waiting.length > 0) {
+      const newer = waiting.flatMap(({ events }) => events);
+      this.change({ shown: within([...waiting, ...corrected(shown, newer)], LIVE_ROWS_MAX), waiting: [] });
+    }
   }
 
   async round(signal?: AbortSignal): Promise<void> {
@@ -77,7 +84,10 @@ export class Feed extends Store<FeedState> {
     if (page === null) this.change({ isBehind: true, isParked: true });
     else {
       const events = page.events.filter(({ at }) => at < this.#untilSeconds).reverse();
-      const waiting = [...(events.length > 0 ? [{ events, before: after }] : []), ...this.read().waiting];
+      const waiting = [
+        ...(events.length > 0 ? [{ events, before: after }] : []),
+        ...corrected(this.read().waiting, events),
+      ];
       const isBehind = events.length === page.events.length && isFull(page, PAGE);
       const isParked = countOf(waiting) >= WAITING_MAX;
       this.change({ waiting, after: page.next, isBehind: isBehind || isParked, isParked });

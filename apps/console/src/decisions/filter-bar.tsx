@@ -96,6 +96,7 @@ export function FilterBar({ filter, onChange }: FilterBarProps) {
       {(["agent", "tool", "rule_id", "session_id"] as const).map((key) => text(key, NAMES[key]))}
       {filter.request_id && text("request_id", "Request")}
       {filter.trace_id && text("trace_id", "Trace")}
+      {filter.severity && text("severity", "Severity")}
       {isRange && time("since", "From")}
       {isRange && time("until", "Until")}
       <div className={styles.apply}>

@@ -12,10 +12,13 @@ const KEYS = [
   "session_id",
   "request_id",
   "trace_id",
+  "severity",
   "last",
   "since",
   "until",
 ] as const;
+
+const SEVERITIES = ["informational", "low", "medium", "high"] as const;
 
 export type Filter = Partial<Record<(typeof KEYS)[number], string>>;
 
@@ -41,7 +44,8 @@ export function queryOf(filter: Filter): AuditQuery {
   const { last = "", ...rest } = filter;
   const [kind, span] = [kindOf(filter), SPANS.get(last)];
   const since = filter.since ?? (span && Math.floor(Date.now() / 1000) - span.seconds);
-  return { ...rest, kind: kind === "all" ? undefined : kind, since };
+  const severity = SEVERITIES.find((each) => each === filter.severity);
+  return { ...rest, kind: kind === "all" ? undefined : kind, severity, since };
 }
 
 /** Of seconds since 1970 or ISO 8601. NaN if it is neither. */

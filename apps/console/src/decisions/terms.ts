@@ -34,7 +34,16 @@ export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>>
   },
 };
 
-export function termOf({ kind, action, refused }: Pick<AuditEvent, "kind" | "action" | "refused">): Term {
+type Termed = Pick<AuditEvent, "kind" | "action" | "refused" | "severity">;
+
+/** An allowed call has a high severity only if it went ahead in an outage, although the rules would have stopped it. */
+export function isAllowedAgainstPolicy({ action, severity }: Termed): boolean {
+  return action === "allow" && severity === "high";
+}
+
+export function termOf(event: Termed): Term {
+  const { kind, action, refused } = event;
+  if (isAllowedAgainstPolicy(event)) return { label: "Not stopped", tone: "danger" };
   const listed = ACTIONS_OF[kind]?.[action];
   if (listed) return listed;
   if (refused) return { label: kind === "rejection" ? "Rejected" : "Refused", tone: "danger" };

@@ -14,6 +14,15 @@ export type Trail = {
 
 const PAGE_CHARS_MAX = 1024 * 1024;
 
+/** Leaves out the late verdicts that the newer events replace. With none, it gives the same list. */
+export function withoutSuperseded<Item extends { readonly id: string }>(
+  items: readonly Item[],
+  newer: readonly AuditEvent[],
+): readonly Item[] {
+  const ids = new Set(newer.flatMap(({ supersedes }) => supersedes ?? []));
+  return ids.size === 0 ? items : items.filter(({ id }) => !ids.has(id));
+}
+
 /** Whether more may be ready behind it. The server also ends a page by its size. */
 export function isFull({ events }: Followed, limit: number): boolean {
   return events.length >= limit || JSON.stringify(events).length >= PAGE_CHARS_MAX;

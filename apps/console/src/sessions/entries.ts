@@ -8,7 +8,7 @@ export type Read = Omit<Source, "sequence">;
 
 export type Likeness = Pick<
   AuditEvent,
-  "kind" | "action" | "refused" | "agent" | "user" | "tool" | "exposure" | "guardrail" | "rules" | "tags"
+  "kind" | "action" | "severity" | "refused" | "agent" | "user" | "tool" | "exposure" | "guardrail" | "rules" | "tags"
 > & {
   readonly key: string;
   /** Shared by those that make one run in the timeline, whatever reads lay behind them. */
@@ -26,7 +26,19 @@ export function entryOf(event: AuditEvent, known: Map<string, Likeness>): Entry 
   const isCall = kind === "call";
   const isApproved = isCall && action === "allow" && event.request_id !== null;
   const message = isCall ? "" : event.message;
-  const shown = { kind, action, refused, tool, exposure, guardrail, rules, tags, isApproved, message };
+  const shown = {
+    kind,
+    action,
+    severity: event.severity,
+    refused,
+    tool,
+    exposure,
+    guardrail,
+    rules,
+    tags,
+    isApproved,
+    message,
+  };
   const reads = isCall ? event.sources.map(({ sequence: _, ...read }) => read) : [];
   const runKey = JSON.stringify(Object.values(shown));
   const key = runKey + JSON.stringify([agent, user, reads.map((read) => Object.values(read))]);

@@ -1,6 +1,7 @@
 import { Box, Link2, Shield, ShieldBan } from "lucide-react";
 import { memo, useId } from "react";
-import { ACTIONS, ActionBadge, Badge, ExposureBadge, Labels, type Tone } from "../ui/badge.tsx";
+import { EventBadge } from "../decisions/event-dialog.tsx";
+import { ACTIONS, Badge, ExposureBadge, Labels, type Tone } from "../ui/badge.tsx";
 import { counted, Name, numeral } from "../ui/text.tsx";
 import styles from "./graph.module.css";
 import { actionOf, type Node, type ReadNode } from "./lineage.ts";
@@ -86,7 +87,7 @@ function Face({ node }: { readonly node: Node }) {
             {node.calls > 1 && <Times count={node.calls} />}
           </span>
           <span className={styles.badges}>
-            {node.like.isApproved ? <Badge tone="good">Approved</Badge> : <ActionBadge action={node.action} />}
+            {node.like.isApproved ? <Badge tone="good">Approved</Badge> : <EventBadge event={node.like} />}
             {node.like.exposure && <ExposureBadge exposure={node.like.exposure} />}
           </span>
         </>

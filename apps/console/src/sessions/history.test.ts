@@ -44,3 +44,13 @@ test("it starts again when its cursor is gone", async () => {
   await history.round();
   expect(sequences(history)).toStrictEqual([3, 2]);
 });
+
+test("a late verdict gives way to the answer that supersedes it", async () => {
+  const trail = new TestTrail();
+  const history = new History(trail, async () => []);
+  trail.add(2);
+  await history.round();
+  trail.add(1, { supersedes: "event-1" });
+  await history.round();
+  expect(sequences(history)).toStrictEqual([3, 2]);
+});

@@ -1,6 +1,6 @@
 import { hasStatus } from "../api/errors.ts";
 import { Store } from "../decisions/store.ts";
-import { type AuditEvent, isFull, type Trail } from "../decisions/trail.ts";
+import { type AuditEvent, isFull, type Trail, withoutSuperseded } from "../decisions/trail.ts";
 import { type Entry, entryOf, type Likeness, type SessionRecord } from "./entries.ts";
 
 export const ENTRIES_MAX = 50_000;
@@ -67,7 +67,7 @@ export class History extends Store<HistoryState> {
     const records = await this.#readRecords(signal);
     signal?.throwIfAborted();
     this.#after = page.next;
-    const entries = this.read().entries ?? [];
+    const entries = withoutSuperseded(this.read().entries ?? [], page.events);
     this.#keep(page.events.length > 0 ? [...this.#entriesOf(page.events).reverse(), ...entries] : entries, { records });
     if (isFull(page, PAGE)) return this.#follow(page.next, signal);
   }

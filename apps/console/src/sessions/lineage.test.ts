@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { termOf } from "../decisions/terms.ts";
 import { eventOf } from "../decisions/testing/trail.ts";
 import { entryOf } from "./entries.ts";
 import { byColumn, drawingOf, FOLDED_ROWS } from "./folding.ts";
@@ -139,4 +140,16 @@ test("like calls make one run, whatever their reads and their plain outputs", ()
   ]);
   const runs = runsOf(noteworthy(entries)).map(({ entries }) => entries.map(({ sequence }) => sequence));
   expect(runs).toStrictEqual([[7], [6, 5], [3, 1]]);
+});
+
+test("a call that went ahead against the policy has an outcome of its own, which does not read as allowed or blocked", () => {
+  const sent = { tool: "mail", rules: ["first"], sources: [drive] };
+  const { nodes } = session([
+    { ...sent, request_id: "approved" },
+    { ...sent, degraded: true, severity: "high" },
+  ]);
+  expect(nodes.filter(({ column }) => column === "outcome").map(({ like }) => termOf(like))).toStrictEqual([
+    { label: "Not stopped", tone: "danger" },
+    { label: "Allowed", tone: "good" },
+  ]);
 });

@@ -1,5 +1,5 @@
 /** A session's graph: apps, reads, rules and outcomes. It has a link only where a record or a decision shows one. */
-import { STRICTNESS } from "../decisions/terms.ts";
+import { isAllowedAgainstPolicy, STRICTNESS } from "../decisions/terms.ts";
 import type { Action } from "../ui/badge.tsx";
 import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
 
@@ -100,12 +100,13 @@ class Builder {
 
   outcome(like: Likeness, action: Action): OutcomeNode {
     const name = like.tool ?? "A capability";
-    const id = `${action}:${like.exposure ?? ""}:${name}`;
+    const id = `${isAllowedAgainstPolicy(like) ? "not stopped" : action}:${like.exposure ?? ""}:${name}`;
     return obtain(this.outcomes, id, (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, like }));
   }
 
   count({ reads, finder, rules, outcome, calls }: Path): void {
-    const strictness = STRICTNESS.indexOf(outcome.action);
+    // A call that went ahead against the policy stands out as much as a block.
+    const strictness = STRICTNESS.indexOf(isAllowedAgainstPolicy(outcome.like) ? "block" : outcome.action);
     const apps = new Set(reads.flatMap((read) => this.#appsOfRead.get(read) ?? []));
     for (const node of [...apps, ...reads, ...rules, outcome]) {
       node.calls += calls;
@@ -148,7 +149,8 @@ export function lineageOf(entries: readonly Entry[], records: readonly SessionRe
   const pathsAt = ({ sequence }: Entry) => (sequence < clearedAt ? earlier : later);
   for (const entry of entries) {
     const { like } = entry;
-    if (like.kind !== "call" || (like.action === "allow" && like.rules.length === 0)) continue;
+    const isPlain = like.action === "allow" && like.rules.length === 0 && !isAllowedAgainstPolicy(like);
+    if (like.kind !== "call" || isPlain) continue;
     const action = STRICTNESS.find((each) => each === like.action);
     if (action) obtain(pathsAt(entry), like, () => newPath(entry, action)).calls += 1;
   }

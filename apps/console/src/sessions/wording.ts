@@ -1,6 +1,5 @@
 /** The graph in words, for a screen reader and for the panel of the selected node. */
-import { SCOPES } from "../decisions/terms.ts";
-import { ACTIONS } from "../ui/badge.tsx";
+import { SCOPES, termOf } from "../decisions/terms.ts";
 import { counted, numeral } from "../ui/text.tsx";
 import type { Link, Node, ReadNode, RuleNode } from "./lineage.ts";
 
@@ -35,7 +34,7 @@ function listed(lead: string, links: readonly Link[], end: "from" | "to"): strin
     .slice(0, NAMED_MAX)
     .map((link) => {
       const node = link[end];
-      const action = node.column === "outcome" && ACTIONS[node.action].label.toLowerCase();
+      const action = node.column === "outcome" && termOf(node.like).label.toLowerCase();
       return link.calls > 0
         ? `${node.name} (${action ? `${numeral(link.calls)} ${action}` : counted(link.calls, "call")})`
         : node.name;
@@ -66,7 +65,7 @@ function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link
     case "outcome":
       return [
         listed(
-          node.like.isApproved ? "Approved under" : `${ACTIONS[node.action].label} by`,
+          node.like.isApproved ? "Approved under" : `${termOf(node.like).label} by`,
           inward.filter(({ isDecisive }) => isDecisive),
           "from",
         ),

@@ -1,7 +1,10 @@
 /** Where each thing is in the console. Notifications link to `request`, so it must not move. */
 
 export type DecisionFilter = Partial<
-  Record<"kind" | "action" | "agent" | "tool" | "rule_id" | "session_id" | "request_id" | "since" | "until", string>
+  Record<
+    "kind" | "action" | "agent" | "tool" | "rule_id" | "session_id" | "request_id" | "severity" | "since" | "until",
+    string
+  >
 >;
 
 export const places = {

@@ -29,7 +29,7 @@ export function sampleEvents(): AuditEvent[] {
   driver.after(step.scanned("crm_get", ["PII", "SSN"]), step.tenantMode("monitor"), step.publish());
   driver.after(step.tenantMode("enforce"), step.read("crm_get", { agent: "stranger" }));
   driver.after(step.degraded(step.read(), { sender: "other", number: 1000 }, true));
-  driver.after(step.degraded(step.publish(), { sender: "other", number: 1001 }, false));
+  driver.after(step.degraded(step.publish({ session: "clean" }), { sender: "other", number: 1001 }, false));
   driver.after(step.tokenRequested(), step.cleared(), run.mandated(), run.started(), run.ended("root"));
   const capability = driver.mint(step.read("wiki_get", step.minting()));
   driver.after(step.presented(capability), step.presented(capability));
@@ -37,6 +37,8 @@ export function sampleEvents(): AuditEvent[] {
   driver.after(step.personSignedIn("person_1", driver.history.length, { name: "dana@acme.com" }));
   const stranger = { action: "sign-in.start", target: "max@acme.com", reason: "max@acme.com is in no group" };
   driver.after(step.signedOut("person_1"), step.byKey(null, step.event("ActionRefused", stranger)));
+  const mailed = step.mail("eve@rival.io", { session: "s2" });
+  driver.after(step.read("crm_get", { session: "s2" }), step.degraded(mailed, { sender: "other", number: 1002 }, true));
   const refusal = { action: "policy.save", target: "policy", reason: "it takes an admin key" };
   driver.after(step.byKey("runtime", step.event("ActionRefused", refusal)), step.revoked("runtime"));
   driver.rule(step.read());

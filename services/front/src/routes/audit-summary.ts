@@ -41,6 +41,9 @@ const summary = z
     until: epochSeconds.describe("Rounded up to a minute"),
     bucket_seconds: z.int(),
     totals: counts,
+    allowed_against_policy: count.describe(
+      "Those of `allow` that went ahead in an outage, although the rules would have blocked or held them",
+    ),
     buckets: z.array(counts.extend({ at: epochSeconds })).describe("From `since` on. The last ends at `until`."),
     rules: z.array(counts.extend({ rule_id: z.string() })).describe("The calls on which each fired, most first"),
     agents: z.array(counts.extend({ agent: z.string() })).describe("Most calls first"),
@@ -89,6 +92,7 @@ export function auditSummaryRoutes(api: Api, front: Front): void {
       until: seconds(window.untilMs),
       bucket_seconds: seconds(window.bucketMs),
       totals: showCounts(found.totals),
+      allowed_against_policy: found.allowedAgainstPolicy ?? 0,
       buckets: found.buckets.map((counts, index) => ({
         at: seconds(window.sinceMs + index * window.bucketMs),
         ...showCounts(counts),

@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { type AuditEvent, auditEvent, EVENT_KINDS } from "@headgate/audit";
+import { type AuditEvent, auditEvent, EVENT_KINDS, SEVERITIES } from "@headgate/audit";
 import { tenantPartition } from "@headgate/history";
 import { pause } from "@headgate/log";
 import { type AuditFilter, EXPORT_FORMATS } from "@headgate/schemas";
@@ -28,6 +28,7 @@ const filters = {
   rule_id: name.optional(),
   action: name.optional(),
   kind: z.enum(EVENT_KINDS).exclude(["test"]).optional(),
+  severity: z.enum(SEVERITIES).optional(),
   request_id: name.optional(),
   trace_id: z
     .string()
@@ -91,6 +92,7 @@ function filterOf(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
     eventKind: query.kind ?? null,
     request: query.request_id ?? null,
     trace: query.trace_id?.toLowerCase() ?? null,
+    severity: query.severity ?? null,
   };
 }
 

@@ -36,7 +36,8 @@ export function deadLetterRoutes(api: Api, front: Front): void {
       `Sink '${id}'`,
     );
     const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
-      event: JSON.parse(eventJson),
+      // An event that an earlier version stored has no `supersedes`.
+      event: { supersedes: null, ...JSON.parse(eventJson) },
       reason,
       rejected_at: seconds(rejectedAtMs),
       resending: isDue,

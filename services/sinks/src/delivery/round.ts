@@ -60,7 +60,7 @@ export class Round {
       progress.cursor(reader) ?? (await offsetAt(log, { topic: "decisions", partition }, startsAtMs, signal)).offset;
     for (;;) {
       progress.advance(reader, from);
-      const { entries, nextOffset } = await feed.next(from, signal, tenant);
+      const { entries, nextOffset } = await feed.nextSettled(from, signal, tenant);
       const last = endsWith && entries.find(endsWith);
       const parcels = await this.#parcelsOf(last ? entries.slice(0, entries.indexOf(last) + 1) : entries);
       await this.courier.deliver(parcels, ({ offset, event }) => {
@@ -77,10 +77,14 @@ export class Round {
 
   /** A filter's globs can be slow, so it takes turns with the other sinks. */
   async #parcelsOf(entries: readonly Entry[]): Promise<{ offset: number; event: AuditEvent }[]> {
+    const { wants } = this.#subscription;
     const parcels = [];
     let turnEndsMs = performance.now() + limits.turnMs;
-    for (const { offset, events } of entries) {
-      for (const event of events) if (this.#subscription.wants(event)) parcels.push({ offset, event });
+    for (const { offset, events, supersedes } of entries) {
+      // A receiver that may have been sent a late verdict must get its correction, whatever the filter says of that.
+      const isCorrected = supersedes !== undefined && wants(supersedes.event);
+      for (const event of events)
+        if (wants(event) || (isCorrected && event.supersedes)) parcels.push({ offset, event });
       if (performance.now() < turnEndsMs) continue;
       await nextTurn(undefined, { signal: this.#desk.signal });
       turnEndsMs = performance.now() + limits.turnMs;

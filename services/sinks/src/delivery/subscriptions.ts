@@ -1,4 +1,11 @@
-import { type AuditEvent, compileFilter, overreach, sinkFilter, sinkSettings } from "@headgate/audit";
+import {
+  type AuditEvent,
+  compileFilter,
+  compileSlackFilter,
+  overreach,
+  sinkFilter,
+  sinkSettings,
+} from "@headgate/audit";
 import type { SiemTopic, Sink } from "@headgate/schemas";
 import { documentsOf } from "../formats/index.ts";
 import type { Desk } from "../parts.ts";
@@ -22,7 +29,7 @@ export function isSinkReader(reader: string): boolean {
 export function sinkSubscription(desk: Desk, { tenant, sink, version }: SinkVersion): Subscription {
   const { id, terms, startsAtMs } = sink;
   const filter = sinkFilter.safeParse(JSON.parse(terms.filterJson)).data;
-  const passes = compileFilter(filter ?? {});
+  const passes = (terms.type === "slack" ? compileSlackFilter : compileFilter)(filter ?? {});
   const isChange = ({ kind, action, target, refused }: AuditEvent): boolean =>
     kind === "admin" && target === id && !refused && (action === "sink.update" || action === "sink.remove");
   return {

@@ -91,9 +91,9 @@ test("a block is an agent's event and an alert", () => {
   ]);
 });
 
-test("only a block is an alert, and one for want of a decision is no violation", () => {
+test("only a block or a call allowed against the policy is an alert, and a block for want of a decision is no violation", () => {
   const alerted = SAMPLES.filter((event) => recordsOf(event).some(({ EventSchema }) => EventSchema === "AlertEvent"));
-  expect(alerted).toStrictEqual(SAMPLES.filter(({ action }) => action === "block"));
+  expect(alerted).toStrictEqual(SAMPLES.filter(({ action, severity }) => action === "block" || severity === "high"));
   const [, alert] = recordsOf(sample("call", "block", ({ degraded }) => degraded));
   expect([alert.EventSubType, alert.ThreatCategory]).toStrictEqual(["Anomaly", undefined]);
 });

@@ -1,9 +1,10 @@
 /** Microsoft Sentinel's Advanced Security Information Model. A column with no value is `undefined`, which JSON omits. */
-import type { AuditEvent } from "@headgate/audit";
+import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
 import type { Surroundings } from "../transports/port.ts";
 import { additionalFieldsOf, TEXT_BYTES_MAX } from "./asim-additional.ts";
 import {
   hasFailed,
+  isViolation,
   type Logon,
   logonOf,
   objectOf,
@@ -46,7 +47,8 @@ export function asimOf(event: AuditEvent, surroundings: Surroundings): AsimRecor
   if (logon) return [authenticationRecord(event, logon, message, surroundings)];
   if (event.kind !== "call" && event.kind !== "output") return [auditRecord(event, message, surroundings)];
   const record = agentRecord(event, message);
-  return event.action === "block" ? [record, alertRecord(event, message, surroundings)] : [record];
+  const isAlert = event.action === "block" || isAllowedAgainstPolicy(event);
+  return isAlert ? [record, alertRecord(event, message, surroundings)] : [record];
 }
 
 function commonColumns(event: AuditEvent, message: string, schema: AsimRecord["EventSchema"], id: string) {
@@ -135,20 +137,25 @@ function alertRecord(event: AuditEvent, message: string, { version }: Surroundin
   return Object.assign(commonColumns(event, message, "AlertEvent", id), {
     EventUid: id,
     EventType: "Alert",
-    EventSubType: event.degraded ? "Anomaly" : "Compliance Violation",
+    EventSubType: isViolation(event) ? "Compliance Violation" : "Anomaly",
     EventSeverity: SEVERITY_NAMES[event.severity],
     EventMessage: message,
     EventProductVersion: version,
-    AlertName: event.degraded ? "Tool call blocked with no decision" : "Tool call blocked",
+    AlertName: alertNameOf(event),
     DetectionMethod: event.guardrail === "cross_app_flow" ? "Data Loss Prevention" : "Other",
-    ThreatCategory: event.degraded ? undefined : "Security Policy Violation",
-    DvcAction: "Deny",
+    ThreatCategory: isViolation(event) ? "Security Policy Violation" : undefined,
+    DvcAction: event.refused ? "Deny" : "Allow",
     RuleName: event.rules[0] ?? event.guardrail ?? undefined,
     Username: event.user ?? undefined,
     UsernameType: usernameTypeOf(event.user),
     UserSessionId: event.session_id ?? undefined,
     UserScopeId: event.tenant_id,
   });
+}
+
+function alertNameOf({ refused, degraded }: AuditEvent): string {
+  if (!refused) return "Tool call allowed against the policy";
+  return degraded ? "Tool call blocked with no decision" : "Tool call blocked";
 }
 
 function usernameTypeOf(name: string | null): string | undefined {

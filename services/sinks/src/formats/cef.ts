@@ -45,6 +45,7 @@ const FIELDS: readonly Field[] = [
   { key: "HeadgateExposure", of: (event) => event.exposure },
   { key: "HeadgateTarget", of: (event) => event.target },
   { key: "HeadgateDegraded", of: (event) => (event.degraded ? "true" : null) },
+  { key: "HeadgateSupersedes", of: (event) => event.supersedes },
   // Last, because a reader drops the spaces at the end of the last value.
   { key: "cn1", label: "sequence", of: (event) => event.sequence },
   { key: "cn2", label: "policyVersion", of: (event) => event.policy_version },

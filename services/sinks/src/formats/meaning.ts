@@ -67,6 +67,11 @@ export function hasFailed({ kind, refused }: AuditEvent): boolean {
   return refused && kind !== "approval";
 }
 
+/** Whether a rule or a guardrail objected to a call. A degraded answer is of medium severity if the outage is its only news. */
+export function isViolation({ kind, action, degraded, severity }: AuditEvent): boolean {
+  return kind === "call" && (degraded ? severity !== "medium" : action !== "allow");
+}
+
 export function timeMsOf({ at }: AuditEvent): number {
   return Math.round(at * 1000);
 }

@@ -1,5 +1,5 @@
 /** OCSF's numbers, each with the caption that goes beside it. */
-import type { AuditEvent } from "@headgate/audit";
+import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
 import type { Logon, Verb } from "./meaning.ts";
 
 export type Term = { readonly id: number; readonly name: string };
@@ -43,13 +43,14 @@ const denied = (id: number, name: string): Control => ({ action: term(2, "Denied
 const observed = (id: number, name: string): Control => ({ action: term(3, "Observed"), disposition: term(id, name) });
 
 const ALLOWED = allowed(1, "Allowed");
+const ALERT = allowed(19, "Alert");
 const APPROVED = allowed(8, "Approved");
 const DELAYED = denied(14, "Delayed");
 const REJECTED = denied(25, "Rejected");
 const LOGGED = observed(17, "Logged");
 
 const CONTROLS = new Map([
-  ["warn", allowed(19, "Alert")],
+  ["warn", ALERT],
   ["monitor", LOGGED],
   ["require_approval", DELAYED],
   ["block", denied(2, "Blocked")],
@@ -62,7 +63,9 @@ const CONTROLS = new Map([
   ["expired", denied(16, "No Action")],
 ]);
 
-export function controlOf({ action, refused, request_id }: AuditEvent): Control {
+export function controlOf(event: AuditEvent): Control {
+  const { action, refused, request_id } = event;
+  if (isAllowedAgainstPolicy(event)) return ALERT;
   if (action === "allow" && request_id !== null) return APPROVED;
   return CONTROLS.get(action) ?? (refused ? REJECTED : ALLOWED);
 }

@@ -6,6 +6,7 @@ import { asJson, REFUSED_ROUTE, SAMPLES, SURROUNDINGS, sample } from "./testing/
 const recordsOf = (event) => asJson(ocsfOf(event, SURROUNDINGS));
 const TRACE_ID = TRACEPARENT.split("-")[1];
 const refusedSignIn = sample("admin", "sign-in.start", ({ refused }) => refused);
+const degradedBlock = sample("call", "block", ({ degraded }) => degraded);
 
 test.each([
   ["an allowed call", sample("call", "allow"), [600399], "Allowed/Allowed", "Success"],
@@ -14,7 +15,14 @@ test.each([
   ["a monitor finding", sample("call", "monitor"), [600399, 200401], "Observed/Logged", "Success"],
   ["a held call", sample("call", "require_approval"), [600399, 200401], "Denied/Delayed", "Failure"],
   ["a block", sample("call", "block"), [600399, 200401], "Denied/Blocked", "Failure"],
-  ["a degraded block", sample("call", "block", (call) => call.degraded), [600399], "Denied/Blocked", "Failure"],
+  ["a degraded block of a harmless call", degradedBlock, [600399], "Denied/Blocked", "Failure"],
+  [
+    "a degraded block of a forbidden call",
+    { ...degradedBlock, severity: "high" },
+    [600399, 200401],
+    "Denied/Blocked",
+    "Failure",
+  ],
   ["an output", sample("output", "recorded"), [600302], "Observed/Logged", "Success"],
   ["a tagged output", sample("output", "tagged"), [600302, 200601], "Observed/Tagged", "Success"],
   ["a request", sample("approval", "requested"), [300401], "Denied/Delayed", "Success"],

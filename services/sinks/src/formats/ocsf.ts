@@ -1,8 +1,9 @@
 /** The Open Cybersecurity Schema Framework. An attribute with no value is `undefined`, which JSON omits. */
-import type { AuditEvent, Severity } from "@headgate/audit";
+import { type AuditEvent, isAllowedAgainstPolicy, type Severity } from "@headgate/audit";
 import type { Surroundings } from "../transports/port.ts";
 import {
   hasFailed,
+  isViolation,
   type Logon,
   logonOf,
   objectOf,
@@ -33,8 +34,7 @@ export function ocsfOf(event: AuditEvent, { version }: Surroundings): OcsfRecord
   if (event.kind !== "call" && event.kind !== "output") return [entityManagement(event, version)];
   const activity = apiActivity(event, version);
   if (event.action === "tagged") return [activity, dataSecurityFinding(event, version)];
-  const isViolation = event.kind === "call" && event.action !== "allow" && !event.degraded;
-  return isViolation ? [activity, detectionFinding(event, version)] : [activity];
+  return isViolation(event) ? [activity, detectionFinding(event, version)] : [activity];
 }
 
 function baseOf(event: AuditEvent, version: string, ocsfClass: Class, activity: Term, uid = event.id) {
@@ -93,6 +93,7 @@ function unmappedOf(event: AuditEvent) {
     key_id: event.key_id ?? undefined,
     traceparent: event.traceparent ?? undefined,
     decision_hash: event.decision_hash,
+    supersedes: event.supersedes ?? undefined,
   };
 }
 
@@ -138,14 +139,15 @@ function findingOf(event: AuditEvent, version: string, ocsfClass: Class, title: 
   return Object.assign(baseOf(event, version, ocsfClass, ACTIVITIES.Create, uid), {
     status_id: 1,
     status: "New",
-    is_alert: event.action === "block" || event.action === "warn",
+    is_alert: event.action === "block" || event.action === "warn" || isAllowedAgainstPolicy(event),
     finding_info: { uid, title, analytic, related_events: [{ uid: event.id }] },
   });
 }
 
 function detectionFinding(event: AuditEvent, version: string): OcsfRecord {
   const name = event.rules[0] ?? event.guardrail;
-  const title = name === null ? "A tool call was refused" : `A tool call broke ${name}`;
+  const broke = name === null ? "A tool call was refused" : `A tool call broke ${name}`;
+  const title = isAllowedAgainstPolicy(event) ? `${broke}, and went ahead` : broke;
   const analytic = name === null ? undefined : { name, type_id: 1, type: "Rule" };
   return Object.assign(findingOf(event, version, CLASSES.detectionFinding, title, analytic), {
     evidences: [{ actor: agentOf(event), api: apiOf(event) }],

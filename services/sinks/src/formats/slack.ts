@@ -1,5 +1,5 @@
 /** A message for an incoming webhook. Others' text goes only in `plain_text`, where Slack reads no markup. */
-import type { AuditEvent } from "@headgate/audit";
+import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
 import type { Surroundings } from "../transports/port.ts";
 import { operationOf, PRODUCT, readOf } from "./meaning.ts";
 import { fitted, visible } from "./text.ts";
@@ -20,7 +20,7 @@ const TITLES = new Map([
 
 export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object {
   const operation = operationOf(event);
-  const title = event.kind === "test" ? "This sink works" : TITLES.get(operation);
+  const title = titleOf(event);
   const fields = fieldsOf(event);
   const reads = event.sources.map((source) => `• ${shown(readOf(source), READ_BYTES_MAX)}`);
   const origin = [
@@ -42,6 +42,11 @@ export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object 
       { type: "context", elements: origin.flatMap((line) => (line ? [plain(shown(line, FIELD_BYTES_MAX))] : [])) },
     ].filter(Boolean),
   };
+}
+
+function titleOf(event: AuditEvent): string | undefined {
+  if (isAllowedAgainstPolicy(event)) return "A tool call went ahead against the policy";
+  return event.kind === "test" ? "This sink works" : TITLES.get(operationOf(event));
 }
 
 function fieldsOf(event: AuditEvent): object[] {

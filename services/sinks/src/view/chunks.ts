@@ -8,6 +8,7 @@ const CHARS_MAX = 64 * 1024;
 
 /** An event's place in the log: its decision's offset, and which of that decision's events it is. */
 export type Position = { readonly offset: number; readonly index: number };
+/** `json` is empty for an event that was erased. Its line stays, so that the others keep their numbers. */
 export type Line = Position & { readonly atMs: number; readonly json: string };
 
 /** `first` is the number of its first line. */
@@ -59,13 +60,24 @@ export class Chunks {
     const open = tail && !isFull(tail.lines) ? tail : { first: firstNumber, lines: [] };
     if (open === tail) this.#remove.run(firstNumber - 1);
     let [first, lines] = [open.first, [...open.lines]];
-    for (const { offset, index, atMs, json } of added) {
-      lines.push(`${offset}\t${index}\t${atMs}\t${json}`);
+    for (const line of added) {
+      lines.push(textOf(line));
       if (!isFull(lines)) continue;
       this.#write({ first, lines });
       [first, lines] = [first + lines.length, []];
     }
     if (lines.length > 0) this.#write({ first, lines });
+  }
+
+  /** Erases the event at this position and gives it, if there is one. */
+  erase(position: Position): { readonly number: number; readonly json: string } | undefined {
+    const number = this.numberAt(position);
+    const chunk = number === undefined ? undefined : this.from(number);
+    if (number === undefined || !chunk) return undefined;
+    const line = lineIn(chunk, number);
+    if (line.offset !== position.offset || line.index !== position.index || line.json === "") return undefined;
+    this.#write({ ...chunk, lines: chunk.lines.with(number - chunk.first, textOf({ ...line, json: "" })) });
+    return { number, json: line.json };
   }
 
   /** Drops that many lines from the start of the chunk. */
@@ -79,6 +91,10 @@ export class Chunks {
     const { offset, atMs } = lineIn(chunk, last);
     this.#put.run(last, offset, atMs, deflateSync(chunk.lines.join("\n"), { level: 3 }));
   }
+}
+
+function textOf({ offset, index, atMs, json }: Line): string {
+  return `${offset}\t${index}\t${atMs}\t${json}`;
 }
 
 function isFull(lines: readonly string[]): boolean {

@@ -33,6 +33,7 @@ const COLUMNS = [
   "tenant_id",
   "id",
   "decision_hash",
+  "supersedes",
 ] as const satisfies (keyof AuditEvent)[];
 
 /**

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
 
 /** Raise it when the tables, terms, tallies or the fields of an audit event change. Every view is then rebuilt. */
-export const LAYOUT_VERSION = 2;
+export const LAYOUT_VERSION = 3;
 const WAL_BYTES_KEPT = 8 * 1024 * 1024;
 
 /**

@@ -32,13 +32,16 @@ export async function answerPage(view: View, sealer: Sealer, tenant: string, que
   const reading = await view.read((store, bounds): AuditAnswer => {
     if (place && place[0] > bounds.end) return PAST_THE_END;
     if (place && place[0] < bounds.start && query.kind !== "SearchAudit") return GONE;
-    const { hits, next } = pageOf(store, bounds, tenant, query, place);
+    // An event cannot be taken back from a follower, so it waits for a late verdict to settle, as a sink does.
+    const isFollowing = query.kind === "FollowAudit" && place !== undefined;
+    const end = isFollowing ? Math.max(place[0], Math.min(bounds.end, view.unsettledFrom)) : bounds.end;
+    const { hits, next } = pageOf(store, { start: bounds.start, end }, tenant, query, place);
     return {
       kind: "AuditFound",
       lines: sealer.seal(tenant, gzipSync(textOf(hits, query), { level: 1 })),
       next: next && pageCursors.write(tenant, next),
-      latest: cursors.write(tenant, [bounds.end, 0]),
-      endOffset: bounds.end,
+      latest: cursors.write(tenant, end === place?.[0] && isFollowing ? place : [end, 0]),
+      endOffset: end,
     };
   });
   return reading.kind === "read" ? reading.result : refusalOf(reading);

@@ -57,6 +57,9 @@ function plainSummary(events, tenant: string, { sinceMs, untilMs, bucketMs, limi
     lumpedAgents: 0,
     lumpedTools: 0,
     lastCallMs: last ? atMs(last) - (atMs(last) % MINUTE_MS) : null,
+    allowedAgainstPolicy: calls.filter(
+      ({ action, degraded, severity }) => action === "allow" && degraded && severity === "high",
+    ).length,
   };
 }
 
@@ -68,6 +71,8 @@ test("a summary is what a count would give, through restarts and retention, and 
     tenant_id: tenant,
     kind: fc.constantFrom("call", "call", "output", "approval"),
     action: fc.constantFrom(...CALL_ACTIONS),
+    degraded: fc.boolean(),
+    severity: fc.constantFrom("medium", "high"),
     agent: fc.option(word),
     tool: fc.option(word),
     route: fc.option(word, { freq: 2 }),

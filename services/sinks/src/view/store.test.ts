@@ -123,9 +123,9 @@ test("the layout version goes up when an event's fields or terms change", () => 
   const terms = termsOf({ ...sample, tenant_id: "t", session_id: "s", kind: "call", action: "a", agent: null });
   expect([LAYOUT_VERSION, Object.keys(sample).length, terms]).toMatchInlineSnapshot(`
     [
-      2,
-      30,
-      "ed6bea08e74036 4209ee0e7af46e a6f7de27026456 8452e44ce456e1",
+      3,
+      31,
+      "ed6bea08e74036 4209ee0e7af46e a6f7de27026456 8452e44ce456e1 c4d02c2e24874d",
     ]
   `);
 });

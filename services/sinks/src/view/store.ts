@@ -21,6 +21,8 @@ export type Search = {
   readonly order: "ASC" | "DESC";
 };
 
+type Added = Pick<Entry, "offset" | "hash" | "events" | "supersedes">;
+
 export type Hit = Line & { readonly event: AuditEvent };
 
 /** A JavaScript number is bound as a float, and FTS5 seeks only to a bound that is an integer. */
@@ -66,26 +68,49 @@ export class Store {
     return this.#mark.get();
   }
 
-  /** One transaction. */
-  add(entries: readonly Pick<Entry, "offset" | "hash" | "events">[]): void {
+  /**
+   * One transaction. A superseded verdict is erased right after the answer that replaces it has been added, so that
+   * the roll-ups come out the same however the entries are batched.
+   */
+  add(entries: readonly Added[]): void {
+    this.#database.transaction(() => {
+      let from = 0;
+      for (const [index, { supersedes }] of entries.entries()) {
+        if (!supersedes) continue;
+        this.#append(entries.slice(from, index + 1));
+        this.#eraseVerdict(supersedes.offset);
+        from = index + 1;
+      }
+      this.#append(entries.slice(from));
+    })();
+  }
+
+  #append(entries: readonly Added[]): void {
     const last = entries.at(-1);
     if (!last) return;
-    this.#database.transaction(() => {
-      const first = this.mark?.nextNumber ?? 1;
-      const lines: Line[] = [];
-      for (const { offset, events } of entries) {
-        events.forEach((event, index) => {
-          this.#index.run(first + lines.length, termsOf(event));
-          lines.push({ offset, index, atMs: Math.round(event.at * 1000), json: JSON.stringify(event) });
-        });
-      }
-      this.#chunks.append(first, lines);
-      this.rollups.count(
-        entries.flatMap(({ events }) => events),
-        "add",
-      );
-      this.#setMark.run(last.offset, last.hash, first + lines.length);
-    })();
+    const first = this.mark?.nextNumber ?? 1;
+    const lines: Line[] = [];
+    for (const { offset, events } of entries) {
+      events.forEach((event, index) => {
+        this.#index.run(first + lines.length, termsOf(event));
+        lines.push({ offset, index, atMs: Math.round(event.at * 1000), json: JSON.stringify(event) });
+      });
+    }
+    this.#chunks.append(first, lines);
+    this.rollups.count(
+      entries.flatMap(({ events }) => events),
+      "add",
+    );
+    this.#setMark.run(last.offset, last.hash, first + lines.length);
+  }
+
+  /** The decision's other events stay. A request that it opened, or an approval that it spent, is still a fact. */
+  #eraseVerdict(offset: number): void {
+    const erased = this.#chunks.erase({ offset, index: 0 });
+    if (!erased) return;
+    const event: AuditEvent = JSON.parse(erased.json);
+    this.#unindex.run(erased.number, termsOf(event));
+    this.rollups.count([event], "remove");
   }
 
   /** Forgets some of the events before an offset, in one short transaction. Says whether more may be left. */
@@ -99,7 +124,9 @@ export class Store {
         if (!chunk || chunk.first >= until) break;
         const count = Math.min(chunk.lines.length, until - chunk.first);
         for (let number = chunk.first; number < chunk.first + count; number++) {
-          const event: AuditEvent = JSON.parse(lineIn(chunk, number).json);
+          const { json } = lineIn(chunk, number);
+          if (json === "") continue;
+          const event: AuditEvent = JSON.parse(json);
           this.#unindex.run(number, termsOf(event));
           forgotten.push(event);
         }

@@ -1,6 +1,6 @@
 import type { AuditAnswer, NamedCounts, QueryOf } from "@headgate/schemas";
 import type { Rollups } from "./rollups.ts";
-import { callCountsOf, callsIn, type Names, sumOf, toolIn } from "./tally.ts";
+import { allowedAgainstPolicyIn, callCountsOf, callsIn, type Names, sumOf, toolIn } from "./tally.ts";
 import { refusalOf, type View } from "./view.ts";
 
 /** The front matches each against the policy. docs/audit.md states the same figure. */
@@ -33,5 +33,6 @@ export function summaryOf(rollups: Rollups, tenant: string, query: SummaryQuery)
     ...lumped,
     lumpedTools: sumOf(tools.rest),
     lastCallMs: rollups.lastCallMs(tenant),
+    allowedAgainstPolicy: allowedAgainstPolicyIn(counts),
   };
 }

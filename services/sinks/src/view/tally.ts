@@ -1,19 +1,20 @@
-import type { AuditEvent } from "@headgate/audit";
+import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
 import type { CallCounts } from "@headgate/schemas";
 
 /** Of each kind, in one roll-up. docs/audit.md states the same figure. */
 export const NAMES_MAX = 500;
 
 /** What is counted, in the order in which it is stored. An output only shows that its tool is in use. */
-const COUNTED = ["allow", "monitor", "warn", "require_approval", "block", "output"];
+const COUNTED = ["allow", "monitor", "warn", "require_approval", "block", "output", "against_policy"];
 const OUTPUT = COUNTED.indexOf("output");
+const AGAINST_POLICY = COUNTED.indexOf("against_policy");
 
 export type Counts = number[];
 type Stored = readonly [rest: Counts, named: readonly (readonly [string, Counts])[]];
 export type StoredNames = readonly [rules: Stored, agents: Stored, tools: Stored];
 
 export function noCounts(): Counts {
-  return [0, 0, 0, 0, 0, 0];
+  return [0, 0, 0, 0, 0, 0, 0];
 }
 
 export function addCounts(to: Counts, added: Counts): void {
@@ -28,8 +29,13 @@ export function callsIn(counts: Counts): number {
   return sumOf(counts) - (counts[OUTPUT] ?? 0);
 }
 
-export function callCountsOf([allow = 0, monitor = 0, warn = 0, requireApproval = 0, block = 0]: Counts): CallCounts {
-  return { allow, monitor, warn, requireApproval, block };
+export function allowedAgainstPolicyIn(counts: Counts): number {
+  return counts[AGAINST_POLICY] ?? 0;
+}
+
+export function callCountsOf(counts: Counts): CallCounts {
+  const [allow = 0, monitor = 0, warn = 0, requireApproval = 0, block = 0] = counts;
+  return { allow: allow + allowedAgainstPolicyIn(counts), monitor, warn, requireApproval, block };
 }
 
 export function isCounted({ kind }: AuditEvent): boolean {
@@ -120,8 +126,10 @@ export class Tally {
     return [this.rules.stored, this.agents.stored, this.tools.stored];
   }
 
-  count({ kind, action, rules, agent, tool, route }: AuditEvent, way: "add" | "remove"): void {
-    const column = kind === "output" ? OUTPUT : COUNTED.indexOf(action);
+  count(event: AuditEvent, way: "add" | "remove"): void {
+    const { kind, action, rules, agent, tool, route } = event;
+    const column =
+      kind === "output" ? OUTPUT : isAllowedAgainstPolicy(event) ? AGAINST_POLICY : COUNTED.indexOf(action);
     this.counts[column] = (this.counts[column] ?? 0) + (way === "add" ? 1 : -1);
     if (tool) this.tools[way](toolKey(tool, route ?? ""), column);
     if (column === OUTPUT) return;

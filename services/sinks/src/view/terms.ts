@@ -16,6 +16,7 @@ const FIELDS: readonly (readonly [Field, (event: AuditEvent) => readonly (string
   ["eventKind", (event) => [event.kind]],
   ["request", (event) => [event.request_id]],
   ["trace", (event) => [event.traceparent?.split("-")[1]]],
+  ["severity", (event) => [event.severity]],
 ];
 
 /** A digest is short, and is one plain word whatever an agent chose. Two may collide, so `matches` has the last say. */

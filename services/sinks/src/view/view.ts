@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { isAllowedAgainstPolicy } from "@headgate/audit";
 import { hashDecision } from "@headgate/history";
 import { type Bounds, type Claim, type Partition, pause, workTogether } from "@headgate/log";
 import type { AuditAnswer } from "@headgate/schemas";
@@ -69,6 +70,11 @@ export class View {
     const { decisions: backlog } = this.#backlog();
     const state = this.#failures > 1 ? "failing" : backlog < TRANSACTION_DECISIONS_MAX ? "current" : "catching_up";
     return { kind: "ViewFound", state, backlog };
+  }
+
+  /** The offset of the first verdict that may soon be superseded. Infinity if there is none. */
+  get unsettledFrom(): number {
+    return this.#desk.feed.unsettledFrom;
   }
 
   /** Reads the store once it holds every decision that was answered before this call. */
@@ -153,15 +159,19 @@ export class View {
   }
 
   async #index(store: Store, signal: AbortSignal): Promise<never> {
-    const { feed } = this.#desk;
+    const { feed, metrics } = this.#desk;
+    // A rebuild does not count the past again.
+    const countsFrom = store.mark ? this.#offset : feed.end;
     for (;;) {
       if (this.#offset >= feed.end) this.#failures = 0;
-      const { entries, nextOffset } = await feed.next(this.#offset, signal);
+      const { entries, nextOffset } = await feed.nextLinked(this.#offset, signal);
       for (let from = 0; from < entries.length; from += TRANSACTION_DECISIONS_MAX) {
         const some = entries.slice(from, from + TRANSACTION_DECISIONS_MAX);
         const oldest = some.find(({ events }) => events.length > 0)?.events[0];
         this.#pendingSinceMs = oldest ? oldest.at * 1000 : null;
         store.add(some);
+        for (const { offset, events } of some)
+          if (offset >= countsFrom && events.some(isAllowedAgainstPolicy)) metrics.allowedAgainstPolicy.inc();
         this.#failures = 0;
         await nextTurn(undefined, { signal });
       }

@@ -57,6 +57,7 @@ export function eventOf(sequence: number, fields: Partial<AuditEvent>): AuditEve
     policy_version: 1,
     traceparent: null,
     decision_hash: "",
+    supersedes: null,
     ...fields,
   };
 }

@@ -83,5 +83,7 @@ export function openWorld(viewDir = join(scratchFolder(), "view")) {
 }
 
 export const ALL = Object.fromEntries(
-  "sinceMs untilMs session agent tool rule action eventKind request trace".split(" ").map((field) => [field, null]),
+  "sinceMs untilMs session agent tool rule action eventKind request trace severity"
+    .split(" ")
+    .map((field) => [field, null]),
 );
