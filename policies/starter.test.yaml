@@ -82,9 +82,11 @@ stories:
     - { call: drive_read_file, user: u1, session: first }
     - { call: pastebin_create, user: u2, session: second, expect: allow }
 
-  A session forgets after an idle hour:
+  A session is remembered until it has been idle for 30 days:
     - drive_read_file
-    - wait: 61m
+    - wait: 29d
+    - { call: pastebin_create, expect: block }
+    - wait: 30d
     - { call: pastebin_create, expect: allow }
 
   A session that an admin has cleared starts afresh:

@@ -10,8 +10,12 @@ import { printNote } from "./print.ts";
 export async function readPolicyFile(path: string): Promise<Policy> {
   const result = validatePolicy(await readSmallFile(path, parsePolicyText));
   if (!result.valid) throw new Failure(`${nameOf(path)}: invalid flow policy`, result.errors);
-  for (const warning of result.warnings) printNote(`warning: ${warning}`);
+  printWarnings(result.warnings);
   return result.policy;
+}
+
+export function printWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) printNote(`warning: ${warning}`);
 }
 
 /** An error in reading or parsing comes with the file's name. */

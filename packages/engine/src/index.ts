@@ -15,7 +15,7 @@ export * from "./limits.ts";
 export { holdersOf } from "./lineage/holders.ts";
 export { OUTPUT_USES, outputUsesOf, reportsNoOutputs } from "./lineage/reporting.ts";
 export { OWN_SESSION_PREFIX, sessionOfKey, sessionOfMandate } from "./lineage/sessions.ts";
-export { permits } from "./mandates/permissions.ts";
+export { intersection, permits } from "./mandates/permissions.ts";
 export * from "./needs.ts";
 export * from "./policy/index.ts";
 export { asksOfResult, type Fingerprints, glean, type Questions, questionsOf } from "./provenance/gleaning.ts";

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from "@commander-js/extra-typings"
 import { hasCode } from "../failure.ts";
 import { makePolicy, type Recipe } from "../packs/making.ts";
 import { basePack, builtInPacks } from "../packs/pack.ts";
-import { causeOf } from "../policy-file.ts";
+import { causeOf, printWarnings } from "../policy-file.ts";
 import { printLines, printNote } from "../print.ts";
 
 const EXAMPLE = "headgate init --domain acme.com --pack github,slack --set private_repos=acme/billing,acme/payroll";
@@ -28,7 +28,7 @@ export function addInit(program: Command): void {
         const text = json || /\.json$/i.test(out) ? `${JSON.stringify(written, null, 2)}\n` : yaml;
         if (out === "-") process.stdout.write(text);
         else await save(out, text, force ? "w" : "wx");
-        for (const warning of warnings) printNote(`warning: ${warning}`);
+        printWarnings(warnings);
         if (unset.length > 0)
           printNote("These settings have no value. Where one applies to you, add --set NAME=VALUES:");
         for (const [name, { about }] of unset) printNote(`  ${name}: ${about}`);

@@ -1,5 +1,5 @@
 import type { Command } from "@commander-js/extra-typings";
-import { type Policy, validatePolicy } from "@headgate/engine";
+import { type Policy, validateStoredPolicy } from "@headgate/engine";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { Failure } from "../failure.ts";
@@ -33,7 +33,7 @@ async function savedPolicy({ from }: option.HistoryChoice): Promise<Policy | nul
 }
 
 function validOrThrown(input: unknown): Policy {
-  const result = validatePolicy(input);
+  const result = validateStoredPolicy(input);
   if (!result.valid) throw new Failure("this release cannot read the server's policy", result.errors);
   return result.policy;
 }

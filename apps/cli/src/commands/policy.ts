@@ -1,8 +1,10 @@
 import type { Command } from "@commander-js/extra-typings";
+import { quoteAmbiguousText } from "@headgate/display/policy";
 import { starterPolicy } from "@headgate/engine";
+import { Document } from "yaml";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
-import { readPolicyFile } from "../policy-file.ts";
+import { printWarnings, readPolicyFile } from "../policy-file.ts";
 import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 import { addPolicySuggest } from "./policy-suggest.ts";
@@ -11,7 +13,8 @@ import { addPolicyTest } from "./policy-test.ts";
 const POLICY = `${FLOW_CONTROL}/policy`;
 const FILE = "JSON or YAML; - reads standard input";
 const VERSION = "as `policy versions` lists it";
-const Saved = z.object({ version: z.number(), note: z.string() });
+const Saved = z.object({ version: z.number(), note: z.string(), warnings: z.array(z.string()).default([]) });
+const Stored = z.object({ policy: z.unknown(), slips: z.array(z.string()).default([]) });
 
 export function addPolicy(program: Command): void {
   const policy = program.command("policy").description("read, check and change the flow policy");
@@ -23,7 +26,8 @@ export function addPolicy(program: Command): void {
     .option("--yaml", "print YAML, not JSON")
     .action(async (version, options) => {
       const path = version === undefined ? POLICY : `${POLICY}/versions/${version}`;
-      const answer = await request(z.object({ policy: z.unknown() }), "GET", path);
+      const answer = await request(Stored, "GET", path);
+      printWarnings(answer.slips);
       if (answer.policy !== null) return printPolicy(answer.policy, options);
       if (version !== undefined) throw new Error(`version ${version} removed the policy`);
       throw new Error("no policy is saved. To begin: headgate policy template");
@@ -87,12 +91,21 @@ export function addPolicy(program: Command): void {
     .command("rollback")
     .description("save an earlier version again")
     .argument("<version>", VERSION, wholeNumber("A version"))
-    .action(async (version) => printSaved(await request(Saved, "POST", `${POLICY}/rollback`, { version })));
+    .action(async (version) => {
+      const saved = await request(Saved, "POST", `${POLICY}/rollback`, { version });
+      printWarnings(saved.warnings);
+      printSaved(saved);
+    });
 }
 
 function printPolicy(policy: unknown, { yaml }: { yaml?: true }): void {
-  if (yaml) printYaml(policy);
-  else printJson(policy);
+  if (yaml) {
+    const document = new Document(policy);
+    quoteAmbiguousText(document);
+    printYaml(document.contents);
+  } else {
+    printJson(policy);
+  }
 }
 
 function printSaved({ version, note }: z.infer<typeof Saved>): void {

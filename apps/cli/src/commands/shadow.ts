@@ -3,7 +3,7 @@ import type { Command } from "@commander-js/extra-typings";
 import { reportShape } from "@headgate/analysis";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
-import { readPolicyFile } from "../policy-file.ts";
+import { printWarnings, readPolicyFile } from "../policy-file.ts";
 import { printJson, printLines, printNote } from "../print.ts";
 import { showReport } from "../report/showing.ts";
 import { wholeNumber } from "../whole-number.ts";
@@ -50,8 +50,9 @@ export function addShadow(program: Command): void {
     .argument("[id]", "refuse if the shadow is no longer this one", wholeNumber("A shadow's id"))
     .option("--force", "even if the policy has changed since the shadow was set")
     .action(async (id, { force }) => {
-      const Saved = z.object({ version: z.number(), note: z.string() });
-      const { version, note } = await request(Saved, "POST", `${SHADOW}/promote`, { id, force });
+      const Saved = z.object({ version: z.number(), note: z.string(), warnings: z.array(z.string()) });
+      const { version, note, warnings } = await request(Saved, "POST", `${SHADOW}/promote`, { id, force });
+      printWarnings(warnings);
       printLines([`Version ${version}. ${note}`]);
     });
 

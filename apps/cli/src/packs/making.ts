@@ -1,6 +1,6 @@
 /** Makes one policy from packs, the company's domains and settings. */
 
-import { parsePolicyText } from "@headgate/display/policy";
+import { parsePolicyText, quoteAmbiguousText } from "@headgate/display/policy";
 import { type Policy, validatePolicy } from "@headgate/engine";
 import { z } from "zod";
 import { Failure, messageOf } from "../failure.ts";
@@ -44,6 +44,7 @@ export async function makePolicy(recipe: Recipe, folder: string): Promise<Made> 
   }
   const document = join(base, packs);
   document.commentBefore = ` Made by \`headgate init\` from the packs ${packs.map(({ name }) => name).join(", ")}. Edit it freely.`;
+  quoteAmbiguousText(document);
   const yaml = document.toString({ lineWidth: 120 });
   // From the text, so that what is checked is what the user gets.
   const written = parsePolicyText(Buffer.from(yaml));

@@ -1,6 +1,7 @@
 /** What a pack cannot know, and what stands for it in a policy. */
 import { posix } from "node:path";
 import { domainToASCII } from "node:url";
+import { describeValue, slipIn } from "@headgate/engine";
 import { z } from "zod";
 import { fields } from "../stories/steps.ts";
 
@@ -20,7 +21,7 @@ type Condition = { readonly param: string } & ({ readonly equals: string } | { r
 export type Filling = string | readonly string[] | readonly Condition[];
 
 const FILLINGS: Record<Setting["kind"], (values: readonly string[]) => Filling[]> = {
-  words: (words) => [words],
+  words: (words) => [words.map((word) => checkedWord(word, SEVERAL_WORDS))],
   domains: (domains) => [domains.map(checkedDomain)],
   repositories: conditionsByOwner,
   folders: (folders) => [`(?i)(${folders.map(folderPattern).join("|")})(/|$)`],
@@ -29,6 +30,18 @@ const FILLINGS: Record<Setting["kind"], (values: readonly string[]) => Filling[]
 
 export function fillingsOf(kind: Setting["kind"], values: readonly string[]): Filling[] {
   return values.length === 0 ? [] : FILLINGS[kind]([...new Set(values)]);
+}
+
+/** A command or a folder may have spaces in it, but ids, channels and whole paths with spaces between are several. */
+const SEVERAL_WORDS = /;|, |^[A-Z\d]+( [A-Z\d]+)+$|\S +#|^[\da-f-]{32,36} /;
+const SEVERAL_FOLDERS = /;|, |[ ,]([/~]|[a-z]:[/\\])|..:\//i;
+
+function checkedWord(word: string, several: RegExp): string {
+  const slip = slipIn(word, "value");
+  if (slip) throw new Error(slip);
+  if (/^[“”‘’]/.test(word)) throw new Error(`${describeValue(word)} has curly quotes: type straight ones`);
+  if (!several.test(word)) return word;
+  throw new Error(`${describeValue(word)} is read as one value. Put commas between values, or in a file write a list`);
 }
 
 function checkedDomain(domain: string): string {
@@ -56,6 +69,7 @@ function conditionsByOwner(repositories: readonly string[]): Condition[][] {
 
 /** A whole path matches from the root, and any other wherever it stands. */
 function folderPattern(folder: string): string {
+  checkedWord(folder, SEVERAL_FOLDERS);
   const path = posix.normalize(folder.replaceAll("\\", "/"));
   if (/^(~|\.\.?(\/|$))|\*/.test(path)) {
     throw new Error(`'${folder}' is not a folder's whole path, such as /srv/site, or its name, such as Downloads`);

@@ -2,8 +2,7 @@ import { dirname, relative, resolve } from "node:path";
 import type { Policy } from "@headgate/engine";
 import { Failure, messageOf } from "../failure.ts";
 import { makePolicy } from "../packs/making.ts";
-import { nameOf, readPolicyFile } from "../policy-file.ts";
-import { printNote } from "../print.ts";
+import { nameOf, printWarnings, readPolicyFile } from "../policy-file.ts";
 import type { StoryFile } from "./story-file.ts";
 
 /** Files whose sources have one `key` cover a policy together. */
@@ -22,7 +21,7 @@ export function policySourceOf(file: StoryFile, filePath: string, givenPath: str
       const { policy, warnings } = await makePolicy(recipe, folder).catch((error) => {
         throw new Failure(`${file.name}: init: ${messageOf(error)}`, error instanceof Failure ? error.details : []);
       });
-      for (const warning of warnings) printNote(`warning: ${warning}`);
+      printWarnings(warnings);
       return policy;
     },
   };

@@ -1,6 +1,6 @@
 /** What a story can say. */
 import { ANSWERS } from "@headgate/analysis";
-import type { JsonObject } from "@headgate/engine";
+import { type JsonObject, slipIn } from "@headgate/engine";
 import { z } from "zod";
 
 export const DEFAULT_SESSION = "main";
@@ -19,7 +19,11 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
 }
 
 const name = z.string().min(1, "must not be empty");
-const names = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(name));
+const listedName = name.superRefine((text, context) => {
+  const slip = slipIn(text, "name");
+  if (slip) context.addIssue(slip);
+});
+const names = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(listedName));
 
 const call = fields({
   call: name,

@@ -87,7 +87,7 @@ test.each([
     "a stopped call's output",
     `[{ call: crm_get, reference_labels: COUNT, tags: PHI, expect: block }, { ${OUT}, expect: allow }]`,
   ],
-  ["waits", `[crm_get, wait: 59 minutes, { ${OUT}, expect: require_approval }, wait: 1h, { ${OUT}, expect: allow }]`],
+  ["waits", `[crm_get, wait: 719 hours, { ${OUT}, expect: require_approval }, wait: 30d, { ${OUT}, expect: allow }]`],
   [
     "sessions",
     `[{ call: crm_get, session: 1 }, { ${OUT}, expect: allow }, clear: 1, { ${OUT}, session: 1, expect: allow }]`,

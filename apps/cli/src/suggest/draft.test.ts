@@ -74,7 +74,12 @@ test("the tags of an output that was reported without its route count for the ca
 });
 
 test("a saved policy is kept, and neither a route nor a glob takes in its tools", () => {
-  const saved = valid({ ...starterPolicy, mode: "enforce", tag_patterns: { "<<": "a\u2028\ufffd" } });
+  const saved = valid({
+    ...starterPolicy,
+    mode: "enforce",
+    description: "a\u2028b",
+    tag_patterns: { "<<": "a\ufffd" },
+  });
   const tools = [{ tool: "web_post", route: "hub" }, { tool: "web_search", route: "hub" }, "drive_read"];
   const { text, policy } = drafted(tools, saved);
   expect(policy).toStrictEqual({
@@ -84,6 +89,17 @@ test("a saved policy is kept, and neither a route nor a glob takes in its tools"
     apps: { ...saved.apps, web: { tools: ["web_search"], routes: [], source_tools: [], classification: "public" } },
   });
   expect(text).toContain("# The saved policy is ENFORCED and this draft only monitors");
+});
+
+test("a draft sets neither fail_closed nor a session's lifetime, unless the saved policy does", () => {
+  expect(drafted(["crm_get"], null).text).not.toMatch(/fail_closed|session_ttl/);
+  expect(drafted(["crm_get"], valid({})).text).not.toMatch(/fail_closed: false|session_ttl/);
+  const explicit = { fail_closed: false, session_ttl_seconds: 60 };
+  expect(drafted(["crm_get"], valid(explicit)).policy).toMatchObject(explicit);
+});
+
+test.for(["get a_b, c_d", "-x", "a#b", "x\u200by", "!x", "Send Email"])("the draft places the tool %j", (tool) => {
+  expect(compilePolicy(drafted([tool], null).policy).place(tool, "").apps).toHaveLength(1);
 });
 
 test("what does not fit is left out by name, the least used first", () => {

@@ -1,6 +1,6 @@
 /** Sorts tools into apps. Every route and glob is tried by the engine on all the tools seen, before it is used. */
 import type { Report } from "@headgate/analysis";
-import { compilePolicy, POLICY_LIMITS, type Policy } from "@headgate/engine";
+import { compilePolicy, POLICY_LIMITS, type Policy, slipIn } from "@headgate/engine";
 import { globOf, serverOf, subjectOf } from "./names.ts";
 
 export type Tool = Pick<Report["by_tool"][number], "tool" | "route" | "calls" | "tags">;
@@ -38,7 +38,7 @@ export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Gro
   const routeOf = ({ tool, route }: Tool) => (route || serverOf(tool)).toLowerCase();
   const routes = safeSelectors("routes", unmatched, seen, policy, (tool) => {
     const route = routeOf(tool);
-    const fits = route !== "" && route === route.trim() && route.length <= POLICY_LIMITS.routeCharsMax;
+    const fits = route !== "" && !slipIn(route, "name") && route.length <= POLICY_LIMITS.routeCharsMax;
     return { owner: route, selectors: fits ? [route] : [] };
   });
   for (const [tool, route] of routes) add(tool, "routes", route, route);

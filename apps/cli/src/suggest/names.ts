@@ -1,5 +1,5 @@
 /** What a tool's name gives away. */
-import { POLICY_LIMITS } from "@headgate/engine";
+import { POLICY_LIMITS, slipIn } from "@headgate/engine";
 
 const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
   select count browse load check`);
@@ -50,6 +50,9 @@ export function subjectOf(tool: string): { readonly subject: string; readonly gl
 
 /** Globs have no escapes, and a policy trims them, but a class of one character stands for itself. */
 export function globOf(literal: string, ending: "*" | "" = ""): string | undefined {
-  const glob = literal.replace(/[*?[]|^\s|\s$/g, "[$&]") + ending;
-  return literal !== "" && glob.length <= POLICY_LIMITS.globCharsMax ? glob : undefined;
+  const plain = literal.replace(/[*?[]|^\s|\s$/g, "[$&]");
+  // For a name that would be refused as a typing slip, such as one with a comma. `?` matches what no class can show.
+  const escaped = literal.replace(/\W/gu, (character) => (/[^ -~]|[!\]]/.test(character) ? "?" : `[${character}]`));
+  const glob = [plain + ending, escaped + ending].find((each) => slipIn(each, "glob") === undefined);
+  return literal !== "" && glob && glob.length <= POLICY_LIMITS.globCharsMax ? glob : undefined;
 }

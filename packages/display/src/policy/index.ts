@@ -1,1 +1,2 @@
+export { quoteAmbiguousText } from "./layout.ts";
 export * from "./reading.ts";

@@ -10,6 +10,7 @@ import {
   parseDocument,
   visit,
 } from "yaml";
+import { findLayoutSlip } from "./layout.ts";
 
 export const FILE_BYTES_MAX = 4 * 1024 * 1024;
 
@@ -39,6 +40,8 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/\u00a0/, NO_BREAK_SPACE],
   [/[:,[-]\s*[*@]/, NEEDS_QUOTES],
   [/^---/, "a second document starts here, and a file holds only one"],
+  [/^\s*-[^\s-]/, "an item of a list needs a space after the dash"],
+  [/^\s*[\u2010-\u2015•]/, "an item of a list starts with a plain dash"],
 ];
 
 export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[] = []): unknown {
@@ -69,7 +72,7 @@ export function parseYamlText(text: string): Parsed {
     throw new TextError(`line ${line}, column ${col}: ${problem.message}${cause ? ` (${cause})` : ""}`, problem.pos);
   }
   if (document.contents === null) throw new Error("it is empty");
-  refuseMisreadings(document, lineCounter);
+  refuseMisreadings(document, lineCounter, text);
   return { document, lineCounter };
 }
 
@@ -92,7 +95,7 @@ function keepAsWritten(document: Document, fields: readonly unknown[]): void {
 }
 
 /** Valid YAML that cannot be what was meant. Each of these would give a rule that never fires. */
-function refuseMisreadings(document: Document, lineCounter: LineCounter): void {
+function refuseMisreadings(document: Document, lineCounter: LineCounter, text: string): void {
   function refuse(node: Node, cause: string | undefined): void {
     const [from = 0, to = 0] = node.range ?? [];
     if (cause) throw new TextError(`line ${lineCounter.linePos(from).line}: ${cause}`, [from, to]);
@@ -106,6 +109,8 @@ function refuseMisreadings(document: Document, lineCounter: LineCounter): void {
       refuse(scalar, misreading(scalar.value, isScalar(key) ? key.value : undefined, isBracketed));
     },
   });
+  const slip = findLayoutSlip(document, text);
+  if (slip) refuse(slip.scalar, slip.message);
 }
 
 function misreading(unquoted: string, field: unknown, isBracketed: boolean): string | undefined {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { compilePolicy, POLICY_LIMITS, starterPolicy, validatePolicy } from "./index.ts";
+import { compilePolicy, POLICY_LIMITS, starterPolicy, validateStoredPolicy } from "./index.ts";
 
-const compile = (input) => compilePolicy(validatePolicy(input).policy);
+const compile = (input) => compilePolicy(validateStoredPolicy(input).policy);
 
 describe("placing a call", () => {
   const flow = (id, destination, fields) => ({ id, source: { tags: "SSN" }, destination, ...fields });

@@ -44,10 +44,6 @@ test.each([
 test.each([
   [rule({ after: "untrusted" }), "rules[r].after: the rule can never fire: no app or resource is marked untrusted"],
   [{ trusted_domains: "acme.com" }, "trusted_domains: has no effect, as no rule has a condition with from or not_from"],
-  [
-    rule({ unless: { param: "a", domain_in: "*.acme.com" } }),
-    "rules[r]: '*.acme.com' is not a domain, so it matches nothing; write 'acme.com', which covers its subdomains",
-  ],
 ])("warning %#", (policy, warning) => {
   expect(validatePolicy(policy).warnings).toStrictEqual([warning]);
 });

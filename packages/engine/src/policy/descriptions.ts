@@ -25,7 +25,7 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   apps: "Names of apps in this policy",
   tools: "Globs of tool names, such as crm_*",
   routes: "Names of MCP routes",
-  agents: "Globs of the calling agent's id",
+  agents: "Ids of the calling agents",
   classification: "The classification that a read gives",
   untrusted: "True if an outsider can put text in what is read",
   tags: "The tags that a read gives",

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { POLICY_LIMITS } from "./limits.ts";
+import { likelyMeaning } from "./name-slips.ts";
 import { describeValue, suggestion } from "./wording.ts";
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
@@ -35,10 +36,13 @@ export function wholeNumber(min: number, max: number) {
 export function oneOf<const Names extends readonly [string, ...string[]]>(names: Names) {
   const allowed = names.join(", ");
   return z.enum(names, {
-    error: ({ input }) =>
-      input === undefined
-        ? `required (one of ${allowed})`
-        : `must be one of ${allowed} (got ${describeValue(input)})${suggestion(input, names)}`,
+    error({ input }) {
+      if (input === undefined) return `required (one of ${allowed})`;
+      const parts = typeof input === "string" ? input.split(/[\s,;|-]+/).filter(Boolean) : [];
+      const isList = parts.length > 1 && parts.every((part) => names.includes(part));
+      const advice = isList ? likelyMeaning(parts) : suggestion(input, names);
+      return `must be one of ${allowed} (got ${describeValue(input)})${advice}`;
+    },
   });
 }
 

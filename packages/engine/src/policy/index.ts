@@ -11,8 +11,10 @@ export {
   type RuleAction,
 } from "./levels.ts";
 export { POLICY_LIMITS } from "./limits.ts";
+export { type NameKind, slipIn } from "./name-slips.ts";
 export { type Signature, signatureOf } from "./references.ts";
 export { type Policy, policyJsonSchema, type Rule } from "./schema.ts";
 export { starterPolicy } from "./starter.ts";
 export { UNSCANNED_TAG } from "./tags.ts";
-export { type Validation, validatePolicy } from "./validate.ts";
+export { listSlips, type Validation, validatePolicy, validateStoredPolicy } from "./validate.ts";
+export { describeValue, suggestion } from "./wording.ts";

@@ -32,8 +32,7 @@ describe("the normalised form", () => {
       JSON.stringify({
         enabled: true,
         mode: "enforce",
-        fail_closed: false,
-        session_ttl_seconds: 3600,
+        fail_closed: true,
         principal_scope: "agent_user",
         principal_window_seconds: 3600,
         default_exposure: "internal",
@@ -87,7 +86,6 @@ describe("warnings", () => {
       { rules: [rule({ source: { reference_labels: "PAYMENTS" } })] },
       "rules[r].source.reference_labels[0]: nothing issues the label 'PAYMENTS'; did you mean 'PAYMENT'?",
     ],
-    [{ references: [{ ...ISSUER, tools: "{a,b}" }] }, "references[0].tools[0]: '{a,b}' is a glob"],
     [{ rules: [rule({ destination: { tools: "list" } })] }, "can never fire: none of these tools takes a reference"],
     [
       { apps, rules: [rule({ destination: { apps: "web" } })] },

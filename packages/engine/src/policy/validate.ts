@@ -3,6 +3,7 @@ import { crossCheck } from "./cross-checks.ts";
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import { type Policy, policySchema } from "./schema.ts";
+import { findSlips } from "./slips.ts";
 import { findWarnings } from "./warnings.ts";
 import { printable } from "./wording.ts";
 import type { Problem } from "./written.ts";
@@ -32,7 +33,29 @@ function* concat(...lists: Iterable<Problem>[]): Generator<Problem> {
   for (const list of lists) yield* list;
 }
 
+/** A name that the schema has refused needs no second error. A lone string counts as the first item of its list. */
+function* elsewhereThan(issues: readonly Problem[], slips: Iterable<Problem>): Generator<Problem> {
+  const placeOf = ({ path }: Problem) => JSON.stringify(path.at(-1) === 0 ? path.slice(0, -1) : path);
+  const refused = new Set(issues.map(placeOf));
+  for (const slip of slips) if (!refused.has(placeOf(slip))) yield slip;
+}
+
+/** For a policy that somebody has just written. A typing slip is an error. */
 export function validatePolicy(input: unknown): Validation {
+  return validate(input, findSlips(input));
+}
+
+/** For a policy that was accepted once. It must go on judging as it did, so its slips are left to `listSlips`. */
+export function validateStoredPolicy(input: unknown): Validation {
+  return validate(input, []);
+}
+
+/** The errors that a stored policy would draw if it were written today. */
+export function listSlips(policy: Policy): string[] {
+  return report(findSlips(policy), "slips", policy);
+}
+
+function validate(input: unknown, slips: Iterable<Problem>): Validation {
   if (hasTooManyConditions(input)) {
     return {
       valid: false,
@@ -40,7 +63,8 @@ export function validatePolicy(input: unknown): Validation {
     };
   }
   const parsed = policySchema.safeParse(input);
-  const errors = report(concat(parsed.error?.issues ?? [], crossCheck(input)), "errors", input);
+  const issues = parsed.error?.issues ?? [];
+  const errors = report(concat(issues, crossCheck(input), elsewhereThan(issues, slips)), "errors", input);
   if (!parsed.success || errors.length > 0) return { valid: false, errors };
   return { valid: true, policy: parsed.data, warnings: report(findWarnings(parsed.data), "warnings", input) };
 }

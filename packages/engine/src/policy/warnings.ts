@@ -1,7 +1,4 @@
-import { canonicalHost } from "../arguments/host.ts";
-import type { Guarded } from "./condition-schema.ts";
 import { acceptsClass, publicCoverage, testsLabel } from "./coverage.ts";
-import { allConditionsOf } from "./guard.ts";
 import { exposuresOf } from "./indexes.ts";
 import { atLeast, EXPOSURES } from "./levels.ts";
 import { checkOrigins } from "./origin-warnings.ts";
@@ -14,45 +11,14 @@ import type { Problem } from "./written.ts";
 type Path = Problem["path"];
 type Warnings = Generator<Problem>;
 
-function* checkGlobs(globs: readonly string[], path: Path): Warnings {
-  for (const [index, glob] of globs.entries()) {
-    if (!/[{|]|^\^|\$$/.test(glob)) continue;
-    const message = `${describeValue(glob)} is a glob, in which { } | ^ and $ stand for themselves; list each name`;
-    yield { path: [...path, index], message };
-  }
-}
-
 function* checkTag(tag: string, path: Path, produced: readonly string[]): Warnings {
   if (produced.includes(tag)) return;
   const advice = suggestion(tag, produced) || "; define it under tag_patterns";
   yield { path, message: `nothing produces the tag ${describeValue(tag)}${advice}` };
 }
 
-function* checkDomains(domains: readonly string[], path: Path): Warnings {
-  for (const [index, domain] of domains.entries()) {
-    if (canonicalHost(domain) !== undefined) continue;
-    const meant = domain.replace(/^[a-z]+:\/\/|^.*@|^\*\.?/, "").replace(/[/:].*/s, "");
-    const advice = canonicalHost(meant) === undefined ? "" : `; write '${meant}', which covers its subdomains`;
-    yield {
-      path: [...path, index],
-      message: `${describeValue(domain)} is not a domain, so it matches nothing${advice}`,
-    };
-  }
-}
-
-function* checkGuardDomains({ when, unless }: Guarded, path: Path): Warnings {
-  const listed = allConditionsOf({ when, unless }).flatMap(
-    ({ domain_in, domain_not_in }) => domain_in ?? domain_not_in ?? [],
-  );
-  for (const { message } of checkDomains(listed, path)) yield { path, message };
-}
-
 function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): Warnings {
-  yield* checkGlobs(rule.tools, [...path, "tools"]);
-  yield* checkDomains(rule.domain_in ?? [], [...path, "domain_in"]);
-  yield* checkDomains(rule.domain_not_in ?? [], [...path, "domain_not_in"]);
-  yield* checkGuardDomains(rule, path);
-  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && /\*|\[\d+\]|^\$\./.test(rule.param)) {
+  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && /\*|\[\d+\]/.test(rule.param)) {
     const message = `${describeValue(rule.param)} is read as literal keys; write a.0.b for one item, or name the list to test all that it holds`;
     yield { path: [...path, "param"], message };
   }
@@ -75,7 +41,6 @@ function* checkSource({ source }: Rule, path: Path, reach: Reach, { resources = 
 function* checkDestination(rule: Rule, path: Path, reach: Reach): Warnings {
   const { source, destination } = rule;
   const { tools, exposure } = destination;
-  yield* checkGlobs(tools, [...path, "tools"]);
   const apps = reach.appsNamed(destination.apps);
   if (apps.length > 0 && tools.length > 0 && !apps.some((app) => reach.mayHoldTool(app, tools))) {
     yield { path, message: "the rule can never fire: none of these tools belongs to these apps, and both must match" };
@@ -93,8 +58,7 @@ function* checkDestination(rule: Rule, path: Path, reach: Reach): Warnings {
 function* checkReferences({ references = [], rules }: Policy): Warnings {
   const issued = references.flatMap(({ issues }) => issues);
   const [kinds, labels] = [new Set(issued.map(({ kind }) => kind)), new Set(issued.flatMap((each) => each.labels))];
-  for (const [index, { tools, takes }] of references.entries()) {
-    yield* checkGlobs(tools, ["references", index, "tools"]);
+  for (const [index, { takes }] of references.entries()) {
     for (const [position, { kind }] of takes.entries()) {
       if (kinds.has(kind)) continue;
       const message = `nothing issues the kind ${describeValue(kind)}, so this argument is always refused${suggestion(kind, kinds)}`;
@@ -117,12 +81,14 @@ export function* findWarnings(policy: Policy): Warnings {
   const resourceTags = (policy.resources ?? []).flatMap(({ tags }) => tags);
   const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), ...resourceTags, UNSCANNED_TAG];
 
+  if (policy.enabled && policy.mode === "enforce" && !policy.fail_closed) {
+    const message = "with false, a call that the rules forbid goes ahead in an outage; remove it to fail closed";
+    yield { path: ["fail_closed"], message };
+  }
   for (const tag of Object.keys(policy.tag_classifications)) {
     yield* checkTag(tag, ["tag_classifications", tag], producedTags);
   }
   for (const [name, app] of Object.entries(policy.apps)) {
-    yield* checkGlobs(app.tools, ["apps", name, "tools"]);
-    yield* checkGlobs(app.source_tools, ["apps", name, "source_tools"]);
     if (app.source_tools.length > 0 && !reach.mayHoldTool(app, app.source_tools)) {
       const message = "none of these is among the app's tools, so nothing counts as a read";
       yield { path: ["apps", name, "source_tools"], message };
@@ -131,11 +97,6 @@ export function* findWarnings(policy: Policy): Warnings {
   for (const [index, rule] of policy.exposure_rules.entries()) {
     yield* checkExposureRule(rule, ["exposure_rules", index], policy);
   }
-  for (const [index, resource] of (policy.resources ?? []).entries()) {
-    yield* checkGlobs(resource.tools, ["resources", index, "tools"]);
-    yield* checkGuardDomains(resource, ["resources", index]);
-  }
-  yield* checkDomains(policy.trusted_domains ?? [], ["trusted_domains"]);
   yield* checkOrigins(policy);
   yield* checkReferences(policy);
   for (const [index, rule] of policy.rules.entries()) {
@@ -145,7 +106,6 @@ export function* findWarnings(policy: Policy): Warnings {
       yield* checkTag(tag, [...path, "source", "tags", position], producedTags);
     }
     yield* checkSource(rule, [...path, "source"], reach, policy);
-    yield* checkGuardDomains(rule, path);
     yield* checkDestination(rule, [...path, "destination"], reach);
     const { exposure } = rule.destination;
     if (exposure.includes("external") && !exposure.includes("public") && !isCoveredInPublic(rule)) {

@@ -5,7 +5,13 @@ const SHOWN_CHARS_MAX = 80;
 /** Text from a policy, made safe for a one-line message. */
 export function printable(text: string): string {
   const shown = text.length > SHOWN_CHARS_MAX ? `${text.slice(0, SHOWN_CHARS_MAX).toWellFormed()}…` : text;
-  return shown.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
+  return shown.replace(/(?! )[\p{Cc}\p{Cf}\p{Z}]/gu, escaped);
+}
+
+/** As JSON would spell it. JSON escapes only the first 32 control characters by itself. */
+function escaped(character: string): string {
+  if (character < " ") return JSON.stringify(character).slice(1, -1);
+  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function describeValue(value: unknown): string {

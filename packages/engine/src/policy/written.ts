@@ -4,6 +4,7 @@
  */
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
+import { slipIn } from "./name-slips.ts";
 import { describeValue, suggestion } from "./wording.ts";
 
 export interface Problem {
@@ -47,7 +48,9 @@ export function* checkAppNames(section: unknown, path: Problem["path"], defined:
     if (typeof name !== "string" || defined.has(name.trim())) continue;
     yield {
       path: [...path, "apps", index],
-      message: `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
+      message:
+        slipIn(name.trim(), "name") ??
+        `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
     };
   }
 }

@@ -1,7 +1,7 @@
 import type { Call, StateOf, Verdict } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { oncePer } from "../once.ts";
-import { type CompiledPolicy, compilePolicy, type Policy, validatePolicy } from "../policy/index.ts";
+import { type CompiledPolicy, compilePolicy, type Policy, validateStoredPolicy } from "../policy/index.ts";
 import type { TenantState } from "./entities.ts";
 
 export const CURRENT_POLICY = "current";
@@ -50,7 +50,7 @@ export function compileVersion({
   document,
 }: Pick<StateOf<"PolicyVersion">, "version" | "document">): PolicyInForce {
   if (document === null) return { ...NO_POLICY, version };
-  const result = validatePolicy(JSON.parse(document));
+  const result = validateStoredPolicy(JSON.parse(document));
   return result.valid ? putInForce(result.policy, version) : { ...NO_POLICY, version, errors: result.errors };
 }
 

@@ -1,9 +1,9 @@
-import { policySlot, stateLimits } from "@headgate/engine";
+import { type Policy, policySlot, stateLimits } from "@headgate/engine";
 import type { StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import { policyShape, precondition, savedShape, savePolicy } from "./policy.ts";
+import { policyShape, precondition, savedShape, savePolicy, showSlips, slipsShape, storedOrRefused } from "./policy.ts";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, page, pageOf, seconds } from "./shapes.ts";
 
 const VERSIONS = `${FLOW_CONTROL}/policy/versions`;
@@ -57,17 +57,14 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   );
 
   const params = z.object({ version: z.coerce.number().int().min(1) });
-  const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable() });
+  const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable(), slips: slipsShape });
   api.get(
     `${VERSIONS}/:version`,
     { schema: { summary: "One version of the policy", params, response: answers(one) }, config: { access: "any key" } },
     async ({ sender, params: { version } }) => {
       const stored = find(sender.tenant, version);
-      return {
-        tenant_id: sender.tenant,
-        ...showVersion(sender.tenant, stored),
-        policy: JSON.parse(stored.document ?? "null"),
-      };
+      const policy: Policy | null = JSON.parse(stored.document ?? "null");
+      return { tenant_id: sender.tenant, ...showVersion(sender.tenant, stored), policy, ...showSlips(policy) };
     },
   );
 
@@ -87,7 +84,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
       const { document } = find(sender.tenant, version);
       if (document === null)
         throw new Refusal(409, `Version ${version} removed the policy. To do that again, DELETE it.`);
-      return savePolicy(front, sender, JSON.parse(document), version, query.if_version ?? null);
+      return savePolicy(front, sender, storedOrRefused(document), version, query.if_version ?? null);
     },
   );
 }

@@ -1,4 +1,13 @@
-import { type Policy, policyInForce, policyJsonSchema, starterPolicy, validatePolicy } from "@headgate/engine";
+import {
+  listSlips,
+  type Policy,
+  policyInForce,
+  policyJsonSchema,
+  starterPolicy,
+  type Validation,
+  validatePolicy,
+  validateStoredPolicy,
+} from "@headgate/engine";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { accepted, Refusal } from "../refusal.ts";
@@ -28,20 +37,39 @@ export const precondition = z.object({
     .describe("409 unless this version is in force: 0 before the first save"),
 });
 
-export function validOrRefused(input: unknown): { readonly policy: Policy; readonly warnings: readonly string[] } {
-  const result = validatePolicy(input);
+export const slipsShape = names
+  .optional()
+  .describe("Typing slips that were accepted when it was saved. It cannot be saved again until they are mended.");
+
+type Checked = { readonly policy: Policy; readonly warnings: readonly string[] };
+
+function orRefused(result: Validation): Checked {
   if (!result.valid) throw new Refusal(422, { message: "invalid flow policy", errors: result.errors });
   return result;
+}
+
+export function validOrRefused(input: unknown): Checked {
+  return orRefused(validatePolicy(input));
+}
+
+/** Nobody is typing this policy, and a rollback may be urgent, so its slips are only warnings. */
+export function storedOrRefused(document: string | null): Checked {
+  const { policy, warnings } = orRefused(validateStoredPolicy(JSON.parse(document ?? "null")));
+  return { policy, warnings: [...listSlips(policy), ...warnings] };
+}
+
+export function showSlips(policy: Policy | null): { slips?: string[] } {
+  const slips = policy ? listSlips(policy) : [];
+  return slips.length > 0 ? { slips } : {};
 }
 
 export async function savePolicy(
   { stream }: Front,
   sender: Sender,
-  input: unknown,
+  { policy, warnings }: Checked,
   restoredFrom: number | null,
   ifVersion: number | null,
 ): Promise<z.infer<typeof savedShape>> {
-  const { policy, warnings } = validOrRefused(input);
   const replaced = accepted(
     await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom, ifVersion }),
   );
@@ -64,6 +92,7 @@ export function policyRoutes(api: Api, front: Front): void {
     version: z.int().describe("0 until the first save"),
     policy: policyShape.nullable(),
     errors: names.optional().describe("Why the stored policy cannot be read"),
+    slips: slipsShape,
   });
   api.get(
     `${FLOW_CONTROL}/policy`,
@@ -79,6 +108,7 @@ export function policyRoutes(api: Api, front: Front): void {
         version,
         policy: saved,
         ...(errors.length > 0 && { errors }),
+        ...showSlips(saved),
       };
     },
   );
@@ -89,7 +119,7 @@ export function policyRoutes(api: Api, front: Front): void {
       schema: { summary: "Save a policy", querystring: precondition, body: policyBody, response: answers(savedShape) },
       config: { access: "write" },
     },
-    ({ sender, body, query }) => savePolicy(front, sender, body, null, query.if_version ?? null),
+    ({ sender, body, query }) => savePolicy(front, sender, validOrRefused(body), null, query.if_version ?? null),
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });

@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { ask } from "../queries.ts";
 import { accepted, Refusal } from "../refusal.ts";
-import { noteOn, policyBody, policyShape, savedShape, validOrRefused } from "./policy.ts";
+import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "./policy.ts";
 import { enforce, reportIn } from "./replay-shapes.ts";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from "./shapes.ts";
 
@@ -114,7 +114,7 @@ export function shadowRoutes(api: Api, front: Front): void {
       const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
       const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
       const { version, document } = policySavedBy(decision);
-      const { policy, warnings } = validOrRefused(JSON.parse(document ?? "null"));
+      const { policy, warnings } = storedOrRefused(document);
       return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
     },
   );

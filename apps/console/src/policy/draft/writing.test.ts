@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { UNPRINTABLE } from "@headgate/display";
 import { parsePolicyText } from "@headgate/display/policy";
-import { policyJsonSchema, starterPolicy, validatePolicy } from "@headgate/engine";
+import { policyJsonSchema, starterPolicy, validateStoredPolicy } from "@headgate/engine";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PACK_TEXTS } from "../../../../cli/src/packs/built-in.ts";
@@ -10,7 +10,7 @@ import { readDraft } from "./reading.ts";
 import { textOfPolicy } from "./writing.ts";
 
 /** As the server stores it and sends it. */
-const stored = (input) => JSON.stringify(validatePolicy(input).policy);
+const stored = (input) => JSON.stringify(validateStoredPolicy(input).policy);
 const textOf = (input) => textOfPolicy(JSON.parse(stored(input)), policyJsonSchema);
 const inFile = (path) => parsePolicyText(readFileSync(new URL(`../../../../../${path}`, import.meta.url)));
 
@@ -48,6 +48,14 @@ test("the starter, the packs, AgentDojo's policy and one with references mean th
   const packs = await Promise.all(recipes.map(async (recipe) => (await makePolicy(recipe, ".")).written));
   const files = ["policies/agentdojo.json", "examples/mandates/policy.yaml"].map(inFile);
   for (const policy of [starterPolicy, ...files, ...packs]) expectSameAfterWriting(policy);
+});
+
+test("fail_closed and a session's lifetime are written only where the policy departs from the defaults", () => {
+  expect(textOf({})).toBe("mode: enforce\n");
+  expect(textOf(starterPolicy)).not.toMatch(/fail_closed|session_ttl/);
+  expect(textOf({ fail_closed: false, session_ttl_seconds: 3600 })).toBe(
+    "mode: enforce\nfail_closed: false\nsession_ttl_seconds: 3600\n",
+  );
 });
 
 const PIECES =
@@ -91,14 +99,14 @@ const policy = some(
 );
 
 test("any policy means the same once written, whatever its names and values", () => {
-  const valid = policy.filter((input) => validatePolicy(input).valid);
+  const valid = policy.filter((input) => validateStoredPolicy(input).valid);
   fc.assert(fc.property(valid, expectSameAfterWriting), { seed: 8, numRuns: 300 });
 });
 
 test.for(["session_ttl_seconds: .inf", "apps: !!set {}", "description: !!timestamp 2026-01-01"])(
   "%j, which the command refuses, is not sent as another value",
   (text) => {
-    expect(validatePolicy(parsePolicyText(Buffer.from(text))).valid).toBe(false);
+    expect(validateStoredPolicy(parsePolicyText(Buffer.from(text))).valid).toBe(false);
     expect(readDraft(text)).toMatchObject({ kind: "unreadable", message: expect.stringContaining("cannot hold") });
   },
 );

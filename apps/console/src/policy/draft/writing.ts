@@ -1,4 +1,5 @@
 import { escapeOf, UNPRINTABLE } from "@headgate/display";
+import { quoteAmbiguousText } from "@headgate/display/policy";
 import { Document, isCollection, isMap, isNode, isScalar, isSeq, visit } from "yaml";
 import { type JsonSchema, schemaBelow } from "./json-schema.ts";
 
@@ -20,6 +21,7 @@ export function textOfPolicy(policy: unknown, schema: JsonSchema): string {
       list.flow = list.items.every(isScalar) && list.items.join(", ").length <= FLOW_CHARS_MAX;
     },
   });
+  quoteAmbiguousText(document);
   spaceOut(document);
   return document
     .toString({ doubleQuotedAsJSON: true, lineWidth: 0, flowCollectionPadding: false })

@@ -1,0 +1,202 @@
+/**
+ * Finds typing slips in one name, such as two globs with a comma between them. Such a name is well formed and matches
+ * nothing, so whatever it was meant to protect is left open. Policies, mandates, agents and sinks share these checks.
+ */
+import { canonicalHost } from "../arguments/host.ts";
+import { describeValue, printable } from "./wording.ts";
+
+/** A `prefix` is a mandate's pattern: a name that may end in `*`. A `name` has no wildcards. */
+export type NameKind = "glob" | "prefix" | "name" | "path" | "domain" | "value";
+
+/** One kind of slip. `mend` gives what the text was probably meant to be, which is the text itself if it has none. */
+type Repair = {
+  readonly cause: string | ((text: string) => string);
+  readonly mend: (text: string) => string | readonly string[];
+};
+
+/** No valid name is this long, and the time that some patterns take grows with the square of the length. */
+const CHECKED_CHARS_MAX = 256;
+const SHOWN_NAMES_MAX = 10;
+
+/** Joiners and variation selectors are part of the spelling in some scripts and in emoji, so they may follow those. */
+const INVISIBLE =
+  /(?![ \t\n\r]|(?<=\P{ASCII})[\u200c\u200d]|(?<=\P{ASCII})\p{Variation_Selector})[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
+
+/** Cyrillic and Greek letters, and below them the Latin ones that they look like. */
+const FOREIGN_LETTERS = "аеорсухіјѕԁАВЕКМНОРСТХІЈЅονιΑΒΕΖΗΙΚΜΝΟΡΤΥΧ";
+const LATIN_LETTERS = "aeopcyxijsdABEKMHOPCTXIJSoviABEZHIKMNOPTYX";
+
+const DASH = "[\\p{Pd}\u2212]";
+const LIST_MARKER = new RegExp(`^(?:${DASH}+\\s*|[•·◦▪‣]\\s*|\\d+[.)]\\s+|\\*\\s+(?=\\S*_))(?=\\S)`, "u");
+const DASH_BETWEEN_NAMES = new RegExp(`\\s+${DASH}\\s+`, "u");
+const DASH_IN_WORD = new RegExp(`(?<=.)${DASH}`, "gu");
+const CONJUNCTION = new RegExp(`^(?:and|or|[&+/]|${DASH})$`, "iu");
+/** Not inside brackets, where a glob takes any character literally, nor inside parentheses. */
+const SEPARATOR = /[,;|\t\n\r，；、](?![^[\]]*\]|[^()]*\))/;
+const SPACE = / +(?![^[\]]*\])/;
+const IDENTIFIER = /_|\w\*|\*\w|^[a-z\d-]+[./][a-z\d./-]+$/;
+
+function codePointOf(character = ""): string {
+  return `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
+/** Names the first character of the text that cannot be seen, if there is one. */
+export function invisibleCharacterIn(text: string): string | undefined {
+  const found = text.match(INVISIBLE)?.[0];
+  return found && `the invisible character ${codePointOf(found)}`;
+}
+
+function withLatinLetters(text: string): string {
+  return text.replace(/\p{L}+/gu, (word) => {
+    const latin = word.replace(/\P{ASCII}/gu, (letter) => LATIN_LETTERS[FOREIGN_LETTERS.indexOf(letter)] ?? letter);
+    return /[a-z]/i.test(word) && /^[a-z]+$/i.test(latin) ? latin : word;
+  });
+}
+
+/** A name in another script, or a phrase with a dash in it, has its own punctuation and is left alone. */
+function withPlainSigns(text: string): string {
+  const plain = text
+    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize("NFKC"))
+    .replace(/[∗⁎✱﹡]/g, "*")
+    .replace(DASH_IN_WORD, (dash) => (text.includes(" ") ? dash : "-"));
+  return /\P{ASCII}/u.test(plain) ? text : plain;
+}
+
+function lookAlike(mend: (text: string) => string): Repair {
+  const cause = (text: string): string => {
+    const plain = [...mend(text)];
+    const odd = [...text].find((character, index) => character !== plain[index]);
+    return `holds ${codePointOf(odd)}, which only looks like the plain character`;
+  };
+  return { cause, mend: (text) => (/^[ -~]*$/.test(text) ? text : mend(text)) };
+}
+
+function replacing(cause: string, pattern: RegExp, replacement = ""): Repair {
+  return { cause, mend: (text) => text.replace(pattern, replacement) };
+}
+
+/** For a slip whose meaning cannot be guessed. */
+function refusing(cause: string, pattern: RegExp): Repair {
+  return { cause, mend: (text) => (pattern.test(text) ? [] : text) };
+}
+
+function splitting(split: (text: string) => readonly string[]): Repair {
+  return { cause: "is read as one name", mend: (text) => split(text).flatMap((part) => part.trim() || []) };
+}
+
+/** `Send Email` is one name, but `drive_* gdrive_*` is two. */
+function splitAtSpaces(text: string): readonly string[] {
+  if (!text.includes(" ")) return [text];
+  const words = text.split(SPACE).filter((word) => !CONJUNCTION.test(word));
+  const isList =
+    words.filter((word) => IDENTIFIER.test(word)).length > 1 ||
+    words.some((word, index) => /_\*|\*_/.test(word) || (/\w\*$/.test(word) && index < words.length - 1));
+  return isList && words.length > 1 ? words : [text];
+}
+
+/** A key such as `Address - City` is real, so a dash divides only words in lower case. */
+function splitPaths(text: string): readonly string[] {
+  if (/^(to|cc|bcc)([ /]+(to|cc|bcc))+$/i.test(text)) return text.split(/[ /]+/);
+  const parts = text.split(DASH_BETWEEN_NAMES);
+  return parts.every((part) => /^[a-z]\S*$/.test(part)) ? parts : [text];
+}
+
+const MARKED = "starts with a list's marker, which becomes part of the name (in YAML, put a space after the dash)";
+const COMMENTED = "holds a comment, which becomes part of the name (in YAML, put a space before #)";
+
+const invisible: Repair = {
+  cause: (text) => `holds ${invisibleCharacterIn(text)}`,
+  mend: (text) => text.replace(INVISIBLE, (character) => (/\p{Z}/u.test(character) ? " " : "")),
+};
+const characters = [invisible, lookAlike(withLatinLetters), lookAlike(withPlainSigns)];
+const padding: Repair = { cause: "starts or ends with a space", mend: (text) => text.trim() };
+const comment = replacing(COMMENTED, /(?<=\S)(\s*#(?![^[\]]*\])|\s+\/\/).*/g);
+const marker = replacing(MARKED, LIST_MARKER);
+const quotes = replacing("has quotes that become part of the name", /^["'`“”„‘’«»]+|["`“”‘’«»]+$|'$(?<=^\S+)/g);
+const brackets = replacing(
+  "is text in brackets, and not a list",
+  /^\[(?=.*(?:[*_,"']|[a-z]{4}))([^[\]:]{4,})\]$/i,
+  "$1",
+);
+const tuple = replacing("is text in brackets, and not a list", /^[({]([^(){},]*,[^(){}]*)[)}]$/, "$1");
+const separators = splitting((text) => text.split(SEPARATOR));
+const spaces = splitting(splitAtSpaces);
+const list = [
+  brackets,
+  tuple,
+  separators,
+  marker,
+  splitting((text) => text.split(DASH_BETWEEN_NAMES)),
+  spaces,
+  marker,
+  quotes,
+];
+
+const alternatives: Repair = {
+  cause: "is read literally, as a glob has no alternatives",
+  mend(text) {
+    const [, before, choices, after] = /^(.*?)[{(]([^\s{}()]*[,|][^{}()]*)[})](.*)$/.exec(text) ?? [];
+    return choices?.split(/[,|]/).map((choice) => `${before}${choice.trim()}${after}`) ?? text;
+  },
+};
+const regexSyntax: Repair = {
+  cause: "is not a regex, so ^ $ \\ and .* stand for themselves",
+  mend: (text) => text.replace(/^\^|\$$|\\(?![^[\]]*\])/g, "").replace(/(?<=^|_)\.[*+]/g, "*"),
+};
+const callSyntax = replacing("names arguments, but only the tool's name is matched", /(?<=\w)\(.*\)$/);
+const braces = refusing("holds a brace, which stands for itself; is a template not filled in?", /[{}](?![^[\]]*\])/);
+const tools = [...characters, padding, comment, alternatives, ...list, regexSyntax, callSyntax, braces];
+
+const notDomain: Repair = {
+  cause: "is not a domain (a domain covers its subdomains by itself)",
+  mend(text) {
+    if (canonicalHost(text) !== undefined) return text;
+    const host = text.replace(/^[a-z]+:\/\/|^.*@|^\*\.?/i, "").replace(/[/:].*/s, "");
+    return canonicalHost(host) === undefined ? [] : host;
+  },
+};
+
+const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
+  glob: [...tools, refusing("starts with !, which excludes nothing: use `unless`", /^!/)],
+  prefix: [...tools, replacing("is read literally, as it can have no wildcard but a last *", /(\?|\[.+\]).*/, "*")],
+  name: [...characters, padding, comment, ...list, refusing("is read literally, as this field has no wildcards", /\*/)],
+  path: [
+    ...characters,
+    // `#text` and `Order #` are real keys, and so are flags such as `-n` and `--force`.
+    replacing(COMMENTED, /(?<=[^\s.])(#.+|\s+(#|\/\/)\s.*)/),
+    brackets,
+    tuple,
+    separators,
+    splitting(splitPaths),
+    spaces,
+    { cause: MARKED, mend: (text) => (/^(-\w$|--\w|\d)/.test(text) ? text : marker.mend(text)) },
+    quotes,
+    replacing("has a space beside a dot", /^(\S+?)(?:\s+\.\s*|\.\s+(?=[a-z]))/, "$1."),
+    replacing("has a step that names no key", /^\$?\.|\.$(?<=^[a-z_.]+)|\.(?=\.)/g),
+  ],
+  domain: [...characters, comment, ...list, splitting((text) => text.split(SPACE)), notDomain],
+  value: [
+    // Text with other scripts or control sequences in it may be just what the policy looks for.
+    { ...invisible, mend: (text) => (/^[ -~]+$/.test(String(invisible.mend(text))) ? invisible.mend(text) : text) },
+    lookAlike(withLatinLetters),
+  ],
+};
+
+/** "; did you mean ...?" for one name or for a list, or nothing when there is none. */
+export function likelyMeaning(names: readonly string[]): string {
+  if (names.length <= 1) return names[0] ? `; did you mean ${describeValue(names[0])}?` : "";
+  const shown = names.slice(0, SHOWN_NAMES_MAX).map((name) => `"${printable(name)}"`);
+  return `; did you mean the list [${shown.join(", ")}${names.length > shown.length ? ", …" : ""}]?`;
+}
+
+/** Says what is wrong with the text and what it probably means, or gives undefined if it shows no slip. */
+export function slipIn(text: string, kind: NameKind): string | undefined {
+  if (/^\w*$/.test(text) || text.length > CHECKED_CHARS_MAX) return undefined;
+  let names: readonly string[] = [text];
+  let firstCause: string | undefined;
+  for (const { cause, mend } of REPAIRS[kind]) {
+    names = names.flatMap(mend);
+    if (names.length !== 1 || names[0] !== text) firstCause ??= typeof cause === "string" ? cause : cause(text);
+  }
+  return firstCause && `${describeValue(text)} ${firstCause}${likelyMeaning(names)}`;
+}
