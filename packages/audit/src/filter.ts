@@ -1,6 +1,7 @@
 import { compileGlobs } from "@headgate/engine";
 import { z } from "zod";
 import { type AuditEvent, EVENT_KINDS, SEVERITIES } from "./event.ts";
+import { findFilterSlips } from "./filter-slips.ts";
 
 /** Matching costs their length times a name's, on a thread that all sinks share. */
 const GLOB_CHARS_MAX = 1000;
@@ -23,6 +24,12 @@ export const sinkFilter = z
   .meta({ id: "SinkFilter" });
 
 export type SinkFilter = z.infer<typeof sinkFilter>;
+
+/** For a filter that somebody has just written. One that is stored is read as it always was, slips and all. */
+export const newSinkFilter = sinkFilter.superRefine((filter, context) => {
+  for (const { path, message } of findFilterSlips(filter))
+    context.addIssue({ code: "custom", path: [...path], message });
+});
 
 export function compileFilter(filter: SinkFilter): (event: AuditEvent) => boolean {
   const { kinds, actions, agents, rules, min_severity = "informational" } = filter;

@@ -1,9 +1,9 @@
-import { type JsonObject, POLICY_LIMITS } from "@headgate/engine";
+import { type JsonObject, POLICY_LIMITS, slipIn, suggestion } from "@headgate/engine";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { outcomeOf, Refusal } from "../refusal.ts";
+import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
 import { type Api, answers, epochSeconds, jsonObject, name, names, optionalText, seconds } from "./shapes.ts";
 
@@ -25,7 +25,8 @@ const roles = jsonObject.meta({
   additionalProperties: TOOLS_SCHEMA,
 });
 
-const profileShape = z.object({
+// Unknown fields are kept, so that `refuseMisspeltFields` can look at them.
+const profileShape = z.looseObject({
   name: optionalText(limits.nameCharsMax),
   description: optionalText(limits.descriptionCharsMax),
   tools: tools.nullish().describe("Names or globs"),
@@ -120,7 +121,18 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   );
 }
 
+/** Other unknown fields are ignored, but an agent whose roles or status went unread would be open to every caller. */
+function refuseMisspeltFields(body: z.infer<typeof profileShape>): void {
+  const absent = ["tools", "role_permissions", "status"].filter((field) => body[field] === undefined);
+  for (const key of Object.keys(body)) {
+    if (Object.hasOwn(profileShape.shape, key)) continue;
+    const advice = suggestion(/^roles$/i.test(key) ? "role" : key, absent);
+    if (advice) throw unprocessable({ loc: ["body", key], msg: `unknown field${advice}`, type: "extra_forbidden" });
+  }
+}
+
 function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
+  refuseMisspeltFields(body);
   const agentPermissionsJson = body.agent_permissions ? JSON.stringify(body.agent_permissions) : null;
   if (agentPermissionsJson && agentPermissionsJson.length > limits.agentPermissionsCharsMax) {
     throw new Refusal(400, `agent_permissions: longer than ${limits.agentPermissionsCharsMax} characters as JSON`);
@@ -140,6 +152,9 @@ function checkedRoles(permissions: JsonObject): AgentPatch["rolePermissions"] {
   if (roleNames.length > limits.agentRolesMax)
     throw new Refusal(400, `role_permissions: more than ${limits.agentRolesMax} roles`);
   return roleNames.map((role) => {
+    // A directory's name for a group, such as CN=Sales,OU=Groups, has commas of its own.
+    const slip = slipIn(role, role.includes("=") ? "value" : "name");
+    if (slip) throw new Refusal(400, `role_permissions: ${slip}`);
     if (name.safeParse(role).success)
       return { role, tools: checkedTools(`role_permissions.${role}`, permissions[role]) };
     throw new Refusal(400, `role_permissions: a role's name must be 1 to ${limits.nameCharsMax} whole characters`);
@@ -151,6 +166,8 @@ function checkedTools(field: string, list: unknown): readonly string[] {
   if (list.length > limits.agentToolsMax)
     throw new Refusal(400, `${field}: more than ${limits.agentToolsMax} tools. A glob can name many.`);
   return list.map((tool: unknown, index) => {
+    const slip = typeof tool === "string" && slipIn(tool, "glob");
+    if (slip) throw new Refusal(400, `${field}[${index}]: ${slip}`);
     if (typeof tool === "string" && TOOL_GLOB.test(tool)) return tool;
     const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters`;
     throw new Refusal(400, `${field}[${index}]: must be ${allowed}`);

@@ -1,6 +1,6 @@
 /** Mandates, runs and receipts, as the API spells them: in camel case, with times as ISO 8601 text. */
 import { hash } from "node:crypto";
-import { sessionOfMandate, stateLimits } from "@headgate/engine";
+import { sessionOfMandate, slipIn, stateLimits } from "@headgate/engine";
 import {
   DENIAL_CODES,
   type Mandate,
@@ -16,7 +16,12 @@ import { name, names } from "./shapes.ts";
 
 export const uuid = z.uuid("must be a UUID");
 const time = z.string().describe("ISO 8601");
-const pattern = name.regex(/^[^*]*\*?$/, "may have a * only at its end");
+const pattern = name
+  .superRefine((text, context) => {
+    const message = slipIn(text, "prefix");
+    if (message) context.addIssue({ code: "custom", message, continue: false });
+  })
+  .regex(/^[^*]*\*?$/, "may have a * only at its end");
 
 /** Strict, because a misspelt field would permit more than was meant. */
 export const permissionFields = {

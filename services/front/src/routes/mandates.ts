@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { QueryOf } from "@headgate/schemas";
+import { intersection, suggestion } from "@headgate/engine";
+import type { Permission, QueryOf } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { ask } from "../queries.ts";
-import { outcomeOf, Refusal } from "../refusal.ts";
+import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
 import {
   mandateShape,
   permissionFields,
@@ -35,6 +36,14 @@ const newMandate = z.strictObject({
   ttlSeconds: z.int().min(1).max(limits.mandateSecondsMax).nullish().describe("A day by default"),
 });
 
+/** A misspelt name in a budget would leave the real tool without a limit. */
+function refuseIdleBudget(budget: Permission, index: number, permissions: readonly Permission[]): void {
+  if (intersection(permissions, [budget]).length > 0) return;
+  const tools = permissions.map(({ tool }) => tool).filter((tool) => tool !== budget.tool);
+  const msg = `it counts no call that the mandate permits, so it limits nothing${suggestion(budget.tool, tools)}`;
+  throw unprocessable({ loc: ["body", "budgets", index], msg, type: "custom" });
+}
+
 export function mandateRoutes(api: Api, front: Front): void {
   const { stream } = front;
   const [writing, reading] = [{ access: "harness" }, { access: "oversee" }] as const;
@@ -59,6 +68,7 @@ export function mandateRoutes(api: Api, front: Front): void {
         permissions: body.permissions,
         budgets: (body.budgets ?? []).map(({ maxCalls, ...on }) => ({ on, callsMax: maxCalls })),
       };
+      for (const [index, { on }] of terms.budgets.entries()) refuseIdleBudget(on, index, terms.permissions);
       const issued = { terms, policyVersion: body.policyVersion ?? null, ttlMs: (body.ttlSeconds ?? 86_400) * 1000 };
       const { mandate } = outcomeOf(await stream.submit(sender, { kind: "MandateIssued", ...issued }), "MandateShown");
       return { mandate: showMandate(sender.tenant, mandate, null) };

@@ -1,5 +1,12 @@
 /** A sink as the API takes it and shows it. */
-import { addressesOf, SECRET_FIELDS, type SinkSettings, sinkFilter, sinkSettings } from "@headgate/audit";
+import {
+  addressesOf,
+  newSinkFilter,
+  SECRET_FIELDS,
+  type SinkSettings,
+  sinkFilter,
+  sinkSettings,
+} from "@headgate/audit";
 import type { Sink, SinkStanding } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -16,7 +23,7 @@ export const sinkParams = z.object({
 export const newSink = z
   .strictObject({
     settings: sinkSettings,
-    filter: sinkFilter.nullish().describe("By default all events, and for Slack the requests for approval"),
+    filter: newSinkFilter.nullish().describe("By default all events, and for Slack the requests for approval"),
     enabled: z.boolean().default(true),
     since: windowInBody.since.describe("Starts the sink anew, from this time in the history"),
   })
@@ -82,10 +89,17 @@ function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
   return { ...settings, ...Object.fromEntries([...urls, ...secrets]) };
 }
 
+/** Such a sink has nothing waiting, so it would otherwise seem to be up to date. */
+function slipInStoredFilter(filterJson: string): string | null {
+  const [slip] = newSinkFilter.safeParse(JSON.parse(filterJson)).error?.issues ?? [];
+  return slip ? `${["filter", ...slip.path].join(".")}: ${slip.message}` : null;
+}
+
 export function showDelivery({ terms }: Sink, standing: SinkStanding): z.infer<typeof sinkWithDelivery>["delivery"] {
+  const error = standing.error ?? slipInStoredFilter(terms.filterJson);
   return {
-    status: !terms.isEnabled ? "disabled" : standing.error === null ? "ok" : "failing",
-    error: standing.error,
+    status: !terms.isEnabled ? "disabled" : error === null ? "ok" : "failing",
+    error,
     pending_since: optionalSeconds(standing.pendingSinceMs),
     delivered_at: optionalSeconds(standing.deliveredAtMs),
     dead_letters: standing.letters,

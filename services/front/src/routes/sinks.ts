@@ -1,4 +1,4 @@
-import { overreach, type SinkFilter, sinkFilter } from "@headgate/audit";
+import { newSinkFilter, overreach, type SinkFilter } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -76,7 +76,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     },
   );
 
-  const adjustment = z.strictObject({ filter: sinkFilter.optional(), enabled: z.boolean().optional() });
+  const adjustment = z.strictObject({ filter: newSinkFilter.optional(), enabled: z.boolean().optional() });
   api.patch(
     `${SINKS}/:id`,
     {
