@@ -18,6 +18,22 @@ async function confirm(page, label: string) {
 
 export function describePolicy({ newTenant, open }) {
   describe("the policy's page", () => {
+    test("points out a policy that fails open, and makes it fail closed", async () => {
+      const { admin } = await newTenant({ ...policy, fail_closed: false, session_ttl_seconds: 600 });
+      const page = await open(admin, "/policy");
+      await shows(page, "This policy fails open.");
+      expect(await accessFaults(page)).toStrictEqual([]);
+      await press(button(page, "Fail closed"));
+      expect(await changedLines(dialog(page), "del")).toStrictEqual(["fail_closed: false"]);
+      await confirm(page, "Save");
+      await page.getByText("This policy fails open.").waitFor({ state: "detached" });
+      expect((await admin.ok("GET", POLICY)).policy).toMatchObject({ fail_closed: true, session_ttl_seconds: 600 });
+
+      await press(editor(page), "ControlOrMeta+End");
+      await page.keyboard.insertText("  - id: x\n    after: anything\n    destination:\n      tools: a_*, b_*");
+      await shows(page, /rules\[x\].destination.tools\[0\]: 'a_\*, b_\*' is read as one name/);
+    });
+
     test("edits, replays, saves and rolls back, and real calls follow", async () => {
       const { admin, runtime } = await newTenant({ ...policy, rules: [] });
       await runtime.check(MARKUP, { tool_name: `drive_${MARKUP}` });

@@ -15,6 +15,7 @@ import { SavedBadge } from "./stance.tsx";
 import { tabs } from "./tabs.ts";
 import { TryTab } from "./try/try-tab.tsx";
 import { VersionsTab } from "./versions/versions-tab.tsx";
+import { FailingOpen, Slips } from "./weaknesses.tsx";
 
 const TABS = [
   { to: tabs.editor, label: "Editor" },
@@ -64,6 +65,8 @@ function Section({
         <Notice tone="caution">Flow control is off on this server, so no policy judges any call.</Notice>
       )}
       {saved.errors && <Failure error={new ApiError(422, unreadable, saved.errors)} />}
+      <Slips of={saved.slips} />
+      <FailingOpen />
       <Routes>
         <Route index element={<EditorTab />} />
         <Route path="try" element={<TryTab />} />

@@ -17,6 +17,12 @@ export function stanceOf(policy: Policy | null): Stance {
   return policy.mode === "monitor" ? "monitor" : "enforce";
 }
 
+export const FAILS_OPEN = "It has fail_closed: false, so in an outage a call that its rules forbid goes ahead.";
+
+export function failsOpen(policy: Policy | null): boolean {
+  return stanceOf(policy) === "enforce" && policy?.fail_closed === false;
+}
+
 export function StanceBadge({ stance }: { readonly stance: Stance }) {
   return <Badge tone={STANCES[stance].tone}>{STANCES[stance].label}</Badge>;
 }

@@ -4,7 +4,7 @@ import { CheckField } from "../../ui/fields.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { useSection } from "../context.ts";
 import { changing, type Policy } from "../queries.ts";
-import { type Stance, stanceOf } from "../stance.tsx";
+import { FAILS_OPEN, failsOpen, type Stance, stanceOf } from "../stance.tsx";
 import { type Base, overtaking } from "./overtaking.ts";
 import { PolicyDiff } from "./policy-diff.tsx";
 
@@ -65,6 +65,11 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
           {tenant.mode === "monitor"
             ? "The policy will be in enforce mode, and will stop nothing while the tenant only monitors."
             : "This turns enforcement on. From the next call, the rules block and hold."}
+        </Notice>
+      )}
+      {failsOpen(next) && !failsOpen(policy) && (
+        <Notice tone="caution">
+          <b>The policy will fail open.</b> {FAILS_OPEN}
         </Notice>
       )}
       <PolicyDiff before={policy} after={next} label={policy ? `Changes from version ${version}` : "The new policy"} />
