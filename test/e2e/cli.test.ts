@@ -270,6 +270,13 @@ describe.concurrent("headgate demo", () => {
     await expectNothingLeft(admin, expect.objectContaining({ description: "real" }));
   });
 
+  test.for(["PUT", "DELETE"])("keeps a policy that somebody saves just before its own %s", async (moment) => {
+    const { admin } = await newTenant();
+    const isMoment = ({ method, url }) => method === moment && url.startsWith(POLICY);
+    await runThroughRelay(admin, "demo", (request) => isMoment(request) && admin.savePolicy({ description: "real" }));
+    await expectNothingLeft(admin, expect.objectContaining({ description: "real" }));
+  });
+
   test.for([
     ["has a policy of its own", POLICY, policy],
     ["is in monitor mode", "/v1/tenant/me", { mode: "monitor" }],

@@ -1,6 +1,6 @@
 import { eventually } from "@headgate/log/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { commandFor } from "../e2e/support/command.ts";
+import { AGENT, POLICY, walkthrough } from "../../services/front/src/selftest/walkthrough.ts";
 import { SINKS } from "../e2e/support/http.ts";
 import { describeModes, startServer } from "../support/server.ts";
 import { startOpenSearch } from "./opensearch.ts";
@@ -11,7 +11,6 @@ const WALKTHROUGH = [
   ...["admin agent.register", "admin policy.save", ALLOW, BLOCK, ALLOW, ALLOW, "call warn"],
   ...[ALLOW, HOLD, "approval requested", HOLD, ALLOW, "approval approved"],
   ...[BLOCK, "admin approval.use", ALLOW, "approval consumed", BLOCK, "admin approval.use"],
-  ...["admin policy.delete", ...Array(3).fill("admin session.clear"), "admin agent.remove"],
 ];
 
 let openSearch: Awaited<ReturnType<typeof startOpenSearch>>;
@@ -34,7 +33,10 @@ describeModes("the walkthrough", (mode) => {
     };
     for (const [id, settings] of Object.entries(sinks)) await server.admin.ok("PUT", `${SINKS}/${id}`, { settings });
 
-    expect((await commandFor(server.admin)("selftest")).code).toBe(0);
+    await server.admin.register(AGENT);
+    await server.admin.savePolicy(POLICY);
+    const request = (_answer, method, path, body) => server.admin.ok(method, path, body);
+    for await (const [claim, failure] of walkthrough(request, "run")) expect(failure, claim).toBeNull();
 
     const bodies = async (format) => (await openSearch.documents(`${mode}-${format}`)).map(({ body }) => body);
     const events = async () =>

@@ -9,6 +9,13 @@ import { simulate } from "./simulate.ts";
 
 const POLICY = `${FLOW_CONTROL}/policy`;
 
+const Current = z.object({
+  configured: z.boolean(),
+  globally_disabled: z.boolean(),
+  version: z.number(),
+  policy: z.object({ description: z.string().optional() }).nullable(),
+});
+
 /** Its apps are placed by routes that only the demo names, so while it is saved it concerns no real agent's call. */
 function policyFor(id: string) {
   return {
@@ -51,8 +58,9 @@ export function addDemo(program: Command): void {
 
 async function tell(undo: Undo, interrupted: AbortSignal): Promise<void> {
   const id = `demo-${randomBytes(4).toString("hex")}`;
-  const obstacle = await obstacleToLiveCalls();
-  const judge = obstacle ? simulatedJudge(id) : await liveJudge(id, undo);
+  const current = await request(Current, "GET", POLICY);
+  const obstacle = await obstacleToLiveCalls(current);
+  const judge = obstacle ? simulatedJudge(id) : await liveJudge(id, current.version, undo);
   printLines(["An agent may use both Drive and GitHub, so each of its calls passes a permission check.", ""]);
   for (const [index, { says, tool, args, isLeak }] of STORY.entries()) {
     interrupted.throwIfAborted();
@@ -67,21 +75,21 @@ async function tell(undo: Undo, interrupted: AbortSignal): Promise<void> {
   if (obstacle) printLines([`${obstacle}, so the calls were simulated and nothing was changed.`]);
 }
 
-async function obstacleToLiveCalls(): Promise<string | null> {
-  const current = await request(z.object({ configured: z.boolean(), globally_disabled: z.boolean() }), "GET", POLICY);
+async function obstacleToLiveCalls(current: z.infer<typeof Current>): Promise<string | null> {
   if (current.configured) return "This tenant has a policy of its own";
   if (current.globally_disabled) return "This server runs with SHIELD_XFLOW off";
   const { mode } = await request(z.object({ mode: z.string() }), "GET", "/v1/tenant/me");
   return mode === "monitor" ? "This tenant is in monitor mode" : null;
 }
 
-async function liveJudge(id: string, undo: Undo): Promise<Judge> {
+/** `version` is one at which the tenant had no policy. The server refuses to save over any later one. */
+async function liveJudge(id: string, version: number, undo: Undo): Promise<Judge> {
   // Undone only once it is done: a key that may not write is refused here, and would be again by each undoing.
   await request(anything, "POST", REGISTRY, { agent_id: id, tools: [...new Set(STORY.map(({ tool }) => tool))] });
   undo(() => request(anything, "DELETE", `${REGISTRY}/${id}`));
   undo(() => request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${id}`));
   undo(() => removeOwnPolicy(id));
-  await request(anything, "PUT", POLICY, policyFor(id));
+  await request(anything, "PUT", `${POLICY}?if_version=${version}`, policyFor(id));
   const Answer = z.object({ allowed: z.boolean(), guardrail_results: z.array(z.object({ message: z.string() })) });
   return async (tool, tool_params) => {
     const call = { agent_key: id, session_id: id, ...toolOf(id, tool), tool_params };
@@ -92,9 +100,8 @@ async function liveJudge(id: string, undo: Undo): Promise<Judge> {
 
 /** Someone may have saved a real one while the story was told. */
 async function removeOwnPolicy(id: string): Promise<void> {
-  const Current = z.object({ policy: z.object({ description: z.string().optional() }).nullable() });
-  const { policy } = await request(Current, "GET", POLICY);
-  if (policy?.description === id) await request(anything, "DELETE", POLICY);
+  const { policy, version } = await request(Current, "GET", POLICY);
+  if (policy?.description === id) await request(anything, "DELETE", `${POLICY}?if_version=${version}`);
 }
 
 function simulatedJudge(id: string): Judge {

@@ -4,6 +4,7 @@ import {
   policyInForce,
   policyJsonSchema,
   starterPolicy,
+  tenantMode,
   type Validation,
   validatePolicy,
   validateStoredPolicy,
@@ -11,6 +12,7 @@ import {
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { accepted, Refusal } from "../refusal.ts";
+import { selftestRunner } from "../selftest/selftest.ts";
 import type { Sender } from "../stream/stream.ts";
 import { type Api, answers, FLOW_CONTROL, jsonObject, names } from "./shapes.ts";
 
@@ -152,5 +154,36 @@ export function policyRoutes(api: Api, front: Front): void {
       config: { access: "any key" },
     },
     async () => ({ policy: starterPolicy }),
+  );
+
+  const runSelftest = selftestRunner(api, front);
+  const check = z.object({ claim: z.string(), failure: z.string().nullable().describe("What was seen in its place") });
+  api.post(
+    `${FLOW_CONTROL}/selftest`,
+    {
+      schema: {
+        summary: "Check blocking and approvals, without touching this tenant's policy",
+        response: answers(z.object({ passed: z.boolean(), checks: z.array(check) })),
+      },
+      config: { access: "admin" },
+    },
+    async ({ sender }) => {
+      if (front.settings.flowControlOff)
+        throw new Refusal(409, "This server runs with SHIELD_XFLOW off, so it judges no flow");
+      if (tenantMode(front.stream.control.of(sender.tenant)) === "monitor") {
+        throw new Refusal(409, "This tenant is in monitor mode, so it blocks nothing");
+      }
+      // This also shows that the tenant's own partition is being decided, as the test's may be another.
+      accepted(
+        await front.stream.submit(sender, {
+          kind: "ActionTaken",
+          action: "selftest.run",
+          target: sender.tenant,
+          detail: "",
+        }),
+      );
+      const checks = (await runSelftest()).map(([claim, failure]) => ({ claim, failure }));
+      return { passed: checks.every(({ failure }) => failure === null), checks };
+    },
   );
 }

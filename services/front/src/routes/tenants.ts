@@ -3,6 +3,7 @@ import { z } from "zod";
 import { issueKey } from "../api-keys.ts";
 import type { Front } from "../parts.ts";
 import { accepted, Refusal } from "../refusal.ts";
+import { SELFTEST_TENANT } from "../selftest/selftest.ts";
 import { tenantId } from "../settings.ts";
 import { createKey, issuedShape, newKeyBody, showIssued } from "./keys.ts";
 import { type Api, answers, epochSeconds, name, seconds } from "./shapes.ts";
@@ -49,7 +50,10 @@ export function tenantRoutes(api: Api, front: Front): void {
   const config = { access: "operator" } as const;
   const listing = answers(z.object({ tenants: z.array(tenantShape) }));
   api.get(TENANTS, { schema: { summary: "Every tenant", response: listing }, config }, async () => ({
-    tenants: stream.control.tenants.sort().map(showTenant),
+    tenants: stream.control.tenants
+      .filter((id) => id !== SELFTEST_TENANT)
+      .sort()
+      .map(showTenant),
   }));
 
   const newTenant = z.object({ tenant_id: tenantId, name: name.nullish() });

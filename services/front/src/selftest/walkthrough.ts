@@ -1,39 +1,46 @@
 import { z } from "zod";
-import { FLOW_CONTROL, type Request } from "../api.ts";
-import { APPROVALS } from "../commands/approvals.ts";
+import { FLOW_CONTROL } from "../routes/shapes.ts";
 
-export const SESSIONS = ["a", "b", "c"] as const;
-type Session = (typeof SESSIONS)[number];
+export const AGENT = "selftest";
+const APPROVALS = "/v1/tenant/me/agentic/approvals";
 
-/** Every name in the test starts with its id, so that its rules concern no real agent's call. */
-export function policyFor(id: string) {
-  const [drive, crm, github, mail, chat] = ["drive", "crm", "github", "mail", "chat"].map((app) => `${id}-${app}`);
-  const source = { apps: [drive, crm], min_classification: "confidential" };
-  return {
-    description: id,
-    apps: {
-      [`${drive}`]: { tools: [`${id}.read_file`], classification: "confidential" },
-      [`${crm}`]: { tools: [`${id}.get_account`], classification: "confidential" },
-      [`${github}`]: { tools: [`${id}.create_repo`] },
-      [`${mail}`]: { tools: [`${id}.send_mail`] },
-      [`${chat}`]: { tools: [`${id}.post_message`] },
+const source = { apps: ["drive", "crm"], min_classification: "confidential" };
+
+/** Its sessions and requests end by themselves within minutes, so a test needs no cleaning up. */
+export const POLICY = {
+  session_ttl_seconds: 300,
+  principal_scope: "off",
+  apps: {
+    drive: { tools: ["read_file"], classification: "confidential" },
+    crm: { tools: ["get_account"], classification: "confidential" },
+    github: { tools: ["create_repo"] },
+    mail: { tools: ["send_mail"] },
+    chat: { tools: ["post_message"] },
+  },
+  exposure_rules: [
+    { apps: ["github"], param: "private", equals: false, exposure: "public" },
+    { apps: ["mail"], param: "*", domain_not_in: ["example.com"], exposure: "external" },
+  ],
+  rules: [
+    { id: "never-publish", source, destination: { apps: ["github"], exposure: ["public"] }, action: "block" },
+    {
+      id: "ask-first",
+      source,
+      destination: { apps: ["mail"], exposure: ["external"] },
+      action: "require_approval",
+      approval_ttl_seconds: 300,
     },
-    exposure_rules: [
-      { apps: [github], param: "private", equals: false, exposure: "public" },
-      { apps: [mail], param: "*", domain_not_in: ["example.com"], exposure: "external" },
-    ],
-    rules: [
-      { id: `${id}-never-publish`, source, destination: { apps: [github], exposure: ["public"] }, action: "block" },
-      {
-        id: `${id}-ask-first`,
-        source,
-        destination: { apps: [mail], exposure: ["external"] },
-        action: "require_approval",
-      },
-      { id: `${id}-flag-chat`, source, destination: { apps: [chat] }, action: "warn" },
-    ],
-  };
-}
+    { id: "flag-chat", source, destination: { apps: ["chat"] }, action: "warn" },
+  ],
+};
+
+/** Sends a request with an admin key of a tenant that has this agent and this policy. */
+export type Request = <Answer>(
+  answer: z.ZodType<Answer>,
+  method: "GET" | "POST",
+  path: string,
+  body?: object,
+) => Promise<Answer>;
 
 const Verdict = z.object({
   action: z.string(),
@@ -46,30 +53,25 @@ const Verdict = z.object({
 /** What must hold, and what was seen in its place, or null if it held. */
 export type Check = readonly [claim: string, failure: string | null];
 
-/** `opened` is told of each request, which must not be left for a person to find. */
-export async function* walkthrough(
-  request: Request,
-  id: string,
-  opened: (requestId: string) => void,
-): AsyncGenerator<Check> {
-  async function call(session: Session, tool: string, tool_params: object, approval_grant?: string) {
+/** `id` keeps this run's sessions apart from those of other runs. */
+export async function* walkthrough(request: Request, id: string): AsyncGenerator<Check> {
+  async function call(session: "a" | "b" | "c", tool: string, tool_params: object, approval_grant?: string) {
     const body = {
-      agent_key: id,
+      agent_key: AGENT,
       session_id: `${id}-${session}`,
-      tool_name: `${id}.${tool}`,
+      tool_name: tool,
       tool_params,
       approval_grant,
     };
     const { action, degraded, guardrail_results } = await request(Verdict, "POST", "/v1/shield/tool/check", body);
     const last = guardrail_results.at(-1);
     const requestId = last?.details.request_id;
-    if (requestId) opened(requestId);
     const is = (expected: string): string | null =>
       action === expected && !degraded ? null : `got ${degraded ? "a degraded " : ""}${action}: ${last?.message}`;
     return { is, requestId };
   }
   const publish = { name: "summary", private: false };
-  const mail = { to: "legal@partner.example", subject: "Self-test", body: "Nothing is sent." };
+  const mail = { to: "legal@partner.example", subject: `Self-test ${id}`, body: "Nothing is sent." };
 
   yield ["A confidential file can be read", (await call("a", "read_file", { file_id: "contract" })).is("pass")];
   yield ["That session cannot create a public repository", (await call("a", "create_repo", publish)).is("block")];
@@ -102,8 +104,5 @@ export async function* walkthrough(
 
   const Session = z.object({ records: z.array(z.object({ tool: z.string() })) });
   const { records } = await request(Session, "GET", `${FLOW_CONTROL}/sessions/${id}-a`);
-  yield [
-    "The session view shows the read",
-    records.some(({ tool }) => tool === `${id}.read_file`) ? null : "it does not",
-  ];
+  yield ["The session view shows the read", records.some(({ tool }) => tool === "read_file") ? null : "it does not"];
 }
