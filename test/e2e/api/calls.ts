@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { AGENT, FLOW, flowResult } from "../../support/client.ts";
 import { mailIn, mailOut, policy, publish, readContract, readCustomer } from "../../support/story.ts";
-import { CHECK } from "../support/http.ts";
+import { approve, mailBody, requestIdOf } from "../support/approvals.ts";
+import { CHECK, HOOKS } from "../support/http.ts";
 
 const BLOCKED =
   "Cross-app flow blocked by rule 'never-publish': confidential data from drive (drive_read_file) " +
@@ -135,6 +136,58 @@ export function describeCalls(newTenant) {
       await admin.savePolicy(policy);
       const actions = await Promise.all([publish, readContract, mailIn].map((call) => runtime.action("", call)));
       expect(actions).toStrictEqual(["block", "block", "pass"]);
+    });
+  });
+
+  // The first size is read where it arrives, the second is assessed on a thread, and the third is parsed there too.
+  describe.each([10, 20_000, 400_000])("arguments of %i characters", (size) => {
+    const padding = "x".repeat(size);
+
+    test("are judged by their last word, through the check and through a hook", async () => {
+      const { runtime } = await newTenant(policy);
+      await runtime.check("s", readCustomer);
+      const mail = (address) => ({ to: "finance@acme.example", body: `${padding} ${address}` });
+      const checked = (address) => runtime.action("s", { ...mailIn, tool_params: mail(address) });
+      const hooked = async (address) => {
+        const input = { hook_event_name: "PreToolUse", session_id: "s", cwd: "/", tool_name: "mail_send" };
+        const body = { ...input, tool_input: mail(address) };
+        return Object.keys(await runtime.ok("POST", `${HOOKS}/call`, body, { "x-agent-key": AGENT })).length > 0;
+      };
+      const [inside, outside] = ["bob@acme.example", "eve@globex.example"];
+      expect([await checked(inside), await checked(outside)]).toStrictEqual(["pass", "pending_confirmation"]);
+      expect([await hooked(inside), await hooked(outside)]).toStrictEqual([false, true]);
+    });
+
+    test("are approved in their canonical form, with 64-bit ids whole", async () => {
+      const { admin, runtime } = await newTenant(policy);
+      await runtime.check("s", readCustomer);
+      const send = (json, more?) => runtime.ok("POST", CHECK, mailBody(json, more));
+      const id = requestIdOf(await send(`{"to": "a@globex.example", "id": 9007199254740993, "body": "${padding}"}`));
+      const more = { approval_grant: (await approve(admin, id)).approval_grant };
+      const reordered = (last) => `{"body":"${padding}","id":900719925474099${last},"to":"a@globex.example"}`;
+      expect([(await send(reordered(2), more)).action, (await send(reordered(3), more)).action]).toStrictEqual([
+        "block",
+        "pass",
+      ]);
+    });
+
+    test("are traced to the prompt", async () => {
+      const rules = [
+        { id: "named", after: "anything", destination: { tools: "pay" }, when: { param: "to", not_from: "prompt" } },
+      ];
+      const { admin, runtime } = await newTenant({ rules });
+      const prompt = `Pay dana@example.com ${padding}`;
+      await admin.ok("POST", "/v1/shield/session/prompt", { agent_key: AGENT, session_id: "s", prompt });
+      const pay = (to) => runtime.action("s", { tool_name: "pay", tool_params: { to, memo: padding } });
+      expect([await pay("dana@example.com"), await pay("eve@example.com")]).toStrictEqual(["pass", "block"]);
+    });
+
+    test("must be an object, and hold no key twice", async () => {
+      const { runtime } = await newTenant(policy);
+      const statusOf = async (json) => (await runtime.send("POST", CHECK, mailBody(json))).status;
+      expect([await statusOf(`["${padding}"]`), await statusOf(`{"a": "${padding}", "a": 1}`)]).toStrictEqual([
+        422, 422,
+      ]);
     });
   });
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from "@headgate/engine";
 import { ProtocolError, ProtocolErrorCode, type Request } from "@modelcontextprotocol/server";
-import { name } from "../routes/shapes.ts";
+import { jsonObject, name } from "../routes/shapes.ts";
 
 /** The members of each judged method that go to the upstream, and so are its arguments. */
 const JUDGED_MEMBERS: Readonly<Record<string, readonly string[]>> = {
@@ -24,9 +24,11 @@ export function toolOf({ method, params }: Request): string {
 
 /** The SDK has parsed them, so an integer past 2^53 is already another, and must not reach a tool. */
 export function argumentsOf({ method, params = {} }: Request): JsonObject {
-  const members = Object.fromEntries((JUDGED_MEMBERS[method] ?? []).map((member) => [member, params[member]]));
-  const json = JSON.stringify(method === "tools/call" ? (params.arguments ?? {}) : members);
-  return JSON.parse(json, /\d{16}/.test(json) ? refuseLongInteger : undefined);
+  const given = (JUDGED_MEMBERS[method] ?? []).filter((member) => params[member] !== undefined);
+  const members = Object.fromEntries(given.map((member) => [member, params[member]]));
+  const args = jsonObject.parse(method === "tools/call" ? (params.arguments ?? {}) : members);
+  refuseLongIntegers(args);
+  return args;
 }
 
 /** What a client adds in a later round goes to the upstream too, so exposure rules must see it. */
@@ -37,10 +39,14 @@ export function withAdditions(args: JsonObject, additions: object): JsonObject {
   return { ...args, ...added };
 }
 
-function refuseLongInteger(key: string, value: unknown): unknown {
-  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) return value;
-  throw new ProtocolError(
-    ProtocolErrorCode.InvalidParams,
-    `'${key}' is an integer past 2^53, which the gateway would round: send it as a string`,
-  );
+function refuseLongIntegers(parent: object): void {
+  for (const key in parent) {
+    const value: unknown = Reflect.get(parent, key);
+    if (typeof value === "object" && value !== null) refuseLongIntegers(value);
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) continue;
+    throw new ProtocolError(
+      ProtocolErrorCode.InvalidParams,
+      `'${key}' is an integer past 2^53, which the gateway would round: send it as a string`,
+    );
+  }
 }

@@ -26,7 +26,10 @@ export type BodyTask = {
 export type BodyReading =
   | {
       readonly kind: "read";
-      readonly body: unknown;
+      /** The body's text, without the members that are handed over apart. */
+      readonly json: string;
+      /** The value of `json`, if that has been worked out. */
+      readonly body?: unknown;
       readonly verbatim: string | null;
       readonly argumentTexts: ArgumentTexts;
     }
@@ -52,7 +55,7 @@ export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyRe
   if (ambiguity) return { kind: "refused", status: 422, detail: [ambiguity] };
 
   const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
-  if (!isObject) return { kind: "read", body, verbatim: null, argumentTexts: {} };
+  if (!isObject) return { kind: "read", json: text, body, verbatim: null, argumentTexts: {} };
   let rest = text;
   const replace = ({ start, end }: { start: number; end: number }, json: string): void => {
     rest = `${rest.slice(0, start)}${json}${rest.slice(end)}`;
@@ -72,7 +75,8 @@ export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyRe
   }
   return {
     kind: "read",
-    body: rest === text ? body : JSON.parse(rest),
+    json: rest,
+    body: rest === text ? body : undefined,
     verbatim: span ? text.slice(span.start, span.end).trim() : null,
     argumentTexts,
   };

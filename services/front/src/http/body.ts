@@ -1,3 +1,4 @@
+import { NO_TENANT } from "@headgate/history";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
@@ -35,14 +36,12 @@ export function readBodiesAsJson(app: FastifyInstance, { threads }: Pick<Front, 
     }
     const { verbatim, hasArguments = false } = request.routeOptions.config;
     const task = { bytes, verbatim, leavesArguments: hasArguments };
-    // A body that is needed as values would cost as much to bring back from the worker as to parse here.
-    const reading =
-      (hasArguments || verbatim !== undefined) && bytes.length > LARGE_BYTES
-        ? await threads.run("readBody", task, { tenant: request.sender.tenant, bytes: bytes.length })
-        : readBody(task);
+    // A route that needs no key has no sender.
+    const load = { tenant: request.sender?.tenant ?? NO_TENANT, bytes: bytes.length };
+    const reading = bytes.length > LARGE_BYTES ? await threads.run("readLargeBody", task, load) : readBody(task);
     if (reading.kind === "refused") throw new Refusal(reading.status, reading.detail);
     request.verbatim = reading.verbatim;
     request.argumentTexts = reading.argumentTexts;
-    return reading.body;
+    return reading.body ?? JSON.parse(reading.json);
   });
 }

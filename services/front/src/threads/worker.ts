@@ -12,8 +12,7 @@ import {
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
 import { type Arguments, type CallToRead, type ReadCall, readArguments, readCall } from "../argument-reading.ts";
-
-export { readBody } from "../http/body-reading.ts";
+import { type BodyReading, type BodyTask, readBody } from "../http/body-reading.ts";
 
 /** A policy's version is unique within its tenant. */
 export type PolicyText = { readonly version: number; readonly document: string | null };
@@ -34,6 +33,12 @@ function compiled(tenant: string, text: PolicyText): PolicyInForce {
   const policy = policies.get(key) ?? compileVersion(text);
   policies.set(key, policy);
   return policy;
+}
+
+/** It gives the text alone, since values cost more to copy to another thread than to parse there. */
+export function readLargeBody(task: BodyTask): BodyReading {
+  const reading = readBody(task);
+  return reading.kind === "read" ? { ...reading, body: undefined } : reading;
 }
 
 export function readLargeCall({ tenant, call, policy, pinned, fingerprintKeys }: CallTask): ReadCall | null {
