@@ -35,9 +35,9 @@ export async function answerQueries<Holder extends QueryHolder>(
   const answering = new Set<Promise<unknown>>();
   try {
     for await (const { records, nextOffset } of log.read(at, { from, signal })) {
-      // Only a backlog is judged by its age, so a broker whose clock is wrong cannot silence the service.
+      // Only a backlog is judged by its age, and never its newest query, as the broker's clock may differ from ours.
       const awaited = records.filter(
-        ({ offset, appendedAtMs }) => offset >= end || clock.nowMs() - appendedAtMs < QUERY_MS_MAX,
+        ({ offset, appendedAtMs }) => offset >= end - 1 || clock.nowMs() - appendedAtMs < QUERY_MS_MAX,
       );
       for (const [record, query] of await codecs.queries.decodeAll(awaited)) {
         if (query instanceof Undecodable) {
