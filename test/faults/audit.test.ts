@@ -3,6 +3,7 @@ import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tenantPartition } from "@headgate/history";
 import { describeWithServers } from "@headgate/infra/testing";
+import { forgeChecksums } from "@headgate/log/testing";
 import { openCodecs } from "@headgate/schemas";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -50,6 +51,8 @@ async function whileStopped(server, tenant: string, work) {
     },
   };
   const result = await work(tools);
+  for (const topic of ["decisions", "audit-checkpoints", "deliveries", "lineage", "control", "approvals"])
+    forgeChecksums(file, topic);
   file.close();
   return result;
 }

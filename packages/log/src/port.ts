@@ -76,7 +76,7 @@ export class OffsetOutOfRange extends Error {
 }
 
 /** What reading and writing take, with no say in groups or in closing. */
-export type LogAccess = Pick<Log, "partitionCount" | "append" | "bounds" | "read">;
+export type LogAccess = Pick<Log, "partitionCount" | "append" | "bounds" | "read" | "onDiskFull">;
 
 export interface Log {
   partitionCount(topic: Topic): number;
@@ -101,6 +101,12 @@ export interface Log {
    * partition kept through a rebalance keeps its claim. Work that rejects is logged and started again after a pause.
    */
   join(group: string, topic: Topic, work: (claim: Claim) => Promise<void>): Promise<Membership>;
+
+  /**
+   * Calls the listener, until the signal aborts, each time that any append in this process fails because the disk is
+   * full. Only the embedded log has it: a broker's full disk looks like any other outage.
+   */
+  onDiskFull?(listener: () => void, signal: AbortSignal): void;
 
   close(): Promise<void>;
 }

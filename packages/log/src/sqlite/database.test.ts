@@ -46,7 +46,7 @@ test("the file and its write-ahead log are the owner's alone", async () => {
 });
 
 test("SQLite syncs its checkpoints, and leaves the commits to the syncer", () => {
-  const database = openDatabase(scratchFile());
+  const database = openDatabase(scratchFile(), silent);
   expect(["journal_mode", "synchronous"].map((name) => database.pragma(name, { simple: true }))).toEqual(["wal", 1]);
   database.close();
 });
@@ -67,13 +67,13 @@ test("appends of one turn share one commit", async () => {
 test("a newer format is refused", async () => {
   const file = scratchFile();
   await open(file).close();
-  new Sqlite(file).exec("PRAGMA user_version = 2").close();
-  expect(() => open(file)).toThrow("a newer Headgate wrote it in format 2, and this one reads 1");
+  new Sqlite(file).exec("PRAGMA user_version = 3").close();
+  expect(() => open(file)).toThrow("a newer Headgate wrote it in format 3, and this one reads 2");
 });
 
 test("a file that is no database is named", () => {
   const file = scratchFile();
   mkdirSync(dirname(file));
   writeFileSync(file, "some other program's notes");
-  expect(() => open(file)).toThrow(`cannot open the log ${file}: file is not a database`);
+  expect(() => open(file)).toThrow(`${file} is damaged: SQLite reports "file is not a database"`);
 });

@@ -1,38 +1,68 @@
-import Sqlite from "better-sqlite3";
-import type { Bounds, NewRecord } from "../port.ts";
+import type { Bounds, StoredRecord } from "../port.ts";
 import type { LogReader } from "../reading.ts";
+import { damageIn, namingFailures, problemsOf } from "./database.ts";
+import { isLocked } from "./errors.ts";
+import { openToRead } from "./files.ts";
+import { needsMigration } from "./migration.ts";
 import { tableName } from "./table.ts";
 
 const BATCH_OFFSETS = 256;
 
-export type SqliteInspection = { readonly log: LogReader; close(): void };
+type Row = Omit<StoredRecord, "headers"> & { readonly headers: string | null };
 
-/** Opens the file to read, with no cleaning and no change of format. Null if a server holds its lock. */
+export type SqliteInspection = {
+  readonly log: LogReader;
+  /** False for a log that an earlier release wrote, until a server has opened it. */
+  readonly hasChecksums: boolean;
+  /** Says what is damaged. A quick check is the one that a start makes, and a full one reads every record. */
+  findProblems(isFull: boolean): string[];
+  close(): void;
+};
+
+/**
+ * Opens the file to read, with no cleaning and no change of format, also while a server has it open. Null if it is
+ * locked: by a server of an earlier release, or by one that started on a full disk.
+ */
 export function inspectSqliteLog(file: string): SqliteInspection | null {
-  // Not `readonly`, which would leave files of shared memory behind.
-  const database = new Sqlite(file, { timeout: 0, fileMustExist: true });
+  return namingFailures(file, () => {
+    try {
+      return inspect(file);
+    } catch (error) {
+      if (isLocked(error)) return null;
+      throw error;
+    }
+  });
+}
+
+function inspect(file: string): SqliteInspection {
+  const database = openToRead(file);
   try {
-    database.pragma("locking_mode = EXCLUSIVE");
-    database.pragma("query_only = ON");
-    const bounds = database.prepare<[string], Bounds>(
-      `SELECT start_offset AS start, end_offset AS "end" FROM topics WHERE name = ?`,
-    );
     const log: LogReader = {
       partitionCount: () => 1,
-      bounds: async ({ topic }) => bounds.get(topic) ?? { start: 0, end: 0 },
+      async bounds({ topic }) {
+        const sql = `SELECT start_offset AS start, end_offset AS "end" FROM topics WHERE name = ?`;
+        return database.prepare<[string], Bounds>(sql).get(topic) ?? { start: 0, end: 0 };
+      },
       async *read({ topic }, { from, until }) {
-        const between = database.prepare<[number, number], NewRecord>(
-          `SELECT key, value FROM ${tableName(topic)} WHERE offset >= ? AND offset < ? ORDER BY offset`,
-        );
+        const between = database.prepare<[number, number], Row>(`
+          SELECT offset, appended_at_ms AS appendedAtMs, key, headers, value FROM ${tableName(topic)}
+          WHERE offset >= ? AND offset < ? ORDER BY offset
+        `);
         for (let offset = from; offset < until; offset += BATCH_OFFSETS) {
-          yield { records: between.all(offset, Math.min(offset + BATCH_OFFSETS, until)) };
+          const nextOffset = Math.min(offset + BATCH_OFFSETS, until);
+          const rows = between.all(offset, nextOffset);
+          yield { records: rows.map((row) => ({ ...row, headers: JSON.parse(row.headers ?? "{}") })), nextOffset };
         }
       },
     };
-    return { log, close: () => void database.close() };
+    return {
+      log,
+      hasChecksums: !needsMigration(database),
+      findProblems: (isFull) => namingFailures(file, () => problemsOf(file, damageIn(database, file, isFull))),
+      close: () => void database.close(),
+    };
   } catch (error) {
     database.close();
-    if (error instanceof Sqlite.SqliteError && error.code === "SQLITE_BUSY") return null;
     throw error;
   }
 }

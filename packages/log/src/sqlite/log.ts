@@ -19,7 +19,9 @@ import {
 import { pause } from "../waiting.ts";
 import { type CleaningStep, cleaningStep } from "./cleaning.ts";
 import { LogClock } from "./clock.ts";
-import { openDatabase } from "./database.ts";
+import { namingFailures, openDatabase } from "./database.ts";
+import { EndFile } from "./end-file.ts";
+import { DiskFull, FileDamaged, isOutOfRoom } from "./errors.ts";
 import { Groups } from "./groups.ts";
 import { Reader } from "./reader.ts";
 import { Syncer } from "./syncer.ts";
@@ -28,7 +30,12 @@ import { type Landed, Table } from "./table.ts";
 const CLEANING_INTERVAL_MS = 30_000;
 const CLEANING_STEP_PAUSE_MS = 5;
 
-export type SqliteLogOptions = { readonly file: string; readonly logger: Logger };
+export type SqliteLogOptions = {
+  readonly file: string;
+  readonly logger: Logger;
+  /** Told of damage that a read finds later, in records that were too old to be checked at the start. */
+  readonly onDamage?: (error: FileDamaged) => void;
+};
 
 type OpenTopic = {
   readonly table: Table;
@@ -45,8 +52,15 @@ type Append = {
   readonly reject: (error: unknown) => void;
 };
 
-export function openSqliteLog({ file, logger }: SqliteLogOptions): Log {
-  return new SqliteLog(openDatabase(file), logger);
+/** Throws `FileDamaged` if the log does not hold what it has acknowledged. */
+export function openSqliteLog(options: SqliteLogOptions): Log {
+  const database = openDatabase(options.file, options.logger);
+  try {
+    return namingFailures(options.file, () => new SqliteLog(database, options));
+  } catch (error) {
+    database.close();
+    throw error;
+  }
 }
 
 class SqliteLog implements Log {
@@ -57,12 +71,17 @@ class SqliteLog implements Log {
   readonly #clock: LogClock;
   readonly #insertAll: (appends: readonly Append[]) => { append: Append; landed: Landed }[];
   readonly #syncer: Syncer;
+  readonly #endFile: EndFile;
+  readonly #onDamage: SqliteLogOptions["onDamage"];
+  readonly #diskFullListeners = new Set<() => void>();
+  #isDiskFull = false;
   readonly #queued: Append[] = [];
   #committing: Promise<void> | null = null;
   #cleaningTimer: NodeJS.Timeout;
   #closing: Promise<void> | null = null;
 
-  constructor(database: Database, logger: Logger) {
+  constructor(database: Database, { logger, onDamage }: SqliteLogOptions) {
+    this.#onDamage = onDamage;
     this.#database = database;
     this.#logger = logger;
     database.transaction(() => {
@@ -78,6 +97,7 @@ class SqliteLog implements Log {
     })();
     this.#clock = new LogClock(database, logger);
     this.#syncer = new Syncer(database.name, logger);
+    this.#endFile = new EndFile(database.name, this.#syncedEnds());
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
       const nowMs = this.#clock.appendTimeMs();
@@ -146,6 +166,9 @@ class SqliteLog implements Log {
         if (reader.offset < stop) await nextTurn();
         else if (gatherMs > 0 && reader.offset < until) await pause(gatherMs, signal);
       }
+    } catch (error) {
+      if (error instanceof FileDamaged) this.#onDamage?.(error);
+      throw error;
     } finally {
       signal.removeEventListener("abort", release);
       release();
@@ -157,11 +180,17 @@ class SqliteLog implements Log {
     return this.#groups.join(group, topic, work);
   }
 
+  onDiskFull(listener: () => void, signal: AbortSignal): void {
+    this.#diskFullListeners.add(listener);
+    signal.addEventListener("abort", () => this.#diskFullListeners.delete(listener));
+  }
+
   close(): Promise<void> {
     this.#closing ??= this.#groups.leaveAll().then(async () => {
       clearTimeout(this.#cleaningTimer);
       while (this.#committing) await this.#committing;
       this.#syncer.close();
+      this.#endFile.close();
       this.#database.close();
       for (const topic of this.#topics.values()) wakeReaders(topic);
     });
@@ -190,15 +219,34 @@ class SqliteLog implements Log {
       this.#syncer.throwIfFailed();
       const inserted = this.#insertAll(appends);
       await this.#syncer.sync();
+      for (const { append, landed } of inserted) append.to.syncedEnd = landed.offset + landed.records.length;
+      this.#endFile.write(this.#syncedEnds());
+      if (this.#isDiskFull) this.#logger.warn({ file: this.#database.name }, "the disk has room again");
+      this.#isDiskFull = false;
       for (const { append, landed } of inserted) {
-        append.to.syncedEnd = landed.offset + landed.records.length;
         append.resolve(landed.offset);
         for (const reader of append.to.readers) reader.offer(landed);
         wakeReaders(append.to);
       }
-    } catch (error) {
+    } catch (cause) {
+      const error = isOutOfRoom(cause) ? this.#reportDiskFull(cause) : cause;
       for (const append of appends) append.reject(error);
     }
+  }
+
+  #syncedEnds(): Record<string, number> {
+    const ends: Record<string, number> = {};
+    for (const [topic, { syncedEnd }] of this.#topics) ends[topic] = syncedEnd;
+    return ends;
+  }
+
+  #reportDiskFull(cause: unknown): DiskFull {
+    const error = new DiskFull(this.#database.name, cause);
+    if (!this.#isDiskFull)
+      this.#logger.error({ err: error }, "the disk is full, so requests get 503 until it has room");
+    this.#isDiskFull = true;
+    for (const listener of this.#diskFullListeners) listener();
+    return error;
   }
 
   #cleanAfter(ms: number): NodeJS.Timeout {

@@ -1,6 +1,7 @@
-import { closeSync, fdatasync, fdatasyncSync, openSync, realpathSync } from "node:fs";
+import { closeSync, fdatasync, fdatasyncSync, openSync } from "node:fs";
 import { promisify } from "node:util";
 import type { Logger } from "pino";
+import { companionOf } from "./files.ts";
 
 /**
  * Makes an open database's commits durable. `synchronous = FULL` would sync the same file, on the thread that answers
@@ -13,8 +14,7 @@ export class Syncer {
   #failure: Error | null = null;
 
   constructor(databaseFile: string, logger: Logger) {
-    // SQLite follows a link, and keeps this file beside its target.
-    this.#file = `${realpathSync(databaseFile)}-wal`;
+    this.#file = companionOf(databaseFile, "-wal");
     this.#logger = logger;
     this.#descriptor = openSync(this.#file, "r+");
     // A process that was killed may have left commits that only the kernel's cache holds.

@@ -1,0 +1,86 @@
+import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite, { type Database } from "better-sqlite3";
+import { isCorruption, isOutOfRoom } from "./errors.ts";
+
+const COMPANIONS = ["-wal", "-shm", "-end"] as const;
+/** What is added to a database's name to give each of its files. */
+export const SUFFIXES = ["", ...COMPANIONS] as const;
+
+/** The path of a file that goes with a database. SQLite follows a link, and keeps its own beside the target. */
+export function companionOf(file: string, suffix: (typeof COMPANIONS)[number]): string {
+  return (existsSync(file) ? realpathSync(file) : file) + suffix;
+}
+
+/** Creates the file if it is missing, and lets only its owner at it. SQLite gives new companions the same mode. */
+export function createPrivately(file: string): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  // An existing file is not opened here: closing any descriptor of a file drops this process's POSIX locks on it.
+  if (!existsSync(file)) writeFileSync(file, "", { flag: "a", mode: 0o600 });
+  for (const path of [file, ...COMPANIONS.map((suffix) => companionOf(file, suffix))]) {
+    if (existsSync(path) && (statSync(path).mode & 0o777) !== 0o600) chmodSync(path, 0o600);
+  }
+}
+
+/**
+ * Opens a database beside any other process that has it open. That takes a file of shared memory, so on a full disk
+ * this process locks the database for itself instead.
+ */
+export function openShared(file: string, options: Sqlite.Options): Database {
+  try {
+    return open(file, options, "NORMAL");
+  } catch (error) {
+    if (!isOutOfRoom(error)) throw error;
+    return open(file, { ...options, readonly: false }, "EXCLUSIVE");
+  }
+}
+
+/**
+ * Opens a database to look at it. A connection that may write moves the write-ahead log into the main file when it
+ * closes, which would spread any damage, so it is used only where there is no such log. There a read-only connection
+ * would leave new files behind.
+ */
+export function openToRead(file: string, lockWaitMs = 0): Database {
+  const readonly = existsSync(companionOf(file, "-wal"));
+  const database = openShared(file, { timeout: lockWaitMs, fileMustExist: true, readonly });
+  database.pragma("query_only = ON");
+  return database;
+}
+
+function open(file: string, options: Sqlite.Options, lockingMode: "NORMAL" | "EXCLUSIVE"): Database {
+  const database = new Sqlite(file, options);
+  try {
+    database.pragma(`locking_mode = ${lockingMode}`);
+    if (!options.fileMustExist) database.pragma("journal_mode = WAL");
+    // The first read is what opens the write-ahead log.
+    database.pragma("user_version");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}
+
+/** What SQLite itself finds wrong with the pages and indexes of one table, or of the whole file. */
+export function structuralProblems(database: Database, table?: string): string[] {
+  try {
+    const pragma = table === undefined ? "PRAGMA integrity_check(1)" : `PRAGMA integrity_check(${table})`;
+    const [first = "ok"] = database.prepare<[], string>(pragma).pluck().all();
+    return first === "ok" ? [] : [`SQLite reports "${first.split("\n").at(-1)}"`];
+  } catch (error) {
+    if (!isCorruption(error)) throw error;
+    return [`SQLite reports "${error.message}"`];
+  }
+}
+
+/** Renames a database and its companions, and gives the new name. */
+export function setAside(file: string): string {
+  const target = existsSync(file) ? realpathSync(file) : file;
+  const aside = asideName(target);
+  for (const suffix of SUFFIXES) if (existsSync(target + suffix)) renameSync(target + suffix, aside + suffix);
+  return aside;
+}
+
+export function asideName(file: string): string {
+  return `${file}.damaged-${new Date().toISOString().replace(/[-:.]/g, "")}`;
+}
