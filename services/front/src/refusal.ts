@@ -45,6 +45,16 @@ export function overloaded(metrics: Metrics, reason: Overload, statusCode: 429 |
   return new Refusal(statusCode, detail);
 }
 
+/** Nothing can be recorded, so nothing is allowed, whatever the policy says about outages. */
+export class DiskFullRefusal extends Refusal {
+  constructor() {
+    super(
+      503,
+      "The server's disk is full, so this cannot be recorded. Try again once it has room. A change may still take effect: check before you repeat it.",
+    );
+  }
+}
+
 export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";
 export const OVERLOADED = "The decider is overloaded. Try again.";
 

@@ -38,6 +38,11 @@ export class Answers<Answer extends { readonly cause: EventId | null }> {
     if (answer.cause) this.#settle(formatEventId(answer.cause), answer);
   }
 
+  /** Ends every wait now, as if its time had run out. */
+  abandonAll(): void {
+    for (const id of this.#waiters.keys()) this.#settle(id, null);
+  }
+
   #tick(): void {
     for (const [id, waiter] of this.#waiters) if (--waiter.ticksLeft < 0) this.#settle(id, null);
     if (this.#waiters.size > 0 || this.#timer === null) return;

@@ -1,44 +1,36 @@
 import type { Posting } from "@headgate/history";
-import type { Appender } from "@headgate/log";
-import { type Topic, tenantKey } from "@headgate/schemas";
-import Database from "better-sqlite3";
+import { type Appender, isOutOfRoom } from "@headgate/log";
+import { tenantKey } from "@headgate/schemas";
+import type { Logger } from "pino";
+import { DiskFullRefusal } from "../refusal.ts";
+import { readSpool, SpoolFile, type SpoolRow } from "./spool-file.ts";
 
-type Row = { id: number; topic: Topic; partition: number; key: string; value: Buffer | null };
+const RETRY_MS = 1000;
 
 /** Keeps on disk what must reach the log, until the log has it. What a crash leaves there is sent at the next start. */
 export class Spool {
-  readonly #database: Database.Database;
+  readonly #path: string;
   readonly #appender: Appender;
   readonly #bytesMax: number;
-  readonly #insert: (postings: readonly Posting[]) => Row[];
-  readonly #delete: (ids: readonly number[]) => void;
-  readonly #delivered: number[] = [];
+  readonly #logger: Logger;
   readonly #eventsByKey = new Map<string, number>();
+  /** Null until the disk has had room to open it. */
+  #file: SpoolFile | null = null;
+  #delivered: number[] = [];
+  #forgetting: NodeJS.Timeout | null = null;
+  #isDiskFull = false;
+  #isClosed = false;
   #bytes = 0;
 
-  constructor(file: string, bytesMax: number, appender: Appender) {
-    const database = new Database(file);
-    database.pragma("journal_mode = WAL");
-    database.pragma("synchronous = FULL");
-    // AUTOINCREMENT, because fronts that share a data folder must never take another's row for one that they sent.
-    database.exec(`CREATE TABLE IF NOT EXISTS postings (
-      id INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, partition INTEGER NOT NULL, key TEXT NOT NULL, value BLOB
-    )`);
-    const insert = database.prepare("INSERT INTO postings (topic, partition, key, value) VALUES (?, ?, ?, ?)");
-    const remove = database.prepare("DELETE FROM postings WHERE id = ?");
-    this.#insert = database.transaction((postings: readonly Posting[]) =>
-      postings.map(({ to, record: { key, value } }) => {
-        const id = Number(insert.run(to.topic, to.partition, key, value).lastInsertRowid);
-        return { id, ...to, key, value };
-      }),
-    );
-    this.#delete = database.transaction((ids: readonly number[]) => {
-      for (const id of ids) remove.run(id);
-    });
-    this.#database = database;
+  /** Throws `FileDamaged` if the file has lost anything. A full disk does not stop it. */
+  constructor(path: string, bytesMax: number, appender: Appender, logger: Logger) {
+    this.#path = path;
     this.#appender = appender;
     this.#bytesMax = bytesMax;
-    for (const row of database.prepare<[], Row>("SELECT * FROM postings ORDER BY id").all()) this.#send(row);
+    this.#logger = logger;
+    const rows = readSpool(path);
+    this.#tryWriting(() => {});
+    for (const row of rows) this.#send(row);
   }
 
   get bytes(): number {
@@ -50,20 +42,33 @@ export class Spool {
     return this.#eventsByKey.get(tenantKey(tenant)) ?? 0;
   }
 
-  /** True once all of them are on disk, and false if they do not fit. They queue ahead of every later event. */
+  /**
+   * True once all of them are on disk, and false if they would pass the spool's limit. They queue ahead of every later
+   * event. A full disk is a refusal.
+   */
   keep(postings: readonly Posting[]): boolean {
     const bytes = postings.reduce((sum, { record }) => sum + (record.value?.length ?? 0), 0);
     if (this.#bytes + bytes > this.#bytesMax) return false;
-    for (const row of this.#insert(postings)) this.#send(row);
+    const records = postings.map(({ to: { topic, partition }, record: { key, value } }) => ({
+      topic,
+      partition,
+      key,
+      value,
+    }));
+    const isKept = this.#tryWriting((file) => {
+      for (const row of file.insert(records)) this.#send(row);
+    });
+    if (!isKept) throw new DiskFullRefusal();
     return true;
   }
 
   close(): void {
-    this.#forgetDelivered();
-    this.#database.close();
+    if (this.#delivered.length > 0) this.#forgetDelivered();
+    this.#isClosed = true;
+    this.#file?.close();
   }
 
-  #send({ id, topic, partition, key, value }: Row): void {
+  #send({ id, topic, partition, key, value }: SpoolRow): void {
     const count = (step: 1 | -1): void => {
       this.#bytes += step * (value?.length ?? 0);
       if (topic === "tool-events") this.#eventsByKey.set(key, (this.#eventsByKey.get(key) ?? 0) + step);
@@ -72,14 +77,48 @@ export class Spool {
     this.#appender.append({ topic, partition }, { key, value }).then(
       () => {
         count(-1);
-        if (this.#delivered.push(id) === 1) setImmediate(() => this.#forgetDelivered());
+        this.#delivered.push(id);
+        this.#forgetAfter(0);
       },
       // The appender gives up only when it closes, and the row is then left for the next start.
       () => {},
     );
   }
 
-  #forgetDelivered(): void {
-    if (this.#database.open) this.#delete(this.#delivered.splice(0));
+  #forgetAfter(ms: number): void {
+    this.#forgetting ??= setTimeout(() => {
+      this.#forgetting = null;
+      if (!this.#isClosed && !this.#forgetDelivered()) this.#forgetAfter(RETRY_MS);
+    }, ms).unref();
+  }
+
+  /** A failure does no harm: the next start sends those rows again, and the decider drops repeats. */
+  #forgetDelivered(): boolean {
+    try {
+      return this.#tryWriting((file) => {
+        file.remove(this.#delivered);
+        this.#delivered = [];
+      });
+    } catch (err) {
+      this.#logger.error({ err, file: this.#path }, "could not remove delivered records from the spool");
+      return false;
+    }
+  }
+
+  /** False if the disk has no room. */
+  #tryWriting(write: (file: SpoolFile) => void): boolean {
+    try {
+      this.#file ??= new SpoolFile(this.#path);
+      write(this.#file);
+    } catch (err) {
+      if (!isOutOfRoom(err)) throw err;
+      if (!this.#isDiskFull)
+        this.#logger.error({ err, file: this.#path }, "the disk is full, so the spool takes nothing");
+      this.#isDiskFull = true;
+      return false;
+    }
+    if (this.#isDiskFull) this.#logger.warn({ file: this.#path }, "the spool's disk has room again");
+    this.#isDiskFull = false;
+    return true;
   }
 }

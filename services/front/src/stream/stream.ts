@@ -13,7 +13,7 @@ import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EntityKind, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";
 import type { Metrics } from "../metrics.ts";
-import { Refusal } from "../refusal.ts";
+import { DiskFullRefusal, Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
 import { Answers } from "./answers.ts";
 import { Control } from "./control.ts";
@@ -51,17 +51,23 @@ export class Stream {
   readonly #following: Promise<unknown>;
   readonly #timeoutMs: number;
   readonly #metrics: Metrics;
+  readonly #logger: Logger;
+  /** When each partition that is in an outage was found to be. */
+  readonly #outagesSinceMs = new Map<number, number>();
+  #diskFullCount = 0;
   #probing: Promise<boolean> | null = null;
 
   constructor(topics: Topics, settings: FrontSettings, metrics: Metrics, logger: Logger) {
     this.topics = topics;
     this.#metrics = metrics;
+    this.#logger = logger;
     this.#timeoutMs = settings.decisionTimeoutMs;
     this.turns = new Turns(topics.log, metrics);
     this.#appender = new Appender(topics.log);
-    this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender);
+    this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender, logger);
     this.queries = new Queries(topics, this.#appender);
     const onDecision = (partition: number, decision: Decision): void => {
+      if (this.#outagesSinceMs.size > 0) this.#endOutage(partition);
       this.turns.hear(partition, decision);
       this.#answers.deliver(decision);
       for (const { entity, change } of decision.changes) {
@@ -73,6 +79,11 @@ export class Stream {
       }
     };
     const { signal } = this.#closing;
+    // The append that failed may be the decider's, and then no request that waits will get its answer.
+    topics.log.onDiskFull?.(() => {
+      this.#diskFullCount += 1;
+      this.#answers.abandonAll();
+    }, signal);
     const parts = { ...topics, topic: "control", view: this.control, logger, signal } as const;
     this.#followers = Array.from(
       { length: topics.log.partitionCount("decisions") },
@@ -100,19 +111,28 @@ export class Stream {
     return reply;
   }
 
-  /** Appends the postings, and waits for the decision on the event that has this origin. */
+  /** Appends the postings, and waits for the decision on the event that has this origin. A full disk is a refusal. */
   async send(origin: Origin, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
     // It could never be appended, and the silence that followed would pass for an outage.
     if (postings.some(({ record }) => recordBytes(record) > APPEND_BYTES_MAX)) {
       throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
     }
+    const diskFullCount = this.#diskFullCount;
     const wait = this.#answers.expect(origin.id, this.#timeoutMs + extraMs);
     // An append that fails shows as a wait that runs out.
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
     const decision = await wait.answer;
     if (decision) return { kind: "decided", decision };
-    const isAtWork = this.#isAtWork(tenantPartition(this.topics.log, origin.tenant));
-    return { kind: isAtWork ? "overloaded" : "outage", id: origin.id };
+    if (this.#diskFullCount !== diskFullCount) throw new DiskFullRefusal();
+    // A probe belongs to no tenant, and names its partition itself.
+    const event = postings.find(({ to }) => to.topic === "tool-events");
+    const partition = event?.to.partition ?? tenantPartition(this.topics.log, origin.tenant);
+    if (this.#isAtWork(partition)) return { kind: "overloaded", id: origin.id };
+    // A front that has yet to hear any decision, and waits only for its own events, is still starting.
+    const isStarting = origin.keyId === null && this.#followers[partition]?.silentForMs === Number.POSITIVE_INFINITY;
+    // An output's chunks go to a recorder first, so their silence does not show that the decider is away.
+    if (event && !isStarting) this.#beginOutage(partition);
+    return { kind: "outage", id: origin.id };
   }
 
   /** Whether the control view, of one tenant or of all, caught up with the log in time. */
@@ -139,8 +159,12 @@ export class Stream {
   async probe(partition: number): Promise<Reply["kind"]> {
     const origin = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
     const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
-    if ((await this.send(origin, [posting])).kind === "decided") return "decided";
-    return this.#isAtWork(partition) ? "overloaded" : "outage";
+    try {
+      return (await this.send(origin, [posting])).kind;
+    } catch (error) {
+      if (error instanceof DiskFullRefusal) return "outage";
+      throw error;
+    }
   }
 
   async close(): Promise<void> {
@@ -152,6 +176,20 @@ export class Stream {
 
   async #isDecided(follower: Follower, partition: number): Promise<boolean> {
     return follower.silentForMs < HEARD_LATELY_MS || (await this.probe(partition)) === "decided";
+  }
+
+  #beginOutage(partition: number): void {
+    if (this.#outagesSinceMs.has(partition)) return;
+    this.#outagesSinceMs.set(partition, performance.now());
+    this.#logger.error({ partition }, `an outage has begun: no decision came within ${this.#timeoutMs} ms`);
+  }
+
+  #endOutage(partition: number): void {
+    const sinceMs = this.#outagesSinceMs.get(partition);
+    if (sinceMs === undefined) return;
+    this.#outagesSinceMs.delete(partition);
+    const lastedMs = Math.round(performance.now() - sinceMs + this.#timeoutMs);
+    this.#logger.warn({ partition, lastedMs }, "the outage has ended: decisions are arriving again");
   }
 
   #isAtWork(partition: number): boolean {

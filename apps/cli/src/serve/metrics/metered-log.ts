@@ -67,6 +67,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
     bounds: (of) => log.bounds(of),
     read: (from, options) => log.read(from, options),
     readPacked: (from, options, sieve) => log.readPacked(from, options, sieve),
+    onDiskFull: (listener, signal) => log.onDiskFull?.(listener, signal),
     close: () => log.close(),
     append(to, records) {
       const appended = log.append(to, records);
