@@ -1,4 +1,4 @@
-export { startKafka } from "./kafka.ts";
+export { findKafka, startKafka } from "./kafka.ts";
 export { type KafkaCluster, type KafkaNode, startKafkaCluster } from "./kafka-cluster.ts";
 export { startRedis } from "./redis.ts";
 export { type LocalServer, type StartOptions, Unavailable } from "./server.ts";

@@ -1,3 +1,5 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import getPort from "get-port";
 import { cached } from "./cache.ts";
 import { CONTAINER_BIND_HOST, dockerLauncher } from "./docker.ts";
@@ -6,6 +8,7 @@ import { findJava, JAVA_ENV } from "./java.ts";
 import { kafkaCommand, kafkaFiles } from "./kafka-config.ts";
 import pinned from "./kafka-jars.json" with { type: "json" };
 import { launch } from "./launch.ts";
+import { lock } from "./lock.ts";
 import { downloadArtifact, sha256Of } from "./maven.ts";
 import { nativeLauncher } from "./native.ts";
 import { probe } from "./probe.ts";
@@ -13,6 +16,7 @@ import { LOOPBACK, type LocalServer, type Progress, type StartOptions } from "./
 
 const IMAGE = `apache/kafka:${pinned.version}`;
 const IMAGE_JARS_FOLDER = "/opt/kafka/libs";
+const LOCK_TRY_MS = 50;
 
 // Length 14, Metadata (3) version 1, correlation id 0, no client id, no topics.
 const METADATA_REQUEST = Buffer.from(["0000000e", "0003", "0001", "00000000", "ffff", "00000000"].join(""), "hex");
@@ -36,6 +40,22 @@ export async function startKafka(options: StartOptions): Promise<LocalServer & {
     options,
   );
   return { ...server, brokers: [`${LOOPBACK}:${port}`] };
+}
+
+/** Reaches the local Kafka of a data folder. If none is running there, it starts one, which `release` stops. */
+export async function findKafka(options: StartOptions): Promise<{ brokers: string[]; release(): Promise<void> }> {
+  const folder = join(options.dataDir, "kafka");
+  const held = await lock(join(folder, "lock"), { say() {}, waitMs: LOCK_TRY_MS, waitingLine: "" });
+  if (held) {
+    await held.close();
+    options.say(`Starting the local Kafka in ${folder}, to read it...`);
+    const { brokers, stop } = await startKafka(options);
+    return { brokers, release: stop };
+  }
+  const properties = await readFile(join(folder, "server.properties"), "utf8");
+  const port = /^advertised\.listeners\s*=.*:(\d+)$/m.exec(properties)?.[1];
+  if (port === undefined) throw new Error(`the local Kafka in ${folder} does not say which port it is on`);
+  return { brokers: [`${LOOPBACK}:${port}`], release: async () => {} };
 }
 
 export function kafkaJars(progress: Progress): Promise<string> {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { eventually } from "@headgate/log/testing";
+import { createKeyringFile } from "@headgate/sealing";
 import { expect, onTestFinished, test } from "vitest";
 import { AGENT, Client, FLOW, newSession } from "../support/client.ts";
 import { headgate } from "../support/process.ts";
@@ -98,6 +99,10 @@ test("a start that cannot work says why, and the stored state outlasts it", asyn
   await server.process.stop();
   const keyring = join(dataDir, "keyring.json");
   renameSync(keyring, `${keyring}.kept`);
+  expect(await failure({})).toStrictEqual(saying(`the keyring ${keyring} is missing`));
+  createKeyringFile(keyring);
+  expect(await failure({})).toStrictEqual(saying("is not this log's keyring: digestKey and sealing key 1 changed"));
+  rmSync(join(dataDir, "folder.json"));
   expect(await failure({})).toStrictEqual(saying("was stored under another keyring"));
   rmSync(keyring);
   renameSync(`${keyring}.kept`, keyring);

@@ -51,10 +51,17 @@ describeModes("the keyring", (mode) => {
     }
     expect(await troublesWith(() => {})).toStrictEqual([]);
     expect(await troublesWith((ring) => Object.assign(ring, newKeyring()))).toStrictEqual(
-      lines("^fail sealing-keys: another keyring stored the tenants default$"),
+      lines(
+        "^fail keyring: .*digestKey and sealing key 1 changed",
+        "^fail sealing-keys: another keyring stored the tenants default$",
+      ),
     );
     expect(await troublesWith((ring) => Object.assign(ring.sealingKeys, { 2: newKeyring().digestKey }))).toStrictEqual(
-      lines("^fail sealing-keys: key 2 differs from the log's", "^warn sealing-keys: key 2 differs"),
+      lines(
+        "^fail keyring: .*sealing key 2 changed",
+        "^fail sealing-keys: key 2 differs from the log's",
+        "^fail sealing-keys: key 2 differs",
+      ),
     );
     const destroyFirst = (ring) => Reflect.deleteProperty(ring.sealingKeys, "1");
     const eventsLackIt = "^warn sealing-keys: key 1 is missing, so replays";
@@ -76,7 +83,7 @@ describe("embedded", () => {
     const { server, session, file } = await started("embedded");
     const { env } = server;
     const folder = env.HEADGATE_DATA_DIR;
-    expect(await doctor(env)).toMatchObject({ code: 0, troubles: lines("^skip sealing-keys: a server has locked") });
+    expect(await doctor(env)).toMatchObject({ code: 0, troubles: [] });
     await server.process.stop();
     const state = () => [readdirSync(folder), readFileSync(join(folder, "log.sqlite")).toString("base64")];
     const before = state();
@@ -97,7 +104,9 @@ describe("embedded", () => {
     });
     writeFileSync(file, "{");
     writeFileSync(join(folder, "log.sqlite"), "not a database");
-    expect((await doctor(old)).troubles).toStrictEqual(lines("^fail keyring: .*not JSON", "^fail log: cannot read"));
+    expect((await doctor(old)).troubles).toStrictEqual(
+      lines("^fail keyring: .*not JSON", "^fail log: .*log.sqlite is damaged: .*not a database"),
+    );
     rmSync(folder, { recursive: true });
     expect((await doctor(old)).troubles).toStrictEqual(
       lines("^fail keyring: there is none", "^warn log: there is none"),

@@ -5,6 +5,9 @@ export function presentVariables(environment: NodeJS.ProcessEnv): Record<string,
   return Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]));
 }
 
+/** The data folder that `npm run start:kafka` uses by default. */
+export const KAFKA_DATA_DIR = ".headgate-kafka";
+
 export function dataDirOf(environment: NodeJS.ProcessEnv): string {
   return presentVariables(environment).HEADGATE_DATA_DIR ?? ".headgate";
 }

@@ -14,6 +14,7 @@ import { addKeys } from "./commands/keys.ts";
 import { addMandates } from "./commands/mandates.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPolicy } from "./commands/policy.ts";
+import { addRepair } from "./commands/repair.ts";
 import { addReplay } from "./commands/replay.ts";
 import { addRun } from "./commands/run.ts";
 import { addSelftest } from "./commands/selftest.ts";
@@ -37,6 +38,7 @@ const program = new Command("headgate")
 
 addServe(program, manifest.version);
 addDoctor(program, manifest.version);
+addRepair(program, manifest.version);
 for (const add of [
   addDemo,
   addSelftest,

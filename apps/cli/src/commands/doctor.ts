@@ -6,9 +6,11 @@ const NAME_WIDTH = "sealing-keys".length;
 export function addDoctor(program: Command, version: string): void {
   program
     .command("doctor")
-    .description("check the topics, Redis and keys that a server with these settings would use, and change nothing")
+    .description(
+      "check the log, files, Redis, keys and policies that a server with these settings would use, and change nothing",
+    )
     .option("--strict", "exit with 2 on a warning too")
-    .option("--full", "try the keyring on every retained event, and not on a sample")
+    .option("--full", "check every retained record, and not only the newest or a sample")
     .option("--json", "print the findings as JSON")
     .action(async ({ strict, full, json }) => {
       // Loaded here, so that the other commands start quickly.

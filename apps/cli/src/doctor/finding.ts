@@ -2,6 +2,8 @@ export type Check =
   | "settings"
   | "kafka"
   | "log"
+  | "files"
+  | "policies"
   | "topics"
   | "partitions"
   | "retention"

@@ -1,22 +1,24 @@
 import type { LogReader, Partition } from "@headgate/log";
-import { Codec, type Registry, type Sealed, Undecodable } from "@headgate/schemas";
+import { type Registry, type Sealed, Undecodable } from "@headgate/schemas";
 import { type Keyring, Sealer } from "@headgate/sealing";
 import { type Finding, fail, listed, orOk, warn } from "./finding.ts";
 import { RESTORE_KEYRING } from "./keys.ts";
+import { codecToRead, readPatiently } from "./reading.ts";
 
 /** A key seals for days at a time, so a few windows from the oldest record to the newest meet nearly every one. */
 const WINDOWS = 16;
 const WINDOW_OFFSETS = 256;
-const SILENCE_MS_MAX = 30_000;
-/** A codec takes the id of the schema that it writes. These only read, and must not register one. */
-const NO_SCHEMA_ID = 2 ** 31 - 1;
 
 export type Scan = { readonly registry: Registry | undefined; readonly isFull: boolean };
 
 type Kept = { readonly tenant: string; readonly value: unknown };
 
-/** Whether this keyring is the log's own, and opens what the log still holds. */
-export async function checkSealedRecords(log: LogReader, keyring: Keyring, scan: Scan): Promise<Finding[]> {
+/**
+ * Tries a keyring on a log. `strangers` are the tenants that another keyring stored. `shut` has the ids of the keys
+ * that some record needs in vain, and `differing` those of them that the keyring has, and that open nothing.
+ */
+export async function tryKeyring(log: LogReader, keyring: Keyring, scan: Scan) {
+  const opening = new Set<string>();
   const sealer = new Sealer(keyring);
   const strangers = new Set<string>();
   const shut = { control: new Set<string>(), "tool-events": new Set<string>() };
@@ -28,11 +30,20 @@ export async function checkSealedRecords(log: LogReader, keyring: Keyring, scan:
         if (value instanceof Undecodable) unreadable += 1;
         for (const part of objectsIn(value)) {
           if ("keyringId" in part && part.keyringId !== sealer.keyringId) strangers.add(tenant);
-          if (isSealed(part) && !opens(sealer, tenant, part)) shut[topic].add(part.keyId);
+          if (isSealed(part)) (opens(sealer, tenant, part) ? opening : shut[topic]).add(part.keyId);
         }
       }
     }
   }
+  const differing = new Set(
+    [...shut.control, ...shut["tool-events"]].filter((id) => id in keyring.sealingKeys && !opening.has(id)),
+  );
+  return { strangers, shut, differing, read, unreadable };
+}
+
+/** Whether this keyring is the log's own, and opens what the log still holds. */
+export async function checkSealedRecords(log: LogReader, keyring: Keyring, scan: Scan): Promise<Finding[]> {
+  const { strangers, shut, differing, read, unreadable } = await tryKeyring(log, keyring, scan);
   if (strangers.size > 0) {
     return [fail("sealing-keys", `another keyring stored the tenants ${listed([...strangers])}`, RESTORE_KEYRING)];
   }
@@ -46,6 +57,7 @@ export async function checkSealedRecords(log: LogReader, keyring: Keyring, scan:
     }),
     ...Array.from(shut["tool-events"], (id) => {
       const found = `${lacks(id)}, so replays and approvers cannot see the arguments that it sealed`;
+      if (differing.has(id)) return fail("sealing-keys", found, `${restore(id)}, or else take it out of the file`);
       return warn("sealing-keys", found, `${restore(id)}, unless you destroyed it on purpose`);
     }),
   ];
@@ -61,7 +73,7 @@ async function* keptIn(
   at: Partition & { readonly topic: "control" | "tool-events" },
   { registry, isFull }: Scan,
 ): AsyncGenerator<Kept> {
-  const codec = new Codec(at.topic, registry && { registry, id: NO_SCHEMA_ID });
+  const codec = codecToRead(at.topic, registry);
   const { start, end } = await log.bounds(at);
   // In `control`, a tombstone further on says that a record is no longer needed.
   const latest = new Map<string, Kept>();
@@ -76,22 +88,6 @@ async function* keptIn(
     }
   }
   yield* latest.values();
-}
-
-/** A reader alone would wait for ever for a leader that is lost on the way. */
-async function* readPatiently(log: LogReader, at: Partition, from: number, until: number) {
-  const silence = new AbortController();
-  const timer = setTimeout(() => silence.abort(), SILENCE_MS_MAX);
-  try {
-    for await (const batch of log.read(at, { from, until, signal: silence.signal })) {
-      yield batch;
-      timer.refresh();
-    }
-  } finally {
-    clearTimeout(timer);
-  }
-  if (silence.signal.aborted)
-    throw new Error(`${at.topic}[${at.partition}] gave nothing for ${SILENCE_MS_MAX / 1000} s`);
 }
 
 function windowsIn(start: number, end: number): (readonly [from: number, until: number])[] {

@@ -1,7 +1,16 @@
+import { existsSync } from "node:fs";
 import type { StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
-import { type KafkaLogOptions, type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
+import {
+  FileDamaged,
+  inspectSqliteLog,
+  type KafkaLogOptions,
+  type Log,
+  openKafkaLog,
+  openSqliteLog,
+} from "@headgate/log";
 import type { Logger } from "pino";
+import { logProblems } from "../doctor/files.ts";
 import type { Config } from "./config.ts";
 import type { Lifetime } from "./lifetime.ts";
 
@@ -16,11 +25,19 @@ export function kafkaOptions(config: Config, brokers: readonly string[], logger:
 
 type OpenedLog = { readonly log: Log; readonly where: string; hasJoined(): boolean };
 
-export async function openLog({ config, lifetime, logger }: Backends): Promise<OpenedLog> {
+export async function openLog(
+  { config, lifetime, logger }: Backends,
+  onDamage: (error: FileDamaged) => void,
+): Promise<OpenedLog> {
   const keep = <Kept extends Log>(log: Kept): Kept => lifetime.keep(log, () => log.close());
   if (config.mode === "embedded") {
     const file = config.logFile;
-    return { log: keep(openSqliteLog({ file, logger })), where: `embedded, in ${file}`, hasJoined: () => true };
+    await refuseAlteredSnapshots(file);
+    return {
+      log: keep(openSqliteLog({ file, logger, onDamage })),
+      where: `embedded, in ${file}`,
+      hasJoined: () => true,
+    };
   }
   const brokers = config.brokers ?? (await startLocal("Kafka", startKafka, config, lifetime)).brokers;
   const sessionTimeoutMs = config.layout.sessionTimeoutMs ?? (config.brokers ? undefined : LOCAL_SESSION_TIMEOUT_MS);
@@ -30,6 +47,17 @@ export async function openLog({ config, lifetime, logger }: Backends): Promise<O
     logger.warn(`HEADGATE_PARTITIONS counts only for a new log: this one's tenants stay on its ${count} partitions`);
   }
   return { log, where: `Kafka at ${brokers.join(", ")}`, hasJoined: () => log.hasJoined() };
+}
+
+/** A log that is about to get its checksums must not get them on a snapshot that is already damaged. */
+async function refuseAlteredSnapshots(file: string): Promise<void> {
+  const inspection = existsSync(file) ? inspectSqliteLog(file) : null;
+  try {
+    const problems = inspection?.hasChecksums === false ? await logProblems(inspection, true) : [];
+    if (problems.length > 0) throw new FileDamaged(file, problems);
+  } finally {
+    inspection?.close();
+  }
 }
 
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
