@@ -1,4 +1,4 @@
-import { isAllowedHost } from "./allowed-hosts.ts";
+import { isAllowedHost, whyNotAllowed } from "./allowed-hosts.ts";
 import { addressesOf, type SinkSettings } from "./settings.ts";
 
 /** Where the operator lets a tenant aim this server. `sinkFiles` gives each name's path. */
@@ -9,5 +9,5 @@ export function overreach(settings: SinkSettings, reach: Reach): { field: string
   if (settings.type === "file" && !reach.sinkFiles.has(settings.file))
     return { field: "file", reason: "it is not a name in the server's HEADGATE_SINK_FILES" };
   const stray = addressesOf(settings).find(([, url]) => !isAllowedHost(reach.allowedHosts, url));
-  return stray ? { field: stray[0], reason: "its host is not in the server's HEADGATE_ALLOWED_HOSTS" } : null;
+  return stray ? { field: stray[0], reason: `its host ${whyNotAllowed(stray[1])}` } : null;
 }

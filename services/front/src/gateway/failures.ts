@@ -1,3 +1,5 @@
+import { LINK_LOCAL_NOT_NAMED } from "@headgate/audit";
+import { LinkLocalError } from "@headgate/audit/connections";
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { gatewayLimits } from "./limits.ts";
@@ -46,6 +48,7 @@ function causesOf(error: unknown): unknown[] {
 }
 
 function describe(causes: readonly unknown[]): string {
+  if (causes.some((cause) => cause instanceof LinkLocalError)) return `leads to ${LINK_LOCAL_NOT_NAMED}`;
   const codes = causes.map((cause) => z.object({ code: z.string() }).safeParse(cause).data?.code);
   const system = codes.find(
     (code) => code && /^(E[A-Z_]+|UND_ERR_\w+|\w*CERT\w*)$/.test(code) && code !== SdkErrorCode.EraNegotiationFailed,

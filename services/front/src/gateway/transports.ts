@@ -1,3 +1,4 @@
+import { guardedFetch } from "@headgate/audit/connections";
 import {
   type FetchLike,
   isJSONRPCRequest,
@@ -17,7 +18,7 @@ import type { Upstream } from "./upstreams.ts";
 export function transportTo(upstream: Upstream, onFault: (what: string) => void): Transport {
   if (upstream.transport === "stdio") return new ProgramTransport(upstream, onFault);
   const [url, requestInit] = [new URL(upstream.url), { headers: upstream.headers }];
-  const bounded = boundedFetch(upstream.route, onFault);
+  const bounded = boundedFetch(upstream, onFault);
   if (upstream.transport === "http") return new HttpTransport(url, requestInit, bounded);
   // The SDK's error for this transport's stream has lost its cause.
   const telling: FetchLike = (...args) =>
@@ -68,10 +69,11 @@ function isEventStream({ status, headers }: Response): boolean {
 }
 
 /** It follows no redirect, which could lead past the operator's list of hosts, and reads no endless answer. */
-function boundedFetch(route: string, onFault: (what: string) => void): FetchLike {
+function boundedFetch({ route, allowedHosts }: Upstream, onFault: (what: string) => void): FetchLike {
+  const send = allowedHosts ? guardedFetch(allowedHosts) : fetch;
   const pace = new Pace();
   return async (url, init) => {
-    const response = await fetch(url, { ...init, redirect: "manual" }).catch((error) => {
+    const response = await send(url, { ...init, redirect: "manual" }).catch((error) => {
       throw failureOf(route, error);
     });
     if (response.status >= 300 && response.status < 400) {

@@ -45,6 +45,8 @@ export type Upstream = {
   readonly timeoutSeconds: number;
   /** Whether a client's roots are passed on. */
   readonly takesRoots: boolean;
+  /** Where a tenant's upstream may lead. The operator's own may lead anywhere, and have none. */
+  readonly allowedHosts?: readonly string[];
 } & (({ readonly transport: "http" | "sse" } & Address) | ({ readonly transport: "stdio" } & Program));
 
 /** One from the operator's file. No API call can make or change it. */
@@ -56,7 +58,7 @@ export function operatorUpstreams({ settings }: Front, tenant: string): Operator
   return settings.upstreams.filter(({ tenants }) => tenants.includes(tenant) || tenants.includes("*"));
 }
 
-export function openUpstream({ sealer }: Front, tenant: string, stored: StoredUpstream): Upstream {
+export function openUpstream({ sealer, settings }: Front, tenant: string, stored: StoredUpstream): Upstream {
   const { route, transport, timeoutSeconds } = stored;
   const address = (): Address => {
     try {
@@ -65,7 +67,14 @@ export function openUpstream({ sealer }: Front, tenant: string, stored: StoredUp
       throw new Refusal(409, `Route '${route}' is sealed under a key that the server no longer has: save it again`);
     }
   };
-  const upstream = opened.get(stored) ?? { route, transport, timeoutSeconds, takesRoots: true, ...address() };
+  const upstream = opened.get(stored) ?? {
+    route,
+    transport,
+    timeoutSeconds,
+    takesRoots: true,
+    allowedHosts: settings.allowedHosts,
+    ...address(),
+  };
   opened.set(stored, upstream);
   return upstream;
 }
@@ -82,8 +91,8 @@ export function findUpstream(front: Front, tenant: string, route: string): Upstr
 export function reachableUpstream(front: Front, tenant: string, route: string): Upstream {
   const upstream = findUpstream(front, tenant, route);
   if (!upstream) throw new Refusal(404, `Route '${route}' has no upstream`);
-  const isBarred =
-    !("tenants" in upstream) && "url" in upstream && !isAllowedHost(front.settings.allowedHosts, new URL(upstream.url));
-  if (isBarred) throw new Refusal(403, `The host of route '${route}' is no longer in HEADGATE_ALLOWED_HOSTS`);
-  return upstream;
+  if (!upstream.allowedHosts || !("url" in upstream)) return upstream;
+  const url = new URL(upstream.url);
+  if (isAllowedHost(upstream.allowedHosts, url)) return upstream;
+  throw new Refusal(403, `The host of route '${route}' is no longer in HEADGATE_ALLOWED_HOSTS`);
 }

@@ -1,5 +1,5 @@
 import { createPublicKey, type JsonWebKey } from "node:crypto";
-import { isAllowedHost } from "@headgate/audit";
+import { isAllowedHost, whyNotAllowed } from "@headgate/audit";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
@@ -51,10 +51,9 @@ export function identityProviderRoutes(api: Api, { stream, settings }: Front): v
         .url({ protocol: /^https?$/, abort: true })
         .max(limits.descriptionCharsMax)
         .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user name or password")
-        .refine(
-          (url) => isAllowedHost(settings.allowedHosts, new URL(url)),
-          "its host is not in the server's HEADGATE_ALLOWED_HOSTS",
-        )
+        .refine((url) => isAllowedHost(settings.allowedHosts, new URL(url)), {
+          error: ({ input }) => `its host ${whyNotAllowed(new URL(String(input)))}`,
+        })
         .nullish(),
     })
     .refine(({ jwks, jwks_url }) => !jwks !== !jwks_url, { path: ["jwks"], error: "give either jwks or jwks_url" });

@@ -1,4 +1,4 @@
-import { isAllowedHost } from "@headgate/audit";
+import { isAllowedHost, whyNotAllowed } from "@headgate/audit";
 import { z } from "zod";
 import { gatewayLimits } from "../gateway/limits.ts";
 import {
@@ -128,7 +128,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
       if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
         throw unprocessable({
           loc: ["body", "url"],
-          msg: "its host is not in the server's HEADGATE_ALLOWED_HOSTS",
+          msg: `its host ${whyNotAllowed(new URL(address.url))}`,
           type: "custom",
         });
       }

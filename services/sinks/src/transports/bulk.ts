@@ -35,7 +35,7 @@ function bulkReplyTo(count: number) {
 }
 
 export function openBulk(settings: Settings, surroundings: Surroundings): Transport {
-  const http = openHttp(surroundings.version, settings.ca);
+  const http = openHttp(surroundings, settings.ca);
   let hasOfferedIndex = false;
 
   function actionsOf(event: AuditEvent): string[] {

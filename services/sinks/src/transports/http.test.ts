@@ -29,7 +29,7 @@ test("only the start of an endless reply is read", async () => {
   }
   const server = createServer((_, response) => Readable.from(endless()).pipe(response));
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const http = openHttp("1.2.3");
+  const http = openHttp({ version: "1.2.3", allowedHosts: ["*"] });
   onTestFinished(() => http.close().then(() => void server.close()));
   const request = { url: new URL(`http://127.0.0.1:${server.address().port}`), headers: {}, body: "" };
   expect((await http.send(request, new AbortController().signal)).text).toBe("x".repeat(65_536));

@@ -1,7 +1,9 @@
-import { Agent, request } from "undici";
+import { guardedAgent } from "@headgate/audit/connections";
+import { request } from "undici";
 import type { z } from "zod";
 import { withDeadline } from "./deadline.ts";
 import { type Deferred, deferred } from "./fates.ts";
+import type { Surroundings } from "./port.ts";
 
 const REPLY_BYTES_MAX = 64 * 1024;
 const RETRY_AFTER_MS_MAX = 60 * 60_000;
@@ -23,8 +25,8 @@ export type Http = {
   close(): Promise<void>;
 };
 
-export function openHttp(version: string, ca?: string): Http {
-  const dispatcher = new Agent({ connect: { ca } });
+export function openHttp({ version, allowedHosts }: Surroundings, ca?: string): Http {
+  const dispatcher = guardedAgent(allowedHosts, ca);
   return {
     send: ({ method = "POST", url, headers, body, replyBytesMax = REPLY_BYTES_MAX }, outer) =>
       withDeadline(outer, async (signal) => {

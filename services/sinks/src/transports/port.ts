@@ -25,6 +25,8 @@ export type Surroundings = {
   readonly version: string;
   /** Where people reach this Headgate, if the operator has said. */
   readonly publicUrl: string | undefined;
+  /** The operator's HEADGATE_ALLOWED_HOSTS. */
+  readonly allowedHosts: readonly string[];
   /** The path of each file that a sink may name. */
   readonly sinkFiles: ReadonlyMap<string, string>;
 };

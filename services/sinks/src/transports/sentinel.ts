@@ -18,7 +18,7 @@ const streamOf = (record: AsimRecord): string => `Custom-Headgate${record.EventS
 const bytesOf = (record: AsimRecord): number => Buffer.byteLength(JSON.stringify(record)) + 1;
 
 export function openSentinel(settings: SettingsOf<"sentinel">, surroundings: Surroundings): Transport {
-  const http = openHttp(surroundings.version, settings.ca);
+  const http = openHttp(surroundings, settings.ca);
   let held: Token | undefined;
 
   async function post(stream: string, token: Token, records: AsimRecord[], signal: AbortSignal): Promise<Answer> {

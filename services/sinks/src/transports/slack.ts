@@ -8,7 +8,7 @@ import type { Fate, Surroundings, Transport } from "./port.ts";
 const BAD_MESSAGE = /^(invalid_payload|invalid_blocks|invalid_attachments|no_text|too_many_attachments)/;
 
 export function openSlack(settings: SettingsOf<"slack">, surroundings: Surroundings): Transport {
-  const http = openHttp(surroundings.version);
+  const http = openHttp(surroundings);
 
   async function post(event: AuditEvent, signal: AbortSignal): Promise<Fate> {
     const headers = { "content-type": "application/json; charset=utf-8" };

@@ -16,7 +16,7 @@ const BAD_EVENT_CODES = [6, 12, 13, 15];
 const collectorReply = z.object({ code: z.int(), "invalid-event-number": z.int().optional() });
 
 export function openSplunk(settings: SettingsOf<"splunk">, surroundings: Surroundings): Transport {
-  const http = openHttp(surroundings.version, settings.ca);
+  const http = openHttp(surroundings, settings.ca);
   const { format, index } = settings;
 
   function envelopesOf(event: AuditEvent): string[] {

@@ -6,6 +6,7 @@ import { connect, isIP, type Socket } from "node:net";
 import { hostname } from "node:os";
 import { connect as connectSecurely } from "node:tls";
 import type { SettingsOf } from "@headgate/audit";
+import { guardedLookup } from "@headgate/audit/connections";
 import { syslogOf } from "../formats/index.ts";
 import { withDeadline } from "./deadline.ts";
 import { DELIVERED } from "./fates.ts";
@@ -22,16 +23,20 @@ export function openSyslog(settings: SettingsOf<"syslog">, surroundings: Surroun
       const host = hostname();
       const messages = events.map((event) => syslogOf(event, surroundings, host));
       const frames = Buffer.concat(messages.flatMap((message) => [Buffer.from(`${message.length} `), message]));
-      await withDeadline(outer, (signal) => handOver(socketTo(settings), frames, signal));
+      await withDeadline(outer, (signal) => handOver(socketTo(settings, surroundings), frames, signal));
       return events.map(() => DELIVERED);
     },
     close: async () => {},
   };
 }
 
-function socketTo({ url, ca }: SettingsOf<"syslog">): Socket {
+function socketTo({ url, ca }: SettingsOf<"syslog">, { allowedHosts }: Surroundings): Socket {
   const address = new URL(url);
-  const place = { host: address.hostname.replace(/^\[|\]$/g, ""), port: Number(address.port) };
+  const place = {
+    host: address.hostname.replace(/^\[|\]$/g, ""),
+    port: Number(address.port),
+    lookup: guardedLookup(allowedHosts, address),
+  };
   if (address.protocol === "tcp:") return connect(place);
   return connectSecurely({ ...place, ca, servername: isIP(place.host) ? undefined : place.host });
 }

@@ -13,7 +13,7 @@ const IN_FLIGHT_MAX = 8;
 const FINAL_STATUSES = [413, 422];
 
 export function openWebhook(settings: SettingsOf<"webhook">, surroundings: Surroundings): Transport {
-  const http = openHttp(surroundings.version, settings.ca);
+  const http = openHttp(surroundings, settings.ca);
   const key = Buffer.from(settings.secret.slice("whsec_".length), "base64");
 
   async function post(id: string, body: string, signal: AbortSignal): Promise<Fate> {

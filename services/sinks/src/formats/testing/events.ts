@@ -3,7 +3,12 @@ import { sampleEvents } from "@headgate/audit/testing";
 import fc from "fast-check";
 import type { Surroundings } from "../../transports/port.ts";
 
-export const SURROUNDINGS: Surroundings = { version: "1.2.3", publicUrl: undefined, sinkFiles: new Map() };
+export const SURROUNDINGS: Surroundings = {
+  version: "1.2.3",
+  publicUrl: undefined,
+  allowedHosts: ["*"],
+  sinkFiles: new Map(),
+};
 
 export const SAMPLES = sampleEvents();
 

@@ -2,7 +2,7 @@ import { sinkSettings, testEvent } from "@headgate/audit";
 import { onTestFinished } from "vitest";
 import { openTransport } from "../index.ts";
 
-export const SURROUNDINGS = { version: "1.2.3", publicUrl: undefined, sinkFiles: new Map() };
+export const SURROUNDINGS = { version: "1.2.3", publicUrl: undefined, allowedHosts: ["*"], sinkFiles: new Map() };
 
 export const HOSTILE_TEXT =
   'a"b\\c|d=e\n{"create":{}}\r\n12 <13>1 - - - - - - forged\0\u001b[2J\u2028\ud800 é😀 <!here>';

@@ -1,0 +1,54 @@
+/**
+ * Shows that each kind of connection to a tenant's URL goes through the check of its addresses. Loopback stands in for
+ * the link-local range here, so a connection that escaped the check would reach only this test's own server.
+ */
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { afterAll, expect, test, vi } from "vitest";
+import { failureOf } from "../../services/front/src/gateway/failures.ts";
+import { transportTo } from "../../services/front/src/gateway/transports.ts";
+import { discover, reasonOf } from "../../services/front/src/sign-in/openid.ts";
+import { numbered, opened } from "../../services/sinks/src/transports/testing/sending.ts";
+
+vi.mock("../../packages/audit/src/link-local.ts", async (original) => ({
+  ...(await original()),
+  isLinkLocal: (host) => host === "127.0.0.1" || host === "::1",
+}));
+
+let connections = 0;
+const server = createServer((socket) => {
+  connections += 1;
+  socket.destroy();
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+afterAll(() => void server.close());
+
+const host = `localhost:${server.address().port}`;
+const allowedHosts = ["*"];
+
+const sink = (settings) => async () => (await opened(settings, { allowedHosts }).send(numbered(1)))[0].reason;
+
+test.for([
+  ["a sink over HTTP", sink({ type: "webhook", url: `http://${host}`, secret: `whsec_${"A".repeat(32)}` })],
+  ["a syslog sink", sink({ type: "syslog", url: `tcp://${host}` })],
+  [
+    "an upstream",
+    () =>
+      transportTo({ route: "r", transport: "http", url: `http://${host}`, headers: {}, allowedHosts }, () => {})
+        .send({ jsonrpc: "2.0", id: 1, method: "ping" })
+        .catch((error) => failureOf("r", error).message),
+  ],
+  [
+    "a sign-in provider",
+    () =>
+      discover({ settings: { allowedHosts } }, "t", {
+        issuer: `http://${host}`,
+        clientId: "c",
+        clientSecret: null,
+      }).catch(reasonOf),
+  ],
+])("%s does not connect to a name that resolves to a barred address", async ([, attempt]) => {
+  const before = connections;
+  expect(await attempt()).toContain("leads to a link-local or cloud metadata address");
+  expect(connections).toBe(before);
+});
