@@ -8,7 +8,10 @@ import Provider from "oidc-provider";
 const LOGIN_PAGE = `<!doctype html><html lang="en"><title>Acme ID</title><link rel="icon" href="/none"><h1>Acme ID</h1>
 <form method="post"><label>Person <input name="person"></label><button>Log in</button></form>`;
 
-/** `people` gives each id's claims, and may be changed. An id that it lacks declines to sign in. */
+/**
+ * `people` gives each id's claims, and may be changed. An address is verified unless they say otherwise. An id that it
+ * lacks declines to sign in.
+ */
 export async function startProvider(redirectUri: string, people = {}, { hostname = "127.0.0.1", ...changes } = {}) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -23,7 +26,7 @@ export async function startProvider(redirectUri: string, people = {}, { hostname
     features: { devInteractions: { enabled: false } },
     pkce: { required: () => true },
     ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
-    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...people[sub] }) }),
+    findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, email_verified: true, ...people[sub] }) }),
     ...changes,
   });
 

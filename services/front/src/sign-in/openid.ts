@@ -1,11 +1,12 @@
 /** The authorization code flow with PKCE, against a tenant's own OpenID provider. */
-import { isAllowedHost } from "@headgate/audit";
+import { isAllowedHost, whyNotAllowed } from "@headgate/audit";
+import { guardedFetch } from "@headgate/audit/connections";
 import type { SignInTerms } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 import * as oidc from "openid-client";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import { type Claims, claimAt } from "./people.ts";
+import { type Claims, claimAt, trustedValues } from "./claims.ts";
 
 const TIMEOUT_SECONDS = 10;
 const ANSWER_BYTES_MAX = 1024 * 1024;
@@ -29,7 +30,7 @@ function isPrivateLine({ protocol, hostname }: URL): boolean {
 /** Why the server may not call this address of a provider. */
 export function faultOfAddress({ settings }: Front, url: URL): string | null {
   if (!isPrivateLine(url)) return `${url.origin} is not https`;
-  return isAllowedHost(settings.allowedHosts, url) ? null : `${url.host} is not in the server's HEADGATE_ALLOWED_HOSTS`;
+  return isAllowedHost(settings.allowedHosts, url) ? null : `${url.host} ${whyNotAllowed(url)}`;
 }
 
 /** The library's errors put what went wrong in their innermost cause. */
@@ -70,7 +71,7 @@ export async function discover(front: Front, tenant: string, terms: SignInTerms)
     async [oidc.customFetch](url, options) {
       const fault = faultOfAddress(front, new URL(url));
       if (fault !== null) throw new Error(fault);
-      return bounded(await fetch(url, options));
+      return bounded(await guardedFetch(front.settings.allowedHosts)(url, options));
     },
   });
   // The console sends the browser there, so it must not be a script.
@@ -114,11 +115,18 @@ export async function finishAttempt(
     const url = Object.assign(new URL(redirectUri), { search: query });
     const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
     const tokens = await oidc.authorizationCodeGrant(config, url, checks);
-    const claims = tokens.claims();
-    if (!claims) throw new Error("it gave no ID token");
-    const isWhole = [terms.nameClaim, terms.groupsClaim].every((claim) => claimAt(claims, claim) !== undefined);
-    if (isWhole || !config.serverMetadata().userinfo_endpoint) return claims;
-    return { ...(await oidc.fetchUserInfo(config, tokens.access_token, claims.sub)), ...claims };
+    const idToken = tokens.claims();
+    if (!idToken) throw new Error("it gave no ID token");
+    const claims = { sub: idToken.sub, sets: [idToken] };
+    const needed = [terms.nameClaim, terms.groupsClaim];
+    const isEnough = needed.every((claim) => trustedValues(claims, claim).length > 0);
+    if (isEnough || !config.serverMetadata().userinfo_endpoint) return claims;
+    const userInfo = await oidc.fetchUserInfo(config, tokens.access_token, idToken.sub).catch((error) => {
+      if (needed.some((claim) => claimAt(claims, claim) === undefined)) throw error;
+      // It was asked only whether an address is verified. With no answer, the address is not.
+      return {};
+    });
+    return { sub: idToken.sub, sets: [idToken, userInfo] };
   } catch (error) {
     throw new Refusal(401, `${terms.name} did not sign you in: ${reasonOf(error)}`);
   }
