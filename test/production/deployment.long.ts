@@ -9,6 +9,7 @@ import { readConfig, VARIABLES } from "../../apps/cli/src/serve/config.ts";
 import { cached } from "../../infra/src/cache.ts";
 import { outputOf } from "../../infra/src/run.ts";
 import { newAuthority } from "../../infra/src/testing/certificates.ts";
+import { ADMIN_KEY, RUNTIME_KEY } from "../support/client.ts";
 import { launch } from "../support/process.ts";
 
 const INFRA = fileURLToPath(new URL("../../infra", import.meta.url));
@@ -37,7 +38,7 @@ function configOf(environment: Record<string, string>) {
 }
 
 test("Compose accepts its file, whose settings Headgate accepts, and which lead to its other services", async () => {
-  const env = { ...process.env, HEADGATE_ADMIN_KEY: "admin", HEADGATE_RUNTIME_KEY: "runtime" };
+  const env = { ...process.env, HEADGATE_ADMIN_KEY: ADMIN_KEY, HEADGATE_RUNTIME_KEY: RUNTIME_KEY };
   const args = ["-f", join(INFRA, "compose.yaml"), "config", "--format", "json"];
   const { services } = JSON.parse(await outputOf(join(bin, "docker-compose"), args, { env }));
   const config = configOf({ ...imageEnvironment, ...services.headgate.environment });

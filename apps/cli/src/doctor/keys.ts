@@ -1,4 +1,5 @@
 import { existsSync, statSync } from "node:fs";
+import { HOW_TO_MAKE_A_KEY } from "@headgate/front/key-strength";
 import { type Keyring, readKeyring } from "@headgate/sealing";
 import { messageOf } from "../failure.ts";
 import type { Config } from "../serve/config.ts";
@@ -34,8 +35,14 @@ export function checkApiKeys({ front: { firstTenant, operatorKey } }: Config): F
   const given = { ADMIN: firstTenant.admin, RUNTIME: firstTenant.runtime, OPERATOR: operatorKey };
   const weak = Object.entries(given).flatMap(([scope, key]) => {
     if (key === undefined || (key.length >= KEY_CHARS_MIN && new Set(key).size >= KEY_DISTINCT_CHARS_MIN)) return [];
-    const mend = "Set it to the output of `openssl rand -hex 24`, and restart the fronts";
-    return [warn("api-keys", `HEADGATE_${scope}_KEY is short or repetitive, and guesses have no rate limit`, mend)];
+    const mend = `${HOW_TO_MAKE_A_KEY}, and restart the fronts`;
+    return [
+      warn(
+        "api-keys",
+        `HEADGATE_${scope}_KEY is short or repetitive: a key should have ${KEY_CHARS_MIN} random characters or more`,
+        mend,
+      ),
+    ];
   });
   return orOk(weak, "api-keys", "none in the environment is short or repetitive");
 }

@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hostPattern } from "@headgate/audit";
+import { HOW_TO_MAKE_A_KEY, weaknessOf } from "@headgate/front/key-strength";
 import { tenantId } from "@headgate/front/settings";
 import { SIEM_TOPICS } from "@headgate/schemas";
 import { z } from "zod";
@@ -12,7 +13,13 @@ import { commaList, httpUrl, onOrOff, whole, word } from "./variables.ts";
 
 const PARTITIONS = 4;
 
-const key = z.string().regex(/^[\x21-\x7e]{1,512}$/, "must be printable ASCII with no spaces, as it goes in a header");
+const key = z
+  .string()
+  .regex(/^[\x21-\x7e]{1,512}$/, "must be printable ASCII with no spaces, as it goes in a header")
+  .superRefine((value, context) => {
+    const weakness = weaknessOf(value);
+    if (weakness) context.addIssue(`could be guessed, since ${weakness}. ${HOW_TO_MAKE_A_KEY}.`);
+  });
 
 const Environment = z
   .object({
@@ -69,7 +76,7 @@ const Environment = z
       ].filter(Boolean);
       return new Set(keys).size === keys.length;
     },
-    { path: ["HEADGATE_ADMIN_KEY"], error: "the admin, runtime and operator keys must differ" },
+    { path: ["HEADGATE_ADMIN_KEY"], error: `the admin, runtime and operator keys must differ. ${HOW_TO_MAKE_A_KEY}.` },
   );
 
 /** Every name that `readConfig` reads. */
