@@ -53,7 +53,7 @@ export function describeMandates(newGateway) {
     test("is refused if a slip would make it wider than was meant, or it names what is not there", async () => {
       const { admin } = await newGateway(policy);
       for (const [changes, why] of [
-        [{ budget: [] }, /^422 body: Unrecognized key/],
+        [{ budget: [] }, /^422 body.budget: unknown field; did you mean 'budgets'/],
         [{ permissions: [{ tool: "a", routes: "b" }] }, /^422 body.permissions.0: Unrecognized key/],
         [{ permissions: ["*_read"] }, /^422 body.permissions.0.tool: may have a \* only at its end/],
         [{ permissions: [] }, /^422 body.permissions/],

@@ -1,0 +1,157 @@
+/**
+ * Unknown fields are ignored, so a misspelt optional field would silently count as absent: a call would be judged with no
+ * session or no arguments. A field that looks like one that the request lacks is therefore refused.
+ */
+
+import { distance } from "fastest-levenshtein";
+import type { FastifyInstance } from "fastify";
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { type Problem, unprocessable } from "../refusal.ts";
+
+/** Names for the same thing. Each may be written for any other of its line that a route has. */
+const SYNONYMS = [
+  "tool_params tool_input expected_params arguments argument args params param parameters input inputs kwargs " +
+    "tool_args tool_arguments tool_parameters tool_inputs",
+  "tool_output tool_response tool_result output result response content",
+  "session_id session session_key conversation_id conversation thread_id thread chat_id",
+  "agent_key agent_id agent agent_name",
+  "tool_name tool expected_tool",
+  "route route_name server server_name mcp_server upstream",
+  "resource expected_resource",
+  "user_role role",
+  "approval_grant grant",
+  "approval_request_id approval_id",
+  "tenant_id tenant",
+  "tools allowed_tools",
+  "role_permissions roles",
+  "status state enabled disabled active",
+  "ttl_seconds ttl expires_in",
+  "timeout_seconds timeout",
+  "scope_constraints constraints",
+  "clearance_max clearance max_clearance",
+  "if_version version expected_version if_match",
+].map((line) => line.split(" ").map(normalised));
+
+/** A longer key resembles no field. */
+const KEY_CHARS_MAX = 40;
+
+type Field = {
+  readonly name: string;
+  readonly normalised: string;
+  readonly synonyms: readonly string[];
+  /** The fields of the object, or of each object in the list, that this field holds. */
+  readonly inner: Fields | null;
+};
+type Fields = ReadonlyMap<string, Field>;
+
+/** Checks the body and the query of each route that is added after this, before its schema does. */
+export function refuseMisspellings(app: FastifyInstance): void {
+  app.addHook("onRoute", (route) => {
+    const [bodyFields, queryFields] = [fieldsOf(route.schema?.body), fieldsOf(route.schema?.querystring)];
+    if (!bodyFields && !queryFields) return;
+    const verbatimField = route.config?.verbatim;
+    const earlierHooks = [route.preValidation ?? []].flat();
+    route.preValidation = [
+      ...earlierHooks,
+      ({ body, query, verbatim }, _reply, done) => {
+        // A member that is kept as text is null in the parsed body, whatever it holds.
+        const keptAsText = /^(null|""|\[\s*\]|\{\s*\})$/.test(verbatim ?? "null") ? undefined : verbatimField;
+        const problem =
+          findMisspelling(queryFields, query, "query") ?? findMisspelling(bodyFields, body, "body", keptAsText);
+        done(problem ? unprocessable(problem) : undefined);
+      },
+    ];
+  });
+}
+
+/** Null for a schema that names no fields, or that takes any others, as a policy's or a public key's does. */
+function fieldsOf(schema: unknown): Fields | null {
+  if (schema instanceof z.ZodPipe) return fieldsOf(schema.in);
+  if (schema instanceof z.ZodArray) return fieldsOf(schema.element);
+  const isWrapper = [z.ZodOptional, z.ZodNullable, z.ZodDefault, z.ZodPrefault].some((kind) => schema instanceof kind);
+  if (isWrapper && schema instanceof z.ZodType && "innerType" in schema.def) return fieldsOf(schema.def.innerType);
+  if (!(schema instanceof z.ZodObject) || schema.def.catchall instanceof z.ZodUnknown) return null;
+  return new Map(
+    Object.entries(schema.shape).map(([name, member]) => {
+      const synonyms = SYNONYMS.find((names) => names.includes(normalised(name))) ?? [];
+      return [name, { name, normalised: normalised(name), synonyms, inner: fieldsOf(member) }];
+    }),
+  );
+}
+
+/** `filled` names a top-level field that has a value, though `input` does not show it. */
+function findMisspelling(fields: Fields | null, input: unknown, part: string, filled?: string): Problem | null {
+  let unknownKeys = 0;
+
+  function search(known: Fields, value: unknown, loc: readonly PropertyKey[]): Problem | null {
+    if (!isObject(value)) return null;
+    for (const key of Object.keys(value)) {
+      const field = known.get(key);
+      if (field) {
+        const problem = field.inner && searchInside(field.inner, value[key], [...loc, key]);
+        if (problem) return problem;
+        continue;
+      }
+      unknownKeys += 1;
+      if (unknownKeys > limits.unknownFieldsMax)
+        return { loc: [part], msg: `has more than ${limits.unknownFieldsMax} unknown fields`, type: "too_big" };
+      const meant = fieldsLike(known, key);
+      if (!meant[0] || value[key] === null) continue;
+      // An empty value loses nothing beside a field that is empty too. Beside none it may: `tool: []` for `tools: []`.
+      const isGiven = ({ name }: Field): boolean =>
+        (value === input && name === filled) || (isEmpty(value[key]) ? name in value : !isEmpty(value[name]));
+      if (!meant.some(isGiven))
+        return { loc: [...loc, key], msg: `unknown field; did you mean '${meant[0].name}'?`, type: "misspelt_field" };
+    }
+    return null;
+  }
+
+  function searchInside(known: Fields, value: unknown, loc: readonly PropertyKey[]): Problem | null {
+    if (!Array.isArray(value)) return search(known, value, loc);
+    for (const [index, item] of value.entries()) {
+      const problem = search(known, item, [...loc, index]);
+      if (problem) return problem;
+    }
+    return null;
+  }
+
+  return fields && search(fields, input, [part]);
+}
+
+/** The fields that a key may stand for: by its letters, or else by its meaning, or else by a slip of the finger. */
+function fieldsLike(known: Fields, key: string): Field[] {
+  if (key.length > KEY_CHARS_MAX) return [];
+  const [written, fields] = [normalised(key), [...known.values()]];
+  const tests = [
+    (field: Field) => field.normalised === written,
+    (field: Field) => field.synonyms.includes(written),
+    (field: Field) => isTypo(written, field.normalised),
+  ];
+  const test = tests.find((each) => fields.some(each));
+  return test ? fields.filter(test) : [];
+}
+
+/** Short names are often one letter away from another word, as `season` is from `reason`, so they get less leeway. */
+function isTypo(written: string, name: string): boolean {
+  const edits = distance(written, name);
+  if (edits > 2) return false;
+  const startsAlike = written[0] === name[0];
+  if (edits === 1) return startsAlike || name.length >= 8;
+  const hasSameLetters = [...written].sort().join() === [...name].sort().join();
+  return hasSameLetters || (startsAlike && name.length >= 9);
+}
+
+function normalised(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+function isObject(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isEmpty(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return value === undefined || value === null || value === "";
+  for (const _ in value) return false;
+  return true;
+}
