@@ -394,3 +394,22 @@ tests:
     input_series:
       - { series: 'headgate_thread_up{instance="a", thread="sinks"}', values: 1x29 0 }
     alert_rule_test: [{ alertname: HeadgateThreadSilent, eval_time: 30m, exp_alerts: [] }]
+
+  - name: HeadgateAuthFailures fires
+    interval: 1m
+    input_series:
+      - { series: 'headgate_auth_failures_total{instance="a", entry="api"}', values: 0x25 3000x5 }
+    alert_rule_test:
+      - alertname: HeadgateAuthFailures
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { instance: a, entry: api, severity: warning }
+            exp_annotations:
+              summary: >-
+                a has refused over 100 credentials in 10 minutes (api). Look in its log for "authentication failed".
+                Give that client a valid key, or block its address at your proxy.
+  - name: HeadgateAuthFailures is quiet
+    interval: 1m
+    input_series:
+      - { series: 'headgate_auth_failures_total{instance="a", entry="api"}', values: 0+2x30 }
+    alert_rule_test: [{ alertname: HeadgateAuthFailures, eval_time: 30m, exp_alerts: [] }]

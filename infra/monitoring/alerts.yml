@@ -75,6 +75,14 @@ groups:
             {{ $labels.instance }} could not read or scan a record. Read the reason in the dead-letters topic, and check
             that all processes have one version and one keyring.
 
+      - alert: HeadgateAuthFailures
+        expr: increase(headgate_auth_failures_total[10m]) > 100
+        labels: { severity: warning }
+        annotations:
+          summary: >-
+            {{ $labels.instance }} has refused over 100 credentials in 10 minutes ({{ $labels.entry }}). Look in its log
+            for "authentication failed". Give that client a valid key, or block its address at your proxy.
+
   - name: headgate-capacity
     rules:
       - alert: HeadgateOverloaded

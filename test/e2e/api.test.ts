@@ -18,6 +18,7 @@ import { describeHooks } from "./api/hooks.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeMandates } from "./api/mandates.ts";
+import { describeMisspellings } from "./api/misspellings.ts";
 import { describeOpenId, startCompanyProvider } from "./api/openid.ts";
 import { describeOutputs } from "./api/outputs.ts";
 import { describePolicy } from "./api/policy.ts";
@@ -29,6 +30,8 @@ import { describeRuns } from "./api/runs.ts";
 import { describeSignIns } from "./api/sign-ins.ts";
 import { describeSinks } from "./api/sinks.ts";
 import { describeSwitches } from "./api/switches.ts";
+import { describeUnverifiedClaims } from "./api/unverified-claims.ts";
+import { describeUploads } from "./api/uploads.ts";
 import { describeUpstreams } from "./api/upstreams.ts";
 import { describeUsers, startKeyHost } from "./api/users.ts";
 import { describeWaits } from "./api/waits.ts";
@@ -103,8 +106,11 @@ describeModes("the API", (mode) => {
     () => keyHost,
     () => server.env.HEADGATE_DATA_DIR,
   );
+  describeUnverifiedClaims(newTenant, () => provider);
   describeConsoleFiles(() => server.admin.url);
   describeLimits(newTenant, mode);
+  describeMisspellings(newTenant);
+  describeUploads(newTenant);
 
   describe("the server's own routes", () => {
     test("health and readiness need no key", async () => {

@@ -1,11 +1,12 @@
 import { once } from "node:events";
-import { request } from "node:http";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { AGENT, FLOW } from "../support/client.ts";
+import { growthAt, scrape } from "../support/metrics.ts";
 import { startServer } from "../support/server.ts";
 import { policy, publish, readContract } from "../support/story.ts";
-import { CHECK, MIB, OUTPUT, POLICY, refusal } from "./support/http.ts";
+import { CAP, CHECK, HOOKS, MIB, OUTPUT, POLICY, refusal, SIGN_IN, TENANTS } from "./support/http.ts";
+import { beginUpload } from "./support/uploads.ts";
 
 // None of this reaches the log, so one mode is enough.
 let server: Awaited<ReturnType<typeof startServer>>;
@@ -97,53 +98,118 @@ describe("a path", () => {
 });
 
 describe("requests in flight", () => {
-  /** A request whose body is still to come. With no length it is sent in chunks. */
-  function begin(client, path, length?: number) {
-    const headers = { "x-api-key": client.key, ...(length && { "content-length": length }) };
-    const sending = request(client.url + path, { method: "POST", headers, agent: false });
-    sending
-      .setHeader("connection", "keep-alive")
-      .on("error", () => {})
-      .flushHeaders();
-    return sending;
+  const stall = (client, path = CHECK, count = 12) =>
+    Array.from({ length: count }, () => beginUpload(client, path, 10));
+  async function fillShare(client) {
+    const stalled = stall(client);
+    expect((await Promise.race(stalled.map(({ answered }) => answered))).statusCode).toBe(429);
+    return stalled;
   }
-  const statusOf = async (sending) => (await once(sending, "response"))[0].statusCode;
+  const check = (client) => client.send("POST", CHECK, leak);
   const expectStatus = (client, status) =>
-    expect.poll(async () => (await client.send("GET", POLICY)).status, { timeout: 20_000 }).toBe(status);
+    expect.poll(async () => (await check(client)).status, { timeout: 20_000 }).toBe(status);
+  const newKey = async ({ admin }) => admin.as((await admin.issueKey("runtime")).key);
 
-  test("may fill half of the room for one tenant, and give it back when their clients leave", async () => {
-    const [first, second, third] = [await server.admin.newTenant(), await server.admin.newTenant(), server];
-    const stall = ({ admin }) => Array.from({ length: 12 }, () => begin(admin, CHECK, 10));
-    const stalled = stall(first);
-    await expectStatus(first.admin, 429);
-    expect((await first.admin.send("GET", POLICY)).headers.get("retry-after")).toBe("1");
-    await expectStatus(second.admin, 200);
-    stalled.push(...stall(second));
-    await expectStatus(third.admin, 503);
-    for (const sending of stalled) sending.destroy();
-    await expectStatus(first.admin, 200);
+  test("of one key leave room for the tenant's other keys, and give theirs back when their clients leave", async () => {
+    const tenant = await server.admin.newTenant();
+    const other = await newKey(tenant);
+    const stalled = await fillShare(tenant.runtime);
+    expect((await check(tenant.runtime)).headers.get("retry-after")).toBe("1");
+    expect((await check(other)).status).toBe(200);
+    for (const { sending } of stalled) sending.destroy();
+    await expectStatus(tenant.runtime, 200);
   });
 
-  test("take room by their bytes, declared or not", async () => {
-    const { admin } = await server.admin.newTenant();
-    const stalled = Array.from({ length: 4 }, () => begin(admin, OUTPUT, 32 * MIB));
-    await expect.poll(async () => (await admin.send("POST", CHECK, "{}")).status, { timeout: 20_000 }).toBe(429);
-    stalled.pop().destroy();
-    stalled.push(begin(admin, OUTPUT, 31 * MIB));
-    const sendInChunks = (bytes) => statusOf(begin(admin, CHECK).end(leak.padEnd(bytes)));
-    await expect.poll(() => sendInChunks(2 * MIB), { timeout: 20_000 }).toBe(429);
-    await expect.poll(() => sendInChunks(MIB / 2), { timeout: 20_000 }).toBe(200);
-    for (const sending of stalled) sending.destroy();
+  test("of many keys may fill half of the room for one tenant, and never keep out its admin", async () => {
+    async function fillTenant() {
+      const tenant = await server.admin.newTenant();
+      for (const client of [tenant.runtime, await newKey(tenant), tenant.admin]) await fillShare(client);
+      return tenant;
+    }
+    const { admin } = await fillTenant();
+    await admin.savePolicy(policy);
+    expect((await check(server.runtime)).status).toBe(200);
+    await fillTenant();
+    expect((await check(server.runtime)).status).toBe(503);
+    await admin.savePolicy(policy);
+  });
+
+  test("that need no key and stall keep out nobody, not even others at the same address", async () => {
+    const anyone = server.admin.as(undefined);
+    await Promise.all(stall(anyone, `${CAP}/verify`, 30).map(({ write }) => write("{")));
+    expect((await anyone.ok("POST", `${CAP}/verify`, { cap_token: "x", expected_tool: "t" })).valid).toBe(false);
+    await expectStatus(server.runtime, 200);
+  });
+
+  test("are ended if their bodies stall or trickle, and not if they keep coming", async () => {
+    const { runtime } = await server.admin.newTenant();
+    const [silent, trickling, steady] = [1, 2, 3].map(() => beginUpload(runtime, CHECK));
+    const stranger = beginUpload(runtime.as(undefined), `${CAP}/verify`, 10);
+    const timer = setInterval(() => [trickling.write(" "), steady.write(" ".repeat(4096))], 200);
+    const ended = await Promise.all([silent, trickling, stranger].map(({ answered }) => answered));
+    clearInterval(timer);
+    expect(ended.map(({ statusCode, headers }) => `${statusCode} ${headers.connection}`)).toStrictEqual(
+      Array(3).fill("408 close"),
+    );
+    steady.sending.end(leak);
+    expect((await steady.answered).statusCode).toBe(200);
+  });
+
+  test("take room by their bytes, declared or not, and a small body always fits", async () => {
+    const { runtime } = await server.admin.newTenant();
+    const stalled = [1, 2].map(() => beginUpload(runtime, OUTPUT, 32 * MIB));
+    await Promise.all(stalled.map(({ write }) => write(Buffer.alloc(32 * MIB - 1, " "))));
+    async function sendInChunks(bytes) {
+      const { sending, answered } = beginUpload(runtime, CHECK);
+      sending.end(leak.padEnd(bytes));
+      return (await answered).statusCode;
+    }
+    // The last bytes of the stalled uploads may still be on their way.
+    await expect.poll(() => sendInChunks(MIB), { timeout: 20_000 }).toBe(429);
+    expect(await sendInChunks(16 * 1024)).toBe(200);
+    stalled[0].sending.destroy();
+    await expect.poll(() => sendInChunks(MIB), { timeout: 20_000 }).toBe(200);
   });
 
   test.for([
     ["declared", 40 * MIB],
     ["not declared", undefined],
   ])("get their 413 and can finish sending, with the length %s", async ([, length]) => {
-    const sending = begin(server.runtime, CHECK, length).end(Buffer.alloc(40 * MIB, " "));
-    const [[response]] = await Promise.all([once(sending, "response"), once(sending, "finish")]);
+    const { sending, answered } = beginUpload(server.runtime, CHECK, length);
+    const [response] = await Promise.all([answered, once(sending.end(Buffer.alloc(40 * MIB, " ")), "finish")]);
     // A close would race with the sending, and only some clients would lose.
     expect([response.statusCode, response.headers.connection === "close"]).toStrictEqual([413, false]);
-    sending.destroy();
+  });
+});
+
+describe("wrong keys", () => {
+  test("are counted on every way in, and logged without the key", async () => {
+    const growth = await growthAt(server.admin.url);
+    const paths = {
+      api: CHECK,
+      operator: TENANTS,
+      sign_in: SIGN_IN,
+      gateway: "/gateway/r/mcp",
+      hooks: `${HOOKS}/call`,
+    };
+    for (const path of Object.values(paths)) await server.admin.as("a-wrong-key").send("POST", path, {});
+    await server.admin.as(undefined).send("POST", CHECK, {});
+    expect(await growth()).toMatchObject(
+      Object.fromEntries(Object.keys(paths).map((entry) => [`headgate_auth_failures_total{entry="${entry}"}`, 1])),
+    );
+    await expect.poll(() => server.process.output.stderr).toContain("authentication failed");
+    expect(server.process.output.stderr).not.toContain("a-wrong-key");
+  });
+
+  test("wait for their answers, while a good key from the same address is served", async () => {
+    const guesses = Array.from({ length: 100 }, (_, index) => server.admin.as(`guess-${index}`).send("GET", POLICY));
+    let answered = 0;
+    for (const guess of guesses) guess.then(() => answered++);
+    // A guess is counted before its delay begins.
+    const counted = async () => (await scrape(server.admin.url))['headgate_auth_failures_total{entry="api"}'];
+    await expect.poll(counted, { interval: 10, timeout: 20_000 }).toBeGreaterThanOrEqual(100);
+    expect((await server.admin.send("GET", POLICY)).status).toBe(200);
+    expect(answered).toBeLessThan(100);
+    expect(new Set((await Promise.all(guesses)).map(({ status }) => status))).toStrictEqual(new Set([401]));
   });
 });

@@ -9,7 +9,18 @@ export const limits = {
   nestingMax: 128,
   /** Lists and objects. Parsing millions of empty ones holds up every other request for seconds. */
   containersMax: 2_000_000,
+  /** Each is compared with the fields of its route, to find misspellings. */
+  unknownFieldsMax: 1000,
   bodyBytesInFlightMax: 256 * MIB,
+  /** Votes and admin requests have room of their own, and so have the routes that need no key. This is for each. */
+  separateRequestsMax: 4096,
+  separateBodyBytesMax: 64 * MIB,
+  uncountedBodyBytes: 16 * 1024,
+  /** An upload is ended once this many more bytes take longer than this to arrive. */
+  uploadStepBytes: 16 * 1024,
+  uploadStepMs: 5000,
+  /** Answers to wrong credentials that are being delayed. */
+  delayedFailuresMax: 4096,
   /** For each tenant, each second. */
   promptRefusalsMax: 1000,
   heldRefusalsMax: 16_384,
@@ -38,7 +49,7 @@ export const limits = {
   runSecondsMax: 86_400,
   budgetsMax: 50,
   waitSecondsMax: 60,
-  /** Long polls on one front. A tenant may have half. */
+  /** Long polls on one front. A tenant may have half, and an agent's key half of that. */
   waitsMax: 10_000,
   pageMax: 1000,
 } as const;

@@ -6,7 +6,10 @@ export type Metrics = ReturnType<typeof createMetrics>;
 const ACTIONS = ["pass", "warn", "monitor", "pending_confirmation", "block"] satisfies Verdict["action"][];
 const OVERLOADS = ["tenant_full", "front_full", "decider_behind", "spool_full", "route_full", "service_busy"] as const;
 
+const ENTRY_POINTS = ["api", "operator", "sign_in", "gateway", "hooks"] as const;
+
 export type Overload = (typeof OVERLOADS)[number];
+export type EntryPoint = (typeof ENTRY_POINTS)[number];
 
 export function createMetrics(registry: Registry, spooledBytes: () => number, spoolBytesMax: number) {
   const registers = [registry];
@@ -40,6 +43,7 @@ export function createMetrics(registry: Registry, spooledBytes: () => number, sp
       checkSeconds.observe((performance.now() - startedAtMs) / 1000);
     },
     countOverload: counter("headgate_overload_refusals_total", "Requests refused for overload", "reason", OVERLOADS),
+    countFailedAttempt: counter("headgate_auth_failures_total", "Credentials that were refused", "entry", ENTRY_POINTS),
     countTimeout: counter("headgate_decision_timeouts_total", "Events whose decision did not come in time", "cause", [
       "overloaded",
       "outage",

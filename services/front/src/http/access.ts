@@ -6,15 +6,17 @@ import { digestOfKey } from "../api-keys.ts";
 import { refuseForeignOrigin } from "../gateway/origins.ts";
 import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
 import { RUN_PREFIX, readCapability } from "../identity/run-capabilities.ts";
+import { HOW_TO_MAKE_A_KEY, storedKeyCheck } from "../key-strength.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { LOG_UNREACHABLE, Refusal } from "../refusal.ts";
+import { BadAgentToken, LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import { browserWith, findBrowser, refuseForgery, SIGN_IN_ENDED, type Ticket, ticketIn } from "../sign-in/browsers.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
 import { traceparentIn } from "../traceparent.ts";
 import { Admission, type Room } from "./admission.ts";
 import { withCohort } from "./cohort.ts";
+import { FailedAttempts } from "./failed-attempts.ts";
 import { headerOf } from "./headers.ts";
 import { RefusalPace } from "./refusal-pace.ts";
 import { KEY_ACCESS, type KeyAccess } from "./scopes.ts";
@@ -60,10 +62,17 @@ declare module "fastify" {
 const KEY_HEADERS = ["x-api-key", "x-tenant-key"];
 const BEARER = /^Bearer +(\S+)$/i;
 const JWT_PREFIX = "eyJ";
+/** The routes that agents and their harnesses use, whichever key they hold. */
+const AGENT_ACCESS: ReadonlySet<Access | undefined> = new Set<Access>(["agent", "harness", "vouch"]);
 
 /** A route that names no access is for admins, so forgetting one opens nothing. */
 export function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
-  const admission = new Admission(front.settings.inFlightMax, front.metrics);
+  const { settings, metrics } = front;
+  // Each has its own room, so that no number of agents or strangers can keep out a vote or a revocation.
+  const forAgents = new Admission(settings.inFlightMax, metrics);
+  const forAdmins = new Admission(limits.separateRequestsMax, metrics, limits.separateBodyBytesMax);
+  const forStrangers = new Admission(limits.separateRequestsMax, metrics, limits.separateBodyBytesMax);
+  const isGuessable = storedKeyCheck([settings.firstTenant.admin, settings.firstTenant.runtime]);
   app
     .decorateRequest("sender")
     .decorateRequest("agentToken")
@@ -73,7 +82,7 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
 
   app.addHook("onRequest", async (request, reply) => {
     await withCohort();
-    const { config, bodyLimit } = request.routeOptions;
+    const { config } = request.routeOptions;
     const { access = "admin", freshness = "required" } = config;
     // Here, and not in a handler, so that no body is read for a caller who has shown no key.
     if (request.is404) throw new Refusal(404, `No route for ${request.method} at this path. /openapi.json lists them.`);
@@ -85,9 +94,14 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
     const admit = (tenant: string, keyId: string | null): void => {
       request.sender = { tenant, keyId, traceparent };
       if (config.carries) front.stream.turns.refuseIfLong(tenant, config.carries, bytes);
-      request.room = admission.admit(tenant, bytes > bodyLimit ? 0 : bytes);
+      request.room = (isAdministration(request) ? forAdmins : forAgents).admit(tenant, callerNamesOf(request));
     };
-    if (access === "holder") return admit(NO_TENANT, null);
+    if (access === "holder") {
+      request.sender = { tenant: NO_TENANT, keyId: null, traceparent };
+      // Behind a proxy all strangers have one address. So the request counts only once its body has arrived.
+      request.room = forStrangers.open(NO_TENANT, [request.socket.remoteAddress ?? ""]);
+      return;
+    }
     if (access === "operator") {
       request.sender = { tenant: NO_TENANT, keyId: null, traceparent };
       return admitOperator(front, headers);
@@ -107,9 +121,9 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
       if (isStale && !known) throw new Refusal(503, LOG_UNREACHABLE);
       const key = (known ?? (await findBrowser(front, ticket)))?.key;
       if (!key) throw new Refusal(401, SIGN_IN_ENDED);
+      [request.ticket, request.apiKey, request.isViewFresh] = [ticket, key, !isStale];
       admit(ticket.tenant, key.id);
       reply.header("cache-control", "no-store");
-      [request.ticket, request.apiKey, request.isViewFresh] = [ticket, key, !isStale];
       if (key.scope !== "admin" && config.takesSignIn !== "anybody's")
         await refuse(front, request, "An approver's sign-in opens approvals only");
       return;
@@ -127,29 +141,49 @@ export function guardRoutes(app: FastifyInstance, front: Front, started: Promise
 
     const digest = digestOfKey(front.sealer, secret);
     const { tenant, key } = front.stream.control.apiKey(digest) ?? (await findNewKey(front, digest, started));
+    if (isGuessable(key, secret)) {
+      const variable = `HEADGATE_${key.scope.toUpperCase()}_KEY`;
+      throw new Refusal(401, `This key came from ${variable}, and is too easy to guess. ${HOW_TO_MAKE_A_KEY}.`);
+    }
+    request.apiKey = key;
     admit(tenant, key.id);
     request.isViewFresh = freshness !== "decider" && (await front.stream.catchUp(tenant));
     if (front.stream.control.apiKey(digest)?.isRevoked) throw new Refusal(401, "This API key has been revoked");
     if (freshness === "required" && !request.isViewFresh) throw new Refusal(503, LOG_UNREACHABLE);
-    request.apiKey = key;
     if (!KEY_ACCESS[access].scopes.includes(key.scope)) await refuseScope(front, request, access, key);
   });
 
-  // A body may take a minute to arrive, and the decider would not see that the sign-in ended meanwhile.
   app.addHook("preHandler", (request, _reply, done) => {
+    // A body may take a minute to arrive, and the decider would not see that the sign-in ended meanwhile.
     if (request.ticket && request.body !== undefined) confirmSignIn(front, request).then(() => done(), done);
-    else done();
+    else done(request.room?.enter() ?? undefined);
   });
 
   // Not when the connection closes: a request whose client has gone is still work in hand.
   const pace = new RefusalPace();
+  const failures = new FailedAttempts(front);
   app.addHook("onSend", (request, reply, _payload, done) => {
     request.room?.release();
     // A hook's refusal goes out as a 200.
     const status = reply.getHeader("x-headgate-status") ?? reply.statusCode;
-    if (status === 429) pace.answer(request.sender?.tenant ?? NO_TENANT, request.socket, done);
+    const tenant = request.sender?.tenant ?? NO_TENANT;
+    const isWrongOperatorKey = status === 403 && request.routeOptions.config.access === "operator";
+    if (status === 429) pace.answer(tenant, request.socket, done);
+    else if (status === 401 || isWrongOperatorKey) failures.answer(request, tenant === NO_TENANT, done);
     else done();
   });
+}
+
+/** Whether an admin or an approver is managing the tenant, as opposed to running an agent with that key. */
+export function isAdministration({ apiKey, routeOptions }: FastifyRequest): boolean {
+  return (apiKey?.scope === "admin" || apiKey?.scope === "approver") && !AGENT_ACCESS.has(routeOptions.config.access);
+}
+
+/** Whose share a request takes. Tokens and runs are grouped, since one caller can make any number of them. */
+export function callerNamesOf({ apiKey, agentToken, runProof }: FastifyRequest): string[] {
+  if (apiKey) return [apiKey.id];
+  if (runProof) return ["runs", runProof.runId];
+  return [`tokens of ${agentToken.key_id}`, agentToken.agent_instance_id];
 }
 
 /** Gives the tenant, if the secret is one of these and not a key. */
@@ -217,12 +251,21 @@ async function confirmSignIn(front: Front, request: FastifyRequest): Promise<voi
 }
 
 /** For a request that lasts, as a wait or an export does. */
-export function refuseIfRevoked(front: Front, { apiKey, ticket }: FastifyRequest): void {
+export function refuseIfRevoked(front: Front, request: FastifyRequest): void {
+  const refusal = revocationOf(front, request);
+  if (refusal) throw refusal;
+}
+
+/** The refusal of a request whose credential has been withdrawn since it began, as far as this front knows. */
+export function revocationOf(front: Front, { apiKey, ticket, agentToken, sender }: FastifyRequest): Refusal | null {
+  const { control } = front.stream;
   const browser = ticket && browserWith(front, ticket);
-  if (ticket && !browser) throw new Refusal(401, SIGN_IN_ENDED);
-  if (browser && browser.key.scope !== apiKey?.scope) throw new Refusal(403, "Your role has changed. Reload the page.");
-  if (apiKey && front.stream.control.apiKey(apiKey.digest)?.isRevoked)
-    throw new Refusal(401, "This API key has been revoked");
+  if (ticket && !browser) return new Refusal(401, SIGN_IN_ENDED);
+  if (browser && browser.key.scope !== apiKey?.scope)
+    return new Refusal(403, "Your role has changed. Reload the page.");
+  if (apiKey && control.apiKey(apiKey.digest)?.isRevoked) return new Refusal(401, "This API key has been revoked");
+  const issuer = agentToken?.key_id ? control.of(sender.tenant).read("ApiKey", agentToken.key_id) : undefined;
+  return issuer?.revokedAtMs ? new BadAgentToken("The key that issued the agent token has been revoked") : null;
 }
 
 function actionOf({ method, routeOptions }: FastifyRequest): string {

@@ -4,56 +4,97 @@ import { overloaded, type Refusal } from "../refusal.ts";
 
 type Load = { requests: number; bytes: number };
 
-/** What one request has taken. */
+/** The load of the whole front, of one tenant, or of one caller within a tenant. */
+type Account = Load & { openRooms: number; readonly children: Map<string, Account> };
+
+/** What one request has taken. `enter` and `grow` give the refusal if there is no room. */
 export type Room = {
-  /** Takes more, or gives the reason why it cannot. */
+  /** Counts the request itself, unless it is counted already. */
+  enter(): Refusal | null;
+  /** Counts more bytes of its body. */
   grow(bytes: number): Refusal | null;
   release(): void;
 };
 
-/** Bounds the requests in hand. A tenant may take half of the room, so that its flood leaves some for the others. */
+/**
+ * Limits the requests in progress, and the bytes of their bodies. A tenant may take half of the total. A caller, such as
+ * a key, may take half of what the tenant's other callers leave free, so it always leaves as much as it holds. Callers
+ * can be nested: the agent tokens that one key issued divide that key's share in the same way.
+ */
 export class Admission {
-  readonly #requestsMax: number;
+  readonly #max: Load;
   readonly #metrics: Metrics;
-  readonly #all: Load = { requests: 0, bytes: 0 };
-  readonly #byTenant = new Map<string, Load>();
+  readonly #all = newAccount();
 
-  constructor(requestsMax: number, metrics: Metrics) {
+  constructor(requestsMax: number, metrics: Metrics, bytesMax: number = limits.bodyBytesInFlightMax) {
     this.#metrics = metrics;
-    this.#requestsMax = requestsMax;
+    this.#max = { requests: requestsMax, bytes: bytesMax };
   }
 
-  admit(tenant: string, bytes: number): Room {
-    const own = this.#byTenant.get(tenant) ?? { requests: 0, bytes: 0 };
-    this.#byTenant.set(tenant, own);
+  /** Counts a request, or throws its refusal. `caller` lists the outermost name first, and may be empty. */
+  admit(tenant: string, caller: readonly string[] = []): Room {
+    const room = this.open(tenant, caller);
+    const refusal = room.enter();
+    if (!refusal) return room;
+    room.release();
+    throw refusal;
+  }
+
+  /** Gives a room that has taken nothing yet. */
+  open(tenant: string, caller: readonly string[]): Room {
+    let inner = this.#all;
+    const path = [tenant, ...caller].map((name) => {
+      const parent = inner;
+      inner = parent.children.get(name) ?? newAccount();
+      parent.children.set(name, inner);
+      inner.openRooms += 1;
+      return { name, parent, account: inner };
+    });
     const taken: Load = { requests: 0, bytes: 0 };
-    const add = ({ requests, bytes }: Load): void => {
-      for (const load of [own, this.#all, taken]) {
-        load.requests += requests;
-        load.bytes += bytes;
-      }
+    let isReleased = false;
+
+    const add = (unit: keyof Load, amount: number): void => {
+      taken[unit] += amount;
+      this.#all[unit] += amount;
+      for (const { account } of path) account[unit] += amount;
     };
-    const take = (more: Load): Refusal | null => {
-      if (!this.#fits(own, more, 0.5))
-        return overloaded(this.#metrics, "tenant_full", 429, "This tenant has too many requests in flight. Try again.");
-      if (!this.#fits(this.#all, more, 1))
-        return overloaded(this.#metrics, "front_full", 503, "This server has too many requests in flight. Try again.");
-      add(more);
+    const take = (unit: keyof Load, amount: number): Refusal | null => {
+      // What still arrives after the answer is thrown away, and takes no room.
+      if (isReleased) return null;
+      let share = this.#max[unit];
+      for (const { parent, account } of path) {
+        const isTenant = parent === this.#all;
+        share = Math.ceil((isTenant ? share : share - (parent[unit] - account[unit])) / 2);
+        if (account[unit] + amount > share) return this.#refusal(isTenant ? "tenant" : "caller");
+      }
+      if (this.#all[unit] + amount > this.#max[unit]) return this.#refusal("server");
+      add(unit, amount);
       return null;
     };
-    const refusal = take({ requests: 1, bytes });
-    if (refusal) throw refusal;
     return {
-      // What still arrives after the answer is thrown away, and takes no room.
-      grow: (bytes) => (taken.requests === 0 ? null : take({ requests: 0, bytes })),
-      release: () => add({ requests: -taken.requests, bytes: -taken.bytes }),
+      enter: () => (taken.requests > 0 ? null : take("requests", 1)),
+      grow: (bytes) => take("bytes", bytes),
+      release() {
+        if (isReleased) return;
+        isReleased = true;
+        add("requests", -taken.requests);
+        add("bytes", -taken.bytes);
+        for (const { name, parent, account } of path) {
+          account.openRooms -= 1;
+          if (account.openRooms === 0) parent.children.delete(name);
+        }
+      },
     };
   }
 
-  #fits(load: Load, more: Load, share: number): boolean {
-    return (
-      load.requests + more.requests <= Math.ceil(share * this.#requestsMax) &&
-      load.bytes + more.bytes <= share * limits.bodyBytesInFlightMax
-    );
+  #refusal(whose: "caller" | "tenant" | "server"): Refusal {
+    const detail = `This ${whose} has too many requests in flight. Try again.`;
+    return whose === "server"
+      ? overloaded(this.#metrics, "front_full", 503, detail)
+      : overloaded(this.#metrics, "tenant_full", 429, detail);
   }
+}
+
+function newAccount(): Account {
+  return { requests: 0, bytes: 0, openRooms: 0, children: new Map() };
 }

@@ -57,7 +57,7 @@ function handle(
   const status = error.statusCode ?? 500;
   // Fastify would close the connection on a body that it has not read, and a client that is still sending would
   // see a broken pipe in place of the answer. Node discards the rest, for no longer than the request timeout.
-  if (!request.raw.complete) reply.removeHeader("connection");
+  if (!request.raw.complete && reply.raw.shouldKeepAlive) reply.removeHeader("connection");
   if (status === 500) {
     logger.error({ err: error, method: request.method, route: request.routeOptions.url }, "a request failed");
     metrics.internalErrors.inc();

@@ -40,6 +40,7 @@ import { upstreamRoutes } from "../routes/upstreams.ts";
 import { guardRoutes } from "./access.ts";
 import { readBodiesAsJson } from "./body.ts";
 import { errorHandler, validatorCompiler } from "./errors.ts";
+import { refuseMisspellings } from "./misspellings.ts";
 import { describeRoutes } from "./openapi.ts";
 import { meterUploads } from "./uploads.ts";
 
@@ -86,6 +87,8 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   const app = Fastify({
     bodyLimit: limits.bodyBytesMax,
     requestTimeout: limits.requestTimeoutMs,
+    // Node looks for requests that are past that time only so often, and by default every 30 seconds.
+    http: { connectionsCheckingInterval: limits.uploadStepMs },
     // As long as Node lets a request line be, so that an id that is too long meets its route's own error.
     routerOptions: { maxParamLength: 16 * 1024, ignoreTrailingSlash: true },
     frameworkErrors: onError,
@@ -94,9 +97,10 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   app.setValidatorCompiler(validatorCompiler);
   // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
-  meterUploads(app);
+  meterUploads(app, front);
   readBodiesAsJson(app, front);
   guardRoutes(app, front, started);
+  refuseMisspellings(app);
 
   await describeRoutes(app, front.settings.version);
   for (const addRoutes of ROUTES) addRoutes(app, front);

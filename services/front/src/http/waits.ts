@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
+import { callerNamesOf, isAdministration } from "./access.ts";
 
 /** Moves the request into the room that waits have, so that they never crowd out calls. Gives the end of the wait. */
 export function beginWait(
@@ -11,7 +12,7 @@ export function beginWait(
   seconds: number,
 ): AbortSignal {
   request.room?.release();
-  request.room = waits.admit(request.sender.tenant, 0);
+  request.room = waits.admit(request.sender.tenant, isAdministration(request) ? [] : callerNamesOf(request));
   return endOfWait(reply, seconds * 1000, stopping);
 }
 

@@ -45,7 +45,7 @@ export function openIdRoutes(api: Api, front: Front): void {
     const provider = await providerOf(tenant);
     if (!provider) throw new Refusal(404, `Tenant '${tenant}' has no sign-in provider`);
     request.room?.release();
-    request.room = inHand.admit(tenant, 0);
+    request.room = inHand.admit(tenant);
     return provider;
   }
 
