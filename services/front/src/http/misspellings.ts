@@ -24,7 +24,7 @@ const SYNONYMS = [
   "approval_request_id approval_id",
   "tenant_id tenant",
   "tools allowed_tools",
-  "role_permissions roles",
+  "role_permissions roles role permissions",
   "status state enabled disabled active",
   "ttl_seconds ttl expires_in",
   "timeout_seconds timeout",
@@ -65,13 +65,13 @@ export function refuseMisspellings(app: FastifyInstance): void {
   });
 }
 
-/** Null for a schema that names no fields, or that takes any others, as a policy's or a public key's does. */
+/** Null for a schema that names no fields, such as that of a policy, which has checks of its own. */
 function fieldsOf(schema: unknown): Fields | null {
   if (schema instanceof z.ZodPipe) return fieldsOf(schema.in);
   if (schema instanceof z.ZodArray) return fieldsOf(schema.element);
   const isWrapper = [z.ZodOptional, z.ZodNullable, z.ZodDefault, z.ZodPrefault].some((kind) => schema instanceof kind);
   if (isWrapper && schema instanceof z.ZodType && "innerType" in schema.def) return fieldsOf(schema.def.innerType);
-  if (!(schema instanceof z.ZodObject) || schema.def.catchall instanceof z.ZodUnknown) return null;
+  if (!(schema instanceof z.ZodObject)) return null;
   return new Map(
     Object.entries(schema.shape).map(([name, member]) => {
       const synonyms = SYNONYMS.find((names) => names.includes(normalised(name))) ?? [];
