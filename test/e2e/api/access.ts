@@ -62,6 +62,7 @@ const CALLERS = {
   [`POST ${POLICY}/rollback`]: ADMIN,
   [`POST ${FLOW}/validate`]: ANY_SCOPE,
   [`GET ${FLOW}/template`]: ANY_SCOPE,
+  [`POST ${FLOW}/selftest`]: ADMIN,
   [`POST ${SIMULATE}`]: ANY_SCOPE,
   [`POST ${REPLAYS}`]: ADMIN,
   [`GET ${REPLAYS}`]: ADMIN,
