@@ -1,9 +1,9 @@
-import { type JsonObject, POLICY_LIMITS, slipIn, suggestion } from "@headgate/engine";
+import { type JsonObject, POLICY_LIMITS, slipIn } from "@headgate/engine";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
+import { outcomeOf, Refusal } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
 import { type Api, answers, epochSeconds, jsonObject, name, names, optionalText, seconds } from "./shapes.ts";
 
@@ -25,8 +25,7 @@ const roles = jsonObject.meta({
   additionalProperties: TOOLS_SCHEMA,
 });
 
-// Unknown fields are kept, so that `refuseMisspeltFields` can look at them.
-const profileShape = z.looseObject({
+const profileShape = z.object({
   name: optionalText(limits.nameCharsMax),
   description: optionalText(limits.descriptionCharsMax),
   tools: tools.nullish().describe("Names or globs"),
@@ -121,18 +120,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   );
 }
 
-/** Other unknown fields are ignored, but an agent whose roles or status went unread would be open to every caller. */
-function refuseMisspeltFields(body: z.infer<typeof profileShape>): void {
-  const absent = ["tools", "role_permissions", "status"].filter((field) => body[field] === undefined);
-  for (const key of Object.keys(body)) {
-    if (Object.hasOwn(profileShape.shape, key)) continue;
-    const advice = suggestion(/^roles$/i.test(key) ? "role" : key, absent);
-    if (advice) throw unprocessable({ loc: ["body", key], msg: `unknown field${advice}`, type: "extra_forbidden" });
-  }
-}
-
 function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
-  refuseMisspeltFields(body);
   const agentPermissionsJson = body.agent_permissions ? JSON.stringify(body.agent_permissions) : null;
   if (agentPermissionsJson && agentPermissionsJson.length > limits.agentPermissionsCharsMax) {
     throw new Refusal(400, `agent_permissions: longer than ${limits.agentPermissionsCharsMax} characters as JSON`);
