@@ -25,14 +25,19 @@ const { values: options } = parseArgs({
     mode: { type: "string", multiple: true, default: ["embedded", "kafka"] },
     events: { type: "string", multiple: true, default: ["100000", "1000000"] },
     open: { type: "string", default: "2000" },
+    ttl: { type: "string" },
     seconds: { type: "string", default: "10" },
   },
 });
 const RUNS = 3;
 const ALL_CORES = `0-${availableParallelism() - 1}`;
 
-/** It blocks what was held, and changes nothing else. */
-const candidate = { ...policy, rules: policy.rules.map((rule) => ({ ...rule, action: "block" })) };
+/** It blocks what was held, and changes nothing else. No session is resumed, so its lifetime changes only the cost. */
+const candidate = {
+  ...policy,
+  session_ttl_seconds: options.ttl && Number(options.ttl),
+  rules: policy.rules.map((rule) => ({ ...rule, action: "block" })),
+};
 /** The same answers, from other exposure rules. The arguments must then be opened and read again. */
 const reaiming = { ...candidate, exposure_rules: policy.exposure_rules.toReversed() };
 

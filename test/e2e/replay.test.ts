@@ -23,6 +23,7 @@ async function pass(seconds: number) {
 }
 const now = () => Date.now() / 1000 + aheadSeconds;
 
+const DAY = 86_400;
 const lifetimes = { session_ttl_seconds: 60, principal_window_seconds: 60 };
 const rule = { id: "contracts", source: { apps: ["drive"] }, destination: { exposure: ["external"] } };
 const stricter = { ...policy, ...lifetimes, rules: [rule] };
@@ -66,7 +67,9 @@ test("a candidate with a longer lifetime finds a read that had lapsed", async ()
 });
 
 test("an export from a time has a lead, and says what it lacks", async () => {
-  const { admin, runtime } = await server.admin.newTenant(policy);
+  const { admin, runtime } = await server.admin.newTenant({ ...policy, session_ttl_seconds: 3600 });
+  // Until then, a session from before the first policy could still be alive.
+  await pass(31 * DAY);
   for (const session of ["old", "lead", "asked"]) {
     await pass(5000);
     await runtime.check(session, readContract);
@@ -86,6 +89,28 @@ test("an export from a time has a lead, and says what it lacks", async () => {
     "asked",
     "end",
   ]);
+});
+
+test("with no lifetime in the policy, a replay, a shadow and an export reach back 37 days", async () => {
+  const { admin, runtime } = await server.admin.newTenant(policy);
+  for (const [session, days] of [
+    ["old", 15],
+    ["lead", 29],
+  ] as const) {
+    await runtime.check(session, readContract);
+    await pass(days * DAY);
+  }
+  const [since, candidate] = [now() - 1, { ...policy, rules: [rule] }];
+  await admin.ok("PUT", SHADOW, { policy: candidate });
+  for (const session of ["old", "new"]) await runtime.check(session, mailOut);
+  const recent = await replay(admin, { policy: candidate, since });
+  expect([inBrief(recent), recent.events]).toStrictEqual([{ calls: 2 }, 3]);
+  const { text } = await admin.send("GET", `${HISTORY}?since=${since}`);
+  expect(text.match(/(?<="session_id":")\w+/g)).toStrictEqual(["lead", "old", "new"]);
+
+  // This session may be older than the 37 days, so the shadow starts again from further back.
+  await runtime.check("lead", mailOut);
+  expect(inBrief(await shadowReport(admin))).toStrictEqual({ ...oneBlocked, calls: 3 });
 });
 
 test("a shadow knows what was read long before it was set, and has the same report after kill -9", async () => {

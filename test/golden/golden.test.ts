@@ -10,7 +10,7 @@ import { inBrief, replay, shadowReport } from "../support/replays.ts";
 import { describeModes, startServer } from "../support/server.ts";
 import { mailOut, publish, readContract } from "../support/story.ts";
 import { goldenFile, manifest, restoreGolden } from "./restore.ts";
-import { notes, pay, shadow, use } from "./story.ts";
+import { notes, pay, policy, shadow, use } from "./story.ts";
 
 const { keys, requests, checkpoint } = manifest;
 const linesOf = (text) =>
@@ -52,8 +52,10 @@ describeModes("what release 0.1.0 stored", (mode) => {
       if (now.entries) now.entries = now.entries.filter(({ sequence }) => sequence <= checkpoint.sequence);
       expect(now, path).toMatchObject(answer);
     }
-    const { policy } = await server.admin.ok("GET", POLICY);
-    expect(policy).toMatchObject({ fail_closed: false, session_ttl_seconds: 3600 });
+    expect((await server.admin.ok("GET", POLICY)).policy).toMatchObject({
+      fail_closed: false,
+      session_ttl_seconds: 3600,
+    });
   });
 
   test("the audit is intact, and holds the checkpoint that was kept", async () => {
@@ -76,10 +78,16 @@ describeModes("what release 0.1.0 stored", (mode) => {
   });
 
   test("a replay gives the recorded answers, and the shadow reports on the calls since it was set", async () => {
-    const { calls, changed, rules_changed, unjudged } = await replay(server.admin);
+    const { calls, engine, unjudged } = await replay(server.admin);
     // Only the two calls that the front answered by itself are not judged.
-    expect({ changed, rules_changed, unjudged }).toStrictEqual({ changed: 0, rules_changed: 0, unjudged: 2 });
-    expect(calls).toBeGreaterThan(20);
+    expect({ ...engine, unjudged }).toMatchObject({
+      recorded_versions: [1],
+      changed: 0,
+      rules_changed: 0,
+      unjudged: 2,
+    });
+    // The old export has two lines for the send in an outage, and none for the read that was in the spool.
+    expect(calls).toBe(linesOf(goldenFile("export-default.jsonl")).filter(({ type }) => type === "call").length);
     expect((await server.admin.ok("GET", SHADOW)).policy).toMatchObject({
       rules: shadow.rules.map(({ id, action }) => ({ id, action })),
     });
@@ -90,13 +98,55 @@ describeModes("what release 0.1.0 stored", (mode) => {
     const old = goldenFile("export-default.jsonl");
     const { text } = await server.admin.send("GET", HISTORY);
     const calls = (lines) =>
-      linesOf(lines).filter(({ type, sequence }) => type === "call" && sequence <= checkpoint.sequence);
-    expect(calls(text)).toMatchObject(calls(old));
+      linesOf(lines).filter(({ type, sequence }) => type.endsWith("call") && sequence <= checkpoint.sequence);
+    expect(calls(text)).toMatchObject(calls(old).map(({ type, ...fields }) => fields));
     for (const lines of [old, text]) {
       writeFileSync(inFolder("export.jsonl"), lines);
       const { stdout, stderr } = await commandFor(server.admin)(`replay --json --from ${inFolder("export.jsonl")}`);
-      expect(JSON.parse(stdout || "null"), stderr).toMatchObject({ changed: 0, rules_changed: 0 });
+      expect(JSON.parse(stdout || "null"), stderr).toMatchObject({
+        changed: 0,
+        engine: { changed: 0, rules_changed: 0 },
+      });
     }
+  });
+
+  test("a call that a front answered by itself counts once, as what the agent was told", async () => {
+    const { text } = await server.admin.send("GET", HISTORY);
+    const sends = linesOf(text).filter(
+      ({ session_id, tool_name }) => session_id === "outage" && tool_name === publish.tool_name,
+    );
+    expect(sends).toMatchObject([
+      { type: "superseded_call", action: "block" },
+      { type: "call", action: "allow", degraded: true },
+    ]);
+    const fromFile = JSON.parse(
+      (await commandFor(server.admin)("replay --json --session outage --from -", text)).stdout,
+    );
+    for (const { answers } of [await replay(server.admin, { session: "outage" }), fromFile])
+      expect(answers.before).toStrictEqual({ allow: 2, warn: 0, require_approval: 0, block: 0 });
+  });
+
+  test("a replay says which answers only the engine changes, and a gate does not blame the policy", async () => {
+    const { changed, engine } = await replay(as("other"), { policy: manifest.answers[POLICY].policy });
+    // This candidate has a lifetime of one hour from the start, so it would forget the idle session again.
+    expect(changed).toBe(1);
+    const sessions = engine.samples.map(({ session, calls }) => `${session} ${calls[0].change}`);
+    expect(sessions).toStrictEqual(["idle newly_blocked", "forged newly_blocked"]);
+
+    const [trace, candidate, page] = ["other.jsonl", "candidate.json", "report.html"].map(inFolder);
+    writeFileSync(trace, goldenFile("export-other.jsonl"));
+    writeFileSync(candidate, JSON.stringify(policy));
+    const gate = (limit) =>
+      commandFor(as("other"))(`replay --from ${trace} --policy ${candidate} --html ${page} --fail-on ${limit}`);
+    const { code, stdout } = await gate("changed");
+    expect(code).toBe(0);
+    for (const text of [stdout.replaceAll("\n", " "), readFileSync(page, "utf8")]) {
+      expect(text).toMatch(/The engine alone changes 2 answers \(2 newly blocked\).*Changed by the engine.*forged/s);
+    }
+    expect(await gate("engine-changed")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("engine-changed is 2"),
+    });
   });
 
   test("each key keeps its scope, and the revoked one stays revoked", async () => {

@@ -9,11 +9,11 @@ import {
   reportOf,
   sealedForGood,
   unknownsIn,
+  withAssessments,
 } from "./testing/replaying.ts";
 
 const BLOCKING = { rules: POLICY.rules.map((rule) => ({ ...rule, action: "block" })) };
-const assessed = (policyVersion = 1) =>
-  given(read(), mail("eve@rival.io", { assessment: { policyVersion, exposure: "external" } }));
+const assessed = () => given(read(), mail("eve@rival.io"));
 
 test("a candidate that changes only rules takes the exposure that the front found, and opens no arguments", () => {
   expect(changesIn(reportOf(sealedForGood(assessed()), { policy: policyWith(BLOCKING) }))).toStrictEqual([
@@ -35,7 +35,11 @@ test("so does one that changes the default exposure", () => {
 
 test.each([
   ["under the recorded policies", () => assessed(), null],
-  ["if the front had another version", () => assessed(7), policyWith(BLOCKING)],
+  [
+    "if the front had another version",
+    () => withAssessments(assessed(), { policyVersion: 7, exposure: "external" }),
+    policyWith(BLOCKING),
+  ],
   ["if the engine was another", () => ofAnotherEngine(assessed()), policyWith(BLOCKING)],
 ])("the arguments are needed %s", (_, past, policy) => {
   expect(unknownsIn(reportOf(sealedForGood(past()), { policy }))).toMatchObject({ unreadable_arguments: 1 });

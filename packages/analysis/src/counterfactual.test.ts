@@ -126,9 +126,11 @@ test("exposure rules see the resource that a capability was asked for", () => {
   ]);
 });
 
+const HOURLY = saved({ session_ttl_seconds: 3600 });
+
 test("the candidate's lifetimes count, and so do clears and dismissals", () => {
   const longer = { policy: policyWith({ session_ttl_seconds: 7200 }) };
-  const under = (...steps) => changesIn(reportOf(given(...steps, wait(3600), publish()), longer));
+  const under = (...steps) => changesIn(reportOf(givenNoPolicy(HOURLY, ...steps, wait(3600), publish()), longer));
   expect(under(crm())).toStrictEqual(["s1 web_post newly_blocked"]);
   expect(under(crm(), cleared())).toStrictEqual([]);
   expect(under(scanned("calc", ["SSN"]))).toStrictEqual(["s1 web_post newly_blocked"]);
@@ -156,10 +158,9 @@ test("the registry's refusals stand under any candidate", () => {
 });
 
 test("a call on which the engine failed is blocked again, renews nothing, and is judged afresh by a candidate", () => {
-  const after = given(crm(), wait(3000));
-  const broken = mail();
-  broken.body.call.arguments.ciphertext = Buffer.from("{");
-  expect(after.rule(broken).error).toBeInstanceOf(SyntaxError);
+  const after = givenNoPolicy(HOURLY, crm(), wait(3000));
+  const broken = mail(undefined, { assessment: { policyVersion: 1, exposure: "external", inspection: {} } });
+  expect(after.rule(broken).error).toBeInstanceOf(TypeError);
   after.after(wait(600), publish());
   expect(reportOf(after)).toMatchObject({ calls: 3, changed: 0 });
   const policy = policyWith({ exposure_rules: [], rules: POLICY.rules.slice(1) });

@@ -1,5 +1,8 @@
 import {
+  assessmentOfAnswered,
   assessmentTermsOf,
+  assessUnder,
+  confirmedMsAt,
   type Judged,
   judgedOf,
   letsThrough,
@@ -16,6 +19,7 @@ import {
 } from "@headgate/engine";
 import type { Source, Verdict } from "@headgate/schemas";
 import { type Gap, UnreadableArguments } from "./entries.ts";
+import { replayLimits } from "./limits.ts";
 import { Lineages } from "./lineages.ts";
 import type { Cause } from "./lingering.ts";
 import { Links } from "./links.ts";
@@ -62,7 +66,7 @@ export class Counterfactual {
     if (call.isDegraded) return unjudged(call, "degraded");
     const terms = this.#termsFor(call);
     if (!terms) return unjudged(call, "policy_not_kept");
-    const { atMs } = call;
+    const atMs = confirmedMsAt(call);
     const state = this.#lineages.stateAt(atMs);
     const version = terms.pinned ? null : terms.policy.version;
     let doubt: Cause | null = null;
@@ -83,19 +87,17 @@ export class Counterfactual {
   }
 
   lineageAt(call: PastCall): Source[] {
-    return lineageAt(call, this.policyAt(call), this.#lineages.stateAt(call.atMs));
+    return lineageAt(call, this.policyAt(call), this.#lineages.stateAt(confirmedMsAt(call)));
   }
 
   recordCall(call: PastCall, { action }: Judged): void {
     const policy = this.#switched(call, this.#foldingPolicyAt(call));
     const isAllowed = letsThrough(action);
-    this.#links.noteCall(call, isAllowed, lifetimeMsOf(policy.saved));
+    this.#links.noteCall(call, isAllowed, Math.min(lifetimeMsOf(policy.saved), replayLimits.outputAwaitedMs));
     // A call on which the engine failed changed nothing.
     if (!this.#candidate && call.denial === "cross_app_flow" && policy.errors.length === 0) return;
     try {
-      // Only an inspection is of use to what a call leaves behind.
-      const isInspected = this.#candidate && call.assessment?.inspection;
-      this.#lineages.fold(isInspected ? { ...call, assessment: this.#carriedOver(call) } : call, isAllowed, policy);
+      this.#lineages.fold(this.#asRecordedUnder(policy, call), isAllowed, policy);
     } catch (error) {
       if (!(error instanceof UnreadableArguments)) throw error;
       this.#lineages.fold(
@@ -112,6 +114,17 @@ export class Counterfactual {
     if (event.kind === "output" && this.#links.isUndone(event)) return false;
     this.#lineages.fold(event, true, this.#foldingPolicyAt(event));
     return true;
+  }
+
+  /** The call with the assessment by which it is recorded, where that does not come from reading it afresh. */
+  #asRecordedUnder(policy: PolicyInForce, call: PastCall): PastCall {
+    // Only an inspection is of use to what a call leaves behind.
+    if (this.#candidate) return call.assessment?.inspection ? { ...call, assessment: this.#carriedOver(call) } : call;
+    if (call.assessedVersion === undefined) return call;
+    // The decider had only what the front had found under its older policy.
+    const { active, version } = this.#recorded.at(call.assessedVersion) ?? NO_POLICY;
+    const assessment = active && assessUnder(call, call.contents, active, version);
+    return { ...call, assessment: assessmentOfAnswered({ use: call.use, assessment }, policy) };
   }
 
   /** Without its policy, nobody knows what an event left in which lineage, or for how long. */

@@ -1,4 +1,4 @@
-import { type Answer, letsThrough } from "@headgate/engine";
+import { type Answer, type Judged, letsThrough } from "@headgate/engine";
 import { replayLimits } from "./limits.ts";
 import type { Change, Counts } from "./report.ts";
 
@@ -8,6 +8,18 @@ export function changeOf(before: Answer, after: Answer): Change | null {
   if (after === "require_approval") return "newly_held";
   if (!letsThrough(before)) return "newly_allowed";
   return after === "warn" ? "newly_warned" : "no_longer_warned";
+}
+
+/** A stricter answer is put down to the rule that gives it, and a looser one to the rule that gave it before. */
+export function causeOf(change: Change | null, before: Judged, after: Judged): string | null {
+  const isLooser = change === "newly_allowed" || change === "no_longer_warned";
+  return (isLooser ? before : after).rules[0] ?? null;
+}
+
+export function isSameSet(first: readonly string[], second: readonly string[]): boolean {
+  return (
+    first.length === second.length && first.every((each, index) => each === second[index] || second.includes(each))
+  );
 }
 
 export function noCounts(): Counts {

@@ -50,8 +50,22 @@ test("under a candidate it is the candidate's lifetime that counts", () => {
 });
 
 test("each call hands the doubt on, even a refused one, until the session lapses", () => {
-  const entries = lostBefore(given(read()), wait(3000), publish(), wait(3000), publish(), wait(3600), publish());
+  const hourly = given(saved({ session_ttl_seconds: 3600 }), read());
+  const entries = lostBefore(hourly, wait(3000), publish(), wait(3000), publish(), wait(3600), publish());
   expect(unjudgedIn(entries)).toBe(2);
+});
+
+test("with no lifetime in the policy, a session may be older than a gap for 30 days, and a principal for one", () => {
+  const unjudgedAfter = (days, use) => {
+    const entries = entriesOf(given(read("crm_get", use), wait(days * 86_400), publish(use)));
+    return unjudgedIn(withGap(entries, 0, 2, 30 * 86_400));
+  };
+  expect([29.9, 30].map((days) => unjudgedAfter(days, {}))).toStrictEqual([1, 0]);
+  expect([0.9, 1].map((days) => unjudgedAfter(days, ann(null)))).toStrictEqual([1, 0]);
+});
+
+test("which relies on no policy keeping a principal for longer than a day", () => {
+  expect(() => policyWith({ principal_window_seconds: 86_401 })).toThrow("86400");
 });
 
 test("a clear ends the doubt", () => {
@@ -117,8 +131,8 @@ test("a mandate's session is in doubt however long it lay idle, unless the histo
   expect(unjudgedIn(lostBefore(before(), run.mandated({ id: "n" }), wait(20_000), ...post("n")))).toBe(0);
 });
 
-test("what was read under a policy that is lost leaves every lineage in doubt for a day", () => {
-  const after = given(read(), saved(), publish(), wait(86_400), publish());
+test("what was read under a policy that is lost leaves every lineage in doubt for 30 days", () => {
+  const after = given(read(), saved(), publish(), wait(30 * 86_400), publish());
   const report = reportOf(entriesOf(after).slice(1));
   expect(report.unknowns.map(({ code, count }) => [code, count])).toStrictEqual([
     ["before_history", 1],

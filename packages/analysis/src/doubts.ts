@@ -1,4 +1,11 @@
-import { type PastEvent, type PolicyInForce, sessionKey, sessionOfMandate, stateLimits } from "@headgate/engine";
+import {
+  confirmedMsAt,
+  type PastEvent,
+  type PolicyInForce,
+  sessionKey,
+  sessionOfMandate,
+  stateLimits,
+} from "@headgate/engine";
 import type { EntityChange } from "@headgate/schemas";
 import { LapsingMap } from "./lapsing.ts";
 import type { Cause } from "./lingering.ts";
@@ -7,6 +14,8 @@ import { lifetimeMsOf } from "./policies.ts";
 const SESSION_PREFIX = sessionKey("");
 const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
 const NEVER = Number.POSITIVE_INFINITY;
+/** The longest `principal_window_seconds` that a policy may set. */
+const PRINCIPAL_WINDOW_MS_MAX = 86_400_000;
 
 /** A lineage that may have been alive in a gap, or have taken labels that are not known. */
 type Mark = {
@@ -32,12 +41,14 @@ type Mark = {
 export class Doubts {
   readonly #marks = new LapsingMap<Mark>();
   #gaps = 0;
-  #untilMs = 0;
+  #sessionsUntilMs = 0;
+  #principalsUntilMs = 0;
 
-  /** No lineage but a mandate's outlasts `untilMs`, unless a later event renews it. */
-  noteGap(untilMs: number): void {
+  /** No lineage but a mandate's outlasts the gap by more than `lifetimeMs`, unless a later event renews it. */
+  noteGap(atMs: number, lifetimeMs: number): void {
     this.#gaps += 1;
-    this.#untilMs = Math.max(this.#untilMs, untilMs);
+    this.#sessionsUntilMs = Math.max(this.#sessionsUntilMs, atMs + lifetimeMs);
+    this.#principalsUntilMs = Math.max(this.#principalsUntilMs, atMs + Math.min(lifetimeMs, PRINCIPAL_WINDOW_MS_MAX));
   }
 
   /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
@@ -56,7 +67,7 @@ export class Doubts {
   /** `changes` are those that the event made in the replay. */
   follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
     if (event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling") return;
-    const { atMs } = event;
+    const atMs = confirmedMsAt(event);
     if (event.kind === "opening") {
       if (this.#gaps === 0) return;
       const { untilMs } = event;
@@ -67,33 +78,35 @@ export class Doubts {
     } else if (!changes.some(addsFact)) {
       // A refused call renews the real session, even where the replay has none.
       for (const session of [event.use.session, event.use.keySession]) {
-        if (session !== null) this.#renewSession(sessionKey(session), false, atMs, policy);
+        if (session !== null) this.#renewSession(sessionKey(session), false, event, policy);
       }
     } else {
       for (const each of changes) {
-        if (each.entity.startsWith(SESSION_PREFIX)) this.#renewSession(each.entity, true, atMs, policy);
-        else this.#usePrincipal(each, atMs, policy);
+        if (each.entity.startsWith(SESSION_PREFIX)) this.#renewSession(each.entity, true, event, policy);
+        else this.#usePrincipal(each, event, policy);
       }
     }
   }
 
-  #renewSession(key: string, isRead: boolean, atMs: number, policy: PolicyInForce): void {
+  #renewSession(key: string, isRead: boolean, event: PastEvent, policy: PolicyInForce): void {
+    const atMs = confirmedMsAt(event);
     const mark = this.#kept(key, atMs, policy);
     if (!mark) return;
-    const endMs = atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
+    const endMs = event.atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
     mark.untilMs = Math.max(mark.untilMs, endMs);
     // An empty session is the same whether or not it is alive. One with reads is known while it is sure to be.
     if (mark.fromMs === NEVER) mark.fromMs = isRead ? endMs : NEVER;
     else if (atMs < mark.fromMs) mark.fromMs = Math.max(mark.fromMs, endMs);
   }
 
-  #usePrincipal({ entity, change }: EntityChange, atMs: number, policy: PolicyInForce): void {
+  #usePrincipal({ entity, change }: EntityChange, event: PastEvent, policy: PolicyInForce): void {
+    const atMs = confirmedMsAt(event);
     const mark = this.#kept(entity, atMs, policy);
     const fact = change.kind === "LineageChanged" ? change.fact : null;
     if (!mark || !fact) return;
     if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
     mark.policyVersion = policy.version;
-    const endMs = atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+    const endMs = event.atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
     const isLabelled = fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
     if (isLabelled || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
     if (isLabelled) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
@@ -120,8 +133,9 @@ export class Doubts {
 
   #markAfterGap(key: string, atMs: number, earlier: Mark | undefined): Mark | undefined {
     if (this.#gaps === 0) return undefined;
+    const afterGapMs = key.startsWith(SESSION_PREFIX) ? this.#sessionsUntilMs : this.#principalsUntilMs;
     // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
-    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(this.#untilMs, earlier?.untilMs ?? 0);
+    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(afterGapMs, earlier?.untilMs ?? 0);
     return atMs < untilMs ? this.#newMark(untilMs) : undefined;
   }
 

@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { approvalHistory, playApprovals } from "../../engine/src/testing/approval-histories.ts";
 import { history, moves, play, policy } from "../../engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../engine/src/testing/mandate-histories.ts";
-import { RecordedPolicies } from "./policies.ts";
+import { lifetimeMsOf, RecordedPolicies } from "./policies.ts";
 import * as t from "./testing/replaying.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
@@ -14,6 +14,7 @@ const check = (numRuns, ...parts) => fc.assert(fc.property(...parts), { seed: SE
 const pick = (...values) => fc.constantFrom(...values);
 const brief = ({ action, rules }) => `${action} ${rules}`;
 const isSave = ({ kind }) => kind === "save" || kind === "delete";
+const setsNoLifetime = (move) => move.kind === "delete" || (move.policy && !move.policy.session_ttl_seconds);
 const withOnePolicy = (moves) => moves.filter((move, index) => index === 0 || !isSave(move));
 
 function played(player, moves) {
@@ -91,9 +92,10 @@ test.each(KINDS)("$name: the recorded policies give the record, whole or with a 
     expectExact(driver);
     const [entries, recorded] = [t.entriesOf(driver), new RecordedPolicies()];
     for (const entry of entries) if (entry.kind === "policy") recorded.add(entry);
+    const lifetime = moves.some(setsNoLifetime) ? lifetimeMsOf(null) / 1000 : kind.lifetime;
     for (let end = 1; end < entries.length; end += Math.ceil(entries.length / 8)) {
       for (const start of [0, Math.max(0, end - length)]) {
-        const calls = [...t.rejudged(t.withGap(entries, start, end, kind.lifetime), null, recorded)];
+        const calls = [...t.rejudged(t.withGap(entries, start, end, lifetime), null, recorded)];
         const wrong = calls.filter(({ entry, answer }) => brief(answer) !== brief(entry.recorded));
         expect(wrong.map(({ entry }) => `${entry.sequence}, with ${start} to ${end} lost`)).toStrictEqual([]);
         for (const { answer } of calls) doubts.add(answer.doubt);
@@ -148,7 +150,7 @@ test("a replay gives the answers of an engine that had the candidate all along",
     const { driver, callOf } = withResults(moves, hasIds);
 
     const [afresh, stopped, expected] = [new t.Driver(), new Set(), []];
-    for (const { input, decision } of driver.history) {
+    for (const { input, decision } of t.withAssessments(driver).history) {
       const { body, origin } = input.event;
       if (body.kind.startsWith("Policy") || stopped.has(callOf(decision.sequence))) continue;
       afresh.nowMs = input.atMs;

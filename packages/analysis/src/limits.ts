@@ -2,6 +2,8 @@
 export const replayLimits = {
   /** Of a session's latest calls. An output that comes later than this is kept. */
   linkedCallsMax: 32,
+  /** An output that comes later than this after its session's latest call is kept too. */
+  outputAwaitedMs: 86_400_000,
   /** As long as `tool-outputs` keeps the text of an overdue output. */
   scanAwaitedMs: 86_400_000,
   /** Each of agents, tools and rules. */

@@ -1,10 +1,10 @@
-import { evolve, type PastEvent, type PolicyInForce, relive, type State } from "@headgate/engine";
+import { confirmedMsAt, evolve, type PastEvent, type PolicyInForce, relive, type State } from "@headgate/engine";
 import type { Entity } from "@headgate/schemas";
 import { LapsingMap } from "./lapsing.ts";
 import type { Cause } from "./lingering.ts";
 import { Spreading } from "./spreading.ts";
 
-/** The lineages, origins and stored items of a replay. Its clock must not run backwards. */
+/** The lineages, origins and stored items of a replay. They lapse by the confirmed time. */
 export class Lineages {
   readonly doubts = new Spreading();
   readonly #held = new LapsingMap<{ entity: Entity; untilMs: number }>();
@@ -15,7 +15,7 @@ export class Lineages {
 
   /** `isAllowed` is for a call, and so is `guess`: why it comes without its arguments. */
   fold(event: PastEvent, isAllowed: boolean, policy: PolicyInForce, guess: Cause | null = null): void {
-    const { atMs } = event;
+    const atMs = confirmedMsAt(event);
     const state = this.stateAt(atMs);
     const changes = relive(event, isAllowed, policy, state);
     for (const change of changes) {

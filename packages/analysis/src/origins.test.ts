@@ -95,13 +95,13 @@ describe("arguments whose key is gone", () => {
 
   test("leave the session in doubt if they say which resource it read", () => {
     const driver = under(POSTING, file("read", "notes"), post, t.call("web_post", { session: "s2" }));
-    expect(countsOf(driver, null)).toStrictEqual({ changed: 0, unreadable_arguments: 2 });
+    expect(countsOf(t.withAssessments(driver), null)).toStrictEqual({ changed: 0, unreadable_arguments: 2 });
   });
 
   test("leave every item in doubt if they say which one it wrote", () => {
     const driver = under(POSTING, file("read", ".env"), file("write", "copy"), file("read", "copy", "s2"));
     driver.after(t.call("web_post", { session: "s2" }));
-    const sealed = t.sealedForGood(driver);
+    const sealed = t.sealedForGood(t.withAssessments(driver));
     const report = t.reportOf(
       t.entriesOf(driver).map((each, at) => (each.use?.tool === "file_write" ? sealed[at] : each)),
     );

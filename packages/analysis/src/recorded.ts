@@ -39,6 +39,7 @@ export const DECISION_PARTS = {
   sequence: true,
   inputOffset: true,
   atMs: true,
+  unconfirmedMs: true,
   engineVersion: true,
   policyVersion: true,
   outcome: {
@@ -53,6 +54,7 @@ export const DECISION_PARTS = {
       passage: { inherited: { labels: true } },
       basis: true,
     },
+    DegradedAnswerRecorded: { supersedes: true },
     OutputRecorded: { use: true, tags: true },
     MandateShown: { mandate: { expiresAtMs: true } },
   },
@@ -83,6 +85,7 @@ type Call = CallDegraded["call"];
 /** Null for an event that no flow rule can tell from its absence. */
 export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys): Entry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
+  const unconfirmedMs = decision.unconfirmedMs ?? 0;
   switch (outcome.kind) {
     case "CallJudged":
       return body.kind === "CallRequested" ? judgedCall(decision, body.call, outcome, keys) : null;
@@ -97,6 +100,7 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
         kind: "output",
         sequence,
         atMs,
+        unconfirmedMs,
         policyVersion,
         use,
         tags,
@@ -109,21 +113,37 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
     case "PromptRecorded": {
       if (body.kind !== "PromptGiven") return null;
       const { agent, session, prints } = body;
-      return { kind: "prompt", sequence, atMs, policyVersion, agent, session, prints };
+      return { kind: "prompt", sequence, atMs, unconfirmedMs, policyVersion, agent, session, prints };
     }
     case "MandateShown": {
       if (body.kind !== "MandateIssued") return null;
       const session = sessionOfMandate(body.terms.id);
-      return { kind: "opening", sequence, atMs, policyVersion, session, untilMs: outcome.mandate.expiresAtMs };
+      return {
+        kind: "opening",
+        sequence,
+        atMs,
+        unconfirmedMs,
+        policyVersion,
+        session,
+        untilMs: outcome.mandate.expiresAtMs,
+      };
     }
     case "ActionAudited": {
       if (body.kind === "SessionCleared")
-        return { kind: "clear", sequence, atMs, policyVersion, session: body.session };
+        return { kind: "clear", sequence, atMs, unconfirmedMs, policyVersion, session: body.session };
       if (body.kind === "ItemCleared")
-        return { kind: "unlabelling", sequence, atMs, policyVersion, store: body.store, item: body.item };
+        return {
+          kind: "unlabelling",
+          sequence,
+          atMs,
+          unconfirmedMs,
+          policyVersion,
+          store: body.store,
+          item: body.item,
+        };
       if (body.kind !== "FindingDismissed") return null;
       const { session, factSequence, tags, count } = body;
-      return { kind: "dismissal", sequence, atMs, policyVersion, session, factSequence, tags, count };
+      return { kind: "dismissal", sequence, atMs, unconfirmedMs, policyVersion, session, factSequence, tags, count };
     }
     default:
       return null;
@@ -138,6 +158,7 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Ke
     kind: "call",
     sequence: decision.sequence,
     atMs: decision.atMs,
+    unconfirmedMs: decision.unconfirmedMs ?? 0,
     policyVersion: decision.policyVersion,
     use: call.use,
     contents: contentsOf(call, swaps, keys),
@@ -157,10 +178,12 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Ke
 }
 
 function degradedCall(decision: Decided, { call, allowed }: CallDegraded, keys: Keys): PastCall {
+  const assessedVersion = call.assessment?.policyVersion ?? 0;
   return {
     kind: "call",
     sequence: decision.sequence,
     atMs: decision.atMs,
+    unconfirmedMs: decision.unconfirmedMs ?? 0,
     policyVersion: decision.policyVersion,
     use: call.use,
     contents: contentsOf(call, [], keys),
@@ -171,6 +194,7 @@ function degradedCall(decision: Decided, { call, allowed }: CallDegraded, keys: 
     approvals: 0,
     isApprovalRefused: false,
     isDegraded: true,
+    assessedVersion: assessedVersion === decision.policyVersion ? undefined : assessedVersion,
     flowControlOff: call.flowControlOff,
     pinnedVersion: null,
     engineVersion: decision.engineVersion,

@@ -24,6 +24,7 @@ import {
   scanned,
   unknownsIn,
   wait,
+  withAssessments,
 } from "./testing/replaying.ts";
 
 const START = START_MS / 1000;
@@ -203,7 +204,7 @@ describe("unknowns", () => {
   });
 
   test("arguments under a destroyed key, where an exposure rule needs them", () => {
-    const entries = entriesOf(given(read(), mail(), publish()), () => {
+    const entries = entriesOf(withAssessments(given(read(), mail(), publish())), () => {
       throw new UnreadableArguments();
     });
     const report = reportOf(entries, { policy: policyWith({ rules: POLICY.rules.slice(0, 1) }) });
@@ -219,19 +220,14 @@ describe("unknowns", () => {
     ]);
   });
 
-  test("another engine", () => {
-    const entries = entriesOf(given(read())).map((entry) => ({ ...entry, engineVersion: 0 }));
-    expect(unknownsIn(reportOf(entries))).toStrictEqual({ other_engine: 1 });
-  });
-
   test("gateway calls under other references", () => {
     const driver = run.givenRun({}, run.gatewayCall("crm_get"), read());
     expect([reportOf(driver, same), reportOf(driver)].map(unknownsIn)).toStrictEqual([{ other_references: 1 }, {}]);
   });
 
-  test("an event dated before an earlier one gets its time", () => {
+  test("a trace's line that is dated before an earlier one gets its time", () => {
     const [first, second] = entriesOf(givenNoPolicy(read(), publish()));
-    const report = reportOf([first, { ...second, atMs: START_MS - 5000 }], same);
+    const report = reportOf([first, { ...second, atMs: START_MS - 5000, unconfirmedMs: undefined }], same);
     expect([report.last_call_at, unknownsIn(report)]).toStrictEqual([START, { same_calls: 1, out_of_order: 1 }]);
   });
 });

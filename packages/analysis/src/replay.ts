@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import {
-  ENGINE_VERSION,
+  confirmedMsAt,
   isOverMcp,
   type Judged,
   letsThrough,
@@ -12,7 +12,8 @@ import {
 } from "@headgate/engine";
 import type { ReplayOrder, ToolUse } from "@headgate/schemas";
 import { Counterfactual, type Rejudged } from "./counterfactual.ts";
-import { changeOf } from "./counts.ts";
+import { causeOf, changeOf, isSameSet } from "./counts.ts";
+import { EngineChanges, isSameAnswer } from "./engine-changes.ts";
 import type { Entry, OutputEntry } from "./entries.ts";
 import { looseningOf, monitoredStop, recordedStop } from "./monitoring.ts";
 import { RecordedPolicies } from "./policies.ts";
@@ -38,6 +39,9 @@ export class Replay {
   readonly #recorded = new RecordedPolicies();
   readonly #after: Counterfactual;
   readonly #before: Counterfactual | null;
+  /** The recorded policies beside a candidate. It is dropped if today's engine decided the history's first call. */
+  #control: Counterfactual | null;
+  readonly #engineChanges = new EngineChanges();
   readonly #requests = { before: new Requests(), after: new Requests() };
   readonly #tally = new Tally();
   readonly #samples = new Samples();
@@ -47,6 +51,7 @@ export class Replay {
   readonly #hidesMonitorMode: boolean;
   #clockMs = 0;
   #policyVersion = 0;
+  #lacksHistory = false;
 
   constructor(question: Question) {
     const { policy, baseline, isEnforced } = question;
@@ -54,17 +59,19 @@ export class Replay {
     this.#hidesMonitorMode = isEnforced && policy?.mode === "monitor";
     this.#after = new Counterfactual(policy, isEnforced, this.#recorded);
     this.#before = baseline && new Counterfactual(baseline, isEnforced, this.#recorded);
+    this.#control = policy && !baseline ? new Counterfactual(null, false, this.#recorded) : null;
   }
 
   /** True once a call has gone unjudged that a longer history might settle. */
   get needsEarlierHistory(): boolean {
-    return this.#unknowns.before_history !== undefined;
+    return this.#lacksHistory;
   }
 
   take(entry: Entry): void {
     if (entry.kind === "policy") this.#recorded.add(entry);
-    else if (entry.kind === "gap") for (const side of [this.#before, this.#after]) side?.noteGap(entry);
-    else if (entry.atMs >= this.#clockMs) this.#takeEvent(entry, entry.atMs);
+    else if (entry.kind === "gap") for (const side of [this.#before, this.#control, this.#after]) side?.noteGap(entry);
+    // A decider's time does go back, when a wrong clock is put right.
+    else if (entry.unconfirmedMs !== undefined || entry.atMs >= this.#clockMs) this.#takeEvent(entry, entry.atMs);
     else {
       this.#note("out_of_order");
       this.#takeEvent({ ...entry, atMs: this.#clockMs }, entry.atMs);
@@ -88,30 +95,34 @@ export class Replay {
       filters: { since: sinceMs && sinceMs / 1000, until: untilMs && untilMs / 1000, agent, session },
       ...this.#tally.report(this.#after.policyAt({ policyVersion: this.#policyVersion }).saved),
       samples: this.#samples.report(),
+      engine: this.#engineChanges.report(),
       unknowns: unknownsOf(unknowns, policy !== null),
     };
   }
 
   #takeEvent(event: Exclude<Entry, { kind: "policy" | "gap" }>, datedMs: number): void {
-    this.#clockMs = event.atMs;
-    if (datedMs >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return;
+    this.#clockMs = confirmedMsAt(event);
+    if (datedMs - (event.unconfirmedMs ?? 0) >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return;
     if (event.policyVersion > this.#policyVersion) this.#recorded.forgetOutlivedBy(event.policyVersion);
     this.#policyVersion = event.policyVersion;
     this.#counts.events += 1;
     const isCounted = "use" in event && this.#passesFilters(event, datedMs);
     if (event.kind === "call") {
-      this.#takeCall(event, isCounted);
+      this.#takeCall(event, isCounted && !event.isSuperseded);
       return;
     }
     this.#before?.record(withBaselineTags(event));
+    this.#control?.record(event);
     const isKept = this.#after.record(event);
     if (isCounted && event.kind === "output") this.#countOutput(event, isKept);
   }
 
   #passesFilters({ use, sequence }: PastEvent & { readonly use: ToolUse }, datedMs: number): boolean {
-    const { sinceMs, afterSequence, agent, session } = this.#question;
+    const { sinceMs, untilMs, afterSequence, agent, session } = this.#question;
     return (
-      datedMs >= (sinceMs ?? 0) &&
+      // A shadow begins at its sequence, whatever the clock said then.
+      (afterSequence > 0 || datedMs >= (sinceMs ?? 0)) &&
+      datedMs < (untilMs ?? Number.POSITIVE_INFINITY) &&
       sequence > afterSequence &&
       (agent === null || use.agent === agent) &&
       (session === null || use.session === session)
@@ -119,9 +130,10 @@ export class Replay {
   }
 
   #takeCall(call: PastCall, isCounted: boolean): void {
-    const baseline = this.#before?.judge(call);
-    const before = baseline ?? call.recorded;
     const after = this.#after.judge(call);
+    const today = this.#underRecordedPolicies(call, after);
+    const baseline = this.#before?.judge(call) ?? (today && !isSameAnswer(today, call.recorded) ? today : undefined);
+    const before = baseline ?? call.recorded;
     const inForce = this.#recorded.at(call.policyVersion) ?? NO_POLICY;
     const opensBefore = this.#requests.before.opens(call, before, this.#before?.policyAt(call) ?? inForce);
     const opensAfter = this.#requests.after.opens(call, after, this.#after.policyAt(call));
@@ -132,28 +144,45 @@ export class Replay {
       if (doubt) this.#countUnjudged(call, doubt);
       else {
         this.#countCall(call, before, after);
+        if (this.#engineChanges.hasOtherEngine && !this.#before) this.#countEngine(call, today, after);
         if (before.rules.length > 0 && before.action === "allow") this.#countMonitored(call, baseline, after, inForce);
       }
       if (this.#hidesMonitorMode && (enforces(inForce.saved) || enforces(this.#question.baseline))) {
         this.#note("enforcement_off");
       }
-      if (call.engineVersion !== ENGINE_VERSION) this.#note("other_engine");
       if (isOverMcp(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
     }
     this.#before?.recordCall(call, before);
+    if (today) this.#control?.recordCall(call, today);
     this.#after.recordCall(call, after);
+  }
+
+  /** What today's engine answers under the recorded policies, where that takes the place of another engine's record. */
+  #underRecordedPolicies(call: PastCall, after: Rejudged): Rejudged | undefined {
+    this.#engineChanges.noteEngineOf(call);
+    if (!this.#engineChanges.hasOtherEngine || this.#before) {
+      this.#control = null;
+      return undefined;
+    }
+    return this.#question.policy ? this.#control?.judge(call) : after;
+  }
+
+  #countEngine(call: PastCall, today: Rejudged | undefined, after: Rejudged): void {
+    if (today && !today.doubt) this.#engineChanges.count(call, today, this.#control ?? this.#after);
+    else if (!isSameAnswer(after, call.recorded)) this.#note("other_engine");
+    this.#lacksHistory ||= today?.doubt === "before_history";
   }
 
   #countUnjudged(call: PastCall, doubt: Unknown): void {
     this.#counts.unjudged += 1;
     this.#note(doubt);
+    this.#lacksHistory ||= doubt === "before_history";
     this.#tally.countCall(call, call.recorded, call.recorded, null, null);
   }
 
   #countCall(call: PastCall, before: Judged, after: Rejudged): void {
     const change = changeOf(before.action, after.action);
-    const isLooser = change === "newly_allowed" || change === "no_longer_warned";
-    const rule = (isLooser ? before : after).rules[0] ?? null;
+    const rule = causeOf(change, before, after);
     this.#tally.countCall(call, before, after, change, rule);
     this.#tally.countFired(after.rules);
     if (this.#question.policy && monitoredStop(after)) this.#note("monitor_mode");
@@ -211,10 +240,4 @@ function enforces(policy: Policy | null): boolean {
 
 function withBaselineTags(event: Exclude<Entry, { kind: "policy" | "gap" | "call" }>): Exclude<PastEvent, PastCall> {
   return event.kind === "output" && event.baselineTags ? { ...event, tags: event.baselineTags } : event;
-}
-
-function isSameSet(first: readonly string[], second: readonly string[]): boolean {
-  return (
-    first.length === second.length && first.every((each, index) => each === second[index] || second.includes(each))
-  );
 }

@@ -52,6 +52,18 @@ const sampleCall = z.object({
 });
 export type SampleCall = z.infer<typeof sampleCall>;
 
+const samples = z.array(z.object({ session: z.string().nullable(), changed: count, calls: z.array(sampleCall) }));
+
+const engine = counts
+  .extend({
+    version: count.describe("The engine that made this report"),
+    recorded_versions: z.array(count).describe("The other engines that decided some of the history"),
+    calls: count.describe("Those that were compared"),
+    rules_changed: count.describe("Calls with the same answer from other rules"),
+    samples,
+  })
+  .describe("How today's engine differs from the record under the recorded policies. The other counts leave this out.");
+
 const answerCounts = z.object({ allow: count, warn: count, require_approval: count, block: count });
 const cost = z.object({ requests: count, per_day: z.number() });
 
@@ -87,7 +99,8 @@ export const reportShape = z
     rules_never_fired: names,
     unmatched_tools: z.array(z.object({ tool: z.string(), route: z.string(), calls: count })),
     timeline: z.object({ bucket_seconds: count, buckets: z.array(counts.extend({ at: time })) }),
-    samples: z.array(z.object({ session: z.string().nullable(), changed: count, calls: z.array(sampleCall) })),
+    samples,
+    engine,
     unknowns: z.array(z.object({ code: z.string(), count, message: z.string() })),
   })
   .meta({ id: "ReplayReport" });

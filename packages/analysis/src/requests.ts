@@ -7,6 +7,7 @@ export class Requests {
 
   /** Whether this call opens one. */
   opens(call: PastCall, { action, rules }: Judged, { saved }: PolicyInForce): boolean {
+    if (call.isSuperseded) return false;
     const { atMs } = call;
     if (call.approvals > 0 && letsThrough(action)) this.#open.delete(keyOf(call));
     if (action !== "require_approval") return false;

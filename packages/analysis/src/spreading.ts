@@ -1,4 +1,5 @@
 import {
+  confirmedMsAt,
   itemsUsedBy,
   originsHolder,
   type PastCall,
@@ -8,6 +9,7 @@ import {
   type State,
   sessionKey,
   stateLimits,
+  writtenHolder,
 } from "@headgate/engine";
 import type { EntityChange } from "@headgate/schemas";
 import { Doubts } from "./doubts.ts";
@@ -15,6 +17,7 @@ import { type Cause, Lingering } from "./lingering.ts";
 import { itemLifetimeMsOf } from "./policies.ts";
 
 const ORIGINS_PREFIX = originsHolder("");
+const WRITTEN_PREFIX = writtenHolder("");
 const ITEM_PREFIX = "item/";
 /** The engine lets origins outlive their session by an eighth of its lifetime. */
 const ORIGINS_LIFETIMES = 9 / 8;
@@ -39,7 +42,7 @@ export class Spreading {
   /** By these times the real lineages and items have ended, unless a later event renews them. */
   noteGap(atMs: number, lifetimeMs: number, itemLifetimeMs: number): void {
     this.#isAllSure = false;
-    this.#lineages.noteGap(atMs + lifetimeMs);
+    this.#lineages.noteGap(atMs, lifetimeMs);
     this.#origins.doubtAll("before_history", atMs + lifetimeMs * ORIGINS_LIFETIMES);
     this.#items.doubtAll("before_history", atMs + itemLifetimeMs);
   }
@@ -48,6 +51,8 @@ export class Spreading {
   causeOf(key: string, atMs: number, policyVersion: number | null): Cause | null {
     if (this.#isAllSure) return null;
     if (key.startsWith(ORIGINS_PREFIX)) return this.#origins.causeOf(key, atMs);
+    if (key.startsWith(WRITTEN_PREFIX))
+      return this.#origins.causeOf(originsHolder(key.slice(WRITTEN_PREFIX.length)), atMs);
     if (key.startsWith(ITEM_PREFIX)) return this.#items.causeOf(key, atMs);
     return this.#lineages.causeOf(key, atMs, policyVersion);
   }
@@ -58,7 +63,7 @@ export class Spreading {
 
   follow(folded: Folded): void {
     const { event, policy, changes } = folded;
-    const { atMs } = event;
+    const atMs = confirmedMsAt(event);
     this.#isAllSure = false;
     if (event.kind === "dismissal") this.#followDismissal(sessionKey(event.session), folded);
     if (event.kind === "opening") this.#origins.exempt(originsHolder(event.session), atMs);
@@ -77,7 +82,8 @@ export class Spreading {
   }
 
   /** Whether a dismissal reaches the principal hangs on all that the session had read. */
-  #followDismissal(own: string, { event: { atMs }, policy, changes, state }: Folded): void {
+  #followDismissal(own: string, { event, policy, changes, state }: Folded): void {
+    const atMs = confirmedMsAt(event);
     const cause = this.causeOf(own, atMs, policy.version);
     for (const { entity } of changes) {
       if (cause && entity !== own) this.#lineages.spreadTo(entity, cause, endOf(entity, state), atMs);
@@ -87,7 +93,8 @@ export class Spreading {
   /** Gives the doubt over what the event read. */
   #followItems(event: PastCall | PastOutput, lineageChanges: readonly EntityChange[], folded: Folded): Cause | null {
     const { policy, state } = folded;
-    const { atMs, use } = event;
+    const { use } = event;
+    const atMs = confirmedMsAt(event);
     const guessed = this.#followGuess(event, folded);
     const used = itemsUsedBy(event, policy);
     if (!used) return guessed;
@@ -119,19 +126,21 @@ export class Spreading {
   }
 
   /** A label that the replay does not have may have renewed a principal. */
-  #doubtLineage(key: string, cause: Cause, { event: { atMs }, policy, state }: Folded): void {
+  #doubtLineage(key: string, cause: Cause, { event, policy, state }: Folded): void {
+    const atMs = confirmedMsAt(event);
     const seconds = policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds;
-    const renewedMs = key.startsWith(sessionKey("")) ? 0 : atMs + seconds * 1000;
+    const renewedMs = key.startsWith(sessionKey("")) ? 0 : event.atMs + seconds * 1000;
     this.#lineages.spreadTo(key, cause, Math.max(renewedMs, endOf(key, state)), atMs);
   }
 
   /** The real origins are renewed even where the replay has none. */
-  #renewOrigins(session: string, added: Cause | null, { event: { atMs }, policy, state }: Folded): void {
+  #renewOrigins(session: string, added: Cause | null, { event, policy, state }: Folded): void {
+    const atMs = confirmedMsAt(event);
     const key = originsHolder(session);
     const cause = this.#origins.causeOf(key, atMs) ?? added;
     if (!cause) return;
     const seconds = policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;
-    this.#origins.doubt(key, cause, Math.max(atMs + seconds * 1000 * ORIGINS_LIFETIMES, endOf(key, state)), atMs);
+    this.#origins.doubt(key, cause, Math.max(event.atMs + seconds * 1000 * ORIGINS_LIFETIMES, endOf(key, state)), atMs);
   }
 }
 

@@ -38,8 +38,8 @@ export class Tally {
   /** `cause` is the rule that a change is put down to. */
   countCall({ use, atMs }: PastCall, before: Judged, after: Judged, change: Change | null, cause: string | null): void {
     const { agent } = use;
-    this.#firstMs ??= atMs;
-    this.#lastMs = atMs;
+    this.#firstMs = Math.min(this.#firstMs ?? atMs, atMs);
+    this.#lastMs = Math.max(this.#lastMs ?? atMs, atMs);
     this.#answers.before[before.action] += 1;
     this.#answers.after[after.action] += 1;
     countCall(this.totals, change);

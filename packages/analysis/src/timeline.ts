@@ -5,7 +5,7 @@ import { CHANGES, type Change, type Counts, type Report } from "./report.ts";
 /** Each is a multiple of the one before, so buckets merge exactly. Past the last, they double. */
 const WIDTHS_SECONDS = [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, 86_400, 604_800];
 
-/** Counts over time, in buckets that widen as the history grows. Calls must come in order. */
+/** Counts over time, in buckets that widen as the history grows. A call from before the first goes in the first. */
 export class Timeline {
   #seconds = 1;
   #first: number | undefined;
@@ -23,7 +23,7 @@ export class Timeline {
   }
 
   #indexOf(seconds: number): number {
-    return Math.floor((seconds - this.#startOf(0)) / this.#seconds);
+    return Math.max(0, Math.floor((seconds - this.#startOf(0)) / this.#seconds));
   }
 
   #startOf(index: number): number {

@@ -20,7 +20,12 @@ const atMs = fc.integer({ min: 0, max: 4e12 });
 const whole = fc.nat(1e6);
 const fromOne = fc.integer({ min: 1, max: 1e6 });
 const json = fc.dictionary(name, fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 }).map((value) => JSON.stringify(value));
-const moment = { sequence: fromOne, atMs, policyVersion: whole };
+const moment = {
+  unconfirmedMs: fc.option(fc.integer({ min: 1 }), { nil: undefined }),
+  sequence: fromOne,
+  atMs,
+  policyVersion: whole,
+};
 
 const lifetime = whole.map((seconds) => seconds * 1000);
 const few = (each) => fc.array(each, { maxLength: 3 });
@@ -88,6 +93,8 @@ const entry = fc.oneof(
     approvals: fc.nat(5),
     isApprovalRefused: fc.boolean(),
     isDegraded: fc.boolean(),
+    isSuperseded: fc.boolean(),
+    assessedVersion: fc.option(whole, { nil: undefined }),
     flowControlOff: fc.boolean(),
     pinnedVersion: fc.option(whole),
     engineVersion: whole,

@@ -3,7 +3,7 @@ import type { JsonObject } from "@headgate/engine";
 import { GUARDRAILS, MODES, PATHS } from "@headgate/schemas";
 import { z } from "zod";
 import { instant } from "./instant.ts";
-import { ITEM_LIFETIME_MS_MAX } from "./policies.ts";
+import { ITEM_LIFETIME_MS_MAX, LIFETIME_MS_MAX } from "./policies.ts";
 import { ANSWERS } from "./report.ts";
 
 export const TRACE_FORMAT = 1;
@@ -79,6 +79,7 @@ const gleaning = z.strictObject({
 
 const moment = {
   at: time.nullish(),
+  unconfirmed_ms: whole.optional(),
   sequence: whole.min(1).optional(),
   policy_version: whole.default(0),
   tenant_id: optionalName,
@@ -115,6 +116,7 @@ export const callLine = z.strictObject({
   approval_refused: z.boolean().default(false),
   denied_by: z.enum(GUARDRAILS).optional(),
   degraded: z.boolean().default(false),
+  assessed_version: whole.optional(),
   tenant_mode: z.enum(MODES).default("enforce"),
   flow_control_off: z.boolean().default(false),
   pinned_version: whole.optional(),
@@ -134,6 +136,7 @@ export const traceLine = z.discriminatedUnion(
   "type",
   [
     callLine,
+    callLine.extend({ type: z.literal("superseded_call") }),
     line("output", {
       ...use,
       scan_id: optionalName,
@@ -171,7 +174,7 @@ export const traceLine = z.discriminatedUnion(
     line("policy", { version: whole.min(1), policy: jsonObject.nullable() }),
     line("gap", {
       at: time,
-      lifetime_seconds: whole.default(86_400),
+      lifetime_seconds: whole.default(LIFETIME_MS_MAX / 1000),
       item_lifetime_seconds: whole.default(ITEM_LIFETIME_MS_MAX / 1000),
     }),
     line("start", {
@@ -185,7 +188,7 @@ export const traceLine = z.discriminatedUnion(
   {
     error: ({ input }) =>
       jsonObject.safeParse(input).success
-        ? "must be call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end"
+        ? "must be call, superseded_call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end"
         : "must be a JSON object",
   },
 );

@@ -14,8 +14,8 @@ import { fingerprintFrom, plainFingerprint } from "./exported-prints.ts";
 import type { TraceLine } from "./trace-lines.ts";
 
 type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
-export type UseLine = LineOf<"call" | "output">;
-type Moment = Pick<PastCall, "sequence" | "atMs" | "policyVersion">;
+export type UseLine = LineOf<"call" | "superseded_call" | "output">;
+type Moment = Pick<PastCall, "sequence" | "atMs" | "unconfirmedMs" | "policyVersion">;
 
 /** What scans of a line's `tool_output` gave. `baseline` is null unless it has patterns of its own. */
 export type Found = {
@@ -80,12 +80,13 @@ export class TraceReader {
 
   #moment({
     at,
+    unconfirmed_ms,
     sequence = 0,
     policy_version,
-  }: LineOf<"clear" | "call" | "output" | "mandate" | "dismissal" | "prompt" | "store_clear">): Moment {
+  }: UseLine | LineOf<"clear" | "mandate" | "dismissal" | "prompt" | "store_clear">): Moment {
     this.#sequence = Math.max(sequence, this.#sequence + 1);
     this.#atMs = at ?? this.#atMs;
-    return { sequence: this.#sequence, atMs: this.#atMs, policyVersion: policy_version };
+    return { sequence: this.#sequence, atMs: this.#atMs, unconfirmedMs: unconfirmed_ms, policyVersion: policy_version };
   }
 }
 
@@ -110,7 +111,10 @@ function useOf(line: UseLine, path: ToolUse["path"]): ToolUse {
   };
 }
 
-function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment): PastCall {
+function callOf(
+  line: LineOf<"call" | "superseded_call">,
+  { sequence, atMs, unconfirmedMs, policyVersion }: Moment,
+): PastCall {
   const open = (): JsonObject => {
     if (line.arguments_unreadable) throw new UnreadableArguments();
     return line.tool_params ?? {};
@@ -119,6 +123,7 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
     kind: "call",
     sequence,
     atMs,
+    unconfirmedMs,
     policyVersion,
     use: useOf(line, line.path ?? "tool_check"),
     contents: { arguments: open, resource: () => line.resource, fingerprint: (scope) => fingerprintFrom(line, scope) },
@@ -129,6 +134,8 @@ function callOf(line: LineOf<"call">, { sequence, atMs, policyVersion }: Moment)
     approvals: line.approvals,
     isApprovalRefused: line.approval_refused,
     isDegraded: line.degraded,
+    isSuperseded: line.type === "superseded_call",
+    assessedVersion: line.assessed_version,
     flowControlOff: line.flow_control_off,
     pinnedVersion: line.pinned_version ?? null,
     engineVersion: line.engine_version ?? ENGINE_VERSION,

@@ -31,7 +31,9 @@ export class TraceWriter {
     if (entry.kind !== "call" || !(hasTerms || hasNames)) return lineOf(entry);
     const line = callOf(entry);
     if (!line.tool_params) return line;
-    const policies = [entry.policyVersion, entry.pinnedVersion ?? 0].flatMap((each) => this.#policies.at(each) ?? []);
+    const policies = [entry.policyVersion, entry.pinnedVersion ?? entry.assessedVersion ?? 0].flatMap(
+      (each) => this.#policies.at(each) ?? [],
+    );
     return { ...line, ...printsFor(entry, line.tool_params, policies, this.#keyed) };
   }
 }
@@ -83,9 +85,11 @@ export function lineOf(entry: Entry): WrittenLine {
   }
 }
 
-function callOf(call: PastCall): Extract<WrittenLine, { type?: "call" }> & { tool_params?: JsonObject | undefined } {
+function callOf(
+  call: PastCall,
+): Extract<WrittenLine, { type?: "call" | "superseded_call" }> & { tool_params?: JsonObject | undefined } {
   return {
-    type: "call",
+    type: call.isSuperseded ? "superseded_call" : "call",
     ...momentOf(call),
     ...useOf(call.use),
     ...contentsOf(call),
@@ -96,6 +100,7 @@ function callOf(call: PastCall): Extract<WrittenLine, { type?: "call" }> & { too
     approval_refused: call.isApprovalRefused || undefined,
     denied_by: call.denial ?? undefined,
     degraded: call.isDegraded || undefined,
+    assessed_version: call.assessedVersion,
     tenant_mode: call.tenantMode === "enforce" ? undefined : call.tenantMode,
     flow_control_off: call.flowControlOff || undefined,
     pinned_version: call.pinnedVersion ?? undefined,
@@ -112,8 +117,8 @@ function contentsOf({ contents }: PastCall) {
   }
 }
 
-function momentOf({ atMs, sequence, policyVersion }: PastEvent) {
-  return { at: timeOf(atMs), sequence, policy_version: policyVersion };
+function momentOf({ atMs, unconfirmedMs, sequence, policyVersion }: PastEvent) {
+  return { at: timeOf(atMs), unconfirmed_ms: unconfirmedMs || undefined, sequence, policy_version: policyVersion };
 }
 
 function useOf(use: ToolUse) {

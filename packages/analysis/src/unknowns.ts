@@ -28,7 +28,8 @@ const MESSAGES = {
     "These calls are not judged: the export has no fingerprint for a value that the policy asks about. Replay on the server.",
   degraded: "These calls are not judged: a front answered them by itself, in an outage.",
   policy_not_kept: "These calls are not judged: the policy that was in force is no longer kept.",
-  other_engine: "Another version of the engine decided these calls, which may account for differences.",
+  other_engine:
+    "These calls differ from the record, and the cause may be the engine and not the policy: another version decided some of the history, and the recorded policies could not be tried on them again.",
   other_references:
     "The candidate's references differ from those under which these gateway calls were made. Their tokens, labels and mandate checks stay as recorded.",
   out_of_order: "These events are dated before an earlier line, and were given its time.",

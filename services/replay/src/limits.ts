@@ -8,5 +8,9 @@ export const limits = {
   exportPageBytes: 4 * 1024 * 1024,
   /** Well within a front's wait for its query. */
   answerMsMax: 3000,
+  /** How many decisions an export reads ahead, at the least, for a front's answer that supersedes a verdict. */
+  exportLookAhead: 10_000,
+  /** The most that the first lead before a window exceeds one session lifetime by. */
+  leadMarginMsMax: 7 * 86_400_000,
   shadowIntervalMs: 5000,
 } as const;

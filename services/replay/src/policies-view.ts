@@ -42,10 +42,14 @@ export class PoliciesView {
     return saved?.version === version ? saved.document : undefined;
   }
 
-  lifetimeMs(tenant: string): number {
-    const saved = [...(this.#policies.get(tenant)?.values() ?? [])];
-    const isAnyLost = saved.some(({ version }) => version > stateLimits.policyVersionsKept);
-    return isAnyLost ? LIFETIME_MS_MAX : Math.max(lifetimeMsOf(null), ...saved.map(({ lifetimeMs }) => lifetimeMs));
+  /** A policy stops counting once the last lineage that it can have renewed has lapsed. */
+  lifetimeMs(tenant: string, fromMs: number): number {
+    const saved = [...(this.#policies.get(tenant)?.values() ?? [])].sort((a, b) => a.version - b.version);
+    // Before the oldest version that is kept there was no policy, or one that is no longer known.
+    const firstMs = (saved[0]?.version ?? 1) === 1 ? lifetimeMsOf(null) : LIFETIME_MS_MAX;
+    const lifetimes = [firstMs, ...saved.map(({ lifetimeMs }) => lifetimeMs)];
+    const replacedAtMs = (index: number) => saved[index]?.savedAtMs ?? Number.POSITIVE_INFINITY;
+    return Math.max(...lifetimes.filter((lifetimeMs, index) => replacedAtMs(index) + lifetimeMs > fromMs));
   }
 
   itemLifetimeMs(tenant: string): number {

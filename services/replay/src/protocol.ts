@@ -29,9 +29,9 @@ export type Shelf = {
   startAt(atMs: number): Promise<Start>;
   /** Null for a deletion, and undefined for a version that is no longer kept. */
   policy(version: number): Promise<string | null | undefined>;
-  /** The longest that any saved policy lets a lineage lie idle. */
-  lifetimeMs(): Promise<number>;
-  /** The same for a stored item, with the shadow too. 0 if none has a store. */
+  /** The longest that a lineage can lie idle, among those that are alive at this time or later. */
+  lifetimeMs(fromMs: number): Promise<number>;
+  /** The longest that a saved policy or the shadow keeps a stored item. 0 if none has a store. */
   itemLifetimeMs(): Promise<number>;
   noteProgress(read: number, toRead: number): Promise<void>;
 };

@@ -44,7 +44,7 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
     read,
     bounds: (topic) => log.bounds({ topic, partition }),
     policy: async (version) => view.document(tenant, version),
-    lifetimeMs: async () => view.lifetimeMs(tenant),
+    lifetimeMs: async (fromMs) => view.lifetimeMs(tenant, fromMs),
     itemLifetimeMs: async () => view.itemLifetimeMs(tenant),
     async startAt(atMs) {
       const found = await offsetAt(log, { topic: "decisions", partition }, atMs, signal);

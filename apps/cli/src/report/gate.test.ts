@@ -147,7 +147,7 @@ test("limits as people type them, in one option or two, are the same limits", ()
 });
 
 const NAMES =
-  "newly-blocked, newly-held, newly-allowed, newly-warned, no-longer-warned, loosened, changed, unjudged, approvals-per-day, rules-never-fired, unmatched-tools";
+  "newly-blocked, newly-held, newly-allowed, newly-warned, no-longer-warned, loosened, changed, engine-changed, unjudged, approvals-per-day, rules-never-fired, unmatched-tools";
 const CALLS = "changed takes a whole number or a share of the calls up to 100%, such as changed=10 or changed=2%.";
 
 test.each([

@@ -21,6 +21,7 @@ const MEASURES: ReadonlyMap<string, Measure> = new Map<string, Measure>([
   ["no-longer-warned", { unit: "calls", of: (report) => report.no_longer_warned }],
   ["loosened", { unit: "calls", of: (report) => report.loosened, blindTo: LOOSENING }],
   ["changed", { unit: "calls", of: (report) => report.changed, blindTo: LOOSENING }],
+  ["engine-changed", { unit: "calls", of: (report) => report.engine.changed }],
   ["unjudged", { unit: "calls", of: (report) => report.unjudged }],
   // `per_day` is rounded, which would hide one request in a year from a limit of none.
   [

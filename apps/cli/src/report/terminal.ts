@@ -9,6 +9,7 @@ import {
   cautionsOf,
   changesIn,
   counted,
+  ENGINE_SAMPLES_TITLE,
   factsOf,
   figure,
   headlineOf,
@@ -66,7 +67,8 @@ function findings(report: Report): string[][] {
     ...breakdownsOf(report).map((each) => breakdown(each, changesIn(report))),
     listing("Rules that never fired", report.rules_never_fired, (rule) => [rule]),
     listing("Tools that no app matches", unmatched, (row) => [routed(row.tool, row.route), counted(row.calls, "call")]),
-    samples(report.samples),
+    samples("Sample sessions", report.samples),
+    samples(ENGINE_SAMPLES_TITLE, report.engine.samples),
     unknowns(report.unknowns),
   ];
 }
@@ -91,12 +93,12 @@ function listing<Item>(heading: string, items: readonly Item[], cellsOf: (item: 
   return [`${heading}: ${figure(items.length)}`, ...table(items.slice(0, ROWS_MAX).map(cellsOf)), ...rest];
 }
 
-function samples(all: readonly Sample[]): string[] {
+function samples(heading: string, all: readonly Sample[]): string[] {
   if (all.length === 0) return [];
   const rest = all.length > SAMPLES_MAX ? ` (${SAMPLES_MAX} of ${all.length}; --html and --json have all)` : "";
   const shown = samplesInTurn(all).slice(0, SAMPLES_MAX);
   return [
-    `Sample sessions${rest}`,
+    `${heading}${rest}`,
     ...shown.flatMap(({ session, changed, calls }, index) => [
       ...(index > 0 ? [""] : []),
       `  ${visible(session ?? "(no session)", 60)}: ${changed > 1 ? "the first of " : ""}${counted(changed, "changed call")}`,

@@ -120,7 +120,7 @@ test("each bad line is named with its field and cause", async () => {
     "line 3: tool_name: required; unknown field 'tool' (did you mean 'tool_name'?); unknown field 'sessionId' (did you mean 'session_id'?); unknown field 'cost' (drop it, or move it under 'meta')",
     "line 4: at: must be seconds since 1970, or like 2026-03-01T09:30:00Z, with its zone; tool_params: must be a JSON object",
     "line 5: action: must be one of allow, warn, require_approval, block, pass, monitor, pending_confirmation (got 'deny'); degraded: must be true or false",
-    "line 6: type: must be call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end",
+    "line 6: type: must be call, superseded_call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end",
     "line 7: must be a JSON object",
     "line 8: session_id: must be text, or a whole number of up to 15 digits",
     expect.stringMatching(/^line 9: it is not JSON: /),

@@ -45,6 +45,17 @@ export function withGap(entries, start, end, lifetimeSeconds = 3600) {
   return entries.toSpliced(start, end - start, ...lost.filter(({ kind }) => kind === "policy"), gap);
 }
 
+/** A driver's history as if fronts had sent this assessment with each call, by default none. */
+export function withAssessments({ history }, assessment = null) {
+  const changed = (body) => (body.call ? { ...body, call: { ...body.call, assessment } } : body);
+  return {
+    history: history.map(({ input, decision }) => ({
+      input: { ...input, event: { ...input.event, body: changed(input.event.body) } },
+      decision,
+    })),
+  };
+}
+
 export const sealedForGood = (driver) =>
   entriesOf(driver, () => {
     throw new UnreadableArguments();

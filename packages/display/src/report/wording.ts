@@ -28,17 +28,22 @@ export const EXPORT_ENDED = "export_ended";
 
 export const SAMPLES_LEAD =
   "A few for each rule and kind of change. Each call follows the reads that it could carry under the candidate.";
+export const ENGINE_SAMPLES_TITLE = "Changed by the engine";
+export const ENGINE_SAMPLES_LEAD =
+  "Under the same policy, today's engine answers these calls differently from the one that decided them.";
 export const NO_LINEAGE = "Under the candidate it carries nothing classified, tagged or untrusted.";
 
-export function headlineOf({ calls, changed, unjudged, events }: Report): string {
+export function headlineOf({ calls, changed, unjudged, events, engine }: Report): string {
   if (calls === 0) {
     const cause = events === 0 ? "no events were found" : `the filters leave none among ${counted(events, "event")}`;
     return `No calls to judge: ${cause}. This says nothing about the policy.`;
   }
   if (calls === unjudged)
     return `${counted(calls, "call")}, and none could be judged. This says nothing about the policy.`;
-  if (changed === 0)
-    return `No answer would change in ${counted(calls - unjudged, unjudged > 0 ? "judged call" : "call")}.`;
+  if (changed === 0) {
+    const judged = counted(calls - unjudged, unjudged > 0 ? "judged call" : "call");
+    return `${engine.changed > 0 ? "The policy would change no answer" : "No answer would change"} in ${judged}.`;
+  }
   return `${figure(changed)} of ${counted(calls, "call")} (${share(changed, calls)}) would get another answer.`;
 }
 
@@ -46,9 +51,10 @@ export function headlineOf({ calls, changed, unjudged, events }: Report): string
 export function factsOf(report: Report): [label: string, value: string][] {
   const { first_call_at: first, last_call_at: last, filters } = report;
   const candidate = report.enforce ? "the candidate, enforced" : "the candidate";
+  const recorded = report.engine.calls > 0 ? "the recorded policies, on today's engine" : "the recorded answers";
   const facts: [string, string | null][] = [
     ["Calls", first === null || last === null ? null : windowOf(first, last)],
-    ["Before", report.baseline === "policy" ? "the baseline policy" : "the recorded answers"],
+    ["Before", report.baseline === "policy" ? "the baseline policy" : recorded],
     ["After", report.candidate === "policy" ? candidate : "the policies that were in force"],
     ["Since", filters.since === null ? null : `${moment(filters.since)} UTC`],
     ["Until", filters.until === null ? null : `${moment(filters.until)} UTC`],
@@ -93,6 +99,23 @@ function countOf({ unknowns }: Report, unknown: Unknown): number {
   return unknowns.find(({ code }) => code === unknown)?.count ?? 0;
 }
 
+function engineNotesOf(report: Report): string[] {
+  const { version, recorded_versions, changed, rules_changed } = report.engine;
+  const engines = `Engine version ${recorded_versions.join(" and ")} decided some of these calls, and this is version ${version}.`;
+  const kinds = changesIn(report.engine).map(
+    (change) => `${figure(report.engine[change])} ${CHANGE_LABELS[change].toLowerCase()}`,
+  );
+  const answers = `The engine alone changes ${counted(changed, "answer")} (${kinds.join(", ")}). The figures for the policy leave that out.`;
+  const rules = `The engine alone gives ${counted(rules_changed, "call")} the same answer from other rules.`;
+  const unclear = countOf(report, "other_engine");
+  const notes = [
+    ...(changed > 0 ? [answers] : []),
+    ...(rules_changed > 0 ? [rules] : []),
+    ...(unclear > 0 ? [`For ${counted(unclear, "call")}, the difference may come from the engine or the policy.`] : []),
+  ];
+  return notes.length > 0 ? [[engines, ...notes].join(" ")] : [];
+}
+
 /** What would make a count of no changes mislead, if it were read alone. */
 export function blindSpotsOf(report: Report): string[] {
   const { unknowns, unjudged } = report;
@@ -100,6 +123,7 @@ export function blindSpotsOf(report: Report): string[] {
   const unasked = countOf(report, "unasked_outputs");
   return [
     ...hiddenBy(report, [...HIDDEN.keys()]),
+    ...engineNotesOf(report),
     ...unknowns.filter(({ code }) => code === EXPORT_ENDED).map(({ message }) => message),
     ...(monitored > 0 ? [`Monitor mode lets through ${counted(monitored, "call")} that a rule would stop.`] : []),
     ...(unasked > 0

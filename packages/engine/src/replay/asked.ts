@@ -16,7 +16,7 @@ import { PastDraft } from "./relive.ts";
 
 export { assessUnder } from "../calls/aim.ts";
 export { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "../policy/built-in-rules.ts";
-export { originsHolder } from "../provenance/recording.ts";
+export { originsHolder, writtenHolder } from "../provenance/recording.ts";
 
 /** The keys of stored items. A write lasts until `untilMs` if its session has a label to give. */
 export type ItemsUsed = {

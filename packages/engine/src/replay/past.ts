@@ -12,6 +12,8 @@ export type Judged = { readonly action: Answer; readonly rules: readonly string[
 type Moment = {
   readonly sequence: number;
   readonly atMs: number;
+  /** How much of the time up to `atMs` may have been a wrong clock's. A trace need not say. */
+  readonly unconfirmedMs?: number | undefined;
   /** The version that was in force. */
   readonly policyVersion: number;
 };
@@ -33,6 +35,10 @@ export type PastCall = Moment & {
   readonly isApprovalRefused: boolean;
   /** A front answered by itself. */
   readonly isDegraded: boolean;
+  /** Nobody heard this verdict. It still changed the state, and a later entry has the front's own answer. */
+  readonly isSuperseded?: boolean;
+  /** For a front's own answer: the policy version under which it read the arguments, if that was out of date. */
+  readonly assessedVersion?: number | undefined;
   readonly flowControlOff: boolean;
   readonly pinnedVersion: number | null;
   readonly engineVersion: number;
@@ -50,6 +56,11 @@ export type PastEvent =
   | (Moment & { readonly kind: "dismissal" } & Omit<BodyOf<"FindingDismissed">, "kind" | "reason">)
   /** A mandate was issued. */
   | (Moment & { readonly kind: "opening"; readonly session: string; readonly untilMs: number });
+
+/** The time by which the decider judged what had expired. */
+export function confirmedMsAt({ atMs, unconfirmedMs = 0 }: Pick<Moment, "atMs" | "unconfirmedMs">): number {
+  return atMs - unconfirmedMs;
+}
 
 type Findings = { readonly violations: readonly { readonly ruleId: string }[] };
 

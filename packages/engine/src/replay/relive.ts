@@ -25,8 +25,9 @@ const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: 
 
 /** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
 export class PastDraft extends Draft {
-  constructor(state: State, { sequence, atMs }: PastEvent) {
-    super(state, { event, sequence, atMs, inputOffset: 0 });
+  constructor(state: State, { sequence, atMs, unconfirmedMs }: PastEvent) {
+    const occasion = { event, sequence, atMs, unconfirmedMs, inputOffset: 0 };
+    super(state, occasion);
   }
 
   protected override keyOf(_kind: EntityKind, holder: string): string {

@@ -1,10 +1,15 @@
 import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/analysis";
-import { type Decision, type Decoder, openCodec, openRegistry } from "@headgate/schemas";
+import { type Decision, type Decoder, openCodec, openRegistry, type Selected, type Selection } from "@headgate/schemas";
 import type { Shelf, ThreadSetup } from "../protocol.ts";
+
+const DEGRADED_PARTS = {
+  outcome: { DegradedAnswerRecorded: { supersedes: true } },
+} as const satisfies Selection<Decision>;
 
 export type Decoders = {
   readonly decisions: Decoder<Decided>;
   readonly events: Decoder<Caused>;
+  readonly degradedAnswers: Decoder<Selected<Decision, typeof DEGRADED_PARTS>>;
   readonly wholeDecisions: Decoder<Decision>;
 };
 
@@ -21,5 +26,10 @@ export async function openDecoders({ registryUrl, topicPrefix }: ThreadSetup): P
   const registry = registryUrl === undefined ? undefined : await openRegistry(registryUrl);
   const decisions = await openCodec("decisions", registry, topicPrefix);
   const events = await openCodec("tool-events", registry, topicPrefix);
-  return { decisions: decisions.select(DECISION_PARTS), events: events.select(EVENT_PARTS), wholeDecisions: decisions };
+  return {
+    decisions: decisions.select(DECISION_PARTS),
+    events: events.select(EVENT_PARTS),
+    degradedAnswers: decisions.select(DEGRADED_PARTS),
+    wholeDecisions: decisions,
+  };
 }

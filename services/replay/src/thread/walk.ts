@@ -2,6 +2,7 @@ import { type Decided, type Entry, entryOf } from "@headgate/analysis";
 import type { ExportCursor } from "@headgate/schemas";
 import type { Page, Start } from "../protocol.ts";
 import { Events } from "./events.ts";
+import type { LateVerdicts } from "./late-verdicts.ts";
 import { valuesOf } from "./pages.ts";
 import type { Source } from "./source.ts";
 
@@ -11,6 +12,7 @@ export type Walker = {
   take(entry: Entry): void;
   /** Asked after each decision and each page. */
   hasEnough(): boolean;
+  beforePage?(): Promise<void>;
   afterPage?(): void;
 };
 
@@ -22,10 +24,12 @@ export function placeAt({ from, missingUntilMs }: Start): Place {
 export class Walk {
   readonly place: { -readonly [Name in keyof Place]: Place[Name] };
   readonly #source: Source;
+  readonly #lateVerdicts: LateVerdicts;
   readonly #untilMs: number;
   readonly #givenVersions: Set<number>;
 
-  constructor(source: Source, place: Place, untilMs: number | null) {
+  constructor(source: Source, place: Place, untilMs: number | null, lateVerdicts: LateVerdicts) {
+    this.#lateVerdicts = lateVerdicts;
     this.#source = source;
     this.place = { ...place };
     this.#untilMs = untilMs ?? Number.POSITIVE_INFINITY;
@@ -38,12 +42,13 @@ export class Walk {
     const { place } = this;
     const events = new Events(this.#source, (await shelf.bounds("tool-events")).end);
     while (place.from < until) {
+      await walker.beforePage?.();
       const page = await shelf.read("decisions", place.from, until);
       if (page.from > place.from) place.missingUntilMs = null;
       const decisionAt = await valuesOf("decisions", page, decoders.decisions);
       for (const [index, offset] of page.offsets.entries()) {
         const decision = decisionAt(index);
-        if (decision.atMs >= this.#untilMs) return true;
+        if (decision.atMs - (decision.unconfirmedMs ?? 0) >= this.#untilMs) return true;
         if (!events.hasReached(decision.inputOffset)) await events.reach(decision.inputOffset);
         const event = events.at(decision.inputOffset);
         place.from = offset + 1;
@@ -55,14 +60,17 @@ export class Walk {
         place.sequence = decision.sequence;
         place.missingUntilMs = null;
 
+        const { outcome } = decision;
+        if (outcome.kind === "DegradedAnswerRecorded") this.#lateVerdicts.noteSuperseded(outcome.supersedes);
+        const isSuperseded = outcome.kind === "CallJudged" && this.#lateVerdicts.noteVerdict(event.origin.id);
         const entry = entryOf(decision, event, keys);
         if (entry) {
           place.policyVersion = decision.policyVersion;
-          const pinned = (entry.kind === "call" && entry.pinnedVersion) || 0;
-          if (!this.#givenVersions.has(pinned)) await this.#givePolicy(pinned, walker);
+          const older = (entry.kind === "call" && (entry.pinnedVersion ?? entry.assessedVersion)) || 0;
+          if (!this.#givenVersions.has(older)) await this.#givePolicy(older, walker);
           if (!this.#givenVersions.has(decision.policyVersion)) await this.#givePolicy(decision.policyVersion, walker);
-          walker.take(entry);
-        } else if (decision.outcome.kind === "ActionAudited") await this.#giveSavedPolicy(page, index, walker);
+          walker.take(isSuperseded && entry.kind === "call" ? { ...entry, isSuperseded } : entry);
+        } else if (outcome.kind === "ActionAudited") await this.#giveSavedPolicy(page, index, walker);
         if (walker.hasEnough()) return false;
       }
       place.from = page.nextOffset;
@@ -73,9 +81,10 @@ export class Walk {
   }
 
   async #gapBefore({ atMs }: Decided): Promise<Entry> {
-    const lifetimeMs = await this.#source.shelf.lifetimeMs();
+    const missingUntilMs = Math.min(atMs, this.place.missingUntilMs ?? atMs);
+    const lifetimeMs = await this.#source.shelf.lifetimeMs(missingUntilMs);
     const itemLifetimeMs = await this.#source.shelf.itemLifetimeMs();
-    return { kind: "gap", atMs: Math.min(atMs, this.place.missingUntilMs ?? atMs), lifetimeMs, itemLifetimeMs };
+    return { kind: "gap", atMs: missingUntilMs, lifetimeMs, itemLifetimeMs };
   }
 
   async #givePolicy(version: number, walker: Walker): Promise<void> {

@@ -17,7 +17,7 @@ import type { Outcome } from "../gate.ts";
 import { visible } from "../names.ts";
 import { answersSection, TEXTURES, timelineSection } from "./charts.ts";
 import { type Markup, section, swatch, text } from "./markup.ts";
-import { samplesSection } from "./samples.ts";
+import { engineSection, samplesSection } from "./samples.ts";
 import { STYLE } from "./style.ts";
 import { breakdownSection, coverageSections } from "./tables.ts";
 
@@ -54,7 +54,7 @@ function findings(report: Report): Markup {
 <a href="#samples">Samples</a> <a href="#unknowns">What it cannot know</a></nav>
 ${timelineSection(report)}${answersSection(report)}
 ${breakdownsOf(report).map((breakdown) => breakdownSection(breakdown, changesIn(report)))}
-${coverageSections(report)}${samplesSection(report.samples)}${unknownsSection(report.unknowns)}`;
+${coverageSections(report)}${samplesSection(report.samples)}${engineSection(report.engine.samples)}${unknownsSection(report.unknowns)}`;
 }
 
 function tiles(report: Report): Markup {

@@ -3,6 +3,8 @@ import {
   ANSWER_LABELS,
   CHANGE_LABELS,
   counted,
+  ENGINE_SAMPLES_LEAD,
+  ENGINE_SAMPLES_TITLE,
   figure,
   labelsOf,
   moment,
@@ -20,8 +22,13 @@ const OPEN_SAMPLES = 3;
 const MESSAGE_COLUMNS = 400;
 
 export function samplesSection(samples: readonly Sample[]): Markup {
-  const lead = samples.length === 0 ? "None, as no answer changed." : SAMPLES_LEAD;
+  const lead = samples.length === 0 ? "None, as the policy changed no answer." : SAMPLES_LEAD;
   return section("samples", "Sample sessions", lead, html`${samplesInTurn(samples).map(sample)}`);
+}
+
+export function engineSection(samples: readonly Sample[]): Markup | false {
+  const shown = html`${samplesInTurn(samples).map(sample)}`;
+  return samples.length > 0 && section("engine", ENGINE_SAMPLES_TITLE, ENGINE_SAMPLES_LEAD, shown);
 }
 
 function sample({ session, changed, calls }: Sample, index: number): Markup {

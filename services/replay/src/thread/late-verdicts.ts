@@ -1,0 +1,60 @@
+import { type EventId, formatEventId } from "@headgate/schemas";
+import { valuesOf } from "./pages.ts";
+import type { Source } from "./source.ts";
+
+/**
+ * Knows the verdicts that nobody heard, because a front had already answered by itself. That answer comes later in the
+ * log than the verdict which it supersedes, so it has to be found by reading ahead.
+ */
+export class LateVerdicts {
+  /** True once a verdict has been taken for heard, and an answer was then found that may supersede it. */
+  hasMissedOne = false;
+  readonly #source: Source;
+  readonly #superseded = new Set<string>();
+  /** For each sender, the highest event number whose verdict was taken for heard. */
+  readonly #highestHeard = new Map<string, number>();
+  #readUntil = 0;
+
+  constructor(source: Source) {
+    this.#source = source;
+  }
+
+  get readUntil(): number {
+    return this.#readUntil;
+  }
+
+  /** Looks for fronts' own answers between these offsets of `decisions`. */
+  async readAhead(from: number, until: number): Promise<void> {
+    const { shelf, decoders } = this.#source;
+    for (let offset = from; offset < until; ) {
+      const page = await shelf.read("decisions", offset, until);
+      const decisionAt = await valuesOf("decisions", page, decoders.degradedAnswers);
+      for (const index of page.offsets.keys()) {
+        const { outcome } = decisionAt(index);
+        if (outcome.kind === "DegradedAnswerRecorded") this.noteSuperseded(outcome.supersedes);
+      }
+      offset = page.nextOffset;
+    }
+    this.#readUntil = until;
+  }
+
+  noteSuperseded(id: EventId): void {
+    const name = formatEventId(id);
+    if (this.#superseded.has(name)) return;
+    this.#superseded.add(name);
+    this.hasMissedOne ||= id.number <= (this.#highestHeard.get(id.sender) ?? 0);
+  }
+
+  /** Notes the verdict on this event, and says whether it is known to be superseded. */
+  noteVerdict(id: EventId): boolean {
+    if (this.#superseded.size > 0 && this.#superseded.has(formatEventId(id))) return true;
+    if (id.number > (this.#highestHeard.get(id.sender) ?? 0)) this.#highestHeard.set(id.sender, id.number);
+    return false;
+  }
+
+  /** For a walk that starts again. What is known to be superseded stays known. */
+  restart(): void {
+    this.hasMissedOne = false;
+    this.#highestHeard.clear();
+  }
+}
