@@ -40,7 +40,8 @@ export async function openFilling(stage, name: string) {
 
   function recordOf({ session, tool, kind }: Call) {
     const { origin, body } = made[samples.findIndex((sample) => sample.kind === kind)];
-    const call = { ...body.call, use: { ...body.call.use, session, tool } };
+    // No front waits for these calls, so they have no deadline.
+    const call = { ...body.call, deadlineMs: null, use: { ...body.call.use, session, tool } };
     const event = { origin: { ...origin, id: { sender: "the-benchmark", number: ++number } }, body: { ...body, call } };
     return { key: tenantKey(TENANT), value: topics.codecs["tool-events"].encode(event) };
   }

@@ -28,6 +28,8 @@ test("embedded, the status names an agent that reports no outputs once a policy 
 
 describeCluster("an agent that reports no outputs", { HEADGATE_CHECKPOINT_INTERVAL_MS: "200" }, (cluster) => {
   test("is named by every front, also after a restart, until it reports one", async () => {
+    // The status waits for an answer from every service.
+    await Promise.all(["replay", "sinks"].map((name) => cluster.add(name)));
     const tenant = await cluster.newTenant();
     const onEachFront = () => Promise.all(cluster.fronts.map((front) => outputsOf(front.for(tenant.admin))));
     await work(tenant);

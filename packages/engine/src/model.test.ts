@@ -43,11 +43,18 @@ function situations({ kind, outcome, id }, model) {
   return Object.keys(met).filter((name) => met[name]);
 }
 
+/** The longest lifetime becomes the default one, and the two longest pauses end just before it and at it. */
+function withDefaultLifetime(move) {
+  if (move.policy?.session_ttl_seconds === 7200)
+    return { ...move, policy: { ...move.policy, session_ttl_seconds: undefined } };
+  return move.kind === "wait" && move.seconds >= 3600 ? { ...move, seconds: 30 * 86_400 - 7200 + move.seconds } : move;
+}
+
 test("the engine and the model give the same verdicts and the same sessions", () => {
   const counts = {};
   const agree = fc.property(history, (moves) => {
     const [driver, model] = [new Driver(), new Model()];
-    for (const move of play(moves, driver)) {
+    for (const move of play(moves.map(withDefaultLifetime), driver)) {
       const wasLive = move.kind === "wait" && model.labelled("s1").length > 0;
       const met = situations(move, model);
       if (model.seen.includes(move.id)) expect(move.outcome).toBeNull();

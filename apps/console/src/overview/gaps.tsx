@@ -2,6 +2,7 @@
 import { Fragment } from "react";
 import { lapseOf } from "../policy/lapse.ts";
 import type { InForce } from "../policy/queries.ts";
+import { failsOpen } from "../policy/stance.tsx";
 import { places } from "../shell/places.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
@@ -20,13 +21,10 @@ const OUTPUT_USES: Record<Status["outputs"]["needed_for"][number], string> = {
   stores: "stored items that a result names",
 };
 
-export function failsOpen(enforcement: InForce): boolean {
-  return lapseOf(enforcement) === null && enforcement.saved.policy?.fail_closed === false;
-}
-
 export function FailOpenNotice({ enforcement }: { readonly enforcement: InForce }) {
   return (
-    failsOpen(enforcement) && (
+    lapseOf(enforcement) === null &&
+    failsOpen(enforcement.saved.policy) && (
       <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
         <b>The policy fails open.</b> In an outage, calls that it forbids go ahead. Set <code>fail_closed</code> to true
         to block them.

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { lapseOf } from "../policy/lapse.ts";
 import type { InForce } from "../policy/queries.ts";
+import { failsOpen } from "../policy/stance.tsx";
 import { SINK_LAG_SECONDS_MAX } from "../settings/sinks/health.tsx";
 import { places } from "../shell/places.ts";
 import { Badge, type Term } from "../ui/badge.tsx";
@@ -9,7 +10,6 @@ import { Card } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { counted, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import { failsOpen } from "./gaps.tsx";
 import styles from "./overview.module.css";
 import type { Status, useStatus } from "./queries.ts";
 
@@ -112,7 +112,7 @@ type OutageProps = { readonly status: Status; readonly enforcement: InForce | un
 function outageEffect(enforcement: InForce | undefined): string {
   if (!enforcement) return "An enforcing policy blocks the calls that it concerns, unless it is set to fail open.";
   if (lapseOf(enforcement)) return "No policy is being enforced, so most of them go ahead unjudged.";
-  return failsOpen(enforcement)
+  return failsOpen(enforcement.saved.policy)
     ? "The policy fails open, so most of them go ahead unjudged."
     : "Those that the policy concerns are blocked, and the others go ahead.";
 }
