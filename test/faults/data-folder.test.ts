@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeWithServers } from "@headgate/infra/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { diagnosis, startFailure } from "../support/refusals.ts";
 import { describeModes, freshEnvironment, startServer } from "../support/server.ts";
-import { policy } from "../support/story.ts";
+import { policy, publish, readContract } from "../support/story.ts";
 
 const NO_SERVERS = { HEADGATE_KAFKA_BROKERS: undefined, HEADGATE_REDIS_URL: undefined };
 
@@ -63,13 +63,23 @@ describeWithServers("a data folder goes with one log", () => {
     for (const { process } of [embedded, both]) expect(process.output.stderr).toContain("has been used both with");
   });
 
-  test("the doctor reads the local Kafka, running or not", async () => {
+  test("the doctor reads the local Kafka, running or not, and a damaged local Redis is rebuilt", async () => {
     const server = await started("kafka", NO_SERVERS);
     await server.admin.savePolicy({ ...policy, fail_closed: false });
+    await server.admin.register();
+    await server.runtime.check("read", readContract);
     const found = /^0\nwarn policies: tenant default's policy fails open[^\n]*$/;
     expect(await diagnosis(server.env)).toMatch(found);
     await server.process.stop();
     expect(await diagnosis(server.env)).toMatch(found);
+
+    const dump = join(server.env.HEADGATE_DATA_DIR, "redis", "dump.rdb");
+    const bytes = readFileSync(dump);
+    bytes[bytes.length >> 1] ^= 1;
+    writeFileSync(dump, bytes);
+    await server.restart();
+    expect(server.process.output.stderr).toMatch(/dump\.rdb.*snapshot is damaged/);
+    expect(await server.runtime.action("read", publish)).toBe("block");
   }, 240_000);
 });
 

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
@@ -40,6 +40,7 @@ test("with JSON, standard output is the whole report and nothing else, even when
   const { out, notes, code } = await show(report, { json: true, html, failOn: parseFailOn("newly-allowed") });
   expect([JSON.parse(out), notes, code]).toStrictEqual([report, [`The page is in ${html}`, ...FAILED], 2]);
   expect(readFileSync(html, "utf8")).toContain("<li>newly-allowed is 1, over the limit of 0</li>");
+  expect(statSync(html).mode & 0o777).toBe(0o600);
 });
 
 test("the page's folder is made if it is missing", async () => {

@@ -29,7 +29,8 @@ export async function showReport(report: Report, showing: Showing, title: string
 async function save(file: string, page: string): Promise<boolean> {
   try {
     await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, page);
+    // The page names users' sessions, agents and destinations.
+    await writeFile(file, page, { mode: 0o600 });
   } catch (error) {
     printFailure(new Failure(`cannot write the page to ${JSON.stringify(file)}`, [messageOf(error)]));
     return false;

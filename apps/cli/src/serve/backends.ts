@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import type { StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
 import {
@@ -18,6 +19,7 @@ export type Backends = { readonly config: Config; readonly lifetime: Lifetime; r
 
 /** After kill -9, a restart waits this long for its own dead member to leave the group. */
 const LOCAL_SESSION_TIMEOUT_MS = 3000;
+const UNREADABLE_SNAPSHOT = /RDB ERROR DETECTED|error in RDB|Fatal error loading the DB/;
 
 export function kafkaOptions(config: Config, brokers: readonly string[], logger: Logger): KafkaLogOptions {
   return { ...config.layout, ...config.kafkaSecurity, brokers, clientId: "headgate", logger };
@@ -63,9 +65,24 @@ async function refuseAlteredSnapshots(file: string): Promise<void> {
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
   const { openMemoryStore, openRedisStore } = await import("@headgate/decider");
   if (config.mode === "embedded") return { store: openMemoryStore(), where: "in memory" };
-  const url = config.redisUrl ?? (await startLocal("Redis", startRedis, config, lifetime)).url;
+  const url =
+    config.redisUrl ?? (await startLocal("Redis", (options) => startLocalRedis(options, logger), config, lifetime)).url;
   const store = await openRedisStore({ url, tls: config.redisTls, keyPrefix: config.layout.topicPrefix, logger });
   return { store: lifetime.keep(store, () => store.close()), where: `Redis at ${new URL(url).host}` };
+}
+
+/** Redis does not start on a snapshot that fails its checksum. The state in it is rebuilt from the log. */
+async function startLocalRedis(options: StartOptions, logger: Logger): ReturnType<typeof startRedis> {
+  const [file, output] = [join(options.dataDir, "redis", "dump.rdb"), join(options.dataDir, "redis", "server.log")];
+  try {
+    return await startRedis(options);
+  } catch (error) {
+    if (!existsSync(file) || !existsSync(output) || !UNREADABLE_SNAPSHOT.test(readFileSync(output, "utf8")))
+      throw error;
+    logger.warn({ file }, "the local Redis's snapshot is damaged, and its state is being rebuilt from the log");
+    rmSync(file);
+    return startRedis(options);
+  }
 }
 
 async function startLocal<Server extends LocalServer>(
