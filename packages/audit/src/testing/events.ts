@@ -21,7 +21,7 @@ export function sampleEvents(): AuditEvent[] {
   const driver = given(step.saved({ rules }), step.read("crm_get", who), step.scanned("wiki_get", []));
   driver.after(step.call("chat_post", who), step.publish(who));
   const spent = driver.hold(step.mail("eve@rival.io", who));
-  driver.after(step.approved(spent, "Ann"), step.approved(spent, "Lee", "a partner"));
+  driver.after(step.approved(spent, "Ann"), step.approved(spent, "Bob", "a partner"));
   driver.after(step.mail("eve@rival.io", { ...who, ...step.naming(spent) }));
   driver.after(step.denied(driver.hold(step.mail("max@rival.io")), "Dan", "not a partner"));
   const ignored = driver.hold(step.mail("kim@rival.io"));
