@@ -14,6 +14,9 @@ export type Line = Position & { readonly atMs: number; readonly json: string };
 /** `first` is the number of its first line. */
 export type Chunk = { readonly first: number; readonly lines: readonly string[] };
 
+/** `high` is left out. */
+export type NumberRange = { readonly low: number; readonly high: number };
+
 type Row = { last: number; lines: Buffer };
 
 export function lineIn({ first, lines }: Chunk, number: number): Line {
@@ -22,10 +25,15 @@ export function lineIn({ first, lines }: Chunk, number: number): Line {
   return { offset: Number(offset), index: Number(index), atMs: Number(atMs), json };
 }
 
-/** The events as text, by number. Offsets and times never fall as numbers rise, so each maps to a number. */
+/**
+ * The events as text, by number. Offsets never fall as numbers rise, so each maps to a number. Times fall only where a
+ * wrong clock was corrected, and those few numbers are listed.
+ */
 export class Chunks {
-  readonly #from: Readonly<Record<"number" | "offset" | "time", Statement<[number], Row>>>;
-  readonly #put: Statement<[last: number, offset: number, atMs: number, lines: Buffer]>;
+  readonly #from: Readonly<Record<"number" | "offset", Statement<[number], Row>>>;
+  readonly #put: Statement<[last: number, offset: number, lines: Buffer]>;
+  readonly #addReversal: Statement<[number: number]>;
+  readonly #reversals: Statement<[after: number, before: number], number>;
   readonly #remove: Statement<[last: number]>;
 
   constructor(database: Database) {
@@ -33,8 +41,14 @@ export class Chunks {
       database.prepare<[number], Row>(
         `SELECT last_number AS last, lines FROM chunks WHERE ${column} >= ? ORDER BY ${column}, last_number`,
       );
-    this.#from = { number: from("last_number"), offset: from("last_offset"), time: from("last_at_ms") };
-    this.#put = database.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?, ?)");
+    this.#from = { number: from("last_number"), offset: from("last_offset") };
+    this.#put = database.prepare("INSERT OR REPLACE INTO chunks VALUES (?, ?, ?)");
+    this.#addReversal = database.prepare("INSERT INTO time_reversals VALUES (?)");
+    this.#reversals = database
+      .prepare<[number, number], number>(
+        "SELECT number FROM time_reversals WHERE number > ? AND number < ? ORDER BY number",
+      )
+      .pluck();
     this.#remove = database.prepare("DELETE FROM chunks WHERE last_number = ?");
   }
 
@@ -49,8 +63,28 @@ export class Chunks {
     return firstOf(this.#from.offset.iterate(offset), (line) => (line.offset - offset || line.index - index) >= 0);
   }
 
-  numberAtTime(atMs: number): number | undefined {
-    return firstOf(this.#from.time.iterate(atMs), (line) => line.atMs >= atMs);
+  /** The parts of a range of stored numbers whose events are from `sinceMs` on and before `untilMs`, lowest first. */
+  within({ low, high }: NumberRange, sinceMs: number | null, untilMs: number | null): NumberRange[] {
+    const starts = [low, ...this.#reversals.all(low, high)];
+    return starts.map((start, index) => {
+      const range = { low: start, high: starts[index + 1] ?? high };
+      return {
+        low: sinceMs === null ? range.low : this.#numberAtTime(range, sinceMs),
+        high: untilMs === null ? range.high : this.#numberAtTime(range, untilMs),
+      };
+    });
+  }
+
+  /** A binary search, in a range whose times do not fall. */
+  #numberAtTime({ low, high }: NumberRange, atMs: number): number {
+    let chunk: Chunk | undefined;
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      if (chunk?.lines[middle - chunk.first] === undefined) chunk = this.from(middle);
+      if (chunk && lineIn(chunk, middle).atMs < atMs) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   /** The last chunk is filled up first, so a trickle of events compresses as well as a flood. */
@@ -60,7 +94,10 @@ export class Chunks {
     const open = tail && !isFull(tail.lines) ? tail : { first: firstNumber, lines: [] };
     if (open === tail) this.#remove.run(firstNumber - 1);
     let [first, lines] = [open.first, [...open.lines]];
+    let previousMs = tail ? lineIn(tail, firstNumber - 1).atMs : 0;
     for (const line of added) {
+      if (line.atMs < previousMs) this.#addReversal.run(first + lines.length);
+      previousMs = line.atMs;
       lines.push(textOf(line));
       if (!isFull(lines)) continue;
       this.#write({ first, lines });
@@ -88,8 +125,8 @@ export class Chunks {
 
   #write(chunk: Chunk): void {
     const last = chunk.first + chunk.lines.length - 1;
-    const { offset, atMs } = lineIn(chunk, last);
-    this.#put.run(last, offset, atMs, deflateSync(chunk.lines.join("\n"), { level: 3 }));
+    const { offset } = lineIn(chunk, last);
+    this.#put.run(last, offset, deflateSync(chunk.lines.join("\n"), { level: 3 }));
   }
 }
 

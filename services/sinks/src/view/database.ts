@@ -14,11 +14,10 @@ const SCHEMA = `
   CREATE TABLE chunks (
     last_number INTEGER PRIMARY KEY,
     last_offset INTEGER NOT NULL,
-    last_at_ms INTEGER NOT NULL,
     lines BLOB NOT NULL
   ) STRICT;
   CREATE INDEX chunks_by_offset ON chunks (last_offset);
-  CREATE INDEX chunks_by_time ON chunks (last_at_ms);
+  CREATE TABLE time_reversals (number INTEGER PRIMARY KEY) STRICT;
   CREATE VIRTUAL TABLE postings USING fts5 (terms, content = '', columnsize = 0, detail = none, tokenize = ascii);
   CREATE TABLE mark (
     only INTEGER PRIMARY KEY,

@@ -129,3 +129,21 @@ test("the layout version goes up when an event's fields or terms change", () => 
     ]
   `);
 });
+
+test("a search by time finds each event, also where the log's time went back", () => {
+  const store = new Store(join(scratchFolder(), "view.sqlite"));
+  const times = [10, 11, 5000, 5001, 12, 13].flatMap((at) => Array(20).fill(at));
+  for (const [offset, at] of times.entries()) store.add([{ offset, hash, events: [{ ...sample, at }] }]);
+  const found = (sinceMs, untilMs, order = "ASC") => {
+    const filter = { ...ALL, sinceMs, untilMs };
+    return Array.from(
+      store.find({ tenant: sample.tenant_id, filter, from: START, until: END, order }),
+      ({ event }) => event.at,
+    );
+  };
+  expect(found(11_000, 13_000)).toStrictEqual(times.filter((at) => at === 11 || at === 12));
+  expect(found(13_000, null, "DESC")).toStrictEqual(times.filter((at) => at >= 13).reverse());
+  store.forget(90);
+  expect(found(null, 13_000)).toStrictEqual(Array(20 - 10).fill(12));
+  store.close();
+});

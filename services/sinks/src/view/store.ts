@@ -141,17 +141,17 @@ export class Store {
   *find({ tenant, filter, from, until, order }: Search): Generator<Hit> {
     const chunks = this.#chunks;
     const end = this.mark?.nextNumber ?? 1;
-    const atTime = (atMs: number | null, otherwise: number): number =>
-      atMs === null ? otherwise : (chunks.numberAtTime(atMs) ?? end);
-    const low = Math.max(chunks.numberAt(from) ?? end, atTime(filter.sinceMs, 0));
-    const high = Math.min(chunks.numberAt(until) ?? end, atTime(filter.untilMs, end));
+    const all = { low: chunks.numberAt(from) ?? end, high: chunks.numberAt(until) ?? end };
+    const ranges = chunks.within(all, filter.sinceMs, filter.untilMs);
     let chunk: Chunk | undefined;
-    for (const number of this.#search[order].iterate(termsWanted(tenant, filter), low, high)) {
-      if (chunk?.lines[number - chunk.first] === undefined) chunk = chunks.from(number);
-      if (!chunk) throw new Unusable(`event ${number} is indexed, and is not stored`);
-      const line = lineIn(chunk, number);
-      const event: AuditEvent = JSON.parse(line.json);
-      if (matches(event, tenant, filter)) yield { ...line, event };
+    for (const { low, high } of order === "ASC" ? ranges : ranges.toReversed()) {
+      for (const number of this.#search[order].iterate(termsWanted(tenant, filter), low, high)) {
+        if (chunk?.lines[number - chunk.first] === undefined) chunk = chunks.from(number);
+        if (!chunk) throw new Unusable(`event ${number} is indexed, and is not stored`);
+        const line = lineIn(chunk, number);
+        const event: AuditEvent = JSON.parse(line.json);
+        if (matches(event, tenant, filter)) yield { ...line, event };
+      }
     }
   }
 
