@@ -7,6 +7,7 @@ import { createServer } from "node:net";
 import { afterAll, expect, test, vi } from "vitest";
 import { failureOf } from "../../services/front/src/gateway/failures.ts";
 import { transportTo } from "../../services/front/src/gateway/transports.ts";
+import { verifiedUser } from "../../services/front/src/identity/users.ts";
 import { discover, reasonOf } from "../../services/front/src/sign-in/openid.ts";
 import { numbered, opened } from "../../services/sinks/src/transports/testing/sending.ts";
 
@@ -28,7 +29,18 @@ const allowedHosts = ["*"];
 
 const sink = (settings) => async () => (await opened(settings, { allowedHosts }).send(numbered(1)))[0].reason;
 
+async function fetchProviderKeys() {
+  const provider = { issuer: "i", audience: "a", jwksUrl: `http://${host}/keys` };
+  const stream = { control: { of: () => ({ read: () => provider }) }, async catchUp() {} };
+  const logged = [];
+  const front = { stream, settings: { allowedHosts }, logger: { warn: ({ err }) => logged.push(reasonOf(err)) } };
+  const jwt = `${Buffer.from('{"alg":"ES256"}').toString("base64url")}.e30.AA`;
+  await expect(verifiedUser(front, "t", jwt)).rejects.toThrow("keys cannot be fetched");
+  return logged[0];
+}
+
 test.for([
+  ["an identity provider", fetchProviderKeys],
   ["a sink over HTTP", sink({ type: "webhook", url: `http://${host}`, secret: `whsec_${"A".repeat(32)}` })],
   ["a syslog sink", sink({ type: "syslog", url: `tcp://${host}` })],
   [

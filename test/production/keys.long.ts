@@ -114,10 +114,14 @@ describe("embedded", () => {
   });
 
   test("a weak key is named and not shown, and a bad setting is a finding", async () => {
-    const env = { HEADGATE_ADMIN_KEY: "hunter2", HEADGATE_RUNTIME_KEY: "0f3a9c51d7e24b68a1c0d95e7b3f2a64" };
+    const env = { HEADGATE_ADMIN_KEY: "plum-kettle-58", HEADGATE_RUNTIME_KEY: "0f3a9c51d7e24b68a1c0d95e7b3f2a64" };
     const { stdout } = await headgate(["doctor"], env).exited;
     expect(stdout.match(/^WARN {2}api-keys.*\n +mend: /gm)).toStrictEqual(lines("HEADGATE_ADMIN_KEY is short"));
-    expect(stdout).not.toContain("hunter2");
+    expect(stdout).not.toContain("plum-kettle-58");
+    expect(await doctor({ HEADGATE_ADMIN_KEY: "hunter2" })).toMatchObject({
+      code: 2,
+      troubles: lines("^fail settings: HEADGATE_ADMIN_KEY: could be guessed"),
+    });
     expect(await doctor({ HEADGATE_PORT: "x" })).toMatchObject({
       code: 2,
       troubles: lines("^fail settings: HEADGATE_PORT"),

@@ -59,7 +59,7 @@ export function describeDismissal(newTenant) {
         [{ tags: ["secret"] }, /^409 .* no tag 'secret'/],
         [{ repeats: 3 }, /^409 .* stands for 2, not 3/],
         [{ reason: " " }, /^422 body.reason/],
-        [{ tag: "SSN" }, /^422 body: Unrecognized key/],
+        [{ tag: "SSN" }, /^422 body.tag: unknown field; did you mean 'tags'/],
       ]) {
         expect(await refusal(admin.send("POST", DISMISS, { record_id, reason, ...changes }))).toMatch(why);
       }

@@ -1,7 +1,8 @@
 import { isAllowedHost } from "@headgate/audit";
+import { guardedFetch } from "@headgate/audit/connections";
 import { clock } from "@headgate/clock";
 import type { IdentityProvider } from "@headgate/schemas";
-import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
+import { createLocalJWKSet, createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { name } from "../routes/shapes.ts";
@@ -47,7 +48,7 @@ function keySetOf({ settings, logger }: Front, { jwksJson, jwksUrl }: IdentityPr
   if (!isAllowedHost(settings.allowedHosts, url)) {
     throw new Refusal(503, `The identity provider's host, ${url.host}, is no longer in HEADGATE_ALLOWED_HOSTS`);
   }
-  const remote = createRemoteJWKSet(url);
+  const remote = createRemoteJWKSet(url, { [customFetch]: guardedFetch(settings.allowedHosts) });
   const tokenFaults = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
   return (header, token) =>
     remote(header, token).catch((err) => {
