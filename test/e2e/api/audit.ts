@@ -117,6 +117,7 @@ function describeStatus(newTenant, receivers) {
       audit_view: { status: "current", backlog_decisions: expect.any(Number) },
       sinks: { enabled: 0, failing: 0, pending_since: null, dead_letters: 0 },
       spool: { degraded_answers: 0 },
+      outputs: { needed_for: [], never_reported_by: [] },
     });
     await admin.ok("DELETE", `${SINKS}/down`);
   });

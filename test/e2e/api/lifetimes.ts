@@ -101,7 +101,12 @@ export function describeLifetimes(serverOf, mode) {
 
       expect((await waiting).status).toBe("expired");
       expect((await admin.ok("GET", `${APPROVALS}?status=expired`)).total).toBe(2);
-      expect(await approve(admin, pending)).toStrictEqual({ status: "expired", request: expect.any(Object) });
+      expect(await approve(admin, pending)).toStrictEqual({
+        status: "expired",
+        request: expect.any(Object),
+        counted: false,
+        not_counted_because: `${pending} is already expired`,
+      });
       await expectRefused(tenant, approved.grant, "approval grant expired");
       expect(await verdict(runtime.check("s", mailOut, { approval_request_id: approved.id }))).toBe(
         "block: Cross-app flow approval rejected: Approval request expired",

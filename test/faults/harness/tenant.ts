@@ -34,6 +34,7 @@ export class Tenant {
   /** Sessions that have read something, and that stories come back to for the rest of the run. */
   readonly veterans: string[] = [];
   readonly #clients: Clients;
+  #leesKey;
 
   constructor(id: string, failsClosed: boolean, clients: Clients) {
     this.id = id;
@@ -60,6 +61,9 @@ export class Tenant {
     const creation = { path: "/v1/admin/tenants", body: { tenant_id: this.id }, key: { key: OPERATOR_KEY } };
     this.admin = (await needed(this.change(0, creation))).admin_key;
     this.runtime = await needed(this.issueKey(0));
+    // A quorum needs a key for each vote. The admin's key votes for everybody else.
+    const approver = { path: "/v1/tenant/me/keys", body: { scope: "approver", name: "lee" } };
+    this.#leesKey = await needed(this.change(0, approver));
     await needed(this.register(0, AGENT));
     await needed(this.savePolicy(0, false));
     const upstream = { path: "/v1/tenant/me/mcp-gateway/upstreams/tools", body: { url: upstreamUrl } };
@@ -142,7 +146,8 @@ export class Tenant {
   vote(side: number, vote: { session: string; request: string; approver: string; approves: boolean }) {
     const path = `/v1/tenant/me/agentic/approvals/${vote.request}/${vote.approves ? "approve" : "deny"}`;
     const read = ({ status }) => ({ said: status });
-    return this.send(side, { kind: "vote", ...vote }, { path, body: { approver: vote.approver }, read });
+    const key = vote.approver === "lee" ? this.#leesKey : this.admin;
+    return this.send(side, { kind: "vote", ...vote }, { path, key, body: { approver: vote.approver }, read });
   }
 
   verify(side: number, { cap_id, cap_token }, askedForAtMs: number) {

@@ -4,7 +4,7 @@ import { factOf } from "../lineage/holders.ts";
 import { type Reading, readFact } from "../lineage/labels.ts";
 import { conjunctionOf, type Guard } from "../policy/guard.ts";
 import type { CompiledPolicy, Rule } from "../policy/index.ts";
-import { originsHolder } from "../provenance/recording.ts";
+import { sessionOrigins } from "../provenance/recording.ts";
 import { Tracer } from "../provenance/tracing.ts";
 import { touchesOfCall } from "../resources/touches.ts";
 import type { TenantState } from "../state/entities.ts";
@@ -26,10 +26,7 @@ export function judgeAim(
   const adviceFor = (rule: Rule) => placement.adviceFor(rule, destination.exposure);
   if (!inspection) return judgeFlow(policy.policy, destination, violationsOf(aim.rules, held, adviceFor));
 
-  const origins =
-    inspection.traced.length > 0 && use.session !== null
-      ? state.read("Origins", originsHolder(use.session))
-      : undefined;
+  const origins = inspection.traced.length > 0 && use.session !== null ? sessionOrigins(use.session, state) : undefined;
   const tracer = new Tracer(inspection.traced, origins, held, policy);
   const readings = ownSends(use, aim, inspection, policy, state).concat(held);
   const originsOf = (rule: Rule) => originsAgainst(rule, placement.guardOf(rule), inspection, tracer);

@@ -1,7 +1,8 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { sessionOfMandate } from "../index.ts";
 import { policyOf, Scene } from "../testing/scene.ts";
-import { deleted, wait } from "../testing/steps.ts";
+import { cleared, deleted, wait } from "../testing/steps.ts";
 
 const DAY = 86_400;
 const ORIGINS = ["prompt", "trusted", "untrusted", "nowhere"];
@@ -78,4 +79,38 @@ test("a session that the first release stored, with what it wrote beside its fin
   entities.delete(writes);
   expect(fired(scene, KIM)).toStrictEqual([]);
   expect(fired(scene.after(wait(2 * DAY)).read("contacts", { email: EVE }), EVE)).toStrictEqual(["unknown"]);
+});
+
+test("losing fingerprints never lifts a rule that they would have set off, under any condition on origins", () => {
+  const subsets = Array.from({ length: 14 }, (_, n) => ORIGINS.filter((_origin, bit) => (n + 1) & (1 << bit)));
+  const rules = subsets.flatMap((origins) =>
+    ["when", "unless"].flatMap((guard) =>
+      ["from", "not_from"].map((test) =>
+        rule([guard, test, ...origins].join("-"), { [guard]: { param: "to", [test]: origins } }),
+      ),
+    ),
+  );
+  const values = [KIM, EVE, "lee@example.org"];
+  const ACTS = {
+    prompt: (scene, value) => scene.prompt(value),
+    lookUp: (scene, value) => scene.read("contacts", { email: value }),
+    readMail: (scene, value) => scene.read("inbox", value),
+    write: (scene, value) => scene.read("save_note", "ok", { params: { text: value } }),
+    clear: (scene) => scene.after(cleared()),
+    pause: (scene) => scene.after(wait(2 * DAY)),
+  };
+  const act = fc.tuple(fc.constantFrom(...Object.keys(ACTS)), fc.constantFrom(...values));
+  let stricter = 0;
+  const property = fc.property(fc.array(act, { minLength: 3, maxLength: 12, size: "max" }), (acts) => {
+    const losing = new Scene({ ...SOURCES, rules });
+    const keeping = new Scene({ ...SOURCES, rules, session_ttl_seconds: 30 * DAY });
+    for (const [name, value] of acts) for (const scene of [losing, keeping]) ACTS[name](scene, value);
+    for (const value of values) {
+      const [actual, due] = [fired(losing, value), fired(keeping, value)];
+      expect(due.filter((id) => !actual.includes(id))).toStrictEqual([]);
+      stricter += Number(actual.length > due.length);
+    }
+  });
+  fc.assert(property, { seed: 15, numRuns: 150 });
+  expect(stricter).toBeGreaterThan(50);
 });
