@@ -22,6 +22,7 @@ export function describeAuditCommands(newTenant, scratch) {
       const rest = await run(`audit --json --before ${/--before (\S+)/.exec(first.stderr)[1]}`);
       expect(first.stdout).not.toContain("\u009b");
       expect(parsed(first.stdout + rest.stdout)).toStrictEqual((await search(admin)).events);
+      expect((await run("audit --severity high")).stdout).toBe(stdout);
       expect(await run("audit --agent nobody")).toStrictEqual(printed("", "No event matches.\n"));
       expect(await run("audit --kind calls")).toStrictEqual(failed(has("kind: Invalid option")));
       expect(await run("audit verfy")).toStrictEqual(failed(has("too many arguments")));

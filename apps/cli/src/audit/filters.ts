@@ -5,7 +5,16 @@ import { checkWindow } from "../time-option.ts";
 export const AUDIT = "/v1/tenant/me/audit";
 
 type Filters = { readonly since?: number; readonly until?: number } & {
-  readonly [Name in "session" | "agent" | "tool" | "rule" | "action" | "kind" | "request" | "trace"]?: string;
+  readonly [Name in
+    | "session"
+    | "agent"
+    | "tool"
+    | "rule"
+    | "action"
+    | "kind"
+    | "severity"
+    | "request"
+    | "trace"]?: string;
 };
 
 export type Query = Readonly<Record<string, string | number | undefined>>;
@@ -20,13 +29,14 @@ export function withFilters(command: Command) {
     .option("--rule <id>", "a rule that fired")
     .option("--action <action>", "such as allow, block, require_approval, approved or policy.save")
     .option("--kind <kind>", "call, output, approval, admin, authority or rejection")
+    .option("--severity <severity>", "informational, low, medium or high")
     .option("--request <id>", "an approval request")
     .option("--trace <id>", "the trace id in a traceparent");
 }
 
 export function queryOf(filters: Filters): Query {
   checkWindow(filters);
-  const { since, until, session, agent, tool, rule, action, kind, request, trace } = filters;
+  const { since, until, session, agent, tool, rule, action, kind, severity, request, trace } = filters;
   const window = { since: since && since / 1000, until: until && until / 1000 };
   return {
     ...window,
@@ -36,6 +46,7 @@ export function queryOf(filters: Filters): Query {
     rule_id: rule,
     action,
     kind,
+    severity,
     request_id: request,
     trace_id: trace,
   };
