@@ -102,6 +102,25 @@ tests:
       - { series: 'headgate_degraded_total{instance="a"}', values: 7x30 }
     alert_rule_test: [{ alertname: HeadgateDegradedAnswers, eval_time: 30m, exp_alerts: [] }]
 
+  - name: HeadgateCallsAllowedAgainstPolicy fires
+    interval: 1m
+    input_series:
+      - { series: 'headgate_calls_allowed_against_policy_total{instance="a"}', values: 0x20 1x10 }
+    alert_rule_test:
+      - alertname: HeadgateCallsAllowedAgainstPolicy
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { instance: a, severity: critical }
+            exp_annotations:
+              summary: >-
+                An outage let calls through that the rules would have blocked or held. List them with "headgate audit
+                --action allow --severity high".
+  - name: HeadgateCallsAllowedAgainstPolicy is quiet
+    interval: 1m
+    input_series:
+      - { series: 'headgate_calls_allowed_against_policy_total{instance="a"}', values: 7x30 }
+    alert_rule_test: [{ alertname: HeadgateCallsAllowedAgainstPolicy, eval_time: 30m, exp_alerts: [] }]
+
   - name: HeadgateSpoolFilling fires
     interval: 1m
     input_series:

@@ -49,6 +49,14 @@ groups:
             {{ $labels.instance }} answers with no decision, and lets calls through unless the policy fails closed.
             Check Kafka, Redis and the deciders, then review the degraded answers in the audit.
 
+      - alert: HeadgateCallsAllowedAgainstPolicy
+        expr: increase(headgate_calls_allowed_against_policy_total[15m]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            An outage let calls through that the rules would have blocked or held. List them with "headgate audit
+            --action allow --severity high".
+
       - alert: HeadgateSpoolFilling
         expr: headgate_spool_bytes / headgate_spool_limit_bytes > 0.5
         labels: { severity: critical }
