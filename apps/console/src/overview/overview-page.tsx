@@ -16,7 +16,7 @@ import { FirstSteps } from "./first-steps.tsx";
 import { FailOpenNotice, MissingOutputsNotice } from "./gaps.tsx";
 import { Health, OutageNotice } from "./health.tsx";
 import styles from "./overview.module.css";
-import { refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
+import { callsSince, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
 import { RANGES, type Range, rangeOf } from "./ranges.ts";
 import { TopAgents, TopRules, UnmatchedTools } from "./rankings.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -54,6 +54,7 @@ export function OverviewPage() {
       {!isGuided && enforcement.data && (summary.data || error) && <LapseNotice enforcement={enforcement.data} />}
       {enforcement.data && <FailOpenNotice enforcement={enforcement.data} />}
       {!isGuided && status.data && <MissingOutputsNotice outputs={status.data.outputs} />}
+      {summary.data && <NotStoppedNotice summary={summary.data} />}
       <PendingNotice />
       {isGuided ? (
         <div className={styles.guided}>
@@ -138,6 +139,19 @@ function LapseNotice({ enforcement }: { readonly enforcement: InForce }) {
     lapse && (
       <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
         <b>{lapse.headline}</b> {lapse.reasons.join(" ")}
+      </Notice>
+    )
+  );
+}
+
+function NotStoppedNotice({ summary }: { readonly summary: Summary }) {
+  const { allowed_against_policy: calls, range } = summary;
+  const review = <ButtonLink to={callsSince(summary, { action: "allow", severity: "high" })}>Review</ButtonLink>;
+  return (
+    calls > 0 && (
+      <Notice tone="danger" action={review}>
+        <b>{counted(calls, "call")} went ahead against the policy</b> in the {range.title}, because no decision came in
+        time.
       </Notice>
     )
   );
