@@ -1,4 +1,4 @@
-import { newSinkFilter, overreach, type SinkFilter } from "@headgate/audit";
+import { DEFAULT_SLACK_FILTER, newSinkFilter, overreach } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -15,7 +15,6 @@ import {
   sinkWithDelivery,
 } from "./sink-shapes.ts";
 
-const FOR_SLACK: SinkFilter = { kinds: ["approval"], actions: ["requested"] };
 const config = { access: "admin" } as const;
 
 export function findSink({ stream }: Front, tenant: string, id: string): Sink {
@@ -67,7 +66,7 @@ export function sinkRoutes(api: Api, front: Front): void {
         type: settings.type,
         place: settings.type === "file" ? settings.file : new URL(settings.url).host,
         settings: sealer.seal(tenant, Buffer.from(JSON.stringify(settings))),
-        filterJson: JSON.stringify(filter ?? (settings.type === "slack" ? FOR_SLACK : {})),
+        filterJson: JSON.stringify(filter ?? (settings.type === "slack" ? DEFAULT_SLACK_FILTER : {})),
         isEnabled: enabled,
       };
       const reply = await stream.submit(sender, { kind: "SinkSet", id, terms, sinceMs: since ?? null });
