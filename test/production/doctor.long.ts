@@ -30,6 +30,12 @@ describeWithServers("on three brokers, the doctor", () => {
     await the.admin.alterConfigs({ resources: [{ ...resource, configEntries: all }] });
   }
 
+  /** Another log on the same brokers needs a data folder of its own. */
+  const otherLog = (prefix: string) => ({
+    HEADGATE_TOPIC_PREFIX: prefix,
+    HEADGATE_DATA_DIR: `${the.env.HEADGATE_DATA_DIR}/${prefix}data`,
+  });
+
   beforeAll(async () => {
     const env = freshEnvironment("kafka");
     const options = { dataDir: env.HEADGATE_DATA_DIR, say() {} };
@@ -128,14 +134,14 @@ describeWithServers("on three brokers, the doctor", () => {
   }, 300_000);
 
   test("fails a log that has lost a topic of state", async () => {
-    const lost = { HEADGATE_TOPIC_PREFIX: "lost." };
+    const lost = otherLog("lost.");
     await (await startServer("kafka", { ...the.env, ...lost })).process.stop();
     await the.admin.deleteTopics({ topics: ["lost.lineage"] });
     await finds(2, lines("^fail topics: deleted, .*: lineage$", "^skip sealing-keys"), lost);
   }, 300_000);
 
   test("finds too few replicas, a broker that is down, and a topic that then takes no append", async () => {
-    const single = { HEADGATE_TOPIC_PREFIX: "single.", HEADGATE_KAFKA_REPLICATION_FACTOR: "1" };
+    const single = { ...otherLog("single."), HEADGATE_KAFKA_REPLICATION_FACTOR: "1" };
     await (await startServer("kafka", { ...the.env, ...single })).process.stop();
     await finds(0, lines("^warn replication: .* with under 3 replicas"), single);
 
@@ -160,7 +166,7 @@ describeWithServers("on three brokers, the doctor", () => {
     );
 
     // A first start during that outage still asks for three replicas.
-    const late = { HEADGATE_TOPIC_PREFIX: "late." };
+    const late = otherLog("late.");
     await (await startServer("kafka", { ...the.env, ...late })).process.stop();
     await finds(0, lines("^warn replication: .* a replica is out of sync"), late);
   }, 300_000);

@@ -63,7 +63,6 @@ function requireSharedParts({ brokers, redisUrl, keyringFile }: Config, named: r
 async function start(backends: Backends, services: ReadonlySet<Service>): Promise<void> {
   const { config, lifetime, logger } = backends;
   mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
-  const folder = claimFolder(backends);
   const metrics = new ProcessMetrics();
   // First, so that a process that is waiting for its brokers still answers.
   let hasStarted = (): boolean => false;
@@ -71,6 +70,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
   if (listener) lifetime.keep(listener, () => listener.close());
 
+  const folder = claimFolder(backends);
   // Once it serves, damage to an old record fails only the reader that meets it, such as a replay.
   const opened = await openLog(backends, (err) => {
     if (!hasStarted()) lifetime.end(err);
