@@ -4,10 +4,13 @@ import {
   CHANGES,
   cautionsOf,
   changesIn,
+  ENGINE_SAMPLES_LEAD,
+  ENGINE_SAMPLES_TITLE,
   factsOf,
   figure,
   headlineOf,
   type Report,
+  SAMPLES_LEAD,
   share,
 } from "@headgate/display/report";
 import type { ReactNode } from "react";
@@ -61,7 +64,8 @@ export function ReportView({ report, title, actions, children }: Props) {
             <BreakdownCard key={breakdown.noun} breakdown={breakdown} changes={changesIn(report)} />
           ))}
           <Coverage report={report} />
-          <Samples samples={report.samples} />
+          <Samples title="Sample sessions" lead={SAMPLES_LEAD} samples={report.samples} />
+          <Samples title={ENGINE_SAMPLES_TITLE} lead={ENGINE_SAMPLES_LEAD} samples={report.engine.samples} />
           <Unknowns unknowns={report.unknowns} />
         </>
       )}

@@ -3,7 +3,6 @@ import {
   counted,
   figure,
   NO_LINEAGE,
-  SAMPLES_LEAD,
   type Sample,
   type SampleCall,
   type Source,
@@ -25,11 +24,13 @@ import styles from "./samples.module.css";
 
 const TOP_SAMPLES = 3;
 
-export function Samples({ samples }: { readonly samples: readonly Sample[] }) {
+type Props = { readonly title: string; readonly lead: string; readonly samples: readonly Sample[] };
+
+export function Samples({ title, lead, samples }: Props) {
   const [showsAll, setShowsAll] = useState(false);
   if (samples.length === 0) return null;
   return (
-    <Card title="Sample sessions" lead={SAMPLES_LEAD} isFlush>
+    <Card title={title} lead={lead} isFlush>
       {samplesInTurn(samples)
         .slice(0, showsAll ? undefined : TOP_SAMPLES)
         .map((sample) => (
