@@ -54,3 +54,8 @@ test.for(["audit export --format csv", "audit", "replay", "replay --json", "poli
     expect(stdout).not.toMatch(HIDDEN);
   },
 );
+
+test("nor does an error that quotes what was typed", async () => {
+  const { code, stderr } = await run(["audit", "export", "--format", RAW]);
+  expect([code, stderr.includes("\\u009b2J\\u202e"), HIDDEN.test(stderr)]).toStrictEqual([1, true, false]);
+});

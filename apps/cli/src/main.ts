@@ -27,12 +27,13 @@ import { addStore } from "./commands/store.ts";
 import { addTenants } from "./commands/tenants.ts";
 import { addUpstreams } from "./commands/upstreams.ts";
 import { hasCode } from "./failure.ts";
-import { printFailure } from "./print.ts";
+import { printableLines, printFailure } from "./print.ts";
 
 const program = new Command("headgate")
   .description(manifest.description)
   .version(manifest.version)
   .enablePositionalOptions()
+  .configureOutput({ outputError: (text, write) => write(printableLines(text)) })
   .showHelpAfterError("Add --help to see how the command is used.")
   .addHelpText("after", "\nCommands find their server by HEADGATE_URL (http://127.0.0.1:8787) and HEADGATE_KEY.");
 

@@ -7,6 +7,7 @@ import { pino } from "pino";
 import { SERVICES, type Service } from "../commands/serve.ts";
 import { damageFailure } from "../doctor/files.ts";
 import { Failure, hasCode } from "../failure.ts";
+import { printableLines } from "../print.ts";
 import { noteViewChecksums, removeDamagedViews } from "./audit-views.ts";
 import { type Backends, openLog, openStore } from "./backends.ts";
 import { describeKeys, describeNextSteps } from "./banner.ts";
@@ -42,7 +43,7 @@ export async function serve(named: readonly Service[], isKafka: boolean, version
   // A server's output may go to a file on a disk that is full, and that must not stop it.
   const outputs: EventEmitter[] = [destination, process.stdout, process.stderr];
   for (const output of outputs) output.removeAllListeners("error").on("error", () => {});
-  const logger = pino({ level }, destination);
+  const logger = pino({ level, hooks: { streamWrite: printableLines } }, destination);
   const lifetime = new Lifetime(logger, config.front.drainMs);
   await lifetime
     .run(() => start({ config, lifetime, logger }, new Set(isWhole ? SERVICES : named)))
