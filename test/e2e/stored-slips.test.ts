@@ -52,6 +52,10 @@ test("a stored policy with a slip judges as it did", async () => {
   ]);
 });
 
+test("a stored shadow with a slip still gets its report", async () => {
+  await eventually(async () => (await server.admin.send("GET", SHADOW)).json).toMatchObject({ caught_up: true });
+});
+
 test("whoever reads it, promotes it or rolls back to it is told of the slip, and it cannot be saved again", async () => {
   const { admin } = server;
   for (const path of [POLICY, `${POLICY}/versions/1`])
