@@ -132,6 +132,7 @@ describe("an embedded data folder", () => {
     expect([code, stdout]).toStrictEqual([0, expect.stringMatching(/This is lost:.*Repeat the revocations/s)]);
     const server = await serving(env);
     expect(await server.runtime.action("early", publish)).toBe("block");
+    expect((await server.admin.send("GET", `${TRAIL}?kind=admin`)).text).toContain("log.accept-loss");
   });
 
   test("a flipped bit in a key is named, whether or not the folder has seen that key", async () => {

@@ -121,6 +121,8 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
       return revokeKey(body.keyId, draft);
     case "ActionRefused":
       return audited(draft, { action: body.action, target: body.target, detail: body.reason, refused: true });
+    case "LossAccepted":
+      return audited(draft, { action: "log.accept-loss", target: body.file, detail: body.detail });
     case "VoteCast":
       return castVote(body, draft);
     case "RequestOverdue":

@@ -70,6 +70,7 @@ const EventBody = oneOf(
   record("KeyCreated", "An admin or the operator issued a key.", { key: NewKey }),
   record("KeyRevoked", "An admin or the operator revoked a key.", { keyId: string }),
   record("ActionRefused", "A key tried what its scope forbids.", { action: string, target: string, reason: string }),
+  record("LossAccepted", "The operator went on without records that were damaged.", { file: string, detail: string }),
   record("VoteCast", "Someone approved or denied a request. An approver's key votes as itself, whoever is named.", {
     requestId: string,
     approves: boolean,

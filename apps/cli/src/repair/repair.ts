@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { parseEntityKey } from "@headgate/engine";
 import { inspectSpool, SpoolFile } from "@headgate/front/spool-file";
-import { CHECKPOINT_KEY, SNAPSHOT_TOPICS, type Topics } from "@headgate/history";
+import { CHECKPOINT_KEY, EventIds, eventPosting, SNAPSHOT_TOPICS, type Topics } from "@headgate/history";
 import {
   type Damage,
   describeDamage,
@@ -13,6 +15,7 @@ import {
 } from "@headgate/log";
 import { openCodecs, type Topic } from "@headgate/schemas";
 import { pino } from "pino";
+import { readControl } from "../doctor/control.ts";
 import { logProblems } from "../doctor/files.ts";
 import { Failure } from "../failure.ts";
 import { printLines } from "../print.ts";
@@ -53,6 +56,9 @@ export async function repair(environment: NodeJS.ProcessEnv, version: string, is
       throw new Failure("this cannot be rebuilt, and nothing was changed", [...account, choice]);
     }
     for (const plan of plans) printLines([`Repaired ${plan.file}. The damaged file is kept as ${await plan.apply()}.`]);
+    // The copy's source is closed first, since it shares its name with the log that has replaced it.
+    salvage?.close();
+    if (losses.length > 0 && existsSync(logFile)) await withLog(logFile, (topics) => auditLosses(topics, plans));
     printLines(losses.length === 0 ? ["Nothing was lost."] : ["This is lost:", ...account.map((line) => `  ${line}`)]);
   } finally {
     salvage?.close();
@@ -121,6 +127,24 @@ function planForSpool(file: string): Plan[] {
     return aside;
   };
   return [{ file, losses: problems.map((problem) => `${problem} (it held answers given in an outage)`), apply }];
+}
+
+/** Every tenant's audit gets an entry at the next start. It names no record, since a key may be another tenant's. */
+async function auditLosses(topics: Topics, plans: readonly Plan[]): Promise<void> {
+  const ids = new EventIds<"repair">();
+  for (const [key, { state }] of await readControl(topics.log, undefined)) {
+    if (state.kind !== "Tenant") continue;
+    const { tenant } = parseEntityKey(key);
+    for (const { file } of plans.filter(({ losses }) => losses.length > 0)) {
+      const origin = { tenant, id: ids.next(tenant, "repair"), keyId: null, traceparent: null };
+      const detail = ["The operator went on without records that were damaged.", ...WHAT_TO_REPEAT].join(" ");
+      const { to, record } = eventPosting(topics, {
+        origin,
+        body: { kind: "LossAccepted", file: basename(file), detail },
+      });
+      await topics.log.append(to, [record]);
+    }
+  }
 }
 
 async function withLog<T>(file: string, work: (topics: Topics) => Promise<T>): Promise<T> {
