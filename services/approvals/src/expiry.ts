@@ -1,3 +1,4 @@
+import { clock } from "@headgate/clock";
 import { eventPosting } from "@headgate/history";
 import { pause } from "@headgate/log";
 import type { Desk } from "./parts.ts";
@@ -13,13 +14,17 @@ export async function reportExpiry(desk: Desk): Promise<void> {
   let reportedAtMs = new Map<string, number>();
   await desk.follower.catchUp(signal);
   while (!signal.aborted) {
-    // Neither step can be undone, so neither is taken on the word of a clock that may yet come back.
+    // What is forgotten or reported cannot be undone, so it must not rest on a clock that may yet come back.
     const atMs = desk.follower.confirmedMs;
     view.forgetBefore(atMs);
     desk.mandates.forgetBefore(atMs);
     const earlier = reportedAtMs;
     reportedAtMs = new Map();
-    const reports = view.overdue(atMs, REPORTS_AT_ONCE_MAX).map(async ({ tenant, id: requestId }) => {
+    const overdue = [
+      ...view.overdue(atMs, REPORTS_AT_ONCE_MAX),
+      ...view.fromFuture(clock.nowMs(), REPORTS_AT_ONCE_MAX),
+    ];
+    const reports = overdue.map(async ({ tenant, id: requestId }) => {
       const lastAtMs = earlier.get(`${tenant}/${requestId}`) ?? 0;
       const isDue = atMs - lastAtMs >= REPORT_AGAIN_MS;
       reportedAtMs.set(`${tenant}/${requestId}`, isDue ? atMs : lastAtMs);

@@ -10,6 +10,7 @@ function request(sequence, { rules = ["ask"], status = "pending", expiresAtMs = 
     id: `apr_${sequence}`,
     sequence,
     status,
+    createdAtMs: 0,
     expiresAtMs,
     use: { agent: "bot", session: "s1", tool: "mail_send", ...use },
     violations: rules.map((ruleId) => ({ ruleId })),

@@ -1,4 +1,4 @@
-import { parseEntityKey, statusAt } from "@headgate/engine";
+import { CLOCK_SKEW_MS_MAX, parseEntityKey, statusAt } from "@headgate/engine";
 import type { Entity, Request, RequestFilter } from "@headgate/schemas";
 import Database from "better-sqlite3";
 
@@ -6,28 +6,33 @@ export type Page = { readonly requests: readonly Request[]; readonly total: numb
 export type Overdue = { readonly tenant: string; readonly id: string };
 
 const IS_OPEN = "status IN ('pending', 'approved')";
+const IS_FROM_FUTURE = `created_at_ms > @atMs + ${CLOCK_SKEW_MS_MAX}`;
+const HAS_LAPSED = `(expires_at_ms <= @atMs OR ${IS_FROM_FUTURE})`;
 
 const TABLES = `
   CREATE TABLE requests (
     tenant TEXT, sequence INTEGER, id TEXT, version INTEGER, status TEXT, agent TEXT, session TEXT, tool TEXT,
-    rules TEXT, expires_at_ms INTEGER, kept_until_ms INTEGER, json TEXT, UNIQUE (tenant, sequence)
+    rules TEXT, created_at_ms INTEGER, expires_at_ms INTEGER, kept_until_ms INTEGER, json TEXT,
+    UNIQUE (tenant, sequence)
   );
   CREATE INDEX by_id ON requests (tenant, id);
   CREATE INDEX by_status ON requests (tenant, status, sequence);
   CREATE INDEX by_session ON requests (tenant, session, sequence);
   CREATE INDEX by_expiry ON requests (expires_at_ms) WHERE ${IS_OPEN};
+  CREATE INDEX by_creation ON requests (created_at_ms) WHERE ${IS_OPEN};
   CREATE INDEX by_age ON requests (kept_until_ms);`;
 
 const UPSERT = `
   INSERT INTO requests VALUES (
-    @tenant, @sequence, @id, @version, @status, @agent, @session, @tool, @rules, @expiresAtMs, @keptUntilMs, @json
+    @tenant, @sequence, @id, @version, @status, @agent, @session, @tool, @rules, @createdAtMs, @expiresAtMs,
+    @keptUntilMs, @json
   ) ON CONFLICT DO UPDATE SET version = @version, status = @status, json = @json WHERE version < @version`;
 
 /** A stored status may lag the clock, so the conditions on it also ask the time. */
 const STATUS_CONDITIONS = {
-  pending: "status = 'pending' AND expires_at_ms > @atMs",
-  approved: "status = 'approved' AND expires_at_ms > @atMs",
-  expired: `(status = 'expired' OR (${IS_OPEN} AND expires_at_ms <= @atMs))`,
+  pending: `status = 'pending' AND NOT ${HAS_LAPSED}`,
+  approved: `status = 'approved' AND NOT ${HAS_LAPSED}`,
+  expired: `(status = 'expired' OR (${IS_OPEN} AND ${HAS_LAPSED}))`,
   denied: "status = 'denied'",
   consumed: "status = 'consumed'",
 };
@@ -45,7 +50,7 @@ export class RequestsView {
 
   set(key: string, { version, expiresAtMs: keptUntilMs, state }: Entity): void {
     if (state.kind !== "Request") return;
-    const { sequence, id, status, expiresAtMs, use, violations } = state;
+    const { sequence, id, status, createdAtMs, expiresAtMs, use, violations } = state;
     const { agent, session, tool } = use;
     const [rules, json] = [JSON.stringify(violations.map(({ ruleId }) => ruleId)), JSON.stringify(state)];
     const { tenant } = parseEntityKey(key);
@@ -59,6 +64,7 @@ export class RequestsView {
       session,
       tool,
       rules,
+      createdAtMs,
       expiresAtMs,
       keptUntilMs,
       json,
@@ -99,6 +105,12 @@ export class RequestsView {
   overdue(atMs: number, limit: number): Overdue[] {
     const sql = `SELECT tenant, id FROM requests WHERE ${IS_OPEN} AND expires_at_ms <= ? ORDER BY expires_at_ms LIMIT ?`;
     return this.#database.prepare<[number, number], Overdue>(sql).all(atMs, limit);
+  }
+
+  /** Those that are still open, and were dated by a clock that was ahead. */
+  fromFuture(atMs: number, limit: number): Overdue[] {
+    const sql = `SELECT tenant, id FROM requests WHERE ${IS_OPEN} AND ${IS_FROM_FUTURE} LIMIT @limit`;
+    return this.#database.prepare<object, Overdue>(sql).all({ atMs, limit });
   }
 
   forgetBefore(atMs: number): void {

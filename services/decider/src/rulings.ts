@@ -31,7 +31,7 @@ export function attempt(shift: Shift, state: WorkingSet, arrival: Arrival): Atte
   const ruling =
     event instanceof Undecodable
       ? rejection(event)
-      : decide({ ...arrival, event, sequence, isPastDeadline }, state.get);
+      : decide({ event, sequence, inputOffset, atMs, unconfirmedMs, isPastDeadline }, state.get);
   if (state.isMissingSome) return { kind: "state-missing" };
   if (ruling === null) return { kind: "repeat" };
 

@@ -2,15 +2,20 @@
 import type { BodyOf, NewKey, Outcome, SignIn } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
-import type { TenantState } from "../state/entities.ts";
+import { hasLapsed, type TenantState } from "../state/entities.ts";
 import { audited } from "./audit.ts";
 
 export function openSignIns(state: TenantState, keyId: string): SignIn[] {
+  return keptSignIns(state, keyId).filter(({ atMs, expiresAtMs }) => !hasLapsed(atMs, expiresAtMs, state.atMs));
+}
+
+/** Those that are open, or will be if a wrong clock comes back. A sign-out must reach them, and a sign-in keep them. */
+function keptSignIns(state: TenantState, keyId: string): SignIn[] {
   if (state.read("ApiKey", keyId)?.revokedAtMs !== null) return [];
   const provider = state.read("SignInProvider");
   return (state.read("SignIns", keyId)?.latest ?? []).filter(
     ({ expiresAtMs, providerSequence }) =>
-      expiresAtMs > state.atMs && (providerSequence === null || providerSequence === provider?.sequence),
+      expiresAtMs > state.confirmedMs && (providerSequence === null || providerSequence === provider?.sequence),
   );
 }
 
@@ -36,7 +41,7 @@ export function signInPerson(
 }
 
 export function endSignIns({ keyId, digest }: BodyOf<"SignInsEnded">, draft: Draft): Outcome {
-  const open = openSignIns(draft, keyId);
+  const open = keptSignIns(draft, keyId);
   const left = open.filter((signIn) => digest !== null && signIn.digest !== digest);
   if (left.length === open.length) return { kind: "NothingChanged" };
   putSignIns(keyId, left, draft);
@@ -57,7 +62,7 @@ export function setSignInProvider({ terms }: BodyOf<"SignInProviderSet">, draft:
 
 function addSignIn(key: NewKey, proof: Omit<SignIn, "atMs" | "expiresAtMs">, ttlMs: number, draft: Draft): Outcome {
   const added = { ...proof, atMs: draft.atMs, expiresAtMs: draft.atMs + ttlMs };
-  putSignIns(key.id, [...openSignIns(draft, key.id), added].slice(-stateLimits.signInsPerKeyMax), draft);
+  putSignIns(key.id, [...keptSignIns(draft, key.id), added].slice(-stateLimits.signInsPerKeyMax), draft);
   return audited(draft, { action: "sign-in.start", target: key.id, detail: `${key.name}, as ${key.scope}`, key });
 }
 

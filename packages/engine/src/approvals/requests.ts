@@ -1,13 +1,18 @@
 import type { Request, RequestStatus } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
+import { hasLapsed } from "../state/entities.ts";
 
 /** A request runs out at its time, whether or not the event that says so has been decided yet. */
 export function statusAt(
-  { status, expiresAtMs }: Pick<Request, "status" | "expiresAtMs">,
+  { status, createdAtMs, expiresAtMs }: Pick<Request, "status" | "createdAtMs" | "expiresAtMs">,
   atMs: number,
 ): RequestStatus {
-  return (status === "pending" || status === "approved") && expiresAtMs <= atMs ? "expired" : status;
+  return isOpen(status) && hasLapsed(createdAtMs, expiresAtMs, atMs) ? "expired" : status;
+}
+
+export function isOpen(status: RequestStatus): boolean {
+  return status === "pending" || status === "approved";
 }
 
 /** Every change of a request goes through here, which keeps its agent's backlog in step. */

@@ -3,7 +3,7 @@ import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { answerRetriesBy } from "./hold.ts";
 import { countedApprovals, personOf, votesAsItself } from "./quorum.ts";
-import { saveRequest, statusAt } from "./requests.ts";
+import { isOpen, saveRequest, statusAt } from "./requests.ts";
 
 /** A vote that comes too late, or a second time, changes nothing. */
 export function castVote({ requestId, approves, approver, reason }: BodyOf<"VoteCast">, draft: Draft): Outcome {
@@ -16,7 +16,7 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   const objection = approves ? objectionTo(key, name, request, draft) : null;
   if (objection !== null) return rejected("conflict", objection);
   const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
-  const voted = approves ? withApproval(request, vote, draft) : withDenial(request, vote);
+  const voted = approves ? withApproval(request, vote, draft) : withDenial(request, vote, draft);
   if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
   if (!approves) answerRetriesBy(voted, draft);
   const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
@@ -61,16 +61,17 @@ function withApproval(request: Request, vote: Vote, draft: Draft): Request | nul
   return { ...request, approvals, status: "approved", approvedAtMs: vote.atMs };
 }
 
-/** One denial is enough, and it voids an approval that has not been used. */
-function withDenial(request: Request, denial: Vote): Request | null {
-  const status = statusAt(request, denial.atMs);
-  return status === "pending" || status === "approved" ? { ...request, status: "denied", denial } : null;
+/** One denial is enough, and it voids an approval that has not been used, even one that only seems to have expired. */
+function withDenial(request: Request, denial: Vote, { confirmedMs }: Draft): Request | null {
+  return isOpen(request.status) && request.expiresAtMs > confirmedMs ? { ...request, status: "denied", denial } : null;
 }
 
 /** Puts in the decision stream what time has already done. The log's clock counts, and not the sender's. */
 export function expireRequest(requestId: string, draft: Draft): Outcome {
   const request = draft.read("Request", requestId);
   if (!request || statusAt(request, draft.atMs) === request.status) return { kind: "NothingChanged" };
+  // It is open again if the clock comes back.
+  if (draft.confirmedMs < request.expiresAtMs && request.expiresAtMs <= draft.atMs) return { kind: "NothingChanged" };
   return { kind: "RequestReviewed", request: saveRequest({ ...request, status: "expired" }, draft) };
 }
 

@@ -16,6 +16,8 @@ export type Input = {
   readonly sequence: number;
   readonly inputOffset: number;
   readonly atMs: number;
+  /** How much of the time up to `atMs` may be a wrong clock's. By default, none. */
+  readonly unconfirmedMs?: number | undefined;
   /** Whether the decider's clock has passed the event's deadline. The decision records this, as `CallExpired`. */
   readonly isPastDeadline?: boolean;
 };
@@ -34,7 +36,7 @@ export class Draft extends TenantState {
   readonly #slots: Slot[] = [];
 
   constructor(state: State, input: Occasion) {
-    super(state, input.event.origin.tenant, input.atMs);
+    super(state, input.event.origin.tenant, input.atMs, input.unconfirmedMs);
     this.origin = input.event.origin;
     this.sequence = input.sequence;
     this.inputOffset = input.inputOffset;

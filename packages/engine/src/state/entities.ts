@@ -18,7 +18,7 @@ export function isExpired(entity: Pick<Entity, "expiresAtMs">, atMs: number): bo
 }
 
 /** More than the clocks of two hosts normally differ by. */
-const CLOCK_SKEW_MS_MAX = 60_000;
+export const CLOCK_SKEW_MS_MAX = 60_000;
 
 /**
  * Whether something that grants authority is out of its time. One that is dated in the future was issued while a clock

@@ -41,6 +41,8 @@ export function assessed(call, state, swaps = []) {
 /** The decider's loop with no log and no store. It keeps every input, and the decision that it led to. */
 export class Driver {
   nowMs = START_MS;
+  /** How much of `nowMs` the log has not confirmed. */
+  unconfirmedMs = 0;
   entities = new Map();
   history = [];
   state = (key) => this.entities.get(key);
@@ -60,6 +62,7 @@ export class Driver {
       sequence: inputOffset + 1,
       inputOffset,
       atMs: this.nowMs,
+      unconfirmedMs: this.unconfirmedMs,
       isPastDeadline,
       fingerprint,
     };
@@ -98,6 +101,13 @@ export class Driver {
     const ruling = this.rule(step);
     if (ruling?.error) throw ruling.error;
     return ruling?.outcome ?? null;
+  }
+
+  /** Makes the clock this far ahead of the confirmed time. Zero brings it back. */
+  aheadBy(seconds) {
+    this.nowMs += seconds * 1000 - this.unconfirmedMs;
+    this.unconfirmedMs = seconds * 1000;
+    return this;
   }
 
   /** Plays steps that set a scene, so none may be rejected. */
@@ -168,9 +178,12 @@ export const blocked = (...rules) => ({ allowed: false, action: "block", rules }
 export const rejected = (reason, message) => ({ kind: "Rejected", reason, message });
 export const fact = (tool, classification, tags = [], route = "") => ({ tool, route, classification, tags });
 
-export function decisionOf({ event: { origin }, sequence, atMs }, { outcome, changes, policyVersion }) {
+export function decisionOf(
+  { event: { origin }, sequence, atMs, unconfirmedMs = 0 },
+  { outcome, changes, policyVersion },
+) {
   const { tenant, id: cause, keyId, traceparent } = origin;
-  const place = { sequence, previousHash: Buffer.alloc(32), inputOffset: sequence - 1, atMs };
+  const place = { sequence, previousHash: Buffer.alloc(32), inputOffset: sequence - 1, atMs, unconfirmedMs };
   return {
     tenant,
     cause,

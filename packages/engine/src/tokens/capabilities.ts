@@ -48,7 +48,7 @@ export function spendCapability(body: BodyOf<"CapabilityPresented">, draft: Draf
   const { id } = body;
   const capability = draft.read("Capability", id);
   const judgement =
-    capability && body.refusal === null
+    capability && capability.expiresAtMs > draft.atMs && body.refusal === null
       ? judge({ ...capability, assessment: body.assessment ?? capability.assessment }, draft, policyFor(body, inForce))
       : { refusal: body.refusal ?? "cap expired", flow: null };
   if ("kind" in judgement) return judgement;

@@ -1,6 +1,7 @@
 /** Mandates, runs and receipts, as the API spells them: in camel case, with times as ISO 8601 text. */
 import { hash } from "node:crypto";
-import { sessionOfMandate, slipIn, stateLimits } from "@headgate/engine";
+import { clock } from "@headgate/clock";
+import { hasLapsed, sessionOfMandate, slipIn, stateLimits } from "@headgate/engine";
 import {
   DENIAL_CODES,
   type Mandate,
@@ -78,7 +79,7 @@ export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | nu
   const usedCalls = (index: number) => (usage === undefined ? undefined : (usage?.spent[index] ?? 0));
   return {
     mandateId: terms.id,
-    status: revocation ? "REVOKED" : expiresAtMs <= Date.now() ? "CLOSED" : "ACTIVE",
+    status: revocation ? "REVOKED" : hasLapsed(issuedAtMs, expiresAtMs, clock.nowMs()) ? "CLOSED" : "ACTIVE",
     agentPrincipal: terms.agent,
     ownerPrincipal: terms.owner,
     userRole: terms.role,
@@ -132,7 +133,7 @@ export function showRun(run: Run): z.infer<typeof runShape> {
     retryOfRunId: run.retryOf,
     agentPrincipal: run.agents.at(-1) ?? "",
     runtimeInstanceId: run.runtimeInstanceId,
-    status: run.ending ?? (expiresAtMs <= Date.now() ? "EXPIRED" : "ACTIVE"),
+    status: run.ending ?? (hasLapsed(run.issuedAtMs, expiresAtMs, clock.nowMs()) ? "EXPIRED" : "ACTIVE"),
     grantedPermissions: permissions.map(showPermission),
     grantFingerprint: fingerprintOf([id, permissions, expiresAtMs]),
     capabilityFingerprint: fingerprintOf(run.capabilityDigest),
