@@ -8,6 +8,7 @@ import { openCodecs } from "@headgate/schemas";
 import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { follow, search, untilSigned, verified } from "../e2e/api/audit.ts";
+import { MOVABLE_CLOCK, setClock } from "../e2e/support/clock.ts";
 import { commandFor } from "../e2e/support/command.ts";
 import { refusal } from "../e2e/support/http.ts";
 import { openHistory } from "../support/history.ts";
@@ -268,7 +269,7 @@ test("the view is private and rebuilds itself, with its cursors still right, and
 
 describeWithServers("the audit on Kafka", () => {
   test("takes neither a stray nor what retention took for a fault, and says where it begins", async () => {
-    const server = await startServer("kafka", QUICK);
+    const server = await startServer("kafka", { ...QUICK, ...MOVABLE_CLOCK });
     onTestFinished(server.remove);
     const history = await openHistory(server.env);
     onTestFinished(() => history.log.close());
@@ -290,6 +291,7 @@ describeWithServers("the audit on Kafka", () => {
     const sequences = async () => (await search(admin)).events.map(({ sequence }) => sequence);
     expect((await sequences()).slice(0, 7)).toStrictEqual([9, 8, 7, 6, 5, 4, 3]);
 
+    await setClock(server, 91 * 86_400);
     await history.deleteBefore("decisions", partition, repeated.offset);
     await history.deleteBefore("audit-checkpoints", partition, (await own("audit-checkpoints"))[1].record.offset);
 

@@ -9,6 +9,7 @@ import { APPROVALS, CAP, CHECK, refusal, TRAIL } from "../e2e/support/http.ts";
 import { capabilitiesFor } from "../e2e/support/identities.ts";
 import { AGENT } from "../support/client.ts";
 import { openHistory } from "../support/history.ts";
+import { replay } from "../support/replays.ts";
 import { describeModes, startServer } from "../support/server.ts";
 import { mailIn, mailOut, publish, readContract } from "../support/story.ts";
 
@@ -74,6 +75,8 @@ describeModes("a wrong clock", (mode) => {
     // The broker's clock knows nothing of the time that these tests have let pass, and may date the event.
     expect(events[0].at).toBeGreaterThan((mode === "kafka" ? Date.now() / 1000 : now()) - 30);
     expect(events[0].at).toBeLessThan(now() + 30);
+    const report = await replay(admin);
+    expect([report.changed, report.unjudged, report.calls >= 12]).toStrictEqual([0, 0, true]);
   }
 
   test.each([2 * HOUR, 100 * DAY])(
@@ -82,6 +85,7 @@ describeModes("a wrong clock", (mode) => {
       const work = await atWork();
       await jumpClock(server, by);
       expect(await work.tenant.runtime.action("busy", publish)).toBe("block");
+      expect((await work.browser.send("GET", APPROVALS)).status).toBe(200);
       await pass(35);
       expect(await work.tenant.runtime.action("busy", publish)).toBe("block");
       await jumpClock(server, 0);
@@ -157,7 +161,7 @@ describeWithServers("a broker that deletes history early", () => {
     onTestFinished(() => history.log.close());
     const { id, admin, runtime } = await server.admin.newTenant(policy);
     await runtime.check("s", readContract);
-    const verify = () => admin.ok("POST", `${TRAIL}/verify`, {});
+    const verify = () => server.admin.as(admin.key).ok("POST", `${TRAIL}/verify`, {});
     await expect.poll(verify, { timeout: 20_000 }).toMatchObject({ status: "intact", unsigned: null });
     const { sequence: last } = (await verify()).signed;
 
@@ -172,7 +176,10 @@ describeWithServers("a broker that deletes history early", () => {
     );
     expect(await verify()).toMatchObject({ status: "broken", faults: [{ kind: "missing", message }] });
 
-    await setClock(server, 91 * DAY);
+    await setClock(server, 8 * DAY);
+    expect((await verify()).status).toBe("broken");
+    await history.setRetention("decisions", 7 * DAY * 1000);
+    await server.restart("SIGTERM", { CLOCK_OFFSET_MS: `${8 * DAY * 1000}` });
     expect(await verify()).toMatchObject({ status: "intact", faults: [] });
   });
 });

@@ -1,10 +1,12 @@
 import { hash } from "node:crypto";
 import { tenantPartition } from "@headgate/history";
-import { openKafkaLog } from "@headgate/log";
+import { openKafkaLog, settingsFor } from "@headgate/log";
 import { scratchKafka, silent } from "@headgate/log/testing";
-import { openCodecs, Undecodable } from "@headgate/schemas";
+import { openCodecs, topics, Undecodable } from "@headgate/schemas";
 import { expect } from "vitest";
 import type { Environment } from "./process.ts";
+
+const TOPIC_RESOURCE = 2;
 
 /** Reads a deployment's topics as an outside consumer would, by the documented rule and not by the product's reader. */
 export async function openHistory(env: Environment) {
@@ -40,6 +42,14 @@ export async function openHistory(env: Environment) {
       const admin = await scratchKafka().admin();
       await admin.fetchTopicOffsets(topicPrefix + topic);
       await admin.deleteTopicRecords({ topic: topicPrefix + topic, partitions: [{ partition, offset: `${offset}` }] });
+    },
+    async setRetention(topic: string, keptMs: number) {
+      const admin = await scratchKafka().admin();
+      const configEntries = Object.entries(settingsFor({ ...topics[topic], kept: { forMs: keptMs } }, 1)).map(
+        ([name, value]) => ({ name, value }),
+      );
+      const resources = [{ type: TOPIC_RESOURCE, name: topicPrefix + topic, configEntries }];
+      await admin.alterConfigs({ validateOnly: false, resources });
     },
     events: async (tenant: string) =>
       (await read("tool-events", tenantPartition(log, tenant))).filter(({ value }) => value.origin.tenant === tenant),

@@ -108,5 +108,8 @@ export interface Log {
    */
   onDiskFull?(listener: () => void, signal: AbortSignal): void;
 
+  /** How long the topic was set to keep each record when the log was opened. On Kafka an operator may change it. */
+  retentionMs(topic: Topic): number;
+
   close(): Promise<void>;
 }

@@ -9,7 +9,7 @@ import type { ThreadSetup } from "./protocol.ts";
 
 export type { SinksSettings } from "./protocol.ts";
 
-export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "logLevel"> & {
+export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "decisionsKeptMs" | "logLevel"> & {
   readonly log: Log;
   readonly logger: Logger;
   /** The path of thread/worker.ts as JavaScript. */
@@ -26,9 +26,10 @@ export type RunningSinks = Membership & {
 /** If the thread dies, each claim's work fails and is started again, on a new one. */
 export async function startSinks({ log, logger, workerFile, givesWay, ...setup }: SinksParts): Promise<RunningSinks> {
   const partitionCounts = new Map(TOPICS.map((topic) => [topic, log.partitionCount(topic)]));
+  const decisionsKeptMs = log.retentionMs("decisions");
   const thread = new Piscina({
     filename: workerFile,
-    workerData: { ...setup, partitionCounts, logLevel: logger.level } satisfies ThreadSetup,
+    workerData: { ...setup, partitionCounts, decisionsKeptMs, logLevel: logger.level } satisfies ThreadSetup,
     minThreads: 1,
     maxThreads: 1,
     concurrentTasksPerWorker: 2 ** 20,

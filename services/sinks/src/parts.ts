@@ -12,6 +12,8 @@ export type Service = Topics & {
   readonly keyring: Keyring;
   readonly sealer: Sealer;
   readonly settings: SinksSettings;
+  /** How long the log is meant to keep a decision. */
+  readonly decisionsKeptMs: number;
   readonly metrics: Metrics;
   readonly logger: Logger;
 };

@@ -20,6 +20,7 @@ export type ThreadSetup = {
   readonly registryUrl: string | undefined;
   readonly topicPrefix: string;
   readonly partitionCounts: ReadonlyMap<Topic, number>;
+  readonly decisionsKeptMs: number;
   readonly logLevel: string;
 };
 

@@ -16,6 +16,7 @@ import { readPartition } from "./reader.ts";
 import { PATIENCE_MS, retrying } from "./retrying.ts";
 import type { Route } from "./route.ts";
 import { byTenant, canTellCount, isLed, type Survey, survey, tenantCount, Unfit } from "./survey.ts";
+import { retentionMsOf } from "./topic-settings.ts";
 
 /** The least that a broker allows by default. */
 const SESSION_TIMEOUT_MS = 6000;
@@ -43,7 +44,7 @@ export async function openKafkaLog(options: KafkaLogOptions): Promise<GroupedLog
         `partitions were added, and go unused: tenants stay on the first ${pinnedCount}`,
       );
     }
-    return new KafkaLog(cluster, countsOf(provided, pinnedCount, options.topicPrefix), options);
+    return new KafkaLog(cluster, provided, pinnedCount, options);
   } catch (cause) {
     cluster.close();
     throw new Error(`cannot open the log: ${cause instanceof Error ? cause.message : cause}`, { cause });
@@ -67,10 +68,7 @@ export async function inspectKafkaLog(options: KafkaLogOptions): Promise<KafkaIn
     const surveyed = await survey(cluster, topicPrefix);
     const count = canTellCount(surveyed) ? await tenantCount(cluster, surveyed, options).catch(whyUnfit) : null;
     const isWhole = surveyed.found.every(isLed) && surveyed.missing.every(({ spec }) => spec === LAYOUT_SPEC);
-    const log =
-      isWhole && typeof count === "number"
-        ? new KafkaLog(cluster, countsOf(surveyed, count, topicPrefix), options)
-        : null;
+    const log = isWhole && typeof count === "number" ? new KafkaLog(cluster, surveyed, count, options) : null;
     return { ...surveyed, tenantPartitions: count, log, close: () => cluster.close() };
   } catch (error) {
     cluster.close();
@@ -94,6 +92,7 @@ function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: stri
 
 class KafkaLog implements GroupedLog {
   readonly #cluster: Cluster;
+  readonly #surveyed: Survey;
   readonly #counts: ReadonlyMap<Topic, number>;
   readonly #options: KafkaLogOptions;
   readonly #routes = new Map<string, Route>();
@@ -101,10 +100,17 @@ class KafkaLog implements GroupedLog {
   readonly #appends = new Set<Promise<number>>();
   #closing: Promise<void> | null = null;
 
-  constructor(cluster: Cluster, counts: ReadonlyMap<Topic, number>, options: KafkaLogOptions) {
+  constructor(cluster: Cluster, surveyed: Survey, tenantPartitions: number, options: KafkaLogOptions) {
     this.#cluster = cluster;
-    this.#counts = counts;
+    this.#surveyed = surveyed;
+    this.#counts = countsOf(surveyed, tenantPartitions, options.topicPrefix);
     this.#options = options;
+  }
+
+  retentionMs(topic: Topic): number {
+    return retentionMsOf(
+      this.#surveyed.found.find(({ name }) => name === this.#options.topicPrefix + topic)?.settings ?? {},
+    );
   }
 
   partitionCount(topic: Topic): number {

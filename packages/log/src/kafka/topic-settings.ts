@@ -38,6 +38,13 @@ export function settingsFor({ kept }: TopicSpec, replicationFactor: number): Set
   };
 }
 
+/** How long every record is sure to be kept. A limit on the topic's size can take a record at any age. */
+export function retentionMsOf(settings: Settings): number {
+  if (settings["retention.bytes"] !== "-1") return 0;
+  const keptMs = Number(settings["retention.ms"] ?? 0);
+  return keptMs < 0 ? Number.POSITIVE_INFINITY : keptMs;
+}
+
 export type Objection = { readonly setting: string; readonly needed: string };
 
 /** Why a topic that already exists cannot serve. Retention and replication are the operator's to change. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { TOPICS, type Topic } from "@headgate/schemas";
+import { TOPICS, type Topic, type TopicSpec, topics } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
 import type { Logger } from "pino";
 import { checkAppend, checkPartition, logClosed } from "../checks.ts";
@@ -104,6 +104,11 @@ class SqliteLog implements Log {
       return appends.map((append) => ({ append, landed: append.to.table.insert(append.records, nowMs) }));
     });
     this.#cleaningTimer = this.#cleanAfter(CLEANING_INTERVAL_MS);
+  }
+
+  retentionMs(topic: Topic): number {
+    const { kept }: TopicSpec = topics[topic];
+    return kept === "compacted" ? Number.POSITIVE_INFINITY : kept.forMs;
   }
 
   partitionCount(): number {

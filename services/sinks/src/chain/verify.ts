@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { clock } from "@headgate/clock";
 import { type Batch, OffsetOutOfRange, type Partition } from "@headgate/log";
-import { type AuditAnswer, type ChainFault, type Pin, type QueryOf, topics } from "@headgate/schemas";
+import type { AuditAnswer, ChainFault, Pin, QueryOf } from "@headgate/schemas";
 import type { Desk } from "../parts.ts";
 import { BAD_CURSOR, Cursors } from "../view/cursors.ts";
 import { oldestMarkSince } from "./daily-marks.ts";
@@ -18,7 +18,10 @@ const LATE_MS_MIN = 60_000;
 /** Retention goes by the broker's clock, which may differ a little from this one. */
 const RETENTION_MARGIN_MS = 3_600_000;
 
-type Parts = Pick<Desk, "log" | "codecs" | "sealer" | "settings" | "partition" | "progress" | "signal">;
+type Parts = Pick<
+  Desk,
+  "log" | "codecs" | "sealer" | "settings" | "partition" | "progress" | "decisionsKeptMs" | "signal"
+>;
 type Span = { from: number; readonly until: number };
 type Job = {
   readonly decisions: Span;
@@ -73,9 +76,9 @@ function flawOf({ checkpoint, publicKey }: Pin, tenant: string): string | null {
 }
 
 async function begin(parts: Parts, publicKey: PublicKey, tenant: string, pin: Pin | null): Promise<Job> {
-  const { log, partition, settings, progress } = parts;
+  const { log, partition, settings, progress, decisionsKeptMs } = parts;
   // In this order, every mark and checkpoint that is read is of a decision that is read.
-  const recent = oldestMarkSince(progress, tenant, clock.nowMs() - topics.decisions.kept.forMs + RETENTION_MARGIN_MS);
+  const recent = oldestMarkSince(progress, tenant, clock.nowMs() - decisionsKeptMs + RETENTION_MARGIN_MS);
   const checkpoints = await log.bounds({ topic: "audit-checkpoints", partition });
   const decisions = await log.bounds({ topic: "decisions", partition });
   return {

@@ -11,9 +11,17 @@ import { borrowLog } from "./borrowed-log.ts";
 
 const STDERR = 2;
 
-const { settings, keyring, registryUrl, topicPrefix, partitionCounts, logLevel: level }: ThreadSetup = workerData;
+const {
+  settings,
+  keyring,
+  registryUrl,
+  topicPrefix,
+  partitionCounts,
+  decisionsKeptMs,
+  logLevel: level,
+}: ThreadSetup = workerData;
 const logger = pino({ level }, pino.destination({ fd: STDERR, sync: true })).child({ service: "sinks" });
-const shared = { settings, keyring, sealer: new Sealer(keyring), metrics: createMetrics() };
+const shared = { settings, keyring, decisionsKeptMs, sealer: new Sealer(keyring), metrics: createMetrics() };
 let codecs: Codecs | undefined;
 
 export default async function serve({ partition, port }: Task): Promise<void> {

@@ -64,6 +64,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
 
   return {
     partitionCount: (topic) => log.partitionCount(topic),
+    retentionMs: (topic) => log.retentionMs(topic),
     bounds: (of) => log.bounds(of),
     read: (from, options) => log.read(from, options),
     readPacked: (from, options, sieve) => log.readPacked(from, options, sieve),

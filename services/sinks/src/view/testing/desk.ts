@@ -39,6 +39,7 @@ export function openWorld(viewDir = join(scratchFolder(), "view")) {
     codecs,
     keyring,
     partition: 0,
+    decisionsKeptMs: 90 * 86_400_000,
     appender: new Appender(log),
     sealer: new Sealer(keyring),
     metrics: createMetrics(),
