@@ -84,6 +84,22 @@ describe("the state view in memory", () => contract(openMemoryStore));
 describeWithServers("the state view in Redis", () => {
   contract(openRedis);
 
+  test("a flipped bit in a value is found when it is loaded, and one in a key by a sweep", async () => {
+    const [keyPrefix, redis] = [randomUUID(), new Redis(servers().redisUrl)];
+    onTestFinished(() => redis.disconnect());
+    const [view, hash] = [(await openRedis(keyPrefix)).view(0), `headgate:${keyPrefix}state:0`];
+    const fill = () => view.reset("0").then(() => view.apply("0", "1", [["t/a", entity(1)]]));
+    await fill();
+    const whole = await redis.hgetBuffer(hash, "t/a");
+    for (let at = 0; at < whole.length; at++) {
+      await redis.hset(hash, "t/a", Buffer.from(whole).fill(whole[at] ^ 1, at, at + 1));
+      await expect(view.load("1", ["t/a"])).rejects.toThrow(ViewMoved);
+      await fill();
+    }
+    await redis.hset(hash, "t/c", whole);
+    await expect(view.findExpired(0, 1000)).rejects.toThrow(ViewMoved);
+  });
+
   test("a value that cannot be read makes the whole view worthless", async () => {
     const [keyPrefix, redis] = [randomUUID(), new Redis(servers().redisUrl)];
     onTestFinished(() => redis.disconnect());

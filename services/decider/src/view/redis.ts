@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { Revision } from "@headgate/history";
 import { Codec, type Entity, Undecodable } from "@headgate/schemas";
 import type { Redis, Result } from "ioredis";
@@ -20,6 +21,8 @@ export const SCRIPTS = {
 
 /** Each value starts with its version and its expiry (0 for none), so that a sweep decodes nothing. */
 const HEADER_BYTES = 2 * VERSION_BYTES;
+/** It ends with a checksum of its key and the rest, since Redis has none in its append-only file. */
+const CHECKSUM_BYTES = 4;
 const SCAN_STEP = 1000;
 const codec = new Codec("lineage");
 
@@ -45,7 +48,9 @@ export class RedisView implements StateView {
   async load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]> {
     const [found, ...values] = await this.#redis.hmgetBuffer(this.#hash, MARK_FIELD, ...keys);
     if (found?.toString() !== mark) throw new ViewMoved(mark);
-    const decoded = await codec.decodeAll(values.map((value) => ({ value: value?.subarray(HEADER_BYTES) ?? null })));
+    if (values.some((value, index) => value && !isWhole(keys[index] ?? "", value))) return this.#discard(mark);
+    const encoded = values.map((value) => ({ value: value?.subarray(HEADER_BYTES, -CHECKSUM_BYTES) ?? null }));
+    const decoded = await codec.decodeAll(encoded);
     const entities: (Entity | undefined)[] = [];
     for (const [{ value }, entity] of decoded) {
       if (value === null) entities.push(undefined);
@@ -57,7 +62,7 @@ export class RedisView implements StateView {
 
   async apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void> {
     const values: (string | Buffer)[] = [from, to];
-    for (const [key, entity] of entities) values.push(key, withHeader(entity));
+    for (const [key, entity] of entities) values.push(key, storedValue(key, entity));
     if ((await this.#redis.applyEntities(this.#hash, values)) !== 1) throw new ViewMoved(from);
   }
 
@@ -67,7 +72,9 @@ export class RedisView implements StateView {
       const [cursor, pairs] = await this.#redis.hscanBuffer(this.#hash, this.#cursor, "COUNT", SCAN_STEP);
       for (let index = 0; index < pairs.length; index += 2) {
         const [key, value] = [String(pairs[index]), pairs[index + 1]];
-        if (key === MARK_FIELD || !value || value.length < HEADER_BYTES) continue;
+        if (key === MARK_FIELD || !value) continue;
+        // An entity whose key has changed is never loaded, so only a sweep can find it.
+        if (!isWhole(key, value)) return this.#discard("its mark");
         const expiresAtMs = value.readUIntBE(VERSION_BYTES, VERSION_BYTES);
         if (expiresAtMs !== 0 && expiresAtMs <= atMs)
           expired.push({ key, version: value.readUIntBE(0, VERSION_BYTES) });
@@ -85,20 +92,30 @@ export class RedisView implements StateView {
     );
   }
 
-  /** A value that this release cannot read makes the whole copy worthless. */
+  /** A value that is damaged, or that this release cannot read, makes the whole copy worthless. */
   async #discard(mark: string): Promise<never> {
     await this.reset("unreadable");
     throw new ViewMoved(mark);
   }
 }
 
-function withHeader(entity: Entity): Buffer {
+function storedValue(key: string, entity: Entity): Buffer {
   const encoded = codec.encode(entity);
-  const bytes = Buffer.allocUnsafe(HEADER_BYTES + encoded.length);
+  const bytes = Buffer.allocUnsafe(HEADER_BYTES + encoded.length + CHECKSUM_BYTES);
   bytes.writeUIntBE(entity.version, 0, VERSION_BYTES);
   bytes.writeUIntBE(entity.expiresAtMs ?? 0, VERSION_BYTES, VERSION_BYTES);
   bytes.set(encoded, HEADER_BYTES);
+  bytes.writeUInt32BE(checksumOf(key, bytes), bytes.length - CHECKSUM_BYTES);
   return bytes;
+}
+
+function isWhole(key: string, value: Buffer): boolean {
+  if (value.length <= HEADER_BYTES + CHECKSUM_BYTES) return false;
+  return value.readUInt32BE(value.length - CHECKSUM_BYTES) === checksumOf(key, value);
+}
+
+function checksumOf(key: string, value: Buffer): number {
+  return crc32(value.subarray(0, -CHECKSUM_BYTES), crc32(key));
 }
 
 function sixBytes(value: number): Buffer {
