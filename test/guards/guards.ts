@@ -1,6 +1,7 @@
 /**
- * Each guard of a promise: the edit that takes it out, the test in test/promises that must then fail, and the faults
- * under which `npm run faults` must then find that promise broken. Null means that no client's history can show it.
+ * Each guard of a promise: the edit that takes it out, the test that must then fail, and the faults under which
+ * `npm run faults` must then find that promise broken. Null means that no fault run can show it. A test is in
+ * test/promises, unless `testFile` names its file.
  */
 export const guards = [
   {
@@ -243,5 +244,77 @@ export const guards = [
     file: "packages/engine/src/limits.ts",
     edit: ["defaultSessionSeconds: 30 * 86_400", "defaultSessionSeconds: 3600"],
     test: "an idle session keeps its labels for 30 days",
+  },
+  {
+    promise: 9,
+    guard: "a misspelt field is refused",
+    faults: "",
+    file: "services/front/src/http/server.ts",
+    edit: ["refuseMisspellings(app);", ""],
+    test: "is refused with the right name, if the right one is absent, null or empty",
+    testFile: "test/e2e/api.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "an output vouches only after its agent's allowed call",
+    faults: null,
+    file: "packages/engine/src/provenance/recording.ts",
+    edit: ["callersAnsweredBy(use, draft).length > 0", "true"],
+    test: "another agent's key adds labels to a session, but can neither vouch in it nor view it",
+    testFile: "test/e2e/api.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "a key gives one approval",
+    faults: null,
+    file: "packages/engine/src/approvals/votes.ts",
+    edit: ["if (earlier) {", "if (earlier) { if (name) return null;"],
+    test: "cannot fill a quorum of two with a second name, nor with a key that was issued since",
+    testFile: "test/e2e/api.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "a typing slip in a policy is refused",
+    faults: null,
+    file: "packages/engine/src/policy/validate.ts",
+    edit: ["validate(input, findSlips(input))", "validate(input, [])"],
+    test: "in a policy is refused by every route that takes one",
+    testFile: "test/e2e/slips.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "a start checks the embedded log's records",
+    faults: null,
+    file: "packages/log/src/sqlite/verification.ts",
+    edit: ["!hasChecksums || ", "true || "],
+    test: "a flipped bit in the snapshot of a policy is refused, and rebuilt from the decisions",
+    testFile: "test/faults/damage.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "the embedded log must reach its acknowledged end",
+    faults: null,
+    file: "packages/log/src/sqlite/verification.ts",
+    edit: ["if (lost > 0)", "if (false)"],
+    test: "a damaged write-ahead log is refused until the loss is accepted",
+    testFile: "test/faults/damage.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "labels expire by the confirmed time",
+    faults: null,
+    file: "packages/engine/src/state/entities.ts",
+    edit: ["this.confirmedMs = atMs - unconfirmedMs;", "this.confirmedMs = atMs;"],
+    test: "that is ahead at the start loses nothing, and is left as soon as it is corrected",
+    testFile: "test/faults/clock.test.ts",
+  },
+  {
+    promise: 9,
+    guard: "a call that went ahead against the policy is an alert",
+    faults: null,
+    file: "packages/audit/src/calls.ts",
+    edit: ["allowed && verdict?.allowed === false", "false"],
+    test: "a frozen decider",
+    testFile: "test/faults/degraded-events.test.ts",
   },
 ];

@@ -19,21 +19,23 @@ function filesWith(title: string): string[] {
 }
 
 /** The assertion that failed. A test that passes, hangs or cannot be set up shows nothing about the guard. */
-async function failureOf(title: string, folder: string, env) {
+async function failureOf({ test: title, testFile }: (typeof guards)[number], folder: string, env) {
   const report = join(folder, "report.json");
   rmSync(report, { force: true });
   const args = [
     "run",
     "--project=clusters",
-    ...filesWith(title),
+    "--project=integration",
+    ...(testFile ? [join(ROOT, testFile)] : filesWith(title)),
     "-t",
-    title,
+    // A suite that runs in both modes is tried in the embedded one.
+    `^(?!.*, on Kafka and Redis).*${title}`,
     "--reporter=json",
     `--outputFile=${report}`,
   ];
   await launch(join(ROOT, "node_modules/.bin/vitest"), args, env, ROOT).exited;
   const results = JSON.parse(readFileSync(report, "utf8")).testResults.flatMap((file) => file.assertionResults);
-  const [message = ""] = results.find((result) => result.title === title)?.failureMessages ?? [];
+  const [message = ""] = results.flatMap((result) => (result.title === title ? result.failureMessages : []));
   return message.startsWith("AssertionError") ? message.split("\n")[0] : null;
 }
 
@@ -52,7 +54,7 @@ async function tryInTurn(folder: string) {
       HEADGATE_REDIS_URL: redis.url,
     };
     // Some guards are against a race, which one run may happen not to lose.
-    const failure = (await failureOf(each.test, folder, env)) ?? (await failureOf(each.test, folder, env));
+    const failure = (await failureOf(each, folder, env)) ?? (await failureOf(each, folder, env));
     shown += Number(failure !== null);
     console.log(`Promise ${each.promise}, without the guard "${each.guard}":`);
     console.log(failure ? `  caught: ${failure.slice(0, 140)}` : `  NOT CAUGHT by "${each.test}"`);

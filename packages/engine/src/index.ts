@@ -4,7 +4,7 @@ export { statusAt } from "./approvals/requests.ts";
 export type { Result } from "./arguments/subject.ts";
 export { registryRefusal } from "./calls/access.ts";
 export { adviceOf } from "./calls/advice.ts";
-export { assess, assessmentTermsOf, type Contents } from "./calls/aim.ts";
+export { assessmentTermsOf, type Contents } from "./calls/aim.ts";
 export { type Assessed, assessCall, assessmentOfAnswered, isOverMcp, type Policies } from "./calls/assessment.ts";
 export { findingMessage, lineageLines } from "./calls/explain.ts";
 export { failsClosed } from "./calls/flow.ts";

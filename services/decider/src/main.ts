@@ -1,7 +1,6 @@
 import { clock } from "@headgate/clock";
 import type { Topics } from "@headgate/history";
 import { type Claim, type Log, type Membership, pause } from "@headgate/log";
-import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { DecidingLoop, Fenced } from "./loop.ts";
@@ -20,7 +19,6 @@ const RIVAL_PAUSE_MS_MAX = 2000;
 
 export type DeciderParts = Topics<Log> & {
   readonly store: StateStore;
-  readonly sealer: Sealer;
   readonly settings: DeciderSettings;
   readonly registry: Registry;
   readonly logger: Logger;

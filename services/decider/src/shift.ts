@@ -1,6 +1,5 @@
 import type { Clock } from "@headgate/clock";
 import type { Topics } from "@headgate/history";
-import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { Metrics } from "./metrics.ts";
 import type { StateView } from "./view/port.ts";
@@ -16,7 +15,6 @@ export type Shift = Topics & {
   readonly partition: number;
   readonly view: StateView;
   readonly clock: Clock;
-  readonly sealer: Sealer;
   readonly settings: DeciderSettings;
   readonly metrics: Metrics;
   readonly logger: Logger;

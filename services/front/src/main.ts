@@ -52,7 +52,7 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     signer,
     stopping: stopping.signal,
     waits: new Admission(limits.waitsMax, metrics),
-    threads: new ThreadPool(settings.bodyWorkerFile, logger),
+    threads: new ThreadPool(settings.workerFile, logger),
     settings,
     logger,
     metrics,

@@ -13,8 +13,8 @@ export type FrontSettings = Reach & {
   readonly host: string;
   readonly port: number;
   readonly version: string;
-  /** The path of http/body-reading.ts as JavaScript. */
-  readonly bodyWorkerFile: string;
+  /** The path of threads/worker.ts as JavaScript. */
+  readonly workerFile: string;
   /** The built console. */
   readonly consoleDir: string;
   readonly publicUrl: string | undefined;

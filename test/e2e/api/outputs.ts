@@ -59,8 +59,8 @@ export function describeOutputs(newTenant) {
       expect((await shop.runtime.output("s", "MRN-00123456")).tags).toStrictEqual([]);
     });
 
-    test("with no session says that none holds its tags", async () => {
-      const { runtime } = await newTenant(policy);
+    test("with no session says that none holds its tags, if the policy fails open", async () => {
+      const { runtime } = await newTenant({ ...policy, fail_closed: false });
       const { guardrail_results } = await runtime.output(null, textWithSsn);
       expect(guardrail_results[0].message).toBe("No session_id was given, so no session holds these tags: PII, SSN");
     });

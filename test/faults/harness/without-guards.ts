@@ -53,7 +53,7 @@ export async function showGuards(choice: string, seed: number): Promise<boolean>
   await withBrokers(async (kafka) => {
     for (const guard of chosen) {
       console.log(`Promise ${guard.promise}, without the guard "${guard.guard}":`);
-      if (guard.faults === null) console.log("  no client's history can show it");
+      if (guard.faults === null) console.log("  no fault run can show it");
       else outcomes.push(await isCaught(guard, kafka, seed));
     }
   });

@@ -138,7 +138,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       host: variables.HEADGATE_HOST,
       port: variables.HEADGATE_PORT,
       version,
-      bodyWorkerFile: fileURLToPath(new URL("body-worker.js", import.meta.url)),
+      workerFile: fileURLToPath(new URL("front-worker.js", import.meta.url)),
       consoleDir: fileURLToPath(new URL("console", import.meta.url)),
       publicUrl: variables.HEADGATE_PUBLIC_URL,
       signInTtlMs: variables.HEADGATE_SIGN_IN_TTL_MS,

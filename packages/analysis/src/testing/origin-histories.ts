@@ -1,6 +1,5 @@
 /** Histories with prompts, outputs that are asked questions, resources and stores. */
 import {
-  assess,
   glean,
   itemName,
   policyInForce,
@@ -121,7 +120,7 @@ export function gleaned(driver, step, args, value) {
 export function assessed(driver, tool, options) {
   const { use } = t.call(tool, options).body.call;
   const contents = { ...t.contents(options.params ?? {}), fingerprint: keyOf };
-  return t.call(tool, { ...options, assessment: assess(use, contents, driver.tenant) });
+  return t.call(tool, { ...options, assessment: t.assess(use, contents, driver.tenant) });
 }
 
 /** A call and its output. */

@@ -1,5 +1,5 @@
 import { validatePolicy } from "@headgate/engine";
-import { openArguments } from "../../../engine/src/testing/driver.ts";
+import { fingerprint, openArguments } from "../../../engine/src/testing/driver.ts";
 import { POLICY } from "../../../engine/src/testing/steps.ts";
 import {
   Counterfactual,
@@ -30,7 +30,7 @@ export function entriesOf({ history }, open = openInClear) {
   return history.flatMap(({ input, decision }) => {
     const saved = decision.changes.map(({ change }) => change.state).find((state) => state?.kind === "PolicyVersion");
     if (saved) return [{ kind: "policy", version: saved.version, document: saved.document }];
-    return entryOf(decision, input.event, { open, fingerprint: (scope) => input.fingerprint("acme", scope) }) ?? [];
+    return entryOf(decision, input.event, { open, fingerprint: (scope) => fingerprint("acme", scope) }) ?? [];
   });
 }
 

@@ -4,8 +4,6 @@ import { TOO_MANY_ITEMS } from "../policy/built-in-rules.ts";
 import { isGuarded } from "../policy/guard.ts";
 import type { CompiledPolicy, JsonObject, Placement, Policy, Rule } from "../policy/index.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
-import type { TenantState } from "../state/entities.ts";
-import { policyInForce } from "../state/in-force.ts";
 import { inspect } from "./inspection.ts";
 
 /** What conditions read. It is opened only when they must be tested. Null arguments cannot be read. */
@@ -28,11 +26,6 @@ type Aimed = Pick<ToolUse, "tool" | "route" | "agent" | "session">;
 
 /** The contents of a call as the decider has them. A condition on them takes its riskier result. */
 export const UNREAD: Contents = { arguments: null, resource: () => undefined, fingerprint: () => () => 0 };
-
-export function assess(use: Aimed, contents: Contents, state: TenantState): Call["assessment"] {
-  const { active, version } = policyInForce(state);
-  return active && assessUnder({ use, assessment: null }, contents, active, version);
-}
 
 /** What a front found counts only under the policy version that it used. */
 export function isMadeUnder(assessment: Assessment | null, policyVersion: number): assessment is Assessment {

@@ -20,6 +20,11 @@ export const openArguments = (_tenant, sealed) => JSON.parse(sealed.ciphertext.t
 export const fingerprint = (tenant, scope) => (term) =>
   hash("sha256", `${tenant}/${scope}/${term}`, "buffer").readUIntBE(0, 6);
 
+/** What a front finds in the arguments of a call that is under no mandate. */
+export function assess(use, contents, state) {
+  return assessCall(use, contents, { policy: policyInForce(state), pinned: null }, []).assessment;
+}
+
 /** The call with what a front that is up to date would find in its arguments. */
 export function assessed(call, state, swaps = []) {
   const open = (sealed) => openArguments(state.tenant, sealed);
@@ -64,7 +69,6 @@ export class Driver {
       atMs: this.nowMs,
       unconfirmedMs: this.unconfirmedMs,
       isPastDeadline,
-      fingerprint,
     };
     const state = new TenantState(this.state, tenant, this.nowMs);
     if (isSentOnce) return input;

@@ -1,6 +1,5 @@
 import fc from "fast-check";
-import { assess } from "../index.ts";
-import { Driver } from "./driver.ts";
+import { assess, Driver } from "./driver.ts";
 import * as steps from "./steps.ts";
 
 // The vocabulary is small, so that sessions, tools and rules meet often.

@@ -1,5 +1,5 @@
-import { assess, glean, itemName, policyInForce, promptPrints, questionsOf, STORE_SCOPE, termScope } from "../index.ts";
-import { fingerprint, givenNoPolicy } from "./driver.ts";
+import { glean, itemName, policyInForce, promptPrints, questionsOf, STORE_SCOPE, termScope } from "../index.ts";
+import { assess, fingerprint, givenNoPolicy } from "./driver.ts";
 import { call, event, saved, scanned } from "./steps.ts";
 
 const keyed = (scope) => fingerprint("acme", scope);

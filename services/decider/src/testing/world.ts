@@ -6,7 +6,6 @@ import { fakeMachine } from "@headgate/clock/testing";
 import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/history";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
-import { newKeyring, Sealer } from "@headgate/sealing";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { DecidingLoop } from "../loop.ts";
@@ -16,7 +15,6 @@ import { openMemoryStore } from "../view/memory.ts";
 
 const logger = pino({ level: "silent" });
 const codecs = await openCodecs(undefined, "");
-const sealer = new Sealer(newKeyring());
 const metrics = createMetrics(new Registry());
 export const MINUTE_MS = 60_000;
 
@@ -90,7 +88,7 @@ export function openWorld() {
     shift: (signal) => {
       const settings = { checkpointIntervalMs: 1, cachedFactsMax: 2 };
       const { clock } = world;
-      return { log, codecs, clock, sealer, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
+      return { log, codecs, clock, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
     },
     async send(body) {
       const id = { sender: "test", number: times.push(world.nowMs + world.brokerErrorMs) };
