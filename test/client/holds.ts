@@ -98,10 +98,11 @@ export function describeHolds(newRig, moveClock) {
     test("is held again if the policy has since asked for more, and blocked if it now forbids it", async () => {
       const { admin, tool, sender } = await newHolding();
       const policies = [holding({ min_approvals: 2 }), holding({ action: "block" })];
+      const omar = admin.as((await admin.issueKey("approver", { name: "omar" })).key);
       const quorums = [];
       async function onHeld({ requestId, requiredApprovals }) {
         quorums.push(requiredApprovals);
-        for (const person of ["dana", "omar"]) await approve(admin, requestId, person);
+        for (const voter of [admin, omar]) await approve(voter, requestId);
         await admin.savePolicy(policies.shift());
       }
       const { reason } = await thrownBy(sender({ onHeld })(mail));

@@ -15,10 +15,10 @@ type EventSort = {
 
 const ADMIN_ACTIONS = `agent.register agent.remove agent.update approval.use audit.export capability.revoke
   capability.use history.export identity-provider.remove identity-provider.set instance.revoke key.create key.revoke
-  mandate.issue mandate.revoke policy.delete policy.promote policy.rollback policy.save run.revoke selftest.run
-  session.clear session.dismiss shadow.delete shadow.set sign-in-provider.remove sign-in-provider.set sign-in.end
-  sign-in.start sink.create sink.discard sink.remove sink.resend sink.test sink.update store.clear tenant.create
-  tenant.mode upstream.create upstream.remove upstream.update`.split(/\s+/);
+  log.accept-loss mandate.issue mandate.revoke policy.delete policy.promote policy.rollback policy.save run.revoke
+  selftest.run session.clear session.dismiss shadow.delete shadow.set sign-in-provider.remove sign-in-provider.set
+  sign-in.end sign-in.start sink.create sink.discard sink.remove sink.resend sink.test sink.update store.clear
+  tenant.create tenant.mode upstream.create upstream.remove upstream.update`.split(/\s+/);
 const REJECTIONS = "key_revoked token_revoked bad_capability forbidden not_found conflict undecodable engine_error";
 const AUTHORITY_ACTIONS = ["prompt.record", "token.issue", "run.start", "run.end"];
 

@@ -50,6 +50,7 @@ describe("over recorded histories", () => {
     step.revoked("k"),
     step.byKey("runtime", step.event("ActionRefused", { action: "key.create", target: "k", reason: "no" })),
     step.event("Probed"),
+    step.byKey(null, step.event("LossAccepted", { file: "log.sqlite", detail: "2 records" })),
     step.saved({}, 1),
     step.event("ShadowSet", { document: step.saved().body.document, isEnforced: true }),
     step.event("ShadowPromoted", { sequence: null, isForced: false }),
