@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { openSignIns } from "./index.ts";
+import { openSignIns, stateLimits } from "./index.ts";
 import { blocked, given, givenNoPolicy, passed } from "./testing/driver.ts";
 import * as run from "./testing/mandate-steps.ts";
 import * as step from "./testing/steps.ts";
@@ -14,6 +14,13 @@ function givenApproval(after = given()) {
 }
 
 describe("while the clock is ahead of the confirmed time", () => {
+  test("a run that has expired makes room among the open ones", () => {
+    const after = run.givenRun();
+    for (let count = 1; count < stateLimits.openRunsMax; count++) after.after(run.started(`r${count}`, { seconds: 1 }));
+    expect(after.outcome(run.started("early")).kind).toBe("Rejected");
+    expect(after.aheadBy(60).outcome(run.started("late")).kind).toBe("RunShown");
+  });
+
   test("a session and its principal keep their labels", () => {
     const lifetimes = { session_ttl_seconds: 60, principal_window_seconds: 60, principal_scope: "agent" };
     const after = givenNoPolicy(step.saved(lifetimes), step.read());

@@ -24,7 +24,8 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
   const agents = agent === null ? ceiling.agents : [...ceiling.agents.filter((each) => each !== agent), agent];
   const permissions = body.permissions ? intersection(ceiling.permissions, body.permissions) : ceiling.permissions;
   const openRuns = stillOpen(mandate, draft);
-  const obstacle = obstacleTo({ id, ancestors, permissions }, mandate, openRuns.length, draft);
+  const activeCount = openRuns.filter(({ expiresAtMs }) => expiresAtMs > draft.atMs).length;
+  const obstacle = obstacleTo({ id, ancestors, permissions }, mandate, activeCount, draft);
   if (obstacle !== null) return rejected("conflict", obstacle);
   const refusal = agents.map((each) => registryRefusal(each, null, null, draft)).find((message) => message !== null);
   if (refusal) return rejected("forbidden", refusal);
