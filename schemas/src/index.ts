@@ -24,7 +24,7 @@ export type * from "./records/sign-ins.ts";
 export type * from "./records/sinks.ts";
 export type * from "./records/tokens.ts";
 export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";
-export { AGENT_STATUSES, formatEventId, KEY_SCOPES, MODES, PATHS } from "./records/vocabulary.ts";
+export { AGENT_STATUSES, CLOCK_SKEW_MS_MAX, formatEventId, KEY_SCOPES, MODES, PATHS } from "./records/vocabulary.ts";
 export { openRegistry, type Registry } from "./registry.ts";
 export type { Selected, Selection } from "./selection.ts";
 export * from "./topics.ts";

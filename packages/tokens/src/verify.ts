@@ -1,10 +1,7 @@
 import { clock } from "@headgate/clock";
-import type { SigningKey } from "@headgate/schemas";
+import { CLOCK_SKEW_MS_MAX, type SigningKey } from "@headgate/schemas";
 import { decodeProtectedHeader, errors, jwtVerify, type ProtectedHeaderParameters } from "jose";
 import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
-
-/** More than the clocks of two hosts normally differ by. */
-const CLOCK_SKEW_MS_MAX = 60_000;
 
 export type Flaw = "malformed" | "wrong-kind" | "unknown-key" | "bad-signature";
 

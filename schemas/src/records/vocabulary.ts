@@ -4,6 +4,9 @@ export const KEY_SCOPES = ["admin", "approver", "harness", "runtime"] as const;
 export const AGENT_STATUSES = ["active", "inactive", "disabled"] as const;
 export const MODES = ["enforce", "monitor"] as const;
 
+/** More than the clocks of two hosts normally differ by. What is dated further ahead came from a wrong clock. */
+export const CLOCK_SKEW_MS_MAX = 60_000;
+
 export const Classification = enumeration("Classification", ["public", "internal", "confidential", "restricted"]);
 export const Exposure = enumeration("Exposure", ["internal", "external", "unknown", "public"]);
 export const Mode = enumeration("Mode", MODES);

@@ -1,5 +1,6 @@
-import { CLOCK_SKEW_MS_MAX, parseEntityKey, statusAt } from "@headgate/engine";
+import { parseEntityKey, statusAt } from "@headgate/engine";
 import type { Entity, Request, RequestFilter } from "@headgate/schemas";
+import { CLOCK_SKEW_MS_MAX } from "@headgate/schemas";
 import Database from "better-sqlite3";
 
 export type Page = { readonly requests: readonly Request[]; readonly total: number };

@@ -1,4 +1,4 @@
-import type { Entity, EntityKind, EntityState, StateOf } from "@headgate/schemas";
+import { CLOCK_SKEW_MS_MAX, type Entity, type EntityKind, type EntityState, type StateOf } from "@headgate/schemas";
 
 /** All that the engine may know of the past: an entity by its key. */
 export type State = (key: string) => Entity | undefined;
@@ -16,9 +16,6 @@ export function parseEntityKey(key: string): { readonly tenant: string; readonly
 export function isExpired(entity: Pick<Entity, "expiresAtMs">, atMs: number): boolean {
   return entity.expiresAtMs !== null && entity.expiresAtMs <= atMs;
 }
-
-/** More than the clocks of two hosts normally differ by. */
-export const CLOCK_SKEW_MS_MAX = 60_000;
 
 /**
  * Whether something that grants authority is out of its time. One that is dated in the future was issued while a clock

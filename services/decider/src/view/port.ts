@@ -3,8 +3,9 @@ import type { Entity } from "@headgate/schemas";
 
 /** The view is not where its writer left it: it was flushed or rolled back, or another decider has written to it. */
 export class ViewMoved extends Error {
-  constructor(expected: string) {
-    super(`the state view is no longer at ${expected}`);
+  /** Null stands for a view that was emptied because a value in it could not be read. */
+  constructor(expected: string | null) {
+    super(expected === null ? "the state view was damaged" : `the state view is no longer at ${expected}`);
   }
 }
 

@@ -48,13 +48,13 @@ export class RedisView implements StateView {
   async load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]> {
     const [found, ...values] = await this.#redis.hmgetBuffer(this.#hash, MARK_FIELD, ...keys);
     if (found?.toString() !== mark) throw new ViewMoved(mark);
-    if (values.some((value, index) => value && !isWhole(keys[index] ?? "", value))) return this.#discard(mark);
+    if (values.some((value, index) => value && !isWhole(keys[index] ?? "", value))) return this.#discard();
     const encoded = values.map((value) => ({ value: value?.subarray(HEADER_BYTES, -CHECKSUM_BYTES) ?? null }));
     const decoded = await codec.decodeAll(encoded);
     const entities: (Entity | undefined)[] = [];
     for (const [{ value }, entity] of decoded) {
       if (value === null) entities.push(undefined);
-      else if (entity instanceof Undecodable) return this.#discard(mark);
+      else if (entity instanceof Undecodable) return this.#discard();
       else entities.push(entity);
     }
     return entities;
@@ -74,7 +74,7 @@ export class RedisView implements StateView {
         const [key, value] = [String(pairs[index]), pairs[index + 1]];
         if (key === MARK_FIELD || !value) continue;
         // An entity whose key has changed is never loaded, so only a sweep can find it.
-        if (!isWhole(key, value)) return this.#discard("its mark");
+        if (!isWhole(key, value)) return this.#discard();
         const expiresAtMs = value.readUIntBE(VERSION_BYTES, VERSION_BYTES);
         if (expiresAtMs !== 0 && expiresAtMs <= atMs)
           expired.push({ key, version: value.readUIntBE(0, VERSION_BYTES) });
@@ -93,9 +93,9 @@ export class RedisView implements StateView {
   }
 
   /** A value that is damaged, or that this release cannot read, makes the whole copy worthless. */
-  async #discard(mark: string): Promise<never> {
+  async #discard(): Promise<never> {
     await this.reset("unreadable");
-    throw new ViewMoved(mark);
+    throw new ViewMoved(null);
   }
 }
 

@@ -2,6 +2,7 @@ import type { JsonObject } from "@headgate/engine";
 import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
 import type { Arguments } from "../arguments.ts";
 import { type Checked, checkCall } from "../checking.ts";
+import { THREAD_ARGUMENT_CHARS } from "../http/body-reading.ts";
 import { recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
@@ -23,16 +24,17 @@ function toolUseOf({ caller, route, tool, toolCallId }: Use, path: ToolUse["path
   return { ...caller.who, route, tool, toolCallId, path };
 }
 
-/** Only text shows whether arguments are long enough for a worker thread. */
-function asText(args: JsonObject): Arguments {
-  return { member: "arguments", sent: JSON.stringify(args) };
+/** Long arguments go as text, which a worker thread can read. */
+function asArguments(values: JsonObject): Arguments {
+  const text = JSON.stringify(values);
+  return { member: "arguments", sent: text.length < THREAD_ARGUMENT_CHARS ? values : text };
 }
 
 export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<Checked> {
   const { sender, role, agentHeader, tokenKeyId, run } = use.caller;
   return checkCall(use.front, sender, {
     use: toolUseOf(use, method === "tools/call" ? "mcp_tools_call" : "mcp_request"),
-    arguments: asText(args),
+    arguments: asArguments(args),
     role,
     agentHeader,
     tokenKeyId,
@@ -52,7 +54,7 @@ export async function record(use: Use, message: unknown, settlement: Settlement 
   const gateway = {
     settlement,
     pinnedVersion: run?.mandate.policyVersion ?? null,
-    arguments: () => asText(use.arguments ?? {}),
+    arguments: () => asArguments(use.arguments ?? {}),
   };
   const { withheldBecause, degraded } = await recordOutput(use.front, sender, {
     use: toolUseOf(use, "mcp_result"),

@@ -102,9 +102,7 @@ export function hookRoutes(api: Api, front: Front): void {
         json: request.verbatim ?? JSON.stringify(body.error ?? null),
         isLogUp: request.isViewFresh,
       });
-      return withheldBecause === null
-        ? {}
-        : unrecordedOutput("the log cannot be reached, and the policy is fail-closed");
+      return withheldBecause === null ? {} : unrecordedOutput(withheldBecause);
     },
   );
 }

@@ -7,7 +7,8 @@ type Tasks = typeof tasks;
 /** A tenant's inputs of this size or more queue apart from its smaller ones, since one of them can take seconds. */
 const LARGE_BYTES = 256 * 1024;
 const THREADS_MAX = 4;
-const THREAD_IDLE_MS = 60_000;
+/** A thread takes a few hundred milliseconds to start, which a person's agent should not pay after each pause. */
+const THREAD_IDLE_MS = 30 * 60_000;
 /** The thread that answers calls comes first when the cores are busy. */
 const NICE_INCREMENT = 5;
 
