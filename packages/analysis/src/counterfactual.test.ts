@@ -114,7 +114,9 @@ test("an output is linked for as long as its session is in use", () => {
 
 test("with no session, an output is linked only to its own user's call", () => {
   const [ann, bob] = ["ann", "bob"].map((user) => ({ session: null, user }));
-  const changes = changesAfter(wiki(ann), crm(ann), ssn(bob), ssn(ann), publish(bob), call("web_put", ann));
+  const steps = [wiki(ann), crm(ann), ssn(bob), ssn(ann), publish(bob), call("web_put", ann)];
+  const policy = { ...strict.policy, fail_closed: false };
+  const changes = changesIn(reportOf(given(saved({ fail_closed: false }), ...steps), { policy }));
   expect(changes).toStrictEqual(["null crm_get newly_blocked", "null web_put newly_allowed"]);
 });
 

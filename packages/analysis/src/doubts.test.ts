@@ -57,8 +57,10 @@ test("each call hands the doubt on, even a refused one, until the session lapses
 
 test("with no lifetime in the policy, a session may be older than a gap for 30 days, and a principal for one", () => {
   const unjudgedAfter = (days, use) => {
-    const entries = entriesOf(given(read("crm_get", use), wait(days * 86_400), publish(use)));
-    return unjudgedIn(withGap(entries, 0, 2, 30 * 86_400));
+    const entries = entriesOf(
+      given(saved({ fail_closed: false }), read("crm_get", use), wait(days * 86_400), publish(use)),
+    );
+    return unjudgedIn(withGap(entries, 0, 3, 30 * 86_400));
   };
   expect([29.9, 30].map((days) => unjudgedAfter(days, {}))).toStrictEqual([1, 0]);
   expect([0.9, 1].map((days) => unjudgedAfter(days, ann(null)))).toStrictEqual([1, 0]);

@@ -8,6 +8,7 @@ export { assessmentTermsOf, type Contents } from "./calls/aim.ts";
 export { type Assessed, assessCall, assessmentOfAnswered, isOverMcp, type Policies } from "./calls/assessment.ts";
 export { findingMessage, lineageLines } from "./calls/explain.ts";
 export { failsClosed } from "./calls/flow.ts";
+export { lacksSession } from "./calls/sending.ts";
 export { degradedVerdict } from "./calls/verdict.ts";
 export * from "./decide.ts";
 export * from "./evolve.ts";

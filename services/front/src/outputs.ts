@@ -1,6 +1,7 @@
 import {
   failsClosed,
   holdersOf,
+  lacksSession,
   type PolicyInForce,
   policyAt,
   policyInForce,
@@ -100,10 +101,12 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
 
 /** An output's labels are lost if it does not say whose read it is. Null if it does, or has no labels. */
 function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyInForce): string | null {
-  const { session, principal } = holdersOf(use, policy);
-  const missing = (principal === null ? session === null && "session_id" : use.agent === "" && "agent_key") || null;
-  if (missing === null || (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead)) return null;
-  return `The output has no ${missing}, so later calls cannot be judged with it, and the policy is fail-closed`;
+  if (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead) return null;
+  if (lacksSession(use, policy))
+    return "The output has no session_id to hold its labels, and the policy is fail-closed";
+  if (use.agent === "" && holdersOf(use, policy).principal !== null)
+    return "The output has no agent_key, so its labels cannot follow that agent into other sessions, and the policy is fail-closed";
+  return null;
 }
 
 function patternsOf(state: TenantState, pinnedVersion: number | null): TagPattern[] {

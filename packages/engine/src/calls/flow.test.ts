@@ -114,7 +114,15 @@ describe("the flow result", () => {
     expect(told(after.verdict(publish({ session: null })))).toStrictEqual(refusal);
     expect(told(after.verdict(read("crm_get", { session: null })))).toStrictEqual(refusal);
     expect(after.send(call("calc", { session: null }))).toStrictEqual(passed());
-    expect(after.send(publish({ session: null, user: "ann" }))).toStrictEqual(passed());
+  });
+
+  test.each([
+    [{}, blocked()],
+    [{ fail_closed: false }, passed()],
+    [{ principal_scope: "agent" }, passed()],
+  ])("under %j, a user's send that omits its session, hours after a read, is %j", (fields, expected) => {
+    const after = given(saved(fields), read("crm_get", { user: "ann" }), wait(7200));
+    expect(after.send(publish({ session: null, user: "ann" }))).toStrictEqual(expected);
   });
 
   test("is absent for a read from nobody if the policy fails open", () => {

@@ -33,12 +33,24 @@ function flowUnder(policy: PolicyInForce, call: Sending, state: TenantState): Fl
   if (!active) return null;
   const { use, contents, references } = call;
   const aimed = aim(use, assessUnder(call, contents, active, version), active);
-  if (use.session === null && holdersOf(use, policy).principal === null) {
-    return flowWithoutLineage(use, aimed, active, state, "the call has no session_id and no principal");
+  if (lacksSession(use, policy)) {
+    const lacks = holdersOf(use, policy).principal === null ? "no session_id and no principal" : "no session_id";
+    return flowWithoutLineage(use, aimed, active, state, `the call has ${lacks}`);
   }
   if (aimed.rules.length === 0) return null;
   const held = heldBy(state, holdersOf(use, policy), policy);
   return judgeAim(use, aimed, references.length > 0 ? [...references, ...held] : held, active, state);
+}
+
+/**
+ * Whether a call or an output names no session, and nothing can stand in for one. A user's principal cannot where the
+ * policy fails closed, because it forgets a read after an hour. With `principal_scope: agent` the policy has chosen that.
+ */
+export function lacksSession(use: Call["use"], policy: PolicyInForce): boolean {
+  if (use.session !== null) return false;
+  const { saved } = policy;
+  if (saved?.principal_scope === "agent_user" && failsClosed(saved)) return true;
+  return holdersOf(use, policy).principal === null;
 }
 
 /** What a front makes of a call by itself. It knows no origins, and can open no approval request. */

@@ -100,7 +100,8 @@ describe("a session", () => {
 describe("a principal", () => {
   test.each([
     ["agent_user", "ann", { user: "ann" }, LEAK],
-    ["agent_user", "ann", { user: "ann", session: null }, LEAK],
+    ["agent_user", "ann", { user: "ann", session: null }, blocked()],
+    ["agent", "ann", { session: null }, LEAK],
     ["agent_user", "ann", { user: "bob" }, passed()],
     ["agent_user", "ann", { user: "ann", agent: "aide" }, passed()],
     ["agent_user", null, {}, passed()],

@@ -106,7 +106,9 @@ export class Model {
     if (!policy) return { action: "allow", rules: [] };
     const destination = destinationOf(policy, call);
     const concerned = policy.rules.filter((rule) => rule.enabled && reaches(rule.destination, destination));
-    const holders = this.holdersOf(call);
+    const needsSession =
+      policy.principal_scope === "agent_user" && policy.fail_closed !== false && policy.mode === "enforce";
+    const holders = call.session === null && needsSession ? [] : this.holdersOf(call);
     const isInDoubt = holders.length === 0 && (concerned.length > 0 || classOfRead(policy, call) !== null);
     const facts = concerned.length > 0 ? holders.flatMap((name) => this.labelled(name)) : [];
     const fired = concerned.filter((rule) => facts.some((fact) => feeds(rule.source, fact)));
