@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { commandFor } from "../e2e/support/command.ts";
-import { TRAIL } from "../e2e/support/http.ts";
+import { POLICY, TRAIL } from "../e2e/support/http.ts";
 import { restoreGolden } from "../golden/restore.ts";
 import { headgate } from "../support/process.ts";
 import { diagnosis, startFailure } from "../support/refusals.ts";
@@ -81,6 +81,7 @@ describe("an embedded data folder", () => {
   }
 
   test("the documented backup of a killed server is whole, and the doctor can check it while it is served", async () => {
+    await expectAllRemembered(await serving(copy(["log.sqlite", "log.sqlite-wal", "log.sqlite-end", "keyring.json"])));
     const env = copy(["log.sqlite", "log.sqlite-wal", "keyring.json"]);
     await expectAllRemembered(await serving(env));
     expect(await diagnosis(env, "--full")).toBe("0");
@@ -133,6 +134,37 @@ describe("an embedded data folder", () => {
     const server = await serving(env);
     expect(await server.runtime.action("early", publish)).toBe("block");
     expect((await server.admin.send("GET", `${TRAIL}?kind=admin`)).text).toContain("log.accept-loss");
+  });
+
+  test.for(["log.sqlite", "spool-embedded.sqlite"])(
+    "a missing end file of %s is refused until the loss is accepted",
+    async (name) => {
+      const env = copy();
+      rmSync(inFolder(env, `${name}-end`));
+      const missing = `${name}-end is missing`;
+      expect(await startFailure(env)).toContain(missing);
+      expect(await diagnosis(env)).toMatch(new RegExp(`^2\nfail .*${missing}`));
+      expect(await repair(env)).toMatchObject({ code: 1, stderr: expect.stringContaining(missing) });
+      expect(await startFailure(env)).toContain(missing);
+      expect((await repair(env, "--accept-loss")).code).toBe(0);
+      await expectAllRemembered(await serving(env));
+    },
+  );
+
+  test("a repair says which policy each tenant is left with", async () => {
+    const env = copy();
+    const server = await serving(env);
+    await server.admin.savePolicy({ ...policy, trusted_domains: ["second.example"] });
+    await server.runtime.check("other", publish);
+    await server.process.stop();
+    for (const topic of ["tool-events", "decisions"]) flipInSnapshots(env, topic, "second.example");
+    expect((await repair(env)).stderr).toContain("Tenant default will have version 1 of its policy");
+
+    for (const topic of ["tool-events", "decisions", "control"]) flipInSnapshots(env, topic, "github_create_repo");
+    const none = "Tenant default will have no policy, and nothing will be judged until one is saved";
+    expect((await repair(env)).stderr).toContain(none);
+    expect((await repair(env, "--accept-loss")).stdout).toContain(none);
+    expect((await (await serving(env)).admin.ok("GET", POLICY)).configured).toBe(false);
   });
 
   test("a flipped bit in a key is named, whether or not the folder has seen that key", async () => {

@@ -8,7 +8,14 @@ import { dataDirOf, KAFKA_DATA_DIR, presentVariables } from "../environment.ts";
 import { type Failure, messageOf } from "../failure.ts";
 import { kafkaOptions } from "../serve/backends.ts";
 import { type Config, readConfig } from "../serve/config.ts";
-import { emptyKafkaFailure, type Folder, hasDecisions, otherLogFailure, readFolder } from "../serve/data-folder.ts";
+import {
+  emptyKafkaFailure,
+  endFileProblems,
+  type Folder,
+  hasDecisions,
+  otherLogFailure,
+  readFolder,
+} from "../serve/data-folder.ts";
 import { changedKeys, keyringFailure } from "../serve/keyring.ts";
 import { checkFiles, damageFinding, logProblems } from "./files.ts";
 import { type Finding, fail, ok, skip, warn } from "./finding.ts";
@@ -122,7 +129,7 @@ async function checkEmbedded(subject: Subject): Promise<Finding[]> {
     const sqlite = inspectSqliteLog(logFile);
     if (!sqlite) return [skip("log", `a server has locked ${logFile}`, "Stop it, and run this again")];
     try {
-      const problems = await logProblems(sqlite, subject.isFull);
+      const problems = [...endFileProblems(subject.folder, logFile), ...(await logProblems(sqlite, subject.isFull))];
       if (problems.length > 0) return [damageFinding("log", logFile, problems)];
       return [ok("log", `embedded, in ${logFile}`), ...(await checkRecords(subject, sqlite.log))];
     } finally {

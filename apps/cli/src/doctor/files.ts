@@ -4,7 +4,7 @@ import { FileDamaged, type SqliteInspection } from "@headgate/log";
 import { Failure, messageOf } from "../failure.ts";
 import { damagedViews } from "../serve/audit-views.ts";
 import type { Config } from "../serve/config.ts";
-import type { Folder } from "../serve/data-folder.ts";
+import { endFileProblems, type Folder } from "../serve/data-folder.ts";
 import { findAlteredSnapshots } from "./control.ts";
 import { type Finding, fail, orOk, warn } from "./finding.ts";
 
@@ -35,7 +35,7 @@ export function checkFiles(
   const findings: Finding[] = [];
   const rebuilt = "Stop the server, and remove that file. The next start rebuilds it.";
   try {
-    const { problems } = inspectSpool(spoolFile);
+    const problems = [...endFileProblems(folder, spoolFile), ...inspectSpool(spoolFile).problems];
     if (problems.length > 0) findings.push(damageFinding("files", spoolFile, problems));
     for (const { file, problem } of damagedViews(sinks.viewDir, isFull)) {
       findings.push(warn("files", `${file} is damaged: ${problem}`, rebuilt));

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { parseEntityKey } from "@headgate/engine";
+import { parseEntityKey, policyInForce, TenantState } from "@headgate/engine";
 import { inspectSpool, SpoolFile } from "@headgate/front/spool-file";
 import { CHECKPOINT_KEY, EventIds, eventPosting, SNAPSHOT_TOPICS, type Topics } from "@headgate/history";
 import {
@@ -20,6 +20,7 @@ import { logProblems } from "../doctor/files.ts";
 import { Failure } from "../failure.ts";
 import { printLines } from "../print.ts";
 import { readConfig } from "../serve/config.ts";
+import { endFileProblems, type Folder, readFolder } from "../serve/data-folder.ts";
 import { type Folded, foldState, writeSnapshots } from "./snapshots.ts";
 
 /** A front's questions to the other services and their answers, which are of no use once it has stopped. */
@@ -33,16 +34,25 @@ const WHAT_TO_REPEAT = [
 ];
 
 /** One damaged file, and how it would be mended. Nothing has changed until `apply` is called. */
-type Plan = { readonly file: string; readonly losses: readonly string[]; apply(): Promise<string> };
+type Plan = {
+  readonly file: string;
+  readonly losses: readonly string[];
+  readonly consequences?: readonly string[];
+  apply(): Promise<string>;
+};
 
 /** Mends the embedded log and the spools of a data folder. It gives nothing up unless `isLossAccepted`. */
 export async function repair(environment: NodeJS.ProcessEnv, version: string, isLossAccepted: boolean): Promise<void> {
   const { dataDir, logFile, front } = readConfig(environment, "embedded", version);
   if (!existsSync(dataDir)) throw new Error(`there is no data folder at ${dataDir}: set HEADGATE_DATA_DIR`);
   const spools = [front.spoolFile, readConfig(environment, "kafka", version).front.spoolFile];
-  const salvage = existsSync(logFile) ? await salvageIfDamaged(logFile) : null;
+  const folder = readFolder(dataDir);
+  const salvage = existsSync(logFile) ? await salvageIfDamaged(logFile, folder) : null;
   try {
-    const plans = [...(salvage ? [await planForLog(logFile, salvage)] : []), ...spools.flatMap(planForSpool)];
+    const plans = [
+      ...(salvage ? [await planForLog(logFile, folder, salvage)] : []),
+      ...spools.flatMap((file) => planForSpool(file, folder)),
+    ];
     if (plans.length === 0) return printLines([`No log or spool in ${dataDir} is damaged.`]);
     const losses = plans.flatMap(({ file, losses }) => losses.map((loss) => `${file}: ${loss}`));
     const more = losses.length - LOSSES_SHOWN_MAX;
@@ -50,6 +60,7 @@ export async function repair(environment: NodeJS.ProcessEnv, version: string, is
       ...losses.slice(0, LOSSES_SHOWN_MAX),
       ...(more > 0 ? [`and ${more} more`] : []),
       ...WHAT_TO_REPEAT,
+      ...plans.flatMap(({ consequences = [] }) => consequences),
     ];
     if (losses.length > 0 && !isLossAccepted) {
       const choice = "Restore a backup into an empty data folder, or go on without it: headgate repair --accept-loss";
@@ -65,12 +76,12 @@ export async function repair(environment: NodeJS.ProcessEnv, version: string, is
   }
 }
 
-async function salvageIfDamaged(file: string): Promise<Salvage | null> {
+async function salvageIfDamaged(file: string, folder: Folder): Promise<Salvage | null> {
   try {
     const inspection = inspectSqliteLog(file);
     if (!inspection) throw new Error(`a server is using ${file}: stop it first`);
     const problems = await logProblems(inspection, true).finally(inspection.close);
-    return problems.length > 0 ? salvageSqliteLog(file) : null;
+    return problems.length > 0 || endFileProblems(folder, file).length > 0 ? salvageSqliteLog(file) : null;
   } catch (error) {
     if (!(error instanceof FileDamaged)) throw error;
     const step =
@@ -79,20 +90,40 @@ async function salvageIfDamaged(file: string): Promise<Salvage | null> {
   }
 }
 
-async function planForLog(file: string, salvage: Salvage): Promise<Plan> {
+async function planForLog(file: string, folder: Folder, salvage: Salvage): Promise<Plan> {
   const keys = salvage.damage.flatMap((damage) =>
     damage.kind === "records" && damage.key !== null ? [damage.key] : [],
   );
   const folded = await withLog(salvage.file, (topics) => foldState(topics, new Set(keys)));
+  const losses = [
+    ...endFileProblems(folder, file),
+    ...salvage.damage.filter((damage) => isLoss(damage, folded)).map((damage) => describeDamage(file, damage)),
+  ];
   return {
     file,
-    losses: salvage.damage.filter((damage) => isLoss(damage, folded)).map((damage) => describeDamage(file, damage)),
+    losses,
+    consequences: losses.length > 0 ? describePolicies(folded) : [],
     async apply() {
       salvage.empty(SNAPSHOT_TOPICS);
       await withLog(salvage.file, (topics) => writeSnapshots(topics, folded));
       return salvage.replaceOriginal();
     },
   };
+}
+
+/** A damaged record cannot say whose it was, so every tenant's policy is named. */
+function describePolicies({ entities }: Folded): string[] {
+  const none = "will have no policy, and nothing will be judged until one is saved";
+  const tenants = [...entities].flatMap(([key, { state }]) =>
+    state.kind === "Tenant" ? parseEntityKey(key).tenant : [],
+  );
+  const lines = tenants.toSorted().map((tenant) => {
+    const { saved, version } = policyInForce(new TenantState((key) => entities.get(key), tenant, Date.now()));
+    return saved
+      ? `Tenant ${tenant} will have version ${version} of its policy. If it had a later one, save that again.`
+      : `Tenant ${tenant} ${none}: headgate policy put FILE`;
+  });
+  return [...lines, `A tenant that is not named here is lost. Made anew, it ${none}.`];
 }
 
 function isLoss(damage: Damage, { isFromStart, rebuilt }: Folded): boolean {
@@ -116,8 +147,9 @@ function isLoss(damage: Damage, { isFromStart, rebuilt }: Folded): boolean {
   }
 }
 
-function planForSpool(file: string): Plan[] {
-  const { rows, problems } = inspectSpool(file);
+function planForSpool(file: string, folder: Folder): Plan[] {
+  const { rows, problems: found } = inspectSpool(file);
+  const problems = [...endFileProblems(folder, file), ...found];
   if (problems.length === 0) return [];
   const apply = async (): Promise<string> => {
     const aside = setAside(file);

@@ -1,11 +1,13 @@
 /** What a data folder has been used for, so that a server never starts on an empty log in place of the real one. */
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
-import { isOutOfRoom, type LogReader } from "@headgate/log";
+import { isOutOfRoom, type LogReader, readEnds } from "@headgate/log";
 import { z } from "zod";
 import { Failure } from "../failure.ts";
 import type { Config } from "./config.ts";
+
+const DATABASES = ["log.sqlite", "spool-embedded.sqlite", "spool-kafka.sqlite"];
 
 const Use = z.object({
   embedded: z.boolean(),
@@ -13,6 +15,8 @@ const Use = z.object({
   kafka: z.object({ topicPrefix: z.string().nullable() }).nullable(),
   /** A fingerprint of each key that the keyring had at the last start. */
   keys: z.record(z.string(), z.string()),
+  /** The databases that have had an end file here. One that release 0.1.0 wrote, or a restored one, may have none yet. */
+  withEndFile: z.array(z.string()).optional(),
 });
 const UseFile = z
   .object({ use: Use, checksum: z.number() })
@@ -38,7 +42,10 @@ export function readFolder(dataDir: string): Folder {
 /** On a full disk the file is left as it is, and a later start writes it. */
 export function writeFolder(dataDir: string, changes: Partial<FolderUse>): void {
   const before = readFolder(dataDir);
-  const use = Use.parse({ ...before, ...changes });
+  const withEndFile = DATABASES.filter(
+    (name) => before.withEndFile?.includes(name) || readEnds(join(dataDir, name)) !== "missing",
+  );
+  const use = Use.parse({ ...before, ...changes, withEndFile });
   const text = `${JSON.stringify({ use, checksum: checksumOf(use) })}\n`;
   if (before.fileIs === "whole" && readFileSync(before.file, "utf8") === text) return;
   const draft = `${before.file}.${process.pid}.tmp`;
@@ -49,6 +56,13 @@ export function writeFolder(dataDir: string, changes: Partial<FolderUse>): void 
     rmSync(draft, { force: true });
     if (!isOutOfRoom(error)) throw error;
   }
+}
+
+/** Without its end file, a database that has lost its last commits looks whole. Gives that problem, or none. */
+export function endFileProblems({ withEndFile }: FolderUse, database: string): string[] {
+  const name = basename(database);
+  if (!withEndFile?.includes(name) || readEnds(database) !== "missing") return [];
+  return [`${name}-end is missing, though this folder had one, so the newest records may be gone without a trace`];
 }
 
 /** Why a server with these settings would not find the state that the folder goes with, or null. */

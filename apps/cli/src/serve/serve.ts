@@ -14,6 +14,7 @@ import { describeKeys, describeNextSteps } from "./banner.ts";
 import { type Config, readConfig } from "./config.ts";
 import {
   emptyKafkaFailure,
+  endFileProblems,
   type Folder,
   hasDecisions,
   otherLogFailure,
@@ -71,7 +72,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
   if (listener) lifetime.keep(listener, () => listener.close());
 
-  const folder = claimFolder(backends);
+  const folder = claimFolder(backends, services);
   // Once it serves, damage to an old record fails only the reader that meets it, such as a replay.
   const opened = await openLog(backends, (err) => {
     if (!hasStarted()) lifetime.end(err);
@@ -136,11 +137,19 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   console.log(describeNextSteps(front.url, front.firstKeys, process.env.npm_package_name === "headgate"));
 }
 
-/** Refuses a folder that goes with another log. */
-function claimFolder({ config, logger }: Backends): Folder {
+/** Refuses a folder that goes with another log, or that has lost an end file. Opening the database would make a new one. */
+function claimFolder({ config, logger }: Backends, services: ReadonlySet<Service>): Folder {
   const folder = readFolder(config.dataDir);
   const failure = otherLogFailure(folder, config);
   if (failure) throw failure;
+  const databases = [
+    ...(config.mode === "embedded" ? [config.logFile] : []),
+    ...(services.has("front") ? [config.front.spoolFile] : []),
+  ];
+  for (const file of databases) {
+    const problems = endFileProblems(folder, file);
+    if (problems.length > 0) throw new FileDamaged(file, problems);
+  }
   if (folder.embedded && folder.kafka) {
     logger.warn(
       `${config.dataDir} has been used both with an embedded log and with Kafka. Neither knows the other's policies, keys or sessions.`,
