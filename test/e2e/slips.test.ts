@@ -49,7 +49,10 @@ describe.concurrent("a typing slip", () => {
     const issuing = (fields) => problemOf(admin.send("POST", MANDATES, { ...terms, ...fields }));
     const both = 'did you mean the list ["tool_a", "tool_b"]?';
     expect(await issuing({ permissions: ["tool_a, tool_b"] })).toBe(
-      `permissions.0.tool: 'tool_a, tool_b' is read as one name; ${both}`,
+      `permissions.0.tool: 'tool_a, tool_b' is read as one name (if that is its real name, write "tool_a[,][ ]tool_b"); ${both}`,
+    );
+    expect(await issuing({ budgets: [{ tool: "tool_a, tool_b", maxCalls: 1 }] })).toMatch(
+      /; a budget has one pattern, so write one budget for each name, or a prefix that ends in \*$/,
     );
     expect(await issuing({ permissions: ["a_*, b_*"] })).toContain('["a_*", "b_*"]');
     for (const field of ["tool", "route", "action", "resourceKind"]) {
@@ -65,6 +68,19 @@ describe.concurrent("a typing slip", () => {
     for (const path of [runs, `${RUNS}/${run.runId}/delegate`]) {
       expect(await problemOf(admin.send("POST", path, { requestedPermissions: ["tool_a tool_b"] }))).toContain(both);
     }
+  });
+
+  test("does not keep a mandate from naming a real tool exactly", async () => {
+    const { admin } = await server.admin.newTenant(policy);
+    const permissions = ["Slack - Send Message", "C# compile", "Read[,] then write"];
+    const budgets = permissions.map((tool) => ({ tool, maxCalls: 1 }));
+    const { mandate } = await admin.ok("POST", MANDATES, { agentId: AGENT, purposeId: "p", permissions, budgets });
+    for (const patterns of [mandate.grantedPermissions, mandate.budgets])
+      expect(patterns.map(({ tool }) => tool)).toStrictEqual([
+        "Slack - Send Message",
+        "C# compile",
+        "Read, then write",
+      ]);
   });
 
   test.for([
@@ -117,7 +133,7 @@ describe.concurrent("a typing slip", () => {
     [
       `mandates issue --agent ${AGENT} --purpose p --tools * --budget tool_a,tool_b=1`,
       undefined,
-      '["tool_a", "tool_b"]',
+      "write one budget for each name",
     ],
     ["init --domain acme.com --pack slack --set shared_channels=C01;C02 --out -", undefined, "is read as one value"],
     ["init --domain acme.com --pack filesystem --set own_folders=/a:/b --out -", undefined, "is read as one value"],

@@ -11,7 +11,7 @@ export {
   type RuleAction,
 } from "./levels.ts";
 export { POLICY_LIMITS } from "./limits.ts";
-export { type NameKind, slipIn } from "./name-slips.ts";
+export { type NameKind, slipIn, withoutEscapes } from "./name-slips.ts";
 export { type Signature, signatureOf } from "./references.ts";
 export { type Policy, policyJsonSchema, type Rule } from "./schema.ts";
 export { starterPolicy } from "./starter.ts";

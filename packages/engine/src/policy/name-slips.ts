@@ -34,6 +34,8 @@ const CONJUNCTION = new RegExp(`^(?:and|or|[&+/]|${DASH})$`, "iu");
 /** Not inside brackets, where a glob takes any character literally, nor inside parentheses. */
 const SEPARATOR = /[,;|\t\n\r，；、](?![^[\]]*\]|[^()]*\))/;
 const SPACE = / +(?![^[\]]*\])/;
+/** One character in brackets, which stands for itself in a glob and in a mandate's pattern. */
+const ESCAPED = /\[([^\w*])\]/gu;
 const IDENTIFIER = /_|\w\*|\*\w|^[a-z\d-]+[./][a-z\d./-]+$/;
 
 function codePointOf(character = ""): string {
@@ -121,16 +123,20 @@ const brackets = replacing(
 const tuple = replacing("is text in brackets, and not a list", /^[({]([^(){},]*,[^(){}]*)[)}]$/, "$1");
 const separators = splitting((text) => text.split(SEPARATOR));
 const spaces = splitting(splitAtSpaces);
-const list = [
-  brackets,
-  tuple,
-  separators,
-  marker,
-  splitting((text) => text.split(DASH_BETWEEN_NAMES)),
-  spaces,
-  marker,
-  quotes,
-];
+const dashes = splitting((text) => text.split(DASH_BETWEEN_NAMES));
+const list = [brackets, tuple, separators, marker, dashes, spaces, marker, quotes];
+
+/** Outside a glob, a title such as `Slack - Send Message` or `C# compile` is taken as it is written. */
+function sparingTitles(repairs: readonly Repair[]): Repair[] {
+  const sparing = (title: RegExp, { cause, mend }: Repair): Repair => ({
+    cause,
+    mend: (text) => (title.test(text) ? text : mend(text)),
+  });
+  return repairs.map((repair) => {
+    if (repair === dashes) return sparing(/[A-Z][a-z]/, repair);
+    return repair === comment ? sparing(/^[^#]*\b[A-Z]#[^#]*$/, repair) : repair;
+  });
+}
 
 const alternatives: Repair = {
   cause: "is read literally, as a glob has no alternatives",
@@ -145,7 +151,22 @@ const regexSyntax: Repair = {
 };
 const callSyntax = replacing("names arguments, but only the tool's name is matched", /(?<=\w)\(.*\)$/);
 const braces = refusing("holds a brace, which stands for itself; is a template not filled in?", /[{}](?![^[\]]*\])/);
-const tools = [...characters, padding, comment, alternatives, ...list, regexSyntax, callSyntax, braces];
+const slashes = splitting((text) => (/^(\w+_\*|\*_\w+)(\/(\w+_\*|\*_\w+))+$/.test(text) ? text.split("/") : [text]));
+const tools = [
+  ...characters,
+  padding,
+  comment,
+  alternatives,
+  ...list,
+  slashes,
+  regexSyntax,
+  callSyntax,
+  braces,
+  replacing("has a stray bracket, which becomes part of the name", /(?<!\[.*)\]|\[(?!.*\])/g),
+  replacing("ends with punctuation, which becomes part of the name", /(?<=^\S*[\w*])[.:]+$/),
+  replacing("has a %, which stands for itself, as the wildcard is *", /^%(?=\S+$)|(?<=^\S+)%$/g, "*"),
+  replacing("has a space before its *, which becomes part of the name", /(?<=_) +(?=\*)/),
+];
 
 const notDomain: Repair = {
   cause: "is not a domain (a domain covers its subdomains by itself)",
@@ -158,8 +179,14 @@ const notDomain: Repair = {
 
 const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
   glob: [...tools, refusing("starts with !, which excludes nothing: use `unless`", /^!/)],
-  prefix: [...tools, replacing("is read literally, as it can have no wildcard but a last *", /(\?|\[.+\]).*/, "*")],
-  name: [...characters, padding, comment, ...list, refusing("is read literally, as this field has no wildcards", /\*/)],
+  prefix: [
+    ...sparingTitles(tools),
+    replacing("is read literally, as it can have no wildcard but a last *", /(\?|\[.+\]).*/, "*"),
+  ],
+  name: [
+    ...sparingTitles([...characters, padding, comment, ...list]),
+    refusing("is read literally, as this field has no wildcards", /\*/),
+  ],
   path: [
     ...characters,
     // `#text` and `Order #` are real keys, and so are flags such as `-n` and `--force`.
@@ -171,6 +198,11 @@ const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
     spaces,
     { cause: MARKED, mend: (text) => (/^(-\w$|--\w|\d)/.test(text) ? text : marker.mend(text)) },
     quotes,
+    {
+      cause: "is read as literal keys, as a path has no brackets",
+      mend: (text) => text.replace(/(?<=.)\[\*?\]$/, "").replace(/\[(\d+|\*?)\]/g, (_, step) => `.${step || "*"}`),
+    },
+    replacing("starts with tool_params, but a path starts inside the arguments", /^tool_params\./),
     replacing("has a space beside a dot", /^(\S+?)(?:\s+\.\s*|\.\s+(?=[a-z]))/, "$1."),
     replacing("has a step that names no key", /^\$?\.|\.$(?<=^[a-z_.]+)|\.(?=\.)/g),
   ],
@@ -189,14 +221,41 @@ export function likelyMeaning(names: readonly string[]): string {
   return `; did you mean the list [${shown.join(", ")}${names.length > shown.length ? ", …" : ""}]?`;
 }
 
-/** Says what is wrong with the text and what it probably means, or gives undefined if it shows no slip. */
-export function slipIn(text: string, kind: NameKind): string | undefined {
-  if (/^\w*$/.test(text) || text.length > CHECKED_CHARS_MAX) return undefined;
+function findSlip(text: string, kind: NameKind): { cause: string; names: readonly string[] } | undefined {
   let names: readonly string[] = [text];
   let firstCause: string | undefined;
   for (const { cause, mend } of REPAIRS[kind]) {
     names = names.flatMap(mend);
     if (names.length !== 1 || names[0] !== text) firstCause ??= typeof cause === "string" ? cause : cause(text);
   }
-  return firstCause && `${describeValue(text)} ${firstCause}${likelyMeaning(names)}`;
+  return firstCause === undefined ? undefined : { cause: firstCause, names };
+}
+
+/** An escaped character is meant as it is written, so it counts as a letter. */
+function isEscapedWell(text: string, kind: NameKind): boolean {
+  return (kind === "glob" || kind === "prefix") && !findSlip(text.replace(ESCAPED, "x"), kind);
+}
+
+export function withoutEscapes(pattern: string): string {
+  return pattern.replace(ESCAPED, "$1");
+}
+
+/** How to write the text if it is no slip after all. Nothing is named like `drive_*, gdrive_*`. */
+function howToWrite(text: string, kind: NameKind): string {
+  if (/_\W?\*|\*_/.test(text) && !text.includes("/")) return "";
+  if (kind === "path") return " (if a key is named so, write * in its place, or name the object that holds it)";
+  // In a glob, `[!` would start a negated class.
+  const escaped = (character: string): string => (kind === "glob" && character === "!" ? "?" : `[${character}]`);
+  const spellings = [/[^\w* ]/gu, /[^\w*]/gu].map((odd) => text.replace(odd, escaped));
+  const spelling = spellings.find((each) => isEscapedWell(each, kind));
+  return spelling ? ` (if that is its real name, write "${printable(spelling.replace(/["\\]/g, "\\$&"))}")` : "";
+}
+
+/** Says what is wrong with the text and what it probably means, or gives undefined if it shows no slip. */
+export function slipIn(text: string, kind: NameKind, adviceForSeveral?: string): string | undefined {
+  if (/^\w*$/.test(text) || text.length > CHECKED_CHARS_MAX) return undefined;
+  const slip = findSlip(text, kind);
+  if (!slip || isEscapedWell(text, kind)) return undefined;
+  const advice = adviceForSeveral && slip.names.length > 1 ? `; ${adviceForSeveral}` : likelyMeaning(slip.names);
+  return `${describeValue(text)} ${slip.cause}${howToWrite(text, kind)}${advice}`;
 }

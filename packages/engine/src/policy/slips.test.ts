@@ -31,7 +31,14 @@ describe("a glob", () => {
     ["[drive_*, gdrive_*]", BOTH],
     ['["drive_*", "gdrive_*"]', BOTH],
     ["Read - Write", 'did you mean the list ["Read", "Write"]?'],
+    ["drive_*/gdrive_*", BOTH],
     ["drive_*,", ONE],
+    ["drive_*]", ONE],
+    ["[drive_*", ONE],
+    ["drive_*.", ONE],
+    ["drive_*:", ONE],
+    ["drive_%", ONE],
+    ["drive_ *", ONE],
     ["[drive_*]", ONE],
     ["-drive_*", ONE],
     ["\u2013drive_*", ONE],
@@ -77,12 +84,25 @@ describe("a glob", () => {
     ["drive.*", "drive.get"],
     ["[a-c]*[!x]", "box_a"],
     ["[dg]", "g"],
+    ["resources/read", "resources/read"],
+    ["server/*", "server/read"],
+    ["*/read", "server/read"],
+    ["Add 10%", "Add 10%"],
     ["получить_файл", "получить_файл"],
     ["get_сор", "get_сор"],
     ["検索", "検索"],
   ])("%j can be written, and matches %j", ([tools, name]) => {
     expect(compilePolicy(validatePolicy(withDrive({ tools })).policy).place(name, "").apps).toStrictEqual(["drive"]);
   });
+
+  test.for(["Slack - Send Message", "C# compile", "Read, then write", "get_a get_b", "!help", "run()", "a]", "top%"])(
+    "the refusal of %j says how to write a tool of that name",
+    (name) => {
+      const [, written] = /write (".*")\)/.exec(errorsOf(withDrive({ tools: name }))[0]);
+      const { policy } = validatePolicy(withDrive({ tools: JSON.parse(written) }));
+      expect(compilePolicy(policy).place(name, "").apps).toStrictEqual(["drive"]);
+    },
+  );
 });
 
 const TWO = "one_a, two_b";
@@ -148,6 +168,12 @@ test.for([
   [condition({ param: "to# who", missing: true }), "did you mean 'to'?"],
   [condition({ param: "message. to", missing: true }), "did you mean 'message.to'?"],
   [condition({ param: "to.", missing: true }), "did you mean 'to'?"],
+  [condition({ param: "to[*]", missing: true }), "did you mean 'to'?"],
+  [condition({ param: "to[]", missing: true }), "did you mean 'to'?"],
+  [condition({ param: "to[0]", missing: true }), "did you mean 'to.0'?"],
+  [condition({ param: "items[0]", missing: true }), "if a key is named so, write * in its place"],
+  [condition({ param: "to[].email", missing: true }), "did you mean 'to.*.email'?"],
+  [condition({ param: "tool_params.to", missing: true }), "did you mean 'to'?"],
   [condition({ param: "$.to", missing: true }), "did you mean 'to'?"],
   [condition({ param: "to.*.email", missing: true }), 'did you mean the list ["to.*.email"]?'],
   [condition({ domain_in: "*.rival.io" }), "did you mean 'rival.io'?"],
@@ -181,13 +207,14 @@ test.for([
     "Order #",
     "$resource",
     "Name (last, first)",
-    "items[0]",
+    "filter[name]",
     "氏名（漢字）",
   ].map((param) => condition({ param, missing: true })),
   condition({ param: "نام\u200cخانوادگی", missing: true }),
   condition({ param: "Customer\u2019s name", missing: true }),
   condition({ in: ["Acme, Inc.", "-rf", "#general", "a - b", "\u2764\ufe0f", "read,write"] }),
   condition({ in: ["Lee, Bob"] }),
+  withDrive({ routes: ["Drive - EU", "C# tools"] }),
   condition({ equals: "read,write" }),
   condition({ matches: "a, b|c\\b\n# d" }),
   condition({ domain_in: ["bücher.example", "пример.рф", "10.0.0.1", "[::1]", "localhost", "@acme.com", ".acme.io"] }),

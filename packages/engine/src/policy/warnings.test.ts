@@ -32,7 +32,7 @@ test.each([
     { rules: [flow(crm, { exposure: "external" }), flow(crm, published, { id: "weaker", action: "warn" })] },
     "'external' does not include 'public'",
   ],
-  [{ exposure_rules: [{ ...outsideMail, param: "to[0].email" }] }, "is read as literal keys"],
+  [{ exposure_rules: [{ ...outsideMail, param: "to*" }] }, "is read as literal keys"],
   [{ default_exposure: "external" }, "exposure_rules[0]: has no effect"],
   [
     { apps: { mail: { tools: "mail_*", classification: "internal", source_tools: "get*" } } },

@@ -18,7 +18,7 @@ function* checkTag(tag: string, path: Path, produced: readonly string[]): Warnin
 }
 
 function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): Warnings {
-  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && /\*|\[\d+\]/.test(rule.param)) {
+  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && rule.param.includes("*")) {
     const message = `${describeValue(rule.param)} is read as literal keys; write a.0.b for one item, or name the list to test all that it holds`;
     yield { path: [...path, "param"], message };
   }

@@ -157,7 +157,7 @@ function checkedTools(field: string, list: unknown): readonly string[] {
     const slip = typeof tool === "string" && slipIn(tool, "glob");
     if (slip) throw new Refusal(400, `${field}[${index}]: ${slip}`);
     if (typeof tool === "string" && TOOL_GLOB.test(tool)) return tool;
-    const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters`;
+    const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters (write ? for any other)`;
     throw new Refusal(400, `${field}[${index}]: must be ${allowed}`);
   });
 }

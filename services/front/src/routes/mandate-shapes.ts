@@ -1,7 +1,7 @@
 /** Mandates, runs and receipts, as the API spells them: in camel case, with times as ISO 8601 text. */
 import { hash } from "node:crypto";
 import { clock } from "@headgate/clock";
-import { hasLapsed, sessionOfMandate, slipIn, stateLimits } from "@headgate/engine";
+import { hasLapsed, sessionOfMandate, slipIn, stateLimits, withoutEscapes } from "@headgate/engine";
 import {
   DENIAL_CODES,
   type Mandate,
@@ -17,20 +17,36 @@ import { name, names } from "./shapes.ts";
 
 export const uuid = z.uuid("must be a UUID");
 const time = z.string().describe("ISO 8601");
-const pattern = name
-  .superRefine((text, context) => {
-    const message = slipIn(text, "prefix");
-    if (message) context.addIssue({ code: "custom", message, continue: false });
-  })
-  .regex(/^[^*]*\*?$/, "may have a * only at its end");
+
+function patternShape(adviceForSeveral?: string) {
+  return name
+    .superRefine((text, context) => {
+      const message = slipIn(text, "prefix", adviceForSeveral);
+      if (message) context.addIssue({ code: "custom", message, continue: false });
+    })
+    .regex(/^[^*]*\*?$/, "may have a * only at its end")
+    .overwrite(withoutEscapes);
+}
+
+const pattern = patternShape();
+const budgetPattern = patternShape(
+  "a budget has one pattern, so write one budget for each name, or a prefix that ends in *",
+).default("*");
 
 /** Strict, because a misspelt field would permit more than was meant. */
-export const permissionFields = {
+const permissionFields = {
   route: pattern.default("*"),
   tool: pattern,
   action: pattern.default("*"),
   resourceKind: pattern.default("*"),
 };
+export const budgetShape = z.strictObject({
+  route: budgetPattern,
+  tool: budgetPattern,
+  action: budgetPattern,
+  resourceKind: budgetPattern,
+  maxCalls: z.int().min(0),
+});
 const asObject = (value: unknown): unknown => (typeof value === "string" ? { tool: value } : value);
 export const permissionsShape = z
   .array(z.preprocess(asObject, z.strictObject(permissionFields)))

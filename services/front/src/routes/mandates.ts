@@ -7,15 +7,7 @@ import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { ask } from "../queries.ts";
 import { outcomeOf, Refusal, unprocessable } from "../refusal.ts";
-import {
-  mandateShape,
-  permissionFields,
-  permissionsShape,
-  runShape,
-  showMandate,
-  showRun,
-  uuid,
-} from "./mandate-shapes.ts";
+import { budgetShape, mandateShape, permissionsShape, runShape, showMandate, showRun, uuid } from "./mandate-shapes.ts";
 import { type Api, answers, name, names, page, reason } from "./shapes.ts";
 
 export const MANDATES = "/api/mandates";
@@ -26,10 +18,7 @@ const newMandate = z.strictObject({
   agentId: name,
   purposeId: name,
   permissions: permissionsShape,
-  budgets: z
-    .array(z.strictObject({ ...permissionFields, tool: permissionFields.tool.default("*"), maxCalls: z.int().min(0) }))
-    .max(limits.budgetsMax)
-    .nullish(),
+  budgets: z.array(budgetShape).max(limits.budgetsMax).nullish(),
   ownerPrincipal: name.nullish().describe("The user whom its runs act for"),
   userRole: name.nullish(),
   policyVersion: z.int().min(1).nullish().describe("By default, the one in force"),
