@@ -5,6 +5,7 @@ import { openSqliteLog } from "@headgate/log";
 import { eventually, silent } from "@headgate/log/testing";
 import { openCodecs } from "@headgate/schemas";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { diagnosis } from "../support/refusals.ts";
 import { startServer } from "../support/server.ts";
 import { policy, publish, readContract, readCustomer } from "../support/story.ts";
 import { commandFor } from "./support/command.ts";
@@ -50,6 +51,10 @@ test("a stored policy with a slip judges as it did", async () => {
     "pass",
     "block",
   ]);
+});
+
+test("the doctor warns of the slip", async () => {
+  expect(await diagnosis(server.env)).toContain(`warn policies: tenant default's policy has a typing slip: ${SLIP}`);
 });
 
 test("a stored shadow with a slip still gets its report", async () => {
