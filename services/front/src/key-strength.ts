@@ -11,6 +11,14 @@ const GUESSES_MIN = 1.1e8;
 const EXAMINED_CHARS_MAX = 64;
 /** One word, with a few digits or signs before or after it. */
 const DECORATED_WORD = /^[^a-z]{0,5}([a-z]+)[^a-z]{0,5}$/i;
+/** The words and signs that examples put where a key belongs. */
+const PLACEHOLDER_PARTS = new RegExp(
+  "headgate hg admin runtime operator api key secret token password your my the here goes change replace insert enter paste put me this with please example sample placeholder dummy todo x{3,} [-_.<>{}$]"
+    .split(" ")
+    .join("|"),
+  "gi",
+);
+const BESIDE_PLACEHOLDER_CHARS_MAX = 3;
 
 let estimator: WeakRef<ZxcvbnFactory> | undefined;
 
@@ -20,6 +28,7 @@ export function weaknessOf(key: string): string | null {
   const word = DECORATED_WORD.exec(key)?.[1] ?? "";
   const isWord = key.length - word.length <= 6 && guessesFor(word) < 1e6;
   if (isWord || guessesFor(key) < GUESSES_MIN) return "it is a common password, a word, a repeat or a sequence";
+  if (key.replace(PLACEHOLDER_PARTS, "").length <= BESIDE_PLACEHOLDER_CHARS_MAX) return "it is a placeholder";
   return null;
 }
 

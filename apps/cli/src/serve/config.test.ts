@@ -27,6 +27,19 @@ test.for([
 });
 
 test.for([
+  "hg_admin_...",
+  "your-admin-key-here",
+  "<YOUR_API_KEY>",
+  "headgate-admin-key",
+  "headgate-admin-key-1",
+  "changeme-please",
+])("the placeholder %s is refused", (key) => {
+  expect(reading({ HEADGATE_ADMIN_KEY: key })).toThrow("HEADGATE_ADMIN_KEY: could be guessed");
+});
+
+test.for([
+  "the-next-key",
+  "made-up-admin-key-for-these-cases-0001",
   "test-admin-key",
   "test-runtime-key",
   "admin-2609230017",
