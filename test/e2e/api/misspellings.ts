@@ -32,6 +32,13 @@ export function describeMisspellings(newTenant) {
         ["POST", CHECK, { ...inSession, arguments: tool_params }, "body.arguments", "tool_params"],
         ["POST", CHECK, { ...inSession, tool_params: {}, input: tool_params }, "body.input", "tool_params"],
         ["POST", CHECK, { ...inSession, tool_parmas: tool_params }, "body.tool_parmas", "tool_params"],
+        ...["function_args", "action_input", "payload", "data", "body", "function", "kwargs"].map((field) => [
+          "POST",
+          CHECK,
+          { ...inSession, [field]: tool_params },
+          `body.${field}`,
+          "tool_params",
+        ]),
         ["POST", CHECK, { ...inSession, server: "crm" }, "body.server", "route"],
         ["POST", CHECK, { ...inSession, rotue: "crm" }, "body.rotue", "route"],
         ["POST", OUTPUT, { ...inSession, result: textWithSsn }, "body.result", "tool_output"],
@@ -77,7 +84,11 @@ export function describeMisspellings(newTenant) {
       await runtime.check("s", readContract, { ...extras, sessionId: "another", args: { a: 1 }, server: null });
       expect(await runtime.action("s", publish, extras)).toBe("block");
       expect(await runtime.action("s", { tool_name: "x", tool_params: {}, arguments: {} })).toBe("pass");
-      expect((await runtime.output("s", textWithSsn, { result: "ok" })).tags).toStrictEqual(["PII", "SSN"]);
+      expect(await runtime.action("s", { tool_name: "x", metadata: { a: 1 }, context: { a: 1 } })).toBe("pass");
+      expect((await runtime.output("s", textWithSsn, { result: "ok", data: { a: 1 } })).tags).toStrictEqual([
+        "PII",
+        "SSN",
+      ]);
       await admin.ok("PUT", `${REGISTRY}/${AGENT}`, (await admin.ok("GET", REGISTRY)).agents[AGENT]);
 
       const hooks = [

@@ -12,8 +12,11 @@ import { type Problem, unprocessable } from "../refusal.ts";
 /** Names for the same thing. Each may be written for any other of its line that a route has. */
 const SYNONYMS = [
   "tool_params tool_input expected_params arguments argument args params param parameters input inputs kwargs " +
-    "tool_args tool_arguments tool_parameters tool_inputs",
-  "tool_output tool_response tool_result output result response content",
+    "tool_args tool_arguments tool_parameters tool_inputs tool_kwargs tool_payload tool_data payload data body " +
+    "function function_call function_args function_arguments function_params function_parameters function_input " +
+    "func_args fn_args call_args call_arguments action_input action_args action_params input_data input_args " +
+    "input_params arguments_json args_json",
+  "tool_output tool_response tool_result output result response content payload data body",
   "session_id session session_key conversation_id conversation thread_id thread chat_id",
   "agent_key agent_id agent agent_name",
   "tool_name tool expected_tool",
