@@ -36,7 +36,7 @@ test.for([
   ["tools: “crm_*”", /^line 1: .*curly quotes/],
   ["equals: no", /^line 1: no is a boolean in YAML 1.1/],
   ["not_in: [a, Off]", /^line 1: Off is a boolean in YAML 1.1/],
-  ["mode: enforce\n---\nmode: monitor", /^line 2, .*a second document/],
+  ["mode: enforce\n---\nmode: monitor", /^line 2, column 1: a second document starts here, and a file holds only one$/],
 ] as const)("%j is refused with its line and cause", ([text, message]) => {
   expect(() => parse(text)).toThrow(message);
 });

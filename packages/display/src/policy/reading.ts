@@ -31,6 +31,7 @@ const COMMENT = "// and /* do not start a comment: use #, or a description field
 const NO_BREAK_SPACE = "there is a no-break space: type a plain one";
 const CURLY_QUOTES = "there are curly quotes: type straight ones";
 const NEEDS_QUOTES = "a value that starts with * or @ needs quotes in YAML";
+const SECOND_DOCUMENT = "a second document starts here, and a file holds only one";
 const COMPARISONS: readonly unknown[] = ["equals", "not_equals", "in", "not_in"];
 
 /** The likely cause of a syntax error, by the line that it is on. The parser's own words seldom name it. */
@@ -39,7 +40,6 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/(^|\s)\/[/*]/, COMMENT],
   [/\u00a0/, NO_BREAK_SPACE],
   [/[:,[-]\s*[*@]/, NEEDS_QUOTES],
-  [/^---/, "a second document starts here, and a file holds only one"],
   [/^\s*-[^\s-]/, "an item of a list needs a space after the dash"],
   [/^\s*[\u2010-\u2015•]/, "an item of a list starts with a plain dash"],
 ];
@@ -68,8 +68,9 @@ export function parseYamlText(text: string): Parsed {
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line, col } = lineCounter.linePos(problem.pos[0]);
+    const message = problem.code === "MULTIPLE_DOCS" ? SECOND_DOCUMENT : problem.message;
     const cause = CAUSES.find(([pattern]) => pattern.test(text.split("\n")[line - 1] ?? ""))?.[1];
-    throw new TextError(`line ${line}, column ${col}: ${problem.message}${cause ? ` (${cause})` : ""}`, problem.pos);
+    throw new TextError(`line ${line}, column ${col}: ${message}${cause ? ` (${cause})` : ""}`, problem.pos);
   }
   if (document.contents === null) throw new Error("it is empty");
   refuseMisreadings(document, lineCounter, text);
