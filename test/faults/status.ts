@@ -63,6 +63,7 @@ export function describeStatus(cluster: Cluster, front: () => Cluster["fronts"][
         services: { approvals: SILENT, replay: SILENT, sinks: SILENT },
         audit_view: null,
         sinks: null,
+        outputs: { needed_for: ["tags", "tag_classifications"], never_reported_by: [] },
         spool: { degraded_answers: 2 },
       });
       expect([signedIn, others.spool, stranger.status]).toStrictEqual([own, { degraded_answers: 0 }, 503]);

@@ -125,6 +125,7 @@ describeCluster("mandates through two gateways", settings, (cluster) => {
 
     test("with no decision a run's call is refused, though the policy fails open", async () => {
       const { tenant, root, connected } = await mandated();
+      await tenant.admin.savePolicy({ ...policy, fail_closed: false });
       const hasty = await cluster.add("front", { HEADGATE_DECISION_TIMEOUT_MS: "1500" });
       const [run] = (await connected(root, [hasty])).clients;
       const keyed = await connectMcp(`${hasty.url}/gateway/tools/mcp`, tenant.a.key, "legacy", {

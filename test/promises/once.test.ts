@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { MARK_FIELD } from "../../services/decider/src/view/redis-scripts.ts";
 import { AGENT, flowResult, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
-import { mailIn, mailOut, readCustomer } from "../support/story.ts";
+import { mailIn, mailOut, policy, readCustomer } from "../support/story.ts";
 import { tally } from "../support/tally.ts";
 
 const APPROVALS = "/v1/tenant/me/agentic/approvals";
@@ -108,7 +108,7 @@ describeCluster("promise 4: once means once", settings, (cluster) => {
   });
 
   test("with no decider, a grant and a capability admit nothing, though the policy fails open", async () => {
-    const tenant = await cluster.newTenant();
+    const tenant = await cluster.newTenant({ ...policy, fail_closed: false });
     const [{ send }, verify] = [await approved(tenant), await minted(tenant)];
     const hasty = (await cluster.add("front", { HEADGATE_DECISION_TIMEOUT_MS: "1000" })).for(tenant.a);
     await Promise.all(cluster.deciders.map((decider) => decider.stop()));
