@@ -22,6 +22,16 @@ const hookCall = { ...hookInput, tool_name: "mcp__crm__list", tool_input: {}, to
 
 export function describeMisspellings(newTenant) {
   describe("a misspelt field", () => {
+    test("is not seen where the right one comes in a header", async () => {
+      const { runtime } = await newTenant(policy);
+      const output = { session_id: "s", tool_name: "notes_read", tool_output: "text", agent_id: 7 };
+      const answers = await Promise.all([
+        runtime.send("POST", CHECK, { ...inSession, role: "assistant" }, { "x-user-role": "analyst" }),
+        runtime.send("POST", OUTPUT, output, { "x-agent-key": AGENT }),
+      ]);
+      expect(answers.map(({ status }) => status)).toStrictEqual([200, 200]);
+    });
+
     test("is refused with the right name, if the right one is absent, null or empty", async () => {
       const { admin } = await newTenant(policy);
       const cases = [

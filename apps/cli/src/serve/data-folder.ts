@@ -1,4 +1,5 @@
 /** What a data folder has been used for, so that a server never starts on an empty log in place of the real one. */
+import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
@@ -48,7 +49,7 @@ export function writeFolder(dataDir: string, changes: Partial<FolderUse>): void 
   const use = Use.parse({ ...before, ...changes, withEndFile });
   const text = `${JSON.stringify({ use, checksum: checksumOf(use) })}\n`;
   if (before.fileIs === "whole" && readFileSync(before.file, "utf8") === text) return;
-  const draft = `${before.file}.${process.pid}.tmp`;
+  const draft = `${before.file}.${randomUUID()}.tmp`;
   try {
     writeFileSync(draft, text, { mode: 0o600, flush: true });
     renameSync(draft, before.file);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   closeSync,
   existsSync,
@@ -39,7 +40,7 @@ export class EndFile {
     const found = readEnds(databaseFile);
     this.#fill(ends);
     if (found === "missing") {
-      const draft = `${file}.${process.pid}.tmp`;
+      const draft = `${file}.${randomUUID()}.tmp`;
       writeFileSync(draft, this.#buffer, { mode: 0o600, flush: true });
       renameSync(draft, file);
     }

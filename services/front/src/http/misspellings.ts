@@ -36,6 +36,12 @@ const SYNONYMS = [
   "if_version version expected_version if_match",
 ].map((line) => line.split(" ").map(normalised));
 
+/** These fields may come in a header instead. */
+const HEADER_OF_FIELD = new Map([
+  ["agent_key", "x-agent-key"],
+  ["user_role", "x-user-role"],
+]);
+
 /** A longer key resembles no field. */
 const KEY_CHARS_MAX = 40;
 
@@ -57,11 +63,12 @@ export function refuseMisspellings(app: FastifyInstance): void {
     const earlierHooks = [route.preValidation ?? []].flat();
     route.preValidation = [
       ...earlierHooks,
-      ({ body, query, verbatim }, _reply, done) => {
+      ({ body, query, verbatim, headers }, _reply, done) => {
         // A member that is kept as text is null in the parsed body, whatever it holds.
         const keptAsText = /^(null|""|\[\s*\]|\{\s*\})$/.test(verbatim ?? "null") ? undefined : verbatimField;
+        const isFilled = (name: string) => name === keptAsText || Boolean(headers[HEADER_OF_FIELD.get(name) ?? ""]);
         const problem =
-          findMisspelling(queryFields, query, "query") ?? findMisspelling(bodyFields, body, "body", keptAsText);
+          findMisspelling(queryFields, query, "query") ?? findMisspelling(bodyFields, body, "body", isFilled);
         done(problem ? unprocessable(problem) : undefined);
       },
     ];
@@ -83,8 +90,13 @@ function fieldsOf(schema: unknown): Fields | null {
   );
 }
 
-/** `filled` names a top-level field that has a value, though `input` does not show it. */
-function findMisspelling(fields: Fields | null, input: unknown, part: string, filled?: string): Problem | null {
+/** `isFilled` tells the top-level fields that have a value, though `input` does not show it. */
+function findMisspelling(
+  fields: Fields | null,
+  input: unknown,
+  part: string,
+  isFilled?: (name: string) => boolean,
+): Problem | null {
   let unknownKeys = 0;
 
   function search(known: Fields, value: unknown, loc: readonly PropertyKey[]): Problem | null {
@@ -103,7 +115,7 @@ function findMisspelling(fields: Fields | null, input: unknown, part: string, fi
       if (!meant[0] || value[key] === null) continue;
       // An empty value loses nothing beside a field that is empty too. Beside none it may: `tool: []` for `tools: []`.
       const isGiven = ({ name }: Field): boolean =>
-        (value === input && name === filled) || (isEmpty(value[key]) ? name in value : !isEmpty(value[name]));
+        (value === input && isFilled?.(name)) || (isEmpty(value[key]) ? name in value : !isEmpty(value[name]));
       if (!meant.some(isGiven))
         return { loc: [...loc, key], msg: `unknown field; did you mean '${meant[0].name}'?`, type: "misspelt_field" };
     }
