@@ -9,6 +9,7 @@ import { onStage } from "./stage.ts";
 
 const BYTES = 3_900_000;
 const REGEXES = 150;
+const ROUNDS = 3;
 
 const { values: options } = parseArgs({
   options: { mode: { type: "string", multiple: true, default: ["embedded", "kafka"] }, upstream: { type: "boolean" } },
@@ -89,13 +90,16 @@ async function measure(stage) {
     rows.push({ mode, way: "none", "slowest small call, ms": await slowestBeside(sleep(3000), runtime) });
     for (const { way, holds, path, body, racesSave } of CASES) {
       const bytes = Buffer.from(JSON.stringify(body));
-      const startMs = performance.now();
-      const sending = bound.send("POST", path, bytes, { accept: "application/json, text/event-stream" });
-      const saving = racesSave && sleep(500).then(() => admin.savePolicy(heavyPolicy));
-      const slowestMs = await slowestBeside(Promise.all([sending, saving]), runtime);
-      const { status } = await sending;
-      const ownMs = Math.round(performance.now() - startMs);
-      rows.push({ mode, way, holds, status, "its own ms": ownMs, "slowest small call, ms": slowestMs });
+      const rounds = [];
+      for (let round = 0; round < ROUNDS; round++) {
+        const startMs = performance.now();
+        const sending = bound.ok("POST", path, bytes, { accept: "application/json, text/event-stream" });
+        const saving = racesSave && sleep(500).then(() => admin.savePolicy(heavyPolicy));
+        const slowestMs = await slowestBeside(Promise.all([sending, saving]), runtime);
+        rounds.push({ slowestMs, ownMs: Math.round(performance.now() - startMs) });
+      }
+      const [{ slowestMs, ownMs }, worst] = rounds.toSorted((a, b) => a.slowestMs - b.slowestMs).slice(ROUNDS >> 1);
+      rows.push({ mode, way, holds, "its own ms": ownMs, "slowest small call, ms": slowestMs, worst: worst.slowestMs });
     }
     await server.stop();
   }

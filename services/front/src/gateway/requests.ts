@@ -27,7 +27,7 @@ export function argumentsOf({ method, params = {} }: Request): JsonObject {
   const given = (JUDGED_MEMBERS[method] ?? []).filter((member) => params[member] !== undefined);
   const members = Object.fromEntries(given.map((member) => [member, params[member]]));
   const args = jsonObject.parse(method === "tools/call" ? (params.arguments ?? {}) : members);
-  refuseLongIntegers(args);
+  refuseLongIntegers(args, "arguments");
   return args;
 }
 
@@ -39,14 +39,12 @@ export function withAdditions(args: JsonObject, additions: object): JsonObject {
   return { ...args, ...added };
 }
 
-function refuseLongIntegers(parent: object): void {
-  for (const key in parent) {
-    const value: unknown = Reflect.get(parent, key);
-    if (typeof value === "object" && value !== null) refuseLongIntegers(value);
-    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) continue;
-    throw new ProtocolError(
-      ProtocolErrorCode.InvalidParams,
-      `'${key}' is an integer past 2^53, which the gateway would round: send it as a string`,
-    );
-  }
+function refuseLongIntegers(value: unknown, key: string): void {
+  if (Array.isArray(value)) for (const item of value) refuseLongIntegers(item, key);
+  else if (typeof value === "object") for (const name in value) refuseLongIntegers(Reflect.get(value, name), name);
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER || Math.abs(value) >= 1e21) return;
+  throw new ProtocolError(
+    ProtocolErrorCode.InvalidParams,
+    `'${key}' is an integer past 2^53, which the gateway would round: send it as a string`,
+  );
 }

@@ -61,7 +61,8 @@ export function gatewayRoutes(api: Api, front: Front): void {
     async handler(request, reply) {
       const { method: verb, headers, sender, params, body } = request;
       if (verb === "POST" && body === undefined) throw new Refusal(400, "The body is empty");
-      const method = Message.safeParse(body).data?.method;
+      const message = Message.safeParse(body).data;
+      const method = message?.method;
       const caller = await callerOf(request, isJudged(method));
       const upstream = reachableUpstream(front, sender.tenant, params.route);
       const entry = gateway.entryFor(caller, upstream, headerOf(headers, "mcp-session-id"), body);
@@ -82,7 +83,8 @@ export function gatewayRoutes(api: Api, front: Front): void {
         reply.hijack();
         const fetch = async (webRequest: Request) =>
           endingWith(webRequest, await door(webRequest, { parsedBody, authInfo: authInfoFor(caller) }));
-        await toNodeHandler({ fetch })(request.raw, flushing(reply, isStream), parsedBody);
+        // The door gets the parsed body. The adapter would write it all out again, and needs only its id, for errors.
+        await toNodeHandler({ fetch })(request.raw, flushing(reply, isStream), message ?? {});
       } finally {
         ended.abort();
         release();
