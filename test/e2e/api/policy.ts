@@ -36,6 +36,25 @@ export function describePolicy(newTenant) {
       expect(await runtime.action("s", publish)).toBe("pass");
     });
 
+    test("is validated and saved alike when it is large enough for a worker thread", async () => {
+      const { admin, runtime } = await newTenant();
+      const filler = Array.from({ length: 100 }, (_, n) => ({
+        ...policy.rules[0],
+        id: `r${n}`,
+        message: "x".repeat(400),
+      }));
+      const large = {
+        ...policy,
+        apps: { ...policy.apps, constructor: { tools: "odd_*" } },
+        rules: [...policy.rules, ...filler],
+      };
+      const { errors } = await runtime.ok("POST", `${FLOW}/validate`, { ...large, mode: "enforec" });
+      expect(errors).toStrictEqual([expect.stringContaining("did you mean 'enforce'?")]);
+      expect((await admin.savePolicy(large)).policy.apps).toMatchObject({ constructor: { tools: ["odd_*"] } });
+      await runtime.check("s", readContract);
+      expect(await runtime.action("s", publish)).toBe("block");
+    });
+
     test("judges nothing while it is disabled, and says so", async () => {
       const { admin, runtime } = await newTenant();
       expect((await admin.savePolicy({ ...policy, enabled: false })).note).toContain("disabled");

@@ -50,8 +50,17 @@ function orRefused(result: Validation): Checked {
   return result;
 }
 
-export function validOrRefused(input: unknown): Checked {
-  return orRefused(validatePolicy(input));
+/** A policy of this length or more is validated on a worker thread. */
+const THREAD_POLICY_CHARS = 32 * 1024;
+
+async function validate({ threads }: Front, { tenant }: Sender, input: unknown): Promise<Validation> {
+  const json = JSON.stringify(input ?? null);
+  if (json.length < THREAD_POLICY_CHARS) return validatePolicy(input);
+  return threads.run("validateLargePolicy", json, { tenant, bytes: json.length });
+}
+
+export async function validOrRefused(front: Front, sender: Sender, input: unknown): Promise<Checked> {
+  return orRefused(await validate(front, sender, input));
 }
 
 /** Nobody is typing this policy, and a rollback may be urgent, so its slips are only warnings. */
@@ -121,7 +130,8 @@ export function policyRoutes(api: Api, front: Front): void {
       schema: { summary: "Save a policy", querystring: precondition, body: policyBody, response: answers(savedShape) },
       config: { access: "write" },
     },
-    ({ sender, body, query }) => savePolicy(front, sender, validOrRefused(body), null, query.if_version ?? null),
+    async ({ sender, body, query }) =>
+      savePolicy(front, sender, await validOrRefused(front, sender, body), null, query.if_version ?? null),
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
@@ -144,7 +154,7 @@ export function policyRoutes(api: Api, front: Front): void {
       schema: { summary: "Validate a policy without saving it", body: policyBody, response: answers(validation) },
       config: { access: "any key" },
     },
-    async ({ body }) => ({ errors: [], warnings: [], policy: null, ...validatePolicy(body) }),
+    async ({ sender, body }) => ({ errors: [], warnings: [], policy: null, ...(await validate(front, sender, body)) }),
   );
 
   api.get(

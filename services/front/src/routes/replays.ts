@@ -47,10 +47,6 @@ function showJob(job: ReplayJob): z.infer<typeof jobShape> {
   };
 }
 
-function documentOf(input: unknown): string | null {
-  return input === undefined || input === null ? null : JSON.stringify(validOrRefused(input).policy);
-}
-
 export function replayRoutes(api: Api, front: Front): void {
   const config = { access: "admin" } as const;
 
@@ -64,10 +60,14 @@ export function replayRoutes(api: Api, front: Front): void {
   api.post(
     REPLAYS,
     { schema: { summary: "Start a replay of the history so far", body, response: oneJob }, config },
-    ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
+    async ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
+      const documentOf = async (input: unknown) =>
+        input === undefined || input === null
+          ? null
+          : JSON.stringify((await validOrRefused(front, sender, input)).policy);
       const order = {
-        policy: documentOf(policy),
-        baseline: documentOf(baseline),
+        policy: await documentOf(policy),
+        baseline: await documentOf(baseline),
         isEnforced: enforce,
         sinceMs: since ?? null,
         untilMs: until ?? null,

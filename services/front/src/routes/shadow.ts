@@ -54,7 +54,7 @@ export function shadowRoutes(api: Api, front: Front): void {
       config,
     },
     async ({ sender, body }) => {
-      const { policy, warnings } = validOrRefused(body.policy);
+      const { policy, warnings } = await validOrRefused(front, sender, body.policy);
       const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
       const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
       const { sequence, atMs: setAtMs, policyVersion } = decision;

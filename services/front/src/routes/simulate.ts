@@ -54,7 +54,9 @@ const schema = {
   ),
 };
 
-export function simulateRoutes(api: Api, { stream, threads }: Front): void {
+export function simulateRoutes(api: Api, front: Front): void {
+  const { stream, threads } = front;
+
   function savedPolicy(tenant: string): Policy {
     const { saved, errors } = policyInForce(stream.control.of(tenant));
     if (errors.length > 0) throw new Refusal(422, { message: "invalid flow policy", errors });
@@ -64,7 +66,7 @@ export function simulateRoutes(api: Api, { stream, threads }: Front): void {
 
   api.post(`${FLOW_CONTROL}/simulate`, { schema, config: { access: "any key" } }, async ({ sender, body }) => {
     const isGiven = body.policy !== undefined && body.policy !== null;
-    const policy = isGiven ? validOrRefused(body.policy).policy : savedPolicy(sender.tenant);
+    const policy = isGiven ? (await validOrRefused(front, sender, body.policy)).policy : savedPolicy(sender.tenant);
     const scenarioJson = JSON.stringify({
       tool: body.tool_name,
       route: body.route ?? "",

@@ -8,6 +8,8 @@ import {
   type Scenario,
   type Simulation,
   simulate,
+  type Validation,
+  validatePolicy,
 } from "@headgate/engine";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
@@ -56,6 +58,10 @@ export function canonicalForm(args: Arguments): Uint8Array | null {
 
 export function readPrompt(task: { readonly prompt: string; readonly key: string }): ReturnType<typeof promptPrints> {
   return promptPrints(task.prompt, fingerprintWith(task.key));
+}
+
+export function validateLargePolicy(json: string): Validation {
+  return validatePolicy(JSON.parse(json));
 }
 
 export function simulateCall(task: { readonly policy: Policy; readonly scenarioJson: string }): Simulation {
