@@ -118,9 +118,9 @@ describe("embedded", () => {
     const { stdout } = await headgate(["doctor"], env).exited;
     expect(stdout.match(/^WARN {2}api-keys.*\n +mend: /gm)).toStrictEqual(lines("HEADGATE_ADMIN_KEY is short"));
     expect(stdout).not.toContain("plum-kettle-58");
-    expect(await doctor({ HEADGATE_ADMIN_KEY: "hunter2" })).toMatchObject({
+    expect(await headgate(["doctor"], { HEADGATE_ADMIN_KEY: "hunter2" }).exited).toMatchObject({
       code: 2,
-      troubles: lines("^fail settings: HEADGATE_ADMIN_KEY: could be guessed"),
+      stdout: expect.stringMatching(/^FAIL {2}settings +HEADGATE_ADMIN_KEY: could be guessed/),
     });
     expect(await doctor({ HEADGATE_PORT: "x" })).toMatchObject({
       code: 2,
