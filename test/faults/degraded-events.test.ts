@@ -70,7 +70,7 @@ async function expectOneTrueEventEach({ open, closed }) {
   return events;
 }
 
-describeCluster("the events of degraded answers, on Kafka and Redis", REACH, (cluster) => {
+describeCluster("the events of degraded answers, across processes", REACH, (cluster) => {
   let [front, sinks] = [];
   beforeAll(async () => {
     [front, sinks] = await Promise.all([cluster.add("front", HASTY), cluster.add("sinks")]);
