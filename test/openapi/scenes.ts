@@ -89,7 +89,7 @@ const SEEDS: [RegExp, (tenant) => Promise<object>][] = [
       return { path: { route: "tools" }, body: { url: mock } };
     },
   ],
-  [/ \/api\/mandates$/, async ({ admin }) => ({ body: { agentId: (await issueMandate(admin)).agentId } })],
+  [/ \/api\/mandates$/, async () => ({ body: { agentId: AGENT, permissions: ["*"] } })],
   [/\/api\/agents\//, async ({ admin }) => ({ path: { id: (await issueMandate(admin)).agentId } })],
   [
     /\/api\/mandates\/\{id/,
