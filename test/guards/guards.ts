@@ -313,7 +313,7 @@ export const guards = [
     guard: "a call that went ahead against the policy is an alert",
     faults: null,
     file: "packages/audit/src/calls.ts",
-    edit: ["allowed && verdict?.allowed === false", "false"],
+    edit: ['isAgainstPolicy || ruled === "block" ? "high"', 'false ? "high"'],
     test: "a frozen decider",
     testFile: "test/faults/degraded-events.test.ts",
   },
