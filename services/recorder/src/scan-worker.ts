@@ -1,8 +1,8 @@
+import { scan } from "@headgate/dlp/scan";
 import type { Questions } from "@headgate/engine";
 import type { Gleaning, TagPattern } from "@headgate/schemas";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
-import { scan } from "./dlp/scan.ts";
 
 /** What a policy asks of an output beyond its tags. The keys are those of the session's and the stores' fingerprints. */
 type Inquiry = {

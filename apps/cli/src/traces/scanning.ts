@@ -2,12 +2,12 @@ import { plainFingerprint } from "@headgate/analysis";
 import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/engine";
 import type { Gleaning, ToolUse } from "@headgate/schemas";
 
-let scanner: typeof import("@headgate/recorder/scan") | undefined;
+let scanner: typeof import("@headgate/dlp/scan") | undefined;
 
 /** The tags that the recorder would find in an output, given as JSON text. */
 export async function tagsIn(json: string, policy: Pick<Policy, "tag_patterns">): Promise<string[]> {
   // The detectors are slow to load, and most traces have no text.
-  scanner ??= await import("@headgate/recorder/scan");
+  scanner ??= await import("@headgate/dlp/scan");
   const lists = Object.entries(policy.tag_patterns);
   return scanner.scan(
     json,

@@ -2,8 +2,9 @@
  * JSON, JSON Lines, or what Python prints for its values. Unlike the DLP's reader it takes no text that is cut short,
  * since half an address is another address. Scalars stay as written.
  */
+
+import { decodeBackslashes } from "@headgate/dlp/encodings";
 import type { Json } from "@headgate/engine";
-import { decodeBackslashes } from "../dlp/read/encodings.ts";
 
 const DEPTH_MAX = 128;
 const BARE = /[\w.+-]+/y;

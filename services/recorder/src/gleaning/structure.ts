@@ -1,7 +1,8 @@
 /** An output's fields, as its tool wrote them. Text inside a field is an outsider's, and is never taken apart. */
+
+import { type Literal, parseLiteral } from "@headgate/dlp/literal";
 import { type Json, provenanceLimits, type Result } from "@headgate/engine";
 import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
-import { type Literal, parseLiteral } from "../dlp/read/literal.ts";
 import { parsePrinted } from "./printed.ts";
 
 /** `texts` is all that a model reads, with the quoting of each notation undone. */
