@@ -115,8 +115,25 @@ class TenantAnswers {
     if (tool === "mail-partner" && this.#failsClosed) return;
     const mustBlock = this.#failsClosed && tool !== "mail-inside";
     if (isAllowed && mustBlock) yield violation([9], operation, "it was allowed with no decision, under the defaults");
-    if (!isAllowed && !mustBlock && !(operation.kind === "call" && this.#mayBeRevoked(operation.agent, operation)))
+    if (!isAllowed && !mustBlock && !(operation.kind === "call" && this.#mayRefuseAgent(operation)))
       yield violation(["degraded", "false block"], operation, "it was blocked, and should have failed open");
+  }
+
+  /**
+   * A front refuses an agent that has been disabled, and one that was registered while the front was cut off. It must
+   * know of a registration once it has passed on a later verdict.
+   */
+  #mayRefuseAgent(call: Extract<Operation, { kind: "call" }>): boolean {
+    if (this.#mayBeRevoked(call.agent, call)) return true;
+    const registration = this.#operations.find((each) => each.kind === "change" && each.registers === call.agent);
+    if (!registration) return false;
+    const hasHeard = (other: Operation) =>
+      other.front === call.front &&
+      other.ending === "answered" &&
+      other.invokedAtMs > registration.completedAtMs &&
+      other.completedAtMs < call.invokedAtMs &&
+      this.#entriesOf(other).some(({ kind }) => kind === "CallJudged");
+    return !this.#operations.some(hasHeard);
   }
 
   /** The policy's description is the id of the operation that saved it. */

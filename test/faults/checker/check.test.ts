@@ -12,6 +12,7 @@ const vote = (approver, approves = true) => ({ kind: "vote", session: "s", reque
 const verify = { kind: "verify", capability: "c", askedForAtMs: 0 };
 const runCall = { kind: "run-call", authority: ["m", "root", "child"], budget: 1 };
 const revoke = (target) => ({ kind: "revoke", target });
+const register = { kind: "change", registers: "agent" };
 const save = (trustsPartner) => ({ kind: "save-policy", trustsPartner });
 
 /** A history in which each step takes 10 ms, and ends before the next begins. */
@@ -168,6 +169,11 @@ const sound: Record<string, Tell> = {
     s.degraded(publish, "block", { tenant: "closed" });
     s.degraded(call("mail-inside"), "pass", { tenant: "closed" });
   },
+  "a front that is cut off refuses an agent of which only the other has heard": (s) => {
+    s.step(register, "done", { front: "front-1" });
+    s.step(publish, "pass", { front: "front-1" });
+    s.degraded(publish, "block", { front: "front-2" });
+  },
   "an output blocks until its scan finds nothing": (s) => {
     const scan = s.step(output(false), "unscanned");
     s.step(mailOut, "block");
@@ -290,6 +296,15 @@ const unsound: [string, unknown[], Tell][] = [
   ],
   ["a degraded allow under the defaults", [9], (s) => s.degraded(publish, "pass", { tenant: "closed" })],
   ["a degraded block where the policy fails open", ["degraded", "false block"], (s) => s.degraded(publish, "block")],
+  [
+    "a degraded block of an agent that its front has heard of",
+    ["degraded", "false block"],
+    (s) => [
+      s.step(register, "done", { front: "front-1" }),
+      s.step(publish, "pass", { front: "front-2" }),
+      s.degraded(publish, "block", { front: "front-2" }),
+    ],
+  ],
   [
     "a tenant that never has an answer again",
     ["recovery"],

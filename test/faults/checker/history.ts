@@ -35,8 +35,8 @@ export type Ask =
   | { kind: "trespass" }
   /** A call or an output of a tenant with the defaults, which omits or misspells its session or its arguments. */
   | { kind: "slip" }
-  /** A write, or a read, of which the model has no opinion. */
-  | { kind: "change" | "query" }
+  /** A write, or a read, of which the model has no opinion. `registers` is the agent that it adds. */
+  | { kind: "change" | "query"; registers?: string }
   | { kind: "replay"; lacking: "nothing" | "history" | "key" }
   | { kind: "verify-chain" };
 
@@ -47,6 +47,8 @@ export type Operation = Ask & {
   id: number;
   tenant: string;
   keyId?: string;
+  /** The front that was asked. */
+  front: string;
   invokedAtMs: number;
   completedAtMs: number;
   /** `refused` is a 429 or a 503, and `lost` no answer. Either may have taken effect, or may yet. */

@@ -51,7 +51,8 @@ export class Clients {
     const json = reply?.status === 200 ? reply.json : undefined;
     const ending = !reply ? "lost" : [429, 503].includes(reply.status) ? "refused" : "answered";
     const heard = json ? { said: "done", ...request.read?.(json) } : { said: String(reply?.status ?? "nothing") };
-    const operation: Operation = { ...ask, id, tenant, keyId: request.key?.key_id, ...times, ending, ...heard };
+    const via = { keyId: request.key?.key_id, front: front.name };
+    const operation: Operation = { ...ask, id, tenant, ...via, ...times, ending, ...heard };
     this.operations.push(operation);
     if (operation.kind === "call" && operation.ending === "answered") this.decidedCalls += 1;
     return { said: operation.said, json, headers: reply?.headers };

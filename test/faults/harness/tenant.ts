@@ -92,7 +92,8 @@ export class Tenant {
   }
 
   register(side: number, agent_id: string) {
-    return this.change(side, { path: "/v1/agents/registry", body: { agent_id, tools: ["*"] } });
+    const request = { path: "/v1/agents/registry", body: { agent_id, tools: ["*"] } };
+    return this.send(side, { kind: "change", registers: agent_id }, request);
   }
 
   savePolicy(side: number, trustsPartner: boolean) {
