@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { RawValues, Unmaskable } from "./raw-values.ts";
+import { RawValues, SwapFailure } from "./raw-values.ts";
 
 function knowing(...raws) {
   const values = new RawValues();
@@ -29,5 +29,5 @@ test("a value keeps its first token, and a token that spells a value stays whole
 
 test("values made to be slow to search for are refused", () => {
   const values = knowing(...Array.from({ length: 500 }, (_, index) => `${"-".repeat(index + 4)}x`));
-  expect(() => values.sweep("-".repeat(100_000))).toThrow(Unmaskable);
+  expect(() => values.sweep("-".repeat(100_000))).toThrow(SwapFailure);
 });

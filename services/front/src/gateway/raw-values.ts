@@ -7,7 +7,7 @@ const COMPARED_CHARS_MAX = 500_000_000;
 const LOOKUP_CHARS = 16;
 
 /** A result whose ids cannot be hidden, and so must not be shown. */
-export class Unmaskable extends Error {}
+export class SwapFailure extends Error {}
 
 /** Replaces known values wherever they stand as whole words, in one pass however many there are. */
 export class RawValues {
@@ -64,7 +64,8 @@ export class RawValues {
   #standsAt(text: string, at: number, length: number): boolean {
     const canEnd = at + length <= text.length && !joins(text, at + length);
     this.#comparedChars += LOOKUP_CHARS + (canEnd ? length : 0);
-    if (this.#comparedChars > COMPARED_CHARS_MAX) throw new Unmaskable("its ids are too much alike to be searched for");
+    if (this.#comparedChars > COMPARED_CHARS_MAX)
+      throw new SwapFailure("its ids are too much alike to be searched for");
     return canEnd && this.#tokens.has(text.slice(at, at + length));
   }
 }

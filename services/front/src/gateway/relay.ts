@@ -21,10 +21,10 @@ import { answerFor, denialOf, failure } from "./denials.ts";
 import type { Ask, Ending, Exchange } from "./exchange.ts";
 import { judge, record, type Use } from "./judging.ts";
 import { gatewayLimits } from "./limits.ts";
-import { Masking } from "./masking.ts";
 import { passOn } from "./notices.ts";
 import type { Pause } from "./pauses.ts";
-import { Unmaskable } from "./raw-values.ts";
+import { SwapFailure } from "./raw-values.ts";
+import { ReferenceSwapper } from "./reference-swapper.ts";
 import { argumentsOf, toolOf, withAdditions } from "./requests.ts";
 
 const OWN_STATE = "headgate:";
@@ -72,14 +72,14 @@ export async function relay(
     const checked = await judge(use, method, judged, pause?.consent ?? null);
     if (!checked.verdict.allowed) return answerFor(method, denialOf(checked.verdict, checked.passage));
     passage = checked.passage ?? UNJUDGED;
-    const { revealed, masking } = swapIn(use, args, passage);
+    const { revealed, swapper } = swapIn(use, args, passage);
     exchange = pause?.waiting
       ? resume(pause.waiting, inputResponses?.[INPUT])
       : start(conversation, caller, request, revealed, context);
     if (context.mcpReq.signal.aborted) cancel();
 
-    const step = await untilNews(exchange, (notification) => passOn(use, masking.mask(notification), context));
-    const result = await settle(use, method, step, masking, passage);
+    const step = await untilNews(exchange, (notification) => passOn(use, swapper.swap(notification), context));
+    const result = await settle(use, method, step, swapper, passage);
     const round = (pause?.round ?? 0) + 1;
     if (isInputRequiredResult(result) && round <= gatewayLimits.roundsMax) {
       const fresh = consentOf(checked.verdict.flow);
@@ -106,14 +106,14 @@ function swapIn(
   { front, caller, tool, route }: Use,
   args: JsonObject,
   { swaps }: Passage,
-): { revealed: JsonObject; masking: Masking } {
+): { revealed: JsonObject; swapper: ReferenceSwapper } {
   const places = openSwaps(front.sealer, caller.sender.tenant, swaps);
   const tokenAt = (path: readonly string[]) =>
     String(path.reduce((inner: object, step) => Reflect.get(inner, step), args));
   const presented = places.map(({ path, value }) => [value, tokenAt(path)] as const);
   return {
     revealed: withValuesAt(args, places),
-    masking: new Masking(signatureFor(front, caller, tool, route).issues, presented),
+    swapper: new ReferenceSwapper(signatureFor(front, caller, tool, route).issues, presented),
   };
 }
 
@@ -163,7 +163,7 @@ async function settle(
   use: Use,
   method: string,
   step: Ending | Ask,
-  masking: Masking,
+  swapper: ReferenceSwapper,
   passage: Passage,
 ): Promise<Result> {
   const { receiptId, inherited } = passage;
@@ -181,23 +181,23 @@ async function settle(
   if (step.kind === "failure") return stop("UPSTREAM_FAILED", step.failure.message);
   try {
     if (step.kind === "error") {
-      const { code, message, data } = masking.mask({
+      const { code, message, data } = swapper.swap({
         code: step.error.code,
         message: step.error.message,
         data: step.error.data,
       });
-      await record(use, { message, data }, ended(true, `JSON-RPC error ${code}`, sealed(use, masking)));
+      await record(use, { message, data }, ended(true, `JSON-RPC error ${code}`, sealed(use, swapper)));
       throw new ProtocolError(code, message, data);
     }
-    const result = masking.mask(step.kind === "result" ? step.result : askingFor(step));
-    const references = sealed(use, masking);
+    const result = swapper.swap(step.kind === "result" ? step.result : askingFor(step));
+    const references = sealed(use, swapper);
     const summary = isInputRequiredResult(result)
       ? "Input was asked for"
       : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} reference${references.length === 1 ? "" : "s"}`;
     await record(use, result, ended(result.isError === true, summary, references));
     return receiptId === null ? result : { ...result, _meta: { ...result._meta, "headgate/receiptId": receiptId } };
   } catch (error) {
-    if (!(error instanceof Unmaskable || error instanceof Refusal || error instanceof RangeError)) throw error;
+    if (!(error instanceof SwapFailure || error instanceof Refusal || error instanceof RangeError)) throw error;
     const why = error.name === "RangeError" ? "it nests too deeply" : error.message;
     return stop("RESULT_WITHHELD", `The upstream was called, but its answer is withheld: ${why}`);
   }
@@ -212,8 +212,8 @@ function askingFor({ request }: Ask): Result {
   };
 }
 
-function sealed({ front, caller }: Use, masking: Masking): Settlement["references"] {
-  return masking.issued.map(({ token, kind, labels, value }) => ({
+function sealed({ front, caller }: Use, swapper: ReferenceSwapper): Settlement["references"] {
+  return swapper.issued.map(({ token, kind, labels, value }) => ({
     id: referenceId(token),
     referenceKind: kind,
     labels: [...labels],

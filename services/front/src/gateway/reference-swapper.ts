@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { type Json, type JsonObject, placesAt, REFERENCE_PREFIX, type Signature, withValuesAt } from "@headgate/engine";
 import { quoteLongIntegers } from "../http/json-outline.ts";
 import { gatewayLimits } from "./limits.ts";
-import { RawValues, Unmaskable } from "./raw-values.ts";
+import { RawValues, SwapFailure } from "./raw-values.ts";
 
 /** These members of a message are the protocol's own, and a raw id that spells one must not break it. */
 const PROTOCOL_MEMBERS = new Set([
@@ -29,7 +29,7 @@ export type Issued = {
 };
 
 /** Swaps ids for tokens in one call's messages: in the fields that the policy names, and wherever else they recur. */
-export class Masking {
+export class ReferenceSwapper {
   readonly #issues: Signature["issues"];
   readonly #issued = new Map<string, Issued>();
   readonly #raw = new RawValues();
@@ -46,7 +46,7 @@ export class Masking {
     return [...this.#issued.values()];
   }
 
-  mask<Message extends object>(message: Message): Message {
+  swap<Message extends object>(message: Message): Message {
     if (this.#issues.length === 0 && this.#raw.isEmpty) return message;
     // Every field is swapped before any text is swept, as prose may come ahead of the field that it quotes.
     const swapped = this.#mapData(
@@ -113,12 +113,12 @@ export class Masking {
   #tokenFor(value: Json, field: string, kind: string, labels: readonly string[]): string {
     const { issuedReferencesMax, referenceCharsMax } = gatewayLimits;
     if (typeof value !== "string" && typeof value !== "number")
-      throw new Unmaskable(`'${field}' is neither text nor a number`);
+      throw new SwapFailure(`'${field}' is neither text nor a number`);
     if (typeof value === "string" ? value.startsWith(this.#mark) : Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-      throw new Unmaskable(`'${field}' is an integer past 2^53, which would be rounded`);
+      throw new SwapFailure(`'${field}' is an integer past 2^53, which would be rounded`);
     }
     if (String(value).length > referenceCharsMax)
-      throw new Unmaskable(`'${field}' is longer than ${referenceCharsMax} characters`);
+      throw new SwapFailure(`'${field}' is longer than ${referenceCharsMax} characters`);
     const key = JSON.stringify([kind, value]);
     const issued = this.#issued.get(key) ?? {
       token: REFERENCE_PREFIX + randomBytes(32).toString("base64url"),
@@ -127,7 +127,7 @@ export class Masking {
       labels: new Set(),
     };
     if (this.#issued.set(key, issued).size > issuedReferencesMax)
-      throw new Unmaskable(`it holds more than ${issuedReferencesMax} references`);
+      throw new SwapFailure(`it holds more than ${issuedReferencesMax} references`);
     for (const label of labels) issued.labels.add(label);
     this.#raw.add(String(value), issued.token);
     return issued.token;

@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Masking } from "./masking.ts";
+import { ReferenceSwapper } from "./reference-swapper.ts";
 
 const SEED = 20_250_101;
 const text = (value) => ({ type: "text", text: value });
-const maskingOf = (field, presented = []) => new Masking([{ field, kind: "k", labels: ["L"] }], presented);
+const maskingOf = (field, presented = []) => new ReferenceSwapper([{ field, kind: "k", labels: ["L"] }], presented);
 
 /** The masked message, with each token written as the value that it stands for, in angle brackets. */
 function masked(field, message, presented = []) {
-  const masking = maskingOf(field, presented);
-  const json = JSON.stringify(masking.mask(message));
-  return JSON.parse(masking.issued.reduce((all, { token, value }) => all.replaceAll(token, `<${value}>`), json));
+  const swapper = maskingOf(field, presented);
+  const json = JSON.stringify(swapper.swap(message));
+  return JSON.parse(swapper.issued.reduce((all, { token, value }) => all.replaceAll(token, `<${value}>`), json));
 }
 
 test("an id gets one token, in its field, in prose ahead of it, in keys, and as another field's number", () => {
@@ -57,7 +57,7 @@ test.each([
   [JSON.stringify({ id: "x".repeat(513) }), "longer than 512"],
   [JSON.stringify({ id: Array.from({ length: 5001 }, (_, index) => index) }), "more than 5000"],
 ])("a field that cannot be hidden is refused (%#)", (json, why) => {
-  expect(() => maskingOf("id").mask({ content: [text(json)] })).toThrow(why);
+  expect(() => maskingOf("id").swap({ content: [text(json)] })).toThrow(why);
 });
 
 test(`no declared id survives in a result, and each token stands for its own (seed ${SEED})`, () => {
@@ -79,14 +79,14 @@ test(`no declared id survives in a result, and each token stands for its own (se
     fc.property(fc.array(fc.tuple(id, echo), { minLength: 1, maxLength: 8 }), (pairs) => {
       const data = { echoes: pairs.map(([raw, say]) => say(raw)), rows: pairs.map(([raw]) => ({ id: raw })) };
       const prose = data.echoes.filter((each) => typeof each === "string").map(text);
-      const masking = maskingOf("rows.*.id");
-      const result = masking.mask({
+      const swapper = maskingOf("rows.*.id");
+      const result = swapper.swap({
         content: [...prose, text(JSON.stringify(data))],
         structuredContent: data,
         _meta: data,
       });
       expect(JSON.stringify(result).replace(/ref1_[\w-]{43}/g, "")).not.toMatch(/\d{8}/);
-      const values = new Map(masking.issued.map(({ token, value }) => [token, value]));
+      const values = new Map(swapper.issued.map(({ token, value }) => [token, value]));
       expect(result.structuredContent.rows.map((row) => values.get(row.id))).toStrictEqual(pairs.map(([raw]) => raw));
       expect(JSON.parse(result.content.at(-1).text)).toStrictEqual(result.structuredContent);
     }),
