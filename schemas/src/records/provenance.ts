@@ -82,6 +82,8 @@ export const Inspection = record("Inspection", "What a policy's conditions found
     }),
   ),
   traced: list(TracedArgument),
+  /** The asks of the resources that hit only because a shell command could not be read in full. */
+  doubtedResources: list(string),
 });
 export type Inspection = Infer<typeof Inspection>;
 

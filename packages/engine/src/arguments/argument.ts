@@ -100,6 +100,11 @@ export class Argument {
     return new Argument(this.#value, ["values"], this.#isInsideText);
   }
 
+  /** The values that are known, as if there were no others. */
+  known(): Argument {
+    return new Argument(this.#value, this.#steps, this.#isInsideText);
+  }
+
   get possibleLeaves(): readonly Scalar[] {
     if (this.#possibleLeaves) return this.#possibleLeaves;
     const readings = [...this.leaves];

@@ -34,6 +34,9 @@ type Parts = {
   readonly result?: Result | null;
 };
 
+/** All that a condition needs of a subject. */
+export type Readable = Pick<Subject, "read">;
+
 /** What conditions are tested on. Each value is read once, however many test it. */
 export class Subject {
   readonly #parts: Parts;
@@ -53,6 +56,19 @@ export class Subject {
       this.#read.set(selector.id, argument);
     }
     return argument;
+  }
+
+  /** The same subject, in which a shell command does only what it is known to do. */
+  withoutShellDoubt(): Readable {
+    return {
+      read: (selector) => {
+        const argument = this.read(selector);
+        const isInDoubt = argument.isUnreadable && selector.view?.startsWith("shell_");
+        return isInDoubt && !this.read(selectorOf(selector.of, selector.path)).isUnreadable
+          ? argument.known()
+          : argument;
+      },
+    };
   }
 
   #viewed({ of, path }: Selector, view: ViewName): Argument {

@@ -1,7 +1,7 @@
 import type { Inspection, ToolUse } from "@headgate/schemas";
 import type { Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
-import { conjunctionOf, type Guard, hits, type Lift } from "../policy/guard.ts";
+import { conjunctionOf, type Guard, type Lift, matchResource } from "../policy/guard.ts";
 import type { CompiledPolicy, Exposure, Placement } from "../policy/index.ts";
 import type { WatchedItem } from "../policy/watch.ts";
 import { STORE_SCOPE, termScope } from "../provenance/scopes.ts";
@@ -34,11 +34,13 @@ export function inspect(call: Inspected, placement: Placement, policy: CompiledP
     for (const position of exceptions) ask(guard.unless[position]);
   }
   const ofTerm = asked.size > 0 ? call.fingerprint(termScope(use.session)) : null;
+  const matches = resources.map(({ guard }) => matchResource(guard, subject));
   return {
-    resources: resources.filter(({ guard, isOnResult }) => !isOnResult && hits(guard, subject)).map((each) => each.ask),
+    resources: resources.filter(({ isOnResult }, at) => !isOnResult && matches[at] === "hit").map(({ ask }) => ask),
     names: namesAskedOfCall(items).map((question) => namesIn(question, subject, call.fingerprint(STORE_SCOPE))),
     standing,
     traced: ofTerm ? [...asked.values()].map((each) => tracedArgument(each, subject.read(each), policy, ofTerm)) : [],
+    doubtedResources: resources.filter((_, at) => matches[at] === "doubted").map(({ ask }) => ask),
   };
 }
 

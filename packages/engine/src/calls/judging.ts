@@ -6,7 +6,8 @@ import { conjunctionOf, type Guard } from "../policy/guard.ts";
 import type { CompiledPolicy, Rule } from "../policy/index.ts";
 import { sessionOrigins } from "../provenance/recording.ts";
 import { Tracer } from "../provenance/tracing.ts";
-import { touchesOfCall } from "../resources/touches.ts";
+import { joinedLabels } from "../resources/labels.ts";
+import { doubtedLabels, touchesOfCall } from "../resources/touches.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { Aim } from "./aim.ts";
 import { judgeFlow } from "./flow.ts";
@@ -41,7 +42,8 @@ function ownSends(
   policy: CompiledPolicy,
   state: TenantState,
 ): Reading[] {
-  const { sent: labels } = touchesOfCall(placement.watch, inspection, state);
+  const { sent } = touchesOfCall(placement.watch, inspection, state);
+  const labels = joinedLabels([sent, ...doubtedLabels(placement.watch, inspection)]);
   if (!isLabelled(labels)) return [];
   const observation = { evidence: "authorized", tags: [], inputSources: [], awaitedScan: null, labels } as const;
   const fact = factOf(use, observation, { active: policy }, { sequence: 0, atMs: state.atMs });

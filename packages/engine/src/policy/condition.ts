@@ -3,13 +3,13 @@ import type { Argument } from "../arguments/argument.ts";
 import { compileDomainList } from "../arguments/host.ts";
 import type { Scalar } from "../arguments/json.ts";
 import { keyOfListed } from "../arguments/loose-equality.ts";
-import { type Selector, type Subject, selectorOf } from "../arguments/subject.ts";
+import { type Readable, type Selector, selectorOf } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
 import { valuesIn } from "../provenance/values.ts";
 import type { Condition } from "./condition-schema.ts";
 
 /** Doubt counts against the call. So what raises a risk asks whether a condition may hold, and what lifts one, if it must. */
-export type Test = { may(subject: Subject): boolean; must(subject: Subject): boolean };
+export type Test = { may(subject: Readable): boolean; must(subject: Readable): boolean };
 
 type Check = (argument: Argument) => boolean;
 
@@ -86,9 +86,9 @@ function interned(selector: Selector): Selector {
 }
 
 function presenceTest(selectors: readonly Selector[], isMissing: boolean): Test {
-  const mayBeGiven = (subject: Subject) =>
+  const mayBeGiven = (subject: Readable) =>
     selectors.some((each) => subject.read(each).isUnreadable || subject.read(each).isPresent);
-  const mayBeMissing = (subject: Subject) =>
+  const mayBeMissing = (subject: Readable) =>
     selectors.every((each) => subject.read(each).isUnreadable || subject.read(each).mayBeMissing);
   const [may, mayNot] = isMissing ? [mayBeMissing, mayBeGiven] : [mayBeGiven, mayBeMissing];
   return { may, must: (subject) => !mayNot(subject) };
@@ -113,7 +113,7 @@ function compile(condition: Condition): Test {
   const isDoubtful: Check = (argument) => isFailed(argument) || (isOnDomains && !isAllHosts(argument));
   const hasValue: Check = (argument) =>
     !argument.mayBeMissing && (isOnDomains ? argument.destinations.hosts.size : argument.leaves.length) > 0;
-  function some(subject: Subject, check: Check): boolean {
+  function some(subject: Readable, check: Check): boolean {
     for (const selector of selectors) {
       const argument = subject.read(selector);
       if (argument.isUnreadable || check(argument)) return true;

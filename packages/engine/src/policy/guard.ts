@@ -1,4 +1,4 @@
-import type { Selector, Subject } from "../arguments/subject.ts";
+import type { Readable, Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
 import { selectorsOf, type Test, testOf } from "./condition.ts";
 import type { Condition, Exception, Guarded } from "./condition-schema.ts";
@@ -44,12 +44,12 @@ class Conjunction {
     this.traced = this.onOrigins.flatMap(selectorsOf);
   }
 
-  mayHold(subject: Subject): boolean {
+  mayHold(subject: Readable): boolean {
     for (const { may } of this.#compiled) if (!may(subject)) return false;
     return true;
   }
 
-  mustHold(subject: Subject): boolean {
+  mustHold(subject: Readable): boolean {
     for (const { must } of this.#compiled) if (!must(subject)) return false;
     return true;
   }
@@ -84,6 +84,15 @@ export function guardOf(entry: Guarded, { tool, apps }: Member): Guard {
 }
 
 /** For an exposure rule or a resource, whose conditions need no state. */
-export function hits({ when, unless }: Guard, subject: Subject): boolean {
+export function hits({ when, unless }: Guard, subject: Readable): boolean {
   return conjunctionOf(when).mayHold(subject) && !unless.some((lift) => conjunctionOf(lift.when).mustHold(subject));
+}
+
+/**
+ * How a `resources` entry meets a call. It is `doubted` if it hits only because a shell command could not be read in
+ * full. It then counts against that one call, and leaves no lasting label.
+ */
+export function matchResource(guard: Guard, subject: Subject): "hit" | "doubted" | "missed" {
+  if (!hits(guard, subject)) return "missed";
+  return hits(guard, subject.withoutShellDoubt()) ? "hit" : "doubted";
 }

@@ -3,7 +3,7 @@ import type { Gleaning, Written } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
 import { provenanceLimits } from "../limits.ts";
-import { conjunctionOf, hits } from "../policy/guard.ts";
+import { conjunctionOf, matchResource } from "../policy/guard.ts";
 import type { CompiledPolicy } from "../policy/index.ts";
 import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../policy/watch.ts";
 import { namesIn } from "../resources/names.ts";
@@ -68,7 +68,7 @@ export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }:
   const args = output.arguments;
   const subject = new Subject({ arguments: args && (() => args), result: output.result });
   const resources = questions.resources.filter(({ isOnResult }) => isOnResult || args);
-  const isHit = new Set(resources.filter(({ guard }) => hits(guard, subject)));
+  const isHit = new Set(resources.filter(({ guard }) => matchResource(guard, subject) === "hit"));
   const echoes = questions.asksOrigins ? echoesIn(subject) : null;
   return {
     hits: [...isHit].map(({ ask }) => ask),

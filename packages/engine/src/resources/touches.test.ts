@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { assessUnder, UNREAD } from "../calls/aim.ts";
 import { stateLimits } from "../limits.ts";
+import { policyInForce } from "../state/in-force.ts";
 import { itemCleared, Scene } from "../testing/scene.ts";
 import { overdue, wait, withId } from "../testing/steps.ts";
 
@@ -75,6 +77,61 @@ describe("resources", () => {
     expect(flow.violations.map(({ ruleId, sources }) => [ruleId, sources[0].scope])).toStrictEqual([["leak", "call"]]);
     expect(scene.fired("post")).toStrictEqual([]);
     expect([scene.fired("post", { cat: "plan.txt" }), scene.fired("post")]).toStrictEqual([["leak"], ["leak"]]);
+  });
+});
+
+describe("a shell command that cannot be read in full", () => {
+  const reads = { param: "command", as: "shell_reads", matches: "\\.env$" };
+  const sceneWith = (entry, more = {}) =>
+    new Scene({
+      mode: "monitor",
+      resources: [{ tools: "sh", classification: "restricted", ...entry }],
+      rules: [{ id: "leak", source: { min_classification: "confidential" }, destination: { tools: ["sh", "post"] } }],
+      ...more,
+    });
+  const DOUBTED = 'cat "$(pick)"';
+
+  /** What the command sets off, and what a post does after its call and after its output. */
+  function story(scene, params, options) {
+    const fired = [scene.fired("sh", params, options), scene.fired("post")];
+    return [...fired, scene.output("sh", "", { params }).fired("post")].map((rules) => rules.length > 0);
+  }
+
+  test.each(["read", "send", "read_and_send"])("counts for that call alone, with access %s", (access) => {
+    expect(story(sceneWith({ ...reads, access }), { command: DOUBTED })).toStrictEqual([true, false, false]);
+  });
+
+  test("labels the session by what it is known to read", () => {
+    const params = { command: `${DOUBTED} .env` };
+    expect(story(sceneWith(reads), params)).toStrictEqual([false, true, true]);
+    expect(story(sceneWith({ ...reads, access: "read_and_send" }), params)).toStrictEqual([true, true, true]);
+  });
+
+  test("leaves no label where only the doubt keeps an exception from holding", () => {
+    const entry = { unless: { ...reads, matches: "\\.md$" } };
+    expect(story(sceneWith(entry), { command: `${DOUBTED} a.md` })).toStrictEqual([true, false, false]);
+    expect(story(sceneWith(entry), { command: `${DOUBTED} a.txt` })).toStrictEqual([false, true, true]);
+  });
+
+  test("counts for the call where the entry also tests the result", () => {
+    const scene = sceneWith({ when: [reads, { result: "*", missing: false }] });
+    expect(story(scene, { command: DOUBTED })).toStrictEqual([true, false, false]);
+  });
+
+  test("labels no item of a store", () => {
+    const stores = { disk: { writes: { tools: "sh", param: "log" }, sends: { tools: "post", param: "file" } } };
+    const scene = sceneWith(reads, { stores });
+    scene.verdict("sh", { command: DOUBTED, log: "a" });
+    expect(scene.fired("post", { file: "a" })).toStrictEqual([]);
+  });
+
+  test("another view's doubt still lasts, and so does that about arguments that cannot be opened", () => {
+    const scene = sceneWith({ param: "to", as: "hosts", equals: "rival.io" });
+    expect(story(scene, { to: "eve@@acme.com" })).toStrictEqual([false, true, true]);
+    const { active } = policyInForce(sceneWith(reads).driver.tenant);
+    const use = { tool: "sh", route: "", agent: "bot", session: "s1" };
+    const { inspection } = assessUnder({ use, assessment: null }, UNREAD, active, 1);
+    expect([inspection.resources.length, inspection.doubtedResources.length]).toStrictEqual([1, 0]);
   });
 });
 

@@ -39,6 +39,11 @@ export function touchesOfCall({ resources, items }: Watch, inspection: Inspectio
   };
 }
 
+/** What a shell command that could not be read in full may send. Neither the session nor a store takes these labels. */
+export function doubtedLabels({ resources }: Watch, { doubtedResources }: Inspection): Labels[] {
+  return resources.filter(({ ask }) => doubtedResources.includes(ask)).map(({ labels }) => labels);
+}
+
 /**
  * A question on the result that has no answer counts as hit. One on the arguments was settled at the call, but is
  * looked at again where it can be: the call may not have been checked, or an item may have been written since.
