@@ -1,29 +1,33 @@
 import { findDestinations } from "./destinations.ts";
 import { unmask } from "./disguises.ts";
 import type { Destinations } from "./host.ts";
-import { embeddedJson, type Json, keysOf, leavesOf, type Scalar } from "./json.ts";
+import { embeddedJson, type Json, keysOf, LAYERS_MAX, leavesOf, repeatsKey, type Scalar } from "./json.ts";
 import { keysOfValue } from "./loose-equality.ts";
 
-type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & { readonly leaves: readonly Scalar[] };
+type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & {
+  readonly leaves: readonly Scalar[];
+  /** The strings that were replaced by the values that they hold. */
+  readonly containers: readonly string[];
+};
 
+/** Replaces each string that holds JSON by the values in it, layer by layer. */
 function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
-  const inner = outer.map((leaf) => (typeof leaf === "string" ? embeddedJson(leaf) : undefined));
-  if (inner.every((json) => json === undefined)) {
-    return { leaves: outer, texts: outer.map(String), keys: keysOf(value), hasHiddenValues: false };
+  const [leaves, containers, bodies]: [Scalar[], string[], Json[]] = [[], [], [value]];
+  let hasHiddenValues = false;
+  function add(leaf: Scalar, layers: number): void {
+    const json = typeof leaf === "string" ? embeddedJson(leaf) : undefined;
+    if (typeof leaf !== "string" || json === undefined || layers === LAYERS_MAX) {
+      hasHiddenValues ||= json !== undefined;
+      leaves.push(leaf);
+      return;
+    }
+    hasHiddenValues ||= repeatsKey(leaf, json);
+    containers.push(leaf);
+    bodies.push(json);
+    for (const inner of leavesOf(json)) add(inner, layers + 1);
   }
-  const quotesIn = (text: string) => text.split('"').length;
-  const leaves = outer.flatMap((leaf, index) => leavesOf(inner[index] ?? leaf));
-  const keys = keysOf([value, inner.map((json) => json ?? null)]);
-  // Each string has two quotes, and may hold more, so only a dropped one leaves the text with too many.
-  const hasHiddenValues = inner.some((json, index) => {
-    const strings =
-      json === undefined ? [] : [...keysOf(json), ...leavesOf(json)].filter((each) => typeof each === "string");
-    return (
-      json !== undefined &&
-      quotesIn(String(outer[index])) - 1 > strings.reduce((sum, each) => sum + quotesIn(each) + 1, 0)
-    );
-  });
-  return { leaves, texts: leaves.map(String), keys, hasHiddenValues };
+  for (const leaf of outer) add(leaf, 0);
+  return { leaves, containers, texts: leaves.map(String), keys: keysOf(bodies), hasHiddenValues };
 }
 
 /**
@@ -36,9 +40,10 @@ export class Argument {
 
   /** It may hold values that are not among its leaves. */
   readonly isUnreadable: boolean;
+  /** Only a lenient server would find it: under another spelling of its name, or in JSON that a string holds. */
+  readonly mayBeMissed: boolean;
   readonly #value: Json;
   readonly #steps: readonly string[];
-  readonly #isInsideText: boolean;
   #leaves: readonly Scalar[] | undefined;
   #possibleLeaves: readonly Scalar[] | undefined;
   #possibleKeys: ReadonlySet<string> | undefined;
@@ -46,12 +51,12 @@ export class Argument {
   #destinations: Destinations | undefined;
   #unpackedOnce: Unpacked | undefined;
 
-  /** `steps` is empty for `*`. `isInsideText` says that the path led through JSON held in a string. */
-  constructor(value: Json, steps: readonly string[], isInsideText: boolean, isUnreadable = false) {
+  /** `steps` is empty for `*`. */
+  constructor(value: Json, steps: readonly string[], mayBeMissed: boolean, isUnreadable = false) {
     this.isUnreadable = isUnreadable;
     this.#value = value;
     this.#steps = steps;
-    this.#isInsideText = isInsideText;
+    this.mayBeMissed = mayBeMissed;
   }
 
   get isPresent(): boolean {
@@ -59,7 +64,7 @@ export class Argument {
   }
 
   get mayBeMissing(): boolean {
-    return this.#isInsideText || !this.isPresent;
+    return this.mayBeMissed || !this.isPresent;
   }
 
   get leaves(): readonly Scalar[] {
@@ -85,7 +90,7 @@ export class Argument {
     return this.keys.filter((key) => key.includes("@") || key.includes("//"));
   }
 
-  /** JSON in a string repeats a key, and a server may take the value that parsing dropped. */
+  /** JSON in a string repeats a key or has too many layers, so a server may find a value that is not among these. */
   get hasHiddenValues(): boolean {
     return this.#unpacked.hasHiddenValues;
   }
@@ -97,21 +102,19 @@ export class Argument {
 
   /** The same values, as if a param had named them. */
   named(): Argument {
-    return new Argument(this.#value, ["values"], this.#isInsideText);
+    return new Argument(this.#value, ["values"], this.mayBeMissed);
   }
 
   /** The values that are known, as if there were no others. */
   known(): Argument {
-    return new Argument(this.#value, this.#steps, this.#isInsideText);
+    return new Argument(this.#value, this.#steps, this.mayBeMissed);
   }
 
   get possibleLeaves(): readonly Scalar[] {
     if (this.#possibleLeaves) return this.#possibleLeaves;
-    const readings = [...this.leaves];
-    for (const leaf of this.leaves) {
-      if (typeof leaf !== "string") continue;
-      for (const inner of leavesOf(embeddedJson(leaf) ?? null)) readings.push(inner);
-      const unmasked = unmask(leaf);
+    const readings = [...this.#unpacked.leaves, ...this.#unpacked.containers];
+    for (const leaf of readings.slice()) {
+      const unmasked = typeof leaf === "string" ? unmask(leaf) : leaf;
       if (unmasked !== leaf) readings.push(unmasked);
     }
     this.#possibleLeaves = readings;

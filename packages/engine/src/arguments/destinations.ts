@@ -1,13 +1,11 @@
 import { parseAddressList } from "./address-list.ts";
 import { searchAddresses } from "./address-search.ts";
 import { decode, unmask } from "./disguises.ts";
-import { type FieldKind, kindOfField } from "./field-kind.ts";
+import { type FieldKind, KEY_CHARS_MAX, kindOfField } from "./field-kind.ts";
 import { Destinations, isKnownDomain } from "./host.ts";
-import { embeddedJson, isJsonList, type Json } from "./json.ts";
+import { embeddedJson, isJsonList, type Json, LAYERS_MAX } from "./json.ts";
+import { foldName } from "./names.ts";
 import { searchUrls } from "./url-search.ts";
-
-/** Each layer of encoding costs a pass over the text. Nothing honest has this many. */
-const LAYERS_MAX = 8;
 
 const MAY_BE_ENCODED = /%[0-9a-f]{2}|&(?:#|commat;|period;)|\\[ux]|=\?|[\u0080-\uffff]/i;
 const PERCENT_ENCODED_URL = /^\s*https?%(?:25)?3a/i;
@@ -42,6 +40,10 @@ function readUrls(text: string, kind: FieldKind, found: Destinations): void {
   if (unmasked !== written) searchUrls(unmasked, kind, found);
 }
 
+function holdsMessage(key: string): boolean {
+  return key.length <= KEY_CHARS_MAX && foldName(key) === "raw";
+}
+
 /** Reads every string and key under a param. `steps` is its path: empty for `*`, which takes addresses only. */
 export function findDestinations(root: Json, steps: readonly string[]): Destinations {
   const found = new Destinations();
@@ -55,7 +57,7 @@ export function findDestinations(root: Json, steps: readonly string[]): Destinat
       return;
     }
     // Gmail's API takes a whole message, headers and all, in this form.
-    if (key === "raw" && BASE64.test(text))
+    if (BASE64.test(text) && holdsMessage(key))
       readAddresses(Buffer.from(text, "base64").toString(), "other", false, found);
     const mayHoldAddress = text.includes("@") || MAY_BE_ENCODED.test(text);
     if (!mayHoldAddress && !takesUrls) return;

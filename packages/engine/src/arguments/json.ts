@@ -16,12 +16,23 @@ function isWellFormed(text: string): boolean {
   let outline = text.replaceAll("'", "_").replace(STRING, "'");
   outline = outline.replace(LITERAL, "0").replace(/[ \t\r\n]+/g, "");
   for (let previous = ""; previous !== outline; ) [previous, outline] = [outline, outline.replace(FLAT_CONTAINER, "0")];
-  return outline === "0";
+  return outline === "0" || outline === "'";
 }
 
-/** The list or object that a string holds, if any. Models often send one as text, and tool servers unpack it. */
+/** The most layers of encoding that are undone. Each costs a pass over the text, and nothing honest has this many. */
+export const LAYERS_MAX = 8;
+
+/** Whether a text starts like a list or an object, or like a quoted string that may hold one. */
+export function mayHoldJson(text: string): boolean {
+  return /^\s*(?:[[{]|"\s*[[{\\])/.test(text);
+}
+
+/**
+ * The JSON that a string holds, one layer down. Models often send a list or an object as text, and tool servers unpack
+ * it. Where it was encoded more than once, the result is another string.
+ */
 export function embeddedJson(text: string): Json | undefined {
-  if (!/^\s*[[{]/.test(text)) return undefined;
+  if (!mayHoldJson(text)) return undefined;
   // A failed parse is slow enough that a body full of short malformed strings would take many seconds.
   if (text.length <= SHORT_TEXT_CHARS_MAX && !isWellFormed(text)) return undefined;
   try {
@@ -29,6 +40,16 @@ export function embeddedJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether `text` repeats a key. Parsing it gave `json`, which has the last value, and a server may take another. */
+export function repeatsKey(text: string, json: Json): boolean {
+  let quoteCount = 0;
+  for (let at = 0; at < text.length; at++) {
+    if (text[at] === "\\") at++;
+    else if (text[at] === '"') quoteCount++;
+  }
+  return quoteCount / 2 > keysOf(json).length + leavesOf(json).filter((leaf) => typeof leaf === "string").length;
 }
 
 /** Every scalar at any depth, in no set order. */

@@ -1,6 +1,6 @@
 import { Argument } from "./argument.ts";
-import { embeddedJson, isJsonList, type Json, type JsonObject } from "./json.ts";
-import { type Found, valuesAt } from "./paths.ts";
+import { embeddedJson, type Json, type JsonObject, repeatsKey } from "./json.ts";
+import { type Found, type Unpacked, valuesAt } from "./paths.ts";
 import { VIEWS, type ViewName } from "./views.ts";
 
 /** Names values of a call or of its output. */
@@ -17,6 +17,11 @@ export type Selector = {
 export function selectorOf(of: Selector["of"], path: string, view?: ViewName): Selector {
   return { id: `${of} ${view ?? "values"} ${path}`, of, path, steps: path === "*" ? [] : path.split("."), view };
 }
+
+const CWD = selectorOf("param", "cwd");
+
+/** The most commands, times working folders, that one view reads. With more, the argument is unreadable. */
+const READINGS_MAX = 8;
 
 /** An output, taken apart. `envelope` is what only its server could write, and `bodies` is all of its structure. */
 export type Result = {
@@ -42,7 +47,7 @@ export class Subject {
   readonly #parts: Parts;
   #read: Map<string, Argument> | undefined;
   #root: JsonObject | undefined;
-  #unpacked: Map<string, Json> | undefined;
+  #unpacked: Map<string, Unpacked> | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -63,22 +68,42 @@ export class Subject {
     return {
       read: (selector) => {
         const argument = this.read(selector);
-        const isInDoubt = argument.isUnreadable && selector.view?.startsWith("shell_");
-        return isInDoubt && !this.read(selectorOf(selector.of, selector.path)).isUnreadable
-          ? argument.known()
-          : argument;
+        const isInDoubt = argument.isUnreadable && argument !== Argument.UNREADABLE && isShellView(selector.view);
+        return isInDoubt ? argument.known() : argument;
       },
     };
   }
 
   #viewed({ of, path }: Selector, view: ViewName): Argument {
-    const plain = this.read(selectorOf(of, path));
-    if (plain.isUnreadable) return plain;
-    const cwd = this.#root?.cwd;
+    const selector = selectorOf(of, path);
+    const plain = this.read(selector);
+    if (plain.isUnreadable) return Argument.UNREADABLE;
     // Named as a param, all the arguments are searched for URLs as well as for addresses.
-    const source = path === "*" ? plain.named() : plain;
-    const { key, values, isUnreadable } = VIEWS[view](source, typeof cwd === "string" ? cwd : undefined);
-    return new Argument(values.length > 0 ? values : null, [key], false, isUnreadable);
+    const whole = path === "*" ? plain.named() : plain;
+    const folders = view === "paths" || isShellView(view) ? this.#workingFolders() : [undefined];
+    const sources = isShellView(view) ? this.#commandsAt(selector, whole) : [whole];
+    if (sources.length * folders.length > READINGS_MAX) return Argument.UNREADABLE;
+    // A shell view remembers what it made of an argument, so each folder needs a copy.
+    const viewed = sources.flatMap((source) =>
+      folders.map((cwd) => VIEWS[view](folders.length > 1 ? source.known() : source, cwd)),
+    );
+    const values = viewed.flatMap((each) => each.values);
+    const isUnreadable = viewed.some((each) => each.isUnreadable);
+    return new Argument(values.length > 0 ? values : null, [viewed[0]?.key ?? ""], plain.mayBeMissed, isUnreadable);
+  }
+
+  /** Each value of the call's `cwd` argument, and undefined if a server may find none. */
+  #workingFolders(): readonly (string | undefined)[] {
+    const cwd = this.read(CWD);
+    const folders = cwd.leaves.filter((leaf) => typeof leaf === "string");
+    return folders.length === 0 || cwd.mayBeMissing ? [undefined, ...folders] : folders;
+  }
+
+  /** Commands under several spellings of one name are read one by one, so that a harmless one hides no other. */
+  #commandsAt(selector: Selector, whole: Argument): readonly Argument[] {
+    if (selector.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
+    const { found } = valuesAt(this.#root, selector.steps, { unpack: (text) => this.#unpack(text) });
+    return found.length < 2 ? [whole] : found.map(({ key, value }) => new Argument(value, [key], false));
   }
 
   #resolve({ of, path, steps }: Selector): Argument {
@@ -86,8 +111,10 @@ export class Subject {
     if (this.#parts.arguments === null) return Argument.UNREADABLE;
     if (path === "$resource") return new Argument(this.#parts.resource?.() || null, steps, false);
     this.#root ??= this.#parts.arguments();
-    if (of === "literal param" || steps.length === 0) return this.#ofLiteralPath(this.#root, steps);
-    return argumentOf(valuesAt(this.#root, steps, (text) => this.#unpack(text)));
+    if (steps.length === 0) return new Argument(this.#root, steps, false);
+    const options = { unpack: (text: string) => this.#unpack(text), isLiteral: of === "literal param" };
+    const { found, hasHiddenValues } = valuesAt(this.#root, steps, options);
+    return argumentOf(found, hasHiddenValues);
   }
 
   #ofResult(steps: readonly string[]): Argument {
@@ -95,40 +122,30 @@ export class Subject {
     if (!result) return Argument.UNREADABLE;
     if (steps.length === 0) return new Argument(result.whole, steps, false);
     const roots = steps.includes("_meta") ? [result.envelope] : result.bodies;
-    const found = roots.flatMap((root) => valuesAt(root, steps, null));
+    const found = roots.flatMap((root) => valuesAt(root, steps).found);
     return found.length === 0 && result.isGarbled && !steps.includes("_meta") ? Argument.UNREADABLE : argumentOf(found);
   }
 
-  #ofLiteralPath(root: Json, steps: readonly string[]): Argument {
-    let value = root;
-    let isInsideText = false;
-    for (const step of steps) {
-      if (typeof value === "string") {
-        value = this.#unpack(value);
-        isInsideText = true;
-      }
-      value = childOf(value, step);
-    }
-    return new Argument(value, steps, isInsideText);
-  }
-
-  #unpack(text: string): Json {
+  #unpack(text: string): Unpacked {
     this.#unpacked ??= new Map();
-    if (!this.#unpacked.has(text)) this.#unpacked.set(text, embeddedJson(text) ?? null);
-    return this.#unpacked.get(text) ?? null;
+    let unpacked = this.#unpacked.get(text);
+    if (!unpacked) {
+      const json = embeddedJson(text) ?? null;
+      unpacked = { json, hasHiddenValues: json !== null && repeatsKey(text, json) };
+      this.#unpacked.set(text, unpacked);
+    }
+    return unpacked;
   }
 }
 
-function argumentOf(found: readonly Found[]): Argument {
+function isShellView(view: ViewName | undefined): boolean {
+  return view?.startsWith("shell_") === true;
+}
+
+function argumentOf(found: readonly Found[], isUnreadable = false): Argument {
   const value = found.length > 0 ? found.map(({ value }) => value) : null;
   const keys = new Set(found.map(({ key }) => key));
   // Under several keys, no one of them may soften how the others' values are read.
   const steps = keys.size === 1 ? [...keys] : ["values"];
-  return new Argument(value, steps, found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed));
-}
-
-function childOf(value: Json, step: string): Json {
-  if (typeof value !== "object" || value === null) return null;
-  if (isJsonList(value)) return /^\d+$/.test(step) ? (value[Number(step)] ?? null) : null;
-  return Object.hasOwn(value, step) ? (value[step] ?? null) : null;
+  return new Argument(value, steps, found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed), isUnreadable);
 }

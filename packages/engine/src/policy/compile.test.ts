@@ -118,7 +118,7 @@ describe("operators", () => {
     ["a.b", { "a.b": "x" }, false],
     ["a.length", { a: [] }, false],
     ["constructor", {}, false],
-    ["A", { a: "x" }, false],
+    ["A", { a: "x" }, true],
     ["*", { a: [{ b: false }] }, true],
     ["*", { a: [null], b: {} }, false],
     ["$resource", { $resource: "x" }, false],

@@ -1,3 +1,4 @@
+import type { Argument } from "../arguments/argument.ts";
 import type { Readable, Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
 import { selectorsOf, type Test, testOf } from "./condition.ts";
@@ -51,7 +52,9 @@ class Conjunction {
 
   mustHold(subject: Readable): boolean {
     for (const { must } of this.#compiled) if (!must(subject)) return false;
-    return true;
+    // The session settles where a value came from, but only a value that every server would find can meet a condition.
+    const isFound = (argument: Argument) => argument.isUnreadable || !argument.mayBeMissing;
+    return this.onOrigins.every((condition) => selectorsOf(condition).some((each) => isFound(subject.read(each))));
   }
 
   /** A decider seldom tests any, and so need not compile their patterns. */

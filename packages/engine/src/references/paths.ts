@@ -1,10 +1,11 @@
+import { foldName } from "../arguments/names.ts";
 import type { Json, JsonObject } from "../policy/index.ts";
 
 /** A value in a call's arguments, and the way to it. */
 export type Place = { readonly path: readonly string[]; readonly value: Json };
 
 /**
- * Every value that a tool server might read at a param, leniently as they do: keys in any case or joined by dots, a
+ * Every value that a tool server might read at a param, leniently as they do: keys in any spelling or joined by dots, a
  * list for one value, and one value for a list. A path that ends early at a scalar gives that scalar, as it may be JSON
  * text that holds the rest.
  */
@@ -30,9 +31,11 @@ export function* placesAt(
 
 /** What is left of a path beyond this key. Null if the key is off the path. */
 function stepsAfter(key: string, steps: readonly string[]): readonly string[] | null {
-  const folded = (name: string | undefined) => name?.toUpperCase().toLowerCase();
   const parts = steps[0] === "*" ? [key] : key.split(".", steps.length + 1);
-  const isOnPath = parts.every((part, index) => steps[index] === "*" || folded(part) === folded(steps[index]));
+  const isOnPath = parts.every((part, index) => {
+    const step = steps[index];
+    return step !== undefined && (step === "*" || foldName(part) === foldName(step));
+  });
   return isOnPath ? steps.slice(parts.length) : null;
 }
 
