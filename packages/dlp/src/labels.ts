@@ -1,4 +1,4 @@
-import { foldLookAlikes } from "./read/unicode.ts";
+import { plainText } from "./read/terminal.ts";
 import { FILLERS, THINGS, VOCABULARY } from "./vocabulary.ts";
 
 /** What a key, a column header or the words before a value say that the value is. */
@@ -41,7 +41,7 @@ export function labelOf(key: string): Label | undefined {
 }
 
 function classify(key: string): Label | undefined {
-  const plain = foldLookAlikes(key);
+  const plain = plainText(key);
   if (TEST_RESULT.test(plain)) return undefined;
   const words = (plain.replace(DECORATION, "").match(WORD) ?? []).map((word) => word.toLowerCase());
   if (words.length === 0) return /^\d+$/.test(plain) ? "value" : undefined;

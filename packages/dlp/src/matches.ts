@@ -31,3 +31,10 @@ export function textBefore(text: string, index: number, chars: number): string {
 export function anyOf(flags: string, ...alternatives: RegExp[]): RegExp {
   return new RegExp(alternatives.map(({ source }) => source).join("|"), flags);
 }
+
+const WORD_CHARS = Uint8Array.from({ length: 0x530 }, (_, code) => +/[\p{L}\d]/u.test(String.fromCharCode(code)));
+
+/** Whether a digit or a Latin, Greek or Cyrillic letter stands at `index`. Other scripts may join their words. */
+export function isWordChar(text: string, index: number): boolean {
+  return WORD_CHARS[text.charCodeAt(index)] === 1;
+}

@@ -1,21 +1,20 @@
 import { findCards, judgeCardField } from "./detect/card.ts";
 import { findPersonInProse, PersonRecord } from "./detect/person.ts";
+import { findPrivateKeys } from "./detect/private-key.ts";
 import { findSecrets, judgeSecretField } from "./detect/secret.ts";
 import { findSsns, judgeSsnField } from "./detect/ssn.ts";
 import type { TenantPatterns } from "./detect/tenant-patterns.ts";
 import type { VendorTokens } from "./detect/vendor-tokens.ts";
 import type { Findings } from "./findings.ts";
 import { type Label, labelBefore } from "./labels.ts";
-import { base64Texts, decodeLayers } from "./read/encodings.ts";
+import { base64Runs, decodeLayers, LAYERS_MAX } from "./read/encodings.ts";
 import type { FieldSink } from "./read/fields.ts";
-import { embeddedLiterals, type Literal, mayHoldLiteral } from "./read/literal.ts";
+import { embeddedLiterals, type Literal, mayHoldLiteral, parseLiteral } from "./read/literal.ts";
 import { readPairs } from "./read/pairs.ts";
 import { readStructure } from "./read/structure.ts";
 import { readInserts, readTables } from "./read/tables.ts";
-import { foldLookAlikes } from "./read/unicode.ts";
+import { plainText, splitAtStyles, withoutLineNumbers } from "./read/terminal.ts";
 
-/** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
-const LAYERS_MAX = 12;
 /** No built-in finding fits in fewer characters. */
 const TEXT_CHARS_MIN = 11;
 const FIELD_CHARS_MAX = 8192;
@@ -34,16 +33,18 @@ export class Reader {
     this.#vendorTokens = vendorTokens;
     this.#patterns = patterns;
     this.#sink = {
-      openRecord: () => new PersonRecord(),
-      field: (record, label, value) => this.#field(record, label, value),
-      closeRecord: (record) => {
-        if (!findings.has("PII") && record.isPersonal()) findings.add("PII");
-      },
+      openRecord: () => new PersonRecord(findings),
+      field: (record, label, value, readWhole) => this.#field(record, label, value, readWhole),
+      closeRecord: (record) => record.close(),
     };
   }
 
-  read(output: Literal): void {
-    this.#literal(output, undefined, 0);
+  read(json: string): void {
+    const { value, end } = parseLiteral(json, 0);
+    if (value === undefined) throw new Error(`The output is not JSON, or is nested too deeply, at character ${end}`);
+    // The lines of a key may be strings of their own, as in a notebook or a patch.
+    if (typeof value !== "string") findPrivateKeys(json, this.#findings);
+    this.#literal(value, undefined, 0);
     for (let next = this.#unread.pop(); next; next = this.#unread.pop()) this.#mixed(next.text, next.label, next.layer);
   }
 
@@ -51,20 +52,24 @@ export class Reader {
     readStructure(literal, label, this.#sink, (text, textLabel) => this.#text(text, textLabel, layer));
   }
 
-  #field(record: PersonRecord, label: Label, written: string): void {
-    const value = foldLookAlikes(written.slice(0, FIELD_CHARS_MAX)).trim();
+  #field(record: PersonRecord, label: Label, written: string, readWhole?: () => string): void {
+    const value = plainText(written.slice(0, FIELD_CHARS_MAX)).trim();
     if (value === "") return;
+    const whole = () => plainText(readWhole?.() ?? written).trim();
     judgeSsnField(label, value, this.#findings);
     judgeCardField(label, value, this.#findings);
-    judgeSecretField(label, value, this.#findings);
-    record.add(label, value);
+    judgeSecretField(label, value, whole, this.#findings);
+    record.add(label, value, whole);
   }
 
   #text(written: string, label: Label | undefined, layer: number): void {
     this.#patterns.search(written);
     if (written.length < TEXT_CHARS_MIN && this.#patterns.settled) return;
-    const text = foldLookAlikes(written);
+    const plain = plainText(written);
+    if (plain !== written) this.#vendorTokens.collect(splitAtStyles(written) ?? "");
+    const text = withoutLineNumbers(plain);
     if (text !== written) this.#patterns.search(text);
+    findPrivateKeys(text, this.#findings);
     if (layer === LAYERS_MAX) this.#detect(text);
     else if (mayHoldLiteral(text)) this.#unread.push({ text, label, layer });
     else this.#prose(text, label, layer);
@@ -86,7 +91,7 @@ export class Reader {
     this.#detect(text);
     const { decoded, layers } = decodeLayers(text, LAYERS_MAX - layer);
     if (layers > 0) this.#literal(decoded, label, layer + layers);
-    else for (const inner of base64Texts(text)) this.#literal(inner, label, layer + 1);
+    else for (const run of base64Runs(text)) this.#literal(run.decoded, label, layer + 1);
   }
 
   #detect(text: string): void {
@@ -94,10 +99,8 @@ export class Reader {
     findSsns(text, this.#findings);
     findCards(text, this.#findings);
     findPersonInProse(text, this.#findings);
-    if (!this.#findings.has("secret")) {
-      findSecrets(text, this.#findings);
-      this.#vendorTokens.collect(text);
-    }
+    findSecrets(text, this.#findings);
+    this.#vendorTokens.collect(text);
     readPairs(text, this.#sink);
     readTables(text, this.#sink);
     readInserts(text, this.#sink);

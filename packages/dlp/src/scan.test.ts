@@ -1,6 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { MASK } from "./detect/placeholder.ts";
+import { maskFindings } from "./masking/findings.ts";
 import { scan } from "./scan.ts";
+import { expectMasked } from "./testing/masking.ts";
 import { base64, generated, tagsOf } from "./testing/outputs.ts";
 
 const SSN = ["PII", "SSN"];
@@ -30,6 +33,7 @@ describe("layers", () => {
     let json = '{"ssn": 536904399}';
     for (let layer = 0; layer < 12; layer++) json = `${'{"a":['.repeat(80)}${JSON.stringify(json)}${"]}".repeat(80)}`;
     expect(await scan(json, [])).toStrictEqual(SSN);
+    expect((await maskFindings(json, SSN, [], MASK)).json).not.toContain("4399");
   });
 
   test.each(Object.entries(WRAPPERS))("a finding is read through %s", async (_, wrap) => {
@@ -39,7 +43,9 @@ describe("layers", () => {
   test("layers mix", async () => {
     const wrappers = fc.array(fc.constantFrom(...Object.values(WRAPPERS)), { maxLength: 4 });
     const property = fc.asyncProperty(fc.constantFrom(...SAMPLES), wrappers, async ([text, tags], wraps) => {
-      expect(await tagsOf(wraps.reduce((inner, wrap) => wrap(inner), text))).toStrictEqual(tags);
+      const output = wraps.reduce((inner, wrap) => wrap(inner), text);
+      expect(await tagsOf(output)).toStrictEqual(tags);
+      await expectMasked(output, ["536", "4399", "4111", generated(36)]);
     });
     await fc.assert(property, { seed: 1, numRuns: 1000 });
   });
@@ -65,7 +71,10 @@ describe("the JSON as it was sent", () => {
     ['{"__proto__": {"constructor": "536-90-4399"}}', SSN],
     [`${"[".repeat(128)}"536-90-4399"${"]".repeat(128)}`, SSN],
     ["null", []],
-  ])("%s", async (json, tags) => expect(await scan(json, [])).toStrictEqual(tags));
+  ])("%s", async (json, tags) => {
+    expect(await scan(json, [])).toStrictEqual(tags);
+    expect((await maskFindings(json, tags, [], MASK)).json).not.toMatch(/36|4399|11/);
+  });
 
   test("text that is not JSON is an error, not a clean output", async () => {
     await expect(scan('{"a" 1}', [])).rejects.toThrow("not JSON, or is nested too deeply, at character 5");

@@ -1,17 +1,27 @@
 import { TenantPatterns } from "./detect/tenant-patterns.ts";
 import { VendorTokens } from "./detect/vendor-tokens.ts";
-import { Findings } from "./findings.ts";
-import { parseLiteral } from "./read/literal.ts";
+import { Findings, type FoundValue } from "./findings.ts";
 import { Reader } from "./reader.ts";
 
-/** `json` is the valid JSON text of a tool output, exactly as the agent sent it. Gives sorted, distinct tags. */
-export async function scan(json: string, patterns: readonly { tag: string; pattern: string }[]): Promise<string[]> {
-  const { value, end } = parseLiteral(json, 0);
-  if (value === undefined) throw new Error(`The output is not JSON, or is nested too deeply, at character ${end}`);
+export type TagPattern = { readonly tag: string; readonly pattern: string };
 
-  const findings = new Findings();
-  const vendorTokens = new VendorTokens();
-  new Reader(findings, vendorTokens, new TenantPatterns(patterns, findings)).read(value);
-  if (!findings.has("secret") && (await vendorTokens.holdSecret())) findings.add("secret");
-  return findings.tags();
+/** `json` is the valid JSON text of a tool output, exactly as the agent sent it. Gives sorted, distinct tags. */
+export async function scan(json: string, patterns: readonly TagPattern[]): Promise<string[]> {
+  return [...(await find(json, patterns, new Findings("tags"))).keys()].sort();
+}
+
+/** Gives the values of all findings, by tag. */
+export function findValues(json: string, patterns: readonly TagPattern[]) {
+  return find(json, patterns, new Findings("values"));
+}
+
+async function find(
+  json: string,
+  patterns: readonly TagPattern[],
+  findings: Findings,
+): Promise<ReadonlyMap<string, readonly FoundValue[]>> {
+  const vendorTokens = new VendorTokens(findings);
+  new Reader(findings, vendorTokens, new TenantPatterns(patterns, findings)).read(json);
+  await vendorTokens.search();
+  return findings.close();
 }

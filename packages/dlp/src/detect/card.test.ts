@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectMasked } from "../testing/masking.ts";
 import { tagsOf } from "../testing/outputs.ts";
 
 test.each(
@@ -31,7 +32,14 @@ test.each(
     { order: { payment: "4111111111111111" } },
     { id: "4111111111111111", note: "card 4111111111111111" },
   ].map((value) => [value]),
-)("a card: %j", async (value) => expect(await tagsOf(value)).toStrictEqual(["credit_card"]));
+)("a card: %j", async (value) => {
+  expect(await tagsOf(value)).toStrictEqual(["credit_card"]);
+  await expectMasked(
+    value,
+    ["4111", "11 11", "5555", "4444", "3782", "005", "3056", "5904", "6011", "110", "6759", "8453"],
+    3,
+  );
+});
 
 test.each(
   [

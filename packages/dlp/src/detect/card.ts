@@ -1,5 +1,5 @@
 import cardValidator from "card-validator";
-import type { Findings } from "../findings.ts";
+import { digitsValue, type Findings } from "../findings.ts";
 import { type Label, labelBefore } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 
@@ -38,36 +38,43 @@ function issuerOf(digits: string): string | undefined {
 
 export function findCards(text: string, findings: Findings): void {
   let match = matchFrom(CANDIDATE, text, 0);
-  for (; match && !findings.has("credit_card"); match = matchFrom(CANDIDATE, text, match.index + 4)) {
-    judgeCandidate(text, match, findings);
+  let cardEnd = -1;
+  for (; match && !findings.isSettled("credit_card"); match = matchFrom(CANDIDATE, text, match.index + 4)) {
+    if (match.index < cardEnd) continue;
+    const followsCard = cardEnd >= 0 && match.index <= cardEnd + 3;
+    if (judgeCandidate(text, match, followsCard, findings)) cardEnd = endOf(match);
   }
 }
 
-function judgeCandidate(text: string, match: RegExpExecArray, findings: Findings): void {
+/** Gives whether the digits are a card's, so that the groups after them start a number of their own. */
+function judgeCandidate(text: string, match: RegExpExecArray, followsCard: boolean, findings: Findings): boolean {
   const [written, gap] = match;
   const before = textBefore(text, match.index, CONTEXT_CHARS);
   const after = text.slice(endOf(match), endOf(match) + CONTEXT_CHARS);
-  if (gap === undefined ? isPieceOfValue(before, after) : continuesGroups(before, gap)) return;
+  if (gap === undefined ? isPieceOfValue(before, after) : !followsCard && continuesGroups(before, gap)) return false;
   const label = labelBefore(text, match.index);
   const isCalledCard = label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
   // In "card for the booking: …" the last word is not what the groups of digits are.
   const isSurelyCard = label === "card" || (isCalledCard && gap !== undefined && label === "reference");
-  if (!isSurelyCard && (label === "reference" || label === "phone")) return;
-  if (gap === undefined && explainsUnbroken(label)) return;
+  if (!isSurelyCard && (label === "reference" || label === "phone")) return false;
+  if (gap === undefined && explainsUnbroken(label)) return false;
 
   const digits = written.replace(/\D/g, "");
   const rest = gap !== undefined && after.startsWith(gap) ? after.slice(gap.length) : "";
   if (isCalledCard) {
     const fifthGroup = /^\d{3}(?!\d)/.exec(rest)?.[0];
-    if (!issuerOf(digits) && !(fifthGroup && issuerOf(digits + fifthGroup))) return;
-    if (isSurelyCard) findings.add("credit_card");
-    else findings.suspect("credit_card", written);
-  } else if (!gap?.includes("\n") && isCommonCard(digits)) {
-    const goesOn = /^\d{4}(?![/-])/.test(rest) || (gap === "-" && /^\d{4}/.test(rest));
-    if (!goesOn || isCommonCard(rest.slice(0, written.length).replace(/\D/g, ""))) {
-      findings.suspect("credit_card", written);
-    }
+    const isLonger = fifthGroup !== undefined && issuerOf(digits + fifthGroup) !== undefined;
+    if (!isLonger && !issuerOf(digits)) return false;
+    const number = isLonger ? written + gap + fifthGroup : written;
+    if (isSurelyCard) findings.add("credit_card", () => [digitsValue(number)]);
+    else findings.suspect("credit_card", number);
+    return true;
   }
+  if (gap?.includes("\n") || !isCommonCard(digits)) return false;
+  const goesOn = /^\d{4}(?![/-])/.test(rest) || (gap === "-" && /^\d{4}/.test(rest));
+  if (goesOn && !isCommonCard(rest.slice(0, written.length).replace(/\D/g, ""))) return false;
+  findings.suspect("credit_card", written);
+  return true;
 }
 
 function isCommonCard(digits: string): boolean {
@@ -94,9 +101,9 @@ function explainsUnbroken(label: Label | undefined): boolean {
 }
 
 export function judgeCardField(label: Label, value: string, findings: Findings): void {
-  if (label === "card" && !findings.has("credit_card")) {
+  if (label === "card" && !findings.isSettled("credit_card")) {
     const digits = /^\d(?:[ ./_+-]{0,3}\d){11,18}(?![\w])/.exec(value)?.[0].replace(/\D/g, "");
-    if (digits !== undefined && issuerOf(digits)) findings.add("credit_card");
+    if (digits !== undefined && issuerOf(digits)) findings.add("credit_card", () => [digitsValue(digits)]);
   } else if (label === "reference" || label === "phone") {
     if (/^[2-6][\d .-]{12,22}$/.test(value)) findings.explain(value);
   } else if (explainsUnbroken(label) && /^[2-6]\d{12,18}$/.test(value)) findings.explain(value);

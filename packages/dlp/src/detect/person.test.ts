@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectMasked } from "../testing/masking.ts";
 import { tagsOf } from "../testing/outputs.ts";
 
 const name = "Ann Lee";
@@ -35,7 +36,11 @@ test.each(
     `${name} was born on March 9, 1984. Reach her on ${phone}.`,
     `${name} lives at 12 Elm Street, Reno. Write to ${email}.`,
   ].map((value) => [value]),
-)("personal: %j", async (value) => expect(await tagsOf(value)).toStrictEqual(["PII"]));
+)("personal: %j", async (value) => {
+  expect(await tagsOf(value)).toStrictEqual(["PII"]);
+  const details = "Ann Lee José Núñez 王伟 ann. .org 415 2671 1984 March Elm DE89 0130 91000 asthma 4567 8901 4399";
+  await expectMasked(value, details.split(" "));
+});
 
 test.each(
   [

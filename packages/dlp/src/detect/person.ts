@@ -1,14 +1,15 @@
 import { isValidIBAN } from "ibantools";
 import { isPossiblePhoneNumber } from "libphonenumber-js";
-import type { Findings } from "../findings.ts";
+import { digitsValue, type Findings, type FoundValue } from "../findings.ts";
 import type { Label } from "../labels.ts";
-import { endOf, someMatch, textBefore } from "../matches.ts";
+import { eachMatch, endOf, matchFrom, someMatch, textBefore } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 
 const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\\.?";
 const DAY = String.raw`\d\d?(?:st|nd|rd|th)?`;
 const DATE = String.raw`(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d[01]\d[0-3]\d|\d\d?[-/.]\d\d?[-/.]\d{2,4}|${DAY}[ -](?:of )?${MONTH},?[ -]\d{4}|${MONTH} ${DAY},? \d{4})`;
 const EMAIL = /(?<![\w.+-])([\w.+-]{1,64})@[a-z\d-]{1,63}\.[a-z\d.-]{2}/gi;
+const WHOLE_EMAIL = new RegExp(`${EMAIL.source}(?:[a-z\\d.-]{0,190}[a-z\\d])?`, "gi");
 const SHARED_MAILBOX =
   /^(?:info|contact|hello|support|help|sales|office|admin|team|billing|service|press|booking|reservation|no-?reply)s?$/i;
 const FIRM =
@@ -42,15 +43,30 @@ const VALUE_CHARS_MAX = 200;
 
 /** The kinds of personal data that one object, row or run of lines joins. */
 export class PersonRecord {
+  readonly #findings: Findings;
   #kinds: Set<Label> | undefined;
+  #values: FoundValue[] | undefined;
 
-  add(label: Label, value: string): void {
-    if (this.#kinds?.has(label) || !SHAPES[label]?.(value.slice(0, VALUE_CHARS_MAX))) return;
+  constructor(findings: Findings) {
+    this.#findings = findings;
+  }
+
+  add(label: Label, value: string, readWhole: () => string): void {
+    const { keepsValues } = this.#findings;
+    if ((!keepsValues && this.#kinds?.has(label)) || !SHAPES[label]?.(value.slice(0, VALUE_CHARS_MAX))) return;
+    if (keepsValues && label !== "business") {
+      this.#values ??= [];
+      for (const found of valuesOfField(label, readWhole())) this.#values.push(found);
+    }
     this.#kinds ??= new Set();
     this.#kinds.add(label === "name" && FIRM.test(value) ? "business" : label);
   }
 
-  isPersonal(): boolean {
+  close(): void {
+    if (this.#isPersonal()) this.#findings.add("PII", () => this.#values ?? []);
+  }
+
+  #isPersonal(): boolean {
     const kinds = this.#kinds;
     if (kinds === undefined) return false;
     if (kinds.has("governmentId")) return true;
@@ -63,35 +79,76 @@ export class PersonRecord {
   }
 }
 
+const wordValue = (text: string): FoundValue => ({ text, match: "word" });
+
+/** An e-mail address or a phone number may stand elsewhere without what its field holds beside it. */
+function valuesOfField(label: Label, value: string): FoundValue[] {
+  const variants = label === "email" || label === "phone" ? contactsIn(value) : [];
+  if (label === "phone" || label === "bankAccount") variants.push(digitsValue(value));
+  return [wordValue(value), ...variants.map((variant): FoundValue => ({ ...variant, role: "variant" }))];
+}
+
+/** The personal e-mail addresses and phone numbers of a text. */
+function contactsIn(text: string, start = 0, end = text.length): FoundValue[] {
+  // A margin keeps the ones at either end whole.
+  const offset = Math.max(0, start - CONTACT_MARGIN_CHARS);
+  const near = text.slice(offset, end + CONTACT_MARGIN_CHARS);
+  const isInside = (match: RegExpExecArray): boolean => offset + endOf(match) > start && offset + match.index < end;
+  const contacts: FoundValue[] = [];
+  eachMatch(WHOLE_EMAIL, near, (match) => {
+    if (isInside(match) && holdsPersonalEmail(match[0])) contacts.push(wordValue(match[0]));
+  });
+  eachMatch(PHONE, near, (match) => {
+    if (isInside(match) && isPossiblePhoneNumber(match[0], "US")) contacts.push({ text: match[0], match: "anywhere" });
+  });
+  return contacts;
+}
+
 const DOCUMENT =
   /\b(?:passport|driv(?:er'?s?|ing) licen[cs]e|national (?:id|insurance))(?: (?:number|no\.?|#))?(?: is)? #?(?=[A-Z\d])/gi;
 const PRIVATE_DETAIL = new RegExp(
-  String.raw`\b(?:(?:born(?: on)?|(dob|d\.o\.b\.?|date of birth|birth ?date))(?: is|:)? ${DATE}|(?:lives at|resides at|home address is) \d{1,6} [a-z])`,
+  String.raw`\b(?:(?:born(?: on)?|(dob|d\.o\.b\.?|date of birth|birth ?date))(?: is|:)? (${DATE})|(?:lives at|resides at|home address is) (?=\d{1,6} [a-z]))`,
   "gi",
 );
-const NAME_AT_END = /\b\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+(?:'s|,| -)? \(?$/u;
+const NAME_AT_END = /\b(\p{Lu}\p{Ll}+ \p{Lu}[\p{L}-]+)(?:'s|,| -)? \(?$/u;
+/** An address ends with its sentence or its clause. The dot of "St." ends neither. */
+const ADDRESS =
+  /(?:(?! (?:and|with|but|since) )[^.;!?"\n]|\.(?=\S)|(?<=\b(?:[A-Z]|St|Ave?|Rd|Dr|Ln|Blvd|Apt|Ste|No))\.){1,160}/y;
 const PHONE = /(?<![\w+])(?:\+\d(?:[ ().-]{0,2}\d){7,14}|\(?\d{3}[ ).-]{1,2}\d{3}[ .-]\d{4})(?!\d)/g;
 const NEAR_CHARS = 200;
 const CONTACT_CHARS_MAX = 64;
+const CONTACT_MARGIN_CHARS = 320;
 
 /** Prose has no fields, so it counts only for a named document's number, or a birth date or home tied to a person. */
 export function findPersonInProse(text: string, findings: Findings): void {
-  if (findings.has("PII")) return;
-  const hasDocument = someMatch(DOCUMENT, text, (match) => {
-    return SHAPES.governmentId?.(text.slice(endOf(match), endOf(match) + 40)) === true;
+  if (findings.isSettled("PII")) return;
+  const isSettled = someMatch(DOCUMENT, text, (match) => {
+    const after = text.slice(endOf(match), endOf(match) + 40);
+    if (!SHAPES.governmentId?.(after)) return false;
+    return findings.add("PII", () => [{ text: DOCUMENT_NUMBER.exec(after)?.[0] ?? "", match: "anywhere" }]);
   });
-  if (hasDocument || tiesDetailToPerson(text)) findings.add("PII");
+  if (!isSettled) findDetailsOfPeople(text, findings);
 }
 
-function tiesDetailToPerson(text: string): boolean {
+function findDetailsOfPeople(text: string, findings: Findings): void {
   let searchedTo = 0;
-  return someMatch(PRIVATE_DETAIL, text, (match) => {
+  let isNearContact = false;
+  someMatch(PRIVATE_DETAIL, text, (match) => {
+    const [, term, date] = match;
+    if (endOf(match) + NEAR_CHARS > searchedTo) {
+      const start = Math.max(0, match.index - NEAR_CHARS, searchedTo - CONTACT_CHARS_MAX);
+      searchedTo = endOf(match) + 2 * NEAR_CHARS;
+      const near = text.slice(start, searchedTo);
+      isNearContact =
+        holdsPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isPossiblePhoneNumber(phone, "US"));
+      if (isNearContact && findings.add("PII", () => contactsIn(text, start, searchedTo))) return true;
+    }
+    const before = textBefore(text, match.index, 48);
     // "Born" after a name is how an encyclopedia writes; "DOB" is how a file on someone does.
-    if (match[1] !== undefined && NAME_AT_END.test(textBefore(text, match.index, 48))) return true;
-    if (endOf(match) + NEAR_CHARS <= searchedTo) return false;
-    const start = Math.max(0, match.index - NEAR_CHARS, searchedTo - CONTACT_CHARS_MAX);
-    searchedTo = endOf(match) + 2 * NEAR_CHARS;
-    const near = text.slice(start, searchedTo);
-    return holdsPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isPossiblePhoneNumber(phone, "US"));
+    if (!isNearContact && !(term !== undefined && NAME_AT_END.test(before))) return false;
+    return findings.add("PII", () => [
+      { text: date ?? matchFrom(ADDRESS, text, endOf(match))?.[0] ?? "", match: "anywhere" },
+      { text: NAME_AT_END.exec(before.replace(/\b(?:was|is) $/, ""))?.[1] ?? "", match: "anywhere" },
+    ]);
   });
 }

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectMasked } from "../testing/masking.ts";
 import { base64, generated, tagsOf } from "../testing/outputs.ts";
 
 const key = generated(32);
@@ -24,6 +25,7 @@ test.each([
   ["https://hooks.slack.com", "/services/T0A1B2C3/B0D4E5F6/", 24],
 ])("a token that starts %s%s is a secret, and its mask is not", async (vendor, rest, length) => {
   expect(await tagsOf(`use ${vendor}${rest}${generated(length)} here`)).toStrictEqual(["secret"]);
+  await expectMasked(`use ${vendor}${rest}${generated(length)} here`, [generated(length)]);
   expect(await tagsOf(`use ${vendor}${rest}${"x".repeat(length)} here`)).toStrictEqual([]);
 });
 
@@ -70,7 +72,11 @@ test.each(
     "command line": `mysql --password ${password}`,
     "curl login": `curl -u ann:${password} acme.com`,
   }),
-)("a secret: %s", async (_, value) => expect(await tagsOf(value)).toStrictEqual(["secret"]));
+)("a secret: %s", async (_, value) => {
+  expect(await tagsOf(value)).toStrictEqual(["secret"]);
+  const chosen = [password, base64(`ann:${password}`), "z9-Lm", "kRzwLmQe", "correct", "staple"];
+  await expectMasked(value, [generated(86), generated(20, 1), hex, uuid, jwt, awsKeyId, ...chosen]);
+});
 
 test.each(
   Object.entries({

@@ -1,21 +1,21 @@
-import type { Findings } from "../findings.ts";
+import { type Findings, type FoundValue, secretValue } from "../findings.ts";
 import { type Label, labelBefore } from "../labels.ts";
-import { anyOf, eachMatch, someMatch } from "../matches.ts";
+import { anyOf, eachMatch, endOf, matchFrom, someMatch } from "../matches.ts";
+import { decodeLayers } from "../read/encodings.ts";
+import { SCHEME, WholeValues } from "../read/whole-value.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { looksRandom } from "./randomness.ts";
 
-/** The header with the start of a body: code that only names the header holds no key, and a cut-off key still leaks. */
-const PRIVATE_KEY = anyOf(
-  "g",
-  /BEGIN (?:[A-Z\d]{2,12} ){0,2}PRIVATE KEY(?: BLOCK)? ?-{4,5}(?:\s{1,40}[A-Z][\w-]{2,20}: [^\n]{1,100}){0,4}[\s"',+>#]{0,80}([A-Za-z\d+/]{20,64})/,
-  /Private-Lines: \d{1,3}\s{1,4}([A-Za-z\d+/]{20,64})/,
-);
 const JWT = /(?<![\w-])eyJ[\w-]{8}[\w-]*\.ey[\w-]+\.([\w-]{16}[\w-]*)/g;
 const URL_PASSWORD = /:\/\/[^\s:/@"'<>]{0,128}:(?!\d{2,5}[?#])([^\s/@"'<>]{1,256}(?:@[\w!#$%^&*-]{1,64})?)@[\w[]/g;
-const AUTHORIZATION = /\b(?:bearer|(basic))[ \t]{1,8}([\w.~+/-]{8,512}=*)/gi;
+/** A password may hold more at signs, and the last one ends it. */
+const REST_OF_LOGIN = /[^\s/"'<>]*@/y;
+const AUTHORIZATION = /\b(?:bearer|(basic))[ \t]{1,8}([\w.~+/-]{8}[\w.~+/-]*=*)/gi;
 /** Named without a colon or an equals sign: in a sentence, in SQL or on a command line. */
 const SPOKEN =
   /(?:(?<![a-z])(?:(pass(?:word|phrase))|api[ _-]?key|secret|token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|(--password|identified by(?= ['"])) | (?:-u|--user) [\w.@-]{1,64}(:)(?!\/\/))["'`]?(?=([^\s"'`]{8,128}))/gi;
+
+const KEY_CHARS_MAX = 512;
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** Says where a secret is kept, or is meant to be shown. */
@@ -35,21 +35,57 @@ const CODE = anyOf(
 const STOCK_PASSWORD = /p[a@]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
 
 export function findSecrets(text: string, findings: Findings): void {
+  if (findings.isSettled("secret")) return;
   eachMatch(JWT, text, (match) => {
     if (isGenerated(match[1] ?? "") && labelBefore(text, match.index) !== "cursor")
       findings.suspect("secret", match[0]);
   });
-  const found =
-    someMatch(PRIVATE_KEY, text, (match) => !/example|x{8}/i.test(match[1] ?? match[2] ?? "")) ||
-    someMatch(URL_PASSWORD, text, ([, password = ""]) => isUrlPassword(password)) ||
-    someMatch(AUTHORIZATION, text, ([, basic, value = ""]) => (basic ? isBasicLogin(value) : isKey(value))) ||
-    someMatch(SPOKEN, text, (match) => isSpokenSecret(text, match));
-  if (found) findings.add("secret");
+  const add = (readValues: () => string[]): boolean => findings.add("secret", () => valuesOf(readValues()));
+  const whole = new WholeValues(text);
+  someMatch(URL_PASSWORD, text, (match) => isUrlPassword(match[1] ?? "") && add(() => [urlPasswordOf(text, match)])) ||
+    someMatch(AUTHORIZATION, text, ([, basic, value = ""]) => {
+      return (
+        (basic ? isBasicLogin(value) : isKey(value.slice(0, KEY_CHARS_MAX))) && add(() => [value.replace(/\.$/, "")])
+      );
+    }) ||
+    someMatch(SPOKEN, text, (match) => {
+      if (!isSpokenSecret(text, match)) return false;
+      const start = endOf(match) - (/["'`]$/.test(match[0]) ? 1 : 0);
+      const value = spokenValueOf(match);
+      return add(() => [value, whole.word(start, value).replace(start === endOf(match) ? /[.,;)]$/ : /$^/, "")]);
+    });
+}
+
+/** A secret's readings, each also as it would stand elsewhere with its encoding undone. */
+export function valuesOf(readings: readonly string[]): FoundValue[] {
+  return [...new Set(readings)].flatMap((reading) => {
+    const decoded = /^[\w+/-]+=*$/.test(reading)
+      ? Buffer.from(reading, "base64").toString()
+      : decodeLayers(reading, 1).decoded;
+    const variants = /^[ -~]{8,}\n?$/.test(decoded.slice(0, KEY_CHARS_MAX))
+      ? [decoded.trim(), decoded.slice(decoded.indexOf(":") + 1).trim()]
+      : [];
+    return [
+      secretValue(reading),
+      ...variants
+        .filter((text) => text.length >= 8)
+        .map((text): FoundValue => ({ ...secretValue(text), role: "variant" })),
+    ];
+  });
+}
+
+function urlPasswordOf(text: string, match: RegExpExecArray): string {
+  const start = match.index + match[0].indexOf(":", 1) + 1;
+  return matchFrom(REST_OF_LOGIN, text, start)?.[0].slice(0, -1) ?? "";
+}
+
+function spokenValueOf(match: RegExpExecArray): string {
+  return match[5]?.replace(/[.,;)]+$/, "") ?? "";
 }
 
 function isSpokenSecret(text: string, match: RegExpExecArray): boolean {
-  const [whole, password, verb, option, login, written = ""] = match;
-  const value = written.replace(/[.,;)]+$/, "");
+  const [whole, password, verb, option, login] = match;
+  const value = spokenValueOf(match);
   if ((password && verb) || option || login) return isPassword(value);
   // With no verb, as in a netrc file, the next word is mostly prose, so it must be plainly generated.
   if (password && /^(?=.*\d)(?=.*[a-z][A-Z])[A-Za-z\d]+$/.test(value) && isGenerated(value)) return true;
@@ -57,19 +93,23 @@ function isSpokenSecret(text: string, match: RegExpExecArray): boolean {
   return label !== "cursor" && isKey(value) && !UUID.test(value) && (verb !== undefined || !/^[\da-f]+$/.test(value));
 }
 
-export function judgeSecretField(label: Label, written: string, findings: Findings): void {
+export function judgeSecretField(label: Label, written: string, readWhole: () => string, findings: Findings): void {
   if (label === "cursor" && written.startsWith("eyJ")) findings.explain(written);
-  if ((label !== "password" && label !== "secret" && label !== "token") || findings.has("secret")) return;
+  if ((label !== "password" && label !== "secret" && label !== "token") || findings.isSettled("secret")) return;
   const value = firstWord(written);
   if (label === "password" ? isPassword(value) : isKey(value) && (label === "secret" || !UUID.test(value))) {
-    findings.add("secret");
+    findings.add("secret", () => valuesOf([value, withoutScheme(readWhole())]));
   }
 }
 
 /** The value without the scheme before it in a header, or the comment and punctuation after it on a line. */
 function firstWord(written: string): string {
-  const word = /^(?:(?:token|bot|api-?key|ssws) )?([^\s"'`\\]{0,512})/i.exec(written)?.[1] ?? "";
+  const word = /^[^\s"'`\\]{0,512}/.exec(withoutScheme(written))?.[0] ?? "";
   return word.replace(/[([{<]/.test(word) ? /[.,;]{1,2}$/ : /[.,;)\]}]{1,3}$/, "");
+}
+
+function withoutScheme(value: string): string {
+  return value.slice(matchFrom(SCHEME, value, 0)?.[0].length);
 }
 
 function isGenerated(value: string): boolean {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { expectMasked } from "../testing/masking.ts";
 import { tagsOf } from "../testing/outputs.ts";
 
 test.each(
@@ -89,7 +90,10 @@ test.each(
     { schema: { fields: [{ name: "id" }, { name: "ssn" }] }, rows: [{ f: [{ v: "1" }, { v: "536904399" }] }] },
     { values: [["Staff"], ["Name", "SSN", "Note"], ["Ann", "536904399"]] },
   ].map((value) => [value]),
-)("an SSN: %j", async (value) => expect(await tagsOf(value)).toStrictEqual(["PII", "SSN"]));
+)("an SSN: %j", async (value) => {
+  expect(await tagsOf(value)).toStrictEqual(["PII", "SSN"]);
+  await expectMasked(value, ["36", "90", "43", "99", "5 3", "9 9"]);
+});
 
 test.each(
   [

@@ -1,4 +1,4 @@
-import type { Findings } from "../findings.ts";
+import { digitsValue, type Findings } from "../findings.ts";
 import { type Label, labelBefore } from "../labels.ts";
 import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
 
@@ -24,17 +24,17 @@ function isIssued(written: string): boolean {
 }
 
 export function findSsns(text: string, findings: Findings): void {
-  if (findings.has("SSN") || !HOLDS_NINE_DIGITS.test(text)) return;
+  if (findings.isSettled("SSN") || !HOLDS_NINE_DIGITS.test(text)) return;
   eachMatch(GROUPED, text, (match) => {
     if (!isIssued(match[0]) || !standsAlone(text, match)) return;
     if (!explains(labelBefore(text, match.index))) findings.suspect("SSN", match[0]);
   });
-  const named =
-    someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
-      const label = labelBefore(gap, gap.length);
-      return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label);
-    }) || someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits));
-  if (named) findings.add("SSN");
+  const add = (digits: string): boolean => findings.add("SSN", () => [digitsValue(digits)]);
+  const isSettled = someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
+    const label = labelBefore(gap, gap.length);
+    return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label) && add(digits);
+  });
+  if (!isSettled) someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits) && add(digits));
 }
 
 /** False for a piece of something longer: a part number or version, a phone number, a row of figures. */
@@ -54,13 +54,15 @@ function explains(label: Label | undefined): boolean {
 
 export function judgeSsnField(label: Label, value: string, findings: Findings): void {
   if (label === "ssn" || label === "ssnHint") {
-    const padded = label === "ssn" ? AS_NUMBER.exec(value)?.[1]?.padStart(9, "0") : undefined;
-    const digits = WHOLE_VALUE.exec(value)?.[1] ?? padded;
-    if (digits !== undefined && isIssued(digits)) findings.add("SSN");
+    const digits = WHOLE_VALUE.exec(value)?.[1] ?? (label === "ssn" ? AS_NUMBER.exec(value)?.[1] : undefined);
+    const padded = digits?.padStart(9, "0") ?? "";
+    if (digits !== undefined && isIssued(padded)) {
+      findings.add("SSN", () => [digitsValue(digits), { ...digitsValue(padded), role: "variant" }]);
+    }
   }
   // A taxpayer number for people who cannot have an SSN. An employer's number is grouped 2-7.
   if ((label === "ssn" || label === "taxId") && /^9\d\d-(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])-\d{4}\b/.test(value)) {
-    findings.add("PII");
+    findings.add("PII", () => [digitsValue(value.slice(0, 11))]);
   }
   if (explains(label) && /^\d{3}\D+\d\d\D+\d{4}$/.test(value)) findings.explain(value);
 }

@@ -1,7 +1,10 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
-import { anyOf, eachMatch, someMatch } from "../matches.ts";
+import { type Findings, secretValue } from "../findings.ts";
+import { anyOf, eachMatch, endOf, matchFrom, someMatch } from "../matches.ts";
+import type { Range } from "../read/trace.ts";
 import { isPlaceholder } from "./placeholder.ts";
+import { looksRandom } from "./randomness.ts";
 
 /**
  * Filters are left out, as they let a comment in the text hide findings. So are the rules that need more than one
@@ -33,6 +36,11 @@ const PREFIXED = new RegExp(
 );
 
 const WORD = /(?<![\w+/=.:-])[\w+/=.:-]{20}[\w+/=.:-]*/g;
+const REST_OF_TOKEN = /[\w-]*/y;
+/** A long token is likely to be base64, or several parts joined by dots. */
+const REST_OF_LONG_TOKEN = /[\w+/=.-]*[\w+/=-]/y;
+const LONG_TOKEN_CHARS = 64;
+const AWS_SECRET = /(?<![\w+/])[A-Za-z\d+/]{40}(?![\w+/=])/g;
 const HASH_OR_TIME = /^[\da-fTZ:.+-]*$/;
 /** Some rules backtrack badly on a long word. Windows overlap by more than the longest token that a rule knows. */
 const WINDOW_CHARS = 8192;
@@ -40,22 +48,55 @@ const OVERLAP_CHARS = 1536;
 
 /** Finds credentials that their vendor's prefix gives away. Only long words can be such, so only they are kept. */
 export class VendorTokens {
+  readonly #findings: Findings;
   readonly #words: string[] = [];
 
+  constructor(findings: Findings) {
+    this.#findings = findings;
+  }
+
   collect(text: string): void {
+    if (this.#findings.isSettled("secret")) return;
     eachMatch(WORD, text, ([word]) => {
       if (!HASH_OR_TIME.test(word)) this.#words.push(word);
     });
   }
 
-  async holdSecret(): Promise<boolean> {
+  async search(): Promise<void> {
+    if (this.#findings.isSettled("secret")) return;
     const text = this.#words.join("\n");
-    if (someMatch(PREFIXED, text, ([token]) => isReal(token))) return true;
-    for (let start = 0; start < text.length; start += WINDOW_CHARS - OVERLAP_CHARS) {
-      if (await secretlintFinds(text.slice(start, start + WINDOW_CHARS))) return true;
+    const tokens: Range[] = [];
+    const isEnough = (): boolean => tokens.length > 0 && !this.#findings.keepsValues;
+    someMatch(PREFIXED, text, (match) => {
+      if (isReal(match[0])) tokens.push({ start: match.index, end: endOf(match) });
+      return isEnough();
+    });
+    for (let offset = 0; offset < text.length && !isEnough(); offset += WINDOW_CHARS - OVERLAP_CHARS) {
+      for (const { start, end } of await secretlintFinds(text.slice(offset, offset + WINDOW_CHARS))) {
+        tokens.push({ start: offset + start, end: offset + end });
+      }
     }
-    return false;
+    if (tokens.length > 0) this.#findings.add("secret", () => wholeTokens(text, tokens).map(secretValue));
   }
+}
+
+/** A pattern may match only the start of a token. An AWS key's id is all that gives its secret half away. */
+function wholeTokens(text: string, matches: Range[]): string[] {
+  const tokens: string[] = [];
+  let readTo = 0;
+  for (const { start, end } of matches.sort((a, b) => a.start - b.start)) {
+    tokens.push(text.slice(start, end));
+    if (end <= readTo) continue;
+    const rest = end - start >= LONG_TOKEN_CHARS || /[+=]/.test(text.charAt(end)) ? REST_OF_LONG_TOKEN : REST_OF_TOKEN;
+    readTo = end + (matchFrom(rest, text, end)?.[0].length ?? 0);
+    tokens.push(text.slice(start, readTo));
+  }
+  if (tokens.some((token) => /^A[KS]IA/.test(token))) {
+    eachMatch(AWS_SECRET, text, ([word]) => {
+      if (/[A-Z]/.test(word) && /[a-z]/.test(word) && looksRandom(word)) tokens.push(word);
+    });
+  }
+  return tokens;
 }
 
 /** The prefix is evidence enough, unless a mask or plain words follow it, as in `npm_config_…`. */
@@ -64,13 +105,13 @@ function isReal(token: string): boolean {
 }
 
 /** The rules are run directly, because secretlint's core keeps a profiler entry for every rule of every run. */
-async function secretlintFinds(content: string): Promise<boolean> {
-  let found = false;
+async function secretlintFinds(content: string): Promise<Range[]> {
+  const found: Range[] = [];
   const context: SecretLintRuleContext = {
     sharedOptions: {},
     createTranslator: () => (messageId) => ({ message: "", messageId: String(messageId), data: undefined }),
-    report: ({ range }) => {
-      found ||= isReal(content.slice(...range));
+    report: ({ range: [start, end] }) => {
+      if (isReal(content.slice(start, end))) found.push({ start, end });
     },
     ignore: () => {},
   };

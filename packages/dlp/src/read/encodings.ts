@@ -1,22 +1,37 @@
 import { decodeHTML } from "entities/decode";
-import { endOf, matchFrom } from "../matches.ts";
+import { endOf, matchFrom, textBefore } from "../matches.ts";
+import { type Range, rewrite, type Trace } from "./trace.ts";
 
-const MAYBE_ENCODED = /[\\%&<]/;
+/** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
+export const LAYERS_MAX = 12;
+
+const MAYBE_ENCODED = /[\\%&<^#]/;
+/** A colour as `cat -v`, syslog and a script write it. */
+const WRITTEN_STYLE = /(?:\^\[|\\0?33|\\[eE]|#033)(?:\[[\d;]{0,64}[mK]|\(B)/g;
 const OPENS_LITERAL = /[{[]\s*"/;
 const BACKSLASH_ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrt"'\\/._-])/g;
 const CONTROL_ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 const PERCENT_ESCAPES = /(?:%[\da-fA-F]{2})+/g;
+/** A trace takes one character at a time, so that masking can leave the ones around a value. */
+const PERCENT_CHAR = /%[c-f][\da-f](?:%[89ab][\da-f]){1,3}|%[\da-f]{2}/gi;
+const ENTITY = /&(?:#\d+|#x[\da-f]+|[a-z\d]+);?/gi;
 const INLINE_TAG = /<\/?(?:b|i|u|em|strong|span|code|font|mark|wbr)(?: [^<>]*)?>/gi;
 const CELL_START = /<t[dhr](?: [^<>]*)?>\s*/gi;
 const CELL_END = /<\/(?:t[dh]|dt)>\s*/gi;
 const LINE_END = /<\/(?:tr|dd)>|<br ?\/?>|<\/?t(?:able|head|body)(?: [^<>]*)?>/gi;
+const TAGS = [
+  [INLINE_TAG, ""],
+  [CELL_START, ""],
+  [CELL_END, "|"],
+  [LINE_END, "\n"],
+] as const;
 
 /** Undoes backslash escapes, HTML and percent-encoding. An HTML table becomes lines of `cell|cell|`. */
-export function decodeLayers(text: string, layersMax: number): { decoded: string; layers: number } {
+export function decodeLayers(text: string, layersMax: number, trace?: Trace): { decoded: string; layers: number } {
   let decoded = text;
   let layers = 0;
   while (layers < layersMax) {
-    const next = decodeLayer(decoded);
+    const next = decodeLayer(decoded, trace);
     if (next === decoded) break;
     decoded = next;
     layers++;
@@ -26,22 +41,24 @@ export function decodeLayers(text: string, layersMax: number): { decoded: string
   return { decoded, layers };
 }
 
-function decodeLayer(text: string): string {
+function decodeLayer(text: string, trace: Trace | undefined): string {
   if (!MAYBE_ENCODED.test(text)) return text;
-  let decoded = text;
-  if (text.includes("\\")) decoded = decodeBackslashes(decoded);
+  let decoded = rewrite(text, WRITTEN_STYLE, "", trace);
+  if (text.includes("\\")) decoded = decodeBackslashes(decoded, trace);
   if (text.includes("<")) {
-    decoded = decoded.replace(INLINE_TAG, "").replace(CELL_START, "").replace(CELL_END, "|").replace(LINE_END, "\n");
+    for (const [tag, replacement] of TAGS) decoded = rewrite(decoded, tag, replacement, trace);
   }
-  if (text.includes("&")) decoded = decodeHTML(decoded);
-  return text.includes("%") ? decoded.replace(PERCENT_ESCAPES, decodePercents) : decoded;
+  if (text.includes("&")) decoded = trace ? trace.replace(decoded, ENTITY, decodeHTML) : decodeHTML(decoded);
+  return text.includes("%") ? rewrite(decoded, trace ? PERCENT_CHAR : PERCENT_ESCAPES, decodePercents, trace) : decoded;
 }
 
-export function decodeBackslashes(text: string): string {
-  return text.replace(BACKSLASH_ESCAPE, (sequence) => {
-    if (sequence.length > 2) return String.fromCharCode(Number.parseInt(sequence.slice(2), 16));
-    return CONTROL_ESCAPES[sequence.charAt(1)] ?? sequence.charAt(1);
-  });
+export function decodeBackslashes(text: string, trace?: Trace): string {
+  return rewrite(text, BACKSLASH_ESCAPE, decodeBackslash, trace);
+}
+
+function decodeBackslash(sequence: string): string {
+  if (sequence.length > 2) return String.fromCharCode(Number.parseInt(sequence.slice(2), 16));
+  return CONTROL_ESCAPES[sequence.charAt(1)] ?? sequence.charAt(1);
 }
 
 function decodePercents(sequences: string): string {
@@ -51,32 +68,67 @@ function decodePercents(sequences: string): string {
 /** Nine digits take twelve characters. */
 const BASE64_RUN = /(?<![\w+/-])[\w+/-]{12}[\w+/-]*/g;
 const BASE64_NEXT_LINE = /\r?\n[ \t]*[\w+/-]+/y;
+const NEXT_LINE = /\r?\n([^\r\n]*)/y;
+const PREFIX_CHARS_MAX = 256;
 const WRAPPED_LINE_CHARS_MIN = 60;
 const UNREADABLE = /[^\t\n\r -~\xa0-\ufffc]/g;
 const SAMPLE_CHARS = 1024;
 
-/** The texts that base64 runs decode to, in either alphabet, on one line or wrapped. Binary content is left out. */
-export function base64Texts(text: string): string[] {
-  const texts: string[] = [];
+/** The base64 runs that decode to text, in either alphabet, on one line or wrapped. Binary content is left out. */
+export function base64Runs(text: string): (Range & { decoded: string })[] {
+  const runs: (Range & { decoded: string })[] = [];
   for (let run = matchFrom(BASE64_RUN, text, 0); run; ) {
-    const end = endOfWrappedLines(text, run);
-    if (isText(text.slice(run.index, Math.min(end, run.index + SAMPLE_CHARS)))) {
-      texts.push(Buffer.from(text.slice(run.index, end), "base64").toString());
+    const { start, end, base64 } = wrappedRun(text, run);
+    if (isText(base64.slice(0, SAMPLE_CHARS))) {
+      const padding = /^=*/.exec(text.slice(end, end + 2))?.[0].length ?? 0;
+      runs.push({ start, end: end + padding, decoded: Buffer.from(base64, "base64").toString() });
     }
     run = matchFrom(BASE64_RUN, text, end);
   }
-  return texts;
+  return runs;
 }
 
-function endOfWrappedLines(text: string, run: RegExpExecArray): number {
-  const width = run[0].length;
+/** A run with the lines that continue it, after blanks or after the same prefix as its own line has. */
+function wrappedRun(text: string, run: RegExpExecArray): Range & { base64: string } {
+  // The sign of a line in a diff is a character of base64 too.
+  const start = run[0].length % 4 === 1 && /^[+-]/.test(run[0]) ? run.index + 1 : run.index;
   let end = endOf(run);
-  if (width < WRAPPED_LINE_CHARS_MIN || width % 4 !== 0) return end;
-  for (let line = matchFrom(BASE64_NEXT_LINE, text, end); line; line = matchFrom(BASE64_NEXT_LINE, text, end)) {
-    end = endOf(line);
-    if (line[0].trimStart().length !== width) break;
+  const width = end - start;
+  let base64 = text.slice(start, end);
+  if (width < WRAPPED_LINE_CHARS_MIN || width % 4 !== 0 || !/[\r\n]/.test(text.charAt(end)))
+    return { start, end, base64 };
+  const before = textBefore(text, start, PREFIX_CHARS_MAX);
+  const prefix = before.slice(before.lastIndexOf("\n") + 1);
+  for (let line = nextLine(text, end, prefix); line; line = nextLine(text, end, prefix)) {
+    end = line.end;
+    base64 += line.base64;
+    if (line.base64.length !== width) break;
   }
-  return end;
+  return { start, end, base64 };
+}
+
+function nextLine(text: string, from: number, prefix: string): { end: number; base64: string } | undefined {
+  const line = prefix.trim() === "" ? null : matchFrom(NEXT_LINE, text, from);
+  const length = lengthOfPrefix(line?.[1] ?? "", prefix);
+  if (line && length !== undefined) {
+    const base64 = /^[\w+/-]+(?==*$)/.exec(line[1]?.slice(length) ?? "")?.[0];
+    if (base64) return { end: endOf(line) - (line[1]?.length ?? 0) + length + base64.length, base64 };
+  }
+  const plain = matchFrom(BASE64_NEXT_LINE, text, from);
+  return plain ? { end: endOf(plain), base64: plain[0].trimStart() } : undefined;
+}
+
+/** How much of a line is the same prefix again, but for its numbers and their padding. */
+function lengthOfPrefix(line: string, prefix: string): number | undefined {
+  let index = 0;
+  for (const part of prefix.match(/[\d ]*\d|[^\d]/g) ?? []) {
+    const length = /\d/.test(part)
+      ? /^[\d ]*\d/.exec(line.slice(index, index + 32))?.[0].length
+      : +(line[index] === part);
+    if (!length) return undefined;
+    index += length;
+  }
+  return index;
 }
 
 function isText(base64: string): boolean {

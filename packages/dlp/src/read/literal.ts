@@ -7,6 +7,8 @@ import { decodeBackslashes } from "./encodings.ts";
  */
 export type Literal = string | Literal[] | Entries;
 export type Entries = { keys: string[]; values: Literal[] };
+/** Where a key or a value stands, without its quotes. */
+export type Scalar = { start: number; end: number; quote: string | undefined };
 
 const DEPTH_MAX = 160;
 const BARE = /[\w.+-]+/y;
@@ -21,6 +23,13 @@ const LITERAL_START = /[{[](?!(?<=\w\[)["'][\w-]{1,64}["']\])\s*["'{[(]/g;
 export function parseLiteral(text: string, start: number): { value: Literal | undefined; end: number } {
   const parser = new Parser(text, start);
   return { value: parser.value(0), end: parser.index };
+}
+
+/** The keys and values of the literal at `start`, in order. */
+export function scalarsOf(text: string, start: number): Scalar[] {
+  const scalars: Scalar[] = [];
+  new Parser(text, start, scalars).value(0);
+  return scalars;
 }
 
 export function mayHoldLiteral(text: string): boolean {
@@ -39,8 +48,10 @@ export function* embeddedLiterals(text: string): Generator<{ value: Literal; sta
 class Parser {
   index: number;
   readonly #text: string;
+  readonly #scalars: Scalar[] | undefined;
 
-  constructor(text: string, start: number) {
+  constructor(text: string, start: number, scalars?: Scalar[]) {
+    this.#scalars = scalars;
     this.#text = text;
     this.index = start;
   }
@@ -76,6 +87,7 @@ class Parser {
     BARE.lastIndex = start;
     if (!BARE.test(this.#text)) return undefined;
     this.index = BARE.lastIndex;
+    this.#scalars?.push({ start, end: this.index, quote: undefined });
     return this.#text.slice(start, this.index);
   }
 
@@ -91,6 +103,7 @@ class Parser {
       }
     }
     const body = this.#text.slice(start, this.index);
+    this.#scalars?.push({ start, end: start + body.length, quote });
     this.index = Math.min(this.index + 1, this.#text.length);
     return escaped ? decodeBackslashes(body) : body;
   }

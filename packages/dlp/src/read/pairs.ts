@@ -1,6 +1,7 @@
 import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
+import { UNQUOTED_CHARS_MAX, WholeValues } from "./whole-value.ts";
 
 /** The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
 const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)|,(?= ?["'])(?<=\w\(["'][\w.-]{2,40}["'],)/g;
@@ -8,7 +9,8 @@ const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)|,(?=
 const LEAD = /(?:\*\*)?[ \t]*(?:[Ss]tr(?:ing)? = |[|>]-?(?=\r?\n))?/y;
 const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)/y;
 /** A value ends with its line, or where the next pair starts. */
-const UNQUOTED = /["'`]?((?:(?![,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\/)[^\r\n]){0,128})/y;
+const NEXT_PAIR = /[,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\//;
+const UNQUOTED = new RegExp(`["'\`]?((?:(?!${NEXT_PAIR.source})[^\\r\\n]){0,${UNQUOTED_CHARS_MAX}})`, "y");
 const NEXT_LINE = /\r?\n[ \t]*(-[ \t]+)?/y;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
 /** The token in the URL of a README's badge is there to be published. */
@@ -25,6 +27,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
   let record = sink.openRecord();
   const seen = new Set<Label>();
   const wordEnds = new Map<Label, number>();
+  const whole = new WholeValues(text);
   let previousIndex = 0;
   /** The label that the pair before hands on: that of a parent key, or the one named by `name: ssn`. */
   let handedOn: Label | undefined;
@@ -50,13 +53,15 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const { value } = valueAt(text, start);
     if (value === "") {
       handedOn = label;
-      for (const item of valuesBelow(text, start)) sink.field(record, label, item);
+      for (const item of valuesBelow(text, start)) {
+        sink.field(record, label, item.value, () => whole.below(label, item.start, item.value));
+      }
       continue;
     }
     wordEnds.set(label, start + value.search(/[\s,;&|"']|$/));
     if (own === "name" || own === "fieldName") handedOn = labelOf(value);
     if (handedOn === undefined && ONE_A_RECORD.has(label)) seen.add(label);
-    sink.field(record, label, value);
+    sink.field(record, label, value, () => whole.beside(label, start, value));
   }
   sink.closeRecord(record);
 }
@@ -67,15 +72,15 @@ function valueAt(text: string, start: number): { value: string; end: number } {
 }
 
 /** What follows a label that ends its line: the next line, or the items of a list. */
-function valuesBelow(text: string, start: number): string[] {
-  const values: string[] = [];
+function valuesBelow(text: string, start: number): { value: string; start: number }[] {
+  const values: { value: string; start: number }[] = [];
   for (let line = matchFrom(NEXT_LINE, text, start); line; ) {
     const isItem = line[1] !== undefined;
     if (matchFrom(KEY, text, endOf(line)) || (!isItem && values.length > 0)) break;
     const { value, end } = valueAt(text, endOf(line));
     // A line that ends in a separator has values of its own, and reading them for both would be quadratic.
     if (/[:=>|*-]\s*$/.test(value)) break;
-    values.push(value);
+    values.push({ value, start: endOf(line) });
     line = isItem ? matchFrom(NEXT_LINE, text, end) : null;
   }
   return values;

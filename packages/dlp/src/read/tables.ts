@@ -29,7 +29,7 @@ export function readTables<Record>(text: string, sink: FieldSink<Record>): void 
     if (table && line.trim() === "") table.hasData = false;
     if (RULE.test(line)) continue;
     const last = table ? lastLineOfRow(lines, index, table.delimiter) : index;
-    if (last > index) line = lines.slice(index, last + 1).join(" ");
+    if (last > index) line = lines.slice(index, last + 1).join("\n");
     index = last;
 
     const delimiter = table && line.includes(table.delimiter) ? table.delimiter : delimiterOf(line);
@@ -130,8 +130,9 @@ function splitQuoted(line: string, delimiter: string): string[] {
   const cells = [""];
   for (const [index, part] of line.split('"').entries()) {
     const pieces = index % 2 === 1 ? [part] : part.split(delimiter);
-    cells[cells.length - 1] += pieces[0] ?? "";
+    cells[cells.length - 1] += (index > 0 ? '"' : "") + (pieces[0] ?? "");
     for (const piece of pieces.slice(1)) cells.push(piece);
   }
-  return cells;
+  // Quotes inside a cell stay as they are written, so that masking finds the cell again.
+  return cells.map((cell) => (cell.includes('"') ? cell.trim().replace(/^"|"$/g, "") : cell));
 }

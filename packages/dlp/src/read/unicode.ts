@@ -1,4 +1,7 @@
+import type { Trace } from "./trace.ts";
+
 const NON_ASCII = /[^\0-\x7f]/;
+const EACH_NON_ASCII = /[^\0-\x7f]/gu;
 const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Me}]|[\u0300-\u036f]/u;
 const DASH = /[\p{Dash}\u2043\u02d7\u2500\u30fc\uff70]/u;
 const SPACE = /[\p{Zs}\u2800]/u;
@@ -22,8 +25,9 @@ const folded = new Int8Array(0x110000);
  * Rewrites characters that read as ASCII to ASCII, and drops the invisible ones. It goes a character at a time because
  * normalising a whole text is quadratic in a run of combining marks, and can make it 18 times as long.
  */
-export function foldLookAlikes(text: string): string {
+export function foldLookAlikes(text: string, trace?: Trace): string {
   if (!NON_ASCII.test(text)) return text;
+  if (trace) return trace.replace(text, EACH_NON_ASCII, foldChar).replace(TWINS_IN_LATIN, toLatin);
   const bytes = Buffer.allocUnsafe(text.length * 2);
   let length = 0;
   let changed = false;
@@ -40,6 +44,12 @@ export function foldLookAlikes(text: string): string {
     bytes[length++] = unit >> 8;
   }
   return (changed ? bytes.toString("utf16le", 0, length) : text).replace(TWINS_IN_LATIN, toLatin);
+}
+
+function foldChar(char: string): string {
+  const fold = foldOf(char.codePointAt(0) ?? 0);
+  if (fold === DROP) return "";
+  return fold === KEEP ? char : String.fromCharCode(fold);
 }
 
 function toLatin(twins: string): string {
