@@ -8,6 +8,7 @@ import { licensesOf, ROOT, replaceFile } from "./output.ts";
 
 const ENTRY_POINTS = {
   headgate: "apps/cli/src/main.ts",
+  "claude-code-hook": "apps/cli/src/hook/main.ts",
   "front-worker": "services/front/src/threads/worker.ts",
   "scan-worker": "services/recorder/src/scan-worker.ts",
   "replay-worker": "services/replay/src/thread/worker.ts",

@@ -33,7 +33,7 @@ async function newTenant(saved?: object) {
 describe.concurrent("headgate hooks", () => {
   test("prints settings that name the keys' variables, and whose hooks the server answers", async () => {
     const { admin, run } = await newTenant();
-    const { stdout } = await run("hooks --agent test-agent --vouch user unmarked");
+    const { stdout } = await run("hooks --http --agent test-agent --vouch user unmarked");
     expect(stdout).not.toContain(admin.key);
     const { hooks, permissions } = JSON.parse(stdout);
     expect(permissions.deny).toContain("CronCreate");
@@ -49,6 +49,7 @@ describe.concurrent("headgate hooks", () => {
     expect(keys).toStrictEqual({
       UserPromptSubmit: ["$HEADGATE_HARNESS_KEY", "HEADGATE_HARNESS_KEY", undefined],
       PreToolUse: [...runtime, "block"],
+      PreSkillShellCommand: [...runtime, "block"],
       PostToolUse: [...runtime, undefined],
       PostToolUseFailure: [...runtime, undefined],
     });

@@ -4,6 +4,7 @@ import { textWithSsn } from "../../support/story.ts";
 import { approve } from "../support/approvals.ts";
 import { APPROVALS, HOOKS, MIB } from "../support/http.ts";
 
+const WITHHELD = "<headgate:withheld>";
 const shell = (as) => ({ tools: "Bash", param: "command", as });
 const policy = {
   exposure_rules: [
@@ -120,10 +121,51 @@ export function describeHooks(newTenant) {
         [hooksOf(runtime).bash("a".repeat(4 * MIB)), "The body is larger than"],
       ];
       for (const [answer, cause] of failures) expect(reasonOf(await answer)).toContain(cause);
-      expect(await hooksOf(runtime.as("wrong")).output({ tool_response: "" })).toStrictEqual({
-        continue: false,
-        stopReason: "Headgate could not record a tool's output: This API key is not known",
+    });
+
+    test("judge a skill's inline command as a call of Bash, and deny it in its own event's form", async () => {
+      const { runtime } = await newTenant(policy);
+      const inline = (client, command) =>
+        hooksOf(client).call("Bash", { command }, { hook_event_name: "PreSkillShellCommand", command_name: "ship" });
+      const denied = (reason) => ({
+        hookEventName: "PreSkillShellCommand",
+        permissionDecision: "deny",
+        permissionDecisionReason: expect.stringContaining(reason),
       });
+      expect(await inline(runtime, "cat .env")).toStrictEqual({});
+      expect((await inline(runtime, "git push")).hookSpecificOutput).toStrictEqual(denied("Held by Headgate"));
+      const unread = await runtime.ok("POST", `${HOOKS}/call?event=PreSkillShellCommand`, "{");
+      expect(unread.hookSpecificOutput).toStrictEqual(denied("The body is not JSON"));
+    });
+
+    test("withhold an output that could not be recorded, and end the turn unless its shape is known", async () => {
+      const { runtime } = await newTenant(policy);
+      const unnamed = hooksOf(runtime, "s", {});
+      const systemMessage = expect.stringMatching(/^Headgate could not record a tool's output: No agent is named/);
+      expect(await unnamed.output({ tool_name: "Bash", tool_response: { stdout: textWithSsn } })).toStrictEqual({
+        systemMessage,
+        hookSpecificOutput: {
+          hookEventName: "PostToolUse",
+          updatedToolOutput: { stdout: WITHHELD, stderr: "", interrupted: false },
+          additionalContext: expect.stringContaining("The tool ran, but Headgate withholds its output"),
+        },
+      });
+      expect(await unnamed.output({ hook_event_name: "PostToolUseFailure", error: textWithSsn })).toStrictEqual({
+        systemMessage,
+        continue: false,
+        stopReason: systemMessage,
+      });
+      const unread = [
+        hooksOf(runtime.as("wrong")).output({ tool_response: "" }),
+        runtime.ok("POST", `${HOOKS}/output`, "{"),
+        unnamed.output({ tool_response: "a".repeat(33 * MIB) }),
+      ];
+      for (const answer of await Promise.all(unread)) {
+        expect(answer).toMatchObject({
+          continue: false,
+          hookSpecificOutput: { updatedToolOutput: { stdout: WITHHELD, file: { content: WITHHELD } } },
+        });
+      }
     });
   });
 }

@@ -3,15 +3,9 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { type Arguments, argumentsIn } from "../arguments.ts";
 import { checkCall } from "../checking.ts";
-import {
-  answerTo,
-  type HookAnswer,
-  hookAnswer,
-  unjudgedCall,
-  unrecordedOutput,
-  unrecordedPrompt,
-} from "../hooks/answers.ts";
-import { callInput, type HookToolUse, outputInput, promptInput } from "../hooks/inputs.ts";
+import { answerTo, type HookAnswer, hookAnswer } from "../hooks/answers.ts";
+import { type FailedHook, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "../hooks/failures.ts";
+import { callInput, failedHookOf, type HookToolUse, hookQuery, outputInput, promptInput } from "../hooks/inputs.ts";
 import { causeOf } from "../http/errors.ts";
 import { nameIn } from "../http/headers.ts";
 import { type Caller, callerOf } from "../identity/callers.ts";
@@ -33,16 +27,24 @@ const promptQuery = z.object({
     .describe("The values of `source` that count as the user's own prompt. `unmarked` is a prompt with none."),
 });
 
+const outputQuery = hookQuery.extend({
+  shown: z.literal("true").optional().describe("The model has this output already, so it cannot be masked"),
+  transcript: z
+    .literal("followed")
+    .optional()
+    .describe("The caller reports the files that Claude Code shows by itself"),
+});
+
 export function hookRoutes(api: Api, front: Front): void {
   /** Claude Code goes on as if there were no hook after any status but 2xx. */
   const failingWith =
-    (answer: (cause: string) => HookAnswer) =>
+    (answer: (cause: string, hook: FailedHook) => HookAnswer) =>
     (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
       const cause = causeOf(front, error, request, reply);
       void reply
         .code(200)
         .header("x-headgate-status", error.statusCode ?? 500)
-        .send(answer(cause));
+        .send(answer(cause, failedHookOf(request.body, request.query)));
     };
 
   api.post(
@@ -65,7 +67,12 @@ export function hookRoutes(api: Api, front: Front): void {
   api.post(
     `${HOOKS}/call`,
     {
-      schema: { summary: "Claude Code's PreToolUse hook", body: callInput, response },
+      schema: {
+        summary: "Claude Code's PreToolUse and PreSkillShellCommand hooks",
+        querystring: hookQuery,
+        body: callInput,
+        response,
+      },
       config: { access: "agent", freshness: "decider", carries: "call", hasArguments: true },
       errorHandler: failingWith(unjudgedCall),
     },
@@ -82,14 +89,19 @@ export function hookRoutes(api: Api, front: Front): void {
         workflow: "",
         inputSources: [],
       });
-      return answerTo(verdict);
+      return answerTo(verdict, body.hook_event_name);
     },
   );
 
   api.post(
     `${HOOKS}/output`,
     {
-      schema: { summary: "Claude Code's PostToolUse and PostToolUseFailure hooks", body: outputInput, response },
+      schema: {
+        summary: "Claude Code's PostToolUse and PostToolUseFailure hooks",
+        querystring: outputQuery,
+        body: outputInput,
+        response,
+      },
       bodyLimit: limits.outputBodyBytesMax,
       config: { access: "agent", freshness: "try", verbatim: "tool_response", hasArguments: true },
       errorHandler: failingWith(unrecordedOutput),
@@ -102,7 +114,8 @@ export function hookRoutes(api: Api, front: Front): void {
         json: request.verbatim ?? JSON.stringify(body.error ?? null),
         isLogUp: request.isViewFresh,
       });
-      return withheldBecause === null ? {} : unrecordedOutput(withheldBecause);
+      if (withheldBecause !== null) throw new Refusal(503, withheldBecause);
+      return {};
     },
   );
 }
