@@ -4,6 +4,8 @@ pack:
     own_hosts:
       kind: domains
       about: Hosts that only your company controls, beside its domains, such as acme.atlassian.net
+  shared_exceptions:
+    confidential-data-out: [unclassified-data-out]
   constants:
     credential_files: '(?i)(^|/)(\.env(\.(local|dev|development|test|staging|prod|production))*|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.git-credentials|\.?credentials(\.json)?|secrets?\.(json|ya?ml|toml)|id_(rsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|tfstate))$|(^|/)\.(ssh|aws|gnupg|kube|docker|azure|config/(gcloud|gh))(/|$)'
 
@@ -11,8 +13,8 @@ pack:
 mode: monitor
 # A link or an address under these counts as trusted, wherever the agent got it.
 trusted_domains: [$domains, $own_hosts]
-# A tool that no app names may return an outsider's text, and may send anywhere.
-unmatched_tools: { untrusted: true, exposure: unknown }
+# A tool that no app names may return an outsider's text or confidential data, and may send anywhere.
+unmatched_tools: { untrusted: true, tags: unclassified, exposure: unknown }
 
 rules:
   - id: restricted-data-out
@@ -33,4 +35,11 @@ rules:
     description: After a confidential read, a person decides what goes to an outsider or to a place that cannot be seen
     source: { min_classification: confidential }
     destination: { exposure: [external, public] }
+    action: require_approval
+
+  - id: unclassified-data-out
+    description: What a tool that no app names has returned may be confidential, so a person decides what is known to leave
+    source: { tags: unclassified }
+    destination: { exposure: [external, public] }
+    unless: [{ exposure: unknown }]
     action: require_approval

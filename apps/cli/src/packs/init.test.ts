@@ -83,8 +83,10 @@ test("settings are filled in, with repositories by owner", async () => {
       ],
     },
   ]);
-  expect(rules.at(-1).unless).toStrictEqual([
-    { tools: "share_note", param: "email", domain_in: ["acme.com", "acme.org", "partner.org"] },
+  const added = { tools: "share_note", param: "email", domain_in: ["acme.com", "acme.org", "partner.org"] };
+  expect(rules.slice(-2).map(({ id, unless }) => [id, unless])).toStrictEqual([
+    ["confidential-data-out", [added]],
+    ["unclassified-data-out", [{ exposure: "unknown" }, added]],
   ]);
   expect(text).toContain("  # --- notes ---\n  # Only with books.\n");
 });

@@ -16,7 +16,8 @@ export function join(base: Pack, packs: readonly Pack[]): Document {
   if (isNode(first?.key)) first.key.spaceBefore = false;
   for (const section of SECTIONS) {
     const joined = BY_NAME.includes(section) ? new YAMLMap() : new YAMLSeq();
-    for (const pack of [base, ...packs].filter(({ body }) => body.has(section))) addSection(joined, pack, section);
+    for (const pack of [base, ...packs].filter(({ body }) => body.has(section)))
+      addSection(joined, pack, section, base);
     if (joined.items.length === 0) continue;
     const key = new Scalar(section);
     key.spaceBefore = true;
@@ -26,11 +27,11 @@ export function join(base: Pack, packs: readonly Pack[]): Document {
   return new Document(policy, { compat: "yaml-1.1" });
 }
 
-function addSection(joined: YAMLMap | YAMLSeq, { name, body }: Pack, section: string): void {
+function addSection(joined: YAMLMap | YAMLSeq, { name, body }: Pack, section: string, base: Pack): void {
   const part = body.get(section);
   const count = joined.items.length;
   if (isSeq(joined) && isSeq(part)) {
-    joined.items.push(...part.items.filter((entry) => !addToRule(joined, entry)));
+    joined.items.push(...part.items.filter((entry) => !addToRule(joined, entry, base)));
   } else if (isMap(joined) && isMap(part)) {
     for (const pair of part.items) {
       const earlier = joined.get(pair.key);
@@ -47,12 +48,18 @@ function addSection(joined: YAMLMap | YAMLSeq, { name, body }: Pack, section: st
   head.spaceBefore = count > 0;
 }
 
-/** An entry with an earlier rule's id, and nothing else but exceptions, adds them to that rule. */
-function addToRule(rules: YAMLSeq, entry: unknown): boolean {
+/** An entry with an earlier rule's id, and nothing else but exceptions, adds them to that rule and to any that share them. */
+function addToRule(rules: YAMLSeq, entry: unknown, { shared_exceptions }: Pack): boolean {
   if (!isMap(entry) || !entry.has("id")) return false;
   if (!entry.items.every(({ key }) => ["id", "unless"].includes(String(key)))) return false;
-  const earlier = rules.items.find((rule) => isMap(rule) && rule.get("id") === entry.get("id"));
+  const ruleWith = (id: unknown) => rules.items.find((rule) => isMap(rule) && rule.get("id") === id);
+  const earlier = ruleWith(entry.get("id"));
   if (!isMap(earlier)) return false;
+  const [, sharers = []] = Object.entries(shared_exceptions).find(([id]) => id === entry.get("id")) ?? [];
+  for (const id of sharers) {
+    const [sharer, copy] = [ruleWith(id), entry.clone()];
+    if (isMap(sharer) && isMap(copy)) addLists(sharer, copy);
+  }
   addLists(earlier, entry);
   return true;
 }

@@ -12,6 +12,8 @@ const headerShape = z.object({
   pack: fields({
     summary: z.string(),
     settings: z.record(z.string(), settingShape).default({}),
+    /** In the base pack: the exceptions that packs add to one rule are added to these others as well. */
+    shared_exceptions: z.record(z.string(), z.array(z.string())).default({}),
     constants: z.record(z.string(), z.string()).default({}),
   }),
 });

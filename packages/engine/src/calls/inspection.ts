@@ -27,7 +27,7 @@ export function inspect(call: Inspected, placement: Placement, policy: CompiledP
   };
   for (const rule of placement.rulesFor(exposure)) {
     const guard = placement.guardOf(rule);
-    const exceptions = guard && openExceptions(guard, call);
+    const exceptions = guard && openExceptions(guard, call, () => placement.exposuresUnder(rule, exposure, subject));
     if (!guard || !exceptions) continue;
     standing.push({ ruleId: rule.id, exceptions });
     ask(guard);
@@ -50,12 +50,16 @@ const namesAskedOfCall = oncePer((items: readonly WatchedItem[]) => {
 });
 
 /** The exceptions that an origin may yet satisfy. Null if the rule cannot fire. */
-function openExceptions({ when, unless }: Guard, { use, subject, exposure }: Inspected): number[] | null {
+function openExceptions(
+  { when, unless }: Guard,
+  { use, subject }: Inspected,
+  exposures: () => readonly Exposure[],
+): number[] | null {
   if (!conjunctionOf(when).mayHold(subject)) return null;
   const open: number[] = [];
   for (const [position, lift] of unless.entries()) {
     if (lift.agents?.length && !lift.agents.includes(use.agent)) continue;
-    if (lift.exposure?.length && !lift.exposure.includes(exposure)) continue;
+    if (lift.exposure?.length && !exposures().every((each) => lift.exposure?.includes(each))) continue;
     const conditions = conjunctionOf(lift.when);
     if (!conditions.mustHold(subject)) continue;
     if (conditions.onOrigins.length === 0) return null;

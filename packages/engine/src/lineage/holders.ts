@@ -6,7 +6,7 @@ import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
 import { principalHolder, sessionHolder } from "./holder-ids.ts";
-import { classSet, highest, mergeFact, type Reading, readingsOf, union } from "./labels.ts";
+import { classSet, highest, mergeFact, type Reading, readingsOf, union, withTags } from "./labels.ts";
 import { noteAllowedCall } from "./reporting.ts";
 
 /** The ids of the lineages that remember a tool use. */
@@ -92,7 +92,7 @@ export function factOf(
   const { tool, route } = placement ?? use;
   const ownClass = placement?.classification ?? null;
   const classification = labels ? highest(classSet([ownClass, labels.classification])) : ownClass;
-  const tags = labels?.tags.length ? union(found, labels.tags).toSorted() : shared(found);
+  const tags = withTags(withTags(shared(found), placement?.tags), labels?.tags);
   const isUntrusted = placement?.isUntrusted === true || labels?.isUntrusted === true;
   const ownApps = placement && isLabelled({ classification, tags, isUntrusted }) ? placement.apps : NONE;
   const apps = labels ? union(ownApps, labels.apps) : ownApps;

@@ -49,12 +49,13 @@ export function readingsOf(lineage: Lineage | undefined, scope: Source["scope"],
 
 export function readFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): Reading | null {
   const today = policy?.place(fact.tool, fact.route);
-  if (!isLabelled(fact) && !today?.classification && !today?.isUntrusted) return null;
+  if (!isLabelled(fact) && !today?.classification && !today?.isUntrusted && !today?.tags.length) return null;
   const labels = classBit(fact.classification) | classBit(today?.classification);
   const apps = union(fact.apps, today?.apps ?? []);
-  const classes = labels | liftedByTags(labels, fact.tags, policy);
+  const tags = withTags(fact.tags, today?.tags);
+  const classes = labels | liftedByTags(labels, tags, policy);
   const isUntrusted = fact.isUntrusted || today?.isUntrusted === true;
-  return { fact, scope, apps, tags: fact.tags, label: highest(labels), classes, isUntrusted };
+  return { fact, scope, apps, tags, label: highest(labels), classes, isUntrusted };
 }
 
 /** Folds the fact that no longer fits into the summary of those before it. */
@@ -66,7 +67,7 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
     count: (merged?.count ?? 0) + 1,
     apps: union(before?.apps ?? [], added?.apps ?? []),
     classifications: CLASSIFICATIONS.filter((name) => classes & classSet([name])),
-    tags: union(before?.tags ?? [], oldest.tags).toSorted(),
+    tags: union(before?.tags ?? [], added?.tags ?? []).toSorted(),
     isUntrusted: before?.isUntrusted === true || added?.isUntrusted === true,
     // With flow control off that version labelled nothing, and 0 is no policy's version.
     policyVersion: labeller.active ? labeller.version : 0,
@@ -88,10 +89,11 @@ function readMerged(merged: MergedFacts, scope: Source["scope"], { active, versi
   const possible = other ? [...Object.values(other.apps), other.unmatched_tools ?? {}] : [];
   const labels = classSet([...merged.classifications, ...possible.map((app) => app.classification)]);
   const isUntrusted = merged.isUntrusted || possible.some((app) => app.untrusted);
-  if (labels === 0 && merged.tags.length === 0 && !isUntrusted) return null;
+  const tags = withTags(merged.tags, other?.unmatched_tools?.tags);
+  if (labels === 0 && tags.length === 0 && !isUntrusted) return null;
   const apps = union(merged.apps, Object.keys(other?.apps ?? {}));
-  const classes = labels | tagClasses(merged.tags, active);
-  return { fact: merged.newest, scope, apps, tags: merged.tags, label: highest(labels), classes, isUntrusted };
+  const classes = labels | tagClasses(tags, active);
+  return { fact: merged.newest, scope, apps, tags, label: highest(labels), classes, isUntrusted };
 }
 
 function liftedByTags(labels: ClassSet, tags: readonly string[], policy: CompiledPolicy | null): ClassSet {
@@ -108,6 +110,11 @@ function tagClasses(tags: readonly string[], policy: CompiledPolicy | null): Cla
 
 export function union(first: readonly string[], second: readonly string[]): readonly string[] {
   return first === second || second.every((item) => first.includes(item)) ? first : [...new Set([...first, ...second])];
+}
+
+export function withTags(tags: readonly string[], more: readonly string[] | undefined): readonly string[] {
+  const all = more ? union(tags, more) : tags;
+  return all === tags ? tags : all.toSorted();
 }
 
 export function sourceOf(

@@ -4,7 +4,7 @@ import { Subject } from "../arguments/subject.ts";
 import { adviceFor } from "./advice.ts";
 import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
 import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
-import type { Classification, Exposure } from "./levels.ts";
+import { atLeast, type Classification, EXPOSURES, type Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
@@ -32,6 +32,8 @@ export interface Placement {
   readonly apps: readonly string[];
   /** What reading with this tool gives: the highest among its apps whose `source_tools` match. */
   readonly classification: Classification | null;
+  /** Sorted. Only `unmatched_tools` gives any. */
+  readonly tags: readonly string[];
   readonly isUntrusted: boolean;
   /** Whether a call may leave a label in its session. */
   readonly isRead: boolean;
@@ -39,6 +41,11 @@ export interface Placement {
   /** `args` is called at most once, and only if an exposure rule in scope could raise the exposure. */
   exposureOf(args: (() => JsonObject) | null, resource?: string): Exposure;
   exposureIn(subject: Subject): Exposure;
+  /**
+   * The exposures by which a rule concerns a call, all of which an exception must list. `unknown` outranks `external`,
+   * but a call that also names an outsider is known to leave, and so has both.
+   */
+  exposuresUnder(rule: Rule, exposure: Exposure, subject: Subject): readonly Exposure[];
   /** The enabled rules whose destination matches, in policy order. */
   rulesFor(exposure: Exposure): readonly Rule[];
   /** Null for a rule with no condition or exception. */
@@ -75,15 +82,23 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   // Most placements serve only to label a fact, so the destination's side is worked out when first asked for.
   function placeAfresh(name: string, route: string): Placement {
     const tool = parseToolName(name);
-    const { apps, readApps, classification, isUntrusted, baseline } = findApps(tool, route);
+    const { apps, readApps, classification, tags, isUntrusted, baseline, isAlwaysExternal } = findApps(tool, route);
     const member = { tool: name, apps };
     const watch = findWatch(member, readApps);
     let escalations: readonly Escalation[] | undefined;
+    let raising: readonly Escalation[] | undefined;
     const aimed: Partial<Record<Exposure, Aimed>> = {};
     const escalationsOnce = () => {
-      escalations ??= findEscalations(tool, member, baseline);
+      escalations ??= findEscalations(tool, member);
       return escalations;
     };
+    const raisingOnce = () => {
+      raising ??= escalationsOnce().filter(({ exposure }) => !atLeast(EXPOSURES, baseline, exposure));
+      return raising;
+    };
+    const isExternal = (subject: Subject) =>
+      isAlwaysExternal ||
+      escalationsOnce().some(({ exposure, guard }) => exposure === "external" && hits(guard, subject));
     const aimedAt = (exposure: Exposure): Aimed => {
       aimed[exposure] ??= aimedWith(findRules(tool, apps, exposure), watch);
       return aimed[exposure];
@@ -94,13 +109,18 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       route,
       apps,
       classification,
+      tags,
       isUntrusted,
-      isRead: classification !== null || isUntrusted || watch !== NOTHING_WATCHED,
+      isRead: classification !== null || tags.length > 0 || isUntrusted || watch !== NOTHING_WATCHED,
       watch,
       exposureOf: (args, resource) => placement.exposureIn(new Subject({ arguments: args, resource: () => resource })),
       exposureIn(subject) {
-        for (const { exposure, guard } of escalationsOnce()) if (hits(guard, subject)) return exposure;
+        for (const { exposure, guard } of raisingOnce()) if (hits(guard, subject)) return exposure;
         return baseline;
+      },
+      exposuresUnder(rule, exposure, subject) {
+        const isBoth = exposure === "unknown" && exposuresOf(rule).includes("external") && isExternal(subject);
+        return isBoth ? ["external", exposure] : [exposure];
       },
       rulesFor: (exposure) => aimedAt(exposure).rules,
       guardOf(rule) {
@@ -117,8 +137,8 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         let text = advice.get(rule);
         if (text === undefined) {
           const covered = exposuresOf(rule);
-          const raising = escalationsOnce().filter((each) => covered.includes(each.exposure));
-          const escalations = covered.includes(baseline) ? null : raising.map(({ guard }) => guard);
+          const causes = raisingOnce().filter((each) => covered.includes(each.exposure));
+          const escalations = covered.includes(baseline) ? null : causes.map(({ guard }) => guard);
           text = adviceFor(rule, { guard: placement.guardOf(rule), escalations, exposure, trusted });
           advice.set(rule, text);
         }

@@ -57,8 +57,10 @@ export function indexApps(policy: Policy) {
           CLASSIFICATIONS,
           read.map(({ classification }) => classification),
         ) ?? null,
+      tags: unmatched.flatMap(({ tags = [] }) => tags).sort(),
       isUntrusted: read.some(({ untrusted }) => untrusted),
       baseline: highest(EXPOSURES, [policy.default_exposure, ...exposures]) ?? policy.default_exposure,
+      isAlwaysExternal: exposures.includes("external"),
     };
   };
 }
@@ -68,10 +70,9 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
   const byApp = indexBy(rules, ({ apps }) => apps);
 
   /** Highest exposure first, so that the first hit settles the call. */
-  return (tool: ToolName, member: Member, baseline: Exposure): Escalation[] => {
+  return (tool: ToolName, member: Member): Escalation[] => {
     const inScope = [...addOwners(byTool.match(tool), byApp, member.apps)];
-    const higher = EXPOSURES.slice(EXPOSURES.indexOf(baseline) + 1).reverse();
-    return higher
+    return EXPOSURES.toReversed()
       .flatMap((level) => inScope.filter(({ exposure }) => exposure === level))
       .map((rule) => ({ exposure: rule.exposure, guard: guardOf(rule, member) }));
   };

@@ -75,6 +75,7 @@ const exposureRule = section({
 
 const unmatchedTools = section({
   classification: classification.optional(),
+  tags: listOf(word(LIMITS.tagCharsMax)).optional(),
   untrusted: flag.optional(),
   exposure: exposure.optional(),
   action: oneOf(RULE_ACTIONS).optional(),

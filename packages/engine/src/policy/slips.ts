@@ -110,7 +110,8 @@ function* checkSection(section: unknown, path: Path, producedTags: Context["prod
   for (const [field, value] of Object.entries(section)) {
     const check = CHECKS.get(field);
     if (check) yield* checkItems(check, [...path, field], { section, path, value, producedTags });
-    if (field === "source" || field === "destination") yield* checkSection(value, [...path, field], producedTags);
+    if (["source", "destination", "unmatched_tools"].includes(field))
+      yield* checkSection(value, [...path, field], producedTags);
     if (!LISTS_OF_SECTIONS.includes(field)) continue;
     for (const [inner, at] of sectionsIn(value, [...path, field], LIMITS.rulesMax)) {
       yield* checkSection(inner, at, producedTags);
@@ -138,6 +139,7 @@ export function* findSlips(policy: unknown): Problems {
     ...DETECTED_TAGS,
     ...named(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag),
     ...sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => listed(entry.tags)),
+    ...(isRecord(policy.unmatched_tools) ? listed(policy.unmatched_tools.tags) : []),
   ]);
   const spellings = [...tags].flatMap((tag) => (typeof tag === "string" ? tag.trim() : []));
   const producedTags = indexBy(spellings, (tag) => [tag.toLowerCase()]);

@@ -78,8 +78,8 @@ function* checkReferences({ references = [], rules }: Policy): Warnings {
 export function* findWarnings(policy: Policy): Warnings {
   const reach = new Reach(policy);
   const isCoveredInPublic = publicCoverage(policy);
-  const resourceTags = (policy.resources ?? []).flatMap(({ tags }) => tags);
-  const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), ...resourceTags, UNSCANNED_TAG];
+  const givenTags = [...(policy.resources ?? []), policy.unmatched_tools ?? {}].flatMap(({ tags = [] }) => tags);
+  const producedTags = [...DETECTED_TAGS, ...Object.keys(policy.tag_patterns), ...givenTags, UNSCANNED_TAG];
 
   if (policy.enabled && policy.mode === "enforce" && !policy.fail_closed) {
     const message = "with false, a call that the rules forbid goes ahead in an outage; remove it to fail closed";
