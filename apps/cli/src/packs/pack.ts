@@ -11,6 +11,8 @@ import { settingShape } from "./settings.ts";
 const headerShape = z.object({
   pack: fields({
     summary: z.string(),
+    /** The names that users give its server. By default, the pack's own name. */
+    servers: z.array(z.string()).optional(),
     settings: z.record(z.string(), settingShape).default({}),
     /** In the base pack: the exceptions that packs add to one rule are added to these others as well. */
     shared_exceptions: z.record(z.string(), z.array(z.string())).default({}),
@@ -51,7 +53,17 @@ function parsePack(name: string, bytes: Uint8Array): Pack {
   if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n"));
   writeOutAliases(document);
   body.delete("pack");
+  addServers(document, body.get("apps"), data.pack.servers ?? [name]);
   return { ...data.pack, name, document, body };
+}
+
+/** So that `github__get_me` is the pack's `get_me`, and not a guess at it. */
+function addServers(document: Document, apps: unknown, servers: readonly string[]): void {
+  if (!isMap(apps) || servers.length === 0) return;
+  for (const { value: app } of apps.items) {
+    if (!isMap(app) || app.has("servers")) continue;
+    app.set("servers", document.createNode(servers.length === 1 ? servers[0] : servers, { flow: true }));
+  }
 }
 
 /** Two packs may use one anchor's name, and the entry that holds an anchor may be left out. */

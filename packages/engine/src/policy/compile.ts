@@ -3,12 +3,12 @@ import type { JsonObject } from "../arguments/json.ts";
 import { Subject } from "../arguments/subject.ts";
 import { adviceFor } from "./advice.ts";
 import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
+import { indexIdentities } from "./identity.ts";
 import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
 import { atLeast, type Classification, EXPOSURES, type Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
-import { parseToolName } from "./tool-name.ts";
 import { asksOrigins, indexWatches, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
 export interface CompiledPolicy {
@@ -28,8 +28,10 @@ export interface CompiledPolicy {
 export interface Placement {
   readonly tool: string;
   readonly route: string;
-  /** In policy order. */
+  /** In policy order, with those that are guessed from the end of the tool's name. */
   readonly apps: readonly string[];
+  /** Whether `unmatched_tools` speaks for its reads, as it does for a tool whose apps are only guessed. */
+  readonly isUnmatched: boolean;
   /** What reading with this tool gives: the highest among its apps whose `source_tools` match. */
   readonly classification: Classification | null;
   /** Sorted. Only `unmatched_tools` gives any. */
@@ -67,6 +69,7 @@ function aimedWith(rules: readonly Rule[], { resources, items }: Watch): Aimed {
 }
 
 export function compilePolicy(policy: Policy): CompiledPolicy {
+  const identify = indexIdentities(policy);
   const findApps = indexApps(policy);
   const findEscalations = indexExposureRules(policy);
   const findRules = indexRules(policy);
@@ -81,15 +84,15 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
 
   // Most placements serve only to label a fact, so the destination's side is worked out when first asked for.
   function placeAfresh(name: string, route: string): Placement {
-    const tool = parseToolName(name);
-    const { apps, readApps, classification, tags, isUntrusted, baseline, isAlwaysExternal } = findApps(tool, route);
-    const member = { tool: name, apps };
-    const watch = findWatch(member, readApps);
+    const identity = identify(name, route);
+    const { reader, isUnmatched, classification, tags, isUntrusted, ...floors } = findApps(identity);
+    const { baseline, certainBaseline, isAlwaysExternal } = floors;
+    const watch = findWatch(identity, reader);
     let escalations: readonly Escalation[] | undefined;
     let raising: readonly Escalation[] | undefined;
     const aimed: Partial<Record<Exposure, Aimed>> = {};
     const escalationsOnce = () => {
-      escalations ??= findEscalations(tool, member);
+      escalations ??= findEscalations(identity);
       return escalations;
     };
     const raisingOnce = () => {
@@ -99,15 +102,25 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     const isExternal = (subject: Subject) =>
       isAlwaysExternal ||
       escalationsOnce().some(({ exposure, guard }) => exposure === "external" && hits(guard, subject));
+    /** Where a guess may have raised a call's exposure, the call also keeps each one that it may have had without it. */
+    const withUnguessed = (exposure: Exposure): Exposure[] => {
+      const isGuessed = (each: Escalation) => !each.isCertain && each.exposure === exposure;
+      const isRaised = exposure === baseline ? baseline !== certainBaseline : raisingOnce().some(isGuessed);
+      if (!isRaised) return [exposure];
+      const certain = escalationsOnce().flatMap((each) => (each.isCertain ? each.exposure : []));
+      const between = EXPOSURES.slice(EXPOSURES.indexOf(certainBaseline) + 1, EXPOSURES.indexOf(exposure));
+      return [certainBaseline, ...between.filter((each) => certain.includes(each)), exposure];
+    };
     const aimedAt = (exposure: Exposure): Aimed => {
-      aimed[exposure] ??= aimedWith(findRules(tool, apps, exposure), watch);
+      aimed[exposure] ??= aimedWith(findRules(identity, withUnguessed(exposure)), watch);
       return aimed[exposure];
     };
     const guards = new Map<Rule, Guard | null>();
     const placement: Placement = {
       tool: name,
       route,
-      apps,
+      apps: identity.apps,
+      isUnmatched,
       classification,
       tags,
       isUntrusted,
@@ -119,14 +132,16 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         return baseline;
       },
       exposuresUnder(rule, exposure, subject) {
-        const isBoth = exposure === "unknown" && exposuresOf(rule).includes("external") && isExternal(subject);
-        return isBoth ? ["external", exposure] : [exposure];
+        const covered = exposuresOf(rule);
+        const exposures = withUnguessed(exposure).filter((each) => covered.includes(each));
+        const isBoth = exposure === "unknown" && covered.includes("external") && isExternal(subject);
+        return isBoth ? ["external", ...exposures] : exposures;
       },
       rulesFor: (exposure) => aimedAt(exposure).rules,
       guardOf(rule) {
         let guard = guards.get(rule);
         if (guard === undefined) {
-          guard = isGuarded(rule) ? guardOf(rule, member) : null;
+          guard = isGuarded(rule) ? guardOf(rule, identity) : null;
           guards.set(rule, guard);
         }
         return guard;

@@ -25,6 +25,7 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   apps: "Names of apps in this policy",
   tools: "Globs of tool names, such as crm_*",
   routes: "Names of MCP routes",
+  servers: "Names that agents put before these tools, such as github in github__get_me",
   agents: "Ids of the calling agents",
   classification: "The classification that a read gives",
   untrusted: "True if an outsider can put text in what is read",

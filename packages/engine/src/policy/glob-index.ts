@@ -24,6 +24,8 @@ const INNER_KEY_CHARS_MAX = 12;
 /** Finds the owners of the globs that match a name, trying only the globs that share literal text with it. */
 export class GlobIndex<Owner> {
   readonly #exact = new Map<string, Owner[]>();
+  /** The same globs, with underscores for hyphens. */
+  readonly #plain = new Map<string, Owner[]>();
   readonly #byPrefix = new Shelf<Owner>();
   readonly #bySuffix = new Shelf<Owner>();
   readonly #byInner = new Shelf<Owner>();
@@ -35,12 +37,17 @@ export class GlobIndex<Owner> {
     }
     for (const [source, sharers] of ownersByGlob) {
       if (/[*?[]/.test(source)) this.#file({ glob: parseGlob(source), owners: sharers });
-      else this.#exact.set(source, sharers);
+      else {
+        this.#exact.set(source, sharers);
+        for (const owner of sharers) append(this.#plain, source.replaceAll("-", "_"), owner);
+      }
     }
   }
 
-  match({ spellings }: ToolName): Set<Owner> {
+  match({ spellings, plainNames = [] }: ToolName): Set<Owner> {
     const found = new Set<Owner>();
+    for (const name of plainNames)
+      for (const owner of this.#plain.get(name.replaceAll("-", "_")) ?? []) found.add(owner);
     for (const name of spellings) {
       for (const owner of this.#exact.get(name) ?? []) found.add(owner);
       let characters: string[] | undefined;
@@ -75,6 +82,10 @@ export class GlobIndex<Owner> {
     }
     return candidates;
   }
+}
+
+export function matchesAny(globs: readonly string[], name: ToolName): boolean {
+  return new GlobIndex([globs], (sources) => sources).match(name).size > 0;
 }
 
 /** Case-insensitive fnmatch against any of the globs. It also sees the bare name in `mcp__server__tool`. */

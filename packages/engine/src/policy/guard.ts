@@ -3,16 +3,14 @@ import type { Readable, Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
 import { selectorsOf, type Test, testOf } from "./condition.ts";
 import type { Condition, Exception, Guarded } from "./condition-schema.ts";
-import { compileGlobs } from "./glob-index.ts";
+import { matchesAny } from "./glob-index.ts";
+import type { Identity } from "./identity.ts";
 
 /** An entry's conditions for one tool: all of `when` must hold, and all of no one of `unless`. */
 export type Guard = { readonly when: readonly Condition[]; readonly unless: readonly Lift[] };
 
 /** An exception that is in scope. */
 export type Lift = Pick<Exception, "agents" | "exposure"> & { readonly when: readonly Condition[] };
-
-/** A tool, and the apps that it belongs to. */
-export type Member = { readonly tool: string; readonly apps: readonly string[] };
 
 export function conditionsOf(entry: Guarded): Condition[] {
   return [...((entry.param ?? entry.result) ? [entry] : []), ...(entry.when ?? [])];
@@ -77,10 +75,10 @@ const liftOf = oncePer(
   }),
 );
 
-export function guardOf(entry: Guarded, { tool, apps }: Member): Guard {
+export function guardOf(entry: Guarded, { certain: { name, apps } }: Identity): Guard {
   const inScope = (entry.unless ?? []).filter(
     (exception) =>
-      (!exception.tools?.length || compileGlobs(exception.tools)(tool)) &&
+      (!exception.tools?.length || matchesAny(exception.tools, name)) &&
       (!exception.apps?.length || exception.apps.some((app) => apps.includes(app))),
   );
   return { when: sharedConditionsOf(entry), unless: inScope.map(liftOf) };

@@ -2,17 +2,12 @@
 
 import { unmatchedRule } from "./built-in-rules.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { type Guard, guardOf, type Member } from "./guard.ts";
+import { type Guard, guardOf } from "./guard.ts";
+import type { Identity, Member } from "./identity.ts";
 import { CLASSIFICATIONS, EXPOSURES, type Exposure, highest } from "./levels.ts";
 import { indexBy } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
-import { MCP_READS, type ToolName } from "./tool-name.ts";
-
-interface AppEntry {
-  readonly position: number;
-  readonly name: string;
-  readonly app: App;
-}
+import { MCP_DESCRIPTIONS, MCP_READS, MCP_RESOURCE_LIST } from "./tool-name.ts";
 
 interface RuleEntry {
   readonly position: number;
@@ -22,6 +17,8 @@ interface RuleEntry {
 export interface Escalation {
   readonly exposure: Exposure;
   readonly guard: Guard;
+  /** False if only a guess at the tool's name brings its exposure rule into scope. */
+  readonly isCertain: boolean;
 }
 
 function inPolicyOrder<Entry extends { position: number }>(entries: Iterable<Entry>): Entry[] {
@@ -33,34 +30,48 @@ function addOwners<Owner>(found: Set<Owner>, index: ReadonlyMap<string, Owner[]>
   return found;
 }
 
+/** What a tool's apps, or `unmatched_tools`, say of it. A tool that is matched only by a guess gets both. */
 export function indexApps(policy: Policy) {
-  const entries = Object.entries(policy.apps).map(([name, app], position): AppEntry => ({ position, name, app }));
-  const byTool = new GlobIndex(entries, ({ app }) => app.tools);
-  const bySourceTool = new GlobIndex(entries, ({ app }) => app.source_tools);
-  const byRoute = indexBy(entries, ({ app }) => app.routes.map((route) => route.toLowerCase()));
+  const appsByName = new Map(Object.entries(policy.apps));
+  const appsNamed = (names: readonly string[]) => names.flatMap((name) => appsByName.get(name) ?? []);
+  const byTool = new GlobIndex(appsByName.values(), ({ tools }) => tools);
+  const bySourceTool = new GlobIndex(appsByName.values(), ({ source_tools }) => source_tools);
+  const baselineOf = (exposures: readonly (Exposure | undefined)[]) =>
+    highest(EXPOSURES, [policy.default_exposure, ...exposures]) ?? policy.default_exposure;
 
-  return (tool: ToolName, route: string) => {
-    const members = inPolicyOrder(addOwners(byTool.match(tool), byRoute, [route.toLowerCase(), tool.server ?? ""]));
-    const readers = bySourceTool.match(tool);
-    const isAlwaysRead = MCP_READS.includes(tool.spellings[0] ?? "");
-    const sources = members.filter(
-      (entry) => entry.app.source_tools.length === 0 || isAlwaysRead || readers.has(entry),
-    );
-    const unmatched = members.length === 0 ? [policy.unmatched_tools ?? {}] : [];
-    const read = [...sources.map(({ app }) => app), ...unmatched];
-    const exposures = [...members.map(({ app }) => app), ...unmatched].map(({ exposure }) => exposure);
+  /** Every client asks a server to describe itself, so no wildcard makes that a read, and neither does a route alone. */
+  function readerOf({ name, apps }: Member, method: string): Member {
+    const isDescription = MCP_DESCRIPTIONS.includes(method);
+    const readName = isDescription ? { spellings: [], plainNames: [method] } : name;
+    const [named, readers] = [byTool.match(readName), bySourceTool.match(readName)];
+    const isRead = (app: App) => {
+      if (MCP_READS.includes(method) || readers.has(app)) return true;
+      const holdsData = method === MCP_RESOURCE_LIST && app.routes.length > 0;
+      return app.source_tools.length === 0 && (!isDescription || holdsData || named.has(app));
+    };
+    return { name: readName, apps: apps.filter((each) => appsNamed([each]).some(isRead)) };
+  }
+
+  return (identity: Identity) => {
+    const [method = ""] = identity.name.spellings;
+    const reader = readerOf(identity, method);
+    const unmatched = identity.certain.apps.length === 0 ? [policy.unmatched_tools ?? {}] : [];
+    const unmatchedReads = MCP_DESCRIPTIONS.includes(method) ? [] : unmatched;
+    const read = [...appsNamed(reader.apps), ...unmatchedReads];
+    const exposuresAs = ({ apps }: Member) => [...appsNamed(apps), ...unmatched].map(({ exposure }) => exposure);
     return {
-      apps: members.map(({ name }) => name),
-      readApps: sources.map(({ name }) => name),
+      reader,
+      isUnmatched: unmatchedReads.length > 0,
       classification:
         highest(
           CLASSIFICATIONS,
           read.map(({ classification }) => classification),
         ) ?? null,
-      tags: unmatched.flatMap(({ tags = [] }) => tags).sort(),
+      tags: unmatchedReads.flatMap(({ tags = [] }) => tags).sort(),
       isUntrusted: read.some(({ untrusted }) => untrusted),
-      baseline: highest(EXPOSURES, [policy.default_exposure, ...exposures]) ?? policy.default_exposure,
-      isAlwaysExternal: exposures.includes("external"),
+      baseline: baselineOf(exposuresAs(identity)),
+      certainBaseline: baselineOf(exposuresAs(identity.certain)),
+      isAlwaysExternal: exposuresAs(identity).includes("external"),
     };
   };
 }
@@ -70,11 +81,12 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
   const byApp = indexBy(rules, ({ apps }) => apps);
 
   /** Highest exposure first, so that the first hit settles the call. */
-  return (tool: ToolName, member: Member): Escalation[] => {
-    const inScope = [...addOwners(byTool.match(tool), byApp, member.apps)];
+  return (identity: Identity): Escalation[] => {
+    const inScopeOf = ({ name, apps }: Member) => addOwners(byTool.match(name), byApp, apps);
+    const [inScope, certain] = [[...inScopeOf(identity)], inScopeOf(identity.certain)];
     return EXPOSURES.toReversed()
       .flatMap((level) => inScope.filter(({ exposure }) => exposure === level))
-      .map((rule) => ({ exposure: rule.exposure, guard: guardOf(rule, member) }));
+      .map((rule) => ({ exposure: rule.exposure, guard: guardOf(rule, identity), isCertain: certain.has(rule) }));
   };
 }
 
@@ -88,17 +100,18 @@ export function indexRules(policy: Policy) {
   const unscopedByExposure = indexBy(unscoped, ({ rule }) => exposuresOf(rule));
   const forUnmatched = policy.unmatched_tools?.action ? [unmatchedRule(policy.unmatched_tools.action)] : [];
 
-  return (tool: ToolName, apps: readonly string[], exposure: Exposure): Rule[] => {
-    const forTool = byTool.match(tool);
-    const matched = new Set(unscopedByExposure.get(exposure));
-    const admit = (entry: RuleEntry) => exposuresOf(entry.rule).includes(exposure) && matched.add(entry);
+  return ({ name, apps, certain }: Identity, exposures: readonly Exposure[]): Rule[] => {
+    const forTool = byTool.match(name);
+    const matched = addOwners(new Set<RuleEntry>(), unscopedByExposure, exposures);
+    const admit = (entry: RuleEntry) =>
+      exposuresOf(entry.rule).some((each) => exposures.includes(each)) && matched.add(entry);
     for (const entry of forTool) if (entry.rule.destination.apps.length === 0) admit(entry);
     for (const app of apps) {
       for (const entry of byApp.get(app) ?? []) {
         if (forTool.has(entry) || entry.rule.destination.tools.length === 0) admit(entry);
       }
     }
-    return [...inPolicyOrder(matched).map(({ rule }) => rule), ...(apps.length === 0 ? forUnmatched : [])];
+    return [...inPolicyOrder(matched).map(({ rule }) => rule), ...(certain.apps.length === 0 ? forUnmatched : [])];
   };
 }
 

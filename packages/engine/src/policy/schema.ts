@@ -45,6 +45,7 @@ const app = section({
   description: prose,
   tools: globs,
   routes: listOf(word(LIMITS.routeCharsMax)).default(none),
+  servers: listOf(word(LIMITS.routeCharsMax)).optional(),
   classification: classification.optional(),
   untrusted: flag.optional(),
   source_tools: globs,

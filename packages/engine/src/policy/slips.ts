@@ -72,6 +72,7 @@ const CHECKS = new Map<string, Check>(
     tools: glob,
     source_tools: glob,
     routes: name,
+    servers: name,
     agents: name,
     safe_alternatives: name,
     tags: (text: string, context: Context) => (context.path.at(-1) === "source" ? testedTag : name)(text, context),

@@ -3,6 +3,8 @@ export const MCP_PREFIX = "mcp__";
 export interface ToolName {
   /** What globs are tried on, lower-cased: the whole name and, for `mcp__server__tool`, the tool alone. */
   readonly spellings: readonly string[];
+  /** Lower-cased names that match only a glob with no wildcard, whatever their hyphens and underscores. */
+  readonly plainNames?: readonly string[];
   readonly server?: string;
 }
 
@@ -15,3 +17,79 @@ export function parseToolName(tool: string): ToolName {
 
 /** The gateway judges these methods as tools of that name. They are reads, whatever an app's `source_tools` say. */
 export const MCP_READS: readonly string[] = ["resources/read", "prompts/get"];
+
+/** This list holds the names of a server's data, so it counts as a read as a tool does. */
+export const MCP_RESOURCE_LIST = "resources/list";
+
+/** What a server says of itself, and any client asks for. The gateway records each as an output of that name. */
+export const MCP_DESCRIPTIONS: readonly string[] = [
+  "server/instructions",
+  "tools/list",
+  "prompts/list",
+  "resources/templates/list",
+  MCP_RESOURCE_LIST,
+];
+
+const MCP_METHODS = [...MCP_READS, ...MCP_DESCRIPTIONS, "resources/subscribe", "completion/complete"];
+
+/** One way to read a name as a server's and a tool's. Both are lower-cased. */
+export interface Split {
+  readonly server: string;
+  readonly tool: string;
+  /**
+   * - `explicit`: two underscores divide them, which ordinary names do not have.
+   * - `clear`: the divider is not what joins the tool's own words, or the first part calls itself MCP.
+   * - `possible`: only a hyphen or an underscore divides them, but the tool's name is too long to be there by chance.
+   * - `unlikely`: one last word, as in `web_fetch`.
+   */
+  readonly evidence: "explicit" | "clear" | "possible" | "unlikely";
+}
+
+/** The most dividers that are tried in one name. */
+const SPLITS_MAX = 16;
+
+/** Every reading of a name that an agent or a gateway may have prefixed, with the longest tool's name first. */
+export function splitsOf(name: string): Split[] {
+  if (MCP_METHODS.includes(name.toLowerCase())) return [];
+  const [, server = "", bare = name] = /^mcp__(.+?)__(.+)$/is.exec(name) ?? [];
+  // Some agents change a name's hyphens into underscores, and some gateways do the reverse.
+  const splits: Split[] = [{ server: server.toLowerCase(), tool: bare.toLowerCase(), evidence: "possible" }];
+  for (const { 0: divider, index } of bare.matchAll(/[-_./:]+/g)) {
+    const [before, after] = [bare.slice(0, index).toLowerCase(), bare.slice(index + divider.length)];
+    if (before === "" || after === "") continue;
+    splits.push({ server: before, tool: after.toLowerCase(), evidence: evidenceOf(before, divider, after) });
+    if (splits.length > SPLITS_MAX) break;
+  }
+  return splits;
+}
+
+function evidenceOf(server: string, divider: string, tool: string): Split["evidence"] {
+  if (divider.includes("__")) return "explicit";
+  const hasOtherJoint = /_|[a-z][A-Z]/.test(tool);
+  const saysMcp = wordsOf(server).includes("mcp") && !serverKey(server).includes(" ");
+  if (/[./:]/.test(divider) || (divider === "-" && hasOtherJoint) || saysMcp) return "clear";
+  const isNamedAfterServer = wordsOf(server).at(-1) === tool.toLowerCase();
+  return hasOtherJoint || tool.includes("-") || isNamedAfterServer ? "possible" : "unlikely";
+}
+
+function wordsOf(name: string): string[] {
+  return name.toLowerCase().match(/[^-_./: ]+/g) ?? [];
+}
+
+/** The same for `github`, `mcp_github` and `GitHub-MCP-Server`. */
+export function serverKey(server: string): string {
+  return wordsOf(server)
+    .filter((word) => word !== "mcp" && word !== "server")
+    .join(" ");
+}
+
+/** A name that also answers to the tools of these splits. */
+export function withSplits(name: ToolName, splits: readonly Split[]): ToolName {
+  if (splits.length === 0) return name;
+  const clear = splits.filter(({ evidence }) => evidence === "explicit" || evidence === "clear");
+  return {
+    ...name,
+    spellings: [...name.spellings, ...clear.map(({ tool }) => tool)],
+    plainNames: [...(name.plainNames ?? []), ...splits.map(({ tool }) => tool)],
+  };
+}

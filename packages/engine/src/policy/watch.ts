@@ -3,9 +3,10 @@ import type { Labels } from "@headgate/schemas";
 import type { ViewName } from "../arguments/views.ts";
 import { type Condition, OPERATORS } from "./condition-schema.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { allConditionsOf, conditionsOf, type Guard, guardOf, isOnOrigin, type Member } from "./guard.ts";
+import { allConditionsOf, conditionsOf, type Guard, guardOf, isOnOrigin } from "./guard.ts";
+import type { Identity, Member } from "./identity.ts";
 import { type Policy, type Resource, STORE_USES } from "./schema.ts";
-import { parseToolName } from "./tool-name.ts";
+import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 
 // An ask is the digest of a question. Its answer is logged under it, and so serves any policy that asks the same.
 
@@ -56,14 +57,14 @@ export function asksOrigins({ rules }: Policy): boolean {
 
 function indexScoped<Entry extends Scoped>(entries: readonly Entry[]) {
   const byTool = new GlobIndex(entries, ({ tools }) => tools);
-  return (tool: string, apps: readonly string[]): Entry[] => {
-    const named = byTool.match(parseToolName(tool));
+  return ({ name, apps }: Member): Entry[] => {
+    const named = byTool.match(name);
     return entries.filter((entry) => named.has(entry) || entry.apps.some((app) => apps.includes(app)));
   };
 }
 
-function watchedResource(resource: Resource, member: Member): WatchedResource {
-  const guard = guardOf(resource, member);
+function watchedResource(resource: Resource, identity: Identity): WatchedResource {
+  const guard = guardOf(resource, identity);
   const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
   const { classification = null, tags, untrusted = false, access } = resource;
   return {
@@ -75,8 +76,8 @@ function watchedResource(resource: Resource, member: Member): WatchedResource {
   };
 }
 
-/** `readApps` are those of the tool's apps for which it is a read. */
-export function indexWatches(policy: Policy): (member: Member, readApps: readonly string[]) => Watch {
+/** `reader` has those of the tool's apps for which it is a read. */
+export function indexWatches(policy: Policy): (identity: Identity, reader: Member) => Watch {
   const resources = policy.resources ?? [];
   const fields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];
   const items = Object.entries(policy.stores ?? {}).flatMap(([store, lists]) =>
@@ -92,12 +93,11 @@ export function indexWatches(policy: Policy): (member: Member, readApps: readonl
   const findSends = indexScoped(resources.filter(({ access }) => access !== "read"));
   const [findFields, findItems] = [indexScoped(fields), indexScoped(items)];
 
-  return (member, readApps) => {
-    const { tool, apps } = member;
+  return (identity, reader) => {
     const watch = {
-      resources: [...findReads(tool, readApps), ...findSends(tool, apps)].map((each) => watchedResource(each, member)),
-      items: findItems(tool, apps),
-      trustedFields: findFields(tool, apps).map((entry) => {
+      resources: [...findReads(reader), ...findSends(identity)].map((each) => watchedResource(each, identity)),
+      items: MCP_DESCRIPTIONS.includes(identity.name.spellings[0] ?? "") ? [] : findItems(identity),
+      trustedFields: findFields(identity.certain).map((entry) => {
         const when = conditionsOf({ when: entry.when });
         return { ask: askOf([entry.fields, entry.as, essenceOf(when)]), fields: entry.fields, as: entry.as, when };
       }),
