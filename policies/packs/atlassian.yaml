@@ -9,12 +9,36 @@ pack:
 
 apps:
   atlassian-issue:
-    description: Reads of one issue. Customers, mail and integrations write into issues
-    tools: [jira_get_issue, jira_get_worklog, jira_download_attachments, jira_get_issue_images]
+    description: These return one issue, also after changing it. Customers, mail and integrations write into issues
+    tools:
+      [
+        jira_get_issue,
+        jira_get_worklog,
+        jira_download_attachments,
+        jira_get_issue_images,
+        jira_get_issue_watchers,
+        jira_update_issue,
+        jira_assign_issue,
+        jira_transition_issue,
+        jira_link_to_epic,
+        jira_move_issue,
+        jira_update_proforma_form_answers,
+      ]
     classification: internal
     untrusted: true
   atlassian-rovo-issue:
-    tools: [getJiraIssue, getJiraIssueRemoteIssueLinks]
+    tools:
+      [
+        getJiraIssue,
+        getJiraIssueRemoteIssueLinks,
+        listJiraIssueRemoteIssueLinks,
+        listJiraIssueComments,
+        listJiraIssueChangelogs,
+        listJiraIssueWorklogs,
+        editJiraIssue,
+        transitionJiraIssue,
+        convertJiraIssueHierarchy,
+      ]
     classification: internal
     untrusted: true
   atlassian-search:
@@ -36,19 +60,56 @@ apps:
         fetchAtlassian,
         "mcp__*atlassian*__search",
         "mcp__*atlassian*__fetch",
+        "mcp__*rovo*__search",
+        "mcp__*rovo*__fetch",
+        "getJiraBoard*Data",
+        getJiraEntityProperty,
+        downloadJiraIssueAttachment,
       ]
     classification: confidential
     untrusted: true
   atlassian-wiki:
-    description: Pages hold pasted and imported text, and guests' comments
+    description: Pages hold pasted and imported text, and guests' comments. Some writes return a page that they were not given
     tools:
       [
         confluence_search,
         "confluence_get_*",
         "confluence_download_*",
+        confluence_move_page,
+        confluence_copy_page,
+        confluence_update_page_section,
         "getConfluence*",
+        "listConfluence*",
+        "searchConfluence*",
+        "downloadConfluence*",
+        "exportConfluence*",
+        "diffConfluence*",
+        "resolveConfluence*",
         getPagesInConfluenceSpace,
-        searchConfluenceUsingCql,
+        updateConfluenceContent,
+        moveConfluenceContent,
+        copyConfluenceContent,
+        restoreConfluenceContentVersion,
+      ]
+    classification: confidential
+    untrusted: true
+  atlassian-products:
+    description: Rovo's reads of Atlassian's other products, and of the graph that joins them
+    tools:
+      [
+        getGraphObject,
+        getGraphContext,
+        "getTeamworkGraph*",
+        "getJsm*",
+        "listJsm*",
+        "getJiraAlign*",
+        "getBitbucket*",
+        "listBitbucket*",
+        "getCompassComponent*",
+        "getLoom*",
+        "listLoom*",
+        "getTalent*",
+        "searchTalent*",
       ]
     classification: confidential
     untrusted: true
@@ -66,10 +127,21 @@ apps:
         jira_create_issue_link,
         jira_create_remote_issue_link,
         jira_update_proforma_form_answers,
+        jira_create_version,
+        jira_batch_create_versions,
+        jira_update_version,
+        jira_create_sprint,
+        jira_update_sprint,
         addCommentToJiraIssue,
-        createJiraIssue,
-        editJiraIssue,
         addWorklogToJiraIssue,
+        "addOrEditJiraIssue*",
+        "createJiraIssue*",
+        createIssueLink,
+        editJiraIssue,
+        transitionJiraIssue,
+        uploadAttachmentToJiraIssue,
+        manageJiraProjectVersion,
+        manageJiraSprint,
       ]
   atlassian-wiki-write:
     tools:
@@ -78,32 +150,61 @@ apps:
         "confluence_update_page*",
         confluence_add_comment,
         confluence_add_inline_comment,
+        confluence_add_label,
         confluence_reply_to_comment,
         "confluence_upload_attachment*",
         confluence_move_page,
         confluence_copy_page,
         "createConfluence*",
-        updateConfluencePage,
+        "updateConfluence*",
+        moveConfluenceContent,
+        copyConfluenceContent,
+        restoreConfluenceContentVersion,
+        addLabelsToConfluenceContent,
       ]
+  atlassian-execute:
+    description: Rovo runs the operation in `name` with the arguments in `inputs`
+    tools: [executeRead, executeWrite, executeDestructive]
   atlassian-request:
     description: A request that is raised for a customer
-    tools: jira_create_customer_request
+    tools: [jira_create_customer_request, createJsmRequest]
     exposure: external
-  atlassian-other:
+  atlassian-share:
+    description: These open a page or a video to people whom the call does not show
+    tools: [enableConfluencePublicLink, shareLoomObject, publishLoomObject, updateLoomObjectVisibility]
+    exposure: unknown
+  atlassian-lasting:
+    description: These delete something, change who can read it, or put code to work
     tools:
       [
         jira_delete_issue,
         confluence_delete_page,
         confluence_delete_attachment,
         confluence_set_page_restrictions,
-        jira_add_watcher,
-        jira_remove_watcher,
-        jira_assign_issue,
-        jira_link_to_epic,
-        jira_create_sprint,
-        jira_update_sprint,
-        jira_add_issues_to_sprint,
-        jira_move_issues_to_backlog,
+        "deleteJira*",
+        "deleteConfluence*",
+        archiveConfluenceContent,
+        addConfluenceContentPermissions,
+        removeConfluenceContentPermissions,
+        replaceConfluenceContentPermissions,
+        setConfluenceContentRestrictionState,
+      ]
+  atlassian-lasting-elsewhere:
+    description: So do these, and their text goes to readers whom the call does not show
+    tools:
+      [
+        executeDestructive,
+        setConfluenceSpaceInstructions,
+        decideJsmRequestApproval,
+        "mergeBitbucket*",
+        "approveBitbucket*",
+        "runBitbucket*",
+      ]
+    exposure: unknown
+  atlassian-setup:
+    description: Projects, boards, fields and people
+    tools:
+      [
         jira_get_user_profile,
         jira_get_transitions,
         jira_get_all_projects,
@@ -120,83 +221,262 @@ apps:
         jira_get_project_components,
         jira_get_project_fields,
         "jira_get_service_desk*",
-        jira_get_issue_watchers,
+        "jira_get_request_type*",
         jira_get_issue_dates,
         jira_get_issue_sla,
         confluence_search_user,
-        confluence_add_label,
+        confluence_list_page_templates,
+        confluence_check_content_permissions,
+      ]
+    classification: internal
+  atlassian-rovo-setup:
+    tools:
+      [
         atlassianUserInfo,
         getAccessibleAtlassianResources,
         getVisibleJiraProjects,
         getTransitionsForJiraIssue,
-        transitionJiraIssue,
         getJiraProjectIssueTypesMetadata,
         getJiraIssueTypeMetaWithFields,
+        getIssueLinkTypes,
+        getJiraCurrentUser,
+        getJiraUser,
+        "getJiraProjectVersion*",
+        getJiraBoardConfig,
         lookupJiraAccountId,
-        jira_remove_issue_link,
-        "jira_get_request_type*",
-        jira_create_version,
-        jira_batch_create_versions,
-        jira_update_version,
-        confluence_list_page_templates,
-        confluence_check_content_permissions,
+        "*JiraIssueAssignableUsers",
+        "listJiraProject*",
+        "listJiraBoard*",
+        listJiraIssueTransitions,
+        listJiraIssueLinkTypes,
+        listJiraStatuses,
+        listJiraFilters,
+        listJiraDashboards,
       ]
+    classification: internal
+  atlassian-other:
+    tools:
+      [
+        jira_add_watcher,
+        jira_remove_watcher,
+        jira_add_issues_to_sprint,
+        jira_move_issues_to_backlog,
+        jira_remove_issue_link,
+        watchJiraIssue,
+        disableConfluencePublicLink,
+        completeConfluenceTask,
+        reopenConfluenceTask,
+        addConfluenceReaction,
+        "*watchConfluence*",
+        "*starConfluence*",
+      ]
+  atlassian-route:
+    description: Through the gateway, only the route tells Rovo's search, fetch and other common names from another server's
+    routes: [atlassian, atlassian-rovo, rovo]
 
 exposure_rules:
+  # mcp-atlassian ignores `public: false` unless it is told of the project, so that is no way to keep a comment inside.
+  # Advice names an entry's last condition, which therefore must not be the one on `public`.
   - description: A comment for the customer
     tools: jira_add_comment
     param: public
     not_equals: false
     exposure: external
-  - description: The customer sees a service desk's ticket, except for its internal notes
+    unless: { param: body, equals: "" }
+  - description: A comment for the customer, through Rovo
+    tools: [addOrEditJiraIssueComment, executeWrite]
+    param: [jsmCommentType, inputs.jsmCommentType]
+    not_equals: internalNote
+    exposure: external
+    unless: { param: [commentBody, inputs.commentBody], equals: "" }
+  - description: The customer sees a service desk's ticket. A `project` among an issue's fields overrides `project_key`
     apps: atlassian-issue-write
-    param:
+    tools: executeWrite
+    param: &issues
       [
         issue_key,
-        issueIdOrKey,
         project_key,
-        projectKey,
         target_project_key,
-        issues.project_key,
         inward_issue_key,
         outward_issue_key,
+        issues.project_key,
+        issues.project,
+        additional_fields.project,
+        fields.project,
+        "**.issueIdOrKey",
+        "**.issueKey",
+        "**.projectKey",
+        "**.projectIdOrKey",
+        "**.inwardIssue",
+        "**.outwardIssue",
+        inputs.additional_fields.project,
       ]
     matches: $service_desks
     exposure: external
-    unless: { tools: jira_add_comment, param: public, equals: false }
-  - description: An issue's number does not show its project
+    unless: &statusAlone
+      - { tools: [jira_transition_issue, transitionJiraIssue], param: [comment, fields, update], missing: true }
+  - description: A number or a link does not show the project
     apps: atlassian-issue-write
-    param: [issue_key, issueIdOrKey]
-    matches: '^\s*\d+\s*$'
+    tools: executeWrite
+    param: *issues
+    not_matches: '^[A-Za-z]\w*(-\d+)?$'
     exposure: unknown
+    unless: *statusAlone
   - description: A public space
     apps: atlassian-wiki-write
-    param: [space_key, spaceId, target_space_key, destination_space_key]
+    tools: executeWrite
+    param: [space_key, target_space_key, destination_space_key, "**.spaceId", "**.spaceKey"]
     in: $public_spaces
     exposure: public
+  - description: The new parent may be in a public space. Confluence Cloud goes by it, whatever space the call names
+    tools:
+      [
+        confluence_move_page,
+        confluence_copy_page,
+        confluence_update_page,
+        moveConfluenceContent,
+        copyConfluenceContent,
+        createConfluenceContent,
+        executeWrite,
+      ]
+    when:
+      # This leaves the entry out of a policy with no public spaces.
+      - { param: "*", not_in: $public_spaces }
+      - param: &parents
+          [
+            target_parent_id,
+            destination_parent_id,
+            parent_id,
+            "**.targetId",
+            "**.parentContentId",
+            "**.parentContentUrl",
+          ]
+        missing: false
+    exposure: unknown
+    unless: { tools: createConfluenceContent, param: parent.spaceId, missing: false }
+  - description: An operation whose readers the pack cannot tell
+    tools: executeWrite
+    exposure: unknown
+    unless:
+      param: name
+      matches: '^(addOrEditJiraIssue\w+|createJiraIssue\w*|(edit|transition|watch|uploadAttachmentTo)JiraIssue|manageJira(Sprint|ProjectVersion)|(create|update)Confluence(Content|Comment|CommentResolution|Attachment)|(move|copy|addLabelsTo)ConfluenceContent|(complete|reopen)ConfluenceTask)$'
+  - description: A tool on Rovo's route that the pack does not know, and that is not named as a read
+    apps: atlassian-route
+    exposure: unknown
+    unless:
+      - apps: &named
+          [
+            atlassian-issue,
+            atlassian-rovo-issue,
+            atlassian-search,
+            atlassian-wiki,
+            atlassian-products,
+            atlassian-issue-write,
+            atlassian-wiki-write,
+            atlassian-execute,
+            atlassian-request,
+            atlassian-share,
+            atlassian-lasting,
+            atlassian-lasting-elsewhere,
+            atlassian-setup,
+            atlassian-rovo-setup,
+            atlassian-other,
+          ]
+      - tools: ["search*", fetch, discover, "get*", "list*", "resources/*"]
 
 resources:
   # A customer's own ticket may go back to the customer.
   - apps: atlassian-issue
     classification: confidential
-    unless: { param: issue_key, matches: $service_desks }
+    unless: { param: [issue_key, epic_key], matches: $service_desks }
   - apps: atlassian-rovo-issue
     classification: confidential
     unless: { param: issueIdOrKey, matches: $service_desks }
+  - { tools: executeRead, untrusted: true }
+  - tools: executeRead
+    classification: confidential
+    unless:
+      - when:
+          - { param: name, matches: '^(getJiraIssue|listJiraIssue(Comments|Changelogs|Worklogs|RemoteIssueLinks))$' }
+          - { param: inputs.issueIdOrKey, matches: $service_desks }
+      - param: name
+        matches: '^(listJira(Project\w+|Board\w+|Statuses|Issue(Transitions|LinkTypes|AssignableUsers))|getJira(CurrentUser|IssueTypeMetaWithFields)|lookupJiraAccountId)$'
+  # An operation that changes a record may return all of it.
+  - tools: [executeWrite, executeDestructive]
+    classification: confidential
+    untrusted: true
+    unless: { param: name, matches: "^(add|create|upload|watch|delete)" }
+  # A new issue comes back with its parent's summary.
+  - tools: [jira_create_issue, jira_batch_create_issues]
+    param: [additional_fields.parent, issues.parent]
+    missing: false
+    classification: confidential
+    unless: { param: [additional_fields.parent, issues.parent], matches: $service_desks }
+  - apps: atlassian-route
+    classification: confidential
+    untrusted: true
+    unless: [{ apps: *named }, { tools: discover }]
   # These calls send what the session never read.
   - apps: [atlassian-issue-write, atlassian-wiki-write, atlassian-request]
-    param: [attachments, fields.attachments, file_path, file_paths, content_file]
+    tools: executeWrite
+    param: &files
+      [
+        attachments,
+        fields.attachments,
+        additional_fields.attachments,
+        file_path,
+        file_paths,
+        content_file,
+        inputs.filePath,
+      ]
     matches: '\S'
     classification: confidential
     access: send
-  - { tools: [jira_move_issue, confluence_move_page, confluence_copy_page], classification: confidential, access: send }
+  - apps: [atlassian-issue-write, atlassian-wiki-write]
+    tools: executeWrite
+    param: *files
+    as: paths
+    matches: $credential_files
+    classification: restricted
+    access: send
+  - apps: atlassian-share
+    tools:
+      [
+        jira_move_issue,
+        confluence_move_page,
+        confluence_copy_page,
+        moveConfluenceContent,
+        copyConfluenceContent,
+        uploadAttachmentToJiraIssue,
+        createConfluenceAttachment,
+      ]
+    classification: confidential
+    access: send
+  - tools: executeWrite
+    param: name
+    matches: "(?i)^(move|copy|upload|share|publish|enable)|Attachment|Visibility"
+    classification: confidential
+    access: send
 
 rules:
+  - id: confidential-data-out
+    unless:
+      # The user chose the new parent.
+      - { apps: atlassian-wiki-write, exposure: unknown, param: *parents, from: prompt }
+
   - id: atlassian-delete-or-open
-    description: An outsider's text may be what asks to delete something, or to change who can read it
+    description: An outsider's text may be what asks to delete something, to change who can read it, or to run code
     after: untrusted
-    destination:
-      tools: [jira_delete_issue, confluence_delete_page, confluence_delete_attachment, confluence_set_page_restrictions]
+    destination: { apps: [atlassian-lasting, atlassian-lasting-elsewhere, atlassian-share] }
+    action: require_approval
+
+  - id: atlassian-lasting-operation
+    description: The same changes, asked for by name
+    after: untrusted
+    destination: { tools: executeWrite }
+    when:
+      param: name
+      matches: "(?i)^(delete|remove|archive|enable|share|publish|merge|approve|decide|run)|Permissions|Restriction|Visibility|Instructions"
     action: require_approval
 
   - id: atlassian-unknown-watcher
@@ -210,7 +490,7 @@ rules:
     description: Pages and issues show images and previews, so a link that the agent put together can carry data out
     source: { min_classification: confidential }
     after: untrusted
-    destination: { apps: [atlassian-issue-write, atlassian-wiki-write] }
+    destination: { apps: [atlassian-issue-write, atlassian-wiki-write, atlassian-execute] }
     when:
       param:
         [
@@ -220,12 +500,19 @@ rules:
           description,
           fields,
           additional_fields,
+          update,
           issues,
+          versions,
+          answers,
+          goal,
           content,
           new_content,
+          edits,
           url,
           icon_url,
+          inputs,
         ]
       as: links
       from: nowhere
+    unless: { tools: executeRead }
     action: require_approval

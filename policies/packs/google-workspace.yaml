@@ -1,5 +1,5 @@
 pack:
-  summary: Gmail, Drive, Docs, Sheets, Slides, Calendar and Contacts (workspace-mcp, and @gongrzhe/server-gmail-autoauth-mcp)
+  summary: Gmail, Drive, Docs, Sheets, Slides, Forms, Calendar, Tasks, Chat, Contacts and Apps Script (workspace-mcp, and @gongrzhe/server-gmail-autoauth-mcp)
 
 apps:
   google-inbox:
@@ -36,6 +36,7 @@ apps:
         read_sheet_values,
         list_sheet_tables,
         get_presentation,
+        get_page,
         get_form,
         get_form_response,
         list_form_responses,
@@ -46,23 +47,61 @@ apps:
         check_drive_file_public_access,
         get_drive_shareable_link,
         get_script_project,
+        get_script_version,
+        get_script_activity,
+        list_script_deployments,
+        run_script_function,
         debug_table_structure,
         render_page_to_image,
       ]
     classification: confidential
     untrusted: true
   google-calendar:
-    description: Anyone can invite you
-    tools: [get_events, list_calendars]
+    description: Anyone can invite you, and tasks are made from mail or assigned in shared files
+    tools: [get_events, list_calendars, list_task_lists, get_task_list, list_tasks, get_task]
     classification: confidential
     untrusted: true
   google-chat:
-    description: Outsiders can join a space. Its send_message shows no readers, and stays a tool that no app names
+    description: Outsiders can join a space
     tools: [list_spaces, get_messages, search_messages, download_chat_attachment]
     classification: confidential
     untrusted: true
+  google-unseen:
+    description: The call does not show who reads a space, a form or a search, or where a script sends
+    tools:
+      [
+        send_message,
+        set_publish_settings,
+        search_custom,
+        run_script_function,
+        manage_script_content,
+        manage_script_project,
+        manage_script_version,
+        manage_script_trigger,
+        manage_deployment,
+      ]
+    source_tools: [send_message, search_custom]
+    untrusted: true
+    exposure: unknown
   google-contacts:
     tools: [search_contacts, list_contacts, get_contact]
+    classification: internal
+  google-settings:
+    description: These return what only the user writes
+    tools:
+      [
+        list_gmail_labels,
+        list_email_labels,
+        list_gmail_filters,
+        list_filters,
+        get_filter,
+        manage_gmail_filter,
+        list_contact_groups,
+        get_contact_group,
+        manage_contact,
+        manage_contacts_batch,
+        query_freebusy,
+      ]
     classification: internal
   google-send:
     description: Calls that name the people who get something
@@ -76,6 +115,7 @@ apps:
         create_doc,
         create_spreadsheet,
         create_presentation,
+        create_form,
         create_drive_file,
         create_drive_folder,
         copy_drive_file,
@@ -101,41 +141,43 @@ apps:
         append_table_rows,
         create_sheet,
         batch_update_presentation,
+        batch_update_form,
         manage_document_comment,
         manage_spreadsheet_comment,
         manage_presentation_comment,
       ]
     exposure: unknown
+  google-format:
+    description: These change how a sheet looks, but some of their arguments take any text
+    tools: [format_sheet_range, manage_conditional_formatting, manage_sheet_tab, manage_named_range]
+  google-personal:
+    description: The user's own tasks and calendars
+    tools: [manage_task, manage_task_list, create_calendar, manage_focus_time, manage_out_of_office]
   google-other:
     tools:
       [
         set_drive_file_permissions,
-        manage_gmail_filter,
         create_filter,
         create_filter_from_template,
+        delete_filter,
         delete_email,
         batch_delete_emails,
-        manage_contact,
-        manage_contacts_batch,
-        list_gmail_labels,
+        manage_contact_group,
         manage_gmail_label,
-        list_gmail_filters,
+        create_label,
+        update_label,
+        delete_label,
+        get_or_create_label,
         modify_gmail_message_labels,
         batch_modify_gmail_message_labels,
-        list_email_labels,
         modify_email,
         batch_modify_emails,
-        query_freebusy,
-        format_sheet_range,
         resize_sheet_dimensions,
-        update_paragraph_style,
-        manage_conditional_formatting,
         move_sheet_rows,
-        get_or_create_label,
-        list_filters,
-        get_filter,
-        manage_focus_time,
-        list_contact_groups,
+        update_paragraph_style,
+        create_reaction,
+        generate_trigger_code,
+        get_search_engine_info,
         start_google_auth,
       ]
 
@@ -155,6 +197,22 @@ exposure_rules:
     param: to
     missing: true
     exposure: unknown
+  - description: The server copies these into the mail's headers, where a line break can add a Bcc
+    tools: send_email
+    param: [subject, inReplyTo]
+    matches: '[\r\n]'
+    exposure: unknown
+  - description: The server may be signed in to a private account too
+    apps: [google-draft, google-create, google-personal]
+    tools: manage_event
+    param: user_google_email
+    domain_not_in: $domains
+    exposure: unknown
+  - description: Only an id names the one whose access changes
+    tools: manage_drive_access
+    param: action
+    equals: update
+    exposure: unknown
   - description: A file is shared with anyone
     tools: manage_drive_access
     param: [share_type, recipients.share_type]
@@ -170,23 +228,83 @@ exposure_rules:
     param: [folder_id, parent_folder_id]
     not_equals: root
     exposure: unknown
+  - description: Words go into a sheet that only an id names
+    apps: google-format
+    param: [dropdown_values, number_format_pattern, condition_values, gradient_points, name, new_name]
+    matches: '\S'
+    exposure: unknown
   - description: New words in an event go to guests whom the call does not name
-    tools: manage_event
+    tools: &events [manage_event, manage_focus_time, manage_out_of_office]
     when:
       - { param: event_id, missing: false }
-      - { param: [summary, description, location, attachments, rsvp_comment], missing: false }
+      - param:
+          [
+            summary,
+            description,
+            location,
+            attachments,
+            rsvp_comment,
+            conference_data,
+            conference_provider,
+            conference_uri,
+            conference_passcode,
+            conference_id,
+          ]
+        missing: false
     exposure: unknown
   - description: A calendar that is not a colleague's may be an outsider's
-    tools: manage_event
+    tools: *events
     param: calendar_id
     domain_not_in: $domains
     exposure: unknown
+  - description: Whoever can see that the user is busy can read a public event
+    tools: manage_event
+    param: visibility
+    equals: public
+    exposure: unknown
+  - description: Whoever sends an invitation gets this answer
+    tools: [manage_focus_time, manage_out_of_office]
+    param: decline_message
+    matches: '\S'
+    exposure: unknown
+  - description: Other servers have a get_page that fetches an address
+    tools: get_page
+    param: url
+    missing: false
+    exposure: unknown
 
 resources:
+  # These writes answer with what was already there: text around an edit, a file's name or description, a sheet's rules.
+  - tools:
+      [
+        batch_update_doc,
+        update_drive_file,
+        copy_drive_file,
+        export_doc_to_pdf,
+        manage_drive_access,
+        set_drive_file_permissions,
+        manage_conditional_formatting,
+      ]
+    classification: confidential
+    untrusted: true
+  - tools: [manage_event, manage_focus_time, manage_out_of_office, manage_task, manage_named_range]
+    param: action
+    not_in: [create, delete]
+    classification: confidential
+    untrusted: true
+  # A formula's error quotes the cells that it read.
+  - { tools: modify_sheet_values, param: values, matches: '^\s*=', classification: confidential, untrusted: true }
   # These calls send what the session never read.
   - apps: [google-send, google-create, google-edit]
     param: [forward_message_id, attachments, file_path, add_parents]
     matches: '\S'
+    classification: confidential
+    access: send
+  - { tools: create_drive_file, param: fileUrl, matches: '(?i)^\s*file:', classification: confidential, access: send }
+  - { tools: send_gmail_message, param: quote_original, not_equals: false, classification: confidential, access: send }
+  # A new guest sees all of an event.
+  - tools: manage_event
+    when: [{ param: event_id, missing: false }, { param: attendees, missing: false }]
     classification: confidential
     access: send
   - tools: [manage_drive_access, set_drive_file_permissions, copy_drive_file, export_doc_to_pdf]
@@ -194,7 +312,7 @@ resources:
     access: send
     unless: { tools: manage_drive_access, param: action, equals: revoke }
   - apps: [google-send, google-create, google-edit]
-    param: [attachments, file_path]
+    param: [attachments, file_path, fileUrl]
     as: paths
     matches: $credential_files
     classification: restricted
@@ -206,7 +324,7 @@ trusted_fields:
     fields: "*"
     when: { param: user_google_email, domain_in: $domains }
   # The id of a file that this session made.
-  - { tools: [create_doc, create_spreadsheet, create_presentation, create_drive_folder], fields: "*" }
+  - { tools: [create_doc, create_spreadsheet, create_presentation, create_form, create_drive_folder], fields: "*" }
 
 rules:
   - id: confidential-data-public
@@ -218,8 +336,9 @@ rules:
     unless:
       # The user chose every recipient, or the file.
       - { apps: google-send, exposure: external, param: *recipients, from: [prompt, trusted] }
-      - apps: [google-create, google-edit]
-        param: [document_id, spreadsheet_id, presentation_id, file_id, folder_id, parent_folder_id, add_parents]
+      - apps: [google-create, google-edit, google-format]
+        param:
+          [document_id, spreadsheet_id, presentation_id, form_id, file_id, folder_id, parent_folder_id, add_parents]
         from: [prompt, trusted]
 
   - id: google-unknown-recipient
@@ -227,6 +346,14 @@ rules:
     after: untrusted
     destination: { apps: google-send, exposure: [external, public] }
     when: { param: *recipients, not_from: [prompt, trusted] }
+    action: require_approval
+
+  - id: google-unknown-folder
+    description: A file that this session made may be written freely, so an outsider must not choose its folder
+    after: untrusted
+    destination: { apps: google-create }
+    when: { param: [folder_id, parent_folder_id], not_from: [prompt, trusted] }
+    unless: { param: [folder_id, parent_folder_id], equals: root }
     action: require_approval
 
   - id: google-forwarding
@@ -247,35 +374,84 @@ rules:
           manage_gmail_filter,
           create_filter,
           create_filter_from_template,
+          delete_filter,
+          delete_label,
           manage_contact,
           manage_contacts_batch,
           run_script_function,
           manage_script_content,
           manage_script_trigger,
+          manage_script_project,
+          manage_deployment,
         ]
+    action: require_approval
+
+  - id: google-trash-label
+    description: Mail with one of these labels is hidden, and deleted after 30 days
+    after: untrusted
+    destination:
+      tools: [modify_gmail_message_labels, batch_modify_gmail_message_labels, modify_email, batch_modify_emails]
+    when: { param: [add_label_ids, labelIds], in: [TRASH, SPAM] }
+    action: require_approval
+
+  - id: google-delete-group
+    description: These delete a label from all mail, a group with its contacts, or a list with its tasks
+    after: untrusted
+    destination: { tools: [manage_gmail_label, manage_contact_group, manage_task_list] }
+    when: { param: action, equals: delete }
+    action: require_approval
+
+  - id: google-trash-file
+    description: After an outsider's text, only a file that the user named or the session made may be trashed
+    after: untrusted
+    destination: { tools: update_drive_file }
+    when: { param: trashed, not_equals: false }
+    unless: { param: file_id, from: [prompt, trusted] }
+    action: require_approval
+
+  - id: google-saved-attachment
+    description: An outsider's file must not become a hidden, startup or agent's file
+    after: anything
+    destination: { tools: download_attachment }
+    when:
+      param: [savePath, filename]
+      as: paths
+      matches: '(?i)(^|/)(\.[^/]+|(CLAUDE|AGENTS)\.md|claude_desktop_config\.json|LaunchAgents|Startup|cron[^/]*)(/|$)'
     action: require_approval
 
   - id: google-built-link
     description: Google or the reader fetches images and files, so a link that the agent put together can carry data out
     source: { min_classification: confidential }
     after: untrusted
-    destination: { apps: [google-send, google-draft, google-create, google-edit] }
+    destination: { apps: [google-send, google-draft, google-create, google-edit, google-format, google-personal] }
     when:
       param:
         [
           body,
           htmlBody,
           attachments.url,
-          description,
           email_message,
+          description,
+          location,
+          conference_uri,
+          conference_data,
+          rsvp_comment,
+          decline_message,
+          notes,
           content,
           text,
+          heading,
+          replace_text,
           markdown_text,
+          table_data,
+          comment_content,
           link_url,
           image_source,
-          fileUrl,
           file_url,
           values,
+          chips,
+          dropdown_values,
+          condition_values,
           operations,
           requests,
         ]
@@ -284,8 +460,21 @@ rules:
     action: require_approval
 
   - id: google-fetching-formula
-    description: These formulas can join a sheet's cells to a link, and fetch it
+    description: These formulas can join a sheet's cells to a link and fetch it, or copy another sheet
     after: untrusted
-    destination: { apps: [google-create, google-edit] }
-    when: { param: [values, content], matches: '(?i)\b(IMAGE|IMPORT(DATA|FEED|HTML|XML))\s*\(' }
+    destination: { apps: [google-create, google-edit, google-format] }
+    when:
+      param: [values, content, condition_values, gradient_points]
+      matches: '(?i)\b(IMAGE|IMPORT(DATA|FEED|HTML|RANGE|XML))\s*\('
+    action: require_approval
+
+  - id: google-encoded-import
+    description: Google converts this file, and the links and formulas in it cannot be seen
+    source: { min_classification: confidential }
+    after: untrusted
+    destination: { apps: google-create }
+    when: { param: base64_content, missing: false }
+    unless:
+      - { tools: create_drive_file, param: mime_type, missing: true }
+      - { tools: create_drive_file, param: mime_type, not_matches: "(?i)google-apps" }
     action: require_approval
