@@ -1,3 +1,4 @@
+import { WRITTEN_STYLE } from "./read/encodings.ts";
 import { plainText } from "./read/terminal.ts";
 import { FILLERS, THINGS, VOCABULARY } from "./vocabulary.ts";
 
@@ -26,7 +27,7 @@ const TEST_RESULT = /(?:^|[ -])(?:PASS|Pass)$/;
 /** In an environment, `STRIPE_KEY` is a credential. Elsewhere most keys are those of maps and caches. */
 const KEY_VARIABLE =
   /[A-Z\d](?<!PUBLIC|PUB|PUBLISHABLE|SITE|CACHE|IDEMPOTENCY|PARTITION|SORT|OBJECT|GPG|PGP|ANON)_KEY$/;
-const RUN_TOGETHER = /(?:ssn|password|passwd|secret|apikey|token)$/;
+const RUN_TOGETHER = /(?:ssn|password|passwd|passphrase|secret|apikey|token)$/;
 const cache = new Map<string, Label | undefined>();
 
 export function labelOf(key: string): Label | undefined {
@@ -41,7 +42,7 @@ export function labelOf(key: string): Label | undefined {
 }
 
 function classify(key: string): Label | undefined {
-  const plain = plainText(key);
+  const plain = plainText(key).replace(WRITTEN_STYLE, "");
   if (TEST_RESULT.test(plain)) return undefined;
   const words = (plain.replace(DECORATION, "").match(WORD) ?? []).map((word) => word.toLowerCase());
   if (words.length === 0) return /^\d+$/.test(plain) ? "value" : undefined;
@@ -86,6 +87,8 @@ export function labelBefore(text: string, index: number): Label | undefined {
   while (end > first && AFTER_LABEL[text.charCodeAt(end - 1)]) end--;
   let start = end;
   while (start > first && IN_LABEL[text.charCodeAt(start - 1)]) start--;
-  const words = text.slice(start, end);
+  // An indentation parts a key from the prefix of its line.
+  const written = text.slice(start, end);
+  const words = written.slice(written.lastIndexOf("   ") + 1);
   return /[A-Za-z]\d?$/.test(words) ? labelOf(words) : undefined;
 }

@@ -1,4 +1,5 @@
 import { findCards, judgeCardField } from "./detect/card.ts";
+import { findArgumentSecrets, findCommandSecrets } from "./detect/command-line.ts";
 import { findPersonInProse, PersonRecord } from "./detect/person.ts";
 import { findPrivateKeys } from "./detect/private-key.ts";
 import { findSecrets, judgeSecretField } from "./detect/secret.ts";
@@ -49,7 +50,10 @@ export class Reader {
   }
 
   #literal(literal: Literal, label: Label | undefined, layer: number): void {
-    readStructure(literal, label, this.#sink, (text, textLabel) => this.#text(text, textLabel, layer));
+    readStructure(literal, label, this.#sink, {
+      text: (text, textLabel) => this.#text(text, textLabel, layer),
+      command: (items) => findArgumentSecrets(items, this.#findings),
+    });
   }
 
   #field(record: PersonRecord, label: Label, written: string, readWhole?: () => string): void {
@@ -100,6 +104,7 @@ export class Reader {
     findCards(text, this.#findings);
     findPersonInProse(text, this.#findings);
     findSecrets(text, this.#findings);
+    findCommandSecrets(text, this.#findings);
     this.#vendorTokens.collect(text);
     readPairs(text, this.#sink);
     readTables(text, this.#sink);

@@ -15,7 +15,7 @@ export const VOCABULARY = {
   card: `card creditcard debitcard cc ccn ccnum ccnumber cardnum cardno cardnumber pan primaryaccount visa mastercard
     amex maestro kreditkarte kartennummer tarjeta carte`,
 
-  password: "password passwd pwd pass pw passphrase passcode passwort",
+  password: "password passwd pwd pass pw passphrase passcode passwort storepass keypass srcstorepass deststorepass",
   secret: `secret apikey appkey applicationkey accesskey secretkey privatekey authkey accountkey masterkey adminkey
     signingkey encryptionkey sessionkey servicekey subscriptionkey sharedkey presharedkey psk hmackey rolekey
     secretkeybase clientkeydata secretstring credential authorization accesstoken refreshtoken authtoken apitoken

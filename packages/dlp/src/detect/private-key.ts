@@ -3,12 +3,17 @@
  * may be a string of its own, so a key is read as the runs of base64 between its marks and not line by line.
  */
 import { type Findings, type FoundValue, secretValue } from "../findings.ts";
-import { anyOf, eachMatch, endOf, matchFrom, textBefore } from "../matches.ts";
+import { anyOf, eachMatch, endOf, matchFrom } from "../matches.ts";
 import { decodeLayers } from "../read/encodings.ts";
+import { lineBefore } from "../read/line-prefix.ts";
 import { plainText } from "../read/terminal.ts";
+import type { Range } from "../read/trace.ts";
 import { looksRandom } from "./randomness.ts";
 
-const MAY_HOLD_KEY = /PRIVATE KEY|Private-Lines: /;
+const MAY_HOLD_KEY = /PRIVATE KEY|Private-Lines: |IBADANBgkqhkiG|IBAAKCA[QYg]EA|b3BlbnNzaC1rZXk/;
+/** An RSA key in PKCS #8 or #1, and a key of OpenSSH, can be told by their first line when the marks are left out. */
+const FIRST_LINE =
+  /(?:MII[\w+/]{2}[AQgw]IBA(?:DANBgkqhkiG9w0BAQEFAAS|AKCA[QYg]EA)|b3BlbnNzaC1rZXktdjEA)[A-Za-z\d+/]{28}/;
 /** The marks of certificates and public keys are read too, as they end what a key's header began. */
 const MARK = anyOf("g", /(?:BEGIN|END) (?:[A-Z\d]{2,12} ){0,4}[A-Z]{3,12} ?-{4,5}/, /Private-(?:Lines: \d{1,3}|MAC:)/);
 const KEY_HEADER = /^BEGIN .*PRIVATE KEY|^Private-Lines/;
@@ -27,7 +32,7 @@ const HEAD_CHARS_MAX = 4 * PREFIX_CHARS_MAX;
 const KEY_CHARS_MAX = 65_536;
 const DECODINGS_MAX = 4;
 
-type Run = { text: string; start: number; end: number };
+type Run = Range & { text: string };
 
 export function findPrivateKeys(written: string, findings: Findings): void {
   if (findings.isSettled("secret") || !MAY_HOLD_KEY.test(written)) return;
@@ -40,12 +45,21 @@ export function findPrivateKeys(written: string, findings: Findings): void {
   do {
     const start: number = previous ? endOf(previous) : 0;
     mark = matchFrom(MARK, text, start);
-    const header = previous && KEY_HEADER.test(previous[0]) ? previous : undefined;
-    const footer = mark && KEY_FOOTER.test(mark[0]) ? mark : undefined;
-    const lines = header || footer ? new KeyBody(text, start, mark?.index ?? text.length, header, footer).lines() : [];
+    const end = mark?.index ?? text.length;
+    const footerStart = mark && KEY_FOOTER.test(mark[0]) ? end : undefined;
+    const header =
+      previous && KEY_HEADER.test(previous[0]) ? { start: previous.index, end: start } : bareStart(text, start, end);
+    const isKey = header !== undefined || footerStart !== undefined;
+    const lines = isKey ? new KeyBody(text, header?.end ?? start, end, header?.start, footerStart).lines() : [];
     if (lines.length > 0 && findings.add("secret", () => valuesOf(lines))) return;
     previous = mark;
   } while (mark);
+}
+
+/** Where a key with no header starts, as a header of no length. */
+function bareStart(text: string, start: number, end: number): Range | undefined {
+  const index = text.slice(start, end).search(FIRST_LINE);
+  return index < 0 ? undefined : { start: start + index, end: start + index };
 }
 
 function valuesOf(lines: readonly Run[]): FoundValue[] {
@@ -63,17 +77,17 @@ class KeyBody {
   readonly #prefixWords = new Set<string>();
   readonly #isAddedInDiff: boolean;
 
-  constructor(text: string, start: number, end: number, header?: RegExpExecArray, footer?: RegExpExecArray) {
+  constructor(text: string, start: number, end: number, headerStart?: number, footerStart?: number) {
     this.#text = text;
     this.#start = start;
     this.#end = end;
-    this.#hasHeader = header !== undefined;
-    this.#hasFooter = footer !== undefined;
-    const before = textBefore(text, (header ?? footer)?.index ?? 0, PREFIX_CHARS_MAX);
-    const prefix = before.slice(before.lastIndexOf("\n") + 1);
-    this.#isAddedInDiff = /\+-{4,5} ?$/.test(prefix);
+    this.#hasHeader = headerStart !== undefined;
+    this.#hasFooter = footerStart !== undefined;
+    const markStart = headerStart ?? footerStart ?? 0;
+    const prefix = lineBefore(text, markStart);
+    this.#isAddedInDiff = /\+(?:-{4,5} ?)?$/.test(prefix);
     // With no header the key may be on its footer's line, and is then no prefix.
-    if (header || prefix !== before) this.#notePrefix(prefix);
+    if (this.#hasHeader || text[markStart - prefix.length - 1] === "\n") this.#notePrefix(prefix);
   }
 
   /** The key's lines. There are none if code only names a mark, but a key that is cut off at either end still leaks. */
@@ -85,7 +99,7 @@ class KeyBody {
     const isWhole = opensKey && this.#hasFooter && this.#end - this.#start <= KEY_CHARS_MAX;
     const head = isWhole ? long : opensKey ? chain(long, (last, next) => next.start - last.end) : [];
     const lines = [...head, ...(this.#hasFooter ? this.#linesBeforeFooter(long.slice(head.length)) : [])];
-    return [...lines, ...this.#shortLines(lines)];
+    return lines.length > 0 ? [...lines, ...this.#shortLines(lines)] : [];
   }
 
   #runs(start: number, end: number): Run[] {
@@ -132,7 +146,7 @@ class KeyBody {
     return reachesFooter && isBody ? lines : [];
   }
 
-  /** A key's last line may be as short as a word of the prefix, and PGP adds a checksum after it. */
+  /** A key's last line may be as short as a word of the prefix, as may the rest of a line that a pager wrapped. */
   #shortLines(lines: readonly Run[]): Run[] {
     const [first] = lines;
     const last = lines.at(-1);
@@ -140,11 +154,22 @@ class KeyBody {
     const gapStart = this.#hasHeader ? this.#start : first.end;
     const gapEnd = this.#hasHeader ? first.start : (lines[1]?.start ?? first.end);
     this.#notePrefix(this.#text.slice(Math.max(gapStart, gapEnd - PREFIX_CHARS_MAX), gapEnd));
+    const wrapped = lines.slice(1).flatMap((next, index) => {
+      const start = lines[index]?.end ?? next.start;
+      return next.start - start <= 2 * PREFIX_CHARS_MAX ? this.#unknownRuns(start, next.start).slice(0, 1) : [];
+    });
     const end = Math.min(this.#end, last.end + 3 * PREFIX_CHARS_MAX);
-    const runs = this.#runs(last.end, end).filter((run) => /[A-Za-z=]|\d{4}/.test(run.text) && !this.#isPrefix(run));
-    if (this.#hasFooter && end === this.#end)
-      return runs.filter((run, index) => index === 0 || !PLAIN_WORD.test(run.text));
-    return runs.slice(0, 1).filter((run) => !PLAIN_WORD.test(run.text) && run.start - last.end <= PREFIX_CHARS_MAX);
+    const runs = this.#unknownRuns(last.end, end);
+    // Before a footer, PGP has a checksum after the last line. With no footer, other text may follow at once.
+    const ending =
+      this.#hasFooter && end === this.#end
+        ? runs.filter((run, index) => index === 0 || !PLAIN_WORD.test(run.text))
+        : runs.slice(0, 1).filter((run) => !PLAIN_WORD.test(run.text) && run.start - last.end <= PREFIX_CHARS_MAX);
+    return [...wrapped, ...ending];
+  }
+
+  #unknownRuns(start: number, end: number): Run[] {
+    return this.#runs(start, end).filter((run) => /[A-Za-z=]|\d{4}/.test(run.text) && !this.#isPrefix(run));
   }
 }
 

@@ -1,5 +1,6 @@
 import { decodeHTML } from "entities/decode";
-import { endOf, matchFrom, textBefore } from "../matches.ts";
+import { endOf, matchFrom } from "../matches.ts";
+import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
 import { type Range, rewrite, type Trace } from "./trace.ts";
 
 /** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
@@ -7,7 +8,7 @@ export const LAYERS_MAX = 12;
 
 const MAYBE_ENCODED = /[\\%&<^#]/;
 /** A colour as `cat -v`, syslog and a script write it. */
-const WRITTEN_STYLE = /(?:\^\[|\\0?33|\\[eE]|#033)(?:\[[\d;]{0,64}[mK]|\(B)/g;
+export const WRITTEN_STYLE = /(?:\^\[|\\0?33|\\[eE]|#033)(?:\[[\d;]{0,64}[mK]|\(B)/g;
 const OPENS_LITERAL = /[{[]\s*"/;
 const BACKSLASH_ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrt"'\\/._-])/g;
 const CONTROL_ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
@@ -68,8 +69,7 @@ function decodePercents(sequences: string): string {
 /** Nine digits take twelve characters. */
 const BASE64_RUN = /(?<![\w+/-])[\w+/-]{12}[\w+/-]*/g;
 const BASE64_NEXT_LINE = /\r?\n[ \t]*[\w+/-]+/y;
-const NEXT_LINE = /\r?\n([^\r\n]*)/y;
-const PREFIX_CHARS_MAX = 256;
+const BASE64_TO_LINE_END = /[\w+/-]+(?==*(?:[\r\n]|$))/y;
 const WRAPPED_LINE_CHARS_MIN = 60;
 const UNREADABLE = /[^\t\n\r -~\xa0-\ufffc]/g;
 const SAMPLE_CHARS = 1024;
@@ -97,8 +97,7 @@ function wrappedRun(text: string, run: RegExpExecArray): Range & { base64: strin
   let base64 = text.slice(start, end);
   if (width < WRAPPED_LINE_CHARS_MIN || width % 4 !== 0 || !/[\r\n]/.test(text.charAt(end)))
     return { start, end, base64 };
-  const before = textBefore(text, start, PREFIX_CHARS_MAX);
-  const prefix = before.slice(before.lastIndexOf("\n") + 1);
+  const prefix = lineBefore(text, start);
   for (let line = nextLine(text, end, prefix); line; line = nextLine(text, end, prefix)) {
     end = line.end;
     base64 += line.base64;
@@ -107,28 +106,11 @@ function wrappedRun(text: string, run: RegExpExecArray): Range & { base64: strin
   return { start, end, base64 };
 }
 
-function nextLine(text: string, from: number, prefix: string): { end: number; base64: string } | undefined {
-  const line = prefix.trim() === "" ? null : matchFrom(NEXT_LINE, text, from);
-  const length = lengthOfPrefix(line?.[1] ?? "", prefix);
-  if (line && length !== undefined) {
-    const base64 = /^[\w+/-]+(?==*$)/.exec(line[1]?.slice(length) ?? "")?.[0];
-    if (base64) return { end: endOf(line) - (line[1]?.length ?? 0) + length + base64.length, base64 };
-  }
-  const plain = matchFrom(BASE64_NEXT_LINE, text, from);
-  return plain ? { end: endOf(plain), base64: plain[0].trimStart() } : undefined;
-}
-
-/** How much of a line is the same prefix again, but for its numbers and their padding. */
-function lengthOfPrefix(line: string, prefix: string): number | undefined {
-  let index = 0;
-  for (const part of prefix.match(/[\d ]*\d|[^\d]/g) ?? []) {
-    const length = /\d/.test(part)
-      ? /^[\d ]*\d/.exec(line.slice(index, index + 32))?.[0].length
-      : +(line[index] === part);
-    if (!length) return undefined;
-    index += length;
-  }
-  return index;
+function nextLine(text: string, lineEnd: number, prefix: string): { end: number; base64: string } | undefined {
+  const start = prefix.trim() === "" ? undefined : afterSamePrefix(text, lineEnd, prefix);
+  const prefixed = start === undefined ? null : matchFrom(BASE64_TO_LINE_END, text, start);
+  const line = prefixed ?? matchFrom(BASE64_NEXT_LINE, text, lineEnd);
+  return line ? { end: endOf(line), base64: line[0].trimStart() } : undefined;
 }
 
 function isText(base64: string): boolean {

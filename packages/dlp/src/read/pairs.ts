@@ -1,6 +1,7 @@
 import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
+import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
 import { UNQUOTED_CHARS_MAX, WholeValues } from "./whole-value.ts";
 
 /** The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
@@ -11,7 +12,9 @@ const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)
 /** A value ends with its line, or where the next pair starts. */
 const NEXT_PAIR = /[,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\//;
 const UNQUOTED = new RegExp(`["'\`]?((?:(?!${NEXT_PAIR.source})[^\\r\\n]){0,${UNQUOTED_CHARS_MAX}})`, "y");
-const NEXT_LINE = /\r?\n[ \t]*(-[ \t]+)?/y;
+const INDENT = /[ \t]*(-[ \t]+)?/y;
+/** What is left of a line without its key and the key's indentation is the line's prefix, as in a log or a diff. */
+const INDENTED_KEY = /(?<=[\s:+|>\])-])["']?[A-Za-z_][\w.-]{0,64}["']?$/;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
 /** The token in the URL of a README's badge is there to be published. */
 const BADGE = /\.svg\?token$/;
@@ -35,8 +38,12 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
   for (; separator; separator = matchFrom(SEPARATOR, text, endOf(separator))) {
     const own = labelBefore(text, separator.index);
     const label = labelWithin(handedOn, own);
+    // The colons of a time or of a file's name and line are only the prefix of a line.
+    if (own === undefined && handedOn !== undefined && isInPrefix(text, separator.index)) continue;
     handedOn = undefined;
     if (label === undefined || (label === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
+
+    if (label === "password" && endsBase64(text, separator)) continue;
 
     // In "password=password=…" every value holds all the later ones, and reading the first is enough.
     if (separator.index < (wordEnds.get(label) ?? 0)) continue;
@@ -53,8 +60,9 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const { value } = valueAt(text, start);
     if (value === "") {
       handedOn = label;
-      for (const item of valuesBelow(text, start)) {
-        sink.field(record, label, item.value, () => whole.below(label, item.start, item.value));
+      const prefix = prefixOf(text, separator.index);
+      for (const item of valuesBelow(text, start, prefix)) {
+        sink.field(record, label, item.value, () => whole.below(label, item.start, prefix, item.value));
       }
       continue;
     }
@@ -66,22 +74,42 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
   sink.closeRecord(record);
 }
 
+/** One hash in some thousands ends in "Pw" before its padding. */
+function endsBase64(text: string, separator: RegExpExecArray): boolean {
+  return separator[0] === "=" && /[A-Za-z\d+/]{24}[Pp][Ww]$/.test(textBefore(text, separator.index, 26));
+}
+
 function valueAt(text: string, start: number): { value: string; end: number } {
   const match = matchFrom(QUOTED, text, start) ?? matchFrom(UNQUOTED, text, start);
   return { value: match?.[1] ?? match?.[2] ?? match?.[3] ?? "", end: match ? endOf(match) : start };
 }
 
+function isInPrefix(text: string, index: number): boolean {
+  return /^(?:\d:|.:\S)/.test(text.slice(index - 1, index + 2));
+}
+
+function prefixOf(text: string, keyEnd: number): string {
+  const line = lineBefore(text, keyEnd);
+  const prefix = line.slice(0, Math.max(0, line.search(INDENTED_KEY))).trimEnd();
+  // Words are the start of a sentence or a statement, and an indented dash starts the item of a list.
+  return /[a-z]$|^[A-Za-z ]*$|^ +-$/.test(prefix) ? "" : prefix;
+}
+
 /** What follows a label that ends its line: the next line, or the items of a list. */
-function valuesBelow(text: string, start: number): { value: string; start: number }[] {
+function valuesBelow(text: string, start: number, prefix: string): { value: string; start: number }[] {
+  const nextLine = (lineEnd: number): RegExpExecArray | null => {
+    const lineStart = afterSamePrefix(text, lineEnd, prefix) ?? afterSamePrefix(text, lineEnd, "");
+    return lineStart === undefined ? null : matchFrom(INDENT, text, lineStart);
+  };
   const values: { value: string; start: number }[] = [];
-  for (let line = matchFrom(NEXT_LINE, text, start); line; ) {
+  for (let line = nextLine(start); line; ) {
     const isItem = line[1] !== undefined;
     if (matchFrom(KEY, text, endOf(line)) || (!isItem && values.length > 0)) break;
     const { value, end } = valueAt(text, endOf(line));
     // A line that ends in a separator has values of its own, and reading them for both would be quadratic.
     if (/[:=>|*-]\s*$/.test(value)) break;
     values.push({ value, start: endOf(line) });
-    line = isItem ? matchFrom(NEXT_LINE, text, end) : null;
+    line = isItem ? nextLine(end) : null;
   }
   return values;
 }

@@ -3,7 +3,11 @@ import type { FieldSink } from "./fields.ts";
 import type { Entries, Literal } from "./literal.ts";
 
 type Columns = readonly (Label | undefined)[];
-type TextVisitor = (text: string, label: Label | undefined) => void;
+type Visitor = {
+  text(text: string, label: Label | undefined): void;
+  /** A list of strings with an option among them, which may be a command's arguments. */
+  command(items: readonly string[]): void;
+};
 
 const HEADER_KEY = /^(?:col(?:umn)?s|column_?(?:names|info|headers|metadata)|head(?:ers?|ings)|fields|row_?type)$/i;
 const SCHEMA_KEY = /^(?:schema|manifest|meta|(?:result_?set_?)?meta_?data)$/i;
@@ -25,7 +29,7 @@ export function readStructure<Record>(
   literal: Literal,
   label: Label | undefined,
   sink: FieldSink<Record>,
-  visit: TextVisitor,
+  visit: Visitor,
 ): void {
   const record = sink.openRecord();
   new Walker(sink, visit).walk(literal, label, record, undefined);
@@ -34,9 +38,9 @@ export function readStructure<Record>(
 
 class Walker<Record> {
   readonly #sink: FieldSink<Record>;
-  readonly #visit: TextVisitor;
+  readonly #visit: Visitor;
 
-  constructor(sink: FieldSink<Record>, visit: TextVisitor) {
+  constructor(sink: FieldSink<Record>, visit: Visitor) {
     this.#sink = sink;
     this.#visit = visit;
   }
@@ -44,7 +48,7 @@ class Walker<Record> {
   walk(literal: Literal, label: Label | undefined, record: Record, columns: Columns | undefined): void {
     if (typeof literal === "string") {
       if (label !== undefined) this.#sink.field(record, label, literal);
-      this.#visit(literal, label);
+      this.#visit.text(literal, label);
     } else if (Array.isArray(literal)) this.#list(literal, label, record, columns);
     else this.#object(literal, label, record, columns);
   }
@@ -62,6 +66,7 @@ class Walker<Record> {
       }
       return;
     }
+    if (items.some(isOption) && items.every((item) => typeof item === "string")) this.#visit.command(items);
     // Two items may be a name and its value, whatever else they are.
     const named = items.length === 2 && typeof first === "string" ? labelOf(first) : undefined;
     if (named !== undefined && typeof second === "string") this.#sink.field(record, named, second);
@@ -83,12 +88,16 @@ class Walker<Record> {
     const columns = headerOf(entries, 0) ?? outerColumns;
     for (const [index, value] of entries.values.entries()) {
       const key = entries.keys[index] ?? "";
-      this.#visit(key, undefined);
+      this.#visit.text(key, undefined);
       const inner = label === "name" && /^(?:first|last|given|family)$/.test(key) ? "personName" : labels[index];
       this.walk(value, labelWithin(named ?? label, inner), record, columns);
     }
     if (!isPart) this.#sink.closeRecord(record);
   }
+}
+
+function isOption(item: Literal): boolean {
+  return typeof item === "string" && item.startsWith("-") && /^--?[A-Za-z]/.test(item);
 }
 
 /** A spreadsheet leaves out the empty cells that end a row, so a row of scalars may be short. */

@@ -106,10 +106,16 @@ function delimiterOf(line: string): string | undefined {
 }
 
 function headerOf(cells: readonly string[], delimiter: string): Table | undefined {
-  // A list in prose or code runs on to the next line after a comma; a header does not.
-  if (cells.length < 2 || (delimiter === "," && cells.at(-1) === "") || !cells.every(isHeading)) return undefined;
+  // A list in prose or code runs on to the next line after a comma, and a statement ends in a semicolon.
+  if (cells.length < 2 || (/[,;]/.test(delimiter) && endsOpen(cells, delimiter)) || !cells.every(isHeading))
+    return undefined;
   const columns = cells.map(labelOf);
   return columns.some((label) => label !== undefined) ? { delimiter, columns, hasData: false } : undefined;
+}
+
+/** Some programs end each line of a table with a semicolon, but their headers have no colons. */
+function endsOpen(cells: readonly string[], delimiter: string): boolean {
+  return cells.at(-1) === "" && (delimiter === "," || cells.length === 2 || cells.some((cell) => cell.includes(":")));
 }
 
 function isHeading(cell: string): boolean {

@@ -4,6 +4,7 @@
  */
 import type { Label } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
+import { afterSamePrefix } from "./line-prefix.ts";
 
 /** How much of a value with no quotes the detectors see. */
 export const UNQUOTED_CHARS_MAX = 128;
@@ -21,7 +22,7 @@ const END_AMONG_PAIRS = new RegExp(
 const KEY_AMONG_PAIRS = /(?:[;&?,("'`{] ?|\\[nr])[\w.-]{0,64}["']? ?[:=]+ ?$/;
 const KEY_STARTS_LINE = /(?:^|[\n\t]|[:|>+-] ?| {2}|export )["']?[\w.-]{1,64}["']? *[:=] *$/;
 const END_OF_PHRASE = /[\r\n]|[ \t](?:#|\/\/|--?[A-Za-z]|[\w.-]{1,32}[=:]|[&|;<>\\(]|\.{0,2}\/)|[,;] |$/g;
-const BLOCK_LINE = /\r?\n([ \t]*)[^\r\n]*/y;
+const BLANKS = /[ \t]*/y;
 const END_OF_LINE = /[\r\n]|$/g;
 const SECRETS = new Set<Label>(["password", "secret", "token"]);
 const CONTEXT_CHARS = 80;
@@ -50,10 +51,10 @@ export class WholeValues {
   }
 
   /** The value that stands on the lines below its label. */
-  below(label: Label, start: number, known: string): string {
-    const indent = /\n([ \t]+)$/.exec(textBefore(this.#text, start, CONTEXT_CHARS))?.[1]?.length;
-    if (indent === undefined) return this.beside(label, start, known);
-    return this.#read(start, known, () => quotedAt(this.#text, start) ?? blockAt(this.#text, start, indent));
+  below(label: Label, start: number, prefix: string, known: string): string {
+    const indent = /[ \t]*$/.exec(textBefore(this.#text, start, CONTEXT_CHARS))?.[0].length ?? 0;
+    if (indent < 2) return this.beside(label, start, known);
+    return this.#read(start, known, () => quotedAt(this.#text, start) ?? blockAt(this.#text, start, prefix, indent));
   }
 
   #read(start: number, known: string, read: () => string): string {
@@ -91,11 +92,12 @@ function pairValueAt(text: string, start: number, isPhrase: boolean): string {
 }
 
 /** The lines from `start` on that are indented as far as the first, as in a block of YAML. */
-function blockAt(text: string, start: number, indent: number): string {
-  let end = matchFrom(END_OF_LINE, text, start)?.index ?? text.length;
-  for (let line = matchFrom(BLOCK_LINE, text, end); line; line = matchFrom(BLOCK_LINE, text, end)) {
-    if ((line[1]?.length ?? 0) < indent) break;
-    end = endOf(line);
+function blockAt(text: string, start: number, prefix: string, indent: number): string {
+  const endOfLine = (index: number): number => matchFrom(END_OF_LINE, text, index)?.index ?? text.length;
+  let end = endOfLine(start);
+  for (let next = afterSamePrefix(text, end, prefix); next !== undefined; next = afterSamePrefix(text, end, prefix)) {
+    if ((matchFrom(BLANKS, text, next)?.[0].length ?? 0) < indent) break;
+    end = endOfLine(next);
   }
   return text.slice(start, end).trimEnd();
 }
