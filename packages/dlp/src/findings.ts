@@ -48,7 +48,7 @@ export class Findings {
 
   /** True once a further finding of the tag would change nothing. */
   isSettled(tag: string): boolean {
-    return !this.keepsValues && this.#values.has(tag);
+    return this.#values.size > 0 && !this.keepsValues && this.#values.has(tag);
   }
 
   suspect(tag: string, value: string): void {

@@ -7,6 +7,7 @@ export type Label = keyof typeof VOCABULARY;
 
 export const LABEL_CHARS_MAX = 64;
 const PHRASE_WORDS_MAX = 3;
+const INDENT_CHARS_MIN = 3;
 const CACHED_MAX = 10_000;
 
 const wordsOf = (list: string): string[] => list.match(/\S+/g) ?? [];
@@ -42,7 +43,7 @@ export function labelOf(key: string): Label | undefined {
 }
 
 function classify(key: string): Label | undefined {
-  const plain = plainText(key).replace(WRITTEN_STYLE, "");
+  const plain = plainText(key.includes("[") ? key.replace(WRITTEN_STYLE, "") : key);
   if (TEST_RESULT.test(plain)) return undefined;
   const words = (plain.replace(DECORATION, "").match(WORD) ?? []).map((word) => word.toLowerCase());
   if (words.length === 0) return /^\d+$/.test(plain) ? "value" : undefined;
@@ -86,9 +87,10 @@ export function labelBefore(text: string, index: number): Label | undefined {
   let end = index;
   while (end > first && AFTER_LABEL[text.charCodeAt(end - 1)]) end--;
   let start = end;
-  while (start > first && IN_LABEL[text.charCodeAt(start - 1)]) start--;
   // An indentation parts a key from the prefix of its line.
-  const written = text.slice(start, end);
-  const words = written.slice(written.lastIndexOf("   ") + 1);
+  for (let spaces = 0; start > first && spaces < INDENT_CHARS_MIN && IN_LABEL[text.charCodeAt(start - 1)]; start--) {
+    spaces = text[start - 1] === " " ? spaces + 1 : 0;
+  }
+  const words = text.slice(start, end);
   return /[A-Za-z]\d?$/.test(words) ? labelOf(words) : undefined;
 }

@@ -12,7 +12,7 @@ import { base64Runs, decodeLayers, LAYERS_MAX } from "./read/encodings.ts";
 import type { FieldSink } from "./read/fields.ts";
 import { embeddedLiterals, type Literal, mayHoldLiteral, parseLiteral } from "./read/literal.ts";
 import { readPairs } from "./read/pairs.ts";
-import { readStructure } from "./read/structure.ts";
+import { readStructure, type Visitor } from "./read/structure.ts";
 import { readInserts, readTables } from "./read/tables.ts";
 import { plainText, splitAtStyles, withoutLineNumbers } from "./read/terminal.ts";
 
@@ -26,6 +26,7 @@ export class Reader {
   readonly #vendorTokens: VendorTokens;
   readonly #patterns: TenantPatterns;
   readonly #sink: FieldSink<PersonRecord>;
+  readonly #visitors: Visitor[] = [];
   /** Texts that hold literals wait here. Read in place, each layer would add its nesting to the call stack. */
   readonly #unread: { text: string; label: Label | undefined; layer: number }[] = [];
 
@@ -50,16 +51,17 @@ export class Reader {
   }
 
   #literal(literal: Literal, label: Label | undefined, layer: number): void {
-    readStructure(literal, label, this.#sink, {
+    this.#visitors[layer] ??= {
       text: (text, textLabel) => this.#text(text, textLabel, layer),
       command: (items) => findArgumentSecrets(items, this.#findings),
-    });
+    };
+    readStructure(literal, label, this.#sink, this.#visitors[layer]);
   }
 
   #field(record: PersonRecord, label: Label, written: string, readWhole?: () => string): void {
     const value = plainText(written.slice(0, FIELD_CHARS_MAX)).trim();
     if (value === "") return;
-    const whole = () => plainText(readWhole?.() ?? written).trim();
+    const whole = this.#findings.keepsValues ? () => plainText(readWhole?.() ?? written).trim() : undefined;
     judgeSsnField(label, value, this.#findings);
     judgeCardField(label, value, this.#findings);
     judgeSecretField(label, value, whole, this.#findings);

@@ -64,25 +64,41 @@ const MAY_HOLD_OPTION = /[ \t]-[A-Za-z-]|^--|\/p:|chpasswd/;
 
 export function findCommandSecrets(text: string, findings: Findings): void {
   if (findings.isSettled("secret") || !MAY_HOLD_OPTION.test(text)) return;
-  /** Each search goes through the text in order, so each has a reader of its own. Gives whether the tag is settled. */
-  const judge = (whole: WholeValues, start: number, isSecret: (value: string) => boolean): boolean => {
-    const [, double, single, bare = ""] = matchFrom(ARGUMENT, text, start) ?? [];
-    const value = double ?? single ?? bare.replace(/[,;)]+$/, "");
-    return isSecret(value) && findings.add("secret", () => valuesOf([value, whole.word(start, value)]));
-  };
-
-  const [afterLong, afterShort, piped] = [new WholeValues(text), new WholeValues(text), new WholeValues(text)];
+  // Each search goes through the text in order, so each has a reader of its own.
+  const [long, short, piped] = [
+    new Arguments(text, findings),
+    new Arguments(text, findings),
+    new Arguments(text, findings),
+  ];
   const isSettled = someMatch(LONG_OPTION, text, (match) => {
     const label = labelOf(match[1] ?? "");
     if (label === undefined || SWITCH.test(match[1] ?? "")) return false;
-    return judge(
-      afterLong,
+    return long.judge(
       endOf(match),
       (value) => !value.startsWith("pass:") && isSecretUnder(label, value.split(" ")[0] ?? ""),
     );
   });
-  if (isSettled || someShortOption(text, (start) => judge(afterShort, start, isArgumentPassword))) return;
-  if (text.includes("|")) someMatch(PIPED, text, (match) => judge(piped, endOf(match), isArgumentPassword));
+  if (isSettled || someShortOption(text, (start) => short.judge(start, isArgumentPassword))) return;
+  if (text.includes("|")) someMatch(PIPED, text, (match) => piped.judge(endOf(match), isArgumentPassword));
+}
+
+class Arguments {
+  readonly #text: string;
+  readonly #findings: Findings;
+  readonly #whole: WholeValues;
+
+  constructor(text: string, findings: Findings) {
+    this.#text = text;
+    this.#findings = findings;
+    this.#whole = new WholeValues(text);
+  }
+
+  /** Adds the argument at `start` if it is a secret, and gives whether the tag is settled. */
+  judge(start: number, isSecret: (value: string) => boolean): boolean {
+    const [, double, single, bare = ""] = matchFrom(ARGUMENT, this.#text, start) ?? [];
+    const value = double ?? single ?? bare.replace(/[,;)]+$/, "");
+    return isSecret(value) && this.#findings.add("secret", () => valuesOf([value, this.#whole.word(start, value)]));
+  }
 }
 
 /** Goes through the arguments of each known program, and gives `accept` the start of each password. */

@@ -51,10 +51,10 @@ export class PersonRecord {
     this.#findings = findings;
   }
 
-  add(label: Label, value: string, readWhole: () => string): void {
-    const { keepsValues } = this.#findings;
-    if ((!keepsValues && this.#kinds?.has(label)) || !SHAPES[label]?.(value.slice(0, VALUE_CHARS_MAX))) return;
-    if (keepsValues && label !== "business") {
+  /** `readWhole` is given when every value is wanted, and not only the kinds. */
+  add(label: Label, value: string, readWhole: (() => string) | undefined): void {
+    if ((!readWhole && this.#kinds?.has(label)) || !SHAPES[label]?.(value.slice(0, VALUE_CHARS_MAX))) return;
+    if (readWhole && label !== "business") {
       this.#values ??= [];
       for (const found of valuesOfField(label, readWhole())) this.#values.push(found);
     }

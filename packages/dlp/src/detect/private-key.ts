@@ -25,6 +25,8 @@ const NO_PREFIX = /^(?:\s{1,40}[A-Z][\w-]{2,20}: [^\n]{1,100}){0,4}[\s"',+>#]{0,
 const START_OF_KEY = /^(?:M[C-I]|b3BlbnNzaC|lQ|xc)/;
 const PLAIN_WORD = /^(?:[A-Z]?[a-z]+|\d{1,3})$/;
 const LINE_CHARS_MIN = 20;
+/** The shortest mark and the shortest line. */
+const TEXT_CHARS_MIN = 36;
 const FULL_LINE_CHARS_MIN = 60;
 const PREFIX_CHARS_MAX = 500;
 /** An encrypted key has three lines before its body. */
@@ -35,7 +37,7 @@ const DECODINGS_MAX = 4;
 type Run = Range & { text: string };
 
 export function findPrivateKeys(written: string, findings: Findings): void {
-  if (findings.isSettled("secret") || !MAY_HOLD_KEY.test(written)) return;
+  if (written.length < TEXT_CHARS_MIN || findings.isSettled("secret") || !MAY_HOLD_KEY.test(written)) return;
   let text = written;
   for (let layer = 0; layer < DECODINGS_MAX; layer++) text = decodeLayers(text, 1).decoded;
   text = plainText(text);

@@ -83,11 +83,17 @@ function isSpokenSecret(text: string, match: RegExpExecArray): boolean {
   return label !== "cursor" && isKey(value) && !UUID.test(value) && (verb !== undefined || !/^[\da-f]+$/.test(value));
 }
 
-export function judgeSecretField(label: Label, written: string, readWhole: () => string, findings: Findings): void {
+export function judgeSecretField(
+  label: Label,
+  written: string,
+  readWhole: (() => string) | undefined,
+  findings: Findings,
+): void {
   if (label === "cursor" && written.startsWith("eyJ")) findings.explain(written);
   if ((label !== "password" && label !== "secret" && label !== "token") || findings.isSettled("secret")) return;
   const value = firstWord(written);
-  if (isSecretUnder(label, value)) findings.add("secret", () => valuesOf([value, withoutScheme(readWhole())]));
+  if (isSecretUnder(label, value))
+    findings.add("secret", () => valuesOf([value, withoutScheme(readWhole?.() ?? value)]));
 }
 
 /** The value without the scheme before it in a header, or the comment and punctuation after it on a line. */

@@ -29,12 +29,15 @@ export function findSsns(text: string, findings: Findings): void {
     if (!isIssued(match[0]) || !standsAlone(text, match)) return;
     if (!explains(labelBefore(text, match.index))) findings.suspect("SSN", match[0]);
   });
-  const add = (digits: string): boolean => findings.add("SSN", () => [digitsValue(digits)]);
   const isSettled = someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
     const label = labelBefore(gap, gap.length);
-    return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label) && add(digits);
+    return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label) && addSsn(digits, findings);
   });
-  if (!isSettled) someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits) && add(digits));
+  if (!isSettled) someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits) && addSsn(digits, findings));
+}
+
+function addSsn(digits: string, findings: Findings): boolean {
+  return findings.add("SSN", () => [digitsValue(digits)]);
 }
 
 /** False for a piece of something longer: a part number or version, a phone number, a row of figures. */

@@ -11,6 +11,7 @@ export type Entries = { keys: string[]; values: Literal[] };
 export type Scalar = { start: number; end: number; quote: string | undefined };
 
 const DEPTH_MAX = 160;
+const LONG_STRING_CHARS = 1024;
 const BARE = /[\w.+-]+/y;
 const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}" };
 /** An index, as in `env["API_KEY"] = …`, is no list: it labels what follows. */
@@ -42,6 +43,16 @@ export function* embeddedLiterals(text: string): Generator<{ value: Literal; sta
     const { value, end } = parseLiteral(text, match.index);
     if (value !== undefined) yield { value, start: match.index, end };
     match = matchFrom(LITERAL_START, text, end);
+  }
+}
+
+/** The engine's parser is many times faster, but slow to refuse an escape that JSON lacks. */
+function decodeString(body: string): string {
+  if (body.length < LONG_STRING_CHARS) return decodeBackslashes(body);
+  try {
+    return JSON.parse(`"${body}"`);
+  } catch {
+    return decodeBackslashes(body);
   }
 }
 
@@ -105,7 +116,7 @@ class Parser {
     const body = this.#text.slice(start, this.index);
     this.#scalars?.push({ start, end: start + body.length, quote });
     this.index = Math.min(this.index + 1, this.#text.length);
-    return escaped ? decodeBackslashes(body) : body;
+    return escaped ? decodeString(body) : body;
   }
 
   #closes(closer: string | undefined): boolean {

@@ -97,19 +97,20 @@ function prefixOf(text: string, keyEnd: number): string {
 
 /** What follows a label that ends its line: the next line, or the items of a list. */
 function valuesBelow(text: string, start: number, prefix: string): { value: string; start: number }[] {
-  const nextLine = (lineEnd: number): RegExpExecArray | null => {
-    const lineStart = afterSamePrefix(text, lineEnd, prefix) ?? afterSamePrefix(text, lineEnd, "");
-    return lineStart === undefined ? null : matchFrom(INDENT, text, lineStart);
-  };
   const values: { value: string; start: number }[] = [];
-  for (let line = nextLine(start); line; ) {
+  for (let line = nextLine(text, start, prefix); line; ) {
     const isItem = line[1] !== undefined;
     if (matchFrom(KEY, text, endOf(line)) || (!isItem && values.length > 0)) break;
     const { value, end } = valueAt(text, endOf(line));
     // A line that ends in a separator has values of its own, and reading them for both would be quadratic.
     if (/[:=>|*-]\s*$/.test(value)) break;
     values.push({ value, start: endOf(line) });
-    line = isItem ? nextLine(end) : null;
+    line = isItem ? nextLine(text, end, prefix) : null;
   }
   return values;
+}
+
+function nextLine(text: string, lineEnd: number, prefix: string): RegExpExecArray | null {
+  const lineStart = afterSamePrefix(text, lineEnd, prefix) ?? afterSamePrefix(text, lineEnd, "");
+  return lineStart === undefined ? null : matchFrom(INDENT, text, lineStart);
 }

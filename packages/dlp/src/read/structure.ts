@@ -3,7 +3,7 @@ import type { FieldSink } from "./fields.ts";
 import type { Entries, Literal } from "./literal.ts";
 
 type Columns = readonly (Label | undefined)[];
-type Visitor = {
+export type Visitor = {
   text(text: string, label: Label | undefined): void;
   /** A list of strings with an option among them, which may be a command's arguments. */
   command(items: readonly string[]): void;

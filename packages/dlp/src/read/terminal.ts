@@ -47,5 +47,5 @@ export function splitAtStyles(text: string): string | undefined {
 
 /** The first lines must be numbered, so that the ids below a table's header are not taken for line numbers. */
 export function withoutLineNumbers(text: string, trace?: Trace): string {
-  return NUMBERED_LINES.test(text) ? rewrite(text, LINE_NUMBERS, "", trace) : text;
+  return text.charCodeAt(0) <= 0x39 && NUMBERED_LINES.test(text) ? rewrite(text, LINE_NUMBERS, "", trace) : text;
 }

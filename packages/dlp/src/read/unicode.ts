@@ -14,6 +14,7 @@ const PUNCTUATION = new Map(Object.entries({ "‘": "'", "’": "'", "“": '"',
 /** Cyrillic and Greek letters, over the Latin ones that they look like. Only beside a Latin letter are they one. */
 const TWINS = "аеорсухѕіјАВЕКМНОРСТХЅІЈοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ";
 const LATIN = "aeopcyxsijABEKMHOPCTXSIJoABEZHIKMNOPTYX";
+const GREEK_OR_CYRILLIC = /[\u0391-\u0458]/;
 const TWINS_IN_LATIN = new RegExp(`(?<=[A-Za-z])[${TWINS}]{1,8}|[${TWINS}]{1,8}(?=[A-Za-z])`, "g");
 
 const KEEP = -1;
@@ -27,7 +28,7 @@ const folded = new Int8Array(0x110000);
  */
 export function foldLookAlikes(text: string, trace?: Trace): string {
   if (!NON_ASCII.test(text)) return text;
-  if (trace) return trace.replace(text, EACH_NON_ASCII, foldChar).replace(TWINS_IN_LATIN, toLatin);
+  if (trace) return foldTwins(trace.replace(text, EACH_NON_ASCII, foldChar));
   const bytes = Buffer.allocUnsafe(text.length * 2);
   let length = 0;
   let changed = false;
@@ -43,7 +44,11 @@ export function foldLookAlikes(text: string, trace?: Trace): string {
     bytes[length++] = unit;
     bytes[length++] = unit >> 8;
   }
-  return (changed ? bytes.toString("utf16le", 0, length) : text).replace(TWINS_IN_LATIN, toLatin);
+  return foldTwins(changed ? bytes.toString("utf16le", 0, length) : text);
+}
+
+function foldTwins(text: string): string {
+  return GREEK_OR_CYRILLIC.test(text) ? text.replace(TWINS_IN_LATIN, toLatin) : text;
 }
 
 function foldChar(char: string): string {

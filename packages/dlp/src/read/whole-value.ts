@@ -30,7 +30,8 @@ const CONTEXT_CHARS = 80;
 /** Reads the values of one text in order. It never reads a piece twice, so its cost is linear. */
 export class WholeValues {
   readonly #text: string;
-  #readTo = 0;
+  /** By label, as one kind of value may hold another. */
+  #readTo: Map<Label | undefined, number> | undefined;
 
   constructor(text: string) {
     this.#text = text;
@@ -38,12 +39,12 @@ export class WholeValues {
 
   /** The word or the quoted text at `start`, as a shell or a sentence has it. `known` is what a detector saw of it. */
   word(start: number, known: string): string {
-    return this.#read(start, known, () => wordAt(this.#text, start));
+    return this.#read(undefined, start, known, () => wordAt(this.#text, start));
   }
 
   /** The value that follows its label on a line. */
   beside(label: Label, start: number, known: string): string {
-    return this.#read(start, known, () => {
+    return this.#read(label, start, known, () => {
       if (!SECRETS.has(label)) return quotedAt(this.#text, start) ?? restOfField(this.#text, start, known);
       const scheme = matchFrom(SCHEME, this.#text, start)?.[0].length ?? 0;
       return pairValueAt(this.#text, start + scheme, label === "password");
@@ -54,13 +55,19 @@ export class WholeValues {
   below(label: Label, start: number, prefix: string, known: string): string {
     const indent = /[ \t]*$/.exec(textBefore(this.#text, start, CONTEXT_CHARS))?.[0].length ?? 0;
     if (indent < 2) return this.beside(label, start, known);
-    return this.#read(start, known, () => quotedAt(this.#text, start) ?? blockAt(this.#text, start, prefix, indent));
+    return this.#read(
+      label,
+      start,
+      known,
+      () => quotedAt(this.#text, start) ?? blockAt(this.#text, start, prefix, indent),
+    );
   }
 
-  #read(start: number, known: string, read: () => string): string {
-    if (start < this.#readTo) return known;
+  #read(label: Label | undefined, start: number, known: string, read: () => string): string {
+    this.#readTo ??= new Map();
+    if (start < (this.#readTo.get(label) ?? 0)) return known;
     const value = read();
-    this.#readTo = start + value.length;
+    this.#readTo.set(label, start + value.length);
     return value;
   }
 }
