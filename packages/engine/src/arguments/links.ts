@@ -1,4 +1,5 @@
 import { canonicalHost, isIpAddress, isKnownDomain } from "./host.ts";
+import { MARK, possibleLinks, UNSPACED_LETTER, withoutFollowingWords } from "./prose.ts";
 
 /** A web link. `rest` is its port, path, query and fragment, as written. */
 export type Link = { readonly host: string; readonly rest: string };
@@ -22,17 +23,31 @@ const AMBIGUOUS_ENDINGS = new Set(
   ),
 );
 
-const CLOSERS = `.,;:!?'"\`*)]}>。、，”’」`;
+const CLOSER = new RegExp(String.raw`[.,;:!?'"\x60*)\]}>]|${MARK}`, "u");
+/** A longer run of punctuation could spell data. */
+const CLOSERS_MAX = 8;
+const NEXT_LINK = new RegExp(`(?<=${MARK}|${UNSPACED_LETTER})(?=https?://)`, "u");
+const UNSPACED_WORDS = new RegExp(`${UNSPACED_LETTER}+`, "u");
+/** An attribute, a Markdown target or a definition, in which all up to the delimiter is the link. */
+const MARKUP_BEFORE = /(?:=\s*["']?|\]\(\s*|\]:\s*|url\(\s*["']?|<|":\s*")$/i;
+const MARKUP_CHARS_MAX = 16;
+
+/**
+ * Stands before a link that follows another with no space between. The first one's host may be sent both, so the second
+ * is harmless only if it was copied, and not for being under a trusted domain.
+ */
+export const JOINED_LINK = "…";
 
 export function withoutClosers(text: string): string {
   let end = text.length;
-  while (end > 0 && CLOSERS.includes(text.charAt(end - 1))) end--;
+  while (end > 0 && CLOSER.test(text.charAt(end - 1))) end--;
   return text.slice(0, end);
 }
 
 /** A link keeps the bracket that closes one of its own. */
 function withoutSentenceEnd(link: string): string {
   const bare = withoutClosers(link);
+  if (link.length - bare.length > CLOSERS_MAX) return link;
   return link[bare.length] === ")" && bare.lastIndexOf("(") > bare.lastIndexOf(")") ? `${bare})` : bare;
 }
 
@@ -51,27 +66,76 @@ export function parseLink(word: string): Link | undefined {
   return isHost ? { host, rest } : undefined;
 }
 
-/** The links in a text, as written. */
-export function linksIn(text: string): string[] {
-  const links: string[] = [];
-  const rest = text.replace(WITH_SCHEME, (_all, inAngles?: string, inParentheses?: string, plain = "") => {
-    const link = inAngles ?? inParentheses ?? withoutSentenceEnd(plain);
-    if (!/^[a-z0-9+-]*:[/\\]*$|^[a-z0-9+-]*$/i.test(link)) links.push(link);
-    return " ";
-  });
+/** A link with all that may belong to it. `end` says what shows where it ends. */
+type Candidate = { readonly written: string; readonly end: "brackets" | "markup" | "sentence" };
+
+function candidatesIn(text: string): Candidate[] {
+  const found: Candidate[] = [];
+  const wholeLength = text.trim().length;
+  function add(written: string, within: string, index: number): void {
+    const before = within.slice(Math.max(0, index - MARKUP_CHARS_MAX), index).replace(/\/\/$/, "");
+    // A value that is one link and nothing else is likely to be fetched as it stands.
+    const isAlone = written.length >= wholeLength - "//".length && before.trim() === "";
+    found.push({ written, end: isAlone || MARKUP_BEFORE.test(before) ? "markup" : "sentence" });
+  }
+  const rest = text.replace(
+    WITH_SCHEME,
+    (_all, inAngles: string | undefined, inParentheses: string | undefined, plain = "", index = 0) => {
+      const enclosed = inAngles ?? inParentheses;
+      if (enclosed === undefined) add(plain, text, index);
+      else found.push({ written: enclosed, end: "brackets" });
+      return " ";
+    },
+  );
   let linkEnd = 0;
   for (const { 0: written, index } of rest.includes(".") ? rest.matchAll(NAME) : []) {
     const end = index + written.length;
-    if (index < linkEnd || !written.includes(".") || rest[index - 1] === "@" || rest[end] === "@") continue;
+    if (index < linkEnd || !written.includes(".")) continue;
     const name = withoutClosers(written.replace(/^[._-]+/, ""));
-    if (parseLink(name) === undefined) continue;
+    if (rest[index - 1] === "@" || rest[end] === "@") continue;
+    if (parseLink(name) === undefined) {
+      for (const inner of namesBetweenWords(name)) found.push({ written: inner, end: "brackets" });
+      continue;
+    }
     const isInPath = rest[index - 1] === "/" && rest[index - 2] !== "/";
     const hasPath = /^(?::\d{1,5})?[/?]\S/.test(rest.slice(end, end + PATH_START_CHARS));
     if (((isInPath && !/^www\./i.test(name)) || isAmbiguousName(name)) && !hasPath) continue;
     TAIL.lastIndex = end;
     const tail = TAIL.exec(rest)?.[0] ?? "";
-    links.push(withoutSentenceEnd(name + tail));
+    add(name + tail, rest, index);
     linkEnd = end + tail.length;
   }
-  return links;
+  return found;
+}
+
+/** As in `詳細はexample.comです`, which as a whole is no host. */
+function namesBetweenWords(run: string): string[] {
+  const names = run.split(UNSPACED_WORDS).map((name) => withoutClosers(name.replace(/^[._-]+/, "")));
+  return names.length < 2 ? [] : names.filter((name) => parseLink(name) !== undefined && !isAmbiguousName(name));
+}
+
+function linksOf({ written, end }: Candidate): string[] {
+  if (end === "brackets") return [written];
+  if (end === "markup") return [withoutSentenceEnd(written)];
+  const parts = written.split(NEXT_LINK);
+  const links = parts.map((part, at) => withoutFollowingWords(part) ?? (at === parts.length - 1 ? part : undefined));
+  if (!links.every((link) => link !== undefined)) return [withoutSentenceEnd(written)];
+  return links.map((link, at) => (at > 0 ? JOINED_LINK : "") + withoutSentenceEnd(link));
+}
+
+function isMoreThanScheme(link: string): boolean {
+  return !/^[a-z0-9+-]*:[/\\]*$|^[a-z0-9+-]*$/i.test(link);
+}
+
+/** The links in a text that is about to be sent, as written. Where a link's end is in doubt, it is the later one. */
+export function linksIn(text: string): string[] {
+  return candidatesIn(text).flatMap(linksOf).filter(isMoreThanScheme);
+}
+
+/** Every link that the writer of a text may have meant. */
+export function possibleLinksIn(text: string): string[] {
+  const readings = candidatesIn(text).flatMap(({ written, end }) =>
+    end === "brackets" ? [written] : [written, ...possibleLinks(written)].map(withoutSentenceEnd),
+  );
+  return [...new Set(readings)].filter(isMoreThanScheme);
 }

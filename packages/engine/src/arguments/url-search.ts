@@ -1,6 +1,7 @@
 import { decode } from "./disguises.ts";
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
+import { beforeFirstBreak, MARK } from "./prose.ts";
 
 // A URL's host is taken only where WHATWG, RFC 3986 and curl would agree on it. The rest is unreadable.
 
@@ -12,7 +13,10 @@ const OPENING = /(?<![a-z0-9+.])(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+-]{0,
 const STARTS_WITH_OPENING = new RegExp(`^(?:${OPENING.source}|[/\\\\]{2})`, "i");
 const SPACES = /[\0- ]+/;
 const SEPARATOR = /[,;|]/;
+/** In text, any script's punctuation divides too, but for the marks that a host may have as its dots. */
+const TEXT_SEPARATOR = new RegExp(`[,;|]|(?![。．｡․﹒])${MARK}`, "u");
 const MAY_BE_HOST = /[.:/%。．｡․﹒]|^localhost|^0x|^\d+[?#]/i;
+const BEFORE_NEXT_URL = /^$|[,;|"'(<[>\u0080-\uffff]/;
 const USER = /^[\w.~%!$&'()*+,;=:-]*$/;
 const HOST_AND_PORT = /^(\[[^\]]*\]|[^:]*)(?::(\d*))?$/;
 
@@ -36,11 +40,20 @@ function withoutClosers(authority: string): string {
   return authority.slice(0, end);
 }
 
+/** A sentence may go on right after a host, as in `acme.com。以上`. What is a known domain as a whole is left whole. */
+function withoutSentence(authority: string): string {
+  const start = beforeFirstBreak(authority);
+  if (start === authority) return authority;
+  const upToMark = authority.split(TEXT_SEPARATOR, 1)[0] ?? "";
+  if (isKnownDomain(hostOfAuthority(upToMark) ?? "")) return upToMark;
+  return start === "" ? authority : withoutClosers(start);
+}
+
 function readUrl(opening: string, rest: string, isInProse: boolean, found: Destinations): void {
   let authority = withoutClosers(authorityOf(rest));
   if (isInProse && !/@|\\[^nrt"]/.test(authority)) {
     authority = withoutClosers(authority.split(/["'`<>()|*,;\\{\u00a0]|(?<![\d:])\]/, 1)[0] ?? "");
-    const host = hostOfAuthority(authority);
+    const host = hostOfAuthority(withoutSentence(authority));
     if (host !== undefined) found.add(host);
   } else if (authority !== "") {
     found.add(/(?:^|:)\/\/$/.test(opening) ? hostOfAuthority(authority) : undefined);
@@ -103,10 +116,13 @@ function readWord(word: string, isAlone: boolean, kind: FieldKind, found: Destin
   const lead = word.slice(0, all[0]?.index);
   const isLeadAlone = isAlone && (all.length === 0 || SEPARATOR.test(lead));
   let startsWithUrl = false;
-  for (const piece of lead.split(SEPARATOR)) startsWithUrl = readBareWord(piece, isLeadAlone, found);
+  for (const piece of lead.split(kind === "text" ? TEXT_SEPARATOR : SEPARATOR)) {
+    const isHostAlone = kind === "text" && !/[/?#@]/.test(piece);
+    startsWithUrl = readBareWord(isHostAlone ? withoutSentence(piece) : piece, isLeadAlone, found);
+  }
   // A URL in the query of another is not a destination, but one after a separator, a quote or a bracket is.
   const openings = all.filter(
-    ({ index }, order) => (order === 0 && !startsWithUrl) || `,;|"'(<[>`.includes(word.charAt(index - 1)),
+    ({ index }, order) => (order === 0 && !startsWithUrl) || BEFORE_NEXT_URL.test(word.charAt(index - 1)),
   );
   for (const [order, { 0: opening, index }] of openings.entries()) {
     const rest = word.slice(index + opening.length, openings[order + 1]?.index);

@@ -1,11 +1,14 @@
 /** The terms that a text vouches for. */
 import { isKnownDomain } from "../arguments/host.ts";
-import { linksIn, parseLink, withoutClosers } from "../arguments/links.ts";
+import { parseLink, possibleLinksIn, withoutClosers } from "../arguments/links.ts";
+import { MARK, UNSPACED_LETTER } from "../arguments/prose.ts";
 import { folded, GROUPED, NUMBER, termOf, termOfGrouped, termOfHost, termOfLink, WORD_CHARS_MAX } from "./terms.ts";
 
-const OPENERS = /^(?:\w{1,32}=(?=['"“‘]))?[\p{Sc}'"`*([{<“‘「]+/u;
-const SEPARATORS =
-  /\\[nrt]|["`<>()[\]{}|,;=—–：，。、「」（）\p{Sc}]|:(?=[^\s:]{1,64}@)|[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/u;
+const OPENERS = new RegExp(String.raw`^(?:\w{1,32}=(?=['"“‘]))?(?:[\p{Sc}'"\x60*([{<]|${MARK})+`, "u");
+const SEPARATORS = /\\[nrt]|["`<>()[\]{}|,;=\p{Sc}]|:(?=[^\s:]{1,64}@)/u;
+/** What ends a link or an address without a space. An apostrophe and a hyphen are parts of names. */
+const BREAKS = new RegExp(String.raw`(?:(?![’‐‑])${MARK}|${UNSPACED_LETTER}|\p{Bidi_Control}|[＜＞｜～→⇒])+`, "u");
+const LINK_START = /(?<![ -~])(?=https?:\/\/)/;
 /** A value may itself end like a sentence, as `Inc.` does. */
 const OWN_CLOSERS_MAX = 2;
 /** An amount and its currency may follow an account. */
@@ -35,7 +38,7 @@ function* readingsOfLink(written: string): Generator<string> {
 function* readingsOf(word: string): Generator<string> {
   yield termOf(word);
   if (/^[a-z]+$/i.test(word) || word.length > WORD_CHARS_MAX) return;
-  const links = linksIn(word);
+  const links = possibleLinksIn(word);
   for (const written of links) yield* readingsOfLink(written);
   const bare = withoutClosers(word.replace(OPENERS, ""));
   // An address in a link's query is not one that the text names.
@@ -51,12 +54,32 @@ function* readingsOf(word: string): Generator<string> {
   }
 }
 
+/** The same for the links, addresses and names within a run of text that has no spaces, as a Japanese sentence. */
+function* readingsWithin(run: string): Generator<string> {
+  if (!/[^ -~]/.test(run)) return;
+  // A link may have such letters and marks of its own, so each is also read up to the next.
+  for (const part of run.split(LINK_START)) if (part !== run && part.startsWith("http")) yield* readingsOfLinks(part);
+  let isAfterLink = false;
+  for (const piece of run.split(BREAKS)) {
+    if (piece === "" || piece === run || (isAfterLink && /^[&/?#=%+]/.test(piece))) continue;
+    isAfterLink = piece.includes("/");
+    yield* readingsOf(piece);
+  }
+}
+
+function* readingsOfLinks(text: string): Generator<string> {
+  for (const written of possibleLinksIn(text)) if (written.length <= WORD_CHARS_MAX) yield* readingsOfLink(written);
+}
+
 /** Its words, and each pair of neighbours. Some come more than once. */
 export function* termsIn(text: string): Generator<string> {
   const known = new Set<string>();
   let before: readonly string[] = [];
   for (const [word] of text.matchAll(/\S+/g)) {
-    if (!known.has(word)) yield* readingsOf(word);
+    if (!known.has(word)) {
+      yield* readingsOf(word);
+      yield* readingsWithin(word);
+    }
     known.add(word);
     const whole = folded(word);
     const ends = /[a-z\d]$/.test(whole) && !/['’]s$/.test(whole) ? [whole] : new Set([whole, ...closings(whole)]);

@@ -2,7 +2,7 @@
 import { findDestinations } from "../arguments/destinations.ts";
 import { kindOfField } from "../arguments/field-kind.ts";
 import { canonicalHost } from "../arguments/host.ts";
-import { parseLink } from "../arguments/links.ts";
+import { JOINED_LINK, parseLink } from "../arguments/links.ts";
 import type { Selector } from "../arguments/subject.ts";
 import { folded, termOf, termOfGrouped, termOfHost, WORD_CHARS_MAX } from "./terms.ts";
 
@@ -47,6 +47,8 @@ export function valuesIn(written: string, kind: ValueKind): Value[] {
   const text = written.trim();
   if (text === "") return [];
   if (kind === "hosts") return [{ terms: [termOfHost(text)], host: text }];
+  if (text.startsWith(`${JOINED_LINK}http`))
+    return [{ terms: [termOf(text.slice(JOINED_LINK.length))], host: undefined }];
   const addresses = addressesIn(text, kind);
   if (addresses) return addresses.map(singleValue);
   const words = text.split(/\s+/);
