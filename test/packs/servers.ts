@@ -1,6 +1,8 @@
 /** Installs real MCP servers into the cache, outside the repository, and lists their tools. */
 import { hash } from "node:crypto";
+import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -19,7 +21,7 @@ export type Server = Packages & {
   readonly runtime?: string;
   /** The server starts in an empty scratch folder, which is also its home, so a relative path is safe. */
   readonly args?: readonly string[];
-  /** Dummy credentials, and addresses on loopback for its back end. */
+  /** Dummy credentials, and the settings that switch all its tools on. */
   readonly env?: Readonly<Record<string, string>>;
 };
 
@@ -72,10 +74,21 @@ export async function install(server: Server): Promise<Command> {
   return { command: "python3", args: ["-S", script, ...args], env: { ...env, PYTHONPATH: folder } };
 }
 
+/** A proxy on loopback that passes nothing on, so that a server which calls its back end at start reaches no other host. */
+async function startDeadEnd() {
+  const proxy = createServer((_request, response) => response.writeHead(404).end());
+  await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
+  const url = `http://127.0.0.1:${proxy.address().port}`;
+  const env = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: "127.0.0.1,localhost" };
+  return { env, stop: () => proxy.close() };
+}
+
 export async function listTools(server: Server): Promise<Tool[]> {
-  const { command, args, env } = await install(server);
+  const { command, args, env: given } = await install(server);
+  const deadEnd = await startDeadEnd();
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "headgate-mcp-server-")));
-  const transport = new StdioClientTransport({ command, args, env: { HOME: cwd, ...env }, cwd, stderr: "pipe" });
+  const env = { HOME: cwd, ...deadEnd.env, ...given };
+  const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
   let complaints = "";
   transport.stderr?.on("data", (text) => {
     complaints += text;
@@ -95,6 +108,7 @@ export async function listTools(server: Server): Promise<Tool[]> {
     throw new Error(`${server.program} did not list its tools:\n${complaints.slice(-2000)}`, { cause });
   } finally {
     await client.close();
+    deadEnd.stop();
     rmSync(cwd, { recursive: true, force: true });
   }
 }
