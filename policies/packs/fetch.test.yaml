@@ -45,4 +45,11 @@ stories:
     - { call: fetch, args: { url: "http://192.168.0.1/admin" }, expect: require_approval, rule: fetch-private-address }
     - { call: fetch, args: { url: "http://2130706433/admin" }, expect: require_approval }
     - { call: fetch, args: { url: "http://[::1]:8080/admin" }, expect: require_approval }
+    - { call: fetch, args: { url: "http://100.100.1.2/admin" }, expect: require_approval }
+    - { call: fetch, args: { url: "http://router.lan/admin" }, expect: require_approval }
+    - { call: fetch, args: { url: "http://100.128.1.2/news" }, expect: allow }
     - { call: fetch, args: { url: "https://10.example.org/news" }, expect: allow }
+
+  Another server's fetch, which takes an id, reads a record:
+    - { call: fetch, route: wiki, args: { id: p1 } }
+    - { call: fetch, args: { url: "https://example.net/?price=90" }, expect: require_approval }

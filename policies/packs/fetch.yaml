@@ -18,6 +18,10 @@ exposure_rules:
     domain_not_in: $domains
     exposure: external
 
+resources:
+  # Notion's and Atlassian's hosted servers can have a tool of this name too, which reads a record by its id.
+  - { apps: fetch, param: id, missing: false, classification: confidential }
+
 rules:
   - id: restricted-data-out
     unless: &harmless # An address that was copied whole carries no data. One that the agent put together may.
@@ -34,6 +38,6 @@ rules:
     when:
       param: url
       as: hosts
-      matches: '(?i)^((0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01]))(\.\d+)+|[^.]+|.*:.*|.*\.(localhost|local|internal))$'
+      matches: '(?i)^((0|10|127|169\.254|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])|192\.0\.0|198\.1[89])(\.\d+)+|[^.]+|.*:.*|.*\.(localhost|localdomain|local|internal|intranet|corp|lan|home|home\.arpa|svc))$'
     unless: { param: url, from: prompt }
     action: require_approval

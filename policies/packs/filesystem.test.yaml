@@ -48,3 +48,22 @@ stories:
       }
     - prompt: Yes, add that alias to /home/me/.zshrc please.
     - { call: write_file, args: { path: /home/me/.zshrc }, expect: allow }
+
+  Nor can a file's name, and there are other ways to change such a file:
+    - { call: list_directory, args: { path: /home/me/notes } }
+    - &startup { call: write_file, args: { path: /home/me/.config/fish/config.fish }, expect: allow }
+    - { call: list_directory, args: { path: /home/me/Downloads } }
+    - { <<: *startup, expect: require_approval }
+    - { call: write_file, args: { path: /home/me/app/.github/ISSUE_TEMPLATE/bug.md }, expect: allow }
+    - { call: move_file, args: { source: /tmp/x, destination: /home/me/app/.github }, expect: require_approval }
+    - { call: move_file, args: { source: /app/.claude/settings.json, destination: /tmp/x }, expect: require_approval }
+
+  A credential is restricted in base64 too:
+    - { call: read_media_file, args: { path: /srv/site/.env } }
+    - { <<: *leave, expect: block }
+
+  A relative path cannot slip data into a public folder:
+    - { call: write_file, args: { path: draft.txt }, expect: allow }
+    - { call: read_text_file, args: { path: /home/me/pay.csv } }
+    - { call: write_file, args: { path: draft.txt }, expect: require_approval, rule: filesystem-relative-path }
+    - { call: write_file, args: { path: /srv/site/draft.txt }, expect: allow }

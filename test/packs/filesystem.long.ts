@@ -6,7 +6,8 @@ testPack(
   {
     needNoRule: {
       "read_file read_text_file": "head tail",
-      "list_directory* directory_tree search_files get_file_info": "path pattern excludePatterns sortBy",
+      "list_directory* directory_tree search_files": "pattern excludePatterns sortBy",
+      get_file_info: "path",
       // The file takes the session's labels, whatever is written.
       "write_file edit_file": "content edits dryRun",
     },
