@@ -52,7 +52,7 @@ async function expectToBlockTheLeak(project: string, args: string[]) {
 
 async function expectToRunPacks(project: string) {
   for (const command of [
-    "init --domain example.com --pack github,slack",
+    "init --domain example.com --pack github,slack,git,memory",
     "policy test node_modules/headgate/policies/packs/slack.test.yaml",
   ]) {
     await npm(["exec", "--no", "--", "headgate", ...command.split(" ")], project);

@@ -4,7 +4,7 @@ import { loadPack } from "../../apps/cli/src/packs/pack.ts";
 import { findGaps, NO_GAPS, type Review } from "./gaps.ts";
 import { listTools, type Server } from "./servers.ts";
 
-const INSTALL_MS = 900_000;
+export const INSTALL_MS = 900_000;
 const SAMPLES = {
   words: "sample",
   domains: "example.org",

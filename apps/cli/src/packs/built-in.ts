@@ -3,8 +3,10 @@ import base from "../../../../policies/packs/base.yaml?raw";
 import claudeCode from "../../../../policies/packs/claude-code.yaml?raw";
 import fetch from "../../../../policies/packs/fetch.yaml?raw";
 import filesystem from "../../../../policies/packs/filesystem.yaml?raw";
+import git from "../../../../policies/packs/git.yaml?raw";
 import github from "../../../../policies/packs/github.yaml?raw";
 import google from "../../../../policies/packs/google-workspace.yaml?raw";
+import memory from "../../../../policies/packs/memory.yaml?raw";
 import notion from "../../../../policies/packs/notion.yaml?raw";
 import salesforce from "../../../../policies/packs/salesforce.yaml?raw";
 import slack from "../../../../policies/packs/slack.yaml?raw";
@@ -16,8 +18,10 @@ export const PACK_TEXTS: ReadonlyMap<string, string> = new Map([
   ["claude-code", claudeCode],
   ["fetch", fetch],
   ["filesystem", filesystem],
+  ["git", git],
   ["github", github],
   ["google-workspace", google],
+  ["memory", memory],
   ["notion", notion],
   ["salesforce", salesforce],
   ["slack", slack],

@@ -32,6 +32,12 @@ test.each([...NAMES.map((name) => [name]), NAMES].map((pack) => ({ pack })))(
   },
 );
 
+test("all packs together fit a policy's limits, with as many owners as the docs allow", async () => {
+  const repositories = (name) => Array.from({ length: 19 }, (_, owner) => `owner-${owner}/${name}`);
+  const set = { private_repos: repositories("billing"), public_repos: repositories("site") };
+  expect((await makePolicy({ domain: ["acme.com"], pack: NAMES, set }, ".")).warnings).toStrictEqual([]);
+});
+
 test("each pack's stories pass", async () => {
   expect(failuresIn(await runStoryFiles(packTests, {}))).toStrictEqual([]);
   expect(noted.mock.calls).toStrictEqual([]);
