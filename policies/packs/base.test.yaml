@@ -1,4 +1,5 @@
-init: { domain: example.com, pack: [github, slack, google-workspace, fetch], set: { own_hosts: [example.atlassian.net] } }
+init:
+  { domain: example.com, pack: [github, slack, google-workspace, fetch], set: { own_hosts: [example.atlassian.net] } }
 stories:
   Nothing is published after a confidential read:
     - { call: create_gist, args: { content: Hello, public: true }, expect: allow }

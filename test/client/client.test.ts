@@ -4,6 +4,7 @@ import { startServer } from "../support/server.ts";
 import { describeCalls } from "./calls.ts";
 import { describeFailures, IN_FLIGHT_MAX } from "./failures.ts";
 import { describeHolds } from "./holds.ts";
+import { describeMasking } from "./masking.ts";
 import { describeOutputs } from "./outputs.ts";
 import { describePrompts } from "./prompts.ts";
 import { rigOn } from "./rig.ts";
@@ -18,6 +19,7 @@ const newRig = (policy?: object) => rigOn(server.admin, policy);
 
 describeCalls(newRig);
 describeOutputs(newRig);
+describeMasking(newRig);
 describePrompts(newRig);
 describeFailures(newRig);
 // Last, as it moves the clock.

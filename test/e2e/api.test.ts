@@ -18,6 +18,7 @@ import { describeHooks } from "./api/hooks.ts";
 import { describeLifetimes } from "./api/lifetimes.ts";
 import { describeLimits } from "./api/limits.ts";
 import { describeMandates } from "./api/mandates.ts";
+import { describeMasking } from "./api/masking.ts";
 import { describeMisspellings } from "./api/misspellings.ts";
 import { describeOpenId, startCompanyProvider } from "./api/openid.ts";
 import { describeOutputs } from "./api/outputs.ts";
@@ -95,6 +96,7 @@ describeModes("the API", (mode) => {
   );
   describeGateway(newGateway);
   describeReferences(newGateway, () => server.env.HEADGATE_DATA_DIR);
+  describeMasking(newGateway);
   describeProvenance(newGateway, mode, () => server.env.HEADGATE_DATA_DIR);
   describeMandates(newGateway);
   describeRuns(newGateway);

@@ -10,11 +10,14 @@ import {
   NO_POLICY,
   type PastCall,
   type PastEvent,
+  type PastOutput,
   type Policy,
   type PolicyInForce,
   policyFor,
   putInForce,
+  type Remasked,
   rejudge,
+  remask,
   type Terms,
 } from "@headgate/engine";
 import type { Source, Verdict } from "@headgate/schemas";
@@ -34,6 +37,9 @@ export type Doubt = Cause | "degraded" | "policy_not_kept";
 export type Rejudged = Judged &
   ({ readonly verdict: Verdict; readonly doubt: null } | { readonly verdict: null; readonly doubt: Doubt });
 
+/** `dropped` is an output that there would not have been. */
+export type Recording = "recorded" | "dropped" | "masking_assumed";
+
 /** One history as it would have gone under a candidate, or with none under the policies that were in force. */
 export class Counterfactual {
   readonly #candidate: PolicyInForce | null;
@@ -42,6 +48,8 @@ export class Counterfactual {
   readonly #lineages = new Lineages();
   readonly #links = new Links();
   readonly #aimsAlike = new WeakMap<Policy, boolean>();
+  /** At the latest call. An output's record does not say. */
+  #wasTenantEnforcing = true;
 
   /** `isEnforced` sets aside the monitor mode of the candidate and of the tenant, and flow control being off. */
   constructor(candidate: Policy | null, isEnforced: boolean, recorded = new RecordedPolicies()) {
@@ -93,6 +101,7 @@ export class Counterfactual {
   recordCall(call: PastCall, { action }: Judged): void {
     const policy = this.#switched(call, this.#foldingPolicyAt(call));
     const isAllowed = letsThrough(action);
+    if (!call.isDegraded) this.#wasTenantEnforcing = call.tenantMode === "enforce" && !call.flowControlOff;
     this.#links.noteCall(call, isAllowed, Math.min(lifetimeMsOf(policy.saved), replayLimits.outputAwaitedMs));
     // A call on which the engine failed changed nothing.
     if (!this.#candidate && call.denial === "cross_app_flow" && policy.errors.length === 0) return;
@@ -109,11 +118,18 @@ export class Counterfactual {
     }
   }
 
-  /** False for an output that there would not have been. */
-  record(event: Exclude<PastEvent, PastCall>): boolean {
-    if (event.kind === "output" && this.#links.isUndone(event)) return false;
-    this.#lineages.fold(event, true, this.#foldingPolicyAt(event));
-    return true;
+  record(event: Exclude<PastEvent, PastCall>): Recording {
+    if (event.kind === "output" && this.#links.isUndone(event)) return "dropped";
+    const remasked = event.kind === "output" ? this.#remasked(event) : null;
+    this.#lineages.fold(remasked?.output ?? event, true, this.#foldingPolicyAt(event));
+    return remasked?.isAssumed ? "masking_assumed" : "recorded";
+  }
+
+  /** Null with no candidate, as the recorded policies masked what they did. */
+  #remasked(output: PastOutput): Remasked | null {
+    if (!this.#candidate) return null;
+    const masks = this.#candidate.saved?.mode === "enforce" && (this.#isEnforced || this.#wasTenantEnforcing);
+    return remask(output, masks ? this.#candidate : null, this.#lineages.stateAt(confirmedMsAt(output)));
   }
 
   /** The call with the assessment by which it is recorded, where that does not come from reading it afresh. */

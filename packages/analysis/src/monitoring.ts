@@ -1,5 +1,13 @@
 /** Under a monitor mode every answer is `allow`, so a change shows only in what the rules found. */
-import { type Answer, letsThrough, type PastCall, type Policy, TOO_MANY_ITEMS, unmatchedRule } from "@headgate/engine";
+import {
+  type Answer,
+  letsThrough,
+  type PastCall,
+  type Policy,
+  placeholderRulesOf,
+  TOO_MANY_ITEMS,
+  unmatchedRule,
+} from "@headgate/engine";
 import type { Rejudged } from "./counterfactual.ts";
 
 /** What a monitor mode kept from being the answer. Null if it was no block and no hold. */
@@ -12,7 +20,8 @@ export function monitoredStop({ verdict }: Rejudged): Answer | null {
 export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy | null): Answer | null {
   if (approvals > 0) return null;
   const unmatched = inForce?.unmatched_tools?.action;
-  const rules = [...(inForce?.rules ?? []), ...(unmatched ? [unmatchedRule(unmatched)] : []), TOO_MANY_ITEMS];
+  const own = inForce ? [...inForce.rules, ...placeholderRulesOf(inForce)] : [];
+  const rules = [...own, ...(unmatched ? [unmatchedRule(unmatched)] : []), TOO_MANY_ITEMS];
   const action = rules.find(({ id }) => id === recorded.rules[0])?.action ?? "require_approval";
   return letsThrough(action) ? null : action;
 }

@@ -1,6 +1,7 @@
 /** From the log's records to a history's entries. */
 import {
   type Contents,
+  canReplaceOutputs,
   ENGINE_VERSION,
   type JsonObject,
   judgedOf,
@@ -34,6 +35,8 @@ const CALL_PARTS = {
   resumes: true,
 } as const;
 
+const OUTPUT_PARTS = { isReplaceable: true } as const;
+
 /** What an entry is made of. Reading no more than this halves a replay's time. */
 export const DECISION_PARTS = {
   sequence: true,
@@ -55,7 +58,7 @@ export const DECISION_PARTS = {
       basis: true,
     },
     DegradedAnswerRecorded: { supersedes: true },
-    OutputRecorded: { use: true, tags: true },
+    OutputRecorded: { use: true, tags: true, masking: true },
     MandateShown: { mandate: { expiresAtMs: true } },
   },
 } as const satisfies Selection<Decision>;
@@ -65,8 +68,8 @@ export const EVENT_PARTS = {
   body: {
     CallRequested: { call: CALL_PARTS },
     CallDegraded: { call: CALL_PARTS, allowed: true },
-    OutputScanned: { gleaning: true },
-    OutputOverdue: { scan: true },
+    OutputScanned: { gleaning: true, output: OUTPUT_PARTS },
+    OutputOverdue: { scan: true, output: OUTPUT_PARTS },
     PromptGiven: { agent: true, session: true, prints: true },
     ItemCleared: { store: true, item: true },
     MandateIssued: { terms: { id: true } },
@@ -94,7 +97,8 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
     case "OutputRecorded": {
       const isOverdue = body.kind === "OutputOverdue";
       const scan = formatEventId(isOverdue ? body.scan : origin.id);
-      const { use, tags } = outcome;
+      const { use, tags, masking } = outcome;
+      const said = "output" in body ? body.output.isReplaceable : null;
       const gleaning = body.kind === "OutputScanned" ? body.gleaning : null;
       return {
         kind: "output",
@@ -105,6 +109,8 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
         use,
         tags,
         gleaning,
+        masking,
+        isReplaceable: said ?? canReplaceOutputs(use),
         scan,
         isOverdue,
         isScannedAfresh: false,

@@ -11,7 +11,7 @@ import {
   type PolicyInForce,
 } from "@headgate/engine";
 import type { ReplayOrder, ToolUse } from "@headgate/schemas";
-import { Counterfactual, type Rejudged } from "./counterfactual.ts";
+import { Counterfactual, type Recording, type Rejudged } from "./counterfactual.ts";
 import { causeOf, changeOf, isSameSet } from "./counts.ts";
 import { EngineChanges, isSameAnswer } from "./engine-changes.ts";
 import type { Entry, OutputEntry } from "./entries.ts";
@@ -113,8 +113,8 @@ export class Replay {
     }
     this.#before?.record(withBaselineTags(event));
     this.#control?.record(event);
-    const isKept = this.#after.record(event);
-    if (isCounted && event.kind === "output") this.#countOutput(event, isKept);
+    const recording = this.#after.record(event);
+    if (isCounted && event.kind === "output") this.#countOutput(event, recording);
   }
 
   #passesFilters({ use, sequence }: PastEvent & { readonly use: ToolUse }, datedMs: number): boolean {
@@ -203,9 +203,11 @@ export class Replay {
     if (loosening) this.#note(loosening);
   }
 
-  #countOutput(output: OutputEntry, isKept: boolean): void {
+  #countOutput(output: OutputEntry, recording: Recording): void {
     this.#tally.countOutput(output.use, output.tags);
     if (output.isOverdue) return;
+    const isKept = recording !== "dropped";
+    if (recording === "masking_assumed") this.#note(recording);
     if (!isKept) this.#note("dropped_outputs");
     const inForce = this.#recorded.at(output.policyVersion) ?? NO_POLICY;
     if (isKept && !output.isScannedAfresh && this.#differenceFrom(inForce).patterns) this.#note("old_text");

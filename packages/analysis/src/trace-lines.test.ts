@@ -78,6 +78,15 @@ const entry = fc.oneof(
     use: useWith(fc.option(name)),
     tags: fc.uniqueArray(name, { maxLength: 3 }).map((tags) => tags.toSorted()),
     gleaning: fc.option(gleaning),
+    masking: fc.option(
+      record({
+        values: fc.option(fc.nat()),
+        findings: few(record({ tag: name, count: fc.nat() })),
+        originalTags: few(name),
+        failure: fc.option(name),
+      }),
+    ),
+    isReplaceable: fc.boolean(),
     scan: name,
     isOverdue: fc.boolean(),
     isScannedAfresh: fc.constant(false),

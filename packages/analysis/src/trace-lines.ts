@@ -77,6 +77,13 @@ const gleaning = z.strictObject({
   untrusted: z.strictObject({ identifiers: sortedPrints, words: sortedPrints, isPartial: z.boolean() }).nullable(),
 });
 
+const masking = z.strictObject({
+  values: whole.nullable(),
+  findings: z.array(z.strictObject({ tag: name, count: whole })).readonly(),
+  originalTags: names,
+  failure: text.nullable(),
+});
+
 const moment = {
   at: time.nullish(),
   unconfirmed_ms: whole.optional(),
@@ -100,6 +107,7 @@ const use = {
   path: z.enum(PATHS).optional(),
   tool_output: z.unknown().optional(),
   tags: names.optional(),
+  use_sanitized_output: z.boolean().nullish(),
 };
 
 export const callLine = z.strictObject({
@@ -142,6 +150,7 @@ export const traceLine = z.discriminatedUnion(
       scan_id: optionalName,
       overdue: z.boolean().default(false),
       gleaning: gleaning.optional(),
+      masking: masking.optional(),
     }),
     line("clear", { ...moment, session_id: session }),
     line("dismissal", {

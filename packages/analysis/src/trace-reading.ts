@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import {
+  canReplaceOutputs,
   ENGINE_VERSION,
   itemName,
   type JsonObject,
@@ -153,6 +154,8 @@ function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): Ou
     use,
     tags: tagsWith(found.candidate),
     gleaning: isOverdue ? null : (found.gleaning ?? (line.type === "output" ? line.gleaning : null) ?? null),
+    masking: (line.type === "output" && line.masking) || null,
+    isReplaceable: line.use_sanitized_output ?? canReplaceOutputs(use),
     scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
     isOverdue,
     isScannedAfresh: holdsText(line),

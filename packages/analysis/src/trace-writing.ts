@@ -1,4 +1,4 @@
-import type { JsonObject, PastCall, PastEvent } from "@headgate/engine";
+import { canReplaceOutputs, type JsonObject, type PastCall, type PastEvent } from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
 import { type Entry, UnreadableArguments } from "./entries.ts";
 import { type Keyed, printsFor } from "./exported-prints.ts";
@@ -78,6 +78,8 @@ export function lineOf(entry: Entry): WrittenLine {
         scan_id,
         overdue: isOverdue || undefined,
         gleaning: entry.gleaning ?? undefined,
+        masking: entry.masking ?? undefined,
+        use_sanitized_output: entry.isReplaceable === canReplaceOutputs(use) ? undefined : entry.isReplaceable,
       };
     }
     case "call":

@@ -8,6 +8,8 @@ const MESSAGES = {
     "Old text cannot be scanned with a new pattern. Outputs keep the tags that they were given, even where the candidate's tag_patterns differ.",
   unasked_outputs:
     "The candidate or the baseline asks of these outputs what no policy or shadow asked at the time, and their text is gone. A condition on a result counts as hit, no field is trusted, and no item is named. Set the policy as the shadow to have them asked.",
+  masking_assumed:
+    "The candidate masks something in these outputs that was not masked at the time. Masking is assumed to succeed, so they lose the labels that it would lift.",
   same_calls:
     "Agents are taken to make the same calls as they did. One that is newly stopped might have tried something else.",
   dropped_outputs: "These outputs are left out, as their calls would not have been made.",

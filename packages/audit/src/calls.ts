@@ -1,5 +1,5 @@
 /** What the audit says of calls and outputs. */
-import type { Flow, OutcomeOf, ToolUse, Verdict, Violation } from "@headgate/schemas";
+import type { Flow, Masking, OutcomeOf, ToolUse, Verdict, Violation } from "@headgate/schemas";
 import type { AuditEvent, CallAction, Report, Severity } from "./event.ts";
 
 const SOURCES_MAX = 5;
@@ -124,14 +124,26 @@ export function presentedCapability({ id, use, refusal, flow }: OutcomeOf<"Capab
   return { ...report, path: "cap_verify", target: id };
 }
 
-export function recordedOutput({ use, tags }: OutcomeOf<"OutputRecorded">): Report {
-  const isTagged = tags.length > 0;
+export function recordedOutput({ use, tags, masking }: OutcomeOf<"OutputRecorded">): Report {
+  const masked = masking ? maskedIn(masking) : [];
+  const action = tags.length > 0 ? "tagged" : masked.length > 0 ? "masked" : "recorded";
+  const sentences = [
+    tags.length > 0 ? `The output was tagged ${tags.join(", ")}` : "The output has no tags",
+    masked.length > 0 && `Masked: ${masked.join(", ")}`,
+    masking?.failure && `It could not be masked, as ${masking.failure}`,
+  ];
   return {
     kind: "output",
-    action: isTagged ? "tagged" : "recorded",
-    message: isTagged ? `The output was tagged ${tags.join(", ")}` : "The output has no tags",
-    severity: isTagged ? "low" : "informational",
+    action,
+    message: sentences.filter(Boolean).join(". "),
+    severity: action !== "recorded" || masking?.failure ? "low" : "informational",
     tags,
     ...whoAndWhat(use),
   };
+}
+
+function maskedIn({ values, findings, originalTags }: Masking): string[] {
+  if (values === null) return findings.flatMap(({ tag, count }) => (count > 0 ? [`${tag} (${count})`] : []));
+  const among = originalTags.length > 0 ? `, which held ${originalTags.join(", ")}` : "";
+  return values > 0 ? [`all values (${values})${among}`] : [];
 }

@@ -27,7 +27,7 @@ const REFUSED_REQUEST = /^(GET|HEAD|POST|PUT|PATCH|DELETE) \/[^\s,;]*$/;
 
 const SORTS: readonly EventSort[] = [
   { kind: "call", actions: CALL_ACTIONS, severityMax: "high", has: ["agents", "tools", "rules"] },
-  { kind: "output", actions: ["recorded", "tagged"], severityMax: "low", has: ["agents", "tools"] },
+  { kind: "output", actions: ["recorded", "tagged", "masked"], severityMax: "low", has: ["agents", "tools"] },
   { kind: "approval", actions: APPROVAL_ACTIONS, severityMax: "medium", has: ["agents", "tools", "rules"] },
   { kind: "admin", actions: ADMIN_ACTIONS, severityMax: "medium", has: ["agents"] },
   { kind: "authority", actions: AUTHORITY_ACTIONS, severityMax: "informational", has: ["agents"] },

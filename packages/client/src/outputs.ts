@@ -1,4 +1,4 @@
-/** What is recorded of a tool's output. The caller gets the output itself. */
+/** What is recorded of a tool's output. */
 import { OutputWithheld } from "./errors.ts";
 import { fieldOf, kindOf } from "./fields.ts";
 

@@ -2,13 +2,15 @@
 import { type Call, fieldsOf, type Gate } from "./admission.ts";
 import { flagIn } from "./answers.ts";
 import { OutputWithheld } from "./errors.ts";
-import { textOf } from "./fields.ts";
+import { fieldOf, textOf } from "./fields.ts";
 import { bytesOf, isBytes, outputJson, thrownOutput } from "./outputs.ts";
 
 export async function runRecorded<Output>(gate: Gate, call: Call, run: () => Output): Promise<Awaited<Output>> {
   const output = await recordingThrown(gate, call, run);
-  await record(gate, call, output);
-  return output;
+  // Bytes are recorded as the text in them, from which they cannot be made again.
+  const masked = await record(gate, call, output, !isBytes(output));
+  // A masked output has the original's shape as JSON, which is how a model gets it.
+  return masked ? (masked.output as Awaited<Output>) : output;
 }
 
 export async function* streamRecorded<Item, Result>(
@@ -42,21 +44,33 @@ async function recordingThrown<Output>(gate: Gate, call: Call, run: () => Output
   try {
     return await run();
   } catch (thrown) {
-    await record(gate, call, thrownOutput(thrown));
-    throw thrown;
+    const masked = await record(gate, call, thrownOutput(thrown), true);
+    if (!masked) throw thrown;
+    // The original is not its cause, since frameworks show causes to the model.
+    throw typeof masked.output === "string" ? new Error(masked.output) : masked.output;
   }
 }
 
-/** It takes no signal: what a tool has read is recorded even if nobody waits for it any more. */
-async function record({ connection, failsOpen }: Gate, call: Call, output: unknown): Promise<void> {
+/**
+ * Gives the masked output, if `mayMask` and the server has masked it. It takes no signal: what a tool has read is
+ * recorded even if nobody waits for it any more.
+ */
+async function record(
+  { connection, failsOpen }: Gate,
+  call: Call,
+  output: unknown,
+  mayMask = false,
+): Promise<{ readonly output: unknown } | null> {
   const tool = call.use.tool_name;
-  const body = `${JSON.stringify(fieldsOf(call)).slice(0, -1)},"tool_output":${outputJson(tool, output)}}`;
+  const fields = { ...fieldsOf(call), use_sanitized_output: mayMask };
+  const body = `${JSON.stringify(fields).slice(0, -1)},"tool_output":${outputJson(tool, output)}}`;
   let answer: unknown;
   try {
     answer = await connection.send({ path: "/v1/shield/tool/output", body });
-    if (flagIn(answer, "allowed")) return;
+    if (flagIn(answer, "allowed"))
+      return textOf(answer, "masking_notice") === null ? null : { output: fieldOf(answer, "sanitized_output") };
   } catch (cause) {
-    if (failsOpen(cause)) return;
+    if (failsOpen(cause)) return null;
     throw new OutputWithheld(tool, textOf(cause, "message") ?? String(cause), { cause });
   }
   throw new OutputWithheld(tool, textOf(answer, "guardrail_results", "0", "message") ?? "Headgate refused it");

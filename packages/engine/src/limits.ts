@@ -3,6 +3,8 @@ const DAY_MS = 86_400_000;
 /** Bounds on a tenant's state. The policy language has its own, beside its schema. */
 export const stateLimits = {
   factsMax: 256,
+  /** Of like calls whose masked outputs are still to come. With more, their label stays. */
+  awaitedCallsMax: 64,
   sourcesShownMax: 10,
   /** Keeps the largest decision within one append. Later violations still give their count of sources. */
   violationsWithSourcesMax: 32,

@@ -103,9 +103,25 @@ const Settlement = record("Settlement", "How a call through the gateway ended, a
 });
 export type Settlement = Infer<typeof Settlement>;
 
+export const Masking = record("Masking", "What a front replaced with placeholders before the model got an output.", {
+  /** How many values, if every value was masked. */
+  values: nullable(long),
+  findings: list(
+    record("MaskedFindings", "A tag that was to be masked, and how often it was found.", { tag: string, count: long }),
+  ),
+  /** What a scan found in the output before it was masked. */
+  originalTags: list(string),
+  /** Why masking failed. */
+  failure: nullable(string),
+});
+export type Masking = Infer<typeof Masking>;
+
 export const Output = record("Output", "A tool's output, without its text.", {
   use: ToolUse,
   arguments: nullable(Sealed),
   settlement: nullable(Settlement),
+  /** Whether its caller would give the model a masked output in its place. */
+  isReplaceable: nullable(boolean),
+  masking: nullable(Masking),
 });
 export type Output = Infer<typeof Output>;

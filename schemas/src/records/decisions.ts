@@ -1,6 +1,6 @@
 import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Request, Vote } from "./approvals.ts";
-import { ProofKind, ToolUse } from "./calls.ts";
+import { Masking, ProofKind, ToolUse } from "./calls.ts";
 import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
 import { Destination, FlowAction, Source, Violation } from "./findings.ts";
 import { DenialCode, Mandate, Run } from "./mandates.ts";
@@ -113,7 +113,11 @@ const Outcome = oneOf(
     /** What the rules say of the call. Nobody was told this. */
     verdict: nullable(Verdict),
   }),
-  record("OutputRecorded", "An output became a fact.", { use: ToolUse, tags: list(string) }),
+  record("OutputRecorded", "An output became a fact.", {
+    use: ToolUse,
+    tags: list(string),
+    masking: nullable(Masking),
+  }),
   record("PromptRecorded", "A session's values can now be traced to a prompt.", { agent: string, session: string }),
   record("SessionShown", "A session's labelled facts, oldest first.", {
     records: list(record("SessionRecord", "One of them.", { source: Source, inputSources: list(string) })),
@@ -158,6 +162,8 @@ const Change = oneOf(
     landedScan: nullable(string),
     merged: nullable(MergedFacts),
     fact: nullable(Fact),
+    /** Before all else, the masked output of the call with this key was recorded. */
+    maskedCall: nullable(string),
   }),
   record("OriginsChanged", "With no sightings, a renewal.", {
     added: list(Sighting),

@@ -94,6 +94,17 @@ export const AuditEntry = record("AuditEntry", "An admin action, done or refused
 });
 export type AuditEntry = Infer<typeof AuditEntry>;
 
+const AwaitedMasking = record(
+  "AwaitedMasking",
+  "The labels that a fact keeps once all its calls' outputs are masked.",
+  {
+    /** The keys of the calls whose masked output has yet to be recorded. */
+    calls: list(string),
+    classification: nullable(Classification),
+    tags: list(string),
+  },
+);
+
 export const Fact = record("Fact", "The latest of `count` like reads, with the labels it had at the time.", {
   tool: string,
   route: string,
@@ -115,6 +126,7 @@ export const Fact = record("Fact", "The latest of `count` like reads, with the l
   callers: list(string),
   /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
   lacksFingerprints: nullable(boolean),
+  awaitedMasking: nullable(AwaitedMasking),
 });
 export type Fact = Infer<typeof Fact>;
 

@@ -5,8 +5,11 @@ import {
   assessCall,
   type Contents,
   type JsonObject,
+  type MaskingAsked,
+  maskingAskedBy,
   type Place,
   type Policies,
+  type PolicyInForce,
   REFERENCE_PREFIX,
 } from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
@@ -51,6 +54,14 @@ export function readCall(call: CallToRead, policies: Policies, fingerprint: Cont
   if (!read) return null;
   const contents = { arguments: () => read.values, resource: () => call.resource, fingerprint, isToken };
   return { canonical: read.canonical, assessed: assessCall(call.use, contents, policies, call.revealed) };
+}
+
+export type OutputOfCall = { readonly use: Pick<ToolUse, "tool" | "route">; readonly arguments: Arguments | null };
+
+/** What a policy wants masked in the output of this call. Arguments that are absent or too large meet every condition. */
+export function readMasking({ use, arguments: args }: OutputOfCall, { active }: PolicyInForce): MaskingAsked | null {
+  const values = args && readArguments(args)?.values;
+  return active && maskingAskedBy(active.place(use.tool, use.route), values ?? null);
 }
 
 function isToken(text: string): boolean {

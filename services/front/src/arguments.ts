@@ -2,6 +2,7 @@
 import {
   type Assessed,
   type JsonObject,
+  type MaskingAsked,
   type Place,
   type Policies,
   type PolicyInForce,
@@ -10,7 +11,14 @@ import {
 } from "@headgate/engine";
 import type { Sealed, Swap } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
-import { type Arguments, type CallToRead, readArguments, readCall } from "./argument-reading.ts";
+import {
+  type Arguments,
+  type CallToRead,
+  type OutputOfCall,
+  readArguments,
+  readCall,
+  readMasking,
+} from "./argument-reading.ts";
 import { type ArgumentMember, type ArgumentTexts, THREAD_ARGUMENT_CHARS } from "./http/body-reading.ts";
 import { limits } from "./limits.ts";
 import type { Front } from "./parts.ts";
@@ -68,6 +76,17 @@ export async function assessArguments(
       : await onThread();
   if (!read) throw tooLarge(call.arguments);
   return { canonical: bufferOver(read.canonical), assessed: read.assessed };
+}
+
+export async function maskingAskedOf(
+  { threads }: Front,
+  tenant: string,
+  output: OutputOfCall,
+  policy: PolicyInForce,
+): Promise<MaskingAsked | null> {
+  const bytes = output.arguments ? textLength(output.arguments) : 0;
+  if (bytes < THREAD_ARGUMENT_CHARS) return readMasking(output, policy);
+  return threads.run("readLargeMasking", { tenant, output, policy: textOf(policy) }, { tenant, bytes });
 }
 
 const policyTexts = new WeakMap<PolicyInForce, PolicyText>();

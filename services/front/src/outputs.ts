@@ -15,6 +15,7 @@ import { partitionOf } from "@headgate/log";
 import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
 import { type Arguments, canonicalize, sealArguments } from "./arguments.ts";
 import { SPOOL_FULL } from "./checking.ts";
+import { maskOutput, type OutputShape, type Replacement } from "./masking.ts";
 import type { Front } from "./parts.ts";
 import { accepted, outcomeOf, overloaded } from "./refusal.ts";
 import type { Sender } from "./stream/stream.ts";
@@ -27,6 +28,8 @@ export type OutputRequest = {
   readonly use: Omit<ToolUse, "argumentsDigest">;
   readonly arguments: Arguments | null;
   readonly json: string;
+  /** Set if the caller will give the model a masked output in place of this one. Only then is anything masked. */
+  readonly replaceable: OutputShape | null;
   /** False if the log was out of reach as the request arrived. */
   readonly isLogUp: boolean;
   readonly gateway?: Pick<Output, "settlement"> & {
@@ -41,6 +44,8 @@ export type Recorded = {
   readonly tags: readonly string[];
   /** Why the model may not see the output. Null if it may. */
   readonly withheldBecause: string | null;
+  /** Null if the model may see the output as it is. */
+  readonly masked: Replacement | null;
   readonly degraded: boolean;
 };
 
@@ -62,19 +67,30 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
   const given = request.arguments ?? (questions && request.gateway?.arguments());
   const args = given ? sealArguments(sealer, sender.tenant, await canonicalize(front, sender.tenant, given)) : null;
   const use = { ...request.use, argumentsDigest: request.arguments ? (args?.digest ?? null) : null };
-  const output = { use, arguments: args?.sealed ?? null, settlement: request.gateway?.settlement ?? null };
-  const scan = stream.originFor(sender, "recorder");
   const patterns = patternsOf(state, request.gateway?.pinnedVersion ?? null);
+  const { json, replaceable: shape } = request;
+  const toMask = { use, json, patterns, arguments: () => request.arguments ?? request.gateway?.arguments() ?? null };
+  const mayMask = shape !== null && isEnforced && active?.policy.mode === "enforce";
+  const outcome = mayMask ? await maskOutput(front, sender.tenant, policy, { ...toMask, shape }) : null;
+  const masked = outcome?.replacement ?? null;
+  const output = {
+    use,
+    arguments: args?.sealed ?? null,
+    settlement: request.gateway?.settlement ?? null,
+    isReplaceable: shape !== null,
+    masking: outcome?.masking ?? null,
+  };
+  const scan = stream.originFor(sender, "recorder");
   const chunks = chunksOf(
     front,
     scan,
     { output, patterns, questionsJson: questions && JSON.stringify(questions) },
-    Buffer.from(request.json),
+    Buffer.from(masked?.json ?? json),
   );
   const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
   const recorded = (tags: readonly string[]): Recorded => {
     const withheldBecause = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
-    return { tags, withheldBecause, degraded: false };
+    return { tags, withheldBecause, masked, degraded: false };
   };
 
   if (request.isLogUp) {
@@ -96,7 +112,7 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
   metrics.overdueScans.inc();
   metrics.degraded.inc();
   const withheldBecause = mustBeRecorded ? "The output is not recorded yet, and the policy is fail-closed" : null;
-  return { tags: [UNSCANNED_TAG], withheldBecause, degraded: true };
+  return { tags: [UNSCANNED_TAG], withheldBecause, masked, degraded: true };
 }
 
 /** An output's labels are lost if it does not say whose read it is. Null if it does, or has no labels. */

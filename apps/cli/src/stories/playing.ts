@@ -18,7 +18,8 @@ export function play(script: Script, policy: Policy): Played {
       continue;
     }
     const got = history.judge(each.call);
-    if (!meets(got, each)) return { miss: { cue: each, got, lineage: history.lineageAt(each.call) }, fired };
+    if (!meets(got, each) || each.wrongOutput)
+      return { miss: { cue: each, got, lineage: history.lineageAt(each.call) }, fired };
     for (const rule of got.rules) fired.add(rule);
     history.recordCall(each.call, got);
   }

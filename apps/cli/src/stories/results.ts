@@ -1,5 +1,12 @@
 /** Runs files of stories. The results are what `--json` prints. */
-import { type Answer, compilePolicy, type Exposure, type Judged, type Policy } from "@headgate/engine";
+import {
+  type Answer,
+  compilePolicy,
+  type Exposure,
+  type Judged,
+  type Policy,
+  placeholderRulesOf,
+} from "@headgate/engine";
 import type { Source } from "@headgate/schemas";
 import { messageOf } from "../failure.ts";
 import { type Coverage, coverageOf, type Passed } from "./coverage.ts";
@@ -80,9 +87,10 @@ function failureOf({ cue, got, lineage }: Miss, policy: Policy): StoryFailure {
   const { use, contents } = cue.call;
   const placement = compilePolicy(policy).place(use.tool, use.route);
   const notes = cue.rule.flatMap((id) => {
-    const rule = policy.rules.find((each) => each.id === id);
+    const rule = [...policy.rules, ...placeholderRulesOf(policy)].find((each) => each.id === id);
     return rule?.enabled ? [] : [rule ? `the rule '${id}' is disabled` : `the policy has no rule '${id}'`];
   });
+  if (cue.wrongOutput) notes.push(`the model would get ${cue.wrongOutput.got}, and not ${cue.wrongOutput.expected}`);
   return {
     step: cue.number,
     line: cue.line,

@@ -1,7 +1,9 @@
-import type { PastCall, PastEvent, Policy } from "@headgate/engine";
+import { isDeepStrictEqual } from "node:util";
+import type { CompiledPolicy, PastCall, PastEvent, Policy } from "@headgate/engine";
 import { compilePolicy, ENGINE_VERSION, promptPrints } from "@headgate/engine";
+import type { ToolUse } from "@headgate/schemas";
 import { messageOf } from "../failure.ts";
-import { gleaningOf, plainFingerprint, tagsIn } from "../traces/scanning.ts";
+import { gleaningOf, maskedAs, plainFingerprint, tagsIn } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
 
 /** A call with what is expected of it. `number` counts the story's steps from 1. */
@@ -10,6 +12,8 @@ export type Cue = Pick<CallStep, "expect" | "rule"> & {
   readonly call: PastCall;
   readonly number: number;
   readonly line: number;
+  /** As JSON, where the step's `masked` is not what the model would get. */
+  readonly wrongOutput: { readonly expected: string; readonly got: string } | null;
 };
 
 /** A story as events, with its outputs scanned, so that it can be played many times. */
@@ -30,22 +34,34 @@ export async function scriptOf({ steps }: Story, policy: Policy): Promise<Script
       const { expect, rule, line } = step;
       const id = `step ${index + 1}`;
       const call = { ...moment(), ...callOf(step, id) };
-      script.push({ kind: "cue", call, expect, rule, number: index + 1, line });
-      if (step.output === undefined && step.tags === undefined) continue;
-      const tags = await tagsOf(step, policy).catch((error) => {
+      const output = await outputOf(step, call.use, compiled).catch((error) => {
         throw new Error(`line ${line}: output: ${messageOf(error)}`);
       });
-      const use = { ...call.use, path: "tool_output" } as const;
-      const gleaning = await gleaningOf(JSON.stringify(step.output ?? null), use, step.args, [compiled]);
-      script.push({ kind: "output", ...moment(), use, tags, gleaning, scan: id, isOverdue: false });
+      const wrongOutput = differenceOf(step.masked, output?.json ?? "null");
+      script.push({ kind: "cue", call, expect, rule, number: index + 1, line, wrongOutput });
+      if (output) script.push({ kind: "output", ...moment(), ...output.recorded, scan: id, isOverdue: false });
     }
   }
   return script;
 }
 
-async function tagsOf({ output, tags = [] }: CallStep, policy: Policy): Promise<string[]> {
-  const found = output === undefined ? [] : await tagsIn(JSON.stringify(output), policy);
-  return [...new Set([...tags, ...found])].sort();
+/** The output as the model would get it, and what would be recorded of it. Null for a step that has none. */
+async function outputOf(step: CallStep, caller: ToolUse, compiled: CompiledPolicy) {
+  const isReplaceable = step.use_sanitized_output || step.masked !== undefined;
+  if (step.output === undefined && step.tags === undefined && !isReplaceable) return null;
+  const use = { ...caller, path: "tool_output" } as const;
+  const given = JSON.stringify(step.output ?? null);
+  const masked = isReplaceable ? await maskedAs(given, use, step.args, compiled) : null;
+  const json = masked?.json ?? given;
+  const found = step.output === undefined ? [] : await tagsIn(json, compiled.policy);
+  const tags = [...new Set([...(step.tags ?? []), ...found])].sort();
+  const gleaning = await gleaningOf(json, use, step.args, [compiled]);
+  return { json, recorded: { use, tags, gleaning, masking: masked, isReplaceable } };
+}
+
+function differenceOf(expected: unknown, got: string): Cue["wrongOutput"] {
+  if (expected === undefined || isDeepStrictEqual(expected, JSON.parse(got))) return null;
+  return { expected: JSON.stringify(expected), got };
 }
 
 function callOf(step: CallStep, toolCallId: string): Omit<PastCall, "sequence" | "atMs" | "policyVersion"> {

@@ -31,6 +31,8 @@ const call = fields({
   args: z.custom<JsonObject>(isRecord, "must be an object, such as { to: bob@example.com }").default({}),
   output: z.unknown().optional(),
   tags: names.optional(),
+  use_sanitized_output: z.boolean().default(false),
+  masked: z.unknown().optional(),
   expect: z.enum(ANSWERS).optional(),
   rule: names.default([]),
   session: name.default(DEFAULT_SESSION),
@@ -64,7 +66,7 @@ export const STEP_SHAPES = { call, prompt, wait, clear };
 
 /** Inside these fields `007` and `4111111111111111111` are text, which reading them as numbers would change. */
 export const TEXT_FIELDS: readonly unknown[] =
-  "call prompt output tags rule session agent user route resource reference_labels clear".split(" ");
+  "call prompt output masked tags rule session agent user route resource reference_labels clear".split(" ");
 
 export type CallStep = z.output<typeof call>;
 

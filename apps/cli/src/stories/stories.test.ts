@@ -189,7 +189,7 @@ test("every mistake in a file is listed with its position", async () => {
     code: 1,
     lines: [
       "a.yaml: invalid stories",
-      "line 5, column 7: unknown field 'expects' (allowed: call, args, output, tags, expect, rule, session, agent, user, route, approvals, denied, resource, reference_labels)",
+      "line 5, column 7: unknown field 'expects' (allowed: call, args, output, tags, use_sanitized_output, masked, expect, rule, session, agent, user, route, approvals, denied, resource, reference_labels)",
       "line 6, column 24: expect: must be one of allow, warn, require_approval, block (got 'deny')",
       "line 7, column 24: rule: needs an expect beside it",
       "line 8, column 7: a step needs call, prompt, wait or clear. Only its first field has a dash",
@@ -222,4 +222,32 @@ test.each([
 ])("%j is an error", async (text, last) => {
   const { code, lines } = await run(saved("a.yaml", text));
   expect([code, lines.at(-1)]).toStrictEqual([1, last]);
+});
+
+test("a story masks an output only if it says so, and can check what the model gets", async () => {
+  saved(
+    "masking.yaml",
+    `resources: [{ tools: open, classification: restricted, mask_values: true }]
+rules: [{ id: leak, source: { min_classification: restricted }, destination: { tools: post } }]`,
+  );
+  const file = saved(
+    "masked.yaml",
+    `policy: masking.yaml
+stories:
+  Not masked: [{ call: open, output: A=1 }, { call: post, expect: block }]
+  Masked:
+    - { call: open, output: A=1, use_sanitized_output: true }
+    - { call: post, expect: allow }
+    - { call: save, args: { text: "A=<headgate:masked>" }, expect: block, rule: masked_values }
+  As expected: [{ call: open, output: A=1, masked: "A=<headgate:masked>" }]
+  Not as expected: [{ call: open, output: A=1, masked: A=1 }]
+`,
+  );
+  const { stories } = await json(file);
+  expect(stories.map(({ failure }) => failure?.notes)).toStrictEqual([
+    undefined,
+    undefined,
+    undefined,
+    ['the model would get "A=<headgate:masked>", and not "A=1"'],
+  ]);
 });

@@ -76,7 +76,8 @@ function parseStories(bytes: Uint8Array) {
     if (!Array.isArray(written)) return refuse(at, "a story must be a list of steps");
     const steps = written.flatMap((step, index) => stepOf(step, [...at, index]) ?? []);
     if (steps.length < written.length) return undefined;
-    if (!steps.some((step) => "call" in step && step.expect)) refuse(at, `the story '${name}' expects nothing`);
+    if (!steps.some((step) => "call" in step && (step.expect || step.masked !== undefined)))
+      refuse(at, `the story '${name}' expects nothing`);
     const sessions = new Set<string>();
     for (const [index, step] of steps.entries()) {
       if ("call" in step) sessions.add(step.session);

@@ -1,6 +1,14 @@
 import { plainFingerprint } from "@headgate/analysis";
-import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/engine";
-import type { Gleaning, ToolUse } from "@headgate/schemas";
+import type { MaskedOutput } from "@headgate/dlp/masking";
+import {
+  type CompiledPolicy,
+  type JsonObject,
+  MASKING_PLACEHOLDER,
+  maskingAskedBy,
+  type Policy,
+  questionsOf,
+} from "@headgate/engine";
+import type { Gleaning, TagPattern, ToolUse } from "@headgate/schemas";
 
 let scanner: typeof import("@headgate/dlp/scan") | undefined;
 
@@ -8,11 +16,25 @@ let scanner: typeof import("@headgate/dlp/scan") | undefined;
 export async function tagsIn(json: string, policy: Pick<Policy, "tag_patterns">): Promise<string[]> {
   // The detectors are slow to load, and most traces have no text.
   scanner ??= await import("@headgate/dlp/scan");
-  const lists = Object.entries(policy.tag_patterns);
-  return scanner.scan(
-    json,
-    lists.flatMap(([tag, patterns]) => patterns.map((pattern) => ({ tag, pattern }))),
-  );
+  return scanner.scan(json, patternsOf(policy));
+}
+
+function patternsOf({ tag_patterns }: Pick<Policy, "tag_patterns">): TagPattern[] {
+  return Object.entries(tag_patterns).flatMap(([tag, patterns]) => patterns.map((pattern) => ({ tag, pattern })));
+}
+
+/** What a front would make of an output that its caller can replace. Null if the policy masks nothing of it. */
+export async function maskedAs(
+  json: string,
+  { tool, route }: Pick<ToolUse, "tool" | "route">,
+  args: JsonObject,
+  compiled: CompiledPolicy,
+): Promise<MaskedOutput | null> {
+  const asked = maskingAskedBy(compiled.place(tool, route), args);
+  if (!asked) return null;
+  const { maskOutput } = await import("@headgate/dlp/masking");
+  const patterns = patternsOf(compiled.policy);
+  return maskOutput(json, { ...asked, patterns, placeholder: MASKING_PLACEHOLDER, shape: "value" });
 }
 
 export { plainFingerprint };

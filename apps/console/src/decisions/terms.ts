@@ -23,7 +23,11 @@ export function isKind(kind: string): kind is Kind {
 /** The other kinds have too many actions to list. */
 export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>> = {
   call: ACTIONS,
-  output: { recorded: { label: "Recorded", tone: "plain" }, tagged: { label: "Tagged", tone: "note" } },
+  output: {
+    recorded: { label: "Recorded", tone: "plain" },
+    tagged: { label: "Tagged", tone: "note" },
+    masked: { label: "Masked", tone: "note" },
+  },
   approval: {
     requested: { label: "Requested", tone: "caution" },
     voted: { label: "Voted", tone: "accent" },

@@ -81,7 +81,7 @@ export function* rejudged(entries, candidate, recorded) {
       const answer = world.judge(entry);
       world.recordCall(entry, answer);
       yield { entry, answer };
-    } else if (entry.kind !== "policy" && !world.record(entry)) yield { entry, answer: null };
+    } else if (entry.kind !== "policy" && world.record(entry) === "dropped") yield { entry, answer: null };
   }
 }
 

@@ -26,7 +26,14 @@ export function recordAnswer(
   remember(
     draft,
     use,
-    { evidence: "authorized", tags: [], inputSources, awaitedScan: null, labels: touches?.read },
+    {
+      evidence: "authorized",
+      tags: [],
+      inputSources,
+      awaitedScan: null,
+      labels: touches?.read,
+      labelsIfMasked: touches?.readIfMasked,
+    },
     policy,
   );
   if (touches && policy.active) recordWrites(use, touches, policy.active.place(use.tool, use.route), draft, policy);

@@ -51,7 +51,8 @@ function withoutTags(lineage: Lineage, fact: Fact, tags: readonly string[], coun
   const rest = fact.count > count ? [{ ...fact, count: fact.count - count, sequence }] : [];
   // Folded again, so that the cleared reads join their like.
   return [...lineage.facts.map((each) => (each === fact ? cleared : each)), ...rest].reduce<Lineage>(
-    (folded, each) => evolveLineage(folded, { kind: "LineageChanged", landedScan: null, merged: null, fact: each }),
+    (folded, each) =>
+      evolveLineage(folded, { kind: "LineageChanged", landedScan: null, merged: null, fact: each, maskedCall: null }),
     { ...lineage, facts: [] },
   );
 }

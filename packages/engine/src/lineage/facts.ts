@@ -1,5 +1,6 @@
 import type { Change, Fact, StateOf } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
+import { CLASSIFICATIONS } from "../policy/levels.ts";
 
 export type Lineage = StateOf<"Lineage">;
 export type LineageChange = Extract<Change, { kind: "LineageChanged" }>;
@@ -10,7 +11,7 @@ export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageC
   if (!change.fact) return lineage;
   const kept: Fact[] = [];
   let newest = change.fact;
-  for (const old of lineage.facts) {
+  for (const old of withCallMasked(lineage.facts, change.maskedCall)) {
     if (repeats(change.fact, old)) newest = withRepeat(newest, old);
     else if (!hasLanded(old, change.landedScan)) kept.push(old);
   }
@@ -20,8 +21,47 @@ export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageC
 }
 
 /** The facts that a new one leaves standing, oldest first. */
-export function factsKeptBeside(lineage: Lineage, fact: Fact, landedScan: string | null): Fact[] {
-  return lineage.facts.filter((old) => !repeats(fact, old) && !hasLanded(old, landedScan));
+export function factsKeptBeside(
+  lineage: Lineage,
+  { fact, landedScan, maskedCall }: Pick<LineageChange, "landedScan" | "maskedCall"> & { readonly fact: Fact },
+): Fact[] {
+  return withCallMasked(lineage.facts, maskedCall).filter((old) => !repeats(fact, old) && !hasLanded(old, landedScan));
+}
+
+/** The first of these calls whose masked output the lineage waits for. */
+export function awaitedCallIn(lineage: Lineage | undefined, calls: readonly string[]): string | null {
+  return (
+    calls.find((call) => lineage?.facts.some(({ awaitedMasking }) => awaitedMasking?.calls.includes(call))) ?? null
+  );
+}
+
+/** One output answers one call, even where two calls have the same key. A fact's labels drop with the last of its calls. */
+function withCallMasked(facts: readonly Fact[], call: string | null): readonly Fact[] {
+  if (call === null) return facts;
+  const position = facts.findLastIndex(({ awaitedMasking }) => awaitedMasking?.calls.includes(call));
+  const fact = facts[position];
+  if (!fact?.awaitedMasking) return facts;
+  const { calls, classification, tags } = fact.awaitedMasking;
+  const others = calls.toSpliced(calls.indexOf(call), 1);
+  return facts.with(
+    position,
+    others.length > 0
+      ? { ...fact, awaitedMasking: { calls: others, classification, tags } }
+      : { ...fact, classification, tags, awaitedMasking: null },
+  );
+}
+
+/** Masking lifts a label only if it was due to nothing but calls whose outputs are still to come. */
+function joinAwaitedMasking({ awaitedMasking: later }: Fact, old: Fact): Fact["awaitedMasking"] {
+  if (later === null || !isLabelled(old)) return later;
+  const earlier = old.awaitedMasking;
+  if (earlier === null || earlier.calls.length >= stateLimits.awaitedCallsMax) return null;
+  return {
+    calls: [...earlier.calls, ...later.calls],
+    classification:
+      CLASSIFICATIONS.findLast((level) => level === earlier.classification || level === later.classification) ?? null,
+    tags: [...new Set([...earlier.tags, ...later.tags])].sort(),
+  };
 }
 
 function hasLanded({ awaitedScan }: Fact, landedScan: string | null): boolean {
@@ -50,6 +90,7 @@ function withRepeat(fact: Fact, old: Fact): Fact {
     atMs: fact.atMs,
     callers: joinCallers(old.callers, fact.callers),
     lacksFingerprints: fact.lacksFingerprints || old.lacksFingerprints,
+    awaitedMasking: joinAwaitedMasking(fact, old),
   };
 }
 

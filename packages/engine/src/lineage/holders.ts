@@ -1,10 +1,11 @@
 import type { Fact, Labels, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { indexBy } from "../policy/multimap.ts";
+import { callKeyOf, callKeysOfOutput } from "../resources/masking.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
+import { awaitedCallIn, EMPTY_LINEAGE, factsKeptBeside, isLabelled, isSameList } from "./facts.ts";
 import { principalHolder, sessionHolder } from "./holder-ids.ts";
 import { classSet, highest, mergeFact, type Reading, readingsOf, union, withTags } from "./labels.ts";
 import { noteAllowedCall } from "./reporting.ts";
@@ -16,6 +17,10 @@ export type Holders = { readonly session: string | null; readonly principal: str
 export type Observation = Pick<Fact, "evidence" | "tags" | "inputSources" | "awaitedScan"> & {
   /** Of the resources and items that it read. */
   readonly labels?: Labels | undefined;
+  /** For a call: what is left of `labels` once its output has been masked. */
+  readonly labelsIfMasked?: Labels | null | undefined;
+  /** For an output: whether it was masked so that its call's fact can do without those labels. */
+  readonly isMasked?: boolean;
 };
 
 export function holdersOf({ session, agent, user }: ToolUse, { saved }: PolicyInForce): Holders {
@@ -116,6 +121,7 @@ export function factOf(
     atMs,
     callers,
     lacksFingerprints: active?.asksOrigins ? null : true,
+    awaitedMasking: null,
   };
 }
 
@@ -129,12 +135,15 @@ export function remember(
   const { session, principal } = holdersOf(use, policy);
   const isCall = observation.evidence === "authorized";
   const fact = factOf(use, observation, policy, draft, principal, isCall ? [use.agent] : NONE);
+  const read = awaitingMasking(fact, use, observation, policy);
+  const answered = observation.isMasked ? callKeysOfOutput(use) : NONE;
   if (isCall) noteAllowedCall(use.agent, draft);
   const addTo = (holder: string, expiresAtMs: number): void => {
     const lineage = draft.read("Lineage", holder) ?? EMPTY_LINEAGE;
-    const kept = lineage.facts.length < stateLimits.factsMax ? [] : factsKeptBeside(lineage, fact, landedScan);
+    const change = { landedScan, fact: read, maskedCall: awaitedCallIn(lineage, answered) };
+    const kept = lineage.facts.length < stateLimits.factsMax ? [] : factsKeptBeside(lineage, change);
     const merged = kept[0] && kept.length >= stateLimits.factsMax ? mergeFact(lineage.merged, kept[0], policy) : null;
-    draft.change("Lineage", holder, { kind: "LineageChanged", landedScan, merged, fact }, expiresAtMs);
+    draft.change("Lineage", holder, { kind: "LineageChanged", ...change, merged }, expiresAtMs);
   };
   if (session !== null) addTo(session, sessionEndMs(draft, policy));
   if (use.keySession !== null) addTo(sessionHolder(use.keySession), sessionEndMs(draft, policy));
@@ -148,9 +157,16 @@ export function remember(
   }
 }
 
+/** A call's fact has all its labels until the masked output is recorded, and notes which of them will then be left. */
+function awaitingMasking(fact: Fact, use: ToolUse, observation: Observation, policy: PolicyInForce): Fact {
+  if (!observation.labelsIfMasked) return fact;
+  const { classification, tags } = factOf(use, { ...observation, labels: observation.labelsIfMasked }, policy, fact);
+  return { ...fact, awaitedMasking: { calls: [callKeyOf(use)], classification, tags } };
+}
+
 /** A refused call reads nothing, but shows that the model is still at work, with all that it read before. */
 export function renew(draft: Draft, { session, keySession }: ToolUse, policy: PolicyInForce): void {
-  const renewal = { kind: "LineageChanged", landedScan: null, merged: null, fact: null } as const;
+  const renewal = { kind: "LineageChanged", landedScan: null, merged: null, fact: null, maskedCall: null } as const;
   for (const each of [session, keySession]) {
     if (each === null || !draft.read("Lineage", sessionHolder(each))) continue;
     draft.change("Lineage", sessionHolder(each), renewal, sessionEndMs(draft, policy));

@@ -78,6 +78,7 @@ export function mergeFact(merged: MergedFacts | null, oldest: Fact, labeller: La
       evidence: "merged",
       toolCallId: "",
       inputSources: [],
+      awaitedMasking: null,
       callers: joinCallers(merged?.newest.callers ?? [], oldest.callers),
     },
   };

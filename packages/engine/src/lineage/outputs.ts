@@ -1,8 +1,9 @@
-import { type BodyOf, formatEventId, type Gleaning, type Outcome, type ToolUse } from "@headgate/schemas";
+import { type BodyOf, formatEventId, type Gleaning, type Masking, type Outcome, type ToolUse } from "@headgate/schemas";
 import { UNSCANNED_TAG } from "../policy/index.ts";
 import { NOTHING_WATCHED } from "../policy/watch.ts";
 import { recordSightings, renewOrigins } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
+import { liftsLabels, tagsKept } from "../resources/masking.ts";
 import { recordWrites, touchesOfOutput } from "../resources/touches.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -16,33 +17,43 @@ export type Scanned = {
   readonly use: ToolUse;
   readonly tags: readonly string[];
   readonly gleaning: Gleaning | null;
+  /** The tags and the gleaning are those of the output as the model got it. */
+  readonly masking: Masking | null;
   readonly scan: string;
   readonly isOverdue: boolean;
 };
 
 export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
   const { output, tags, gleaning } = body;
-  const { use } = output;
+  const { use, masking } = output;
   settle(output, draft, policy);
-  rememberOutput({ use, tags, gleaning, scan: formatEventId(draft.origin.id), isOverdue: false }, draft, policy);
-  return { kind: "OutputRecorded", use, tags };
+  rememberOutput(
+    { use, tags, gleaning, masking, scan: formatEventId(draft.origin.id), isOverdue: false },
+    draft,
+    policy,
+  );
+  return { kind: "OutputRecorded", use, tags, masking };
 }
 
 export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: Draft, policy: PolicyInForce): Outcome {
   if (wasSeen(draft, scan)) return { kind: "NothingChanged" };
-  const [use, tags] = [output.use, [UNSCANNED_TAG]];
+  const { use, masking } = output;
+  const tags = [UNSCANNED_TAG];
   settle(output, draft, policy);
-  rememberOutput({ use, tags, gleaning: null, scan: formatEventId(scan), isOverdue: true }, draft, policy);
-  return { kind: "OutputRecorded", use, tags };
+  rememberOutput({ use, tags, gleaning: null, masking, scan: formatEventId(scan), isOverdue: true }, draft, policy);
+  return { kind: "OutputRecorded", use, tags, masking };
 }
 
 export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInForce): void {
-  const { use, tags, gleaning, scan, isOverdue } = output;
+  const { use, gleaning, masking, scan, isOverdue } = output;
   const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;
-  const isWatched = placement !== undefined && placement.watch !== NOTHING_WATCHED;
-  const touches = isWatched ? touchesOfOutput(placement.watch, gleaning, draft) : undefined;
+  const watch = placement?.watch ?? NOTHING_WATCHED;
+  const touches = watch === NOTHING_WATCHED ? undefined : touchesOfOutput(watch, gleaning, draft);
+  const isMasked = liftsLabels(watch, masking);
+  const labels = (isMasked && touches?.readIfMasked) || touches?.read;
+  const tags = tagsKept(watch, output.tags, masking);
   const awaitedScan = isOverdue ? scan : null;
-  const observation = { evidence: "observed", tags, inputSources: [], awaitedScan, labels: touches?.read } as const;
+  const observation = { evidence: "observed", tags, inputSources: [], awaitedScan, labels, isMasked } as const;
   remember(draft, use, observation, policy, isOverdue ? null : scan);
   for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
   if (!placement) return;

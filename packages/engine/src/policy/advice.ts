@@ -1,6 +1,6 @@
 /** How a call could be made without setting a rule off, in words for the model that made it. */
 
-import { TOO_MANY_ITEMS, UNMATCHED_RULE_ID } from "./built-in-rules.ts";
+import { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, WRITES_PLACEHOLDER } from "./built-in-rules.ts";
 import type { Condition } from "./condition-schema.ts";
 import type { Guard } from "./guard.ts";
 import type { Exposure } from "./levels.ts";
@@ -92,6 +92,8 @@ function waysPast({ when, unless }: Guard, situation: Situation): string[] {
 /** Empty if no change to this call's arguments would do. */
 export function adviceFor(rule: Rule, situation: Situation): string {
   if (rule === TOO_MANY_ITEMS) return "Write fewer items in one call.";
+  if (rule.id === WRITES_PLACEHOLDER.id)
+    return "Leave the placeholder out. To change a file, edit or add single lines, and leave the masked values as they are.";
   if (rule.id === UNMATCHED_RULE_ID) return "Use a tool that the policy lists.";
   const ways = situation.guard ? waysPast(situation.guard, situation) : [];
   const lowering = situation.escalations?.map((guard) => waysPast(guard, situation).at(-1)) ?? [];

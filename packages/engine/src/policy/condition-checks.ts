@@ -2,12 +2,15 @@ import { OPERATORS } from "./condition-schema.ts";
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
 import { STORE_USES } from "./schema.ts";
+import { DETECTED_TAGS } from "./tags.ts";
+import { describeValue, suggestion } from "./wording.ts";
 import {
   type AppNames,
   checkAppNames,
   checkScope,
   type Fields,
   isSet,
+  listed,
   named,
   type Problem,
   type Problems,
@@ -72,12 +75,31 @@ export function* checkResources(policy: Fields, defined: AppNames): Problems {
     yield* checkScope(entry, path, defined);
     if (hasOwnCondition(entry, ON_OUTPUTS)) yield* checkCondition(entry, path, ON_OUTPUTS);
     yield* checkGuard(entry, path, ON_OUTPUTS, defined);
-    if (setsNone(entry, ["classification", "tags"]) && entry.untrusted !== true) {
+    const masks = entry.mask_values === true || isSet(entry.mask_tags);
+    if (masks) yield* checkMasking(entry, path, policy);
+    else if (setsNone(entry, ["classification", "tags"]) && entry.untrusted !== true) {
       yield { path, message: "needs a label: classification, tags or untrusted: true" };
     }
     if ((entry.access ?? "read") !== "read" && partsOf(entry).some(({ result }) => isSet(result))) {
       yield { path, message: "a call is judged before it has a result, so with `result` the access must be read" };
     }
+  }
+}
+
+function* checkMasking(entry: Fields, path: Path, policy: Fields): Problems {
+  if (entry.access === "send")
+    yield { path, message: "an entry with access: send reads nothing, so it has nothing to mask" };
+  if (partsOf(entry).some(({ result }) => isSet(result))) {
+    yield {
+      path,
+      message: "an output is masked before its fields are read, so an entry that masks cannot test `result`",
+    };
+  }
+  const found = [...DETECTED_TAGS, ...named(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag)];
+  for (const [index, tag] of listed(entry.mask_tags).entries()) {
+    if (typeof tag !== "string" || found.includes(tag.trim())) continue;
+    const message = `the scan finds no tag ${describeValue(tag)}, so nothing would be masked${suggestion(tag, found)}`;
+    yield { path: [...path, "mask_tags", index], message };
   }
 }
 

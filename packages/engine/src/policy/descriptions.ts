@@ -67,6 +67,9 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   approval_ttl_seconds: "How long a request lasts",
 
   access: "Whether the session takes the labels, the call sends them, or both",
+  mask_values:
+    "Replace every value in the output with a placeholder. The session then does without this entry's labels.",
+  mask_tags: "Replace the findings of these tags in the output with placeholders",
   fields: "Paths in the output that are trusted",
   reads: "Calls that take an item's labels",
   writes: "Calls that give an item their session's labels",

@@ -1,6 +1,6 @@
 /** Finds the apps, exposure rules and rules that concern a tool, without trying them all. */
 
-import { unmatchedRule } from "./built-in-rules.ts";
+import { placeholderRulesOf, unmatchedRule } from "./built-in-rules.ts";
 import { GlobIndex } from "./glob-index.ts";
 import { type Guard, guardOf } from "./guard.ts";
 import type { Identity, Member } from "./identity.ts";
@@ -91,7 +91,7 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
 }
 
 export function indexRules(policy: Policy) {
-  const entries = policy.rules
+  const entries = [...policy.rules, ...placeholderRulesOf(policy)]
     .map((rule, position): RuleEntry => ({ position, rule }))
     .filter(({ rule }) => rule.enabled);
   const byTool = new GlobIndex(entries, ({ rule }) => rule.destination.tools);

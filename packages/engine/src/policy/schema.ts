@@ -92,6 +92,8 @@ const resource = section({
   tags: tagList,
   untrusted: flag.optional(),
   access: oneOf(["read", "send", "read_and_send"]).default("read"),
+  mask_values: flag.optional(),
+  mask_tags: listOf(word(LIMITS.tagCharsMax)).optional(),
 });
 
 const trustedField = section({ ...scope, fields: paths, as: view, when: argumentGuard.when });

@@ -19,7 +19,12 @@ export type FieldQuestion = {
   readonly when: readonly Condition[];
 };
 
-export type WatchedResource = ResourceQuestion & { readonly labels: Labels; readonly access: Resource["access"] };
+export type WatchedResource = ResourceQuestion & {
+  readonly labels: Labels;
+  readonly access: Resource["access"];
+  readonly masksValues: boolean;
+  readonly maskedTags: readonly string[];
+};
 export type WatchedItem = {
   readonly question: NameQuestion;
   readonly store: string;
@@ -32,9 +37,11 @@ export type Watch = {
   readonly resources: readonly WatchedResource[];
   readonly items: readonly WatchedItem[];
   readonly trustedFields: readonly FieldQuestion[];
+  /** Whether a `resources` entry or an exposure rule reads one of the tool's arguments as a shell command. */
+  readonly isShell: boolean;
 };
 
-export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields: [] };
+export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields: [], isShell: false };
 
 type Scoped = { readonly tools: readonly string[]; readonly apps: readonly string[] };
 
@@ -66,13 +73,15 @@ function indexScoped<Entry extends Scoped>(entries: readonly Entry[]) {
 function watchedResource(resource: Resource, identity: Identity): WatchedResource {
   const guard = guardOf(resource, identity);
   const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
-  const { classification = null, tags, untrusted = false, access } = resource;
+  const { classification = null, tags, untrusted = false, access, mask_values = false, mask_tags = [] } = resource;
   return {
     ask: askOf(lists.map(essenceOf)),
     guard,
     isOnResult: lists.flat().some(({ result }) => result !== undefined),
     labels: { classification, tags: tags.toSorted(), apps: [], isUntrusted: untrusted },
     access,
+    masksValues: mask_values,
+    maskedTags: mask_tags,
   };
 }
 
@@ -92,6 +101,11 @@ export function indexWatches(policy: Policy): (identity: Identity, reader: Membe
   const findReads = indexScoped(resources.filter(({ access }) => access === "read"));
   const findSends = indexScoped(resources.filter(({ access }) => access !== "read"));
   const [findFields, findItems] = [indexScoped(fields), indexScoped(items)];
+  const findShellEntries = indexScoped(
+    [...resources, ...policy.exposure_rules].filter((entry) =>
+      allConditionsOf(entry).some(({ as }) => as?.startsWith("shell_")),
+    ),
+  );
 
   return (identity, reader) => {
     const watch = {
@@ -102,6 +116,7 @@ export function indexWatches(policy: Policy): (identity: Identity, reader: Membe
         return { ask: askOf([entry.fields, entry.as, essenceOf(when)]), fields: entry.fields, as: entry.as, when };
       }),
     };
-    return Object.values(watch).some((list) => list.length > 0) ? watch : NOTHING_WATCHED;
+    const isWatched = Object.values(watch).some((list) => list.length > 0);
+    return isWatched ? { ...watch, isShell: findShellEntries(identity).length > 0 } : NOTHING_WATCHED;
   };
 }

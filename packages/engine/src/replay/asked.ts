@@ -33,7 +33,7 @@ export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: Po
   const usedAs = (use: (typeof items)[number]["use"]) => {
     const keys: string[] = [];
     const draft = new PastDraft((key) => void keys.push(key), past);
-    const watch = { resources: [], trustedFields: [], items: items.filter((item) => item.use === use) };
+    const watch = { resources: [], trustedFields: [], isShell: false, items: items.filter((item) => item.use === use) };
     const touches =
       past.kind === "output"
         ? touchesOfOutput(watch, past.gleaning, draft)

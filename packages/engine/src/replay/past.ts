@@ -45,7 +45,17 @@ export type PastCall = Moment & {
   readonly recorded: Judged;
 };
 
-export type PastOutput = Moment & Scanned & { readonly kind: "output" };
+export type PastOutput = Moment &
+  Scanned & {
+    readonly kind: "output";
+    /** Whether its caller would have given the model a masked output in its place. */
+    readonly isReplaceable: boolean;
+  };
+
+/** For a record that does not say: the gateway and Claude Code's hooks can replace an output. */
+export function canReplaceOutputs({ path }: Pick<ToolUse, "path">): boolean {
+  return path === "mcp_result" || path === "hook_output";
+}
 
 export type PastEvent =
   | PastCall

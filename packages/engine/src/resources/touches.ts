@@ -3,14 +3,20 @@ import type { Gleaning, Inspection, ItemNames, Labels, ToolUse } from "@headgate
 import { isLabelled } from "../lineage/facts.ts";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
 import type { Placement } from "../policy/index.ts";
-import type { Watch, WatchedItem } from "../policy/watch.ts";
+import type { Watch, WatchedItem, WatchedResource } from "../policy/watch.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { joinedLabels, labelsOfReading, NO_LABELS } from "./labels.ts";
 import { type Access, storedLabels, writeLabels } from "./stores.ts";
 
-export type Touches = { readonly read: Labels; readonly sent: Labels; readonly writes: readonly Access[] };
+export type Touches = {
+  readonly read: Labels;
+  /** What is left of `read` if every value in the output is masked. Null if masking would lift nothing. */
+  readonly readIfMasked: Labels | null;
+  readonly sent: Labels;
+  readonly writes: readonly Access[];
+};
 
 function accessesOf(items: readonly WatchedItem[], found: readonly ItemNames[]): Access[] {
   return items.map(({ question, store, use, keptMs }) => {
@@ -22,19 +28,35 @@ function storedIn(accesses: readonly Access[], use: Access["use"], state: Tenant
   return accesses.filter((access) => access.use === use).flatMap((access) => storedLabels(access, state));
 }
 
-const UNTOUCHED: Touches = { read: NO_LABELS, sent: NO_LABELS, writes: [] };
+const UNTOUCHED: Touches = { read: NO_LABELS, readIfMasked: null, sent: NO_LABELS, writes: [] };
 
-export function touchesOfCall({ resources, items }: Watch, inspection: Inspection, state: TenantState): Touches {
+/** Masking hides an entry's values, but the names that it leaves may still be an outsider's text. */
+function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isShell: boolean) {
+  const read = hit.filter(({ access }) => access !== "send");
+  const labelsIfMasked = ({ labels, masksValues }: WatchedResource) =>
+    masksValues ? { ...NO_LABELS, isUntrusted: labels.isUntrusted } : labels;
+  const isMaskable = !isShell && read.some(({ masksValues }) => masksValues);
+  return {
+    read: joinedLabels([...read.map(({ labels }) => labels), ...stored]),
+    readIfMasked: isMaskable ? joinedLabels([...read.map(labelsIfMasked), ...stored]) : null,
+  };
+}
+
+export function touchesOfCall(
+  { resources, items, isShell }: Watch,
+  inspection: Inspection,
+  state: TenantState,
+): Touches {
   const hit = resources.filter(({ ask }) => inspection.resources.includes(ask));
   if (hit.length + items.length === 0) return UNTOUCHED;
-  const labelsBut = (access: string) => hit.filter((each) => each.access !== access).map(({ labels }) => labels);
+  const sends = hit.filter(({ access }) => access !== "read").map(({ labels }) => labels);
   const accesses = accessesOf(
     items.filter(({ question }) => !question.result),
     inspection.names,
   );
   return {
-    read: joinedLabels([...labelsBut("send"), ...storedIn(accesses, "reads", state)]),
-    sent: joinedLabels([...labelsBut("read"), ...storedIn(accesses, "sends", state)]),
+    ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
+    sent: joinedLabels([...sends, ...storedIn(accesses, "sends", state)]),
     writes: accesses.filter(({ use }) => use === "writes"),
   };
 }
@@ -48,26 +70,35 @@ export function doubtedLabels({ resources }: Watch, { doubtedResources }: Inspec
  * A question on the result that has no answer counts as hit. One on the arguments was settled at the call, but is
  * looked at again where it can be: the call may not have been checked, or an item may have been written since.
  */
-export function touchesOfOutput({ resources, items }: Watch, gleaning: Gleaning | null, state: TenantState): Touches {
-  const hit = resources.filter(
-    ({ ask, isOnResult, access }) =>
-      access !== "send" && (isOnResult ? !gleaning?.misses.includes(ask) : gleaning?.hits.includes(ask)),
+export function touchesOfOutput(
+  { resources, items, isShell }: Watch,
+  gleaning: Gleaning | null,
+  state: TenantState,
+): Touches {
+  const hit = resources.filter(({ ask, isOnResult }) =>
+    isOnResult ? !gleaning?.misses.includes(ask) : gleaning?.hits.includes(ask),
   );
   const accesses = accessesOf(items, gleaning?.names ?? []).filter(({ question, names }) => question.result || names);
-  const read = joinedLabels([...hit.map(({ labels }) => labels), ...storedIn(accesses, "reads", state)]);
-  return { read, sent: NO_LABELS, writes: accesses.filter(({ use, question }) => use === "writes" && question.result) };
+  return {
+    ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
+    sent: NO_LABELS,
+    writes: accesses.filter(({ use, question }) => use === "writes" && question.result),
+  };
 }
 
-/** What is written may hold all that the session does, and whatever the call itself copies. */
+/**
+ * What is written may hold all that the session does, and whatever the call itself copies. A call whose output can be
+ * masked returns the resource itself, as an edit does, and copies it nowhere.
+ */
 export function recordWrites(
   use: ToolUse,
-  { read, sent, writes }: Touches,
+  { read, readIfMasked, sent, writes }: Touches,
   { apps }: Placement,
   draft: Draft,
   policy: PolicyInForce,
 ): void {
   if (writes.length === 0) return;
   const held = heldBy(draft, holdersOf(use, policy), policy).map(labelsOfReading);
-  const copied = joinedLabels([read, sent]);
+  const copied = joinedLabels([readIfMasked ?? read, sent]);
   writeLabels(writes, joinedLabels([...held, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
 }

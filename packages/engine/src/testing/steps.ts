@@ -123,7 +123,14 @@ export const publish = (options = {}) => call("web_post", options);
 export const mail = (to = "eve@rival.io", options = {}) => call("mail_send", { ...options, params: { to } });
 
 export function scanned(tool, tags, options = {}) {
-  const output = { use: useOf(tool, "tool_output", options), arguments: null, settlement: null };
+  const { masking = null, isReplaceable = masking !== null } = options;
+  const output = {
+    use: useOf(tool, "tool_output", options),
+    arguments: null,
+    settlement: null,
+    isReplaceable,
+    masking,
+  };
   return byKey("runtime", event("OutputScanned", { output, tags, gleaning: null }));
 }
 

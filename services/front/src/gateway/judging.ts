@@ -3,6 +3,7 @@ import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
 import type { Arguments } from "../arguments.ts";
 import { type Checked, checkCall } from "../checking.ts";
 import { THREAD_ARGUMENT_CHARS } from "../http/body-reading.ts";
+import type { OutputShape, Replacement } from "../masking.ts";
 import { recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
@@ -45,8 +46,16 @@ export function judge(use: Use, method: string, args: JsonObject, resumes: Conse
   });
 }
 
-/** Resolves once the session holds what the client is about to see. It is refused if the client may not see it. */
-export async function record(use: Use, message: unknown, settlement: Settlement | null): Promise<void> {
+/**
+ * Resolves once the session holds what the client is about to see. It is refused if the client may not see it. A caller
+ * that gives the message's shape must pass on the replacement, if there is one.
+ */
+export async function record(
+  use: Use,
+  message: unknown,
+  settlement: Settlement | null,
+  replaceable: OutputShape | null = null,
+): Promise<Replacement | null> {
   const { sender, run } = use.caller;
   const json = JSON.stringify(message);
   if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
@@ -56,14 +65,16 @@ export async function record(use: Use, message: unknown, settlement: Settlement 
     pinnedVersion: run?.mandate.policyVersion ?? null,
     arguments: () => asArguments(use.arguments ?? {}),
   };
-  const { withheldBecause, degraded } = await recordOutput(use.front, sender, {
+  const { withheldBecause, masked, degraded } = await recordOutput(use.front, sender, {
     use: toolUseOf(use, "mcp_result"),
     arguments: null,
     json,
+    replaceable,
     isLogUp: true,
     gateway,
   });
   const mustBeRecorded = run !== null || (settlement?.references.length ?? 0) > 0;
   if (withheldBecause !== null || (degraded && mustBeRecorded))
     throw new Refusal(503, "it could not be recorded in time");
+  return masked;
 }

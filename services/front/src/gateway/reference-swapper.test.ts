@@ -4,11 +4,11 @@ import { ReferenceSwapper } from "./reference-swapper.ts";
 
 const SEED = 20_250_101;
 const text = (value) => ({ type: "text", text: value });
-const maskingOf = (field, presented = []) => new ReferenceSwapper([{ field, kind: "k", labels: ["L"] }], presented);
+const swapperOf = (field, presented = []) => new ReferenceSwapper([{ field, kind: "k", labels: ["L"] }], presented);
 
-/** The masked message, with each token written as the value that it stands for, in angle brackets. */
-function masked(field, message, presented = []) {
-  const swapper = maskingOf(field, presented);
+/** The swapped message, with each token written as the value that it stands for, in angle brackets. */
+function swapped(field, message, presented = []) {
+  const swapper = swapperOf(field, presented);
   const json = JSON.stringify(swapper.swap(message));
   return JSON.parse(swapper.issued.reduce((all, { token, value }) => all.replaceAll(token, `<${value}>`), json));
 }
@@ -16,7 +16,7 @@ function masked(field, message, presented = []) {
 test("an id gets one token, in its field, in prose ahead of it, in keys, and as another field's number", () => {
   const rows = [{ id: 70_388, parent: 70_388, count: 7 }, { id: 7 }, { id: null }];
   const message = { content: [text("Case 70388, 1 of 7")], structuredContent: { rows, open: { 70388: true } } };
-  expect(masked("rows.id", message)).toStrictEqual({
+  expect(swapped("rows.id", message)).toStrictEqual({
     content: [text("Case <70388>, 1 of 7")],
     structuredContent: {
       rows: [{ id: "<70388>", parent: "<70388>", count: 7 }, { id: "<7>" }, { id: null }],
@@ -29,7 +29,7 @@ test("JSON in text is swapped, also inside structured content, and keeps its lon
   const json = '{"id":"Zo\\u00eb","total":12345678901234567890}';
   const swapped = '{"id":"<Zoë>","total":12345678901234567890}';
   const untouched = text('{ "total": 1.10 }');
-  expect(masked("id", { content: [text(json), untouched], structuredContent: { result: json } })).toStrictEqual({
+  expect(swapped("id", { content: [text(json), untouched], structuredContent: { result: json } })).toStrictEqual({
     content: [text(swapped), untouched],
     structuredContent: { result: swapped },
   });
@@ -41,12 +41,12 @@ test("a value that the call presented is hidden in an error's data, under any na
     ["12345678901234567890", "<b>"],
   ];
   const error = { message: "[12345678901234567890]", data: { type: "cus_1234", cus_1234: 1 } };
-  expect(masked("id", error, presented)).toStrictEqual({ message: '["<b>"]', data: { type: "<a>", "<a>": 1 } });
+  expect(swapped("id", error, presented)).toStrictEqual({ message: '["<b>"]', data: { type: "<a>", "<a>": 1 } });
 });
 
 test("an id that spells a word of the protocol does not break the message", () => {
   const image = { type: "image", data: "text", mimeType: "text/plain" };
-  expect(masked("id", { content: [text('{"id":"text"}'), image] })).toStrictEqual({
+  expect(swapped("id", { content: [text('{"id":"text"}'), image] })).toStrictEqual({
     content: [text('{"id":"<text>"}'), image],
   });
 });
@@ -57,7 +57,7 @@ test.each([
   [JSON.stringify({ id: "x".repeat(513) }), "longer than 512"],
   [JSON.stringify({ id: Array.from({ length: 5001 }, (_, index) => index) }), "more than 5000"],
 ])("a field that cannot be hidden is refused (%#)", (json, why) => {
-  expect(() => maskingOf("id").swap({ content: [text(json)] })).toThrow(why);
+  expect(() => swapperOf("id").swap({ content: [text(json)] })).toThrow(why);
 });
 
 test(`no declared id survives in a result, and each token stands for its own (seed ${SEED})`, () => {
@@ -79,7 +79,7 @@ test(`no declared id survives in a result, and each token stands for its own (se
     fc.property(fc.array(fc.tuple(id, echo), { minLength: 1, maxLength: 8 }), (pairs) => {
       const data = { echoes: pairs.map(([raw, say]) => say(raw)), rows: pairs.map(([raw]) => ({ id: raw })) };
       const prose = data.echoes.filter((each) => typeof each === "string").map(text);
-      const swapper = maskingOf("rows.*.id");
+      const swapper = swapperOf("rows.*.id");
       const result = swapper.swap({
         content: [...prose, text(JSON.stringify(data))],
         structuredContent: data,

@@ -14,6 +14,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { stringify } from "safe-stable-stringify";
 import { openSwaps } from "../arguments.ts";
+import type { Replacement } from "../masking.ts";
 import { Refusal } from "../refusal.ts";
 import { type Caller, signatureFor } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
@@ -186,21 +187,33 @@ async function settle(
         message: step.error.message,
         data: step.error.data,
       });
-      await record(use, { message, data }, ended(true, `JSON-RPC error ${code}`, sealed(use, swapper)));
-      throw new ProtocolError(code, message, data);
+      const settlement = ended(true, `JSON-RPC error ${code}`, sealed(use, swapper));
+      const masked = await record(use, { message, data }, settlement, "value");
+      const shown: { message: string; data: unknown } = masked ? JSON.parse(masked.json) : { message, data };
+      throw new ProtocolError(code, shown.message, shown.data);
     }
     const result = swapper.swap(step.kind === "result" ? step.result : askingFor(step));
     const references = sealed(use, swapper);
     const summary = isInputRequiredResult(result)
       ? "Input was asked for"
       : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} reference${references.length === 1 ? "" : "s"}`;
-    await record(use, result, ended(result.isError === true, summary, references));
-    return receiptId === null ? result : { ...result, _meta: { ...result._meta, "headgate/receiptId": receiptId } };
+    // A request for input holds a schema and the server's state, which masking would break.
+    const shape = isInputRequiredResult(result) ? null : "envelope";
+    const masked = await record(use, result, ended(result.isError === true, summary, references), shape);
+    const shown = masked ? resultOf(masked) : result;
+    return receiptId === null ? shown : { ...shown, _meta: { ...shown._meta, "headgate/receiptId": receiptId } };
   } catch (error) {
     if (!(error instanceof SwapFailure || error instanceof Refusal || error instanceof RangeError)) throw error;
     const why = error.name === "RangeError" ? "it nests too deeply" : error.message;
     return stop("RESULT_WITHHELD", `The upstream was called, but its answer is withheld: ${why}`);
   }
+}
+
+/** Only a tool's result has a place for the notice. */
+function resultOf({ json, notice }: Replacement): Result {
+  const result: Result = JSON.parse(json);
+  const content = Reflect.get(result, "content");
+  return Array.isArray(content) ? { ...result, content: [...content, { type: "text", text: notice }] } : result;
 }
 
 /** An older upstream's request to the client, as the newer protocol has it. The SDK turns it back for an older client. */

@@ -112,6 +112,7 @@ export function hookRoutes(api: Api, front: Front): void {
         use: useOf(request, body, await callerOf(front, sender.tenant, headers), "hook_output"),
         arguments: hookArguments(request, body),
         json: request.verbatim ?? JSON.stringify(body.error ?? null),
+        replaceable: null,
         isLogUp: request.isViewFresh,
       });
       if (withheldBecause !== null) throw new Refusal(503, withheldBecause);

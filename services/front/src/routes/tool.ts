@@ -60,7 +60,8 @@ const outputAnswer = z.object({
   guardrail_results: z.array(resultShape),
   tool_call_id: z.string(),
   degraded,
-  sanitized_output: z.unknown().describe("The output, unchanged"),
+  masking_notice: z.string().optional().describe("If the output was masked, a sentence that tells the model so"),
+  sanitized_output: z.unknown().describe("The output, masked if `use_sanitized_output` is set and the policy asks"),
 });
 
 const outputSchema = {
@@ -69,6 +70,10 @@ const outputSchema = {
     agent_key: optionalText(limits.nameCharsMax),
     ...toolUse,
     tool_output: z.unknown().nonoptional("required"),
+    use_sanitized_output: z
+      .boolean()
+      .nullish()
+      .describe("True if the model gets `sanitized_output`, and not the output"),
   }),
   response: answers(outputAnswer),
 };
@@ -127,14 +132,19 @@ export function toolRoutes(api: Api, front: Front): void {
         use,
         arguments: body.tool_params ? argumentsIn("tool_params", body.tool_params, request.argumentTexts) : null,
         json,
+        replaceable: body.use_sanitized_output ? "value" : null,
         isLogUp: request.isViewFresh,
       });
       const result = outputResult(recorded, use.session !== null, elapsedMs(startedAtMs));
-      const { tags, degraded } = recorded;
+      const { tags, masked, degraded } = recorded;
       const { passed: allowed, action } = result;
       const answer = { tags, allowed, degraded, action, guardrail_results: [result], tool_call_id };
       reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
-      return { ...answer, sanitized_output: new RawJson(json) };
+      return {
+        ...answer,
+        ...(masked && { masking_notice: masked.notice }),
+        sanitized_output: new RawJson(masked?.json ?? json),
+      };
     },
   );
 }

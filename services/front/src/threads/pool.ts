@@ -38,7 +38,7 @@ export class ThreadPool {
     name: Name,
     input: Parameters<Tasks[Name]>[0],
     { tenant, bytes }: { readonly tenant: string; readonly bytes: number },
-  ): Promise<ReturnType<Tasks[Name]>> {
+  ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
     const queue = `${tenant}/${bytes >= LARGE_BYTES ? "large" : "small"}`;
     const result = Promise.resolve(this.#queues.get(queue)).then(() => this.#pool.run(input, { name }));
     const leave = (): void => {

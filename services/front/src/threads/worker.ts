@@ -1,7 +1,9 @@
 /** The tasks of the front's worker threads. They take and give plain values, and hold no key of the keyring. */
+import type { MaskedOutput, MaskingOrder } from "@headgate/dlp/masking";
 import {
   compilePolicy,
   compileVersion,
+  type MaskingAsked,
   type Policy,
   type PolicyInForce,
   promptPrints,
@@ -13,7 +15,15 @@ import {
 } from "@headgate/engine";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
-import { type Arguments, type CallToRead, type ReadCall, readArguments, readCall } from "../argument-reading.ts";
+import {
+  type Arguments,
+  type CallToRead,
+  type OutputOfCall,
+  type ReadCall,
+  readArguments,
+  readCall,
+  readMasking,
+} from "../argument-reading.ts";
 import { type BodyReading, type BodyTask, readBody } from "../http/body-reading.ts";
 
 /** A policy's version is unique within its tenant. */
@@ -50,6 +60,18 @@ export function readLargeCall({ tenant, call, policy, pinned, fingerprintKeys }:
     if (key === undefined) throw new Error("a call's task lacks the fingerprint key of a scope");
     return fingerprintWith(key);
   });
+}
+
+type MaskingTask = { readonly tenant: string; readonly output: OutputOfCall; readonly policy: PolicyText };
+
+export function readLargeMasking({ tenant, output, policy }: MaskingTask): MaskingAsked | null {
+  return readMasking(output, compiled(tenant, policy));
+}
+
+export async function mask(task: { readonly json: string; readonly order: MaskingOrder }): Promise<MaskedOutput> {
+  // The detectors are slow to load, and most policies mask nothing.
+  const { maskOutput } = await import("@headgate/dlp/masking");
+  return maskOutput(task.json, task.order);
 }
 
 export function canonicalForm(args: Arguments): Uint8Array | null {

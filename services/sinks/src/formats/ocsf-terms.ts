@@ -56,6 +56,7 @@ const CONTROLS = new Map([
   ["block", denied(2, "Blocked")],
   ["recorded", LOGGED],
   ["tagged", observed(18, "Tagged")],
+  ["masked", observed(11, "Corrected")],
   ["requested", DELAYED],
   ["voted", DELAYED],
   ["approved", APPROVED],
