@@ -189,3 +189,10 @@ stories:
     - { call: confluence_create_page, route: atlassian, args: { space_key: DOCS }, expect: block }
     - { call: createGoalUpdate, route: atlassian, expect: require_approval }
     - { call: search, route: web, args: { query: pricing }, expect: require_approval }
+
+  What a client asks at the start, and a server's name before a tool's, leave a customer's ticket free:
+    - { call: tools/list, route: atlassian }
+    - { call: resources/list, route: atlassian }
+    - { call: rovo__getJiraIssue, args: { issueIdOrKey: SUP-12 } }
+    - { call: mcp-atlassian-jira_get_issue, args: { issue_key: SUP-12 } }
+    - { call: atlassian_jira_add_comment, args: { issue_key: SUP-12, body: Try a reset }, expect: allow }

@@ -1,9 +1,10 @@
 pack:
   summary: Jira, its service desks, and Confluence (sooperset/mcp-atlassian, Atlassian's hosted Rovo server)
+  servers: [atlassian, rovo, jira, confluence]
   settings:
     service_desks:
       kind: projects
-      about: Keys of the Jira projects whose tickets customers can see, such as SUP. Without them, only a comment marked public counts as leaving
+      about: Keys of the Jira projects whose tickets customers can see, such as SUP. Without them, only a comment with a public argument counts as leaving
     public_spaces:
       about: Keys and ids of the Confluence spaces that anyone can read
 
@@ -132,6 +133,10 @@ apps:
         jira_update_version,
         jira_create_sprint,
         jira_update_sprint,
+      ]
+  atlassian-rovo-write:
+    tools:
+      [
         addCommentToJiraIssue,
         addWorklogToJiraIssue,
         "addOrEditJiraIssue*",
@@ -277,21 +282,23 @@ apps:
 exposure_rules:
   # mcp-atlassian ignores `public: false` unless it is told of the project, so that is no way to keep a comment inside.
   # Advice names an entry's last condition, which therefore must not be the one on `public`.
-  - description: A comment for the customer
+  - description: A comment that says who may see it is on a service desk's ticket
     tools: jira_add_comment
     param: public
-    not_equals: false
+    missing: false
     exposure: external
-    unless: { param: body, equals: "" }
+    unless:
+      # Some clients fill in false on any comment.
+      - when: [{ param: public, equals: false }, { param: issue_key, not_matches: $service_desks }]
+      - { param: body, equals: "" }
   - description: A comment for the customer, through Rovo
     tools: [addOrEditJiraIssueComment, executeWrite]
     param: [jsmCommentType, inputs.jsmCommentType]
     not_equals: internalNote
     exposure: external
     unless: { param: [commentBody, inputs.commentBody], equals: "" }
-  - description: The customer sees a service desk's ticket. A `project` among an issue's fields overrides `project_key`
+  - description: The customer sees a service desk's ticket. A `project` among a new issue's fields overrides `project_key`
     apps: atlassian-issue-write
-    tools: executeWrite
     param: &issues
       [
         issue_key,
@@ -302,26 +309,39 @@ exposure_rules:
         issues.project_key,
         issues.project,
         additional_fields.project,
-        fields.project,
+      ]
+    matches: $service_desks
+    exposure: external
+    unless: &statusAlone [{ tools: jira_transition_issue, param: [comment, fields], missing: true }]
+  - description: A number does not show the project
+    apps: atlassian-issue-write
+    param: *issues
+    not_matches: &key '^[A-Za-z]\w*(-\d+)?$'
+    exposure: unknown
+    unless: *statusAlone
+  - description: The customer sees a service desk's ticket, through Rovo
+    apps: atlassian-rovo-write
+    tools: executeWrite
+    param: &rovoIssues
+      [
         "**.issueIdOrKey",
         "**.issueKey",
         "**.projectKey",
         "**.projectIdOrKey",
+        "**.additional_fields.project",
         "**.inwardIssue",
         "**.outwardIssue",
-        inputs.additional_fields.project,
       ]
     matches: $service_desks
     exposure: external
-    unless: &statusAlone
-      - { tools: [jira_transition_issue, transitionJiraIssue], param: [comment, fields, update], missing: true }
-  - description: A number or a link does not show the project
-    apps: atlassian-issue-write
+    unless: &rovoStatusAlone [{ tools: transitionJiraIssue, param: [comment, fields, update], missing: true }]
+  - description: A number or a link does not show the project, through Rovo
+    apps: atlassian-rovo-write
     tools: executeWrite
-    param: *issues
-    not_matches: '^[A-Za-z]\w*(-\d+)?$'
+    param: *rovoIssues
+    not_matches: *key
     exposure: unknown
-    unless: *statusAlone
+    unless: *rovoStatusAlone
   - description: A public space
     apps: atlassian-wiki-write
     tools: executeWrite
@@ -372,6 +392,7 @@ exposure_rules:
             atlassian-wiki,
             atlassian-products,
             atlassian-issue-write,
+            atlassian-rovo-write,
             atlassian-wiki-write,
             atlassian-execute,
             atlassian-request,
@@ -415,9 +436,9 @@ resources:
   - apps: atlassian-route
     classification: confidential
     untrusted: true
-    unless: [{ apps: *named }, { tools: discover }]
+    unless: [{ apps: *named }, { tools: [discover, resources/list] }]
   # These calls send what the session never read.
-  - apps: [atlassian-issue-write, atlassian-wiki-write, atlassian-request]
+  - apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write, atlassian-request]
     tools: executeWrite
     param: &files
       [
@@ -427,12 +448,12 @@ resources:
         file_path,
         file_paths,
         content_file,
-        inputs.filePath,
+        "**.filePath",
       ]
     matches: '\S'
     classification: confidential
     access: send
-  - apps: [atlassian-issue-write, atlassian-wiki-write]
+  - apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write]
     tools: executeWrite
     param: *files
     as: paths
@@ -490,7 +511,7 @@ rules:
     description: Pages and issues show images and previews, so a link that the agent put together can carry data out
     source: { min_classification: confidential }
     after: untrusted
-    destination: { apps: [atlassian-issue-write, atlassian-wiki-write, atlassian-execute] }
+    destination: { apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write, atlassian-execute] }
     when:
       param:
         [

@@ -1,5 +1,6 @@
 pack:
   summary: Gmail, Drive, Docs, Sheets, Slides, Forms, Calendar, Tasks, Chat, Contacts and Apps Script (workspace-mcp, and @gongrzhe/server-gmail-autoauth-mcp)
+  servers: [google-workspace, workspace, google, gmail]
 
 apps:
   google-inbox:

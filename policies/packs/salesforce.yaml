@@ -1,5 +1,6 @@
 pack:
   summary: Records, Apex and metadata (@salesforce/mcp, @tsmztech/mcp-server-salesforce)
+  servers: [salesforce, salesforce-dx, sf]
 
 apps:
   salesforce-records:
