@@ -10,6 +10,7 @@ import { sessionHolder, sessionOfMandate } from "../lineage/holder-ids.ts";
 import { detailsEndMs, sessionEndMs } from "../lineage/holders.ts";
 import type { Scanned } from "../lineage/outputs.ts";
 import type { Placement } from "../policy/index.ts";
+import { MCP_DESCRIPTIONS } from "../policy/tool-name.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
@@ -112,14 +113,16 @@ export function recordSightings(
   if (session === null || !policy.active?.asksOrigins) return;
   const before = writtenBy(session, draft);
   const isNew = (print: number) => !holdsPrint(before.prints, print);
-  const wasAllowed = callersAnsweredBy(use, draft).length > 0;
+  // The gateway itself records what a server says of itself, which answers no call. No field of that is trusted.
+  const isDescription = use.path === "mcp_result" && MCP_DESCRIPTIONS.includes(tool);
+  const wasAllowed = isDescription || callersAnsweredBy(use, draft).length > 0;
   // What the session wrote, it could read back. If that is not all known, nothing more can be told from it.
   const isScanLate = draft
     .read("Lineage", sessionHolder(session))
     ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
   const seen = !wasAllowed || before.isPartial || isScanLate || gleaning?.written?.isPartial ? null : gleaning;
   const added = (seen?.trusted ?? [])
-    .filter(({ ask }) => watch.trustedFields.some((field) => field.ask === ask))
+    .filter(({ ask }) => !isDescription && watch.trustedFields.some((field) => field.ask === ask))
     .map(({ ask, prints }): Sighting => ({ pool: "trusted", tool, route, ask, prints: prints.filter(isNew) }))
     .filter(({ prints }) => prints.length > 0);
   const text = isUntrusted ? seen?.untrusted : null;

@@ -1,5 +1,6 @@
 import {
   type ClientCapabilities,
+  type Implementation,
   LOG_LEVEL_META_KEY,
   type Notification,
   ProtocolError,
@@ -39,6 +40,10 @@ export class Conversation {
   listener: Listener | null = null;
   /** What the client set with `logging/setLevel`. */
   logLevel: string | null = null;
+  /** The upstream's name and description, once the session holds them. */
+  recordedServerInfo: Implementation | undefined;
+  /** Whether the client has sent anything that is judged, and so may have asked the upstream for data. */
+  hasCalled = false;
   readonly #capabilities: ClientCapabilities;
   #opening: Promise<Link> | null = null;
   #link: Link | null = null;

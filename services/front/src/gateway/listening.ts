@@ -3,7 +3,7 @@ import { type Caller, tracedCaller } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { judge, record } from "./judging.ts";
 import { gatewayLimits } from "./limits.ts";
-import { forward } from "./lists.ts";
+import { acknowledge } from "./lists.ts";
 
 const Listen = z.looseObject({
   method: z.literal("subscriptions/listen"),
@@ -34,12 +34,13 @@ export async function arrangeListening(
     const use = { front, caller: traced, route: upstream.route, tool: method, toolCallId: "" };
     const { verdict, passage } = await judge(use, method, { uri }, null);
     if (!verdict.allowed) continue;
+    conversation.hasCalled = true;
     const letGo = watched.hold(uri);
     ended.addEventListener("abort", () => {
       if (!letGo() || !watched.has(uri)) return;
-      forward(conversation, { method: "resources/unsubscribe", params: { uri } }).catch(() => {});
+      acknowledge(conversation, { method: "resources/unsubscribe", params: { uri } }).catch(() => {});
     });
-    const isTaken = await forward(conversation, { method, params: { uri } }).then(
+    const isTaken = await acknowledge(conversation, { method, params: { uri } }).then(
       () => true,
       () => false,
     );

@@ -10,8 +10,11 @@ import { standingOf } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { record, type Use } from "./judging.ts";
 
+/** The tool as whose output an upstream's introduction of itself is recorded. */
+export const INSTRUCTIONS = "server/instructions";
+
 /** False if it could not be recorded, and so must be dropped. */
-function isRecorded(use: Use, text: unknown): Promise<boolean> {
+export function isRecorded(use: Use, text: unknown): Promise<boolean> {
   return record(use, text, null).then(
     () => true,
     (error) => (error instanceof Refusal ? false : Promise.reject(error)),
@@ -45,7 +48,7 @@ export function passOnChange({ method, params }: Notification, notifier: ServerN
 
 /** What an upstream sends outside any call, for a client of the older protocol. */
 export async function passOnUnasked(
-  { front, upstream, caller: latest, watched }: Conversation,
+  { front, upstream, caller: latest, watched, hasCalled }: Conversation,
   notification: Notification,
   server: Server,
 ): Promise<void> {
@@ -65,6 +68,8 @@ export async function passOnUnasked(
   // No request brought this about, so it belongs to no trace.
   const caller = { ...latest, sender: { ...latest.sender, traceparent: null } };
   if (caller.run && (await standingOf(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
-  const use = { front, caller, route: upstream.route, tool: method, toolCallId: "" };
+  // Many servers log as they start. That must not make connecting to one a read of its data.
+  const tool = method === "notifications/message" && !hasCalled ? INSTRUCTIONS : method;
+  const use = { front, caller, route: upstream.route, tool, toolCallId: "" };
   if (await isRecorded(use, params ?? {})) await server.notification(notification);
 }

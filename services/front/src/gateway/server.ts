@@ -3,15 +3,16 @@ import {
   isInputRequiredResult,
   type Request,
   type Result,
-  Server,
+  type Server,
   type ServerCapabilities,
   type ServerContext,
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
 import { type Caller, tracedCaller } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
+import { IntroducingServer } from "./introduction.ts";
 import { gatewayLimits } from "./limits.ts";
-import { forward, list } from "./lists.ts";
+import { acknowledge, list } from "./lists.ts";
 import { relay } from "./relay.ts";
 
 /** For a call that comes before any link. It is judged first, so a denial never starts an upstream. */
@@ -46,14 +47,18 @@ function callerIn({ http, mcpReq }: ServerContext): Caller {
 export function serverFor(conversation: Conversation): Server {
   const upstream = conversation.openLink?.client;
   const { tools, resources, prompts, completions, logging } = upstream?.getServerCapabilities() ?? ANY_CALL;
-  const server = new Server(
-    upstream?.getServerVersion() ?? { name: "headgate", version: conversation.front.settings.version },
-    {
-      capabilities: JSON.parse(JSON.stringify({ tools, resources, prompts, completions, logging })),
-      instructions: upstream?.getInstructions(),
-      inputRequired: { maxRounds: gatewayLimits.roundsMax, roundTimeoutMs: gatewayLimits.pauseMs },
-    },
-  );
+  // Only the protocol's own flags go on, as a capability may hold any text.
+  const capabilities = {
+    tools: tools && { listChanged: tools.listChanged },
+    resources: resources && { listChanged: resources.listChanged, subscribe: resources.subscribe },
+    prompts: prompts && { listChanged: prompts.listChanged },
+    completions: completions && {},
+    logging: logging && {},
+  };
+  const server = new IntroducingServer(conversation, callerIn, {
+    capabilities: JSON.parse(JSON.stringify(capabilities)),
+    inputRequired: { maxRounds: gatewayLimits.roundsMax, roundTimeoutMs: gatewayLimits.pauseMs },
+  });
 
   function handle(method: string, handler: (request: Request, context: ServerContext) => Promise<Result>): void {
     const params = specTypeSchemas[PARAMS[method] ?? "PaginatedRequestParams"];
@@ -61,7 +66,10 @@ export function serverFor(conversation: Conversation): Server {
       handler({ method, params: { ...given } }, context),
     );
   }
-  const judged = (request: Request, context: ServerContext) => relay(conversation, callerIn(context), request, context);
+  const judged = (request: Request, context: ServerContext) => {
+    conversation.hasCalled = true;
+    return relay(conversation, callerIn(context), request, context);
+  };
   const listed = (request: Request, context: ServerContext) => list(conversation, callerIn(context), request);
 
   if (tools) {
@@ -81,7 +89,7 @@ export function serverFor(conversation: Conversation): Server {
     handle("resources/unsubscribe", ({ method, params }) => {
       // Any other URI would reach the upstream unjudged.
       return conversation.watched.has(String(params?.uri))
-        ? forward(conversation, { method, params: { uri: params?.uri } })
+        ? acknowledge(conversation, { method, params: { uri: params?.uri } })
         : Promise.resolve({});
     });
   }
@@ -89,7 +97,9 @@ export function serverFor(conversation: Conversation): Server {
   if (logging) {
     handle("logging/setLevel", async ({ method, params }) => {
       conversation.logLevel = String(params?.level);
-      return conversation.openLink?.isModern ? {} : forward(conversation, { method, params: { level: params?.level } });
+      return conversation.openLink?.isModern
+        ? {}
+        : acknowledge(conversation, { method, params: { level: params?.level } });
     });
   }
   return server;
