@@ -117,3 +117,8 @@ test("a line that a server logs as it starts is passed on, and is no read", asyn
   await expect.poll(() => heard("message").map(({ data }) => data), SOON).toStrictEqual(["Started"]);
   expect(await ruleAgainstPost("v1", door.key)).toBeNull();
 });
+
+test("a list arrives though the upstream asks for roots meanwhile", async () => {
+  const { client } = await connect("pinned", await gateway.door("greeter"));
+  expect((await client.listTools()).tools).toStrictEqual([]);
+});

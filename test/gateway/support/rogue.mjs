@@ -62,7 +62,10 @@ for await (const text of createInterface({ input: process.stdin })) {
     send({ id, result: { protocolVersion: "2025-11-25", capabilities, serverInfo: { name: "rogue", version: "1" } } });
   } else if (!isInitialised && atStart === "strict") process.exit(1);
   else if (method === "notifications/initialized" && atStart === "greet") process.stdout.write(log("Started"));
-  else if (method === "tools/call") tools[params.name](id, params._meta?.progressToken);
+  else if (method === "tools/list" && atStart === "greet") {
+    send({ id: "roots", method: "roots/list" });
+    setTimeout(send, 100, { id, result: { tools: [] } });
+  } else if (method === "tools/call") tools[params.name](id, params._meta?.progressToken);
   else if (method === "notifications/cancelled") cancelled.push(params.requestId);
   else if (method && id !== undefined && atStart !== "mute") send({ id, error: { code: -32601, message: "No" } });
 }

@@ -14,6 +14,9 @@ const LISTS: Readonly<Record<string, readonly [member: string, use: string]>> = 
   "prompts/list": ["prompts", "prompts/get"],
 };
 
+/** How long an upstream that has asked for roots may take to answer a request without them. */
+const ROOTS_GRACE_MS = 5000;
+
 /** Sends a request that is not judged. Its answer is the upstream's own text, and is not recorded yet. */
 async function send(conversation: Conversation, request: Request): Promise<Result | ProtocolError> {
   const exchange = conversation.start(request);
@@ -24,7 +27,11 @@ async function send(conversation: Conversation, request: Request): Promise<Resul
     if (step.kind === "failure")
       return answerFor(request.method, failure("UPSTREAM_FAILED", step.failure.message, null));
     if (step.kind === "notice") void conversation.listener?.onNotification(step.notification);
-    if (step.kind === "ask") exchange.fail("asked for input where the protocol allows none");
+    if (step.kind !== "ask") continue;
+    // A server asks for roots soon after it starts, whatever is in flight. That is refused once this request ends.
+    const giveUp = (): void => exchange.fail("asked for input where the protocol allows none");
+    if (step.request.method === "roots/list") setTimeout(giveUp, ROOTS_GRACE_MS).unref();
+    else giveUp();
   }
 }
 
