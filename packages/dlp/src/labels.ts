@@ -1,3 +1,4 @@
+import { asciiTable } from "./matches.ts";
 import { WRITTEN_STYLE } from "./read/encodings.ts";
 import { plainText } from "./read/terminal.ts";
 import { FILLERS, THINGS, VOCABULARY } from "./vocabulary.ts";
@@ -76,8 +77,6 @@ export function labelWithin(outer: Label | undefined, inner: Label | undefined):
   return inner === "value" || (inner === "token" && outer === "cursor") ? outer : inner;
 }
 
-const asciiTable = (chars: RegExp): boolean[] =>
-  Array.from({ length: 128 }, (_, code) => chars.test(String.fromCharCode(code)));
 const IN_LABEL = asciiTable(/[\w .'-]/);
 const AFTER_LABEL = asciiTable(/[ \t:=#>."'*`([\]-]/);
 

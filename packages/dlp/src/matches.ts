@@ -1,3 +1,5 @@
+export type Range = { start: number; end: number };
+
 /**
  * The next match of a global regex at or after `from`. `matchAll` copies its regex on every call, which costs more
  * than the search itself when an output holds a million short values.
@@ -37,4 +39,32 @@ const WORD_CHARS = Uint8Array.from({ length: 0x530 }, (_, code) => +/[\p{L}\d]/u
 /** Whether a digit or a Latin, Greek or Cyrillic letter stands at `index`. Other scripts may join their words. */
 export function isWordChar(text: string, index: number): boolean {
   return WORD_CHARS[text.charCodeAt(index)] === 1;
+}
+
+/** Which ASCII characters are in a class, by code. */
+export function asciiTable(chars: RegExp): readonly boolean[] {
+  return Array.from({ length: 128 }, (_, code) => chars.test(String.fromCharCode(code)));
+}
+
+/**
+ * The next run of at least `charsMin` characters of a class. It looks backwards from where such a run would end, and
+ * so skips most characters of ordinary text, which a regex cannot do.
+ */
+export function runFrom(chars: readonly boolean[], charsMin: number, text: string, from: number): Range | undefined {
+  for (let start = from, known = from; start + charsMin <= text.length; ) {
+    let end = start + charsMin;
+    let first = end;
+    while (first > known && isInTable(chars, text.charCodeAt(first - 1))) first--;
+    if (first === known) {
+      while (end < text.length && isInTable(chars, text.charCodeAt(end))) end++;
+      return { start, end };
+    }
+    start = first;
+    known = end;
+  }
+  return undefined;
+}
+
+function isInTable(chars: readonly boolean[], code: number): boolean {
+  return code < 128 && chars[code] === true;
 }

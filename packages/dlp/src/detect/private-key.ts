@@ -3,11 +3,10 @@
  * may be a string of its own, so a key is read as the runs of base64 between its marks and not line by line.
  */
 import { type Findings, type FoundValue, secretValue } from "../findings.ts";
-import { anyOf, eachMatch, endOf, matchFrom } from "../matches.ts";
+import { anyOf, eachMatch, endOf, matchFrom, type Range } from "../matches.ts";
 import { decodeLayers } from "../read/encodings.ts";
 import { lineBefore } from "../read/line-prefix.ts";
 import { plainText } from "../read/terminal.ts";
-import type { Range } from "../read/trace.ts";
 import { looksRandom } from "./randomness.ts";
 
 const MAY_HOLD_KEY = /PRIVATE KEY|Private-Lines: |IBADANBgkqhkiG|IBAAKCA[QYg]EA|b3BlbnNzaC1rZXk/;

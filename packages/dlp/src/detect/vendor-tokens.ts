@@ -1,8 +1,7 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import { type Findings, secretValue } from "../findings.ts";
-import { anyOf, eachMatch, endOf, matchFrom, someMatch } from "../matches.ts";
-import type { Range } from "../read/trace.ts";
+import { anyOf, asciiTable, eachMatch, endOf, matchFrom, type Range, runFrom, someMatch } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { looksRandom } from "./randomness.ts";
 
@@ -54,7 +53,8 @@ const PREFIXED = new RegExp(
   "g",
 );
 
-const WORD = /(?<![\w+/=.:~-])[\w+/=.:~-]{20}[\w+/=.:~-]*/g;
+const IN_WORD = asciiTable(/[\w+/=.:~-]/);
+const WORD_CHARS_MIN = 20;
 const REST_OF_TOKEN = /[\w-]*/y;
 /** A long token is likely to be base64, or several parts joined by dots. */
 const REST_OF_LONG_TOKEN = /[\w+/=.-]*[\w+/=-]/y;
@@ -76,9 +76,14 @@ export class VendorTokens {
 
   collect(text: string): void {
     if (this.#findings.isSettled("secret")) return;
-    eachMatch(WORD, text, ([word]) => {
+    for (
+      let run = runFrom(IN_WORD, WORD_CHARS_MIN, text, 0);
+      run;
+      run = runFrom(IN_WORD, WORD_CHARS_MIN, text, run.end)
+    ) {
+      const word = text.slice(run.start, run.end);
       if (!HASH_OR_TIME.test(word)) this.#words.push(word);
-    });
+    }
   }
 
   async search(): Promise<void> {

@@ -1,9 +1,9 @@
 /** Finds where values stand in an output as it was written. It peels the same layers as the scan's reader does. */
-import { matchFrom } from "../matches.ts";
+import { matchFrom, type Range } from "../matches.ts";
 import { base64Runs, decodeBackslashes, decodeLayers, LAYERS_MAX } from "../read/encodings.ts";
 import { embeddedLiterals, parseLiteral, type Scalar, scalarsOf } from "../read/literal.ts";
 import { plainText, withoutLineNumbers } from "../read/terminal.ts";
-import { type Range, Trace } from "../read/trace.ts";
+import { Trace } from "../read/trace.ts";
 import type { Hit, ValueSearch } from "./value-search.ts";
 
 /** `quote` is what must stand on each side of the placeholder where it replaces a number, as that layer writes it. */

@@ -1,6 +1,5 @@
 import type { FoundValue } from "../findings.ts";
-import { eachMatch } from "../matches.ts";
-import type { Range } from "../read/trace.ts";
+import { eachMatch, type Range } from "../matches.ts";
 import { TextSearch } from "./text-search.ts";
 
 /** A place where a value stands, with the tags that count it. */

@@ -1,7 +1,7 @@
 import { decodeHTML } from "entities/decode";
-import { endOf, matchFrom } from "../matches.ts";
+import { asciiTable, endOf, matchFrom, type Range, runFrom } from "../matches.ts";
 import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
-import { type Range, rewrite, type Trace } from "./trace.ts";
+import { rewrite, type Trace } from "./trace.ts";
 
 /** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
 export const LAYERS_MAX = 12;
@@ -66,8 +66,9 @@ function decodePercents(sequences: string): string {
   return Buffer.from(sequences.replaceAll("%", ""), "hex").toString();
 }
 
+const IN_BASE64 = asciiTable(/[\w+/-]/);
 /** Nine digits take twelve characters. */
-const BASE64_RUN = /(?<![\w+/-])[\w+/-]{12}[\w+/-]*/g;
+const BASE64_CHARS_MIN = 12;
 const BASE64_NEXT_LINE = /\r?\n[ \t]*[\w+/-]+/y;
 const BASE64_TO_LINE_END = /[\w+/-]+(?==*(?:[\r\n]|$))/y;
 const WRAPPED_LINE_CHARS_MIN = 60;
@@ -77,22 +78,22 @@ const SAMPLE_CHARS = 1024;
 /** The base64 runs that decode to text, in either alphabet, on one line or wrapped. Binary content is left out. */
 export function base64Runs(text: string): (Range & { decoded: string })[] {
   const runs: (Range & { decoded: string })[] = [];
-  for (let run = matchFrom(BASE64_RUN, text, 0); run; ) {
+  for (let run = runFrom(IN_BASE64, BASE64_CHARS_MIN, text, 0); run; ) {
     const { start, end, base64 } = wrappedRun(text, run);
     if (isText(base64.slice(0, SAMPLE_CHARS))) {
       const padding = /^=*/.exec(text.slice(end, end + 2))?.[0].length ?? 0;
       runs.push({ start, end: end + padding, decoded: Buffer.from(base64, "base64").toString() });
     }
-    run = matchFrom(BASE64_RUN, text, end);
+    run = runFrom(IN_BASE64, BASE64_CHARS_MIN, text, end);
   }
   return runs;
 }
 
 /** A run with the lines that continue it, after blanks or after the same prefix as its own line has. */
-function wrappedRun(text: string, run: RegExpExecArray): Range & { base64: string } {
+function wrappedRun(text: string, run: Range): Range & { base64: string } {
   // The sign of a line in a diff is a character of base64 too.
-  const start = run[0].length % 4 === 1 && /^[+-]/.test(run[0]) ? run.index + 1 : run.index;
-  let end = endOf(run);
+  const start = (run.end - run.start) % 4 === 1 && "+-".includes(text.charAt(run.start)) ? run.start + 1 : run.start;
+  let end = run.end;
   const width = end - start;
   let base64 = text.slice(start, end);
   if (width < WRAPPED_LINE_CHARS_MIN || width % 4 !== 0 || !/[\r\n]/.test(text.charAt(end)))

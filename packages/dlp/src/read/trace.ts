@@ -1,4 +1,4 @@
-export type Range = { start: number; end: number };
+import type { Range } from "../matches.ts";
 
 /** The replacements of one pass over a text, in order, each with its range in the result and in the source. */
 type Pass = { result: Range; source: Range }[];
