@@ -47,7 +47,7 @@ const OPTIONS = new Map(
 const LOGIN_OPTION = optionPattern("-p[ =]?");
 const LOGIN_PROGRAMS = new Set(WITH_LOGIN.split(" "));
 const PROGRAM = new RegExp(
-  `(?<![\\w.-])(?:${[...OPTIONS.keys(), ...LOGIN_PROGRAMS].join("|")})(?=(?:\\.exe)?[ \\t])`,
+  `(?<![\\w.]|[A-Za-z-]-)(?:${[...OPTIONS.keys(), ...LOGIN_PROGRAMS].join("|")})(?=(?:\\.exe)?[ \\t])`,
   "g",
 );
 const NEXT_ARGUMENT = /(?:[ \t]|\\\r?\n)+(?![|;]|&&)(?=(\S{1,256}))/y;
@@ -130,5 +130,10 @@ function endOfArgument(text: string, start: number): number {
 
 /** Reads a list of arguments, such as a container's `Cmd`, as the line that a shell would be given. */
 export function findArgumentSecrets(items: readonly string[], findings: Findings): void {
-  findCommandSecrets(items.map((item) => (/\s/.test(item) ? `'${item}'` : item)).join(" "), findings);
+  findCommandSecrets(items.map(quoted).join(" "), findings);
+}
+
+function quoted(item: string): string {
+  if (!/\s/.test(item)) return item;
+  return item.includes("'") ? `"${item}"` : `'${item}'`;
 }

@@ -16,22 +16,24 @@ const REFERENCE = anyOf(
   /^[a-z][a-z\d+]{1,15}:\/\/|^(?:arn|urn|vault|env|file|ref|secret|kms|ssm|sha\d+):|^projects\/|^ENC[[(]/,
   /^(?:[.~]{0,2}\/[\w.-]*[a-z]{3}\/|[.~]{1,2}\/|[A-Z]:\\)|\.(?:pem|key|json|txt|ya?ml|p12|env)$/,
   /^(?:[\w.-]+\/)+[\w-]+\.[a-z\d]{1,4}$/,
+  // A place in a file, as `grep` and compilers print it.
+  /^[\w./@-]+:\d+:|^[\w./@-]*\.[a-z]{1,5}(?::|-\d+-)|^\d{1,6}:[A-Za-z_]{2}/,
   /^(?:pk|tok|pm|cus|card|src|phc|sb_publishable)_|^pk\.eyJ|^pk-lf-|^0x[\da-fA-F]{40}$|^\d{4}-\d\d-\d\d|^[\^~]?v?\d+\.\d+\.\d|^[\w.+-]+@[\w-]+\.[a-z.]+$/,
 );
 /** A call, an index, a member or a constant: source code that handles a secret without holding it. */
 const CODE = anyOf(
   "",
-  /^[!&*@({[]*[_$]*[A-Z]?[a-z]+(?:[A-Z][a-z]+|[A-Z]{2,4}(?![a-z])|_[a-z]+|[$\d]{1,5}(?![$\d])){0,6}(?:(?:\??\.|::|->)[A-Za-z_$#]|[([<]|=>|\|\||&&|\|[a-z])/,
+  /^[!&*@({[]*[_$]*[A-Z]?[a-z]+(?:[A-Z][a-z]+|[A-Z]{2,4}(?![a-z])|_[a-z]+|[$\d]{1,5}(?![$\d])){0,6}(?:(?:\??\.|::|->)[A-Za-z_$#{]|[([<]|=>|\|\||&&|\|[a-z])/,
   /^[A-Z]+\d{0,5}(?:_[A-Z]+\d{0,5})+(?:$|[.[(])|^--[a-z]|&#?\w{2,6}(?:;|$)|^\/.*\/[gimsuy]*$|^\/?\^/,
 );
 /** A link, a regular expression or minified code, which can look as random as a key does. */
 const NOT_A_VALUE = anyOf(
   "",
   /[(<[]https?:\/\/|\]\([#./]|\[[^\]]*(?:a-[fz]|A-[FZ]|0-9)|\\[dwsS][*+{]/,
-  /^(?:![01]|null|true|false|[\w$]{1,2})[,;)}]+[\w$]+[:.=(]|^\([\w$,]*\)=>/,
+  /^(?:![01]|null|true|false|[\w$]{1,2})[,;)}]+[\w$]+[:.=(]|^\([\w$,]*\)=>|^\\f[A-Z\d]/,
 );
 const PUBLIC_CLAIMS = /"iss": ?"supabase[^}]*"role": ?"anon"|^\{"sub":"1234567890","name":"John Doe"/;
-const STOCK_PASSWORD = /p[a@]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
+const STOCK_PASSWORD = /p[a@4]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
 
 /** Whether a label makes a secret of a value. */
 export function isSecretUnder(label: Label, value: string): boolean {
@@ -92,7 +94,7 @@ export function isPassword(value: string): boolean {
 /** The place alone says that it is a password, so only stand-ins and a short word are let go. */
 export function isUrlPassword(password: string): boolean {
   if (isPlaceholder(password) || /^\$|[{}\\]|[^ -~]|^x-oauth-basic$/.test(password)) return false;
-  if (/^[A-Za-z_-]+\d{0,3}$/.test(password) && STOCK_PASSWORD.test(password)) return false;
+  if (/^(?:[A-Za-z_-]+|p[a@4]ssw[o0]rd)\d{0,3}$/i.test(password) && STOCK_PASSWORD.test(password)) return false;
   const isWord = /^[A-Za-z][a-z_-]*$|^[A-Z_-]+$/.test(password);
   return password.length >= (isWord ? 12 : 6);
 }

@@ -9,6 +9,9 @@ const uuid = "3f2b8c1e-7a41-4d19-8c55-90be2a6f17d3";
 const jwt = [base64('{"alg":"HS256"}'), base64('{"sub":"12"}'), generated(43)].join(".");
 const pem = (kind, body) => `-----BEGIN ${kind} KEY-----\n${body}`;
 const awsKeyId = `${"AK"}IA${generated(16).toUpperCase()}`;
+const signed = (claims) =>
+  [base64('{"alg":"HS256"}'), Buffer.from(JSON.stringify(claims)).toString("base64url"), generated(43)].join(".");
+const supabase = (role) => signed({ iss: "supabase", ref: "shop", role });
 const url = (scheme, login) => `${scheme}://${login}@db.acme.com/prod`;
 
 test.each([
@@ -22,6 +25,32 @@ test.each([
   ["sk", "-ant-api03-", 95],
   ["sk", "-proj-", 48],
   ["AI", "za", 35],
+  ["sb", "_secret_", 31],
+  ["glagent", "-", 50],
+  ["hvb", ".", 140],
+  ["nfp", "_", 36],
+  ["fo1", "_", 43],
+  ["fm2", "_", 300],
+  ["HRKU", "-AA", 58],
+  ["rnd", "_", 28],
+  ["pscale", "_pw_", 43],
+  ["AVNS", "_", 19],
+  ["Ab3dEf6hIj9kLm", ".atlasv1.", 67],
+  ["sha256", "~", 43],
+  ["abc8", "Q~", 34],
+  ["AB", "SK", 128],
+  ["CCI", "PAT_", 63],
+  ["AK", "Cp", 69],
+  ["jsrp", "_", 35],
+  ["pcsk", "_", 70],
+  ["tvly", "-dev-", 32],
+  ["nvapi", "-", 64],
+  ["re", "_Ab3dEf6h_", 24],
+  ["sec", "ret_", 43],
+  ["sk", ".eyJ", 80],
+  ["phx", "_", 47],
+  ["https://hooks.slack.com", "/triggers/T0A1B2C3/8419287839482/", 32],
+  ["https://hooks.slack.com", "/workflows/T0A1B2C3/A0D4E5F6/841928783948222568/", 24],
   ["https://hooks.slack.com", "/services/T0A1B2C3/B0D4E5F6/", 24],
 ])("a token that starts %s%s is a secret, and its mask is not", async (vendor, rest, length) => {
   expect(await tagsOf(`use ${vendor}${rest}${generated(length)} here`)).toStrictEqual(["secret"]);
@@ -70,6 +99,10 @@ test.each(
     column: `user,password\nann,${password}`,
     sentence: `The password for the staging box is ${password}`,
     "command line": `mysql --password ${password}`,
+    "Sourcegraph token": `${"sg"}p_${hex}`,
+    "Pulumi token": `${"pu"}l-${hex}`,
+    "Airtable token": `${"pa"}t${generated(14)}.${hex}${hex.slice(0, 24)}`,
+    "Supabase service key": supabase("service_role"),
     "curl login": `curl -u ann:${password} acme.com`,
   }),
 )("a secret: %s", async (_, value) => {
@@ -107,6 +140,14 @@ test.each(
     "signed URL": `https://s3.example/a?X-Amz-Credential=${awsKeyId}%2F20260309&X-Amz-Security-Token=${key}`,
     "publishable key": { api_key: `pk_live_${key}` },
     badge: `![coverage](https://ci.example/badge.svg?token=${key})`,
+    "keys for browsers": { apikey: supabase("anon"), api_key: `sb_publishable_${key}`, token: `phc_${key}` },
+    "the JWT of most documents": signed({ sub: "1234567890", name: "John Doe", iat: 1 }),
+    "names of files that start like a token": `cache-key-${hex.slice(0, 32)} key-${hex.slice(0, 32)}.png`,
+    "a hash that ends like a label": `k8s.io/api h1:${generated(41)}Pw=\nk8s.io/api2024`,
+    "minified code": "a={password:!0,range:!0,h1:!0};b={PASSWORD:()=>It,E2:()=>Lt};c.password=null,t.at(-1)",
+    "a link after the word": "[OAuth 2.0 Token Revocation](https://www.rfc-editor.org/rfc/rfc7009.html#section-2)",
+    "a regular expression": "password = (?<word>[-a-zA-Z0-9_]{1,256})",
+    "a type's members": "  password: string;\n  guessesLog10: number;",
     prose: "Reset your password before 2026-03-09. The token is case-insensitive. Bearer authentication works.",
   }),
 )("not a secret: %s", async (_, value) => expect(await tagsOf(value)).toStrictEqual([]));

@@ -10,6 +10,7 @@ import type { Hit, ValueSearch } from "./value-search.ts";
 export type Place = Hit & { quote?: string };
 
 const END_OF_WORD = /\s/g;
+const END_OF_ATTRIBUTE = /["\n]/g;
 const JSON_WORD = /^(?:-?\d+(?:\.\d+)?(?:e[+-]?\d+)?|true|false|null|none)$/i;
 
 /** Gives the places in order, with those that overlap joined. */
@@ -108,12 +109,23 @@ function inProse(text: string, search: ValueSearch, layer: number): Place[] {
   const places: Place[] = search.hits(text);
   const trace = new Trace();
   const { decoded, layers } = decodeLayers(text, LAYERS_MAX - layer, trace);
-  if (layers > 0) addAll(places, traced(inText(decoded, search, layer + layers), trace, quoteWriter(text)));
-  else {
+  if (layers > 0) {
+    const inner = traced(inText(decoded, search, layer + layers), trace, quoteWriter(text));
+    addAll(places, toEndOfAttribute(text, inner));
+  } else {
     for (const run of base64Runs(text)) {
       const inner = inText(run.decoded, search, layer + 1);
       if (inner.length > 0) places.push({ start: run.start, end: run.end, tags: tagsOf(inner) });
     }
+  }
+  return places;
+}
+
+/** Once it is decoded, a `&quot;` in a password looks like the end of the attribute that holds it. */
+function toEndOfAttribute(text: string, places: Place[]): Place[] {
+  for (const place of places) {
+    if (text[place.start - 1] !== '"' || text[place.end] !== "&" || !place.tags.includes("secret")) continue;
+    place.end = matchFrom(END_OF_ATTRIBUTE, text, place.end)?.index ?? text.length;
   }
   return places;
 }

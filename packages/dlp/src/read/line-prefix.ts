@@ -3,8 +3,8 @@ import { endOf, matchFrom, textBefore } from "../matches.ts";
 
 const PREFIX_CHARS_MAX = 256;
 const LINE_BREAK = /\r?\n/y;
-const NUMBER = /[\d ]{0,24}\d/y;
-const PART = /[\d ]{0,24}\d|\D/g;
+const NUMBER = / {0,12}\d{1,24}/y;
+const PART = / {0,12}\d{1,24}|\D/g;
 /** `grep` marks a match with a colon and its context with a dash, and a diff marks its lines with a sign or none. */
 const MARKS = ":+- ";
 

@@ -2,7 +2,7 @@ import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 import type { FieldSink } from "./fields.ts";
 import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
-import { UNQUOTED_CHARS_MAX, WholeValues } from "./whole-value.ts";
+import { SECRETS, UNQUOTED_CHARS_MAX, WholeValues } from "./whole-value.ts";
 
 /** The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
 const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)|,(?= ?["'])(?<=\w\(["'][\w.-]{2,40}["'],)/g;
@@ -15,6 +15,8 @@ const UNQUOTED = new RegExp(`["'\`]?((?:(?!${NEXT_PAIR.source})[^\\r\\n]){0,${UN
 const INDENT = /[ \t]*(-[ \t]+)?/y;
 /** What is left of a line without its key and the key's indentation is the line's prefix, as in a log or a diff. */
 const INDENTED_KEY = /(?<=[\s:+|>\])-])["']?[A-Za-z_][\w.-]{0,64}["']?$/;
+/** A secret stands alone on its line. After `if not password:` comes a statement, perhaps with a prefix. */
+const SEVERAL_WORDS = /\S\s+(?!#|\/\/)\S/;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
 /** The token in the URL of a README's badge is there to be published. */
 const BADGE = /\.svg\?token$/;
@@ -39,7 +41,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const own = labelBefore(text, separator.index);
     const label = labelWithin(handedOn, own);
     // The colons of a time or of a file's name and line are only the prefix of a line.
-    if (own === undefined && handedOn !== undefined && isInPrefix(text, separator.index)) continue;
+    if (handedOn !== undefined && isInPrefix(text, separator.index, own)) continue;
     handedOn = undefined;
     if (label === undefined || (label === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
 
@@ -62,6 +64,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
       handedOn = label;
       const prefix = prefixOf(text, separator.index);
       for (const item of valuesBelow(text, start, prefix)) {
+        if (SECRETS.has(label) && SEVERAL_WORDS.test(item.value)) continue;
         sink.field(record, label, item.value, () => whole.below(label, item.start, prefix, item.value));
       }
       continue;
@@ -84,8 +87,9 @@ function valueAt(text: string, start: number): { value: string; end: number } {
   return { value: match?.[1] ?? match?.[2] ?? match?.[3] ?? "", end: match ? endOf(match) : start };
 }
 
-function isInPrefix(text: string, index: number): boolean {
-  return /^(?:\d:|.:\S)/.test(text.slice(index - 1, index + 2));
+function isInPrefix(text: string, index: number, label: Label | undefined): boolean {
+  const around = text.slice(index - 1, index + 9);
+  return /^.:\d+:/.test(around) || (label === undefined && /^(?:[\d\]]:|.:\S)/.test(around));
 }
 
 function prefixOf(text: string, keyEnd: number): string {

@@ -12,6 +12,8 @@ const ALIGNED = "  ";
 const DELIMITERS = ["\t", "|", "│", ";", ",", ALIGNED];
 const RULE = /^[\s|+:=┼├┤-]*$/;
 const HEADING = /^(?:[A-Za-z#*_`\x80-\uffff][^=;{}[\]()@"]*(?: \([^()]*\))?)?$/;
+/** Docker Compose puts this and a bar before each line of a log. */
+const CONTAINER = /^[a-z][\w.-]*[-_]\d+$/;
 const FILE_PATH = /\/[\w-]+\.\w/;
 const INSERT = /INSERT INTO [^()\n]{1,128}\(([^()]{1,4096})\)\s*VALUES\s*(?=\()/gi;
 const NEXT_TUPLE = /\s*,\s*(?=\()/y;
@@ -109,6 +111,7 @@ function headerOf(cells: readonly string[], delimiter: string): Table | undefine
   // A list in prose or code runs on to the next line after a comma, and a statement ends in a semicolon.
   if (cells.length < 2 || (/[,;]/.test(delimiter) && endsOpen(cells, delimiter)) || !cells.every(isHeading))
     return undefined;
+  if (delimiter === "|" && CONTAINER.test(cells[0] ?? "")) return undefined;
   const columns = cells.map(labelOf);
   return columns.some((label) => label !== undefined) ? { delimiter, columns, hasData: false } : undefined;
 }

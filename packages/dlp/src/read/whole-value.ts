@@ -3,8 +3,8 @@
  * doubt, these take the longer reading.
  */
 import type { Label } from "../labels.ts";
-import { endOf, matchFrom, textBefore } from "../matches.ts";
-import { afterSamePrefix } from "./line-prefix.ts";
+import { anyOf, endOf, matchFrom, textBefore } from "../matches.ts";
+import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
 
 /** How much of a value with no quotes the detectors see. */
 export const UNQUOTED_CHARS_MAX = 128;
@@ -12,19 +12,26 @@ export const UNQUOTED_CHARS_MAX = 128;
 export const SCHEME = /(?:token|bot|api-?key|ssws) /iy;
 
 const OPENING_QUOTE = /[bfru$]?("""|'''|["'`])/y;
-/** A backslash may continue a line. A written `\n` before a name starts the next variable. */
-const END_OF_WORD = /(?<!\\|\\\r)\s|(?<=\\)[ \t]|\\[nr](?=\w{1,64}=)|<\/|$/g;
+const CLOSING_TAG = /<\/[\w:.-]{1,40}>/;
+/** A written `\n` before a name starts the next variable. */
+const WRITTEN_LINE_END = /\\[nr](?=\w{1,64}=)/;
+/** A backslash may escape a space or continue a line. */
+const END_OF_WORD = anyOf("g", /(?<!\\|\\\r)\s|(?<=\\\\)\s|$/, WRITTEN_LINE_END, CLOSING_TAG);
+const END_OF_ELEMENT = anyOf("g", /[\r\n]|$/, CLOSING_TAG);
 /** Among other pairs, as in a query or a connection string, the next one ends a value too. */
-const END_AMONG_PAIRS = new RegExp(
-  `${END_OF_WORD.source}|[,;&] ?[A-Za-z][\\w.-]{0,31}=(?!=)|["'\`](?![^\\s,;.)\\]}>])`,
-  "g",
-);
+const NEXT_PAIR = /[,;&] ?[A-Za-z][\w.-]{0,31}=(?!=)/;
+const END_AMONG_PAIRS = anyOf("g", END_OF_WORD, NEXT_PAIR);
+const END_IN_QUOTES = anyOf("g", /[\r\n]|$|(?<!\\)["'`](?![^\s,;.)\]}>])/, WRITTEN_LINE_END, NEXT_PAIR);
+const END_OF_PHRASE = /[\r\n]|[ \t](?:#|\/\/ |\\$|&& |\|\|? )|[,;]? [\w.-]{1,32}(?:=|: )|$/gm;
 const KEY_AMONG_PAIRS = /(?:[;&?,("'`{] ?|\\[nr])[\w.-]{0,64}["']? ?[:=]+ ?$/;
-const KEY_STARTS_LINE = /(?:^|[\n\t]|[:|>+-] ?| {2}|export )["']?[\w.-]{1,64}["']? *[:=] *$/;
-const END_OF_PHRASE = /[\r\n]|[ \t](?:#|\/\/|--?[A-Za-z]|[\w.-]{1,32}[=:]|[&|;<>\\(]|\.{0,2}\/)|[,;] |$/g;
+const KEY_STARTS_LINE = /(?:^|\t|[:|>+-] ?| {2}|(?:export|\dZ?|[\])]) )["']?[\w.-]{1,64}["']? *[:=] *$/;
+/** The quote before a word that a value is the end of, as in `'ann:…'` and `"NAME=…"`. */
+const QUOTE_BEFORE = /(?:^|[\s=(]|\s-\w+)(["'`])[^\s"'`]+ ?$/;
+/** An option or a path shows that the words after a variable are a command, as in `PGPASSWORD=… psql -h db`. */
+const COMMAND = /^ [a-z][\w.-]*(?: \S+)*? --?[a-z]|^ \.{0,2}\/\w/i;
 const BLANKS = /[ \t]*/y;
 const END_OF_LINE = /[\r\n]|$/g;
-const SECRETS = new Set<Label>(["password", "secret", "token"]);
+export const SECRETS = new Set<Label>(["password", "secret", "token"]);
 const CONTEXT_CHARS = 80;
 
 /** Reads the values of one text in order. It never reads a piece twice, so its cost is linear. */
@@ -74,28 +81,38 @@ export class WholeValues {
 
 /** The reader of pairs ends personal data where the next pair starts, and cuts it short only if it is long. */
 function restOfField(text: string, start: number, known: string): string {
-  return known.length < UNQUOTED_CHARS_MAX ? known : unquoted(text, start, END_OF_LINE);
+  return known.length < UNQUOTED_CHARS_MAX ? known : until(text, start, END_OF_LINE);
 }
 
 function wordAt(text: string, start: number): string {
-  return quotedAt(text, start) ?? unquoted(text, start, END_OF_WORD).replace(/["'`,;]{1,3}$/, "");
+  const quoted = quotedAt(text, start);
+  if (quoted !== undefined) return quoted;
+  const before = textBefore(text, start, CONTEXT_CHARS);
+  const quote = before.endsWith(" ") ? undefined : QUOTE_BEFORE.exec(before)?.[1];
+  if (quote !== undefined) return untilQuote(text, start, quote);
+  return until(text, start, END_OF_WORD).replace(/["'`,;]{1,3}$/, "");
 }
 
 /** The value of a pair. `isPhrase` says that it may be several words, as a password may be and a key is not. */
 function pairValueAt(text: string, start: number, isPhrase: boolean): string {
   const quoted = quotedAt(text, start);
   if (quoted !== undefined) return quoted;
-  const before = textBefore(text, start, CONTEXT_CHARS);
+  const before = lineBefore(text, start).slice(-CONTEXT_CHARS);
+  if (/<[\w:.-]{2,40}>$/.test(before)) return until(text, start, END_OF_ELEMENT).trimEnd();
   if (KEY_AMONG_PAIRS.test(before)) {
-    const value = unquoted(text, start, END_AMONG_PAIRS);
-    return value.replace(/[([{]/.test(value) ? /[,;]$/ : /[,;)\]}]{1,3}$/, "");
+    const value = until(text, start, isPhrase && QUOTE_BEFORE.test(before) ? END_IN_QUOTES : END_AMONG_PAIRS);
+    return value.replace(
+      /[([{]/.test(value) ? /["'`][,;.)\]}>]{0,4}$|[,;]$/ : /["'`][,;.)\]}>]{0,4}$|[,;)\]}]{1,3}$/,
+      "",
+    );
   }
-  const word = wordAt(text, start);
-  if (!isPhrase || !KEY_STARTS_LINE.test(before) || text[start + word.length] !== " ") return word;
-  const end = matchFrom(END_OF_PHRASE, text, start + word.length)?.index ?? text.length;
-  // Options after the words show that they are a command, as in `PGPASSWORD=… psql -h db`.
-  const isCommand = before.endsWith("=") && /^ (?:-|\.{0,2}\/|[&|<>])/.test(text.slice(end, end + 4));
-  return isCommand ? word : text.slice(start, end).trimEnd();
+  const word = until(text, start, END_OF_WORD);
+  const end = start + word.length;
+  if (!isPhrase || text[end] !== " " || !KEY_STARTS_LINE.test(before)) return word.replace(/["'`,;]{1,3}$/, "");
+  const rest = until(text, end, END_OF_PHRASE).trimEnd();
+  if (rest === "" || (before.endsWith("=") && COMMAND.test(rest.slice(0, CONTEXT_CHARS))))
+    return word.replace(/[,;]$/, "");
+  return word + rest;
 }
 
 /** The lines from `start` on that are indented as far as the first, as in a block of YAML. */
@@ -109,29 +126,29 @@ function blockAt(text: string, start: number, prefix: string, indent: number): s
   return text.slice(start, end).trimEnd();
 }
 
-function unquoted(text: string, start: number, end: RegExp): string {
-  const first = /["'`]/.test(text.charAt(start)) ? start + 1 : start;
-  return text.slice(first, matchFrom(end, text, first)?.index);
+function until(text: string, start: number, end: RegExp): string {
+  return text.slice(start, matchFrom(end, text, start)?.index);
+}
+
+function quotedAt(text: string, start: number): string | undefined {
+  const opening = matchFrom(OPENING_QUOTE, text, start);
+  return opening?.[1] === undefined ? undefined : untilQuote(text, endOf(opening), opening[1]);
 }
 
 /**
- * A quote after a backslash, or written twice as in SQL, does not end the text, and nor does one that a word follows.
+ * A quote after a backslash, or written twice as in SQL, does not end a text, and nor does one that a word follows.
  * The last quote does in any case, and a text that is cut off ends with its line.
  */
-function quotedAt(text: string, start: number): string | undefined {
-  const opening = matchFrom(OPENING_QUOTE, text, start);
-  const quote = opening?.[1];
-  if (!opening || quote === undefined) return undefined;
-  const first = endOf(opening);
+function untilQuote(text: string, start: number, quote: string): string {
   let last: number | undefined;
-  for (let index = text.indexOf(quote, first); index >= 0; index = text.indexOf(quote, index + 1)) {
+  for (let index = text.indexOf(quote, start); index >= 0; index = text.indexOf(quote, index + 1)) {
     const after = text.slice(index + quote.length, index + quote.length + 2);
     if (after.startsWith(quote)) index++;
     else if (!isEscaped(text, index) && !/^[A-Za-z\d]/.test(after) && after !== `\\${quote}`)
-      return text.slice(first, index);
+      return text.slice(start, index);
     last = index;
   }
-  return text.slice(first, last ?? matchFrom(END_OF_LINE, text, first)?.index);
+  return last === undefined ? until(text, start, END_OF_LINE) : text.slice(start, last);
 }
 
 function isEscaped(text: string, index: number): boolean {
