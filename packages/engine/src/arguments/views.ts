@@ -1,7 +1,9 @@
 import type { Argument } from "./argument.ts";
+import { isCredentialFile } from "./credentials.ts";
 import { decodeReferences } from "./disguises.ts";
 import { readingsOfPath } from "./file-path.ts";
 import { linksIn } from "./links.ts";
+import { globsIn, pathsMatching } from "./shell/globs.ts";
 import { shellView } from "./shell/views.ts";
 
 /** `key` says how the domain operators are to read the values. */
@@ -12,8 +14,26 @@ type View = (argument: Argument, cwd: string | undefined) => Viewed;
 
 const JOINED_CHARS_MAX = 1024 * 1024;
 
-export const VIEW_NAMES = ["links", "hosts", "paths", "shell_programs", "shell_reads", "shell_writes"] as const;
+export const VIEW_NAMES = [
+  "links",
+  "hosts",
+  "paths",
+  "credential_files",
+  "credential_globs",
+  "shell_programs",
+  "shell_network_programs",
+  "shell_reads",
+  "shell_credentials",
+  "shell_uploads",
+  "shell_writes",
+] as const;
 export type ViewName = (typeof VIEW_NAMES)[number];
+
+function pathsOf({ texts, hasHiddenValues }: Argument, cwd: string | undefined): Viewed {
+  const isTooLong = texts.length * (cwd?.length ?? 0) > JOINED_CHARS_MAX;
+  const values = isTooLong ? [] : texts.flatMap((text) => readingsOfPath(text, cwd));
+  return { key: "path", values, isUnreadable: isTooLong || hasHiddenValues };
+}
 
 export const VIEWS: Readonly<Record<ViewName, View>> = {
   links: ({ texts, keys, hasHiddenValues }) => ({
@@ -22,12 +42,20 @@ export const VIEWS: Readonly<Record<ViewName, View>> = {
     isUnreadable: hasHiddenValues,
   }),
   hosts: ({ destinations: { hosts, unreadable } }) => ({ key: "host", values: [...hosts], isUnreadable: unreadable }),
-  paths({ texts, hasHiddenValues }, cwd) {
-    const isTooLong = texts.length * (cwd?.length ?? 0) > JOINED_CHARS_MAX;
-    const values = isTooLong ? [] : texts.flatMap((text) => readingsOfPath(text, cwd));
-    return { key: "path", values, isUnreadable: isTooLong || hasHiddenValues };
+  paths: pathsOf,
+  credential_files(argument, cwd) {
+    const paths = pathsOf(argument, cwd);
+    return { ...paths, values: paths.values.filter(isCredentialFile) };
+  },
+  credential_globs({ texts, hasHiddenValues }) {
+    const globs = globsIn(texts);
+    const values = globs.values.flatMap((glob) => [...pathsMatching(glob)]).filter(isCredentialFile);
+    return { key: "path", values, isUnreadable: globs.unreadable || hasHiddenValues };
   },
   shell_programs: shellView("programs"),
+  shell_network_programs: shellView("networkPrograms"),
   shell_reads: shellView("reads"),
+  shell_credentials: shellView("credentials"),
+  shell_uploads: shellView("uploads"),
   shell_writes: shellView("writes"),
 };

@@ -1,39 +1,56 @@
 /** The shell's own commands. Those here run no program, and so are not listed as one. */
-import { HOLE } from "./findings.ts";
-import { type Invocation, mayBeOption, parseOptions, type Reader, setOf, valuesGiven } from "./options.ts";
+import { isListing } from "./filters.ts";
+import { HOLE, hasHole } from "./findings.ts";
+import {
+  eachOf,
+  type Invocation,
+  lineOf,
+  mayBeOption,
+  parseOptions,
+  type Reader,
+  setOf,
+  valuesGiven,
+  valuesOf,
+} from "./options.ts";
 
-const nothing: Reader = () => undefined;
 const NO_OPTIONS = setOf("");
 const READ_VALUED = setOf("-a -d -i -n -N -p -t -u");
 
-const changeFolder: Reader = ({ shell, args }) => {
+const changeFolder: Reader = ({ shell, name, args }) => {
   const [folder] = parseOptions(args, NO_OPTIONS).operands;
-  shell.enter(folder?.values.filter((path) => path !== "-") ?? ["~"]);
-  return undefined;
+  shell.enter(folder?.values ?? [name === "popd" ? "-" : "~"]);
+  return [""];
 };
 
 const declare: Reader = ({ shell, name, args }) => {
   const { options, operands } = parseOptions(args, NO_OPTIONS);
   const flags = options.map((option) => option.name);
+  if (flags.includes("-f") || flags.includes("-F")) return undefined;
   // The others make a variable an alias or a number, or change its case.
-  if (flags.some((flag) => !/^-[aprx]$/.test(flag))) shell.doubtAll();
-  if (operands.length === 0 || flags.includes("-p")) shell.reads.add("$*");
-  for (const operand of operands.flatMap(({ values }) => values)) {
+  if (flags.some((flag) => !/^-[aAgprx]$/.test(flag))) shell.doubtAll();
+  if (operands.length === 0) shell.readVariable("*");
+  for (const operand of valuesOf(operands)) {
     const [variable = "", value] = operand.split(/=(.*)/s);
     // Bash expands a quoted `name=(...)` once more.
     if (value?.startsWith("(") || (value?.startsWith(HOLE) && name !== "export")) shell.programs.doubt();
+    // A variable that is made read-only keeps the environment's value, whatever is assigned to it later.
+    if (flags.includes("-p") || (value === undefined && (name === "readonly" || flags.includes("-r")))) {
+      shell.readVariable(variable);
+    }
+    if (value === undefined && name !== "export") shell.variables.unset(variable);
     shell.assign(variable, value === undefined ? [] : [value]);
-    if (name === "export" || flags.includes("-x")) shell.export(variable);
+    if (name === "export" || flags.includes("-x")) shell.export(variable, [value ?? HOLE]);
   }
-  return undefined;
+  return [""];
 };
 
 const read: Reader = ({ shell, args, input }) => {
   const parsed = parseOptions(args, READ_VALUED);
   const isWholeLine = parsed.operands.length === 1 && parsed.options.every(isLineOption);
   const names = [...parsed.operands, ...valuesGiven(parsed, setOf("-a"))];
-  for (const { text } of names)
-    shell.assign(text ?? HOLE, isWholeLine ? input.flatMap((all) => all.split("\n")) : [HOLE]);
+  const lines = isWholeLine || isListing(input) ? input.flatMap((all) => all.split("\n")) : [HOLE];
+  if (input.some(hasHole)) shell.flow.capture();
+  for (const { text } of names) shell.assign(text ?? HOLE, lines);
   return undefined;
 };
 
@@ -51,56 +68,83 @@ const test: Reader = ({ shell, args }) => {
   return undefined;
 };
 
-const printf: Reader = ({ shell, args: [first, second] }) => {
-  if (first?.text === "-v") shell.assign(second?.text ?? HOLE, [HOLE]);
+const printf: Reader = ({ shell, args: [first, ...rest] }) => {
+  if (first?.text === "-v") shell.assign(rest[0]?.text ?? HOLE, [HOLE]);
   else if (first?.values.some((value) => value.startsWith("-v"))) shell.doubtAll();
   else if (first && mayBeOption(first)) shell.programs.doubt();
+  else if (/^%s\\[n0]$/.test(first?.text ?? "")) return valuesOf(rest);
+  else if (first?.text === "%s" && rest.length === 1 && rest[0]?.isOne) return valuesOf(rest);
+  else if (first?.text && /^[^%\\]*(?:%0?\d*d[^%\\]*)?$/.test(first.text)) return [first.text.replace(/%\d*d/, "0")];
   return undefined;
 };
 
 const echo: Reader = ({ args }) => {
-  const [only] = args;
-  return only && args.length === 1 && !only.values.some((value) => value.includes("\\")) ? only.values : undefined;
+  const words = args[0]?.text === "-n" ? args.slice(1) : args;
+  if (valuesOf(words).some((value) => /\\|^-[neE]+$/.test(value))) return undefined;
+  return words.every(({ text }) => text !== undefined) ? [lineOf(words)] : valuesOf(words);
 };
 
 const set: Reader = ({ shell, args }) => {
-  if (args.length === 0) shell.reads.add("$*");
+  if (args.length === 0) shell.readVariable("*");
+  if (args.some(({ text }) => /^-\w*x|xtrace/.test(text ?? "-x"))) shell.isTraced = true;
   if (!args.every(({ text }) => /^(?:[-+][euxvo]+|pipefail|errexit|nounset|xtrace)$/.test(text ?? ""))) {
-    shell.programs.add("set");
+    shell.runs("set");
+    shell.variables.shiftArguments(args);
+  }
+  return undefined;
+};
+
+const trap: Reader = ({ shell, args, runScriptLater }) => {
+  const [script] = args[0]?.text === "--" ? args.slice(1) : args;
+  if (script && script.text === undefined) shell.programs.doubt();
+  for (const text of script?.values ?? []) {
+    if (hasHole(text)) shell.doubtAll();
+    else if (!/^-\w?$/.test(text)) runScriptLater(text);
   }
   return undefined;
 };
 
 /** These change how the rest of the command is read. */
-const reshapes: Reader = ({ shell, args }) => {
-  if (!args.every(({ text }) => /^(?:-[su]|nullglob|globstar)$/.test(text ?? ""))) shell.doubtAll();
+const reshapes: Reader = ({ shell, name, args }) => {
+  if (name === "alias" && args.every(({ text }) => text?.includes("=") === false)) return undefined;
+  if (!args.every(({ text }) => /^(?:-[su]|null_?glob|globstar|failglob|no_?nomatch)$/i.test(text ?? "")))
+    shell.doubtAll();
   return undefined;
 };
 
 const unset: Reader = ({ shell, args }) => {
-  for (const { text } of parseOptions(args, NO_OPTIONS).operands) shell.assign(text ?? HOLE, []);
+  for (const { text } of parseOptions(args, NO_OPTIONS).operands) {
+    if (text === undefined || !/^\w+$/.test(text)) shell.doubtAll();
+    else {
+      shell.assign(text, []);
+      for (const name of [text, `${text}()`]) shell.variables.unset(name);
+    }
+  }
   return undefined;
 };
 
 /** These fill variables in ways that are not followed. */
-function fill({ shell, name, args }: Invocation): undefined {
-  shell.programs.add(name);
-  for (const { text } of args)
-    if (text === undefined || /^[A-Za-z_]\w*$/.test(text)) shell.assign(text ?? HOLE, [HOLE]);
+function fill({ shell, name, args, input }: Invocation): undefined {
+  // `mapfile -C` runs a command for each line.
+  const isPlain = name !== "wait" && args.every(({ text }) => /^(?:-t|[\w:]+)$/.test(text ?? "?"));
+  shell.runs(name, isPlain);
+  shell.flow.capture();
+  const lines = isPlain && name !== "getopts" ? input.flatMap((all) => all.split("\n")) : [HOLE];
+  for (const { text } of args) if (text === undefined || /^[A-Za-z_]\w*$/.test(text)) shell.assign(text ?? HOLE, lines);
 }
 
 const wait: Reader = (invocation) =>
   invocation.args.some(({ text }) => text?.startsWith("-")) ? fill(invocation) : undefined;
 
 export const BUILTINS: ReadonlyMap<string, Reader> = new Map([
-  ...[...setOf(": true false exit return break continue shift popd type umask jobs")].map(
-    (name) => [name, nothing] as const,
-  ),
-  ...["export", "declare", "typeset", "local", "readonly"].map((name) => [name, declare] as const),
-  ...["mapfile", "readarray", "getopts"].map((name) => [name, fill] as const),
-  ...["shopt", "setopt", "alias"].map((name) => [name, reshapes] as const),
-  ["cd", changeFolder],
-  ["pushd", changeFolder],
+  ...eachOf(": true false exit return break continue", () => [""]),
+  ...eachOf("type umask jobs disown ulimit dirs", () => undefined),
+  ...eachOf("export declare typeset local readonly", declare),
+  ...eachOf("mapfile readarray getopts", fill),
+  ...eachOf("shopt setopt alias", reshapes),
+  ...eachOf("cd pushd popd", changeFolder),
+  ["shift", ({ shell }) => void shell.variables.shiftArguments()],
+  ["trap", trap],
   ["pwd", ({ shell }) => shell.folders],
   ["read", read],
   ["test", test],

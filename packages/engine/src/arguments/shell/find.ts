@@ -1,3 +1,4 @@
+import { ANY_HIDDEN } from "./globs.ts";
 import { mayBeOption, type Reader, readWords, setOf } from "./options.ts";
 import type { Word } from "./words.ts";
 import { substituted } from "./wrappers.ts";
@@ -9,7 +10,7 @@ const NEGATIONS = setOf("! -not");
 
 export const find: Reader = (invocation) => {
   const { shell, args, run } = invocation;
-  shell.programs.add("find");
+  shell.runs("find");
   const words = args.filter(({ text }, at) => at > 0 || !/^-[HLP]$/.test(text ?? ""));
   const start = words.findIndex(({ text }) => /^[-(!]/.test(text ?? ""));
   const roots = words.slice(0, start < 0 ? undefined : start);
@@ -68,5 +69,5 @@ function namesIn(tests: readonly Word[]): string[] {
       (/^(?:-o|-or|,)$/.test(text) && !(NAMES.has(texts[at + 1] ?? "") && NAMES.has(texts[at - 2] ?? ""))) ||
       (NEGATIONS.has(text) && texts[at + 1] === "("),
   );
-  return names.length === 0 || isWidened || names.includes("*") ? [...names, "*", ".*"] : names;
+  return names.length === 0 || isWidened || names.includes("*") ? [...names, "*", ANY_HIDDEN] : names;
 }

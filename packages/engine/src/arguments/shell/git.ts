@@ -1,16 +1,46 @@
-import { noteRunning, parseOptions, type Reader, readWords, setOf, valuesGiven } from "./options.ts";
+import { noteCredentialCommand } from "./credential-commands.ts";
+import { placeholder } from "./findings.ts";
+import {
+  hasOption,
+  lineOf,
+  noteRunning,
+  parseOptions,
+  type Reader,
+  readWords,
+  setOf,
+  valuesGiven,
+  valuesOf,
+  writeWords,
+} from "./options.ts";
+import type { Shell } from "./shell.ts";
 import type { Output, Word } from "./words.ts";
 
 const GLOBAL_FLAGS = setOf("-P --no-pager --no-optional-locks --version");
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
 /** Given a path, these show nothing of what the file holds. */
-const NAMES_ONLY = setOf("status check-ignore ls-files ls-tree rm branch switch merge-base describe remote rev-list");
+const NAMES_ONLY =
+  setOf(`status check-ignore check-attr ls-files ls-tree rm branch switch merge-base describe remote rev-list
+  rev-parse config clean reset restore update-index shortlog worktree`);
+/** With one of these, `git log` and `git diff` name files and do not show them. */
+const SUMMARIES = setOf("--stat --numstat --shortstat --name-only --name-status --quiet");
+const PATCHES =
+  /^(?:-[puUcLGS]|--(?:patch|unified|cc|word-diff|color-words|binary|dd|remerge-diff|diff-merges|check|interactive))/;
+/** These print what the checkout holds, even when they are given no path. */
+const PRINTS_FILES = setOf("diff show archive cat-file format-patch grep bundle");
+/** Settings that neither run a program nor name a server or a file. */
+const PLAIN_SETTING =
+  /^(?:user\.(?:name|email)|init\.defaultbranch|(?:color|advice)\.[\w.]+|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|(?:commit|tag)\.gpgsign|rebase\.auto\w+|rerere\.enabled|merge\.(?:ff|conflictstyle)|core\.(?:autocrlf|eol|filemode|ignorecase|quotepath|longpaths|sparsecheckout))$/i;
+const CONFIG_VALUED = setOf("-f --file --blob --type --default --comment --value");
+const CONFIG_CHANGES = setOf("-e --edit --unset --unset-all --remove-section --rename-section");
 const RUNNING: Readonly<Record<string, string>> = {
   grep: "-O --open-files-in-pager",
   rebase: "-x --exec -s --strategy",
   merge: "-s --strategy",
   "cherry-pick": "--strategy",
   revert: "--strategy",
+  archive: "--remote --exec",
+  config: "-e --edit",
+  init: "--template",
 };
 /** Options whose value is text, and no path. */
 const TEXT: Readonly<Record<string, string>> = {
@@ -18,40 +48,84 @@ const TEXT: Readonly<Record<string, string>> = {
   tag: "-m --message",
   stash: "-m --message",
   merge: "-m --message",
-  log: "-S -G --grep --author --since --until --format --pretty",
+  show: "--format --pretty",
+  shortlog: "--since --until --author",
+  "rev-list": "--since --until --before --after",
+  notes: "-m --message",
+  log: "--before --after -S -G --grep --author --since --until --format --pretty",
   grep: "-e",
 };
+/** Their operands are branches, tags and remotes more often than files. */
+const TAKES_REFS = setOf("checkout push pull fetch merge rebase cherry-pick revert tag clone bisect");
 const OUTPUT = setOf("--output");
 const FILE_VALUED = "-F -L -f --file --output";
 /** No part of a ref's name can start with a dot or a dash, so one stands for all. */
 const PRINTS_A_REF = /^(?:merge-base|describe|branch --show-current|rev-parse(?: --[a-z-]+)* HEAD$)/;
+const LISTS_REFS =
+  /^(?:branch|tag|rev-list|for-each-ref|symbolic-ref|worktree list|stash list|remote get-url|log(?!.* (?:-[pu]|--name|--patch))|config (?:--get )?(?:user|remote)\.|rev-parse(?: --(?:short|verify|abbrev-ref))* [\w@][^ ]*$)/;
+const PRINTS_IDS = /^--\w+=(?:t?format:)?(?:%[hHtTpP]|%[ac][dtIs]|%\(\w+(?::short)?\)|[ -])+$/;
+const LISTS_FILES =
+  /^(?:ls-files(?: -[zm]| --(?:modified|cached|exclude-standard))*|ls-files (?:-o|--others) --exclude-standard|status (?:-s|--short|--porcelain)|grep -l|diff(?=.* --name-only))(?: --(?:cached|staged|name-only|relative|diff-filter=\w+)?| -z| [^-\s]\S*)*$/;
 
 export const git: Reader = ({ shell, args }) =>
   shell.apart(() => {
     const global = parseOptions(args, GLOBAL_VALUED, true);
     for (const { name, value } of global.options) {
       if (name === "-C" && value) shell.enter(value.values);
-      else if (!GLOBAL_FLAGS.has(name)) shell.programs.add(`git ${name}`);
+      else if (!GLOBAL_FLAGS.has(name)) shell.runs(`git ${name}`, name === "-c" && isPlainOverride(value?.text ?? ""));
     }
     const [first, ...rest] = global.operands;
     if (!first) return undefined;
     const subcommand = first.text ?? "";
     if (first.text === undefined) shell.programs.doubt();
-    else shell.programs.add(nameOf(subcommand, rest));
+    else shell.runs(nameOf(subcommand, rest));
+    noteCredentialCommand(shell, "git", global.operands);
+    if (subcommand === "bisect" && !/^(?:start|good|bad|old|new|skip|reset|log)$/.test(rest[0]?.text ?? "")) {
+      shell.runs("git bisect run");
+    }
 
     const optionsOf = (table: typeof TEXT) => (Object.hasOwn(table, subcommand) ? (table[subcommand] ?? "") : "");
     const texts = setOf(optionsOf(TEXT));
     const parsed = parseOptions(rest, setOf(`${optionsOf(TEXT)} ${FILE_VALUED}`));
     noteRunning(shell, `git ${subcommand}`, rest, setOf(optionsOf(RUNNING)));
-    for (const path of valuesGiven(parsed, OUTPUT).flatMap(({ values }) => values)) shell.write(path);
-    if (subcommand === "config" && rest.length > 1 && !/^(?:--get|--list|-l)/.test(rest[0]?.text ?? "")) {
-      shell.write(".git/config");
-    }
+    writeWords(shell, valuesGiven(parsed, OUTPUT));
+    if (subcommand === "config") noteSetting(shell, rest);
     const hasPattern = subcommand === "grep" && parsed.operands[0]?.isOne && !parsed.options.some(({ value }) => value);
     const paths = parsed.options.flatMap(({ name, value }) => (value && !texts.has(name) ? [value] : []));
-    readWords(shell, NAMES_ONLY.has(subcommand) ? paths : paths.concat(parsed.operands.slice(hasPattern ? 1 : 0)));
+    const operands = parsed.operands
+      .slice(hasPattern ? 1 : 0)
+      .filter(({ text }) => !/^:(?:[!^]|\(exclude)/.test(text ?? ""));
+    const showsPatch = parsed.options.some(({ name }) => PATCHES.test(name));
+    const isSummary = subcommand === "log" || (/^(?:diff|show)$/.test(subcommand) && hasOption(parsed, SUMMARIES));
+    const showsNoFile = (NAMES_ONLY.has(subcommand) || isSummary) && !showsPatch && !operands.some(mayShowFile);
+    readWords(shell, paths);
+    if (!showsNoFile)
+      shell.disclosing(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
+    else if (isSummary) shell.disclosing("nothing", () => readWords(shell, operands));
+    if (PRINTS_FILES.has(subcommand)) for (const folder of shell.folders) shell.flow.noteRead(folder);
     return printedBy(global.operands, shell.folders);
   });
+
+/** `git show --stat HEAD:.env` prints the file all the same. */
+function mayShowFile({ text }: Word): boolean {
+  return /^[^/]*:(?!\/\/)/.test(text ?? "") && !text?.includes("@");
+}
+
+function isPlainOverride(setting: string): boolean {
+  return PLAIN_SETTING.test(setting.split("=")[0] ?? "") || /^core\.(?:pager=(?:cat)?|editor=true)$/.test(setting);
+}
+
+function noteSetting(shell: Shell, args: readonly Word[]): void {
+  const parsed = parseOptions(args, CONFIG_VALUED);
+  const action = /^(?:get|list|set|unset|edit|\w+-section)$/.exec(parsed.operands[0]?.text ?? "")?.[0];
+  const [key, value] = parsed.operands.slice(action ? 1 : 0);
+  if (action === "get" || action === "list" || parsed.options.some(({ name }) => /^(?:--get|--list|-l)/.test(name)))
+    return;
+  if (!action && !value && (key?.isOne ?? true) && !hasOption(parsed, CONFIG_CHANGES)) return;
+  const files = valuesGiven(parsed, setOf("-f --file"));
+  if (files.length > 0) writeWords(shell, files);
+  else if (!PLAIN_SETTING.test(key?.text ?? "")) shell.write(".git/config");
+}
 
 /** `git remote` only lists, but `git remote update` fetches. */
 function nameOf(subcommand: string, rest: readonly Word[]): string {
@@ -60,10 +134,16 @@ function nameOf(subcommand: string, rest: readonly Word[]): string {
 }
 
 function printedBy(words: readonly Word[], folders: readonly string[]): Output | undefined {
-  const line = words.map(({ text }) => text ?? "?").join(" ");
+  const line = lineOf(words);
   if (line === "rev-parse --show-toplevel") return folders;
-  if (PRINTS_A_REF.test(line) && !/[=?]|--(?:prefix|sq|format)/.test(line.replace("--abbrev=0", ""))) return ["HEAD"];
+  if (/^rev-parse --(?:absolute-)?git-(?:common-)?dir$/.test(line)) return [".git"];
+  if (PRINTS_A_REF.test(line) && !/[=?]|--(?:prefix|sq|format)/.test(line.replace(/--(?:abbrev|short)=\d+/, "")))
+    return ["HEAD"];
+  const formats = valuesOf(words).filter((value) => /^--(?:format|pretty)/.test(value));
+  if (LISTS_REFS.test(line) && formats.every((format) => PRINTS_IDS.test(format))) {
+    if (!line.startsWith("log") || /--(?:format|pretty|oneline)/.test(line)) return [placeholder("git")];
+  }
   // Tracked files, which any search of the folder reads as well.
-  if (!/^(?:ls-files(?: -z)?|diff(?: --cached| --staged)? --name-only)(?: [^-\s]\S*)*$/.test(line)) return undefined;
-  return ["./*", ...words.slice(1).flatMap(({ values }) => values.filter((value) => !value.startsWith("-")))];
+  if (!LISTS_FILES.test(line)) return undefined;
+  return ["./*", ...valuesOf(words.slice(1)).filter((value) => !value.startsWith("-"))];
 }

@@ -11,6 +11,8 @@ export type Invocation = {
   /** Runs a command, or a script, on this one's behalf. */
   readonly run: (words: readonly Word[]) => Output;
   readonly runScript: (script: string) => void;
+  /** Runs it once the rest of the command has been walked. */
+  readonly runScriptLater: (script: string) => void;
 };
 
 /** Notes what the program does, and gives what it prints if that can be told. */
@@ -89,7 +91,7 @@ export function noteRunning(shell: Shell, program: string, args: readonly Word[]
   // Word by word, so that a wrong guess at which options take a value can hide none.
   for (const word of args) {
     for (const { name } of parseOptions([word], running).options) {
-      if (isAmong(name, running)) shell.programs.add(`${program} ${name}`);
+      if (isAmong(name, running)) shell.runs(`${program} ${name}`);
     }
     if (mayBeOption(word) && optionTextOf(word) === undefined) shell.programs.doubt();
   }
@@ -103,15 +105,30 @@ export function readWords(shell: Shell, words: readonly Word[]): void {
       const whole = value.startsWith("-") ? /^-[a-zA-Z]+([./~\0].*)/s.exec(value)?.[1] : value;
       if (whole !== undefined) shell.read(whole);
       if (/[=@:<]/.test(value)) for (const piece of value.split(/[=@:<;,]/).slice(1)) shell.read(piece);
+      // A folder that is mounted in a container comes before the mark.
+      const mounted = /^([/~.][^:]*):\//.exec(value)?.[1];
+      if (mounted) shell.read(mounted);
     }
   }
 }
 
-/** For a script in another language: whatever in it is quoted, or is shaped like a path. */
-export function readCode(shell: Shell, texts: readonly string[]): void {
-  for (const text of texts) {
-    if (/\b(?:environ|getenv|ENVIRON|ENV|process\.env)\b/.test(text)) shell.reads.add("$*");
-    for (const [token] of text.matchAll(/(?<![\w./~)\]-])[\w./~-]+/g))
-      if (/\w/.test(token) && /[./]/.test(token)) shell.read(token);
-  }
+export function writeWords(shell: Shell, words: readonly Word[]): void {
+  for (const path of valuesOf(words)) shell.write(path);
+}
+
+export function valuesOf(words: readonly Word[]): string[] {
+  return words.flatMap(({ values }) => values);
+}
+
+export function hasOption({ options }: Parsed, names: ReadonlySet<string>): boolean {
+  return options.some(({ name }) => isAmong(name, names));
+}
+
+/** The arguments as one line, with `?` for each that is not certain. */
+export function lineOf(words: readonly Word[]): string {
+  return words.map(({ text }) => text ?? "?").join(" ");
+}
+
+export function eachOf(names: string, reader: Reader): (readonly [string, Reader])[] {
+  return [...setOf(names)].map((name) => [name, reader]);
 }

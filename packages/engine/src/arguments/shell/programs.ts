@@ -1,45 +1,79 @@
-/** What common programs do with their arguments. Of any other, every word may be a path that it reads. */
+/** What common programs that stay on the machine do with their arguments. */
 import { posix } from "node:path";
+import {
+  baseName,
+  date,
+  decoded,
+  folderListing,
+  folderName,
+  fullPath,
+  isListing,
+  number,
+  printing,
+  programPath,
+  report,
+  reversed,
+  someColumns,
+  someLines,
+  temporaryFile,
+} from "./filters.ts";
 import { find } from "./find.ts";
 import { git } from "./git.ts";
+import { ANY_HIDDEN } from "./globs.ts";
+import { NAMES_ONLY } from "./local-programs.ts";
 import {
+  eachOf,
+  hasOption,
   type Invocation,
-  isAmong,
+  lineOf,
   mayBeOption,
   noteRunning,
   parseOptions,
   type Reader,
-  readCode,
   readWords,
   setOf,
   valuesGiven,
+  valuesOf,
+  writeWords,
 } from "./options.ts";
+import { anyProgram } from "./other-programs.ts";
 import { awk, jq, sed } from "./scripts.ts";
-import type { Shell } from "./shell.ts";
-import type { Word } from "./words.ts";
+import { literal, type Word } from "./words.ts";
+import { substituted } from "./wrappers.ts";
 
-const WITH_SUBCOMMANDS = setOf(
-  "gh npm pnpm yarn bun deno cargo go pip pip3 uv poetry docker kubectl helm terraform aws",
-);
-const INTERPRETERS = /^(?:python[\d.]*|node|deno|bun|ruby|perl|php|lua|osascript|pwsh)$/;
 const NO_OPTIONS = setOf("");
 const OUTPUT = setOf("-o --output");
 
-function writeWords(shell: Shell, words: readonly Word[]): void {
-  for (const { values } of words) for (const path of values) shell.write(path);
-}
-
-export const anyProgram: Reader = ({ shell, name, args, input }) => {
-  const subcommand = WITH_SUBCOMMANDS.has(name) ? args[0]?.text : undefined;
-  shell.programs.add(subcommand && !subcommand.startsWith("-") ? `${name} ${subcommand}` : name);
+/** Any of its words may be a file that it prints. */
+const shows: Reader = ({ shell, name, args }) => {
+  shell.runs(name);
   readWords(shell, args);
-  if (INTERPRETERS.test(posix.basename(name))) readCode(shell, [...args.flatMap(({ values }) => values), ...input]);
   return undefined;
 };
 
+/** It puts what it reads into files of its own. */
+function packing(reader: Reader): Reader {
+  return (invocation) => {
+    invocation.shell.makesCopies = true;
+    return reader(invocation);
+  };
+}
+
+/** It reads its files, and prints only a fact about each. */
+const measures: Reader = (invocation) => invocation.shell.disclosing("nothing", () => shows(invocation));
+
+/** With one of these options it runs another program, or reaches another machine. */
+function running(options: string, reader: Reader): Reader {
+  const names = setOf(options);
+  return (invocation) => {
+    noteRunning(invocation.shell, invocation.name, invocation.args, names);
+    return reader(invocation);
+  };
+}
+
 /** It shows nothing of what its operands hold. An option's value may still be a file that it reads. */
 function namesOnly({ shell, name, args }: Invocation): readonly Word[] {
-  shell.programs.add(name);
+  shell.runs(name);
   const { options, operands } = parseOptions(args, setOf("--files0-from"));
   readWords(shell, [
     ...options.flatMap(({ value }) => value ?? []),
@@ -53,7 +87,7 @@ const changes: Reader = (invocation) => void writeWords(invocation.shell, namesO
 
 const copies: Reader = (invocation) => {
   const { shell, name, args } = invocation;
-  shell.programs.add(name);
+  shell.runs(name);
   const folderOption = setOf("-t --target-directory");
   const parsed = parseOptions(args, folderOption);
   const [folder] = valuesGiven(parsed, folderOption);
@@ -68,19 +102,11 @@ const copies: Reader = (invocation) => {
   return undefined;
 };
 
-/** With no file and only these options, it prints some of the lines that it is given. */
-function filter(harmless: RegExp, reader: Reader = anyProgram): Reader {
-  return (invocation) => {
-    reader(invocation);
-    return invocation.args.every(({ text }) => harmless.test(text ?? "?")) ? invocation.input : undefined;
-  };
-}
-
 /** The values of these options are counts and separators, and no paths. */
 function withText(valued: string): Reader {
   const texts = setOf(valued);
   return ({ shell, name, args }) => {
-    shell.programs.add(name);
+    shell.runs(name);
     const { options, operands } = parseOptions(args, texts);
     readWords(shell, [...options.flatMap((option) => (!texts.has(option.name) && option.value) || []), ...operands]);
     return undefined;
@@ -91,13 +117,13 @@ const sort: Reader = (invocation) => {
   const parsed = parseOptions(invocation.args, setOf("-o -k -t --output"));
   noteRunning(invocation.shell, "sort", invocation.args, setOf("--compress-program"));
   writeWords(invocation.shell, valuesGiven(parsed, OUTPUT));
-  return anyProgram(invocation);
+  return shows(invocation);
 };
 
 /** Its second operand is its output. */
 const converts: Reader = (invocation) => {
   writeWords(invocation.shell, parseOptions(invocation.args, setOf("-f -s -w -l -c -g")).operands.slice(1));
-  return anyProgram(invocation);
+  return shows(invocation);
 };
 
 const PATTERN = setOf("-e --regexp");
@@ -108,92 +134,165 @@ function search(valued: string, running: string): Reader {
   const [texts, runs] = [setOf(SEARCH_TEXT), setOf(running)];
   const takesValue = setOf(`${SEARCH_TEXT.replace("--color", "")} -f --file ${valued}`);
   return ({ shell, name, args, input }) => {
-    shell.programs.add(name);
+    shell.runs(name);
     const parsed = parseOptions(args, takesValue);
     noteRunning(shell, name, args, runs);
-    const has = (names: ReadonlySet<string>) => parsed.options.some((option) => isAmong(option.name, names));
+    const has = (names: ReadonlySet<string>) => hasOption(parsed, names);
     const [first] = parsed.operands;
     const isPattern = first?.isOne && !has(PATTERN) && !parsed.options.some((option) => PATTERN_FILE.has(option.name));
     // A pattern that turns out to be an option only makes a pattern of the next operand.
     const files = parsed.operands.slice(isPattern && !first.values.some((value) => /^-./.test(value)) ? 1 : 0);
     const given = parsed.options.flatMap((option) => (option.value && !texts.has(option.name) ? [option.value] : []));
-    readWords(shell, [...files, ...given]);
+    // A search of all that `find` came upon is no different from `grep -r`.
+    for (const path of valuesOf([...files, ...given])) {
+      const isSweep = path.endsWith(`/${ANY_HIDDEN}`) && !/(?:^|\/)\.[a-z]/i.test(path);
+      if (path.startsWith("!")) continue;
+      shell.disclosing(isSweep ? "nothing" : "all", () => readWords(shell, [literal(path)]));
+    }
     if (parsed.operands.some(mayBeOption)) return undefined;
-    if (has(setOf("-l --files-with-matches")) && (files.length > 0 || name === "rg")) {
+    if (has(setOf("-c --count")) && files.length <= 1) return ["0"];
+    if (has(setOf("-l -L --files-with-matches")) && (files.length > 0 || name === "rg")) {
       return ["./*", ...[...files, ...given].flatMap(({ values }) => values)];
     }
-    return files.length === 0 && parsed.options.every((option) => /^-[viEF]$/.test(option.name)) && name !== "rg"
+    const selects = isListing(input) ? /^-[viEFwxePom]$/ : /^-[viEFwxe]$/;
+    return files.length === 0 && parsed.options.every((option) => selects.test(option.name)) && name !== "rg"
       ? input
       : undefined;
   };
 }
 
-const CURL_FILES = setOf("-T -K -b -E --upload-file --config --cookie --cert --key --netrc-file");
-const CURL_VALUED = new Set([...CURL_FILES, ...OUTPUT, ...setOf("-d -F -H -X -u -A -e -w -m -x -D -c")]);
+const TAR_RUNNING =
+  "-I -F --to-command --use-compress-program --checkpoint-action --rsh-command --rmt-command --info-script --new-volume-script";
 
-/** Only some of its words name files, so that a download can be told from an upload. */
-const curl: Reader = ({ shell, args }) => {
-  shell.programs.add("curl");
-  const parsed = parseOptions(args, CURL_VALUED);
-  readWords(shell, valuesGiven(parsed, CURL_FILES));
-  writeWords(shell, valuesGiven(parsed, OUTPUT));
-  if (parsed.operands.some(mayBeOption)) shell.reads.doubt();
-  for (const value of [...parsed.options.flatMap((option) => option.value ?? []), ...parsed.operands].flatMap(
-    ({ values }) => values,
-  )) {
-    const path = /^(?:file:|[^\s=@<:{]*=?[@<])([^;]*)/is.exec(value)?.[1];
-    if (path !== undefined) for (const each of path.split(",")) shell.read(each.replaceAll('"', ""));
-    if (value.startsWith("\0") || /^file:.*[%{]/is.test(value)) shell.reads.doubt();
-  }
+const tar: Reader = ({ shell, name, args }) => {
+  shell.runs(name);
+  // The first word's letters are options, even with no dash.
+  const words = args.map((word, at) =>
+    at === 0 && /^[a-zA-Z]+$/.test(word.text ?? "") ? literal(`-${word.text}`) : word,
+  );
+  noteRunning(shell, name, words, setOf(TAR_RUNNING));
+  if (valuesOf(words).some((value) => /^(?:-\w*f|--file=)?[^/-][^/]*:/.test(value))) shell.runs("tar (remote)");
+  const { options, operands } = parseOptions(words, setOf("-C --exclude --directory"));
+  shell.apart(() => {
+    for (const { name: option, value } of options)
+      if (value && /^(?:-C|--directory)$/.test(option)) shell.enter(value.values);
+    readWords(shell, [
+      ...options.flatMap((option) => (option.name !== "--exclude" && option.value) || []),
+      ...operands,
+    ]);
+  });
   return undefined;
 };
 
+/** The words after `-x` are names to leave out. */
+const zip: Reader = (invocation) => {
+  let isLeftOut = false;
+  const args = invocation.args.filter(({ text }) => {
+    if (text?.startsWith("-")) isLeftOut = text === "-x" || text === "--exclude";
+    return !isLeftOut;
+  });
+  return running("-T --unzip-command", shows)({ ...invocation, args });
+};
+
+const fd: Reader = (invocation) => {
+  const { shell, args, run } = invocation;
+  shell.runs("fd");
+  const start = args.findIndex(({ text }) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(text ?? ""));
+  const own = start < 0 ? args : args.slice(0, start);
+  noteRunning(shell, "fd", own, setOf("-x -X --exec --exec-batch"));
+  const parsed = parseOptions(own, setOf("-e -t -d -E --extension --type --max-depth --exclude"));
+  const [pattern, ...roots] = parsed.operands;
+  const extensions = valuesOf(valuesGiven(parsed, setOf("-e --extension"))).map((extension) => `*.${extension}`);
+  const part = /^[\w.^$\\-]{3,}$/.test(pattern?.text ?? "") ? [`*${pattern?.text?.replace(/[\\^$]/g, "")}*`] : ["*"];
+  const hidden =
+    hasOption(parsed, setOf("-H -u --hidden --unrestricted")) && extensions.length === 0 ? [ANY_HIDDEN] : [];
+  const names = [...(extensions.length > 0 ? extensions : part), ...hidden];
+  shell.spend(0, names.length * roots.length);
+  const found = [".", ...valuesOf(roots)].flatMap((root) => names.map((name) => `${root}/${name}`));
+  if (start < 0) return found;
+  const command = args.slice(start + 1).map((word) => substituted(invocation, word, "{}", found));
+  run([...command, { values: found, isOne: false }]);
+  return undefined;
+};
+
+/** Without these options, it neither shows nor passes on a private key that it is given. */
+function usesKeys(showsKey: RegExp): Reader {
+  return (invocation) =>
+    invocation.shell.disclosing(showsKey.test(lineOf(invocation.args)) ? "all" : "nothing", () =>
+      anyProgram(invocation),
+    );
+}
+
+/** With `e`, it shows each process's environment. */
+const ps: Reader = (invocation) => {
+  if (/^(?:[a-z]*e[a-z]*|-\w*E\w*)(?: |$)| (?:eww|e|-E)(?: |$)/.test(lineOf(invocation.args)))
+    invocation.shell.readVariable("*");
+  return looks(invocation);
+};
+
 const printenv: Reader = ({ shell, args }) => {
-  shell.programs.add("printenv");
+  shell.runs("printenv");
   const names = parseOptions(args, NO_OPTIONS).operands.flatMap(({ values }) => values);
-  for (const name of names.length > 0 && !names.includes("") ? names : ["*"]) shell.reads.add(`$${name}`);
+  for (const name of names.length > 0 && !names.includes("") ? names : ["*"]) shell.readVariable(name);
   return undefined;
 };
 
 const dd: Reader = (invocation) => {
   const values = invocation.args.flatMap((word) => word.values);
   for (const value of values) if (value.startsWith("of=")) invocation.shell.write(value.slice(3));
-  return anyProgram(invocation);
+  return shows(invocation);
 };
 
-/** What it prints is as good as `stand`, given only such arguments. */
-function prints(stand: string, harmless: RegExp, reader: Reader): Reader {
-  return (invocation) => {
-    reader(invocation);
-    return invocation.args.every(({ text }) => harmless.test(text ?? "?")) ? [stand] : undefined;
-  };
-}
-
-const each = (names: string, reader: Reader) => [...setOf(names)].map((name) => [name, reader] as const);
-
 export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
-  ...each("ls stat du df mkdir rmdir which basename dirname realpath readlink sleep kill tr uname whoami id", looks),
-  ...each("rm touch chmod chown truncate tee", changes),
-  ...each("cp mv ln", copies),
-  ...each("head tail", filter(/^(?:-n|-?\d+|-n\d+)$/, withText("-n -c"))),
-  ["cut", withText("-b -c -d -f")],
-  ...each("grep egrep fgrep", search("--include", "")),
-  ...each("awk gawk mawk", awk),
+  ...eachOf(NAMES_ONLY, printing(report, looks)),
+  ...eachOf("lsof netstat ss hostname uuidgen", printing(report, looks)),
+  ...eachOf("wc seq nproc expr", printing(number, looks)),
+  ...eachOf(
+    "md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum",
+    printing(report, measures),
+  ),
+  ...eachOf("nl tac paste join comm column fold fmt expand unexpand pr strings od hexdump cmp", shows),
+  ...eachOf("iconv shuf dos2unix base32", packing(shows)),
+  ...eachOf("gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd", packing(shows)),
+  ...eachOf("rm unlink touch chmod chown chgrp truncate tee", changes),
+  ...eachOf("cp mv ln", copies),
+  ...eachOf("head tail", printing(someLines(/^(?:-n|[-+]?\d+|-n\+?\d+)$/), withText("-n -c"))),
+  ...eachOf("grep egrep fgrep zgrep", search("--include", "")),
+  ...eachOf("awk gawk mawk", awk),
+  ...eachOf("sed gsed", sed),
+  ...eachOf("jq yq", jq),
+  ...eachOf("realpath readlink", printing(fullPath, looks)),
+  ...eachOf("zip unzip", packing(zip)),
+  ["ls", printing(folderListing, looks)],
+  ["which", printing(programPath, looks)],
+  ["basename", printing(baseName, looks)],
+  ["dirname", printing(folderName, looks)],
+  ["mktemp", printing(temporaryFile, looks)],
+  ["date", printing(date, withText("-d -v --date"))],
+  ["ps", printing(report, ps)],
+  ["cat", printing(someLines(/^-$/), shows)],
+  ["sort", printing(someLines(/^(?:-[urnzVhf]+|-[kt].*|\d[\d,]*)$/), sort)],
+  ["uniq", printing(someLines(/^-[udc]$/), converts)],
+  ["cut", printing(someColumns(/^(?:-[bcf] ?[\d,-]+ ?|-d ?. ?)+$/s), withText("-b -c -d -f"))],
+  ["tr", printing(someColumns(/^(?:-[ds] .*|(?:\\[nt0]|[ ,]) (?:\\[nt0]|[ ,|]))$/s), looks)],
+  ["base64", printing(decoded, packing(shows))],
+  ["rev", printing(reversed, shows)],
   ["rg", search("-g -t -T -r --glob --iglob --type --replace", "--pre --hostname-bin")],
-  ["cat", filter(/^-$/)],
-  ["sort", filter(/^-[urnz]+$/, sort)],
-  ["uniq", filter(/^-[ud]$/, converts)],
+  ["diff", withText("-x -U -I --exclude")],
+  ["tree", withText("-I -L -P")],
+  ["split", packing(running("--filter", shows))],
+  [
+    "file",
+    (invocation) => (/(?:^| )-(?:\w*[fm]|-files|-magic)/.test(lineOf(invocation.args)) ? shows : measures)(invocation),
+  ],
+  ["ssh-keygen", usesKeys(/(?:^| )-\w*[ip]/)],
+  ["ssh-add", usesKeys(/\?/)],
+  ["openssl", usesKeys(/^(?!(?:x509|req|verify|gen\w+|dhparam|dgst) )/)],
   ["xxd", converts],
-  ["wc", prints("0", /^-[lwcm]$/, looks)],
-  ["seq", prints("0", /^\d+$/, looks)],
-  ["nproc", prints("0", /^--all$/, looks)],
-  ["date", prints("0", /^(?:-u|\+(?:%[YmdHMSFTs][-_:T]?)+)$/, anyProgram)],
-  ["mktemp", prints("/tmp/tmp.XXXXXXXXXX", /^-d$/, looks)],
   ["printenv", printenv],
-  ["curl", curl],
   ["dd", dd],
+  ["fd", fd],
   ["find", find],
-  ["git", git],
-  ["jq", jq],
-  ["sed", sed],
+  ["git", packing(git)],
+  ["tar", packing(tar)],
 ]);

@@ -75,7 +75,7 @@ describe("reads", () => {
     ["env | wc -l", ["$*"]],
     ["export -p", ["$*"]],
     ["jq -n env", ["$*"]],
-    ["cd $(cat place) && cat notes", ["/app/notes", "/app/place", "?"]],
+    ["cd $(cat place) && cat notes", ["/app/notes", "/app/place", "/app/…/notes", "?"]],
   ])("%j reads %j", (command, paths) => {
     expect(seen("reads", command)).toStrictEqual(paths);
   });

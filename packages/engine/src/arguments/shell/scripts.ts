@@ -1,15 +1,18 @@
 /** sed, awk and jq, whose first operand is a script. */
+import { readCode } from "./code.ts";
+import { isListing } from "./filters.ts";
+import { HOLE } from "./findings.ts";
 import {
+  hasOption,
   type Invocation,
-  isAmong,
+  lineOf,
   mayBeOption,
-  type Parsed,
   parseOptions,
   type Reader,
-  readCode,
   readWords,
   setOf,
   valuesGiven,
+  valuesOf,
 } from "./options.ts";
 import type { Word } from "./words.ts";
 
@@ -19,6 +22,9 @@ const IN_PLACE = setOf("-i -I --in-place");
 const SED_VALUED = setOf("-e -f --expression --file");
 const SED_PLAIN = setOf("-e -n -E -r -s -u -z -i --expression --quiet --regexp-extended --in-place");
 const AWK_VALUED = setOf("-F -v -f");
+/** These only drop parts of their input. */
+const SED_SELECTS = /^(?:-[nE] )*(?:[\d,$]+[pd]|s([/|#])(?:(?!\1).)*\1\1g?)$/;
+const AWK_SELECTS = /^[^{]*\{ *print \$(?:\d+|NF)(?: *; *exit)? *;? *\}$/;
 const SED_STEP = /[\s\d$,;!{}~+=pPdDqQnNgGhHx]+|[aic](?:\\\n|[ \\])[^\n]*|s(?<delimiter>[/|#,:@!%])|\//y;
 const SED_FLAGS = /[gpiImM\d]*[ \t]*(?=[\n;}]|$)/y;
 /** A bracket in a regex. Whether a delimiter inside one ends the regex differs from one sed to another. */
@@ -62,17 +68,15 @@ function noteScripts(
   scripts: readonly Word[],
   isPlain: (script: string) => boolean,
 ): void {
-  shell.programs.add(name);
+  shell.runs(name);
   for (const script of scripts) {
     if (script.text !== undefined && isPlain(script.text)) continue;
-    shell.programs.add(`${name} (script)`);
-    readCode(shell, script.values);
+    shell.runs(`${name} (script)`);
+    // Text that a script only matches or puts in is no file.
+    const opensNothing = script.values.every((value) => isPlain(value.replaceAll(HOLE, "")));
+    shell.disclosing(opensNothing ? "nothing" : "all", () => readCode(shell, script.values));
     if (!script.isOne) readWords(shell, [script]);
   }
-}
-
-function has({ options }: Parsed, names: ReadonlySet<string>): boolean {
-  return options.some(({ name }) => isAmong(name, names));
 }
 
 export const sed: Reader = (invocation) => {
@@ -82,14 +86,14 @@ export const sed: Reader = (invocation) => {
     .filter(({ text }) => text !== "")
     .map((word) => (word.text?.match(/^-[nErsuz]*i./) ? { ...word, text: "-i" } : word));
   const parsed = parseOptions(words, SED_VALUED);
-  const inline = has(parsed, SCRIPT) || has(parsed, SCRIPT_FILE) ? 0 : 1;
+  const inline = hasOption(parsed, SCRIPT) || hasOption(parsed, SCRIPT_FILE) ? 0 : 1;
   const files = parsed.operands.slice(inline);
   noteScripts(invocation, [...valuesGiven(parsed, SCRIPT), ...parsed.operands.slice(0, inline)], onlyEdits);
-  for (const { name } of parsed.options) if (!SED_PLAIN.has(name)) shell.programs.add(`sed ${name}`);
+  for (const { name } of parsed.options) if (!SED_PLAIN.has(name)) shell.runs(`sed ${name}`);
   if (parsed.operands.some(mayBeOption)) shell.programs.doubt();
   readWords(shell, [...files, ...valuesGiven(parsed, SCRIPT_FILE)]);
-  if (has(parsed, IN_PLACE)) for (const path of files.flatMap(({ values }) => values)) shell.write(path);
-  return undefined;
+  if (hasOption(parsed, IN_PLACE)) for (const path of files.flatMap(({ values }) => values)) shell.write(path);
+  return isListing(invocation.input) && SED_SELECTS.test(lineOf(args)) ? invocation.input : undefined;
 };
 
 /** Whether it cannot run a command or open a file. gawk takes a file under /inet for a socket. */
@@ -103,21 +107,54 @@ export const awk: Reader = (invocation) => {
   const { shell, name, args } = invocation;
   const parsed = parseOptions(args, AWK_VALUED, true);
   const others = parsed.options.filter((option) => option.name !== "-F" && option.name !== "-v");
-  for (const option of others) shell.programs.add(`${name} ${option.name}`);
+  for (const option of others) shell.runs(`${name} ${option.name}`);
   const inline = others.length > 0 ? 0 : 1;
   noteScripts(invocation, parsed.operands.slice(0, inline), onlyPrints);
   const files = others.length > 0 ? args : parsed.operands.slice(inline);
   if (files.some(({ values }) => values.some((path) => /^\/inet|\0/.test(path)))) shell.programs.doubt();
   readWords(shell, files);
-  return undefined;
+  const selects = files.length === 0 && AWK_SELECTS.test(parsed.operands[0]?.text ?? "");
+  return selects && isListing(invocation.input) ? invocation.input : undefined;
 };
 
-export const jq: Reader = ({ shell, args }) => {
-  shell.programs.add("jq");
-  const filter = args.find(({ text }) => !/^-[rcejnsSM]+$/.test(text ?? ""));
-  const isFilter = filter?.isOne && !filter.text?.startsWith("-");
-  const words = args.flatMap(({ values }) => values);
-  if (words.some((word) => /(?<![\w./"-])env\b|\$ENV\b/.test(word))) shell.reads.add("$*");
-  readWords(shell, isFilter ? args.filter((word) => word !== filter) : args);
-  return undefined;
+const JQ_TEXT_PAIRS = setOf("--arg --argjson");
+const JQ_FILE_PAIRS = setOf("--slurpfile --rawfile");
+const JQ_FLAGS = /^(?:-[rcejnsSMCRaiP0]+|-[opI]=?\w+|--(?!from|split)[a-z-]+(?:=\w+)?|e|eval|eval-all)$/;
+const JQ_ENVIRONMENT = /(?:(?<![\w./"$-])(?:str)?env(?:subst)?\b|\$ENV\b)(?:[.(](\w+))?/g;
+
+/** Also yq, which takes the same arguments, and can edit its files. */
+export const jq: Reader = ({ shell, name, args, input }) => {
+  shell.runs(name);
+  const files: Word[] = [];
+  let filter: Word | undefined;
+  let isFromFile = false;
+  for (let at = 0, word = args[0]; word; word = args[++at]) {
+    const text = word.text ?? "";
+    const pair = args.slice(at + 1, at + 3);
+    if ((JQ_TEXT_PAIRS.has(text) || JQ_FILE_PAIRS.has(text)) && pair.every(({ isOne }) => isOne)) {
+      if (JQ_FILE_PAIRS.has(text)) files.push(...pair.slice(1));
+      at += 2;
+    } else if (/^(?:-[opI]|--indent)$/.test(text)) at++;
+    else if (JQ_FLAGS.test(text)) continue;
+    else if (text.startsWith("-")) isFromFile = true;
+    else if (filter || isFromFile || !word.isOne) files.push(word);
+    else filter = word;
+  }
+  const filters = isFromFile ? valuesOf(args) : (filter?.values ?? valuesOf(files));
+  for (const [, variable] of filters.join(" ").matchAll(JQ_ENVIRONMENT)) shell.readVariable(variable ?? "*");
+  readWords(shell, isFromFile ? args : files);
+  if (name === "yq") {
+    // Its filter may be left out, and may open files.
+    if (filter && /^(?:[\w~/-]|\.\.?\/|\.\w+\/|\.env$)[\w./~-]*$/.test(filter.text ?? "")) readWords(shell, [filter]);
+    if (filters.some((text) => /load|system|eval/.test(text))) {
+      shell.runs("yq (script)");
+      readCode(shell, filters);
+    }
+    if (args.some(({ text }) => /^(?:-[a-zA-Z]*i[a-zA-Z]*|--inplace)$/.test(text ?? ""))) {
+      for (const path of valuesOf(files)) shell.write(path);
+    }
+  }
+  const text = filter?.text ?? "";
+  if (/^\s*\{[^|]*\}\s*$/.test(text) && !/\}\s*[,.[]/.test(text)) return [`{${HOLE}`];
+  return files.length === 0 && isListing(input) && /^\.[\w.[\] |]*$/.test(text) ? input : undefined;
 };

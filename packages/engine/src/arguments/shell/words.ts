@@ -1,6 +1,7 @@
 import type { ArithmeticExpression, ParameterExpansionPart, ParsedScript, Word as Syntax, WordPart } from "unbash";
-import { HOLE, SHELL_LIMITS } from "./findings.ts";
+import { HOLE, hasHole, SHELL_LIMITS } from "./findings.ts";
 import type { Shell } from "./shell.ts";
+import { removed, replaced, sliced } from "./string-operations.ts";
 
 /** One word of a command, once it is expanded. */
 export type Word = {
@@ -18,6 +19,9 @@ export const UNKNOWN_OUTPUT: Output = [HOLE];
 export function literal(text: string): Word {
   return { values: [text], isOne: true, text };
 }
+
+/** What `<(...)` becomes. */
+export const SUBSTITUTED_FILE = "/dev/fd/63";
 
 const NUMBER = /^\s*-?\w*\s*$/;
 
@@ -39,13 +43,19 @@ export class Expander {
     const values = this.text(parts);
     if (parts.every(isFixed)) return literal(values[0] ?? "");
     if (!parts.some(splits)) return { values, isOne: parts.every(staysOne) };
-    const fields = values.flatMap((whole) => (whole.includes(HOLE) ? [whole, HOLE] : whole.split(/[ \t\n]+/)));
+    const fields = values.flatMap((whole) => (hasHole(whole) ? [whole, HOLE] : this.#fieldsOf(whole)));
     return { values: [...new Set(fields)], isOne: false };
+  }
+
+  /** With another `IFS`, spaces may not split. */
+  #fieldsOf(whole: string): string[] {
+    const fields = whole.split(/[ \t\n]+/);
+    return this.#shell.variables.givenTo("IFS").length > 0 ? [...fields, ...whole.split("\n")] : fields;
   }
 
   /** As in an assignment or a here-document, where nothing is split. */
   text(parts: readonly WordPart[]): readonly string[] {
-    return this.#shell.nested(() => this.#joined(parts.map((part) => this.#part(part))));
+    return this.#shell.nested(() => this.joined(parts.map((part) => this.#part(part))));
   }
 
   unsplit(word: Syntax): readonly string[] {
@@ -65,7 +75,8 @@ export class Expander {
   }
 
   /** The parser is lenient with arithmetic and drops what it cannot place, so the text itself is checked too. */
-  arithmeticText(text: string): void {
+  arithmeticText(written: string): void {
+    const text = written.replace(/\$\{#\w+\[[@*]\]\}/g, "0").replace(/"(\$\w+|\$\{\w+\})"/g, "$1");
     if (/['"`\\[]/.test(text)) this.#shell.doubtAll();
     else if (/\$\(|\$\{(?!#?\w+\})/.test(text)) this.#shell.programs.doubt();
     this.number(text.match(/\w+/g) ?? []);
@@ -85,7 +96,7 @@ export class Expander {
     return /^\$(?:\w+|[?$!#])$/.test(value) ? this.#shell.valuesOf(value.slice(1)) : [value];
   }
 
-  #joined(pieces: readonly (readonly string[])[]): readonly string[] {
+  joined(pieces: readonly (readonly string[])[]): readonly string[] {
     let wholes: readonly string[] = [""];
     for (const piece of pieces) {
       const ends = wholes.length * piece.length > SHELL_LIMITS.alternativesMax ? [HOLE] : piece;
@@ -114,8 +125,9 @@ export class Expander {
       case "CommandExpansion":
         return this.#run(part.script);
       case "ProcessSubstitution":
-        this.#run(part.script);
-        return ["/dev/fd/63"];
+        if (part.operator === ">") this.#shell.flow.withAnyInput(() => this.#run(part.script));
+        else this.#run(part.script);
+        return [SUBSTITUTED_FILE];
       case "ArithmeticExpansion":
         this.arithmeticText(part.text.slice(2));
         this.arithmetic(part.expression);
@@ -132,36 +144,69 @@ export class Expander {
 
   #parameter({ text, parameter, prefix, index, operation }: ParameterExpansionPart): readonly string[] {
     const shell = this.#shell;
-    if (prefix === "!" || !/^(?:\w+|[@*?$!#-])$/.test(parameter)) shell.doubtAll();
+    const isKeys = prefix === "!" && /^[@*]$/.test(index?.text ?? "") && !operation;
+    if ((prefix === "!" && !isKeys) || !/^(?:\w+|[@*?$!#-])$/.test(parameter)) shell.doubtAll();
     // Whether a single quote in here quotes anything depends on what stands around it, and on the version of bash.
     if (text.includes("'") && /\$['(]|`/.test(text)) shell.doubtAll();
     if (index && !/^[@*]$/.test(index.text)) this.number(this.unsplit(index));
-    const own = shell.valuesOf(parameter);
-    const values = prefix === "#" ? ["0"] : own;
+    // `${#name}` and `${name:+text}` show only whether it is set.
+    const isTest = prefix === "#" || (operation?.type === "Default" && operation.operator.endsWith("+"));
+    const own = shell.disclosing(isTest ? "nothing" : "all", () => shell.valuesOf(parameter));
+    const values = prefix === "#" ? ["0"] : isKeys ? ["0", ...own] : own;
     switch (operation?.type) {
       case undefined:
         return values;
       case "Default": {
         const others = this.unsplit(operation.operand);
         if (operation.operator.endsWith("=")) shell.assign(parameter, others);
-        return [...values, ...others];
+        return [...(isTest ? [""] : values), ...others];
       }
-      case "Slice":
-        for (const bound of [operation.offset, operation.length]) if (bound) this.number(this.unsplit(bound));
-        return [HOLE];
-      case "Replace":
-        for (const operand of [operation.pattern, operation.replacement]) this.unsplit(operand);
-        return [HOLE];
+      case "Slice": {
+        const { offset, length } = operation;
+        // To zsh, these take a part of a path.
+        if (/^[htre]$/.test(offset.text)) return values.flatMap((value) => [value, "*"]);
+        for (const bound of [offset, length]) if (bound) this.number(this.unsplit(bound));
+        // Of a list, a slice takes whole items.
+        const items = index || /[@*]/.test(parameter) ? values : [];
+        return [...items, ...values.flatMap((value) => sliced(value, offset.text, length?.text))];
+      }
+      case "Replace": {
+        const [patterns, others] = [this.#patterns(operation.pattern), this.unsplit(operation.replacement)];
+        return this.#operated(values, patterns, (value, pattern) =>
+          others.flatMap((other) => {
+            shell.spend(value.length * (1 + other.length));
+            return replaced(value, operation.operator, pattern, other);
+          }),
+        );
+      }
       case "Remove":
+        return this.#operated(values, this.#patterns(operation.operand), (value, pattern) =>
+          removed(value, operation.operator, pattern),
+        );
       case "CaseModification":
         if (operation.operand) this.unsplit(operation.operand);
-        return [HOLE];
+        return values.flatMap((value) => [value, value.toLowerCase(), value.toUpperCase()]);
       case "Transform":
       case "Names":
       case "Unknown":
         shell.doubtAll();
         return [HOLE];
     }
+  }
+
+  /** A quoted wildcard is none, which its value no longer shows. */
+  #patterns(word: Syntax): readonly string[] {
+    const patterns = this.unsplit(word);
+    return /["'\\]/.test(word.text) && patterns.some((pattern) => /[*?]/.test(pattern)) ? [HOLE] : patterns;
+  }
+
+  #operated(values: Output, patterns: Output, operate: (value: string, pattern: string) => string[]): string[] {
+    return values.flatMap((value) =>
+      patterns.flatMap((pattern) => {
+        this.#shell.spend(8 * (value.length + pattern.length));
+        return operate(value, pattern);
+      }),
+    );
   }
 }
 
@@ -175,6 +220,7 @@ function operandsOf(node: ArithmeticExpression): readonly ArithmeticExpression[]
 /** The inside of a pair of braces. */
 function alternativesOf(inside: string): readonly string[] {
   if (/^-?\d+\.\.-?\d+(?:\.\.-?\d+)?$/.test(inside)) return inside.split("..", 2);
+  if (/^[a-z]\.\.[a-z]$/i.test(inside)) return ["?"];
   return /[{}\\]/.test(inside) || !inside.includes(",") ? [HOLE] : inside.split(",");
 }
 

@@ -1,21 +1,24 @@
 /** Programs that run the command which follows them. */
-import { HOLE } from "./findings.ts";
+import { readCode } from "./code.ts";
+import { installedAt } from "./filters.ts";
+import { HOLE, hasHole } from "./findings.ts";
 import {
+  eachOf,
   type Invocation,
   mayBeOption,
   type Parsed,
   parseOptions,
   type Reader,
-  readCode,
   readWords,
   setOf,
   valuesGiven,
+  valuesOf,
 } from "./options.ts";
 import type { Word } from "./words.ts";
 
 /** Null if an option is not a listed one, since the command's start cannot then be found. */
 function optionsOf({ shell, name, args }: Invocation, flags: string, valued: string): Parsed | null {
-  shell.programs.add(name);
+  shell.runs(name);
   const known = setOf(`${flags} ${valued}`);
   const parsed = parseOptions(args, setOf(valued), true);
   if (parsed.options.every((option) => known.has(option.name))) return parsed;
@@ -39,28 +42,33 @@ function withVariables(flags: string, valued: string): Reader {
     for (const setting of operands.slice(0, start < 0 ? undefined : start).flatMap(({ values }) => values)) {
       const [variable = "", value = ""] = setting.split(/=(.*)/s);
       shell.assign(variable, [value]);
-      shell.export(variable);
+      shell.export(variable, [value]);
     }
-    if (start < 0 && name === "env") shell.reads.add("$*");
+    if (start < 0 && name === "env") shell.readVariable("*");
     return start < 0 ? undefined : run(operands.slice(start));
   };
 }
 
 const command: Reader = (invocation) =>
-  /^-[vV]$/.test(invocation.args[0]?.text ?? "") ? undefined : wrapper("-p", "")(invocation);
+  /^-[vV]$/.test(invocation.args[0]?.text ?? "")
+    ? valuesOf(invocation.args.slice(1)).map(installedAt)
+    : wrapper("-p", "")(invocation);
+
+const XARGS_VALUED = "-I -J -d -n -L -P -s --max-args --max-procs";
 
 const xargs: Reader = (invocation) => {
-  const parsed = optionsOf(invocation, "-0 -r -t -x --null --no-run-if-empty", "-I -n -L -P -s --max-args --max-procs");
-  if (!parsed || parsed.operands.length === 0) return undefined;
+  const parsed = optionsOf(invocation, "-0 -r -t -x --null --no-run-if-empty --verbose", XARGS_VALUED);
+  if (!parsed) return undefined;
   const { shell, input, run } = invocation;
-  const items = input.flatMap((text) => (/["'\\]/.test(text) ? [HOLE] : text.split(/\s+/)));
-  const [mark] = valuesGiven(parsed, setOf("-I"));
+  const isByLine = valuesGiven(parsed, setOf("-d")).every(({ text }) => /^(?:\\n|\n)$/.test(text ?? ""));
+  const items = input.flatMap((text) => (/["'\\]/.test(text) || !isByLine ? [HOLE] : text.split(/\s+/)));
+  if (parsed.operands.length === 0) return items;
+  const [mark] = valuesGiven(parsed, setOf("-I -J"));
   if (mark && !mark.text) shell.doubtAll();
   const words = mark?.text
     ? parsed.operands.map((word) => substituted(invocation, word, mark.text ?? "", items))
     : [...parsed.operands, { values: items, isOne: false }];
-  run(words);
-  return undefined;
+  return run(words);
 };
 
 export function substituted({ shell }: Invocation, word: Word, mark: string, items: readonly string[]): Word {
@@ -72,35 +80,61 @@ export function substituted({ shell }: Invocation, word: Word, mark: string, ite
       return pieces.join(item);
     });
   });
-  return { values, isOne: false };
+  // An item fills its place in the word, and is not split.
+  return { values, isOne: word.isOne && word.text !== mark };
 }
 
-const subshell: Reader = ({ shell, name, args, input, runScript }) => {
-  const [flags, script] = args;
-  if (/^-[elux]*c[elux]*$/.test(flags?.text ?? "") && script && !script.text?.match(/^[-+]/)) {
-    shell.programs.add(`${name} -c`);
-    if (script.text === undefined) shell.doubtAll();
-    else shell.apart(() => runScript(script.text ?? ""));
+/** Text from elsewhere may hold any command, so a script with some in it is read as far as it is known. */
+function runWord({ shell, runScript }: Invocation, { text, values }: Word): void {
+  if (text === undefined) shell.programs.doubt();
+  for (const script of values) {
+    if (hasHole(script)) shell.doubtAll();
+    else runScript(script);
+  }
+}
+
+const subshell: Reader = (invocation) => {
+  const { shell, name, args, input, runScript } = invocation;
+  const scriptAt = args.findIndex(({ text }) => !/^(?:-[ceilouvx]+|--login|--norc|pipefail)$/.test(text ?? ""));
+  const flags = args.slice(0, scriptAt < 0 ? undefined : scriptAt).map(({ text }) => text ?? "");
+  const script = args[scriptAt];
+  const inChild = (words: readonly Word[], walk: () => void) =>
+    shell.apart(() => shell.variables.inChild(() => shell.variables.withArguments(words, walk)));
+  if (flags.some((flag) => /^-\w*x/.test(flag))) shell.isTraced = true;
+  if (flags.some((flag) => /^-\w*c/.test(flag)) && script && !script.text?.match(/^[-+]/)) {
+    shell.runs(`${name} -c`);
+    const rest = args.slice(scriptAt + 1);
+    // The first word after the script becomes `$0`.
+    inChild(rest.slice(rest[0]?.isOne ? 1 : 0), () => runWord(invocation, script));
     return undefined;
   }
-  shell.programs.add(name);
+  shell.runs(name);
   readWords(shell, args);
-  readCode(shell, [...args.flatMap(({ values }) => values), ...input]);
+  readCode(shell, valuesOf(args));
+  if (script) readCode(shell, input);
+  else for (const text of input) inChild([], () => (hasHole(text) ? readCode(shell, [text]) : runScript(text)));
   return undefined;
 };
 
-const evaluate: Reader = ({ shell, args, runScript }) => {
-  if (args.some(({ text }) => text === undefined)) shell.doubtAll();
-  else runScript(args.map(({ text }) => text).join(" "));
+const evaluate: Reader = (invocation) => {
+  const { shell, args } = invocation;
+  const [only] = args;
+  const isOneWord = args.length === 1 && only && (only.isOne || only.values.length === 1);
+  if (isOneWord) shell.variables.perhaps(() => runWord(invocation, only));
+  else if (args.some(({ text }) => text === undefined)) shell.doubtAll();
+  else shell.variables.perhaps(() => invocation.runScript(args.map(({ text }) => text).join(" ")));
   return undefined;
 };
 
 export const WRAPPERS: ReadonlyMap<string, Reader> = new Map([
   ["env", withVariables("-i -0 --ignore-environment", "-u --unset")],
-  ["sudo", withVariables("-E -H -n -S -k", "-u -g")],
+  ["sudo", withVariables("-E -H -n -S -k -i -s -v -l -b --preserve-env", "-u -g --user")],
   ["doas", wrapper("-n", "-u")],
   ["timeout", wrapper("-v --foreground --preserve-status", "-k -s --kill-after --signal", 1)],
+  ["gtimeout", wrapper("-v --foreground --preserve-status", "-k -s --kill-after --signal", 1)],
   ["nice", wrapper("", "-n")],
+  ["noglob", wrapper("", "")],
+  ["caffeinate", wrapper("-d -i -m -s -u", "-t -w")],
   ["nohup", wrapper("", "")],
   ["setsid", wrapper("-f -w", "")],
   ["stdbuf", wrapper("", "-i -o -e")],
@@ -111,5 +145,5 @@ export const WRAPPERS: ReadonlyMap<string, Reader> = new Map([
   ["command", command],
   ["xargs", xargs],
   ["eval", evaluate],
-  ...["sh", "bash", "dash", "zsh"].map((name) => [name, subshell] as const),
+  ...eachOf("sh bash dash zsh", subshell),
 ]);

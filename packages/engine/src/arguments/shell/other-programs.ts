@@ -1,0 +1,185 @@
+/** Programs that have no reader of their own. Every word may be a file that one reads, but some are less likely to be. */
+import { posix } from "node:path";
+import { readCode } from "./code.ts";
+import { isOffline, noteCredentialCommand } from "./credential-commands.ts";
+import { HOLE, hasHole, placeholder } from "./findings.ts";
+import { type Invocation, lineOf, parseOptions, type Reader, readWords, setOf, valuesOf } from "./options.ts";
+import { copyBetweenMachines, uploadWords } from "./senders.ts";
+
+import { literal, type Output, type Word } from "./words.ts";
+
+const WITH_SUBCOMMANDS = setOf(
+  "gh npm pnpm yarn bun deno cargo go pip pip3 uv poetry docker kubectl helm terraform aws",
+);
+const INTERPRETERS =
+  /^(?:python[\d.]*|ipython|node|deno|bun|tsx|ts-node|ruby|perl|php|lua|osascript|pwsh|powershell|Rscript|julia|elixir|(?:ba|da|z|fi)?sh|source|\.)$/;
+/** Build tools, checkers, and the clients of services. They take ids, versions and source files. */
+const TOOLS =
+  setOf(`npm pnpm yarn corepack nvm fnm volta tsc eslint prettier biome jest vitest mocha playwright cypress next vite
+  turbo nx lerna stylelint markdownlint prisma wrangler vercel netlify firebase supabase
+  pip pip3 pipx uv poetry pipenv pdm hatch conda mamba pyenv virtualenv venv pytest unittest tox nox coverage ruff black isort
+  flake8 pylint mypy pyright ty bandit alembic pre-commit py_compile twine
+  go gofmt goimports golangci-lint staticcheck cargo rustc rustup rustfmt mvn mvnw gradle gradlew javac jar kotlinc ktlint sbt
+  dotnet bundle gem rake rails rspec rubocop rbenv composer artisan phpunit pest phpstan phpcs php-cs-fixer pint mix
+  swift swiftlint swiftformat xcodebuild xcrun xcode-select pod flutter dart adb zig cabal stack
+  make just task cmake ctest ninja meson bazel gcc g++ cc c++ clang clang++ clang-format clang-tidy pkg-config protoc buf
+  shellcheck shfmt hadolint yamllint actionlint cloc tokei
+  docker docker-compose podman kubectl oc helm kustomize kind minikube k3d terraform tofu terragrunt tflint pulumi
+  aws gcloud gsutil az gh glab heroku fly flyctl
+  psql pg_dump pg_restore pg_isready createdb dropdb mysql mysqldump sqlite3 redis-cli mongosh mongodump migrate goose dbmate
+  brew apt apt-get dpkg dnf yum apk pacman asdf mise direnv systemctl journalctl launchctl defaults sysctl ssh-agent java_home
+  open xdg-open code`);
+/** The words with which one program hands the rest of its arguments to another. */
+const HANDS_OVER =
+  /^(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch|conda|pipx) run|(?:npm|pnpm|yarn|bundle|mise|asdf) (?:exec|dlx)|python[\d.]* -m|php(?= artisan))(?: |$)/;
+const RUNS_CODE = /^(?:(?:go|cargo|dotnet|swift|dart|mix) run|rails r(?:unner)?|artisan tinker)(?: |$)/;
+const RUNS_PACKAGE_SCRIPT = /^bun (?:run [\w:-]+|test|install|add|remove|build)(?: |$)/;
+
+/** Options whose value is a query, or the name of a file to leave out. */
+const QUERY_OPTION =
+  /^--(?:search|jq|query|format|output|filter|grep|exclude(?:-dir)?|ignore(?:-pattern|-glob)?|sort-by|selector|set|set-string|from-literal)$/;
+const SHORT_QUERY_OPTIONS: ReadonlyMap<string, RegExp> = new Map([
+  ["gh", /^-q$/],
+  ["kubectl", /^-[ol]$/],
+  ["oc", /^-[ol]$/],
+  ["pytest", /^-[km]$/],
+  ["java", /^-(?:cp|classpath)$/],
+]);
+/** Options whose value is a message or a name. To some programs it is a file, so a plain path still counts. */
+const MESSAGE_OPTION =
+  /^-[tbmd]$|^--(?:title|body|notes?|message|description|desc|summary|subject|reason|comment|text|template|label|name|tag)$/;
+/** Options whose value is a file with which a tool logs in or sets itself up, and which it neither shows nor passes on. */
+const LOGIN_OPTION =
+  /^--?(?:kubeconfig|var-file|key-file|private-key|identity(?:-file)?|ssl-?(?:key|cert|ca)(?:-?file)?|tls-?(?:key|cert|cacert)|cert|cacert|client-(?:key|certificate)|vault-password-file|defaults(?:-extra)?-file|target)$/;
+const FILE_OPTION = /^-[fFrv]$|^--(?:[\w-]*file|input|volume|mount|values|from[\w-]*|body|data)$/;
+const COPIES = /^(?:cp|upload|put[\w-]*|copy|import|attach)$/;
+const IN_A_COMMAND = /(?:^|[\s;|&("'])(?:cat|head|tail|grep|base64|curl|source|cp|tar|printenv|open)[ (]/;
+
+/** Subcommands that report on the machine or on a service. */
+const REPORTS =
+  /^(?:list|ls|ps|get|images|describe[\w-]*|list-[\w-]+|get-[\w-]+|inspect|view|env|shellenv|init|hook|activate|docker-env|version|which|where|info|prefix|root|bin|dir|path|output|ip|port|status|show|metadata|create|-[vVsp]|--(?:version|prefix|print|cflags|libs|show-sdk-path|find))$/;
+/** A template with text of its own could make a report say anything. */
+const SPELLS_TEXT = /["'\\`]|\}[^\s{}:/]|^[^{]*\.[a-z][^{]*\{/;
+
+type Kind = "tool" | "script" | "other";
+
+export const anyProgram: Reader = (invocation) => {
+  const { shell, name, args, input } = invocation;
+  const { program, words } = handedTo(name, args);
+  const kind = kindOf(program, words, program === posix.basename(name) ? name : "");
+  const printed = kind === "script" ? undefined : noteCredentialCommand(shell, program, words);
+  noteProgram(invocation, printed);
+  if (!readTransfer(invocation)) readArguments(invocation, program, kind);
+  const codeAt = [name, ...args.map(({ text }) => text ?? "")].findIndex((word) =>
+    INTERPRETERS.test(posix.basename(word)),
+  );
+  if (kind === "script" || (codeAt > 0 && args[codeAt]?.text?.startsWith("-"))) {
+    readCode(shell, [...valuesOf(args.slice(Math.max(codeAt, 0))), ...input]);
+  }
+  const mayReport = kind === "tool" || (kind === "other" && words.length > 0);
+  return mayReport && printed === undefined ? reportOf(invocation, program, words) : undefined;
+};
+
+function noteProgram({ shell, name, args }: Invocation, printed: string | undefined): void {
+  const subcommand = WITH_SUBCOMMANDS.has(name) ? args[0]?.text : undefined;
+  const program = subcommand && !subcommand.startsWith("-") ? `${name} ${subcommand}` : name;
+  const isPlain = !name.includes("/") && !shell.flow.isPiped && args.every(({ text }) => text !== undefined);
+  const showsVersion = (TOOLS.has(name) || INTERPRETERS.test(name)) && /^(?:--version|-V)$/.test(lineOf(args));
+  const onlyPrints = printed !== undefined && isPlain && printed.startsWith(name);
+  shell.runs(program, showsVersion || onlyPrints || undefined);
+  // It asks a service for a credential, and so sends nothing but its own words.
+  if (onlyPrints && !isOffline(printed)) shell.networkPrograms.add(`${program} (credential)`);
+}
+
+/** `uv run pytest -x` runs `pytest`. */
+function handedTo(name: string, args: readonly Word[]): { program: string; words: readonly Word[] } {
+  const program = posix.basename(name);
+  const prefix = HANDS_OVER.exec(`${program} ${lineOf(args.slice(0, 2))}`)?.[0].trim();
+  const skipped = prefix === undefined ? args.length : prefix.split(" ").length - 1;
+  const at = args.findIndex(({ text }, index) => index >= skipped && !text?.startsWith("-"));
+  const next = args[at];
+  return next ? { program: posix.basename(next.text ?? "/?"), words: args.slice(at + 1) } : { program, words: args };
+}
+
+/** `path` is empty for a program that another one runs. */
+function kindOf(program: string, words: readonly Word[], path: string): Kind {
+  const line = `${program} ${lineOf(words.slice(0, 2))}`;
+  if (RUNS_PACKAGE_SCRIPT.test(line)) return "tool";
+  if (INTERPRETERS.test(program) || RUNS_CODE.test(line) || /\.\w+$|\$\{|\?/.test(program)) return "script";
+  if (TOOLS.has(program)) return "tool";
+  return path.includes("/") ? "script" : "other";
+}
+
+/** Reads the subcommands that upload files, and says whether this is one. */
+function readTransfer(invocation: Invocation): boolean {
+  const { name, args } = invocation;
+  const line = `${name} ${lineOf(args)}`;
+  const copy = /^(?:aws(?: \S+)*? s3|gsutil(?: -m)?|gcloud storage|rclone) (?:cp|mv|sync|rsync|copy|copyto|move) /.exec(
+    line,
+  );
+  if (copy) copyBetweenMachines(invocation, args.slice(copy[0].trim().split(" ").length - 1));
+  else if (/^gh gist (?:create|new|edit)\b/.test(line)) {
+    const valued = setOf("-d -f -a --desc --filename --add");
+    const { options, operands } = parseOptions(args.slice(args[1]?.text === "edit" ? 3 : 2), valued);
+    const added = options.flatMap((option) => (/^-(?:a|-add)$/.test(option.name) && option.value) || []);
+    uploadWords(invocation, [...operands, ...added]);
+  } else if (/^openssl s_client\b/.test(line)) uploadWords(invocation, []);
+  else return false;
+  return true;
+}
+
+function readArguments({ shell, args }: Invocation, program: string, kind: Kind): void {
+  const verbs = args.slice(0, 4).map(({ text }) => text ?? "");
+  if (/^(?:venv|virtualenv)$/.test(program) || (program === "uv" && verbs[0] === "venv")) return;
+  const isCompose = verbs.includes("compose") || program === "docker-compose";
+  const usesEnvFile = isCompose && !args.some(({ text }) => /^(?:config|convert|run|exec)$/.test(text ?? "run"));
+  const copies = verbs.some((verb) => COPIES.test(verb));
+  for (const [at, word] of args.entries()) {
+    const option = optionOf(word, args[at - 1]);
+    const namesFile = word.values.some((value) => /^(?:-[\w-]+=)?(?:@|fileb?:\/\/)/.test(value));
+    const isQuery = QUERY_OPTION.test(option) || SHORT_QUERY_OPTIONS.get(program)?.test(option);
+    const isMessage = MESSAGE_OPTION.test(option) && (kind === "tool" || option.startsWith("--")) && !copies;
+    const isLogin = LOGIN_OPTION.test(option) || (option === "--env-file" && usesEnvFile);
+    const mayBeFile = kind !== "tool" || copies || namesFile || FILE_OPTION.test(option);
+    for (const value of word.values) {
+      const isText = kind !== "script" && !namesFile && (isQuery || (isMessage && /[\s\0]/.test(value)));
+      // What an unquoted word spills into further arguments is no longer the option's value.
+      const isSpilled = !word.isOne && value === HOLE;
+      const read = () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]);
+      if (isText && !isSpilled) {
+        if (kind !== "tool" && !isProse(value)) shell.disclosing("nothing", read);
+      } else if (isLogin && kind !== "script" && !isSpilled) shell.disclosing("nothing", read);
+      else if (!isProse(value)) shell.disclosing(mayBeFile ? "all" : "guessed", read);
+      else if (kind === "script" || IN_A_COMMAND.test(value)) {
+        if (kind !== "script") readCode(shell, [value]);
+        if (hasHole(value)) shell.read(HOLE);
+      }
+    }
+  }
+}
+
+/** The option whose value the word is, or else "". */
+function optionOf(word: Word, before: Word | undefined): string {
+  const own = /^--?[\w-]+(?==)/.exec(word.values[0] ?? "")?.[0];
+  return own ?? (/^-[\w-]+$/.test(before?.text ?? "") && !word.text?.startsWith("-") ? (before?.text ?? "") : "");
+}
+
+/** A path may have spaces too, but its last step then still looks like a file's name. */
+function isProse(value: string): boolean {
+  if (value.includes("\n")) return true;
+  if (/^(?:-[\w-]+=)?@?(?:[/~]|\.\.?\/|\0)/.test(value)) return false;
+  const lastStep = value.slice(value.lastIndexOf("/") + 1);
+  return lastStep.includes(" ") && !/^[\w-]+(?: [\w-]+){1,2}\.\w+$/.test(lastStep);
+}
+
+function reportOf({ shell, args }: Invocation, program: string, words: readonly Word[]): Output | undefined {
+  const values = valuesOf(args);
+  const isReport = words.slice(0, 4).some(({ text }) => REPORTS.test(text ?? "")) || words.length === 0;
+  const mayPrintAnything = values.some(
+    (value) => /^(?:run|exec|eval|cat)$/.test(value) || SPELLS_TEXT.test(value.replace(/\$\{\w+\}/g, "")),
+  );
+  if (!isReport || mayPrintAnything || shell.flow.isPiped || values.some(hasHole)) return undefined;
+  // A template with no field prints itself.
+  const templates = values.filter((_, at) => /^(?:-f|--format|--template)$/.test(values[at - 1] ?? ""));
+  return [placeholder(program), ...templates.filter((template) => /^\.[^{]*$/.test(template))];
+}
