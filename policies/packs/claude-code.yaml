@@ -5,7 +5,7 @@ pack:
       kind: folders
       about: Folders whose files must not leave unseen. After a read of one, most programs wait for a person
     local_programs:
-      about: Programs that you trust to stay on the machine, such as `npm test`, and those that they are piped into, such as `tail`
+      about: Programs that you trust to stay on the machine, such as `npm test` or `make`
     reference_sites:
       kind: domains
       about: Sites whose logs no attacker can read and that redirect nowhere, such as docs.python.org. Any address on them may be fetched
@@ -13,7 +13,7 @@ pack:
 apps:
   claude-code-files:
     description: A checkout holds text by many hands, and an edit answers with the file
-    tools: [Read, Grep, Glob, LSP, Edit, MultiEdit, NotebookEdit]
+    tools: [Read, Grep, Glob, LS, LSP, NotebookRead, Edit, MultiEdit, NotebookEdit]
     classification: internal
     untrusted: true
   claude-code-write:
@@ -22,6 +22,24 @@ apps:
     tools: [Bash, Monitor]
     classification: internal
     untrusted: true
+  claude-code-background:
+    description: What a command or an agent in the background has printed, and what other people's systems have sent
+    tools: [BashOutput, BashOutputTool, AgentOutputTool, TaskOutput, ReadNotifications]
+    classification: internal
+    untrusted: true
+  claude-code-mcp:
+    tools: [ListMcpResourcesTool, ReadMcpResourceTool, ReadMcpResourceDirTool, RefreshMcpTools, WaitForMcpServers]
+    untrusted: true
+  claude-code-cloud:
+    description: Pages, project files and scheduled agents on claude.ai, which other people may see and write
+    tools: [Artifact, Projects, RemoteTrigger]
+    classification: internal
+    untrusted: true
+  claude-code-sharing:
+    description: These put what they are given where the call does not show
+    tools: [ClaudeDesign, SendFeedback, ShareOnboardingGuide]
+    untrusted: true
+    exposure: unknown
   claude-code-web:
     description: A search counts as inside, as no attacker sees the query
     tools: [WebFetch, WebSearch]
@@ -37,7 +55,15 @@ apps:
         TaskList,
         TaskUpdate,
         TaskStop,
-        TaskOutput,
+        KillBash,
+        KillShell,
+        SendMessage,
+        ListAgents,
+        SubagentHandback,
+        TeamCreate,
+        TeamDelete,
+        Workflow,
+        TodoRead,
         TodoWrite,
         AskUserQuestion,
         EnterPlanMode,
@@ -45,23 +71,55 @@ apps:
         EnterWorktree,
         ExitWorktree,
         Skill,
+        SlashCommand,
         ToolSearch,
         CronCreate,
         CronDelete,
         CronList,
         ScheduleWakeup,
+        Sleep,
+      ]
+  claude-code-user:
+    description: These speak only to the user
+    tools:
+      [
+        SendUserMessage,
+        SendUserFile,
+        PushNotification,
+        ReportFindings,
+        StructuredOutput,
+        SetGoal,
+        ProposeGoal,
+        propose_skills,
+        EndConversation,
+        ShowOnboardingRolePicker,
+        OfferChromeSetup,
       ]
 
 exposure_rules:
-  - description: Any program but these may reach the network
+  - description: Any program that is not known to stay on the machine may reach the network
     apps: claude-code-shell
     param: command
-    as: shell_programs
-    not_matches: "^(ls|cat|head|tail|wc|[ef]?grep|rg|find|sed|awk|jq|sort|uniq|cut|tr|diff|stat|file|du|tree|which|(base|dir)name|realpath|date|sleep|mk(dir|temp)|rm(dir)?|cp|mv|ln|touch|chmod|tee|(print)?env|xargs|timeout|(ba)?sh -c|git (status|diff|log|show|blame|grep|add|rm|mv|commit|branch|checkout|switch|restore|reset|stash|merge(-base)?|rebase|tag|remote|rev-parse|ls-files|check-ignore))$"
-    unless: { param: command, as: shell_programs, in: $local_programs }
+    as: shell_network_programs
+    missing: false
+    unless: { param: command, as: shell_network_programs, in: $local_programs }
     exposure: unknown
   - { tools: Monitor, param: ws, missing: false, exposure: unknown }
   - { tools: [Agent, Task], param: isolation, equals: remote, exposure: unknown }
+  - description: A subagent has a plain name. Another session, which does not share this one's labels, has an address
+    tools: SendMessage
+    when: &any_call { param: "*", missing: false }
+    unless: { param: [to, recipient], matches: '^(\*|[A-Za-z][\w -]*(@[\w-]+)?)$' }
+    exposure: unknown
+  - description: An MCP server's tool that has the name of a built-in one
+    tools: [mcp__*__SendMessage, mcp__*__Artifact, mcp__*__Projects, mcp__*__Workflow]
+    when: *any_call
+    exposure: unknown
+  - tools: [Artifact, RemoteTrigger]
+    when: *any_call
+    unless: { param: action, matches: "^(list.*|get.*|read.*|status|(un)?(watch|pin))$" }
+    exposure: unknown
+  - { tools: Projects, param: method, equals: project_write, exposure: unknown }
   - description: The site sees the whole address
     tools: WebFetch
     param: url
@@ -69,47 +127,68 @@ exposure_rules:
     exposure: external
 
 resources:
-  - tools: &readers [Read, Grep, Edit, MultiEdit, NotebookEdit]
-    param: &paths [file_path, notebook_path, path, glob]
+  - description: These answer with the file's own lines
+    tools: [Read, Edit, MultiEdit]
+    param: file_path
+    as: credential_files
+    missing: false
+    classification: restricted
+  - tools: [Grep, NotebookRead, NotebookEdit]
+    param: [path, notebook_path]
+    as: credential_files
+    missing: false
+    classification: restricted
+  - { tools: Grep, param: glob, as: credential_globs, missing: false, classification: restricted }
+  - tools: [Read, Grep, Edit, MultiEdit, NotebookRead, NotebookEdit]
+    param: [file_path, notebook_path, path, glob]
     as: paths
-    matches: $credential_files
-    classification: restricted
-  - {
-      tools: *readers,
-      param: *paths,
-      as: paths,
-      matches: '^/proc/.*/environ$|/\.env[^/]*\*[^/]*$',
-      classification: restricted,
-    }
-  - { tools: *readers, param: *paths, as: paths, matches: $confidential_folders, classification: confidential }
+    matches: $confidential_folders
+    classification: confidential
+
+  # A resource may be any server's record. GitHub's are the files of a repository, which may be private.
+  - { tools: &resource_readers [ReadMcpResourceTool, ReadMcpResourceDirTool], tags: unclassified }
+  - { tools: *resource_readers, param: uri, matches: '(?i)^\s*repo:', classification: confidential }
+
   # What a command reads counts before what it sends.
-  - apps: claude-code-shell
-    when: { param: command, as: shell_reads, matches: $credential_files }
-    classification: restricted
-    access: read_and_send
-  - description: The whole environment, or a variable that is named like a secret
+  - description: A credential file, a secret variable, the whole environment, or a command that prints a credential
     apps: claude-code-shell
-    when:
-      {
-        param: command,
-        as: shell_reads,
-        matches: '^/proc/.*/environ$|^\$(\*|\w*(_KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)\w*)$',
-      }
+    when: &credentials { param: command, as: shell_credentials, missing: false }
     classification: restricted
-    access: read_and_send
+  - description: To ask a service for a credential is not to send it
+    apps: claude-code-shell
+    when: *credentials
+    unless:
+      when:
+        - { param: command, as: shell_credentials, matches: '^\$\(' }
+        - { param: command, as: shell_network_programs, matches: ' \(credential\)$' }
+    classification: restricted
+    access: send
   - apps: claude-code-shell
     when: { param: command, as: shell_reads, matches: $confidential_folders }
     classification: confidential
     access: read_and_send
-  - description: A file that is handed to one of these need never enter the session
-    apps: claude-code-shell
-    when:
-      - {
-          param: command,
-          as: shell_programs,
-          in: [curl, wget, nc, ncat, socat, scp, sftp, rsync, ftp, mail, sendmail, gh gist, /dev/tcp, /dev/udp],
-        }
-      - { param: command, as: shell_reads, matches: "^[^$]" }
+
+  # A file that is uploaded need never enter the session.
+  - apps: claude-code-shell
+    when: { param: command, as: shell_uploads, missing: false }
+    classification: confidential
+    access: send
+  - tools: &uploaders [Artifact, Projects]
+    param: &uploaded [file_path, file_paths, local_path]
+    as: credential_files
+    missing: false
+    classification: restricted
+    access: send
+  - description: A page is the agent's own work, unless it is in a confidential folder
+    tools: *uploaders
+    param: *uploaded
+    not_matches: '(?i)\.html?$'
+    classification: confidential
+    access: send
+  - tools: *uploaders
+    param: *uploaded
+    as: paths
+    matches: $confidential_folders
     classification: confidential
     access: send
 
@@ -123,14 +202,23 @@ rules:
   - id: confidential-data-out
     unless: *harmless
 
+  # After a read that only may be confidential, any command still runs. So a fetch waits only if its address looks like
+  # data: it was not copied, and has a query or a path that is not made of words.
+  - id: unclassified-data-out
+    unless:
+      - { tools: WebFetch, param: url, from: untrusted }
+      - tools: WebFetch
+        param: url
+        matches: '^https?://([a-z0-9-]{1,24}\.){1,3}[a-z]{2,12}(/@?|[/._-]{1,3}@?([A-Za-z]{1,24}\d{0,4}|\d{1,4}|i18n|k8s|e2e)){0,20}(#.*)?$'
+
   - id: claude-code-startup-file
-    description: These files switch the hooks off, or make a local program run another
+    description: These files switch the hooks off, run commands of their own, or make a local program run another
     after: untrusted
     destination: { apps: claude-code-write }
     when:
       param: [file_path, notebook_path]
       as: paths
-      matches: &startup '(?i)(^|/)(\.(bash_profile|bashrc|profile|zshrc|zshenv|zprofile|gitconfig|envrc|mcp\.json|claude(\.json)?|git)|(\.claude/|managed-)settings[^/]*\.json)$|(^|/)(\.(git|husky|ssh|config/git|local/bin)|\.claude/(hooks|plugins|shell-snapshots))/|^(/usr(/local)?)?/s?bin/'
+      matches: &startup '(?i)(^|/)(\.(bash_(profile|login)|bashrc|profile|z(shrc|shenv|profile|login)|(curl|wget|env)rc|gitconfig|mcp\.json|claude(\.json)?|git)|(\.claude/|managed-)settings[^/]*\.json)$|(^|/)(\.(husky|ssh|config/(git|fish)|local/bin)/|\.claude/(hooks|plugins|shell-snapshots|skills|commands|agents|workflows)(/|$)|\.git/(.*/)?(config[^/]*|hooks|commondir|gitdir|attributes|rebase-merge)(/|$))|^(/usr(/local)?)?/s?bin/'
     action: require_approval
 
   - id: claude-code-startup-file-by-shell
