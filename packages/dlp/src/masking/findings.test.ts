@@ -66,6 +66,7 @@ describe("the whole value goes", () => {
     [`${password} horse battery`, (value) => `<password>${value}</password>`],
     [`${password}\\ horse`, (value) => `sshpass -p ${value} ssh box`],
     [`${password}&quot; horse`, (value) => `<db password="${value}"/>`],
+    [`${password} horse battery`, (value) => `password: |\n  ${value}\nport: 1`],
     [`${password}\\"more`, (value) => `password = "${value}"`],
     [`${password}''more`, (value) => `IDENTIFIED BY '${value}';`],
     [`${password};a=b'c\\d`, (value) => `DB_PASSWORD=${value}\nPORT=1`],
