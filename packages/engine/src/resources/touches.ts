@@ -102,3 +102,12 @@ export function recordWrites(
   const copied = joinedLabels([readIfMasked ?? read, sent]);
   writeLabels(writes, joinedLabels([...held, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
 }
+
+/** Whether an output holds an item that a session wrote after a confidential read, or after one with a tag. */
+export function readsSensitiveItem({ items }: Watch, gleaning: Gleaning, state: TenantState): boolean {
+  const accesses = accessesOf(items, gleaning.names).filter(({ question, names }) => question.result || names);
+  return storedIn(accesses, "reads", state).some(
+    ({ classification, tags }) =>
+      tags.length > 0 || classification === "confidential" || classification === "restricted",
+  );
+}
