@@ -509,7 +509,7 @@ rules:
 
   - id: atlassian-built-link
     description: Pages and issues show images and previews, so a link that the agent put together can carry data out
-    source: { min_classification: confidential }
+    source: { min_classification: confidential, tags: unclassified }
     after: untrusted
     destination: { apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write, atlassian-execute] }
     when:

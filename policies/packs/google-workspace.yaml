@@ -422,7 +422,7 @@ rules:
 
   - id: google-built-link
     description: Google or the reader fetches images and files, so a link that the agent put together can carry data out
-    source: { min_classification: confidential }
+    source: { min_classification: confidential, tags: unclassified }
     after: untrusted
     destination: { apps: [google-send, google-draft, google-create, google-edit, google-format, google-personal] }
     when:

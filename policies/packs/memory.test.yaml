@@ -21,9 +21,9 @@ stories:
     - { <<: *leave, session: reads, expect: block }
     - { call: search_nodes, args: { query: key }, output: *deploy, session: searches }
     - { <<: *leave, session: searches, expect: block }
-    - { call: read_graph, output: '{"entities": [{"name": "Dana"}, {"na', session: cut-short }
-    - { <<: *leave, session: cut-short, expect: block }
-    - { call: search_nodes, args: { query: tea }, output: *dana }
+    - { call: search_nodes, args: { query: key }, session: reports-no-output }
+    - { <<: *leave, session: reports-no-output, expect: block }
+    - { call: open_nodes, args: { names: [Dana] }, output: *dana }
     - *leave
 
   So does one in an observation:

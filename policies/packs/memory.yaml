@@ -27,8 +27,8 @@ stores:
         param: &names [entities.name, observations.entityName, relations.from, relations.to]
     reads:
       - { tools: open_nodes, param: names }
-      # These two name no entity, so their labels arrive with their output.
-      - { tools: [read_graph, search_nodes], result: [entities.name, relations.from] }
+      # These two can return any entity, and their labels must not depend on the output being reported.
+      - { tools: [read_graph, search_nodes] }
 
 rules:
   - id: memory-entity-name

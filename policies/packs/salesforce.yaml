@@ -234,7 +234,7 @@ rules:
 
   - id: salesforce-built-link
     description: A rich text field shows images, so a link that the agent put together can carry data out
-    source: { min_classification: confidential }
+    source: { min_classification: confidential, tags: unclassified }
     after: untrusted
     destination: { tools: salesforce_dml_records }
     when: { param: records, as: links, from: nowhere }

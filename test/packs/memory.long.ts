@@ -85,7 +85,7 @@ describe("with the real server behind the gateway", { timeout: INSTALL_MS }, () 
     expect(await browser.mailOut(SECRET)).toBe("APPROVAL_REQUIRED");
 
     const bystander = await newAgent();
-    expect(textOf(await bystander.memory.call("search_nodes", { query: "tea" }))).toContain("Likes tea");
+    expect(textOf(await bystander.memory.call("open_nodes", { names: ["Dana"] }))).toContain("Likes tea");
     expect(await bystander.mailOut("Dana likes tea")).toBe("ok");
     expect(mails()).toStrictEqual(["Dana likes tea"]);
   });

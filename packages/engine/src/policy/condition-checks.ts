@@ -122,7 +122,8 @@ export function* checkStores(policy: Fields, defined: AppNames): Problems {
     for (const use of STORE_USES) {
       for (const [entry, at] of sectionsIn(store[use], [...path, use], LIMITS.listEntriesMax)) {
         yield* checkScope(entry, at, defined);
-        yield* checkSubject(entry, at, ON_OUTPUTS);
+        const isWholeStore = use === "reads" && setsNone(entry, ["param", "result", "as"]);
+        if (!isWholeStore) yield* checkSubject(entry, at, ON_OUTPUTS);
         if (use === "sends" && isSet(entry.result))
           yield { path: at, message: "a call is judged before it has a result: use param" };
       }

@@ -32,7 +32,9 @@ export function namesIn(question: NameQuestion, subject: Subject, fingerprint: F
   const found = selectorsOf(question).map((selector) => subject.read(selector));
   const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
   const [items, folders] = [new Set<string>(), new Set<string>()];
-  let gap: ItemNames["gap"] = found.some(({ isUnreadable }) => isUnreadable) ? "unreadable" : "none";
+  // An entry with no path reads the whole store, as does one whose names cannot be read.
+  const isWholeStore = found.length === 0 || found.some(({ isUnreadable }) => isUnreadable);
+  let gap: ItemNames["gap"] = isWholeStore ? "unreadable" : "none";
   for (const text of new Set(written)) {
     if (text.length > NAME_CHARS_MAX) {
       gap = "too_many";

@@ -145,7 +145,7 @@ describe("stores", () => {
           { tools: "move", param: "to" },
           { tools: "create", result: "id" },
         ],
-        reads: { tools: "open", param: "path" },
+        reads: [{ tools: "open", param: "path" }, { tools: "search" }],
         sends: [
           { tools: "post", param: "attach" },
           { tools: "move", param: "from" },
@@ -175,6 +175,12 @@ describe("stores", () => {
     ["/docs/q", []],
   ])("another session opens %s", (path, fired) => {
     expect(afterOpening(written("/docs/q3/plan.txt"), path)).toStrictEqual(fired);
+  });
+
+  test("a read that names no item takes the labels of the whole store, as its call is allowed", () => {
+    const scene = written("/docs/q3/plan.txt");
+    scene.verdict("search", {}, { session: "other" });
+    expect(scene.fired("post", {}, { session: "other" })).toStrictEqual(["leak"]);
   });
 
   test("distrust follows too, and a clean session's write lowers nothing", () => {
