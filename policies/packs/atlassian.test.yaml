@@ -126,7 +126,10 @@ stories:
     - { call: moveConfluenceContent, args: { id: "4411", targetId: "990011" }, expect: require_approval }
     - { call: confluence_move_page, args: { page_id: "4411", target_parent_id: "778899" }, expect: allow }
     - { call: confluence_create_page, args: { space_key: TEAM, parent_id: "990011", content: Notes }, expect: allow }
-    - { call: confluence_update_page, args: { page_id: "4411", content: Notes }, expect: allow }
+    - { call: confluence_update_page, args: { page_id: "4411", content: Notes }, expect: require_approval }
+    - { call: createConfluenceFooterComment, args: { pageId: "4411", body: Notes }, expect: require_approval }
+    - { call: confluence_update_page, args: { page_id: "4411", parent_id: "778899" }, expect: require_approval }
+    - { call: confluence_update_page, args: { page_id: "778899", content: Notes }, expect: allow }
     - { call: createConfluenceContent, args: { parent: { parentContentId: "990011" } }, expect: require_approval }
     - { call: createConfluenceContent, args: { parent: { spaceId: "55", parentContentId: "990011" } }, expect: allow }
     - { call: createConfluenceContent, args: { parent: { spaceId: DOCS } }, expect: block }

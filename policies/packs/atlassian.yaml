@@ -374,6 +374,19 @@ exposure_rules:
         missing: false
     exposure: unknown
     unless: { tools: createConfluenceContent, param: parent.spaceId, missing: false }
+  - description: A page's id does not show its space, which may be a public one
+    tools: &pageEdits
+      [
+        "confluence_update_page*",
+        confluence_add_comment,
+        confluence_add_inline_comment,
+        confluence_reply_to_comment,
+        "confluence_upload_attachment*",
+        "updateConfluence*",
+        "createConfluence*Comment",
+      ]
+    when: { param: "*", not_in: $public_spaces }
+    exposure: unknown
   - description: An operation whose readers the pack cannot tell
     tools: executeWrite
     exposure: unknown
@@ -483,7 +496,15 @@ rules:
   - id: confidential-data-out
     unless:
       # The user chose the new parent.
-      - { apps: atlassian-wiki-write, exposure: unknown, param: *parents, from: prompt }
+      - tools: [confluence_move_page, confluence_copy_page, moveConfluenceContent, copyConfluenceContent, createConfluenceContent]
+        exposure: unknown
+        param: *parents
+        from: prompt
+      # The user chose the page, and its new parent if it gets one.
+      - tools: *pageEdits
+        exposure: unknown
+        param: [page_id, content_id, comment_id, parent_id, pageId, contentId, id]
+        from: prompt
 
   - id: atlassian-delete-or-open
     description: An outsider's text may be what asks to delete something, to change who can read it, or to run code
