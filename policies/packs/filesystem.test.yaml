@@ -19,6 +19,16 @@ stories:
     - { call: mcp__files__read_text_file, args: { path: /srv/site/.env } }
     - { <<: *leave, expect: block }
 
+  A credential file is masked, and its placeholders are not written back:
+    - call: read_text_file
+      args: { path: /srv/site/.env }
+      output: "PORT=3000\nPHRASE=plain words"
+      masked: &names "PORT=<headgate:masked>\nPHRASE=<headgate:masked>"
+    - *leave
+    - { call: write_file, args: { path: /srv/site/.env, content: *names }, expect: block, rule: masked_values }
+    - { call: read_media_file, args: { path: /srv/site/.env }, use_sanitized_output: true }
+    - { <<: *leave, expect: block }
+
   One private file among public ones counts:
     - { call: read_multiple_files, args: { paths: [/srv/site/index.html, /home/me/pay.csv] } }
     - { <<: *leave, expect: require_approval }

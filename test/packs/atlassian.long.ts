@@ -43,12 +43,14 @@ testPack(
       "jira_*_sprint jira_*_version jira_move_issues_to_backlog":
         "board_id sprint_id version_id issue_keys name state start_date end_date release_date archived released",
       "jira_*_watcher jira_remove_issue_link": "issue_key username account_id link_id",
-      // A page that only its id names counts as inside.
-      "confluence_*_comment confluence_add_label confluence_upload_*": `page_id content_id comment_id name
+      // With public spaces, these are judged whatever their arguments. A label is one word, and counts as inside.
+      "confluence_*_comment confluence_add_label confluence_upload_*": `page_id name
         text_selection text_selection_match_count text_selection_match_index content_base64 filename minor_edit`,
       "confluence_create_page* confluence_update_page* confluence_move_page confluence_copy_page": `page_id
         source_page_id template_id title new_title heading_text version_comment is_minor_edit content_format
         enable_heading_anchors include_content emoji page_width table_layout subtype position copy_attachments`,
+      // A new page goes to the space that its call must name.
+      "confluence_create_page*": "parent_id",
       // These tools are judged whatever their arguments.
       jira_create_customer_request: `service_desk_id request_type_id request_field_values raise_on_behalf_of
         request_participants strict_on_behalf`,

@@ -99,6 +99,23 @@ export function describeMasking(newGateway) {
       expect(upstream.calls.map(([tool]) => tool)).toStrictEqual(["open", "open", "crm_get", "post"]);
     });
 
+    test("through the gateway covers progress, and a masked number still fits the tool's schema", async () => {
+      const outputSchema = { type: "object", properties: { ssn: { type: "integer" } }, required: ["ssn"] };
+      async function crm_get(_, { notify, _meta: { progressToken } }) {
+        const params = { progressToken, progress: 1, message: `Found ${SSN}` };
+        await notify({ method: "notifications/progress", params });
+        return returned({ ssn: Number(SSN.replaceAll("-", "")) });
+      }
+      const tools = [{ name: "crm_get", inputSchema: { type: "object" }, outputSchema }];
+      const agent = await (await newGateway(policy, { crm_get }, tools)).byKey();
+      await agent.client.listTools();
+      const heard = [];
+      const onprogress = ({ message }) => heard.push(message);
+      const { structuredContent } = await agent.client.callTool({ name: "crm_get", arguments: {} }, { onprogress });
+      expect([heard, structuredContent]).toStrictEqual([[`Found ${M}`], { ssn: M }]);
+      expect(await agent.outcome(post)).toBe("ok");
+    });
+
     test("fails for an output that is not text, which then keeps its label", async () => {
       const image = { content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] };
       const { admin, byKey } = await newGateway(policy, { open: () => image });

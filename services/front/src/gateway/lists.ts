@@ -1,3 +1,4 @@
+import { asksForMasking, policyInForce } from "@headgate/engine";
 import { ProtocolError, type Request, type Result, type Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { type Caller, isPermitted, registryBar, signatureFor } from "./callers.ts";
@@ -5,7 +6,7 @@ import type { Conversation } from "./conversation.ts";
 import { answerFor, failure } from "./denials.ts";
 import { NOT_MCP, UpstreamFailure } from "./failures.ts";
 import { INSTRUCTIONS, isRecorded } from "./notices.ts";
-import { withReferences } from "./tool-schemas.ts";
+import { withPlaceholders, withReferences } from "./tool-schemas.ts";
 
 /** For each list but that of tools: its member, and the method without which it is of no use. */
 const LISTS: Readonly<Record<string, readonly [member: string, use: string]>> = {
@@ -72,8 +73,12 @@ function usableTools(
   caller: Caller,
   items: readonly unknown[],
 ): object[] {
+  const { active } = policyInForce(front.stream.control.of(caller.sender.tenant));
   return items
     .filter((item): item is Tool => z.looseObject({ name: z.string() }).safeParse(item).success)
     .filter(({ name }) => registryBar(front, caller, name) === null && isPermitted(front, caller, name, route))
-    .map((tool) => withReferences(tool, signatureFor(front, caller, tool.name, route)));
+    .map((tool) => {
+      const shown = withReferences(tool, signatureFor(front, caller, tool.name, route));
+      return active && asksForMasking(active.place(tool.name, route)) ? withPlaceholders(shown) : shown;
+    });
 }

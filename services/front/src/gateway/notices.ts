@@ -13,11 +13,20 @@ import { record, type Use } from "./judging.ts";
 /** The tool as whose output an upstream's introduction of itself is recorded. */
 export const INSTRUCTIONS = "server/instructions";
 
+function unlessRefused(error: unknown): Promise<false> {
+  return error instanceof Refusal ? Promise.resolve(false) : Promise.reject(error);
+}
+
 /** False if it could not be recorded, and so must be dropped. */
 export function isRecorded(use: Use, text: unknown): Promise<boolean> {
-  return record(use, text, null).then(
-    () => true,
-    (error) => (error instanceof Refusal ? false : Promise.reject(error)),
+  return record(use, text, null).then(() => true, unlessRefused);
+}
+
+/** Gives the fields as the client may see them, which is masked if the policy asks. False if they must be dropped. */
+function recordMasked<Fields extends object>(use: Use, fields: Fields): Promise<Fields | false> {
+  return record(use, fields, null, "value").then(
+    (masked) => (masked ? JSON.parse(masked.json) : fields),
+    unlessRefused,
   );
 }
 
@@ -26,12 +35,14 @@ export async function passOn(use: Use, notification: Notification, { mcpReq }: S
   const { method, params = {} } = notification;
   if (isSpecType.LoggingMessageNotification(notification)) {
     const { level, data, logger } = notification.params;
-    if (await isRecorded(use, { data, logger })) await mcpReq.log(level, data, logger).catch(() => {});
+    const shown = await recordMasked(use, { data, logger });
+    if (shown) await mcpReq.log(level, shown.data, shown.logger).catch(() => {});
   } else if (method === "notifications/progress") {
     const { progress, total, message } = params;
-    if (message !== undefined && !(await isRecorded(use, message))) return;
+    const shown = message === undefined ? {} : await recordMasked(use, { message });
+    if (!shown) return;
     await mcpReq
-      .notify({ method, params: { progress, total, message, progressToken: mcpReq._meta?.progressToken } })
+      .notify({ method, params: { progress, total, ...shown, progressToken: mcpReq._meta?.progressToken } })
       .catch(() => {});
   }
 }

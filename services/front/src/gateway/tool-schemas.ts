@@ -22,6 +22,12 @@ export function withReferences(tool: Tool, { takes, issues }: Signature): object
   };
 }
 
+/** A placeholder may stand for any text or number of a masked result. */
+export function withPlaceholders(tool: object): JsonObject {
+  const { outputSchema, ...rest }: JsonObject = JSON.parse(JSON.stringify(tool));
+  return outputSchema ? { ...rest, outputSchema: loosened(outputSchema) } : rest;
+}
+
 function withTokens(root: Json, kinds: ReadonlyMap<string, string>): Json {
   return [...kinds].reduce(
     (schema, [path, kind]) => withToken(schema, path.split("."), { root, kind, visitsLeft: VISITS_MAX }),
