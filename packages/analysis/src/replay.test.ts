@@ -99,6 +99,11 @@ describe("a history with one change of each kind", () => {
     expect(report.unmatched_tools).toStrictEqual([{ tool: "calc", route: "", calls: 1 }]);
   });
 
+  test("lists as unmatched a tool whose app is only guessed, and not a server's list of tools", () => {
+    const driver = given(call("work__crm_get"), scanned("tools/list", [], { route: "files" }));
+    expect(reportOf(driver).unmatched_tools).toStrictEqual([{ tool: "work__crm_get", route: "", calls: 1 }]);
+  });
+
   test("counts over time", () => {
     const buckets = [counts(1), counts(2, loosened), counts(4, tightened)];
     expect(report.timeline).toStrictEqual({

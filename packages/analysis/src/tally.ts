@@ -1,6 +1,7 @@
 import {
   type Answer,
   compilePolicy,
+  isUnmatchedTool,
   type Judged,
   type PastCall,
   type Policy,
@@ -82,7 +83,7 @@ export class Tally {
       by_tool: tools,
       rules_never_fired: enabled.filter((id) => !this.#rules.get(id)?.calls),
       unmatched_tools: tools
-        .filter(({ apps }) => apps.length === 0)
+        .filter(({ tool, route }) => isUnmatchedTool(tool, route, compiled))
         .map(({ tool, route, calls }) => ({ tool, route, calls }))
         .sort((a, b) => b.calls - a.calls),
       timeline: this.#timeline.report(),

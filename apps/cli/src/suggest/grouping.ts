@@ -18,7 +18,11 @@ export type LeftOut = { readonly tool: Tool; readonly reason: string };
 export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Group[]; leftOut: LeftOut[] } {
   const compiled = compilePolicy(policy);
   const unmatched = seen
-    .filter(({ tool, route }) => compiled.place(tool, route).apps.length === 0)
+    .filter(({ tool, route }) => {
+      // A tool whose app is guessed from its name already has that app's labels.
+      const { isUnmatched, apps } = compiled.place(tool, route);
+      return isUnmatched && apps.length === 0;
+    })
     .sort((a, b) => b.calls - a.calls);
   const groups = new Map<string, Group>();
   const leftOut: LeftOut[] = [];

@@ -15,12 +15,12 @@ const SECTIONS =
   wordSet(`description apps unmatched_tools resources stores trusted_domains trusted_fields exposure_rules
   rules references tag_classifications tag_patterns filter init`);
 const PROSE = wordSet("description message");
-const NAMES = wordSet(`tools source_tools routes apps agents safe_alternatives tags labels reference_labels param result
-  field fields domain_in domain_not_in trusted_domains classifications exposure from not_from kinds actions rules domain
-  pack`);
+const NAMES = wordSet(`tools source_tools routes servers apps agents safe_alternatives tags mask_tags labels
+  reference_labels param result field fields domain_in domain_not_in trusted_domains classifications exposure from not_from
+  kinds actions rules domain pack`);
 const VALUES = wordSet("equals not_equals in not_in");
 const FIELD_IN_PROSE =
-  /^\s*(?:- )?(id|enabled|mode|action|classification|untrusted|exposure|default_exposure|min_approvals|tools|source_tools|routes|apps|tags|source|destination|after|when|unless|rules|exposure_rules|resources|unmatched_tools):(?:\s*$| +(?:\S+\s*$|[[{]))/m;
+  /^\s*(?:- )?(id|enabled|mode|action|classification|untrusted|mask_values|mask_tags|exposure|default_exposure|min_approvals|tools|source_tools|routes|apps|tags|source|destination|after|when|unless|rules|exposure_rules|resources|unmatched_tools):(?:\s*$| +(?:\S+\s*$|[[{]))/m;
 
 const IN_QUOTES = "if it is meant as written, put it in quotes";
 const LIST_MARKER = /^[\p{Pd}•]+\s*/u;

@@ -9,6 +9,7 @@ import { atLeast, type Classification, EXPOSURES, type Exposure } from "./levels
 import { POLICY_LIMITS } from "./limits.ts";
 import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
+import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 import { asksOrigins, indexWatches, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
 export interface CompiledPolicy {
@@ -187,4 +188,9 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     watches: asksOrigins(policy) || Boolean(policy.resources ?? policy.stores),
     isTrustedHost: compileDomainList(policy.trusted_domains ?? []),
   };
+}
+
+/** With no policy, every tool is unmatched. A server's description of itself never is, since no app need name it. */
+export function isUnmatchedTool(tool: string, route: string, policy: CompiledPolicy | null): boolean {
+  return policy ? policy.place(tool, route).isUnmatched : !MCP_DESCRIPTIONS.includes(tool);
 }

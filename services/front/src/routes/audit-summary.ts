@@ -1,4 +1,4 @@
-import { compilePolicy, policyInForce } from "@headgate/engine";
+import { compilePolicy, isUnmatchedTool, policyInForce } from "@headgate/engine";
 import type { CallCounts } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -85,7 +85,7 @@ export function auditSummaryRoutes(api: Api, front: Front): void {
     // A policy that judges nothing still has its apps.
     const { active, saved } = policyInForce(front.stream.control.of(tenant));
     const policy = active ?? (saved && compilePolicy(saved));
-    const unmatched = found.tools.filter(({ tool, route }) => !policy?.place(tool, route).apps.length);
+    const unmatched = found.tools.filter(({ tool, route }) => isUnmatchedTool(tool, route, policy));
     return {
       tenant_id: tenant,
       since: seconds(window.sinceMs),
