@@ -47,22 +47,27 @@ export function asciiTable(chars: RegExp): readonly boolean[] {
 }
 
 /**
- * The next run of at least `charsMin` characters of a class. It looks backwards from where such a run would end, and
- * so skips most characters of ordinary text, which a regex cannot do.
+ * Makes a search for the next run of at least `charsMin` ASCII characters of a class. It looks backwards from where
+ * such a run would end, and so skips most characters of ordinary text, which a regex cannot do.
  */
-export function runFrom(chars: readonly boolean[], charsMin: number, text: string, from: number): Range | undefined {
-  for (let start = from, known = from; start + charsMin <= text.length; ) {
-    let end = start + charsMin;
-    let first = end;
-    while (first > known && isInTable(chars, text.charCodeAt(first - 1))) first--;
-    if (first === known) {
-      while (end < text.length && isInTable(chars, text.charCodeAt(end))) end++;
-      return { start, end };
+export function runSearch(chars: RegExp, charsMin: number): (text: string, from: number) => Range | undefined {
+  const table = asciiTable(chars);
+  const rest = new RegExp(`${chars.source}*`, "y");
+  return (text, from) => {
+    for (let start = from, known = from; start + charsMin <= text.length; ) {
+      const end = start + charsMin;
+      let first = end;
+      while (first > known && isInTable(table, text.charCodeAt(first - 1))) first--;
+      if (first === known) {
+        rest.lastIndex = end;
+        rest.test(text);
+        return { start, end: rest.lastIndex };
+      }
+      start = first;
+      known = end;
     }
-    start = first;
-    known = end;
-  }
-  return undefined;
+    return undefined;
+  };
 }
 
 function isInTable(chars: readonly boolean[], code: number): boolean {

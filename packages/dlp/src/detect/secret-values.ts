@@ -16,8 +16,6 @@ const REFERENCE = anyOf(
   /^[a-z][a-z\d+]{1,15}:\/\/|^(?:arn|urn|vault|env|file|ref|secret|kms|ssm|sha\d+):|^projects\/|^ENC[[(]/,
   /^(?:[.~]{0,2}\/[\w.-]*[a-z]{3}\/|[.~]{1,2}\/|[A-Z]:\\)|\.(?:pem|key|json|txt|ya?ml|p12|env)$/,
   /^(?:[\w.-]+\/)+[\w-]+\.[a-z\d]{1,4}$/,
-  // A place in a file, as `grep` and compilers print it.
-  /^[\w./@-]+:\d+:|^[\w./@-]*\.[a-z]{1,5}(?::|-\d+-)|^\d{1,6}:[A-Za-z_]{2}/,
   /^(?:pk|tok|pm|cus|card|src|phc|sb_publishable)_|^pk\.eyJ|^pk-lf-|^0x[\da-fA-F]{40}$|^\d{4}-\d\d-\d\d|^[\^~]?v?\d+\.\d+\.\d|^[\w.+-]+@[\w-]+\.[a-z.]+$/,
 );
 /** A call, an index, a member or a constant: source code that handles a secret without holding it. */

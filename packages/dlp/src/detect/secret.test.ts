@@ -103,6 +103,7 @@ test.each(
     "Pulumi token": `${"pu"}l-${hex}`,
     "Airtable token": `${"pa"}t${generated(14)}.${hex}${hex.slice(0, 24)}`,
     "Supabase service key": supabase("service_role"),
+    "an account and its key": { credentials: `ann@acme.com:${key}` },
     "curl login": `curl -u ann:${password} acme.com`,
   }),
 )("a secret: %s", async (_, value) => {
@@ -148,6 +149,7 @@ test.each(
     "a link after the word": "[OAuth 2.0 Token Revocation](https://www.rfc-editor.org/rfc/rfc7009.html#section-2)",
     "a regular expression": "password = (?<word>[-a-zA-Z0-9_]{1,256})",
     "a type's members": "  password: string;\n  guessesLog10: number;",
+    "what grep finds": "src/a.py:12:  if not password:\nsrc/b.py:40:\nlogin.py:case 'password':\nlib/v2.py:pass",
     prose: "Reset your password before 2026-03-09. The token is case-insensitive. Bearer authentication works.",
   }),
 )("not a secret: %s", async (_, value) => expect(await tagsOf(value)).toStrictEqual([]));

@@ -1,7 +1,7 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import { type Findings, secretValue } from "../findings.ts";
-import { anyOf, asciiTable, eachMatch, endOf, matchFrom, type Range, runFrom, someMatch } from "../matches.ts";
+import { anyOf, eachMatch, endOf, matchFrom, type Range, runSearch, someMatch } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { looksRandom } from "./randomness.ts";
 
@@ -53,8 +53,8 @@ const PREFIXED = new RegExp(
   "g",
 );
 
-const IN_WORD = asciiTable(/[\w+/=.:~-]/);
 const WORD_CHARS_MIN = 20;
+const nextWord = runSearch(/[\w+/=.:~-]/, WORD_CHARS_MIN);
 const REST_OF_TOKEN = /[\w-]*/y;
 /** A long token is likely to be base64, or several parts joined by dots. */
 const REST_OF_LONG_TOKEN = /[\w+/=.-]*[\w+/=-]/y;
@@ -76,11 +76,7 @@ export class VendorTokens {
 
   collect(text: string): void {
     if (this.#findings.isSettled("secret")) return;
-    for (
-      let run = runFrom(IN_WORD, WORD_CHARS_MIN, text, 0);
-      run;
-      run = runFrom(IN_WORD, WORD_CHARS_MIN, text, run.end)
-    ) {
+    for (let run = nextWord(text, 0); run; run = nextWord(text, run.end)) {
       const word = text.slice(run.start, run.end);
       if (!HASH_OR_TIME.test(word)) this.#words.push(word);
     }

@@ -1,5 +1,5 @@
 import { decodeHTML } from "entities/decode";
-import { asciiTable, endOf, matchFrom, type Range, runFrom } from "../matches.ts";
+import { endOf, matchFrom, type Range, runSearch } from "../matches.ts";
 import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
 import { rewrite, type Trace } from "./trace.ts";
 
@@ -66,9 +66,9 @@ function decodePercents(sequences: string): string {
   return Buffer.from(sequences.replaceAll("%", ""), "hex").toString();
 }
 
-const IN_BASE64 = asciiTable(/[\w+/-]/);
 /** Nine digits take twelve characters. */
 const BASE64_CHARS_MIN = 12;
+const nextBase64 = runSearch(/[\w+/-]/, BASE64_CHARS_MIN);
 const BASE64_NEXT_LINE = /\r?\n[ \t]*[\w+/-]+/y;
 const BASE64_TO_LINE_END = /[\w+/-]+(?==*(?:[\r\n]|$))/y;
 const WRAPPED_LINE_CHARS_MIN = 60;
@@ -78,13 +78,13 @@ const SAMPLE_CHARS = 1024;
 /** The base64 runs that decode to text, in either alphabet, on one line or wrapped. Binary content is left out. */
 export function base64Runs(text: string): (Range & { decoded: string })[] {
   const runs: (Range & { decoded: string })[] = [];
-  for (let run = runFrom(IN_BASE64, BASE64_CHARS_MIN, text, 0); run; ) {
+  for (let run = nextBase64(text, 0); run; ) {
     const { start, end, base64 } = wrappedRun(text, run);
     if (isText(base64.slice(0, SAMPLE_CHARS))) {
       const padding = /^=*/.exec(text.slice(end, end + 2))?.[0].length ?? 0;
       runs.push({ start, end: end + padding, decoded: Buffer.from(base64, "base64").toString() });
     }
-    run = runFrom(IN_BASE64, BASE64_CHARS_MIN, text, end);
+    run = nextBase64(text, end);
   }
   return runs;
 }

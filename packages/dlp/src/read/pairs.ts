@@ -15,8 +15,11 @@ const UNQUOTED = new RegExp(`["'\`]?((?:(?!${NEXT_PAIR.source})[^\\r\\n]){0,${UN
 const INDENT = /[ \t]*(-[ \t]+)?/y;
 /** What is left of a line without its key and the key's indentation is the line's prefix, as in a log or a diff. */
 const INDENTED_KEY = /(?<=[\s:+|>\])-])["']?[A-Za-z_][\w.-]{0,64}["']?$/;
-/** Outside quotes and blocks, a secret is alone on its line. After `if not password:` comes a statement. */
-const SEVERAL_WORDS = /\S\s+(?!#|\/\/)\S/;
+/**
+ * Outside quotes and blocks, a secret is alone on its line. After `if not password:` comes a statement, or the next
+ * place in a file that `grep` found.
+ */
+const OTHER_LINE = /\S\s+(?!#|\/\/)\S|^[\w./@-]+:\d+:|^[\w./-]*\.[a-z]{1,5}(?::|-\d+-)|^\d{1,6}:[A-Za-z_]{2}/;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
 /** The token in the URL of a README's badge is there to be published. */
 const BADGE = /\.svg\?token$/;
@@ -65,7 +68,7 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
       const prefix = prefixOf(text, separator.index);
       for (const item of valuesBelow(text, start, prefix)) {
         const isMarked = /[|>]/.test(text.slice(endOf(separator), start)) || /["']/.test(text.charAt(item.start));
-        if (SECRETS.has(label) && !isMarked && SEVERAL_WORDS.test(item.value)) continue;
+        if (SECRETS.has(label) && !isMarked && OTHER_LINE.test(item.value)) continue;
         sink.field(record, label, item.value, () => whole.below(label, item.start, prefix, item.value));
       }
       continue;
