@@ -6,6 +6,8 @@ export const limits = {
   outputBodyBytesMax: 32 * MIB,
   /** As canonical JSON, in which `1e20` is written out. An event too large to append would look like an outage. */
   argumentsBytesMax: 4 * MIB,
+  /** Masking an output that is full of findings takes some 70 times its size in memory. */
+  maskedBytesMax: 4 * MIB,
   nestingMax: 128,
   /** Lists and objects. Parsing millions of empty ones holds up every other request for seconds. */
   containersMax: 2_000_000,

@@ -1,8 +1,10 @@
 /** Masks an output as the policy asks. The masked output is what is recorded, so the log never holds the values. */
 import type { MaskingOrder } from "@headgate/dlp/masking";
-import { asksForMasking, MASKING_PLACEHOLDER, type PolicyInForce } from "@headgate/engine";
+import { PLACEHOLDER } from "@headgate/dlp/placeholder";
+import { asksForMasking, type PolicyInForce } from "@headgate/engine";
 import type { Masking, TagPattern, ToolUse } from "@headgate/schemas";
 import { type Arguments, maskingAskedOf } from "./arguments.ts";
+import { limits } from "./limits.ts";
 import type { Front } from "./parts.ts";
 
 export type OutputShape = MaskingOrder["shape"];
@@ -23,7 +25,7 @@ export type Replacement = { readonly json: string; readonly notice: string };
 export type Masked = { readonly masking: Masking; readonly replacement: Replacement | null };
 
 const NOTICE =
-  `Headgate has replaced sensitive values in this output with ${MASKING_PLACEHOLDER}. The real values are unchanged, ` +
+  `Headgate has replaced sensitive values in this output with ${PLACEHOLDER}. The real values are unchanged, ` +
   "and programs can still use them. Never write a placeholder back. To change a file, edit or add single lines.";
 
 /** Null if the policy asks for no masking of this output. */
@@ -36,18 +38,19 @@ export async function maskOutput(
   if (!policy.active || !asksForMasking(policy.active.place(use.tool, use.route))) return null;
   const asked = await maskingAskedOf(front, tenant, { use, arguments: output.arguments() }, policy);
   if (!asked) return null;
-  const order = { ...asked, patterns, shape, placeholder: MASKING_PLACEHOLDER };
+  const bytes = Buffer.byteLength(json);
+  if (bytes > limits.maskedBytesMax) return failed(`the output is larger than ${limits.maskedBytesMax} bytes`);
   try {
-    const { json: masked, ...masking } = await front.threads.run(
-      "mask",
-      { json, order },
-      { tenant, bytes: json.length },
-    );
+    const task = { json, order: { ...asked, patterns, shape } };
+    const { json: masked, ...masking } = await front.threads.run("mask", task, { tenant, bytes });
     const isReplaced = masking.values !== null || masking.findings.some(({ count }) => count > 0);
     return { masking, replacement: isReplaced ? { json: masked, notice: NOTICE } : null };
   } catch (err) {
     front.logger.error({ err, tenant, tool: use.tool }, "an output could not be masked, so its labels stand");
-    const failure = "the output could not be read";
-    return { masking: { values: null, findings: [], originalTags: [], failure }, replacement: null };
+    return failed("the output could not be read");
   }
+}
+
+function failed(failure: string): Masked {
+  return { masking: { values: null, findings: [], originalTags: [], failure }, replacement: null };
 }

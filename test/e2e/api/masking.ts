@@ -2,7 +2,7 @@ import { ProtocolError } from "@modelcontextprotocol/server";
 import { describe, expect, test } from "vitest";
 import { inBrief, replay } from "../../support/replays.ts";
 import { returned, said } from "../support/gateway.ts";
-import { HISTORY } from "../support/http.ts";
+import { HISTORY, MIB } from "../support/http.ts";
 import { search } from "./audit.ts";
 
 const M = "<headgate:masked>";
@@ -75,6 +75,14 @@ export function describeMasking(newGateway) {
       const edit = (path) => ({ ...open, tool_params: { path, text: "x".repeat(300_000) }, ...USED });
       expect((await runtime.output("s", ENV, edit("/app/.env"))).sanitized_output).toBe(MASKED_ENV);
       expect((await runtime.output("s", ENV, edit("/app/notes"))).sanitized_output).toBe(ENV);
+    });
+
+    test("fails for an output that is too large, which then keeps its label", async () => {
+      const { runtime } = await newGateway(policy);
+      const large = "x ".repeat(2 * MIB);
+      const { sanitized_output, masking_notice } = await runtime.output("s", large, { ...open, ...USED });
+      expect([sanitized_output === large, masking_notice]).toStrictEqual([true, undefined]);
+      expect(await runtime.action("s", post)).toBe("block");
     });
 
     test("through the gateway covers results and errors, and a placeholder reaches no server", async () => {

@@ -1,13 +1,6 @@
 import { plainFingerprint } from "@headgate/analysis";
 import type { MaskedOutput } from "@headgate/dlp/masking";
-import {
-  type CompiledPolicy,
-  type JsonObject,
-  MASKING_PLACEHOLDER,
-  maskingAskedBy,
-  type Policy,
-  questionsOf,
-} from "@headgate/engine";
+import { type CompiledPolicy, type JsonObject, maskingAskedBy, type Policy, questionsOf } from "@headgate/engine";
 import type { Gleaning, TagPattern, ToolUse } from "@headgate/schemas";
 
 let scanner: typeof import("@headgate/dlp/scan") | undefined;
@@ -34,7 +27,7 @@ export async function maskedAs(
   if (!asked) return null;
   const { maskOutput } = await import("@headgate/dlp/masking");
   const patterns = patternsOf(compiled.policy);
-  return maskOutput(json, { ...asked, patterns, placeholder: MASKING_PLACEHOLDER, shape: "value" });
+  return maskOutput(json, { ...asked, patterns, shape: "value" });
 }
 
 export { plainFingerprint };

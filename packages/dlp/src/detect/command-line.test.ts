@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { masked } from "../testing/masking.ts";
 import { generated, tagsOf } from "../testing/outputs.ts";
-import { MASK } from "./placeholder.ts";
+import { PLACEHOLDER } from "./placeholder.ts";
 
 const PASSWORDS = [["Summer", "2024", "!"].join(""), generated(14), "river-42-stone"];
 const key = generated(32);
@@ -55,7 +55,7 @@ test.each(
 )("a password is found, and it alone is masked, in %j", async (template) => {
   for (const password of PASSWORDS) {
     expect(await tagsOf(fill(template, password)), password).toStrictEqual(["secret"]);
-    expect(await masked(fill(template, password))).toStrictEqual(fill(template, MASK));
+    expect(await masked(fill(template, password))).toStrictEqual(fill(template, PLACEHOLDER));
   }
 });
 
@@ -66,7 +66,7 @@ test.each([
   "aws configure set aws_secret_access_key §",
   "npm config set //registry.example/:_authToken §",
 ])("a key is found, and it alone is masked, in %j", async (template) => {
-  expect(await masked(fill(template, key))).toBe(fill(template, MASK));
+  expect(await masked(fill(template, key))).toBe(fill(template, PLACEHOLDER));
 });
 
 test.each([

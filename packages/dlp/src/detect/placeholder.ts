@@ -1,7 +1,7 @@
 import { anyOf } from "../matches.ts";
 
 /** What masking puts in a value's place. */
-export const MASK = "<headgate:masked>";
+export const PLACEHOLDER = "<headgate:masked>";
 
 const STAND_IN = anyOf(
   "i",
@@ -14,5 +14,5 @@ const TEMPLATE = /\$\{|\$\(|\{\{|#\{|<%|^\$[A-Za-z_][A-Za-z_:]*\d?$|^\$[A-Z_][A-
 
 /** A value that stands where a real one would: a mask, a sample, a type or a variable in a template. */
 export function isPlaceholder(value: string): boolean {
-  return value.includes(MASK) || STAND_IN.test(value) || TEMPLATE.test(value);
+  return value.includes(PLACEHOLDER) || STAND_IN.test(value) || TEMPLATE.test(value);
 }

@@ -1,7 +1,7 @@
 import { RE2JS } from "re2js";
 import type { Findings, FoundValue } from "../findings.ts";
 import { isWordChar } from "../matches.ts";
-import { MASK } from "./placeholder.ts";
+import { PLACEHOLDER } from "./placeholder.ts";
 
 const COMPILED_MAX = 256;
 const compiled = new Map<string, RE2JS>();
@@ -34,7 +34,7 @@ export class TenantPatterns {
   search(text: string): void {
     for (const { tag, regex } of this.#open) {
       if (this.#findings.isSettled(tag) || !regex.test(text)) continue;
-      if (text.includes(MASK) && matchesIn(text, regex).next().done) continue;
+      if (text.includes(PLACEHOLDER) && matchesIn(text, regex).next().done) continue;
       if (this.#findings.add(tag, () => [...matchesIn(text, regex)])) {
         this.#open = this.#open.filter((pattern) => pattern.tag !== tag);
       }
@@ -45,10 +45,11 @@ export class TenantPatterns {
 /** The matches of a pattern, but for those that hold nothing except masks. */
 function* matchesIn(text: string, regex: RE2JS): Generator<FoundValue> {
   const isEdge = (index: number): boolean => !isWordChar(text, index - 1) || !isWordChar(text, index);
-  let mask = text.indexOf(MASK);
+  let mask = text.indexOf(PLACEHOLDER);
   for (const matcher = regex.matcher(text); matcher.find(); ) {
     const [start, end] = [matcher.start(), matcher.end()];
-    while (mask >= 0 && mask + MASK.length < Math.max(end, start + 1)) mask = text.indexOf(MASK, mask + 1);
+    while (mask >= 0 && mask + PLACEHOLDER.length < Math.max(end, start + 1))
+      mask = text.indexOf(PLACEHOLDER, mask + 1);
     if (mask >= 0 && mask <= start) continue;
     yield { text: text.slice(start, end), match: isEdge(start) && isEdge(end) ? "word" : "anywhere" };
   }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { MASK } from "../detect/placeholder.ts";
+import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { scan } from "../scan.ts";
 import { BUILT_IN_TAGS, expectMasked, masked } from "../testing/masking.ts";
 import { base64, generated, keyLines, LINE_PREFIXES, pem, tagsOf } from "../testing/outputs.ts";
@@ -8,14 +8,14 @@ import { maskFindings } from "./findings.ts";
 
 const password = ["Summer", "2024", "!"].join("");
 const token = `${"gh"}p_${generated(36)}`;
-const mask = (json, tags = BUILT_IN_TAGS, patterns = []) => maskFindings(json, tags, patterns, MASK);
+const mask = (json, tags = BUILT_IN_TAGS, patterns = []) => maskFindings(json, tags, patterns, PLACEHOLDER);
 
 describe("what stays", () => {
   test("everything but the findings is kept byte for byte", async () => {
     const json = (ssn, secret) =>
       `{ "z":12345678901234567890123, "a":1.50e3,\n"a":"caf\\u00e9 \\/ ${secret}\\n", "ssn" : ${ssn}, "2":[ ] }`;
     expect(await mask(json("536904399", token))).toStrictEqual({
-      json: json(`"${MASK}"`, MASK),
+      json: json(`"${PLACEHOLDER}"`, PLACEHOLDER),
       counts: { PII: 1, SSN: 1, secret: 1 },
     });
   });
@@ -23,7 +23,7 @@ describe("what stays", () => {
   test("only the listed tags go", async () => {
     const json = (secret) => `["536-90-4399","${secret}"]`;
     expect(await mask(json(token), ["secret", "credit_card"])).toStrictEqual({
-      json: json(MASK),
+      json: json(PLACEHOLDER),
       counts: { secret: 1 },
     });
     expect(await mask(json(token), [])).toStrictEqual({ json: json(token), counts: {} });
@@ -31,7 +31,7 @@ describe("what stays", () => {
 
   test("a number that the output explains is no finding", async () => {
     const kept = { order: "4111111111111111" };
-    expect(await masked({ ...kept, card: "5555555555554444" })).toStrictEqual({ ...kept, card: MASK });
+    expect(await masked({ ...kept, card: "5555555555554444" })).toStrictEqual({ ...kept, card: PLACEHOLDER });
   });
 
   test.each([
@@ -49,7 +49,9 @@ describe("what stays", () => {
     [(value) => `     1\tdb:\n     2\t  password: ${value}\n     3\t  port: 5432`],
     [(value) => `q=a%26password%3D${value}%26next%3D1`],
     [(value) => `密码 password: ${value}\n完`],
-  ])("the text around a password: %#", async (around) => expect(await masked(around(password))).toBe(around(MASK)));
+  ])("the text around a password: %#", async (around) =>
+    expect(await masked(around(password))).toBe(around(PLACEHOLDER)),
+  );
 });
 
 describe("the whole value goes", () => {
@@ -82,7 +84,7 @@ describe("the whole value goes", () => {
     [`${"ya"}29.${long}.${long}`, (value) => `got ${value} back`],
     [`${"gh"}p_${long}`, (value) => `got ${value} back`],
     ["4111 1111 1111 1111 110", (value) => `Card ${value}.`],
-  ])("case %#", async (value, around) => expect(await masked(around(value))).toStrictEqual(around(MASK)));
+  ])("case %#", async (value, around) => expect(await masked(around(value))).toStrictEqual(around(PLACEHOLDER)));
 
   test("from every other place where it stands, under any encoding", async () => {
     const output = (value, encoded, inBase64) => ({
@@ -92,29 +94,31 @@ describe("the whole value goes", () => {
     });
     const before = output(password, "Summer%32024%21", base64(`login ann ${password}`));
     expect(await mask(JSON.stringify(before))).toStrictEqual({
-      json: JSON.stringify(output(MASK, MASK, MASK)),
+      json: JSON.stringify(output(PLACEHOLDER, PLACEHOLDER, PLACEHOLDER)),
       counts: { secret: 5 },
     });
   });
 
   test("a number in any grouping, but not inside a longer one", async () => {
     expect(await masked(["536-90-4399", 536904399, "536 904 399", "15369043991"])).toStrictEqual([
-      MASK,
-      MASK,
-      MASK,
+      PLACEHOLDER,
+      PLACEHOLDER,
+      PLACEHOLDER,
       "15369043991",
     ]);
   });
 
   test("a password that was found in base64 goes where it is plain, too", async () => {
     expect(await masked([`Authorization: Basic ${base64(`ann:${password}`)}`, password])).toStrictEqual([
-      `Authorization: Basic ${MASK}`,
-      MASK,
+      `Authorization: Basic ${PLACEHOLDER}`,
+      PLACEHOLDER,
     ]);
   });
 
   test("an AWS key's secret half goes with its id", async () => {
-    expect(await masked(`${"AK"}IA${generated(16).toUpperCase()} ${generated(40, 1)}`)).toBe(`${MASK} ${MASK}`);
+    expect(await masked(`${"AK"}IA${generated(16).toUpperCase()} ${generated(40, 1)}`)).toBe(
+      `${PLACEHOLDER} ${PLACEHOLDER}`,
+    );
   });
 });
 
@@ -126,7 +130,7 @@ describe("a private key", () => {
       const body = keyLines(seed);
       const file = (lines) => prefixed(["# deploy", ...pem(lines), "port: 22"], prefix);
       const { json, counts } = await mask(JSON.stringify(file(body)));
-      expect(JSON.parse(json)).toBe(file(body.map(() => MASK)));
+      expect(JSON.parse(json)).toBe(file(body.map(() => PLACEHOLDER)));
       expect(counts).toStrictEqual({ secret: 1 });
     }
   });
@@ -157,17 +161,19 @@ describe("literals inside strings", () => {
   test("stay well formed at any depth", async () => {
     const nested = (value, depth) => (depth === 0 ? value : nested({ text: JSON.stringify(value) }, depth - 1));
     for (let depth = 0; depth < 6; depth++) {
-      expect(await masked(nested({ ssn: 536904399, n: 1 }, depth))).toStrictEqual(nested({ ssn: MASK, n: 1 }, depth));
+      expect(await masked(nested({ ssn: 536904399, n: 1 }, depth))).toStrictEqual(
+        nested({ ssn: PLACEHOLDER, n: 1 }, depth),
+      );
     }
   });
 
   test.each([
-    ["{'ssn': 536904399, 'a': None}", `{'ssn': "${MASK}", 'a': None}`],
-    ["[1, 4111111111111111]", `[1, "${MASK}"]`],
-    ['got {"ssn":536904399} back', `got {"ssn":"${MASK}"} back`],
-    ["%7B%22ssn%22%3A536904399%7D", `%7B%22ssn%22%3A%22${MASK}%22%7D`],
-    ["{&quot;ssn&quot;:536904399}", `{&quot;ssn&quot;:&quot;${MASK}&quot;}`],
-    ['body={\\"ssn\\":536904399}', `body={\\"ssn\\":\\"${MASK}\\"}`],
+    ["{'ssn': 536904399, 'a': None}", `{'ssn': "${PLACEHOLDER}", 'a': None}`],
+    ["[1, 4111111111111111]", `[1, "${PLACEHOLDER}"]`],
+    ['got {"ssn":536904399} back', `got {"ssn":"${PLACEHOLDER}"} back`],
+    ["%7B%22ssn%22%3A536904399%7D", `%7B%22ssn%22%3A%22${PLACEHOLDER}%22%7D`],
+    ["{&quot;ssn&quot;:536904399}", `{&quot;ssn&quot;:&quot;${PLACEHOLDER}&quot;}`],
+    ['body={\\"ssn\\":536904399}', `body={\\"ssn\\":\\"${PLACEHOLDER}\\"}`],
   ])("%s", async (before, after) => expect(await masked(before)).toBe(after));
 });
 
@@ -176,20 +182,22 @@ describe("personal data", () => {
     const others = [{ name: "Annual Report", email: "bob@acme.com" }];
     const output = (name, email, phone, salary) => [{ id: 7, name, email, phone, salary }, `ask ${name}`, ...others];
     expect(await masked(output("Ann", "ann@acme.com", "+1 415 555 2671", 91000), ["PII"])).toStrictEqual(
-      output(MASK, MASK, MASK, MASK),
+      output(PLACEHOLDER, PLACEHOLDER, PLACEHOLDER, PLACEHOLDER),
     );
   });
 
   test("an SSN is personal data", async () => {
     expect(await mask('"SSN 536-90-4399"', ["PII"])).toStrictEqual({
-      json: `"SSN ${MASK}"`,
+      json: `"SSN ${PLACEHOLDER}"`,
       counts: { PII: 1, SSN: 1 },
     });
   });
 
   test("in prose", async () => {
     const text = (name, address, email) => `${name} lives at ${address}. Write to ${email}.`;
-    expect(await masked(text("Ann Lee", "12 Elm St. Apt 4, Reno", "ann@mail.acme.com"))).toBe(text(MASK, MASK, MASK));
+    expect(await masked(text("Ann Lee", "12 Elm St. Apt 4, Reno", "ann@mail.acme.com"))).toBe(
+      text(PLACEHOLDER, PLACEHOLDER, PLACEHOLDER),
+    );
   });
 });
 
@@ -199,7 +207,7 @@ describe("a tenant's patterns", () => {
   test("every match goes, as written or decoded", async () => {
     const json = JSON.stringify(["a MRN-12345678 b xMRN-222222229", "ＭＲＮ‐３３３３３３３３!", "MRN%2D44444444"]);
     expect(await mask(json, ["PHI"], phi)).toStrictEqual({
-      json: JSON.stringify([`a ${MASK} b x${MASK}9`, `${MASK}!`, MASK]),
+      json: JSON.stringify([`a ${PLACEHOLDER} b x${PLACEHOLDER}9`, `${PLACEHOLDER}!`, PLACEHOLDER]),
       counts: { PHI: 4 },
     });
   });
@@ -207,18 +215,18 @@ describe("a tenant's patterns", () => {
   test("a match that spans a literal takes the scalars that it touches", async () => {
     const patterns = [{ tag: "dx", pattern: 'dx":\\d+' }];
     const { json } = await mask(JSON.stringify('{"dx":12,"a":3}'), ["dx"], patterns);
-    expect(JSON.parse(JSON.parse(json))).toStrictEqual({ [MASK]: MASK, a: 3 });
+    expect(JSON.parse(JSON.parse(json))).toStrictEqual({ [PLACEHOLDER]: PLACEHOLDER, a: 3 });
   });
 
   test("the placeholder matches none, but what stands beside it does", async () => {
     const patterns = [{ tag: "pair", pattern: "[a-z]+:[a-z]+" }];
-    expect(await scan(`"${MASK} ${MASK}"`, patterns)).toStrictEqual([]);
-    expect(await scan(`"${MASK} a:b"`, patterns)).toStrictEqual(["pair"]);
+    expect(await scan(`"${PLACEHOLDER} ${PLACEHOLDER}"`, patterns)).toStrictEqual([]);
+    expect(await scan(`"${PLACEHOLDER} a:b"`, patterns)).toStrictEqual(["pair"]);
   });
 
   test.each([
-    ["\\d{4}$", "536-90-4399", MASK],
-    ["ssn", "ssn: 536904399", `${MASK}: ${MASK}`],
+    ["\\d{4}$", "536-90-4399", PLACEHOLDER],
+    ["ssn", "ssn: 536904399", `${PLACEHOLDER}: ${PLACEHOLDER}`],
   ])("masking %s hides no other finding while it can be read", async (pattern, before, after) => {
     const { json } = await mask(JSON.stringify(before), ["own"], [{ tag: "own", pattern }]);
     expect(JSON.parse(json)).toBe(after);
@@ -276,7 +284,7 @@ describe("generated outputs", () => {
         if (found.length === 0 || (await tagsOf(result)).length > 0) return;
         cleaned++;
         for (const [index, [value]] of found.entries()) {
-          expect(result[index]).toContain(MASK);
+          expect(result[index]).toContain(PLACEHOLDER);
           for (const piece of [value.slice(1, 8), value.slice(-8)]) expect(result[index]).not.toContain(piece);
         }
       },
@@ -296,7 +304,7 @@ describe("generated outputs", () => {
   test("twenty thousand distinct findings all go", async () => {
     const lines = Array.from({ length: 20_000 }, (_, seed) => `${"gh"}p_${generated(36, seed)}`);
     expect(await mask(JSON.stringify(lines.join("\n")))).toStrictEqual({
-      json: JSON.stringify(lines.map(() => MASK).join("\n")),
+      json: JSON.stringify(lines.map(() => PLACEHOLDER).join("\n")),
       counts: { secret: 20_000 },
     });
   });

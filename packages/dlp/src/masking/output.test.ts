@@ -6,7 +6,7 @@ const ENV = "PORT=3000\nSESSION_SECRET=Madeup7Kq2vZx81hTnW4\n";
 const MASKED_ENV = `PORT=${M}\nSESSION_SECRET=${M}\n`;
 
 async function masked(output, order = {}) {
-  const base = { values: true, tags: [], patterns: [], placeholder: M, shape: "envelope" };
+  const base = { values: true, tags: [], patterns: [], shape: "envelope" };
   const { json, ...rest } = await maskOutput(JSON.stringify(output), { ...base, ...order });
   return { output: JSON.parse(json), ...rest };
 }

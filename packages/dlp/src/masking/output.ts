@@ -1,4 +1,5 @@
 /** Replaces what a policy wants hidden in a tool's output, before a model sees it. */
+import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { scan } from "../scan.ts";
 import { maskFindings } from "./findings.ts";
 import { ValueMasker } from "./values.ts";
@@ -8,7 +9,6 @@ export type MaskingOrder = {
   readonly values: boolean;
   readonly tags: readonly string[];
   readonly patterns: readonly { readonly tag: string; readonly pattern: string }[];
-  readonly placeholder: string;
   /** A `value` is all data. An `envelope` is a protocol's or a tool's own shape, which must stay valid. */
   readonly shape: "value" | "envelope";
 };
@@ -34,20 +34,17 @@ class BinaryContent extends Error {}
 
 /** `json` is the output's JSON text. It throws, as `scan` does, for one that is nested too deeply. */
 export async function maskOutput(json: string, order: MaskingOrder): Promise<MaskedOutput> {
-  const { tags, patterns, placeholder } = order;
+  const { tags, patterns } = order;
   const originalTags = await scan(json, patterns);
   const first = order.values ? maskValues(json, order) : { json, values: null, failure: null };
   const found = first.values === null ? tags.filter((tag) => originalTags.includes(tag)) : [];
-  const second = found.length > 0 ? await maskFindings(json, found, patterns, placeholder) : null;
+  const second = found.length > 0 ? await maskFindings(json, found, patterns, PLACEHOLDER) : null;
   const findings = tags.map((tag) => ({ tag, count: (found.includes(tag) && second?.counts[tag]) || 0 }));
   return { ...first, json: second?.json ?? first.json, findings, originalTags };
 }
 
-function maskValues(
-  json: string,
-  { placeholder, shape }: MaskingOrder,
-): Pick<MaskedOutput, "json" | "values" | "failure"> {
-  const masker = new ValueMasker(placeholder);
+function maskValues(json: string, { shape }: MaskingOrder): Pick<MaskedOutput, "json" | "values" | "failure"> {
+  const masker = new ValueMasker(PLACEHOLDER);
   try {
     const masked = maskIn(JSON.parse(json), shape === "envelope", masker);
     return { json: JSON.stringify(masked), values: masker.count, failure: null };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MASK } from "../detect/placeholder.ts";
+import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { expectMasked, masked } from "../testing/masking.ts";
 import { generated, keyLines, LINE_PREFIXES, pem, tagsOf } from "../testing/outputs.ts";
 
@@ -73,7 +73,7 @@ test.each(
 });
 
 test("a colour may be all that keeps a token from the word before it", async () => {
-  expect(await masked(`using\x1b[32m${token}\x1b[0m`)).toBe(`using\x1b[32m${MASK}\x1b[0m`);
+  expect(await masked(`using\x1b[32m${token}\x1b[0m`)).toBe(`using\x1b[32m${PLACEHOLDER}\x1b[0m`);
 });
 
 test("a table is read below its line numbers, and its ids are not taken for them", async () => {

@@ -1,3 +1,4 @@
+import { PLACEHOLDER } from "@headgate/dlp/placeholder";
 import { stateLimits } from "../limits.ts";
 import type { RuleAction } from "./levels.ts";
 import type { Policy, Rule } from "./schema.ts";
@@ -29,14 +30,11 @@ export const TOO_MANY_ITEMS = builtIn(
   `The call writes more than ${stateLimits.itemsPerCallMax} items and folders, or a name that is too long`,
 );
 
-/** What stands in a masked output in place of a value. */
-export const MASKING_PLACEHOLDER = "<headgate:masked>";
-
 /** The condition leaves out the brackets, which a model may have escaped. */
 export const WRITES_PLACEHOLDER: Rule = {
   ...builtIn("masked_values", "block", "A placeholder must not overwrite the value that it hides"),
-  message: `The call holds the placeholder ${MASKING_PLACEHOLDER}, which could overwrite the real value that it hides`,
-  when: [{ param: ["*"], matches: MASKING_PLACEHOLDER.slice(1, -1) }],
+  message: `The call holds the placeholder ${PLACEHOLDER}, which could overwrite the real value that it hides`,
+  when: [{ param: ["*"], matches: PLACEHOLDER.slice(1, -1) }],
 };
 
 /** A policy that masks has this rule, unless it has one of its own with the same id. */

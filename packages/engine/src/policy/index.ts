@@ -1,5 +1,5 @@
 export type { Json, JsonObject } from "../arguments/json.ts";
-export { MASKING_PLACEHOLDER, placeholderRulesOf } from "./built-in-rules.ts";
+export { placeholderRulesOf } from "./built-in-rules.ts";
 export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type Placement } from "./compile.ts";
 export { domainsOf } from "./domains.ts";
 export { compileGlobs } from "./glob-index.ts";
