@@ -71,9 +71,12 @@ test("whatever bash makes of a jumble of syntax, the reading has seen it or is i
         (inner, [[open, close], before, after]) => open + before + inner + after + close,
         core,
       );
-      const { programs, reads } = readShell(command, app);
-      const isPlain = !programs.unreadable && programs.values.every((name) => name === "cat" || name === "sh -c");
-      const missesEnv = !reads.unreadable && !reads.values.includes(join(app, ".env"));
+      const { programs, networkPrograms, reads, credentials } = readShell(command, app);
+      const isPlain =
+        !programs.unreadable &&
+        (networkPrograms.values.length === 0 || programs.values.every((name) => name === "cat" || name === "sh -c"));
+      const missesEnv =
+        !reads.unreadable && ![reads, credentials].every(({ values }) => values.includes(join(app, ".env")));
       if (!isPlain && !missesEnv) return;
       const { ranCurl, showedEnv } = run(command);
       counts.ranCurl += Number(ranCurl);

@@ -30,7 +30,7 @@ const NAME = new RegExp(
 /** Where programs keep their logins, under a name that says nothing by itself. */
 const LOGIN = new RegExp(
   `(?:^|/)(?:${words(String.raw`
-    \.(?:aws|azure|kube|gnupg|password-store) \.(?:aws|kube)/config \.docker/config\.json containers/auth\.json
+    \.(?:aws|azure|kube|gnupg|password-store) \.aws/config \.aws/\w+/cache/.* \.kube/[\w-]+ gh/hosts\.yml \.docker/config\.json containers/auth\.json
     \.config/(?:gh|gcloud|glab-cli|doctl|op|sops|stripe|github-copilot)(?:/.*)? \.config/hub \.gnupg/.* \.password-store/.*
     \.m2/settings(?:-security)?\.xml \.gradle/gradle\.properties \.(?:composer|codex)/auth\.json (?:composer|pypoetry)/auth\.\w+
     \.(?:cache/)?huggingface/(?:stored_)?tokens? \.fly/config\.yml \.kaggle/kaggle\.json \.wrangler/config/.* \.oci/config
@@ -38,8 +38,7 @@ const LOGIN = new RegExp(
   `)})$`,
 );
 /** A project may have folders of these names too, for its deployment files. */
-const IN_HOME =
-  /^(?:~[^/]*|\/root|(?:[a-z]:)?\/(?:home|users)\/[^/]+)\/(?:\.(?:aws|azure|kube)\/.*|\.docker(?:\/\*)?)$/;
+const IN_HOME = /(?:^~[^/]*|^\/root|\/(?:home|users)\/[^/]+)\/(?:\.(?:aws|azure|kube)\/.*|\.docker(?:\/\*)?)$/;
 const IN_SSH = /(?:^|\/)\.ssh(?:\/|$)/;
 const PUBLIC_IN_SSH = /\.pub$|^(?:known_hosts|authorized_keys|allowed_signers|config)$/;
 const IN_SECRETS = /(?:^|\/)\.?secrets\/[^/.]+(?:\.txt)?$/;

@@ -6,28 +6,40 @@ import type { Shell } from "./shell.ts";
 
 /** The environment, with the variable's name if one follows, and then a `=` if that is only being set. */
 const ENVIRONMENT =
-  /(?:\b(?:environb?|[gG]etenv|ENVIRON|(?:process|Bun|Deno)\.env)\b|(?<![\w"'-])(?:\$_)?ENV\b(?![ =]\w))(?:(?:\.(?:get|fetch|setdefault|pop))?[[({]\s*(?:\\?["'](\w+)\\?["']|([A-Z_]+)(?=\}))(?=\s*[\])},])[\]}]?|\??\.([A-Z]\w*|npm_\w+))?(\s*=(?![=~]))?/g;
+  /(?:\b(?:environb?|[gG]etenv|ENVIRON|(?:process|Bun|Deno)\.env)\b|(?<![\w"'.-])(?:\$_)?ENV\b(?!=\w| [A-Z]))(?:(?:\.(?:get|fetch|setdefault|pop))?[[({]\s*(?:\\?["'](\w+)\\?["']|([A-Z_]+)(?=\}))(?=\s*[\])},])[\]}]?|\??\.([A-Z]\w*|npm_\w+))?(\s*=(?![=~]))?/g;
+/** After these, a script only tests that a variable is set, or starts a program with the environment. */
+const BEFORE_A_TEST =
+  /(?:["'] (?:not )?in |\b(?:bool|len|Boolean)\(|!|\bif (?:not )?|[(,] ?env ?[=:] ?(?:\{ ?(?:\*\*|\.\.\.))?)(?:os\.)?$/;
+const GLOB_CALL = /glob(?:Sync)?\(["']([^"'\n]{1,200})["']/g;
 const PATH = /(?<![\w./~)\]-])[\w./~-]+/g;
 /** `row.key` and `Rails.env` are shaped like the names of files. */
-const MEMBER = /^[A-Za-z_][\w.]*\.(?:key|env|pem|secrets?|credentials|keystore)\b/;
+const MEMBER = /^[A-Za-z_][\w.]*\.(?:key|env|pem|secrets?|credentials|keystore)\b/i;
 const BEFORE_A_FILE = /(?:["'`@<]|\b(?:cat|head|tail|base64|source|cp|-T) )$/;
+const BEFORE_A_LOOK = /\b(?:exists|existsSync|isfile|exist\?|file_exists)\(["']$/;
 const BEFORE_A_SETTING = /(?:config|get)\(["']$/;
-const BEFORE_CHARS = 8;
+const BEFORE_CHARS = 24;
 const WORD_CHARS_MAX = 1024;
 
 /** Whatever in the script is shaped like a path, and the variables that it takes from the environment. */
 export function readCode(shell: Shell, texts: readonly string[]): void {
   for (const text of texts) {
     shell.spend(text.length);
-    for (const [, quoted, bare, member, assignment] of text.matchAll(ENVIRONMENT)) {
+    const textBefore = (index: number) => text.slice(Math.max(0, index - BEFORE_CHARS), index);
+    for (const { 1: quoted, 2: bare, 3: member, 4: assignment, index } of text.matchAll(ENVIRONMENT)) {
       const name = quoted ?? bare ?? member;
-      if (name === undefined || !assignment) shell.readVariable(name ?? "*");
+      if (name !== undefined && assignment) continue;
+      shell.disclosing(BEFORE_A_TEST.test(textBefore(index)) ? "nothing" : "all", () =>
+        shell.readVariable(name ?? "*"),
+      );
     }
+    for (const [, pattern = ""] of text.matchAll(GLOB_CALL)) shell.read(pattern);
     for (const { 0: token, index } of text.matchAll(PATH)) {
       if (!/\w/.test(token) || !/[./]/.test(token)) continue;
-      const before = text.slice(Math.max(0, index - BEFORE_CHARS), index);
+      const before = textBefore(index);
       const isMember = MEMBER.test(token) && (!BEFORE_A_FILE.test(before) || BEFORE_A_SETTING.test(before));
-      shell.disclosing(isMember || token === ".key" ? "nothing" : "all", () => shell.read(token));
+      shell.disclosing(isMember || token === ".key" || BEFORE_A_LOOK.test(before) ? "nothing" : "all", () =>
+        shell.read(token),
+      );
     }
   }
 }

@@ -12,7 +12,7 @@ const SHOWS_NAMES = new RegExp(
     String.raw`sed (?:-E )?s/=\.[*+]\$?/[\w=*<>[\]. -]*/g?`,
     String.raw`grep -o[EP]? \^\[(?:\^#?=#?|[A-Za-z\d_-]+)\][*+]=?`,
     `grep -[sE]?[qcl][sE]? ${NAME_AND_MARK}`,
-  ].join("|")})(?: [^-\\s]\\S*)*$`,
+  ].join("|")})(?: [^-=\\s][^=\\s]*)*$`,
 );
 const PLAIN_VARIABLE = String.raw`\^?_?(?:\w*PATH|\w+_HOME|HOME|SHELL|TERM|LANG|LC_|USER|PWD|EDITOR|DISPLAY|\w*PROXY|\w+_ENV|NODE|PYTHON|JAVA|CONDA|VIRTUAL|NVM|GOROOT|XDG|TMUX|CUDA)_?=?`;
 const FINDS_PLAIN_VARIABLES = new RegExp(
@@ -28,13 +28,13 @@ const PRINTS_SETTINGS = /^(?:env|printenv|cat(?: [^-\s]\S*)+|grep -v \S+(?: [^-\
 const DATABASE_CLIENTS =
   /^(?:psql|pg_dump|pg_restore|pg_isready|mysql|mongosh|mongodump|redis-cli|migrate|goose|dbmate|sqlx|atlas)$/;
 
-/** The command's words as one line. It is empty if expanding them could run or redirect anything. */
+/** The command's words as one line. It is empty if expanding them could run, assign or redirect anything. */
 function plainLine(node: CommandNode | undefined): string {
   if (node?.type !== "Command" || !node.name || node.prefix.length > 0) return "";
   if (node.redirects.some((redirect) => redirect.type !== "Redirect" || redirect.target?.text !== "/dev/null"))
     return "";
   const words = [node.name, ...node.args];
-  if (words.some(({ text }) => /\$\(|`|[<>]\(/.test(text))) return "";
+  if (words.some(({ text }) => /\$\(|`|[<>]\(|\$\{\w+:?=|\$\[/.test(text))) return "";
   return words.map((word) => (word.type === "Word" ? word.value : word.text)).join(" ");
 }
 

@@ -34,16 +34,42 @@ export function someLines(harmless: RegExp): Printer {
 }
 
 /** With such arguments, it prints parts of those lines. */
-export function someColumns(harmless: RegExp): Printer {
+function someColumns(harmless: RegExp): Printer {
   return ({ args, input }) => (isListing(input) && harmless.test(lineOf(args)) ? input : undefined);
 }
+
+/** `grep -r` starts each line with a file's name, which `cut -d: -f1` keeps. */
+export const columns: Printer = (invocation) => {
+  const { args, input } = invocation;
+  if (/^-d ?: -f ?1$/.test(lineOf(args)) && input.every((text) => /^[^\0\n]*:\0$/.test(text))) {
+    return input.map((text) => text.slice(0, text.indexOf(":")));
+  }
+  return someColumns(/^(?:-[bcf] ?[\d,-]+ ?|-d ?. ?)+$/s)(invocation);
+};
+
+function keepingPlaceholders(text: string, changed: string): string {
+  return /^\$\{\w+\}$/.test(text) ? text : changed;
+}
+
+/** A change of case, or of one separator for another, is worked out. */
+export const translated: Printer = (invocation) => {
+  const { args, input } = invocation;
+  const line = lineOf(args);
+  if (/^(?:\[?A-Z\]? \[?a-z\]?|\[:upper:\] \[:lower:\])$/.test(line))
+    return input.map((text) => keepingPlaceholders(text, text.toLowerCase()));
+  if (/^(?:\[?a-z\]? \[?A-Z\]?|\[:lower:\] \[:upper:\])$/.test(line))
+    return input.map((text) => keepingPlaceholders(text, text.toUpperCase()));
+  const [, from, to] = /^([ _/-]) ([_-])$/.exec(line) ?? [];
+  if (from && to) return input.map((text) => text.replaceAll(from, to));
+  return someColumns(/^(?:-[ds] .*|(?:\\[nt0]|[ ,]) (?:\\[nt0]|[ ,|]))$/s)(invocation);
+};
 
 export const number: Printer = ({ args }) =>
   args.some(({ text }) => /^(?:-[fs]|--(?:format|sep|files0))/.test(text ?? "")) ? undefined : ["0"];
 
 /** A format could make it print any text. */
 export const report: Printer = ({ name, args }) =>
-  valuesOf(args).some((value) => /=\S*\.[a-z]/i.test(value)) ? undefined : [placeholder(name)];
+  valuesOf(args).some((value) => value.includes("=") && /\.[a-z]/i.test(value)) ? undefined : [placeholder(name)];
 
 export const date: Printer = ({ args }) => {
   const formats = valuesOf(args).filter((value) => value.startsWith("+") || value.startsWith(HOLE));

@@ -6,6 +6,7 @@ import { substituted } from "./wrappers.ts";
 const RUNS = setOf("-exec -execdir -ok -okdir");
 const WRITES = setOf("-fprint -fprint0 -fprintf -fls");
 const NAMES = setOf("-name -iname");
+const PATHS = setOf("-path -ipath -wholename -regex -iregex");
 const NEGATIONS = setOf("! -not");
 
 export const find: Reader = (invocation) => {
@@ -69,5 +70,14 @@ function namesIn(tests: readonly Word[]): string[] {
       (/^(?:-o|-or|,)$/.test(text) && !(NAMES.has(texts[at + 1] ?? "") && NAMES.has(texts[at - 2] ?? ""))) ||
       (NEGATIONS.has(text) && texts[at + 1] === "("),
   );
-  return names.length === 0 || isWidened || names.includes("*") ? [...names, "*", ANY_HIDDEN] : names;
+  if (names.length > 0 && !isWidened && !names.includes("*")) return names;
+  // A test of the whole path may be aimed at a hidden file.
+  const aimed = tests
+    .filter(
+      (_, at) => PATHS.has(texts[at - 1] ?? "") && !NEGATIONS.has(texts[at - 2] ?? "") && texts[at + 1] !== "-prune",
+    )
+    .flatMap(({ values }) =>
+      values.map((path) => path.replace(/^.*\//s, "").replace(/^\.\*/, "*").replace(/[\\$]/g, "")),
+    );
+  return [...names, ...aimed, "*", ANY_HIDDEN];
 }

@@ -29,7 +29,8 @@ const PATCHES =
 const PRINTS_FILES = setOf("diff show archive cat-file format-patch grep bundle");
 /** Settings that neither run a program nor name a server or a file. */
 const PLAIN_SETTING =
-  /^(?:user\.(?:name|email)|init\.defaultbranch|(?:color|advice)\.[\w.]+|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|(?:commit|tag)\.gpgsign|rebase\.auto\w+|rerere\.enabled|merge\.(?:ff|conflictstyle)|core\.(?:autocrlf|eol|filemode|ignorecase|quotepath|longpaths|sparsecheckout))$/i;
+  /^(?:user\.(?:name|email|signingkey)|branch\.[\w./-]+|init\.defaultbranch|(?:color|advice)\.[\w.]+|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|(?:commit|tag)\.gpgsign|rebase\.auto\w+|rerere\.enabled|merge\.(?:ff|conflictstyle)|core\.(?:autocrlf|eol|filemode|ignorecase|quotepath|longpaths|sparsecheckout))$/i;
+const PLAIN_ALIAS = /^(?:set )?alias\.\w+ (?:checkout|switch|branch|commit|status|log|diff)(?: -[\w-]+)*$/;
 const CONFIG_VALUED = setOf("-f --file --blob --type --default --comment --value");
 const CONFIG_CHANGES = setOf("-e --edit --unset --unset-all --remove-section --rename-section");
 const RUNNING: Readonly<Record<string, string>> = {
@@ -102,6 +103,7 @@ export const git: Reader = ({ shell, args }) =>
     if (!showsNoFile)
       shell.disclosing(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
     else if (isSummary) shell.disclosing("nothing", () => readWords(shell, operands));
+    if (!/^(?:show|diff|log|blame|grep)$/.test(subcommand) && !showsNoFile) shell.makesCopies = true;
     if (PRINTS_FILES.has(subcommand)) for (const folder of shell.folders) shell.flow.noteRead(folder);
     return printedBy(global.operands, shell.folders);
   });
@@ -124,7 +126,8 @@ function noteSetting(shell: Shell, args: readonly Word[]): void {
   if (!action && !value && (key?.isOne ?? true) && !hasOption(parsed, CONFIG_CHANGES)) return;
   const files = valuesGiven(parsed, setOf("-f --file"));
   if (files.length > 0) writeWords(shell, files);
-  else if (!PLAIN_SETTING.test(key?.text ?? "")) shell.write(".git/config");
+  else if (!PLAIN_SETTING.test(key?.text ?? "") && !PLAIN_ALIAS.test(lineOf(parsed.operands)))
+    shell.write(".git/config");
 }
 
 /** `git remote` only lists, but `git remote update` fetches. */

@@ -28,7 +28,7 @@ const TOOLS =
   aws gcloud gsutil az gh glab heroku fly flyctl
   psql pg_dump pg_restore pg_isready createdb dropdb mysql mysqldump sqlite3 redis-cli mongosh mongodump migrate goose dbmate
   brew apt apt-get dpkg dnf yum apk pacman asdf mise direnv systemctl journalctl launchctl defaults sysctl ssh-agent java_home
-  open xdg-open code`);
+  open xdg-open code claude codex gemini`);
 /** The words with which one program hands the rest of its arguments to another. */
 const HANDS_OVER =
   /^(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch|conda|pipx) run|(?:npm|pnpm|yarn|bundle|mise|asdf) (?:exec|dlx)|python[\d.]* -m|php(?= artisan))(?: |$)/;
@@ -37,11 +37,11 @@ const RUNS_PACKAGE_SCRIPT = /^bun (?:run [\w:-]+|test|install|add|remove|build)(
 
 /** Options whose value is a query, or the name of a file to leave out. */
 const QUERY_OPTION =
-  /^--(?:search|jq|query|format|output|filter|grep|exclude(?:-dir)?|ignore(?:-pattern|-glob)?|sort-by|selector|set|set-string|from-literal)$/;
-const SHORT_QUERY_OPTIONS: ReadonlyMap<string, RegExp> = new Map([
+  /^--(?:search|jq|query|format|filter|grep|exclude(?:-dir)?|ignore(?:-pattern|-glob)?|sort-by|selector|set|set-string|from-literal)$/;
+const OWN_QUERY_OPTIONS: ReadonlyMap<string, RegExp> = new Map([
   ["gh", /^-q$/],
-  ["kubectl", /^-[ol]$/],
-  ["oc", /^-[ol]$/],
+  ["kubectl", /^-[ol]$|^--output$/],
+  ["oc", /^-[ol]$|^--output$/],
   ["pytest", /^-[km]$/],
   ["java", /^-(?:cp|classpath)$/],
 ]);
@@ -50,16 +50,21 @@ const MESSAGE_OPTION =
   /^-[tbmd]$|^--(?:title|body|notes?|message|description|desc|summary|subject|reason|comment|text|template|label|name|tag)$/;
 /** Options whose value is a file with which a tool logs in or sets itself up, and which it neither shows nor passes on. */
 const LOGIN_OPTION =
-  /^--?(?:kubeconfig|var-file|key-file|private-key|identity(?:-file)?|ssl-?(?:key|cert|ca)(?:-?file)?|tls-?(?:key|cert|cacert)|cert|cacert|client-(?:key|certificate)|vault-password-file|defaults(?:-extra)?-file|target)$/;
+  /^--?(?:kubeconfig|var-file|key-file|private-key|identity(?:-file)?|ssl-?(?:key|cert|ca)(?:-?file)?|tls-?(?:key|cert|cacert)|cert|cacert|client-(?:key|certificate)|vault-password-file|defaults(?:-extra)?-file)$/;
+/** These hand their manifests to the user's own cluster, or only tidy them. */
+const DEPLOYS = /^(?:kubectl (?:-n \S+ )?(?:apply|create -f|delete)|helm (?:install|upgrade)|(?:terraform|tofu) fmt)\b/;
+const SHOWS_OR_REDIRECTS =
+  / (?:-[sov]|--(?:server|output|dry-run|debug|kube-apiserver|kubeconfig|post-renderer)|-diff|\0)/;
 const FILE_OPTION = /^-[fFrv]$|^--(?:[\w-]*file|input|volume|mount|values|from[\w-]*|body|data)$/;
 const COPIES = /^(?:cp|upload|put[\w-]*|copy|import|attach)$/;
-const IN_A_COMMAND = /(?:^|[\s;|&("'])(?:cat|head|tail|grep|base64|curl|source|cp|tar|printenv|open)[ (]/;
+const IN_A_COMMAND =
+  /(?:^|[\s;|&("'])(?:cat|head|tail|grep|base64|curl|source|cp|tar|printenv|open|readfile|\.import|\.read|\\copy|infile)[ (]/i;
 
 /** Subcommands that report on the machine or on a service. */
 const REPORTS =
   /^(?:list|ls|ps|get|images|describe[\w-]*|list-[\w-]+|get-[\w-]+|inspect|view|env|shellenv|init|hook|activate|docker-env|version|which|where|info|prefix|root|bin|dir|path|output|ip|port|status|show|metadata|create|-[vVsp]|--(?:version|prefix|print|cflags|libs|show-sdk-path|find))$/;
 /** A template with text of its own could make a report say anything. */
-const SPELLS_TEXT = /["'\\`]|\}[^\s{}:/]|^[^{]*\.[a-z][^{]*\{/;
+const SPELLS_TEXT = /["'\\`]|\}[^\s{}:/]|^(?=[^{]*\{)[^{]*\.[a-z]/;
 
 type Kind = "tool" | "script" | "other";
 
@@ -76,6 +81,8 @@ export const anyProgram: Reader = (invocation) => {
   if (kind === "script" || (codeAt > 0 && args[codeAt]?.text?.startsWith("-"))) {
     readCode(shell, [...valuesOf(args.slice(Math.max(codeAt, 0))), ...input]);
   }
+  // A script that picks a field from a local server's answer could send whatever it can name by itself.
+  if (kind === "script" && input.length === 1 && input[0] === placeholder("curl")) return input;
   const mayReport = kind === "tool" || (kind === "other" && words.length > 0);
   return mayReport && printed === undefined ? reportOf(invocation, program, words) : undefined;
 };
@@ -133,14 +140,22 @@ function readArguments({ shell, args }: Invocation, program: string, kind: Kind)
   if (/^(?:venv|virtualenv)$/.test(program) || (program === "uv" && verbs[0] === "venv")) return;
   const isCompose = verbs.includes("compose") || program === "docker-compose";
   const usesEnvFile = isCompose && !args.some(({ text }) => /^(?:config|convert|run|exec)$/.test(text ?? "run"));
+  const line = [program, ...valuesOf(args)].join(" ");
+  const deploys = DEPLOYS.test(line) && !SHOWS_OR_REDIRECTS.test(line);
   const copies = verbs.some((verb) => COPIES.test(verb));
+  const attaches = /^gl?(?:h|ab) release create/.test(line);
   for (const [at, word] of args.entries()) {
     const option = optionOf(word, args[at - 1]);
     const namesFile = word.values.some((value) => /^(?:-[\w-]+=)?(?:@|fileb?:\/\/)/.test(value));
-    const isQuery = QUERY_OPTION.test(option) || SHORT_QUERY_OPTIONS.get(program)?.test(option);
+    const isQuery = QUERY_OPTION.test(option) || OWN_QUERY_OPTIONS.get(program)?.test(option);
     const isMessage = MESSAGE_OPTION.test(option) && (kind === "tool" || option.startsWith("--")) && !copies;
     const isLogin = LOGIN_OPTION.test(option) || (option === "--env-file" && usesEnvFile);
-    const mayBeFile = kind !== "tool" || copies || namesFile || FILE_OPTION.test(option);
+    const mayBeFile =
+      kind !== "tool" ||
+      copies ||
+      (attaches && /[a-z]{3}/.test(word.text ?? "")) ||
+      namesFile ||
+      FILE_OPTION.test(option);
     for (const value of word.values) {
       const isText = kind !== "script" && !namesFile && (isQuery || (isMessage && /[\s\0]/.test(value)));
       // What an unquoted word spills into further arguments is no longer the option's value.
@@ -148,7 +163,9 @@ function readArguments({ shell, args }: Invocation, program: string, kind: Kind)
       const read = () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]);
       if (isText && !isSpilled) {
         if (kind !== "tool" && !isProse(value)) shell.disclosing("nothing", read);
-      } else if (isLogin && kind !== "script" && !isSpilled) shell.disclosing("nothing", read);
+      } else if (kind !== "script" && !isSpilled && (isLogin || (deploys && /\.(?:ya?ml|tfvars)$/.test(value))))
+        shell.disclosing("nothing", read);
+      else if (!mayBeFile && /^(?:-target=)?[\w.:]+\.key$/.test(value)) shell.disclosing("nothing", read);
       else if (!isProse(value)) shell.disclosing(mayBeFile ? "all" : "guessed", read);
       else if (kind === "script" || IN_A_COMMAND.test(value)) {
         if (kind !== "script") readCode(shell, [value]);

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import {
   baseName,
+  columns,
   date,
   decoded,
   folderListing,
@@ -13,11 +14,12 @@ import {
   programPath,
   report,
   reversed,
-  someColumns,
   someLines,
   temporaryFile,
+  translated,
 } from "./filters.ts";
 import { find } from "./find.ts";
+import { HOLE } from "./findings.ts";
 import { git } from "./git.ts";
 import { ANY_HIDDEN } from "./globs.ts";
 import { NAMES_ONLY } from "./local-programs.ts";
@@ -84,6 +86,13 @@ function namesOnly({ shell, name, args }: Invocation): readonly Word[] {
 
 const looks: Reader = (invocation) => void namesOnly(invocation);
 const changes: Reader = (invocation) => void writeWords(invocation.shell, namesOnly(invocation));
+
+/** What goes is all that a repository's folder holds. Nothing takes its place that git would then obey. */
+const removes: Reader = (invocation) => {
+  for (const path of valuesOf(namesOnly(invocation)))
+    invocation.shell.write(path.replace(/(?<=^|\/)\.git\/?$/, ".git/*"));
+  return undefined;
+};
 
 const copies: Reader = (invocation) => {
   const { shell, name, args } = invocation;
@@ -153,6 +162,11 @@ function search(valued: string, running: string): Reader {
     if (has(setOf("-c --count")) && files.length <= 1) return ["0"];
     if (has(setOf("-l -L --files-with-matches")) && (files.length > 0 || name === "rg")) {
       return ["./*", ...[...files, ...given].flatMap(({ values }) => values)];
+    }
+    const namesEachLine =
+      (name === "rg" || has(setOf("-r -R"))) && !has(setOf("-h -I --no-filename --heading -A -B -C"));
+    if (namesEachLine && !shell.flow.isPiped && !valuesOf(files).some((path) => /\w\.\w+$/.test(path))) {
+      return ["./*", ...valuesOf([...files, ...given])].map((path) => `${path}:${HOLE}`);
     }
     const selects = isListing(input) ? /^-[viEFwxePom]$/ : /^-[viEFwxe]$/;
     return files.length === 0 && parsed.options.every((option) => selects.test(option.name)) && name !== "rg"
@@ -254,7 +268,8 @@ export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ...eachOf("nl tac paste join comm column fold fmt expand unexpand pr strings od hexdump cmp", shows),
   ...eachOf("iconv shuf dos2unix base32", packing(shows)),
   ...eachOf("gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd", packing(shows)),
-  ...eachOf("rm unlink touch chmod chown chgrp truncate tee", changes),
+  ["rm", removes],
+  ...eachOf("unlink touch chmod chown chgrp truncate tee", changes),
   ...eachOf("cp mv ln", copies),
   ...eachOf("head tail", printing(someLines(/^(?:-n|[-+]?\d+|-n\+?\d+)$/), withText("-n -c"))),
   ...eachOf("grep egrep fgrep zgrep", search("--include", "")),
@@ -273,8 +288,8 @@ export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ["cat", printing(someLines(/^-$/), shows)],
   ["sort", printing(someLines(/^(?:-[urnzVhf]+|-[kt].*|\d[\d,]*)$/), sort)],
   ["uniq", printing(someLines(/^-[udc]$/), converts)],
-  ["cut", printing(someColumns(/^(?:-[bcf] ?[\d,-]+ ?|-d ?. ?)+$/s), withText("-b -c -d -f"))],
-  ["tr", printing(someColumns(/^(?:-[ds] .*|(?:\\[nt0]|[ ,]) (?:\\[nt0]|[ ,|]))$/s), looks)],
+  ["cut", printing(columns, withText("-b -c -d -f"))],
+  ["tr", printing(translated, looks)],
   ["base64", printing(decoded, packing(shows))],
   ["rev", printing(reversed, shows)],
   ["rg", search("-g -t -T -r --glob --iglob --type --replace", "--pre --hostname-bin")],
@@ -293,6 +308,6 @@ export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ["dd", dd],
   ["fd", fd],
   ["find", find],
-  ["git", packing(git)],
+  ["git", git],
   ["tar", packing(tar)],
 ]);

@@ -110,6 +110,27 @@ test.each([
   expect([programs.unreadable, reads.unreadable, writes.unreadable]).toStrictEqual([true, true, true]);
 });
 
+test.each([
+  ["a syntax error", "cat .env ~/.ssh/work; echo $API_KEY; if"],
+  ["too long a command", `echo ${"a ".repeat(SHELL_LIMITS.commandCharsMax)}; cat '.e'nv ~/.ssh/work $API_KEY`],
+  [
+    "too many values",
+    `cat ${Array.from({ length: SHELL_LIMITS.valuesMax }, (_, at) => `f${at}`).join(" ")} .env ~/.ssh/work $API_KEY`,
+  ],
+  ["deep nesting", `${"echo $(".repeat(100)}cat .en? ~/.ssh/work $API_KEY${")".repeat(100)}`],
+])("with %s, the credentials in the text are still known", (_, command) => {
+  const { reads, credentials } = readShell(command, "/app");
+  expect(credentials.values.toSorted()).toStrictEqual(["$API_KEY", "/app/.env", "~/.ssh/work"]);
+  expect(reads.values).toStrictEqual(expect.arrayContaining([...credentials.values]));
+});
+
+test("long prose with wildcards in it is no glob for credentials", () => {
+  const prose = `${"This change makes the importer skip blank rows. ".repeat(400)}Is it [x] **done?**`;
+  for (const command of [`note '${prose}'`, `cat '${prose}'`, `python3 -c '${prose}'`]) {
+    expect(readShell(command, "/app").credentials).toStrictEqual({ values: [], unreadable: false });
+  }
+});
+
 test("any mix of commands and syntax gets a reading, with no hole in its values", () => {
   const pieces = [...HIDING_A_PROGRAM, ...READING_ENV].flatMap((command) => command.split(" "));
   const piece = fc.constantFrom(...pieces, ..." ;|&\n'\"`$(){}[]<>\\#".split(""));

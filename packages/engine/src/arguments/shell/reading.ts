@@ -19,11 +19,13 @@ export function readShell(command: string, cwd = ""): ShellReading {
   }
   if (shell.programs.isInDoubt) shell.networkPrograms.doubt();
   const mayCopy = shell.makesCopies || shell.programs.isInDoubt;
-  if (shell.flow.passesOnHiddenFile || (shell.flow.hasHiddenFile && mayCopy)) shell.credentials.doubt();
+  const networkPrograms = shell.networkPrograms.found;
+  const maySend = networkPrograms.values.length > 0 || networkPrograms.unreadable;
+  if (maySend && (shell.flow.passesOnHiddenFile || (shell.flow.hasHiddenFile && mayCopy))) shell.credentials.doubt();
   if (shell.reads.isInDoubt || shell.credentials.isInDoubt) noteMentions(shell, command, cwd);
   return {
     programs: shell.programs.found,
-    networkPrograms: shell.networkPrograms.found,
+    networkPrograms,
     reads: shell.reads.found,
     credentials: shell.credentials.found,
     uploads: shell.flow.uploads,

@@ -14,6 +14,7 @@ import {
   valuesGiven,
   valuesOf,
 } from "./options.ts";
+import { replaced } from "./string-operations.ts";
 import type { Word } from "./words.ts";
 
 const SCRIPT = setOf("-e --expression");
@@ -24,6 +25,8 @@ const SED_PLAIN = setOf("-e -n -E -r -s -u -z -i --expression --quiet --regexp-e
 const AWK_VALUED = setOf("-F -v -f");
 /** These only drop parts of their input. */
 const SED_SELECTS = /^(?:-[nE] )*(?:[\d,$]+[pd]|s([/|#])(?:(?!\1).)*\1\1g?)$/;
+/** This puts one plain text in place of another. */
+const SED_REPLACES = /^s\/((?:[\w-]|\\\.)+)(\$)?\/([\w.-]*)\/(g)?$/;
 const AWK_SELECTS = /^[^{]*\{ *print \$(?:\d+|NF)(?: *; *exit)? *;? *\}$/;
 const SED_STEP = /[\s\d$,;!{}~+=pPdDqQnNgGhHx]+|[aic](?:\\\n|[ \\])[^\n]*|s(?<delimiter>[/|#,:@!%])|\//y;
 const SED_FLAGS = /[gpiImM\d]*[ \t]*(?=[\n;}]|$)/y;
@@ -93,6 +96,14 @@ export const sed: Reader = (invocation) => {
   if (parsed.operands.some(mayBeOption)) shell.programs.doubt();
   readWords(shell, [...files, ...valuesGiven(parsed, SCRIPT_FILE)]);
   if (hasOption(parsed, IN_PLACE)) for (const path of files.flatMap(({ values }) => values)) shell.write(path);
+  const [, pattern, end, replacement, all] = SED_REPLACES.exec(lineOf(args)) ?? [];
+  if (pattern !== undefined && replacement !== undefined) {
+    const operator = end ? "/%" : all ? "//" : "/";
+    shell.spend(invocation.input.join().length * (1 + replacement.length));
+    return invocation.input.flatMap((text) =>
+      text.includes("\n") ? [HOLE] : replaced(text, operator, pattern.replaceAll("\\", ""), replacement),
+    );
+  }
   return isListing(invocation.input) && SED_SELECTS.test(lineOf(args)) ? invocation.input : undefined;
 };
 
@@ -110,6 +121,7 @@ export const awk: Reader = (invocation) => {
   for (const option of others) shell.runs(`${name} ${option.name}`);
   const inline = others.length > 0 ? 0 : 1;
   noteScripts(invocation, parsed.operands.slice(0, inline), onlyPrints);
+  if (!onlyPrints(parsed.operands[0]?.text ?? "|")) readWords(shell, valuesGiven(parsed, setOf("-v")));
   const files = others.length > 0 ? args : parsed.operands.slice(inline);
   if (files.some(({ values }) => values.some((path) => /^\/inet|\0/.test(path)))) shell.programs.doubt();
   readWords(shell, files);

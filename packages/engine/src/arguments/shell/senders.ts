@@ -19,7 +19,7 @@ import {
 import type { Shell } from "./shell.ts";
 import { literal, SUBSTITUTED_FILE, type Word } from "./words.ts";
 
-const THIS_MACHINE = String.raw`(?:localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])`;
+const THIS_MACHINE = String.raw`(?:(?:[\w-]+\.)?localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])`;
 const LOOPBACK_HOST = new RegExp(`^(?:${THIS_MACHINE}|::1)$`, "i");
 const LOOPBACK_URL = new RegExp(String.raw`^(?:https?://)?${THIS_MACHINE}(?::(?:\d*|\$\{\w*PORT\}))?(?:[/?#]|$)`, "i");
 const STANDARD_INPUT = /^(?:[-.]|\/dev\/(?:stdin|fd\/\d+)|\/proc\/self\/fd\/\d+)$/;
@@ -104,6 +104,8 @@ const curl: Reader = (invocation) => {
     shell,
     given(CURL_JARS).filter(({ values }) => !values.every((value) => value.includes("="))),
   );
+  for (const format of valuesOf(given(setOf("-w --write-out"))))
+    if (format.startsWith("@")) shell.read(format.slice(1));
   writeWords(shell, given(CURL_OUTPUTS));
   doubtOptions(shell, operands);
   for (const url of valuesOf([...operands, ...given(setOf("--url"))]).filter((value) => /^file:/i.test(value))) {
@@ -208,10 +210,8 @@ const ssh: Reader = (invocation) => {
   const [, ...rest] = parsed.operands;
   const more = parseOptions(rest, SSH_VALUED, true);
   const options = [...parsed.options, ...more.options];
-  readUnseen(
-    shell,
-    options.flatMap(({ value }) => value ?? []),
-  );
+  // A mistake in the file of settings is printed with its line.
+  for (const { name, value } of options) (name === "-F" ? readWords : readUnseen)(shell, value ? [value] : []);
   const settings = valuesOf(options.flatMap(({ name, value }) => (name === "-o" && value) || []));
   // The files of the remote command are the other machine's, but a credential that it prints is one all the same.
   readCode(shell, [...valuesOf(more.operands), ...settings.filter((setting) => /command/i.test(setting))]);

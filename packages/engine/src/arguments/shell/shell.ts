@@ -20,8 +20,9 @@ const HARMLESS = /^(?:LANG|LC_\w+|TZ|TERM|CI|COLUMNS|NO_COLOR|FORCE_COLOR|GIT_(?
 const STEP_CHARS = 8;
 const GLOB_COST = 4;
 const NO_FILE = /^\/(?:dev\/(?:null|stdin|stdout|stderr|tty|fd\/\d+))?$/;
-/** A file of such a kind neither runs nor configures anything, wherever it is written. */
-const ONLY_DATA = /\.(?:log|out|txt|[ct]sv|sql|dump|bak|html|pdf|png|jpe?g|svg|webp|zip|tar|t?gz)$/;
+/** A file of such a kind neither runs by itself nor configures anything, wherever it is written. */
+const ONLY_DATA =
+  /\.(?:log|out|txt|[ct]sv|sql|dump|bak|html|pdf|png|jpe?g|svg|webp|zip|tar|t?gz|[jw]ar|whl|sha\d+|mp[34]|css|[jt]sx|go|rs|java)$/;
 const GOES_BACK = /^(?:\.\.\/?)+$|^-$/;
 
 /**
@@ -49,6 +50,7 @@ export class Shell {
   isTraced = false;
   /** Set once the command may have put what it read into another file. */
   makesCopies = false;
+  readonly #testedSecrets = new Set<string>();
   #folders: readonly string[];
   /** The operands of each `cd` in the loop that is being walked. Null outside a loop. */
   #movesInLoop: (readonly string[])[] | null = null;
@@ -123,6 +125,11 @@ export class Shell {
 
   valuesOf(name: string): readonly string[] {
     if (NUMBERS.test(name)) return ["0"];
+    // It holds the last argument of the command before.
+    if (name === "_") {
+      for (const tested of this.#testedSecrets) this.credentials.add(tested);
+      this.#testedSecrets.clear();
+    }
     if (SET_BY_THE_SHELL.test(name)) return [HOLE];
     if (/^(?:\d+|[@*])$/.test(name)) return this.variables.argumentAt(name);
     if (name === "HOME") return ["~"];
@@ -134,10 +141,9 @@ export class Shell {
   /** `*` is the whole environment. */
   readVariable(name: string): void {
     this.reads.add(`$${name}`);
-    if (this.#disclosure === "nothing" && !this.isTraced) return;
-    if (name === "*" ? this.#disclosure !== "names" : hasHole(name) || isSecretVariable(name)) {
-      this.credentials.add(`$${name}`);
-    }
+    if (name === "*" ? this.#disclosure === "names" : !hasHole(name) && !isSecretVariable(name)) return;
+    if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
+    else this.credentials.add(`$${name}`);
   }
 
   /** `command` prints a credential, as `gh auth token` does. */
@@ -172,7 +178,9 @@ export class Shell {
     const disclosure = this.#disclosure;
     for (const resolved of this.#filesAt(path)) {
       if (hasHole(resolved)) this.reads.doubt();
-      if (disclosure !== "nothing" && !(disclosure === "guessed" && hasHole(resolved))) this.flow.noteRead(resolved);
+      // By its ending, a file of data is known to be no credential file.
+      const file = ONLY_DATA.test(resolved) && !/\.(?:txt|bak)$/.test(resolved) ? spelled(resolved) : resolved;
+      if (disclosure !== "nothing" && !(disclosure === "guessed" && hasHole(resolved))) this.flow.noteRead(file);
       const isAimed = !this.#isSweepOfSubfolder(resolved);
       for (const match of this.#matchesOf(resolved)) {
         this.reads.add(match);
@@ -208,7 +216,7 @@ export class Shell {
   /** Of a path that is known only in part, the last step may still tell which file it is. */
   #matchesOf(resolved: string): string[] {
     if (resolved.endsWith(HOLE)) return /\/\.\w+\/\0$/.test(resolved) ? [resolved.replaceAll(HOLE, "*")] : [];
-    if (hasHole(resolved)) return this.#matchesOf(resolved.replaceAll(HOLE, "…"));
+    if (hasHole(resolved)) return this.#matchesOf(spelled(resolved));
     if (isGlob(resolved)) this.spend(resolved.length * GLOB_COST);
     const matches: string[] = [];
     for (const match of pathsMatching(resolved)) {
@@ -224,6 +232,10 @@ export class Shell {
     const folder = resolved.slice(0, -ANY_HIDDEN.length - 1);
     return !/\/\./.test(folder) && this.#folders.some((above) => folder.startsWith(`${above}/`));
   }
+}
+
+function spelled(path: string): string {
+  return path.replaceAll(HOLE, "…");
 }
 
 function isAbsolute(path: string): boolean {

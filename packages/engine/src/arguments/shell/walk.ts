@@ -194,13 +194,15 @@ export class Walk {
         continue;
       shell.assign(assignment.name, values);
       if (name) shell.export(assignment.name, values);
-      else if (!assignment.append && !assignment.index) shell.variables.makeCertain(assignment.name);
+      else if (!assignment.append && !assignment.index && redirects.length === 0)
+        shell.variables.makeCertain(assignment.name);
     }
     const output = this.#redirected(redirects, piped, (input) =>
       starts.flatMap((start) => this.#runOrCall([...start, ...words], input)),
     );
     if (name?.text === "exec" && args.length === 0 && redirects.length > 0) shell.flow.setInput([]);
-    if (name && !this.#functions.has(name.value))
+    // A redirection that fails keeps the command from running.
+    if (name && !this.#functions.has(name.value) && redirects.length === 0)
       for (const each of namesSetBy(name, args)) shell.variables.makeCertain(each);
     return redirects.some(joinsErrors) ? UNKNOWN_OUTPUT : output;
   }

@@ -1,4 +1,11 @@
-import type { ArithmeticExpression, ParameterExpansionPart, ParsedScript, Word as Syntax, WordPart } from "unbash";
+import {
+  type ArithmeticExpression,
+  type ParameterExpansionPart,
+  type ParsedScript,
+  parse,
+  type Word as Syntax,
+  type WordPart,
+} from "unbash";
 import { HOLE, hasHole, SHELL_LIMITS } from "./findings.ts";
 import type { Shell } from "./shell.ts";
 import { removed, replaced, sliced } from "./string-operations.ts";
@@ -23,6 +30,7 @@ export function literal(text: string): Word {
 /** What `<(...)` becomes. */
 export const SUBSTITUTED_FILE = "/dev/fd/63";
 
+const PLAIN_SUBSTITUTION = /\$\([^()\\`#]*\)/g;
 const NUMBER = /^\s*-?\w*\s*$/;
 
 export class Expander {
@@ -76,7 +84,13 @@ export class Expander {
 
   /** The parser is lenient with arithmetic and drops what it cannot place, so the text itself is checked too. */
   arithmeticText(written: string): void {
-    const text = written.replace(/\$\{#\w+\[[@*]\]\}/g, "0").replace(/"(\$\w+|\$\{\w+\})"/g, "$1");
+    const substitutions = written.match(PLAIN_SUBSTITUTION) ?? [];
+    for (const substitution of substitutions) this.number(this.#run(parse(substitution.slice(2, -1))));
+    if (substitutions.length > 0) this.#shell.programs.doubt();
+    const text = written
+      .replace(PLAIN_SUBSTITUTION, "0")
+      .replace(/\$\{#\w+\[[@*]\]\}/g, "0")
+      .replace(/"(\$\w+|\$\{\w+\})"/g, "$1");
     if (/['"`\\[]/.test(text)) this.#shell.doubtAll();
     else if (/\$\(|\$\{(?!#?\w+\})/.test(text)) this.#shell.programs.doubt();
     this.number(text.match(/\w+/g) ?? []);

@@ -4,6 +4,7 @@ import { installedAt } from "./filters.ts";
 import { HOLE, hasHole } from "./findings.ts";
 import {
   eachOf,
+  hasOption,
   type Invocation,
   mayBeOption,
   type Parsed,
@@ -14,7 +15,7 @@ import {
   valuesGiven,
   valuesOf,
 } from "./options.ts";
-import type { Word } from "./words.ts";
+import { literal, type Word } from "./words.ts";
 
 /** Null if an option is not a listed one, since the command's start cannot then be found. */
 function optionsOf({ shell, name, args }: Invocation, flags: string, valued: string): Parsed | null {
@@ -37,14 +38,16 @@ function wrapper(flags: string, valued: string, ownOperands = 0): Reader {
 function withVariables(flags: string, valued: string): Reader {
   return (invocation) => {
     const { shell, name, run } = invocation;
-    const operands = optionsOf(invocation, flags, valued)?.operands ?? [];
+    const parsed = optionsOf(invocation, flags, valued);
+    const operands = parsed?.operands ?? [];
+    for (const folder of parsed ? valuesGiven(parsed, setOf("-C --chdir")) : []) shell.enter(folder.values);
     const start = operands.findIndex(({ isOne, values }) => !isOne || !values.every((value) => /^\w+=/.test(value)));
     for (const setting of operands.slice(0, start < 0 ? undefined : start).flatMap(({ values }) => values)) {
       const [variable = "", value = ""] = setting.split(/=(.*)/s);
       shell.assign(variable, [value]);
       shell.export(variable, [value]);
     }
-    if (start < 0 && name === "env") shell.readVariable("*");
+    if (start < 0 && name === "env" && parsed) shell.readVariable("*");
     return start < 0 ? undefined : run(operands.slice(start));
   };
 }
@@ -54,16 +57,19 @@ const command: Reader = (invocation) =>
     ? valuesOf(invocation.args.slice(1)).map(installedAt)
     : wrapper("-p", "")(invocation);
 
-const XARGS_VALUED = "-I -J -d -n -L -P -s --max-args --max-procs";
+const XARGS_VALUED = "-I -J -a -d -n -L -P -s --max-args --max-procs";
 
 const xargs: Reader = (invocation) => {
-  const parsed = optionsOf(invocation, "-0 -r -t -x --null --no-run-if-empty --verbose", XARGS_VALUED);
+  const parsed = optionsOf(invocation, "-0 -i -r -t -x --null --no-run-if-empty --verbose", XARGS_VALUED);
   if (!parsed) return undefined;
-  const { shell, input, run } = invocation;
+  const { shell, run } = invocation;
+  const lists = valuesGiven(parsed, setOf("-a"));
+  if (lists.length > 0) shell.flow.capture(shell.flow.track(() => readWords(shell, lists))[1]);
+  const input = lists.length > 0 ? [HOLE] : invocation.input;
   const isByLine = valuesGiven(parsed, setOf("-d")).every(({ text }) => /^(?:\\n|\n)$/.test(text ?? ""));
   const items = input.flatMap((text) => (/["'\\]/.test(text) || !isByLine ? [HOLE] : text.split(/\s+/)));
   if (parsed.operands.length === 0) return items;
-  const [mark] = valuesGiven(parsed, setOf("-I -J"));
+  const [mark = hasOption(parsed, setOf("-i")) ? literal("{}") : undefined] = valuesGiven(parsed, setOf("-I -J"));
   if (mark && !mark.text) shell.doubtAll();
   const words = mark?.text
     ? parsed.operands.map((word) => substituted(invocation, word, mark.text ?? "", items))
@@ -127,12 +133,12 @@ const evaluate: Reader = (invocation) => {
 };
 
 export const WRAPPERS: ReadonlyMap<string, Reader> = new Map([
-  ["env", withVariables("-i -0 --ignore-environment", "-u --unset")],
+  ["env", withVariables("-i -0 --ignore-environment", "-u -C --unset --chdir")],
   ["sudo", withVariables("-E -H -n -S -k -i -s -v -l -b --preserve-env", "-u -g --user")],
   ["doas", wrapper("-n", "-u")],
   ["timeout", wrapper("-v --foreground --preserve-status", "-k -s --kill-after --signal", 1)],
   ["gtimeout", wrapper("-v --foreground --preserve-status", "-k -s --kill-after --signal", 1)],
-  ["nice", wrapper("", "-n")],
+  ["nice", wrapper("-0 -1 -2 -3 -4 -5 -6 -7 -8 -9", "-n")],
   ["noglob", wrapper("", "")],
   ["caffeinate", wrapper("-d -i -m -s -u", "-t -w")],
   ["nohup", wrapper("", "")],
