@@ -74,7 +74,8 @@ const PRINTING: ReadonlyMap<string, Forms> = new Map(
 /** These print one setting, whose name says whether it is a secret. */
 const GETS_A_SETTING = /(?:^| )(?:config(?:ure)? (?:--)?get|config(?= [^ ]+$)|config:get|output|getenv)(?: |$)/;
 /** These take the credential from the machine, and ask no server for it. */
-const OFFLINE = /^(?:gh auth token|aws configure get|kubectl config view|security find-|secret-tool |pass show )/;
+const OFFLINE =
+  /^(?:gh auth token|aws configure get|kubectl config view|security find-[\w-]+|secret-tool lookup|pass show)(?: |$)/;
 
 /** Notes the credential if the command prints one, and gives a name for the command. */
 export function noteCredentialCommand(shell: Shell, program: string, args: readonly Word[]): string | undefined {
@@ -95,6 +96,6 @@ function namesSecret(setting: string): boolean {
   return isSecretVariable(setting.replace(/\W/g, "_").toUpperCase());
 }
 
-export function isOffline(command: string): boolean {
-  return OFFLINE.test(`${command} `);
+export function isOffline(line: string): boolean {
+  return OFFLINE.test(line);
 }

@@ -2,7 +2,7 @@
 import { setOf } from "./options.ts";
 
 /** These show nothing of what the files that they are given hold. */
-export const NAMES_ONLY = `stat du df mkdir rmdir mkfifo sleep kill pkill killall uname whoami id groups arch nproc tty uptime
+export const NAMES_ONLY = `stat du df mkdir rmdir mkfifo sleep kill pkill killall uname whoami id groups nproc tty uptime
   free vm_stat sw_vers lscpu lsblk locale getconf pgrep pidof pstree whereis cal clear tput sync expr yes w who`;
 
 const PROGRAMS = setOf(`${NAMES_ONLY}
@@ -10,7 +10,7 @@ const PROGRAMS = setOf(`${NAMES_ONLY}
   nl tac rev paste join column fold fmt expand unexpand pr shuf split seq bc numfmt strings od hexdump xxd iconv dos2unix
   base64 base32 md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum uuidgen
   tar zip unzip zipinfo gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd
-  which basename dirname realpath readlink date hostname ps lsof netstat ss
+  which basename dirname realpath readlink date arch hostname ps lsof netstat ss
   mktemp rm unlink cp mv ln touch chmod chown chgrp truncate tee dd rsync
   env printenv xargs timeout gtimeout time nice nohup stdbuf command builtin exec mapfile readarray getopts`);
 const SHELLS = /^(?:ba|da|z)?sh -c$/;

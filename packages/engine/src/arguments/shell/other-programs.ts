@@ -5,7 +5,7 @@ import { isOffline, noteCredentialCommand } from "./credential-commands.ts";
 import { HOLE, hasHole, placeholder } from "./findings.ts";
 import { type Invocation, lineOf, parseOptions, type Reader, readWords, setOf, valuesOf } from "./options.ts";
 import { copyBetweenMachines, uploadWords } from "./senders.ts";
-
+import type { Disclosure } from "./shell.ts";
 import { literal, type Output, type Word } from "./words.ts";
 
 const WITH_SUBCOMMANDS = setOf(
@@ -32,6 +32,9 @@ const TOOLS =
 /** The words with which one program hands the rest of its arguments to another. */
 const HANDS_OVER =
   /^(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch|conda|pipx) run|(?:npm|pnpm|yarn|bundle|mise|asdf) (?:exec|dlx)|python[\d.]* -m|php(?= artisan))(?: |$)/;
+/** Others, such as Yarn and pytest, load the project's code even for this. */
+const SHOWS_VERSION =
+  /^(?:node|npm|python[\d.]*|pip3?|uv|ruby|perl|php|java|bash|zsh|gcc|clang|c?make|docker|gh|psql) (?:--version|-V)$/;
 const RUNS_CODE = /^(?:(?:go|cargo|dotnet|swift|dart|mix) run|rails r(?:unner)?|artisan tinker)(?: |$)/;
 const RUNS_PACKAGE_SCRIPT = /^bun (?:run [\w:-]+|test|install|add|remove|build)(?: |$)/;
 
@@ -91,11 +94,11 @@ function noteProgram({ shell, name, args }: Invocation, printed: string | undefi
   const subcommand = WITH_SUBCOMMANDS.has(name) ? args[0]?.text : undefined;
   const program = subcommand && !subcommand.startsWith("-") ? `${name} ${subcommand}` : name;
   const isPlain = !name.includes("/") && !shell.flow.isPiped && args.every(({ text }) => text !== undefined);
-  const showsVersion = (TOOLS.has(name) || INTERPRETERS.test(name)) && /^(?:--version|-V)$/.test(lineOf(args));
-  const onlyPrints = printed !== undefined && isPlain && printed.startsWith(name);
-  shell.runs(program, showsVersion || onlyPrints || undefined);
+  const line = `${name} ${lineOf(args)}`;
+  const onlyPrints = printed !== undefined && isPlain && printed.startsWith(name) && !shell.makesCopies;
+  shell.runs(program, SHOWS_VERSION.test(line) || onlyPrints || undefined);
   // It asks a service for a credential, and so sends nothing but its own words.
-  if (onlyPrints && !isOffline(printed)) shell.networkPrograms.add(`${program} (credential)`);
+  if (onlyPrints && !isOffline(line)) shell.networkPrograms.add(`${program} (credential)`);
 }
 
 /** `uv run pytest -x` runs `pytest`. */
@@ -135,44 +138,65 @@ function readTransfer(invocation: Invocation): boolean {
   return true;
 }
 
+/** What the command as a whole says of its arguments. */
+type Context = {
+  readonly program: string;
+  readonly kind: Kind;
+  /** Its operands are files that it copies somewhere. */
+  readonly copies: boolean;
+  readonly attaches: boolean;
+  readonly deploys: boolean;
+  /** It only fills in its own settings from `--env-file`, as Compose does from `.env` anyway. */
+  readonly usesEnvFile: boolean;
+};
+
 function readArguments({ shell, args }: Invocation, program: string, kind: Kind): void {
   const verbs = args.slice(0, 4).map(({ text }) => text ?? "");
   if (/^(?:venv|virtualenv)$/.test(program) || (program === "uv" && verbs[0] === "venv")) return;
-  const isCompose = verbs.includes("compose") || program === "docker-compose";
-  const usesEnvFile = isCompose && !args.some(({ text }) => /^(?:config|convert|run|exec)$/.test(text ?? "run"));
   const line = [program, ...valuesOf(args)].join(" ");
-  const deploys = DEPLOYS.test(line) && !SHOWS_OR_REDIRECTS.test(line);
-  const copies = verbs.some((verb) => COPIES.test(verb));
-  const attaches = /^gl?(?:h|ab) release create/.test(line);
+  const isCompose = verbs.includes("compose") || program === "docker-compose";
+  const context = {
+    program,
+    kind,
+    copies: verbs.some((verb) => COPIES.test(verb)),
+    attaches: /^(?:gh|glab) release create/.test(line),
+    deploys: DEPLOYS.test(line) && !SHOWS_OR_REDIRECTS.test(line),
+    usesEnvFile: isCompose && !args.some(({ text }) => /^(?:config|convert|run|exec)$/.test(text ?? "run")),
+  };
   for (const [at, word] of args.entries()) {
     const option = optionOf(word, args[at - 1]);
-    const namesFile = word.values.some((value) => /^(?:-[\w-]+=)?(?:@|fileb?:\/\/)/.test(value));
-    const isQuery = QUERY_OPTION.test(option) || OWN_QUERY_OPTIONS.get(program)?.test(option);
-    const isMessage = MESSAGE_OPTION.test(option) && (kind === "tool" || option.startsWith("--")) && !copies;
-    const isLogin = LOGIN_OPTION.test(option) || (option === "--env-file" && usesEnvFile);
-    const mayBeFile =
-      kind !== "tool" ||
-      copies ||
-      (attaches && /[a-z]{3}/.test(word.text ?? "")) ||
-      namesFile ||
-      FILE_OPTION.test(option);
     for (const value of word.values) {
-      const isText = kind !== "script" && !namesFile && (isQuery || (isMessage && /[\s\0]/.test(value)));
-      // What an unquoted word spills into further arguments is no longer the option's value.
-      const isSpilled = !word.isOne && value === HOLE;
-      const read = () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]);
-      if (isText && !isSpilled) {
-        if (kind !== "tool" && !isProse(value)) shell.disclosing("nothing", read);
-      } else if (kind !== "script" && !isSpilled && (isLogin || (deploys && /\.(?:ya?ml|tfvars)$/.test(value))))
-        shell.disclosing("nothing", read);
-      else if (!mayBeFile && /^(?:-target=)?[\w.:]+\.key$/.test(value)) shell.disclosing("nothing", read);
-      else if (!isProse(value)) shell.disclosing(mayBeFile ? "all" : "guessed", read);
-      else if (kind === "script" || IN_A_COMMAND.test(value)) {
+      const use = useOf(value, word, option, context);
+      if (use === "code") {
         if (kind !== "script") readCode(shell, [value]);
         if (hasHole(value)) shell.read(HOLE);
+      } else if (use !== "text") {
+        shell.disclosing(use, () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]));
       }
     }
   }
+}
+
+/** One value of an argument is plain text, code that may name files, or a path of which the program discloses so much. */
+function useOf(value: string, word: Word, option: string, context: Context): Disclosure | "text" | "code" {
+  const { program, kind, copies } = context;
+  if (kind === "script") return isProse(value) ? "code" : "all";
+  const namesFile = /^(?:-[\w-]+=)?(?:@|fileb?:\/\/)/.test(value);
+  // What an unquoted word spills into further arguments is no longer the option's value.
+  if (word.isOne || value !== HOLE) {
+    const isQuery = QUERY_OPTION.test(option) || OWN_QUERY_OPTIONS.get(program)?.test(option);
+    const isMessage = MESSAGE_OPTION.test(option) && (kind === "tool" || option.startsWith("--")) && !copies;
+    if (!namesFile && (isQuery || (isMessage && /[\s\0]/.test(value)))) {
+      return kind === "tool" || isProse(value) ? "text" : "nothing";
+    }
+    if (LOGIN_OPTION.test(option) || (option === "--env-file" && context.usesEnvFile)) return "nothing";
+    if (context.deploys && /\.(?:ya?ml|tfvars)$/.test(value)) return "nothing";
+  }
+  if (isProse(value)) return IN_A_COMMAND.test(value) ? "code" : "text";
+  const isAttached = context.attaches && word.text !== undefined;
+  if (kind === "other" || copies || isAttached || namesFile || FILE_OPTION.test(option)) return "all";
+  // As in `redis-cli get cache.key`.
+  return /^(?:-target=)?[\w.:]+\.key$/.test(value) ? "nothing" : "guessed";
 }
 
 /** The option whose value the word is, or else "". */

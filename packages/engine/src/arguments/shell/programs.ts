@@ -85,6 +85,15 @@ function namesOnly({ shell, name, args }: Invocation): readonly Word[] {
 }
 
 const looks: Reader = (invocation) => void namesOnly(invocation);
+/** With such arguments it does more than look: `lsof -i @name` looks the name up, and macOS's `arch` runs a command. */
+function unless(doesMore: RegExp, what: string): Reader {
+  return (invocation) => {
+    const { shell, name, args } = invocation;
+    if (valuesOf(args).some((value) => doesMore.test(value))) shell.runs(`${name} ${what}`);
+    return looks(invocation);
+  };
+}
+
 const changes: Reader = (invocation) => void writeWords(invocation.shell, namesOnly(invocation));
 
 /** What goes is all that a repository's folder holds. Nothing takes its place that git would then obey. */
@@ -185,7 +194,7 @@ const tar: Reader = ({ shell, name, args }) => {
     at === 0 && /^[a-zA-Z]+$/.test(word.text ?? "") ? literal(`-${word.text}`) : word,
   );
   noteRunning(shell, name, words, setOf(TAR_RUNNING));
-  if (valuesOf(words).some((value) => /^(?:-\w*f|--file=)?[^/-][^/]*:/.test(value))) shell.runs("tar (remote)");
+  if (valuesOf(words).some((value) => /^(?:-\w*f|--f\w*=)?[^/-][^/]*:/.test(value))) shell.runs("tar (remote)");
   const { options, operands } = parseOptions(words, setOf("-C --exclude --directory"));
   shell.apart(() => {
     for (const { name: option, value } of options)
@@ -259,7 +268,12 @@ const dd: Reader = (invocation) => {
 
 export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ...eachOf(NAMES_ONLY, printing(report, looks)),
-  ...eachOf("lsof netstat ss hostname uuidgen", printing(report, looks)),
+  ...eachOf(
+    "lsof netstat ss hostname",
+    printing(report, unless(/@|\.[a-z]|\0|(?:^| )(?:dst|src|-F|--filter)/i, "(host)")),
+  ),
+  ["arch", printing(report, unless(/./, "(command)"))],
+  ["uuidgen", printing(report, looks)],
   ...eachOf("wc seq nproc expr", printing(number, looks)),
   ...eachOf(
     "md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum",

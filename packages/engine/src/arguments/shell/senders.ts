@@ -248,7 +248,7 @@ export function copyBetweenMachines(invocation: Invocation, args: readonly Word[
   for (const path of files) if (/^[^/]*:(?!\/\/)/.test(path)) shell.read(path.slice(path.indexOf(":") + 1));
   const target = targets.at(-1);
   if (target && !isRemote(target)) writeWords(shell, [target]);
-  return parsed.operands.some(isRemote) || hasOption(parsed, setOf("-e --rsh --daemon"));
+  return args.some(isRemote) || hasOption(parsed, setOf("-e --rsh --daemon"));
 }
 
 const remoteCopy: Reader = (invocation) => {
