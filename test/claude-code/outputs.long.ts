@@ -23,7 +23,12 @@ const files = {
 const MCP_TOOLS = ["mcp__notes__text", "mcp__notes__record", "mcp__notes__fail"];
 const OTHER_TOOLS = ["NotebookEdit", "WebFetch", "WebSearch", "ReadMcpResourceTool", "ListMcpResourcesTool"];
 const loadTools = load(...MCP_TOOLS, ...OTHER_TOOLS);
-const SERVER_REFUSALS = ["the key is refused", "the body does not parse", "the body is too large"] as const;
+const SERVER_REFUSALS = [
+  "the key is refused",
+  "the body does not parse",
+  "the body is too large",
+  "the server is overloaded",
+] as const;
 
 /** A page on loopback, whose certificate Claude Code is made to trust. */
 async function pageFor({ env, path }): Promise<string> {

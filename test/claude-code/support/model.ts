@@ -1,4 +1,4 @@
-/** A stand-in for Anthropic's Messages API on loopback. It plays a script, and keeps every request. */
+/** A stand-in for Anthropic's Messages API on loopback. It plays a script, and keeps every request for an answer. */
 import { randomUUID } from "node:crypto";
 import { json } from "node:stream/consumers";
 import { listen } from "../../gateway/support/listen.ts";
@@ -32,8 +32,9 @@ export async function startModel() {
     const { pathname } = new URL(request.url, "http://model");
     if (request.method !== "POST" || !pathname.startsWith("/v1/messages")) return response.writeHead(404).end();
     const body = await json(request);
-    requests.push(body);
+    // Claude Code has a large file's tokens counted before any hook runs. No model reads that request.
     if (pathname.endsWith("/count_tokens")) return response.end('{"input_tokens":1}');
+    requests.push(body);
     const calls = (await nextCalls(body)).map((call) => ({ type: "tool_use", id: `toolu_${randomUUID()}`, ...call }));
     callIds.push(...calls.map(({ id }) => id));
     answer(response, body, calls, { ...usage });

@@ -33,7 +33,8 @@ function hooksOf(client, session_id = "s", headers: Record<string, string> = { "
   return {
     call,
     bash: (command, more = {}) => call("Bash", { command, ...more }),
-    output: (more) => post("output", { hook_event_name: "PostToolUse", tool_name: "Read", tool_input: {}, ...more }),
+    output: (more, query = "") =>
+      post(`output${query}`, { hook_event_name: "PostToolUse", tool_name: "Read", tool_input: {}, ...more }),
     prompt: (prompt, source?, query = "") =>
       post(`prompt${query}`, { hook_event_name: "UserPromptSubmit", prompt, source }),
   };
@@ -79,6 +80,47 @@ export function describeHooks(newTenant) {
       const { call, output } = hooksOf((await newTenant(policy)).runtime);
       expect(await output({ hook_event_name, ...fields })).toStrictEqual({});
       expect(reasonOf(await call("WebFetch", { url: "https://rival.io" }))).toMatch(/^Blocked by Headgate: .*\n.+/);
+    });
+
+    describe("mask a credential file", () => {
+      const credentials = { param: "file_path", matches: "env$|vars$", classification: "confidential" };
+      const masking = { ...policy, resources: [{ tools: ["Read", "Edit"], ...credentials, mask_values: true }] };
+      const read = (content) => ({ type: "text", file: { filePath: "/app/.env", content, notText: "not_utf8" } });
+
+      /** Makes the call and reports its output. Gives the answer to that, and whether a script may then run. */
+      async function use(tool_name, file_path, fields, query = "") {
+        const { call, bash, output } = hooksOf((await newTenant(masking)).runtime);
+        await call(tool_name, { file_path });
+        const answer = await output({ tool_name, tool_input: { file_path }, tool_use_id: "toolu_1", ...fields }, query);
+        return { answer, isFree: !(await bash("./build.sh")).hookSpecificOutput };
+      }
+
+      test("in the tool's own shape, and free the session", async () => {
+        const hookSpecificOutput = {
+          hookEventName: "PostToolUse",
+          updatedToolOutput: read("MODE=<headgate:masked>"),
+          additionalContext: expect.stringContaining("edit or add single lines"),
+        };
+        expect(await use("Read", ".env", { tool_response: read("MODE=quiet") })).toStrictEqual({
+          answer: { hookSpecificOutput },
+          isFree: true,
+        });
+      });
+
+      const failed = (error) => ({ hook_event_name: "PostToolUseFailure", error });
+      const edited = { tool_response: { originalFile: "MODE=quiet" } };
+      const saved = { tool_response: "Saved to /home/a/.claude/projects/p/s/tool-results/1.txt" };
+      test.each([
+        ["a file that does not exist", true, "Read", ".env", failed("File does not exist."), ""],
+        ["another error, which may quote the file", false, "Read", ".env", failed("Cannot parse MODE=quiet"), ""],
+        ["an output that the model has", false, "Read", ".env", { tool_response: read("A=b") }, "?shown=true"],
+        ["an output that was saved to a file", false, "Read", ".env", saved, ""],
+        ["an edit of .env", true, "Edit", ".env", edited, ""],
+        ["an edit of a file whose changes Claude Code shows", false, "Edit", ".dev.vars", edited, ""],
+        ["the same, if the caller reports them", true, "Edit", ".dev.vars", edited, "?transcript=followed"],
+      ])("only where the model gets no original: after %s, the session is free: %s", async (_, isFree, ...args) => {
+        expect((await use(...args)).isFree).toBe(isFree);
+      });
     });
 
     test("object to nothing in monitor mode", async () => {

@@ -41,8 +41,10 @@ async function judgeCall({ body, input, hook, options }: Run): Promise<Fields> {
   const failure = await reportPending(files, options);
   if (failure?.kind === "refused") return unjudgedCall(textOf(failure.answer.systemMessage), hook);
   const reply = failure ?? (await post(options, "call", hook, body));
-  if (reply.kind !== "unreachable") return reply.answer;
-  return options.failsOpen ? {} : unjudgedCall(reply.cause, hook);
+  if (reply.kind === "unreachable") return options.failsOpen ? {} : unjudgedCall(reply.cause, hook);
+  const id = textOf(input.tool_use_id);
+  if (id && !reply.answer.hookSpecificOutput) files.write("allowed", id);
+  return reply.answer;
 }
 
 /** Gives the first reply that is not a success, if there is one. */

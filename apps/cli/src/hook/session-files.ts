@@ -12,10 +12,11 @@ import { parseFields, textOf } from "./json.ts";
 const KEEP_MS = 30 * 86_400_000;
 
 /**
- * `pending` holds outputs that the model has and the server lacks. `handled` has a file for each output that needs no
- * report, and `replaced` for each that the hook masked or withheld. `state` holds how far each transcript has been read.
+ * `allowed` has a file for each call that the server allowed. `pending` holds outputs that the model has and the server
+ * lacks. `handled` has a file for each output that needs no report, and `replaced` for each that the hook masked or
+ * withheld. `state` holds how far each transcript has been read.
  */
-const FOLDERS = ["pending", "handled", "replaced", "state"] as const;
+const FOLDERS = ["allowed", "pending", "handled", "replaced", "state"] as const;
 type Folder = (typeof FOLDERS)[number];
 
 /** `body` is for the output route. `isShown` is false if the model has only a masked copy. */

@@ -88,8 +88,12 @@ export class TranscriptRows {
       const isOurs = hasPlaceholder(content) || EDITING_TOOLS.includes(output.tool);
       return isOurs ? [] : [{ ...output, id: `${id}-shown` }];
     }
-    // A call that was refused has an error too, and read nothing.
-    if (is_error) return textOf(content).startsWith("Exit code") ? [output] : [];
+    if (is_error) {
+      if (textOf(content).startsWith("Exit code")) return [output];
+      // Any other error with no hook is a refusal. An empty output lifts the label that masking would have lifted.
+      const isAwaited = this.#files.has("allowed", id) && ["Read", "Edit"].includes(output.tool);
+      return isAwaited ? [{ ...output, response: "", isShown: false }] : [];
+    }
     const masked = [row.toolUseResult, content].find(hasPlaceholder);
     return [masked ? { ...output, response: masked, isShown: false } : output];
   }

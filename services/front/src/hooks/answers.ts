@@ -37,3 +37,7 @@ export function answerTo(verdict: Verdict, event: string): HookAnswer {
   if (!flow?.request) return answer;
   return { ...answer, systemMessage: `${heading}. An approver can run: headgate approvals approve ${flow.request.id}` };
 }
+
+export function maskedAnswer(updatedToolOutput: unknown, notice: string): HookAnswer {
+  return { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput, additionalContext: notice } };
+}

@@ -40,6 +40,15 @@ export const hookQuery = z.object({
   tool: z.string().optional().describe("The body's `tool_name`, for the same purpose"),
 });
 
+export const outputQuery = hookQuery.extend({
+  shown: z.literal("true").optional().describe("The model has this output already, so it cannot be masked"),
+  transcript: z
+    .literal("followed")
+    .optional()
+    .describe("The caller reports the files that Claude Code shows by itself"),
+});
+export type OutputQuery = z.infer<typeof outputQuery>;
+
 const named = z.object({ hook_event_name: z.string(), tool_name: z.string().optional().catch(undefined) });
 
 /** Neither part need be valid. */

@@ -3,9 +3,18 @@ import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import { type Arguments, argumentsIn } from "../arguments.ts";
 import { checkCall } from "../checking.ts";
-import { answerTo, type HookAnswer, hookAnswer } from "../hooks/answers.ts";
+import { answerTo, type HookAnswer, hookAnswer, maskedAnswer } from "../hooks/answers.ts";
 import { type FailedHook, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "../hooks/failures.ts";
-import { callInput, failedHookOf, type HookToolUse, hookQuery, outputInput, promptInput } from "../hooks/inputs.ts";
+import {
+  callInput,
+  failedHookOf,
+  type HookToolUse,
+  hookQuery,
+  outputInput,
+  outputQuery,
+  promptInput,
+} from "../hooks/inputs.ts";
+import { outputToRecord, replacementFor } from "../hooks/outputs.ts";
 import { causeOf } from "../http/errors.ts";
 import { nameIn } from "../http/headers.ts";
 import { type Caller, callerOf } from "../identity/callers.ts";
@@ -25,14 +34,6 @@ const promptQuery = z.object({
     .regex(/^(user|sdk|unmarked)(,(user|sdk|unmarked))*$/, "must be any of user, sdk and unmarked, with commas between")
     .default("user")
     .describe("The values of `source` that count as the user's own prompt. `unmarked` is a prompt with none."),
-});
-
-const outputQuery = hookQuery.extend({
-  shown: z.literal("true").optional().describe("The model has this output already, so it cannot be masked"),
-  transcript: z
-    .literal("followed")
-    .optional()
-    .describe("The caller reports the files that Claude Code shows by itself"),
 });
 
 export function hookRoutes(api: Api, front: Front): void {
@@ -108,15 +109,16 @@ export function hookRoutes(api: Api, front: Front): void {
     },
     async (request) => {
       const { body, headers, sender } = request;
-      const { withheldBecause } = await recordOutput(front, sender, {
+      const output = outputToRecord(body, request.verbatim, request.query);
+      const { withheldBecause, masked } = await recordOutput(front, sender, {
         use: useOf(request, body, await callerOf(front, sender.tenant, headers), "hook_output"),
         arguments: hookArguments(request, body),
-        json: request.verbatim ?? JSON.stringify(body.error ?? null),
-        replaceable: null,
+        ...output,
         isLogUp: request.isViewFresh,
       });
       if (withheldBecause !== null) throw new Refusal(503, withheldBecause);
-      return {};
+      if (!masked || body.hook_event_name !== "PostToolUse") return {};
+      return maskedAnswer(replacementFor(body.tool_name, masked.json, output.json), masked.notice);
     },
   );
 }
