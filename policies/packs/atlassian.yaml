@@ -299,8 +299,8 @@ exposure_rules:
     unless: { param: [commentBody, inputs.commentBody], equals: "" }
   - description: The customer sees a service desk's ticket. A `project` among a new issue's fields overrides `project_key`
     apps: atlassian-issue-write
-    param: &issues
-      [
+    param:
+      &issues [
         issue_key,
         project_key,
         target_project_key,
@@ -322,8 +322,8 @@ exposure_rules:
   - description: The customer sees a service desk's ticket, through Rovo
     apps: atlassian-rovo-write
     tools: executeWrite
-    param: &rovoIssues
-      [
+    param:
+      &rovoIssues [
         "**.issueIdOrKey",
         "**.issueKey",
         "**.projectKey",
@@ -362,8 +362,8 @@ exposure_rules:
     when:
       # This leaves the entry out of a policy with no public spaces.
       - { param: "*", not_in: $public_spaces }
-      - param: &parents
-          [
+      - param:
+          &parents [
             target_parent_id,
             destination_parent_id,
             parent_id,
@@ -375,8 +375,8 @@ exposure_rules:
     exposure: unknown
     unless: { tools: createConfluenceContent, param: parent.spaceId, missing: false }
   - description: A page's id does not show its space, which may be a public one
-    tools: &pageEdits
-      [
+    tools:
+      &pageEdits [
         "confluence_update_page*",
         confluence_add_comment,
         confluence_add_inline_comment,
@@ -397,8 +397,8 @@ exposure_rules:
     apps: atlassian-route
     exposure: unknown
     unless:
-      - apps: &named
-          [
+      - apps:
+          &named [
             atlassian-issue,
             atlassian-rovo-issue,
             atlassian-search,
@@ -431,7 +431,7 @@ resources:
     classification: confidential
     unless:
       - when:
-          - { param: name, matches: '^(getJiraIssue|listJiraIssue(Comments|Changelogs|Worklogs|RemoteIssueLinks))$' }
+          - { param: name, matches: "^(getJiraIssue|listJiraIssue(Comments|Changelogs|Worklogs|RemoteIssueLinks))$" }
           - { param: inputs.issueIdOrKey, matches: $service_desks }
       - param: name
         matches: '^(listJira(Project\w+|Board\w+|Statuses|Issue(Transitions|LinkTypes|AssignableUsers))|getJira(CurrentUser|IssueTypeMetaWithFields)|lookupJiraAccountId)$'
@@ -453,8 +453,8 @@ resources:
   # These calls send what the session never read.
   - apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write, atlassian-request]
     tools: executeWrite
-    param: &files
-      [
+    param:
+      &files [
         attachments,
         fields.attachments,
         additional_fields.attachments,
@@ -469,8 +469,8 @@ resources:
   - apps: [atlassian-issue-write, atlassian-rovo-write, atlassian-wiki-write]
     tools: executeWrite
     param: *files
-    as: paths
-    matches: $credential_files
+    as: credential_files
+    missing: false
     classification: restricted
     access: send
   - apps: atlassian-share
@@ -496,7 +496,14 @@ rules:
   - id: confidential-data-out
     unless:
       # The user chose the new parent.
-      - tools: [confluence_move_page, confluence_copy_page, moveConfluenceContent, copyConfluenceContent, createConfluenceContent]
+      - tools:
+          [
+            confluence_move_page,
+            confluence_copy_page,
+            moveConfluenceContent,
+            copyConfluenceContent,
+            createConfluenceContent,
+          ]
         exposure: unknown
         param: *parents
         from: prompt

@@ -127,12 +127,13 @@ exposure_rules:
     exposure: external
 
 resources:
-  - description: These answer with the file's own lines
+  - description: These answer with the file's own lines. Once its values are masked, the session does without the label
     tools: [Read, Edit, MultiEdit]
     param: file_path
     as: credential_files
     missing: false
     classification: restricted
+    mask_values: true
   - tools: [Grep, NotebookRead, NotebookEdit]
     param: [path, notebook_path]
     as: credential_files

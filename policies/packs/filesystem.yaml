@@ -35,15 +35,15 @@ resources:
   # These answer with a credential file's text. Where its values can be masked, the session does without the label.
   - tools: [read_file, read_text_file, read_multiple_files, edit_file]
     param: [path, paths]
-    as: paths
-    matches: $credential_files
+    as: credential_files
+    missing: false
     classification: restricted
     mask_values: true
   # These answer with it in base64, or give it a name that no longer shows what it is.
   - tools: [read_media_file, move_file]
     param: [path, source]
-    as: paths
-    matches: $credential_files
+    as: credential_files
+    missing: false
     classification: restricted
 
 stores:

@@ -23,7 +23,9 @@ stories:
   A revision can name a credential file:
     - { call: git_show, args: { <<: *site, revision: "HEAD~3:config/.env" } }
     - { <<: *leave, expect: block }
-    - { call: git_show, args: { <<: *site, revision: "HEAD:.env" }, session: top }
+    - { call: git_show, args: { <<: *site, revision: "HEAD:.env" }, session: env }
+    - { <<: *leave, session: env, expect: block }
+    - { call: git_show, args: { <<: *site, revision: "HEAD:kubeconfig" }, session: top }
     - { <<: *leave, session: top, expect: block }
 
   A credential file that is staged shows in the diff:

@@ -29,14 +29,9 @@ resources:
     untrusted: true
     unless: { param: repo_path, as: paths, matches: $own_folders }
   # A revision such as HEAD:config/.env names one file.
-  - { tools: git_show, param: revision, as: paths, matches: $credential_files, classification: restricted }
-  # At the top of a repository, a colon stands before the name in place of a slash.
-  - tools: git_show
-    param: revision
-    matches: '(?i):(\.env(\.(local|dev\w*|test|staging|prod\w*))*|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|dev\.vars)|\.?(credentials|secrets?)(\.(json|ya?ml|toml))?|id_(rsa|ecdsa|ed25519))$'
-    classification: restricted
+  - { tools: git_show, param: revision, as: credential_files, missing: false, classification: restricted }
   # The session has not read a file that it stages, but whoever reads the diff will.
-  - { tools: git_add, param: files, as: paths, matches: $credential_files, classification: restricted, access: send }
+  - { tools: git_add, param: files, as: credential_files, missing: false, classification: restricted, access: send }
 
 stores:
   # Labels follow staged files and commit messages. They are kept apart from those of the folder's files.
@@ -51,6 +46,6 @@ rules:
     description: A commit is made to be shared, so after an outsider's text only the user may choose to put a credential in one
     after: untrusted
     destination: { tools: git_add }
-    when: { param: files, as: paths, matches: $credential_files }
+    when: { param: files, as: credential_files, missing: false }
     unless: { param: files, from: prompt }
     action: require_approval

@@ -11,8 +11,7 @@ pack:
 apps:
   github-read:
     description: Reads of the one repository that owner and repo name
-    tools:
-      [
+    tools: [
         get_file_contents,
         get_file_blame,
         get_repository_tree,

@@ -314,8 +314,8 @@ resources:
     unless: { tools: manage_drive_access, param: action, equals: revoke }
   - apps: [google-send, google-create, google-edit]
     param: [attachments, file_path, fileUrl]
-    as: paths
-    matches: $credential_files
+    as: credential_files
+    missing: false
     classification: restricted
     access: send
 

@@ -73,7 +73,12 @@ apps:
   notion-unseen:
     description: Notion's agents have tools of their own, and an event goes to its guests
     tools:
-      [notion-spawn-session, notion-send-message-to-session, notion-calendar-create-events, notion-calendar-update-events]
+      [
+        notion-spawn-session,
+        notion-send-message-to-session,
+        notion-calendar-create-events,
+        notion-calendar-update-events,
+      ]
     exposure: unknown
     classification: confidential
     untrusted: true

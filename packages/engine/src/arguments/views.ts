@@ -45,7 +45,9 @@ export const VIEWS: Readonly<Record<ViewName, View>> = {
   paths: pathsOf,
   credential_files(argument, cwd) {
     const paths = pathsOf(argument, cwd);
-    return { ...paths, values: paths.values.filter(isCredentialFile) };
+    // A name may also follow a colon, as in git's `HEAD:.env`.
+    const readings = paths.values.flatMap((path) => [path, path.slice(path.lastIndexOf(":") + 1)]);
+    return { ...paths, values: [...new Set(readings)].filter(isCredentialFile) };
   },
   credential_globs({ texts, hasHiddenValues }) {
     const globs = globsIn(texts);
