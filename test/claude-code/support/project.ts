@@ -36,8 +36,6 @@ export function useProjects() {
     [program, server] = await Promise.all([installClaude(), startServer("embedded")]);
     const { stdout } = await commandFor(server.admin)("init --domain acme.example --pack claude-code --json --out -");
     policy = { ...JSON.parse(stdout), mode: "enforce" };
-    // The first resource is the credential files that Read and Edit give.
-    policy.resources[0].mask_values = true;
   }, 600_000);
   afterAll(() => server?.remove());
 
