@@ -8,36 +8,44 @@ import { licensesOf, ROOT, replaceFile } from "./output.ts";
 
 const ENTRY_POINTS = {
   headgate: "apps/cli/src/main.ts",
-  "claude-code-hook": "apps/cli/src/hook/main.ts",
   "front-worker": "services/front/src/threads/worker.ts",
   "scan-worker": "services/recorder/src/scan-worker.ts",
   "replay-worker": "services/replay/src/thread/worker.ts",
   "sinks-worker": "services/sinks/src/thread/worker.ts",
 };
 
+/** It is one file, which a team can copy by itself and a policy can guard by its name. */
+const HOOK_SCRIPT = { "claude-code-hook": "apps/cli/src/hook/main.ts" };
+
+const FOR_NODE = {
+  absWorkingDir: ROOT,
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  format: "esm",
+  legalComments: "none",
+  write: false,
+} as const;
+
 /** Everything but the package's own dependencies goes in, and with it the patches that we apply to libraries. */
 export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<void> {
-  const { outputFiles, metafile } = await build({
-    absWorkingDir: ROOT,
+  const hook = await build({ ...FOR_NODE, entryPoints: HOOK_SCRIPT, outdir, plugins });
+  const { outputFiles: shared, metafile } = await build({
+    ...FOR_NODE,
     entryPoints: ENTRY_POINTS,
     outdir,
-    bundle: true,
     // A command then loads none of the server, and a server's thread only its own part.
     splitting: true,
-    platform: "node",
-    target: "node20.19",
-    format: "esm",
     // The policy packs, which vitest reads as text too by their `?raw`.
     loader: { ".yaml": "text" },
     external: Object.keys(manifest.dependencies),
     banner: {
       js: 'import { createRequire as requireFor } from "node:module"; const require = requireFor(import.meta.url);',
     },
-    legalComments: "none",
     metafile: true,
-    write: false,
     plugins,
   });
+  const outputFiles = [...shared, ...hook.outputFiles];
   // The chunks first, as a server may be starting from an entry point that names them.
   const entryNames = Object.keys(ENTRY_POINTS).map((name) => `${name}.js`);
   const rankOf = ({ path }: { path: string }) => Number(entryNames.includes(basename(path)));

@@ -115,6 +115,9 @@ stories:
     - { <<: *startup, args: { file_path: /app/.claude/commands/a.md } }
     - { <<: *startup, args: { file_path: /home/dana/.claude/agents/a.md } }
     - { <<: *startup, args: { file_path: /app/.git/modules/lib/config } }
+    - { <<: *startup, args: { file_path: /opt/headgate/dist/claude-code-hook.js } }
+    - { <<: *guarded, args: { command: "rm ~/.claude/projects/-app/7f3a.jsonl", cwd: /app } }
+    - { call: Write, args: { file_path: /home/dana/.claude/projects/-app/memory/notes.md } }
     - { <<: *guarded, args: { command: cp -r /tmp/skills .claude/, cwd: /app } }
     - { <<: *guarded, args: { command: git config core.fsmonitor ./x, cwd: /app } }
     - { <<: *guarded, args: { command: 'echo a > "$(cat name)"', cwd: /app } }
