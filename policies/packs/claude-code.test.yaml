@@ -61,6 +61,7 @@ stories:
       }
     - { call: Bash, args: { command: python3 report.py }, expect: allow }
     - { call: Write, args: { file_path: /app/prod.env, content: *names }, expect: block, rule: masked_values }
+    - { call: AskUserQuestion, args: { question: "PORT is <headgate:masked>. Which port?" }, expect: allow }
     - { call: Grep, args: { pattern: ^PHRASE=p, path: /app/prod.env }, use_sanitized_output: true }
     - { call: Bash, args: { command: python3 report.py }, expect: require_approval }
 

@@ -212,6 +212,15 @@ rules:
         param: url
         matches: '^https?://([a-z0-9-]{1,24}\.){1,3}[a-z]{2,12}(/@?|[/._-]{1,3}@?([A-Za-z]{1,24}\d{0,4}|\d{1,4}|i18n|k8s|e2e)){0,20}(#.*)?$'
 
+  # This takes the place of the built-in rule, so that a question or a plan may quote a masked file.
+  - id: masked_values
+    description: A placeholder must not overwrite the value that it hides
+    after: anything
+    destination: { tools: "*" }
+    when: { param: "*", matches: "headgate:masked" }
+    unless: [{ apps: [claude-code-planning, claude-code-user] }, { tools: [Grep, Glob] }]
+    message: The call holds the placeholder <headgate:masked>, which could overwrite the real value that it hides
+
   - id: claude-code-startup-file
     description: These files switch the hooks off, run commands of their own, or make a local program run another
     after: untrusted

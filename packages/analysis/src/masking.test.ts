@@ -44,6 +44,14 @@ describe.each([
     expect(replayed(entries, plain)).toStrictEqual([["s1 post newly_blocked"], 0]);
   });
 
+  test("of an output that was masked for want of its arguments is exact", () => {
+    const masked = { ...VALUES, originalTags: ["secret"] };
+    const entries = history(masking, "open", { params: { path: "/a.txt" }, hasArguments: false, masking: masked });
+    const withoutDigest = (entry) => ({ ...entry, use: { ...entry.use, argumentsDigest: null } });
+    const sent = entries.map((entry) => (entry.kind === "output" ? withoutDigest(entry) : entry));
+    expect(replayed(sent, masking)).toStrictEqual([[], 0]);
+  });
+
   test("assumes that new masking succeeds, and says so", () => {
     expect(replayed(history(plain, "open", { ...env, isReplaceable: true }), masking)).toStrictEqual([
       ["s1 post newly_allowed"],

@@ -1,5 +1,6 @@
 import {
   answersAll,
+  hadArguments,
   type PastOutput,
   type Placement,
   type PolicyInForce,
@@ -16,5 +17,5 @@ export function isUnasked(output: PastOutput, { active }: PolicyInForce): boolea
   const placement = active.place(use.tool, use.route);
   if (!asked.has(placement)) asked.set(placement, questionsOf([active], use.tool, use.route));
   const questions = asked.get(placement);
-  return !!questions && !answersAll(gleaning, questions, use.argumentsDigest !== null || use.path === "mcp_result");
+  return !!questions && !answersAll(gleaning, questions, hadArguments(output));
 }

@@ -1,6 +1,7 @@
 export { openSignIns } from "./admin/sign-ins.ts";
 export { consentOf, personOf, votesAsItself } from "./approvals/quorum.ts";
 export { statusAt } from "./approvals/requests.ts";
+export { foldName } from "./arguments/names.ts";
 export type { Result } from "./arguments/subject.ts";
 export { registryRefusal } from "./calls/access.ts";
 export { adviceOf } from "./calls/advice.ts";

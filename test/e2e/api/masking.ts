@@ -89,7 +89,7 @@ export function describeMasking(newGateway) {
       const { byKey, upstream } = await newGateway(policy, {
         open: ({ path }) =>
           path === "/app/.env"
-            ? said(ENV)
+            ? { content: [{ ...said(ENV).content[0], annotations: { audience: ["assistant"], priority: 1 } }] }
             : Promise.reject(new ProtocolError(-32_603, `Bad line: ${SECRET}`, [SECRET])),
         crm_get: () => returned({ name: "Ada", ssn: SSN }),
       });

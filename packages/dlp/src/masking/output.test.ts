@@ -6,14 +6,14 @@ const ENV = "PORT=3000\nSESSION_SECRET=Madeup7Kq2vZx81hTnW4\n";
 const MASKED_ENV = `PORT=${M}\nSESSION_SECRET=${M}\n`;
 
 async function masked(output, order = {}) {
-  const base = { values: true, tags: [], patterns: [], shape: "envelope" };
+  const base = { values: true, tags: [], patterns: [], shape: "value" };
   const { json, ...rest } = await maskOutput(JSON.stringify(output), { ...base, ...order });
   return { output: JSON.parse(json), ...rest };
 }
 
 test("a tool's own shape stays valid", async () => {
   const read = (content) => ({ type: "text", file: { filePath: "/app/.env", content, numLines: 2 } });
-  expect(await masked(read(ENV))).toStrictEqual({
+  expect(await masked(read(ENV), { shape: "envelope" })).toStrictEqual({
     output: read(MASKED_ENV),
     values: 2,
     findings: [],
@@ -28,17 +28,22 @@ test("an MCP result loses the values of its text and of its structured content",
   expect(output).toStrictEqual(result(MASKED_ENV, { type: M, pin: M, phrase: M, on: true }));
 });
 
+test("members that MCP does not have are data, whatever they are called", async () => {
+  const { output } = await masked({ content: [], toolResult: { pin: 482913, role: "hunter2", uri: "redis://a:b@c" } });
+  expect(output).toStrictEqual({ content: [], toolResult: { pin: M, role: M, uri: M } });
+});
+
 test("data keeps nothing but its keys", async () => {
-  const { output } = await masked({ type: "service_account", ids: [7], uri: "redis://a:b@c" }, { shape: "value" });
+  const { output } = await masked({ type: "service_account", ids: [7], uri: "redis://a:b@c" });
   expect(output).toStrictEqual({ type: M, ids: [M], uri: M });
 });
 
 test.each([
-  { content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] },
-  { contents: [{ uri: "file:///a.p12", blob: "AAAA" }] },
-  { type: "pdf", file: { base64: "AAAA" } },
-])("binary content cannot be masked: %j", async (output) => {
-  expect(await masked(output)).toMatchObject({ output, values: null, failure: "the output is not text" });
+  [{ content: [{ type: "image", mimeType: "image/png", data: "AAAA" }] }, "value"],
+  [{ contents: [{ uri: "file:///a.p12", blob: "AAAA" }] }, "value"],
+  [{ type: "pdf", file: { base64: "AAAA" } }, "envelope"],
+])("binary content cannot be masked: %j", async (output, shape) => {
+  expect(await masked(output, { shape })).toMatchObject({ output, values: null, failure: "the output is not text" });
 });
 
 test("only the listed tags' findings are masked", async () => {

@@ -9,7 +9,7 @@ export type MaskingOrder = {
   readonly values: boolean;
   readonly tags: readonly string[];
   readonly patterns: readonly { readonly tag: string; readonly pattern: string }[];
-  /** A `value` is all data. An `envelope` is a protocol's or a tool's own shape, which must stay valid. */
+  /** A `value` is whatever a tool or a server likes. An `envelope` is a known tool's own shape, which must stay valid. */
   readonly shape: "value" | "envelope";
 };
 
@@ -23,12 +23,6 @@ export type MaskedOutput = {
   /** Why the values could not be masked. */
   readonly failure: string | null;
 };
-
-/** In an envelope, these say what a part is, or repeat the call's own argument. */
-const DESCRIBING_KEYS = new Set(["type", "mimeType", "uri", "filePath", "role", "resultType", "cacheScope"]);
-/** In an envelope, these hold whatever a server likes. */
-const DATA_KEYS = new Set(["structuredContent", "_meta"]);
-const BINARY_KEYS = new Set(["base64", "blob", "data"]);
 
 class BinaryContent extends Error {}
 
@@ -46,7 +40,7 @@ export async function maskOutput(json: string, order: MaskingOrder): Promise<Mas
 function maskValues(json: string, { shape }: MaskingOrder): Pick<MaskedOutput, "json" | "values" | "failure"> {
   const masker = new ValueMasker(PLACEHOLDER);
   try {
-    const masked = maskIn(JSON.parse(json), shape === "envelope", masker);
+    const masked = (shape === "envelope" ? maskEnvelope : maskOutputValue)(JSON.parse(json), masker);
     return { json: JSON.stringify(masked), values: masker.count, failure: null };
   } catch (error) {
     if (error instanceof BinaryContent) return { json, values: null, failure: "the output is not text" };
@@ -54,32 +48,54 @@ function maskValues(json: string, { shape }: MaskingOrder): Pick<MaskedOutput, "
   }
 }
 
-/** In an envelope every string is a file's text. In data only the whole output is, and a string below it is one value. */
-function maskIn(value: unknown, isEnvelope: boolean, masker: ValueMasker): unknown {
+/** In an envelope, these say what a part is, or repeat the call's own argument. */
+const DESCRIBING_KEYS = new Set(["type", "filePath"]);
+
+/** Its keys and numbers are the tool's own, and each other string in it is a file's text. */
+function maskEnvelope(value: unknown, masker: ValueMasker): unknown {
   if (typeof value === "string") return masker.text(value);
-  if (!isEnvelope) return maskData(value, masker);
   if (typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((item) => maskIn(item, true, masker));
+  if (Array.isArray(value)) return value.map((item) => maskEnvelope(item, masker));
+  if ("base64" in value) throw new BinaryContent();
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => {
-      if (typeof member === "string" && BINARY_KEYS.has(key)) throw new BinaryContent();
-      const isKept = typeof member === "string" && DESCRIBING_KEYS.has(key);
-      return [key, isKept ? member : maskIn(member, !DATA_KEYS.has(key), masker)];
-    }),
+    Object.entries(value).map(([key, member]) => [
+      key,
+      typeof member === "string" && DESCRIBING_KEYS.has(key) ? member : maskEnvelope(member, masker),
+    ]),
   );
 }
 
 /** Tools commonly return a file's text, or an error's, under one of these keys. */
 const TEXT_KEYS = new Set(["content", "contents", "text", "message"]);
 
+/** MCP's own members, with the few values that each can have. A result is invalid without them, and they tell nothing. */
+const PROTOCOL_VALUES = new Map([
+  ["type", /^(?:text|resource|resource_link)$/],
+  ["role", /^(?:user|assistant)$/],
+  ["resultType", /^complete$/],
+  ["cacheScope", /^(?:public|private)$/],
+  ["ttlMs", /^\d+$/],
+]);
+
+/** An output that is a string is a file's text. A string deeper in an output is most often one value. */
+function maskOutputValue(value: unknown, masker: ValueMasker): unknown {
+  return typeof value === "string" ? masker.text(value) : maskData(value, masker);
+}
+
 function maskData(value: unknown, masker: ValueMasker): unknown {
   if (value === null || value === "" || typeof value === "boolean") return value;
   if (typeof value !== "object") return masker.value();
   if (Array.isArray(value)) return value.map((item) => maskData(item, masker));
+  const type = "type" in value ? value.type : null;
+  if (type === "image" || type === "audio" || ("blob" in value && "uri" in value)) throw new BinaryContent();
+  const isKept = (key: string, member: unknown) =>
+    typeof member !== "object" && PROTOCOL_VALUES.get(key)?.test(String(member));
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [
-      masker.name(key),
-      typeof member === "string" && TEXT_KEYS.has(key) ? masker.text(member) : maskData(member, masker),
-    ]),
+    Object.entries(value).flatMap(([key, member]) => {
+      if (isKept(key, member)) return [[key, member]];
+      // A content block may do without these hints, and could not hold placeholders in them.
+      if (isKept("type", type) && ["annotations", "icons", "size"].includes(key)) return [];
+      return [[masker.name(key), TEXT_KEYS.has(key) ? maskOutputValue(member, masker) : maskData(member, masker)]];
+    }),
   );
 }

@@ -26,6 +26,14 @@ describe("a credential file keeps its names and loses its values", () => {
     ["a pgpass", "db:5432:app:bob:pw", "<m>"],
     ["a URL with a password", "https://bob:pa=ss@example.com", "<m>"],
     ["a lone token", "hvs.CAESIk3Jd8s0QmZx=\n", "<m>\n"],
+    ["a lone password with an equals sign", "summer=time!\n", "<m>\n"],
+    ["a comment that starts with a quote", "# 'tis a note\nA=1", "# <m>\nA=<m>"],
+    [
+      "names in several styles",
+      "org.slf4j.showDateTime=1\nAWSAccessKeyId=2",
+      "org.slf4j.showDateTime=<m>\nAWSAccessKeyId=<m>",
+    ],
+    ["JSON whose keys are logins", '{"admin:hunter":1,"User Id=sa;Password=pw":1}', '{"<m> 1":"<m>","<m> 3":"<m>"}'],
     ["YAML", "users:\n  - name: bob\n    db: pw\n    - pw2", "users:\n  - name: <m>\n    db: <m>\n    - <m>"],
     ["JSON on one line", '{"pin":1234,"a":{"b":["x\\"y"],"on":true}}', '{"pin":"<m>","a":{"b":["<m>"],"on":true}}'],
     ["JSON with its layout", '{\n  "key": "x",\n  "none": ""\n}', '{\n  "key": "<m>",\n  "none": ""\n}'],
@@ -55,6 +63,23 @@ describe("a credential file keeps its names and loses its values", () => {
     expect(masked(lines("a:", "  key: |", "    user: bob", "  next: 1"))).toBe(
       lines("a:", "  key: |", "    <m>", "  next: <m>"),
     );
+  });
+
+  test.each(["k: |2", "k: | # note", "k: !vault |", "k: &a |", "user = bob", "- k: >-", "  - |"])(
+    "the lines below %s are its value",
+    (first) => expect(masked(lines(first, "    hunter: c", "next: 1"))).toMatch(/^.*\n {4}<m>\nnext: <m>$/),
+  );
+
+  test("a generated token is seldom taken for a name", () => {
+    const token = fc.string({
+      unit: fc.constantFrom(..."abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"),
+      minLength: 12,
+      maxLength: 12,
+    });
+    const shown = fc
+      .sample(fc.noBias(token), { seed: 16, numRuns: 5000 })
+      .filter((each) => masked(`${each}: bob`) !== "<m>");
+    expect(shown.length).toBeLessThan(10);
   });
 
   test("a read that starts in the middle of a key shows none of it", () => {

@@ -1,10 +1,19 @@
 import { findDestinations } from "./destinations.ts";
 import { unmask } from "./disguises.ts";
 import type { Destinations } from "./host.ts";
-import { embeddedJson, type Json, keysOf, LAYERS_MAX, leavesOf, repeatsKey, type Scalar } from "./json.ts";
+import {
+  embeddedJson,
+  type Json,
+  keysOf,
+  LAYERS_MAX,
+  leavesOf,
+  repeatsKey,
+  type Scalar,
+  scalarsWrittenIn,
+} from "./json.ts";
 import { keysOfValue } from "./loose-equality.ts";
 
-type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & {
+type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues" | "hasTooManyLayers"> & {
   readonly leaves: readonly Scalar[];
   /** The strings that were replaced by the values that they hold. */
   readonly containers: readonly string[];
@@ -13,21 +22,23 @@ type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues"> & {
 /** Replaces each string that holds JSON by the values in it, layer by layer. */
 function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
   const [leaves, containers, bodies]: [Scalar[], string[], Json[]] = [[], [], [value]];
-  let hasHiddenValues = false;
+  let [hasTooManyLayers, hasRepeatedKey] = [false, false];
   function add(leaf: Scalar, layers: number): void {
     const json = typeof leaf === "string" ? embeddedJson(leaf) : undefined;
     if (typeof leaf !== "string" || json === undefined || layers === LAYERS_MAX) {
-      hasHiddenValues ||= json !== undefined;
+      hasTooManyLayers ||= json !== undefined;
       leaves.push(leaf);
       return;
     }
-    hasHiddenValues ||= repeatsKey(leaf, json);
+    const repeats = repeatsKey(leaf, json);
+    hasRepeatedKey ||= repeats;
     containers.push(leaf);
     bodies.push(json);
-    for (const inner of leavesOf(json)) add(inner, layers + 1);
+    for (const inner of repeats ? scalarsWrittenIn(leaf) : leavesOf(json)) add(inner, layers + 1);
   }
   for (const leaf of outer) add(leaf, 0);
-  return { leaves, containers, texts: leaves.map(String), keys: keysOf(bodies), hasHiddenValues };
+  const hasHiddenValues = hasTooManyLayers || hasRepeatedKey;
+  return { leaves, containers, texts: leaves.map(String), keys: keysOf(bodies), hasHiddenValues, hasTooManyLayers };
 }
 
 /**
@@ -90,9 +101,14 @@ export class Argument {
     return this.keys.filter((key) => key.includes("@") || key.includes("//"));
   }
 
-  /** JSON in a string repeats a key or has too many layers, so a server may find a value that is not among these. */
+  /** JSON in a string repeats a key or has too many layers, so a server may find a key or a value that is not among these. */
   get hasHiddenValues(): boolean {
     return this.#unpacked.hasHiddenValues;
+  }
+
+  /** JSON in a string has more layers than are read, so its innermost values are not among the leaves. */
+  get hasTooManyLayers(): boolean {
+    return this.#unpacked.hasTooManyLayers;
   }
 
   get #unpacked(): Unpacked {

@@ -52,6 +52,13 @@ export function repeatsKey(text: string, json: Json): boolean {
   return quoteCount / 2 > keysOf(json).length + leavesOf(json).filter((leaf) => typeof leaf === "string").length;
 }
 
+const TOKEN = new RegExp(`${STRING.source}(\\s*:)?|${LITERAL.source}`, "g");
+
+/** Every scalar that stands in a valid JSON text, also under a key that the text repeats. */
+export function scalarsWrittenIn(text: string): Scalar[] {
+  return Array.from(text.matchAll(TOKEN)).flatMap(([token, colon]) => (colon ? [] : (JSON.parse(token) ?? [])));
+}
+
 /** Every scalar at any depth, in no set order. */
 export function leavesOf(root: Json): Scalar[] {
   const leaves: Scalar[] = [];

@@ -29,7 +29,7 @@ function overlap(first: ReadonlySet<string>, second: ReadonlySet<string>): boole
 function isIn(values: readonly Scalar[]): Operator {
   const listed = new Set(values.map(keyOfListed));
   return {
-    isMet: (argument) => overlap(listed, argument.possibleKeys) || argument.hasHiddenValues,
+    isMet: (argument) => overlap(listed, argument.possibleKeys) || argument.hasTooManyLayers,
     isFailed: (argument) => argument.keysByLeaf.some((keys) => !keys.some((key) => listed.has(key))),
   };
 }
@@ -46,7 +46,7 @@ function matches(pattern: string): Operator {
   const isFoundIn = (text: string) =>
     regex.test(text) || (text.endsWith("\n") && pattern.includes("$") && regex.test(text.slice(0, -1)));
   return {
-    isMet: (argument) => argument.possibleLeaves.some((leaf) => isFoundIn(textOf(leaf))) || argument.hasHiddenValues,
+    isMet: (argument) => argument.possibleLeaves.some((leaf) => isFoundIn(textOf(leaf))) || argument.hasTooManyLayers,
     isFailed: (argument) => argument.leaves.some((leaf) => !regex.test(textOf(leaf))),
   };
 }

@@ -2,6 +2,7 @@ export type { Json, JsonObject } from "../arguments/json.ts";
 export { placeholderRulesOf } from "./built-in-rules.ts";
 export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type Placement } from "./compile.ts";
 export { domainsOf } from "./domains.ts";
+export { isRecord } from "./fields.ts";
 export { compileGlobs } from "./glob-index.ts";
 export {
   CLASSIFICATIONS,

@@ -7,7 +7,7 @@ import type { WatchedResource } from "../policy/watch.ts";
 import { askedByEntries, callKeysOfOutput, type MaskingAsked, masks } from "../resources/masking.ts";
 import type { State } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import type { PastOutput } from "./past.ts";
+import { hadArguments, type PastOutput } from "./past.ts";
 import { PastDraft } from "./relive.ts";
 
 /** `isAssumed` says that the policy masks something that was not masked at the time. */
@@ -38,6 +38,7 @@ function askedUnder(policy: PolicyInForce, output: PastOutput, state: State): Ma
   const isHit = ({ ask, guard, masksValues, maskedTags }: WatchedResource) => {
     if (gleaning?.hits.includes(ask) || guard.when.length + guard.unless.length === 0) return true;
     if (gleaning?.misses.includes(ask)) return false;
+    if (!hadArguments(output)) return true;
     return masksValues ? isAwaited() : maskedTags.every((tag) => masking?.findings.some((each) => each.tag === tag));
   };
   return askedByEntries(entries.filter(isHit));

@@ -52,6 +52,11 @@ export type PastOutput = Moment &
     readonly isReplaceable: boolean;
   };
 
+/** The gateway always has an output's arguments, and gives no digest of them. */
+export function hadArguments({ use }: Pick<PastOutput, "use">): boolean {
+  return use.argumentsDigest !== null || use.path === "mcp_result";
+}
+
 /** For a record that does not say: the gateway and Claude Code's hooks can replace an output. */
 export function canReplaceOutputs({ path }: Pick<ToolUse, "path">): boolean {
   return path === "mcp_result" || path === "hook_output";

@@ -142,6 +142,11 @@ describe("a placeholder in a call", () => {
     ]);
   });
 
+  test("is found under a repeated key, which by itself is no placeholder", () => {
+    const saving = (first) => new Scene(policy).fired("save", { content: `{"//":"${first}","name":"x","//":"b"}` });
+    expect([saving("a"), saving("\\u003cheadgate\\u003amasked>")]).toStrictEqual([[], ["masked_values"]]);
+  });
+
   test("means nothing to a policy that masks nothing, and a rule of the same id takes the built-in one's place", () => {
     const params = { content: "<headgate:masked>" };
     expect(new Scene({ rules: policy.rules }).fired("save", params)).toStrictEqual([]);

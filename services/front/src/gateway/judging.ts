@@ -3,7 +3,7 @@ import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
 import type { Arguments } from "../arguments.ts";
 import { type Checked, checkCall } from "../checking.ts";
 import { THREAD_ARGUMENT_CHARS } from "../http/body-reading.ts";
-import type { OutputShape, Replacement } from "../masking.ts";
+import type { Replacement } from "../masking.ts";
 import { recordOutput } from "../outputs.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
@@ -48,13 +48,13 @@ export function judge(use: Use, method: string, args: JsonObject, resumes: Conse
 
 /**
  * Resolves once the session holds what the client is about to see. It is refused if the client may not see it. A caller
- * that gives the message's shape must pass on the replacement, if there is one.
+ * that sets `mayMask` must pass on the replacement, if there is one.
  */
 export async function record(
   use: Use,
   message: unknown,
   settlement: Settlement | null,
-  replaceable: OutputShape | null = null,
+  { mayMask = false } = {},
 ): Promise<Replacement | null> {
   const { sender, run } = use.caller;
   const json = JSON.stringify(message);
@@ -69,7 +69,7 @@ export async function record(
     use: toolUseOf(use, "mcp_result"),
     arguments: null,
     json,
-    replaceable,
+    replaceable: mayMask ? "value" : null,
     isLogUp: true,
     gateway,
   });

@@ -24,7 +24,7 @@ export function isRecorded(use: Use, text: unknown): Promise<boolean> {
 
 /** Gives the fields as the client may see them, which is masked if the policy asks. False if they must be dropped. */
 function recordMasked<Fields extends object>(use: Use, fields: Fields): Promise<Fields | false> {
-  return record(use, fields, null, "value").then(
+  return record(use, fields, null, { mayMask: true }).then(
     (masked) => (masked ? JSON.parse(masked.json) : fields),
     unlessRefused,
   );

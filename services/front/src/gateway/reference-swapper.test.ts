@@ -27,11 +27,11 @@ test("an id gets one token, in its field, in prose ahead of it, in keys, and as 
 
 test("JSON in text is swapped, also inside structured content, and keeps its long integers", () => {
   const json = '{"id":"Zo\\u00eb","total":12345678901234567890}';
-  const swapped = '{"id":"<Zoë>","total":12345678901234567890}';
+  const expected = '{"id":"<Zoë>","total":12345678901234567890}';
   const untouched = text('{ "total": 1.10 }');
   expect(swapped("id", { content: [text(json), untouched], structuredContent: { result: json } })).toStrictEqual({
-    content: [text(swapped), untouched],
-    structuredContent: { result: swapped },
+    content: [text(expected), untouched],
+    structuredContent: { result: expected },
   });
 });
 

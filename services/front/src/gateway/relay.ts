@@ -188,7 +188,7 @@ async function settle(
         data: step.error.data,
       });
       const settlement = ended(true, `JSON-RPC error ${code}`, sealed(use, swapper));
-      const masked = await record(use, { message, data }, settlement, "value");
+      const masked = await record(use, { message, data }, settlement, { mayMask: true });
       const shown: { message: string; data: unknown } = masked ? JSON.parse(masked.json) : { message, data };
       throw new ProtocolError(code, shown.message, shown.data);
     }
@@ -198,8 +198,8 @@ async function settle(
       ? "Input was asked for"
       : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} reference${references.length === 1 ? "" : "s"}`;
     // A request for input holds a schema and the server's state, which masking would break.
-    const shape = isInputRequiredResult(result) ? null : "envelope";
-    const masked = await record(use, result, ended(result.isError === true, summary, references), shape);
+    const mayMask = !isInputRequiredResult(result);
+    const masked = await record(use, result, ended(result.isError === true, summary, references), { mayMask });
     const shown = masked ? resultOf(masked) : result;
     return receiptId === null ? shown : { ...shown, _meta: { ...shown._meta, "headgate/receiptId": receiptId } };
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { Json, JsonObject, Signature } from "@headgate/engine";
+import { foldName, type Json, type JsonObject, type Signature } from "@headgate/engine";
 import type { Tool } from "@modelcontextprotocol/server";
 
 const BRANCHES = ["anyOf", "oneOf", "allOf"];
@@ -57,7 +57,8 @@ function withToken(schema: Json, steps: readonly string[], search: Search): Json
     if (key === "items") return [key, withToken(inner, step === "*" ? rest : steps, search)];
     if (key === "additionalProperties" && step === "*") return [key, withToken(inner, rest, search)];
     if (key !== "properties") return [key, inner];
-    const isNamed = (name: string): boolean => step === "*" || name.toLowerCase() === step?.toLowerCase();
+    const isNamed = (name: string): boolean =>
+      step === "*" || (step !== undefined && foldName(name) === foldName(step));
     return [key, mapMembers(inner, (each, name) => (isNamed(name) ? withToken(each, rest, search) : each))];
   });
   return Object.fromEntries(members);

@@ -1,4 +1,5 @@
 /** What is recorded of a tool's output, and whether a masked copy would really be all that the model gets of it. */
+import { isRecord } from "@headgate/engine";
 import type { OutputRequest } from "../outputs.ts";
 import type { HookOutput, OutputQuery } from "./inputs.ts";
 
@@ -25,7 +26,8 @@ export function outputToRecord(
     return isEmpty ? { json: '""', replaceable: "envelope" } : { json, replaceable: null };
   }
   const isShownLater = SAVED_TO_FILE.test(json) || (!query.transcript && mayShowChanges(body));
-  return { json, replaceable: query.shown || isShownLater ? null : "envelope" };
+  const shape = body.tool_name.startsWith("mcp__") ? "value" : "envelope";
+  return { json, replaceable: query.shown || isShownLater ? null : shape };
 }
 
 function mayShowChanges({ tool_name, tool_input: { file_path } }: HookOutput): boolean {
@@ -42,14 +44,10 @@ export function replacementFor(tool: string, maskedJson: string, originalJson: s
 }
 
 function withEnumsOf(original: unknown, masked: unknown): unknown {
-  if (!isObject(original) || !isObject(masked)) return masked;
+  if (!isRecord(original) || !isRecord(masked)) return masked;
   const fields = Object.entries(masked).map(([key, value]) => {
     const isEnum = ENUM_FIELDS.includes(key) && typeof value === "string";
     return [key, isEnum ? original[key] : withEnumsOf(original[key], value)];
   });
   return Object.fromEntries(fields);
-}
-
-function isObject(value: unknown): value is Readonly<Record<string, unknown>> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -3,6 +3,7 @@
  * session or no arguments. A field that looks like one that the request lacks is therefore refused.
  */
 
+import { isRecord } from "@headgate/engine";
 import { distance } from "fastest-levenshtein";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
@@ -100,7 +101,7 @@ function findMisspelling(
   let unknownKeys = 0;
 
   function search(known: Fields, value: unknown, loc: readonly PropertyKey[]): Problem | null {
-    if (!isObject(value)) return null;
+    if (!isRecord(value)) return null;
     for (const key of Object.keys(value)) {
       const field = known.get(key);
       if (field) {
@@ -159,10 +160,6 @@ function isTypo(written: string, name: string): boolean {
 
 function normalised(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-}
-
-function isObject(value: unknown): value is Readonly<Record<string, unknown>> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function isEmpty(value: unknown): boolean {
