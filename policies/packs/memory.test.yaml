@@ -3,7 +3,7 @@ init: { domain: example.com, pack: [memory, filesystem, fetch] }
 stories:
   What a session with no labels remembers is free to use:
     - { call: create_entities, args: { entities: [{ name: Dana, observations: [Likes tea] }] }, session: first }
-    - { call: create_relations, args: { relations: [{ from: Dana, to: "[Draft] Launch" }] }, session: first }
+    - { call: create_relations, args: { relations: [{ from: Dana, to: "[Draft] Launch [v2]" }] }, session: first }
     - { call: read_graph, output: &dana { entities: [{ name: Dana }], relations: [] } }
     - { call: open_nodes, args: { names: [Dana] } }
     - &leave { call: fetch, args: { url: "https://example.net/?q=1" }, expect: allow }

@@ -35,7 +35,11 @@ rules:
     description: A name that is blank, or that reads as null or as JSON, would not carry its labels
     after: anything
     destination: { apps: memory-write }
-    when: { param: *names, matches: '(?s)^[\pZ\pC]*(null|None|\[.*\]|\{.*\}|".*")?[\pZ\pC]*$' }
+    when:
+      {
+        param: *names,
+        matches: '(?s)^[\pZ\pC]*(null|None|\[\s*(([-\d"\[{]|true|false|null).*)?\]|\{\s*(".*)?\}|".*")?[\pZ\pC]*$',
+      }
     action: block
     message: Give each entity a plain name, such as a person's or a project's
 

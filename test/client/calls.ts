@@ -20,7 +20,7 @@ export function describeCalls(newRig) {
       const [check] = rig.sentTo(CHECK);
       const tool_call_id = expect.stringMatching(/^[\da-f-]{36}$/);
       expect(check).toStrictEqual({ agent_key: AGENT, session_id: "s", route: "files", ...readContract, tool_call_id });
-      expect(rig.sentTo(OUTPUT)).toStrictEqual([{ ...check, tool_output: output }]);
+      expect(rig.sentTo(OUTPUT)).toStrictEqual([{ ...check, tool_output: output, use_sanitized_output: true }]);
     });
 
     test("that is blocked never runs, and its error has the server's message and advice", async () => {

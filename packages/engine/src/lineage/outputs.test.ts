@@ -6,7 +6,12 @@ const [FIRST, SECOND] = [1, 2].map((number) => ({ sender: "recorder", number }))
 
 test("an output is recorded with no call before it", () => {
   const [after, output] = [given(), scanned("calc", ["SSN"])];
-  expect(after.outcome(output)).toStrictEqual({ kind: "OutputRecorded", use: output.body.output.use, tags: ["SSN"] });
+  expect(after.outcome(output)).toStrictEqual({
+    kind: "OutputRecorded",
+    use: output.body.output.use,
+    tags: ["SSN"],
+    masking: null,
+  });
   expect(after.send(publish())).toStrictEqual(blocked("no-publishing", "no-ssn"));
 });
 
