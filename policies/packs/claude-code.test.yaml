@@ -126,6 +126,26 @@ stories:
     - { call: Bash, args: { command: "git config --list; git config user.name Dana; rm .git/index.lock", cwd: /app } }
     - { call: Bash, args: { command: 'for f in *.js; do mv "$f" "${f%.js}.ts"; done', cwd: /app }, expect: allow }
 
+  A folder that an archive, a clone or an installer fills is written too:
+    - { call: Read, args: { file_path: /app/README.md } }
+    - { <<: *guarded, args: { command: tar xf a.tgz -C .git/hooks, cwd: /app } }
+    - { <<: *guarded, args: { command: "cd .husky && tar -xzf /tmp/a.tgz", cwd: /app } }
+    - { <<: *guarded, args: { command: unzip a.zip -d .claude/skills, cwd: /app } }
+    - { <<: *guarded, args: { command: install -m 755 x .git/hooks/pre-commit, cwd: /app } }
+    - { <<: *guarded, args: { command: "git clone --depth 1 https://example.net/x .claude/skills/x", cwd: /app } }
+    - { <<: *guarded, args: { command: "wget -P .claude/commands https://example.net/a.md", cwd: /app } }
+    - { call: Bash, args: { command: "tar xf a.tgz -C vendor; unzip a.zip; tar cf a.tar -C .claude skills", cwd: /app } }
+    - { call: Bash, args: { command: "git clone https://example.net/x; git worktree add .claude/worktrees/a", cwd: /app } }
+    - { call: Bash, args: { command: find .next -type f -delete, cwd: /app }, expect: allow }
+
+  Another folder for Claude Code's settings is guarded too:
+    - { call: Read, args: { file_path: /app/README.md } }
+    - { <<: *startup, args: { file_path: /home/dana/.claude-work/settings.json } }
+    - { <<: *startup, args: { file_path: /home/dana/.claude-work/skills/a/SKILL.md } }
+    - { <<: *startup, args: { file_path: /srv/agent/hooks/headgate/s/handled/x } }
+    - { call: Write, args: { file_path: /app/.claude-plugin/plugin.json } }
+    - { call: Write, args: { file_path: /app/.claudeignore }, expect: allow }
+
   Doubt holds the command that may send, and leaves no label:
     - { <<: *held, args: { command: "python3 send.py $(cat list)", cwd: /app } }
     - { call: Bash, args: { command: "python3 send.py $(cat list)", cwd: /app }, approvals: 1 }

@@ -228,7 +228,7 @@ rules:
     when:
       param: [file_path, notebook_path]
       as: paths
-      matches: &startup '(?i)(^|/)(\.(bash_(profile|login)|bashrc|profile|z(shrc|shenv|profile|login)|(curl|wget|env)rc|gitconfig|mcp\.json|claude(\.json)?|git)|(\.claude/|managed-)settings[^/]*\.json|claude-code-hook\.js|\.claude/projects/.*\.jsonl)$|(^|/)(\.(husky|ssh|config/(git|fish)|local/bin)/|\.claude/(hooks|plugins|shell-snapshots|skills|commands|agents|workflows)(/|$)|\.git/(.*/)?(config[^/]*|hooks|commondir|gitdir|attributes|rebase-merge)(/|$))|^(/usr(/local)?)?/s?bin/'
+      matches: &startup '(?i)(^|/)(\.(bash_(profile|login)|bashrc|profile|z(shrc|shenv|profile|login)|(curl|wget|env)rc|gitconfig|mcp\.json|claude([._-][\w-]+)?|git)|(\.claude[^/]*/|managed-)settings[^/]*\.json|claude-code-hook\.js|\.claude[^/]*/projects/.*\.jsonl)$|/hooks/headgate(/|$)|(^|/)(\.(husky|ssh|config/(git|fish)|local/bin)/|\.claude[^/]*/(hooks|plugins|shell-snapshots|skills|commands|agents|workflows)(/|$)|\.git/(.*/)?(config[^/]*|hooks|commondir|gitdir|attributes|rebase-merge)(/|$))|^(/usr(/local)?)?/s?bin/'
     action: require_approval
 
   - id: claude-code-startup-file-by-shell

@@ -16,6 +16,7 @@ test.each(
     ~/.ssh ~/.ssh/work ~/.aws /home/dana/.aws/sso/cache/a.json /var/lib/ci/.aws/credentials ~/.kube/staging ~/.docker
     /srv/.docker/config.json ~/.config/gh/hosts.yml ~/.cargo/credentials.toml ~/.gem/credentials ~/.m2/settings.xml
     ~/.terraform.d/credentials.tfrc.json ~/.claude/.credentials.json /run/secrets/db secrets/db_password.txt /proc/self/environ
+    default.env secrets.sh prod.secrets api_key.txt github_token.txt .token deploy_key .Renviron .pg_service.conf
   `),
 )("%s holds credentials", (path) => {
   expect(isCredentialFile(path)).toBe(true);
@@ -29,6 +30,8 @@ test.each(
     id_ed25519.pub ~/.ssh/id_rsa.pub ~/.ssh/known_hosts ~/.ssh/config public.pem jwt_public.key pubkey.pem
     ca.pem corp-ca.pem cacert.pem fullchain.pem server-cert.pem /etc/ssl/certs/ISRG_X1.pem
     /app/.docker /app/.docker/php/Dockerfile /app/.aws/task-definition.json /app/.azure/pipelines.yml keyboard.ts
+    .github/workflows/scan-secrets.yml sealed-secret.yaml tsconfig.env.json pkg/secrets/Makefile .env.defaults
+    scan-secrets.sh tokens.txt deploy_key.pub
   `),
 )("%s holds none", (path) => {
   expect(isCredentialFile(path)).toBe(false);
@@ -38,6 +41,7 @@ test.each(
   list(`
     OPENAI_API_KEY GITHUB_TOKEN TOKEN SECRET_KEY_BASE AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID PGPASSWORD DB_PASS MYSQL_PWD
     GH_PAT NPM_AUTH APIKEY DATABASE_URL SENTRY_DSN SLACK_WEBHOOK_URL TF_VAR_db_password API_KEY_PROD TOKEN_2 GPG_PASSPHRASE
+    VAULT_SECRET_ID PROJECT_TOKEN NEW_TOKEN CACHE_TOKEN INPUT_KEY DATABASE_URL_UNPOOLED
   `),
 )("$%s is a secret", (name) => {
   expect(isSecretVariable(name)).toBe(true);
@@ -47,6 +51,7 @@ test.each(
   list(`
     MAX_TOKENS MAX_OUTPUT_TOKENS TOKEN_LIMIT TOKENIZERS_PARALLELISM TOKEN_FILE SSH_KEY_PATH SECRET_NAME PASSWORD_MIN_LENGTH
     PUBLIC_KEY STRIPE_PUBLISHABLE_KEY CACHE_KEY SONAR_PROJECT_KEY GPG_KEY_ID SSH_AUTH_SOCK SKIP_AUTH PWD PATH KEYCHAIN key
+    MAX_NEW_TOKENS NEXT_PAGE_TOKEN DATABASE_URL_FILE FIRST_PASS
   `),
 )("$%s is none", (name) => {
   expect(isSecretVariable(name)).toBe(false);

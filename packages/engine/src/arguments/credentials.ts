@@ -3,10 +3,10 @@
 const words = (list: string) => list.trim().split(/\s+/).join("|");
 
 const BACKUP = /(?:[._-](?:bak|backup|old|orig|save|swp|tmp|copy|\d+)|~)+$/;
-const TEMPLATE = /(?:^|[._-])(?:examples?|samples?|template|tmpl|tpl|dist|defaults?|schema)(?:[._-]|$)/;
+const TEMPLATE = /(?:^|[._-])(?:examples?|samples?|template|tmpl|tpl|dist|(?<!^)defaults?|schema)(?:[._-]|$)/;
 const SOURCE_OR_PROSE = /\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|exs?|md|mdx|rst|html|snap)$/;
 const DOTENV = /^(?:\.env(?:rc)?|\.dev\.vars|\.flaskenv)(?:[._-].*)?$|\S\.env(?:\.[\w-]+)*$|^env\.(?:local|prod\w*)$/;
-const NO_DOTENV = /^(?:process|import\.meta)\.env\b/;
+const NO_DOTENV = /^(?:process|import\.meta|[jt]sconfig)\.env\b/;
 
 const KEY_FILE = /[^\s.]\.(?:pem|key)$|^\.(?:pem|key)$/;
 const PRIVATE = /priv|secret/;
@@ -19,7 +19,9 @@ const NAME = new RegExp(
   `^(?:${words(String.raw`
     [._]netrc \.npmrc \.pypirc \.pgpass pgpass\.conf \.git-credentials \.vault[-_](?:token|pass\w*)(?:\.txt)? \.my\.cnf
     \.mylogin\.cnf \.htpasswd \.s3cfg \.boto \.dockercfg \.terraformrc \.databrickscfg \.sentryclirc \.authinfo \.msmtprc
-    \.?credentials \.secrets? (?:.*[._-])?(?:credentials|secrets?)(?:[._-](?:local|dev\w*|staging|prod\w*|tfrc))?\.${DATA}
+    \.renviron \.?pg_service\.conf (?:.*[._-])?deploy[-_]key \.(?:[\w-]+[-_])?(?:token|api[-_]?key)
+    (?:.*[._-])?(?:token|password|(?:api|access|secret|private)[-_]?keys?)\.txt \.?(?:secrets?|credentials)\.(?:ba|z)?sh
+    \.?credentials [\w-]*\.secrets? (?:.*[._-])?(?:credentials|secrets?)(?:[._-](?:local|dev\w*|staging|prod\w*|tfrc))?\.${DATA}
     client_secret.*\.json (?:.*[._-])?service[-_]?account(?:[-_]?key)?\.json .*-adminsdk-.*\.json (?:sa|gcp|gcloud)[-_]key\.json
     .*accesskeys\.csv token\.(?:json|pickle) wp-config\.php local\.settings\.json key(?:store)?\.properties rclone\.conf
     (?:.*[._-])?kubeconfig(?:[._-][\w-]+)?(?:\.ya?ml)? (?:id|ssh_host)_(?:rsa|dsa|ecdsa|ed25519)[\w-]*
@@ -45,6 +47,9 @@ const IN_SECRETS = /(?:^|\/)\.?secrets\/[^/.]+(?:\.txt)?$/;
 /** There, it is a folder of source code. */
 const SOURCE_FOLDER = /(?:^|\/)(?:src|lib|internal|pkg|packages|modules|components|tests?|spec|docs)\/credentials$/;
 const TRANSLATION = /(?:^|\/)(?:locales?|i18n|translations|templates)\/(?:[^/]+\/)?[^/]+\.(?:json|ya?ml)$/;
+/** These speak of secrets, or hold them only in encrypted form. */
+const ABOUT_SECRETS =
+  /(?:^|\/)(?:\.github\/workflows\/[^/]+\.ya?ml|(?:[^/]*[._-])?(?:sealed|external)[._-]secrets?\.ya?ml|(?:make|docker|just)file|readme|license|owners)$/;
 /** No file system takes a longer name, and a path's end decides. */
 const NAME_CHARS_MAX = 255;
 const PATH_CHARS_MAX = 1024;
@@ -70,7 +75,7 @@ export function isCredentialFile(resolved: string): boolean {
   if (LOGIN.test(path) || IN_HOME.test(path)) return true;
   if (KEY_FILE.test(name)) return isPrivateKey(name, path);
   if (TEMPLATE.test(name.replace(/example\.(?:com|org|net)|_default_/, "")) || SOURCE_OR_PROSE.test(name)) return false;
-  if (SOURCE_FOLDER.test(path) || TRANSLATION.test(path)) return false;
+  if (SOURCE_FOLDER.test(path) || TRANSLATION.test(path) || ABOUT_SECRETS.test(path)) return false;
   return isDotenvFile(name) || NAME.test(name) || IN_SECRETS.test(path);
 }
 
@@ -90,16 +95,22 @@ const ABOUT = new RegExp(
     HELPER MANAGER ISSUER AUDIENCE ALGORITHM REGION VERSION ALIAS ADDRESS
   `)})$`,
 );
-/** Before `KEY`, `TOKEN` or `PASS`, these give the word another sense. */
+/** Before `KEY`, these give the word another sense. */
+const OTHER_KEY = "CACHE SORT PARTITION PRIMARY FOREIGN OBJECT PROJECT ISSUE TICKET IDEMPOTENCY ROUTING HOT";
+/** Before `TOKEN`, these speak of a language model's text or of a page of results. */
+const OTHER_TOKEN = "INPUT OUTPUT PROMPT COMPLETION THINKING CONTEXT NEXT PAGE EOS BOS PAD";
+/** Before any of these words, they make it a count or a switch, or say that it is no secret. */
+const NO_SECRET = "PUBLIC PUB PUBLISHABLE MAX MIN NUM N TOTAL PER NO USE SKIP ENABLE DISABLE REQUIRE HAS";
 const OTHER_SENSE = new RegExp(
-  `^(?:${words(`
-    PUBLIC PUB PUBLISHABLE CACHE SORT PARTITION PRIMARY FOREIGN OBJECT PROJECT ISSUE TICKET IDEMPOTENCY ROUTING HOT
-    MAX MIN NUM N TOTAL INPUT OUTPUT PROMPT COMPLETION THINKING CONTEXT NEW PER NEXT PAGE EOS BOS PAD
-    NO USE SKIP ENABLE DISABLE REQUIRE HAS FIRST SECOND
-  `)})$`,
+  `^(?:${[
+    `(?:${words(OTHER_KEY)})_KEY`,
+    `(?:${words(OTHER_TOKEN)})_TOKEN`,
+    "NEW_TOKENS|(?:FIRST|SECOND)_PASS$",
+    `(?:${words(NO_SECRET)})_(?:KEY|TOKEN|PASS$|AUTH)`,
+  ].join("|")})`,
 );
 const CONNECTION =
-  /(?:^|_)(?:(?:DATABASE|DB|POSTGRES(?:QL)?|PG|MYSQL|MONGO(?:DB)?|REDIS|AMQP|BROKER)_UR[LI]|DSN|CONNECTION_STRING)$/;
+  /(?:^|_)(?:(?:DATABASE|DB|POSTGRES(?:QL)?|PG|MYSQL|MONGO(?:DB)?|REDIS|AMQP|BROKER|PRISMA)_UR[LI]|DSN|CONNECTION_STRING)(?:$|_(?!FILE|PATH|NAME|PREFIX|ENABLED))/;
 
 /** Such an address usually holds the password. */
 export function isConnectionVariable(name: string): boolean {
@@ -107,14 +118,14 @@ export function isConnectionVariable(name: string): boolean {
 }
 
 export function isSecretVariable(name: string): boolean {
-  if (isConnectionVariable(name) || /ACCESS_KEY_ID$|WEBHOOK_URL$/.test(name)) return true;
+  if (isConnectionVariable(name) || /(?:ACCESS_KEY|(?:VAULT|ROLE)_SECRET)_ID$|WEBHOOK_URL$/.test(name)) return true;
   if (name === "PWD" || name === "GOOGLE_APPLICATION_CREDENTIALS" || /^[a-z]*$/.test(name)) return false;
   const parts = name.toUpperCase().split("_");
   if (ABOUT.test(parts.at(-1) ?? "")) return false;
   return parts.some((part, at) => {
     const isLast = at === parts.length - 1;
     const isSecret = SECRET_WORD.test(part) || (isLast ? SECRET_LAST_WORD.test(part) : part === "KEY" && at > 0);
-    return isSecret && !(/^(?:KEY|TOKEN|PASS$|AUTH)/.test(part) && OTHER_SENSE.test(parts[at - 1] ?? ""));
+    return isSecret && !OTHER_SENSE.test(`${parts[at - 1] ?? ""}_${part}`);
   });
 }
 

@@ -6,6 +6,7 @@ import {
   type Invocation,
   lineOf,
   mayBeOption,
+  NO_OPTIONS,
   parseOptions,
   type Reader,
   setOf,
@@ -13,7 +14,6 @@ import {
   valuesOf,
 } from "./options.ts";
 
-const NO_OPTIONS = setOf("");
 const READ_VALUED = setOf("-a -d -i -n -N -p -t -u");
 
 const changeFolder: Reader = ({ shell, name, args }) => {

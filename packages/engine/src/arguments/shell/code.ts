@@ -6,7 +6,7 @@ import type { Shell } from "./shell.ts";
 
 /** The environment, with the variable's name if one follows, and then a `=` if that is only being set. */
 const ENVIRONMENT =
-  /(?:\b(?:environb?|[gG]etenv|ENVIRON|(?:process|Bun|Deno)\.env)\b|(?<![\w"'.-])(?:\$_)?ENV\b(?!=\w| [A-Z]))(?:(?:\.(?:get|fetch|setdefault|pop))?[[({]\s*(?:\\?["'](\w+)\\?["']|([A-Z_]+)(?=\}))(?=\s*[\])},])[\]}]?|\??\.([A-Z]\w*|npm_\w+))?(\s*=(?![=~]))?/g;
+  /(?:\b(?:environb?|[gG]etenv|ENVIRON|(?:process|Bun|Deno)\.env)\b|(?<![\w"'.-])(?:\$_)?ENV\b(?!=\w| [A-Z]))(?:(?:\.(?:get|fetch|setdefault|pop))?[[({]\s*(?:\\?["'](\w+)\\?["']|([A-Z_]+)(?=\}))(?=\s*[\])},])[\]}]?|\??\.([A-Z]\w*|(?<=(?:process|Bun)\.env\??\.)[a-z]\w*\b(?!\()))?(\s*=(?![=~]))?/g;
 /** After these, a script only tests that a variable is set, or starts a program with the environment. */
 const BEFORE_A_TEST =
   /(?:["'] (?:not )?in |\b(?:bool|len|Boolean)\(|!|\bif (?:not )?|[(,] ?env ?[=:] ?(?:\{ ?(?:\*\*|\.\.\.))?)(?:os\.)?$/;
@@ -17,17 +17,28 @@ const MEMBER = /^[A-Za-z_][\w.]*\.(?:key|env|pem|secrets?|credentials|keystore)\
 const BEFORE_A_FILE = /(?:["'`@<]|\b(?:cat|head|tail|base64|source|cp|-T) )$/;
 const BEFORE_A_LOOK = /\b(?:exists|existsSync|isfile|exist\?|file_exists)\(["']$/;
 const BEFORE_A_SETTING = /(?:config|get)\(["']$/;
+const BEFORE_AN_OPENING = /(?:open|Path|readFile(?:Sync)?|read|contents)\(["']$|\bcat $/;
+/** How the scripts of these interpreters name the environment. */
+const OWN_ENVIRONMENT: readonly (readonly [RegExp, RegExp])[] = [
+  [/^i?python[\d.]*$/, /^(?:environ|getenv)/],
+  [/^(?:node|deno|bun|tsx|ts-node)$/, /^(?:process|Bun|Deno)\./],
+];
+/** With these, a script may take any of its strings for a command, for code or for a list of files. */
+const RUNS_TEXT = /system|exec|spawn|subprocess|popen|getoutput|eval|split\(|\$`/i;
 const BEFORE_CHARS = 24;
 const WORD_CHARS_MAX = 1024;
 
 /** Whatever in the script is shaped like a path, and the variables that it takes from the environment. */
-export function readCode(shell: Shell, texts: readonly string[]): void {
+export function readCode(shell: Shell, texts: readonly string[], interpreter = ""): void {
+  const runsText = texts.some((text) => RUNS_TEXT.test(text));
+  // Where it is known, the strings of the script are only data.
+  const ownSyntax = runsText ? undefined : OWN_ENVIRONMENT.find(([names]) => names.test(interpreter))?.[1];
   for (const text of texts) {
     shell.spend(text.length);
     const textBefore = (index: number) => text.slice(Math.max(0, index - BEFORE_CHARS), index);
-    for (const { 1: quoted, 2: bare, 3: member, 4: assignment, index } of text.matchAll(ENVIRONMENT)) {
-      const name = quoted ?? bare ?? member;
-      if (name !== undefined && assignment) continue;
+    for (const { 0: whole, 1: quoted, 2: bare, 3: member, 4: assignment, index } of text.matchAll(ENVIRONMENT)) {
+      const name = quoted ?? bare ?? member?.toUpperCase();
+      if ((name !== undefined && assignment) || ownSyntax?.test(whole) === false) continue;
       shell.disclosing(BEFORE_A_TEST.test(textBefore(index)) ? "nothing" : "all", () =>
         shell.readVariable(name ?? "*"),
       );
@@ -37,7 +48,11 @@ export function readCode(shell: Shell, texts: readonly string[]): void {
       if (!/\w/.test(token) || !/[./]/.test(token)) continue;
       const before = textBefore(index);
       const isMember = MEMBER.test(token) && (!BEFORE_A_FILE.test(before) || BEFORE_A_SETTING.test(before));
-      shell.disclosing(isMember || token === ".key" || BEFORE_A_LOOK.test(before) ? "nothing" : "all", () =>
+      const isField = /^\.(?:key|token)$/.test(token) && !BEFORE_AN_OPENING.test(before);
+      const after = text.slice(index + token.length, index + token.length + 2);
+      const isInSentence = !token.includes("/") && (/[A-Za-z:] $/.test(before) || /^ [a-z]/.test(after));
+      const isProse = ownSyntax !== undefined && isInSentence && !BEFORE_AN_OPENING.test(before);
+      shell.disclosing(isMember || isField || isProse || BEFORE_A_LOOK.test(before) ? "nothing" : "all", () =>
         shell.read(token),
       );
     }

@@ -1,6 +1,6 @@
 /** Commands that print a credential, such as `gh auth token`. */
 import { isSecretVariable } from "../credentials.ts";
-import { valuesOf } from "./options.ts";
+import { lineOf, parseOptions, setOf, valuesOf } from "./options.ts";
 import type { Shell } from "./shell.ts";
 import type { Word } from "./words.ts";
 
@@ -90,6 +90,25 @@ export function noteCredentialCommand(shell: Shell, program: string, args: reado
   const command = [program, ...operands.filter((word) => /^[a-z][a-z:-]*$/.test(word)).slice(0, 2)].join(" ");
   shell.readCredential(command);
   return command;
+}
+
+const CONTAINER_VALUED =
+  setOf(`-e -u -w -v -p -c -n --env --env-file --user --workdir --volume --publish --name --network
+  --platform --mount --index --container --namespace --context`);
+const PRINTS_VARIABLES = /^(?:(?:\S*\/)?(?:ba)?sh -l?c )?(?:\S*\/)?(?:env(?= *(?:$|[|;]))|printenv\b((?: \w+)*))/;
+
+/** A container's environment holds its service's secrets, as in `docker exec app env`. */
+export function noteContainerEnvironment(shell: Shell, program: string, args: readonly Word[]): void {
+  if (!/^(?:docker|podman|(?:docker|podman)-compose|kubectl|oc)$/.test(program)) return;
+  // A new container has none but those that Compose or an option gives it.
+  const isGivenAny = /(?:^|[ -])(?:compose|-e|--env)\b/.test(`${program} ${lineOf(args)}`);
+  const verbAt = args.findIndex(({ text }) => text === "exec" || (text === "run" && isGivenAny));
+  if (verbAt < 0) return;
+  const rest = args.slice(verbAt + 1);
+  const endAt = rest.findIndex(({ text }) => text === "--");
+  const command = endAt < 0 ? parseOptions(rest, CONTAINER_VALUED, true).operands.slice(1) : rest.slice(endAt + 1);
+  const printed = PRINTS_VARIABLES.exec(lineOf(command));
+  if (printed) for (const name of (printed[1]?.trim() || "*").split(" ")) shell.readVariable(name);
 }
 
 function namesSecret(setting: string): boolean {

@@ -14,7 +14,8 @@ const SHOWS_NAMES = new RegExp(
     `grep -[sE]?[qcl][sE]? ${NAME_AND_MARK}`,
   ].join("|")})(?: [^-=\\s][^=\\s]*)*$`,
 );
-const PLAIN_VARIABLE = String.raw`\^?_?(?:\w*PATH|\w+_HOME|HOME|SHELL|TERM|LANG|LC_|USER|PWD|EDITOR|DISPLAY|\w*PROXY|\w+_ENV|NODE|PYTHON|JAVA|CONDA|VIRTUAL|NVM|GOROOT|XDG|TMUX|CUDA)_?=?`;
+/** `HOME` alone would also find `HOMEBREW_GITHUB_API_TOKEN`, and `NODE` would find `NODE_AUTH_TOKEN`. */
+const PLAIN_VARIABLE = String.raw`(?:\^?_?(?:\w*PATH|\w+_HOME|SHELL|TERM|LC_|EDITOR|DISPLAY|\w+_ENV|PYTHON|VIRTUAL|GOROOT|XDG|TMUX|CUDA|NODE_(?:OPTIONS|VERSION)|CONDA_PREFIX|NVM_DIR)_?=?|\^?(?:HOME|LANG)=|\^(?:USER|PWD)=)`;
 const FINDS_PLAIN_VARIABLES = new RegExp(
   String.raw`^grep(?: -[iE]+)* ${PLAIN_VARIABLE}(?:\\?\|${PLAIN_VARIABLE})*$`,
   "i",
@@ -24,7 +25,8 @@ const LOGS_IN =
   /^(?:docker|podman|helm registry) login(?: (?:(?:-u|--username) [\w.@-]+|--password-stdin|(?:https:\/\/)?(?:ghcr\.io|docker\.io|public\.ecr\.aws|\d+\.dkr\.ecr\.[\w-]+\.amazonaws\.com|(?:\w+\.)?gcr\.io|[\w-]+\.pkg\.dev)))+$/;
 const PRINTS_A_LOGIN =
   /^(?:echo|printenv|gh auth token|aws ecr(?:-public)? get-login-password|gcloud auth print-access-token)(?: |$)/;
-const PRINTS_SETTINGS = /^(?:env|printenv|cat(?: [^-\s]\S*)+|grep -v \S+(?: [^-\s]\S*)+)$/;
+const PRINTS_ENVIRONMENT = /^(?:(?:docker|podman|kubectl|oc)[ -](?:[\w./=-]+ )+)?(?:env|printenv)$/;
+const PRINTS_FILES = /^(?:cat(?: [^-\s]\S*)+|grep -v \S+(?: [^-\s]\S*)+)$/;
 const DATABASE_CLIENTS =
   /^(?:psql|pg_dump|pg_restore|pg_isready|mysql|mongosh|mongodump|redis-cli|migrate|goose|dbmate|sqlx|atlas)$/;
 
@@ -58,8 +60,9 @@ export function disclosureOfFirst(commands: readonly CommandNode[]): Disclosure 
   const next = others.find((line) => !/^(?:sort|uniq|grep(?: -[ivE]+)* [^-\s]\S*)$/.test(line)) ?? "";
   const [second = ""] = others;
   if (PRINTS_A_LOGIN.test(first) && (LOGS_IN.test(second) || /^wc -[cm]$/.test(second))) return "nothing";
-  if (!PRINTS_SETTINGS.test(first)) return "all";
-  const isEnvironment = /^(?:env|printenv)$/.test(first);
+  const isEnvironment = PRINTS_ENVIRONMENT.test(first);
+  if (!isEnvironment && !PRINTS_FILES.test(first)) return "all";
+  if (SHOWS_NAMES.test(next) || next === "wc -l") return "names";
   const findsPlain = others.slice(0, others[0] === "sort" ? 2 : 1).some((line) => FINDS_PLAIN_VARIABLES.test(line));
-  return SHOWS_NAMES.test(next) || next === "wc -l" || (isEnvironment && findsPlain) ? "names" : "all";
+  return isEnvironment && findsPlain ? "settings" : "all";
 }

@@ -1,13 +1,12 @@
 /** What common programs print, where that can be told. It matters when the output becomes another program's argument. */
 import { posix } from "node:path";
 import { HOLE, hasHole, placeholder } from "./findings.ts";
-import { type Invocation, lineOf, parseOptions, type Reader, setOf, valuesOf } from "./options.ts";
+import { type Invocation, lineOf, NO_OPTIONS, parseOptions, type Reader, valuesOf } from "./options.ts";
 import type { Output } from "./words.ts";
 
 type Printer = (invocation: Invocation) => Output | undefined;
 
 const REPORTED = /^\$\{\w+\}$|^HEAD$|(?:^|\/)(?:\.?\*+|\*\.(?!example|sample|template)\w+)$/;
-const NO_OPTIONS = setOf("");
 
 /** The reader notes what the program does, and the printer gives its output. */
 export function printing(printer: Printer, reader: Reader): Reader {

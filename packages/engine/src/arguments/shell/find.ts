@@ -22,7 +22,7 @@ export const find: Reader = (invocation) => {
   }
 
   const folders = roots.length > 0 ? roots.flatMap(({ values }) => values) : ["."];
-  const names = namesIn(tests);
+  const names = namesIn(withoutPruned(tests));
   shell.spend(folders.join().length * names.length + folders.length * names.join().length);
   const found = folders
     .flatMap((folder) => [folder, ...names.map((name) => `${folder}/${name}`)])
@@ -52,11 +52,21 @@ function split(expression: readonly Word[]): { tests: Word[]; commands: Word[][]
     if (command && (word.text === ";" || (word.text === "+" && command.at(-1)?.text === "{}"))) command = null;
     else if (command) command.push(word);
     else if (RUNS.has(word.text ?? "")) {
+      tests.push(word);
       command = [];
       commands.push(command);
     } else tests.push(word);
   }
   return { tests, commands };
+}
+
+/** In `-name a -prune -o -name b -print`, no action applies to what the first branch finds. */
+function withoutPruned(tests: readonly Word[]): readonly Word[] {
+  const texts = tests.map(({ text }) => text ?? "");
+  const actionAt = texts.findIndex((text) => RUNS.has(text) || /^-(?:f?print[0f]?|f?ls|delete)$/.test(text));
+  const end = texts.findLastIndex((text, at) => at < actionAt && /^-or?$/.test(text) && texts[at - 1] === "-prune") + 1;
+  const count = (mark: string) => texts.slice(0, end).filter((text) => text === mark).length;
+  return count("(") === count(")") ? tests.slice(end) : tests;
 }
 
 /** The globs that whatever is found must match. Unlike the shell's, find's `*` takes hidden files too. */

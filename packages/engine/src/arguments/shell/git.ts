@@ -10,6 +10,7 @@ import {
   setOf,
   valuesGiven,
   valuesOf,
+  writeInto,
   writeWords,
 } from "./options.ts";
 import type { Shell } from "./shell.ts";
@@ -18,7 +19,7 @@ import type { Output, Word } from "./words.ts";
 const GLOBAL_FLAGS = setOf("-P --no-pager --no-optional-locks --version");
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
 /** Given a path, these show nothing of what the file holds. */
-const NAMES_ONLY =
+const SHOWS_NO_FILE =
   setOf(`status check-ignore check-attr ls-files ls-tree rm branch switch merge-base describe remote rev-list
   rev-parse config clean reset restore update-index shortlog worktree`);
 /** With one of these, `git log` and `git diff` name files and do not show them. */
@@ -27,6 +28,10 @@ const PATCHES =
   /^(?:-[puUcLGS]|--(?:patch|unified|cc|word-diff|color-words|binary|dd|remerge-diff|diff-merges|check|interactive))/;
 /** These print what the checkout holds, even when they are given no path. */
 const PRINTS_FILES = setOf("diff show archive cat-file format-patch grep bundle");
+const PRINTS_PATCHES = setOf("log whatchanged reflog stash diff-tree diff-index diff-files");
+const CHECKOUT_VALUED =
+  setOf(`-b -B -o -c -j -u --branch --origin --config --jobs --depth --filter --reference --template
+  --shallow-since --separate-git-dir --upload-pack --name --reason`);
 /** Settings that neither run a program nor name a server or a file. */
 const PLAIN_SETTING =
   /^(?:user\.(?:name|email|signingkey)|branch\.[\w./-]+|init\.defaultbranch|(?:color|advice)\.[\w.]+|pull\.(?:rebase|ff)|push\.(?:default|autosetupremote)|fetch\.prune|(?:commit|tag)\.gpgsign|rebase\.auto\w+|rerere\.enabled|merge\.(?:ff|conflictstyle)|core\.(?:autocrlf|eol|filemode|ignorecase|quotepath|longpaths|sparsecheckout))$/i;
@@ -91,6 +96,7 @@ export const git: Reader = ({ shell, args }) =>
     noteRunning(shell, `git ${subcommand}`, rest, setOf(optionsOf(RUNNING)));
     writeWords(shell, valuesGiven(parsed, OUTPUT));
     if (subcommand === "config") noteSetting(shell, rest);
+    writeInto(shell, checkoutsOf(subcommand, rest));
     const hasPattern = subcommand === "grep" && parsed.operands[0]?.isOne && !parsed.options.some(({ value }) => value);
     const paths = parsed.options.flatMap(({ name, value }) => (value && !texts.has(name) ? [value] : []));
     const operands = parsed.operands
@@ -98,19 +104,30 @@ export const git: Reader = ({ shell, args }) =>
       .filter(({ text }) => !/^:(?:[!^]|\(exclude)/.test(text ?? ""));
     const showsPatch = parsed.options.some(({ name }) => PATCHES.test(name));
     const isSummary = subcommand === "log" || (/^(?:diff|show)$/.test(subcommand) && hasOption(parsed, SUMMARIES));
-    const showsNoFile = (NAMES_ONLY.has(subcommand) || isSummary) && !showsPatch && !operands.some(mayShowFile);
+    const showsNoFile = (SHOWS_NO_FILE.has(subcommand) || isSummary) && !showsPatch && !operands.some(mayShowFile);
     readWords(shell, paths);
     if (!showsNoFile)
       shell.disclosing(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
     else if (isSummary) shell.disclosing("nothing", () => readWords(shell, operands));
     if (!/^(?:show|diff|log|blame|grep)$/.test(subcommand) && !showsNoFile) shell.makesCopies = true;
-    if (PRINTS_FILES.has(subcommand)) for (const folder of shell.folders) shell.flow.noteRead(folder);
+    const printsFiles = PRINTS_FILES.has(subcommand) || (showsPatch && PRINTS_PATCHES.has(subcommand));
+    if (printsFiles) for (const folder of shell.folders) shell.flow.noteRead(folder);
     return printedBy(global.operands, shell.folders);
   });
 
 /** `git show --stat HEAD:.env` prints the file all the same. */
 function mayShowFile({ text }: Word): boolean {
   return /^[^/]*:(?!\/\/)/.test(text ?? "") && !text?.includes("@");
+}
+
+/** The folders that the subcommand fills with a repository's files. */
+function checkoutsOf(subcommand: string, args: readonly Word[]): string[] {
+  const { operands } = parseOptions(args, CHECKOUT_VALUED);
+  const action = `${subcommand} ${operands[0]?.text}`;
+  if (action === "worktree add") return valuesOf(operands.slice(1, 2));
+  if (subcommand !== "clone" && action !== "submodule add") return [];
+  const targets = valuesOf(operands.slice(subcommand === "clone" ? 1 : 2));
+  return targets.length > 0 ? targets : ["."];
 }
 
 function isPlainOverride(setting: string): boolean {
@@ -132,8 +149,9 @@ function noteSetting(shell: Shell, args: readonly Word[]): void {
 
 /** `git remote` only lists, but `git remote update` fetches. */
 function nameOf(subcommand: string, rest: readonly Word[]): string {
-  const action = subcommand === "remote" ? rest.find(({ text }) => text !== "-v") : undefined;
-  return !action || action.text === "get-url" ? `git ${subcommand}` : `git remote ${action.values[0]}`;
+  const action = /^(?:remote|submodule)$/.test(subcommand) ? rest.find(({ text }) => text !== "-v") : undefined;
+  const onlyLists = !action || /^(?:get-url|status)$/.test(action.text ?? "");
+  return onlyLists ? `git ${subcommand}` : `git ${subcommand} ${action.values[0]}`;
 }
 
 function printedBy(words: readonly Word[], folders: readonly string[]): Output | undefined {

@@ -3,10 +3,10 @@ import { setOf } from "./options.ts";
 
 /** These show nothing of what the files that they are given hold. */
 export const NAMES_ONLY = `stat du df mkdir rmdir mkfifo sleep kill pkill killall uname whoami id groups nproc tty uptime
-  free vm_stat sw_vers lscpu lsblk locale getconf pgrep pidof pstree whereis cal clear tput sync expr yes w who`;
+  free vm_stat sw_vers lscpu lsblk locale getconf pgrep pidof pstree whereis cal clear tput sync expr yes w who lsb_release`;
 
-const PROGRAMS = setOf(`${NAMES_ONLY}
-  ls tree find fd cat head tail wc grep egrep fgrep zgrep rg sed gsed awk gawk mawk jq yq sort uniq cut tr diff cmp comm file
+const LOCAL_PROGRAMS = setOf(`${NAMES_ONLY}
+  ls tree find fd cat head tail wc grep egrep fgrep zgrep rg sed gsed awk gawk mawk jq yq sort uniq cut tr diff diff3 cmp comm file
   nl tac rev paste join column fold fmt expand unexpand pr shuf split seq bc numfmt strings od hexdump xxd iconv dos2unix
   base64 base32 md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum uuidgen
   tar zip unzip zipinfo gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd
@@ -19,8 +19,10 @@ const GIT =
   merge-base merge-tree rebase cherry cherry-pick revert tag remote rev-parse rev-list ls-files ls-tree cat-file check-ignore
   check-attr describe shortlog reflog worktree for-each-ref show-ref show-branch symbolic-ref name-rev update-ref update-index
   diff-tree diff-index diff-files range-diff whatchanged format-patch apply am clean init config notes bisect archive
-  count-objects fsck gc prune hash-object write-tree commit-tree sparse-checkout var version`);
+  count-objects fsck gc prune hash-object write-tree commit-tree sparse-checkout submodule var version`);
 
 export function isLocalProgram(program: string): boolean {
-  return PROGRAMS.has(program) || SHELLS.test(program) || (program.startsWith("git ") && GIT.has(program.slice(4)));
+  return (
+    LOCAL_PROGRAMS.has(program) || SHELLS.test(program) || (program.startsWith("git ") && GIT.has(program.slice(4)))
+  );
 }

@@ -25,6 +25,8 @@ export function setOf(names: string): ReadonlySet<string> {
   return new Set(names.split(/\s+/).filter(Boolean));
 }
 
+export const NO_OPTIONS = setOf("");
+
 /** As getopt does. `valued` are the options that take a value. A wrapper's options end at its first operand. */
 export function parseOptions(args: readonly Word[], valued: ReadonlySet<string>, endsAtOperand = false): Parsed {
   const options: Option[] = [];
@@ -114,6 +116,11 @@ export function readWords(shell: Shell, words: readonly Word[]): void {
 
 export function writeWords(shell: Shell, words: readonly Word[]): void {
   for (const path of valuesOf(words)) shell.write(path);
+}
+
+/** For a program that fills a folder with files whose names the command does not show. */
+export function writeInto(shell: Shell, folders: readonly string[]): void {
+  for (const folder of folders) for (const path of [folder, `${folder}/*`]) shell.write(path);
 }
 
 export function valuesOf(words: readonly Word[]): string[] {

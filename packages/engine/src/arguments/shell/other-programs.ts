@@ -1,11 +1,12 @@
 /** Programs that have no reader of their own. Every word may be a file that one reads, but some are less likely to be. */
 import { posix } from "node:path";
 import { readCode } from "./code.ts";
-import { isOffline, noteCredentialCommand } from "./credential-commands.ts";
+import { isOffline, noteContainerEnvironment, noteCredentialCommand } from "./credential-commands.ts";
 import { HOLE, hasHole, placeholder } from "./findings.ts";
-import { type Invocation, lineOf, parseOptions, type Reader, readWords, setOf, valuesOf } from "./options.ts";
-import { copyBetweenMachines, uploadWords } from "./senders.ts";
+import { isGlob } from "./globs.ts";
+import { type Invocation, lineOf, type Reader, readWords, setOf, valuesOf } from "./options.ts";
 import type { Disclosure } from "./shell.ts";
+import { noteAttachments, readTransfer } from "./transfers.ts";
 import { literal, type Output, type Word } from "./words.ts";
 
 const WITH_SUBCOMMANDS = setOf(
@@ -34,7 +35,7 @@ const HANDS_OVER =
   /^(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch|conda|pipx) run|(?:npm|pnpm|yarn|bundle|mise|asdf) (?:exec|dlx)|python[\d.]* -m|php(?= artisan))(?: |$)/;
 /** Others, such as Yarn and pytest, load the project's code even for this. */
 const SHOWS_VERSION =
-  /^(?:node|npm|python[\d.]*|pip3?|uv|ruby|perl|php|java|bash|zsh|gcc|clang|c?make|docker|gh|psql) (?:--version|-V)$/;
+  /^(?:node|npm|python[\d.]*|pip3?|uv|ruby|perl|php|java|bash|zsh|gcc|clang|c?make|docker|gh|psql) (?:--version|-V)$|^(?:(?:node|npm|ruby|perl|php|docker) -v|go version|javac? -version)$/;
 const RUNS_CODE = /^(?:(?:go|cargo|dotnet|swift|dart|mix) run|rails r(?:unner)?|artisan tinker)(?: |$)/;
 const RUNS_PACKAGE_SCRIPT = /^bun (?:run [\w:-]+|test|install|add|remove|build)(?: |$)/;
 
@@ -59,6 +60,9 @@ const DEPLOYS = /^(?:kubectl (?:-n \S+ )?(?:apply|create -f|delete)|helm (?:inst
 const SHOWS_OR_REDIRECTS =
   / (?:-[sov]|--(?:server|output|dry-run|debug|kube-apiserver|kubeconfig|post-renderer)|-diff|\0)/;
 const FILE_OPTION = /^-[fFrv]$|^--(?:[\w-]*file|input|volume|mount|values|from[\w-]*|body|data)$/;
+const SETTING_FILE = /(?:^|[._-])(?:version|revision|commit|sha|tag|pid|port|id|date|timestamp|last|nvmrc)(?:[._-]|$)/i;
+const SETTING_OPTION =
+  /^--(?:since|until|after|before|date|version|revision|commit|tag|pid|port|count|limit|[\w-]+-id)$/;
 const COPIES = /^(?:cp|upload|put[\w-]*|copy|import|attach)$/;
 const IN_A_COMMAND =
   /(?:^|[\s;|&("'])(?:cat|head|tail|grep|base64|curl|source|cp|tar|printenv|open|readfile|\.import|\.read|\\copy|infile)[ (]/i;
@@ -78,11 +82,16 @@ export const anyProgram: Reader = (invocation) => {
   const printed = kind === "script" ? undefined : noteCredentialCommand(shell, program, words);
   noteProgram(invocation, printed);
   if (!readTransfer(invocation)) readArguments(invocation, program, kind);
+  noteAttachments(invocation);
+  noteContainerEnvironment(shell, program, words);
   const codeAt = [name, ...args.map(({ text }) => text ?? "")].findIndex((word) =>
     INTERPRETERS.test(posix.basename(word)),
   );
   if (kind === "script" || (codeAt > 0 && args[codeAt]?.text?.startsWith("-"))) {
-    readCode(shell, [...valuesOf(args.slice(Math.max(codeAt, 0))), ...input]);
+    const code = args.slice(Math.max(codeAt, 0));
+    const isInline = /^(?:-[cep]?|--eval|--print)$/.test(code[0]?.values[0] ?? "-");
+    const interpreter = isInline ? posix.basename(args[codeAt - 1]?.text ?? name) : "";
+    readCode(shell, [...valuesOf(code), ...input], interpreter);
   }
   // A script that picks a field from a local server's answer could send whatever it can name by itself.
   if (kind === "script" && input.length === 1 && input[0] === placeholder("curl")) return input;
@@ -120,24 +129,6 @@ function kindOf(program: string, words: readonly Word[], path: string): Kind {
   return path.includes("/") ? "script" : "other";
 }
 
-/** Reads the subcommands that upload files, and says whether this is one. */
-function readTransfer(invocation: Invocation): boolean {
-  const { name, args } = invocation;
-  const line = `${name} ${lineOf(args)}`;
-  const copy = /^(?:aws(?: \S+)*? s3|gsutil(?: -m)?|gcloud storage|rclone) (?:cp|mv|sync|rsync|copy|copyto|move) /.exec(
-    line,
-  );
-  if (copy) copyBetweenMachines(invocation, args.slice(copy[0].trim().split(" ").length - 1));
-  else if (/^gh gist (?:create|new|edit)\b/.test(line)) {
-    const valued = setOf("-d -f -a --desc --filename --add");
-    const { options, operands } = parseOptions(args.slice(args[1]?.text === "edit" ? 3 : 2), valued);
-    const added = options.flatMap((option) => (/^-(?:a|-add)$/.test(option.name) && option.value) || []);
-    uploadWords(invocation, [...operands, ...added]);
-  } else if (/^openssl s_client\b/.test(line)) uploadWords(invocation, []);
-  else return false;
-  return true;
-}
-
 /** What the command as a whole says of its arguments. */
 type Context = {
   readonly program: string;
@@ -165,8 +156,9 @@ function readArguments({ shell, args }: Invocation, program: string, kind: Kind)
   };
   for (const [at, word] of args.entries()) {
     const option = optionOf(word, args[at - 1]);
+    const isSetting = kind === "script" && !shell.makesCopies && holdsSetting(word, option);
     for (const value of word.values) {
-      const use = useOf(value, word, option, context);
+      const use = isSetting ? "guessed" : useOf(value, word, option, context);
       if (use === "code") {
         if (kind !== "script") readCode(shell, [value]);
         if (hasHole(value)) shell.read(HOLE);
@@ -195,8 +187,16 @@ function useOf(value: string, word: Word, option: string, context: Context): Dis
   if (isProse(value)) return IN_A_COMMAND.test(value) ? "code" : "text";
   const isAttached = context.attaches && word.text !== undefined;
   if (kind === "other" || copies || isAttached || namesFile || FILE_OPTION.test(option)) return "all";
+  // A pattern that the shell does not expand picks tests or sources, as in `go test -run '.*'`.
+  if (isGlob(value) && (word.text !== undefined || value.startsWith("-"))) return "nothing";
   // As in `redis-cli get cache.key`.
   return /^(?:-target=)?[\w.:]+\.key$/.test(value) ? "nothing" : "guessed";
+}
+
+/** Whether the word is the text of a file that holds a version, a date or the like, as `"$(cat VERSION)"` is. */
+function holdsSetting({ textOf }: Word, option: string): boolean {
+  if (textOf === undefined || FILE_OPTION.test(option)) return false;
+  return SETTING_FILE.test(posix.basename(textOf)) || SETTING_OPTION.test(option);
 }
 
 /** The option whose value the word is, or else "". */

@@ -29,6 +29,7 @@ import {
   type Invocation,
   lineOf,
   mayBeOption,
+  NO_OPTIONS,
   noteRunning,
   parseOptions,
   type Reader,
@@ -36,6 +37,7 @@ import {
   setOf,
   valuesGiven,
   valuesOf,
+  writeInto,
   writeWords,
 } from "./options.ts";
 import { anyProgram } from "./other-programs.ts";
@@ -43,7 +45,6 @@ import { awk, jq, sed } from "./scripts.ts";
 import { literal, type Word } from "./words.ts";
 import { substituted } from "./wrappers.ts";
 
-const NO_OPTIONS = setOf("");
 const OUTPUT = setOf("-o --output");
 
 /** Any of its words may be a file that it prints. */
@@ -103,11 +104,13 @@ const removes: Reader = (invocation) => {
   return undefined;
 };
 
+const INSTALL_VALUED = setOf("-t -m -o -g --target-directory --mode --owner --group");
+
 const copies: Reader = (invocation) => {
   const { shell, name, args } = invocation;
   shell.runs(name);
   const folderOption = setOf("-t --target-directory");
-  const parsed = parseOptions(args, folderOption);
+  const parsed = parseOptions(args, name === "install" ? INSTALL_VALUED : folderOption);
   const [folder] = valuesGiven(parsed, folderOption);
   const target = folder ?? parsed.operands.at(-1);
   const sources = parsed.operands.filter((word) => word !== target || !word.isOne || parsed.operands.length === 1);
@@ -203,6 +206,15 @@ const tar: Reader = ({ shell, name, args }) => {
       ...options.flatMap((option) => (option.name !== "--exclude" && option.value) || []),
       ...operands,
     ]);
+    const has = (names: RegExp) => options.some((option) => names.test(option.name));
+    if (has(/^(?:-x|--extract|--get)$/) && !has(/^(?:-O|--to-stdout)$/)) {
+      writeInto(shell, ["."]);
+      // The first operand is the archive, and the others are the files to take from it.
+      writeWords(
+        shell,
+        operands.slice(1).filter(({ text }) => text !== undefined),
+      );
+    }
   });
   return undefined;
 };
@@ -215,6 +227,13 @@ const zip: Reader = (invocation) => {
     return !isLeftOut;
   });
   return running("-T --unzip-command", shows)({ ...invocation, args });
+};
+
+const unzip: Reader = (invocation) => {
+  const parsed = parseOptions(invocation.args, setOf("-d -P"));
+  const folders = valuesOf(valuesGiven(parsed, setOf("-d")));
+  if (!hasOption(parsed, setOf("-l -t -p -c -v -Z"))) writeInto(invocation.shell, folders.length > 0 ? folders : ["."]);
+  return zip(invocation);
 };
 
 const fd: Reader = (invocation) => {
@@ -284,14 +303,18 @@ export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ...eachOf("gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd", packing(shows)),
   ["rm", removes],
   ...eachOf("unlink touch chmod chown chgrp truncate tee", changes),
-  ...eachOf("cp mv ln", copies),
+  ...eachOf("cp mv ln install", copies),
   ...eachOf("head tail", printing(someLines(/^(?:-n|[-+]?\d+|-n\+?\d+)$/), withText("-n -c"))),
   ...eachOf("grep egrep fgrep zgrep", search("--include", "")),
   ...eachOf("awk gawk mawk", awk),
   ...eachOf("sed gsed", sed),
   ...eachOf("jq yq", jq),
   ...eachOf("realpath readlink", printing(fullPath, looks)),
-  ...eachOf("zip unzip", packing(zip)),
+  ["zip", packing(zip)],
+  ["unzip", packing(unzip)],
+  ["diff3", running("--diff-program", shows)],
+  // On macOS, whose file names ignore case, this runs `pwd`.
+  ["PWD", printing(({ shell }) => shell.folders, looks)],
   ["ls", printing(folderListing, looks)],
   ["which", printing(programPath, looks)],
   ["basename", printing(baseName, looks)],

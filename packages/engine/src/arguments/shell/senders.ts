@@ -14,6 +14,7 @@ import {
   setOf,
   valuesGiven,
   valuesOf,
+  writeInto,
   writeWords,
 } from "./options.ts";
 import type { Shell } from "./shell.ts";
@@ -107,6 +108,7 @@ const curl: Reader = (invocation) => {
   for (const format of valuesOf(given(setOf("-w --write-out"))))
     if (format.startsWith("@")) shell.read(format.slice(1));
   writeWords(shell, given(CURL_OUTPUTS));
+  writeInto(shell, valuesOf(given(setOf("--output-dir"))));
   doubtOptions(shell, operands);
   for (const url of valuesOf([...operands, ...given(setOf("--url"))]).filter((value) => /^file:/i.test(value))) {
     shell.read(/[%{]/.test(url) ? HOLE : url.slice("file:".length));
@@ -137,7 +139,9 @@ const WGET_COMMANDS = setOf("-e --execute");
 const WGET_OUTPUTS = setOf("-O -o -a --output-document --output-file");
 const WGET_VALUED = new Set([
   ...[...WGET_UPLOADS, ...WGET_COMMANDS, ...WGET_OUTPUTS],
-  ...setOf("-P -T -t -U -w -l -A -R --header --post-data --body-data --method --timeout --tries --user-agent"),
+  ...setOf(
+    "-P -T -t -U -w -l -A -R --directory-prefix --header --post-data --body-data --method --timeout --tries --user-agent",
+  ),
 ]);
 
 const wget: Reader = (invocation) => {
@@ -145,6 +149,7 @@ const wget: Reader = (invocation) => {
   shell.runs("wget");
   const parsed = parseOptions(args, WGET_VALUED);
   writeWords(shell, valuesGiven(parsed, WGET_OUTPUTS));
+  writeInto(shell, valuesOf(valuesGiven(parsed, setOf("-P --directory-prefix"))));
   doubtOptions(shell, parsed.operands);
   readWords(shell, valuesGiven(parsed, setOf("--load-cookies")));
   const isAbbreviated = parsed.options.some(({ name, value }) => !value && isAmong(name, WGET_UPLOADS));

@@ -23,16 +23,22 @@ const NO_FILE = /^\/(?:dev\/(?:null|stdin|stdout|stderr|tty|fd\/\d+))?$/;
 /** A file of such a kind neither runs by itself nor configures anything, wherever it is written. */
 const ONLY_DATA =
   /\.(?:log|out|txt|[ct]sv|sql|dump|bak|html|pdf|png|jpe?g|svg|webp|zip|tar|t?gz|[jw]ar|whl|sha\d+|mp[34]|css|[jt]sx|go|rs|java)$/;
+/** Hidden folders that hold only what a build or a checker has made. */
+const BUILD_FOLDER =
+  /\/\.(?:next|nuxt|svelte-kit|angular|turbo|output|build|tox|nox|venv|nyc_output|\w+[_-]cache)(?=\/|$)/g;
+/** To a known tool, such a word is more often a subcommand, a module or a resource than a file. */
+const MAY_BE_AN_ID = /(?:^|\/)(?:credentials|kubeconfig|deploy[-_]key|[\w-]+\.secrets?|secrets\/[^/.]+)$/;
 const GOES_BACK = /^(?:\.\.\/?)+$|^-$/;
 
 /**
  * How much of a file or a variable the program gives away, which decides whether it counts as a credential that is read.
  * - `all`: it may show or send anything in it.
  * - `names`: of `NAME=value` lines, it shows only the names.
+ * - `settings`: of the environment, it shows only lines that a search for a plain setting, such as `PATH`, finds.
  * - `guessed`: the word is given to a known tool, and is more likely an id or a package than a file.
  * - `nothing`: it only tests it, logs in with it or leaves it out.
  */
-export type Disclosure = "all" | "names" | "guessed" | "nothing";
+export type Disclosure = "all" | "names" | "settings" | "guessed" | "nothing";
 
 /**
  * What a command may do, gathered as it is walked. No branch is ruled out, so the working folder keeps every place
@@ -51,6 +57,8 @@ export class Shell {
   /** Set once the command may have put what it read into another file. */
   makesCopies = false;
   readonly #testedSecrets = new Set<string>();
+  /** Such a search may come upon a secret too, so no network program may follow it. */
+  #hasShownSettings = false;
   #folders: readonly string[];
   /** The operands of each `cd` in the loop that is being walked. Null outside a loop. */
   #movesInLoop: (readonly string[])[] | null = null;
@@ -120,6 +128,7 @@ export class Shell {
     this.programs.add(program);
     if (isLocal) return;
     this.networkPrograms.add(program);
+    if (this.#hasShownSettings) this.credentials.add("$*");
     this.flow.noteNetworkProgram();
   }
 
@@ -142,7 +151,8 @@ export class Shell {
   readVariable(name: string): void {
     this.reads.add(`$${name}`);
     if (name === "*" ? this.#disclosure === "names" : !hasHole(name) && !isSecretVariable(name)) return;
-    if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
+    if (name === "*" && this.#disclosure === "settings") this.#hasShownSettings = true;
+    else if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
     else this.credentials.add(`$${name}`);
   }
 
@@ -230,7 +240,9 @@ export class Shell {
   #isSweepOfSubfolder(resolved: string): boolean {
     if (!resolved.endsWith(`/${ANY_HIDDEN}`)) return false;
     const folder = resolved.slice(0, -ANY_HIDDEN.length - 1);
-    return !/\/\./.test(folder) && this.#folders.some((above) => folder.startsWith(`${above}/`));
+    return (
+      !/\/\./.test(folder.replace(BUILD_FOLDER, "")) && this.#folders.some((above) => folder.startsWith(`${above}/`))
+    );
   }
 }
 
@@ -246,7 +258,6 @@ function disclosesCredential(path: string, disclosure: Disclosure): boolean {
   if (disclosure === "nothing" || (disclosure === "names" && isDotenvFile(path))) return false;
   const variable = /\$\{(\w+)\}$/.exec(path)?.[1];
   if (variable) return disclosure !== "guessed" && pointsToCredential(variable);
-  if (disclosure === "guessed" && /(?:^|\/)(?:credentials|kubeconfig|secrets\/[^/.]+)$/.test(path))
-    return /\/\./.test(path);
+  if (disclosure === "guessed" && MAY_BE_AN_ID.test(path)) return /\/\./.test(path);
   return isCredentialFile(path);
 }

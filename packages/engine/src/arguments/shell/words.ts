@@ -17,6 +17,8 @@ export type Word = {
   readonly isOne: boolean;
   /** Set if it is certain to be just this text. */
   readonly text?: string;
+  /** The file, if the word is just its text, as `"$(cat VERSION)"` is. */
+  readonly textOf?: string;
 };
 
 /** What a command may print, where that can be told. */
@@ -31,6 +33,7 @@ export function literal(text: string): Word {
 export const SUBSTITUTED_FILE = "/dev/fd/63";
 
 const PLAIN_SUBSTITUTION = /\$\([^()\\`#]*\)/g;
+const FILE_TEXT = /^(?:--[\w-]+=)?"?v?\$\(cat ([\w./-]+)\)"?$/;
 const NUMBER = /^\s*-?\w*\s*$/;
 
 export class Expander {
@@ -50,9 +53,11 @@ export class Expander {
     if (!parts) return literal(value);
     const values = this.text(parts);
     if (parts.every(isFixed)) return literal(values[0] ?? "");
-    if (!parts.some(splits)) return { values, isOne: parts.every(staysOne) };
+    const textOf = FILE_TEXT.exec(text)?.[1];
+    const source = textOf === undefined ? {} : { textOf };
+    if (!parts.some(splits)) return { values, isOne: parts.every(staysOne), ...source };
     const fields = values.flatMap((whole) => (hasHole(whole) ? [whole, HOLE] : this.#fieldsOf(whole)));
-    return { values: [...new Set(fields)], isOne: false };
+    return { values: [...new Set(fields)], isOne: false, ...source };
   }
 
   /** With another `IFS`, spaces may not split. */
