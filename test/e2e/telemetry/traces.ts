@@ -83,7 +83,11 @@ export function describeTraces(world) {
       expect(heard).toStrictEqual({ none: header, first, second, invalid: header });
       for (const own of [first, second]) await world.trails.expectTraced(own, ["call allow", "output recorded"]);
       const byHeader = () => world.trails.events().filter(({ traceparent }) => traceparent === header);
-      await expect.poll(byHeader, { timeout: 60_000 }).toHaveLength(4);
+      const tools = () => byHeader().map(({ tool }) => tool);
+      // What the server says of itself is recorded as the client connects.
+      await expect
+        .poll(tools, { timeout: 60_000 })
+        .toStrictEqual(["server/instructions", "echo", "echo", "echo", "echo"]);
     });
   });
 }
