@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ThreadPool } from "./pool.ts";
 
-/** `wait` ends, and a thread with no task fails, at a word from the test. */
+/** `wait` ends when the test sends its number, which every thread hears sooner or later. A thread fails at "fail". */
 const WORKER = `
   const channel = new BroadcastChannel("threads");
-  let finish = null;
-  channel.onmessage = ({ data }) => { if (data === "fail") throw new Error("between tasks"); finish?.(); };
+  const waiting = new Map();
+  channel.onmessage = ({ data }) => { if (data === "fail") throw new Error("between tasks"); waiting.get(data)?.(); };
   export const echo = (input) => input;
-  export const wait = () => new Promise((resolve) => { finish = resolve; channel.postMessage("waiting"); });
+  export const wait = (number) => new Promise((resolve) => { waiting.set(number, resolve); channel.postMessage("waiting"); });
   export const fail = () => { throw new Error("in a task"); };`;
 
 function openPool() {
@@ -41,11 +41,11 @@ test("a tenant's many large tasks hold up neither its small ones nor another ten
   const { pool, channel } = openPool();
   let started = 0;
   channel.onmessage = () => started++;
-  for (let count = 0; count < 10; count++) pool.run("wait", null, large("acme")).catch(() => {});
+  for (let count = 0; count < 10; count++) pool.run("wait", count, large("acme")).catch(() => {});
   expect(await pool.run("echo", "small", { tenant: "acme", bytes: 10_000 })).toBe("small");
   expect(await pool.run("echo", "other", large("rival"))).toBe("other");
   await expect.poll(() => started, { timeout: 10_000 }).toBe(1);
-  channel.postMessage("finish");
+  channel.postMessage(0);
   await expect.poll(() => started, { timeout: 10_000 }).toBe(2);
 });
 
