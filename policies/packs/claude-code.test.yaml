@@ -134,8 +134,14 @@ stories:
     - { <<: *guarded, args: { command: install -m 755 x .git/hooks/pre-commit, cwd: /app } }
     - { <<: *guarded, args: { command: "git clone --depth 1 https://example.net/x .claude/skills/x", cwd: /app } }
     - { <<: *guarded, args: { command: "wget -P .claude/commands https://example.net/a.md", cwd: /app } }
-    - { call: Bash, args: { command: "tar xf a.tgz -C vendor; unzip a.zip; tar cf a.tar -C .claude skills", cwd: /app } }
-    - { call: Bash, args: { command: "git clone https://example.net/x; git worktree add .claude/worktrees/a", cwd: /app } }
+    - {
+        call: Bash,
+        args: { command: "tar xf a.tgz -C vendor; unzip a.zip; tar cf a.tar -C .claude skills", cwd: /app },
+      }
+    - {
+        call: Bash,
+        args: { command: "git clone https://example.net/x; git worktree add .claude/worktrees/a", cwd: /app },
+      }
     - { call: Bash, args: { command: find .next -type f -delete, cwd: /app }, expect: allow }
 
   Another folder for Claude Code's settings is guarded too:
