@@ -157,15 +157,23 @@ describe("requests in flight", () => {
 
   test("take room by their bytes, declared or not, and a small body always fits", async () => {
     const { runtime } = await server.admin.newTenant();
-    const stalled = [1, 2].map(() => beginUpload(runtime, OUTPUT, 32 * MIB));
-    await Promise.all(stalled.map(({ write }) => write(Buffer.alloc(32 * MIB - 1, " "))));
+    async function stallLarge() {
+      const upload = beginUpload(runtime, OUTPUT, 32 * MIB);
+      await upload.write(Buffer.alloc(32 * MIB - 1, " "));
+      return upload;
+    }
+    let stalled = await Promise.all([stallLarge(), stallLarge()]);
     async function sendInChunks(bytes) {
       const { sending, answered } = beginUpload(runtime, CHECK);
       sending.end(leak.padEnd(bytes));
       return (await answered).statusCode;
     }
-    // The last bytes of the stalled uploads may still be on their way.
-    await expect.poll(() => sendInChunks(MIB), { timeout: 20_000 }).toBe(429);
+    // The last bytes of a stalled upload may still be on their way. It is then the one that is refused, and is sent again.
+    async function sendBesideStalled() {
+      stalled = await Promise.all(stalled.map((upload) => (upload.status === null ? upload : stallLarge())));
+      return sendInChunks(MIB);
+    }
+    await expect.poll(sendBesideStalled, { timeout: 20_000 }).toBe(429);
     expect(await sendInChunks(16 * 1024)).toBe(200);
     stalled[0].sending.destroy();
     await expect.poll(() => sendInChunks(MIB), { timeout: 20_000 }).toBe(200);
