@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Masking, ToolUse } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { Subject } from "../arguments/subject.ts";
-import { union } from "../lineage/labels.ts";
+import { withTags } from "../lineage/labels.ts";
 import { hits } from "../policy/guard.ts";
 import type { Placement } from "../policy/index.ts";
 import type { Watch, WatchedResource } from "../policy/watch.ts";
@@ -38,7 +38,7 @@ export function liftsLabels({ isShell }: Watch, masking: Masking | null): boolea
 
 /** The tags that the session takes from an output in which the scan found `tags`. */
 export function tagsKept({ isShell }: Watch, tags: readonly string[], masking: Masking | null): readonly string[] {
-  return isShell && masking ? union(tags, masking.originalTags).toSorted() : tags;
+  return isShell ? withTags(tags, masking?.originalTags) : tags;
 }
 
 /**

@@ -24,6 +24,11 @@ function accessesOf(items: readonly WatchedItem[], found: readonly ItemNames[]):
   });
 }
 
+/** An entry that names its items in the arguments counts only if the output came with them. */
+function accessesOfOutput(items: readonly WatchedItem[], gleaning: Gleaning | null): Access[] {
+  return accessesOf(items, gleaning?.names ?? []).filter(({ question, names }) => question.result || names);
+}
+
 function storedIn(accesses: readonly Access[], use: Access["use"], state: TenantState): Labels[] {
   return accesses.filter((access) => access.use === use).flatMap((access) => storedLabels(access, state));
 }
@@ -78,7 +83,7 @@ export function touchesOfOutput(
   const hit = resources.filter(({ ask, isOnResult }) =>
     isOnResult ? !gleaning?.misses.includes(ask) : gleaning?.hits.includes(ask),
   );
-  const accesses = accessesOf(items, gleaning?.names ?? []).filter(({ question, names }) => question.result || names);
+  const accesses = accessesOfOutput(items, gleaning);
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
     sent: NO_LABELS,
@@ -105,8 +110,7 @@ export function recordWrites(
 
 /** Whether an output holds an item that a session wrote after a confidential read, or after one with a tag. */
 export function readsSensitiveItem({ items }: Watch, gleaning: Gleaning, state: TenantState): boolean {
-  const accesses = accessesOf(items, gleaning.names).filter(({ question, names }) => question.result || names);
-  return storedIn(accesses, "reads", state).some(
+  return storedIn(accessesOfOutput(items, gleaning), "reads", state).some(
     ({ classification, tags }) =>
       tags.length > 0 || classification === "confidential" || classification === "restricted",
   );
