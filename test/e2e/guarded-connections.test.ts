@@ -5,13 +5,13 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { afterAll, expect, test, vi } from "vitest";
-import { failureOf } from "../../services/front/src/gateway/failures.ts";
-import { transportTo } from "../../services/front/src/gateway/transports.ts";
-import { verifiedUser } from "../../services/front/src/identity/users.ts";
-import { discover, reasonOf } from "../../services/front/src/sign-in/openid.ts";
-import { numbered, opened } from "../../services/sinks/src/transports/testing/sending.ts";
+import { discover, reasonOf } from "../../services/front/src/admin/sign-in/openid.ts";
+import { failureOf } from "../../services/front/src/entry/mcp/failures.ts";
+import { transportTo } from "../../services/front/src/entry/mcp/transports.ts";
+import { verifiedUser } from "../../services/front/src/firewall/identity/users.ts";
+import { numbered, opened } from "../../services/sinks/src/delivery/transports/testing/sending.ts";
 
-vi.mock("../../packages/audit/src/link-local.ts", async (original) => ({
+vi.mock("../../packages/common/src/link-local.ts", async (original) => ({
   ...(await original()),
   isLinkLocal: (host) => host === "127.0.0.1" || host === "::1",
 }));

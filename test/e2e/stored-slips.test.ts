@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { validateStoredPolicy } from "@headgate/engine";
-import { eventPosting } from "@headgate/history";
+import { eventPosting } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { eventually, silent } from "@headgate/log/testing";
+import { validateStoredPolicy } from "@headgate/policy";
 import { openCodecs } from "@headgate/schemas";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { diagnosis } from "../support/refusals.ts";

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import { describeWithServers } from "@headgate/infra/testing";
 import { forgeChecksums } from "@headgate/log/testing";
 import { openCodecs } from "@headgate/schemas";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import { describeWithServers } from "@headgate/infra/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { approve, granted, hold, holding } from "../e2e/support/approvals.ts";

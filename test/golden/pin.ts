@@ -2,11 +2,11 @@
 import { writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/analysis/src/testing/origin-histories.ts";
-import * as t from "../../packages/analysis/src/testing/replaying.ts";
 import { approvalHistory, playApprovals } from "../../packages/engine/src/testing/approval-histories.ts";
 import { history, play } from "../../packages/engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../packages/engine/src/testing/mandate-histories.ts";
+import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/replay/src/testing/origin-histories.ts";
+import * as t from "../../packages/replay/src/testing/replaying.ts";
 import { decideHistory, HISTORY_FILE, PIN_FILE } from "./pinned.ts";
 
 const DAY = 86_400;

@@ -1,5 +1,5 @@
 /** What the pack's stories cannot show: its advice, and a policy with no service desks. */
-import { compilePolicy } from "@headgate/engine";
+import { compilePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
 import { makePolicy } from "../../apps/cli/src/packs/making.ts";
 

@@ -1,4 +1,4 @@
-import { validatePolicy } from "@headgate/engine";
+import { validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
 import { findGaps, NO_GAPS, type Review } from "./gaps.ts";
 

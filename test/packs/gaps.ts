@@ -1,5 +1,5 @@
 /** Compares a pack's policy with the tools that its servers list. */
-import { compileGlobs, compilePolicy, type Policy } from "@headgate/engine";
+import { compileGlobs, compilePolicy, type Policy } from "@headgate/policy";
 
 export type ListedTool = { readonly name: string; readonly inputSchema: { readonly properties?: object } };
 

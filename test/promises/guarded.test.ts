@@ -1,4 +1,4 @@
-import { eventPosting } from "@headgate/history";
+import { eventPosting } from "@headgate/event-store";
 import { eventually } from "@headgate/log/testing";
 import { describe, expect, test } from "vitest";
 import { AGENT, FLOW, flowResult, newSession } from "../support/client.ts";

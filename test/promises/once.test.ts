@@ -1,6 +1,6 @@
 import { ApiKey, eventually } from "@headgate/log/testing";
 import { expect, test } from "vitest";
-import { MARK_FIELD } from "../../services/decider/src/view/redis-scripts.ts";
+import { MARK_FIELD } from "../../services/decider/src/state-store/redis-scripts.ts";
 import { AGENT, flowResult, newSession } from "../support/client.ts";
 import { describeCluster, gate } from "../support/cluster.ts";
 import { mailIn, mailOut, policy, readCustomer } from "../support/story.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { decide, ENGINE_VERSION } from "@headgate/engine";
-import { foldDecision, nextLink, readDecisions, tenantPartition } from "@headgate/history";
+import { foldDecision, nextLink, readDecisions, tenantPartition } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { silent } from "@headgate/log/testing";
 import { openCodecs } from "@headgate/schemas";

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import { describeWithServers } from "@headgate/infra/testing";
 import { eventually } from "@headgate/log/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { readShell } from "../../packages/engine/src/arguments/shell/reading.ts";
-import { HIDING_A_PROGRAM, READING_ENV } from "../../packages/engine/src/testing/shell-commands.ts";
+import { readShell } from "../../packages/policy/src/shell/reading.ts";
+import { HIDING_A_PROGRAM, READING_ENV } from "../../packages/policy/src/shell/testing/commands.ts";
 
 const CANARY = "yellow-canary";
 const root = mkdtempSync(join(tmpdir(), "headgate-shell-"));

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { beforeAll, expect, test } from "vitest";
 import { cached } from "../../infra/src/cache.ts";
 import { outputOf } from "../../infra/src/run.ts";
-import { ocsfOf } from "../../services/sinks/src/formats/index.ts";
+import { ocsfOf } from "../../services/sinks/src/delivery/formats/index.ts";
 import {
   atLimits,
   hostileEvents,
@@ -14,7 +14,7 @@ import {
   SAMPLES,
   SURROUNDINGS,
   sample,
-} from "../../services/sinks/src/formats/testing/events.ts";
+} from "../../services/sinks/src/delivery/formats/testing/events.ts";
 
 const PACKAGES = [
   "ocsf-json-schema==1.2.0",

@@ -1,7 +1,7 @@
 import { sampleEvents } from "@headgate/audit/testing";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { documentsOf } from "../../services/sinks/src/formats/index.ts";
-import { newCertificate } from "../../services/sinks/src/transports/testing/certificate.ts";
+import { documentsOf } from "../../services/sinks/src/delivery/formats/index.ts";
+import { newCertificate } from "../../services/sinks/src/delivery/transports/testing/certificate.ts";
 import {
   all,
   asJson,
@@ -10,7 +10,7 @@ import {
   numbered,
   opened,
   SURROUNDINGS,
-} from "../../services/sinks/src/transports/testing/sending.ts";
+} from "../../services/sinks/src/delivery/transports/testing/sending.ts";
 import { startOpenSearch } from "./opensearch.ts";
 import { startRsyslog } from "./rsyslog.ts";
 

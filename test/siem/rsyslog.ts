@@ -5,7 +5,7 @@ import { join } from "node:path";
 import getPort from "get-port";
 import { launch } from "../../infra/src/launch.ts";
 import { nativeLauncher } from "../../infra/src/native.ts";
-import { newCertificate } from "../../services/sinks/src/transports/testing/certificate.ts";
+import { newCertificate } from "../../services/sinks/src/delivery/transports/testing/certificate.ts";
 
 const PROGRAM = "/usr/sbin/rsyslogd";
 

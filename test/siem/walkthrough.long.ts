@@ -1,6 +1,6 @@
 import { eventually } from "@headgate/log/testing";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { AGENT, POLICY, walkthrough } from "../../services/front/src/selftest/walkthrough.ts";
+import { AGENT, POLICY, walkthrough } from "../../services/front/src/admin/selftest/walkthrough.ts";
 import { SINKS } from "../e2e/support/http.ts";
 import { describeModes, startServer } from "../support/server.ts";
 import { startOpenSearch } from "./opensearch.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import { startRedis } from "@headgate/infra";
 import { describeWithServers } from "@headgate/infra/testing";
 import { openProxy } from "@headgate/log/testing";

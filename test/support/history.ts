@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import { openKafkaLog, settingsFor } from "@headgate/log";
 import { scratchKafka, silent } from "@headgate/log/testing";
 import { openCodecs, topics, Undecodable } from "@headgate/schemas";

@@ -1,6 +1,6 @@
+import { presentVariables } from "@headgate/common/environment";
+import { Failure, messageOf } from "@headgate/common/errors";
 import { z } from "zod";
-import { presentVariables } from "./environment.ts";
-import { Failure, messageOf } from "./failure.ts";
 
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 const TIMEOUT_MS = 30_000;

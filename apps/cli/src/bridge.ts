@@ -1,5 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
 import {
   isInitializeRequest,
   isJSONRPCErrorResponse,
@@ -14,8 +16,6 @@ import {
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import { parseOrNothing } from "./api.ts";
-import { messageOf } from "./failure.ts";
-import { printNote } from "./print.ts";
 
 const INTERNAL_ERROR = -32_603;
 const LAST_ANSWERS_MS = 10_000;

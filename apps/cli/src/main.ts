@@ -1,24 +1,23 @@
 #!/usr/bin/env node
 import { Command } from "@commander-js/extra-typings";
+import { hasCode } from "@headgate/common/errors";
+import { printableLines, printFailure } from "@headgate/common/terminal";
+import { addDoctor, addKeyring, addRepair, addServe } from "@headgate/server";
 import manifest from "../../../package.json" with { type: "json" };
 import { addAgents } from "./commands/agents.ts";
 import { addApprovals } from "./commands/approvals.ts";
 import { addAudit } from "./commands/audit.ts";
 import { addDemo } from "./commands/demo.ts";
-import { addDoctor } from "./commands/doctor.ts";
 import { addExport } from "./commands/export.ts";
 import { addHooks } from "./commands/hooks.ts";
 import { addInit } from "./commands/init.ts";
-import { addKeyring } from "./commands/keyring.ts";
 import { addKeys } from "./commands/keys.ts";
 import { addMandates } from "./commands/mandates.ts";
 import { addMcp } from "./commands/mcp.ts";
 import { addPolicy } from "./commands/policy.ts";
-import { addRepair } from "./commands/repair.ts";
 import { addReplay } from "./commands/replay.ts";
 import { addRun } from "./commands/run.ts";
 import { addSelftest } from "./commands/selftest.ts";
-import { addServe } from "./commands/serve.ts";
 import { addSession } from "./commands/session.ts";
 import { addShadow } from "./commands/shadow.ts";
 import { addSimulate } from "./commands/simulate.ts";
@@ -26,8 +25,6 @@ import { addSinks } from "./commands/sinks.ts";
 import { addStore } from "./commands/store.ts";
 import { addTenants } from "./commands/tenants.ts";
 import { addUpstreams } from "./commands/upstreams.ts";
-import { hasCode } from "./failure.ts";
-import { printableLines, printFailure } from "./print.ts";
 
 const program = new Command("headgate")
   .description(manifest.description)

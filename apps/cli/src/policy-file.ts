@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { FILE_BYTES_MAX, parsePolicyText } from "@headgate/display/policy";
-import { type Policy, validatePolicy } from "@headgate/engine";
-import { Failure, hasCode, messageOf } from "./failure.ts";
-import { printNote } from "./print.ts";
+import { Failure, hasCode, messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
+import { type Policy, validatePolicy } from "@headgate/policy";
+import { FILE_BYTES_MAX, parsePolicyText } from "@headgate/policy/file";
 
 /** Reads a JSON or YAML file, or standard input for "-". Its warnings go to standard error. */
 export async function readPolicyFile(path: string): Promise<Policy> {

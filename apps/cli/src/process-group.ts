@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode } from "./failure.ts";
+import { hasCode } from "@headgate/common/errors";
 
 const HAS_GROUPS = process.platform !== "win32";
 const STOP_GRACE_MS = 3000;

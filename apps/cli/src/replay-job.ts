@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Question, type Report, reportShape } from "@headgate/analysis";
+import { Failure, messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
+import { type Question, type Report, reportShape } from "@headgate/replay";
 import { z } from "zod";
 import { FLOW_CONTROL, RequestFailure, request, segment } from "./api.ts";
-import { Failure, messageOf } from "./failure.ts";
 import { interruptibly } from "./interruption.ts";
-import { printNote } from "./print.ts";
 
 const REPLAYS = `${FLOW_CONTROL}/replays`;
 const POLL_MS_MIN = 50;

@@ -1,10 +1,10 @@
 import { open, rm } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { hasCode, messageOf } from "@headgate/common/errors";
+import { printableLines, printNote } from "@headgate/common/terminal";
 import { download } from "./api.ts";
-import { hasCode, messageOf } from "./failure.ts";
 import { interruptibly } from "./interruption.ts";
-import { printableLines, printNote } from "./print.ts";
 
 export const JSON_LINES = "application/x-ndjson";
 

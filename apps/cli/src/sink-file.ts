@@ -1,4 +1,4 @@
-import { parseYaml } from "@headgate/display/policy";
+import { parseYaml } from "@headgate/policy/file";
 import { visit } from "yaml";
 import { z } from "zod";
 import { readSmallFile } from "./policy-file.ts";

@@ -1,5 +1,5 @@
-import { messageOf } from "./failure.ts";
-import { printNote } from "./print.ts";
+import { messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
 
 /** Names the step that takes a change back. Call it before making the change, which may land even if it seems to fail. */
 export type Undo = (step: () => Promise<unknown>) => void;

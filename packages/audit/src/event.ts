@@ -1,4 +1,4 @@
-import { CLASSIFICATIONS, EXPOSURES } from "@headgate/engine";
+import { CLASSIFICATIONS, EXPOSURES } from "@headgate/policy";
 import { z } from "zod";
 
 export const EVENT_KINDS = ["call", "output", "approval", "admin", "authority", "rejection", "test"] as const;

@@ -1,5 +1,5 @@
 /** Finds the slips in a sink's filter that would make it pass nothing, while the sink still looked healthy. */
-import { describeValue, slipIn, suggestion } from "@headgate/engine";
+import { describeValue, slipIn, suggestion } from "@headgate/policy";
 import { APPROVAL_ACTIONS, CALL_ACTIONS, type EventKind, SEVERITIES, type Severity } from "./event.ts";
 import type { SinkFilter } from "./filter.ts";
 

@@ -1,4 +1,4 @@
-import { compileGlobs } from "@headgate/engine";
+import { compileGlobs } from "@headgate/policy";
 import { z } from "zod";
 import { type AuditEvent, EVENT_KINDS, SEVERITIES } from "./event.ts";
 import { findFilterSlips } from "./filter-slips.ts";

@@ -1,4 +1,3 @@
-export * from "./allowed-hosts.ts";
 export { isAllowedAgainstPolicy, type LateVerdict } from "./calls.ts";
 export * from "./decisions.ts";
 export * from "./event.ts";

@@ -1,4 +1,4 @@
-import { isAllowedHost, whyNotAllowed } from "./allowed-hosts.ts";
+import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { addressesOf, type SinkSettings } from "./settings.ts";
 
 /** Where the operator lets a tenant aim this server. `sinkFiles` gives each name's path. */

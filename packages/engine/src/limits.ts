@@ -38,8 +38,6 @@ export const stateLimits = {
   /** Of the receipts behind a reference, the first and the latest are kept. Labels are never dropped. */
   causesMax: 32,
   aliasesShownMax: 32,
-  /** With the folders above them. */
-  itemsPerCallMax: 1000,
   defaultLifetimeSeconds: 3600,
   /** People resume a conversation days later, and the model then still holds all that it read. */
   defaultSessionSeconds: 30 * 86_400,
@@ -48,14 +46,3 @@ export const stateLimits = {
   /** The most agents that one fact names as its callers. The latest are kept. */
   callersPerFactMax: 64,
 } as const;
-
-/** docs/provenance.md states the same figures. */
-export const provenanceLimits = {
-  poolPrintsMax: { prompt: 8192, trusted: 8192, identifiers: 4096, words: 8192 },
-  /** A sighting takes at least this much room, which bounds their number. */
-  sightingPrintsMin: 32,
-  writtenPrintsMax: 16_384,
-  textCharsMax: 1024 * 1024,
-  argumentPrintsMax: 1024,
-  argumentCharsMax: 256 * 1024,
-};

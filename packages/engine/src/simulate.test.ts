@@ -1,5 +1,6 @@
+import { compilePolicy, validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
-import { compilePolicy, simulate, validatePolicy } from "./index.ts";
+import { simulate } from "./index.ts";
 import { given } from "./testing/driver.ts";
 import { mail, POLICY, scanned } from "./testing/steps.ts";
 

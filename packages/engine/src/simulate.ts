@@ -1,13 +1,12 @@
+import type { CompiledPolicy, Fingerprint, JsonObject } from "@headgate/policy";
+import { promptPrints } from "@headgate/policy";
 import type { Flow, Labels, Source } from "@headgate/schemas";
 import { aim, assessUnder } from "./calls/aim.ts";
 import { judgeAim } from "./calls/judging.ts";
 import { factOf } from "./lineage/holders.ts";
 import { readingsOf, sourceOf } from "./lineage/labels.ts";
-import type { CompiledPolicy, JsonObject } from "./policy/index.ts";
-import { promptPrints } from "./provenance/prints.ts";
 import { originsHolder } from "./provenance/recording.ts";
 import { NO_ORIGINS, type Origins } from "./provenance/sightings.ts";
-import type { Fingerprint } from "./provenance/terms.ts";
 import { joinedLabels, NO_LABELS } from "./resources/labels.ts";
 import { touchesOfCall, touchesOfOutput } from "./resources/touches.ts";
 import { entityKey, type State, TenantState } from "./state/entities.ts";

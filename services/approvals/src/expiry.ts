@@ -1,5 +1,5 @@
 import { clock } from "@headgate/clock";
-import { eventPosting } from "@headgate/history";
+import { eventPosting } from "@headgate/event-store";
 import { pause } from "@headgate/log";
 import type { Desk } from "./parts.ts";
 

@@ -1,4 +1,4 @@
-import { readEvent, type Topics } from "@headgate/history";
+import { readEvent, type Topics } from "@headgate/event-store";
 import type { FoundRequest, Request } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 

@@ -1,4 +1,12 @@
-import { answerQueries, appendAndAwait, EventIds, Follower, kindsIn, NO_TENANT, type Topics } from "@headgate/history";
+import {
+  answerQueries,
+  appendAndAwait,
+  EventIds,
+  Follower,
+  kindsIn,
+  NO_TENANT,
+  type Topics,
+} from "@headgate/event-store";
 import { Appender, type Claim, type Log, type Membership, pause, workTogether } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";

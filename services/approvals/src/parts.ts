@@ -1,4 +1,4 @@
-import type { EventIds, Follower, Topics } from "@headgate/history";
+import type { EventIds, Follower, Topics } from "@headgate/event-store";
 import type { Appender } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";

@@ -7,7 +7,7 @@ import {
   type SnapshotTopic,
   snapshotRecord,
   snapshotTopicOf,
-} from "@headgate/history";
+} from "@headgate/event-store";
 import type { NewRecord } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 import type { Position } from "./position.ts";

@@ -1,5 +1,5 @@
 import { entityKey } from "@headgate/engine";
-import { NO_TENANT } from "@headgate/history";
+import { NO_TENANT } from "@headgate/event-store";
 import { pause } from "@headgate/log";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DecidingLoop } from "./loop.ts";

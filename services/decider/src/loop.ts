@@ -1,6 +1,6 @@
 import type { LogTime, Moment } from "@headgate/clock";
 import { needs } from "@headgate/engine";
-import { CHECKPOINT_KEY, deadLetter, type Encoded, foldDecision } from "@headgate/history";
+import { CHECKPOINT_KEY, deadLetter, type Encoded, foldDecision } from "@headgate/event-store";
 import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Checkpoints } from "./checkpoints.ts";

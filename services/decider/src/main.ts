@@ -1,5 +1,5 @@
 import { clock } from "@headgate/clock";
-import type { Topics } from "@headgate/history";
+import type { Topics } from "@headgate/event-store";
 import { type Claim, type Log, type Membership, pause } from "@headgate/log";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
@@ -7,12 +7,12 @@ import { DecidingLoop, Fenced } from "./loop.ts";
 import { createMetrics, type Metrics } from "./metrics.ts";
 import { restore } from "./restore.ts";
 import type { DeciderSettings, Shift } from "./shift.ts";
-import { type StateStore, ViewMoved } from "./view/port.ts";
+import { type StateStore, ViewMoved } from "./state-store/port.ts";
 
 export type { DeciderSettings } from "./shift.ts";
-export { openMemoryStore } from "./view/memory.ts";
-export type { StateStore } from "./view/port.ts";
-export { openRedisStore } from "./view/redis-connection.ts";
+export { openMemoryStore } from "./state-store/memory.ts";
+export type { StateStore } from "./state-store/port.ts";
+export { openRedisStore } from "./state-store/redis-connection.ts";
 
 const RIVAL_PAUSE_MS_MIN = 20;
 const RIVAL_PAUSE_MS_MAX = 2000;

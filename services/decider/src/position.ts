@@ -1,5 +1,5 @@
 import type { Moment } from "@headgate/clock";
-import { type Committed, hashDecision } from "@headgate/history";
+import { type Committed, hashDecision } from "@headgate/event-store";
 
 /** How far a partition has been decided. */
 export type Position = {

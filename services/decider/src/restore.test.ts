@@ -2,8 +2,8 @@ import { entityKey, isExpired } from "@headgate/engine";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { restore } from "./restore.ts";
+import { openMemoryStore } from "./state-store/memory.ts";
 import { live, MINUTE_MS, openWorld, output } from "./testing/world.ts";
-import { openMemoryStore } from "./view/memory.ts";
 
 const DAY_MS = 24 * 60 * MINUTE_MS;
 const SESSIONS = ["a", "b", "c", "d"];

@@ -10,7 +10,7 @@ import {
   readSnapshot,
   SNAPSHOT_TOPICS,
   type SnapshotTopic,
-} from "@headgate/history";
+} from "@headgate/event-store";
 import { Checkpoints } from "./checkpoints.ts";
 import { markOf, offsetOfMark, type Position } from "./position.ts";
 import type { Shift } from "./shift.ts";

@@ -1,6 +1,6 @@
 import type { Moment } from "@headgate/clock";
 import { deadlineOf, decide, ENGINE_VERSION, type Ruling } from "@headgate/engine";
-import { type Encoded, NO_TENANT, nextLink } from "@headgate/history";
+import { type Encoded, NO_TENANT, nextLink } from "@headgate/event-store";
 import { APPEND_BYTES_MAX } from "@headgate/log";
 import { type Decision, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Shift } from "./shift.ts";

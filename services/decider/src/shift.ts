@@ -1,8 +1,8 @@
 import type { Clock } from "@headgate/clock";
-import type { Topics } from "@headgate/history";
+import type { Topics } from "@headgate/event-store";
 import type { Logger } from "pino";
 import type { Metrics } from "./metrics.ts";
-import type { StateView } from "./view/port.ts";
+import type { StateView } from "./state-store/port.ts";
 
 export type DeciderSettings = {
   readonly checkpointIntervalMs: number;

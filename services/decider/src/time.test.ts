@@ -1,8 +1,8 @@
 import { entityKey } from "@headgate/engine";
 import { expect, onTestFinished, test } from "vitest";
 import { restore } from "./restore.ts";
+import { openMemoryStore } from "./state-store/memory.ts";
 import { live, MINUTE_MS, openWorld, output } from "./testing/world.ts";
-import { openMemoryStore } from "./view/memory.ts";
 
 const AHEAD_MS = 100 * 24 * 60 * MINUTE_MS;
 const shortSessions = JSON.stringify({ session_ttl_seconds: 600 });

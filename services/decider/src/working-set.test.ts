@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { openMemoryStore } from "./view/memory.ts";
-import { ViewMoved } from "./view/port.ts";
+import { openMemoryStore } from "./state-store/memory.ts";
+import { ViewMoved } from "./state-store/port.ts";
 import { WorkingSet } from "./working-set.ts";
 
 const at = (version) => ({ version, expiresAtMs: null, state: { kind: "Removed" } });

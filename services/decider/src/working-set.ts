@@ -1,8 +1,8 @@
 import type { State } from "@headgate/engine";
-import type { SetEntity } from "@headgate/history";
+import type { SetEntity } from "@headgate/event-store";
 import type { Entity, EntityState } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
-import type { StateView } from "./view/port.ts";
+import type { StateView } from "./state-store/port.ts";
 
 /** An entity's newest value, and the version that stands in the snapshot topics. */
 export type Unsaved = { entity: Entity; readonly savedVersion: number | null };

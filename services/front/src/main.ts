@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Topics } from "@headgate/history";
+import type { Topics } from "@headgate/event-store";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import { ensureFirstTenant, type FirstKeys } from "./admin/tenants/first-tenant.ts";
 import { closerOf, drain } from "./closing.ts";
-import { ensureFirstTenant, type FirstKeys } from "./first-tenant.ts";
+import { openSigner } from "./firewall/identity/signing-keys.ts";
 import { Admission } from "./http/admission.ts";
 import { buildServer } from "./http/server.ts";
-import { openSigner } from "./identity/signing-keys.ts";
 import { limits } from "./limits.ts";
 import { createMetrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 import { ThreadPool } from "./threads/pool.ts";
 
-export type { FirstKey, FirstKeys } from "./first-tenant.ts";
+export type { FirstKey, FirstKeys } from "./admin/tenants/first-tenant.ts";
 
 const RETRY_MS = 200;
 const CLOSING_GRACE_MS = 20_000;

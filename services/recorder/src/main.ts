@@ -1,4 +1,4 @@
-import type { Topics } from "@headgate/history";
+import type { Topics } from "@headgate/event-store";
 import { Appender, type Log, type Membership } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";

@@ -1,6 +1,6 @@
-import { STORE_SCOPE, termScope } from "@headgate/engine";
-import { deadLetter, eventPosting, type Topics } from "@headgate/history";
+import { deadLetter, eventPosting, type Topics } from "@headgate/event-store";
 import type { Appender, Claim, Partition } from "@headgate/log";
+import { STORE_SCOPE, termScope } from "@headgate/policy";
 import { type OutputChunk, type ToolEvent, Undecodable } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";

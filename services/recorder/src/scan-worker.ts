@@ -1,5 +1,5 @@
 import { scan } from "@headgate/dlp/scan";
-import type { Questions } from "@headgate/engine";
+import type { Questions } from "@headgate/policy";
 import type { Gleaning, TagPattern } from "@headgate/schemas";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";

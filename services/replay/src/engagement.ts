@@ -1,5 +1,5 @@
 import { MessageChannel } from "node:worker_threads";
-import { connect } from "@headgate/history";
+import { connect } from "@headgate/event-store";
 import type { Desk } from "./parts.ts";
 import type { Analyst, Shelf } from "./protocol.ts";
 import { openShelf } from "./shelf.ts";

@@ -1,4 +1,4 @@
-import { answerQueries, Follower, type Topics } from "@headgate/history";
+import { answerQueries, Follower, type Topics } from "@headgate/event-store";
 import { Appender, type Claim, type Log, type Membership, workTogether } from "@headgate/log";
 import type { QueryFor, ReplyBody } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";

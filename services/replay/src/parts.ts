@@ -1,4 +1,4 @@
-import type { Follower, Topics } from "@headgate/history";
+import type { Follower, Topics } from "@headgate/event-store";
 import type { Appender, Log } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";

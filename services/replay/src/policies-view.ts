@@ -1,5 +1,5 @@
-import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/analysis";
 import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
+import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/replay";
 import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
 
 export const VIEWED_KINDS = ["PolicyVersion", "Shadow"] as const satisfies EntityKind[];

@@ -1,4 +1,4 @@
-import { handOver, offsetAt } from "@headgate/history";
+import { handOver, offsetAt } from "@headgate/event-store";
 import { OffsetOutOfRange, type PackedBatch } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
 import type { Desk } from "./parts.ts";

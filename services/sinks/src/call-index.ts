@@ -1,5 +1,5 @@
 import { eventsOf, type LateVerdict } from "@headgate/audit";
-import { hashDecision } from "@headgate/history";
+import { hashDecision } from "@headgate/event-store";
 import { landedInPlace, OffsetOutOfRange, type Partition, type StoredRecord } from "@headgate/log";
 import {
   type Decision,

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from "node:events";
 import { type AuditEvent, eventsOf } from "@headgate/audit";
-import { hashDecision, NO_TENANT } from "@headgate/history";
+import { hashDecision, NO_TENANT } from "@headgate/event-store";
 import { type Batch, landedInPlace, OffsetOutOfRange, type Partition, pause } from "@headgate/log";
 import { type Decision, type EventId, tenantKey, Undecodable } from "@headgate/schemas";
 import { CallIndex, LOOK_AHEAD_OFFSETS, type SupersededVerdict } from "./call-index.ts";

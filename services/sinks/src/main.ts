@@ -1,5 +1,5 @@
 import { MessageChannel } from "node:worker_threads";
-import { connect } from "@headgate/history";
+import { connect } from "@headgate/event-store";
 import type { Claim, Log, Membership } from "@headgate/log";
 import { TOPICS } from "@headgate/schemas";
 import type { Logger } from "pino";

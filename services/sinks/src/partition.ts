@@ -1,4 +1,4 @@
-import { answerQueries } from "@headgate/history";
+import { answerQueries } from "@headgate/event-store";
 import { type Claim, workTogether } from "@headgate/log";
 import type { AuditAnswer, QueryFor, ReplyBody } from "@headgate/schemas";
 import { SigningKey } from "./chain/key.ts";
@@ -11,9 +11,9 @@ import { Feed } from "./feed.ts";
 import type { Service } from "./parts.ts";
 import { Progress } from "./progress.ts";
 import { quota } from "./quota.ts";
-import { answerPage } from "./view/pages.ts";
-import { answerSummary } from "./view/summary.ts";
-import { View } from "./view/view.ts";
+import { answerPage } from "./store/pages.ts";
+import { answerSummary } from "./store/summary.ts";
+import { View } from "./store/view.ts";
 
 export async function servePartition(service: Service, claim: Claim): Promise<void> {
   const { partition } = claim;

@@ -1,4 +1,4 @@
-import type { Topics } from "@headgate/history";
+import type { Topics } from "@headgate/event-store";
 import type { Appender } from "@headgate/log";
 import type { Keyring, Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";

@@ -4,7 +4,7 @@ import type { Reach } from "@headgate/audit";
 import type { Batch, Bounds, NewRecord, Partition, ReadOptions } from "@headgate/log";
 import type { SiemTopic, Topic } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
-import type { Surroundings } from "./transports/port.ts";
+import type { Surroundings } from "./delivery/transports/port.ts";
 
 export type SinksSettings = Surroundings &
   Reach & {

@@ -6,9 +6,9 @@ import { given } from "../../../packages/engine/src/testing/driver.ts";
 import { degraded, publish, read } from "../../../packages/engine/src/testing/steps.ts";
 import { LOOK_AHEAD_OFFSETS } from "./call-index.ts";
 import { Round } from "./delivery/round.ts";
-import { summaryOf } from "./view/summary.ts";
-import { ALL, DECISIONS, openWorld, scratchFolder } from "./view/testing/desk.ts";
-import { View } from "./view/view.ts";
+import { summaryOf } from "./store/summary.ts";
+import { ALL, DECISIONS, openWorld, scratchFolder } from "./store/testing/desk.ts";
+import { View } from "./store/view.ts";
 
 const [allowed, blocked, answered] = given(read(), publish(), degraded(publish(), { sender: "x", number: 1 }, true))
   .history.slice(-3)

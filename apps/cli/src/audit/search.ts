@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { RequestFailure, request } from "../api.ts";
-import { printLines, printNote, printTable, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 import { AUDIT, pathWith, type Query } from "./filters.ts";
 
 const PAGE_MAX = 1000;

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { parseYaml } from "@headgate/display/policy";
+import { printJson, printLines, printNote } from "@headgate/common/terminal";
+import { parseYaml } from "@headgate/policy/file";
 import { z } from "zod";
 import { request } from "../api.ts";
 import { readSmallFile } from "../policy-file.ts";
-import { printJson, printLines, printNote, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 import { AUDIT } from "./filters.ts";
 import { isPassing } from "./search.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { printJson, printLines, printTable } from "../print.ts";
 
 export const REGISTRY = "/v1/agents/registry";
 

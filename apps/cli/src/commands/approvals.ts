@@ -1,9 +1,10 @@
 import { type Command, Option } from "@commander-js/extra-typings";
+import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { REQUEST_STATUSES } from "@headgate/schemas";
 import { z } from "zod";
 import { exchange, readTarget, segment } from "../api.ts";
 import { jsonLines } from "../json-text.ts";
-import { printLines, printNote, printTable, printYaml, timeOf } from "../print.ts";
+import { printYaml, timeOf } from "../print.ts";
 
 export const APPROVALS = "/v1/tenant/me/agentic/approvals";
 

@@ -1,11 +1,11 @@
 import { type Command, Option } from "@commander-js/extra-typings";
+import { printJson } from "@headgate/common/terminal";
 import { EXPORT_FORMATS } from "@headgate/schemas";
 import { anything, request } from "../api.ts";
 import { exportEvents } from "../audit/export.ts";
 import { AUDIT, queryOf, withFilters } from "../audit/filters.ts";
 import { follow, search } from "../audit/search.ts";
 import { verify } from "../audit/verify.ts";
-import { printJson } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 
 export function addAudit(program: Command): void {

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Command } from "@commander-js/extra-typings";
+import { printLines } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request } from "../api.ts";
-import { printLines } from "../print.ts";
 import { temporarily, type Undo } from "../temporary.ts";
 import { REGISTRY } from "./agents.ts";
 import { simulate } from "./simulate.ts";

@@ -1,6 +1,6 @@
 /** The options that the commands over history share. */
 import { Option } from "@commander-js/extra-typings";
-import type { Question, Report } from "@headgate/analysis";
+import type { Question, Report } from "@headgate/replay";
 import { replayOnServer } from "../replay-job.ts";
 import { parseFailOn } from "../report/showing.ts";
 import { checkWindow, parseTime, TIME_HELP } from "../time-option.ts";

@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
 import { type Command, Option } from "@commander-js/extra-typings";
+import { Failure } from "@headgate/common/errors";
+import { printJson } from "@headgate/common/terminal";
 import { readServerUrl } from "../api.ts";
-import { Failure } from "../failure.ts";
 import type { Route } from "../hook/server.ts";
 import { HARNESS_KEY, RUNTIME_KEY, TIMEOUT_SECONDS } from "../hook/settings.ts";
-import { printJson } from "../print.ts";
 
 /** What a model schedules with these comes back as a prompt that cannot be told from the user's. */
 const SELF_PROMPTING = ["CronCreate", "ScheduleWakeup", "RemoteTrigger"];

@@ -1,11 +1,11 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
-import { hasCode } from "../failure.ts";
+import { hasCode } from "@headgate/common/errors";
+import { printLines, printNote } from "@headgate/common/terminal";
 import { makePolicy, type Recipe } from "../packs/making.ts";
 import { basePack, builtInPacks } from "../packs/pack.ts";
 import { causeOf, printWarnings } from "../policy-file.ts";
-import { printLines, printNote } from "../print.ts";
 
 const EXAMPLE = "headgate init --domain acme.com --pack github,slack --set private_repos=acme/billing,acme/payroll";
 

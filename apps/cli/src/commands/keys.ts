@@ -1,8 +1,9 @@
 import { type Command, Option } from "@commander-js/extra-typings";
+import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { printJson, printLines, printNote, printTable, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
+import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { commaList, request, segment } from "../api.ts";
-import { printJson, printLines, printNote, printTable } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 
 const MANDATES = "/api/mandates";

@@ -1,10 +1,10 @@
 import type { Command } from "@commander-js/extra-typings";
-import { type Policy, validateStoredPolicy } from "@headgate/engine";
+import { Failure } from "@headgate/common/errors";
+import { printLines } from "@headgate/common/terminal";
+import { type Policy, validateStoredPolicy } from "@headgate/policy";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
-import { Failure } from "../failure.ts";
 import { readPolicyFile } from "../policy-file.ts";
-import { printLines } from "../print.ts";
 import { draftOf } from "../suggest/draft.ts";
 import * as option from "./history-options.ts";
 

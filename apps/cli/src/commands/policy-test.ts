@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
-import { printJson, printLines } from "../print.ts";
+import { printJson, printLines } from "@headgate/common/terminal";
 import { runStoryFiles } from "../stories/results.ts";
 import { resultLines } from "../stories/results-text.ts";
 

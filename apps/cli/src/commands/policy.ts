@@ -1,11 +1,12 @@
 import type { Command } from "@commander-js/extra-typings";
-import { quoteAmbiguousText } from "@headgate/display/policy";
-import { starterPolicy } from "@headgate/engine";
+import { printJson, printLines, printTable } from "@headgate/common/terminal";
+import { starterPolicy } from "@headgate/policy";
+import { quoteAmbiguousText } from "@headgate/policy/file";
 import { Document } from "yaml";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { printWarnings, readPolicyFile } from "../policy-file.ts";
-import { printJson, printLines, printTable, printYaml, timeOf } from "../print.ts";
+import { printYaml, timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 import { addPolicySuggest } from "./policy-suggest.ts";
 import { addPolicyTest } from "./policy-test.ts";

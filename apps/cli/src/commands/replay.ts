@@ -1,6 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { readPolicyFile } from "../policy-file.ts";
-import { printJson, printLines, printTable, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 import { cancelJob, listJobs } from "../replay-job.ts";
 import { showReport } from "../report/showing.ts";
 import * as option from "./history-options.ts";

@@ -1,11 +1,11 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
+import { presentVariables } from "@headgate/common/environment";
+import { hasCode, messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, commaList, exchange, readOwnTarget, readTarget, segment, type Target } from "../api.ts";
-import { presentVariables } from "../environment.ts";
-import { hasCode, messageOf } from "../failure.ts";
-import { printNote } from "../print.ts";
 import { type ProcessGroup, startGroup } from "../process-group.ts";
 import { wholeNumber } from "../whole-number.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printLines } from "@headgate/common/terminal";
 import { z } from "zod";
 import { exchange, FLOW_CONTROL, readTarget } from "../api.ts";
-import { printLines } from "../print.ts";
 
 const Result = z.object({ checks: z.array(z.object({ claim: z.string(), failure: z.string().nullable() })) });
 

@@ -1,7 +1,8 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printJson, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request, segment } from "../api.ts";
-import { printJson, printTable, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 
 const Read = z.looseObject({

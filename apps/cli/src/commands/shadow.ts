@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
-import { reportShape } from "@headgate/analysis";
+import { printJson, printLines, printNote } from "@headgate/common/terminal";
+import { reportShape } from "@headgate/replay";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { printWarnings, readPolicyFile } from "../policy-file.ts";
-import { printJson, printLines, printNote } from "../print.ts";
 import { showReport } from "../report/showing.ts";
 import { wholeNumber } from "../whole-number.ts";
 import * as option from "./history-options.ts";

@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
+import { messageOf } from "@headgate/common/errors";
+import { printJson, printLines, printNote } from "@headgate/common/terminal";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
-import { messageOf } from "../failure.ts";
 import { readPolicyFile } from "../policy-file.ts";
-import { printJson, printLines, printNote } from "../print.ts";
 
 type Read = { readonly tool_name: string; readonly tags: readonly string[] };
 

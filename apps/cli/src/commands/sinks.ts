@@ -1,7 +1,8 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { printJson, printLines, printNote, printTable, printYaml, timeOf } from "../print.ts";
+import { printYaml, timeOf } from "../print.ts";
 import { readSinkFile } from "../sink-file.ts";
 import { parseTime, TIME_HELP } from "../time-option.ts";
 import { wholeNumber } from "../whole-number.ts";

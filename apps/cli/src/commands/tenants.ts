@@ -1,7 +1,8 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { request } from "../api.ts";
-import { printLines, printNote, printTable, timeOf } from "../print.ts";
+import { timeOf } from "../print.ts";
 
 const TENANTS = "/v1/admin/tenants";
 

@@ -1,7 +1,7 @@
 import type { Command } from "@commander-js/extra-typings";
+import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, readTarget, request, segment } from "../api.ts";
-import { printJson, printLines, printTable } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
 
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";

@@ -3,8 +3,8 @@
  * the model was shown. An output that cannot be recorded is withheld, or else is kept and reported before the next call.
  */
 import { randomUUID } from "node:crypto";
+import { messageOf } from "@headgate/common/errors";
 import { canWithhold, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "@headgate/front/hook-failures";
-import { messageOf } from "../failure.ts";
 import { type Fields, fieldsOf, parseFields, textOf } from "./json.ts";
 import { post, type Reply, type Route, type Server } from "./server.ts";
 import { SessionFiles } from "./session-files.ts";

@@ -1,7 +1,7 @@
 /** The command hook's requests to the server's hook routes. */
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
-import { messageOf } from "../failure.ts";
+import { messageOf } from "@headgate/common/errors";
 import { type Fields, parseFields } from "./json.ts";
 import { ANSWER_WITHIN_MS, HARNESS_KEY, RUNTIME_KEY } from "./settings.ts";
 

@@ -5,7 +5,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { hasCode } from "../failure.ts";
+import { hasCode } from "@headgate/common/errors";
 import { parseFields, textOf } from "./json.ts";
 
 /** As long as the server remembers an idle session by default. */

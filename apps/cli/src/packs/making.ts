@@ -1,9 +1,9 @@
 /** Makes one policy from packs, the company's domains and settings. */
 
-import { parsePolicyText, quoteAmbiguousText } from "@headgate/display/policy";
-import { type Policy, validatePolicy } from "@headgate/engine";
+import { Failure, messageOf } from "@headgate/common/errors";
+import { type Policy, validatePolicy } from "@headgate/policy";
+import { parsePolicyText, quoteAmbiguousText } from "@headgate/policy/file";
 import { z } from "zod";
-import { Failure, messageOf } from "../failure.ts";
 import { fields } from "../stories/steps.ts";
 import { type Fillings, fill } from "./filling.ts";
 import { join } from "./joining.ts";

@@ -1,5 +1,5 @@
 import { basename, extname, resolve } from "node:path";
-import { parseYaml } from "@headgate/display/policy";
+import { parseYaml } from "@headgate/policy/file";
 import { type Document, isCollection, isMap, isScalar, visit, type YAMLMap } from "yaml";
 import { z } from "zod";
 import { readSmallFile } from "../policy-file.ts";

@@ -1,7 +1,7 @@
 /** What a pack cannot know, and what stands for it in a policy. */
 import { posix } from "node:path";
 import { domainToASCII } from "node:url";
-import { describeValue, slipIn } from "@headgate/engine";
+import { describeValue, slipIn } from "@headgate/policy";
 import { z } from "zod";
 import { fields } from "../stories/steps.ts";
 

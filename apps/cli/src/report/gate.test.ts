@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "@commander-js/extra-typings";
-import { cautionsOf } from "@headgate/display/report";
-import { validatePolicy } from "@headgate/engine";
+import { validatePolicy } from "@headgate/policy";
+import { cautionsOf } from "@headgate/replay/wording";
 import { expect, test } from "vitest";
 import starter from "../../../../policies/starter.json" with { type: "json" };
 import { applyGate, parseFailOn } from "./gate.ts";

@@ -1,7 +1,7 @@
 /** `--fail-on`: limits on a report's figures, for CI. */
 import { InvalidArgumentError } from "@commander-js/extra-typings";
-import type { Report, Unknown } from "@headgate/analysis";
-import { blindSpotsOf, counted, figure, hiddenBy, share } from "@headgate/display/report";
+import type { Report, Unknown } from "@headgate/replay";
+import { blindSpotsOf, counted, figure, hiddenBy, share } from "@headgate/replay/wording";
 
 type Measure = {
   readonly unit: "calls" | "names" | "rate";

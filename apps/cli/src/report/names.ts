@@ -1,5 +1,5 @@
 /** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
-import { escapeOf, HIDDEN_IN_NAME } from "@headgate/display";
+import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
 import stringWidth from "string-width";
 
 const HIDDEN = new RegExp(HIDDEN_IN_NAME, "uy");

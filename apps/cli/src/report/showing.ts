@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Report } from "@headgate/analysis";
-import { Failure, messageOf } from "../failure.ts";
-import { printFailure, printJson, printLines, printNote } from "../print.ts";
+import { Failure, messageOf } from "@headgate/common/errors";
+import { printFailure, printJson, printLines, printNote } from "@headgate/common/terminal";
+import type { Report } from "@headgate/replay";
 import { applyGate, type Limit } from "./gate.ts";
 import { pageOf } from "./page/page.ts";
 import { terminalLines } from "./terminal.ts";

@@ -1,5 +1,5 @@
 /** The report as lines of text. It has no colour, so a CI log or a file reads the same as a terminal. */
-import { CHANGES, type Change, type Report, type SampleCall } from "@headgate/analysis";
+import { CHANGES, type Change, type Report, type SampleCall } from "@headgate/replay";
 import {
   ANSWER_LABELS,
   approvalsBasisOf,
@@ -22,7 +22,7 @@ import {
   samplesInTurn,
   scopeOf,
   share,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { visible } from "./names.ts";

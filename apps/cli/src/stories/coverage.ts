@@ -1,5 +1,5 @@
 /** A rule is covered if a story that passes would fail without it. That it fired shows less: another may have decided. */
-import { compilePolicy, type Policy } from "@headgate/engine";
+import { compilePolicy, type Policy } from "@headgate/policy";
 import { type Played, play } from "./playing.ts";
 import type { Script } from "./script.ts";
 

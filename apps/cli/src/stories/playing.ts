@@ -1,5 +1,6 @@
-import { Counterfactual } from "@headgate/analysis";
-import { type Judged, letsThrough, type Policy } from "@headgate/engine";
+import { type Judged, letsThrough } from "@headgate/engine";
+import type { Policy } from "@headgate/policy";
+import { Counterfactual } from "@headgate/replay";
 import type { Source } from "@headgate/schemas";
 import type { Cue, Script } from "./script.ts";
 

@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from "node:path";
-import type { Policy } from "@headgate/engine";
-import { Failure, messageOf } from "../failure.ts";
+import { Failure, messageOf } from "@headgate/common/errors";
+import type { Policy } from "@headgate/policy";
 import { makePolicy } from "../packs/making.ts";
 import { nameOf, printWarnings, readPolicyFile } from "../policy-file.ts";
 import type { StoryFile } from "./story-file.ts";

@@ -1,14 +1,9 @@
 /** Runs files of stories. The results are what `--json` prints. */
-import {
-  type Answer,
-  compilePolicy,
-  type Exposure,
-  type Judged,
-  type Policy,
-  placeholderRulesOf,
-} from "@headgate/engine";
+
+import { messageOf } from "@headgate/common/errors";
+import type { Answer, Judged } from "@headgate/engine";
+import { compilePolicy, type Exposure, type Policy, placeholderRulesOf } from "@headgate/policy";
 import type { Source } from "@headgate/schemas";
-import { messageOf } from "../failure.ts";
 import { type Coverage, coverageOf, type Passed } from "./coverage.ts";
 import { type Miss, play } from "./playing.ts";
 import { policySourceOf } from "./policy-source.ts";

@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import type { CompiledPolicy, PastCall, PastEvent, Policy } from "@headgate/engine";
-import { compilePolicy, ENGINE_VERSION, promptPrints } from "@headgate/engine";
+import { messageOf } from "@headgate/common/errors";
+import type { PastCall, PastEvent } from "@headgate/engine";
+import { ENGINE_VERSION } from "@headgate/engine";
+import type { CompiledPolicy, Policy } from "@headgate/policy";
+import { compilePolicy, promptPrints } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
-import { messageOf } from "../failure.ts";
 import { gleaningOf, maskedAs, plainFingerprint, tagsIn } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
 

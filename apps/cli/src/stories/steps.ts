@@ -1,6 +1,7 @@
 /** What a story can say. */
-import { ANSWERS } from "@headgate/analysis";
-import { type JsonObject, slipIn } from "@headgate/engine";
+
+import { type JsonObject, slipIn } from "@headgate/policy";
+import { ANSWERS } from "@headgate/replay";
 import { z } from "zod";
 
 export const DEFAULT_SESSION = "main";

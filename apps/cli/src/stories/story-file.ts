@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
-import { parseYaml } from "@headgate/display/policy";
+import { Failure } from "@headgate/common/errors";
+import { parseYaml } from "@headgate/policy/file";
 import { type Document, isPair, isScalar, type LineCounter, visit } from "yaml";
 import { z } from "zod";
-import { Failure } from "../failure.ts";
 import { type Recipe, recipeShape } from "../packs/making.ts";
 import { nameOf, readSmallFile } from "../policy-file.ts";
 import { plainWording } from "../traces/wording.ts";

@@ -1,5 +1,5 @@
-import { parsePolicyText } from "@headgate/display/policy";
-import { compilePolicy, starterPolicy, validatePolicy } from "@headgate/engine";
+import { compilePolicy, starterPolicy, validatePolicy } from "@headgate/policy";
+import { parsePolicyText } from "@headgate/policy/file";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { draftOf } from "./draft.ts";

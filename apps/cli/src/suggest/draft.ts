@@ -1,5 +1,5 @@
-import type { Report } from "@headgate/analysis";
-import { compilePolicy, POLICY_LIMITS, type Policy, starterPolicy, validatePolicy } from "@headgate/engine";
+import { compilePolicy, POLICY_LIMITS, type Policy, starterPolicy, validatePolicy } from "@headgate/policy";
+import type { Report } from "@headgate/replay";
 import { Document, isScalar, Scalar, visit, YAMLMap } from "yaml";
 import { callsOf, type Group, groupTools, type LeftOut, type Tool } from "./grouping.ts";
 import { type Guess, guessesFor, quoted } from "./guesses.ts";

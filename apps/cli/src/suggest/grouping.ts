@@ -1,6 +1,7 @@
 /** Sorts tools into apps. Every route and glob is tried by the engine on all the tools seen, before it is used. */
-import type { Report } from "@headgate/analysis";
-import { compilePolicy, POLICY_LIMITS, type Policy, slipIn } from "@headgate/engine";
+
+import { compilePolicy, POLICY_LIMITS, type Policy, slipIn } from "@headgate/policy";
+import type { Report } from "@headgate/replay";
 import { globOf, serverOf, subjectOf } from "./names.ts";
 
 export type Tool = Pick<Report["by_tool"][number], "tool" | "route" | "calls" | "tags">;

@@ -1,5 +1,5 @@
 /** What an app's names and outputs suggest. Where they say little, a guess leans towards tracking a read. */
-import { CLASSIFICATIONS, type Classification, compileGlobs, POLICY_LIMITS } from "@headgate/engine";
+import { CLASSIFICATIONS, type Classification, compileGlobs, POLICY_LIMITS } from "@headgate/policy";
 import type { Group, Tool } from "./grouping.ts";
 import { globOf, verbOf, wordSet, wordsOf } from "./names.ts";
 

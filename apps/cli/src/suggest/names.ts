@@ -1,5 +1,5 @@
 /** What a tool's name gives away. */
-import { POLICY_LIMITS, slipIn } from "@headgate/engine";
+import { POLICY_LIMITS, slipIn } from "@headgate/policy";
 
 const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
   select count browse load check`);

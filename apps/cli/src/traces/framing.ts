@@ -1,4 +1,4 @@
-import type { TraceLine } from "@headgate/analysis";
+import type { TraceLine } from "@headgate/replay";
 import { BadLine } from "./line-parsing.ts";
 import { UnreadableLine } from "./lines.ts";
 

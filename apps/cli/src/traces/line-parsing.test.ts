@@ -1,4 +1,4 @@
-import { traceLine } from "@headgate/analysis";
+import { traceLine } from "@headgate/replay";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { BadLine, parseLine } from "./line-parsing.ts";

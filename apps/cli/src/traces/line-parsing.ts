@@ -1,6 +1,6 @@
-import { type TraceLine, traceLine } from "@headgate/analysis";
+import { messageOf } from "@headgate/common/errors";
+import { type TraceLine, traceLine } from "@headgate/replay";
 import { z } from "zod";
-import { messageOf } from "../failure.ts";
 import { type Line, UnreadableLine } from "./lines.ts";
 import { plainWording } from "./wording.ts";
 

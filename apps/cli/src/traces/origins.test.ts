@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cautionsOf, labelsOf } from "@headgate/display/report";
-import { validatePolicy } from "@headgate/engine";
+import { validatePolicy } from "@headgate/policy";
+import { cautionsOf, labelsOf } from "@headgate/replay/wording";
 import { afterAll, expect, test } from "vitest";
 import { replayFile } from "./replay-file.ts";
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { starterPolicy, validatePolicy } from "@headgate/engine";
+import { starterPolicy, validatePolicy } from "@headgate/policy";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { applyGate, parseFailOn } from "../report/gate.ts";
 import { replayFile } from "./replay-file.ts";

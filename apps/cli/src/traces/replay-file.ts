@@ -1,5 +1,10 @@
 import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { Failure, messageOf } from "@headgate/common/errors";
+import { printNote } from "@headgate/common/terminal";
+import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/engine";
+import { memberSpan } from "@headgate/front/json-outline";
+import type { CompiledPolicy } from "@headgate/policy";
 import {
   argumentsOf,
   type Found,
@@ -10,13 +15,9 @@ import {
   type TraceLine,
   TraceReader,
   type UseLine,
-} from "@headgate/analysis";
-import { EXPORT_ENDED, moment } from "@headgate/display/report";
-import { type CompiledPolicy, compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/engine";
-import { memberSpan } from "@headgate/front/json-outline";
-import { Failure, messageOf } from "../failure.ts";
+} from "@headgate/replay";
+import { EXPORT_ENDED, moment } from "@headgate/replay/wording";
 import { causeOf, nameOf } from "../policy-file.ts";
-import { printNote } from "../print.ts";
 import { Framing } from "./framing.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";

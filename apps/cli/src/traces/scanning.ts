@@ -1,6 +1,7 @@
-import { plainFingerprint } from "@headgate/analysis";
 import type { MaskedOutput } from "@headgate/dlp/masking";
-import { type CompiledPolicy, type JsonObject, maskingAskedBy, type Policy, questionsOf } from "@headgate/engine";
+import { maskingAskedBy } from "@headgate/engine";
+import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/policy";
+import { plainFingerprint } from "@headgate/replay";
 import type { Gleaning, TagPattern, ToolUse } from "@headgate/schemas";
 
 let scanner: typeof import("@headgate/dlp/scan") | undefined;

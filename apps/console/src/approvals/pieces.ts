@@ -1,5 +1,5 @@
 /** A text, cut where it holds what its reader would not see or would scroll past. Its pieces join to the text again. */
-import { UNPRINTABLE } from "@headgate/display";
+import { UNPRINTABLE } from "@headgate/common/invisible-characters";
 
 export type Piece = { readonly kind: "plain" | "hidden" | "padding" | "repeat"; readonly text: string };
 

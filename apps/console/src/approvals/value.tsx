@@ -1,4 +1,4 @@
-import { escapeOf } from "@headgate/display";
+import { escapeOf } from "@headgate/common/invisible-characters";
 import { useMemo, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { counted, Name, numeral, Revealed } from "../ui/text.tsx";

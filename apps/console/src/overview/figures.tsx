@@ -1,4 +1,4 @@
-import { share } from "@headgate/display/report";
+import { share } from "@headgate/replay/wording";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/terms.ts";
 import { ACTIONS } from "../ui/badge.tsx";

@@ -1,4 +1,4 @@
-import { escapeOf, HIDDEN_IN_NAME } from "@headgate/display";
+import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
 import type { ReactNode } from "react";
 import { CopyButton } from "./button.tsx";
 import styles from "./text.module.css";

@@ -1,6 +1,5 @@
+import { compileGlobs, oncePer } from "@headgate/policy";
 import type { Call, Denial } from "@headgate/schemas";
-import { oncePer } from "../once.ts";
-import { compileGlobs } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 

@@ -1,9 +1,6 @@
+import type { CompiledPolicy, Fingerprint, JsonObject, Placement, Policy, Rule } from "@headgate/policy";
+import { isGuarded, Subject, TOO_MANY_ITEMS } from "@headgate/policy";
 import type { Assessment, Call, Destination, Inspection, ToolUse } from "@headgate/schemas";
-import { Subject } from "../arguments/subject.ts";
-import { TOO_MANY_ITEMS } from "../policy/built-in-rules.ts";
-import { isGuarded } from "../policy/guard.ts";
-import type { CompiledPolicy, JsonObject, Placement, Policy, Rule } from "../policy/index.ts";
-import type { Fingerprint } from "../provenance/terms.ts";
 import { inspect } from "./inspection.ts";
 
 /** What conditions read. It is opened only when they must be tested. Null arguments cannot be read. */

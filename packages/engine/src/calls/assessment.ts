@@ -2,10 +2,10 @@
  * Reading a call's arguments. They can be megabytes, so a front does this, and sends what it found with the call. The
  * decider has no means to open arguments: if what was found does not fit the policies in force, it asks again.
  */
+
+import { type JsonObject, type Place, signatureOf, withValuesAt } from "@headgate/policy";
 import type { Assessment, Call, OutcomeOf, ToolUse } from "@headgate/schemas";
 import { isSameList } from "../lineage/facts.ts";
-import { type JsonObject, signatureOf } from "../policy/index.ts";
-import { type Place, withValuesAt } from "../references/paths.ts";
 import { findReferences } from "../references/resolution.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { assessUnder, type Contents, isMadeUnder, UNREAD } from "./aim.ts";

@@ -1,5 +1,5 @@
+import type { Policy } from "@headgate/policy";
 import type { Destination, Flow, Violation } from "@headgate/schemas";
-import type { Policy } from "../policy/index.ts";
 import { findingMessage, monitorMessage } from "./explain.ts";
 import { ranked } from "./violations.ts";
 

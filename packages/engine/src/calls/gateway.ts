@@ -1,11 +1,12 @@
 /** What is checked of a call through the MCP gateway before its flow is, and what is written of it afterwards. */
+
+import { type Policy, signatureOf } from "@headgate/policy";
 import type { Call, Denial, DenialCode, Outcome, Passage, Permission, Verdict } from "@headgate/schemas";
 import { sessionOfMandate } from "../lineage/sessions.ts";
 import { type Authority, authorityOf, unknownCapability, whyInactive } from "../mandates/authority.ts";
 import { budgetDenial, usageOf } from "../mandates/budgets.ts";
 import { type Naming, permitsBoth } from "../mandates/permissions.ts";
 import { writeReceipt } from "../mandates/receipts.ts";
-import { type Policy, signatureOf } from "../policy/index.ts";
 import { NO_REFERENCES, type Resolution, resolveReferences } from "../references/resolution.ts";
 import type { Draft } from "../state/draft.ts";
 import { type PolicyInForce, policyAt, policyFor } from "../state/in-force.ts";

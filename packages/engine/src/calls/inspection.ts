@@ -1,13 +1,24 @@
+import type {
+  CompiledPolicy,
+  Exposure,
+  Fingerprint,
+  Placement,
+  Selector,
+  Subject,
+  WatchedItem,
+} from "@headgate/policy";
+import {
+  conjunctionOf,
+  type Guard,
+  type Lift,
+  matchResource,
+  namesIn,
+  oncePer,
+  STORE_SCOPE,
+  termScope,
+} from "@headgate/policy";
 import type { Inspection, ToolUse } from "@headgate/schemas";
-import type { Selector, Subject } from "../arguments/subject.ts";
-import { oncePer } from "../once.ts";
-import { conjunctionOf, type Guard, type Lift, matchResource } from "../policy/guard.ts";
-import type { CompiledPolicy, Exposure, Placement } from "../policy/index.ts";
-import type { WatchedItem } from "../policy/watch.ts";
-import { STORE_SCOPE, termScope } from "../provenance/scopes.ts";
-import type { Fingerprint } from "../provenance/terms.ts";
 import { tracedArgument } from "../provenance/tracing.ts";
-import { namesIn } from "../resources/names.ts";
 
 export type Inspected = {
   readonly use: Pick<ToolUse, "agent" | "session">;

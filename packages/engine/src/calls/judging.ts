@@ -1,9 +1,9 @@
+import type { CompiledPolicy, Rule } from "@headgate/policy";
+import { conjunctionOf, type Guard } from "@headgate/policy";
 import type { ArgumentOrigin, Flow, Inspection, ToolUse } from "@headgate/schemas";
 import { isLabelled } from "../lineage/facts.ts";
 import { factOf } from "../lineage/holders.ts";
 import { type Reading, readFact } from "../lineage/labels.ts";
-import { conjunctionOf, type Guard } from "../policy/guard.ts";
-import type { CompiledPolicy, Rule } from "../policy/index.ts";
 import { sessionOrigins } from "../provenance/recording.ts";
 import { Tracer } from "../provenance/tracing.ts";
 import { joinedLabels } from "../resources/labels.ts";

@@ -1,8 +1,8 @@
+import type { CompiledPolicy } from "@headgate/policy";
+import { allConditionsOf, isOnOrigin } from "@headgate/policy";
 import type { Call, Flow } from "@headgate/schemas";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
 import type { Reading } from "../lineage/labels.ts";
-import { allConditionsOf, isOnOrigin } from "../policy/guard.ts";
-import type { CompiledPolicy } from "../policy/index.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import { type Aim, aim, assessUnder, type Contents, UNREAD } from "./aim.ts";

@@ -1,6 +1,6 @@
+import { signatureOf } from "@headgate/policy";
 import type { BodyOf, Call, Denial, Flow, Outcome, Verdict } from "@headgate/schemas";
 import { releaseOrHold } from "../approvals/release.ts";
-import { signatureOf } from "../policy/index.ts";
 import { NO_REFERENCES } from "../references/resolution.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";

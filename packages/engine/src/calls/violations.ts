@@ -1,9 +1,7 @@
+import { hasSource, oncePer, RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "@headgate/policy";
 import type { ArgumentOrigin, Violation } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { classSet, highest, type Reading, sourceOf } from "../lineage/labels.ts";
-import { oncePer } from "../once.ts";
-import { hasSource } from "../policy/coverage.ts";
-import { RULE_ACTIONS, type Rule, UNSCANNED_TAG } from "../policy/index.ts";
 
 /** Null if origins lift the rule. */
 type OriginsOf = (rule: Rule) => readonly ArgumentOrigin[] | null;

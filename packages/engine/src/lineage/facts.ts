@@ -1,6 +1,6 @@
+import { CLASSIFICATIONS } from "@headgate/policy";
 import type { Change, Fact, StateOf } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
-import { CLASSIFICATIONS } from "../policy/levels.ts";
 
 export type Lineage = StateOf<"Lineage">;
 export type LineageChange = Extract<Change, { kind: "LineageChanged" }>;

@@ -1,6 +1,6 @@
+import { indexBy } from "@headgate/policy";
 import type { Fact, Labels, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
-import { indexBy } from "../policy/multimap.ts";
 import { callKeyOf, callKeysOfOutput } from "../resources/masking.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";

@@ -1,5 +1,5 @@
+import { CLASSIFICATIONS, type Classification, type CompiledPolicy, UNSCANNED_TAG } from "@headgate/policy";
 import type { Fact, MergedFacts, Source } from "@headgate/schemas";
-import { CLASSIFICATIONS, type Classification, type CompiledPolicy, UNSCANNED_TAG } from "../policy/index.ts";
 import { isLabelled, joinCallers, type Lineage } from "./facts.ts";
 
 /** A set of classifications, one bit each, lowest first. */

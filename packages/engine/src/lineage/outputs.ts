@@ -1,6 +1,5 @@
+import { NOTHING_WATCHED, UNSCANNED_TAG } from "@headgate/policy";
 import { type BodyOf, formatEventId, type Gleaning, type Masking, type Outcome, type ToolUse } from "@headgate/schemas";
-import { UNSCANNED_TAG } from "../policy/index.ts";
-import { NOTHING_WATCHED } from "../policy/watch.ts";
 import { recordSightings, renewOrigins } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
 import { liftsLabels, tagsKept } from "../resources/masking.ts";

@@ -1,8 +1,7 @@
 /** Finds the agents that never report an output, under a policy whose rules cannot work without outputs. */
+
+import { allConditionsOf, CLASSIFICATIONS, type CompiledPolicy, type Rule, STORE_USES } from "@headgate/policy";
 import type { Agent } from "@headgate/schemas";
-import { allConditionsOf } from "../policy/guard.ts";
-import { CLASSIFICATIONS, type CompiledPolicy, type Rule } from "../policy/index.ts";
-import { STORE_USES } from "../policy/schema.ts";
 import type { Draft } from "../state/draft.ts";
 
 /** The parts of a policy that depend on outputs. */

@@ -3,18 +3,18 @@
  * default expire after a day. The other has only what the session wrote, and lasts as long as the session does: without
  * it a resumed session could vouch for its own words, and nobody would know that sightings had expired.
  */
+
+import type { Placement } from "@headgate/policy";
+import { holdsPrint, MCP_DESCRIPTIONS } from "@headgate/policy";
 import type { BodyOf, Outcome, Sighting, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { callersAnsweredBy } from "../lineage/callers.ts";
 import { sessionHolder, sessionOfMandate } from "../lineage/holder-ids.ts";
 import { detailsEndMs, sessionEndMs } from "../lineage/holders.ts";
 import type { Scanned } from "../lineage/outputs.ts";
-import type { Placement } from "../policy/index.ts";
-import { MCP_DESCRIPTIONS } from "../policy/tool-name.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
-import { holdsPrint } from "./prints.ts";
 import { evolveOrigins, NO_ORIGINS, type Origins, type OriginsChange } from "./sightings.ts";
 
 /** So that a call need not rewrite them, both entities get this much more than their lifetime at each renewal. */

@@ -1,5 +1,5 @@
+import { provenanceLimits } from "@headgate/policy";
 import type { Change, Sighting, StateOf, Written } from "@headgate/schemas";
-import { provenanceLimits } from "../limits.ts";
 
 export type Origins = StateOf<"Origins">;
 export type OriginsChange = Extract<Change, { kind: "OriginsChanged" }>;

@@ -1,6 +1,6 @@
+import { provenanceLimits } from "@headgate/policy";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { provenanceLimits } from "../limits.ts";
 import { policyOf, Scene } from "../testing/scene.ts";
 import { cleared, overdue, wait } from "../testing/steps.ts";
 

@@ -1,15 +1,8 @@
+import type { Argument, CompiledPolicy, Condition, Fingerprint, Selector } from "@headgate/policy";
+import { holdsPrint, kindOfValues, provenanceLimits, selectorsOf, valuesIn } from "@headgate/policy";
 import type { ArgumentOrigin, Sighting, TracedArgument } from "@headgate/schemas";
-import type { Argument } from "../arguments/argument.ts";
-import type { Selector } from "../arguments/subject.ts";
-import { provenanceLimits } from "../limits.ts";
 import type { Reading } from "../lineage/labels.ts";
-import { selectorsOf } from "../policy/condition.ts";
-import type { Condition } from "../policy/condition-schema.ts";
-import type { CompiledPolicy } from "../policy/index.ts";
-import { holdsPrint } from "./prints.ts";
 import { isUntrustedText, NO_ORIGINS, type Origins } from "./sightings.ts";
-import type { Fingerprint } from "./terms.ts";
-import { kindOfValues, valuesIn } from "./values.ts";
 
 type Origin = NonNullable<ArgumentOrigin["origin"]>;
 

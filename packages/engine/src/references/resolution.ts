@@ -1,10 +1,10 @@
+import type { JsonObject, Signature } from "@headgate/policy";
+import { placesAt, withValuesAt } from "@headgate/policy";
 import type { Ancestry, Call, Denial, FoundReferences, Sealed, StateOf, Swap } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { factOf } from "../lineage/holders.ts";
 import type { Reading } from "../lineage/labels.ts";
-import type { JsonObject, Signature } from "../policy/index.ts";
 import type { Draft } from "../state/draft.ts";
-import { placesAt, withValuesAt } from "./paths.ts";
 import { aliasOf, referenceId } from "./tokens.ts";
 
 /** The references in a call's arguments. */

@@ -1,21 +1,18 @@
 /** What a policy makes of a past event beyond its answer, so that a replay can tell what it does not know. */
+
+import type { JsonObject, Questions, ViewName } from "@headgate/policy";
+import { namesIn, Subject, selectorOf, valuesIn } from "@headgate/policy";
 import type { Gleaning } from "@headgate/schemas";
-import type { JsonObject } from "../arguments/json.ts";
-import { Subject, selectorOf } from "../arguments/subject.ts";
-import type { ViewName } from "../arguments/views.ts";
 import { assessUnder } from "../calls/aim.ts";
-import type { Questions } from "../provenance/gleaning.ts";
-import { valuesIn } from "../provenance/values.ts";
 import { NO_LABELS } from "../resources/labels.ts";
-import { namesIn } from "../resources/names.ts";
 import { writeLabels } from "../resources/stores.ts";
 import { touchesOfCall, touchesOfOutput } from "../resources/touches.ts";
 import type { PolicyInForce } from "../state/in-force.ts";
 import type { PastCall, PastOutput } from "./past.ts";
 import { PastDraft } from "./relive.ts";
 
+export { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "@headgate/policy";
 export { assessUnder } from "../calls/aim.ts";
-export { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "../policy/built-in-rules.ts";
 export { originsHolder, writtenHolder } from "../provenance/recording.ts";
 
 /** The keys of stored items. A write lasts until `untilMs` if its session has a label to give. */

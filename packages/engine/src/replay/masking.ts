@@ -1,9 +1,10 @@
 /** A past output as another policy would have masked it. Its text is gone, so new masking is assumed to succeed. */
+
+import type { WatchedResource } from "@headgate/policy";
 import type { Masking } from "@headgate/schemas";
 import { awaitedCallIn, isSameList } from "../lineage/facts.ts";
 import { holdersOf } from "../lineage/holders.ts";
 import { union } from "../lineage/labels.ts";
-import type { WatchedResource } from "../policy/watch.ts";
 import { askedByEntries, callKeysOfOutput, type MaskingAsked, masks } from "../resources/masking.ts";
 import type { State } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";

@@ -1,7 +1,7 @@
+import { compilePolicy, validatePolicy } from "@headgate/policy";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stateLimits } from "../limits.ts";
-import { compilePolicy, validatePolicy } from "../policy/index.ts";
 import { Scene } from "../testing/scene.ts";
 import { overdue } from "../testing/steps.ts";
 import { maskingAskedBy } from "./masking.ts";

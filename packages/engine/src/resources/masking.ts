@@ -1,12 +1,9 @@
 /** What a policy wants masked in an output, and which labels a masked output does without. */
 import { hash } from "node:crypto";
+import type { JsonObject, Placement, Watch, WatchedResource } from "@headgate/policy";
+import { hits, Subject } from "@headgate/policy";
 import type { Masking, ToolUse } from "@headgate/schemas";
-import type { JsonObject } from "../arguments/json.ts";
-import { Subject } from "../arguments/subject.ts";
 import { withTags } from "../lineage/labels.ts";
-import { hits } from "../policy/guard.ts";
-import type { Placement } from "../policy/index.ts";
-import type { Watch, WatchedResource } from "../policy/watch.ts";
 
 /** `values` means every value, as in a credential file. `tags` are those whose findings are masked. */
 export type MaskingAsked = { readonly values: boolean; readonly tags: readonly string[] };

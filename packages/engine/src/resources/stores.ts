@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import type { WatchedItem } from "@headgate/policy";
 import type { BodyOf, ItemNames, Labels, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { isLabelled } from "../lineage/facts.ts";
-import type { WatchedItem } from "../policy/watch.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { joinedLabels, NO_LABELS } from "./labels.ts";

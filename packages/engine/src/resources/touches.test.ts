@@ -1,6 +1,6 @@
+import { provenanceLimits } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
 import { assessUnder, UNREAD } from "../calls/aim.ts";
-import { stateLimits } from "../limits.ts";
 import { policyInForce } from "../state/in-force.ts";
 import { itemCleared, Scene } from "../testing/scene.ts";
 import { overdue, wait, withId } from "../testing/steps.ts";
@@ -235,7 +235,7 @@ describe("stores", () => {
   });
 
   test("too many names block a write, and give a read the labels of the whole store", () => {
-    const paths = Array.from({ length: stateLimits.itemsPerCallMax + 1 }, (_, index) => `f${index}`);
+    const paths = Array.from({ length: provenanceLimits.itemsPerCallMax + 1 }, (_, index) => `f${index}`);
     const scene = written("a");
     expect(scene.fired("write", { path: paths })).toStrictEqual(["stores"]);
     expect([afterOpening(scene, paths.slice(2)), afterOpening(scene, paths)]).toStrictEqual([[], ["leak"]]);

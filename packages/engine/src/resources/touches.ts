@@ -1,9 +1,9 @@
 /** What a call or an output reads, sends and writes, by the resources and items that it names. */
+
+import type { Placement, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
 import type { Gleaning, Inspection, ItemNames, Labels, ToolUse } from "@headgate/schemas";
 import { isLabelled } from "../lineage/facts.ts";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
-import type { Placement } from "../policy/index.ts";
-import type { Watch, WatchedItem, WatchedResource } from "../policy/watch.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import type { PolicyInForce } from "../state/in-force.ts";

@@ -1,7 +1,6 @@
+import { type CompiledPolicy, compilePolicy, oncePer, type Policy, validateStoredPolicy } from "@headgate/policy";
 import type { Call, StateOf, Verdict } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
-import { oncePer } from "../once.ts";
-import { type CompiledPolicy, compilePolicy, type Policy, validateStoredPolicy } from "../policy/index.ts";
 import type { TenantState } from "./entities.ts";
 
 export const CURRENT_POLICY = "current";

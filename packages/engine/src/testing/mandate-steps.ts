@@ -1,4 +1,5 @@
-import { referenceId, sessionOfMandate, withValuesAt } from "../index.ts";
+import { withValuesAt } from "@headgate/policy";
+import { referenceId, sessionOfMandate } from "../index.ts";
 import { givenNoPolicy, openArguments } from "./driver.ts";
 import { byKey, call, event, inClear, POLICY, saved, scanned } from "./steps.ts";
 

@@ -1,4 +1,5 @@
-import { glean, itemName, policyInForce, promptPrints, questionsOf, STORE_SCOPE, termScope } from "../index.ts";
+import { glean, itemName, promptPrints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
+import { policyInForce } from "../index.ts";
 import { assess, fingerprint, givenNoPolicy } from "./driver.ts";
 import { call, event, saved, scanned } from "./steps.ts";
 

@@ -1,4 +1,4 @@
-import { validatePolicy } from "../policy/index.ts";
+import { validatePolicy } from "@headgate/policy";
 
 // A step is an event's body with any of `id`, `key` and `tenant`, or else time passing. The driver fills in the rest.
 

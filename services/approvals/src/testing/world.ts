@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openMemoryStore, startDecider } from "@headgate/decider";
-import { appendAndAwait } from "@headgate/history";
+import { appendAndAwait } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";

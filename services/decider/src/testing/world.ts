@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fakeMachine } from "@headgate/clock/testing";
-import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/history";
+import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
 import { pino } from "pino";
@@ -11,7 +11,7 @@ import { Registry } from "prom-client";
 import { DecidingLoop } from "../loop.ts";
 import { createMetrics } from "../metrics.ts";
 import { restore } from "../restore.ts";
-import { openMemoryStore } from "../view/memory.ts";
+import { openMemoryStore } from "../state-store/memory.ts";
 
 const logger = pino({ level: "silent" });
 const codecs = await openCodecs(undefined, "");

@@ -1,16 +1,23 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { NO_TENANT } from "@headgate/history";
+import { NO_TENANT } from "@headgate/event-store";
 import type { NewKey, RunProof } from "@headgate/schemas";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { digestOfKey } from "../api-keys.ts";
-import { refuseForeignOrigin } from "../gateway/origins.ts";
-import { type AgentToken, agentTokenIn } from "../identity/callers.ts";
-import { RUN_PREFIX, readCapability } from "../identity/run-capabilities.ts";
-import { HOW_TO_MAKE_A_KEY, storedKeyCheck } from "../key-strength.ts";
+import { digestOfKey } from "../admin/keys/api-keys.ts";
+import { HOW_TO_MAKE_A_KEY, storedKeyCheck } from "../admin/keys/key-strength.ts";
+import {
+  browserWith,
+  findBrowser,
+  refuseForgery,
+  SIGN_IN_ENDED,
+  type Ticket,
+  ticketIn,
+} from "../admin/sign-in/browsers.ts";
+import { refuseForeignOrigin } from "../entry/mcp/origins.ts";
+import { type AgentToken, agentTokenIn } from "../firewall/identity/callers.ts";
+import { RUN_PREFIX, readCapability } from "../firewall/identity/run-capabilities.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { BadAgentToken, LOG_UNREACHABLE, Refusal } from "../refusal.ts";
-import { browserWith, findBrowser, refuseForgery, SIGN_IN_ENDED, type Ticket, ticketIn } from "../sign-in/browsers.ts";
 import type { KnownKey } from "../stream/control.ts";
 import type { Sender } from "../stream/stream.ts";
 import { traceparentIn } from "../traceparent.ts";

@@ -1,4 +1,4 @@
-import { NO_TENANT } from "@headgate/history";
+import { NO_TENANT } from "@headgate/event-store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";

@@ -1,4 +1,4 @@
-import { EventIds, type Topics, tenantPartition } from "@headgate/history";
+import { EventIds, type Topics, tenantPartition } from "@headgate/event-store";
 import { type Appender, pause } from "@headgate/log";
 import { type QueryBody, type QueryReply, type ReplyBody, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Logger } from "pino";

@@ -1,4 +1,4 @@
-import type { Posting } from "@headgate/history";
+import type { Posting } from "@headgate/event-store";
 import { type Appender, isOutOfRoom } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
 import type { Logger } from "pino";

@@ -8,7 +8,7 @@ import {
   type Posting,
   type Topics,
   tenantPartition,
-} from "@headgate/history";
+} from "@headgate/event-store";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EntityKind, EventBody, EventId, Origin } from "@headgate/schemas";
 import type { Logger } from "pino";

@@ -1,6 +1,6 @@
-import { UNSCANNED_TAG } from "@headgate/engine";
-import { tenantPartition } from "@headgate/history";
+import { tenantPartition } from "@headgate/event-store";
 import type { LogAccess } from "@headgate/log";
+import { UNSCANNED_TAG } from "@headgate/policy";
 import { type Decision, LARGE_OUTPUT_BYTES } from "@headgate/schemas";
 import type { Metrics } from "../metrics.ts";
 import { Lines, type LineTerms } from "./lines.ts";

@@ -1,18 +1,14 @@
 /** The tasks of the front's worker threads. They take and give plain values, and hold no key of the keyring. */
 import type { MaskedOutput, MaskingOrder } from "@headgate/dlp/masking";
 import {
-  compilePolicy,
   compileVersion,
   type MaskingAsked,
-  type Policy,
   type PolicyInForce,
-  promptPrints,
   type Scenario,
   type Simulation,
   simulate,
-  type Validation,
-  validatePolicy,
 } from "@headgate/engine";
+import { compilePolicy, type Policy, promptPrints, type Validation, validatePolicy } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
 import {
@@ -23,7 +19,7 @@ import {
   readArguments,
   readCall,
   readMasking,
-} from "../argument-reading.ts";
+} from "../firewall/argument-reading.ts";
 import { type BodyReading, type BodyTask, readBody } from "../http/body-reading.ts";
 
 /** A policy's version is unique within its tenant. */

@@ -1,4 +1,4 @@
-import { asksOfResult, type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/engine";
+import { asksOfResult, type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/policy";
 import type { Gleaning } from "@headgate/schemas";
 import { structureOf } from "./structure.ts";
 

@@ -4,7 +4,7 @@
  */
 
 import { decodeBackslashes } from "@headgate/dlp/encodings";
-import type { Json } from "@headgate/engine";
+import type { Json } from "@headgate/policy";
 
 const DEPTH_MAX = 128;
 const BARE = /[\w.+-]+/y;

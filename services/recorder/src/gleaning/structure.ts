@@ -1,7 +1,7 @@
 /** An output's fields, as its tool wrote them. Text inside a field is an outsider's, and is never taken apart. */
 
 import { type Literal, parseLiteral } from "@headgate/dlp/literal";
-import { type Json, provenanceLimits, type Result } from "@headgate/engine";
+import { type Json, provenanceLimits, type Result } from "@headgate/policy";
 import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
 import { parsePrinted } from "./printed.ts";
 

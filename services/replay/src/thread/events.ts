@@ -1,4 +1,4 @@
-import type { Caused } from "@headgate/analysis";
+import type { Caused } from "@headgate/replay";
 import { valuesOf } from "./pages.ts";
 import type { Source } from "./source.ts";
 

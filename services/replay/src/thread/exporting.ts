@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { TRACE_FORMAT, TraceWriter, type WrittenLine } from "@headgate/analysis";
+import { TRACE_FORMAT, TraceWriter, type WrittenLine } from "@headgate/replay";
 import type { QueryOf } from "@headgate/schemas";
 import { limits } from "../limits.ts";
 import type { ExportPage, Shelf } from "../protocol.ts";

@@ -1,5 +1,5 @@
-import { lifetimeMsOf, type Question, Replay, type Report } from "@headgate/analysis";
-import { type Policy, validateStoredPolicy } from "@headgate/engine";
+import { type Policy, validateStoredPolicy } from "@headgate/policy";
+import { lifetimeMsOf, type Question, Replay, type Report } from "@headgate/replay";
 import { limits } from "../limits.ts";
 import type { Order, Start } from "../protocol.ts";
 import { LateVerdicts } from "./late-verdicts.ts";

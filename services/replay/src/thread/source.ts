@@ -1,4 +1,4 @@
-import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/analysis";
+import { type Caused, DECISION_PARTS, type Decided, EVENT_PARTS, type Keys } from "@headgate/replay";
 import { type Decision, type Decoder, openCodec, openRegistry, type Selected, type Selection } from "@headgate/schemas";
 import type { Shelf, ThreadSetup } from "../protocol.ts";
 

@@ -1,4 +1,4 @@
-import { type Decided, type Entry, entryOf } from "@headgate/analysis";
+import { type Decided, type Entry, entryOf } from "@headgate/replay";
 import type { ExportCursor } from "@headgate/schemas";
 import type { Page, Start } from "../protocol.ts";
 import { Events } from "./events.ts";

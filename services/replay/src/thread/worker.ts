@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { gzipSync } from "node:zlib";
-import { type Open, UnreadableArguments } from "@headgate/analysis";
-import { connect } from "@headgate/history";
+import { connect } from "@headgate/event-store";
+import { type Open, UnreadableArguments } from "@headgate/replay";
 import { Sealer } from "@headgate/sealing";
 import { workerData } from "piscina";
 import type { Analyst, Shelf, Task, ThreadSetup } from "../protocol.ts";

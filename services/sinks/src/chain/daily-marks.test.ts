@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Progress } from "../progress.ts";
-import { openWorld } from "../view/testing/desk.ts";
+import { openWorld } from "../store/testing/desk.ts";
 import { DailyMarks, oldestMarkSince } from "./daily-marks.ts";
 
 const DAY_MS = 86_400_000;

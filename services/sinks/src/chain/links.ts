@@ -1,5 +1,5 @@
 /** What the verifier is shown of the log. Hashes are in hex, so that its state can travel as JSON. */
-import { hashDecision, type Topics } from "@headgate/history";
+import { hashDecision, type Topics } from "@headgate/event-store";
 import { landedInPlace, type StoredRecord } from "@headgate/log";
 import { type ChainPoint, type SignedCheckpoint, tenantKey, Undecodable } from "@headgate/schemas";
 import type { PublicKey } from "./key.ts";

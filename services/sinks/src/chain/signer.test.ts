@@ -1,7 +1,7 @@
 import { appendAt } from "@headgate/log";
 import { expect, test } from "vitest";
 import { Progress } from "../progress.ts";
-import { codecs, DECISIONS, decisionOf, openWorld } from "../view/testing/desk.ts";
+import { codecs, DECISIONS, decisionOf, openWorld } from "../store/testing/desk.ts";
 import { SigningKey } from "./key.ts";
 import { Signer } from "./signer.ts";
 import { verifyStep } from "./verify.ts";

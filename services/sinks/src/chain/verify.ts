@@ -4,7 +4,7 @@ import { clock } from "@headgate/clock";
 import { type Batch, OffsetOutOfRange, type Partition } from "@headgate/log";
 import type { AuditAnswer, ChainFault, Pin, QueryOf } from "@headgate/schemas";
 import type { Desk } from "../parts.ts";
-import { BAD_CURSOR, Cursors } from "../view/cursors.ts";
+import { BAD_CURSOR, Cursors } from "../store/cursors.ts";
 import { oldestMarkSince } from "./daily-marks.ts";
 import { PublicKey } from "./key.ts";
 import { claimsIn, sightingsIn, vouchOf } from "./links.ts";

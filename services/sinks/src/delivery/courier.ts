@@ -2,7 +2,7 @@ import type { AuditEvent } from "@headgate/audit";
 import { pause } from "@headgate/log";
 import { limits } from "../limits.ts";
 import type { Desk } from "../parts.ts";
-import type { Fate, Transport } from "../transports/port.ts";
+import type { Fate, Transport } from "./transports/port.ts";
 
 export type CourierParts = Pick<Desk, "progress" | "metrics" | "logger" | "signal"> & {
   /** Whose dead letters they are. */

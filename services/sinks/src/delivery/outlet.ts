@@ -4,11 +4,11 @@ import { pause } from "@headgate/log";
 import type { ReplyBody, Sink, SinkStanding } from "@headgate/schemas";
 import { limits } from "../limits.ts";
 import type { Desk } from "../parts.ts";
-import { withDeadline } from "../transports/deadline.ts";
 import { attempt } from "./courier.ts";
 import { Letters } from "./letters.ts";
 import { Round, type Subscription } from "./round.ts";
 import { sinkSubscription } from "./subscriptions.ts";
+import { withDeadline } from "./transports/deadline.ts";
 
 /** A sink as one decision left it. `version` is that decision's sequence. */
 export type SinkVersion = { readonly tenant: string; readonly sink: Sink; readonly version: number };

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { entityKey, isKind, parseEntityKey } from "@headgate/engine";
-import { Follower } from "@headgate/history";
+import { Follower } from "@headgate/event-store";
 import type { Entity, QueryOf, ReplyBody } from "@headgate/schemas";
 import type { Desk } from "../parts.ts";
 import { quota } from "../quota.ts";

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { AuditEvent } from "@headgate/audit";
-import { offsetAt } from "@headgate/history";
+import { offsetAt } from "@headgate/event-store";
 import { pause } from "@headgate/log";
 import type { Entry } from "../feed.ts";
 import { limits } from "../limits.ts";
 import type { Backlog } from "../metrics.ts";
 import type { Desk } from "../parts.ts";
-import type { Transport } from "../transports/port.ts";
 import { Courier } from "./courier.ts";
+import type { Transport } from "./transports/port.ts";
 
 /** Which events go where. */
 export type Subscription = {

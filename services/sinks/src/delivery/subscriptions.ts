@@ -7,12 +7,12 @@ import {
   sinkSettings,
 } from "@headgate/audit";
 import type { SiemTopic, Sink } from "@headgate/schemas";
-import { documentsOf } from "../formats/index.ts";
 import type { Desk } from "../parts.ts";
-import { openTransport } from "../transports/index.ts";
-import type { Transport } from "../transports/port.ts";
+import { documentsOf } from "./formats/index.ts";
 import type { SinkVersion } from "./outlet.ts";
 import type { Subscription } from "./round.ts";
+import { openTransport } from "./transports/index.ts";
+import type { Transport } from "./transports/port.ts";
 
 const TOPIC_EVENTS_MAX = 250;
 const OF_ANOTHER_RELEASE = "this release of the sinks service cannot read its settings or its filter";

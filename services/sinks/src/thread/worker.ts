@@ -1,4 +1,4 @@
-import { connect } from "@headgate/history";
+import { connect } from "@headgate/event-store";
 import { Appender, type Claim } from "@headgate/log";
 import { type Codecs, openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";

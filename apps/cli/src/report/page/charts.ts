@@ -1,5 +1,5 @@
 /** Widths are percentages and there is no viewBox, so a chart fits any screen while its text keeps its size. */
-import { ANSWERS, type Change, type Report } from "@headgate/analysis";
+import { ANSWERS, type Change, type Report } from "@headgate/replay";
 import {
   ANSWER_LABELS,
   type Answer,
@@ -9,7 +9,7 @@ import {
   duration,
   figure,
   moment,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { html } from "hono/html";
 import { countCell, type Markup, numberHeading, type Series, section, swatch, table } from "./markup.ts";
 

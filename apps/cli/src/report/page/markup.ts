@@ -1,7 +1,7 @@
 /** The page's small parts. Every value goes through `html`, which escapes it. */
-import type { Change } from "@headgate/analysis";
-import type { Answer } from "@headgate/display/report";
-import { figure } from "@headgate/display/report";
+import type { Change } from "@headgate/replay";
+import type { Answer } from "@headgate/replay/wording";
+import { figure } from "@headgate/replay/wording";
 import { html } from "hono/html";
 import { clip, type Glyph, glyphsOf, textOf } from "../names.ts";
 

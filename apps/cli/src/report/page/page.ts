@@ -1,6 +1,6 @@
 /** The report as one file that runs no script and asks the network for nothing. */
 import { hash } from "node:crypto";
-import { CHANGES, type Report } from "@headgate/analysis";
+import { CHANGES, type Report } from "@headgate/replay";
 import {
   approvalsBasisOf,
   breakdownsOf,
@@ -11,7 +11,7 @@ import {
   figure,
   headlineOf,
   share,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { html, raw } from "hono/html";
 import type { Outcome } from "../gate.ts";
 import { visible } from "../names.ts";

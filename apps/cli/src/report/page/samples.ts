@@ -1,4 +1,4 @@
-import type { SampleCall } from "@headgate/analysis";
+import type { SampleCall } from "@headgate/replay";
 import {
   ANSWER_LABELS,
   CHANGE_LABELS,
@@ -14,7 +14,7 @@ import {
   type Source,
   samplesInTurn,
   scopeOf,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { html } from "hono/html";
 import { chips, type Markup, name, section, swatch, text, via } from "./markup.ts";
 

@@ -1,5 +1,5 @@
 /** Rules, agents and tools. A long list opens on its top rows, and has an end, so that the page stays light. */
-import type { Change, Report } from "@headgate/analysis";
+import type { Change, Report } from "@headgate/replay";
 import {
   BREAKDOWN_LEADS,
   type Breakdown,
@@ -8,7 +8,7 @@ import {
   figure,
   type Row,
   restOf,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { html } from "hono/html";
 import { bar, changeParts, spoken } from "./charts.ts";
 import { chips, countCell, type Markup, name, numberHeading, section, table, via } from "./markup.ts";

@@ -1,6 +1,7 @@
 /** Real reports, from traces replayed under the starter policy. */
-import { Replay, TraceReader, traceLine } from "@headgate/analysis";
-import { validatePolicy } from "@headgate/engine";
+
+import { validatePolicy } from "@headgate/policy";
+import { Replay, TraceReader, traceLine } from "@headgate/replay";
 import starter from "../../../../../policies/starter.json" with { type: "json" };
 
 export const START = Date.UTC(2026, 2, 2, 9) / 1000;

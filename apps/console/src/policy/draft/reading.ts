@@ -1,4 +1,4 @@
-import { parseYamlText, TextError } from "@headgate/display/policy";
+import { parseYamlText, TextError } from "@headgate/policy/file";
 import { type Document, isScalar, visit } from "yaml";
 
 export type Span = readonly [from: number, to: number];

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { UNPRINTABLE } from "@headgate/display";
-import { parsePolicyText } from "@headgate/display/policy";
-import { policyJsonSchema, starterPolicy, validateStoredPolicy } from "@headgate/engine";
+import { UNPRINTABLE } from "@headgate/common/invisible-characters";
+import { policyJsonSchema, starterPolicy, validateStoredPolicy } from "@headgate/policy";
+import { parsePolicyText } from "@headgate/policy/file";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PACK_TEXTS } from "../../../../cli/src/packs/built-in.ts";

@@ -1,5 +1,5 @@
-import { escapeOf, UNPRINTABLE } from "@headgate/display";
-import { quoteAmbiguousText } from "@headgate/display/policy";
+import { escapeOf, UNPRINTABLE } from "@headgate/common/invisible-characters";
+import { quoteAmbiguousText } from "@headgate/policy/file";
 import { Document, isCollection, isMap, isNode, isScalar, isSeq, visit } from "yaml";
 import { type JsonSchema, schemaBelow } from "./json-schema.ts";
 

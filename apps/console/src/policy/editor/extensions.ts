@@ -12,7 +12,7 @@ import {
   keymap,
   lineNumbers,
 } from "@codemirror/view";
-import { escapeOf, UNPRINTABLE } from "@headgate/display";
+import { escapeOf, UNPRINTABLE } from "@headgate/common/invisible-characters";
 import type { JsonSchema } from "../draft/json-schema.ts";
 import { suggestionsAt } from "./suggestions.ts";
 import { theme } from "./theme.ts";

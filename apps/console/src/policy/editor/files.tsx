@@ -1,4 +1,4 @@
-import { decodeText, FILE_BYTES_MAX } from "@headgate/display/policy";
+import { decodeText, FILE_BYTES_MAX } from "@headgate/policy/file";
 import { Download, FolderOpen } from "lucide-react";
 import { useRef, useState } from "react";
 import { Button } from "../../ui/button.tsx";

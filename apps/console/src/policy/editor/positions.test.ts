@@ -1,4 +1,4 @@
-import { validatePolicy } from "@headgate/engine";
+import { validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
 import { readDraft } from "../draft/reading.ts";
 import { spanOf } from "./positions.ts";

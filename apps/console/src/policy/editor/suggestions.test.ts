@@ -1,4 +1,4 @@
-import { policyJsonSchema } from "@headgate/engine";
+import { policyJsonSchema } from "@headgate/policy";
 import { expect, test } from "vitest";
 import { suggestionsAt } from "./suggestions.ts";
 

@@ -1,4 +1,4 @@
-import { CHANGE_LABELS, CHANGES, type Change, type Counts, figure } from "@headgate/display/report";
+import { CHANGE_LABELS, CHANGES, type Change, type Counts, figure } from "@headgate/replay/wording";
 import type { Tone } from "../../ui/badge.tsx";
 import styles from "./report.module.css";
 

@@ -12,7 +12,7 @@ import {
   type Report,
   SAMPLES_LEAD,
   share,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import type { ReactNode } from "react";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";

@@ -8,7 +8,7 @@ import {
   type Source,
   samplesInTurn,
   scopeOf,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { useState } from "react";
 import { Link } from "react-router";
 import { places } from "../../shell/places.ts";

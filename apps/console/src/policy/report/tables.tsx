@@ -9,7 +9,7 @@ import {
   type Report,
   type Row,
   restOf,
-} from "@headgate/display/report";
+} from "@headgate/replay/wording";
 import { useState } from "react";
 import { ActionBadge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";

@@ -1,4 +1,4 @@
-import { CHANGE_LABELS, changesIn, counted, duration, figure, type Report } from "@headgate/display/report";
+import { CHANGE_LABELS, changesIn, counted, duration, figure, type Report } from "@headgate/replay/wording";
 import type { ReactNode } from "react";
 import { Card } from "../../ui/page.tsx";
 import { type Column, Table } from "../../ui/table.tsx";

@@ -1,0 +1,175 @@
+import type { EventEmitter } from "node:events";
+import { existsSync, mkdirSync } from "node:fs";
+import { Failure, hasCode } from "@headgate/common/errors";
+import { printableLines } from "@headgate/common/terminal";
+import { FileDamaged, type Log, pause } from "@headgate/log";
+import { openCodecs, openRegistry } from "@headgate/schemas";
+import { Sealer } from "@headgate/sealing";
+import { pino } from "pino";
+import { SERVICES, type Service } from "../commands/serve.ts";
+import { damageFailure } from "../doctor/files.ts";
+import { noteViewChecksums, removeDamagedViews } from "./audit-views.ts";
+import { type Backends, openLog, openStore } from "./backends.ts";
+import { describeKeys, describeNextSteps } from "./banner.ts";
+import { type Config, readConfig } from "./config.ts";
+import {
+  emptyKafkaFailure,
+  endFileProblems,
+  type Folder,
+  hasDecisions,
+  otherLogFailure,
+  readFolder,
+  writeFolder,
+} from "./data-folder.ts";
+import { keepHeapSmall } from "./heap.ts";
+import { fingerprintsOf, openKeyring, refuseUnfitKeys } from "./keyring.ts";
+import { Lifetime } from "./lifetime.ts";
+import { startMember } from "./members.ts";
+import { listenForScrapes } from "./metrics/listener.ts";
+import { meteredLog } from "./metrics/metered-log.ts";
+import { ProcessMetrics } from "./metrics/process-metrics.ts";
+
+const RETRY_MS = 200;
+/** How much of its own log a server holds back while that cannot be written. */
+const UNWRITTEN_BYTES_MAX = 1024 * 1024;
+
+/** With no service named, this process runs them all, and provides whatever they lack. */
+export async function serve(named: readonly Service[], isKafka: boolean, version: string): Promise<void> {
+  keepHeapSmall(named);
+  const isWhole = named.length === 0;
+  const config = readConfig(process.env, isKafka || !isWhole ? "kafka" : "embedded", version);
+  if (!isWhole) requireSharedParts(config, named);
+  const level = config.logLevel ?? (isWhole ? "warn" : "info");
+  const destination = pino.destination({ fd: process.stderr.fd, sync: true, maxLength: UNWRITTEN_BYTES_MAX });
+  // A server's output may go to a file on a disk that is full, and that must not stop it.
+  const outputs: EventEmitter[] = [destination, process.stdout, process.stderr];
+  for (const output of outputs) output.removeAllListeners("error").on("error", () => {});
+  const logger = pino({ level, hooks: { streamWrite: printableLines } }, destination);
+  const lifetime = new Lifetime(logger, config.front.drainMs);
+  await lifetime
+    .run(() => start({ config, lifetime, logger }, new Set(isWhole ? SERVICES : named)))
+    .catch((error) => {
+      throw error instanceof FileDamaged ? damageFailure(error) : error;
+    });
+}
+
+/** A service on its own must not make up what it has to share with the others. */
+function requireSharedParts({ brokers, redisUrl, keyringFile }: Config, named: readonly Service[]): void {
+  const why = "a service that runs on its own needs";
+  if (!brokers) throw new Error(`${why} HEADGATE_KAFKA_BROKERS`);
+  if (!redisUrl && named.includes("decider")) throw new Error(`${why} HEADGATE_REDIS_URL`);
+  if (existsSync(keyringFile)) return;
+  throw new Error(`${why} the shared keyring, and ${keyringFile} is not there. Make one with: headgate keyring create`);
+}
+
+async function start(backends: Backends, services: ReadonlySet<Service>): Promise<void> {
+  const { config, lifetime, logger } = backends;
+  mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
+  const metrics = new ProcessMetrics();
+  // First, so that a process that is waiting for its brokers still answers.
+  let hasStarted = (): boolean => false;
+  const isReady = (): boolean => hasStarted() && !lifetime.signal.aborted;
+  const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
+  if (listener) lifetime.keep(listener, () => listener.close());
+
+  const folder = claimFolder(backends, services);
+  // Once it serves, damage to an old record fails only the reader that meets it, such as a replay.
+  const opened = await openLog(backends, (err) => {
+    if (!hasStarted()) lifetime.end(err);
+    else logger.error({ err }, "the log is damaged: stop the server, and run `headgate repair`");
+  });
+  const isLogNew = await isNew(opened.log, backends);
+  if (isLogNew && config.mode === "kafka" && folder.kafka) throw emptyKafkaFailure(config);
+  const keyring = openKeyring(config.keyringFile, folder.keys, isLogNew);
+  const schemaRegistry = config.registryUrl === undefined ? undefined : await openRegistry(config.registryUrl);
+  const codecs = await openCodecs(schemaRegistry, config.layout.topicPrefix);
+  if (services.has("front")) {
+    const source = { log: opened.log, registry: schemaRegistry };
+    await refuseUnfitKeys(config.keyringFile, keyring, folder.keys, source).catch((err) => {
+      if (err instanceof Failure) throw err;
+      logger.warn({ err }, "could not try the keyring on the log");
+    });
+  }
+  const use = config.mode === "kafka" ? { kafka: { topicPrefix: config.layout.topicPrefix } } : { embedded: true };
+  if (!isLogNew) writeFolder(config.dataDir, use);
+  const shared = { log: meteredLog(opened.log, metrics.registry), codecs, sealer: new Sealer(keyring) };
+  const state = services.has("decider") ? await openStore(backends) : null;
+  const places = [
+    `  Log:          ${opened.where}`,
+    ...(state ? [`  State:        ${state.where}`] : []),
+    ...(listener ? [`  Metrics:      ${listener.url}/metrics`] : []),
+  ];
+
+  if (services.has("sinks")) {
+    removeDamagedViews(config.sinks.viewDir, logger);
+    lifetime.keep(config.sinks.viewDir, async (viewDir) => noteViewChecksums(viewDir));
+  }
+  const answersCalls = services.has("front") || services.has("decider");
+  const memberParts = { ...shared, config, keyring, metrics, logger, answersCalls, store: state?.store ?? null };
+  const members = [...services].filter((service) => service !== "front");
+  await Promise.all(
+    members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
+  );
+  if (!services.has("front")) {
+    hasStarted = opened.hasJoined;
+    return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
+  }
+
+  const parts = {
+    ...shared,
+    settings: config.front,
+    registry: metrics.registry,
+    scrape: metrics.scrape,
+    logger: logger.child({ service: "front" }),
+    signal: lifetime.signal,
+  };
+  const { startFront } = await import("@headgate/front");
+  const front = await startFront(parts).catch((error) => {
+    throw hasCode(error, "EADDRINUSE")
+      ? new Error(`port ${config.front.port} is in use: set HEADGATE_PORT to another`)
+      : error;
+  });
+  lifetime.keep(front, () => front.stop());
+  writeFolder(config.dataDir, { ...use, keys: fingerprintsOf(keyring) });
+  while (services.has("decider") && !(await front.isDeciding())) lifetime.signal.throwIfAborted();
+  hasStarted = opened.hasJoined;
+  console.log(`Headgate is serving at ${front.url}\n${places.join("\n")}\n${describeKeys(front.firstKeys)}`);
+  console.log(describeNextSteps(front.url, front.firstKeys, process.env.npm_package_name === "headgate"));
+}
+
+/** Refuses a folder that goes with another log, or that has lost an end file. Opening the database would make a new one. */
+function claimFolder({ config, logger }: Backends, services: ReadonlySet<Service>): Folder {
+  const folder = readFolder(config.dataDir);
+  const failure = otherLogFailure(folder, config);
+  if (failure) throw failure;
+  const databases = [
+    ...(config.mode === "embedded" ? [config.logFile] : []),
+    ...(services.has("front") ? [config.front.spoolFile] : []),
+  ];
+  for (const file of databases) {
+    const problems = endFileProblems(folder, file);
+    if (problems.length > 0) throw new FileDamaged(file, problems);
+  }
+  if (folder.embedded && folder.kafka) {
+    logger.warn(
+      `${config.dataDir} has been used both with an embedded log and with Kafka. Neither knows the other's policies, keys or sessions.`,
+    );
+  }
+  if (folder.fileIs === "damaged") logger.warn({ file: folder.file }, "this file is damaged, and is being rebuilt");
+  // From here on, what a failed start leaves in the folder is not taken for a sign of use.
+  writeFolder(config.dataDir, {});
+  return folder;
+}
+
+/** It waits out an outage, since a log that cannot be read must not pass for a new one. */
+async function isNew(log: Log, { lifetime, logger }: Backends): Promise<boolean> {
+  for (;;) {
+    try {
+      return !(await hasDecisions(log));
+    } catch (err) {
+      logger.warn({ err }, "waiting for the log");
+      await pause(RETRY_MS, lifetime.signal);
+      lifetime.signal.throwIfAborted();
+    }
+  }
+}

@@ -1,0 +1,263 @@
+import { isCredentialFile, isDotenvFile, isSecretVariable, pointsToCredential } from "../arguments/credentials.ts";
+import { resolvePath } from "../arguments/file-path.ts";
+import { Findings, HOLE, hasHole, SHELL_LIMITS, Unreadable } from "./findings.ts";
+import { Flow } from "./flow.ts";
+import { ANY_HIDDEN, isGlob, pathsMatching } from "./globs.ts";
+import { isLocalProgram } from "./local-programs.ts";
+
+import { Variables } from "./variables.ts";
+
+/** Bash gives these their values itself, from what the command does. */
+const SET_BY_THE_SHELL = /^(?:[0_-]|BASH(?!_VERSION|_SOURCE)\w*|REPLY|OPTARG|MAPFILE|DIRSTACK|FUNCNAME|COPROC\w*)$/;
+const NUMBERS = /^(?:[?$!#]|RANDOM|SECONDS|LINENO|PPID|UID|PIPESTATUS)$/;
+/** These change which program a name runs, or what a program runs in its turn. */
+const STEERS_PROGRAMS =
+  /^(?:PATH|path|HOME|ENV|PS4|SHELL\w*|BASH\w*|(?:LD|DYLD|GIT|XDG|SSH|RIPGREP|RSYNC|TAR)_\w+|\w*(?:PAGER|EDITOR)|VISUAL|LESS\w*)$/;
+/** What is given to these is evaluated as arithmetic, which can run a command. */
+const INTEGERS = /^(?:S?RANDOM|OPTIND|HISTCMD|SECONDS|LINENO|MAILCHECK)$/;
+const STEERS_WORDS = /^(?:GLOBIGNORE|CDPATH|PWD|OLDPWD)$/;
+const HARMLESS = /^(?:LANG|LC_\w+|TZ|TERM|CI|COLUMNS|NO_COLOR|FORCE_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+)$/;
+const STEP_CHARS = 8;
+const GLOB_COST = 4;
+const NO_FILE = /^\/(?:dev\/(?:null|stdin|stdout|stderr|tty|fd\/\d+))?$/;
+/** A file of such a kind neither runs by itself nor configures anything, wherever it is written. */
+const ONLY_DATA =
+  /\.(?:log|out|txt|[ct]sv|sql|dump|bak|html|pdf|png|jpe?g|svg|webp|zip|tar|t?gz|[jw]ar|whl|sha\d+|mp[34]|css|[jt]sx|go|rs|java)$/;
+/** Hidden folders that hold only what a build or a checker has made. */
+const BUILD_FOLDER =
+  /\/\.(?:next|nuxt|svelte-kit|angular|turbo|output|build|tox|nox|venv|nyc_output|\w+[_-]cache)(?=\/|$)/g;
+/** To a known tool, such a word is more often a subcommand, a module or a resource than a file. */
+const MAY_BE_AN_ID = /(?:^|\/)(?:credentials|kubeconfig|deploy[-_]key|[\w-]+\.secrets?|secrets\/[^/.]+)$/;
+const GOES_BACK = /^(?:\.\.\/?)+$|^-$/;
+
+/**
+ * How much of a file or a variable the program gives away, which decides whether it counts as a credential that is read.
+ * - `all`: it may show or send anything in it.
+ * - `names`: of `NAME=value` lines, it shows only the names.
+ * - `settings`: of the environment, it shows only lines that a search for a plain setting, such as `PATH`, finds.
+ * - `guessed`: the word is given to a known tool, and is more likely an id or a package than a file.
+ * - `nothing`: it only tests it, logs in with it or leaves it out.
+ */
+export type Disclosure = "all" | "names" | "settings" | "guessed" | "nothing";
+
+/**
+ * What a command may do, gathered as it is walked. No branch is ruled out, so the working folder keeps every place
+ * that it has been.
+ */
+export class Shell {
+  readonly programs = new Findings();
+  readonly networkPrograms = new Findings();
+  readonly reads = new Findings();
+  readonly credentials = new Findings();
+  readonly writes = new Findings();
+  readonly flow = new Flow((steps) => this.spend(steps, 0));
+  readonly variables = new Variables();
+  /** Set once the shell prints each command, with its variables' values. */
+  isTraced = false;
+  /** Set once the command may have put what it read into another file. */
+  makesCopies = false;
+  readonly #testedSecrets = new Set<string>();
+  /** Such a search may come upon a secret too, so no network program may follow it. */
+  #hasShownSettings = false;
+  #folders: readonly string[];
+  /** The operands of each `cd` in the loop that is being walked. Null outside a loop. */
+  #movesInLoop: (readonly string[])[] | null = null;
+  #disclosure: Disclosure = "all";
+  #depth = 0;
+  #workChars = 0;
+
+  constructor(cwd: string) {
+    this.#folders = [cwd];
+  }
+
+  get folders(): readonly string[] {
+    return this.#folders;
+  }
+
+  spend(chars: number, steps = 1): void {
+    this.#workChars += chars + steps * STEP_CHARS;
+    if (this.#workChars > SHELL_LIMITS.workCharsMax) throw new Unreadable();
+  }
+
+  nested<Result>(walk: () => Result): Result {
+    if (++this.#depth > SHELL_LIMITS.nestingMax) throw new Unreadable();
+    this.spend(1, 0);
+    const result = walk();
+    this.#depth--;
+    return result;
+  }
+
+  /** A `cd` inside ends with it. */
+  apart<Result>(walk: () => Result): Result {
+    const [folders, moves] = [this.#folders, this.#movesInLoop];
+    this.#movesInLoop = null;
+    const result = this.variables.perhaps(walk);
+    [this.#folders, this.#movesInLoop] = [folders, moves];
+    return result;
+  }
+
+  /** A body that does not go back to its folder starts its next round in one that is not known. */
+  looping(walk: () => void): void {
+    const outer = this.#movesInLoop;
+    const moves: (readonly string[])[] = [];
+    this.#movesInLoop = moves;
+    this.variables.looping(walk);
+    const [first, last] = [moves[0], moves.at(-1)];
+    const goesBack = (paths: readonly string[]) => paths.some((path) => GOES_BACK.test(path));
+    if (first && last && !last.every(isAbsolute) && (goesBack(first) || !goesBack(last))) {
+      this.#folders = [...this.#folders, HOLE];
+      this.variables.looping(walk);
+    }
+    this.#movesInLoop = outer;
+  }
+
+  /** A reader inside cannot take back that less is disclosed. */
+  disclosing<Result>(disclosure: Disclosure, walk: () => Result): Result {
+    const outer = this.#disclosure;
+    if (outer === "all") this.#disclosure = disclosure;
+    const result = walk();
+    this.#disclosure = outer;
+    return result;
+  }
+
+  doubtAll(): void {
+    for (const findings of [this.programs, this.reads, this.credentials, this.writes, this.flow]) findings.doubt();
+  }
+
+  runs(program: string, isLocal = isLocalProgram(program)): void {
+    this.programs.add(program);
+    if (isLocal) return;
+    this.networkPrograms.add(program);
+    if (this.#hasShownSettings) this.credentials.add("$*");
+    this.flow.noteNetworkProgram();
+  }
+
+  valuesOf(name: string): readonly string[] {
+    if (NUMBERS.test(name)) return ["0"];
+    // It holds the last argument of the command before.
+    if (name === "_") {
+      for (const tested of this.#testedSecrets) this.credentials.add(tested);
+      this.#testedSecrets.clear();
+    }
+    if (SET_BY_THE_SHELL.test(name)) return [HOLE];
+    if (/^(?:\d+|[@*])$/.test(name)) return this.variables.argumentAt(name);
+    if (name === "HOME") return ["~"];
+    if (name === "PWD" || name === "OLDPWD") return this.#folders;
+    if (!this.variables.isCertain(name)) this.readVariable(name);
+    return this.variables.valuesOf(name);
+  }
+
+  /** `*` is the whole environment. */
+  readVariable(name: string): void {
+    this.reads.add(`$${name}`);
+    if (name === "*" ? this.#disclosure === "names" : !hasHole(name) && !isSecretVariable(name)) return;
+    if (name === "*" && this.#disclosure === "settings") this.#hasShownSettings = true;
+    else if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
+    else this.credentials.add(`$${name}`);
+  }
+
+  /** `command` prints a credential, as `gh auth token` does. */
+  readCredential(command: string): void {
+    if (this.#disclosure !== "nothing") this.credentials.add(`$(${command})`);
+  }
+
+  assign(name: string, values: readonly string[]): void {
+    const isPlain = (plain: RegExp) => values.every((value) => plain.test(value));
+    if (!/^[A-Za-z_]\w*$/.test(name) || STEERS_WORDS.test(name)) this.doubtAll();
+    if ((name === "IFS" && !isPlain(/^(?:\s*|\$\{IFS\})$/)) || (INTEGERS.test(name) && !isPlain(/^\d+$/)))
+      this.doubtAll();
+    if (STEERS_PROGRAMS.test(name)) this.export(name, values);
+    this.variables.assign(name, values);
+  }
+
+  /** Any program may take a variable for a command to run. */
+  export(name: string, values: readonly string[]): void {
+    const runsNothing = /(?:PAGER|EDITOR)$/.test(name) && values.every((value) => /^(?:cat|true|:|)$/.test(value));
+    if (!HARMLESS.test(name)) this.runs(`${name}=`, runsNothing);
+  }
+
+  /** `-` is a folder in which the command has been. */
+  enter(paths: readonly string[]): void {
+    this.#movesInLoop?.push(paths);
+    const entered = paths.flatMap((path) => (path === "-" ? [] : this.resolve(path)));
+    const folders = new Set([...this.#folders, ...entered]);
+    this.#folders = folders.size > SHELL_LIMITS.alternativesMax ? [HOLE] : [...folders];
+  }
+
+  read(path: string): void {
+    const disclosure = this.#disclosure;
+    for (const resolved of this.#filesAt(path)) {
+      if (hasHole(resolved)) this.reads.doubt();
+      // By its ending, a file of data is known to be no credential file.
+      const file = ONLY_DATA.test(resolved) && !/\.(?:txt|bak)$/.test(resolved) ? spelled(resolved) : resolved;
+      if (disclosure !== "nothing" && !(disclosure === "guessed" && hasHole(resolved))) this.flow.noteRead(file);
+      const isAimed = !this.#isSweepOfSubfolder(resolved);
+      for (const match of this.#matchesOf(resolved)) {
+        this.reads.add(match);
+        if (isAimed && disclosesCredential(match, disclosure)) this.credentials.add(match);
+      }
+    }
+  }
+
+  write(path: string): void {
+    if (!NO_FILE.test(path)) this.makesCopies = true;
+    for (const resolved of this.#filesAt(path)) {
+      if (hasHole(resolved) && !ONLY_DATA.test(resolved)) this.writes.doubt();
+      if (!this.#isSweepOfSubfolder(resolved)) for (const match of this.#matchesOf(resolved)) this.writes.add(match);
+    }
+  }
+
+  resolve(path: string): string[] {
+    const homes = /^~(?:\/|$)/.test(path) ? this.variables.givenTo("HOME").map((home) => home + path.slice(1)) : [];
+    return [path, ...homes].flatMap((each) =>
+      (isAbsolute(each) ? [""] : this.#folders).map((folder) => {
+        this.spend(folder.length + each.length);
+        const resolved = resolvePath(each, folder);
+        // `..` does not undo a step that may stand for several.
+        return hasHole(folder + each) && !hasHole(resolved) ? `${HOLE}/${resolved}` : resolved;
+      }),
+    );
+  }
+
+  #filesAt(path: string): string[] {
+    return path === "" || path === "-" ? [] : this.resolve(path).filter((resolved) => !NO_FILE.test(resolved));
+  }
+
+  /** Of a path that is known only in part, the last step may still tell which file it is. */
+  #matchesOf(resolved: string): string[] {
+    if (resolved.endsWith(HOLE)) return /\/\.\w+\/\0$/.test(resolved) ? [resolved.replaceAll(HOLE, "*")] : [];
+    if (hasHole(resolved)) return this.#matchesOf(spelled(resolved));
+    if (isGlob(resolved)) this.spend(resolved.length * GLOB_COST);
+    const matches: string[] = [];
+    for (const match of pathsMatching(resolved)) {
+      this.spend(match.length);
+      matches.push(match);
+    }
+    return matches;
+  }
+
+  /** `find src -type f` is no more likely to come upon `.env` or `.git` than `grep -r` is. */
+  #isSweepOfSubfolder(resolved: string): boolean {
+    if (!resolved.endsWith(`/${ANY_HIDDEN}`)) return false;
+    const folder = resolved.slice(0, -ANY_HIDDEN.length - 1);
+    return (
+      !/\/\./.test(folder.replace(BUILD_FOLDER, "")) && this.#folders.some((above) => folder.startsWith(`${above}/`))
+    );
+  }
+}
+
+function spelled(path: string): string {
+  return path.replaceAll(HOLE, "…");
+}
+
+function isAbsolute(path: string): boolean {
+  return /^[/~]/.test(path);
+}
+
+function disclosesCredential(path: string, disclosure: Disclosure): boolean {
+  if (disclosure === "nothing" || (disclosure === "names" && isDotenvFile(path))) return false;
+  const variable = /\$\{(\w+)\}$/.exec(path)?.[1];
+  if (variable) return disclosure !== "guessed" && pointsToCredential(variable);
+  if (disclosure === "guessed" && MAY_BE_AN_ID.test(path)) return /\/\./.test(path);
+  return isCredentialFile(path);
+}

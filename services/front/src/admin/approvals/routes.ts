@@ -1,0 +1,203 @@
+import { entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
+import { domainsOf } from "@headgate/policy";
+import type { FoundRequest, Request } from "@headgate/schemas";
+import type { FastifyRequest } from "fastify";
+import { z } from "zod";
+import { refuseIfRevoked } from "../../http/access.ts";
+import { stringifyWithRaw } from "../../http/raw-json.ts";
+import { type Api, answers, name, optionalText, page, reason, text } from "../../http/schemas.ts";
+import { KEY_ACCESS } from "../../http/scopes.ts";
+import { awaitChange, beginWait } from "../../http/waits.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import type { Reply } from "../../stream/stream.ts";
+import { awaitRequest, findRequest, listRequests, type Sight } from "./requests.ts";
+import { requestShape, showRequest, statusShape } from "./schemas.ts";
+
+const APPROVALS = "/v1/tenant/me/agentic/approvals";
+const params = z.object({ request_id: name });
+const standing = z.object({ status: statusShape, request: requestShape, approval_grant: z.string().optional() });
+
+const listSchema = {
+  summary: "Approval requests, newest first",
+  querystring: page.extend({
+    status: z.enum([...statusShape.options, ""]).optional(),
+    agent_key: name.optional(),
+    session_id: text(limits.sessionCharsMax).optional(),
+    tool_name: name.optional(),
+    rule_id: name.optional(),
+  }),
+  response: answers(
+    z.object({ tenant_id: z.string(), approvals: z.array(requestShape), total: z.int(), next: z.int().nullable() }),
+  ),
+};
+
+const showSchema = {
+  summary: "One request, with its arguments and the lineage that held it",
+  params,
+  response: answers(
+    standing.extend({
+      tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to"),
+      policy_domains: z.array(z.string()).describe("The domains that the policy names, to tell look-alikes by"),
+    }),
+  ),
+};
+
+const timeout = z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds");
+
+const changesSchema = {
+  summary: "Wait until any request opens or changes",
+  querystring: z.object({
+    after: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .optional()
+      .describe("The last `latest`. Without it, the answer comes at once."),
+    timeout,
+  }),
+  response: answers(z.object({ latest: z.int().describe("It rises with each change") })),
+};
+
+const waitSchema = {
+  summary: "Wait until a request is no longer pending, and collect its grant",
+  params,
+  querystring: z.object({ timeout }),
+  response: answers(standing),
+};
+
+const voteBody = z.object({
+  approver: optionalText(limits.nameCharsMax).describe(
+    "Who votes. An approver key, or a person who signed in, needs none.",
+  ),
+  reason: reason.nullish(),
+});
+
+const voteAnswer = standing.extend({
+  counted: z.boolean().describe("False if the vote changed nothing"),
+  not_counted_because: z.string().nullable(),
+});
+
+export function approvalRoutes(api: Api, front: Front): void {
+  const { stream, sealer, settings } = front;
+  const config = { access: "any key", takesSignIn: "anybody's" } as const;
+  const serializerCompiler = () => stringifyWithRaw;
+
+  /** Arguments are for those who may vote. An agent could otherwise read, untainted, what other sessions hold. */
+  function sightOf({ sender, apiKey }: FastifyRequest): Sight {
+    const mayVote = settings.writeGate !== "enforce" || KEY_ACCESS.vote.scopes.some((scope) => scope === apiKey?.scope);
+    return { tenant: sender.tenant, agent: apiKey?.agent ?? null, withArguments: mayVote };
+  }
+
+  function showStanding(tenant: string, found: FoundRequest) {
+    const { status } = found.request;
+    const grant = status === "approved" &&
+      found.grant && { approval_grant: sealer.open(tenant, found.grant).toString() };
+    return { status, request: showRequest(sealer, tenant, found), ...grant };
+  }
+
+  api.get(APPROVALS, { schema: listSchema, config, serializerCompiler }, async (request) => {
+    const { tenant } = request.sender;
+    const { status, agent_key, session_id, tool_name, rule_id, before = null, limit } = request.query;
+    const filter = {
+      status: status || null,
+      agent: agent_key ?? null,
+      session: session_id ?? null,
+      tool: tool_name ?? null,
+      rule: rule_id?.replace(/^xflow:/, "") ?? null,
+    };
+    const { requests, total, next } = await listRequests(front, sightOf(request), { filter, before, limit });
+    return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
+  });
+
+  api.get(
+    `${APPROVALS}/changes`,
+    { schema: changesSchema, config: { ...config, access: "vote" } },
+    async (request, reply) => {
+      const { sender, query } = request;
+      const enough = beginWait(front, request, reply, query.timeout);
+      const look = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
+      const isNews = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
+      const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
+      refuseIfRevoked(front, request);
+      return seen;
+    },
+  );
+
+  api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
+    const found = await findRequest(front, sightOf(request), request.params.request_id, false);
+    const shown = showStanding(request.sender.tenant, found);
+    const { saved } = policyInForce(stream.control.of(request.sender.tenant));
+    const policy_domains = saved ? domainsOf(saved) : [];
+    return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null, policy_domains };
+  });
+
+  api.get(
+    `${APPROVALS}/:request_id/wait`,
+    { schema: waitSchema, config, serializerCompiler },
+    async (request, reply) => {
+      const { sender, params, query } = request;
+      const enough = beginWait(front, request, reply, query.timeout);
+      const found = await awaitRequest(front, sightOf(request), params.request_id, enough);
+      refuseIfRevoked(front, request);
+      return showStanding(sender.tenant, found);
+    },
+  );
+
+  for (const [verb, summary] of [
+    ["approve", "Approve a request. The answer has the grant once the quorum is met."],
+    ["deny", "Deny a request. This also voids a grant that has not been used."],
+  ] as const) {
+    const schema = { summary, params, body: voteBody.nullish(), response: answers(voteAnswer) };
+    api.post(
+      `${APPROVALS}/:request_id/${verb}`,
+      { schema, config: { ...config, access: "vote" }, serializerCompiler },
+      async (request) => {
+        const { sender, apiKey, body, params } = request;
+        const approver = body?.approver?.trim() ?? "";
+        if (!(apiKey && votesAsItself(apiKey)) && personOf(approver) === "") {
+          throw unprocessable({
+            loc: ["body", "approver"],
+            msg: "required: name the person who votes",
+            type: "invalid_type",
+          });
+        }
+        const vote = {
+          requestId: params.request_id,
+          approves: verb === "approve",
+          approver,
+          reason: body?.reason ?? "",
+        };
+        const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
+        const sight = { ...sightOf(request), agent: null };
+        const found = await findRequest(front, sight, vote.requestId, voted?.status === "approved").catch((error) => {
+          if (!(error instanceof Refusal)) throw error;
+          const result =
+            refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
+          throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
+        });
+        return {
+          ...showStanding(sender.tenant, { ...found, request: voted ?? found.request }),
+          counted: refusal === null,
+          not_counted_because: refusal,
+        };
+      },
+    );
+  }
+}
+
+/** The request as the vote left it, if the decision has it, and why the vote does not count, if it does not. */
+function resultOfVote(reply: Reply): { readonly voted: Request | null; readonly refusal: string | null } {
+  const outcome = reply.kind === "decided" ? reply.decision.outcome : null;
+  if (outcome?.kind === "Rejected" && outcome.reason === "conflict") return { voted: null, refusal: outcome.message };
+  const voted = outcomeOf(reply, "RequestReviewed").request;
+  if (accepted(reply).changes.some(({ entity }) => parseEntityKey(entity).kind === "Request")) {
+    return { voted, refusal: null };
+  }
+  const { id, status } = voted;
+  return {
+    voted,
+    refusal: status === "pending" ? `This person has already approved ${id}` : `${id} is already ${status}`,
+  };
+}

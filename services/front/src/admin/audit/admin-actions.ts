@@ -1,0 +1,40 @@
+import { KEY_SCOPES } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, page, pageOf, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+
+const entry = z.object({
+  sequence: z.int(),
+  at: epochSeconds,
+  action: z.string(),
+  target: z.string(),
+  refused: z.boolean(),
+  detail: z.string(),
+  key_id: z.string().nullable().describe("Null for the operator"),
+  key_name: z.string().nullable(),
+  key_scope: z.enum(KEY_SCOPES).nullable(),
+});
+
+const schema = {
+  summary: "Admin actions, done and refused, newest first",
+  querystring: page,
+  response: answers(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
+};
+
+export function auditRoutes(api: Api, { stream }: Front): void {
+  api.get("/v1/tenant/me/admin-audit", { schema, config: { access: "admin" } }, async ({ sender, query }) => {
+    const { shown, next } = pageOf(stream.control.list(sender.tenant, "AuditEntry"), ({ sequence }) => sequence, query);
+    const entries = shown.map(({ sequence, atMs, action, target, refused, detail, keyId, keyName, keyScope }) => ({
+      sequence,
+      at: seconds(atMs),
+      action,
+      target,
+      refused,
+      detail,
+      key_id: keyId,
+      key_name: keyName,
+      key_scope: keyScope,
+    }));
+    return { tenant_id: sender.tenant, entries, next };
+  });
+}

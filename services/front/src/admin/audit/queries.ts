@@ -1,0 +1,24 @@
+import type { AuditAnswer, QueryBody } from "@headgate/schemas";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { Refusal } from "../../refusal.ts";
+
+export const AUDIT = "/v1/tenant/me/audit";
+
+const STATUS = { invalid: 422, none: 404, gone: 410, unavailable: 503 };
+
+export type AnswerOf<Kind extends AuditAnswer["kind"]> = Extract<AuditAnswer, { kind: Kind }>;
+
+/** Gives an answer of one of these kinds. The sinks service's refusal becomes the request's. */
+export async function askAudit<Kind extends AuditAnswer["kind"]>(
+  front: Front,
+  tenant: string,
+  query: QueryBody,
+  ...kinds: readonly Kind[]
+): Promise<AnswerOf<Kind>> {
+  const { answer } = await ask(front, tenant, query, "AuditAnswered");
+  const isWanted = (given: AuditAnswer): given is AnswerOf<Kind> => kinds.some((kind) => kind === given.kind);
+  if (answer.kind === "AuditRefused") throw new Refusal(STATUS[answer.reason], answer.message);
+  if (!isWanted(answer)) throw new Error(`${query.kind} was answered with ${answer.kind}`);
+  return answer;
+}

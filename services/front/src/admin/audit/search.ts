@@ -1,0 +1,169 @@
+import { Readable } from "node:stream";
+import { type AuditEvent, auditEvent, EVENT_KINDS, SEVERITIES } from "@headgate/audit";
+import { tenantPartition } from "@headgate/event-store";
+import { pause } from "@headgate/log";
+import { type AuditFilter, EXPORT_FORMATS } from "@headgate/schemas";
+import { z } from "zod";
+import { refuseIfRevoked } from "../../http/access.ts";
+import { Admission } from "../../http/admission.ts";
+import { type Api, answers, name, page, text } from "../../http/schemas.ts";
+import { beginWait } from "../../http/waits.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { accepted } from "../../refusal.ts";
+import { isInOrder, OUT_OF_ORDER, unpacked, windowInQuery } from "../replays/schemas.ts";
+import { type AnswerOf, AUDIT, askAudit } from "./queries.ts";
+
+/** Each follower of a busy partition asks this often, through the log. So a front has few, and a tenant half of them. */
+const FOLLOW_PACE_MS = 250;
+const FOLLOWERS_MAX = 64;
+const CONTENT_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/x-ndjson" };
+const config = { access: "admin" } as const;
+
+const filters = {
+  ...windowInQuery,
+  session_id: text(limits.sessionCharsMax).min(1).optional(),
+  agent: name.optional(),
+  tool: name.optional(),
+  rule_id: name.optional(),
+  action: name.optional(),
+  kind: z.enum(EVENT_KINDS).exclude(["test"]).optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  request_id: name.optional(),
+  trace_id: z
+    .string()
+    .regex(/^[0-9a-f]{32}$/i, "must be 32 hex digits, the second part of a traceparent")
+    .optional(),
+};
+const cursor = name.optional();
+const found = { tenant_id: z.string(), events: z.array(auditEvent) };
+
+const searchSchema = {
+  summary: "Search decisions, approvals and admin actions, newest first",
+  querystring: z
+    .strictObject({ ...filters, limit: page.shape.limit, before: cursor.describe("The `next` of the page before") })
+    .refine(isInOrder, OUT_OF_ORDER),
+  response: answers(
+    z.object({
+      ...found,
+      next: z.string().nullable().describe("Null on the last page"),
+      latest: z.string().describe("The `after` with which to follow on from this search"),
+    }),
+  ),
+};
+
+const followSchema = {
+  summary: "Wait for audit events after a cursor, oldest first",
+  querystring: z
+    .strictObject({
+      ...filters,
+      limit: page.shape.limit,
+      after: cursor.describe("The last `next`. Without it, the answer comes at once, and starts at `since` or now."),
+      timeout: z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds"),
+    })
+    .omit({ until: true }),
+  response: answers(z.object({ ...found, next: z.string() })),
+};
+
+const file = z.custom<Readable>().meta({ type: "string", description: "If it is cut short, the connection breaks" });
+const exportSchema = {
+  summary: "Export audit events, oldest first",
+  querystring: z
+    .strictObject({ ...filters, format: z.enum(EXPORT_FORMATS).default("jsonl") })
+    .refine(isInOrder, OUT_OF_ORDER),
+  response: {
+    ...answers(file),
+    200: {
+      description: "The events",
+      content: { "text/csv": { schema: file }, [CONTENT_TYPES.jsonl]: { schema: file } },
+    },
+  },
+};
+
+function filterOf(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
+  return {
+    sinceMs: query.since ?? null,
+    untilMs: query.until ?? null,
+    session: query.session_id ?? null,
+    agent: query.agent ?? null,
+    tool: query.tool ?? null,
+    rule: query.rule_id ?? null,
+    action: query.action ?? null,
+    eventKind: query.kind ?? null,
+    request: query.request_id ?? null,
+    trace: query.trace_id?.toLowerCase() ?? null,
+    severity: query.severity ?? null,
+  };
+}
+
+export function auditViewRoutes(api: Api, front: Front): void {
+  const { stream, stopping, metrics } = front;
+  const withFollowers = { ...front, waits: new Admission(FOLLOWERS_MAX, metrics) };
+
+  async function eventsIn(tenant: string, { lines }: AnswerOf<"AuditFound">): Promise<AuditEvent[]> {
+    const all = (await unpacked(front, tenant, lines)).toString().split("\n");
+    return all.slice(0, -1).map((line) => JSON.parse(line));
+  }
+
+  /** False if `enough` aborts first. To look at the log's end writes nothing, as a query would. */
+  async function grows(tenant: string, pastOffset: number, enough: AbortSignal): Promise<boolean> {
+    const { log } = stream.topics;
+    const at = { topic: "decisions", partition: tenantPartition(log, tenant) } as const;
+    for (;;) {
+      await pause(FOLLOW_PACE_MS, enough);
+      if (enough.aborted) return false;
+      if ((await log.bounds(at).catch(() => null))?.end !== pastOffset) return true;
+    }
+  }
+
+  api.get(AUDIT, { schema: searchSchema, config }, async ({ sender: { tenant }, query }) => {
+    const asked = { filter: filterOf(query), cursor: query.before ?? null, limit: query.limit };
+    const page = await askAudit(front, tenant, { kind: "SearchAudit", ...asked }, "AuditFound");
+    return { tenant_id: tenant, events: await eventsIn(tenant, page), next: page.next, latest: page.latest };
+  });
+
+  api.get(`${AUDIT}/follow`, { schema: followSchema, config }, async (request, reply) => {
+    const { sender, query } = request;
+    const { tenant } = sender;
+    const enough = beginWait(withFollowers, request, reply, query.timeout);
+    const asked = { kind: "FollowAudit", filter: filterOf(query), limit: query.limit } as const;
+    for (let cursor = query.after ?? null; ; ) {
+      const page = await askAudit(front, tenant, { ...asked, cursor }, "AuditFound");
+      const events = await eventsIn(tenant, page);
+      refuseIfRevoked(front, request);
+      cursor = page.next ?? page.latest;
+      const answer = { tenant_id: tenant, events, next: cursor };
+      if (events.length > 0 || query.after === undefined) return answer;
+      metrics.waits.inc();
+      if (!(await grows(tenant, page.endOffset, enough).finally(() => metrics.waits.dec()))) return answer;
+    }
+  });
+
+  api.get(`${AUDIT}/export`, { schema: exportSchema, config, exposeHeadRoute: false }, async (request, reply) => {
+    const { sender, query } = request;
+    const { format, ...chosen } = query;
+    const asked = { kind: "ExportAudit", filter: filterOf(query), format } as const;
+    const pageAt = (cursor: string | null) => askAudit(front, sender.tenant, { ...asked, cursor }, "AuditFound");
+
+    // An error past the first page can only break the connection.
+    async function* pagesFrom(first: AnswerOf<"AuditFound">): AsyncGenerator<Buffer> {
+      for (let page = first; ; page = await pageAt(page.next)) {
+        stopping.throwIfAborted();
+        refuseIfRevoked(front, request);
+        yield await unpacked(front, sender.tenant, page.lines);
+        if (!page.next) return;
+      }
+    }
+
+    const first = await pageAt(null);
+    const shown = (value: string | number) => (typeof value === "number" ? new Date(value).toISOString() : value);
+    const detail = Object.entries(chosen)
+      .map(([field, value]) => `${field}=${shown(value)}`)
+      .join(", ");
+    accepted(await stream.submit(sender, { kind: "ActionTaken", action: "audit.export", target: format, detail }));
+    return reply
+      .type(CONTENT_TYPES[format])
+      .headers({ "cache-control": "no-store", "content-disposition": `attachment; filename="audit.${format}"` })
+      .send(Readable.from(pagesFrom(first), { objectMode: false }));
+  });
+}

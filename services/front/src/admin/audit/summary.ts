@@ -1,0 +1,109 @@
+import { policyInForce } from "@headgate/engine";
+import { compilePolicy, isUnmatchedTool } from "@headgate/policy";
+import type { CallCounts } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { unprocessable } from "../../refusal.ts";
+import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../replays/schemas.ts";
+import { AUDIT, askAudit } from "./queries.ts";
+
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+const DAY_MS = 24 * HOUR_MS;
+const USUAL_BUCKETS_MS = [MINUTE_MS, 5 * MINUTE_MS, 15 * MINUTE_MS, HOUR_MS, 6 * HOUR_MS, DAY_MS];
+const USUAL_BUCKETS_MAX = 100;
+const BUCKETS_MAX = 1000;
+const BUCKET_SECONDS_MAX = 366 * 86_400;
+const ROWS_MAX = 500;
+
+const querystring = z
+  .strictObject({
+    ...windowInQuery,
+    bucket_seconds: z.coerce.number().int().min(60).max(BUCKET_SECONDS_MAX).multipleOf(60).optional(),
+    limit: z.coerce.number().int().min(1).max(ROWS_MAX).default(10).describe("Rows in each list"),
+  })
+  .refine(isInOrder, OUT_OF_ORDER);
+
+const count = z.int();
+const counts = z.object({
+  calls: count,
+  allow: count,
+  monitor: count,
+  warn: count,
+  require_approval: count,
+  block: count,
+});
+
+const summary = z
+  .object({
+    tenant_id: z.string(),
+    since: epochSeconds.describe("Rounded down to a minute"),
+    until: epochSeconds.describe("Rounded up to a minute"),
+    bucket_seconds: z.int(),
+    totals: counts,
+    allowed_against_policy: count.describe(
+      "Those of `allow` that went ahead in an outage, although the rules would have blocked or held them",
+    ),
+    buckets: z.array(counts.extend({ at: epochSeconds })).describe("From `since` on. The last ends at `until`."),
+    rules: z.array(counts.extend({ rule_id: z.string() })).describe("The calls on which each fired, most first"),
+    agents: z.array(counts.extend({ agent: z.string() })).describe("Most calls first"),
+    unmatched_tools: z
+      .array(z.object({ tool: z.string(), route: z.string(), calls: count }))
+      .describe("Those that no app of the saved policy matches, most calls first"),
+    unmatched_tools_total: z.int().describe("How many there are, whatever the limit"),
+    lumped: z
+      .object({ rules: count, agents: count, tools: count })
+      .describe("Uses that are under no name, as there were too many names. The totals and buckets have them."),
+    last_call_at: epochSeconds.nullable().describe("The minute of the latest call that is kept, in any window"),
+  })
+  .meta({ id: "AuditSummary" });
+
+function showCounts({ allow, monitor, warn, requireApproval, block }: CallCounts): z.infer<typeof counts> {
+  const calls = allow + monitor + warn + requireApproval + block;
+  return { calls, allow, monitor, warn, require_approval: requireApproval, block };
+}
+
+function windowOf({ since, until, bucket_seconds }: z.infer<typeof querystring>) {
+  const untilMs = Math.ceil((until ?? Math.max(Date.now(), since ?? 0) + 1) / MINUTE_MS) * MINUTE_MS;
+  const sinceMs = Math.floor((since ?? untilMs - DAY_MS) / MINUTE_MS) * MINUTE_MS;
+  const leastMs = (untilMs - sinceMs) / USUAL_BUCKETS_MAX;
+  const usualMs = USUAL_BUCKETS_MS.find((each) => each >= leastMs) ?? Math.ceil(leastMs / DAY_MS) * DAY_MS;
+  const bucketMs = bucket_seconds === undefined ? usualMs : bucket_seconds * 1000;
+  if ((untilMs - sinceMs) / bucketMs > BUCKETS_MAX) {
+    const msg = `gives more than ${BUCKETS_MAX} buckets in this window`;
+    throw unprocessable({ loc: ["query", "bucket_seconds"], msg, type: "custom" });
+  }
+  return { sinceMs, untilMs, bucketMs };
+}
+
+export function auditSummaryRoutes(api: Api, front: Front): void {
+  const schema = { summary: "Count a window's calls by time, rule and agent", querystring, response: answers(summary) };
+  api.get(`${AUDIT}/summary`, { schema, config: { access: "admin" } }, async ({ sender: { tenant }, query }) => {
+    const { limit } = query;
+    const window = windowOf(query);
+    const found = await askAudit(front, tenant, { kind: "SummariseAudit", ...window, limit }, "AuditSummarised");
+    // A policy that judges nothing still has its apps.
+    const { active, saved } = policyInForce(front.stream.control.of(tenant));
+    const policy = active ?? (saved && compilePolicy(saved));
+    const unmatched = found.tools.filter(({ tool, route }) => isUnmatchedTool(tool, route, policy));
+    return {
+      tenant_id: tenant,
+      since: seconds(window.sinceMs),
+      until: seconds(window.untilMs),
+      bucket_seconds: seconds(window.bucketMs),
+      totals: showCounts(found.totals),
+      allowed_against_policy: found.allowedAgainstPolicy ?? 0,
+      buckets: found.buckets.map((counts, index) => ({
+        at: seconds(window.sinceMs + index * window.bucketMs),
+        ...showCounts(counts),
+      })),
+      rules: found.rules.map(({ name, counts }) => ({ rule_id: name, ...showCounts(counts) })),
+      agents: found.agents.map(({ name, counts }) => ({ agent: name, ...showCounts(counts) })),
+      unmatched_tools: unmatched.slice(0, limit),
+      unmatched_tools_total: unmatched.length,
+      lumped: { rules: found.lumpedRules, agents: found.lumpedAgents, tools: found.lumpedTools },
+      last_call_at: optionalSeconds(found.lastCallMs),
+    };
+  });
+}

@@ -1,0 +1,93 @@
+import { personOf } from "@headgate/engine";
+import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, name, optionalSeconds, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { accepted } from "../../refusal.ts";
+import type { Sender } from "../../stream/stream.ts";
+import { type IssuedKey, issueKey } from "./api-keys.ts";
+
+const KEYS = "/v1/tenant/me/keys";
+
+const keyShape = z.object({
+  key_id: z.string(),
+  name: z.string(),
+  scope: z.enum(KEY_SCOPES),
+  agent_id: z.string().nullable(),
+  created_at: epochSeconds,
+  revoked_at: epochSeconds.nullable(),
+});
+
+export const issuedShape = keyShape.extend({ key: z.string().describe("The secret. It is shown this once.") });
+
+/** Strict, because a misspelt `agent_id` would issue a key that is bound to nobody. */
+export const newKeyBody = z
+  .strictObject({
+    scope: z.enum(KEY_SCOPES),
+    name: z.string().trim().pipe(name).nullish().describe("What or whom the key is for"),
+    agent_id: name.nullish().describe("The only agent that this runtime key may speak for"),
+  })
+  .refine(({ scope, agent_id }) => !agent_id || scope === "runtime", {
+    path: ["agent_id"],
+    error: "only a runtime key can be bound to an agent",
+  })
+  .refine(({ scope, name }) => scope !== "approver" || personOf(name ?? "") !== "", {
+    path: ["name"],
+    error: "an approver key votes under its name, so it needs one",
+  });
+
+function showKey({
+  key,
+  createdAtMs,
+  revokedAtMs,
+}: Omit<StateOf<"ApiKey">, "kind" | "sequence">): z.infer<typeof keyShape> {
+  return {
+    key_id: key.id,
+    name: key.name,
+    scope: key.scope,
+    agent_id: key.agent,
+    created_at: seconds(createdAtMs),
+    revoked_at: optionalSeconds(revokedAtMs),
+  };
+}
+
+export function showIssued({ key, secret }: IssuedKey, createdAtMs: number): z.infer<typeof issuedShape> {
+  return { ...showKey({ key, createdAtMs, revokedAtMs: null }), key: secret };
+}
+
+export async function createKey({ stream, sealer }: Front, sender: Sender, body: z.infer<typeof newKeyBody>) {
+  const issued = issueKey(sealer, { name: body.name ?? `${body.scope} key`, scope: body.scope, agent: body.agent_id });
+  return showIssued(issued, accepted(await stream.submit(sender, { kind: "KeyCreated", key: issued.key })).atMs);
+}
+
+export function keyRoutes(api: Api, front: Front): void {
+  const { stream } = front;
+  const config = { access: "admin" } as const;
+
+  const listing = z.object({ tenant_id: z.string(), keys: z.array(keyShape) });
+  api.get(
+    KEYS,
+    { schema: { summary: "The tenant's keys, oldest first", response: answers(listing) }, config },
+    async ({ sender }) => {
+      const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
+      return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
+    },
+  );
+
+  api.post(
+    KEYS,
+    { schema: { summary: "Issue a key", body: newKeyBody, response: answers(issuedShape) }, config },
+    ({ sender, body }) => createKey(front, sender, body),
+  );
+
+  const params = z.object({ key_id: name });
+  const revoked = z.object({ key_id: z.string(), revoked: z.boolean() });
+  api.delete(
+    `${KEYS}/:key_id`,
+    { schema: { summary: "Revoke a key", params, response: answers(revoked) }, config },
+    async ({ sender, params: { key_id } }) => {
+      accepted(await stream.submit(sender, { kind: "KeyRevoked", keyId: key_id }));
+      return { key_id, revoked: true };
+    },
+  );
+}

@@ -1,0 +1,144 @@
+import { randomUUID } from "node:crypto";
+import { intersection } from "@headgate/engine";
+import { suggestion } from "@headgate/policy";
+import type { Permission, QueryOf } from "@headgate/schemas";
+import type { FastifyRequest } from "fastify";
+import { z } from "zod";
+import { type Api, answers, name, names, page, reason } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { budgetShape, mandateShape, permissionsShape, runShape, showMandate, showRun, uuid } from "./schemas.ts";
+
+export const MANDATES = "/api/mandates";
+const params = z.object({ id: uuid });
+
+/** Strict, because a misspelt `budgets` would issue a mandate with none. */
+const newMandate = z.strictObject({
+  agentId: name,
+  purposeId: name,
+  permissions: permissionsShape,
+  budgets: z.array(budgetShape).max(limits.budgetsMax).nullish(),
+  ownerPrincipal: name.nullish().describe("The user whom its runs act for"),
+  userRole: name.nullish(),
+  policyVersion: z.int().min(1).nullish().describe("By default, the one in force"),
+  ttlSeconds: z.int().min(1).max(limits.mandateSecondsMax).nullish().describe("A day by default"),
+});
+
+/** A misspelt name in a budget would leave the real tool without a limit. */
+function refuseIdleBudget(budget: Permission, index: number, permissions: readonly Permission[]): void {
+  if (intersection(permissions, [budget]).length > 0) return;
+  const tools = permissions.map(({ tool }) => tool).filter((tool) => tool !== budget.tool);
+  const msg = `it counts no call that the mandate permits, so it limits nothing${suggestion(budget.tool, tools)}`;
+  throw unprocessable({ loc: ["body", "budgets", index], msg, type: "custom" });
+}
+
+export function mandateRoutes(api: Api, front: Front): void {
+  const { stream } = front;
+  const [writing, reading] = [{ access: "harness" }, { access: "oversee" }] as const;
+  const one = answers(z.object({ mandate: mandateShape }));
+
+  async function find({ sender: { tenant } }: FastifyRequest, query: Partial<QueryOf<"ListMandates">>) {
+    const all = { kind: "ListMandates", id: null, agent: null, before: null, limit: 1 } as const;
+    const { mandates, next } = await ask(front, tenant, { ...all, ...query }, "MandatesFound");
+    return { mandates: mandates.map(({ mandate, usage }) => showMandate(tenant, mandate, usage)), next };
+  }
+
+  api.post(
+    MANDATES,
+    { schema: { summary: "Issue a mandate", body: newMandate, response: one }, config: writing },
+    async ({ sender, body }) => {
+      const terms = {
+        id: randomUUID(),
+        agent: body.agentId,
+        role: body.userRole ?? null,
+        owner: body.ownerPrincipal ?? null,
+        purpose: body.purposeId,
+        permissions: body.permissions,
+        budgets: (body.budgets ?? []).map(({ maxCalls, ...on }) => ({ on, callsMax: maxCalls })),
+      };
+      for (const [index, { on }] of terms.budgets.entries()) refuseIdleBudget(on, index, terms.permissions);
+      const issued = { terms, policyVersion: body.policyVersion ?? null, ttlMs: (body.ttlSeconds ?? 86_400) * 1000 };
+      const { mandate } = outcomeOf(await stream.submit(sender, { kind: "MandateIssued", ...issued }), "MandateShown");
+      return { mandate: showMandate(sender.tenant, mandate, null) };
+    },
+  );
+
+  const listing = answers(z.object({ mandates: z.array(mandateShape), next: z.int().nullable() }));
+  api.get(
+    MANDATES,
+    {
+      schema: {
+        summary: "Mandates, newest first",
+        querystring: page.extend({ agentId: name.optional() }),
+        response: listing,
+      },
+      config: reading,
+    },
+    (request) => {
+      const { agentId: agent = null, before = null, limit } = request.query;
+      return find(request, { agent, before, limit });
+    },
+  );
+
+  api.get(
+    `${MANDATES}/:id`,
+    { schema: { summary: "One mandate", params, response: one }, config: reading },
+    async (request) => {
+      const [mandate] = (await find(request, { id: request.params.id })).mandates;
+      if (!mandate) throw new Refusal(404, `Mandate '${request.params.id}' not found`);
+      return { mandate };
+    },
+  );
+
+  const latest = answers(z.object({ mandate: mandateShape.nullable() }));
+  api.get(
+    "/api/agents/:id/mandate",
+    {
+      schema: { summary: "An agent's latest mandate", params: z.object({ id: name }), response: latest },
+      config: reading,
+    },
+    async (request) => ({ mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null }),
+  );
+
+  const runs = answers(z.object({ runs: z.array(runShape), next: z.int().nullable() }));
+  api.get(
+    `${MANDATES}/:id/runs`,
+    {
+      schema: { summary: "A mandate's runs, newest first", params, querystring: page, response: runs },
+      config: reading,
+    },
+    async ({ sender, params: { id }, query: { before = null, limit } }) => {
+      const found = await ask(
+        front,
+        sender.tenant,
+        { kind: "ListRuns", mandateId: id, before, limit },
+        "RunsFound",
+        `Mandate '${id}'`,
+      );
+      return { runs: found.runs.map(showRun), next: found.next };
+    },
+  );
+
+  api.post(
+    `${MANDATES}/:id/revoke`,
+    {
+      schema: {
+        summary: "Revoke a mandate and all its runs",
+        params,
+        body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
+        response: answers(z.object({ mandate: mandateShape, affectedRunIds: names })),
+      },
+      config: writing,
+    },
+    async ({ sender, params: { id }, body }) => {
+      const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };
+      const { mandate, endedRuns } = outcomeOf(
+        await stream.submit(sender, { kind: "MandateRevoked", ...revocation }),
+        "MandateShown",
+      );
+      return { mandate: showMandate(sender.tenant, mandate), affectedRunIds: endedRuns };
+    },
+  );
+}

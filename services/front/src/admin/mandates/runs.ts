@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import { entityKey } from "@headgate/engine";
+import type { BodyOf, RunEnding } from "@headgate/schemas";
+import type { FastifyRequest } from "fastify";
+import { z } from "zod";
+import { newCapability } from "../../firewall/identity/run-capabilities.ts";
+import { refuseIfRevoked } from "../../http/access.ts";
+import { type Api, answers, name, names, reason } from "../../http/schemas.ts";
+import { awaitChange, beginWait } from "../../http/waits.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { outcomeOf } from "../../refusal.ts";
+import { MANDATES } from "./routes.ts";
+import { permissionsShape, runShape, showRun, uuid } from "./schemas.ts";
+
+export const RUN = "/api/runs/:id";
+const RUN_SECONDS = 660;
+const params = z.object({ id: uuid });
+
+/** Strict, because a misspelt `requestedPermissions` would give the run all that there is. */
+const newRun = z
+  .strictObject({
+    requestedPermissions: permissionsShape.nullish().describe("By default, all that may be had"),
+    agentId: name.nullish().describe("The agent that will do the work, if it is another"),
+    runtimeInstanceId: name.nullish(),
+    ttlSeconds: z.int().min(1).max(limits.runSecondsMax).nullish().describe(`${RUN_SECONDS} by default`),
+  })
+  .nullish();
+
+const started = z.object({ run: runShape, capability: z.string().describe("The secret. It is shown this once.") });
+const ended = answers(z.object({ run: runShape, affectedRunIds: names }));
+
+export function runRoutes(api: Api, front: Front): void {
+  const { stream, sealer } = front;
+  const harness = { access: "harness" } as const;
+  const harnessOrRun = { access: "harness", alsoTakes: ["run"] } as const;
+
+  async function start(
+    { sender, runProof: by }: FastifyRequest,
+    how: BodyOf<"RunRequested">["start"],
+    from: string,
+    body: z.infer<typeof newRun>,
+  ) {
+    const id = randomUUID();
+    const { capability, digest: capabilityDigest } = newCapability(sealer, sender.tenant, id);
+    const reply = await stream.submit(sender, {
+      kind: "RunRequested",
+      id,
+      start: how,
+      from,
+      by,
+      agent: body?.agentId ?? null,
+      permissions: body?.requestedPermissions ?? null,
+      runtimeInstanceId: body?.runtimeInstanceId ?? "",
+      capabilityDigest,
+      ttlMs: (body?.ttlSeconds ?? RUN_SECONDS) * 1000,
+    });
+    return { run: showRun(outcomeOf(reply, "RunShown").run), capability };
+  }
+
+  async function end({ sender, runProof: by }: FastifyRequest, id: string, ending: RunEnding, reason: string) {
+    const { run, endedRuns } = outcomeOf(
+      await stream.submit(sender, { kind: "RunEnded", id, ending, by, reason }),
+      "RunShown",
+    );
+    return { run: showRun(run), affectedRunIds: endedRuns };
+  }
+
+  const starting = { params, body: newRun, response: answers(started) };
+  api.post(
+    `${MANDATES}/:id/runs`,
+    { schema: { summary: "Start a run under a mandate", ...starting }, config: harness },
+    (request) => start(request, "new", request.params.id, request.body),
+  );
+
+  api.post(
+    `${RUN}/delegate`,
+    { schema: { summary: "Start a child run, with no more than its parent holds", ...starting }, config: harnessOrRun },
+    (request) => start(request, "delegation", request.params.id, request.body),
+  );
+
+  const { 200: _, ...refusals } = starting.response;
+  api.post(
+    `${RUN}/retry`,
+    {
+      schema: {
+        summary: "Start a run again, in the same context",
+        ...starting,
+        response: { 202: started, ...refusals },
+      },
+      config: harness,
+    },
+    async (request, reply) => reply.code(202).send(await start(request, "retry", request.params.id, request.body)),
+  );
+
+  const finishing = z.object({ status: z.enum(["COMPLETED", "FAILED", "CANCELLED", "ABANDONED"]) });
+  api.post(
+    `${RUN}/finish`,
+    {
+      schema: { summary: "End a run, and cancel those below it", params, body: finishing, response: ended },
+      config: harnessOrRun,
+    },
+    (request) => end(request, request.params.id, request.body.status, ""),
+  );
+
+  const revoking = z.object({ reason: reason.nullish() }).nullish();
+  api.post(
+    `${RUN}/revoke`,
+    {
+      schema: { summary: "Revoke a run and those below it", params, body: revoking, response: ended },
+      config: harnessOrRun,
+    },
+    (request) => end(request, request.params.id, "REVOKED", request.body?.reason ?? ""),
+  );
+
+  api.get(
+    RUN,
+    {
+      schema: {
+        summary: "How a run stands",
+        params,
+        querystring: z.object({
+          wait: z.coerce.number().min(0).max(limits.waitSecondsMax).default(0).describe("Seconds to wait for its end"),
+        }),
+        response: answers(z.object({ run: runShape, inactiveBecause: z.string().nullable() })),
+      },
+      config: { access: "oversee", alsoTakes: ["run"] },
+    },
+    async (request, reply) => {
+      const {
+        sender,
+        runProof: by,
+        params: { id },
+        query,
+      } = request;
+      const look = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
+      const enough = beginWait(front, request, reply, query.wait);
+      const key = entityKey(sender.tenant, "Run", id);
+      const { run, inactiveBecause } = await awaitChange(
+        front,
+        key,
+        enough,
+        look,
+        (seen) => seen.inactiveBecause !== null,
+      );
+      refuseIfRevoked(front, request);
+      return { run: showRun(run), inactiveBecause };
+    },
+  );
+}

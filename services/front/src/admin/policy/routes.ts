@@ -1,0 +1,198 @@
+import { policyInForce, tenantMode } from "@headgate/engine";
+import {
+  listSlips,
+  type Policy,
+  policyJsonSchema,
+  starterPolicy,
+  type Validation,
+  validatePolicy,
+  validateStoredPolicy,
+} from "@headgate/policy";
+import { z } from "zod";
+import { type Api, answers, FLOW_CONTROL, jsonObject, names } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, Refusal } from "../../refusal.ts";
+import type { Sender } from "../../stream/stream.ts";
+import { selftestRunner } from "../selftest/selftest.ts";
+
+const { $schema: _, ...policyInput } = policyJsonSchema;
+
+/** Any JSON gets as far as the policy's own validator, which lists every error. */
+export const policyBody = z.unknown().meta({ ...policyInput, id: "Policy" });
+export const policyShape = z
+  .custom<Policy>()
+  .meta({ type: "object", description: "A policy with its defaults filled in" });
+
+export const savedShape = z.object({
+  tenant_id: z.string(),
+  version: z.int(),
+  policy: policyShape,
+  warnings: names,
+  note: z.string(),
+});
+
+export const precondition = z.object({
+  if_version: z
+    .preprocess((text) => (/^\d+$/.test(String(text)) ? Number(text) : text), z.int().min(0))
+    .optional()
+    .describe("409 unless this version is in force: 0 before the first save"),
+});
+
+export const slipsShape = names
+  .optional()
+  .describe("Typing slips that were accepted when it was saved. It cannot be saved again until they are mended.");
+
+type Checked = { readonly policy: Policy; readonly warnings: readonly string[] };
+
+function orRefused(result: Validation): Checked {
+  if (!result.valid) throw new Refusal(422, { message: "invalid flow policy", errors: result.errors });
+  return result;
+}
+
+/** A policy of this length or more is validated on a worker thread. */
+const THREAD_POLICY_CHARS = 32 * 1024;
+
+async function validate({ threads }: Front, { tenant }: Sender, input: unknown): Promise<Validation> {
+  const json = JSON.stringify(input ?? null);
+  if (json.length < THREAD_POLICY_CHARS) return validatePolicy(input);
+  return threads.run("validateLargePolicy", json, { tenant, bytes: json.length });
+}
+
+export async function validOrRefused(front: Front, sender: Sender, input: unknown): Promise<Checked> {
+  return orRefused(await validate(front, sender, input));
+}
+
+/** Nobody is typing this policy, and a rollback may be urgent, so its slips are only warnings. */
+export function storedOrRefused(document: string | null): Checked {
+  const { policy, warnings } = orRefused(validateStoredPolicy(JSON.parse(document ?? "null")));
+  return { policy, warnings: [...listSlips(policy), ...warnings] };
+}
+
+export function showSlips(policy: Policy | null): { slips?: string[] } {
+  const slips = policy ? listSlips(policy) : [];
+  return slips.length > 0 ? { slips } : {};
+}
+
+export async function savePolicy(
+  { stream }: Front,
+  sender: Sender,
+  { policy, warnings }: Checked,
+  restoredFrom: number | null,
+  ifVersion: number | null,
+): Promise<z.infer<typeof savedShape>> {
+  const replaced = accepted(
+    await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom, ifVersion }),
+  );
+  return { tenant_id: sender.tenant, version: replaced.policyVersion + 1, policy, warnings, note: noteOn(policy) };
+}
+
+export function noteOn({ enabled, mode }: Policy): string {
+  if (!enabled) return "Saved. It is disabled, so it judges no call.";
+  return mode === "monitor"
+    ? "Saved in monitor mode: it reports, and blocks nothing."
+    : "Saved. It holds from the next call.";
+}
+
+export function policyRoutes(api: Api, front: Front): void {
+  const current = z.object({
+    tenant_id: z.string(),
+    configured: z.boolean(),
+    enforced: z.boolean().describe("True in monitor mode too"),
+    globally_disabled: z.boolean(),
+    version: z.int().describe("0 until the first save"),
+    policy: policyShape.nullable(),
+    errors: names.optional().describe("Why the stored policy cannot be read"),
+    slips: slipsShape,
+  });
+  api.get(
+    `${FLOW_CONTROL}/policy`,
+    { schema: { summary: "The saved policy", response: answers(current) }, config: { access: "any key" } },
+    async ({ sender }) => {
+      const { version, saved, active, errors } = policyInForce(front.stream.control.of(sender.tenant));
+      const { flowControlOff } = front.settings;
+      return {
+        tenant_id: sender.tenant,
+        configured: saved !== null || errors.length > 0,
+        enforced: active !== null && !flowControlOff,
+        globally_disabled: flowControlOff,
+        version,
+        policy: saved,
+        ...(errors.length > 0 && { errors }),
+        ...showSlips(saved),
+      };
+    },
+  );
+
+  api.put(
+    `${FLOW_CONTROL}/policy`,
+    {
+      schema: { summary: "Save a policy", querystring: precondition, body: policyBody, response: answers(savedShape) },
+      config: { access: "write" },
+    },
+    async ({ sender, body, query }) =>
+      savePolicy(front, sender, await validOrRefused(front, sender, body), null, query.if_version ?? null),
+  );
+
+  const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
+  api.delete(
+    `${FLOW_CONTROL}/policy`,
+    {
+      schema: { summary: "Remove the policy", querystring: precondition, response: answers(deleted) },
+      config: { access: "write" },
+    },
+    async ({ sender, query: { if_version: ifVersion = null } }) => {
+      const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted", ifVersion }));
+      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+    },
+  );
+
+  const validation = z.object({ valid: z.boolean(), errors: names, warnings: names, policy: policyShape.nullable() });
+  api.post(
+    `${FLOW_CONTROL}/validate`,
+    {
+      schema: { summary: "Validate a policy without saving it", body: policyBody, response: answers(validation) },
+      config: { access: "any key" },
+    },
+    async ({ sender, body }) => ({ errors: [], warnings: [], policy: null, ...(await validate(front, sender, body)) }),
+  );
+
+  api.get(
+    `${FLOW_CONTROL}/template`,
+    {
+      schema: { summary: "The starter policy", response: answers(z.object({ policy: jsonObject })) },
+      config: { access: "any key" },
+    },
+    async () => ({ policy: starterPolicy }),
+  );
+
+  const runSelftest = selftestRunner(api, front);
+  const check = z.object({ claim: z.string(), failure: z.string().nullable().describe("What was seen in its place") });
+  api.post(
+    `${FLOW_CONTROL}/selftest`,
+    {
+      schema: {
+        summary: "Check blocking and approvals, without touching this tenant's policy",
+        response: answers(z.object({ passed: z.boolean(), checks: z.array(check) })),
+      },
+      config: { access: "admin" },
+    },
+    async ({ sender }) => {
+      if (front.settings.flowControlOff)
+        throw new Refusal(409, "This server runs with SHIELD_XFLOW off, so it judges no flow");
+      if (tenantMode(front.stream.control.of(sender.tenant)) === "monitor") {
+        throw new Refusal(409, "This tenant is in monitor mode, so it blocks nothing");
+      }
+      // This also shows that the tenant's own partition is being decided, as the test's may be another.
+      accepted(
+        await front.stream.submit(sender, {
+          kind: "ActionTaken",
+          action: "selftest.run",
+          target: sender.tenant,
+          detail: "",
+        }),
+      );
+      const checks = (await runSelftest()).map(([claim, failure]) => ({ claim, failure }));
+      return { passed: checks.every(({ failure }) => failure === null), checks };
+    },
+  );
+}

@@ -1,0 +1,91 @@
+import { policySlot, stateLimits } from "@headgate/engine";
+import type { Policy } from "@headgate/policy";
+import type { StateOf } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, FLOW_CONTROL, page, pageOf, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { Refusal } from "../../refusal.ts";
+import { policyShape, precondition, savedShape, savePolicy, showSlips, slipsShape, storedOrRefused } from "./routes.ts";
+
+const VERSIONS = `${FLOW_CONTROL}/policy/versions`;
+
+const versionShape = z.object({
+  version: z.int(),
+  deleted: z.boolean().describe("True if this version is the policy's removal"),
+  restored_from: z.int().nullable(),
+  saved_at: epochSeconds,
+  key_id: z.string().nullable(),
+  key_name: z.string().nullable().describe("That of the key, or of the person who was signed in"),
+});
+
+export function policyVersionRoutes(api: Api, front: Front): void {
+  const { control } = front.stream;
+
+  function showVersion(tenant: string, stored: StateOf<"PolicyVersion">): z.infer<typeof versionShape> {
+    const { version, document, restoredFrom, savedAtMs, keyId } = stored;
+    return {
+      version,
+      deleted: document === null,
+      restored_from: restoredFrom,
+      saved_at: seconds(savedAtMs),
+      key_id: keyId,
+      key_name: keyId === null ? null : (control.of(tenant).read("ApiKey", keyId)?.key.name ?? null),
+    };
+  }
+
+  function find(tenant: string, version: number): StateOf<"PolicyVersion"> {
+    const stored = control.of(tenant).read("PolicyVersion", policySlot(version));
+    if (stored?.version === version) return stored;
+    throw new Refusal(
+      404,
+      `Policy version ${version} not found. The latest ${stateLimits.policyVersionsKept} are kept.`,
+    );
+  }
+
+  const listing = z.object({ tenant_id: z.string(), versions: z.array(versionShape), next: z.int().nullable() });
+  api.get(
+    VERSIONS,
+    {
+      schema: { summary: "The policy's versions, newest first", querystring: page, response: answers(listing) },
+      config: { access: "any key" },
+    },
+    async ({ sender, query }) => {
+      // The current version is stored twice.
+      const distinct = new Map(control.list(sender.tenant, "PolicyVersion").map((stored) => [stored.version, stored]));
+      const { shown, next } = pageOf([...distinct.values()], ({ version }) => version, query);
+      return { tenant_id: sender.tenant, versions: shown.map((stored) => showVersion(sender.tenant, stored)), next };
+    },
+  );
+
+  const params = z.object({ version: z.coerce.number().int().min(1) });
+  const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable(), slips: slipsShape });
+  api.get(
+    `${VERSIONS}/:version`,
+    { schema: { summary: "One version of the policy", params, response: answers(one) }, config: { access: "any key" } },
+    async ({ sender, params: { version } }) => {
+      const stored = find(sender.tenant, version);
+      const policy: Policy | null = JSON.parse(stored.document ?? "null");
+      return { tenant_id: sender.tenant, ...showVersion(sender.tenant, stored), policy, ...showSlips(policy) };
+    },
+  );
+
+  const body = z.object({ version: z.int().min(1) });
+  api.post(
+    `${FLOW_CONTROL}/policy/rollback`,
+    {
+      schema: {
+        summary: "Save an earlier version again, as a new one",
+        querystring: precondition,
+        body,
+        response: answers(savedShape),
+      },
+      config: { access: "write" },
+    },
+    async ({ sender, body: { version }, query }) => {
+      const { document } = find(sender.tenant, version);
+      if (document === null)
+        throw new Refusal(409, `Version ${version} removed the policy. To do that again, DELETE it.`);
+      return savePolicy(front, sender, storedOrRefused(document), version, query.if_version ?? null);
+    },
+  );
+}

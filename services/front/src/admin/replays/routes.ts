@@ -1,0 +1,111 @@
+import { randomUUID } from "node:crypto";
+import { reportShape } from "@headgate/replay";
+import { type QueryOf, REPLAY_STATUSES, type ReplayJob } from "@headgate/schemas";
+import { z } from "zod";
+import {
+  type Api,
+  answers,
+  epochSeconds,
+  FLOW_CONTROL,
+  name,
+  optionalSeconds,
+  seconds,
+  text,
+} from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { policyBody, validOrRefused } from "../policy/routes.ts";
+import { enforce, isInOrder, OUT_OF_ORDER, reportIn, windowInBody } from "./schemas.ts";
+
+const REPLAYS = `${FLOW_CONTROL}/replays`;
+
+const jobShape = z.object({
+  id: z.string(),
+  status: z.enum(REPLAY_STATUSES),
+  progress: z.number().describe("From 0 to 1. It falls back if the replay has to begin earlier."),
+  created_at: epochSeconds,
+  ended_at: epochSeconds.nullable(),
+  error: z.string().nullable(),
+});
+const oneJob = answers(jobShape.extend({ report: reportShape.nullable().describe("Once it is done") }));
+
+// Strict, as a misspelt `policy` would replay the recorded policies and report that nothing changes.
+const body = z
+  .strictObject({
+    policy: policyBody.optional().describe("The candidate. Without one, the policies that were in force."),
+    baseline: policyBody.optional().describe("What to compare with. Without one, the recorded answers."),
+    enforce,
+    ...windowInBody,
+    agent: name.nullish(),
+    session: text(limits.sessionCharsMax).min(1).nullish(),
+  })
+  .refine(isInOrder, OUT_OF_ORDER);
+const params = z.object({ id: name });
+
+function showJob(job: ReplayJob): z.infer<typeof jobShape> {
+  const { id, status, decisionsRead, decisionsToRead, error } = job;
+  const progress = status === "done" ? 1 : decisionsRead / Math.max(1, decisionsToRead);
+  return {
+    id,
+    status,
+    progress,
+    created_at: seconds(job.createdAtMs),
+    ended_at: optionalSeconds(job.endedAtMs),
+    error,
+  };
+}
+
+export function replayRoutes(api: Api, front: Front): void {
+  const config = { access: "admin" } as const;
+
+  async function askForJob(tenant: string, query: QueryOf<"StartReplay" | "ShowReplays" | "CancelReplay">) {
+    const { jobs, report } = await ask(front, tenant, query, "ReplaysFound", "Replay");
+    const [job] = jobs;
+    if (!job) throw new Error("the replay service found a job, and gave none");
+    return { ...showJob(job), report: report && (await reportIn(front, tenant, report)) };
+  }
+
+  api.post(
+    REPLAYS,
+    { schema: { summary: "Start a replay of the history so far", body, response: oneJob }, config },
+    async ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
+      const documentOf = async (input: unknown) =>
+        input === undefined || input === null
+          ? null
+          : JSON.stringify((await validOrRefused(front, sender, input)).policy);
+      const order = {
+        policy: await documentOf(policy),
+        baseline: await documentOf(baseline),
+        isEnforced: enforce,
+        sinceMs: since ?? null,
+        untilMs: until ?? null,
+        agent: agent ?? null,
+        session: session ?? null,
+      };
+      return askForJob(sender.tenant, { kind: "StartReplay", id: randomUUID(), order });
+    },
+  );
+
+  const listing = z.object({ tenant_id: z.string(), replays: z.array(jobShape) });
+  api.get(
+    REPLAYS,
+    { schema: { summary: "The latest replays, newest first", response: answers(listing) }, config },
+    async ({ sender: { tenant } }) => {
+      const { jobs } = await ask(front, tenant, { kind: "ShowReplays", id: null }, "ReplaysFound");
+      return { tenant_id: tenant, replays: jobs.map(showJob) };
+    },
+  );
+
+  api.get(
+    `${REPLAYS}/:id`,
+    { schema: { summary: "A replay's progress, or its report", params, response: oneJob }, config },
+    ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "ShowReplays", id }),
+  );
+
+  api.post(
+    `${REPLAYS}/:id/cancel`,
+    { schema: { summary: "Cancel a replay, unless it has ended", params, response: oneJob }, config },
+    ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "CancelReplay", id }),
+  );
+}

@@ -1,0 +1,121 @@
+import { reportShape } from "@headgate/replay";
+import type { Decision, StateOf } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { accepted, Refusal } from "../../refusal.ts";
+import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "../policy/routes.ts";
+import { enforce, reportIn } from "./schemas.ts";
+
+const SHADOW = `${FLOW_CONTROL}/shadow`;
+
+const shadowId = z.int().min(1).describe("A new one each time that a shadow is set");
+const shadowShape = z.object({
+  tenant_id: z.string(),
+  id: shadowId,
+  set_at: epochSeconds,
+  enforce: z.boolean(),
+  policy_version: z.int().describe("That of the policy in force when it was set"),
+  policy: policyShape,
+});
+
+function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowShape> {
+  const { sequence, setAtMs, isEnforced, policyVersion, document } = shadow;
+  return {
+    tenant_id: tenant,
+    id: sequence,
+    set_at: seconds(setAtMs),
+    enforce: isEnforced,
+    policy_version: policyVersion,
+    policy: JSON.parse(document),
+  };
+}
+
+function policySavedBy({ changes }: Decision): StateOf<"PolicyVersion"> {
+  for (const { change } of changes) {
+    if (change.kind === "Replaced" && change.state.kind === "PolicyVersion") return change.state;
+  }
+  throw new Error("a promotion saved no policy");
+}
+
+export function shadowRoutes(api: Api, front: Front): void {
+  const { stream } = front;
+  const config = { access: "admin" } as const;
+
+  api.put(
+    SHADOW,
+    {
+      schema: {
+        summary: "Try a policy on the calls from now on, without letting it answer any",
+        body: z.strictObject({ policy: policyBody, enforce }),
+        response: answers(shadowShape.extend({ warnings: names })),
+      },
+      config,
+    },
+    async ({ sender, body }) => {
+      const { policy, warnings } = await validOrRefused(front, sender, body.policy);
+      const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
+      const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
+      const { sequence, atMs: setAtMs, policyVersion } = decision;
+      return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs, policyVersion }), warnings };
+    },
+  );
+
+  const reported = shadowShape.extend({
+    caught_up: z.boolean().describe("False while the report lacks calls that were answered before this request"),
+    report: reportShape,
+  });
+  api.get(
+    SHADOW,
+    { schema: { summary: "The shadow policy, and its report so far", response: answers(reported) }, config },
+    async ({ sender: { tenant } }) => {
+      const shadow = stream.control.of(tenant).read("Shadow");
+      if (!shadow) throw new Refusal(404, "There is no shadow policy");
+      const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
+      if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
+      if (!found.report) throw new Refusal(503, `The shadow policy failed, and is starting again: ${found.error}`);
+      const report = await reportIn(front, tenant, found.report);
+      return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
+    },
+  );
+
+  const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
+  api.delete(
+    SHADOW,
+    { schema: { summary: "Remove the shadow policy", response: answers(deleted) }, config },
+    async ({ sender }) => {
+      const { outcome } = accepted(
+        await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }),
+      );
+      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+    },
+  );
+
+  api.post(
+    `${SHADOW}/promote`,
+    {
+      schema: {
+        summary: "Save the shadow as the policy, and remove the shadow",
+        body: z
+          .strictObject({
+            id: shadowId.nullish().describe("Refuses with 409 if the shadow is another"),
+            force: z
+              .boolean()
+              .optional()
+              .describe("Without it, 409 if the policy has changed since the shadow was set"),
+          })
+          .optional(),
+        response: answers(savedShape),
+      },
+      config,
+    },
+    async ({ sender, body }) => {
+      const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
+      const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
+      const { version, document } = policySavedBy(decision);
+      const { policy, warnings } = storedOrRefused(document);
+      return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
+    },
+  );
+}

@@ -1,0 +1,145 @@
+import { openSignIns } from "@headgate/engine";
+import type { EventBody } from "@headgate/schemas";
+import type { FastifyReply } from "fastify";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, Refusal } from "../../refusal.ts";
+import type { Sender } from "../../stream/stream.ts";
+import {
+  type Browser,
+  browserWith,
+  csrfTokenOf,
+  findBrowser,
+  newTicket,
+  refuseOtherSites,
+  SIGN_IN_ENDED,
+  ticketIn,
+} from "./browsers.ts";
+import { setCookie } from "./cookies.ts";
+
+const SIGN_IN = "/v1/auth/sign-in";
+const SIGN_INS = "/v1/tenant/me/sign-ins";
+
+const who = {
+  key_id: z.string(),
+  name: z.string(),
+  role: z.enum(["admin", "approver"]),
+  via: z.enum(["key", "provider"]),
+};
+
+const signInShape = z
+  .object({
+    tenant_id: z.string(),
+    tenant_name: z.string(),
+    ...who,
+    expires_at: epochSeconds,
+    csrf_token: z.string().describe("For X-CSRF-Token, on every request but a GET"),
+  })
+  .meta({ id: "SignIn" });
+
+export const signedInShape = z.object({ sign_in: signInShape });
+
+function showWho({ id, name, scope, isPerson }: Browser["key"]): z.infer<z.ZodObject<typeof who>> {
+  return { key_id: id, name, role: scope === "admin" ? "admin" : "approver", via: isPerson ? "provider" : "key" };
+}
+
+function show(front: Front, browser: Browser): z.infer<typeof signInShape> {
+  const { tenant, key, signIn } = browser;
+  return {
+    tenant_id: tenant,
+    tenant_name: front.stream.control.of(tenant).read("Tenant")?.name ?? tenant,
+    ...showWho(key),
+    expires_at: seconds(signIn.expiresAtMs),
+    csrf_token: csrfTokenOf(front, browser),
+  };
+}
+
+/** Records the sign-in of the sender's key, and gives the browser its cookie. */
+export async function signIn(
+  front: Front,
+  reply: FastifyReply,
+  sender: Sender & { readonly keyId: string },
+  eventOf: (proof: { readonly digest: string; readonly ttlMs: number }) => EventBody,
+): Promise<z.infer<typeof signedInShape>> {
+  const { cookie, ticket } = newTicket(front, sender.tenant, sender.keyId);
+  const ttlMs = front.settings.signInTtlMs;
+  accepted(await front.stream.submit(sender, eventOf({ digest: ticket.digest, ttlMs })));
+  const browser = browserWith(front, ticket);
+  if (!browser) throw new Refusal(401, SIGN_IN_ENDED);
+  setCookie(front.settings, reply.header("cache-control", "no-store"), "headgate", cookie, ttlMs);
+  return { sign_in: show(front, browser) };
+}
+
+export function signInRoutes(api: Api, front: Front): void {
+  const { stream, settings } = front;
+
+  // The key comes in a header, which another site's form cannot send. So it cannot sign a browser in as itself.
+  api.post(
+    SIGN_IN,
+    {
+      schema: { summary: "Sign a browser in with a key", response: answers(signedInShape) },
+      config: { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
+    },
+    ({ sender, apiKey }, reply) =>
+      signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
+  );
+
+  const current = answers(z.object({ sign_in: signInShape.nullable() }));
+  api.get(
+    SIGN_IN,
+    { schema: { summary: "Who this browser is signed in as", response: current }, config: { access: "public" } },
+    async (request, reply) => {
+      refuseOtherSites(request);
+      const ticket = ticketIn(front, request);
+      const browser = ticket && (await findBrowser(front, ticket));
+      reply.header("cache-control", "no-store");
+      return { sign_in: browser && show(front, browser) };
+    },
+  );
+
+  const ended = answers(z.object({ ended: z.boolean() }));
+  async function end(sender: Sender, keyId: string, digest: string | null) {
+    const { outcome } = accepted(await stream.submit(sender, { kind: "SignInsEnded", keyId, digest }));
+    return { ended: outcome.kind === "ActionAudited" };
+  }
+
+  api.delete(
+    SIGN_IN,
+    {
+      schema: { summary: "Sign this browser out", response: ended },
+      config: { access: "console", takesSignIn: "anybody's" },
+    },
+    async ({ sender, ticket }, reply) => {
+      const answer = ticket ? await end(sender, ticket.keyId, ticket.digest) : { ended: false };
+      setCookie(settings, reply, "headgate");
+      return answer;
+    },
+  );
+
+  const config = { access: "admin" } as const;
+  const entry = z.object({ ...who, browsers: z.int(), signed_in_at: epochSeconds, expires_at: epochSeconds });
+  const listing = answers(z.object({ tenant_id: z.string(), sign_ins: z.array(entry) }));
+  api.get(
+    SIGN_INS,
+    { schema: { summary: "The keys and people that are signed in, the latest first", response: listing }, config },
+    async ({ sender: { tenant } }) => {
+      const state = stream.control.of(tenant);
+      const entries = stream.control.list(tenant, "SignIns").flatMap(({ keyId }) => {
+        const [open, key] = [openSignIns(state, keyId), state.read("ApiKey", keyId)?.key];
+        const last = open.at(-1);
+        if (!last || !key) return [];
+        const times = { signed_in_at: seconds(last.atMs), expires_at: seconds(last.expiresAtMs) };
+        return { ...showWho(key), browsers: open.length, ...times };
+      });
+      return { tenant_id: tenant, sign_ins: entries.sort((a, b) => b.signed_in_at - a.signed_in_at) };
+    },
+  );
+
+  const params = z.object({ key_id: name });
+  api.delete(
+    `${SIGN_INS}/:key_id`,
+    { schema: { summary: "Sign a key or a person out of every browser", params, response: ended }, config },
+    ({ sender, params }) => end(sender, params.key_id, null),
+  );
+}

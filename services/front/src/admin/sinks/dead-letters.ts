@@ -1,0 +1,61 @@
+import { auditEvent } from "@headgate/audit";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, name, page, seconds } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { accepted, Refusal } from "../../refusal.ts";
+import { findSink } from "./routes.ts";
+import { sinkParams as params, SINKS } from "./schemas.ts";
+
+const LETTERS = `${SINKS}/:id/dead-letters`;
+const config = { access: "admin" } as const;
+
+const letter = z.object({ event: auditEvent, reason: z.string(), rejected_at: epochSeconds, resending: z.boolean() });
+const listing = {
+  summary: "The events that a sink's receiver would not take, oldest first",
+  params,
+  querystring: z.object({ limit: page.shape.limit, skip: z.coerce.number().int().min(0).default(0) }),
+  response: answers(z.object({ dead_letters: z.array(letter), total: z.int() })),
+};
+
+const choice = z.strictObject({ event_ids: z.array(name).max(limits.pageMax).optional().describe("By default all") });
+const SETTLEMENTS = [
+  { verb: "resend", summary: "Send dead letters again. Each stays listed until it is delivered." },
+  { verb: "discard", summary: "Give dead letters up" },
+] as const;
+
+export function deadLetterRoutes(api: Api, front: Front): void {
+  api.get(LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
+    findSink(front, tenant, id);
+    const { letters, total } = await ask(
+      front,
+      tenant,
+      { kind: "ListLetters", id, ...query },
+      "LettersFound",
+      `Sink '${id}'`,
+    );
+    const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
+      // An event that an earlier version stored has no `supersedes`.
+      event: { supersedes: null, ...JSON.parse(eventJson) },
+      reason,
+      rejected_at: seconds(rejectedAtMs),
+      resending: isDue,
+    }));
+    return { dead_letters, total };
+  });
+
+  for (const { verb, summary } of SETTLEMENTS) {
+    const schema = { summary, params, body: choice, response: answers(z.object({ count: z.int() })) };
+    api.post(`${LETTERS}/${verb}`, { schema, config }, async ({ sender, params: { id }, body }) => {
+      const resends = verb === "resend";
+      if (!findSink(front, sender.tenant, id).terms.isEnabled && resends)
+        throw new Refusal(409, `Sink '${id}' is disabled`);
+      const eventIds = body.event_ids ?? null;
+      const detail = eventIds ? `${eventIds.length} of its dead letters` : "all its dead letters";
+      accepted(await front.stream.submit(sender, { kind: "ActionTaken", action: `sink.${verb}`, target: id, detail }));
+      const query = { kind: "SettleLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
+      return { count: (await ask(front, sender.tenant, query, "LettersSettled", `Sink '${id}'`)).count };
+    });
+  }
+}

@@ -1,0 +1,124 @@
+import { DEFAULT_SLACK_FILTER, newSinkFilter, overreach } from "@headgate/audit";
+import type { Sink } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { ask } from "../../queries.ts";
+import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import {
+  newSink,
+  sinkParams as params,
+  SINKS,
+  showDelivery,
+  showSink,
+  sinkShape,
+  sinkWithDelivery,
+} from "./schemas.ts";
+
+const config = { access: "admin" } as const;
+
+export function findSink({ stream }: Front, tenant: string, id: string): Sink {
+  const sink = stream.control.of(tenant).read("Sink", id);
+  if (!sink) throw new Refusal(404, `Sink '${id}' not found`);
+  return sink;
+}
+
+export function sinkRoutes(api: Api, front: Front): void {
+  const { stream, sealer, settings: server } = front;
+
+  /** Sinks can be seen, and so mended, while their service is down. */
+  async function describer(tenant: string) {
+    const reply = await stream.queries.ask(tenant, { kind: "ShowSinks" }, server.decisionTimeoutMs);
+    return (sink: Sink) => {
+      const standing = reply?.kind === "SinksFound" && reply.standings.find(({ id }) => id === sink.id);
+      return { ...showSink(front, tenant, sink), delivery: standing ? showDelivery(sink, standing) : null };
+    };
+  }
+
+  const listing = answers(z.object({ tenant_id: z.string(), sinks: z.array(sinkWithDelivery) }));
+  api.get(
+    SINKS,
+    { schema: { summary: "Where audit events go, and how each sink is doing", response: listing }, config },
+    async ({ sender: { tenant } }) => {
+      const sinks = stream.control.list(tenant, "Sink").sort((a, b) => (a.id < b.id ? -1 : 1));
+      return { tenant_id: tenant, sinks: sinks.map(await describer(tenant)) };
+    },
+  );
+
+  api.get(
+    `${SINKS}/:id`,
+    { schema: { summary: "One sink", params, response: answers(z.object({ sink: sinkWithDelivery })) }, config },
+    async ({ sender: { tenant }, params: { id } }) => {
+      const sink = findSink(front, tenant, id);
+      return { sink: (await describer(tenant))(sink) };
+    },
+  );
+
+  const saved = answers(z.object({ status: z.enum(["created", "updated"]), sink: sinkShape }));
+  api.put(
+    `${SINKS}/:id`,
+    { schema: { summary: "Add a sink, or replace its settings", params, body: newSink, response: saved }, config },
+    async ({ sender, params: { id }, body: { settings, filter, enabled, since } }) => {
+      const { tenant } = sender;
+      const fault = overreach(settings, server);
+      if (fault) throw unprocessable({ loc: ["body", "settings", fault.field], msg: fault.reason, type: "custom" });
+      const terms = {
+        type: settings.type,
+        place: settings.type === "file" ? settings.file : new URL(settings.url).host,
+        settings: sealer.seal(tenant, Buffer.from(JSON.stringify(settings))),
+        filterJson: JSON.stringify(filter ?? (settings.type === "slack" ? DEFAULT_SLACK_FILTER : {})),
+        isEnabled: enabled,
+      };
+      const reply = await stream.submit(sender, { kind: "SinkSet", id, terms, sinceMs: since ?? null });
+      const status = outcomeOf(reply, "ActionAudited").entry.action === "sink.create" ? "created" : "updated";
+      return { status, sink: showSink(front, tenant, findSink(front, tenant, id)) } as const;
+    },
+  );
+
+  const adjustment = z.strictObject({ filter: newSinkFilter.optional(), enabled: z.boolean().optional() });
+  api.patch(
+    `${SINKS}/:id`,
+    {
+      schema: {
+        summary: "Change a sink's filter, or switch it, with no need of its secrets",
+        params,
+        body: adjustment,
+        response: saved,
+      },
+      config,
+    },
+    async ({ sender, params: { id }, body: { filter, enabled } }) => {
+      const filterJson = filter ? JSON.stringify(filter) : null;
+      accepted(await stream.submit(sender, { kind: "SinkAdjusted", id, filterJson, isEnabled: enabled ?? null }));
+      return { status: "updated", sink: showSink(front, sender.tenant, findSink(front, sender.tenant, id)) } as const;
+    },
+  );
+
+  const removed = answers(z.object({ status: z.literal("deleted"), id: z.string() }));
+  api.delete(
+    `${SINKS}/:id`,
+    { schema: { summary: "Remove a sink, with its backlog and its dead letters", params, response: removed }, config },
+    async ({ sender, params: { id } }) => {
+      accepted(await stream.submit(sender, { kind: "SinkSet", id, terms: null, sinceMs: null }));
+      return { status: "deleted", id } as const;
+    },
+  );
+
+  const tested = answers(z.object({ delivered: z.boolean(), event_id: z.string(), error: z.string().nullable() }));
+  api.post(
+    `${SINKS}/:id/test`,
+    { schema: { summary: "Send a test event", params, response: tested }, config },
+    async ({ sender, params: { id } }) => {
+      findSink(front, sender.tenant, id);
+      accepted(await stream.submit(sender, { kind: "ActionTaken", action: "sink.test", target: id, detail: "" }));
+      const { eventId, error } = await ask(
+        front,
+        sender.tenant,
+        { kind: "TestSink", id },
+        "SinkTested",
+        `Sink '${id}'`,
+      );
+      return { delivered: error === null, event_id: eventId, error };
+    },
+  );
+}

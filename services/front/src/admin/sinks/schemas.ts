@@ -1,0 +1,107 @@
+/** A sink as the API takes it and shows it. */
+import {
+  addressesOf,
+  newSinkFilter,
+  SECRET_FIELDS,
+  type SinkSettings,
+  sinkFilter,
+  sinkSettings,
+} from "@headgate/audit";
+import type { Sink, SinkStanding } from "@headgate/schemas";
+import { z } from "zod";
+import { epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { windowInBody } from "../replays/schemas.ts";
+
+export const SINKS = "/v1/tenant/me/sinks";
+const HIDDEN = "***";
+
+export const sinkParams = z.object({
+  id: z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be 1 to 64 letters, digits or _ . -"),
+});
+
+export const newSink = z
+  .strictObject({
+    settings: sinkSettings,
+    filter: newSinkFilter.nullish().describe("By default all events, and for Slack the requests for approval"),
+    enabled: z.boolean().default(true),
+    since: windowInBody.since.describe("Starts the sink anew, from this time in the history"),
+  })
+  .superRefine(({ settings }, context) => {
+    for (const [field, value] of Object.entries(settings)) {
+      if (typeof value !== "string" || !value.endsWith(HIDDEN)) continue;
+      context.addIssue({ code: "custom", path: ["settings", field], message: `give the real value, not ${HIDDEN}` });
+    }
+  });
+
+export const sinkShape = z
+  .object({
+    id: z.string(),
+    type: z.string(),
+    settings: z.record(z.string(), z.unknown()).nullable().describe("Secrets are hidden. Null if its key is gone."),
+    filter: sinkFilter,
+    enabled: z.boolean(),
+    since: epochSeconds,
+    updated_at: epochSeconds,
+  })
+  .meta({ id: "Sink" });
+
+export const sinkWithDelivery = sinkShape.extend({
+  delivery: z
+    .object({
+      status: z.enum(["ok", "failing", "disabled"]),
+      error: z.string().nullable(),
+      pending_since: epochSeconds.nullable().describe("The time of the oldest event that waits"),
+      delivered_at: epochSeconds.nullable().describe("The latest delivery since the service or the sink started"),
+      dead_letters: z.int(),
+    })
+    .nullable()
+    .describe("Null if the sinks service did not answer"),
+});
+
+export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer<typeof sinkShape> {
+  const { id, terms, startsAtMs, updatedAtMs } = sink;
+  let settings: SinkSettings | null = null;
+  try {
+    settings = JSON.parse(sealer.open(tenant, terms.settings).toString());
+  } catch {
+    // It must still be listed, so that it can be saved again or removed.
+  }
+  return {
+    id,
+    type: terms.type,
+    settings: settings && withoutSecrets(settings),
+    filter: JSON.parse(terms.filterJson),
+    enabled: terms.isEnabled,
+    since: seconds(startsAtMs),
+    updated_at: seconds(updatedAtMs),
+  };
+}
+
+function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
+  // A hook's path is often its secret, and any URL may carry one in its query.
+  const isHook = settings.type === "slack" || settings.type === "webhook";
+  const urls = addressesOf(settings).map(([field, url]) => {
+    const start = `${url.protocol}//${url.host}`;
+    return [field, isHook ? `${start}/${HIDDEN}` : url.href.replace(/[?#].*/s, `?${HIDDEN}`)];
+  });
+  const secrets = SECRET_FIELDS.filter((field) => field in settings).map((field) => [field, HIDDEN]);
+  return { ...settings, ...Object.fromEntries([...urls, ...secrets]) };
+}
+
+/** Such a sink has nothing waiting, so it would otherwise seem to be up to date. */
+function slipInStoredFilter(filterJson: string): string | null {
+  const [slip] = newSinkFilter.safeParse(JSON.parse(filterJson)).error?.issues ?? [];
+  return slip ? `${["filter", ...slip.path].join(".")}: ${slip.message}` : null;
+}
+
+export function showDelivery({ terms }: Sink, standing: SinkStanding): z.infer<typeof sinkWithDelivery>["delivery"] {
+  const error = standing.error ?? slipInStoredFilter(terms.filterJson);
+  return {
+    status: !terms.isEnabled ? "disabled" : error === null ? "ok" : "failing",
+    error,
+    pending_since: optionalSeconds(standing.pendingSinceMs),
+    delivered_at: optionalSeconds(standing.deliveredAtMs),
+    dead_letters: standing.letters,
+  };
+}

@@ -1,0 +1,139 @@
+import { once } from "node:events";
+import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine";
+import { readDecisions, tenantPartition } from "@headgate/event-store";
+import { type QueryBody, type ReplyBody, VIEW_STATES } from "@headgate/schemas";
+import { z } from "zod";
+import { type Api, answers, epochSeconds, optionalSeconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+
+const roundTrip = z.number().nullable().describe("Null if no answer came in time");
+const service = z.object({ answering: z.boolean(), round_trip_ms: roundTrip });
+
+const status = z
+  .object({
+    tenant_id: z.string(),
+    log: z.object({ reachable: z.boolean().describe("If false, nothing else was asked") }),
+    decider: z.object({
+      status: z.enum(["deciding", "overloaded", "down"]),
+      round_trip_ms: roundTrip,
+      backlog_events: z.int().nullable().describe("Of the tenant's partition. Null if it cannot be told."),
+    }),
+    services: z.object({ approvals: service, replay: service, sinks: service }),
+    audit_view: z
+      .object({ status: z.enum(VIEW_STATES), backlog_decisions: z.int().describe("Of the tenant's partition") })
+      .nullable()
+      .describe("Null if the sinks service did not answer"),
+    sinks: z
+      .object({
+        enabled: z.int(),
+        failing: z.int(),
+        pending_since: epochSeconds.nullable().describe("The time of the oldest event that waits for any of them"),
+        dead_letters: z.int(),
+      })
+      .nullable()
+      .describe("Null if the sinks service did not answer"),
+    spool: z.object({
+      degraded_answers: z.int().describe("The tenant's, which wait on this front's disk for the log"),
+    }),
+    outputs: z.object({
+      needed_for: z.array(z.enum(OUTPUT_USES)).describe("The parts of the policy in force that depend on outputs"),
+      never_reported_by: z
+        .array(z.string())
+        .describe("The active agents that have made calls and have never reported an output, if the policy needs any"),
+    }),
+  })
+  .meta({ id: "Status" });
+
+type Status = z.infer<typeof status>;
+type Heard = { readonly reply: ReplyBody | null; readonly service: z.infer<typeof service> };
+
+const SILENT: Heard = { reply: null, service: { answering: false, round_trip_ms: null } };
+const UNDECIDED: Status["decider"] = { status: "down", round_trip_ms: null, backlog_events: null };
+const DECIDER_STATES = { decided: "deciding", overloaded: "overloaded", outage: "down" } as const;
+
+function msSince(startMs: number): number {
+  return Math.round(10 * (performance.now() - startMs)) / 10;
+}
+
+export function statusRoutes(api: Api, { stream, settings }: Front): void {
+  const { topics } = stream;
+  const { log } = topics;
+
+  async function hear(tenant: string, query: QueryBody): Promise<Heard> {
+    const startMs = performance.now();
+    const reply = await stream.queries.ask(tenant, query, settings.decisionTimeoutMs);
+    if (reply === null || reply.kind === "QueryFailed") return SILENT;
+    return { reply, service: { answering: true, round_trip_ms: msSince(startMs) } };
+  }
+
+  /** From the log alone, so that it is known while no decider runs. */
+  async function backlogOf(partition: number, signal: AbortSignal): Promise<number | null> {
+    // In this order, so that what is decided meanwhile is not taken for a backlog.
+    const events = await log.bounds({ topic: "tool-events", partition });
+    const { start, end } = await log.bounds({ topic: "decisions", partition });
+    if (start === end) return events.end - events.start;
+    for await (const { committed } of readDecisions(topics, partition, { from: end - 1, until: end, signal }))
+      for (const { decision } of committed) return Math.max(0, events.end - decision.inputOffset - 1);
+    return null;
+  }
+
+  async function deciderOf(tenant: string): Promise<Status["decider"]> {
+    const partition = tenantPartition(log, tenant);
+    const late = AbortSignal.timeout(settings.decisionTimeoutMs);
+    const backlog = Promise.race([backlogOf(partition, late), once(late, "abort").then(() => null)]).catch(() => null);
+    const startMs = performance.now();
+    const kind = await stream.probe(partition);
+    const round_trip_ms = kind === "decided" ? msSince(startMs) : null;
+    return { status: DECIDER_STATES[kind], round_trip_ms, backlog_events: await backlog };
+  }
+
+  function sinksOf(tenant: string, { reply }: Heard): Status["sinks"] {
+    if (reply?.kind !== "SinksFound") return null;
+    const state = stream.control.of(tenant);
+    const enabled = reply.standings.filter(({ id }) => state.read("Sink", id)?.terms.isEnabled);
+    const waitsMs = enabled.flatMap(({ pendingSinceMs }) => pendingSinceMs ?? []);
+    return {
+      enabled: enabled.length,
+      failing: enabled.filter(({ error }) => error !== null).length,
+      pending_since: optionalSeconds(waitsMs.length > 0 ? Math.min(...waitsMs) : null),
+      dead_letters: reply.standings.reduce((sum, { letters }) => sum + letters, 0),
+    };
+  }
+
+  function viewOf({ reply }: Heard): Status["audit_view"] {
+    if (reply?.kind !== "AuditAnswered" || reply.answer.kind !== "ViewFound") return null;
+    return { status: reply.answer.state, backlog_decisions: reply.answer.backlog };
+  }
+
+  function outputsOf(tenant: string): Status["outputs"] {
+    const { active } = policyInForce(stream.control.of(tenant));
+    const needed_for = active ? outputUsesOf(active) : [];
+    const agents = needed_for.length > 0 ? stream.control.list(tenant, "Agent").filter(reportsNoOutputs) : [];
+    return { needed_for, never_reported_by: agents.map(({ id }) => id).sort() };
+  }
+
+  const schema = { summary: "Health and lag, for this tenant", response: answers(status) };
+  const config = { access: "admin", freshness: "try" } as const;
+  api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isViewFresh }) => {
+    // All of it goes through the log, so to ask without one would only double the wait.
+    const ask = (query: QueryBody) => (isViewFresh ? hear(tenant, query) : SILENT);
+    const [decider, approvals, replay, sinks, view] = await Promise.all([
+      isViewFresh ? deciderOf(tenant) : UNDECIDED,
+      // To be told that there is no such thing is the cheapest answer that these two give.
+      ask({ kind: "ShowRequest", id: "", withArguments: false, withGrant: false }),
+      ask({ kind: "ShowReplays", id: "" }),
+      ask({ kind: "ShowSinks" }),
+      ask({ kind: "ShowView" }),
+    ]);
+    return {
+      tenant_id: tenant,
+      log: { reachable: isViewFresh },
+      decider,
+      services: { approvals: approvals.service, replay: replay.service, sinks: sinks.service },
+      audit_view: viewOf(view),
+      sinks: sinksOf(tenant, sinks),
+      spool: { degraded_answers: stream.spool.eventsOf(tenant) },
+      outputs: outputsOf(tenant),
+    };
+  });
+}

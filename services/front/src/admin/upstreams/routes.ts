@@ -1,0 +1,163 @@
+import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
+import { z } from "zod";
+import { gatewayLimits } from "../../entry/mcp/limits.ts";
+import {
+  type Address,
+  findUpstream,
+  openUpstream,
+  operatorUpstreams,
+  routeName,
+  timeoutSeconds,
+  type Upstream,
+  upstreamHeaders,
+  upstreamUrl,
+} from "../../entry/mcp/upstreams.ts";
+import { type Api, answers } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+
+const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
+const HIDDEN = "***";
+const NO_COMMANDS = "a command can only be set by the operator, in HEADGATE_UPSTREAMS_FILE";
+const params = z.object({ route: routeName });
+
+const upstreamShape = z
+  .object({
+    route: z.string(),
+    transport: z.enum(["http", "sse", "stdio"]),
+    managed_by: z.enum(["tenant", "operator"]),
+    url: z.string().nullable().describe("Its query is hidden. Null for the operator's."),
+    headers: z.record(z.string(), z.literal(HIDDEN)),
+    timeout_seconds: z.int(),
+  })
+  .meta({ id: "Upstream" });
+
+const newUpstream = z.object({
+  transport: z.enum(["http", "sse"], { error: ({ input }) => (input === "stdio" ? NO_COMMANDS : undefined) }).nullish(),
+  command: z.null(NO_COMMANDS).optional(),
+  url: upstreamUrl,
+  headers: upstreamHeaders.nullish().describe("A value of *** keeps the stored one"),
+  timeout_seconds: timeoutSeconds.nullish(),
+});
+
+function hideQuery(url: string): string {
+  return url.replace(/[?#].*/s, `?${HIDDEN}`);
+}
+
+function show(upstream: Upstream): z.infer<typeof upstreamShape> {
+  const { route, transport, timeoutSeconds: timeout_seconds } = upstream;
+  if ("tenants" in upstream || !("url" in upstream))
+    return { route, transport, managed_by: "operator", url: null, headers: {}, timeout_seconds };
+  const headers = Object.fromEntries(Object.keys(upstream.headers).map((name) => [name, HIDDEN] as const));
+  return { route, transport, managed_by: "tenant", url: hideQuery(upstream.url), headers, timeout_seconds };
+}
+
+/** What was shown can be saved again. A secret is kept only for the URL that it was given for, or it could be fetched. */
+function withSecrets(given: Address, earlier: Upstream | undefined): Address {
+  const stored =
+    earlier && "url" in earlier && [earlier.url, hideQuery(earlier.url)].includes(given.url) ? earlier : undefined;
+  function kept(secret: string | undefined, ...loc: string[]): string {
+    if (secret !== undefined) return secret;
+    throw unprocessable({
+      loc: ["body", ...loc],
+      msg: `${HIDDEN} stands for no secret of this URL: give the real value`,
+      type: "custom",
+    });
+  }
+  const storedHeaders = new Map(Object.entries(stored?.headers ?? {}));
+  const headers = Object.entries(given.headers).map(([name, value]) => [
+    name,
+    value === HIDDEN ? kept(storedHeaders.get(name), "headers", name) : value,
+  ]);
+  return {
+    url: given.url.endsWith(`?${HIDDEN}`) ? kept(stored?.url, "url") : given.url,
+    headers: Object.fromEntries(headers),
+  };
+}
+
+export function upstreamRoutes(api: Api, front: Front): void {
+  const { stream, sealer, settings } = front;
+  const config = { access: "admin" } as const;
+
+  function refuseOperators(tenant: string, route: string): void {
+    if (operatorUpstreams(front, tenant).some((each) => each.route === route))
+      throw new Refusal(409, `Route '${route}' is the operator's`);
+  }
+
+  /** One whose sealing key has left the keyring can only be replaced whole. */
+  function earlierOf(tenant: string, route: string): Upstream | undefined {
+    try {
+      return findUpstream(front, tenant, route);
+    } catch {
+      return undefined;
+    }
+  }
+
+  const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamShape) }));
+  api.get(
+    UPSTREAMS,
+    { schema: { summary: "The MCP servers behind the gateway", response: listing }, config },
+    async ({ sender: { tenant } }) => {
+      const own = stream.control
+        .list(tenant, "Upstream")
+        .flatMap(({ route }) => findUpstream(front, tenant, route) ?? []);
+      const byRoute = new Map([...own, ...operatorUpstreams(front, tenant)].map((each) => [each.route, show(each)]));
+      return { tenant_id: tenant, upstreams: [...byRoute.values()].sort((a, b) => (a.route < b.route ? -1 : 1)) };
+    },
+  );
+
+  const one = z.object({ route: z.string(), upstream: upstreamShape });
+  api.get(
+    `${UPSTREAMS}/:route`,
+    { schema: { summary: "One route's server", params, response: answers(one) }, config },
+    async ({ sender, params: { route } }) => {
+      const upstream = findUpstream(front, sender.tenant, route);
+      if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
+      return { route, upstream: show(upstream) };
+    },
+  );
+
+  const saved = answers(one.extend({ status: z.enum(["created", "updated"]) }));
+  api.put(
+    `${UPSTREAMS}/:route`,
+    { schema: { summary: "Put an HTTP server behind a route", params, body: newUpstream, response: saved }, config },
+    async ({ sender, params: { route }, body }) => {
+      const { tenant } = sender;
+      refuseOperators(tenant, route);
+      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, earlierOf(tenant, route));
+      if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
+        throw unprocessable({
+          loc: ["body", "url"],
+          msg: `its host ${whyNotAllowed(new URL(address.url))}`,
+          type: "custom",
+        });
+      }
+      const upstream = {
+        route,
+        transport: body.transport ?? "http",
+        address: sealer.seal(tenant, Buffer.from(JSON.stringify(address))),
+        timeoutSeconds: body.timeout_seconds ?? gatewayLimits.timeoutSecondsDefault,
+      };
+      const { entry } = outcomeOf(
+        await stream.submit(sender, { kind: "UpstreamSet", route, upstream }),
+        "ActionAudited",
+      );
+      return {
+        status: entry.action === "upstream.create" ? "created" : "updated",
+        route,
+        upstream: show(openUpstream(front, tenant, upstream)),
+      } as const;
+    },
+  );
+
+  const removed = answers(z.object({ status: z.literal("deleted"), route: z.string() }));
+  api.delete(
+    `${UPSTREAMS}/:route`,
+    { schema: { summary: "Remove a route", params, response: removed }, config },
+    async ({ sender, params: { route } }) => {
+      refuseOperators(sender.tenant, route);
+      accepted(await stream.submit(sender, { kind: "UpstreamSet", route, upstream: null }));
+      return { status: "deleted", route } as const;
+    },
+  );
+}

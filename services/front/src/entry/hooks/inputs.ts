@@ -1,0 +1,58 @@
+/** What Claude Code sends to a hook. It adds fields from one version to the next, and those are ignored. */
+import { z } from "zod";
+import { jsonObject, name, optionalText, sessionId } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { FailedHook } from "./failures.ts";
+
+const session = { session_id: sessionId.min(1) };
+
+const toolUse = z.object({
+  ...session,
+  cwd: z.string(),
+  tool_name: name,
+  tool_input: jsonObject,
+  tool_use_id: optionalText(limits.nameCharsMax),
+});
+export type HookToolUse = z.infer<typeof toolUse>;
+
+export const promptInput = z.object({
+  ...session,
+  hook_event_name: z.literal("UserPromptSubmit"),
+  prompt: z.string(),
+  source: z.string().nullish(),
+});
+
+/** A skill's inline command comes with an event of its own, and names `Bash` or `PowerShell` as its tool. */
+export const callEvent = z.enum(["PreToolUse", "PreSkillShellCommand"]);
+
+export const callInput = toolUse.extend({ hook_event_name: callEvent });
+
+export const outputInput = toolUse.extend({
+  hook_event_name: z.enum(["PostToolUse", "PostToolUseFailure"]),
+  tool_response: z.unknown().optional(),
+  error: z.string().nullish(),
+});
+export type HookOutput = z.infer<typeof outputInput>;
+
+/** A failure is answered in the form that its event and its tool understand, and may come before the body is read. */
+export const hookQuery = z.object({
+  event: z.string().optional().describe("The body's `hook_event_name`, for the answer to a body that cannot be read"),
+  tool: z.string().optional().describe("The body's `tool_name`, for the same purpose"),
+});
+
+export const outputQuery = hookQuery.extend({
+  shown: z.literal("true").optional().describe("The model has this output already, so it cannot be masked"),
+  transcript: z
+    .literal("followed")
+    .optional()
+    .describe("The caller reports the files that Claude Code shows by itself"),
+});
+export type OutputQuery = z.infer<typeof outputQuery>;
+
+const named = z.object({ hook_event_name: z.string(), tool_name: z.string().optional().catch(undefined) });
+
+/** Neither part need be valid. */
+export function failedHookOf(body: unknown, query: unknown): FailedHook {
+  const sent = named.safeParse(body).data;
+  return sent ? { event: sent.hook_event_name, tool: sent.tool_name } : (hookQuery.safeParse(query).data ?? {});
+}

@@ -1,0 +1,135 @@
+import { setMaxListeners } from "node:events";
+import { toNodeHandler } from "@modelcontextprotocol/node";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { LRUCache } from "lru-cache";
+import { z } from "zod";
+import { errorHandler } from "../../http/errors.ts";
+import { headerOf } from "../../http/headers.ts";
+import type { Api } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { BadCapability, Refusal } from "../../refusal.ts";
+import { type Caller, keyCaller, type RunStanding, registryBar, runCaller, standingOf } from "./callers.ts";
+import { UpstreamFailure } from "./failures.ts";
+import { Gateway } from "./gateway.ts";
+import { arrangeListening } from "./listening.ts";
+import { isJudged } from "./requests.ts";
+import { authInfoFor } from "./server.ts";
+import { reachableUpstream } from "./upstreams.ts";
+
+const RUNS_CACHED_MAX = 10_000;
+const RPC_CODES: Readonly<Record<number, number>> = {
+  400: -32_700,
+  401: -32_001,
+  403: -32_001,
+  404: -32_004,
+  422: -32_600,
+};
+const Message = z.object({ id: z.union([z.string(), z.number()]).optional(), method: z.string() });
+
+const schema = {
+  // MCP has its own specification.
+  hide: true,
+  params: z.object({ route: z.string() }),
+};
+
+export function gatewayRoutes(api: Api, front: Front): void {
+  const gateway = new Gateway(front);
+  api.addHook("onClose", () => gateway.pool.close());
+  /** For calls only. What is taken from it never changes, and the decider checks the run with each call. */
+  const knownRuns = new LRUCache<string, RunStanding>({ max: RUNS_CACHED_MAX });
+
+  /** Nothing else would stop a request that is not judged, so its caller is checked here. */
+  async function callerOf(request: FastifyRequest, isCall: boolean): Promise<Caller> {
+    const { sender, runProof } = request;
+    const run = runProof && ((isCall && knownRuns.get(runProof.digest)) || (await standingOf(front, sender, runProof)));
+    if (run) knownRuns.set(run.proof.digest, run);
+    const caller = run ? runCaller(sender, run) : await keyCaller(front, request);
+    if (isCall || request.method === "DELETE") return caller;
+    if (run?.inactiveBecause) throw new BadCapability(run.inactiveBecause);
+    const bar = registryBar(front, caller, null);
+    if (bar !== null) throw new Refusal(403, bar);
+    return caller;
+  }
+
+  api.route({
+    method: ["GET", "POST", "DELETE"],
+    url: "/gateway/:route/mcp",
+    exposeHeadRoute: false,
+    schema,
+    config: { access: "agent", freshness: "try", alsoTakes: ["run", "token"], isGateway: true },
+    errorHandler: rpcErrorHandler(front),
+    async handler(request, reply) {
+      const { method: verb, headers, sender, params, body } = request;
+      if (verb === "POST" && body === undefined) throw new Refusal(400, "The body is empty");
+      const message = Message.safeParse(body).data;
+      const method = message?.method;
+      const caller = await callerOf(request, isJudged(method));
+      const upstream = reachableUpstream(front, sender.tenant, params.route);
+      const entry = gateway.entryFor(caller, upstream, headerOf(headers, "mcp-session-id"), body);
+      const { conversation } = entry;
+      conversation.caller = caller;
+      const isStream = verb === "GET" || method === "subscriptions/listen";
+      const bodyBytes = Number(headers["content-length"] ?? JSON.stringify(body ?? null).length);
+      const release = gateway.pool.use(entry, isStream ? "streams" : "calls", bodyBytes);
+      const ended = new AbortController();
+      setMaxListeners(0, ended.signal);
+      try {
+        const door = await entry.door;
+        // What is not a call is answered by the upstream's capabilities, so those must be known.
+        if (method !== undefined && !isJudged(method) && !method.startsWith("notifications/"))
+          await conversation.link();
+        const parsedBody = await arrangeListening(conversation, caller, body, ended.signal);
+        if (isStream) request.room?.release();
+        reply.hijack();
+        const fetch = async (webRequest: Request) =>
+          endingWith(webRequest, await door(webRequest, { parsedBody, authInfo: authInfoFor(caller) }));
+        // The door gets the parsed body. The adapter would write it all out again, and needs only its id, for errors.
+        await toNodeHandler({ fetch })(request.raw, flushing(reply, isStream), message ?? {});
+      } finally {
+        ended.abort();
+        release();
+        request.room?.release();
+      }
+    },
+  });
+}
+
+/** The SDK notices that a client has gone only when it next writes, and until then refuses the session a new stream. */
+function endingWith({ signal }: Request, response: Response): Response {
+  if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
+  return new Response(response.body.pipeThrough(new TransformStream(), { signal }), response);
+}
+
+/** Node holds headers back until the first event, and a client waits for them before it counts as listening. */
+function flushing({ raw }: FastifyReply, isStream: boolean): FastifyReply["raw"] {
+  if (!isStream) return raw;
+  const writeHead = raw.writeHead.bind(raw);
+  return Object.assign(raw, {
+    writeHead(status: number, headers: Record<string, string>) {
+      writeHead(status, headers).flushHeaders();
+      return raw;
+    },
+  });
+}
+
+/** A refusal, as a JSON-RPC error. A run's capability has an answer of its own. */
+function rpcErrorHandler(front: Front) {
+  const plain = errorHandler(front);
+  return (error: FastifyError | Refusal | UpstreamFailure, request: FastifyRequest, reply: FastifyReply): void => {
+    const refusal = error instanceof UpstreamFailure ? new Refusal(502, error.message) : error;
+    if (!(refusal instanceof Refusal) || refusal instanceof BadCapability) {
+      plain(refusal, request, reply);
+      return;
+    }
+    const { statusCode, detail } = refusal;
+    if (statusCode === 401) reply.header("www-authenticate", 'Bearer error="invalid_token"');
+    if (statusCode === 429 || statusCode === 503) reply.header("retry-after", "1");
+    const rpcError = {
+      code: RPC_CODES[statusCode] ?? -32_603,
+      message: typeof detail === "string" ? detail : JSON.stringify(detail),
+    };
+    void reply
+      .code(statusCode)
+      .send({ jsonrpc: "2.0", id: Message.safeParse(request.body).data?.id ?? null, error: rpcError });
+  };
+}

@@ -1,0 +1,108 @@
+import { guardedFetch } from "@headgate/common/connections";
+import {
+  type FetchLike,
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type RequestId,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import { failureOf, STREAM_BROKEN, TOO_LARGE, UpstreamFailure } from "./failures.ts";
+import { gatewayLimits } from "./limits.ts";
+import { Pace, piecesOf } from "./pace.ts";
+import { ProgramTransport } from "./program.ts";
+import type { Upstream } from "./upstreams.ts";
+
+/** `onFault` hears why the connection is of no more use, and must close it. */
+export function transportTo(upstream: Upstream, onFault: (what: string) => void): Transport {
+  if (upstream.transport === "stdio") return new ProgramTransport(upstream, onFault);
+  const [url, requestInit] = [new URL(upstream.url), { headers: upstream.headers }];
+  const bounded = boundedFetch(upstream, onFault);
+  if (upstream.transport === "http") return new HttpTransport(url, requestInit, bounded);
+  // The SDK's error for this transport's stream has lost its cause.
+  const telling: FetchLike = (...args) =>
+    bounded(...args).catch((error) => {
+      onFault(failureOf(upstream.route, error).what);
+      throw error;
+    });
+  return new SSEClientTransport(url, { requestInit, fetch: telling });
+}
+
+/** The SDK lets a request wait out its timeout when its response ends with no answer. This fails it at once. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  /** The requests whose response is no stream, and so is over when `send` is. */
+  readonly #unstreamed: Set<RequestId>;
+
+  constructor(url: URL, requestInit: RequestInit, bounded: FetchLike) {
+    const unstreamed = new Set<RequestId>();
+    const noting: FetchLike = async (target, init) => {
+      const response = await bounded(target, init);
+      const sent = typeof init?.body === "string" && !isEventStream(response) && JSON.parse(init.body);
+      if (isJSONRPCRequest(sent)) unstreamed.add(sent.id);
+      return response;
+    };
+    super(url, { requestInit, fetch: noting });
+    this.#unstreamed = unstreamed;
+  }
+
+  override async send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (Array.isArray(message) || !isJSONRPCRequest(message)) return super.send(message, options);
+    // For a request that was answered, the SDK finds nobody waiting, and drops this.
+    const broken: JSONRPCMessage = {
+      jsonrpc: "2.0",
+      id: message.id,
+      error: { code: STREAM_BROKEN, message: "The stream ended" },
+    };
+    const onRequestStreamEnd = options?.onRequestStreamEnd ?? (() => this.onmessage?.(broken));
+    try {
+      await super.send(message, { ...options, onRequestStreamEnd });
+      if (this.#unstreamed.has(message.id)) onRequestStreamEnd();
+    } finally {
+      this.#unstreamed.delete(message.id);
+    }
+  }
+}
+
+function isEventStream({ status, headers }: Response): boolean {
+  return status === 200 && /^text\/event-stream\s*(;|$)/i.test(headers.get("content-type") ?? "");
+}
+
+/** It follows no redirect, which could lead past the operator's list of hosts, and reads no endless answer. */
+function boundedFetch({ route, allowedHosts }: Upstream, onFault: (what: string) => void): FetchLike {
+  const send = allowedHosts ? guardedFetch(allowedHosts) : fetch;
+  const pace = new Pace();
+  return async (url, init) => {
+    const response = await send(url, { ...init, redirect: "manual" }).catch((error) => {
+      throw failureOf(route, error);
+    });
+    if (response.status >= 300 && response.status < 400) {
+      await response.body?.cancel();
+      throw new UpstreamFailure(route, "answered with a redirect, which the gateway does not follow");
+    }
+    let messageBytes = 0;
+    function count(bytes: Uint8Array): Uint8Array {
+      messageBytes += bytes.length;
+      if (messageBytes <= gatewayLimits.resultBytesMax) return bytes;
+      onFault(TOO_LARGE);
+      throw new UpstreamFailure(route, TOO_LARGE);
+    }
+    const isStream = isEventStream(response);
+    let isLineBlank = true;
+    const meter = new TransformStream<Uint8Array, Uint8Array>({
+      async transform(chunk, controller) {
+        if (!isStream) return controller.enqueue(count(chunk));
+        for (const { bytes, endsLine } of piecesOf(chunk)) {
+          controller.enqueue(count(bytes));
+          isLineBlank &&= bytes.every((byte) => byte === 0x0d || byte === 0x0a);
+          if (!endsLine) continue;
+          // A blank line ends an event. A stream may carry any number of those.
+          if (isLineBlank) messageBytes = 0;
+          isLineBlank = true;
+          await pace.step();
+        }
+      },
+    });
+    return new Response(response.body?.pipeThrough(meter), response);
+  };
+}

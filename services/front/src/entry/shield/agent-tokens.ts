@@ -1,0 +1,102 @@
+import { clock } from "@headgate/clock";
+import { NO_TENANT } from "@headgate/event-store";
+import { AGENT_TOKEN, publicJwk } from "@headgate/tokens";
+import { z } from "zod";
+import { type Api, answers, name, optionalText, reason, sessionId } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, outcomeOf, Refusal } from "../../refusal.ts";
+import { tenantId } from "../../settings.ts";
+import type { Sender } from "../../stream/stream.ts";
+
+const AGENT_AUTH = "/v1/tenant/me/agent-auth";
+const summary = "Issue a token that ties an agent to a user and a session";
+
+const tokenRequest = z.object({
+  user_sub: name,
+  agent_id: name,
+  agent_instance_id: name,
+  session_id: sessionId.min(1),
+  user_role: optionalText(limits.nameCharsMax).describe("If set, it counts whatever role a call names"),
+  build_hash: optionalText(limits.nameCharsMax),
+  model_version: optionalText(limits.nameCharsMax),
+  parent_agent_id: optionalText(limits.nameCharsMax),
+  ttl_seconds: z.int().min(1).max(limits.agentTokenSecondsMax).nullish().describe("600 by default"),
+});
+
+const response = answers(z.object({ agent_token: z.string(), expires_in: z.int() }));
+
+async function issue({ stream, signer }: Front, sender: Sender, body: z.infer<typeof tokenRequest>) {
+  const { user_sub, agent_id, agent_instance_id, session_id } = body;
+  const [user_role, expires_in] = [body.user_role || null, body.ttl_seconds ?? 600];
+  const token = { agent: agent_id, instance: agent_instance_id, user: user_sub, session: session_id, role: user_role };
+  outcomeOf(await stream.submit(sender, { kind: "AgentTokenRequested", token }), "AgentTokenIssued");
+  const agent_token = await signer.sign(AGENT_TOKEN, {
+    tenant_id: sender.tenant,
+    key_id: sender.keyId,
+    user_sub,
+    user_role,
+    agent_id,
+    agent_instance_id,
+    session_id,
+    build_hash: body.build_hash ?? "",
+    model_version: body.model_version ?? "",
+    parent_agent_id: body.parent_agent_id ?? null,
+    exp: Math.ceil(clock.nowMs() / 1000) + expires_in,
+  });
+  return { agent_token, expires_in };
+}
+
+export function agentTokenRoutes(api: Api, front: Front): void {
+  const { stream } = front;
+  api.post(
+    `${AGENT_AUTH}/agent-token`,
+    { schema: { summary, body: tokenRequest, response }, config: { access: "harness" } },
+    ({ sender, body }) => issue(front, sender, body),
+  );
+
+  api.post(
+    "/v1/shield/auth/agent-token",
+    {
+      schema: { summary, body: tokenRequest.extend({ tenant_id: tenantId }), response },
+      config: { access: "operator" },
+    },
+    async ({ sender, body }) => {
+      const tenant = body.tenant_id;
+      if (!stream.control.of(tenant).read("Tenant")) throw new Refusal(404, `Tenant '${tenant}' not found`);
+      return issue(front, { ...sender, tenant }, body);
+    },
+  );
+
+  api.post(
+    `${AGENT_AUTH}/revoke`,
+    {
+      schema: {
+        summary: "Revoke an instance's tokens and capabilities",
+        body: z.object({ agent_instance_id: name, reason: reason.nullish() }),
+        response: answers(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
+      },
+      config: { access: "agent" },
+    },
+    async ({ sender, body: { agent_instance_id, reason } }) => {
+      accepted(
+        await stream.submit(sender, { kind: "InstanceRevoked", instance: agent_instance_id, reason: reason ?? "" }),
+      );
+      return { status: "revoked", agent_instance_id } as const;
+    },
+  );
+
+  const keySet = answers(z.object({ keys: z.array(z.record(z.string(), z.string())) }));
+  api.get(
+    "/.well-known/jwks.json",
+    {
+      schema: { summary: "The keys that sign grants, agent tokens and capabilities", response: keySet },
+      config: { access: "public" },
+    },
+    async () => {
+      // In an outage, the keys that are known are still worth having.
+      await stream.catchUp(NO_TENANT);
+      return { keys: stream.control.list(NO_TENANT, "SigningKey").map(publicJwk) };
+    },
+  );
+}

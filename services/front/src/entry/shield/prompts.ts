@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { recordPrompt } from "../../firewall/prompts.ts";
+import { type Api, answers, name, text } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+
+const schema = {
+  summary: "Record what the user asked for, so that a value can be traced to it",
+  body: z.object({
+    agent_key: name,
+    session_id: text(limits.sessionCharsMax).min(1).describe("Also that of a gateway key or a mandate"),
+    prompt: z.string(),
+  }),
+  response: answers(
+    z.object({
+      recorded: z.literal(true),
+      complete: z.boolean().describe("False if the prompt is so long that only its start can vouch for a value"),
+      degraded: z.boolean().describe("True if it is on this server's disk, and counts once the log is back"),
+    }),
+  ),
+};
+
+export function promptRoutes(api: Api, front: Front): void {
+  api.post(
+    "/v1/shield/session/prompt",
+    { schema, config: { access: "vouch", freshness: "decider" } },
+    async (request) => {
+      const { agent_key: agent, session_id: session, prompt } = request.body;
+      const { isComplete, degraded } = await recordPrompt(front, request.sender, { agent, session, prompt });
+      return { recorded: true as const, complete: isComplete, degraded };
+    },
+  );
+}

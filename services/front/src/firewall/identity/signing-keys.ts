@@ -1,0 +1,36 @@
+import { NO_TENANT } from "@headgate/event-store";
+import { type Flaw, type Kind, Signer, type Verified, verify } from "@headgate/tokens";
+import { accepted, LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
+import type { Stream } from "../../stream/stream.ts";
+
+export function openSigner(stream: Stream, rotationMs: number): Signer {
+  return new Signer({
+    purpose: "token",
+    rotationMs,
+    publish: async (body) =>
+      void accepted(await stream.submit({ tenant: NO_TENANT, keyId: null, traceparent: null }, body)),
+  });
+}
+
+/** Checks a token against the keys in the log. It is refused with 503 if its key cannot be looked up. */
+export function verifyToken<Claims>(stream: Stream, kind: Kind<Claims>, token: string): Promise<Verified<Claims>> {
+  const known = (id: string) => stream.control.of(NO_TENANT).read("SigningKey", id);
+  return verify(kind, token, async (id) => {
+    // Another process may have made the key a moment ago.
+    if (!known(id) && !(await stream.catchUp(NO_TENANT))) throw new Refusal(503, LOG_UNREACHABLE);
+    return known(id);
+  });
+}
+
+export function describeFlaw(flaw: Flaw, noun: string): string {
+  switch (flaw) {
+    case "malformed":
+      return `malformed ${noun}`;
+    case "wrong-kind":
+      return `wrong kind of token (expected: ${noun})`;
+    case "unknown-key":
+      return `invalid ${noun} signature (unknown signing key)`;
+    case "bad-signature":
+      return `invalid ${noun} signature`;
+  }
+}

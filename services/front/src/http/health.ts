@@ -1,0 +1,35 @@
+import { prometheusContentType } from "prom-client";
+import { z } from "zod";
+import type { Front } from "../parts.ts";
+import { Refusal } from "../refusal.ts";
+import { type Api, answers } from "./schemas.ts";
+
+// An outage fails the plain probe on every front at once, and a balancer would then leave none to answer degraded.
+const readiness = z.object({
+  degraded: z.literal("ok").optional().describe("Count a front as ready while it can only give degraded answers"),
+});
+
+export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promise<unknown>): void {
+  const config = { access: "public" } as const;
+  const response = answers(z.object({ status: z.string() }));
+
+  api.get("/healthz", { schema: { summary: "Whether this process serves", response }, config }, async () => ({
+    status: "ok",
+  }));
+
+  const summary = "Whether a call can be decided";
+  api.get("/readyz", { schema: { summary, querystring: readiness, response }, config }, async ({ query }) => {
+    if (api.isDraining) throw new Refusal(503, "This front is stopping");
+    const canAnswer = query.degraded === "ok" || (await stream.isDeciding());
+    if (!canAnswer) throw new Refusal(503, "Not every partition is being decided");
+    await started;
+    return { status: "ready" };
+  });
+
+  api.get("/metrics", { schema: { summary: "Prometheus metrics" }, config }, async (_request, reply) => {
+    reply.type(prometheusContentType);
+    return scrape();
+  });
+
+  api.get("/openapi.json", { schema: { summary: "This document" }, config }, async () => api.swagger());
+}

@@ -1,0 +1,85 @@
+/** The pieces that several routes' schemas share. */
+
+import { OWN_SESSION_PREFIX } from "@headgate/engine";
+import type { JsonObject } from "@headgate/policy";
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from "fastify";
+import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import { z } from "zod";
+import { limits } from "../limits.ts";
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
+
+/** The log holds UTF-8, in which every lone surrogate would become U+FFFD, and two different ids one. */
+export const text = (charsMax: number) =>
+  z
+    .string()
+    .max(charsMax)
+    .refine((value) => value.isWellFormed(), "holds half of a surrogate pair");
+
+export const name = text(limits.nameCharsMax).min(1);
+export const optionalText = (charsMax: number) => text(charsMax).nullish();
+/** One that a caller chooses. It cannot name the session of a key or a mandate. */
+export const sessionId = text(limits.sessionCharsMax).refine(
+  (id) => !id.startsWith(OWN_SESSION_PREFIX),
+  `ids that start with '${OWN_SESSION_PREFIX}' are Headgate's own`,
+);
+export const names = z.array(z.string()).readonly();
+
+/** Taken as it is. A schema that copied it would drop a key named `__proto__`, and whatever that holds. */
+export const jsonObject = z
+  .custom<JsonObject>(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "must be a JSON object",
+  )
+  .meta({ type: "object", additionalProperties: true });
+
+export const page = z.object({
+  limit: z.coerce.number().int().min(1).max(limits.pageMax).default(100),
+  before: z.coerce.number().int().min(1).optional().describe("The `next` of the page before"),
+});
+
+/** Newest first, by a number that rises with time. */
+export function pageOf<Item>(items: readonly Item[], numberOf: (item: Item) => number, query: z.infer<typeof page>) {
+  const older = items.filter((item) => numberOf(item) < (query.before ?? Number.POSITIVE_INFINITY));
+  const shown = older.sort((a, b) => numberOf(b) - numberOf(a)).slice(0, query.limit);
+  const last = shown.at(-1);
+  return { shown, next: last !== undefined && older.length > shown.length ? numberOf(last) : null };
+}
+
+const refusal = z
+  .object({
+    detail: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]),
+    error: z.string().optional(),
+  })
+  .meta({ id: "Refusal", description: "Why the request was refused" });
+
+export function answers<Answer extends z.ZodType>(answer: Answer) {
+  return { 200: answer, "4xx": refusal, 503: refusal };
+}
+
+export const epochSeconds = z.number().describe("Seconds since 1970");
+
+export function seconds(ms: number): number {
+  return ms / 1000;
+}
+
+export function optionalSeconds(ms: number | null): number | null {
+  return ms === null ? null : seconds(ms);
+}
+
+/** A person's own words, for the audit. */
+export const reason = text(limits.descriptionCharsMax).trim();
