@@ -101,7 +101,7 @@ export class Tenant {
 
   #eventOf(body, keyId, ahead) {
     const id = { sender: "front-Zk3q8w1x", number: this.#sequence + 1 + ahead };
-    return { origin: { tenant: TENANT, id, keyId, traceparent: null }, body };
+    return { metadata: { tenant: TENANT, id, keyId, traceparent: null }, body };
   }
 
   #decide(event) {

@@ -39,10 +39,13 @@ export async function openFilling(stage, name: string) {
   let number = 0;
 
   function recordOf({ session, tool, kind }: Call) {
-    const { origin, body } = made[samples.findIndex((sample) => sample.kind === kind)];
+    const { metadata, body } = made[samples.findIndex((sample) => sample.kind === kind)];
     // No front waits for these calls, so they have no deadline.
     const call = { ...body.call, deadlineMs: null, use: { ...body.call.use, session, tool } };
-    const event = { origin: { ...origin, id: { sender: "the-benchmark", number: ++number } }, body: { ...body, call } };
+    const event = {
+      metadata: { ...metadata, id: { sender: "the-benchmark", number: ++number } },
+      body: { ...body, call },
+    };
     return { key: tenantKey(TENANT), value: topics.codecs["tool-events"].encode(event) };
   }
 

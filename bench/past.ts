@@ -74,21 +74,21 @@ export async function writePast(topics, sealer, events: number, openSessions: nu
   for (let first = 0; first < events; first += BATCH) {
     const [inputs, decisions] = [[], []];
     for (let inputOffset = first; inputOffset < Math.min(events, first + BATCH); inputOffset++) {
-      const origin = {
+      const metadata = {
         tenant: TENANT,
         id: { sender: "past", number: inputOffset + 1 },
         keyId: null,
         traceparent: null,
       };
-      const event = { origin, body: source.next().value };
+      const event = { metadata, body: source.next().value };
       const [link, atMs] = [nextLink(state, TENANT), startMs + inputOffset * intervalMs];
       const ruling = decide({ event, sequence: link.sequence, inputOffset, atMs }, state);
       if (ruling.error) throw ruling.error;
       const decision = {
-        ...origin,
+        ...metadata,
         ...link,
         ...ruling,
-        cause: origin.id,
+        cause: metadata.id,
         inputOffset,
         atMs,
         engineVersion: ENGINE_VERSION,

@@ -1,4 +1,5 @@
 /** Builds an Avro schema and its TypeScript type from one description, so that the two cannot drift apart. */
+import { FIELD_ALIASES, RECORD_ALIASES } from "./aliases.ts";
 
 type AvroJson = string | readonly AvroJson[] | { readonly type: AvroJson; readonly [attribute: string]: unknown };
 
@@ -45,9 +46,11 @@ export function record<const Name extends string, F extends Fields>(
     type: "record",
     name,
     namespace: "headgate",
+    ...aliased(RECORD_ALIASES[name]),
     doc,
     fields: Object.entries(fields).map(([field, schema]) => ({
       name: field,
+      ...aliased(FIELD_ALIASES[name]?.[field]),
       type: schema.toAvro(defined),
       ...(schema.fallback && { default: schema.fallback.value }),
     })),
@@ -60,6 +63,10 @@ export function oneOf<Branches extends readonly [Branch, Branch, ...Branch[]]>(
   ...branches: Branches
 ): Schema<Tagged<Branches[number]>> {
   return { toAvro: (defined) => branches.map((branch) => branch.toAvro(defined)) };
+}
+
+function aliased(formerName: string | undefined): { aliases?: string[] } {
+  return formerName === undefined ? {} : { aliases: [formerName] };
 }
 
 function once(name: string, define: Schema<unknown>["toAvro"]): Schema<unknown>["toAvro"] {

@@ -6,13 +6,13 @@ import { Codec } from "./codec.ts";
 import { Undecodable } from "./decoder.ts";
 
 const codec = new Codec("tool-events");
-const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
+const metadata = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
 const decode = async (value) => (await codec.decodeAll([{ value }]))[0][1];
 const text = (schema) => JSON.stringify(schema.toAvro(new Set()));
 
 test.each([10, 65_000, 65_536, 3_000_000])("an event with %i bytes of text comes back whole", async (size) => {
   const event = {
-    origin,
+    metadata,
     body: { kind: "PolicySaved", document: "x".repeat(size), restoredFrom: null, ifVersion: null },
   };
   expect(await decode(codec.encode(event))).toEqual(event);
@@ -46,21 +46,21 @@ test.each([
   [Buffer.from("{}"), "neither Avro's"],
   [Buffer.from("c3010102030405060708", "hex"), "fingerprint 0102030405060708"],
   [Buffer.from("000000000701", "hex"), "schema 7, and no registry"],
-  [codec.encode({ origin, body: { kind: "AgentRemoved", agent: "bot" } }).subarray(0, -2), "does not fit"],
+  [codec.encode({ metadata, body: { kind: "AgentRemoved", agent: "bot" } }).subarray(0, -2), "does not fit"],
   [new Codec("lineage").encode({ version: 1, expiresAtMs: null, state: { kind: "Removed" } }), "cannot be read as"],
 ])("a bad value names its cause (%#)", async (value, cause) => {
   expect(await decode(value)).toStrictEqual(new Undecodable(expect.stringContaining(cause)));
 });
 
 test("a list that claims a billion items is refused before it is built", async () => {
-  const empty = codec.encode({ origin, body: { kind: "TenantCreated", name: "", keyringId: "", keys: [] } });
+  const empty = codec.encode({ metadata, body: { kind: "TenantCreated", name: "", keyringId: "", keys: [] } });
   const billion = writerType('"long"').toBuffer(1e9);
   const { reason } = await decode(Buffer.concat([empty.subarray(0, -1), billion]));
   expect(reason).toContain("more items than bytes");
 });
 
 test("damaged bytes give a value or a reason, and never an exception", async () => {
-  const intact = codec.encode({ origin, body: { kind: "TenantCreated", name: "Acme", keyringId: "k", keys: [] } });
+  const intact = codec.encode({ metadata, body: { kind: "TenantCreated", name: "Acme", keyringId: "k", keys: [] } });
   const damaged = fc.asyncProperty(fc.nat(intact.length), fc.uint8Array({ maxLength: 40 }), async (at, noise) => {
     const value = await decode(Buffer.concat([intact.subarray(0, at), noise]));
     expect(value instanceof Undecodable || typeof value.body.kind === "string").toBe(true);

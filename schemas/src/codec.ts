@@ -1,8 +1,8 @@
 import { readerType, writerType } from "./avro-types.ts";
+import { ByteWriter } from "./byte-writer.ts";
 import { Cursor } from "./cursor.ts";
 import { Decoder, type DecoderParts } from "./decoder.ts";
 import { confluentHeader, singleObjectHeader } from "./headers.ts";
-import { Pen } from "./pen.ts";
 import type { Registry } from "./registry.ts";
 import { compileReader } from "./selected-reader.ts";
 import { type Selected, type Selection, selectedSchema } from "./selection.ts";
@@ -10,12 +10,12 @@ import type { AvroTopic } from "./topics.ts";
 import { schemaText, type ValueOf } from "./values.ts";
 import { compileWriter } from "./writer.ts";
 
-const pen = new Pen();
+const output = new ByteWriter();
 
 /** Writes one wire format, and reads both. */
 export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   readonly #parts: DecoderParts<ValueOf<T>>;
-  readonly #write: (pen: Pen, value: ValueOf<T>) => void;
+  readonly #write: (output: ByteWriter, value: ValueOf<T>) => void;
   readonly #header: Buffer;
 
   constructor(topic: T, registered?: { readonly registry: Registry; readonly id: number }) {
@@ -39,9 +39,9 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   }
 
   encode(value: ValueOf<T>): Buffer {
-    pen.begin(this.#header);
-    this.#write(pen, value);
-    return pen.end();
+    output.begin(this.#header);
+    this.#write(output, value);
+    return output.end();
   }
 
   /** A reader of some parts only. It is slow to make, so keep it. Bytes that it gives may share the memory that it read. */

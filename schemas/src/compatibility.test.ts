@@ -13,13 +13,26 @@ describe.each(AVRO_TOPICS)("%s", (topic) => {
 
   test("its schema is published (npm run schemas)", () => {
     expect(JSON.parse(readFileSync(new URL(`../avro/${name}.avsc`, import.meta.url), "utf8"))).toStrictEqual(current);
-    expect(everWritten).toContainEqual(current);
   });
 
   test("its schema reads all that any release wrote", () => {
     for (const older of everWritten) expect(incompatibility(schemaText(topic), JSON.stringify(older))).toBeNull();
   });
+
+  // Avro would quietly give a renamed field its default value.
+  test("every field that the last release wrote is still read, by its name or an alias", () => {
+    const read = new Set(fieldsOf(current));
+    expect(fieldsOf(everWritten.at(-1)).filter((field) => !read.has(field))).toStrictEqual([]);
+  });
 });
+
+function fieldsOf(schema) {
+  if (typeof schema !== "object" || schema === null) return [];
+  const namesOf = ({ name, aliases = [] }) => [name, ...aliases];
+  const own = schema.type === "record" ? schema.fields.flatMap(namesOf) : [];
+  const named = own.flatMap((field) => namesOf(schema).map((name) => `${name}.${field}`));
+  return [...named, ...Object.values(schema).flatMap(fieldsOf)];
+}
 
 describe("the compatibility check", () => {
   const [A, B, C] = ["A", "B", "C"].map((name) => record(name, "", {}));

@@ -16,7 +16,7 @@ export type * from "./records/mandates.ts";
 export { DENIAL_CODES, RUN_ENDINGS } from "./records/mandates.ts";
 export type * from "./records/provenance.ts";
 export type * from "./records/queries.ts";
-export { QUERY_HOLDERS } from "./records/queries.ts";
+export { QUERY_SERVICES } from "./records/queries.ts";
 export type * from "./records/references.ts";
 export type * from "./records/replays.ts";
 export { REPLAY_STATUSES } from "./records/replays.ts";

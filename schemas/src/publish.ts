@@ -1,4 +1,7 @@
-/** `npm run schemas`: writes each record's .avsc file, and adds changed schemas to the history that readers carry. */
+/**
+ * `npm run schemas` writes each record's .avsc file. For a release, `npm run schemas -- --release` also adds the schemas
+ * to avro/history.json, by which later versions read what this one wrote.
+ */
 import { writeFileSync } from "node:fs";
 import history from "../avro/history.json" with { type: "json" };
 import { writerType } from "./avro-types.ts";
@@ -16,5 +19,5 @@ for (const topic of AVRO_TOPICS) {
   writeFileSync(new URL(`${valueSchemas[topic].name}.avsc`, folder), `${JSON.stringify(schema, null, 2)}\n`);
 }
 
-const lines = Object.entries(written).map(([print, schema]) => `"${print}": ${JSON.stringify(schema)}`);
-writeFileSync(new URL("history.json", folder), `{\n${lines.join(",\n")}\n}\n`);
+const lines = Object.entries(written).map(([fingerprint, schema]) => `"${fingerprint}": ${JSON.stringify(schema)}`);
+if (process.argv.includes("--release")) writeFileSync(new URL("history.json", folder), `{\n${lines.join(",\n")}\n}\n`);

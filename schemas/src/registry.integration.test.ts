@@ -9,8 +9,8 @@ import { openRegistry } from "./registry.ts";
 import { AVRO_TOPICS } from "./topics.ts";
 import { schemaText } from "./values.ts";
 
-const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
-const event = { origin, body: { kind: "AgentRemoved", agent: "bot" } };
+const metadata = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
+const event = { metadata, body: { kind: "AgentRemoved", agent: "bot" } };
 const decode = async (codec, value) => (await codec.decodeAll([{ value }]))[0][1];
 
 function framed(id, body) {
@@ -21,7 +21,7 @@ function framed(id, body) {
 
 function eventSchemaWithOrigin(changeFields) {
   const schema = JSON.parse(schemaText("tool-events"));
-  const { type } = schema.fields.find((field) => field.name === "origin");
+  const { type } = schema.fields.find((field) => field.name === "metadata");
   type.fields = changeFields(type.fields);
   return JSON.stringify(schema);
 }
@@ -84,7 +84,7 @@ describeWithServers("with Apicurio Registry", () => {
     const bytes = (await eventCodec("wire.")).encode(event);
     const { id } = await get("/subjects/wire.tool-events-value/versions/latest");
     const { schema } = await get(`/schemas/ids/${id}`);
-    const plain = { origin, body: { "headgate.AgentRemoved": { agent: "bot" } } };
+    const plain = { metadata, body: { "headgate.AgentRemoved": { agent: "bot" } } };
     expect(bytes).toStrictEqual(framed(id, writerType(schema).toBuffer(plain)));
   });
 
@@ -98,7 +98,7 @@ describeWithServers("with Apicurio Registry", () => {
   test("today's schema may follow an older one, whose values are read with the new field's default", async () => {
     const older = eventSchemaWithOrigin((fields) => fields.filter((field) => field.name !== "traceparent"));
     const id = await (await connect()).register("older.tool-events-value", older);
-    const body = writerType(older).toBuffer({ origin, body: { "headgate.AgentRemoved": { agent: "bot" } } });
+    const body = writerType(older).toBuffer({ metadata, body: { "headgate.AgentRemoved": { agent: "bot" } } });
 
     expect(await decode(await eventCodec("older."), framed(id, body))).toEqual(event);
     expect(await get("/subjects/older.tool-events-value/versions")).toStrictEqual([1, 2]);

@@ -3,15 +3,15 @@ import { Codec } from "./codec.ts";
 import { Undecodable } from "./decoder.ts";
 
 const codec = new Codec("tool-events");
-const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: "k", traceparent: null };
+const metadata = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: "k", traceparent: null };
 const key = { id: "k1", name: "ci", scope: "admin", agent: null, digest: "d", fromEnvironment: false, isPerson: false };
 const read = async (selection, bytes) => (await codec.select(selection).decodeAll([{ value: bytes }]))[0][1];
-const encode = (body) => codec.encode({ origin, body });
+const encode = (body) => codec.encode({ metadata, body });
 
 test("a selection reaches through unions and lists, and leaves the rest out", async () => {
   const bytes = encode({ kind: "TenantCreated", name: "Acme", keyringId: "r", keys: [key, { ...key, id: "k2" }] });
-  expect(await read({ origin: { id: true }, body: { TenantCreated: { keys: { id: true } } } }, bytes)).toEqual({
-    origin: { id: origin.id },
+  expect(await read({ metadata: { id: true }, body: { TenantCreated: { keys: { id: true } } } }, bytes)).toEqual({
+    metadata: { id: metadata.id },
     body: { kind: "TenantCreated", keys: [{ id: "k1" }, { id: "k2" }] },
   });
 });

@@ -48,10 +48,11 @@ export function selectedSchema(whole: avro.Type, selection: unknown): string {
       .filter(({ name }) => partOf(wanted, name))
       .map((field) => ({
         name: field.name,
+        aliases: field.aliases,
         type: narrow(field.type, partOf(wanted, field.name)),
         default: field.defaultValue(),
       }));
-    return { type: "record", name: type.name, fields };
+    return { type: "record", name: type.name, aliases: type.aliases, fields };
   }
   return JSON.stringify(narrow(whole, selection));
 }

@@ -7,9 +7,9 @@ import { schemaText, valueSchemas } from "./values.ts";
 
 const HEADER_BYTES = 10;
 const codec = new Codec("tool-events");
-const origin = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
-const removal = (agent) => ({ origin, body: { kind: "AgentRemoved", agent } });
-const numbered = (number) => ({ ...removal("bot"), origin: { ...origin, id: { sender: "s", number } } });
+const metadata = { tenant: "acme", id: { sender: "s", number: 1 }, keyId: null, traceparent: null };
+const removal = (agent) => ({ metadata, body: { kind: "AgentRemoved", agent } });
+const numbered = (number) => ({ ...removal("bot"), metadata: { ...metadata, id: { sender: "s", number } } });
 const decode = async (value) => (await codec.decodeAll([{ value }]))[0][1];
 
 test.each(Object.keys(valueSchemas))("a value of %s is written as avsc writes it", (topic) => {
@@ -35,7 +35,7 @@ test.each([
   [numbered(1.5), "long cannot hold 1.5"],
   [numbered(2 ** 53), "long cannot hold"],
   [removal(undefined), "string cannot hold this undefined"],
-  [{ origin, body: { kind: "Unheard" } }, "choice among"],
+  [{ metadata, body: { kind: "Unheard" } }, "choice among"],
 ])("a value that does not fit is refused, and leaves nothing in the next (%#)", async (event, cause) => {
   expect(() => codec.encode(event)).toThrow(cause);
   expect(await decode(codec.encode(removal("bot")))).toStrictEqual(removal("bot"));

@@ -1,5 +1,5 @@
 import avro from "avsc";
-import { type Pen, refuse } from "./pen.ts";
+import { type ByteWriter, refuse } from "./byte-writer.ts";
 import { Program } from "./program.ts";
 import { kindOf } from "./selection.ts";
 
@@ -8,13 +8,13 @@ const { ArrayType, EnumType, RecordType, UnwrappedUnionType, WrappedUnionType } 
 const PRIMITIVES: ReadonlySet<string> = new Set(["boolean", "long", "string", "bytes"]);
 
 /** A writer of one type, as JavaScript. It throws on a value that does not fit. */
-export function compileWriter<Value>(whole: avro.Type): (pen: Pen, value: Value) => void {
+export function compileWriter<Value>(whole: avro.Type): (output: ByteWriter, value: Value) => void {
   const program = new Program();
 
   /** A statement that writes `from`. */
   function write(type: avro.Type, from: string): string {
-    if (PRIMITIVES.has(type.typeName)) return `pen.${type.typeName}(${from});`;
-    return `${program.declare(`(pen, value) => { ${bodyOf(type)} }`)}(pen, ${from});`;
+    if (PRIMITIVES.has(type.typeName)) return `output.${type.typeName}(${from});`;
+    return `${program.declare(`(output, value) => { ${bodyOf(type)} }`)}(output, ${from});`;
   }
 
   function bodyOf(type: avro.Type): string {
@@ -25,19 +25,21 @@ export function compileWriter<Value>(whole: avro.Type): (pen: Pen, value: Value)
       return choose("value.kind", new Map(type.types.map((branch) => [kindOf(branch), write(branch, "value")])));
     // A list or a nullable field that is left out gets its default, as it does from avsc.
     if (type instanceof ArrayType) {
-      const items = `pen.long(value.length); for (const item of value) ${write(type.itemsType, "item")}`;
-      return `if (value !== undefined && value.length !== 0) { ${items} } pen.long(0);`;
+      const items = `output.long(value.length); for (const item of value) ${write(type.itemsType, "item")}`;
+      return `if (value !== undefined && value.length !== 0) { ${items} } output.long(0);`;
     }
     const [first, present] = type instanceof UnwrappedUnionType ? type.types : [];
     if (first?.typeName !== "null" || !present) throw new Error(`there is no writer for Avro's ${type.typeName}`);
-    return `if (value === null || value === undefined) return pen.long(0); pen.long(1); ${write(present, "value")}`;
+    return `if (value === null || value === undefined) return output.long(0); output.long(1); ${write(present, "value")}`;
   }
 
-  return program.evaluate(`(pen, value) => { ${write(whole, "value")} }`, { refuse });
+  return program.evaluate(`(output, value) => { ${write(whole, "value")} }`, { refuse });
 }
 
 function choose(chooser: string, branches: ReadonlyMap<string, string>): string {
-  const cases = [...branches].map(([name, rest], index) => `case ${JSON.stringify(name)}: pen.long(${index}); ${rest}`);
+  const cases = [...branches].map(
+    ([name, rest], index) => `case ${JSON.stringify(name)}: output.long(${index}); ${rest}`,
+  );
   const what = JSON.stringify(`choice among ${[...branches.keys()].slice(0, 3).join(", ")} and the rest`);
   return `switch (${chooser}) { ${cases.join(" return; ")} return; default: refuse(${what}, ${chooser}); }`;
 }

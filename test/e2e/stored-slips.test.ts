@@ -33,8 +33,8 @@ beforeAll(async () => {
   const log = openSqliteLog({ file: join(server.env.HEADGATE_DATA_DIR, "log.sqlite"), logger: silent });
   const topics = { log, codecs: await openCodecs() };
   for (const [index, body] of EARLIER_EVENTS.entries()) {
-    const origin = { tenant: "default", id: { sender: "test", number: index + 1 }, keyId: null, traceparent: null };
-    const { to, record } = eventPosting(topics, { origin, body });
+    const metadata = { tenant: "default", id: { sender: "test", number: index + 1 }, keyId: null, traceparent: null };
+    const { to, record } = eventPosting(topics, { metadata, body });
     await log.append(to, [record]);
   }
   await log.close();

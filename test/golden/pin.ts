@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { approvalHistory, playApprovals } from "../../packages/engine/src/testing/approval-histories.ts";
 import { history, play } from "../../packages/engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../packages/engine/src/testing/mandate-histories.ts";
-import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/replay/src/testing/origin-histories.ts";
+import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/replay/src/testing/metadata-histories.ts";
 import * as t from "../../packages/replay/src/testing/replaying.ts";
 import { decideHistory, HISTORY_FILE, PIN_FILE } from "./pinned.ts";
 
@@ -49,9 +49,9 @@ function* written() {
 /** What a front found in a call is left out, so that reading the arguments is pinned too. */
 function eventsOf({ history }) {
   return history.map(({ input: { atMs, event } }) => {
-    const { body, origin } = event;
+    const { body, metadata } = event;
     const call = body.call && { ...body.call, assessment: null, pinnedAssessment: null, references: null };
-    return { atMs, id: origin.id, key: origin.keyId, tenant: origin.tenant, body: { ...body, call } };
+    return { atMs, id: metadata.id, key: metadata.keyId, tenant: metadata.tenant, body: { ...body, call } };
   });
 }
 

@@ -17,7 +17,7 @@ function noteRecords(schema) {
 }
 noteRecords(fields);
 
-/** Fills in the fields that were added to the schema after the history was written, as a reader of the log would. */
+/** Fills in the fields that were added to the schema, or renamed, after the history was written, as a reader of the log would. */
 function withDefaults(value, schema) {
   if (value === null || typeof value !== "object") return value;
   const branches = [schema]
@@ -27,8 +27,11 @@ function withDefaults(value, schema) {
   const type = branches.length > 1 ? branches.find(({ name }) => name === value.kind) : branches[0];
   if (type === "bytes") return Buffer.from(value.data);
   if (type.type === "array") return value.map((item) => withDefaults(item, type.items));
-  const filled = type.fields.map((field) => [field.name, withDefaults(value[field.name] ?? field.default, field.type)]);
-  return { ...value, ...Object.fromEntries(filled) };
+  const filled = type.fields.map((field) => {
+    const written = value[field.name] ?? value[field.aliases?.[0]] ?? field.default;
+    return [field.name, withDefaults(written, field.type)];
+  });
+  return { ...("kind" in value && { kind: value.kind }), ...Object.fromEntries(filled) };
 }
 
 /** What a decision settles. Wording, and whatever else an outcome merely shows, may change under one version. */
@@ -37,7 +40,7 @@ function summaryOf({ kind, verdict, flow = verdict?.flow, request, run, mandate,
     kind,
     verdict?.action,
     verdict?.denial?.guardrail,
-    outcome.passage?.code,
+    outcome.gatewayVerdict?.code,
     flow?.destination.exposure,
     flow?.violations.map(({ ruleId, sourceCount }) => `${ruleId}*${sourceCount}`).join(),
     flow?.request && `needs ${flow.request.requiredApprovals}`,

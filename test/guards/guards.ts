@@ -33,7 +33,7 @@ export const guards = [
     guard: "the decider checks the key again",
     faults: "lag-fronts",
     file: "packages/engine/src/decide.ts",
-    edit: ["origin.keyId !== null && ", "false && "],
+    edit: ["metadata.keyId !== null && ", "false && "],
     test: "a revoked key is refused by a front that has not heard of it",
   },
   {
@@ -65,7 +65,7 @@ export const guards = [
     guard: "a repeated event id is dropped",
     faults: "kill-recorder",
     file: "packages/engine/src/decide.ts",
-    edit: ["if (wasSeen(draft, origin.id)) return null;", ""],
+    edit: ["if (wasSeen(draft, metadata.id)) return null;", ""],
     test: "an event that a front sends again after a lost ack is decided once",
   },
   {

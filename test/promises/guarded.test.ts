@@ -60,10 +60,10 @@ describeCluster("nothing slips past", BREAKABLE, (cluster) => {
     test("an error inside the engine blocks the call, and the next is judged", async () => {
       const tenant = await cluster.newTenant();
       await tenant.a.check(newSession(), mailIn, { tool_call_id: "whole" });
-      const { origin, body } = (await cluster.history.events(tenant.id)).at(-1).value;
+      const { metadata, body } = (await cluster.history.events(tenant.id)).at(-1).value;
       const use = { ...body.call.use, tool: "breaks_the_engine", toolCallId: "broken" };
       const { to, record } = eventPosting(cluster.history, {
-        origin: { ...origin, id: { sender: "test", number: 1 } },
+        metadata: { ...metadata, id: { sender: "test", number: 1 } },
         body: { ...body, call: { ...body.call, use, deadlineMs: null } },
       });
 

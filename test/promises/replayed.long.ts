@@ -45,15 +45,15 @@ async function decideAgain(mode: Mode, env, tenant: string) {
     for (const [{ offset: inputOffset, appendedAtMs }, event] of await codecs["tool-events"].decodeAll(records)) {
       // The decider checks the broker's time against its own clock, and records the result. A repeat has no decision.
       const time = times.get(inputOffset) ?? { atMs: appendedAtMs, unconfirmedMs: 0 };
-      if (event.origin.tenant !== tenant) continue;
+      if (event.metadata.tenant !== tenant) continue;
       const link = nextLink(state, tenant);
       const ruling = decide({ event, sequence: link.sequence, inputOffset, ...time }, state);
       if (!ruling) continue;
       const decision = {
-        ...event.origin,
+        ...event.metadata,
         ...link,
         ...ruling,
-        cause: event.origin.id,
+        cause: event.metadata.id,
         inputOffset,
         ...time,
         engineVersion: ENGINE_VERSION,

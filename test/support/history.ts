@@ -52,7 +52,7 @@ export async function openHistory(env: Environment) {
       await admin.alterConfigs({ validateOnly: false, resources });
     },
     events: async (tenant: string) =>
-      (await read("tool-events", tenantPartition(log, tenant))).filter(({ value }) => value.origin.tenant === tenant),
+      (await read("tool-events", tenantPartition(log, tenant))).filter(({ value }) => value.metadata.tenant === tenant),
     strays: async (tenant: string) => (await decisionRecords(tenant)).filter((each) => !isCounted(each)),
 
     /** The decisions that count. They must form one chain, with no gap, fork or repeat. */

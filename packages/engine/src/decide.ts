@@ -49,10 +49,10 @@ export function deadlineOf(body: EventBody): number | null {
 
 /** Null means that the event was decided before. */
 export function decide(input: Input, state: State): Ruling | null {
-  const { origin, body } = input.event;
+  const { metadata, body } = input.event;
   const draft = new Draft(state, input);
-  if (wasSeen(draft, origin.id)) return null;
-  markSeen(draft, origin.id);
+  if (wasSeen(draft, metadata.id)) return null;
+  markSeen(draft, metadata.id);
   const onlySeen = [...draft.changes];
   let policyVersion = 0;
   try {
@@ -70,10 +70,14 @@ export function decide(input: Input, state: State): Ruling | null {
 }
 
 function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
-  const { origin } = draft;
+  const { metadata } = draft;
   // It makes the key that sends it.
   if (body.kind === "PersonSignedIn") return signInPerson(body, draft);
-  if (origin.keyId !== null && !REPORTS.has(body.kind) && draft.read("ApiKey", origin.keyId)?.revokedAtMs !== null) {
+  if (
+    metadata.keyId !== null &&
+    !REPORTS.has(body.kind) &&
+    draft.read("ApiKey", metadata.keyId)?.revokedAtMs !== null
+  ) {
     return rejected("key_revoked", "This API key has been revoked");
   }
   switch (body.kind) {

@@ -7,14 +7,14 @@ import { entityKey } from "./state/entities.ts";
  * The entities worth loading for a whole batch at once: those that differ from event to event. What else a decision
  * reads depends on the state, so the caller loads what `decide` turns out to ask for, and decides again.
  */
-export function needs({ origin, body }: ToolEvent): string[] {
-  if (body.kind === "CapabilityPresented") return [entityKey(origin.tenant, "Capability", body.id)];
-  if (body.kind === "PromptGiven") return originsKeys(origin.tenant, body.session);
+export function needs({ metadata, body }: ToolEvent): string[] {
+  if (body.kind === "CapabilityPresented") return [entityKey(metadata.tenant, "Capability", body.id)];
+  if (body.kind === "PromptGiven") return originsKeys(metadata.tenant, body.session);
   const session = useOf(body)?.session ?? null;
-  const keys = session === null ? [] : [entityKey(origin.tenant, "Lineage", sessionHolder(session))];
-  if (session !== null && bearsOnOrigins(body)) keys.push(...originsKeys(origin.tenant, session));
-  const issued = "output" in body ? (body.output.settlement?.references ?? []) : [];
-  for (const { id } of issued) keys.push(entityKey(origin.tenant, "Reference", id));
+  const keys = session === null ? [] : [entityKey(metadata.tenant, "Lineage", sessionHolder(session))];
+  if (session !== null && bearsOnOrigins(body)) keys.push(...originsKeys(metadata.tenant, session));
+  const issued = "output" in body ? (body.output.completion?.references ?? []) : [];
+  for (const { id } of issued) keys.push(entityKey(metadata.tenant, "Reference", id));
   return keys;
 }
 
@@ -23,8 +23,8 @@ function originsKeys(tenant: string, session: string): string[] {
 }
 
 function bearsOnOrigins(body: EventBody): boolean {
-  if (body.kind === "OutputScanned") return Boolean(body.gleaning?.written);
-  return "call" in body && (body.call.assessment?.inspection?.traced.length ?? 0) > 0;
+  if (body.kind === "OutputScanned") return Boolean(body.findings?.written);
+  return "call" in body && (body.call.assessment?.findings?.traced.length ?? 0) > 0;
 }
 
 function useOf(body: EventBody): ToolUse | undefined {

@@ -1,5 +1,5 @@
 import type { CompiledPolicy, Fingerprint, JsonObject } from "@headgate/policy";
-import { promptPrints } from "@headgate/policy";
+import { promptFingerprints } from "@headgate/policy";
 import type { Flow, Labels, Source } from "@headgate/schemas";
 import { aim, assessUnder } from "./calls/aim.ts";
 import { judgeAim } from "./calls/judging.ts";
@@ -61,8 +61,11 @@ export function simulate(active: CompiledPolicy, scenario: Scenario): Simulation
     fingerprint: () => fingerprint,
   };
   const aimed = aim(use, assessUnder({ use, assessment: null }, contents, active, 0), active);
-  const { prints } = promptPrints(prompt, fingerprint);
-  const origins: Origins = { ...NO_ORIGINS, sightings: [{ pool: "prompt", tool: "", route: "", ask: "", prints }] };
+  const { fingerprints } = promptFingerprints(prompt, fingerprint);
+  const origins: Origins = {
+    ...NO_ORIGINS,
+    fingerprintSets: [{ pool: "prompt", tool: "", route: "", entryDigest: "", fingerprints }],
+  };
   const state: State = (key) =>
     key === entityKey("", "Origins", originsHolder(SESSION))
       ? { version: 0, expiresAtMs: null, state: origins }
@@ -78,9 +81,9 @@ export function simulate(active: CompiledPolicy, scenario: Scenario): Simulation
 function resourceLabels(read: Read, policy: CompiledPolicy, { fingerprint, atMs }: Scenario): Labels {
   const use = { ...read, agent: "", session: SESSION };
   const contents = { arguments: () => read.arguments ?? {}, resource: () => undefined, fingerprint: () => fingerprint };
-  const { inspection } = assessUnder({ use, assessment: null }, contents, policy, 0);
+  const { findings } = assessUnder({ use, assessment: null }, contents, policy, 0);
   const [{ watch }, state] = [policy.place(read.tool, read.route), new TenantState(() => undefined, "", atMs)];
-  return inspection
-    ? joinedLabels([touchesOfCall(watch, inspection, state).read, touchesOfOutput(watch, null, state).read])
+  return findings
+    ? joinedLabels([touchesOfCall(watch, findings, state).read, touchesOfOutput(watch, null, state).read])
     : NO_LABELS;
 }

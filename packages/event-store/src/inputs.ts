@@ -8,9 +8,9 @@ export type Posting = { readonly to: Partition; readonly record: NewRecord };
 export function eventPosting(
   { log, codecs }: Topics,
   event: ToolEvent,
-  partition = tenantPartition(log, event.origin.tenant),
+  partition = tenantPartition(log, event.metadata.tenant),
 ): Posting {
-  const record = { key: tenantKey(event.origin.tenant), value: codecs["tool-events"].encode(event) };
+  const record = { key: tenantKey(event.metadata.tenant), value: codecs["tool-events"].encode(event) };
   return { to: { topic: "tool-events", partition }, record };
 }
 
@@ -22,7 +22,7 @@ export async function appendAndAwait(topics: Topics, event: ToolEvent, signal: A
   const { to, record } = eventPosting(topics, event);
   const { end: from } = await topics.log.bounds({ topic: "decisions", partition: to.partition });
   await topics.log.append(to, [record]);
-  const id = formatEventId(event.origin.id);
+  const id = formatEventId(event.metadata.id);
   for await (const { committed } of readDecisions(topics, to.partition, { from, signal })) {
     if (committed.some(({ decision: { cause } }) => cause && formatEventId(cause) === id)) return;
   }

@@ -1,11 +1,11 @@
 import { clock } from "@headgate/clock";
 import type { Appender, Claim, Partition } from "@headgate/log";
 import {
-  QUERY_HOLDERS,
+  QUERY_SERVICES,
   type Query,
   type QueryBody,
   type QueryFor,
-  type QueryHolder,
+  type QueryService,
   type ReplyBody,
   tenantKey,
   Undecodable,
@@ -21,14 +21,14 @@ const QUERY_MS_MAX = 75_000;
 export type Answering = Topics & { readonly appender: Appender; readonly logger: Logger; readonly signal: AbortSignal };
 
 /** Answers one holder's queries on a partition, side by side. An answer given twice does no harm. */
-export async function answerQueries<Holder extends QueryHolder>(
+export async function answerQueries<Holder extends QueryService>(
   parts: Answering,
   claim: Claim,
   holder: Holder,
   replyTo: (tenant: string, body: QueryFor<Holder>) => Promise<ReplyBody>,
 ): Promise<void> {
   const { log, codecs, signal } = parts;
-  const isOwn = (body: QueryBody): body is QueryFor<Holder> => QUERY_HOLDERS[body.kind] === holder;
+  const isOwn = (body: QueryBody): body is QueryFor<Holder> => QUERY_SERVICES[body.kind] === holder;
   const at: Partition = { topic: "queries", partition: claim.partition };
   const { start, end } = await log.bounds(at);
   const from = Math.max(start, (await claim.committed()) ?? start);

@@ -6,6 +6,7 @@ export { foldName } from "./arguments/names.ts";
 export { type Place, placesAt, withValuesAt } from "./arguments/places.ts";
 export { type Result, type Selector, Subject, selectorOf } from "./arguments/subject.ts";
 export type { ViewName } from "./arguments/views.ts";
+export * from "./assessment/index.ts";
 export { placeholderRulesOf, TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "./language/built-in-rules.ts";
 export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type Placement } from "./language/compile.ts";
 export { selectorsOf } from "./language/condition.ts";
@@ -44,10 +45,3 @@ export { listSlips, type Validation, validatePolicy, validateStoredPolicy } from
 export { NOTHING_WATCHED, type Watch, type WatchedItem, type WatchedResource } from "./language/watch.ts";
 export { describeValue, suggestion } from "./language/wording.ts";
 export { oncePer } from "./once.ts";
-export { holdsPrint, promptPrints } from "./provenance/fingerprints.ts";
-export { itemName, namesIn } from "./provenance/item-names.ts";
-export { provenanceLimits } from "./provenance/limits.ts";
-export { asksOfResult, type Fingerprints, glean, type Questions, questionsOf } from "./provenance/output-findings.ts";
-export { STORE_SCOPE, termScope } from "./provenance/scopes.ts";
-export type { Fingerprint } from "./provenance/terms.ts";
-export { kindOfValues, valuesIn } from "./provenance/values.ts";

@@ -161,7 +161,7 @@ test("the registry's refusals stand under any candidate", () => {
 
 test("a call on which the engine failed is blocked again, renews nothing, and is judged afresh by a candidate", () => {
   const after = givenNoPolicy(HOURLY, crm(), wait(3000));
-  const broken = mail(undefined, { assessment: { policyVersion: 1, exposure: "external", inspection: {} } });
+  const broken = mail(undefined, { assessment: { policyVersion: 1, exposure: "external", findings: {} } });
   expect(after.rule(broken).error).toBeInstanceOf(TypeError);
   after.after(wait(600), publish());
   expect(reportOf(after)).toMatchObject({ calls: 3, changed: 0 });

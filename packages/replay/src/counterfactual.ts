@@ -134,8 +134,8 @@ export class Counterfactual {
 
   /** The call with the assessment by which it is recorded, where that does not come from reading it afresh. */
   #asRecordedUnder(policy: PolicyInForce, call: PastCall): PastCall {
-    // Only an inspection is of use to what a call leaves behind.
-    if (this.#candidate) return call.assessment?.inspection ? { ...call, assessment: this.#carriedOver(call) } : call;
+    // Only an findings is of use to what a call leaves behind.
+    if (this.#candidate) return call.assessment?.findings ? { ...call, assessment: this.#carriedOver(call) } : call;
     if (call.assessedVersion === undefined) return call;
     // The decider had only what the front had found under its older policy.
     const { active, version } = this.#recorded.at(call.assessedVersion) ?? NO_POLICY;
@@ -169,7 +169,7 @@ export class Counterfactual {
     const isAlike = this.#aimsAlike.get(then) ?? assessmentTermsOf(then) === assessmentTermsOf(this.#candidate.saved);
     this.#aimsAlike.set(then, isAlike);
     return isAlike
-      ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure, inspection: assessment.inspection }
+      ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure, findings: assessment.findings }
       : null;
   }
 

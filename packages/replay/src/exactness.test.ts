@@ -151,10 +151,10 @@ test("a replay gives the answers of an engine that had the candidate all along",
 
     const [afresh, stopped, expected] = [new t.Driver(), new Set(), []];
     for (const { input, decision } of t.withAssessments(driver).history) {
-      const { body, origin } = input.event;
+      const { body, metadata } = input.event;
       if (body.kind.startsWith("Policy") || stopped.has(callOf(decision.sequence))) continue;
       afresh.nowMs = input.atMs;
-      const { verdict } = afresh.outcome({ body, id: origin.id, key: origin.keyId });
+      const { verdict } = afresh.outcome({ body, id: metadata.id, key: metadata.keyId });
       if (body.kind === "TenantCreated") afresh.after(t.withId({ sender: "analyst", number: 1 }, t.saved(fields)));
       if (verdict) expected.push(brief(judgedOf(verdict)));
       if (verdict && !verdict.allowed) stopped.add(decision.sequence);

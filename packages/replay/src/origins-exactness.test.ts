@@ -53,7 +53,7 @@ describe(`under the recorded policies (seed ${SEED})`, () => {
       seen.add(entry.isOverdue ? "overdue" : entry.kind);
       for (const rule of entry.recorded?.rules ?? []) seen.add(`rule ${rule}`);
       if (entry.pinnedVersion) seen.add("pinned");
-      if (entry.gleaning?.untrusted?.isPartial) seen.add("bound");
+      if (entry.findings?.untrusted?.isPartial) seen.add("bound");
     }
     for (const { decision } of drivers.flatMap(({ history }) => history)) {
       if (decision.outcome.basis?.swaps.length > 0) seen.add("swapped");
@@ -105,13 +105,13 @@ describe(`under the recorded policies (seed ${SEED})`, () => {
 function allAlong({ driver, callOf }, fields) {
   const [afresh, stopped, answers] = [new t.Driver(), new Set(), new Map()];
   for (const { input, decision } of driver.history) {
-    const { body, origin } = input.event;
+    const { body, metadata } = input.event;
     if (/^(Policy|Shadow)/.test(body.kind) || stopped.has(callOf.get(decision.sequence))) continue;
     // A clear that found no label is not in the history.
     if (decision.outcome.kind === "Rejected") continue;
     afresh.nowMs = input.atMs;
     const unassessed = body.call ? { ...body, call: { ...body.call, assessment: null } } : body;
-    const { verdict } = afresh.outcome({ body: unassessed, id: origin.id, key: origin.keyId });
+    const { verdict } = afresh.outcome({ body: unassessed, id: metadata.id, key: metadata.keyId });
     if (body.kind === "TenantCreated") afresh.after(t.withId({ sender: "analyst", number: 1 }, t.saved(fields)));
     if (verdict) answers.set(decision.sequence, brief(judgedOf(verdict)));
     if (verdict && !verdict.allowed) stopped.add(decision.sequence);

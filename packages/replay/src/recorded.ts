@@ -54,7 +54,7 @@ export const DECISION_PARTS = {
         denial: { guardrail: true },
         flow: { action: true, effect: true, violations: { ruleId: true }, approval: { votes: {} } },
       },
-      passage: { inherited: { labels: true } },
+      gatewayVerdict: { inherited: { labels: true } },
       basis: true,
     },
     DegradedAnswerRecorded: { supersedes: true },
@@ -64,13 +64,13 @@ export const DECISION_PARTS = {
 } as const satisfies Selection<Decision>;
 
 export const EVENT_PARTS = {
-  origin: { id: true },
+  metadata: { id: true },
   body: {
     CallRequested: { call: CALL_PARTS },
     CallDegraded: { call: CALL_PARTS, allowed: true },
-    OutputScanned: { gleaning: true, output: OUTPUT_PARTS },
+    OutputScanned: { findings: true, output: OUTPUT_PARTS },
     OutputOverdue: { scan: true, output: OUTPUT_PARTS },
-    PromptGiven: { agent: true, session: true, prints: true },
+    PromptGiven: { agent: true, session: true, fingerprints: true },
     ItemCleared: { store: true, item: true },
     MandateIssued: { terms: { id: true } },
     SessionCleared: { session: true },
@@ -86,7 +86,7 @@ type CallDegraded = Extract<Caused["body"], { kind: "CallDegraded" }>;
 type Call = CallDegraded["call"];
 
 /** Null for an event that no flow rule can tell from its absence. */
-export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys): Entry | null {
+export function entryOf(decision: Decided, { metadata, body }: Caused, keys: Keys): Entry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
   const unconfirmedMs = decision.unconfirmedMs ?? 0;
   switch (outcome.kind) {
@@ -96,10 +96,10 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
       return body.kind === "CallDegraded" ? degradedCall(decision, body, keys) : null;
     case "OutputRecorded": {
       const isOverdue = body.kind === "OutputOverdue";
-      const scan = formatEventId(isOverdue ? body.scan : origin.id);
+      const scan = formatEventId(isOverdue ? body.scan : metadata.id);
       const { use, tags, masking } = outcome;
       const said = "output" in body ? body.output.isReplaceable : null;
-      const gleaning = body.kind === "OutputScanned" ? body.gleaning : null;
+      const findings = body.kind === "OutputScanned" ? body.findings : null;
       return {
         kind: "output",
         sequence,
@@ -108,7 +108,7 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
         policyVersion,
         use,
         tags,
-        gleaning,
+        findings,
         masking,
         isReplaceable: said ?? canReplaceOutputs(use),
         scan,
@@ -118,8 +118,8 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
     }
     case "PromptRecorded": {
       if (body.kind !== "PromptGiven") return null;
-      const { agent, session, prints } = body;
-      return { kind: "prompt", sequence, atMs, unconfirmedMs, policyVersion, agent, session, prints };
+      const { agent, session, fingerprints } = body;
+      return { kind: "prompt", sequence, atMs, unconfirmedMs, policyVersion, agent, session, fingerprints };
     }
     case "MandateShown": {
       if (body.kind !== "MandateIssued") return null;
@@ -157,7 +157,7 @@ export function entryOf(decision: Decided, { origin, body }: Caused, keys: Keys)
 }
 
 function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Keys): PastCall {
-  const { verdict, passage, basis } = outcome;
+  const { verdict, gatewayVerdict, basis } = outcome;
   const { flow, denial } = verdict;
   const swaps = basis?.swaps ?? [];
   return {
@@ -170,7 +170,7 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Ke
     contents: contentsOf(call, swaps, keys),
     // The front saw only the tokens of references.
     assessment: swaps.length === 0 && decision.engineVersion === ENGINE_VERSION ? call.assessment : null,
-    referenceLabels: passage?.inherited.labels ?? [],
+    referenceLabels: gatewayVerdict?.inherited.labels ?? [],
     denial: denial?.guardrail ?? null,
     tenantMode: verdict.mode,
     approvals: verdict.allowed ? (flow?.approval?.votes.length ?? call.resumes?.approvals ?? 0) : 0,

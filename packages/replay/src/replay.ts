@@ -10,7 +10,7 @@ import {
   type PolicyInForce,
 } from "@headgate/engine";
 import type { Policy } from "@headgate/policy";
-import type { ReplayOrder, ToolUse } from "@headgate/schemas";
+import type { ReplayRequest, ToolUse } from "@headgate/schemas";
 import { Counterfactual, type Recording, type Rejudged } from "./counterfactual.ts";
 import { causeOf, changeOf, isSameSet } from "./counts.ts";
 import { EngineChanges, isSameAnswer } from "./engine-changes.ts";
@@ -24,7 +24,7 @@ import { Tally } from "./tally.ts";
 import { isUnasked } from "./unasked.ts";
 import { type Unknown, unknownsOf } from "./unknowns.ts";
 
-export type Question = Omit<ReplayOrder, "policy" | "baseline"> & {
+export type Question = Omit<ReplayRequest, "policy" | "baseline"> & {
   /** Null: the policies that were in force. */
   readonly policy: Policy | null;
   /** Null: the recorded answers. */

@@ -30,14 +30,16 @@ const moment = {
 const lifetime = whole.map((seconds) => seconds * 1000);
 const few = (each) => fc.array(each, { maxLength: 3 });
 const print = fc.integer({ min: 0, max: 2 ** 48 - 1 });
-const prints = few(print).map((list) => list.toSorted((a, b) => a - b));
-const gleaning = record({
+const fingerprints = few(print).map((list) => list.toSorted((a, b) => a - b));
+const findings = record({
   hits: names,
   misses: names,
-  names: few(record({ ask: name, items: few(print), folders: few(print), gap: fc.constantFrom("none", "too_many") })),
-  trusted: few(record({ ask: name, prints })),
-  written: fc.option(record({ prints, isPartial: fc.boolean() })),
-  untrusted: fc.option(record({ identifiers: prints, words: prints, isPartial: fc.boolean() })),
+  names: few(
+    record({ entryDigest: name, items: few(print), folders: few(print), gap: fc.constantFrom("none", "too_many") }),
+  ),
+  trusted: few(record({ entryDigest: name, fingerprints })),
+  written: fc.option(record({ fingerprints, isPartial: fc.boolean() })),
+  untrusted: fc.option(record({ identifiers: fingerprints, words: fingerprints, isPartial: fc.boolean() })),
 });
 
 const useWith = (argumentsDigest) =>
@@ -68,7 +70,7 @@ const unreadable = {
 const entry = fc.oneof(
   kind("policy", { version: fromOne, document: fc.option(json) }),
   kind("gap", { atMs, lifetimeMs: lifetime, itemLifetimeMs: lifetime }),
-  kind("prompt", { ...moment, agent: nameOrEmpty, session: name, prints }),
+  kind("prompt", { ...moment, agent: nameOrEmpty, session: name, fingerprints }),
   kind("unlabelling", { ...moment, store: name, item: print }),
   kind("clear", { ...moment, session: name }),
   kind("opening", { ...moment, session: name, untilMs: atMs }),
@@ -77,7 +79,7 @@ const entry = fc.oneof(
     ...moment,
     use: useWith(fc.option(name)),
     tags: fc.uniqueArray(name, { maxLength: 3 }).map((tags) => tags.toSorted()),
-    gleaning: fc.option(gleaning),
+    findings: fc.option(findings),
     masking: fc.option(
       record({
         values: fc.option(fc.nat()),
@@ -90,7 +92,7 @@ const entry = fc.oneof(
     scan: name,
     isOverdue: fc.boolean(),
     isScannedAfresh: fc.constant(false),
-  }).map((output) => (output.isOverdue ? { ...output, tags: [UNSCANNED_TAG], gleaning: null } : output)),
+  }).map((output) => (output.isOverdue ? { ...output, tags: [UNSCANNED_TAG], findings: null } : output)),
   kind("call", {
     ...moment,
     use: useWith(name),

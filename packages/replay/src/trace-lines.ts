@@ -1,5 +1,7 @@
 /** A trace is JSON Lines. Its fields are those of `/tool/check` and `/tool/output`, so that a harness's log fits. */
+
 import type { JsonObject } from "@headgate/policy";
+import type { OutputFindings } from "@headgate/schemas";
 import { GUARDRAILS, MODES, PATHS } from "@headgate/schemas";
 import { z } from "zod";
 import { instant } from "./instant.ts";
@@ -76,6 +78,27 @@ const gleaning = z.strictObject({
   written: z.strictObject({ prints: sortedPrints, isPartial: z.boolean() }).nullable(),
   untrusted: z.strictObject({ identifiers: sortedPrints, words: sortedPrints, isPartial: z.boolean() }).nullable(),
 });
+
+/** Reads the `gleaning` field, whose keys are part of the export format. */
+export function findingsFromLine({ names, trusted, written, ...rest }: z.output<typeof gleaning>): OutputFindings {
+  return {
+    ...rest,
+    names: names.map(({ ask, ...items }) => ({ entryDigest: ask, ...items })),
+    trusted: trusted.map(({ ask, prints }) => ({ entryDigest: ask, fingerprints: prints })),
+    written: written && { fingerprints: written.prints, isPartial: written.isPartial },
+  };
+}
+
+/** Writes the `gleaning` field. */
+export function findingsToLine(findings: OutputFindings): z.output<typeof gleaning> {
+  const { names, trusted, written } = findings;
+  return {
+    ...findings,
+    names: names.map(({ entryDigest, ...items }) => ({ ask: entryDigest, ...items })),
+    trusted: trusted.map(({ entryDigest, fingerprints }) => ({ ask: entryDigest, prints: fingerprints })),
+    written: written && { prints: written.fingerprints, isPartial: written.isPartial },
+  };
+}
 
 const masking = z.strictObject({
   values: whole.nullable(),

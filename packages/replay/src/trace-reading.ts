@@ -1,11 +1,12 @@
 import { hash } from "node:crypto";
 import { canReplaceOutputs, ENGINE_VERSION, type PastCall } from "@headgate/engine";
-import { itemName, type JsonObject, promptPrints, UNSCANNED_TAG } from "@headgate/policy";
-import type { Gleaning, ToolUse } from "@headgate/schemas";
+import { itemName, type JsonObject, promptFingerprints, UNSCANNED_TAG } from "@headgate/policy";
+import type { OutputFindings, ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";
 import { type Entry, type OutputEntry, UnreadableArguments } from "./entries.ts";
 import { fingerprintFrom, plainFingerprint } from "./exported-prints.ts";
 import type { TraceLine } from "./trace-lines.ts";
+import { findingsFromLine } from "./trace-lines.ts";
 
 type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
 export type UseLine = LineOf<"call" | "superseded_call" | "output">;
@@ -15,10 +16,10 @@ type Moment = Pick<PastCall, "sequence" | "atMs" | "unconfirmedMs" | "policyVers
 export type Found = {
   readonly candidate: readonly string[];
   readonly baseline: readonly string[] | null;
-  readonly gleaning: Gleaning | null;
+  readonly findings: OutputFindings | null;
 };
 
-const NOTHING_FOUND: Found = { candidate: [], baseline: null, gleaning: null };
+const NOTHING_FOUND: Found = { candidate: [], baseline: null, findings: null };
 
 export function holdsText(line: TraceLine): line is UseLine {
   return "tool_output" in line && line.tool_output !== undefined;
@@ -49,8 +50,8 @@ export class TraceReader {
         return [{ kind: "clear", ...this.#moment(line), session: line.session_id }];
       case "prompt": {
         const { agent_key, session_id: session, prompt = "" } = line;
-        const prints = line.prints ?? promptPrints(prompt, plainFingerprint).prints;
-        return [{ kind: "prompt", ...this.#moment(line), agent: agent_key ?? "", session, prints }];
+        const fingerprints = line.prints ?? promptFingerprints(prompt, plainFingerprint).fingerprints;
+        return [{ kind: "prompt", ...this.#moment(line), agent: agent_key ?? "", session, fingerprints }];
       }
       case "store_clear": {
         const item = line.item ?? plainFingerprint(itemName(line.name ?? ""));
@@ -146,7 +147,9 @@ function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): Ou
     ...moment,
     use,
     tags: tagsWith(found.candidate),
-    gleaning: isOverdue ? null : (found.gleaning ?? (line.type === "output" ? line.gleaning : null) ?? null),
+    findings: isOverdue
+      ? null
+      : (found.findings ?? (line.type === "output" && line.gleaning ? findingsFromLine(line.gleaning) : null)),
     masking: (line.type === "output" && line.masking) || null,
     isReplaceable: line.use_sanitized_output ?? canReplaceOutputs(use),
     scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,

@@ -5,6 +5,7 @@ import { type Entry, UnreadableArguments } from "./entries.ts";
 import { type Keyed, printsFor } from "./exported-prints.ts";
 import { RecordedPolicies } from "./policies.ts";
 import type { WrittenLine } from "./trace-lines.ts";
+import { findingsToLine } from "./trace-lines.ts";
 
 /** Writes an export's entries in their order. It must be given the policies that its calls were under. */
 export class TraceWriter {
@@ -22,13 +23,13 @@ export class TraceWriter {
 
   lineOf(entry: Entry): WrittenLine {
     if (entry.kind === "policy") this.#policies.add(entry);
-    const gleaning = entry.kind === "output" ? entry.gleaning : null;
+    const findings = entry.kind === "output" ? entry.findings : null;
     // Only a policy that asks for origins has anything of a session's own fingerprinted, and it always asks for this.
-    if (entry.kind === "prompt" || gleaning?.written) this.#keyed = { ...this.#keyed, hasTerms: true };
+    if (entry.kind === "prompt" || findings?.written) this.#keyed = { ...this.#keyed, hasTerms: true };
     const { hasTerms, hasNames } = this.#keyed;
     // A shadow that is gone asked for them, and no call's line has a name to compare them with.
-    if (entry.kind === "output" && gleaning && !hasNames)
-      return lineOf({ ...entry, gleaning: { ...gleaning, names: [] } });
+    if (entry.kind === "output" && findings && !hasNames)
+      return lineOf({ ...entry, findings: { ...findings, names: [] } });
     if (entry.kind !== "call" || !(hasTerms || hasNames)) return lineOf(entry);
     const line = callOf(entry);
     if (!line.tool_params) return line;
@@ -59,7 +60,7 @@ export function lineOf(entry: Entry): WrittenLine {
         ...momentOf(entry),
         agent_key: entry.agent,
         session_id: entry.session,
-        prints: entry.prints,
+        prints: entry.fingerprints,
       };
     case "unlabelling":
       return { type: "store_clear", ...momentOf(entry), store: entry.store, item: entry.item };
@@ -78,7 +79,7 @@ export function lineOf(entry: Entry): WrittenLine {
         tags,
         scan_id,
         overdue: isOverdue || undefined,
-        gleaning: entry.gleaning ?? undefined,
+        gleaning: entry.findings ? findingsToLine(entry.findings) : undefined,
         masking: entry.masking ?? undefined,
         use_sanitized_output: entry.isReplaceable === canReplaceOutputs(use) ? undefined : entry.isReplaceable,
       };

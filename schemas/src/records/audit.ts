@@ -58,12 +58,12 @@ export type ChainFault = Infer<typeof ChainFault>;
 export const ChainPoint = record("ChainPoint", "One decision.", { sequence: long, offset: long, atMs: long });
 export type ChainPoint = Infer<typeof ChainPoint>;
 
-export const LateStretch = record("LateStretch", "Decisions that lay unsigned while no signer watched.", {
+export const LateRange = record("LateRange", "Decisions that lay unsigned while no signer watched.", {
   first: ChainPoint,
   lastSequence: long,
   signedAtMs: long,
 });
-export type LateStretch = Infer<typeof LateStretch>;
+export type LateRange = Infer<typeof LateRange>;
 
 export const ChainReport = record("ChainReport", "`first` to `last` is the stretch whose links hold.", {
   faults: list(ChainFault),
@@ -71,7 +71,7 @@ export const ChainReport = record("ChainReport", "`first` to `last` is the stret
   last: nullable(ChainPoint),
   signed: nullable(record("ChainSigned", "The latest checkpoint that holds.", { sequence: long, signedAtMs: long })),
   firstUnsigned: nullable(ChainPoint),
-  late: list(LateStretch),
+  late: list(LateRange),
   pin: nullable(enumeration("PinState", PIN_STATES)),
 });
 export type ChainReport = Infer<typeof ChainReport>;

@@ -1,6 +1,6 @@
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { RunProof } from "./mandates.ts";
-import { Inspection } from "./provenance.ts";
+import { ArgumentFindings } from "./provenance.ts";
 import { Ancestry, NewReference } from "./references.ts";
 import { Exposure, Path, Sealed } from "./vocabulary.ts";
 
@@ -28,7 +28,7 @@ export const Assessment = record(
   {
     policyVersion: long,
     exposure: Exposure,
-    inspection: nullable(Inspection),
+    findings: nullable(ArgumentFindings),
   },
 );
 export type Assessment = Infer<typeof Assessment>;
@@ -94,14 +94,18 @@ export const Call = record(
 );
 export type Call = Infer<typeof Call>;
 
-const Settlement = record("Settlement", "How a call through the gateway ended, and the references in its result.", {
-  receiptId: nullable(string),
-  isFailure: boolean,
-  summary: string,
-  inherited: Ancestry,
-  references: list(NewReference),
-});
-export type Settlement = Infer<typeof Settlement>;
+const CallCompletion = record(
+  "CallCompletion",
+  "How a call through the gateway ended, and the references in its result.",
+  {
+    receiptId: nullable(string),
+    isFailure: boolean,
+    summary: string,
+    inherited: Ancestry,
+    references: list(NewReference),
+  },
+);
+export type CallCompletion = Infer<typeof CallCompletion>;
 
 export const Masking = record("Masking", "What a front replaced with placeholders before the model got an output.", {
   /** How many values, if every value was masked. */
@@ -119,7 +123,7 @@ export type Masking = Infer<typeof Masking>;
 export const Output = record("Output", "A tool's output, without its text.", {
   use: ToolUse,
   arguments: nullable(Sealed),
-  settlement: nullable(Settlement),
+  completion: nullable(CallCompletion),
   /** Whether its caller would give the model a masked output in its place. */
   isReplaceable: nullable(boolean),
   masking: nullable(Masking),

@@ -4,7 +4,7 @@ import { Masking, ProofKind, ToolUse } from "./calls.ts";
 import { Agent, AuditEntry, EntityState, Fact, MergedFacts } from "./entities.ts";
 import { Destination, FlowAction, Source, Violation } from "./findings.ts";
 import { DenialCode, Mandate, Run } from "./mandates.ts";
-import { Sighting, Written } from "./provenance.ts";
+import { FingerprintSet, WrittenFingerprints } from "./provenance.ts";
 import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode, Sealed } from "./vocabulary.ts";
@@ -60,14 +60,18 @@ const Verdict = record("Verdict", "The answer to a call. The mode is the tenant'
 });
 export type Verdict = Infer<typeof Verdict>;
 
-const Passage = record("Passage", "What the gateway needs to pass a call on, or to explain why it does not.", {
-  code: nullable(DenialCode),
-  receiptId: nullable(string),
-  safeAlternatives: list(string),
-  swaps: list(Swap),
-  inherited: Ancestry,
-});
-export type Passage = Infer<typeof Passage>;
+const GatewayVerdict = record(
+  "GatewayVerdict",
+  "What the gateway needs to pass a call on, or to explain why it does not.",
+  {
+    code: nullable(DenialCode),
+    receiptId: nullable(string),
+    safeAlternatives: list(string),
+    swaps: list(Swap),
+    inherited: Ancestry,
+  },
+);
+export type GatewayVerdict = Infer<typeof GatewayVerdict>;
 
 const Outcome = oneOf(
   record("CallJudged", "A call and its verdict.", {
@@ -75,7 +79,7 @@ const Outcome = oneOf(
     role: nullable(string),
     verdict: Verdict,
     capability: nullable(record("MintedCapability", "What an allowed mint gave.", { id: string, expiresAtMs: long })),
-    passage: nullable(Passage),
+    gatewayVerdict: nullable(GatewayVerdict),
     basis: nullable(
       record("Basis", "What a gateway call was judged on, beyond its event and its lineage. It is kept for replay.", {
         pinnedVersion: nullable(long),
@@ -166,8 +170,8 @@ const Change = oneOf(
     maskedCall: nullable(string),
   }),
   record("OriginsChanged", "With no sightings, a renewal.", {
-    added: list(Sighting),
-    written: nullable(Written),
+    added: list(FingerprintSet),
+    written: nullable(WrittenFingerprints),
     isPartial: boolean,
     untilMs: long,
   }),

@@ -2,7 +2,7 @@ import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, 
 import { Assessment, Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
 import { MandateTerms, Permission, RunEnding, RunProof, Upstream } from "./mandates.ts";
-import { Gleaning, prints } from "./provenance.ts";
+import { fingerprints, OutputFindings } from "./provenance.ts";
 import { SignInTerms } from "./sign-ins.ts";
 import { SinkTerms } from "./sinks.ts";
 import { IdentityProvider, SigningKey, TokenSubject } from "./tokens.ts";
@@ -29,13 +29,13 @@ const EventBody = oneOf(
   record("OutputScanned", "The recorder read an output whole.", {
     output: Output,
     tags: list(string),
-    gleaning: nullable(Gleaning),
+    findings: nullable(OutputFindings),
   }),
   record("OutputOverdue", "An output's scan did not land in time.", { output: Output, scan: EventId }),
   record("PromptGiven", "A harness reported what a user asked for. Its text is never logged.", {
     agent: string,
     session: string,
-    prints,
+    fingerprints,
   }),
   record("ItemCleared", "An admin asked to drop the labels of one name in a store.", { store: string, item: long }),
   record("SessionInspected", "Someone asked what a session holds.", { session: string }),
@@ -148,7 +148,7 @@ const EventBody = oneOf(
       agent: nullable(string),
       permissions: nullable(list(Permission)),
       runtimeInstanceId: string,
-      capabilityDigest: string,
+      tokenDigest: string,
       ttlMs: long,
     },
   ),
@@ -163,15 +163,22 @@ const EventBody = oneOf(
 export type EventBody = Infer<typeof EventBody>;
 export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;
 
-export const Origin = record("Origin", "Where an event came from. The operator and the services have no key id.", {
-  tenant: string,
-  id: EventId,
-  keyId: nullable(string),
-  traceparent: nullable(string),
-});
-export type Origin = Infer<typeof Origin>;
+export const EventMetadata = record(
+  "EventMetadata",
+  "Where an event came from. The operator and the services have no key id.",
+  {
+    tenant: string,
+    id: EventId,
+    keyId: nullable(string),
+    traceparent: nullable(string),
+  },
+);
+export type EventMetadata = Infer<typeof EventMetadata>;
 
-export const ToolEvent = record("ToolEvent", "One input to a tenant's stream.", { origin: Origin, body: EventBody });
+export const ToolEvent = record("ToolEvent", "One input to a tenant's stream.", {
+  metadata: EventMetadata,
+  body: EventBody,
+});
 export type ToolEvent = Infer<typeof ToolEvent>;
 
 export const TagPattern = record("TagPattern", "A tenant's own DLP pattern, in RE2 syntax.", {
@@ -180,16 +187,16 @@ export const TagPattern = record("TagPattern", "A tenant's own DLP pattern, in R
 });
 export type TagPattern = Infer<typeof TagPattern>;
 
-const ScanOrder = record("ScanOrder", "What the recorder needs beside the text.", {
+const ScanRequest = record("ScanRequest", "What the recorder needs beside the text.", {
   output: Output,
   patterns: list(TagPattern),
   /** What the policy and its shadow ask of this tool's outputs. */
-  questionsJson: nullable(string),
+  selectorsJson: nullable(string),
 });
 
 export const OutputChunk = record(
   "OutputChunk",
-  "A piece of an output's JSON text. The origin is that of the OutputScanned event to come; piece 0 has the order.",
-  { origin: Origin, index: long, count: long, order: nullable(ScanOrder), text: Sealed },
+  "A piece of an output's JSON text. The metadata is that of the OutputScanned event to come; piece 0 has the order.",
+  { metadata: EventMetadata, index: long, count: long, request: nullable(ScanRequest), text: Sealed },
 );
 export type OutputChunk = Infer<typeof OutputChunk>;

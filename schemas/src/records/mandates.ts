@@ -53,7 +53,7 @@ export const Run = record("Run", "A share of a mandate. `ancestors` and `agents`
   retryOf: nullable(string),
   runtimeInstanceId: string,
   permissions: list(Permission),
-  capabilityDigest: string,
+  tokenDigest: string,
   keyId: nullable(string),
   ending: nullable(RunEnding),
   sequence: long,

@@ -2,35 +2,35 @@ import { boolean, enumeration, type Infer, list, long, nullable, record, string 
 import { Classification } from "./vocabulary.ts";
 
 /** Keyed fingerprints of 48 bits. */
-export const prints = list(long);
+export const fingerprints = list(long);
 
-export const Sighting = record(
-  "Sighting",
+export const FingerprintSet = record(
+  "FingerprintSet",
   "The sorted fingerprints of a prompt, a trusted field, or untrusted text's identifiers or other words.",
   {
     pool: enumeration("Pool", ["prompt", "trusted", "identifiers", "words"]),
     tool: string,
     route: string,
     /** Of a trusted field: the digest of the policy's entry. */
-    ask: string,
-    prints,
+    entryDigest: string,
+    fingerprints,
   },
 );
-export type Sighting = Infer<typeof Sighting>;
+export type FingerprintSet = Infer<typeof FingerprintSet>;
 
-export const Written = record(
-  "Written",
+export const WrittenFingerprints = record(
+  "WrittenFingerprints",
   "The sorted links, addresses and long ids that calls had in their arguments.",
   {
-    prints,
+    fingerprints,
     isPartial: boolean,
   },
 );
-export type Written = Infer<typeof Written>;
+export type WrittenFingerprints = Infer<typeof WrittenFingerprints>;
 
 export const Origins = record("Origins", "What a session's values can be traced to, oldest first.", {
-  sightings: list(Sighting),
-  written: Written,
+  fingerprintSets: list(FingerprintSet),
+  written: WrittenFingerprints,
   /** Some untrusted text has no fingerprints here. */
   isPartial: boolean,
   untilMs: long,
@@ -56,9 +56,9 @@ export const StoredItem = record(
 );
 
 const ItemNames = record("ItemNames", "The items that one entry of a store names, and the folders above them.", {
-  ask: string,
-  items: prints,
-  folders: prints,
+  entryDigest: string,
+  items: fingerprints,
+  folders: fingerprints,
   gap: enumeration("NamesGap", ["none", "unreadable", "too_many"]),
 });
 export type ItemNames = Infer<typeof ItemNames>;
@@ -66,16 +66,16 @@ export type ItemNames = Infer<typeof ItemNames>;
 const TracedArgument = record("TracedArgument", "Each value of an argument, as the fingerprints that it needs.", {
   selector: string,
   isUnreadable: boolean,
-  values: list(record("TracedValue", "One of them.", { prints, isInTrustedDomain: boolean })),
+  values: list(record("TracedValue", "One of them.", { fingerprints, isInTrustedDomain: boolean })),
 });
 export type TracedArgument = Infer<typeof TracedArgument>;
 
-export const Inspection = record("Inspection", "What a policy's conditions found in a call's arguments.", {
+export const ArgumentFindings = record("ArgumentFindings", "What a policy's conditions found in a call's arguments.", {
   /** The asks of the resources that hit. */
   resources: list(string),
   names: list(ItemNames),
-  standing: list(
-    record("StandingRule", "A rule with conditions that only a value's origin can still lift.", {
+  candidateRules: list(
+    record("CandidateRule", "A rule with conditions that only a value's origin can still lift.", {
       ruleId: string,
       /** The positions of the exceptions that hang on an origin alone. */
       exceptions: list(long),
@@ -83,16 +83,22 @@ export const Inspection = record("Inspection", "What a policy's conditions found
   ),
   traced: list(TracedArgument),
   /** The asks of the resources that hit only because a shell command could not be read in full. */
-  doubtedResources: list(string),
+  uncertainResources: list(string),
 });
-export type Inspection = Infer<typeof Inspection>;
+export type ArgumentFindings = Infer<typeof ArgumentFindings>;
 
-export const Gleaning = record("Gleaning", "The answers to what policies asked of an output, by each ask's digest.", {
-  hits: list(string),
-  misses: list(string),
-  names: list(ItemNames),
-  trusted: list(record("TrustedField", "Sorted.", { ask: string, prints })),
-  written: nullable(Written),
-  untrusted: nullable(record("UntrustedText", "Sorted.", { identifiers: prints, words: prints, isPartial: boolean })),
-});
-export type Gleaning = Infer<typeof Gleaning>;
+export const OutputFindings = record(
+  "OutputFindings",
+  "What the recorder found in an output, by the digest of each policy entry.",
+  {
+    hits: list(string),
+    misses: list(string),
+    names: list(ItemNames),
+    trusted: list(record("TrustedField", "Sorted.", { entryDigest: string, fingerprints })),
+    written: nullable(WrittenFingerprints),
+    untrusted: nullable(
+      record("UntrustedText", "Sorted.", { identifiers: fingerprints, words: fingerprints, isPartial: boolean }),
+    ),
+  },
+);
+export type OutputFindings = Infer<typeof OutputFindings>;

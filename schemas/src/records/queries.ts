@@ -2,7 +2,7 @@ import { boolean, type Infer, list, long, nullable, oneOf, record, string } from
 import { Request, RequestStatus } from "./approvals.ts";
 import { AUDIT_QUERIES, AuditAnswered } from "./audit.ts";
 import { Mandate, Receipt, Run, Usage } from "./mandates.ts";
-import { ExportCursor, ReplayJob, ReplayOrder } from "./replays.ts";
+import { ExportCursor, ReplayJob, ReplayRequest } from "./replays.ts";
 import { SINK_QUERIES, SINK_REPLIES } from "./sinks.ts";
 import { EventId, Sealed } from "./vocabulary.ts";
 
@@ -54,7 +54,7 @@ const QueryBody = oneOf(
     mandateId: string,
     id: string,
   }),
-  record("StartReplay", "Asked twice with one id, it starts one job.", { id: string, order: ReplayOrder }),
+  record("StartReplay", "Asked twice with one id, it starts one job.", { id: string, request: ReplayRequest }),
   record("ShowReplays", "One job with its report, or with no id all jobs, newest first.", { id: nullable(string) }),
   record("CancelReplay", "A job that has ended stays as it is.", { id: string }),
   record("ShowShadow", "The shadow policy's report so far.", {}),
@@ -69,7 +69,7 @@ const QueryBody = oneOf(
 export type QueryBody = Infer<typeof QueryBody>;
 export type QueryOf<Kind extends QueryBody["kind"]> = Extract<QueryBody, { kind: Kind }>;
 
-export const QUERY_HOLDERS = {
+export const QUERY_SERVICES = {
   ListRequests: "approvals",
   ShowRequest: "approvals",
   ListMandates: "approvals",
@@ -84,8 +84,8 @@ export const QUERY_HOLDERS = {
   ExportHistory: "replay",
   ShowSinks: "sinks",
   TestSink: "sinks",
-  ListLetters: "sinks",
-  SettleLetters: "sinks",
+  ListDeadLetters: "sinks",
+  ResolveDeadLetters: "sinks",
   SearchAudit: "sinks",
   FollowAudit: "sinks",
   ExportAudit: "sinks",
@@ -95,9 +95,9 @@ export const QUERY_HOLDERS = {
   ShowView: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
-type Holders = typeof QUERY_HOLDERS;
-export type QueryHolder = Holders[keyof Holders];
-export type QueryFor<Holder extends QueryHolder> = QueryOf<
+type Holders = typeof QUERY_SERVICES;
+export type QueryService = Holders[keyof Holders];
+export type QueryFor<Holder extends QueryService> = QueryOf<
   { [Kind in keyof Holders]: Holders[Kind] extends Holder ? Kind : never }[keyof Holders]
 >;
 

@@ -1,15 +1,19 @@
 import { boolean, enumeration, type Infer, long, nullable, record, string } from "../builder.ts";
 
-export const ReplayOrder = record("ReplayOrder", "Policies are normalised JSON. A null one stands for the record.", {
-  policy: nullable(string),
-  baseline: nullable(string),
-  isEnforced: boolean,
-  sinceMs: nullable(long),
-  untilMs: nullable(long),
-  agent: nullable(string),
-  session: nullable(string),
-});
-export type ReplayOrder = Infer<typeof ReplayOrder>;
+export const ReplayRequest = record(
+  "ReplayRequest",
+  "Policies are normalised JSON. A null one stands for the record.",
+  {
+    policy: nullable(string),
+    baseline: nullable(string),
+    isEnforced: boolean,
+    sinceMs: nullable(long),
+    untilMs: nullable(long),
+    agent: nullable(string),
+    session: nullable(string),
+  },
+);
+export type ReplayRequest = Infer<typeof ReplayRequest>;
 
 export const REPLAY_STATUSES = ["queued", "running", "done", "failed", "cancelled"] as const;
 

@@ -28,39 +28,43 @@ export const Delivery = record(
   {
     state: oneOf(
       record("Cursor", "All before this offset has been dealt with.", { offset: long }),
-      record("Letter", "An audit event that a sink's receiver would not take.", letterFields),
+      record("SinkDeadLetter", "An audit event that a sink's receiver would not take.", letterFields),
     ),
   },
 );
 export type Delivery = Infer<typeof Delivery>;
 
-export const SinkStanding = record("SinkStanding", "How a sink's delivery is going.", {
+export const SinkStatus = record("SinkStatus", "How a sink's delivery is going.", {
   id: string,
   error: nullable(string),
   pendingSinceMs: nullable(long),
   deliveredAtMs: nullable(long),
-  letters: long,
+  deadLetters: long,
 });
-export type SinkStanding = Infer<typeof SinkStanding>;
+export type SinkStatus = Infer<typeof SinkStatus>;
 
 export const SINK_QUERIES = [
   record("ShowSinks", "How each of the tenant's sinks is doing.", {}),
   record("TestSink", "Sends one test event, once.", { id: string }),
-  record("ListLetters", "A page of a sink's dead letters, oldest first.", { id: string, skip: long, limit: long }),
-  record("SettleLetters", "Sends dead letters again, or discards them. Null means all there were when it was asked.", {
-    id: string,
-    eventIds: nullable(list(string)),
-    askedAtMs: long,
-    resends: boolean,
-  }),
+  record("ListDeadLetters", "A page of a sink's dead letters, oldest first.", { id: string, skip: long, limit: long }),
+  record(
+    "ResolveDeadLetters",
+    "Sends dead letters again, or discards them. Null means all there were when it was asked.",
+    {
+      id: string,
+      eventIds: nullable(list(string)),
+      askedAtMs: long,
+      resends: boolean,
+    },
+  ),
 ] as const;
 
 export const SINK_REPLIES = [
-  record("SinksFound", "One for each sink.", { standings: list(SinkStanding) }),
+  record("SinksFound", "One for each sink.", { statuses: list(SinkStatus) }),
   record("SinkTested", "With no error, the receiver took the event.", { eventId: string, error: nullable(string) }),
-  record("LettersFound", "A page of them.", {
-    letters: list(record("FoundLetter", "One of them.", letterFields)),
+  record("DeadLettersFound", "A page of them.", {
+    deadLetters: list(record("FoundDeadLetter", "One of them.", letterFields)),
     total: long,
   }),
-  record("LettersSettled", "How many were queued to be sent again, or discarded.", { count: long }),
+  record("DeadLettersResolved", "How many were queued to be sent again, or discarded.", { count: long }),
 ] as const;

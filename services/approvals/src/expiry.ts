@@ -29,8 +29,8 @@ export async function reportExpiry(desk: Desk): Promise<void> {
       const isDue = atMs - lastAtMs >= REPORT_AGAIN_MS;
       reportedAtMs.set(`${tenant}/${requestId}`, isDue ? atMs : lastAtMs);
       if (!isDue) return;
-      const origin = { tenant, id: ids.next(tenant, "expiry"), keyId: null, traceparent: null };
-      const { to, record } = eventPosting(desk, { origin, body: { kind: "RequestOverdue", requestId } });
+      const metadata = { tenant, id: ids.next(tenant, "expiry"), keyId: null, traceparent: null };
+      const { to, record } = eventPosting(desk, { metadata, body: { kind: "RequestOverdue", requestId } });
       await appender.append(to, record, signal);
     });
     await Promise.all(reports);

@@ -38,12 +38,12 @@ export async function startApprovals(parts: ApprovalsParts): Promise<Membership>
     purpose: "grant",
     rotationMs: parts.keyRotationMs,
     async publish(body) {
-      const origin = { tenant: NO_TENANT, id: ids.next(NO_TENANT, "keys"), keyId: null, traceparent: null };
+      const metadata = { tenant: NO_TENANT, id: ids.next(NO_TENANT, "keys"), keyId: null, traceparent: null };
       // Node 20 lets the collector take an AbortSignal.timeout that only AbortSignal.any holds, and it never fires.
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(new Error("no decider took the signing key in time")), PUBLISH_MS_MAX);
       const signal = AbortSignal.any([leaving.signal, late.signal]);
-      await appendAndAwait(parts, { origin, body }, signal).finally(() => clearTimeout(timer));
+      await appendAndAwait(parts, { metadata, body }, signal).finally(() => clearTimeout(timer));
     },
   });
   const metrics = createMetrics(parts.registry);

@@ -24,7 +24,7 @@ export type Attempt =
 export function attempt(shift: Shift, state: WorkingSet, arrival: Arrival): Attempt {
   const { event, inputOffset, atMs, unconfirmedMs } = arrival;
   const { codecs, logger, metrics } = shift;
-  const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.origin;
+  const { tenant, id: cause, keyId, traceparent } = event instanceof Undecodable ? NO_ORIGIN : event.metadata;
   const { sequence, previousHash } = nextLink(state.get, tenant);
   const deadlineMs = event instanceof Undecodable ? null : deadlineOf(event.body);
   const isPastDeadline = deadlineMs !== null && Date.now() > deadlineMs;

@@ -17,7 +17,10 @@ const PRINT_BYTES = 8;
 function weightOf(state: EntityState): number {
   if (state.kind === "Lineage") return state.facts.length;
   if (state.kind === "Origins") {
-    return state.sightings.reduce((sum, { prints }) => sum + Math.ceil((prints.length * PRINT_BYTES) / FACT_BYTES), 0);
+    return state.fingerprintSets.reduce(
+      (sum, { fingerprints }) => sum + Math.ceil((fingerprints.length * PRINT_BYTES) / FACT_BYTES),
+      0,
+    );
   }
   if (state.kind === "Mandate") return state.openRuns.length + state.terms.permissions.length;
   if (state.kind === "Run") return state.permissions.length;

@@ -1,4 +1,4 @@
-import { QUERY_HOLDERS, type QueryBody, type ReplyBody, type ReplyOf } from "@headgate/schemas";
+import { QUERY_SERVICES, type QueryBody, type ReplyBody, type ReplyOf } from "@headgate/schemas";
 import type { Front } from "./parts.ts";
 import { overloaded, Refusal } from "./refusal.ts";
 
@@ -17,7 +17,7 @@ export async function ask<Kind extends ReplyBody["kind"]>(
   if (isReply(reply, kind)) return reply;
   if (reply?.kind === "NothingFound") throw new Refusal(404, `${what} not found`);
   if (reply?.kind === "Busy") throw overloaded(metrics, "service_busy", 429, reply.message);
-  throw new Refusal(503, `The ${QUERY_HOLDERS[query.kind]} service did not answer. Try again.`);
+  throw new Refusal(503, `The ${QUERY_SERVICES[query.kind]} service did not answer. Try again.`);
 }
 
 function isReply<Kind extends ReplyBody["kind"]>(reply: ReplyBody | null, kind: Kind): reply is ReplyOf<Kind> {

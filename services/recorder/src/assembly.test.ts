@@ -5,7 +5,7 @@ import { Assembly } from "./assembly.ts";
 function feed(arrivals) {
   const assembly = new Assembly();
   const whole = arrivals.flatMap(([number, index, count, minute = 0], offset) => {
-    const chunk = { origin: { id: { sender: "front", number } }, index, count };
+    const chunk = { metadata: { id: { sender: "front", number } }, index, count };
     const output = assembly.add({ offset, appendedAtMs: minute * 60_000 }, chunk);
     return output ? [{ number, from: output.record.offset, pieces: output.chunks.map((each) => each.index) }] : [];
   });

@@ -23,7 +23,7 @@ export class Assembly {
       if (record.appendedAtMs - first.appendedAtMs < INCOMPLETE_MS_MAX) break;
       this.#incomplete.delete(id);
     }
-    const id = formatEventId(chunk.origin.id);
+    const id = formatEventId(chunk.metadata.id);
     const output = this.#incomplete.get(id) ?? { record, chunks: new Map<number, OutputChunk>() };
     output.chunks.set(chunk.index, chunk);
     if (output.chunks.size < chunk.count) {

@@ -81,27 +81,27 @@ async function recordOutput(recorder: Recorder, at: Partition, output: Assembled
 
 async function scanOutput({ sealer, scanners, metrics }: Recorder, { chunks }: Assembled): Promise<ToolEvent> {
   const [first] = chunks;
-  if (!first?.order) throw new Error("its first chunk has no order");
-  const { origin, order } = first;
-  const json = Buffer.concat(chunks.map(({ text }) => sealer.open(origin.tenant, text)));
+  if (!first?.request) throw new Error("its first chunk has no order");
+  const { metadata, request: order } = first;
+  const json = Buffer.concat(chunks.map(({ text }) => sealer.open(metadata.tenant, text)));
   const endTimer = metrics.scanSeconds.startTimer();
   metrics.inHand.inc();
-  const task = { json, patterns: order.patterns, inquiry: inquiryOf(sealer, origin.tenant, order) };
-  const { tags, gleaning } = await scanners.scan(task).finally(() => metrics.inHand.dec());
+  const task = { json, patterns: order.patterns, inquiry: inquiryOf(sealer, metadata.tenant, order) };
+  const { tags, findings } = await scanners.scan(task).finally(() => metrics.inHand.dec());
   endTimer();
   metrics.scans.inc({ result: tags.length > 0 ? "tagged" : "clean" });
   metrics.bytes.inc(json.length);
-  return { origin, body: { kind: "OutputScanned", output: order.output, tags, gleaning } };
+  return { metadata, body: { kind: "OutputScanned", output: order.output, tags, findings } };
 }
 
 function inquiryOf(
   sealer: Sealer,
   tenant: string,
-  { output, questionsJson }: NonNullable<OutputChunk["order"]>,
+  { output, selectorsJson }: NonNullable<OutputChunk["request"]>,
 ): ScanTask["inquiry"] {
-  if (questionsJson === null) return null;
+  if (selectorsJson === null) return null;
   return {
-    questionsJson,
+    selectorsJson,
     argumentsJson: output.arguments ? sealer.open(tenant, output.arguments).toString() : "null",
     termKey: sealer.fingerprintKey(tenant, termScope(output.use.session)),
     nameKey: sealer.fingerprintKey(tenant, STORE_SCOPE),

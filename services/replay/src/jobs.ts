@@ -1,4 +1,4 @@
-import type { QueryOf, ReplayJob, ReplayOrder, ReplyBody, Sealed } from "@headgate/schemas";
+import type { QueryOf, ReplayJob, ReplayRequest, ReplyBody, Sealed } from "@headgate/schemas";
 import { type Engagement, engage } from "./engagement.ts";
 import { limits } from "./limits.ts";
 import type { Desk } from "./parts.ts";
@@ -17,7 +17,7 @@ export class Jobs {
     this.#desk = desk;
   }
 
-  start(tenant: string, { id, order }: QueryOf<"StartReplay">): ReplyBody {
+  start(tenant: string, { id, request: order }: QueryOf<"StartReplay">): ReplyBody {
     if (this.#find(tenant, id)) return this.show(tenant, id);
     const queue = this.#queues.get(tenant) ?? { jobs: [], latest: Promise.resolve() };
     if (queue.jobs.filter(isUnfinished).length >= limits.unfinishedJobsMax) {
@@ -56,7 +56,7 @@ export class Jobs {
     return this.#queues.get(tenant)?.jobs.find(({ standing }) => standing.id === id);
   }
 
-  async #run(tenant: string, job: Job, order: ReplayOrder, until: number): Promise<void> {
+  async #run(tenant: string, job: Job, order: ReplayRequest, until: number): Promise<void> {
     const { sealer, logger, signal } = this.#desk;
     if (!isUnfinished(job)) return;
     try {

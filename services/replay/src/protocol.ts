@@ -1,7 +1,7 @@
 /** What the service and its threads ask of one another. The service holds the log, and a thread does the decoding. */
 import type { MessagePort } from "node:worker_threads";
 import type { Bounds, PackedBatch } from "@headgate/log";
-import type { ExportCursor, QueryOf, ReplayOrder } from "@headgate/schemas";
+import type { ExportCursor, QueryOf, ReplayRequest } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
 
 export type HistoryTopic = "decisions" | "tool-events";
@@ -36,7 +36,7 @@ export type Shelf = {
   noteProgress(read: number, toRead: number): Promise<void>;
 };
 
-export type Order = ReplayOrder & { readonly afterSequence: number };
+export type Order = ReplayRequest & { readonly afterSequence: number };
 
 export type ExportPage = { readonly gzipped: Uint8Array; readonly next: ExportCursor | null };
 

@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { Progress } from "./progress.ts";
 import { scratchService } from "./testing/service.ts";
 
-const letter = (reason) => ({ kind: "Letter", eventJson: "{}", reason, rejectedAtMs: 1, isDue: false });
+const letter = (reason) => ({ kind: "SinkDeadLetter", eventJson: "{}", reason, rejectedAtMs: 1, isDue: false });
 
 async function successorOn(service) {
   const progress = new Progress(service, 0);

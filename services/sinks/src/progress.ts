@@ -4,7 +4,7 @@ import type { Service } from "./parts.ts";
 
 const SAVE_INTERVAL_MS = 1000;
 
-export type Letter = Extract<Delivery["state"], { kind: "Letter" }>;
+export type Letter = Extract<Delivery["state"], { kind: "SinkDeadLetter" }>;
 
 type Parts = Pick<Service, "log" | "codecs" | "appender" | "logger">;
 
@@ -105,7 +105,7 @@ export class Progress {
       return;
     }
     const letters = this.#letters.get(reader) ?? new Map<string, Letter>();
-    if (state?.kind === "Letter") letters.set(eventId, state);
+    if (state?.kind === "SinkDeadLetter") letters.set(eventId, state);
     else letters.delete(eventId);
     if (letters.size > 0) this.#letters.set(reader, letters);
     else this.#letters.delete(reader);

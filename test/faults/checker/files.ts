@@ -60,7 +60,7 @@ export async function loadLog(folder: string): Promise<Log> {
     const [[, value]] = await codecs[record.topic].decodeAll([record]);
     if (value instanceof Undecodable) throw new Error(`${place} cannot be read: ${value.reason}`);
     if (record.topic === "decisions") log.entries.push(entryOf(record, value));
-    else log.events.push({ tenant: value.origin.tenant, id: formatEventId(value.origin.id) });
+    else log.events.push({ tenant: value.metadata.tenant, id: formatEventId(value.metadata.id) });
   }
   return log;
 }
@@ -95,7 +95,7 @@ export function wordForTags(tags: readonly string[]): string {
 function wordFor(outcome: Outcome): string {
   switch (outcome.kind) {
     case "CallJudged":
-      return outcome.passage?.code ?? outcome.verdict.action;
+      return outcome.gatewayVerdict?.code ?? outcome.verdict.action;
     case "DegradedAnswerRecorded":
       return outcome.allowed ? "pass" : "block";
     case "CapabilityJudged":

@@ -3,7 +3,7 @@ import { messageOf } from "@headgate/common/errors";
 import type { PastCall, PastEvent } from "@headgate/engine";
 import { ENGINE_VERSION } from "@headgate/engine";
 import type { CompiledPolicy, Policy } from "@headgate/policy";
-import { compilePolicy, promptPrints } from "@headgate/policy";
+import { compilePolicy, promptFingerprints } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { gleaningOf, maskedAs, plainFingerprint, tagsIn } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
@@ -30,8 +30,8 @@ export async function scriptOf({ steps }: Story, policy: Policy): Promise<Script
     if ("wait" in step) atMs += step.wait;
     else if ("clear" in step) script.push({ kind: "clear", ...moment(), session: step.clear });
     else if ("prompt" in step) {
-      const { prints } = promptPrints(step.prompt, plainFingerprint);
-      script.push({ kind: "prompt", ...moment(), agent: "", session: step.session, prints });
+      const { fingerprints } = promptFingerprints(step.prompt, plainFingerprint);
+      script.push({ kind: "prompt", ...moment(), agent: "", session: step.session, fingerprints });
     } else {
       const { expect, rule, line } = step;
       const id = `step ${index + 1}`;
@@ -57,8 +57,8 @@ async function outputOf(step: CallStep, caller: ToolUse, compiled: CompiledPolic
   const json = masked?.json ?? given;
   const found = step.output === undefined ? [] : await tagsIn(json, compiled.policy);
   const tags = [...new Set([...(step.tags ?? []), ...found])].sort();
-  const gleaning = await gleaningOf(json, use, step.args, [compiled]);
-  return { json, recorded: { use, tags, gleaning, masking: masked, isReplaceable } };
+  const findings = await gleaningOf(json, use, step.args, [compiled]);
+  return { json, recorded: { use, tags, findings, masking: masked, isReplaceable } };
 }
 
 function differenceOf(expected: unknown, got: string): Cue["wrongOutput"] {

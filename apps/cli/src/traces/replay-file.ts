@@ -118,7 +118,7 @@ class Feed {
       return {
         candidate: await tagsIn(json, candidate),
         baseline: differs ? await tagsIn(json, baseline) : null,
-        gleaning: await gleaningOf(json, use, argumentsOf(line), active ? [...this.#tried, active] : this.#tried),
+        findings: await gleaningOf(json, use, argumentsOf(line), active ? [...this.#tried, active] : this.#tried),
       };
     } catch (error) {
       throw new BadLine(`tool_output: ${messageOf(error)}`);

@@ -2,7 +2,7 @@ import type { MaskedOutput } from "@headgate/dlp/masking";
 import { maskingAskedBy } from "@headgate/engine";
 import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/policy";
 import { plainFingerprint } from "@headgate/replay";
-import type { Gleaning, TagPattern, ToolUse } from "@headgate/schemas";
+import type { OutputFindings, TagPattern, ToolUse } from "@headgate/schemas";
 
 let scanner: typeof import("@headgate/dlp/scan") | undefined;
 
@@ -39,7 +39,7 @@ export async function gleaningOf(
   { tool, route }: Pick<ToolUse, "tool" | "route">,
   args: JsonObject | null,
   policies: readonly CompiledPolicy[],
-): Promise<Gleaning | null> {
+): Promise<OutputFindings | null> {
   const questions = questionsOf(policies, tool, route);
   if (!questions) return null;
   const { gleanOutput } = await import("@headgate/recorder/glean");

@@ -168,10 +168,10 @@ async function auditLosses(topics: Topics, plans: readonly Plan[]): Promise<void
     if (state.kind !== "Tenant") continue;
     const { tenant } = parseEntityKey(key);
     for (const { file } of plans.filter(({ losses }) => losses.length > 0)) {
-      const origin = { tenant, id: ids.next(tenant, "repair"), keyId: null, traceparent: null };
+      const metadata = { tenant, id: ids.next(tenant, "repair"), keyId: null, traceparent: null };
       const detail = ["The operator went on without records that were damaged.", ...WHAT_TO_REPEAT].join(" ");
       const { to, record } = eventPosting(topics, {
-        origin,
+        metadata,
         body: { kind: "LossAccepted", file: basename(file), detail },
       });
       await topics.log.append(to, [record]);

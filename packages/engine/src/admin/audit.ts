@@ -19,7 +19,7 @@ export function audited(
 ): Outcome {
   const tenant = rest.tenant ?? draft.read("Tenant");
   if (!tenant) return unknownTenant(draft);
-  const { keyId } = draft.origin;
+  const { keyId } = draft.metadata;
   const key = rest.key ?? draft.key;
   const actor = { keyId, keyName: key?.name ?? null, keyScope: key?.scope ?? null };
   const entry = { sequence: draft.sequence, atMs: draft.atMs, action, target, refused, detail, ...actor };

@@ -13,8 +13,8 @@ export function savePolicy(
   const current = draft.read("PolicyVersion", CURRENT_POLICY);
   if (document === null && !current?.document) return { kind: "NothingChanged" };
   const version = (current?.version ?? 0) + 1;
-  const { atMs: savedAtMs, origin } = draft;
-  const saved = { kind: "PolicyVersion", version, document, restoredFrom, savedAtMs, keyId: origin.keyId } as const;
+  const { atMs: savedAtMs, metadata } = draft;
+  const saved = { kind: "PolicyVersion", version, document, restoredFrom, savedAtMs, keyId: metadata.keyId } as const;
   draft.put(CURRENT_POLICY, saved);
   draft.put(policySlot(version), saved);
   const action = document === null ? "policy.delete" : restoredFrom === null ? saveAction : "policy.rollback";

@@ -1,6 +1,6 @@
 import type { CompiledPolicy, Fingerprint, JsonObject, Placement, Policy, Rule } from "@headgate/policy";
 import { isGuarded, Subject, TOO_MANY_ITEMS } from "@headgate/policy";
-import type { Assessment, Call, Destination, Inspection, ToolUse } from "@headgate/schemas";
+import type { ArgumentFindings, Assessment, Call, Destination, ToolUse } from "@headgate/schemas";
 import { inspect } from "./inspection.ts";
 
 /** What conditions read. It is opened only when they must be tested. Null arguments cannot be read. */
@@ -16,7 +16,7 @@ export type Aim = {
   readonly placement: Placement;
   /** Those whose destination matches, and whose conditions hold as far as the call alone shows. */
   readonly rules: readonly Rule[];
-  readonly inspection: Inspection | null;
+  readonly findings: ArgumentFindings | null;
 };
 
 type Aimed = Pick<ToolUse, "tool" | "route" | "agent" | "session">;
@@ -39,10 +39,10 @@ export function assessUnder(
   const placement = policy.place(use.tool, use.route);
   const subject = new Subject(contents);
   const exposure = placement.exposureIn(subject);
-  const inspection = placement.needsInspection(exposure)
+  const findings = placement.needsInspection(exposure)
     ? inspect({ use, subject, exposure, fingerprint: contents.fingerprint }, placement, policy)
     : null;
-  return { policyVersion, exposure, inspection };
+  return { policyVersion, exposure, findings };
 }
 
 /** All of a policy that an assessment hangs on. Two policies that agree in this give every call the same one. */
@@ -61,21 +61,22 @@ export function assessmentTermsOf(policy: Policy): string {
   ]);
 }
 
-export function aim({ tool, route }: Aimed, { exposure, inspection }: Assessment, policy: CompiledPolicy): Aim {
+export function aim({ tool, route }: Aimed, { exposure, findings }: Assessment, policy: CompiledPolicy): Aim {
   const placement = policy.place(tool, route);
   const destination = { tool, apps: placement.apps, exposure };
   const rules = placement.rulesFor(exposure);
-  if (!inspection) return { destination, placement, rules, inspection };
+  if (!findings) return { destination, placement, rules, findings };
   const stands = (rule: Rule) =>
-    !placement.guardOf(rule) || inspection.standing.some(({ ruleId }) => ruleId === rule.id);
+    !placement.guardOf(rule) || findings.candidateRules.some(({ ruleId }) => ruleId === rule.id);
   const isOverfull = placement.watch.items.some(
     ({ use, question }) =>
-      use === "writes" && inspection.names.some(({ ask, gap }) => ask === question.ask && gap === "too_many"),
+      use === "writes" &&
+      findings.names.some(({ entryDigest, gap }) => entryDigest === question.entryDigest && gap === "too_many"),
   );
   return {
     destination,
     placement,
     rules: [...rules.filter(stands), ...(isOverfull ? [TOO_MANY_ITEMS] : [])],
-    inspection,
+    findings,
   };
 }

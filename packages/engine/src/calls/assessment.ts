@@ -77,9 +77,11 @@ export function assessmentOfAnswered(
 ): Assessment | null {
   if (!active) return null;
   const assessment = assessUnder(call, UNREAD, active, version);
-  const { inspection } = assessment;
-  if (!inspection || assessment === call.assessment) return assessment;
-  const known = call.assessment?.inspection?.names ?? [];
-  const names = inspection.names.map((unread) => known.find(({ ask }) => ask === unread.ask) ?? unread);
-  return { ...assessment, inspection: { ...inspection, names } };
+  const { findings } = assessment;
+  if (!findings || assessment === call.assessment) return assessment;
+  const known = call.assessment?.findings?.names ?? [];
+  const names = findings.names.map(
+    (unread) => known.find(({ entryDigest }) => entryDigest === unread.entryDigest) ?? unread,
+  );
+  return { ...assessment, findings: { ...findings, names } };
 }

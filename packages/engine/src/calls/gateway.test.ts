@@ -231,7 +231,7 @@ test.each([
 ])("a run that holds %j, of an agent with the tools %j, is offered %j", (permissions, tools, alternatives) => {
   const after = givenRun({ permissions }, step.updated("bot", { tools }));
   use(after, "payments_list", PAYER);
-  expect(use(after, "people_resolve", { params: { case: "payer" } }).passage.safeAlternatives).toStrictEqual(
+  expect(use(after, "people_resolve", { params: { case: "payer" } }).gatewayVerdict.safeAlternatives).toStrictEqual(
     alternatives,
   );
 });

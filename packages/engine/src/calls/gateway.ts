@@ -1,7 +1,7 @@
 /** What is checked of a call through the MCP gateway before its flow is, and what is written of it afterwards. */
 
 import { type Policy, signatureOf } from "@headgate/policy";
-import type { Call, Denial, DenialCode, Outcome, Passage, Permission, Verdict } from "@headgate/schemas";
+import type { Call, Denial, DenialCode, GatewayVerdict, Outcome, Permission, Verdict } from "@headgate/schemas";
 import { sessionOfMandate } from "../lineage/sessions.ts";
 import { type Authority, authorityOf, unknownCapability, whyInactive } from "../mandates/authority.ts";
 import { budgetDenial, usageOf } from "../mandates/budgets.ts";
@@ -84,7 +84,12 @@ function scopeDenial({ run }: Authority, { use, role }: Call, asked: Naming, dra
   return message ? { guardrail: "run_scope", message } : null;
 }
 
-export function passageOf(call: Call, admission: Admission, { allowed, denial, flow }: Verdict, draft: Draft): Passage {
+export function passageOf(
+  call: Call,
+  admission: Admission,
+  { allowed, denial, flow }: Verdict,
+  draft: Draft,
+): GatewayVerdict {
   const { authority, policy, asked, references } = admission;
   const held = flow?.effect === "pending_confirmation" ? "APPROVAL_REQUIRED" : "FLOW_DENIED";
   const code = allowed ? null : denial ? CODES[denial.guardrail] : held;

@@ -17,7 +17,7 @@ import {
   STORE_SCOPE,
   termScope,
 } from "@headgate/policy";
-import type { Inspection, ToolUse } from "@headgate/schemas";
+import type { ArgumentFindings, ToolUse } from "@headgate/schemas";
 import { tracedArgument } from "../provenance/tracing.ts";
 
 export type Inspected = {
@@ -28,10 +28,10 @@ export type Inspected = {
 };
 
 /** Tests every condition that needs no state, and fingerprints the values that the others ask about. */
-export function inspect(call: Inspected, placement: Placement, policy: CompiledPolicy): Inspection {
+export function inspect(call: Inspected, placement: Placement, policy: CompiledPolicy): ArgumentFindings {
   const { use, subject, exposure } = call;
   const { resources, items } = placement.watch;
-  const standing: Inspection["standing"][number][] = [];
+  const standing: ArgumentFindings["candidateRules"][number][] = [];
   const asked = new Map<string, Selector>();
   const ask = (entry: Guard | Lift | undefined) => {
     for (const selector of entry ? conjunctionOf(entry.when).traced : []) asked.set(selector.id, selector);
@@ -47,16 +47,18 @@ export function inspect(call: Inspected, placement: Placement, policy: CompiledP
   const ofTerm = asked.size > 0 ? call.fingerprint(termScope(use.session)) : null;
   const matches = resources.map(({ guard }) => matchResource(guard, subject));
   return {
-    resources: resources.filter(({ isOnResult }, at) => !isOnResult && matches[at] === "hit").map(({ ask }) => ask),
+    resources: resources
+      .filter(({ isOnResult }, at) => !isOnResult && matches[at] === "hit")
+      .map(({ entryDigest }) => entryDigest),
     names: namesAskedOfCall(items).map((question) => namesIn(question, subject, call.fingerprint(STORE_SCOPE))),
-    standing,
+    candidateRules: standing,
     traced: ofTerm ? [...asked.values()].map((each) => tracedArgument(each, subject.read(each), policy, ofTerm)) : [],
-    doubtedResources: resources.filter((_, at) => matches[at] === "doubted").map(({ ask }) => ask),
+    uncertainResources: resources.filter((_, at) => matches[at] === "doubted").map(({ entryDigest }) => entryDigest),
   };
 }
 
 const namesAskedOfCall = oncePer((items: readonly WatchedItem[]) => {
-  const questions = new Map(items.map(({ question }) => [question.ask, question]));
+  const questions = new Map(items.map(({ question }) => [question.entryDigest, question]));
   return [...questions.values()].filter(({ result }) => !result);
 });
 

@@ -1,6 +1,6 @@
 import type { CompiledPolicy, Rule } from "@headgate/policy";
 import { conjunctionOf, type Guard } from "@headgate/policy";
-import type { ArgumentOrigin, Flow, Inspection, ToolUse } from "@headgate/schemas";
+import type { ArgumentFindings, ArgumentOrigin, Flow, ToolUse } from "@headgate/schemas";
 import { isLabelled } from "../lineage/facts.ts";
 import { factOf } from "../lineage/holders.ts";
 import { type Reading, readFact } from "../lineage/labels.ts";
@@ -23,14 +23,14 @@ export function judgeAim(
   policy: CompiledPolicy,
   state: TenantState,
 ): Flow {
-  const { destination, placement, inspection } = aim;
+  const { destination, placement, findings } = aim;
   const adviceFor = (rule: Rule) => placement.adviceFor(rule, destination.exposure);
-  if (!inspection) return judgeFlow(policy.policy, destination, violationsOf(aim.rules, held, adviceFor));
+  if (!findings) return judgeFlow(policy.policy, destination, violationsOf(aim.rules, held, adviceFor));
 
-  const origins = inspection.traced.length > 0 && use.session !== null ? sessionOrigins(use.session, state) : undefined;
-  const tracer = new Tracer(inspection.traced, origins, held, policy);
-  const readings = ownSends(use, aim, inspection, policy, state).concat(held);
-  const originsOf = (rule: Rule) => originsAgainst(rule, placement.guardOf(rule), inspection, tracer);
+  const origins = findings.traced.length > 0 && use.session !== null ? sessionOrigins(use.session, state) : undefined;
+  const tracer = new Tracer(findings.traced, origins, held, policy);
+  const readings = ownSends(use, aim, findings, policy, state).concat(held);
+  const originsOf = (rule: Rule) => originsAgainst(rule, placement.guardOf(rule), findings, tracer);
   return judgeFlow(policy.policy, destination, violationsOf(aim.rules, readings, adviceFor, originsOf));
 }
 
@@ -38,12 +38,12 @@ export function judgeAim(
 function ownSends(
   use: Use,
   { placement }: Aim,
-  inspection: Inspection,
+  findings: ArgumentFindings,
   policy: CompiledPolicy,
   state: TenantState,
 ): Reading[] {
-  const { sent } = touchesOfCall(placement.watch, inspection, state);
-  const labels = joinedLabels([sent, ...doubtedLabels(placement.watch, inspection)]);
+  const { sent } = touchesOfCall(placement.watch, findings, state);
+  const labels = joinedLabels([sent, ...doubtedLabels(placement.watch, findings)]);
   if (!isLabelled(labels)) return [];
   const observation = { evidence: "authorized", tags: [], inputSources: [], awaitedScan: null, labels } as const;
   const fact = factOf(use, observation, { active: policy }, { sequence: 0, atMs: state.atMs });
@@ -55,7 +55,7 @@ function ownSends(
 function originsAgainst(
   rule: Rule,
   guard: Guard | null,
-  { standing }: Inspection,
+  { candidateRules: standing }: ArgumentFindings,
   tracer: Tracer,
 ): ArgumentOrigin[] | null {
   if (!guard) return [];

@@ -43,6 +43,6 @@ function touchesOf(call: Answered, draft: Draft, { active, version }: PolicyInFo
   if (!active?.watches) return undefined;
   const { watch } = active.place(call.use.tool, call.use.route);
   if (watch.resources.length + watch.items.length === 0) return undefined;
-  const { inspection } = assessUnder(call, call.contents, active, version);
-  return inspection ? touchesOfCall(watch, inspection, draft) : undefined;
+  const { findings } = assessUnder(call, call.contents, active, version);
+  return findings ? touchesOfCall(watch, findings, draft) : undefined;
 }

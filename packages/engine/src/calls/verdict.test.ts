@@ -88,7 +88,7 @@ describe("a degraded answer", () => {
 describe("the front's assessment", () => {
   test("names the exposure and the policy version that gave it", () => {
     const assessIn = ({ tenant }) => assessed(mail().body.call, tenant).assessment;
-    expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external", inspection: null });
+    expect(assessIn(given(saved()))).toStrictEqual({ policyVersion: 2, exposure: "external", findings: null });
     expect(assessIn(givenNoPolicy())).toBeNull();
   });
 
@@ -99,7 +99,7 @@ describe("the front's assessment", () => {
     expect(after.after(saved()).send(step)).toStrictEqual(held("ask-first"));
   });
 
-  test.each([null, { policyVersion: 1, exposure: "internal", inspection: null }])(
+  test.each([null, { policyVersion: 1, exposure: "internal", findings: null }])(
     "is asked for again if it is %j, and the call changes nothing meanwhile",
     (assessment) => {
       const { outcome, changes } = given(read(), saved()).rule({

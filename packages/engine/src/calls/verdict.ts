@@ -26,7 +26,7 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   if (admission && "kind" in admission) return admission;
 
   const mode = tenantMode(draft);
-  const denial = admission?.denial ?? accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
+  const denial = admission?.denial ?? accessDenial(call, draft.metadata.keyId, draft) ?? unreadablePolicy(policy);
   const pinned = admission?.pinned ?? null;
   const { swaps, readings } = admission?.references ?? NO_REFERENCES;
   // A call that is denied and goes no further needs no assessment.
@@ -43,10 +43,10 @@ export function judgeCall(call: Call, draft: Draft, inForce: PolicyInForce): Out
   const verdict = verdictOf(denial, flow, mode);
   recordAnswer(sending, call.inputSources, verdict.allowed, draft, policy);
   const capability = verdict.allowed ? mintCapability(call, flow, draft) : null;
-  const passage = admission && passageOf(call, admission, verdict, draft);
+  const gatewayVerdict = admission && passageOf(call, admission, verdict, draft);
   const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps };
   const { role, deadlineMs } = call;
-  return { kind: "CallJudged", use, role, verdict, capability, passage, basis, deadlineMs };
+  return { kind: "CallJudged", use, role, verdict, capability, gatewayVerdict, basis, deadlineMs };
 }
 
 /** What a front answers when no decision comes. It knows the tenant's agents and policy, but no lineage. */
@@ -75,7 +75,7 @@ export function recordDegraded(body: BodyOf<"CallDegraded">, draft: Draft, inFor
   const { use, role } = call;
   const policy = policyFor(call, inForce);
   const sending = { use, assessment: assessmentOfAnswered(call, policy), contents: UNREAD, references: [] };
-  const denial = accessDenial(call, draft.origin.keyId, draft) ?? unreadablePolicy(policy);
+  const denial = accessDenial(call, draft.metadata.keyId, draft) ?? unreadablePolicy(policy);
   const verdict = verdictOf(denial, denial ? null : flowOf(sending, policy, null, draft), tenantMode(draft));
   markSeen(draft, supersedes);
   recordAnswer(sending, call.inputSources, allowed, draft, policy);
@@ -91,7 +91,7 @@ export function blockedByError({ use, role, deadlineMs }: Call): Outcome {
     role,
     verdict: verdictOf({ guardrail: "cross_app_flow", message }, null, "enforce"),
     capability: null,
-    passage: null,
+    gatewayVerdict: null,
     basis: null,
     deadlineMs,
   };

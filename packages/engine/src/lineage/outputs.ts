@@ -1,5 +1,12 @@
 import { NOTHING_WATCHED, UNSCANNED_TAG } from "@headgate/policy";
-import { type BodyOf, formatEventId, type Gleaning, type Masking, type Outcome, type ToolUse } from "@headgate/schemas";
+import {
+  type BodyOf,
+  formatEventId,
+  type Masking,
+  type Outcome,
+  type OutputFindings,
+  type ToolUse,
+} from "@headgate/schemas";
 import { recordSightings, renewOrigins } from "../provenance/recording.ts";
 import { settle } from "../references/settlement.ts";
 import { liftsLabels, tagsKept } from "../resources/masking.ts";
@@ -15,19 +22,19 @@ import { noteOutput } from "./reporting.ts";
 export type Scanned = {
   readonly use: ToolUse;
   readonly tags: readonly string[];
-  readonly gleaning: Gleaning | null;
-  /** The tags and the gleaning are those of the output as the model got it. */
+  readonly findings: OutputFindings | null;
+  /** The tags and the findings are those of the output as the model got it. */
   readonly masking: Masking | null;
   readonly scan: string;
   readonly isOverdue: boolean;
 };
 
 export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
-  const { output, tags, gleaning } = body;
+  const { output, tags, findings } = body;
   const { use, masking } = output;
   settle(output, draft, policy);
   rememberOutput(
-    { use, tags, gleaning, masking, scan: formatEventId(draft.origin.id), isOverdue: false },
+    { use, tags, findings, masking, scan: formatEventId(draft.metadata.id), isOverdue: false },
     draft,
     policy,
   );
@@ -39,15 +46,15 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
   const { use, masking } = output;
   const tags = [UNSCANNED_TAG];
   settle(output, draft, policy);
-  rememberOutput({ use, tags, gleaning: null, masking, scan: formatEventId(scan), isOverdue: true }, draft, policy);
+  rememberOutput({ use, tags, findings: null, masking, scan: formatEventId(scan), isOverdue: true }, draft, policy);
   return { kind: "OutputRecorded", use, tags, masking };
 }
 
 export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInForce): void {
-  const { use, gleaning, masking, scan, isOverdue } = output;
+  const { use, findings, masking, scan, isOverdue } = output;
   const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;
   const watch = placement?.watch ?? NOTHING_WATCHED;
-  const touches = watch === NOTHING_WATCHED ? undefined : touchesOfOutput(watch, gleaning, draft);
+  const touches = watch === NOTHING_WATCHED ? undefined : touchesOfOutput(watch, findings, draft);
   const isMasked = liftsLabels(watch, masking);
   const labels = (isMasked && touches?.readIfMasked) || touches?.read;
   const tags = tagsKept(watch, output.tags, masking);
@@ -58,8 +65,8 @@ export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInFo
   if (!placement) return;
   if (touches) recordWrites(use, touches, placement, draft, policy);
   // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
-  const mayHoldBuiltLinks = gleaning !== null && readsSensitiveItem(watch, gleaning, draft);
-  const seen = mayHoldBuiltLinks ? { ...output, gleaning: { ...gleaning, untrusted: null } } : output;
+  const mayHoldBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
+  const seen = mayHoldBuiltLinks ? { ...output, findings: { ...findings, untrusted: null } } : output;
   if (isOverdue) renewOrigins(draft, use, policy);
   else recordSightings(seen, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
 }

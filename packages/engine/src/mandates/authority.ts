@@ -15,7 +15,7 @@ export function findRun(id: string, draft: Draft): Authority | undefined {
 /** The run whose capability this is, whether or not it is still active. */
 export function authorityOf({ runId, digest }: RunProof, draft: Draft): Authority | undefined {
   const found = findRun(runId, draft);
-  const [stored, shown] = [Buffer.from(found?.run.capabilityDigest ?? ""), Buffer.from(digest)];
+  const [stored, shown] = [Buffer.from(found?.run.tokenDigest ?? ""), Buffer.from(digest)];
   return stored.length === shown.length && timingSafeEqual(stored, shown) ? found : undefined;
 }
 

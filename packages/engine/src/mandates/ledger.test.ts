@@ -19,7 +19,7 @@ const CAUSES = {
 };
 
 function answerOf({ kind, outcome }) {
-  if (kind === "call") return outcome.passage.code ?? "ALLOWED";
+  if (kind === "call") return outcome.gatewayVerdict.code ?? "ALLOWED";
   return outcome?.kind === "Rejected" && kind !== "revokeKey" ? "REFUSED" : "DONE";
 }
 

@@ -86,7 +86,7 @@ describe("the session", () => {
 
   test("a mandate is kept, with its runs and receipts, for seven days past its end", () => {
     const after = givenRun({ seconds: 60 });
-    const { receiptId } = run.use(after, "calc").passage;
+    const { receiptId } = run.use(after, "calc").gatewayVerdict;
     const kept = () =>
       Object.entries({ Mandate: "m", Usage: "m", Run: "root", Receipt: receiptId }).map(
         ([kind, id]) => after.tenant.read(kind, id) !== undefined,

@@ -76,7 +76,7 @@ describe("receipts", () => {
       reason:
         "Cross-app flow blocked by rule 'no-tracing': a reference from cases_find with the ancestry [PAYMENT] may not be sent to an unclassified tool (people_resolve, internal destination)",
       outcome: "NOT_INVOKED",
-      causedBy: [listed.passage.receiptId, found.passage.receiptId],
+      causedBy: [listed.gatewayVerdict.receiptId, found.gatewayVerdict.receiptId],
       inputAliases: [expect.stringMatching(/^ref:[\w-]{12}$/)],
       argumentBytes: expect.any(Number),
       resultSummary: null,
@@ -114,8 +114,8 @@ describe("receipts", () => {
   test("with no room for a receipt, no call is allowed", () => {
     const after = withRoomForOne(givenRun());
     expect(codeOf(after, "calc")).toBe("ALLOWED");
-    const { passage, verdict } = use(after, "calc", LATER_ROUND);
-    expect([passage.code, passage.receiptId, verdict.denial.message]).toStrictEqual([
+    const { gatewayVerdict, verdict } = use(after, "calc", LATER_ROUND);
+    expect([gatewayVerdict.code, gatewayVerdict.receiptId, verdict.denial.message]).toStrictEqual([
       "BUDGET_EXHAUSTED",
       null,
       "The mandate has had its 100000 calls",
@@ -131,7 +131,7 @@ describe("receipts", () => {
   test("the receipts of ended runs have a limit of their own", () => {
     const after = givenRun({}, run.ended("root"));
     setCount(after, "Tally", '["m","inactive"]', { calls: stateLimits.inactiveReceiptsMax - 1 });
-    const passages = [use(after, "calc").passage, use(after, "calc").passage];
+    const passages = [use(after, "calc").gatewayVerdict, use(after, "calc").gatewayVerdict];
     expect(passages).toMatchObject([
       { code: "RUN_INACTIVE", receiptId: expect.any(String) },
       { code: "RUN_INACTIVE", receiptId: null },
@@ -139,6 +139,6 @@ describe("receipts", () => {
   });
 
   test("a call with no mandate has no receipt", () => {
-    expect(use(givenRun(), "calc", { run: null }).passage.receiptId).toBeNull();
+    expect(use(givenRun(), "calc", { run: null }).gatewayVerdict.receiptId).toBeNull();
   });
 });

@@ -1,4 +1,4 @@
-import type { Receipt, Settlement } from "@headgate/schemas";
+import type { CallCompletion, Receipt } from "@headgate/schemas";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
@@ -43,7 +43,7 @@ export function writeReceipt(
 }
 
 /** Gives the receipt, if there is one. */
-export function closeReceipt({ receiptId, isFailure, summary }: Settlement, draft: Draft): Receipt | undefined {
+export function closeReceipt({ receiptId, isFailure, summary }: CallCompletion, draft: Draft): Receipt | undefined {
   const receipt = receiptId === null ? undefined : draft.read("Receipt", receiptId);
   const mandate = receipt && draft.read("Mandate", receipt.mandateId);
   if (mandate && receipt.outcome === "PENDING") {

@@ -20,7 +20,7 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
   const ceiling = ceilingFor(body, draft);
   if ("kind" in ceiling) return ceiling;
   const { mandate, ancestors, keyId } = ceiling;
-  const { id, agent, runtimeInstanceId, capabilityDigest } = body;
+  const { id, agent, runtimeInstanceId, tokenDigest } = body;
   const agents = agent === null ? ceiling.agents : [...ceiling.agents.filter((each) => each !== agent), agent];
   const permissions = body.permissions ? intersection(ceiling.permissions, body.permissions) : ceiling.permissions;
   const openRuns = stillOpen(mandate, draft);
@@ -39,7 +39,7 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
     retryOf: body.start === "retry" ? body.from : null,
     runtimeInstanceId,
     permissions,
-    capabilityDigest,
+    tokenDigest,
     keyId,
     ending: null,
     sequence: draft.sequence,
@@ -71,7 +71,7 @@ function obstacleTo(
 }
 
 function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): Ceiling | Outcome {
-  const { keyId } = draft.origin;
+  const { keyId } = draft.metadata;
   if (start === "new") {
     const mandate = draft.read("Mandate", from);
     if (!mandate) return unknownMandate(from);

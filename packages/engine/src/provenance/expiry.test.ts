@@ -16,7 +16,7 @@ const KNOWN_ONLY = { ...SOURCES, rules: [rule("unknown", { unless: { param: "to"
 
 const [KIM, EVE] = ["kim@example.com", "eve@example.net"];
 const fired = (scene, to, options) => scene.fired("send", { to }, options);
-const printsKept = ({ driver }) => driver.tenant.read("Origins", "origins/s1")?.sightings.length ?? 0;
+const printsKept = ({ driver }) => driver.tenant.read("Origins", "origins/s1")?.fingerprintSets.length ?? 0;
 
 describe("with no session_ttl_seconds", () => {
   test("fingerprints last a day after the last call, and are then dropped", () => {

@@ -1,12 +1,12 @@
 /**
- * Records what a session's values can be traced to, in two entities. One has the sightings, which can be 300 KB and by
+ * Records what a session's values can be traced to, in two entities. One has the fingerprintSets, which can be 300 KB and by
  * default expire after a day. The other has only what the session wrote, and lasts as long as the session does: without
- * it a resumed session could vouch for its own words, and nobody would know that sightings had expired.
+ * it a resumed session could vouch for its own words, and nobody would know that fingerprintSets had expired.
  */
 
 import type { Placement } from "@headgate/policy";
 import { holdsPrint, MCP_DESCRIPTIONS } from "@headgate/policy";
-import type { BodyOf, Outcome, Sighting, ToolUse } from "@headgate/schemas";
+import type { BodyOf, FingerprintSet, Outcome, ToolUse } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { callersAnsweredBy } from "../lineage/callers.ts";
 import { sessionHolder, sessionOfMandate } from "../lineage/holder-ids.ts";
@@ -31,12 +31,12 @@ export function writtenHolder(session: string): string {
   return `written/${session}`;
 }
 
-/** A session's sightings. If they have expired, the result says that some are missing. */
+/** A session's fingerprintSets. If they have expired, the result says that some are missing. */
 export function sessionOrigins(session: string, state: TenantState): Origins | undefined {
   return state.read("Origins", originsHolder(session)) ?? (state.read("Origins", writtenHolder(session)) && RESUMED);
 }
 
-/** Engine version 1 kept what a session wrote in the same entity as its sightings. */
+/** Engine version 1 kept what a session wrote in the same entity as its fingerprintSets. */
 function writtenBy(session: string, state: TenantState): Origins["written"] {
   const stored = state.read("Origins", writtenHolder(session)) ?? state.read("Origins", originsHolder(session));
   return (stored ?? NO_ORIGINS).written;
@@ -59,9 +59,9 @@ function record(
   policy: PolicyInForce,
 ): void {
   const [sightingsId, writtenId] = [originsHolder(session), writtenHolder(session)];
-  const [sightings, writes] = [draft.read("Origins", sightingsId), draft.read("Origins", writtenId)];
+  const [fingerprintSets, writes] = [draft.read("Origins", sightingsId), draft.read("Origins", writtenId)];
   const hasNews = added.length > 0 || written !== null || isPartial;
-  if (!hasNews && !sightings && !writes) return;
+  if (!hasNews && !fingerprintSets && !writes) return;
   const changeUntil = (endMs: number, fields: Addition): OriginsChange => {
     const untilMs = endMs + Math.floor((endMs - draft.atMs) * SLACK);
     return { kind: "OriginsChanged", added: [], written: null, isPartial: false, untilMs, ...fields };
@@ -82,9 +82,9 @@ function record(
 
   // They are renewed whenever the other entity is. With equal lifetimes they then never expire first.
   const sightingsEndMs = detailsEndMs(draft, policy);
-  if (!hasNews && !changesWrites && sightings && sightings.untilMs >= sightingsEndMs) return;
+  if (!hasNews && !changesWrites && fingerprintSets && fingerprintSets.untilMs >= sightingsEndMs) return;
   const change = changeUntil(sightingsEndMs, { added, isPartial });
-  if (writes && !sightings) draft.put(sightingsId, evolveOrigins(RESUMED, change), change.untilMs);
+  if (writes && !fingerprintSets) draft.put(sightingsId, evolveOrigins(RESUMED, change), change.untilMs);
   else draft.change("Origins", sightingsId, change, change.untilMs);
 }
 
@@ -94,16 +94,16 @@ export function renewOrigins(draft: Draft, { session }: ToolUse, policy: PolicyI
 
 /** A prompt is kept under any policy, so that a first one reaches open sessions. */
 export function recordPrompt(
-  { agent, session, prints }: Omit<BodyOf<"PromptGiven">, "kind">,
+  { agent, session, fingerprints }: Omit<BodyOf<"PromptGiven">, "kind">,
   draft: Draft,
   policy: PolicyInForce,
 ): Outcome {
-  record(draft, session, { added: [{ pool: "prompt", tool: "", route: "", ask: "", prints }] }, policy);
+  record(draft, session, { added: [{ pool: "prompt", tool: "", route: "", entryDigest: "", fingerprints }] }, policy);
   return { kind: "PromptRecorded", agent, session };
 }
 
 export function recordSightings(
-  { use, gleaning, scan }: Scanned,
+  { use, findings, scan }: Scanned,
   { watch }: Placement,
   isUntrusted: boolean,
   draft: Draft,
@@ -112,7 +112,7 @@ export function recordSightings(
   const { session, tool, route } = use;
   if (session === null || !policy.active?.asksOrigins) return;
   const before = writtenBy(session, draft);
-  const isNew = (print: number) => !holdsPrint(before.prints, print);
+  const isNew = (print: number) => !holdsPrint(before.fingerprints, print);
   // The gateway itself records what a server says of itself, which answers no call. No field of that is trusted.
   const isDescription = use.path === "mcp_result" && MCP_DESCRIPTIONS.includes(tool);
   const wasAllowed = isDescription || callersAnsweredBy(use, draft).length > 0;
@@ -120,18 +120,28 @@ export function recordSightings(
   const isScanLate = draft
     .read("Lineage", sessionHolder(session))
     ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
-  const seen = !wasAllowed || before.isPartial || isScanLate || gleaning?.written?.isPartial ? null : gleaning;
+  const seen = !wasAllowed || before.isPartial || isScanLate || findings?.written?.isPartial ? null : findings;
   const added = (seen?.trusted ?? [])
-    .filter(({ ask }) => !isDescription && watch.trustedFields.some((field) => field.ask === ask))
-    .map(({ ask, prints }): Sighting => ({ pool: "trusted", tool, route, ask, prints: prints.filter(isNew) }))
-    .filter(({ prints }) => prints.length > 0);
+    .filter(
+      ({ entryDigest }) => !isDescription && watch.trustedFields.some((field) => field.entryDigest === entryDigest),
+    )
+    .map(
+      ({ entryDigest, fingerprints }): FingerprintSet => ({
+        pool: "trusted",
+        tool,
+        route,
+        entryDigest,
+        fingerprints: fingerprints.filter(isNew),
+      }),
+    )
+    .filter(({ fingerprints }) => fingerprints.length > 0);
   const text = isUntrusted ? seen?.untrusted : null;
   if (text) {
-    added.push({ pool: "identifiers", tool, route, ask: "", prints: text.identifiers.filter(isNew) });
-    added.push({ pool: "words", tool, route, ask: "", prints: text.words });
+    added.push({ pool: "identifiers", tool, route, entryDigest: "", fingerprints: text.identifiers.filter(isNew) });
+    added.push({ pool: "words", tool, route, entryDigest: "", fingerprints: text.words });
   }
-  const wrote = before.isPartial ? null : gleaning?.written;
-  const written = wrote && (wrote.isPartial || wrote.prints.some(isNew)) ? wrote : null;
+  const wrote = before.isPartial ? null : findings?.written;
+  const written = wrote && (wrote.isPartial || wrote.fingerprints.some(isNew)) ? wrote : null;
   // A value that counts as written is left out of later untrusted text, so a false claim to have written it hides it.
   const isPartial = (isUntrusted && (text?.isPartial ?? true)) || (!wasAllowed && written !== null);
   record(draft, session, { added, written, isPartial }, policy);
@@ -144,6 +154,6 @@ export function forgetSightings(session: string, draft: Draft): void {
   const writes = draft.read("Origins", writtenHolder(session));
   if (writes) draft.put(writtenHolder(session), { ...writes, written: NO_ORIGINS.written }, draft.atMs);
   const { untilMs, isResumed } = origins;
-  const sightings = origins.sightings.filter(({ pool }) => pool === "prompt");
-  draft.put(originsHolder(session), { ...NO_ORIGINS, sightings, untilMs, isResumed }, draft.atMs);
+  const fingerprintSets = origins.fingerprintSets.filter(({ pool }) => pool === "prompt");
+  draft.put(originsHolder(session), { ...NO_ORIGINS, fingerprintSets, untilMs, isResumed }, draft.atMs);
 }

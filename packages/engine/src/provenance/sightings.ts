@@ -1,19 +1,19 @@
 import { provenanceLimits } from "@headgate/policy";
-import type { Change, Sighting, StateOf, Written } from "@headgate/schemas";
+import type { Change, FingerprintSet, StateOf, WrittenFingerprints } from "@headgate/schemas";
 
 export type Origins = StateOf<"Origins">;
 export type OriginsChange = Extract<Change, { kind: "OriginsChanged" }>;
 
 export const NO_ORIGINS: Origins = {
   kind: "Origins",
-  sightings: [],
-  written: { prints: [], isPartial: false },
+  fingerprintSets: [],
+  written: { fingerprints: [], isPartial: false },
   isPartial: false,
   untilMs: 0,
   isResumed: null,
 };
 
-export function isUntrustedText({ pool }: Sighting): boolean {
+export function isUntrustedText({ pool }: FingerprintSet): boolean {
   return pool === "identifiers" || pool === "words";
 }
 
@@ -21,12 +21,12 @@ export function evolveOrigins(
   origins: Origins = NO_ORIGINS,
   { added, written, isPartial, untilMs }: OriginsChange,
 ): Origins {
-  const all = added.reduce(withSighting, origins.sightings);
+  const all = added.reduce(withSighting, origins.fingerprintSets);
   const kept = withinBounds(all);
   const hasLostText = kept.filter(isUntrustedText).length < all.filter(isUntrustedText).length;
   return {
     kind: "Origins",
-    sightings: kept,
+    fingerprintSets: kept,
     written: written ? withWritten(origins.written, written) : origins.written,
     isPartial: origins.isPartial || isPartial || hasLostText,
     untilMs: Math.max(origins.untilMs, untilMs),
@@ -35,29 +35,34 @@ export function evolveOrigins(
 }
 
 /** Once some is missing, the rest is of no use. */
-function withWritten(before: Written, added: Written): Written {
-  const prints = [...new Set([...before.prints, ...added.prints])].sort((a, b) => a - b);
-  const isPartial = before.isPartial || added.isPartial || prints.length > provenanceLimits.writtenPrintsMax;
-  return { prints: isPartial ? [] : prints, isPartial };
+function withWritten(before: WrittenFingerprints, added: WrittenFingerprints): WrittenFingerprints {
+  const fingerprints = [...new Set([...before.fingerprints, ...added.fingerprints])].sort((a, b) => a - b);
+  const isPartial = before.isPartial || added.isPartial || fingerprints.length > provenanceLimits.writtenPrintsMax;
+  return { fingerprints: isPartial ? [] : fingerprints, isPartial };
 }
 
 /** What is seen again counts as new, and is kept once. */
-function withSighting(sightings: readonly Sighting[], newest: Sighting): readonly Sighting[] {
-  const fresh = new Set(newest.prints);
-  const older = sightings.flatMap((old) => {
-    if (old.pool !== newest.pool || old.tool !== newest.tool || old.route !== newest.route || old.ask !== newest.ask)
+function withSighting(fingerprintSets: readonly FingerprintSet[], newest: FingerprintSet): readonly FingerprintSet[] {
+  const fresh = new Set(newest.fingerprints);
+  const older = fingerprintSets.flatMap((old) => {
+    if (
+      old.pool !== newest.pool ||
+      old.tool !== newest.tool ||
+      old.route !== newest.route ||
+      old.entryDigest !== newest.entryDigest
+    )
       return [old];
-    const prints = old.prints.filter((print) => !fresh.has(print));
-    return prints.length > 0 ? [{ ...old, prints }] : [];
+    const fingerprints = old.fingerprints.filter((print) => !fresh.has(print));
+    return fingerprints.length > 0 ? [{ ...old, fingerprints }] : [];
   });
   return [...older, newest];
 }
 
 /** Each pool has its own room, so that no flood of one kind pushes out another. */
-function withinBounds(sightings: readonly Sighting[]): Sighting[] {
+function withinBounds(fingerprintSets: readonly FingerprintSet[]): FingerprintSet[] {
   const room = { ...provenanceLimits.poolPrintsMax };
-  const newestFirst = sightings.toReversed().filter(({ pool, prints }) => {
-    room[pool] -= Math.max(prints.length, provenanceLimits.sightingPrintsMin);
+  const newestFirst = fingerprintSets.toReversed().filter(({ pool, fingerprints }) => {
+    room[pool] -= Math.max(fingerprints.length, provenanceLimits.sightingPrintsMin);
     return room[pool] >= 0;
   });
   return newestFirst.reverse();

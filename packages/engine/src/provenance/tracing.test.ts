@@ -172,11 +172,11 @@ test("under any flood the state stays bounded, and no value gains an origin or i
       expect(origins.filter((origin) => ![kind, "untrusted", "nowhere"].includes(origin))).toStrictEqual([]);
       if (kind === "untrusted" || index === batches.length - 1) expect(origins).toContain(kind);
     }
-    const { sightings } = scene.driver.entity("Origins", "origins/s1").state;
+    const { fingerprintSets } = scene.driver.entity("Origins", "origins/s1").state;
     for (const [pool, printsMax] of Object.entries(provenanceLimits.poolPrintsMax)) {
-      expect(sightings.filter((each) => each.pool === pool).flatMap(({ prints }) => prints).length).toBeLessThanOrEqual(
-        printsMax,
-      );
+      expect(
+        fingerprintSets.filter((each) => each.pool === pool).flatMap(({ fingerprints }) => fingerprints).length,
+      ).toBeLessThanOrEqual(printsMax);
     }
   });
   fc.assert(property, { seed: 7, numRuns: 4 });

@@ -1,6 +1,6 @@
 import type { Argument, CompiledPolicy, Condition, Fingerprint, Selector } from "@headgate/policy";
 import { holdsPrint, kindOfValues, provenanceLimits, selectorsOf, valuesIn } from "@headgate/policy";
-import type { ArgumentOrigin, Sighting, TracedArgument } from "@headgate/schemas";
+import type { ArgumentOrigin, FingerprintSet, TracedArgument } from "@headgate/schemas";
 import type { Reading } from "../lineage/labels.ts";
 import { isUntrustedText, NO_ORIGINS, type Origins } from "./sightings.ts";
 
@@ -38,7 +38,7 @@ export function tracedArgument(
     selector: selector.id,
     isUnreadable: false,
     values: values.map(({ terms, host }) => ({
-      prints: terms.map((term) => fingerprint(term)),
+      fingerprints: terms.map((term) => fingerprint(term)),
       isInTrustedDomain: host !== undefined && isTrustedHost(host),
     })),
   };
@@ -47,20 +47,21 @@ export function tracedArgument(
 /** Settles conditions on origins, for one call in one session. */
 export class Tracer {
   readonly #traced: readonly TracedArgument[];
-  readonly #pools: Readonly<Record<Exclude<Origin, "nowhere">, readonly Sighting[]>>;
+  readonly #pools: Readonly<Record<Exclude<Origin, "nowhere">, readonly FingerprintSet[]>>;
   readonly #hasAllUntrustedText: boolean;
   readonly #isResumed: boolean;
   readonly #traces = new Map<string, readonly Trace[]>();
 
   constructor(
     traced: readonly TracedArgument[],
-    { sightings, isPartial, isResumed }: Origins = NO_ORIGINS,
+    { fingerprintSets, isPartial, isResumed }: Origins = NO_ORIGINS,
     held: readonly Reading[],
     policy: CompiledPolicy,
   ) {
-    const untrusted = sightings.filter(isUntrustedText);
-    const isStillTrusted = ({ pool, tool, route, ask }: Sighting) =>
-      pool === "trusted" && policy.place(tool, route).watch.trustedFields.some((field) => field.ask === ask);
+    const untrusted = fingerprintSets.filter(isUntrustedText);
+    const isStillTrusted = ({ pool, tool, route, entryDigest }: FingerprintSet) =>
+      pool === "trusted" &&
+      policy.place(tool, route).watch.trustedFields.some((field) => field.entryDigest === entryDigest);
     const isFingerprinted = ({ fact, scope }: Reading) =>
       scope === "session" &&
       fact.awaitedScan === null &&
@@ -69,8 +70,8 @@ export class Tracer {
     this.#traced = traced;
     this.#isResumed = isResumed === true;
     this.#pools = {
-      prompt: sightings.filter(({ pool }) => pool === "prompt"),
-      trusted: sightings.filter(isStillTrusted),
+      prompt: fingerprintSets.filter(({ pool }) => pool === "prompt"),
+      trusted: fingerprintSets.filter(isStillTrusted),
       untrusted,
     };
     this.#hasAllUntrustedText = !isPartial && held.every((reading) => !reading.isUntrusted || isFingerprinted(reading));
@@ -107,9 +108,9 @@ export class Tracer {
     return traces;
   }
 
-  #trace({ prints, isInTrustedDomain }: TracedArgument["values"][number]): Trace {
-    const isIn = (pool: readonly Sighting[]) =>
-      prints.every((print) => pool.some((sighting) => holdsPrint(sighting.prints, print)));
+  #trace({ fingerprints, isInTrustedDomain }: TracedArgument["values"][number]): Trace {
+    const isIn = (pool: readonly FingerprintSet[]) =>
+      fingerprints.every((print) => pool.some((sighting) => holdsPrint(sighting.fingerprints, print)));
     // In a resumed session, a value that is not found may have been in a prompt or a trusted field that has expired.
     const isPrompted = possibilities(isIn(this.#pools.prompt), this.#isResumed);
     const isTrusted = possibilities(isInTrustedDomain || isIn(this.#pools.trusted), this.#isResumed);

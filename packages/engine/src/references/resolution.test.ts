@@ -24,12 +24,12 @@ describe("rules", () => {
     const [allowed, denied] = [resolve(after, "ticket", who), resolve(after, "debt", who)];
     expect([brief(allowed.verdict), brief(denied.verdict)]).toStrictEqual([passed(), blocked("no-tracing")]);
     expect(revealed({ case: "ticket" }, allowed)).toStrictEqual({ case: "raw ticket" });
-    expect(denied.passage.swaps).toStrictEqual([]);
+    expect(denied.gatewayVerdict.swaps).toStrictEqual([]);
   });
 
   test("a retry meets the same references", () => {
     const after = givenCases().after(run.ended("root"), run.retried("again", "root"));
-    const codes = ["ticket", "debt"].map((token) => resolve(after, token, { run: "again" }).passage.code);
+    const codes = ["ticket", "debt"].map((token) => resolve(after, token, { run: "again" }).gatewayVerdict.code);
     expect(codes).toStrictEqual([null, "FLOW_DENIED"]);
   });
 
@@ -65,8 +65,8 @@ describe("rules", () => {
   });
 
   test("/tool/check knows no references", () => {
-    const { verdict, passage } = givenCases().outcome(step.call("people_resolve", { params: { case: "7" } }));
-    expect([verdict.allowed, passage]).toStrictEqual([true, null]);
+    const { verdict, gatewayVerdict } = givenCases().outcome(step.call("people_resolve", { params: { case: "7" } }));
+    expect([verdict.allowed, gatewayVerdict]).toStrictEqual([true, null]);
   });
 });
 
@@ -84,7 +84,7 @@ describe("ancestry", () => {
     const [first] = ancestryOf(after, "debt").receipts;
     const made = Array.from({ length: 40 }, (_, link) => {
       const options = { params: { case: link ? `c${link - 1}` : "debt" }, issues: { [`c${link}`]: ["case"] } };
-      return use(after, "cases_merge", options).passage.receiptId;
+      return use(after, "cases_merge", options).gatewayVerdict.receiptId;
     });
     expect(ancestryOf(after, "c39")).toStrictEqual({ labels: ["PAYMENT"], receipts: [first, ...made.slice(-31)] });
   });
@@ -105,8 +105,8 @@ describe("validity", () => {
     const after = givenCases().after(run.mandated({ id: "n" }), run.started("other", { mandate: "n" }));
     use(after, "cases_find", { run: "other", mandate: "n", issues: { foreign: ["case"] } });
     for (const token of ["raw ticket", 7, "ref1_forged", referenceId("ticket"), "asker", "foreign"]) {
-      const { verdict, passage } = resolve(after, token);
-      expect([verdict.denial, passage.inherited]).toStrictEqual([INVALID, { labels: [], receipts: [] }]);
+      const { verdict, gatewayVerdict } = resolve(after, token);
+      expect([verdict.denial, gatewayVerdict.inherited]).toStrictEqual([INVALID, { labels: [], receipts: [] }]);
     }
   });
 
@@ -119,15 +119,15 @@ describe("validity", () => {
   });
 
   test("references are checked under a policy with no rules, and not under a disabled one", () => {
-    expect(resolve(givenCases({ rules: [] }), "7").passage.code).toBe("INVALID_REFERENCE");
-    expect(resolve(givenCases({ enabled: false }), "7").passage.code).toBeNull();
+    expect(resolve(givenCases({ rules: [] }), "7").gatewayVerdict.code).toBe("INVALID_REFERENCE");
+    expect(resolve(givenCases({ enabled: false }), "7").gatewayVerdict.code).toBeNull();
   });
 
   test("a call holds at most 1000 references, over all its arguments", () => {
     const takes = ["a", "b"].map((param) => ({ param, kind: "case" }));
     const after = givenCases({ references: [...REFERENCES, { tools: "calc", takes }] });
     const a = Array(stateLimits.referencesPerCallMax).fill("ticket");
-    expect(use(after, "calc", { params: { a } }).passage.swaps).toHaveLength(1000);
+    expect(use(after, "calc", { params: { a } }).gatewayVerdict.swaps).toHaveLength(1000);
     expect(use(after, "calc", { params: { a, b: "ticket" } }).verdict.denial?.message).toBe(
       "A call may hold at most 1000 references",
     );
@@ -183,6 +183,6 @@ describe("the shape of the arguments", () => {
     ["ids.1", { ids: ["7"] }],
     ["filter.id", { filter: { name: "7" }, "filter.name": "7" }],
   ])("%s leaves %j alone", (param, params) => {
-    expect(use(taking(param), "calc", { params }).passage).toMatchObject({ code: null, swaps: [] });
+    expect(use(taking(param), "calc", { params }).gatewayVerdict).toMatchObject({ code: null, swaps: [] });
   });
 });

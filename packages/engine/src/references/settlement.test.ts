@@ -7,6 +7,6 @@ test("with no mandate and no session_ttl_seconds, a reference lasts a day from i
   const after = givenNoPolicy(savedWithReferences());
   use(after, "tickets_list", { run: null, issues: { asker: ["subject", "SUPPORT"] } });
   const codeAfter = (seconds) =>
-    use(after.after(wait(seconds)), "cases_find", { run: null, params: { subject: "asker" } }).passage.code;
+    use(after.after(wait(seconds)), "cases_find", { run: null, params: { subject: "asker" } }).gatewayVerdict.code;
   expect([codeAfter(86_399), codeAfter(1)]).toStrictEqual([null, "INVALID_REFERENCE"]);
 });

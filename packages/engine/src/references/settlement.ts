@@ -6,14 +6,14 @@ import type { PolicyInForce } from "../state/in-force.ts";
 import { joined } from "./resolution.ts";
 
 /** Closes a gateway call's receipt, and stores the references in its result. A late scan does it again, harmlessly. */
-export function settle({ use, settlement }: Output, draft: Draft, policy: PolicyInForce): void {
+export function settle({ use, completion }: Output, draft: Draft, policy: PolicyInForce): void {
   const { session, tool, route } = use;
-  if (!settlement || session === null) return;
-  const receipt = closeReceipt(settlement, draft);
+  if (!completion || session === null) return;
+  const receipt = closeReceipt(completion, draft);
   const expiresAtMs = (receipt && draft.read("Mandate", receipt.mandateId)?.expiresAtMs) ?? detailsEndMs(draft, policy);
   const { sequence, atMs } = draft;
-  for (const { id, referenceKind, labels, value } of settlement.references) {
-    const ancestry = joined([settlement.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);
+  for (const { id, referenceKind, labels, value } of completion.references) {
+    const ancestry = joined([completion.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);
     draft.put(
       id,
       { kind: "Reference", session, referenceKind, value, ancestry, tool, route, sequence, atMs },

@@ -2,7 +2,7 @@
 
 import type { JsonObject, Questions, ViewName } from "@headgate/policy";
 import { namesIn, Subject, selectorOf, valuesIn } from "@headgate/policy";
-import type { Gleaning } from "@headgate/schemas";
+import type { OutputFindings } from "@headgate/schemas";
 import { assessUnder } from "../calls/aim.ts";
 import { NO_LABELS } from "../resources/labels.ts";
 import { writeLabels } from "../resources/stores.ts";
@@ -26,15 +26,15 @@ export type ItemsUsed = {
 export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: PolicyInForce): ItemsUsed | null {
   const items = active?.place(past.use.tool, past.use.route).watch.items;
   if (!active || !items?.length) return null;
-  const inspection = past.kind === "call" ? assessUnder(past, past.contents, active, version).inspection : null;
+  const findings = past.kind === "call" ? assessUnder(past, past.contents, active, version).findings : null;
   const usedAs = (use: (typeof items)[number]["use"]) => {
     const keys: string[] = [];
     const draft = new PastDraft((key) => void keys.push(key), past);
     const watch = { resources: [], trustedFields: [], isShell: false, items: items.filter((item) => item.use === use) };
     const touches =
       past.kind === "output"
-        ? touchesOfOutput(watch, past.gleaning, draft)
-        : inspection && touchesOfCall(watch, inspection, draft);
+        ? touchesOfOutput(watch, past.findings, draft)
+        : findings && touchesOfCall(watch, findings, draft);
     writeLabels(touches?.writes ?? [], { ...NO_LABELS, isUntrusted: true }, draft);
     return { keys, changes: draft.changes };
   };
@@ -46,20 +46,21 @@ export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: Po
 }
 
 /** A question on the arguments is settled at the call, and matters here only to whether the text is untrusted. */
-export function answersAll(gleaning: Gleaning | null, questions: Questions, hadArguments: boolean): boolean {
+export function answersAll(findings: OutputFindings | null, questions: Questions, hadArguments: boolean): boolean {
   const { resources, names, fields, asksOrigins, asksForText } = questions;
   const isDue = (isOnResult: boolean) => isOnResult || (asksForText && hadArguments);
-  const isIn = (answers: readonly { readonly ask: string }[] | undefined, ask: string) =>
-    answers?.some((answer) => answer.ask === ask);
+  const isIn = (answers: readonly { readonly entryDigest: string }[] | undefined, entryDigest: string) =>
+    answers?.some((answer) => answer.entryDigest === entryDigest);
   // With no arguments, or too many to tell their echoes, the text has no answer under any policy.
-  const hasText = gleaning?.untrusted || gleaning?.written?.isPartial || !hadArguments;
+  const hasText = findings?.untrusted || findings?.written?.isPartial || !hadArguments;
   return Boolean(
     resources.every(
-      ({ ask, isOnResult }) => !isDue(isOnResult) || gleaning?.hits.includes(ask) || gleaning?.misses.includes(ask),
+      ({ entryDigest, isOnResult }) =>
+        !isDue(isOnResult) || findings?.hits.includes(entryDigest) || findings?.misses.includes(entryDigest),
     ) &&
-      names.every(({ ask, result }) => !isDue(result !== undefined) || isIn(gleaning?.names, ask)) &&
-      fields.every(({ ask }) => isIn(gleaning?.trusted, ask)) &&
-      (!asksOrigins || gleaning?.written) &&
+      names.every(({ entryDigest, result }) => !isDue(result !== undefined) || isIn(findings?.names, entryDigest)) &&
+      fields.every(({ entryDigest }) => isIn(findings?.trusted, entryDigest)) &&
+      (!asksOrigins || findings?.written) &&
       (!asksForText || hasText),
   );
 }
@@ -86,7 +87,9 @@ export function* likelyTerms(args: JsonObject): Generator<string> {
 export function* likelyNames(args: JsonObject): Generator<string> {
   for (const name of likelyValues(args, [undefined, "paths"])) {
     const names: string[] = [];
-    namesIn({ ask: "", param: ["name"] }, new Subject({ arguments: () => ({ name }) }), (each) => names.push(each));
+    namesIn({ entryDigest: "", param: ["name"] }, new Subject({ arguments: () => ({ name }) }), (each) =>
+      names.push(each),
+    );
     yield* names;
   }
 }

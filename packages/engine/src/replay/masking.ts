@@ -29,16 +29,16 @@ export function remask(output: PastOutput, policy: PolicyInForce | null, state: 
 }
 
 function askedUnder(policy: PolicyInForce, output: PastOutput, state: State): MaskingAsked | null {
-  const { use, gleaning, masking } = output;
+  const { use, findings, masking } = output;
   const entries = policy.active?.watches ? policy.active.place(use.tool, use.route).watch.resources.filter(masks) : [];
   const isAwaited = () =>
     Object.values(holdersOf(use, policy)).some(
       (holder) => holder && awaitedCallIn(new PastDraft(state, output).read("Lineage", holder), callKeysOfOutput(use)),
     );
   // If nobody tested an entry's conditions on this output, its call has, or what was masked at the time shows it.
-  const isHit = ({ ask, guard, masksValues, maskedTags }: WatchedResource) => {
-    if (gleaning?.hits.includes(ask) || guard.when.length + guard.unless.length === 0) return true;
-    if (gleaning?.misses.includes(ask)) return false;
+  const isHit = ({ entryDigest, guard, masksValues, maskedTags }: WatchedResource) => {
+    if (findings?.hits.includes(entryDigest) || guard.when.length + guard.unless.length === 0) return true;
+    if (findings?.misses.includes(entryDigest)) return false;
     if (!hadArguments(output)) return true;
     return masksValues ? isAwaited() : maskedTags.every((tag) => masking?.findings.some((each) => each.tag === tag));
   };

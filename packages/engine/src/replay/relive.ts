@@ -21,7 +21,7 @@ import type { PastCall, PastEvent } from "./past.ts";
 
 /** A replay's state holds one tenant's lineage and nothing else, so nothing in it is audited. */
 const TENANT = "";
-const event = { origin: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: null, traceparent: null } };
+const event = { metadata: { tenant: TENANT, id: { sender: "", number: 0 }, keyId: null, traceparent: null } };
 
 /** There a holder is its own key, as building and hashing keys would take a fifth of a replay's time. */
 export class PastDraft extends Draft {

@@ -130,8 +130,8 @@ describe("a shell command that cannot be read in full", () => {
     expect(story(scene, { to: "eve@@acme.com" })).toStrictEqual([false, true, true]);
     const { active } = policyInForce(sceneWith(reads).driver.tenant);
     const use = { tool: "sh", route: "", agent: "bot", session: "s1" };
-    const { inspection } = assessUnder({ use, assessment: null }, UNREAD, active, 1);
-    expect([inspection.resources.length, inspection.doubtedResources.length]).toStrictEqual([1, 0]);
+    const { findings } = assessUnder({ use, assessment: null }, UNREAD, active, 1);
+    expect([findings.resources.length, findings.uncertainResources.length]).toStrictEqual([1, 0]);
   });
 });
 

@@ -1,7 +1,7 @@
 /** What a call or an output reads, sends and writes, by the resources and items that it names. */
 
 import type { Placement, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
-import type { Gleaning, Inspection, ItemNames, Labels, ToolUse } from "@headgate/schemas";
+import type { ArgumentFindings, ItemNames, Labels, OutputFindings, ToolUse } from "@headgate/schemas";
 import { isLabelled } from "../lineage/facts.ts";
 import { heldBy, holdersOf } from "../lineage/holders.ts";
 import type { Draft } from "../state/draft.ts";
@@ -20,13 +20,19 @@ export type Touches = {
 
 function accessesOf(items: readonly WatchedItem[], found: readonly ItemNames[]): Access[] {
   return items.map(({ question, store, use, keptMs }) => {
-    return { question, store, use, keptMs, names: found.find(({ ask }) => ask === question.ask) };
+    return {
+      question,
+      store,
+      use,
+      keptMs,
+      names: found.find(({ entryDigest }) => entryDigest === question.entryDigest),
+    };
   });
 }
 
 /** An entry that names its items in the arguments counts only if the output came with them. */
-function accessesOfOutput(items: readonly WatchedItem[], gleaning: Gleaning | null): Access[] {
-  return accessesOf(items, gleaning?.names ?? []).filter(({ question, names }) => question.result || names);
+function accessesOfOutput(items: readonly WatchedItem[], findings: OutputFindings | null): Access[] {
+  return accessesOf(items, findings?.names ?? []).filter(({ question, names }) => question.result || names);
 }
 
 function storedIn(accesses: readonly Access[], use: Access["use"], state: TenantState): Labels[] {
@@ -49,15 +55,15 @@ function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isS
 
 export function touchesOfCall(
   { resources, items, isShell }: Watch,
-  inspection: Inspection,
+  findings: ArgumentFindings,
   state: TenantState,
 ): Touches {
-  const hit = resources.filter(({ ask }) => inspection.resources.includes(ask));
+  const hit = resources.filter(({ entryDigest }) => findings.resources.includes(entryDigest));
   if (hit.length + items.length === 0) return UNTOUCHED;
   const sends = hit.filter(({ access }) => access !== "read").map(({ labels }) => labels);
   const accesses = accessesOf(
     items.filter(({ question }) => !question.result),
-    inspection.names,
+    findings.names,
   );
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
@@ -67,8 +73,8 @@ export function touchesOfCall(
 }
 
 /** What a shell command that could not be read in full may send. Neither the session nor a store takes these labels. */
-export function doubtedLabels({ resources }: Watch, { doubtedResources }: Inspection): Labels[] {
-  return resources.filter(({ ask }) => doubtedResources.includes(ask)).map(({ labels }) => labels);
+export function doubtedLabels({ resources }: Watch, { uncertainResources }: ArgumentFindings): Labels[] {
+  return resources.filter(({ entryDigest }) => uncertainResources.includes(entryDigest)).map(({ labels }) => labels);
 }
 
 /**
@@ -77,13 +83,13 @@ export function doubtedLabels({ resources }: Watch, { doubtedResources }: Inspec
  */
 export function touchesOfOutput(
   { resources, items, isShell }: Watch,
-  gleaning: Gleaning | null,
+  findings: OutputFindings | null,
   state: TenantState,
 ): Touches {
-  const hit = resources.filter(({ ask, isOnResult }) =>
-    isOnResult ? !gleaning?.misses.includes(ask) : gleaning?.hits.includes(ask),
+  const hit = resources.filter(({ entryDigest, isOnResult }) =>
+    isOnResult ? !findings?.misses.includes(entryDigest) : findings?.hits.includes(entryDigest),
   );
-  const accesses = accessesOfOutput(items, gleaning);
+  const accesses = accessesOfOutput(items, findings);
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
     sent: NO_LABELS,
@@ -109,8 +115,8 @@ export function recordWrites(
 }
 
 /** Whether an output holds an item that a session wrote after a confidential read, or after one with a tag. */
-export function readsSensitiveItem({ items }: Watch, gleaning: Gleaning, state: TenantState): boolean {
-  return storedIn(accessesOfOutput(items, gleaning), "reads", state).some(
+export function readsSensitiveItem({ items }: Watch, findings: OutputFindings, state: TenantState): boolean {
+  return storedIn(accessesOfOutput(items, findings), "reads", state).some(
     ({ classification, tags }) =>
       tags.length > 0 || classification === "confidential" || classification === "restricted",
   );

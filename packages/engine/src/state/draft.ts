@@ -3,8 +3,8 @@ import type {
   EntityChange,
   EntityKind,
   EntityState,
+  EventMetadata,
   NewKey,
-  Origin,
   Outcome,
   OutcomeOf,
   ToolEvent,
@@ -22,29 +22,29 @@ export type Input = {
   readonly isPastDeadline?: boolean;
 };
 
-type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "origin"> };
+type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "metadata"> };
 
 /** More than a plain call reads. One that reads a thousand items must not search them all for each. */
 const SLOTS_KEPT_MAX = 12;
 
 /** A decision in the making: the state before it, and the changes that it will carry. Reads do not see the changes. */
 export class Draft extends TenantState {
-  readonly origin: Origin;
+  readonly metadata: EventMetadata;
   readonly sequence: number;
   readonly inputOffset: number;
   readonly changes: EntityChange[] = [];
   readonly #slots: Slot[] = [];
 
   constructor(state: State, input: Occasion) {
-    super(state, input.event.origin.tenant, input.atMs, input.unconfirmedMs);
-    this.origin = input.event.origin;
+    super(state, input.event.metadata.tenant, input.atMs, input.unconfirmedMs);
+    this.metadata = input.event.metadata;
     this.sequence = input.sequence;
     this.inputOffset = input.inputOffset;
   }
 
   /** The key that sent the event. The operator and the services have none. */
   get key(): NewKey | undefined {
-    return this.origin.keyId === null ? undefined : this.read("ApiKey", this.origin.keyId)?.key;
+    return this.metadata.keyId === null ? undefined : this.read("ApiKey", this.metadata.keyId)?.key;
   }
 
   change(kind: EntityKind, id: string, change: Change, expiresAtMs: number | null): void {

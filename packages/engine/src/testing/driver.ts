@@ -58,12 +58,12 @@ export class Driver {
    * engine asks for that, unless the step has `isSentOnce`.
    */
   inputFor({ body: sent, id = { sender: "front", number: ++this.#sent }, key = "admin", tenant = "acme", ...step }) {
-    const origin = { tenant, id, keyId: key, traceparent: null };
+    const metadata = { tenant, id, keyId: key, traceparent: null };
     const body = sent.call ? { ...sent, call: { ...UNASSESSED, ...sent.call } } : sent;
     const inputOffset = this.history.length;
     const { isPastDeadline = false, isSentOnce = false } = step;
     const input = {
-      event: { origin, body },
+      event: { metadata, body },
       sequence: inputOffset + 1,
       inputOffset,
       atMs: this.nowMs,
@@ -73,7 +73,7 @@ export class Driver {
     const state = new TenantState(this.state, tenant, this.nowMs);
     if (isSentOnce) return input;
     if (body.kind === "CallDegraded" && !body.call.assessment)
-      return { ...input, event: { origin, body: { ...body, call: assessed(body.call, state) } } };
+      return { ...input, event: { metadata, body: { ...body, call: assessed(body.call, state) } } };
     if (body.kind !== "CallRequested" && body.kind !== "CapabilityPresented") return input;
     for (let round = 0; round < 2; round++) {
       const outcome = decide(input, this.state)?.outcome;
@@ -82,7 +82,7 @@ export class Driver {
       const fields = minted
         ? { assessment: assessed(minted, state).assessment }
         : { call: assessed(body.call, state, outcome.swaps) };
-      input.event = { origin, body: { ...body, ...fields } };
+      input.event = { metadata, body: { ...body, ...fields } };
     }
     return input;
   }
@@ -183,10 +183,10 @@ export const rejected = (reason, message) => ({ kind: "Rejected", reason, messag
 export const fact = (tool, classification, tags = [], route = "") => ({ tool, route, classification, tags });
 
 export function decisionOf(
-  { event: { origin }, sequence, atMs, unconfirmedMs = 0 },
+  { event: { metadata }, sequence, atMs, unconfirmedMs = 0 },
   { outcome, changes, policyVersion },
 ) {
-  const { tenant, id: cause, keyId, traceparent } = origin;
+  const { tenant, id: cause, keyId, traceparent } = metadata;
   const place = { sequence, previousHash: Buffer.alloc(32), inputOffset: sequence - 1, atMs, unconfirmedMs };
   return {
     tenant,

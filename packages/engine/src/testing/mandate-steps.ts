@@ -54,7 +54,7 @@ const askedBy = (by, step) => (by ? byKey(null, step) : step);
 
 function requested(start, id, from, { by = null, agent = null, permissions = null, seconds = 600 } = {}) {
   const limits = { permissions: permissions?.map(permission) ?? null, ttlMs: seconds * 1000 };
-  const fields = { id, start, from, by, agent, runtimeInstanceId: "", capabilityDigest: proof(id).digest };
+  const fields = { id, start, from, by, agent, runtimeInstanceId: "", tokenDigest: proof(id).digest };
   return askedBy(by, event("RunRequested", { ...fields, ...limits }));
 }
 
@@ -84,16 +84,16 @@ export function gatewayCall(tool, { run = "root", mandate = "m", ...options } = 
 }
 
 /** The result of an allowed call. `issues` gives each new token its kind and labels. The token `t` stands for `raw t`. */
-export function resultOf({ use, passage }, { issues = {}, values = {}, tags = [], isFailure = false } = {}) {
+export function resultOf({ use, gatewayVerdict }, { issues = {}, values = {}, tags = [], isFailure = false } = {}) {
   const references = Object.entries(issues).map(([token, [referenceKind, ...labels]]) => ({
     id: referenceId(token),
     referenceKind,
     labels,
     value: inClear({ value: values[token] ?? `raw ${token}` }),
   }));
-  const { receiptId, inherited } = passage;
+  const { receiptId, inherited } = gatewayVerdict;
   const step = scanned(use.tool, tags, use);
-  step.body.output.settlement = { receiptId, isFailure, summary: "a result", inherited, references };
+  step.body.output.completion = { receiptId, isFailure, summary: "a result", inherited, references };
   return step;
 }
 
@@ -105,12 +105,12 @@ export function use(driver, tool, options = {}) {
 }
 
 /** A call's denial code, or ALLOWED. */
-export const codeOf = (driver, tool, options) => use(driver, tool, options).passage.code ?? "ALLOWED";
+export const codeOf = (driver, tool, options) => use(driver, tool, options).gatewayVerdict.code ?? "ALLOWED";
 
-export const receiptOf = (driver, { passage }) => driver.tenant.read("Receipt", passage.receiptId);
+export const receiptOf = (driver, { gatewayVerdict }) => driver.tenant.read("Receipt", gatewayVerdict.receiptId);
 
 /** The arguments that the upstream gets. */
-export function revealed(params, { passage }) {
-  const places = passage.swaps.map(({ path, value }) => ({ path, value: openArguments("acme", value).value }));
+export function revealed(params, { gatewayVerdict }) {
+  const places = gatewayVerdict.swaps.map(({ path, value }) => ({ path, value: openArguments("acme", value).value }));
   return withValuesAt(params, places);
 }

@@ -1,4 +1,4 @@
-import { glean, itemName, promptPrints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
+import { extractFindings, itemName, promptFingerprints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
 import { policyInForce } from "../index.ts";
 import { assess, fingerprint, givenNoPolicy } from "./driver.ts";
 import { call, event, saved, scanned } from "./steps.ts";
@@ -21,7 +21,11 @@ export class Scene {
 
   prompt(text, session = "s1") {
     return this.after(
-      event("PromptGiven", { agent: "bot", session, prints: promptPrints(text, keyed(session)).prints }),
+      event("PromptGiven", {
+        agent: "bot",
+        session,
+        fingerprints: promptFingerprints(text, keyed(session)).fingerprints,
+      }),
     );
   }
 
@@ -42,7 +46,7 @@ export class Scene {
       texts: textsOf(value),
     };
     const fingerprints = { ofTerm: keyed(termScope(step.body.output.use.session)), ofName: keyed(STORE_SCOPE) };
-    step.body.gleaning = questions && glean(JSON.parse(JSON.stringify(questions)), output, fingerprints);
+    step.body.findings = questions && extractFindings(JSON.parse(JSON.stringify(questions)), output, fingerprints);
     return this.after(step);
   }
 

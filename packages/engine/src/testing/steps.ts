@@ -127,11 +127,11 @@ export function scanned(tool, tags, options = {}) {
   const output = {
     use: useOf(tool, "tool_output", options),
     arguments: null,
-    settlement: null,
+    completion: null,
     isReplaceable,
     masking,
   };
-  return byKey("runtime", event("OutputScanned", { output, tags, gleaning: null }));
+  return byKey("runtime", event("OutputScanned", { output, tags, findings: null }));
 }
 
 /** `scan` is the id that the output's `scanned` step will have. */

@@ -10,10 +10,10 @@ import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 
 // An ask is the digest of a question. Its answer is logged under it, and so serves any policy that asks the same.
 
-export type ResourceQuestion = { readonly ask: string; readonly guard: Guard; readonly isOnResult: boolean };
-export type NameQuestion = Pick<Condition, "param" | "result" | "as"> & { readonly ask: string };
+export type ResourceQuestion = { readonly entryDigest: string; readonly guard: Guard; readonly isOnResult: boolean };
+export type NameQuestion = Pick<Condition, "param" | "result" | "as"> & { readonly entryDigest: string };
 export type FieldQuestion = {
-  readonly ask: string;
+  readonly entryDigest: string;
   readonly fields: readonly string[];
   readonly as?: ViewName | undefined;
   readonly when: readonly Condition[];
@@ -75,7 +75,7 @@ function watchedResource(resource: Resource, identity: Identity): WatchedResourc
   const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
   const { classification = null, tags, untrusted = false, access, mask_values = false, mask_tags = [] } = resource;
   return {
-    ask: askOf(lists.map(essenceOf)),
+    entryDigest: askOf(lists.map(essenceOf)),
     guard,
     isOnResult: lists.flat().some(({ result }) => result !== undefined),
     labels: { classification, tags: tags.toSorted(), apps: [], isUntrusted: untrusted },
@@ -92,7 +92,7 @@ export function indexWatches(policy: Policy): (identity: Identity, reader: Membe
   const items = Object.entries(policy.stores ?? {}).flatMap(([store, lists]) =>
     STORE_USES.flatMap((use) =>
       lists[use].map(({ tools, apps, param, result, as }) => {
-        const question = { ask: askOf([param, result, as]), param, result, as };
+        const question = { entryDigest: askOf([param, result, as]), param, result, as };
         return { tools, apps, question, store, use, keptMs: lists.keep_days * DAY_MS };
       }),
     ),
@@ -113,7 +113,12 @@ export function indexWatches(policy: Policy): (identity: Identity, reader: Membe
       items: MCP_DESCRIPTIONS.includes(identity.name.spellings[0] ?? "") ? [] : findItems(identity),
       trustedFields: findFields(identity.certain).map((entry) => {
         const when = conditionsOf({ when: entry.when });
-        return { ask: askOf([entry.fields, entry.as, essenceOf(when)]), fields: entry.fields, as: entry.as, when };
+        return {
+          entryDigest: askOf([entry.fields, entry.as, essenceOf(when)]),
+          fields: entry.fields,
+          as: entry.as,
+          when,
+        };
       }),
     };
     const isWatched = Object.values(watch).some((list) => list.length > 0);

@@ -45,8 +45,14 @@ export function startOf(text: string): string {
   return text.length <= textCharsMax ? text : text.slice(0, Math.max(0, text.lastIndexOf(" ", textCharsMax)));
 }
 
-export function promptPrints(prompt: string, fingerprint: Fingerprint): { prints: number[]; isComplete: boolean } {
+export function promptFingerprints(
+  prompt: string,
+  fingerprint: Fingerprint,
+): { fingerprints: number[]; isComplete: boolean } {
   const [text, found] = [startOf(prompt), new TermSet(provenanceLimits.poolPrintsMax.prompt)];
   for (const term of termsIn(text)) if (!found.add(term)) break;
-  return { prints: printsOf(found.terms, fingerprint), isComplete: found.isComplete && text.length === prompt.length };
+  return {
+    fingerprints: printsOf(found.terms, fingerprint),
+    isComplete: found.isComplete && text.length === prompt.length,
+  };
 }

@@ -51,5 +51,5 @@ export function namesIn(question: NameQuestion, subject: Subject, fingerprint: F
     for (const folder of above) folders.add(folder);
   }
   const printed = (names: ReadonlySet<string>) => Array.from(names, (name) => fingerprint(name));
-  return { ask: question.ask, items: printed(items), folders: printed(folders), gap };
+  return { entryDigest: question.entryDigest, items: printed(items), folders: printed(folders), gap };
 }

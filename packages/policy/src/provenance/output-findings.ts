@@ -1,5 +1,5 @@
 /** What policies ask of an output, and the answers. The recorder does this, so that the decider never sees the text. */
-import type { Gleaning, Written } from "@headgate/schemas";
+import type { OutputFindings, WrittenFingerprints } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
 import type { CompiledPolicy } from "../index.ts";
@@ -32,8 +32,8 @@ export type Gleaned = {
 /** For a session's terms, and for a store's names. */
 export type Fingerprints = { readonly ofTerm: Fingerprint; readonly ofName: Fingerprint };
 
-function distinct<Question extends { readonly ask: string }>(questions: readonly Question[]): Question[] {
-  return [...new Map(questions.map((question) => [question.ask, question])).values()];
+function distinct<Question extends { readonly entryDigest: string }>(questions: readonly Question[]): Question[] {
+  return [...new Map(questions.map((question) => [question.entryDigest, question])).values()];
 }
 
 /** Null if these policies ask nothing of this tool's outputs. */
@@ -56,7 +56,7 @@ export function questionsOf(policies: readonly CompiledPolicy[], tool: string, r
   const asksOrigins = policies.some((policy) => policy.asksOrigins);
   if (resources.length + items.length === 0 && !asksOrigins) return null;
   return {
-    resources: distinct(resources.map(({ ask, guard, isOnResult }) => ({ ask, guard, isOnResult }))),
+    resources: distinct(resources.map(({ entryDigest, guard, isOnResult }) => ({ entryDigest, guard, isOnResult }))),
     names: distinct(items.map(({ question }) => question)),
     fields,
     asksOrigins,
@@ -64,15 +64,19 @@ export function questionsOf(policies: readonly CompiledPolicy[], tool: string, r
   };
 }
 
-export function glean(questions: Questions, output: Gleaned, { ofTerm, ofName }: Fingerprints): Gleaning {
+export function extractFindings(
+  questions: Questions,
+  output: Gleaned,
+  { ofTerm, ofName }: Fingerprints,
+): OutputFindings {
   const args = output.arguments;
   const subject = new Subject({ arguments: args && (() => args), result: output.result });
   const resources = questions.resources.filter(({ isOnResult }) => isOnResult || args);
   const isHit = new Set(resources.filter(({ guard }) => matchResource(guard, subject) === "hit"));
   const echoes = questions.asksOrigins ? echoesIn(subject) : null;
   return {
-    hits: [...isHit].map(({ ask }) => ask),
-    misses: resources.filter((each) => !isHit.has(each)).map(({ ask }) => ask),
+    hits: [...isHit].map(({ entryDigest }) => entryDigest),
+    misses: resources.filter((each) => !isHit.has(each)).map(({ entryDigest }) => entryDigest),
     names: questions.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
     trusted: trustedFields(questions.fields, subject, args && echoes, ofTerm),
     written: questions.asksOrigins ? writtenIn(echoes, ofTerm) : null,
@@ -97,10 +101,10 @@ function echoesIn(subject: Subject): ReadonlySet<string> | null {
   return echoes;
 }
 
-function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint): Written {
+function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint): WrittenFingerprints {
   const terms = [...(echoes ?? [])].filter(isDistinctive);
   const isPartial = !echoes || terms.length > provenanceLimits.writtenPrintsMax;
-  return { prints: isPartial ? [] : printsOf(terms, fingerprint), isPartial };
+  return { fingerprints: isPartial ? [] : printsOf(terms, fingerprint), isPartial };
 }
 
 /** All the fields of one output share the room that a session has for them. */
@@ -109,13 +113,13 @@ function trustedFields(
   subject: Subject,
   echoes: ReadonlySet<string> | null,
   fingerprint: Fingerprint,
-): Gleaning["trusted"] {
+): OutputFindings["trusted"] {
   let room = provenanceLimits.poolPrintsMax.trusted;
   return fields.map((field) => {
     const isTrusted = echoes && room > 0 && conjunctionOf(field.when).mustHold(subject);
-    const prints = isTrusted ? printsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
-    room -= prints.length;
-    return { ask: field.ask, prints };
+    const fingerprints = isTrusted ? printsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
+    room -= fingerprints.length;
+    return { entryDigest: field.entryDigest, fingerprints };
   });
 }
 
@@ -137,7 +141,7 @@ function untrustedText(
   texts: readonly string[],
   echoes: ReadonlySet<string>,
   fingerprint: Fingerprint,
-): Gleaning["untrusted"] {
+): OutputFindings["untrusted"] {
   const { poolPrintsMax } = provenanceLimits;
   const [identifiers, words] = [new TermSet(poolPrintsMax.identifiers), new TermSet(poolPrintsMax.words)];
   const whole = texts.join("\n");

@@ -1,7 +1,7 @@
 /** Histories with prompts, outputs that are asked questions, resources and stores. */
 
 import { policyInForce, REFERENCE_PREFIX, sessionOfMandate, shadowPolicy } from "@headgate/engine";
-import { glean, itemName, promptPrints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
+import { extractFindings, itemName, promptFingerprints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
 import fc from "fast-check";
 import * as t from "./replaying.ts";
 
@@ -88,7 +88,11 @@ const POLICIES = [
 const keyOf = (scope) => t.fingerprint("acme", scope);
 
 export const prompted = (text, session = "s1") =>
-  t.event("PromptGiven", { agent: "bot", session, prints: promptPrints(text, keyOf(termScope(session))).prints });
+  t.event("PromptGiven", {
+    agent: "bot",
+    session,
+    fingerprints: promptFingerprints(text, keyOf(termScope(session))).fingerprints,
+  });
 
 export const unlabelled = (name) => t.event("ItemCleared", { store: "disk", item: keyOf(STORE_SCOPE)(itemName(name)) });
 
@@ -102,9 +106,9 @@ export function gleaned(driver, step, args, value) {
   const questions = questionsOf(policies, tool, route);
   const result = { envelope: value, whole: value, bodies: [value] };
   const fingerprints = { ofTerm: keyOf(termScope(session)), ofName: keyOf(STORE_SCOPE) };
-  const gleaning =
-    questions && glean(questions, { arguments: args, result, texts: Object.values(value) }, fingerprints);
-  return { ...step, body: { ...step.body, gleaning } };
+  const findings =
+    questions && extractFindings(questions, { arguments: args, result, texts: Object.values(value) }, fingerprints);
+  return { ...step, body: { ...step.body, findings } };
 }
 
 /** A call with what a front would have found in it. */

@@ -64,8 +64,12 @@ export class World {
       mint: call.mint && { ...call.mint, resource: seal(call.mint.resource) },
     };
     const id = { sender: "front", number: ++this.#sent.events };
-    const origin = { tenant: "acme", id, keyId: key, traceparent: null };
-    await appendAndAwait(this.#parts, { origin, body: call ? { ...body, call: sealed } : body }, this.#closing.signal);
+    const metadata = { tenant: "acme", id, keyId: key, traceparent: null };
+    await appendAndAwait(
+      this.#parts,
+      { metadata, body: call ? { ...body, call: sealed } : body },
+      this.#closing.signal,
+    );
     const isCaused = ({ cause }) => cause.sender === id.sender && cause.number === id.number;
     return (await this.first("decisions", isCaused)).outcome;
   }

@@ -32,7 +32,7 @@ export function output(session, tool) {
   };
   return {
     kind: "OutputScanned",
-    output: { use: { ...use, path: "tool_output" }, arguments: null, settlement: null },
+    output: { use: { ...use, path: "tool_output" }, arguments: null, completion: null },
     tags: ["PII"],
   };
 }
@@ -92,8 +92,8 @@ export function openWorld() {
     },
     async send(body) {
       const id = { sender: "test", number: times.push(world.nowMs + world.brokerErrorMs) };
-      const origin = { tenant: "t", id, keyId: null, traceparent: null };
-      const { to, record } = eventPosting({ log, codecs }, { origin, body });
+      const metadata = { tenant: "t", id, keyId: null, traceparent: null };
+      const { to, record } = eventPosting({ log, codecs }, { metadata, body });
       await real.append(to, [record]);
     },
     async sendRubbish() {

@@ -1,6 +1,6 @@
 import { degradedVerdict, type Policies, policyAt, policyInForce, type TenantState } from "@headgate/engine";
 import { eventPosting } from "@headgate/event-store";
-import type { Call, EventId, OutcomeOf, Passage, ToolUse, Verdict } from "@headgate/schemas";
+import type { Call, EventId, GatewayVerdict, OutcomeOf, ToolUse, Verdict } from "@headgate/schemas";
 import type { Front } from "../parts.ts";
 import { OVERLOADED, outcomeOf, overloaded, Refusal } from "../refusal.ts";
 import type { Reply, Sender } from "../stream/stream.ts";
@@ -14,7 +14,11 @@ export type CallRequest = Pick<Call, "role" | "agentHeader" | "tokenKeyId" | "wo
   readonly gateway?: Pick<Call, "run" | "resumes"> & { readonly pinnedVersion: number | null };
 };
 
-export type Checked = { readonly verdict: Verdict; readonly passage: Passage | null; readonly degraded: boolean };
+export type Checked = {
+  readonly verdict: Verdict;
+  readonly gatewayVerdict: GatewayVerdict | null;
+  readonly degraded: boolean;
+};
 
 export const SPOOL_FULL = "No decision came in time, and this server has no room left to note what it lets through.";
 
@@ -30,7 +34,7 @@ export async function checkCall(front: Front, sender: Sender, request: CallReque
       ? {
           verdict: answerAlone(front, sender, call, reply.id),
           degraded: true,
-          passage: null,
+          gatewayVerdict: null,
         }
       : { ...outcomeOf(reply, "CallJudged"), degraded: false };
   metrics.countCheck(checked.verdict, startedAtMs);
@@ -108,7 +112,9 @@ function answerAlone(front: Front, sender: Sender, call: Call, supersedes: Event
   const reason = `no decision within ${settings.decisionTimeoutMs} ms`;
   const verdict = degradedVerdict(call, sender.keyId, stream.control.of(sender.tenant), reason);
   const body = { kind: "CallDegraded", call, supersedes, allowed: verdict.allowed, reason } as const;
-  const isKept = stream.spool.keep([eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body })]);
+  const isKept = stream.spool.keep([
+    eventPosting(stream.topics, { metadata: stream.originFor(sender, "spool"), body }),
+  ]);
   if (verdict.allowed && !isKept) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   metrics.degraded.inc();
   return verdict;

@@ -11,7 +11,7 @@ import {
 import { eventPosting, type Posting } from "@headgate/event-store";
 import { partitionOf } from "@headgate/log";
 import { questionsOf, UNSCANNED_TAG } from "@headgate/policy";
-import type { Origin, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
+import type { EventMetadata, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
 import type { Front } from "../parts.ts";
 import { accepted, outcomeOf, overloaded } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
@@ -31,7 +31,7 @@ export type OutputRequest = {
   readonly replaceable: OutputShape | null;
   /** False if the log was out of reach as the request arrived. */
   readonly isLogUp: boolean;
-  readonly gateway?: Pick<Output, "settlement"> & {
+  readonly gateway?: Pick<Output, "completion"> & {
     /** A mandate's policy may have patterns that today's lacks. */
     readonly pinnedVersion: number | null;
     /** The call's event has them, so they are logged again only if a policy asks something of this output. */
@@ -75,7 +75,7 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
   const output = {
     use,
     arguments: args?.sealed ?? null,
-    settlement: request.gateway?.settlement ?? null,
+    completion: request.gateway?.completion ?? null,
     isReplaceable: shape !== null,
     masking: outcome?.masking ?? null,
   };
@@ -83,7 +83,7 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
   const chunks = chunksOf(
     front,
     scan,
-    { output, patterns, questionsJson: questions && JSON.stringify(questions) },
+    { output, patterns, selectorsJson: questions && JSON.stringify(questions) },
     Buffer.from(masked?.json ?? json),
   );
   const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
@@ -105,7 +105,7 @@ async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRe
     }
   }
 
-  const posting = eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body: overdue });
+  const posting = eventPosting(stream.topics, { metadata: stream.originFor(sender, "spool"), body: overdue });
   if (!stream.spool.keep([posting])) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   stream.spool.keep(chunks);
   metrics.overdueScans.inc();
@@ -133,17 +133,20 @@ function patternsOf(state: TenantState, pinnedVersion: number | null): TagPatter
 
 function chunksOf(
   { stream, sealer }: Front,
-  origin: Origin,
-  first: NonNullable<OutputChunk["order"]>,
+  metadata: EventMetadata,
+  first: NonNullable<OutputChunk["request"]>,
   json: Buffer,
 ): Posting[] {
   const { log, codecs } = stream.topics;
-  const key = `${origin.tenant}/${first.output.use.session ?? ""}`;
+  const key = `${metadata.tenant}/${first.output.use.session ?? ""}`;
   const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
   const count = Math.ceil(json.length / CHUNK_BYTES);
   return Array.from({ length: count }, (_, index) => {
-    const text = sealer.seal(origin.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+    const text = sealer.seal(metadata.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
     const order = index === 0 ? first : null;
-    return { to, record: { key, value: codecs["tool-outputs"].encode({ origin, index, count, order, text }) } };
+    return {
+      to,
+      record: { key, value: codecs["tool-outputs"].encode({ metadata, index, count, request: order, text }) },
+    };
   });
 }

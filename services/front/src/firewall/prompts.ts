@@ -1,5 +1,5 @@
 import { eventPosting } from "@headgate/event-store";
-import { promptPrints } from "@headgate/policy";
+import { promptFingerprints } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import type { Front } from "../parts.ts";
 import { OVERLOADED, outcomeOf, overloaded } from "../refusal.ts";
@@ -22,18 +22,18 @@ export async function recordPrompt(
   const { stream, sealer, threads, metrics } = front;
   const { tenant } = sender;
   const task = { prompt, key: sealer.fingerprintKey(tenant, session) };
-  const { prints, isComplete } =
+  const { fingerprints, isComplete } =
     prompt.length < THREAD_PROMPT_CHARS
-      ? promptPrints(prompt, fingerprintWith(task.key))
+      ? promptFingerprints(prompt, fingerprintWith(task.key))
       : await threads.run("readPrompt", task, { tenant, bytes: prompt.length });
-  const body = { kind: "PromptGiven", agent, session, prints } as const;
+  const body = { kind: "PromptGiven", agent, session, fingerprints } as const;
   const reply = await stream.submit(sender, body);
   if (reply.kind === "overloaded") throw overloaded(metrics, "decider_behind", 503, OVERLOADED);
   if (reply.kind !== "outage") {
     outcomeOf(reply, "PromptRecorded");
     return { isComplete, degraded: false };
   }
-  const posting = eventPosting(stream.topics, { origin: stream.originFor(sender, "spool"), body });
+  const posting = eventPosting(stream.topics, { metadata: stream.originFor(sender, "spool"), body });
   if (!stream.spool.keep([posting])) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   metrics.degraded.inc();
   return { isComplete, degraded: true };

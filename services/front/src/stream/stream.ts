@@ -10,7 +10,7 @@ import {
   tenantPartition,
 } from "@headgate/event-store";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
-import type { Decision, EntityKind, EventBody, EventId, Origin } from "@headgate/schemas";
+import type { Decision, EntityKind, EventBody, EventId, EventMetadata } from "@headgate/schemas";
 import type { Logger } from "pino";
 import type { Metrics } from "../metrics.ts";
 import { DiskFullRefusal, Refusal } from "../refusal.ts";
@@ -26,7 +26,7 @@ const AWAITED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
 
 type Way = "direct" | "recorder" | "spool" | `probe ${number}`;
 
-export type Sender = Omit<Origin, "id">;
+export type Sender = Omit<EventMetadata, "id">;
 
 export type Reply =
   | { readonly kind: "decided"; readonly decision: Decision }
@@ -100,25 +100,25 @@ export class Stream {
     return this.#requestsChangedAt.get(tenant) ?? 0;
   }
 
-  originFor({ tenant, keyId, traceparent }: Sender, way: Way): Origin {
+  originFor({ tenant, keyId, traceparent }: Sender, way: Way): EventMetadata {
     return { tenant, id: this.#ids.next(tenant, way), keyId, traceparent };
   }
 
   async submit(sender: Sender, body: EventBody): Promise<Reply> {
-    const origin = this.originFor(sender, "direct");
-    const reply = await this.send(origin, [eventPosting(this.topics, { origin, body })]);
+    const metadata = this.originFor(sender, "direct");
+    const reply = await this.send(metadata, [eventPosting(this.topics, { metadata, body })]);
     if (reply.kind !== "decided") this.#metrics.countTimeout(reply.kind);
     return reply;
   }
 
-  /** Appends the postings, and waits for the decision on the event that has this origin. A full disk is a refusal. */
-  async send(origin: Origin, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
+  /** Appends the postings, and waits for the decision on the event that has this metadata. A full disk is a refusal. */
+  async send(metadata: EventMetadata, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
     // It could never be appended, and the silence that followed would pass for an outage.
     if (postings.some(({ record }) => recordBytes(record) > APPEND_BYTES_MAX)) {
       throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
     }
     const diskFullCount = this.#diskFullCount;
-    const wait = this.#answers.expect(origin.id, this.#timeoutMs + extraMs);
+    const wait = this.#answers.expect(metadata.id, this.#timeoutMs + extraMs);
     // An append that fails shows as a wait that runs out.
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
     const decision = await wait.answer;
@@ -126,13 +126,13 @@ export class Stream {
     if (this.#diskFullCount !== diskFullCount) throw new DiskFullRefusal();
     // A probe belongs to no tenant, and names its partition itself.
     const event = postings.find(({ to }) => to.topic === "tool-events");
-    const partition = event?.to.partition ?? tenantPartition(this.topics.log, origin.tenant);
-    if (this.#isAtWork(partition)) return { kind: "overloaded", id: origin.id };
+    const partition = event?.to.partition ?? tenantPartition(this.topics.log, metadata.tenant);
+    if (this.#isAtWork(partition)) return { kind: "overloaded", id: metadata.id };
     // A front that has yet to hear any decision, and waits only for its own events, is still starting.
-    const isStarting = origin.keyId === null && this.#followers[partition]?.silentForMs === Number.POSITIVE_INFINITY;
+    const isStarting = metadata.keyId === null && this.#followers[partition]?.silentForMs === Number.POSITIVE_INFINITY;
     // An output's chunks go to a recorder first, so their silence does not show that the decider is away.
     if (event && !isStarting) this.#beginOutage(partition);
-    return { kind: "outage", id: origin.id };
+    return { kind: "outage", id: metadata.id };
   }
 
   /** Whether the control view, of one tenant or of all, caught up with the log in time. */
@@ -157,10 +157,10 @@ export class Stream {
 
   /** Sends an event that changes nothing, the way that a call goes. */
   async probe(partition: number): Promise<Reply["kind"]> {
-    const origin = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
-    const posting = eventPosting(this.topics, { origin, body: { kind: "Probed" } }, partition);
+    const metadata = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
+    const posting = eventPosting(this.topics, { metadata, body: { kind: "Probed" } }, partition);
     try {
-      return (await this.send(origin, [posting])).kind;
+      return (await this.send(metadata, [posting])).kind;
     } catch (error) {
       if (error instanceof DiskFullRefusal) return "outage";
       throw error;

@@ -8,7 +8,7 @@ import {
   type Simulation,
   simulate,
 } from "@headgate/engine";
-import { compilePolicy, type Policy, promptPrints, type Validation, validatePolicy } from "@headgate/policy";
+import { compilePolicy, type Policy, promptFingerprints, type Validation, validatePolicy } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
 import {
@@ -74,8 +74,11 @@ export function canonicalForm(args: Arguments): Uint8Array | null {
   return readArguments(args)?.canonical ?? null;
 }
 
-export function readPrompt(task: { readonly prompt: string; readonly key: string }): ReturnType<typeof promptPrints> {
-  return promptPrints(task.prompt, fingerprintWith(task.key));
+export function readPrompt(task: {
+  readonly prompt: string;
+  readonly key: string;
+}): ReturnType<typeof promptFingerprints> {
+  return promptFingerprints(task.prompt, fingerprintWith(task.key));
 }
 
 export function validateLargePolicy(json: string): Validation {

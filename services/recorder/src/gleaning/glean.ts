@@ -1,5 +1,5 @@
-import { asksOfResult, type Fingerprints, glean, type JsonObject, type Questions } from "@headgate/policy";
-import type { Gleaning } from "@headgate/schemas";
+import { asksOfResult, extractFindings, type Fingerprints, type JsonObject, type Questions } from "@headgate/policy";
+import type { OutputFindings } from "@headgate/schemas";
 import { structureOf } from "./structure.ts";
 
 /** `json` is the output's JSON text. */
@@ -8,7 +8,7 @@ export function gleanOutput(
   args: JsonObject | null,
   questions: Questions,
   fingerprints: Fingerprints,
-): Gleaning {
+): OutputFindings {
   const structure = asksOfResult(questions) ? structureOf(json) : { result: null, texts: [] };
-  return glean(questions, { arguments: args, ...structure }, fingerprints);
+  return extractFindings(questions, { arguments: args, ...structure }, fingerprints);
 }

@@ -62,7 +62,7 @@ export class Walk {
 
         const { outcome } = decision;
         if (outcome.kind === "DegradedAnswerRecorded") this.#lateVerdicts.noteSuperseded(outcome.supersedes);
-        const isSuperseded = outcome.kind === "CallJudged" && this.#lateVerdicts.noteVerdict(event.origin.id);
+        const isSuperseded = outcome.kind === "CallJudged" && this.#lateVerdicts.noteVerdict(event.metadata.id);
         const entry = entryOf(decision, event, keys);
         if (entry) {
           place.policyVersion = decision.policyVersion;

@@ -1,6 +1,6 @@
 /** Says what a break in a chain is, from the records that come after it. */
 import type { ChainFault, ChainPoint } from "@headgate/schemas";
-import type { Link, Sighting } from "./links.ts";
+import type { FingerprintSet, Link } from "./links.ts";
 
 export type Hashed = ChainPoint & { readonly hash: string };
 
@@ -70,7 +70,7 @@ export function judgeLink({ before, after, mendedHash }: BadLink, trueHash: stri
 }
 
 /** Gives the fault once the evidence is in. Null is the end of the log. */
-export function lookAhead(open: Break, seen: Sighting | null): Break | ChainFault {
+export function lookAhead(open: Break, seen: FingerprintSet | null): Break | ChainFault {
   const link = seen?.kind === "link" ? seen : null;
   const hashOf = ({ sequence }: ChainPoint) => (link?.sequence === sequence + 1 ? link.previousHash : null);
   switch (open.kind) {

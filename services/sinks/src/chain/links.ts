@@ -13,7 +13,7 @@ export type Link = ChainPoint & {
 };
 
 /** `displaced` lies before the offset that it was written for. A fenced writer's record can only lie after. */
-export type Sighting = Link | { readonly kind: "unreadable" | "displaced"; readonly offset: number };
+export type FingerprintSet = Link | { readonly kind: "unreadable" | "displaced"; readonly offset: number };
 
 export type Vouch = Omit<SignedCheckpoint, "tenant" | "signature" | "hash"> & { readonly hash: string };
 
@@ -29,10 +29,10 @@ export async function sightingsIn(
   { codecs }: Topics,
   tenant: string,
   records: readonly StoredRecord[],
-): Promise<Sighting[]> {
+): Promise<FingerprintSet[]> {
   const [ownKey, name] = [tenantKey(tenant), Buffer.from(tenant)];
   const candidates = records.filter(({ key, value }) => key === ownKey || value?.includes(name));
-  const sightings: Sighting[] = [];
+  const sightings: FingerprintSet[] = [];
   for (const [record, decision] of await codecs.decisions.decodeAll(candidates)) {
     const { key, value, offset, headers } = record;
     const isNamed = !(decision instanceof Undecodable) && decision.tenant === tenant;

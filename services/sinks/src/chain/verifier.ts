@@ -1,7 +1,7 @@
-import type { ChainFault, ChainPoint, ChainReport, LateStretch } from "@headgate/schemas";
+import type { ChainFault, ChainPoint, ChainReport, LateRange } from "@headgate/schemas";
 import { type Break, changed, faultAt, type Hashed, judgeLink, lookAhead, missing, UNREADABLE } from "./breaks.ts";
 import type { Mark } from "./daily-marks.ts";
-import type { Claimed, Link, Sighting, Vouch } from "./links.ts";
+import type { Claimed, FingerprintSet, Link, Vouch } from "./links.ts";
 
 const LATE_STRETCHES_MAX = 20;
 const BEFORE_ALL: Hashed = { sequence: 0, offset: 0, atMs: 0, hash: "0".repeat(64) };
@@ -25,7 +25,7 @@ export type VerifierState = Terms & {
   awaited: Vouch | null;
   signed: ChainReport["signed"];
   firstUnsigned: ChainPoint | null;
-  late: LateStretch[];
+  late: LateRange[];
   highestCheckpoint: number;
   /** The highest sequence that was signed at an offset which the log no longer keeps. */
   highestGone: number;
@@ -97,7 +97,7 @@ export class Verifier {
     if (state.head) this.#compare(state.head);
   }
 
-  takeDecision(seen: Sighting): void {
+  takeDecision(seen: FingerprintSet): void {
     const { state } = this;
     if (state.open) this.#lookAhead(state.open, seen);
     else if (seen.kind === "link") this.#extend(seen);
@@ -195,7 +195,7 @@ export class Verifier {
     state.late.push({ first: grown?.first ?? first, lastSequence: sequence, signedAtMs });
   }
 
-  #lookAhead(open: Break, seen: Sighting | null): void {
+  #lookAhead(open: Break, seen: FingerprintSet | null): void {
     const next = lookAhead(open, seen);
     [this.state.open, this.state.fault] = "fault" in next ? [null, next] : [next, null];
   }

@@ -84,7 +84,7 @@ test("a dead letter that is discarded while it is being sent again does not come
   const service = scratchService();
   const progress = new Progress(service, 0);
   const set = (id, letter) => progress.setLetter("r", id, letter, service.signal);
-  const letter = { kind: "Letter", eventJson: "{}", reason: "no", rejectedAtMs: 1, isDue: true };
+  const letter = { kind: "SinkDeadLetter", eventJson: "{}", reason: "no", rejectedAtMs: 1, isDue: true };
   for (const id of ["e0", "e1", "e2"]) await set(id, letter);
   const tried = [];
   async function send([{ id }]) {

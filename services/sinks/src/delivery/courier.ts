@@ -87,7 +87,7 @@ export class Courier {
           rejectedAtMs: Date.now(),
           isDue: false,
         };
-        writes.push(progress.setLetter(reader, event.id, { kind: "Letter", ...letter }, signal));
+        writes.push(progress.setLetter(reader, event.id, { kind: "SinkDeadLetter", ...letter }, signal));
       }
       return fate;
     });

@@ -30,11 +30,15 @@ export class Letters {
     return this.#courier?.error ?? null;
   }
 
-  list({ skip, limit }: QueryOf<"ListLetters">): ReplyBody {
-    return { kind: "LettersFound", letters: [...this.#all.values()].slice(skip, skip + limit), total: this.count };
+  list({ skip, limit }: QueryOf<"ListDeadLetters">): ReplyBody {
+    return {
+      kind: "DeadLettersFound",
+      deadLetters: [...this.#all.values()].slice(skip, skip + limit),
+      total: this.count,
+    };
   }
 
-  async settle({ eventIds, askedAtMs, resends }: QueryOf<"SettleLetters">): Promise<ReplyBody> {
+  async settle({ eventIds, askedAtMs, resends }: QueryOf<"ResolveDeadLetters">): Promise<ReplyBody> {
     const { progress, signal } = this.#desk;
     const named = eventIds && new Set(eventIds);
     // A query may come again after a crash, and must not then reach letters that nobody has seen.
@@ -44,7 +48,7 @@ export class Letters {
     );
     await Promise.all(writes);
     this.#changes.emit("settled");
-    return { kind: "LettersSettled", count: chosen.length };
+    return { kind: "DeadLettersResolved", count: chosen.length };
   }
 
   /** It rejects when the desk's signal aborts. */

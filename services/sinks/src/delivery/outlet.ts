@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { testEvent } from "@headgate/audit";
 import { pause } from "@headgate/log";
-import type { ReplyBody, Sink, SinkStanding } from "@headgate/schemas";
+import type { ReplyBody, Sink, SinkStatus } from "@headgate/schemas";
 import { limits } from "../limits.ts";
 import type { Desk } from "../parts.ts";
 import { attempt } from "./courier.ts";
@@ -41,13 +41,13 @@ export class Outlet {
     return this.#subscription.reader;
   }
 
-  get standing(): SinkStanding {
+  get standing(): SinkStatus {
     return {
       id: this.#of.sink.id,
       error: this.#round?.courier.error ?? this.letters.error,
       pendingSinceMs: this.#round?.pendingSinceMs ?? null,
       deliveredAtMs: this.#round?.courier.deliveredAtMs ?? null,
-      letters: this.letters.count,
+      deadLetters: this.letters.count,
     };
   }
 

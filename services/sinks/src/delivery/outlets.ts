@@ -7,7 +7,7 @@ import { quota } from "../quota.ts";
 import { Outlet } from "./outlet.ts";
 import { isSinkReader } from "./subscriptions.ts";
 
-export type SinkQuery = QueryOf<"ShowSinks" | "TestSink" | "ListLetters" | "SettleLetters">;
+export type SinkQuery = QueryOf<"ShowSinks" | "TestSink" | "ListDeadLetters" | "ResolveDeadLetters">;
 
 /** Keeps an outlet open for each sink that a partition's tenants have. The log is the truth; this follows it. */
 export class Outlets {
@@ -43,12 +43,12 @@ export class Outlets {
     await this.#catchUp();
     if (query.kind === "ShowSinks") {
       const own = [...this.#open].filter(([key]) => parseEntityKey(key).tenant === tenant);
-      return { kind: "SinksFound", standings: own.map(([, outlet]) => outlet.standing) };
+      return { kind: "SinksFound", statuses: own.map(([, outlet]) => outlet.standing) };
     }
     const outlet = this.#open.get(entityKey(tenant, "Sink", query.id));
     if (!outlet) return { kind: "NothingFound" };
     if (query.kind === "TestSink") return this.#testing(tenant, () => outlet.test());
-    return query.kind === "ListLetters" ? outlet.letters.list(query) : outlet.letters.settle(query);
+    return query.kind === "ListDeadLetters" ? outlet.letters.list(query) : outlet.letters.settle(query);
   }
 
   async #run(): Promise<void> {

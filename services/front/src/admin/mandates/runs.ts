@@ -42,7 +42,7 @@ export function runRoutes(api: Api, front: Front): void {
     body: z.infer<typeof newRun>,
   ) {
     const id = randomUUID();
-    const { capability, digest: capabilityDigest } = newCapability(sealer, sender.tenant, id);
+    const { capability, digest: tokenDigest } = newCapability(sealer, sender.tenant, id);
     const reply = await stream.submit(sender, {
       kind: "RunRequested",
       id,
@@ -52,7 +52,7 @@ export function runRoutes(api: Api, front: Front): void {
       agent: body?.agentId ?? null,
       permissions: body?.requestedPermissions ?? null,
       runtimeInstanceId: body?.runtimeInstanceId ?? "",
-      capabilityDigest,
+      tokenDigest,
       ttlMs: (body?.ttlSeconds ?? RUN_SECONDS) * 1000,
     });
     return { run: showRun(outcomeOf(reply, "RunShown").run), capability };

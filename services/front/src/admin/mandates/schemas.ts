@@ -153,7 +153,7 @@ export function showRun(run: Run): z.infer<typeof runShape> {
     status: run.ending ?? (hasLapsed(run.issuedAtMs, expiresAtMs, clock.nowMs()) ? "EXPIRED" : "ACTIVE"),
     grantedPermissions: permissions.map(showPermission),
     grantFingerprint: fingerprintOf([id, permissions, expiresAtMs]),
-    capabilityFingerprint: fingerprintOf(run.capabilityDigest),
+    capabilityFingerprint: fingerprintOf(run.tokenDigest),
     issuedAt: isoTime(run.issuedAtMs),
     expiresAt: isoTime(expiresAtMs),
     terminalAt: endedAtMs === null ? null : isoTime(endedAtMs),

@@ -83,7 +83,7 @@ export function replayRoutes(api: Api, front: Front): void {
         agent: agent ?? null,
         session: session ?? null,
       };
-      return askForJob(sender.tenant, { kind: "StartReplay", id: randomUUID(), order });
+      return askForJob(sender.tenant, { kind: "StartReplay", id: randomUUID(), request: order });
     },
   );
 

@@ -28,11 +28,11 @@ const SETTLEMENTS = [
 export function deadLetterRoutes(api: Api, front: Front): void {
   api.get(LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
     findSink(front, tenant, id);
-    const { letters, total } = await ask(
+    const { deadLetters: letters, total } = await ask(
       front,
       tenant,
-      { kind: "ListLetters", id, ...query },
-      "LettersFound",
+      { kind: "ListDeadLetters", id, ...query },
+      "DeadLettersFound",
       `Sink '${id}'`,
     );
     const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
@@ -54,8 +54,8 @@ export function deadLetterRoutes(api: Api, front: Front): void {
       const eventIds = body.event_ids ?? null;
       const detail = eventIds ? `${eventIds.length} of its dead letters` : "all its dead letters";
       accepted(await front.stream.submit(sender, { kind: "ActionTaken", action: `sink.${verb}`, target: id, detail }));
-      const query = { kind: "SettleLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
-      return { count: (await ask(front, sender.tenant, query, "LettersSettled", `Sink '${id}'`)).count };
+      const query = { kind: "ResolveDeadLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
+      return { count: (await ask(front, sender.tenant, query, "DeadLettersResolved", `Sink '${id}'`)).count };
     });
   }
 }

@@ -30,7 +30,7 @@ export function sinkRoutes(api: Api, front: Front): void {
   async function describer(tenant: string) {
     const reply = await stream.queries.ask(tenant, { kind: "ShowSinks" }, server.decisionTimeoutMs);
     return (sink: Sink) => {
-      const standing = reply?.kind === "SinksFound" && reply.standings.find(({ id }) => id === sink.id);
+      const standing = reply?.kind === "SinksFound" && reply.statuses.find(({ id }) => id === sink.id);
       return { ...showSink(front, tenant, sink), delivery: standing ? showDelivery(sink, standing) : null };
     };
   }

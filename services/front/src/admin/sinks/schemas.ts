@@ -7,7 +7,7 @@ import {
   sinkFilter,
   sinkSettings,
 } from "@headgate/audit";
-import type { Sink, SinkStanding } from "@headgate/schemas";
+import type { Sink, SinkStatus } from "@headgate/schemas";
 import { z } from "zod";
 import { epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
@@ -95,13 +95,13 @@ function slipInStoredFilter(filterJson: string): string | null {
   return slip ? `${["filter", ...slip.path].join(".")}: ${slip.message}` : null;
 }
 
-export function showDelivery({ terms }: Sink, standing: SinkStanding): z.infer<typeof sinkWithDelivery>["delivery"] {
+export function showDelivery({ terms }: Sink, standing: SinkStatus): z.infer<typeof sinkWithDelivery>["delivery"] {
   const error = standing.error ?? slipInStoredFilter(terms.filterJson);
   return {
     status: !terms.isEnabled ? "disabled" : error === null ? "ok" : "failing",
     error,
     pending_since: optionalSeconds(standing.pendingSinceMs),
     delivered_at: optionalSeconds(standing.deliveredAtMs),
-    dead_letters: standing.letters,
+    dead_letters: standing.deadLetters,
   };
 }

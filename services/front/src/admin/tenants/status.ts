@@ -90,13 +90,13 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
   function sinksOf(tenant: string, { reply }: Heard): Status["sinks"] {
     if (reply?.kind !== "SinksFound") return null;
     const state = stream.control.of(tenant);
-    const enabled = reply.standings.filter(({ id }) => state.read("Sink", id)?.terms.isEnabled);
+    const enabled = reply.statuses.filter(({ id }) => state.read("Sink", id)?.terms.isEnabled);
     const waitsMs = enabled.flatMap(({ pendingSinceMs }) => pendingSinceMs ?? []);
     return {
       enabled: enabled.length,
       failing: enabled.filter(({ error }) => error !== null).length,
       pending_since: optionalSeconds(waitsMs.length > 0 ? Math.min(...waitsMs) : null),
-      dead_letters: reply.standings.reduce((sum, { letters }) => sum + letters, 0),
+      dead_letters: reply.statuses.reduce((sum, { deadLetters: letters }) => sum + letters, 0),
     };
   }
 

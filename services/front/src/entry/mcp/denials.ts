@@ -1,5 +1,5 @@
 import { adviceOf } from "@headgate/engine";
-import { DENIAL_CODES, type Passage, type Verdict } from "@headgate/schemas";
+import { DENIAL_CODES, type GatewayVerdict, type Verdict } from "@headgate/schemas";
 import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/server";
 
 /** Outside the range that JSON-RPC reserves. */
@@ -12,12 +12,12 @@ export type Stop = {
   readonly details: Readonly<Record<string, unknown>> & { readonly code: string };
 };
 
-export function denialOf(verdict: Verdict, passage: Passage | null): Stop {
+export function denialOf(verdict: Verdict, gatewayVerdict: GatewayVerdict | null): Stop {
   const { denial, flow } = verdict;
   const message = denial?.message ?? flow?.message ?? "";
-  // Only the decider writes a passage, so without one nothing was judged.
-  if (!passage?.code) return failure("UNAVAILABLE", `${message}. Try again shortly.`, null);
-  const { code, receiptId, safeAlternatives } = passage;
+  // Only the decider writes a gatewayVerdict, so without one nothing was judged.
+  if (!gatewayVerdict?.code) return failure("UNAVAILABLE", `${message}. Try again shortly.`, null);
+  const { code, receiptId, safeAlternatives } = gatewayVerdict;
   const [top] = flow?.violations ?? [];
   const ruleId = top?.ruleId ?? null;
   const heading = `${code === "APPROVAL_REQUIRED" ? "Held" : "Blocked"} by Headgate (${[code, ruleId].filter(Boolean).join(", ")})`;

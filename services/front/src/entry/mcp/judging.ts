@@ -1,5 +1,5 @@
 import type { JsonObject } from "@headgate/policy";
-import type { Consent, Settlement, ToolUse } from "@headgate/schemas";
+import type { CallCompletion, Consent, ToolUse } from "@headgate/schemas";
 import type { Arguments } from "../../firewall/arguments.ts";
 import { type Checked, checkCall } from "../../firewall/calls.ts";
 import type { Replacement } from "../../firewall/masking.ts";
@@ -53,7 +53,7 @@ export function judge(use: Use, method: string, args: JsonObject, resumes: Conse
 export async function record(
   use: Use,
   message: unknown,
-  settlement: Settlement | null,
+  completion: CallCompletion | null,
   { mayMask = false } = {},
 ): Promise<Replacement | null> {
   const { sender, run } = use.caller;
@@ -61,7 +61,7 @@ export async function record(
   if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
     throw new Refusal(413, `it is larger than ${gatewayLimits.resultBytesMax} bytes`);
   const gateway = {
-    settlement,
+    completion,
     pinnedVersion: run?.mandate.policyVersion ?? null,
     arguments: () => asArguments(use.arguments ?? {}),
   };
@@ -73,7 +73,7 @@ export async function record(
     isLogUp: true,
     gateway,
   });
-  const mustBeRecorded = run !== null || (settlement?.references.length ?? 0) > 0;
+  const mustBeRecorded = run !== null || (completion?.references.length ?? 0) > 0;
   if (withheldBecause !== null || (degraded && mustBeRecorded))
     throw new Refusal(503, "it could not be recorded in time");
   return masked;

@@ -32,7 +32,7 @@ export async function arrangeListening(
   const resourceSubscriptions: string[] = [];
   for (const uri of new Set(notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax))) {
     const use = { front, caller: traced, route: upstream.route, tool: method, toolCallId: "" };
-    const { verdict, passage } = await judge(use, method, { uri }, null);
+    const { verdict, gatewayVerdict } = await judge(use, method, { uri }, null);
     if (!verdict.allowed) continue;
     conversation.hasCalled = true;
     const letGo = watched.hold(uri);
@@ -45,7 +45,7 @@ export async function arrangeListening(
       () => false,
     );
     if (isTaken) resourceSubscriptions.push(uri);
-    const { receiptId, inherited } = passage ?? {};
+    const { receiptId, inherited } = gatewayVerdict ?? {};
     if (receiptId && inherited)
       await record(use, null, { receiptId, inherited, isFailure: !isTaken, summary: "", references: [] });
   }

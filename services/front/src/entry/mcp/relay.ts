@@ -2,7 +2,7 @@
 import { hash, randomBytes } from "node:crypto";
 import { consentOf, referenceId } from "@headgate/engine";
 import { type JsonObject, withValuesAt } from "@headgate/policy";
-import type { Passage, Settlement } from "@headgate/schemas";
+import type { CallCompletion, GatewayVerdict } from "@headgate/schemas";
 import {
   isInputRequiredResult,
   LOG_LEVEL_META_KEY,
@@ -31,7 +31,7 @@ import { argumentsOf, toolOf, withAdditions } from "./requests.ts";
 
 const OWN_STATE = "headgate:";
 const INPUT = "input";
-const UNJUDGED: Passage = {
+const UNJUDGED: GatewayVerdict = {
   code: null,
   receiptId: null,
   safeAlternatives: [],
@@ -64,7 +64,7 @@ export async function relay(
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
 
   let exchange = pause?.waiting?.exchange;
-  let passage = UNJUDGED;
+  let gatewayVerdict = UNJUDGED;
   let isPaused = false;
   const cancel = (): void => exchange?.fail("was not waited for: the client cancelled the call");
   context.mcpReq.signal.addEventListener("abort", cancel);
@@ -72,16 +72,16 @@ export async function relay(
     // A state that this front has not seen come from the upstream may be the client's own writing.
     const judged = withAdditions(args, { $input: inputResponses, $state: pause ? undefined : requestState });
     const checked = await judge(use, method, judged, pause?.consent ?? null);
-    if (!checked.verdict.allowed) return answerFor(method, denialOf(checked.verdict, checked.passage));
-    passage = checked.passage ?? UNJUDGED;
-    const { revealed, swapper } = swapIn(use, args, passage);
+    if (!checked.verdict.allowed) return answerFor(method, denialOf(checked.verdict, checked.gatewayVerdict));
+    gatewayVerdict = checked.gatewayVerdict ?? UNJUDGED;
+    const { revealed, swapper } = swapIn(use, args, gatewayVerdict);
     exchange = pause?.waiting
       ? resume(pause.waiting, inputResponses?.[INPUT])
       : start(conversation, caller, request, revealed, context);
     if (context.mcpReq.signal.aborted) cancel();
 
     const step = await untilNews(exchange, (notification) => passOn(use, swapper.swap(notification), context));
-    const result = await settle(use, method, step, swapper, passage);
+    const result = await settle(use, method, step, swapper, gatewayVerdict);
     const round = (pause?.round ?? 0) + 1;
     if (isInputRequiredResult(result) && round <= gatewayLimits.roundsMax) {
       const fresh = consentOf(checked.verdict.flow);
@@ -97,7 +97,7 @@ export async function relay(
     return result;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return answerFor(method, failure("UNAVAILABLE", error.message, passage.receiptId));
+    return answerFor(method, failure("UNAVAILABLE", error.message, gatewayVerdict.receiptId));
   } finally {
     context.mcpReq.signal.removeEventListener("abort", cancel);
     if (!isPaused) exchange?.fail("was not waited for");
@@ -107,7 +107,7 @@ export async function relay(
 function swapIn(
   { front, caller, tool, route }: Use,
   args: JsonObject,
-  { swaps }: Passage,
+  { swaps }: GatewayVerdict,
 ): { revealed: JsonObject; swapper: ReferenceSwapper } {
   const places = openSwaps(front.sealer, caller.sender.tenant, swaps);
   const tokenAt = (path: readonly string[]) =>
@@ -166,10 +166,14 @@ async function settle(
   method: string,
   step: Ending | Ask,
   swapper: ReferenceSwapper,
-  passage: Passage,
+  gatewayVerdict: GatewayVerdict,
 ): Promise<Result> {
-  const { receiptId, inherited } = passage;
-  const ended = (isFailure: boolean, summary: string, references: Settlement["references"] = []): Settlement => ({
+  const { receiptId, inherited } = gatewayVerdict;
+  const ended = (
+    isFailure: boolean,
+    summary: string,
+    references: CallCompletion["references"] = [],
+  ): CallCompletion => ({
     receiptId,
     isFailure,
     summary,
@@ -188,8 +192,8 @@ async function settle(
         message: step.error.message,
         data: step.error.data,
       });
-      const settlement = ended(true, `JSON-RPC error ${code}`, sealed(use, swapper));
-      const masked = await record(use, { message, data }, settlement, { mayMask: true });
+      const completion = ended(true, `JSON-RPC error ${code}`, sealed(use, swapper));
+      const masked = await record(use, { message, data }, completion, { mayMask: true });
       const shown: { message: string; data: unknown } = masked ? JSON.parse(masked.json) : { message, data };
       throw new ProtocolError(code, shown.message, shown.data);
     }
@@ -226,7 +230,7 @@ function askingFor({ request }: Ask): Result {
   };
 }
 
-function sealed({ front, caller }: Use, swapper: ReferenceSwapper): Settlement["references"] {
+function sealed({ front, caller }: Use, swapper: ReferenceSwapper): CallCompletion["references"] {
   return swapper.issued.map(({ token, kind, labels, value }) => ({
     id: referenceId(token),
     referenceKind: kind,

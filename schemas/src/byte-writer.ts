@@ -4,7 +4,7 @@ const SHORT_BYTES_MAX = 63;
 const LONG_BYTES_MAX = 8;
 
 /** Writes Avro's primitives. Values lie side by side in shared slabs, as Node's own small buffers do. */
-export class Pen {
+export class ByteWriter {
   #slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
   #start = 0;
   #position = 0;

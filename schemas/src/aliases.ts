@@ -1,0 +1,50 @@
+/**
+ * The names that released versions wrote for records and fields that have been renamed since. They become Avro aliases,
+ * by which today's schemas read those values.
+ */
+
+export const RECORD_ALIASES: Readonly<Record<string, string>> = {
+  ArgumentFindings: "Inspection",
+  CallCompletion: "Settlement",
+  CandidateRule: "StandingRule",
+  DeadLettersFound: "LettersFound",
+  DeadLettersResolved: "LettersSettled",
+  EventMetadata: "Origin",
+  FingerprintSet: "Sighting",
+  FoundDeadLetter: "FoundLetter",
+  GatewayVerdict: "Passage",
+  LateRange: "LateStretch",
+  ListDeadLetters: "ListLetters",
+  OutputFindings: "Gleaning",
+  ReplayRequest: "ReplayOrder",
+  ResolveDeadLetters: "SettleLetters",
+  ScanRequest: "ScanOrder",
+  SinkDeadLetter: "Letter",
+  SinkStatus: "SinkStanding",
+  WrittenFingerprints: "Written",
+};
+
+export const FIELD_ALIASES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
+  ArgumentFindings: { candidateRules: "standing" },
+  Assessment: { findings: "inspection" },
+  CallJudged: { gatewayVerdict: "passage" },
+  DeadLettersFound: { deadLetters: "letters" },
+  FingerprintSet: { entryDigest: "ask", fingerprints: "prints" },
+  ItemNames: { entryDigest: "ask" },
+  Origins: { fingerprintSets: "sightings" },
+  Output: { completion: "settlement" },
+  OutputChunk: { metadata: "origin", request: "order" },
+  OutputScanned: { findings: "gleaning" },
+  PromptGiven: { fingerprints: "prints" },
+  Run: { tokenDigest: "capabilityDigest" },
+  RunProof: { tokenDigest: "capabilityDigest" },
+  RunRequested: { tokenDigest: "capabilityDigest" },
+  ScanRequest: { selectorsJson: "questionsJson" },
+  SinkStatus: { deadLetters: "letters" },
+  SinksFound: { statuses: "standings" },
+  StartReplay: { request: "order" },
+  ToolEvent: { metadata: "origin" },
+  TracedValue: { fingerprints: "prints" },
+  TrustedField: { entryDigest: "ask", fingerprints: "prints" },
+  WrittenFingerprints: { fingerprints: "prints" },
+};
