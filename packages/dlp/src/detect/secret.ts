@@ -25,6 +25,8 @@ const SPOKEN =
 /** A statement that sets a variable or a role's password, or an entry of a netrc file, up to the word "password". */
 const SETS_PASSWORD =
   /(?:\b(?:ENV|setenv|setx|set(?: -\w{1,3})?) \w*[_.]|\blogin \S+\s+|\b(?:WITH|ENCRYPTED|LOGIN|(?:USER|ROLE) \S+) )$/;
+/** A comment or a command may start here, so the text before it is masked wherever else it stands, too. */
+const MAY_END_VALUE = /[ \t](?:#|\/|&& |\|\|? )/;
 
 export function findSecrets(text: string, findings: Findings): void {
   if (findings.isSettled("secret")) return;
@@ -92,8 +94,11 @@ export function judgeSecretField(
   if (label === "cursor" && written.startsWith("eyJ")) findings.explain(written);
   if ((label !== "password" && label !== "secret" && label !== "token") || findings.isSettled("secret")) return;
   const value = firstWord(written);
-  if (isSecretUnder(label, value))
-    findings.add("secret", () => valuesOf([value, withoutScheme(readWhole?.() ?? value)]));
+  if (!isSecretUnder(label, value)) return;
+  findings.add("secret", () => {
+    const whole = withoutScheme(readWhole?.() ?? value);
+    return valuesOf([value, whole.split(MAY_END_VALUE, 1)[0] ?? value, whole]);
+  });
 }
 
 /** The value without the scheme before it in a header, or the comment and punctuation after it on a line. */

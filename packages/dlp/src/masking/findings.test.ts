@@ -35,7 +35,10 @@ describe("what stays", () => {
   });
 
   test.each([
-    [(value) => `PORT=80\nDB_PASSWORD=${value} # rotate\nHOST=db`],
+    [(value) => `PORT=80\nDB_PASSWORD=${value}\n# rotate\nHOST=db`],
+    [(value) => `PGPASSWORD=${value} ./migrate.sh`],
+    [(value) => `PGPASSWORD=${value} /usr/bin/psql shop`],
+    [(value) => `export PGPASSWORD=${value} && psql -h db`],
     [(value) => `PGPASSWORD=${value} psql -h db -U app`],
     [(value) => `Server=db;Password=${value};Encrypt=true`],
     [(value) => `https://acme.com/?password=${value}&page=2`],
@@ -62,7 +65,8 @@ describe("the whole value goes", () => {
     [`${password} horse battery`, (value) => `DB_PASSWORD=${value}\nPORT=1`],
     [`${password} horse battery`, (value) => ({ password: value })],
     [`${password} horse battery`, (value) => `mysql --password '${value}' shop`],
-    [`${password} (horse); battery`, (value) => `2026-03-09T10:00:00Z DB_PASSWORD=${value} # old`],
+    [`${password} (horse); battery`, (value) => `2026-03-09T10:00:00Z DB_PASSWORD=${value}`],
+    [`${password} horse battery`, (value) => `Server=db;Password=${value};Encrypt=true`],
     [`${password} horse battery`, (value) => `curl -u 'ann:${value}' acme.com`],
     [`${password} horse battery`, (value) => `docker run -e "DB_PASSWORD=${value}" web`],
     [`${password} horse battery`, (value) => `<password>${value}</password>`],
@@ -85,6 +89,21 @@ describe("the whole value goes", () => {
     [`${"gh"}p_${long}`, (value) => `got ${value} back`],
     ["4111 1111 1111 1111 110", (value) => `Card ${value}.`],
   ])("case %#", async (value, around) => expect(await masked(around(value))).toStrictEqual(around(PLACEHOLDER)));
+
+  test.each([" #horse", " # horse", "\t#horse", " /horse", " // horse", " ./", " | horse", " && horse"])(
+    "an unquoted password that goes on with %j",
+    async (rest) => {
+      for (const line of [(value) => `DB_PASSWORD=${value}\nPORT=1`, (value) => `db:\n  password: ${value}\n  port: 1`])
+        expect(await masked(line(password + rest))).toBe(line(PLACEHOLDER));
+    },
+  );
+
+  test("a password before a comment goes from where it stands without the comment, too", async () => {
+    expect(await masked([`DB_PASSWORD=${password} horse # old`, `try ${password} horse`])).toStrictEqual([
+      `DB_PASSWORD=${PLACEHOLDER}`,
+      `try ${PLACEHOLDER}`,
+    ]);
+  });
 
   test("from every other place where it stands, under any encoding", async () => {
     const output = (value, encoded, inBase64) => ({

@@ -22,13 +22,16 @@ const END_OF_ELEMENT = anyOf("g", /[\r\n]|$/, CLOSING_TAG);
 const NEXT_PAIR = /[,;&] ?[A-Za-z][\w.-]{0,31}=(?!=)/;
 const END_AMONG_PAIRS = anyOf("g", END_OF_WORD, NEXT_PAIR);
 const END_IN_QUOTES = anyOf("g", /[\r\n]|$|(?<!\\)["'`](?![^\s,;.)\]}>])/, WRITTEN_LINE_END, NEXT_PAIR);
-const END_OF_PHRASE = /[\r\n]|[ \t](?:#|\/\/ |\\$|&& |\|\|? )|[,;]? [\w.-]{1,32}(?:=|: )|$/gm;
+/** What looks like a comment does not end a password: Java's properties and Docker's env files take the whole line. */
+const END_OF_PHRASE = /[\r\n]|[ \t]\\$|[,;]? [\w.-]{1,32}(?:=|: )|$/gm;
+/** A pair in a connection string, whose value may have spaces, as in `Server=db;Password=a b;`. */
+const KEY_IN_CONNECTION_STRING = /=[^;]*;[\w.-]{1,64}=$/;
 const KEY_AMONG_PAIRS = /(?:[;&?,("'`{] ?|\\[nr])[\w.-]{0,64}["']? ?[:=]+ ?$/;
 const KEY_STARTS_LINE = /(?:^|\t|[:|>+-] ?| {2}|(?:export|\dZ?|[\])]) )["']?[\w.-]{1,64}["']? *[:=] *$/;
 /** The quote before a word that a value is the end of, as in `'ann:…'` and `"NAME=…"`. */
 const QUOTE_BEFORE = /(?:^|[\s=(]|\s-\w+)(["'`])[^\s"'`]+ ?$/;
-/** An option or a path shows that the words after a variable are a command, as in `PGPASSWORD=… psql -h db`. */
-const COMMAND = /^ [a-z][\w.-]*(?: \S+)*? --?[a-z]|^ \.{0,2}\/\w/i;
+/** An option or a program's path shows that the words after a variable are a command, as in `PGPASSWORD=… psql -h db`. */
+const COMMAND = /^(?: &&| \|\|?)? (?:[a-z/][\w./-]*(?: \S+)*? --?[a-z]|(?:\.\.?|(?:\/[\w.-]+)*\/s?bin)\/\w)/i;
 const BLANKS = /[ \t]*/y;
 const END_OF_LINE = /[\r\n]|$/g;
 export const SECRETS = new Set<Label>(["password", "secret", "token"]);
@@ -100,7 +103,8 @@ function pairValueAt(text: string, start: number, isPhrase: boolean): string {
   const before = lineBefore(text, start).slice(-CONTEXT_CHARS);
   if (/<[\w:.-]{2,40}>$/.test(before)) return until(text, start, END_OF_ELEMENT).trimEnd();
   if (KEY_AMONG_PAIRS.test(before)) {
-    const value = until(text, start, isPhrase && QUOTE_BEFORE.test(before) ? END_IN_QUOTES : END_AMONG_PAIRS);
+    const mayHaveSpaces = isPhrase && (QUOTE_BEFORE.test(before) || KEY_IN_CONNECTION_STRING.test(before));
+    const value = until(text, start, mayHaveSpaces ? END_IN_QUOTES : END_AMONG_PAIRS);
     return value.replace(
       /[([{]/.test(value) ? /["'`][,;.)\]}>]{0,4}$|[,;]$/ : /["'`][,;.)\]}>]{0,4}$|[,;)\]}]{1,3}$/,
       "",
@@ -108,7 +112,8 @@ function pairValueAt(text: string, start: number, isPhrase: boolean): string {
   }
   const word = until(text, start, END_OF_WORD);
   const end = start + word.length;
-  if (!isPhrase || text[end] !== " " || !KEY_STARTS_LINE.test(before)) return word.replace(/["'`,;]{1,3}$/, "");
+  const goesOn = text[end] === " " || text.startsWith("\t#", end);
+  if (!isPhrase || !goesOn || !KEY_STARTS_LINE.test(before)) return word.replace(/["'`,;]{1,3}$/, "");
   const rest = until(text, end, END_OF_PHRASE).trimEnd();
   if (rest === "" || (before.endsWith("=") && COMMAND.test(rest.slice(0, CONTEXT_CHARS))))
     return word.replace(/[,;]$/, "");
