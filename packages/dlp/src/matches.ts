@@ -1,8 +1,11 @@
+/** Helpers for searching text without the allocations that would slow a scan of many megabytes. */
+
+/** A range of a text. `end` is exclusive. */
 export type Range = { start: number; end: number };
 
 /**
  * The next match of a global regex at or after `from`. `matchAll` copies its regex on every call, which costs more
- * than the search itself when an output holds a million short values.
+ * than the search itself when an output contains a million short values.
  */
 export function matchFrom(regex: RegExp, text: string, from: number): RegExpExecArray | null {
   regex.lastIndex = from;
@@ -41,7 +44,7 @@ export function isWordChar(text: string, index: number): boolean {
   return WORD_CHARS[text.charCodeAt(index)] === 1;
 }
 
-/** Which ASCII characters are in a class, by code. */
+/** A lookup table, by character code, of the ASCII characters that are in a class. */
 export function asciiTable(chars: RegExp): readonly boolean[] {
   return Array.from({ length: 128 }, (_, code) => chars.test(String.fromCharCode(code)));
 }
@@ -50,7 +53,7 @@ export function asciiTable(chars: RegExp): readonly boolean[] {
  * Makes a search for the next run of at least `charsMin` ASCII characters of a class. It looks backwards from where
  * such a run would end, and so skips most characters of ordinary text, which a regex cannot do.
  */
-export function runSearch(chars: RegExp, charsMin: number): (text: string, from: number) => Range | undefined {
+export function createRunSearch(chars: RegExp, charsMin: number): (text: string, from: number) => Range | undefined {
   const table = asciiTable(chars);
   const rest = new RegExp(`${chars.source}*`, "y");
   return (text, from) => {

@@ -1,12 +1,12 @@
 /**
- * The words that tell what a value is, in lower case with their separators left out. A label is looked up by its last
- * words, longest first: "customerPhone" is a phone, "phone_type" is nothing, and "page token" is not a token.
+ * The field names that tell what a value is, in lower case and without separators. A name is looked up by its last
+ * words, longest match first: "customerPhone" is a phone, "phone_type" is nothing, and "page token" is not a token.
  */
 export const VOCABULARY = {
   ssn: "ssn ssan socsec socialsec socialsecurity socialsecuritycard seguro segurosocial",
-  /** Has other meanings too, so only all nine digits count under it. */
+  /** These have other meanings too, so a value under them counts only if it has all nine digits. */
   ssnHint: "ss social",
-  /** Holds an SSN for most people, but an employer's number for a company. */
+  /** This is an SSN for most people, but an employer's number for a company. */
   taxId: "tin itin taxid taxpayerid taxidentification taxpayeridentification",
   governmentId: `passport passportid driverlicense driverslicense driverlicence driverslicence drivinglicence
     drivinglicense nationalid nationalidentity nationalidentification nationalinsurance nino socialinsurance
@@ -20,9 +20,9 @@ export const VOCABULARY = {
     signingkey encryptionkey sessionkey servicekey subscriptionkey sharedkey presharedkey psk hmackey rolekey
     secretkeybase clientkeydata secretstring credential authorization accesstoken refreshtoken authtoken apitoken
     bearertoken sessiontoken secrettoken privatetoken bottoken`,
-  /** A credential more often than not, but also the word for many an opaque id. */
+  /** These name a credential more often than not, but also many an opaque id. */
   token: "token auth pat",
-  /** Opaque, and no credential of the reader's. */
+  /** These values are opaque, but they are not credentials. */
   cursor: `cursor marker next after before page paging pagination continuation nextlink deltalink nexttoken pagetoken
     pagingtoken paginationtoken continuationtoken continuetoken cursortoken synctoken deltatoken skiptoken resumetoken
     resumptiontoken scrolltoken starttoken startingtoken previoustoken prevtoken forwardtoken backwardtoken
@@ -31,15 +31,15 @@ export const VOCABULARY = {
     canceltoken cancellationtoken devicetoken pushtoken publictoken keytoken publishabletoken trackingtoken
     amzsecuritytoken amzcredential`,
 
-  /** Numbers that people write in groups, as they do SSNs and cards. */
+  /** These numbers are written in groups, as SSNs and cards are. */
   reference: `order invoice tracking shipment parcel waybill awb part sku serial model catalog catalogue isbn ean upc
     gtin barcode imei iccid ticket confirmation booking reservation receipt po ref reference version build docket`,
-  /** Numbers that machines make. */
+  /** These numbers are made by machines. */
   id: `id uid uuid guid gid sid pk fk identifier snowflake transaction txn trace span seq sequence offset nonce seed
     hash checksum crc etag inode ts time timestamp epoch at created updated modified date ms ns micros nanos
     size bytes count total sum amount balance duration max min`,
 
-  /** Of a person, a firm or a thing. */
+  /** This is the name of a person, a firm or a thing. */
   name: "name displayname",
   personName: `fullname firstname lastname givenname familyname surname forename middlename maidenname realname
     legalname fname lname fn cn customer patient employee applicant candidate holder accountholder cardholder
@@ -53,26 +53,26 @@ export const VOCABULARY = {
   bankAccount: "iban bankaccount",
   pay: "salary wage income compensation creditscore",
   health: "diagnosis diagnoses medication allergy allergies bloodtype medicalcondition medicalrecord mrn",
-  /** Marks a record as that of a firm or a place. */
+  /** These mark a record as that of a firm or a place. */
   business: "rating cuisine cuisinetype openinghours operatinghours pricerange pricelevel placeid industry amenities",
 
-  /** Holds more fields of the record around it. */
+  /** These contain more fields of the record around them. */
   group: `contact contactinfo contactinformation profile detail info information personal properties attribute field
     demographic billing shipping home work`,
-  /** Names the field whose value comes beside it. */
+  /** The value of such a field is the name of the field beside it. */
   fieldName: "key label title fieldname column question property parameterkey system",
-  /** Takes its meaning from the key above it, or from the field name beside it. */
+  /** This takes its meaning from the key above it, or from the field name beside it. */
   value: "",
 };
 
 /**
- * Endings that leave a label's meaning as it is: "ssn_value", "card no". Alone, they are the label `value`, as are the
- * type names that databases wrap a value in: `{"S": …}`, `{"$numberLong": …}`.
+ * Endings that do not change a name's meaning, as in "ssn_value" and "card no". By themselves they are the kind
+ * `value`, as are the type names that databases wrap a value in: `{"S": …}`, `{"$numberLong": …}`.
  */
-export const FILLERS = `number num nbr no nr value val v digits text string str raw plain plaintext full formatted
+export const NEUTRAL_SUFFIXES = `number num nbr no nr value val v digits text string str raw plain plaintext full formatted
   answer content data current new old primary main is was prod production dev staging live b base varchar char
   s n e int long rich display`;
 
 /** Words before "name" that make it the name of something other than a person. */
-export const THINGS = `file host user company business org organization account product project app service domain repo
+export const NON_PERSON_WORDS = `file host user company business org organization account product project app service domain repo
   repository branch table bucket store hotel restaurant place vendor merchant bank team group channel event class`;

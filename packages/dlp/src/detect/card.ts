@@ -1,10 +1,12 @@
+/** Finds payment card numbers. */
+
 import cardValidator from "card-validator";
+import { type FieldKind, kindBefore } from "../field-kinds.ts";
 import { digitsValue, type Findings } from "../findings.ts";
-import { type Label, labelBefore } from "../labels.ts";
 import { endOf, matchFrom, textBefore } from "../matches.ts";
 
 const GAP = String.raw`(?:[-._+/]|\s{1,3}| - |--)`;
-/** Unbroken, in halves, in fours, or 4-6-5 as American Express and Diners print it. */
+/** A number that is unbroken, in halves, in fours, or grouped 4-6-5 as American Express and Diners print it. */
 const CANDIDATE = new RegExp(
   String.raw`(?<![A-Za-z\d])[2-6]\d{3}(?:\d{9,15}|\d{4}[ -]\d{8}|(${GAP})(?:\d{4}${GAP}\d{4}${GAP}\d{2,4}|\d{6}${GAP}\d{4,5}))(?![A-Za-z\d])`,
   "g",
@@ -24,7 +26,10 @@ const COMMON_LENGTHS: Record<string, number> = {
   "diners-club": 14,
 };
 
-/** Luhn's check comes first because the library, which knows the issuers' ranges, takes microseconds a number. */
+/**
+ * The issuer of a valid number. Luhn's check comes first, because the library that knows the issuers' ranges takes
+ * microseconds for each number.
+ */
 function issuerOf(digits: string): string | undefined {
   let sum = 0;
   for (let index = 0; index < digits.length; index++) {
@@ -42,22 +47,25 @@ export function findCards(text: string, findings: Findings): void {
   for (; match && !findings.isSettled("credit_card"); match = matchFrom(CANDIDATE, text, match.index + 4)) {
     if (match.index < cardEnd) continue;
     const followsCard = cardEnd >= 0 && match.index <= cardEnd + 3;
-    if (judgeCandidate(text, match, followsCard, findings)) cardEnd = endOf(match);
+    if (checkCandidate(text, match, followsCard, findings)) cardEnd = endOf(match);
   }
 }
 
-/** Gives whether the digits are a card's, so that the groups after them start a number of their own. */
-function judgeCandidate(text: string, match: RegExpExecArray, followsCard: boolean, findings: Findings): boolean {
+/**
+ * Checks one candidate, and returns whether it is a card, in which case the groups after it start a number of their
+ * own.
+ */
+function checkCandidate(text: string, match: RegExpExecArray, followsCard: boolean, findings: Findings): boolean {
   const [written, gap] = match;
   const before = textBefore(text, match.index, CONTEXT_CHARS);
   const after = text.slice(endOf(match), endOf(match) + CONTEXT_CHARS);
   if (gap === undefined ? isPieceOfValue(before, after) : !followsCard && continuesGroups(before, gap)) return false;
-  const label = labelBefore(text, match.index);
-  const isCalledCard = label === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
+  const kind = kindBefore(text, match.index);
+  const isCalledCard = kind === "card" || CARD_WORD.test(before) || CARD_DETAIL.test(after);
   // In "card for the booking: …" the last word is not what the groups of digits are.
-  const isSurelyCard = label === "card" || (isCalledCard && gap !== undefined && label === "reference");
-  if (!isSurelyCard && (label === "reference" || label === "phone")) return false;
-  if (gap === undefined && explainsUnbroken(label)) return false;
+  const isSurelyCard = kind === "card" || (isCalledCard && gap !== undefined && kind === "reference");
+  if (!isSurelyCard && (kind === "reference" || kind === "phone")) return false;
+  if (gap === undefined && rulesOutUnbroken(kind)) return false;
 
   const digits = written.replace(/\D/g, "");
   const rest = gap !== undefined && after.startsWith(gap) ? after.slice(gap.length) : "";
@@ -67,13 +75,13 @@ function judgeCandidate(text: string, match: RegExpExecArray, followsCard: boole
     if (!isLonger && !issuerOf(digits)) return false;
     const number = isLonger ? written + gap + fifthGroup : written;
     if (isSurelyCard) findings.add("credit_card", () => [digitsValue(number)]);
-    else findings.suspect("credit_card", number);
+    else findings.addCandidate("credit_card", number);
     return true;
   }
   if (gap?.includes("\n") || !isCommonCard(digits)) return false;
   const goesOn = /^\d{4}(?![/-])/.test(rest) || (gap === "-" && /^\d{4}/.test(rest));
   if (goesOn && !isCommonCard(rest.slice(0, written.length).replace(/\D/g, ""))) return false;
-  findings.suspect("credit_card", written);
+  findings.addCandidate("credit_card", written);
   return true;
 }
 
@@ -81,13 +89,13 @@ function isCommonCard(digits: string): boolean {
   return COMMON_LENGTHS[issuerOf(digits) ?? ""] === digits.length;
 }
 
-/** Digits of a decimal, a negative number, a path or a longer id. */
+/** Whether the digits are part of a decimal, a negative number, a path or a longer id. */
 function isPieceOfValue(before: string, after: string): boolean {
   if (/(?:card|cc|pan|visa)s?[-_/]$/i.test(before)) return false;
   return /(?:\d[.:+]|[\w][-_/]|[\s:=,[(]-|^-)$/.test(before) || /^(?:\.(?!0(?!\d))\d|[-_][A-Za-z\d])/.test(after);
 }
 
-/** The groups began earlier, as in an IBAN, a UUID or a tracking number. */
+/** Whether the groups of digits began earlier, as in an IBAN, a UUID or a tracking number. */
 function continuesGroups(before: string, gap: string): boolean {
   if (!before.endsWith(gap)) return false;
   const earlier = before.slice(0, -gap.length);
@@ -96,15 +104,15 @@ function continuesGroups(before: string, gap: string): boolean {
     : /[\da-f]{3}$/i.test(earlier);
 }
 
-function explainsUnbroken(label: Label | undefined): boolean {
-  return label === "id" || label === "cursor";
+function rulesOutUnbroken(kind: FieldKind | undefined): boolean {
+  return kind === "id" || kind === "cursor";
 }
 
-export function judgeCardField(label: Label, value: string, findings: Findings): void {
-  if (label === "card" && !findings.isSettled("credit_card")) {
+export function checkCardField(kind: FieldKind, value: string, findings: Findings): void {
+  if (kind === "card" && !findings.isSettled("credit_card")) {
     const digits = /^\d(?:[ ./_+-]{0,3}\d){11,18}(?![\w])/.exec(value)?.[0].replace(/\D/g, "");
     if (digits !== undefined && issuerOf(digits)) findings.add("credit_card", () => [digitsValue(digits)]);
-  } else if (label === "reference" || label === "phone") {
-    if (/^[2-6][\d .-]{12,22}$/.test(value)) findings.explain(value);
-  } else if (explainsUnbroken(label) && /^[2-6]\d{12,18}$/.test(value)) findings.explain(value);
+  } else if (kind === "reference" || kind === "phone") {
+    if (/^[2-6][\d .-]{12,22}$/.test(value)) findings.ruleOut(value);
+  } else if (rulesOutUnbroken(kind) && /^[2-6]\d{12,18}$/.test(value)) findings.ruleOut(value);
 }

@@ -1,8 +1,9 @@
 /** Finds passwords and keys that a command line gives as options, as `ps`, `set -x`, logs and scripts show them. */
+
+import { kindOfName } from "../field-kinds.ts";
 import type { Findings } from "../findings.ts";
-import { labelOf } from "../labels.ts";
 import { endOf, matchFrom, someMatch } from "../matches.ts";
-import { WholeValues } from "../read/whole-value.ts";
+import { WholeValueReader } from "../read/whole-value.ts";
 import { isArgumentPassword, isSecretUnder, valuesOf } from "./secret-values.ts";
 
 /**
@@ -54,47 +55,50 @@ const NEXT_ARGUMENT = /(?:[ \t]|\\\r?\n)+(?![|;]|&&)(?=(\S{1,256}))/y;
 const END_OF_ARGUMENT = /\S*/y;
 const ARGUMENT = /"([^"\n]{0,128})|'([^'\n]{0,128})|([^\s"'`]{0,128})/y;
 
-/** The value may be the next item of a list of arguments in YAML. Two spaces start a description in a help text. */
+/**
+ * A long option before its value, which may be the next item of a list in YAML. Two spaces do not match, since they
+ * start a description in a help text.
+ */
 const LONG_OPTION = /(?<![^\s"'])--?([A-Za-z][\w.-]{2,48})(?: (?:\\\r?\n[ \t]*)?|["']?\r?\n[ \t]*- )(?=[^\s-])/g;
 /** These options take no value, so the word after them is something else. */
 const SWITCH = /^(?:no|ask|prompt|show|hide|skip|reset|with|use|force|require|generate|print|stdin)-/;
 const PIPED =
   /\b(?:echo(?: -n)?|printf(?: ["']?%s(?:\\n)?["']?)?) (?:["']?[\w.-]{1,32}:(?=\S{1,130} ?\| ?(?:sudo )?chpasswd)|(?=\S{1,130} ?\|[^\n|]{0,200}(?:--password-stdin|--with-token|sudo -S|passwd --stdin)))/g;
-const MAY_HOLD_OPTION = /[ \t]-[A-Za-z-]|^--|\/p:|chpasswd/;
+const MAY_CONTAIN_OPTION = /[ \t]-[A-Za-z-]|^--|\/p:|chpasswd/;
 
 export function findCommandSecrets(text: string, findings: Findings): void {
-  if (findings.isSettled("secret") || !MAY_HOLD_OPTION.test(text)) return;
-  // Each search goes through the text in order, so each has a reader of its own.
+  if (findings.isSettled("secret") || !MAY_CONTAIN_OPTION.test(text)) return;
+  // Each search goes through the text in order, so each needs a reader of its own.
   const [long, short, piped] = [
     new Arguments(text, findings),
     new Arguments(text, findings),
     new Arguments(text, findings),
   ];
   const isSettled = someMatch(LONG_OPTION, text, (match) => {
-    const label = labelOf(match[1] ?? "");
-    if (label === undefined || SWITCH.test(match[1] ?? "")) return false;
-    return long.judge(
+    const kind = kindOfName(match[1] ?? "");
+    if (kind === undefined || SWITCH.test(match[1] ?? "")) return false;
+    return long.check(
       endOf(match),
-      (value) => !value.startsWith("pass:") && isSecretUnder(label, value.split(" ")[0] ?? ""),
+      (value) => !value.startsWith("pass:") && isSecretUnder(kind, value.split(" ")[0] ?? ""),
     );
   });
-  if (isSettled || someShortOption(text, (start) => short.judge(start, isArgumentPassword))) return;
-  if (text.includes("|")) someMatch(PIPED, text, (match) => piped.judge(endOf(match), isArgumentPassword));
+  if (isSettled || someShortOption(text, (start) => short.check(start, isArgumentPassword))) return;
+  if (text.includes("|")) someMatch(PIPED, text, (match) => piped.check(endOf(match), isArgumentPassword));
 }
 
 class Arguments {
   readonly #text: string;
   readonly #findings: Findings;
-  readonly #whole: WholeValues;
+  readonly #whole: WholeValueReader;
 
   constructor(text: string, findings: Findings) {
     this.#text = text;
     this.#findings = findings;
-    this.#whole = new WholeValues(text);
+    this.#whole = new WholeValueReader(text);
   }
 
-  /** Adds the argument at `start` if it is a secret, and gives whether the tag is settled. */
-  judge(start: number, isSecret: (value: string) => boolean): boolean {
+  /** Adds the argument at `start` if it is a secret, and returns whether the tag is settled. */
+  check(start: number, isSecret: (value: string) => boolean): boolean {
     const [, double, single, bare = ""] = matchFrom(ARGUMENT, this.#text, start) ?? [];
     const value = double ?? single ?? bare.replace(/[,;)]+$/, "");
     return isSecret(value) && this.#findings.add("secret", () => valuesOf([value, this.#whole.word(start, value)]));

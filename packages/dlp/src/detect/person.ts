@@ -1,7 +1,9 @@
+/** Finds personal data: records that join a person to private details, and such details in prose. */
+
 import { isValidIBAN } from "ibantools";
 import { isPossiblePhoneNumber } from "libphonenumber-js";
+import type { FieldKind } from "../field-kinds.ts";
 import { digitsValue, type Findings, type FoundValue } from "../findings.ts";
-import type { Label } from "../labels.ts";
 import { eachMatch, endOf, matchFrom, someMatch, textBefore } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 
@@ -19,14 +21,14 @@ const DOCUMENT_NUMBER = /^(?=(?:\D{0,8}\d){5})[A-Z\d](?:[ .-]?[A-Z\d]){5,19}(?![
 const DATE_VALUE = new RegExp(`^${DATE}`, "i");
 
 const isName = (value: string): boolean => /^\p{L}[\p{L}\p{M}.,' -]{1,60}$/u.test(value) && !isPlaceholder(value);
-const holdsPersonalEmail = (text: string): boolean =>
+const hasPersonalEmail = (text: string): boolean =>
   someMatch(EMAIL, text, ([, mailbox = ""]) => !SHARED_MAILBOX.test(mailbox));
 
 /** What a value must look like to count, so that a schema or a blank form is no person. */
-const SHAPES: Partial<Record<Label, (value: string) => boolean>> = {
+const SHAPES: Partial<Record<FieldKind, (value: string) => boolean>> = {
   name: (value) => /^[^a-z]| /.test(value) && isName(value),
   personName: isName,
-  email: holdsPersonalEmail,
+  email: hasPersonalEmail,
   phone: (value) => /^[+(]{0,2}\d(?:[ ()./-]{0,3}\d){6,14}(?!\d)/.test(value),
   address: (value) => STREET.test(value),
   homeAddress: (value) => STREET.test(value),
@@ -37,14 +39,17 @@ const SHAPES: Partial<Record<Label, (value: string) => boolean>> = {
   governmentId: (value) => DOCUMENT_NUMBER.test(value) && !DATE_VALUE.test(value) && !isPlaceholder(value),
   business: () => true,
 };
-const CONTACTS: readonly Label[] = ["email", "phone", "address"];
-const PRIVATE: readonly Label[] = ["birthDate", "homeAddress", "bankAccount", "pay", "health"];
+const CONTACTS: readonly FieldKind[] = ["email", "phone", "address"];
+const PRIVATE: readonly FieldKind[] = ["birthDate", "homeAddress", "bankAccount", "pay", "health"];
 const VALUE_CHARS_MAX = 200;
 
-/** The kinds of personal data that one object, row or run of lines joins. */
+/**
+ * Collects the kinds of personal data in one object, row or run of lines, and tags the output if they identify a
+ * person.
+ */
 export class PersonRecord {
   readonly #findings: Findings;
-  #kinds: Set<Label> | undefined;
+  #kinds: Set<FieldKind> | undefined;
   #values: FoundValue[] | undefined;
 
   constructor(findings: Findings) {
@@ -52,14 +57,14 @@ export class PersonRecord {
   }
 
   /** `readWhole` is given when every value is wanted, and not only the kinds. */
-  add(label: Label, value: string, readWhole: (() => string) | undefined): void {
-    if ((!readWhole && this.#kinds?.has(label)) || !SHAPES[label]?.(value.slice(0, VALUE_CHARS_MAX))) return;
-    if (readWhole && label !== "business") {
+  add(kind: FieldKind, value: string, readWhole: (() => string) | undefined): void {
+    if ((!readWhole && this.#kinds?.has(kind)) || !SHAPES[kind]?.(value.slice(0, VALUE_CHARS_MAX))) return;
+    if (readWhole && kind !== "business") {
       this.#values ??= [];
-      for (const found of valuesOfField(label, readWhole())) this.#values.push(found);
+      for (const found of valuesOfField(kind, readWhole())) this.#values.push(found);
     }
     this.#kinds ??= new Set();
-    this.#kinds.add(label === "name" && FIRM.test(value) ? "business" : label);
+    this.#kinds.add(kind === "name" && FIRM.test(value) ? "business" : kind);
   }
 
   close(): void {
@@ -81,10 +86,13 @@ export class PersonRecord {
 
 const wordValue = (text: string): FoundValue => ({ text, match: "word" });
 
-/** An e-mail address or a phone number may stand elsewhere without what its field holds beside it. */
-function valuesOfField(label: Label, value: string): FoundValue[] {
-  const variants = label === "email" || label === "phone" ? contactsIn(value) : [];
-  if (label === "phone" || label === "bankAccount") variants.push(digitsValue(value));
+/**
+ * The values to mask for a field. An e-mail address or a phone number may occur elsewhere without the rest of its
+ * field.
+ */
+function valuesOfField(kind: FieldKind, value: string): FoundValue[] {
+  const variants = kind === "email" || kind === "phone" ? contactsIn(value) : [];
+  if (kind === "phone" || kind === "bankAccount") variants.push(digitsValue(value));
   return [wordValue(value), ...variants.map((variant): FoundValue => ({ ...variant, role: "variant" }))];
 }
 
@@ -96,7 +104,7 @@ function contactsIn(text: string, start = 0, end = text.length): FoundValue[] {
   const isInside = (match: RegExpExecArray): boolean => offset + endOf(match) > start && offset + match.index < end;
   const contacts: FoundValue[] = [];
   eachMatch(WHOLE_EMAIL, near, (match) => {
-    if (isInside(match) && holdsPersonalEmail(match[0])) contacts.push(wordValue(match[0]));
+    if (isInside(match) && hasPersonalEmail(match[0])) contacts.push(wordValue(match[0]));
   });
   eachMatch(PHONE, near, (match) => {
     if (isInside(match) && isPossiblePhoneNumber(match[0], "US")) contacts.push({ text: match[0], match: "anywhere" });
@@ -119,7 +127,10 @@ const NEAR_CHARS = 200;
 const CONTACT_CHARS_MAX = 64;
 const CONTACT_MARGIN_CHARS = 320;
 
-/** Prose has no fields, so it counts only for a named document's number, or a birth date or home tied to a person. */
+/**
+ * Finds personal data in prose. Prose has no fields, so only a named document's number counts, or a birth date or home
+ * address that is tied to a person.
+ */
 export function findPersonInProse(text: string, findings: Findings): void {
   if (findings.isSettled("PII")) return;
   const isSettled = someMatch(DOCUMENT, text, (match) => {
@@ -139,12 +150,11 @@ function findDetailsOfPeople(text: string, findings: Findings): void {
       const start = Math.max(0, match.index - NEAR_CHARS, searchedTo - CONTACT_CHARS_MAX);
       searchedTo = endOf(match) + 2 * NEAR_CHARS;
       const near = text.slice(start, searchedTo);
-      isNearContact =
-        holdsPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isPossiblePhoneNumber(phone, "US"));
+      isNearContact = hasPersonalEmail(near) || someMatch(PHONE, near, ([phone]) => isPossiblePhoneNumber(phone, "US"));
       if (isNearContact && findings.add("PII", () => contactsIn(text, start, searchedTo))) return true;
     }
     const before = textBefore(text, match.index, 48);
-    // "Born" after a name is how an encyclopedia writes; "DOB" is how a file on someone does.
+    // An encyclopedia writes "born" after a name, while a file on someone writes "DOB".
     if (!isNearContact && !(term !== undefined && NAME_AT_END.test(before))) return false;
     return findings.add("PII", () => [
       { text: date ?? matchFrom(ADDRESS, text, endOf(match))?.[0] ?? "", match: "anywhere" },

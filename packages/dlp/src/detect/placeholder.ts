@@ -1,6 +1,8 @@
+/** Headgate's own placeholder, and the test for values that only stand in for real ones. */
+
 import { anyOf } from "../matches.ts";
 
-/** What masking puts in a value's place. */
+/** The text that masking puts in a value's place. */
 export const PLACEHOLDER = "<headgate:masked>";
 
 const STAND_IN = anyOf(
@@ -12,7 +14,7 @@ const STAND_IN = anyOf(
 );
 const TEMPLATE = /\$\{|\$\(|\{\{|#\{|<%|^\$[A-Za-z_][A-Za-z_:]*\d?$|^\$[A-Z_][A-Z\d_]*$|^%\w+%$|^%\(|^[<[{(].*[>\]})]$/;
 
-/** A value that stands where a real one would: a mask, a sample, a type or a variable in a template. */
+/** Whether a value only stands in for a real one: a mask, a sample, a type or a variable in a template. */
 export function isPlaceholder(value: string): boolean {
   return value.includes(PLACEHOLDER) || STAND_IN.test(value) || TEMPLATE.test(value);
 }

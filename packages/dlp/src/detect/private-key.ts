@@ -9,7 +9,7 @@ import { lineBefore } from "../read/line-prefix.ts";
 import { plainText } from "../read/terminal.ts";
 import { looksRandom } from "./randomness.ts";
 
-const MAY_HOLD_KEY = /PRIVATE KEY|Private-Lines: |IBADANBgkqhkiG|IBAAKCA[QYg]EA|b3BlbnNzaC1rZXk/;
+const MAY_CONTAIN_KEY = /PRIVATE KEY|Private-Lines: |IBADANBgkqhkiG|IBAAKCA[QYg]EA|b3BlbnNzaC1rZXk/;
 /** An RSA key in PKCS #8 or #1, and a key of OpenSSH, can be told by their first line when the marks are left out. */
 const FIRST_LINE =
   /(?:MII[\w+/]{2}[AQgw]IBA(?:DANBgkqhkiG9w0BAQEFAAS|AKCA[QYg]EA)|b3BlbnNzaC1rZXktdjEA)[A-Za-z\d+/]{28}/;
@@ -24,7 +24,7 @@ const NO_PREFIX = /^(?:\s{1,40}[A-Z][\w-]{2,20}: [^\n]{1,100}){0,4}[\s"',+>#]{0,
 const START_OF_KEY = /^(?:M[C-I]|b3BlbnNzaC|lQ|xc)/;
 const PLAIN_WORD = /^(?:[A-Z]?[a-z]+|\d{1,3})$/;
 const LINE_CHARS_MIN = 20;
-/** The shortest mark and the shortest line. */
+/** The length of the shortest mark and the shortest line together. */
 const TEXT_CHARS_MIN = 36;
 const FULL_LINE_CHARS_MIN = 60;
 const PREFIX_CHARS_MAX = 500;
@@ -36,7 +36,7 @@ const DECODINGS_MAX = 4;
 type Run = Range & { text: string };
 
 export function findPrivateKeys(written: string, findings: Findings): void {
-  if (written.length < TEXT_CHARS_MIN || findings.isSettled("secret") || !MAY_HOLD_KEY.test(written)) return;
+  if (written.length < TEXT_CHARS_MIN || findings.isSettled("secret") || !MAY_CONTAIN_KEY.test(written)) return;
   let text = written;
   for (let layer = 0; layer < DECODINGS_MAX; layer++) text = decodeLayers(text, 1).decoded;
   text = plainText(text);
@@ -67,7 +67,7 @@ function valuesOf(lines: readonly Run[]): FoundValue[] {
   return lines.map(({ text }, index) => (index === 0 ? secretValue(text) : { ...secretValue(text), role: "rest" }));
 }
 
-/** What stands between two marks, of which at least one is a private key's. */
+/** The text between two marks, of which at least one is a private key's. */
 class KeyBody {
   readonly #text: string;
   readonly #start: number;
@@ -91,7 +91,7 @@ class KeyBody {
     if (this.#hasHeader || text[markStart - prefix.length - 1] === "\n") this.#notePrefix(prefix);
   }
 
-  /** The key's lines. There are none if code only names a mark, but a key that is cut off at either end still leaks. */
+  /** The key's lines. There are none if code only names a mark. A key that is cut off at either end still counts. */
   lines(): Run[] {
     const long = this.#runs(this.#start, this.#end).filter((run) => this.#isLine(run));
     const [first] = long;
@@ -120,7 +120,10 @@ class KeyBody {
     return this.#prefixWords.has(text.replace(/\d/g, ""));
   }
 
-  /** Hashes, paths and names in code are made of the same characters. A line of mostly zero bytes is not random. */
+  /**
+   * Whether a run is a line of a key, and not a hash, a path or a name in code. A line of mostly zero bytes counts,
+   * though it is not random.
+   */
   #isLine(run: Run): boolean {
     const { text } = run;
     if (text.length < LINE_CHARS_MIN || /^[\da-f]+$|^[\dA-F]+$/.test(text.replace(/^A+$/, "-"))) return false;
@@ -147,7 +150,10 @@ class KeyBody {
     return reachesFooter && isBody ? lines : [];
   }
 
-  /** A key's last line may be as short as a word of the prefix, as may the rest of a line that a pager wrapped. */
+  /**
+   * The short runs that belong to the key. Its last line may be as short as a word of the prefix, as may the rest of a
+   * line that a pager wrapped.
+   */
   #shortLines(lines: readonly Run[]): Run[] {
     const [first] = lines;
     const last = lines.at(-1);
@@ -174,12 +180,12 @@ class KeyBody {
   }
 }
 
-/** Base64 has about as many capitals as small letters, whatever words they spell by chance. */
+/** Whether a run mixes its cases as base64 does, whatever words it spells by chance. */
 function isMixed(text: string): boolean {
   return text.replace(/[^A-Z]/g, "").length >= text.length * 0.3 && /[a-z]/.test(text);
 }
 
-/** The first runs, as far as no more than a prefix lies between one and the next. */
+/** The leading runs, for as long as no more than a line's prefix lies between one and the next. */
 function chain(runs: readonly Run[], distance: (last: Run, next: Run) => number): Run[] {
   const end = runs.findIndex((run, index) => index > 0 && distance(runs[index - 1] ?? run, run) > PREFIX_CHARS_MAX);
   return runs.slice(0, end < 0 ? runs.length : end);

@@ -1,3 +1,5 @@
+/** Tells generated values, such as keys, from names and words that a person wrote. */
+
 const CHUNK = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const UNPRONOUNCEABLE = /^[^aeiouy]*$|[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[vwx][^aeiouyhlnrspct]|^[a-f]+$/i;
 const SAMPLE_CHARS = 128;
@@ -30,7 +32,9 @@ function isWord(chunk: string): boolean {
   return chunk.replace(/[aeiouy]/gi, "").length <= chunk.length * 0.8;
 }
 
-/** "abcdef123456" has no words and many characters, and is still nobody's key. */
+/**
+ * Whether a value mostly counts upwards. "abcdef123456" has no words and many characters, and is still nobody's key.
+ */
 function isCounting(value: string): boolean {
   let steps = 0;
   for (let index = 1; index < value.length; index++) {

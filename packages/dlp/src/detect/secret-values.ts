@@ -1,6 +1,7 @@
-/** Tells a secret from what stands in its place in code, documents and templates. */
+/** Tells a real secret from the names, references and samples that take its place in code, documents and templates. */
+
+import type { FieldKind } from "../field-kinds.ts";
 import { type FoundValue, secretValue } from "../findings.ts";
-import type { Label } from "../labels.ts";
 import { anyOf } from "../matches.ts";
 import { decodeLayers } from "../read/encodings.ts";
 import { isPlaceholder } from "./placeholder.ts";
@@ -10,7 +11,7 @@ const KEY_CHARS_MAX = 512;
 const PASSWORD_CHARS_MAX = 128;
 
 export const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
-/** Says where a secret is kept, or is meant to be shown. */
+/** A value that says where a secret is kept, or that is meant to be public. */
 const REFERENCE = anyOf(
   "",
   /^[a-z][a-z\d+]{1,15}:\/\/|^(?:arn|urn|vault|env|file|ref|secret|kms|ssm|sha\d+):|^projects\/|^ENC[[(]/,
@@ -18,7 +19,7 @@ const REFERENCE = anyOf(
   /^(?:[\w.-]+\/)+[\w-]+\.[a-z\d]{1,4}$/,
   /^(?:pk|tok|pm|cus|card|src|phc|sb_publishable)_|^pk\.eyJ|^pk-lf-|^0x[\da-fA-F]{40}$|^\d{4}-\d\d-\d\d|^[\^~]?v?\d+\.\d+\.\d|^[\w.+-]+@[\w-]+\.[a-z.]+$/,
 );
-/** A call, an index, a member or a constant: source code that handles a secret without holding it. */
+/** A call, an index, a member or a constant: source code that handles a secret without containing it. */
 const CODE = anyOf(
   "",
   /^[!&*@({[]*[_$]*[A-Z]?[a-z]+(?:[A-Z][a-z]+|[A-Z]{2,4}(?![a-z])|_[a-z]+|[$\d]{1,5}(?![$\d])){0,6}(?:(?:\??\.|::|->)[A-Za-z_$#{]|[([<]|=>|\|\||&&|\|[a-z])/,
@@ -31,21 +32,27 @@ const NOT_A_VALUE = anyOf(
   /^(?:![01]|null|true|false|[\w$]{1,2})[,;)}]+[\w$]+[:.=(]|^\([\w$,]*\)=>|^\\f[A-Z\d]/,
 );
 const PUBLIC_CLAIMS = /"iss": ?"supabase[^}]*"role": ?"anon"|^\{"sub":"1234567890","name":"John Doe"/;
-const STOCK_PASSWORD = /p[a@4]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
+const SAMPLE_PASSWORD = /p[a@4]ssw[o0]rd|passwd|secret|^(?:my|test|db|user)?[-_]?(?:pass|pwd|pw|token|key)\d*$/i;
 
-/** Whether a label makes a secret of a value. */
-export function isSecretUnder(label: Label, value: string): boolean {
-  if (label === "password") return isPassword(value);
-  return (label === "secret" || (label === "token" && !UUID.test(value))) && isKey(value);
+/** Whether a value is a secret, given the kind of its field. */
+export function isSecretUnder(kind: FieldKind, value: string): boolean {
+  if (kind === "password") return isPassword(value);
+  return (kind === "secret" || (kind === "token" && !UUID.test(value))) && isKey(value);
 }
 
-/** The option says that it is a password, but a help text or a sentence may have any word after the option. */
+/**
+ * Whether an option's value is a password. It needs a check, since a help text or a sentence may have any word after
+ * the option.
+ */
 export function isArgumentPassword(value: string): boolean {
   const word = value.replaceAll(" ", "-");
   return isPassword(word) || (/\d/.test(word) && isUrlPassword(word) && isCandidate(word) && !isCode(word));
 }
 
-/** Supabase gives every browser a JWT for the role `anon`, and most documents show the JWT of one made-up user. */
+/**
+ * Whether a JWT is a public one. Supabase gives every browser one for the role `anon`, and most documents show that of
+ * one made-up user.
+ */
 export function isPublicJwt(value: string): boolean {
   const payload = /^eyJ[\w-]+\.([\w-]+)/.exec(value.slice(0, KEY_CHARS_MAX))?.[1];
   return payload !== undefined && PUBLIC_CLAIMS.test(Buffer.from(payload, "base64url").toString());
@@ -62,7 +69,10 @@ export function isKey(written: string): boolean {
   return (looksRandom(value) && !isCode(value)) || value.split(/[-_.]/).some(isRandomPiece);
 }
 
-/** A generated password may start like a call by chance, but goes on with symbols that no expression has. */
+/**
+ * Whether a value is source code. A generated password may start like a call by chance, but goes on with symbols that
+ * no expression has.
+ */
 function isCode(value: string): boolean {
   return CODE.test(value) && !/^[A-Za-z].*\w[#@~^]/.test(value);
 }
@@ -77,22 +87,28 @@ function isCandidate(value: string): boolean {
   return !NOT_A_VALUE.test(value) && !(value.length > PASSWORD_CHARS_MAX && /[()[\]{}<>]/.test(value));
 }
 
-/** People choose passwords, so words count here, as long as digits or symbols set them apart from a name in code. */
+/**
+ * Whether a value may be a password. People choose these, so words count too, if digits or symbols set them apart from
+ * a name in code.
+ */
 export function isPassword(value: string): boolean {
   if (value.length < 8 || !isCandidate(value)) return false;
   if (isKey(value)) return true;
   if (isCode(value)) return false;
   if (/^[\w-]+$/.test(value)) {
-    if (STOCK_PASSWORD.test(value) || /(?:int|utf|base|sha|aes)-?\d/i.test(value)) return false;
+    if (SAMPLE_PASSWORD.test(value) || /(?:int|utf|base|sha|aes)-?\d/i.test(value)) return false;
     return looksRandom(value) || /\d\d|[a-z]\d[a-z]/i.test(value);
   }
   return /\d/.test(value) || looksRandom(value) || /^(?=.*[A-Z])(?=.*[a-z])[A-Za-z]+[!@#$%^&*~]/.test(value);
 }
 
-/** The place alone says that it is a password, so only stand-ins and a short word are let go. */
+/**
+ * Whether a URL's password is real. Its position already says what it is, so only placeholders and short words are
+ * rejected.
+ */
 export function isUrlPassword(password: string): boolean {
   if (isPlaceholder(password) || /^\$|[{}\\]|[^ -~]|^x-oauth-basic$/.test(password)) return false;
-  if (/^(?:[A-Za-z_-]+|p[a@4]ssw[o0]rd)\d{0,3}$/i.test(password) && STOCK_PASSWORD.test(password)) return false;
+  if (/^(?:[A-Za-z_-]+|p[a@4]ssw[o0]rd)\d{0,3}$/i.test(password) && SAMPLE_PASSWORD.test(password)) return false;
   const isWord = /^[A-Za-z][a-z_-]*$|^[A-Z_-]+$/.test(password);
   return password.length >= (isWord ? 12 : 6);
 }
@@ -102,7 +118,7 @@ export function isBasicLogin(base64: string): boolean {
   return password !== undefined && isUrlPassword(password);
 }
 
-/** A secret's readings, each also as it would stand elsewhere with its encoding undone. */
+/** The values to mask for a secret: each reading of it, and each reading's decoded form, which may occur elsewhere. */
 export function valuesOf(readings: readonly string[]): FoundValue[] {
   return [...new Set(readings)].flatMap((reading) => {
     const decoded = /^[\w+/-]+=*$/.test(reading)

@@ -1,7 +1,9 @@
+/** Finds passwords and keys by their context: a field's name, a URL, an Authorization header or a sentence. */
+
+import { type FieldKind, kindBefore } from "../field-kinds.ts";
 import type { Findings } from "../findings.ts";
-import { type Label, labelBefore } from "../labels.ts";
 import { eachMatch, endOf, matchFrom, someMatch, textBefore } from "../matches.ts";
-import { SCHEME, WholeValues } from "../read/whole-value.ts";
+import { SCHEME, WholeValueReader } from "../read/whole-value.ts";
 import {
   isBasicLogin,
   isGenerated,
@@ -16,11 +18,11 @@ import {
 
 const JWT = /(?<![\w-])eyJ[\w-]{8}[\w-]*\.ey[\w-]+\.([\w-]{16}[\w-]*)/g;
 const URL_PASSWORD = /:\/\/[^\s:/@"'<>]{0,128}:(?!\d{2,5}[?#])([^\s/@"'<>]{1,256}(?:@[\w!#$%^&*-]{1,64})?)@[\w[]/g;
-/** A password may hold more at signs, and the last one ends it. */
+/** A password may contain more at signs, and the last one ends it. */
 const REST_OF_LOGIN = /[^\s/"'<>]*@/y;
 const AUTHORIZATION = /\b(?:bearer|(basic))[ \t]{1,8}([\w.~+/-]{8}[\w.~+/-]*=*)/gi;
-/** Named without a colon or an equals sign: in a sentence, in SQL, in a file of settings or on a command line. */
-const SPOKEN =
+/** A secret that is named without a colon or an equals sign: in a sentence, in SQL, in a file of settings or on a command line. */
+const IN_SENTENCE =
   /(?:(?<![a-z])(?:(pass(?:word|phrase))|(?:api|access|secret)[ _-]?key|secret|(?:auth)?token)(?: (?:for|to|of)(?: [\w.@-]{1,32}){1,3})? (is:? |was |to )?|(requirepass|masterauth|identified (?:with \w{1,32} )?by(?= ['"])) | (?:-u|--user) ['"]?[\w.@-]{1,64}(:)(?!\/\/|[^\s,]{0,64}\d,))["'`]?(?=([^\s"'`]{8,128}))/gi;
 /** A statement that sets a variable or a role's password, or an entry of a netrc file, up to the word "password". */
 const SETS_PASSWORD =
@@ -32,12 +34,12 @@ export function findSecrets(text: string, findings: Findings): void {
   if (findings.isSettled("secret")) return;
   eachMatch(JWT, text, (match) => {
     if (!isGenerated(match[1] ?? "") || isPublicJwt(match[0])) return;
-    if (labelBefore(text, match.index) !== "cursor") findings.suspect("secret", match[0]);
+    if (kindBefore(text, match.index) !== "cursor") findings.addCandidate("secret", match[0]);
   });
-  if (!findUrlPasswords(text, findings) && !findAuthorizations(text, findings)) findSpokenSecrets(text, findings);
+  if (!findUrlPasswords(text, findings) && !findAuthorizations(text, findings)) findSecretsInSentences(text, findings);
 }
 
-/** This gives whether the tag is settled, as the next two do. */
+/** Like the next two functions, this returns whether the tag is settled. */
 function findUrlPasswords(text: string, findings: Findings): boolean {
   return someMatch(URL_PASSWORD, text, (match) => {
     return isUrlPassword(match[1] ?? "") && findings.add("secret", () => valuesOf([urlPasswordOf(text, match)]));
@@ -51,13 +53,13 @@ function findAuthorizations(text: string, findings: Findings): boolean {
   });
 }
 
-function findSpokenSecrets(text: string, findings: Findings): boolean {
-  let whole: WholeValues | undefined;
-  return someMatch(SPOKEN, text, (match) => {
-    if (!isSpokenSecret(text, match)) return false;
+function findSecretsInSentences(text: string, findings: Findings): boolean {
+  let whole: WholeValueReader | undefined;
+  return someMatch(IN_SENTENCE, text, (match) => {
+    if (!isSecretInSentence(text, match)) return false;
     return findings.add("secret", () => {
-      whole ??= new WholeValues(text);
-      const value = spokenValueOf(match);
+      whole ??= new WholeValueReader(text);
+      const value = sentenceValueOf(match);
       if (/["'`]$/.test(match[0])) return valuesOf([value, whole.word(endOf(match) - 1, value)]);
       // The last mark may be the sentence's.
       return valuesOf([value, whole.word(endOf(match), value).replace(/[.)]$/, "")]);
@@ -70,31 +72,31 @@ function urlPasswordOf(text: string, match: RegExpExecArray): string {
   return matchFrom(REST_OF_LOGIN, text, start)?.[0].slice(0, -1) ?? "";
 }
 
-function spokenValueOf(match: RegExpExecArray): string {
+function sentenceValueOf(match: RegExpExecArray): string {
   return match[5]?.replace(/[.,;)]+$/, "") ?? "";
 }
 
-function isSpokenSecret(text: string, match: RegExpExecArray): boolean {
+function isSecretInSentence(text: string, match: RegExpExecArray): boolean {
   const [whole, password, verb, option, login] = match;
-  const value = spokenValueOf(match);
+  const value = sentenceValueOf(match);
   if ((password && verb) || option || login) return isPassword(value);
   if (password && SETS_PASSWORD.test(textBefore(text, match.index, 80))) return isPassword(value);
   // With no verb, as in a netrc file, the next word is mostly prose, so it must be plainly generated.
   if (password && /^(?=.*\d)(?=.*[a-z][A-Z])[A-Za-z\d]+$/.test(value) && isGenerated(value)) return true;
-  const label = labelBefore(text, match.index + whole.search(/ (?!key)/i));
-  return label !== "cursor" && isKey(value) && !UUID.test(value) && (verb !== undefined || !/^[\da-f]+$/.test(value));
+  const kind = kindBefore(text, match.index + whole.search(/ (?!key)/i));
+  return kind !== "cursor" && isKey(value) && !UUID.test(value) && (verb !== undefined || !/^[\da-f]+$/.test(value));
 }
 
-export function judgeSecretField(
-  label: Label,
+export function checkSecretField(
+  kind: FieldKind,
   written: string,
   readWhole: (() => string) | undefined,
   findings: Findings,
 ): void {
-  if (label === "cursor" && written.startsWith("eyJ")) findings.explain(written);
-  if ((label !== "password" && label !== "secret" && label !== "token") || findings.isSettled("secret")) return;
+  if (kind === "cursor" && written.startsWith("eyJ")) findings.ruleOut(written);
+  if ((kind !== "password" && kind !== "secret" && kind !== "token") || findings.isSettled("secret")) return;
   const value = firstWord(written);
-  if (!isSecretUnder(label, value)) return;
+  if (!isSecretUnder(kind, value)) return;
   findings.add("secret", () => {
     const whole = withoutScheme(readWhole?.() ?? value);
     return valuesOf([value, whole.split(MAY_END_VALUE, 1)[0] ?? value, whole]);

@@ -1,10 +1,12 @@
+/** Finds US Social Security numbers, and the taxpayer numbers that look like them. */
+
+import { type FieldKind, kindBefore } from "../field-kinds.ts";
 import { digitsValue, type Findings } from "../findings.ts";
-import { type Label, labelBefore } from "../labels.ts";
 import { eachMatch, endOf, someMatch, textBefore } from "../matches.ts";
 
 const GROUPED = /(?<![A-Za-z\d])\d{3}([-._/]| {1,2}| - |--)\d\d\1\d{4}(?![A-Za-z\d])/g;
 const NINE_DIGITS = String.raw`(?:\d(?:[ ._/+-]{0,3}\d){8}|\d{3}\W{1,3}\d\d\W{1,3}\d{4})(?![A-Za-z\d]|[.,-]\d)`;
-const HOLDS_NINE_DIGITS = /\d(?:[\W_]{0,3}\d){8}/;
+const HAS_NINE_DIGITS = /\d(?:[\W_]{0,3}\d){8}/;
 const NAME = String.raw`(?<![a-z])(?:ssns?|s\.s\.n|ss ?#|soc(?:ial|\.)?[ _+-]?sec(?:urity|\.)?(?:[ _+-]?(?:number|no|num|#))|social security(?= ?[:=\d]| is)|social(?= is))(?![a-z])`;
 /** A few words may come between: "the SSN we have on file for Ann is 536904399". */
 const NAMED_BEFORE = new RegExp(String.raw`${NAME}((?:(?![.;!?] [a-z])[^\d]){0,48}?)(${NINE_DIGITS})`, "gi");
@@ -12,7 +14,7 @@ const NAMED_AFTER = new RegExp(
   String.raw`(?<![\w.-])(${NINE_DIGITS}) (?:\(|is (?:\w{1,12}(?:'s)? ){1,2})${NAME}`,
   "gi",
 );
-/** What may lie between the name and the number: words, but not the start of another field. */
+/** Text that starts another field. Words may lie between the name and the number, but this may not. */
 const OTHER_FIELD = /[,;&|\n][^A-Za-z]*[A-Za-z]|[$€£]\s*$|[A-Za-z]{2}[\w-]*[A-Z_-]$/;
 const WHOLE_VALUE = new RegExp(`^[*\`#]*(${NINE_DIGITS})`);
 /** Stored as a number, an SSN loses its leading zeros, and in a data frame it gains a ".0". */
@@ -24,14 +26,16 @@ function isIssued(written: string): boolean {
 }
 
 export function findSsns(text: string, findings: Findings): void {
-  if (findings.isSettled("SSN") || !HOLDS_NINE_DIGITS.test(text)) return;
+  if (findings.isSettled("SSN") || !HAS_NINE_DIGITS.test(text)) return;
   eachMatch(GROUPED, text, (match) => {
     if (!isIssued(match[0]) || !standsAlone(text, match)) return;
-    if (!explains(labelBefore(text, match.index))) findings.suspect("SSN", match[0]);
+    if (!rulesOutSsn(kindBefore(text, match.index))) findings.addCandidate("SSN", match[0]);
   });
   const isSettled = someMatch(NAMED_BEFORE, text, ([, gap = "", digits = ""]) => {
-    const label = labelBefore(gap, gap.length);
-    return isIssued(digits) && !OTHER_FIELD.test(gap) && label !== "id" && !explains(label) && addSsn(digits, findings);
+    const kind = kindBefore(gap, gap.length);
+    return (
+      isIssued(digits) && !OTHER_FIELD.test(gap) && kind !== "id" && !rulesOutSsn(kind) && addSsn(digits, findings)
+    );
   });
   if (!isSettled) someMatch(NAMED_AFTER, text, ([, digits = ""]) => isIssued(digits) && addSsn(digits, findings));
 }
@@ -51,21 +55,21 @@ function standsAlone(text: string, match: RegExpExecArray): boolean {
   return !/[\dA-Z]-$|\d\.$/.test(before) && !/^-[\dA-Z]/.test(after);
 }
 
-function explains(label: Label | undefined): boolean {
-  return label === "reference" || label === "phone";
+function rulesOutSsn(kind: FieldKind | undefined): boolean {
+  return kind === "reference" || kind === "phone";
 }
 
-export function judgeSsnField(label: Label, value: string, findings: Findings): void {
-  if (label === "ssn" || label === "ssnHint") {
-    const digits = WHOLE_VALUE.exec(value)?.[1] ?? (label === "ssn" ? AS_NUMBER.exec(value)?.[1] : undefined);
+export function checkSsnField(kind: FieldKind, value: string, findings: Findings): void {
+  if (kind === "ssn" || kind === "ssnHint") {
+    const digits = WHOLE_VALUE.exec(value)?.[1] ?? (kind === "ssn" ? AS_NUMBER.exec(value)?.[1] : undefined);
     const padded = digits?.padStart(9, "0") ?? "";
     if (digits !== undefined && isIssued(padded)) {
       findings.add("SSN", () => [digitsValue(digits), { ...digitsValue(padded), role: "variant" }]);
     }
   }
-  // A taxpayer number for people who cannot have an SSN. An employer's number is grouped 2-7.
-  if ((label === "ssn" || label === "taxId") && /^9\d\d-(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])-\d{4}\b/.test(value)) {
+  // This is an ITIN, the taxpayer number of a person who cannot have an SSN. An employer's number is grouped 2-7.
+  if ((kind === "ssn" || kind === "taxId") && /^9\d\d-(?:5\d|6[0-5]|7\d|8[0-8]|9[0-24-9])-\d{4}\b/.test(value)) {
     findings.add("PII", () => [digitsValue(value.slice(0, 11))]);
   }
-  if (explains(label) && /^\d{3}\D+\d\d\D+\d{4}$/.test(value)) findings.explain(value);
+  if (rulesOutSsn(kind) && /^\d{3}\D+\d\d\D+\d{4}$/.test(value)) findings.ruleOut(value);
 }

@@ -1,3 +1,5 @@
+/** Searches for the patterns of a tenant's own tags. */
+
 import { RE2JS } from "re2js";
 import type { Findings, FoundValue } from "../findings.ts";
 import { isWordChar } from "../matches.ts";
@@ -6,7 +8,10 @@ import { PLACEHOLDER } from "./placeholder.ts";
 const COMPILED_MAX = 256;
 const compiled = new Map<string, RE2JS>();
 
-/** A map keeps its keys in the order set, so its first is the one used longest ago. */
+/**
+ * Compiles a pattern through an LRU cache. A map keeps its keys in the order of insertion, so its first is the least
+ * recently used.
+ */
 function compile(pattern: string): RE2JS {
   const regex = compiled.get(pattern) ?? RE2JS.compile(pattern);
   compiled.delete(pattern);
@@ -42,7 +47,7 @@ export class TenantPatterns {
   }
 }
 
-/** The matches of a pattern, but for those that hold nothing except masks. */
+/** The matches of a pattern, except those that lie inside a placeholder. */
 function* matchesIn(text: string, regex: RE2JS): Generator<FoundValue> {
   const isEdge = (index: number): boolean => !isWordChar(text, index - 1) || !isWordChar(text, index);
   let mask = text.indexOf(PLACEHOLDER);

@@ -1,13 +1,15 @@
+/** Finds API keys and tokens by their vendors' prefixes, with secretlint's rules and a list of further formats. */
+
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import { type Findings, secretValue } from "../findings.ts";
-import { anyOf, eachMatch, endOf, matchFrom, type Range, runSearch, someMatch } from "../matches.ts";
+import { anyOf, createRunSearch, eachMatch, endOf, matchFrom, type Range, someMatch } from "../matches.ts";
 import { isPlaceholder } from "./placeholder.ts";
 import { looksRandom } from "./randomness.ts";
 
 /**
- * Filters are left out, as they let a comment in the text hide findings. So are the rules that need more than one
- * word of text: secret.ts covers those, for more schemes and key formats.
+ * The secretlint rules that are run. Filters are left out, as they let a comment in the text hide findings. So are the
+ * rules that need more than one word of text: secret.ts covers those, for more schemes and key formats.
  */
 const SECRETLINT_RULES = rules.filter(
   ({ meta }) =>
@@ -54,7 +56,7 @@ const PREFIXED = new RegExp(
 );
 
 const WORD_CHARS_MIN = 20;
-const nextWord = runSearch(/[\w+/=.:~-]/, WORD_CHARS_MIN);
+const nextWord = createRunSearch(/[\w+/=.:~-]/, WORD_CHARS_MIN);
 const REST_OF_TOKEN = /[\w-]*/y;
 /** A long token is likely to be base64, or several parts joined by dots. */
 const REST_OF_LONG_TOKEN = /[\w+/=.-]*[\w+/=-]/y;
@@ -65,7 +67,7 @@ const HASH_OR_TIME = /^[\da-fTZ:.+-]*$/;
 const WINDOW_CHARS = 8192;
 const OVERLAP_CHARS = 1536;
 
-/** Finds credentials that their vendor's prefix gives away. Only long words can be such, so only they are kept. */
+/** Collects the long words of an output, since only those can be tokens, and then searches them all at once. */
 export class VendorTokens {
   readonly #findings: Findings;
   readonly #words: string[] = [];
@@ -92,7 +94,7 @@ export class VendorTokens {
       return isEnough();
     });
     for (let offset = 0; offset < text.length && !isEnough(); offset += WINDOW_CHARS - OVERLAP_CHARS) {
-      for (const { start, end } of await secretlintFinds(text.slice(offset, offset + WINDOW_CHARS))) {
+      for (const { start, end } of await runSecretlint(text.slice(offset, offset + WINDOW_CHARS))) {
         tokens.push({ start: offset + start, end: offset + end });
       }
     }
@@ -100,7 +102,10 @@ export class VendorTokens {
   }
 }
 
-/** A pattern may match only the start of a token. An AWS key's id is all that gives its secret half away. */
+/**
+ * Extends each match to its whole token, as a pattern may match only the start. An AWS secret key has no prefix, so it
+ * is found through its id.
+ */
 function wholeTokens(text: string, matches: Range[]): string[] {
   const tokens: string[] = [];
   let readTo = 0;
@@ -119,13 +124,16 @@ function wholeTokens(text: string, matches: Range[]): string[] {
   return tokens;
 }
 
-/** The prefix is evidence enough, unless a mask or plain words follow it, as in `npm_config_…`. */
+/**
+ * Whether a match is a real token. The prefix is evidence enough, unless a mask or plain words follow it, as in
+ * `npm_config_…`.
+ */
 function isReal(token: string): boolean {
   return !isPlaceholder(token.slice(-32)) && /[A-Za-z\d]{15}|[A-Z]\d|\d[A-Za-z]|[a-z][A-Z]/.test(token.slice(4));
 }
 
 /** The rules are run directly, because secretlint's core keeps a profiler entry for every rule of every run. */
-async function secretlintFinds(content: string): Promise<Range[]> {
+async function runSecretlint(content: string): Promise<Range[]> {
   const found: Range[] = [];
   const context: SecretLintRuleContext = {
     sharedOptions: {},

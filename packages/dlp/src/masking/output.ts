@@ -4,15 +4,17 @@ import { scan } from "../scan.ts";
 import { maskFindings } from "./findings.ts";
 import { ValueMasker } from "./values.ts";
 
-export type MaskingOrder = {
+/** What to mask in an output. */
+export type MaskingOptions = {
   /** Whether every value is masked, as in a credential file. */
   readonly values: boolean;
   readonly tags: readonly string[];
   readonly patterns: readonly { readonly tag: string; readonly pattern: string }[];
-  /** A `value` is whatever a tool or a server likes. An `envelope` is a known tool's own shape, which must stay valid. */
+  /** A `value` may have any shape. An `envelope` is a known tool's own result format, which must stay valid. */
   readonly shape: "value" | "envelope";
 };
 
+/** The masked output, and a summary of what was replaced. */
 export type MaskedOutput = {
   readonly json: string;
   /** How many values were masked. Null if that was not asked for, or failed. */
@@ -26,18 +28,18 @@ export type MaskedOutput = {
 
 class BinaryContent extends Error {}
 
-/** `json` is the output's JSON text. It throws, as `scan` does, for one that is nested too deeply. */
-export async function maskOutput(json: string, order: MaskingOrder): Promise<MaskedOutput> {
-  const { tags, patterns } = order;
+/** Masks an output, given its JSON text. Like `scan`, it throws if the output is nested too deeply. */
+export async function maskOutput(json: string, options: MaskingOptions): Promise<MaskedOutput> {
+  const { tags, patterns } = options;
   const originalTags = await scan(json, patterns);
-  const first = order.values ? maskValues(json, order) : { json, values: null, failure: null };
+  const first = options.values ? maskValues(json, options) : { json, values: null, failure: null };
   const found = first.values === null ? tags.filter((tag) => originalTags.includes(tag)) : [];
   const second = found.length > 0 ? await maskFindings(json, found, patterns, PLACEHOLDER) : null;
   const findings = tags.map((tag) => ({ tag, count: (found.includes(tag) && second?.counts[tag]) || 0 }));
   return { ...first, json: second?.json ?? first.json, findings, originalTags };
 }
 
-function maskValues(json: string, { shape }: MaskingOrder): Pick<MaskedOutput, "json" | "values" | "failure"> {
+function maskValues(json: string, { shape }: MaskingOptions): Pick<MaskedOutput, "json" | "values" | "failure"> {
   const masker = new ValueMasker(PLACEHOLDER);
   try {
     const masked = (shape === "envelope" ? maskEnvelope : maskOutputValue)(JSON.parse(json), masker);
@@ -48,10 +50,10 @@ function maskValues(json: string, { shape }: MaskingOrder): Pick<MaskedOutput, "
   }
 }
 
-/** In an envelope, these say what a part is, or repeat the call's own argument. */
+/** In an envelope, these keys describe a part or repeat the call's own argument, so their values are kept. */
 const DESCRIBING_KEYS = new Set(["type", "filePath"]);
 
-/** Its keys and numbers are the tool's own, and each other string in it is a file's text. */
+/** Masks an envelope. Its keys and numbers are the tool's own, and every other string in it is a file's text. */
 function maskEnvelope(value: unknown, masker: ValueMasker): unknown {
   if (typeof value === "string") return masker.text(value);
   if (typeof value !== "object" || value === null) return value;
@@ -68,7 +70,10 @@ function maskEnvelope(value: unknown, masker: ValueMasker): unknown {
 /** Tools commonly return a file's text, or an error's, under one of these keys. */
 const TEXT_KEYS = new Set(["content", "contents", "text", "message"]);
 
-/** MCP's own members, with the few values that each can have. A result is invalid without them, and they tell nothing. */
+/**
+ * MCP's own members, with the few values that each can have. They are kept, because a result is invalid without them
+ * and they reveal nothing.
+ */
 const PROTOCOL_VALUES = new Map([
   ["type", /^(?:text|resource|resource_link)$/],
   ["role", /^(?:user|assistant)$/],
@@ -93,9 +98,11 @@ function maskData(value: unknown, masker: ValueMasker): unknown {
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, member]) => {
       if (isKept(key, member)) return [[key, member]];
-      // A content block may do without these hints, and could not hold placeholders in them.
+      // A content block may do without these hints, and would be invalid with placeholders in them.
       if (isKept("type", type) && ["annotations", "icons", "size"].includes(key)) return [];
       return [[masker.name(key), TEXT_KEYS.has(key) ? maskOutputValue(member, masker) : maskData(member, masker)]];
     }),
   );
 }
+
+export type { MaskingOptions as MaskingOrder };

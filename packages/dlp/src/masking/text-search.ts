@@ -1,6 +1,11 @@
+/** A search for many strings in one pass over a text. */
+
 import { isWordChar } from "../matches.ts";
 
-/** A symbol that stands between a letter or digit and anything else, so that whole words are plain strings too. */
+/**
+ * An extra symbol between a letter or digit and anything else, so that whole words can be searched for as plain
+ * strings.
+ */
 const WORD_EDGE = 0x10000;
 const SYMBOLS = WORD_EDGE + 1;
 const ROOT = 0;
@@ -9,11 +14,11 @@ type Entry<Value> = { length: number; value: Value; isSeen: boolean };
 
 /**
  * Searches for many strings at once, by the Aho-Corasick algorithm. The trie is kept in flat arrays, because an output
- * may hold megabytes of findings: the nodes of one string follow each other, and only a branch takes a map entry.
+ * may contain megabytes of findings: the nodes of one string follow each other, and only a branch takes a map entry.
  */
 export class TextSearch<Value> {
   readonly #symbols: Int32Array;
-  /** 1 where a node is the child of the node before it. */
+  /** The value is 1 for a node that is the child of the node before it. */
   readonly #followsParent: Uint8Array;
   readonly #branches = new Map<number, number>();
   /** The node of the longest suffix that is in the trie too. */
@@ -21,14 +26,17 @@ export class TextSearch<Value> {
   /** The node of the longest string that ends here, or the root. */
   readonly #matches: Int32Array;
   readonly #entries = new Map<number, Entry<Value>[]>();
-  readonly #onFirstSight: (value: Value) => void;
+  readonly #onFirstMatch: (value: Value) => void;
   #size = 1;
 
-  /** `words` count only where no letter or digit continues them. `onFirstSight` hears of strings inside longer ones too. */
+  /**
+   * `words` match only where no letter or digit continues them. `onFirstMatch` is called once for each string that is
+   * found, even inside a longer one.
+   */
   constructor(
     strings: ReadonlyMap<string, Value>,
     words: ReadonlyMap<string, Value>,
-    onFirstSight: (value: Value) => void,
+    onFirstMatch: (value: Value) => void,
   ) {
     let capacity = 1;
     for (const text of strings.keys()) eachSymbol(text, false, () => capacity++);
@@ -37,7 +45,7 @@ export class TextSearch<Value> {
     this.#followsParent = new Uint8Array(capacity);
     this.#fallbacks = new Int32Array(capacity);
     this.#matches = new Int32Array(capacity);
-    this.#onFirstSight = onFirstSight;
+    this.#onFirstMatch = onFirstMatch;
     for (const [text, value] of strings) this.#insert(text, false, value);
     for (const [text, value] of words) this.#insert(text, true, value);
     this.#link();
@@ -61,7 +69,7 @@ export class TextSearch<Value> {
       for (const entry of this.#entries.get(node) ?? []) {
         if (entry.isSeen) return;
         entry.isSeen = true;
-        this.#onFirstSight(entry.value);
+        this.#onFirstMatch(entry.value);
       }
     }
   }

@@ -23,9 +23,10 @@ const PUNCTUATION = /^(?:[\s[\]{},]*|""|''|[|>][+-]?|`{3,}(?:diff)?)$/;
 const BRACKETS = /^[\s[\]{},]*$/;
 const JSON_TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|-?\d[\d.eE+-]*/g;
 
-/** Given each later line in turn, it says whether that line is still part of a value that began earlier. */
+/** Called with each later line in turn, it says whether that line is still part of a value that began earlier. */
 type Continuation = (line: string) => boolean;
 
+/** Masks the values of the texts that it is given, and counts them. */
 export class ValueMasker {
   /** How many values it has masked. */
   count = 0;
@@ -35,13 +36,13 @@ export class ValueMasker {
     this.#placeholder = placeholder;
   }
 
-  /** Counts one value, and gives what stands in its place. */
+  /** Counts one value, and returns its placeholder. */
   value(): string {
     this.count += 1;
     return this.#placeholder;
   }
 
-  /** A key of an object may be a secret too, as in a table of tokens. */
+  /** Masks an object's key unless it is a plain name. A key may be a secret too, as in a table of tokens. */
   name(name: string): string {
     return KEY.test(name) && isPlainName(name) ? name : `${this.value()} ${this.count}`;
   }
@@ -58,7 +59,7 @@ export class ValueMasker {
   }
 
   #lines(text: string): string {
-    // A file of one line may be a lone password, and that can hold an equals sign.
+    // A file of one line may be a lone password, and that can contain an equals sign.
     if (text.length <= LONE_VALUE_CHARS_MAX && /^[A-Z\d]*[a-z][A-Za-z\d]*=.*$/.test(text.trim())) {
       return text.replace(/\S[^\r\n]*/g, () => this.value());
     }
@@ -115,7 +116,10 @@ function deeperLines(line: string, hasNamedValue: boolean, nameColumn: number): 
   return column === undefined ? null : (next) => (/^[+-]?\s*/.exec(next)?.[0].length ?? 0) > column;
 }
 
-/** For a value that runs up to a closing mark. Null if it has none, or has it on this line. */
+/**
+ * The continuation of a value that runs up to a closing mark. It is null if there is no such mark, or if it is on this
+ * line.
+ */
 function continuationOf(value: string, line: string): Continuation | null {
   const quote = /^(?:"""|'''|["'`](?!``))/.exec(value)?.[0];
   if (quote && !isClosedBy(value.slice(quote.length), quote)) return until((next) => isClosedBy(next, quote));
@@ -129,7 +133,7 @@ function isClosedBy(text: string, quote: string): boolean {
   return text.replace(/\\./g, "").includes(quote);
 }
 
-/** Up to and including the last line. */
+/** A continuation that lasts up to and including the line that `isLast` accepts. */
 function until(isLast: (line: string) => boolean): Continuation {
   let hasEnded = false;
   return (line) => {

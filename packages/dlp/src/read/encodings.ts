@@ -1,19 +1,21 @@
-import { decodeHTML } from "entities/decode";
-import { endOf, matchFrom, type Range, runSearch } from "../matches.ts";
-import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
-import { rewrite, type Trace } from "./trace.ts";
+/** Decodes the encodings that may hide a finding: backslash escapes, HTML, percent-encoding and base64. */
 
-/** Each layer may be as long as the output, so this bound is what keeps the cost linear. */
+import { decodeHTML } from "entities/decode";
+import { createRunSearch, endOf, matchFrom, type Range } from "../matches.ts";
+import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
+import { type OffsetMap, rewrite } from "./offset-map.ts";
+
+/** The most layers that are decoded. Each may be as long as the output, so this bound keeps the cost linear. */
 export const LAYERS_MAX = 12;
 
 const MAYBE_ENCODED = /[\\%&<^#]/;
 /** A colour as `cat -v`, syslog and a script write it. */
-export const WRITTEN_STYLE = /(?:\^\[|\\0?33|\\[eE]|#033)(?:\[[\d;]{0,64}[mK]|\(B)/g;
+export const ESCAPED_STYLE = /(?:\^\[|\\0?33|\\[eE]|#033)(?:\[[\d;]{0,64}[mK]|\(B)/g;
 const OPENS_LITERAL = /[{[]\s*"/;
 const BACKSLASH_ESCAPE = /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[bfnrt"'\\/._-])/g;
 const CONTROL_ESCAPES: Record<string, string> = { b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" };
 const PERCENT_ESCAPES = /(?:%[\da-fA-F]{2})+/g;
-/** A trace takes one character at a time, so that masking can leave the ones around a value. */
+/** With an offset map, characters are decoded one at a time, so that masking can keep the ones around a value. */
 const PERCENT_CHAR = /%[c-f][\da-f](?:%[89ab][\da-f]){1,3}|%[\da-f]{2}/gi;
 const ENTITY = /&(?:#\d+|#x[\da-f]+|[a-z\d]+);?/gi;
 const INLINE_TAG = /<\/?(?:b|i|u|em|strong|span|code|font|mark|wbr)(?: [^<>]*)?>/gi;
@@ -28,33 +30,40 @@ const TAGS = [
 ] as const;
 
 /** Undoes backslash escapes, HTML and percent-encoding. An HTML table becomes lines of `cell|cell|`. */
-export function decodeLayers(text: string, layersMax: number, trace?: Trace): { decoded: string; layers: number } {
+export function decodeLayers(
+  text: string,
+  layersMax: number,
+  offsets?: OffsetMap,
+): { decoded: string; layers: number } {
   let decoded = text;
   let layers = 0;
   while (layers < layersMax) {
-    const next = decodeLayer(decoded, trace);
+    const next = decodeLayer(decoded, offsets);
     if (next === decoded) break;
     decoded = next;
     layers++;
-    // The escapes inside a literal are its parser's to undo: undone here, they would end its strings early.
+    // A literal's escapes are left to its parser. Decoded here, they would end its strings early.
     if (OPENS_LITERAL.test(decoded)) break;
   }
   return { decoded, layers };
 }
 
-function decodeLayer(text: string, trace: Trace | undefined): string {
+function decodeLayer(text: string, offsets: OffsetMap | undefined): string {
   if (!MAYBE_ENCODED.test(text)) return text;
-  let decoded = rewrite(text, WRITTEN_STYLE, "", trace);
-  if (text.includes("\\")) decoded = decodeBackslashes(decoded, trace);
+  let decoded = rewrite(text, ESCAPED_STYLE, "", offsets);
+  if (text.includes("\\")) decoded = decodeBackslashes(decoded, offsets);
   if (text.includes("<")) {
-    for (const [tag, replacement] of TAGS) decoded = rewrite(decoded, tag, replacement, trace);
+    for (const [tag, replacement] of TAGS) decoded = rewrite(decoded, tag, replacement, offsets);
   }
-  if (text.includes("&")) decoded = trace ? trace.replace(decoded, ENTITY, decodeHTML) : decodeHTML(decoded);
-  return text.includes("%") ? rewrite(decoded, trace ? PERCENT_CHAR : PERCENT_ESCAPES, decodePercents, trace) : decoded;
+  if (text.includes("&")) decoded = offsets ? offsets.replace(decoded, ENTITY, decodeHTML) : decodeHTML(decoded);
+  return text.includes("%")
+    ? rewrite(decoded, offsets ? PERCENT_CHAR : PERCENT_ESCAPES, decodePercents, offsets)
+    : decoded;
 }
 
-export function decodeBackslashes(text: string, trace?: Trace): string {
-  return rewrite(text, BACKSLASH_ESCAPE, decodeBackslash, trace);
+/** Undoes the backslash escapes of JSON, JavaScript and Python. */
+export function decodeBackslashes(text: string, offsets?: OffsetMap): string {
+  return rewrite(text, BACKSLASH_ESCAPE, decodeBackslash, offsets);
 }
 
 function decodeBackslash(sequence: string): string {
@@ -66,9 +75,9 @@ function decodePercents(sequences: string): string {
   return Buffer.from(sequences.replaceAll("%", ""), "hex").toString();
 }
 
-/** Nine digits take twelve characters. */
+/** The shortest run that is decoded. The nine digits of an SSN take twelve characters. */
 const BASE64_CHARS_MIN = 12;
-const nextBase64 = runSearch(/[\w+/-]/, BASE64_CHARS_MIN);
+const nextBase64 = createRunSearch(/[\w+/-]/, BASE64_CHARS_MIN);
 const BASE64_NEXT_LINE = /\r?\n[ \t]*[\w+/-]+/y;
 const BASE64_TO_LINE_END = /[\w+/-]+(?==*(?:[\r\n]|$))/y;
 const WRAPPED_LINE_CHARS_MIN = 60;
@@ -89,7 +98,7 @@ export function base64Runs(text: string): (Range & { decoded: string })[] {
   return runs;
 }
 
-/** A run with the lines that continue it, after blanks or after the same prefix as its own line has. */
+/** Extends a run over the lines that continue it, after blanks or after the same prefix as its own line has. */
 function wrappedRun(text: string, run: Range): Range & { base64: string } {
   // The sign of a line in a diff is a character of base64 too.
   const start = (run.end - run.start) % 4 === 1 && "+-".includes(text.charAt(run.start)) ? run.start + 1 : run.start;

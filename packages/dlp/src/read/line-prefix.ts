@@ -14,7 +14,10 @@ export function lineBefore(text: string, index: number): string {
   return before.slice(before.lastIndexOf("\n") + 1);
 }
 
-/** Where the line after `lineEnd` goes on, if it starts with the same prefix but for its numbers and marks. */
+/**
+ * The position after the prefix of the line that follows `lineEnd`, if it has the same prefix apart from numbers and
+ * marks.
+ */
 export function afterSamePrefix(text: string, lineEnd: number, prefix: string): number | undefined {
   const lineBreak = matchFrom(LINE_BREAK, text, lineEnd);
   if (lineBreak === null) return undefined;

@@ -1,10 +1,11 @@
-import { type Label, labelBefore, labelOf, labelWithin } from "../labels.ts";
-import { endOf, matchFrom, textBefore } from "../matches.ts";
-import type { FieldSink } from "./fields.ts";
-import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
-import { SECRETS, UNQUOTED_CHARS_MAX, WholeValues } from "./whole-value.ts";
+/** Finds `name: value` and `name=value` pairs in running text. */
 
-/** The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
+import { type FieldKind, type FieldSink, kindBefore, kindOfName, kindWithin } from "../field-kinds.ts";
+import { endOf, matchFrom, textBefore } from "../matches.ts";
+import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
+import { SECRETS, UNQUOTED_CHARS_MAX, WholeValueReader } from "./whole-value.ts";
+
+/** What separates a name from its value. The comma is that of a call such as `define("DB_PASSWORD", "…")`. */
 const SEPARATOR = /:=|=>|:(?![:/])|=(?!=)(?<![=!<>]=)|>(?<=<[\w:.-]{2,40}>)|,(?= ?["'])(?<=\w\(["'][\w.-]{2,40}["'],)/g;
 /** Markdown emphasis, a declared type and YAML's block marks may come between a separator and its value. */
 const LEAD = /(?:\*\*)?[ \t]*(?:[Ss]tr(?:ing)? = |[|>]-?(?=\r?\n))?/y;
@@ -13,11 +14,14 @@ const QUOTED = /[bfru]?(?:"([^"\n]{0,512})"|'([^'\n]{0,512})'|`([^`\n]{0,512})`)
 const NEXT_PAIR = /[,;&|]? [\w-]{1,32}(?: \w{1,16}){0,2}: |[,;& ] ?[\w.-]{1,32}=[^=]|<\//;
 const UNQUOTED = new RegExp(`["'\`]?((?:(?!${NEXT_PAIR.source})[^\\r\\n]){0,${UNQUOTED_CHARS_MAX}})`, "y");
 const INDENT = /[ \t]*(-[ \t]+)?/y;
-/** What is left of a line without its key and the key's indentation is the line's prefix, as in a log or a diff. */
+/**
+ * The key at the end of a line. What is left without it and its indentation is the line's prefix, as in a log or a
+ * diff.
+ */
 const INDENTED_KEY = /(?<=[\s:+|>\])-])["']?[A-Za-z_][\w.-]{0,64}["']?$/;
 /**
- * Outside quotes and blocks, a secret is alone on its line. After `if not password:` comes a statement, or the next
- * place in a file that `grep` found.
+ * A line that is not the value of the key above it. Outside quotes and blocks, a secret is alone on its line, while `if
+ * not password:` is followed by a statement or by the next match of `grep`.
  */
 const OTHER_LINE = /\S\s+(?!#|\/\/)\S|^[\w./@-]+:\d+:|^[\w./-]*\.[a-z]{1,5}(?::|-\d+-)|^\d{1,6}:[A-Za-z_]{2}/;
 const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
@@ -25,36 +29,36 @@ const KEY = /["']?[\w .-]{1,64}["']?:(?:\s|$)/y;
 const BADGE = /\.svg\?token$/;
 const RECORD_GAP_CHARS_MAX = 300;
 const RECORD_BREAK = /\}[\s,]*\{|\n- (?=[a-z_]+:[^\n]*\n {2}\w)|\n---/;
-/** A second one of these starts the next record. */
-const ONE_A_RECORD = new Set<Label>(["name", "birthDate"]);
+/** A record has at most one field of each of these kinds, so a second one starts the next record. */
+const ONCE_PER_RECORD = new Set<FieldKind>(["name", "birthDate"]);
 
-/** Reads `label: value` and `label=value` as YAML, env files, query strings, XML, logs and forms write them. */
+/** Reads the pairs of a text, as YAML, env files, query strings, XML, logs and forms write them. */
 export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
   let separator = matchFrom(SEPARATOR, text, 0);
   if (separator === null) return;
   let record = sink.openRecord();
-  const seen = new Set<Label>();
-  const wordEnds = new Map<Label, number>();
-  const whole = new WholeValues(text);
+  const seen = new Set<FieldKind>();
+  const wordEnds = new Map<FieldKind, number>();
+  const whole = new WholeValueReader(text);
   let previousIndex = 0;
-  /** The label that the pair before hands on: that of a parent key, or the one named by `name: ssn`. */
-  let handedOn: Label | undefined;
+  /** The kind that the previous pair passes on: that of a parent key, or the one named by `name: ssn`. */
+  let inherited: FieldKind | undefined;
 
   for (; separator; separator = matchFrom(SEPARATOR, text, endOf(separator))) {
-    const own = labelBefore(text, separator.index);
-    const label = labelWithin(handedOn, own);
+    const own = kindBefore(text, separator.index);
+    const kind = kindWithin(inherited, own);
     // The colons of a time or of a file's name and line are only the prefix of a line.
-    if (handedOn !== undefined && isInPrefix(text, separator.index, own)) continue;
-    handedOn = undefined;
-    if (label === undefined || (label === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
+    if (inherited !== undefined && isInPrefix(text, separator.index, own)) continue;
+    inherited = undefined;
+    if (kind === undefined || (kind === "token" && BADGE.test(textBefore(text, separator.index, 12)))) continue;
 
-    if (label === "password" && endsBase64(text, separator)) continue;
+    if (kind === "password" && endsBase64(text, separator)) continue;
 
-    // In "password=password=…" every value holds all the later ones, and reading the first is enough.
-    if (separator.index < (wordEnds.get(label) ?? 0)) continue;
+    // In "password=password=…" every value contains all the later ones, and reading the first is enough.
+    if (separator.index < (wordEnds.get(kind) ?? 0)) continue;
 
     const gap = text.slice(previousIndex, separator.index);
-    if (gap.length > RECORD_GAP_CHARS_MAX || seen.has(label) || RECORD_BREAK.test(gap)) {
+    if (gap.length > RECORD_GAP_CHARS_MAX || seen.has(kind) || RECORD_BREAK.test(gap)) {
       sink.closeRecord(record);
       record = sink.openRecord();
       seen.clear();
@@ -64,19 +68,19 @@ export function readPairs<Record>(text: string, sink: FieldSink<Record>): void {
     const start = endOf(separator) + (matchFrom(LEAD, text, endOf(separator))?.[0].length ?? 0);
     const { value } = valueAt(text, start);
     if (value === "") {
-      handedOn = label;
+      inherited = kind;
       const prefix = prefixOf(text, separator.index);
       for (const item of valuesBelow(text, start, prefix)) {
         const isMarked = /[|>]/.test(text.slice(endOf(separator), start)) || /["']/.test(text.charAt(item.start));
-        if (SECRETS.has(label) && !isMarked && OTHER_LINE.test(item.value)) continue;
-        sink.field(record, label, item.value, () => whole.below(label, item.start, prefix, item.value));
+        if (SECRETS.has(kind) && !isMarked && OTHER_LINE.test(item.value)) continue;
+        sink.field(record, kind, item.value, () => whole.below(kind, item.start, prefix, item.value));
       }
       continue;
     }
-    wordEnds.set(label, start + value.search(/[\s,;&|"']|$/));
-    if (own === "name" || own === "fieldName") handedOn = labelOf(value);
-    if (handedOn === undefined && ONE_A_RECORD.has(label)) seen.add(label);
-    sink.field(record, label, value, () => whole.beside(label, start, value));
+    wordEnds.set(kind, start + value.search(/[\s,;&|"']|$/));
+    if (own === "name" || own === "fieldName") inherited = kindOfName(value);
+    if (inherited === undefined && ONCE_PER_RECORD.has(kind)) seen.add(kind);
+    sink.field(record, kind, value, () => whole.beside(kind, start, value));
   }
   sink.closeRecord(record);
 }
@@ -91,9 +95,9 @@ function valueAt(text: string, start: number): { value: string; end: number } {
   return { value: match?.[1] ?? match?.[2] ?? match?.[3] ?? "", end: match ? endOf(match) : start };
 }
 
-function isInPrefix(text: string, index: number, label: Label | undefined): boolean {
+function isInPrefix(text: string, index: number, kind: FieldKind | undefined): boolean {
   const around = text.slice(index - 1, index + 9);
-  return /^.:\d+:/.test(around) || (label === undefined && /^(?:[\d\]]:|.:\S)/.test(around));
+  return /^.:\d+:/.test(around) || (kind === undefined && /^(?:[\d\]]:|.:\S)/.test(around));
 }
 
 function prefixOf(text: string, keyEnd: number): string {
@@ -103,7 +107,7 @@ function prefixOf(text: string, keyEnd: number): string {
   return /[a-z]$|^[A-Za-z ]*$|^ +-$/.test(prefix) ? "" : prefix;
 }
 
-/** What follows a label that ends its line: the next line, or the items of a list. */
+/** The values of a key that ends its line: the next line, or the items of a list. */
 function valuesBelow(text: string, start: number, prefix: string): { value: string; start: number }[] {
   const values: { value: string; start: number }[] = [];
   for (let line = nextLine(text, start, prefix); line; ) {

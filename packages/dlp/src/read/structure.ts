@@ -1,11 +1,13 @@
-import { type Label, labelOf, labelWithin } from "../labels.ts";
-import type { FieldSink } from "./fields.ts";
+/** Walks a parsed literal, and works out which key or column header names each value. */
+
+import { type FieldKind, type FieldSink, kindOfName, kindWithin } from "../field-kinds.ts";
 import type { Entries, Literal } from "./literal.ts";
 
-type Columns = readonly (Label | undefined)[];
+type Columns = readonly (FieldKind | undefined)[];
+/** Receives the parts of a literal that the detectors search. */
 export type Visitor = {
-  text(text: string, label: Label | undefined): void;
-  /** A list of strings with an option among them, which may be a command's arguments. */
+  text(text: string, kind: FieldKind | undefined): void;
+  /** Receives a list of strings with an option among them, which may be a command's arguments. */
   command(items: readonly string[]): void;
 };
 
@@ -13,7 +15,7 @@ const HEADER_KEY = /^(?:col(?:umn)?s|column_?(?:names|info|headers|metadata)|hea
 const SCHEMA_KEY = /^(?:schema|manifest|meta|(?:result_?set_?)?meta_?data)$/i;
 const SCHEMA_DEPTH_MAX = 2;
 /** An object under one of these goes on describing the record around it. */
-const PARTS = new Set<Label | undefined>([
+const PARTS = new Set<FieldKind | undefined>([
   "group",
   "name",
   "email",
@@ -24,15 +26,15 @@ const PARTS = new Set<Label | undefined>([
   "bankAccount",
 ]);
 
-/** Gives every key and scalar to `visit`, and each scalar that a key, a header or a field name labels to `sink`. */
+/** Passes every key and scalar to `visit`, and each scalar that a key, a header or a field name describes to `sink`. */
 export function readStructure<Record>(
   literal: Literal,
-  label: Label | undefined,
+  kind: FieldKind | undefined,
   sink: FieldSink<Record>,
   visit: Visitor,
 ): void {
   const record = sink.openRecord();
-  new Walker(sink, visit).walk(literal, label, record, undefined);
+  new Walker(sink, visit).walk(literal, kind, record, undefined);
   sink.closeRecord(record);
 }
 
@@ -45,15 +47,15 @@ class Walker<Record> {
     this.#visit = visit;
   }
 
-  walk(literal: Literal, label: Label | undefined, record: Record, columns: Columns | undefined): void {
+  walk(literal: Literal, kind: FieldKind | undefined, record: Record, columns: Columns | undefined): void {
     if (typeof literal === "string") {
-      if (label !== undefined) this.#sink.field(record, label, literal);
-      this.#visit.text(literal, label);
-    } else if (Array.isArray(literal)) this.#list(literal, label, record, columns);
-    else this.#object(literal, label, record, columns);
+      if (kind !== undefined) this.#sink.field(record, kind, literal);
+      this.#visit.text(literal, kind);
+    } else if (Array.isArray(literal)) this.#list(literal, kind, record, columns);
+    else this.#object(literal, kind, record, columns);
   }
 
-  #list(items: Literal[], label: Label | undefined, record: Record, columns: Columns | undefined): void {
+  #list(items: Literal[], kind: FieldKind | undefined, record: Record, columns: Columns | undefined): void {
     const [first, second] = items;
     if (Array.isArray(first)) {
       let header = columns;
@@ -62,35 +64,35 @@ class Walker<Record> {
         if (columns === undefined && Array.isArray(item) && item.length > (header?.length ?? 0)) {
           header = columnsOf(item) ?? header;
         }
-        this.walk(item, label, record, header);
+        this.walk(item, kind, record, header);
       }
       return;
     }
     if (items.some(isOption) && items.every((item) => typeof item === "string")) this.#visit.command(items);
     // Two items may be a name and its value, whatever else they are.
-    const named = items.length === 2 && typeof first === "string" ? labelOf(first) : undefined;
+    const named = items.length === 2 && typeof first === "string" ? kindOfName(first) : undefined;
     if (named !== undefined && typeof second === "string") this.#sink.field(record, named, second);
 
     if (columns === undefined || !isRow(items, columns)) {
-      for (const item of items) this.walk(item, label, record, columns);
+      for (const item of items) this.walk(item, kind, record, columns);
       return;
     }
     const row = this.#sink.openRecord();
-    for (const [index, cell] of items.entries()) this.walk(cell, columns[index] ?? label, row, columns);
+    for (const [index, cell] of items.entries()) this.walk(cell, columns[index] ?? kind, row, columns);
     this.#sink.closeRecord(row);
   }
 
-  #object(entries: Entries, label: Label | undefined, outer: Record, outerColumns: Columns | undefined): void {
-    const labels = entries.keys.map(labelOf);
-    const named = labels.includes("value") ? fieldNameOf(entries, labels) : undefined;
-    const isPart = named !== undefined || PARTS.has(label) || labels.every((inner) => inner === "value");
+  #object(entries: Entries, kind: FieldKind | undefined, outer: Record, outerColumns: Columns | undefined): void {
+    const kinds = entries.keys.map(kindOfName);
+    const named = kinds.includes("value") ? fieldNameOf(entries, kinds) : undefined;
+    const isPart = named !== undefined || PARTS.has(kind) || kinds.every((inner) => inner === "value");
     const record = isPart ? outer : this.#sink.openRecord();
     const columns = headerOf(entries, 0) ?? outerColumns;
     for (const [index, value] of entries.values.entries()) {
       const key = entries.keys[index] ?? "";
       this.#visit.text(key, undefined);
-      const inner = label === "name" && /^(?:first|last|given|family)$/.test(key) ? "personName" : labels[index];
-      this.walk(value, labelWithin(named ?? label, inner), record, columns);
+      const inner = kind === "name" && /^(?:first|last|given|family)$/.test(key) ? "personName" : kinds[index];
+      this.walk(value, kindWithin(named ?? kind, inner), record, columns);
     }
     if (!isPart) this.#sink.closeRecord(record);
   }
@@ -105,12 +107,12 @@ function isRow(items: readonly Literal[], columns: Columns): boolean {
   return items.length === columns.length || (items.length < columns.length && typeof items[0] === "string");
 }
 
-/** The label that an object such as `{"name": "ssn", "value": …}` gives to its value. */
-function fieldNameOf(entries: Entries, labels: Columns): Label | undefined {
+/** The kind that an object such as `{"name": "ssn", "value": …}` gives to its value. */
+function fieldNameOf(entries: Entries, kinds: Columns): FieldKind | undefined {
   for (const [index, value] of entries.values.entries()) {
-    const names = labels[index] === "name" || labels[index] === "fieldName" || labels[index] === "group";
-    const label = (names || entries.keys[index] === "type") && typeof value === "string" ? labelOf(value) : undefined;
-    if (label !== undefined && label !== "value" && label !== "group") return label;
+    const names = kinds[index] === "name" || kinds[index] === "fieldName" || kinds[index] === "group";
+    const kind = (names || entries.keys[index] === "type") && typeof value === "string" ? kindOfName(value) : undefined;
+    if (kind !== undefined && kind !== "value" && kind !== "group") return kind;
   }
   return undefined;
 }
@@ -130,10 +132,10 @@ function headerOf({ keys, values }: Entries, depth: number): Columns | undefined
 function columnsOf(header: readonly Literal[]): Columns | undefined {
   const columns = header.map((column) => {
     const name = typeof column === "string" || Array.isArray(column) ? column : nameOf(column);
-    const label = typeof name === "string" ? labelOf(name) : undefined;
-    return label === "value" ? undefined : label;
+    const kind = typeof name === "string" ? kindOfName(name) : undefined;
+    return kind === "value" ? undefined : kind;
   });
-  return columns.some((label) => label !== undefined) ? columns : undefined;
+  return columns.some((kind) => kind !== undefined) ? columns : undefined;
 }
 
 function nameOf({ keys, values }: Entries): Literal | undefined {

@@ -1,10 +1,14 @@
-import { LABEL_CHARS_MAX, type Label, labelOf } from "../labels.ts";
+/** Finds tables in running text, so that a column's header can name its cells. */
+
+import { type FieldKind, type FieldSink, kindOfName, NAME_CHARS_MAX } from "../field-kinds.ts";
 import { endOf, matchFrom } from "../matches.ts";
-import type { FieldSink } from "./fields.ts";
 import { type Literal, parseLiteral } from "./literal.ts";
 
-type Columns = readonly (Label | undefined)[];
-/** Any line of words can pass for a header, so one is replaced freely until a row of data has followed it. */
+type Columns = readonly (FieldKind | undefined)[];
+/**
+ * The table that is being read. Any line of words can pass for a header, so the header may be replaced until a row of
+ * data has followed it.
+ */
 type Table = { delimiter: string; columns: Columns; hasData: boolean };
 
 /** Two spaces stand for columns that are lined up with any number of them. */
@@ -49,7 +53,7 @@ export function readTables<Record>(text: string, sink: FieldSink<Record>): void 
 /** Reads the rows of SQL `INSERT` statements that name their columns. */
 export function readInserts<Record>(text: string, sink: FieldSink<Record>): void {
   for (let insert = matchFrom(INSERT, text, 0); insert; ) {
-    const columns = (insert[1] ?? "").split(",").map(labelOf);
+    const columns = (insert[1] ?? "").split(",").map(kindOfName);
     let index = 0;
     for (let lead: RegExpExecArray | null = insert; lead; lead = matchFrom(NEXT_TUPLE, text, index)) {
       const { value, end } = parseLiteral(text, endOf(lead));
@@ -60,7 +64,7 @@ export function readInserts<Record>(text: string, sink: FieldSink<Record>): void
   }
 }
 
-/** Gives the table that the next line would belong to. */
+/** Reads one line as a row or a header, and returns the table that the next line would belong to. */
 function readLine<Record>(
   table: Table | undefined,
   cells: readonly string[],
@@ -74,7 +78,7 @@ function readLine<Record>(
   if (fits) readRow(row, table.columns, sink);
   if (fits && table.hasData) return table;
   const header = headerOf(cells, delimiter);
-  if (header && (!fits || header.columns.filter((label) => label !== undefined).length > 1)) return header;
+  if (header && (!fits || header.columns.filter((kind) => kind !== undefined).length > 1)) return header;
   if (!fits && !table.hasData) return undefined;
   table.hasData = true;
   return table;
@@ -83,18 +87,18 @@ function readLine<Record>(
 function readRow<Record>(cells: readonly Literal[], columns: Columns, sink: FieldSink<Record>): void {
   const record = sink.openRecord();
   for (const [index, cell] of cells.entries()) {
-    const label = columns[index];
-    if (label !== undefined && typeof cell === "string") sink.field(record, label, cell);
+    const kind = columns[index];
+    if (kind !== undefined && typeof cell === "string") sink.field(record, kind, cell);
   }
   sink.closeRecord(record);
 }
 
 function readNameAndValue<Record>([name = "", value = ""]: string[], record: Record, sink: FieldSink<Record>): void {
-  const label = isHeading(name) ? labelOf(name) : undefined;
-  if (label !== undefined) sink.field(record, label, value);
+  const kind = isHeading(name) ? kindOfName(name) : undefined;
+  if (kind !== undefined) sink.field(record, kind, value);
 }
 
-/** A quoted cell may hold line breaks. */
+/** The index of the last line of a row. A quoted cell may contain line breaks. */
 function lastLineOfRow(lines: readonly string[], first: number, delimiter: string): number {
   const hasOpenQuote = (line = ""): boolean => line.includes('"') && line.split('"').length % 2 === 0;
   if (!lines[first]?.includes(`${delimiter}"`) || !hasOpenQuote(lines[first])) return first;
@@ -112,8 +116,8 @@ function headerOf(cells: readonly string[], delimiter: string): Table | undefine
   if (cells.length < 2 || (/[,;]/.test(delimiter) && endsOpen(cells, delimiter)) || !cells.every(isHeading))
     return undefined;
   if (delimiter === "|" && CONTAINER.test(cells[0] ?? "")) return undefined;
-  const columns = cells.map(labelOf);
-  return columns.some((label) => label !== undefined) ? { delimiter, columns, hasData: false } : undefined;
+  const columns = cells.map(kindOfName);
+  return columns.some((kind) => kind !== undefined) ? { delimiter, columns, hasData: false } : undefined;
 }
 
 /** Some programs end each line of a table with a semicolon, but their headers have no colons. */
@@ -122,7 +126,7 @@ function endsOpen(cells: readonly string[], delimiter: string): boolean {
 }
 
 function isHeading(cell: string): boolean {
-  return cell.length <= LABEL_CHARS_MAX && HEADING.test(cell) && !FILE_PATH.test(cell);
+  return cell.length <= NAME_CHARS_MAX && HEADING.test(cell) && !FILE_PATH.test(cell);
 }
 
 function cellsOf(line: string, delimiter: string): string[] {

@@ -1,7 +1,7 @@
 /** Takes out what a terminal or a pager adds to a text: escape sequences, overstruck letters and line numbers. */
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: control characters are what this file reads.
 import { anyOf } from "../matches.ts";
-import { rewrite, type Trace } from "./trace.ts";
+import { type OffsetMap, rewrite } from "./offset-map.ts";
 import { foldLookAlikes } from "./unicode.ts";
 
 const NOT_PLAIN_ASCII = /[^\x01-\x07\t-\x1a\x1c-\x7f]/;
@@ -18,17 +18,17 @@ const OTHER_CONTROL = anyOf(
   // A manual page prints a bold letter twice and an underlined one over an underscore.
   /[^\n\b][\b]|\0/,
 );
-/** `cat -n`, `nl`, `grep -n`, `bat` and the tools that agents read files with. */
+/** A line number as `cat -n`, `nl`, `grep -n`, `bat` and agents' file tools print it. */
 const LINE_NUMBER = / {0,8}\d{1,6}(?:\t|→| {1,3}[│|] |[:-](?!\d))/;
 const NUMBERED_LINES = new RegExp(`^${LINE_NUMBER.source}[^\\n]*\\n${LINE_NUMBER.source}`);
 const LINE_NUMBERS = new RegExp(`(?<![^\\n])${LINE_NUMBER.source}`, "g");
 
 /** The text as a person would read it off a terminal, in ASCII where it looks like ASCII. */
-export function plainText(text: string, trace?: Trace): string {
+export function plainText(text: string, offsets?: OffsetMap): string {
   if (!NOT_PLAIN_ASCII.test(text)) return text;
-  if (!CONTROL.test(text)) return foldLookAlikes(text, trace);
-  const unstyled = rewrite(text, STYLE, "", trace);
-  return foldLookAlikes(rewrite(unstyled, OTHER_CONTROL, replaceControl, trace), trace);
+  if (!CONTROL.test(text)) return foldLookAlikes(text, offsets);
+  const unstyled = rewrite(text, STYLE, "", offsets);
+  return foldLookAlikes(rewrite(unstyled, OTHER_CONTROL, replaceControl, offsets), offsets);
 }
 
 /** A move of the cursor keeps words or lines apart, as does the zero byte of `env -0`. */
@@ -45,7 +45,10 @@ export function splitAtStyles(text: string): string | undefined {
   return STYLE_INSIDE_WORD.test(text) ? text.replace(STYLE, " ") : undefined;
 }
 
-/** The first lines must be numbered, so that the ids below a table's header are not taken for line numbers. */
-export function withoutLineNumbers(text: string, trace?: Trace): string {
-  return text.charCodeAt(0) <= 0x39 && NUMBERED_LINES.test(text) ? rewrite(text, LINE_NUMBERS, "", trace) : text;
+/**
+ * Removes line numbers. The first two lines must have them, so that the ids below a table's header are not taken for
+ * line numbers.
+ */
+export function withoutLineNumbers(text: string, offsets?: OffsetMap): string {
+  return text.charCodeAt(0) <= 0x39 && NUMBERED_LINES.test(text) ? rewrite(text, LINE_NUMBERS, "", offsets) : text;
 }

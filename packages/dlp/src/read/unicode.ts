@@ -1,4 +1,6 @@
-import type { Trace } from "./trace.ts";
+/** Normalises Unicode characters that could disguise a finding, such as full-width digits and zero-width spaces. */
+
+import type { OffsetMap } from "./offset-map.ts";
 
 const NON_ASCII = /[^\0-\x7f]/;
 const EACH_NON_ASCII = /[^\0-\x7f]/gu;
@@ -11,24 +13,26 @@ const SUPERSCRIPT = /[²³¹⁰-⁹]/;
 const DOT = /[·・•‧∙⋅]/;
 const PUNCTUATION = new Map(Object.entries({ "‘": "'", "’": "'", "“": '"', "”": '"', "\u2028": "\n", "\u2029": "\n" }));
 
-/** Cyrillic and Greek letters, over the Latin ones that they look like. Only beside a Latin letter are they one. */
-const TWINS = "аеорсухѕіјАВЕКМНОРСТХЅІЈοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ";
+/**
+ * Cyrillic and Greek letters, above the Latin ones that they look like. They are replaced only beside a Latin letter.
+ */
+const HOMOGLYPHS = "аеорсухѕіјАВЕКМНОРСТХЅІЈοΑΒΕΖΗΙΚΜΝΟΡΤΥΧ";
 const LATIN = "aeopcyxsijABEKMHOPCTXSIJoABEZHIKMNOPTYX";
 const GREEK_OR_CYRILLIC = /[\u0391-\u0458]/;
-const TWINS_IN_LATIN = new RegExp(`(?<=[A-Za-z])[${TWINS}]{1,8}|[${TWINS}]{1,8}(?=[A-Za-z])`, "g");
+const HOMOGLYPHS_IN_LATIN = new RegExp(`(?<=[A-Za-z])[${HOMOGLYPHS}]{1,8}|[${HOMOGLYPHS}]{1,8}(?=[A-Za-z])`, "g");
 
 const KEEP = -1;
 const DROP = -2;
-/** By code point: 0 until first asked for, then `KEEP`, `DROP` or an ASCII code. */
+/** A cache by code point. An entry is 0 until it is first needed, and then `KEEP`, `DROP` or an ASCII code. */
 const folded = new Int8Array(0x110000);
 
 /**
  * Rewrites characters that read as ASCII to ASCII, and drops the invisible ones. It goes a character at a time because
  * normalising a whole text is quadratic in a run of combining marks, and can make it 18 times as long.
  */
-export function foldLookAlikes(text: string, trace?: Trace): string {
+export function foldLookAlikes(text: string, offsets?: OffsetMap): string {
   if (!NON_ASCII.test(text)) return text;
-  if (trace) return foldTwins(trace.replace(text, EACH_NON_ASCII, foldChar));
+  if (offsets) return foldHomoglyphs(offsets.replace(text, EACH_NON_ASCII, foldChar));
   const bytes = Buffer.allocUnsafe(text.length * 2);
   let length = 0;
   let changed = false;
@@ -44,11 +48,11 @@ export function foldLookAlikes(text: string, trace?: Trace): string {
     bytes[length++] = unit;
     bytes[length++] = unit >> 8;
   }
-  return foldTwins(changed ? bytes.toString("utf16le", 0, length) : text);
+  return foldHomoglyphs(changed ? bytes.toString("utf16le", 0, length) : text);
 }
 
-function foldTwins(text: string): string {
-  return GREEK_OR_CYRILLIC.test(text) ? text.replace(TWINS_IN_LATIN, toLatin) : text;
+function foldHomoglyphs(text: string): string {
+  return GREEK_OR_CYRILLIC.test(text) ? text.replace(HOMOGLYPHS_IN_LATIN, toLatin) : text;
 }
 
 function foldChar(char: string): string {
@@ -57,8 +61,8 @@ function foldChar(char: string): string {
   return fold === KEEP ? char : String.fromCharCode(fold);
 }
 
-function toLatin(twins: string): string {
-  return Array.from(twins, (twin) => LATIN.charAt(TWINS.indexOf(twin))).join("");
+function toLatin(homoglyphs: string): string {
+  return Array.from(homoglyphs, (homoglyph) => LATIN.charAt(HOMOGLYPHS.indexOf(homoglyph))).join("");
 }
 
 function foldOf(point: number): number {

@@ -1,8 +1,8 @@
 /**
- * Where a secret ends. A detector judges the start of a value, but masking must take all of it. Where the end is in
- * doubt, these take the longer reading.
+ * Finds where a secret ends. A detector checks only the start of a value, but masking must replace all of it. Where the
+ * end is uncertain, these functions take the longer reading.
  */
-import type { Label } from "../labels.ts";
+import type { FieldKind } from "../field-kinds.ts";
 import { anyOf, endOf, matchFrom, textBefore } from "../matches.ts";
 import { afterSamePrefix, lineBefore } from "./line-prefix.ts";
 
@@ -34,14 +34,14 @@ const QUOTE_BEFORE = /(?:^|[\s=(]|\s-\w+)(["'`])[^\s"'`]+ ?$/;
 const COMMAND = /^(?: &&| \|\|?)? (?:[a-z/][\w./-]*(?: \S+)*? --?[a-z]|(?:\.\.?|(?:\/[\w.-]+)*\/s?bin)\/\w)/i;
 const BLANKS = /[ \t]*/y;
 const END_OF_LINE = /[\r\n]|$/g;
-export const SECRETS = new Set<Label>(["password", "secret", "token"]);
+export const SECRETS = new Set<FieldKind>(["password", "secret", "token"]);
 const CONTEXT_CHARS = 80;
 
 /** Reads the values of one text in order. It never reads a piece twice, so its cost is linear. */
-export class WholeValues {
+export class WholeValueReader {
   readonly #text: string;
-  /** By label, as one kind of value may hold another. */
-  #readTo: Map<Label | undefined, number> | undefined;
+  /** How far each kind of value has been read. The kinds are kept apart, as one value may contain another. */
+  #readTo: Map<FieldKind | undefined, number> | undefined;
 
   constructor(text: string) {
     this.#text = text;
@@ -52,32 +52,32 @@ export class WholeValues {
     return this.#read(undefined, start, known, () => wordAt(this.#text, start));
   }
 
-  /** The value that follows its label on a line. */
-  beside(label: Label, start: number, known: string): string {
-    return this.#read(label, start, known, () => {
-      if (!SECRETS.has(label)) return quotedAt(this.#text, start) ?? restOfField(this.#text, start, known);
+  /** The value that follows its name on a line. */
+  beside(kind: FieldKind, start: number, known: string): string {
+    return this.#read(kind, start, known, () => {
+      if (!SECRETS.has(kind)) return quotedAt(this.#text, start) ?? restOfField(this.#text, start, known);
       const scheme = matchFrom(SCHEME, this.#text, start)?.[0].length ?? 0;
-      return pairValueAt(this.#text, start + scheme, label === "password");
+      return pairValueAt(this.#text, start + scheme, kind === "password");
     });
   }
 
-  /** The value that stands on the lines below its label. */
-  below(label: Label, start: number, prefix: string, known: string): string {
+  /** The value that is on the lines below its name. */
+  below(kind: FieldKind, start: number, prefix: string, known: string): string {
     const indent = /[ \t]*$/.exec(textBefore(this.#text, start, CONTEXT_CHARS))?.[0].length ?? 0;
-    if (indent < 2) return this.beside(label, start, known);
+    if (indent < 2) return this.beside(kind, start, known);
     return this.#read(
-      label,
+      kind,
       start,
       known,
       () => quotedAt(this.#text, start) ?? blockAt(this.#text, start, prefix, indent),
     );
   }
 
-  #read(label: Label | undefined, start: number, known: string, read: () => string): string {
+  #read(kind: FieldKind | undefined, start: number, known: string, read: () => string): string {
     this.#readTo ??= new Map();
-    if (start < (this.#readTo.get(label) ?? 0)) return known;
+    if (start < (this.#readTo.get(kind) ?? 0)) return known;
     const value = read();
-    this.#readTo.set(label, start + value.length);
+    this.#readTo.set(kind, start + value.length);
     return value;
   }
 }

@@ -1,3 +1,5 @@
+/** Helpers for the tests of masking. */
+
 import { expect } from "vitest";
 import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { maskFindings } from "../masking/findings.ts";

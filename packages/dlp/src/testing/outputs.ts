@@ -1,3 +1,5 @@
+/** Helpers that make up tool outputs for tests. */
+
 import { createHash } from "node:crypto";
 import { scan } from "../scan.ts";
 

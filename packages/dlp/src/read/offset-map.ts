@@ -1,10 +1,12 @@
+/** Maps positions in a decoded text back to the raw text, which is where masking must replace a value. */
+
 import type { Range } from "../matches.ts";
 
 /** The replacements of one pass over a text, in order, each with its range in the result and in the source. */
 type Pass = { result: Range; source: Range }[];
 
 /** Records how a text is rewritten, so that a range of the result can be found again in the original. */
-export class Trace {
+export class OffsetMap {
   readonly #passes: Pass[] = [];
 
   /** Works as `String.replace` does. The pattern must be global, and have no groups that capture. */
@@ -25,7 +27,7 @@ export class Trace {
     return rewritten;
   }
 
-  /** The smallest range of the original that holds all of a range of the result, and cuts no replaced piece in two. */
+  /** The smallest range of the original that contains all of a range of the result, and cuts no replaced piece in two. */
   sourceOf({ start, end }: Range): Range {
     return this.#passes.reduceRight(
       (range, pass) => ({ start: sourceOfChar(pass, range.start).start, end: sourceOfChar(pass, range.end - 1).end }),
@@ -47,15 +49,15 @@ function sourceOfChar(pass: Pass, index: number): Range {
   return { start, end: start + 1 };
 }
 
-/** Replaces every match, and records that in the trace if there is one. */
+/** Replaces every match, and records that in the offset map if there is one. */
 export function rewrite(
   text: string,
   pattern: RegExp,
   replacement: string | ((match: string) => string),
-  trace: Trace | undefined,
+  offsets: OffsetMap | undefined,
 ): string {
   if (typeof replacement === "string") {
-    return trace ? trace.replace(text, pattern, () => replacement) : text.replace(pattern, replacement);
+    return offsets ? offsets.replace(text, pattern, () => replacement) : text.replace(pattern, replacement);
   }
-  return trace ? trace.replace(text, pattern, replacement) : text.replace(pattern, replacement);
+  return offsets ? offsets.replace(text, pattern, replacement) : text.replace(pattern, replacement);
 }
