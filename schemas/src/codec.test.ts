@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import history from "../avro/history.json" with { type: "json" };
 import { fingerprint, readerType, writerType } from "./avro-types.ts";
 import { list, nullable, oneOf, record, string } from "./builder.ts";
 import { Codec } from "./codec.ts";
@@ -41,13 +42,15 @@ test("an older writer's union resolves into today's, with the defaults of new fi
   });
 });
 
+const releasedEntitySchema = Object.keys(history).find((fingerprint) => history[fingerprint].name === "Entity");
+
 test.each([
   [null, "neither Avro's"],
   [Buffer.from("{}"), "neither Avro's"],
   [Buffer.from("c3010102030405060708", "hex"), "fingerprint 0102030405060708"],
   [Buffer.from("000000000701", "hex"), "schema 7, and no registry"],
   [codec.encode({ metadata, body: { kind: "AgentRemoved", agent: "bot" } }).subarray(0, -2), "does not fit"],
-  [new Codec("lineage").encode({ version: 1, expiresAtMs: null, state: { kind: "Removed" } }), "cannot be read as"],
+  [Buffer.from(`c301${releasedEntitySchema}00`, "hex"), "cannot be read as"],
 ])("a bad value names its cause (%#)", async (value, cause) => {
   expect(await decode(value)).toStrictEqual(new Undecodable(expect.stringContaining(cause)));
 });

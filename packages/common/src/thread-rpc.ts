@@ -1,3 +1,4 @@
+/** Remote procedure calls between a service and its worker thread. */
 import type { MessagePort } from "node:worker_threads";
 import { type BirpcReturn, createBirpc } from "birpc";
 
