@@ -1,3 +1,5 @@
+/** A clock that tells a jump of the system clock from time that has passed. docs/clocks.md gives the reasons. */
+
 import os from "node:os";
 import type { Logger } from "pino";
 

@@ -1,3 +1,5 @@
+/** Gives each record of a log a time that a wrong clock cannot misuse. */
+
 import type { Logger } from "pino";
 import { BACKWARD_WAIT_MS, type Clock, confirmationWaitMs, TOLERANCE_MS } from "./clock.ts";
 
@@ -5,14 +7,15 @@ import { BACKWARD_WAIT_MS, type Clock, confirmationWaitMs, TOLERANCE_MS } from "
 const REPORTED_MS_MIN = 60_000;
 
 /**
- * `atMs` is the time as far as anyone can tell, and whatever grants something expires by it. Its last `unconfirmedMs`
- * rest on the word of a clock alone, so whatever protects or records does not count them.
+ * `atMs` is the best estimate of the time, and grants expire by it. Its last `unconfirmedMs` rest on one clock alone,
+ * so labels and records expire without counting them.
  */
 export type Moment = { readonly atMs: number; readonly unconfirmedMs: number };
 
 /** In records of the first release `unconfirmedMs` is null, and their time may be that of any jump. */
 export type StoredMoment = { readonly atMs: number; readonly unconfirmedMs: number | null };
 
+/** The time that is known to have been reached. */
 export function confirmedMsOf({ atMs, unconfirmedMs }: StoredMoment): number {
   return atMs - (unconfirmedMs ?? 0);
 }

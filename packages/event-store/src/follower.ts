@@ -1,20 +1,25 @@
+/** Keeps a service's projection of the log up to date. */
+
 import { EventEmitter, once } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { clock, confirmedMsOf, LogTime } from "@headgate/clock";
+import { pause } from "@headgate/common/backoff";
 import { entityKey, evolve, isKind } from "@headgate/engine";
 import type { Decision, Entity, EntityKind } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { readDecisions, type Topics } from "./decisions.ts";
-import { CHECKPOINT_KEY, readSnapshot, type SnapshotTopic, snapshotTopicOf } from "./snapshots.ts";
+import { readSnapshot, SNAPSHOT_MARKER_KEY, type SnapshotTopic, snapshotTopicOf } from "./snapshots.ts";
 
 const RETRY_MS = 1000;
-/** Where nobody waits for each decision. It delays a query by as much, at most. */
+/**
+ * How long a read may wait for more records when nobody needs each decision at once. It delays a query by at most this.
+ */
 const GATHER_MS = 25;
 
+/** What a follower needs, and what it is to follow. */
 export type FollowerParts = Topics & {
   /** Every change to these topics' entities replaces the whole entity, so a follower needs no earlier state. */
   readonly topic: Exclude<SnapshotTopic, "lineage">;
-  /** It may be given old versions, and must keep the highest. */
+  /** The projection. It may be given old versions of an entity, and must keep the highest. */
   readonly view: { set(key: string, entity: Entity): void };
   /** If given, a decision that changes none of these kinds may be passed over. */
   readonly kinds?: readonly EntityKind[];
@@ -23,7 +28,10 @@ export type FollowerParts = Topics & {
   readonly signal: AbortSignal;
 };
 
-/** Keeps a view of one partition, from its snapshot and `decisions`. The view hears of a decision before anyone else. */
+/**
+ * Fills a projection from one partition's snapshot, and then from `decisions`. The projection is updated before
+ * `onDecision` is called.
+ */
 export class Follower {
   readonly #parts: FollowerParts;
   readonly #partition: number;
@@ -39,12 +47,12 @@ export class Follower {
     this.#partition = partition;
   }
 
-  /** The view holds every decision before this offset. */
+  /** The projection holds every decision before this offset. */
   get offset(): number {
     return this.#offset;
   }
 
-  /** A view may forget what has expired by this time. It is 0 until the snapshot has been read. */
+  /** A projection may forget what has expired by this time. It is 0 until the snapshot has been read. */
   get confirmedMs(): number {
     return this.#time ? confirmedMsOf(this.#time.now()) : 0;
   }
@@ -62,18 +70,18 @@ export class Follower {
         await this.#followFromSnapshot();
       } catch (err) {
         if (!signal.aborted) logger.error({ err, partition: this.#partition }, "cannot follow the decisions");
-        await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+        await pause(RETRY_MS, signal);
       }
     }
   }
 
-  /** Resolves once the view holds every decision that was answered, by any front, before this call. */
+  /** Resolves once the projection holds every decision that was answered, by any front, before this call. */
   async catchUp(signal: AbortSignal): Promise<void> {
     const end = await this.#end();
     while (this.#offset < end) await once(this.#progress, "advanced", { signal });
   }
 
-  /** Callers share one request, but never one that left before they asked. */
+  /** The end of `decisions`. Callers share one request to the log, but never one that was sent before they asked. */
   #end(): Promise<number> {
     this.#nextEnd ??= this.#endInFlight.then(async () => {
       this.#nextEnd = null;
@@ -87,21 +95,21 @@ export class Follower {
   async #followFromSnapshot(): Promise<void> {
     const { topic, kinds, view, onDecision, signal, log, logger } = this.#parts;
     const partition = this.#partition;
-    let checkpoint: Entity | undefined;
+    let marker: Entity | undefined;
     for await (const entries of readSnapshot(this.#parts, { topic, partition }, signal)) {
       for (const { key, version, entity } of entries) {
-        if (entity && key !== CHECKPOINT_KEY) view.set(key, entity);
-        else if (entity && version >= (checkpoint?.version ?? 0)) checkpoint = entity;
+        if (entity && key !== SNAPSHOT_MARKER_KEY) view.set(key, entity);
+        else if (entity && version >= (marker?.version ?? 0)) marker = entity;
       }
     }
-    const from = checkpoint?.version ?? 0;
-    const saved = isKind(checkpoint?.state, "Checkpoint") ? checkpoint.state : null;
+    const from = marker?.version ?? 0;
+    const saved = isKind(marker?.state, "Checkpoint") ? marker.state : null;
     this.#time = new LogTime(clock, saved && { atMs: saved.clockMs, unconfirmedMs: saved.unconfirmedMs }, logger);
     const { end: oldUntil } = await log.bounds({ topic: "decisions", partition });
     this.#advance(from);
     // A decision spells out the key of each entity that it changes, and searching its bytes is far cheaper than decoding.
-    const marks = kinds?.map((kind) => Buffer.from(entityKey("", kind)));
-    const mayMatter = marks && ((bytes: Buffer) => marks.some((mark) => bytes.includes(mark)));
+    const keyParts = kinds?.map((kind) => Buffer.from(entityKey("", kind)));
+    const mayMatter = keyParts && ((bytes: Buffer) => keyParts.some((mark) => bytes.includes(mark)));
     const options = { from, gatherMs: onDecision ? 0 : GATHER_MS, signal };
     for await (const { committed, nextOffset } of readDecisions(this.#parts, partition, options, mayMatter)) {
       for (const { decision } of committed) {

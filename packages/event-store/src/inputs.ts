@@ -1,15 +1,18 @@
+/** Appends events to `tool-events`, and reads one back. */
+
 import { type NewRecord, OffsetOutOfRange, type Partition } from "@headgate/log";
 import { formatEventId, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import { readDecisions, type Topics, tenantPartition } from "./decisions.ts";
 
-/** A record, and where it goes. */
-export type Posting = { readonly to: Partition; readonly record: NewRecord };
+/** A record, and the partition that it goes to. */
+export type OutgoingRecord = { readonly to: Partition; readonly record: NewRecord };
 
-export function eventPosting(
+/** Encodes an event for its tenant's partition. */
+export function encodeEvent(
   { log, codecs }: Topics,
   event: ToolEvent,
   partition = tenantPartition(log, event.metadata.tenant),
-): Posting {
+): OutgoingRecord {
   const record = { key: tenantKey(event.metadata.tenant), value: codecs["tool-events"].encode(event) };
   return { to: { topic: "tool-events", partition }, record };
 }
@@ -17,9 +20,12 @@ export function eventPosting(
 /** The tenant of events that concern no tenant: probes and signing keys. */
 export const NO_TENANT = "";
 
-/** For a sender that follows no decisions. It appends once, and resolves when the event has been decided. */
+/**
+ * Appends an event once, and resolves when it has been decided. It is for a sender that does not follow `decisions`
+ * anyway.
+ */
 export async function appendAndAwait(topics: Topics, event: ToolEvent, signal: AbortSignal): Promise<void> {
-  const { to, record } = eventPosting(topics, event);
+  const { to, record } = encodeEvent(topics, event);
   const { end: from } = await topics.log.bounds({ topic: "decisions", partition: to.partition });
   await topics.log.append(to, [record]);
   const id = formatEventId(event.metadata.id);
@@ -29,7 +35,7 @@ export async function appendAndAwait(topics: Topics, event: ToolEvent, signal: A
   throw signal.reason;
 }
 
-/** Null if the log no longer keeps it. */
+/** The event at an offset, or null if the log no longer keeps it. */
 export async function readEvent(
   { log, codecs }: Topics,
   partition: number,

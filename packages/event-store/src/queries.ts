@@ -1,3 +1,5 @@
+/** Answers the queries that fronts send through the log. */
+
 import { clock } from "@headgate/clock";
 import type { Appender, Claim, Partition } from "@headgate/log";
 import {
@@ -18,17 +20,22 @@ const QUERIES_AT_ONCE_MAX = 32;
 /** No front waits longer than this. */
 const QUERY_MS_MAX = 75_000;
 
-export type Answering = Topics & { readonly appender: Appender; readonly logger: Logger; readonly signal: AbortSignal };
+/** What a service needs in order to answer queries. */
+export type QueryParts = Topics & {
+  readonly appender: Appender;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+};
 
-/** Answers one holder's queries on a partition, side by side. An answer given twice does no harm. */
-export async function answerQueries<Holder extends QueryService>(
-  parts: Answering,
+/** Answers one service's queries on a partition, several at a time. An answer that is given twice does no harm. */
+export async function answerQueries<Service extends QueryService>(
+  parts: QueryParts,
   claim: Claim,
-  holder: Holder,
-  replyTo: (tenant: string, body: QueryFor<Holder>) => Promise<ReplyBody>,
+  service: Service,
+  replyTo: (tenant: string, body: QueryFor<Service>) => Promise<ReplyBody>,
 ): Promise<void> {
   const { log, codecs, signal } = parts;
-  const isOwn = (body: QueryBody): body is QueryFor<Holder> => QUERY_SERVICES[body.kind] === holder;
+  const isOwn = (body: QueryBody): body is QueryFor<Service> => QUERY_SERVICES[body.kind] === service;
   const at: Partition = { topic: "queries", partition: claim.partition };
   const { start, end } = await log.bounds(at);
   const from = Math.max(start, (await claim.committed()) ?? start);
@@ -55,7 +62,7 @@ export async function answerQueries<Holder extends QueryService>(
   }
 }
 
-async function answer(parts: Answering, query: Query, reply: Promise<ReplyBody>): Promise<void> {
+async function answer(parts: QueryParts, query: Query, reply: Promise<ReplyBody>): Promise<void> {
   const { appender, codecs, logger, signal } = parts;
   const report = (err: unknown): ReplyBody => {
     if (!signal.aborted) logger.error({ err, tenant: query.tenant }, "a query could not be answered");

@@ -1,9 +1,14 @@
+/** The snapshot topics: which entities each holds, and how they are written and read. */
+
 import { entityKey, parseEntityKey } from "@headgate/engine";
 import type { NewRecord } from "@headgate/log";
 import { type Entity, type EntityKind, Undecodable } from "@headgate/schemas";
 import type { Topics } from "./decisions.ts";
 
-/** In the order in which a checkpoint is written. A rebuild trusts the one in `lineage` for all, so that is last. */
+/**
+ * In the order in which a snapshot's marker is written. A rebuild trusts the marker in `lineage` for all three, so that
+ * is last.
+ */
 export const SNAPSHOT_TOPICS = ["control", "approvals", "lineage"] as const;
 export type SnapshotTopic = (typeof SNAPSHOT_TOPICS)[number];
 
@@ -13,10 +18,15 @@ export type Revision = { readonly key: string; readonly version: number };
 /** A null entity is a tombstone: that revision was superseded, or has expired. */
 export type SnapshotEntry = Revision & { readonly entity: Entity | null };
 
-/** Each snapshot topic has one. It belongs to the partition, not to a tenant. */
-export const CHECKPOINT_KEY = entityKey("", "Checkpoint");
+/**
+ * The key of the marker that ends a snapshot, which is stored as a `Checkpoint` entity. Each snapshot topic has one for
+ * each partition.
+ */
+export const SNAPSHOT_MARKER_KEY = entityKey("", "Checkpoint");
 
-/** The little that other services need has topics of its own, so that they never read all of `lineage`. */
+/**
+ * The few kinds that other services need have topics of their own, so that those services never read all of `lineage`.
+ */
 const KINDS = new Map<EntityKind, SnapshotTopic>([
   ["Tenant", "control"],
   ["ApiKey", "control"],
@@ -36,17 +46,20 @@ const KINDS = new Map<EntityKind, SnapshotTopic>([
   ["Usage", "approvals"],
   ["Receipt", "approvals"],
 ]);
-/** The same, to be asked with any text. */
-const HOMES: ReadonlyMap<string, SnapshotTopic> = KINDS;
+/** The same map, typed so that any string can be looked up. */
+const TOPICS_BY_KIND: ReadonlyMap<string, SnapshotTopic> = KINDS;
 
+/** The topic that holds the entity with this key. */
 export function snapshotTopicOf(key: string): SnapshotTopic {
-  return HOMES.get(parseEntityKey(key).kind) ?? "lineage";
+  return TOPICS_BY_KIND.get(parseEntityKey(key).kind) ?? "lineage";
 }
 
+/** The kinds of entity that a topic holds. */
 export function kindsIn(topic: Exclude<SnapshotTopic, "lineage">): EntityKind[] {
   return [...KINDS].flatMap(([kind, home]) => (home === topic ? [kind] : []));
 }
 
+/** Encodes a revision, or its tombstone. */
 export function snapshotRecord({ codecs }: Topics, topic: SnapshotTopic, entry: SnapshotEntry): NewRecord {
   return { key: `${entry.key}@${entry.version}`, value: entry.entity && codecs[topic].encode(entry.entity) };
 }

@@ -1,3 +1,5 @@
+/** Finds a place in the log by time. */
+
 import { type LogAccess, OffsetOutOfRange, type Partition } from "@headgate/log";
 
 /** `atMs` is when the record at the offset was appended, and null if there is none. */
@@ -17,7 +19,7 @@ export async function offsetAt(log: LogAccess, at: Partition, atMs: number, sign
   return { offset: low, atMs: foundMs, isOldest: low === start };
 }
 
-/** Null if retention has just taken it. */
+/** When the record was appended, or null if retention has just removed it. */
 async function appendedAt(log: LogAccess, at: Partition, offset: number, signal: AbortSignal): Promise<number | null> {
   try {
     for await (const { records } of log.read(at, { from: offset, until: offset + 1, signal })) {

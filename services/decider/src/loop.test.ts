@@ -9,10 +9,10 @@ import { openWorld, output } from "./testing/world.ts";
 /** A decider at work. `arrange` may change its parts before it starts. */
 async function running(arrange) {
   const [world, ending] = [openWorld(), new AbortController()];
-  const shift = { ...world.shift(ending.signal), settings: { checkpointIntervalMs: 60_000, cachedFactsMax: 12 } };
-  const restored = await restore(shift);
-  arrange({ shift, ...restored });
-  const loop = new DecidingLoop(shift, restored, () => ending.abort()).run();
+  const context = { ...world.context(ending.signal), settings: { checkpointIntervalMs: 60_000, cachedFactsMax: 12 } };
+  const restored = await restore(context);
+  arrange({ context, ...restored });
+  const loop = new DecidingLoop(context, restored, () => ending.abort()).run();
   onTestFinished(async () => {
     ending.abort();
     await loop;
@@ -22,10 +22,10 @@ async function running(arrange) {
   return { world, untilDecided };
 }
 
-test("a decider that has outrun its checkpoint goes on deciding", async () => {
-  const { world, untilDecided } = await running(({ shift, checkpoints }) => {
-    vi.spyOn(checkpoints, "isFull", "get").mockReturnValue(true);
-    checkpoints.write = () => pause(3_600_000, shift.signal);
+test("a decider that has outrun its snapshot goes on deciding", async () => {
+  const { world, untilDecided } = await running(({ context, snapshots }) => {
+    vi.spyOn(snapshots, "isFull", "get").mockReturnValue(true);
+    snapshots.write = () => pause(3_600_000, context.signal);
   });
   for (const session of ["a", "b", "c", "d"]) {
     await world.send(output(session, "x"));
@@ -34,16 +34,16 @@ test("a decider that has outrun its checkpoint goes on deciding", async () => {
   expect((await world.folded()).causes).toStrictEqual([1, 2, 3, 4]);
 });
 
-test("a chain stays whole if the view is written while a dead letter is on its way", async () => {
-  const { world, untilDecided } = await running(({ shift, state, checkpoints }) => {
-    checkpoints.isDue = () => false;
-    const { append } = shift.log;
-    shift.log.append = async (to, records) => {
+test("a chain stays whole if the store is written while a dead letter is on its way", async () => {
+  const { world, untilDecided } = await running(({ context, state, snapshots }) => {
+    snapshots.isDue = () => false;
+    const { append } = context.log;
+    context.log.append = async (to, records) => {
       if (to.topic === "dead-letters") await state.apply();
       return append(to, records);
     };
   });
-  // The session's facts push the chain's head out of the cache, before the view has heard of it.
+  // The session's facts push the chain's head out of the cache, before the store has heard of it.
   await world.sendRubbish();
   for (let tool = 0; tool < 10; tool++) await world.send(output("a", `tool-${tool}`));
   await untilDecided();

@@ -1,38 +1,43 @@
+/**
+ * The decider's main loop: it reads a partition's events, runs the engine on each, and commits the decisions in
+ * batches.
+ */
+
 import type { LogTime, Moment } from "@headgate/clock";
 import { needs } from "@headgate/engine";
-import { CHECKPOINT_KEY, deadLetter, type Encoded, foldDecision } from "@headgate/event-store";
+import { deadLetter, type Encoded, foldDecision, SNAPSHOT_MARKER_KEY } from "@headgate/event-store";
 import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
-import type { Checkpoints } from "./checkpoints.ts";
+import { attempt, COMMIT_BYTES } from "./attempt.ts";
+import type { PartitionContext } from "./context.ts";
 import { actionOf, type Decided } from "./metrics.ts";
 import { markOf, type Position } from "./position.ts";
 import type { Restored } from "./restore.ts";
-import { attempt, COMMIT_BYTES } from "./rulings.ts";
-import type { Shift } from "./shift.ts";
+import type { SnapshotWriter } from "./snapshots.ts";
 import type { WorkingSet } from "./working-set.ts";
 
-/** Events are decoded this many at a time, so that few outlive a young collection. */
+/** Events are decoded this many at a time, so that most are garbage before the next minor garbage collection. */
 const SLICE_EVENTS = 512;
-/** The view gets changes once this many have gathered, or at the next poll, so a busy session is written seldom. */
+/** Changes go to the state store once there are this many, or at the next poll, so a busy session is seldom written. */
 const UNAPPLIED_MAX = 512;
 const POLL_MS = 1000;
-/** A decider that outruns its checkpoints slows down by this much a commit. If it stopped, fronts would see an outage. */
-const CHECKPOINT_WAIT_MS = 100;
+/** A decider that outruns its snapshots waits this long at each commit. If it stopped, fronts would see an outage. */
+const SNAPSHOT_WAIT_MS = 100;
 
 type Slice = readonly (readonly [StoredRecord, ToolEvent | Undecodable])[];
 type Uncommitted = Decided & { readonly key: string; readonly value: Buffer };
-/** The decisions since the last commit, and how far they reach. */
+/** The decisions since the last commit, and the position that they reach. */
 type Batch = { readonly decisions: Uncommitted[]; bytes: number; moment: Moment; nextInputOffset: number };
 
-/** Another writer's records stand where ours should have landed. */
+/** Thrown when another writer's records are at the offsets where ours should have landed. */
 export class Fenced extends Error {}
 
-/** Decides a partition's events in order. Whatever it throws, its state is in doubt, and a restore comes next. */
+/** Decides a partition's events in order. After any error its state is uncertain, and must be restored. */
 export class DecidingLoop {
-  readonly #shift: Shift;
+  readonly #context: PartitionContext;
   readonly #inputs: Partition;
   readonly #state: WorkingSet;
-  readonly #checkpoints: Checkpoints;
+  readonly #snapshots: SnapshotWriter;
   readonly #fail: (error: unknown) => void;
   readonly #time: LogTime;
   /** Events before this offset were in the log before this loop started. */
@@ -40,24 +45,28 @@ export class DecidingLoop {
   #committed: Position;
   #batch: Batch;
   #applying: Promise<void> = Promise.resolve();
-  #checkpointing: Promise<void> | null = null;
-  #newCheckpoint: Entity | null = null;
+  #snapshotting: Promise<void> | null = null;
+  #newMarker: Entity | null = null;
 
-  /** `fail` is told of errors in background work, and must abort the shift's signal. */
-  constructor(shift: Shift, { state, checkpoints, time, position }: Restored, fail: (error: unknown) => void) {
-    this.#shift = shift;
-    this.#inputs = { topic: "tool-events", partition: shift.partition };
+  /** `fail` is called with errors in background work, and must abort the context's signal. */
+  constructor(
+    context: PartitionContext,
+    { state, snapshots, time, position }: Restored,
+    fail: (error: unknown) => void,
+  ) {
+    this.#context = context;
+    this.#inputs = { topic: "tool-events", partition: context.partition };
     this.#state = state;
-    this.#checkpoints = checkpoints;
+    this.#snapshots = snapshots;
     this.#time = time;
     this.#committed = position;
     this.#batch = batchAfter(position);
     this.#fail = fail;
   }
 
-  /** `onProgress` is for those who watch the lag. Where to go on from is read from the decisions alone. */
+  /** Runs until the signal aborts. `onProgress` only reports the lag: a restart finds its place from the decisions. */
   async run(onProgress: (nextInputOffset: number) => void = () => {}): Promise<void> {
-    const { log, signal, logger, settings } = this.#shift;
+    const { log, signal, logger, settings } = this.#context;
     const { start, end } = await log.bounds(this.#inputs);
     this.#backlogEnd = end;
     const from = Math.max(start, this.#committed.nextInputOffset);
@@ -65,11 +74,11 @@ export class DecidingLoop {
       logger.warn({ from }, "some events left the log before any decider read them");
     const poll = (): void => {
       this.#applyFrom(1);
-      this.#checkpointIfDue();
+      this.#snapshotIfDue();
     };
     const timer = setInterval(poll, Math.min(POLL_MS, settings.checkpointIntervalMs));
     try {
-      this.#checkpointIfDue();
+      this.#snapshotIfDue();
       onProgress(from);
       for await (const { records, nextOffset } of log.read(this.#inputs, { from, signal })) {
         await this.#decideAll(records);
@@ -77,12 +86,12 @@ export class DecidingLoop {
       }
     } finally {
       clearInterval(timer);
-      await Promise.all([this.#applying, this.#checkpointing]);
+      await Promise.all([this.#applying, this.#snapshotting]);
     }
   }
 
   async #decideAll(records: readonly StoredRecord[]): Promise<void> {
-    const codec = this.#shift.codecs["tool-events"];
+    const codec = this.#context.codecs["tool-events"];
     for (let first = 0; first < records.length; first += SLICE_EVENTS) {
       await this.#decideSlice(await codec.decodeAll(records.slice(first, first + SLICE_EVENTS)));
     }
@@ -94,18 +103,18 @@ export class DecidingLoop {
     for (const [record, event] of slice) {
       const moment = this.#time.ofRecord(record.appendedAtMs, record.offset < this.#backlogEnd);
       const arrival = { event, inputOffset: record.offset, atMs: moment.atMs, unconfirmedMs: moment.unconfirmedMs };
-      let result = attempt(this.#shift, this.#state, arrival);
+      let result = attempt(this.#context, this.#state, arrival);
       while (result.kind === "state-missing") {
-        // The first miss brings what the whole slice needs, in the same round trip.
+        // The first miss also loads what the rest of the slice needs, in the same round trip.
         await this.#state.load(isLoaded ? [] : keysNeededBy(slice));
         isLoaded = true;
-        result = attempt(this.#shift, this.#state, arrival);
+        result = attempt(this.#context, this.#state, arrival);
       }
       if (result.kind === "repeat") continue;
-      // Before any wait, in which the working set may let go of what the attempt has read.
+      // This comes before any `await`, during which the working set may evict what the attempt has read.
       this.#add(result, record, moment);
       if (result.deadLetterReason !== null)
-        await deadLetter(this.#shift, this.#inputs, record, result.deadLetterReason);
+        await deadLetter(this.#context, this.#inputs, record, result.deadLetterReason);
       if (this.#batch.bytes < COMMIT_BYTES) continue;
       await this.#commit();
       isLoaded = false;
@@ -123,39 +132,41 @@ export class DecidingLoop {
     batch.nextInputOffset = inputOffset + 1;
   }
 
-  /** The append is the commit. The view follows it, with one write on its way at most. */
+  /**
+   * Appends the batch, which is the commit. The state store is written afterwards, with at most one write in flight.
+   */
   async #commit(): Promise<void> {
     const { decisions, moment, nextInputOffset } = this.#batch;
     const last = decisions.at(-1);
     if (!last) return;
-    const { log, partition, metrics, settings, signal } = this.#shift;
+    const { log, partition, metrics, settings, signal } = this.#context;
     const landing = await appendAt(log, { topic: "decisions", partition }, this.#committed.offset, decisions);
     if (landing.kind === "fenced") throw new Fenced(`another writer has reached offset ${this.#committed.offset}`);
     if (landing.kind === "unknown") throw new Error("a commit may or may not have landed", { cause: landing.cause });
     metrics.countCommit(decisions);
     await this.#applying;
-    if (this.#checkpoints.isFull) await Promise.race([this.#checkpointing, pause(CHECKPOINT_WAIT_MS, signal)]);
+    if (this.#snapshots.isFull) await Promise.race([this.#snapshotting, pause(SNAPSHOT_WAIT_MS, signal)]);
 
-    if (this.#newCheckpoint) this.#state.set(CHECKPOINT_KEY, this.#newCheckpoint, null);
-    this.#newCheckpoint = null;
+    if (this.#newMarker) this.#state.set(SNAPSHOT_MARKER_KEY, this.#newMarker, null);
+    this.#newMarker = null;
     this.#committed = { moment, nextInputOffset, offset: this.#committed.offset + decisions.length };
     this.#batch = batchAfter(this.#committed);
-    this.#checkpoints.note(this.#state.settle(markOf({ offset: this.#committed.offset - 1, bytes: last.value })));
+    this.#snapshots.note(this.#state.settle(markOf({ offset: this.#committed.offset - 1, bytes: last.value })));
     this.#applyFrom(Math.min(UNAPPLIED_MAX, settings.cachedFactsMax));
-    this.#checkpointIfDue();
+    this.#snapshotIfDue();
   }
 
   #applyFrom(count: number): void {
     if (this.#state.unappliedCount >= count) this.#applying = this.#state.apply().catch(this.#fail);
   }
 
-  #checkpointIfDue(): void {
-    if (this.#checkpointing || !this.#checkpoints.isDue(this.#committed)) return;
-    // Its sweep reads the view.
+  #snapshotIfDue(): void {
+    if (this.#snapshotting || !this.#snapshots.isDue(this.#committed)) return;
+    // The snapshot's sweep for expired entities reads the state store, so bring that up to date first.
     this.#applyFrom(1);
-    this.#checkpointing = this.#checkpoints.write(this.#committed).then((checkpoint) => {
-      this.#newCheckpoint = checkpoint;
-      this.#checkpointing = null;
+    this.#snapshotting = this.#snapshots.write(this.#committed).then((marker) => {
+      this.#newMarker = marker;
+      this.#snapshotting = null;
     }, this.#fail);
   }
 }

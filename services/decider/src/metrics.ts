@@ -1,10 +1,12 @@
+/** The decider's Prometheus metrics. */
+
 import type { Claim } from "@headgate/log";
 import type { Outcome } from "@headgate/schemas";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
-/** What the metrics need of a decision. */
+/** What the metrics need to know of a decision. */
 export type Decided = { readonly kind: Outcome["kind"]; readonly action: string; readonly appendedAtMs: number };
 
 export function createMetrics(registry: Registry) {
@@ -23,14 +25,14 @@ export function createMetrics(registry: Registry) {
   });
   const restoreSeconds = new Histogram({
     name: "headgate_restore_duration_seconds",
-    help: "Restores of a partition, by whether the state view was kept or rebuilt",
+    help: "Restores of a partition, by whether the state store was kept or rebuilt",
     labelNames: ["view"],
     buckets: [0.1, 0.5, 2.5, 10, 30, 120, 600],
     registers,
   });
-  const doubts = new Counter({
+  const conflicts = new Counter({
     name: "headgate_decider_doubts_total",
-    help: "Times that a decider was fenced, or found its state view moved, and so restored",
+    help: "Times that a decider was fenced, or found its state store moved, and so restored",
     labelNames: ["cause"],
     registers,
   });
@@ -44,14 +46,16 @@ export function createMetrics(registry: Registry) {
       this.set(restoring.size);
     },
   });
-  // Prometheus sees no increase in a series that is born at 1.
+  // Each series starts at 0, because Prometheus sees no increase in one that first appears at 1.
   for (const view of ["kept", "rebuilt"]) restoreSeconds.zero({ view });
-  for (const cause of ["fenced", "view_moved"]) doubts.inc({ cause }, 0);
+  for (const cause of ["fenced", "view_moved"]) conflicts.inc({ cause }, 0);
 
   return {
     restoreSeconds,
-    doubts,
-    /** A claim that is revoked while its work waits to start again is dropped at the next scrape. */
+    conflicts,
+    /**
+     * The claims that are being restored. One that is revoked while it waits for a retry is dropped at the next scrape.
+     */
     restoring,
     engineErrors: new Counter({
       name: "headgate_engine_errors_total",
@@ -60,21 +64,23 @@ export function createMetrics(registry: Registry) {
     }),
     countCommit(batch: readonly Decided[]): void {
       const nowMs = Date.now();
-      const tally = new Map<Outcome["kind"], Map<string, number>>();
+      const counted = new Map<Outcome["kind"], Map<string, number>>();
       for (const { kind, action, appendedAtMs } of batch) {
         // The log's clock may be ahead of this host's.
         commitSeconds.observe(Math.max(0, nowMs - appendedAtMs) / 1000);
-        const counts = tally.get(kind) ?? new Map<string, number>();
-        tally.set(kind, counts.set(action, (counts.get(action) ?? 0) + 1));
+        const counts = counted.get(kind) ?? new Map<string, number>();
+        counted.set(kind, counts.set(action, (counts.get(action) ?? 0) + 1));
       }
-      for (const [outcome, counts] of tally) {
+      for (const [outcome, counts] of counted) {
         for (const [action, count] of counts) decisions.inc({ outcome, action }, count);
       }
     },
   };
 }
 
-/** Only words of the schemas' enumerations, so that the label is bounded. */
+/**
+ * The `action` label of an outcome. It is always a symbol of a schema's enumeration, so the label's values are bounded.
+ */
 export function actionOf(outcome: Outcome): string {
   switch (outcome.kind) {
     case "CallJudged":

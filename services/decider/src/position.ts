@@ -1,3 +1,5 @@
+/** A partition's position in the log, and the mark by which the state store remembers it. */
+
 import type { Moment } from "@headgate/clock";
 import { type Committed, hashDecision } from "@headgate/event-store";
 
@@ -10,11 +12,15 @@ export type Position = {
   readonly moment: Moment;
 };
 
-/** A mark holds the hash as well as the offset, so that a view of some other log is never taken for this one's. */
+/**
+ * The mark of a decision: its offset and its hash. With the hash, the state of another log is never taken for this
+ * one's.
+ */
 export function markOf({ offset, bytes }: Pick<Committed, "offset" | "bytes">): string {
   return `${offset}:${hashDecision(bytes).toString("base64url")}`;
 }
 
+/** The offset in a mark, or null if the mark names no decision, as during a restore. */
 export function offsetOfMark(mark: string): number | null {
   const offset = /^(\d+):/.exec(mark)?.[1];
   return offset === undefined ? null : Number(offset);

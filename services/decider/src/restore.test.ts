@@ -22,7 +22,7 @@ const life = fc.record({
   isCompacted: fc.boolean(),
 });
 
-test("however deciders die and views are lost, a restore gives the fold of all decisions", async () => {
+test("however deciders die and state stores are lost, a restore gives the fold of all decisions", async () => {
   const property = fc.asyncProperty(fc.array(life, { minLength: 2, maxLength: 6 }), async (lives) => {
     const world = openWorld();
     try {
@@ -40,7 +40,7 @@ test("however deciders die and views are lost, a restore gives the fold of all d
       expect(causes).toStrictEqual(Array.from({ length: world.sent() }, (_, index) => index + 1));
       const alive = (entity) => (entity && !isExpired(entity, world.nowMs) ? JSON.stringify(entity) : null);
       for (const store of [world.store, openMemoryStore()]) {
-        const { state } = await restore(Object.assign(world, { store }).shift(new AbortController().signal));
+        const { state } = await restore(Object.assign(world, { store }).context(new AbortController().signal));
         await state.load([...entities.keys()]);
         for (const [key, entity] of entities)
           expect(JSON.parse(alive(state.get(key)))).toEqual(JSON.parse(alive(entity)));
@@ -56,11 +56,11 @@ test("the compacted topic keeps one revision of each live session, and none of a
   const world = openWorld();
   const sessions = async () =>
     (await world.survivors("lineage")).map(({ key }) => key).filter((key) => key.includes("/Lineage/"));
-  // A checkpoint's last step, after its tombstones, is to drop what has expired from the view.
-  const view = world.store.view(0);
-  const drop = view.drop.bind(view);
+  // A snapshot's last step, after its tombstones, is to drop what has expired from the store.
+  const store = world.store.partition(0);
+  const drop = store.drop.bind(store);
   let sweptAt = 0;
-  view.drop = async (revisions) => {
+  store.drop = async (revisions) => {
     await drop(revisions);
     const decided = (await world.folded()).causes.length;
     if (await world.isCheckpointed()) sweptAt = decided;

@@ -1,113 +1,120 @@
+/**
+ * Restores a partition's state when a decider takes it over: from the state store if that is sound, or else from the
+ * log.
+ */
+
 import { randomUUID } from "node:crypto";
 import { LogTime, type StoredMoment } from "@headgate/clock";
 import { isKind } from "@headgate/engine";
 import {
-  CHECKPOINT_KEY,
   foldDecision,
   keysChangedBy,
   type Revision,
   readDecisions,
   readSnapshot,
+  SNAPSHOT_MARKER_KEY,
   SNAPSHOT_TOPICS,
   type SnapshotTopic,
 } from "@headgate/event-store";
-import { Checkpoints } from "./checkpoints.ts";
+import type { PartitionContext } from "./context.ts";
 import { markOf, offsetOfMark, type Position } from "./position.ts";
-import type { Shift } from "./shift.ts";
+import { SnapshotWriter } from "./snapshots.ts";
 import { WorkingSet } from "./working-set.ts";
 
+/** What the deciding loop starts from. */
 export type Restored = {
   readonly state: WorkingSet;
-  readonly checkpoints: Checkpoints;
+  readonly snapshots: SnapshotWriter;
   readonly position: Position;
   readonly time: LogTime;
 };
 
-/** Brings the view up to the end of `decisions`. The log is the truth: a view that it does not vouch for is rebuilt. */
-export async function restore(shift: Shift): Promise<Restored> {
-  const { view, log, partition, signal, logger, metrics } = shift;
+/** Brings the state store up to the end of `decisions`. A store that does not match the log is emptied and rebuilt. */
+export async function restore(context: PartitionContext): Promise<Restored> {
+  const { store, log, partition, signal, logger, metrics } = context;
   const endTimer = metrics.restoreSeconds.startTimer();
-  // While this mark stands, every other writer's call fails, and so does ours once another has taken over.
+  // While the store has this mark, every other writer's calls fail. Ours fail in turn once another has taken over.
   const ownMark = `restoring ${randomUUID()}`;
-  const vouched = await vouchedMark(shift);
-  await (vouched === null ? view.reset(ownMark) : view.apply(vouched, ownMark, []));
-  const state = new WorkingSet(view, ownMark, shift.settings.cachedFactsMax);
-  let litter: Revision[] = [];
-  // In this order, the other topics are at least as new as the checkpoint that `lineage` gave.
-  for (const topic of vouched === null ? SNAPSHOT_TOPICS.toReversed() : []) {
-    litter = litter.concat(await fill(shift, state, topic));
+  const verified = await verifiedMark(context);
+  await (verified === null ? store.reset(ownMark) : store.apply(verified, ownMark, []));
+  const state = new WorkingSet(store, ownMark, context.settings.cachedFactsMax);
+  let obsolete: Revision[] = [];
+  // `lineage` is read first, so the other topics are at least as new as the snapshot marker that it gives.
+  for (const topic of verified === null ? SNAPSHOT_TOPICS.toReversed() : []) {
+    obsolete = obsolete.concat(await fill(context, state, topic));
   }
 
-  await state.load([CHECKPOINT_KEY]);
-  const checkpoint = state.get(CHECKPOINT_KEY);
-  const from = checkpoint?.version ?? 0;
-  const saved = isKind(checkpoint?.state, "Checkpoint") ? checkpoint.state : null;
+  await state.load([SNAPSHOT_MARKER_KEY]);
+  const marker = state.get(SNAPSHOT_MARKER_KEY);
+  const from = marker?.version ?? 0;
+  const saved = isKind(marker?.state, "Checkpoint") ? marker.state : null;
   let nextInputOffset = saved?.nextInputOffset ?? 0;
   let latest: StoredMoment | null = saved && { atMs: saved.clockMs, unconfirmedMs: saved.unconfirmedMs };
-  const checkpoints = new Checkpoints(shift, from, litter);
+  const snapshots = new SnapshotWriter(context, from, obsolete);
 
   const { start, end } = await log.bounds({ topic: "decisions", partition });
   if (from < start || from > end) {
-    throw new Error(
-      `state is lost: the checkpoint is at ${from}, but decisions[${partition}] holds ${start} to ${end}`,
-    );
+    throw new Error(`state is lost: the snapshot is at ${from}, but decisions[${partition}] holds ${start} to ${end}`);
   }
-  let mark = vouched ?? ownMark;
-  for await (const { committed } of readDecisions(shift, partition, { from, until: end, signal })) {
+  let mark = verified ?? ownMark;
+  for await (const { committed } of readDecisions(context, partition, { from, until: end, signal })) {
     const last = committed.at(-1);
     if (!last) continue;
     await state.load(committed.flatMap(({ decision }) => keysChangedBy(decision)));
     for (const each of committed) foldDecision(each, state.get, state.set);
     const { changed, applied } = state.flush();
-    checkpoints.note(changed);
+    snapshots.note(changed);
     await applied;
     [mark, nextInputOffset, latest] = [markOf(last), last.decision.inputOffset + 1, last.decision];
   }
   signal.throwIfAborted();
   await state.flush(mark).applied;
-  const how = { view: vouched === null ? "rebuilt" : "kept" };
+  const how = { view: verified === null ? "rebuilt" : "kept" };
   endTimer(how);
   logger.info({ ...how, checkpoint: from, offset: end }, "restored");
-  const time = new LogTime(shift.clock, latest, logger);
-  return { state, checkpoints, time, position: { offset: end, nextInputOffset, moment: time.last } };
+  const time = new LogTime(context.clock, latest, logger);
+  return { state, snapshots, time, position: { offset: end, nextInputOffset, moment: time.last } };
 }
 
-/** The view's mark, if the log holds the very decision that it names, and all since the view's checkpoint. */
-async function vouchedMark(shift: Shift): Promise<string | null> {
-  const { view, log, partition, signal } = shift;
+/** The store's mark, if the log holds the very decision that it names and every decision since the store's snapshot. */
+async function verifiedMark(context: PartitionContext): Promise<string | null> {
+  const { store, log, partition, signal } = context;
   const { start, end } = await log.bounds({ topic: "decisions", partition });
-  const mark = await view.mark();
+  const mark = await store.mark();
   const offset = mark === null ? null : offsetOfMark(mark);
   if (mark === null || offset === null || offset < start || offset >= end) return null;
-  const [checkpoint] = await view.load(mark, [CHECKPOINT_KEY]);
-  if ((checkpoint?.version ?? 0) < start) return null;
-  for await (const { committed } of readDecisions(shift, partition, { from: offset, until: offset + 1, signal })) {
+  const [marker] = await store.load(mark, [SNAPSHOT_MARKER_KEY]);
+  if ((marker?.version ?? 0) < start) return null;
+  for await (const { committed } of readDecisions(context, partition, { from: offset, until: offset + 1, signal })) {
     if (committed.some((each) => markOf(each) === mark)) return mark;
   }
   signal.throwIfAborted();
   return null;
 }
 
-/** Streams a snapshot topic into the view, the highest version winning. Gives the losers that have no tombstone. */
-async function fill(shift: Shift, state: WorkingSet, topic: SnapshotTopic): Promise<Revision[]> {
-  const litter = new Map<string, Revision>();
-  for await (const batch of readSnapshot(shift, { topic, partition: shift.partition }, shift.signal)) {
-    const entries = topic === "lineage" ? batch : batch.filter(({ key }) => key !== CHECKPOINT_KEY);
+/**
+ * Streams a snapshot topic into the store, keeping each entity's highest version. Returns the older revisions that have
+ * no tombstone yet.
+ */
+async function fill(context: PartitionContext, state: WorkingSet, topic: SnapshotTopic): Promise<Revision[]> {
+  const obsolete = new Map<string, Revision>();
+  for await (const batch of readSnapshot(context, { topic, partition: context.partition }, context.signal)) {
+    const entries = topic === "lineage" ? batch : batch.filter(({ key }) => key !== SNAPSHOT_MARKER_KEY);
     await state.load(entries.map(({ key }) => key));
     const expired: Revision[] = [];
     for (const { key, version, entity } of entries) {
-      const held = state.get(key)?.version;
+      const stored = state.get(key)?.version;
       if (entity === null) {
-        litter.delete(`${key}@${version}`);
-        if (held === version) expired.push({ key, version });
+        obsolete.delete(`${key}@${version}`);
+        if (stored === version) expired.push({ key, version });
         continue;
       }
-      if (held === undefined || held <= version) state.set(key, entity, null);
-      const loser = held === undefined || held === version ? null : Math.min(held, version);
-      if (loser !== null) litter.set(`${key}@${loser}`, { key, version: loser });
+      if (stored === undefined || stored <= version) state.set(key, entity, null);
+      const loser = stored === undefined || stored === version ? null : Math.min(stored, version);
+      if (loser !== null) obsolete.set(`${key}@${loser}`, { key, version: loser });
     }
     await state.flush().applied;
-    await shift.view.drop(expired);
+    await context.store.drop(expired);
   }
-  return [...litter.values()];
+  return [...obsolete.values()];
 }

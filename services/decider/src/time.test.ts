@@ -31,7 +31,7 @@ test.each([
   await live(world, [{ kind: "Probed" }]);
 
   expect((await world.folded()).decisions.at(-1).atMs).toBe(world.nowMs);
-  const { state } = await restore(world.shift(new AbortController().signal));
+  const { state } = await restore(world.context(new AbortController().signal));
   const keys = ["busy", "idle"].map((session) => entityKey("t", "Lineage", `session/${session}`));
   const sender = entityKey("t", "Sender", "test");
   await state.load([...keys, sender]);

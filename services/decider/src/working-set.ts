@@ -1,24 +1,26 @@
+/** The decider's cache of entities, in front of the state store. */
+
 import type { State } from "@headgate/engine";
 import type { SetEntity } from "@headgate/event-store";
 import type { Entity, EntityState } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
-import type { StateView } from "./state-store/port.ts";
+import type { PartitionState } from "./state-store/port.ts";
 
-/** An entity's newest value, and the version that stands in the snapshot topics. */
+/** An entity's newest value, and the version that the snapshot topics hold. */
 export type Unsaved = { entity: Entity; readonly savedVersion: number | null };
 
 const ABSENT = Symbol("absent");
 const LOAD_KEYS_MAX = 10_000;
 
 const FACT_BYTES = 256;
-const PRINT_BYTES = 8;
+const FINGERPRINT_BYTES = 8;
 
-/** In facts, or their like in memory. */
+/** Roughly how much memory an entity takes, counted in facts. */
 function weightOf(state: EntityState): number {
   if (state.kind === "Lineage") return state.facts.length;
   if (state.kind === "Origins") {
     return state.fingerprintSets.reduce(
-      (sum, { fingerprints }) => sum + Math.ceil((fingerprints.length * PRINT_BYTES) / FACT_BYTES),
+      (sum, { fingerprints }) => sum + Math.ceil((fingerprints.length * FINGERPRINT_BYTES) / FACT_BYTES),
       0,
     );
   }
@@ -29,23 +31,23 @@ function weightOf(state: EntityState): number {
 }
 
 /**
- * The entities that the batch in hand reads and changes, over a cache of hot ones, over the changes that the view has
- * yet to hear of, over the view. The cache is sound because a commit that lands proves that nobody else has decided
- * anything since the last one.
+ * The entities that the engine reads and changes. A key is looked up in the current batch, then in a cache of recently
+ * used entities, then in the changes that have not yet been applied, and is otherwise loaded from the state store. The
+ * cache is sound because a commit that lands proves that nobody else has decided anything since the last one.
  */
 export class WorkingSet {
-  readonly #view: StateView;
+  readonly #store: PartitionState;
   readonly #cache: LRUCache<string, Entity | typeof ABSENT>;
   readonly #batch = new Map<string, Entity | typeof ABSENT>();
   readonly #missing = new Set<string>();
   #changed = new Map<string, Unsaved>();
   #unapplied = new Map<string, Entity>();
-  /** Where the view is, once the calls in flight have reached it. */
+  /** The store's mark, once the calls in flight have reached it. */
   #mark: string;
   #settledMark: string;
 
-  constructor(view: StateView, mark: string, cachedFactsMax: number) {
-    this.#view = view;
+  constructor(store: PartitionState, mark: string, cachedFactsMax: number) {
+    this.#store = store;
     this.#mark = mark;
     this.#settledMark = mark;
     this.#cache = new LRUCache({
@@ -54,7 +56,10 @@ export class WorkingSet {
     });
   }
 
-  /** An entity that is not loaded reads as absent, and sets `isMissingSome`: what was worked out from it is void. */
+  /**
+   * An entity that is not loaded reads as absent and sets `isMissingSome`. Whatever was computed from it must be
+   * discarded.
+   */
   readonly get: State = (key) => {
     const entity = this.#batch.get(key) ?? this.#cache.get(key) ?? this.#unapplied.get(key);
     if (entity === undefined) this.#missing.add(key);
@@ -79,12 +84,12 @@ export class WorkingSet {
     this.#missing.clear();
     while (missing.length > 0) {
       const some = missing.splice(0, LOAD_KEYS_MAX);
-      const entities = await this.#view.load(this.#mark, some);
+      const entities = await this.#store.load(this.#mark, some);
       for (const [index, key] of some.entries()) this.#batch.set(key, entities[index] ?? ABSENT);
     }
   }
 
-  /** Ends a batch that has been committed. The view hears of it at the next `apply`. */
+  /** Ends a batch that has been committed, and returns its changes. The state store gets them at the next `apply`. */
   settle(mark: string): ReadonlyMap<string, Unsaved> {
     const changed = this.#changed;
     for (const [key, { entity }] of changed) this.#unapplied.set(key, entity);
@@ -95,14 +100,17 @@ export class WorkingSet {
     return changed;
   }
 
-  /** How many entities the view has an older version of. */
+  /** The number of entities of which the state store has an older version. */
   get unappliedCount(): number {
     return this.#unapplied.size;
   }
 
-  /** Brings the view up to the last settled batch. Work can go on meanwhile, as the view keeps its calls in order. */
+  /**
+   * Brings the store up to the last settled batch. Work can go on meanwhile, because the store keeps its calls in
+   * order.
+   */
   apply(): Promise<void> {
-    const applied = this.#view.apply(this.#mark, this.#settledMark, this.#unapplied);
+    const applied = this.#store.apply(this.#mark, this.#settledMark, this.#unapplied);
     this.#unapplied = new Map();
     this.#mark = this.#settledMark;
     return applied;

@@ -1,21 +1,23 @@
+/** The state store of the embedded mode. It lives in memory, and is rebuilt from the log at each start. */
+
 import { isExpired } from "@headgate/engine";
 import type { Revision } from "@headgate/event-store";
 import type { Entity } from "@headgate/schemas";
-import { type StateStore, type StateView, ViewMoved } from "./port.ts";
+import { type PartitionState, StateConflict, type StateStore } from "./port.ts";
 
 export function openMemoryStore(): StateStore {
-  const views = new Map<number, StateView>();
+  const partitions = new Map<number, PartitionState>();
   return {
-    view(partition) {
-      const view = views.get(partition) ?? new MemoryView();
-      views.set(partition, view);
-      return view;
+    partition(partition) {
+      const store = partitions.get(partition) ?? new MemoryState();
+      partitions.set(partition, store);
+      return store;
     },
     async close() {},
   };
 }
 
-class MemoryView implements StateView {
+class MemoryState implements PartitionState {
   readonly #entities = new Map<string, Entity>();
   #mark: string | null = null;
   #walk = this.#entities.entries();
@@ -30,12 +32,12 @@ class MemoryView implements StateView {
   }
 
   async load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]> {
-    if (mark !== this.#mark) throw new ViewMoved(mark);
+    if (mark !== this.#mark) throw new StateConflict(mark);
     return keys.map((key) => this.#entities.get(key));
   }
 
   async apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void> {
-    if (from !== this.#mark) throw new ViewMoved(from);
+    if (from !== this.#mark) throw new StateConflict(from);
     for (const [key, entity] of entities) this.#entities.set(key, entity);
     this.#mark = to;
   }

@@ -1,11 +1,15 @@
+/** The interface of the state store, which Redis and memory both implement. */
+
 import type { Revision } from "@headgate/event-store";
 import type { Entity } from "@headgate/schemas";
 
-/** The view is not where its writer left it: it was flushed or rolled back, or another decider has written to it. */
-export class ViewMoved extends Error {
-  /** Null stands for a view that was emptied because a value in it could not be read. */
+/**
+ * Thrown when the store is not as its writer left it: it was flushed or rolled back, or another decider wrote to it.
+ */
+export class StateConflict extends Error {
+  /** `expected` is null if the store was emptied because a value in it could not be read. */
   constructor(expected: string | null) {
-    super(expected === null ? "the state view was damaged" : `the state view is no longer at ${expected}`);
+    super(expected === null ? "the state store was damaged" : `the state store is no longer at ${expected}`);
   }
 }
 
@@ -13,13 +17,13 @@ export class ViewMoved extends Error {
  * One partition's entities, as a disposable copy of what the log says. The mark names the point in the log that the
  * copy has reached, and is lost or kept together with it. Calls take effect in the order in which they are made.
  */
-export interface StateView {
+export interface PartitionState {
   mark(): Promise<string | null>;
-  /** Empties the view. */
+  /** Removes every entity, and sets the mark. */
   reset(mark: string): Promise<void>;
-  /** Rejects with ViewMoved unless the view is at `mark`. */
+  /** Rejects with StateConflict unless the store is at `mark`. */
   load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]>;
-  /** All or nothing. Rejects with ViewMoved unless the view is at `from`. */
+  /** Writes all the entities and the new mark, or nothing. Rejects with StateConflict unless the mark is `from`. */
   apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void>;
   /** Looks at about `count` entities, going on from where it last stopped, and gives those that have expired. */
   findExpired(atMs: number, count: number): Promise<Revision[]>;
@@ -27,7 +31,8 @@ export interface StateView {
   drop(revisions: readonly Revision[]): Promise<void>;
 }
 
+/** The state of all partitions. */
 export interface StateStore {
-  view(partition: number): StateView;
+  partition(partition: number): PartitionState;
   close(): Promise<void>;
 }

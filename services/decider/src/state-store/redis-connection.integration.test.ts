@@ -42,9 +42,9 @@ describeWithServers("a decider's connection to Redis", () => {
     const clientIds = async () => (await operator.client("LIST")).match(/^id=\d+/gm);
     const [, before] = await clientIds();
     await demote();
-    await expect(store.view(0).reset("1")).rejects.toThrow("READONLY");
+    await expect(store.partition(0).reset("1")).rejects.toThrow("READONLY");
     await vi.waitUntil(async () => !(await clientIds()).includes(before), 10_000);
     await operator.replicaof("NO", "ONE");
-    await vi.waitFor(() => store.view(0).reset("1"), 10_000);
+    await vi.waitFor(() => store.partition(0).reset("1"), 10_000);
   });
 });

@@ -1,14 +1,18 @@
+/** Connects to Redis, and checks that it can serve as the state store. */
+
 import { isIP } from "node:net";
 import type { SecureContext } from "node:tls";
 import { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { StateStore } from "./port.ts";
-import { RedisView, SCRIPTS } from "./redis.ts";
+import { RedisState, SCRIPTS } from "./redis.ts";
 
-/** What a view runs on its key, its scripts' commands included, each with arguments enough to be well formed. */
+/**
+ * The commands that the store runs on its key, also inside scripts. Each has just enough arguments to be well formed.
+ */
 const KEY_COMMANDS = [["hget", "f"], ["hmget", "f"], ["hset", "f", "v"], ["hdel", "f"], ["hscan", "0"], ["unlink"]];
 
-/** Before Redis 7 a script cannot ask, and nothing is then reported. */
+/** Lists the commands that the user's ACL denies. Before Redis 7 a script cannot ask this, and it lists none. */
 const DENIED_COMMANDS = `
 local denied = {}
 for _, words in ipairs(redis.acl_check_cmd and cjson.decode(ARGV[1]) or {}) do
@@ -28,20 +32,21 @@ export type RedisOptions = {
 /** The fields of INFO, which managed services allow where they disable CONFIG. */
 export type RedisInfo = Readonly<Record<string, string | undefined>>;
 
+/** Connects, and refuses a Redis that is a replica or that may evict keys. */
 export async function openRedisStore(options: RedisOptions): Promise<StateStore> {
   const { redis, info } = await connect(options);
-  const objection = objectionTo(info);
-  if (objection) {
+  const problem = whyUnusable(info);
+  if (problem) {
     redis.disconnect();
-    throw new Error(objection);
+    throw new Error(problem);
   }
   return {
-    view: (partition) => new RedisView(redis, hashOf(options, partition)),
+    partition: (partition) => new RedisState(redis, hashOf(options, partition)),
     close: async () => redis.disconnect(),
   };
 }
 
-function objectionTo({ role, maxmemory_policy: policy }: RedisInfo): string | null {
+function whyUnusable({ role, maxmemory_policy: policy }: RedisInfo): string | null {
   if (role !== "master") return "this Redis is a replica, and Headgate needs the primary";
   return policy === "noeviction" ? null : `Redis has maxmemory-policy ${policy}, and Headgate needs noeviction`;
 }
@@ -74,7 +79,7 @@ async function connect(options: RedisOptions): Promise<{ redis: Redis; info: Red
     reconnectOnError: ({ message }) => message.includes("READONLY"),
     scripts: SCRIPTS,
   });
-  // Only the words: the error of a refused login also holds the command, password and all.
+  // Keep only the reason. The error of a refused login also holds the command, with the password.
   const reasons: string[] = [];
   const noteReason = (error: unknown) => reasons.push(reasonFor(error, isTls));
   redis.on("error", noteReason);
@@ -92,7 +97,7 @@ async function connect(options: RedisOptions): Promise<{ redis: Redis; info: Red
   }
 }
 
-/** Once for each reason, and not for each try. */
+/** Logs each new reason for an outage once, and not at every attempt to reconnect. */
 function logOutages(redis: Redis, isTls: boolean, logger: Logger): void {
   let logged: string | undefined;
   redis.on("ready", () => {
@@ -105,7 +110,7 @@ function logOutages(redis: Redis, isTls: boolean, logger: Logger): void {
   });
 }
 
-/** Asked at the start, as later a refused command would only look like an outage. */
+/** This is checked at the start, because later a refused command would only look like an outage. */
 async function refuseDeniedCommands(redis: Redis, hash: string): Promise<void> {
   const commands = [["evalsha", "sha", "0"], ...KEY_COMMANDS.map(([name, ...rest]) => [name, hash, ...rest])];
   const denied = await redis.eval(DENIED_COMMANDS, 0, JSON.stringify(commands));

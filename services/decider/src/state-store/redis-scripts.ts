@@ -1,4 +1,6 @@
-/** No entity key is without a slash, so this field cannot collide with one. */
+/** The Lua scripts that make the Redis store's writes atomic. */
+
+/** Every entity's key has a slash, so this field cannot collide with one. */
 export const MARK_FIELD = "mark";
 
 export const VERSION_BYTES = 6;

@@ -1,8 +1,10 @@
+/** One partition's state in Redis. */
+
 import { crc32 } from "node:zlib";
 import type { Revision } from "@headgate/event-store";
 import { Codec, type Entity, Undecodable } from "@headgate/schemas";
 import type { Redis, Result } from "ioredis";
-import { type StateView, ViewMoved } from "./port.ts";
+import { type PartitionState, StateConflict } from "./port.ts";
 import { APPLY, DROP, MARK_FIELD, RESET, VERSION_BYTES } from "./redis-scripts.ts";
 
 declare module "ioredis" {
@@ -21,13 +23,13 @@ export const SCRIPTS = {
 
 /** Each value starts with its version and its expiry (0 for none), so that a sweep decodes nothing. */
 const HEADER_BYTES = 2 * VERSION_BYTES;
-/** It ends with a checksum of its key and the rest, since Redis has none in its append-only file. */
+/** Each value ends with a checksum of its key and its other bytes, since Redis has none in its append-only file. */
 const CHECKSUM_BYTES = 4;
 const SCAN_STEP = 1000;
 const codec = new Codec("lineage");
 
 /** One hash holds a partition's entities and its mark, so nothing can lose some of them and keep the mark. */
-export class RedisView implements StateView {
+export class RedisState implements PartitionState {
   readonly #redis: Redis;
   readonly #hash: string;
   #cursor = "0";
@@ -47,7 +49,7 @@ export class RedisView implements StateView {
 
   async load(mark: string, keys: readonly string[]): Promise<(Entity | undefined)[]> {
     const [found, ...values] = await this.#redis.hmgetBuffer(this.#hash, MARK_FIELD, ...keys);
-    if (found?.toString() !== mark) throw new ViewMoved(mark);
+    if (found?.toString() !== mark) throw new StateConflict(mark);
     if (values.some((value, index) => value && !isWhole(keys[index] ?? "", value))) return this.#discard();
     const encoded = values.map((value) => ({ value: value?.subarray(HEADER_BYTES, -CHECKSUM_BYTES) ?? null }));
     const decoded = await codec.decodeAll(encoded);
@@ -63,7 +65,7 @@ export class RedisView implements StateView {
   async apply(from: string, to: string, entities: Iterable<readonly [string, Entity]>): Promise<void> {
     const values: (string | Buffer)[] = [from, to];
     for (const [key, entity] of entities) values.push(key, storedValue(key, entity));
-    if ((await this.#redis.applyEntities(this.#hash, values)) !== 1) throw new ViewMoved(from);
+    if ((await this.#redis.applyEntities(this.#hash, values)) !== 1) throw new StateConflict(from);
   }
 
   async findExpired(atMs: number, count: number): Promise<Revision[]> {
@@ -73,7 +75,7 @@ export class RedisView implements StateView {
       for (let index = 0; index < pairs.length; index += 2) {
         const [key, value] = [String(pairs[index]), pairs[index + 1]];
         if (key === MARK_FIELD || !value) continue;
-        // An entity whose key has changed is never loaded, so only a sweep can find it.
+        // If an entity's key is damaged, it is never loaded, so only a sweep can notice.
         if (!isWhole(key, value)) return this.#discard();
         const expiresAtMs = value.readUIntBE(VERSION_BYTES, VERSION_BYTES);
         if (expiresAtMs !== 0 && expiresAtMs <= atMs)
@@ -95,7 +97,7 @@ export class RedisView implements StateView {
   /** A value that is damaged, or that this release cannot read, makes the whole copy worthless. */
   async #discard(): Promise<never> {
     await this.reset("unreadable");
-    throw new ViewMoved(null);
+    throw new StateConflict(null);
   }
 }
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { fakeMachine } from "@headgate/clock/testing";
-import { eventPosting, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/event-store";
+import { encodeEvent, foldDecision, readDecisions, SNAPSHOT_TOPICS } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { openCodecs } from "@headgate/schemas";
 import { pino } from "pino";
@@ -85,15 +85,15 @@ export function openWorld() {
 
   return Object.assign(world, {
     survivors,
-    shift: (signal) => {
+    context: (signal) => {
       const settings = { checkpointIntervalMs: 1, cachedFactsMax: 2 };
       const { clock } = world;
-      return { log, codecs, clock, metrics, logger, settings, signal, partition: 0, view: world.store.view(0) };
+      return { log, codecs, clock, metrics, logger, settings, signal, partition: 0, store: world.store.partition(0) };
     },
     async send(body) {
       const id = { sender: "test", number: times.push(world.nowMs + world.brokerErrorMs) };
       const metadata = { tenant: "t", id, keyId: null, traceparent: null };
-      const { to, record } = eventPosting({ log, codecs }, { metadata, body });
+      const { to, record } = encodeEvent({ log, codecs }, { metadata, body });
       await real.append(to, [record]);
     },
     async sendRubbish() {
@@ -123,9 +123,9 @@ export function openWorld() {
 /** One decider's life: it restores, decides these events one by one, and ends at its first doubt or checkpoint. */
 export async function live(world, bodies, isDone = world.isCheckpointed) {
   const ending = new AbortController();
-  const shift = world.shift(ending.signal);
+  const context = world.context(ending.signal);
   const end = () => ending.abort();
-  const running = new DecidingLoop(shift, await restore(shift), end).run().catch(end);
+  const running = new DecidingLoop(context, await restore(context), end).run().catch(end);
   const until = async (holds) => {
     while (!ending.signal.aborted && !(await holds())) await nextTurn();
   };

@@ -1,19 +1,22 @@
+/** What the decider's parts share while they work on one partition. */
+
 import type { Clock } from "@headgate/clock";
 import type { Topics } from "@headgate/event-store";
 import type { Logger } from "pino";
 import type { Metrics } from "./metrics.ts";
-import type { StateView } from "./state-store/port.ts";
+import type { PartitionState } from "./state-store/port.ts";
 
+/** The settings that an operator can change. */
 export type DeciderSettings = {
   readonly checkpointIntervalMs: number;
   /** The size of each partition's cache. An entity counts as one, plus its facts. */
   readonly cachedFactsMax: number;
 };
 
-/** One decider's work on one partition, from a restore until the first doubt about its state. */
-export type Shift = Topics & {
+/** One decider's work on one partition. It lasts from a restore until the state next becomes uncertain. */
+export type PartitionContext = Topics & {
   readonly partition: number;
-  readonly view: StateView;
+  readonly store: PartitionState;
   readonly clock: Clock;
   readonly settings: DeciderSettings;
   readonly metrics: Metrics;
