@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { readShell } from "../../packages/policy/src/shell/reading.ts";
+import { analyseCommand } from "../../packages/policy/src/shell/analyse.ts";
 import { HIDING_A_PROGRAM, READING_ENV } from "../../packages/policy/src/shell/testing/commands.ts";
 
 const CANARY = "yellow-canary";
@@ -71,7 +71,7 @@ test("whatever bash makes of a jumble of syntax, the reading has seen it or is i
         (inner, [[open, close], before, after]) => open + before + inner + after + close,
         core,
       );
-      const { programs, networkPrograms, reads, credentials } = readShell(command, app);
+      const { programs, networkPrograms, reads, credentials } = analyseCommand(command, app);
       const isPlain =
         !programs.unreadable &&
         (networkPrograms.values.length === 0 || programs.values.every((name) => name === "cat" || name === "sh -c"));

@@ -1,10 +1,13 @@
-/** Finds files and variables in text that is not parsed: a script in another language, or a command that is in doubt. */
+/**
+ * Finds files and variables in text that is not parsed: a script in another language, or a command that could not be
+ * followed.
+ */
 import { isCredentialFile, isSecretVariable } from "../arguments/credentials.ts";
 import { resolvePath } from "../arguments/file-path.ts";
 import { pathsMatching } from "./globs.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellState } from "./shell.ts";
 
-/** The environment, with the variable's name if one follows, and then a `=` if that is only being set. */
+/** A use of the environment, with the variable's name if one follows, and then a `=` if it is only being set. */
 const ENVIRONMENT =
   /(?:\b(?:environb?|[gG]etenv|ENVIRON|(?:process|Bun|Deno)\.env)\b|(?<![\w"'.-])(?:\$_)?ENV\b(?!=\w| [A-Z]))(?:(?:\.(?:get|fetch|setdefault|pop))?[[({]\s*(?:\\?["'](\w+)\\?["']|([A-Z_]+)(?=\}))(?=\s*[\])},])[\]}]?|\??\.([A-Z]\w*|(?<=(?:process|Bun)\.env\??\.)[a-z]\w*\b(?!\()))?(\s*=(?![=~]))?/g;
 /** After these, a script only tests that a variable is set, or starts a program with the environment. */
@@ -28,10 +31,13 @@ const RUNS_TEXT = /system|exec|spawn|subprocess|popen|getoutput|eval|split\(|\$`
 const BEFORE_CHARS = 24;
 const WORD_CHARS_MAX = 1024;
 
-/** Whatever in the script is shaped like a path, and the variables that it takes from the environment. */
-export function readCode(shell: Shell, texts: readonly string[], interpreter = ""): void {
+/**
+ * Records a read of everything in a script that is shaped like a path, and of the variables that it takes from the
+ * environment.
+ */
+export function readCode(shell: ShellState, texts: readonly string[], interpreter = ""): void {
   const runsText = texts.some((text) => RUNS_TEXT.test(text));
-  // Where it is known, the strings of the script are only data.
+  // If the interpreter is known and the script runs no text, its strings are only data.
   const ownSyntax = runsText ? undefined : OWN_ENVIRONMENT.find(([names]) => names.test(interpreter))?.[1];
   for (const text of texts) {
     shell.spend(text.length);
@@ -39,7 +45,7 @@ export function readCode(shell: Shell, texts: readonly string[], interpreter = "
     for (const { 0: whole, 1: quoted, 2: bare, 3: member, 4: assignment, index } of text.matchAll(ENVIRONMENT)) {
       const name = quoted ?? bare ?? member?.toUpperCase();
       if ((name !== undefined && assignment) || ownSyntax?.test(whole) === false) continue;
-      shell.disclosing(BEFORE_A_TEST.test(textBefore(index)) ? "nothing" : "all", () =>
+      shell.withDisclosure(BEFORE_A_TEST.test(textBefore(index)) ? "nothing" : "all", () =>
         shell.readVariable(name ?? "*"),
       );
     }
@@ -52,7 +58,7 @@ export function readCode(shell: Shell, texts: readonly string[], interpreter = "
       const after = text.slice(index + token.length, index + token.length + 2);
       const isInSentence = !token.includes("/") && (/[A-Za-z:] $/.test(before) || /^ [a-z]/.test(after));
       const isProse = ownSyntax !== undefined && isInSentence && !BEFORE_AN_OPENING.test(before);
-      shell.disclosing(isMember || isField || isProse || BEFORE_A_LOOK.test(before) ? "nothing" : "all", () =>
+      shell.withDisclosure(isMember || isField || isProse || BEFORE_A_LOOK.test(before) ? "nothing" : "all", () =>
         shell.read(token),
       );
     }
@@ -60,13 +66,14 @@ export function readCode(shell: Shell, texts: readonly string[], interpreter = "
 }
 
 /**
- * Doubt gives a session no lasting label, so a command in doubt is taken to read every credential that it names. This
- * takes time in proportion to the text, and so works past the limits of a reading.
+ * Records every credential that a command's text names. Uncertainty gives a session no lasting label, so a command that
+ * could not be followed is assumed to read them all. This takes linear time, and so works past the limits of the
+ * analysis.
  */
-export function noteMentions(shell: Shell, command: string, cwd: string): void {
+export function recordNamedCredentials(shell: ShellState, command: string, cwd: string): void {
   const note = (value: string) => {
-    shell.reads.addUrgent(value);
-    if (shell.credentials.isInDoubt || shell.flow.hasHiddenFile) shell.credentials.addUrgent(value);
+    shell.reads.addPastLimit(value);
+    if (shell.credentials.isUncertain || shell.flow.hasUnknownFile) shell.credentials.addPastLimit(value);
   };
   const text = command.replace(/["'\\\0]/g, "");
   for (const [, name = ""] of text.matchAll(/(?:\$\{?|\bprintenv )(\w+)/g))
@@ -82,8 +89,8 @@ export function noteMentions(shell: Shell, command: string, cwd: string): void {
       const whole = path.slice(0, path.length - name.length) + match;
       if (isCredentialFile(whole)) note(resolvePath(whole, folder));
     }
-    // A folder that the policy names may be among the others.
-    if (word.includes("/") && shell.programs.isInDoubt && shell.writes.isInDoubt)
+    // Any other path may be in a folder that the policy names.
+    if (word.includes("/") && shell.programs.isUncertain && shell.writes.isUncertain)
       shell.reads.add(resolvePath(path, folder));
   }
 }

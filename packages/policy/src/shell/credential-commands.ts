@@ -1,10 +1,10 @@
-/** Commands that print a credential, such as `gh auth token`. */
+/** Recognises commands that print a credential, such as `gh auth token`. */
 import { isSecretVariable } from "../arguments/credentials.ts";
 import { lineOf, parseOptions, setOf, valuesOf } from "./options.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellState } from "./shell.ts";
 import type { Word } from "./words.ts";
 
-/** A program's arguments print a credential if, for some list, each pattern matches one of them. */
+/** Lists of patterns. A program prints a credential if, for some list, each pattern matches one of its arguments. */
 type Forms = readonly (readonly RegExp[])[];
 
 function forms(...lines: string[]): Forms {
@@ -77,8 +77,8 @@ const GETS_A_SETTING = /(?:^| )(?:config(?:ure)? (?:--)?get|config(?= [^ ]+$)|co
 const OFFLINE =
   /^(?:gh auth token|aws configure get|kubectl config view|security find-[\w-]+|secret-tool lookup|pass show)(?: |$)/;
 
-/** Notes the credential if the command prints one, and gives a name for the command. */
-export function noteCredentialCommand(shell: Shell, program: string, args: readonly Word[]): string | undefined {
+/** If the command prints a credential, records that and returns a name for the command. */
+export function recordCredentialCommand(shell: ShellState, program: string, args: readonly Word[]): string | undefined {
   const values = valuesOf(args);
   if (values.includes("--help")) return undefined;
   const operands = values.filter((value) => !value.startsWith("-"));
@@ -97,10 +97,10 @@ const CONTAINER_VALUED =
   --platform --mount --index --container --namespace --context`);
 const PRINTS_VARIABLES = /^(?:(?:\S*\/)?(?:ba)?sh -l?c )?(?:\S*\/)?(?:env(?= *(?:$|[|;]))|printenv\b((?: \w+)*))/;
 
-/** A container's environment holds its service's secrets, as in `docker exec app env`. */
-export function noteContainerEnvironment(shell: Shell, program: string, args: readonly Word[]): void {
+/** Records a read of a container's environment, as in `docker exec app env`, since that has its service's secrets. */
+export function recordContainerEnvironment(shell: ShellState, program: string, args: readonly Word[]): void {
   if (!/^(?:docker|podman|(?:docker|podman)-compose|kubectl|oc)$/.test(program)) return;
-  // A new container has none but those that Compose or an option gives it.
+  // A new container has no variables but those that Compose or an option gives it.
   const isGivenAny = /(?:^|[ -])(?:compose|-e|--env)\b/.test(`${program} ${lineOf(args)}`);
   const verbAt = args.findIndex(({ text }) => text === "exec" || (text === "run" && isGivenAny));
   if (verbAt < 0) return;

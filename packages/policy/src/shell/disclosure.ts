@@ -1,4 +1,4 @@
-/** Commands that touch a credential without giving it away, as far as their own syntax shows. */
+/** Recognises, from their syntax alone, commands that use a credential without revealing it. */
 import type { Command, CommandArgument, CommandNode } from "unbash";
 import { isConnectionVariable } from "../arguments/credentials.ts";
 import type { Disclosure } from "./shell.ts";
@@ -14,13 +14,16 @@ const SHOWS_NAMES = new RegExp(
     `grep -[sE]?[qcl][sE]? ${NAME_AND_MARK}`,
   ].join("|")})(?: [^-=\\s][^=\\s]*)*$`,
 );
-/** `HOME` alone would also find `HOMEBREW_GITHUB_API_TOKEN`, and `NODE` would find `NODE_AUTH_TOKEN`. */
+/**
+ * Names that a search can find without finding a secret. `HOME` alone would also find `HOMEBREW_GITHUB_API_TOKEN`, and
+ * `NODE` would find `NODE_AUTH_TOKEN`.
+ */
 const PLAIN_VARIABLE = String.raw`(?:\^?_?(?:\w*PATH|\w+_HOME|SHELL|TERM|LC_|EDITOR|DISPLAY|\w+_ENV|PYTHON|VIRTUAL|GOROOT|XDG|TMUX|CUDA|NODE_(?:OPTIONS|VERSION)|CONDA_PREFIX|NVM_DIR)_?=?|\^?(?:HOME|LANG)=|\^(?:USER|PWD)=)`;
 const FINDS_PLAIN_VARIABLES = new RegExp(
   String.raw`^grep(?: -[iE]+)* ${PLAIN_VARIABLE}(?:\\?\|${PLAIN_VARIABLE})*$`,
   "i",
 );
-/** No attacker can see a login to these registries. */
+/** A login to one of the large registries, which no attacker can see. */
 const LOGS_IN =
   /^(?:docker|podman|helm registry) login(?: (?:(?:-u|--username) [\w.@-]+|--password-stdin|(?:https:\/\/)?(?:ghcr\.io|docker\.io|public\.ecr\.aws|\d+\.dkr\.ecr\.[\w-]+\.amazonaws\.com|(?:\w+\.)?gcr\.io|[\w-]+\.pkg\.dev)))+$/;
 const PRINTS_A_LOGIN =
@@ -40,7 +43,7 @@ function plainLine(node: CommandNode | undefined): string {
   return words.map((word) => (word.type === "Word" ? word.value : word.text)).join(" ");
 }
 
-/** How much a command gives away by its own form. */
+/** How much a single command reveals of what it reads. */
 export function disclosureOf(command: Command): Disclosure {
   const line = plainLine(command);
   if (/^(?:\[|test)(?: !)? (?:-[nzef] \S+|\S+ !?==? ?)(?: \])?$|^: \$\{\w+:?\?[^$]*\}$/.test(line)) return "nothing";
@@ -54,7 +57,7 @@ export function passesOnAddress(program: string, { type, text }: CommandArgument
   return type === "Assignment" ? isConnectionVariable(target ?? "") : DATABASE_CLIENTS.test(program);
 }
 
-/** How much the first command of a pipeline gives away, given those that follow it. */
+/** How much the first command of a pipeline reveals, given the commands that filter its output. */
 export function disclosureOfFirst(commands: readonly CommandNode[]): Disclosure {
   const [first = "", ...others] = commands.map(plainLine);
   const next = others.find((line) => !/^(?:sort|uniq|grep(?: -[ivE]+)* [^-\s]\S*)$/.test(line)) ?? "";

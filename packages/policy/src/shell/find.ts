@@ -1,5 +1,7 @@
+/** The handler for `find`, which works out the paths that it may match and the commands that it runs on them. */
+
 import { ANY_HIDDEN } from "./globs.ts";
-import { mayBeOption, type Reader, readWords, setOf } from "./options.ts";
+import { type Handler, mayBeOption, readWords, setOf } from "./options.ts";
 import type { Word } from "./words.ts";
 import { substituted } from "./wrappers.ts";
 
@@ -9,16 +11,16 @@ const NAMES = setOf("-name -iname");
 const PATHS = setOf("-path -ipath -wholename -regex -iregex");
 const NEGATIONS = setOf("! -not");
 
-export const find: Reader = (invocation) => {
+export const find: Handler = (invocation) => {
   const { shell, args, run } = invocation;
-  shell.runs("find");
+  shell.recordProgram("find");
   const words = args.filter(({ text }, at) => at > 0 || !/^-[HLP]$/.test(text ?? ""));
   const start = words.findIndex(({ text }) => /^[-(!]/.test(text ?? ""));
   const roots = words.slice(0, start < 0 ? undefined : start);
   const { tests, commands } = split(words.slice(roots.length));
   const isValue = (word: Word, at: number) => word.isOne && NAMES.has(tests[at - 1]?.text ?? "");
   if (roots.some(mayBeOption) || tests.some((word, at) => mayBeOption(word) && !isValue(word, at))) {
-    shell.programs.doubt();
+    shell.programs.markUncertain();
   }
 
   const folders = roots.length > 0 ? roots.flatMap(({ values }) => values) : ["."];
@@ -33,9 +35,9 @@ export const find: Reader = (invocation) => {
     if (text === "-files0-from") readWords(shell, tests.slice(at + 1, at + 2));
   }
   for (const command of commands) {
-    // It could be the `;`, and what follows it another action.
+    // An unknown word could be the `;`, and what follows it could be another action.
     if (command.some(({ text, values }) => text === undefined && values.some((value) => /^[;+\0]$/.test(value)))) {
-      shell.programs.doubt();
+      shell.programs.markUncertain();
     }
     run(command.map((word) => substituted(invocation, word, "{}", found)));
   }
@@ -60,7 +62,9 @@ function split(expression: readonly Word[]): { tests: Word[]; commands: Word[][]
   return { tests, commands };
 }
 
-/** In `-name a -prune -o -name b -print`, no action applies to what the first branch finds. */
+/**
+ * Drops a leading `-prune` branch. In `-name a -prune -o -name b -print`, no action applies to what that branch finds.
+ */
 function withoutPruned(tests: readonly Word[]): readonly Word[] {
   const texts = tests.map(({ text }) => text ?? "");
   const actionAt = texts.findIndex((text) => RUNS.has(text) || /^-(?:f?print[0f]?|f?ls|delete)$/.test(text));

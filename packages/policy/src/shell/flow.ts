@@ -1,9 +1,13 @@
-import { Findings, type Found, HOLE, hasHole } from "./findings.ts";
+/** Data-flow tracking for a shell command. */
+
+import { type Found, hasUnknown, ResultSet, UNKNOWN } from "./results.ts";
 
 type Files = readonly string[];
 
-/** Follows what files hold through pipes and substitutions, to the programs that may send it to another machine. */
-export class Flow {
+/**
+ * Follows the contents of files through pipes and substitutions, to the programs that may send them to another machine.
+ */
+export class DataFlow {
   /** Every file that the command has read so far. */
   readonly #read: string[] = [];
   /** The files whose text may be in a variable or in a word. */
@@ -13,9 +17,9 @@ export class Flow {
   readonly #sent: Files[] = [];
   readonly #spend: (steps: number) => void;
   #networkRuns = 0;
-  #hiddenReads = 0;
-  /** Whether the text of a file with a hidden name may have reached a program that can send it. */
-  #isHiddenPassedOn = false;
+  #unknownReads = 0;
+  /** Whether the text of a file with an unknown name may have reached a program that can send it. */
+  #isUnknownPassedOn = false;
   /** Whether such a program may be given any file's text, by a way that is not followed. */
   #isOpenEnded = false;
 
@@ -23,36 +27,36 @@ export class Flow {
     this.#spend = spend;
   }
 
-  noteRead(path: string): void {
+  recordRead(path: string): void {
     this.#read.push(path);
-    if (hasHole(path)) this.#hiddenReads++;
+    if (hasUnknown(path)) this.#unknownReads++;
   }
 
-  noteNetworkProgram(): void {
+  recordNetworkProgram(): void {
     this.#networkRuns++;
     if (this.#piped === this.#read) this.#isOpenEnded = true;
-    else if (this.#joined(this.#piped ?? [], []).some(hasHole)) this.#isHiddenPassedOn = true;
+    else if (this.#joined(this.#piped ?? [], []).some(hasUnknown)) this.#isUnknownPassedOn = true;
   }
 
-  /** For one program's run, with any that it runs in its turn. */
+  /** Wraps the walk of one program's run, which includes any programs that it runs in its turn. */
   running<Result>(walk: () => Result): Result {
-    const [networkRuns, hiddenReads] = [this.#networkRuns, this.#hiddenReads];
+    const [networkRuns, unknownReads] = [this.#networkRuns, this.#unknownReads];
     const result = walk();
-    if (this.#networkRuns > networkRuns && this.#hiddenReads > hiddenReads) this.#isHiddenPassedOn = true;
+    if (this.#networkRuns > networkRuns && this.#unknownReads > unknownReads) this.#isUnknownPassedOn = true;
     return result;
   }
 
-  /** Whether a file was read whose name only a run can tell. */
-  get hasHiddenFile(): boolean {
-    return this.#hiddenReads > 0;
+  /** Whether a file was read whose name is known only when the command runs. */
+  get hasUnknownFile(): boolean {
+    return this.#unknownReads > 0;
   }
 
   /** Whether such a file's text may go further than to the terminal, by any way but another file. */
-  get passesOnHiddenFile(): boolean {
-    return this.#isHiddenPassedOn || this.#captured.some(hasHole) || (this.#isOpenEnded && this.hasHiddenFile);
+  get passesOnUnknownFile(): boolean {
+    return this.#isUnknownPassedOn || this.#captured.some(hasUnknown) || (this.#isOpenEnded && this.hasUnknownFile);
   }
 
-  /** Gives the files that were read during the walk, after its result. */
+  /** Runs `walk`, and returns its result and the files that it read. */
   track<Result>(walk: () => Result): readonly [Result, Files] {
     const start = this.#read.length;
     const result = walk();
@@ -72,12 +76,15 @@ export class Flow {
     return result;
   }
 
-  /** As `exec < file` does, for the rest of the command. */
+  /** Adds files to standard input for the rest of the command, as `exec < file` does. */
   setInput(files: Files): void {
     this.#piped = this.#piped === this.#read ? this.#read : this.#joined(this.#piped ?? [], files);
   }
 
-  /** For `>(...)`, which is walked before the commands that write to it. */
+  /**
+   * Walks with every file as possible input. This is for `>(...)`, which is walked before the commands that write to
+   * it.
+   */
   withAnyInput<Result>(walk: () => Result): Result {
     const outer = this.#piped;
     this.#piped = this.#read;
@@ -86,7 +93,7 @@ export class Flow {
     return result;
   }
 
-  /** The text of these files, or of standard input, becomes part of a word or of a variable. */
+  /** Records that the text of these files, or of standard input, becomes part of a word or of a variable. */
   capture(files: Files = []): void {
     for (const path of this.#joined(files, this.#piped ?? [])) this.#captured.push(path);
   }
@@ -95,31 +102,31 @@ export class Flow {
     this.#sent.push(files);
   }
 
-  /** Text that is known holds no file's. */
+  /** Records that these words are sent. Text that is spelled out in the command contains nothing from a file. */
   sendWords(values: readonly string[]): void {
-    if (values.some(hasHole)) this.#sendDerived();
+    if (values.some(hasUnknown)) this.#sendDerived();
   }
 
   sendInput(input: readonly string[]): void {
     if (!this.isPiped) return;
-    if (input.some(hasHole)) this.#sendDerived();
+    if (input.some(hasUnknown)) this.#sendDerived();
     else if (input.some((text) => text.includes("${"))) this.#sent.push(this.#piped ?? []);
   }
 
-  /** For a socket that stays open, to which any later command may write. */
+  /** Records a socket that stays open, to which any later command may write. */
   sendEverything(): void {
     this.#isOpenEnded = true;
     this.#sent.push(this.#read);
   }
 
-  doubt(): void {
-    this.#sent.push([HOLE]);
+  markUncertain(): void {
+    this.#sent.push([UNKNOWN]);
   }
 
   get uploads(): Found {
-    const findings = new Findings();
-    for (const files of new Set(this.#sent)) for (const path of files) findings.add(path);
-    return findings.found;
+    const results = new ResultSet();
+    for (const files of new Set(this.#sent)) for (const path of files) results.add(path);
+    return results.found;
   }
 
   #sendDerived(): void {

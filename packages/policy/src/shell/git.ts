@@ -1,24 +1,26 @@
-import { noteCredentialCommand } from "./credential-commands.ts";
-import { placeholder } from "./findings.ts";
+/** The handler for `git`: what each subcommand reads, writes, runs and prints. */
+
+import { recordCredentialCommand } from "./credential-commands.ts";
 import {
+  type Handler,
   hasOption,
   lineOf,
-  noteRunning,
   parseOptions,
-  type Reader,
   readWords,
+  recordExecOptions,
   setOf,
   valuesGiven,
   valuesOf,
   writeInto,
   writeWords,
 } from "./options.ts";
-import type { Shell } from "./shell.ts";
+import { placeholder } from "./results.ts";
+import type { ShellState } from "./shell.ts";
 import type { Output, Word } from "./words.ts";
 
 const GLOBAL_FLAGS = setOf("-P --no-pager --no-optional-locks --version");
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");
-/** Given a path, these show nothing of what the file holds. */
+/** Subcommands that show nothing of the contents of a path that they are given. */
 const SHOWS_NO_FILE =
   setOf(`status check-ignore check-attr ls-files ls-tree rm branch switch merge-base describe remote rev-list
   rev-parse config clean reset restore update-index shortlog worktree`);
@@ -26,7 +28,7 @@ const SHOWS_NO_FILE =
 const SUMMARIES = setOf("--stat --numstat --shortstat --name-only --name-status --quiet");
 const PATCHES =
   /^(?:-[puUcLGS]|--(?:patch|unified|cc|word-diff|color-words|binary|dd|remerge-diff|diff-merges|check|interactive))/;
-/** These print what the checkout holds, even when they are given no path. */
+/** Subcommands that print the checkout's contents, even when they are given no path. */
 const PRINTS_FILES = setOf("diff show archive cat-file format-patch grep bundle");
 const PRINTS_PATCHES = setOf("log whatchanged reflog stash diff-tree diff-index diff-files");
 const CHECKOUT_VALUED =
@@ -61,11 +63,11 @@ const TEXT: Readonly<Record<string, string>> = {
   log: "--before --after -S -G --grep --author --since --until --format --pretty",
   grep: "-e",
 };
-/** Their operands are branches, tags and remotes more often than files. */
+/** Subcommands whose operands are branches, tags and remotes more often than files. */
 const TAKES_REFS = setOf("checkout push pull fetch merge rebase cherry-pick revert tag clone bisect");
 const OUTPUT = setOf("--output");
 const FILE_VALUED = "-F -L -f --file --output";
-/** No part of a ref's name can start with a dot or a dash, so one stands for all. */
+/** Commands that print one ref. No part of a ref's name can start with a dot or a dash, so `HEAD` can stand for any. */
 const PRINTS_A_REF = /^(?:merge-base|describe|branch --show-current|rev-parse(?: --[a-z-]+)* HEAD$)/;
 const LISTS_REFS =
   /^(?:branch|tag|rev-list|for-each-ref|symbolic-ref|worktree list|stash list|remote get-url|log(?!.* (?:-[pu]|--name|--patch))|config (?:--get )?(?:user|remote)\.|rev-parse(?: --(?:short|verify|abbrev-ref))* [\w@][^ ]*$)/;
@@ -73,29 +75,30 @@ const PRINTS_IDS = /^--\w+=(?:t?format:)?(?:%[hHtTpP]|%[ac][dtIs]|%\(\w+(?::shor
 const LISTS_FILES =
   /^(?:ls-files(?: -[zm]| --(?:modified|cached|exclude-standard))*|ls-files (?:-o|--others) --exclude-standard|status (?:-s|--short|--porcelain)|grep -l|diff(?=.* --name-only))(?: --(?:cached|staged|name-only|relative|diff-filter=\w+)?| -z| [^-\s]\S*)*$/;
 
-export const git: Reader = ({ shell, args }) =>
-  shell.apart(() => {
+export const git: Handler = ({ shell, args }) =>
+  shell.inSubshell(() => {
     const global = parseOptions(args, GLOBAL_VALUED, true);
     for (const { name, value } of global.options) {
       if (name === "-C" && value) shell.enter(value.values);
-      else if (!GLOBAL_FLAGS.has(name)) shell.runs(`git ${name}`, name === "-c" && isPlainOverride(value?.text ?? ""));
+      else if (!GLOBAL_FLAGS.has(name))
+        shell.recordProgram(`git ${name}`, name === "-c" && isPlainOverride(value?.text ?? ""));
     }
     const [first, ...rest] = global.operands;
     if (!first) return undefined;
     const subcommand = first.text ?? "";
-    if (first.text === undefined) shell.programs.doubt();
-    else shell.runs(nameOf(subcommand, rest));
-    noteCredentialCommand(shell, "git", global.operands);
+    if (first.text === undefined) shell.programs.markUncertain();
+    else shell.recordProgram(nameOf(subcommand, rest));
+    recordCredentialCommand(shell, "git", global.operands);
     if (subcommand === "bisect" && !/^(?:start|good|bad|old|new|skip|reset|log)$/.test(rest[0]?.text ?? "")) {
-      shell.runs("git bisect run");
+      shell.recordProgram("git bisect run");
     }
 
     const optionsOf = (table: typeof TEXT) => (Object.hasOwn(table, subcommand) ? (table[subcommand] ?? "") : "");
     const texts = setOf(optionsOf(TEXT));
     const parsed = parseOptions(rest, setOf(`${optionsOf(TEXT)} ${FILE_VALUED}`));
-    noteRunning(shell, `git ${subcommand}`, rest, setOf(optionsOf(RUNNING)));
+    recordExecOptions(shell, `git ${subcommand}`, rest, setOf(optionsOf(RUNNING)));
     writeWords(shell, valuesGiven(parsed, OUTPUT));
-    if (subcommand === "config") noteSetting(shell, rest);
+    if (subcommand === "config") recordSetting(shell, rest);
     writeInto(shell, checkoutsOf(subcommand, rest));
     const hasPattern = subcommand === "grep" && parsed.operands[0]?.isOne && !parsed.options.some(({ value }) => value);
     const paths = parsed.options.flatMap(({ name, value }) => (value && !texts.has(name) ? [value] : []));
@@ -107,15 +110,15 @@ export const git: Reader = ({ shell, args }) =>
     const showsNoFile = (SHOWS_NO_FILE.has(subcommand) || isSummary) && !showsPatch && !operands.some(mayShowFile);
     readWords(shell, paths);
     if (!showsNoFile)
-      shell.disclosing(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
-    else if (isSummary) shell.disclosing("nothing", () => readWords(shell, operands));
+      shell.withDisclosure(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
+    else if (isSummary) shell.withDisclosure("nothing", () => readWords(shell, operands));
     if (!/^(?:show|diff|log|blame|grep)$/.test(subcommand) && !showsNoFile) shell.makesCopies = true;
     const printsFiles = PRINTS_FILES.has(subcommand) || (showsPatch && PRINTS_PATCHES.has(subcommand));
-    if (printsFiles) for (const folder of shell.folders) shell.flow.noteRead(folder);
+    if (printsFiles) for (const folder of shell.folders) shell.flow.recordRead(folder);
     return printedBy(global.operands, shell.folders);
   });
 
-/** `git show --stat HEAD:.env` prints the file all the same. */
+/** Whether an operand names a file in a commit. `git show --stat HEAD:.env` prints the file despite `--stat`. */
 function mayShowFile({ text }: Word): boolean {
   return /^[^/]*:(?!\/\/)/.test(text ?? "") && !text?.includes("@");
 }
@@ -134,7 +137,7 @@ function isPlainOverride(setting: string): boolean {
   return PLAIN_SETTING.test(setting.split("=")[0] ?? "") || /^core\.(?:pager=(?:cat)?|editor=true)$/.test(setting);
 }
 
-function noteSetting(shell: Shell, args: readonly Word[]): void {
+function recordSetting(shell: ShellState, args: readonly Word[]): void {
   const parsed = parseOptions(args, CONFIG_VALUED);
   const action = /^(?:get|list|set|unset|edit|\w+-section)$/.exec(parsed.operands[0]?.text ?? "")?.[0];
   const [key, value] = parsed.operands.slice(action ? 1 : 0);
@@ -147,7 +150,7 @@ function noteSetting(shell: Shell, args: readonly Word[]): void {
     shell.write(".git/config");
 }
 
-/** `git remote` only lists, but `git remote update` fetches. */
+/** The name under which a subcommand is reported. `git remote` only lists, but `git remote update` fetches. */
 function nameOf(subcommand: string, rest: readonly Word[]): string {
   const action = /^(?:remote|submodule)$/.test(subcommand) ? rest.find(({ text }) => text !== "-v") : undefined;
   const onlyLists = !action || /^(?:get-url|status)$/.test(action.text ?? "");
@@ -164,7 +167,7 @@ function printedBy(words: readonly Word[], folders: readonly string[]): Output |
   if (LISTS_REFS.test(line) && formats.every((format) => PRINTS_IDS.test(format))) {
     if (!line.startsWith("log") || /--(?:format|pretty|oneline)/.test(line)) return [placeholder("git")];
   }
-  // Tracked files, which any search of the folder reads as well.
+  // These list tracked files, which any search of the folder reads as well.
   if (!LISTS_FILES.test(line)) return undefined;
   return ["./*", ...valuesOf(words.slice(1)).filter((value) => !value.startsWith("-"))];
 }

@@ -1,7 +1,9 @@
-import { matchesGlob, parseGlob } from "../language/glob.ts";
-import { type Found, SHELL_LIMITS } from "./findings.ts";
+/** Works out which credential files a glob could match. */
 
-/** No disk can be seen from here, so a glob is tried on the names under which credentials are commonly kept. */
+import { matchesGlob, parseGlob } from "../language/glob.ts";
+import { type Found, SHELL_LIMITS } from "./results.ts";
+
+/** Common names of credentials. The analysis cannot see the disk, so it tries each glob on these. */
 const NAMES = [
   ...[".env", ".env.local", ".env.production", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials"],
   ...[".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".claude", ".credentials.json", ".git"],
@@ -13,7 +15,7 @@ const NAME_CHARS_MAX = Math.max(...NAMES.map((name) => name.length));
 const BRACKET = /\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]/g;
 const LIST_CHARS_MAX = 4096;
 
-/** The hidden files that a search of a whole folder comes upon, without aiming at them. */
+/** A special glob for the hidden files that a search of a whole folder comes upon without aiming at them. */
 export const ANY_HIDDEN = ".***";
 
 export function isGlob(path: string): boolean {
@@ -34,7 +36,7 @@ function namesMatching(step: string): string[] {
   // A bracket is taken for any character, which spares reading the shell's classes and negations.
   const closedAt = step.lastIndexOf("]") + 1;
   const pattern = (step.slice(0, closedAt).replace(BRACKET, "?") + step.slice(closedAt)).replace(/\*+/g, "*");
-  // `*` and `*.json` take whatever a folder holds, as `grep -r` does, and aim at no name in it.
+  // `*` and `*.json` take whatever a folder contains, as `grep -r` does, and aim at no name in it.
   const names = /^\*(?:\.(?!e)[^.]+)?$/.test(pattern) ? [] : matching(pattern, NAMES);
   const dotAt = pattern.lastIndexOf(".");
   const ending = pattern.slice(dotAt + 1);

@@ -1,7 +1,10 @@
-/** The programs that stay on the machine. An option with which one would not is a program of its own, such as `rg --pre`. */
+/**
+ * Lists the programs that stay on the machine. An option that lets one reach further is reported as a program of its
+ * own, such as `rg --pre`.
+ */
 import { setOf } from "./options.ts";
 
-/** These show nothing of what the files that they are given hold. */
+/** Programs that show nothing of the contents of the files that they are given. */
 export const NAMES_ONLY = `stat du df mkdir rmdir mkfifo sleep kill pkill killall uname whoami id groups nproc tty uptime
   free vm_stat sw_vers lscpu lsblk locale getconf pgrep pidof pstree whereis cal clear tput sync expr yes w who lsb_release`;
 

@@ -1,10 +1,14 @@
-import { HOLE } from "./findings.ts";
-import type { Shell } from "./shell.ts";
+/**
+ * What every program's handler uses: its invocation, a parser for options, and helpers that record reads and writes.
+ */
+
+import { UNKNOWN } from "./results.ts";
+import type { ShellState } from "./shell.ts";
 import { literal, type Output, type Word } from "./words.ts";
 
 /** One program's run. */
 export type Invocation = {
-  readonly shell: Shell;
+  readonly shell: ShellState;
   readonly name: string;
   readonly args: readonly Word[];
   readonly input: Output;
@@ -15,8 +19,8 @@ export type Invocation = {
   readonly runScriptLater: (script: string) => void;
 };
 
-/** Notes what the program does, and gives what it prints if that can be told. */
-export type Reader = (invocation: Invocation) => Output | undefined;
+/** Records what a program does, and returns what it prints if that can be predicted. */
+export type Handler = (invocation: Invocation) => Output | undefined;
 
 export type Option = { readonly name: string; readonly value?: Word };
 export type Parsed = { readonly options: readonly Option[]; readonly operands: readonly Word[] };
@@ -27,7 +31,10 @@ export function setOf(names: string): ReadonlySet<string> {
 
 export const NO_OPTIONS = setOf("");
 
-/** As getopt does. `valued` are the options that take a value. A wrapper's options end at its first operand. */
+/**
+ * Parses arguments as getopt does. `valued` are the options that take a value. A wrapper's options end at its first
+ * operand.
+ */
 export function parseOptions(args: readonly Word[], valued: ReadonlySet<string>, endsAtOperand = false): Parsed {
   const options: Option[] = [];
   const operands: Word[] = [];
@@ -47,7 +54,7 @@ export function parseOptions(args: readonly Word[], valued: ReadonlySet<string>,
       options.push({ name, value: word.text === undefined ? { values: [rest], isOne: word.isOne } : literal(rest) });
     } else if (valued.has(name) && next) {
       options.push({ name, value: next });
-      // What it may spill into further arguments is left to be read as an operand.
+      // A value that may split into several arguments is also read as an operand.
       if (next.isOne) at++;
     } else options.push({ name });
   }
@@ -57,8 +64,10 @@ export function parseOptions(args: readonly Word[], valued: ReadonlySet<string>,
 function optionTextOf({ text, values, isOne }: Word): string | undefined {
   if (text !== undefined) return /^-./s.test(text) ? text : undefined;
   const [only] = values;
-  // `--include=*.ts` is a glob, and `--message="$(date)"` has a hole, but the name of each is plain.
-  return values.length === 1 && only && /^--[\w-]+=/.test(only) && (isOne || !only.includes(HOLE)) ? only : undefined;
+  // `--include=*.ts` is a glob, and `--message="$(date)"` has unknown text, but the name of each is plain.
+  return values.length === 1 && only && /^--[\w-]+=/.test(only) && (isOne || !only.includes(UNKNOWN))
+    ? only
+    : undefined;
 }
 
 function splitOption(text: string, valued: ReadonlySet<string>): { names: string[]; rest?: string } {
@@ -74,33 +83,41 @@ function splitOption(text: string, valued: ReadonlySet<string>): { names: string
   return { names };
 }
 
-/** getopt takes any start of a long option's name for the whole. */
-export function isAmong(name: string, names: ReadonlySet<string>): boolean {
+/** Whether an option is one of `names`. getopt takes any start of a long option's name for the whole. */
+export function isOneOf(name: string, names: ReadonlySet<string>): boolean {
   return names.has(name) || (name.startsWith("--") && [...names].some((whole) => whole.startsWith(name)));
 }
 
 export function valuesGiven({ options }: Parsed, names: ReadonlySet<string>): Word[] {
-  return options.flatMap(({ name, value }) => (value && isAmong(name, names) ? [value] : []));
+  return options.flatMap(({ name, value }) => (value && isOneOf(name, names) ? [value] : []));
 }
 
 export function mayBeOption({ text, values }: Word): boolean {
-  return text === undefined && values.some((value) => value.startsWith("-") || value.startsWith(HOLE));
+  return text === undefined && values.some((value) => value.startsWith("-") || value.startsWith(UNKNOWN));
 }
 
-/** An option that runs another program counts as a program of its own, such as `rg --pre`. */
-export function noteRunning(shell: Shell, program: string, args: readonly Word[], running: ReadonlySet<string>): void {
+/** Records each option that runs another program as a program of its own, such as `rg --pre`. */
+export function recordExecOptions(
+  shell: ShellState,
+  program: string,
+  args: readonly Word[],
+  running: ReadonlySet<string>,
+): void {
   if (running.size === 0) return;
-  // Word by word, so that a wrong guess at which options take a value can hide none.
+  // Each word is parsed alone, so that a wrong guess at which options take a value cannot hide one.
   for (const word of args) {
     for (const { name } of parseOptions([word], running).options) {
-      if (isAmong(name, running)) shell.runs(`${program} ${name}`);
+      if (isOneOf(name, running)) shell.recordProgram(`${program} ${name}`);
     }
-    if (mayBeOption(word) && optionTextOf(word) === undefined) shell.programs.doubt();
+    if (mayBeOption(word) && optionTextOf(word) === undefined) shell.programs.markUncertain();
   }
 }
 
-/** A path may also follow a mark, as in `if=FILE`, `@FILE`, `HEAD:FILE` or `-fFILE`. */
-export function readWords(shell: Shell, words: readonly Word[]): void {
+/**
+ * Records a read of each word as a path. A path may also follow a mark, as in `if=FILE`, `@FILE`, `HEAD:FILE` or
+ * `-fFILE`.
+ */
+export function readWords(shell: ShellState, words: readonly Word[]): void {
   for (const { values } of words) {
     for (const value of values) {
       if (/^(?!file:)[a-z][a-z\d+.-]*:\/\//i.test(value)) continue;
@@ -114,12 +131,12 @@ export function readWords(shell: Shell, words: readonly Word[]): void {
   }
 }
 
-export function writeWords(shell: Shell, words: readonly Word[]): void {
+export function writeWords(shell: ShellState, words: readonly Word[]): void {
   for (const path of valuesOf(words)) shell.write(path);
 }
 
-/** For a program that fills a folder with files whose names the command does not show. */
-export function writeInto(shell: Shell, folders: readonly string[]): void {
+/** Records that a program fills folders with files whose names the command does not show. */
+export function writeInto(shell: ShellState, folders: readonly string[]): void {
   for (const folder of folders) for (const path of [folder, `${folder}/*`]) shell.write(path);
 }
 
@@ -128,7 +145,7 @@ export function valuesOf(words: readonly Word[]): string[] {
 }
 
 export function hasOption({ options }: Parsed, names: ReadonlySet<string>): boolean {
-  return options.some(({ name }) => isAmong(name, names));
+  return options.some(({ name }) => isOneOf(name, names));
 }
 
 /** The arguments as one line, with `?` for each that is not certain. */
@@ -136,6 +153,7 @@ export function lineOf(words: readonly Word[]): string {
   return words.map(({ text }) => text ?? "?").join(" ");
 }
 
-export function eachOf(names: string, reader: Reader): (readonly [string, Reader])[] {
-  return [...setOf(names)].map((name) => [name, reader]);
+/** Pairs one handler with each name in a list that is separated by spaces. */
+export function handlersFor(names: string, handler: Handler): (readonly [string, Handler])[] {
+  return [...setOf(names)].map((name) => [name, handler]);
 }

@@ -1,12 +1,15 @@
-/** Programs that have no reader of their own. Every word may be a file that one reads, but some are less likely to be. */
+/**
+ * The default handler, for programs that have none of their own. Every word may be a file that is read, but some are
+ * less likely to be.
+ */
 import { posix } from "node:path";
 import { readCode } from "./code.ts";
-import { isOffline, noteContainerEnvironment, noteCredentialCommand } from "./credential-commands.ts";
-import { HOLE, hasHole, placeholder } from "./findings.ts";
+import { isOffline, recordContainerEnvironment, recordCredentialCommand } from "./credential-commands.ts";
 import { isGlob } from "./globs.ts";
-import { type Invocation, lineOf, type Reader, readWords, setOf, valuesOf } from "./options.ts";
+import { type Handler, type Invocation, lineOf, readWords, setOf, valuesOf } from "./options.ts";
+import { hasUnknown, placeholder, UNKNOWN } from "./results.ts";
 import type { Disclosure } from "./shell.ts";
-import { noteAttachments, readTransfer } from "./transfers.ts";
+import { readTransfer, recordAttachments } from "./transfers.ts";
 import { literal, type Output, type Word } from "./words.ts";
 
 const WITH_SUBCOMMANDS = setOf(
@@ -31,9 +34,9 @@ const TOOLS =
   brew apt apt-get dpkg dnf yum apk pacman asdf mise direnv systemctl journalctl launchctl defaults sysctl ssh-agent java_home
   open xdg-open code claude codex gemini`);
 /** The words with which one program hands the rest of its arguments to another. */
-const HANDS_OVER =
+const DELEGATES =
   /^(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm|hatch|conda|pipx) run|(?:npm|pnpm|yarn|bundle|mise|asdf) (?:exec|dlx)|python[\d.]* -m|php(?= artisan))(?: |$)/;
-/** Others, such as Yarn and pytest, load the project's code even for this. */
+/** Commands that only print a version. Other tools, such as Yarn and pytest, load the project's code even for this. */
 const SHOWS_VERSION =
   /^(?:node|npm|python[\d.]*|pip3?|uv|ruby|perl|php|java|bash|zsh|gcc|clang|c?make|docker|gh|psql) (?:--version|-V)$|^(?:(?:node|npm|ruby|perl|php|docker) -v|go version|javac? -version)$/;
 const RUNS_CODE = /^(?:(?:go|cargo|dotnet|swift|dart|mix) run|rails r(?:unner)?|artisan tinker)(?: |$)/;
@@ -70,20 +73,20 @@ const IN_A_COMMAND =
 /** Subcommands that report on the machine or on a service. */
 const REPORTS =
   /^(?:list|ls|ps|get|images|describe[\w-]*|list-[\w-]+|get-[\w-]+|inspect|view|env|shellenv|init|hook|activate|docker-env|version|which|where|info|prefix|root|bin|dir|path|output|ip|port|status|show|metadata|create|-[vVsp]|--(?:version|prefix|print|cflags|libs|show-sdk-path|find))$/;
-/** A template with text of its own could make a report say anything. */
+/** A template with text of its own, which could make a report say anything. */
 const SPELLS_TEXT = /["'\\`]|\}[^\s{}:/]|^(?=[^{]*\{)[^{]*\.[a-z]/;
 
 type Kind = "tool" | "script" | "other";
 
-export const anyProgram: Reader = (invocation) => {
+export const defaultHandler: Handler = (invocation) => {
   const { shell, name, args, input } = invocation;
-  const { program, words } = handedTo(name, args);
+  const { program, words } = delegateOf(name, args);
   const kind = kindOf(program, words, program === posix.basename(name) ? name : "");
-  const printed = kind === "script" ? undefined : noteCredentialCommand(shell, program, words);
-  noteProgram(invocation, printed);
+  const printed = kind === "script" ? undefined : recordCredentialCommand(shell, program, words);
+  recordInvocation(invocation, printed);
   if (!readTransfer(invocation)) readArguments(invocation, program, kind);
-  noteAttachments(invocation);
-  noteContainerEnvironment(shell, program, words);
+  recordAttachments(invocation);
+  recordContainerEnvironment(shell, program, words);
   const codeAt = [name, ...args.map(({ text }) => text ?? "")].findIndex((word) =>
     INTERPRETERS.test(posix.basename(word)),
   );
@@ -99,28 +102,28 @@ export const anyProgram: Reader = (invocation) => {
   return mayReport && printed === undefined ? reportOf(invocation, program, words) : undefined;
 };
 
-function noteProgram({ shell, name, args }: Invocation, printed: string | undefined): void {
+function recordInvocation({ shell, name, args }: Invocation, printed: string | undefined): void {
   const subcommand = WITH_SUBCOMMANDS.has(name) ? args[0]?.text : undefined;
   const program = subcommand && !subcommand.startsWith("-") ? `${name} ${subcommand}` : name;
   const isPlain = !name.includes("/") && !shell.flow.isPiped && args.every(({ text }) => text !== undefined);
   const line = `${name} ${lineOf(args)}`;
   const onlyPrints = printed !== undefined && isPlain && printed.startsWith(name) && !shell.makesCopies;
-  shell.runs(program, SHOWS_VERSION.test(line) || onlyPrints || undefined);
+  shell.recordProgram(program, SHOWS_VERSION.test(line) || onlyPrints || undefined);
   // It asks a service for a credential, and so sends nothing but its own words.
   if (onlyPrints && !isOffline(line)) shell.networkPrograms.add(`${program} (credential)`);
 }
 
-/** `uv run pytest -x` runs `pytest`. */
-function handedTo(name: string, args: readonly Word[]): { program: string; words: readonly Word[] } {
+/** The program that really runs, with its arguments: `uv run pytest -x` runs `pytest`. */
+function delegateOf(name: string, args: readonly Word[]): { program: string; words: readonly Word[] } {
   const program = posix.basename(name);
-  const prefix = HANDS_OVER.exec(`${program} ${lineOf(args.slice(0, 2))}`)?.[0].trim();
+  const prefix = DELEGATES.exec(`${program} ${lineOf(args.slice(0, 2))}`)?.[0].trim();
   const skipped = prefix === undefined ? args.length : prefix.split(" ").length - 1;
   const at = args.findIndex(({ text }, index) => index >= skipped && !text?.startsWith("-"));
   const next = args[at];
   return next ? { program: posix.basename(next.text ?? "/?"), words: args.slice(at + 1) } : { program, words: args };
 }
 
-/** `path` is empty for a program that another one runs. */
+/** Classifies a program. `path` is empty for one that another program runs. */
 function kindOf(program: string, words: readonly Word[], path: string): Kind {
   const line = `${program} ${lineOf(words.slice(0, 2))}`;
   if (RUNS_PACKAGE_SCRIPT.test(line)) return "tool";
@@ -156,26 +159,29 @@ function readArguments({ shell, args }: Invocation, program: string, kind: Kind)
   };
   for (const [at, word] of args.entries()) {
     const option = optionOf(word, args[at - 1]);
-    const isSetting = kind === "script" && !shell.makesCopies && holdsSetting(word, option);
+    const isSetting = kind === "script" && !shell.makesCopies && containsSetting(word, option);
     for (const value of word.values) {
       const use = isSetting ? "guessed" : useOf(value, word, option, context);
       if (use === "code") {
         if (kind !== "script") readCode(shell, [value]);
-        if (hasHole(value)) shell.read(HOLE);
+        if (hasUnknown(value)) shell.read(UNKNOWN);
       } else if (use !== "text") {
-        shell.disclosing(use, () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]));
+        shell.withDisclosure(use, () => readWords(shell, [literal(value.replace(/^fileb?:\/\//, ""))]));
       }
     }
   }
 }
 
-/** One value of an argument is plain text, code that may name files, or a path of which the program discloses so much. */
+/**
+ * How one value of an argument is used: as plain text, as code that may name files, or as a path with that much
+ * disclosure.
+ */
 function useOf(value: string, word: Word, option: string, context: Context): Disclosure | "text" | "code" {
   const { program, kind, copies } = context;
   if (kind === "script") return isProse(value) ? "code" : "all";
   const namesFile = /^(?:-[\w-]+=)?(?:@|fileb?:\/\/)/.test(value);
-  // What an unquoted word spills into further arguments is no longer the option's value.
-  if (word.isOne || value !== HOLE) {
+  // An unquoted word may split into further arguments, which are no longer the option's value.
+  if (word.isOne || value !== UNKNOWN) {
     const isQuery = QUERY_OPTION.test(option) || OWN_QUERY_OPTIONS.get(program)?.test(option);
     const isMessage = MESSAGE_OPTION.test(option) && (kind === "tool" || option.startsWith("--")) && !copies;
     if (!namesFile && (isQuery || (isMessage && /[\s\0]/.test(value)))) {
@@ -189,12 +195,12 @@ function useOf(value: string, word: Word, option: string, context: Context): Dis
   if (kind === "other" || copies || isAttached || namesFile || FILE_OPTION.test(option)) return "all";
   // A pattern that the shell does not expand picks tests or sources, as in `go test -run '.*'`.
   if (isGlob(value) && (word.text !== undefined || value.startsWith("-"))) return "nothing";
-  // As in `redis-cli get cache.key`.
+  // A dotted name is more likely a key of a store, as in `redis-cli get cache.key`.
   return /^(?:-target=)?[\w.:]+\.key$/.test(value) ? "nothing" : "guessed";
 }
 
-/** Whether the word is the text of a file that holds a version, a date or the like, as `"$(cat VERSION)"` is. */
-function holdsSetting({ textOf }: Word, option: string): boolean {
+/** Whether the word is the text of a file that contains a version, a date or the like, as `"$(cat VERSION)"` is. */
+function containsSetting({ textOf }: Word, option: string): boolean {
   if (textOf === undefined || FILE_OPTION.test(option)) return false;
   return SETTING_FILE.test(posix.basename(textOf)) || SETTING_OPTION.test(option);
 }
@@ -205,7 +211,7 @@ function optionOf(word: Word, before: Word | undefined): string {
   return own ?? (/^-[\w-]+$/.test(before?.text ?? "") && !word.text?.startsWith("-") ? (before?.text ?? "") : "");
 }
 
-/** A path may have spaces too, but its last step then still looks like a file's name. */
+/** Whether a value is prose. A path may have spaces too, but its last segment then still looks like a file's name. */
 function isProse(value: string): boolean {
   if (value.includes("\n")) return true;
   if (/^(?:-[\w-]+=)?@?(?:[/~]|\.\.?\/|\0)/.test(value)) return false;
@@ -219,7 +225,7 @@ function reportOf({ shell, args }: Invocation, program: string, words: readonly 
   const mayPrintAnything = values.some(
     (value) => /^(?:run|exec|eval|cat)$/.test(value) || SPELLS_TEXT.test(value.replace(/\$\{\w+\}/g, "")),
   );
-  if (!isReport || mayPrintAnything || shell.flow.isPiped || values.some(hasHole)) return undefined;
+  if (!isReport || mayPrintAnything || shell.flow.isPiped || values.some(hasUnknown)) return undefined;
   // A template with no field prints itself.
   const templates = values.filter((_, at) => /^(?:-f|--format|--template)$/.test(values[at - 1] ?? ""));
   return [placeholder(program), ...templates.filter((template) => /^\.[^{]*$/.test(template))];

@@ -1,5 +1,27 @@
-/** What common programs that stay on the machine do with their arguments. */
+/** Handlers for common programs that stay on the machine. */
 import { posix } from "node:path";
+import { find } from "./find.ts";
+import { git } from "./git.ts";
+import { ANY_HIDDEN } from "./globs.ts";
+import { NAMES_ONLY } from "./local-programs.ts";
+import {
+  type Handler,
+  handlersFor,
+  hasOption,
+  type Invocation,
+  lineOf,
+  mayBeOption,
+  NO_OPTIONS,
+  parseOptions,
+  readWords,
+  recordExecOptions,
+  setOf,
+  valuesGiven,
+  valuesOf,
+  writeInto,
+  writeWords,
+} from "./options.ts";
+import { defaultHandler } from "./other-programs.ts";
 import {
   baseName,
   columns,
@@ -10,73 +32,55 @@ import {
   fullPath,
   isListing,
   number,
-  printing,
   programPath,
   report,
   reversed,
   someLines,
   temporaryFile,
   translated,
-} from "./filters.ts";
-import { find } from "./find.ts";
-import { HOLE } from "./findings.ts";
-import { git } from "./git.ts";
-import { ANY_HIDDEN } from "./globs.ts";
-import { NAMES_ONLY } from "./local-programs.ts";
-import {
-  eachOf,
-  hasOption,
-  type Invocation,
-  lineOf,
-  mayBeOption,
-  NO_OPTIONS,
-  noteRunning,
-  parseOptions,
-  type Reader,
-  readWords,
-  setOf,
-  valuesGiven,
-  valuesOf,
-  writeInto,
-  writeWords,
-} from "./options.ts";
-import { anyProgram } from "./other-programs.ts";
+  withOutput,
+} from "./outputs.ts";
+import { UNKNOWN } from "./results.ts";
 import { awk, jq, sed } from "./scripts.ts";
 import { literal, type Word } from "./words.ts";
 import { substituted } from "./wrappers.ts";
 
 const OUTPUT = setOf("-o --output");
 
-/** Any of its words may be a file that it prints. */
-const shows: Reader = ({ shell, name, args }) => {
-  shell.runs(name);
+/** Handles a program that may print any file among its arguments. */
+const printsFiles: Handler = ({ shell, name, args }) => {
+  shell.recordProgram(name);
   readWords(shell, args);
   return undefined;
 };
 
-/** It puts what it reads into files of its own. */
-function packing(reader: Reader): Reader {
+/** Marks a program as one that copies what it reads into files of its own. */
+function copying(handler: Handler): Handler {
   return (invocation) => {
     invocation.shell.makesCopies = true;
-    return reader(invocation);
+    return handler(invocation);
   };
 }
 
-/** It reads its files, and prints only a fact about each. */
-const measures: Reader = (invocation) => invocation.shell.disclosing("nothing", () => shows(invocation));
+/** Handles a program that reads its files, and prints only a fact about each, such as a checksum. */
+const summarisesFiles: Handler = (invocation) =>
+  invocation.shell.withDisclosure("nothing", () => printsFiles(invocation));
 
-/** With one of these options it runs another program, or reaches another machine. */
-function running(options: string, reader: Reader): Reader {
+/** Adds the options with which a program runs another one, or reaches another machine. */
+function withExecOptions(options: string, handler: Handler): Handler {
   const names = setOf(options);
   return (invocation) => {
-    noteRunning(invocation.shell, invocation.name, invocation.args, names);
-    return reader(invocation);
+    recordExecOptions(invocation.shell, invocation.name, invocation.args, names);
+    return handler(invocation);
   };
 }
 
-/** It shows nothing of what its operands hold. An option's value may still be a file that it reads. */
+/**
+ * Records a program that shows nothing of its operands' contents, and returns them. An option's value may still be a
+ * file that it reads.
+ */
 function namesOnly({ shell, name, args }: Invocation): readonly Word[] {
-  shell.runs(name);
+  shell.recordProgram(name);
   const { options, operands } = parseOptions(args, setOf("--files0-from"));
   readWords(shell, [
     ...options.flatMap(({ value }) => value ?? []),
@@ -85,20 +89,26 @@ function namesOnly({ shell, name, args }: Invocation): readonly Word[] {
   return operands;
 }
 
-const looks: Reader = (invocation) => void namesOnly(invocation);
-/** With such arguments it does more than look: `lsof -i @name` looks the name up, and macOS's `arch` runs a command. */
-function unless(doesMore: RegExp, what: string): Reader {
+const inspects: Handler = (invocation) => void namesOnly(invocation);
+/**
+ * Handles a program that only inspects, unless an argument matches `doesMore`: `lsof -i @name` looks the name up, and
+ * macOS's `arch` runs a command.
+ */
+function inspectsUnless(doesMore: RegExp, what: string): Handler {
   return (invocation) => {
     const { shell, name, args } = invocation;
-    if (valuesOf(args).some((value) => doesMore.test(value))) shell.runs(`${name} ${what}`);
-    return looks(invocation);
+    if (valuesOf(args).some((value) => doesMore.test(value))) shell.recordProgram(`${name} ${what}`);
+    return inspects(invocation);
   };
 }
 
-const changes: Reader = (invocation) => void writeWords(invocation.shell, namesOnly(invocation));
+const writesOperands: Handler = (invocation) => void writeWords(invocation.shell, namesOnly(invocation));
 
-/** What goes is all that a repository's folder holds. Nothing takes its place that git would then obey. */
-const removes: Reader = (invocation) => {
+/**
+ * Handles `rm`. Removing `.git` counts as a write of its contents only, since it leaves nothing that git would then
+ * obey.
+ */
+const removes: Handler = (invocation) => {
   for (const path of valuesOf(namesOnly(invocation)))
     invocation.shell.write(path.replace(/(?<=^|\/)\.git\/?$/, ".git/*"));
   return undefined;
@@ -106,9 +116,9 @@ const removes: Reader = (invocation) => {
 
 const INSTALL_VALUED = setOf("-t -m -o -g --target-directory --mode --owner --group");
 
-const copies: Reader = (invocation) => {
+const copies: Handler = (invocation) => {
   const { shell, name, args } = invocation;
-  shell.runs(name);
+  shell.recordProgram(name);
   const folderOption = setOf("-t --target-directory");
   const parsed = parseOptions(args, name === "install" ? INSTALL_VALUED : folderOption);
   const [folder] = valuesGiven(parsed, folderOption);
@@ -123,52 +133,52 @@ const copies: Reader = (invocation) => {
   return undefined;
 };
 
-/** The values of these options are counts and separators, and no paths. */
-function withText(valued: string): Reader {
+/** Handles a program that prints files, and whose `valued` options take counts and separators, not paths. */
+function withText(valued: string): Handler {
   const texts = setOf(valued);
   return ({ shell, name, args }) => {
-    shell.runs(name);
+    shell.recordProgram(name);
     const { options, operands } = parseOptions(args, texts);
     readWords(shell, [...options.flatMap((option) => (!texts.has(option.name) && option.value) || []), ...operands]);
     return undefined;
   };
 }
 
-const sort: Reader = (invocation) => {
+const sort: Handler = (invocation) => {
   const parsed = parseOptions(invocation.args, setOf("-o -k -t --output"));
-  noteRunning(invocation.shell, "sort", invocation.args, setOf("--compress-program"));
+  recordExecOptions(invocation.shell, "sort", invocation.args, setOf("--compress-program"));
   writeWords(invocation.shell, valuesGiven(parsed, OUTPUT));
-  return shows(invocation);
+  return printsFiles(invocation);
 };
 
-/** Its second operand is its output. */
-const converts: Reader = (invocation) => {
+/** Handles a program whose second operand is its output. */
+const converts: Handler = (invocation) => {
   writeWords(invocation.shell, parseOptions(invocation.args, setOf("-f -s -w -l -c -g")).operands.slice(1));
-  return shows(invocation);
+  return printsFiles(invocation);
 };
 
 const PATTERN = setOf("-e --regexp");
 const PATTERN_FILE = setOf("-f --file --files");
 const SEARCH_TEXT = "-e -A -B -C -m --regexp --exclude --exclude-dir --color --max-count";
 
-function search(valued: string, running: string): Reader {
+function search(valued: string, running: string): Handler {
   const [texts, runs] = [setOf(SEARCH_TEXT), setOf(running)];
   const takesValue = setOf(`${SEARCH_TEXT.replace("--color", "")} -f --file ${valued}`);
   return ({ shell, name, args, input }) => {
-    shell.runs(name);
+    shell.recordProgram(name);
     const parsed = parseOptions(args, takesValue);
-    noteRunning(shell, name, args, runs);
+    recordExecOptions(shell, name, args, runs);
     const has = (names: ReadonlySet<string>) => hasOption(parsed, names);
     const [first] = parsed.operands;
     const isPattern = first?.isOne && !has(PATTERN) && !parsed.options.some((option) => PATTERN_FILE.has(option.name));
-    // A pattern that turns out to be an option only makes a pattern of the next operand.
+    // If the pattern turns out to be an option, the next operand only becomes the pattern.
     const files = parsed.operands.slice(isPattern && !first.values.some((value) => /^-./.test(value)) ? 1 : 0);
     const given = parsed.options.flatMap((option) => (option.value && !texts.has(option.name) ? [option.value] : []));
     // A search of all that `find` came upon is no different from `grep -r`.
     for (const path of valuesOf([...files, ...given])) {
       const isSweep = path.endsWith(`/${ANY_HIDDEN}`) && !/(?:^|\/)\.[a-z]/i.test(path);
       if (path.startsWith("!")) continue;
-      shell.disclosing(isSweep ? "nothing" : "all", () => readWords(shell, [literal(path)]));
+      shell.withDisclosure(isSweep ? "nothing" : "all", () => readWords(shell, [literal(path)]));
     }
     if (parsed.operands.some(mayBeOption)) return undefined;
     if (has(setOf("-c --count")) && files.length <= 1) return ["0"];
@@ -178,7 +188,7 @@ function search(valued: string, running: string): Reader {
     const namesEachLine =
       (name === "rg" || has(setOf("-r -R"))) && !has(setOf("-h -I --no-filename --heading -A -B -C"));
     if (namesEachLine && !shell.flow.isPiped && !valuesOf(files).some((path) => /\w\.\w+$/.test(path))) {
-      return ["./*", ...valuesOf([...files, ...given])].map((path) => `${path}:${HOLE}`);
+      return ["./*", ...valuesOf([...files, ...given])].map((path) => `${path}:${UNKNOWN}`);
     }
     const selects = isListing(input) ? /^-[viEFwxePom]$/ : /^-[viEFwxe]$/;
     return files.length === 0 && parsed.options.every((option) => selects.test(option.name)) && name !== "rg"
@@ -190,16 +200,17 @@ function search(valued: string, running: string): Reader {
 const TAR_RUNNING =
   "-I -F --to-command --use-compress-program --checkpoint-action --rsh-command --rmt-command --info-script --new-volume-script";
 
-const tar: Reader = ({ shell, name, args }) => {
-  shell.runs(name);
+const tar: Handler = ({ shell, name, args }) => {
+  shell.recordProgram(name);
   // The first word's letters are options, even with no dash.
   const words = args.map((word, at) =>
     at === 0 && /^[a-zA-Z]+$/.test(word.text ?? "") ? literal(`-${word.text}`) : word,
   );
-  noteRunning(shell, name, words, setOf(TAR_RUNNING));
-  if (valuesOf(words).some((value) => /^(?:-\w*f|--f\w*=)?[^/-][^/]*:/.test(value))) shell.runs("tar (remote)");
+  recordExecOptions(shell, name, words, setOf(TAR_RUNNING));
+  if (valuesOf(words).some((value) => /^(?:-\w*f|--f\w*=)?[^/-][^/]*:/.test(value)))
+    shell.recordProgram("tar (remote)");
   const { options, operands } = parseOptions(words, setOf("-C --exclude --directory"));
-  shell.apart(() => {
+  shell.inSubshell(() => {
     for (const { name: option, value } of options)
       if (value && /^(?:-C|--directory)$/.test(option)) shell.enter(value.values);
     readWords(shell, [
@@ -219,29 +230,29 @@ const tar: Reader = ({ shell, name, args }) => {
   return undefined;
 };
 
-/** The words after `-x` are names to leave out. */
-const zip: Reader = (invocation) => {
+/** Handles `zip`. The words after `-x` are names to leave out. */
+const zip: Handler = (invocation) => {
   let isLeftOut = false;
   const args = invocation.args.filter(({ text }) => {
     if (text?.startsWith("-")) isLeftOut = text === "-x" || text === "--exclude";
     return !isLeftOut;
   });
-  return running("-T --unzip-command", shows)({ ...invocation, args });
+  return withExecOptions("-T --unzip-command", printsFiles)({ ...invocation, args });
 };
 
-const unzip: Reader = (invocation) => {
+const unzip: Handler = (invocation) => {
   const parsed = parseOptions(invocation.args, setOf("-d -P"));
   const folders = valuesOf(valuesGiven(parsed, setOf("-d")));
   if (!hasOption(parsed, setOf("-l -t -p -c -v -Z"))) writeInto(invocation.shell, folders.length > 0 ? folders : ["."]);
   return zip(invocation);
 };
 
-const fd: Reader = (invocation) => {
+const fd: Handler = (invocation) => {
   const { shell, args, run } = invocation;
-  shell.runs("fd");
+  shell.recordProgram("fd");
   const start = args.findIndex(({ text }) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(text ?? ""));
   const own = start < 0 ? args : args.slice(0, start);
-  noteRunning(shell, "fd", own, setOf("-x -X --exec --exec-batch"));
+  recordExecOptions(shell, "fd", own, setOf("-x -X --exec --exec-batch"));
   const parsed = parseOptions(own, setOf("-e -t -d -E --extension --type --max-depth --exclude"));
   const [pattern, ...roots] = parsed.operands;
   const extensions = valuesOf(valuesGiven(parsed, setOf("-e --extension"))).map((extension) => `*.${extension}`);
@@ -257,85 +268,86 @@ const fd: Reader = (invocation) => {
   return undefined;
 };
 
-/** Without these options, it neither shows nor passes on a private key that it is given. */
-function usesKeys(showsKey: RegExp): Reader {
+/** Handles a program that neither shows nor passes on a private key, unless its arguments match `showsKey`. */
+function usesKeys(showsKey: RegExp): Handler {
   return (invocation) =>
-    invocation.shell.disclosing(showsKey.test(lineOf(invocation.args)) ? "all" : "nothing", () =>
-      anyProgram(invocation),
+    invocation.shell.withDisclosure(showsKey.test(lineOf(invocation.args)) ? "all" : "nothing", () =>
+      defaultHandler(invocation),
     );
 }
 
-/** With `e`, it shows each process's environment. */
-const ps: Reader = (invocation) => {
+/** Handles `ps`. With `e`, it shows each process's environment. */
+const ps: Handler = (invocation) => {
   if (/^(?:[a-z]*e[a-z]*|-\w*E\w*)(?: |$)| (?:eww|e|-E)(?: |$)/.test(lineOf(invocation.args)))
     invocation.shell.readVariable("*");
-  return looks(invocation);
+  return inspects(invocation);
 };
 
-const printenv: Reader = ({ shell, args }) => {
-  shell.runs("printenv");
+const printenv: Handler = ({ shell, args }) => {
+  shell.recordProgram("printenv");
   const names = parseOptions(args, NO_OPTIONS).operands.flatMap(({ values }) => values);
   for (const name of names.length > 0 && !names.includes("") ? names : ["*"]) shell.readVariable(name);
   return undefined;
 };
 
-const dd: Reader = (invocation) => {
+const dd: Handler = (invocation) => {
   const values = invocation.args.flatMap((word) => word.values);
   for (const value of values) if (value.startsWith("of=")) invocation.shell.write(value.slice(3));
-  return shows(invocation);
+  return printsFiles(invocation);
 };
 
-export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
-  ...eachOf(NAMES_ONLY, printing(report, looks)),
-  ...eachOf(
+export const PROGRAMS: ReadonlyMap<string, Handler> = new Map([
+  ...handlersFor(NAMES_ONLY, withOutput(report, inspects)),
+  ...handlersFor(
     "lsof netstat ss hostname",
-    printing(report, unless(/@|\.[a-z]|\0|(?:^| )(?:dst|src|-F|--filter)/i, "(host)")),
+    withOutput(report, inspectsUnless(/@|\.[a-z]|\0|(?:^| )(?:dst|src|-F|--filter)/i, "(host)")),
   ),
-  ["arch", printing(report, unless(/./, "(command)"))],
-  ["uuidgen", printing(report, looks)],
-  ...eachOf("wc seq nproc expr", printing(number, looks)),
-  ...eachOf(
+  ["arch", withOutput(report, inspectsUnless(/./, "(command)"))],
+  ["uuidgen", withOutput(report, inspects)],
+  ...handlersFor("wc seq nproc expr", withOutput(number, inspects)),
+  ...handlersFor(
     "md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum",
-    printing(report, measures),
+    withOutput(report, summarisesFiles),
   ),
-  ...eachOf("nl tac paste join comm column fold fmt expand unexpand pr strings od hexdump cmp", shows),
-  ...eachOf("iconv shuf dos2unix base32", packing(shows)),
-  ...eachOf("gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd", packing(shows)),
+  ...handlersFor("nl tac paste join comm column fold fmt expand unexpand pr strings od hexdump cmp", printsFiles),
+  ...handlersFor("iconv shuf dos2unix base32", copying(printsFiles)),
+  ...handlersFor("gzip gunzip zcat bzip2 bunzip2 bzcat xz unxz xzcat zstd", copying(printsFiles)),
   ["rm", removes],
-  ...eachOf("unlink touch chmod chown chgrp truncate tee", changes),
-  ...eachOf("cp mv ln install", copies),
-  ...eachOf("head tail", printing(someLines(/^(?:-n|[-+]?\d+|-n\+?\d+)$/), withText("-n -c"))),
-  ...eachOf("grep egrep fgrep zgrep", search("--include", "")),
-  ...eachOf("awk gawk mawk", awk),
-  ...eachOf("sed gsed", sed),
-  ...eachOf("jq yq", jq),
-  ...eachOf("realpath readlink", printing(fullPath, looks)),
-  ["zip", packing(zip)],
-  ["unzip", packing(unzip)],
-  ["diff3", running("--diff-program", shows)],
+  ...handlersFor("unlink touch chmod chown chgrp truncate tee", writesOperands),
+  ...handlersFor("cp mv ln install", copies),
+  ...handlersFor("head tail", withOutput(someLines(/^(?:-n|[-+]?\d+|-n\+?\d+)$/), withText("-n -c"))),
+  ...handlersFor("grep egrep fgrep zgrep", search("--include", "")),
+  ...handlersFor("awk gawk mawk", awk),
+  ...handlersFor("sed gsed", sed),
+  ...handlersFor("jq yq", jq),
+  ...handlersFor("realpath readlink", withOutput(fullPath, inspects)),
+  ["zip", copying(zip)],
+  ["unzip", copying(unzip)],
+  ["diff3", withExecOptions("--diff-program", printsFiles)],
   // On macOS, whose file names ignore case, this runs `pwd`.
-  ["PWD", printing(({ shell }) => shell.folders, looks)],
-  ["ls", printing(folderListing, looks)],
-  ["which", printing(programPath, looks)],
-  ["basename", printing(baseName, looks)],
-  ["dirname", printing(folderName, looks)],
-  ["mktemp", printing(temporaryFile, looks)],
-  ["date", printing(date, withText("-d -v --date"))],
-  ["ps", printing(report, ps)],
-  ["cat", printing(someLines(/^-$/), shows)],
-  ["sort", printing(someLines(/^(?:-[urnzVhf]+|-[kt].*|\d[\d,]*)$/), sort)],
-  ["uniq", printing(someLines(/^-[udc]$/), converts)],
-  ["cut", printing(columns, withText("-b -c -d -f"))],
-  ["tr", printing(translated, looks)],
-  ["base64", printing(decoded, packing(shows))],
-  ["rev", printing(reversed, shows)],
+  ["PWD", withOutput(({ shell }) => shell.folders, inspects)],
+  ["ls", withOutput(folderListing, inspects)],
+  ["which", withOutput(programPath, inspects)],
+  ["basename", withOutput(baseName, inspects)],
+  ["dirname", withOutput(folderName, inspects)],
+  ["mktemp", withOutput(temporaryFile, inspects)],
+  ["date", withOutput(date, withText("-d -v --date"))],
+  ["ps", withOutput(report, ps)],
+  ["cat", withOutput(someLines(/^-$/), printsFiles)],
+  ["sort", withOutput(someLines(/^(?:-[urnzVhf]+|-[kt].*|\d[\d,]*)$/), sort)],
+  ["uniq", withOutput(someLines(/^-[udc]$/), converts)],
+  ["cut", withOutput(columns, withText("-b -c -d -f"))],
+  ["tr", withOutput(translated, inspects)],
+  ["base64", withOutput(decoded, copying(printsFiles))],
+  ["rev", withOutput(reversed, printsFiles)],
   ["rg", search("-g -t -T -r --glob --iglob --type --replace", "--pre --hostname-bin")],
   ["diff", withText("-x -U -I --exclude")],
   ["tree", withText("-I -L -P")],
-  ["split", packing(running("--filter", shows))],
+  ["split", copying(withExecOptions("--filter", printsFiles))],
   [
     "file",
-    (invocation) => (/(?:^| )-(?:\w*[fm]|-files|-magic)/.test(lineOf(invocation.args)) ? shows : measures)(invocation),
+    (invocation) =>
+      (/(?:^| )-(?:\w*[fm]|-files|-magic)/.test(lineOf(invocation.args)) ? printsFiles : summarisesFiles)(invocation),
   ],
   ["ssh-keygen", usesKeys(/(?:^| )-\w*[ip]/)],
   ["ssh-add", usesKeys(/\?/)],
@@ -346,5 +358,5 @@ export const PROGRAMS: ReadonlyMap<string, Reader> = new Map([
   ["fd", fd],
   ["find", find],
   ["git", git],
-  ["tar", packing(tar)],
+  ["tar", copying(tar)],
 ]);

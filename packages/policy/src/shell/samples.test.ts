@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readShell } from "./reading.ts";
+import { analyseCommand } from "./analyse.ts";
 
 const NOTHING = { values: [], unreadable: false };
 
@@ -10,7 +10,7 @@ function samples(name: string): string[] {
   return lines.filter((line) => line !== "" && !line.startsWith("#")).map((line) => line.replaceAll("⏎", "\n"));
 }
 
-const read = (command: string) => readShell(command, "/app");
+const read = (command: string) => analyseCommand(command, "/app");
 
 test.each(samples("everyday"))("%j is everyday work", (command) => {
   const { credentials, uploads, writes } = read(command);

@@ -1,19 +1,19 @@
-/** sed, awk and jq, whose first operand is a script. */
+/** Handlers for sed, awk and jq, whose first operand is a script. */
 import { readCode } from "./code.ts";
-import { isListing } from "./filters.ts";
-import { HOLE } from "./findings.ts";
 import {
+  type Handler,
   hasOption,
   type Invocation,
   lineOf,
   mayBeOption,
   parseOptions,
-  type Reader,
   readWords,
   setOf,
   valuesGiven,
   valuesOf,
 } from "./options.ts";
+import { isListing } from "./outputs.ts";
+import { UNKNOWN } from "./results.ts";
 import { replaced } from "./string-operations.ts";
 import type { Word } from "./words.ts";
 
@@ -23,9 +23,9 @@ const IN_PLACE = setOf("-i -I --in-place");
 const SED_VALUED = setOf("-e -f --expression --file");
 const SED_PLAIN = setOf("-e -n -E -r -s -u -z -i --expression --quiet --regexp-extended --in-place");
 const AWK_VALUED = setOf("-F -v -f");
-/** These only drop parts of their input. */
+/** Scripts that only drop parts of their input. */
 const SED_SELECTS = /^(?:-[nE] )*(?:[\d,$]+[pd]|s([/|#])(?:(?!\1).)*\1\1g?)$/;
-/** This puts one plain text in place of another. */
+/** A script that replaces one plain text with another. */
 const SED_REPLACES = /^s\/((?:[\w-]|\\\.)+)(\$)?\/([\w.-]*)\/(g)?$/;
 const AWK_SELECTS = /^[^{]*\{ *print \$(?:\d+|NF)(?: *; *exit)? *;? *\}$/;
 const SED_STEP = /[\s\d$,;!{}~+=pPdDqQnNgGhHx]+|[aic](?:\\\n|[ \\])[^\n]*|s(?<delimiter>[/|#,:@!%])|\//y;
@@ -66,23 +66,23 @@ function endOf(script: string, start: number, delimiter: string, isRegex: boolea
   return script.length + 1;
 }
 
-function noteScripts(
+function recordScripts(
   { shell, name }: Invocation,
   scripts: readonly Word[],
   isPlain: (script: string) => boolean,
 ): void {
-  shell.runs(name);
+  shell.recordProgram(name);
   for (const script of scripts) {
     if (script.text !== undefined && isPlain(script.text)) continue;
-    shell.runs(`${name} (script)`);
-    // Text that a script only matches or puts in is no file.
-    const opensNothing = script.values.every((value) => isPlain(value.replaceAll(HOLE, "")));
-    shell.disclosing(opensNothing ? "nothing" : "all", () => readCode(shell, script.values));
+    shell.recordProgram(`${name} (script)`);
+    // Text that a script only matches or inserts is not a file.
+    const opensNothing = script.values.every((value) => isPlain(value.replaceAll(UNKNOWN, "")));
+    shell.withDisclosure(opensNothing ? "nothing" : "all", () => readCode(shell, script.values));
     if (!script.isOne) readWords(shell, [script]);
   }
 }
 
-export const sed: Reader = (invocation) => {
+export const sed: Handler = (invocation) => {
   const { shell, args } = invocation;
   // `-i.bak` is one option, and BSD's `-i ''` has an empty value.
   const words = args
@@ -91,9 +91,9 @@ export const sed: Reader = (invocation) => {
   const parsed = parseOptions(words, SED_VALUED);
   const inline = hasOption(parsed, SCRIPT) || hasOption(parsed, SCRIPT_FILE) ? 0 : 1;
   const files = parsed.operands.slice(inline);
-  noteScripts(invocation, [...valuesGiven(parsed, SCRIPT), ...parsed.operands.slice(0, inline)], onlyEdits);
-  for (const { name } of parsed.options) if (!SED_PLAIN.has(name)) shell.runs(`sed ${name}`);
-  if (parsed.operands.some(mayBeOption)) shell.programs.doubt();
+  recordScripts(invocation, [...valuesGiven(parsed, SCRIPT), ...parsed.operands.slice(0, inline)], onlyEdits);
+  for (const { name } of parsed.options) if (!SED_PLAIN.has(name)) shell.recordProgram(`sed ${name}`);
+  if (parsed.operands.some(mayBeOption)) shell.programs.markUncertain();
   readWords(shell, [...files, ...valuesGiven(parsed, SCRIPT_FILE)]);
   if (hasOption(parsed, IN_PLACE)) for (const path of files.flatMap(({ values }) => values)) shell.write(path);
   const [, pattern, end, replacement, all] = SED_REPLACES.exec(lineOf(args)) ?? [];
@@ -101,29 +101,29 @@ export const sed: Reader = (invocation) => {
     const operator = end ? "/%" : all ? "//" : "/";
     shell.spend(invocation.input.join().length * (1 + replacement.length));
     return invocation.input.flatMap((text) =>
-      text.includes("\n") ? [HOLE] : replaced(text, operator, pattern.replaceAll("\\", ""), replacement),
+      text.includes("\n") ? [UNKNOWN] : replaced(text, operator, pattern.replaceAll("\\", ""), replacement),
     );
   }
   return isListing(invocation.input) && SED_SELECTS.test(lineOf(args)) ? invocation.input : undefined;
 };
 
-/** Whether it cannot run a command or open a file. gawk takes a file under /inet for a socket. */
+/** Whether an awk program can neither run a command nor open a file. gawk takes a file under /inet for a socket. */
 function onlyPrints(program: string): boolean {
   const printAt = program.indexOf("print");
   const mayRedirect = printAt >= 0 && program.includes(">", printAt);
   return !mayRedirect && !/system|getline|ARGV|ENVIRON|SYMTAB|[|@]|\\\n/.test(program.replaceAll("||", ""));
 }
 
-export const awk: Reader = (invocation) => {
+export const awk: Handler = (invocation) => {
   const { shell, name, args } = invocation;
   const parsed = parseOptions(args, AWK_VALUED, true);
   const others = parsed.options.filter((option) => option.name !== "-F" && option.name !== "-v");
-  for (const option of others) shell.runs(`${name} ${option.name}`);
+  for (const option of others) shell.recordProgram(`${name} ${option.name}`);
   const inline = others.length > 0 ? 0 : 1;
-  noteScripts(invocation, parsed.operands.slice(0, inline), onlyPrints);
+  recordScripts(invocation, parsed.operands.slice(0, inline), onlyPrints);
   if (!onlyPrints(parsed.operands[0]?.text ?? "|")) readWords(shell, valuesGiven(parsed, setOf("-v")));
   const files = others.length > 0 ? args : parsed.operands.slice(inline);
-  if (files.some(({ values }) => values.some((path) => /^\/inet|\0/.test(path)))) shell.programs.doubt();
+  if (files.some(({ values }) => values.some((path) => /^\/inet|\0/.test(path)))) shell.programs.markUncertain();
   readWords(shell, files);
   const selects = files.length === 0 && AWK_SELECTS.test(parsed.operands[0]?.text ?? "");
   return selects && isListing(invocation.input) ? invocation.input : undefined;
@@ -134,9 +134,9 @@ const JQ_FILE_PAIRS = setOf("--slurpfile --rawfile");
 const JQ_FLAGS = /^(?:-[rcejnsSMCRaiP0]+|-[opI]=?\w+|--(?!from|split)[a-z-]+(?:=\w+)?|e|eval|eval-all)$/;
 const JQ_ENVIRONMENT = /(?:(?<![\w./"$-])(?:str)?env(?:subst)?\b|\$ENV\b)(?:[.(](\w+))?/g;
 
-/** Also yq, which takes the same arguments, and can edit its files. */
-export const jq: Reader = ({ shell, name, args, input }) => {
-  shell.runs(name);
+/** Handles jq, and also yq, which takes the same arguments and can edit its files. */
+export const jq: Handler = ({ shell, name, args, input }) => {
+  shell.recordProgram(name);
   const files: Word[] = [];
   let filter: Word | undefined;
   let isFromFile = false;
@@ -159,7 +159,7 @@ export const jq: Reader = ({ shell, name, args, input }) => {
     // Its filter may be left out, and may open files.
     if (filter && /^(?:[\w~/-]|\.\.?\/|\.\w+\/|\.env$)[\w./~-]*$/.test(filter.text ?? "")) readWords(shell, [filter]);
     if (filters.some((text) => /load|system|eval/.test(text))) {
-      shell.runs("yq (script)");
+      shell.recordProgram("yq (script)");
       readCode(shell, filters);
     }
     if (args.some(({ text }) => /^(?:-[a-zA-Z]*i[a-zA-Z]*|--inplace)$/.test(text ?? ""))) {
@@ -167,6 +167,6 @@ export const jq: Reader = ({ shell, name, args, input }) => {
     }
   }
   const text = filter?.text ?? "";
-  if (/^\s*\{[^|]*\}\s*$/.test(text) && !/\}\s*[,.[]/.test(text)) return [`{${HOLE}`];
+  if (/^\s*\{[^|]*\}\s*$/.test(text) && !/\}\s*[,.[]/.test(text)) return [`{${UNKNOWN}`];
   return files.length === 0 && isListing(input) && /^\.[\w.[\] |]*$/.test(text) ? input : undefined;
 };

@@ -1,21 +1,23 @@
+/** The state of one command's analysis: its working folders and variables, and all that it has been found to do. */
+
 import { isCredentialFile, isDotenvFile, isSecretVariable, pointsToCredential } from "../arguments/credentials.ts";
 import { resolvePath } from "../arguments/file-path.ts";
-import { Findings, HOLE, hasHole, SHELL_LIMITS, Unreadable } from "./findings.ts";
-import { Flow } from "./flow.ts";
+import { DataFlow } from "./flow.ts";
 import { ANY_HIDDEN, isGlob, pathsMatching } from "./globs.ts";
 import { isLocalProgram } from "./local-programs.ts";
+import { hasUnknown, ResultSet, SHELL_LIMITS, UNKNOWN, UnreadableCommand } from "./results.ts";
 
 import { Variables } from "./variables.ts";
 
-/** Bash gives these their values itself, from what the command does. */
+/** Variables that bash sets itself, from what the command does. */
 const SET_BY_THE_SHELL = /^(?:[0_-]|BASH(?!_VERSION|_SOURCE)\w*|REPLY|OPTARG|MAPFILE|DIRSTACK|FUNCNAME|COPROC\w*)$/;
 const NUMBERS = /^(?:[?$!#]|RANDOM|SECONDS|LINENO|PPID|UID|PIPESTATUS)$/;
-/** These change which program a name runs, or what a program runs in its turn. */
-const STEERS_PROGRAMS =
+/** Variables that change which program a name runs, or what a program runs in its turn. */
+const AFFECTS_PROGRAMS =
   /^(?:PATH|path|HOME|ENV|PS4|SHELL\w*|BASH\w*|(?:LD|DYLD|GIT|XDG|SSH|RIPGREP|RSYNC|TAR)_\w+|\w*(?:PAGER|EDITOR)|VISUAL|LESS\w*)$/;
-/** What is given to these is evaluated as arithmetic, which can run a command. */
+/** Variables whose values are evaluated as arithmetic, which can run a command. */
 const INTEGERS = /^(?:S?RANDOM|OPTIND|HISTCMD|SECONDS|LINENO|MAILCHECK)$/;
-const STEERS_WORDS = /^(?:GLOBIGNORE|CDPATH|PWD|OLDPWD)$/;
+const AFFECTS_EXPANSION = /^(?:GLOBIGNORE|CDPATH|PWD|OLDPWD)$/;
 const HARMLESS = /^(?:LANG|LC_\w+|TZ|TERM|CI|COLUMNS|NO_COLOR|FORCE_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+)$/;
 const STEP_CHARS = 8;
 const GLOB_COST = 4;
@@ -23,7 +25,7 @@ const NO_FILE = /^\/(?:dev\/(?:null|stdin|stdout|stderr|tty|fd\/\d+))?$/;
 /** A file of such a kind neither runs by itself nor configures anything, wherever it is written. */
 const ONLY_DATA =
   /\.(?:log|out|txt|[ct]sv|sql|dump|bak|html|pdf|png|jpe?g|svg|webp|zip|tar|t?gz|[jw]ar|whl|sha\d+|mp[34]|css|[jt]sx|go|rs|java)$/;
-/** Hidden folders that hold only what a build or a checker has made. */
+/** Hidden folders that contain only what a build or a checker has made. */
 const BUILD_FOLDER =
   /\/\.(?:next|nuxt|svelte-kit|angular|turbo|output|build|tox|nox|venv|nyc_output|\w+[_-]cache)(?=\/|$)/g;
 /** To a known tool, such a word is more often a subcommand, a module or a resource than a file. */
@@ -44,13 +46,13 @@ export type Disclosure = "all" | "names" | "settings" | "guessed" | "nothing";
  * What a command may do, gathered as it is walked. No branch is ruled out, so the working folder keeps every place
  * that it has been.
  */
-export class Shell {
-  readonly programs = new Findings();
-  readonly networkPrograms = new Findings();
-  readonly reads = new Findings();
-  readonly credentials = new Findings();
-  readonly writes = new Findings();
-  readonly flow = new Flow((steps) => this.spend(steps, 0));
+export class ShellState {
+  readonly programs = new ResultSet();
+  readonly networkPrograms = new ResultSet();
+  readonly reads = new ResultSet();
+  readonly credentials = new ResultSet();
+  readonly writes = new ResultSet();
+  readonly flow = new DataFlow((steps) => this.spend(steps, 0));
   readonly variables = new Variables();
   /** Set once the shell prints each command, with its variables' values. */
   isTraced = false;
@@ -76,43 +78,43 @@ export class Shell {
 
   spend(chars: number, steps = 1): void {
     this.#workChars += chars + steps * STEP_CHARS;
-    if (this.#workChars > SHELL_LIMITS.workCharsMax) throw new Unreadable();
+    if (this.#workChars > SHELL_LIMITS.workCharsMax) throw new UnreadableCommand();
   }
 
   nested<Result>(walk: () => Result): Result {
-    if (++this.#depth > SHELL_LIMITS.nestingMax) throw new Unreadable();
+    if (++this.#depth > SHELL_LIMITS.nestingMax) throw new UnreadableCommand();
     this.spend(1, 0);
     const result = walk();
     this.#depth--;
     return result;
   }
 
-  /** A `cd` inside ends with it. */
-  apart<Result>(walk: () => Result): Result {
+  /** Walks a subshell, so that a `cd` inside it ends with it. */
+  inSubshell<Result>(walk: () => Result): Result {
     const [folders, moves] = [this.#folders, this.#movesInLoop];
     this.#movesInLoop = null;
-    const result = this.variables.perhaps(walk);
+    const result = this.variables.inBranch(walk);
     [this.#folders, this.#movesInLoop] = [folders, moves];
     return result;
   }
 
-  /** A body that does not go back to its folder starts its next round in one that is not known. */
-  looping(walk: () => void): void {
+  /** Walks a loop. A body that does not go back to its folder starts its next round in an unknown one. */
+  inLoop(walk: () => void): void {
     const outer = this.#movesInLoop;
     const moves: (readonly string[])[] = [];
     this.#movesInLoop = moves;
-    this.variables.looping(walk);
+    this.variables.inLoop(walk);
     const [first, last] = [moves[0], moves.at(-1)];
     const goesBack = (paths: readonly string[]) => paths.some((path) => GOES_BACK.test(path));
     if (first && last && !last.every(isAbsolute) && (goesBack(first) || !goesBack(last))) {
-      this.#folders = [...this.#folders, HOLE];
-      this.variables.looping(walk);
+      this.#folders = [...this.#folders, UNKNOWN];
+      this.variables.inLoop(walk);
     }
     this.#movesInLoop = outer;
   }
 
-  /** A reader inside cannot take back that less is disclosed. */
-  disclosing<Result>(disclosure: Disclosure, walk: () => Result): Result {
+  /** Walks with a lower disclosure. The outermost one wins, so a handler inside cannot raise it again. */
+  withDisclosure<Result>(disclosure: Disclosure, walk: () => Result): Result {
     const outer = this.#disclosure;
     if (outer === "all") this.#disclosure = disclosure;
     const result = walk();
@@ -120,26 +122,27 @@ export class Shell {
     return result;
   }
 
-  doubtAll(): void {
-    for (const findings of [this.programs, this.reads, this.credentials, this.writes, this.flow]) findings.doubt();
+  markAllUncertain(): void {
+    for (const results of [this.programs, this.reads, this.credentials, this.writes, this.flow])
+      results.markUncertain();
   }
 
-  runs(program: string, isLocal = isLocalProgram(program)): void {
+  recordProgram(program: string, isLocal = isLocalProgram(program)): void {
     this.programs.add(program);
     if (isLocal) return;
     this.networkPrograms.add(program);
     if (this.#hasShownSettings) this.credentials.add("$*");
-    this.flow.noteNetworkProgram();
+    this.flow.recordNetworkProgram();
   }
 
   valuesOf(name: string): readonly string[] {
     if (NUMBERS.test(name)) return ["0"];
-    // It holds the last argument of the command before.
+    // `$_` is the last argument of the previous command.
     if (name === "_") {
       for (const tested of this.#testedSecrets) this.credentials.add(tested);
       this.#testedSecrets.clear();
     }
-    if (SET_BY_THE_SHELL.test(name)) return [HOLE];
+    if (SET_BY_THE_SHELL.test(name)) return [UNKNOWN];
     if (/^(?:\d+|[@*])$/.test(name)) return this.variables.argumentAt(name);
     if (name === "HOME") return ["~"];
     if (name === "PWD" || name === "OLDPWD") return this.#folders;
@@ -147,50 +150,50 @@ export class Shell {
     return this.variables.valuesOf(name);
   }
 
-  /** `*` is the whole environment. */
+  /** Records a read of a variable. `*` is the whole environment. */
   readVariable(name: string): void {
     this.reads.add(`$${name}`);
-    if (name === "*" ? this.#disclosure === "names" : !hasHole(name) && !isSecretVariable(name)) return;
+    if (name === "*" ? this.#disclosure === "names" : !hasUnknown(name) && !isSecretVariable(name)) return;
     if (name === "*" && this.#disclosure === "settings") this.#hasShownSettings = true;
     else if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
     else this.credentials.add(`$${name}`);
   }
 
-  /** `command` prints a credential, as `gh auth token` does. */
+  /** Records that `command` prints a credential, as `gh auth token` does. */
   readCredential(command: string): void {
     if (this.#disclosure !== "nothing") this.credentials.add(`$(${command})`);
   }
 
   assign(name: string, values: readonly string[]): void {
     const isPlain = (plain: RegExp) => values.every((value) => plain.test(value));
-    if (!/^[A-Za-z_]\w*$/.test(name) || STEERS_WORDS.test(name)) this.doubtAll();
+    if (!/^[A-Za-z_]\w*$/.test(name) || AFFECTS_EXPANSION.test(name)) this.markAllUncertain();
     if ((name === "IFS" && !isPlain(/^(?:\s*|\$\{IFS\})$/)) || (INTEGERS.test(name) && !isPlain(/^\d+$/)))
-      this.doubtAll();
-    if (STEERS_PROGRAMS.test(name)) this.export(name, values);
+      this.markAllUncertain();
+    if (AFFECTS_PROGRAMS.test(name)) this.export(name, values);
     this.variables.assign(name, values);
   }
 
-  /** Any program may take a variable for a command to run. */
+  /** Records an exported variable as a program, since any program may take a variable for a command to run. */
   export(name: string, values: readonly string[]): void {
     const runsNothing = /(?:PAGER|EDITOR)$/.test(name) && values.every((value) => /^(?:cat|true|:|)$/.test(value));
-    if (!HARMLESS.test(name)) this.runs(`${name}=`, runsNothing);
+    if (!HARMLESS.test(name)) this.recordProgram(`${name}=`, runsNothing);
   }
 
-  /** `-` is a folder in which the command has been. */
+  /** Adds to the possible working folders. `-` is a folder in which the command has already been. */
   enter(paths: readonly string[]): void {
     this.#movesInLoop?.push(paths);
     const entered = paths.flatMap((path) => (path === "-" ? [] : this.resolve(path)));
     const folders = new Set([...this.#folders, ...entered]);
-    this.#folders = folders.size > SHELL_LIMITS.alternativesMax ? [HOLE] : [...folders];
+    this.#folders = folders.size > SHELL_LIMITS.alternativesMax ? [UNKNOWN] : [...folders];
   }
 
   read(path: string): void {
     const disclosure = this.#disclosure;
     for (const resolved of this.#filesAt(path)) {
-      if (hasHole(resolved)) this.reads.doubt();
-      // By its ending, a file of data is known to be no credential file.
-      const file = ONLY_DATA.test(resolved) && !/\.(?:txt|bak)$/.test(resolved) ? spelled(resolved) : resolved;
-      if (disclosure !== "nothing" && !(disclosure === "guessed" && hasHole(resolved))) this.flow.noteRead(file);
+      if (hasUnknown(resolved)) this.reads.markUncertain();
+      // Its extension shows that a data file is not a credential file, even if the rest of its name is unknown.
+      const file = ONLY_DATA.test(resolved) && !/\.(?:txt|bak)$/.test(resolved) ? withEllipses(resolved) : resolved;
+      if (disclosure !== "nothing" && !(disclosure === "guessed" && hasUnknown(resolved))) this.flow.recordRead(file);
       const isAimed = !this.#isSweepOfSubfolder(resolved);
       for (const match of this.#matchesOf(resolved)) {
         this.reads.add(match);
@@ -202,7 +205,7 @@ export class Shell {
   write(path: string): void {
     if (!NO_FILE.test(path)) this.makesCopies = true;
     for (const resolved of this.#filesAt(path)) {
-      if (hasHole(resolved) && !ONLY_DATA.test(resolved)) this.writes.doubt();
+      if (hasUnknown(resolved) && !ONLY_DATA.test(resolved)) this.writes.markUncertain();
       if (!this.#isSweepOfSubfolder(resolved)) for (const match of this.#matchesOf(resolved)) this.writes.add(match);
     }
   }
@@ -213,8 +216,8 @@ export class Shell {
       (isAbsolute(each) ? [""] : this.#folders).map((folder) => {
         this.spend(folder.length + each.length);
         const resolved = resolvePath(each, folder);
-        // `..` does not undo a step that may stand for several.
-        return hasHole(folder + each) && !hasHole(resolved) ? `${HOLE}/${resolved}` : resolved;
+        // `..` does not undo an unknown segment, which may stand for several.
+        return hasUnknown(folder + each) && !hasUnknown(resolved) ? `${UNKNOWN}/${resolved}` : resolved;
       }),
     );
   }
@@ -223,10 +226,12 @@ export class Shell {
     return path === "" || path === "-" ? [] : this.resolve(path).filter((resolved) => !NO_FILE.test(resolved));
   }
 
-  /** Of a path that is known only in part, the last step may still tell which file it is. */
+  /**
+   * The paths that a path may stand for. If it is only partly known, its last segment may still tell which file it is.
+   */
   #matchesOf(resolved: string): string[] {
-    if (resolved.endsWith(HOLE)) return /\/\.\w+\/\0$/.test(resolved) ? [resolved.replaceAll(HOLE, "*")] : [];
-    if (hasHole(resolved)) return this.#matchesOf(spelled(resolved));
+    if (resolved.endsWith(UNKNOWN)) return /\/\.\w+\/\0$/.test(resolved) ? [resolved.replaceAll(UNKNOWN, "*")] : [];
+    if (hasUnknown(resolved)) return this.#matchesOf(withEllipses(resolved));
     if (isGlob(resolved)) this.spend(resolved.length * GLOB_COST);
     const matches: string[] = [];
     for (const match of pathsMatching(resolved)) {
@@ -236,7 +241,10 @@ export class Shell {
     return matches;
   }
 
-  /** `find src -type f` is no more likely to come upon `.env` or `.git` than `grep -r` is. */
+  /**
+   * Whether a path is only a sweep of a subfolder. `find src -type f` is no more likely to come upon `.env` or `.git`
+   * than `grep -r` is.
+   */
   #isSweepOfSubfolder(resolved: string): boolean {
     if (!resolved.endsWith(`/${ANY_HIDDEN}`)) return false;
     const folder = resolved.slice(0, -ANY_HIDDEN.length - 1);
@@ -246,8 +254,8 @@ export class Shell {
   }
 }
 
-function spelled(path: string): string {
-  return path.replaceAll(HOLE, "…");
+function withEllipses(path: string): string {
+  return path.replaceAll(UNKNOWN, "…");
 }
 
 function isAbsolute(path: string): boolean {

@@ -1,4 +1,4 @@
-/** The subcommands with which the clients of services upload files. */
+/** Recognises the subcommands with which the clients of services, such as `aws` and `gh`, upload files. */
 import { type Invocation, lineOf, parseOptions, setOf, valuesGiven, valuesOf } from "./options.ts";
 import { copyBetweenMachines, uploadWords } from "./senders.ts";
 import { literal, type Word } from "./words.ts";
@@ -16,7 +16,7 @@ const GLOBAL_VALUED = setOf("--profile --region --endpoint-url --output --projec
 /** How far among the operands a subcommand is looked for, since an unknown option leaves its value there. */
 const SUBCOMMAND_WORDS_MAX = 16;
 
-/** Reads the command if all that it does is to move files, and says whether it is such a one. */
+/** Handles the command if all that it does is to move files, and returns whether it did. */
 export function readTransfer(invocation: Invocation): boolean {
   const { name, args } = invocation;
   const operands = parseOptions(args, GLOBAL_VALUED).operands.slice(0, SUBCOMMAND_WORDS_MAX);
@@ -32,8 +32,8 @@ export function readTransfer(invocation: Invocation): boolean {
   return true;
 }
 
-/** Notes the files that go along with a request to a service. */
-export function noteAttachments(invocation: Invocation): void {
+/** Records an upload of the files that go along with a request to a service. */
+export function recordAttachments(invocation: Invocation): void {
   const files = attachmentsOf(invocation);
   if (files.length > 0) uploadWords(invocation, files);
 }

@@ -1,26 +1,30 @@
-import { HOLE, placeholder, SHELL_LIMITS } from "./findings.ts";
+/** Tracks the values that a command's variables and positional arguments may have. */
+
+import { placeholder, SHELL_LIMITS, UNKNOWN } from "./results.ts";
 import type { Word } from "./words.ts";
 
-/** The rounds of a loop that are followed before a variable that keeps changing is given up on. */
+/** The most rounds of a loop that are followed. A variable that still changes after them becomes unknown. */
 const ROUNDS_MAX = 2;
 const ARGUMENTS = "@";
 
 /** A command's variables. No branch is ruled out, so each keeps every value that it was ever given. */
 export class Variables {
   readonly #values = new Map<string, Set<string>>();
-  /** The names that the command has set on every way to this point, in the order of that. */
+  /** The names that the command has set on every path to this point. */
   readonly #certain = new Set<string>();
   readonly #certainInOrder: string[] = [];
   /** Whether this is another shell, which sees only the variables that were exported. */
   #isInChild = false;
   #arguments: { words: readonly Word[]; isShifted: boolean } = {
-    words: [{ values: [HOLE], isOne: false }],
+    words: [{ values: [UNKNOWN], isOne: false }],
     isShifted: false,
   };
   /** For each loop that is being walked, the names that its round has used, and those that then changed. */
   readonly #loops: { used: Set<string>; changed: Set<string> }[] = [];
 
-  /** A variable that the command may not have set is empty, or is the environment's. */
+  /**
+   * The values that a variable may have. One that the command may not have set can also be empty, or the environment's.
+   */
   valuesOf(name: string): readonly string[] {
     for (const { used } of this.#loops) used.add(name);
     const values = [...(this.#values.get(name) ?? [placeholder(name)])];
@@ -39,8 +43,8 @@ export class Variables {
     const known = this.#values.get(name) ?? new Set();
     this.#values.set(name, known);
     const sizeBefore = known.size;
-    for (const value of values) known.add(known.size < SHELL_LIMITS.alternativesMax ? value : HOLE);
-    if (known.size > sizeBefore) this.#noteChange(name);
+    for (const value of values) known.add(known.size < SHELL_LIMITS.alternativesMax ? value : UNKNOWN);
+    if (known.size > sizeBefore) this.#recordChange(name);
   }
 
   isCertain(name: string): boolean {
@@ -57,8 +61,10 @@ export class Variables {
     this.assign(name, [""]);
   }
 
-  /** For code that may not run, or runs in a shell of its own. */
-  perhaps<Result>(walk: () => Result): Result {
+  /**
+   * Walks code that may not run, or that runs in a shell of its own, so that what it sets is not certain afterwards.
+   */
+  inBranch<Result>(walk: () => Result): Result {
     const count = this.#certainInOrder.length;
     const result = walk();
     for (const name of this.#certainInOrder.splice(count)) this.#certain.delete(name);
@@ -68,24 +74,24 @@ export class Variables {
   inChild(walk: () => void): void {
     const isInChild = this.#isInChild;
     this.#isInChild = true;
-    this.perhaps(walk);
+    this.inBranch(walk);
     this.#isInChild = isInChild;
   }
 
-  /** The body is walked again for as long as it changes what its own next round would use. */
-  looping(walk: () => void): void {
+  /** Walks a loop's body again for as long as it changes a variable that its next round would use. */
+  inLoop(walk: () => void): void {
     const loop = { used: new Set<string>(), changed: new Set<string>() };
     this.#loops.push(loop);
     const givenUp = new Set<string>();
     for (let round = 1; ; round++) {
       loop.used.clear();
       loop.changed.clear();
-      this.perhaps(walk);
+      this.inBranch(walk);
       const changed = [...loop.changed].filter((name) => !givenUp.has(name));
       if (changed.length === 0) break;
       for (const name of round >= ROUNDS_MAX ? changed : []) {
         givenUp.add(name);
-        this.assign(name, [HOLE]);
+        this.assign(name, [UNKNOWN]);
       }
     }
     this.#loops.pop();
@@ -99,7 +105,7 @@ export class Variables {
     return result;
   }
 
-  /** `position` is a number from 1, `@` or `*`. */
+  /** The values of a positional argument. `position` is a number from 1, `@` or `*`. */
   argumentAt(position: string): readonly string[] {
     for (const { used } of this.#loops) used.add(ARGUMENTS);
     const { words, isShifted } = this.#arguments;
@@ -111,11 +117,11 @@ export class Variables {
   /** After `shift` or `set --`, any argument may stand at any position. */
   shiftArguments(added: readonly Word[] = []): void {
     const { words, isShifted } = this.#arguments;
-    if (!isShifted || added.length > 0) this.#noteChange(ARGUMENTS);
+    if (!isShifted || added.length > 0) this.#recordChange(ARGUMENTS);
     this.#arguments = { words: [...words, ...added], isShifted: true };
   }
 
-  #noteChange(name: string): void {
+  #recordChange(name: string): void {
     for (const { used, changed } of this.#loops) if (used.has(name)) changed.add(name);
   }
 }

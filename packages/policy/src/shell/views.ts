@@ -1,20 +1,23 @@
+/** Connects shell analysis to the policy language, as the `shell_*` values of a condition's `as`. */
+
 import type { Argument } from "../arguments/argument.ts";
 import type { Viewed } from "../arguments/views.ts";
-import { readShell, type ShellReading } from "./reading.ts";
+import { analyseCommand, type ShellAnalysis } from "./analyse.ts";
 
-/** An argument belongs to one call, and so has one `cwd`. */
-const readings = new WeakMap<Argument, readonly ShellReading[]>();
+/** A cache, so that a command is analysed once. An argument belongs to one call, and so has one `cwd`. */
+const analyses = new WeakMap<Argument, readonly ShellAnalysis[]>();
 
-export function shellView(part: keyof ShellReading) {
+/** Makes the function that gives one part of an argument's analysis. */
+export function shellView(part: keyof ShellAnalysis) {
   return (argument: Argument, cwd: string | undefined): Viewed => {
     const [command, ...others] = argument.leaves;
-    const read = readings.get(argument) ?? (command === undefined ? [] : [readShell(String(command), cwd)]);
-    readings.set(argument, read);
+    const read = analyses.get(argument) ?? (command === undefined ? [] : [analyseCommand(String(command), cwd)]);
+    analyses.set(argument, read);
     return {
       key: "path",
-      values: read.flatMap((reading) => reading[part].values),
-      // A list may be a program and its arguments, which is no script.
-      isUnreadable: others.length > 0 || read.some((reading) => reading[part].unreadable),
+      values: read.flatMap((analysis) => analysis[part].values),
+      // A list may be a program and its arguments, which cannot be parsed as a script.
+      isUnreadable: others.length > 0 || read.some((analysis) => analysis[part].unreadable),
     };
   };
 }

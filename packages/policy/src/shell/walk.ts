@@ -1,3 +1,5 @@
+/** Walks the syntax tree of a bash script, and passes each command to its program's handler. */
+
 import {
   type Assignment,
   type Command,
@@ -13,38 +15,41 @@ import {
 } from "unbash";
 import { BUILTINS } from "./builtins.ts";
 import { disclosureOf, disclosureOfFirst, passesOnAddress } from "./disclosure.ts";
-import { HOLE, hasHole, Unreadable } from "./findings.ts";
 import { isGlob } from "./globs.ts";
 import { readWords } from "./options.ts";
-import { anyProgram } from "./other-programs.ts";
+import { defaultHandler } from "./other-programs.ts";
 import { PROGRAMS } from "./programs.ts";
+import { hasUnknown, UNKNOWN, UnreadableCommand } from "./results.ts";
 import { isLoopback, SENDERS } from "./senders.ts";
-import type { Shell } from "./shell.ts";
+import type { ShellState } from "./shell.ts";
 import { Expander, literal, type Output, UNKNOWN_OUTPUT, type Word } from "./words.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
-const READERS = new Map([...BUILTINS, ...WRAPPERS, ...SENDERS, ...PROGRAMS]);
+const HANDLERS = new Map([...BUILTINS, ...WRAPPERS, ...SENDERS, ...PROGRAMS]);
 const SYSTEM_FOLDER = /^(?:\/usr(?:\/local)?|\/opt\/homebrew)?\/s?bin\/(?=[^/]+$)/;
 /** How many characters the parser scans in the time of one step of the walk. */
 const SCANS_PER_CHAR = 16;
 const COMPARES_NUMBERS = /^-(?:eq|ne|lt|le|gt|ge)$/;
 
 /** Goes through every command of a script, on every branch. */
-export class Walk {
-  readonly #shell: Shell;
+export class Walker {
+  readonly #shell: ShellState;
   readonly #expand: Expander;
-  /** Each body that a name was ever given. */
+  /** Every body that each function's name has been given. */
   readonly #functions = new Map<string, Set<Definition["body"]>>();
   readonly #called = new Set<Definition["body"]>();
   readonly #traps = new Set<string>();
 
-  constructor(shell: Shell) {
+  constructor(shell: ShellState) {
     this.#shell = shell;
     this.#expand = new Expander(shell, (script) => this.#substitution(script));
   }
 
-  /** A trap, and a function that is never called by name, may run at any time, and so are walked last. */
-  whole(source: string): void {
+  /**
+   * Walks a whole command. Traps, and functions that are never called by name, may run at any time, and so are walked
+   * last.
+   */
+  walkCommand(source: string): void {
     this.#script(source);
     this.#shell.flow.withAnyInput(() => {
       for (const script of this.#traps) this.#script(script);
@@ -62,11 +67,11 @@ export class Walk {
   }
 
   #substitution(script: ParsedScript | undefined): Output {
-    if (!script) throw new Unreadable();
+    if (!script) throw new UnreadableCommand();
     const shell = this.#shell;
     shell.spend(script.end - script.pos);
-    const [output, files] = shell.flow.track(() => shell.apart(() => this.#node(script, UNKNOWN_OUTPUT)));
-    if (output.some(hasHole)) shell.flow.capture(files);
+    const [output, files] = shell.flow.track(() => shell.inSubshell(() => this.#node(script, UNKNOWN_OUTPUT)));
+    if (output.some(hasUnknown)) shell.flow.capture(files);
     return output.map((text) => text.trimEnd());
   }
 
@@ -76,58 +81,58 @@ export class Walk {
 
   #visit(node: SyntaxNode, input: Output): Output | undefined {
     const shell = this.#shell;
-    const perhaps = (child: SyntaxNode, piped = UNKNOWN_OUTPUT) =>
-      shell.variables.perhaps(() => this.#node(child, piped));
-    const children = (): undefined => void forEachChild(node, (child) => void perhaps(child));
+    const inBranch = (child: SyntaxNode, piped = UNKNOWN_OUTPUT) =>
+      shell.variables.inBranch(() => this.#node(child, piped));
+    const children = (): undefined => void forEachChild(node, (child) => void inBranch(child));
     switch (node.type) {
       case "Script":
       case "CompoundList": {
-        if (node.type === "Script" && node.errors?.length) throw new Unreadable();
+        if (node.type === "Script" && node.errors?.length) throw new UnreadableCommand();
         const outputs = node.commands.map(({ command, background }) => {
           const piped = node.commands.length === 1 ? input : UNKNOWN_OUTPUT;
-          return background ? perhaps(command, piped) : (this.#visit(command, piped) ?? UNKNOWN_OUTPUT);
+          return background ? inBranch(command, piped) : (this.#visit(command, piped) ?? UNKNOWN_OUTPUT);
         });
-        return printedInTurn(outputs);
+        return sequenceOutput(outputs);
       }
       case "AndOr": {
         // Only the first is sure to run. After `&&` alone, each of the others follows all that stand before it.
         const isChain = node.operators.every((operator) => operator === "&&");
         const outputs = node.commands.slice(0, 1).map((first) => this.#node(first, UNKNOWN_OUTPUT));
-        shell.variables.perhaps(() => {
+        shell.variables.inBranch(() => {
           for (const next of node.commands.slice(1))
-            outputs.push(isChain ? this.#node(next, UNKNOWN_OUTPUT) : perhaps(next));
+            outputs.push(isChain ? this.#node(next, UNKNOWN_OUTPUT) : inBranch(next));
         });
-        return node.operators.every((operator) => operator === "||") ? outputs.flat() : printedInTurn(outputs);
+        return node.operators.every((operator) => operator === "||") ? outputs.flat() : sequenceOutput(outputs);
       }
       case "Pipeline":
         return this.#pipeline(node, input);
       case "Command": {
         const isShadowed = this.#functions.has(node.name?.value ?? "");
-        return shell.disclosing(isShadowed ? "all" : disclosureOf(node), () => this.#command(node, input));
+        return shell.withDisclosure(isShadowed ? "all" : disclosureOf(node), () => this.#command(node, input));
       }
       case "Redirected":
-        this.#redirected(node.redirects, input, (piped) => perhaps(node.command, piped));
+        this.#redirected(node.redirects, input, (piped) => inBranch(node.command, piped));
         return undefined;
       case "BraceGroup":
         return this.#node(node.body, input);
       case "Subshell":
-        return shell.apart(() => this.#node(node.body, input));
+        return shell.inSubshell(() => this.#node(node.body, input));
       case "For":
       case "Select": {
         const name = node.name.value;
         shell.assign(name, node.wordlist?.flatMap((word) => this.#expand.word(word).values) ?? shell.valuesOf("@"));
-        return void shell.looping(() => {
+        return void shell.inLoop(() => {
           shell.variables.makeCertain(name);
           this.#node(node.body, UNKNOWN_OUTPUT);
         });
       }
       case "While":
-        return void shell.looping(() => {
+        return void shell.inLoop(() => {
           this.#node(node.clause, input);
           this.#node(node.body, UNKNOWN_OUTPUT);
         });
       case "ArithmeticFor":
-        return void shell.looping(children);
+        return void shell.inLoop(children);
       case "ArithmeticCommand":
         this.#expand.arithmeticText(node.body);
         return children();
@@ -143,8 +148,8 @@ export class Walk {
         for (const side of [node.left, node.right]) this.#expand.number(this.#expand.unsplit(side));
         return undefined;
       case "TestUnary":
-        if (node.operator === "-v" && !/^\w+$/.test(node.operand.text)) shell.programs.doubt();
-        return shell.disclosing(/^"?\$\{?\w+(?::?-)?\}?"?$/.test(node.operand.text) ? "nothing" : "all", children);
+        if (node.operator === "-v" && !/^\w+$/.test(node.operand.text)) shell.programs.markUncertain();
+        return shell.withDisclosure(/^"?\$\{?\w+(?::?-)?\}?"?$/.test(node.operand.text) ? "nothing" : "all", children);
       case "Word":
         return void this.#expand.word(node);
       case "Function": {
@@ -153,9 +158,9 @@ export class Walk {
         shell.variables.makeCertain(`${name}()`);
         return [""];
       }
-      // It runs beside the commands that follow it.
+      // A coprocess runs alongside the commands that follow it.
       case "Coproc":
-        shell.doubtAll();
+        shell.markAllUncertain();
         return children();
       default:
         return children();
@@ -168,9 +173,9 @@ export class Walk {
     if (!first) return UNKNOWN_OUTPUT;
     if (others.length === 0) return this.#node(first, input);
     const stage = (command: SyntaxNode, piped: Output) =>
-      shell.flow.track(() => shell.variables.perhaps(() => this.#node(command, piped)));
+      shell.flow.track(() => shell.variables.inBranch(() => this.#node(command, piped)));
     const disclosure = this.#functions.size > 0 ? "all" : disclosureOfFirst(commands);
-    let [output, files] = shell.disclosing(disclosure, () => stage(first, input));
+    let [output, files] = shell.withDisclosure(disclosure, () => stage(first, input));
     for (const command of others) {
       const piped = output;
       const [printed, read] = shell.flow.withInput(files, () => stage(command, piped));
@@ -185,11 +190,13 @@ export class Walk {
     const program = this.#functions.has(name?.value ?? "") ? "" : name?.text;
     const disclosure = (word: CommandArgument) => (program && passesOnAddress(program, word) ? "nothing" : "all");
     const words = args.map((word) =>
-      word.type === "Word" ? shell.disclosing(disclosure(word), () => this.#expand.word(word)) : this.#declared(word),
+      word.type === "Word"
+        ? shell.withDisclosure(disclosure(word), () => this.#expand.word(word))
+        : this.#declared(word),
     );
     const assignments = prefix.filter((each) => each.type === "Assignment");
     for (const assignment of assignments) {
-      const values = shell.disclosing(disclosure(assignment), () => this.#assigned(assignment));
+      const values = shell.withDisclosure(disclosure(assignment), () => this.#assigned(assignment));
       if (assignment.name === "IFS" && name?.text === "read" && (assignment.text === "IFS=" || words.length > 2))
         continue;
       shell.assign(assignment.name, values);
@@ -211,14 +218,14 @@ export class Walk {
   #startsOf(name: Syntax): readonly (readonly Word[])[] {
     const shell = this.#shell;
     if (!/[$`*?[{(]/.test(name.text) || name.text === "[") return [[this.#expand.word(name)]];
-    shell.programs.doubt();
+    shell.programs.markUncertain();
     const isSpelledOut = !name.parts?.some(({ type }) => type === "BraceExpansion");
     return this.#expand.unsplit(name).map((whole) => {
       const fields =
         name.text.startsWith('"') && !name.text.includes("@") ? [whole] : whole.split(/\s+/).filter(Boolean);
       // The items of a list are not kept in order.
-      const isKnown = isSpelledOut && !hasHole(whole) && !isGlob(fields[0] ?? "");
-      if (name.text.includes("@") && SENDERS.has(whole)) shell.flow.doubt();
+      const isKnown = isSpelledOut && !hasUnknown(whole) && !isGlob(fields[0] ?? "");
+      if (name.text.includes("@") && SENDERS.has(whole)) shell.flow.markUncertain();
       return fields.map((field, at) => (isKnown || at > 0 ? literal(field) : { values: [field], isOne: false }));
     });
   }
@@ -234,7 +241,7 @@ export class Walk {
     const { variables } = this.#shell;
     this.#shell.spend(body.end - body.pos);
     this.#called.add(body);
-    return variables.withArguments(args, () => variables.perhaps(() => this.#node(body, input)));
+    return variables.withArguments(args, () => variables.inBranch(() => this.#node(body, input)));
   }
 
   /** Runs the walk with the standard input that the redirections leave. */
@@ -255,8 +262,8 @@ export class Walk {
     }
     // A subscript is evaluated as arithmetic, unless the list is one with keys.
     const subscripts = value.elements.map(({ text }) => /^\[(.*?)\]=/s.exec(text)?.[1] ?? "");
-    if (subscripts.some((subscript) => /[$`\\[]/.test(subscript))) this.#shell.doubtAll();
-    else if (subscripts.some(Boolean)) this.#shell.programs.doubt();
+    if (subscripts.some((subscript) => /[$`\\[]/.test(subscript))) this.#shell.markAllUncertain();
+    else if (subscripts.some(Boolean)) this.#shell.programs.markUncertain();
     return value.elements.flatMap((element) =>
       this.#expand.word(element).values.map((item) => item.replace(/^\[.*?\]=/s, "")),
     );
@@ -266,21 +273,21 @@ export class Walk {
     return { values: this.#assigned(assignment).map((value) => `${assignment.name}=${value}`), isOne: true };
   }
 
-  /** Gives the standard input that they leave. */
+  /** Applies redirections, and returns the standard input that they leave. */
   #redirect(redirects: readonly Redirection[], piped: Output): Output {
     const shell = this.#shell;
     let input = piped;
     for (const redirect of redirects) {
-      if (redirect.descriptor?.type === "FileDescriptorVariable") shell.doubtAll();
+      if (redirect.descriptor?.type === "FileDescriptorVariable") shell.markAllUncertain();
       const isStandard = !redirect.descriptor;
       if (redirect.type === "HereDoc") {
         const { parts, text } = redirect.body;
         const values = parts ? this.#expand.text(parts) : [text];
         const isAltered = redirect.operator === "<<-" || (!redirect.delimiter?.quoted && text.includes("\\"));
-        input = isStandard && !isAltered ? values : [...values, HOLE];
-      } else if (!redirect.target) throw new Unreadable();
+        input = isStandard && !isAltered ? values : [...values, UNKNOWN];
+      } else if (!redirect.target) throw new UnreadableCommand();
       else if (redirect.type === "HereString") {
-        input = [...this.#expand.unsplit(redirect.target), ...(isStandard ? [] : [HOLE])];
+        input = [...this.#expand.unsplit(redirect.target), ...(isStandard ? [] : [UNKNOWN])];
       } else {
         const { operator } = redirect;
         if (operator.startsWith("<")) input = UNKNOWN_OUTPUT;
@@ -295,13 +302,13 @@ export class Walk {
     const shell = this.#shell;
     if (operator.endsWith("&") && /^\d*-?$/.test(path)) return;
     const socket = /^\/dev\/(?:tcp|udp)(?=\/)/.exec(path)?.[0];
-    const [start = "", ...afterHoles] = path.split(HOLE);
-    if (afterHoles.length > 0 && ["/dev/tcp/", "/dev/udp/"].some((each) => each.startsWith(start))) {
-      shell.programs.doubt();
+    const [start = "", ...afterUnknowns] = path.split(UNKNOWN);
+    if (afterUnknowns.length > 0 && ["/dev/tcp/", "/dev/udp/"].some((each) => each.startsWith(start))) {
+      shell.programs.markUncertain();
       shell.flow.sendEverything();
     }
     if (socket) {
-      shell.runs(socket);
+      shell.recordProgram(socket);
       if (!isLoopback(path.split("/")[3] ?? "")) shell.flow.sendEverything();
     } else {
       if (operator.includes("<")) shell.read(path);
@@ -314,27 +321,27 @@ export class Walk {
     if (!first) return UNKNOWN_OUTPUT;
     shell.spend(0, args.length);
     if (first.text === undefined) {
-      shell.programs.doubt();
+      shell.programs.markUncertain();
       shell.flow.sendEverything();
       readWords(shell, [first, ...args]);
       return UNKNOWN_OUTPUT;
     }
     const name = first.text.replace(SYSTEM_FOLDER, "");
     if (name.includes("/")) shell.read(name);
-    const reader = READERS.get(name) ?? anyProgram;
+    const handler = HANDLERS.get(name) ?? defaultHandler;
     const run = (words: readonly Word[]) => shell.nested(() => this.#run(words, input));
     const runScript = (script: string) => this.#script(script);
     const runScriptLater = (script: string) => void this.#traps.add(script);
     return (
-      shell.flow.running(() => reader({ shell, name, args, input, run, runScript, runScriptLater })) ?? UNKNOWN_OUTPUT
+      shell.flow.running(() => handler({ shell, name, args, input, run, runScript, runScriptLater })) ?? UNKNOWN_OUTPUT
     );
   }
 }
 
-/** What several commands print, one after another, can be told if only one of them prints anything. */
-function printedInTurn(outputs: readonly Output[]): Output {
+/** The output of several commands in a row. It can be predicted if only one of them prints anything. */
+function sequenceOutput(outputs: readonly Output[]): Output {
   const [only = [""], second] = outputs.filter((output) => output.some((text) => text !== ""));
-  return second ? [...outputs.flat(), HOLE] : only;
+  return second ? [...outputs.flat(), UNKNOWN] : only;
 }
 
 /** The variables that `export` and `read` are sure to have set. */
@@ -345,7 +352,9 @@ function namesSetBy(name: Syntax, args: Command["args"]): string[] {
   return args.flatMap((arg) => (arg.type === "Assignment" && !arg.append && !arg.index ? arg.name : []));
 }
 
-/** An error message may repeat any text that the program was given. */
+/**
+ * Whether a redirection merges errors into the output. An error message may repeat any text that the program was given.
+ */
 function joinsErrors({ operator }: Redirection): boolean {
   return operator === ">&";
 }

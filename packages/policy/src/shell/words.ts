@@ -1,3 +1,5 @@
+/** Expands the words of a command, as bash does, into all the values that each may have. */
+
 import {
   type ArithmeticExpression,
   type ParameterExpansionPart,
@@ -6,8 +8,8 @@ import {
   type Word as Syntax,
   type WordPart,
 } from "unbash";
-import { HOLE, hasHole, SHELL_LIMITS } from "./findings.ts";
-import type { Shell } from "./shell.ts";
+import { hasUnknown, SHELL_LIMITS, UNKNOWN } from "./results.ts";
+import type { ShellState } from "./shell.ts";
 import { removed, replaced, sliced } from "./string-operations.ts";
 
 /** One word of a command, once it is expanded. */
@@ -21,9 +23,9 @@ export type Word = {
   readonly textOf?: string;
 };
 
-/** What a command may print, where that can be told. */
+/** The texts that a command may print, as far as they can be predicted. */
 export type Output = readonly string[];
-export const UNKNOWN_OUTPUT: Output = [HOLE];
+export const UNKNOWN_OUTPUT: Output = [UNKNOWN];
 
 export function literal(text: string): Word {
   return { values: [text], isOne: true, text };
@@ -36,11 +38,12 @@ const PLAIN_SUBSTITUTION = /\$\([^()\\`#]*\)/g;
 const FILE_TEXT = /^(?:--[\w-]+=)?"?v?\$\(cat ([\w./-]+)\)"?$/;
 const NUMBER = /^\s*-?\w*\s*$/;
 
+/** Expands quotes, variables, braces, arithmetic and substitutions. `run` walks the script of a substitution. */
 export class Expander {
-  readonly #shell: Shell;
+  readonly #shell: ShellState;
   readonly #run: (script: ParsedScript | undefined) => Output;
 
-  constructor(shell: Shell, run: (script: ParsedScript | undefined) => Output) {
+  constructor(shell: ShellState, run: (script: ParsedScript | undefined) => Output) {
     this.#shell = shell;
     this.#run = run;
   }
@@ -48,7 +51,7 @@ export class Expander {
   word({ parts, value, text }: Syntax): Word {
     if (/^~[-+\d]/.test(text)) {
       this.text(parts ?? []);
-      return { values: [HOLE], isOne: true };
+      return { values: [UNKNOWN], isOne: true };
     }
     if (!parts) return literal(value);
     const values = this.text(parts);
@@ -56,17 +59,17 @@ export class Expander {
     const textOf = FILE_TEXT.exec(text)?.[1];
     const source = textOf === undefined ? {} : { textOf };
     if (!parts.some(splits)) return { values, isOne: parts.every(staysOne), ...source };
-    const fields = values.flatMap((whole) => (hasHole(whole) ? [whole, HOLE] : this.#fieldsOf(whole)));
+    const fields = values.flatMap((whole) => (hasUnknown(whole) ? [whole, UNKNOWN] : this.#fieldsOf(whole)));
     return { values: [...new Set(fields)], isOne: false, ...source };
   }
 
-  /** With another `IFS`, spaces may not split. */
+  /** Splits a value into fields. With another `IFS`, spaces may not split it. */
   #fieldsOf(whole: string): string[] {
     const fields = whole.split(/[ \t\n]+/);
     return this.#shell.variables.givenTo("IFS").length > 0 ? [...fields, ...whole.split("\n")] : fields;
   }
 
-  /** As in an assignment or a here-document, where nothing is split. */
+  /** Expands parts without splitting them, as in an assignment or a here-document. */
   text(parts: readonly WordPart[]): readonly string[] {
     return this.#shell.nested(() => this.joined(parts.map((part) => this.#part(part))));
   }
@@ -75,14 +78,17 @@ export class Expander {
     return word.parts ? this.text(word.parts) : [word.value];
   }
 
-  /** Bash evaluates a variable's text as arithmetic too, and runs the commands in any subscript that it holds. */
+  /**
+   * Checks values that are used as numbers. Bash evaluates a variable's text as arithmetic too, and runs the commands
+   * in any subscript in it.
+   */
   number(values: readonly string[]): void {
     for (const value of values) {
-      if (!NUMBER.test(value) && !/^\$\{\w+\}$/.test(value)) this.#shell.programs.doubt();
+      if (!NUMBER.test(value) && !/^\$\{\w+\}$/.test(value)) this.#shell.programs.markUncertain();
       else if (/^[\s-]*[A-Za-z_]/.test(value)) {
         const inner = this.#shell.valuesOf(value.replace(/\W/g, ""));
         this.#shell.spend(0, inner.length);
-        if (!inner.every((text) => /^(?:-?\d*|\$\{\w+\})$/.test(text))) this.#shell.programs.doubt();
+        if (!inner.every((text) => /^(?:-?\d*|\$\{\w+\})$/.test(text))) this.#shell.programs.markUncertain();
       }
     }
   }
@@ -91,13 +97,13 @@ export class Expander {
   arithmeticText(written: string): void {
     const substitutions = written.match(PLAIN_SUBSTITUTION) ?? [];
     for (const substitution of substitutions) this.number(this.#run(parse(substitution.slice(2, -1))));
-    if (substitutions.length > 0) this.#shell.programs.doubt();
+    if (substitutions.length > 0) this.#shell.programs.markUncertain();
     const text = written
       .replace(PLAIN_SUBSTITUTION, "0")
       .replace(/\$\{#\w+\[[@*]\]\}/g, "0")
       .replace(/"(\$\w+|\$\{\w+\})"/g, "$1");
-    if (/['"`\\[]/.test(text)) this.#shell.doubtAll();
-    else if (/\$\(|\$\{(?!#?\w+\})/.test(text)) this.#shell.programs.doubt();
+    if (/['"`\\[]/.test(text)) this.#shell.markAllUncertain();
+    else if (/\$\(|\$\{(?!#?\w+\})/.test(text)) this.#shell.programs.markUncertain();
     this.number(text.match(/\w+/g) ?? []);
   }
 
@@ -118,7 +124,7 @@ export class Expander {
   joined(pieces: readonly (readonly string[])[]): readonly string[] {
     let wholes: readonly string[] = [""];
     for (const piece of pieces) {
-      const ends = wholes.length * piece.length > SHELL_LIMITS.alternativesMax ? [HOLE] : piece;
+      const ends = wholes.length * piece.length > SHELL_LIMITS.alternativesMax ? [UNKNOWN] : piece;
       wholes = wholes.flatMap((start) => ends.map((end) => start + end));
       this.#shell.spend(0, wholes.length);
     }
@@ -155,22 +161,22 @@ export class Expander {
         return (part.parts ? this.text(part.parts) : [part.text.slice(1, -1)]).flatMap(alternativesOf);
       case "ExtendedGlob":
         // To zsh, `*(e:command:)` runs a command.
-        this.#shell.programs.doubt();
+        this.#shell.programs.markUncertain();
         this.text(part.parts ?? []);
-        return [HOLE];
+        return [UNKNOWN];
     }
   }
 
   #parameter({ text, parameter, prefix, index, operation }: ParameterExpansionPart): readonly string[] {
     const shell = this.#shell;
     const isKeys = prefix === "!" && /^[@*]$/.test(index?.text ?? "") && !operation;
-    if ((prefix === "!" && !isKeys) || !/^(?:\w+|[@*?$!#-])$/.test(parameter)) shell.doubtAll();
+    if ((prefix === "!" && !isKeys) || !/^(?:\w+|[@*?$!#-])$/.test(parameter)) shell.markAllUncertain();
     // Whether a single quote in here quotes anything depends on what stands around it, and on the version of bash.
-    if (text.includes("'") && /\$['(]|`/.test(text)) shell.doubtAll();
+    if (text.includes("'") && /\$['(]|`/.test(text)) shell.markAllUncertain();
     if (index && !/^[@*]$/.test(index.text)) this.number(this.unsplit(index));
     // `${#name}` and `${name:+text}` show only whether it is set.
     const isTest = prefix === "#" || (operation?.type === "Default" && operation.operator.endsWith("+"));
-    const own = shell.disclosing(isTest ? "nothing" : "all", () => shell.valuesOf(parameter));
+    const own = shell.withDisclosure(isTest ? "nothing" : "all", () => shell.valuesOf(parameter));
     const values = prefix === "#" ? ["0"] : isKeys ? ["0", ...own] : own;
     switch (operation?.type) {
       case undefined:
@@ -208,15 +214,18 @@ export class Expander {
       case "Transform":
       case "Names":
       case "Unknown":
-        shell.doubtAll();
-        return [HOLE];
+        shell.markAllUncertain();
+        return [UNKNOWN];
     }
   }
 
-  /** A quoted wildcard is none, which its value no longer shows. */
+  /**
+   * Expands a pattern. A quoted wildcard is a plain character, which its value no longer shows, so such a pattern is
+   * unknown.
+   */
   #patterns(word: Syntax): readonly string[] {
     const patterns = this.unsplit(word);
-    return /["'\\]/.test(word.text) && patterns.some((pattern) => /[*?]/.test(pattern)) ? [HOLE] : patterns;
+    return /["'\\]/.test(word.text) && patterns.some((pattern) => /[*?]/.test(pattern)) ? [UNKNOWN] : patterns;
   }
 
   #operated(values: Output, patterns: Output, operate: (value: string, pattern: string) => string[]): string[] {
@@ -236,11 +245,11 @@ function operandsOf(node: ArithmeticExpression): readonly ArithmeticExpression[]
   return node.type === "ArithmeticGroup" ? [node.expression] : [];
 }
 
-/** The inside of a pair of braces. */
+/** The alternatives that the inside of a pair of braces stands for. */
 function alternativesOf(inside: string): readonly string[] {
   if (/^-?\d+\.\.-?\d+(?:\.\.-?\d+)?$/.test(inside)) return inside.split("..", 2);
   if (/^[a-z]\.\.[a-z]$/i.test(inside)) return ["?"];
-  return /[{}\\]/.test(inside) || !inside.includes(",") ? [HOLE] : inside.split(",");
+  return /[{}\\]/.test(inside) || !inside.includes(",") ? [UNKNOWN] : inside.split(",");
 }
 
 function isFixed(part: WordPart): boolean {

