@@ -1,3 +1,4 @@
+/** The test that every pack gets against its real servers. */
 import { expect, test } from "vitest";
 import { makePolicy } from "../../apps/cli/src/packs/making.ts";
 import { loadPack } from "../../apps/cli/src/packs/pack.ts";
@@ -20,7 +21,7 @@ async function policyOf(pack: string) {
   return (await makePolicy({ domain: ["example.com"], pack: [pack], set }, ".")).policy;
 }
 
-/** Declares the test that holds a pack to the tools of its real servers. */
+/** Declares the test that checks a pack against the tools of its real servers. */
 export function testPack(pack: string, servers: readonly Server[], review: Review): void {
   test(`the ${pack} pack accounts for every tool and argument of its servers`, { timeout: INSTALL_MS }, async () => {
     const lists = await Promise.all(servers.map(listTools));

@@ -1,4 +1,4 @@
-/** Holds the reading of shell commands against what GNU bash really does with them, in a scratch folder. */
+/** Checks the analysis of shell commands against what GNU bash really does with them, in a scratch folder. */
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

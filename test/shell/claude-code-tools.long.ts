@@ -1,4 +1,4 @@
-/** Holds the claude-code pack to the built-in tools that the Agent SDK lists. Only the SDK's types are read. */
+/** Checks the claude-code pack against the built-in tools that the Agent SDK lists. Only the SDK's types are read. */
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";

@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
-import { Assembly } from "./assembly.ts";
+import { ChunkAssembler } from "./assembly.ts";
 
 /** Each arrival is `[output, index, count]`, or that and the minute at which it came. */
 function feed(arrivals) {
-  const assembly = new Assembly();
+  const assembler = new ChunkAssembler();
   const whole = arrivals.flatMap(([number, index, count, minute = 0], offset) => {
     const chunk = { metadata: { id: { sender: "front", number } }, index, count };
-    const output = assembly.add({ offset, appendedAtMs: minute * 60_000 }, chunk);
+    const output = assembler.add({ offset, appendedAtMs: minute * 60_000 }, chunk);
     return output ? [{ number, from: output.record.offset, pieces: output.chunks.map((each) => each.index) }] : [];
   });
-  return { whole, waitingFrom: assembly.offsets };
+  return { whole, waitingFrom: assembler.offsets };
 }
 
 test("chunks that are interleaved, out of order and repeated make each output once", () => {

@@ -1,24 +1,26 @@
+/** Puts outputs together again from the chunks in which a front appended them to the log. */
 import type { StoredRecord } from "@headgate/log";
 import { formatEventId, type OutputChunk } from "@headgate/schemas";
 
-/** A front sends an output's chunks together, so a set that stays short for this long lost its front. */
+/** A front sends an output's chunks together, so if a set stays incomplete for this long, its front has failed. */
 const INCOMPLETE_MS_MAX = 5 * 60_000;
 
-export type Assembled = {
+/** An output whose chunks have all arrived. */
+export type AssembledOutput = {
   /** The earliest record of the output. */
   readonly record: StoredRecord;
   readonly chunks: readonly OutputChunk[];
 };
 
 /** Gathers the chunks of outputs, which may be interleaved and repeated. */
-export class Assembly {
+export class ChunkAssembler {
   readonly #incomplete = new Map<
     string,
     { readonly record: StoredRecord; readonly chunks: Map<number, OutputChunk> }
   >();
 
-  /** Gives the output that this chunk completes, if any. */
-  add(record: StoredRecord, chunk: OutputChunk): Assembled | null {
+  /** Returns the output that this chunk completes, if any. */
+  add(record: StoredRecord, chunk: OutputChunk): AssembledOutput | null {
     for (const [id, { record: first }] of this.#incomplete) {
       if (record.appendedAtMs - first.appendedAtMs < INCOMPLETE_MS_MAX) break;
       this.#incomplete.delete(id);
@@ -34,7 +36,7 @@ export class Assembly {
     return { record: output.record, chunks: [...output.chunks.values()].sort((a, b) => a.index - b.index) };
   }
 
-  /** Where a successor must start in order to complete them. */
+  /** The first offset of each incomplete output, from which the next recorder would have to read. */
   get offsets(): number[] {
     return Array.from(this.#incomplete.values(), ({ record }) => record.offset);
   }

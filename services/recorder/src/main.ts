@@ -1,3 +1,4 @@
+/** The recorder service. It reads tool outputs from the log, scans them, and appends what it found as events. */
 import type { Topics } from "@headgate/event-store";
 import { Appender, type Log, type Membership } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
@@ -7,6 +8,7 @@ import { createMetrics } from "./metrics.ts";
 import { recordPartition } from "./recording.ts";
 import { startScanners } from "./scanners.ts";
 
+/** What the recorder needs in order to run. */
 export type RecorderParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly registry: Registry;
@@ -15,6 +17,7 @@ export type RecorderParts = Topics<Log> & {
   readonly workerFile: string;
 };
 
+/** Joins the recorders' consumer group, and scans the partitions that it is given until it leaves. */
 export async function startRecorder(parts: RecorderParts): Promise<Membership> {
   const recorder = {
     ...parts,

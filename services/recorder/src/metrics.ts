@@ -1,3 +1,4 @@
+/** The recorder's Prometheus metrics. */
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 
 export type Metrics = ReturnType<typeof createMetrics>;
@@ -20,7 +21,7 @@ export function createMetrics(registry: Registry) {
       buckets: [0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 30],
       registers,
     }),
-    inHand: new Gauge({
+    inFlight: new Gauge({
       name: "headgate_scans_in_hand",
       help: "Outputs that are being scanned, or wait for a thread",
       registers,

@@ -1,16 +1,17 @@
+/** The pools of worker threads on which outputs are scanned. */
 import { LARGE_OUTPUT_BYTES } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
-import type { Scan, ScanTask } from "./scan-worker.ts";
+import type { ScanResult, ScanTask } from "./scan-worker.ts";
 
 const IDLE_MS = 30_000;
 
-export type Scanners = { scan(task: ScanTask): Promise<Scan>; close(): Promise<void> };
+export type Scanners = { scan(task: ScanTask): Promise<ScanResult>; close(): Promise<void> };
 
 /** Scans run off the event loop, and large outputs have a thread of their own, so small ones never queue behind them. */
 export function startScanners(workerFile: string, logger: Logger): Scanners {
-  const small = new Piscina<ScanTask, Scan>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
-  const large = new Piscina<ScanTask, Scan>({
+  const small = new Piscina<ScanTask, ScanResult>({ filename: workerFile, minThreads: 1, maxThreads: 1 });
+  const large = new Piscina<ScanTask, ScanResult>({
     filename: workerFile,
     minThreads: 0,
     maxThreads: 1,

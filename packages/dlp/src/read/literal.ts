@@ -193,7 +193,7 @@ class Parser {
   }
 
   #isCutOff(): boolean {
-    return this.peek() === undefined && !this.#isExact;
+    return !this.#isExact && this.peek() === undefined;
   }
 
   #match(pattern: RegExp): string | undefined {

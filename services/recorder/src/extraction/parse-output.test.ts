@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { structureOf } from "./structure.ts";
+import { parseOutput } from "./parse-output.ts";
 
-const bodiesOf = (output) => structureOf(JSON.stringify(output)).result.bodies;
+const bodiesOf = (output) => parseOutput(JSON.stringify(output)).result.bodies;
 const MAIL = [{ from: "kim@example.com", id: "9007199254740993", cc: null }];
 
 test.each([
@@ -37,7 +37,7 @@ test("JSON Lines, dates and sets do not keep the other fields from being read", 
 
 test("a structure that cannot be read is told from prose", () => {
   const outputs = ["Not found", '{"a": 1}', '{"a": 1', "a: 1\na: 2"];
-  expect(outputs.map((text) => structureOf(JSON.stringify(text)).result.isGarbled)).toStrictEqual([
+  expect(outputs.map((text) => parseOutput(JSON.stringify(text)).result.isGarbled)).toStrictEqual([
     false,
     false,
     true,
@@ -52,16 +52,16 @@ test("text inside a field stays text", () => {
 
 test("only an output that is itself JSON has an envelope", () => {
   const result = { _meta: { ifc: { confidentiality: "public" } } };
-  expect(structureOf(JSON.stringify(result)).result.envelope).toStrictEqual(result);
-  expect(structureOf(JSON.stringify(JSON.stringify(result))).result.envelope).toBeNull();
+  expect(parseOutput(JSON.stringify(result)).result.envelope).toStrictEqual(result);
+  expect(parseOutput(JSON.stringify(JSON.stringify(result))).result.envelope).toBeNull();
 });
 
 test("the texts are those that a model reads: unquoted, and with what YAML takes for a comment", () => {
-  expect(structureOf(JSON.stringify('a: "exa\\\n  mple.com"')).texts).toStrictEqual(["a", "example.com"]);
-  expect(structureOf(JSON.stringify("a: b # example.com")).texts.join()).toContain("example.com");
+  expect(parseOutput(JSON.stringify('a: "exa\\\n  mple.com"')).texts).toStrictEqual(["a", "example.com"]);
+  expect(parseOutput(JSON.stringify("a: b # example.com")).texts.join()).toContain("example.com");
 });
 
 test("an output past the limit has its texts, and no fields", () => {
   const text = "x".repeat(1024 * 1024);
-  expect(structureOf(JSON.stringify({ a: text }))).toStrictEqual({ result: null, texts: ["a", text] });
+  expect(parseOutput(JSON.stringify({ a: text }))).toStrictEqual({ result: null, texts: ["a", text] });
 });

@@ -1,37 +1,32 @@
-/** An output's fields, as its tool wrote them. Text inside a field is an outsider's, and is never taken apart. */
+/**
+ * Parses an output into the fields that its tool wrote, from JSON, Python's notation or YAML. Text inside a field may be
+ * an outsider's, and so is never parsed further.
+ */
 
-import { type Literal, parseLiteral } from "@headgate/dlp/literal";
+import { parseExactly, parseJsonAsWritten } from "@headgate/dlp/literal";
 import { type Json, provenanceLimits, type Result } from "@headgate/policy";
 import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
-import { parsePrinted } from "./printed.ts";
 
-/** `texts` is all that a model reads, with the quoting of each notation undone. */
-export type Structure = { readonly result: Result | null; readonly texts: readonly string[] };
+/** A parsed output. `texts` is all that a model reads, with the quoting of each notation undone. */
+export type ParsedOutput = { readonly result: Result | null; readonly texts: readonly string[] };
 
-/** Numbers stay as written. With aliases, a short text could stand for a vast one. */
+/** Numbers stay as written. Aliases are refused, since they let a short text stand for a vast one. */
 const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.withTags(nullCoreTag), maxAliases: 0, maxDepth: 64 };
-const NULLS = ["null", "None"];
-
-function jsonOf(literal: Literal): Json {
-  if (typeof literal === "string") return NULLS.includes(literal) ? null : literal;
-  if (Array.isArray(literal)) return literal.map(jsonOf);
-  return Object.fromEntries(literal.keys.map((key, index) => [key, jsonOf(literal.values[index] ?? "")]));
-}
 
 function isObject(value: Json | undefined): value is { readonly [key: string]: Json } {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** That schema gives nothing but strings, nulls, lists and objects. */
+/** The failsafe schema gives nothing but strings, nulls, lists and objects. */
 function isContainer(value: unknown): value is Json {
   return typeof value === "object" && value !== null;
 }
 
-/** The text itself if it is prose. Undefined if it starts like a structure, and is not wholly one. */
-function bodyOf(written: string): Json | undefined {
+/** Parses a text. Prose is returned as it is, and a text that only starts like a structure gives undefined. */
+function parseBody(written: string): Json | undefined {
   const text = written.trim();
-  // Not tried as YAML if it fails: the two quote differently, so a string could close early and add fields.
-  if (/^(?:[[{(]|[A-Za-z][\w.]{0,127}\()/.test(text)) return parsePrinted(text);
+  // If this fails, YAML is not tried: the two quote differently, so a string could close early and add fields.
+  if (/^(?:[[{(]|[A-Za-z][\w.]{0,127}\()/.test(text)) return parseExactly(text);
   if (!/^(?:---\s|- |[^\n:]{1,128}:\s)/.test(text)) return written;
   try {
     const value = load(written, YAML_OPTIONS);
@@ -50,7 +45,7 @@ function blockTexts(output: Json): string[] {
   );
 }
 
-/** Stops a little past the most that is fingerprinted, so that the rest is known to be there. */
+/** All keys and scalars. It stops a little past the most that is fingerprinted, so the caller can tell that more exist. */
 function textsOf(root: Json): string[] {
   const texts: string[] = [];
   let charCount = 0;
@@ -67,12 +62,12 @@ function textsOf(root: Json): string[] {
   return texts;
 }
 
-/** `json` is the output's JSON text. */
-export function structureOf(json: string): Structure {
+/** Parses an output, given its JSON text. One that is too long gets its texts, but no fields. */
+export function parseOutput(json: string): ParsedOutput {
   if (json.length > provenanceLimits.textCharsMax) return { result: null, texts: textsOf(JSON.parse(json)) };
-  const output = jsonOf(parseLiteral(json, 0).value ?? "");
+  const output = parseJsonAsWritten(json);
   const written = typeof output === "string" ? [output] : blockTexts(output);
-  const read = written.map(bodyOf);
+  const read = written.map(parseBody);
   const [inner, isGarbled] = [read.map((body, index) => body ?? written[index] ?? ""), read.includes(undefined)];
   if (typeof output === "string") {
     const [body = output] = inner;

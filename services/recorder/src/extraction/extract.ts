@@ -1,0 +1,17 @@
+/** Extracts what a policy needs from an output beyond its tags: resources, trusted fields and fingerprints. */
+import { asksOfResult, extractFindings, type Fingerprints, type JsonObject, type Questions } from "@headgate/policy";
+import type { OutputFindings } from "@headgate/schemas";
+import { parseOutput } from "./parse-output.ts";
+
+/** Evaluates the selectors on one output, given its JSON text. It is parsed only if a selector looks at the result. */
+export function extractOutputFindings(
+  json: string,
+  args: JsonObject | null,
+  selectors: Questions,
+  fingerprints: Fingerprints,
+): OutputFindings {
+  const structure = asksOfResult(selectors) ? parseOutput(json) : { result: null, texts: [] };
+  return extractFindings(selectors, { arguments: args, ...structure }, fingerprints);
+}
+
+export { extractOutputFindings as gleanOutput };
