@@ -1,5 +1,6 @@
 /** Handlers for the shell's built-in commands. These run no program, and so are not reported as one. */
 
+import { mayBeFileText } from "./flow.ts";
 import {
   type Handler,
   handlersFor,
@@ -50,7 +51,7 @@ const read: Handler = ({ shell, args, input }) => {
   const isWholeLine = parsed.operands.length === 1 && parsed.options.every(isLineOption);
   const names = [...parsed.operands, ...valuesGiven(parsed, setOf("-a"))];
   const lines = isWholeLine || isListing(input) ? input.flatMap((all) => all.split("\n")) : [UNKNOWN];
-  if (input.some(hasUnknown)) shell.flow.capture();
+  if (input.some(mayBeFileText)) shell.flow.capture();
   for (const { text } of names) shell.assign(text ?? UNKNOWN, lines);
   return undefined;
 };

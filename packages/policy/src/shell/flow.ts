@@ -1,8 +1,15 @@
 /** Data-flow tracking for a shell command. */
 
-import { type Found, hasUnknown, ResultSet, UNKNOWN } from "./results.ts";
+import { type Found, hasUnknown, placeholder, ResultSet, UNKNOWN } from "./results.ts";
 
 type Files = readonly string[];
+
+const GIT_LISTING = placeholder("git");
+
+/** Whether a text may come from a file. Git's listings count, as `git log --oneline` shows the messages of commits. */
+export function mayBeFileText(text: string): boolean {
+  return hasUnknown(text) || text.includes(GIT_LISTING);
+}
 
 /**
  * Follows the contents of files through pipes and substitutions, to the programs that may send them to another machine.
@@ -10,6 +17,7 @@ type Files = readonly string[];
 export class DataFlow {
   /** Every file that the command has read so far. */
   readonly #read: string[] = [];
+  readonly #readPaths = new Set<string>();
   /** The files whose text may be in a variable or in a word. */
   readonly #captured: string[] = [];
   /** The files whose text may arrive on standard input. Null if nothing is piped or redirected to it. */
@@ -29,6 +37,7 @@ export class DataFlow {
 
   recordRead(path: string): void {
     this.#read.push(path);
+    this.#readPaths.add(path);
     if (hasUnknown(path)) this.#unknownReads++;
   }
 
@@ -54,6 +63,12 @@ export class DataFlow {
   /** Whether such a file's text may go further than to the terminal, by any way but another file. */
   get passesOnUnknownFile(): boolean {
     return this.#isUnknownPassedOn || this.#captured.some(hasUnknown) || (this.#isOpenEnded && this.hasUnknownFile);
+  }
+
+  /** Whether the text of `path` may reach the program that runs now: by a pipe, a word or, if `mayBeCopied`, a file. */
+  mayReachProgram(path: string, mayBeCopied: boolean): boolean {
+    if (!this.#readPaths.has(path)) return false;
+    return mayBeCopied || this.#isOpenEnded || this.#joined(this.#captured, this.#piped ?? []).includes(path);
   }
 
   /** Runs `walk`, and returns its result and the files that it read. */
@@ -104,12 +119,12 @@ export class DataFlow {
 
   /** Records that these words are sent. Text that is spelled out in the command contains nothing from a file. */
   sendWords(values: readonly string[]): void {
-    if (values.some(hasUnknown)) this.#sendDerived();
+    if (values.some(mayBeFileText)) this.#sendDerived();
   }
 
   sendInput(input: readonly string[]): void {
     if (!this.isPiped) return;
-    if (input.some(hasUnknown)) this.#sendDerived();
+    if (input.some(mayBeFileText)) this.#sendDerived();
     else if (input.some((text) => text.includes("${"))) this.#sent.push(this.#piped ?? []);
   }
 

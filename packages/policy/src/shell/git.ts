@@ -30,7 +30,10 @@ const PATCHES =
   /^(?:-[puUcLGS]|--(?:patch|unified|cc|word-diff|color-words|binary|dd|remerge-diff|diff-merges|check|interactive))/;
 /** Subcommands that print the checkout's contents, even when they are given no path. */
 const PRINTS_FILES = setOf("diff show archive cat-file format-patch grep bundle");
-const PRINTS_PATCHES = setOf("log whatchanged reflog stash diff-tree diff-index diff-files");
+const PRINTS_PATCHES = setOf("stash diff-tree diff-index diff-files");
+/** Commands that print the messages and authors of commits, unless a format asks only for ids or dates. */
+const PRINTS_HISTORY =
+  /^(?:log|whatchanged|reflog|shortlog|show-branch|range-diff|fast-export|notes|stash list|(?:rev-list|for-each-ref|tag|branch|cherry) (?:.* )?(?:--(?:format|pretty|oneline|header|verbose)\S*|-v+)|tag (?:.* )?-n\d*)(?: |$)/;
 const CHECKOUT_VALUED =
   setOf(`-b -B -o -c -j -u --branch --origin --config --jobs --depth --filter --reference --template
   --shallow-since --separate-git-dir --upload-pack --name --reason`);
@@ -113,8 +116,9 @@ export const git: Handler = ({ shell, args }) =>
       shell.withDisclosure(TAKES_REFS.has(subcommand) ? "guessed" : "all", () => readWords(shell, operands));
     else if (isSummary) shell.withDisclosure("nothing", () => readWords(shell, operands));
     if (!/^(?:show|diff|log|blame|grep)$/.test(subcommand) && !showsNoFile) shell.makesCopies = true;
+    const printsHistory = PRINTS_HISTORY.test(lineOf(global.operands)) && (showsPatch || !printsOnlyIds(rest));
     const printsFiles = PRINTS_FILES.has(subcommand) || (showsPatch && PRINTS_PATCHES.has(subcommand));
-    if (printsFiles) for (const folder of shell.folders) shell.flow.recordRead(folder);
+    if (printsFiles || printsHistory) for (const folder of shell.folders) shell.flow.recordRead(folder);
     return printedBy(global.operands, shell.folders);
   });
 
@@ -155,6 +159,11 @@ function nameOf(subcommand: string, rest: readonly Word[]): string {
   const action = /^(?:remote|submodule)$/.test(subcommand) ? rest.find(({ text }) => text !== "-v") : undefined;
   const onlyLists = !action || /^(?:get-url|status)$/.test(action.text ?? "");
   return onlyLists ? `git ${subcommand}` : `git ${subcommand} ${action.values[0]}`;
+}
+
+function printsOnlyIds(args: readonly Word[]): boolean {
+  const formats = valuesOf(args).filter((value) => /^--(?:format|pretty|oneline)/.test(value));
+  return formats.length > 0 && formats.every((format) => PRINTS_IDS.test(format));
 }
 
 function printedBy(words: readonly Word[], folders: readonly string[]): Output | undefined {

@@ -140,6 +140,11 @@ export function writeInto(shell: ShellState, folders: readonly string[]): void {
   for (const folder of folders) for (const path of [folder, `${folder}/*`]) shell.write(path);
 }
 
+/** Whether a copy's sources stand for all that is in a folder, as `dist/.` does, and `dist/` to rsync and BSD's `cp`. */
+export function namesContents(sources: readonly Word[]): boolean {
+  return valuesOf(sources).some((path) => /(?:^|[/:])\.?$/.test(path) && path !== "");
+}
+
 export function valuesOf(words: readonly Word[]): string[] {
   return words.flatMap(({ values }) => values);
 }

@@ -6,7 +6,7 @@ import { posix } from "node:path";
 import { readCode } from "./code.ts";
 import { isOffline, recordContainerEnvironment, recordCredentialCommand } from "./credential-commands.ts";
 import { isGlob } from "./globs.ts";
-import { type Handler, type Invocation, lineOf, readWords, setOf, valuesOf } from "./options.ts";
+import { type Handler, type Invocation, lineOf, readWords, setOf, valuesOf, writeInto } from "./options.ts";
 import { hasUnknown, placeholder, UNKNOWN } from "./results.ts";
 import type { Disclosure } from "./shell.ts";
 import { readTransfer, recordAttachments } from "./transfers.ts";
@@ -76,6 +76,20 @@ const REPORTS =
 /** A template with text of its own, which could make a report say anything. */
 const SPELLS_TEXT = /["'\\`]|\}[^\s{}:/]|^(?=[^{]*\{)[^{]*\.[a-z]/;
 
+/** Other commands that unpack an archive, each with the folder that it fills if that is not the working one. */
+const UNPACKS = [
+  /^7z[azr]? [xe]\b(?:.* -o(\S+))?/,
+  /^(?:un)?rar [xe] (?:.* (\S+\/)$)?/,
+  /^unar (?:(?:.* )?-o (\S+))?/,
+  /^(?:jar -?[a-z]*x|jar --extract|cpio (?:.* )?(?:-[a-z]*i|--extract)|pax -r)/,
+  /^python[\d.]* -m (?:zip|tar)file (?:-e|--extract) \S+(?: (\S+))?/,
+  /^ditto (?:.* )?-[a-z]*x.* (\S+)$/,
+];
+/** Those patterns backtrack, so they see only the start of a command. */
+const UNPACK_CHARS_MAX = 1024;
+/** Programs that expand a quoted wildcard themselves, or pass it to a shell. */
+const EXPANDS_GLOBS = /^(?:7z[azr]?|rar|watch|parallel|su|rimraf|cpy|copyfiles|shx)$/;
+
 type Kind = "tool" | "script" | "other";
 
 export const defaultHandler: Handler = (invocation) => {
@@ -86,6 +100,12 @@ export const defaultHandler: Handler = (invocation) => {
   recordInvocation(invocation, printed);
   if (!readTransfer(invocation)) readArguments(invocation, program, kind);
   recordAttachments(invocation);
+  const line = `${posix.basename(name)} ${lineOf(args)}`.slice(0, UNPACK_CHARS_MAX);
+  for (const match of UNPACKS.map((command) => command.exec(line))) {
+    if (!match) continue;
+    writeInto(shell, [match[1] ?? "."]);
+    shell.unpackInto(match[1] ?? ".");
+  }
   recordContainerEnvironment(shell, program, words);
   const codeAt = [name, ...args.map(({ text }) => text ?? "")].findIndex((word) =>
     INTERPRETERS.test(posix.basename(word)),
@@ -160,7 +180,10 @@ function readArguments({ shell, args }: Invocation, program: string, kind: Kind)
   for (const [at, word] of args.entries()) {
     const option = optionOf(word, args[at - 1]);
     const isSetting = kind === "script" && !shell.makesCopies && containsSetting(word, option);
-    for (const value of word.values) {
+    // A quoted `.*` is a regex for anything, and so is no more aimed at hidden files than `*` is.
+    const isRegex = word.text !== undefined && !EXPANDS_GLOBS.test(program) && !context.copies;
+    for (const written of word.values) {
+      const value = isRegex ? written.replace(/(?<=^|[/=])\.\*\??$/, "*") : written;
       const use = isSetting ? "guessed" : useOf(value, word, option, context);
       if (use === "code") {
         if (kind !== "script") readCode(shell, [value]);

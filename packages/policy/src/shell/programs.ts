@@ -12,6 +12,7 @@ import {
   lineOf,
   mayBeOption,
   NO_OPTIONS,
+  namesContents,
   parseOptions,
   readWords,
   recordExecOptions,
@@ -126,7 +127,10 @@ const copies: Handler = (invocation) => {
   const sources = parsed.operands.filter((word) => word !== target || !word.isOne || parsed.operands.length === 1);
   readWords(shell, sources);
   if (name === "mv") writeWords(shell, sources);
+  const copiesContents =
+    name === "cp" && (hasOption(parsed, setOf("-T --no-target-directory")) || namesContents(sources));
   for (const path of target?.values ?? []) {
+    if (copiesContents) shell.unpackInto(path);
     if (!folder && !/(?:^|\/)(?:\.{0,2}|~)$/.test(path)) shell.write(path);
     for (const source of sources.flatMap(({ values }) => values)) shell.write(`${path}/${posix.basename(source)}`);
   }
@@ -180,6 +184,8 @@ function search(valued: string, running: string): Handler {
       if (path.startsWith("!")) continue;
       shell.withDisclosure(isSweep ? "nothing" : "all", () => readWords(shell, [literal(path)]));
     }
+    const searchesFolder = has(setOf("-r -R --recursive")) || (name === "rg" && !shell.flow.isPiped);
+    if (searchesFolder && files.length === 0) for (const folder of shell.folders) shell.flow.recordRead(folder);
     if (parsed.operands.some(mayBeOption)) return undefined;
     if (has(setOf("-c --count")) && files.length <= 1) return ["0"];
     if (has(setOf("-l -L --files-with-matches")) && (files.length > 0 || name === "rg")) {
@@ -197,6 +203,7 @@ function search(valued: string, running: string): Handler {
   };
 }
 
+const TAR_VALUED = setOf("-C --exclude --directory --strip-components");
 const TAR_RUNNING =
   "-I -F --to-command --use-compress-program --checkpoint-action --rsh-command --rmt-command --info-script --new-volume-script";
 
@@ -209,16 +216,25 @@ const tar: Handler = ({ shell, name, args }) => {
   recordExecOptions(shell, name, words, setOf(TAR_RUNNING));
   if (valuesOf(words).some((value) => /^(?:-\w*f|--f\w*=)?[^/-][^/]*:/.test(value)))
     shell.recordProgram("tar (remote)");
-  const { options, operands } = parseOptions(words, setOf("-C --exclude --directory"));
+  const parsed = parseOptions(words, TAR_VALUED);
+  const { options, operands } = parsed;
+  const extracts = hasOption(parsed, setOf("-x --extract --get")) && !hasOption(parsed, setOf("-O --to-stdout"));
+  // A `-C` does not apply to the members that are named before it, and `-P` lets a member name any path.
+  const folderAt = words.findIndex(({ values }) => /^(?:-[a-eg-z]*C|--directory)/.test(values[0] ?? ""));
+  const namedBefore = parseOptions(words.slice(0, folderAt), TAR_VALUED).operands.length;
+  if (extracts && (folderAt < 0 || namedBefore > Number(hasOption(parsed, setOf("-f"))))) shell.unpackInto(".");
+  if (extracts && hasOption(parsed, setOf("-P --absolute-names"))) shell.unpackInto("~");
   shell.inSubshell(() => {
-    for (const { name: option, value } of options)
-      if (value && /^(?:-C|--directory)$/.test(option)) shell.enter(value.values);
+    for (const folder of valuesGiven(parsed, setOf("-C --directory"))) {
+      shell.enter(folder.values);
+      shell.confirmFolder(true);
+      if (extracts) shell.unpackInto(".");
+    }
     readWords(shell, [
-      ...options.flatMap((option) => (option.name !== "--exclude" && option.value) || []),
+      ...options.flatMap((option) => (!/^--(?:exclude|strip-components)$/.test(option.name) && option.value) || []),
       ...operands,
     ]);
-    const has = (names: RegExp) => options.some((option) => names.test(option.name));
-    if (has(/^(?:-x|--extract|--get)$/) && !has(/^(?:-O|--to-stdout)$/)) {
+    if (extracts) {
       writeInto(shell, ["."]);
       // The first operand is the archive, and the others are the files to take from it.
       writeWords(
@@ -242,8 +258,11 @@ const zip: Handler = (invocation) => {
 
 const unzip: Handler = (invocation) => {
   const parsed = parseOptions(invocation.args, setOf("-d -P"));
-  const folders = valuesOf(valuesGiven(parsed, setOf("-d")));
-  if (!hasOption(parsed, setOf("-l -t -p -c -v -Z"))) writeInto(invocation.shell, folders.length > 0 ? folders : ["."]);
+  const given = valuesOf(valuesGiven(parsed, setOf("-d")));
+  const folders = hasOption(parsed, setOf("-l -t -p -c -v -Z")) ? [] : given.length > 0 ? given : ["."];
+  writeInto(invocation.shell, folders);
+  // With `-:`, a member may lead out of the folder.
+  for (const folder of hasOption(parsed, setOf("-:")) ? ["~"] : folders) invocation.shell.unpackInto(folder);
   return zip(invocation);
 };
 
@@ -358,5 +377,5 @@ export const PROGRAMS: ReadonlyMap<string, Handler> = new Map([
   ["fd", fd],
   ["find", find],
   ["git", git],
-  ["tar", copying(tar)],
+  ...handlersFor("tar gtar bsdtar", copying(tar)),
 ]);

@@ -7,6 +7,7 @@ import {
   type Invocation,
   isOneOf,
   mayBeOption,
+  namesContents,
   type Option,
   parseOptions,
   readWords,
@@ -258,7 +259,11 @@ export function copyBetweenMachines(invocation: Invocation, args: readonly Word[
   // A file that is fetched may be a credential of the other machine.
   for (const path of files) if (/^[^/]*:(?!\/\/)/.test(path)) shell.read(path.slice(path.indexOf(":") + 1));
   const target = targets.at(-1);
-  if (target && !isRemote(target)) writeWords(shell, [target]);
+  if (target && !isRemote(target)) {
+    writeWords(shell, [target]);
+    const syncs = name === "rclone" || invocation.args.some(({ text }) => /^(?:r?sync|--recursive)$/.test(text ?? ""));
+    if (syncs || namesContents(sources)) for (const path of target.values) shell.unpackInto(path);
+  }
   return args.some(isRemote) || hasOption(parsed, setOf("-e --rsh --daemon"));
 }
 

@@ -19,6 +19,8 @@ const AFFECTS_PROGRAMS =
 const INTEGERS = /^(?:S?RANDOM|OPTIND|HISTCMD|SECONDS|LINENO|MAILCHECK)$/;
 const AFFECTS_EXPANSION = /^(?:GLOBIGNORE|CDPATH|PWD|OLDPWD)$/;
 const HARMLESS = /^(?:LANG|LC_\w+|TZ|TERM|CI|COLUMNS|NO_COLOR|FORCE_COLOR|GIT_(?:AUTHOR|COMMITTER)_\w+)$/;
+/** The value that stands for the whole environment. */
+const ENVIRONMENT = "$*";
 const STEP_CHARS = 8;
 const GLOB_COST = 4;
 const NO_FILE = /^\/(?:dev\/(?:null|stdin|stdout|stderr|tty|fd\/\d+))?$/;
@@ -30,6 +32,7 @@ const BUILD_FOLDER =
   /\/\.(?:next|nuxt|svelte-kit|angular|turbo|output|build|tox|nox|venv|nyc_output|\w+[_-]cache)(?=\/|$)/g;
 /** To a known tool, such a word is more often a subcommand, a module or a resource than a file. */
 const MAY_BE_AN_ID = /(?:^|\/)(?:credentials|kubeconfig|deploy[-_]key|[\w-]+\.secrets?|secrets\/[^/.]+)$/;
+const HOME_FOLDER = /^\/(?:(?:home|users)\/[^/]+|root)(?=\/|$)/;
 const GOES_BACK = /^(?:\.\.\/?)+$|^-$/;
 
 /**
@@ -59,9 +62,12 @@ export class ShellState {
   /** Set once the command may have put what it read into another file. */
   makesCopies = false;
   readonly #testedSecrets = new Set<string>();
-  /** Such a search may come upon a secret too, so no network program may follow it. */
-  #hasShownSettings = false;
+  readonly #startFolder: string;
   #folders: readonly string[];
+  /** Where the last `cd` leads if it succeeds. It is null if that is not known. */
+  #enteredFolders: readonly string[] | null = null;
+  /** The only possible working folders, for as long as the last `cd` is known to have succeeded. Otherwise it is null. */
+  #sureFolders: readonly string[] | null = null;
   /** The operands of each `cd` in the loop that is being walked. Null outside a loop. */
   #movesInLoop: (readonly string[])[] | null = null;
   #disclosure: Disclosure = "all";
@@ -69,6 +75,7 @@ export class ShellState {
   #workChars = 0;
 
   constructor(cwd: string) {
+    this.#startFolder = cwd;
     this.#folders = [cwd];
   }
 
@@ -91,10 +98,10 @@ export class ShellState {
 
   /** Walks a subshell, so that a `cd` inside it ends with it. */
   inSubshell<Result>(walk: () => Result): Result {
-    const [folders, moves] = [this.#folders, this.#movesInLoop];
+    const outer = [this.#folders, this.#sureFolders, this.#movesInLoop] as const;
     this.#movesInLoop = null;
     const result = this.variables.inBranch(walk);
-    [this.#folders, this.#movesInLoop] = [folders, moves];
+    [this.#folders, this.#sureFolders, this.#movesInLoop] = outer;
     return result;
   }
 
@@ -103,6 +110,7 @@ export class ShellState {
     const outer = this.#movesInLoop;
     const moves: (readonly string[])[] = [];
     this.#movesInLoop = moves;
+    this.#sureFolders = null;
     this.variables.inLoop(walk);
     const [first, last] = [moves[0], moves.at(-1)];
     const goesBack = (paths: readonly string[]) => paths.some((path) => GOES_BACK.test(path));
@@ -131,7 +139,8 @@ export class ShellState {
     this.programs.add(program);
     if (isLocal) return;
     this.networkPrograms.add(program);
-    if (this.#hasShownSettings) this.credentials.add("$*");
+    // A search for a setting may come upon a secret too, so its output must not reach a program that can send it.
+    if (this.flow.mayReachProgram(ENVIRONMENT, this.makesCopies)) this.credentials.add(ENVIRONMENT);
     this.flow.recordNetworkProgram();
   }
 
@@ -154,7 +163,7 @@ export class ShellState {
   readVariable(name: string): void {
     this.reads.add(`$${name}`);
     if (name === "*" ? this.#disclosure === "names" : !hasUnknown(name) && !isSecretVariable(name)) return;
-    if (name === "*" && this.#disclosure === "settings") this.#hasShownSettings = true;
+    if (name === "*" && this.#disclosure === "settings") this.flow.recordRead(ENVIRONMENT);
     else if (this.#disclosure === "nothing" && !this.isTraced) this.#testedSecrets.add(`$${name}`);
     else this.credentials.add(`$${name}`);
   }
@@ -182,9 +191,31 @@ export class ShellState {
   /** Adds to the possible working folders. `-` is a folder in which the command has already been. */
   enter(paths: readonly string[]): void {
     this.#movesInLoop?.push(paths);
+    this.#enteredFolders = paths.includes("-")
+      ? null
+      : [...new Set(paths.flatMap((path) => this.#resolveSurely(path)))];
+    this.#sureFolders = null;
     const entered = paths.flatMap((path) => (path === "-" ? [] : this.resolve(path)));
     const folders = new Set([...this.#folders, ...entered]);
     this.#folders = folders.size > SHELL_LIMITS.alternativesMax ? [UNKNOWN] : [...folders];
+  }
+
+  /** Says whether the last `cd` is known to have succeeded, as it is after `cd /tmp &&`. */
+  confirmFolder(isConfirmed: boolean): void {
+    this.#sureFolders = isConfirmed ? this.#enteredFolders : null;
+  }
+
+  /**
+   * Records that the unseen contents of an archive or a folder are put into `path`. In the project's root or in a home
+   * folder, these may be any hidden file, such as a git hook. The root is the starting folder, or one above it.
+   */
+  unpackInto(path: string): void {
+    const comparable = (folder: string) => `${folder.toLowerCase().replace(HOME_FOLDER, "~")}/`;
+    const start = comparable(resolvePath(".", this.#startFolder));
+    for (const folder of this.#resolveSurely(path)) {
+      const isRoot = /^(?:~?|[./]*)\/$/.test(comparable(folder)) || start.startsWith(comparable(folder));
+      if (isRoot || isGlob(folder)) this.write(`${folder}/.*`);
+    }
   }
 
   read(path: string): void {
@@ -210,16 +241,20 @@ export class ShellState {
     }
   }
 
-  resolve(path: string): string[] {
+  resolve(path: string, folders = this.#folders): string[] {
     const homes = /^~(?:\/|$)/.test(path) ? this.variables.givenTo("HOME").map((home) => home + path.slice(1)) : [];
     return [path, ...homes].flatMap((each) =>
-      (isAbsolute(each) ? [""] : this.#folders).map((folder) => {
+      (isAbsolute(each) ? [""] : folders).map((folder) => {
         this.spend(folder.length + each.length);
         const resolved = resolvePath(each, folder);
         // `..` does not undo an unknown segment, which may stand for several.
         return hasUnknown(folder + each) && !hasUnknown(resolved) ? `${UNKNOWN}/${resolved}` : resolved;
       }),
     );
+  }
+
+  #resolveSurely(path: string): string[] {
+    return this.resolve(path, this.#sureFolders ?? this.#folders);
   }
 
   #filesAt(path: string): string[] {

@@ -15,6 +15,7 @@ import {
 } from "unbash";
 import { BUILTINS } from "./builtins.ts";
 import { disclosureOf, disclosureOfFirst, passesOnAddress } from "./disclosure.ts";
+import { mayBeFileText } from "./flow.ts";
 import { isGlob } from "./globs.ts";
 import { readWords } from "./options.ts";
 import { defaultHandler } from "./other-programs.ts";
@@ -71,7 +72,7 @@ export class Walker {
     const shell = this.#shell;
     shell.spend(script.end - script.pos);
     const [output, files] = shell.flow.track(() => shell.inSubshell(() => this.#node(script, UNKNOWN_OUTPUT)));
-    if (output.some(hasUnknown)) shell.flow.capture(files);
+    if (output.some(mayBeFileText)) shell.flow.capture(files);
     return output.map((text) => text.trimEnd());
   }
 
@@ -97,11 +98,17 @@ export class Walker {
       case "AndOr": {
         // Only the first is sure to run. After `&&` alone, each of the others follows all that stand before it.
         const isChain = node.operators.every((operator) => operator === "&&");
-        const outputs = node.commands.slice(0, 1).map((first) => this.#node(first, UNKNOWN_OUTPUT));
+        const link = (command: SyntaxNode) => {
+          const output = this.#node(command, UNKNOWN_OUTPUT);
+          const isCd = command.type === "Command" && command.name?.text === "cd" && !this.#functions.has("cd");
+          if (isChain && isCd) shell.confirmFolder(true);
+          return output;
+        };
+        const outputs = node.commands.slice(0, 1).map(link);
         shell.variables.inBranch(() => {
-          for (const next of node.commands.slice(1))
-            outputs.push(isChain ? this.#node(next, UNKNOWN_OUTPUT) : inBranch(next));
+          for (const next of node.commands.slice(1)) outputs.push(isChain ? link(next) : inBranch(next));
         });
+        shell.confirmFolder(false);
         return node.operators.every((operator) => operator === "||") ? outputs.flat() : sequenceOutput(outputs);
       }
       case "Pipeline":
