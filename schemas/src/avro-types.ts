@@ -1,3 +1,5 @@
+/** Compiles schemas with avsc, which reads the values that an older schema wrote. */
+
 import avro from "avsc";
 
 declare module "avsc" {
@@ -36,7 +38,7 @@ function branchNames(union: avro.Type): string[] {
   return union instanceof avro.types.WrappedUnionType ? union.types.map((type) => type.name ?? "") : [];
 }
 
-/** Compiling a schema takes tens of milliseconds, and several topics share one. */
+/** Caches a compiler's results. Compiling a schema takes tens of milliseconds, and several topics share one. */
 function once(compile: (schemaText: string) => avro.Type): (schemaText: string) => avro.Type {
   const compiled = new Map<string, avro.Type>();
   return (schemaText) => {
@@ -46,6 +48,7 @@ function once(compile: (schemaText: string) => avro.Type): (schemaText: string) 
   };
 }
 
+/** The type that reads values into the form that the code uses, with `kind` on the members of a union. */
 export const readerType = once((schemaText) => {
   const tagged = new Set<unknown>();
   return avro.Type.forSchema(JSON.parse(schemaText), {
@@ -57,6 +60,7 @@ export const readerType = once((schemaText) => {
   });
 });
 
+/** The plain type of a schema, as a writer had it. */
 export const writerType = once((schemaText) => avro.Type.forSchema(JSON.parse(schemaText)));
 
 const RABIN_EMPTY = 0xc15d213aa4d7a795n;

@@ -3,6 +3,7 @@ import { FIELD_ALIASES, RECORD_ALIASES } from "./aliases.ts";
 
 type AvroJson = string | readonly AvroJson[] | { readonly type: AvroJson; readonly [attribute: string]: unknown };
 
+/** An Avro schema whose values have the TypeScript type `Value`. */
 export type Schema<Value> = {
   /** Avro defines a named type once and refers to it by name after that; `defined` holds the names so far. */
   readonly toAvro: (defined: Set<string>) => AvroJson;
@@ -12,6 +13,7 @@ export type Schema<Value> = {
   readonly sample?: Value;
 };
 
+/** The TypeScript type of a schema's values. */
 export type Infer<S> = S extends Schema<infer Value> ? Value : never;
 
 type Fields = Readonly<Record<string, Schema<unknown>>>;
@@ -25,10 +27,12 @@ export const long: Schema<number> = { toAvro: () => "long" };
 export const boolean: Schema<boolean> = { toAvro: () => "boolean" };
 export const bytes: Schema<Buffer> = { toAvro: () => "bytes" };
 
+/** A value or null. A field of this type can be added later, and reads as null in older records. */
 export function nullable<Value>(schema: Schema<Value>): Schema<Value | null> {
   return { toAvro: (defined) => ["null", schema.toAvro(defined)], fallback: { value: null } };
 }
 
+/** An array. A field of this type can be added later, and reads as empty in older records. */
 export function list<Value>(items: Schema<Value>): Schema<readonly Value[]> {
   return { toAvro: (defined) => ({ type: "array", items: items.toAvro(defined) }), fallback: { value: [] } };
 }
@@ -37,6 +41,7 @@ export function enumeration<const Choice extends string>(name: string, symbols: 
   return { toAvro: once(name, () => ({ type: "enum", name, symbols })) };
 }
 
+/** A named record. `doc` goes into the published schema. */
 export function record<const Name extends string, F extends Fields>(
   name: Name,
   doc: string,

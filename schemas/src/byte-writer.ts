@@ -1,15 +1,17 @@
+/** Writes Avro's primitive types to a buffer. */
+
 const SLAB_BYTES = 32 * 1024;
-/** Up to here a length takes one byte, and a loop is quicker than a call into native code. */
+/** Up to this length, a string's length takes one byte, and a loop is quicker than a call into native code. */
 const SHORT_BYTES_MAX = 63;
 const LONG_BYTES_MAX = 8;
 
-/** Writes Avro's primitives. Values lie side by side in shared slabs, as Node's own small buffers do. */
+/** Writes one value at a time. Values lie side by side in shared slabs of memory, as Node's own small buffers do. */
 export class ByteWriter {
   #slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
   #start = 0;
   #position = 0;
 
-  /** Drops what a value that was refused has left. */
+  /** Starts a value. It discards whatever an earlier value left behind when it was refused. */
   begin(header: Buffer): void {
     this.#position = this.#start;
     this.#raw(header);
@@ -57,7 +59,7 @@ export class ByteWriter {
     this.#raw(value);
   }
 
-  /** False, with nothing written, if the text is not all ASCII. */
+  /** Returns false, with nothing written, if the text is not all ASCII. */
   #ascii(text: string): boolean {
     const { length } = text;
     this.#makeRoom(1 + length);
@@ -94,6 +96,7 @@ export class ByteWriter {
   }
 }
 
+/** Throws the error for a value that does not fit its type. */
 export function refuse(type: string, value: unknown): never {
   // Only numbers are shown, as text may be a user's.
   throw new TypeError(`Avro's ${type} cannot hold ${typeof value === "number" ? value : `this ${typeof value}`}`);

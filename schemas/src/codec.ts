@@ -1,3 +1,5 @@
+/** Encodes and decodes the values of each topic. */
+
 import { readerType, writerType } from "./avro-types.ts";
 import { ByteWriter } from "./byte-writer.ts";
 import { Cursor } from "./cursor.ts";
@@ -12,7 +14,10 @@ import { compileWriter } from "./writer.ts";
 
 const output = new ByteWriter();
 
-/** Writes one wire format, and reads both. */
+/**
+ * One topic's codec. It writes the Confluent wire format if there is a registry and single-object encoding if not, and
+ * reads both.
+ */
 export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   readonly #parts: DecoderParts<ValueOf<T>>;
   readonly #write: (output: ByteWriter, value: ValueOf<T>) => void;
@@ -44,7 +49,10 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
     return output.end();
   }
 
-  /** A reader of some parts only. It is slow to make, so keep it. Bytes that it gives may share the memory that it read. */
+  /**
+   * Makes a decoder that reads only the selected fields. Making one is slow, so keep it. The bytes in its values may
+   * share memory with its input.
+   */
   select<const S extends Selection<ValueOf<T>>>(selection: S): Decoder<Selected<ValueOf<T>, S>> {
     const writer = writerType(schemaText(this.#parts.topic));
     const text = selectedSchema(writer, selection);
@@ -56,9 +64,10 @@ export class Codec<T extends AvroTopic> extends Decoder<ValueOf<T>> {
   }
 }
 
+/** A codec for each Avro topic. */
 export type Codecs = { readonly [T in AvroTopic]: Codec<T> };
 
-/** With a registry, the topic's schema is registered first, under `<prefix><topic>-value`. */
+/** Makes a topic's codec. With a registry, the schema is first registered under `<prefix><topic>-value`. */
 export async function openCodec<T extends AvroTopic>(
   topic: T,
   registry?: Registry,
@@ -68,6 +77,7 @@ export async function openCodec<T extends AvroTopic>(
   return new Codec(topic, { registry, id: await registry.register(`${topicPrefix}${topic}-value`, schemaText(topic)) });
 }
 
+/** Makes the codecs of all topics. */
 export async function openCodecs(registry?: Registry, topicPrefix = ""): Promise<Codecs> {
   const open = <T extends AvroTopic>(topic: T) => openCodec(topic, registry, topicPrefix);
   return {

@@ -1,3 +1,5 @@
+/** Checks that one schema can read what another wrote. */
+
 import { writerType } from "./avro-types.ts";
 
 /** Why the reader's schema cannot read what the writer's wrote, or null if it can. */

@@ -1,7 +1,9 @@
-/** Names are at most this long, and so are most ids. Digests, which seldom repeat, are longer. */
+/** Reads Avro's primitive types from a buffer. */
+
+/** The longest string that is cached. Names and most ids fit, and digests, which seldom repeat, do not. */
 const RECENT_BYTES_MAX = 40;
 const RECENT_SLOTS = 2 ** 14;
-/** Up to here, a loop copies faster than a call into native code. */
+/** Up to this length, a loop copies faster than a call into native code. */
 const LOOPED_BYTES_MAX = 128;
 
 /**
@@ -55,14 +57,14 @@ export class Cursor {
     return copy;
   }
 
-  /** Which of an enum's symbols, or of a union's branches. */
+  /** Reads the index of an enum's symbol, or of a union's branch. */
   choice(count: number): number {
     const index = this.long();
     if (index < 0 || index >= count) throw new Error(`choice ${index} is not among ${count}`);
     return index;
   }
 
-  /** How many items a list's next block has. The last has none. */
+  /** Reads the number of items in a list's next block. It is 0 at the end of the list. */
   block(): number {
     const count = this.long();
     // A negative count is followed by the block's size.
@@ -77,7 +79,7 @@ export class Cursor {
     while (this.#byte() >= 0x80);
   }
 
-  /** A string too. */
+  /** Skips a value of type bytes or string. */
   skipBytes(): void {
     this.#pass(this.long());
   }
@@ -87,7 +89,7 @@ export class Cursor {
     return this.#bytes[this.#position++] ?? 0;
   }
 
-  /** Gives the position that it started from. */
+  /** Moves forward, and returns the position that it started from. */
   #pass(length: number): number {
     const start = this.#position;
     if (length < 0 || length > this.#end - start) throw new Error("truncated buffer");

@@ -1,3 +1,5 @@
+/** Decodes values, whichever released schema wrote them. */
+
 import type avro from "avsc";
 import history from "../avro/history.json" with { type: "json" };
 import { writerType } from "./avro-types.ts";
@@ -5,6 +7,7 @@ import { confluentHeader, readHeader, singleObjectHeader, startsWith } from "./h
 import type { Registry } from "./registry.ts";
 import type { AvroTopic } from "./topics.ts";
 
+/** Stands in place of a value that could not be decoded, with the reason. */
 export class Undecodable {
   readonly reason: string;
 
@@ -13,12 +16,12 @@ export class Undecodable {
   }
 }
 
-/** How to read the values that start with one header. `start` is just after it. */
+/** How to read the values that begin with one header. `start` is the position just after the header. */
 export type Reading<Value> = { readonly header: Buffer; read(bytes: Buffer, start: number, end: number): Value };
 
 export type DecoderParts<Value> = {
   readonly topic: AvroTopic;
-  /** Only the values of another schema are read by avsc, so its type is not compiled until one comes. */
+  /** avsc reads only the values of another schema, so its type is not compiled until such a value comes. */
   readonly type: () => avro.Type;
   readonly registry: Registry | undefined;
   readonly readings: readonly Reading<Value>[];

@@ -1,9 +1,11 @@
+/** Collects generated JavaScript. */
+
 /**
- * JavaScript that is written for one schema. avsc shares its code among all types, so V8 can specialise none of it, and
- * it takes twice as long or more. Only our own schemas' names reach the source.
+ * The source of a reader or writer that is generated for one schema. avsc shares its code among all types, so V8 cannot
+ * specialise it, and it takes twice as long or more. Only the names in our own schemas reach this source.
  */
 export class Program {
-  /** Names by their definitions, so that what two types have in common is declared, and optimised, once. */
+  /** The name of each definition, so that what two types have in common is declared and optimised once. */
   readonly #names = new Map<string, string>();
 
   declare(definition: string): string {
@@ -12,7 +14,7 @@ export class Program {
     return name;
   }
 
-  /** The value of an expression, which may use what was declared and what is given. */
+  /** Evaluates an expression, which may use the declarations and the given values. */
   evaluate<Value>(expression: string, given: Readonly<Record<string, unknown>> = {}): Value {
     const source = [...this.#names].map(([definition, name]) => `const ${name} = ${definition};`).join("\n");
     const run = new Function(...Object.keys(given), `"use strict";\n${source}\nreturn ${expression};`);

@@ -1,2 +1,3 @@
-// It is loaded on demand through this module, as a bundle gives a CommonJS package that is loaded so no named exports.
+// Re-exports the registry client, so that it can be loaded on demand. In a bundle, a CommonJS package that is imported
+// dynamically has no named exports.
 export { COMPATIBILITY, SchemaRegistry, SchemaType } from "@kafkajs/confluent-schema-registry";

@@ -1,3 +1,5 @@
+/** Talks to a Confluent-compatible Schema Registry. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 
 const REQUEST_TIMEOUT_MS = 5000;
@@ -16,7 +18,7 @@ export type Registry = {
   schemaText(id: number): Promise<string | null>;
 };
 
-/** A user and password in the URL are sent as basic authentication. */
+/** Connects to a registry. A user and password in the URL are sent as basic authentication. */
 export async function openRegistry(url: string): Promise<Registry> {
   const { COMPATIBILITY, SchemaRegistry, SchemaType } = await import("./registry-client.ts");
   const { origin, pathname, username, password } = new URL(url);
@@ -28,7 +30,7 @@ export async function openRegistry(url: string): Promise<Registry> {
     middlewares: [() => ({ request: (request) => request.enhance({ headers, timeout: REQUEST_TIMEOUT_MS }) })],
   });
 
-  /** One field of an answer, for the two that the client does not pass on. */
+  /** Fetches one field of a response. The client does not pass on two that we need. */
   async function read(path: string, field: "compatibilityLevel" | "error_code"): Promise<unknown> {
     const response = await fetch(host + path, { headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
     const body: unknown = await response.json().catch(() => null);
@@ -78,7 +80,8 @@ export async function openRegistry(url: string): Promise<Registry> {
   };
 }
 
-// fetch keeps its reason in `cause`, and Apicurio follows a refusal with both schemas in full.
+// The first line of an error's reason. fetch keeps that in `cause`, and Apicurio follows a refusal with both schemas in
+// full.
 function firstLine(error: unknown): string {
   const reason = error instanceof Error && error.cause instanceof Error ? error.cause : error;
   return (reason instanceof Error ? reason.message : String(reason)).split("\n", 1).join("");

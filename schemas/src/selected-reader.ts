@@ -1,3 +1,5 @@
+/** Generates a fast reader for a schema, or for a selection of its fields. */
+
 import avro from "avsc";
 import type { Cursor } from "./cursor.ts";
 import { Program } from "./program.ts";
@@ -15,7 +17,7 @@ const PRIMITIVES: Readonly<Record<string, { readonly read: string; readonly skip
 
 const EACH_ITEM = "for (let left = cursor.block(); left > 0; left = left - 1 || cursor.block())";
 
-/** A reader of one selection, as JavaScript. It stops after the last field that is selected. */
+/** Compiles the reader of a selection. It stops after the last field that is selected. */
 export function compileReader<Value>(whole: avro.Type, selection: unknown): (cursor: Cursor) => Value {
   if (!(whole instanceof RecordType)) throw new Error("only a record can be selected from");
   const source = new Source();
@@ -23,7 +25,7 @@ export function compileReader<Value>(whole: avro.Type, selection: unknown): (cur
   return source.program.evaluate(`(cursor) => ${source.record(fields, selection)}`);
 }
 
-/** Its methods give expressions that move `cursor`, and declare what those need. */
+/** Builds the reader's source. Each method returns an expression that moves `cursor`, and declares what that needs. */
 class Source {
   readonly program = new Program();
 

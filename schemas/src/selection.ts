@@ -3,7 +3,10 @@ import avro from "avsc";
 
 type Tagged = { readonly kind: string };
 
-/** True takes a part whole. A record is selected by field and a union by kind, through any list or null around it. */
+/**
+ * The parts to read. `true` takes a part whole. A record is selected by field and a union by kind, through any list or
+ * null around it.
+ */
 export type Selection<Value> = true | Within<NonNullable<Value>>;
 
 type Within<Value> = [Value] extends [readonly (infer Item)[]]
@@ -14,7 +17,7 @@ type Within<Value> = [Value] extends [readonly (infer Item)[]]
 
 type Fields<Value> = { readonly [Name in keyof Value]?: Selection<Value[Name]> };
 
-/** Of a kind that was not selected, only `kind` is left. */
+/** The type of what a selection reads. Of a union's member that was not selected, only `kind` is left. */
 export type Selected<Value, S> = S extends true
   ? Value
   : Value extends null
@@ -57,10 +60,12 @@ export function selectedSchema(whole: avro.Type, selection: unknown): string {
   return JSON.stringify(narrow(whole, selection));
 }
 
+/** The `kind` of a union's branch: its record's name, without the namespace. */
 export function kindOf(branch: avro.Type): string {
   return branch.name?.split(".").at(-1) ?? "";
 }
 
+/** What a selection wants of one field or branch. */
 export function partOf(wanted: unknown, name: string): unknown {
   return wanted === true || Reflect.get(Object(wanted), name);
 }

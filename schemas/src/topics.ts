@@ -1,6 +1,9 @@
+/** The list of topics, with their partitioning and retention. docs/architecture.md says what each holds. */
+
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
+/** How a topic is partitioned and how long it keeps records. */
 export type TopicSpec = {
   /** `tenant` topics share one partition count, so partition n of each holds the same tenants. */
   readonly partitionedBy: "tenant" | "session" | "nothing";
@@ -31,17 +34,17 @@ export function isTopic(name: string): name is Topic {
 
 export const TOPICS: readonly Topic[] = Object.keys(topics).filter(isTopic);
 
-/** Their values are plain JSON, for SIEMs that read Kafka. */
+/** The topics whose values are plain JSON, for SIEMs that read Kafka. */
 export const SIEM_TOPICS = ["asim", "ocsf"] as const satisfies Topic[];
 export type SiemTopic = (typeof SIEM_TOPICS)[number];
 
 export type AvroTopic = Exclude<Topic, SiemTopic>;
 export const AVRO_TOPICS = TOPICS.filter((topic): topic is AvroTopic => !SIEM_TOPICS.some((each) => each === topic));
 
-/** From this size an output takes a line of its own in a front, and a thread of its own in a recorder. */
+/** From this size, an output has a queue of its own in a front and a thread of its own in a recorder. */
 export const LARGE_OUTPUT_BYTES = 256 * 1024;
 
-/** The record key of a tenant's events and decisions. The 0 is its lane, and every tenant has one lane. */
+/** The record key of a tenant's events and decisions. The 0 leaves room to split a large tenant over several keys. */
 export function tenantKey(tenant: string): string {
   return `${tenant}/0`;
 }

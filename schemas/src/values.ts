@@ -1,3 +1,5 @@
+/** Says which record each topic holds. */
+
 import type { Infer, Schema } from "./builder.ts";
 import { SignedCheckpoint } from "./records/audit.ts";
 import { DeadLetter } from "./records/dead-letters.ts";
@@ -23,8 +25,10 @@ export const valueSchemas = {
   "dead-letters": DeadLetter,
 } as const satisfies Record<AvroTopic, Schema<unknown>>;
 
+/** The TypeScript type of a topic's values. */
 export type ValueOf<T extends AvroTopic> = Infer<(typeof valueSchemas)[T]>;
 
+/** A topic's Avro schema, as JSON text. */
 export function schemaText(topic: AvroTopic): string {
   return JSON.stringify(valueSchemas[topic].toAvro(new Set()));
 }

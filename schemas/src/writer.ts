@@ -1,3 +1,5 @@
+/** Generates a fast writer for a schema. */
+
 import avro from "avsc";
 import { type ByteWriter, refuse } from "./byte-writer.ts";
 import { Program } from "./program.ts";
@@ -7,11 +9,11 @@ const { ArrayType, EnumType, RecordType, UnwrappedUnionType, WrappedUnionType } 
 
 const PRIMITIVES: ReadonlySet<string> = new Set(["boolean", "long", "string", "bytes"]);
 
-/** A writer of one type, as JavaScript. It throws on a value that does not fit. */
+/** Compiles the writer of one type. The writer throws on a value that does not fit. */
 export function compileWriter<Value>(whole: avro.Type): (output: ByteWriter, value: Value) => void {
   const program = new Program();
 
-  /** A statement that writes `from`. */
+  /** Returns a statement that writes the expression `from`. */
   function write(type: avro.Type, from: string): string {
     if (PRIMITIVES.has(type.typeName)) return `output.${type.typeName}(${from});`;
     return `${program.declare(`(output, value) => { ${bodyOf(type)} }`)}(output, ${from});`;

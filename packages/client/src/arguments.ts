@@ -1,3 +1,5 @@
+/** Copies a call's arguments, so that what runs is exactly what was checked. */
+
 import { kindOf } from "./fields.ts";
 
 export type Params = Readonly<Record<string, unknown>>;
@@ -5,8 +7,8 @@ export type Params = Readonly<Record<string, unknown>>;
 const DEPTH_MAX = 128;
 
 /**
- * `input` is for the tool and `params` for Headgate. They share nothing with each other or with the caller, so what
- * runs is what was checked, however long the call is held, and the tool cannot change what is recorded.
+ * Returns two copies: `input` for the tool and `params` for Headgate. They share nothing with each other or with the
+ * caller, so the arguments cannot change while the call is held, and the tool cannot change what is recorded.
  */
 export function snapshot(tool: string, given: unknown): { readonly input: unknown; readonly params: Params } {
   try {
@@ -20,7 +22,7 @@ export function snapshot(tool: string, given: unknown): { readonly input: unknow
   }
 }
 
-/** Sorted, so that like calls are equal. */
+/** Copies an object with its keys sorted, so that equal calls have equal JSON. */
 function paramsOf(object: Params, depth: number): Params {
   const keys = Object.keys(object).sort();
   return Object.fromEntries(keys.map((key) => [key, jsonOf(object[key], key, depth + 1)]));

@@ -1,12 +1,23 @@
+/**
+ * Sends requests to the server, with timeouts and retries. The client has no dependencies, so it has its own backoff.
+ */
+
 import { RequestFailed } from "./errors.ts";
 import { fieldOf, listOf, textOf } from "./fields.ts";
 
+/** How to reach the server. */
 export type ConnectionOptions = {
-  /** Such as `http://127.0.0.1:8787`. It may be undefined only so that a variable of the environment fits. */
+  /**
+   * The server's address, such as `http://127.0.0.1:8787`. The type allows undefined only so that an environment
+   * variable fits.
+   */
   readonly url: string | undefined;
   /** The agent's key, of scope `runtime`. */
   readonly key: string | undefined;
-  /** A token lasts for minutes, so a long session gives a function, which is asked before each request. */
+  /**
+   * An agent token. A token lasts for minutes, so a long session should give a function, which is called before each
+   * request.
+   */
   readonly agentToken?: string | (() => string | Promise<string>) | undefined;
   /** The longest wait for one answer. 60,000 by default. */
   readonly timeoutMs?: number | undefined;
@@ -16,10 +27,10 @@ export type ConnectionOptions = {
 
 type Request = {
   readonly path: string;
-  /** JSON. Without it the request is a GET. */
+  /** The body, as JSON. Without it the request is a GET. */
   readonly body?: string;
   readonly signal?: AbortSignal | undefined;
-  /** How long the server may hold the request on purpose. */
+  /** How long the server may delay its response on purpose. */
   readonly pollMs?: number;
   readonly key?: string;
 };
@@ -61,7 +72,7 @@ export class Connection {
       const delayMs = answer.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** attempt;
       const mayRetry = answer.reason === "unreachable" || answer.reason === "unavailable";
       if (!mayRetry || attempt >= this.#retries || delayMs > this.#timeoutMs) throw answer;
-      // Spread out, or the calls that were refused together would come back together.
+      // The jitter keeps calls that were refused together from coming back together.
       await pause(delayMs * (1 + Math.random() / 4), request.signal);
     }
   }
@@ -114,7 +125,7 @@ export function pause(delayMs: number, signal: AbortSignal | undefined): Promise
   });
 }
 
-/** Checked here, because fetch would quote a bad header in its error, which the model may read. */
+/** Checks a key or token here, because fetch would quote a bad header in its error, which the model may read. */
 export function secretOf(name: string, secret: string | undefined): string {
   const trimmed = secret?.trim();
   if (!trimmed) throw new TypeError(`Headgate's ${name} is missing`);

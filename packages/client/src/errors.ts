@@ -1,4 +1,9 @@
-/** Frameworks hand an error's message to the model, so each one is written for a model to read. */
+/**
+ * The errors that the client throws. Frameworks hand an error's message to the model, so each is written for a model to
+ * read.
+ */
+
+/** The base class of all the client's errors. */
 export class HeadgateError extends Error {}
 
 type Refusal = Pick<CallRefused, "reason" | "tool" | "toolCallId" | "requestId" | "ruleIds">;

@@ -1,4 +1,4 @@
-/** What is recorded of a tool's output. */
+/** Turns whatever a tool returns or throws into the JSON that is recorded. */
 import { OutputWithheld } from "./errors.ts";
 import { fieldOf, kindOf } from "./fields.ts";
 
@@ -6,7 +6,7 @@ const CAUSES_MAX = 8;
 /** The server takes no larger body. */
 const BYTES_MAX = 32 * 1024 * 1024;
 const BOXES = ["Boolean", "Number", "String"];
-/** JSON shows these as empty, while their holder can still read them. */
+/** JSON shows these types as empty, although whoever has the object can still read its contents. */
 const READ_LATER = ["Blob", "File", "FormData", "Promise", "ReadableStream", "Response"];
 const UTF16_MARKS: Readonly<Record<string, string>> = { "255,254": "utf-16le", "254,255": "utf-16be" };
 const NOT_TEXT = /[^\t\n\r -\ufffc]+/g;
@@ -14,7 +14,8 @@ const NOT_TEXT = /[^\t\n\r -\ufffc]+/g;
 export function outputJson(tool: string, output: unknown): string {
   const ancestors = new Set<unknown>();
 
-  // Not a replacer: JSON.stringify would first call a Buffer's `toJSON`, and a large file would exhaust the heap.
+  // A replacer would not do: JSON.stringify would first call a Buffer's `toJSON`, and a large file would exhaust the
+  // heap.
   function readable(given: unknown): unknown {
     if (isBytes(given)) {
       if (given.byteLength <= BYTES_MAX) return textIn(given);
@@ -45,7 +46,7 @@ export function outputJson(tool: string, output: unknown): string {
     return JSON.stringify(readable(output)) ?? "null";
   } catch (error) {
     if (error instanceof OutputWithheld) throw error;
-    // Not the error's own message, which may quote the output.
+    // The error's own message is left out, because it may quote the output.
     throw new OutputWithheld(tool, "it cannot be written as JSON.");
   }
 }

@@ -1,29 +1,35 @@
-/** Everything that comes after a tool has run. Nothing that it gave is passed on before it is recorded. */
-import { type Call, fieldsOf, type Gate } from "./admission.ts";
-import { flagIn } from "./answers.ts";
+/** Everything that comes after a tool has run. Nothing that it returned is passed on before it is recorded. */
+import { type Call, fieldsOf, type SessionContext } from "./checking.ts";
 import { OutputWithheld } from "./errors.ts";
 import { fieldOf, textOf } from "./fields.ts";
 import { bytesOf, isBytes, outputJson, thrownOutput } from "./outputs.ts";
+import { flagIn } from "./responses.ts";
 
-export async function runRecorded<Output>(gate: Gate, call: Call, run: () => Output): Promise<Awaited<Output>> {
-  const output = await recordingThrown(gate, call, run);
-  // Bytes are recorded as the text in them, from which they cannot be made again.
-  const masked = await record(gate, call, output, !isBytes(output));
+/** Runs a tool, records its output, and returns the output or its masked form. */
+export async function runRecorded<Output>(
+  context: SessionContext,
+  call: Call,
+  run: () => Output,
+): Promise<Awaited<Output>> {
+  const output = await recordingThrown(context, call, run);
+  // Bytes are recorded as the text in them. They cannot be rebuilt from that text, so they cannot be masked.
+  const masked = await record(context, call, output, !isBytes(output));
   // A masked output has the original's shape as JSON, which is how a model gets it.
   return masked ? (masked.output as Awaited<Output>) : output;
 }
 
+/** The same for a tool that yields items. */
 export async function* streamRecorded<Item, Result>(
-  gate: Gate,
+  context: SessionContext,
   call: Call,
   run: () => AsyncIterable<Item, Result, undefined>,
 ): AsyncGenerator<Item, Result, undefined> {
-  const items = await recordingThrown(gate, call, () => run()[Symbol.asyncIterator]());
+  const items = await recordingThrown(context, call, () => run()[Symbol.asyncIterator]());
   const pieces: (string | Uint8Array<ArrayBuffer>)[] = [];
   try {
     for (;;) {
-      const next = await recordingThrown(gate, call, () => items.next());
-      if (!next.done || next.value !== undefined) await record(gate, call, next.value);
+      const next = await recordingThrown(context, call, () => items.next());
+      if (!next.done || next.value !== undefined) await record(context, call, next.value);
       if (next.done) return next.value;
       if (typeof next.value === "string") pieces.push(next.value);
       else if (isBytes(next.value)) pieces.push(new Uint8Array(bytesOf(next.value)));
@@ -33,18 +39,22 @@ export async function* streamRecorded<Item, Result>(
     // A card number may be split between two pieces.
     const whole = pieces.length > 1 ? await new Blob(pieces).arrayBuffer() : null;
     try {
-      if (whole) await record(gate, call, whole);
+      if (whole) await record(context, call, whole);
     } finally {
-      await recordingThrown(gate, call, () => items.return?.());
+      await recordingThrown(context, call, () => items.return?.());
     }
   }
 }
 
-async function recordingThrown<Output>(gate: Gate, call: Call, run: () => Output): Promise<Awaited<Output>> {
+async function recordingThrown<Output>(
+  context: SessionContext,
+  call: Call,
+  run: () => Output,
+): Promise<Awaited<Output>> {
   try {
     return await run();
   } catch (thrown) {
-    const masked = await record(gate, call, thrownOutput(thrown), true);
+    const masked = await record(context, call, thrownOutput(thrown), true);
     if (!masked) throw thrown;
     // The original is not its cause, since frameworks show causes to the model.
     throw typeof masked.output === "string" ? new Error(masked.output) : masked.output;
@@ -56,7 +66,7 @@ async function recordingThrown<Output>(gate: Gate, call: Call, run: () => Output
  * recorded even if nobody waits for it any more.
  */
 async function record(
-  { connection, failsOpen }: Gate,
+  { connection, failsOpen }: SessionContext,
   call: Call,
   output: unknown,
   mayMask = false,

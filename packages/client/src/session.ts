@@ -1,38 +1,45 @@
-import { admit, type Call, type Gate, type RequestStore, type WaitOptions } from "./admission.ts";
-import { flagIn } from "./answers.ts";
+/** The client's main class, which guards the tools of one conversation. */
+
 import { snapshot } from "./arguments.ts";
+import { type Call, checkCall, type RequestStore, type SessionContext, type WaitOptions } from "./checking.ts";
 import { amountOf, Connection, type ConnectionOptions, secretOf } from "./connection.ts";
 import { CallRefused, RequestFailed } from "./errors.ts";
 import { fieldOf, textOf } from "./fields.ts";
 import { runRecorded, streamRecorded } from "./recording.ts";
+import { flagIn } from "./responses.ts";
 
-/** A session sets these for all its tools, and a tool may set its own. */
+/** Options that a session sets for all its tools, and that a tool may override. */
 export type ToolOptions = WaitOptions & {
   /** The tool's MCP server, for a policy that names routes. */
   readonly route?: string | undefined;
-  /** Ends a check or a wait. A tool's signal counts beside the session's. */
+  /** Aborts a check or a wait. Both the tool's signal and the session's apply. */
   readonly signal?: AbortSignal | undefined;
 };
 
+/** The options of one guarded tool. */
 export type GuardOptions<Fallback> = ToolOptions & {
-  /** What it returns is the tool's result, in place of the error. */
+  /** Called when the call is refused. What it returns becomes the tool's result, in place of the error. */
   readonly onRefused?: ((refusal: CallRefused) => Fallback) | undefined;
 };
 
+/** The options of a session. */
 export type SessionOptions = ConnectionOptions &
   ToolOptions & {
     /** A registered agent. */
     readonly agent: string;
-    /** The same for as long as the model keeps its context. The model must not choose it. */
+    /**
+     * The session's id. It must stay the same for as long as the model keeps its context, and the model must not choose
+     * it.
+     */
     readonly id: string;
     readonly userRole?: string | undefined;
     /** Where held calls are remembered. Share one if a call may be repeated through another `Session` object. */
     readonly requests?: RequestStore | undefined;
-    /** Asked when the server cannot be reached. `true` goes on unchecked or unrecorded. */
+    /** Called when the server cannot be reached. Returning `true` goes on without the check or the recording. */
     readonly failOpen?: ((error: RequestFailed) => boolean) | undefined;
   };
 
-/** `complete` is false if the prompt was too long for all of it to be trusted. */
+/** The result of recording a prompt. `complete` is false if the prompt was too long for all of it to be trusted. */
 export type PromptRecord = { readonly degraded: boolean; readonly complete: boolean };
 
 const WAIT_MS = 300_000;
@@ -43,7 +50,7 @@ export class Session {
   readonly id: string;
   readonly #role: string | undefined;
   readonly #defaults: ToolOptions & { readonly waitMs: number };
-  readonly #gate: Gate;
+  readonly #context: SessionContext;
 
   constructor(options: SessionOptions) {
     const { agent, id, userRole, route, signal, waitMs, onHeld, requests = new Map(), failOpen } = options;
@@ -54,7 +61,7 @@ export class Session {
     this.#defaults = { route, signal, onHeld, waitMs: amountOf("waitMs", waitMs ?? WAIT_MS) };
     const failsOpen = (error: unknown): boolean =>
       error instanceof RequestFailed && error.reason === "unreachable" && failOpen?.(error) === true;
-    this.#gate = { connection: new Connection(options), requests, failsOpen };
+    this.#context = { connection: new Connection(options), requests, failsOpen };
   }
 
   /**
@@ -69,12 +76,12 @@ export class Session {
     return async (...args): Promise<Awaited<Output> | Awaited<Fallback>> => {
       const call = this.#callOf(tool, args, options);
       try {
-        await admit(this.#gate, call);
+        await checkCall(this.#context, call);
       } catch (error) {
         if (options.onRefused && error instanceof CallRefused) return await options.onRefused(error);
         throw error;
       }
-      return await runRecorded(this.#gate, call, () => run(...args));
+      return await runRecorded(this.#context, call, () => run(...args));
     };
   }
 
@@ -84,10 +91,10 @@ export class Session {
     run: (...args: Args) => AsyncIterable<Item, Result, undefined>,
     options: ToolOptions = {},
   ): (...args: Args) => AsyncGenerator<Item, Result, undefined> {
-    const gate = this.#gate;
+    const context = this.#context;
     async function* stream(call: Call, args: Args): AsyncGenerator<Item, Result, undefined> {
-      await admit(gate, call);
-      return yield* streamRecorded(gate, call, () => run(...args));
+      await checkCall(context, call);
+      return yield* streamRecorded(context, call, () => run(...args));
     }
     return (...args) => stream(this.#callOf(tool, args, options), args);
   }
@@ -97,7 +104,7 @@ export class Session {
    * which the session does not keep: whoever holds that key can vouch for anything.
    */
   async recordPrompt(prompt: string, harnessKey: string | undefined): Promise<PromptRecord> {
-    const answer = await this.#gate.connection.send({
+    const answer = await this.#context.connection.send({
       path: "/v1/shield/session/prompt",
       body: JSON.stringify({ agent_key: this.agent, session_id: this.id, prompt }),
       key: secretOf("harness key", harnessKey),
@@ -107,7 +114,7 @@ export class Session {
     return { degraded: flagIn(answer, "degraded"), complete: flagIn(answer, "complete") };
   }
 
-  /** Puts a private copy of the arguments in `args`. */
+  /** Builds the call, and replaces the arguments in `args` with a private copy. */
   #callOf(tool: string, args: unknown[], options: ToolOptions): Call {
     const [given, context, ...more] = args;
     if (more.length > 0 || (context !== undefined && typeof context !== "object") || Array.isArray(context)) {

@@ -1,15 +1,21 @@
+/** The operator's list of the hosts that a tenant's URLs may name: `HEADGATE_ALLOWED_HOSTS`. */
+
 import { z } from "zod";
 import { canonicalHost, isLinkLocal } from "./link-local.ts";
 
+/** One entry of the list. */
 export const hostPattern = z
   .string()
   .toLowerCase()
   .regex(/^(\*|((\*\.)?[a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?)$/, "must be a host, host:port, *.domain or *");
 
+/** The end of the message that refuses a link-local address. */
 export const LINK_LOCAL_NOT_NAMED =
   "a link-local or cloud metadata address, which the server's HEADGATE_ALLOWED_HOSTS does not name";
 
-/** A tenant's URL is called from inside the operator's network, so the operator says where it may lead. */
+/**
+ * Whether the list allows a URL. A tenant's URL is called from inside the operator's network, so the operator decides.
+ */
 export function isAllowedHost(patterns: readonly string[], url: URL): boolean {
   if (isLinkLocal(url.hostname)) return namesHost(patterns, url.hostname, url);
   // A URL keeps the capitals of its host unless its scheme is the web's.
@@ -19,7 +25,7 @@ export function isAllowedHost(patterns: readonly string[], url: URL): boolean {
   );
 }
 
-/** For a URL that is not allowed: the rest of a sentence that begins with its host. */
+/** Says why a URL is not allowed, as the rest of a sentence that begins with its host. */
 export function whyNotAllowed({ hostname }: URL): string {
   return isLinkLocal(hostname) ? `is ${LINK_LOCAL_NOT_NAMED}` : "is not in the server's HEADGATE_ALLOWED_HOSTS";
 }

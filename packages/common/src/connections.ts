@@ -8,6 +8,7 @@ import { Agent, Pool } from "undici";
 import { LINK_LOCAL_NOT_NAMED, namesHost } from "./allowed-hosts.ts";
 import { isLinkLocal } from "./link-local.ts";
 
+/** Thrown when a connection would go to a link-local address that the operator has not named. */
 export class LinkLocalError extends Error {
   constructor({ hostname }: URL) {
     super(`${hostname} leads to ${LINK_LOCAL_NOT_NAMED}`);

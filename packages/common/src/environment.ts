@@ -1,4 +1,9 @@
-/** Compose files and shells often set a variable to nothing, or leave a line ending on it. */
+/** Reads environment variables. */
+
+/**
+ * The variables, trimmed, with empty ones taken as unset. Compose files and shells often leave one empty or with a line
+ * ending.
+ */
 export function presentVariables(environment: NodeJS.ProcessEnv): Record<string, string | undefined> {
   return Object.fromEntries(Object.entries(environment).map(([name, value]) => [name, value?.trim() || undefined]));
 }

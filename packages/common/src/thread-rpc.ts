@@ -4,7 +4,10 @@ import { type BirpcReturn, createBirpc } from "birpc";
 
 const handedOver = new WeakMap<object, readonly ArrayBuffer[]>();
 
-/** Marks a call's result, so that these arrays' memory is moved to the caller and not copied. Here they become empty. */
+/**
+ * Marks a call's result, so that the memory of these arrays is transferred to the caller and not copied. They become
+ * empty on this side.
+ */
 export function handOver<Result extends object>(
   result: Result,
   arrays: readonly ArrayBufferView<ArrayBuffer>[],
@@ -16,7 +19,9 @@ export function handOver<Result extends object>(
   return result;
 }
 
-/** Calls between a service and its thread. They have no timeout, as a read waits out any outage. */
+/**
+ * Connects the two sides' functions over a port. Calls have no timeout, because a read of the log waits out any outage.
+ */
 export function connect<Theirs extends object, Ours extends object>(
   port: MessagePort,
   ours: Ours,

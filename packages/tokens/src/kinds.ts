@@ -1,3 +1,5 @@
+/** The three kinds of signed token, and the claims of each. */
+
 import { hash } from "node:crypto";
 import type { SigningKey } from "@headgate/schemas";
 import { z } from "zod";
@@ -5,7 +7,7 @@ import { z } from "zod";
 export const ISSUER = "headgate";
 export const ALGORITHM = "EdDSA";
 
-/** The type in a token's header and the purpose of its key keep one kind from passing for another. */
+/** A kind of token. The type in its header and the purpose of its key keep one kind from being accepted as another. */
 export type Kind<Claims> = {
   readonly type: string;
   readonly purpose: SigningKey["purpose"];
@@ -22,6 +24,7 @@ function kind<Shape extends z.ZodRawShape>(type: string, purpose: SigningKey["pu
   };
 }
 
+/** Lets an agent repeat a call that people have approved. */
 export const GRANT = kind("grant+jwt", "grant", {
   jti: z.string(),
   request_id: z.string(),
@@ -31,6 +34,7 @@ export const GRANT = kind("grant+jwt", "grant", {
   approvers: z.array(z.string()),
 });
 
+/** Names an agent, its instance and its user. */
 export const AGENT_TOKEN = kind("agent+jwt", "token", {
   user_sub: z.string(),
   user_role: z.string().nullable(),
@@ -43,6 +47,7 @@ export const AGENT_TOKEN = kind("agent+jwt", "token", {
   key_id: z.string().nullable(),
 });
 
+/** Lets a tool server run one allowed call. */
 export const CAPABILITY = kind("cap+jwt", "token", {
   cap_id: z.string(),
   user_sub: z.string(),
@@ -56,7 +61,10 @@ export const CAPABILITY = kind("cap+jwt", "token", {
   clearance_max: z.string(),
 });
 
-/** Unlike the digests in the log it has no key, so that whoever holds the token and the arguments can check it. */
+/**
+ * The hash of a call's arguments in a token. Unlike the digests in the log it has no key, so that whoever has the token
+ * and the arguments can check it.
+ */
 export function paramsHash(canonicalJson: string | Buffer): string {
   return hash("sha256", canonicalJson);
 }

@@ -1,9 +1,14 @@
+/** Signs tokens, and rotates the signing key. */
+
 import { clock } from "@headgate/clock";
 import type { BodyOf, SigningKey } from "@headgate/schemas";
 import { type CryptoKey, calculateJwkThumbprint, exportJWK, generateKeyPair, SignJWT } from "jose";
 import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
 
-/** Far longer than any token lives, so that a late one is told that it has expired, and not that it is forged. */
+/**
+ * How long a public key is kept. It is far longer than any token lives, so that a late token is reported as expired and
+ * not as forged.
+ */
 const KEPT_AFTER_USE_MS = 86_400_000;
 
 export type SignerOptions = {
@@ -15,7 +20,9 @@ export type SignerOptions = {
 
 type Key = { readonly id: string; readonly secret: CryptoKey };
 
-/** Signs with a key that it makes itself and never writes down. Tokens are short-lived, so a lost key loses nothing. */
+/**
+ * Signs with a key that it generates and keeps only in memory. Tokens are short-lived, so losing the key loses nothing.
+ */
 export class Signer {
   readonly #options: SignerOptions;
   #key: Promise<Key> | null = null;
@@ -25,7 +32,7 @@ export class Signer {
     this.#options = options;
   }
 
-  /** Resolves once a key that is within its time has been published. */
+  /** Resolves once a key that is not due for rotation has been published. */
   async prepare(): Promise<void> {
     await this.#current();
   }

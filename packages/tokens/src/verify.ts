@@ -1,14 +1,18 @@
+/** Verifies signed tokens. */
+
 import { clock } from "@headgate/clock";
 import { CLOCK_SKEW_MS_MAX, type SigningKey } from "@headgate/schemas";
 import { decodeProtectedHeader, errors, jwtVerify, type ProtectedHeaderParameters } from "jose";
 import { ALGORITHM, ISSUER, type Kind } from "./kinds.ts";
 
+/** Why a token is invalid. */
 export type Flaw = "malformed" | "wrong-kind" | "unknown-key" | "bad-signature";
 
-/** An expired token's signature is good, so its claims can be believed. */
+/** The result of verifying a token. An expired token has a good signature, so its claims can be believed. */
 export type Verified<Claims> =
   { readonly kind: "valid" | "expired"; readonly claims: Claims } | { readonly kind: "flawed"; readonly flaw: Flaw };
 
+/** A signing key as it appears in the JWKS. */
 export function publicJwk({ id, x }: SigningKey) {
   return { kty: "OKP", crv: "Ed25519", x, kid: id, alg: ALGORITHM, use: "sig" };
 }
@@ -16,6 +20,7 @@ export function publicJwk({ id, x }: SigningKey) {
 /** jose imports a JWK once for each object that it is given. */
 const jwks = new WeakMap<SigningKey, ReturnType<typeof publicJwk>>();
 
+/** Checks a token's type, signature, claims and expiry. */
 export async function verify<Claims>(
   { type, purpose, claims }: Kind<Claims>,
   token: string,

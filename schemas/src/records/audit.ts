@@ -1,38 +1,48 @@
+/** The records of the audit: signed checkpoints, and the queries of the audit index with their replies. */
+
 import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
-export const SignedCheckpoint = record("SignedCheckpoint", "Vouches for a tenant's decisions up to this sequence.", {
-  tenant: string,
-  sequence: long,
-  /** Of that decision. It tells what retention took from what someone else did. */
-  offset: long,
-  hash: bytes,
-  signedAtMs: long,
-  /** The sequence of the checkpoint that this one goes on from, or 0. */
-  afterSequence: long,
-  /** The signer found some of these decisions in the log, and did not see them arrive. */
-  isCatchUp: boolean,
-  signature: bytes,
-});
+export const SignedCheckpoint = record(
+  "SignedCheckpoint",
+  "A signature over a tenant's chain of decisions, up to this sequence.",
+  {
+    tenant: string,
+    sequence: long,
+    /** That decision's offset. It tells records that retention removed from records that someone else removed. */
+    offset: long,
+    hash: bytes,
+    signedAtMs: long,
+    /** The sequence of the checkpoint that this one goes on from, or 0. */
+    afterSequence: long,
+    /** The signer found some of these decisions in the log, and did not see them arrive. */
+    isCatchUp: boolean,
+    signature: bytes,
+  },
+);
 export type SignedCheckpoint = Infer<typeof SignedCheckpoint>;
 
 const pinFields = { checkpoint: SignedCheckpoint, publicKey: bytes };
 export const Pin = record("Pin", "A checkpoint and its Ed25519 key, as an auditor keeps them.", pinFields);
 export type Pin = Infer<typeof Pin>;
 
-export const AuditFilter = record("AuditFilter", "A null matches all. What happens at `untilMs` is left out.", {
-  sinceMs: nullable(long),
-  untilMs: nullable(long),
-  session: nullable(string),
-  agent: nullable(string),
-  tool: nullable(string),
-  rule: nullable(string),
-  action: nullable(string),
-  eventKind: nullable(string),
-  request: nullable(string),
-  trace: nullable(string),
-  severity: nullable(string),
-});
+export const AuditFilter = record(
+  "AuditFilter",
+  "A filter of audit events. A null field matches all, and `untilMs` is exclusive.",
+  {
+    sinceMs: nullable(long),
+    untilMs: nullable(long),
+    session: nullable(string),
+    agent: nullable(string),
+    tool: nullable(string),
+    rule: nullable(string),
+    action: nullable(string),
+    eventKind: nullable(string),
+    request: nullable(string),
+    trace: nullable(string),
+    severity: nullable(string),
+  },
+);
 export type AuditFilter = Infer<typeof AuditFilter>;
 
 export const EXPORT_FORMATS = ["csv", "jsonl"] as const;
@@ -46,37 +56,55 @@ export const CHAIN_FAULTS = [
 ] as const;
 export const PIN_STATES = ["held", "not_held", "expired"] as const;
 
-export const ChainFault = record("ChainFault", "The offset is in `decisions`, or for a checkpoint in its own topic.", {
-  fault: enumeration("ChainFaultKind", CHAIN_FAULTS),
-  sequence: nullable(long),
-  lastSequence: nullable(long),
-  offset: nullable(long),
-  message: string,
-});
+export const ChainFault = record(
+  "ChainFault",
+  "A break in the chain. The offset is in `decisions` or, for a checkpoint, in `audit-checkpoints`.",
+  {
+    fault: enumeration("ChainFaultKind", CHAIN_FAULTS),
+    sequence: nullable(long),
+    lastSequence: nullable(long),
+    offset: nullable(long),
+    message: string,
+  },
+);
 export type ChainFault = Infer<typeof ChainFault>;
 
-export const ChainPoint = record("ChainPoint", "One decision.", { sequence: long, offset: long, atMs: long });
+export const ChainPoint = record("ChainPoint", "The place of one decision in the chain.", {
+  sequence: long,
+  offset: long,
+  atMs: long,
+});
 export type ChainPoint = Infer<typeof ChainPoint>;
 
-export const LateRange = record("LateRange", "Decisions that lay unsigned while no signer watched.", {
-  first: ChainPoint,
-  lastSequence: long,
-  signedAtMs: long,
-});
+export const LateRange = record(
+  "LateRange",
+  "Decisions that stayed unsigned for a time because no signer was running.",
+  {
+    first: ChainPoint,
+    lastSequence: long,
+    signedAtMs: long,
+  },
+);
 export type LateRange = Infer<typeof LateRange>;
 
-export const ChainReport = record("ChainReport", "`first` to `last` is the stretch whose links hold.", {
-  faults: list(ChainFault),
-  first: nullable(ChainPoint),
-  last: nullable(ChainPoint),
-  signed: nullable(record("ChainSigned", "The latest checkpoint that holds.", { sequence: long, signedAtMs: long })),
-  firstUnsigned: nullable(ChainPoint),
-  late: list(LateRange),
-  pin: nullable(enumeration("PinState", PIN_STATES)),
-});
+export const ChainReport = record(
+  "ChainReport",
+  "The result of verifying a chain. Its links hold from `first` to `last`.",
+  {
+    faults: list(ChainFault),
+    first: nullable(ChainPoint),
+    last: nullable(ChainPoint),
+    signed: nullable(
+      record("ChainSigned", "The latest checkpoint that is valid.", { sequence: long, signedAtMs: long }),
+    ),
+    firstUnsigned: nullable(ChainPoint),
+    late: list(LateRange),
+    pin: nullable(enumeration("PinState", PIN_STATES)),
+  },
+);
 export type ChainReport = Infer<typeof ChainReport>;
 
-export const CallCounts = record("CallCounts", "Calls, by what became of them.", {
+export const CallCounts = record("CallCounts", "Numbers of calls, by verdict.", {
   allow: long,
   monitor: long,
   warn: long,
@@ -85,7 +113,7 @@ export const CallCounts = record("CallCounts", "Calls, by what became of them.",
 });
 export type CallCounts = Infer<typeof CallCounts>;
 
-export const NamedCounts = record("NamedCounts", "A rule's calls, or an agent's.", {
+export const NamedCounts = record("NamedCounts", "The numbers of calls for one rule or one agent.", {
   name: string,
   counts: CallCounts,
 });
@@ -105,43 +133,64 @@ export const AUDIT_QUERIES = [
     ...paging,
     format: enumeration("ExportFormat", EXPORT_FORMATS),
   }),
-  record("VerifyChain", "One step. The pin counts in the first, which has no cursor.", {
+  record("VerifyChain", "Asks for one step of a verification. The first step has no cursor, and may have a pin.", {
     cursor: nullable(string),
     pin: nullable(Pin),
   }),
   record("ShowCheckpoint", "The tenant's latest signed checkpoint.", {}),
-  record("SummariseAudit", "The times are whole minutes. The limit is on rules and on agents.", {
-    sinceMs: long,
-    untilMs: long,
-    bucketMs: long,
-    limit: long,
-  }),
-  record("ShowView", "How far the audit view is behind its partition. It does not wait.", {}),
+  record(
+    "SummariseAudit",
+    "Asks for counts of calls. Times are whole minutes, and the limit applies to rules and to agents.",
+    {
+      sinceMs: long,
+      untilMs: long,
+      bucketMs: long,
+      limit: long,
+    },
+  ),
+  record("ShowView", "Asks how far the audit index is behind the log, without waiting for it.", {}),
 ] as const;
 
 const AuditAnswer = oneOf(
-  record("AuditFound", "Gzipped lines. `latest` is a cursor at `endOffset`, which the view had reached.", {
-    lines: Sealed,
-    next: nullable(string),
-    latest: string,
-    endOffset: long,
-  }),
+  record(
+    "AuditFound",
+    "A page of events, as gzipped lines. `latest` is a cursor at `endOffset`, which the index had reached.",
+    {
+      lines: Sealed,
+      next: nullable(string),
+      latest: string,
+      endOffset: long,
+    },
+  ),
   record("ChainStepped", "The verification goes on from the cursor.", { cursor: string, read: long, toRead: long }),
   record("ChainVerified", "The verification has ended.", { report: ChainReport, publicKey: bytes }),
-  record("CheckpointFound", "With the key that signed it.", pinFields),
-  record("AuditSummarised", "Each list has the most calls first. What is lumped is counted under no name.", {
-    totals: CallCounts,
-    buckets: list(CallCounts),
-    rules: list(NamedCounts),
-    agents: list(NamedCounts),
-    tools: list(record("ToolSeen", "In a call or in an output.", { tool: string, route: string, calls: long })),
-    lumpedRules: long,
-    lumpedAgents: long,
-    lumpedTools: long,
-    lastCallMs: nullable(long),
-    allowedAgainstPolicy: nullable(long),
+  record("CheckpointFound", "A checkpoint, with the key that signed it.", pinFields),
+  record(
+    "AuditSummarised",
+    "Counts of calls. Each list has the most calls first, and the `lumped` counts have no name.",
+    {
+      totals: CallCounts,
+      buckets: list(CallCounts),
+      rules: list(NamedCounts),
+      agents: list(NamedCounts),
+      tools: list(
+        record("ToolSeen", "A tool that appeared in a call or an output.", {
+          tool: string,
+          route: string,
+          calls: long,
+        }),
+      ),
+      lumpedRules: long,
+      lumpedAgents: long,
+      lumpedTools: long,
+      lastCallMs: nullable(long),
+      allowedAgainstPolicy: nullable(long),
+    },
+  ),
+  record("ViewFound", "The state of the audit index. The backlog is counted in decisions.", {
+    state: enumeration("ViewState", VIEW_STATES),
+    backlog: long,
   }),
-  record("ViewFound", "The backlog is in decisions.", { state: enumeration("ViewState", VIEW_STATES), backlog: long }),
   record("AuditRefused", "Why there is no answer.", {
     reason: enumeration("AuditRefusalReason", ["invalid", "none", "gone", "unavailable"]),
     message: string,

@@ -1,3 +1,5 @@
+/** The records of a tool call and of its output, as a front logs them. */
+
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { RunProof } from "./mandates.ts";
 import { ArgumentFindings } from "./provenance.ts";
@@ -24,7 +26,7 @@ export type ToolUse = Infer<typeof ToolUse>;
 
 export const Assessment = record(
   "Assessment",
-  "What the front found in the arguments. It counts under that version only.",
+  "What a front found in a call's arguments. It is valid only under this version of the policy.",
   {
     policyVersion: long,
     exposure: Exposure,
@@ -33,11 +35,15 @@ export const Assessment = record(
 );
 export type Assessment = Infer<typeof Assessment>;
 
-const FoundReferences = record("FoundReferences", "What a front found in the arguments that must be references.", {
+const FoundReferences = record("FoundReferences", "The reference tokens that a front found in a call's arguments.", {
   /** The policies' `takes` entries that the front looked for, as JSON. */
   takesJson: string,
   tokens: list(
-    record("FoundToken", "The id is the token's SHA-256.", { path: list(string), id: string, referenceKind: string }),
+    record("FoundToken", "One token and its place. The id is the token's SHA-256.", {
+      path: list(string),
+      id: string,
+      referenceKind: string,
+    }),
   ),
   fault: nullable(enumeration("ReferenceFault", ["not_a_token", "too_many"])),
   /** The assessments were made of the tokens, and not of the values behind them. */
@@ -56,7 +62,7 @@ const Proof = record("Proof", "A claim that a call was approved. The front has c
 });
 export type Proof = Infer<typeof Proof>;
 
-const Mint = record("Mint", "The call asks for a capability. The sealed resource is a JSON object's `resource`.", {
+const Mint = record("Mint", "A call's request for a capability. The sealed resource is a JSON object's `resource`.", {
   resource: Sealed,
   resourceDigest: string,
   ttlMs: long,
@@ -85,7 +91,7 @@ export const Call = record(
     mint: nullable(Mint),
     run: nullable(RunProof),
     resumes: nullable(Consent),
-    /** Under the policy of the call's mandate, where that is not today's. */
+    /** The assessment under the policy of the call's mandate, if that is not the current one. */
     pinnedAssessment: nullable(Assessment),
     references: nullable(FoundReferences),
     /** When the front will stop waiting for a verdict, by its own clock. */

@@ -1,3 +1,5 @@
+/** The record of the `decisions` topic: an event's outcome, and the changes that it makes to the state. */
+
 import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Request, Vote } from "./approvals.ts";
 import { Masking, ProofKind, ToolUse } from "./calls.ts";
@@ -9,30 +11,34 @@ import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode, Sealed } from "./vocabulary.ts";
 
-const Flow = record("Flow", "What the policy found (action), and what its mode made of that (effect).", {
-  action: FlowAction,
-  effect: enumeration("FlowEffect", ["pass", "log", "warn", "pending_confirmation", "block"]),
-  mode: Mode,
-  message: string,
-  destination: Destination,
-  violations: list(Violation),
-  unevaluatedBecause: nullable(string),
-  request: nullable(
-    record("OpenRequest", "The approval request that a held call waits on.", {
-      id: string,
-      requiredApprovals: long,
-      expiresAtMs: long,
-    }),
-  ),
-  approval: nullable(
-    record("SpentApproval", "What let a held call through.", {
-      via: ProofKind,
-      requestId: string,
-      grantId: nullable(string),
-      votes: list(Vote),
-    }),
-  ),
-});
+const Flow = record(
+  "Flow",
+  "What the policy's rules found (`action`), and what followed from that in its mode (`effect`).",
+  {
+    action: FlowAction,
+    effect: enumeration("FlowEffect", ["pass", "log", "warn", "pending_confirmation", "block"]),
+    mode: Mode,
+    message: string,
+    destination: Destination,
+    violations: list(Violation),
+    unevaluatedBecause: nullable(string),
+    request: nullable(
+      record("OpenRequest", "The approval request that a held call waits on.", {
+        id: string,
+        requiredApprovals: long,
+        expiresAtMs: long,
+      }),
+    ),
+    approval: nullable(
+      record("SpentApproval", "The approval that let a held call through.", {
+        via: ProofKind,
+        requestId: string,
+        grantId: nullable(string),
+        votes: list(Vote),
+      }),
+    ),
+  },
+);
 export type Flow = Infer<typeof Flow>;
 
 export const GUARDRAILS = [
@@ -51,7 +57,7 @@ const Denial = record("Denial", "A block that came before the flow check, or in 
 });
 export type Denial = Infer<typeof Denial>;
 
-const Verdict = record("Verdict", "The answer to a call. The mode is the tenant's.", {
+const Verdict = record("Verdict", "The result of judging a call. The mode is the tenant's.", {
   allowed: boolean,
   action: enumeration("VerdictAction", ["pass", "warn", "monitor", "pending_confirmation", "block"]),
   mode: Mode,
@@ -78,7 +84,9 @@ const Outcome = oneOf(
     use: ToolUse,
     role: nullable(string),
     verdict: Verdict,
-    capability: nullable(record("MintedCapability", "What an allowed mint gave.", { id: string, expiresAtMs: long })),
+    capability: nullable(
+      record("MintedCapability", "The capability that an allowed call was given.", { id: string, expiresAtMs: long }),
+    ),
     gatewayVerdict: nullable(GatewayVerdict),
     basis: nullable(
       record("Basis", "What a gateway call was judged on, beyond its event and its lineage. It is kept for replay.", {
@@ -89,7 +97,7 @@ const Outcome = oneOf(
     /** A front that has not heard this verdict by then answers by itself. */
     deadlineMs: nullable(long),
   }),
-  record("CapabilityJudged", "With no refusal, the capability is now spent.", {
+  record("CapabilityJudged", "The result of presenting a capability. With no refusal, it is now spent.", {
     id: string,
     use: nullable(ToolUse),
     refusal: nullable(string),
@@ -106,7 +114,7 @@ const Outcome = oneOf(
     inactiveBecause: nullable(string),
     endedRuns: list(string),
   }),
-  record("AgentTokenIssued", "The front may sign this token.", { token: TokenSubject }),
+  record("AgentTokenIssued", "The front may now sign this agent token.", { token: TokenSubject }),
   record("SigningKeyAdded", "Fronts will now accept what this key signs.", { id: string }),
   record("DegradedAnswerRecorded", "What a front told an agent while no verdict came.", {
     use: ToolUse,
@@ -117,16 +125,16 @@ const Outcome = oneOf(
     /** What the rules say of the call. Nobody was told this. */
     verdict: nullable(Verdict),
   }),
-  record("OutputRecorded", "An output became a fact.", {
+  record("OutputRecorded", "An output was added to its session's lineage.", {
     use: ToolUse,
     tags: list(string),
     masking: nullable(Masking),
   }),
   record("PromptRecorded", "A session's values can now be traced to a prompt.", { agent: string, session: string }),
   record("SessionShown", "A session's labelled facts, oldest first.", {
-    records: list(record("SessionRecord", "One of them.", { source: Source, inputSources: list(string) })),
+    records: list(record("SessionRecord", "One labelled fact.", { source: Source, inputSources: list(string) })),
   }),
-  record("ActionAudited", "An admin action. It has the agent that it added, changed or removed.", {
+  record("ActionAudited", "An admin action, with the agent that it added, changed or removed, if any.", {
     entry: AuditEntry,
     agent: nullable(Agent),
   }),
@@ -162,14 +170,18 @@ export type OutcomeOf<Kind extends Outcome["kind"]> = Extract<Outcome, { kind: K
 
 const Change = oneOf(
   record("Replaced", "The entity's whole new state.", { state: EntityState }),
-  record("LineageChanged", "In order: a scan landed, the oldest fact was merged, a fact was added. None: a renewal.", {
-    landedScan: nullable(string),
-    merged: nullable(MergedFacts),
-    fact: nullable(Fact),
-    /** Before all else, the masked output of the call with this key was recorded. */
-    maskedCall: nullable(string),
-  }),
-  record("OriginsChanged", "With no sightings, a renewal.", {
+  record(
+    "LineageChanged",
+    "Changes to a lineage, applied in order: a finished scan, a merge, a new fact. With none, it is a renewal.",
+    {
+      landedScan: nullable(string),
+      merged: nullable(MergedFacts),
+      fact: nullable(Fact),
+      /** The key of a call whose masked output was recorded. This is applied before the other changes. */
+      maskedCall: nullable(string),
+    },
+  ),
+  record("OriginsChanged", "Adds fingerprints to a session. With none, it is a renewal.", {
     added: list(FingerprintSet),
     written: nullable(WrittenFingerprints),
     isPartial: boolean,
@@ -179,7 +191,7 @@ const Change = oneOf(
 );
 export type Change = Infer<typeof Change>;
 
-const EntityChange = record("EntityChange", "A decision changes each entity at most once.", {
+const EntityChange = record("EntityChange", "One entity's change. A decision changes each entity at most once.", {
   entity: string,
   previousVersion: nullable(long),
   expiresAtMs: nullable(long),

@@ -1,3 +1,5 @@
+/** The entities that make up a tenant's state. The snapshot topics and the state store hold them. */
+
 import { boolean, bytes, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Backlog, Hold, Request } from "./approvals.ts";
 import { Mandate, Receipt, Run, Tally, Upstream, Usage } from "./mandates.ts";
@@ -35,7 +37,7 @@ const ApiKey = record("ApiKey", "A key and its lifetime. A revoked key is kept."
   key: NewKey,
   createdAtMs: long,
   revokedAtMs: nullable(long),
-  /** That of the decision that made it. Null if engine version 1 did. */
+  /** The sequence of the decision that created the key. It is null if engine version 1 did. */
   sequence: nullable(long),
 });
 
@@ -44,7 +46,7 @@ export const RolePermission = record("RolePermission", "The tools that one role 
   tools: list(string),
 });
 
-export const AgentProfile = record("AgentProfile", "What an admin says of an agent.", {
+export const AgentProfile = record("AgentProfile", "An agent's settings, which an admin gives.", {
   name: string,
   description: string,
   status: AgentStatus,
@@ -77,7 +79,7 @@ const Shadow = record("Shadow", "A policy that is tried on the calls after this 
   isEnforced: boolean,
   sequence: long,
   setAtMs: long,
-  /** That of the policy in force when it was set. */
+  /** The version of the policy in force when the shadow was set. */
   policyVersion: long,
 });
 
@@ -105,29 +107,33 @@ const AwaitedMasking = record(
   },
 );
 
-export const Fact = record("Fact", "The latest of `count` like reads, with the labels it had at the time.", {
-  tool: string,
-  route: string,
-  apps: list(string),
-  classification: nullable(Classification),
-  tags: list(string),
-  isUntrusted: boolean,
-  awaitedScan: nullable(string),
-  evidence: Evidence,
-  path: Path,
-  toolCallId: string,
-  inputSources: list(string),
-  principal: nullable(string),
-  count: long,
-  firstSequence: long,
-  sequence: long,
-  atMs: long,
-  /** The agents whose allowed calls are among these reads. An output adds none. */
-  callers: list(string),
-  /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
-  lacksFingerprints: nullable(boolean),
-  awaitedMasking: nullable(AwaitedMasking),
-});
+export const Fact = record(
+  "Fact",
+  "A remembered read. It stands for `count` identical reads, and has the labels that they had at the time.",
+  {
+    tool: string,
+    route: string,
+    apps: list(string),
+    classification: nullable(Classification),
+    tags: list(string),
+    isUntrusted: boolean,
+    awaitedScan: nullable(string),
+    evidence: Evidence,
+    path: Path,
+    toolCallId: string,
+    inputSources: list(string),
+    principal: nullable(string),
+    count: long,
+    firstSequence: long,
+    sequence: long,
+    atMs: long,
+    /** The agents whose allowed calls are among these reads. An output adds none. */
+    callers: list(string),
+    /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
+    lacksFingerprints: nullable(boolean),
+    awaitedMasking: nullable(AwaitedMasking),
+  },
+);
 export type Fact = Infer<typeof Fact>;
 
 export const MergedFacts = record("MergedFacts", "Every label of the facts that no longer fit.", {
@@ -147,19 +153,23 @@ const Lineage = record("Lineage", "What a session or a principal has read, oldes
 });
 
 const Sender = record("Sender", "The event numbers seen from one sender, as inclusive ranges in rising order.", {
-  seen: list(record("Range", "From first to last.", { first: long, last: long })),
+  seen: list(record("Range", "An inclusive range of event numbers.", { first: long, last: long })),
 });
 
 const Head = record("Head", "The SHA-256 of a tenant's latest decision. Its version is that decision's sequence.", {
   hash: bytes,
 });
 
-const Checkpoint = record("Checkpoint", "The snapshot covers every decision before the offset that is its version.", {
-  nextInputOffset: long,
-  clockMs: long,
-  /** As in the last decision that it covers, whose time is `clockMs`. */
-  unconfirmedMs: nullable(long),
-});
+const Checkpoint = record(
+  "Checkpoint",
+  "The marker that ends a snapshot. The snapshot covers every decision before the offset that is its version.",
+  {
+    nextInputOffset: long,
+    clockMs: long,
+    /** As in the last decision that it covers, whose time is `clockMs`. */
+    unconfirmedMs: nullable(long),
+  },
+);
 
 const Removed = record("Removed", "Stays in a deleted entity's place, so that a late write cannot revive it.", {});
 

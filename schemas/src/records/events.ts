@@ -1,3 +1,5 @@
+/** The records of the `tool-events` and `tool-outputs` topics: everything that can happen to a tenant. */
+
 import { boolean, enumeration, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Assessment, Call, Output } from "./calls.ts";
 import { AgentProfile, NewKey, RolePermission } from "./entities.ts";
@@ -20,18 +22,18 @@ export type AgentPatch = Infer<typeof AgentPatch>;
 
 const EventBody = oneOf(
   record("CallRequested", "An agent asked to make a call.", { call: Call }),
-  record("CallDegraded", "The front answered a call itself. This supersedes any late verdict.", {
+  record("CallDegraded", "A front answered a call itself, during an outage. This supersedes any late verdict.", {
     call: Call,
     supersedes: EventId,
     allowed: boolean,
     reason: string,
   }),
-  record("OutputScanned", "The recorder read an output whole.", {
+  record("OutputScanned", "The recorder has scanned an output.", {
     output: Output,
     tags: list(string),
     findings: nullable(OutputFindings),
   }),
-  record("OutputOverdue", "An output's scan did not land in time.", { output: Output, scan: EventId }),
+  record("OutputOverdue", "An output's scan did not finish in time.", { output: Output, scan: EventId }),
   record("PromptGiven", "A harness reported what a user asked for. Its text is never logged.", {
     agent: string,
     session: string,
@@ -44,7 +46,7 @@ const EventBody = oneOf(
   record("PolicySaved", "A valid policy, as normalised JSON.", {
     document: string,
     restoredFrom: nullable(long),
-    /** Only while this version is in force. */
+    /** If set, the save happens only while this version is in force. */
     ifVersion: nullable(long),
   }),
   record("PolicyDeleted", "An admin removed the policy.", { ifVersion: nullable(long) }),
@@ -54,7 +56,7 @@ const EventBody = oneOf(
   }),
   record("ShadowPromoted", "The shadow is to become the policy. With a sequence, only if it is still that one.", {
     sequence: nullable(long),
-    /** Even over a policy that was saved after the shadow was set. */
+    /** If true, it also replaces a policy that was saved after the shadow was set. */
     isForced: boolean,
   }),
   record("ActionTaken", "An admin did something that changes no entity, and belongs in the audit.", {
@@ -77,8 +79,8 @@ const EventBody = oneOf(
     approver: string,
     reason: string,
   }),
-  record("RequestOverdue", "By the approvals service's clock, a request has run out.", { requestId: string }),
-  record("FindingDismissed", "An admin called tags false, on `count` of the reads that one fact stands for.", {
+  record("RequestOverdue", "An approval request has expired, by the approvals service's clock.", { requestId: string }),
+  record("FindingDismissed", "An admin dismissed tags as false, on `count` of the reads that one fact stands for.", {
     session: string,
     factSequence: long,
     tags: nullable(list(string)),
@@ -86,32 +88,41 @@ const EventBody = oneOf(
     reason: string,
   }),
   record("SigningKeyPublished", "A service will sign with this key.", { key: SigningKey, keptMs: long }),
-  record("IdentityProviderSet", "Null removes it.", { provider: nullable(IdentityProvider) }),
-  record("SignInProviderSet", "Null removes it.", { terms: nullable(SignInTerms) }),
-  record("KeySignedIn", "A browser showed the sender's key. The digest is of its cookie.", {
+  record("IdentityProviderSet", "An admin set the identity provider. Null removes it.", {
+    provider: nullable(IdentityProvider),
+  }),
+  record("SignInProviderSet", "An admin set the sign-in provider. Null removes it.", { terms: nullable(SignInTerms) }),
+  record("KeySignedIn", "A browser signed in with the sender's key. The digest is that of its cookie.", {
     digest: string,
     ttlMs: long,
   }),
-  record("PersonSignedIn", "That save of the provider vouched for a person.", {
+  record("PersonSignedIn", "A person signed in through the provider that was saved at `providerSequence`.", {
     key: NewKey,
     providerSequence: long,
     digest: string,
     ttlMs: long,
   }),
-  record("SignInsEnded", "With no digest, all of that key's.", { keyId: string, digest: nullable(string) }),
+  record("SignInsEnded", "Ends one sign-in or, with no digest, all of that key's.", {
+    keyId: string,
+    digest: nullable(string),
+  }),
   record("AgentTokenRequested", "A harness asked for an agent's token.", { token: TokenSubject }),
   record("InstanceRevoked", "Someone ended an instance's tokens and capabilities.", {
     instance: string,
     reason: string,
   }),
-  record("CapabilityPresented", "A tool server asked to spend one. The refusal is the front's, if it had one.", {
-    id: string,
-    refusal: nullable(string),
-    flowControlOff: boolean,
-    /** Of the capability's arguments, once the decider has asked for a new one. */
-    assessment: nullable(Assessment),
-    deadlineMs: nullable(long),
-  }),
+  record(
+    "CapabilityPresented",
+    "A tool server asked to spend a capability. `refusal` is set if the front has already refused it.",
+    {
+      id: string,
+      refusal: nullable(string),
+      flowControlOff: boolean,
+      /** A new assessment of the capability's arguments, if the decider has asked for one. */
+      assessment: nullable(Assessment),
+      deadlineMs: nullable(long),
+    },
+  ),
   record("CapabilityRevoked", "Someone ended one capability.", { id: string, reason: string }),
   record("UpstreamSet", "An admin set a route's server. Null removes it.", {
     route: string,
@@ -122,12 +133,12 @@ const EventBody = oneOf(
     terms: nullable(SinkTerms),
     sinceMs: nullable(long),
   }),
-  record("SinkAdjusted", "Null leaves a part as it is.", {
+  record("SinkAdjusted", "An admin changed a sink's filter or paused it. Null leaves a part as it is.", {
     id: string,
     filterJson: nullable(string),
     isEnabled: nullable(boolean),
   }),
-  record("MandateIssued", "With no version, it pins the policy in force.", {
+  record("MandateIssued", "Someone issued a mandate. With no version, it pins the policy in force.", {
     terms: MandateTerms,
     policyVersion: nullable(long),
     ttlMs: long,
@@ -139,7 +150,7 @@ const EventBody = oneOf(
   }),
   record(
     "RunRequested",
-    "`from` is the mandate, the parent or the run to retry. `by` is the asker, if that is a run.",
+    "Someone asked for a run. `from` is the mandate, the parent or the run to retry. `by` is set if a run asked.",
     {
       id: string,
       start: enumeration("RunStart", ["new", "delegation", "retry"]),
@@ -158,7 +169,7 @@ const EventBody = oneOf(
     by: nullable(RunProof),
     reason: string,
   }),
-  record("RunInspected", "Someone asked how a run stands.", { id: string, by: nullable(RunProof) }),
+  record("RunInspected", "Someone asked for a run's status.", { id: string, by: nullable(RunProof) }),
 );
 export type EventBody = Infer<typeof EventBody>;
 export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;
@@ -187,16 +198,16 @@ export const TagPattern = record("TagPattern", "A tenant's own DLP pattern, in R
 });
 export type TagPattern = Infer<typeof TagPattern>;
 
-const ScanRequest = record("ScanRequest", "What the recorder needs beside the text.", {
+const ScanRequest = record("ScanRequest", "What the recorder needs besides the text.", {
   output: Output,
   patterns: list(TagPattern),
-  /** What the policy and its shadow ask of this tool's outputs. */
+  /** The selectors that the policy and its shadow have for this tool's outputs. */
   selectorsJson: nullable(string),
 });
 
 export const OutputChunk = record(
   "OutputChunk",
-  "A piece of an output's JSON text. The metadata is that of the OutputScanned event to come; piece 0 has the order.",
+  "A piece of an output's JSON text. The metadata is that of the OutputScanned event to come. Piece 0 has the request.",
   { metadata: EventMetadata, index: long, count: long, request: nullable(ScanRequest), text: Sealed },
 );
 export type OutputChunk = Infer<typeof OutputChunk>;

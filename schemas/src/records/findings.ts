@@ -1,7 +1,9 @@
+/** The records that explain a verdict: the rules that fired, the reads behind them and the call's destination. */
+
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Classification, Evidence, Exposure, Path } from "./vocabulary.ts";
 
-export const Source = record("Source", "A fact as today's policy labels it.", {
+export const Source = record("Source", "A read that set off a rule, with the labels that today's policy gives it.", {
   tool: string,
   route: string,
   apps: list(string),
@@ -22,10 +24,14 @@ export const FlowAction = enumeration("FlowAction", ["allow", "warn", "require_a
 
 export const VALUE_ORIGINS = ["prompt", "trusted", "untrusted", "nowhere"] as const;
 
-const ArgumentOrigin = record("ArgumentOrigin", "Where a value that set off a rule came from. Null: nobody can tell.", {
-  param: string,
-  origin: nullable(enumeration("ValueOrigin", VALUE_ORIGINS)),
-});
+const ArgumentOrigin = record(
+  "ArgumentOrigin",
+  "Where a value that set off a rule came from. The origin is null if that cannot be told.",
+  {
+    param: string,
+    origin: nullable(enumeration("ValueOrigin", VALUE_ORIGINS)),
+  },
+);
 export type ArgumentOrigin = Infer<typeof ArgumentOrigin>;
 
 export const Violation = record("Violation", "A rule that fired, with its newest sources.", {

@@ -1,12 +1,18 @@
+/** The records of mandates, their runs and receipts, and the gateway's upstreams. */
+
 import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
-export const Permission = record("Permission", "Each field is a name, or a prefix and `*`. All four must match.", {
-  route: string,
-  tool: string,
-  action: string,
-  resourceKind: string,
-});
+export const Permission = record(
+  "Permission",
+  "What a run may call. Each field is a name, or a prefix and `*`, and all four must match.",
+  {
+    route: string,
+    tool: string,
+    action: string,
+    resourceKind: string,
+  },
+);
 export type Permission = Infer<typeof Permission>;
 
 const Budget = record("Budget", "How many of the calls that match may be made, by all of a mandate's runs.", {
@@ -14,7 +20,7 @@ const Budget = record("Budget", "How many of the calls that match may be made, b
   callsMax: long,
 });
 
-export const MandateTerms = record("MandateTerms", "What a mandate fixes.", {
+export const MandateTerms = record("MandateTerms", "The parts of a mandate that never change.", {
   id: string,
   agent: string,
   role: nullable(string),
@@ -28,7 +34,9 @@ export const Mandate = record("Mandate", "Authority for one purpose. Its runs sh
   terms: MandateTerms,
   policyVersion: long,
   openRuns: list(record("OpenRun", "A run that has not been ended.", { id: string, expiresAtMs: long })),
-  revocation: nullable(record("Revocation", "Who ended it, and why.", { by: string, reason: string, atMs: long })),
+  revocation: nullable(
+    record("Revocation", "Who revoked a mandate, and why.", { by: string, reason: string, atMs: long }),
+  ),
   sequence: long,
   issuedAtMs: long,
   expiresAtMs: long,
@@ -39,13 +47,13 @@ export const RUN_ENDINGS = ["COMPLETED", "FAILED", "CANCELLED", "ABANDONED", "RE
 export const RunEnding = enumeration("RunEnding", RUN_ENDINGS);
 export type RunEnding = Infer<typeof RunEnding>;
 
-export const RunProof = record("RunProof", "A run's capability, as its keyed digest.", {
+export const RunProof = record("RunProof", "Shows that a caller has a run's token, by the token's keyed digest.", {
   runId: string,
   digest: string,
 });
 export type RunProof = Infer<typeof RunProof>;
 
-export const Run = record("Run", "A share of a mandate. `ancestors` and `agents` go from the root down.", {
+export const Run = record("Run", "One agent's share of a mandate. `ancestors` and `agents` go from the root down.", {
   id: string,
   mandateId: string,
   ancestors: list(string),

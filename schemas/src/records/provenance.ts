@@ -1,3 +1,5 @@
+/** The records of fingerprints and labels, by which values are traced to their origins and through stores. */
+
 import { boolean, enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Classification } from "./vocabulary.ts";
 
@@ -11,7 +13,7 @@ export const FingerprintSet = record(
     pool: enumeration("Pool", ["prompt", "trusted", "identifiers", "words"]),
     tool: string,
     route: string,
-    /** Of a trusted field: the digest of the policy's entry. */
+    /** For a trusted field, the digest of its entry in the policy. */
     entryDigest: string,
     fingerprints,
   },
@@ -20,7 +22,7 @@ export type FingerprintSet = Infer<typeof FingerprintSet>;
 
 export const WrittenFingerprints = record(
   "WrittenFingerprints",
-  "The sorted links, addresses and long ids that calls had in their arguments.",
+  "The sorted fingerprints of the links, addresses and long ids that a session's calls had in their arguments.",
   {
     fingerprints,
     isPartial: boolean,
@@ -28,15 +30,19 @@ export const WrittenFingerprints = record(
 );
 export type WrittenFingerprints = Infer<typeof WrittenFingerprints>;
 
-export const Origins = record("Origins", "What a session's values can be traced to, oldest first.", {
-  fingerprintSets: list(FingerprintSet),
-  written: WrittenFingerprints,
-  /** Some untrusted text has no fingerprints here. */
-  isPartial: boolean,
-  untilMs: long,
-  /** True if the session's earlier sightings expired while it was idle. */
-  isResumed: nullable(boolean),
-});
+export const Origins = record(
+  "Origins",
+  "The fingerprints by which a session's values are traced to their origins, oldest first.",
+  {
+    fingerprintSets: list(FingerprintSet),
+    written: WrittenFingerprints,
+    /** Some untrusted text has no fingerprints here. */
+    isPartial: boolean,
+    untilMs: long,
+    /** True if the session's earlier fingerprints expired while it was idle. */
+    isResumed: nullable(boolean),
+  },
+);
 
 export const Labels = record("Labels", "What a resource or a stored item adds to a read.", {
   classification: nullable(Classification),
@@ -63,26 +69,31 @@ const ItemNames = record("ItemNames", "The items that one entry of a store names
 });
 export type ItemNames = Infer<typeof ItemNames>;
 
-const TracedArgument = record("TracedArgument", "Each value of an argument, as the fingerprints that it needs.", {
+const TracedArgument = record("TracedArgument", "The fingerprints of each value of one argument.", {
   selector: string,
   isUnreadable: boolean,
-  values: list(record("TracedValue", "One of them.", { fingerprints, isInTrustedDomain: boolean })),
+  values: list(
+    record("TracedValue", "The fingerprints that must all be found for this value to have an origin.", {
+      fingerprints,
+      isInTrustedDomain: boolean,
+    }),
+  ),
 });
 export type TracedArgument = Infer<typeof TracedArgument>;
 
 export const ArgumentFindings = record("ArgumentFindings", "What a policy's conditions found in a call's arguments.", {
-  /** The asks of the resources that hit. */
+  /** Digests of the `resources` entries that matched. */
   resources: list(string),
   names: list(ItemNames),
   candidateRules: list(
-    record("CandidateRule", "A rule with conditions that only a value's origin can still lift.", {
+    record("CandidateRule", "A rule whose conditions hold, as far as can be told without the values' origins.", {
       ruleId: string,
-      /** The positions of the exceptions that hang on an origin alone. */
+      /** The positions of the exceptions that depend only on a value's origin. */
       exceptions: list(long),
     }),
   ),
   traced: list(TracedArgument),
-  /** The asks of the resources that hit only because a shell command could not be read in full. */
+  /** Digests of the `resources` entries that matched only because a shell command could not be read in full. */
   uncertainResources: list(string),
 });
 export type ArgumentFindings = Infer<typeof ArgumentFindings>;
@@ -94,10 +105,19 @@ export const OutputFindings = record(
     hits: list(string),
     misses: list(string),
     names: list(ItemNames),
-    trusted: list(record("TrustedField", "Sorted.", { entryDigest: string, fingerprints })),
+    trusted: list(
+      record("TrustedField", "The sorted fingerprints of one `trusted_fields` entry's values.", {
+        entryDigest: string,
+        fingerprints,
+      }),
+    ),
     written: nullable(WrittenFingerprints),
     untrusted: nullable(
-      record("UntrustedText", "Sorted.", { identifiers: fingerprints, words: fingerprints, isPartial: boolean }),
+      record("UntrustedText", "The sorted fingerprints of an output's untrusted text.", {
+        identifiers: fingerprints,
+        words: fingerprints,
+        isPartial: boolean,
+      }),
     ),
   },
 );

@@ -1,3 +1,5 @@
+/** The records of the `queries` and `replies` topics, by which a front asks another service a question. */
+
 import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Request, RequestStatus } from "./approvals.ts";
 import { AUDIT_QUERIES, AuditAnswered } from "./audit.ts";
@@ -6,7 +8,7 @@ import { ExportCursor, ReplayJob, ReplayRequest } from "./replays.ts";
 import { SINK_QUERIES, SINK_REPLIES } from "./sinks.ts";
 import { EventId, Sealed } from "./vocabulary.ts";
 
-const RequestFilter = record("RequestFilter", "A null matches all.", {
+const RequestFilter = record("RequestFilter", "A filter of approval requests. A null field matches all.", {
   status: nullable(RequestStatus),
   agent: nullable(string),
   session: nullable(string),
@@ -54,9 +56,12 @@ const QueryBody = oneOf(
     mandateId: string,
     id: string,
   }),
-  record("StartReplay", "Asked twice with one id, it starts one job.", { id: string, request: ReplayRequest }),
+  record("StartReplay", "Starts a replay job. Sent twice with one id, it starts only one.", {
+    id: string,
+    request: ReplayRequest,
+  }),
   record("ShowReplays", "One job with its report, or with no id all jobs, newest first.", { id: nullable(string) }),
-  record("CancelReplay", "A job that has ended stays as it is.", { id: string }),
+  record("CancelReplay", "Cancels a replay job. A job that has ended stays as it is.", { id: string }),
   record("ShowShadow", "The shadow policy's report so far.", {}),
   record("ExportHistory", "A page of trace lines. The first has no cursor, and each gives the next one's.", {
     sinceMs: nullable(long),
@@ -95,17 +100,21 @@ export const QUERY_SERVICES = {
   ShowView: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
-type Holders = typeof QUERY_SERVICES;
-export type QueryService = Holders[keyof Holders];
-export type QueryFor<Holder extends QueryService> = QueryOf<
-  { [Kind in keyof Holders]: Holders[Kind] extends Holder ? Kind : never }[keyof Holders]
+type Services = typeof QUERY_SERVICES;
+export type QueryService = Services[keyof Services];
+export type QueryFor<Service extends QueryService> = QueryOf<
+  { [Kind in keyof Services]: Services[Kind] extends Service ? Kind : never }[keyof Services]
 >;
 
-export const Query = record("Query", "A front's question to the service that holds a view. It changes no entity.", {
-  tenant: string,
-  id: EventId,
-  body: QueryBody,
-});
+export const Query = record(
+  "Query",
+  "A front's question to the service that keeps the index for it. It changes no entity.",
+  {
+    tenant: string,
+    id: EventId,
+    body: QueryBody,
+  },
+);
 export type Query = Infer<typeof Query>;
 
 const FoundRequest = record("FoundRequest", "A request as it stands now, with what was asked for beside it.", {
@@ -117,40 +126,48 @@ const FoundRequest = record("FoundRequest", "A request as it stands now, with wh
 export type FoundRequest = Infer<typeof FoundRequest>;
 
 const ReplyBody = oneOf(
-  record("RequestsFound", "`next` is the `before` of the next page.", {
+  record("RequestsFound", "A page of approval requests. `next` is the `before` of the next page.", {
     requests: list(FoundRequest),
     total: long,
     next: nullable(long),
   }),
-  record("MandatesFound", "`next` is the `before` of the next page.", {
-    mandates: list(record("FoundMandate", "One of them.", { mandate: Mandate, usage: nullable(Usage) })),
+  record("MandatesFound", "A page of mandates. `next` is the `before` of the next page.", {
+    mandates: list(
+      record("FoundMandate", "A mandate, with what it has used.", { mandate: Mandate, usage: nullable(Usage) }),
+    ),
     next: nullable(long),
   }),
-  record("RunsFound", "`next` is the `before` of the next page.", { runs: list(Run), next: nullable(long) }),
-  record("EvidenceFound", "`next` is the `after` of the next page.", {
+  record("RunsFound", "A page of runs. `next` is the `before` of the next page.", {
+    runs: list(Run),
+    next: nullable(long),
+  }),
+  record("EvidenceFound", "A run, with a page of receipts. `next` is the `after` of the next page.", {
     run: Run,
     mandate: Mandate,
     receipts: list(Receipt),
     upstreamCalls: list(record("ToolCount", "Calls that reached one tool.", { tool: string, calls: long })),
     next: nullable(long),
   }),
-  record("ReceiptsFound", "`next` is the `before` of the next page.", {
+  record("ReceiptsFound", "A page of receipts. `next` is the `before` of the next page.", {
     receipts: list(Receipt),
     next: nullable(long),
   }),
-  record("ReceiptFound", "Its ancestry is oldest first.", { receipt: Receipt, ancestry: list(Receipt) }),
-  record("ReplaysFound", "The report is that of the one job that was asked for, as gzipped JSON.", {
+  record("ReceiptFound", "A receipt, with the receipts that its references came from, oldest first.", {
+    receipt: Receipt,
+    ancestry: list(Receipt),
+  }),
+  record("ReplaysFound", "Replay jobs. If one job was asked for, `report` is its report as gzipped JSON.", {
     jobs: list(ReplayJob),
     report: nullable(Sealed),
   }),
-  record("ShadowFound", "The report is gzipped JSON. It lacks the latest calls unless it has caught up.", {
+  record("ShadowFound", "The shadow's report, as gzipped JSON. It lacks the latest calls unless it has caught up.", {
     sequence: long,
     hasCaughtUp: boolean,
     /** Null if it has failed, and has not caught up since. */
     report: nullable(Sealed),
     error: nullable(string),
   }),
-  record("HistoryFound", "Gzipped JSON Lines. The last page has no `next`.", {
+  record("HistoryFound", "A page of an export, as gzipped JSON Lines. The last page has no `next`.", {
     lines: Sealed,
     next: nullable(ExportCursor),
   }),

@@ -1,3 +1,5 @@
+/** The records of references: tokens that the gateway gives a model in place of sensitive values. */
+
 import { type Infer, list, long, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
@@ -13,7 +15,7 @@ export type Ancestry = Infer<typeof Ancestry>;
 
 export const NewReference = record(
   "NewReference",
-  "A value that was swapped for a token. The id is the token's SHA-256.",
+  "A value that the gateway replaced with a token. The id is the token's SHA-256.",
   {
     id: string,
     referenceKind: string,
@@ -23,16 +25,20 @@ export const NewReference = record(
 );
 export type NewReference = Infer<typeof NewReference>;
 
-export const Reference = record("Reference", "It counts in one session. The sealed value is a JSON object's `value`.", {
-  session: string,
-  referenceKind: string,
-  value: Sealed,
-  ancestry: Ancestry,
-  tool: string,
-  route: string,
-  sequence: long,
-  atMs: long,
-});
+export const Reference = record(
+  "Reference",
+  "The value behind a token, valid in one session. The sealed value is a JSON object's `value`.",
+  {
+    session: string,
+    referenceKind: string,
+    value: Sealed,
+    ancestry: Ancestry,
+    tool: string,
+    route: string,
+    sequence: long,
+    atMs: long,
+  },
+);
 
 export const Swap = record("Swap", "The value to put in a token's place, at this path in the arguments.", {
   path: list(string),

@@ -1,3 +1,5 @@
+/** The records of sign-ins to the console. */
+
 import { type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
@@ -14,12 +16,16 @@ export const SignInTerms = record("SignInTerms", "An OpenID provider, and the gr
 });
 export type SignInTerms = Infer<typeof SignInTerms>;
 
-export const SignInProvider = record("SignInProvider", "The sequence is that of the decision that saved it.", {
-  terms: SignInTerms,
-  sequence: long,
-});
+export const SignInProvider = record(
+  "SignInProvider",
+  "The saved OpenID provider. The sequence is that of the decision that saved it.",
+  {
+    terms: SignInTerms,
+    sequence: long,
+  },
+);
 
-const SignIn = record("SignIn", "One browser. A person's counts only while that save of the provider stands.", {
+const SignIn = record("SignIn", "One signed-in browser. A person's sign-in ends when the provider is saved again.", {
   digest: string,
   providerSequence: nullable(long),
   atMs: long,

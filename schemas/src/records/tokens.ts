@@ -1,3 +1,5 @@
+/** The records behind signed tokens: public keys, identity providers, agent instances and capabilities. */
+
 import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Assessment, ToolUse } from "./calls.ts";
 import { Sealed } from "./vocabulary.ts";
@@ -9,12 +11,16 @@ export const SigningKey = record("SigningKey", "The public half of an Ed25519 ke
 });
 export type SigningKey = Infer<typeof SigningKey>;
 
-export const IdentityProvider = record("IdentityProvider", "Whose JWTs name a tenant's users. It has keys or a URL.", {
-  issuer: string,
-  audience: string,
-  jwksJson: nullable(string),
-  jwksUrl: nullable(string),
-});
+export const IdentityProvider = record(
+  "IdentityProvider",
+  "The issuer whose JWTs name a tenant's users. It has either keys or a URL for them.",
+  {
+    issuer: string,
+    audience: string,
+    jwksJson: nullable(string),
+    jwksUrl: nullable(string),
+  },
+);
 export type IdentityProvider = Infer<typeof IdentityProvider>;
 
 export const TokenSubject = record("TokenSubject", "Whom an agent token names.", {

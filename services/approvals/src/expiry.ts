@@ -1,28 +1,36 @@
+/** Reports the approval requests that have expired, and removes old entries from the indexes. */
+
 import { clock } from "@headgate/clock";
-import { eventPosting } from "@headgate/event-store";
+import { encodeEvent } from "@headgate/event-store";
 import { pause } from "@headgate/log";
-import type { Desk } from "./parts.ts";
+import type { PartitionContext } from "./context.ts";
 
 const SWEEP_INTERVAL_MS = 1000;
 const REPORTS_AT_ONCE_MAX = 1000;
-/** While no decider answers, the same requests stay overdue, and must not fill the log. */
+/**
+ * While no decider answers, the same requests stay overdue. They are reported only this often, so that they do not fill
+ * the log.
+ */
 const REPORT_AGAIN_MS = 30_000;
 
-/** Tells the decider of requests that have run out, so that the decision stream, and whoever waits, hears of it. */
-export async function reportExpiry(desk: Desk): Promise<void> {
-  const { view, appender, ids, signal } = desk;
+/**
+ * Sends the decider an event for each expired request, so that the decision stream and any waiting agent learn of it.
+ */
+export async function reportExpiry(context: PartitionContext): Promise<void> {
+  const { requestIndex, appender, ids, signal } = context;
   let reportedAtMs = new Map<string, number>();
-  await desk.follower.catchUp(signal);
+  await context.follower.catchUp(signal);
   while (!signal.aborted) {
-    // What is forgotten or reported cannot be undone, so it must not rest on a clock that may yet come back.
-    const atMs = desk.follower.confirmedMs;
-    view.forgetBefore(atMs);
-    desk.mandates.forgetBefore(atMs);
+    // Removing and reporting cannot be undone, so they go by the confirmed time and not by a clock that may yet be
+    // corrected.
+    const atMs = context.follower.confirmedMs;
+    requestIndex.forgetBefore(atMs);
+    context.mandates.forgetBefore(atMs);
     const earlier = reportedAtMs;
     reportedAtMs = new Map();
     const overdue = [
-      ...view.overdue(atMs, REPORTS_AT_ONCE_MAX),
-      ...view.fromFuture(clock.nowMs(), REPORTS_AT_ONCE_MAX),
+      ...requestIndex.overdue(atMs, REPORTS_AT_ONCE_MAX),
+      ...requestIndex.fromFuture(clock.nowMs(), REPORTS_AT_ONCE_MAX),
     ];
     const reports = overdue.map(async ({ tenant, id: requestId }) => {
       const lastAtMs = earlier.get(`${tenant}/${requestId}`) ?? 0;
@@ -30,7 +38,7 @@ export async function reportExpiry(desk: Desk): Promise<void> {
       reportedAtMs.set(`${tenant}/${requestId}`, isDue ? atMs : lastAtMs);
       if (!isDue) return;
       const metadata = { tenant, id: ids.next(tenant, "expiry"), keyId: null, traceparent: null };
-      const { to, record } = eventPosting(desk, { metadata, body: { kind: "RequestOverdue", requestId } });
+      const { to, record } = encodeEvent(context, { metadata, body: { kind: "RequestOverdue", requestId } });
       await appender.append(to, record, signal);
     });
     await Promise.all(reports);

@@ -1,14 +1,16 @@
+/** Signs the grant with which an agent repeats an approved call. */
+
 import { randomUUID } from "node:crypto";
 import { clock } from "@headgate/clock";
 import type { Request, Sealed } from "@headgate/schemas";
 import { GRANT, paramsHash } from "@headgate/tokens";
-import type { Service } from "./parts.ts";
+import type { Service } from "./context.ts";
 
 const GRANT_LIFETIME_MS = 300_000;
 
 /**
- * Null unless the log says that the request was approved. It is signed anew for each asker: the decider spends the
- * request, so any number of grants buy one call.
+ * Returns the sealed grant, or null unless the log says that the request was approved. Each caller gets a newly signed
+ * one. The decider spends the request and not the grant, so any number of grants allow only one call.
  */
 export async function grantFor(
   { signer, sealer, metrics }: Service,
@@ -16,7 +18,7 @@ export async function grantFor(
   { id, use, status, approvals, expiresAtMs }: Request,
   args: Sealed | null,
 ): Promise<Sealed | null> {
-  // An agent that waits may spend a request before the approver's own answer is made up.
+  // A waiting agent may spend the request before the reply to the approver's vote is built.
   if ((status !== "approved" && status !== "consumed") || !args) return null;
   const grant = await signer.sign(GRANT, {
     jti: randomUUID(),

@@ -1,3 +1,8 @@
+/**
+ * The approvals service. It answers queries about approval requests and mandates, reports expiry and signs grants. The
+ * engine counts the votes.
+ */
+
 import {
   answerQueries,
   appendAndAwait,
@@ -13,17 +18,18 @@ import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import type { Service } from "./context.ts";
 import { reportExpiry } from "./expiry.ts";
 import { HeldCalls } from "./held-calls.ts";
-import { MandatesView } from "./mandates-view.ts";
+import { MandateIndex } from "./mandate-index.ts";
 import { createMetrics } from "./metrics.ts";
-import type { Service } from "./parts.ts";
 import { replyTo } from "./queries.ts";
-import { RequestsView } from "./requests-view.ts";
+import { RequestIndex } from "./request-index.ts";
 
 const KEY_CHECK_INTERVAL_MS = 1000;
 const PUBLISH_MS_MAX = 15_000;
 
+/** What the service needs in order to run. */
 export type ApprovalsParts = Topics<Log> & {
   readonly sealer: Sealer;
   readonly keyRotationMs: number;
@@ -31,6 +37,7 @@ export type ApprovalsParts = Topics<Log> & {
   readonly logger: Logger;
 };
 
+/** Joins the service's consumer group, and serves every partition that this process is given. */
 export async function startApprovals(parts: ApprovalsParts): Promise<Membership> {
   const leaving = new AbortController();
   const ids: Service["ids"] = new EventIds();
@@ -39,7 +46,8 @@ export async function startApprovals(parts: ApprovalsParts): Promise<Membership>
     rotationMs: parts.keyRotationMs,
     async publish(body) {
       const metadata = { tenant: NO_TENANT, id: ids.next(NO_TENANT, "keys"), keyId: null, traceparent: null };
-      // Node 20 lets the collector take an AbortSignal.timeout that only AbortSignal.any holds, and it never fires.
+      // On Node 20, an AbortSignal.timeout that only AbortSignal.any refers to can be garbage collected before it
+      // fires.
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(new Error("no decider took the signing key in time")), PUBLISH_MS_MAX);
       const signal = AbortSignal.any([leaving.signal, late.signal]);
@@ -66,7 +74,9 @@ export async function startApprovals(parts: ApprovalsParts): Promise<Membership>
   };
 }
 
-/** Ahead of need, so that an approver never waits for it, and the JWKS is never empty. */
+/**
+ * Publishes each signing key before it is needed, so that an approver never waits for it and the JWKS is never empty.
+ */
 async function keepKeyPublished({ signer, logger }: Service, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     await signer.prepare().catch((err) => signal.aborted || logger.warn({ err }, "cannot publish a signing key yet"));
@@ -76,21 +86,21 @@ async function keepKeyPublished({ signer, logger }: Service, signal: AbortSignal
 
 async function servePartition(service: Service, claim: Claim): Promise<void> {
   const { partition } = claim;
-  const [view, mandates] = [new RequestsView(), new MandatesView()];
+  const [requestIndex, mandates] = [new RequestIndex(), new MandateIndex()];
   const set = (key: string, entity: Entity): void => {
-    view.set(key, entity);
+    requestIndex.set(key, entity);
     mandates.set(key, entity);
   };
-  service.metrics.views.add(view);
+  service.metrics.indexes.add(requestIndex);
   await workTogether(claim, (signal) => {
     const kinds = kindsIn("approvals");
     const follower = new Follower({ ...service, topic: "approvals", kinds, view: { set }, signal }, partition);
-    const desk = { ...service, partition, view, mandates, follower, signal };
-    const answering = answerQueries(desk, claim, "approvals", (tenant, body) => replyTo(desk, tenant, body));
-    return [follower.follow(), answering, reportExpiry(desk)];
+    const context = { ...service, partition, requestIndex, mandates, follower, signal };
+    const answering = answerQueries(context, claim, "approvals", (tenant, body) => replyTo(context, tenant, body));
+    return [follower.follow(), answering, reportExpiry(context)];
   }).finally(() => {
-    service.metrics.views.delete(view);
-    view.close();
+    service.metrics.indexes.delete(requestIndex);
+    requestIndex.close();
     mandates.close();
   });
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { RequestsView } from "./requests-view.ts";
+import { RequestIndex } from "./request-index.ts";
 import { NO_FILTER } from "./testing/world.ts";
 
 const KEPT_MS = 10_000;
@@ -22,7 +22,7 @@ function put(view, state, { tenant = "acme", version = state.sequence } = {}) {
 }
 
 function viewOf(...requests) {
-  const view = new RequestsView();
+  const view = new RequestIndex();
   onTestFinished(() => view.close());
   for (const each of requests) put(view, each);
   return view;

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { START_MS } from "../../../packages/engine/src/testing/driver.ts";
 import * as run from "../../../packages/engine/src/testing/mandate-steps.ts";
-import { MandatesView } from "./mandates-view.ts";
+import { MandateIndex } from "./mandate-index.ts";
 import { step, World } from "./testing/world.ts";
 
 const DAY_MS = 86_400_000;
@@ -9,7 +9,7 @@ const NOTHING = { kind: "NothingFound" };
 const ALL = { id: null, agent: null, before: null, limit: 100 };
 
 function viewOf(entities) {
-  const view = new MandatesView();
+  const view = new MandateIndex();
   onTestFinished(() => view.close());
   for (const [key, entity] of entities) view.set(key, entity);
   return view;

@@ -1,13 +1,16 @@
+/** What the approvals service's parts share. */
+
 import type { EventIds, Follower, Topics } from "@headgate/event-store";
 import type { Appender } from "@headgate/log";
 import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
 import type { HeldCalls } from "./held-calls.ts";
-import type { MandatesView } from "./mandates-view.ts";
+import type { MandateIndex } from "./mandate-index.ts";
 import type { Metrics } from "./metrics.ts";
-import type { RequestsView } from "./requests-view.ts";
+import type { RequestIndex } from "./request-index.ts";
 
+/** What all partitions share. */
 export type Service = Topics & {
   readonly appender: Appender;
   readonly ids: EventIds<"keys" | "expiry">;
@@ -18,11 +21,11 @@ export type Service = Topics & {
   readonly logger: Logger;
 };
 
-/** The service's work on one partition, for as long as it holds it. */
-export type Desk = Service & {
+/** The service's work on one partition, for as long as it owns that partition. */
+export type PartitionContext = Service & {
   readonly partition: number;
-  readonly view: RequestsView;
-  readonly mandates: MandatesView;
+  readonly requestIndex: RequestIndex;
+  readonly mandates: MandateIndex;
   readonly follower: Follower;
   readonly signal: AbortSignal;
 };

@@ -1,3 +1,5 @@
+/** The index from which queries about approval requests are answered. */
+
 import { parseEntityKey, statusAt } from "@headgate/engine";
 import type { Entity, Request, RequestFilter } from "@headgate/schemas";
 import { CLOCK_SKEW_MS_MAX } from "@headgate/schemas";
@@ -29,7 +31,7 @@ const UPSERT = `
     @keptUntilMs, @json
   ) ON CONFLICT DO UPDATE SET version = @version, status = @status, json = @json WHERE version < @version`;
 
-/** A stored status may lag the clock, so the conditions on it also ask the time. */
+/** A request may have expired before the log says so, which is why these conditions also check the time. */
 const STATUS_CONDITIONS = {
   pending: `status = 'pending' AND NOT ${HAS_LAPSED}`,
   approved: `status = 'approved' AND NOT ${HAS_LAPSED}`,
@@ -38,8 +40,8 @@ const STATUS_CONDITIONS = {
   consumed: "status = 'consumed'",
 };
 
-/** One partition's requests, indexed. The log is the truth: this is a temporary file, filled again at each start. */
-export class RequestsView {
+/** One partition's approval requests. It is a temporary SQLite file, filled from the log at each start. */
+export class RequestIndex {
   readonly #database = new Database("");
   readonly #upsert: Database.Statement;
 
@@ -78,7 +80,7 @@ export class RequestsView {
     return json === undefined ? undefined : requestAt(json, atMs);
   }
 
-  /** Newest first, each with the status that it has at that time. */
+  /** A page of matching requests, newest first, each with the status that it has at `atMs`. */
   find(tenant: string, filter: RequestFilter, before: number | null, limit: number, atMs: number): Page {
     const conditions = [
       "tenant = @tenant",
@@ -102,13 +104,13 @@ export class RequestsView {
     return this.#database.prepare<object, number>(sql).pluck().get({ atMs }) ?? 0;
   }
 
-  /** Those that have run out, and that the log does not yet say so of. */
+  /** The requests that have expired, but are still open in the log. */
   overdue(atMs: number, limit: number): Overdue[] {
     const sql = `SELECT tenant, id FROM requests WHERE ${IS_OPEN} AND expires_at_ms <= ? ORDER BY expires_at_ms LIMIT ?`;
     return this.#database.prepare<[number, number], Overdue>(sql).all(atMs, limit);
   }
 
-  /** Those that are still open, and were dated by a clock that was ahead. */
+  /** The open requests that were dated by a clock that was ahead. */
   fromFuture(atMs: number, limit: number): Overdue[] {
     const sql = `SELECT tenant, id FROM requests WHERE ${IS_OPEN} AND ${IS_FROM_FUTURE} LIMIT @limit`;
     return this.#database.prepare<object, Overdue>(sql).all({ atMs, limit });

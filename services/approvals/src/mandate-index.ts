@@ -1,3 +1,5 @@
+/** The index from which queries about mandates, runs and receipts are answered. */
+
 import { parseEntityKey } from "@headgate/engine";
 import type { Entity, EntityState, Mandate, QueryOf, Receipt, ReplyBody, ReplyOf, Run, Usage } from "@headgate/schemas";
 import Database from "better-sqlite3";
@@ -9,30 +11,33 @@ const RUN_ID = "json ->> '$.runId'";
 const IS_DENIED = "json ->> '$.code' IS NOT NULL";
 
 const TABLES = `
-  CREATE TABLE things (
+  CREATE TABLE entities (
     tenant TEXT, kind TEXT, id TEXT, owner TEXT, sequence INTEGER, version INTEGER, kept_until_ms INTEGER, json TEXT,
     UNIQUE (tenant, kind, id)
   );
-  CREATE INDEX by_owner ON things (tenant, kind, owner, sequence);
-  CREATE INDEX by_sequence ON things (tenant, sequence) WHERE kind = 'Mandate';
-  CREATE INDEX by_run ON things (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt';
-  CREATE INDEX denials ON things (tenant, kind, owner, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
-  CREATE INDEX denials_by_run ON things (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
-  CREATE INDEX by_age ON things (kept_until_ms);`;
+  CREATE INDEX by_owner ON entities (tenant, kind, owner, sequence);
+  CREATE INDEX by_sequence ON entities (tenant, sequence) WHERE kind = 'Mandate';
+  CREATE INDEX by_run ON entities (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt';
+  CREATE INDEX denials ON entities (tenant, kind, owner, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
+  CREATE INDEX denials_by_run ON entities (tenant, kind, owner, ${RUN_ID}, sequence) WHERE kind = 'Receipt' AND ${IS_DENIED};
+  CREATE INDEX by_age ON entities (kept_until_ms);`;
 
 const UPSERT = `
-  INSERT INTO things VALUES (@tenant, @kind, @id, @owner, @sequence, @version, @keptUntilMs, @json)
+  INSERT INTO entities VALUES (@tenant, @kind, @id, @owner, @sequence, @version, @keptUntilMs, @json)
   ON CONFLICT DO UPDATE SET version = @version, json = @json WHERE version < @version`;
 
 const UPSTREAM_CALLS = `
   SELECT json ->> '$.tool' AS tool, sum(json ->> '$.calls') AS calls
-  FROM things WHERE tenant = ? AND kind = 'Counter' AND owner = ? GROUP BY tool ORDER BY tool`;
+  FROM entities WHERE tenant = ? AND kind = 'Counter' AND owner = ? GROUP BY tool ORDER BY tool`;
 
 type Row = { readonly sequence: number; readonly json: string };
 type Page<Item> = { readonly items: Item[]; readonly next: number | null };
 
-/** A mandate's owner is its agent. That of all else is its mandate. */
-function placeOf(state: EntityState): { id: string; owner: string; sequence: number } | null {
+/**
+ * The columns by which an entity is looked up. A mandate's owner is its agent, and everything else is owned by its
+ * mandate.
+ */
+function lookupColumnsOf(state: EntityState): { id: string; owner: string; sequence: number } | null {
   if (state.kind === "Mandate") return { id: state.terms.id, owner: state.terms.agent, sequence: state.sequence };
   if (state.kind === "Usage") return { id: state.mandateId, owner: state.mandateId, sequence: 0 };
   return state.kind === "Run" || state.kind === "Receipt"
@@ -40,8 +45,8 @@ function placeOf(state: EntityState): { id: string; owner: string; sequence: num
     : null;
 }
 
-/** One partition's mandates, runs and receipts. The log is the truth: this is a temporary file, filled at each start. */
-export class MandatesView {
+/** One partition's mandates, runs and receipts. It is a temporary SQLite file, filled from the log at each start. */
+export class MandateIndex {
   readonly #database = new Database("");
   readonly #upsert: Database.Statement;
 
@@ -52,10 +57,10 @@ export class MandatesView {
   }
 
   set(key: string, { version, expiresAtMs: keptUntilMs, state }: Entity): void {
-    const place = placeOf(state);
-    if (!place) return;
+    const columns = lookupColumnsOf(state);
+    if (!columns) return;
     const json = JSON.stringify(state.kind === "Mandate" ? { ...state, openRuns: [] } : state);
-    const row = { ...parseEntityKey(key), ...place, version, keptUntilMs, json };
+    const row = { ...parseEntityKey(key), ...columns, version, keptUntilMs, json };
     this.#upsert.run(row);
     if (state.kind !== "Receipt" || state.counterAfter === state.counterBefore) return;
     // The highest count of each tool on each route is kept apart, so that a page of evidence need not read every receipt.
@@ -118,7 +123,7 @@ export class MandatesView {
   }
 
   forgetBefore(atMs: number): void {
-    this.#database.prepare("DELETE FROM things WHERE kept_until_ms <= ?").run(atMs);
+    this.#database.prepare("DELETE FROM entities WHERE kept_until_ms <= ?").run(atMs);
   }
 
   close(): void {
@@ -136,7 +141,7 @@ export class MandatesView {
 
   #page<Item>(where: string, values: object, limit: number): Page<Item> {
     const rows = this.#database.prepare<object, Row>(
-      `SELECT sequence, json FROM things WHERE tenant = @tenant AND ${where}`,
+      `SELECT sequence, json FROM entities WHERE tenant = @tenant AND ${where}`,
     );
     const items: Item[] = [];
     let [bytes, last] = [0, 0];

@@ -1,11 +1,11 @@
-/** The server's answers, as types. One that is not understood is an error, and never an allow. */
+/** Parses the server's responses. One that is not understood is an error, and never an allow. */
 import { RequestFailed } from "./errors.ts";
 import { fieldOf, listOf, textOf } from "./fields.ts";
 
-/** `advice` says what would be allowed instead. */
-export type Objection = { readonly message: string; readonly advice: string; readonly ruleIds: readonly string[] };
+/** Why a call was stopped. `advice` says what would be allowed instead. */
+export type StopReason = { readonly message: string; readonly advice: string; readonly ruleIds: readonly string[] };
 
-export type Held = Objection & {
+export type Held = StopReason & {
   readonly requestId: string;
   readonly requiredApprovals: number;
   readonly expiresAt: Date;
@@ -13,28 +13,29 @@ export type Held = Objection & {
 
 export type Verdict =
   | { readonly kind: "allowed" }
-  | ({ readonly kind: "blocked" } & Objection)
+  | ({ readonly kind: "blocked" } & StopReason)
   | ({ readonly kind: "held"; readonly adviceOfRules: string } & Held);
 
-export type Standing =
+/** Where an approval request stands. */
+export type RequestStatus =
   | { readonly status: "approved"; readonly grant: string }
   | { readonly status: "denied"; readonly reason: string | null }
   | { readonly status: "pending" | "expired" | "consumed" };
 
-export function verdictIn(answer: unknown): Verdict {
+export function parseVerdict(answer: unknown): Verdict {
   if (flagIn(answer, "allowed")) return { kind: "allowed" };
   const failed = listOf(answer, "guardrail_results").find((result) => fieldOf(result, "passed") === false);
   const details = fieldOf(failed, "details");
   const message = textOf(failed, "message") ?? "No reason was given";
   const ofRules = (name: string) => listOf(details, "flow_violations").flatMap((rule) => textOf(rule, name) ?? []);
-  const objection = { message, advice: textOf(answer, "advice") ?? "", ruleIds: ofRules("rule_id") };
+  const stopReason = { message, advice: textOf(answer, "advice") ?? "", ruleIds: ofRules("rule_id") };
   const requestId = textOf(details, "request_id");
-  if (fieldOf(answer, "action") !== "pending_confirmation" || !requestId) return { kind: "blocked", ...objection };
+  if (fieldOf(answer, "action") !== "pending_confirmation" || !requestId) return { kind: "blocked", ...stopReason };
   const requiredApprovals = Number(fieldOf(details, "required_approvals"));
   const expiresAt = new Date(Number(fieldOf(details, "expires_at")) * 1000);
   return {
     kind: "held",
-    ...objection,
+    ...stopReason,
     adviceOfRules: ofRules("advice").join(" "),
     requestId,
     requiredApprovals,
@@ -42,7 +43,7 @@ export function verdictIn(answer: unknown): Verdict {
   };
 }
 
-export function standingIn(answer: unknown): Standing {
+export function parseRequestStatus(answer: unknown): RequestStatus {
   const status = fieldOf(answer, "status");
   const grant = textOf(answer, "approval_grant");
   if (status === "approved" && grant) return { status, grant };
