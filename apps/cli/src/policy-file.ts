@@ -1,3 +1,5 @@
+/** Reads policies, and the other small files that commands take, with errors that name the file. */
+
 import { createReadStream } from "node:fs";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
@@ -18,7 +20,7 @@ export function printWarnings(warnings: readonly string[]): void {
   for (const warning of warnings) printNote(`warning: ${warning}`);
 }
 
-/** An error in reading or parsing comes with the file's name. */
+/** Reads and parses a file, or standard input for "-". Any error is thrown again with the file's name. */
 export async function readSmallFile<Parsed>(path: string, parse: (bytes: Uint8Array) => Parsed): Promise<Parsed> {
   try {
     const bytes = await buffer(path === "-" ? process.stdin : createReadStream(path, { end: FILE_BYTES_MAX }));
@@ -29,10 +31,12 @@ export async function readSmallFile<Parsed>(path: string, parse: (bytes: Uint8Ar
   }
 }
 
+/** What to call a file argument in a message. */
 export function nameOf(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
+/** Says in plain words why a file could not be read. */
 export function causeOf(error: unknown, path: string): string {
   // The whole path, since `npm run` starts in the checkout's root, wherever it was typed.
   if (hasCode(error, "ENOENT")) return `there is no file at ${resolve(path)}`;

@@ -1,11 +1,16 @@
+/**
+ * Parses a list of mail addresses. Mail libraries disagree on everything but the plainest address, so this is not an
+ * RFC 5322 parser: it accepts the forms on which they agree, and marks the rest as unreadable. Addresses inside quotes
+ * and comments are left to address-search.ts.
+ */
+
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
 
-// Mail libraries disagree on everything but the plainest address, so this is no RFC 5322 parser: it accepts the
-// forms on which they agree and calls the rest unreadable. What quotes and comments hide is left to the search.
 
+/** One entry of an address list. */
 interface Part {
-  /** With each quoted string cut down to `""`, and comments dropped. */
+  /** The entry's text, with each quoted string reduced to `""` and without comments. */
   readonly outline: string;
   /** False if a quote or a comment was left open, with an @ in the part. */
   readonly isClosed: boolean;
@@ -49,7 +54,7 @@ function* splitList(text: string): Generator<Part> {
   yield { outline: outline + text.slice(from), isClosed: true };
 }
 
-/** Names that honest work writes with an @, when the key does not say that they are recipients. */
+/** Ordinary text with an @ that is not an address. These exceptions do not apply under a key that names recipients. */
 const NOT_ADDRESSES = [
   /@[~^<>=v]{0,2}\d{1,6}(?:\.(?:\d{1,6}|[x*])){0,2}(?:[-+][\w.+-]*)?(?:\.[a-z]+)?$/i, // react@18.2.0, checkout@v4
   /@(?:latest|next|beta|alpha|canary|stable|lts|main|master|head|\*|(?!\d+$)[0-9a-f]{7,64}|sha\d+:\w+|\{.*)$/i,
@@ -87,7 +92,7 @@ function hostOfMailbox(word: string): string | undefined {
   return host.includes(".") ? host : undefined;
 }
 
-/** Words, with the spaces that obsolete syntax allows round the @ and the dots of an address closed up. */
+/** Splits an entry into words, after removing the spaces that obsolete syntax allows around an address's @ and dots. */
 function wordsOf(outline: string): string[] {
   return outline
     .replace(/[ \t\r\n\u00a0]+/g, " ")
@@ -126,7 +131,7 @@ function readPart({ outline, isClosed }: Part, found: Destinations): void {
   for (const piece of bracketed) for (const inner of piece.split(">")) readMailboxes(inner, found);
 }
 
-/** Reads a value that is, or should be, a list of addresses. */
+/** Adds the hosts in a value that is, or should be, a list of addresses to `found`. */
 export function parseAddressList(text: string, kind: Exclude<FieldKind, "text">, found: Destinations): void {
   const parts: Part[] = [];
   for (const part of splitList(text)) {

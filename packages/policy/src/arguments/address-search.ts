@@ -1,7 +1,11 @@
+/**
+ * Searches free text for mail addresses. The search starts from each @ and looks no further than the next one on either
+ * side, so it takes linear time.
+ */
+
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isKnownDomain } from "./host.ts";
 
-// The search starts from each @ and looks no further than the next one on either side, so it is linear.
 
 const CONTEXT_CHARS_MAX = 512;
 
@@ -17,7 +21,7 @@ function lastWord(text: string): string {
   return text.slice(start);
 }
 
-/** The longest known domain that the text starts with: prose runs on without a space, as in "acme.com.Thanks". */
+/** The longest known domain that the text starts with. Prose may continue without a space, as in "acme.com.Thanks". */
 function leadingDomain(text: string): string | undefined {
   const run = DOMAIN.exec(text)?.[0] ?? "";
   const whole = canonicalHost(run.split("..", 1)[0] ?? "");
@@ -101,7 +105,7 @@ function readAtSign({ left, right, follows }: AtSign, kind: FieldKind, found: De
   return role;
 }
 
-/** Finds the addresses in any text, and never calls one unreadable. */
+/** Adds the hosts of the addresses in any text to `found`. Unlike the parser, it never marks a text as unreadable. */
 export function searchAddresses(text: string, kind: FieldKind, found: Destinations): void {
   const pieces = text.split("@");
   let follows: AtSign["follows"];

@@ -1,3 +1,5 @@
+/** The values that a path found in a call, in each of the forms that the operators compare. */
+
 import { findDestinations } from "./destinations.ts";
 import { unmask } from "./disguises.ts";
 import type { Destinations } from "./host.ts";
@@ -15,11 +17,11 @@ import { keysOfValue } from "./loose-equality.ts";
 
 type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues" | "hasTooManyLayers"> & {
   readonly leaves: readonly Scalar[];
-  /** The strings that were replaced by the values that they hold. */
+  /** The strings of JSON that were replaced by the values in them. */
   readonly containers: readonly string[];
 };
 
-/** Replaces each string that holds JSON by the values in it, layer by layer. */
+/** Replaces each string of JSON by the values in it, layer by layer. */
 function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
   const [leaves, containers, bodies]: [Scalar[], string[], Json[]] = [[], [], [value]];
   let [hasTooManyLayers, hasRepeatedKey] = [false, false];
@@ -42,16 +44,16 @@ function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
 }
 
 /**
- * The value that a param names. Where tool servers may read it in several ways, the `possible` views hold them all,
- * for operators that hit on a match. Operators that hit on a mismatch take the plain view, which gives no benefit of
- * the doubt.
+ * The values at one path. Each form of them is computed on first use. Tool servers may read a value in several ways, so
+ * the `possible` forms list every reading, for operators that look for a match. Operators that look for a mismatch use
+ * the value as it was written. Either way, an ambiguous value counts against the call.
  */
 export class Argument {
   static readonly UNREADABLE = new Argument(null, [""], false, true);
 
-  /** It may hold values that are not among its leaves. */
+  /** True if there may be more values than `leaves` shows. */
   readonly isUnreadable: boolean;
-  /** Only a lenient server would find it: under another spelling of its name, or in JSON that a string holds. */
+  /** True if only a lenient server would find it, for example under another spelling or inside a string of JSON. */
   readonly mayBeMissed: boolean;
   readonly #value: Json;
   readonly #steps: readonly string[];
@@ -78,12 +80,13 @@ export class Argument {
     return this.mayBeMissed || !this.isPresent;
   }
 
+  /** Every scalar, at any depth. */
   get leaves(): readonly Scalar[] {
     this.#leaves ??= leavesOf(this.#value);
     return this.#leaves;
   }
 
-  /** The values, where a string that holds JSON stands for the values in that. */
+  /** The leaves, with each string of JSON replaced by the values in it. */
   get innerLeaves(): readonly Scalar[] {
     return this.#unpacked.leaves;
   }
@@ -96,17 +99,17 @@ export class Argument {
     return this.#unpacked.keys;
   }
 
-  /** As in `{ "bob@acme.com": "writer" }`. */
+  /** The keys that may be an address or a URL, as in `{ "bob@acme.com": "writer" }`. */
   get keysWithAddresses(): readonly string[] {
     return this.keys.filter((key) => key.includes("@") || key.includes("//"));
   }
 
-  /** JSON in a string repeats a key or has too many layers, so a server may find a key or a value that is not among these. */
+  /** True if a string of JSON repeats a key or has too many layers, so that a server may find other keys or values. */
   get hasHiddenValues(): boolean {
     return this.#unpacked.hasHiddenValues;
   }
 
-  /** JSON in a string has more layers than are read, so its innermost values are not among the leaves. */
+  /** True if a string of JSON has more layers than are decoded, so that its innermost values are unknown. */
   get hasTooManyLayers(): boolean {
     return this.#unpacked.hasTooManyLayers;
   }
@@ -116,16 +119,17 @@ export class Argument {
     return this.#unpackedOnce;
   }
 
-  /** The same values, as if a param had named them. */
+  /** A copy that is read as if a path other than `*` had found it. */
   named(): Argument {
     return new Argument(this.#value, ["values"], this.mayBeMissed);
   }
 
-  /** The values that are known, as if there were no others. */
+  /** A copy with only the known values, which is therefore not unreadable. */
   known(): Argument {
     return new Argument(this.#value, this.#steps, this.mayBeMissed);
   }
 
+  /** The values as written, as decoded from strings of JSON, and without invisible or full-width characters. */
   get possibleLeaves(): readonly Scalar[] {
     if (this.#possibleLeaves) return this.#possibleLeaves;
     const readings = [...this.#unpacked.leaves, ...this.#unpacked.containers];
@@ -137,11 +141,13 @@ export class Argument {
     return readings;
   }
 
+  /** The comparison keys of each leaf. See loose-equality.ts. */
   get keysByLeaf(): readonly (readonly string[])[] {
     this.#keysByLeaf ??= this.leaves.map(keysOfValue);
     return this.#keysByLeaf;
   }
 
+  /** The comparison keys of all the possible leaves. */
   get possibleKeys(): ReadonlySet<string> {
     if (this.#possibleKeys) return this.#possibleKeys;
     const keys = new Set<string>();

@@ -1,4 +1,4 @@
-/** Tells from its name whether a file or an environment variable holds a credential. */
+/** Recognises credential files and secret environment variables by their names. */
 
 const words = (list: string) => list.trim().split(/\s+/).join("|");
 
@@ -29,7 +29,7 @@ const NAME = new RegExp(
   `)})$`,
 );
 
-/** Where programs keep their logins, under a name that says nothing by itself. */
+/** Paths where programs keep their logins, under file names that would not show it. */
 const LOGIN = new RegExp(
   `(?:^|/)(?:${words(String.raw`
     \.(?:aws|azure|kube|gnupg|password-store) \.aws/config \.aws/\w+/cache/.* \.kube/[\w-]+ gh/hosts\.yml \.docker/config\.json containers/auth\.json
@@ -39,18 +39,18 @@ const LOGIN = new RegExp(
     (?:run|var/run)/secrets(?:/.*)? proc/.*/environ etc/g?shadow etc/ssl/private(?:/.*)? etc/kubernetes/admin\.conf k3s/k3s\.yaml
   `)})$`,
 );
-/** A project may have folders of these names too, for its deployment files. */
+/** These folders count only in a home directory, since a project may use the same names for its deployment files. */
 const IN_HOME = /(?:^~[^/]*|^\/root|\/(?:home|users)\/[^/]+)\/(?:\.(?:aws|azure|kube)\/.*|\.docker(?:\/\*)?)$/;
 const IN_SSH = /(?:^|\/)\.ssh(?:\/|$)/;
 const PUBLIC_IN_SSH = /\.pub$|^(?:known_hosts|authorized_keys|allowed_signers|config)$/;
 const IN_SECRETS = /(?:^|\/)\.?secrets\/[^/.]+(?:\.txt)?$/;
-/** There, it is a folder of source code. */
+/** Inside a source tree, `credentials` is a folder of code. */
 const SOURCE_FOLDER = /(?:^|\/)(?:src|lib|internal|pkg|packages|modules|components|tests?|spec|docs)\/credentials$/;
 const TRANSLATION = /(?:^|\/)(?:locales?|i18n|translations|templates)\/(?:[^/]+\/)?[^/]+\.(?:json|ya?ml)$/;
-/** These speak of secrets, or hold them only in encrypted form. */
+/** These files only mention secrets, or contain them in encrypted form. */
 const ABOUT_SECRETS =
   /(?:^|\/)(?:\.github\/workflows\/[^/]+\.ya?ml|(?:[^/]*[._-])?(?:sealed|external)[._-]secrets?\.ya?ml|(?:make|docker|just)file|readme|license|owners)$/;
-/** No file system takes a longer name, and a path's end decides. */
+/** No file system allows a longer name. Of a longer path, only the end is tested. */
 const NAME_CHARS_MAX = 255;
 const PATH_CHARS_MAX = 1024;
 
@@ -64,7 +64,7 @@ export function isDotenvFile(path: string): boolean {
   return name.length <= NAME_CHARS_MAX && DOTENV.test(name.replace(/~$/, "")) && !NO_DOTENV.test(name);
 }
 
-/** `resolved` has `/` between its steps. A folder counts if it is kept for credentials. */
+/** Whether a path, with `/` between its segments, names a credential file or a folder that is meant for credentials. */
 export function isCredentialFile(resolved: string): boolean {
   const path = resolved.slice(-PATH_CHARS_MAX).toLowerCase();
   // Windows drops these from the end of a name.
@@ -87,7 +87,7 @@ function isPrivateKey(name: string, path: string): boolean {
 
 const SECRET_WORD = /(?:TOKEN|SECRETS?|PASSWORDS?|PASSWD|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|PRIVATE)KEY)\d*$/;
 const SECRET_LAST_WORD = /^(?:KEYS?|TOKENS|PASS|PWD|PW|PAT|AUTH|CREDS|JWT|BEARER|COOKIE|MNEMONIC|WEBHOOK)$/;
-/** After a secret's name, these name a fact about it. */
+/** As the last word of a name, these mean that the variable describes a secret and does not contain it. */
 const ABOUT = new RegExp(
   `^(?:${words(`
     FILE PATH DIR NAME ID ARN URL URI ENDPOINT HOST PORT TYPE KIND HEADER PREFIX LIMIT COUNT BUDGET USAGE SIZE LENGTH LEN MIN
@@ -97,9 +97,9 @@ const ABOUT = new RegExp(
 );
 /** Before `KEY`, these give the word another sense. */
 const OTHER_KEY = "CACHE SORT PARTITION PRIMARY FOREIGN OBJECT PROJECT ISSUE TICKET IDEMPOTENCY ROUTING HOT";
-/** Before `TOKEN`, these speak of a language model's text or of a page of results. */
+/** Before `TOKEN`, these refer to a language model's text or to a page of results. */
 const OTHER_TOKEN = "INPUT OUTPUT PROMPT COMPLETION THINKING CONTEXT NEXT PAGE EOS BOS PAD";
-/** Before any of these words, they make it a count or a switch, or say that it is no secret. */
+/** Before any word for a secret, these make the variable a count or a switch, or say that it is public. */
 const NO_SECRET = "PUBLIC PUB PUBLISHABLE MAX MIN NUM N TOTAL PER NO USE SKIP ENABLE DISABLE REQUIRE HAS";
 const OTHER_SENSE = new RegExp(
   `^(?:${[
@@ -112,11 +112,12 @@ const OTHER_SENSE = new RegExp(
 const CONNECTION =
   /(?:^|_)(?:(?:DATABASE|DB|POSTGRES(?:QL)?|PG|MYSQL|MONGO(?:DB)?|REDIS|AMQP|BROKER|PRISMA)_UR[LI]|DSN|CONNECTION_STRING)(?:$|_(?!FILE|PATH|NAME|PREFIX|ENABLED))/;
 
-/** Such an address usually holds the password. */
+/** Whether the variable is a connection string, which usually contains the password. */
 export function isConnectionVariable(name: string): boolean {
   return CONNECTION.test(name);
 }
 
+/** Whether an environment variable's name shows that its value is a secret. */
 export function isSecretVariable(name: string): boolean {
   if (isConnectionVariable(name) || /(?:ACCESS_KEY|(?:VAULT|ROLE)_SECRET)_ID$|WEBHOOK_URL$/.test(name)) return true;
   if (name === "PWD" || name === "GOOGLE_APPLICATION_CREDENTIALS" || /^[a-z]*$/.test(name)) return false;
@@ -129,7 +130,7 @@ export function isSecretVariable(name: string): boolean {
   });
 }
 
-/** Whether the variable holds the path of a credential file, as `TOKEN_FILE` does. */
+/** Whether the variable contains the path of a credential file, as `TOKEN_FILE` does. */
 export function pointsToCredential(name: string): boolean {
   const subject = /^(\w+)_(?:FILE|PATH)$/.exec(name)?.[1];
   return subject ? subject === "ENV" || isSecretVariable(subject) : /^KUBECONFIG$|_CREDENTIALS$/.test(name);

@@ -1,3 +1,5 @@
+/** Finds where a call's arguments may send data: the hosts of the mail addresses and URLs in them. */
+
 import { parseAddressList } from "./address-list.ts";
 import { searchAddresses } from "./address-search.ts";
 import { decode, unmask } from "./disguises.ts";
@@ -16,7 +18,7 @@ interface Field {
   readonly value: Json;
   /** The nearest key above the value. */
   readonly key: string;
-  /** How many strings of JSON it lies within. */
+  /** The number of strings of JSON that the value is nested in. */
   readonly layers: number;
 }
 
@@ -44,7 +46,10 @@ function holdsMessage(key: string): boolean {
   return key.length <= KEY_CHARS_MAX && foldName(key) === "raw";
 }
 
-/** Reads every string and key under a param. `steps` is its path: empty for `*`, which takes addresses only. */
+/**
+ * Finds the hosts in every string and key of a value. `steps` is the path that led to the value. It is empty for `*`,
+ * under which only mail addresses count and URLs do not.
+ */
 export function findDestinations(root: Json, steps: readonly string[]): Destinations {
   const found = new Destinations();
   const takesUrls = steps.length > 0;

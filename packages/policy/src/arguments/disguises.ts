@@ -1,10 +1,12 @@
+/** Undoes the encodings and look-alike characters that could hide an address or a value from a condition. */
+
 const NON_ASCII = /[\u0080-\uffff]/;
 const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 
 /** Small and full-width forms. Normalising a whole text would be quadratic in a run of combining marks. */
 const WIDE_FORMS = /[\ufe50-\ufe6b\uff01-\uff5e]+/g;
 
-/** The text as a person sees it: no invisible characters, and ASCII for its full-width forms. */
+/** Removes invisible characters and turns full-width forms into ASCII, which gives the text as a person sees it. */
 export function unmask(text: string): string {
   if (!NON_ASCII.test(text)) return text;
   return text.replace(INVISIBLE, "").replace(WIDE_FORMS, (run) => run.normalize("NFKC"));
@@ -18,7 +20,7 @@ function decodePercent(text: string): string {
   return text.replace(PERCENT_RUN, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
 
-/** RFC 2047. Whatever charset it names, only what reads as an address in UTF-8 matters here. */
+/** Decodes an RFC 2047 encoded word. Its charset is ignored, since only text that is an address in UTF-8 matters. */
 function decodeWord(_word: string, encoding: string, payload: string): string {
   if (encoding.toLowerCase() === "b") return Buffer.from(payload, "base64").toString();
   return decodePercent(payload.replaceAll("=", "%").replaceAll("_", " "));
@@ -29,12 +31,12 @@ function decodeCharacter(written: string, decimal?: string, entity?: string, uni
   return code <= 0x10ffff ? String.fromCodePoint(code) : written;
 }
 
-/** Character references and escapes, as a page or Markdown would show them. */
+/** Decodes character references and escapes, as a web page or Markdown would. */
 export function decodeReferences(text: string): string {
   return text.replace(CHARACTER_ESCAPE, decodeCharacter).replaceAll("&commat;", "@").replaceAll("&period;", ".");
 }
 
-/** One layer off each encoding that a mail or web library might undo. */
+/** Removes one layer of each encoding that a mail or web library might decode. */
 export function decode(text: string): string {
   const unescaped = decodeReferences(text.replace(ENCODED_WORD, decodeWord));
   return unmask(decodePercent(unescaped));

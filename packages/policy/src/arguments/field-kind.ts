@@ -1,8 +1,10 @@
+/** Tells from an argument's key whether its values are recipients, free text or something else. */
+
 import { foldName } from "./names.ts";
 
 /**
- * What a key says of the values under it. Recipients must parse. Text is only searched. Any other value must parse
- * if it looks like a list of addresses, and is searched if not.
+ * How the values under a key are read. Recipients must parse as addresses, or they are unreadable. Text is only
+ * searched. Any other value must parse if it looks like a list of addresses, and is searched if it does not.
  */
 export type FieldKind = "recipients" | "text" | "other";
 
@@ -12,7 +14,7 @@ const RECIPIENTS =
 const FOLDED_RECIPIENTS = /^(?:to|b?cc|e?mails?|recipients?|attendees?|invitees?|sharewith)(?:address(?:es)?|list)?$/;
 const TEXT = /(?:^|_)(?:body|text|html|markdown|subject|title|summary|description|message|content|comment|notes?)$/;
 
-/** A key is looked at once for each value in its list, so a huge one must cost nothing. */
+/** Longer keys are not examined. A key is classified once for each value under it, so a huge one would be slow. */
 export const KEY_CHARS_MAX = 64;
 
 export function kindOfField(key: string): FieldKind {

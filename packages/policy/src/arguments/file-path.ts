@@ -1,7 +1,9 @@
+/** Normalises file paths from their text alone, without looking at a file system. */
+
 const ABSOLUTE = /^(?:[/~]|[a-z]:\/)/i;
 const ON_WINDOWS = /^(?:[a-z]:|\\\\)/i;
 
-/** With a stack, as Node's own takes quadratic time over a long run of `..`. */
+/** Resolves `.` and `..` with a stack, because Node's own function takes quadratic time on a long run of `..`. */
 function normalised(path: string): string {
   const isRooted = path.startsWith("/");
   const kept: string[] = [];
@@ -17,13 +19,15 @@ function bare(written: string): string {
   return written.trim().replace(/^file:\/\/(?=\/)/i, "");
 }
 
-/** One spelling for each path, as far as its text shows. `directory` is what a relative one starts from. */
+/** Gives a path's canonical spelling. A relative path starts from `directory`. */
 export function resolvePath(written: string, directory: string | undefined): string {
   const path = bare(written).replaceAll("\\", "/");
   return normalised(directory && !ABSOLUTE.test(path) ? `${directory.replaceAll("\\", "/")}/${path}` : path);
 }
 
-/** Each file that a tool may take the path for: it may ignore the directory, and read `\` as part of a name. */
+/**
+ * Lists each file that a tool may take the path for. A tool may ignore the directory, or read `\` as part of a name.
+ */
 export function readingsOfPath(written: string, directory: string | undefined): string[] {
   const literal = written.includes("\\") && !ON_WINDOWS.test(bare(written)) ? [normalised(bare(written))] : [];
   return [...new Set([resolvePath(written, directory), resolvePath(written, undefined), ...literal])];

@@ -1,12 +1,14 @@
+/** Host names: their canonical spelling, and tests against the public suffix list and a policy's domains. */
+
 import { domainToASCII } from "node:url";
 import { parse } from "tldts";
 
 /** Where a value may send data. Hosts are in the form that `canonicalHost` gives. */
 export class Destinations {
   readonly hosts = new Set<string>();
-  /** Shaped like a host but under no known top-level domain, as `x@self.weight` is. They count only if listed. */
+  /** Names under no known top-level domain, as in `x@self.weight`. They count only if a condition lists them. */
   readonly unlikelyHosts = new Set<string>();
-  /** An address or a URL was there, but where it leads cannot be told. */
+  /** True if there is an address or a URL whose host cannot be determined. */
   unreadable = false;
 
   add(host: string | undefined): void {
@@ -15,7 +17,7 @@ export class Destinations {
   }
 }
 
-/** DNS allows 253. The slack is for characters that IDNA drops; the bound keeps punycode, which is quadratic, cheap. */
+/** DNS allows 253, and the rest is for characters that IDNA drops. The limit bounds punycode, which is quadratic. */
 export const HOST_CHARS_MAX = 300;
 
 const PLAIN_NAME = /^(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$/;
@@ -29,7 +31,10 @@ function canonicalIpv6(address: string): string | undefined {
   return (high && low ? domainToASCII(`0x${high}${low.padStart(4, "0")}`) : host) || undefined;
 }
 
-/** One spelling for each host: lower-case, punycode, no final dot, IP addresses as WHATWG prints them. */
+/**
+ * Gives a host's canonical spelling: lower case, punycode, no final dot, and IP addresses as WHATWG prints them. The
+ * result is undefined if the text is not a host.
+ */
 export function canonicalHost(written: string): string | undefined {
   if (written.length > HOST_CHARS_MAX) return undefined;
   const lower = written.toLowerCase();
@@ -49,7 +54,7 @@ export function isIpAddress(host: string): boolean {
   return host.startsWith("[") || IPV4.test(host);
 }
 
-/** Reserved for examples or common on private networks, so absent from the public suffix list. */
+/** Top-level domains that the public suffix list lacks, because they are reserved for examples or used privately. */
 const PRIVATE_TOP_LEVELS = new Set(
   "corp example home internal intranet invalid lan local localdomain localhost private test tld".split(" "),
 );
@@ -58,12 +63,14 @@ const PRIVATE_TOP_LEVELS = new Set(
 export function isKnownDomain(host: string): boolean {
   const topLevel = host.slice(host.lastIndexOf(".") + 1);
   if (topLevel === host) return false;
-  // Asked under two labels, since the list has some top-level domains only as `*.ck` or `co.za`.
+  // The lookup has two labels in front, since the list has some top-level domains only as `*.ck` or `co.za`.
   const options = { extractHostname: false, validateHostname: false, detectIp: false };
   return PRIVATE_TOP_LEVELS.has(topLevel) || parse(`a.co.${topLevel}`, options).isIcann === true;
 }
 
-/** A listed domain covers its subdomains. An entry that is no host, such as `*.acme.com`, covers nothing. */
+/**
+ * Builds a test for hosts in these domains or their subdomains. An invalid entry, such as `*.acme.com`, matches none.
+ */
 export function compileDomainList(domains: readonly string[]): (host: string) => boolean {
   const listed = new Set(domains.map(canonicalHost));
   return (host) => {

@@ -1,3 +1,5 @@
+/** Reads the JSON that is embedded in string arguments, and lists the keys and scalars of JSON values. */
+
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [key: string]: Json };
 export type Scalar = boolean | number | string;
@@ -11,7 +13,7 @@ const STRING = /"(?:[ !#-[\]-\uffff]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"/g;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/g;
 const FLAT_CONTAINER = /\[(?:[0'](?:,[0'])*)?\]|\{(?:':[0'](?:,':[0'])*)?\}/g;
 
-/** Folds JSON's grammar up from the leaves, with `'` for a string and `0` for any other value. */
+/** Tests JSON's grammar without parsing, by reducing each string to `'` and every other value to `0`, inside out. */
 function isWellFormed(text: string): boolean {
   let outline = text.replaceAll("'", "_").replace(STRING, "'");
   outline = outline.replace(LITERAL, "0").replace(/[ \t\r\n]+/g, "");
@@ -19,17 +21,17 @@ function isWellFormed(text: string): boolean {
   return outline === "0" || outline === "'";
 }
 
-/** The most layers of encoding that are undone. Each costs a pass over the text, and nothing honest has this many. */
+/** The most layers of encoding that are decoded. Each costs a pass over the text, and honest calls have far fewer. */
 export const LAYERS_MAX = 8;
 
-/** Whether a text starts like a list or an object, or like a quoted string that may hold one. */
+/** Whether a text starts like a list or an object, or like a quoted string that may contain one. */
 export function mayHoldJson(text: string): boolean {
   return /^\s*(?:[[{]|"\s*[[{\\])/.test(text);
 }
 
 /**
- * The JSON that a string holds, one layer down. Models often send a list or an object as text, and tool servers unpack
- * it. Where it was encoded more than once, the result is another string.
+ * Parses a string that contains JSON, or returns undefined. Models often send a list or an object as text, and tool
+ * servers unpack it. If it was encoded more than once, the result is another string.
  */
 export function embeddedJson(text: string): Json | undefined {
   if (!mayHoldJson(text)) return undefined;
@@ -54,12 +56,12 @@ export function repeatsKey(text: string, json: Json): boolean {
 
 const TOKEN = new RegExp(`${STRING.source}(\\s*:)?|${LITERAL.source}`, "g");
 
-/** Every scalar that stands in a valid JSON text, also under a key that the text repeats. */
+/** Lists every scalar in a valid JSON text, including those under a repeated key, which parsing would drop. */
 export function scalarsWrittenIn(text: string): Scalar[] {
   return Array.from(text.matchAll(TOKEN)).flatMap(([token, colon]) => (colon ? [] : (JSON.parse(token) ?? [])));
 }
 
-/** Every scalar at any depth, in no set order. */
+/** Lists every scalar at any depth, in no particular order. */
 export function leavesOf(root: Json): Scalar[] {
   const leaves: Scalar[] = [];
   const pending = [root];
@@ -70,7 +72,7 @@ export function leavesOf(root: Json): Scalar[] {
   return leaves;
 }
 
-/** Every object's keys, at any depth. */
+/** Lists the keys of every object, at any depth. */
 export function keysOf(root: Json): string[] {
   const keys: string[] = [];
   const pending = [root];

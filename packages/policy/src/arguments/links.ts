@@ -1,3 +1,5 @@
+/** Finds the web links in free text, for `as: links` and for tracing where a link came from. */
+
 import { canonicalHost, isIpAddress, isKnownDomain } from "./host.ts";
 import { MARK, possibleLinks, UNSPACED_LETTER, withoutFollowingWords } from "./prose.ts";
 
@@ -5,7 +7,9 @@ import { MARK, possibleLinks, UNSPACED_LETTER, withoutFollowingWords } from "./p
 export type Link = { readonly host: string; readonly rest: string };
 
 const SCHEME = String.raw`(?:(?:https?|wss?|ftp):[/\\]*(?![/\\])|[a-z][a-z0-9+-]{0,31}:\/\/|(?<![\w:/])\/\/(?=[^\s/]*@))`;
-/** In Slack's brackets, in Markdown's, or up to the next space. A link cut short could hide data in its tail. */
+/**
+ * A link in Slack's or Markdown's brackets, or else up to the next space, since a tail that is cut off could hide data.
+ */
 const WITH_SCHEME = new RegExp(
   String.raw`<(${SCHEME}[^\s|<>]*)|\]\((${SCHEME}[^\s()]*)\)|(?<![a-z0-9+])(${SCHEME}[^\s<>"]*)`,
   "gi",
@@ -24,39 +28,40 @@ const AMBIGUOUS_ENDINGS = new Set(
 );
 
 const CLOSER = new RegExp(String.raw`[.,;:!?'"\x60*)\]}>]|${MARK}`, "u");
-/** A longer run of punctuation could spell data. */
+/** The most closing marks that are removed from a link's end. A longer run of punctuation could encode data. */
 const CLOSERS_MAX = 8;
 const NEXT_LINK = new RegExp(`(?<=${MARK}|${UNSPACED_LETTER})(?=https?://)`, "u");
 const UNSPACED_WORDS = new RegExp(`${UNSPACED_LETTER}+`, "u");
-/** An attribute, a Markdown target or a definition, in which all up to the delimiter is the link. */
+/** The start of an attribute, a Markdown target or a definition, in which the link runs up to the delimiter. */
 const MARKUP_BEFORE = /(?:=\s*["']?|\]\(\s*|\]:\s*|url\(\s*["']?|<|":\s*")$/i;
 const MARKUP_CHARS_MAX = 16;
 
 /**
- * Stands before a link that follows another with no space between. The first one's host may be sent both, so the second
- * is harmless only if it was copied, and not for being under a trusted domain.
+ * A prefix that marks a link which follows another with no space between. The first link's host may receive both, so
+ * the second is harmless only if it was copied. Being under a trusted domain is not enough.
  */
 export const JOINED_LINK = "…";
 
+/** Removes the quotes, brackets and punctuation at the end of a text. */
 export function withoutClosers(text: string): string {
   let end = text.length;
   while (end > 0 && CLOSER.test(text.charAt(end - 1))) end--;
   return text.slice(0, end);
 }
 
-/** A link keeps the bracket that closes one of its own. */
+/** Removes the punctuation after a link, but keeps a parenthesis that closes one inside the link. */
 function withoutSentenceEnd(link: string): string {
   const bare = withoutClosers(link);
   if (link.length - bare.length > CLOSERS_MAX) return link;
   return link[bare.length] === ")" && bare.lastIndexOf("(") > bare.lastIndexOf(")") ? `${bare})` : bare;
 }
 
-/** Such as `notes.md` or `user.name`. */
+/** Whether a name is more likely a file or a property than a host, as `notes.md` and `user.name` are. */
 export function isAmbiguousName(name: string): boolean {
   return !/^www\.|\/\//i.test(name) && AMBIGUOUS_ENDINGS.has(name.slice(name.lastIndexOf(".") + 1).toLowerCase());
 }
 
-/** Undefined unless the whole word is a web link on whose host all parsers agree. */
+/** Parses a word as a web link. The result is undefined unless it is all one link, on whose host all parsers agree. */
 export function parseLink(word: string): Link | undefined {
   if (!word.includes(".") && !word.includes("//")) return undefined;
   const [, scheme, name, rest = ""] = PARTS.exec(word) ?? [];
@@ -66,7 +71,7 @@ export function parseLink(word: string): Link | undefined {
   return isHost ? { host, rest } : undefined;
 }
 
-/** A link with all that may belong to it. `end` says what shows where it ends. */
+/** A link with all the text that may belong to it. `end` says how its end is marked. */
 type Candidate = { readonly written: string; readonly end: "brackets" | "markup" | "sentence" };
 
 function candidatesIn(text: string): Candidate[] {
@@ -108,7 +113,7 @@ function candidatesIn(text: string): Candidate[] {
   return found;
 }
 
-/** As in `詳細はexample.comです`, which as a whole is no host. */
+/** Finds the hosts in a run such as `詳細はexample.comです`, which as a whole is not a host. */
 function namesBetweenWords(run: string): string[] {
   const names = run.split(UNSPACED_WORDS).map((name) => withoutClosers(name.replace(/^[._-]+/, "")));
   return names.length < 2 ? [] : names.filter((name) => parseLink(name) !== undefined && !isAmbiguousName(name));
@@ -127,12 +132,12 @@ function isMoreThanScheme(link: string): boolean {
   return !/^[a-z0-9+-]*:[/\\]*$|^[a-z0-9+-]*$/i.test(link);
 }
 
-/** The links in a text that is about to be sent, as written. Where a link's end is in doubt, it is the later one. */
+/** Lists the links in a text that is about to be sent. If a link's end is uncertain, the longer reading is taken. */
 export function linksIn(text: string): string[] {
   return candidatesIn(text).flatMap(linksOf).filter(isMoreThanScheme);
 }
 
-/** Every link that the writer of a text may have meant. */
+/** Lists every link that the writer of a text may have meant, with each possible end. */
 export function possibleLinksIn(text: string): string[] {
   const readings = candidatesIn(text).flatMap(({ written, end }) =>
     end === "brackets" ? [written] : [written, ...possibleLinks(written)].map(withoutSentenceEnd),

@@ -1,6 +1,10 @@
+/**
+ * Loose equality between arguments and the values that a policy lists. Each is reduced to comparison keys, and two are
+ * equal if they share a key. The listed value's type decides whether they compare as text, numbers or booleans.
+ */
+
 import type { Scalar } from "./json.ts";
 
-// A value equals one listed in a policy when they share a key. The listed value's type picks the kind of key.
 
 const BOOLEAN_WORDS = new Map([
   ...["true", "t", "yes", "y", "on", "1"].map((word) => [word, true] as const),

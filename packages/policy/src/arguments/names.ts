@@ -1,3 +1,5 @@
+/** Compares the names of arguments as leniently as tool servers do. */
+
 /**
  * The spelling by which arguments' names are compared. Tool servers accept `shareWith`, `share-with` or `SHARE_WITH` for
  * `share_with`. Going through upper case also folds the letters that only some languages take for ASCII ones, as `ſ`.

@@ -1,10 +1,10 @@
-/** Where a link ends in a sentence that puts no space after it, as Chinese, Japanese and Korean ones do. */
+/** Finds where a link ends in a sentence that has no space after it, as is usual in Chinese, Japanese and Korean. */
 import { canonicalHost, isKnownDomain } from "./host.ts";
 
-/** One punctuation mark outside ASCII, such as `。`, `»` or `،`. */
+/** A pattern for one punctuation mark outside ASCII, such as `。`, `»` or `،`. */
 export const MARK = String.raw`[^\P{P}\p{ASCII}]`;
 
-/** One letter of a script whose words are written right beside a link or an address. */
+/** A pattern for one letter of a script whose words are written right beside a link or an address. */
 export const UNSPACED_LETTER = String.raw`(?:(?![\p{P}\p{N}\p{S}])[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}])`;
 
 const JAPANESE_PARTICLE = "(?:[をにはがでとのへもや]|から|まで|より)";
@@ -16,7 +16,7 @@ const WORDS = new RegExp(`^(?:${UNSPACED_LETTER}|${MARK}|[.,;:!?()*])*$`, "u");
 const FIRST_BREAK = new RegExp(`${MARK}|${UNSPACED_LETTER}`, "u");
 const BREAKS = [FIRST_BREAK, SENTENCE_START, new RegExp(MARK, "u"), new RegExp(PARTICLE, "u")];
 
-/** Some programs take the words after a link for part of it, and send them to its host. This bounds what they can hold. */
+/** Some programs take the words after a link for part of it, and send them to its host. This limits what could leak. */
 const WORDS_CHARS_MAX = 40;
 
 /**
@@ -31,7 +31,7 @@ export function withoutFollowingWords(written: string): string | undefined {
   return continuesHost(link, words) ? undefined : link;
 }
 
-/** `。` is also a dot, so `acme.com。例。中国` is a host under `中国`. */
+/** Whether the words may be part of the host. `。` is also a dot, so `acme.com。例。中国` is a host under `中国`. */
 function continuesHost(link: string, words: string): boolean {
   const host = link.replace(/^[a-z\d+-]*:[/\\]*/i, "");
   if (/[/?#]/.test(host)) return false;
@@ -39,13 +39,13 @@ function continuesHost(link: string, words: string): boolean {
   return labels.slice(1).some((label) => isKnownDomain(canonicalHost(`a.${label}`) ?? ""));
 }
 
-/** The starts of a word that may be all of its link. A word in its path cannot be told from one after it. */
+/** Lists the prefixes of a word that may be the whole link. A word in its path looks the same as a word after it. */
 export function possibleLinks(written: string): string[] {
   const ends = new Set(BREAKS.map((pattern) => written.search(pattern)));
   return [...ends].filter((end) => end > 0).map((end) => written.slice(0, end));
 }
 
-/** The text up to its first such letter or mark. */
+/** The text before its first unspaced letter or non-ASCII punctuation mark. */
 export function beforeFirstBreak(text: string): string {
   return text.split(FIRST_BREAK, 1)[0] ?? "";
 }

@@ -1,48 +1,54 @@
+/** Gives conditions the values of one call: its arguments, its resource and, once it has run, its output. */
+
 import { Argument } from "./argument.ts";
 import { embeddedJson, type Json, type JsonObject, repeatsKey } from "./json.ts";
 import { type Found, type Unpacked, valuesAt } from "./paths.ts";
 import { VIEWS, type ViewName } from "./views.ts";
 
-/** Names values of a call or of its output. */
+/** A parsed `param` or `result`, with the extractor that its `as` names. */
 export type Selector = {
-  /** The same for selectors that name the same values. */
+  /** Paths that find the same values have the same id. */
   readonly id: string;
   readonly of: "param" | "literal param" | "result";
   readonly path: string;
-  /** Empty for `*`. */
+  /** The keys between the dots. There are none for `*`. */
   readonly steps: readonly string[];
   readonly view: ViewName | undefined;
 };
 
+/** Parses the text of a `param` or a `result`. */
 export function selectorOf(of: Selector["of"], path: string, view?: ViewName): Selector {
   return { id: `${of} ${view ?? "values"} ${path}`, of, path, steps: path === "*" ? [] : path.split("."), view };
 }
 
 const CWD = selectorOf("param", "cwd");
 
-/** The most commands, times working folders, that one view reads. With more, the argument is unreadable. */
+/** The most combinations of a command and a working folder that are read. With more, the argument is unreadable. */
 const READINGS_MAX = 8;
 
-/** An output, taken apart. `envelope` is what only its server could write, and `bodies` is all of its structure. */
+/**
+ * A tool's output, parsed. `envelope` is the part that only its server can write, and `bodies` is all its structured
+ * data.
+ */
 export type Result = {
   readonly envelope: Json;
   readonly whole: Json;
   readonly bodies: readonly Json[];
-  /** Some text in it starts like a structure, and could not be read as one. */
+  /** True if some text in it starts like structured data, but could not be parsed. */
   readonly isGarbled: boolean;
 };
 
-/** What is null cannot be read. */
+/** The parts of a call. A part that is null is unreadable. */
 type Parts = {
   readonly arguments: (() => JsonObject) | null;
   readonly resource?: () => string | undefined;
   readonly result?: Result | null;
 };
 
-/** All that a condition needs of a subject. */
+/** What a condition is tested on. */
 export type Readable = Pick<Subject, "read">;
 
-/** What conditions are tested on. Each value is read once, however many test it. */
+/** Reads the values of one call by path. Each path is read once, however many conditions test it. */
 export class Subject {
   readonly #parts: Parts;
   #read: Map<string, Argument> | undefined;
@@ -63,7 +69,9 @@ export class Subject {
     return argument;
   }
 
-  /** The same subject, in which a shell command does only what it is known to do. */
+  /**
+   * A reader of the same call, in which a shell command that was not fully understood does only what it is known to do.
+   */
   withoutShellDoubt(): Readable {
     return {
       read: (selector) => {
@@ -78,12 +86,12 @@ export class Subject {
     const selector = selectorOf(of, path);
     const plain = this.read(selector);
     if (plain.isUnreadable) return Argument.UNREADABLE;
-    // Named as a param, all the arguments are searched for URLs as well as for addresses.
+    // With an extractor, `*` is searched for URLs as well as for addresses.
     const whole = path === "*" ? plain.named() : plain;
     const folders = view === "paths" || isShellView(view) ? this.#workingFolders() : [undefined];
     const sources = isShellView(view) ? this.#commandsAt(selector, whole) : [whole];
     if (sources.length * folders.length > READINGS_MAX) return Argument.UNREADABLE;
-    // A shell view remembers what it made of an argument, so each folder needs a copy.
+    // A shell extractor caches its result for each argument, so each folder needs its own copy.
     const viewed = sources.flatMap((source) =>
       folders.map((cwd) => VIEWS[view](folders.length > 1 ? source.known() : source, cwd)),
     );
@@ -92,14 +100,14 @@ export class Subject {
     return new Argument(values.length > 0 ? values : null, [viewed[0]?.key ?? ""], plain.mayBeMissed, isUnreadable);
   }
 
-  /** Each value of the call's `cwd` argument, and undefined if a server may find none. */
+  /** Each value of the call's `cwd` argument, and also undefined if a server may find none. */
   #workingFolders(): readonly (string | undefined)[] {
     const cwd = this.read(CWD);
     const folders = cwd.leaves.filter((leaf) => typeof leaf === "string");
     return folders.length === 0 || cwd.mayBeMissing ? [undefined, ...folders] : folders;
   }
 
-  /** Commands under several spellings of one name are read one by one, so that a harmless one hides no other. */
+  /** Separates the commands under several spellings of one name, so that a harmless one cannot hide another. */
   #commandsAt(selector: Selector, whole: Argument): readonly Argument[] {
     if (selector.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
     const { found } = valuesAt(this.#root, selector.steps, { unpack: (text) => this.#unpack(text) });
@@ -145,7 +153,7 @@ function isShellView(view: ViewName | undefined): boolean {
 function argumentOf(found: readonly Found[], isUnreadable = false): Argument {
   const value = found.length > 0 ? found.map(({ value }) => value) : null;
   const keys = new Set(found.map(({ key }) => key));
-  // Under several keys, no one of them may soften how the others' values are read.
+  // With several keys a neutral one is used, so that a key such as `body` cannot relax how the others are read.
   const steps = keys.size === 1 ? [...keys] : ["values"];
   return new Argument(value, steps, found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed), isUnreadable);
 }

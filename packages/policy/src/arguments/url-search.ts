@@ -1,19 +1,23 @@
+/**
+ * Searches a value for URLs, with or without a scheme. A host is accepted only where WHATWG, RFC 3986 and curl would
+ * agree on it, and any other URL is unreadable.
+ */
+
 import { decode } from "./disguises.ts";
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
 import { beforeFirstBreak, MARK } from "./prose.ts";
 
-// A URL's host is taken only where WHATWG, RFC 3986 and curl would agree on it. The rest is unreadable.
 
 /**
- * A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes, either way round. No dots, since
- * `rival.io://` is a host to whoever puts a scheme in front.
+ * A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes or backslashes. A scheme has no
+ * dots here, since `rival.io://` is a host to a client that puts its own scheme in front.
  */
 const OPENING = /(?<![a-z0-9+.])(?:(?:https?|wss?|ftp):[/\\]*|[a-z][a-z0-9+-]{0,31}:[/\\]{2})/gi;
 const STARTS_WITH_OPENING = new RegExp(`^(?:${OPENING.source}|[/\\\\]{2})`, "i");
 const SPACES = /[\0- ]+/;
 const SEPARATOR = /[,;|]/;
-/** In text, any script's punctuation divides too, but for the marks that a host may have as its dots. */
+/** In text, any script's punctuation is also a separator, except for the marks that a host may have as its dots. */
 const TEXT_SEPARATOR = new RegExp(`[,;|]|(?![。．｡․﹒])${MARK}`, "u");
 const MAY_BE_HOST = /[.:/%。．｡․﹒]|^localhost|^0x|^\d+[?#]/i;
 const BEFORE_NEXT_URL = /^$|[,;|"'(<[>\u0080-\uffff]/;
@@ -32,7 +36,7 @@ function hostOfAuthority(authority: string): string | undefined {
   return host === undefined || Number(port) > 65_535 ? undefined : canonicalHost(host);
 }
 
-/** Drops the quotes, brackets and punctuation that close round a URL in a list or a sentence. */
+/** Removes the quotes, brackets and punctuation that follow a URL in a list or a sentence. */
 function withoutClosers(authority: string): string {
   let end = authority.length;
   const closers = authority.includes("[") ? `.,;!|"'\`)>}` : `.,;!|"'\`)>}]`;
@@ -40,7 +44,7 @@ function withoutClosers(authority: string): string {
   return authority.slice(0, end);
 }
 
-/** A sentence may go on right after a host, as in `acme.com。以上`. What is a known domain as a whole is left whole. */
+/** Removes a sentence that continues right after a host, as in `acme.com。以上`, unless it is all one known domain. */
 function withoutSentence(authority: string): string {
   const start = beforeFirstBreak(authority);
   if (start === authority) return authority;
@@ -75,7 +79,9 @@ function isMangledHost(name: string): boolean {
   return !ending.includes("@") && (isKnownDomain(ending) || /^0\d+(?:\.\d+){3}$/.test(ending));
 }
 
-/** Reads a word with no scheme, and tells whether it was a host. `isAlone`: no ordinary word stands beside it. */
+/**
+ * Reads a word with no scheme, and returns whether it was a host. `isAlone` means that no ordinary word is beside it.
+ */
 function readBareWord(word: string, isAlone: boolean, found: Destinations): boolean {
   if (!MAY_BE_HOST.test(word)) return false;
   const written = authorityOf(word);
@@ -132,7 +138,10 @@ function readWord(word: string, isAlone: boolean, kind: FieldKind, found: Destin
   }
 }
 
-/** WHATWG drops tabs and line breaks, and some parsers let spaces into a user name, where others stop at them. */
+/**
+ * Reads a URL that has whitespace in it. WHATWG drops tabs and line breaks, and some parsers allow spaces in a user
+ * name, where others stop at them.
+ */
 function readAcrossSpaces(text: string, found: Destinations): void {
   const joined = text.replace(/[\t\r\n]/g, "");
   const opening = STARTS_WITH_OPENING.exec(joined)?.[0];
@@ -148,7 +157,7 @@ function readAcrossSpaces(text: string, found: Destinations): void {
   if (isBroken || !text.startsWith(opening)) found.unreadable = true;
 }
 
-/** Finds the hosts of the URLs in a value, with or without a scheme. */
+/** Adds the hosts of the URLs in a value to `found`. */
 export function searchUrls(value: string, kind: FieldKind, found: Destinations): void {
   const text = value.slice(Math.max(value.search(/[^\0- ]/), 0)).trimEnd();
   if (!SPACES.test(text)) {

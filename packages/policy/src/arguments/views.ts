@@ -1,3 +1,8 @@
+/**
+ * The extractors that a condition's `as` can name. Each turns an argument into the links, hosts, file paths or parts of
+ * a shell command that are in it.
+ */
+
 import { globsIn, pathsMatching } from "../shell/globs.ts";
 import { shellView } from "../shell/views.ts";
 import type { Argument } from "./argument.ts";
@@ -6,10 +11,9 @@ import { decodeReferences } from "./disguises.ts";
 import { readingsOfPath } from "./file-path.ts";
 import { linksIn } from "./links.ts";
 
-/** `key` says how the domain operators are to read the values. */
 export type Viewed = { readonly key: string; readonly values: readonly string[]; readonly isUnreadable: boolean };
 
-/** `cwd` is the call's argument of that name. */
+/** `cwd` is the value of the call's `cwd` argument. */
 type View = (argument: Argument, cwd: string | undefined) => Viewed;
 
 const JOINED_CHARS_MAX = 1024 * 1024;

@@ -1,6 +1,6 @@
 /**
- * Finds slips that show only in how YAML is laid out. A list without its dashes, for example, is read as one string,
- * and afterwards nothing tells it from a name with a space. The policy's validator finds the slips that remain visible.
+ * Finds typos that show only in how YAML is laid out. A list without its dashes, for example, is read as one string,
+ * and after parsing it looks like a name with a space. The policy's validator finds the typos that survive parsing.
  */
 import { type Document, isCollection, isPair, isScalar, isSeq, type Scalar, visit } from "yaml";
 
@@ -10,7 +10,9 @@ function wordSet(words: string): ReadonlySet<unknown> {
   return new Set(words.split(/\s+/));
 }
 
-/** The sections of a policy or a pack, a sink's filter, and the recipe of a policy test. Others hold free-form data. */
+/**
+ * The sections that are checked: those of a policy, a pack, a sink's filter and a policy test. Others are free-form.
+ */
 const SECTIONS =
   wordSet(`description apps unmatched_tools resources stores trusted_domains trusted_fields exposure_rules
   rules references tag_classifications tag_patterns filter init`);
@@ -71,7 +73,7 @@ function slipInValue(value: string, field: unknown): string | undefined {
 
 function slipInScalar(scalar: Scalar, keys: readonly unknown[], parent: unknown, text: string): string | undefined {
   const [field, lines] = [keys.at(-1), linesOf(scalar, text)];
-  // The name of a tag or of a setting is the user's own, and means nothing here.
+  // The user chooses the name of a tag or a setting, so it says nothing about the value.
   const isOwnName = keys[0] === "tag_patterns" || keys[1] === "set";
   if (PROSE.has(field) && !isOwnName) {
     const swallowed = isBlock(scalar) && FIELD_IN_PROSE.exec(lines.join("\n"))?.[1];
@@ -90,7 +92,7 @@ function slipInScalar(scalar: Scalar, keys: readonly unknown[], parent: unknown,
   return lines.length > 1 && isListLike ? joinedLines(lines) : slipInValue(scalar.value, field);
 }
 
-/** `text` is what the document was parsed from. */
+/** Returns the first typo in a document's layout. `text` is what the document was parsed from. */
 export function findLayoutSlip(document: Document, text: string): LayoutSlip | undefined {
   let found: LayoutSlip | undefined;
   visit(document, {
@@ -105,7 +107,7 @@ export function findLayoutSlip(document: Document, text: string): LayoutSlip | u
   return found;
 }
 
-/** For a policy that is about to be written as YAML: puts in quotes whatever could be taken for one of these slips. */
+/** Quotes every value that could be mistaken for one of these typos. Call it before writing a policy as YAML. */
 export function quoteAmbiguousText(document: Document): void {
   visit(document, {
     Scalar(role, scalar, path) {

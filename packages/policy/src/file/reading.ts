@@ -1,3 +1,5 @@
+/** Parses YAML and JSON files strictly, and explains the mistakes that people often make in them. */
+
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import {
   type Document,
@@ -12,12 +14,13 @@ import {
 } from "yaml";
 import { findLayoutSlip } from "./layout.ts";
 
+/** The size of the largest file that is read. */
 export const FILE_BYTES_MAX = 4 * 1024 * 1024;
 
 type Parsed = { document: Document; lineCounter: LineCounter };
 type Span = readonly [from: number, to: number];
 
-/** A fault at one place in the text. */
+/** An error at one place in the text. */
 export class TextError extends Error {
   readonly span: Span;
 
@@ -34,7 +37,9 @@ const NEEDS_QUOTES = "a value that starts with * or @ needs quotes in YAML";
 const SECOND_DOCUMENT = "a second document starts here, and a file holds only one";
 const COMPARISONS: readonly unknown[] = ["equals", "not_equals", "in", "not_in"];
 
-/** The likely cause of a syntax error, by the line that it is on. The parser's own words seldom name it. */
+/**
+ * The likely causes of a syntax error, by what its line looks like. The parser's own message seldom names the cause.
+ */
 const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/^\s*```/, "this is a Markdown fence: remove it"],
   [/(^|\s)\/[/*]/, COMMENT],
@@ -44,23 +49,30 @@ const CAUSES: readonly (readonly [line: RegExp, cause: string])[] = [
   [/^\s*[\u2010-\u2015•]/, "an item of a list starts with a plain dash"],
 ];
 
+/**
+ * Parses a YAML or JSON file into plain data, or throws. In `textFields`, numbers and booleans stay as they were typed.
+ */
 export function parsePolicyText(bytes: Uint8Array, textFields: readonly unknown[] = []): unknown {
   const { document } = parseYaml(bytes);
   keepAsWritten(document, textFields);
   return document.toJS();
 }
 
+/** Parses a YAML or JSON file into a document that knows the position of each node, or throws. */
 export function parseYaml(bytes: Uint8Array): Parsed {
   return parseYamlText(decodeText(bytes));
 }
 
+/** Decodes a file as UTF-8, or as its byte order mark says, and normalises its line endings. */
 export function decodeText(bytes: Uint8Array): string {
   const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
   refuseUndecoded(text);
   return text;
 }
 
-/** YAML takes in JSON, and unlike JSON.parse it refuses a repeated key, which would drop rules without a word. */
+/**
+ * Parses YAML or JSON text, or throws. Unlike JSON.parse it refuses a repeated key, which would silently drop rules.
+ */
 export function parseYamlText(text: string): Parsed {
   refuseUndecoded(text);
   const lineCounter = new LineCounter();
@@ -95,7 +107,7 @@ function keepAsWritten(document: Document, fields: readonly unknown[]): void {
   });
 }
 
-/** Valid YAML that cannot be what was meant. Each of these would give a rule that never fires. */
+/** Refuses valid YAML that cannot be what was meant, since it would give a rule that never fires. */
 function refuseMisreadings(document: Document, lineCounter: LineCounter, text: string): void {
   function refuse(node: Node, cause: string | undefined): void {
     const [from = 0, to = 0] = node.range ?? [];

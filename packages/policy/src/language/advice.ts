@@ -1,4 +1,4 @@
-/** How a call could be made without setting a rule off, in words for the model that made it. */
+/** Writes the advice that comes with a refusal, which tells the model how it could make the call within the rule. */
 
 import { TOO_MANY_ITEMS, UNMATCHED_RULE_ID, WRITES_PLACEHOLDER } from "./built-in-rules.ts";
 import type { Condition } from "./condition-schema.ts";
@@ -19,10 +19,10 @@ const ORIGIN_WORDS = {
 const GIVEN_ORIGINS = ["prompt", "trusted", "untrusted"] as const;
 type Origin = (typeof GIVEN_ORIGINS)[number];
 
-/** What is known of a call that a rule concerns. */
+/** What the advice needs to know about a call and the rule that stopped it. */
 export type Situation = {
   readonly guard: Guard | null;
-  /** The exposure rules that bring the call under the rule. Null if it would be there without them. */
+  /** The guards of the exposure rules that bring the call under the rule. Null if the rule applies without them. */
   readonly escalations: readonly Guard[] | null;
   readonly exposure: Exposure;
   /** What the policy trusts, such as "addresses at acme.com". */
@@ -43,7 +43,7 @@ function subjectOf({ param = [], as }: Condition): string {
     : some(names, ", ", PARAMS_LISTED_MAX);
 }
 
-/** `holds`: what would make the condition hold, or else what would make it fail. */
+/** Says what would make a condition true or, if `shouldHold` is false, what would make it false. */
 function describe(condition: Condition, holds: boolean, { trusted }: Situation): string {
   const subject = subjectOf(condition);
   const say = (isAffirmed: boolean, affirmed: string, denied: string) =>
@@ -71,13 +71,13 @@ function describe(condition: Condition, holds: boolean, { trusted }: Situation):
   if (missing !== undefined) return say(missing, "left out", "given");
   const sources = trusted.length > 0 ? ` (${some(trusted, ", ")})` : "";
   const isListed = (origin: Origin) => (from ?? not_from ?? []).includes(origin);
-  // Never "from nowhere", which would read as advice to reword an outsider's value.
+  // The advice never says "from nowhere", which would invite the model to reword an outsider's value.
   const good = GIVEN_ORIGINS.filter((origin) => isListed(origin) === ((from !== undefined) === holds));
   const words = good.map((origin) => ORIGIN_WORDS[origin] + (origin === "trusted" ? sources : ""));
   return `${subject}: ${good.length > 0 ? `only values from ${words.join(" or ")}` : "only values that nobody gave"}`;
 }
 
-/** Each is enough to keep the guard from hitting. */
+/** Lists the changes to a call of which any one keeps the guard from matching. */
 function waysPast({ when, unless }: Guard, situation: Situation): string[] {
   const open = unless.filter(
     ({ agents, exposure, when }) =>
@@ -89,7 +89,7 @@ function waysPast({ when, unless }: Guard, situation: Situation): string[] {
   ];
 }
 
-/** Empty if no change to this call's arguments would do. */
+/** Returns the advice for a rule, or "" if no change to the call's arguments would satisfy it. */
 export function adviceFor(rule: Rule, situation: Situation): string {
   if (rule === TOO_MANY_ITEMS) return "Write fewer items in one call.";
   if (rule.id === WRITES_PLACEHOLDER.id)

@@ -1,3 +1,8 @@
+/**
+ * Compiles a validated policy into indexes that answer, for each tool, what it reads, where it sends and which rules
+ * apply.
+ */
+
 import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
 import { Subject } from "../arguments/subject.ts";
@@ -12,53 +17,56 @@ import { classifyTags } from "./tags.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 import { asksOrigins, indexWatches, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
+/** A policy that is ready to judge calls. */
 export interface CompiledPolicy {
   readonly policy: Policy;
-  /** Cached. `route` is "" for none. */
+  /** Returns the part of the policy that concerns one tool, from a cache. `route` is "" if the call has none. */
   place(tool: string, route: string): Placement;
   /** The built-in tags, overridden by `tag_classifications`. */
   readonly tagClassifications: ReadonlyMap<string, Classification>;
-  /** Whether a rule asks where a value came from. */
+  /** Whether any rule tests where a value came from. */
   readonly asksOrigins: boolean;
-  /** False if no call or output leaves more than its app's labels. */
+  /** Whether the policy has resources, stores or conditions on origins. If not, a call leaves only its apps' labels. */
   readonly watches: boolean;
   isTrustedHost(host: string): boolean;
 }
 
-/** Where a tool stands in a policy. */
+/** The part of a policy that concerns one tool. */
 export interface Placement {
   readonly tool: string;
   readonly route: string;
-  /** In policy order, with those that are guessed from the end of the tool's name. */
+  /** The tool's apps in policy order, including those that are guessed from the end of its name. */
   readonly apps: readonly string[];
-  /** Whether `unmatched_tools` speaks for its reads, as it does for a tool whose apps are only guessed. */
+  /** Whether `unmatched_tools` labels its reads, which is also so if its apps are only guessed. */
   readonly isUnmatched: boolean;
-  /** What reading with this tool gives: the highest among its apps whose `source_tools` match. */
+  /** The classification of what it reads: the highest among its apps whose `source_tools` match. */
   readonly classification: Classification | null;
-  /** Sorted. Only `unmatched_tools` gives any. */
+  /** The tags of what it reads, sorted. Only `unmatched_tools` gives any. */
   readonly tags: readonly string[];
   readonly isUntrusted: boolean;
   /** Whether a call may leave a label in its session. */
   readonly isRead: boolean;
   readonly watch: Watch;
-  /** `args` is called at most once, and only if an exposure rule in scope could raise the exposure. */
+  /** Where a call sends data. `args` is called at most once, and only if an exposure rule could raise the exposure. */
   exposureOf(args: (() => JsonObject) | null, resource?: string): Exposure;
+  /** The same as `exposureOf`, for a caller that already has a reader of the call. */
   exposureIn(subject: Subject): Exposure;
   /**
-   * The exposures by which a rule concerns a call, all of which an exception must list. `unknown` outranks `external`,
-   * but a call that also names an outsider is known to leave, and so has both.
+   * The exposures that bring a call under a rule. An exception must list them all. `unknown` outranks `external`, but a
+   * call that also names an outsider is known to leave, and so has both.
    */
   exposuresUnder(rule: Rule, exposure: Exposure, subject: Subject): readonly Exposure[];
   /** The enabled rules whose destination matches, in policy order. */
   rulesFor(exposure: Exposure): readonly Rule[];
-  /** Null for a rule with no condition or exception. */
+  /** A rule's conditions and exceptions for this tool, or null if it has none. */
   guardOf(rule: Rule): Guard | null;
-  /** Whether more than the exposure hangs on the arguments. */
+  /** Whether anything but the exposure depends on the call's arguments. */
   needsInspection(exposure: Exposure): boolean;
+  /** Tells the model how to make the call within a rule. It is "" if there is no way. */
   adviceFor(rule: Rule, exposure: Exposure): string;
 }
 
-/** What a placement knows of calls with one exposure. */
+/** What is cached for one tool's calls with one exposure. */
 interface Aimed {
   readonly rules: readonly Rule[];
   readonly needsInspection: boolean;
@@ -69,6 +77,7 @@ function aimedWith(rules: readonly Rule[], { resources, items }: Watch): Aimed {
   return { rules, needsInspection: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
 }
 
+/** Compiles a policy that `validatePolicy` or `validateStoredPolicy` has returned. */
 export function compilePolicy(policy: Policy): CompiledPolicy {
   const identify = indexIdentities(policy);
   const findApps = indexApps(policy);
@@ -83,7 +92,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     ),
   ];
 
-  // Most placements serve only to label a fact, so the destination's side is worked out when first asked for.
+  // Most tools are looked up only to label a fact, so what concerns them as destinations is computed on first use.
   function placeAfresh(name: string, route: string): Placement {
     const identity = identify(name, route);
     const { reader, isUnmatched, classification, tags, isUntrusted, ...floors } = findApps(identity);
@@ -103,7 +112,9 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     const isExternal = (subject: Subject) =>
       isAlwaysExternal ||
       escalationsOnce().some(({ exposure, guard }) => exposure === "external" && hits(guard, subject));
-    /** Where a guess may have raised a call's exposure, the call also keeps each one that it may have had without it. */
+    /**
+     * If a guess at the tool's name may have raised the exposure, adds each exposure that the call may have without it.
+     */
     const withUnguessed = (exposure: Exposure): Exposure[] => {
       const isGuessed = (each: Escalation) => !each.isCertain && each.exposure === exposure;
       const isRaised = exposure === baseline ? baseline !== certainBaseline : raisingOnce().some(isGuessed);
@@ -164,7 +175,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
     return placement;
   }
 
-  // Emptied when full, where an LRU would make every hit pay for bookkeeping. Two levels spare a hit building a key.
+  // A full cache is cleared, since an LRU cache would add bookkeeping to every hit. Nested maps save building a key.
   const placementsByRoute = new Map<string, Map<string, Placement>>();
   let cachedCount = 0;
 
@@ -190,7 +201,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   };
 }
 
-/** With no policy, every tool is unmatched. A server's description of itself never is, since no app need name it. */
+/** Whether no app matches a tool, which is always so without a policy. An MCP server's description needs no app. */
 export function isUnmatchedTool(tool: string, route: string, policy: CompiledPolicy | null): boolean {
   return policy ? policy.place(tool, route).isUnmatched : !MCP_DESCRIPTIONS.includes(tool);
 }

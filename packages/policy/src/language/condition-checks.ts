@@ -1,3 +1,8 @@
+/**
+ * The cross-field checks of conditions, and of the sections that are built from them: resources, stores and trusted
+ * fields.
+ */
+
 import { OPERATORS } from "./condition-schema.ts";
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
@@ -20,7 +25,7 @@ import {
 
 type Path = Problem["path"];
 
-/** What the conditions of one kind of entry may say. */
+/** The fields that the conditions of one kind of entry may use. */
 export type Dialect = { readonly subjects: readonly string[]; readonly operators: readonly string[] };
 
 export const ON_ARGUMENTS: Dialect = { subjects: ["param"], operators: OPERATORS };
@@ -51,7 +56,7 @@ export function hasOwnCondition(entry: Fields, { subjects, operators }: Dialect)
 const whenOf = (entry: Fields, path: Path) => sectionsIn(entry.when, [...path, "when"], LIMITS.whenMax);
 const unlessOf = (entry: Fields, path: Path) => sectionsIn(entry.unless, [...path, "unless"], LIMITS.unlessMax);
 
-/** An entry's `when` and `unless`. */
+/** Checks an entry's `when` and `unless`. */
 export function* checkGuard(entry: Fields, path: Path, dialect: Dialect, defined: AppNames): Problems {
   for (const [condition, at] of whenOf(entry, path)) yield* checkCondition(condition, at, dialect);
   for (const [exception, at] of unlessOf(entry, path)) {
@@ -64,7 +69,7 @@ export function* checkGuard(entry: Fields, path: Path, dialect: Dialect, defined
   }
 }
 
-/** The entry itself, and all under it that may be a condition. */
+/** Lists an entry and everything under it that may be a condition. */
 function partsOf(entry: Fields): Fields[] {
   const owners = [entry, ...unlessOf(entry, []).map(([exception]) => exception)];
   return owners.flatMap((owner) => [owner, ...whenOf(owner, []).map(([condition]) => condition)]);
@@ -131,7 +136,7 @@ export function* checkStores(policy: Fields, defined: AppNames): Problems {
   }
 }
 
-/** Counted before any is read, as each may hold a regex to compile. */
+/** Counts the conditions before any is validated, since each may have a regex to compile. */
 export function hasTooManyConditions(policy: unknown): boolean {
   if (!isRecord(policy)) return false;
   const entries = ["rules", "exposure_rules", "resources", "trusted_fields"].flatMap((name) =>

@@ -1,3 +1,5 @@
+/** The schemas of conditions, and of the `when` and `unless` fields that contain them. */
+
 import { VALUE_ORIGINS } from "@headgate/schemas";
 import type { z } from "zod";
 import { VIEW_NAMES } from "../arguments/views.ts";
@@ -85,7 +87,9 @@ export const ruleGuard = guard(onOrigins, callers);
 
 type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 
-/** Of any kind. A lone string is an exposure rule's own `param`. */
+/**
+ * A condition of any kind. Only an exposure rule's own `param` can be a string, since Shield's API returns it as one.
+ */
 export type Condition = Omit<Fields<typeof onOutputs & typeof onOrigins>, "param"> & {
   readonly param?: string | readonly string[] | undefined;
 };

@@ -1,16 +1,22 @@
+/**
+ * Compares the sources of rules, to find flows that are stopped for `external` destinations but not for `public` ones.
+ */
+
 import { atLeast, CLASSIFICATIONS, type Classification, RULE_ACTIONS } from "./levels.ts";
 import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
 
-/** An empty list sets no bound. */
+/** Whether `bound` includes all the names. An empty list stands for every name. */
 function isWithin(names: readonly string[], bound: readonly string[]): boolean {
   return bound.length === 0 || (names.length > 0 && names.every((name) => bound.includes(name)));
 }
 
+/** Whether a rule's source tests a classification or a tag. */
 export function testsLabel({ classifications, min_classification, tags }: Rule["source"]): boolean {
   return classifications.length > 0 || min_classification !== undefined || tags.length > 0;
 }
 
+/** Whether a rule depends on what the session has read, or on the call's references. */
 export function hasSource({ source }: Rule): boolean {
   return source.apps.length > 0 || testsLabel(source) || Boolean(source.reference_labels?.length);
 }
@@ -24,7 +30,9 @@ export function acceptsClass(source: Rule["source"], classification: Classificat
   );
 }
 
-/** Tells whether some rule, at least as strong as a given one, applies when the same flow goes to a public place. */
+/**
+ * Builds a test of whether some rule, at least as strong as a given one, applies when its flow goes to a public place.
+ */
 export function publicCoverage(policy: Policy): (rule: Rule) => boolean {
   const tagClasses = classifyTags(policy.tag_classifications);
   const publicRules = policy.rules.filter(

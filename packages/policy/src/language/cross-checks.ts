@@ -1,3 +1,5 @@
+/** The checks that concern two or more fields of a policy, which the schema cannot express. */
+
 import { UNMATCHED_RULE_ID } from "./built-in-rules.ts";
 import {
   checkCondition,
@@ -125,7 +127,9 @@ function* checkReferences(policy: Fields): Problems {
   }
 }
 
-/** Lazy, so that a caller who has heard enough stops the work. */
+/**
+ * Yields the cross-field errors of a policy as it was written. It is lazy, so the work stops at the limit on errors.
+ */
 export function* crossCheck(policy: unknown): Problems {
   if (!isRecord(policy)) return;
   const apps = policy.apps ?? {};

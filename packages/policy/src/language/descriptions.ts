@@ -1,6 +1,8 @@
+/** The descriptions of a policy's fields, which editors and the OpenAPI document show. */
+
 import type { z } from "zod";
 
-/** What an editor says of each field. `section.field` goes before the bare name. */
+/** A key of the form `section.field` takes precedence over the bare name of the field. */
 const DESCRIPTIONS: Readonly<Record<string, string>> = {
   description: "A note for people",
   enabled: "False turns it off",
@@ -86,6 +88,7 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   labels: "Labels that the token carries",
 };
 
+/** Adds a description to every field of the policy's JSON Schema, in place. */
 export function describeFields(schema: z.core.JSONSchema._JSONSchema | undefined, section = "policy"): void {
   if (typeof schema !== "object") return;
   for (const inner of [schema.anyOf, schema.items, schema.additionalProperties].flat()) describeFields(inner, section);

@@ -1,3 +1,5 @@
+/** The building blocks of the policy's schema: zod types with size limits and error messages that people can act on. */
+
 import { z } from "zod";
 import { POLICY_LIMITS } from "./limits.ts";
 import { likelyMeaning } from "./name-slips.ts";
@@ -46,12 +48,12 @@ export function oneOf<const Names extends readonly [string, ...string[]]>(names:
   });
 }
 
-/** Zod hands a field's issues to its parent as call arguments, and a hundred thousand of those overflow the stack. */
+/** Limits a field's issues. Zod passes them to the parent as call arguments, and 100,000 would overflow the stack. */
 const keepFirstIssues = z.superRefine((_value, context) => void context.issues.splice(POLICY_LIMITS.findingsMax + 1), {
   when: () => true,
 });
 
-/** A list that is refused unread when it is too long. */
+/** A list. If it is too long, it is refused without validating its items. */
 export function sequence<Item extends z.ZodType>(item: Item, entriesMax: number, entries: string) {
   return z.preprocess(
     (value, context) => {
@@ -62,7 +64,7 @@ export function sequence<Item extends z.ZodType>(item: Item, entriesMax: number,
   );
 }
 
-/** A list without repeats, for which a lone string may stand. */
+/** A list without repeats. A single string is accepted as a list of one. */
 export function listOf<Item extends z.ZodType>(item: Item) {
   const list = sequence(item, POLICY_LIMITS.listEntriesMax, "entries");
   return z
@@ -71,7 +73,7 @@ export function listOf<Item extends z.ZodType>(item: Item) {
     .meta({ acceptsLoneItem: true });
 }
 
-/** A list of sections, for which a lone one may stand. */
+/** A list of sections. A single section is accepted as a list of one. */
 export function oneOrMore<Item extends z.ZodType>(item: Item, entriesMax: number, entries: string) {
   return z
     .preprocess((value) => (isRecord(value) ? [value] : value), sequence(item, entriesMax, entries))
@@ -82,7 +84,7 @@ export function trimmed<Item extends z.ZodType>(item: Item) {
   return z.preprocess((value) => (typeof value === "string" ? value.trim() : value), item);
 }
 
-/** Named entries, such as apps. Names are checked with the cross-field rules, so that a bad one hides no other error. */
+/** Named entries, such as apps. The cross-field checks validate the names, so that a bad name hides no other error. */
 export function dictionary<Entry extends z.ZodType>(entry: Entry, entriesMax: number, entries: string) {
   return z.preprocess(
     (value, context) => {
@@ -99,7 +101,7 @@ function unknownField(key: string, names: readonly string[]): string {
   return `unknown field ${describeValue(key)} (allowed: ${names.join(", ")})${suggestion(key, names)}`;
 }
 
-/** An object with no fields but these, in which null stands for a field left out. */
+/** An object with only these fields, in which null means that a field is left out. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const names = Object.keys(shape);
   return z.preprocess(
@@ -107,7 +109,7 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
       if (!isRecord(value)) return value;
       const unknown = Object.keys(value).filter((key) => !Object.hasOwn(shape, key));
       for (const key of unknown.slice(0, POLICY_LIMITS.findingsMax + 1)) {
-        // The one kind of issue after which zod still checks the other fields.
+        // This is the only kind of issue after which zod still checks the other fields.
         context.addIssue({ code: "unrecognized_keys", keys: [key], message: unknownField(key, names) });
       }
       return Object.fromEntries(names.filter((name) => value[name] != null).map((name) => [name, value[name]]));

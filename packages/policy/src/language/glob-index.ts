@@ -1,3 +1,5 @@
+/** An index of globs, which matches a tool's name against many of them without trying each one. */
+
 import { type Glob, matchesGlob, parseGlob } from "./glob.ts";
 import { append } from "./multimap.ts";
 import { parseToolName, type ToolName } from "./tool-name.ts";
@@ -7,7 +9,7 @@ interface Entry<Owner> {
   readonly owners: Owner[];
 }
 
-/** Globs filed under a piece of literal text that any name they match must hold. */
+/** Globs, grouped by a piece of literal text that every name they match must contain. */
 class Shelf<Owner> {
   readonly entries = new Map<string, Entry<Owner>[]>();
   readonly keyLengths = new Set<number>();
@@ -24,7 +26,7 @@ const INNER_KEY_CHARS_MAX = 12;
 /** Finds the owners of the globs that match a name, trying only the globs that share literal text with it. */
 export class GlobIndex<Owner> {
   readonly #exact = new Map<string, Owner[]>();
-  /** The same globs, with underscores for hyphens. */
+  /** The globs without wildcards again, with underscores in place of hyphens. */
   readonly #plain = new Map<string, Owner[]>();
   readonly #byPrefix = new Shelf<Owner>();
   readonly #bySuffix = new Shelf<Owner>();
@@ -88,7 +90,7 @@ export function matchesAny(globs: readonly string[], name: ToolName): boolean {
   return new GlobIndex([globs], (sources) => sources).match(name).size > 0;
 }
 
-/** Case-insensitive fnmatch against any of the globs. It also sees the bare name in `mcp__server__tool`. */
+/** Builds a case-insensitive test of tool names against globs. It also matches the bare name in `mcp__server__tool`. */
 export function compileGlobs(globs: readonly string[]): (tool: string) => boolean {
   const index = new GlobIndex([globs], (sources) => sources);
   return (tool) => index.match(parseToolName(tool)).size > 0;

@@ -1,3 +1,5 @@
+/** Parses and matches globs in the syntax of Python's fnmatch, which Shield's policies use. */
+
 interface CharacterClass {
   readonly negated: boolean;
   readonly ranges: readonly (readonly [low: number, high: number])[];
@@ -30,7 +32,7 @@ function parseAtom(token: string): Atom {
   return { negated, ranges: Array.from(members, ([, low = "", high = low]) => [codeOf(low), codeOf(high)]) };
 }
 
-/** Python's fnmatch syntax, lower-cased. It has no escapes, and braces and an unclosed `[` are literal. */
+/** Parses a glob, in lower case. There are no escapes, and braces and an unclosed `[` are literal. */
 export function parseGlob(source: string): Glob {
   const atoms = (source.toLowerCase().match(TOKEN) ?? []).map(parseAtom);
   const runs = [""];
@@ -47,7 +49,10 @@ function admits(atom: string | CharacterClass, character: string): boolean {
   return atom.ranges.some(([low, high]) => low <= code && code <= high) !== atom.negated;
 }
 
-/** Only the latest star is ever retried, so the cost is at most the name's length times the glob's. */
+/**
+ * Matches a name that is split into characters. Only the last star is retried, so the cost is at most the name's length
+ * times the glob's.
+ */
 export function matchesGlob({ atoms }: Glob, characters: readonly string[]): boolean {
   let atomAt = 0;
   let nameAt = 0;

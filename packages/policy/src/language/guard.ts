@@ -1,3 +1,5 @@
+/** Guards: the `when` and `unless` of a rule, an exposure rule or a resource, narrowed to one tool. */
+
 import type { Argument } from "../arguments/argument.ts";
 import type { Readable, Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
@@ -6,34 +8,39 @@ import type { Condition, Exception, Guarded } from "./condition-schema.ts";
 import { matchesAny } from "./glob-index.ts";
 import type { Identity } from "./identity.ts";
 
-/** An entry's conditions for one tool: all of `when` must hold, and all of no one of `unless`. */
+/**
+ * A guard matches if all the conditions in `when` hold, and no exception in `unless` has all of its conditions hold.
+ */
 export type Guard = { readonly when: readonly Condition[]; readonly unless: readonly Lift[] };
 
-/** An exception that is in scope. */
+/** An `unless` entry whose `tools` and `apps` include the tool. */
 export type Lift = Pick<Exception, "agents" | "exposure"> & { readonly when: readonly Condition[] };
 
+/** Lists an entry's own condition, if it has one, and those under its `when`. */
 export function conditionsOf(entry: Guarded): Condition[] {
   return [...((entry.param ?? entry.result) ? [entry] : []), ...(entry.when ?? [])];
 }
 
-/** With those of its exceptions. */
+/** Lists the conditions of an entry and of its exceptions. */
 export function allConditionsOf(entry: Guarded): Condition[] {
   return [entry, ...(entry.unless ?? [])].flatMap(conditionsOf);
 }
 
+/** Whether an entry has a `when` or an `unless`. */
 export function isGuarded({ when, unless }: Pick<Guarded, "when" | "unless">): boolean {
   return Boolean(when?.length || unless?.length);
 }
 
+/** Whether a condition tests where a value came from, which only the session's state can tell. */
 export function isOnOrigin({ from, not_from }: Condition): boolean {
   return (from ?? not_from) !== undefined;
 }
 
-/** Conditions that must all hold, sorted once into those that a call settles and those that need its session. */
+/** Conditions that must all hold, divided into those that the call alone decides and those that need its session. */
 class Conjunction {
   readonly #all: readonly Condition[];
   readonly onOrigins: readonly Condition[];
-  /** The values whose origin is asked about. */
+  /** The paths of the values whose origin is tested. */
   readonly traced: readonly Selector[];
   #tests: readonly Test[] | undefined;
 
@@ -50,22 +57,24 @@ class Conjunction {
 
   mustHold(subject: Readable): boolean {
     for (const { must } of this.#compiled) if (!must(subject)) return false;
-    // The session settles where a value came from, but only a value that every server would find can meet a condition.
+    // The engine tests origins later, but only a value that every server would find can meet such a condition.
     const isFound = (argument: Argument) => argument.isUnreadable || !argument.mayBeMissing;
     return this.onOrigins.every((condition) => selectorsOf(condition).some((each) => isFound(subject.read(each))));
   }
 
-  /** A decider seldom tests any, and so need not compile their patterns. */
+  /** The tests are compiled on first use, since a decider seldom runs any and so need not compile their regexes. */
   get #compiled(): readonly Test[] {
     this.#tests ??= this.#all.filter((condition) => !isOnOrigin(condition)).map(testOf);
     return this.#tests;
   }
 }
 
-/** Apart from a guard, which stays plain data: a recorder is sent guards as JSON. */
+/**
+ * Compiles a list of conditions, once. The result is not part of the guard, which must be sent to recorders as JSON.
+ */
 export const conjunctionOf = oncePer((conditions: readonly Condition[]) => new Conjunction(conditions));
 
-/** Every tool that an entry concerns gets the same list, and so the same conjunction. */
+/** All the tools that an entry concerns share one list, so that its regexes are compiled only once. */
 const sharedConditionsOf = oncePer(conditionsOf);
 const liftOf = oncePer(
   (exception: Exception): Lift => ({
@@ -75,6 +84,7 @@ const liftOf = oncePer(
   }),
 );
 
+/** Builds an entry's guard for one tool. A guess at the tool's name never brings an exception into scope. */
 export function guardOf(entry: Guarded, { certain: { name, apps } }: Identity): Guard {
   const inScope = (entry.unless ?? []).filter(
     (exception) =>
@@ -84,14 +94,14 @@ export function guardOf(entry: Guarded, { certain: { name, apps } }: Identity): 
   return { when: sharedConditionsOf(entry), unless: inScope.map(liftOf) };
 }
 
-/** For an exposure rule or a resource, whose conditions need no state. */
+/** Whether a call may match the guard of an exposure rule or a resource, whose conditions need no session. */
 export function hits({ when, unless }: Guard, subject: Readable): boolean {
   return conjunctionOf(when).mayHold(subject) && !unless.some((lift) => conjunctionOf(lift.when).mustHold(subject));
 }
 
 /**
- * How a `resources` entry meets a call. It is `doubted` if it hits only because a shell command could not be read in
- * full. It then counts against that one call, and leaves no lasting label.
+ * Tests a `resources` entry on a call. The result is uncertain if the entry matches only because a shell command was
+ * not fully understood. The entry then counts against that one call, and leaves no lasting label.
  */
 export function matchResource(guard: Guard, subject: Subject): "hit" | "doubted" | "missed" {
   if (!hits(guard, subject)) return "missed";

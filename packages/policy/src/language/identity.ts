@@ -8,10 +8,10 @@ import { indexBy } from "./multimap.ts";
 import type { App, Policy } from "./schema.ts";
 import { parseToolName, type Split, serverKey, splitsOf, type ToolName, withSplits } from "./tool-name.ts";
 
-/** A tool, and the apps that it belongs to, in policy order. */
+/** A tool's name and the apps that it belongs to, in policy order. */
 export type Member = { readonly name: ToolName; readonly apps: readonly string[] };
 
-/** With its guesses. `certain` is without them, and is what exceptions and trusted fields go by. */
+/** A tool's name and apps, including guesses. `certain` leaves the guesses out, for exceptions and trusted fields. */
 export type Identity = Member & { readonly certain: Member };
 
 type Entry = { readonly position: number; readonly name: string; readonly app: App };
@@ -28,7 +28,7 @@ export function indexIdentities(policy: Policy): (tool: string, route: string) =
     return { name, apps: [...found].sort((a, b) => a.position - b.position).map((entry) => entry.name) };
   }
 
-  /** The split whose server is among the `servers` of an app that names its tool. */
+  /** Returns the split, if there is one, whose server is among the `servers` of an app that names its tool. */
   function declaredSplit(splits: readonly Split[]): Split[] {
     for (const { server, tool } of splits) {
       const split: Split = { server, tool, evidence: "clear" };
@@ -37,7 +37,7 @@ export function indexIdentities(policy: Policy): (tool: string, route: string) =
     return [];
   }
 
-  /** A name that an app already knows is taken as it stands, unless it has two underscores. */
+  /** Returns the splits worth guessing. A name that an app already matches is split only at two underscores. */
   function guessedSplits(splits: readonly Split[], certain: ToolName): Split[] {
     const likely = splits.filter(({ evidence }) => evidence !== "unlikely");
     if (byTool.match(certain).size > 0) return likely.filter(({ evidence }) => evidence === "explicit");

@@ -14,6 +14,7 @@ interface RuleEntry {
   readonly rule: Rule;
 }
 
+/** An exposure rule that concerns a tool. */
 export interface Escalation {
   readonly exposure: Exposure;
   readonly guard: Guard;
@@ -30,7 +31,9 @@ function addOwners<Owner>(found: Set<Owner>, index: ReadonlyMap<string, Owner[]>
   return found;
 }
 
-/** What a tool's apps, or `unmatched_tools`, say of it. A tool that is matched only by a guess gets both. */
+/**
+ * Builds a lookup of what a tool's apps, or `unmatched_tools`, say about it. A tool whose apps are guessed gets both.
+ */
 export function indexApps(policy: Policy) {
   const appsByName = new Map(Object.entries(policy.apps));
   const appsNamed = (names: readonly string[]) => names.flatMap((name) => appsByName.get(name) ?? []);
@@ -39,7 +42,10 @@ export function indexApps(policy: Policy) {
   const baselineOf = (exposures: readonly (Exposure | undefined)[]) =>
     highest(EXPOSURES, [policy.default_exposure, ...exposures]) ?? policy.default_exposure;
 
-  /** Every client asks a server to describe itself, so no wildcard makes that a read, and neither does a route alone. */
+  /**
+   * Keeps the apps for which a call is a read. Every client asks an MCP server to describe itself, so neither a
+   * wildcard nor a route alone makes that a read.
+   */
   function readerOf({ name, apps }: Member, method: string): Member {
     const isDescription = MCP_DESCRIPTIONS.includes(method);
     const readName = isDescription ? { spellings: [], plainNames: [method] } : name;
@@ -80,7 +86,7 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
   const byTool = new GlobIndex(rules, ({ tools }) => tools);
   const byApp = indexBy(rules, ({ apps }) => apps);
 
-  /** Highest exposure first, so that the first hit settles the call. */
+  /** The highest exposure comes first, so that the first match decides. */
   return (identity: Identity): Escalation[] => {
     const inScopeOf = ({ name, apps }: Member) => addOwners(byTool.match(name), byApp, apps);
     const [inScope, certain] = [[...inScopeOf(identity)], inScopeOf(identity.certain)];
@@ -115,7 +121,9 @@ export function indexRules(policy: Policy) {
   };
 }
 
-/** A destination that cannot be seen may be anywhere outside. */
+/**
+ * Lists the exposures that a rule covers. An `unknown` destination may be anywhere outside, so outside ones include it.
+ */
 export function exposuresOf({ destination: { exposure } }: Rule): readonly Exposure[] {
   if (exposure.length === 0) return EXPOSURES;
   return exposure.includes("external") || exposure.includes("public")

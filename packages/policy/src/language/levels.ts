@@ -1,6 +1,10 @@
-// Each scale is listed lowest first.
+/** The ordered scales of a policy: classifications, exposures and actions. Each is listed lowest first. */
+
+/** How sensitive data is. */
 export const CLASSIFICATIONS = ["public", "internal", "confidential", "restricted"] as const;
+/** How far outside a call sends data. */
 export const EXPOSURES = ["internal", "external", "unknown", "public"] as const;
+/** What a rule does to a call. */
 export const RULE_ACTIONS = ["warn", "require_approval", "block"] as const;
 
 export type Classification = (typeof CLASSIFICATIONS)[number];

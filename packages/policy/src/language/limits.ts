@@ -1,3 +1,6 @@
+/** The limits on a policy's size, which bound the work of validating it and of judging a call. */
+
+/** The most of each thing that a policy may have. */
 export const POLICY_LIMITS = {
   appsMax: 200,
   exposureRulesMax: 200,
@@ -21,9 +24,9 @@ export const POLICY_LIMITS = {
   tagCharsMax: 64,
   domainCharsMax: 253,
   textCharsMax: 500,
-  /** Matching costs up to this much for each character read, and `x{1000}` is short to write. */
+  /** The size of a compiled regex. It bounds the cost of each character matched, which `x{1000}` makes large. */
   regexInstructionsMax: 5000,
-  /** Of errors, and of warnings. */
+  /** The most errors, or warnings, that are reported. */
   findingsMax: 200,
   cachedPlacementsMax: 4096,
 } as const;

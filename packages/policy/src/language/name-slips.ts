@@ -1,14 +1,14 @@
 /**
- * Finds typing slips in one name, such as two globs with a comma between them. Such a name is well formed and matches
- * nothing, so whatever it was meant to protect is left open. Policies, mandates, agents and sinks share these checks.
+ * Finds typos in one name, such as two globs with a comma between them. Such a name is well formed and matches nothing,
+ * so whatever it was meant to protect is left open. Policies, mandates, agents and sinks share these checks.
  */
 import { canonicalHost } from "../arguments/host.ts";
 import { describeValue, printable } from "./wording.ts";
 
-/** A `prefix` is a mandate's pattern: a name that may end in `*`. A `name` has no wildcards. */
+/** The syntax of a name. A `prefix` is a mandate's pattern, which may end in `*`. A `name` has no wildcards. */
 export type NameKind = "glob" | "prefix" | "name" | "path" | "domain" | "value";
 
-/** One kind of slip. `mend` gives what the text was probably meant to be, which is the text itself if it has none. */
+/** One kind of typo. `fix` returns what was probably meant, or the same text if it does not have this typo. */
 type Repair = {
   readonly cause: string | ((text: string) => string);
   readonly mend: (text: string) => string | readonly string[];
@@ -77,7 +77,7 @@ function replacing(cause: string, pattern: RegExp, replacement = ""): Repair {
   return { cause, mend: (text) => text.replace(pattern, replacement) };
 }
 
-/** For a slip whose meaning cannot be guessed. */
+/** A typo for which no fix can be guessed. */
 function refusing(cause: string, pattern: RegExp): Repair {
   return { cause, mend: (text) => (pattern.test(text) ? [] : text) };
 }
@@ -126,7 +126,9 @@ const spaces = splitting(splitAtSpaces);
 const dashes = splitting((text) => text.split(DASH_BETWEEN_NAMES));
 const list = [brackets, tuple, separators, marker, dashes, spaces, marker, quotes];
 
-/** Outside a glob, a title such as `Slack - Send Message` or `C# compile` is taken as it is written. */
+/**
+ * Makes the checks accept a title such as `Slack - Send Message` or `C# compile`, which is a valid name outside a glob.
+ */
 function sparingTitles(repairs: readonly Repair[]): Repair[] {
   const sparing = (title: RegExp, { cause, mend }: Repair): Repair => ({
     cause,
@@ -231,16 +233,17 @@ function findSlip(text: string, kind: NameKind): { cause: string; names: readonl
   return firstCause === undefined ? undefined : { cause: firstCause, names };
 }
 
-/** An escaped character is meant as it is written, so it counts as a letter. */
+/** Whether the text has no typo once its escaped characters, which are meant as written, count as letters. */
 function isEscapedWell(text: string, kind: NameKind): boolean {
   return (kind === "glob" || kind === "prefix") && !findSlip(text.replace(ESCAPED, "x"), kind);
 }
 
+/** Replaces each escape such as `[,]` by the character that it stands for. */
 export function withoutEscapes(pattern: string): string {
   return pattern.replace(ESCAPED, "$1");
 }
 
-/** How to write the text if it is no slip after all. Nothing is named like `drive_*, gdrive_*`. */
+/** Says how to write the text if it is a real name after all. No real name looks like `drive_*, gdrive_*`. */
 function howToWrite(text: string, kind: NameKind): string {
   if (/_\W?\*|\*_/.test(text) && !text.includes("/")) return "";
   if (kind === "path") return " (if a key is named so, write * in its place, or name the object that holds it)";
@@ -251,7 +254,7 @@ function howToWrite(text: string, kind: NameKind): string {
   return spelling ? ` (if that is its real name, write "${printable(spelling.replace(/["\\]/g, "\\$&"))}")` : "";
 }
 
-/** Says what is wrong with the text and what it probably means, or gives undefined if it shows no slip. */
+/** Says what is wrong with a name and what was probably meant, or returns undefined if it has no typo. */
 export function slipIn(text: string, kind: NameKind, adviceForSeveral?: string): string | undefined {
   if (/^\w*$/.test(text) || text.length > CHECKED_CHARS_MAX) return undefined;
   const slip = findSlip(text, kind);

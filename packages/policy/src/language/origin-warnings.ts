@@ -2,7 +2,7 @@ import type { Policy } from "./schema.ts";
 import { asksOrigins } from "./watch.ts";
 import type { Problems } from "./written.ts";
 
-/** Parts of a policy on trust that wait for another part, which is not there. */
+/** Warns of settings about trust that have no effect, because the setting that they depend on is missing. */
 export function* checkOrigins(policy: Policy): Problems {
   const labelled = [...Object.values(policy.apps), ...(policy.resources ?? []), policy.unmatched_tools ?? {}];
   const hasUntrusted = labelled.some(({ untrusted }) => untrusted);

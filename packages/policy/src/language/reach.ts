@@ -1,10 +1,15 @@
+/**
+ * Static analysis of which calls a policy's rules can ever apply to. Every answer errs towards "it may happen", so a
+ * warning that a rule can never fire is always right.
+ */
+
 import { parseGlob } from "./glob.ts";
 import { atLeast, EXPOSURES, type Exposure, highest } from "./levels.ts";
 import type { App, Policy, Rule } from "./schema.ts";
 import { MCP_PREFIX } from "./tool-name.ts";
 
-// Every answer here errs towards "it may happen", so that a warning built on "it cannot" is right.
 
+/** The literal text at the two ends of a glob. */
 interface Outline {
   readonly prefix: string;
   readonly suffix: string;
@@ -30,7 +35,7 @@ function mayShareName(a: Outline, b: Outline): boolean {
   return mayStartWith(a, b.prefix) && mayStartWith(b, a.prefix);
 }
 
-/** What a policy can and cannot bring about, whatever calls are made. */
+/** Answers whether some call could meet a combination of apps, tools and exposures. */
 export class Reach {
   readonly #policy: Policy;
   readonly #apps: ReadonlyMap<string, App>;
@@ -46,7 +51,7 @@ export class Reach {
     return names.flatMap((name) => this.#apps.get(name) ?? []);
   }
 
-  /** A route admits any tool. */
+  /** Whether an app may include a tool that matches these globs. An app with a route may include any tool. */
   mayHoldTool(app: App, globs: readonly string[]): boolean {
     return app.routes.length > 0 || this.#mayOverlap(app.tools, globs);
   }

@@ -1,8 +1,10 @@
+/** Finds what a policy's `references` section says about a tool. */
+
 import { GlobIndex } from "./glob-index.ts";
 import type { Policy, ReferenceEntry } from "./schema.ts";
 import { parseToolName } from "./tool-name.ts";
 
-/** What a policy's `references` say of one tool. */
+/** The arguments of a tool that take references, the fields of its result that issue them, and its name in mandates. */
 export type Signature = Pick<ReferenceEntry, "takes" | "issues"> & {
   readonly action: string;
   readonly resourceKind: string;
@@ -12,7 +14,10 @@ type Finder = (tool: string, route: string) => ReferenceEntry[];
 
 const finders = new WeakMap<readonly ReferenceEntry[], Finder>();
 
-/** Where several policies speak, every `takes` and `issues` counts, and the first names the action and the kind. */
+/**
+ * Combines the entries of several policies. Every `takes` and `issues` counts, and the first entry to name an action or
+ * a kind decides it.
+ */
 export function signatureOf(policies: readonly (Policy | null)[], tool: string, route: string): Signature {
   const entries = policies.flatMap((policy) =>
     policy?.enabled && policy.references ? finderOf(policy.references)(tool, route) : [],

@@ -1,3 +1,5 @@
+/** Validates the regexes in a policy, with hints for syntax that RE2 does not have. */
+
 import { RE2JS, RE2JSException } from "re2js";
 import { POLICY_LIMITS } from "./limits.ts";
 
@@ -21,11 +23,13 @@ function compile(pattern: string): RE2JS | string {
   }
 }
 
+/** Says why a regex cannot be used, or returns undefined if it can. */
 export function regexProblem(pattern: string): string | undefined {
   const regex = compile(pattern);
   return typeof regex === "string" ? regex : undefined;
 }
 
+/** The same for a regex under `tag_patterns`, which also must not match the empty string. */
 export function tagPatternProblem(pattern: string): string | undefined {
   const regex = compile(pattern);
   if (typeof regex === "string") return regex;

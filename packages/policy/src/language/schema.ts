@@ -1,3 +1,5 @@
+/** The schema of a policy, from which its TypeScript types and its JSON Schema are derived. */
+
 import { z } from "zod";
 import {
   appList,
@@ -52,7 +54,7 @@ const app = section({
   exposure: exposure.optional(),
 });
 
-/** One path stays a string, and is read as Shield reads it. */
+/** An exposure rule's own `param`. A single path stays a string, as Shield's API returns it. */
 const literalParam = word(LIMITS.paramCharsMax);
 const ownParam = z
   .unknown()
@@ -98,6 +100,7 @@ const resource = section({
 
 const trustedField = section({ ...scope, fields: paths, as: view, when: argumentGuard.when });
 
+/** The ways in which a call can use a store. */
 export const STORE_USES = ["reads", "writes", "sends"] as const;
 
 const accesses = oneOrMore(
@@ -170,7 +173,9 @@ const tagPatterns = z.preprocess(
   dictionary(listOf(pattern(tagPatternProblem)), LIMITS.patternTagsMax, "tags"),
 );
 
-/** Each field by itself. What concerns two fields or more is in cross-checks.ts. */
+/**
+ * Validates each field by itself, and fills in defaults. Checks of several fields are in validation/cross-checks.ts.
+ */
 export const policySchema = section({
   description: prose,
   enabled: flag.default(true),
@@ -193,14 +198,19 @@ export const policySchema = section({
   references: sequence(referenceEntry, LIMITS.referenceEntriesMax, "entries").optional(),
 });
 
+/** A valid policy, with its defaults filled in. */
 export type Policy = z.output<typeof policySchema>;
 export type App = z.output<typeof app>;
 export type ExposureRule = z.output<typeof exposureRule>;
 export type ReferenceEntry = z.output<typeof referenceEntry>;
 export type Resource = z.output<typeof resource>;
+/** One entry of a policy's `rules`. */
 export type Rule = z.output<typeof rule>;
 
-/** The input form, for editors and OpenAPI. It leaves out the cross-field checks, and null for a default. */
+/**
+ * The JSON Schema of a policy as it is written, for editors and OpenAPI. It omits the cross-field checks, and that null
+ * may stand for a default.
+ */
 export const policyJsonSchema = z.toJSONSchema(policySchema, {
   io: "input",
   override({ zodSchema, jsonSchema }) {

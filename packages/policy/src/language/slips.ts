@@ -1,4 +1,4 @@
-/** Looks for typing slips in every name and list of a policy, as it was written. */
+/** Looks for typos in every name and list of a policy, as it was written. */
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
 import { indexBy } from "./multimap.ts";
@@ -11,7 +11,7 @@ import { type Fields, listed, named, type Problem, type Problems, sectionsIn } f
 type Path = Problem["path"];
 type Check = (text: string, context: Context) => string | undefined;
 type Context = {
-  /** The section that holds the field, and the path of that section. */
+  /** The section that contains the field, and the path of that section. */
   readonly section: Fields;
   readonly path: Path;
   /** The field's whole value, of which the text may be one item. */
@@ -24,7 +24,7 @@ type Context = {
 const PATH_STEPS_MAX = 6;
 const LISTS_OF_SECTIONS =
   "resources trusted_fields exposure_rules rules references when unless takes issues reads writes sends".split(" ");
-/** In these fields a lone string is not turned into a list, so its place has no position. */
+/** In these fields a single string is not turned into a list, so the path of a typo has no index. */
 const SINGLE_VALUED = "param result field fields action resource_kind kind equals not_equals matches not_matches".split(
   " ",
 );

@@ -1,3 +1,5 @@
+/** Parses tool names, which agents and gateways prefix with a server's name in many ways. */
+
 export const MCP_PREFIX = "mcp__";
 
 export interface ToolName {
@@ -18,10 +20,12 @@ export function parseToolName(tool: string): ToolName {
 /** The gateway judges these methods as tools of that name. They are reads, whatever an app's `source_tools` say. */
 export const MCP_READS: readonly string[] = ["resources/read", "prompts/get"];
 
-/** This list holds the names of a server's data, so it counts as a read as a tool does. */
+/** This method lists the names of a server's data, so it counts as a read in the same way as a tool. */
 export const MCP_RESOURCE_LIST = "resources/list";
 
-/** What a server says of itself, and any client asks for. The gateway records each as an output of that name. */
+/**
+ * The methods by which any client asks a server to describe itself. The gateway records each as an output of that name.
+ */
 export const MCP_DESCRIPTIONS: readonly string[] = [
   "server/instructions",
   "tools/list",
@@ -48,7 +52,7 @@ export interface Split {
 /** The most dividers that are tried in one name. */
 const SPLITS_MAX = 16;
 
-/** Every reading of a name that an agent or a gateway may have prefixed, with the longest tool's name first. */
+/** Lists every way to divide a name into a server and a tool, with the longest tool name first. */
 export function splitsOf(name: string): Split[] {
   if (MCP_METHODS.includes(name.toLowerCase())) return [];
   const [, server = "", bare = name] = /^mcp__(.+?)__(.+)$/is.exec(name) ?? [];
@@ -76,14 +80,14 @@ function wordsOf(name: string): string[] {
   return name.toLowerCase().match(/[^-_./: ]+/g) ?? [];
 }
 
-/** The same for `github`, `mcp_github` and `GitHub-MCP-Server`. */
+/** Normalises a server's name, so that `github`, `mcp_github` and `GitHub-MCP-Server` are equal. */
 export function serverKey(server: string): string {
   return wordsOf(server)
     .filter((word) => word !== "mcp" && word !== "server")
     .join(" ");
 }
 
-/** A name that also answers to the tools of these splits. */
+/** Extends a name so that it also matches as the tool of each split. */
 export function withSplits(name: ToolName, splits: readonly Split[]): ToolName {
   if (splits.length === 0) return name;
   const clear = splits.filter(({ evidence }) => evidence === "explicit" || evidence === "clear");

@@ -1,3 +1,5 @@
+/** Finds the parts of a valid policy that probably do not do what its author expects. */
+
 import { acceptsClass, publicCoverage, testsLabel } from "./coverage.ts";
 import { exposuresOf } from "./indexes.ts";
 import { atLeast, EXPOSURES } from "./levels.ts";
@@ -74,7 +76,6 @@ function* checkReferences({ references = [], rules }: Policy): Warnings {
   }
 }
 
-/** What is valid, but does not do what its author is likely to think. */
 export function* findWarnings(policy: Policy): Warnings {
   const reach = new Reach(policy);
   const isCoveredInPublic = publicCoverage(policy);

@@ -1,3 +1,9 @@
+/**
+ * Selectors: a policy's `resources`, `stores` and `trusted_fields` entries, compiled for one tool. Each has an
+ * `entryDigest` of what it tests. Findings are logged under that digest, so they serve any policy that tests the same.
+ * The digests are stored, so what goes into them must not change.
+ */
+
 import { hash } from "node:crypto";
 import type { Labels } from "@headgate/schemas";
 import type { ViewName } from "../arguments/views.ts";
@@ -8,10 +14,12 @@ import type { Identity, Member } from "./identity.ts";
 import { type Policy, type Resource, STORE_USES } from "./schema.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 
-// An ask is the digest of a question. Its answer is logged under it, and so serves any policy that asks the same.
 
+/** What a `resources` entry tests. */
 export type ResourceQuestion = { readonly entryDigest: string; readonly guard: Guard; readonly isOnResult: boolean };
+/** Where a `stores` entry finds the names of items. */
 export type NameQuestion = Pick<Condition, "param" | "result" | "as"> & { readonly entryDigest: string };
+/** The fields of an output that a `trusted_fields` entry trusts, and the conditions under which it does. */
 export type FieldQuestion = {
   readonly entryDigest: string;
   readonly fields: readonly string[];
@@ -19,12 +27,14 @@ export type FieldQuestion = {
   readonly when: readonly Condition[];
 };
 
+/** A `resources` entry, with the labels and the masking that a match gives. */
 export type WatchedResource = ResourceQuestion & {
   readonly labels: Labels;
   readonly access: Resource["access"];
   readonly masksValues: boolean;
   readonly maskedTags: readonly string[];
 };
+/** An entry under a store's `reads`, `writes` or `sends`. */
 export type WatchedItem = {
   readonly question: NameQuestion;
   readonly store: string;
@@ -41,6 +51,7 @@ export type Watch = {
   readonly isShell: boolean;
 };
 
+/** The selectors of a tool that has none. They can be recognised by identity. */
 export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields: [], isShell: false };
 
 type Scoped = { readonly tools: readonly string[]; readonly apps: readonly string[] };
@@ -53,11 +64,12 @@ function askOf(question: unknown): string {
   return hash("sha256", JSON.stringify(question), "base64url").slice(0, ASK_CHARS);
 }
 
-/** An entry that holds its own condition has other fields too, on which the answer does not hang. */
+/** Serialises conditions without the other fields of their entries, on which a match does not depend. */
 function essenceOf(conditions: readonly Condition[]): string {
   return JSON.stringify(conditions, CONDITION_FIELDS);
 }
 
+/** Whether any enabled rule tests where a value came from. */
 export function asksOrigins({ rules }: Policy): boolean {
   return rules.some((rule) => rule.enabled && allConditionsOf(rule).some(isOnOrigin));
 }
@@ -85,7 +97,7 @@ function watchedResource(resource: Resource, identity: Identity): WatchedResourc
   };
 }
 
-/** `reader` has those of the tool's apps for which it is a read. */
+/** Builds a lookup of a tool's selectors. `reader` has only those of the tool's apps for which a call is a read. */
 export function indexWatches(policy: Policy): (identity: Identity, reader: Member) => Watch {
   const resources = policy.resources ?? [];
   const fields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];

@@ -1,26 +1,29 @@
+/** Helpers for the wording of errors and advice. */
+
 import { distance } from "fastest-levenshtein";
 
 const SHOWN_CHARS_MAX = 80;
 
-/** Text from a policy, made safe for a one-line message. */
+/** Shortens and escapes text from a policy, so that it is safe in a one-line message. */
 export function printable(text: string): string {
   const shown = text.length > SHOWN_CHARS_MAX ? `${text.slice(0, SHOWN_CHARS_MAX).toWellFormed()}…` : text;
   return shown.replace(/(?! )[\p{Cc}\p{Cf}\p{Z}]/gu, escaped);
 }
 
-/** As JSON would spell it. JSON escapes only the first 32 control characters by itself. */
+/** Escapes a character as JSON would. `JSON.stringify` does this only for the first 32 control characters. */
 function escaped(character: string): string {
   if (character < " ") return JSON.stringify(character).slice(1, -1);
   return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** Shows any value briefly, for an error message. */
 export function describeValue(value: unknown): string {
   if (typeof value === "string") return `'${printable(value)}'`;
   if (Array.isArray(value)) return "a list";
   return typeof value === "object" && value !== null ? "an object" : String(value);
 }
 
-/** "; did you mean 'x'?", or nothing when no name is close. */
+/** Returns "; did you mean 'x'?" for the nearest of the names, or "" if none is close. */
 export function suggestion(written: unknown, names: Iterable<string>): string {
   if (typeof written !== "string" || written === "" || written.length > SHOWN_CHARS_MAX) return "";
   const typed = written.toLowerCase();

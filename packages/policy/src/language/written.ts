@@ -1,6 +1,7 @@
 /**
- * Cross-field checks read the input as written, so that they are reported beside the schema's errors. They pass over
- * whatever has the wrong type or size, which the schema reports.
+ * Helpers for reading a policy as it was written, before it is known to be valid. The cross-field checks use them, so
+ * that their errors are reported together with the schema's. They skip any value of the wrong type or size, which the
+ * schema reports.
  */
 import { isRecord } from "./fields.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
@@ -14,7 +15,7 @@ export interface Problem {
 
 export type Fields = Record<string, unknown>;
 export type Problems = Generator<Problem>;
-/** Undefined when `apps` itself is refused. */
+/** The names of the policy's apps. It is undefined if `apps` itself is invalid. */
 export type AppNames = ReadonlySet<string> | undefined;
 
 export function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
@@ -22,7 +23,7 @@ export function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMa
   return Array.isArray(value) && value.length <= entriesMax ? value : [];
 }
 
-/** The sections of a list for which a lone one may stand, each with its path. */
+/** Lists the sections in a list, each with its path. A single section counts as a list of one. */
 export function sectionsIn(value: unknown, path: Problem["path"], entriesMax: number): [Fields, Problem["path"]][] {
   const items = isRecord(value) ? [value] : listed(value, entriesMax);
   return items.flatMap((item, index): [Fields, Problem["path"]][] =>

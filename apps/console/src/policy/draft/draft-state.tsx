@@ -1,9 +1,11 @@
+/** Shows the state of the draft on the tabs that use it. */
+
 import { ButtonLink } from "../../ui/button.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
 import { useSection } from "../context.ts";
 import { tabs } from "../tabs.ts";
 
-/** Why the draft cannot be used, if it cannot. */
+/** Says why the draft cannot be used. It shows nothing if the draft is valid. */
 export function DraftFaults() {
   const { check } = useSection().draft;
   if (check.isPending)
@@ -21,6 +23,7 @@ export function DraftFaults() {
   );
 }
 
+/** One sentence on how the draft relates to the saved policy. */
 export function useDraftSummary(): string {
   const { saved, draft } = useSection();
   if (draft.isEdited) return "The draft has unsaved changes.";

@@ -1,3 +1,5 @@
+/** The draft: the policy text that the user is editing, and the server's validation of it. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
 import { api, ask } from "../../api/client.ts";
@@ -11,11 +13,13 @@ const TYPING_PAUSE_MS = 200;
 
 export type Draft = ReturnType<typeof useDraft>;
 
-/** Until it is edited, the draft follows `start`: the saved policy, or the starter. */
+/**
+ * Keeps the draft for all the policy tabs. Until it is edited, it follows `start`: the saved policy, or the starter.
+ */
 export function useDraft(start: Policy, version: number, schema: JsonSchema) {
   const [edits, keep, isStored] = useKept<{ readonly text: string; readonly baseVersion: number }>("draft");
   const untouched = useMemo(() => textOfPolicy(start, schema), [start, schema]);
-  // Edits that are the saved policy by now, as after a save whose answer was lost, are no longer behind it.
+  // If the edits equal the saved policy, as after a save whose response was lost, they are no longer out of date.
   const { text, baseVersion } = edits && edits.text !== untouched ? edits : { text: untouched, baseVersion: version };
   const reading = useMemo(() => readDraft(text), [text]);
   const check = useCheck(reading);
@@ -34,7 +38,7 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
   };
 }
 
-/** While the server looks at a new text, `findings` are those of the last, so that they do not flicker. */
+/** Validates the draft on the server. While a new text is being checked, the last findings stay, to avoid flicker. */
 function useCheck(reading: Reading) {
   const json = reading.kind === "read" ? reading.json : null;
   const { data, error, isPlaceholderData, refetch } = useQuery({

@@ -1,4 +1,6 @@
-/** As much of JSON Schema as the policy's uses. */
+/** Navigates the policy's JSON Schema, which the server publishes. */
+
+/** The part of JSON Schema that the policy's schema uses. */
 export type JsonSchema = {
   readonly type?: string | readonly string[];
   readonly description?: string;
@@ -12,12 +14,12 @@ export type JsonSchema = {
 
 export type Step = string | number;
 
-/** Where a lone item may stand for a list, there are two. */
+/** Lists the forms that a value may take. There are two where a single item may stand for a list. */
 export function formsOf(schema: JsonSchema): readonly JsonSchema[] {
   return schema.anyOf ?? [schema];
 }
 
-/** The empty schema, for what the language does not have. */
+/** Returns the schema of a field or an item, or the empty schema if the language does not have it. */
 export function schemaBelow(schema: JsonSchema, step: Step): JsonSchema {
   for (const { items, properties = {}, additionalProperties } of formsOf(schema)) {
     const named = Object.hasOwn(properties, step) ? properties[step] : additionalProperties;

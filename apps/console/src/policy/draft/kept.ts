@@ -1,3 +1,5 @@
+/** React state that is stored in the browser's session storage. */
+
 import { useState } from "react";
 import { useSignIn } from "../../sign-in/current.ts";
 

@@ -1,3 +1,5 @@
+/** Parses the text of the draft. */
+
 import { parseYamlText, TextError } from "@headgate/policy/file";
 import { type Document, isScalar, visit } from "yaml";
 
@@ -7,7 +9,7 @@ export type Reading =
   | { readonly kind: "read"; readonly document: Document; readonly json: string }
   | { readonly kind: "unreadable"; readonly message: string; readonly span: Span };
 
-/** As `headgate policy put` reads a file. Whether it is a policy is for the server to say. */
+/** Parses a draft as `headgate policy put` parses a file. The server then decides whether it is a valid policy. */
 export function readDraft(text: string): Reading {
   try {
     const { document } = parseYamlText(text);
@@ -20,7 +22,10 @@ export function readDraft(text: string): Reading {
   }
 }
 
-/** The command refuses these. On their way to the server they would become other values: `.inf` null, so the default. */
+/**
+ * Refuses values that JSON does not have, as the command does. They would reach the server as other values: `.inf`, for
+ * example, would become null and so the default.
+ */
 function refuseWhatJsonLacks(document: Document): void {
   visit(document, {
     Node(_key, node) {

@@ -1,3 +1,5 @@
+/** The dialog that asks before unsaved changes to the draft are discarded. */
+
 import type { ReactNode } from "react";
 import { FormDialog } from "../../ui/dialog.tsx";
 

@@ -1,15 +1,17 @@
+/** Formats a stored policy as YAML for the editor. */
+
 import { escapeOf, UNPRINTABLE } from "@headgate/common/invisible-characters";
 import { quoteAmbiguousText } from "@headgate/policy/file";
 import { Document, isCollection, isMap, isNode, isScalar, isSeq, visit } from "yaml";
 import { type JsonSchema, schemaBelow } from "./json-schema.ts";
 
-/** A reader should not have to know the default of these. */
+/** These fields are shown even with their default value, which a reader should not have to know. */
 const ALWAYS_SHOWN = ["mode", "action"];
 const FLOW_CHARS_MAX = 80;
-/** Anything else is in double quotes, the only kind that can hold an escape. */
+/** The strings that need no quotes. Any other gets double quotes, the only kind that can contain an escape. */
 const PLAIN = /^[a-z](?!.*\s\/[/*])[ -~]*$/i;
 
-/** YAML for people, with no field that only repeats its default. It means exactly the same policy. */
+/** Formats a policy without the fields that only repeat their defaults. The text means exactly the same policy. */
 export function textOfPolicy(policy: unknown, schema: JsonSchema): string {
   // `compat` quotes "no" and "off", which older readers take for booleans.
   const document = new Document(withoutDefaults(policy, schema), { compat: "yaml-1.1", aliasDuplicateObjects: false });
@@ -42,7 +44,7 @@ function withoutDefaults(value: unknown, schema: JsonSchema): unknown {
   return Object.fromEntries(entries);
 }
 
-/** An empty line before each section, and between the entries of a list of sections. */
+/** Puts an empty line before each section, and between the entries of a list of sections. */
 function spaceOut({ contents }: Document): void {
   if (!isMap(contents)) return;
   for (const { key, value } of contents.items.slice(1)) {

@@ -1,3 +1,5 @@
+/** The CodeMirror editor, as a React component. */
+
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { Transaction } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
@@ -31,7 +33,7 @@ export function CodeEditor({ ref, text, schema, problems, hintId, onEdit }: Prop
     return () => made.destroy();
   }, [schema, hintId]);
 
-  // Before the next keystroke can come, which a later effect would overwrite.
+  // This is a layout effect, since a later one could overwrite the next keystroke.
   useLayoutEffect(() => {
     const shown = view.current;
     if (!shown) return;

@@ -1,3 +1,5 @@
+/** The tab on which the user edits and saves the policy. */
+
 import { History, Undo2 } from "lucide-react";
 import { useId, useRef, useState } from "react";
 import { Badge } from "../../ui/badge.tsx";

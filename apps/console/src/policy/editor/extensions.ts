@@ -1,3 +1,5 @@
+/** The CodeMirror extensions of the policy editor. */
+
 import { autocompletion, type CompletionContext } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
@@ -17,7 +19,7 @@ import type { JsonSchema } from "../draft/json-schema.ts";
 import { suggestionsAt } from "./suggestions.ts";
 import { theme } from "./theme.ts";
 
-/** Tab is bound to nothing, so that it leaves the editor. */
+/** Builds the extensions. The Tab key is left unbound, so that it moves the focus out of the editor. */
 export function extensionsFor(schema: JsonSchema, hintId: string): Extension {
   const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
   return [

@@ -1,3 +1,5 @@
+/** The buttons that open a file as the draft, and download the draft. */
+
 import { decodeText, FILE_BYTES_MAX } from "@headgate/policy/file";
 import { Download, FolderOpen } from "lucide-react";
 import { useRef, useState } from "react";
@@ -43,7 +45,7 @@ export function OpenButton({ onFailure }: { readonly onFailure: (error: Error | 
         onChange={({ currentTarget: input }) => {
           const file = input.files?.[0];
           if (file) void open(file);
-          // Or the same file could not be picked twice.
+          // Without this, the same file could not be picked twice.
           input.value = "";
         }}
       />

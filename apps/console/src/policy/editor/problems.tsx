@@ -1,3 +1,5 @@
+/** The list of the draft's errors and warnings, each of which links to its line. */
+
 import type { Diagnostic } from "@codemirror/lint";
 import { CircleAlert, CircleCheck, LoaderCircle, TriangleAlert } from "lucide-react";
 import { useMemo } from "react";

@@ -1,13 +1,15 @@
+/** Autocompletion for the policy editor, from the policy's JSON Schema. */
+
 import type { Completion } from "@codemirror/autocomplete";
 import { type Document, isMap, isPair, isScalar, isSeq, parseDocument, visit, type YAMLMap } from "yaml";
 import { formsOf, type JsonSchema, type Step, schemaBelow } from "../draft/json-schema.ts";
 
-/** It takes the place of the word at the cursor, so that the parser says where in the policy that is. */
+/** This replaces the word at the cursor, so that the parser can say where in the policy the cursor is. */
 const MARK = "headgate0cursor";
 
 type Spot = { readonly steps: readonly Step[]; readonly keyOf: YAMLMap | null };
 
-/** What may stand between these two parts of the text. */
+/** Lists the field names or values that may go between the text before the cursor and the text after it. */
 export function suggestionsAt(before: string, after: string, schema: JsonSchema): Completion[] {
   const line = before.slice(before.lastIndexOf("\n") + 1);
   const hasColon = /^["']?\s*:/.test(after);

@@ -1,8 +1,10 @@
+/** The policy editor's colours and layout. */
+
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
-/** CodeMirror draws these with data: images, which the content security policy refuses. */
+/** Styles the marks of one severity. CodeMirror's own are data: images, which the content security policy refuses. */
 const marksIn = (level: string, tone: string, style: string) => ({
   [`.cm-lintRange-${level}`]: {
     backgroundImage: "none",

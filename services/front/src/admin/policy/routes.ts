@@ -1,3 +1,5 @@
+/** The routes that read, save, delete and validate a tenant's policy, and run the self-test. */
+
 import { policyInForce, tenantMode } from "@headgate/engine";
 import {
   listSlips,
@@ -17,12 +19,15 @@ import { selftestRunner } from "../selftest/selftest.ts";
 
 const { $schema: _, ...policyInput } = policyJsonSchema;
 
-/** Any JSON gets as far as the policy's own validator, which lists every error. */
+/**
+ * The body of a request that takes a policy. It accepts any JSON, so that the policy's validator can list every error.
+ */
 export const policyBody = z.unknown().meta({ ...policyInput, id: "Policy" });
 export const policyShape = z
   .custom<Policy>()
   .meta({ type: "object", description: "A policy with its defaults filled in" });
 
+/** The response to saving a policy. */
 export const savedShape = z.object({
   tenant_id: z.string(),
   version: z.int(),
@@ -31,6 +36,7 @@ export const savedShape = z.object({
   note: z.string(),
 });
 
+/** The query by which a client avoids overwriting somebody else's change. */
 export const precondition = z.object({
   if_version: z
     .preprocess((text) => (/^\d+$/.test(String(text)) ? Number(text) : text), z.int().min(0))
@@ -58,21 +64,24 @@ async function validate({ threads }: Front, { tenant }: Sender, input: unknown):
   return threads.run("validateLargePolicy", json, { tenant, bytes: json.length });
 }
 
+/** Validates a policy that a client sent, and refuses the request with 422 if it is invalid. */
 export async function validOrRefused(front: Front, sender: Sender, input: unknown): Promise<Checked> {
   return orRefused(await validate(front, sender, input));
 }
 
-/** Nobody is typing this policy, and a rollback may be urgent, so its slips are only warnings. */
+/** The same for a stored policy. Nobody is typing it, and a rollback may be urgent, so its typos are only warnings. */
 export function storedOrRefused(document: string | null): Checked {
   const { policy, warnings } = orRefused(validateStoredPolicy(JSON.parse(document ?? "null")));
   return { policy, warnings: [...listSlips(policy), ...warnings] };
 }
 
+/** The `slips` field of a response, which lists a stored policy's typos and is absent if it has none. */
 export function showSlips(policy: Policy | null): { slips?: string[] } {
   const slips = policy ? listSlips(policy) : [];
   return slips.length > 0 ? { slips } : {};
 }
 
+/** Saves a policy as the tenant's next version, and returns the response. */
 export async function savePolicy(
   { stream }: Front,
   sender: Sender,
@@ -86,6 +95,7 @@ export async function savePolicy(
   return { tenant_id: sender.tenant, version: replaced.policyVersion + 1, policy, warnings, note: noteOn(policy) };
 }
 
+/** Tells the admin what saving this policy does. */
 export function noteOn({ enabled, mode }: Policy): string {
   if (!enabled) return "Saved. It is disabled, so it judges no call.";
   return mode === "monitor"

@@ -1,3 +1,5 @@
+/** The routes that list a policy's saved versions and roll back to one. */
+
 import { policySlot, stateLimits } from "@headgate/engine";
 import type { Policy } from "@headgate/policy";
 import type { StateOf } from "@headgate/schemas";
@@ -50,7 +52,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
       config: { access: "any key" },
     },
     async ({ sender, query }) => {
-      // The current version is stored twice.
+      // The current version is stored twice, so the versions are deduplicated.
       const distinct = new Map(control.list(sender.tenant, "PolicyVersion").map((stored) => [stored.version, stored]));
       const { shown, next } = pageOf([...distinct.values()], ({ version }) => version, query);
       return { tenant_id: sender.tenant, versions: shown.map((stored) => showVersion(sender.tenant, stored)), next };
