@@ -1,20 +1,30 @@
-export { Argument } from "./arguments/argument.ts";
-export { findDestinations } from "./arguments/destinations.ts";
-export type { Json, JsonObject } from "./arguments/json.ts";
-export { LAYERS_MAX } from "./arguments/json.ts";
-export { foldName } from "./arguments/names.ts";
-export { type Place, placesAt, withValuesAt } from "./arguments/places.ts";
-export { type Result, type Selector, Subject, selectorOf } from "./arguments/subject.ts";
-export type { ViewName } from "./arguments/views.ts";
-export * from "./assessment/index.ts";
-export { placeholderRulesOf, TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "./language/built-in-rules.ts";
+/** The public API of the policy language. README.md shows how to use it, and `@headgate/policy/file` parses files. */
+
+// biome-ignore-all assist/source/organizeImports: the exports are grouped by purpose.
+
+// Validate a policy.
+export { listTypos, type Problem, type Validation, validatePolicy, validateStoredPolicy } from "./language/validate.ts";
+export { type Policy, policyJsonSchema, type Rule, STORE_USES } from "./language/schema.ts";
+export { starterPolicy } from "./language/starter.ts";
+export { POLICY_LIMITS } from "./language/limits.ts";
+
+// Compile it, and ask what it says about a tool or a call.
 export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type Placement } from "./language/compile.ts";
-export { selectorsOf } from "./language/condition.ts";
-export type { Condition } from "./language/condition-schema.ts";
-export { hasSource } from "./language/coverage.ts";
+export { NOTHING_WATCHED, type Watch, type WatchedItem, type WatchedResource } from "./language/watch.ts";
+export { type Signature, signatureOf } from "./language/references.ts";
 export { domainsOf } from "./language/domains.ts";
-export { isRecord } from "./language/fields.ts";
-export { compileGlobs } from "./language/glob-index.ts";
+export * from "./assessment/index.ts";
+
+// The scales, names and rules that every policy has.
+export { CLASSIFICATIONS, type Classification, EXPOSURES, type Exposure, RULE_ACTIONS } from "./language/levels.ts";
+export { placeholderRulesOf, TOO_MANY_ITEMS, UNMATCHED_RULE_ID, unmatchedRule } from "./language/built-in-rules.ts";
+export { UNSCANNED_TAG } from "./language/tags.ts";
+export { MCP_DESCRIPTIONS } from "./language/tool-name.ts";
+
+// Inspect a rule's source and conditions.
+export { hasSource } from "./language/checks/coverage.ts";
+export type { Condition } from "./language/condition-schema.ts";
+export { selectorsOf } from "./language/condition.ts";
 export {
   allConditionsOf,
   conjunctionOf,
@@ -25,23 +35,25 @@ export {
   type Lift,
   matchResource,
 } from "./language/guard.ts";
-export {
-  CLASSIFICATIONS,
-  type Classification,
-  EXPOSURES,
-  type Exposure,
-  RULE_ACTIONS,
-  type RuleAction,
-} from "./language/levels.ts";
-export { POLICY_LIMITS } from "./language/limits.ts";
-export { indexBy } from "./language/multimap.ts";
-export { type NameKind, slipIn, withoutEscapes } from "./language/name-slips.ts";
-export { type Signature, signatureOf } from "./language/references.ts";
-export { type Policy, policyJsonSchema, type Rule, STORE_USES } from "./language/schema.ts";
-export { starterPolicy } from "./language/starter.ts";
-export { UNSCANNED_TAG } from "./language/tags.ts";
-export { MCP_DESCRIPTIONS } from "./language/tool-name.ts";
-export { listSlips, type Validation, validatePolicy, validateStoredPolicy } from "./language/validate.ts";
-export { NOTHING_WATCHED, type Watch, type WatchedItem, type WatchedResource } from "./language/watch.ts";
+
+// Read a call's arguments.
+export { type Result, type Selector, Subject, selectorOf } from "./arguments/subject.ts";
+export type { Argument } from "./arguments/argument.ts";
+export type { ViewName } from "./arguments/views.ts";
+export { findDestinations } from "./arguments/destinations.ts";
+export { type Place, placesAt, withValuesAt } from "./arguments/places.ts";
+export { foldName } from "./arguments/names.ts";
+export { type Json, type JsonObject, LAYERS_MAX } from "./arguments/json.ts";
+
+// Match and check names as a policy does, for mandates, agents and sinks.
+export { compileGlobs } from "./language/glob-index.ts";
+export { describeTypo, withoutEscapes } from "./language/checks/name-typos.ts";
 export { describeValue, suggestion } from "./language/wording.ts";
+
+// Helpers for code that derives its own indexes from a policy.
+export { indexBy } from "./language/multimap.ts";
 export { oncePer } from "./once.ts";
+
+export { isRecord } from "@headgate/common/json";
+export { listTypos as listSlips } from "./language/validate.ts";
+export { describeTypo as slipIn } from "./language/checks/name-typos.ts";

@@ -7,7 +7,6 @@
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
 
-
 /** One entry of an address list. */
 interface Part {
   /** The entry's text, with each quoted string reduced to `""` and without comments. */

@@ -6,7 +6,6 @@
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isKnownDomain } from "./host.ts";
 
-
 const CONTEXT_CHARS_MAX = 512;
 
 /** ASCII name characters, the dots that IDNA knows, and whatever else is neither a space nor punctuation. */

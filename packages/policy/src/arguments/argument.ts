@@ -1,7 +1,7 @@
 /** The values that a path found in a call, in each of the forms that the operators compare. */
 
 import { findDestinations } from "./destinations.ts";
-import { unmask } from "./disguises.ts";
+import { normalizeVisible } from "./encodings.ts";
 import type { Destinations } from "./host.ts";
 import {
   embeddedJson,
@@ -60,7 +60,7 @@ export class Argument {
   #leaves: readonly Scalar[] | undefined;
   #possibleLeaves: readonly Scalar[] | undefined;
   #possibleKeys: ReadonlySet<string> | undefined;
-  #keysByLeaf: readonly (readonly string[])[] | undefined;
+  #comparisonKeys: readonly (readonly string[])[] | undefined;
   #destinations: Destinations | undefined;
   #unpackedOnce: Unpacked | undefined;
 
@@ -134,17 +134,17 @@ export class Argument {
     if (this.#possibleLeaves) return this.#possibleLeaves;
     const readings = [...this.#unpacked.leaves, ...this.#unpacked.containers];
     for (const leaf of readings.slice()) {
-      const unmasked = typeof leaf === "string" ? unmask(leaf) : leaf;
-      if (unmasked !== leaf) readings.push(unmasked);
+      const normalized = typeof leaf === "string" ? normalizeVisible(leaf) : leaf;
+      if (normalized !== leaf) readings.push(normalized);
     }
     this.#possibleLeaves = readings;
     return readings;
   }
 
   /** The comparison keys of each leaf. See loose-equality.ts. */
-  get keysByLeaf(): readonly (readonly string[])[] {
-    this.#keysByLeaf ??= this.leaves.map(keysOfValue);
-    return this.#keysByLeaf;
+  get comparisonKeys(): readonly (readonly string[])[] {
+    this.#comparisonKeys ??= this.leaves.map(keysOfValue);
+    return this.#comparisonKeys;
   }
 
   /** The comparison keys of all the possible leaves. */

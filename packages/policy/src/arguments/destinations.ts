@@ -2,7 +2,7 @@
 
 import { parseAddressList } from "./address-list.ts";
 import { searchAddresses } from "./address-search.ts";
-import { decode, unmask } from "./disguises.ts";
+import { decode, normalizeVisible } from "./encodings.ts";
 import { type FieldKind, KEY_CHARS_MAX, kindOfField } from "./field-kind.ts";
 import { Destinations, isKnownDomain } from "./host.ts";
 import { embeddedJson, isJsonList, type Json, LAYERS_MAX } from "./json.ts";
@@ -38,8 +38,8 @@ function readUrls(text: string, kind: FieldKind, found: Destinations): void {
   // Only a URL that is encoded whole is decoded: one in the query of another is not where the call goes.
   const written = PERCENT_ENCODED_URL.test(text) ? decode(decode(text)) : text;
   searchUrls(written, kind, found);
-  const unmasked = unmask(written);
-  if (unmasked !== written) searchUrls(unmasked, kind, found);
+  const normalized = normalizeVisible(written);
+  if (normalized !== written) searchUrls(normalized, kind, found);
 }
 
 function holdsMessage(key: string): boolean {

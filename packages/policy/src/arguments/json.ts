@@ -1,7 +1,8 @@
 /** Reads the JSON that is embedded in string arguments, and lists the keys and scalars of JSON values. */
 
-export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
-export type JsonObject = { readonly [key: string]: Json };
+import type { Json, JsonObject } from "@headgate/common/json";
+
+export type { Json, JsonObject };
 export type Scalar = boolean | number | string;
 
 export function isJsonList(value: Json): value is readonly Json[] {

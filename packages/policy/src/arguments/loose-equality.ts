@@ -5,7 +5,6 @@
 
 import type { Scalar } from "./json.ts";
 
-
 const BOOLEAN_WORDS = new Map([
   ...["true", "t", "yes", "y", "on", "1"].map((word) => [word, true] as const),
   ...["false", "f", "no", "n", "off", "0"].map((word) => [word, false] as const),

@@ -1,9 +1,10 @@
 /** Gives conditions the values of one call: its arguments, its resource and, once it has run, its output. */
 
 import { Argument } from "./argument.ts";
+import { EXTRACTORS } from "./extractors.ts";
 import { embeddedJson, type Json, type JsonObject, repeatsKey } from "./json.ts";
 import { type Found, type Unpacked, valuesAt } from "./paths.ts";
-import { VIEWS, type ViewName } from "./views.ts";
+import type { ViewName } from "./views.ts";
 
 /** A parsed `param` or `result`, with the extractor that its `as` names. */
 export type Selector = {
@@ -59,12 +60,12 @@ export class Subject {
     this.#parts = parts;
   }
 
-  read(selector: Selector): Argument {
+  read(valuePath: Selector): Argument {
     this.#read ??= new Map();
-    let argument = this.#read.get(selector.id);
+    let argument = this.#read.get(valuePath.id);
     if (argument === undefined) {
-      argument = selector.view ? this.#viewed(selector, selector.view) : this.#resolve(selector);
-      this.#read.set(selector.id, argument);
+      argument = valuePath.view ? this.#extract(valuePath, valuePath.view) : this.#resolve(valuePath);
+      this.#read.set(valuePath.id, argument);
     }
     return argument;
   }
@@ -72,32 +73,33 @@ export class Subject {
   /**
    * A reader of the same call, in which a shell command that was not fully understood does only what it is known to do.
    */
-  withoutShellDoubt(): Readable {
+  withoutShellUncertainty(): Readable {
     return {
-      read: (selector) => {
-        const argument = this.read(selector);
-        const isInDoubt = argument.isUnreadable && argument !== Argument.UNREADABLE && isShellView(selector.view);
-        return isInDoubt ? argument.known() : argument;
+      read: (valuePath) => {
+        const argument = this.read(valuePath);
+        const isUncertain =
+          argument.isUnreadable && argument !== Argument.UNREADABLE && isShellExtractor(valuePath.view);
+        return isUncertain ? argument.known() : argument;
       },
     };
   }
 
-  #viewed({ of, path }: Selector, view: ViewName): Argument {
-    const selector = selectorOf(of, path);
-    const plain = this.read(selector);
+  #extract({ of, path }: Selector, view: ViewName): Argument {
+    const valuePath = selectorOf(of, path);
+    const plain = this.read(valuePath);
     if (plain.isUnreadable) return Argument.UNREADABLE;
     // With an extractor, `*` is searched for URLs as well as for addresses.
     const whole = path === "*" ? plain.named() : plain;
-    const folders = view === "paths" || isShellView(view) ? this.#workingFolders() : [undefined];
-    const sources = isShellView(view) ? this.#commandsAt(selector, whole) : [whole];
+    const folders = view === "paths" || isShellExtractor(view) ? this.#workingFolders() : [undefined];
+    const sources = isShellExtractor(view) ? this.#commandsAt(valuePath, whole) : [whole];
     if (sources.length * folders.length > READINGS_MAX) return Argument.UNREADABLE;
     // A shell extractor caches its result for each argument, so each folder needs its own copy.
-    const viewed = sources.flatMap((source) =>
-      folders.map((cwd) => VIEWS[view](folders.length > 1 ? source.known() : source, cwd)),
+    const extracted = sources.flatMap((source) =>
+      folders.map((cwd) => EXTRACTORS[view](folders.length > 1 ? source.known() : source, cwd)),
     );
-    const values = viewed.flatMap((each) => each.values);
-    const isUnreadable = viewed.some((each) => each.isUnreadable);
-    return new Argument(values.length > 0 ? values : null, [viewed[0]?.key ?? ""], plain.mayBeMissed, isUnreadable);
+    const values = extracted.flatMap((each) => each.values);
+    const isUnreadable = extracted.some((each) => each.isUnreadable);
+    return new Argument(values.length > 0 ? values : null, [extracted[0]?.key ?? ""], plain.mayBeMissed, isUnreadable);
   }
 
   /** Each value of the call's `cwd` argument, and also undefined if a server may find none. */
@@ -108,9 +110,9 @@ export class Subject {
   }
 
   /** Separates the commands under several spellings of one name, so that a harmless one cannot hide another. */
-  #commandsAt(selector: Selector, whole: Argument): readonly Argument[] {
-    if (selector.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
-    const { found } = valuesAt(this.#root, selector.steps, { unpack: (text) => this.#unpack(text) });
+  #commandsAt(valuePath: Selector, whole: Argument): readonly Argument[] {
+    if (valuePath.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
+    const { found } = valuesAt(this.#root, valuePath.steps, { unpack: (text) => this.#unpack(text) });
     return found.length < 2 ? [whole] : found.map(({ key, value }) => new Argument(value, [key], false));
   }
 
@@ -146,7 +148,7 @@ export class Subject {
   }
 }
 
-function isShellView(view: ViewName | undefined): boolean {
+function isShellExtractor(view: ViewName | undefined): boolean {
   return view?.startsWith("shell_") === true;
 }
 

@@ -3,11 +3,10 @@
  * agree on it, and any other URL is unreadable.
  */
 
-import { decode } from "./disguises.ts";
+import { decode } from "./encodings.ts";
 import type { FieldKind } from "./field-kind.ts";
 import { canonicalHost, type Destinations, HOST_CHARS_MAX, isIpAddress, isKnownDomain } from "./host.ts";
 import { beforeFirstBreak, MARK } from "./prose.ts";
-
 
 /**
  * A scheme and its slashes. WHATWG lets the web's schemes have any number of slashes or backslashes. A scheme has no

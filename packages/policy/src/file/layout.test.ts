@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Document, stringify } from "yaml";
 import { quoteAmbiguousText } from "./layout.ts";
-import { parsePolicyText } from "./reading.ts";
+import { parsePolicyText } from "./parse.ts";
 
 const parse = (text: string) => parsePolicyText(Buffer.from(text));
 const inApp = (lines: string) => `apps:\n  drive:\n${lines.replace(/^/gm, "    ")}\n`;

@@ -4,7 +4,7 @@
  */
 import { type Document, isCollection, isPair, isScalar, isSeq, type Scalar, visit } from "yaml";
 
-export type LayoutSlip = { readonly scalar: Scalar; readonly message: string };
+export type LayoutTypo = { readonly scalar: Scalar; readonly message: string };
 
 function wordSet(words: string): ReadonlySet<unknown> {
   return new Set(words.split(/\s+/));
@@ -20,7 +20,8 @@ const PROSE = wordSet("description message");
 const NAMES = wordSet(`tools source_tools routes servers apps agents safe_alternatives tags mask_tags labels
   reference_labels param result field fields domain_in domain_not_in trusted_domains classifications exposure from not_from
   kinds actions rules domain pack`);
-const VALUES = wordSet("equals not_equals in not_in");
+/** The operators that compare with literal values. */
+export const VALUE_FIELDS = wordSet("equals not_equals in not_in");
 const FIELD_IN_PROSE =
   /^\s*(?:- )?(id|enabled|mode|action|classification|untrusted|mask_values|mask_tags|exposure|default_exposure|min_approvals|tools|source_tools|routes|apps|tags|source|destination|after|when|unless|rules|exposure_rules|resources|unmatched_tools):(?:\s*$| +(?:\S+\s*$|[[{]))/m;
 
@@ -56,22 +57,22 @@ function joinedLines(lines: readonly string[]): string {
   return `these lines are read as one entry: start each with a dash and a space, at the same depth; did you mean the list ${meant}?`;
 }
 
-function slipInName(value: string, lines: readonly string[]): string | undefined {
+function typoInName(value: string, lines: readonly string[]): string | undefined {
   if (lines.length > 1) return joinedLines(lines);
   // The validator explains a name that has other signs in it better.
   if (!/^\p{L}[^\s,;|#]*( +[\p{L}*][^\s,;|#]*)+$/u.test(value)) return undefined;
   return `'${value}' is read as one name (${IN_QUOTES}); did you mean the list ${listOf(value.split(" "))}?`;
 }
 
-function slipInValue(value: string, field: unknown): string | undefined {
+function typoInValue(value: string, field: unknown): string | undefined {
   if (/\S# /.test(value)) return `the comment is read as part of the value: put a space before #, or ${IN_QUOTES}`;
-  if (!VALUES.has(field) || !/[,;] /.test(value)) return undefined;
+  if (!VALUE_FIELDS.has(field) || !/[,;] /.test(value)) return undefined;
   const list = listOf(value.split(/[,;] /));
   const meant = field === "equals" ? `in: ${list}` : field === "not_equals" ? `not_in: ${list}` : `the list ${list}`;
   return `'${value}' is read as one value (${IN_QUOTES}); did you mean ${meant}?`;
 }
 
-function slipInScalar(scalar: Scalar, keys: readonly unknown[], parent: unknown, text: string): string | undefined {
+function typoInScalar(scalar: Scalar, keys: readonly unknown[], parent: unknown, text: string): string | undefined {
   const [field, lines] = [keys.at(-1), linesOf(scalar, text)];
   // The user chooses the name of a tag or a setting, so it says nothing about the value.
   const isOwnName = keys[0] === "tag_patterns" || keys[1] === "set";
@@ -84,23 +85,23 @@ function slipInScalar(scalar: Scalar, keys: readonly unknown[], parent: unknown,
     return "it has no value: give it one, indent what belongs under it, or remove it (# starts a comment)";
   }
   if (typeof scalar.value !== "string") return undefined;
-  if (NAMES.has(field) && !isOwnName) return slipInName(scalar.value.trim(), lines);
+  if (NAMES.has(field) && !isOwnName) return typoInName(scalar.value.trim(), lines);
   // A long value or regex may be folded over several lines, but it then starts beside its key or its dash.
   const isListLike =
     lines.slice(1).some((line) => LIST_MARKER.test(line)) ||
-    (isBlock(scalar) ? VALUES.has(field) : startsItsLine(scalar, text) || (isCollection(parent) && parent.flow));
-  return lines.length > 1 && isListLike ? joinedLines(lines) : slipInValue(scalar.value, field);
+    (isBlock(scalar) ? VALUE_FIELDS.has(field) : startsItsLine(scalar, text) || (isCollection(parent) && parent.flow));
+  return lines.length > 1 && isListLike ? joinedLines(lines) : typoInValue(scalar.value, field);
 }
 
 /** Returns the first typo in a document's layout. `text` is what the document was parsed from. */
-export function findLayoutSlip(document: Document, text: string): LayoutSlip | undefined {
-  let found: LayoutSlip | undefined;
+export function findLayoutTypo(document: Document, text: string): LayoutTypo | undefined {
+  let found: LayoutTypo | undefined;
   visit(document, {
     Scalar(role, scalar, path) {
       const keys = path.filter(isPair).map(({ key }) => (isScalar(key) ? key.value : undefined));
       if (role === "key" || isQuoted(scalar) || !SECTIONS.has(keys[0])) return undefined;
-      const slip = slipInScalar(scalar, keys, path.at(-1), text);
-      if (slip) found = { scalar, message: `${keys.at(-1)}: ${slip}` };
+      const typo = typoInScalar(scalar, keys, path.at(-1), text);
+      if (typo) found = { scalar, message: `${keys.at(-1)}: ${typo}` };
       return found && visit.BREAK;
     },
   });

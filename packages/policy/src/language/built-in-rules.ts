@@ -3,23 +3,13 @@
 import { PLACEHOLDER } from "@headgate/dlp/placeholder";
 import { provenanceLimits } from "../provenance/limits.ts";
 import type { RuleAction } from "./levels.ts";
-import type { Policy, Rule } from "./schema.ts";
+import { type Policy, type Rule, ruleSchema } from "./schema.ts";
 
 /** The id of the rule that `unmatched_tools.action` stands for. */
 export const UNMATCHED_RULE_ID = "unmatched_tools";
 
 function builtIn(id: string, action: RuleAction, description: string): Rule {
-  return {
-    id,
-    description,
-    enabled: true,
-    after: "anything",
-    source: { apps: [], classifications: [], tags: [] },
-    destination: { apps: [], tools: [], exposure: [] },
-    action,
-    min_approvals: 1,
-    approval_ttl_seconds: 3600,
-  };
+  return ruleSchema.parse({ id, description, after: "anything", action });
 }
 
 /** The rule that applies to every tool that no app matches. */

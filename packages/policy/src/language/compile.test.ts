@@ -60,7 +60,7 @@ describe("placing a call", () => {
   test("placements are cached, up to a bound", () => {
     const first = policy.place("docs_get", "");
     expect(policy.place("docs_get", "")).toBe(first);
-    for (let n = 0; n <= POLICY_LIMITS.cachedPlacementsMax; n++) policy.place(`tool_${n}`, "");
+    for (let n = 0; n <= POLICY_LIMITS.cachedToolsMax; n++) policy.place(`tool_${n}`, "");
     expect(policy.place("docs_get", "")).not.toBe(first);
   });
 
@@ -145,7 +145,7 @@ test.each([
   ["send_email", { to: "eve@rival.io" }, "external", ["customer-data-external", "regulated-pii-anywhere-out"]],
   ["slack_post_message", { channel: "general" }, "internal", ["confidential-to-chat"]],
 ])("the starter policy places %s", (tool, args, exposure, ids) => {
-  const placement = compile(starterPolicy).place(tool, "");
-  expect(placement.exposureOf(() => args)).toBe(exposure);
-  expect(placement.rulesFor(exposure).map(({ id }) => id)).toStrictEqual(ids);
+  const toolPolicy = compile(starterPolicy).place(tool, "");
+  expect(toolPolicy.exposureOf(() => args)).toBe(exposure);
+  expect(toolPolicy.rulesFor(exposure).map(({ id }) => id)).toStrictEqual(ids);
 });

@@ -15,7 +15,7 @@ import { POLICY_LIMITS } from "./limits.ts";
 import type { Policy, Rule } from "./schema.ts";
 import { classifyTags } from "./tags.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
-import { asksOrigins, indexWatches, NOTHING_WATCHED, type Watch } from "./watch.ts";
+import { asksOrigins, indexSelectors, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
 /** A policy that is ready to judge calls. */
 export interface CompiledPolicy {
@@ -67,13 +67,13 @@ export interface Placement {
 }
 
 /** What is cached for one tool's calls with one exposure. */
-interface Aimed {
+interface RulesForExposure {
   readonly rules: readonly Rule[];
   readonly needsInspection: boolean;
   readonly advice: Map<Rule, string>;
 }
 
-function aimedWith(rules: readonly Rule[], { resources, items }: Watch): Aimed {
+function rulesForExposure(rules: readonly Rule[], { resources, items }: Watch): RulesForExposure {
   return { rules, needsInspection: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
 }
 
@@ -83,7 +83,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   const findApps = indexApps(policy);
   const findEscalations = indexExposureRules(policy);
   const findRules = indexRules(policy);
-  const findWatch = indexWatches(policy);
+  const findSelectors = indexSelectors(policy);
   const trusted = [
     ...(policy.trusted_domains ?? []).map((domain) => `anything at ${domain}`),
     ...(policy.trusted_fields ?? []).map(
@@ -93,14 +93,14 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   ];
 
   // Most tools are looked up only to label a fact, so what concerns them as destinations is computed on first use.
-  function placeAfresh(name: string, route: string): Placement {
+  function compileTool(name: string, route: string): Placement {
     const identity = identify(name, route);
     const { reader, isUnmatched, classification, tags, isUntrusted, ...floors } = findApps(identity);
     const { baseline, certainBaseline, isAlwaysExternal } = floors;
-    const watch = findWatch(identity, reader);
+    const watch = findSelectors(identity, reader);
     let escalations: readonly Escalation[] | undefined;
     let raising: readonly Escalation[] | undefined;
-    const aimed: Partial<Record<Exposure, Aimed>> = {};
+    const byExposure: Partial<Record<Exposure, RulesForExposure>> = {};
     const escalationsOnce = () => {
       escalations ??= findEscalations(identity);
       return escalations;
@@ -123,12 +123,12 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       const between = EXPOSURES.slice(EXPOSURES.indexOf(certainBaseline) + 1, EXPOSURES.indexOf(exposure));
       return [certainBaseline, ...between.filter((each) => certain.includes(each)), exposure];
     };
-    const aimedAt = (exposure: Exposure): Aimed => {
-      aimed[exposure] ??= aimedWith(findRules(identity, withUnguessed(exposure)), watch);
-      return aimed[exposure];
+    const cachedFor = (exposure: Exposure): RulesForExposure => {
+      byExposure[exposure] ??= rulesForExposure(findRules(identity, withUnguessed(exposure)), watch);
+      return byExposure[exposure];
     };
     const guards = new Map<Rule, Guard | null>();
-    const placement: Placement = {
+    const toolPolicy: Placement = {
       tool: name,
       route,
       apps: identity.apps,
@@ -138,7 +138,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       isUntrusted,
       isRead: classification !== null || tags.length > 0 || isUntrusted || watch !== NOTHING_WATCHED,
       watch,
-      exposureOf: (args, resource) => placement.exposureIn(new Subject({ arguments: args, resource: () => resource })),
+      exposureOf: (args, resource) => toolPolicy.exposureIn(new Subject({ arguments: args, resource: () => resource })),
       exposureIn(subject) {
         for (const { exposure, guard } of raisingOnce()) if (hits(guard, subject)) return exposure;
         return baseline;
@@ -149,7 +149,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         const isBoth = exposure === "unknown" && covered.includes("external") && isExternal(subject);
         return isBoth ? ["external", ...exposures] : exposures;
       },
-      rulesFor: (exposure) => aimedAt(exposure).rules,
+      rulesFor: (exposure) => cachedFor(exposure).rules,
       guardOf(rule) {
         let guard = guards.get(rule);
         if (guard === undefined) {
@@ -158,37 +158,37 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         }
         return guard;
       },
-      needsInspection: (exposure) => aimedAt(exposure).needsInspection,
+      needsInspection: (exposure) => cachedFor(exposure).needsInspection,
       adviceFor(rule, exposure) {
-        const { advice } = aimedAt(exposure);
+        const { advice } = cachedFor(exposure);
         let text = advice.get(rule);
         if (text === undefined) {
           const covered = exposuresOf(rule);
           const causes = raisingOnce().filter((each) => covered.includes(each.exposure));
           const escalations = covered.includes(baseline) ? null : causes.map(({ guard }) => guard);
-          text = adviceFor(rule, { guard: placement.guardOf(rule), escalations, exposure, trusted });
+          text = adviceFor(rule, { guard: toolPolicy.guardOf(rule), escalations, exposure, trusted });
           advice.set(rule, text);
         }
         return text;
       },
     };
-    return placement;
+    return toolPolicy;
   }
 
   // A full cache is cleared, since an LRU cache would add bookkeeping to every hit. Nested maps save building a key.
-  const placementsByRoute = new Map<string, Map<string, Placement>>();
+  const toolsByRoute = new Map<string, Map<string, Placement>>();
   let cachedCount = 0;
 
   function place(tool: string, route: string): Placement {
-    const cached = placementsByRoute.get(route)?.get(tool);
+    const cached = toolsByRoute.get(route)?.get(tool);
     if (cached) return cached;
-    if (++cachedCount > POLICY_LIMITS.cachedPlacementsMax) {
-      placementsByRoute.clear();
+    if (++cachedCount > POLICY_LIMITS.cachedToolsMax) {
+      toolsByRoute.clear();
       cachedCount = 1;
     }
-    const placement = placeAfresh(tool, route);
-    placementsByRoute.set(route, (placementsByRoute.get(route) ?? new Map<string, Placement>()).set(tool, placement));
-    return placement;
+    const toolPolicy = compileTool(tool, route);
+    toolsByRoute.set(route, (toolsByRoute.get(route) ?? new Map<string, Placement>()).set(tool, toolPolicy));
+    return toolPolicy;
   }
 
   return {

@@ -2,47 +2,15 @@
 
 import { VALUE_ORIGINS } from "@headgate/schemas";
 import type { z } from "zod";
-import { VIEW_NAMES } from "../arguments/views.ts";
-import { anyText, flag, listOf, oneOf, oneOrMore, scalar, section, sequence, text, trimmed, word } from "./fields.ts";
+import { EXTRACTOR_NAMES } from "../arguments/views.ts";
+import { anyText, flag, listOf, oneOf, oneOrMore, section, text, trimmed, word } from "./fields.ts";
 import { EXPOSURES } from "./levels.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { regexProblem } from "./regex.ts";
+import { operatorFields } from "./operators.ts";
 
-export function pattern(problemOf: (pattern: string) => string | undefined) {
-  return text(LIMITS.textCharsMax).superRefine((source, context) => {
-    const problem = problemOf(source);
-    if (problem !== undefined) context.addIssue(problem);
-  });
-}
-
-const domain = text(
-  LIMITS.domainCharsMax,
-  anyText.overwrite((name) =>
-    name
-      .replace(/^[\s@.]+/, "")
-      .trimEnd()
-      .toLowerCase(),
-  ),
-).min(1, "must not be empty");
-export const domains = listOf(domain).refine((list) => list.length > 0, "must be a non-empty list of domains");
-const values = sequence(scalar, LIMITS.listEntriesMax, "entries").refine(
-  (list) => list.length > 0,
-  "must be a non-empty list of values",
-);
-
-export const operators = {
-  equals: scalar.optional(),
-  not_equals: scalar.optional(),
-  in: values.optional(),
-  not_in: values.optional(),
-  matches: pattern(regexProblem).min(1, "must not be empty").optional(),
-  not_matches: pattern(regexProblem).min(1, "must not be empty").optional(),
-  domain_in: domains.optional(),
-  domain_not_in: domains.optional(),
-  missing: flag.optional(),
-};
-
-export const OPERATORS = Object.keys(operators);
+/** The operators that need only the call. `missing` is apart, since it tests a path and not the values there. */
+export const operators = { ...operatorFields, missing: flag.optional() };
+export const OPERATOR_NAMES = Object.keys(operators);
 
 const PATH_FORM = "must be keys with dots between, such as items.*.id, where * is any item and ** any depth";
 const path = word(LIMITS.paramCharsMax).refine(
@@ -53,14 +21,14 @@ const path = word(LIMITS.paramCharsMax).refine(
   PATH_FORM,
 );
 export const paths = listOf(path).refine((list) => list.length > 0, "must not be empty");
-export const view = oneOf(VIEW_NAMES).optional();
+export const extractor = oneOf(EXTRACTOR_NAMES).optional();
 export const prose = text(LIMITS.textCharsMax).optional();
 export const toolGlobs = listOf(word(LIMITS.globCharsMax));
 export const appList = listOf(anyText.trim());
 
 const origins = listOf(trimmed(oneOf(VALUE_ORIGINS))).refine((list) => list.length > 0, "must not be empty");
 
-const onArguments = { param: paths.optional(), as: view, ...operators };
+const onArguments = { param: paths.optional(), as: extractor, ...operators };
 /** A resource may also test the output. */
 export const onOutputs = { result: paths.optional(), ...onArguments };
 /** A rule may also ask where a value came from. */
@@ -97,7 +65,7 @@ export type Exception = Condition &
   Fields<typeof scope & typeof callers> & { readonly when?: readonly Condition[] | undefined };
 
 /** An entry that may have a condition of its own, more under `when`, and exceptions. */
-export type Guarded = Condition & {
+export type ConditionalEntry = Condition & {
   readonly when?: readonly Condition[] | undefined;
   readonly unless?: readonly Exception[] | undefined;
 };

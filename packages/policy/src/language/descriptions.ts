@@ -1,6 +1,7 @@
 /** The descriptions of a policy's fields, which editors and the OpenAPI document show. */
 
 import type { z } from "zod";
+import { OPERATORS } from "./operators.ts";
 
 /** A key of the form `section.field` takes precedence over the bare name of the field. */
 const DESCRIPTIONS: Readonly<Record<string, string>> = {
@@ -40,14 +41,7 @@ const DESCRIPTIONS: Readonly<Record<string, string>> = {
   param: "The path of an argument, or a list of paths",
   result: "A path in the tool's output",
   as: "Read the values as links, hosts, paths or parts of a shell command",
-  equals: "A value equals this",
-  not_equals: "A value differs from this",
-  in: "A value equals one of these",
-  not_in: "A value equals none of these",
-  matches: "This RE2 regex is found in a value",
-  not_matches: "This RE2 regex is not found in a value",
-  domain_in: "An address or URL leads to one of these domains",
-  domain_not_in: "An address or URL leads anywhere else",
+  ...Object.fromEntries(OPERATORS.map(({ name, description }) => [name, description])),
   missing: "True if the argument is absent, false if it is present",
   from: "A value has one of these origins",
   not_from: "A value has none of these origins",

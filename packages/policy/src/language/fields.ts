@@ -1,13 +1,9 @@
 /** The building blocks of the policy's schema: zod types with size limits and error messages that people can act on. */
 
+import { isRecord } from "@headgate/common/json";
 import { z } from "zod";
 import { POLICY_LIMITS } from "./limits.ts";
-import { likelyMeaning } from "./name-slips.ts";
-import { describeValue, suggestion } from "./wording.ts";
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import { describeValue, likelyMeaning, suggestion } from "./wording.ts";
 
 function expecting(expected: string) {
   return {
@@ -49,7 +45,7 @@ export function oneOf<const Names extends readonly [string, ...string[]]>(names:
 }
 
 /** Limits a field's issues. Zod passes them to the parent as call arguments, and 100,000 would overflow the stack. */
-const keepFirstIssues = z.superRefine((_value, context) => void context.issues.splice(POLICY_LIMITS.findingsMax + 1), {
+const limitIssues = z.superRefine((_value, context) => void context.issues.splice(POLICY_LIMITS.findingsMax + 1), {
   when: () => true,
 });
 
@@ -60,7 +56,7 @@ export function sequence<Item extends z.ZodType>(item: Item, entriesMax: number,
       if (Array.isArray(value) && value.length > entriesMax) context.addIssue(`more than ${entriesMax} ${entries}`);
       return value;
     },
-    z.array(item, expecting("a list")).check(keepFirstIssues).meta({ maxItems: entriesMax }),
+    z.array(item, expecting("a list")).check(limitIssues).meta({ maxItems: entriesMax }),
   );
 }
 
@@ -93,7 +89,7 @@ export function dictionary<Entry extends z.ZodType>(entry: Entry, entriesMax: nu
       }
       return value;
     },
-    z.record(z.string(), entry, expecting("an object")).check(keepFirstIssues).meta({ maxProperties: entriesMax }),
+    z.record(z.string(), entry, expecting("an object")).check(limitIssues).meta({ maxProperties: entriesMax }),
   );
 }
 
@@ -117,3 +113,22 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
     z.strictObject(shape, expecting("an object")),
   );
 }
+
+/** A regex, which `problemOf` validates. */
+export function pattern(problemOf: (pattern: string) => string | undefined) {
+  return text(POLICY_LIMITS.textCharsMax).superRefine((source, context) => {
+    const problem = problemOf(source);
+    if (problem !== undefined) context.addIssue(problem);
+  });
+}
+
+const domain = text(
+  POLICY_LIMITS.domainCharsMax,
+  anyText.overwrite((name) =>
+    name
+      .replace(/^[\s@.]+/, "")
+      .trimEnd()
+      .toLowerCase(),
+  ),
+).min(1, "must not be empty");
+export const domains = listOf(domain).refine((list) => list.length > 0, "must be a non-empty list of domains");

@@ -10,11 +10,11 @@ interface Entry<Owner> {
 }
 
 /** Globs, grouped by a piece of literal text that every name they match must contain. */
-class Shelf<Owner> {
+class GlobTable<Owner> {
   readonly entries = new Map<string, Entry<Owner>[]>();
   readonly keyLengths = new Set<number>();
 
-  file(key: string, entry: Entry<Owner>): void {
+  add(key: string, entry: Entry<Owner>): void {
     append(this.entries, key, entry);
     this.keyLengths.add(key.length);
   }
@@ -28,9 +28,9 @@ export class GlobIndex<Owner> {
   readonly #exact = new Map<string, Owner[]>();
   /** The globs without wildcards again, with underscores in place of hyphens. */
   readonly #plain = new Map<string, Owner[]>();
-  readonly #byPrefix = new Shelf<Owner>();
-  readonly #bySuffix = new Shelf<Owner>();
-  readonly #byInner = new Shelf<Owner>();
+  readonly #byPrefix = new GlobTable<Owner>();
+  readonly #bySuffix = new GlobTable<Owner>();
+  readonly #byInner = new GlobTable<Owner>();
 
   constructor(owners: Iterable<Owner>, globsOf: (owner: Owner) => readonly string[]) {
     const ownersByGlob = new Map<string, Owner[]>();
@@ -38,7 +38,7 @@ export class GlobIndex<Owner> {
       for (const source of globsOf(owner)) append(ownersByGlob, source.toLowerCase(), owner);
     }
     for (const [source, sharers] of ownersByGlob) {
-      if (/[*?[]/.test(source)) this.#file({ glob: parseGlob(source), owners: sharers });
+      if (/[*?[]/.test(source)) this.#add({ glob: parseGlob(source), owners: sharers });
       else {
         this.#exact.set(source, sharers);
         for (const owner of sharers) append(this.#plain, source.replaceAll("-", "_"), owner);
@@ -63,18 +63,18 @@ export class GlobIndex<Owner> {
     return found;
   }
 
-  #file(entry: Entry<Owner>): void {
+  #add(entry: Entry<Owner>): void {
     const { runs } = entry.glob;
     const longest = runs.reduce((best, run) => (run.length > best.length ? run : best));
-    if (longest === runs[0]) this.#byPrefix.file(longest, entry);
-    else if (longest === runs.at(-1)) this.#bySuffix.file(longest, entry);
-    else this.#byInner.file(longest.slice(-INNER_KEY_CHARS_MAX), entry);
+    if (longest === runs[0]) this.#byPrefix.add(longest, entry);
+    else if (longest === runs.at(-1)) this.#bySuffix.add(longest, entry);
+    else this.#byInner.add(longest.slice(-INNER_KEY_CHARS_MAX), entry);
   }
 
   #candidates(name: string): Set<Entry<Owner>[]> {
     const candidates = new Set<Entry<Owner>[]>();
-    const look = (shelf: Shelf<Owner>, start: number, length: number) => {
-      const entries = length <= name.length && shelf.entries.get(name.slice(start, start + length));
+    const look = (table: GlobTable<Owner>, start: number, length: number) => {
+      const entries = length <= name.length && table.entries.get(name.slice(start, start + length));
       if (entries) candidates.add(entries);
     };
     for (const length of this.#byPrefix.keyLengths) look(this.#byPrefix, 0, length);

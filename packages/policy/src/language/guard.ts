@@ -3,8 +3,8 @@
 import type { Argument } from "../arguments/argument.ts";
 import type { Readable, Selector, Subject } from "../arguments/subject.ts";
 import { oncePer } from "../once.ts";
-import { selectorsOf, type Test, testOf } from "./condition.ts";
-import type { Condition, Exception, Guarded } from "./condition-schema.ts";
+import { compileCondition, selectorsOf, type Test } from "./condition.ts";
+import type { Condition, ConditionalEntry, Exception } from "./condition-schema.ts";
 import { matchesAny } from "./glob-index.ts";
 import type { Identity } from "./identity.ts";
 
@@ -17,17 +17,17 @@ export type Guard = { readonly when: readonly Condition[]; readonly unless: read
 export type Lift = Pick<Exception, "agents" | "exposure"> & { readonly when: readonly Condition[] };
 
 /** Lists an entry's own condition, if it has one, and those under its `when`. */
-export function conditionsOf(entry: Guarded): Condition[] {
+function conditionsOf(entry: ConditionalEntry): Condition[] {
   return [...((entry.param ?? entry.result) ? [entry] : []), ...(entry.when ?? [])];
 }
 
 /** Lists the conditions of an entry and of its exceptions. */
-export function allConditionsOf(entry: Guarded): Condition[] {
+export function allConditionsOf(entry: ConditionalEntry): Condition[] {
   return [entry, ...(entry.unless ?? [])].flatMap(conditionsOf);
 }
 
 /** Whether an entry has a `when` or an `unless`. */
-export function isGuarded({ when, unless }: Pick<Guarded, "when" | "unless">): boolean {
+export function isGuarded({ when, unless }: Pick<ConditionalEntry, "when" | "unless">): boolean {
   return Boolean(when?.length || unless?.length);
 }
 
@@ -64,7 +64,7 @@ class Conjunction {
 
   /** The tests are compiled on first use, since a decider seldom runs any and so need not compile their regexes. */
   get #compiled(): readonly Test[] {
-    this.#tests ??= this.#all.filter((condition) => !isOnOrigin(condition)).map(testOf);
+    this.#tests ??= this.#all.filter((condition) => !isOnOrigin(condition)).map(compileCondition);
     return this.#tests;
   }
 }
@@ -76,27 +76,27 @@ export const conjunctionOf = oncePer((conditions: readonly Condition[]) => new C
 
 /** All the tools that an entry concerns share one list, so that its regexes are compiled only once. */
 const sharedConditionsOf = oncePer(conditionsOf);
-const liftOf = oncePer(
-  (exception: Exception): Lift => ({
-    agents: exception.agents,
-    exposure: exception.exposure,
-    when: sharedConditionsOf(exception),
-  }),
-);
 
 /** Builds an entry's guard for one tool. A guess at the tool's name never brings an exception into scope. */
-export function guardOf(entry: Guarded, { certain: { name, apps } }: Identity): Guard {
+export function guardOf(entry: ConditionalEntry, { certain: { name, apps } }: Identity): Guard {
   const inScope = (entry.unless ?? []).filter(
     (exception) =>
       (!exception.tools?.length || matchesAny(exception.tools, name)) &&
       (!exception.apps?.length || exception.apps.some((app) => apps.includes(app))),
   );
-  return { when: sharedConditionsOf(entry), unless: inScope.map(liftOf) };
+  const unless = inScope.map((each) => ({
+    agents: each.agents,
+    exposure: each.exposure,
+    when: sharedConditionsOf(each),
+  }));
+  return { when: sharedConditionsOf(entry), unless };
 }
 
 /** Whether a call may match the guard of an exposure rule or a resource, whose conditions need no session. */
 export function hits({ when, unless }: Guard, subject: Readable): boolean {
-  return conjunctionOf(when).mayHold(subject) && !unless.some((lift) => conjunctionOf(lift.when).mustHold(subject));
+  return (
+    conjunctionOf(when).mayHold(subject) && !unless.some((exception) => conjunctionOf(exception.when).mustHold(subject))
+  );
 }
 
 /**
@@ -105,5 +105,5 @@ export function hits({ when, unless }: Guard, subject: Readable): boolean {
  */
 export function matchResource(guard: Guard, subject: Subject): "hit" | "doubted" | "missed" {
   if (!hits(guard, subject)) return "missed";
-  return hits(guard, subject.withoutShellDoubt()) ? "hit" : "doubted";
+  return hits(guard, subject.withoutShellUncertainty()) ? "hit" : "doubted";
 }

@@ -9,10 +9,10 @@ import type { App, Policy } from "./schema.ts";
 import { parseToolName, type Split, serverKey, splitsOf, type ToolName, withSplits } from "./tool-name.ts";
 
 /** A tool's name and the apps that it belongs to, in policy order. */
-export type Member = { readonly name: ToolName; readonly apps: readonly string[] };
+export type ToolApps = { readonly name: ToolName; readonly apps: readonly string[] };
 
 /** A tool's name and apps, including guesses. `certain` leaves the guesses out, for exceptions and trusted fields. */
-export type Identity = Member & { readonly certain: Member };
+export type Identity = ToolApps & { readonly certain: ToolApps };
 
 type Entry = { readonly position: number; readonly name: string; readonly app: App };
 
@@ -23,7 +23,7 @@ export function indexIdentities(policy: Policy): (tool: string, route: string) =
   const byServer = indexBy(entries, ({ app }) => (app.servers ?? []).map(serverKey).filter(Boolean));
   const appsNaming = (split: Split) => byTool.match(withSplits({ spellings: [] }, [split]));
 
-  function memberOf(name: ToolName, routes: readonly string[]): Member {
+  function appsOf(name: ToolName, routes: readonly string[]): ToolApps {
     const found = new Set([...byTool.match(name), ...routes.flatMap((route) => byRoute.get(route) ?? [])]);
     return { name, apps: [...found].sort((a, b) => a.position - b.position).map((entry) => entry.name) };
   }
@@ -52,6 +52,6 @@ export function indexIdentities(policy: Policy): (tool: string, route: string) =
     const routes = [route.toLowerCase(), name.server ?? ""];
     const guesses = guessedSplits(splits, name);
     const guessedRoutes = guesses.filter(({ evidence }) => evidence === "explicit").map(({ server }) => server);
-    return { ...memberOf(withSplits(name, guesses), [...routes, ...guessedRoutes]), certain: memberOf(name, routes) };
+    return { ...appsOf(withSplits(name, guesses), [...routes, ...guessedRoutes]), certain: appsOf(name, routes) };
   };
 }

@@ -3,7 +3,7 @@
 import { placeholderRulesOf, unmatchedRule } from "./built-in-rules.ts";
 import { GlobIndex } from "./glob-index.ts";
 import { type Guard, guardOf } from "./guard.ts";
-import type { Identity, Member } from "./identity.ts";
+import type { Identity, ToolApps } from "./identity.ts";
 import { CLASSIFICATIONS, EXPOSURES, type Exposure, highest } from "./levels.ts";
 import { indexBy } from "./multimap.ts";
 import type { App, Policy, Rule } from "./schema.ts";
@@ -46,7 +46,7 @@ export function indexApps(policy: Policy) {
    * Keeps the apps for which a call is a read. Every client asks an MCP server to describe itself, so neither a
    * wildcard nor a route alone makes that a read.
    */
-  function readerOf({ name, apps }: Member, method: string): Member {
+  function readerOf({ name, apps }: ToolApps, method: string): ToolApps {
     const isDescription = MCP_DESCRIPTIONS.includes(method);
     const readName = isDescription ? { spellings: [], plainNames: [method] } : name;
     const [named, readers] = [byTool.match(readName), bySourceTool.match(readName)];
@@ -64,7 +64,7 @@ export function indexApps(policy: Policy) {
     const unmatched = identity.certain.apps.length === 0 ? [policy.unmatched_tools ?? {}] : [];
     const unmatchedReads = MCP_DESCRIPTIONS.includes(method) ? [] : unmatched;
     const read = [...appsNamed(reader.apps), ...unmatchedReads];
-    const exposuresAs = ({ apps }: Member) => [...appsNamed(apps), ...unmatched].map(({ exposure }) => exposure);
+    const exposuresAs = ({ apps }: ToolApps) => [...appsNamed(apps), ...unmatched].map(({ exposure }) => exposure);
     return {
       reader,
       isUnmatched: unmatchedReads.length > 0,
@@ -88,7 +88,7 @@ export function indexExposureRules({ exposure_rules: rules }: Policy) {
 
   /** The highest exposure comes first, so that the first match decides. */
   return (identity: Identity): Escalation[] => {
-    const inScopeOf = ({ name, apps }: Member) => addOwners(byTool.match(name), byApp, apps);
+    const inScopeOf = ({ name, apps }: ToolApps) => addOwners(byTool.match(name), byApp, apps);
     const [inScope, certain] = [[...inScopeOf(identity)], inScopeOf(identity.certain)];
     return EXPOSURES.toReversed()
       .flatMap((level) => inScope.filter(({ exposure }) => exposure === level))

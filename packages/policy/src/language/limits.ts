@@ -28,5 +28,5 @@ export const POLICY_LIMITS = {
   regexInstructionsMax: 5000,
   /** The most errors, or warnings, that are reported. */
   findingsMax: 200,
-  cachedPlacementsMax: 4096,
+  cachedToolsMax: 4096,
 } as const;

@@ -1,5 +1,6 @@
 /** Finds what a policy's `references` section says about a tool. */
 
+import { oncePer } from "../once.ts";
 import { GlobIndex } from "./glob-index.ts";
 import type { Policy, ReferenceEntry } from "./schema.ts";
 import { parseToolName } from "./tool-name.ts";
@@ -9,10 +10,6 @@ export type Signature = Pick<ReferenceEntry, "takes" | "issues"> & {
   readonly action: string;
   readonly resourceKind: string;
 };
-
-type Finder = (tool: string, route: string) => ReferenceEntry[];
-
-const finders = new WeakMap<readonly ReferenceEntry[], Finder>();
 
 /**
  * Combines the entries of several policies. Every `takes` and `issues` counts, and the first entry to name an action or
@@ -30,15 +27,12 @@ export function signatureOf(policies: readonly (Policy | null)[], tool: string, 
   };
 }
 
-function finderOf(entries: readonly ReferenceEntry[]): Finder {
-  const known = finders.get(entries);
-  if (known) return known;
-  const byTool = new GlobIndex(entries, ({ tools }) => (tools.length > 0 ? tools : ["*"]));
-  const positions = new Map(entries.map((entry, position) => [entry, position]));
-  const find: Finder = (tool, route) =>
+/** Indexes a policy's entries, once, since building the index costs far more than a lookup. */
+const finderOf = oncePer((entries: readonly ReferenceEntry[]) => {
+  const byTool = new GlobIndex(entries.entries(), ([, { tools }]) => (tools.length > 0 ? tools : ["*"]));
+  return (tool: string, route: string): ReferenceEntry[] =>
     [...byTool.match(parseToolName(tool))]
-      .filter(({ routes }) => routes.length === 0 || routes.some((each) => each.toLowerCase() === route.toLowerCase()))
-      .sort((a, b) => (positions.get(a) ?? 0) - (positions.get(b) ?? 0));
-  finders.set(entries, find);
-  return find;
-}
+      .sort(([first], [second]) => first - second)
+      .map(([, entry]) => entry)
+      .filter(({ routes }) => routes.length === 0 || routes.some((each) => each.toLowerCase() === route.toLowerCase()));
+});

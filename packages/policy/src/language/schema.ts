@@ -1,29 +1,29 @@
 /** The schema of a policy, from which its TypeScript types and its JSON Schema are derived. */
 
+import { isRecord } from "@headgate/common/json";
 import { z } from "zod";
 import {
   appList,
   argumentGuard,
-  domains,
+  extractor,
   onOutputs,
   operators,
   paths,
-  pattern,
   prose,
   resourceGuard,
   ruleGuard,
   toolGlobs,
-  view,
 } from "./condition-schema.ts";
 import { describeFields } from "./descriptions.ts";
 import {
   anyText,
   dictionary,
+  domains,
   flag,
-  isRecord,
   listOf,
   oneOf,
   oneOrMore,
+  pattern,
   section,
   sequence,
   trimmed,
@@ -70,7 +70,7 @@ const exposureRule = section({
   tools: globs,
   apps: appNames,
   param: ownParam.optional(),
-  as: view,
+  as: extractor,
   ...operators,
   ...argumentGuard,
   exposure: oneOf(["external", "public", "unknown"]),
@@ -98,13 +98,13 @@ const resource = section({
   mask_tags: listOf(word(LIMITS.tagCharsMax)).optional(),
 });
 
-const trustedField = section({ ...scope, fields: paths, as: view, when: argumentGuard.when });
+const trustedField = section({ ...scope, fields: paths, as: extractor, when: argumentGuard.when });
 
 /** The ways in which a call can use a store. */
 export const STORE_USES = ["reads", "writes", "sends"] as const;
 
 const accesses = oneOrMore(
-  section({ ...scope, param: paths.optional(), result: paths.optional(), as: view }),
+  section({ ...scope, param: paths.optional(), result: paths.optional(), as: extractor }),
   LIMITS.listEntriesMax,
   "entries",
 ).default(none);
@@ -131,7 +131,8 @@ const destination = section({
   exposure: listOf(trimmed(exposure)).default(none),
 });
 
-const rule = section({
+/** Validates one rule, and fills in its defaults. */
+export const ruleSchema = section({
   id: anyText.regex(/^[A-Za-z0-9_.:-]{1,64}$/, "must be 1 to 64 letters, digits or _ . : -"),
   description: prose,
   enabled: flag.default(true),
@@ -174,7 +175,7 @@ const tagPatterns = z.preprocess(
 );
 
 /**
- * Validates each field by itself, and fills in defaults. Checks of several fields are in validation/cross-checks.ts.
+ * Validates each field by itself, and fills in defaults. Checks of several fields are in checks/cross-checks.ts.
  */
 export const policySchema = section({
   description: prose,
@@ -194,7 +195,7 @@ export const policySchema = section({
   trusted_domains: domains.optional(),
   trusted_fields: sequence(trustedField, LIMITS.trustedFieldsMax, "entries").optional(),
   exposure_rules: sequence(exposureRule, LIMITS.exposureRulesMax, "exposure rules").default(none),
-  rules: sequence(rule, LIMITS.rulesMax, "rules").default(none),
+  rules: sequence(ruleSchema, LIMITS.rulesMax, "rules").default(none),
   references: sequence(referenceEntry, LIMITS.referenceEntriesMax, "entries").optional(),
 });
 
@@ -205,7 +206,7 @@ export type ExposureRule = z.output<typeof exposureRule>;
 export type ReferenceEntry = z.output<typeof referenceEntry>;
 export type Resource = z.output<typeof resource>;
 /** One entry of a policy's `rules`. */
-export type Rule = z.output<typeof rule>;
+export type Rule = z.output<typeof ruleSchema>;
 
 /**
  * The JSON Schema of a policy as it is written, for editors and OpenAPI. It omits the cross-field checks, and that null

@@ -7,11 +7,25 @@ const many = (count, make) => Array.from({ length: count }, (_, index) => make(i
 const rule = (fields) => ({ id: "r", source: { tags: "SSN" }, destination: { exposure: "public" }, ...fields });
 const exposing = (fields) => ({ exposure_rules: [{ tools: "t", param: "p", exposure: "public", ...fields }] });
 
+test("each error and warning has its path as data", () => {
+  const { errors, problems } = validatePolicy({
+    apps: { "a.b": { tools: "t", tool: "u" } },
+    rules: [rule({}), rule({ id: "0", source: { apps: ["a.b", "mail"] } })],
+  });
+  expect(problems).toStrictEqual([
+    { path: ["apps", "a.b"], key: "tool", message: errors[0] },
+    { path: ["rules", 1, "source", "apps", 1], message: errors[1] },
+  ]);
+  const valid = validatePolicy({ fail_closed: false });
+  expect(valid.problems).toStrictEqual([{ path: ["fail_closed"], message: valid.warnings[0] }]);
+});
+
 describe("the normalised form", () => {
   test("an empty policy has every default", () => {
     expect(validatePolicy({ mode: null, apps: null })).toStrictEqual({
       valid: true,
       warnings: [],
+      problems: [],
       policy: {
         enabled: true,
         mode: "enforce",

@@ -7,13 +7,12 @@
 import { hash } from "node:crypto";
 import type { Labels } from "@headgate/schemas";
 import type { ViewName } from "../arguments/views.ts";
-import { type Condition, OPERATORS } from "./condition-schema.ts";
+import { type Condition, OPERATOR_NAMES } from "./condition-schema.ts";
 import { GlobIndex } from "./glob-index.ts";
-import { allConditionsOf, conditionsOf, type Guard, guardOf, isOnOrigin } from "./guard.ts";
-import type { Identity, Member } from "./identity.ts";
+import { allConditionsOf, type Guard, guardOf, isOnOrigin } from "./guard.ts";
+import type { Identity, ToolApps } from "./identity.ts";
 import { type Policy, type Resource, STORE_USES } from "./schema.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
-
 
 /** What a `resources` entry tests. */
 export type ResourceQuestion = { readonly entryDigest: string; readonly guard: Guard; readonly isOnResult: boolean };
@@ -56,16 +55,16 @@ export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields:
 
 type Scoped = { readonly tools: readonly string[]; readonly apps: readonly string[] };
 
-const ASK_CHARS = 12;
+const DIGEST_CHARS = 12;
 const DAY_MS = 86_400_000;
-const CONDITION_FIELDS = ["param", "result", "as", ...OPERATORS];
+const CONDITION_FIELDS = ["param", "result", "as", ...OPERATOR_NAMES];
 
-function askOf(question: unknown): string {
-  return hash("sha256", JSON.stringify(question), "base64url").slice(0, ASK_CHARS);
+function digestOf(tested: unknown): string {
+  return hash("sha256", JSON.stringify(tested), "base64url").slice(0, DIGEST_CHARS);
 }
 
 /** Serialises conditions without the other fields of their entries, on which a match does not depend. */
-function essenceOf(conditions: readonly Condition[]): string {
+function serializeConditions(conditions: readonly Condition[]): string {
   return JSON.stringify(conditions, CONDITION_FIELDS);
 }
 
@@ -76,18 +75,18 @@ export function asksOrigins({ rules }: Policy): boolean {
 
 function indexScoped<Entry extends Scoped>(entries: readonly Entry[]) {
   const byTool = new GlobIndex(entries, ({ tools }) => tools);
-  return ({ name, apps }: Member): Entry[] => {
+  return ({ name, apps }: ToolApps): Entry[] => {
     const named = byTool.match(name);
     return entries.filter((entry) => named.has(entry) || entry.apps.some((app) => apps.includes(app)));
   };
 }
 
-function watchedResource(resource: Resource, identity: Identity): WatchedResource {
+function compileResource(resource: Resource, identity: Identity): WatchedResource {
   const guard = guardOf(resource, identity);
   const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
   const { classification = null, tags, untrusted = false, access, mask_values = false, mask_tags = [] } = resource;
   return {
-    entryDigest: askOf(lists.map(essenceOf)),
+    entryDigest: digestOf(lists.map(serializeConditions)),
     guard,
     isOnResult: lists.flat().some(({ result }) => result !== undefined),
     labels: { classification, tags: tags.toSorted(), apps: [], isUntrusted: untrusted },
@@ -98,13 +97,17 @@ function watchedResource(resource: Resource, identity: Identity): WatchedResourc
 }
 
 /** Builds a lookup of a tool's selectors. `reader` has only those of the tool's apps for which a call is a read. */
-export function indexWatches(policy: Policy): (identity: Identity, reader: Member) => Watch {
+export function indexSelectors(policy: Policy): (identity: Identity, reader: ToolApps) => Watch {
   const resources = policy.resources ?? [];
-  const fields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];
+  const trustedFields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];
+  const fields = trustedFields.map(({ tools, apps, fields, as, when = [] }) => {
+    const entryDigest = digestOf([fields, as, serializeConditions(when)]);
+    return { tools, apps, selector: { entryDigest, fields, as, when } };
+  });
   const items = Object.entries(policy.stores ?? {}).flatMap(([store, lists]) =>
     STORE_USES.flatMap((use) =>
       lists[use].map(({ tools, apps, param, result, as }) => {
-        const question = { entryDigest: askOf([param, result, as]), param, result, as };
+        const question = { entryDigest: digestOf([param, result, as]), param, result, as };
         return { tools, apps, question, store, use, keptMs: lists.keep_days * DAY_MS };
       }),
     ),
@@ -121,19 +124,11 @@ export function indexWatches(policy: Policy): (identity: Identity, reader: Membe
 
   return (identity, reader) => {
     const watch = {
-      resources: [...findReads(reader), ...findSends(identity)].map((each) => watchedResource(each, identity)),
+      resources: [...findReads(reader), ...findSends(identity)].map((each) => compileResource(each, identity)),
       items: MCP_DESCRIPTIONS.includes(identity.name.spellings[0] ?? "") ? [] : findItems(identity),
-      trustedFields: findFields(identity.certain).map((entry) => {
-        const when = conditionsOf({ when: entry.when });
-        return {
-          entryDigest: askOf([entry.fields, entry.as, essenceOf(when)]),
-          fields: entry.fields,
-          as: entry.as,
-          when,
-        };
-      }),
+      trustedFields: findFields(identity.certain).map(({ selector }) => selector),
     };
-    const isWatched = Object.values(watch).some((list) => list.length > 0);
-    return isWatched ? { ...watch, isShell: findShellEntries(identity).length > 0 } : NOTHING_WATCHED;
+    const hasSelectors = Object.values(watch).some((list) => list.length > 0);
+    return hasSelectors ? { ...watch, isShell: findShellEntries(identity).length > 0 } : NOTHING_WATCHED;
   };
 }

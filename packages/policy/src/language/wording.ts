@@ -3,6 +3,7 @@
 import { distance } from "fastest-levenshtein";
 
 const SHOWN_CHARS_MAX = 80;
+const SHOWN_NAMES_MAX = 10;
 
 /** Shortens and escapes text from a policy, so that it is safe in a one-line message. */
 export function printable(text: string): string {
@@ -38,4 +39,17 @@ export function suggestion(written: unknown, names: Iterable<string>): string {
     if ((isClose || isPart) && edits < editsMin) [nearest, editsMin] = [name, edits];
   }
   return nearest === undefined ? "" : `; did you mean '${printable(nearest)}'?`;
+}
+
+/** Returns "; did you mean ...?" for one name or a list of them, or "" for none. */
+export function likelyMeaning(names: readonly string[]): string {
+  if (names.length <= 1) return names[0] ? `; did you mean ${describeValue(names[0])}?` : "";
+  const shown = names.slice(0, SHOWN_NAMES_MAX).map((name) => `"${printable(name)}"`);
+  return `; did you mean the list [${shown.join(", ")}${names.length > shown.length ? ", …" : ""}]?`;
+}
+
+/** Joins the first few items, and counts the rest. */
+export function joinFirst(items: readonly unknown[], separator: string, shownMax = 5): string {
+  const more = items.length > shownMax ? [`${items.length - shownMax} more`] : [];
+  return [...items.slice(0, shownMax), ...more].join(separator);
 }

@@ -6,7 +6,7 @@ import { api, ask } from "../../api/client.ts";
 import { FLOW, type Policy, whileDown } from "../queries.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { useKept } from "./kept.ts";
-import { type Reading, readDraft } from "./reading.ts";
+import { type ParsedDraft, parseDraft } from "./parse-draft.ts";
 import { textOfPolicy } from "./writing.ts";
 
 const TYPING_PAUSE_MS = 200;
@@ -21,8 +21,8 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
   const untouched = useMemo(() => textOfPolicy(start, schema), [start, schema]);
   // If the edits equal the saved policy, as after a save whose response was lost, they are no longer out of date.
   const { text, baseVersion } = edits && edits.text !== untouched ? edits : { text: untouched, baseVersion: version };
-  const reading = useMemo(() => readDraft(text), [text]);
-  const check = useCheck(reading);
+  const parsed = useMemo(() => parseDraft(text), [text]);
+  const check = useValidation(parsed);
   const edit = (text: string, from = baseVersion) => keep(text === untouched ? null : { text, baseVersion: from });
   return {
     text,
@@ -31,7 +31,7 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
     isEdited: text !== untouched,
     isOvertaken: baseVersion !== version,
     isStored,
-    reading,
+    parsed,
     check,
     edit,
     discard: () => keep(null),
@@ -39,8 +39,8 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
 }
 
 /** Validates the draft on the server. While a new text is being checked, the last findings stay, to avoid flicker. */
-function useCheck(reading: Reading) {
-  const json = reading.kind === "read" ? reading.json : null;
+function useValidation(parsed: ParsedDraft) {
+  const json = parsed.kind === "read" ? parsed.json : null;
   const { data, error, isPlaceholderData, refetch } = useQuery({
     queryKey: ["policy-check", json],
     enabled: json !== null,

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PACK_TEXTS } from "../../../../cli/src/packs/built-in.ts";
 import { makePolicy } from "../../../../cli/src/packs/making.ts";
-import { readDraft } from "./reading.ts";
+import { parseDraft } from "./parse-draft.ts";
 import { textOfPolicy } from "./writing.ts";
 
 /** As the server stores it and sends it. */
@@ -16,7 +16,7 @@ const inFile = (path) => parsePolicyText(readFileSync(new URL(`../../../../../${
 
 function expectSameAfterWriting(input) {
   const text = textOf(input);
-  expect(stored(JSON.parse(readDraft(text).json))).toBe(stored(input));
+  expect(stored(JSON.parse(parseDraft(text).json))).toBe(stored(input));
   expect(stored(parsePolicyText(Buffer.from(text)))).toBe(stored(input));
   expect(text.replaceAll("\n", "").match(UNPRINTABLE)).toBe(null);
 }
@@ -107,6 +107,6 @@ test.for(["session_ttl_seconds: .inf", "apps: !!set {}", "description: !!timesta
   "%j, which the command refuses, is not sent as another value",
   (text) => {
     expect(validateStoredPolicy(parsePolicyText(Buffer.from(text))).valid).toBe(false);
-    expect(readDraft(text)).toMatchObject({ kind: "unreadable", message: expect.stringContaining("cannot hold") });
+    expect(parseDraft(text)).toMatchObject({ kind: "unreadable", message: expect.stringContaining("cannot hold") });
   },
 );

@@ -1,6 +1,6 @@
 import { validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
-import { readDraft } from "../draft/reading.ts";
+import { parseDraft } from "../draft/parse-draft.ts";
 import { spanOf } from "./positions.ts";
 
 const RULE = "after: anything, destination: {tools: t}";
@@ -20,7 +20,7 @@ test.for([
   "rules:\n  - «after»: anything\n    destination: {tools: t}",
   "apps:\n  a:\n    tools: [t, «'{a,b}'»]",
 ])("%j", (marked) => {
-  const { document, json } = readDraft(marked.replace(/[«»]/g, ""));
+  const { document, json } = parseDraft(marked.replace(/[«»]/g, ""));
   const { errors, warnings } = validatePolicy(JSON.parse(json));
   const spans = (errors ?? warnings).map((finding) => spanOf(finding, document));
   expect(spans).toStrictEqual([[marked.indexOf("«"), marked.indexOf("»") - 1]]);

@@ -1,6 +1,7 @@
 /** From the paths in the server's errors and warnings, as in `rules[r].source.apps[0]: ...`, to places in the text. */
+
+import type { Span } from "@headgate/policy/file";
 import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
-import type { Span } from "../draft/reading.ts";
 
 type Place = { readonly node: unknown; readonly key?: unknown };
 type Match = Place & { readonly rest: string };

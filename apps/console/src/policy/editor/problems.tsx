@@ -1,29 +1,29 @@
 /** The list of the draft's errors and warnings, each of which links to its line. */
 
 import type { Diagnostic } from "@codemirror/lint";
+import type { Span } from "@headgate/policy/file";
 import { CircleAlert, CircleCheck, LoaderCircle, TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
 import { Failure } from "../../ui/states.tsx";
 import { counted, Name } from "../../ui/text.tsx";
 import type { Draft } from "../draft/draft.ts";
-import type { Span } from "../draft/reading.ts";
 import styles from "./editor.module.css";
 import { spanOf } from "./positions.ts";
 
 type Problem = Diagnostic & { readonly line: number };
 
-export function useProblems({ text, reading, check: { findings } }: Draft): Problem[] {
+export function useProblems({ text, parsed, check: { findings } }: Draft): Problem[] {
   return useMemo(() => {
     function problem(severity: Problem["severity"], message: string, span: Span): Problem {
       const [from, to] = [Math.min(span[0], text.length), Math.min(span[1], text.length)];
       return { severity, message, from, to, line: text.slice(0, from).split("\n").length };
     }
-    if (reading.kind === "unreadable") return [problem("error", reading.message, reading.span)];
+    if (parsed.kind === "unreadable") return [problem("error", parsed.message, parsed.span)];
     return [
-      ...(findings?.errors ?? []).map((error) => problem("error", error, spanOf(error, reading.document))),
-      ...(findings?.warnings ?? []).map((warning) => problem("warning", warning, spanOf(warning, reading.document))),
+      ...(findings?.errors ?? []).map((error) => problem("error", error, spanOf(error, parsed.document))),
+      ...(findings?.warnings ?? []).map((warning) => problem("warning", warning, spanOf(warning, parsed.document))),
     ].sort((a, b) => a.from - b.from);
-  }, [text, reading, findings]);
+  }, [text, parsed, findings]);
 }
 
 type Props = {

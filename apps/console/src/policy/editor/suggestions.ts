@@ -5,22 +5,22 @@ import { type Document, isMap, isPair, isScalar, isSeq, parseDocument, visit, ty
 import { formsOf, type JsonSchema, type Step, schemaBelow } from "../draft/json-schema.ts";
 
 /** This replaces the word at the cursor, so that the parser can say where in the policy the cursor is. */
-const MARK = "headgate0cursor";
+const CURSOR_MARKER = "headgate0cursor";
 
-type Spot = { readonly steps: readonly Step[]; readonly keyOf: YAMLMap | null };
+type Cursor = { readonly steps: readonly Step[]; readonly keyOf: YAMLMap | null };
 
 /** Lists the field names or values that may go between the text before the cursor and the text after it. */
 export function suggestionsAt(before: string, after: string, schema: JsonSchema): Completion[] {
   const line = before.slice(before.lastIndexOf("\n") + 1);
   const hasColon = /^["']?\s*:/.test(after);
   const ending = /^\s*(- +)*$/.test(line) && !hasColon ? ": " : "";
-  const document = parseDocument(before + MARK + ending + after);
-  const spot = findMark(document);
-  if (!spot) return [];
-  const here = spot.steps.reduce(schemaBelow, schema);
+  const document = parseDocument(before + CURSOR_MARKER + ending + after);
+  const cursor = findCursor(document);
+  if (!cursor) return [];
+  const here = cursor.steps.reduce(schemaBelow, schema);
   const fields = formsOf(here).find((form) => form.properties)?.properties;
-  if (!fields) return valuesOf(here, spot.steps, document);
-  const { keyOf } = spot;
+  if (!fields) return valuesOf(here, cursor.steps, document);
+  const { keyOf } = cursor;
   if (!keyOf) return [];
   const isBare = !hasColon && !/["']$/.test(before);
   return Object.entries(fields)
@@ -28,22 +28,22 @@ export function suggestionsAt(before: string, after: string, schema: JsonSchema)
     .map(([label, { description }]) => ({ label, detail: description, apply: isBare ? `${label}: ` : label }));
 }
 
-function findMark(document: Document): Spot | null {
-  let spot: Spot | null = null;
+function findCursor(document: Document): Cursor | null {
+  let cursor: Cursor | null = null;
   visit(document, {
     Scalar(role, scalar, ancestors) {
-      if (scalar.value !== MARK) return undefined;
+      if (scalar.value !== CURSOR_MARKER) return undefined;
       const line = role === "key" ? ancestors.slice(0, -1) : [...ancestors, scalar];
       const steps = line.flatMap((node, index): Step[] => {
         if (isSeq(node)) return [node.items.indexOf(line[index + 1])];
         return isPair(node) ? [String(node.key)] : [];
       });
       const owner = line.at(-1);
-      spot = { steps, keyOf: isMap(owner) ? owner : null };
+      cursor = { steps, keyOf: isMap(owner) ? owner : null };
       return visit.BREAK;
     },
   });
-  return spot;
+  return cursor;
 }
 
 function valuesOf(schema: JsonSchema, steps: readonly Step[], document: Document): Completion[] {

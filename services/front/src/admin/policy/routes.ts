@@ -2,7 +2,7 @@
 
 import { policyInForce, tenantMode } from "@headgate/engine";
 import {
-  listSlips,
+  listTypos,
   type Policy,
   policyJsonSchema,
   starterPolicy,
@@ -44,9 +44,9 @@ export const precondition = z.object({
     .describe("409 unless this version is in force: 0 before the first save"),
 });
 
-export const slipsShape = names
+export const typosShape = names
   .optional()
-  .describe("Typing slips that were accepted when it was saved. It cannot be saved again until they are mended.");
+  .describe("Typos that were accepted when it was saved. It cannot be saved again until they are fixed.");
 
 type Checked = { readonly policy: Policy; readonly warnings: readonly string[] };
 
@@ -72,12 +72,12 @@ export async function validOrRefused(front: Front, sender: Sender, input: unknow
 /** The same for a stored policy. Nobody is typing it, and a rollback may be urgent, so its typos are only warnings. */
 export function storedOrRefused(document: string | null): Checked {
   const { policy, warnings } = orRefused(validateStoredPolicy(JSON.parse(document ?? "null")));
-  return { policy, warnings: [...listSlips(policy), ...warnings] };
+  return { policy, warnings: [...listTypos(policy), ...warnings] };
 }
 
 /** The `slips` field of a response, which lists a stored policy's typos and is absent if it has none. */
-export function showSlips(policy: Policy | null): { slips?: string[] } {
-  const slips = policy ? listSlips(policy) : [];
+export function showTypos(policy: Policy | null): { slips?: string[] } {
+  const slips = policy ? listTypos(policy) : [];
   return slips.length > 0 ? { slips } : {};
 }
 
@@ -112,7 +112,7 @@ export function policyRoutes(api: Api, front: Front): void {
     version: z.int().describe("0 until the first save"),
     policy: policyShape.nullable(),
     errors: names.optional().describe("Why the stored policy cannot be read"),
-    slips: slipsShape,
+    slips: typosShape,
   });
   api.get(
     `${FLOW_CONTROL}/policy`,
@@ -128,7 +128,7 @@ export function policyRoutes(api: Api, front: Front): void {
         version,
         policy: saved,
         ...(errors.length > 0 && { errors }),
-        ...showSlips(saved),
+        ...showTypos(saved),
       };
     },
   );

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, page, pageOf, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
-import { policyShape, precondition, savedShape, savePolicy, showSlips, slipsShape, storedOrRefused } from "./routes.ts";
+import { policyShape, precondition, savedShape, savePolicy, showTypos, storedOrRefused, typosShape } from "./routes.ts";
 
 const VERSIONS = `${FLOW_CONTROL}/policy/versions`;
 
@@ -60,14 +60,14 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   );
 
   const params = z.object({ version: z.coerce.number().int().min(1) });
-  const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable(), slips: slipsShape });
+  const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable(), slips: typosShape });
   api.get(
     `${VERSIONS}/:version`,
     { schema: { summary: "One version of the policy", params, response: answers(one) }, config: { access: "any key" } },
     async ({ sender, params: { version } }) => {
       const stored = find(sender.tenant, version);
       const policy: Policy | null = JSON.parse(stored.document ?? "null");
-      return { tenant_id: sender.tenant, ...showVersion(sender.tenant, stored), policy, ...showSlips(policy) };
+      return { tenant_id: sender.tenant, ...showVersion(sender.tenant, stored), policy, ...showTypos(policy) };
     },
   );
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parsePolicyText } from "./reading.ts";
+import { parsePolicyText } from "./parse.ts";
 
 const policy = { description: "Café “rules”", apps: { crm: { tools: ["crm_*"] } } };
 const json = JSON.stringify(policy, null, "\t");
@@ -41,7 +41,7 @@ test.for([
   expect(() => parse(text)).toThrow(message);
 });
 
-test("what only looks like a slip is read as it is written", () => {
+test("what only looks like a typo is read as it is written", () => {
   const text =
     'principal_scope: off\nequals: "no"\nmatches: //x\nmessage: “Stop”\nin: [https://a.example]\na: &x {k: 1}\nb: {<<: *x}';
   expect(parse(text)).toStrictEqual({

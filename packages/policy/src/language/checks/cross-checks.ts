@@ -1,6 +1,10 @@
 /** The checks that concern two or more fields of a policy, which the schema cannot express. */
 
-import { UNMATCHED_RULE_ID } from "./built-in-rules.ts";
+import { isRecord } from "@headgate/common/json";
+import { UNMATCHED_RULE_ID } from "../built-in-rules.ts";
+import { POLICY_LIMITS as LIMITS } from "../limits.ts";
+import { UNSCANNED_TAG } from "../tags.ts";
+import { describeValue } from "../wording.ts";
 import {
   checkCondition,
   checkGuard,
@@ -11,22 +15,18 @@ import {
   ON_ARGUMENTS,
   ON_ORIGINS,
 } from "./condition-checks.ts";
-import { isRecord } from "./fields.ts";
-import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { UNSCANNED_TAG } from "./tags.ts";
-import { describeValue } from "./wording.ts";
 import {
   type AppNames,
   checkAppNames,
   checkScope,
+  entriesIn,
   type Fields,
   isSet,
-  listed,
-  named,
+  itemsIn,
   type Problems,
   sectionsIn,
   setsNone,
-} from "./written.ts";
+} from "./raw-policy.ts";
 
 function* checkTagName(section: string, tag: string): Problems {
   const path = [section, tag];
@@ -39,10 +39,10 @@ function* checkTagName(section: string, tag: string): Problems {
 }
 
 function* checkTags(policy: Fields): Problems {
-  for (const [tag] of named(policy.tag_classifications, LIMITS.classifiedTagsMax)) {
+  for (const [tag] of entriesIn(policy.tag_classifications, LIMITS.classifiedTagsMax)) {
     yield* checkTagName("tag_classifications", tag);
   }
-  for (const [tag, patterns] of named(policy.tag_patterns, LIMITS.patternTagsMax)) {
+  for (const [tag, patterns] of entriesIn(policy.tag_patterns, LIMITS.patternTagsMax)) {
     yield* checkTagName("tag_patterns", tag);
     if (Array.isArray(patterns) && patterns.length === 0) {
       yield { path: ["tag_patterns", tag], message: "needs at least one pattern" };
@@ -51,8 +51,8 @@ function* checkTags(policy: Fields): Problems {
 }
 
 function* checkApps(policy: Fields): Problems {
-  const withResources = sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => listed(entry.apps));
-  for (const [name, app] of named(policy.apps, LIMITS.appsMax)) {
+  const withResources = sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => itemsIn(entry.apps));
+  for (const [name, app] of entriesIn(policy.apps, LIMITS.appsMax)) {
     const path = ["apps", name];
     if (!/^[a-z0-9_.:-]{1,64}$/.test(name)) {
       yield { path, message: "an app's name must be 1 to 64 lower-case letters, digits or _ . : -" };
@@ -72,7 +72,7 @@ function* checkApps(policy: Fields): Problems {
 }
 
 function* checkExposureRules(policy: Fields, defined: AppNames): Problems {
-  for (const [index, rule] of listed(policy.exposure_rules, LIMITS.exposureRulesMax).entries()) {
+  for (const [index, rule] of itemsIn(policy.exposure_rules, LIMITS.exposureRulesMax).entries()) {
     if (!isRecord(rule)) continue;
     const path = ["exposure_rules", index];
     yield* checkScope(rule, path, defined);
@@ -84,7 +84,7 @@ function* checkExposureRules(policy: Fields, defined: AppNames): Problems {
 
 function* checkRules(policy: Fields, defined: AppNames): Problems {
   const ids = new Set<unknown>();
-  for (const [index, rule] of listed(policy.rules, LIMITS.rulesMax).entries()) {
+  for (const [index, rule] of itemsIn(policy.rules, LIMITS.rulesMax).entries()) {
     if (!isRecord(rule)) continue;
     const path = ["rules", index];
     if (typeof rule.id === "string" && ids.has(rule.id))
@@ -117,7 +117,7 @@ function* checkRules(policy: Fields, defined: AppNames): Problems {
 }
 
 function* checkReferences(policy: Fields): Problems {
-  for (const [index, entry] of listed(policy.references, LIMITS.referenceEntriesMax).entries()) {
+  for (const [index, entry] of itemsIn(policy.references, LIMITS.referenceEntriesMax).entries()) {
     if (!isRecord(entry)) continue;
     const path = ["references", index];
     if (setsNone(entry, ["tools", "routes"])) yield { path, message: "needs at least one of tools or routes" };

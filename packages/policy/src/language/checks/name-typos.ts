@@ -2,21 +2,20 @@
  * Finds typos in one name, such as two globs with a comma between them. Such a name is well formed and matches nothing,
  * so whatever it was meant to protect is left open. Policies, mandates, agents and sinks share these checks.
  */
-import { canonicalHost } from "../arguments/host.ts";
-import { describeValue, printable } from "./wording.ts";
+import { canonicalHost } from "../../arguments/host.ts";
+import { describeValue, likelyMeaning, printable } from "../wording.ts";
 
 /** The syntax of a name. A `prefix` is a mandate's pattern, which may end in `*`. A `name` has no wildcards. */
 export type NameKind = "glob" | "prefix" | "name" | "path" | "domain" | "value";
 
 /** One kind of typo. `fix` returns what was probably meant, or the same text if it does not have this typo. */
-type Repair = {
+type TypoCheck = {
   readonly cause: string | ((text: string) => string);
-  readonly mend: (text: string) => string | readonly string[];
+  readonly fix: (text: string) => string | readonly string[];
 };
 
 /** No valid name is this long, and the time that some patterns take grows with the square of the length. */
 const CHECKED_CHARS_MAX = 256;
-const SHOWN_NAMES_MAX = 10;
 
 /** Joiners and variation selectors are part of the spelling in some scripts and in emoji, so they may follow those. */
 const INVISIBLE =
@@ -64,26 +63,26 @@ function withPlainSigns(text: string): string {
   return /\P{ASCII}/u.test(plain) ? text : plain;
 }
 
-function lookAlike(mend: (text: string) => string): Repair {
+function lookAlike(fix: (text: string) => string): TypoCheck {
   const cause = (text: string): string => {
-    const plain = [...mend(text)];
+    const plain = [...fix(text)];
     const odd = [...text].find((character, index) => character !== plain[index]);
     return `holds ${codePointOf(odd)}, which only looks like the plain character`;
   };
-  return { cause, mend: (text) => (/^[ -~]*$/.test(text) ? text : mend(text)) };
+  return { cause, fix: (text) => (/^[ -~]*$/.test(text) ? text : fix(text)) };
 }
 
-function replacing(cause: string, pattern: RegExp, replacement = ""): Repair {
-  return { cause, mend: (text) => text.replace(pattern, replacement) };
+function replacing(cause: string, pattern: RegExp, replacement = ""): TypoCheck {
+  return { cause, fix: (text) => text.replace(pattern, replacement) };
 }
 
 /** A typo for which no fix can be guessed. */
-function refusing(cause: string, pattern: RegExp): Repair {
-  return { cause, mend: (text) => (pattern.test(text) ? [] : text) };
+function refusing(cause: string, pattern: RegExp): TypoCheck {
+  return { cause, fix: (text) => (pattern.test(text) ? [] : text) };
 }
 
-function splitting(split: (text: string) => readonly string[]): Repair {
-  return { cause: "is read as one name", mend: (text) => split(text).flatMap((part) => part.trim() || []) };
+function splitting(split: (text: string) => readonly string[]): TypoCheck {
+  return { cause: "is read as one name", fix: (text) => split(text).flatMap((part) => part.trim() || []) };
 }
 
 /** `Send Email` is one name, but `drive_* gdrive_*` is two. */
@@ -106,12 +105,12 @@ function splitPaths(text: string): readonly string[] {
 const MARKED = "starts with a list's marker, which becomes part of the name (in YAML, put a space after the dash)";
 const COMMENTED = "holds a comment, which becomes part of the name (in YAML, put a space before #)";
 
-const invisible: Repair = {
+const invisible: TypoCheck = {
   cause: (text) => `holds ${invisibleCharacterIn(text)}`,
-  mend: (text) => text.replace(INVISIBLE, (character) => (/\p{Z}/u.test(character) ? " " : "")),
+  fix: (text) => text.replace(INVISIBLE, (character) => (/\p{Z}/u.test(character) ? " " : "")),
 };
 const characters = [invisible, lookAlike(withLatinLetters), lookAlike(withPlainSigns)];
-const padding: Repair = { cause: "starts or ends with a space", mend: (text) => text.trim() };
+const padding: TypoCheck = { cause: "starts or ends with a space", fix: (text) => text.trim() };
 const comment = replacing(COMMENTED, /(?<=\S)(\s*#(?![^[\]]*\])|\s+\/\/).*/g);
 const marker = replacing(MARKED, LIST_MARKER);
 const quotes = replacing("has quotes that become part of the name", /^["'`“”„‘’«»]+|["`“”‘’«»]+$|'$(?<=^\S+)/g);
@@ -129,27 +128,27 @@ const list = [brackets, tuple, separators, marker, dashes, spaces, marker, quote
 /**
  * Makes the checks accept a title such as `Slack - Send Message` or `C# compile`, which is a valid name outside a glob.
  */
-function sparingTitles(repairs: readonly Repair[]): Repair[] {
-  const sparing = (title: RegExp, { cause, mend }: Repair): Repair => ({
+function allowingTitles(checks: readonly TypoCheck[]): TypoCheck[] {
+  const allowing = (title: RegExp, { cause, fix }: TypoCheck): TypoCheck => ({
     cause,
-    mend: (text) => (title.test(text) ? text : mend(text)),
+    fix: (text) => (title.test(text) ? text : fix(text)),
   });
-  return repairs.map((repair) => {
-    if (repair === dashes) return sparing(/[A-Z][a-z]/, repair);
-    return repair === comment ? sparing(/^[^#]*\b[A-Z]#[^#]*$/, repair) : repair;
+  return checks.map((check) => {
+    if (check === dashes) return allowing(/[A-Z][a-z]/, check);
+    return check === comment ? allowing(/^[^#]*\b[A-Z]#[^#]*$/, check) : check;
   });
 }
 
-const alternatives: Repair = {
+const alternatives: TypoCheck = {
   cause: "is read literally, as a glob has no alternatives",
-  mend(text) {
+  fix(text) {
     const [, before, choices, after] = /^(.*?)[{(]([^\s{}()]*[,|][^{}()]*)[})](.*)$/.exec(text) ?? [];
     return choices?.split(/[,|]/).map((choice) => `${before}${choice.trim()}${after}`) ?? text;
   },
 };
-const regexSyntax: Repair = {
+const regexSyntax: TypoCheck = {
   cause: "is not a regex, so ^ $ \\ and .* stand for themselves",
-  mend: (text) => text.replace(/^\^|\$$|\\(?![^[\]]*\])/g, "").replace(/(?<=^|_)\.[*+]/g, "*"),
+  fix: (text) => text.replace(/^\^|\$$|\\(?![^[\]]*\])/g, "").replace(/(?<=^|_)\.[*+]/g, "*"),
 };
 const callSyntax = replacing("names arguments, but only the tool's name is matched", /(?<=\w)\(.*\)$/);
 const braces = refusing("holds a brace, which stands for itself; is a template not filled in?", /[{}](?![^[\]]*\])/);
@@ -170,23 +169,23 @@ const tools = [
   replacing("has a space before its *, which becomes part of the name", /(?<=_) +(?=\*)/),
 ];
 
-const notDomain: Repair = {
+const notDomain: TypoCheck = {
   cause: "is not a domain (a domain covers its subdomains by itself)",
-  mend(text) {
+  fix(text) {
     if (canonicalHost(text) !== undefined) return text;
     const host = text.replace(/^[a-z]+:\/\/|^.*@|^\*\.?/i, "").replace(/[/:].*/s, "");
     return canonicalHost(host) === undefined ? [] : host;
   },
 };
 
-const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
+const TYPO_CHECKS: Readonly<Record<NameKind, readonly TypoCheck[]>> = {
   glob: [...tools, refusing("starts with !, which excludes nothing: use `unless`", /^!/)],
   prefix: [
-    ...sparingTitles(tools),
+    ...allowingTitles(tools),
     replacing("is read literally, as it can have no wildcard but a last *", /(\?|\[.+\]).*/, "*"),
   ],
   name: [
-    ...sparingTitles([...characters, padding, comment, ...list]),
+    ...allowingTitles([...characters, padding, comment, ...list]),
     refusing("is read literally, as this field has no wildcards", /\*/),
   ],
   path: [
@@ -198,11 +197,11 @@ const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
     separators,
     splitting(splitPaths),
     spaces,
-    { cause: MARKED, mend: (text) => (/^(-\w$|--\w|\d)/.test(text) ? text : marker.mend(text)) },
+    { cause: MARKED, fix: (text) => (/^(-\w$|--\w|\d)/.test(text) ? text : marker.fix(text)) },
     quotes,
     {
       cause: "is read as literal keys, as a path has no brackets",
-      mend: (text) => text.replace(/(?<=.)\[\*?\]$/, "").replace(/\[(\d+|\*?)\]/g, (_, step) => `.${step || "*"}`),
+      fix: (text) => text.replace(/(?<=.)\[\*?\]$/, "").replace(/\[(\d+|\*?)\]/g, (_, step) => `.${step || "*"}`),
     },
     replacing("starts with tool_params, but a path starts inside the arguments", /^tool_params\./),
     replacing("has a space beside a dot", /^(\S+?)(?:\s+\.\s*|\.\s+(?=[a-z]))/, "$1."),
@@ -211,23 +210,16 @@ const REPAIRS: Readonly<Record<NameKind, readonly Repair[]>> = {
   domain: [...characters, comment, ...list, splitting((text) => text.split(SPACE)), notDomain],
   value: [
     // Text with other scripts or control sequences in it may be just what the policy looks for.
-    { ...invisible, mend: (text) => (/^[ -~]+$/.test(String(invisible.mend(text))) ? invisible.mend(text) : text) },
+    { ...invisible, fix: (text) => (/^[ -~]+$/.test(String(invisible.fix(text))) ? invisible.fix(text) : text) },
     lookAlike(withLatinLetters),
   ],
 };
 
-/** "; did you mean ...?" for one name or for a list, or nothing when there is none. */
-export function likelyMeaning(names: readonly string[]): string {
-  if (names.length <= 1) return names[0] ? `; did you mean ${describeValue(names[0])}?` : "";
-  const shown = names.slice(0, SHOWN_NAMES_MAX).map((name) => `"${printable(name)}"`);
-  return `; did you mean the list [${shown.join(", ")}${names.length > shown.length ? ", …" : ""}]?`;
-}
-
-function findSlip(text: string, kind: NameKind): { cause: string; names: readonly string[] } | undefined {
+function findTypo(text: string, kind: NameKind): { cause: string; names: readonly string[] } | undefined {
   let names: readonly string[] = [text];
   let firstCause: string | undefined;
-  for (const { cause, mend } of REPAIRS[kind]) {
-    names = names.flatMap(mend);
+  for (const { cause, fix } of TYPO_CHECKS[kind]) {
+    names = names.flatMap(fix);
     if (names.length !== 1 || names[0] !== text) firstCause ??= typeof cause === "string" ? cause : cause(text);
   }
   return firstCause === undefined ? undefined : { cause: firstCause, names };
@@ -235,7 +227,7 @@ function findSlip(text: string, kind: NameKind): { cause: string; names: readonl
 
 /** Whether the text has no typo once its escaped characters, which are meant as written, count as letters. */
 function isEscapedWell(text: string, kind: NameKind): boolean {
-  return (kind === "glob" || kind === "prefix") && !findSlip(text.replace(ESCAPED, "x"), kind);
+  return (kind === "glob" || kind === "prefix") && !findTypo(text.replace(ESCAPED, "x"), kind);
 }
 
 /** Replaces each escape such as `[,]` by the character that it stands for. */
@@ -255,10 +247,10 @@ function howToWrite(text: string, kind: NameKind): string {
 }
 
 /** Says what is wrong with a name and what was probably meant, or returns undefined if it has no typo. */
-export function slipIn(text: string, kind: NameKind, adviceForSeveral?: string): string | undefined {
+export function describeTypo(text: string, kind: NameKind, adviceForSeveral?: string): string | undefined {
   if (/^\w*$/.test(text) || text.length > CHECKED_CHARS_MAX) return undefined;
-  const slip = findSlip(text, kind);
-  if (!slip || isEscapedWell(text, kind)) return undefined;
-  const advice = adviceForSeveral && slip.names.length > 1 ? `; ${adviceForSeveral}` : likelyMeaning(slip.names);
-  return `${describeValue(text)} ${slip.cause}${howToWrite(text, kind)}${advice}`;
+  const typo = findTypo(text, kind);
+  if (!typo || isEscapedWell(text, kind)) return undefined;
+  const advice = adviceForSeveral && typo.names.length > 1 ? `; ${adviceForSeveral}` : likelyMeaning(typo.names);
+  return `${describeValue(text)} ${typo.cause}${howToWrite(text, kind)}${advice}`;
 }

@@ -3,35 +3,32 @@
  * that their errors are reported together with the schema's. They skip any value of the wrong type or size, which the
  * schema reports.
  */
-import { isRecord } from "./fields.ts";
-import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { slipIn } from "./name-slips.ts";
-import { describeValue, suggestion } from "./wording.ts";
+import { isRecord } from "@headgate/common/json";
+import { POLICY_LIMITS as LIMITS } from "../limits.ts";
+import { describeValue, suggestion } from "../wording.ts";
+import { describeTypo } from "./name-typos.ts";
 
-export interface Problem {
-  readonly path: readonly PropertyKey[];
-  readonly message: string;
-}
+export type Path = readonly PropertyKey[];
+/** An error or a warning. `keys` has the key at fault, if that is an unknown field of the object at `path`. */
+export type RawProblem = { readonly path: Path; readonly message: string; readonly keys?: readonly string[] };
 
 export type Fields = Record<string, unknown>;
-export type Problems = Generator<Problem>;
+export type Problems = Generator<RawProblem>;
 /** The names of the policy's apps. It is undefined if `apps` itself is invalid. */
 export type AppNames = ReadonlySet<string> | undefined;
 
-export function listed(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
+export function itemsIn(value: unknown, entriesMax: number = LIMITS.listEntriesMax): readonly unknown[] {
   if (typeof value === "string") return [value];
   return Array.isArray(value) && value.length <= entriesMax ? value : [];
 }
 
 /** Lists the sections in a list, each with its path. A single section counts as a list of one. */
-export function sectionsIn(value: unknown, path: Problem["path"], entriesMax: number): [Fields, Problem["path"]][] {
-  const items = isRecord(value) ? [value] : listed(value, entriesMax);
-  return items.flatMap((item, index): [Fields, Problem["path"]][] =>
-    isRecord(item) ? [[item, [...path, index]]] : [],
-  );
+export function sectionsIn(value: unknown, path: Path, entriesMax: number): [Fields, Path][] {
+  const items = isRecord(value) ? [value] : itemsIn(value, entriesMax);
+  return items.flatMap((item, index): [Fields, Path][] => (isRecord(item) ? [[item, [...path, index]]] : []));
 }
 
-export function named(value: unknown, entriesMax: number): [string, unknown][] {
+export function entriesIn(value: unknown, entriesMax: number): [string, unknown][] {
   return isRecord(value) && Object.keys(value).length <= entriesMax ? Object.entries(value) : [];
 }
 
@@ -43,20 +40,20 @@ export function setsNone(section: unknown, names: readonly string[]): boolean {
   return section == null || (isRecord(section) && !names.some((name) => isSet(section[name])));
 }
 
-export function* checkAppNames(section: unknown, path: Problem["path"], defined: AppNames): Problems {
+export function* checkAppNames(section: unknown, path: Path, defined: AppNames): Problems {
   if (!isRecord(section) || defined === undefined) return;
-  for (const [index, name] of listed(section.apps).entries()) {
+  for (const [index, name] of itemsIn(section.apps).entries()) {
     if (typeof name !== "string" || defined.has(name.trim())) continue;
     yield {
       path: [...path, "apps", index],
       message:
-        slipIn(name.trim(), "name") ??
+        describeTypo(name.trim(), "name") ??
         `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
     };
   }
 }
 
-export function* checkScope(entry: Fields, path: Problem["path"], defined: AppNames): Problems {
+export function* checkScope(entry: Fields, path: Path, defined: AppNames): Problems {
   if (setsNone(entry, ["tools", "apps"])) yield { path, message: "needs tools or apps" };
   yield* checkAppNames(entry, path, defined);
 }

@@ -2,9 +2,9 @@
  * Compares the sources of rules, to find flows that are stopped for `external` destinations but not for `public` ones.
  */
 
-import { atLeast, CLASSIFICATIONS, type Classification, RULE_ACTIONS } from "./levels.ts";
-import type { Policy, Rule } from "./schema.ts";
-import { classifyTags } from "./tags.ts";
+import { atLeast, CLASSIFICATIONS, type Classification, RULE_ACTIONS } from "../levels.ts";
+import type { Policy, Rule } from "../schema.ts";
+import { classifyTags } from "../tags.ts";
 
 /** Whether `bound` includes all the names. An empty list stands for every name. */
 function isWithin(names: readonly string[], bound: readonly string[]): boolean {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { validatePolicy } from "../index.ts";
+import { validatePolicy } from "../../index.ts";
 
 const rule = (fields) => ({ rules: [{ id: "r", after: "anything", destination: { tools: "x" }, ...fields }] });
 const one = { param: "a", equals: 1 };

@@ -12,13 +12,14 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import { findLayoutSlip } from "./layout.ts";
+import { findLayoutTypo, VALUE_FIELDS } from "./layout.ts";
 
 /** The size of the largest file that is read. */
 export const FILE_BYTES_MAX = 4 * 1024 * 1024;
 
 type Parsed = { document: Document; lineCounter: LineCounter };
-type Span = readonly [from: number, to: number];
+/** A range of characters in a text. */
+export type Span = readonly [from: number, to: number];
 
 /** An error at one place in the text. */
 export class TextError extends Error {
@@ -35,7 +36,6 @@ const NO_BREAK_SPACE = "there is a no-break space: type a plain one";
 const CURLY_QUOTES = "there are curly quotes: type straight ones";
 const NEEDS_QUOTES = "a value that starts with * or @ needs quotes in YAML";
 const SECOND_DOCUMENT = "a second document starts here, and a file holds only one";
-const COMPARISONS: readonly unknown[] = ["equals", "not_equals", "in", "not_in"];
 
 /**
  * The likely causes of a syntax error, by what its line looks like. The parser's own message seldom names the cause.
@@ -85,7 +85,7 @@ export function parseYamlText(text: string): Parsed {
     throw new TextError(`line ${line}, column ${col}: ${message}${cause ? ` (${cause})` : ""}`, problem.pos);
   }
   if (document.contents === null) throw new Error("it is empty");
-  refuseMisreadings(document, lineCounter, text);
+  refuseLikelyMistakes(document, lineCounter, text);
   return { document, lineCounter };
 }
 
@@ -108,7 +108,7 @@ function keepAsWritten(document: Document, fields: readonly unknown[]): void {
 }
 
 /** Refuses valid YAML that cannot be what was meant, since it would give a rule that never fires. */
-function refuseMisreadings(document: Document, lineCounter: LineCounter, text: string): void {
+function refuseLikelyMistakes(document: Document, lineCounter: LineCounter, text: string): void {
   function refuse(node: Node, cause: string | undefined): void {
     const [from = 0, to = 0] = node.range ?? [];
     if (cause) throw new TextError(`line ${lineCounter.linePos(from).line}: ${cause}`, [from, to]);
@@ -119,19 +119,19 @@ function refuseMisreadings(document: Document, lineCounter: LineCounter, text: s
       if (scalar.type !== "PLAIN" || typeof scalar.value !== "string") return;
       const key = path.findLast(isPair)?.key;
       const isBracketed = path.some((node) => isCollection(node) && node.flow);
-      refuse(scalar, misreading(scalar.value, isScalar(key) ? key.value : undefined, isBracketed));
+      refuse(scalar, likelyMistake(scalar.value, isScalar(key) ? key.value : undefined, isBracketed));
     },
   });
-  const slip = findLayoutSlip(document, text);
-  if (slip) refuse(slip.scalar, slip.message);
+  const typo = findLayoutTypo(document, text);
+  if (typo) refuse(typo.scalar, typo.message);
 }
 
-function misreading(unquoted: string, field: unknown, isBracketed: boolean): string | undefined {
+function likelyMistake(unquoted: string, field: unknown, isBracketed: boolean): string | undefined {
   if (isBracketed && /(^|\s)\/[/*]/.test(unquoted)) return COMMENT;
   if (field === "description" || field === "message") return undefined;
   if (/^[“”„‘’]/.test(unquoted)) return CURLY_QUOTES;
   if (/(^|:)\u00a0/.test(unquoted)) return NO_BREAK_SPACE;
-  if (COMPARISONS.includes(field) && /^(yes|no|on|off)$/i.test(unquoted)) {
+  if (VALUE_FIELDS.has(field) && /^(yes|no|on|off)$/i.test(unquoted)) {
     return `${unquoted} is a boolean in YAML 1.1 and a word in 1.2: write true or false, or put it in quotes`;
   }
   return undefined;

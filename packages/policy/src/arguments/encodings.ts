@@ -7,7 +7,7 @@ const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 const WIDE_FORMS = /[\ufe50-\ufe6b\uff01-\uff5e]+/g;
 
 /** Removes invisible characters and turns full-width forms into ASCII, which gives the text as a person sees it. */
-export function unmask(text: string): string {
+export function normalizeVisible(text: string): string {
   if (!NON_ASCII.test(text)) return text;
   return text.replace(INVISIBLE, "").replace(WIDE_FORMS, (run) => run.normalize("NFKC"));
 }
@@ -39,5 +39,5 @@ export function decodeReferences(text: string): string {
 /** Removes one layer of each encoding that a mail or web library might decode. */
 export function decode(text: string): string {
   const unescaped = decodeReferences(text.replace(ENCODED_WORD, decodeWord));
-  return unmask(decodePercent(unescaped));
+  return normalizeVisible(decodePercent(unescaped));
 }

@@ -1,14 +1,14 @@
 /** Looks for typos in every name and list of a policy, as it was written. */
-import { isRecord } from "./fields.ts";
-import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { indexBy } from "./multimap.ts";
-import { invisibleCharacterIn, likelyMeaning, type NameKind, slipIn } from "./name-slips.ts";
-import { policyJsonSchema } from "./schema.ts";
-import { DETECTED_TAGS } from "./tags.ts";
-import { describeValue } from "./wording.ts";
-import { type Fields, listed, named, type Problem, type Problems, sectionsIn } from "./written.ts";
+import { isRecord } from "@headgate/common/json";
+import { POLICY_LIMITS as LIMITS } from "../limits.ts";
+import { indexBy } from "../multimap.ts";
+import { OPERATORS } from "../operators.ts";
+import { policyJsonSchema } from "../schema.ts";
+import { DETECTED_TAGS } from "../tags.ts";
+import { describeValue, likelyMeaning } from "../wording.ts";
+import { describeTypo, invisibleCharacterIn, type NameKind } from "./name-typos.ts";
+import { entriesIn, type Fields, itemsIn, type Path, type Problems, sectionsIn } from "./raw-policy.ts";
 
-type Path = Problem["path"];
 type Check = (text: string, context: Context) => string | undefined;
 type Context = {
   /** The section that contains the field, and the path of that section. */
@@ -25,16 +25,17 @@ const PATH_STEPS_MAX = 6;
 const LISTS_OF_SECTIONS =
   "resources trusted_fields exposure_rules rules references when unless takes issues reads writes sends".split(" ");
 /** In these fields a single string is not turned into a list, so the path of a typo has no index. */
-const SINGLE_VALUED = "param result field fields action resource_kind kind equals not_equals matches not_matches".split(
-  " ",
-);
+const SINGLE_VALUED = [
+  ..."param result field fields action resource_kind kind".split(" "),
+  ...OPERATORS.filter(({ operandKind }) => operandKind === "value" || operandKind === "regex").map(({ name }) => name),
+];
 
 function trimmedAs(kind: NameKind): Check {
-  return (text) => slipIn(text.trim(), kind);
+  return (text) => describeTypo(text.trim(), kind);
 }
 
 const [glob, name, path, value] = [trimmedAs("glob"), trimmedAs("name"), trimmedAs("path"), trimmedAs("value")];
-const domain: Check = (text) => slipIn(text.replace(/^[\s@.]+/, "").trimEnd(), "domain");
+const domain: Check = (text) => describeTypo(text.replace(/^[\s@.]+/, "").trimEnd(), "domain");
 
 /** An exposure rule's own `param` is read literally when it is one path with no view. */
 const param: Check = (text, context) => {
@@ -46,7 +47,7 @@ const param: Check = (text, context) => {
 
 /** `Acme, Inc.` is one value, but `public, internal` is two. So is `a,b` when the list has no other item. */
 const listedValue: Check = (text, context) => {
-  const parts = text.split(listed(context.value).length === 1 ? /[,;] ?/ : /[,;] /);
+  const parts = text.split(itemsIn(context.value).length === 1 ? /[,;] ?/ : /[,;] /);
   if (parts.length === 1 || !parts.every((part) => /^[a-z#][a-z\d_#@./-]*$/.test(part))) return value(text, context);
   return `${describeValue(text)} is read as one value (if it is one, use equals or not_equals)${likelyMeaning(parts)}`;
 };
@@ -66,6 +67,8 @@ const regex: Check = (text) => {
   const invisible = invisibleCharacterIn(text);
   return invisible && `holds ${invisible}: remove it, or write it as \\x{...} to match it`;
 };
+
+const OPERAND_CHECKS = { value, values: listedValue, regex, domains: domain };
 
 const CHECKS = new Map<string, Check>(
   Object.entries({
@@ -87,20 +90,13 @@ const CHECKS = new Map<string, Check>(
     field: path,
     fields: path,
     trusted_domains: domain,
-    domain_in: domain,
-    domain_not_in: domain,
-    equals: value,
-    not_equals: value,
-    in: listedValue,
-    not_in: listedValue,
-    matches: regex,
-    not_matches: regex,
+    ...Object.fromEntries(OPERATORS.map(({ name, operandKind }) => [name, OPERAND_CHECKS[operandKind]])),
   }),
 );
 
 function* checkItems(check: Check, at: Path, context: Context): Problems {
   const isSingle = typeof context.value === "string" && SINGLE_VALUED.includes(String(at.at(-1)));
-  for (const [index, item] of listed(context.value).entries()) {
+  for (const [index, item] of itemsIn(context.value).entries()) {
     const message = typeof item === "string" ? check(item, context) : undefined;
     if (message) yield { path: isSingle ? at : [...at, index], message };
   }
@@ -123,7 +119,7 @@ function* checkSection(section: unknown, path: Path, producedTags: Context["prod
 /** Any word can name a tag, so the schema cannot tell when a field of the policy has been indented in among them. */
 function* checkTags(policy: Fields, producedTags: Context["producedTags"]): Problems {
   for (const field of ["tag_classifications", "tag_patterns"]) {
-    for (const [tag, value] of named(policy[field], LIMITS.classifiedTagsMax)) {
+    for (const [tag, value] of entriesIn(policy[field], LIMITS.classifiedTagsMax)) {
       const context = { section: policy, path: [field], value, producedTags };
       const message = Object.hasOwn(policyJsonSchema.properties ?? {}, tag)
         ? `is read as a tag; is the policy's field ${describeValue(tag)} indented too far?`
@@ -134,19 +130,19 @@ function* checkTags(policy: Fields, producedTags: Context["producedTags"]): Prob
   }
 }
 
-export function* findSlips(policy: unknown): Problems {
+export function* findTypos(policy: unknown): Problems {
   if (!isRecord(policy)) return;
   const tags = new Set([
     ...DETECTED_TAGS,
-    ...named(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag),
-    ...sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => listed(entry.tags)),
-    ...(isRecord(policy.unmatched_tools) ? listed(policy.unmatched_tools.tags) : []),
+    ...entriesIn(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag),
+    ...sectionsIn(policy.resources, [], LIMITS.resourcesMax).flatMap(([entry]) => itemsIn(entry.tags)),
+    ...(isRecord(policy.unmatched_tools) ? itemsIn(policy.unmatched_tools.tags) : []),
   ]);
   const spellings = [...tags].flatMap((tag) => (typeof tag === "string" ? tag.trim() : []));
   const producedTags = indexBy(spellings, (tag) => [tag.toLowerCase()]);
   yield* checkTags(policy, producedTags);
   for (const field of ["apps", "stores"]) {
-    for (const [name, entry] of named(policy[field], LIMITS.appsMax)) {
+    for (const [name, entry] of entriesIn(policy[field], LIMITS.appsMax)) {
       yield* checkSection(entry, [field, name], producedTags);
     }
   }

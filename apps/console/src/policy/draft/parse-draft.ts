@@ -1,19 +1,17 @@
 /** Parses the text of the draft. */
 
-import { parseYamlText, TextError } from "@headgate/policy/file";
+import { parseYamlText, type Span, TextError } from "@headgate/policy/file";
 import { type Document, isScalar, visit } from "yaml";
 
-export type Span = readonly [from: number, to: number];
-
-export type Reading =
+export type ParsedDraft =
   | { readonly kind: "read"; readonly document: Document; readonly json: string }
   | { readonly kind: "unreadable"; readonly message: string; readonly span: Span };
 
 /** Parses a draft as `headgate policy put` parses a file. The server then decides whether it is a valid policy. */
-export function readDraft(text: string): Reading {
+export function parseDraft(text: string): ParsedDraft {
   try {
     const { document } = parseYamlText(text);
-    refuseWhatJsonLacks(document);
+    refuseNonJsonValues(document);
     return { kind: "read", document, json: JSON.stringify(document.toJS()) };
   } catch (error) {
     if (!(error instanceof Error)) throw error;
@@ -26,11 +24,11 @@ export function readDraft(text: string): Reading {
  * Refuses values that JSON does not have, as the command does. They would reach the server as other values: `.inf`, for
  * example, would become null and so the default.
  */
-function refuseWhatJsonLacks(document: Document): void {
+function refuseNonJsonValues(document: Document): void {
   visit(document, {
     Node(_key, node) {
-      const isEndless = isScalar(node) && typeof node.value === "number" && !Number.isFinite(node.value);
-      if (!isEndless && !/:(binary|timestamp|set|omap)$/.test(node.tag ?? "")) return;
+      const isNotFinite = isScalar(node) && typeof node.value === "number" && !Number.isFinite(node.value);
+      if (!isNotFinite && !/:(binary|timestamp|set|omap)$/.test(node.tag ?? "")) return;
       const [from = 0, to = 0] = node.range ?? [];
       throw new TextError("a policy cannot hold this value: if it is text, put it in quotes", [from, to]);
     },

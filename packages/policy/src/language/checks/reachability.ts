@@ -3,14 +3,13 @@
  * warning that a rule can never fire is always right.
  */
 
-import { parseGlob } from "./glob.ts";
-import { atLeast, EXPOSURES, type Exposure, highest } from "./levels.ts";
-import type { App, Policy, Rule } from "./schema.ts";
-import { MCP_PREFIX } from "./tool-name.ts";
-
+import { parseGlob } from "../glob.ts";
+import { atLeast, EXPOSURES, type Exposure, highest } from "../levels.ts";
+import type { App, Policy, Rule } from "../schema.ts";
+import { MCP_PREFIX } from "../tool-name.ts";
 
 /** The literal text at the two ends of a glob. */
-interface Outline {
+interface GlobEnds {
   readonly prefix: string;
   readonly suffix: string;
   readonly isExact: boolean;
@@ -19,16 +18,16 @@ interface Outline {
 /** Enough for any policy that a person writes. Past it, globs are taken to overlap, which only loses warnings. */
 const COMPARISONS_MAX = 2_000_000;
 
-function outline(source: string): Outline {
+function endsOf(source: string): GlobEnds {
   const { runs } = parseGlob(source);
   return { prefix: runs[0] ?? "", suffix: runs.at(-1) ?? "", isExact: runs.length === 1 };
 }
 
-function mayStartWith({ prefix, isExact }: Outline, start: string): boolean {
+function mayStartWith({ prefix, isExact }: GlobEnds, start: string): boolean {
   return prefix.startsWith(start) || (!isExact && start.startsWith(prefix));
 }
 
-function mayShareName(a: Outline, b: Outline): boolean {
+function mayShareName(a: GlobEnds, b: GlobEnds): boolean {
   if (!a.suffix.endsWith(b.suffix) && !b.suffix.endsWith(a.suffix)) return false;
   // One glob may see the whole of `mcp__server__tool` while the other sees the tool alone.
   if (mayStartWith(a, MCP_PREFIX) || mayStartWith(b, MCP_PREFIX)) return true;
@@ -36,10 +35,10 @@ function mayShareName(a: Outline, b: Outline): boolean {
 }
 
 /** Answers whether some call could meet a combination of apps, tools and exposures. */
-export class Reach {
+export class Reachability {
   readonly #policy: Policy;
   readonly #apps: ReadonlyMap<string, App>;
-  readonly #outlines = new Map<readonly string[], Outline[]>();
+  readonly #ends = new Map<readonly string[], GlobEnds[]>();
   #comparisonsLeft = COMPARISONS_MAX;
 
   constructor(policy: Policy) {
@@ -108,13 +107,13 @@ export class Reach {
   #mayOverlap(left: readonly string[], right: readonly string[]): boolean {
     this.#comparisonsLeft -= left.length * right.length;
     if (this.#comparisonsLeft < 0) return true;
-    const others = this.#outline(right);
-    return this.#outline(left).some((one) => others.some((other) => mayShareName(one, other)));
+    const others = this.#endsOf(right);
+    return this.#endsOf(left).some((one) => others.some((other) => mayShareName(one, other)));
   }
 
-  #outline(globs: readonly string[]): Outline[] {
-    const outlines = this.#outlines.get(globs) ?? globs.map(outline);
-    this.#outlines.set(globs, outlines);
-    return outlines;
+  #endsOf(globs: readonly string[]): GlobEnds[] {
+    const ends = this.#ends.get(globs) ?? globs.map(endsOf);
+    this.#ends.set(globs, ends);
+    return ends;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { validatePolicy } from "../index.ts";
+import { validatePolicy } from "../../index.ts";
 
 const apps = {
   crm: { tools: "crm_*", classification: "confidential" },

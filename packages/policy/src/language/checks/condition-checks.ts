@@ -3,36 +3,34 @@
  * fields.
  */
 
-import { OPERATORS } from "./condition-schema.ts";
-import { isRecord } from "./fields.ts";
-import { POLICY_LIMITS as LIMITS } from "./limits.ts";
-import { STORE_USES } from "./schema.ts";
-import { DETECTED_TAGS } from "./tags.ts";
-import { describeValue, suggestion } from "./wording.ts";
+import { isRecord } from "@headgate/common/json";
+import { OPERATOR_NAMES } from "../condition-schema.ts";
+import { POLICY_LIMITS as LIMITS } from "../limits.ts";
+import { STORE_USES } from "../schema.ts";
+import { DETECTED_TAGS } from "../tags.ts";
+import { describeValue, suggestion } from "../wording.ts";
 import {
   type AppNames,
   checkAppNames,
   checkScope,
+  entriesIn,
   type Fields,
   isSet,
-  listed,
-  named,
-  type Problem,
+  itemsIn,
+  type Path,
   type Problems,
   sectionsIn,
   setsNone,
-} from "./written.ts";
-
-type Path = Problem["path"];
+} from "./raw-policy.ts";
 
 /** The fields that the conditions of one kind of entry may use. */
-export type Dialect = { readonly subjects: readonly string[]; readonly operators: readonly string[] };
+export type ConditionFields = { readonly subjects: readonly string[]; readonly operators: readonly string[] };
 
-export const ON_ARGUMENTS: Dialect = { subjects: ["param"], operators: OPERATORS };
-export const ON_ORIGINS: Dialect = { subjects: ["param"], operators: [...OPERATORS, "from", "not_from"] };
-const ON_OUTPUTS: Dialect = { subjects: ["param", "result"], operators: OPERATORS };
+export const ON_ARGUMENTS: ConditionFields = { subjects: ["param"], operators: OPERATOR_NAMES };
+export const ON_ORIGINS: ConditionFields = { subjects: ["param"], operators: [...OPERATOR_NAMES, "from", "not_from"] };
+const ON_OUTPUTS: ConditionFields = { subjects: ["param", "result"], operators: OPERATOR_NAMES };
 
-function* checkSubject(entry: Fields, path: Path, { subjects }: Dialect): Problems {
+function* checkSubject(entry: Fields, path: Path, { subjects }: ConditionFields): Problems {
   const given = subjects.filter((name) => entry[name] != null);
   if (given.length > 1) yield { path, message: "takes param or result, not both" };
   if (given.length > 0) return;
@@ -41,15 +39,15 @@ function* checkSubject(entry: Fields, path: Path, { subjects }: Dialect): Proble
     : { path: [...path, "param"], message: "required" };
 }
 
-export function* checkCondition(condition: Fields, path: Path, dialect: Dialect): Problems {
-  yield* checkSubject(condition, path, dialect);
-  const used = dialect.operators.filter((operator) => condition[operator] != null);
+export function* checkCondition(condition: Fields, path: Path, allowed: ConditionFields): Problems {
+  yield* checkSubject(condition, path, allowed);
+  const used = allowed.operators.filter((operator) => condition[operator] != null);
   if (used.length === 1) return;
-  const detail = used.length === 0 ? `one of ${dialect.operators.join(", ")}` : `got ${used.join(", ")}`;
+  const detail = used.length === 0 ? `one of ${allowed.operators.join(", ")}` : `got ${used.join(", ")}`;
   yield { path, message: `needs exactly one operator (${detail})` };
 }
 
-export function hasOwnCondition(entry: Fields, { subjects, operators }: Dialect): boolean {
+export function hasOwnCondition(entry: Fields, { subjects, operators }: ConditionFields): boolean {
   return [...subjects, "as", ...operators].some((name) => entry[name] != null);
 }
 
@@ -57,14 +55,14 @@ const whenOf = (entry: Fields, path: Path) => sectionsIn(entry.when, [...path, "
 const unlessOf = (entry: Fields, path: Path) => sectionsIn(entry.unless, [...path, "unless"], LIMITS.unlessMax);
 
 /** Checks an entry's `when` and `unless`. */
-export function* checkGuard(entry: Fields, path: Path, dialect: Dialect, defined: AppNames): Problems {
-  for (const [condition, at] of whenOf(entry, path)) yield* checkCondition(condition, at, dialect);
+export function* checkGuard(entry: Fields, path: Path, allowed: ConditionFields, defined: AppNames): Problems {
+  for (const [condition, at] of whenOf(entry, path)) yield* checkCondition(condition, at, allowed);
   for (const [exception, at] of unlessOf(entry, path)) {
-    if (hasOwnCondition(exception, dialect)) yield* checkCondition(exception, at, dialect);
+    if (hasOwnCondition(exception, allowed)) yield* checkCondition(exception, at, allowed);
     else if (setsNone(exception, ["tools", "apps", "agents", "exposure", "when"])) {
       yield { path: at, message: "an empty exception would lift every call: give it a condition, tools or apps" };
     }
-    for (const [condition, inner] of whenOf(exception, at)) yield* checkCondition(condition, inner, dialect);
+    for (const [condition, inner] of whenOf(exception, at)) yield* checkCondition(condition, inner, allowed);
     yield* checkAppNames(exception, at, defined);
   }
 }
@@ -100,8 +98,8 @@ function* checkMasking(entry: Fields, path: Path, policy: Fields): Problems {
       message: "an output is masked before its fields are read, so an entry that masks cannot test `result`",
     };
   }
-  const found = [...DETECTED_TAGS, ...named(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag)];
-  for (const [index, tag] of listed(entry.mask_tags).entries()) {
+  const found = [...DETECTED_TAGS, ...entriesIn(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag)];
+  for (const [index, tag] of itemsIn(entry.mask_tags).entries()) {
     if (typeof tag !== "string" || found.includes(tag.trim())) continue;
     const message = `the scan finds no tag ${describeValue(tag)}, so nothing would be masked${suggestion(tag, found)}`;
     yield { path: [...path, "mask_tags", index], message };
@@ -116,7 +114,7 @@ export function* checkTrustedFields(policy: Fields, defined: AppNames): Problems
 }
 
 export function* checkStores(policy: Fields, defined: AppNames): Problems {
-  for (const [name, store] of named(policy.stores, LIMITS.storesMax)) {
+  for (const [name, store] of entriesIn(policy.stores, LIMITS.storesMax)) {
     const path = ["stores", name];
     if (!/^[a-z0-9_.:-]{1,64}$/.test(name) || name === "__proto__") {
       yield { path, message: "a store's name must be 1 to 64 lower-case letters, digits or _ . : -" };
