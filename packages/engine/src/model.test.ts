@@ -1,8 +1,19 @@
+// Compares the engine with an independent model of the policy language, over generated histories.
+//
+// The model leaves out what has its own tests and does not hang on a history: how addresses, links, shell commands and
+// nested JSON are parsed, and what DLP and masking find in a text. It also leaves out approvals, mandates and
+// references, which other models cover or which need the gateway, and the bounds on fingerprints and items.
+
+import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { brief, Driver } from "./testing/driver.ts";
 import { history, moves, play, someMoves } from "./testing/histories.ts";
-import { Model } from "./testing/model.ts";
+import { languageHistory } from "./testing/model/generators.ts";
+import { KNOWN_FAULTS } from "./testing/model/known-faults.ts";
+import { Model } from "./testing/model/model.ts";
+import { join } from "./testing/model/placement.ts";
+import { playLanguage } from "./testing/model/play.ts";
 
 // Each test takes a few seconds, and several times that on a busy machine.
 vi.setConfig({ testTimeout: 120_000 });
@@ -64,7 +75,7 @@ test("the engine and the model give the same verdicts and the same sessions", ()
         expect(brief(move.outcome.verdict)).toStrictEqual(verdict);
         model.apply({ ...move, allowed: verdict.allowed });
       }
-      if (wasLive) met.push(model.holder("s1") ? "session lasts" : "session ends");
+      if (wasLive) met.push(model.owner("s1") ? "session lasts" : "session ends");
       for (const name of met) counts[name] = (counts[name] ?? 0) + 1;
       const sessions = move.session && move.kind !== "clear" ? [move.session] : ["s1", "s2"];
       const view = (facts) => sessions.map((session) => distinct(facts(session)).join("\n"));
@@ -104,4 +115,101 @@ test("past the bound on facts, the engine is never more lenient than the unbound
   });
   fc.assert(isNoLaxer, { seed: SEED, numRuns: 40 });
   expect(owedToMerged).toBeGreaterThanOrEqual(20);
+});
+
+const OPERATORS = ["equals", "not_equals", "in", "not_in", "matches", "not_matches", "domain_in", "domain_not_in"];
+const CONDITIONS = [...OPERATORS, "missing", "from", "not_from", "links", "hosts", "paths"];
+
+/** The histories must reach each of these with both outcomes. A rule's part counts only where it decides the rule. */
+const FEATURES = [
+  ...["apps", "classifications", "min_classification", "tags"].map((field) => `source ${field}`),
+  ...["a principal", "what the call sends", "unmatched tools"].map((place) => `source only in ${place}`),
+  "after untrusted",
+  ...CONDITIONS.map((name) => `when ${name}`),
+  ...[...CONDITIONS, "tools", "apps", "agents", "exposure"].map((name) => `unless ${name}`),
+  "exposure rule",
+  "exposure rule with unless",
+  "unknown and also external",
+  "tool name is a guess",
+  ...["prompt", "trusted field", "trusted domain", "untrusted", "uncertain", "forgotten"].map(
+    (name) => `origin: ${name}`,
+  ),
+  "trusted field with when",
+  "origins: a field is still trusted",
+  "origins: a word is in its call's arguments",
+  "origins: the session wrote a word earlier",
+  "origins: an output's call was allowed",
+  "origins: a scan is late",
+  "origins: untrusted text is in a labelled item",
+  "origins: text was read before the policy asked",
+  "resource to read",
+  "resource to send",
+  "resource on a result",
+  "masked output",
+  "rule masked_values",
+  "store reads",
+  "store sends",
+  "store: a write has labels",
+  "store: labels are still kept",
+  "store: the whole store has labels",
+  "store: labels only from other sessions",
+  "store: labels only from inside a folder",
+  "store: labels only from a folder above",
+  "store: a cleared item had labels",
+];
+
+/**
+ * Plays a history through the engine and the model, and compares each verdict and session. It stops early if the model
+ * meets one of the situations in `stopAt`. `counts` gets how often each feature had each outcome.
+ */
+function compare(history, { counts = {}, stopAt = [] } = {}) {
+  let isStopped = false;
+  const model = new Model((feature, outcome) => {
+    counts[`${feature}: ${outcome}`] = (counts[`${feature}: ${outcome}`] ?? 0) + 1;
+    isStopped ||= outcome && stopAt.includes(feature);
+    return outcome;
+  });
+  for (const { move, driver, verdict } of playLanguage(history)) {
+    const expected = verdict && model.judge(move);
+    if (isStopped) return;
+    if (
+      verdict &&
+      !isDeepStrictEqual(brief(verdict), expected) &&
+      !isDeepStrictEqual(brief(verdict), model.judge(move, true))
+    )
+      expect(brief(verdict)).toStrictEqual(expected);
+    model.apply({ ...move, allowed: verdict?.allowed });
+    if (isStopped) return;
+    if (!move.tool || move.tool.endsWith("_send")) continue;
+    const [actual, modelled] = [driver.session(move.session), model.labelled(move.session)].map(join);
+    expect([actual.classification, actual.tags]).toStrictEqual([modelled.classification, modelled.tags]);
+  }
+}
+
+describe("the whole language", () => {
+  test("the engine and the model give the same verdicts and labels, and each feature has both outcomes", () => {
+    const counts = {};
+    const stopAt = Object.keys(KNOWN_FAULTS);
+    const agree = fc.property(languageHistory, (moves) => compare(moves, { counts, stopAt }));
+    fc.assert(agree, { seed: SEED, numRuns: 150 });
+
+    const outcomes = FEATURES.flatMap((feature) => [`${feature}: true`, `${feature}: false`]);
+    const rare = outcomes.filter((outcome) => (counts[outcome] ?? 0) < 5);
+    expect(rare, JSON.stringify(counts)).toStrictEqual([]);
+  });
+
+  // When one of these fails, its fault is fixed: delete it from KNOWN_FAULTS, and the generated histories will cover it.
+  test.each(Object.entries(KNOWN_FAULTS))(
+    "the engine is still more lenient than the manual when %s",
+    (situation, moves) => {
+      const model = new Model();
+      const answers = [];
+      for (const { move, verdict } of playLanguage(moves)) {
+        if (verdict) answers.push({ engine: verdict.action, model: model.judge(move).action });
+        model.apply({ ...move, allowed: verdict?.allowed });
+      }
+      expect(answers.at(-1)).toStrictEqual({ engine: "pass", model: "block" });
+      expect(() => compare(moves, { stopAt: [situation] })).not.toThrow();
+    },
+  );
 });

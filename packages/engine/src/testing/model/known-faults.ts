@@ -1,0 +1,54 @@
+// Histories whose last call the manual blocks and the engine allows. Each is listed under the situation that the model
+// reports when it meets the fault, so that a generated history can stop there.
+
+const LINK = "https://rival.io/drop";
+
+const use = (tool, params, result = {}, session = "s1") => {
+  return { kind: "callAndOutput", tool, params, result, session, agent: "bot", user: null, route: "", tags: [] };
+};
+
+function save(rule, fields = {}) {
+  const rules = [{ id: "rule", enabled: true, action: "block", destination: { tools: ["mail_send"] }, ...rule }];
+  return { kind: "save", policy: { enabled: true, apps: {}, exposure_rules: [], rules, ...fields } };
+}
+
+const onLinks = (operator) => ({ after: "anything", when: [{ param: "body", as: "links", ...operator }] });
+const confidential = { crm: { tools: ["crm_*"], classification: "confidential" } };
+const trusting = { trusted_fields: [{ tools: ["file_read"], fields: ["text"] }] };
+const disk = (tool) => ({
+  disk: { writes: [{ tools: [tool], param: "path" }], reads: [{ tools: ["file_read"], param: "path" }] },
+});
+
+export const KNOWN_FAULTS = {
+  // A write gives an item the labels "of what the call itself reads" (docs/resources.md).
+  "store: a write has labels from its own app or output alone": [
+    save({ source: { min_classification: "confidential" } }, { apps: confidential, stores: disk("crm_export") }),
+    use("crm_export", { path: "/out" }),
+    use("file_read", { path: "/out" }, {}, "s2"),
+    use("mail_send", {}, {}, "s2"),
+  ],
+  // "A link in an item with a confidential label or a tag does not count as copied" (docs/resources.md).
+  "origins: a trusted link is in a labelled item": [
+    save(onLinks({ from: ["nowhere"] }), { apps: confidential, stores: disk("file_write"), ...trusting }),
+    use("crm_get", {}),
+    use("file_write", { path: "/out", body: LINK }),
+    use("file_read", { path: "/out" }, { text: LINK }, "s2"),
+    use("mail_send", { body: LINK }, {}, "s2"),
+  ],
+  // "A session cannot vouch for itself by reading back what it wrote" (docs/provenance.md).
+  "origins: the session wrote a word before the policy asked": [
+    save({ after: "untrusted" }),
+    use("file_write", { body: LINK }),
+    save(onLinks({ not_from: ["trusted"] }), trusting),
+    use("file_read", {}, { text: LINK }),
+    use("mail_send", { body: LINK }),
+  ],
+  // A value is `untrusted` if it is "in untrusted text that this session read" (docs/provenance.md).
+  "origins: text was read before its tool was untrusted": [
+    save(onLinks({ from: ["untrusted"] })),
+    use("inbox_read", {}, { text: LINK }),
+    save(onLinks({ from: ["untrusted"] }), { apps: { inbox: { tools: ["inbox_*"], untrusted: true } } }),
+    use("inbox_read", {}, { text: "apples" }),
+    use("mail_send", { body: LINK }),
+  ],
+};
