@@ -4,7 +4,7 @@ import { expect, test, vi } from "vitest";
 import { approvalHistory, playApprovals } from "../../engine/src/testing/approval-histories.ts";
 import { history, moves, play, policy } from "../../engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../engine/src/testing/mandate-histories.ts";
-import { lifetimeMsOf, RecordedPolicies } from "./policies.ts";
+import { lifetimeMsOf, RecordedPolicies } from "./history/policies.ts";
 import * as t from "./testing/replaying.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

@@ -1,8 +1,8 @@
 import { confirmedMsAt, evolve, type PastEvent, type PolicyInForce, relive, type State } from "@headgate/engine";
 import type { Entity } from "@headgate/schemas";
-import { LapsingMap } from "./lapsing.ts";
+import { LapsingMap } from "./expiring-map.ts";
 import type { Cause } from "./lingering.ts";
-import { Spreading } from "./spreading.ts";
+import { Spreading } from "./simulation/uncertainty-tracker.ts";
 
 /** The lineages, origins and stored items of a replay. They lapse by the confirmed time. */
 export class Lineages {

@@ -1,4 +1,4 @@
-import { LapsingMap } from "./lapsing.ts";
+import { LapsingMap } from "./expiring-map.ts";
 
 /** Why some state may differ from the real one. */
 export type Cause = "before_history" | "unreadable_arguments" | "not_exported";

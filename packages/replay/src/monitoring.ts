@@ -1,7 +1,7 @@
 /** Under a monitor mode every answer is `allow`, so a change shows only in what the rules found. */
 import { type Answer, letsThrough, type PastCall } from "@headgate/engine";
 import { type Policy, placeholderRulesOf, TOO_MANY_ITEMS, unmatchedRule } from "@headgate/policy";
-import type { Rejudged } from "./counterfactual.ts";
+import type { Rejudged } from "./simulation/simulation.ts";
 
 /** What a monitor mode kept from being the answer. Null if it was no block and no hold. */
 export function monitoredStop({ verdict }: Rejudged): Answer | null {

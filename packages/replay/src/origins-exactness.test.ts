@@ -2,7 +2,7 @@ import { judgedOf } from "@headgate/engine";
 import { provenanceLimits } from "@headgate/policy";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { RecordedPolicies } from "./policies.ts";
+import { RecordedPolicies } from "./history/policies.ts";
 import { originMoves, PLAIN, playOrigins, STOPPING, shadowed, TELLING } from "./testing/origin-histories.ts";
 import * as t from "./testing/replaying.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { LapsingMap } from "./expiring-map.ts";
 import { reportShape, UnreadableArguments } from "./index.ts";
-import { LapsingMap } from "./lapsing.ts";
 import {
   approved,
   askFirst,

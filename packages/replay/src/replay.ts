@@ -11,18 +11,18 @@ import {
 } from "@headgate/engine";
 import type { Policy } from "@headgate/policy";
 import type { ReplayRequest, ToolUse } from "@headgate/schemas";
-import { Counterfactual, type Recording, type Rejudged } from "./counterfactual.ts";
-import { causeOf, changeOf, isSameSet } from "./counts.ts";
-import { EngineChanges, isSameAnswer } from "./engine-changes.ts";
-import type { Entry, OutputEntry } from "./entries.ts";
+import type { Entry, OutputEntry } from "./history/entries.ts";
+import { RecordedPolicies } from "./history/policies.ts";
 import { looseningOf, monitoredStop, recordedStop } from "./monitoring.ts";
-import { RecordedPolicies } from "./policies.ts";
-import type { Report } from "./report.ts";
-import { Requests } from "./requests.ts";
-import { Samples } from "./samples.ts";
-import { Tally } from "./tally.ts";
+import type { Report } from "./report/schema.ts";
+import { Counterfactual, type Recording, type Rejudged } from "./simulation/simulation.ts";
+import { Requests } from "./statistics/approval-requests.ts";
+import { Tally } from "./statistics/call-statistics.ts";
+import { causeOf, changeOf, isSameSet } from "./statistics/counts.ts";
+import { EngineChanges, isSameAnswer } from "./statistics/engine-changes.ts";
+import { Samples } from "./statistics/samples.ts";
+import { type Unknown, unknownsOf } from "./statistics/unknowns.ts";
 import { isUnasked } from "./unasked.ts";
-import { type Unknown, unknownsOf } from "./unknowns.ts";
 
 export type Question = Omit<ReplayRequest, "policy" | "baseline"> & {
   /** Null: the policies that were in force. */

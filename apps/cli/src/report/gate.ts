@@ -1,7 +1,14 @@
 /** `--fail-on`: limits on a report's figures, for CI. */
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Report, Unknown } from "@headgate/replay";
-import { blindSpotsOf, counted, figure, hiddenBy, share } from "@headgate/replay/wording";
+import {
+  blindSpotsOf,
+  counted,
+  describeHiddenLoosening,
+  figure,
+  type GateResult,
+  share,
+} from "@headgate/replay/wording";
 
 type Measure = {
   readonly unit: "calls" | "names" | "rate";
@@ -40,8 +47,6 @@ export type Limit = {
   readonly isPercentage: boolean;
 };
 
-export type Outcome = { readonly hasFailed: boolean; readonly summary: string; readonly details: readonly string[] };
-
 export function parseFailOn(text: string, earlier: readonly Limit[] = []): Limit[] {
   const parts = text.split(",").filter((part) => part.trim() !== "");
   // An unset variable in a CI script must not turn the gate off.
@@ -72,7 +77,7 @@ function limitOf(text: string): Limit {
 }
 
 /** Null without limits. */
-export function applyGate(report: Report, limits: readonly Limit[]): Outcome | null {
+export function applyGate(report: Report, limits: readonly Limit[]): GateResult | null {
   if (limits.length === 0) return null;
   if (report.calls === report.unjudged) {
     const cause = report.calls === 0 ? "there were no calls" : "no call could be judged";
@@ -80,7 +85,7 @@ export function applyGate(report: Report, limits: readonly Limit[]): Outcome | n
   }
   const details = [
     ...limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report)),
-    ...hiddenBy(
+    ...describeHiddenLoosening(
       report,
       limits.flatMap(({ measure }) => measure.blindTo ?? []),
     ),

@@ -1,15 +1,13 @@
 /** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
 import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
+import type { Glyph } from "@headgate/replay/wording";
 import stringWidth from "string-width";
 
 const HIDDEN = new RegExp(HIDDEN_IN_NAME, "uy");
 
-/** One character, or the escape that stands for it. */
-export type Glyph = { readonly text: string; readonly isEscape: boolean };
-
 const ELLIPSIS: Glyph = { text: "…", isEscape: false };
 
-export function glyphsOf(text: string): Glyph[] {
+function glyphsOf(text: string): Glyph[] {
   return Array.from(text.matchAll(/./gsu), ({ 0: character, index }) => {
     HIDDEN.lastIndex = index;
     return HIDDEN.test(text) ? { text: escapeOf(character), isEscape: true } : { text: character, isEscape: false };
@@ -17,7 +15,8 @@ export function glyphsOf(text: string): Glyph[] {
 }
 
 /** The middle goes, since names often share a beginning. What fits is returned as it is. */
-export function clip(glyphs: readonly Glyph[], columnsMax: number): readonly Glyph[] {
+export function clip(text: string, columnsMax = Number.POSITIVE_INFINITY): Glyph[] {
+  const glyphs = glyphsOf(text);
   if (countFitting(glyphs, columnsMax) === glyphs.length) return glyphs;
   const tailColumns = Math.floor((columnsMax - 1) / 3);
   const head = countFitting(glyphs, columnsMax - 1 - tailColumns);
@@ -25,15 +24,15 @@ export function clip(glyphs: readonly Glyph[], columnsMax: number): readonly Gly
   return [...glyphs.slice(0, head), ELLIPSIS, ...glyphs.slice(glyphs.length - tail)];
 }
 
-export function textOf(glyphs: readonly Glyph[]): string {
-  return glyphs.map(({ text }) => text).join("");
-}
-
-export function visible(text: string, columnsMax = Number.POSITIVE_INFINITY): string {
-  return textOf(clip(glyphsOf(text), columnsMax));
+/** Gives the name as plain text that is safe to print. */
+export function visible(text: string, columnsMax?: number): string {
+  return clip(text, columnsMax)
+    .map((glyph) => glyph.text)
+    .join("");
 }
 
 function countFitting(glyphs: readonly Glyph[], columnsMax: number): number {
+  if (columnsMax === Number.POSITIVE_INFINITY) return glyphs.length;
   let columns = 0;
   const first = glyphs.findIndex(({ text }) => {
     columns += stringWidth(text);

@@ -2,10 +2,9 @@ import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { pageOf } from "./page/page.ts";
 import { parseFailOn, showReport } from "./showing.ts";
 import { terminalLines } from "./terminal.ts";
-import { leakNamed, MORNING, reportOf } from "./testing/reports.ts";
+import { leakNamed, MORNING, pageOf, reportOf } from "./testing/reports.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "headgate-report-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -46,7 +45,7 @@ test("with JSON, standard output is the whole report and nothing else, even when
 test("the page's folder is made if it is missing", async () => {
   const html = join(folder, "reports", "today", "replay.html");
   await show(morning, { html });
-  expect(readFileSync(html, "utf8")).toBe(await pageOf(morning, "Replay", null));
+  expect(readFileSync(html, "utf8")).toBe(pageOf(morning, "Replay", null));
 });
 
 test("a page that cannot be written is an error that costs neither the report nor the gate's finding", async () => {

@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { printFailure, printJson, printLines, printNote } from "@headgate/common/terminal";
 import type { Report } from "@headgate/replay";
+import type { GateResult } from "@headgate/replay/wording";
 import { applyGate, type Limit } from "./gate.ts";
-import { pageOf } from "./page/page.ts";
+import { clip } from "./names.ts";
 import { terminalLines } from "./terminal.ts";
 
 export { type Limit, parseFailOn } from "./gate.ts";
@@ -20,13 +21,16 @@ export async function showReport(report: Report, showing: Showing, title: string
   else printLines(terminalLines(report, title));
 
   const outcome = applyGate(report, showing.failOn ?? []);
-  const isSaved = showing.html === undefined || (await save(showing.html, await pageOf(report, title, outcome)));
+  const isSaved = showing.html === undefined || (await savePage(showing.html, report, title, outcome));
   if (outcome) for (const line of [outcome.summary, ...outcome.details.map((each) => `  ${each}`)]) printNote(line);
   if (!isSaved) process.exitCode = EXIT_ERROR;
   else if (outcome?.hasFailed) process.exitCode = EXIT_GATE_FAILED;
 }
 
-async function save(file: string, page: string): Promise<boolean> {
+async function savePage(file: string, report: Report, title: string, gate: GateResult | null): Promise<boolean> {
+  // React is loaded only here, so that the other commands start without it.
+  const { renderPage } = await import("@headgate/replay/page");
+  const page = renderPage(report, title, gate, clip);
   try {
     await mkdir(dirname(file), { recursive: true });
     // The page names users' sessions, agents and destinations.

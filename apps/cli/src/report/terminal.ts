@@ -2,26 +2,26 @@
 import { CHANGES, type Change, type Report, type SampleCall } from "@headgate/replay";
 import {
   ANSWER_LABELS,
-  approvalsBasisOf,
   type Breakdown,
   breakdownsOf,
   CHANGE_LABELS,
   cautionsOf,
   changesIn,
   counted,
-  ENGINE_SAMPLES_TITLE,
-  factsOf,
+  describeApprovals,
+  describeRest,
+  describeScope,
   figure,
   headlineOf,
+  interleaveSamples,
   labelsOf,
   moment,
   NO_LINEAGE,
-  restOf,
+  parametersOf,
   type Sample,
   type Source,
-  samplesInTurn,
-  scopeOf,
   share,
+  TITLES,
 } from "@headgate/replay/wording";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
@@ -43,7 +43,7 @@ const COLUMN_LABELS: Readonly<Record<Change, string>> = {
 };
 
 export function terminalLines(report: Report, title: string): string[] {
-  const facts = factsOf(report).map(([label, value]) => `  ${label.padEnd(7)}  ${visible(value, COLUMNS - 11)}`);
+  const facts = parametersOf(report).map(([label, value]) => `  ${label.padEnd(7)}  ${visible(value, COLUMNS - 11)}`);
   const opening = [
     [visible(title, COLUMNS), ...facts],
     [headlineOf(report), ...cautionsOf(report)].flatMap((text) => wrapped(text)),
@@ -63,12 +63,14 @@ function findings(report: Report): string[][] {
   const unmatched = report.unmatched_tools;
   return [
     table(changes),
-    wrapped(`Approvals a day: ${figure(before.per_day)} -> ${figure(after.per_day)} (${approvalsBasisOf(report)})`),
+    wrapped(
+      `${TITLES.approvals}: ${figure(before.per_day)} -> ${figure(after.per_day)} (${describeApprovals(report)})`,
+    ),
     ...breakdownsOf(report).map((each) => breakdown(each, changesIn(report))),
-    listing("Rules that never fired", report.rules_never_fired, (rule) => [rule]),
-    listing("Tools that no app matches", unmatched, (row) => [routed(row.tool, row.route), counted(row.calls, "call")]),
-    samples("Sample sessions", report.samples),
-    samples(ENGINE_SAMPLES_TITLE, report.engine.samples),
+    listing(TITLES.neverFired, report.rules_never_fired, (rule) => [rule]),
+    listing(TITLES.unmatched, unmatched, (row) => [routed(row.tool, row.route), counted(row.calls, "call")]),
+    samples(TITLES.samples, report.samples),
+    samples(TITLES.engine, report.engine.samples),
     unknowns(report.unknowns),
   ];
 }
@@ -84,7 +86,7 @@ function breakdown({ noun, callsLabel, rows }: Breakdown, changes: readonly Chan
       ...changes.map((change) => (row[change] > 0 ? figure(row[change]) : "-")),
     ]);
   const rest = rows.slice(ROWS_MAX);
-  return [`By ${noun}`, ...table([header, ...top]), ...(rest.length > 0 ? [`  and ${restOf(rest, noun)}`] : [])];
+  return [`By ${noun}`, ...table([header, ...top]), ...(rest.length > 0 ? [`  and ${describeRest(rest, noun)}`] : [])];
 }
 
 function listing<Item>(heading: string, items: readonly Item[], cellsOf: (item: Item) => string[]): string[] {
@@ -96,7 +98,7 @@ function listing<Item>(heading: string, items: readonly Item[], cellsOf: (item: 
 function samples(heading: string, all: readonly Sample[]): string[] {
   if (all.length === 0) return [];
   const rest = all.length > SAMPLES_MAX ? ` (${SAMPLES_MAX} of ${all.length}; --html and --json have all)` : "";
-  const shown = samplesInTurn(all).slice(0, SAMPLES_MAX);
+  const shown = interleaveSamples(all).slice(0, SAMPLES_MAX);
   return [
     `${heading}${rest}`,
     ...shown.flatMap(({ session, changed, calls }, index) => [
@@ -135,7 +137,7 @@ function source(read: Source): string {
     `${moment(at)}  ${visible(routed(tool, route), NAME_COLUMNS)}`,
     count > 1 ? ` x${figure(count)}` : "",
     labels && ` [${labels}]`,
-    read.scope === "session" ? "" : ` through ${scopeOf(read)}`,
+    read.scope === "session" ? "" : ` through ${describeScope(read)}`,
     rules.length > 0 ? `, sets off ${few(rules)}` : "",
   ].join("");
 }
@@ -143,7 +145,7 @@ function source(read: Source): string {
 function unknowns(all: Report["unknowns"]): string[] {
   if (all.length === 0) return [];
   const items = all.map(({ message, count }) => `${visible(message)}${count > 0 ? ` (${figure(count)})` : ""}`);
-  return ["What this replay cannot know", ...items.flatMap((item) => wrapped(item, "  - "))];
+  return [TITLES.unknowns, ...items.flatMap((item) => wrapped(item, "  - "))];
 }
 
 function routed(tool: string, route: string): string {

@@ -2,7 +2,9 @@
 
 import { validatePolicy } from "@headgate/policy";
 import { Replay, TraceReader, traceLine } from "@headgate/replay";
+import { renderPage } from "@headgate/replay/page";
 import starter from "../../../../../policies/starter.json" with { type: "json" };
+import { clip } from "../names.ts";
 
 export const START = Date.UTC(2026, 2, 2, 9) / 1000;
 
@@ -26,6 +28,8 @@ export function reportOf(lines, question = {}) {
   }
   return replay.report();
 }
+
+export const pageOf = (report, title, gate) => renderPage(report, title, gate, clip);
 
 export function call(agent_key, session_id, tool_name, rest = {}) {
   return { agent_key, session_id, tool_name, ...rest };

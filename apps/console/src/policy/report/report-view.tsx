@@ -1,44 +1,46 @@
-import {
-  approvalsBasisOf,
-  breakdownsOf,
-  CHANGES,
-  cautionsOf,
-  changesIn,
-  ENGINE_SAMPLES_LEAD,
-  ENGINE_SAMPLES_TITLE,
-  factsOf,
-  figure,
-  headlineOf,
-  type Report,
-  SAMPLES_LEAD,
-  share,
-} from "@headgate/replay/wording";
+/** The replay report in the console. Its body comes from the same components as the HTML file that `--html` writes. */
+import { REPORT_STYLE, type ReportHost, ReportHostContext, ReportSections } from "@headgate/replay/view";
+import { cautionsOf, headlineOf, moment, parametersOf, type Report } from "@headgate/replay/wording";
 import type { ReactNode } from "react";
+import { Link } from "react-router";
+import { places } from "../../shell/places.ts";
+import { Button } from "../../ui/button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { ChangeLabel } from "./changes.tsx";
 import styles from "./report.module.css";
-import { Samples } from "./samples.tsx";
-import { AnswersCard, BreakdownCard, Coverage } from "./tables.tsx";
-import { Timeline } from "./timeline.tsx";
+
+// The console's content policy refuses an inline style element, but allows a constructed style sheet.
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(REPORT_STYLE);
+document.adoptedStyleSheets.push(sheet);
+
+/** Times are in the browser's zone, as everywhere in the console, and its controls stand in for the command's options. */
+const CONSOLE_HOST: ReportHost = {
+  Text: Name,
+  SessionLink: ({ session, children }) => <Link to={places.session(session)}>{children}</Link>,
+  MoreRows: ({ summary, onShow }) => (
+    <Button look="bare" onClick={onShow}>
+      {summary}
+    </Button>
+  ),
+  formatTime: (seconds) => moment(seconds - 60 * new Date(seconds * 1000).getTimezoneOffset()),
+  timeZone: "your time zone",
+  reword: (sentence) =>
+    sentence.replaceAll("--enforce", "“As if enforced”").replaceAll("as --baseline", "under “Compare with”"),
+};
 
 type Props = {
   readonly report: Report;
   readonly title: string;
   readonly actions: ReactNode;
-  /** What must be known before the report is read. */
+  /** Notices that the reader should see before the report. */
   readonly children: ReactNode;
 };
 
-/** The shared wording names the command's options. */
-function withoutFlags(text: string): string {
-  return text.replaceAll("--enforce", "“As if enforced”").replaceAll("as --baseline", "under “Compare with”");
-}
-
+/** A card with the report's headline, cautions and parameters, followed by its sections. */
 export function ReportView({ report, title, actions, children }: Props) {
-  const cautions = cautionsOf(report);
   return (
     <>
       <Card title={title} actions={actions}>
@@ -46,38 +48,27 @@ export function ReportView({ report, title, actions, children }: Props) {
         <p className={styles.headline} role="status">
           {headlineOf(report)}
         </p>
-        {cautions.map((caution) => (
+        {cautionsOf(report).map((caution) => (
           <Notice key={caution} tone="caution">
-            {withoutFlags(caution)}
+            {CONSOLE_HOST.reword(caution)}
           </Notice>
         ))}
-        {report.calls > 0 && <Tiles report={report} />}
-        <Question report={report} />
+        <Parameters report={report} />
       </Card>
-      {report.calls > 0 && (
-        <>
-          <div className={styles.pair} data-uneven>
-            <Timeline report={report} />
-            <AnswersCard answers={report.answers} />
-          </div>
-          {breakdownsOf(report).map((breakdown) => (
-            <BreakdownCard key={breakdown.noun} breakdown={breakdown} changes={changesIn(report)} />
-          ))}
-          <Coverage report={report} />
-          <Samples title="Sample sessions" lead={SAMPLES_LEAD} samples={report.samples} />
-          <Samples title={ENGINE_SAMPLES_TITLE} lead={ENGINE_SAMPLES_LEAD} samples={report.engine.samples} />
-          <Unknowns unknowns={report.unknowns} />
-        </>
-      )}
+      <ReportHostContext value={CONSOLE_HOST}>
+        <ReportSections report={report} />
+      </ReportHostContext>
     </>
   );
 }
 
-/** With its times in the browser's zone, as everywhere in the console. */
-function Question({ report }: { readonly report: Report }) {
+/** What was replayed. The shared wording gives times in UTC, so they are replaced with local ones. */
+function Parameters({ report }: { readonly report: Report }) {
   const { first_call_at: first, last_call_at: last, filters } = report;
   const time = (at: number | null) => at !== null && <Time at={at} as="date" />;
-  const facts = Object.fromEntries(factsOf(report).map(([label, value]) => [label, <Name key={label} text={value} />]));
+  const facts = Object.fromEntries(
+    parametersOf(report).map(([label, value]) => [label, <Name key={label} text={value} />]),
+  );
   const calls = first !== null && (
     <>
       {time(first)} to {time(last)}
@@ -85,47 +76,5 @@ function Question({ report }: { readonly report: Report }) {
   );
   return (
     <Facts of={{ ...facts, Calls: calls, Since: first === null && time(filters.since), Until: time(filters.until) }} />
-  );
-}
-
-function Tiles({ report }: { readonly report: Report }) {
-  const { before, after } = report.approvals;
-  return (
-    <dl className={styles.tiles}>
-      {CHANGES.map((change) => (
-        <div key={change}>
-          <dt>
-            <ChangeLabel change={change} />
-          </dt>
-          <dd className={report[change] === 0 ? "quiet" : undefined}>{figure(report[change])}</dd>
-          <dd>{share(report[change], report.calls)} of calls</dd>
-        </div>
-      ))}
-      <div>
-        <dt>Approvals a day</dt>
-        <dd>
-          <span className="quiet">{figure(before.per_day)} →</span> {figure(after.per_day)}
-        </dd>
-        <dd>{approvalsBasisOf(report)}</dd>
-      </div>
-    </dl>
-  );
-}
-
-function Unknowns({ unknowns }: { readonly unknowns: Report["unknowns"] }) {
-  return (
-    <Card title="What a replay cannot know">
-      {unknowns.length === 0 ? (
-        <p className="quiet">Nothing was left in doubt.</p>
-      ) : (
-        <ul className={styles.unknowns}>
-          {unknowns.map(({ code, count, message }) => (
-            <li key={code}>
-              <b className="number">{count > 0 ? figure(count) : "–"}</b> <span>{withoutFlags(message)}</span>
-            </li>
-          ))}
-        </ul>
-      )}
-    </Card>
   );
 }

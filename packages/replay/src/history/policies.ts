@@ -1,0 +1,57 @@
+import { compileVersion, NO_POLICY, type PolicyInForce, stateLimits } from "@headgate/engine";
+import { POLICY_LIMITS, type Policy } from "@headgate/policy";
+import { LRUCache } from "lru-cache";
+import { replayLimits } from "../limits.ts";
+import type { RecordedPolicy } from "./entries.ts";
+
+/** The longest that a policy may set. */
+export const LIFETIME_MS_MAX = POLICY_LIMITS.sessionSecondsMax * 1000;
+
+/** The engine keeps an item for a 32nd longer than its store asks. */
+const KEPT_MS_PER_DAY = (86_400_000 * 33) / 32;
+export const ITEM_LIFETIME_MS_MAX = POLICY_LIMITS.keepDaysMax * KEPT_MS_PER_DAY;
+
+type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds">;
+
+/** The longest that a session or a principal outlasts its latest event. A mandate's session is the exception. */
+export function lifetimeMsOf(policy: Lifetimes | null): number {
+  const sessionSeconds = policy?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;
+  return Math.max(sessionSeconds, policy?.principal_window_seconds ?? 0) * 1000;
+}
+
+/** The longest that a stored item outlasts its latest write. 0 with no store. */
+export function itemLifetimeMsOf(policy: Pick<Policy, "stores"> | null): number {
+  return Math.max(0, ...Object.values(policy?.stores ?? {}).map(({ keep_days }) => keep_days * KEPT_MS_PER_DAY));
+}
+
+/** The policies that were in force, by version. */
+export class RecordedPolicies {
+  readonly #documents = new Map<number, RecordedPolicy>();
+  readonly #compiled = new LRUCache<number, PolicyInForce>({ max: replayLimits.compiledPoliciesMax });
+
+  add(policy: RecordedPolicy): void {
+    if (this.#documents.get(policy.version)?.document !== policy.document) this.#compiled.delete(policy.version);
+    this.#documents.set(policy.version, policy);
+  }
+
+  /** Drops those that the decider no longer kept at this version, as no later event can be under them. */
+  forgetOutlivedBy(version: number): void {
+    for (const old of this.#documents.keys()) {
+      if (old > version - stateLimits.policyVersionsKept) return;
+      this.#documents.delete(old);
+      this.#compiled.delete(old);
+    }
+  }
+
+  /** Null if the history does not have it. */
+  at(version: number): PolicyInForce | null {
+    if (version === 0) return NO_POLICY;
+    const known = this.#compiled.get(version);
+    if (known) return known;
+    const stored = this.#documents.get(version);
+    if (!stored) return null;
+    const compiled = compileVersion(stored);
+    this.#compiled.set(version, compiled);
+    return compiled;
+  }
+}

@@ -1,0 +1,149 @@
+import {
+  confirmedMsAt,
+  type PastEvent,
+  type PolicyInForce,
+  sessionKey,
+  sessionOfMandate,
+  stateLimits,
+} from "@headgate/engine";
+import type { EntityChange } from "@headgate/schemas";
+import { LapsingMap } from "../expiring-map.ts";
+import { lifetimeMsOf } from "../history/policies.ts";
+import type { Cause } from "../lingering.ts";
+
+const SESSION_PREFIX = sessionKey("");
+const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
+const NEVER = Number.POSITIVE_INFINITY;
+/** The longest `principal_window_seconds` that a policy may set. */
+const PRINCIPAL_WINDOW_MS_MAX = 86_400_000;
+
+/** A lineage that may have been alive in a gap, or have taken labels that are not known. */
+type Mark = {
+  readonly cause: Cause;
+  /** How many gaps there had been. */
+  readonly gaps: number;
+  /** By then the real lineage has ended, and the replay's too. */
+  untilMs: number;
+  /** Up to then both are alive. */
+  aliveUntilMs: number;
+  /** A session's. From then, what it holds is not known. A clear puts this off. */
+  fromMs: number;
+  /** A principal's. From then, it can differ only in reads that have no label under `policyVersion`. */
+  toMs: number;
+  policyVersion: number;
+};
+
+/**
+ * Which lineages may differ from the real ones because history is missing. Any may have been alive in a gap, and what
+ * renews it hands the doubt on. Only labelled reads renew a principal, so a busy one soon holds the right labels; but
+ * its window opens at other times than the real one, and that shows once its other reads are given a label.
+ */
+export class Doubts {
+  readonly #marks = new LapsingMap<Mark>();
+  #gaps = 0;
+  #sessionsUntilMs = 0;
+  #principalsUntilMs = 0;
+
+  /** No lineage but a mandate's outlasts the gap by more than `lifetimeMs`, unless a later event renews it. */
+  noteGap(atMs: number, lifetimeMs: number): void {
+    this.#gaps += 1;
+    this.#sessionsUntilMs = Math.max(this.#sessionsUntilMs, atMs + lifetimeMs);
+    this.#principalsUntilMs = Math.max(this.#principalsUntilMs, atMs + Math.min(lifetimeMs, PRINCIPAL_WINDOW_MS_MAX));
+  }
+
+  /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
+  causeOf(key: string, atMs: number, policyVersion: number | null): Cause | null {
+    const mark = this.#markOf(key, atMs);
+    if (!mark) return null;
+    if (key.startsWith(SESSION_PREFIX)) return atMs >= mark.fromMs ? mark.cause : null;
+    return atMs < mark.toMs || policyVersion !== mark.policyVersion ? mark.cause : null;
+  }
+
+  /** Puts in doubt a lineage that was changed on the word of something doubtful. */
+  spreadTo(key: string, cause: Cause, untilMs: number, atMs: number): void {
+    this.#marks.set(key, this.#newMark(Math.max(untilMs, this.#markOf(key, atMs)?.untilMs ?? 0), cause), atMs);
+  }
+
+  /** `changes` are those that the event made in the replay. */
+  follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
+    if (event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling") return;
+    const atMs = confirmedMsAt(event);
+    if (event.kind === "opening") {
+      if (this.#gaps === 0) return;
+      const { untilMs } = event;
+      this.#marks.set(sessionKey(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
+    } else if (event.kind === "clear") {
+      const mark = this.#kept(sessionKey(event.session), atMs, policy);
+      if (mark) mark.fromMs = NEVER;
+    } else if (!changes.some(addsFact)) {
+      // A refused call renews the real session, even where the replay has none.
+      for (const session of [event.use.session, event.use.keySession]) {
+        if (session !== null) this.#renewSession(sessionKey(session), false, event, policy);
+      }
+    } else {
+      for (const each of changes) {
+        if (each.entity.startsWith(SESSION_PREFIX)) this.#renewSession(each.entity, true, event, policy);
+        else this.#usePrincipal(each, event, policy);
+      }
+    }
+  }
+
+  #renewSession(key: string, isRead: boolean, event: PastEvent, policy: PolicyInForce): void {
+    const atMs = confirmedMsAt(event);
+    const mark = this.#kept(key, atMs, policy);
+    if (!mark) return;
+    const endMs = event.atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
+    mark.untilMs = Math.max(mark.untilMs, endMs);
+    // An empty session is the same whether or not it is alive. One with reads is known while it is sure to be.
+    if (mark.fromMs === NEVER) mark.fromMs = isRead ? endMs : NEVER;
+    else if (atMs < mark.fromMs) mark.fromMs = Math.max(mark.fromMs, endMs);
+  }
+
+  #usePrincipal({ entity, change }: EntityChange, event: PastEvent, policy: PolicyInForce): void {
+    const atMs = confirmedMsAt(event);
+    const mark = this.#kept(entity, atMs, policy);
+    const fact = change.kind === "LineageChanged" ? change.fact : null;
+    if (!mark || !fact) return;
+    if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
+    mark.policyVersion = policy.version;
+    const endMs = event.atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
+    const isLabelled = fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
+    if (isLabelled || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
+    if (isLabelled) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
+    // With flow control off a read gets no label, though the same version gives it one later.
+    const isLabelPutOff = policy.active === null && policy.saved !== null;
+    if (isLabelled ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;
+  }
+
+  #kept(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
+    const known = this.#marks.get(key, atMs);
+    if (known?.gaps === this.#gaps) return known;
+    const mark = this.#markAfterGap(key, atMs, known);
+    if (!mark) return undefined;
+    // Once a mandate's mark has lapsed it is in doubt again, so none need be kept for ever.
+    if (mark.untilMs === NEVER) mark.untilMs = atMs + lifetimeMsOf(saved);
+    this.#marks.set(key, mark, atMs);
+    return mark;
+  }
+
+  #markOf(key: string, atMs: number): Mark | undefined {
+    const known = this.#marks.get(key, atMs);
+    return known?.gaps === this.#gaps ? known : this.#markAfterGap(key, atMs, known);
+  }
+
+  #markAfterGap(key: string, atMs: number, earlier: Mark | undefined): Mark | undefined {
+    if (this.#gaps === 0) return undefined;
+    const afterGapMs = key.startsWith(SESSION_PREFIX) ? this.#sessionsUntilMs : this.#principalsUntilMs;
+    // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
+    const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(afterGapMs, earlier?.untilMs ?? 0);
+    return atMs < untilMs ? this.#newMark(untilMs) : undefined;
+  }
+
+  #newMark(untilMs: number, cause: Cause = "before_history"): Mark {
+    return { cause, gaps: this.#gaps, untilMs, aliveUntilMs: 0, fromMs: 0, toMs: untilMs, policyVersion: 0 };
+  }
+}
+
+function addsFact({ change }: EntityChange): boolean {
+  return change.kind === "LineageChanged" && change.fact !== null;
+}

@@ -1,0 +1,24 @@
+import { type Judged, letsThrough, type PastCall, type PolicyInForce, stateLimits } from "@headgate/engine";
+import { LapsingMap } from "../expiring-map.ts";
+
+/** The approval requests that one side's answers would open. A retry of a held call waits on the same one. */
+export class Requests {
+  readonly #open = new LapsingMap<{ readonly untilMs: number }>();
+
+  /** Whether this call opens one. */
+  opens(call: PastCall, { action, rules }: Judged, { saved }: PolicyInForce): boolean {
+    if (call.isSuperseded) return false;
+    const { atMs } = call;
+    if (call.approvals > 0 && letsThrough(action)) this.#open.delete(keyOf(call));
+    if (action !== "require_approval") return false;
+    const key = keyOf(call);
+    if (this.#open.get(key, atMs)) return false;
+    const seconds = saved?.rules.find(({ id }) => id === rules[0])?.approval_ttl_seconds;
+    this.#open.set(key, { untilMs: atMs + (seconds ?? stateLimits.defaultLifetimeSeconds) * 1000 }, atMs);
+    return true;
+  }
+}
+
+function keyOf({ use: { agent, session, user, tool, route, argumentsDigest } }: PastCall): string {
+  return JSON.stringify([agent, session, user, tool, route, argumentsDigest]);
+}

@@ -1,2 +1,0 @@
-export * from "./figures.ts";
-export * from "./wording.ts";
