@@ -1,8 +1,10 @@
+/** Starts, polls, lists and cancels replay jobs on the server. */
+
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
-import { type Question, type Report, reportShape } from "@headgate/replay";
+import { type ReplayOptions, type Report, reportSchema } from "@headgate/replay";
 import { z } from "zod";
 import { FLOW_CONTROL, RequestFailure, request, segment } from "./api.ts";
 import { interruptibly } from "./interruption.ts";
@@ -10,10 +12,10 @@ import { interruptibly } from "./interruption.ts";
 const REPLAYS = `${FLOW_CONTROL}/replays`;
 const POLL_MS_MIN = 50;
 const POLL_MS_MAX = 1000;
-/** Long enough for a front to restart. */
+/** How long polling goes on without an answer, which is long enough for a front to restart. */
 const OUTAGE_MS_MAX = 60_000;
 
-const Standing = z.looseObject({
+const JobSummary = z.looseObject({
   id: z.uuid(),
   status: z.string(),
   progress: z.number(),
@@ -21,25 +23,25 @@ const Standing = z.looseObject({
   ended_at: z.number().nullable(),
   error: z.string().nullable(),
 });
-type Standing = z.infer<typeof Standing>;
-const Job = Standing.extend({ report: reportShape.nullable() });
+type JobSummary = z.infer<typeof JobSummary>;
+const Job = JobSummary.extend({ report: reportSchema.nullable() });
 type Job = z.infer<typeof Job>;
 
-export async function listJobs(): Promise<Standing[]> {
-  return (await request(z.object({ replays: z.array(Standing) }), "GET", REPLAYS)).replays;
+export async function listJobs(): Promise<JobSummary[]> {
+  return (await request(z.object({ replays: z.array(JobSummary) }), "GET", REPLAYS)).replays;
 }
 
-export function cancelJob(id: string): Promise<Standing> {
-  return request(Standing, "POST", `${REPLAYS}/${segment(id)}/cancel`);
+export function cancelJob(id: string): Promise<JobSummary> {
+  return request(JobSummary, "POST", `${REPLAYS}/${segment(id)}/cancel`);
 }
 
 /** Runs a replay as a job on the server. A job that is given up, by Ctrl-C too, is cancelled. */
-export function replayOnServer(question: Question): Promise<Report> {
-  const { policy, baseline, isEnforced: enforce, sinceMs, untilMs, agent, session } = question;
+export function replayOnServer(options: ReplayOptions): Promise<Report> {
+  const { policy, baseline, isEnforced: enforce, sinceMs, untilMs, agent, session } = options;
   const window = { since: sinceMs && sinceMs / 1000, until: untilMs && untilMs / 1000 };
   return interruptibly(async (interrupted) => {
     const started = await request(Job, "POST", REPLAYS, { policy, baseline, enforce, ...window, agent, session });
-    const { report, error } = await ended(started, interrupted)
+    const { report, error } = await waitForEnd(started, interrupted)
       .finally(() => showProgress(""))
       .catch((cause) => giveUp(started, cause, interrupted));
     if (report) return report;
@@ -47,24 +49,24 @@ export function replayOnServer(question: Question): Promise<Report> {
   });
 }
 
-async function ended(started: Job, signal: AbortSignal): Promise<Job> {
+async function waitForEnd(started: Job, signal: AbortSignal): Promise<Job> {
   const interruption = once(signal, "abort").then(() => null);
-  let [job, heardAtMs] = [started, performance.now()];
+  let [job, answeredAtMs] = [started, performance.now()];
   for (let waitMs = POLL_MS_MIN; job.ended_at === null; waitMs = Math.min(POLL_MS_MAX, waitMs * 1.25)) {
     await sleep(waitMs, undefined, { signal });
     try {
       job = (await Promise.race([request(Job, "GET", `${REPLAYS}/${job.id}`), interruption])) ?? job;
-      heardAtMs = performance.now();
+      answeredAtMs = performance.now();
       showProgress(job.status === "queued" ? "Waiting for its turn" : `Replaying: ${Math.floor(job.progress * 100)}%`);
     } catch (error) {
-      if (!mayPass(error) || performance.now() - heardAtMs > OUTAGE_MS_MAX) throw error;
+      if (!isTransient(error) || performance.now() - answeredAtMs > OUTAGE_MS_MAX) throw error;
       showProgress("No answer. Trying again");
     }
   }
   return job;
 }
 
-function mayPass(error: unknown): boolean {
+function isTransient(error: unknown): boolean {
   return error instanceof RequestFailure && (error.status === null || error.status === 429 || error.status >= 500);
 }
 

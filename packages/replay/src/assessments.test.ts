@@ -7,16 +7,16 @@ import {
   policyWith,
   read,
   reportOf,
-  sealedForGood,
   unknownsIn,
   withAssessments,
+  withDestroyedKeys,
 } from "./testing/replaying.ts";
 
 const BLOCKING = { rules: POLICY.rules.map((rule) => ({ ...rule, action: "block" })) };
 const assessed = () => given(read(), mail("eve@rival.io"));
 
 test("a candidate that changes only rules takes the exposure that the front found, and opens no arguments", () => {
-  expect(changesIn(reportOf(sealedForGood(assessed()), { policy: policyWith(BLOCKING) }))).toStrictEqual([
+  expect(changesIn(reportOf(withDestroyedKeys(assessed()), { policy: policyWith(BLOCKING) }))).toStrictEqual([
     "s1 mail_send newly_blocked",
   ]);
 });
@@ -42,7 +42,7 @@ test.each([
   ],
   ["if the engine was another", () => ofAnotherEngine(assessed()), policyWith(BLOCKING)],
 ])("the arguments are needed %s", (_, past, policy) => {
-  expect(unknownsIn(reportOf(sealedForGood(past()), { policy }))).toMatchObject({ unreadable_arguments: 1 });
+  expect(unknownsIn(reportOf(withDestroyedKeys(past()), { policy }))).toMatchObject({ unreadable_arguments: 1 });
 });
 
 function ofAnotherEngine({ history }) {

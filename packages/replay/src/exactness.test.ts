@@ -59,13 +59,13 @@ const step = fc.oneof(
   { weight: 1, arbitrary: fc.record({ kind: pick("clear"), session: use.session }) },
   { weight: 2, arbitrary: save },
 );
-const lapsing = fc.tuple(save, fc.array(step, { minLength: 30, maxLength: 60 })).map((parts) => parts.flat());
+const expiringHistory = fc.tuple(save, fc.array(step, { minLength: 30, maxLength: 60 })).map((parts) => parts.flat());
 const flooded = fc.tuple(history, moves.flood, history).map((parts) => parts.flat());
 
 const KINDS = [
   { name: "calls, outputs and saves", moves: history, player: play, runs: 30, lifetime: 7200 },
   { name: "dismissals", moves: history, player: playDismissals, runs: 25, lifetime: 7200 },
-  { name: "lapsing lineages", moves: lapsing, player: playDismissals, runs: 60, lifetime: 100 },
+  { name: "lapsing lineages", moves: expiringHistory, player: playDismissals, runs: 60, lifetime: 100 },
   { name: "merged facts", moves: flooded, player: play, runs: 2, lifetime: 7200 },
   { name: "approvals", moves: approvalHistory, player: playApprovals, runs: 20, lifetime: 86_400 },
   { name: "mandates", moves: mandateHistory, player: playMandates, runs: 10, lifetime: 3600 },
@@ -86,7 +86,7 @@ function expectExact(driver, question) {
 }
 
 test.each(KINDS)("$name: the recorded policies give the record, whole or with a gap", (kind) => {
-  const doubts = new Set();
+  const uncertainties = new Set();
   check(kind.runs, kind.moves, fc.nat(20), (moves, length) => {
     const driver = played(kind.player, moves);
     expectExact(driver);
@@ -98,11 +98,11 @@ test.each(KINDS)("$name: the recorded policies give the record, whole or with a 
         const calls = [...t.rejudged(t.withGap(entries, start, end, lifetime), null, recorded)];
         const wrong = calls.filter(({ entry, answer }) => brief(answer) !== brief(entry.recorded));
         expect(wrong.map(({ entry }) => `${entry.sequence}, with ${start} to ${end} lost`)).toStrictEqual([]);
-        for (const { answer } of calls) doubts.add(answer.doubt);
+        for (const { answer } of calls) uncertainties.add(answer.uncertainty);
       }
     }
   });
-  expect([doubts.has(null), doubts.has("before_history")]).toStrictEqual([true, true]);
+  expect([uncertainties.has(null), uncertainties.has("before_history")]).toStrictEqual([true, true]);
 });
 
 test.each(KINDS.slice(0, -1))("$name: a candidate equal to the only policy changes nothing", (kind) => {

@@ -32,11 +32,11 @@ function* withGaps(entries, count) {
 }
 
 /** The judged calls whose answer is not the expected one. It notes each call's doubt. */
-function wrongIn(calls, expectedOf, doubts) {
+function wrongIn(calls, expectedOf, uncertainties) {
   const answered = [...calls].filter(({ answer }) => answer !== null);
-  for (const { answer } of answered) doubts.add(answer.doubt);
+  for (const { answer } of answered) uncertainties.add(answer.uncertainty);
   return answered
-    .filter(({ entry, answer }) => answer.doubt === null && brief(answer) !== expectedOf(entry))
+    .filter(({ entry, answer }) => answer.uncertainty === null && brief(answer) !== expectedOf(entry))
     .map(({ entry, answer }) => `${entry.sequence}: ${brief(answer)}, and not ${expectedOf(entry)}`);
 }
 
@@ -74,30 +74,33 @@ describe(`under the recorded policies (seed ${SEED})`, () => {
   });
 
   test("with a gap, a call is judged as it was or not at all", () => {
-    const doubts = new Set();
+    const uncertainties = new Set();
     for (const [run, driver] of drivers.entries()) {
       const entries = t.entriesOf(driver);
       const recorded = policiesIn(entries);
       for (const [some, lost] of withGaps(entries, 10)) {
-        expect(wrongIn(t.rejudged(some, null, recorded), asRecorded, doubts), `run ${run}, ${lost}`).toStrictEqual([]);
+        expect(
+          wrongIn(t.rejudged(some, null, recorded), asRecorded, uncertainties),
+          `run ${run}, ${lost}`,
+        ).toStrictEqual([]);
       }
     }
-    expect(missing([null, "before_history"], doubts)).toStrictEqual([]);
+    expect(missing([null, "before_history"], uncertainties)).toStrictEqual([]);
   });
 
   test("and so it is if some arguments can no longer be opened", () => {
-    const doubts = new Set();
+    const uncertainties = new Set();
     for (const driver of drivers) {
-      const [open, sealed] = [t.entriesOf(driver), t.sealedForGood(driver)];
+      const [open, sealed] = [t.entriesOf(driver), t.withDestroyedKeys(driver)];
       const recorded = policiesIn(open);
       for (const every of [5, 11]) {
         const entries = open.map((entry, index) =>
           index % every === 0 ? { ...sealed[index], assessment: null } : entry,
         );
-        expect(wrongIn(t.rejudged(entries, null, recorded), asRecorded, doubts)).toStrictEqual([]);
+        expect(wrongIn(t.rejudged(entries, null, recorded), asRecorded, uncertainties)).toStrictEqual([]);
       }
     }
-    expect(missing([null, "unreadable_arguments"], doubts)).toStrictEqual([]);
+    expect(missing([null, "unreadable_arguments"], uncertainties)).toStrictEqual([]);
   });
 });
 
@@ -129,33 +132,34 @@ describe(`under a candidate that was the shadow (seed ${SEED})`, () => {
     ["beside a plain policy", PLAIN, STOPPING],
     ["beside one whose assessments it takes over", TELLING, SAME_TERMS],
   ])("%s, the log and its export give the answers of an engine that had it all along", (_, inForce, fields) => {
-    const [doubts, dropped] = [new Set(), new Set()];
+    const [uncertainties, dropped] = [new Set(), new Set()];
     for (const moves of samples(5)) {
       const past = played(moves, inForce, fields);
       const [entries, expectedOf] = [t.entriesOf(past.driver), allAlong(past, fields)];
       for (const each of [entries, t.entriesIn(t.exportOf(entries))]) {
         const calls = [...t.rejudged(each, t.policyWith(fields), policiesIn(entries))];
-        expect(wrongIn(calls, expectedOf, doubts)).toStrictEqual([]);
+        expect(wrongIn(calls, expectedOf, uncertainties)).toStrictEqual([]);
         for (const { entry, answer } of calls) if (!answer) dropped.add(entry.use.tool);
       }
       expect(t.unknownsIn(t.reportOf(entries, { policy: t.policyWith(fields) })).unasked_outputs).toBe(undefined);
     }
-    expect([...doubts].sort()).toStrictEqual(["degraded", null]);
+    expect([...uncertainties].sort()).toStrictEqual(["degraded", null]);
     expect(missing(["contacts_find", "file_create"], dropped)).toStrictEqual([]);
   });
 
   test("with a gap, a call gets that answer or is not judged", () => {
-    const [doubts, candidate] = [new Set(), t.policyWith(TELLING)];
+    const [uncertainties, candidate] = [new Set(), t.policyWith(TELLING)];
     for (const [run, moves] of samples(3).entries()) {
       const past = played(moves, PLAIN, TELLING);
       const [entries, expectedOf] = [t.entriesOf(past.driver), allAlong(past, TELLING)];
       const recorded = policiesIn(entries);
       for (const [some, lost] of withGaps(entries, 6)) {
-        expect(wrongIn(t.rejudged(some, candidate, recorded), expectedOf, doubts), `run ${run}, ${lost}`).toStrictEqual(
-          [],
-        );
+        expect(
+          wrongIn(t.rejudged(some, candidate, recorded), expectedOf, uncertainties),
+          `run ${run}, ${lost}`,
+        ).toStrictEqual([]);
       }
     }
-    expect(missing([null, "before_history"], doubts)).toStrictEqual([]);
+    expect(missing([null, "before_history"], uncertainties)).toStrictEqual([]);
   });
 });

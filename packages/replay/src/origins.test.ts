@@ -89,7 +89,7 @@ describe("arguments whose key is gone", () => {
     rules: [{ id: "secret", source: { classifications: "restricted" }, destination: { tools: "web_post" } }],
   };
   const countsOf = (driver, policy) => {
-    const report = t.reportOf(t.sealedForGood(driver), { policy });
+    const report = t.reportOf(t.withDestroyedKeys(driver), { policy });
     return { changed: report.changed, ...t.unknownsIn(report) };
   };
 
@@ -101,7 +101,7 @@ describe("arguments whose key is gone", () => {
   test("leave every item in doubt if they say which one it wrote", () => {
     const driver = under(POSTING, file("read", ".env"), file("write", "copy"), file("read", "copy", "s2"));
     driver.after(t.call("web_post", { session: "s2" }));
-    const sealed = t.sealedForGood(t.withAssessments(driver));
+    const sealed = t.withDestroyedKeys(t.withAssessments(driver));
     const report = t.reportOf(
       t.entriesOf(driver).map((each, at) => (each.use?.tool === "file_write" ? sealed[at] : each)),
     );

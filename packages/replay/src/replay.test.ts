@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { LapsingMap } from "./expiring-map.ts";
-import { reportShape, UnreadableArguments } from "./index.ts";
+import { ExpiringMap } from "./expiring-map.ts";
+import { reportSchema, UnreadableArguments } from "./index.ts";
 import {
   approved,
   askFirst,
@@ -53,7 +53,7 @@ describe("a history with one change of each kind", () => {
   const tightened = { newly_blocked: 1, newly_held: 1, newly_warned: 1 };
 
   test("has the published shape, and these totals", () => {
-    expect(reportShape.parse(report)).toStrictEqual(report);
+    expect(reportSchema.parse(report)).toStrictEqual(report);
     expect(report).toMatchObject({
       ...counts(7, { ...loosened, ...tightened }),
       rules_changed: 1,
@@ -139,7 +139,7 @@ describe("a history with one change of each kind", () => {
 
 test("an empty history gives an empty report, and a candidate's says what no replay can know", () => {
   const report = reportOf([]);
-  expect(reportShape.parse(report)).toMatchObject({ ...counts(0), first_call_at: null, samples: [], unknowns: [] });
+  expect(reportSchema.parse(report)).toMatchObject({ ...counts(0), first_call_at: null, samples: [], unknowns: [] });
   expect(reportOf([], same).unknowns.map(({ code }) => code)).toStrictEqual(["no_output", "old_text", "same_calls"]);
 });
 
@@ -147,7 +147,7 @@ test("a report does not change as its replay goes on", () => {
   const entries = entriesOf(givenNoPolicy(read(), publish(), scanned("crm_get", ["PII"]), publish()));
   const replay = replayOf(entries.slice(0, 2), same);
   const early = replay.report();
-  for (const entry of entries.slice(2)) replay.take(entry);
+  for (const entry of entries.slice(2)) replay.apply(entry);
   expect([early, replay.report()]).toStrictEqual([reportOf(entries.slice(0, 2), same), reportOf(entries, same)]);
 });
 
@@ -288,7 +288,7 @@ describe("limits", () => {
   });
 
   test("what has lapsed is let go, and what has not is kept", () => {
-    const map = new LapsingMap();
+    const map = new ExpiringMap();
     map.set("lasting", { untilMs: 9999 }, 0);
     for (let atMs = 0; atMs < 2000; atMs++) map.set(`key ${atMs}`, { untilMs: atMs + 10 }, atMs);
     // Asked as of a time when both were alive.

@@ -1,3 +1,5 @@
+/** The top of a replay. It feeds each entry of a history to the simulations, and counts where their answers differ. */
+
 import { isDeepStrictEqual } from "node:util";
 import {
   confirmedMsAt,
@@ -11,39 +13,50 @@ import {
 } from "@headgate/engine";
 import type { Policy } from "@headgate/policy";
 import type { ReplayRequest, ToolUse } from "@headgate/schemas";
-import type { Entry, OutputEntry } from "./history/entries.ts";
+import type { HistoryEntry, OutputEntry } from "./history/entries.ts";
 import { RecordedPolicies } from "./history/policies.ts";
-import { looseningOf, monitoredStop, recordedStop } from "./monitoring.ts";
 import type { Report } from "./report/schema.ts";
-import { Counterfactual, type Recording, type Rejudged } from "./simulation/simulation.ts";
-import { Requests } from "./statistics/approval-requests.ts";
-import { Tally } from "./statistics/call-statistics.ts";
-import { causeOf, changeOf, isSameSet } from "./statistics/counts.ts";
-import { EngineChanges, isSameAnswer } from "./statistics/engine-changes.ts";
+import { type RecordResult, type SimulatedAnswer, Simulation } from "./simulation/simulation.ts";
+import { ApprovalRequests } from "./statistics/approval-requests.ts";
+import { CallStatistics } from "./statistics/call-statistics.ts";
+import { changeOf, isSameAnswer, isSameSet, responsibleRule } from "./statistics/counts.ts";
+import { EngineChanges } from "./statistics/engine-changes.ts";
 import { Samples } from "./statistics/samples.ts";
-import { type Unknown, unknownsOf } from "./statistics/unknowns.ts";
-import { isUnasked } from "./unasked.ts";
+import {
+  hasUnevaluatedSelectors,
+  looseningOf,
+  monitoredStop,
+  recordedStop,
+  type Unknown,
+  unknownsOf,
+} from "./statistics/unknowns.ts";
 
-export type Question = Omit<ReplayRequest, "policy" | "baseline"> & {
-  /** Null: the policies that were in force. */
+/** The two policies to compare, and the filters that choose which calls are counted. */
+export type ReplayOptions = Omit<ReplayRequest, "policy" | "baseline"> & {
+  /** The candidate. Null stands for the policies that were in force. */
   readonly policy: Policy | null;
-  /** Null: the recorded answers. */
+  /** The policy to compare with. Null stands for the recorded answers. */
   readonly baseline: Policy | null;
-  /** Calls up to this sequence only build lineage. */
+  /** Calls up to this sequence build lineage, but are not counted. */
   readonly afterSequence: number;
 };
 
-/** Compares two ways that one history could have gone. Filters choose what is counted: every event builds lineage. */
+/**
+ * Compares two ways that one history could have gone. Filters only choose what is counted: every event builds lineage.
+ */
 export class Replay {
-  readonly #question: Question;
+  readonly #options: ReplayOptions;
   readonly #recorded = new RecordedPolicies();
-  readonly #after: Counterfactual;
-  readonly #before: Counterfactual | null;
-  /** The recorded policies beside a candidate. It is dropped if today's engine decided the history's first call. */
-  #control: Counterfactual | null;
+  readonly #after: Simulation;
+  readonly #before: Simulation | null;
+  /**
+   * Runs the recorded policies beside a candidate, to tell the engine's changes from the policy's. It is dropped if
+   * today's engine decided the history's first call.
+   */
+  #control: Simulation | null;
   readonly #engineChanges = new EngineChanges();
-  readonly #requests = { before: new Requests(), after: new Requests() };
-  readonly #tally = new Tally();
+  readonly #requests = { before: new ApprovalRequests(), after: new ApprovalRequests() };
+  readonly #statistics = new CallStatistics();
   readonly #samples = new Samples();
   readonly #unknowns: Partial<Record<Unknown, number>> = {};
   readonly #differences = new WeakMap<PolicyInForce, { patterns: boolean; references: boolean }>();
@@ -53,34 +66,34 @@ export class Replay {
   #policyVersion = 0;
   #lacksHistory = false;
 
-  constructor(question: Question) {
-    const { policy, baseline, isEnforced } = question;
-    this.#question = question;
+  constructor(options: ReplayOptions) {
+    const { policy, baseline, isEnforced } = options;
+    this.#options = options;
     this.#hidesMonitorMode = isEnforced && policy?.mode === "monitor";
-    this.#after = new Counterfactual(policy, isEnforced, this.#recorded);
-    this.#before = baseline && new Counterfactual(baseline, isEnforced, this.#recorded);
-    this.#control = policy && !baseline ? new Counterfactual(null, false, this.#recorded) : null;
+    this.#after = new Simulation(policy, isEnforced, this.#recorded);
+    this.#before = baseline && new Simulation(baseline, isEnforced, this.#recorded);
+    this.#control = policy && !baseline ? new Simulation(null, false, this.#recorded) : null;
   }
 
-  /** True once a call has gone unjudged that a longer history might settle. */
+  /** True once a call could not be judged, and a longer history might let it be. */
   get needsEarlierHistory(): boolean {
     return this.#lacksHistory;
   }
 
-  take(entry: Entry): void {
+  apply(entry: HistoryEntry): void {
     if (entry.kind === "policy") this.#recorded.add(entry);
     else if (entry.kind === "gap") for (const side of [this.#before, this.#control, this.#after]) side?.noteGap(entry);
-    // A decider's time does go back, when a wrong clock is put right.
-    else if (entry.unconfirmedMs !== undefined || entry.atMs >= this.#clockMs) this.#takeEvent(entry, entry.atMs);
+    // The decider's entries are never out of order: their time goes back only when a wrong clock is corrected.
+    else if (entry.unconfirmedMs !== undefined || entry.atMs >= this.#clockMs) this.#applyEvent(entry, entry.atMs);
     else {
       this.#note("out_of_order");
-      this.#takeEvent({ ...entry, atMs: this.#clockMs }, entry.atMs);
+      this.#applyEvent({ ...entry, atMs: this.#clockMs }, entry.atMs);
     }
   }
 
   report(): Report {
-    const { policy, baseline, isEnforced, sinceMs, untilMs, agent, session } = this.#question;
-    const { totals, leftOut } = this.#tally;
+    const { policy, baseline, isEnforced, sinceMs, untilMs, agent, session } = this.#options;
+    const { totals, leftOut } = this.#statistics;
     const unknowns: Partial<Record<Unknown, number>> = {
       ...this.#unknowns,
       same_calls: totals.newly_blocked + totals.newly_held,
@@ -93,22 +106,22 @@ export class Replay {
       baseline: baseline ? "policy" : "recorded",
       enforce: isEnforced,
       filters: { since: sinceMs && sinceMs / 1000, until: untilMs && untilMs / 1000, agent, session },
-      ...this.#tally.report(this.#after.policyAt({ policyVersion: this.#policyVersion }).saved),
+      ...this.#statistics.report(this.#after.policyAt({ policyVersion: this.#policyVersion }).saved),
       samples: this.#samples.report(),
       engine: this.#engineChanges.report(),
       unknowns: unknownsOf(unknowns, policy !== null),
     };
   }
 
-  #takeEvent(event: Exclude<Entry, { kind: "policy" | "gap" }>, datedMs: number): void {
+  #applyEvent(event: Exclude<HistoryEntry, { kind: "policy" | "gap" }>, datedMs: number): void {
     this.#clockMs = confirmedMsAt(event);
-    if (datedMs - (event.unconfirmedMs ?? 0) >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return;
-    if (event.policyVersion > this.#policyVersion) this.#recorded.forgetOutlivedBy(event.policyVersion);
+    if (datedMs - (event.unconfirmedMs ?? 0) >= (this.#options.untilMs ?? Number.POSITIVE_INFINITY)) return;
+    if (event.policyVersion > this.#policyVersion) this.#recorded.forgetUnreachable(event.policyVersion);
     this.#policyVersion = event.policyVersion;
     this.#counts.events += 1;
     const isCounted = "use" in event && this.#passesFilters(event, datedMs);
     if (event.kind === "call") {
-      this.#takeCall(event, isCounted && !event.isSuperseded);
+      this.#applyCall(event, isCounted && !event.isSuperseded);
       return;
     }
     this.#before?.record(withBaselineTags(event));
@@ -118,7 +131,7 @@ export class Replay {
   }
 
   #passesFilters({ use, sequence }: PastEvent & { readonly use: ToolUse }, datedMs: number): boolean {
-    const { sinceMs, untilMs, afterSequence, agent, session } = this.#question;
+    const { sinceMs, untilMs, afterSequence, agent, session } = this.#options;
     return (
       // A shadow begins at its sequence, whatever the clock said then.
       (afterSequence > 0 || datedMs >= (sinceMs ?? 0)) &&
@@ -129,7 +142,7 @@ export class Replay {
     );
   }
 
-  #takeCall(call: PastCall, isCounted: boolean): void {
+  #applyCall(call: PastCall, isCounted: boolean): void {
     const after = this.#after.judge(call);
     const today = this.#underRecordedPolicies(call, after);
     const baseline = this.#before?.judge(call) ?? (today && !isSameAnswer(today, call.recorded) ? today : undefined);
@@ -138,16 +151,16 @@ export class Replay {
     const opensBefore = this.#requests.before.opens(call, before, this.#before?.policyAt(call) ?? inForce);
     const opensAfter = this.#requests.after.opens(call, after, this.#after.policyAt(call));
     if (isCounted) {
-      this.#tally.requests.before += Number(opensBefore);
-      this.#tally.requests.after += Number(opensAfter);
-      const doubt = after.doubt ?? baseline?.doubt;
-      if (doubt) this.#countUnjudged(call, doubt);
+      this.#statistics.requests.before += Number(opensBefore);
+      this.#statistics.requests.after += Number(opensAfter);
+      const uncertainty = after.uncertainty ?? baseline?.uncertainty;
+      if (uncertainty) this.#countUnjudged(call, uncertainty);
       else {
         this.#countCall(call, before, after);
         if (this.#engineChanges.hasOtherEngine && !this.#before) this.#countEngine(call, today, after);
         if (before.rules.length > 0 && before.action === "allow") this.#countMonitored(call, baseline, after, inForce);
       }
-      if (this.#hidesMonitorMode && (enforces(inForce.saved) || enforces(this.#question.baseline))) {
+      if (this.#hidesMonitorMode && (enforces(inForce.saved) || enforces(this.#options.baseline))) {
         this.#note("enforcement_off");
       }
       if (isOverMcp(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
@@ -157,36 +170,38 @@ export class Replay {
     this.#after.recordCall(call, after);
   }
 
-  /** What today's engine answers under the recorded policies, where that takes the place of another engine's record. */
-  #underRecordedPolicies(call: PastCall, after: Rejudged): Rejudged | undefined {
+  /**
+   * Gives today's engine's answer under the recorded policies, if that is to replace another engine's recorded answer.
+   */
+  #underRecordedPolicies(call: PastCall, after: SimulatedAnswer): SimulatedAnswer | undefined {
     this.#engineChanges.noteEngineOf(call);
     if (!this.#engineChanges.hasOtherEngine || this.#before) {
       this.#control = null;
       return undefined;
     }
-    return this.#question.policy ? this.#control?.judge(call) : after;
+    return this.#options.policy ? this.#control?.judge(call) : after;
   }
 
-  #countEngine(call: PastCall, today: Rejudged | undefined, after: Rejudged): void {
-    if (today && !today.doubt) this.#engineChanges.count(call, today, this.#control ?? this.#after);
+  #countEngine(call: PastCall, today: SimulatedAnswer | undefined, after: SimulatedAnswer): void {
+    if (today && !today.uncertainty) this.#engineChanges.count(call, today, this.#control ?? this.#after);
     else if (!isSameAnswer(after, call.recorded)) this.#note("other_engine");
-    this.#lacksHistory ||= today?.doubt === "before_history";
+    this.#lacksHistory ||= today?.uncertainty === "before_history";
   }
 
-  #countUnjudged(call: PastCall, doubt: Unknown): void {
+  #countUnjudged(call: PastCall, uncertainty: Unknown): void {
     this.#counts.unjudged += 1;
-    this.#note(doubt);
-    this.#lacksHistory ||= doubt === "before_history";
-    this.#tally.countCall(call, call.recorded, call.recorded, null, null);
+    this.#note(uncertainty);
+    this.#lacksHistory ||= uncertainty === "before_history";
+    this.#statistics.countCall(call, call.recorded, call.recorded, null, null);
   }
 
-  #countCall(call: PastCall, before: Judged, after: Rejudged): void {
+  #countCall(call: PastCall, before: Judged, after: SimulatedAnswer): void {
     const change = changeOf(before.action, after.action);
-    const rule = causeOf(change, before, after);
-    this.#tally.countCall(call, before, after, change, rule);
-    this.#tally.countFired(after.rules);
-    if (this.#question.policy && monitoredStop(after)) this.#note("monitor_mode");
-    if (this.#question.policy && !this.#question.isEnforced && call.flowControlOff) this.#note("flow_control_off");
+    const rule = responsibleRule(change, before, after);
+    this.#statistics.countCall(call, before, after, change, rule);
+    this.#statistics.countFired(after.rules);
+    if (this.#options.policy && monitoredStop(after)) this.#note("monitor_mode");
+    if (this.#options.policy && !this.#options.isEnforced && call.flowControlOff) this.#note("flow_control_off");
     if (change === null) {
       this.#counts.rules_changed += Number(!isSameSet(before.rules, after.rules));
       return;
@@ -197,32 +212,40 @@ export class Replay {
     this.#samples.offer({ call, before, after, change, rule }, (each) => this.#after.lineageAt(each));
   }
 
-  #countMonitored(call: PastCall, baseline: Rejudged | undefined, after: Rejudged, inForce: PolicyInForce): void {
+  #countMonitored(
+    call: PastCall,
+    baseline: SimulatedAnswer | undefined,
+    after: SimulatedAnswer,
+    inForce: PolicyInForce,
+  ): void {
     const stop = baseline ? monitoredStop(baseline) : recordedStop(call, inForce.saved);
     const loosening = stop && looseningOf(stop, after);
     if (loosening) this.#note(loosening);
   }
 
-  #countOutput(output: OutputEntry, recording: Recording): void {
-    this.#tally.countOutput(output.use, output.tags);
+  #countOutput(output: OutputEntry, recording: RecordResult): void {
+    this.#statistics.countOutput(output.use, output.tags);
     if (output.isOverdue) return;
     const isKept = recording !== "dropped";
     if (recording === "masking_assumed") this.#note(recording);
     if (!isKept) this.#note("dropped_outputs");
     const inForce = this.#recorded.at(output.policyVersion) ?? NO_POLICY;
     if (isKept && !output.isScannedAfresh && this.#differenceFrom(inForce).patterns) this.#note("old_text");
-    const { policy, baseline } = this.#question;
-    const isUnaskedBy = (side: Counterfactual | null) => side !== null && isUnasked(output, side.policyAt(output));
-    if ((policy && isKept && isUnaskedBy(this.#after)) || (baseline && isUnaskedBy(this.#before))) {
+    const { policy, baseline } = this.#options;
+    const isUnevaluatedBy = (side: Simulation | null) =>
+      side !== null && hasUnevaluatedSelectors(output, side.policyAt(output));
+    if ((policy && isKept && isUnevaluatedBy(this.#after)) || (baseline && isUnevaluatedBy(this.#before))) {
       this.#note("unasked_outputs");
     }
   }
 
-  /** The parts of the candidate that cannot be applied after the fact. */
+  /**
+   * Says whether the candidate differs from the policy then in force in the parts that cannot be applied afterwards.
+   */
   #differenceFrom(inForce: PolicyInForce): { patterns: boolean; references: boolean } {
     const known = this.#differences.get(inForce);
     if (known) return known;
-    const [then, now] = [inForce.saved, this.#question.policy ?? inForce.saved];
+    const [then, now] = [inForce.saved, this.#options.policy ?? inForce.saved];
     const difference = {
       patterns: !isDeepStrictEqual({ ...then?.tag_patterns }, { ...now?.tag_patterns }),
       references: JSON.stringify(then?.references ?? []) !== JSON.stringify(now?.references ?? []),
@@ -240,6 +263,8 @@ function enforces(policy: Policy | null): boolean {
   return policy?.mode === "enforce" && policy.enabled;
 }
 
-function withBaselineTags(event: Exclude<Entry, { kind: "policy" | "gap" | "call" }>): Exclude<PastEvent, PastCall> {
+function withBaselineTags(
+  event: Exclude<HistoryEntry, { kind: "policy" | "gap" | "call" }>,
+): Exclude<PastEvent, PastCall> {
   return event.kind === "output" && event.baselineTags ? { ...event, tags: event.baselineTags } : event;
 }

@@ -1,19 +1,19 @@
-/** `--fail-on`: limits on a report's figures, for CI. */
+/** The gate of `--fail-on`, which puts limits on a report's figures for use in CI. */
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import type { Report, Unknown } from "@headgate/replay";
 import {
   blindSpotsOf,
-  counted,
   describeHiddenLoosening,
-  figure,
+  formatCount,
+  formatNumber,
+  formatShare,
   type GateResult,
-  share,
 } from "@headgate/replay/wording";
 
 type Measure = {
   readonly unit: "calls" | "names" | "rate";
   readonly of: (report: Report) => number;
-  /** What the limit is there to catch, and its figure leaves out. Any of it fails the limit. */
+  /** Unknowns that the limit is meant to catch, but that its figure leaves out. Any of them fails the limit. */
   readonly blindTo?: readonly Unknown[];
 };
 
@@ -39,7 +39,7 @@ const MEASURES: ReadonlyMap<string, Measure> = new Map<string, Measure>([
   ["unmatched-tools", { unit: "names", of: (report) => report.unmatched_tools.length }],
 ]);
 
-/** A figure may reach `max`, and fails above it. */
+/** One limit. A figure may reach `max`, and fails above it. */
 export type Limit = {
   readonly name: string;
   readonly measure: Measure;
@@ -47,14 +47,15 @@ export type Limit = {
   readonly isPercentage: boolean;
 };
 
+/** Parses one `--fail-on` option, and adds its limits to those of earlier ones. */
 export function parseFailOn(text: string, earlier: readonly Limit[] = []): Limit[] {
   const parts = text.split(",").filter((part) => part.trim() !== "");
   // An unset variable in a CI script must not turn the gate off.
   if (parts.length === 0) throw new InvalidArgumentError("Name a limit, such as newly-allowed or newly-blocked=10.");
-  return [...earlier, ...parts.map(limitOf)];
+  return [...earlier, ...parts.map(parseLimit)];
 }
 
-function limitOf(text: string): Limit {
+function parseLimit(text: string): Limit {
   const [typed = "", ...values] = text.split("=").map((part) => part.trim());
   const name = typed.toLowerCase().replaceAll("_", "-");
   const measure = MEASURES.get(name);
@@ -76,7 +77,7 @@ function limitOf(text: string): Limit {
   throw new InvalidArgumentError(`${name} takes ${wanted[measure.unit]}.`);
 }
 
-/** Null without limits. */
+/** Checks a report against the limits. It gives null if there are none. */
 export function applyGate(report: Report, limits: readonly Limit[]): GateResult | null {
   if (limits.length === 0) return null;
   if (report.calls === report.unjudged) {
@@ -84,34 +85,34 @@ export function applyGate(report: Report, limits: readonly Limit[]): GateResult 
     return { hasFailed: true, summary: `The gate failed: ${cause}, so it has checked nothing.`, details: [] };
   }
   const details = [
-    ...limits.filter((limit) => isExceeded(limit, report)).map((limit) => excessOf(limit, report)),
+    ...limits.filter((limit) => isExceeded(limit, report)).map((limit) => describeExcess(limit, report)),
     ...describeHiddenLoosening(
       report,
       limits.flatMap(({ measure }) => measure.blindTo ?? []),
     ),
   ];
   if (details.length > 0) return { hasFailed: true, summary: "The gate failed:", details };
-  const passed = `The gate passed: no limit is exceeded over ${counted(report.calls - report.unjudged, "call")}.`;
+  const passed = `The gate passed: no limit is exceeded over ${formatCount(report.calls - report.unjudged, "call")}.`;
   const summary = report.candidate === "policy" ? passed : `${passed} There was no candidate: give one with --policy.`;
   return { hasFailed: false, summary, details: blindSpotsOf(report) };
 }
 
-/** Only a judged call can change, so the others must not thin a share. */
-function wholeOf({ name }: Limit, { calls, unjudged }: Report): [count: number, noun: string] {
+/** Gives what a percentage is taken of. Only a judged call can change, so the others must not dilute it. */
+function denominatorOf({ name }: Limit, { calls, unjudged }: Report): [count: number, noun: string] {
   return name === "unjudged" || unjudged === 0 ? [calls, "call"] : [calls - unjudged, "judged call"];
 }
 
 function isExceeded(limit: Limit, report: Report): boolean {
   const { measure, max, isPercentage } = limit;
-  const [whole] = wholeOf(limit, report);
+  const [whole] = denominatorOf(limit, report);
   // One division rounds as the typed number did, so 57 of 10,000 is exactly 0.57%.
   return (isPercentage ? (measure.of(report) * 100) / whole : measure.of(report)) > max;
 }
 
-function excessOf(limit: Limit, report: Report): string {
+function describeExcess(limit: Limit, report: Report): string {
   const { name, measure, max, isPercentage } = limit;
   const value = measure.of(report);
-  if (!isPercentage) return `${name} is ${figure(value)}, over the limit of ${figure(max)}`;
-  const [whole, noun] = wholeOf(limit, report);
-  return `${name} is ${figure(value)} of ${counted(whole, noun)} (${share(value, whole)}), over the limit of ${max}%`;
+  if (!isPercentage) return `${name} is ${formatNumber(value)}, over the limit of ${formatNumber(max)}`;
+  const [whole, noun] = denominatorOf(limit, report);
+  return `${name} is ${formatNumber(value)} of ${formatCount(whole, noun)} (${formatShare(value, whole)}), over the limit of ${max}%`;
 }

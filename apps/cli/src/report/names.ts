@@ -1,4 +1,7 @@
-/** Agents choose names. Two that differ must not look alike, and a long one must not push the rest out of sight. */
+/**
+ * Makes names safe to show. Agents choose them, so two that differ must not look alike, and a long one must not push
+ * the rest out of sight.
+ */
 import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
 import type { Glyph } from "@headgate/replay/wording";
 import stringWidth from "string-width";
@@ -14,7 +17,7 @@ function glyphsOf(text: string): Glyph[] {
   });
 }
 
-/** The middle goes, since names often share a beginning. What fits is returned as it is. */
+/** Splits a name into glyphs, and shortens it to fit. The middle is cut, because names often share a beginning. */
 export function clip(text: string, columnsMax = Number.POSITIVE_INFINITY): Glyph[] {
   const glyphs = glyphsOf(text);
   if (countFitting(glyphs, columnsMax) === glyphs.length) return glyphs;

@@ -1,3 +1,5 @@
+/** Prints a replay's report, writes its HTML file, and applies the limits of `--fail-on`. */
+
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { Failure, messageOf } from "@headgate/common/errors";
@@ -13,18 +15,21 @@ export { type Limit, parseFailOn } from "./gate.ts";
 const EXIT_ERROR = 1;
 const EXIT_GATE_FAILED = 2;
 
-export type Showing = { readonly json?: boolean; readonly html?: string; readonly failOn?: readonly Limit[] };
+export type ReportOptions = { readonly json?: boolean; readonly html?: string; readonly failOn?: readonly Limit[] };
 
-/** It sets the exit code and does not throw: an exit at once would cut short a report that is still in a pipe. */
-export async function showReport(report: Report, showing: Showing, title: string): Promise<void> {
-  if (showing.json) printJson(report);
+/**
+ * Shows the report. It sets the exit code and does not throw, because exiting at once would cut short a report that is
+ * still in a pipe.
+ */
+export async function showReport(report: Report, options: ReportOptions, title: string): Promise<void> {
+  if (options.json) printJson(report);
   else printLines(terminalLines(report, title));
 
-  const outcome = applyGate(report, showing.failOn ?? []);
-  const isSaved = showing.html === undefined || (await savePage(showing.html, report, title, outcome));
-  if (outcome) for (const line of [outcome.summary, ...outcome.details.map((each) => `  ${each}`)]) printNote(line);
+  const gate = applyGate(report, options.failOn ?? []);
+  const isSaved = options.html === undefined || (await savePage(options.html, report, title, gate));
+  if (gate) for (const line of [gate.summary, ...gate.details.map((each) => `  ${each}`)]) printNote(line);
   if (!isSaved) process.exitCode = EXIT_ERROR;
-  else if (outcome?.hasFailed) process.exitCode = EXIT_GATE_FAILED;
+  else if (gate?.hasFailed) process.exitCode = EXIT_GATE_FAILED;
 }
 
 async function savePage(file: string, report: Report, title: string, gate: GateResult | null): Promise<boolean> {

@@ -7,20 +7,20 @@ import {
   CHANGE_LABELS,
   cautionsOf,
   changesIn,
-  counted,
   describeApprovals,
   describeRest,
   describeScope,
-  figure,
+  formatCount,
+  formatNumber,
+  formatShare,
+  formatUtc,
   headlineOf,
   interleaveSamples,
   labelsOf,
-  moment,
   NO_LINEAGE,
   parametersOf,
   type Sample,
   type Source,
-  share,
   TITLES,
 } from "@headgate/replay/wording";
 import stringWidth from "string-width";
@@ -46,7 +46,7 @@ export function terminalLines(report: Report, title: string): string[] {
   const facts = parametersOf(report).map(([label, value]) => `  ${label.padEnd(7)}  ${visible(value, COLUMNS - 11)}`);
   const opening = [
     [visible(title, COLUMNS), ...facts],
-    [headlineOf(report), ...cautionsOf(report)].flatMap((text) => wrapped(text)),
+    [headlineOf(report), ...cautionsOf(report)].flatMap((text) => wrap(text)),
   ];
   // With no calls, every rule has never fired, which would read as a finding.
   const sections = report.calls === 0 ? opening : [...opening, ...findings(report)];
@@ -57,18 +57,18 @@ function findings(report: Report): string[][] {
   const { before, after } = report.approvals;
   const changes = CHANGES.map((change) => [
     CHANGE_LABELS[change],
-    figure(report[change]),
-    report[change] > 0 ? share(report[change], report.calls) : "",
+    formatNumber(report[change]),
+    report[change] > 0 ? formatShare(report[change], report.calls) : "",
   ]);
   const unmatched = report.unmatched_tools;
   return [
     table(changes),
-    wrapped(
-      `${TITLES.approvals}: ${figure(before.per_day)} -> ${figure(after.per_day)} (${describeApprovals(report)})`,
+    wrap(
+      `${TITLES.approvals}: ${formatNumber(before.per_day)} -> ${formatNumber(after.per_day)} (${describeApprovals(report)})`,
     ),
     ...breakdownsOf(report).map((each) => breakdown(each, changesIn(report))),
     listing(TITLES.neverFired, report.rules_never_fired, (rule) => [rule]),
-    listing(TITLES.unmatched, unmatched, (row) => [routed(row.tool, row.route), counted(row.calls, "call")]),
+    listing(TITLES.unmatched, unmatched, (row) => [withRoute(row.tool, row.route), formatCount(row.calls, "call")]),
     samples(TITLES.samples, report.samples),
     samples(TITLES.engine, report.engine.samples),
     unknowns(report.unknowns),
@@ -81,9 +81,9 @@ function breakdown({ noun, callsLabel, rows }: Breakdown, changes: readonly Chan
   const top = rows
     .slice(0, ROWS_MAX)
     .map((row) => [
-      routed(row.name || `(no ${noun})`, row.route),
-      figure(row.calls),
-      ...changes.map((change) => (row[change] > 0 ? figure(row[change]) : "-")),
+      withRoute(row.name || `(no ${noun})`, row.route),
+      formatNumber(row.calls),
+      ...changes.map((change) => (row[change] > 0 ? formatNumber(row[change]) : "-")),
     ]);
   const rest = rows.slice(ROWS_MAX);
   return [`By ${noun}`, ...table([header, ...top]), ...(rest.length > 0 ? [`  and ${describeRest(rest, noun)}`] : [])];
@@ -91,8 +91,8 @@ function breakdown({ noun, callsLabel, rows }: Breakdown, changes: readonly Chan
 
 function listing<Item>(heading: string, items: readonly Item[], cellsOf: (item: Item) => string[]): string[] {
   if (items.length === 0) return [`${heading}: none`];
-  const rest = items.length > ROWS_MAX ? [`  and ${figure(items.length - ROWS_MAX)} more`] : [];
-  return [`${heading}: ${figure(items.length)}`, ...table(items.slice(0, ROWS_MAX).map(cellsOf)), ...rest];
+  const rest = items.length > ROWS_MAX ? [`  and ${formatNumber(items.length - ROWS_MAX)} more`] : [];
+  return [`${heading}: ${formatNumber(items.length)}`, ...table(items.slice(0, ROWS_MAX).map(cellsOf)), ...rest];
 }
 
 function samples(heading: string, all: readonly Sample[]): string[] {
@@ -103,7 +103,7 @@ function samples(heading: string, all: readonly Sample[]): string[] {
     `${heading}${rest}`,
     ...shown.flatMap(({ session, changed, calls }, index) => [
       ...(index > 0 ? [""] : []),
-      `  ${visible(session ?? "(no session)", 60)}: ${changed > 1 ? "the first of " : ""}${counted(changed, "changed call")}`,
+      `  ${visible(session ?? "(no session)", 60)}: ${changed > 1 ? "the first of " : ""}${formatCount(changed, "changed call")}`,
       ...calls.slice(0, 1).flatMap(sampleCall),
     ]),
   ];
@@ -114,55 +114,55 @@ function sampleCall({ at, agent, tool, route, exposure, before, after, lineage }
   const destination = exposure ? ` (${exposure})` : "";
   const rest = lineage.length - SOURCES_MAX;
   return [
-    ...wrapped(
-      `${moment(at)}  ${caller} calls ${visible(routed(tool, route), NAME_COLUMNS)}${destination}`,
+    ...wrap(
+      `${formatUtc(at)}  ${caller} calls ${visible(withRoute(tool, route), NAME_COLUMNS)}${destination}`,
       "    ",
       "      ",
     ),
-    ...wrapped(`${answer(before)} -> ${answer(after)}`, "    ", "      "),
-    ...lineage.slice(0, SOURCES_MAX).flatMap((each) => wrapped(source(each), "    <- ")),
-    ...(rest > 0 ? [`    <- and ${counted(rest, "more read")}`] : []),
+    ...wrap(`${answer(before)} -> ${answer(after)}`, "    ", "      "),
+    ...lineage.slice(0, SOURCES_MAX).flatMap((each) => wrap(source(each), "    <- ")),
+    ...(rest > 0 ? [`    <- and ${formatCount(rest, "more read")}`] : []),
     ...(lineage.length === 0 ? [`    ${NO_LINEAGE}`] : []),
   ];
 }
 
 function answer({ action, rules }: SampleCall["after"]): string {
-  return rules.length === 0 ? ANSWER_LABELS[action] : `${ANSWER_LABELS[action]} (${few(rules)})`;
+  return rules.length === 0 ? ANSWER_LABELS[action] : `${ANSWER_LABELS[action]} (${listNames(rules)})`;
 }
 
 function source(read: Source): string {
   const { at, tool, route, count, rules } = read;
-  const labels = few(labelsOf(read));
+  const labels = listNames(labelsOf(read));
   return [
-    `${moment(at)}  ${visible(routed(tool, route), NAME_COLUMNS)}`,
-    count > 1 ? ` x${figure(count)}` : "",
+    `${formatUtc(at)}  ${visible(withRoute(tool, route), NAME_COLUMNS)}`,
+    count > 1 ? ` x${formatNumber(count)}` : "",
     labels && ` [${labels}]`,
     read.scope === "session" ? "" : ` through ${describeScope(read)}`,
-    rules.length > 0 ? `, sets off ${few(rules)}` : "",
+    rules.length > 0 ? `, sets off ${listNames(rules)}` : "",
   ].join("");
 }
 
 function unknowns(all: Report["unknowns"]): string[] {
   if (all.length === 0) return [];
-  const items = all.map(({ message, count }) => `${visible(message)}${count > 0 ? ` (${figure(count)})` : ""}`);
-  return [TITLES.unknowns, ...items.flatMap((item) => wrapped(item, "  - "))];
+  const items = all.map(({ message, count }) => `${visible(message)}${count > 0 ? ` (${formatNumber(count)})` : ""}`);
+  return [TITLES.unknowns, ...items.flatMap((item) => wrap(item, "  - "))];
 }
 
-function routed(tool: string, route: string): string {
+function withRoute(tool: string, route: string): string {
   return route === "" ? tool : `${tool} via ${route}`;
 }
 
-function few(names: readonly string[]): string {
+function listNames(names: readonly string[]): string {
   const shown = names.slice(0, NAMES_MAX).map((name) => visible(name, NAME_COLUMNS));
-  return `${shown.join(", ")}${names.length > NAMES_MAX ? ` and ${figure(names.length - NAMES_MAX)} more` : ""}`;
+  return `${shown.join(", ")}${names.length > NAMES_MAX ? ` and ${formatNumber(names.length - NAMES_MAX)} more` : ""}`;
 }
 
-function wrapped(text: string, first = "", others = " ".repeat(first.length)): string[] {
+function wrap(text: string, first = "", others = " ".repeat(first.length)): string[] {
   const lines = wrapAnsi(text, COLUMNS - others.length, { hard: true }).split("\n");
   return lines.map((line, index) => `${index === 0 ? first : others}${line}`);
 }
 
-/** Figures stand to the right, and the name before them takes the room that they leave. */
+/** Lays out a table. Figures are aligned to the right, and the name before them takes the width that is left. */
 function table(rows: readonly (readonly string[])[]): string[] {
   const widths = (rows[0] ?? [])
     .slice(1)

@@ -1,4 +1,7 @@
+/** Parses one line of a trace, and explains in plain words what is wrong with a bad one. */
+
 import { messageOf } from "@headgate/common/errors";
+import { isRecord } from "@headgate/common/json";
 import { type TraceLine, traceLine } from "@headgate/replay";
 import { z } from "zod";
 import { type Line, UnreadableLine } from "./lines.ts";
@@ -7,7 +10,7 @@ import { plainWording } from "./wording.ts";
 const SHOWN_CHARS_MAX = 60;
 const SHOWN_PER_LINE_MAX = 5;
 
-/** What other recorders call our fields. They are not taken as such, as `name` or `id` could mean something else. */
+/** Other tools' names for our fields. They are only suggested as fixes, as `name` or `id` could mean something else. */
 const OTHER_NAMES: readonly (readonly [theirs: RegExp, ours: string])[] = [
   [/^(tool|toolname|name|function|functionname)$/, "tool_name"],
   [/^(tool)?(args|arguments|params|parameters|input)$/, "tool_params"],
@@ -19,7 +22,10 @@ const OTHER_NAMES: readonly (readonly [theirs: RegExp, ours: string])[] = [
   [/^(tool)?(call|use)id$/, "tool_call_id"],
 ];
 
-/** For the two common types, made on first use. The whole union would be one function, which V8 is slow to optimise. */
+/**
+ * Compiled schemas for the two common types of line, made on first use. The whole union would compile to one function,
+ * which V8 is slow to optimise.
+ */
 const compiled = new Map<unknown, z.ZodType<TraceLine>>();
 
 /** A line that is wrong in itself. Those after it can still be checked. */
@@ -41,18 +47,17 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
 }
 
 function schemaFor(value: unknown): z.ZodType<TraceLine> {
-  const type = typeof value === "object" && value !== null && "type" in value ? value.type : "call";
+  const type = isRecord(value) && "type" in value ? value.type : "call";
   if (type !== "call" && type !== "output") return traceLine;
   const schema = compiled.get(type) ?? z.compile(z.getDiscriminatedOption(traceLine, type), { strict: true });
   compiled.set(type, schema);
   return schema;
 }
 
-/** A table that is written out as JSON has a null in each column that a row does not use. */
+/** Drops null fields. A table that is exported as JSON has a null in each column that a row does not use. */
 function withoutNulls(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value) || !Object.values(value).includes(null))
-    return value;
-  const isPolicyLine = "type" in value && value.type === "policy";
+  if (!isRecord(value) || !Object.values(value).includes(null)) return value;
+  const isPolicyLine = value.type === "policy";
   return Object.fromEntries(
     Object.entries(value).filter(([key, each]) => each !== null || (isPolicyLine && key === "policy")),
   );

@@ -1,7 +1,9 @@
+/** Splits a stream of bytes into numbered lines of text. */
+
 import { isUtf8 } from "node:buffer";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 
-/** Room for the largest arguments and the largest output that the API takes, on one line. */
+/** The longest line, which fits the largest arguments and the largest output that the API takes. */
 export const LINE_CHARS_MAX = 40_000_000;
 const BOM_BYTES_MAX = 3;
 const LINE_FEED = 0x0a;
@@ -17,8 +19,8 @@ export class UnreadableLine extends Error {
 }
 
 /**
- * The lines that are not blank, trimmed, a batch for each chunk. `node:readline` will not do: it has no limit, and
- * also ends a line at U+2028, which JSON allows in a string.
+ * Yields the lines that are not blank, trimmed, in a batch for each chunk. `node:readline` will not do, because it has
+ * no limit, and it also ends a line at U+2028, which JSON allows in a string.
  */
 export async function* linesOf(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Iterable<Line>> {
   let head: Uint8Array = new Uint8Array();
@@ -49,13 +51,13 @@ class Splitter {
     this.#decoder = new TextDecoder(getBOMEncoding(head) ?? "utf-8", { fatal: true });
   }
 
-  /** The whole lines within a chunk are decoded at once, if they are sound. */
+  /** Yields a chunk's lines. The complete lines within it are decoded at once if they are valid UTF-8. */
   *take(chunk: Uint8Array): Generator<Line> {
     const [start, end] = [chunk.indexOf(LINE_FEED) + 1, chunk.lastIndexOf(LINE_FEED) + 1];
     const inner = chunk.subarray(start, end);
     yield* this.#takeByLine(chunk.subarray(0, start));
-    const isSound = this.#decoder.encoding === "utf-8" && isUtf8(inner) && !inner.includes(0);
-    yield* isSound ? this.#split(this.#decode(inner)) : this.#takeByLine(inner);
+    const isValid = this.#decoder.encoding === "utf-8" && isUtf8(inner) && !inner.includes(0);
+    yield* isValid ? this.#split(this.#decode(inner)) : this.#takeByLine(inner);
     yield* this.#takeByLine(chunk.subarray(end));
   }
 
@@ -63,7 +65,7 @@ class Splitter {
     yield* this.#split(`${this.#decode()}\n`);
   }
 
-  /** It decodes up to one line feed at a time, so that a bad byte is put down to its own line. */
+  /** Decodes up to one line feed at a time, so that a bad byte is reported on its own line. */
   *#takeByLine(chunk: Uint8Array): Generator<Line> {
     for (let start = 0; start < chunk.length; ) {
       const end = chunk.indexOf(LINE_FEED, start) + 1 || chunk.length;

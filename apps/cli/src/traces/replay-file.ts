@@ -1,3 +1,5 @@
+/** Replays a trace file in the command's own process, with no server. */
+
 import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, messageOf } from "@headgate/common/errors";
@@ -7,31 +9,33 @@ import { memberSpan } from "@headgate/front/json-outline";
 import type { CompiledPolicy } from "@headgate/policy";
 import {
   argumentsOf,
-  type Found,
-  holdsText,
-  type Question,
+  hasOutputText,
   Replay,
+  type ReplayOptions,
   type Report,
+  type ScanResult,
+  type ToolUseLine,
   type TraceLine,
   TraceReader,
-  type UseLine,
 } from "@headgate/replay";
-import { EXPORT_ENDED, moment } from "@headgate/replay/wording";
+import { EXPORT_ENDED, formatUtc } from "@headgate/replay/wording";
 import { causeOf, nameOf } from "../policy-file.ts";
-import { Framing } from "./framing.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";
 import { gleaningOf, tagsIn } from "./scanning.ts";
+import { TraceStructure } from "./structure.ts";
 
 const LISTED_MAX = 20;
 const CHUNK_BYTES = 256 * 1024;
 
-/** Replays a trace, or standard input for "-". With one bad line there is no report, as it could have been a read. */
-export async function replayFile(path: string, question: Question): Promise<Report> {
-  const framing = new Framing();
+/**
+ * Replays a trace, or standard input for "-". One bad line means no report, because that line could have been a read.
+ */
+export async function replayFile(path: string, options: ReplayOptions): Promise<Report> {
+  const structure = new TraceStructure();
   const listed: string[] = [];
   let [lineCount, badCount] = [0, 0];
-  let feed: Feed | undefined;
+  let feeder: TraceFeeder | undefined;
   let stop: string | undefined;
 
   try {
@@ -41,11 +45,11 @@ export async function replayFile(path: string, question: Question): Promise<Repo
       for (const source of batch) {
         try {
           const line = parseLine(source, lineCount++ === 0);
-          // What a bad line would have been is not known, so neither is the place of those after it.
+          // After a bad line, the rest are only parsed, because their place in the history is not known.
           if (badCount > 0) continue;
-          framing.check(line, source.number);
-          feed ??= new Feed(question, line);
-          feed.take(line, holdsText(line) ? await feed.scan(source.text, line) : undefined);
+          structure.check(line, source.number);
+          feeder ??= new TraceFeeder(options, line);
+          feeder.take(line, hasOutputText(line) ? await feeder.scan(source.text, line) : undefined);
         } catch (error) {
           if (!(error instanceof BadLine)) throw error;
           if (++badCount <= LISTED_MAX) listed.push(`line ${source.number}: ${error.message}`);
@@ -63,54 +67,55 @@ export async function replayFile(path: string, question: Question): Promise<Repo
     const count = badCount === 1 ? "1 bad line" : `${badCount} bad lines`;
     throw new Failure(`${nameOf(path)}: ${count}, so there is no report`, stop ? [...listed, stop] : listed);
   }
-  const problem = framing.problemAtEnd();
-  if (problem || !feed) throw new Error(`${nameOf(path)}: ${problem}`);
-  for (const warning of feed.warnings()) printNote(`warning: ${warning}`);
-  return feed.report();
+  const problem = structure.problemAtEnd();
+  if (problem || !feeder) throw new Error(`${nameOf(path)}: ${problem}`);
+  if (feeder.lacksSessions)
+    printNote("warning: no call has a session_id, so only a principal can carry a read to a later call");
+  return feeder.report();
 }
 
-/** Hands a trace's lines to a replay. */
-class Feed {
+/** Feeds a trace's lines to a replay, and scans the outputs that come with their text. */
+class TraceFeeder {
   readonly #replay: Replay;
   readonly #exportedUntilMs: number;
-  readonly #question: Question;
+  readonly #options: ReplayOptions;
   readonly #reader = new TraceReader();
   readonly #recorded = new Map<number, PolicyInForce>();
-  readonly #tried: readonly CompiledPolicy[];
+  readonly #activePolicies: readonly CompiledPolicy[];
   #hasCallWithSession = false;
   #hasCall = false;
 
-  constructor(question: Question, first: TraceLine) {
-    const sinceMs = question.sinceMs ?? (first.type === "start" ? first.since : null) ?? null;
-    this.#question = question;
-    this.#tried = [question.policy, question.baseline].flatMap(
+  constructor(options: ReplayOptions, first: TraceLine) {
+    const sinceMs = options.sinceMs ?? (first.type === "start" ? first.since : null) ?? null;
+    this.#options = options;
+    this.#activePolicies = [options.policy, options.baseline].flatMap(
       (policy) => (policy && putInForce(policy, 0).active) ?? [],
     );
     this.#exportedUntilMs = (first.type === "start" ? first.until : null) ?? Number.POSITIVE_INFINITY;
-    this.#replay = new Replay({ ...question, sinceMs });
+    this.#replay = new Replay({ ...options, sinceMs });
   }
 
-  take(line: TraceLine, found: Found | undefined): void {
-    if (line.type === "policy" && !this.#question.policy) {
+  take(line: TraceLine, scanned: ScanResult | undefined): void {
+    if (line.type === "policy" && !this.#options.policy) {
       const { version, policy } = line;
       this.#recorded.set(version, compileVersion({ version, document: policy && JSON.stringify(policy) }));
     }
-    for (const entry of this.#entriesOf(line, found)) {
+    for (const entry of this.#entriesOf(line, scanned)) {
       if (entry.kind === "call") {
         this.#hasCall = true;
         this.#hasCallWithSession ||= entry.use.session !== null;
       }
-      this.#replay.take(entry);
+      this.#replay.apply(entry);
     }
   }
 
-  /** It scans the output as it is written, since parsing would round a long card number. */
-  async scan(text: string, line: UseLine): Promise<Found> {
+  /** Scans an output as it is written in the line, because parsing would round a long card number. */
+  async scan(text: string, line: ToolUseLine): Promise<ScanResult> {
     const span = memberSpan(text, "tool_output");
     const json = span ? text.slice(span.start, span.end).trim() : "null";
-    const { baseline } = this.#question;
+    const { baseline } = this.#options;
     const { saved, active } = this.#recorded.get(line.policy_version) ?? NO_POLICY;
-    const candidate = this.#question.policy ?? saved ?? { tag_patterns: {} };
+    const candidate = this.#options.policy ?? saved ?? { tag_patterns: {} };
     const use = { tool: line.tool_name, route: line.route ?? "" };
     const differs =
       baseline !== null && !isDeepStrictEqual({ ...baseline.tag_patterns }, { ...candidate.tag_patterns });
@@ -118,7 +123,12 @@ class Feed {
       return {
         candidate: await tagsIn(json, candidate),
         baseline: differs ? await tagsIn(json, baseline) : null,
-        findings: await gleaningOf(json, use, argumentsOf(line), active ? [...this.#tried, active] : this.#tried),
+        findings: await gleaningOf(
+          json,
+          use,
+          argumentsOf(line),
+          active ? [...this.#activePolicies, active] : this.#activePolicies,
+        ),
       };
     } catch (error) {
       throw new BadLine(`tool_output: ${messageOf(error)}`);
@@ -127,20 +137,18 @@ class Feed {
 
   report(): Report {
     const report = this.#replay.report();
-    if (this.#exportedUntilMs >= (this.#question.untilMs ?? Number.POSITIVE_INFINITY)) return report;
-    const message = `The export was cut at ${moment(this.#exportedUntilMs / 1000)} UTC, so later calls were not seen.`;
+    if (this.#exportedUntilMs >= (this.#options.untilMs ?? Number.POSITIVE_INFINITY)) return report;
+    const message = `The export was cut at ${formatUtc(this.#exportedUntilMs / 1000)} UTC, so later calls were not seen.`;
     return { ...report, unknowns: [...report.unknowns, { code: EXPORT_ENDED, count: 0, message }] };
   }
 
-  *warnings(): Generator<string> {
-    if (this.#hasCall && !this.#hasCallWithSession) {
-      yield "no call has a session_id, so only a principal can carry a read to a later call";
-    }
+  get lacksSessions(): boolean {
+    return this.#hasCall && !this.#hasCallWithSession;
   }
 
-  #entriesOf(line: TraceLine, found: Found | undefined) {
+  #entriesOf(line: TraceLine, scanned: ScanResult | undefined) {
     try {
-      return this.#reader.entriesOf(line, found);
+      return this.#reader.entriesOf(line, scanned);
     } catch (error) {
       throw error instanceof RangeError ? new BadLine("it is nested too deeply") : error;
     }

@@ -1,3 +1,5 @@
+/** Plain error messages for files that users write: traces, packs and stories. */
+
 import type { z } from "zod";
 
 const KINDS: Readonly<Record<string, string>> = {

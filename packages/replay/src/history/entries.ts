@@ -1,7 +1,11 @@
-import type { PastEvent, PastOutput } from "@headgate/engine";
-import type { Cause } from "../lingering.ts";
+/** The entries that a replay reads. They come from the log or from a trace file. */
 
-/** History is missing up to this time. No recorded policy let a lineage, or a stored item, lie idle for longer. */
+import type { PastEvent, PastOutput } from "@headgate/engine";
+
+/**
+ * Marks that history is missing up to `atMs`. The two lifetimes are the longest that any recorded policy let a lineage,
+ * or a stored item, lie idle.
+ */
 export type Gap = {
   readonly kind: "gap";
   readonly atMs: number;
@@ -9,25 +13,28 @@ export type Gap = {
   readonly itemLifetimeMs: number;
 };
 
-/** It comes before the first event under that version. A null document is a deletion. */
+/** A saved policy, which comes before the first event under its version. A null document is a deletion. */
 export type RecordedPolicy = { readonly kind: "policy"; readonly version: number; readonly document: string | null };
 
-/** A trace may bring an output's text, which is then scanned with the candidate's patterns. */
+/** A tool's output. A trace may include its text, which is then scanned again with the candidate's patterns. */
 export type OutputEntry = PastOutput & {
   readonly isScannedAfresh: boolean;
-  /** Where the baseline's patterns differ. */
+  /** The tags under the baseline, if its patterns differ from the candidate's. */
   readonly baselineTags?: readonly string[];
 };
 
 /** One tenant's history is a list of these, oldest first. */
-export type Entry = Exclude<PastEvent, PastOutput> | OutputEntry | Gap | RecordedPolicy;
+export type HistoryEntry = Exclude<PastEvent, PastOutput> | OutputEntry | Gap | RecordedPolicy;
 
-/** What `contents` throws for arguments whose key has been destroyed. */
+/** The reason why part of a simulation's state may differ from the real state. */
+export type UncertaintyCause = "before_history" | "unreadable_arguments" | "not_exported";
+
+/** Thrown by a call's `contents` when the key that sealed its arguments has been destroyed. */
 export class UnreadableArguments extends Error {
-  readonly doubt: Cause = "unreadable_arguments";
+  readonly uncertainty: UncertaintyCause = "unreadable_arguments";
 }
 
-/** And for a value whose fingerprint an export does not have. */
+/** Thrown by a call's `contents` when an export has no fingerprint for a value. */
 export class NotExported extends UnreadableArguments {
-  override readonly doubt = "not_exported";
+  override readonly uncertainty = "not_exported";
 }

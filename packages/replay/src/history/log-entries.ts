@@ -1,4 +1,4 @@
-/** From the log's records to a history's entries. */
+/** Turns the log's records, a decision and the event that it decided, into a history's entries. */
 import {
   type Contents,
   canReplaceOutputs,
@@ -18,13 +18,13 @@ import {
   type Swap,
   type ToolEvent,
 } from "@headgate/schemas";
-import type { Entry } from "./entries.ts";
+import type { HistoryEntry } from "./entries.ts";
 
-/** It throws `UnreadableArguments` for what cannot be opened. */
-export type Open = (sealed: Sealed) => JsonObject;
+/** Opens sealed arguments. It throws `UnreadableArguments` if they cannot be opened. */
+export type OpenArguments = (sealed: Sealed) => JsonObject;
 
-/** What a tenant's keys can do. */
-export type Keys = { readonly open: Open; readonly fingerprint: Contents["fingerprint"] };
+/** The operations that need a tenant's keys. */
+export type TenantKeys = { readonly open: OpenArguments; readonly fingerprint: Contents["fingerprint"] };
 
 const CALL_PARTS = {
   use: true,
@@ -37,7 +37,7 @@ const CALL_PARTS = {
 
 const OUTPUT_PARTS = { isReplaceable: true } as const;
 
-/** What an entry is made of. Reading no more than this halves a replay's time. */
+/** The fields of a decision that a replay needs. Decoding no more than these halves a replay's time. */
 export const DECISION_PARTS = {
   sequence: true,
   inputOffset: true,
@@ -63,6 +63,7 @@ export const DECISION_PARTS = {
   },
 } as const satisfies Selection<Decision>;
 
+/** The fields of an event that a replay needs. */
 export const EVENT_PARTS = {
   metadata: { id: true },
   body: {
@@ -78,15 +79,21 @@ export const EVENT_PARTS = {
   },
 } as const satisfies Selection<ToolEvent>;
 
-export type Decided = Selected<Decision, typeof DECISION_PARTS>;
-export type Caused = Selected<ToolEvent, typeof EVENT_PARTS>;
+/** A decision with only the fields in `DECISION_PARTS`. */
+export type ReplayedDecision = Selected<Decision, typeof DECISION_PARTS>;
+/** An event with only the fields in `EVENT_PARTS`. */
+export type ReplayedEvent = Selected<ToolEvent, typeof EVENT_PARTS>;
 
-type CallJudged = Extract<Decided["outcome"], { kind: "CallJudged" }>;
-type CallDegraded = Extract<Caused["body"], { kind: "CallDegraded" }>;
+type CallJudged = Extract<ReplayedDecision["outcome"], { kind: "CallJudged" }>;
+type CallDegraded = Extract<ReplayedEvent["body"], { kind: "CallDegraded" }>;
 type Call = CallDegraded["call"];
 
-/** Null for an event that no flow rule can tell from its absence. */
-export function entryOf(decision: Decided, { metadata, body }: Caused, keys: Keys): Entry | null {
+/** Gives the entry for a decision and its event, or null if the event makes no difference to any flow rule. */
+export function entryOf(
+  decision: ReplayedDecision,
+  { metadata, body }: ReplayedEvent,
+  keys: TenantKeys,
+): HistoryEntry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
   const unconfirmedMs = decision.unconfirmedMs ?? 0;
   switch (outcome.kind) {
@@ -156,7 +163,7 @@ export function entryOf(decision: Decided, { metadata, body }: Caused, keys: Key
   }
 }
 
-function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Keys): PastCall {
+function judgedCall(decision: ReplayedDecision, call: Call, outcome: CallJudged, keys: TenantKeys): PastCall {
   const { verdict, gatewayVerdict, basis } = outcome;
   const { flow, denial } = verdict;
   const swaps = basis?.swaps ?? [];
@@ -168,7 +175,7 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Ke
     policyVersion: decision.policyVersion,
     use: call.use,
     contents: contentsOf(call, swaps, keys),
-    // The front saw only the tokens of references.
+    // The front's assessment is not reused if references were swapped in, as it saw only their tokens.
     assessment: swaps.length === 0 && decision.engineVersion === ENGINE_VERSION ? call.assessment : null,
     referenceLabels: gatewayVerdict?.inherited.labels ?? [],
     denial: denial?.guardrail ?? null,
@@ -183,7 +190,7 @@ function judgedCall(decision: Decided, call: Call, outcome: CallJudged, keys: Ke
   };
 }
 
-function degradedCall(decision: Decided, { call, allowed }: CallDegraded, keys: Keys): PastCall {
+function degradedCall(decision: ReplayedDecision, { call, allowed }: CallDegraded, keys: TenantKeys): PastCall {
   const assessedVersion = call.assessment?.policyVersion ?? 0;
   return {
     kind: "call",
@@ -208,7 +215,11 @@ function degradedCall(decision: Decided, { call, allowed }: CallDegraded, keys: 
   };
 }
 
-function contentsOf({ arguments: sealed, mint }: Call, swaps: readonly Swap[], { open, fingerprint }: Keys): Contents {
+function contentsOf(
+  { arguments: sealed, mint }: Call,
+  swaps: readonly Swap[],
+  { open, fingerprint }: TenantKeys,
+): Contents {
   return {
     arguments: () => (swaps.length === 0 ? open(sealed) : withSwaps(open(sealed), swaps, open)),
     resource: () => (mint ? String(open(mint.resource).resource) : undefined),

@@ -1,14 +1,17 @@
+/** The policies that a history was recorded under, and how long each lets state live. */
+
 import { compileVersion, NO_POLICY, type PolicyInForce, stateLimits } from "@headgate/engine";
 import { POLICY_LIMITS, type Policy } from "@headgate/policy";
 import { LRUCache } from "lru-cache";
 import { replayLimits } from "../limits.ts";
 import type { RecordedPolicy } from "./entries.ts";
 
-/** The longest that a policy may set. */
+/** The longest session lifetime that a policy may set. */
 export const LIFETIME_MS_MAX = POLICY_LIMITS.sessionSecondsMax * 1000;
 
 /** The engine keeps an item for a 32nd longer than its store asks. */
 const KEPT_MS_PER_DAY = (86_400_000 * 33) / 32;
+/** The longest that any policy can keep a stored item. */
 export const ITEM_LIFETIME_MS_MAX = POLICY_LIMITS.keepDaysMax * KEPT_MS_PER_DAY;
 
 type Lifetimes = Pick<Policy, "session_ttl_seconds" | "principal_window_seconds">;
@@ -19,7 +22,7 @@ export function lifetimeMsOf(policy: Lifetimes | null): number {
   return Math.max(sessionSeconds, policy?.principal_window_seconds ?? 0) * 1000;
 }
 
-/** The longest that a stored item outlasts its latest write. 0 with no store. */
+/** The longest that a stored item outlasts its latest write. It is 0 if the policy has no store. */
 export function itemLifetimeMsOf(policy: Pick<Policy, "stores"> | null): number {
   return Math.max(0, ...Object.values(policy?.stores ?? {}).map(({ keep_days }) => keep_days * KEPT_MS_PER_DAY));
 }
@@ -34,8 +37,8 @@ export class RecordedPolicies {
     this.#documents.set(policy.version, policy);
   }
 
-  /** Drops those that the decider no longer kept at this version, as no later event can be under them. */
-  forgetOutlivedBy(version: number): void {
+  /** Drops the versions that the decider no longer kept at this one, because no later event can be under them. */
+  forgetUnreachable(version: number): void {
     for (const old of this.#documents.keys()) {
       if (old > version - stateLimits.policyVersionsKept) return;
       this.#documents.delete(old);
@@ -43,7 +46,7 @@ export class RecordedPolicies {
     }
   }
 
-  /** Null if the history does not have it. */
+  /** Gives the compiled policy, or null if the history does not have that version. */
   at(version: number): PolicyInForce | null {
     if (version === 0) return NO_POLICY;
     const known = this.#compiled.get(version);

@@ -1,4 +1,4 @@
-/** The report, as the API, `--json` and the pages all give it. */
+/** The schema of a replay's report, which the API and `--json` give and the pages draw. */
 import { CLASSIFICATIONS, EXPOSURES } from "@headgate/policy";
 import { z } from "zod";
 import { ANSWERS, CHANGES } from "./changes.ts";
@@ -19,6 +19,7 @@ const counts = z.object({
   newly_warned: count,
   no_longer_warned: count,
 });
+/** A number of calls, and how many of them changed in each way. */
 export type Counts = z.infer<typeof counts>;
 
 const judged = z.object({ action: answer, rules: names.describe("Those that fired, strongest first") });
@@ -50,6 +51,7 @@ const sampleCall = z.object({
   message: z.string(),
   lineage: z.array(source).describe("What the call could carry under the candidate"),
 });
+/** A changed call that the report shows as an example. */
 export type SampleCall = z.infer<typeof sampleCall>;
 
 const samples = z.array(z.object({ session: z.string().nullable(), changed: count, calls: z.array(sampleCall) }));
@@ -67,7 +69,8 @@ const engine = counts
 const answerCounts = z.object({ allow: count, warn: count, require_approval: count, block: count });
 const cost = z.object({ requests: count, per_day: z.number() });
 
-export const reportShape = z
+/** The schema of the whole report. */
+export const reportSchema = z
   .object({
     ...counts.shape,
     loosened: count.describe("Calls that are newly allowed, or held where they were blocked"),
@@ -105,4 +108,5 @@ export const reportShape = z
   })
   .meta({ id: "ReplayReport" });
 
-export type Report = z.infer<typeof reportShape>;
+/** What a replay found. */
+export type Report = z.infer<typeof reportSchema>;

@@ -1,49 +1,53 @@
+/** Matches outputs with their calls, so that the output of a call that would have been stopped is dropped. */
+
 import { letsThrough, type PastCall, type PastOutput } from "@headgate/engine";
 import type { ToolUse } from "@headgate/schemas";
-import { LapsingMap } from "../expiring-map.ts";
+import { ExpiringMap } from "../expiring-map.ts";
 import { replayLimits } from "../limits.ts";
 
-type Link = Pick<ToolUse, "tool" | "route" | "argumentsDigest" | "toolCallId"> & {
+type RecentCall = Pick<ToolUse, "tool" | "route" | "argumentsDigest" | "toolCallId"> & {
   awaitsOutput: boolean;
-  readonly isUndone: boolean;
+  readonly isDropped: boolean;
 };
 
-/** Ties outputs to their calls, so that a call which would not have been made takes its output with it. */
-export class Links {
-  /** An output with no call stays, so a session's calls matter only from the first that is undone. */
-  readonly #latest = new LapsingMap<{ readonly calls: Link[]; untilMs: number }>();
-  readonly #overdue = new LapsingMap<{ readonly isUndone: boolean; readonly untilMs: number }>();
+/** Remembers each session's recent calls, and says for each output whether its call would not have been made. */
+export class OutputMatcher {
+  /** An output that matches no call is kept, so a session's calls are tracked only from the first that is dropped. */
+  readonly #latest = new ExpiringMap<{ readonly calls: RecentCall[]; untilMs: number }>();
+  readonly #overdue = new ExpiringMap<{ readonly isDropped: boolean; readonly untilMs: number }>();
 
   noteCall({ use, atMs, recorded }: PastCall, isAllowed: boolean, lifetimeMs: number): void {
     const wasMade = letsThrough(recorded.action);
-    // An output after a call that was refused at the time came regardless, and would again.
-    const isUndone = wasMade && !isAllowed;
+    // If an output followed a call that was refused at the time, it came regardless, and would come again.
+    const isDropped = wasMade && !isAllowed;
     const key = keyOf(use);
     const known = this.#latest.get(key, atMs);
-    if (!known && !isUndone) return;
+    if (!known && !isDropped) return;
     const { tool, route, argumentsDigest, toolCallId } = use;
-    const link = { tool, route, argumentsDigest, toolCallId, awaitsOutput: wasMade, isUndone };
+    const match = { tool, route, argumentsDigest, toolCallId, awaitsOutput: wasMade, isDropped };
     if (!known) {
-      this.#latest.set(key, { calls: [link], untilMs: atMs + lifetimeMs }, atMs);
+      this.#latest.set(key, { calls: [match], untilMs: atMs + lifetimeMs }, atMs);
       return;
     }
     known.untilMs = atMs + lifetimeMs;
-    if (known.calls.push(link) > replayLimits.linkedCallsMax) known.calls.shift();
+    if (known.calls.push(match) > replayLimits.recentCallsMax) known.calls.shift();
   }
 
-  /** An overdue output comes again when its scan lands, and fares as it did the first time. */
-  isUndone({ use, atMs, scan, isOverdue }: PastOutput): boolean {
+  /**
+   * An overdue output comes a second time when its scan finishes, and is then dropped or kept as it was the first time.
+   */
+  isDropped({ use, atMs, scan, isOverdue }: PastOutput): boolean {
     const earlier = this.#overdue.get(scan, atMs);
-    const isUndone = earlier?.isUndone ?? this.#answer(use, atMs);
-    if (isOverdue) this.#overdue.set(scan, { isUndone, untilMs: atMs + replayLimits.scanAwaitedMs }, atMs);
+    const isDropped = earlier?.isDropped ?? this.#matchCall(use, atMs);
+    if (isOverdue) this.#overdue.set(scan, { isDropped, untilMs: atMs + replayLimits.scanAwaitedMs }, atMs);
     else if (earlier) this.#overdue.delete(scan);
-    return isUndone;
+    return isDropped;
   }
 
-  /** By its id, or else as the latest call of its tool that awaits an output. */
-  #answer(output: ToolUse, atMs: number): boolean {
+  /** Finds the output's call by its id, or else takes the latest call of its tool that awaits an output. */
+  #matchCall(output: ToolUse, atMs: number): boolean {
     const calls = this.#latest.get(keyOf(output), atMs)?.calls.filter((call) => couldGive(call, output));
-    const link =
+    const match =
       calls?.findLast(({ toolCallId }) => toolCallId !== "" && toolCallId === output.toolCallId) ??
       calls?.findLast(
         ({ awaitsOutput, toolCallId, argumentsDigest }) =>
@@ -51,9 +55,9 @@ export class Links {
           (toolCallId === "" || output.toolCallId === "") &&
           (output.argumentsDigest ?? argumentsDigest) === argumentsDigest,
       );
-    if (!link) return false;
-    link.awaitsOutput = false;
-    return link.isUndone;
+    if (!match) return false;
+    match.awaitsOutput = false;
+    return match.isDropped;
   }
 }
 
@@ -61,6 +65,6 @@ function keyOf({ session, agent, user }: ToolUse): string {
   return session ?? JSON.stringify([agent, user]);
 }
 
-function couldGive(call: Link, output: ToolUse): boolean {
+function couldGive(call: RecentCall, output: ToolUse): boolean {
   return call.tool === output.tool && (output.route === "" || output.route === call.route);
 }

@@ -92,12 +92,12 @@ test("only labelled reads keep a principal in doubt", () => {
 });
 
 describe("a principal whose window may have opened at another time", () => {
-  const unlabelled = saved({ apps: { ...POLICY.apps, crm: { tools: "crm_*" } } });
+  const itemCleared = saved({ apps: { ...POLICY.apps, crm: { tools: "crm_*" } } });
   const calc = call("calc", ann());
   const post = publish(ann("s3"));
   // The real window opens again at the read, and the replay's runs out soon after it.
   const busy = [wait(1000), calc, wait(3000), read("crm_get", ann("s2")), wait(1000)];
-  const unjudgedAfter = (...steps) => unjudgedIn(lostBefore(given(unlabelled, calc), ...busy, ...steps));
+  const unjudgedAfter = (...steps) => unjudgedIn(lostBefore(given(itemCleared, calc), ...busy, ...steps));
 
   test("is judged for as long as its reads have no label", () => {
     expect(unjudgedAfter(post)).toBe(0);

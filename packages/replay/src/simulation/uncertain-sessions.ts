@@ -1,3 +1,5 @@
+/** Tracks which sessions and principals may have another lineage than the real one, because history is missing. */
+
 import {
   confirmedMsAt,
   type PastEvent,
@@ -7,9 +9,9 @@ import {
   stateLimits,
 } from "@headgate/engine";
 import type { EntityChange } from "@headgate/schemas";
-import { LapsingMap } from "../expiring-map.ts";
+import { ExpiringMap } from "../expiring-map.ts";
+import type { UncertaintyCause } from "../history/entries.ts";
 import { lifetimeMsOf } from "../history/policies.ts";
-import type { Cause } from "../lingering.ts";
 
 const SESSION_PREFIX = sessionKey("");
 const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
@@ -17,29 +19,29 @@ const NEVER = Number.POSITIVE_INFINITY;
 /** The longest `principal_window_seconds` that a policy may set. */
 const PRINCIPAL_WINDOW_MS_MAX = 86_400_000;
 
-/** A lineage that may have been alive in a gap, or have taken labels that are not known. */
+/** Marks a lineage that may have been alive during a gap, or may have taken labels that are not known. */
 type Mark = {
-  readonly cause: Cause;
-  /** How many gaps there had been. */
+  readonly cause: UncertaintyCause;
+  /** The number of gaps that had been seen when the mark was made. */
   readonly gaps: number;
-  /** By then the real lineage has ended, and the replay's too. */
+  /** The time by which both the real lineage and the simulated one have expired. */
   untilMs: number;
-  /** Up to then both are alive. */
+  /** The time up to which both are certain to be alive. */
   aliveUntilMs: number;
-  /** A session's. From then, what it holds is not known. A clear puts this off. */
+  /** For a session, the time from which its contents are uncertain. Clearing the session postpones this. */
   fromMs: number;
-  /** A principal's. From then, it can differ only in reads that have no label under `policyVersion`. */
+  /** For a principal, the time from which it can differ only in reads that have no label under `policyVersion`. */
   toMs: number;
   policyVersion: number;
 };
 
 /**
- * Which lineages may differ from the real ones because history is missing. Any may have been alive in a gap, and what
- * renews it hands the doubt on. Only labelled reads renew a principal, so a busy one soon holds the right labels; but
- * its window opens at other times than the real one, and that shows once its other reads are given a label.
+ * The uncertain lineages. Any lineage may have been alive during a gap, and each event that renews it keeps it
+ * uncertain. Only labelled reads renew a principal, so a busy one soon has the right labels. But its window opens at
+ * other times than the real one, and that shows once a policy gives its other reads a label.
  */
-export class Doubts {
-  readonly #marks = new LapsingMap<Mark>();
+export class UncertainSessions {
+  readonly #marks = new ExpiringMap<Mark>();
   #gaps = 0;
   #sessionsUntilMs = 0;
   #principalsUntilMs = 0;
@@ -51,20 +53,23 @@ export class Doubts {
     this.#principalsUntilMs = Math.max(this.#principalsUntilMs, atMs + Math.min(lifetimeMs, PRINCIPAL_WINDOW_MS_MAX));
   }
 
-  /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
-  causeOf(key: string, atMs: number, policyVersion: number | null): Cause | null {
+  /**
+   * Says why a lineage is uncertain, if it is. `policyVersion` is the version that labels its reads, or null if several
+   * do.
+   */
+  causeOf(key: string, atMs: number, policyVersion: number | null): UncertaintyCause | null {
     const mark = this.#markOf(key, atMs);
     if (!mark) return null;
     if (key.startsWith(SESSION_PREFIX)) return atMs >= mark.fromMs ? mark.cause : null;
     return atMs < mark.toMs || policyVersion !== mark.policyVersion ? mark.cause : null;
   }
 
-  /** Puts in doubt a lineage that was changed on the word of something doubtful. */
-  spreadTo(key: string, cause: Cause, untilMs: number, atMs: number): void {
+  /** Marks a lineage that was changed because of something that is itself uncertain. */
+  spreadTo(key: string, cause: UncertaintyCause, untilMs: number, atMs: number): void {
     this.#marks.set(key, this.#newMark(Math.max(untilMs, this.#markOf(key, atMs)?.untilMs ?? 0), cause), atMs);
   }
 
-  /** `changes` are those that the event made in the replay. */
+  /** Updates the marks after an event. `changes` are those that the event made in the simulation. */
   follow(event: PastEvent, changes: readonly EntityChange[], policy: PolicyInForce): void {
     if (event.kind === "dismissal" || event.kind === "prompt" || event.kind === "unlabelling") return;
     const atMs = confirmedMsAt(event);
@@ -73,7 +78,7 @@ export class Doubts {
       const { untilMs } = event;
       this.#marks.set(sessionKey(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
     } else if (event.kind === "clear") {
-      const mark = this.#kept(sessionKey(event.session), atMs, policy);
+      const mark = this.#currentMark(sessionKey(event.session), atMs, policy);
       if (mark) mark.fromMs = NEVER;
     } else if (!changes.some(addsFact)) {
       // A refused call renews the real session, even where the replay has none.
@@ -90,18 +95,18 @@ export class Doubts {
 
   #renewSession(key: string, isRead: boolean, event: PastEvent, policy: PolicyInForce): void {
     const atMs = confirmedMsAt(event);
-    const mark = this.#kept(key, atMs, policy);
+    const mark = this.#currentMark(key, atMs, policy);
     if (!mark) return;
     const endMs = event.atMs + (policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds) * 1000;
     mark.untilMs = Math.max(mark.untilMs, endMs);
-    // An empty session is the same whether or not it is alive. One with reads is known while it is sure to be.
+    // An empty session is the same whether or not it is alive. One with reads is certain while it is sure to be alive.
     if (mark.fromMs === NEVER) mark.fromMs = isRead ? endMs : NEVER;
     else if (atMs < mark.fromMs) mark.fromMs = Math.max(mark.fromMs, endMs);
   }
 
   #usePrincipal({ entity, change }: EntityChange, event: PastEvent, policy: PolicyInForce): void {
     const atMs = confirmedMsAt(event);
-    const mark = this.#kept(entity, atMs, policy);
+    const mark = this.#currentMark(entity, atMs, policy);
     const fact = change.kind === "LineageChanged" ? change.fact : null;
     if (!mark || !fact) return;
     if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
@@ -115,12 +120,12 @@ export class Doubts {
     if (isLabelled ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;
   }
 
-  #kept(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
+  #currentMark(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
     const known = this.#marks.get(key, atMs);
     if (known?.gaps === this.#gaps) return known;
     const mark = this.#markAfterGap(key, atMs, known);
     if (!mark) return undefined;
-    // Once a mandate's mark has lapsed it is in doubt again, so none need be kept for ever.
+    // A mandate's session is uncertain again once its mark has expired, so no mark need be kept for ever.
     if (mark.untilMs === NEVER) mark.untilMs = atMs + lifetimeMsOf(saved);
     this.#marks.set(key, mark, atMs);
     return mark;
@@ -134,12 +139,12 @@ export class Doubts {
   #markAfterGap(key: string, atMs: number, earlier: Mark | undefined): Mark | undefined {
     if (this.#gaps === 0) return undefined;
     const afterGapMs = key.startsWith(SESSION_PREFIX) ? this.#sessionsUntilMs : this.#principalsUntilMs;
-    // A mandate's session can lie idle for weeks, so it is whole only if the history has its opening.
+    // A mandate's session can lie idle for weeks, so it is certain only if the history has the mandate's start.
     const untilMs = key.startsWith(MANDATE_PREFIX) ? NEVER : Math.max(afterGapMs, earlier?.untilMs ?? 0);
     return atMs < untilMs ? this.#newMark(untilMs) : undefined;
   }
 
-  #newMark(untilMs: number, cause: Cause = "before_history"): Mark {
+  #newMark(untilMs: number, cause: UncertaintyCause = "before_history"): Mark {
     return { cause, gaps: this.#gaps, untilMs, aliveUntilMs: 0, fromMs: 0, toMs: untilMs, policyVersion: 0 };
   }
 }

@@ -1,3 +1,5 @@
+/** Tracks which parts of a simulation's state may differ from the real state. A call that needs one is not judged. */
+
 import {
   confirmedMsAt,
   itemsUsedBy,
@@ -12,9 +14,10 @@ import {
   writtenHolder,
 } from "@headgate/engine";
 import type { EntityChange } from "@headgate/schemas";
+import { ExpiringMap } from "../expiring-map.ts";
+import type { UncertaintyCause } from "../history/entries.ts";
 import { itemLifetimeMsOf } from "../history/policies.ts";
-import { type Cause, Lingering } from "../lingering.ts";
-import { Doubts } from "./uncertain-sessions.ts";
+import { UncertainSessions } from "./uncertain-sessions.ts";
 
 const ORIGINS_PREFIX = originsHolder("");
 const WRITTEN_PREFIX = writtenHolder("");
@@ -22,34 +25,45 @@ const ITEM_PREFIX = "item/";
 /** The engine lets origins outlive their session by an eighth of its lifetime. */
 const ORIGINS_LIFETIMES = 9 / 8;
 
-/** What the replay did with one event. `state` is from after it, and `guess` is why its arguments were done without. */
-export type Folded = {
+/**
+ * What the simulation did with one event. `state` is from after it, and `missingArguments` says why it was applied
+ * without its arguments.
+ */
+export type AppliedEvent = {
   readonly event: PastEvent;
   readonly isAllowed: boolean;
   readonly policy: PolicyInForce;
   readonly changes: readonly EntityChange[];
   readonly state: State;
-  readonly guess: Cause | null;
+  readonly missingArguments: UncertaintyCause | null;
 };
 
-/** All that is in doubt. Labels pass from a stored item to its reader and from a writer to the item, and so does doubt. */
-export class Spreading {
-  readonly #lineages = new Doubts();
-  readonly #origins = new Lingering();
-  readonly #items = new Lingering();
-  #isAllSure = true;
+/**
+ * Everything that is uncertain: lineages, origins and stored items. Labels pass from a stored item to its reader and
+ * from a writer to the item, and uncertainty passes with them.
+ */
+export class UncertaintyTracker {
+  readonly #lineages = new UncertainSessions();
+  readonly #origins = new UncertainEntities();
+  readonly #items = new UncertainEntities();
+  #isAllCertain = true;
 
-  /** By these times the real lineages and items have ended, unless a later event renews them. */
+  /**
+   * Notes missing history. Within these lifetimes the real lineages and items expire, unless a later event renews them.
+   */
   noteGap(atMs: number, lifetimeMs: number, itemLifetimeMs: number): void {
-    this.#isAllSure = false;
+    this.#isAllCertain = false;
     this.#lineages.noteGap(atMs, lifetimeMs);
-    this.#origins.doubtAll("before_history", atMs + lifetimeMs * ORIGINS_LIFETIMES);
-    this.#items.doubtAll("before_history", atMs + itemLifetimeMs);
+    this.#origins.markAll("before_history", atMs + lifetimeMs * ORIGINS_LIFETIMES);
+    this.#items.markAll("before_history", atMs + itemLifetimeMs);
   }
 
-  /** `policyVersion` is that of the labels with which it is read, or null if there are several. */
-  causeOf(key: string, atMs: number, policyVersion: number | null): Cause | null {
-    if (this.#isAllSure) return null;
+  /**
+   * Says why an entity is uncertain, if it is. `policyVersion` is the version that labels its reads, or null if several
+   * do.
+   */
+  causeOf(key: string, atMs: number, policyVersion: number | null): UncertaintyCause | null {
+    if (this.#isAllCertain) return null;
     if (key.startsWith(ORIGINS_PREFIX)) return this.#origins.causeOf(key, atMs);
     if (key.startsWith(WRITTEN_PREFIX))
       return this.#origins.causeOf(originsHolder(key.slice(WRITTEN_PREFIX.length)), atMs);
@@ -57,32 +71,32 @@ export class Spreading {
     return this.#lineages.causeOf(key, atMs, policyVersion);
   }
 
-  isConcernedBy(guess: Cause | null): boolean {
-    return !this.#isAllSure || guess !== null;
+  needsToFollow(missingArguments: UncertaintyCause | null): boolean {
+    return !this.#isAllCertain || missingArguments !== null;
   }
 
-  follow(folded: Folded): void {
-    const { event, policy, changes } = folded;
+  follow(applied: AppliedEvent): void {
+    const { event, policy, changes } = applied;
     const atMs = confirmedMsAt(event);
-    this.#isAllSure = false;
-    if (event.kind === "dismissal") this.#followDismissal(sessionKey(event.session), folded);
+    this.#isAllCertain = false;
+    if (event.kind === "dismissal") this.#followDismissal(sessionKey(event.session), applied);
     if (event.kind === "opening") this.#origins.exempt(originsHolder(event.session), atMs);
-    if (event.kind === "prompt") this.#renewOrigins(event.session, null, folded);
+    if (event.kind === "prompt") this.#renewOrigins(event.session, null, applied);
     if (event.kind !== "call" && event.kind !== "output") {
       this.#lineages.follow(event, changes, policy);
       return;
     }
     const lineageChanges = changes.filter(({ change }) => change.kind === "LineageChanged");
-    const read = folded.isAllowed ? this.#followItems(event, lineageChanges, folded) : null;
+    const read = applied.isAllowed ? this.#followItems(event, lineageChanges, applied) : null;
     this.#lineages.follow(event, lineageChanges, policy);
-    if (read) for (const { entity } of lineageChanges) this.#doubtLineage(entity, read, folded);
+    if (read) for (const { entity } of lineageChanges) this.#markLineage(entity, read, applied);
     if (event.use.session === null || !policy.active?.asksOrigins) return;
-    // Whether an output's text is untrusted hangs on the item that it came from.
-    this.#renewOrigins(event.use.session, event.kind === "output" ? read : null, folded);
+    // Whether an output's text is untrusted depends on the item that it came from.
+    this.#renewOrigins(event.use.session, event.kind === "output" ? read : null, applied);
   }
 
-  /** Whether a dismissal reaches the principal hangs on all that the session had read. */
-  #followDismissal(own: string, { event, policy, changes, state }: Folded): void {
+  /** Whether a dismissal reaches the principal depends on everything that the session had read. */
+  #followDismissal(own: string, { event, policy, changes, state }: AppliedEvent): void {
     const atMs = confirmedMsAt(event);
     const cause = this.causeOf(own, atMs, policy.version);
     for (const { entity } of changes) {
@@ -90,60 +104,101 @@ export class Spreading {
     }
   }
 
-  /** Gives the doubt over what the event read. */
-  #followItems(event: PastCall | PastOutput, lineageChanges: readonly EntityChange[], folded: Folded): Cause | null {
-    const { policy, state } = folded;
+  /** Passes uncertainty on to the items that the event wrote, and says why what it read is uncertain, if it is. */
+  #followItems(
+    event: PastCall | PastOutput,
+    lineageChanges: readonly EntityChange[],
+    applied: AppliedEvent,
+  ): UncertaintyCause | null {
+    const { policy, state } = applied;
     const { use } = event;
     const atMs = confirmedMsAt(event);
-    const guessed = this.#followGuess(event, folded);
+    const guessed = this.#followMissingArguments(event, applied);
     const used = itemsUsedBy(event, policy);
     if (!used) return guessed;
     const causeAmong = (keys: readonly string[]) =>
-      keys.reduce<Cause | null>((cause, key) => cause ?? this.causeOf(key, atMs, policy.version), null);
+      keys.reduce<UncertaintyCause | null>((cause, key) => cause ?? this.causeOf(key, atMs, policy.version), null);
     const read = guessed ?? causeAmong(used.read);
-    // A key's session only remembers, and gives nothing to a write.
+    // A key's session only remembers reads, and passes no labels to a write.
     const bystander = use.keySession !== null && use.keySession !== use.session && sessionKey(use.keySession);
     const writers = lineageChanges.map(({ entity }) => entity).filter((key) => key !== bystander);
     const given = read ?? causeAmong(used.sent) ?? causeAmong(writers);
     for (const { key, untilMs } of used.written) {
       // A write with no label renews nothing, and leaves the replay with no item.
       const cause = given ?? (state(key) ? this.#items.causeOf(key, atMs) : null);
-      if (cause) this.#items.doubt(key, cause, Math.max(untilMs, endOf(key, state)), atMs);
+      if (cause) this.#items.mark(key, cause, Math.max(untilMs, endOf(key, state)), atMs);
     }
     return read;
   }
 
-  /** Without its arguments, nobody knows which resource a call read, or which item it wrote. */
-  #followGuess({ use, atMs }: PastCall | PastOutput, { guess, policy }: Folded): Cause | null {
-    const watch = guess && policy.active?.place(use.tool, use.route).watch;
-    if (!guess || !watch) return null;
-    const named = watch.items.filter(({ question }) => !question.result);
-    if (named.some((item) => item.use === "writes")) this.#items.doubtAll(guess, atMs + itemLifetimeMsOf(policy.saved));
+  /** Without a call's arguments, there is no telling which resource it read, or which item it wrote. */
+  #followMissingArguments(
+    { use, atMs }: PastCall | PastOutput,
+    { missingArguments, policy }: AppliedEvent,
+  ): UncertaintyCause | null {
+    const selectors = missingArguments && policy.active?.place(use.tool, use.route).watch;
+    if (!missingArguments || !selectors) return null;
+    const named = selectors.items.filter(({ question }) => !question.result);
+    if (named.some((item) => item.use === "writes"))
+      this.#items.markAll(missingArguments, atMs + itemLifetimeMsOf(policy.saved));
     const isRead =
       named.some((item) => item.use === "reads") ||
-      watch.resources.some(({ isOnResult, access }) => !isOnResult && access !== "send");
-    return isRead ? guess : null;
+      selectors.resources.some(({ isOnResult, access }) => !isOnResult && access !== "send");
+    return isRead ? missingArguments : null;
   }
 
-  /** A label that the replay does not have may have renewed a principal. */
-  #doubtLineage(key: string, cause: Cause, { event, policy, state }: Folded): void {
+  /** Marks a lineage that took an uncertain read. A label that the simulation lacks may have renewed a principal. */
+  #markLineage(key: string, cause: UncertaintyCause, { event, policy, state }: AppliedEvent): void {
     const atMs = confirmedMsAt(event);
     const seconds = policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds;
     const renewedMs = key.startsWith(sessionKey("")) ? 0 : event.atMs + seconds * 1000;
     this.#lineages.spreadTo(key, cause, Math.max(renewedMs, endOf(key, state)), atMs);
   }
 
-  /** The real origins are renewed even where the replay has none. */
-  #renewOrigins(session: string, added: Cause | null, { event, policy, state }: Folded): void {
+  /** Extends the uncertainty of a session's origins. The real ones are renewed even where the simulation has none. */
+  #renewOrigins(session: string, added: UncertaintyCause | null, { event, policy, state }: AppliedEvent): void {
     const atMs = confirmedMsAt(event);
     const key = originsHolder(session);
     const cause = this.#origins.causeOf(key, atMs) ?? added;
     if (!cause) return;
     const seconds = policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;
-    this.#origins.doubt(key, cause, Math.max(event.atMs + seconds * 1000 * ORIGINS_LIFETIMES, endOf(key, state)), atMs);
+    this.#origins.mark(key, cause, Math.max(event.atMs + seconds * 1000 * ORIGINS_LIFETIMES, endOf(key, state)), atMs);
   }
 }
 
 function endOf(key: string, state: State): number {
   return state(key)?.expiresAtMs ?? 0;
+}
+
+type Uncertainty = { readonly cause: UncertaintyCause; readonly untilMs: number };
+
+/** Entities that stay uncertain until their lifetime ends: sessions' origins, or stores' items. */
+class UncertainEntities {
+  readonly #individual = new ExpiringMap<Uncertainty>();
+  readonly #exempt = new Set<string>();
+  #all: Uncertainty = { cause: "before_history", untilMs: 0 };
+
+  causeOf(key: string, atMs: number): UncertaintyCause | null {
+    return this.#find(key, atMs)?.cause ?? null;
+  }
+
+  markAll(cause: UncertaintyCause, untilMs: number): void {
+    this.#exempt.clear();
+    if (untilMs > this.#all.untilMs) this.#all = { cause, untilMs };
+  }
+
+  mark(key: string, cause: UncertaintyCause, untilMs: number, atMs: number): void {
+    this.#individual.set(key, { cause, untilMs: Math.max(untilMs, this.#find(key, atMs)?.untilMs ?? 0) }, atMs);
+  }
+
+  /** Exempts an entity that cannot have existed before the gap. */
+  exempt(key: string, atMs: number): void {
+    if (atMs < this.#all.untilMs) this.#exempt.add(key);
+  }
+
+  #find(key: string, atMs: number): Uncertainty | undefined {
+    const own = this.#individual.get(key, atMs);
+    const all = atMs < this.#all.untilMs && !this.#exempt.has(key) ? this.#all : undefined;
+    return own && own.untilMs > (all?.untilMs ?? 0) ? own : all;
+  }
 }

@@ -1,11 +1,13 @@
+/** Works out which held calls would open an approval request, for the report's count of approvals a day. */
+
 import { type Judged, letsThrough, type PastCall, type PolicyInForce, stateLimits } from "@headgate/engine";
-import { LapsingMap } from "../expiring-map.ts";
+import { ExpiringMap } from "../expiring-map.ts";
 
 /** The approval requests that one side's answers would open. A retry of a held call waits on the same one. */
-export class Requests {
-  readonly #open = new LapsingMap<{ readonly untilMs: number }>();
+export class ApprovalRequests {
+  readonly #open = new ExpiringMap<{ readonly untilMs: number }>();
 
-  /** Whether this call opens one. */
+  /** Notes a call's answer, and says whether it opens a new request. */
   opens(call: PastCall, { action, rules }: Judged, { saved }: PolicyInForce): boolean {
     if (call.isSuperseded) return false;
     const { atMs } = call;

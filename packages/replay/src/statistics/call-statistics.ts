@@ -1,9 +1,11 @@
+/** Counts a replay's calls: in total, by rule, agent and tool, and over time. */
+
 import type { Answer, Judged, PastCall } from "@headgate/engine";
 import { compilePolicy, isUnmatchedTool, type Policy, UNMATCHED_RULE_ID, UNSCANNED_TAG } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { replayLimits } from "../limits.ts";
 import type { Change, Counts, Report } from "../report/schema.ts";
-import { countCall, countChange, noCounts, Rows } from "./counts.ts";
+import { countCall, countChange, noCounts } from "./counts.ts";
 import { Timeline } from "./timeline.ts";
 
 const DAY_MS = 86_400_000;
@@ -11,14 +13,14 @@ const DAY_MS = 86_400_000;
 type ToolRow = Counts & { readonly tool: string; readonly route: string; readonly tags: string[] };
 
 /** The report's numbers, over the calls that pass its filters. */
-export class Tally {
+export class CallStatistics {
   readonly totals = noCounts();
   readonly requests = { before: 0, after: 0 };
   readonly #answers = { before: noAnswers(), after: noAnswers() };
   readonly #rules = new Rows<Counts & { readonly rule: string | null }>();
   readonly #agents = new Rows<Counts & { readonly agent: string }>();
   readonly #tools = new Rows<ToolRow>();
-  /** The same rows. Two levels spare each event building a key. */
+  /** The rows of `#tools`, by route and then by tool. Two levels save building a key for each event. */
   readonly #toolsByRoute = new Map<string, Map<string, ToolRow>>();
   readonly #timeline = new Timeline();
   #firstMs: number | null = null;
@@ -28,7 +30,7 @@ export class Tally {
     return this.#rules.leftOut + this.#agents.leftOut + this.#tools.leftOut;
   }
 
-  /** `cause` is the rule that a change is put down to. */
+  /** Counts one call. `cause` is the rule that is responsible for its change. */
   countCall({ use, atMs }: PastCall, before: Judged, after: Judged, change: Change | null, cause: string | null): void {
     const { agent } = use;
     this.#firstMs = Math.min(this.#firstMs ?? atMs, atMs);
@@ -55,7 +57,7 @@ export class Tally {
     }
   }
 
-  /** `policy` says which rules might have fired, and which apps there are. */
+  /** Gives this part of the report. `policy` says which rules might have fired, and which apps there are. */
   report(policy: Policy | null) {
     const compiled = policy && compilePolicy(policy);
     const tools = this.#tools
@@ -102,4 +104,26 @@ function noAnswers(): Record<Answer, number> {
 
 function rounded(value: number): number {
   return Math.round(value * 100) / 100;
+}
+
+/** A table's rows by name. Their number is limited, because agents choose the names of tools. */
+class Rows<Row extends Counts> {
+  /** How often a row could not be added because the table was full. */
+  leftOut = 0;
+  readonly #rows = new Map<string | null, Row>();
+
+  get(name: string | null): Row | undefined {
+    return this.#rows.get(name);
+  }
+
+  add(name: string | null, row: Row): Row | undefined {
+    if (this.#rows.size < replayLimits.namesMax) return this.#rows.set(name, row).get(name);
+    this.leftOut += 1;
+    return undefined;
+  }
+
+  /** Gives copies of the rows, with the most changed first. */
+  sorted(): Row[] {
+    return structuredClone([...this.#rows.values()]).sort((a, b) => b.changed - a.changed || b.calls - a.calls);
+  }
 }

@@ -1,5 +1,6 @@
+/** Compares two answers to one call, and counts the kinds of change. */
+
 import { type Answer, type Judged, letsThrough } from "@headgate/engine";
-import { replayLimits } from "../limits.ts";
 import type { Change, Counts } from "../report/schema.ts";
 
 export function changeOf(before: Answer, after: Answer): Change | null {
@@ -10,10 +11,17 @@ export function changeOf(before: Answer, after: Answer): Change | null {
   return after === "warn" ? "newly_warned" : "no_longer_warned";
 }
 
-/** A stricter answer is put down to the rule that gives it, and a looser one to the rule that gave it before. */
-export function causeOf(change: Change | null, before: Judged, after: Judged): string | null {
+/**
+ * Gives the rule that is responsible for a change: the one that gives a stricter answer, or that gave the answer before
+ * a looser one.
+ */
+export function responsibleRule(change: Change | null, before: Judged, after: Judged): string | null {
   const isLooser = change === "newly_allowed" || change === "no_longer_warned";
   return (isLooser ? before : after).rules[0] ?? null;
+}
+
+export function isSameAnswer(first: Judged, second: Judged): boolean {
+  return first.action === second.action && isSameSet(first.rules, second.rules);
 }
 
 export function isSameSet(first: readonly string[], second: readonly string[]): boolean {
@@ -43,26 +51,4 @@ export function countCall(counts: Counts | undefined, change: Change | null): vo
   if (!counts) return;
   counts.calls += 1;
   if (change !== null) countChange(counts, change);
-}
-
-/** Rows by name. Agents choose tools' names, so there is a bound. */
-export class Rows<Row extends Counts> {
-  /** How often a name found no room. */
-  leftOut = 0;
-  readonly #rows = new Map<string | null, Row>();
-
-  get(name: string | null): Row | undefined {
-    return this.#rows.get(name);
-  }
-
-  add(name: string | null, row: Row): Row | undefined {
-    if (this.#rows.size < replayLimits.namesMax) return this.#rows.set(name, row).get(name);
-    this.leftOut += 1;
-    return undefined;
-  }
-
-  /** Copies, the most changed first. */
-  sorted(): Row[] {
-    return structuredClone([...this.#rows.values()]).sort((a, b) => b.changed - a.changed || b.calls - a.calls);
-  }
 }

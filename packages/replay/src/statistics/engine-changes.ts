@@ -1,7 +1,9 @@
-import { ENGINE_VERSION, type Judged, type PastCall } from "@headgate/engine";
+/** The report's `engine` section, which separates a new engine's changes from a new policy's. */
+
+import { ENGINE_VERSION, type PastCall } from "@headgate/engine";
 import type { Report } from "../report/schema.ts";
-import type { Counterfactual, Rejudged } from "../simulation/simulation.ts";
-import { causeOf, changeOf, countChange, isSameSet, noCounts } from "./counts.ts";
+import type { SimulatedAnswer, Simulation } from "../simulation/simulation.ts";
+import { changeOf, countChange, isSameSet, noCounts, responsibleRule } from "./counts.ts";
 import { Samples } from "./samples.ts";
 
 /**
@@ -14,7 +16,10 @@ export class EngineChanges {
   readonly #samples = new Samples();
   #rulesChanged = 0;
 
-  /** It stays true, because what another engine left in a session also shapes the answers of today's. */
+  /**
+   * Whether another engine decided any call so far. It stays true, because what that engine left in a session also
+   * shapes today's answers.
+   */
   get hasOtherEngine(): boolean {
     return this.#versions.size > 0;
   }
@@ -23,8 +28,8 @@ export class EngineChanges {
     if (engineVersion !== ENGINE_VERSION) this.#versions.add(engineVersion);
   }
 
-  /** `today` is the answer that `side` gave to the call. */
-  count(call: PastCall, today: Rejudged, side: Counterfactual): void {
+  /** Compares a call's recorded answer with `today`, the answer that the simulation `side` gave. */
+  count(call: PastCall, today: SimulatedAnswer, side: Simulation): void {
     const before = call.recorded;
     const change = changeOf(before.action, today.action);
     this.#counts.calls += 1;
@@ -33,7 +38,7 @@ export class EngineChanges {
       return;
     }
     countChange(this.#counts, change);
-    const rule = causeOf(change, before, today);
+    const rule = responsibleRule(change, before, today);
     this.#samples.offer({ call, before, after: today, change, rule }, (each) => side.lineageAt(each));
   }
 
@@ -46,8 +51,4 @@ export class EngineChanges {
       samples: this.#samples.report(),
     };
   }
-}
-
-export function isSameAnswer(first: Judged, second: Judged): boolean {
-  return first.action === second.action && isSameSet(first.rules, second.rules);
 }

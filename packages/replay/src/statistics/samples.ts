@@ -1,19 +1,21 @@
+/** Chooses the changed calls that the report shows as examples. */
+
 import type { Judged, PastCall } from "@headgate/engine";
 import type { Source, Violation } from "@headgate/schemas";
 import { replayLimits } from "../limits.ts";
 import type { Change, Report, SampleCall } from "../report/schema.ts";
-import type { Rejudged } from "../simulation/simulation.ts";
+import type { SimulatedAnswer } from "../simulation/simulation.ts";
 
-export type Difference = {
+type Difference = {
   readonly call: PastCall;
   readonly before: Judged;
-  readonly after: Rejudged;
+  readonly after: SimulatedAnswer;
   readonly change: Change;
   /** The rule that made the difference, if one did. */
   readonly rule: string | null;
 };
 
-/** A few sessions for each kind of change by each rule, so that a common change does not crowd out a rare one. */
+/** Keeps a few sessions for each rule and kind of change, so that a common change does not crowd out a rare one. */
 export class Samples {
   readonly #sessions = new Map<string | null, Report["samples"][number]>();
   readonly #perCause = new Map<string, number>();
@@ -32,7 +34,8 @@ export class Samples {
       this.#sessions.set(session, sample);
     }
     sample.changed += 1;
-    if (sample.calls.length < replayLimits.callsPerSampleMax) sample.calls.push(show(difference, lineageOf(call)));
+    if (sample.calls.length < replayLimits.callsPerSampleMax)
+      sample.calls.push(toSampleCall(difference, lineageOf(call)));
   }
 
   report(): Report["samples"] {
@@ -40,9 +43,9 @@ export class Samples {
   }
 }
 
-function show({ call, before, after, change }: Difference, lineage: readonly Source[]): SampleCall {
+function toSampleCall({ call, before, after, change }: Difference, lineage: readonly Source[]): SampleCall {
   const flow = after.verdict?.flow;
-  const sources = lineage.map((source) => showSource(source, flow?.violations ?? []));
+  const sources = lineage.map((source) => toSampleSource(source, flow?.violations ?? []));
   return {
     at: call.atMs / 1000,
     sequence: call.sequence,
@@ -61,7 +64,7 @@ function show({ call, before, after, change }: Difference, lineage: readonly Sou
   };
 }
 
-function showSource(source: Source, violations: readonly Violation[]): SampleCall["lineage"][number] {
+function toSampleSource(source: Source, violations: readonly Violation[]): SampleCall["lineage"][number] {
   const { atMs, tool, route, apps, classification, tags, isUntrusted, scope, count, sequence } = source;
   const fired = violations.filter(({ sources }) =>
     sources.some((each) => each.sequence === sequence && each.scope === scope),

@@ -1,11 +1,17 @@
+/** The report's counts over time. */
+
 import { replayLimits } from "../limits.ts";
 import { CHANGES, type Change, type Counts, type Report } from "../report/schema.ts";
 import { countCall, noCounts } from "./counts.ts";
 
-/** Each is a multiple of the one before, so buckets merge exactly. Past the last, they double. */
+/**
+ * The widths of a bucket. Each is a multiple of the one before, so buckets merge exactly. Past the last, they double.
+ */
 const WIDTHS_SECONDS = [1, 5, 15, 60, 300, 900, 3600, 10_800, 21_600, 86_400, 604_800];
 
-/** Counts over time, in buckets that widen as the history grows. A call from before the first goes in the first. */
+/**
+ * Counts calls in buckets that widen as the history grows. A call that is dated before the first bucket goes into it.
+ */
 export class Timeline {
   #seconds = 1;
   #first: number | undefined;

@@ -1,6 +1,27 @@
-import type { Report } from "../report/schema.ts";
+/** The report's `unknowns`, which say what a replay cannot know, and the tests that detect some of them. */
 
-/** What a replay cannot know. Each count is of the calls or outputs that the message speaks of. */
+import {
+  type Answer,
+  answersAll,
+  hadArguments,
+  letsThrough,
+  type PastCall,
+  type PastOutput,
+  type PolicyInForce,
+} from "@headgate/engine";
+import {
+  type Placement,
+  type Policy,
+  placeholderRulesOf,
+  type Questions,
+  questionsOf,
+  TOO_MANY_ITEMS,
+  unmatchedRule,
+} from "@headgate/policy";
+import type { Report } from "../report/schema.ts";
+import type { SimulatedAnswer } from "../simulation/simulation.ts";
+
+/** The message for each code. Its count is of the calls or outputs that the message speaks of. */
 const MESSAGES = {
   no_output:
     "A call that was blocked or held has no output. Where it is newly allowed, the tags of what it would have returned are missing, so later calls may look safer than they would be.",
@@ -38,13 +59,56 @@ const MESSAGES = {
   names_left_out: "There are too many names. These uses are in the totals, and not in the tables.",
 } as const;
 
+/** The code of one thing that a replay cannot know. */
 export type Unknown = keyof typeof MESSAGES;
 
-/** True of every candidate, so they are said even at a count of 0. */
-const STANDING: readonly string[] = ["no_output", "old_text", "same_calls"] satisfies Unknown[];
+/** These are true of every candidate, so they are listed even with a count of 0. */
+const ALWAYS_SHOWN: readonly string[] = ["no_output", "old_text", "same_calls"] satisfies Unknown[];
 
 export function unknownsOf(counts: Partial<Record<string, number>>, hasCandidate: boolean): Report["unknowns"] {
   return Object.entries(MESSAGES)
     .map(([code, message]) => ({ code, count: counts[code] ?? 0, message }))
-    .filter(({ code, count }) => count > 0 || (hasCandidate && STANDING.includes(code)));
+    .filter(({ code, count }) => count > 0 || (hasCandidate && ALWAYS_SHOWN.includes(code)));
+}
+
+/**
+ * Gives the block or hold that a monitor mode turned into `allow`, or null. Under a monitor mode every answer is
+ * `allow`, so a change shows only in what the rules found.
+ */
+export function monitoredStop({ verdict }: SimulatedAnswer): Answer | null {
+  if (!verdict?.flow || letsThrough(verdict.flow.action)) return null;
+  return verdict.action === "monitor" || verdict.flow.effect === "log" ? verdict.flow.action : null;
+}
+
+/**
+ * Like `monitoredStop`, for a recorded call that was allowed though a rule fired. A rule that is not known counts as a
+ * hold.
+ */
+export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy | null): Answer | null {
+  if (approvals > 0) return null;
+  const unmatched = inForce?.unmatched_tools?.action;
+  const own = inForce ? [...inForce.rules, ...placeholderRulesOf(inForce)] : [];
+  const rules = [...own, ...(unmatched ? [unmatchedRule(unmatched)] : []), TOO_MANY_ITEMS];
+  const action = rules.find(({ id }) => id === recorded.rules[0])?.action ?? "require_approval";
+  return letsThrough(action) ? null : action;
+}
+
+/** Says how the candidate is looser than a stop that was only monitored, if it is. */
+export function looseningOf(stop: Answer, { verdict }: SimulatedAnswer) {
+  const found = verdict?.flow?.action ?? "allow";
+  if (letsThrough(found)) return "monitored_now_allowed";
+  return stop === "block" && found === "require_approval" ? "monitored_now_held" : null;
+}
+
+const selectorsByPlacement = new WeakMap<Placement, Questions | null>();
+
+/** Whether the policy has a selector for this output that was not evaluated while the output's text was available. */
+export function hasUnevaluatedSelectors(output: PastOutput, { active }: PolicyInForce): boolean {
+  if (!active || !(active.asksOrigins || active.policy.resources || active.policy.stores)) return false;
+  const { use, findings } = output;
+  const placement = active.place(use.tool, use.route);
+  if (!selectorsByPlacement.has(placement))
+    selectorsByPlacement.set(placement, questionsOf([active], use.tool, use.route));
+  const selectors = selectorsByPlacement.get(placement);
+  return !!selectors && !answersAll(findings, selectors, hadArguments(output));
 }

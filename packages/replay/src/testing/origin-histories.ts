@@ -94,13 +94,14 @@ export const prompted = (text, session = "s1") =>
     fingerprints: promptFingerprints(text, keyOf(termScope(session))).fingerprints,
   });
 
-export const unlabelled = (name) => t.event("ItemCleared", { store: "disk", item: keyOf(STORE_SCOPE)(itemName(name)) });
+export const itemCleared = (name) =>
+  t.event("ItemCleared", { store: "disk", item: keyOf(STORE_SCOPE)(itemName(name)) });
 
 export const shadowed = (fields) =>
   t.event("ShadowSet", { document: t.saved(fields).body.document, isEnforced: false });
 
 /** An output's step with the answers to what the driver's policy and shadow now ask. `value` is an object of texts. */
-export function gleaned(driver, step, args, value) {
+export function withFindings(driver, step, args, value) {
   const { tool, route, session } = step.body.output.use;
   const policies = [policyInForce(driver.tenant).active, shadowPolicy(driver.tenant)].filter(Boolean);
   const questions = questionsOf(policies, tool, route);
@@ -121,7 +122,7 @@ export function assessed(driver, tool, options) {
 /** A call and its output. */
 export function used(driver, tool, params, value, options = {}) {
   driver.after(assessed(driver, tool, { ...options, params }));
-  return driver.after(gleaned(driver, t.scanned(tool, [], { ...options, params }), params, value));
+  return driver.after(withFindings(driver, t.scanned(tool, [], { ...options, params }), params, value));
 }
 
 const pick = (...values) => fc.constantFrom(...values);
@@ -184,7 +185,7 @@ export function playOrigins(moves, ...setUp) {
       tool === "contacts_find" ? { issues: { [token]: ["address"] }, values: { [token]: value.email } } : {};
     record(
       driver.history.length,
-      gleaned(driver, t.run.resultOf(outcome, issued), t.run.revealed(given, outcome), value),
+      withFindings(driver, t.run.resultOf(outcome, issued), t.run.revealed(given, outcome), value),
     );
   }
 
@@ -202,7 +203,7 @@ export function playOrigins(moves, ...setUp) {
     if (way === "degraded") driver.after(t.degraded(asked, { ...scan, sender: "lost" }, true));
     else if (!driver.verdict(asked).allowed) return;
     const call = driver.history.length;
-    const output = t.withId(scan, gleaned(driver, t.scanned(tool, [], options), params, value));
+    const output = t.withId(scan, withFindings(driver, t.scanned(tool, [], options), params, value));
     if (way === "overdue" || way === "lost") record(call, t.overdue(tool, scan, options));
     else record(call, output);
     if (way === "overdue") late.push([call, output]);
@@ -214,7 +215,7 @@ export function playOrigins(moves, ...setUp) {
     else if (each.kind === "prompt") driver.after(prompted(each.text, each.session));
     else if (each.kind === "wait") driver.after(t.wait(each.seconds));
     else if (each.kind === "clear") driver.after(t.cleared(each.session));
-    else if (each.kind === "unlabel") driver.outcome(unlabelled(each.path));
+    else if (each.kind === "unlabel") driver.outcome(itemCleared(each.path));
     else driver.after(t.saved(each.fields));
   }
   return { driver, callOf };

@@ -2,10 +2,10 @@ import { validatePolicy } from "@headgate/policy";
 import { fingerprint, openArguments } from "../../../engine/src/testing/driver.ts";
 import { POLICY } from "../../../engine/src/testing/steps.ts";
 import {
-  Counterfactual,
   entryOf,
   itemLifetimeMsOf,
   Replay,
+  Simulation,
   TraceReader,
   TraceWriter,
   traceLine,
@@ -56,7 +56,7 @@ export function withAssessments({ history }, assessment = null) {
   };
 }
 
-export const sealedForGood = (driver) =>
+export const withDestroyedKeys = (driver) =>
   entriesOf(driver, () => {
     throw new UnreadableArguments();
   });
@@ -74,26 +74,26 @@ export function entriesIn(lines) {
 
 /** Each call with its answer. `recorded` is shared, as compiling a policy costs more than a short replay. */
 export function* rejudged(entries, candidate, recorded) {
-  const world = new Counterfactual(candidate, false, recorded);
+  const simulation = new Simulation(candidate, false, recorded);
   for (const entry of entries) {
-    if (entry.kind === "gap") world.noteGap(entry);
+    if (entry.kind === "gap") simulation.noteGap(entry);
     else if (entry.kind === "call") {
-      const answer = world.judge(entry);
-      world.recordCall(entry, answer);
+      const answer = simulation.judge(entry);
+      simulation.recordCall(entry, answer);
       yield { entry, answer };
-    } else if (entry.kind !== "policy" && world.record(entry) === "dropped") yield { entry, answer: null };
+    } else if (entry.kind !== "policy" && simulation.record(entry) === "dropped") yield { entry, answer: null };
   }
 }
 
-export function replayOf(entries, question = {}) {
+export function replayOf(entries, options = {}) {
   const filters = { sinceMs: null, untilMs: null, agent: null, session: null, afterSequence: 0 };
-  const replay = new Replay({ policy: null, baseline: null, isEnforced: false, ...filters, ...question });
-  for (const entry of entries) replay.take(entry);
+  const replay = new Replay({ policy: null, baseline: null, isEnforced: false, ...filters, ...options });
+  for (const entry of entries) replay.apply(entry);
   return replay;
 }
 
 /** Of a driver's history, or of entries. */
-export const reportOf = (past, question) => replayOf(Array.isArray(past) ? past : entriesOf(past), question).report();
+export const reportOf = (past, options) => replayOf(Array.isArray(past) ? past : entriesOf(past), options).report();
 
 /** The counts of `unknowns` that are above 0, by code. */
 export const unknownsIn = ({ unknowns }) =>

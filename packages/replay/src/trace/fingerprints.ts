@@ -1,6 +1,7 @@
 /**
- * An export has fingerprints and never their key, with which a reader could guess a prompt's words. So that a replay
- * can compare a call's values with them, its line gives the fingerprints of terms that its arguments show anyway.
+ * The fingerprints in an export. An export never has their key, with which a reader could guess a prompt's words. So
+ * that a replay can still compare a call's values with them, each call's line gives the fingerprints of terms that its
+ * arguments show anyway.
  */
 import {
   assessUnder,
@@ -16,34 +17,41 @@ import { fingerprintWith } from "@headgate/sealing";
 import { NotExported } from "../history/entries.ts";
 import { replayLimits } from "../limits.ts";
 
-type Pairs = readonly (readonly [text: string, print: number])[];
+type Pairs = readonly (readonly [text: string, fingerprint: number])[];
 
-/** Where a list is absent, nothing keyed is there to compare with. */
-export type Prints = { readonly term_prints?: Pairs | undefined; readonly name_prints?: Pairs | undefined };
+/** The fingerprints on a call's line. A list is absent if the export has no keyed fingerprints to compare it with. */
+export type LineFingerprints = { readonly term_prints?: Pairs | undefined; readonly name_prints?: Pairs | undefined };
 
-/** Whether the export has keyed fingerprints of sessions' terms so far, and of stores' names at all. */
-export type Keyed = { readonly hasTerms: boolean; readonly hasNames: boolean };
+/** Whether the export has had keyed fingerprints of sessions' terms so far, and whether it has any of stores' names. */
+export type KeyedFingerprints = { readonly hasTerms: boolean; readonly hasNames: boolean };
 
-/** For text that is on this machine anyway, and so needs no key. */
+/** A fingerprint with no key, for text that is on this machine anyway. */
 export const plainFingerprint = fingerprintWith("");
 
-/** All that the call's policies asked for, and as many as there is room for of what another might. */
-export function printsFor(call: PastCall, args: JsonObject, policies: readonly PolicyInForce[], keyed: Keyed): Prints {
+/**
+ * Gives every fingerprint that the call's policies need, and a limited number that another policy is likely to need.
+ */
+export function fingerprintsForLine(
+  call: PastCall,
+  args: JsonObject,
+  policies: readonly PolicyInForce[],
+  keyed: KeyedFingerprints,
+): LineFingerprints {
   const [terms, names] = [new Set<string>(), new Set<string>()];
-  const noting: Contents = {
+  const recording: Contents = {
     arguments: () => args,
     resource: call.contents.resource,
     fingerprint: (scope) => (text) => (scope === STORE_SCOPE ? names : terms).add(text).size,
   };
   for (const policy of policies) {
     const { active, version } = policyFor(call, policy);
-    if (active) assessUnder({ use: call.use, assessment: null }, noting, active, version);
+    if (active) assessUnder({ use: call.use, assessment: null }, recording, active, version);
   }
-  const pairsOf = (asked: Set<string>, likely: Iterable<string>, scope: string): Pairs => {
-    const sizeMax = asked.size + replayLimits.likelyPrintsMax;
-    for (const text of likely) if (asked.add(text).size === sizeMax) break;
+  const pairsOf = (needed: Set<string>, likely: Iterable<string>, scope: string): Pairs => {
+    const sizeMax = needed.size + replayLimits.likelyFingerprintsMax;
+    for (const text of likely) if (needed.add(text).size === sizeMax) break;
     const fingerprint = call.contents.fingerprint(scope);
-    return Array.from(asked, (text) => [text, fingerprint(text)]);
+    return Array.from(needed, (text) => [text, fingerprint(text)]);
   };
   const { session } = call.use;
   return {
@@ -52,13 +60,16 @@ export function printsFor(call: PastCall, args: JsonObject, policies: readonly P
   };
 }
 
-export function fingerprintFrom({ term_prints, name_prints }: Prints, scope: string): Fingerprint {
+/**
+ * Gives a fingerprint function that looks values up in a call's line. It throws `NotExported` for one that is missing.
+ */
+export function fingerprintFrom({ term_prints, name_prints }: LineFingerprints, scope: string): Fingerprint {
   const pairs = scope === STORE_SCOPE ? name_prints : term_prints;
   if (!pairs) return plainFingerprint;
   const known = new Map(pairs);
   return (text) => {
-    const print = known.get(text);
-    if (print === undefined) throw new NotExported();
-    return print;
+    const fingerprint = known.get(text);
+    if (fingerprint === undefined) throw new NotExported();
+    return fingerprint;
   };
 }

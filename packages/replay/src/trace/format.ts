@@ -1,17 +1,37 @@
-/** A trace is JSON Lines. Its fields are those of `/tool/check` and `/tool/output`, so that a harness's log fits. */
+/**
+ * The schema of a trace, which is JSON Lines. Its fields are those of `/tool/check` and `/tool/output`, so that a
+ * harness's log fits. An export is a trace too, so these field names are fixed.
+ */
 
+import { isRecord } from "@headgate/common/json";
 import type { JsonObject } from "@headgate/policy";
-import type { OutputFindings } from "@headgate/schemas";
-import { GUARDRAILS, MODES, PATHS } from "@headgate/schemas";
+import { GUARDRAILS, MODES, type OutputFindings, PATHS } from "@headgate/schemas";
 import { z } from "zod";
 import { ITEM_LIFETIME_MS_MAX, LIFETIME_MS_MAX } from "../history/policies.ts";
-import { instant } from "../instant.ts";
 import { ANSWERS } from "../report/schema.ts";
 
+/** The version of the format, as given in an export's `start` line. */
 export const TRACE_FORMAT = 1;
 const TIME_CHARS_MAX = 64;
 
-/** Databases and Python write a space for the T, and some write a zone as +0100 or +01. */
+/** This is in the year 5138. A later time was given in milliseconds by mistake. */
+const SECONDS_MAX = 1e11;
+const TIME_ERROR = "must be seconds since 1970, or like 2026-03-01T09:30:00Z, with its zone";
+
+/** A time as users give it, read as milliseconds since 1970. */
+export const instant = z.union(
+  [
+    z.iso.datetime({ offset: true, error: TIME_ERROR }).transform((text) => Date.parse(text)),
+    z
+      .number()
+      .min(0, TIME_ERROR)
+      .max(SECONDS_MAX, TIME_ERROR)
+      .transform((seconds) => Math.round(seconds * 1000)),
+  ],
+  { error: TIME_ERROR },
+);
+
+/** Normalises a time. Databases and Python write a space for the T, and some write a zone as +0100 or +01. */
 function isoOf(text: string): string {
   if ((text[10] === "T" && text.endsWith("Z")) || text.length > TIME_CHARS_MAX) return text;
   return text
@@ -22,11 +42,8 @@ function isoOf(text: string): string {
 
 const time = z.preprocess((value: string | number) => (typeof value === "string" ? isoOf(value) : value), instant);
 
-/** Taken as it is. A schema that copied it would drop a key named `__proto__`. */
-const jsonObject = z.custom<JsonObject>(
-  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-  "must be a JSON object",
-);
+/** The object is taken as it is, because a schema that copied it would drop a key named `__proto__`. */
+const jsonObject = z.custom<JsonObject>(isRecord, "must be a JSON object");
 
 /** Model APIs give a call's arguments as JSON text, and logs keep them so. */
 const toolParams = z.preprocess((value: JsonObject | string) => {
@@ -58,29 +75,36 @@ const action = z
     word === "pending_confirmation" ? "require_approval" : word === "pass" || word === "monitor" ? "allow" : word,
   );
 
-const prints = z.array(whole).readonly();
+const fingerprints = z.array(whole).readonly();
 const pairs = z.array(z.tuple([z.string(), whole]).readonly()).readonly();
-/** A lookup halves the list, and would miss what is out of order. */
-const sortedPrints = prints.refine(
-  (list) => list.every((print, index) => print >= (list[index - 1] ?? 0)),
+/** Lookups use a binary search, which would miss a fingerprint that is out of order. */
+const sortedFingerprints = fingerprints.refine(
+  (list) => list.every((fingerprint, index) => fingerprint >= (list[index - 1] ?? 0)),
   "must be sorted",
 );
 
-const gleaning = z.strictObject({
+const findingsField = z.strictObject({
   hits: names,
   misses: names,
   names: z
     .array(
-      z.strictObject({ ask: name, items: prints, folders: prints, gap: z.enum(["none", "unreadable", "too_many"]) }),
+      z.strictObject({
+        ask: name,
+        items: fingerprints,
+        folders: fingerprints,
+        gap: z.enum(["none", "unreadable", "too_many"]),
+      }),
     )
     .readonly(),
-  trusted: z.array(z.strictObject({ ask: name, prints: sortedPrints })).readonly(),
-  written: z.strictObject({ prints: sortedPrints, isPartial: z.boolean() }).nullable(),
-  untrusted: z.strictObject({ identifiers: sortedPrints, words: sortedPrints, isPartial: z.boolean() }).nullable(),
+  trusted: z.array(z.strictObject({ ask: name, prints: sortedFingerprints })).readonly(),
+  written: z.strictObject({ prints: sortedFingerprints, isPartial: z.boolean() }).nullable(),
+  untrusted: z
+    .strictObject({ identifiers: sortedFingerprints, words: sortedFingerprints, isPartial: z.boolean() })
+    .nullable(),
 });
 
 /** Reads the `gleaning` field, whose keys are part of the export format. */
-export function findingsFromLine({ names, trusted, written, ...rest }: z.output<typeof gleaning>): OutputFindings {
+export function findingsFromLine({ names, trusted, written, ...rest }: z.output<typeof findingsField>): OutputFindings {
   return {
     ...rest,
     names: names.map(({ ask, ...items }) => ({ entryDigest: ask, ...items })),
@@ -90,7 +114,7 @@ export function findingsFromLine({ names, trusted, written, ...rest }: z.output<
 }
 
 /** Writes the `gleaning` field. */
-export function findingsToLine(findings: OutputFindings): z.output<typeof gleaning> {
+export function findingsToLine(findings: OutputFindings): z.output<typeof findingsField> {
   const { names, trusted, written } = findings;
   return {
     ...findings,
@@ -107,7 +131,7 @@ const masking = z.strictObject({
   failure: text.nullable(),
 });
 
-const moment = {
+const eventFields = {
   at: time.nullish(),
   unconfirmed_ms: whole.optional(),
   sequence: whole.min(1).optional(),
@@ -116,8 +140,8 @@ const moment = {
   meta: z.unknown().optional(),
 };
 
-const use = {
-  ...moment,
+const toolUseFields = {
+  ...eventFields,
   agent_key: optionalName,
   session_id: optionalName,
   user: optionalName,
@@ -133,9 +157,9 @@ const use = {
   use_sanitized_output: z.boolean().nullish(),
 };
 
-export const callLine = z.strictObject({
+const callLine = z.strictObject({
   type: z.literal("call").optional(),
-  ...use,
+  ...toolUseFields,
   resource: z.string().optional(),
   arguments_unreadable: z.boolean().default(false),
   term_prints: pairs.optional(),
@@ -163,38 +187,39 @@ export const callLine = z.strictObject({
 const line = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.strictObject({ type: z.literal(type), ...shape });
 
+/** The schema of one line of a trace. */
 export const traceLine = z.discriminatedUnion(
   "type",
   [
     callLine,
     callLine.extend({ type: z.literal("superseded_call") }),
     line("output", {
-      ...use,
+      ...toolUseFields,
       scan_id: optionalName,
       overdue: z.boolean().default(false),
-      gleaning: gleaning.optional(),
+      gleaning: findingsField.optional(),
       masking: masking.optional(),
     }),
-    line("clear", { ...moment, session_id: session }),
+    line("clear", { ...eventFields, session_id: session }),
     line("dismissal", {
-      ...moment,
+      ...eventFields,
       session_id: session,
       record_id: whole,
       tags: names.optional(),
       repeats: whole.min(1).default(1),
     }),
     line("prompt", {
-      ...moment,
+      ...eventFields,
       agent_key: optionalName,
       session_id: session,
       prompt: z.string().optional(),
-      prints: sortedPrints.optional(),
+      prints: sortedFingerprints.optional(),
     }).refine(
       ({ prompt, prints }) => (prompt === undefined) !== (prints === undefined),
       "needs prompt or, in an export, prints, and not both",
     ),
     line("store_clear", {
-      ...moment,
+      ...eventFields,
       store: name,
       name: z.string().min(1, "must not be empty").optional(),
       item: whole.optional(),
@@ -202,7 +227,7 @@ export const traceLine = z.discriminatedUnion(
       ({ name, item }) => (name === undefined) !== (item === undefined),
       "needs name or, in an export, item, and not both",
     ),
-    line("mandate", { ...moment, session_id: session, until: time }),
+    line("mandate", { ...eventFields, session_id: session, until: time }),
     line("policy", { version: whole.min(1), policy: jsonObject.nullable() }),
     line("gap", {
       at: time,
@@ -219,11 +244,13 @@ export const traceLine = z.discriminatedUnion(
   ],
   {
     error: ({ input }) =>
-      jsonObject.safeParse(input).success
+      isRecord(input)
         ? "must be call, superseded_call, output, prompt, clear, store_clear, dismissal, mandate, policy, gap, start or end"
         : "must be a JSON object",
   },
 );
 
+/** A line after parsing, with its defaults filled in. */
 export type TraceLine = z.output<typeof traceLine>;
+/** A line as it is written in a file. */
 export type WrittenLine = z.input<typeof traceLine>;

@@ -1,36 +1,42 @@
+/** Turns the parsed lines of a trace into a history's entries. */
+
 import { hash } from "node:crypto";
 import { canReplaceOutputs, ENGINE_VERSION, type PastCall } from "@headgate/engine";
 import { itemName, type JsonObject, promptFingerprints, UNSCANNED_TAG } from "@headgate/policy";
 import type { OutputFindings, ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";
-import { type Entry, type OutputEntry, UnreadableArguments } from "../history/entries.ts";
+import { type HistoryEntry, type OutputEntry, UnreadableArguments } from "../history/entries.ts";
 import { fingerprintFrom, plainFingerprint } from "./fingerprints.ts";
-import type { TraceLine } from "./format.ts";
-import { findingsFromLine } from "./format.ts";
+import { findingsFromLine, type TraceLine } from "./format.ts";
 
 type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
-export type UseLine = LineOf<"call" | "superseded_call" | "output">;
-type Moment = Pick<PastCall, "sequence" | "atMs" | "unconfirmedMs" | "policyVersion">;
+/** A line for a call or an output. */
+export type ToolUseLine = LineOf<"call" | "superseded_call" | "output">;
+type EventPosition = Pick<PastCall, "sequence" | "atMs" | "unconfirmedMs" | "policyVersion">;
 
-/** What scans of a line's `tool_output` gave. `baseline` is null unless it has patterns of its own. */
-export type Found = {
+/**
+ * The result of scanning a line's `tool_output`: its tags under each policy, and its findings. `baseline` is null
+ * unless the baseline has patterns of its own.
+ */
+export type ScanResult = {
   readonly candidate: readonly string[];
   readonly baseline: readonly string[] | null;
   readonly findings: OutputFindings | null;
 };
 
-const NOTHING_FOUND: Found = { candidate: [], baseline: null, findings: null };
+const EMPTY_SCAN: ScanResult = { candidate: [], baseline: null, findings: null };
 
-export function holdsText(line: TraceLine): line is UseLine {
+/** Whether the line includes an output's text, which must then be scanned. */
+export function hasOutputText(line: TraceLine): line is ToolUseLine {
   return "tool_output" in line && line.tool_output !== undefined;
 }
 
-/** Turns a trace's lines into entries. It numbers them, and gives a line with no time that of the one before. */
+/** Reads the lines of one trace in order. It numbers them, and gives a line with no time the time of the one before. */
 export class TraceReader {
   #sequence = 0;
   #atMs = 0;
 
-  entriesOf(line: TraceLine, found: Found = NOTHING_FOUND): Entry[] {
+  entriesOf(line: TraceLine, scan: ScanResult = EMPTY_SCAN): HistoryEntry[] {
     switch (line.type) {
       case "start":
       case "end":
@@ -47,50 +53,50 @@ export class TraceReader {
           },
         ];
       case "clear":
-        return [{ kind: "clear", ...this.#moment(line), session: line.session_id }];
+        return [{ kind: "clear", ...this.#nextPosition(line), session: line.session_id }];
       case "prompt": {
         const { agent_key, session_id: session, prompt = "" } = line;
         const fingerprints = line.prints ?? promptFingerprints(prompt, plainFingerprint).fingerprints;
-        return [{ kind: "prompt", ...this.#moment(line), agent: agent_key ?? "", session, fingerprints }];
+        return [{ kind: "prompt", ...this.#nextPosition(line), agent: agent_key ?? "", session, fingerprints }];
       }
       case "store_clear": {
         const item = line.item ?? plainFingerprint(itemName(line.name ?? ""));
-        return [{ kind: "unlabelling", ...this.#moment(line), store: line.store, item }];
+        return [{ kind: "unlabelling", ...this.#nextPosition(line), store: line.store, item }];
       }
       case "mandate":
-        return [{ kind: "opening", ...this.#moment(line), session: line.session_id, untilMs: line.until }];
+        return [{ kind: "opening", ...this.#nextPosition(line), session: line.session_id, untilMs: line.until }];
       case "dismissal": {
         const { session_id: session, record_id: factSequence, tags = null, repeats: count } = line;
-        return [{ kind: "dismissal", ...this.#moment(line), session, factSequence, tags, count }];
+        return [{ kind: "dismissal", ...this.#nextPosition(line), session, factSequence, tags, count }];
       }
       case "output":
-        return [outputOf(line, this.#moment(line), useOf(line, line.path ?? "tool_output"), found)];
+        return [outputOf(line, this.#nextPosition(line), useOf(line, line.path ?? "tool_output"), scan)];
       default: {
-        const call = callOf(line, this.#moment(line));
-        if (line.tags === undefined && !holdsText(line)) return [call];
-        return [call, outputOf(line, this.#moment(line), { ...call.use, path: "tool_output" }, found)];
+        const call = callOf(line, this.#nextPosition(line));
+        if (line.tags === undefined && !hasOutputText(line)) return [call];
+        return [call, outputOf(line, this.#nextPosition(line), { ...call.use, path: "tool_output" }, scan)];
       }
     }
   }
 
-  #moment({
+  #nextPosition({
     at,
     unconfirmed_ms,
     sequence = 0,
     policy_version,
-  }: UseLine | LineOf<"clear" | "mandate" | "dismissal" | "prompt" | "store_clear">): Moment {
+  }: ToolUseLine | LineOf<"clear" | "mandate" | "dismissal" | "prompt" | "store_clear">): EventPosition {
     this.#sequence = Math.max(sequence, this.#sequence + 1);
     this.#atMs = at ?? this.#atMs;
     return { sequence: this.#sequence, atMs: this.#atMs, unconfirmedMs: unconfirmed_ms, policyVersion: policy_version };
   }
 }
 
-/** An output may come without them. */
-export function argumentsOf(line: UseLine): JsonObject | null {
+/** Gives a line's arguments. It is null for an output that comes without them. */
+export function argumentsOf(line: ToolUseLine): JsonObject | null {
   return line.tool_params ?? (line.type === "output" ? null : {});
 }
 
-function useOf(line: UseLine, path: ToolUse["path"]): ToolUse {
+function useOf(line: ToolUseLine, path: ToolUse["path"]): ToolUse {
   const args = argumentsOf(line);
   return {
     agent: line.agent_key ?? "",
@@ -108,7 +114,7 @@ function useOf(line: UseLine, path: ToolUse["path"]): ToolUse {
 
 function callOf(
   line: LineOf<"call" | "superseded_call">,
-  { sequence, atMs, unconfirmedMs, policyVersion }: Moment,
+  { sequence, atMs, unconfirmedMs, policyVersion }: EventPosition,
 ): PastCall {
   const open = (): JsonObject => {
     if (line.arguments_unreadable) throw new UnreadableArguments();
@@ -138,23 +144,23 @@ function callOf(
   };
 }
 
-function outputOf(line: UseLine, moment: Moment, use: ToolUse, found: Found): OutputEntry {
+function outputOf(line: ToolUseLine, position: EventPosition, use: ToolUse, scan: ScanResult): OutputEntry {
   const isOverdue = line.type === "output" && line.overdue;
   const tagsWith = (more: readonly string[]) =>
     isOverdue ? [UNSCANNED_TAG] : [...new Set([...(line.tags ?? []), ...more])].sort();
   const output: OutputEntry = {
     kind: "output",
-    ...moment,
+    ...position,
     use,
-    tags: tagsWith(found.candidate),
+    tags: tagsWith(scan.candidate),
     findings: isOverdue
       ? null
-      : (found.findings ?? (line.type === "output" && line.gleaning ? findingsFromLine(line.gleaning) : null)),
+      : (scan.findings ?? (line.type === "output" && line.gleaning ? findingsFromLine(line.gleaning) : null)),
     masking: (line.type === "output" && line.masking) || null,
     isReplaceable: line.use_sanitized_output ?? canReplaceOutputs(use),
-    scan: (line.type === "output" && line.scan_id) || `line ${moment.sequence}`,
+    scan: (line.type === "output" && line.scan_id) || `line ${position.sequence}`,
     isOverdue,
-    isScannedAfresh: holdsText(line),
+    isScannedAfresh: hasOutputText(line),
   };
-  return found.baseline ? { ...output, baselineTags: tagsWith(found.baseline) } : output;
+  return scan.baseline ? { ...output, baselineTags: tagsWith(scan.baseline) } : output;
 }

@@ -1,33 +1,34 @@
+/** Turns a history's entries into the lines of an export. */
+
 import { canReplaceOutputs, type PastCall, type PastEvent } from "@headgate/engine";
 import type { JsonObject } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
-import { type Entry, UnreadableArguments } from "../history/entries.ts";
+import { type HistoryEntry, UnreadableArguments } from "../history/entries.ts";
 import { RecordedPolicies } from "../history/policies.ts";
-import { type Keyed, printsFor } from "./fingerprints.ts";
-import type { WrittenLine } from "./format.ts";
-import { findingsToLine } from "./format.ts";
+import { fingerprintsForLine, type KeyedFingerprints } from "./fingerprints.ts";
+import { findingsToLine, type WrittenLine } from "./format.ts";
 
 /** Writes an export's entries in their order. It must be given the policies that its calls were under. */
 export class TraceWriter {
   readonly #policies = new RecordedPolicies();
-  #keyed: Keyed;
+  #keyed: KeyedFingerprints;
 
-  constructor({ hasTerms, hasNames }: Keyed) {
+  constructor({ hasTerms, hasNames }: KeyedFingerprints) {
     this.#keyed = { hasTerms, hasNames };
   }
 
-  /** For the writer that goes on from here. */
-  get keyed(): Keyed {
+  /** The state to start the next page's writer with. */
+  get keyed(): KeyedFingerprints {
     return this.#keyed;
   }
 
-  lineOf(entry: Entry): WrittenLine {
+  lineOf(entry: HistoryEntry): WrittenLine {
     if (entry.kind === "policy") this.#policies.add(entry);
     const findings = entry.kind === "output" ? entry.findings : null;
-    // Only a policy that asks for origins has anything of a session's own fingerprinted, and it always asks for this.
+    // Only a policy that uses origins has a session's terms fingerprinted, and such a policy always records `written`.
     if (entry.kind === "prompt" || findings?.written) this.#keyed = { ...this.#keyed, hasTerms: true };
     const { hasTerms, hasNames } = this.#keyed;
-    // A shadow that is gone asked for them, and no call's line has a name to compare them with.
+    // These names were recorded for a shadow that is gone, and no call's line has a name to compare them with.
     if (entry.kind === "output" && findings && !hasNames)
       return lineOf({ ...entry, findings: { ...findings, names: [] } });
     if (entry.kind !== "call" || !(hasTerms || hasNames)) return lineOf(entry);
@@ -36,12 +37,12 @@ export class TraceWriter {
     const policies = [entry.policyVersion, entry.pinnedVersion ?? entry.assessedVersion ?? 0].flatMap(
       (each) => this.#policies.at(each) ?? [],
     );
-    return { ...line, ...printsFor(entry, line.tool_params, policies, this.#keyed) };
+    return { ...line, ...fingerprintsForLine(entry, line.tool_params, policies, this.#keyed) };
   }
 }
 
-/** What is at its default is left out. */
-export function lineOf(entry: Entry): WrittenLine {
+/** Gives an entry's line, without the fingerprints of a call. Fields that have their default value are left out. */
+export function lineOf(entry: HistoryEntry): WrittenLine {
   switch (entry.kind) {
     case "policy":
       return { type: "policy", version: entry.version, policy: JSON.parse(entry.document ?? "null") };
@@ -53,28 +54,28 @@ export function lineOf(entry: Entry): WrittenLine {
         item_lifetime_seconds: entry.itemLifetimeMs / 1000,
       };
     case "clear":
-      return { type: "clear", ...momentOf(entry), session_id: entry.session };
+      return { type: "clear", ...eventFieldsOf(entry), session_id: entry.session };
     case "prompt":
       return {
         type: "prompt",
-        ...momentOf(entry),
+        ...eventFieldsOf(entry),
         agent_key: entry.agent,
         session_id: entry.session,
         prints: entry.fingerprints,
       };
     case "unlabelling":
-      return { type: "store_clear", ...momentOf(entry), store: entry.store, item: entry.item };
+      return { type: "store_clear", ...eventFieldsOf(entry), store: entry.store, item: entry.item };
     case "opening":
-      return { type: "mandate", ...momentOf(entry), session_id: entry.session, until: timeOf(entry.untilMs) };
+      return { type: "mandate", ...eventFieldsOf(entry), session_id: entry.session, until: timeOf(entry.untilMs) };
     case "dismissal": {
       const { session: session_id, factSequence: record_id, tags, count: repeats } = entry;
-      return { type: "dismissal", ...momentOf(entry), session_id, record_id, tags: tags ?? undefined, repeats };
+      return { type: "dismissal", ...eventFieldsOf(entry), session_id, record_id, tags: tags ?? undefined, repeats };
     }
     case "output": {
       const { use, tags, scan: scan_id, isOverdue } = entry;
       return {
         type: "output",
-        ...momentOf(entry),
+        ...eventFieldsOf(entry),
         ...useOf(use),
         tags,
         scan_id,
@@ -94,7 +95,7 @@ function callOf(
 ): Extract<WrittenLine, { type?: "call" | "superseded_call" }> & { tool_params?: JsonObject | undefined } {
   return {
     type: call.isSuperseded ? "superseded_call" : "call",
-    ...momentOf(call),
+    ...eventFieldsOf(call),
     ...useOf(call.use),
     ...contentsOf(call),
     reference_labels: unlessEmpty(call.referenceLabels),
@@ -121,7 +122,7 @@ function contentsOf({ contents }: PastCall) {
   }
 }
 
-function momentOf({ atMs, unconfirmedMs, sequence, policyVersion }: PastEvent) {
+function eventFieldsOf({ atMs, unconfirmedMs, sequence, policyVersion }: PastEvent) {
   return { at: timeOf(atMs), unconfirmed_ms: unconfirmedMs || undefined, sequence, policy_version: policyVersion };
 }
 

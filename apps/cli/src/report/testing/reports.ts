@@ -9,7 +9,7 @@ import { clip } from "../names.ts";
 export const START = Date.UTC(2026, 2, 2, 9) / 1000;
 
 /** Lines with no time of their own come a minute apart. */
-export function reportOf(lines, question = {}) {
+export function reportOf(lines, options = {}) {
   const replay = new Replay({
     policy: validatePolicy(starter).policy,
     baseline: null,
@@ -19,12 +19,12 @@ export function reportOf(lines, question = {}) {
     agent: null,
     session: null,
     afterSequence: 0,
-    ...question,
+    ...options,
   });
   const reader = new TraceReader();
   for (const [index, line] of lines.entries()) {
     const timed = line.type === "policy" ? line : { at: START + 60 * index, ...line };
-    for (const entry of reader.entriesOf(traceLine.parse(timed))) replay.take(entry);
+    for (const entry of reader.entriesOf(traceLine.parse(timed))) replay.apply(entry);
   }
   return replay.report();
 }

@@ -1,6 +1,6 @@
 /** The replay report in the console. Its body comes from the same components as the HTML file that `--html` writes. */
 import { REPORT_STYLE, type ReportHost, ReportHostContext, ReportSections } from "@headgate/replay/view";
-import { cautionsOf, headlineOf, moment, parametersOf, type Report } from "@headgate/replay/wording";
+import { cautionsOf, formatUtc, headlineOf, parametersOf, type Report } from "@headgate/replay/wording";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { places } from "../../shell/places.ts";
@@ -25,7 +25,7 @@ const CONSOLE_HOST: ReportHost = {
       {summary}
     </Button>
   ),
-  formatTime: (seconds) => moment(seconds - 60 * new Date(seconds * 1000).getTimezoneOffset()),
+  formatTime: (seconds) => formatUtc(seconds - 60 * new Date(seconds * 1000).getTimezoneOffset()),
   timeZone: "your time zone",
   reword: (sentence) =>
     sentence.replaceAll("--enforce", "“As if enforced”").replaceAll("as --baseline", "under “Compare with”"),

@@ -2,7 +2,7 @@
  * The report's charts, in SVG. Widths are percentages and there is no viewBox, so a chart fits any screen while its
  * text keeps its size.
  */
-import { counted, figure } from "../figures.ts";
+import { formatCount, formatNumber } from "../figures.ts";
 import { type Change, type Counts, changesIn, describeChanges, type Report } from "../wording.ts";
 import { useHost } from "./host.ts";
 import type { Series } from "./parts.tsx";
@@ -78,7 +78,7 @@ export function ChangesChart({ buckets }: Timeline) {
   };
   return (
     <svg className="plot" role="img" height={CHANGES_HEIGHT + 2 * TOP_MARGIN}>
-      <title>{`Changed calls over time, at most ${figure(peak)} in one bar`}</title>
+      <title>{`Changed calls over time, at most ${formatNumber(peak)} in one bar`}</title>
       {ticks.map((tick) => gridLine(tick, TOP_MARGIN + CHANGES_HEIGHT * (1 - tick / top)))}
       {buckets.map(
         (bucket, index) =>
@@ -103,7 +103,7 @@ export function VolumeChart({ buckets, bucket_seconds: seconds }: Timeline) {
     return (
       calls > 0 && (
         <g key={at}>
-          <title>{`${formatTime(at)}: ${counted(calls, "call")}`}</title>
+          <title>{`${formatTime(at)}: ${formatCount(calls, "call")}`}</title>
           {column("allow", index, buckets.length, floor - height, height)}
         </g>
       )
@@ -130,7 +130,7 @@ export function VolumeChart({ buckets, bucket_seconds: seconds }: Timeline) {
   });
   return (
     <svg className="plot" role="img" height={floor + 40}>
-      <title>{`All calls over time, at most ${figure(peak)} in one bar`}</title>
+      <title>{`All calls over time, at most ${formatNumber(peak)} in one bar`}</title>
       {[gridLine(peak, TOP_MARGIN), gridLine(0, floor)]}
       {columns}
       {labels}

@@ -1,7 +1,7 @@
 /** The report as one HTML file, which runs no script and asks the network for nothing. */
 import { hash } from "node:crypto";
 import { renderToStaticMarkup } from "react-dom/server";
-import { moment } from "../figures.ts";
+import { formatUtc } from "../figures.ts";
 import {
   type Clip,
   cautionsOf,
@@ -27,7 +27,7 @@ const FILE_HOST: Omit<ReportHost, "Text"> = {
       Not on this page: {summary}. <code>--json</code> has them all.
     </p>
   ),
-  formatTime: moment,
+  formatTime: formatUtc,
   timeZone: "UTC",
   reword: (sentence) => sentence,
 };

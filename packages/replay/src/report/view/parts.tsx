@@ -1,6 +1,6 @@
 /** The small components that the report's sections are made of. */
 import { type ReactNode, useState } from "react";
-import { figure } from "../figures.ts";
+import { formatNumber } from "../figures.ts";
 import type { Answer, Change } from "../wording.ts";
 import { useHost } from "./host.ts";
 
@@ -44,7 +44,7 @@ export function Chips({ names }: { names: readonly string[] }) {
           <Text text={name} />
         </span>,
       ])}{" "}
-      {names.length > CHIPS_MAX && <span className="quiet">and {figure(names.length - CHIPS_MAX)} more</span>}
+      {names.length > CHIPS_MAX && <span className="quiet">and {formatNumber(names.length - CHIPS_MAX)} more</span>}
     </>
   );
 }
@@ -106,7 +106,7 @@ export function Table<Row>({ label, columns, rows }: { label: string; columns: C
           scope={index === 0 ? "row" : undefined}
           className={value === 0 ? `${className} quiet` : className}
         >
-          {typeof value === "number" ? figure(value) : value}
+          {typeof value === "number" ? formatNumber(value) : value}
         </Cell>
       );
     });

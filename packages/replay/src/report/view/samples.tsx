@@ -1,5 +1,5 @@
 /** The report's sample sessions. Each changed call is drawn below the reads whose data it could carry. */
-import { counted, figure } from "../figures.ts";
+import { formatCount, formatNumber } from "../figures.ts";
 import {
   ANSWER_LABELS,
   CHANGE_LABELS,
@@ -18,7 +18,7 @@ const TOP_SAMPLES = 3;
 const MESSAGE_COLUMNS = 400;
 
 export function Samples({ samples }: { samples: readonly Sample[] }) {
-  const describeRest = (rest: readonly Sample[]) => counted(rest.length, "more session");
+  const describeRest = (rest: readonly Sample[]) => formatCount(rest.length, "more session");
   return (
     <Folded items={interleaveSamples(samples)} topCount={TOP_SAMPLES} describeRest={describeRest}>
       {(some) => some.map((sample) => <Session key={sample.calls[0]?.sequence} {...sample} />)}
@@ -39,8 +39,8 @@ function Session({ session, changed, calls }: Sample) {
           </span>
         ))}
         <span className="quiet">
-          {calls.length < changed && `${figure(calls.length)} of `}
-          {counted(changed, "changed call")}
+          {calls.length < changed && `${formatNumber(calls.length)} of `}
+          {formatCount(changed, "changed call")}
         </span>
       </header>
       {calls.map((call) => (
@@ -97,7 +97,7 @@ function Read(source: Source) {
         <Name name={tool} noun="tool" route={route} />
         <Chips names={labelsOf(source)} />
         <span className="quiet">
-          {count > 1 ? `${figure(count)} reads` : "read"} through {describeScope(source)}
+          {count > 1 ? `${formatNumber(count)} reads` : "read"} through {describeScope(source)}
         </span>
         {rules.length > 0 && (
           <p>

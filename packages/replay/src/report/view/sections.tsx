@@ -1,5 +1,5 @@
 /** The body of the replay report, as React components. The console and the HTML file both draw it from here. */
-import { counted, duration, figure, share } from "../figures.ts";
+import { formatCount, formatDuration, formatNumber, formatShare } from "../figures.ts";
 import {
   ANSWER_LABELS,
   ANSWERS,
@@ -74,14 +74,14 @@ function Tiles(report: Report) {
           <dt>
             <Swatch series={change} label={CHANGE_LABELS[change]} />
           </dt>
-          <dd className={report[change] > 0 ? "big" : "big quiet"}>{figure(report[change])}</dd>
-          <dd className="quiet">{share(report[change], report.calls)} of calls</dd>
+          <dd className={report[change] > 0 ? "big" : "big quiet"}>{formatNumber(report[change])}</dd>
+          <dd className="quiet">{formatShare(report[change], report.calls)} of calls</dd>
         </div>
       ))}
       <div className="card approvals">
         <dt>{TITLES.approvals}</dt>
         <dd className="big">
-          <span className="quiet">{figure(before.per_day)} →</span> {figure(after.per_day)}
+          <span className="quiet">{formatNumber(before.per_day)} →</span> {formatNumber(after.per_day)}
         </dd>
         <dd className="quiet">{describeApprovals(report)}</dd>
       </div>
@@ -107,7 +107,7 @@ function TimelineSection(report: Report) {
     <Section
       id="time"
       title={title}
-      lead={`One bar for every ${duration(timeline.bucket_seconds)}. Times are in ${timeZone}.`}
+      lead={`One bar for every ${formatDuration(timeline.bucket_seconds)}. Times are in ${timeZone}.`}
     >
       <p className="legend">
         {changes.map((change) => (
@@ -134,7 +134,7 @@ function AnswersSection({ answers: { before, after }, calls }: Report) {
     const bar = (counts: typeof before) => {
       const parts = series
         .filter((each) => counts[each] > 0)
-        .map((each) => `${figure(counts[each])} ${ANSWER_LABELS[each]}`);
+        .map((each) => `${formatNumber(counts[each])} ${ANSWER_LABELS[each]}`);
       return parts.length > 0 ? <Bar {...{ series, counts, whole }} title={parts.join(", ")} /> : <i>none</i>;
     };
     return (
@@ -146,7 +146,7 @@ function AnswersSection({ answers: { before, after }, calls }: Report) {
       )
     );
   };
-  const signed = (by: number) => by && <b>{`${by > 0 ? "+" : "−"}${figure(Math.abs(by))}`}</b>;
+  const signed = (by: number) => by && <b>{`${by > 0 ? "+" : "−"}${formatNumber(Math.abs(by))}`}</b>;
   const columns: Column<Answer>[] = [
     {
       title: "Answer",
@@ -160,7 +160,7 @@ function AnswersSection({ answers: { before, after }, calls }: Report) {
   // Most calls are allowed, so the others need a scale of their own.
   const others = ANSWERS.filter((answer) => answer !== "allow");
   return (
-    <Section id="answers" title={title} lead={`All ${counted(calls, "call")}, by the answer given.`}>
+    <Section id="answers" title={title} lead={`All ${formatCount(calls, "call")}, by the answer given.`}>
       <div className="pair">
         <div>
           {bars("All calls", ANSWERS)}
@@ -183,7 +183,7 @@ function BreakdownSection({ noun, lead, callsLabel, rows, changes }: Breakdown &
   );
   const changed = (row: Row) => (
     <div>
-      <b>{figure(row.changed)}</b>
+      <b>{formatNumber(row.changed)}</b>
       {row.changed > 0 && <Bar series={changes} counts={row} whole={peak} title={describeChanges(row)} />}
     </div>
   );
@@ -207,8 +207,8 @@ function BreakdownSection({ noun, lead, callsLabel, rows, changes }: Breakdown &
 }
 
 function CoverageSections({ rules_never_fired: rules, unmatched_tools: tools }: Report) {
-  const rulesLead = rules.length > 0 ? `No call set off ${counted(rules.length, "enabled rule")}.` : "None.";
-  const toolsLead = tools.length > 0 ? `No app gives a label to ${counted(tools.length, "tool")}.` : "None.";
+  const rulesLead = rules.length > 0 ? `No call set off ${formatCount(rules.length, "enabled rule")}.` : "None.";
+  const toolsLead = tools.length > 0 ? `No app gives a label to ${formatCount(tools.length, "tool")}.` : "None.";
   const ruleColumns: Column<string>[] = [
     { title: "rule", className: "noun", cell: (rule) => <Name name={rule} noun="rule" /> },
   ];
@@ -219,12 +219,12 @@ function CoverageSections({ rules_never_fired: rules, unmatched_tools: tools }: 
   return (
     <div className="pair">
       <Section id="never-fired" title={TITLES.neverFired} lead={rulesLead}>
-        <Folded items={rules} describeRest={(rest) => counted(rest.length, "more rule")}>
+        <Folded items={rules} describeRest={(rest) => formatCount(rest.length, "more rule")}>
           {(some) => <Table label={TITLES.neverFired} columns={ruleColumns} rows={some} />}
         </Folded>
       </Section>
       <Section id="unmatched" title={TITLES.unmatched} lead={toolsLead}>
-        <Folded items={tools} describeRest={(rest) => counted(rest.length, "more tool")}>
+        <Folded items={tools} describeRest={(rest) => formatCount(rest.length, "more tool")}>
           {(some) => <Table label={TITLES.unmatched} columns={toolColumns} rows={some} />}
         </Folded>
       </Section>
@@ -240,7 +240,7 @@ function UnknownsSection({ unknowns }: Report) {
     <Section id="unknowns" title={TITLES.unknowns} lead={lead}>
       {unknowns.map(({ code, count, message }) => (
         <p key={code} className="unknown">
-          <b className="number">{count > 0 ? figure(count) : "–"}</b>
+          <b className="number">{count > 0 ? formatNumber(count) : "–"}</b>
           <Text text={reword(message)} columnsMax={Number.POSITIVE_INFINITY} />
         </p>
       ))}

@@ -1,23 +1,30 @@
-import { handOver, offsetAt } from "@headgate/event-store";
+/** Serves a worker thread's reads of one tenant's history from the log. */
+
+import { handOver } from "@headgate/common/thread-rpc";
+import { offsetAt } from "@headgate/event-store";
 import { OffsetOutOfRange, type PackedBatch } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
-import type { Desk } from "./parts.ts";
-import type { HistoryTopic, Page, Shelf } from "./protocol.ts";
+import type { PartitionContext } from "./context.ts";
+import type { HistoryReader, HistoryTopic, Page } from "./protocol.ts";
 
-type Reader = { readonly batches: AsyncIterator<PackedBatch>; readonly until: number; nextOffset: number };
+type OpenRead = { readonly batches: AsyncIterator<PackedBatch>; readonly until: number; nextOffset: number };
 
-/** Reads with no group and writes nothing. A thread is given no record of another tenant. */
-export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit<Shelf, "noteProgress"> {
-  const { log, partition, view } = desk;
+/** Opens a reader that joins no consumer group and writes nothing. It gives a thread no record of another tenant. */
+export function openHistoryReader(
+  context: PartitionContext,
+  tenant: string,
+  signal: AbortSignal,
+): Omit<HistoryReader, "noteProgress"> {
+  const { log, partition, policies } = context;
   const key = tenantKey(tenant);
-  const readers = new Map<HistoryTopic, Reader>();
+  const readers = new Map<HistoryTopic, OpenRead>();
 
-  async function readerAt(topic: HistoryTopic, from: number, until: number): Promise<Reader> {
+  async function readerAt(topic: HistoryTopic, from: number, until: number): Promise<OpenRead> {
     const open = readers.get(topic);
     if (open?.nextOffset === from && open.until === until) return open;
     await open?.batches.return?.();
-    const sieve = { key, isFenced: topic === "decisions" };
-    const batches = log.readPacked({ topic, partition }, { from, until, signal }, sieve)[Symbol.asyncIterator]();
+    const filter = { key, isFenced: topic === "decisions" };
+    const batches = log.readPacked({ topic, partition }, { from, until, signal }, filter)[Symbol.asyncIterator]();
     const reader = { batches, until, nextOffset: from };
     readers.set(topic, reader);
     return reader;
@@ -32,7 +39,8 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
       if (done) throw signal.reason;
       reader.nextOffset = batch.nextOffset;
       if (batch.nextOffset >= until) await reader.batches.return?.();
-      // Left to this thread's garbage collector, pages would set off a full collection several times a second.
+      // The page's memory is transferred. If it were left to this thread's garbage collector, pages would cause a full
+      // collection several times a second.
       return handOver({ ...batch, from }, [batch.bytes]);
     } catch (error) {
       if (error instanceof OffsetOutOfRange && from < error.bounds.start) return read(topic, error.bounds.start, until);
@@ -43,9 +51,9 @@ export function openShelf(desk: Desk, tenant: string, signal: AbortSignal): Omit
   return {
     read,
     bounds: (topic) => log.bounds({ topic, partition }),
-    policy: async (version) => view.document(tenant, version),
-    lifetimeMs: async (fromMs) => view.lifetimeMs(tenant, fromMs),
-    itemLifetimeMs: async () => view.itemLifetimeMs(tenant),
+    policy: async (version) => policies.document(tenant, version),
+    lifetimeMs: async (fromMs) => policies.lifetimeMs(tenant, fromMs),
+    itemLifetimeMs: async () => policies.itemLifetimeMs(tenant),
     async startAt(atMs) {
       const found = await offsetAt(log, { topic: "decisions", partition }, atMs, signal);
       // A decision is dated before it is appended, so what was appended before a time was decided before it.

@@ -1,9 +1,11 @@
+/** Checks the order of a trace's lines, which the schema of a single line cannot. */
+
 import type { TraceLine } from "@headgate/replay";
 import { BadLine } from "./line-parsing.ts";
 import { UnreadableLine } from "./lines.ts";
 
-/** Checks that a file is one history of one tenant, and all of it. */
-export class Framing {
+/** Checks that a file is one complete history of one tenant. */
+export class TraceStructure {
   #stage: "empty" | "bare" | "started" | "ended" = "empty";
   #tenant: string | undefined;
   #isTimed: boolean | undefined;
@@ -25,7 +27,7 @@ export class Framing {
     }
   }
 
-  /** What is wrong with a file that stops here. */
+  /** Says what is wrong with a file that stops here, if anything is. */
   problemAtEnd(): string | undefined {
     if (this.#stage === "empty") return "it is empty";
     return this.#stage === "started" ? "it has a start line and no end line, so it was cut short" : undefined;
@@ -33,7 +35,7 @@ export class Framing {
 
   #misplacement({ type }: TraceLine): string | undefined {
     if (type === "start" && this.#stage !== "empty") {
-      // Each export leads in with events that may also end the one before, and nothing shows what lies between two.
+      // Each export begins with events that may also end the one before, and nothing shows what lies between two.
       return "an export starts here, after other lines. Joined exports repeat some events and miss others: export the whole period at once, or replay each by itself.";
     }
     if (this.#stage === "ended") return "it follows the end line. To add to an export, put your lines before that one.";
@@ -43,7 +45,7 @@ export class Framing {
     return undefined;
   }
 
-  /** Lines with no time begin in 1970, so their sessions would all have lapsed by the first line that has one. */
+  /** Lines with no time begin in 1970, so their sessions would all have expired by the first line that has one. */
   #checkTime(hasTime: boolean): void {
     const wasUntimed = this.#isTimed === false;
     this.#isTimed ||= hasTime;

@@ -1,17 +1,19 @@
+/** The replay service's projection of the `control` topic. */
+
 import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
 import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/replay";
 import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
 
-export const VIEWED_KINDS = ["PolicyVersion", "Shadow"] as const satisfies EntityKind[];
+export const PROJECTED_KINDS = ["PolicyVersion", "Shadow"] as const satisfies EntityKind[];
 
 type Saved = StateOf<"PolicyVersion"> & { readonly lifetimeMs: number; readonly itemLifetimeMs: number };
 
-/** The saved policies and the shadows of a partition's tenants. The log is the truth; this may lag it. */
-export class PoliciesView {
+/** The saved policies and the shadows of a partition's tenants. It may lag behind the log. */
+export class PolicyProjection {
   readonly #policies = new Map<string, Map<string, Saved>>();
   readonly #shadows = new Map<string, Entity>();
 
-  /** The highest version wins. */
+  /** Takes in a record. Of two versions of an entity, the higher one is kept. */
   set(key: string, entity: Entity): void {
     const { tenant, kind } = parseEntityKey(key);
     const { state } = entity;
@@ -27,7 +29,7 @@ export class PoliciesView {
     this.#policies.set(tenant, slots.set(slot, { ...state, ...lifetimes }));
   }
 
-  /** Those that have, or have had, a shadow. */
+  /** The tenants that have, or have had, a shadow. */
   get shadowedTenants(): string[] {
     return [...this.#shadows.keys()];
   }
@@ -42,7 +44,10 @@ export class PoliciesView {
     return saved?.version === version ? saved.document : undefined;
   }
 
-  /** A policy stops counting once the last lineage that it can have renewed has lapsed. */
+  /**
+   * Gives the longest lifetime of a lineage that is alive at `fromMs` or later. A policy stops counting once the last
+   * lineage that it can have renewed has expired.
+   */
   lifetimeMs(tenant: string, fromMs: number): number {
     const saved = [...(this.#policies.get(tenant)?.values() ?? [])].sort((a, b) => a.version - b.version);
     // Before the oldest version that is kept there was no policy, or one that is no longer known.
