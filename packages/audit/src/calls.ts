@@ -1,6 +1,7 @@
-/** What the audit says of calls and outputs. */
+/** Describes calls and outputs as audit events. */
+
 import type { Flow, Masking, OutcomeOf, ToolUse, Verdict, Violation } from "@headgate/schemas";
-import type { AuditEvent, CallAction, Report, Severity } from "./event.ts";
+import type { AuditEvent, CallAction, EventDetails, Severity } from "./event.ts";
 
 const SOURCES_MAX = 5;
 
@@ -12,11 +13,13 @@ const SEVERITY: Readonly<Record<CallAction, Severity>> = {
   block: "high",
 };
 
-export function whoAndWhat({ agent, session, user, tool, route, toolCallId, path }: ToolUse): Partial<AuditEvent> {
+/** The fields that say who called which tool. */
+export function toolUseFields({ agent, session, user, tool, route, toolCallId, path }: ToolUse): Partial<AuditEvent> {
   return { agent, session_id: session, user, tool, route: route || null, tool_call_id: toolCallId || null, path };
 }
 
-export function findingsOf({ destination, violations }: Pick<Flow, "destination" | "violations">): Partial<AuditEvent> {
+/** The fields that say what the rules found and where the data was going. */
+export function flowFields({ destination, violations }: Pick<Flow, "destination" | "violations">): Partial<AuditEvent> {
   return {
     rules: [...new Set(violations.map(({ ruleId }) => ruleId))],
     apps: destination.apps,
@@ -39,7 +42,7 @@ function sourcesOf(violation: Violation | undefined): AuditEvent["sources"] {
     }));
 }
 
-function callReport(action: CallAction, message: string, use: ToolUse | null, flow: Flow | null): Report {
+function describeCall(action: CallAction, message: string, use: ToolUse | null, flow: Flow | null): EventDetails {
   return {
     kind: "call",
     action,
@@ -48,8 +51,8 @@ function callReport(action: CallAction, message: string, use: ToolUse | null, fl
     refused: action === "block" || action === "require_approval",
     guardrail: flow && (flow.violations.length > 0 || flow.effect === "block") ? "cross_app_flow" : null,
     request_id: flow?.request?.id ?? flow?.approval?.requestId ?? null,
-    ...(use && whoAndWhat(use)),
-    ...(flow && findingsOf(flow)),
+    ...(use && toolUseFields(use)),
+    ...(flow && flowFields(flow)),
   };
 }
 
@@ -59,23 +62,28 @@ function actionOf({ action, flow }: Verdict): CallAction {
   return flow?.effect === "log" ? "monitor" : "allow";
 }
 
-export function judgedCall({ use, verdict }: OutcomeOf<"CallJudged">): Report {
+/** Describes a call that the decider judged. */
+export function describeJudgedCall({ use, verdict }: OutcomeOf<"CallJudged">): EventDetails {
   const { denial, flow } = verdict;
   const found = denial?.message ?? flow?.message ?? "No rule concerns this call";
-  // A policy in monitor mode says so itself, and a tenant in monitor mode does not.
+  // The message of a policy in monitor mode already says so. That of a tenant in monitor mode does not.
   const message = verdict.action === "monitor" ? `[monitor] went ahead despite: ${found}` : found;
-  const report = callReport(actionOf(verdict), message, use, flow);
-  return denial ? { ...report, guardrail: denial.guardrail } : report;
+  const details = describeCall(actionOf(verdict), message, use, flow);
+  return denial ? { ...details, guardrail: denial.guardrail } : details;
 }
 
-/** A verdict that is in the log although its front did not hear it in time, and its audit event. */
+/** A verdict that is in the log although its front did not receive it in time, with its audit event. */
 export type LateVerdict = { readonly event: AuditEvent; readonly verdict: Verdict };
 
 /**
- * The action is what the front told the agent. The findings are what the rules say of the call. Those of a late
- * verdict come first, because that was judged at the call's own place in the log.
+ * Describes a call that a front answered without a verdict. The action is what the front told the agent, and the
+ * findings are what the rules say of the call. A late verdict's findings take precedence, because it was judged at the
+ * call's own position in the log.
  */
-export function degradedCall(answer: OutcomeOf<"DegradedAnswerRecorded">, late: LateVerdict | null): Report {
+export function describeDegradedCall(
+  answer: OutcomeOf<"DegradedAnswerRecorded">,
+  late: LateVerdict | null,
+): EventDetails {
   const { use, allowed, reason } = answer;
   const verdict = late && (hasFindings(late.verdict) || !answer.verdict) ? late.verdict : answer.verdict;
   const ruled = verdict ? actionOf(verdict) : "allow";
@@ -87,14 +95,14 @@ export function degradedCall(answer: OutcomeOf<"DegradedAnswerRecorded">, late: 
     verdict && objectionOf(verdict),
     late && `This replaces event ${late.event.id}, a verdict that the agent never heard`,
   ];
-  const report = callReport(action, sentences.filter(Boolean).join(". "), use, verdict?.flow ?? null);
+  const details = describeCall(action, sentences.filter(Boolean).join(". "), use, verdict?.flow ?? null);
   return {
-    ...report,
+    ...details,
     degraded: true,
     severity: isAgainstPolicy || ruled === "block" ? "high" : action === "monitor" ? "low" : "medium",
-    guardrail: verdict?.denial?.guardrail ?? report.guardrail ?? null,
+    guardrail: verdict?.denial?.guardrail ?? details.guardrail ?? null,
     // An allowed call that names a request reads as approved, and nobody approved this one.
-    request_id: allowed ? null : (report.request_id ?? null),
+    request_id: allowed ? null : (details.request_id ?? null),
     supersedes: late?.event.id ?? null,
   };
 }
@@ -103,7 +111,10 @@ function hasFindings({ allowed, denial, flow }: Verdict): boolean {
   return !allowed || denial !== null || (flow?.violations.length ?? 0) > 0;
 }
 
-/** The verdict's own message is not used, since it may say that a call which went ahead was blocked. */
+/**
+ * Says why the policy objects to a call. The verdict's own message is not used, because it may say that a call was
+ * blocked when it went ahead.
+ */
 function objectionOf({ denial, flow }: Verdict): string | null {
   if (denial) return `The ${denial.guardrail} check does not permit the call`;
   const [first] = flow?.violations ?? [];
@@ -118,14 +129,16 @@ export function isAllowedAgainstPolicy({ degraded, action, severity }: AuditEven
   return degraded && action === "allow" && severity === "high";
 }
 
-export function presentedCapability({ id, use, refusal, flow }: OutcomeOf<"CapabilityJudged">): Report {
+/** Describes an attempt to spend a capability. */
+export function describeCapabilityUse({ id, use, refusal, flow }: OutcomeOf<"CapabilityJudged">): EventDetails {
   const found = flow?.effect === "log" ? "monitor" : flow?.effect === "warn" ? "warn" : "allow";
-  const report = callReport(refusal === null ? found : "block", refusal ?? "The capability was spent", use, flow);
-  return { ...report, path: "cap_verify", target: id };
+  const details = describeCall(refusal === null ? found : "block", refusal ?? "The capability was spent", use, flow);
+  return { ...details, path: "cap_verify", target: id };
 }
 
-export function recordedOutput({ use, tags, masking }: OutcomeOf<"OutputRecorded">): Report {
-  const masked = masking ? maskedIn(masking) : [];
+/** Describes an output that the recorder scanned. */
+export function describeOutput({ use, tags, masking }: OutcomeOf<"OutputRecorded">): EventDetails {
+  const masked = masking ? describeMasking(masking) : [];
   const action = tags.length > 0 ? "tagged" : masked.length > 0 ? "masked" : "recorded";
   const sentences = [
     tags.length > 0 ? `The output was tagged ${tags.join(", ")}` : "The output has no tags",
@@ -138,11 +151,11 @@ export function recordedOutput({ use, tags, masking }: OutcomeOf<"OutputRecorded
     message: sentences.filter(Boolean).join(". "),
     severity: action !== "recorded" || masking?.failure ? "low" : "informational",
     tags,
-    ...whoAndWhat(use),
+    ...toolUseFields(use),
   };
 }
 
-function maskedIn({ values, findings, originalTags }: Masking): string[] {
+function describeMasking({ values, findings, originalTags }: Masking): string[] {
   if (values === null) return findings.flatMap(({ tag, count }) => (count > 0 ? [`${tag} (${count})`] : []));
   const among = originalTags.length > 0 ? `, which held ${originalTags.join(", ")}` : "";
   return values > 0 ? [`all values (${values})${among}`] : [];

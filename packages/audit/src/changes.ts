@@ -1,29 +1,31 @@
-/** What the audit says of approvals, admin actions and runs. They are read from a decision's changes of state. */
-import type { AuditEntry, EntityChange, Request, Run } from "@headgate/schemas";
-import { findingsOf, whoAndWhat } from "./calls.ts";
-import type { ApprovalAction, Report } from "./event.ts";
+/** Describes approvals, admin actions and runs as audit events. These come from a decision's changes of state. */
 
-export function changeReport({ change, previousVersion }: EntityChange): Report | null {
+import type { AuditEntry, EntityChange, Request, Run } from "@headgate/schemas";
+import { flowFields, toolUseFields } from "./calls.ts";
+import type { ApprovalAction, EventDetails } from "./event.ts";
+
+/** Describes one change of state, or returns null if it is not audited. */
+export function describeChange({ change, previousVersion }: EntityChange): EventDetails | null {
   if (change.kind !== "Replaced") return null;
   const { state } = change;
   switch (state.kind) {
     case "Request":
-      return approvalReport(state, previousVersion === null);
+      return describeApproval(state, previousVersion === null);
     case "AuditEntry":
-      return isSaidElsewhere(state) ? null : adminReport(state);
+      return hasOtherEvent(state) ? null : describeAdminAction(state);
     case "Run":
-      return previousVersion === null || state.ending !== null ? runReport(state) : null;
+      return previousVersion === null || state.ending !== null ? describeRun(state) : null;
     default:
       return null;
   }
 }
 
-/** A vote has an approval event, and a capability that was refused has a call's. */
-function isSaidElsewhere({ action, refused }: AuditEntry): boolean {
+/** Whether another event covers this entry. A vote has an approval event, and a refused capability has a call event. */
+function hasOtherEvent({ action, refused }: AuditEntry): boolean {
   return refused ? action === "capability.use" : action === "approval.approve" || action === "approval.deny";
 }
 
-function approvalReport(request: Request, isNew: boolean): Report {
+function describeApproval(request: Request, isNew: boolean): EventDetails {
   const { id, use, status, approvals, denial, requiredApprovals } = request;
   const action: ApprovalAction = status !== "pending" ? status : isNew ? "requested" : "voted";
   const vote = action === "denied" ? denial : action === "voted" || action === "approved" ? approvals.at(-1) : null;
@@ -44,17 +46,20 @@ function approvalReport(request: Request, isNew: boolean): Report {
     refused: action === "denied",
     request_id: id,
     actor: vote?.approver ?? null,
-    ...whoAndWhat(use),
-    ...findingsOf(request),
+    ...toolUseFields(use),
+    ...flowFields(request),
   };
 }
 
-/** A person whom the provider gave no role has no key, and is the target by name. An end has the name as its detail. */
-function whoseSignIn({ action, target, detail, keyName }: AuditEntry): string {
+/**
+ * The person who signed in or out. Someone to whom the provider gave no role has no key, so the target is their name. A
+ * sign-out has the name in its detail.
+ */
+function signedInUserOf({ action, target, detail, keyName }: AuditEntry): string {
   return action === "sign-in.end" ? detail : (keyName ?? target);
 }
 
-function adminReport(entry: AuditEntry): Report {
+function describeAdminAction(entry: AuditEntry): EventDetails {
   const { action, target, refused, detail, keyId, keyName } = entry;
   const subject = action.split(".")[0];
   return {
@@ -65,13 +70,13 @@ function adminReport(entry: AuditEntry): Report {
     refused,
     actor: keyId === null && !refused ? "operator" : keyName,
     target,
-    user: subject === "sign-in" ? whoseSignIn(entry) : null,
+    user: subject === "sign-in" ? signedInUserOf(entry) : null,
     agent: subject === "agent" && !refused ? target : null,
     session_id: subject === "session" && !refused ? target : null,
   };
 }
 
-function runReport({ id, mandateId, agents, ending }: Run): Report {
+function describeRun({ id, mandateId, agents, ending }: Run): EventDetails {
   return {
     kind: "authority",
     action: ending === null ? "run.start" : "run.end",

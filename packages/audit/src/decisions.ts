@@ -1,18 +1,26 @@
+/** Turns a decision into its audit events. */
+
 import type { Decision, Outcome } from "@headgate/schemas";
-import { degradedCall, judgedCall, type LateVerdict, presentedCapability, recordedOutput } from "./calls.ts";
-import { changeReport } from "./changes.ts";
-import { type AuditEvent, eventOf, type Report } from "./event.ts";
+import {
+  describeCapabilityUse,
+  describeDegradedCall,
+  describeJudgedCall,
+  describeOutput,
+  type LateVerdict,
+} from "./calls.ts";
+import { describeChange } from "./changes.ts";
+import { type AuditEvent, buildEvent, type EventDetails } from "./event.ts";
 
 const ID_HASH_CHARS = 32;
 
 /**
- * None for a decision that only shows something. An id comes from the decision's hash and not its sequence, so that
- * a SIEM does not take a new installation's events for repeats of an old one's. For a degraded answer, `late` is the
- * verdict that it supersedes, if the log has one.
+ * Returns a decision's audit events. A decision that only answers a read has none. An event's id comes from the
+ * decision's hash and not its sequence, so that a SIEM does not mistake a new installation's events for duplicates of
+ * an old one's. For a degraded answer, `late` is the verdict that it supersedes, if the log has one.
  */
 export function eventsOf(decision: Decision, hash: Buffer, late: LateVerdict | null = null): AuditEvent[] {
   const decision_hash = hash.toString("hex");
-  const stamp = {
+  const common = {
     tenant_id: decision.tenant,
     sequence: decision.sequence,
     at: decision.atMs / 1000,
@@ -21,21 +29,21 @@ export function eventsOf(decision: Decision, hash: Buffer, late: LateVerdict | n
     traceparent: decision.traceparent,
     decision_hash,
   };
-  return [outcomeReport(decision.outcome, late), ...decision.changes.map(changeReport)]
-    .filter((report) => report !== null)
-    .map((report, index) => eventOf(`${decision_hash.slice(0, ID_HASH_CHARS)}-${index}`, stamp, report));
+  return [describeOutcome(decision.outcome, late), ...decision.changes.map(describeChange)]
+    .filter((details) => details !== null)
+    .map((details, index) => buildEvent(`${decision_hash.slice(0, ID_HASH_CHARS)}-${index}`, common, details));
 }
 
-function outcomeReport(outcome: Outcome, late: LateVerdict | null): Report | null {
+function describeOutcome(outcome: Outcome, late: LateVerdict | null): EventDetails | null {
   switch (outcome.kind) {
     case "CallJudged":
-      return judgedCall(outcome);
+      return describeJudgedCall(outcome);
     case "DegradedAnswerRecorded":
-      return degradedCall(outcome, late);
+      return describeDegradedCall(outcome, late);
     case "CapabilityJudged":
-      return presentedCapability(outcome);
+      return describeCapabilityUse(outcome);
     case "OutputRecorded":
-      return recordedOutput(outcome);
+      return describeOutput(outcome);
     case "PromptRecorded": {
       const { agent, session: session_id } = outcome;
       return { kind: "authority", action: "prompt.record", message: "A user's prompt was recorded", agent, session_id };

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { given } from "../../engine/src/testing/driver.ts";
 import { call, degraded, mail, publish, read, saved, tenantMode } from "../../engine/src/testing/steps.ts";
 import { eventsOf } from "./decisions.ts";
-import { compileSlackFilter, DEFAULT_SLACK_FILTER } from "./slack-filter.ts";
+import { compileSlackFilter, DEFAULT_SLACK_FILTER } from "./filter.ts";
 import { eventsIn, sampleEvents } from "./testing/events.ts";
 
 const LOST = { sender: "other", number: 1 };

@@ -1,13 +1,20 @@
+/** The audit event: the one flat record from which the audit index and every sink format are made. */
+
 import { CLASSIFICATIONS, EXPOSURES } from "@headgate/policy";
 import { z } from "zod";
 
+/** The kinds of audit event. */
 export const EVENT_KINDS = ["call", "output", "approval", "admin", "authority", "rejection", "test"] as const;
+/** The severities, from lowest to highest. */
 export const SEVERITIES = ["informational", "low", "medium", "high"] as const;
 
-/** `monitor` is a call that went ahead only because the policy or the tenant is in monitor mode. */
+/**
+ * The actions of a call event. `monitor` is a call that went ahead only because the policy or the tenant is in monitor
+ * mode.
+ */
 export const CALL_ACTIONS = ["allow", "warn", "monitor", "require_approval", "block"] as const;
 
-/** `voted` is an approval that leaves the quorum short. */
+/** The actions of an approval event. `voted` is an approval that does not yet complete the quorum. */
 export const APPROVAL_ACTIONS = ["requested", "voted", "approved", "denied", "expired", "consumed"] as const;
 
 export type EventKind = (typeof EVENT_KINDS)[number];
@@ -28,7 +35,7 @@ const source = z.object({
   sequence: z.int().describe("Of the decision that recorded the read"),
 });
 
-/** Every format and the audit view are made from this, and it has no place for an argument or an output. */
+/** The schema of an audit event. It deliberately has no field for a call's arguments or output. */
 export const auditEvent = z
   .object({
     id: z.string().describe("The same however often the event is sent"),
@@ -69,54 +76,60 @@ export const auditEvent = z
 
 export type AuditEvent = Readonly<z.infer<typeof auditEvent>>;
 
-/** What an event says beyond which decision it comes from. */
-export type Report = Pick<AuditEvent, "kind" | "action" | "message"> & Partial<AuditEvent>;
+/** The fields that describe what happened. Those that are left out get their defaults. */
+export type EventDetails = Pick<AuditEvent, "kind" | "action" | "message"> & Partial<AuditEvent>;
 
-type Stamp = Pick<
+/** The fields that all the events of one decision share. */
+type DecisionFields = Pick<
   AuditEvent,
   "tenant_id" | "sequence" | "at" | "key_id" | "policy_version" | "traceparent" | "decision_hash"
 >;
 
-/** Field by field, so that all events have one order of keys and one shape in memory. */
-export function eventOf(id: string, stamp: Stamp, report: Report): AuditEvent {
+/** Builds an event field by field, so that all events have the same order of keys and the same shape in memory. */
+export function buildEvent(id: string, common: DecisionFields, details: EventDetails): AuditEvent {
   return {
     id,
-    tenant_id: stamp.tenant_id,
-    sequence: stamp.sequence,
-    at: stamp.at,
-    kind: report.kind,
-    action: report.action,
-    severity: report.severity ?? "informational",
-    refused: report.refused ?? false,
-    degraded: report.degraded ?? false,
-    message: report.message,
-    agent: report.agent ?? null,
-    session_id: report.session_id ?? null,
-    user: report.user ?? null,
-    tool: report.tool ?? null,
-    route: report.route ?? null,
-    tool_call_id: report.tool_call_id ?? null,
-    path: report.path ?? null,
-    guardrail: report.guardrail ?? null,
-    rules: report.rules ?? [],
-    apps: report.apps ?? [],
-    exposure: report.exposure ?? null,
-    sources: report.sources ?? [],
-    tags: report.tags ?? [],
-    request_id: report.request_id ?? null,
-    actor: report.actor ?? null,
-    target: report.target ?? null,
-    key_id: stamp.key_id,
-    policy_version: stamp.policy_version,
-    traceparent: stamp.traceparent,
-    decision_hash: stamp.decision_hash,
-    supersedes: report.supersedes ?? null,
+    tenant_id: common.tenant_id,
+    sequence: common.sequence,
+    at: common.at,
+    kind: details.kind,
+    action: details.action,
+    severity: details.severity ?? "informational",
+    refused: details.refused ?? false,
+    degraded: details.degraded ?? false,
+    message: details.message,
+    agent: details.agent ?? null,
+    session_id: details.session_id ?? null,
+    user: details.user ?? null,
+    tool: details.tool ?? null,
+    route: details.route ?? null,
+    tool_call_id: details.tool_call_id ?? null,
+    path: details.path ?? null,
+    guardrail: details.guardrail ?? null,
+    rules: details.rules ?? [],
+    apps: details.apps ?? [],
+    exposure: details.exposure ?? null,
+    sources: details.sources ?? [],
+    tags: details.tags ?? [],
+    request_id: details.request_id ?? null,
+    actor: details.actor ?? null,
+    target: details.target ?? null,
+    key_id: common.key_id,
+    policy_version: common.policy_version,
+    traceparent: common.traceparent,
+    decision_hash: common.decision_hash,
+    supersedes: details.supersedes ?? null,
   };
 }
 
-/** It comes from no decision, so its sequence is 0 and its hash is empty. */
+/** Builds the event that tests a sink. It comes from no decision, so its sequence is 0 and its hash is empty. */
 export function testEvent(id: string, tenant: string, sink: string, atMs: number): AuditEvent {
-  const stamp = { sequence: 0, key_id: null, policy_version: 0, traceparent: null, decision_hash: "" };
-  const report = { kind: "test", action: "sink.test", message: "A test event from Headgate", target: sink } as const;
-  return eventOf(id, { ...stamp, tenant_id: tenant, at: atMs / 1000 }, report);
+  const common = { sequence: 0, key_id: null, policy_version: 0, traceparent: null, decision_hash: "" };
+  const details = { kind: "test", action: "sink.test", message: "A test event from Headgate", target: sink } as const;
+  return buildEvent(id, { ...common, tenant_id: tenant, at: atMs / 1000 }, details);
+}
+
+/** Returns the event's time in whole milliseconds since 1970. */
+export function timeMsOf({ at }: AuditEvent): number {
+  return Math.round(at * 1000);
 }

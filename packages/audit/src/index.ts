@@ -1,7 +1,12 @@
+/**
+ * Audit events, and the settings and filters of the sinks that receive them. The front and the sinks service share
+ * these.
+ */
+
 export { isAllowedAgainstPolicy, type LateVerdict } from "./calls.ts";
 export * from "./decisions.ts";
 export * from "./event.ts";
 export * from "./filter.ts";
-export * from "./reach.ts";
+export * from "./filter-typos.ts";
 export * from "./settings.ts";
-export * from "./slack-filter.ts";
+export { findDisallowedTarget as overreach, type SinkAllowlist as Reach } from "./settings.ts";

@@ -1,4 +1,6 @@
-/** Where a sink sends its events, and with which credentials. */
+/** The settings of each type of sink: where it sends its events, and with which credentials. */
+
+import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
 
 const url = (protocol: RegExp, error: string) =>
@@ -34,8 +36,10 @@ const indexName = z
   );
 const format = z.enum(["ocsf", "asim", "headgate"]);
 
+/** The format of the JSON documents that a sink sends. */
 export type Format = z.infer<typeof format>;
 
+/** The schema of a sink's settings, with one variant for each type. */
 export const sinkSettings = z
   .discriminatedUnion("type", [
     z.strictObject({
@@ -108,14 +112,38 @@ export const sinkSettings = z
 
 export type SinkSettings = z.infer<typeof sinkSettings>;
 export type SinkType = SinkSettings["type"];
+/** The settings of one type of sink. */
 export type SettingsOf<Type extends SinkType> = SinkSettings & { readonly type: Type };
 
 /** The fields that are never shown again once they are saved. */
 export const SECRET_FIELDS: readonly string[] = ["client_secret", "token", "password", "api_key", "secret"];
 
-/** Every place that the sink connects to, by the field that names it. */
+/** Returns every URL that the sink connects to. A setting counts as one if it is named `url` or ends in `_url`. */
 export function addressesOf(settings: SinkSettings): [field: string, url: URL][] {
   return Object.entries(settings).flatMap(([field, value]) =>
     /(^|_)url$/.test(field) && typeof value === "string" ? [[field, new URL(value)]] : [],
   );
+}
+
+/**
+ * The hosts and files that the operator lets sinks use: HEADGATE_ALLOWED_HOSTS, and the path of each name in
+ * HEADGATE_SINK_FILES.
+ */
+export type SinkAllowlist = {
+  readonly allowedHosts: readonly string[];
+  readonly sinkFiles: ReadonlyMap<string, string>;
+};
+
+/**
+ * Returns the setting that names a host or file outside the allowlist, or null. It is checked on saving and again on
+ * sending, because the operator may narrow the list.
+ */
+export function findDisallowedTarget(
+  settings: SinkSettings,
+  reach: SinkAllowlist,
+): { field: string; reason: string } | null {
+  if (settings.type === "file" && !reach.sinkFiles.has(settings.file))
+    return { field: "file", reason: "it is not a name in the server's HEADGATE_SINK_FILES" };
+  const disallowed = addressesOf(settings).find(([, url]) => !isAllowedHost(reach.allowedHosts, url));
+  return disallowed ? { field: disallowed[0], reason: `its host ${whyNotAllowed(disallowed[1])}` } : null;
 }

@@ -1,29 +1,42 @@
+/**
+ * Starts the sinks service. The main thread only owns the log and the consumer group. All the work runs on a worker
+ * thread, so that it never delays a decision: see partition.ts.
+ */
+
 import { MessageChannel } from "node:worker_threads";
-import { connect } from "@headgate/event-store";
+import { connect } from "@headgate/common/thread-rpc";
 import type { Claim, Log, Membership } from "@headgate/log";
 import { TOPICS } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
-import { lend } from "./holding.ts";
-import type { ThreadSetup } from "./protocol.ts";
+import { serveLog } from "./thread/log-rpc.ts";
+import type { ThreadSetup } from "./thread/worker.ts";
 
-export type { SinksSettings } from "./protocol.ts";
+export type { SinksSettings } from "./service-context.ts";
 
+/** What the service needs in order to start. */
 export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "decisionsKeptMs" | "logLevel"> & {
   readonly log: Log;
   readonly logger: Logger;
   /** The path of thread/worker.ts as JavaScript. */
   readonly workerFile: string;
-  /** For a process that also answers calls. Elsewhere a low priority would only let a busy host starve the audit. */
+  /**
+   * Whether the thread runs at a low priority. Set it in a process that also answers calls. Elsewhere it would only let
+   * a busy host starve the audit.
+   */
   readonly givesWay: boolean;
 };
 
+/** A handle on the running service. */
 export type RunningSinks = Membership & {
-  /** In Prometheus's text format. */
+  /** Returns the worker thread's metrics in Prometheus's text format. */
   metrics(): Promise<string>;
 };
 
-/** If the thread dies, each claim's work fails and is started again, on a new one. */
+/**
+ * Starts the worker thread and joins the group. If the thread dies, the work on each partition fails and is restarted
+ * on a new thread.
+ */
 export async function startSinks({ log, logger, workerFile, givesWay, ...setup }: SinksParts): Promise<RunningSinks> {
   const partitionCounts = new Map(TOPICS.map((topic) => [topic, log.partitionCount(topic)]));
   const decisionsKeptMs = log.retentionMs("decisions");
@@ -36,15 +49,15 @@ export async function startSinks({ log, logger, workerFile, givesWay, ...setup }
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
     niceIncrement: givesWay ? 10 : 0,
-    // Past the first, only the thread ends, and not the process. The second is half the default, to save memory.
+    // Exceeding the first limit ends only the thread, not the process. The second is half the default, to save memory.
     resourceLimits: { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 24 },
   });
   thread.on("error", (err) => logger.error({ err }, "the thread failed"));
 
   async function serve(claim: Claim): Promise<void> {
     const { port1: ours, port2: port } = new MessageChannel();
-    const { holding, end } = lend(log, claim);
-    connect(ours, holding);
+    const { rpc, end } = serveLog(log, claim);
+    connect(ours, rpc);
     try {
       await thread.run({ partition: claim.partition, port }, { transferList: [port] });
     } finally {

@@ -1,16 +1,18 @@
+/** The Prometheus metrics of the sinks service. */
+
 import { Counter, Gauge, Registry } from "prom-client";
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
-/** How one reader of the decisions stands. `reader` is a type of sink, a topic, or a part of the audit. */
+/** How far behind one reader of the feed is. `reader` is a type of sink, a topic, the audit index or the signer. */
 export type Backlog = {
   readonly reader: string;
   readonly decisions: number;
   readonly pendingSinceMs: number | null;
-  readonly letters: number;
+  readonly deadLetters?: number;
 };
 
-/** No label names a tenant or a sink, since /metrics needs no key. */
+/** Creates the metrics. No label names a tenant or a sink, because /metrics needs no key. */
 export function createMetrics() {
   const registry = new Registry();
   const common = { labelNames: ["reader"], registers: [registry] };
@@ -39,11 +41,11 @@ export function createMetrics() {
     each.pendingSinceMs === null ? 0 : (Date.now() - each.pendingSinceMs) / 1000,
   );
   const sum = (...values: number[]): number => values.reduce((total, value) => total + value);
-  gauge("headgate_sink_dead_letters", "Events that a receiver would not take", (each) => each.letters, sum);
+  gauge("headgate_sink_dead_letters", "Events that a receiver would not take", (each) => each.deadLetters ?? 0, sum);
 
   return {
     registry,
-    /** Each is read at every scrape, until it is deleted. */
+    /** Each reader adds a function here, which is called at every scrape until the reader deletes it. */
     backlogs,
     events: new Counter({
       ...common,

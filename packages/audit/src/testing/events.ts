@@ -1,3 +1,5 @@
+/** Audit events for tests, made from the engine's own decisions. */
+
 import { hash } from "node:crypto";
 import { given } from "../../../engine/src/testing/driver.ts";
 import * as run from "../../../engine/src/testing/mandate-steps.ts";

@@ -1,32 +1,40 @@
-/** Says what a break in a chain is, from the records that come after it. */
+/**
+ * Diagnoses a break in a tenant's hash chain. One mismatch does not show which decision was changed, so a break stays
+ * open until the records after it settle the question.
+ */
+
 import type { ChainFault, ChainPoint } from "@headgate/schemas";
-import type { FingerprintSet, Link } from "./links.ts";
+import type { ChainRecord, Link } from "./records.ts";
 
-export type Hashed = ChainPoint & { readonly hash: string };
+/** A decision's position in the chain, with its hash in hex. */
+export type HashedPoint = ChainPoint & { readonly hash: string };
 
-/** A decision that names another hash than that of the one before it. Either may be the one that was changed. */
+/** A decision whose previous hash does not match the decision before it. Either of the two may have been changed. */
 export type BadLink = {
   readonly kind: "link";
-  readonly before: Hashed;
-  readonly after: Hashed;
-  /** The hash that `after` would have, if it named `before`. */
+  readonly before: HashedPoint;
+  readonly after: HashedPoint;
+  /** The hash that `after` would have if its previous hash were that of `before`. */
   readonly mendedHash: string;
 };
 
-/** The links hold, and a checkpoint has another hash for `at`. Nothing vouches for the decisions since `from`. */
+/**
+ * The links are intact, but a checkpoint has a different hash for `at`. Any decision since `from` may have been
+ * changed.
+ */
 export type BadHash = {
   readonly kind: "hash";
   readonly from: ChainPoint;
-  readonly at: Hashed;
+  readonly at: HashedPoint;
   readonly signedHash: string;
 };
 
-/** `found` stands where `expected` should. */
+/** The log has the decision `found` where the one with sequence `expected` should be. */
 export type BadOrder = {
   readonly kind: "order";
   readonly expected: number;
   readonly found: ChainPoint;
-  /** `found` names the right hash, so perhaps only its number is wrong. */
+  /** Whether `found` has the right previous hash, in which case only its sequence may be wrong. */
   readonly isLinked: boolean;
   readonly hasDisplaced: boolean;
   readonly nextSequence: number | null;
@@ -34,59 +42,72 @@ export type BadOrder = {
   readonly lowestAbove: number | null;
 };
 
-/** The first that the log keeps, so only the next one can tell its sequence. */
+/** The oldest record in the log is unreadable, so only the next record can tell what its sequence was. */
 export type BadStart = { readonly kind: "start"; readonly offset: number };
 
+/**
+ * A break that has been seen but not yet diagnosed. It is part of a verification's cursor, so its field names are
+ * fixed.
+ */
 export type Break = BadLink | BadHash | BadOrder | BadStart;
 
 type Kind = ChainFault["fault"];
 
+/** Builds a fault that concerns a single decision. */
 export function faultAt(fault: Kind, { sequence, offset }: Omit<ChainPoint, "atMs">, message: string): ChainFault {
   return { fault, sequence, lastSequence: sequence, offset, message };
 }
 
-export function changed(at: Omit<ChainPoint, "atMs">, how = "was changed"): ChainFault {
+/** Builds the fault for a decision that was changed. */
+export function changedFault(at: Omit<ChainPoint, "atMs">, how = "was changed"): ChainFault {
   return faultAt("changed", at, `Decision ${at.sequence}, at offset ${at.offset}, ${how}`);
 }
 
 export const UNREADABLE = "was changed, and can no longer be read as this tenant's";
 
-export function missing(sequence: number, lastSequence: number, offset: number, where: string): ChainFault {
+/** Builds the fault for a range of decisions that is not in the log. */
+export function missingFault(sequence: number, lastSequence: number, offset: number, where: string): ChainFault {
   const which = sequence === lastSequence ? `Decision ${sequence} is` : `Decisions ${sequence} to ${lastSequence} are`;
   return { fault: "missing", sequence, lastSequence, offset, message: `${which} missing ${where}` };
 }
 
 function changedAmong(from: ChainPoint, to: ChainPoint, why: string): ChainFault {
-  if (from.sequence === to.sequence) return changed(to);
+  if (from.sequence === to.sequence) return changedFault(to);
   const which = `decisions ${from.sequence} to ${to.sequence}, at offsets ${from.offset} to ${to.offset}`;
   return { ...faultAt("changed", from, `Something was changed among ${which}: ${why}`), lastSequence: to.sequence };
 }
 
-/** `trueHash` is what a checkpoint or the next decision says that the hash of `after` was. */
-export function judgeLink({ before, after, mendedHash }: BadLink, trueHash: string | null): ChainFault {
-  if (trueHash === after.hash) return changed(before);
-  if (trueHash === mendedHash) return changed(after);
+/**
+ * Finds which side of a bad link was changed. `trueHash` is the hash of `after`, according to a checkpoint or the next
+ * decision.
+ */
+export function diagnoseLink({ before, after, mendedHash }: BadLink, trueHash: string | null): ChainFault {
+  if (trueHash === after.hash) return changedFault(before);
+  if (trueHash === mendedHash) return changedFault(after);
   return changedAmong(before, after, "the later does not follow from the earlier, and nothing tells which is true");
 }
 
-/** Gives the fault once the evidence is in. Null is the end of the log. */
-export function lookAhead(open: Break, seen: FingerprintSet | null): Break | ChainFault {
-  const link = seen?.kind === "link" ? seen : null;
+/**
+ * Takes the next record after a break, or null at the end of the log. Returns the fault, or the break if it is still
+ * open.
+ */
+export function diagnoseBreak(open: Break, record: ChainRecord | null): Break | ChainFault {
+  const link = record?.kind === "link" ? record : null;
   const hashOf = ({ sequence }: ChainPoint) => (link?.sequence === sequence + 1 ? link.previousHash : null);
   switch (open.kind) {
     case "link":
-      return judgeLink(open, hashOf(open.after));
+      return diagnoseLink(open, hashOf(open.after));
     case "hash":
-      if (hashOf(open.at) === open.signedHash) return changed(open.at);
+      if (hashOf(open.at) === open.signedHash) return changedFault(open.at);
       return changedAmong(open.from, open.at, "their links hold, but lead to another hash than was signed");
     case "start": {
-      if (link) return changed({ sequence: link.sequence - 1, offset: open.offset }, UNREADABLE);
+      if (link) return changedFault({ sequence: link.sequence - 1, offset: open.offset }, UNREADABLE);
       const message = `The decision at offset ${open.offset} ${UNREADABLE}`;
       return { fault: "changed", sequence: null, lastSequence: null, offset: open.offset, message };
     }
     case "order":
-      if (!seen) return judgeOrder(open);
-      return link ? search(open, link) : { ...open, hasDisplaced: open.hasDisplaced || seen.kind === "displaced" };
+      if (!record) return diagnoseOrder(open);
+      return link ? search(open, link) : { ...open, hasDisplaced: open.hasDisplaced || record.kind === "displaced" };
   }
 }
 
@@ -106,8 +127,8 @@ function outOfPlace({ expected, found }: BadOrder): ChainFault {
   return faultAt("reordered", found, message);
 }
 
-/** The expected decision is nowhere among those that count. */
-function judgeOrder(open: BadOrder): ChainFault {
+/** Diagnoses a wrong sequence when the expected decision was not found anywhere later in the log. */
+function diagnoseOrder(open: BadOrder): ChainFault {
   const { expected, found, nextSequence, lowestAbove } = open;
   const place = { sequence: expected, offset: found.offset };
   if (open.hasDisplaced) {
@@ -115,7 +136,7 @@ function judgeOrder(open: BadOrder): ChainFault {
     return faultAt("reordered", place, message);
   }
   const isInItsSlot = nextSequence === null ? open.isLinked : nextSequence === expected + 1;
-  if (isInItsSlot) return changed(place, `was changed, and now has the number ${found.sequence}`);
+  if (isInItsSlot) return changedFault(place, `was changed, and now has the number ${found.sequence}`);
   if (found.sequence < expected) return outOfPlace(open);
-  return missing(expected, (lowestAbove ?? found.sequence) - 1, found.offset, `before offset ${found.offset}`);
+  return missingFault(expected, (lowestAbove ?? found.sequence) - 1, found.offset, `before offset ${found.offset}`);
 }

@@ -1,21 +1,27 @@
+/** The Ed25519 keys that sign and verify the audit's checkpoints. */
+
 import { createPrivateKey, createPublicKey, hkdfSync, type KeyObject, sign, verify } from "node:crypto";
 import type { SignedCheckpoint } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
 
 const PURPOSE = "headgate audit checkpoint 1";
 const KEY_BYTES = 32;
-/** What RFC 8410 puts before an Ed25519 key's own bytes. Node takes a bare key in no other way. */
+/** The DER prefixes of an Ed25519 key, from RFC 8410. Node cannot import the raw bytes without them. */
 const PKCS8_PREFIX = Buffer.from("302e020100300506032b657004220420", "hex");
 const SPKI_PREFIX = Buffer.from("302a300506032b6570032100", "hex");
 
 type Statement = Omit<SignedCheckpoint, "signature">;
 
-/** docs/audit.md gives auditors the same recipe. Only the tenant is free text, and it comes last. */
+/**
+ * The bytes that are signed, as docs/audit.md describes them to auditors. The tenant is the only free text, so it comes
+ * last.
+ */
 function bytesOf({ tenant, sequence, offset, hash, signedAtMs, afterSequence, isCatchUp }: Statement): Buffer {
   const lines = [PURPOSE, sequence, offset, hash.toString("hex"), signedAtMs, afterSequence, isCatchUp, tenant];
   return Buffer.from(lines.join("\n"));
 }
 
+/** Verifies checkpoints. `bytes` is the raw 32-byte key. */
 export class PublicKey {
   readonly bytes: Buffer;
   readonly #key: KeyObject;
@@ -30,7 +36,10 @@ export class PublicKey {
   }
 }
 
-/** It comes from the one secret that never rotates, so it is stored nowhere and its public half can be pinned. */
+/**
+ * Signs checkpoints. The key is derived from the one secret that never rotates, so it is not stored anywhere and
+ * auditors can pin its public half.
+ */
 export class SigningKey {
   readonly publicKey: PublicKey;
   readonly #key: KeyObject;

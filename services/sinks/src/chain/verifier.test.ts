@@ -21,27 +21,27 @@ function history(length: number, signed: number[]) {
   const records = chained(
     Array.from({ length }, (_, at) => ({ sequence: at + 1, offset: offsetOf(at + 1), atMs: at, body: "" })),
   );
-  const vouches = signed.map((sequence, at) => {
+  const checkpoints = signed.map((sequence, at) => {
     const basis = { signedAtMs: sequence, afterSequence: signed[at - 1] ?? 0, isCatchUp: false };
     return { sequence, offset: offsetOf(sequence), hash: digest(records[sequence - 1]), ...basis };
   });
-  return { records, vouches };
+  return { records, checkpoints };
 }
 
 /** The state goes through JSON after each record, as it may between steps. */
-function verify({ records, vouches }, terms = {}) {
+function verify({ records, checkpoints }, options = {}) {
   let verifier = new Verifier(
-    initialState({ decisionsStart: 0, checkpointsStart: 0, lateMs: 99, pin: null, ...terms }),
+    initialState({ decisionsStart: 0, checkpointsStart: 0, lateMs: 99, pin: null, ...options }),
   );
-  const claims = vouches.map((vouch, offset) => ({ offset, vouch }));
-  const sightings = records.map((record) => {
+  const checkpointRecords = checkpoints.map((checkpoint, offset) => ({ offset, checkpoint }));
+  const chainRecords = records.map((record) => {
     const hashAfter = (previousHash) => digest({ ...record, previousHash });
     return { kind: "link", ...record, hash: digest(record), hashAfter };
   });
   while (verifier.wantsDecision) {
-    if (claims.length > 0 && verifier.wantsCheckpoint) verifier.takeCheckpoint(claims.shift());
-    else if (sightings.length > 0) verifier.takeDecision(sightings.shift());
-    else if (claims.length > 0) verifier.takeLeftOver(claims.shift());
+    if (checkpointRecords.length > 0 && verifier.wantsCheckpoint) verifier.takeCheckpoint(checkpointRecords.shift());
+    else if (chainRecords.length > 0) verifier.takeDecision(chainRecords.shift());
+    else if (checkpointRecords.length > 0) verifier.takeRemainingCheckpoint(checkpointRecords.shift());
     else break;
     verifier = new Verifier(JSON.parse(JSON.stringify(verifier.state)));
   }
@@ -67,10 +67,10 @@ const altered = (story, sequence, changes) => ({
 const inPlace = (records) => records.map((record, at) => ({ ...record, offset: offsetOf(at + 1) }));
 
 test("an untouched history is intact, wherever retention has cut either topic", () => {
-  forAll(({ records, vouches, length, at, later }) => {
-    const checkpointsStart = later % (vouches.length + 1);
-    const kept = { records: records.slice(at - 1), vouches: vouches.slice(checkpointsStart) };
-    expect(verify(kept, { decisionsStart: offsetOf(at), checkpointsStart, pin: vouches.at(-1) })).toMatchObject({
+  forAll(({ records, checkpoints, length, at, later }) => {
+    const checkpointsStart = later % (checkpoints.length + 1);
+    const kept = { records: records.slice(at - 1), checkpoints: checkpoints.slice(checkpointsStart) };
+    expect(verify(kept, { decisionsStart: offsetOf(at), checkpointsStart, pin: checkpoints.at(-1) })).toMatchObject({
       faults: [],
       first: { sequence: at },
       last: { sequence: length },
@@ -126,65 +126,68 @@ test("decisions that were swapped or moved are reordered", () => {
 });
 
 test("a start that is missing is not put down to retention, if a checkpoint lies past where the log begins", () => {
-  const { records, vouches } = history(9, [4, 9]);
-  const cut = { records: records.slice(5), vouches };
+  const { records, checkpoints } = history(9, [4, 9]);
+  const cut = { records: records.slice(5), checkpoints };
   expect(faultsOf(cut, { decisionsStart: offsetOf(4) })).toStrictEqual([["missing", 4, 5]]);
   expect(faultsOf(cut, { decisionsStart: offsetOf(4) + 1 })).toStrictEqual([]);
 });
 
 test("a start that is too recent for retention to have taken it is missing, even if no checkpoint is left", () => {
   const { records } = history(9, []);
-  const terms = { decisionsStart: offsetOf(6), checkpointsStart: 2 };
+  const options = { decisionsStart: offsetOf(6), checkpointsStart: 2 };
   const faultsWith = (kept, sequence) =>
-    faultsOf({ records: kept, vouches: [] }, { ...terms, recent: { sequence, atMs: 0 } });
+    faultsOf({ records: kept, checkpoints: [] }, { ...options, recent: { sequence, atMs: 0 } });
   expect(faultsWith(records.slice(5), 6)).toStrictEqual([]);
   expect(faultsWith(records.slice(5), 2)).toStrictEqual([["missing", 2, 5]]);
   expect(faultsWith([], 2)).toStrictEqual([["missing", 2, 2]]);
 });
 
 test("a kept checkpoint catches a cut that took the log's own, and cannot vouch for what retention took", () => {
-  const { records, vouches } = history(9, [4, 9]);
-  const cut = { records: records.slice(0, 6), vouches: vouches.slice(0, 1) };
+  const { records, checkpoints } = history(9, [4, 9]);
+  const cut = { records: records.slice(0, 6), checkpoints: checkpoints.slice(0, 1) };
   expect(verify(cut)).toMatchObject({ faults: [], signed: { sequence: 4 }, firstUnsigned: { sequence: 5 } });
-  expect(faultsOf(cut, { pin: vouches[1] })).toStrictEqual([["missing", 7, 9]]);
-  expect(verify({ records: [], vouches }, { decisionsStart: 99, pin: vouches[1] }).pin).toBe("expired");
+  expect(faultsOf(cut, { pin: checkpoints[1] })).toStrictEqual([["missing", 7, 9]]);
+  expect(verify({ records: [], checkpoints }, { decisionsStart: 99, pin: checkpoints[1] }).pin).toBe("expired");
 });
 
 test("a forged or removed checkpoint is reported, and an old signer's late or repeated one is not", () => {
-  const { records, vouches } = history(9, [3, 6, 9]);
-  const [a, b, c] = vouches;
-  expect(faultsOf({ records, vouches: [a, null, c] })).toStrictEqual([["forged_checkpoint", null, null]]);
-  expect(faultsOf({ records, vouches: [a, b, c, null] })).toStrictEqual([["forged_checkpoint", null, null]]);
-  expect(faultsOf({ records, vouches: [a, c] })).toStrictEqual([["missing_checkpoint", 6, 6]]);
-  expect(faultsOf({ records, vouches: [a, b, a, b, c, c] })).toStrictEqual([]);
+  const { records, checkpoints } = history(9, [3, 6, 9]);
+  const [a, b, c] = checkpoints;
+  expect(faultsOf({ records, checkpoints: [a, null, c] })).toStrictEqual([["forged_checkpoint", null, null]]);
+  expect(faultsOf({ records, checkpoints: [a, b, c, null] })).toStrictEqual([["forged_checkpoint", null, null]]);
+  expect(faultsOf({ records, checkpoints: [a, c] })).toStrictEqual([["missing_checkpoint", 6, 6]]);
+  expect(faultsOf({ records, checkpoints: [a, b, a, b, c, c] })).toStrictEqual([]);
 });
 
 test("decisions are signed late if the signer says so or the clock does, and at the bound none is left out", () => {
   const lateOf = (given) => verify(given).late.map(({ first, lastSequence }) => [first.sequence, lastSequence]);
-  const { records, vouches } = history(9, [3, 6, 9]);
-  const [a, b, c] = vouches;
-  expect(lateOf({ records, vouches: [{ ...a, isCatchUp: true }, b, { ...c, signedAtMs: 500 }] })).toStrictEqual([
+  const { records, checkpoints } = history(9, [3, 6, 9]);
+  const [a, b, c] = checkpoints;
+  expect(lateOf({ records, checkpoints: [{ ...a, isCatchUp: true }, b, { ...c, signedAtMs: 500 }] })).toStrictEqual([
     [1, 3],
     [7, 9],
   ]);
   const each = Array.from({ length: 30 }, (_, at) => at + 1);
   const long = history(30, each);
-  const late = lateOf({ ...long, vouches: long.vouches.map((vouch) => ({ ...vouch, isCatchUp: true })) });
+  const late = lateOf({
+    ...long,
+    checkpoints: long.checkpoints.map((checkpoint) => ({ ...checkpoint, isCatchUp: true })),
+  });
   expect([late.length, late.at(-1)]).toStrictEqual([20, [20, 30]]);
 });
 
 test("a past that was deleted and written again further on is not put down to retention", () => {
-  const { records, vouches } = history(9, [4, 9]);
+  const { records, checkpoints } = history(9, [4, 9]);
   const forged = chained(records.map((record) => ({ ...record, offset: record.offset + 100, body: "x" })));
-  expect(faultsOf({ records: forged, vouches }, { decisionsStart: 100 })).toStrictEqual([["reordered", 1, 1]]);
-  const kept = { decisionsStart: 100, pin: vouches[0] };
-  expect(faultsOf({ records: forged, vouches: [] }, kept)).toStrictEqual([["reordered", 1, 1]]);
+  expect(faultsOf({ records: forged, checkpoints }, { decisionsStart: 100 })).toStrictEqual([["reordered", 1, 1]]);
+  const kept = { decisionsStart: 100, pin: checkpoints[0] };
+  expect(faultsOf({ records: forged, checkpoints: [] }, kept)).toStrictEqual([["reordered", 1, 1]]);
 });
 
 test("decisions that have outlived their checkpoint were not signed late", () => {
-  const { records, vouches } = history(9, [4, 9]);
-  const terms = { decisionsStart: offsetOf(2), checkpointsStart: 1, lateMs: 5 };
-  expect(verify({ records: records.slice(1), vouches: vouches.slice(1) }, terms)).toMatchObject({
+  const { records, checkpoints } = history(9, [4, 9]);
+  const options = { decisionsStart: offsetOf(2), checkpointsStart: 1, lateMs: 5 };
+  expect(verify({ records: records.slice(1), checkpoints: checkpoints.slice(1) }, options)).toMatchObject({
     faults: [],
     late: [],
   });

@@ -1,31 +1,32 @@
-/** Verifies a chain from the log itself, in steps. All that a step leaves is in its cursor. */
-import { setImmediate as nextTurn } from "node:timers/promises";
+/**
+ * Answers `VerifyChain` queries by reading the log itself, one short step for each query. The cursor contains all the
+ * state, so any host can run the next step.
+ */
+
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { clock } from "@headgate/clock";
 import { type Batch, OffsetOutOfRange, type Partition } from "@headgate/log";
 import type { AuditAnswer, ChainFault, Pin, QueryOf } from "@headgate/schemas";
-import type { Desk } from "../parts.ts";
-import { BAD_CURSOR, Cursors } from "../store/cursors.ts";
-import { oldestMarkSince } from "./daily-marks.ts";
+import type { PartitionContext } from "../partition-context.ts";
+import { BAD_CURSOR, Cursors } from "../query-cursors.ts";
 import { PublicKey } from "./key.ts";
-import { claimsIn, sightingsIn, vouchOf } from "./links.ts";
+import { decodeChainRecords, decodeCheckpoints, toVerifiedCheckpoint } from "./records.ts";
+import { oldestMarkerSince } from "./retention-markers.ts";
 import { initialState, Verifier, type VerifierState } from "./verifier.ts";
 
-/** Well within a front's wait for the reply. */
+/** How long one step runs. It is well within a front's wait for the reply. */
 const STEP_MS = 2000;
-/** Deliveries share the thread. */
+/** How long a step runs before it yields to the deliveries, which share its thread. */
 const TURN_MS = 10;
 const LATE_MS_MIN = 60_000;
 /** Retention goes by the broker's clock, which may differ a little from this one. */
 const RETENTION_MARGIN_MS = 3_600_000;
 
-type Parts = Pick<
-  Desk,
-  "log" | "codecs" | "sealer" | "settings" | "partition" | "progress" | "decisionsKeptMs" | "signal"
->;
-type Span = { from: number; readonly until: number };
+type Context = PartitionContext & { readonly tenant: string; readonly publicKey: PublicKey };
+type OffsetRange = { from: number; readonly until: number };
 type Job = {
-  readonly decisions: Span;
-  readonly checkpoints: Span;
+  readonly decisions: OffsetRange;
+  readonly checkpoints: OffsetRange;
   readonly isOtherKey: boolean;
   readonly state: VerifierState;
 };
@@ -38,21 +39,23 @@ const OTHER_KEY: ChainFault = {
   message: "The server signs with another key than the one that the kept checkpoint has",
 };
 
+/** Starts or continues a verification. Returns the report, or a cursor for the next step. */
 export async function verifyStep(
-  parts: Parts,
+  partition: PartitionContext,
   publicKey: PublicKey,
   tenant: string,
   { cursor, pin }: QueryOf<"VerifyChain">,
   stepMs = STEP_MS,
 ): Promise<AuditAnswer> {
-  const cursors = new Cursors<Job>(parts.sealer, "verify 1");
-  const flaw = pin && flawOf(pin, tenant);
-  if (flaw) return { kind: "AuditRefused", reason: "invalid", message: flaw };
-  const job = cursor === null ? await begin(parts, publicKey, tenant, pin) : cursors.read(tenant, cursor);
+  const context = { ...partition, tenant, publicKey };
+  const cursors = new Cursors<Job>(context.sealer, "verify 1");
+  const problem = pin && checkPin(pin, tenant);
+  if (problem) return { kind: "AuditRefused", reason: "invalid", message: problem };
+  const job = cursor === null ? await begin(context, pin) : cursors.read(tenant, cursor);
   if (!job) return BAD_CURSOR;
   const verifier = new Verifier(job.state);
   try {
-    if (await advance(parts, publicKey, tenant, job, verifier, stepMs)) {
+    if (await advance(context, job, verifier, stepMs)) {
       const report = verifier.finish();
       const faults = job.isOtherKey ? [OTHER_KEY, ...report.faults] : report.faults;
       return { kind: "ChainVerified", report: { ...report, faults }, publicKey: publicKey.bytes };
@@ -62,23 +65,22 @@ export async function verifyStep(
     const message = "The log no longer keeps the records that this verification was to read next. Start it again.";
     return { kind: "AuditRefused", reason: "gone", message };
   }
-  const [read, toRead] = [
-    job.decisions.from - job.state.decisionsStart,
-    job.decisions.until - job.state.decisionsStart,
-  ];
+  const read = job.decisions.from - job.state.decisionsStart;
+  const toRead = job.decisions.until - job.state.decisionsStart;
   return { kind: "ChainStepped", cursor: cursors.write(tenant, job), read, toRead };
 }
 
-function flawOf({ checkpoint, publicKey }: Pin, tenant: string): string | null {
+/** Returns what is wrong with a pinned checkpoint, or null if it is valid. */
+function checkPin({ checkpoint, publicKey }: Pin, tenant: string): string | null {
   if (checkpoint.tenant !== tenant) return `The checkpoint is of tenant '${checkpoint.tenant}', and not of '${tenant}'`;
   if (new PublicKey(publicKey).hasSigned(tenant, checkpoint)) return null;
   return "The checkpoint does not match its own signature, so this copy of it has been altered";
 }
 
-async function begin(parts: Parts, publicKey: PublicKey, tenant: string, pin: Pin | null): Promise<Job> {
-  const { log, partition, settings, progress, decisionsKeptMs } = parts;
-  // In this order, every mark and checkpoint that is read is of a decision that is read.
-  const recent = oldestMarkSince(progress, tenant, clock.nowMs() - decisionsKeptMs + RETENTION_MARGIN_MS);
+async function begin(context: Context, pin: Pin | null): Promise<Job> {
+  const { log, partition, settings, progress, decisionsKeptMs, tenant, publicKey } = context;
+  // Reading in this order ensures that every marker and checkpoint refers to a decision within the bounds.
+  const recent = oldestMarkerSince(progress, tenant, clock.nowMs() - decisionsKeptMs + RETENTION_MARGIN_MS);
   const checkpoints = await log.bounds({ topic: "audit-checkpoints", partition });
   const decisions = await log.bounds({ topic: "decisions", partition });
   return {
@@ -89,26 +91,19 @@ async function begin(parts: Parts, publicKey: PublicKey, tenant: string, pin: Pi
       decisionsStart: decisions.start,
       checkpointsStart: checkpoints.start,
       lateMs: LATE_MS_MIN + 2 * settings.signingIntervalMs,
-      pin: pin && vouchOf(pin.checkpoint),
+      pin: pin && toVerifiedCheckpoint(pin.checkpoint),
       recent,
     }),
   };
 }
 
-/** Says whether it has come to the end. It always takes at least one record or batch. */
-async function advance(
-  parts: Parts,
-  publicKey: PublicKey,
-  tenant: string,
-  job: Job,
-  verifier: Verifier,
-  stepMs: number,
-): Promise<boolean> {
-  const decisions = walk(parts, "decisions", job.decisions, (records) => sightingsIn(parts, tenant, records));
-  const checkpoints = walk(parts, "audit-checkpoints", job.checkpoints, (records) =>
-    claimsIn(parts, tenant, records, publicKey),
-  );
-  const hasMore = ({ from, until }: Span): boolean => from < until;
+/**
+ * Feeds the verifier for one step, and returns whether it has finished. It always reads at least one record or batch.
+ */
+async function advance(context: Context, job: Job, verifier: Verifier, stepMs: number): Promise<boolean> {
+  const decisions = walk(context, "decisions", job.decisions, decodeChainRecords);
+  const checkpoints = walk(context, "audit-checkpoints", job.checkpoints, decodeCheckpoints);
+  const hasMore = ({ from, until }: OffsetRange): boolean => from < until;
   const startMs = performance.now();
   let turnMs = startMs;
   try {
@@ -116,7 +111,7 @@ async function advance(
       if (hasMore(job.checkpoints) && (verifier.wantsCheckpoint || !hasMore(job.decisions))) {
         const { value } = await checkpoints.next();
         if (value && verifier.wantsCheckpoint) verifier.takeCheckpoint(value);
-        else if (value) verifier.takeLeftOver(value);
+        else if (value) verifier.takeRemainingCheckpoint(value);
       } else if (hasMore(job.decisions)) {
         const { value } = await decisions.next();
         if (value) verifier.takeDecision(value);
@@ -125,7 +120,7 @@ async function advance(
       }
       const nowMs = performance.now();
       if (nowMs - startMs >= stepMs) return false;
-      if (nowMs - turnMs >= TURN_MS) turnMs = await nextTurn().then(() => performance.now());
+      if (nowMs - turnMs >= TURN_MS) turnMs = await yieldToEventLoop().then(() => performance.now());
     }
     return true;
   } finally {
@@ -133,21 +128,25 @@ async function advance(
   }
 }
 
-/** Moves the span past each item that it gives. A null ends each batch, so that other tenants' records take turns too. */
+/**
+ * Yields the items in a range of a topic, and advances the range past each. It yields null after each batch, so that
+ * the caller can check its time limits even among other tenants' records.
+ */
 async function* walk<Item extends { readonly offset: number }>(
-  { log, partition, signal }: Parts,
+  context: Context,
   topic: Partition["topic"],
-  span: Span,
-  itemsIn: (records: Batch["records"]) => Promise<Iterable<Item>>,
+  range: OffsetRange,
+  decode: (context: Context, records: Batch["records"]) => Promise<Iterable<Item>>,
 ): AsyncGenerator<Item | null, void> {
-  for await (const { records, nextOffset } of log.read({ topic, partition }, { ...span, signal })) {
-    for (const item of await itemsIn(records)) {
-      span.from = item.offset + 1;
+  const { log, partition, signal } = context;
+  for await (const { records, nextOffset } of log.read({ topic, partition }, { ...range, signal })) {
+    for (const item of await decode(context, records)) {
+      range.from = item.offset + 1;
       yield item;
     }
-    span.from = nextOffset;
+    range.from = nextOffset;
     yield null;
   }
   signal.throwIfAborted();
-  span.from = span.until;
+  range.from = range.until;
 }

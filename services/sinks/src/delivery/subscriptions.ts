@@ -1,32 +1,53 @@
+/** Builds the subscription of a tenant's sink or of a SIEM topic: its filter, its transport and its reader's name. */
+
 import {
   type AuditEvent,
   compileFilter,
   compileSlackFilter,
-  overreach,
+  findDisallowedTarget,
   sinkFilter,
   sinkSettings,
 } from "@headgate/audit";
 import type { SiemTopic, Sink } from "@headgate/schemas";
-import type { Desk } from "../parts.ts";
+import type { FeedEntry } from "../feed/feed.ts";
+import type { PartitionContext } from "../partition-context.ts";
 import { documentsOf } from "./formats/index.ts";
-import type { SinkVersion } from "./outlet.ts";
-import type { Subscription } from "./round.ts";
 import { openTransport } from "./transports/index.ts";
-import type { Transport } from "./transports/port.ts";
+import type { Transport } from "./transports/transport.ts";
 
 const TOPIC_EVENTS_MAX = 250;
-const OF_ANOTHER_RELEASE = "this release of the sinks service cannot read its settings or its filter";
+const UNREADABLE_SETTINGS = "this release of the sinks service cannot read its settings or its filter";
 
-/** A sink that is made anew under an old id starts with no cursor and no dead letters. */
-export function readerOf(tenant: string, { id, sequence }: Sink): string {
+/** Says which events go to which receiver. */
+export type Subscription = {
+  /** The name under which its progress is stored. */
+  readonly reader: string;
+  /** The `reader` label in the metrics. */
+  readonly label: string;
+  /** If this is absent, the subscription covers every tenant. */
+  readonly tenant?: string;
+  readonly startsAtMs: number;
+  readonly wants: (event: AuditEvent) => boolean;
+  /** Whether this decision ends the subscription. Its events are the last to be sent. */
+  readonly endsWith?: (entry: FeedEntry) => boolean;
+  readonly open: () => Transport;
+};
+
+/** A sink as one decision left it. `version` is that decision's sequence. */
+export type SinkVersion = { readonly tenant: string; readonly sink: Sink; readonly version: number };
+
+/** The name includes the sink's sequence, so a new sink that reuses an id starts with no cursor and no dead letters. */
+function readerOf(tenant: string, { id, sequence }: Sink): string {
   return `sink/${tenant}/${id}/${sequence}`;
 }
 
+/** Whether a reader's name is that of a tenant's sink. */
 export function isSinkReader(reader: string): boolean {
   return reader.startsWith("sink/");
 }
 
-export function sinkSubscription(desk: Desk, { tenant, sink, version }: SinkVersion): Subscription {
+/** Returns the subscription of one version of a sink. It ends at the decision that changes or removes the sink. */
+export function sinkSubscription(context: PartitionContext, { tenant, sink, version }: SinkVersion): Subscription {
   const { id, terms, startsAtMs } = sink;
   const filter = sinkFilter.safeParse(JSON.parse(terms.filterJson)).data;
   const passes = (terms.type === "slack" ? compileSlackFilter : compileFilter)(filter ?? {});
@@ -38,30 +59,30 @@ export function sinkSubscription(desk: Desk, { tenant, sink, version }: SinkVers
     tenant,
     startsAtMs,
     wants: (event) => event.at >= startsAtMs / 1000 && passes(event),
-    // Read from the feed itself, so that nothing after a change goes out under the settings before it.
+    // The change is detected in the feed itself, so that no later event is sent with the old settings.
     endsWith: ({ sequence, events }) => sequence > version && events.some(isChange),
-    open: () => (filter ? openSink(desk, tenant, sink) : refusing(OF_ANOTHER_RELEASE)),
+    open: () => (filter ? openSink(context, tenant, sink) : deferringTransport(UNREADABLE_SETTINGS)),
   };
 }
 
-function openSink({ sealer, settings: server }: Desk, tenant: string, { terms }: Sink): Transport {
+function openSink({ sealer, settings: server }: PartitionContext, tenant: string, { terms }: Sink): Transport {
   let opened: Buffer;
   try {
     opened = sealer.open(tenant, terms.settings);
   } catch {
-    return refusing("its settings are sealed under a key that the server no longer has: save them again");
+    return deferringTransport("its settings are sealed under a key that the server no longer has: save them again");
   }
   const settings = sinkSettings.safeParse(JSON.parse(opened.toString())).data;
-  if (!settings) return refusing(OF_ANOTHER_RELEASE);
-  const fault = overreach(settings, server);
-  if (fault) return refusing(`${fault.field}: ${fault.reason}`);
-  // A tenant's id holds no slash, and does not start with a dot.
+  if (!settings) return deferringTransport(UNREADABLE_SETTINGS);
+  const fault = findDisallowedTarget(settings, server);
+  if (fault) return deferringTransport(`${fault.field}: ${fault.reason}`);
+  // A tenant's id is safe in a path, because it contains no slash and does not start with a dot.
   const sinkFiles = new Map([...server.sinkFiles].map(([name, path]) => [name, path.replaceAll("{tenant}", tenant)]));
   return openTransport(settings, { ...server, sinkFiles });
 }
 
-/** The events wait, as they would for a receiver that is down. */
-function refusing(reason: string): Transport {
+/** A transport that defers every event, so that they wait as they would for a receiver that is down. */
+function deferringTransport(reason: string): Transport {
   return {
     eventsMax: 1,
     send: async (events) => events.map(() => ({ kind: "deferred", reason })),
@@ -69,8 +90,11 @@ function refusing(reason: string): Transport {
   };
 }
 
-/** Each record's key is its id, by which a consumer can drop a repeat. */
-export function topicSubscription({ appender, partition, settings }: Desk, topic: SiemTopic): Subscription {
+/**
+ * Returns the subscription that copies every event to a SIEM topic. Each record's key is its id, so a consumer can drop
+ * duplicates.
+ */
+export function topicSubscription({ appender, partition, settings }: PartitionContext, topic: SiemTopic): Subscription {
   const transport: Transport = {
     eventsMax: TOPIC_EVENTS_MAX,
     async send(events, signal) {

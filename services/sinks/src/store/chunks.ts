@@ -1,33 +1,39 @@
+/** Stores the audit index's events as lines of text in compressed chunks. Events are numbered in log order. */
+
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Database, Statement } from "better-sqlite3";
-import { Unusable } from "./database.ts";
+import { UnusableIndex } from "./database.ts";
 
-/** More would compress little better, and a page of scattered events unpacks a chunk for each. */
+/**
+ * The most lines in a chunk. More would compress little better, and a page of scattered events decompresses one chunk
+ * for each.
+ */
 const LINES_MAX = 32;
 const CHARS_MAX = 64 * 1024;
 
-/** An event's place in the log: its decision's offset, and which of that decision's events it is. */
+/** An event's position in the log: its decision's offset, and its index among that decision's events. */
 export type Position = { readonly offset: number; readonly index: number };
-/** `json` is empty for an event that was erased. Its line stays, so that the others keep their numbers. */
+/** One stored event. `json` is empty if it was erased. The line stays, so that the other events keep their numbers. */
 export type Line = Position & { readonly atMs: number; readonly json: string };
 
-/** `first` is the number of its first line. */
+/** A decompressed chunk. `first` is the number of its first line. */
 export type Chunk = { readonly first: number; readonly lines: readonly string[] };
 
-/** `high` is left out. */
+/** A range of event numbers that includes `low` and excludes `high`. */
 export type NumberRange = { readonly low: number; readonly high: number };
 
 type Row = { last: number; lines: Buffer };
 
-export function lineIn({ first, lines }: Chunk, number: number): Line {
+/** Parses the line with this number out of a chunk. */
+export function parseLine({ first, lines }: Chunk, number: number): Line {
   const [offset, index, atMs, json] = lines[number - first]?.split("\t") ?? [];
-  if (json === undefined) throw new Unusable(`event ${number} is indexed, and is not stored`);
+  if (json === undefined) throw new UnusableIndex(`event ${number} is indexed, and is not stored`);
   return { offset: Number(offset), index: Number(index), atMs: Number(atMs), json };
 }
 
 /**
- * The events as text, by number. Offsets never fall as numbers rise, so each maps to a number. Times fall only where a
- * wrong clock was corrected, and those few numbers are listed.
+ * The `chunks` table. Offsets never decrease as numbers increase, so an offset can be mapped to a number. Times
+ * decrease only where a wrong clock was corrected, and `time_reversals` lists those few numbers.
  */
 export class Chunks {
   readonly #from: Readonly<Record<"number" | "offset", Statement<[number], Row>>>;
@@ -52,7 +58,7 @@ export class Chunks {
     this.#remove = database.prepare("DELETE FROM chunks WHERE last_number = ?");
   }
 
-  /** The chunk that holds this number, or else the next. */
+  /** Returns the chunk that contains this number, or else the next chunk. */
   from(number: number): Chunk | undefined {
     const row = this.#from.number.get(number);
     return row && unpack(row);
@@ -75,26 +81,26 @@ export class Chunks {
     });
   }
 
-  /** A binary search, in a range whose times do not fall. */
+  /** Finds the first event at or after a time by binary search. Times must not decrease within the range. */
   #numberAtTime({ low, high }: NumberRange, atMs: number): number {
     let chunk: Chunk | undefined;
     while (low < high) {
       const middle = Math.floor((low + high) / 2);
       if (chunk?.lines[middle - chunk.first] === undefined) chunk = this.from(middle);
-      if (chunk && lineIn(chunk, middle).atMs < atMs) low = middle + 1;
+      if (chunk && parseLine(chunk, middle).atMs < atMs) low = middle + 1;
       else high = middle;
     }
     return low;
   }
 
-  /** The last chunk is filled up first, so a trickle of events compresses as well as a flood. */
+  /** Appends events. The last chunk is filled first, so events compress equally well however slowly they arrive. */
   append(firstNumber: number, added: readonly Line[]): void {
     if (added.length === 0) return;
     const tail = this.from(firstNumber - 1);
     const open = tail && !isFull(tail.lines) ? tail : { first: firstNumber, lines: [] };
     if (open === tail) this.#remove.run(firstNumber - 1);
     let [first, lines] = [open.first, [...open.lines]];
-    let previousMs = tail ? lineIn(tail, firstNumber - 1).atMs : 0;
+    let previousMs = tail ? parseLine(tail, firstNumber - 1).atMs : 0;
     for (const line of added) {
       if (line.atMs < previousMs) this.#addReversal.run(first + lines.length);
       previousMs = line.atMs;
@@ -106,12 +112,12 @@ export class Chunks {
     if (lines.length > 0) this.#write({ first, lines });
   }
 
-  /** Erases the event at this position and gives it, if there is one. */
+  /** Erases and returns the event at this position, if there is one. */
   erase(position: Position): { readonly number: number; readonly json: string } | undefined {
     const number = this.numberAt(position);
     const chunk = number === undefined ? undefined : this.from(number);
     if (number === undefined || !chunk) return undefined;
-    const line = lineIn(chunk, number);
+    const line = parseLine(chunk, number);
     if (line.offset !== position.offset || line.index !== position.index || line.json === "") return undefined;
     this.#write({ ...chunk, lines: chunk.lines.with(number - chunk.first, textOf({ ...line, json: "" })) });
     return { number, json: line.json };
@@ -125,7 +131,7 @@ export class Chunks {
 
   #write(chunk: Chunk): void {
     const last = chunk.first + chunk.lines.length - 1;
-    const { offset } = lineIn(chunk, last);
+    const { offset } = parseLine(chunk, last);
     this.#put.run(last, offset, deflateSync(chunk.lines.join("\n"), { level: 3 }));
   }
 }
@@ -141,7 +147,7 @@ function isFull(lines: readonly string[]): boolean {
 function firstOf(rows: Iterable<Row>, isWanted: (line: Line) => boolean): number | undefined {
   for (const row of rows) {
     const chunk = unpack(row);
-    const index = chunk.lines.findIndex((_, each) => isWanted(lineIn(chunk, chunk.first + each)));
+    const index = chunk.lines.findIndex((_, each) => isWanted(parseLine(chunk, chunk.first + each)));
     if (index !== -1) return chunk.first + index;
   }
   return undefined;
@@ -152,6 +158,6 @@ function unpack(row: Row): Chunk {
     const lines = inflateSync(row.lines, { chunkSize: CHARS_MAX }).toString().split("\n");
     return { first: row.last - lines.length + 1, lines };
   } catch (cause) {
-    throw new Unusable(`the events up to ${row.last} fail their checksum`, { cause });
+    throw new UnusableIndex(`the events up to ${row.last} fail their checksum`, { cause });
   }
 }

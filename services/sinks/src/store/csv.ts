@@ -1,6 +1,8 @@
-import type { AuditEvent } from "@headgate/audit";
+/** Formats audit events as CSV that is safe to open in a spreadsheet. */
+
+import { type AuditEvent, timeMsOf } from "@headgate/audit";
 import { stringify } from "csv-stringify/sync";
-import { visible } from "../delivery/formats/text.ts";
+import { escapeInvisible } from "../delivery/formats/text.ts";
 
 const COLUMNS = [
   "at",
@@ -37,24 +39,28 @@ const COLUMNS = [
 ] as const satisfies (keyof AuditEvent)[];
 
 /**
- * Where a spreadsheet may see a formula begin. One that splits at semicolons ignores our quotes, so a cell can start
- * after any semicolon, and some trim spaces and quotes first. The library's own guard sees only a first character.
+ * Matches wherever a spreadsheet may see a formula begin. One that splits at semicolons ignores our quotes, so a cell
+ * can start after any semicolon, and some trim spaces and quotes first. csv-stringify's own protection checks only the
+ * first character.
  */
 const FORMULA = /(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g;
 
-/** Line breaks and tabs, which could also start a cell, are written as codes. */
+/** Escapes formulas. Line breaks and tabs, which could also start a cell, are written as escape codes. */
 function asText(text: string): string {
-  return visible(text).replace(FORMULA, "$1'");
+  return escapeInvisible(text).replace(FORMULA, "$1'");
 }
 
 function cellOf(event: AuditEvent, column: (typeof COLUMNS)[number]): string | number | null {
-  if (column === "at") return new Date(Math.round(event.at * 1000)).toISOString();
+  if (column === "at") return new Date(timeMsOf(event)).toISOString();
   const value = column === "sources" ? event.sources.map(({ tool }) => tool) : event[column];
   if (value === null || typeof value === "number") return value;
   return asText(typeof value === "object" ? value.join(", ") : String(value));
 }
 
-/** Excel needs the byte order mark to read UTF-8. */
+/**
+ * Formats one page of an export. The first page has the header row, and the byte order mark that Excel needs to read
+ * UTF-8.
+ */
 export function csvOf(events: readonly AuditEvent[], isFirstPage: boolean): string {
   const rows = events.map((event) => COLUMNS.map((column) => cellOf(event, column)));
   const options = { bom: isFirstPage, record_delimiter: "windows", quoted_match: ";" };

@@ -1,14 +1,20 @@
+/** Opens the audit index's SQLite file, and defines its tables. */
+
 import { chmodSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite, { type Database } from "better-sqlite3";
 
-/** Raise it when the tables, terms, tallies or the fields of an audit event change. Every view is then rebuilt. */
+/**
+ * Raise this when the tables, search terms, call statistics or the fields of an audit event change. Every index is then
+ * rebuilt.
+ */
 export const LAYOUT_VERSION = 3;
 const WAL_BYTES_KEPT = 8 * 1024 * 1024;
 
 /**
- * Events are numbered in the log's order and stored in compressed chunks. FTS5 serves as an inverted index from terms
- * to numbers: it intersects any set of terms by skipping, which B-trees would need an index per combination for.
+ * Events are numbered in log order and stored in compressed chunks. FTS5 serves as an inverted index from terms to
+ * numbers. It can intersect any set of terms, whereas B-trees would need an index for each combination. The one row of
+ * `mark` identifies the last decision that was indexed.
  */
 const SCHEMA = `
   CREATE TABLE chunks (
@@ -37,16 +43,16 @@ const SCHEMA = `
   PRAGMA user_version = ${LAYOUT_VERSION};
 `;
 
-/** The file is of no use as it is. */
-export class Unusable extends Error {}
+/** Thrown when the file is damaged, has another layout or belongs to another log. */
+export class UnusableIndex extends Error {}
 
-/** As against a full disk or a lock, which a rebuild would not cure. */
-export function callsForRebuild(error: unknown): boolean {
-  if (error instanceof Unusable) return true;
+/** Whether rebuilding the index would fix this error. It would not fix a full disk or a lock. */
+export function needsRebuild(error: unknown): boolean {
+  if (error instanceof UnusableIndex) return true;
   return error instanceof Sqlite.SqliteError && /^SQLITE_(CORRUPT|NOTADB|ERROR|CONSTRAINT)/.test(error.code);
 }
 
-/** Locks the file until it is closed or the process dies. */
+/** Opens or creates the file, and locks it until it is closed or the process dies. */
 export function openDatabase(file: string): Database {
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   if (existsSync(file)) {
@@ -59,7 +65,7 @@ export function openDatabase(file: string): Database {
   try {
     database.pragma("locking_mode = EXCLUSIVE");
     database.pragma("journal_mode = WAL");
-    // What a power cut takes is read from the log again.
+    // Whatever a power cut loses is read from the log again.
     database.pragma("synchronous = NORMAL");
     database.pragma(`journal_size_limit = ${WAL_BYTES_KEPT}`);
     database.transaction(() => ensureLayout(database)).exclusive();
@@ -77,5 +83,6 @@ export function removeDatabase(file: string): void {
 function ensureLayout(database: Database): void {
   const version = database.pragma("user_version", { simple: true });
   if (version === 0) database.exec(SCHEMA);
-  else if (version !== LAYOUT_VERSION) throw new Unusable(`its layout is version ${version}, not ${LAYOUT_VERSION}`);
+  else if (version !== LAYOUT_VERSION)
+    throw new UnusableIndex(`its layout is version ${version}, not ${LAYOUT_VERSION}`);
 }

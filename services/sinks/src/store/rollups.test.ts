@@ -4,11 +4,11 @@ import { sampleEvents } from "@headgate/audit/testing";
 import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { callsForRebuild } from "./database.ts";
+import { scratchFolder } from "../testing/partition.ts";
+import { NAMES_MAX } from "./call-stats.ts";
+import { needsRebuild } from "./database.ts";
 import { Store } from "./store.ts";
 import { summaryOf, TOOLS_MAX } from "./summary.ts";
-import { NAMES_MAX } from "./tally.ts";
-import { scratchFolder } from "./testing/desk.ts";
 
 const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
 const [sample] = sampleEvents();
@@ -125,7 +125,7 @@ test("a summary is what a count would give, through restarts and retention, and 
 });
 
 function filled(events) {
-  const file = join(scratchFolder(), "view");
+  const file = join(scratchFolder(), "index");
   const store = new Store(file);
   store.add(entriesOf(events));
   return { store, file };
@@ -191,6 +191,6 @@ test("a roll-up that cannot be read calls for a rebuild", () => {
   const { store, file } = filled([callAt(0)]);
   store.close();
   const spoilt = alter(file, "UPDATE rollups SET names = '['");
-  expect(() => summaryOf(spoilt.rollups, "acme", EVER)).toThrow(expect.toSatisfy(callsForRebuild));
+  expect(() => summaryOf(spoilt.rollups, "acme", EVER)).toThrow(expect.toSatisfy(needsRebuild));
   spoilt.close();
 });

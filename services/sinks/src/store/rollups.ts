@@ -1,7 +1,9 @@
-import type { AuditEvent } from "@headgate/audit";
+/** Stores call statistics by the minute, hour and day, so that a summary does not have to read any events. */
+
+import { type AuditEvent, timeMsOf } from "@headgate/audit";
 import type { Database, Statement } from "better-sqlite3";
-import { Unusable } from "./database.ts";
-import { addCounts, type Counts, callsIn, isCounted, noCounts, sumOf, Tally } from "./tally.ts";
+import { addCounts, CallStats, type Counts, callsIn, isCounted, sumOf, zeroCounts } from "./call-stats.ts";
+import { UnusableIndex } from "./database.ts";
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -15,22 +17,22 @@ function startOf(atMs: number, spanMs: number): number {
   return Math.floor(atMs / spanMs) * spanMs;
 }
 
-function parsed<Value>(json: string): Value {
+function parseJson<Value>(json: string): Value {
   try {
     return JSON.parse(json);
   } catch (cause) {
-    throw new Unusable("a roll-up cannot be read", { cause });
+    throw new UnusableIndex("a roll-up cannot be read", { cause });
   }
 }
 
-function tallyIn(row: Row | undefined): Tally {
-  return row ? new Tally(parsed(row.counts), parsed(row.names)) : new Tally();
+function parseStats(row: Row | undefined): CallStats {
+  return row ? new CallStats(parseJson(row.counts), parseJson(row.names)) : new CallStats();
 }
 
 /**
- * Each tenant's tallies by the minute, so that a summary reads no event. A row holds all of a minute's names, as a row
- * for each name would cost a write for nearly each event. An hour or a day that has ended gets a row too. That is only
- * a short cut: it is dropped if one of its minutes changes, and where there is none the finer rows are read.
+ * The `rollups` table. One row contains all of a tenant's names for a minute, because a row for each name would cost a
+ * write for nearly every event. An hour or a day that has ended gets a row too. That row is only a cache: it is dropped
+ * if one of its minutes changes, and the finer rows are read where it is absent.
  */
 export class Rollups {
   readonly #get: Statement<Key, Row>;
@@ -38,8 +40,8 @@ export class Rollups {
   readonly #remove: Statement<Key>;
   readonly #within: Statement<[...Key, lastStartMs: number], Part>;
   readonly #latest: Statement<[tenant: string, callsMin: number], number>;
-  /** By tenant, what the last transaction wrote. To parse it again would cost as much as all the rest. */
-  readonly #written = new Map<string, Row & { readonly tally: Tally }>();
+  /** What the last transaction wrote for each tenant. Parsing it again would cost as much as all the other work. */
+  readonly #written = new Map<string, Row & { readonly stats: CallStats }>();
 
   constructor(database: Database) {
     const spans = "FROM rollups WHERE tenant = ? AND span_ms = ?";
@@ -60,45 +62,46 @@ export class Rollups {
       .pluck();
   }
 
-  /** Within the transaction that indexes these events, or forgets them. */
-  count(events: readonly AuditEvent[], way: "add" | "remove"): void {
-    const open = new Map<string, { readonly startMs: number; readonly tally: Tally }>();
+  /** Adds or removes events. Call it within the transaction that indexes or deletes them. */
+  count(events: readonly AuditEvent[], operation: "add" | "remove"): void {
+    const open = new Map<string, { readonly startMs: number; readonly stats: CallStats }>();
     for (const event of events) {
       if (!isCounted(event)) continue;
-      const [tenant, startMs] = [event.tenant_id, startOf(Math.round(event.at * 1000), MINUTE_MS)];
+      const [tenant, startMs] = [event.tenant_id, startOf(timeMsOf(event), MINUTE_MS)];
       let minute = open.get(tenant);
       if (minute?.startMs !== startMs) {
-        if (minute) this.#writeMinute(tenant, minute.startMs, minute.tally);
-        minute = { startMs, tally: this.#openMinute(tenant, startMs) };
+        if (minute) this.#writeMinute(tenant, minute.startMs, minute.stats);
+        minute = { startMs, stats: this.#openMinute(tenant, startMs) };
         open.set(tenant, minute);
       }
-      minute.tally.count(event, way);
+      minute.stats.count(event, operation);
     }
     this.#written.clear();
-    for (const [tenant, { startMs, tally }] of open)
-      this.#written.set(tenant, { ...this.#writeMinute(tenant, startMs, tally), tally });
+    for (const [tenant, { startMs, stats }] of open)
+      this.#written.set(tenant, { ...this.#writeMinute(tenant, startMs, stats), stats });
   }
 
-  /** Here and below, a window is of whole minutes. */
+  /** Sums the counts in a window, which must be of whole minutes. */
   countsOf(tenant: string, sinceMs: number, untilMs: number): Counts {
-    const sum = noCounts();
-    for (const { counts } of this.#cover(tenant, sinceMs, untilMs)) addCounts(sum, parsed(counts));
+    const sum = zeroCounts();
+    for (const { counts } of this.#cover(tenant, sinceMs, untilMs)) addCounts(sum, parseJson(counts));
     return sum;
   }
 
-  tallyOf(tenant: string, sinceMs: number, untilMs: number): Tally {
-    const sum = new Tally();
+  /** Sums the counts in a window of whole minutes, also by rule, agent and tool. */
+  statsOf(tenant: string, sinceMs: number, untilMs: number): CallStats {
+    const sum = new CallStats();
     for (const { spanMs, startMs } of this.#cover(tenant, sinceMs, untilMs))
-      sum.merge(tallyIn(this.#get.get(tenant, spanMs, startMs)));
+      sum.merge(parseStats(this.#get.get(tenant, spanMs, startMs)));
     return sum;
   }
 
-  /** The start of the minute. */
+  /** Returns the start of the last minute in which the tenant had a call. */
   lastCallMs(tenant: string): number | null {
     return this.#latest.get(tenant, 1) ?? null;
   }
 
-  /** The fewest rows that hold all of a window. */
+  /** Yields the fewest rows that cover a window. */
   *#cover(tenant: string, sinceMs: number, untilMs: number, spansMs = [DAY_MS, HOUR_MS, MINUTE_MS]): Generator<Part> {
     const [spanMs, ...finer] = spansMs;
     if (spanMs === undefined || sinceMs >= untilMs) return;
@@ -111,27 +114,30 @@ export class Rollups {
     yield* this.#cover(tenant, coveredMs, untilMs, finer);
   }
 
-  /** The file is the truth, since a transaction may have been rolled back. */
-  #openMinute(tenant: string, startMs: number): Tally {
+  /**
+   * Loads a minute's statistics. The cached copy is used only if it matches the row, because its transaction may have
+   * been rolled back.
+   */
+  #openMinute(tenant: string, startMs: number): CallStats {
     const [row, written] = [this.#get.get(tenant, MINUTE_MS, startMs), this.#written.get(tenant)];
     this.#written.delete(tenant);
-    return written && written.counts === row?.counts && written.names === row.names ? written.tally : tallyIn(row);
+    return written && written.counts === row?.counts && written.names === row.names ? written.stats : parseStats(row);
   }
 
-  #writeMinute(tenant: string, startMs: number, tally: Tally): Row {
+  #writeMinute(tenant: string, startMs: number, stats: CallStats): Row {
     const latestMs = this.#latest.get(tenant, 0) ?? startMs;
     for (const spanMs of [HOUR_MS, DAY_MS]) {
       const [ownMs, lastMs] = [startOf(startMs, spanMs), startOf(latestMs, spanMs)];
       if (ownMs < lastMs) this.#remove.run(tenant, spanMs, ownMs);
       if (ownMs <= lastMs) continue;
-      const ended = this.tallyOf(tenant, lastMs, lastMs + spanMs);
+      const ended = this.statsOf(tenant, lastMs, lastMs + spanMs);
       ended.trim();
       this.#write([tenant, spanMs, lastMs], ended);
     }
-    return this.#write([tenant, MINUTE_MS, startMs], tally);
+    return this.#write([tenant, MINUTE_MS, startMs], stats);
   }
 
-  #write(key: Key, { counts, storedNames }: Tally): Row {
+  #write(key: Key, { counts, storedNames }: CallStats): Row {
     const row = { counts: JSON.stringify(counts), names: JSON.stringify(storedNames) };
     if (sumOf(counts) === 0) this.#remove.run(...key);
     else this.#put.run(...key, callsIn(counts), row.counts, row.names);

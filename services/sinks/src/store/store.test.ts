@@ -3,10 +3,10 @@ import { sampleEvents } from "@headgate/audit/testing";
 import Sqlite from "better-sqlite3";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { ALL, scratchFolder } from "../testing/partition.ts";
 import { LAYOUT_VERSION } from "./database.ts";
 import { Store, searchSql } from "./store.ts";
 import { termsOf } from "./terms.ts";
-import { ALL, scratchFolder } from "./testing/desk.ts";
 
 const [sample] = sampleEvents();
 const hash = Buffer.alloc(32);
@@ -94,7 +94,7 @@ test("a search finds what a scan would, however the events came in and whatever 
 });
 
 function filled(count: number, forgets = 0) {
-  const file = join(scratchFolder(), "view");
+  const file = join(scratchFolder(), "index");
   const store = new Store(file);
   for (let offset = 0; offset < count; offset++) store.add([{ offset, hash, events: [sample] }]);
   while (store.forget(forgets));
@@ -131,7 +131,7 @@ test("the layout version goes up when an event's fields or terms change", () => 
 });
 
 test("a search by time finds each event, also where the log's time went back", () => {
-  const store = new Store(join(scratchFolder(), "view.sqlite"));
+  const store = new Store(join(scratchFolder(), "index.sqlite"));
   const times = [10, 11, 5000, 5001, 12, 13].flatMap((at) => Array(20).fill(at));
   for (const [offset, at] of times.entries()) store.add([{ offset, hash, events: [{ ...sample, at }] }]);
   const found = (sinceMs, untilMs, order = "ASC") => {

@@ -1,18 +1,20 @@
-import type { AuditEvent } from "@headgate/audit";
+/** Writes and searches the audit index's file. It keeps the chunks, the inverted index and the roll-ups in step. */
+
+import { type AuditEvent, timeMsOf } from "@headgate/audit";
 import type { AuditFilter } from "@headgate/schemas";
 import type { Database, Statement } from "better-sqlite3";
-import type { Entry } from "../feed.ts";
-import { type Chunk, Chunks, type Line, lineIn, type Position } from "./chunks.ts";
-import { openDatabase, Unusable } from "./database.ts";
+import type { FeedEntry } from "../feed/feed.ts";
+import { type Chunk, Chunks, type Line, type Position, parseLine } from "./chunks.ts";
+import { openDatabase, UnusableIndex } from "./database.ts";
 import { Rollups } from "./rollups.ts";
-import { matches, termsOf, termsWanted } from "./terms.ts";
+import { matches, termsOf, termsQueryOf } from "./terms.ts";
 
 const FORGOTTEN_CHUNKS_MAX = 8;
 
-/** The last decision that a store took in. */
-export type Mark = { readonly offset: number; readonly hash: Buffer; readonly nextNumber: number };
+/** The last decision that was indexed, and the number that the next event will get. */
+export type LastIndexed = { readonly offset: number; readonly hash: Buffer; readonly nextNumber: number };
 
-/** `until` is left out. */
+/** A search of one tenant's events, which includes `from` and excludes `until`. */
 export type Search = {
   readonly tenant: string;
   readonly filter: AuditFilter;
@@ -21,24 +23,26 @@ export type Search = {
   readonly order: "ASC" | "DESC";
 };
 
-type Added = Pick<Entry, "offset" | "hash" | "events" | "supersedes">;
+type Added = Pick<FeedEntry, "offset" | "hash" | "events" | "supersedes">;
 
+/** An event that a search found. */
 export type Hit = Line & { readonly event: AuditEvent };
 
 /** A JavaScript number is bound as a float, and FTS5 seeks only to a bound that is an integer. */
 const INTEGER = "CAST(? AS INTEGER)";
 
+/** The SQL that finds the numbers of the events with all the given terms. */
 export function searchSql(order: Search["order"]): string {
   return `SELECT rowid FROM postings(?) WHERE rowid >= ${INTEGER} AND rowid < ${INTEGER} ORDER BY rowid ${order}`;
 }
 
-/** One partition's audit events in a file. The log is the truth, and this can be made again from it. */
+/** One partition's audit events in a file. The log is the source of truth, and the file can be rebuilt from it. */
 export class Store {
   readonly rollups: Rollups;
   readonly #database: Database;
   readonly #chunks: Chunks;
-  readonly #mark: Statement<[], Mark>;
-  readonly #setMark: Statement<[offset: number, hash: Buffer, nextNumber: number]>;
+  readonly #lastIndexed: Statement<[], LastIndexed>;
+  readonly #setLastIndexed: Statement<[offset: number, hash: Buffer, nextNumber: number]>;
   readonly #index: Statement<[number: number, terms: string]>;
   readonly #unindex: Statement<[number: number, terms: string]>;
   readonly #search: Readonly<Record<Search["order"], Statement<[terms: string, from: number, until: number], number>>>;
@@ -51,8 +55,8 @@ export class Store {
         database.prepare<[string, number, number], number>(searchSql(order)).pluck();
       this.#chunks = new Chunks(database);
       this.rollups = new Rollups(database);
-      this.#mark = database.prepare("SELECT offset, hash, next_number AS nextNumber FROM mark");
-      this.#setMark = database.prepare("INSERT OR REPLACE INTO mark VALUES (1, ?, ?, ?)");
+      this.#lastIndexed = database.prepare("SELECT offset, hash, next_number AS nextNumber FROM mark");
+      this.#setLastIndexed = database.prepare("INSERT OR REPLACE INTO mark VALUES (1, ?, ?, ?)");
       this.#index = database.prepare(`INSERT INTO postings (rowid, terms) VALUES (${INTEGER}, ?)`);
       this.#unindex = database.prepare(
         `INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ${INTEGER}, ?)`,
@@ -64,13 +68,13 @@ export class Store {
     }
   }
 
-  get mark(): Mark | undefined {
-    return this.#mark.get();
+  get lastIndexed(): LastIndexed | undefined {
+    return this.#lastIndexed.get();
   }
 
   /**
-   * One transaction. A superseded verdict is erased right after the answer that replaces it has been added, so that
-   * the roll-ups come out the same however the entries are batched.
+   * Adds entries in one transaction. A superseded verdict is erased right after the answer that replaces it has been
+   * added, so that the roll-ups are the same however the entries are batched.
    */
   add(entries: readonly Added[]): void {
     this.#database.transaction(() => {
@@ -88,23 +92,21 @@ export class Store {
   #append(entries: readonly Added[]): void {
     const last = entries.at(-1);
     if (!last) return;
-    const first = this.mark?.nextNumber ?? 1;
+    const first = this.lastIndexed?.nextNumber ?? 1;
     const lines: Line[] = [];
     for (const { offset, events } of entries) {
       events.forEach((event, index) => {
         this.#index.run(first + lines.length, termsOf(event));
-        lines.push({ offset, index, atMs: Math.round(event.at * 1000), json: JSON.stringify(event) });
+        lines.push({ offset, index, atMs: timeMsOf(event), json: JSON.stringify(event) });
       });
     }
     this.#chunks.append(first, lines);
-    this.rollups.count(
-      entries.flatMap(({ events }) => events),
-      "add",
-    );
-    this.#setMark.run(last.offset, last.hash, first + lines.length);
+    const added = entries.flatMap(({ events }) => events);
+    this.rollups.count(added, "add");
+    this.#setLastIndexed.run(last.offset, last.hash, first + lines.length);
   }
 
-  /** The decision's other events stay. A request that it opened, or an approval that it spent, is still a fact. */
+  /** Erases only the verdict's own event. A request that it opened, or an approval that it spent, still happened. */
   #eraseVerdict(offset: number): void {
     const erased = this.#chunks.erase({ offset, index: 0 });
     if (!erased) return;
@@ -113,7 +115,7 @@ export class Store {
     this.rollups.count([event], "remove");
   }
 
-  /** Forgets some of the events before an offset, in one short transaction. Says whether more may be left. */
+  /** Deletes some of the events before an offset, in one short transaction. Returns whether more may be left. */
   forget(offset: number): boolean {
     return this.#database.transaction(() => {
       const until = this.#chunks.numberAt({ offset, index: 0 }) ?? Number.POSITIVE_INFINITY;
@@ -124,7 +126,7 @@ export class Store {
         if (!chunk || chunk.first >= until) break;
         const count = Math.min(chunk.lines.length, until - chunk.first);
         for (let number = chunk.first; number < chunk.first + count; number++) {
-          const { json } = lineIn(chunk, number);
+          const { json } = parseLine(chunk, number);
           if (json === "") continue;
           const event: AuditEvent = JSON.parse(json);
           this.#unindex.run(number, termsOf(event));
@@ -137,18 +139,18 @@ export class Store {
     })();
   }
 
-  /** Nothing can be written until the iteration has ended. */
+  /** Yields the matching events. Nothing can be written until the iteration has ended. */
   *find({ tenant, filter, from, until, order }: Search): Generator<Hit> {
     const chunks = this.#chunks;
-    const end = this.mark?.nextNumber ?? 1;
+    const end = this.lastIndexed?.nextNumber ?? 1;
     const all = { low: chunks.numberAt(from) ?? end, high: chunks.numberAt(until) ?? end };
     const ranges = chunks.within(all, filter.sinceMs, filter.untilMs);
     let chunk: Chunk | undefined;
     for (const { low, high } of order === "ASC" ? ranges : ranges.toReversed()) {
-      for (const number of this.#search[order].iterate(termsWanted(tenant, filter), low, high)) {
+      for (const number of this.#search[order].iterate(termsQueryOf(tenant, filter), low, high)) {
         if (chunk?.lines[number - chunk.first] === undefined) chunk = chunks.from(number);
-        if (!chunk) throw new Unusable(`event ${number} is indexed, and is not stored`);
-        const line = lineIn(chunk, number);
+        if (!chunk) throw new UnusableIndex(`event ${number} is indexed, and is not stored`);
+        const line = parseLine(chunk, number);
         const event: AuditEvent = JSON.parse(line.json);
         if (matches(event, tenant, filter)) yield { ...line, event };
       }

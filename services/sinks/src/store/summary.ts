@@ -1,27 +1,32 @@
-import type { AuditAnswer, NamedCounts, QueryOf } from "@headgate/schemas";
-import type { Rollups } from "./rollups.ts";
-import { allowedAgainstPolicyIn, callCountsOf, callsIn, type Names, sumOf, toolIn } from "./tally.ts";
-import { refusalOf, type View } from "./view.ts";
+/** Answers `SummariseAudit` queries from the roll-ups. */
 
-/** The front matches each against the policy. docs/audit.md states the same figure. */
+import type { AuditAnswer, NamedCounts, QueryOf } from "@headgate/schemas";
+import { allowedAgainstPolicyIn, type CountsByName, callCountsOf, callsIn, parseToolKey, sumOf } from "./call-stats.ts";
+import type { Rollups } from "./rollups.ts";
+import type { AuditIndex } from "./view.ts";
+
+/**
+ * The most tools in a summary, since the front matches each against the policy. docs/audit.md states the same figure.
+ */
 export const TOOLS_MAX = 2000;
 
 type SummaryQuery = QueryOf<"SummariseAudit">;
 
-export async function answerSummary(view: View, tenant: string, query: SummaryQuery): Promise<AuditAnswer> {
-  const reading = await view.read(({ rollups }) => summaryOf(rollups, tenant, query));
-  return reading.kind === "read" ? reading.result : refusalOf(reading);
+/** Answers with a summary, once the index has caught up with the log. */
+export function answerSummary(audit: AuditIndex, tenant: string, query: SummaryQuery): Promise<AuditAnswer> {
+  return audit.read(({ rollups }) => summaryOf(rollups, tenant, query));
 }
 
+/** Counts a window's calls in total, by time bucket, and by rule, agent and tool. */
 export function summaryOf(rollups: Rollups, tenant: string, query: SummaryQuery): AuditAnswer {
   const { sinceMs, untilMs, bucketMs, limit } = query;
   const buckets = [];
   for (let startMs = sinceMs; startMs < untilMs; startMs += bucketMs)
     buckets.push(callCountsOf(rollups.countsOf(tenant, startMs, Math.min(startMs + bucketMs, untilMs))));
-  const { counts, rules, agents, tools } = rollups.tallyOf(tenant, sinceMs, untilMs);
-  // Before the lists are cut to the limit, which is no lumping.
+  const { counts, rules, agents, tools } = rollups.statsOf(tenant, sinceMs, untilMs);
+  // Count the unnamed calls first, because cutting the lists to the query's limit adds to `rest`.
   const lumped = { lumpedRules: sumOf(rules.rest), lumpedAgents: sumOf(agents.rest) };
-  const busiest = (names: Names): NamedCounts[] =>
+  const busiest = (names: CountsByName): NamedCounts[] =>
     names.trim(limit).map(([name, counts]) => ({ name, counts: callCountsOf(counts) }));
   return {
     kind: "AuditSummarised",
@@ -29,7 +34,7 @@ export function summaryOf(rollups: Rollups, tenant: string, query: SummaryQuery)
     buckets,
     rules: busiest(rules),
     agents: busiest(agents),
-    tools: tools.trim(TOOLS_MAX).map(([key, counts]) => ({ ...toolIn(key), calls: callsIn(counts) })),
+    tools: tools.trim(TOOLS_MAX).map(([key, counts]) => ({ ...parseToolKey(key), calls: callsIn(counts) })),
     ...lumped,
     lumpedTools: sumOf(tools.rest),
     lastCallMs: rollups.lastCallMs(tenant),

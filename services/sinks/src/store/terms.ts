@@ -1,4 +1,5 @@
-/** The words under which an event is indexed. A change here needs a new layout version. */
+/** The search terms under which an event is indexed. A change here needs a new `LAYOUT_VERSION`. */
+
 import { hash } from "node:crypto";
 import type { AuditEvent } from "@headgate/audit";
 import type { AuditFilter } from "@headgate/schemas";
@@ -19,11 +20,15 @@ const FIELDS: readonly (readonly [Field, (event: AuditEvent) => readonly (string
   ["severity", (event) => [event.severity]],
 ];
 
-/** A digest is short, and is one plain word whatever an agent chose. Two may collide, so `matches` has the last say. */
+/**
+ * A term is a digest, so it is short and is one plain word whatever an agent chose. Two may collide, so `matches`
+ * checks every hit.
+ */
 function termOf(tenant: string, field = "", value = ""): string {
   return hash("sha256", `${tenant}\0${field}\0${value}`).slice(0, TERM_CHARS);
 }
 
+/** Returns an event's terms, separated by spaces. */
 export function termsOf(event: AuditEvent): string {
   let terms = termOf(event.tenant_id);
   for (const [field, valuesOf] of FIELDS) {
@@ -32,12 +37,13 @@ export function termsOf(event: AuditEvent): string {
   return terms;
 }
 
-/** In FTS5's query language, where words side by side must all be present. */
-export function termsWanted(tenant: string, filter: AuditFilter): string {
+/** Returns the FTS5 query for a filter. Terms that stand side by side must all be present. */
+export function termsQueryOf(tenant: string, filter: AuditFilter): string {
   const terms = FIELDS.flatMap(([field]) => (filter[field] === null ? [] : termOf(tenant, field, filter[field])));
   return terms.join(" ") || termOf(tenant);
 }
 
+/** Whether an event belongs to the tenant and matches the filter, apart from its times. */
 export function matches(event: AuditEvent, tenant: string, filter: AuditFilter): boolean {
   return (
     event.tenant_id === tenant &&

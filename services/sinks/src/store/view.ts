@@ -1,61 +1,59 @@
+/**
+ * The audit index of one partition. It follows the feed into an `AuditStore`, rebuilds that when it is damaged, and
+ * makes queries wait until it has caught up.
+ */
+
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isAllowedAgainstPolicy } from "@headgate/audit";
+import { Backoff, pause } from "@headgate/common/backoff";
 import { hashDecision } from "@headgate/event-store";
-import { type Bounds, type Claim, type Partition, pause, workTogether } from "@headgate/log";
+import { type Bounds, type Claim, type Partition, workTogether } from "@headgate/log";
 import type { AuditAnswer } from "@headgate/schemas";
 import type { Backlog } from "../metrics.ts";
-import type { Desk } from "../parts.ts";
-import { callsForRebuild, removeDatabase, Unusable } from "./database.ts";
+import type { PartitionContext } from "../partition-context.ts";
+import { needsRebuild, removeDatabase, UnusableIndex } from "./database.ts";
 import { Store } from "./store.ts";
 
+/** The most decisions that are indexed in one transaction. */
 export const TRANSACTION_DECISIONS_MAX = 256;
-/** While no query waits, a trickle gathers for this long, as a transaction costs far more than an event. */
+/** How long events are batched while no query is waiting. A transaction costs far more than an event. */
 const GATHER_MS = 500;
 const FORGET_INTERVAL_MS = 60_000;
-const RETRY_MS = 1000;
-const RETRY_MS_MAX = 30_000;
-/** Less than a front waits for the reply. */
+/** How long a query waits for the index to catch up. It is less than a front waits for the reply. */
 const CATCH_UP_MS_MAX = 5000;
-/** Further behind than this, a wait would only hold up the service's other queries. */
+/** A query does not wait for an index that is further behind than this, since it would only delay other queries. */
 const CATCH_UP_DECISIONS_MAX = 100_000;
+const FAILING = "The audit index cannot be used, and the sinks service has logged why.";
 
-export type Reading<Result> =
-  | { readonly kind: "read"; readonly result: Result }
-  | { readonly kind: "behind"; readonly done: number; readonly total: number }
-  | { readonly kind: "failing" };
-
-export function refusalOf(reading: Exclude<Reading<unknown>, { kind: "read" }>): AuditAnswer {
-  const message =
-    reading.kind === "failing"
-      ? "The audit view cannot be used, and the sinks service has logged why."
-      : `The audit view is catching up with the log, and has ${reading.done} of ${reading.total} decisions. Try again.`;
-  return { kind: "AuditRefused", reason: "unavailable", message };
-}
-
-/** Keeps a partition's store up with its decisions. Its failures stop nothing else: it waits, and tries again. */
-export class View {
-  readonly #desk: Desk;
+/**
+ * Keeps a partition's store up to date with its decisions. A failure stops nothing else: the index backs off and
+ * retries.
+ */
+export class AuditIndex {
+  readonly #context: PartitionContext;
   readonly #at: Partition;
   readonly #file: string;
   readonly #events = new EventEmitter().setMaxListeners(0);
-  /** Set only once the log has vouched for it. */
+  /** The store is set only once its last decision has been found in the log. */
   #store: Store | null = null;
-  /** The store holds every decision before this. */
+  /** The store contains every decision before this offset. */
   #offset = 0;
   #pendingSinceMs: number | null = null;
+  readonly #backoff = new Backoff({ minMs: 1000, maxMs: 30_000 });
   #failures = 0;
   #waiting = 0;
 
-  constructor(desk: Desk) {
-    this.#desk = desk;
-    this.#at = { topic: "decisions", partition: desk.partition };
-    this.#file = join(desk.settings.viewDir, `partition-${desk.partition}.sqlite`);
+  constructor(context: PartitionContext) {
+    this.#context = context;
+    this.#at = { topic: "decisions", partition: context.partition };
+    this.#file = join(context.settings.viewDir, `partition-${context.partition}.sqlite`);
   }
 
+  /** Indexes decisions until the partition's signal aborts. */
   async run(claim: Claim): Promise<void> {
-    const { metrics, signal } = this.#desk;
+    const { metrics, signal } = this.#context;
     metrics.backlogs.add(this.#backlog);
     while (!signal.aborted) {
       await this.#serve(claim).catch(async (error) => {
@@ -65,21 +63,27 @@ export class View {
     metrics.backlogs.delete(this.#backlog);
   }
 
-  /** It does not wait. Less than a transaction's worth is only gathering, and the next query would have it at once. */
-  get standing(): AuditAnswer {
+  /**
+   * The index's state right now. A backlog of less than one transaction counts as current, because the next query would
+   * index it at once.
+   */
+  get status(): AuditAnswer {
     const { decisions: backlog } = this.#backlog();
     const state = this.#failures > 1 ? "failing" : backlog < TRANSACTION_DECISIONS_MAX ? "current" : "catching_up";
     return { kind: "ViewFound", state, backlog };
   }
 
-  /** The offset of the first verdict that may soon be superseded. Infinity if there is none. */
+  /** The offset of the first verdict that may soon be superseded, or Infinity if there is none. */
   get unsettledFrom(): number {
-    return this.#desk.feed.unsettledFrom;
+    return this.#context.feed.unsettledFrom;
   }
 
-  /** Reads the store once it holds every decision that was answered before this call. */
-  async read<Result>(look: (store: Store, bounds: Bounds) => Result): Promise<Reading<Result>> {
-    const { log, signal } = this.#desk;
+  /**
+   * Runs a query once the store contains every decision that was in the log when this was called. If the index is
+   * failing or too far behind, it returns a refusal instead.
+   */
+  async read<Result>(query: (store: Store, bounds: Bounds) => Result): Promise<Result | AuditAnswer> {
+    const { log, signal } = this.#context;
     const deadlineMs = performance.now() + CATCH_UP_MS_MAX;
     const { start, end } = await log.bounds(this.#at);
     this.#waiting++;
@@ -89,18 +93,20 @@ export class View {
         signal.throwIfAborted();
         const [store, offset] = [this.#store, Math.max(start, this.#offset)];
         try {
-          if (store && offset >= end) return { kind: "read", result: look(store, { start, end: offset }) };
+          if (store && offset >= end) return query(store, { start, end: offset });
         } catch (error) {
-          if (!callsForRebuild(error)) throw error;
+          if (!needsRebuild(error)) throw error;
           this.#store = null;
           this.#events.emit("damaged", error);
           continue;
         }
-        if (this.#failures > 1) return { kind: "failing" };
+        if (this.#failures > 1) return unavailable(FAILING);
         const leftMs = deadlineMs - performance.now();
-        if (leftMs <= 0 || (store && end - offset > CATCH_UP_DECISIONS_MAX))
-          return { kind: "behind", done: store ? offset - start : 0, total: end - start };
-        await this.#hear("advanced", leftMs, signal);
+        if (leftMs <= 0 || (store && end - offset > CATCH_UP_DECISIONS_MAX)) {
+          const progress = `${store ? offset - start : 0} of ${end - start} decisions`;
+          return unavailable(`The audit index is catching up with the log, and has ${progress}. Try again.`);
+        }
+        await this.#waitFor("advanced", leftMs, signal);
       }
     } finally {
       this.#waiting--;
@@ -110,10 +116,10 @@ export class View {
   async #serve(claim: Claim): Promise<void> {
     const store = new Store(this.#file);
     try {
-      this.#offset = await this.#resumption(store);
+      this.#offset = await this.#findResumeOffset(store);
       this.#store = store;
       this.#events.emit("advanced");
-      await workTogether({ ...claim, signal: this.#desk.signal }, (signal) => [
+      await workTogether({ ...claim, signal: this.#context.signal }, (signal) => [
         this.#index(store, signal),
         this.#forget(store, signal),
         once(this.#events, "damaged", { signal }).then(([error]) => Promise.reject(error)),
@@ -125,43 +131,46 @@ export class View {
   }
 
   async #recover(err: unknown): Promise<void> {
-    const { logger, signal } = this.#desk;
+    const { logger, signal } = this.#context;
     const isFirst = this.#failures++ === 0;
-    if (callsForRebuild(err)) {
-      logger.warn({ file: this.#file, reason: String(err) }, "the audit view is being rebuilt");
+    if (isFirst) this.#backoff.reset();
+    if (needsRebuild(err)) {
+      logger.warn({ file: this.#file, reason: String(err) }, "the audit index is being rebuilt");
       this.#offset = 0;
       try {
         removeDatabase(this.#file);
         if (isFirst) return;
       } catch (err) {
-        logger.error({ err, file: this.#file }, "the audit view cannot be removed");
+        logger.error({ err, file: this.#file }, "the audit index cannot be removed");
       }
     } else {
-      logger.error({ err, file: this.#file }, "the audit view has failed, and will be tried again");
+      logger.error({ err, file: this.#file }, "the audit index has failed, and will be tried again");
     }
     this.#events.emit("advanced");
-    await pause(Math.min(RETRY_MS * this.#failures, RETRY_MS_MAX), signal);
+    await this.#backoff.wait(signal);
   }
 
-  /** Where to go on from, if the log holds the very decision that the store ends with. */
-  async #resumption({ mark }: Store): Promise<number> {
-    const { log, signal } = this.#desk;
+  /**
+   * Returns the offset to resume from. It throws unless the log contains the exact decision that the store ends with.
+   */
+  async #findResumeOffset({ lastIndexed }: Store): Promise<number> {
+    const { log, signal } = this.#context;
     const { start, end } = await log.bounds(this.#at);
-    if (!mark) return start;
-    const { offset, hash } = mark;
-    if (offset < start) throw new Unusable("the log no longer keeps its last decision");
+    if (!lastIndexed) return start;
+    const { offset, hash } = lastIndexed;
+    if (offset < start) throw new UnusableIndex("the log no longer keeps its last decision");
     if (offset < end) {
       for await (const { records } of log.read(this.#at, { from: offset, until: offset + 1, signal }))
         if (records.some(({ value }) => value && hashDecision(value).equals(hash))) return offset + 1;
     }
     signal.throwIfAborted();
-    throw new Unusable("its last decision is not in this log");
+    throw new UnusableIndex("its last decision is not in this log");
   }
 
   async #index(store: Store, signal: AbortSignal): Promise<never> {
-    const { feed, metrics } = this.#desk;
-    // A rebuild does not count the past again.
-    const countsFrom = store.mark ? this.#offset : feed.end;
+    const { feed, metrics } = this.#context;
+    // A rebuild must not count past decisions in the metrics again.
+    const countsFrom = store.lastIndexed ? this.#offset : feed.end;
     for (;;) {
       if (this.#offset >= feed.end) this.#failures = 0;
       const { entries, nextOffset } = await feed.nextLinked(this.#offset, signal);
@@ -173,27 +182,27 @@ export class View {
         for (const { offset, events } of some)
           if (offset >= countsFrom && events.some(isAllowedAgainstPolicy)) metrics.allowedAgainstPolicy.inc();
         this.#failures = 0;
-        await nextTurn(undefined, { signal });
+        await yieldToEventLoop(undefined, { signal });
       }
       this.#offset = nextOffset;
       this.#events.emit("advanced");
       if (feed.end - nextOffset >= TRANSACTION_DECISIONS_MAX) continue;
       this.#pendingSinceMs = null;
-      if (this.#waiting === 0) await this.#hear("wanted", GATHER_MS, signal);
+      if (this.#waiting === 0) await this.#waitFor("wanted", GATHER_MS, signal);
     }
   }
 
   async #forget(store: Store, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      // While the log is down, it forgets nothing either.
-      const { start } = await this.#desk.log.bounds(this.#at).catch(() => ({ start: 0 }));
-      while (!signal.aborted && store.forget(start)) await nextTurn();
+      // Nothing is deleted while the log is down.
+      const { start } = await this.#context.log.bounds(this.#at).catch(() => ({ start: 0 }));
+      while (!signal.aborted && store.forget(start)) await yieldToEventLoop();
       await pause(FORGET_INTERVAL_MS, signal);
     }
   }
 
-  /** Waits for the event, the time or the signal, whichever is first. */
-  #hear(name: "advanced" | "wanted", timeoutMs: number, signal: AbortSignal): Promise<void> {
+  /** Waits for the event, the timeout or an abort, whichever is first. */
+  #waitFor(name: "advanced" | "wanted", timeoutMs: number, signal: AbortSignal): Promise<void> {
     return new Promise((resolve) => {
       const end = (): void => {
         clearTimeout(timer);
@@ -209,8 +218,11 @@ export class View {
 
   readonly #backlog = (): Backlog => ({
     reader: "audit-view",
-    decisions: Math.max(0, this.#desk.feed.end - this.#offset),
+    decisions: Math.max(0, this.#context.feed.end - this.#offset),
     pendingSinceMs: this.#pendingSinceMs,
-    letters: 0,
   });
+}
+
+function unavailable(message: string): AuditAnswer {
+  return { kind: "AuditRefused", reason: "unavailable", message };
 }

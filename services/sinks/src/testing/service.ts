@@ -1,3 +1,5 @@
+/** A fixture for tests that need only the service's context. */
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,7 +1,10 @@
-/** Microsoft Sentinel's Advanced Security Information Model. A column with no value is `undefined`, which JSON omits. */
-import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
-import type { Surroundings } from "../transports/port.ts";
-import { additionalFieldsOf, TEXT_BYTES_MAX } from "./asim-additional.ts";
+/**
+ * Formats events in Microsoft Sentinel's Advanced Security Information Model (ASIM). A column with no value is
+ * `undefined`, which JSON omits.
+ */
+
+import { type AuditEvent, isAllowedAgainstPolicy, timeMsOf } from "@headgate/audit";
+import type { ServerInfo } from "../transports/transport.ts";
 import {
   hasFailed,
   isViolation,
@@ -11,10 +14,19 @@ import {
   operationOf,
   PRODUCT,
   SEVERITY_NAMES,
-  timeMsOf,
+  traceIdOf,
   verbOf,
-} from "./meaning.ts";
-import { fitted } from "./text.ts";
+} from "./event-fields.ts";
+import { truncate } from "./text.ts";
+
+const TEXT_BYTES_MAX = 4000;
+const COLUMN_BYTES_MAX = 64_000;
+const LIST_LENGTHS = [200, 50, 10, 1];
+/**
+ * The characters counted for each entry besides its text. At 6 bytes each, they cover a key, its punctuation and a
+ * number.
+ */
+const ENTRY_CHARS = 8;
 
 const SCHEMA_VERSIONS = {
   AgentEvent: "0.1.0",
@@ -41,14 +53,15 @@ const OBJECT_TYPES = new Map([
   ["sign-in-provider", "Configuration Atom"],
 ]);
 
-export function asimOf(event: AuditEvent, surroundings: Surroundings): AsimRecord[] {
-  const message = fitted(event.message, TEXT_BYTES_MAX);
+/** Returns an event's ASIM record, followed by an alert if the call was blocked or went ahead against the policy. */
+export function asimOf(event: AuditEvent, server: ServerInfo): AsimRecord[] {
+  const message = truncate(event.message, TEXT_BYTES_MAX);
   const logon = logonOf(event);
-  if (logon) return [authenticationRecord(event, logon, message, surroundings)];
-  if (event.kind !== "call" && event.kind !== "output") return [auditRecord(event, message, surroundings)];
+  if (logon) return [authenticationRecord(event, logon, message, server)];
+  if (event.kind !== "call" && event.kind !== "output") return [auditRecord(event, message, server)];
   const record = agentRecord(event, message);
   const isAlert = event.action === "block" || isAllowedAgainstPolicy(event);
-  return isAlert ? [record, alertRecord(event, message, surroundings)] : [record];
+  return isAlert ? [record, alertRecord(event, message, server)] : [record];
 }
 
 function commonColumns(event: AuditEvent, message: string, schema: AsimRecord["EventSchema"], id: string) {
@@ -86,8 +99,8 @@ function agentRecord(event: AuditEvent, message: string): AsimRecord {
   });
 }
 
-/** What was done on this server, by whom, and how it ended. */
-function actionColumns(event: AuditEvent, message: string, { version, publicUrl }: Surroundings) {
+/** The columns that say what was done on this server, by whom, and how it ended. */
+function actionColumns(event: AuditEvent, message: string, { version, publicUrl }: ServerInfo) {
   return {
     EventResult: hasFailed(event) ? "Failure" : "Success",
     EventSeverity: SEVERITY_NAMES[event.severity],
@@ -101,27 +114,22 @@ function actionColumns(event: AuditEvent, message: string, { version, publicUrl 
   };
 }
 
-function auditRecord(event: AuditEvent, message: string, surroundings: Surroundings): AsimRecord {
+function auditRecord(event: AuditEvent, message: string, server: ServerInfo): AsimRecord {
   const object = objectOf(event);
   const common = commonColumns(event, message, "AuditEvent", event.id);
-  return Object.assign(common, actionColumns(event, message, surroundings), {
+  return Object.assign(common, actionColumns(event, message, server), {
     EventType: verbOf(event),
     Operation: operationOf(event),
-    Object: fitted(object.name, TEXT_BYTES_MAX),
+    Object: truncate(object.name, TEXT_BYTES_MAX),
     ObjectType: OBJECT_TYPES.get(object.type) ?? "Other",
     OriginalObjectType: object.type,
     RuleName: event.rules[0],
   });
 }
 
-function authenticationRecord(
-  event: AuditEvent,
-  logon: Logon,
-  message: string,
-  surroundings: Surroundings,
-): AsimRecord {
+function authenticationRecord(event: AuditEvent, logon: Logon, message: string, server: ServerInfo): AsimRecord {
   const common = commonColumns(event, message, "Authentication", event.id);
-  return Object.assign(common, actionColumns(event, message, surroundings), {
+  return Object.assign(common, actionColumns(event, message, server), {
     EventType: logon.type,
     EventResultDetails: event.refused ? "Logon violates policy" : undefined,
     TargetUsername: logon.name,
@@ -132,7 +140,7 @@ function authenticationRecord(
   });
 }
 
-function alertRecord(event: AuditEvent, message: string, { version }: Surroundings): AsimRecord {
+function alertRecord(event: AuditEvent, message: string, { version }: ServerInfo): AsimRecord {
   const id = `${event.id}-alert`;
   return Object.assign(commonColumns(event, message, "AlertEvent", id), {
     EventUid: id,
@@ -161,4 +169,40 @@ function alertNameOf({ refused, degraded }: AuditEvent): string {
 function usernameTypeOf(name: string | null): string | undefined {
   if (name === null) return undefined;
   return name.includes("@") ? "UPN" : "Simple";
+}
+
+/**
+ * Builds the `AdditionalFields` column. It contains the whole event, so that one query works on all the tables.
+ * Sentinel truncates a column at 64 KB, and truncated JSON cannot be parsed, so the column is shortened here first.
+ */
+function additionalFieldsOf(event: AuditEvent, message: string): object {
+  let fields = { trace_id: traceIdOf(event) ?? null, shortened: message !== event.message, ...event, message };
+  if (isSurelySmall(fields)) return fields;
+  for (const length of LIST_LENGTHS) {
+    if (Buffer.byteLength(JSON.stringify(fields)) <= COLUMN_BYTES_MAX) break;
+    const first = (names: readonly string[]) => names.slice(0, length);
+    fields = {
+      ...fields,
+      rules: first(event.rules),
+      apps: first(event.apps),
+      tags: first(event.tags),
+      sources: event.sources.map((source) => ({ ...source, apps: first(source.apps), tags: first(source.tags) })),
+      shortened: true,
+    };
+  }
+  return fields;
+}
+
+/**
+ * A cheap upper bound, which spares nearly every event from being serialised twice. JSON takes at most 6 bytes for a
+ * character.
+ */
+function isSurelySmall(fields: object): boolean {
+  return charactersOf(fields) * 6 <= COLUMN_BYTES_MAX;
+}
+
+function charactersOf(value: unknown): number {
+  if (typeof value === "string") return ENTRY_CHARS + value.length;
+  if (typeof value !== "object" || value === null) return ENTRY_CHARS;
+  return Object.values(value).reduce((sum: number, item) => sum + charactersOf(item), ENTRY_CHARS);
 }

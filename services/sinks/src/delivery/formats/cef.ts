@@ -1,7 +1,8 @@
-/** ArcSight's Common Event Format. */
-import type { AuditEvent, Severity } from "@headgate/audit";
-import { hasFailed, operationOf, PRODUCT, readOf, timeMsOf, traceIdOf } from "./meaning.ts";
-import { fitted, visible } from "./text.ts";
+/** Formats events in ArcSight's Common Event Format (CEF), for syslog. */
+
+import { type AuditEvent, type Severity, timeMsOf } from "@headgate/audit";
+import { describeSource, hasFailed, operationOf, PRODUCT, traceIdOf } from "./event-fields.ts";
+import { escapeInvisible, truncate } from "./text.ts";
 
 const SEVERITIES: Readonly<Record<Severity, number>> = { informational: 1, low: 3, medium: 6, high: 8 };
 const VERSION_BYTES_MAX = 31;
@@ -11,7 +12,7 @@ const SHORTENED_KEY = "HeadgateShortened";
 type Field = {
   readonly key: string;
   readonly label?: string;
-  /** What the CEF dictionary allows. Most of its keys take 1,023. */
+  /** The length that the CEF dictionary allows. The default is 1,023. */
   readonly bytesMax?: number;
   readonly of: (event: AuditEvent) => string | number | null | undefined;
 };
@@ -36,7 +37,7 @@ const FIELDS: readonly Field[] = [
   { key: "cs4", label: "request", bytesMax: 4000, of: (event) => event.request_id },
   { key: "cs5", label: "traceparent", bytesMax: 4000, of: (event) => event.traceparent },
   { key: "cs6", label: "decisionHash", bytesMax: 4000, of: (event) => event.decision_hash },
-  { key: "HeadgateReads", of: (event) => event.sources.map(readOf).join("; ") },
+  { key: "HeadgateReads", of: (event) => event.sources.map(describeSource).join("; ") },
   { key: "HeadgateTags", of: (event) => event.tags.join(",") },
   { key: "HeadgateTraceId", of: traceIdOf },
   { key: "HeadgateRoute", of: (event) => event.route },
@@ -46,7 +47,7 @@ const FIELDS: readonly Field[] = [
   { key: "HeadgateTarget", of: (event) => event.target },
   { key: "HeadgateDegraded", of: (event) => (event.degraded ? "true" : null) },
   { key: "HeadgateSupersedes", of: (event) => event.supersedes },
-  // Last, because a reader drops the spaces at the end of the last value.
+  // The numbers come last, because a parser drops the spaces at the end of the last value.
   { key: "cn1", label: "sequence", of: (event) => event.sequence },
   { key: "cn2", label: "policyVersion", of: (event) => event.policy_version },
 ];
@@ -62,9 +63,10 @@ type Pair = {
   readonly bytesMax: number;
 };
 
+/** Returns an event as one CEF line of at most `bytesMax` bytes. The line lists any values that were truncated. */
 export function cefOf(event: AuditEvent, version: string, bytesMax: number): string {
-  const operation = fitted(operationOf(event), OPERATION_BYTES_MAX, headerText);
-  const product = `${PRODUCT}|${PRODUCT}|${fitted(version, VERSION_BYTES_MAX, headerText)}`;
+  const operation = truncate(operationOf(event), OPERATION_BYTES_MAX, headerText);
+  const product = `${PRODUCT}|${PRODUCT}|${truncate(version, VERSION_BYTES_MAX, headerText)}`;
   const header = `CEF:0|${product}|${operation}|${operation}|${SEVERITIES[event.severity]}|`;
 
   const pairs = pairsOf(event);
@@ -75,7 +77,7 @@ export function cefOf(event: AuditEvent, version: string, bytesMax: number): str
     const room = Math.min(pair.bytesMax, share);
     if (pair.bytes <= room) return pair.start + pair.value;
     shortened.push(pair.key);
-    return pair.start + fitted(pair.text, room, valueText);
+    return pair.start + truncate(pair.text, room, valueText);
   });
   if (shortened.length > 0) written.push(`${SHORTENED_KEY}=${shortened.join(",")}`);
   return header + written.join(" ");
@@ -94,7 +96,10 @@ function pairsOf(event: AuditEvent): Pair[] {
   return pairs;
 }
 
-/** The most that any one value may take. The longest give way first, so no text can crowd out an id or a hash. */
+/**
+ * Returns the most bytes that any one value may take. The longest are truncated first, so no text can crowd out an id
+ * or a hash.
+ */
 function shareOf(pairs: readonly Pair[], room: number): number {
   const wants = pairs.map(({ bytes, bytesMax }) => Math.min(bytes, bytesMax));
   if (wants.reduce((sum, bytes) => sum + bytes, 0) <= room) return room;
@@ -108,7 +113,7 @@ function shareOf(pairs: readonly Pair[], room: number): number {
 }
 
 function headerText(text: string): string {
-  return visible(text).replace(/[\\|]/g, "\\$&");
+  return escapeInvisible(text).replace(/[\\|]/g, "\\$&");
 }
 
 const NEEDS_NO_ESCAPE = /^[ -<>-[\]-~]*$/;
@@ -117,6 +122,6 @@ function valueText(text: string): string {
   if (NEEDS_NO_ESCAPE.test(text)) return text;
   return text.replace(/[^\n\r]+|./gs, (part) => {
     if (part === "\n") return "\\n";
-    return part === "\r" ? "\\r" : visible(part).replace(/[\\=]/g, "\\$&");
+    return part === "\r" ? "\\r" : escapeInvisible(part).replace(/[\\=]/g, "\\$&");
   });
 }

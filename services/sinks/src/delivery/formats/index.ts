@@ -1,3 +1,5 @@
+/** The formats in which sinks send audit events. */
+
 export { type AsimRecord, asimOf } from "./asim.ts";
 export { documentsOf } from "./documents.ts";
 export { type OcsfRecord, ocsfOf } from "./ocsf.ts";

@@ -1,6 +1,10 @@
-/** The Open Cybersecurity Schema Framework. An attribute with no value is `undefined`, which JSON omits. */
-import { type AuditEvent, isAllowedAgainstPolicy, type Severity } from "@headgate/audit";
-import type { Surroundings } from "../transports/port.ts";
+/**
+ * Formats events in the Open Cybersecurity Schema Framework (OCSF). An attribute with no value is `undefined`, which
+ * JSON omits.
+ */
+
+import { type AuditEvent, isAllowedAgainstPolicy, type Severity, timeMsOf } from "@headgate/audit";
+import type { ServerInfo } from "../transports/transport.ts";
 import {
   hasFailed,
   isViolation,
@@ -10,17 +14,16 @@ import {
   operationOf,
   PRODUCT,
   SEVERITY_NAMES,
-  timeMsOf,
   traceIdOf,
   verbOf,
-} from "./meaning.ts";
-import { ACTIVITIES, CLASSES, type Class, controlOf, LOGONS, type Term } from "./ocsf-terms.ts";
+} from "./event-fields.ts";
+import { ACTIVITIES, CLASSES, type Class, controlOf, type Enum, LOGONS } from "./ocsf-enums.ts";
 
-/** The newest that the validator in test/siem knows. */
+/** The newest version that the validator in test/siem knows. */
 const OCSF_VERSION = "1.8.0";
 
 const SEVERITY_IDS: Readonly<Record<Severity, number>> = { informational: 1, low: 2, medium: 3, high: 4 };
-const TOOL_CALL: Term = { id: 99, name: "Tool Call" };
+const TOOL_CALL: Enum = { id: 99, name: "Tool Call" };
 
 export type OcsfRecord = {
   readonly class_uid: number;
@@ -28,7 +31,8 @@ export type OcsfRecord = {
   readonly [attribute: string]: unknown;
 };
 
-export function ocsfOf(event: AuditEvent, { version }: Surroundings): OcsfRecord[] {
+/** Returns an event's OCSF record, followed by a finding for a violation or a tagged output. */
+export function ocsfOf(event: AuditEvent, { version }: ServerInfo): OcsfRecord[] {
   const logon = logonOf(event);
   if (logon) return [authentication(event, logon, version)];
   if (event.kind !== "call" && event.kind !== "output") return [entityManagement(event, version)];
@@ -37,7 +41,7 @@ export function ocsfOf(event: AuditEvent, { version }: Surroundings): OcsfRecord
   return isViolation(event) ? [activity, detectionFinding(event, version)] : [activity];
 }
 
-function baseOf(event: AuditEvent, version: string, ocsfClass: Class, activity: Term, uid = event.id) {
+function baseOf(event: AuditEvent, version: string, ocsfClass: Class, activity: Enum, uid = event.id) {
   const { action, disposition } = controlOf(event);
   return {
     class_uid: ocsfClass.id,
@@ -71,7 +75,10 @@ function baseOf(event: AuditEvent, version: string, ocsfClass: Class, activity: 
   };
 }
 
-/** With the agent, the session and the tool, which each class keeps in another place or in none. */
+/**
+ * The fields that OCSF has no attribute for. The agent, session and tool are repeated here, because each class puts
+ * them somewhere else or omits them.
+ */
 function unmappedOf(event: AuditEvent) {
   return {
     degraded: event.degraded,

@@ -1,10 +1,14 @@
-/** A message for an incoming webhook. Others' text goes only in `plain_text`, where Slack reads no markup. */
-import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
-import type { Surroundings } from "../transports/port.ts";
-import { operationOf, PRODUCT, readOf } from "./meaning.ts";
-import { fitted, visible } from "./text.ts";
+/**
+ * Formats an event as a Slack message for an incoming webhook. Text that an agent or a user chose goes only in
+ * `plain_text`, where Slack reads no markup.
+ */
 
-// Slack takes 3,000 characters in a section and 2,000 in a field, and is known to refuse about 13,000 in all.
+import { type AuditEvent, isAllowedAgainstPolicy } from "@headgate/audit";
+import type { ServerInfo } from "../transports/transport.ts";
+import { describeSource, operationOf, PRODUCT } from "./event-fields.ts";
+import { escapeInvisible, truncate } from "./text.ts";
+
+// Slack accepts 3,000 characters in a section and 2,000 in a field, and is known to refuse about 13,000 in all.
 const MESSAGE_BYTES_MAX = 2000;
 const FIELD_BYTES_MAX = 600;
 const READ_BYTES_MAX = 500;
@@ -18,12 +22,12 @@ const TITLES = new Map([
   ["approval.consumed", "An approved tool call went ahead"],
 ]);
 
-export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object {
+export function slackOf(event: AuditEvent, { publicUrl }: ServerInfo): object {
   const operation = operationOf(event);
   const title = titleOf(event);
   const fields = fieldsOf(event);
-  const reads = event.sources.map((source) => `• ${shown(readOf(source), READ_BYTES_MAX)}`);
-  const origin = [
+  const reads = event.sources.map((source) => `• ${toSlackText(describeSource(source), READ_BYTES_MAX)}`);
+  const footer = [
     publicUrl && `Server: ${publicUrl}`,
     `Tenant: ${event.tenant_id}`,
     event.kind !== "test" && `Decision ${event.sequence}: ${operation}`,
@@ -35,11 +39,14 @@ export function slackOf(event: AuditEvent, { publicUrl }: Surroundings): object 
     unfurl_media: false,
     blocks: [
       title && { type: "header", text: plain(title) },
-      event.message && { type: "section", text: plain(shown(event.message, MESSAGE_BYTES_MAX)) },
+      event.message && { type: "section", text: plain(toSlackText(event.message, MESSAGE_BYTES_MAX)) },
       fields.length > 0 && { type: "section", fields },
       reads.length > 0 && { type: "section", text: plain(["Reads behind it:", ...reads].join("\n")) },
       howToVote(event, publicUrl),
-      { type: "context", elements: origin.flatMap((line) => (line ? [plain(shown(line, FIELD_BYTES_MAX))] : [])) },
+      {
+        type: "context",
+        elements: footer.flatMap((line) => (line ? [plain(toSlackText(line, FIELD_BYTES_MAX))] : [])),
+      },
     ].filter(Boolean),
   };
 }
@@ -63,7 +70,7 @@ function fieldsOf(event: AuditEvent): object[] {
     Concerns: event.target,
   };
   return Object.entries(values).flatMap(([label, value]) =>
-    value ? [plain(`${label}\n${shown(value, FIELD_BYTES_MAX)}`)] : [],
+    value ? [plain(`${label}\n${toSlackText(value, FIELD_BYTES_MAX)}`)] : [],
   );
 }
 
@@ -72,7 +79,7 @@ function howToVote(
   publicUrl: string | undefined,
 ): object | undefined {
   if (kind !== "approval" || (action !== "requested" && action !== "voted")) return undefined;
-  // A person pastes this into a shell.
+  // A person pastes the id into a shell, so it must be a plain word.
   const id = request_id !== null && /^\w{1,64}$/.test(request_id) ? request_id : "ID";
   const commands = ["show", "approve", "deny"].map((verb) => `headgate approvals ${verb} ${id}`).join("\n");
   const link = publicUrl && requestLink(publicUrl, tenant_id, id);
@@ -93,8 +100,8 @@ function plain(text: string): object {
   return { type: "plain_text", text, emoji: false };
 }
 
-function shown(text: string, bytesMax: number): string {
-  return fitted(text, bytesMax, (part) =>
-    visible(part).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"),
+function toSlackText(text: string, bytesMax: number): string {
+  return truncate(text, bytesMax, (part) =>
+    escapeInvisible(part).replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"),
   );
 }

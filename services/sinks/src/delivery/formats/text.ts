@@ -1,4 +1,4 @@
-/** Makes text that someone else chose fit on one line of a given size. */
+/** Escapes and truncates untrusted text, so that it fits on one line of a given size. */
 
 const CUT = "…";
 const CUT_BYTES = Buffer.byteLength(CUT);
@@ -7,14 +7,17 @@ const CUT_BYTES = Buffer.byteLength(CUT);
 const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 const PRINTABLE_ASCII = /^[ -~]*$/;
 
-/** Writes each character that cannot be seen as its code, such as `\u{1b}`. */
-export function visible(text: string): string {
+/** Replaces each invisible character with its code, such as `\u{1b}`. */
+export function escapeInvisible(text: string): string {
   if (PRINTABLE_ASCII.test(text)) return text;
   return text.replace(UNSEEN, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
-/** The encoded text, or as many whole encoded characters as fit before an ellipsis. */
-export function fitted(text: string, bytesMax: number, encode: (text: string) => string = String): string {
+/**
+ * Encodes text within a byte limit. If it does not fit, returns as many whole encoded characters as do, and an
+ * ellipsis.
+ */
+export function truncate(text: string, bytesMax: number, encode: (text: string) => string = String): string {
   if (text.length <= bytesMax) {
     const whole = encode(text);
     if (Buffer.byteLength(whole) <= bytesMax) return whole;

@@ -1,4 +1,8 @@
-/** The one file that imports Azure's packages, so that they load only when a Sentinel sink first sends. */
+/**
+ * Uploads records with Azure's Logs Ingestion client. This is the only file that imports Azure's packages, so that they
+ * load only when a Sentinel sink first sends.
+ */
+
 import { createHttpHeaders, type HttpClient } from "@azure/core-rest-pipeline";
 import { LogsIngestionClient } from "@azure/monitor-ingestion";
 import type { SettingsOf } from "@headgate/audit";
@@ -8,11 +12,11 @@ export type Upload = {
   readonly settings: SettingsOf<"sentinel">;
   readonly token: string;
   readonly stream: string;
-  /** Few enough for one call. */
+  /** The records must fit in one request. */
   readonly records: Record<string, unknown>[];
 };
 
-/** The official client makes the request, and ours carries it, with the limits that hold for every sink. */
+/** Azure's client builds the request and our HTTP client sends it, so that the limits of every sink apply. */
 export async function upload(
   http: Http,
   { settings, token, stream, records }: Upload,
@@ -23,11 +27,12 @@ export async function upload(
     async sendRequest(request) {
       const { url, headers, body } = request;
       if (!(body instanceof Uint8Array)) throw new Error("the ingestion client gave no compressed body");
-      // The client counts the length before it compresses, and asks for encodings that only its own carrier reads.
+      // Azure's client sets the length before it compresses, and accepts encodings that only its own HTTP client
+      // decodes.
       for (const name of ["content-length", "accept-encoding"]) headers.delete(name);
       const reply = http.send({ url: new URL(url), headers: headers.toJSON(), body }, signal);
       replies.push(reply);
-      // With no headers it has no redirect and no challenge to follow.
+      // Return no headers, so that Azure's client has no redirect or challenge to follow.
       return { request, status: (await reply).status, headers: createHttpHeaders() };
     },
   };

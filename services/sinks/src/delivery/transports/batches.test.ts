@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inBatches } from "./batches.ts";
+import { sendInBatches } from "./batches.ts";
 
 const parts = fc.array(fc.record({ bytes: fc.integer({ min: 1, max: 60 }), isBad: fc.boolean() }), { maxLength: 40 });
 const suspect = fc.option(fc.integer({ min: -2, max: 12 }), { nil: undefined });
@@ -13,10 +13,10 @@ test("only what is bad or too large alone is rejected, wherever the receiver poi
       expect(bytesIn(batch)).toBeLessThanOrEqual(100);
       if (refuses(batch)) return { kind: "refused", reason: "no", suspect };
       kept.push(...batch);
-      return { kind: "judged", fates: batch.map(() => ({ kind: "delivered" })) };
+      return { kind: "processed", results: batch.map(() => ({ kind: "delivered" })) };
     }
-    const fates = await inBatches({ bytesMax: 100, bytesOf: ({ bytes }) => bytes, post })(parts);
-    expect(fates.map(({ kind }) => kind)).toStrictEqual(
+    const results = await sendInBatches({ bytesMax: 100, bytesOf: ({ bytes }) => bytes, post })(parts);
+    expect(results.map(({ kind }) => kind)).toStrictEqual(
       parts.map((part) => (refuses([part]) ? "rejected" : "delivered")),
     );
     expect(kept).toStrictEqual(parts.filter((part) => !refuses([part])));
@@ -28,10 +28,10 @@ test("a failure keeps what had arrived, and defers the rest untried", async () =
   const posted = [];
   async function post(batch) {
     if (posted.push(batch) > 1) throw new Error("gone");
-    return { kind: "judged", fates: [{ kind: "delivered" }] };
+    return { kind: "processed", results: [{ kind: "delivered" }] };
   }
   const gone = { kind: "deferred", reason: "gone" };
-  const send = inBatches({ bytesMax: 1, bytesOf: () => 1, post });
+  const send = sendInBatches({ bytesMax: 1, bytesOf: () => 1, post });
   expect(await send(["a", "b", "c"])).toStrictEqual([{ kind: "delivered" }, gone, gone]);
   expect(posted).toStrictEqual([["a"], ["b"]]);
 });

@@ -1,37 +1,83 @@
-import { type Deferred, failed, rejected } from "./fates.ts";
-import type { SendParts } from "./parts.ts";
-import type { Fate } from "./port.ts";
+/** Splits events into parts, such as documents, and packs parts into requests of a bounded size. */
 
-/** What a receiver made of one request. `Deferred` stands for this request and for those that would follow it. */
-export type Answer =
+import type { AuditEvent } from "@headgate/audit";
+import {
+  DELIVERED,
+  type Deferred,
+  type DeliveryResult,
+  deferredByError,
+  rejected,
+  type Transport,
+} from "./transport.ts";
+
+/** Sends parts, and returns a result for each, in order. */
+type SendParts<Part> = (parts: readonly Part[], signal: AbortSignal) => Promise<readonly DeliveryResult[]>;
+
+const FAILURES_BY_PRECEDENCE = ["deferred", "rejected"] as const;
+
+/**
+ * Returns a transport's `send`, which sends each event as its parts. An event is delivered only when all of its parts
+ * are.
+ */
+export function sendInParts<Part>(
+  partsOf: (event: AuditEvent) => readonly Part[],
+  send: SendParts<Part>,
+): Transport["send"] {
+  // The delivered parts of deferred events. Without this set, every retry would send them again.
+  let arrived = new Set<string>();
+  return async (events, signal) => {
+    const groups = events.map((event) => partsOf(event).map((part, index) => ({ part, key: `${event.id} ${index}` })));
+    const due = groups.flat().filter(({ key }) => !arrived.has(key));
+    const parts = due.map(({ part }) => part);
+    const results = parts.length > 0 ? await send(parts, signal) : [];
+    if (results.length !== due.length) throw new Error(`${results.length} results for ${due.length} parts`);
+
+    const resultOf = new Map(due.map((entry, index) => [entry, results[index]]));
+    arrived = new Set();
+    return groups.map((group) => {
+      const own = group.map((entry) => resultOf.get(entry) ?? DELIVERED);
+      const result = FAILURES_BY_PRECEDENCE.flatMap((kind) => own.filter((one) => one.kind === kind))[0] ?? DELIVERED;
+      for (const [index, { key }] of group.entries()) {
+        if (result.kind === "deferred" && own[index]?.kind === "delivered") arrived.add(key);
+      }
+      return result;
+    });
+  };
+}
+
+/** The result of one request. `Deferred` applies to this request and to those that would have followed it. */
+export type BatchResult =
   | Deferred
-  | { readonly kind: "judged"; readonly fates: readonly Fate[] }
-  /** It is too large, or holds a bad part, which the receiver may have pointed at. */
+  | { readonly kind: "processed"; readonly results: readonly DeliveryResult[] }
+  /** The request is too large or contains a bad part. `suspect` is that part's index, if the receiver gave one. */
   | { readonly kind: "refused"; readonly reason: string; readonly suspect?: number };
 
 export type Batching<Part> = {
   readonly bytesMax: number;
   readonly bytesOf: (part: Part) => number;
-  readonly post: (parts: readonly Part[], signal: AbortSignal) => Promise<Answer>;
+  readonly post: (parts: readonly Part[], signal: AbortSignal) => Promise<BatchResult>;
 };
 
-/** Sends parts in order, in requests of a bounded size. A part is rejected only once it has been refused alone. */
-export function inBatches<Part>({ bytesMax, bytesOf, post }: Batching<Part>): SendParts<Part> {
+/**
+ * Returns a function that sends parts in order, in requests of a bounded size. A refused request is split and sent
+ * again, so a part is rejected only once it has been refused alone.
+ */
+export function sendInBatches<Part>({ bytesMax, bytesOf, post }: Batching<Part>): SendParts<Part> {
   return async (parts, signal) => {
-    const waiting = packed(parts, bytesOf, bytesMax);
-    const fates: Fate[] = [];
+    const waiting = packBatches(parts, bytesOf, bytesMax);
+    const results: DeliveryResult[] = [];
     for (let batch = waiting.shift(); batch; batch = waiting.shift()) {
-      const answer = await post(batch, signal).catch(failed);
-      if (answer.kind === "deferred") return parts.map((_, place) => fates[place] ?? answer);
-      if (answer.kind === "judged") fates.push(...answer.fates);
-      else if (batch.length === 1) fates.push(rejected(answer.reason));
+      const answer = await post(batch, signal).catch(deferredByError);
+      if (answer.kind === "deferred") return parts.map((_, index) => results[index] ?? answer);
+      if (answer.kind === "processed") results.push(...answer.results);
+      else if (batch.length === 1) results.push(rejected(answer.reason));
       else waiting.unshift(...split(batch, answer.suspect));
     }
-    return fates;
+    return results;
   };
 }
 
-function packed<Part>(parts: readonly Part[], bytesOf: (part: Part) => number, bytesMax: number): Part[][] {
+function packBatches<Part>(parts: readonly Part[], bytesOf: (part: Part) => number, bytesMax: number): Part[][] {
   const batches: Part[][] = [];
   let room = 0;
   for (const part of parts) {

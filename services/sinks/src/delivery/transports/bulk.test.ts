@@ -33,7 +33,7 @@ test.each([
   ]);
 });
 
-test("each document of a partial failure has its own fate", async () => {
+test("each document of a partial failure has its own result", async () => {
   const cases = [
     [201, undefined, "delivered"],
     [409, "version_conflict_engine_exception", "delivered"],
@@ -55,8 +55,8 @@ test("a request that is too large is split", async () => {
 
 test.each([results([{ status: 201 }]), { status: 200, body: "<html>" }])(
   "%j proves no delivery of two",
-  async (said) => {
-    const { sink } = await started(() => said);
+  async (parsedReply) => {
+    const { sink } = await started(() => parsedReply);
     expect(kindsOf(await sink.send(numbered(2)))).toStrictEqual(["deferred", "deferred"]);
   },
 );

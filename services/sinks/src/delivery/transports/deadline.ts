@@ -1,6 +1,11 @@
+/** A timeout for one attempt to reach a receiver. */
+
 export const TIMEOUT_MS = 30_000;
 
-/** Not `AbortSignal.any`: on Node 20 it leaks from a long-lived signal, and may lose a timeout to the collector. */
+/**
+ * Runs work until it ends, times out or is aborted. It avoids `AbortSignal.any`, which on Node 20 leaks from a
+ * long-lived signal and may lose a timeout to garbage collection.
+ */
 export async function withDeadline<Result>(
   outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<Result>,
@@ -15,7 +20,7 @@ export async function withDeadline<Result>(
   });
   outer.addEventListener("abort", stop);
   try {
-    // undici heeds a signal only once it has connected.
+    // The race is needed because undici ignores a signal until it has connected.
     return await Promise.race([ended, work(inner.signal)]);
   } finally {
     clearTimeout(timer);

@@ -1,9 +1,12 @@
+/**
+ * The HTTP client that transports share. It connects only to allowed hosts, and bounds the time and size of each reply.
+ */
+
 import { guardedAgent } from "@headgate/common/connections";
 import { request } from "undici";
 import type { z } from "zod";
 import { withDeadline } from "./deadline.ts";
-import { type Deferred, deferred } from "./fates.ts";
-import type { Surroundings } from "./port.ts";
+import { type Deferred, deferred, type ServerInfo } from "./transport.ts";
 
 const REPLY_BYTES_MAX = 64 * 1024;
 const RETRY_AFTER_MS_MAX = 60 * 60_000;
@@ -13,19 +16,23 @@ export type Request = {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string | Uint8Array;
-  /** What comes after this much of the reply is left unread. */
+  /** The most bytes of the reply that are read. */
   readonly replyBytesMax?: number;
 };
 
+/** A response. `afterMs` is the wait that its Retry-After header asks for. */
 export type Reply = { readonly status: number; readonly text: string; readonly afterMs: number | undefined };
 
 export type Http = {
-  /** Throws if no reply comes. A redirect is a reply like any other, as it could lead past the allowed hosts. */
+  /**
+   * Throws if no reply comes. A redirect is returned and not followed, because it could lead outside the allowed hosts.
+   */
   send(request: Request, signal: AbortSignal): Promise<Reply>;
   close(): Promise<void>;
 };
 
-export function openHttp({ version, allowedHosts }: Surroundings, ca?: string): Http {
+/** Opens a client. `ca` has PEM certificates to trust in place of the system's. */
+export function openHttp({ version, allowedHosts }: ServerInfo, ca?: string): Http {
   const dispatcher = guardedAgent(allowedHosts, ca);
   return {
     send: ({ method = "POST", url, headers, body, replyBytesMax = REPLY_BYTES_MAX }, outer) =>
@@ -33,13 +40,13 @@ export function openHttp({ version, allowedHosts }: Surroundings, ca?: string): 
         const allHeaders = { "user-agent": `Headgate/${version}`, ...headers };
         const reply = await request(url, { dispatcher, method, headers: allHeaders, body, signal });
         const afterMs = retryAfterMs(reply.headers["retry-after"], Date.now());
-        return { status: reply.statusCode, text: await startOf(reply.body, replyBytesMax), afterMs };
+        return { status: reply.statusCode, text: await readUpTo(reply.body, replyBytesMax), afterMs };
       }),
     close: () => dispatcher.destroy(),
   };
 }
 
-async function startOf(body: AsyncIterable<Buffer>, bytesMax: number): Promise<string> {
+async function readUpTo(body: AsyncIterable<Buffer>, bytesMax: number): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
@@ -50,6 +57,7 @@ async function startOf(body: AsyncIterable<Buffer>, bytesMax: number): Promise<s
   return Buffer.concat(chunks).toString("utf8", 0, bytesMax);
 }
 
+/** Parses a Retry-After header into a wait of at most an hour. */
 export function retryAfterMs(header: string | string[] | undefined, nowMs: number): number | undefined {
   const text = [header].flat()[0]?.trim() ?? "";
   const isSeconds = /^\d+(\.\d+)?$/.test(text);
@@ -61,14 +69,16 @@ export function retryAfterMs(header: string | string[] | undefined, nowMs: numbe
 
 export const succeeded = ({ status }: Reply): boolean => status >= 200 && status < 300;
 
-export function reasonIn({ status, text }: Reply): string {
+/** Describes a failed reply for the tenant. */
+export function describeReply({ status, text }: Reply): string {
   if (status >= 300 && status < 400) return `HTTP ${status}: redirects are not followed`;
   return text.trim() === "" ? `HTTP ${status}` : `HTTP ${status}: ${text}`;
 }
 
-export const deferredBy = (reply: Reply): Deferred => deferred(reasonIn(reply), reply.afterMs);
+export const deferredByReply = (reply: Reply): Deferred => deferred(describeReply(reply), reply.afterMs);
 
-export function jsonIn<Shape>({ text }: Reply, schema: z.ZodType<Shape>): Shape | undefined {
+/** Parses a reply's JSON body, or returns undefined if it does not match the schema. */
+export function parseReply<Shape>({ text }: Reply, schema: z.ZodType<Shape>): Shape | undefined {
   try {
     return schema.parse(JSON.parse(text));
   } catch {
@@ -76,8 +86,8 @@ export function jsonIn<Shape>({ text }: Reply, schema: z.ZodType<Shape>): Shape 
   }
 }
 
-/** Keeps the base's own path, behind which a proxy may hold the receiver. */
-export function under(base: string, path: string): URL {
+/** Appends a path to a URL. The base's own path is kept, because the receiver may be behind a proxy. */
+export function joinUrl(base: string, path: string): URL {
   const url = new URL(base);
   url.pathname = `${url.pathname.replace(/\/$/, "")}/${path}`;
   return url;

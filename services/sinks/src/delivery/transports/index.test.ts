@@ -40,8 +40,8 @@ describe.each(Object.entries(RECEIVERS))("%s", (_, start) => {
 
   /** The receiver never answers. Resolves once it has the request. */
   const silence = (receiver) =>
-    new Promise((heard) => {
-      receiver.intercept(() => new Promise(() => heard(null)));
+    new Promise((resolve) => {
+      receiver.intercept(() => new Promise(() => resolve(null)));
     });
 
   test("defers while the receiver is down, and delivers once it is back", async () => {

@@ -16,11 +16,11 @@ test("each record goes to the stream of its schema", async () => {
   expect(kindsOf(await opened(sentinel.settings).send(events))).toStrictEqual(all(events, "delivered"));
   const records = asJson(events.flatMap((event) => asimOf(event, SURROUNDINGS)));
   for (const schema of ["AgentEvent", "AuditEvent", "AlertEvent", "Authentication"]) {
-    const held = sentinel.received.flatMap(({ stream, record }) =>
+    const stored = sentinel.received.flatMap(({ stream, record }) =>
       stream === `Custom-Headgate${schema}` ? record : [],
     );
-    expect(held).not.toHaveLength(0);
-    expect(held).toStrictEqual(records.filter(({ EventSchema }) => EventSchema === schema));
+    expect(stored).not.toHaveLength(0);
+    expect(stored).toStrictEqual(records.filter(({ EventSchema }) => EventSchema === schema));
   }
 });
 
@@ -76,25 +76,30 @@ test.each([
 test("a stream that the rule lacks defers only the events that need it", async () => {
   const sentinel = await running(startSentinel({ streams: ["Custom-HeadgateAgentEvent"] }));
   const events = ["allow", "block"].map((wanted) => sampleEvents().find(({ action }) => action === wanted));
-  const fates = await opened(sentinel.settings).send(events);
-  expect(fates).toStrictEqual([{ kind: "delivered" }, ...deferredFor("Custom-HeadgateAlertEvent is not in the rule")]);
+  const results = await opened(sentinel.settings).send(events);
+  expect(results).toStrictEqual([
+    { kind: "delivered" },
+    ...deferredFor("Custom-HeadgateAlertEvent is not in the rule"),
+  ]);
 });
 
 test("a large batch goes in calls under the limit, and throttling defers only the calls not yet taken", async () => {
   const sentinel = await running(startSentinel({ callsPerMinute: 2 }));
   const events = numbered(1000, () => ({ message: "€".repeat(500) }));
-  const fates = await opened(sentinel.settings).send(events);
+  const results = await opened(sentinel.settings).send(events);
   const taken = sentinel.received.length;
   expect(taken).toBeGreaterThan(0);
-  expect(fates).toMatchObject(events.map((_, place) => (place < taken ? { kind: "delivered" } : { afterMs: 60_000 })));
+  expect(results).toMatchObject(
+    events.map((_, index) => (index < taken ? { kind: "delivered" } : { afterMs: 60_000 })),
+  );
   expect(sentinel.requests).toHaveLength(3);
 });
 
 test("a call that is too large after all is split", async () => {
   const sentinel = await running(startSentinel({ bytesMax: 5000 }));
-  const events = numbered(20, (place) => (place === 7 ? { message: "x".repeat(5000) } : {}));
-  const fates = await opened(sentinel.settings).send(events);
-  expect(kindsOf(fates)).toStrictEqual(all(events, "delivered").with(7, "rejected"));
+  const events = numbered(20, (index) => (index === 7 ? { message: "x".repeat(5000) } : {}));
+  const results = await opened(sentinel.settings).send(events);
+  expect(kindsOf(results)).toStrictEqual(all(events, "delivered").with(7, "rejected"));
   expect(sentinel.received).toHaveLength(19);
 });
 

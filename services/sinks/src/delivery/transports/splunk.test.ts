@@ -34,7 +34,7 @@ test.each([{ bytesMax: 3000 }, { eventBytesMax: 3000 }])(
   "with %o, only the one large event is rejected",
   async (limit) => {
     const splunk = await running(startSplunk(limit));
-    const events = numbered(20, (place) => (place === 7 ? { message: "x".repeat(3000) } : {}));
+    const events = numbered(20, (index) => (index === 7 ? { message: "x".repeat(3000) } : {}));
     expect(kindsOf(await sinkTo(splunk).send(events))).toStrictEqual(all(events, "delivered").with(7, "rejected"));
     expect(idsAt(splunk)).toStrictEqual(events.map(({ id }) => id).toSpliced(7, 1));
   },
@@ -47,8 +47,8 @@ test.each([
 ])("%s defers every event", async (text, options, changes) => {
   const splunk = await running(startSplunk(options));
   const events = numbered(3);
-  const fate = { kind: "deferred", reason: expect.stringContaining(text) };
-  expect(await sinkTo(splunk, changes).send(events)).toStrictEqual(all(events, fate));
+  const result = { kind: "deferred", reason: expect.stringContaining(text) };
+  expect(await sinkTo(splunk, changes).send(events)).toStrictEqual(all(events, result));
 });
 
 test.each([

@@ -1,7 +1,9 @@
 /**
- * Syslog has no acknowledgement, so each batch has a connection of its own, and the receiver's closing stands in for
- * one: it sees our end of the stream only after all that came before, and to die with bytes unread is to reset.
+ * The transport for syslog over TCP or TLS. Syslog has no acknowledgement, so each batch has its own connection, and a
+ * clean close by the receiver counts as one. The receiver sees the end of the stream only after all the data, and it
+ * resets the connection if it dies with data unread.
  */
+
 import { connect, isIP, type Socket } from "node:net";
 import { hostname } from "node:os";
 import { connect as connectSecurely } from "node:tls";
@@ -9,39 +11,41 @@ import type { SettingsOf } from "@headgate/audit";
 import { guardedLookup } from "@headgate/common/connections";
 import { syslogOf } from "../formats/index.ts";
 import { withDeadline } from "./deadline.ts";
-import { DELIVERED } from "./fates.ts";
-import type { Surroundings, Transport } from "./port.ts";
+import { DELIVERED, type ServerInfo, type Transport } from "./transport.ts";
 
 const EVENTS_MAX = 1000;
-/** A balancer with nothing behind it accepts and then hangs up. Our end waits, lest that pass for the answer to it. */
+/**
+ * How long to wait before ending the stream. A load balancer with no backend accepts and then hangs up, which must not
+ * be mistaken for an acknowledgement.
+ */
 const LINGER_MS = 100;
 
-export function openSyslog(settings: SettingsOf<"syslog">, surroundings: Surroundings): Transport {
+export function openSyslog(settings: SettingsOf<"syslog">, server: ServerInfo): Transport {
   return {
     eventsMax: EVENTS_MAX,
     async send(events, outer) {
       const host = hostname();
-      const messages = events.map((event) => syslogOf(event, surroundings, host));
+      const messages = events.map((event) => syslogOf(event, server, host));
       const frames = Buffer.concat(messages.flatMap((message) => [Buffer.from(`${message.length} `), message]));
-      await withDeadline(outer, (signal) => handOver(socketTo(settings, surroundings), frames, signal));
+      await withDeadline(outer, (signal) => writeAndClose(socketTo(settings, server), frames, signal));
       return events.map(() => DELIVERED);
     },
     close: async () => {},
   };
 }
 
-function socketTo({ url, ca }: SettingsOf<"syslog">, { allowedHosts }: Surroundings): Socket {
+function socketTo({ url, ca }: SettingsOf<"syslog">, { allowedHosts }: ServerInfo): Socket {
   const address = new URL(url);
-  const place = {
+  const target = {
     host: address.hostname.replace(/^\[|\]$/g, ""),
     port: Number(address.port),
     lookup: guardedLookup(allowedHosts, address),
   };
-  if (address.protocol === "tcp:") return connect(place);
-  return connectSecurely({ ...place, ca, servername: isIP(place.host) ? undefined : place.host });
+  if (address.protocol === "tcp:") return connect(target);
+  return connectSecurely({ ...target, ca, servername: isIP(target.host) ? undefined : target.host });
 }
 
-function handOver(socket: Socket, frames: Buffer, signal: AbortSignal): Promise<void> {
+function writeAndClose(socket: Socket, frames: Buffer, signal: AbortSignal): Promise<void> {
   const startMs = performance.now();
   let linger: NodeJS.Timeout | undefined;
   let hasEnded = false;

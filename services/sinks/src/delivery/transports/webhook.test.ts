@@ -15,8 +15,8 @@ test("each event is one request that the Standard Webhooks library verifies", as
 test("a wrong secret defers, and the rest of the batch is not sent after it", async () => {
   const hook = await running(startWebhook());
   const events = numbered(100);
-  const fates = await opened({ ...hook.settings, secret: newSigningSecret() }).send(events);
-  expect(fates).toStrictEqual(all(events, { kind: "deferred", reason: "HTTP 400: No matching signature found" }));
+  const results = await opened({ ...hook.settings, secret: newSigningSecret() }).send(events);
+  expect(results).toStrictEqual(all(events, { kind: "deferred", reason: "HTTP 400: No matching signature found" }));
   expect(hook.requests).toHaveLength(8);
 });
 

@@ -1,11 +1,14 @@
+/** Checks records against ASIM's lists of fields. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 
 /** Microsoft's field list is not ours to publish, so it lies beside the checkout. */
-const LIST = new URL("../../../../../../../shared/reference/asim-fields.csv", import.meta.url);
+const SHARED = new URL("../../../../../../../shared/", import.meta.url);
+const LIST = new URL("reference/asim-fields.csv", SHARED);
 
-/** In CI a missing list is a failure. */
-export const hasNoFieldList = !existsSync(LIST) && process.env.CI !== "true";
+/** A clone with no such folder beside it skips these checks. Where the folder exists, CI fails if the list is gone. */
+export const hasNoFieldList = !existsSync(LIST) && (process.env.CI !== "true" || !existsSync(SHARED));
 
 const TYPES = {
   string: (value) => typeof value === "string" && value !== "",

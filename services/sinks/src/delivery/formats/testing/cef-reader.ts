@@ -1,3 +1,5 @@
+/** A strict parser of syslog messages with CEF bodies. */
+
 import parseSyslog from "nsyslog-parser";
 
 const HEADER =

@@ -1,9 +1,11 @@
+/** Sample events for the formats' tests, including oversized and hostile ones. */
+
 import type { AuditEvent } from "@headgate/audit";
 import { sampleEvents } from "@headgate/audit/testing";
 import fc from "fast-check";
-import type { Surroundings } from "../../transports/port.ts";
+import type { ServerInfo } from "../../transports/transport.ts";
 
-export const SURROUNDINGS: Surroundings = {
+export const SURROUNDINGS: ServerInfo = {
   version: "1.2.3",
   publicUrl: undefined,
   allowedHosts: ["*"],

@@ -1,3 +1,5 @@
+/** Makes TLS certificates for mock receivers. */
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

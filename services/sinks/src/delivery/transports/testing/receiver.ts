@@ -1,26 +1,28 @@
+/** The HTTP server on which the mock receivers are built. */
+
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import { createServer as createSecureServer } from "node:https";
 import { buffer } from "node:stream/consumers";
 
-export type Heard = { method: string; url: URL; headers: IncomingHttpHeaders; body: Buffer };
+export type ReceivedRequest = { method: string; url: URL; headers: IncomingHttpHeaders; body: Buffer };
 /** A body that is not a string is sent as JSON. */
-export type Said = { status: number; body?: unknown; headers?: Record<string, string> };
-type Rule = (request: Heard) => Said | "hang up" | undefined | Promise<Said | "hang up" | undefined>;
+export type Reply = { status: number; body?: unknown; headers?: Record<string, string> };
+type Rule = (request: ReceivedRequest) => Reply | "hang up" | undefined | Promise<Reply | "hang up" | undefined>;
 
 /** An HTTP server on 127.0.0.1, or an HTTPS one if given a certificate. */
 export async function startReceiver(answer: Rule, certificate?: { key: string; cert: string }) {
-  const requests: Heard[] = [];
+  const requests: ReceivedRequest[] = [];
   let interception: Rule | undefined;
   const server = certificate ? createSecureServer(certificate) : createServer();
   server.on("request", async (request, response) => {
     const body = await buffer(request).catch(() => null);
     if (!body) return;
-    const heard = { method: request.method, url: new URL(request.url, url), headers: request.headers, body };
-    requests.push(heard);
-    const said = (await interception?.(heard)) ?? (await answer(heard)) ?? { status: 404 };
-    if (said === "hang up") response.destroy();
-    else response.writeHead(said.status, said.headers).end(textOf(said.body));
+    const received = { method: request.method, url: new URL(request.url, url), headers: request.headers, body };
+    requests.push(received);
+    const reply = (await interception?.(received)) ?? (await answer(received)) ?? { status: 404 };
+    if (reply === "hang up") response.destroy();
+    else response.writeHead(reply.status, reply.headers).end(textOf(reply.body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();

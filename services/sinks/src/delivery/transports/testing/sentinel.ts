@@ -1,3 +1,5 @@
+/** A mock of Microsoft Sentinel. */
+
 import { randomBytes, randomUUID } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { newCertificate } from "./certificate.ts";
@@ -57,12 +59,12 @@ export async function startSentinel({
     return { status: 204 };
   }, certificate);
 
-  const places = { url: endpoint.url, authority_url: authority.url, ca: certificate.cert };
+  const urls = { url: endpoint.url, authority_url: authority.url, ca: certificate.cert };
   return {
     ...endpoint,
     authority,
     received,
-    settings: { type: "sentinel", ...places, ...app, rule_id, audience },
+    settings: { type: "sentinel", ...urls, ...app, rule_id, audience },
     revokeTokens: () => tokens.clear(),
     stop: () => Promise.all([endpoint.stop(), authority.stop()]),
     start: () => Promise.all([endpoint.start(), authority.start()]),

@@ -1,3 +1,5 @@
+/** A mock of Slack. */
+
 import { randomBytes } from "node:crypto";
 import { parsed, startReceiver } from "./receiver.ts";
 

@@ -1,23 +1,25 @@
+/** A mock of Splunk. */
+
 import { randomUUID } from "node:crypto";
 import { parsed, startReceiver } from "./receiver.ts";
 
 const KEYS = ["time", "host", "source", "sourcetype", "index", "event", "fields"];
 
-const says = (status, code, text, place?) => ({ status, body: { text, code, "invalid-event-number": place } });
+const says = (status, code, text, index?) => ({ status, body: { text, code, "invalid-event-number": index } });
 
 /** An HTTP Event Collector with one token. It keeps nothing of a request that it refuses. */
 export async function startSplunk({ bytesMax = 1_000_000, eventBytesMax = 5_242_880, acknowledges = false } = {}) {
   const token = randomUUID();
   const received = [];
 
-  function faultIn(line, place) {
+  function faultIn(line, index) {
     const envelope = parsed(line);
     const isSound = envelope && Object.keys(envelope).every((key) => KEYS.includes(key));
     if (!isSound || Buffer.byteLength(line) > eventBytesMax || Number.isNaN(Number(envelope.time ?? 0)))
-      return says(400, 6, "Invalid data format", place);
-    if (envelope.event === undefined) return says(400, 12, "Event field is required", place);
-    if (envelope.event === "") return says(400, 13, "Event field cannot be blank", place);
-    if (!["main", "security"].includes(envelope.index ?? "main")) return says(400, 7, "Incorrect index", place);
+      return says(400, 6, "Invalid data format", index);
+    if (envelope.event === undefined) return says(400, 12, "Event field is required", index);
+    if (envelope.event === "") return says(400, 13, "Event field cannot be blank", index);
+    if (!["main", "security"].includes(envelope.index ?? "main")) return says(400, 7, "Incorrect index", index);
     return undefined;
   }
 

@@ -1,3 +1,5 @@
+/** A mock of a webhook's receiver. */
+
 import { randomBytes } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { startReceiver } from "./receiver.ts";
