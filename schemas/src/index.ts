@@ -1,3 +1,5 @@
+/** The records that Headgate stores, their codecs, and the topics that carry them. */
+
 export { Codec, type Codecs, openCodec, openCodecs } from "./codec.ts";
 export { type Decoder, Undecodable } from "./decoder.ts";
 export type * from "./records/approvals.ts";
@@ -24,7 +26,15 @@ export type * from "./records/sign-ins.ts";
 export type * from "./records/sinks.ts";
 export type * from "./records/tokens.ts";
 export type { EventId, KeyScope, Sealed } from "./records/vocabulary.ts";
-export { AGENT_STATUSES, CLOCK_SKEW_MS_MAX, formatEventId, KEY_SCOPES, MODES, PATHS } from "./records/vocabulary.ts";
+export {
+  AGENT_STATUSES,
+  CLOCK_SKEW_MS_MAX,
+  ENTRY_POINTS,
+  formatEventId,
+  KEY_SCOPES,
+  MODES,
+  PATHS,
+} from "./records/vocabulary.ts";
 export { openRegistry, type Registry } from "./registry.ts";
 export type { Selected, Selection } from "./selection.ts";
 export * from "./topics.ts";

@@ -1,3 +1,4 @@
+import type { PolicyInForce } from "@headgate/policy";
 import type { EntityChange, EventBody, Outcome } from "@headgate/schemas";
 import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
 import { audited } from "./admin/audit.ts";
@@ -8,7 +9,7 @@ import { adjustSink, setSink } from "./admin/sinks.ts";
 import { createKey, createTenant, revokeKey, setTenantMode } from "./admin/tenants.ts";
 import { setUpstream } from "./admin/upstreams.ts";
 import { castVote, expireRequest } from "./approvals/votes.ts";
-import { blockedByError, judgeCall, recordDegraded } from "./calls/verdict.ts";
+import { blockedByError, decideCall, recordDegraded } from "./calls/decide-call.ts";
 import { dismissFinding } from "./lineage/dismissal.ts";
 import { recordOverdue, recordScan } from "./lineage/outputs.ts";
 import { clearSession, showSession } from "./lineage/sessions.ts";
@@ -18,7 +19,7 @@ import { recordPrompt } from "./provenance/recording.ts";
 import { clearItem } from "./resources/stores.ts";
 import { Draft, type Input, rejected } from "./state/draft.ts";
 import type { State } from "./state/entities.ts";
-import { type PolicyInForce, policyInForce } from "./state/in-force.ts";
+import { policyInForce } from "./state/in-force.ts";
 import { markSeen, wasSeen } from "./state/seen.ts";
 import { revokeCapability, spendCapability } from "./tokens/capabilities.ts";
 import { addSigningKey, issueAgentToken, revokeInstance, setIdentityProvider } from "./tokens/identities.ts";
@@ -26,7 +27,7 @@ import { addSigningKey, issueAgentToken, revokeInstance, setIdentityProvider } f
 /** Raised whenever the same history could give another decision. */
 export const ENGINE_VERSION = 2;
 
-export type Ruling = {
+export type DecideResult = {
   readonly outcome: Outcome;
   readonly changes: readonly EntityChange[];
   /** The version in force when the event arrived. */
@@ -48,7 +49,7 @@ export function deadlineOf(body: EventBody): number | null {
 }
 
 /** Null means that the event was decided before. */
-export function decide(input: Input, state: State): Ruling | null {
+export function decide(input: Input, state: State): DecideResult | null {
   const { metadata, body } = input.event;
   const draft = new Draft(state, input);
   if (wasSeen(draft, metadata.id)) return null;
@@ -58,7 +59,7 @@ export function decide(input: Input, state: State): Ruling | null {
   try {
     const policy = policyInForce(draft);
     policyVersion = policy.version;
-    const outcome = input.isPastDeadline ? EXPIRED : outcomeOf(body, draft, policy);
+    const outcome = input.isPastDeadline ? EXPIRED : dispatch(body, draft, policy);
     return { outcome, changes: outcome.kind === "Rejected" ? onlySeen : draft.changes, policyVersion };
   } catch (error) {
     const outcome =
@@ -69,7 +70,7 @@ export function decide(input: Input, state: State): Ruling | null {
   }
 }
 
-function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
+function dispatch(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
   const { metadata } = draft;
   // It makes the key that sends it.
   if (body.kind === "PersonSignedIn") return signInPerson(body, draft);
@@ -82,7 +83,7 @@ function outcomeOf(body: EventBody, draft: Draft, policy: PolicyInForce): Outcom
   }
   switch (body.kind) {
     case "CallRequested":
-      return judgeCall(body.call, draft, policy);
+      return decideCall(body.call, draft, policy);
     case "CallDegraded":
       return recordDegraded(body, draft, policy);
     case "OutputScanned":

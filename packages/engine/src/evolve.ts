@@ -1,6 +1,6 @@
 import type { Change, Entity, EntityChange, EntityState } from "@headgate/schemas";
 import { evolveLineage } from "./lineage/facts.ts";
-import { evolveOrigins } from "./provenance/sightings.ts";
+import { evolveOrigins } from "./provenance/origins.ts";
 import { isExpired, isKind } from "./state/entities.ts";
 import { withNumber } from "./state/seen.ts";
 

@@ -1,30 +1,97 @@
-export { openSignIns } from "./admin/sign-ins.ts";
-export { consentOf, personOf, votesAsItself } from "./approvals/quorum.ts";
-export { statusAt } from "./approvals/requests.ts";
-export { registryRefusal } from "./calls/access.ts";
-export { adviceOf } from "./calls/advice.ts";
-export { assessmentTermsOf, type Contents } from "./calls/aim.ts";
-export { type Assessed, assessCall, assessmentOfAnswered, isOverMcp, type Policies } from "./calls/assessment.ts";
-export { findingMessage, lineageLines } from "./calls/explain.ts";
-export { failsClosed } from "./calls/flow.ts";
-export { lacksSession } from "./calls/sending.ts";
-export { degradedVerdict } from "./calls/verdict.ts";
-export * from "./decide.ts";
-export * from "./evolve.ts";
-export * from "./limits.ts";
-export { holdersOf } from "./lineage/holders.ts";
-export { OUTPUT_USES, outputUsesOf, reportsNoOutputs } from "./lineage/reporting.ts";
-export { OWN_SESSION_PREFIX, sessionOfKey, sessionOfMandate } from "./lineage/sessions.ts";
-export { intersection, permits } from "./mandates/permissions.ts";
-export * from "./needs.ts";
-export { withSwaps } from "./references/resolution.ts";
-export { REFERENCE_PREFIX, referenceId } from "./references/tokens.ts";
-export * from "./replay/asked.ts";
-export * from "./replay/masking.ts";
-export * from "./replay/past.ts";
-export * from "./replay/relive.ts";
-export { asksForMasking, type MaskingAsked, maskingAskedBy } from "./resources/masking.ts";
-export * from "./simulate.ts";
+/**
+ * A tenant's state machine. `decide` turns an event into an outcome and changes of state, `evolve` applies a change, and
+ * `needs` says what to load first. The engine has no I/O, clock or randomness.
+ */
+
+// Temporary re-exports.
+export {
+  assessCall,
+  assessmentKeyOf as assessmentTermsOf,
+  assessUnder,
+  type CallAssessments as Assessed,
+  type CallContents as Contents,
+  type CallPolicies as Policies,
+  compileVersion,
+  coversSelectors as answersAll,
+  likelyNames,
+  likelyTerms,
+  type MaskingPlan as MaskingAsked,
+  masksOutputs as asksForMasking,
+  NO_POLICY,
+  type PolicyInForce,
+  planMasking as maskingAskedBy,
+  policyFor,
+  putInForce,
+  REFERENCE_PREFIX,
+  reassessAnsweredCall as assessmentOfAnswered,
+  referenceId,
+  withSwaps,
+} from "@headgate/policy";
+export type { DecideResult as Ruling } from "./decide.ts";
+export { type DecideResult, deadlineOf, decide, ENGINE_VERSION } from "./decide.ts";
+export { evolve } from "./evolve.ts";
+export { needs } from "./needs.ts";
+export {
+  type Action as Answer,
+  applyPastEvent as relive,
+  type CallResult as Judged,
+  callResultOf as judgedOf,
+  canReplaceOutputs,
+  confirmedMsAt,
+  hadArguments,
+  isRelayed as isOverMcp,
+  itemsUsedBy,
+  letsThrough,
+  lineageAt,
+  originsId as originsHolder,
+  type PastCall,
+  type PastEvent,
+  type PastOutput,
+  type RemaskedOutput as Remasked,
+  type ReplayContext as Terms,
+  rejudgeCall as rejudge,
+  remaskOutput as remask,
+  type Scenario,
+  type Simulation,
+  sessionOwner as sessionKey,
+  simulate,
+  writtenId as writtenHolder,
+} from "./replay/index.ts";
 export type { Input } from "./state/draft.ts";
-export * from "./state/entities.ts";
-export * from "./state/in-force.ts";
+export type { State } from "./state/entities.ts";
+export {
+  adviceOf,
+  CURRENT_POLICY,
+  consentOf,
+  degradedVerdict,
+  entityKey,
+  failsClosed,
+  findingMessage,
+  hasLapsed,
+  intersection,
+  isExpired,
+  isKind,
+  lacksSession,
+  lineageLines,
+  OUTPUT_USES,
+  OWN_SESSION_PREFIX,
+  openSignIns,
+  outputUsesOf,
+  ownersOf as holdersOf,
+  parseEntityKey,
+  permits,
+  personOf,
+  policyAt,
+  policyInForce,
+  policySlot,
+  registryRefusal,
+  reportsNoOutputs,
+  sessionOfKey,
+  sessionOfMandate,
+  shadowPolicy,
+  stateLimits,
+  statusAt,
+  TenantState,
+  tenantMode,
+  votesAsItself,
+} from "./state/index.ts";

@@ -1,3 +1,5 @@
+import { REFERENCES_PER_CALL_MAX } from "@headgate/policy";
+
 const DAY_MS = 86_400_000;
 
 /** Bounds on a tenant's state. The policy language has its own, beside its schema. */
@@ -34,7 +36,7 @@ export const stateLimits = {
   receiptsMax: 100_000,
   /** Counted apart, or a revoked run could shut out the others by calling on. */
   inactiveReceiptsMax: 10_000,
-  referencesPerCallMax: 1000,
+  referencesPerCallMax: REFERENCES_PER_CALL_MAX,
   /** Of the receipts behind a reference, the first and the latest are kept. Labels are never dropped. */
   causesMax: 32,
   aliasesShownMax: 32,

@@ -1,6 +1,6 @@
 import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
-import { sessionHolder } from "./lineage/holder-ids.ts";
-import { originsHolder, writtenHolder } from "./provenance/recording.ts";
+import { sessionOwner } from "./lineage/owners.ts";
+import { originsId, writtenId } from "./provenance/recording.ts";
 import { entityKey } from "./state/entities.ts";
 
 /**
@@ -11,18 +11,18 @@ export function needs({ metadata, body }: ToolEvent): string[] {
   if (body.kind === "CapabilityPresented") return [entityKey(metadata.tenant, "Capability", body.id)];
   if (body.kind === "PromptGiven") return originsKeys(metadata.tenant, body.session);
   const session = useOf(body)?.session ?? null;
-  const keys = session === null ? [] : [entityKey(metadata.tenant, "Lineage", sessionHolder(session))];
-  if (session !== null && bearsOnOrigins(body)) keys.push(...originsKeys(metadata.tenant, session));
+  const keys = session === null ? [] : [entityKey(metadata.tenant, "Lineage", sessionOwner(session))];
+  if (session !== null && usesOrigins(body)) keys.push(...originsKeys(metadata.tenant, session));
   const issued = "output" in body ? (body.output.completion?.references ?? []) : [];
   for (const { id } of issued) keys.push(entityKey(metadata.tenant, "Reference", id));
   return keys;
 }
 
 function originsKeys(tenant: string, session: string): string[] {
-  return [originsHolder(session), writtenHolder(session)].map((id) => entityKey(tenant, "Origins", id));
+  return [originsId(session), writtenId(session)].map((id) => entityKey(tenant, "Origins", id));
 }
 
-function bearsOnOrigins(body: EventBody): boolean {
+function usesOrigins(body: EventBody): boolean {
   if (body.kind === "OutputScanned") return Boolean(body.findings?.written);
   return "call" in body && (body.call.assessment?.findings?.traced.length ?? 0) > 0;
 }

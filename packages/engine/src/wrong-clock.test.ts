@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { openSignIns, stateLimits } from "./index.ts";
+import { openSignIns, stateLimits } from "./state/index.ts";
 import { blocked, given, givenNoPolicy, passed } from "./testing/driver.ts";
 import * as run from "./testing/mandate-steps.ts";
 import * as step from "./testing/steps.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { policyInForce, policySlot } from "../index.ts";
+import { policyInForce, policySlot } from "../state/index.ts";
 import { given, givenNoPolicy, START_MS } from "../testing/driver.ts";
 import { deleted, event, read, saved, wait } from "../testing/steps.ts";
 

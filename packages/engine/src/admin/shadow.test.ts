@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { policyInForce } from "../index.ts";
+import { policyInForce } from "../state/index.ts";
 import { blocked, given, passed, rejected, START_MS } from "../testing/driver.ts";
 import { deleted, event, publish, read, saved } from "../testing/steps.ts";
 

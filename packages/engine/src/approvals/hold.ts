@@ -1,14 +1,36 @@
-import type { Call, Flow, Request } from "@headgate/schemas";
+import { type Call, ENTRY_POINTS, type Request } from "@headgate/schemas";
+import { blockedBecause } from "../calls/judge.ts";
+import type { Evaluation } from "../calls/verdict.ts";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
 import { covers, holdingViolations, quorumOf, ruleIdsOf } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
+import { spend } from "./spend.ts";
+
+/** Lets a call that requires approval through if it has one, and otherwise blocks it or holds it on a request. */
+export function releaseOrHold(evaluation: Evaluation, call: Call, draft: Draft): Evaluation {
+  if (call.resumes && covers(call.resumes, evaluation)) {
+    return { ...evaluation, action: "allow", message: "Cross-app flow approved at an earlier round of this call" };
+  }
+  const isRepeated = ENTRY_POINTS[call.use.path].repeatsAfterApproval;
+  return spend(evaluation, isRepeated ? withOwnApproval(call, draft) : call, draft) ?? hold(evaluation, call, draft);
+}
+
+/** A caller that has no place for a grant just repeats the call, so the call's own request serves as its proof. */
+function withOwnApproval(call: Call, draft: Draft): Call {
+  const request = latestRequest(call, draft);
+  if (!request || statusAt(request, draft.atMs) !== "approved") return call;
+  return {
+    ...call,
+    proof: { via: "approval_request", requestId: request.id, grantId: null, expiresAtMs: null, refusal: null },
+  };
+}
 
 /** Gives a held call its request. A retry gets the same one, and a call that was denied a short while ago gets none. */
-export function hold(flow: Flow, call: Call, draft: Draft): Flow {
+function hold(evaluation: Evaluation, call: Call, draft: Draft): Evaluation {
   const earlier = latestRequest(call, draft);
-  const blocked = (why: string): Flow => ({ ...flow, effect: "block", message: `${flow.message}. ${why}` });
+  const blocked = (reason: string) => blockedBecause(reason, evaluation);
 
   if (earlier?.denial && draft.atMs < earlier.denial.atMs + lifetimeMs(earlier)) {
     const until = new Date(earlier.denial.atMs + lifetimeMs(earlier)).toISOString();
@@ -17,27 +39,27 @@ export function hold(flow: Flow, call: Call, draft: Draft): Flow {
     );
   }
   const isPending = earlier && statusAt(earlier, draft.atMs) === "pending";
-  if (isPending && covers({ rules: ruleIdsOf(earlier), approvals: earlier.requiredApprovals }, flow)) {
-    return waitingOn(earlier, flow);
+  if (isPending && covers({ rules: ruleIdsOf(earlier), approvals: earlier.requiredApprovals }, evaluation)) {
+    return waitingOn(earlier, evaluation);
   }
   const pending = draft.read("Backlog", call.use.agent)?.pending ?? 0;
   if (pending >= stateLimits.pendingRequestsPerAgentMax) {
     return blocked(`Agent '${call.use.agent}' has ${pending} approval requests pending, and can open no more.`);
   }
-  const request = saveRequest(newRequest(flow, call, draft), draft);
-  answerRetriesBy(request, draft);
-  return waitingOn(request, flow);
+  const request = saveRequest(newRequest(evaluation, call, draft), draft);
+  routeRetriesTo(request, draft);
+  return waitingOn(request, evaluation);
 }
 
 /** One call may have several requests. This is the one that its retries will meet. */
-export function answerRetriesBy(request: Request, draft: Draft): void {
+export function routeRetriesTo(request: Request, draft: Draft): void {
   // Long enough for the quiet that follows a denial at the last moment.
   const untilMs = request.expiresAtMs + lifetimeMs(request);
   draft.put(keyOf(request.use, request.resourceDigest), { kind: "Hold", requestId: request.id }, untilMs);
 }
 
 /** The request that this very call's retries meet. */
-export function latestRequest({ use, mint }: Call, draft: Draft): Request | undefined {
+function latestRequest({ use, mint }: Call, draft: Draft): Request | undefined {
   const id = draft.read("Hold", keyOf(use, mint?.resourceDigest ?? null))?.requestId;
   return id === undefined ? undefined : draft.read("Request", id);
 }
@@ -52,8 +74,12 @@ function lifetimeMs({ createdAtMs, expiresAtMs }: Request): number {
   return expiresAtMs - createdAtMs;
 }
 
-function newRequest(flow: Flow, { use, mint, workflow }: Call, { sequence, inputOffset, atMs }: Draft): Request {
-  const violations = holdingViolations(flow);
+function newRequest(
+  evaluation: Evaluation,
+  { use, mint, workflow }: Call,
+  { sequence, inputOffset, atMs }: Draft,
+): Request {
+  const violations = holdingViolations(evaluation);
   return {
     id: idOf("apr", sequence),
     sequence,
@@ -61,7 +87,7 @@ function newRequest(flow: Flow, { use, mint, workflow }: Call, { sequence, input
     use,
     resourceDigest: mint?.resourceDigest ?? null,
     workflow,
-    destination: flow.destination,
+    destination: evaluation.destination,
     violations,
     requiredApprovals: quorumOf(violations),
     status: "pending",
@@ -74,7 +100,7 @@ function newRequest(flow: Flow, { use, mint, workflow }: Call, { sequence, input
   };
 }
 
-function waitingOn({ id, requiredApprovals, expiresAtMs }: Request, flow: Flow): Flow {
-  const message = `${flow.message}. Approval request ${id} is pending.`;
-  return { ...flow, message, request: { id, requiredApprovals, expiresAtMs } };
+function waitingOn({ id, requiredApprovals, expiresAtMs }: Request, evaluation: Evaluation): Evaluation {
+  const message = `${evaluation.message}. Approval request ${id} is pending.`;
+  return { ...evaluation, message, request: { id, requiredApprovals, expiresAtMs } };
 }

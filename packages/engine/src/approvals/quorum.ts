@@ -10,8 +10,8 @@ export function quorumOf(holding: readonly Violation[]): number {
 }
 
 /** False if a rule holds the call that these people were not shown, or one now asks for more of them. */
-export function covers({ rules, approvals }: Consent, flow: Flow): boolean {
-  return holdingViolations(flow).every(
+export function covers({ rules, approvals }: Consent, found: Pick<Flow, "violations">): boolean {
+  return holdingViolations(found).every(
     ({ ruleId, minApprovals }) => rules.includes(ruleId) && minApprovals <= approvals,
   );
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { degradedVerdict } from "../index.ts";
+import { degradedVerdict } from "../state/index.ts";
 import { blocked, given, held, monitored, passed, START_MS } from "../testing/driver.ts";
 import * as step from "../testing/steps.ts";
 

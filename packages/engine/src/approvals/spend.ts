@@ -1,5 +1,6 @@
-import type { Call, Flow, Proof, Request } from "@headgate/schemas";
+import type { Call, Proof, Request } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
+import type { Evaluation } from "../calls/verdict.ts";
 import type { Draft } from "../state/draft.ts";
 import { countedApprovals, covers, ruleIdsOf } from "./quorum.ts";
 import { saveRequest, statusAt } from "./requests.ts";
@@ -7,7 +8,7 @@ import { saveRequest, statusAt } from "./requests.ts";
 const OTHER_CALL = "Approval request does not match this tool execution";
 
 /** Each objection, as it is put to one who shows a grant, and to one who names a request. */
-const OBJECTIONS = {
+const REFUSALS = {
   unknown: ["approval request not found", "Approval request not found"],
   agent: ["approval agent mismatch", OTHER_CALL],
   tool: ["approval tool mismatch", OTHER_CALL],
@@ -27,25 +28,25 @@ const OBJECTIONS = {
  * Null means that the call is still held: it has no proof, or the approvals that still count are too few for what
  * holds it now.
  */
-export function spend(flow: Flow, call: Call, draft: Draft): Flow | null {
+export function spend(evaluation: Evaluation, call: Call, draft: Draft): Evaluation | null {
   const { proof } = call;
   if (!proof) return null;
-  if (proof.refusal !== null) return refuse(flow, call, proof, proof.refusal, draft);
+  if (proof.refusal !== null) return refuse(evaluation, call, proof, proof.refusal, draft);
   if (proof.expiresAtMs !== null && proof.expiresAtMs <= draft.atMs) {
-    return refuse(flow, call, proof, "approval grant expired", draft);
+    return refuse(evaluation, call, proof, "approval grant expired", draft);
   }
   const isGrant = proof.via === "approval_grant";
   const request = draft.read("Request", proof.requestId);
-  const standing = request ? (mismatch(request, call) ?? statusAt(request, draft.atMs)) : "unknown";
-  if (standing !== "approved") return refuse(flow, call, proof, OBJECTIONS[standing][isGrant ? 0 : 1], draft);
+  const status = request ? (mismatch(request, call) ?? statusAt(request, draft.atMs)) : "unknown";
+  if (status !== "approved") return refuse(evaluation, call, proof, REFUSALS[status][isGrant ? 0 : 1], draft);
   if (!request) return null;
   const votes = countedApprovals(request, draft);
-  if (!covers({ rules: ruleIdsOf(request), approvals: votes.length }, flow)) return null;
+  if (!covers({ rules: ruleIdsOf(request), approvals: votes.length }, evaluation)) return null;
 
   saveRequest({ ...request, status: "consumed", consumedAtMs: draft.atMs }, draft);
   return {
-    ...flow,
-    effect: "pass",
+    ...evaluation,
+    action: "allow",
     message: isGrant
       ? "Cross-app flow approved by signed grant"
       : "Cross-app flow approved (approval request consumed)",
@@ -53,7 +54,7 @@ export function spend(flow: Flow, call: Call, draft: Draft): Flow | null {
   };
 }
 
-function mismatch({ use: approved, resourceDigest }: Request, { use, mint }: Call): keyof typeof OBJECTIONS | null {
+function mismatch({ use: approved, resourceDigest }: Request, { use, mint }: Call): keyof typeof REFUSALS | null {
   if (use.agent !== approved.agent) return "agent";
   if (use.tool !== approved.tool || use.route !== approved.route) return "tool";
   if (use.session !== approved.session) return "session";
@@ -63,9 +64,15 @@ function mismatch({ use: approved, resourceDigest }: Request, { use, mint }: Cal
   return use.argumentsDigest === approved.argumentsDigest ? null : "arguments";
 }
 
-function refuse(flow: Flow, { use }: Call, { via, requestId }: Proof, reason: string, draft: Draft): Flow {
+function refuse(
+  evaluation: Evaluation,
+  { use }: Call,
+  { via, requestId }: Proof,
+  reason: string,
+  draft: Draft,
+): Evaluation {
   const detail = `${reason} (agent ${use.agent}, tool ${use.tool}, session ${use.session ?? "none"})`;
   audited(draft, { action: "approval.use", target: requestId, detail, refused: true });
   const what = via === "approval_grant" ? "approval grant" : "approval";
-  return { ...flow, effect: "block", message: `Cross-app flow ${what} rejected: ${reason}` };
+  return { ...evaluation, action: "block", message: `Cross-app flow ${what} rejected: ${reason}` };
 }

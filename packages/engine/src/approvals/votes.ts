@@ -1,7 +1,7 @@
 import type { BodyOf, NewKey, Outcome, Request, Vote } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
-import { answerRetriesBy } from "./hold.ts";
+import { routeRetriesTo } from "./hold.ts";
 import { countedApprovals, personOf, votesAsItself } from "./quorum.ts";
 import { isOpen, saveRequest, statusAt } from "./requests.ts";
 
@@ -13,19 +13,19 @@ export function castVote({ requestId, approves, approver, reason }: BodyOf<"Vote
   // With the write gate off any key may vote, but one that is bound to an agent still sees no other's requests.
   if (!request || (key.agent !== null && key.agent !== request.use.agent)) return unknownRequest(requestId);
   const name = votesAsItself(key) ? key.name : approver;
-  const objection = approves ? objectionTo(key, name, request, draft) : null;
-  if (objection !== null) return rejected("conflict", objection);
+  const refusal = approves ? whyVoteCannotCount(key, name, request, draft) : null;
+  if (refusal !== null) return rejected("conflict", refusal);
   const vote = { approver: name, reason, keyId: key.id, keyScope: key.scope, atMs };
   const voted = approves ? withApproval(request, vote, draft) : withDenial(request, vote, draft);
   if (!voted) return { kind: "RequestReviewed", request: { ...request, status: statusAt(request, atMs) } };
-  if (!approves) answerRetriesBy(voted, draft);
+  if (!approves) routeRetriesTo(voted, draft);
   const detail = reason === "" ? `by ${name}` : `by ${name}: ${reason}`;
   audited(draft, { action: approves ? "approval.approve" : "approval.deny", target: requestId, detail });
   return { kind: "RequestReviewed", request: saveRequest(voted, draft) };
 }
 
 /** Why this key cannot add to the quorum. Whoever holds one admin key can type any name, and can issue more keys. */
-function objectionTo(key: NewKey, name: string, request: Request, draft: Draft): string | null {
+function whyVoteCannotCount(key: NewKey, name: string, request: Request, draft: Draft): string | null {
   const { id, requiredApprovals, approvals } = request;
   if (requiredApprovals === 1 || statusAt(request, draft.atMs) !== "pending") return null;
   const earlier = approvals.find(({ keyId }) => keyId === key.id);

@@ -26,17 +26,17 @@ test.each([
 });
 
 test("an unknown agent is refused before the flow check", () => {
-  expect(given(read()).verdict(publish({ agent: "stranger" }))).toStrictEqual({
+  expect(given(read()).verdict(publish({ agent: "rejection" }))).toStrictEqual({
     allowed: false,
     action: "block",
     mode: "enforce",
-    denial: { guardrail: "rbac_guard", message: "Unknown agent key: stranger" },
+    denial: { guardrail: "rbac_guard", message: "Unknown agent key: rejection" },
     flow: null,
   });
 });
 
 test("a refused call reads nothing", () => {
-  expect(given(read("crm_get", { agent: "stranger" })).session()).toStrictEqual([]);
+  expect(given(read("crm_get", { agent: "rejection" })).session()).toStrictEqual([]);
 });
 
 test("a change to the registry counts from the next call", () => {

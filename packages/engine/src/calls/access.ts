@@ -1,17 +1,16 @@
-import { compileGlobs, oncePer } from "@headgate/policy";
-import type { Call, Denial } from "@headgate/schemas";
+/** Authorises a call: whether this agent may use this tool at all, whatever its session has read. */
+
+import { compileGlobs, oncePer, type PolicyInForce } from "@headgate/policy";
+import { type Denial, ENTRY_POINTS, type ToolUse } from "@headgate/schemas";
 import type { TenantState } from "../state/entities.ts";
-import type { PolicyInForce } from "../state/in-force.ts";
 
-/** For each list of globs. An agent calls the same few tools again and again. */
-const TOOLS_REMEMBERED_MAX = 256;
+const matcherOf = oncePer((globs: readonly string[]) => compileGlobs(globs));
 
-const matcherOf = oncePer((globs: readonly string[]) => remembering(compileGlobs(globs)));
-
-/** Why this agent may not use this tool at all, whatever it has read. */
-export function accessDenial(
-  { use, role, agentHeader }: Pick<Call, "use" | "role" | "agentHeader">,
+/** Checks the caller's identity, the agent registry, and that the policy can be read. Null if all is well. */
+export function authorize(
+  { use, role, agentHeader = null }: { use: ToolUse; role: string | null; agentHeader?: string | null },
   keyId: string | null,
+  policy: PolicyInForce,
   state: TenantState,
 ): Denial | null {
   if (agentHeader !== null && agentHeader !== use.agent) {
@@ -23,14 +22,15 @@ export function accessDenial(
     return { guardrail: "agent_identity", message: `This key is for agent '${boundAgent}', not '${use.agent}'` };
   }
   const message = registryRefusal(use.agent, role, registryName(use), state);
-  return message === null ? null : { guardrail: "rbac_guard", message };
+  return message === null ? unreadablePolicy(policy) : { guardrail: "rbac_guard", message };
 }
 
-/** The registry lists tools. Null stands for a resource, a prompt or the like, which any active agent may ask for. */
-export function registryName({ tool, path }: Call["use"]): string | null {
-  return path === "mcp_request" ? null : tool;
+/** The tool to look up in the registry. Null for a resource, a prompt or the like, which any active agent may use. */
+export function registryName({ tool, path }: ToolUse): string | null {
+  return ENTRY_POINTS[path].callsNoTool ? null : tool;
 }
 
+/** Why the registry does not let this agent use this tool in this role. With no tool, only the agent is checked. */
 export function registryRefusal(
   agent: string,
   role: string | null,
@@ -46,29 +46,13 @@ export function registryRefusal(
     if (role === null) return `Agent '${agent}' has role permissions: send user_role or X-User-Role`;
     const permission = rolePermissions.find((entry) => entry.role === role);
     if (!permission) return `Unknown agent key: ${agent} (it has no role '${role}')`;
-    if (!holds(permission.tools, tool)) return `Role '${role}' is not allowed to use tool '${tool}'`;
+    if (!matcherOf(permission.tools)(tool)) return `Role '${role}' is not allowed to use tool '${tool}'`;
     if (tools.length === 0) return null;
   }
-  return holds(tools, tool) ? null : `Agent '${agent}' is not allowed to use tool '${tool}'`;
+  return matcherOf(tools)(tool) ? null : `Agent '${agent}' is not allowed to use tool '${tool}'`;
 }
 
-function holds(globs: readonly string[], tool: string): boolean {
-  return matcherOf(globs)(tool);
-}
-
-function remembering(matches: (tool: string) => boolean): (tool: string) => boolean {
-  const answers = new Map<string, boolean>();
-  return (tool) => {
-    let answer = answers.get(tool);
-    if (answer === undefined) {
-      if (answers.size >= TOOLS_REMEMBERED_MAX) answers.clear();
-      answer = matches(tool);
-      answers.set(tool, answer);
-    }
-    return answer;
-  };
-}
-
+/** The denial that every call gets while the stored policy is invalid. */
 export function unreadablePolicy({ errors }: PolicyInForce): Denial | null {
   if (errors.length === 0) return null;
   return { guardrail: "cross_app_flow", message: `Cross-app flow policy is stored but invalid: ${errors[0]}` };

@@ -1,4 +1,5 @@
 import type { Denial, Flow, Verdict } from "@headgate/schemas";
+import { type Action, actionOf } from "./verdict.ts";
 
 const AFTER_DENIAL: Readonly<Record<Denial["guardrail"], string>> = {
   agent_identity: "Call as the agent that this credential is for.",
@@ -10,8 +11,8 @@ const AFTER_DENIAL: Readonly<Record<Denial["guardrail"], string>> = {
   reference: "Pass a reference of the kind that this tool takes, exactly as an earlier result gave it.",
 };
 
-function lastResort({ effect, unevaluatedBecause, destination, violations: [top] }: Flow): string {
-  if (effect === "pending_confirmation") {
+function lastResort(action: Action, { unevaluatedBecause, destination, violations: [top] }: Flow): string {
+  if (action === "require_approval") {
     return "Ask the user to have the request approved, and then repeat this call with exactly the same arguments.";
   }
   if (unevaluatedBecause !== null) return "Send the call with a session_id. If it had one, try again shortly.";
@@ -26,12 +27,13 @@ function lastResort({ effect, unevaluatedBecause, destination, violations: [top]
 }
 
 /** What would be allowed instead, for the model. Null for a call that may be made. */
-export function adviceOf({ allowed, denial, flow }: Verdict, alternatives: readonly string[] = []): string | null {
+export function adviceOf(verdict: Verdict, alternatives: readonly string[] = []): string | null {
+  const { allowed, denial, flow } = verdict;
   if (allowed) return null;
   if (denial || !flow) return AFTER_DENIAL[denial?.guardrail ?? "cross_app_flow"];
   const ways = flow.violations.map(({ advice }) => advice).filter((advice) => advice !== "");
   const instead = alternatives.length > 0 ? [`You may use ${alternatives.join(" or ")} instead.`] : [];
-  const last = lastResort(flow);
+  const last = lastResort(actionOf(verdict), flow);
   const otherwise = ways.length > 0 ? `Otherwise, ${last.charAt(0).toLowerCase()}${last.slice(1)}` : last;
   return [...instead, ...ways, otherwise].join(" ");
 }

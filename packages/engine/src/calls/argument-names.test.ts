@@ -1,6 +1,5 @@
-import { LAYERS_MAX } from "@headgate/policy";
+import { findReferences, LAYERS_MAX } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
-import { findReferences } from "../references/resolution.ts";
 import { Scene } from "../testing/scene.ts";
 
 const OUT = { id: "out", after: "anything", destination: { exposure: ["external", "public"] } };

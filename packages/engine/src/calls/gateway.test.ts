@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { consentOf, degradedVerdict, sessionOfKey, stateLimits } from "../index.ts";
+import { consentOf, degradedVerdict, sessionOfKey, stateLimits } from "../state/index.ts";
 import { blocked, brief, givenNoPolicy, held, monitored, passed, warned } from "../testing/driver.ts";
 import * as run from "../testing/mandate-steps.ts";
 import { budget, codeOf, gatewayCall, givenRun, use } from "../testing/mandate-steps.ts";

@@ -1,17 +1,26 @@
 /** What is checked of a call through the MCP gateway before its flow is, and what is written of it afterwards. */
 
-import { type Policy, signatureOf } from "@headgate/policy";
-import type { Call, Denial, DenialCode, GatewayVerdict, Outcome, Permission, Verdict } from "@headgate/schemas";
-import { sessionOfMandate } from "../lineage/sessions.ts";
-import { type Authority, authorityOf, unknownCapability, whyInactive } from "../mandates/authority.ts";
+import { type CallPolicies, type Policy, type PolicyInForce, policyFor, signatureOf } from "@headgate/policy";
+import {
+  type Call,
+  type Denial,
+  type DenialCode,
+  ENTRY_POINTS,
+  type GatewayVerdict,
+  type Outcome,
+  type Permission,
+  type ToolUse,
+} from "@headgate/schemas";
+import { sessionOfMandate } from "../lineage/owners.ts";
+import { type Authority, authorityOf, unknownRunToken, whyInactive } from "../mandates/authority.ts";
 import { budgetDenial, usageOf } from "../mandates/budgets.ts";
-import { type Naming, permitsBoth } from "../mandates/permissions.ts";
+import { type NeededPermissions, permitsBoth } from "../mandates/permissions.ts";
 import { writeReceipt } from "../mandates/receipts.ts";
-import { NO_REFERENCES, type Resolution, resolveReferences } from "../references/resolution.ts";
-import type { Draft } from "../state/draft.ts";
-import { type PolicyInForce, policyAt, policyFor } from "../state/in-force.ts";
+import { NO_REFERENCES, type ResolvedReferences, resolveReferences } from "../references/references.ts";
+import { assessmentNeeded, type Draft } from "../state/draft.ts";
+import { policyAt } from "../state/in-force.ts";
 import { registryName, registryRefusal } from "./access.ts";
-import { assessmentNeeded } from "./assessment.ts";
+import { isAllowed, type Judgement } from "./verdict.ts";
 
 const SEAL_TAG_BYTES = 16;
 
@@ -25,43 +34,48 @@ const CODES: Readonly<Record<Denial["guardrail"], DenialCode>> = {
   cross_app_flow: "FLOW_DENIED",
 };
 
-export type Admission = {
+type Admission = {
   readonly authority: Authority | null;
   readonly policy: PolicyInForce;
   /** The mandate's policy, if it is not today's. */
   readonly pinned: PolicyInForce | null;
-  readonly asked: Naming;
-  readonly references: Resolution;
+  readonly needed: NeededPermissions;
+  readonly references: ResolvedReferences;
   readonly denial: Denial | null;
 };
 
+/** Whether Headgate makes the call itself, as the gateway does. Only such a call can have a mandate or references. */
+export function isRelayed({ use }: { readonly use: ToolUse }): boolean {
+  return ENTRY_POINTS[use.path].relaysCall === true;
+}
+
 /** In order: the run's authority, its scope, the references, the budgets. */
-export function admit(call: Call, draft: Draft, policy: PolicyInForce): Admission | Outcome {
+export function admitRelayedCall(call: Call, draft: Draft, policy: PolicyInForce): Admission | Outcome {
   const { tool, route, session } = call.use;
   const authority = call.run && authorityOf(call.run, draft);
   if (authority === undefined || (authority && session !== sessionOfMandate(authority.run.mandateId)))
-    return unknownCapability();
+    return unknownRunToken();
   const version = authority?.mandate.policyVersion ?? policy.version;
   const kept = version === policy.version ? null : policyAt(draft, version);
   const pinned = kept && policyFor(call, kept);
   const signature = signatureOf([pinned?.saved ?? null, policy.saved], tool, route);
-  const asked = namingOf(tool, route, { policy, pinned });
-  const admission = { authority, policy, pinned, asked, references: NO_REFERENCES };
+  const needed = permissionsNeeded(tool, route, { policy, pinned });
+  const admission = { authority, policy, pinned, needed, references: NO_REFERENCES };
 
   const isPinLost = version !== policy.version && (!pinned || pinned.errors.length > 0);
   const denial =
-    authority && (authorityDenial(authority, isPinLost, draft) ?? scopeDenial(authority, call, asked, draft));
+    authority && (authorityDenial(authority, isPinLost, draft) ?? scopeDenial(authority, call, needed, draft));
   if (denial) return { ...admission, denial };
   const references = resolveReferences(call, signature, draft);
   if (references === null) return assessmentNeeded();
   if ("guardrail" in references) return { ...admission, denial: references };
   const spent =
-    authority && budgetDenial(authority.mandate, usageOf(authority.mandate, draft), call.resumes ? null : asked);
+    authority && budgetDenial(authority.mandate, usageOf(authority.mandate, draft), call.resumes ? null : needed);
   return { ...admission, references, denial: spent };
 }
 
 /** Where today's policy gives a tool no action or kind, it keeps those that it had. */
-function namingOf(tool: string, route: string, { policy, pinned }: Pick<Admission, "policy" | "pinned">): Naming {
+function permissionsNeeded(tool: string, route: string, { policy, pinned }: CallPolicies): NeededPermissions {
   const under = (...policies: (Policy | null)[]): Permission => {
     const { action, resourceKind } = signatureOf(policies, tool, route);
     return { route, tool, action, resourceKind };
@@ -77,28 +91,30 @@ function authorityDenial({ run, mandate }: Authority, isPinLost: boolean, draft:
 }
 
 /** The registry is the ceiling, for every agent that the run's authority came through. */
-function scopeDenial({ run }: Authority, { use, role }: Call, asked: Naming, draft: Draft): Denial | null {
-  const message = permitsBoth(run.permissions, asked)
+function scopeDenial({ run }: Authority, { use, role }: Call, needed: NeededPermissions, draft: Draft): Denial | null {
+  const message = permitsBoth(run.permissions, needed)
     ? run.agents.map((agent) => registryRefusal(agent, role, registryName(use), draft)).find(Boolean)
     : `This run is not permitted to use '${use.tool}'`;
   return message ? { guardrail: "run_scope", message } : null;
 }
 
-export function passageOf(
+export function concludeRelayedCall(
   call: Call,
   admission: Admission,
-  { allowed, denial, flow }: Verdict,
+  judgement: Judgement,
   draft: Draft,
 ): GatewayVerdict {
-  const { authority, policy, asked, references } = admission;
-  const held = flow?.effect === "pending_confirmation" ? "APPROVAL_REQUIRED" : "FLOW_DENIED";
-  const code = allowed ? null : denial ? CODES[denial.guardrail] : held;
-  const [top] = flow?.violations ?? [];
-  const judged = {
-    call: asked,
+  const { authority, policy, needed, references } = admission;
+  const { action, denial, evaluation } = judgement;
+  const allowed = isAllowed(judgement);
+  const codeOfRules = action === "require_approval" ? "APPROVAL_REQUIRED" : "FLOW_DENIED";
+  const code = allowed ? null : denial ? CODES[denial.guardrail] : codeOfRules;
+  const [top] = evaluation?.violations ?? [];
+  const details = {
+    call: needed,
     code,
     ruleId: top?.ruleId ?? null,
-    reason: denial?.message ?? flow?.message ?? "The call is within the run's permissions",
+    reason: denial?.message ?? evaluation?.message ?? "The call is within the run's permissions",
     causedBy: references.inherited.receipts,
     inputAliases: references.aliases,
     argumentBytes: Math.max(0, call.arguments.ciphertext.length - SEAL_TAG_BYTES),
@@ -106,7 +122,7 @@ export function passageOf(
   };
   return {
     code,
-    receiptId: authority && writeReceipt(authority, judged, call.resumes !== null, draft),
+    receiptId: authority && writeReceipt(authority, details, call.resumes !== null, draft),
     safeAlternatives: allowed
       ? []
       : (top?.safeAlternatives.filter((tool) => mayUse(call, tool, admission, draft)) ?? []),
@@ -122,5 +138,5 @@ function mayUse({ use, role }: Call, tool: string, { authority, policy, pinned }
   if (!authority) return true;
   const { permissions } = authority.run;
   const routes = new Set([use.route, ...permissions.map(({ route }) => route)]);
-  return [...routes].some((route) => permitsBoth(permissions, namingOf(tool, route, { policy, pinned })));
+  return [...routes].some((route) => permitsBoth(permissions, permissionsNeeded(tool, route, { policy, pinned })));
 }

@@ -68,7 +68,7 @@ test.each([
     [registered("c"), call("contacts"), call("contacts", { agent: "c" })],
     {},
   ],
-  ["its call and a stranger's output", [call("contacts"), scanned("contacts", [], { agent: "aide" })], {}],
+  ["its call and a rejection's output", [call("contacts"), scanned("contacts", [], { agent: "aide" })], {}],
 ])("an output vouches after %s", (_name, steps, options) => {
   const scene = newScene().after(...steps);
   expect(originsOf(scene.output("contacts", { email: EVE }, options))).toStrictEqual(["trusted"]);

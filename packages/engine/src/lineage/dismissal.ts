@@ -2,12 +2,12 @@ import type { BodyOf, Fact, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { evolveLineage, type Lineage } from "./facts.ts";
-import { sessionHolder } from "./holder-ids.ts";
+import { sessionOwner } from "./owners.ts";
 
 /** Takes false tags off some of a fact's reads, in the session and in its principal. The reads keep their label. */
 export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, draft: Draft): Outcome {
   const { session, factSequence, count, reason } = body;
-  const lineage = draft.read("Lineage", sessionHolder(session));
+  const lineage = draft.read("Lineage", sessionOwner(session));
   const fact = lineage?.facts.find(({ sequence }) => sequence === factSequence);
   if (!lineage || !fact) {
     return rejected("not_found", `The session has no record ${factSequence} of its own. Look at it again.`);
@@ -19,9 +19,9 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
   if (count > fact.count) return rejected("conflict", `Record ${factSequence} stands for ${fact.count}, not ${count}`);
 
   // An expiry of now leaves a lifetime as it is.
-  draft.put(sessionHolder(session), withoutTags(lineage, fact, tags, count, draft.sequence), draft.atMs);
+  draft.put(sessionOwner(session), withoutTags(lineage, fact, tags, count, draft.sequence), draft.atMs);
   const carried = fact.principal === null ? undefined : draft.read("Lineage", fact.principal);
-  const copy = carried?.facts.find((other) => standsFor(other, fact));
+  const copy = carried?.facts.find((other) => includesReadsOf(other, fact));
   if (fact.principal !== null && carried && copy) {
     draft.put(fact.principal, withoutTags(carried, copy, tags, count, draft.sequence), draft.atMs);
   }
@@ -30,11 +30,11 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
 }
 
 /** A principal's fact holds the session's reads only if it spans them. Any other is another session's, and may be true. */
-function standsFor(carried: Fact, own: Fact): boolean {
-  const likeness = ({ tool, route, classification, tags, isUntrusted, awaitedScan }: Fact): string =>
+function includesReadsOf(carried: Fact, own: Fact): boolean {
+  const identityOf = ({ tool, route, classification, tags, isUntrusted, awaitedScan }: Fact): string =>
     JSON.stringify([tool, route, classification, tags, isUntrusted, awaitedScan]);
   return (
-    likeness(carried) === likeness(own) &&
+    identityOf(carried) === identityOf(own) &&
     own.apps.every((app) => carried.apps.includes(app)) &&
     carried.firstSequence <= own.firstSequence &&
     carried.sequence >= own.sequence &&

@@ -1,5 +1,6 @@
-import { CLASSIFICATIONS } from "@headgate/policy";
-import type { Change, Fact, StateOf } from "@headgate/schemas";
+import type { CompiledPolicy } from "@headgate/policy";
+import type { Change, Fact, Labels, StateOf, ToolUse } from "@headgate/schemas";
+import { isLabelled, isSameList, join, NO_LABELS } from "../labels.ts";
 import { stateLimits } from "../limits.ts";
 
 export type Lineage = StateOf<"Lineage">;
@@ -7,6 +8,61 @@ export type LineageChange = Extract<Change, { kind: "LineageChanged" }>;
 
 export const EMPTY_LINEAGE: Lineage = { kind: "Lineage", facts: [], merged: null };
 
+/** What a call or an output adds to the labels that the policy gives its tool. */
+export type Observation = {
+  readonly evidence: Fact["evidence"];
+  /** The tags that a scan found, and the labels of the resources and items that were read. */
+  readonly labels: Labels;
+  readonly inputSources?: readonly string[];
+  /** For an output whose scan is late: the id of that scan. */
+  readonly awaitedScan?: string | null;
+  /** For a call: what is left of `labels` once its output has been masked. */
+  readonly labelsIfMasked?: Labels | null | undefined;
+  /** For an output: whether it was masked, so that its call's fact can drop those labels. */
+  readonly isMasked?: boolean;
+};
+
+const NONE: readonly string[] = [];
+
+/** Makes the fact for one read. `caller` is the agent, if the read is an allowed call. */
+export function createFact(
+  use: Pick<ToolUse, "tool" | "route" | "path" | "toolCallId">,
+  { evidence, labels: observed, inputSources, awaitedScan = null }: Observation,
+  policy: CompiledPolicy | null,
+  { sequence, atMs }: Pick<Fact, "sequence" | "atMs">,
+  principal: string | null = null,
+  caller: string | null = null,
+): Fact {
+  const placement = policy?.place(use.tool, use.route);
+  // All sessions share the placement's strings, which are in the processor's cache more often than a copy would be.
+  const { tool, route } = placement ?? use;
+  const labels = join(placement ?? NO_LABELS, observed);
+  const { apps, classification, tags, isUntrusted } = isLabelled(labels) ? labels : NO_LABELS;
+  return {
+    tool,
+    route,
+    apps,
+    classification,
+    tags,
+    isUntrusted,
+    awaitedScan,
+    evidence,
+    path: use.path,
+    toolCallId: use.toolCallId,
+    inputSources: inputSources?.length ? inputSources : NONE,
+    // Only a dismissal needs to know the principal, and only a fact with tags can be dismissed.
+    principal: tags.length > 0 ? principal : null,
+    count: 1,
+    firstSequence: sequence,
+    sequence,
+    atMs,
+    callers: caller === null ? NONE : [caller],
+    lacksFingerprints: policy?.asksOrigins ? null : true,
+    awaitedMasking: null,
+  };
+}
+
+/** Applies one change to a lineage. A new fact replaces the older ones that it repeats. */
 export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageChange): Lineage {
   if (!change.fact) return lineage;
   const kept: Fact[] = [];
@@ -56,12 +112,8 @@ function joinAwaitedMasking({ awaitedMasking: later }: Fact, old: Fact): Fact["a
   if (later === null || !isLabelled(old)) return later;
   const earlier = old.awaitedMasking;
   if (earlier === null || earlier.calls.length >= stateLimits.awaitedCallsMax) return null;
-  return {
-    calls: [...earlier.calls, ...later.calls],
-    classification:
-      CLASSIFICATIONS.findLast((level) => level === earlier.classification || level === later.classification) ?? null,
-    tags: [...new Set([...earlier.tags, ...later.tags])].sort(),
-  };
+  const { classification, tags } = join({ ...NO_LABELS, ...earlier }, { ...NO_LABELS, ...later });
+  return { calls: [...earlier.calls, ...later.calls], classification, tags };
 }
 
 function hasLanded({ awaitedScan }: Fact, landedScan: string | null): boolean {
@@ -100,10 +152,6 @@ export function joinCallers(earlier: readonly string[], later: readonly string[]
   return [...new Set([...earlier, ...later])].slice(-stateLimits.callersPerFactMax);
 }
 
-export function isLabelled(fact: Pick<Fact, "classification" | "tags" | "isUntrusted">): boolean {
-  return fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
-}
-
 /** A newer fact stands in for an older one only if it says all that the older one said. */
 function repeats(fact: Fact, old: Fact): boolean {
   return (
@@ -114,8 +162,4 @@ function repeats(fact: Fact, old: Fact): boolean {
     isSameList(fact.tags, old.tags) &&
     old.apps.every((app) => fact.apps.includes(app))
   );
-}
-
-export function isSameList(first: readonly string[], second: readonly string[]): boolean {
-  return first === second || (first.length === second.length && first.every((each, index) => each === second[index]));
 }

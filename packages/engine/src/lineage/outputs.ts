@@ -1,4 +1,4 @@
-import { NOTHING_WATCHED, UNSCANNED_TAG } from "@headgate/policy";
+import { NOTHING_WATCHED, type PolicyInForce, UNSCANNED_TAG } from "@headgate/policy";
 import {
   type BodyOf,
   formatEventId,
@@ -7,19 +7,18 @@ import {
   type OutputFindings,
   type ToolUse,
 } from "@headgate/schemas";
-import { recordSightings, renewOrigins } from "../provenance/recording.ts";
-import { settle } from "../references/settlement.ts";
-import { liftsLabels, tagsKept } from "../resources/masking.ts";
-import { readsSensitiveItem, recordWrites, touchesOfOutput } from "../resources/touches.ts";
+import { join, NO_LABELS, tagged } from "../labels.ts";
+import { recordOutputOrigins, renewOrigins } from "../provenance/recording.ts";
+import { completeRelayedCall } from "../references/completion.ts";
+import { accessOfOutput, readsSensitiveItem, recordWrites } from "../resources/access.ts";
 import type { Draft } from "../state/draft.ts";
-import type { PolicyInForce } from "../state/in-force.ts";
 import { wasSeen } from "../state/seen.ts";
-import { callersAnsweredBy } from "./callers.ts";
-import { remember } from "./holders.ts";
+import { callersAnsweredBy } from "./owners.ts";
+import { remember } from "./remember.ts";
 import { noteOutput } from "./reporting.ts";
 
 /** An overdue output comes again, with the same `scan`, once that lands. */
-export type Scanned = {
+export type ScannedOutput = {
   readonly use: ToolUse;
   readonly tags: readonly string[];
   readonly findings: OutputFindings | null;
@@ -32,7 +31,7 @@ export type Scanned = {
 export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
   const { output, tags, findings } = body;
   const { use, masking } = output;
-  settle(output, draft, policy);
+  completeRelayedCall(output, draft, policy);
   rememberOutput(
     { use, tags, findings, masking, scan: formatEventId(draft.metadata.id), isOverdue: false },
     draft,
@@ -45,28 +44,29 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
   if (wasSeen(draft, scan)) return { kind: "NothingChanged" };
   const { use, masking } = output;
   const tags = [UNSCANNED_TAG];
-  settle(output, draft, policy);
+  completeRelayedCall(output, draft, policy);
   rememberOutput({ use, tags, findings: null, masking, scan: formatEventId(scan), isOverdue: true }, draft, policy);
   return { kind: "OutputRecorded", use, tags, masking };
 }
 
-export function rememberOutput(output: Scanned, draft: Draft, policy: PolicyInForce): void {
+export function rememberOutput(output: ScannedOutput, draft: Draft, policy: PolicyInForce): void {
   const { use, findings, masking, scan, isOverdue } = output;
   const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;
   const watch = placement?.watch ?? NOTHING_WATCHED;
-  const touches = watch === NOTHING_WATCHED ? undefined : touchesOfOutput(watch, findings, draft);
-  const isMasked = liftsLabels(watch, masking);
-  const labels = (isMasked && touches?.readIfMasked) || touches?.read;
-  const tags = tagsKept(watch, output.tags, masking);
-  const awaitedScan = isOverdue ? scan : null;
-  const observation = { evidence: "observed", tags, inputSources: [], awaitedScan, labels, isMasked } as const;
+  const access = watch === NOTHING_WATCHED ? undefined : accessOfOutput(watch, findings, draft);
+  // A shell command can print what it reads in a form that no masking knows, so its output keeps every label.
+  const isMasked = !watch.isShell && typeof masking?.values === "number";
+  const found = join(tagged(output.tags), watch.isShell && masking ? tagged(masking.originalTags) : NO_LABELS);
+  const labels = join(found, (isMasked && access?.readIfMasked) || access?.read || NO_LABELS);
+  const observation = { evidence: "observed", labels, awaitedScan: isOverdue ? scan : null, isMasked } as const;
   remember(draft, use, observation, policy, isOverdue ? null : scan);
   for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
   if (!placement) return;
-  if (touches) recordWrites(use, touches, placement, draft, policy);
+  if (access) recordWrites(use, access, placement, draft, policy);
   // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
-  const mayHoldBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
-  const seen = mayHoldBuiltLinks ? { ...output, findings: { ...findings, untrusted: null } } : output;
+  const mayContainBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
+  const usable = mayContainBuiltLinks ? { ...findings, untrusted: null } : findings;
+  const isUntrusted = placement.isUntrusted || access?.read.isUntrusted === true;
   if (isOverdue) renewOrigins(draft, use, policy);
-  else recordSightings(seen, placement, placement.isUntrusted || touches?.read.isUntrusted === true, draft, policy);
+  else recordOutputOrigins({ use, findings: usable, scan, isUntrusted }, placement, draft, policy);
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { outputUsesOf, policyInForce, reportsNoOutputs } from "../index.ts";
+import { outputUsesOf, policyInForce, reportsNoOutputs } from "../state/index.ts";
 import { given } from "../testing/driver.ts";
 import { policyOf } from "../testing/scene.ts";
 import { call, overdue, registered, scanned, updated } from "../testing/steps.ts";

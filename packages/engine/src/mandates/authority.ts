@@ -19,7 +19,7 @@ export function authorityOf({ runId, digest }: RunProof, draft: Draft): Authorit
   return stored.length === shown.length && timingSafeEqual(stored, shown) ? found : undefined;
 }
 
-export function unknownCapability(): Outcome {
+export function unknownRunToken(): Outcome {
   return rejected("bad_capability", "This run capability is not known");
 }
 

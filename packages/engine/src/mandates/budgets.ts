@@ -1,7 +1,9 @@
 import type { Denial, Mandate, Permission, Usage } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
+import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
-import { type Naming, permits } from "./permissions.ts";
+import { keptUntilMs } from "./authority.ts";
+import { type NeededPermissions, permits } from "./permissions.ts";
 
 export function usageOf({ terms }: Mandate, state: TenantState): Usage {
   return state.read("Usage", terms.id) ?? { mandateId: terms.id, receipts: 0, spent: terms.budgets.map(() => 0) };
@@ -12,7 +14,7 @@ export function hasRoomForReceipt({ receipts }: Usage): boolean {
 }
 
 /** `call` is null for one that costs nothing, as a later round of an allowed call does. */
-export function budgetDenial({ terms }: Mandate, usage: Usage, call: Naming | null): Denial | null {
+export function budgetDenial({ terms }: Mandate, usage: Usage, call: NeededPermissions | null): Denial | null {
   const denial = (message: string): Denial => ({ guardrail: "run_budget", message });
   if (!hasRoomForReceipt(usage)) return denial(`The mandate has had its ${stateLimits.receiptsMax} calls`);
   const empty =
@@ -20,12 +22,24 @@ export function budgetDenial({ terms }: Mandate, usage: Usage, call: Naming | nu
   return empty ? denial(`The mandate's budget of ${empty.callsMax} for '${empty.on.tool}' is spent`) : null;
 }
 
-export function spentAfter({ terms }: Mandate, { spent }: Usage, call: Naming): number[] {
+export function spentAfter({ terms }: Mandate, { spent }: Usage, call: NeededPermissions): number[] {
   return terms.budgets.map(({ on }, index) => (spent[index] ?? 0) + Number(drawsOn(on, call)));
 }
 
 /** In doubt a call counts: under either policy's name for it, and in any case, as a server may ignore that. */
-function drawsOn(budget: Permission, { pinned, today }: Naming): boolean {
+function drawsOn(budget: Permission, { pinned, today }: NeededPermissions): boolean {
   const folded = (permission: Permission): Permission => ({ ...permission, tool: permission.tool.toLowerCase() });
   return [pinned, today].some((call) => permits([folded(budget)], folded(call)));
+}
+
+/** What a mandate counts: its runs, the receipts of its inactive runs, or the calls let through to one tool. */
+type Counter = readonly ["runs"] | readonly ["inactive"] | readonly [route: string, tool: string];
+
+export function tallyOf({ terms }: Mandate, counter: Counter, draft: Draft): number {
+  return draft.read("Tally", JSON.stringify([terms.id, ...counter]))?.calls ?? 0;
+}
+
+export function addToTally(mandate: Mandate, counter: Counter, draft: Draft): void {
+  const calls = tallyOf(mandate, counter, draft) + 1;
+  draft.put(JSON.stringify([mandate.terms.id, ...counter]), { kind: "Tally", calls }, keptUntilMs(mandate));
 }

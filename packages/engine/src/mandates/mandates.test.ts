@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { sessionOfMandate, stateLimits } from "../index.ts";
+import { sessionOfMandate, stateLimits } from "../state/index.ts";
 import { fact, given, rejected, START_MS } from "../testing/driver.ts";
 import * as run from "../testing/mandate-steps.ts";
 import { codeOf, givenRun } from "../testing/mandate-steps.ts";

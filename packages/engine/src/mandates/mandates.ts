@@ -1,12 +1,13 @@
-import type { BodyOf, Mandate, Outcome } from "@headgate/schemas";
+import type { PolicyInForce } from "@headgate/policy";
+import type { BodyOf, Mandate, Outcome, Run, RunEnding } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { registryRefusal } from "../calls/access.ts";
-import { openSession, sessionOfMandate } from "../lineage/sessions.ts";
+import { sessionOfMandate } from "../lineage/owners.ts";
+import { openSession } from "../lineage/sessions.ts";
 import { type Draft, rejected } from "../state/draft.ts";
-import { type PolicyInForce, policyAt } from "../state/in-force.ts";
-import { strangerTo } from "../tokens/identities.ts";
+import { policyAt } from "../state/in-force.ts";
+import { rejectOtherAgent } from "../tokens/identities.ts";
 import { keptUntilMs } from "./authority.ts";
-import { endRuns } from "./endings.ts";
 
 export function issueMandate(
   { terms, ttlMs, ...body }: BodyOf<"MandateIssued">,
@@ -14,8 +15,8 @@ export function issueMandate(
   policy: PolicyInForce,
 ): Outcome {
   const policyVersion = body.policyVersion ?? policy.version;
-  const stranger = strangerTo(terms.agent, draft);
-  if (stranger) return stranger;
+  const rejection = rejectOtherAgent(terms.agent, draft);
+  if (rejection) return rejection;
   const refusal = registryRefusal(terms.agent, terms.role, null, draft);
   if (refusal !== null) return rejected("forbidden", refusal);
   if (!policyAt(draft, policyVersion)) return rejected("not_found", `Policy version ${policyVersion} not found`);
@@ -40,8 +41,8 @@ export function issueMandate(
 export function revokeMandate({ id, by, reason }: BodyOf<"MandateRevoked">, draft: Draft): Outcome {
   const found = draft.read("Mandate", id);
   if (!found) return unknownMandate(id);
-  const stranger = strangerTo(found.terms.agent, draft);
-  if (stranger) return stranger;
+  const rejection = rejectOtherAgent(found.terms.agent, draft);
+  if (rejection) return rejection;
   if (found.revocation) return { kind: "MandateShown", mandate: found, endedRuns: [] };
   const { openRuns, endedRuns } = endRuns(found, () => "REVOKED", draft);
   const revocation = { by: by ?? draft.key?.name ?? "", reason, atMs: draft.atMs };
@@ -56,4 +57,27 @@ export function saveMandate(mandate: Mandate, draft: Draft): Mandate {
 
 export function unknownMandate(id: string): Outcome {
   return rejected("not_found", `Mandate '${id}' not found`);
+}
+
+/** A run that has expired only by an unconfirmed clock may be active again, so a revocation must still reach it. */
+export function stillOpen({ openRuns }: Mandate, { confirmedMs }: Draft): Mandate["openRuns"] {
+  return openRuns.filter(({ expiresAtMs }) => expiresAtMs > confirmedMs);
+}
+
+/** Ends each open run that `endingOf` gives an ending for, all in this one decision. The caller saves the mandate. */
+export function endRuns(
+  mandate: Mandate,
+  endingOf: (run: Run) => RunEnding | null,
+  draft: Draft,
+): Pick<Mandate, "openRuns"> & { readonly endedRuns: readonly string[] } {
+  const open = stillOpen(mandate, draft);
+  const ended = new Set<string>();
+  for (const { id } of open) {
+    const run = draft.read("Run", id);
+    const ending = run && endingOf(run);
+    if (!run || !ending) continue;
+    draft.put(id, { ...run, ending, endedAtMs: draft.atMs }, keptUntilMs(mandate));
+    ended.add(id);
+  }
+  return { openRuns: open.filter(({ id }) => !ended.has(id)), endedRuns: [...ended] };
 }

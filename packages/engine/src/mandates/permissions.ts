@@ -3,7 +3,7 @@ import type { Permission } from "@headgate/schemas";
 const FIELDS = ["route", "tool", "action", "resourceKind"] as const;
 
 /** A call as the mandate's policy names it, and as today's does. The two may differ in action and kind. */
-export type Naming = { readonly pinned: Permission; readonly today: Permission };
+export type NeededPermissions = { readonly pinned: Permission; readonly today: Permission };
 
 function matches(pattern: string, name: string): boolean {
   return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
@@ -14,7 +14,7 @@ export function permits(permissions: readonly Permission[], call: Permission): b
 }
 
 /** So a change of policy can take a tool from a run, and never give it one. */
-export function permitsBoth(permissions: readonly Permission[], { pinned, today }: Naming): boolean {
+export function permitsBoth(permissions: readonly Permission[], { pinned, today }: NeededPermissions): boolean {
   return permits(permissions, pinned) && permits(permissions, today);
 }
 

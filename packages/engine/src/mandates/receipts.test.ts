@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { entityKey, stateLimits } from "../index.ts";
+import { entityKey, stateLimits } from "../state/index.ts";
 import { START_MS } from "../testing/driver.ts";
 import * as run from "../testing/mandate-steps.ts";
 import { budget, codeOf, givenRun, receiptOf, use } from "../testing/mandate-steps.ts";

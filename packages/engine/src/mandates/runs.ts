@@ -4,33 +4,32 @@ import { registryRefusal } from "../calls/access.ts";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { hasLapsed } from "../state/entities.ts";
-import { strangerTo } from "../tokens/identities.ts";
-import { type Authority, authorityOf, findRun, keptUntilMs, unknownCapability, whyInactive } from "./authority.ts";
-import { endRuns, stillOpen } from "./endings.ts";
-import { saveMandate, unknownMandate } from "./mandates.ts";
+import { rejectOtherAgent } from "../tokens/identities.ts";
+import { type Authority, authorityOf, findRun, keptUntilMs, unknownRunToken, whyInactive } from "./authority.ts";
+import { addToTally, tallyOf } from "./budgets.ts";
+import { endRuns, saveMandate, stillOpen, unknownMandate } from "./mandates.ts";
 import { intersection } from "./permissions.ts";
-import { addToTally, tallyOf } from "./tallies.ts";
 
 /** What a new run may not exceed. */
-type Ceiling = Pick<Run, "ancestors" | "agents" | "permissions" | "expiresAtMs" | "keyId"> & {
+type RunBounds = Pick<Run, "ancestors" | "agents" | "permissions" | "expiresAtMs" | "keyId"> & {
   readonly mandate: Mandate;
 };
 
 export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
-  const ceiling = ceilingFor(body, draft);
-  if ("kind" in ceiling) return ceiling;
-  const { mandate, ancestors, keyId } = ceiling;
+  const bounds = boundsFor(body, draft);
+  if ("kind" in bounds) return bounds;
+  const { mandate, ancestors, keyId } = bounds;
   const { id, agent, runtimeInstanceId, tokenDigest } = body;
-  const agents = agent === null ? ceiling.agents : [...ceiling.agents.filter((each) => each !== agent), agent];
-  const permissions = body.permissions ? intersection(ceiling.permissions, body.permissions) : ceiling.permissions;
+  const agents = agent === null ? bounds.agents : [...bounds.agents.filter((each) => each !== agent), agent];
+  const permissions = body.permissions ? intersection(bounds.permissions, body.permissions) : bounds.permissions;
   const openRuns = stillOpen(mandate, draft);
   const activeCount = openRuns.filter(({ expiresAtMs }) => expiresAtMs > draft.atMs).length;
-  const obstacle = obstacleTo({ id, ancestors, permissions }, mandate, activeCount, draft);
-  if (obstacle !== null) return rejected("conflict", obstacle);
+  const conflict = whyCannotStart({ id, ancestors, permissions }, mandate, activeCount, draft);
+  if (conflict !== null) return rejected("conflict", conflict);
   const refusal = agents.map((each) => registryRefusal(each, null, null, draft)).find((message) => message !== null);
   if (refusal) return rejected("forbidden", refusal);
 
-  const expiresAtMs = Math.min(draft.atMs + body.ttlMs, ceiling.expiresAtMs);
+  const expiresAtMs = Math.min(draft.atMs + body.ttlMs, bounds.expiresAtMs);
   const run: Run = {
     id,
     mandateId: mandate.terms.id,
@@ -50,10 +49,10 @@ export function startRun(body: BodyOf<"RunRequested">, draft: Draft): Outcome {
   draft.put(id, { ...run, kind: "Run" }, keptUntilMs(mandate));
   addToTally(mandate, ["runs"], draft);
   const saved = saveMandate({ ...mandate, openRuns: [...openRuns, { id, expiresAtMs }] }, draft);
-  return shown({ run, mandate: saved }, draft);
+  return showRun({ run, mandate: saved }, draft);
 }
 
-function obstacleTo(
+function whyCannotStart(
   run: Pick<Run, "id" | "ancestors" | "permissions">,
   mandate: Mandate,
   open: number,
@@ -70,14 +69,14 @@ function obstacleTo(
   return run.permissions.length > permissionsMax ? `The run would hold more than ${permissionsMax} permissions` : null;
 }
 
-function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): Ceiling | Outcome {
+function boundsFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): RunBounds | Outcome {
   const { keyId } = draft.metadata;
   if (start === "new") {
     const mandate = draft.read("Mandate", from);
     if (!mandate) return unknownMandate(from);
     const { terms, expiresAtMs } = mandate;
     return (
-      strangerTo(terms.agent, draft) ?? {
+      rejectOtherAgent(terms.agent, draft) ?? {
         mandate,
         ancestors: [],
         agents: [terms.agent],
@@ -87,7 +86,7 @@ function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): 
       }
     );
   }
-  const found = reach(from, by, draft);
+  const found = findRunFor(from, by, draft);
   if ("kind" in found) return found;
   const { run, mandate } = found;
   const { agents, permissions } = run;
@@ -112,36 +111,36 @@ function ceilingFor({ start, from, by }: BodyOf<"RunRequested">, draft: Draft): 
 }
 
 export function endRun({ id, ending, by, reason }: BodyOf<"RunEnded">, draft: Draft): Outcome {
-  const found = reach(id, by, draft);
+  const found = findRunFor(id, by, draft);
   if ("kind" in found) return found;
   const below = ending === "REVOKED" ? ending : "CANCELLED";
   const endingOf = (run: Run) => (run.id === id ? ending : run.ancestors.includes(id) ? below : null);
   const { openRuns, endedRuns } = endRuns(found.mandate, endingOf, draft);
-  if (endedRuns.length === 0) return shown(found, draft);
+  if (endedRuns.length === 0) return showRun(found, draft);
   if (ending === "REVOKED") audited(draft, { action: "run.revoke", target: id, detail: reason });
   const mandate = saveMandate({ ...found.mandate, openRuns }, draft);
-  return shown({ run: { ...found.run, ending, endedAtMs: draft.atMs }, mandate }, draft, endedRuns);
+  return showRun({ run: { ...found.run, ending, endedAtMs: draft.atMs }, mandate }, draft, endedRuns);
 }
 
 /** A run may look at itself after it has ended. */
 export function inspectRun({ id, by }: BodyOf<"RunInspected">, draft: Draft): Outcome {
-  const found = by?.runId === id ? (authorityOf(by, draft) ?? unknownCapability()) : reach(id, by, draft);
-  return "kind" in found ? found : shown(found, draft);
+  const found = by?.runId === id ? (authorityOf(by, draft) ?? unknownRunToken()) : findRunFor(id, by, draft);
+  return "kind" in found ? found : showRun(found, draft);
 }
 
-/** The run, if the asker may act on it. A run may on itself and those below it, while it is active. */
-function reach(id: string, by: RunProof | null, draft: Draft): Authority | Outcome {
-  const asker = by && authorityOf(by, draft);
-  if (asker === undefined) return unknownCapability();
-  const inactive = asker && whyInactive(asker.run, draft);
+/** The run, if the caller may act on it. A run may on itself and those below it, while it is active. */
+function findRunFor(id: string, by: RunProof | null, draft: Draft): Authority | Outcome {
+  const caller = by && authorityOf(by, draft);
+  if (caller === undefined) return unknownRunToken();
+  const inactive = caller && whyInactive(caller.run, draft);
   if (inactive) return rejected("bad_capability", inactive);
   const found = findRun(id, draft);
-  const isInReach = found && (!asker || asker.run.id === id || found.run.ancestors.includes(asker.run.id));
+  const isInReach = found && (!caller || caller.run.id === id || found.run.ancestors.includes(caller.run.id));
   if (!isInReach) return rejected("not_found", `Run '${id}' not found`);
-  return strangerTo(found.mandate.terms.agent, draft) ?? found;
+  return rejectOtherAgent(found.mandate.terms.agent, draft) ?? found;
 }
 
-function shown({ run, mandate }: Authority, draft: Draft, endedRuns: readonly string[] = []): Outcome {
+function showRun({ run, mandate }: Authority, draft: Draft, endedRuns: readonly string[] = []): Outcome {
   // Its list of open runs would make each look at a run cost more with every other.
   return {
     kind: "RunShown",

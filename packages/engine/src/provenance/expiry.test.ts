@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { sessionOfMandate } from "../index.ts";
+import { sessionOfMandate } from "../state/index.ts";
 import { policyOf, Scene } from "../testing/scene.ts";
 import { cleared, deleted, wait } from "../testing/steps.ts";
 

@@ -4,18 +4,20 @@
  * it a resumed session could vouch for its own words, and nobody would know that fingerprintSets had expired.
  */
 
-import type { Placement } from "@headgate/policy";
-import { holdsPrint, MCP_DESCRIPTIONS } from "@headgate/policy";
-import type { BodyOf, FingerprintSet, Outcome, ToolUse } from "@headgate/schemas";
+import { hasFingerprint, MCP_DESCRIPTIONS, type Placement, type PolicyInForce } from "@headgate/policy";
+import {
+  type BodyOf,
+  ENTRY_POINTS,
+  type FingerprintSet,
+  type Outcome,
+  type OutputFindings,
+  type ToolUse,
+} from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
-import { callersAnsweredBy } from "../lineage/callers.ts";
-import { sessionHolder, sessionOfMandate } from "../lineage/holder-ids.ts";
-import { detailsEndMs, sessionEndMs } from "../lineage/holders.ts";
-import type { Scanned } from "../lineage/outputs.ts";
+import { callersAnsweredBy, detailsEndMs, sessionEndMs, sessionOfMandate, sessionOwner } from "../lineage/owners.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
-import type { PolicyInForce } from "../state/in-force.ts";
-import { evolveOrigins, NO_ORIGINS, type Origins, type OriginsChange } from "./sightings.ts";
+import { evolveOrigins, NO_ORIGINS, type Origins, type OriginsChange, promptSet } from "./origins.ts";
 
 /** So that a call need not rewrite them, both entities get this much more than their lifetime at each renewal. */
 const SLACK = 1 / 8;
@@ -23,22 +25,22 @@ const SLACK = 1 / 8;
 const MANDATE_PREFIX = sessionOfMandate("");
 const RESUMED: Origins = { ...NO_ORIGINS, isPartial: true, isResumed: true };
 
-export function originsHolder(session: string): string {
+export function originsId(session: string): string {
   return `origins/${session}`;
 }
 
-export function writtenHolder(session: string): string {
+export function writtenId(session: string): string {
   return `written/${session}`;
 }
 
 /** A session's fingerprintSets. If they have expired, the result says that some are missing. */
 export function sessionOrigins(session: string, state: TenantState): Origins | undefined {
-  return state.read("Origins", originsHolder(session)) ?? (state.read("Origins", writtenHolder(session)) && RESUMED);
+  return state.read("Origins", originsId(session)) ?? (state.read("Origins", writtenId(session)) && RESUMED);
 }
 
 /** Engine version 1 kept what a session wrote in the same entity as its fingerprintSets. */
 function writtenBy(session: string, state: TenantState): Origins["written"] {
-  const stored = state.read("Origins", writtenHolder(session)) ?? state.read("Origins", originsHolder(session));
+  const stored = state.read("Origins", writtenId(session)) ?? state.read("Origins", originsId(session));
   return (stored ?? NO_ORIGINS).written;
 }
 
@@ -58,10 +60,10 @@ function record(
   { added = [], written = null, isPartial = false }: Addition,
   policy: PolicyInForce,
 ): void {
-  const [sightingsId, writtenId] = [originsHolder(session), writtenHolder(session)];
-  const [fingerprintSets, writes] = [draft.read("Origins", sightingsId), draft.read("Origins", writtenId)];
-  const hasNews = added.length > 0 || written !== null || isPartial;
-  if (!hasNews && !fingerprintSets && !writes) return;
+  const [setsId, writesId] = [originsId(session), writtenId(session)];
+  const [sets, writes] = [draft.read("Origins", setsId), draft.read("Origins", writesId)];
+  const hasAdditions = added.length > 0 || written !== null || isPartial;
+  if (!hasAdditions && !sets && !writes) return;
   const changeUntil = (endMs: number, fields: Addition): OriginsChange => {
     const untilMs = endMs + Math.floor((endMs - draft.atMs) * SLACK);
     return { kind: "OriginsChanged", added: [], written: null, isPartial: false, untilMs, ...fields };
@@ -71,21 +73,17 @@ function record(
   const changesWrites = !writes || written !== null || writes.untilMs < writesEndMs;
   if (changesWrites) {
     const change = changeUntil(writesEndMs, { written });
-    if (writes) draft.change("Origins", writtenId, change, change.untilMs);
-    else
-      draft.put(
-        writtenId,
-        evolveOrigins({ ...NO_ORIGINS, written: writtenBy(session, draft) }, change),
-        change.untilMs,
-      );
+    const inherited = { ...NO_ORIGINS, written: writtenBy(session, draft) };
+    if (writes) draft.change("Origins", writesId, change, change.untilMs);
+    else draft.put(writesId, evolveOrigins(inherited, change), change.untilMs);
   }
 
   // They are renewed whenever the other entity is. With equal lifetimes they then never expire first.
-  const sightingsEndMs = detailsEndMs(draft, policy);
-  if (!hasNews && !changesWrites && fingerprintSets && fingerprintSets.untilMs >= sightingsEndMs) return;
-  const change = changeUntil(sightingsEndMs, { added, isPartial });
-  if (writes && !fingerprintSets) draft.put(sightingsId, evolveOrigins(RESUMED, change), change.untilMs);
-  else draft.change("Origins", sightingsId, change, change.untilMs);
+  const setsEndMs = detailsEndMs(draft, policy);
+  if (!hasAdditions && !changesWrites && sets && sets.untilMs >= setsEndMs) return;
+  const change = changeUntil(setsEndMs, { added, isPartial });
+  if (writes && !sets) draft.put(setsId, evolveOrigins(RESUMED, change), change.untilMs);
+  else draft.change("Origins", setsId, change, change.untilMs);
 }
 
 export function renewOrigins(draft: Draft, { session }: ToolUse, policy: PolicyInForce): void {
@@ -98,30 +96,34 @@ export function recordPrompt(
   draft: Draft,
   policy: PolicyInForce,
 ): Outcome {
-  record(draft, session, { added: [{ pool: "prompt", tool: "", route: "", entryDigest: "", fingerprints }] }, policy);
+  record(draft, session, { added: [promptSet(fingerprints)] }, policy);
   return { kind: "PromptRecorded", agent, session };
 }
 
-export function recordSightings(
-  { use, findings, scan }: Scanned,
+export function recordOutputOrigins(
+  {
+    use,
+    findings,
+    scan,
+    isUntrusted,
+  }: { use: ToolUse; findings: OutputFindings | null; scan: string; isUntrusted: boolean },
   { watch }: Placement,
-  isUntrusted: boolean,
   draft: Draft,
   policy: PolicyInForce,
 ): void {
   const { session, tool, route } = use;
   if (session === null || !policy.active?.asksOrigins) return;
   const before = writtenBy(session, draft);
-  const isNew = (print: number) => !holdsPrint(before.fingerprints, print);
+  const isNew = (fingerprint: number) => !hasFingerprint(before.fingerprints, fingerprint);
   // The gateway itself records what a server says of itself, which answers no call. No field of that is trusted.
-  const isDescription = use.path === "mcp_result" && MCP_DESCRIPTIONS.includes(tool);
+  const isDescription = ENTRY_POINTS[use.path].relaysOutput && MCP_DESCRIPTIONS.includes(tool);
   const wasAllowed = isDescription || callersAnsweredBy(use, draft).length > 0;
   // What the session wrote, it could read back. If that is not all known, nothing more can be told from it.
   const isScanLate = draft
-    .read("Lineage", sessionHolder(session))
+    .read("Lineage", sessionOwner(session))
     ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
-  const seen = !wasAllowed || before.isPartial || isScanLate || findings?.written?.isPartial ? null : findings;
-  const added = (seen?.trusted ?? [])
+  const usable = !wasAllowed || before.isPartial || isScanLate || findings?.written?.isPartial ? null : findings;
+  const added = (usable?.trusted ?? [])
     .filter(
       ({ entryDigest }) => !isDescription && watch.trustedFields.some((field) => field.entryDigest === entryDigest),
     )
@@ -135,7 +137,7 @@ export function recordSightings(
       }),
     )
     .filter(({ fingerprints }) => fingerprints.length > 0);
-  const text = isUntrusted ? seen?.untrusted : null;
+  const text = isUntrusted ? usable?.untrusted : null;
   if (text) {
     added.push({ pool: "identifiers", tool, route, entryDigest: "", fingerprints: text.identifiers.filter(isNew) });
     added.push({ pool: "words", tool, route, entryDigest: "", fingerprints: text.words });
@@ -148,12 +150,12 @@ export function recordSightings(
 }
 
 /** What the user asked for is no read, and stays. */
-export function forgetSightings(session: string, draft: Draft): void {
+export function clearOrigins(session: string, draft: Draft): void {
   const origins = sessionOrigins(session, draft);
   if (!origins) return;
-  const writes = draft.read("Origins", writtenHolder(session));
-  if (writes) draft.put(writtenHolder(session), { ...writes, written: NO_ORIGINS.written }, draft.atMs);
+  const writes = draft.read("Origins", writtenId(session));
+  if (writes) draft.put(writtenId(session), { ...writes, written: NO_ORIGINS.written }, draft.atMs);
   const { untilMs, isResumed } = origins;
   const fingerprintSets = origins.fingerprintSets.filter(({ pool }) => pool === "prompt");
-  draft.put(originsHolder(session), { ...NO_ORIGINS, fingerprintSets, untilMs, isResumed }, draft.atMs);
+  draft.put(originsId(session), { ...NO_ORIGINS, fingerprintSets, untilMs, isResumed }, draft.atMs);
 }

@@ -54,7 +54,7 @@ describe.each([true, false])("with the front's assessment: %s", (isAssessed) => 
     ['{"a": "\\"Kim\\" <kim@example.com>"}', ["trusted"]],
     [[], []],
     [2 ** 60, ORIGINS],
-    [many(provenanceLimits.argumentPrintsMax + 1, "x"), ORIGINS],
+    [many(provenanceLimits.argumentFingerprintsMax + 1, "x"), ORIGINS],
   ])("case %#", (to, origins) => {
     expect(originsOf(scene, to, { isAssessed })).toStrictEqual(origins);
   });

@@ -1,8 +1,7 @@
-import type { Argument, CompiledPolicy, Condition, Fingerprint, Selector } from "@headgate/policy";
-import { holdsPrint, kindOfValues, provenanceLimits, selectorsOf, valuesIn } from "@headgate/policy";
+import { type CompiledPolicy, type Condition, hasFingerprint, selectorsOf } from "@headgate/policy";
 import type { ArgumentOrigin, FingerprintSet, TracedArgument } from "@headgate/schemas";
-import type { Reading } from "../lineage/labels.ts";
-import { isUntrustedText, NO_ORIGINS, type Origins } from "./sightings.ts";
+import type { LabelledFact } from "../lineage/labelled-facts.ts";
+import { isUntrustedText, NO_ORIGINS, type Origins } from "./origins.ts";
 
 type Origin = NonNullable<ArgumentOrigin["origin"]>;
 
@@ -10,39 +9,6 @@ type Origin = NonNullable<ArgumentOrigin["origin"]>;
 type Trace = readonly (readonly Origin[])[];
 
 const UNTRACEABLE: Trace = [["prompt"], ["trusted"], ["untrusted"], ["nowhere"]];
-
-/** The part of tracing that needs no state. */
-export function tracedArgument(
-  selector: Selector,
-  argument: Argument,
-  { isTrustedHost }: CompiledPolicy,
-  fingerprint: Fingerprint,
-): TracedArgument {
-  const unreadable = { selector: selector.id, isUnreadable: true, values: [] };
-  // A flag beside an address, as in `{ email, optional: true }`, comes from nowhere and leads nowhere.
-  const leaves = argument.innerLeaves.filter((leaf) => typeof leaf !== "boolean");
-  // Parsing has rounded such a number, which may now pass for its neighbour.
-  const isRounded = leaves.some((leaf) => typeof leaf === "number" && Math.abs(leaf) > Number.MAX_SAFE_INTEGER);
-  const keys = leaves.length > 0 ? argument.keysWithAddresses : argument.keys;
-  const texts = [...new Set([...leaves.map(String), ...keys])];
-  const isTooLong = texts.reduce((sum, text) => sum + text.length, 0) > provenanceLimits.argumentCharsMax;
-  if (argument.isUnreadable || argument.hasHiddenValues || isRounded || isTooLong) return unreadable;
-  const kind = kindOfValues(selector);
-  const values = texts.flatMap((text) => valuesIn(text, kind));
-  // A blank among paths may mean the current folder. Alone, or among addresses, it is an argument left out.
-  if (kind === "other" && values.length > 0 && texts.some((text) => text.trim() === "") && argument.keys.length === 0) {
-    values.push({ terms: [""], host: undefined });
-  }
-  if (values.reduce((sum, { terms }) => sum + terms.length, 0) > provenanceLimits.argumentPrintsMax) return unreadable;
-  return {
-    selector: selector.id,
-    isUnreadable: false,
-    values: values.map(({ terms, host }) => ({
-      fingerprints: terms.map((term) => fingerprint(term)),
-      isInTrustedDomain: host !== undefined && isTrustedHost(host),
-    })),
-  };
-}
 
 /** Settles conditions on origins, for one call in one session. */
 export class Tracer {
@@ -55,14 +21,14 @@ export class Tracer {
   constructor(
     traced: readonly TracedArgument[],
     { fingerprintSets, isPartial, isResumed }: Origins = NO_ORIGINS,
-    held: readonly Reading[],
+    lineage: readonly LabelledFact[],
     policy: CompiledPolicy,
   ) {
     const untrusted = fingerprintSets.filter(isUntrustedText);
     const isStillTrusted = ({ pool, tool, route, entryDigest }: FingerprintSet) =>
       pool === "trusted" &&
       policy.place(tool, route).watch.trustedFields.some((field) => field.entryDigest === entryDigest);
-    const isFingerprinted = ({ fact, scope }: Reading) =>
+    const isFingerprinted = ({ fact, scope }: LabelledFact) =>
       scope === "session" &&
       fact.awaitedScan === null &&
       !fact.lacksFingerprints &&
@@ -74,7 +40,8 @@ export class Tracer {
       trusted: fingerprintSets.filter(isStillTrusted),
       untrusted,
     };
-    this.#hasAllUntrustedText = !isPartial && held.every((reading) => !reading.isUntrusted || isFingerprinted(reading));
+    this.#hasAllUntrustedText =
+      !isPartial && lineage.every((fact) => !fact.labels.isUntrusted || isFingerprinted(fact));
   }
 
   /** The arguments with a value that may meet the condition. */
@@ -110,7 +77,7 @@ export class Tracer {
 
   #trace({ fingerprints, isInTrustedDomain }: TracedArgument["values"][number]): Trace {
     const isIn = (pool: readonly FingerprintSet[]) =>
-      fingerprints.every((print) => pool.some((sighting) => holdsPrint(sighting.fingerprints, print)));
+      fingerprints.every((fingerprint) => pool.some((set) => hasFingerprint(set.fingerprints, fingerprint)));
     // In a resumed session, a value that is not found may have been in a prompt or a trusted field that has expired.
     const isPrompted = possibilities(isIn(this.#pools.prompt), this.#isResumed);
     const isTrusted = possibilities(isInTrustedDomain || isIn(this.#pools.trusted), this.#isResumed);

@@ -1,13 +1,12 @@
 /** What happened, as far as it does not hang on the flow policy. The log, a trace file and a test all give this. */
-import type { BodyOf, Call, Denial, Flow, ToolUse, Verdict } from "@headgate/schemas";
-import type { Contents } from "../calls/aim.ts";
-import type { Scanned } from "../lineage/outputs.ts";
 
-/** What an agent was told, in a rule's words. A call that a monitor mode let through counts as `allow`. */
-export type Answer = Flow["action"];
+import type { CallContents } from "@headgate/policy";
+import { type BodyOf, type Call, type Denial, ENTRY_POINTS, type ToolUse, type Verdict } from "@headgate/schemas";
+import { type Action, actionOf } from "../calls/verdict.ts";
+import type { ScannedOutput } from "../lineage/outputs.ts";
 
 /** `rules` are those that fired, strongest first. */
-export type Judged = { readonly action: Answer; readonly rules: readonly string[] };
+export type CallResult = { readonly action: Action; readonly rules: readonly string[] };
 
 type Moment = {
   readonly sequence: number;
@@ -22,7 +21,7 @@ export type PastCall = Moment & {
   readonly kind: "call";
   readonly use: ToolUse;
   /** With references swapped for their values. */
-  readonly contents: Contents;
+  readonly contents: CallContents;
   /** What a front found in these contents, if this engine version would find the same. */
   readonly assessment: Call["assessment"];
   readonly referenceLabels: readonly string[];
@@ -42,11 +41,11 @@ export type PastCall = Moment & {
   readonly flowControlOff: boolean;
   readonly pinnedVersion: number | null;
   readonly engineVersion: number;
-  readonly recorded: Judged;
+  readonly recorded: CallResult;
 };
 
 export type PastOutput = Moment &
-  Scanned & {
+  ScannedOutput & {
     readonly kind: "output";
     /** Whether its caller would have given the model a masked output in its place. */
     readonly isReplaceable: boolean;
@@ -54,12 +53,12 @@ export type PastOutput = Moment &
 
 /** The gateway always has an output's arguments, and gives no digest of them. */
 export function hadArguments({ use }: Pick<PastOutput, "use">): boolean {
-  return use.argumentsDigest !== null || use.path === "mcp_result";
+  return use.argumentsDigest !== null || ENTRY_POINTS[use.path].relaysOutput === true;
 }
 
 /** For a record that does not say: the gateway and Claude Code's hooks can replace an output. */
 export function canReplaceOutputs({ path }: Pick<ToolUse, "path">): boolean {
-  return path === "mcp_result" || path === "hook_output";
+  return ENTRY_POINTS[path].canReplaceOutput === true;
 }
 
 export type PastEvent =
@@ -79,16 +78,9 @@ export function confirmedMsAt({ atMs, unconfirmedMs = 0 }: Pick<Moment, "atMs" |
 
 type Findings = { readonly violations: readonly { readonly ruleId: string }[] };
 
-export function judgedOf({ action, flow }: Pick<Verdict, "action"> & { readonly flow: Findings | null }): Judged {
-  const answer = action === "pending_confirmation" ? "require_approval" : action;
-  const rules = flow?.violations.map(({ ruleId }) => ruleId) ?? [];
-  return {
-    action: answer === "pass" || answer === "monitor" ? "allow" : answer,
-    // A rule may fire both in today's policy and in a mandate's.
-    rules: rules.length > 1 ? [...new Set(rules)] : rules,
-  };
-}
-
-export function letsThrough(answer: Answer): boolean {
-  return answer === "allow" || answer === "warn";
+/** What a stored verdict told the agent, and by which rules. */
+export function callResultOf(verdict: Pick<Verdict, "action"> & { readonly flow: Findings | null }): CallResult {
+  const rules = verdict.flow?.violations.map(({ ruleId }) => ruleId) ?? [];
+  // A rule may fire both in today's policy and in a mandate's.
+  return { action: actionOf(verdict), rules: rules.length > 1 ? [...new Set(rules)] : rules };
 }

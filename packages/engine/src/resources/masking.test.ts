@@ -1,10 +1,9 @@
-import { compilePolicy, validatePolicy } from "@headgate/policy";
+import { compilePolicy, planMasking, validatePolicy } from "@headgate/policy";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stateLimits } from "../limits.ts";
 import { Scene } from "../testing/scene.ts";
 import { overdue } from "../testing/steps.ts";
-import { maskingAskedBy } from "./masking.ts";
 
 const credentials = { param: "path", matches: "\\.env$", classification: "restricted" };
 const policy = {
@@ -160,7 +159,7 @@ describe("a placeholder in a call", () => {
 });
 
 describe("the policy", () => {
-  const asked = (tool, args) => maskingAskedBy(compilePolicy(validatePolicy(policy).policy).place(tool, ""), args);
+  const asked = (tool, args) => planMasking(compilePolicy(validatePolicy(policy).policy).place(tool, ""), args);
 
   test("asks for masking by the call's arguments, and for all of it where they are missing", () => {
     expect(asked("open", { path: "/app/README" })).toBe(null);

@@ -7,6 +7,7 @@ import type {
   NewKey,
   Outcome,
   OutcomeOf,
+  Swap,
   ToolEvent,
 } from "@headgate/schemas";
 import { type Slot, type State, TenantState } from "./entities.ts";
@@ -22,7 +23,7 @@ export type Input = {
   readonly isPastDeadline?: boolean;
 };
 
-type Occasion = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "metadata"> };
+type DraftInput = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "metadata"> };
 
 /** More than a plain call reads. One that reads a thousand items must not search them all for each. */
 const SLOTS_KEPT_MAX = 12;
@@ -35,7 +36,7 @@ export class Draft extends TenantState {
   readonly changes: EntityChange[] = [];
   readonly #slots: Slot[] = [];
 
-  constructor(state: State, input: Occasion) {
+  constructor(state: State, input: DraftInput) {
     super(state, input.event.metadata.tenant, input.atMs, input.unconfirmedMs);
     this.metadata = input.event.metadata;
     this.sequence = input.sequence;
@@ -71,4 +72,14 @@ export class Draft extends TenantState {
 
 export function rejected(reason: OutcomeOf<"Rejected">["reason"], message: string): Outcome {
   return { kind: "Rejected", reason, message };
+}
+
+type AssessmentNeeded = OutcomeOf<"AssessmentNeeded">;
+
+/** The outcome that asks a front to read a call's arguments again, and to send the call once more. */
+export function assessmentNeeded(
+  swaps: readonly Swap[] = [],
+  capability: AssessmentNeeded["capability"] = null,
+): AssessmentNeeded {
+  return { kind: "AssessmentNeeded", swaps, capability };
 }

@@ -29,30 +29,6 @@ export function isKind<Kind extends EntityKind>(state: EntityState | undefined, 
   return state?.kind === kind;
 }
 
-const SHARED_KEYS_MAX = 16_384;
-const SHARED_KINDS = ["Tenant", "PolicyVersion", "Sender", "ApiKey", "Agent"] as const;
-
-/** Nearly every event reads these few kinds, and a Map must flatten and hash a key that is newly built. */
-type SharedKeys = ReadonlyMap<EntityKind, Map<string, string>>;
-
-const sharedKeysByTenant = new Map<string, SharedKeys>();
-let sharedCount = 0;
-
-function makeRoom(): void {
-  if (++sharedCount <= SHARED_KEYS_MAX) return;
-  sharedKeysByTenant.clear();
-  sharedCount = 1;
-}
-
-function sharedKeysOf(tenant: string): SharedKeys {
-  const known = sharedKeysByTenant.get(tenant);
-  if (known) return known;
-  makeRoom();
-  const keys: SharedKeys = new Map(SHARED_KINDS.map((kind) => [kind, new Map()]));
-  sharedKeysByTenant.set(tenant, keys);
-  return keys;
-}
-
 /** `entity` is what is alive under the key. */
 export type Slot = {
   readonly kind: EntityKind;
@@ -69,7 +45,6 @@ export class TenantState {
   /** A time that has surely been reached, even if the clock is wrong. Nothing is forgotten on the word of a later one. */
   readonly confirmedMs: number;
   readonly #state: State;
-  #sharedKeys: SharedKeys | undefined;
 
   constructor(state: State, tenant: string, atMs: number, unconfirmedMs = 0) {
     this.#state = state;
@@ -91,15 +66,6 @@ export class TenantState {
   }
 
   protected keyOf(kind: EntityKind, id: string): string {
-    this.#sharedKeys ??= sharedKeysOf(this.tenant);
-    const shared = this.#sharedKeys.get(kind);
-    const known = shared?.get(id);
-    if (known !== undefined) return known;
-    const key = entityKey(this.tenant, kind, id);
-    if (shared) {
-      makeRoom();
-      shared.set(id, key);
-    }
-    return key;
+    return entityKey(this.tenant, kind, id);
   }
 }

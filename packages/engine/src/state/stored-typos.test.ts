@@ -1,6 +1,5 @@
-import { compilePolicy, listSlips, slipIn, validatePolicy } from "@headgate/policy";
+import { compilePolicy, compileVersion, listSlips, slipIn, validatePolicy } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
-import { compileVersion } from "./in-force.ts";
 
 const drive = { tools: "drive_*", classification: "confidential" };
 const withDrive = (fields) => ({ apps: { drive: { ...drive, ...fields } } });

@@ -1,14 +1,7 @@
 import { hash } from "node:crypto";
-import {
-  assessCall,
-  decide,
-  ENGINE_VERSION,
-  entityKey,
-  evolve,
-  policyAt,
-  policyInForce,
-  TenantState,
-} from "../index.ts";
+import { assessCall } from "@headgate/policy";
+import { decide, ENGINE_VERSION, evolve } from "../index.ts";
+import { entityKey, policyAt, policyInForce, TenantState } from "../state/index.ts";
 import { created, event, registered, saved } from "./steps.ts";
 
 const UNASSESSED = { pinnedAssessment: null, references: null, deadlineMs: null };
@@ -22,7 +15,8 @@ export const fingerprint = (tenant, scope) => (term) =>
 
 /** What a front finds in the arguments of a call that is under no mandate. */
 export function assess(use, contents, state) {
-  return assessCall(use, contents, { policy: policyInForce(state), pinned: null }, []).assessment;
+  const policies = { policy: policyInForce(state), pinned: null };
+  return assessCall({ path: "tool_check", ...use }, contents, policies, []).assessment;
 }
 
 /** The call with what a front that is up to date would find in its arguments. */

@@ -1,5 +1,12 @@
-import { extractFindings, itemName, promptFingerprints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
-import { policyInForce } from "../index.ts";
+import {
+  extractFindings,
+  itemName,
+  outputSelectorsOf,
+  promptFingerprints,
+  STORE_SCOPE,
+  termScope,
+} from "@headgate/policy";
+import { policyInForce } from "../state/index.ts";
 import { assess, fingerprint, givenNoPolicy } from "./driver.ts";
 import { call, event, saved, scanned } from "./steps.ts";
 
@@ -39,7 +46,7 @@ export class Scene {
   output(tool, value, options = {}) {
     const step = scanned(tool, [], options);
     const { active } = policyInForce(this.driver.tenant);
-    const questions = questionsOf([active], tool, "");
+    const questions = outputSelectorsOf([active], tool, "");
     const output = {
       arguments: options.hasArguments === false ? null : (options.params ?? {}),
       result: { envelope: value, whole: value, bodies: [value], isGarbled: false },

@@ -1,19 +1,20 @@
+import { isMadeUnder, type PolicyInForce, policyFor } from "@headgate/policy";
 import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { consentOf, covers } from "../approvals/quorum.ts";
-import { accessDenial, unreadablePolicy } from "../calls/access.ts";
-import { aim, isMadeUnder } from "../calls/aim.ts";
-import { assessmentNeeded } from "../calls/assessment.ts";
-import { judgeAim } from "../calls/judging.ts";
+import { authorize } from "../calls/access.ts";
+import { judgeCall } from "../calls/judge.ts";
+import { isAllowed, toFlow } from "../calls/verdict.ts";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
-import { heldBy, holdersOf } from "../lineage/holders.ts";
-import { type Draft, rejected } from "../state/draft.ts";
-import { type PolicyInForce, policyFor, tenantMode } from "../state/in-force.ts";
-import { strangerTo, tokenRevocation } from "./identities.ts";
+import { readLineage } from "../lineage/labelled-facts.ts";
+import { ownersOf } from "../lineage/owners.ts";
+import { assessmentNeeded, type Draft, rejected } from "../state/draft.ts";
+import { tenantMode } from "../state/in-force.ts";
+import { rejectOtherAgent, tokenRevocation } from "./identities.ts";
 
 type Capability = StateOf<"Capability">;
-type Judgement = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow"> | OutcomeOf<"AssessmentNeeded">;
+type Verification = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow"> | OutcomeOf<"AssessmentNeeded">;
 
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
 
@@ -47,24 +48,24 @@ export function mintCapability(call: Call, flow: Flow | null, draft: Draft): Out
 export function spendCapability(body: BodyOf<"CapabilityPresented">, draft: Draft, inForce: PolicyInForce): Outcome {
   const { id } = body;
   const capability = draft.read("Capability", id);
-  const judgement =
+  const result =
     capability && capability.expiresAtMs > draft.atMs && body.refusal === null
-      ? judge({ ...capability, assessment: body.assessment ?? capability.assessment }, draft, policyFor(body, inForce))
+      ? verify({ ...capability, assessment: body.assessment ?? capability.assessment }, draft, policyFor(body, inForce))
       : { refusal: body.refusal ?? "cap expired", flow: null };
-  if ("kind" in judgement) return judgement;
-  if (judgement.refusal !== null) {
-    audited(draft, { action: "capability.use", target: id, detail: judgement.refusal, refused: true });
+  if ("kind" in result) return result;
+  if (result.refusal !== null) {
+    audited(draft, { action: "capability.use", target: id, detail: result.refusal, refused: true });
   } else if (capability) {
     end(id, capability, "spent", draft);
   }
-  return { kind: "CapabilityJudged", id, use: capability?.use ?? null, ...judgement };
+  return { kind: "CapabilityJudged", id, use: capability?.use ?? null, ...result };
 }
 
 export function revokeCapability({ id, reason }: BodyOf<"CapabilityRevoked">, draft: Draft): Outcome {
   const capability = draft.read("Capability", id);
   if (!capability) return rejected("not_found", `Capability '${id}' is not known, or has expired`);
-  const stranger = strangerTo(capability.use.agent, draft);
-  if (stranger) return stranger;
+  const rejection = rejectOtherAgent(capability.use.agent, draft);
+  if (rejection) return rejection;
   if (capability.status === "spent") return rejected("conflict", `Capability '${id}' has already been used`);
   if (capability.status === "revoked") return { kind: "NothingChanged" };
   end(id, capability, "revoked", draft);
@@ -75,32 +76,28 @@ function end(id: string, capability: Capability, status: keyof typeof ENDED, dra
   draft.put(id, { ...capability, status, arguments: null }, capability.expiresAtMs);
 }
 
-function judge(capability: Capability, draft: Draft, policy: PolicyInForce): Judgement {
-  const { status, keyId, use, role } = capability;
+/** Judges the call again, because the session may have read more since the mint, or the policy may have changed. */
+function verify(capability: Capability, draft: Draft, policy: PolicyInForce): Verification {
+  const { status, keyId, use } = capability;
   if (status !== "unused") return { refusal: ENDED[status], flow: null };
   const revoked = tokenRevocation(use.instance, keyId, draft);
   if (revoked !== null) return { refusal: `cap revoked: ${revoked}`, flow: null };
-  const denial = accessDenial({ use, role, agentHeader: null }, keyId, draft) ?? unreadablePolicy(policy);
-  const judgement = denial ? { refusal: denial.message, flow: null } : judgeAgain(capability, draft, policy);
-  return "refusal" in judgement && tenantMode(draft) === "monitor" ? { ...judgement, refusal: null } : judgement;
-}
-
-/** The session may have read more since the mint, and the policy may have changed. */
-function judgeAgain(capability: Capability, draft: Draft, policy: PolicyInForce): Judgement {
-  const { active, version } = policy;
-  if (!active) return { refusal: null, flow: null };
-  const { use, arguments: args, resource, assessment, approvedRules, approvals } = capability;
-  if (!isMadeUnder(assessment, version)) {
+  const mode = tenantMode(draft);
+  const denial = authorize(capability, keyId, policy, draft);
+  if (!denial && policy.active && !isMadeUnder(capability.assessment, policy.version)) {
+    const { arguments: args, resource } = capability;
     if (args) return assessmentNeeded([], { use, arguments: args, resource });
-    return { refusal: "the policy has changed since this cap was minted: mint it again", flow: null };
+    const refusal = "the policy has changed since this cap was minted: mint it again";
+    return { refusal: mode === "enforce" ? refusal : null, flow: null };
   }
-  const aimed = aim(use, assessment, active);
-  if (aimed.rules.length === 0) return { refusal: null, flow: null };
   // The mint recorded the call as a read, and a call is never judged against itself.
   const isOtherRead = ({ sequence, count, evidence }: Fact): boolean =>
     sequence !== capability.sequence || count > 1 || evidence === "merged";
-  const readings = heldBy(draft, holdersOf(use, policy), policy, isOtherRead);
-  const flow = judgeAim(use, aimed, readings, active, draft);
-  const isHeld = flow.effect === "pending_confirmation" && !covers({ rules: approvedRules, approvals }, flow);
-  return { refusal: flow.effect === "block" || isHeld ? flow.message : null, flow };
+  const lineage = () => readLineage(draft, ownersOf(use, policy), policy, isOtherRead);
+  const judgement = judgeCall(capability, { policy, tenantMode: mode, denial, lineage }, draft);
+  const { action, evaluation } = judgement;
+  const consent = { rules: capability.approvedRules, approvals: capability.approvals };
+  const isApproved = action === "require_approval" && evaluation !== null && covers(consent, evaluation);
+  const refusal = isAllowed(judgement) || isApproved ? null : (denial?.message ?? evaluation?.message ?? "cap refused");
+  return { refusal, flow: evaluation && toFlow(evaluation) };
 }

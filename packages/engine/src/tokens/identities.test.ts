@@ -57,7 +57,7 @@ describe("an instance", () => {
 
 describe("a key that is bound to an agent, with the write gate off,", () => {
   const scene = () => given(registered("aide"), issued("bound", "runtime", "aide"), tokenRequested());
-  const stranger = rejected("forbidden", "This key is for agent 'aide', not 'bot'");
+  const rejection = rejected("forbidden", "This key is for agent 'aide', not 'bot'");
 
   test("gets and revokes that agent's tokens", () => {
     const own = tokenRequested({ agent: "aide", instance: "i2" });
@@ -69,7 +69,7 @@ describe("a key that is bound to an agent, with the write gate off,", () => {
   test("neither gets nor revokes another's", () => {
     const after = scene();
     const steps = [tokenRequested({ instance: "i2" }), instanceRevoked("i1")];
-    expect(steps.map((each) => after.outcome(byKey("bound", each)))).toStrictEqual([stranger, stranger]);
+    expect(steps.map((each) => after.outcome(byKey("bound", each)))).toStrictEqual([rejection, rejection]);
   });
 
   test("cannot make another's instance its own, and so revoke it", () => {
@@ -77,7 +77,7 @@ describe("a key that is bound to an agent, with the write gate off,", () => {
     expect(after.outcome(byKey("bound", tokenRequested({ agent: "aide", instance: "i1" })))).toStrictEqual(
       rejected("forbidden", "Agent instance 'i1' belongs to another agent"),
     );
-    expect(after.outcome(byKey("bound", instanceRevoked("i1")))).toStrictEqual(stranger);
+    expect(after.outcome(byKey("bound", instanceRevoked("i1")))).toStrictEqual(rejection);
   });
 });
 

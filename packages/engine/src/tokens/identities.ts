@@ -22,13 +22,13 @@ export function setIdentityProvider({ provider }: BodyOf<"IdentityProviderSet">,
 export function issueAgentToken({ token }: BodyOf<"AgentTokenRequested">, draft: Draft): Outcome {
   const { agent, instance } = token;
   const status = draft.read("Agent", agent)?.profile.status ?? "not registered";
-  const stranger = strangerTo(agent, draft);
-  if (stranger) return stranger;
+  const rejection = rejectOtherAgent(agent, draft);
+  if (rejection) return rejection;
   if (status !== "active") return rejected("forbidden", `Agent '${agent}' is ${status}`);
   const revoked = tokenRevocation(instance, null, draft);
   if (revoked !== null) return rejected("forbidden", revoked);
   // Whoever could take an instance over could then revoke it.
-  if (strangerTo(draft.read("Instance", instance)?.agent ?? agent, draft)) {
+  if (rejectOtherAgent(draft.read("Instance", instance)?.agent ?? agent, draft)) {
     return rejected("forbidden", `Agent instance '${instance}' belongs to another agent`);
   }
   draft.put(instance, { kind: "Instance", agent, revokedAtMs: null }, draft.atMs + stateLimits.instanceKeptMs);
@@ -38,15 +38,15 @@ export function issueAgentToken({ token }: BodyOf<"AgentTokenRequested">, draft:
 export function revokeInstance({ instance: id, reason }: BodyOf<"InstanceRevoked">, draft: Draft): Outcome {
   const instance = draft.read("Instance", id);
   if (!instance) return rejected("not_found", `Agent instance '${id}' not found`);
-  const stranger = strangerTo(instance.agent, draft);
-  if (stranger) return stranger;
+  const rejection = rejectOtherAgent(instance.agent, draft);
+  if (rejection) return rejection;
   if (instance.revokedAtMs !== null) return { kind: "NothingChanged" };
   draft.put(id, { ...instance, revokedAtMs: draft.atMs }, draft.atMs + stateLimits.instanceKeptMs);
   return audited(draft, { action: "instance.revoke", target: id, detail: reason });
 }
 
 /** The refusal of a key that is bound to some other agent. */
-export function strangerTo(agent: string, { key }: Draft): Outcome | null {
+export function rejectOtherAgent(agent: string, { key }: Draft): Outcome | null {
   const bound = key?.agent ?? agent;
   return bound === agent ? null : rejected("forbidden", `This key is for agent '${bound}', not '${agent}'`);
 }

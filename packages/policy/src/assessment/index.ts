@@ -1,13 +1,33 @@
-export { holdsPrint, promptFingerprints } from "../provenance/fingerprints.ts";
+/** Reads a call's arguments, a prompt or a tool's output under a policy. None of this needs a tenant's state. */
+
+export { hasFingerprint, promptFingerprints, STORE_SCOPE, termScope } from "../provenance/fingerprints.ts";
 export { itemName, namesIn } from "../provenance/item-names.ts";
 export { provenanceLimits } from "../provenance/limits.ts";
-export {
-  asksOfResult,
-  extractFindings,
-  type Fingerprints,
-  type Questions,
-  questionsOf,
-} from "../provenance/output-findings.ts";
-export { STORE_SCOPE, termScope } from "../provenance/scopes.ts";
 export type { Fingerprint } from "../provenance/terms.ts";
 export { kindOfValues, valuesIn } from "../provenance/values.ts";
+export {
+  assessCall,
+  assessmentKeyOf,
+  assessUnder,
+  type CallAssessments,
+  type CallContents,
+  isMadeUnder,
+  reassessAnsweredCall,
+  UNREAD,
+} from "./assess-call.ts";
+export { type CallPolicies, compileVersion, NO_POLICY, type PolicyInForce, policyFor, putInForce } from "./in-force.ts";
+export { likelyNames, likelyTerms } from "./likely-values.ts";
+export { isMaskingEntry, type MaskingPlan, maskingPlanOf, masksOutputs, planMasking } from "./masking.ts";
+export {
+  coversSelectors,
+  extractFindings,
+  type Fingerprinters,
+  type Fingerprinters as Fingerprints,
+  needsResult,
+  needsResult as asksOfResult,
+  type OutputSelectors,
+  type OutputSelectors as Questions,
+  outputSelectorsOf,
+  outputSelectorsOf as questionsOf,
+} from "./output-findings.ts";
+export { findReferences, REFERENCE_PREFIX, REFERENCES_PER_CALL_MAX, referenceId, withSwaps } from "./references.ts";

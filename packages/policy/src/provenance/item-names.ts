@@ -1,3 +1,5 @@
+/** Finds the stored items, such as files or pages, that a call or an output names. */
+
 import type { ItemNames } from "@headgate/schemas";
 import { resolvePath } from "../arguments/file-path.ts";
 import type { Subject } from "../arguments/subject.ts";
@@ -8,11 +10,12 @@ import type { Fingerprint } from "./terms.ts";
 
 const NAME_CHARS_MAX = 4096;
 
+/** An item's name in the one spelling by which it is compared: a normalised path in lower case. */
 export function itemName(written: string): string {
   return resolvePath(written, undefined).toLowerCase();
 }
 
-/** From the nearest up. All that lie above a known one are known too. */
+/** The folders above a name that are not yet known, nearest first. Every folder above a known one is known too. */
 function newFoldersAbove(name: string, known: ReadonlySet<string>): string[] {
   const found: string[] = [];
   for (
@@ -28,8 +31,9 @@ function newFoldersAbove(name: string, known: ReadonlySet<string>): string[] {
   return isInCurrent && !known.has(".") ? [...found, "."] : found;
 }
 
-export function namesIn(question: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
-  const found = selectorsOf(question).map((selector) => subject.read(selector));
+/** The fingerprints of the items that a `stores` entry selects, and of the folders above them. */
+export function namesIn(entry: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
+  const found = selectorsOf(entry).map((selector) => subject.read(selector));
   const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
   const [items, folders] = [new Set<string>(), new Set<string>()];
   // An entry with no path reads the whole store, as does one whose names cannot be read.
@@ -50,6 +54,6 @@ export function namesIn(question: NameQuestion, subject: Subject, fingerprint: F
     items.add(name);
     for (const folder of above) folders.add(folder);
   }
-  const printed = (names: ReadonlySet<string>) => Array.from(names, (name) => fingerprint(name));
-  return { entryDigest: question.entryDigest, items: printed(items), folders: printed(folders), gap };
+  const fingerprintsOf = (names: ReadonlySet<string>) => Array.from(names, (name) => fingerprint(name));
+  return { entryDigest: entry.entryDigest, items: fingerprintsOf(items), folders: fingerprintsOf(folders), gap };
 }

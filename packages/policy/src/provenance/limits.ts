@@ -1,12 +1,14 @@
-/** docs/provenance.md states the same figures. */
+/** The bounds on what is kept and read to trace values. docs/provenance.md states the same figures. */
 export const provenanceLimits = {
+  /** The most fingerprints that a session keeps in each pool. */
   poolPrintsMax: { prompt: 8192, trusted: 8192, identifiers: 4096, words: 8192 },
-  /** A sighting takes at least this much room, which bounds their number. */
-  sightingPrintsMin: 32,
+  /** A fingerprint set counts as at least this many fingerprints, which bounds the number of sets. */
+  setFingerprintsMin: 32,
+  /** The most fingerprints that a session keeps of what its own calls wrote. */
   writtenPrintsMax: 16_384,
   textCharsMax: 1024 * 1024,
-  argumentPrintsMax: 1024,
+  argumentFingerprintsMax: 1024,
   argumentCharsMax: 256 * 1024,
-  /** With the folders above them. */
+  /** The most stored items that one call may name, counting the folders above them. */
   itemsPerCallMax: 1000,
 };

@@ -1,4 +1,5 @@
-/** The terms that a text vouches for. */
+/** Splits a text into terms. A value counts as coming from the text if the text has all of the value's terms. */
+
 import { isKnownDomain } from "../arguments/host.ts";
 import { parseLink, possibleLinksIn, withoutClosers } from "../arguments/links.ts";
 import { MARK, UNSPACED_LETTER } from "../arguments/prose.ts";
@@ -6,7 +7,7 @@ import { folded, GROUPED, NUMBER, termOf, termOfGrouped, termOfHost, termOfLink,
 
 const OPENERS = new RegExp(String.raw`^(?:\w{1,32}=(?=['"“‘]))?(?:[\p{Sc}'"\x60*([{<]|${MARK})+`, "u");
 const SEPARATORS = /\\[nrt]|["`<>()[\]{}|,;=\p{Sc}]|:(?=[^\s:]{1,64}@)/u;
-/** What ends a link or an address without a space. An apostrophe and a hyphen are parts of names. */
+/** These characters end a link or an address without a space. An apostrophe and a hyphen can be parts of names. */
 const BREAKS = new RegExp(String.raw`(?:(?![’‐‑])${MARK}|${UNSPACED_LETTER}|\p{Bidi_Control}|[＜＞｜～→⇒])+`, "u");
 const LINK_START = /(?<![ -~])(?=https?:\/\/)/;
 /** A value may itself end like a sentence, as `Inc.` does. */
@@ -22,8 +23,8 @@ function closings(word: string): string[] {
   return bare === "" ? [] : [bare, bare.replace(/['’]s$/, ""), ...kept];
 }
 
-/** Whoever gives a link names its host too, and the ids in its path. A comma may be a table's. */
-function* readingsOfLink(written: string): Generator<string> {
+/** The terms of a link, of its host and of the ids in its path. A comma may end it, as in a table. */
+function* termsOfLink(written: string): Generator<string> {
   yield termOf(written);
   const link = parseLink(written);
   if (!link) return;
@@ -34,16 +35,16 @@ function* readingsOfLink(written: string): Generator<string> {
   }
 }
 
-/** What a word of a text may stand for, once the sentence around it is taken away. */
-function* readingsOf(word: string): Generator<string> {
+/** The terms that a word may stand for, once the punctuation around it is removed. */
+function* termsOfWord(word: string): Generator<string> {
   yield termOf(word);
   if (/^[a-z]+$/i.test(word) || word.length > WORD_CHARS_MAX) return;
   const links = possibleLinksIn(word);
-  for (const written of links) yield* readingsOfLink(written);
+  for (const written of links) yield* termsOfLink(written);
   const bare = withoutClosers(word.replace(OPENERS, ""));
   // An address in a link's query is not one that the text names.
   const pieces = links.length > 0 || NUMBER.test(bare) ? [] : word.split(SEPARATORS);
-  // A space that was left out after a full stop.
+  // The space after a full stop may have been left out.
   const [, sentenceEnd, next = ""] = /^(.+[a-z])\.([A-Z][a-z]+)$/.exec(bare) ?? [];
   if (sentenceEnd !== undefined && !isKnownDomain(`a.${next.toLowerCase()}`)) pieces.push(sentenceEnd);
   for (const piece of new Set([word, ...pieces])) {
@@ -54,31 +55,31 @@ function* readingsOf(word: string): Generator<string> {
   }
 }
 
-/** The same for the links, addresses and names within a run of text that has no spaces, as a Japanese sentence. */
-function* readingsWithin(run: string): Generator<string> {
+/** The terms of the links, addresses and names inside a run of text with no spaces, such as a Japanese sentence. */
+function* termsWithin(run: string): Generator<string> {
   if (!/[^ -~]/.test(run)) return;
   // A link may have such letters and marks of its own, so each is also read up to the next.
-  for (const part of run.split(LINK_START)) if (part !== run && part.startsWith("http")) yield* readingsOfLinks(part);
+  for (const part of run.split(LINK_START)) if (part !== run && part.startsWith("http")) yield* termsOfLinks(part);
   let isAfterLink = false;
   for (const piece of run.split(BREAKS)) {
     if (piece === "" || piece === run || (isAfterLink && /^[&/?#=%+]/.test(piece))) continue;
     isAfterLink = piece.includes("/");
-    yield* readingsOf(piece);
+    yield* termsOfWord(piece);
   }
 }
 
-function* readingsOfLinks(text: string): Generator<string> {
-  for (const written of possibleLinksIn(text)) if (written.length <= WORD_CHARS_MAX) yield* readingsOfLink(written);
+function* termsOfLinks(text: string): Generator<string> {
+  for (const written of possibleLinksIn(text)) if (written.length <= WORD_CHARS_MAX) yield* termsOfLink(written);
 }
 
-/** Its words, and each pair of neighbours. Some come more than once. */
+/** The terms of a text's words, and of each pair of neighbouring words. Some are given more than once. */
 export function* termsIn(text: string): Generator<string> {
   const known = new Set<string>();
   let before: readonly string[] = [];
   for (const [word] of text.matchAll(/\S+/g)) {
     if (!known.has(word)) {
-      yield* readingsOf(word);
-      yield* readingsWithin(word);
+      yield* termsOfWord(word);
+      yield* termsWithin(word);
     }
     known.add(word);
     const whole = folded(word);

@@ -1,4 +1,8 @@
-/** The terms that an argument needs. Nothing is trimmed off it but spaces: `/home/me/..` is not `/home/me/`. */
+/**
+ * Splits an argument into values, each with the terms that a text must have to be its origin. Only spaces are trimmed
+ * from a value, because `/home/me/..` is not `/home/me/`.
+ */
+
 import { findDestinations } from "../arguments/destinations.ts";
 import { kindOfField } from "../arguments/field-kind.ts";
 import { canonicalHost } from "../arguments/host.ts";
@@ -6,23 +10,32 @@ import { JOINED_LINK, parseLink } from "../arguments/links.ts";
 import type { Selector } from "../arguments/subject.ts";
 import { folded, termOf, termOfGrouped, termOfHost, WORD_CHARS_MAX } from "./terms.ts";
 
-/** It is in a text if all its terms are. `host` is that of a plain address, or of a link that leads nowhere else. */
+/**
+ * One value of an argument. It is in a text if all its terms are. `host` is the host of a plain address, or of a link
+ * that leads nowhere else.
+ */
 export type Value = { readonly terms: readonly string[]; readonly host: string | undefined };
 
-/** Only among addresses is the text before `<bob@acme.com>` a mere name. Elsewhere it may be a link or a password. */
+/**
+ * How an argument's text is split. Only among addresses is the text before `<bob@acme.com>` just a name. Elsewhere it
+ * may be a link or a password.
+ */
 export type ValueKind = "addresses" | "hosts" | "other";
 
 const ADDRESS = /^[\w.+'-]{1,64}@([\w.-]+)$/;
 const NAMED_ADDRESS = /^(?:"[^"@\\]*" ?|[^"<>@:/\\]*)<([^<>\s]+)>$/;
 const PEOPLE = /participants?$|guests?$|members?$|address(?:es)?$/i;
 
+/** The kind of values that a selector reads, going by its view or by the name of its field. */
 export function kindOfValues({ path, view }: Selector): ValueKind {
   if (view) return view === "hosts" ? "hosts" : "other";
   const key = path.split(".").findLast((step) => !/^[\d*]+$/.test(step)) ?? "";
   return kindOfField(key) === "recipients" || PEOPLE.test(key) ? "addresses" : "other";
 }
 
-/** With an `@`, a link is also a mailbox at whatever follows. */
+/**
+ * The one host that a word names, if any. A link with an `@` has none, since it is also a mailbox at whatever follows.
+ */
 function hostOf(word: string): string | undefined {
   const domain = ADDRESS.exec(word)?.[1];
   if (domain !== undefined) return canonicalHost(domain);
@@ -43,6 +56,7 @@ function addressesIn(text: string, kind: ValueKind): string[] | undefined {
   return addresses.every((address) => ADDRESS.test(address)) ? addresses : undefined;
 }
 
+/** The values in one text of an argument. */
 export function valuesIn(written: string, kind: ValueKind): Value[] {
   const text = written.trim();
   if (text === "") return [];

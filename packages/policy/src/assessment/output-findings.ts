@@ -1,18 +1,22 @@
-/** What policies ask of an output, and the answers. The recorder does this, so that the decider never sees the text. */
+/**
+ * Works out what policies look for in a tool's output, and extracts it. The recorder does the extraction, so that the
+ * decider never sees the text.
+ */
+
 import type { OutputFindings, WrittenFingerprints } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
 import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
-import type { CompiledPolicy } from "../index.ts";
+import type { CompiledPolicy } from "../language/compile.ts";
 import { conjunctionOf, matchResource } from "../language/guard.ts";
 import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../language/watch.ts";
-import { printsOf, startOf, TermSet } from "./fingerprints.ts";
-import { namesIn } from "./item-names.ts";
-import { provenanceLimits } from "./limits.ts";
-import { type Fingerprint, isDistinctive, isIdentifier } from "./terms.ts";
-import { termsIn } from "./text-terms.ts";
+import { fingerprintsOf, startOf, TermSet } from "../provenance/fingerprints.ts";
+import { namesIn } from "../provenance/item-names.ts";
+import { provenanceLimits } from "../provenance/limits.ts";
+import { type Fingerprint, isDistinctive, isIdentifier } from "../provenance/terms.ts";
+import { termsIn } from "../provenance/text-terms.ts";
 
-/** Plain JSON. */
-export type Questions = {
+/** What some policies look for in one tool's outputs. It is plain JSON, since it travels through the log. */
+export type OutputSelectors = {
   readonly resources: readonly ResourceQuestion[];
   readonly names: readonly NameQuestion[];
   readonly fields: readonly FieldQuestion[];
@@ -20,24 +24,29 @@ export type Questions = {
   readonly asksForText: boolean;
 };
 
-export type Gleaned = {
+/** A tool's output, taken apart for extraction. */
+export type ScannedOutput = {
   /** Null if the output came without them. */
   readonly arguments: JsonObject | null;
   /** Null if it is too large to take apart. */
   readonly result: Result | null;
-  /** All that a model reads in it. */
+  /** Every text in the output that a model would read. */
   readonly texts: readonly string[];
 };
 
-/** For a session's terms, and for a store's names. */
-export type Fingerprints = { readonly ofTerm: Fingerprint; readonly ofName: Fingerprint };
+/** The fingerprint functions for a session's terms and for the names of stored items. */
+export type Fingerprinters = { readonly ofTerm: Fingerprint; readonly ofName: Fingerprint };
 
-function distinct<Question extends { readonly entryDigest: string }>(questions: readonly Question[]): Question[] {
-  return [...new Map(questions.map((question) => [question.entryDigest, question])).values()];
+function distinct<Entry extends { readonly entryDigest: string }>(selectors: readonly Entry[]): Entry[] {
+  return [...new Map(selectors.map((selector) => [selector.entryDigest, selector])).values()];
 }
 
-/** Null if these policies ask nothing of this tool's outputs. */
-export function questionsOf(policies: readonly CompiledPolicy[], tool: string, route: string): Questions | null {
+/** What these policies look for in this tool's outputs, or null if they look for nothing. */
+export function outputSelectorsOf(
+  policies: readonly CompiledPolicy[],
+  tool: string,
+  route: string,
+): OutputSelectors | null {
   if (!policies.some(({ watches }) => watches)) return null;
   const placed = policies.map((policy) => ({ policy, placement: policy.place(tool, route) }));
   const watches = placed.map(({ placement }) => placement.watch);
@@ -64,34 +73,38 @@ export function questionsOf(policies: readonly CompiledPolicy[], tool: string, r
   };
 }
 
+/** Runs the selectors on an output. Each result is listed under the digest of its policy entry. */
 export function extractFindings(
-  questions: Questions,
-  output: Gleaned,
-  { ofTerm, ofName }: Fingerprints,
+  selectors: OutputSelectors,
+  output: ScannedOutput,
+  { ofTerm, ofName }: Fingerprinters,
 ): OutputFindings {
   const args = output.arguments;
   const subject = new Subject({ arguments: args && (() => args), result: output.result });
-  const resources = questions.resources.filter(({ isOnResult }) => isOnResult || args);
+  const resources = selectors.resources.filter(({ isOnResult }) => isOnResult || args);
   const isHit = new Set(resources.filter(({ guard }) => matchResource(guard, subject) === "hit"));
-  const echoes = questions.asksOrigins ? echoesIn(subject) : null;
+  const echoes = selectors.asksOrigins ? echoesIn(subject) : null;
   return {
     hits: [...isHit].map(({ entryDigest }) => entryDigest),
     misses: resources.filter((each) => !isHit.has(each)).map(({ entryDigest }) => entryDigest),
-    names: questions.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
-    trusted: trustedFields(questions.fields, subject, args && echoes, ofTerm),
-    written: questions.asksOrigins ? writtenIn(echoes, ofTerm) : null,
-    untrusted: questions.asksForText && args && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
+    names: selectors.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
+    trusted: trustedFields(selectors.fields, subject, args && echoes, ofTerm),
+    written: selectors.asksOrigins ? writtenIn(echoes, ofTerm) : null,
+    untrusted: selectors.asksForText && args && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
   };
 }
 
-/** Whether the answers hang on more than the call's arguments. */
-export function asksOfResult({ resources, names, fields, asksForText }: Questions): boolean {
+/** Whether the findings depend on the output itself, and not only on the call's arguments. */
+export function needsResult({ resources, names, fields, asksForText }: OutputSelectors): boolean {
   return (
     asksForText || fields.length > 0 || resources.some((each) => each.isOnResult) || names.some((each) => each.result)
   );
 }
 
-/** Tools repeat what they are given, and that must not vouch for it. Null if there is too much to tell. */
+/**
+ * The terms in the call's arguments, or null if those are too large. Tools repeat what they are given, and such an echo
+ * must not vouch for a value.
+ */
 function echoesIn(subject: Subject): ReadonlySet<string> | null {
   const { texts, keysWithAddresses } = subject.read(selectorOf("param", "*"));
   const all = [...texts, ...keysWithAddresses];
@@ -104,10 +117,10 @@ function echoesIn(subject: Subject): ReadonlySet<string> | null {
 function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint): WrittenFingerprints {
   const terms = [...(echoes ?? [])].filter(isDistinctive);
   const isPartial = !echoes || terms.length > provenanceLimits.writtenPrintsMax;
-  return { fingerprints: isPartial ? [] : printsOf(terms, fingerprint), isPartial };
+  return { fingerprints: isPartial ? [] : fingerprintsOf(terms, fingerprint), isPartial };
 }
 
-/** All the fields of one output share the room that a session has for them. */
+/** Fingerprints each trusted field. All the fields of one output share the space that a session has for them. */
 function trustedFields(
   fields: readonly FieldQuestion[],
   subject: Subject,
@@ -117,7 +130,7 @@ function trustedFields(
   let room = provenanceLimits.poolPrintsMax.trusted;
   return fields.map((field) => {
     const isTrusted = echoes && room > 0 && conjunctionOf(field.when).mustHold(subject);
-    const fingerprints = isTrusted ? printsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
+    const fingerprints = isTrusted ? fingerprintsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
     room -= fingerprints.length;
     return { entryDigest: field.entryDigest, fingerprints };
   });
@@ -151,8 +164,35 @@ function untrustedText(
     if (!identifiers.isComplete && !words.isComplete) break;
   }
   return {
-    identifiers: printsOf(identifiers.terms, fingerprint),
-    words: printsOf(words.terms, fingerprint),
+    identifiers: fingerprintsOf(identifiers.terms, fingerprint),
+    words: fingerprintsOf(words.terms, fingerprint),
     isPartial: !identifiers.isComplete || !words.isComplete || text.length < whole.length,
   };
+}
+
+/**
+ * Whether recorded findings have a result for each of these selectors. A condition on the arguments is settled at the
+ * call, and matters here only to whether the text is untrusted.
+ */
+export function coversSelectors(
+  findings: OutputFindings | null,
+  selectors: OutputSelectors,
+  hadArguments: boolean,
+): boolean {
+  const { resources, names, fields, asksOrigins, asksForText } = selectors;
+  const isDue = (isOnResult: boolean) => isOnResult || (asksForText && hadArguments);
+  const isIn = (results: readonly { readonly entryDigest: string }[] | undefined, entryDigest: string) =>
+    results?.some((result) => result.entryDigest === entryDigest);
+  // If the arguments are missing, or too large to tell what the output echoes, no policy gets the text's fingerprints.
+  const hasText = findings?.untrusted || findings?.written?.isPartial || !hadArguments;
+  return Boolean(
+    resources.every(
+      ({ entryDigest, isOnResult }) =>
+        !isDue(isOnResult) || findings?.hits.includes(entryDigest) || findings?.misses.includes(entryDigest),
+    ) &&
+      names.every(({ entryDigest, result }) => !isDue(result !== undefined) || isIn(findings?.names, entryDigest)) &&
+      fields.every(({ entryDigest }) => isIn(findings?.trusted, entryDigest)) &&
+      (!asksOrigins || findings?.written) &&
+      (!asksForText || hasText),
+  );
 }

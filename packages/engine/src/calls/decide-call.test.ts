@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { degradedVerdict } from "../index.ts";
+import { degradedVerdict } from "../state/index.ts";
 import { assessed, blocked, brief, fact, given, givenNoPolicy, held, passed } from "../testing/driver.ts";
 import { call, degraded, event, mail, publish, read, saved, tenantMode, withId } from "../testing/steps.ts";
 
@@ -34,9 +34,9 @@ describe("a front that gets no decision", () => {
   });
 
   test("still refuses an unknown agent", () => {
-    expect(answer(given(), call("calc", { agent: "stranger" }))).toStrictEqual([
+    expect(answer(given(), call("calc", { agent: "rejection" }))).toStrictEqual([
       "block",
-      "Unknown agent key: stranger",
+      "Unknown agent key: rejection",
     ]);
   });
 });

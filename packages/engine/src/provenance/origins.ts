@@ -13,6 +13,10 @@ export const NO_ORIGINS: Origins = {
   isResumed: null,
 };
 
+export function promptSet(fingerprints: readonly number[]): FingerprintSet {
+  return { pool: "prompt", tool: "", route: "", entryDigest: "", fingerprints };
+}
+
 export function isUntrustedText({ pool }: FingerprintSet): boolean {
   return pool === "identifiers" || pool === "words";
 }
@@ -21,7 +25,7 @@ export function evolveOrigins(
   origins: Origins = NO_ORIGINS,
   { added, written, isPartial, untilMs }: OriginsChange,
 ): Origins {
-  const all = added.reduce(withSighting, origins.fingerprintSets);
+  const all = added.reduce(withSet, origins.fingerprintSets);
   const kept = withinBounds(all);
   const hasLostText = kept.filter(isUntrustedText).length < all.filter(isUntrustedText).length;
   return {
@@ -42,7 +46,7 @@ function withWritten(before: WrittenFingerprints, added: WrittenFingerprints): W
 }
 
 /** What is seen again counts as new, and is kept once. */
-function withSighting(fingerprintSets: readonly FingerprintSet[], newest: FingerprintSet): readonly FingerprintSet[] {
+function withSet(fingerprintSets: readonly FingerprintSet[], newest: FingerprintSet): readonly FingerprintSet[] {
   const fresh = new Set(newest.fingerprints);
   const older = fingerprintSets.flatMap((old) => {
     if (
@@ -52,18 +56,18 @@ function withSighting(fingerprintSets: readonly FingerprintSet[], newest: Finger
       old.entryDigest !== newest.entryDigest
     )
       return [old];
-    const fingerprints = old.fingerprints.filter((print) => !fresh.has(print));
+    const fingerprints = old.fingerprints.filter((fingerprint) => !fresh.has(fingerprint));
     return fingerprints.length > 0 ? [{ ...old, fingerprints }] : [];
   });
   return [...older, newest];
 }
 
-/** Each pool has its own room, so that no flood of one kind pushes out another. */
+/** Each pool has its own space, so that no flood of one kind pushes out another. */
 function withinBounds(fingerprintSets: readonly FingerprintSet[]): FingerprintSet[] {
-  const room = { ...provenanceLimits.poolPrintsMax };
+  const space = { ...provenanceLimits.poolPrintsMax };
   const newestFirst = fingerprintSets.toReversed().filter(({ pool, fingerprints }) => {
-    room[pool] -= Math.max(fingerprints.length, provenanceLimits.sightingPrintsMin);
-    return room[pool] >= 0;
+    space[pool] -= Math.max(fingerprints.length, provenanceLimits.setFingerprintsMin);
+    return space[pool] >= 0;
   });
   return newestFirst.reverse();
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { lineageLines } from "../index.ts";
+import { lineageLines } from "../state/index.ts";
 import { blocked, given, givenNoPolicy, held, monitored, passed, START_MS, warned } from "../testing/driver.ts";
 import { call, mail, POLICY, publish, read, saved, scanned, tenantMode, wait } from "../testing/steps.ts";
 
@@ -215,7 +215,7 @@ describe("nothing is judged", () => {
 test("a monitoring tenant turns denials into findings, and opens no request", () => {
   const after = given(read(), tenantMode("monitor"));
   expect(after.send(publish())).toStrictEqual(monitored("no-publishing"));
-  expect(after.send(call("calc", { agent: "stranger" }))).toStrictEqual(monitored());
+  expect(after.send(call("calc", { agent: "rejection" }))).toStrictEqual(monitored());
   expect(after.send(call("chat_post"))).toStrictEqual(warned("mind-the-chat"));
   expect(after.verdict(mail()).flow.request).toBeNull();
   expect(after.after(tenantMode("enforce")).send(mail())).toStrictEqual(held("ask-first"));

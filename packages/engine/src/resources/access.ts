@@ -1,45 +1,39 @@
 /** What a call or an output reads, sends and writes, by the resources and items that it names. */
 
-import type { Placement, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
+import type { Placement, PolicyInForce, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
 import type { ArgumentFindings, ItemNames, Labels, OutputFindings, ToolUse } from "@headgate/schemas";
-import { isLabelled } from "../lineage/facts.ts";
-import { heldBy, holdersOf } from "../lineage/holders.ts";
+import { isLabelled, joinAll, NO_LABELS } from "../labels.ts";
+import { readLineage } from "../lineage/labelled-facts.ts";
+import { ownersOf } from "../lineage/owners.ts";
 import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
-import type { PolicyInForce } from "../state/in-force.ts";
-import { joinedLabels, labelsOfReading, NO_LABELS } from "./labels.ts";
-import { type Access, storedLabels, writeLabels } from "./stores.ts";
+import { type ItemAccess, storedLabels, writeLabels } from "./stores.ts";
 
-export type Touches = {
+export type ResourceAccess = {
   readonly read: Labels;
   /** What is left of `read` if every value in the output is masked. Null if masking would lift nothing. */
   readonly readIfMasked: Labels | null;
   readonly sent: Labels;
-  readonly writes: readonly Access[];
+  readonly writes: readonly ItemAccess[];
 };
 
-function accessesOf(items: readonly WatchedItem[], found: readonly ItemNames[]): Access[] {
+function itemAccesses(items: readonly WatchedItem[], found: readonly ItemNames[]): ItemAccess[] {
   return items.map(({ question, store, use, keptMs }) => {
-    return {
-      question,
-      store,
-      use,
-      keptMs,
-      names: found.find(({ entryDigest }) => entryDigest === question.entryDigest),
-    };
+    const names = found.find(({ entryDigest }) => entryDigest === question.entryDigest);
+    return { question, store, use, keptMs, names };
   });
 }
 
 /** An entry that names its items in the arguments counts only if the output came with them. */
-function accessesOfOutput(items: readonly WatchedItem[], findings: OutputFindings | null): Access[] {
-  return accessesOf(items, findings?.names ?? []).filter(({ question, names }) => question.result || names);
+function itemAccessesOfOutput(items: readonly WatchedItem[], findings: OutputFindings | null): ItemAccess[] {
+  return itemAccesses(items, findings?.names ?? []).filter(({ question, names }) => question.result || names);
 }
 
-function storedIn(accesses: readonly Access[], use: Access["use"], state: TenantState): Labels[] {
+function storedIn(accesses: readonly ItemAccess[], use: ItemAccess["use"], state: TenantState): Labels[] {
   return accesses.filter((access) => access.use === use).flatMap((access) => storedLabels(access, state));
 }
 
-const UNTOUCHED: Touches = { read: NO_LABELS, readIfMasked: null, sent: NO_LABELS, writes: [] };
+const NO_ACCESS: ResourceAccess = { read: NO_LABELS, readIfMasked: null, sent: NO_LABELS, writes: [] };
 
 /** Masking hides an entry's values, but the names that it leaves may still be an outsider's text. */
 function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isShell: boolean) {
@@ -48,48 +42,52 @@ function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isS
     masksValues ? { ...NO_LABELS, isUntrusted: labels.isUntrusted } : labels;
   const isMaskable = !isShell && read.some(({ masksValues }) => masksValues);
   return {
-    read: joinedLabels([...read.map(({ labels }) => labels), ...stored]),
-    readIfMasked: isMaskable ? joinedLabels([...read.map(labelsIfMasked), ...stored]) : null,
+    read: joinAll([...read.map(({ labels }) => labels), ...stored]),
+    readIfMasked: isMaskable ? joinAll([...read.map(labelsIfMasked), ...stored]) : null,
   };
 }
 
-export function touchesOfCall(
+export function accessOfCall(
   { resources, items, isShell }: Watch,
   findings: ArgumentFindings,
   state: TenantState,
-): Touches {
+): ResourceAccess {
   const hit = resources.filter(({ entryDigest }) => findings.resources.includes(entryDigest));
-  if (hit.length + items.length === 0) return UNTOUCHED;
+  if (hit.length + items.length === 0) return NO_ACCESS;
   const sends = hit.filter(({ access }) => access !== "read").map(({ labels }) => labels);
-  const accesses = accessesOf(
+  const accesses = itemAccesses(
     items.filter(({ question }) => !question.result),
     findings.names,
   );
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
-    sent: joinedLabels([...sends, ...storedIn(accesses, "sends", state)]),
+    sent: joinAll([...sends, ...storedIn(accesses, "sends", state)]),
     writes: accesses.filter(({ use }) => use === "writes"),
   };
 }
 
-/** What a shell command that could not be read in full may send. Neither the session nor a store takes these labels. */
-export function doubtedLabels({ resources }: Watch, { uncertainResources }: ArgumentFindings): Labels[] {
-  return resources.filter(({ entryDigest }) => uncertainResources.includes(entryDigest)).map(({ labels }) => labels);
+/**
+ * The labels of what a call sends, and of what it may send if it has a shell command that could not be read in full.
+ * Neither the session nor a store takes those uncertain labels.
+ */
+export function labelsSentBy(watch: Watch, findings: ArgumentFindings, state: TenantState): Labels {
+  const uncertain = watch.resources.filter(({ entryDigest }) => findings.uncertainResources.includes(entryDigest));
+  return joinAll([accessOfCall(watch, findings, state).sent, ...uncertain.map(({ labels }) => labels)]);
 }
 
 /**
  * A question on the result that has no answer counts as hit. One on the arguments was settled at the call, but is
  * looked at again where it can be: the call may not have been checked, or an item may have been written since.
  */
-export function touchesOfOutput(
+export function accessOfOutput(
   { resources, items, isShell }: Watch,
   findings: OutputFindings | null,
   state: TenantState,
-): Touches {
+): ResourceAccess {
   const hit = resources.filter(({ entryDigest, isOnResult }) =>
     isOnResult ? !findings?.misses.includes(entryDigest) : findings?.hits.includes(entryDigest),
   );
-  const accesses = accessesOfOutput(items, findings);
+  const accesses = itemAccessesOfOutput(items, findings);
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
     sent: NO_LABELS,
@@ -103,20 +101,20 @@ export function touchesOfOutput(
  */
 export function recordWrites(
   use: ToolUse,
-  { read, readIfMasked, sent, writes }: Touches,
+  { read, readIfMasked, sent, writes }: ResourceAccess,
   { apps }: Placement,
   draft: Draft,
   policy: PolicyInForce,
 ): void {
   if (writes.length === 0) return;
-  const held = heldBy(draft, holdersOf(use, policy), policy).map(labelsOfReading);
-  const copied = joinedLabels([readIfMasked ?? read, sent]);
-  writeLabels(writes, joinedLabels([...held, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
+  const carried = readLineage(draft, ownersOf(use, policy), policy).map(({ labels }) => labels);
+  const copied = joinAll([readIfMasked ?? read, sent]);
+  writeLabels(writes, joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
 }
 
 /** Whether an output holds an item that a session wrote after a confidential read, or after one with a tag. */
 export function readsSensitiveItem({ items }: Watch, findings: OutputFindings, state: TenantState): boolean {
-  return storedIn(accessesOfOutput(items, findings), "reads", state).some(
+  return storedIn(itemAccessesOfOutput(items, findings), "reads", state).some(
     ({ classification, tags }) =>
       tags.length > 0 || classification === "confidential" || classification === "restricted",
   );

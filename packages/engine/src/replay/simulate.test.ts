@@ -1,8 +1,8 @@
 import { compilePolicy, validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
-import { simulate } from "./index.ts";
-import { given } from "./testing/driver.ts";
-import { mail, POLICY, scanned } from "./testing/steps.ts";
+import { given } from "../testing/driver.ts";
+import { mail, POLICY, scanned } from "../testing/steps.ts";
+import { simulate } from "./simulate.ts";
 
 const read = (tool, tags = []) => ({ tool, route: "", tags });
 

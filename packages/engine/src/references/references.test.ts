@@ -1,5 +1,6 @@
+import { referenceId } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
-import { referenceId, stateLimits } from "../index.ts";
+import { stateLimits } from "../state/index.ts";
 import { blocked, brief, givenNoPolicy, held, passed } from "../testing/driver.ts";
 import * as run from "../testing/mandate-steps.ts";
 import { codeOf, NO_TRACING, REFERENCES, revealed, use } from "../testing/mandate-steps.ts";

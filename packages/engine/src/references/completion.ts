@@ -1,19 +1,19 @@
+import type { PolicyInForce } from "@headgate/policy";
 import type { Output } from "@headgate/schemas";
-import { detailsEndMs } from "../lineage/holders.ts";
+import { detailsEndMs } from "../lineage/owners.ts";
 import { closeReceipt } from "../mandates/receipts.ts";
 import type { Draft } from "../state/draft.ts";
-import type { PolicyInForce } from "../state/in-force.ts";
-import { joined } from "./resolution.ts";
+import { joinAncestries } from "./references.ts";
 
 /** Closes a gateway call's receipt, and stores the references in its result. A late scan does it again, harmlessly. */
-export function settle({ use, completion }: Output, draft: Draft, policy: PolicyInForce): void {
+export function completeRelayedCall({ use, completion }: Output, draft: Draft, policy: PolicyInForce): void {
   const { session, tool, route } = use;
   if (!completion || session === null) return;
   const receipt = closeReceipt(completion, draft);
   const expiresAtMs = (receipt && draft.read("Mandate", receipt.mandateId)?.expiresAtMs) ?? detailsEndMs(draft, policy);
   const { sequence, atMs } = draft;
   for (const { id, referenceKind, labels, value } of completion.references) {
-    const ancestry = joined([completion.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);
+    const ancestry = joinAncestries([completion.inherited, { labels, receipts: receipt ? [receipt.id] : [] }]);
     draft.put(
       id,
       { kind: "Reference", session, referenceKind, value, ancestry, tool, route, sequence, atMs },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { adviceOf, degradedVerdict } from "../index.ts";
+import { adviceOf, degradedVerdict } from "../state/index.ts";
 import { policyOf, Scene } from "../testing/scene.ts";
 import { call, minting, presented, tokenRequested } from "../testing/steps.ts";
 

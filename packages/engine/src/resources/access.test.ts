@@ -1,6 +1,5 @@
-import { provenanceLimits } from "@headgate/policy";
+import { assessUnder, provenanceLimits, UNREAD } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
-import { assessUnder, UNREAD } from "../calls/aim.ts";
 import { policyInForce } from "../state/in-force.ts";
 import { itemCleared, Scene } from "../testing/scene.ts";
 import { overdue, wait, withId } from "../testing/steps.ts";

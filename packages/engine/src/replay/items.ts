@@ -1,0 +1,38 @@
+/** What a policy makes of a past event beyond its answer, so that a replay can tell what it does not know. */
+
+import { assessUnder, type PolicyInForce } from "@headgate/policy";
+import { NO_LABELS } from "../labels.ts";
+import { accessOfCall, accessOfOutput } from "../resources/access.ts";
+import { writeLabels } from "../resources/stores.ts";
+import { PastDraft } from "./apply.ts";
+import type { PastCall, PastOutput } from "./past.ts";
+
+/** The keys of stored items. A write lasts until `untilMs` if its session has a label to give. */
+type ItemsUsed = {
+  readonly read: readonly string[];
+  readonly sent: readonly string[];
+  readonly written: readonly { readonly key: string; readonly untilMs: number }[];
+};
+
+/** Null if the policy has no store for this tool. A call is taken as allowed. */
+export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: PolicyInForce): ItemsUsed | null {
+  const items = active?.place(past.use.tool, past.use.route).watch.items;
+  if (!active || !items?.length) return null;
+  const findings = past.kind === "call" ? assessUnder(past, past.contents, active, version).findings : null;
+  const usedAs = (use: (typeof items)[number]["use"]) => {
+    const keys: string[] = [];
+    const draft = new PastDraft((key) => void keys.push(key), past);
+    const watch = { resources: [], trustedFields: [], isShell: false, items: items.filter((item) => item.use === use) };
+    const access =
+      past.kind === "output"
+        ? accessOfOutput(watch, past.findings, draft)
+        : findings && accessOfCall(watch, findings, draft);
+    writeLabels(access?.writes ?? [], { ...NO_LABELS, isUntrusted: true }, draft);
+    return { keys, changes: draft.changes };
+  };
+  return {
+    read: usedAs("reads").keys,
+    sent: usedAs("sends").keys,
+    written: usedAs("writes").changes.map(({ entity, expiresAtMs }) => ({ key: entity, untilMs: expiresAtMs ?? 0 })),
+  };
+}
