@@ -1,3 +1,5 @@
+/** The commands' HTTP client. It finds the server and the key, sends requests and turns refusals into clear errors. */
+
 import { presentVariables } from "@headgate/common/environment";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { z } from "zod";
@@ -5,7 +7,7 @@ import { z } from "zod";
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 const TIMEOUT_MS = 30_000;
 
-/** `status` is null if no answer came, or only a part of one. */
+/** A request that failed. `status` is null if no response came, or only a part of one. */
 export class RequestFailure extends Failure {
   readonly status: number | null;
 
@@ -29,9 +31,10 @@ const Refusal = z.object({
   ]),
 });
 
+/** A server and a key. `keyName` says where the key came from, for messages. */
 export type Target = { readonly url: string; readonly key: string; readonly keyName: string };
 
-/** `answer` needs to describe only what the caller reads. */
+/** Sends a request and parses its response. The schema needs to describe only what the caller reads. */
 export type Request = <Answer>(
   answer: z.ZodType<Answer>,
   method: string,
@@ -42,7 +45,7 @@ export type Request = <Answer>(
 /** Calls the server that HEADGATE_URL and HEADGATE_KEY name. */
 export const request: Request = async (...args) => (await exchange(readTarget(), ...args)).answer;
 
-/** `text` is the answer as it came, with its long integers whole. */
+/** Calls a given server. It also returns the response's text, in which long integers are not rounded. */
 export async function exchange<Answer>(
   target: Target,
   answer: z.ZodType<Answer>,
@@ -60,7 +63,7 @@ export async function exchange<Answer>(
   throw refusalIn(target, `${method} ${path}`, response, text);
 }
 
-/** An answer that may take any time to arrive. It throws if the server breaks off. */
+/** Streams a response that may take any time to arrive. It throws if the server breaks off. */
 export async function download(
   path: string,
   contentType: string,
@@ -87,7 +90,7 @@ function brokenOff({ url }: Target): Error {
 
 function send({ url, key }: Target, path: string, init: RequestInit): Promise<Response> {
   const headers = { "x-api-key": key, "content-type": "application/json" };
-  // The key must go nowhere but to that URL.
+  // Redirects are not followed, so that the key goes only to that URL.
   return fetch(url + path, { ...init, headers, redirect: "manual" }).catch((error: Error) => {
     throw new RequestFailure(null, `no Headgate answers at ${url}: ${messageOf(error.cause ?? error)}`, [
       "Start one with `headgate serve`, or set HEADGATE_URL.",
@@ -111,7 +114,10 @@ export function parseOrNothing(text: string): unknown {
   }
 }
 
-/** What fetch would refuse is refused here, as fetch's own errors quote the secret. */
+/**
+ * Reads the server and the key from flags or the environment. Bad ones are refused here, because fetch's own errors
+ * quote the secret.
+ */
 export function readTarget(flags: { readonly baseUrl?: string; readonly apiKey?: string } = {}): Target {
   const { HEADGATE_KEY } = presentVariables(process.env);
   const [keyName, key] = flags.apiKey === undefined ? ["HEADGATE_KEY", HEADGATE_KEY] : ["--api-key", flags.apiKey];
@@ -129,16 +135,17 @@ export function readServerUrl(baseUrl?: string): string {
   return url.replace(/\/+$/, "");
 }
 
-/** For a request whose answer does not matter. */
+/** The schema for a request whose response does not matter. */
 export const anything = z.looseObject({});
 
+/** Encodes an id as one segment of a URL's path. */
 export function segment(id: string): string {
   // URL parsing would resolve these away, encoded or not, and send the request to another route.
   if (/^\.{0,2}$/.test(id)) throw new Error(`'${id}' cannot be used as an id in a URL`);
   return encodeURIComponent(id);
 }
 
-/** Inside `headgate run`, the run's capability stands in for a key. */
+/** Like `readTarget`, but inside `headgate run` the run token is used in place of a key. */
 export function readOwnTarget(): Target {
   const { HEADGATE_CAPABILITY } = presentVariables(process.env);
   return HEADGATE_CAPABILITY

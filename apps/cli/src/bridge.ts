@@ -1,3 +1,5 @@
+/** The stdio bridge, by which an MCP client that can only start a program reaches the gateway. */
+
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@headgate/common/errors";
@@ -28,10 +30,10 @@ const Refusal = z.union([
   z.object({ detail: z.string() }).transform(({ detail }) => ({ code: INTERNAL_ERROR, message: detail })),
 ]);
 
-/** Carries messages both ways as they are, until standard input ends and the last answers have had their time. */
+/** Passes messages both ways unchanged, until standard input ends and the last responses have had time to arrive. */
 export async function bridge(url: URL, headers: Record<string, string>): Promise<void> {
   const local = new StdioServerTransport();
-  // Not "error": with that, Node 20 stops heeding a request's abort signal after a garbage collection.
+  // The mode is not "error", with which Node 20 ignores a request's abort signal after a garbage collection.
   const remote = new StreamableHTTPClientTransport(url, { requestInit: { headers, redirect: "manual" } });
   const open = new Map<RequestId, AbortController>();
   const endless = new Set<RequestId>();
@@ -53,7 +55,7 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
           ? message.params?.requestId
           : undefined;
       await remote.send(message).catch((error) => printNote(`headgate: ${errorOf(error, url).message}`));
-      // In the newer protocol, to close a request's stream is to cancel it.
+      // In the newer protocol, closing a request's stream cancels the request.
       if (typeof cancelled !== "string" && typeof cancelled !== "number") return;
       open.get(cancelled)?.abort();
       return void open.delete(cancelled);
@@ -73,11 +75,11 @@ export async function bridge(url: URL, headers: Record<string, string>): Promise
     if (isJSONRPCRequest(message) && message.method === "subscriptions/listen") endless.add(message.id);
     const sent = handshake.then(() => toGateway(message));
     if (!isJSONRPCRequest(message) || !isInitializeRequest(message)) return;
-    // What follows needs the session's id, which comes with this answer.
+    // Later messages need the session's id, which comes with this response.
     [initializeId, handshake] = [message.id, sent];
   };
   const inputEnded = once(process.stdin, "end");
-  // Clients end a server with a signal, and the gateway would keep the session's upstream until it lapsed.
+  // Clients stop a server with a signal. Without this, the gateway would keep the session's upstream until it expired.
   const signalled = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]).then(() => open.clear());
   await Promise.all([remote.start(), local.start()]);
   await Promise.race([inputEnded, signalled]);

@@ -1,8 +1,12 @@
+/** Lets a command clean up when it is interrupted. */
+
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 /** npm passes on a Ctrl-C that the terminal also sends here, so a repeat this soon is not the user's. */
 const REPEAT_MS_MAX = 1000;
 
-/** Runs work that cleans up after a Ctrl-C. A later one ends the process at once. */
+/**
+ * Runs work with a signal that the first Ctrl-C aborts, so that it can clean up. A second one ends the process at once.
+ */
 export async function interruptibly<Result>(work: (interrupted: AbortSignal) => Promise<Result>): Promise<Result> {
   const interruption = new AbortController();
   const release = (): void => {

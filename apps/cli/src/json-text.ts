@@ -1,7 +1,9 @@
+/** Indents JSON without parsing it. */
+
 /** Deeper values stay on one line, so that the indentation cannot outgrow the text. */
 const LEVELS_MAX = 8;
 
-/** Lays compact JSON out on lines. It is not parsed, which would round a 64-bit id to another. */
+/** Lays compact JSON out on lines. Parsing it would round a 64-bit id to a different one. */
 export function jsonLines(json: string): string[] {
   const lines: string[] = [];
   let [depth, start, line] = [0, 0, ""];

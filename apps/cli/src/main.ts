@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+/** The `headgate` command. Each subcommand is in commands/, or in apps/server if it runs or checks a server. */
+
 import { Command } from "@commander-js/extra-typings";
 import { hasCode } from "@headgate/common/errors";
 import { printableLines, printFailure } from "@headgate/common/terminal";

@@ -1,3 +1,5 @@
+/** Prints YAML and times. */
+
 import { printLines } from "@headgate/common/terminal";
 import { Document, visit } from "yaml";
 

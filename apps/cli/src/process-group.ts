@@ -1,3 +1,5 @@
+/** Starts a program in a process group of its own, so that it can be stopped with all its children. */
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -7,7 +9,7 @@ const HAS_GROUPS = process.platform !== "win32";
 const STOP_GRACE_MS = 3000;
 const POLL_MS = 25;
 
-/** A program and all that it starts. */
+/** A program and every process that it starts. */
 export type ProcessGroup = {
   readonly leader: ChildProcess;
   readonly exited: Promise<unknown>;
@@ -50,7 +52,10 @@ export async function startGroup(
   };
 }
 
-/** SIGKILL leaves this process no time to stop the group, but it does close the pipe that this shell waits on. */
+/**
+ * Kills the group if this process dies. SIGKILL leaves no time to do so, but it closes the pipe that this shell waits
+ * on.
+ */
 function killOnOwnDeath(group: number): ChildProcess {
   const script = 'read line; kill -s KILL -- "-$0"';
   const shell = spawn("/bin/sh", ["-c", script, String(group)], {

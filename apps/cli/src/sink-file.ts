@@ -1,3 +1,5 @@
+/** Reads the file that describes a sink. */
+
 import { parseYaml } from "@headgate/policy/file";
 import { visit } from "yaml";
 import { z } from "zod";
@@ -6,7 +8,10 @@ import { readSmallFile } from "./policy-file.ts";
 const SinkFile = z.looseObject({ settings: z.record(z.string(), z.unknown()) });
 const FromEnvironment = z.strictObject({ env: z.string() });
 
-/** The server checks the rest. A setting written as `{ env: NAME }` comes from that variable, so no secret need be in the file. */
+/**
+ * Reads a sink's file, which the server then validates. A setting written as `{ env: NAME }` comes from that variable,
+ * so that no secret need be in the file.
+ */
 export function readSinkFile(path: string): Promise<object> {
   return readSmallFile(path, (bytes) => {
     const { document } = parseYaml(bytes);

@@ -1,10 +1,14 @@
+/** Makes changes to a live server that are always undone. */
+
 import { messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
 
-/** Names the step that takes a change back. Call it before making the change, which may land even if it seems to fail. */
+/**
+ * Registers the step that undoes a change. Call it before making the change, which may land even if it seems to fail.
+ */
 export type Undo = (step: () => Promise<unknown>) => void;
 
-/** Runs work that changes a live server, and takes the changes back, last first, even after an error or a Ctrl-C. */
+/** Runs work that changes a live server, and undoes the changes in reverse order, even after an error or a Ctrl-C. */
 export async function temporarily(work: (undo: Undo, interrupted: AbortSignal) => Promise<void>): Promise<void> {
   const steps: (() => Promise<unknown>)[] = [];
   const interruption = new AbortController();

@@ -1,3 +1,5 @@
+/** Parses the `--since` and `--until` options. */
+
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 import { instant } from "@headgate/replay";
 
@@ -6,14 +8,14 @@ const DATE_AND_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d(?:\.\d+)?)?(Z|
 
 export const TIME_HELP = "so long ago, as 90m, 24h or 7d; a date or time, in UTC unless it has a zone";
 
-/** A parser for an option, giving milliseconds since 1970. */
+/** Parses a time or an age, and returns milliseconds since 1970. */
 export function parseTime(text: string): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?) ?([smhdw])$/.exec(text.trim()) ?? [];
   const agoMs = Number(amount) * (UNITS_MS[unit] ?? Number.NaN);
   if (!Number.isNaN(agoMs)) return Math.max(0, Math.round(Date.now() - agoMs));
 
   const [, date, time = "00:00", seconds = ":00", zone = "Z"] = DATE_AND_TIME.exec(text.trim()) ?? [];
-  // Fewer digits are a year, or a length of time with its unit left out.
+  // A number with fewer digits is probably a year, or an age whose unit was left out.
   const given = /^\d{9,}(\.\d+)?$/.test(text) ? Number(text) : `${date}T${time}${seconds}${zone.toUpperCase()}`;
   const { data: atMs } = instant.safeParse(given);
   if (atMs !== undefined) return Math.max(0, atMs);

@@ -1,6 +1,11 @@
+/** Parses numeric options. */
+
 import { InvalidArgumentError } from "@commander-js/extra-typings";
 
-/** A parser for an argument. `Number` alone would turn a typing error into a null, which a server takes for its default. */
+/**
+ * Makes a parser of whole numbers. `Number` alone would turn a typo into a JSON null, which the server takes for its
+ * default.
+ */
 export function wholeNumber(what: string): (text: string) => number {
   return (text) => {
     if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);

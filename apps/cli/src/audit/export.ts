@@ -1,4 +1,6 @@
-import { JSON_LINES, saveDownload } from "../saving.ts";
+/** Downloads audit events as CSV or JSON Lines. */
+
+import { JSON_LINES, saveDownload } from "../download.ts";
 import { AUDIT, pathWith, type Query } from "./filters.ts";
 
 const CONTENT_TYPES = { csv: "text/csv", jsonl: JSON_LINES };

@@ -1,3 +1,5 @@
+/** The filter options of the audit commands, and the query that they become. */
+
 import type { Command } from "@commander-js/extra-typings";
 import * as option from "../commands/history-options.ts";
 import { checkWindow } from "../time-option.ts";

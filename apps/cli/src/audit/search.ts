@@ -1,3 +1,5 @@
+/** Searches and follows the audit. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
@@ -6,7 +8,7 @@ import { timeOf } from "../print.ts";
 import { AUDIT, pathWith, type Query } from "./filters.ts";
 
 const PAGE_MAX = 1000;
-/** With the server's own wait for the view, less than a request may take. */
+/** How long one poll waits. With the server's own wait for the index, it is less than a request's timeout. */
 const WAIT_SECONDS = 15;
 const RETRY_MS = 1000;
 
@@ -22,7 +24,7 @@ const Event = z.looseObject({
   rules: z.array(z.string()),
   message: z.string(),
 });
-/** Not parsed yet, as that would change the order of their fields. */
+/** The events are left unparsed, because parsing would change the order of their fields. */
 const events = z.array(z.unknown());
 const Found = z.object({ events, next: z.string().nullable(), latest: z.string() });
 const Followed = z.object({ events, next: z.string() });
@@ -41,7 +43,7 @@ function printEach(shown: readonly unknown[], json: boolean | undefined): void {
   if (shown.length > 0) printLines(shown.map((event) => (json ? JSON.stringify(event) : rowOf(event).join("  "))));
 }
 
-/** `latest` is the first page's, so that to follow from it leaves no gap. */
+/** Fetches the newest events. `latest` is the first page's cursor, so that following from it leaves no gap. */
 async function newest(query: Query, { limit, before }: Options): Promise<z.infer<typeof Found>> {
   const pageOf = (count: number, cursor: string | undefined) =>
     request(Found, "GET", pathWith(AUDIT, { ...query, limit: Math.min(count, PAGE_MAX), before: cursor }));
@@ -62,10 +64,13 @@ export async function search(query: Query, options: Options): Promise<void> {
   if (found.next !== null) printNote(`For more, add --before ${found.next}`);
 }
 
-/** Once it has begun, it waits out a server that is down or busy, and goes on from its cursor. */
+/**
+ * Prints events as they arrive. Once it has begun, it waits out a server that is down or busy, and goes on from its
+ * cursor.
+ */
 export async function follow(query: Query, options: Options): Promise<void> {
   const found = await newest(query, options);
-  // A reader such as `head` has gone.
+  // Stop when a reader such as `head` has gone.
   process.stdout.once("error", () => process.exit(0));
   if (found.next !== null) printNote(`These are the latest ${found.events.length}. For more, raise --limit`);
   printEach(found.events.reverse(), options.json);
@@ -76,7 +81,7 @@ export async function follow(query: Query, options: Options): Promise<void> {
       printEach(page.events, options.json);
       [after, isFailing] = [page.next, false];
     } catch (error) {
-      if (!isPassing(error)) throw error;
+      if (!isTransient(error)) throw error;
       if (!isFailing) printNote(`Still following, and nothing will be missed: ${error.message}`);
       isFailing = true;
       await sleep(RETRY_MS);
@@ -84,6 +89,7 @@ export async function follow(query: Query, options: Options): Promise<void> {
   }
 }
 
-export function isPassing(error: unknown): error is RequestFailure {
+/** Whether a request that failed in this way is worth retrying. */
+export function isTransient(error: unknown): error is RequestFailure {
   return error instanceof RequestFailure && [null, 429, 502, 503, 504].includes(error.status);
 }

@@ -1,3 +1,5 @@
+/** Verifies a tenant's chain of decisions, step by step, and prints the result. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { printJson, printLines, printNote } from "@headgate/common/terminal";
 import { parseYaml } from "@headgate/policy/file";
@@ -6,7 +8,7 @@ import { request } from "../api.ts";
 import { readSmallFile } from "../policy-file.ts";
 import { timeOf } from "../print.ts";
 import { AUDIT } from "./filters.ts";
-import { isPassing } from "./search.ts";
+import { isTransient } from "./search.ts";
 
 const EXIT_CODES = { intact: 0, inconclusive: 1, broken: 2 };
 const BREAKS = ["changed", "missing", "reordered"];
@@ -15,15 +17,15 @@ const RETRY_MS = 1000;
 const NOTE_INTERVAL_MS = 10_000;
 
 const point = z.looseObject({ sequence: z.number(), offset: z.number(), at: z.number() });
-const stretch = z.looseObject({ first: point, last_sequence: z.number() });
+const range = z.looseObject({ first: point, last_sequence: z.number() });
 const Report = z.looseObject({
   status: z.enum(["intact", "broken", "inconclusive"]),
   public_key: z.string(),
   faults: z.array(z.looseObject({ kind: z.string(), message: z.string() })),
   linked: z.looseObject({ first: point, last: point }).nullable(),
   signed: z.looseObject({ sequence: z.number(), at: z.number() }).nullable(),
-  unsigned: stretch.nullable(),
-  signed_late: z.array(stretch.extend({ signed_at: z.number() })),
+  unsigned: range.nullable(),
+  signed_late: z.array(range.extend({ signed_at: z.number() })),
   checkpoint: z.enum(["held", "not_held", "expired"]).nullable(),
 });
 type Report = z.infer<typeof Report>;
@@ -49,19 +51,19 @@ export async function verify(options: { readonly checkpoint?: string; readonly j
   process.exitCode = EXIT_CODES[step.status];
 }
 
-/** A restart of the service must not cost the work of many steps. */
+/** Asks for the next step, with retries, so that a restart of the service does not waste the steps so far. */
 async function resume(cursor: string): Promise<z.infer<typeof Step>> {
   for (let tries = 1; ; tries++) {
     try {
       return await request(Step, "POST", `${AUDIT}/verify`, { cursor });
     } catch (error) {
-      if (tries === TRIES_MAX || !isPassing(error)) throw error;
+      if (tries === TRIES_MAX || !isTransient(error)) throw error;
       await sleep(RETRY_MS);
     }
   }
 }
 
-/** The server checks the rest. */
+/** Reads a saved checkpoint, which the server then validates. */
 function readCheckpoint(path: string): Promise<object> {
   return readSmallFile(path, (bytes) => {
     const kept = z.looseObject({ signature: z.string() }).safeParse(parseYaml(bytes).document.toJS()).data;
@@ -79,7 +81,7 @@ function verdictOf({ status, faults }: Report): string[] {
 function findingsOf({ faults, linked, signed, unsigned, signed_late, checkpoint, public_key }: Report): string[] {
   const span = (first: number, last: number) =>
     first === last ? `decision ${first}` : `decisions ${first} to ${last}`;
-  const since = ({ first, last_sequence }: z.infer<typeof stretch>) =>
+  const since = ({ first, last_sequence }: z.infer<typeof range>) =>
     `${span(first.sequence, last_sequence)}, from ${timeOf(first.at)}`;
   const hasStopped = faults.some(({ kind }) => BREAKS.includes(kind));
   const rows: (readonly [string, string | null])[] = [

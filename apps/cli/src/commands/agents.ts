@@ -1,3 +1,5 @@
+/** `headgate agents`: registers, lists and removes agents. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
@@ -25,7 +27,7 @@ export function addAgents(program: Command): void {
     .description("list the tenant's agents")
     .option("--json", "print the server's answer")
     .action(async ({ json }) => {
-      // Not a zod record, which would leave out an agent named __proto__.
+      // This is not a zod record, which would leave out an agent named __proto__.
       const answer = await request(z.looseObject({ agents: z.instanceof(Object) }), "GET", REGISTRY);
       if (json) return printJson(answer);
       const all = z.array(Agent).parse(Object.values(answer.agents));

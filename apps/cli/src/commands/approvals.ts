@@ -1,3 +1,5 @@
+/** `headgate approvals`: lists held calls, and votes on them. */
+
 import { type Command, Option } from "@commander-js/extra-typings";
 import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { REQUEST_STATUSES } from "@headgate/schemas";

@@ -1,3 +1,5 @@
+/** `headgate audit`: searches, follows, exports and verifies the audit. */
+
 import { type Command, Option } from "@commander-js/extra-typings";
 import { printJson } from "@headgate/common/terminal";
 import { EXPORT_FORMATS } from "@headgate/schemas";

@@ -1,3 +1,5 @@
+/** `headgate demo`: plays a short story in which a leak is blocked. */
+
 import { randomBytes } from "node:crypto";
 import type { Command } from "@commander-js/extra-typings";
 import { printLines } from "@headgate/common/terminal";
@@ -16,7 +18,10 @@ const Current = z.object({
   policy: z.object({ description: z.string().optional() }).nullable(),
 });
 
-/** Its apps are placed by routes that only the demo names, so while it is saved it concerns no real agent's call. */
+/**
+ * The demo's policy. Its apps match only routes that the demo names, so it affects no real agent's call while it is
+ * saved.
+ */
 function policyFor(id: string) {
   return {
     description: id,
@@ -46,20 +51,20 @@ const STORY = [
   { says: "It creates a private one instead", tool: "github_create_repo", args: { private: true }, isLeak: false },
 ];
 
-/** Gives the reason for a block, or null. */
+/** Judges a call, and returns the reason for a block, or null. */
 type Judge = (tool: string, args: object) => Promise<string | null>;
 
 export function addDemo(program: Command): void {
   program
     .command("demo")
     .description("show a leak being stopped, on the running server; needs an admin key")
-    .action(() => temporarily(tell));
+    .action(() => temporarily(playStory));
 }
 
-async function tell(undo: Undo, interrupted: AbortSignal): Promise<void> {
+async function playStory(undo: Undo, interrupted: AbortSignal): Promise<void> {
   const id = `demo-${randomBytes(4).toString("hex")}`;
   const current = await request(Current, "GET", POLICY);
-  const obstacle = await obstacleToLiveCalls(current);
+  const obstacle = await whyNotLive(current);
   const judge = obstacle ? simulatedJudge(id) : await liveJudge(id, current.version, undo);
   printLines(["An agent may use both Drive and GitHub, so each of its calls passes a permission check.", ""]);
   for (const [index, { says, tool, args, isLeak }] of STORY.entries()) {
@@ -75,7 +80,7 @@ async function tell(undo: Undo, interrupted: AbortSignal): Promise<void> {
   if (obstacle) printLines([`${obstacle}, so the calls were simulated and nothing was changed.`]);
 }
 
-async function obstacleToLiveCalls(current: z.infer<typeof Current>): Promise<string | null> {
+async function whyNotLive(current: z.infer<typeof Current>): Promise<string | null> {
   if (current.configured) return "This tenant has a policy of its own";
   if (current.globally_disabled) return "This server runs with SHIELD_XFLOW off";
   const { mode } = await request(z.object({ mode: z.string() }), "GET", "/v1/tenant/me");
@@ -84,7 +89,8 @@ async function obstacleToLiveCalls(current: z.infer<typeof Current>): Promise<st
 
 /** `version` is one at which the tenant had no policy. The server refuses to save over any later one. */
 async function liveJudge(id: string, version: number, undo: Undo): Promise<Judge> {
-  // Undone only once it is done: a key that may not write is refused here, and would be again by each undoing.
+  // The undo step is registered afterwards here. A key that may not write is refused now, and would be refused again by
+  // each undo.
   await request(anything, "POST", REGISTRY, { agent_id: id, tools: [...new Set(STORY.map(({ tool }) => tool))] });
   undo(() => request(anything, "DELETE", `${REGISTRY}/${id}`));
   undo(() => request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${id}`));
@@ -98,7 +104,7 @@ async function liveJudge(id: string, version: number, undo: Undo): Promise<Judge
   };
 }
 
-/** Someone may have saved a real one while the story was told. */
+/** Removes the demo's policy, unless someone has saved a real one meanwhile. */
 async function removeOwnPolicy(id: string): Promise<void> {
   const { policy, version } = await request(Current, "GET", POLICY);
   if (policy?.description === id) await request(anything, "DELETE", `${POLICY}?if_version=${version}`);

@@ -1,6 +1,8 @@
+/** `headgate export`: downloads a tenant's history as a trace. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { FLOW_CONTROL } from "../api.ts";
-import { JSON_LINES, saveDownload } from "../saving.ts";
+import { JSON_LINES, saveDownload } from "../download.ts";
 import { checkWindow } from "../time-option.ts";
 import * as option from "./history-options.ts";
 

@@ -29,7 +29,7 @@ export type HistoryChoice = {
   readonly enforce?: true;
 };
 
-/** `files` are by their options' names. */
+/** Refuses to read standard input for two options. The keys of `files` are the options' names. */
 export function checkOneStandardInput(files: Readonly<Record<string, string | undefined>>): void {
   const names = Object.keys(files).filter((name) => files[name] === "-");
   if (names.length > 1) throw new Error(`only one of --${names.join(" and --")} can be standard input`);

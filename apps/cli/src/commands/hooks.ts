@@ -1,3 +1,5 @@
+/** `headgate hooks`: prints the settings that connect Claude Code to Headgate. */
+
 import { fileURLToPath } from "node:url";
 import { type Command, Option } from "@commander-js/extra-typings";
 import { Failure } from "@headgate/common/errors";

@@ -1,3 +1,5 @@
+/** `headgate init`: writes a first policy from packs. */
+
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";

@@ -1,3 +1,5 @@
+/** `headgate keys`: issues, lists and revokes API keys. */
+
 import { type Command, Option } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { KEY_SCOPES } from "@headgate/schemas";

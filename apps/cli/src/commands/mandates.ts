@@ -1,3 +1,5 @@
+/** `headgate mandates`: issues, shows and revokes mandates. */
+
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";

@@ -1,3 +1,5 @@
+/** `headgate mcp`: starts the stdio bridge to the gateway. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { readOwnTarget, segment } from "../api.ts";
 

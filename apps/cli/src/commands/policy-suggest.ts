@@ -1,3 +1,5 @@
+/** `headgate policy suggest`: drafts a policy from the tools that history shows. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { Failure } from "@headgate/common/errors";
 import { printLines } from "@headgate/common/terminal";
@@ -5,7 +7,7 @@ import { type Policy, validateStoredPolicy } from "@headgate/policy";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
-import { draftOf } from "../suggest/draft.ts";
+import { draftPolicy } from "../suggest/draft.ts";
 import * as option from "./history-options.ts";
 
 export function addPolicySuggest(policy: Command): void {
@@ -22,7 +24,7 @@ export function addPolicySuggest(policy: Command): void {
       const saved = options.policy === undefined ? await savedPolicy(options) : await readPolicyFile(options.policy);
       const report = await option.replayChosen(options, { policy: saved ?? validOrThrown({}), baseline: null });
       if (report.by_tool.length === 0) throw new Error("the history has no call to draft a policy from");
-      printLines(draftOf(report, saved).trimEnd().split("\n"));
+      printLines(draftPolicy(report, saved).trimEnd().split("\n"));
     });
 }
 

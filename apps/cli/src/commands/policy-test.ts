@@ -1,3 +1,5 @@
+/** `headgate policy test`: plays stories against a policy. */
+
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { printJson, printLines } from "@headgate/common/terminal";
 import { runStoryFiles } from "../stories/results.ts";
@@ -24,7 +26,7 @@ export function addPolicyTest(policy: Command): void {
 
 function percentOf(text: string): number {
   const percent = Number.parseFloat(text);
-  // A share such as 0.9, meant as 90, would make a gate that nothing fails.
+  // A fraction such as 0.9, meant as 90, would make a gate that nothing fails.
   if (/^\d+(\.\d)?%?$/.test(text) && (percent === 0 || percent >= 1) && percent <= 100) return percent;
   throw new InvalidArgumentError("A percentage runs up to 100, as in 90 or 87.5.");
 }

@@ -1,3 +1,5 @@
+/** `headgate policy`: validates, saves, shows and restores policies. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { starterPolicy } from "@headgate/policy";

@@ -1,3 +1,5 @@
+/** `headgate replay`: tries a policy on history. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { readPolicyFile } from "../policy-file.ts";

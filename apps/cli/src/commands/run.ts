@@ -1,3 +1,5 @@
+/** `headgate run`: runs an agent under a mandate, and stops it when its authority ends. */
+
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
@@ -9,9 +11,9 @@ import { anything, commaList, exchange, readOwnTarget, readTarget, segment, type
 import { type ProcessGroup, startGroup } from "../process-group.ts";
 import { wholeNumber } from "../whole-number.ts";
 
-/** EX_NOPERM of sysexits.h. */
+/** The exit code EX_NOPERM, from sysexits.h. */
 const EXIT_WITHOUT_AUTHORITY = 77;
-/** As a shell has them. */
+/** The exit codes that a shell uses. */
 const EXIT_CANNOT_START = 126;
 const EXIT_NOT_FOUND = 127;
 const WAIT_SECONDS_MAX = 20;
@@ -60,9 +62,9 @@ function pathFor({ mandate, retry, delegate }: { mandate?: string; retry?: strin
   return `/api/runs/${segment(HEADGATE_RUN_ID)}/delegate`;
 }
 
-/** The capability goes in the environment, as `ps` shows arguments to all. */
+/** The agent's environment. The run token goes there, because `ps` shows arguments to everyone. */
 function environmentFor(own: Target, { runId }: Run, startingKey: string): NodeJS.ProcessEnv {
-  // With the key that started it, under any name, the agent could start itself another run.
+  // The starting key is removed under any name, or the agent could start another run for itself.
   const inherited = Object.entries(process.env).filter(
     ([name, value]) => !name.startsWith("HEADGATE_") && value?.trim() !== startingKey,
   );
@@ -74,7 +76,7 @@ function environmentFor(own: Target, { runId }: Run, startingKey: string): NodeJ
   };
 }
 
-/** Gives the exit code. `own` has the run's capability. */
+/** Runs the program until it exits or its run ends, and returns the exit code. `own` has the run token. */
 async function supervise(own: Target, run: Run, start: () => Promise<ProcessGroup>): Promise<number> {
   const finish = (status: string) =>
     exchange(own, anything, "POST", `/api/runs/${run.runId}/finish`, { status }).catch((error) =>
@@ -91,7 +93,7 @@ async function supervise(own: Target, run: Run, start: () => Promise<ProcessGrou
     return isMissing ? EXIT_NOT_FOUND : EXIT_CANNOT_START;
   }
 
-  const ending = await Promise.race([agent.exited, authorityEnd(own, run)]);
+  const ending = await Promise.race([agent.exited, waitForRunEnd(own, run)]);
   if (typeof ending === "string") {
     printNote(`headgate: ${ending}. Stopping the agent.`);
     await agent.stop();
@@ -102,10 +104,13 @@ async function supervise(own: Target, run: Run, start: () => Promise<ProcessGrou
   return exitCode ?? 128 + (signalCode ? constants.signals[signalCode] : 0);
 }
 
-/** It waits out an outage until the run expires, as the gateway lets none of the run's calls through meanwhile. */
-async function authorityEnd(own: Target, { runId, issuedAt, expiresAt }: Run): Promise<string> {
+/**
+ * Resolves with the reason when the run ends. It waits out an outage until the run expires, since the gateway lets none
+ * of the run's calls through meanwhile.
+ */
+async function waitForRunEnd(own: Target, { runId, issuedAt, expiresAt }: Run): Promise<string> {
   const Standing = z.object({ inactiveBecause: z.string().nullable() });
-  // From its length, as the server's clock may differ from this one.
+  // The expiry is computed from the run's length, because the server's clock may differ from this one.
   const endsAtMs = Date.now() + Date.parse(expiresAt) - Date.parse(issuedAt);
   while (Date.now() < endsAtMs) {
     const waitSeconds = Math.min(WAIT_SECONDS_MAX, Math.ceil((endsAtMs - Date.now()) / 1000));

@@ -1,3 +1,5 @@
+/** `headgate selftest`: has a server check that it blocks what it should. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printLines } from "@headgate/common/terminal";
 import { z } from "zod";

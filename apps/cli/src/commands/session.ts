@@ -1,3 +1,5 @@
+/** `headgate session`: shows and clears what a session has read. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printTable } from "@headgate/common/terminal";
 import { z } from "zod";

@@ -1,3 +1,5 @@
+/** `headgate shadow`: tries a policy on live calls without enforcing it. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote } from "@headgate/common/terminal";
@@ -65,7 +67,7 @@ export function addShadow(program: Command): void {
     });
 }
 
-/** A gate on a part of the calls could pass where the whole would fail. */
+/** Waits until the shadow has seen every call. A gate on only some of them could pass where the whole would fail. */
 async function caughtUp(): Promise<z.infer<typeof Shadow>> {
   let found = await request(Shadow, "GET", SHADOW);
   const { id } = found;

@@ -1,3 +1,5 @@
+/** `headgate simulate`: asks what the policy would say of a call after some reads. */
+
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
 import { messageOf } from "@headgate/common/errors";
 import { printJson, printLines, printNote } from "@headgate/common/terminal";

@@ -1,3 +1,5 @@
+/** `headgate sinks`: manages sinks and their dead letters. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
@@ -23,7 +25,7 @@ const Sink = z.looseObject({
     .nullable(),
 });
 
-const Letters = z.looseObject({
+const DeadLetters = z.looseObject({
   dead_letters: z.array(
     z.looseObject({
       event: z.looseObject({ id: z.string(), at: z.number(), kind: z.string(), action: z.string() }),
@@ -120,7 +122,7 @@ function addDeadLetters(sinks: Command): void {
     .option("--skip <count>", "how many to pass over", wholeNumber("A count"))
     .option("--json", "print the server's answer")
     .action(async (id, { limit, skip = 0, json }) => {
-      const answer = await request(Letters, "GET", `${pathOf(id)}/dead-letters?limit=${limit}&skip=${skip}`);
+      const answer = await request(DeadLetters, "GET", `${pathOf(id)}/dead-letters?limit=${limit}&skip=${skip}`);
       if (json) return printJson(answer);
       const { dead_letters: letters, total } = answer;
       printTable(

@@ -1,3 +1,5 @@
+/** `headgate store`: clears the labels of an item in a store. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { anything, FLOW_CONTROL, request, segment } from "../api.ts";
 

@@ -1,3 +1,5 @@
+/** `headgate tenants`: creates and lists tenants. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";

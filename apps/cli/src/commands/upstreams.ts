@@ -1,3 +1,5 @@
+/** `headgate upstreams`: manages the MCP servers behind the gateway. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
@@ -6,7 +8,10 @@ import { wholeNumber } from "../whole-number.ts";
 
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
 
-/** A secret comes from the environment, as `ps` and a shell's history would show an argument. */
+/**
+ * Parses one header option. Its value comes from the environment, because `ps` and a shell's history would show an
+ * argument.
+ */
 function addHeader(text: string, earlier: Readonly<Record<string, string>> = {}): Record<string, string> {
   const [, name, variable = ""] = /^([^=\s]+)=(\w+)$/.exec(text) ?? [];
   const value = process.env[variable]?.trim();

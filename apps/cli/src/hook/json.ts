@@ -1,13 +1,10 @@
 /** Lenient readers for what Claude Code writes. A schema library would take longer to load than the hook takes to run. */
+import { isRecord } from "@headgate/common/json";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function fieldsOf(value: unknown): Fields {
-  return isFields(value) ? value : {};
+  return isRecord(value) ? value : {};
 }
 
 export function listOf(value: unknown): Fields[] {
@@ -22,7 +19,7 @@ export function textOf(value: unknown): string {
 export function parseFields(json: string): Fields | null {
   try {
     const value: unknown = JSON.parse(json);
-    return isFields(value) ? value : null;
+    return isRecord(value) ? value : null;
   } catch {
     return null;
   }

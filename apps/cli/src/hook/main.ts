@@ -4,7 +4,7 @@
  */
 import { text } from "node:stream/consumers";
 import { parseArgs } from "node:util";
-import { answerHook } from "./answering.ts";
+import { answerHook } from "./events.ts";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -8,14 +8,17 @@ import { ANSWER_WITHIN_MS, HARNESS_KEY, RUNTIME_KEY } from "./settings.ts";
 export type Route = "call" | "output" | "prompt";
 export type Server = { readonly url: string; readonly agent: string };
 
-/** `refused` is an answer for Claude Code too, in which the server says what it could not do. */
+/**
+ * The result of a request. A `refused` reply also has a response for Claude Code, in which the server says what it
+ * could not do.
+ */
 export type Reply =
   | { readonly kind: "done" | "refused"; readonly answer: Fields }
   | { readonly kind: "unreachable"; readonly cause: string };
 
 export async function post(server: Server, route: Route, query: Record<string, string>, body: string): Promise<Reply> {
   const url = new URL(`${server.url}/v1/hooks/claude-code/${route}?${new URLSearchParams(query)}`);
-  // These load several times faster than fetch, and follow no redirect with the key.
+  // Node's http modules load several times faster than fetch, and they follow no redirect with the key.
   const { request } = await (url.protocol === "https:" ? import("node:https") : import("node:http"));
   const key = process.env[route === "prompt" ? HARNESS_KEY : RUNTIME_KEY] ?? "";
   const headers = { "content-type": "application/json", "x-api-key": key, "x-agent-key": server.agent };

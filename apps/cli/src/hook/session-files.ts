@@ -19,14 +19,18 @@ const KEEP_MS = 30 * 86_400_000;
 const FOLDERS = ["allowed", "pending", "handled", "replaced", "state"] as const;
 type Folder = (typeof FOLDERS)[number];
 
-/** `body` is for the output route. `isShown` is false if the model has only a masked copy. */
+/**
+ * An output that has yet to be reported. `body` is for the output route. `isShown` is false if the model has only a
+ * masked copy.
+ */
 export type PendingOutput = { readonly body: string; readonly isShown: boolean };
 
+/** The hook's files for one session. */
 export class SessionFiles {
   readonly #root: string;
 
   constructor(session: string) {
-    // The claude-code pack holds an agent's writes under `.claude/hooks`.
+    // The files are under `.claude/hooks`, where the claude-code pack holds an agent's writes for approval.
     const sessions = join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "hooks", "headgate");
     this.#root = join(sessions, fileName(session));
     const isNew = !existsSync(this.#root);

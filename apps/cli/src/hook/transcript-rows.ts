@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { type Fields, fieldsOf, listOf, textOf } from "./json.ts";
 import type { SessionFiles } from "./session-files.ts";
 
-/** `isShown` is false for an output that was masked. */
+/** An output that was found in a transcript. `isShown` is false if it was masked. */
 export type FoundOutput = {
   readonly id: string;
   readonly tool: string;
@@ -22,13 +22,14 @@ export const SKILL_COMMAND_RAN = "skill-command-ran";
  */
 const EDITS_MAX = 16;
 
-/** The model gets one sentence for these, and nothing of the file. */
+/** For these tools the model gets one sentence, and nothing of the file. */
 const EDITING_TOOLS = ["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
 export function hasPlaceholder(value: unknown): boolean {
   return /<headgate:(masked|withheld)>/.test(JSON.stringify(value ?? null));
 }
 
+/** Reads one transcript's rows in order. Its state can be saved between runs of the hook. */
 export class TranscriptRows {
   readonly #files: Pick<SessionFiles, "has">;
   /** The calls whose results have not come, by id. */
@@ -90,7 +91,8 @@ export class TranscriptRows {
     }
     if (is_error) {
       if (textOf(content).startsWith("Exit code")) return [output];
-      // Any other error with no hook is a refusal. An empty output lifts the label that masking would have lifted.
+      // Any other error that had no hook is a refusal. It is reported as an empty output, which lifts the label that
+      // masking would have lifted.
       const isAwaited = this.#files.has("allowed", id) && ["Read", "Edit"].includes(output.tool);
       return isAwaited ? [{ ...output, response: "", isShown: false }] : [];
     }
@@ -117,7 +119,8 @@ function shownByAttachment(attachment: Fields): Shown[] {
     const files = type === "instructions" ? listOf(attachment.files) : [fieldsOf(content)];
     return files.filter(({ path }) => !/\.md$/i.test(textOf(path))).map((file) => fileRead(file.path, file.content));
   }
-  // A file that a prompt or a skill names with @, lines selected in an editor, or the changes to a file on disk.
+  // This is a file that a prompt or a skill names with @, lines selected in an editor, or the changes to a file on
+  // disk.
   const text = content || snippet;
   return typeof filename === "string" && text ? [fileRead(filename, text)] : [];
 }

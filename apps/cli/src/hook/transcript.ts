@@ -10,12 +10,12 @@ import { TranscriptRows } from "./transcript-rows.ts";
 /** Claude Code writes its transcript every 100 ms. */
 const WRITE_WAIT_MS = 1000;
 const POLL_MS = 5;
-/** These bytes before the place where reading stopped tell whether the file has been rewritten since. */
+/** This many bytes before the place where reading stopped are compared, to tell whether the file has been rewritten. */
 const TAIL_BYTES = 256;
 const NEWLINE = 0x0a;
 const NO_TRANSCRIPT = "no-transcript";
 
-/** There is none with `--no-session-persistence`. */
+/** Whether the session has a transcript. It has none with `--no-session-persistence`. */
 export function hasTranscript(input: Fields): boolean {
   return existsSync(textOf(input.transcript_path));
 }
@@ -42,7 +42,7 @@ function transcriptsIn(folder: string): string[] {
   return names.filter((name) => /^agent-.*\.jsonl$/.test(basename(name))).map((name) => join(folder, name));
 }
 
-/** Null if there is no such file. */
+/** Reads the rows that are new since the last run. Returns null if there is no such file. */
 function readNewRows(path: string, input: Fields, files: SessionFiles): TranscriptRows | null {
   if (!existsSync(path)) return null;
   const saved = parseFields(files.read("state", basename(path)) ?? "") ?? {};

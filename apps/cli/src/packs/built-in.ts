@@ -1,3 +1,5 @@
+/** The texts of the packs in policies/packs, which the build puts into the bundle. A new pack is added to this list. */
+
 import atlassian from "../../../../policies/packs/atlassian.yaml?raw";
 import base from "../../../../policies/packs/base.yaml?raw";
 import claudeCode from "../../../../policies/packs/claude-code.yaml?raw";

@@ -5,20 +5,22 @@ import { type Policy, validatePolicy } from "@headgate/policy";
 import { parsePolicyText, quoteAmbiguousText } from "@headgate/policy/file";
 import { z } from "zod";
 import { fields } from "../stories/steps.ts";
-import { type Fillings, fill } from "./filling.ts";
-import { join } from "./joining.ts";
+import { join } from "./join.ts";
 import { basePack, loadPack, type Pack } from "./pack.ts";
-import { type Filling, fillingsOf, type Setting } from "./settings.ts";
+import { type Setting, type Substitution, substitutionsOf } from "./settings.ts";
+import { type Substitutions, substituteSettings } from "./substitute.ts";
 
 const list = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(z.string()));
 
-export const recipeShape = fields({ domain: list, pack: list, set: z.record(z.string(), list).default({}) });
+export const recipeSchema = fields({ domain: list, pack: list, set: z.record(z.string(), list).default({}) });
 
-export type Recipe = z.output<typeof recipeShape>;
+/** What to make a policy from: the company's domains, the packs and their settings. */
+export type Recipe = z.output<typeof recipeSchema>;
 
-export type Made = {
+/** A policy that was made from packs. */
+export type MadePolicy = {
   readonly yaml: string;
-  /** As written, with no defaults filled in. */
+  /** The policy as written, with no defaults filled in. */
   readonly written: unknown;
   readonly policy: Policy;
   readonly warnings: readonly string[];
@@ -26,8 +28,8 @@ export type Made = {
   readonly unset: readonly (readonly [name: string, setting: Setting])[];
 };
 
-/** A pack that is named by its path is found from `folder`. */
-export async function makePolicy(recipe: Recipe, folder: string): Promise<Made> {
+/** Makes and validates the policy. A pack that is named by its path is found from `folder`. */
+export async function makePolicy(recipe: Recipe, folder: string): Promise<MadePolicy> {
   if (recipe.domain.length === 0) throw new Error("name your company's domain, as in --domain acme.com");
   if (recipe.pack.length === 0) throw new Error("name a pack, as in --pack github. `headgate init --list` lists them");
   const base = basePack();
@@ -39,14 +41,14 @@ export async function makePolicy(recipe: Recipe, folder: string): Promise<Made> 
   }
 
   for (const pack of [base, ...packs]) {
-    const fillings = fillingsFor([base, pack], recipe);
-    naming(`pack ${pack.name}`, () => fill(pack, fillings));
+    const substitutions = substitutionsFor([base, pack], recipe);
+    withErrorPrefix(`pack ${pack.name}`, () => substituteSettings(pack, substitutions));
   }
   const document = join(base, packs);
-  document.commentBefore = ` Made by \`headgate init\` from the packs ${packs.map(({ name }) => name).join(", ")}. Edit it freely.`;
+  document.commentBefore = ` MadePolicy by \`headgate init\` from the packs ${packs.map(({ name }) => name).join(", ")}. Edit it freely.`;
   quoteAmbiguousText(document);
   const yaml = document.toString({ lineWidth: 120 });
-  // From the text, so that what is checked is what the user gets.
+  // The text is parsed again, so that what is validated is what the user gets.
   const written = parsePolicyText(Buffer.from(yaml));
   const result = validatePolicy(written);
   if (!result.valid) throw new Failure("these packs and settings make an invalid policy", result.errors);
@@ -54,19 +56,19 @@ export async function makePolicy(recipe: Recipe, folder: string): Promise<Made> 
   return { yaml, written, policy: result.policy, warnings: result.warnings, unset };
 }
 
-function fillingsFor(packs: readonly Pack[], { domain, set }: Recipe): Fillings {
-  const fillings = new Map<string, Filling[]>([["domains", fillingsOf("domains", domain)]]);
+function substitutionsFor(packs: readonly Pack[], { domain, set }: Recipe): Substitutions {
+  const substitutions = new Map<string, Substitution[]>([["domains", substitutionsOf("domains", domain)]]);
   for (const { constants, settings } of packs) {
-    for (const [name, text] of Object.entries(constants)) fillings.set(name, [text]);
+    for (const [name, text] of Object.entries(constants)) substitutions.set(name, [text]);
     for (const [name, { kind, default: fallback }] of Object.entries(settings)) {
-      const values = naming(name, () => fillingsOf(kind, set[name] ?? fallback));
-      fillings.set(name, values);
+      const values = withErrorPrefix(name, () => substitutionsOf(kind, set[name] ?? fallback));
+      substitutions.set(name, values);
     }
   }
-  return fillings;
+  return substitutions;
 }
 
-function naming<Result>(subject: string, work: () => Result): Result {
+function withErrorPrefix<Result>(subject: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {

@@ -1,3 +1,5 @@
+/** Loads a pack: a part of a policy for one tool server, with a header that names its settings. */
+
 import { basename, extname, resolve } from "node:path";
 import { parseYaml } from "@headgate/policy/file";
 import { type Document, isCollection, isMap, isScalar, visit, type YAMLMap } from "yaml";
@@ -6,22 +8,22 @@ import { readSmallFile } from "../policy-file.ts";
 import { fields } from "../stories/steps.ts";
 import { plainWording } from "../traces/wording.ts";
 import { BASE_TEXT, PACK_TEXTS } from "./built-in.ts";
-import { settingShape } from "./settings.ts";
+import { settingSchema } from "./settings.ts";
 
-const headerShape = z.object({
+const headerSchema = z.object({
   pack: fields({
     summary: z.string(),
     /** The names that users give its server. By default, the pack's own name. */
     servers: z.array(z.string()).optional(),
-    settings: z.record(z.string(), settingShape).default({}),
+    settings: z.record(z.string(), settingSchema).default({}),
     /** In the base pack: the exceptions that packs add to one rule are added to these others as well. */
     shared_exceptions: z.record(z.string(), z.array(z.string())).default({}),
     constants: z.record(z.string(), z.string()).default({}),
   }),
 });
 
-/** `body` is the file without its header, as nodes, so that its comments reach the policy. */
-export type Pack = z.output<typeof headerShape>["pack"] & {
+/** A loaded pack. `body` is the file without its header, as YAML nodes, so that its comments reach the policy. */
+export type Pack = z.output<typeof headerSchema>["pack"] & {
   readonly name: string;
   readonly document: Document;
   readonly body: YAMLMap;
@@ -35,7 +37,7 @@ export function builtInPacks(): Pack[] {
   return [...PACK_TEXTS].map(([name, text]) => parsePack(name, Buffer.from(text)));
 }
 
-/** By a built-in pack's name, or by the path of a file from `folder`. */
+/** Loads a built-in pack by its name, or a file by its path from `folder`. */
 export async function loadPack(name: string, folder: string): Promise<Pack> {
   const text = PACK_TEXTS.get(name);
   if (text !== undefined) return parsePack(name, Buffer.from(text));
@@ -49,7 +51,7 @@ function parsePack(name: string, bytes: Uint8Array): Pack {
   const { document } = parseYaml(bytes);
   const body = document.contents;
   if (!isMap(body) || !body.has("pack")) throw new Error("it is not a pack, as it has no 'pack' header");
-  const { data, error } = headerShape.safeParse(document.toJS(), { error: plainWording });
+  const { data, error } = headerSchema.safeParse(document.toJS(), { error: plainWording });
   if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n"));
   writeOutAliases(document);
   body.delete("pack");
@@ -57,7 +59,10 @@ function parsePack(name: string, bytes: Uint8Array): Pack {
   return { ...data.pack, name, document, body };
 }
 
-/** So that `github__get_me` is the pack's `get_me`, and not a guess at it. */
+/**
+ * Adds the server's names to the pack's apps, so that `github__get_me` is known to be the pack's `get_me` and is not a
+ * guess.
+ */
 function addServers(document: Document, apps: unknown, servers: readonly string[]): void {
   if (!isMap(apps) || servers.length === 0) return;
   for (const { value: app } of apps.items) {
@@ -66,7 +71,7 @@ function addServers(document: Document, apps: unknown, servers: readonly string[
   }
 }
 
-/** Two packs may use one anchor's name, and the entry that holds an anchor may be left out. */
+/** Expands YAML aliases. Two packs may use one anchor's name, and the entry that holds an anchor may be left out. */
 function writeOutAliases(document: Document): void {
   visit(document, {
     Alias(_key, alias) {

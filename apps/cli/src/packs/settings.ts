@@ -1,4 +1,7 @@
-/** What a pack cannot know, and what stands for it in a policy. */
+/**
+ * A pack's settings, such as the company's private repositories: how their values are checked and written into a
+ * policy.
+ */
 import { posix } from "node:path";
 import { domainToASCII } from "node:url";
 import { describeValue, slipIn } from "@headgate/policy";
@@ -7,20 +10,23 @@ import { fields } from "../stories/steps.ts";
 
 const KINDS = ["words", "domains", "repositories", "folders", "projects"] as const;
 
-export const settingShape = fields({
+export const settingSchema = fields({
   about: z.string(),
   kind: z.enum(KINDS).default("words"),
   default: z.array(z.string()).default([]),
 });
 
-export type Setting = z.output<typeof settingShape>;
+export type Setting = z.output<typeof settingSchema>;
 
 type Condition = { readonly param: string } & ({ readonly equals: string } | { readonly in: readonly string[] });
 
-/** An entry or an exception is written once for each filling of the setting that it uses, so with none it is left out. */
-export type Filling = string | readonly string[] | readonly Condition[];
+/**
+ * What replaces a setting's `$name`. An entry or exception is written once for each substitution, so with none it is
+ * left out.
+ */
+export type Substitution = string | readonly string[] | readonly Condition[];
 
-const FILLINGS: Record<Setting["kind"], (values: readonly string[]) => Filling[]> = {
+const SUBSTITUTIONS: Record<Setting["kind"], (values: readonly string[]) => Substitution[]> = {
   words: (words) => [words.map((word) => checkedWord(word, SEVERAL_WORDS))],
   domains: (domains) => [domains.map(checkedDomain)],
   repositories: conditionsByOwner,
@@ -28,11 +34,14 @@ const FILLINGS: Record<Setting["kind"], (values: readonly string[]) => Filling[]
   projects: (keys) => [`(?i)^(${keys.map(checkedProject).join("|")})(-\\d+)?$`],
 };
 
-export function fillingsOf(kind: Setting["kind"], values: readonly string[]): Filling[] {
-  return values.length === 0 ? [] : FILLINGS[kind]([...new Set(values)]);
+export function substitutionsOf(kind: Setting["kind"], values: readonly string[]): Substitution[] {
+  return values.length === 0 ? [] : SUBSTITUTIONS[kind]([...new Set(values)]);
 }
 
-/** A command or a folder may have spaces in it, but ids, channels and whole paths with spaces between are several. */
+/**
+ * Matches several values that were typed as one. A command or a folder may have spaces in it, but ids and channels do
+ * not.
+ */
 const SEVERAL_WORDS = /;|, |^[A-Z\d]+( [A-Z\d]+)+$|\S +#|^[\da-f-]{32,36} /;
 const SEVERAL_FOLDERS = /;|, |[ ,]([/~]|[a-z]:[/\\])|..:\//i;
 
@@ -67,7 +76,7 @@ function conditionsByOwner(repositories: readonly string[]): Condition[][] {
   ]);
 }
 
-/** A whole path matches from the root, and any other wherever it stands. */
+/** The pattern for a folder. An absolute path matches from the root, and a relative one matches anywhere. */
 function folderPattern(folder: string): string {
   checkedWord(folder, SEVERAL_FOLDERS);
   const path = posix.normalize(folder.replaceAll("\\", "/"));

@@ -1,12 +1,15 @@
-/** A rule is covered if a story that passes would fail without it. That it fired shows less: another may have decided. */
+/**
+ * Measures which rules the stories cover. A rule is covered if a story that passes would fail without it. It is not
+ * enough that the rule fired, since another may have decided.
+ */
 import { compilePolicy, type Policy } from "@headgate/policy";
-import { type Played, play } from "./playing.ts";
-import type { Script } from "./script.ts";
+import { type PlayResult, play } from "./play.ts";
+import type { PreparedStory } from "./prepare.ts";
 
-export type Passed = Pick<Played, "fired"> & { readonly script: Script };
+export type PassedStory = Pick<PlayResult, "fired"> & { readonly prepared: PreparedStory };
 
 export type Coverage = {
-  /** Of the enabled rules and the exposure rules together, rounded down to a tenth. */
+  /** The percentage of enabled rules and exposure rules that are covered, rounded down to a tenth. */
   readonly percent: number;
   readonly rules: { readonly total: number; readonly uncovered: readonly string[] };
   readonly exposure_rules: {
@@ -15,8 +18,8 @@ export type Coverage = {
   };
 };
 
-export function coverageOf(policy: Policy, passed: readonly Passed[]): Coverage {
-  const failsUnder = (changed: Policy, { script }: Passed) => play(script, changed).miss !== null;
+export function measureCoverage(policy: Policy, passed: readonly PassedStory[]): Coverage {
+  const failsUnder = (changed: Policy, { prepared }: PassedStory) => play(prepared, changed).mismatch !== null;
 
   const enabled = policy.rules.filter((rule) => rule.enabled);
   const rules = enabled.filter((rule) => {
@@ -27,12 +30,12 @@ export function coverageOf(policy: Policy, passed: readonly Passed[]): Coverage 
   const exposureRules = policy.exposure_rules.flatMap((rule, index) => {
     const without = { ...policy, exposure_rules: policy.exposure_rules.toSpliced(index, 1) };
     const alone = compilePolicy({ ...policy, exposure_rules: [rule], rules: [] });
-    const hits = (each: Script[number]) => {
+    const hits = (each: PreparedStory[number]) => {
       if (each.kind !== "cue") return false;
       const { use, contents } = each.call;
       return alone.place(use.tool, use.route).exposureOf(contents.arguments, contents.resource()) === rule.exposure;
     };
-    if (passed.some((story) => story.script.some(hits) && failsUnder(without, story))) return [];
+    if (passed.some((story) => story.prepared.some(hits) && failsUnder(without, story))) return [];
     return [
       {
         index,

@@ -1,3 +1,5 @@
+/** Finds the policy that a file of stories is to be played against. */
+
 import { dirname, relative, resolve } from "node:path";
 import { Failure, messageOf } from "@headgate/common/errors";
 import type { Policy } from "@headgate/policy";
@@ -5,7 +7,7 @@ import { makePolicy } from "../packs/making.ts";
 import { nameOf, printWarnings, readPolicyFile } from "../policy-file.ts";
 import type { StoryFile } from "./story-file.ts";
 
-/** Files whose sources have one `key` cover a policy together. */
+/** Where a policy comes from. Files whose sources have the same `key` count together for coverage. */
 export type PolicySource = { readonly key: string; readonly name: string; readonly load: () => Promise<Policy> };
 
 export function policySourceOf(file: StoryFile, filePath: string, givenPath: string | undefined): PolicySource {

@@ -1,10 +1,15 @@
+/** Finds the line and column of a value in a YAML file. */
+
 import { type Document, isMap, isNode, isScalar, isSeq, type LineCounter, type Pair, type YAMLMap } from "yaml";
 
 export type Position = { readonly line: number; readonly col: number };
 
-/** Finds where a path is written. One that leads nowhere, or into an alias, gives the last place that it passed. */
+/**
+ * Makes a function that finds where a path is written. For a path that is missing or leads into an alias, it gives the
+ * last place on the way.
+ */
 export function positionsIn(document: Document, lineCounter: LineCounter): (path: readonly PropertyKey[]) => Position {
-  // A map's own look-up walks all its pairs.
+  // Keys are indexed here, because a YAML map's own lookup walks all its pairs.
   const indexes = new Map<YAMLMap, Map<unknown, Pair>>();
 
   function pairIn(map: YAMLMap, key: PropertyKey): Pair | undefined {

@@ -1,3 +1,5 @@
+/** Renders the results of stories for a terminal. */
+
 import type { Results, StoryFailure } from "./results.ts";
 
 const SOURCES_SHOWN_MAX = 10;

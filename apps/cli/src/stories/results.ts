@@ -4,17 +4,17 @@ import { messageOf } from "@headgate/common/errors";
 import type { Answer, Judged } from "@headgate/engine";
 import { compilePolicy, type Exposure, type Policy, placeholderRulesOf } from "@headgate/policy";
 import type { Source } from "@headgate/schemas";
-import { type Coverage, coverageOf, type Passed } from "./coverage.ts";
-import { type Miss, play } from "./playing.ts";
+import { type Coverage, measureCoverage, type PassedStory } from "./coverage.ts";
+import { type Mismatch, play } from "./play.ts";
 import { policySourceOf } from "./policy-source.ts";
-import { scriptOf } from "./script.ts";
+import { prepareStory } from "./prepare.ts";
 import { readStoryFile } from "./story-file.ts";
 
 export type StoryFailure = {
   readonly step: number;
   readonly line: number;
   readonly tool: string;
-  /** A null action: the step has no `expect`, and had only to go through. */
+  /** The action is null if the step has no `expect`, and only had to be allowed. */
   readonly expected: { readonly action: Answer | null; readonly rules: readonly string[] };
   readonly got: Judged;
   readonly apps: readonly string[];
@@ -46,7 +46,10 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
   if ([...paths, options.policy].filter((path) => path === "-").length > 1) {
     throw new Error("only one file can come from standard input");
   }
-  const policies = new Map<string, { readonly name: string; readonly policy: Policy; readonly passed: Passed[] }>();
+  const policies = new Map<
+    string,
+    { readonly name: string; readonly policy: Policy; readonly passed: PassedStory[] }
+  >();
   const stories: StoryResult[] = [];
   for (const path of paths) {
     const file = await readStoryFile(path);
@@ -54,23 +57,23 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
     const tested = policies.get(key) ?? { name, policy: await load(), passed: [] };
     policies.set(key, tested);
     for (const story of file.stories) {
-      const script = await scriptOf(story, tested.policy).catch((error) => {
+      const prepared = await prepareStory(story, tested.policy).catch((error) => {
         throw new Error(`${file.name}: ${messageOf(error)}`);
       });
-      const { miss, fired } = play(script, tested.policy);
-      if (!miss) tested.passed.push({ script, fired });
+      const { mismatch, fired } = play(prepared, tested.policy);
+      if (!mismatch) tested.passed.push({ prepared, fired });
       stories.push({
         file: file.name,
         name: story.name,
         line: story.line,
-        failure: miss && failureOf(miss, tested.policy),
+        failure: mismatch && failureOf(mismatch, tested.policy),
       });
     }
   }
 
   const coverage = [...policies.values()].map(({ name, policy, passed }) => ({
     policy: name,
-    ...coverageOf(policy, passed),
+    ...measureCoverage(policy, passed),
   }));
   const failed = stories.filter(({ failure }) => failure).length;
   const { minCoverage = 0 } = options;
@@ -78,19 +81,20 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
   return { ok, passed: stories.length - failed, failed, min_coverage: minCoverage, stories, coverage };
 }
 
-function failureOf({ cue, got, lineage }: Miss, policy: Policy): StoryFailure {
-  const { use, contents } = cue.call;
+function failureOf({ expectedCall, got, lineage }: Mismatch, policy: Policy): StoryFailure {
+  const { use, contents } = expectedCall.call;
   const placement = compilePolicy(policy).place(use.tool, use.route);
-  const notes = cue.rule.flatMap((id) => {
+  const notes = expectedCall.rule.flatMap((id) => {
     const rule = [...policy.rules, ...placeholderRulesOf(policy)].find((each) => each.id === id);
     return rule?.enabled ? [] : [rule ? `the rule '${id}' is disabled` : `the policy has no rule '${id}'`];
   });
-  if (cue.wrongOutput) notes.push(`the model would get ${cue.wrongOutput.got}, and not ${cue.wrongOutput.expected}`);
+  if (expectedCall.wrongOutput)
+    notes.push(`the model would get ${expectedCall.wrongOutput.got}, and not ${expectedCall.wrongOutput.expected}`);
   return {
-    step: cue.number,
-    line: cue.line,
+    step: expectedCall.number,
+    line: expectedCall.line,
     tool: use.tool,
-    expected: { action: cue.expect ?? null, rules: cue.rule },
+    expected: { action: expectedCall.expect ?? null, rules: expectedCall.rule },
     got: { action: got.action, rules: got.rules },
     apps: placement.apps,
     exposure: placement.exposureOf(contents.arguments, contents.resource()),

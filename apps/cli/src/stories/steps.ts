@@ -1,5 +1,6 @@
-/** What a story can say. */
+/** The schemas of a story's steps. */
 
+import { isRecord } from "@headgate/common/json";
 import { type JsonObject, slipIn } from "@headgate/policy";
 import { ANSWERS } from "@headgate/replay";
 import { z } from "zod";
@@ -8,10 +9,6 @@ export const DEFAULT_SESSION = "main";
 const WAIT_SECONDS_MAX = 366 * 86_400;
 const UNIT_SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION = /^(\d+(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)$/;
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** An object with no fields but these. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
@@ -63,7 +60,7 @@ const clear = fields({ clear: z.string(`must name a session; the default one is 
 
 const prompt = fields({ prompt: z.string("must be the user's words"), session: name.default(DEFAULT_SESSION) });
 
-export const STEP_SHAPES = { call, prompt, wait, clear };
+export const STEP_SCHEMAS = { call, prompt, wait, clear };
 
 /** Inside these fields `007` and `4111111111111111111` are text, which reading them as numbers would change. */
 export const TEXT_FIELDS: readonly unknown[] =
@@ -71,7 +68,7 @@ export const TEXT_FIELDS: readonly unknown[] =
 
 export type CallStep = z.output<typeof call>;
 
-/** `wait` is in milliseconds. */
+/** One step, with its line in the file. `wait` is in milliseconds. */
 export type Step = z.output<typeof call | typeof prompt | typeof wait | typeof clear> & { readonly line: number };
 
 export type Story = { readonly name: string; readonly line: number; readonly steps: readonly Step[] };

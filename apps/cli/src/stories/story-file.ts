@@ -1,22 +1,25 @@
+/** Reads a file of stories, with errors that give the line. */
+
 import { dirname, resolve } from "node:path";
 import { Failure } from "@headgate/common/errors";
+import { isRecord } from "@headgate/common/json";
 import { parseYaml } from "@headgate/policy/file";
 import { type Document, isPair, isScalar, type LineCounter, visit } from "yaml";
 import { z } from "zod";
-import { type Recipe, recipeShape } from "../packs/making.ts";
+import { type Recipe, recipeSchema } from "../packs/making.ts";
 import { nameOf, readSmallFile } from "../policy-file.ts";
 import { plainWording } from "../traces/wording.ts";
 import { positionsIn } from "./positions.ts";
-import { fields, isRecord, STEP_SHAPES, type Step, type Story, TEXT_FIELDS } from "./steps.ts";
+import { fields, STEP_SCHEMAS, type Step, type Story, TEXT_FIELDS } from "./steps.ts";
 
 const LISTED_MAX = 20;
-/** Each use of an anchor counts for what it holds, so a few lines cannot stand for millions. */
+/** Each use of an anchor counts for what it holds, so that a few lines cannot expand to millions. */
 const ALIASES_MAX = 10_000;
 const STORIES = "must give each story's name, and under it a list of steps";
 
-const fileShape = fields({
+const fileSchema = fields({
   policy: z.string().min(1, "must not be empty").optional(),
-  init: recipeShape.optional(),
+  init: recipeSchema.optional(),
   stories: z.custom<Record<string, unknown>>(isRecord, STORIES),
 }).refine(({ policy, init }) => !(policy && init), { path: ["init"], error: "give this or policy, not both" });
 
@@ -24,7 +27,7 @@ type Path = readonly PropertyKey[];
 
 export type StoryFile = {
   readonly name: string;
-  /** Absolute. */
+  /** The path is absolute. */
   readonly policyPath: string | undefined;
   readonly recipe: Recipe | undefined;
   readonly stories: readonly Story[];
@@ -65,7 +68,7 @@ function parseStories(bytes: Uint8Array) {
       return refuse(at, "a tool's name alone has no space or colon in it. Write 'call: NAME', with the space");
     }
     const value = typeof written === "string" ? { call: written } : written;
-    const shape = Object.entries(STEP_SHAPES).find(([kind]) => isRecord(value) && kind in value)?.[1];
+    const shape = Object.entries(STEP_SCHEMAS).find(([kind]) => isRecord(value) && kind in value)?.[1];
     if (!shape) return refuse(at, "a step needs call, prompt, wait or clear. Only its first field has a dash");
     const step = check<z.output<typeof shape>>(shape, value, at);
     return step && { ...step, line: positionOf(at).line };
@@ -88,12 +91,12 @@ function parseStories(bytes: Uint8Array) {
     return { name, line: positionOf(at).line, steps };
   }
 
-  readAsMeant(document, lineCounter);
+  fixAmbiguousScalars(document, lineCounter);
   const root: unknown = document.toJS({ maxAliasCount: ALIASES_MAX });
   if (isRecord(root) && !("stories" in root) && ("rules" in root || "apps" in root)) {
     throw new Error("this is a policy, not a file of stories. Name a policy with --policy");
   }
-  const file = check(fileShape, root, []);
+  const file = check(fileSchema, root, []);
   const written = Object.entries(file?.stories ?? {});
   if (file && written.length === 0) refuse(["stories"], "stories: there are none");
   const stories = written.flatMap(([name, steps]) => storyOf(name, steps) ?? []).sort((a, b) => a.line - b.line);
@@ -104,10 +107,10 @@ function parseStories(bytes: Uint8Array) {
   return { policy: file?.policy, recipe: file?.init, stories, errors };
 }
 
-function readAsMeant(document: Document, lineCounter: LineCounter): void {
+function fixAmbiguousScalars(document: Document, lineCounter: LineCounter): void {
   visit(document, {
     Scalar(_key, scalar, path) {
-      // As in `channel: #general`.
+      // An unquoted `#`, as in `channel: #general`, starts a comment.
       if (scalar.source === "" && scalar.value === null && /^\S/.test(scalar.comment ?? "")) {
         const { line } = lineCounter.linePos(scalar.range?.[0] ?? 0);
         throw new Error(`line ${line}: # starts a comment: put the value in quotes`);

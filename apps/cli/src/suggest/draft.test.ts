@@ -2,7 +2,7 @@ import { compilePolicy, starterPolicy, validatePolicy } from "@headgate/policy";
 import { parsePolicyText } from "@headgate/policy/file";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { draftOf } from "./draft.ts";
+import { draftPolicy } from "./draft.ts";
 
 const valid = (input) => {
   const result = validatePolicy(input);
@@ -17,7 +17,7 @@ function drafted(tools, saved = null, unknowns = []) {
     tags: [],
     ...(typeof each === "string" ? { tool: each } : each),
   }));
-  const text = draftOf({ calls: by_tool.length, by_tool, unknowns }, saved);
+  const text = draftPolicy({ calls: by_tool.length, by_tool, unknowns }, saved);
   const written = parsePolicyText(Buffer.from(text));
   return { text, apps: written.apps, policy: valid(written) };
 }

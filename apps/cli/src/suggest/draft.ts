@@ -1,3 +1,5 @@
+/** Writes the draft policy of `headgate policy suggest`. */
+
 import { compilePolicy, POLICY_LIMITS, type Policy, starterPolicy, validatePolicy } from "@headgate/policy";
 import type { Report } from "@headgate/replay";
 import { Document, isScalar, Scalar, visit, YAMLMap } from "yaml";
@@ -10,8 +12,11 @@ const SHOWN_LEFT_OUT_MAX = 20;
 /** Leaves room for a number, within the 64 characters of an app's name. */
 const NAME_CHARS_MAX = 56;
 
-/** A valid policy in monitor mode, as YAML: the saved one, with an app for each group of tools that it does not match. */
-export function draftOf(report: Report, saved: Policy | null): string {
+/**
+ * Returns a valid policy in monitor mode, as YAML. It is the saved one, with an app for each group of tools that it
+ * does not match.
+ */
+export function draftPolicy(report: Report, saved: Policy | null): string {
   const policy = saved ?? firstPolicy();
   const { groups, leftOut } = groupTools(toolsOf(report), policy);
   const { description, mode: _mode, apps, exposure_rules, rules, references, ...settings } = policy;
@@ -44,7 +49,7 @@ export function draftOf(report: Report, saved: Policy | null): string {
   return textOf(document);
 }
 
-/** The starter policy's rules that hold whatever the apps are called. */
+/** The starter policy's rules that apply whatever the apps are called. */
 function firstPolicy(): Policy {
   const starter = validatePolicy(starterPolicy);
   if (!starter.valid) throw new Error("the starter policy is not valid");
@@ -54,7 +59,9 @@ function firstPolicy(): Policy {
   return { ...starter.policy, description: undefined, apps: {}, exposure_rules: [], rules };
 }
 
-/** An output may be reported without its call's route. Its tags belong with the calls of that name. */
+/**
+ * The tools in a report. An output may be reported without its call's route, so its tags go to the calls of that name.
+ */
 function toolsOf({ by_tool: rows }: Report): Tool[] {
   const called = new Set(rows.filter(({ calls }) => calls > 0).map(({ tool }) => tool));
   const isStray = ({ tool, route, calls }: Tool) => calls === 0 && route === "" && called.has(tool);
@@ -124,7 +131,7 @@ function commentOf(lines: readonly string[]): string {
   return lines.map((line) => ` ${line}`).join("\n");
 }
 
-/** A saved policy has every default filled in, and its empty lists would bury the rest. */
+/** Leaves out empty lists. A saved policy has every default filled in, and they would bury the rest. */
 function unlessEmpty(_key: unknown, value: unknown): unknown {
   return Array.isArray(value) && value.length === 0 ? undefined : value;
 }

@@ -10,7 +10,7 @@ export type Group = {
   readonly name: string;
   readonly by: "routes" | "tools";
   readonly selectors: Set<string>;
-  /** The busiest first. */
+  /** The busiest tool comes first. */
   readonly tools: Tool[];
 };
 
@@ -41,7 +41,7 @@ export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Gro
   }
 
   const routeOf = ({ tool, route }: Tool) => (route || serverOf(tool)).toLowerCase();
-  const routes = safeSelectors("routes", unmatched, seen, policy, (tool) => {
+  const routes = safePatterns("routes", unmatched, seen, policy, (tool) => {
     const route = routeOf(tool);
     const fits = route !== "" && !slipIn(route, "name") && route.length <= POLICY_LIMITS.routeCharsMax;
     return { owner: route, selectors: fits ? [route] : [] };
@@ -50,7 +50,7 @@ export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Gro
 
   const rest = unmatched.filter((tool) => !routes.has(tool));
   const subject = ({ tool }: Tool) => subjectOf(tool).subject;
-  const globs = safeSelectors("tools", rest, seen, policy, (tool) => ({
+  const globs = safePatterns("tools", rest, seen, policy, (tool) => ({
     owner: subject(tool),
     selectors: [subjectOf(tool.tool).glob, globOf(tool.tool)].filter((glob) => glob !== undefined),
   }));
@@ -72,8 +72,8 @@ export function callsOf(tools: readonly Tool[]): number {
   return tools.reduce((sum, { calls }) => sum + calls, 0);
 }
 
-/** For each of `tools`, the first of its selectors that matches it, and no tool of another owner. */
-function safeSelectors(
+/** For each of `tools`, the first of its routes or globs that matches it and matches no tool of another app. */
+function safePatterns(
   by: Group["by"],
   tools: readonly Tool[],
   seen: readonly Tool[],

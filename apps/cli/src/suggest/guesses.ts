@@ -1,9 +1,12 @@
-/** What an app's names and outputs suggest. Where they say little, a guess leans towards tracking a read. */
+/**
+ * Guesses an app's labels and exposure from its names and outputs. Where they say little, a guess leans towards
+ * tracking a read.
+ */
 import { CLASSIFICATIONS, type Classification, compileGlobs, POLICY_LIMITS } from "@headgate/policy";
 import type { Group, Tool } from "./grouping.ts";
 import { globOf, verbOf, wordSet, wordsOf } from "./names.ts";
 
-/** With no value, the reason says why the field is left out. */
+/** A guess at one field of an app. With no value, the reason says why the field is left out. */
 export type Guess = { readonly field: string; readonly value?: string | string[]; readonly reason: string };
 
 const RESTRICTED = wordSet("vault secret credential password payroll salary patient medical ehr");

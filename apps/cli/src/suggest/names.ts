@@ -1,4 +1,4 @@
-/** What a tool's name gives away. */
+/** Reads the verb, the subject and the server from a tool's name. */
 import { POLICY_LIMITS, slipIn } from "@headgate/policy";
 
 const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
@@ -18,7 +18,7 @@ export function wordSet(words: string): ReadonlySet<string> {
   return new Set(words.split(/\s+/));
 }
 
-/** Of `mcp__server__tool`, only the tool's. */
+/** The words in a tool's name. In `mcp__server__tool`, only those of the last part count. */
 export function wordsOf(tool: string): Word[] {
   const skipped = MCP_NAME.exec(tool)?.[1]?.length ?? 0;
   return Array.from(tool.slice(skipped).matchAll(WORD), ({ 0: word, index }) => ({
@@ -32,13 +32,13 @@ export function serverOf(tool: string): string {
   return MCP_NAME.exec(tool)?.[2] ?? "";
 }
 
-/** The first verb decides: `get_post` reads, and `post_list` is taken to send. */
+/** The first verb in a name, which decides what the tool does: `get_post` reads, and `post_list` is taken to send. */
 export function verbOf(tool: string): (Word & { readonly does: "read" | "send" | "change" }) | undefined {
   const verb = wordsOf(tool).find(({ word }) => READS.has(word) || SENDS.has(word) || CHANGES.has(word));
   return verb && { ...verb, does: READS.has(verb.word) ? "read" : SENDS.has(verb.word) ? "send" : "change" };
 }
 
-/** The first word that is no verb, in the singular. `glob` is given where the name begins with it. */
+/** The first word that is not a verb, in the singular. `glob` is set if the name begins with it. */
 export function subjectOf(tool: string): { readonly subject: string; readonly glob: string | undefined } {
   const words = wordsOf(tool);
   const at = words.findIndex(({ word }) => ![READS, SENDS, CHANGES, OTHER_VERBS].some((verbs) => verbs.has(word)));
@@ -48,10 +48,14 @@ export function subjectOf(tool: string): { readonly subject: string; readonly gl
   return { subject: found.word, glob: next && globOf(tool.slice(0, next.start), "*") };
 }
 
-/** Globs have no escapes, and a policy trims them, but a class of one character stands for itself. */
+/**
+ * A glob that matches a name literally. Globs have no escapes, and a policy trims them, but a class of one character
+ * stands for itself.
+ */
 export function globOf(literal: string, ending: "*" | "" = ""): string | undefined {
   const plain = literal.replace(/[*?[]|^\s|\s$/g, "[$&]");
-  // For a name that would be refused as a typing slip, such as one with a comma. `?` matches what no class can show.
+  // A name that would be refused as a typo, such as one with a comma, needs classes. `?` matches what no class can
+  // show.
   const escaped = literal.replace(/\W/gu, (character) => (/[^ -~]|[!\]]/.test(character) ? "?" : `[${character}]`));
   const glob = [plain + ending, escaped + ending].find((each) => slipIn(each, "glob") === undefined);
   return literal !== "" && glob && glob.length <= POLICY_LIMITS.globCharsMax ? glob : undefined;

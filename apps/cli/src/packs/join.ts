@@ -48,7 +48,10 @@ function addSection(joined: YAMLMap | YAMLSeq, { name, body }: Pack, section: st
   head.spaceBefore = count > 0;
 }
 
-/** An entry with an earlier rule's id, and nothing else but exceptions, adds them to that rule and to any that share them. */
+/**
+ * If an entry has an earlier rule's id and only exceptions, adds them to that rule and to any rule that shares its
+ * exceptions.
+ */
 function addToRule(rules: YAMLSeq, entry: unknown, { shared_exceptions }: Pack): boolean {
   if (!isMap(entry) || !entry.has("id")) return false;
   if (!entry.items.every(({ key }) => ["id", "unless"].includes(String(key)))) return false;

@@ -1,19 +1,22 @@
 /** Puts the values of settings where a pack has `$name`. */
 import { isCollection, isMap, isNode, isScalar, isSeq, type Node, visit, type YAMLSeq } from "yaml";
 import type { Pack } from "./pack.ts";
-import type { Filling } from "./settings.ts";
+import type { Substitution } from "./settings.ts";
 
-export type Fillings = ReadonlyMap<string, readonly Filling[]>;
+export type Substitutions = ReadonlyMap<string, readonly Substitution[]>;
 
 const PLACEHOLDER = /^\$([a-z_]+)$/;
-/** A condition's `param` may be one of these, which the policy language owns. */
+/** These look like settings, but are names of the policy language that a condition's `param` may have. */
 const NOT_SETTINGS: readonly unknown[] = ["$resource", "$input"];
 
-export function fill({ document, body }: Pack, fillings: Fillings): void {
+/**
+ * Replaces each `$name` in a pack. An entry that uses a setting is repeated for each of the setting's substitutions.
+ */
+export function substituteSettings({ document, body }: Pack, substitutions: Substitutions): void {
   function nameIn(node: unknown): string | undefined {
     if (!isScalar(node) || NOT_SETTINGS.includes(node.value)) return undefined;
     const name = PLACEHOLDER.exec(String(node.value))?.[1];
-    if (name !== undefined && !fillings.has(name)) throw new Error(`it uses $${name}, which is not a setting`);
+    if (name !== undefined && !substitutions.has(name)) throw new Error(`it uses $${name}, which is not a setting`);
     return name;
   }
 
@@ -30,12 +33,13 @@ export function fill({ document, body }: Pack, fillings: Fillings): void {
   function versionsOf(item: unknown): unknown[] {
     const name = isCollection(item) && firstNameIn(item);
     if (!name) return [item];
-    return (fillings.get(name) ?? []).flatMap((filling, index) => {
+    return (substitutions.get(name) ?? []).flatMap((substitution, index) => {
       const copy = item.clone();
       if (!isCollection(copy)) return [];
       if (index > 0) copy.commentBefore = null;
       visit(copy, {
-        Scalar: (_key, scalar) => (nameIn(scalar) === name ? document.createNode(filling, { flow: true }) : undefined),
+        Scalar: (_key, scalar) =>
+          nameIn(scalar) === name ? document.createNode(substitution, { flow: true }) : undefined,
       });
       return versionsOf(copy);
     });
@@ -45,7 +49,7 @@ export function fill({ document, body }: Pack, fillings: Fillings): void {
     if (!list.items.some(nameIn)) return;
     list.items = list.items.flatMap((item) => {
       const name = nameIn(item);
-      return name ? (fillings.get(name) ?? []).flat().map((value) => document.createNode(value)) : [item];
+      return name ? (substitutions.get(name) ?? []).flat().map((value) => document.createNode(value)) : [item];
     });
   }
 

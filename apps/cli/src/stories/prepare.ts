@@ -1,3 +1,5 @@
+/** Turns a story into the events that the engine would see. */
+
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "@headgate/common/errors";
 import type { PastCall, PastEvent } from "@headgate/engine";
@@ -9,46 +11,46 @@ import { gleaningOf, maskedAs, plainFingerprint, tagsIn } from "../traces/scanni
 import type { CallStep, Story } from "./steps.ts";
 
 /** A call with what is expected of it. `number` counts the story's steps from 1. */
-export type Cue = Pick<CallStep, "expect" | "rule"> & {
+export type ExpectedCall = Pick<CallStep, "expect" | "rule"> & {
   readonly kind: "cue";
   readonly call: PastCall;
   readonly number: number;
   readonly line: number;
-  /** As JSON, where the step's `masked` is not what the model would get. */
+  /** What the model would get, as JSON, if that differs from the step's `masked`. */
   readonly wrongOutput: { readonly expected: string; readonly got: string } | null;
 };
 
 /** A story as events, with its outputs scanned, so that it can be played many times. */
-export type Script = readonly (Cue | Exclude<PastEvent, PastCall>)[];
+export type PreparedStory = readonly (ExpectedCall | Exclude<PastEvent, PastCall>)[];
 
-export async function scriptOf({ steps }: Story, policy: Policy): Promise<Script> {
-  const script: Script[number][] = [];
+export async function prepareStory({ steps }: Story, policy: Policy): Promise<PreparedStory> {
+  const prepared: PreparedStory[number][] = [];
   const compiled = compilePolicy(policy);
   let atMs = 0;
-  const moment = () => ({ sequence: script.length + 1, atMs, policyVersion: 0 });
+  const moment = () => ({ sequence: prepared.length + 1, atMs, policyVersion: 0 });
   for (const [index, step] of steps.entries()) {
     if ("wait" in step) atMs += step.wait;
-    else if ("clear" in step) script.push({ kind: "clear", ...moment(), session: step.clear });
+    else if ("clear" in step) prepared.push({ kind: "clear", ...moment(), session: step.clear });
     else if ("prompt" in step) {
       const { fingerprints } = promptFingerprints(step.prompt, plainFingerprint);
-      script.push({ kind: "prompt", ...moment(), agent: "", session: step.session, fingerprints });
+      prepared.push({ kind: "prompt", ...moment(), agent: "", session: step.session, fingerprints });
     } else {
       const { expect, rule, line } = step;
       const id = `step ${index + 1}`;
       const call = { ...moment(), ...callOf(step, id) };
-      const output = await outputOf(step, call.use, compiled).catch((error) => {
+      const output = await scanOutput(step, call.use, compiled).catch((error) => {
         throw new Error(`line ${line}: output: ${messageOf(error)}`);
       });
       const wrongOutput = differenceOf(step.masked, output?.json ?? "null");
-      script.push({ kind: "cue", call, expect, rule, number: index + 1, line, wrongOutput });
-      if (output) script.push({ kind: "output", ...moment(), ...output.recorded, scan: id, isOverdue: false });
+      prepared.push({ kind: "cue", call, expect, rule, number: index + 1, line, wrongOutput });
+      if (output) prepared.push({ kind: "output", ...moment(), ...output.recorded, scan: id, isOverdue: false });
     }
   }
-  return script;
+  return prepared;
 }
 
 /** The output as the model would get it, and what would be recorded of it. Null for a step that has none. */
-async function outputOf(step: CallStep, caller: ToolUse, compiled: CompiledPolicy) {
+async function scanOutput(step: CallStep, caller: ToolUse, compiled: CompiledPolicy) {
   const isReplaceable = step.use_sanitized_output || step.masked !== undefined;
   if (step.output === undefined && step.tags === undefined && !isReplaceable) return null;
   const use = { ...caller, path: "tool_output" } as const;
@@ -61,7 +63,7 @@ async function outputOf(step: CallStep, caller: ToolUse, compiled: CompiledPolic
   return { json, recorded: { use, tags, findings, masking: masked, isReplaceable } };
 }
 
-function differenceOf(expected: unknown, got: string): Cue["wrongOutput"] {
+function differenceOf(expected: unknown, got: string): ExpectedCall["wrongOutput"] {
   if (expected === undefined || isDeepStrictEqual(expected, JSON.parse(got))) return null;
   return { expected: JSON.stringify(expected), got };
 }
@@ -93,7 +95,7 @@ function callOf(step: CallStep, toolCallId: string): Omit<PastCall, "sequence" |
     flowControlOff: false,
     pinnedVersion: null,
     engineVersion: ENGINE_VERSION,
-    // As if it had gone through, so that a call which is stopped takes its output with it.
+    // The output is recorded as if the call had been allowed, so that a call which is stopped takes its output with it.
     recorded: { action: "allow", rules: [] },
   };
 }

@@ -13,7 +13,7 @@ import { hasPlaceholder, SKILL_COMMAND_RAN } from "./transcript-rows.ts";
 
 type Options = Server & { readonly vouch: string; readonly failsOpen: boolean };
 
-/** One run of the hook. `body` is its input as it came, and `input` the same, parsed. */
+/** One run of the hook. `body` is its input as text, and `input` is the same, parsed. */
 type Run = {
   readonly body: string;
   readonly input: Fields;
@@ -23,6 +23,7 @@ type Run = {
 
 const FAILURES = { call: unjudgedCall, output: unrecordedOutput, prompt: unrecordedPrompt };
 
+/** Handles one hook event, and returns what to print for Claude Code. */
 export async function answerHook(route: Route, body: string, options: Options): Promise<Fields> {
   const input = parseFields(body) ?? {};
   const hook = { event: textOf(input.hook_event_name), tool: textOf(input.tool_name) };
@@ -47,7 +48,7 @@ async function judgeCall({ body, input, hook, options }: Run): Promise<Fields> {
   return reply.answer;
 }
 
-/** Gives the first reply that is not a success, if there is one. */
+/** Reports the outputs that the server lacks. Returns the first reply that is not a success, if there is one. */
 async function reportPending(files: SessionFiles, server: Server): Promise<Reply | null> {
   for (const id of files.pendingIds()) {
     const pending = files.readPending(id);

@@ -1,3 +1,5 @@
+/** Saves a download from the server to a file or to standard output. */
+
 import { open, rm } from "node:fs/promises";
 import type { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -8,10 +10,12 @@ import { interruptibly } from "./interruption.ts";
 
 export const JSON_LINES = "application/x-ndjson";
 
-/** `what` names it to the user, as in "the history". */
+/** Something to download. `what` names it in messages, as in "the history". */
 export type Download = { readonly path: string; readonly contentType: string; readonly what: string };
 
-/** To a new private file, which is left only if it is whole, or for "-" to standard output. */
+/**
+ * Saves to a new private file, which is kept only if the download is complete. With "-" it writes to standard output.
+ */
 export async function saveDownload({ path, contentType, what }: Download, out = "-"): Promise<void> {
   const copy = async (to: Writable, signal?: AbortSignal): Promise<void> => {
     const body = await download(path, contentType, signal);
@@ -37,7 +41,9 @@ export async function saveDownload({ path, contentType, what }: Download, out = 
   printNote(`Saved ${what} in ${out}`);
 }
 
-/** What agents sent may hold characters that a terminal takes for commands, once `cat` or `less` shows it. */
+/**
+ * Escapes the characters in agents' text that a terminal would take for commands when `cat` or `less` shows the file.
+ */
 async function* withEscapes(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
   const decoder = new TextDecoder();
   for await (const chunk of chunks) yield printableLines(decoder.decode(chunk, { stream: true }));
