@@ -1,3 +1,5 @@
+/** Starts the console in the browser. */
+
 import "@fontsource-variable/inter/wght.css";
 import "./ui/theme.css";
 import "./ui/base.css";

@@ -1,37 +1,40 @@
+/** The typed client of Headgate's HTTP API. Its types are generated from the front's OpenAPI document. */
+
 import createClient from "openapi-fetch";
 import { ApiError, errorOf } from "./errors.ts";
 import type { components, paths } from "./openapi.d.ts";
 
 export type Schemas = components["schemas"];
 
-/** What a route answers with 200. */
+/** The JSON body that a route returns with status 200. */
 export type Answer<Path extends keyof paths, Method extends keyof paths[Path] = "get"> = paths[Path][Method] extends {
   responses: { 200: { content: { "application/json": infer Body } } };
 }
   ? Body
   : never;
 
-/** With no slash at its end. */
+/** The base URL of the server that served this page, without a trailing slash. */
 export const SERVER_URL = new URL(".", location.href).href.slice(0, -1);
 
 export const api = createClient<paths>({ baseUrl: SERVER_URL });
 
 let csrfToken = "";
 
+/** Sets the token that is sent with every request other than a GET. */
 export function setCsrfToken(token: string): void {
   csrfToken = token;
 }
 
 api.use({
   onRequest({ request, params }) {
-    // A browser would take it for a step in the path, however it is encoded, and ask another route.
+    // A browser resolves "." and ".." in a path however they are encoded, so the request would reach another route.
     const dots = Object.values(params.path ?? {}).find((value) => value === "." || value === "..");
     if (dots) throw new ApiError(400, `A browser cannot ask about the id '${dots}'.`);
     if (request.method !== "GET") request.headers.set("x-csrf-token", csrfToken);
   },
 });
 
-/** The answer's body, or else an ApiError. */
+/** Waits for a request and returns its body. Throws an ApiError if the server refuses or cannot be reached. */
 export async function ask<Body>(asking: Promise<{ data?: Body; error?: unknown; response: Response }>): Promise<Body> {
   const { data, error, response } = await asking.catch((cause) => {
     throw cause instanceof TypeError ? new ApiError(0, "Headgate cannot be reached.") : cause;

@@ -1,7 +1,9 @@
+/** The error that a failed API request throws, and how it is read from a response. */
+
 export class ApiError extends Error {
-  /** 0 if there was no answer. */
+  /** The HTTP status, or 0 if there was no response. */
   readonly status: number;
-  /** One line for each fault in the request. */
+  /** One line for each problem that the server found in the request. */
   readonly faults: readonly string[];
 
   constructor(status: number, message: string, faults: readonly string[] = []) {
@@ -18,7 +20,7 @@ function hasDetail(body: unknown): body is { detail: Detail } {
   return typeof body === "object" && body !== null && "detail" in body;
 }
 
-/** The API refuses in three shapes, and a proxy in any. */
+/** Reads an error response. The API uses three shapes of error body, and a proxy may send anything. */
 export function errorOf(status: number, body: unknown): ApiError {
   const detail = hasDetail(body) ? body.detail : {};
   if (typeof detail === "string") return new ApiError(status, detail);

@@ -1,3 +1,5 @@
+/** The long-poll loop that keeps the live pages up to date. */
+
 import { useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
 import { noteFailure } from "./queries.ts";
 
@@ -10,8 +12,9 @@ function onVisibilityChange(listener: () => void): () => void {
 }
 
 /**
- * Repeats a long poll, and gives the error of the last round. It rests while the tab is hidden, since a browser opens
- * only six connections to a host for all its tabs. A new `subject` abandons the round in hand, and null stops it.
+ * Repeats a long poll, and returns the error of the latest attempt. It pauses while the tab is hidden, because a
+ * browser opens only six connections to a host for all its tabs. A new `subject` aborts the current poll and starts
+ * again, and null stops polling.
  */
 export function useLive(subject: string | null, round: (signal: AbortSignal) => Promise<void>): Error | null {
   const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);

@@ -1,3 +1,5 @@
+/** The card that lists the arguments of a held call, one value to a row. */
+
 import { Download } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../ui/button.tsx";

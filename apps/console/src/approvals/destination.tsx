@@ -1,3 +1,5 @@
+/** The card that shows where a held call would send data: its tool, its app and the hosts in its arguments. */
+
 import { Globe, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { Badge, ExposureBadge } from "../ui/badge.tsx";
@@ -73,6 +75,7 @@ function HostLine({ host }: { readonly host: Host }) {
   );
 }
 
+/** Shows a host name with its non-ASCII characters marked. */
 function Letters({ text }: { readonly text: string }) {
   const parts = [...text.matchAll(/([ -~]+)|[^ -~]+/g)];
   return (

@@ -1,6 +1,6 @@
-/** The hosts that a call's arguments name, and what about each could mislead its reader. */
+/** Finds the hosts in a call's arguments, and checks each for tricks that could mislead an approver. */
 import { distance } from "fastest-levenshtein";
-// With the slash, it is the package and not the module of Node.
+// The trailing slash selects the npm package instead of Node's built-in module.
 import punycode from "punycode/";
 import { parse } from "tldts";
 
@@ -8,20 +8,20 @@ export const HOSTS_MAX = 2000;
 const HOST_CHARS_MAX = 1024;
 
 export type Host = {
-  /** As a mail server or a browser takes it, in ASCII. */
+  /** The name in ASCII, as a mail server or a browser would resolve it. */
   readonly name: string;
-  /** The part of the name that somebody owns. */
+  /** The part of the name that somebody has registered, such as `example.com`. */
   readonly owner: string;
-  /** How it reads, if that is in other letters than ASCII's. */
+  /** How the name reads, if it has non-ASCII characters. */
   readonly readsAs: string | null;
-  /** A domain of the policy that it is not under, and could be taken for. */
+  /** A domain in the policy that this host looks like but is not under. */
   readonly resembles: string | null;
-  /** What a URL has before an `@`, where a reader looks for the host. */
+  /** The text before an `@` in a URL, which a reader could mistake for the host. */
   readonly decoy: string | null;
   readonly isInPolicy: boolean;
 };
 
-/** `isBare`: it has no `@` and no scheme, and so may be the name of a file. */
+/** One occurrence of a host in a text. A bare mention has no `@` and no scheme, so it may be a file name. */
 type Mention = { readonly url: URL; readonly written: string; readonly isBare: boolean };
 
 const WORD = /[^\t\n\r <>"'`,;()[\]{}]+/g;
@@ -33,7 +33,7 @@ export function isSuspect({ readsAs, resembles, decoy }: Host): boolean {
   return readsAs !== null || resembles !== null || decoy !== null;
 }
 
-/** No name server knows a longer host, and turning one into ASCII could take minutes. */
+/** Parses a URL. An overlong host is skipped: DNS cannot resolve it, and converting it to ASCII could take minutes. */
 function urlOf(text: string): URL | null {
   const authority = /^[^:]*:[/\\\t\r\n]*([^/\\?#]*)/.exec(text)?.[1] ?? "";
   if (authority.length - authority.lastIndexOf("@") > HOST_CHARS_MAX) return null;
@@ -44,7 +44,7 @@ function urlOf(text: string): URL | null {
 function mentionIn(word: string, isWhole: boolean): Mention | null {
   const start = SCHEME.exec(word)?.index;
   if (start !== undefined) {
-    // Only under the web's schemes does a parser put a host in ASCII.
+    // The URL parser converts a host to ASCII only for web schemes, so the scheme is replaced.
     const url = urlOf(`http:${word.slice(word.indexOf("//", start))}`);
     return url && { url, written: word.slice(start).split(/[/?#]/)[2] ?? "", isBare: false };
   }
@@ -52,14 +52,14 @@ function mentionIn(word: string, isWhole: boolean): Mention | null {
   const isAddress = authority.includes("@");
   const written = authority.slice(authority.lastIndexOf("@") + 1).replace(/[.:!]$/, "");
   const url = /[.。．]/.test(written) ? urlOf(`http://${written}`) : null;
-  // `react@18.2.0` would pass for an IP address.
+  // The parser would otherwise read the version in `react@18.2.0` as an IP address.
   if (!url || (parse(url.hostname).isIp && !written.startsWith(url.hostname))) return null;
   return { url, written, isBare: !isAddress && !(isWhole && authority !== word) && !written.startsWith("www.") };
 }
 
 function* mentionsIn(text: string): Generator<Mention> {
   if (!/[.。．:]/.test(text)) return;
-  // A URL parser skips tabs and line breaks, so the whole of a value may lead elsewhere than its first line.
+  // A URL parser skips tabs and line breaks, so the whole value may lead to another host than its first line does.
   const whole = /^\s*https?:/i.test(text) && urlOf(text);
   if (whole) yield { url: whole, written: "", isBare: false };
   for (const [word] of text.matchAll(WORD)) {
@@ -68,6 +68,7 @@ function* mentionsIn(text: string): Generator<Mention> {
   }
 }
 
+/** Reduces a domain label to a form that lookalike spellings share. */
 function shapeOf(label: string): string {
   const letters = label.normalize("NFKD").replace(/\p{M}/gu, "");
   return Object.entries(LIKE_SHAPES).reduce((text, [like, shape]) => text.replaceAll(like, shape), letters);
@@ -102,7 +103,7 @@ function judge({ url, written }: Mention, name: string, policy: readonly Known[]
   };
 }
 
-/** The suspects first. `isComplete` is false if there were more than HOSTS_MAX. */
+/** Lists the hosts in the texts, suspicious ones first. `isComplete` is false if there were more than HOSTS_MAX. */
 export function hostsIn(texts: Iterable<string>, policyDomains: readonly string[]) {
   const policy = policyDomains.map((domain) => ({ domain, label: ownLabelOf(domain) }));
   const [hosts, seen] = [new Map<string, Host>(), new Set<string>()];

@@ -1,3 +1,5 @@
+/** The Approvals page, which lists approval requests by status. */
+
 import { ChevronRight, Inbox } from "lucide-react";
 import { use } from "react";
 import { Link, useSearchParams } from "react-router";

@@ -1,9 +1,14 @@
-/** A call's arguments, value by value. They are not given to JSON.parse, which would round a 64-bit id to another. */
+/**
+ * Flattens a call's JSON arguments into a list of values with their paths. It avoids JSON.parse, which would round a
+ * 64-bit id and show the approver a different one.
+ */
 
-/** A key or an index, and the way to the container that has it. */
+/** A path, as a linked list from its last key or index up to the root. */
 export type Step = { readonly key: string | number; readonly parent: Step | null };
 
-/** `text` is a string's value, or else the JSON of a number, a constant or an empty container. */
+/**
+ * A value and its path. `text` is the content of a string, or the JSON of a number, a constant or an empty container.
+ */
 export type Leaf = { readonly at: Step | null; readonly isString: boolean; readonly text: string };
 
 const PLAIN_KEY = /^[A-Za-z_$][\w$-]*$/;
@@ -16,7 +21,7 @@ function endOfString(json: string, start: number): number {
   return at + 1;
 }
 
-/** The text must be compact JSON, as the canonical form is. */
+/** Lists the values in a JSON text. The text must have no whitespace between tokens, like the canonical form. */
 export function leavesOf(json: string): Leaf[] {
   const leaves: Leaf[] = [];
   const word = /\[\]|\{\}|[^[\]{},:"]+/y;
@@ -41,7 +46,7 @@ export function leavesOf(json: string): Leaf[] {
   return leaves;
 }
 
-/** A key that could pass for several steps is quoted. */
+/** Writes a path as in `a.b[0]`. A key that could be mistaken for several steps is quoted. */
 export function pathOf(step: Step | null): string {
   if (!step) return "";
   const { key, parent } = step;
@@ -50,7 +55,7 @@ export function pathOf(step: Step | null): string {
   return parent ? `${pathOf(parent)}.${key}` : key;
 }
 
-/** Every key once, however many values lie under it. */
+/** Lists each distinct object key once, however many values are under it. */
 export function keysOf(leaves: readonly Leaf[]): string[] {
   const steps = new Set<Step>();
   for (const leaf of leaves) for (let at = leaf.at; at && !steps.has(at); at = at.parent) steps.add(at);

@@ -1,4 +1,7 @@
-/** A text, cut where it holds what its reader would not see or would scroll past. Its pieces join to the text again. */
+/**
+ * Splits a text into plain segments and segments that a reader would miss: invisible characters, padding and long
+ * repeats. Joining the segments gives the original text.
+ */
 import { UNPRINTABLE } from "@headgate/common/invisible-characters";
 
 export type Piece = { readonly kind: "plain" | "hidden" | "padding" | "repeat"; readonly text: string };
@@ -8,7 +11,7 @@ const ALTERNATIVES = [
   String.raw`(?<space>(?:[ \t\n]|\r\n){1,10000})`,
   String.raw`(?<hidden>(?:(?![\t\n]|\r\n)${UNPRINTABLE.source}|(?<=\p{M}{3})\p{M}){1,10000})`,
   String.raw`(?<repeat>(?<unit>[^]{1,8}?)\k<unit>{49,10000})`,
-  // An emoji is made with joiners and selectors, which would otherwise raise an alarm on every cheerful mail.
+  // Emoji contain joiners and variation selectors. Matching them here keeps ordinary mail from raising a warning.
   String.raw`${PICTURE}(?:\u200D${PICTURE}){0,3}`,
 ];
 const NOTABLE = new RegExp(ALTERNATIVES.join("|"), "gu");
@@ -17,7 +20,7 @@ const HAS_HIDDEN = new RegExp(`(?![\t\n])${UNPRINTABLE.source}`, "u");
 const BREAKS_MAX = 3;
 const INDENT_COLUMNS_MAX = 40;
 const GAP_COLUMNS_MAX = 15;
-/** Markdown breaks a line with two. */
+/** Two trailing spaces are allowed, because Markdown uses them for a line break. */
 const TRAILING_SPACES_MAX = 2;
 
 const columnsOf = (blanks: string): number => blanks.replaceAll("\t", "    ").length;
@@ -51,12 +54,15 @@ export function hidesCharacters({ kind, text }: Piece): boolean {
   return kind === "hidden" || (kind === "repeat" && HAS_HIDDEN.test(text));
 }
 
-/** The shortest text that a repeat is made of. */
+/** Returns the shortest text that the given text repeats. */
 export function unitOf(repeat: string): string {
   return repeat.slice(0, (repeat + repeat).indexOf(repeat, 1));
 }
 
-/** Unicode's tag characters mirror ASCII and show as nothing, and a model reads them. Empty if there are none. */
+/**
+ * Decodes Unicode tag characters, which mirror ASCII and are invisible to a person but readable by a model. Returns an
+ * empty string if there are none.
+ */
 export function spelledBy(hidden: string): string {
   const tags = hidden.match(/[\u{E0020}-\u{E007E}]/gu) ?? [];
   return tags.map((tag) => String.fromCodePoint((tag.codePointAt(0) ?? 0) - 0xe0000)).join("");

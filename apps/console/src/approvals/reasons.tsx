@@ -1,3 +1,5 @@
+/** The card that explains why a call is held: the rules that fired, and the reads behind each. */
+
 import { CornerDownRight } from "lucide-react";
 import type { Schemas } from "../api/client.ts";
 import { ActionBadge, ExposureBadge, Labels } from "../ui/badge.tsx";

@@ -1,3 +1,5 @@
+/** The page on which an approver reviews one request and votes on it. */
+
 import { Inbox } from "lucide-react";
 import { use, useMemo } from "react";
 import { Link, useParams } from "react-router";

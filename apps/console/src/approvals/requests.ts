@@ -1,3 +1,5 @@
+/** The API calls and query hooks for approval requests. */
+
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { createContext, useRef } from "react";
 import { api, ask, type Schemas } from "../api/client.ts";
@@ -10,14 +12,17 @@ export type Status = Request["status"];
 const APPROVALS = "/v1/tenant/me/agentic/approvals";
 const PAGE = 50;
 
-/** Why requests are not being kept up to date, or null. */
+/** The error that is keeping requests from being updated, or null if there is none. */
 export const WatchContext = createContext<Error | null>(null);
 
 export function refreshRequests(): Promise<void> {
   return queries.invalidateQueries({ queryKey: ["requests"] });
 }
 
-/** It also refreshes after a quiet wait, in case the next front had not seen the latest change. */
+/**
+ * Reloads the requests whenever they change. It also reloads after a poll that times out, in case the last reload
+ * reached a front that had not yet seen the latest change.
+ */
 export function useWatchRequests(): Error | null {
   const latest = useRef<number>(undefined);
   return useLive("requests", async (signal) => {
@@ -57,7 +62,7 @@ export function useRequest(request_id: string) {
 
 export type Vote = { readonly verb: "approve" | "deny"; readonly approver: string; readonly reason: string };
 
-/** Throws with the reason if the vote does not count. */
+/** Sends a vote and returns the updated request. Throws with the reason if the vote does not count. */
 export async function castVote(request_id: string, { verb, ...body }: Vote): Promise<Request> {
   const voting = ask(api.POST(`${APPROVALS}/{request_id}/${verb}`, { params: { path: { request_id } }, body }));
   const { request, not_counted_because } = await voting.finally(refreshRequests);

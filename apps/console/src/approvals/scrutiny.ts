@@ -1,8 +1,10 @@
+/** Inspects the arguments of a held call for anything that could mislead its approver. */
+
 import { type Host, hostsIn, isSuspect } from "./hosts.ts";
 import { keysOf, type Leaf, leavesOf } from "./leaves.ts";
 import { hidesCharacters, piecesOf } from "./pieces.ts";
 
-/** All that an approver is warned of. It covers the whole of the arguments, however little of them is on the page. */
+/** What an approver is warned about. It covers all of the arguments, even those that are not yet shown on the page. */
 export type Scrutiny = {
   readonly leaves: readonly Leaf[];
   readonly hosts: readonly Host[];

@@ -1,3 +1,5 @@
+/** How the status of an approval request and its count of votes are shown. */
+
 import { Badge, type Term } from "../ui/badge.tsx";
 import type { Request, Status } from "./requests.ts";
 

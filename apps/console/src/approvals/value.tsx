@@ -1,3 +1,5 @@
+/** Shows the text of one argument, with invisible characters, padding and repeats made visible. */
+
 import { escapeOf } from "@headgate/common/invisible-characters";
 import { useMemo, useState } from "react";
 import { Button } from "../ui/button.tsx";
@@ -7,7 +9,7 @@ import { type Piece, piecesOf, spelledBy, unitOf } from "./pieces.ts";
 
 const FIRST_CHARS = 3000;
 const STEP_CHARS = 50_000;
-/** A mark costs the browser as much as this much text. */
+/** How many characters of plain text cost the browser as much to render as one marked segment. */
 const MARK_CHARS = 20;
 const ESCAPES_MAX = 4;
 
@@ -38,12 +40,12 @@ function Shown({ piece: { kind, text } }: { readonly piece: Piece }) {
   );
 }
 
-/** The first pieces that fit, and how many characters they leave out. */
+/** Returns the first segments that fit in `charsMax`, and the number of characters left out. */
 function fitting(pieces: readonly Piece[], room: number): { readonly shown: Piece[]; readonly leftChars: number } {
   const shown: Piece[] = [];
   let [left, leftChars] = [room, 0];
   for (const { kind, text } of pieces) {
-    // Half of a surrogate pair would show as another character.
+    // Do not cut a surrogate pair in half, which would show as a different character.
     const cut = kind === "plain" ? text.slice(0, Math.max(left, 0)).replace(/[\ud800-\udbff]$/, "") : text;
     if (left > 0) shown.push({ kind, text: cut });
     leftChars += text.length - (left > 0 ? cut.length : 0);
@@ -52,7 +54,7 @@ function fitting(pieces: readonly Piece[], room: number): { readonly shown: Piec
   return { shown, leftChars };
 }
 
-/** An argument's text, with what would hide in it made visible. */
+/** Shows an argument's text. A long text is shown in parts, on request. */
 export function Value({ text }: { readonly text: string }) {
   const [room, setRoom] = useState(FIRST_CHARS);
   const pieces = useMemo(() => piecesOf(text), [text]);

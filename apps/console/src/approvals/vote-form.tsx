@@ -52,7 +52,7 @@ export function VoteForm({ request, hasWarnings }: FormProps) {
           maxLength={256}
           defaultValue={sessionStorage.getItem(VOTER) ?? ""}
           hint="An admin key votes for a named person, and counts once."
-          // Enter would press the first button, and a vote is never cast by accident.
+          // Enter would press the first button, and a vote must never be cast by accident.
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
       )}

@@ -1,3 +1,5 @@
+/** The card that shows the votes on a request, and the form for casting one. */
+
 import { Check, X } from "lucide-react";
 import { Card } from "../ui/page.tsx";
 import { Name } from "../ui/text.tsx";

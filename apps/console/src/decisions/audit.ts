@@ -1,3 +1,5 @@
+/** The API calls that search, follow and export the audit. */
+
 import { api, ask, SERVER_URL } from "../api/client.ts";
 import type { paths } from "../api/openapi.d.ts";
 import type { AuditEvent, Trail } from "./trail.ts";
@@ -15,7 +17,7 @@ export function trailOf(query: AuditQuery): Trail {
   };
 }
 
-/** No route takes an event's id, so it is looked for among those of its millisecond. */
+/** Finds one event. No route takes an event's id, so this searches the events around its millisecond. */
 export async function findEvent(id: string, at: number, signal: AbortSignal): Promise<AuditEvent | null> {
   const trail = trailOf({ since: at - 0.001, until: at + 0.002 });
   for (let before: string | undefined; ; ) {

@@ -1,3 +1,5 @@
+/** The dialog that shows one audit event in full. The open event is named in the URL, so it can be linked to. */
+
 import { useQuery } from "@tanstack/react-query";
 import { Inbox, Waypoints } from "lucide-react";
 import { useCallback } from "react";
@@ -30,7 +32,7 @@ export function EventBadge({ event }: { readonly event: Parameters<typeof termOf
 
 type OpenedEventProps = { readonly among?: readonly AuditEvent[]; readonly isInSession?: boolean };
 
-/** The event that the address names. It is fetched unless it is among those given. */
+/** Shows the event that the URL names, if any. The event is fetched unless it is in `among`. */
 export function OpenedEvent({ among = [], isInSession = false }: OpenedEventProps) {
   const [[params], amend] = [useSearchParams(), useAmend()];
   const [id, at] = [params.get("event"), Number(params.get("at"))];

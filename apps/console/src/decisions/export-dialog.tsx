@@ -7,7 +7,8 @@ const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with each e
 
 export function ExportDialog({ query, onClose }: { readonly query: AuditQuery; readonly onClose: () => void }) {
   async function download(form: FormData): Promise<void> {
-    // The browser streams the file to disk, and would not say why it was refused. A search fails for the same causes.
+    // The browser streams the file to disk and would not say why a download was refused. A search fails for the same
+    // reasons, so try one first.
     await trailOf(query).search({ limit: 1 });
     const href = exportUrl(query, textIn(form, "format"));
     Object.assign(document.createElement("a"), { href, download: "" }).click();

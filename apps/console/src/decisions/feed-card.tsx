@@ -1,3 +1,5 @@
+/** The live list of decisions, with its controls. New rows are buffered while the user is reading. */
+
 import { useMutation } from "@tanstack/react-query";
 import { Activity, ArrowUp, Pause, Play, SearchX } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";

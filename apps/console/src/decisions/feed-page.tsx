@@ -1,3 +1,5 @@
+/** The Decisions page: a filter, the live feed, and the dialogs that export and verify the audit. */
+
 import { Download, ShieldCheck } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
@@ -12,7 +14,7 @@ import { VerifyDialog } from "./verify-dialog.tsx";
 export function FeedPage() {
   const [params, setParams] = useSearchParams();
   const [dialog, setDialog] = useState<"export" | "verify" | null>(null);
-  // Opening a row changes the address too, and must not start the feed again.
+  // Opening a row also changes the URL. The feed is keyed by the filter alone, so that it does not restart.
   const filterText = String(new URLSearchParams(filterIn(params)));
   const filter = useMemo(() => filterIn(new URLSearchParams(filterText)), [filterText]);
   const query = useMemo(() => queryOf(filter), [filter]);

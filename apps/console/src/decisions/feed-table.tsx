@@ -1,3 +1,5 @@
+/** The table of the decision feed. */
+
 import { memo, useEffect, useState } from "react";
 import { Link } from "react-router";
 import { places } from "../shell/places.ts";
@@ -12,11 +14,11 @@ const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" 
 
 type FeedTableProps = {
   readonly rows: readonly AuditEvent[];
-  /** Whether the pointer or the keyboard's focus is on a row. */
+  /** Called with whether a row is under the pointer or has the keyboard's focus. */
   readonly onReading: (isReading: boolean) => void;
 };
 
-/** Unlike the kit's table, its columns keep their widths as rows arrive, and only new rows are rendered. */
+/** Unlike the shared `Table`, this keeps its column widths as rows arrive, and renders only the new rows. */
 export const FeedTable = memo(function FeedTable({ rows, onReading }: FeedTableProps) {
   const open = useOpenEvent();
   const [isPointed, setPointed] = useState(false);

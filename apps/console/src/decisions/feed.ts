@@ -1,6 +1,6 @@
 /**
- * The rows of the feed are always one unbroken stretch of the trail. When more happens than can be shown, the stretch
- * moves to the newest events, and what it passed is reached as older rows are.
+ * The state of the live decision feed. Its rows are always one contiguous range of the audit. When more events arrive
+ * than can be shown, the range jumps to the newest, and the skipped events can be loaded as older rows.
  */
 import { hasStatus } from "../api/errors.ts";
 import { Store } from "./store.ts";
@@ -11,24 +11,24 @@ const LIVE_ROWS_MAX = 200;
 export const ROWS_MAX = 500;
 export const WAITING_MAX = 1000;
 
-/** Newest first. `before` is the place just behind the last, or null if nothing is older. */
+/** A page of events, newest first. `before` is the cursor of the next older page, or null if there is none. */
 type Batch = { readonly events: readonly AuditEvent[]; readonly before: string | null };
 
 type FeedState = {
   readonly shown: readonly Batch[] | null;
   readonly waiting: readonly Batch[];
-  /** Where to follow from. Null calls for a new start at the newest events. */
+  /** The cursor to follow from. Null means that the feed must restart at the newest events. */
   readonly after: string | null;
-  /** There are more new events than those that wait. */
+  /** There are more new events than those in the buffer. */
   readonly isBehind: boolean;
-  /** It has stopped following until the new events are asked for. */
+  /** The feed has stopped following until the user asks for the new events. */
   readonly isParked: boolean;
 };
 
 export const countOf = (batches: readonly Batch[]): number =>
   batches.reduce((sum, { events }) => sum + events.length, 0);
 
-/** As many from the start as fit. */
+/** Takes whole batches from the start for as long as their rows fit. */
 function within(batches: readonly Batch[], rowsMax: number): Batch[] {
   let rows = 0;
   return batches.filter(({ events }) => {
@@ -54,7 +54,7 @@ export class Feed extends Store<FeedState> {
     this.#untilSeconds = untilSeconds;
   }
 
-  /** While it is held, new events wait and no row moves. */
+  /** While the feed is frozen, new events are buffered and no row moves. */
   hold(isHeld: boolean): void {
     this.#isHeld = isHeld;
     if (!isHeld) this.showNewest();
@@ -72,7 +72,7 @@ export class Feed extends Store<FeedState> {
   async round(signal?: AbortSignal): Promise<void> {
     const { after } = this.read();
     if (after === null) return this.#start(signal);
-    // After a failure it does not wait, so that the page soon learns that all is well.
+    // After a failure, ask the server not to wait, so that the page learns quickly that it has recovered.
     const timeout = this.#hasFailed ? 0 : undefined;
     this.#hasFailed = true;
     const page = await this.#trail.follow({ after, limit: PAGE, timeout }, signal).catch((error) => {
@@ -100,7 +100,10 @@ export class Feed extends Store<FeedState> {
     this.change({ shown: [{ events, before: next }], waiting: [], after: latest, isBehind: false, isParked: false });
   }
 
-  /** Past the limit the newest rows make room, and the feed stops following until they are asked for again. */
+  /**
+   * Loads the next older page. Beyond ROWS_MAX the newest rows are dropped, and the feed stops following until the user
+   * asks for them again.
+   */
   async loadOlder(): Promise<void> {
     const before = this.read().shown?.at(-1)?.before;
     if (!before) return;

@@ -1,3 +1,5 @@
+/** The form that edits the decision feed's filter. */
+
 import { Search, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../ui/button.tsx";
@@ -9,7 +11,7 @@ import { ACTIONS_OF, KINDS } from "./terms.ts";
 const NAMES = { agent: "Agent", tool: "Tool", rule_id: "Rule", session_id: "Session" } as const;
 const TIMES = { "": "Any time", ...Object.fromEntries([...SPANS].map(([key, { label }]) => [key, label])) };
 
-/** As a `datetime-local` field takes it. */
+/** Formats a time for a `datetime-local` field. */
 function localTime(time = ""): string {
   const date = new Date(secondsOf(time) * 1000);
   const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
@@ -18,7 +20,7 @@ function localTime(time = ""): string {
 
 type FilterBarProps = { readonly filter: Filter; readonly onChange: (filter: Filter) => void };
 
-/** A choice holds at once, and typed text once it is sent. */
+/** A choice from a list applies at once. Typed text applies when the form is submitted. */
 export function FilterBar({ filter, onChange }: FilterBarProps) {
   const [draft, setDraft] = useState(filter);
   const [seen, setSeen] = useState(filter);

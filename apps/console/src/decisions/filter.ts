@@ -1,4 +1,4 @@
-/** The feed's filter, as the address holds it. */
+/** The decision feed's filter: how it is read from the URL, and turned into an audit query. */
 import { isAction } from "../ui/badge.tsx";
 import type { AuditQuery } from "./audit.ts";
 import { isKind, type Kind } from "./terms.ts";
@@ -22,7 +22,7 @@ const SEVERITIES = ["informational", "low", "medium", "high"] as const;
 
 export type Filter = Partial<Record<(typeof KEYS)[number], string>>;
 
-/** The values of `last`. */
+/** The time spans that the `last` parameter can name. */
 export const SPANS = new Map([
   ["15m", { label: "Last 15 min", seconds: 900 }],
   ["1h", { label: "Last hour", seconds: 3600 }],
@@ -34,7 +34,7 @@ export function filterIn(params: URLSearchParams): Filter {
   return Object.fromEntries(KEYS.map((key) => [key, params.get(key)]).filter(([, value]) => value));
 }
 
-/** Calls, unless the rest of the filter asks for what is not a call. */
+/** The kind of event to show. The default is calls, unless the rest of the filter asks for something else. */
 export function kindOf({ kind, action, request_id }: Filter): Kind | "all" {
   if (kind !== undefined) return isKind(kind) ? kind : "all";
   return request_id !== undefined || (action !== undefined && !isAction(action)) ? "all" : "call";
@@ -48,7 +48,7 @@ export function queryOf(filter: Filter): AuditQuery {
   return { ...rest, kind: kind === "all" ? undefined : kind, severity, since };
 }
 
-/** Of seconds since 1970 or ISO 8601. NaN if it is neither. */
+/** Parses seconds since 1970 or an ISO 8601 time into seconds. Returns NaN for anything else. */
 export function secondsOf(time: string): number {
   return /^\d+(\.\d+)?$/.test(time) ? Number(time) : Date.parse(time) / 1000;
 }

@@ -1,4 +1,7 @@
-/** State for `useSyncExternalStore`. A long poll reads its cursor here, as React's copy may be a render behind. */
+/**
+ * A base class for state that React reads with `useSyncExternalStore`. A long poll takes its cursor from here, because
+ * React's copy may be one render behind.
+ */
 export class Store<State> {
   #state: State;
   readonly #listeners = new Set<() => void>();

@@ -1,8 +1,8 @@
-/** What the pages call the kinds and actions of the trail. */
+/** The words and colours with which the pages show audit events. */
 import { ACTIONS, type Action, isAction, type Term } from "../ui/badge.tsx";
 import type { AuditEvent, Source } from "./trail.ts";
 
-/** What may become of a call, from the mildest to the strictest. */
+/** The actions of a verdict, from the mildest to the strictest. */
 export const STRICTNESS: readonly Action[] = Object.keys(ACTIONS).filter(isAction);
 
 export const KINDS = {
@@ -20,7 +20,7 @@ export function isKind(kind: string): kind is Kind {
   return Object.hasOwn(KINDS, kind);
 }
 
-/** The other kinds have too many actions to list. */
+/** The actions of each kind of event. The other kinds have too many actions to list. */
 export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>> = {
   call: ACTIONS,
   output: {
@@ -40,7 +40,10 @@ export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>>
 
 type Termed = Pick<AuditEvent, "kind" | "action" | "refused" | "severity">;
 
-/** An allowed call has a high severity only if it went ahead in an outage, although the rules would have stopped it. */
+/**
+ * Whether a call went ahead in an outage although the rules would have stopped it. No other allowed call has a high
+ * severity.
+ */
 export function isAllowedAgainstPolicy({ action, severity }: Termed): boolean {
   return action === "allow" && severity === "high";
 }
@@ -54,7 +57,7 @@ export function termOf(event: Termed): Term {
   return { label: kind === "admin" ? "Admin" : "Authority", tone: "plain" };
 }
 
-/** Where a read was, if not in the session itself. */
+/** Says where a read happened, if it was not in the session itself. */
 export const SCOPES: Readonly<Record<Source["scope"], string | null>> = {
   session: null,
   principal: "Kept by the principal",
@@ -62,5 +65,5 @@ export const SCOPES: Readonly<Record<Source["scope"], string | null>> = {
   call: "Sent by the call itself",
 };
 
-/** An event names no more reads than this. */
+/** The most reads that one event names. */
 export const SOURCES_MAX = 5;

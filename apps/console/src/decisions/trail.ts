@@ -1,4 +1,4 @@
-/** The audit trail as the pages read it. It has no I/O, so that tests can give a trail of their own. */
+/** The interface through which the pages read the audit. This file does no I/O, so that tests can supply a fake. */
 import type { Answer, Schemas } from "../api/client.ts";
 
 export type AuditEvent = Schemas["AuditEvent"];
@@ -6,7 +6,7 @@ export type Source = AuditEvent["sources"][number];
 type Found = Pick<Answer<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
 type Followed = Pick<Answer<"/v1/tenant/me/audit/follow">, "events" | "next">;
 
-/** The events that match one filter. */
+/** Reads the events that match one filter: `search` pages backwards, and `follow` waits for new events. */
 export type Trail = {
   search(page: { limit: number; before?: string }, signal?: AbortSignal): Promise<Found>;
   follow(page: { limit: number; after: string; timeout?: number }, signal?: AbortSignal): Promise<Followed>;
@@ -14,7 +14,7 @@ export type Trail = {
 
 const PAGE_CHARS_MAX = 1024 * 1024;
 
-/** Leaves out the late verdicts that the newer events replace. With none, it gives the same list. */
+/** Removes the late verdicts that the newer events replace. Returns the same list if those events replace nothing. */
 export function withoutSuperseded<Item extends { readonly id: string }>(
   items: readonly Item[],
   newer: readonly AuditEvent[],
@@ -23,7 +23,7 @@ export function withoutSuperseded<Item extends { readonly id: string }>(
   return ids.size === 0 ? items : items.filter(({ id }) => !ids.has(id));
 }
 
-/** Whether more may be ready behind it. The server also ends a page by its size. */
+/** Whether more events may be ready after this page. The server limits a page by its size as well as its count. */
 export function isFull({ events }: Followed, limit: number): boolean {
   return events.length >= limit || JSON.stringify(events).length >= PAGE_CHARS_MAX;
 }

@@ -1,3 +1,5 @@
+/** The dialog that verifies the audit's hash chain and signed checkpoints, and shows the result. */
+
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { type Answer, api, ask } from "../api/client.ts";
@@ -16,7 +18,7 @@ type Report = Exclude<Step, Running>;
 
 const BREAKS = ["changed", "missing", "reordered"];
 
-/** Closing it stops the work. After a failure it goes on from the last step. */
+/** Closing the dialog stops the verification. A retry after a failure resumes from the last step. */
 export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
   const cursor = useRef<string>(undefined);
   const [progress, setProgress] = useState<Running | null>(null);

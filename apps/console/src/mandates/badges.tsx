@@ -1,3 +1,5 @@
+/** The badges and short texts for mandates, runs and receipts. */
+
 import { Ban, Hourglass } from "lucide-react";
 import { Badge, type Term } from "../ui/badge.tsx";
 import type { Mandate, Receipt, Run } from "./queries.ts";
@@ -48,7 +50,7 @@ export function DecisionBadge({ receipt }: { readonly receipt: Receipt }) {
   );
 }
 
-/** Enough of a UUID to tell it from its neighbours. */
+/** Shortens a UUID to enough characters to tell it from the others on a page. */
 export function shortId(id: string): string {
   return id.slice(0, 8);
 }

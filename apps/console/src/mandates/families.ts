@@ -1,9 +1,14 @@
+/** Arranges a page of runs into delegation trees. */
+
 import type { Run } from "./queries.ts";
 
-/** `run` is null for a parent that is on a later page. */
+/** A run and the runs that it delegated to. `run` is null for a parent that is on a later page. */
 export type Family = { readonly id: string; readonly run: Run | null; readonly children: Family[] };
 
-/** The trees of one page of runs, which come newest first. The tree with the latest run is first, its children oldest first. */
+/**
+ * Builds the trees of one page of runs, given newest first. The tree with the latest run comes first, and children are
+ * ordered oldest first.
+ */
 export function familiesOf(runs: readonly Run[]): Family[] {
   const byId = new Map<string, Family>(runs.map((run) => [run.runId, { id: run.runId, run, children: [] }]));
   const parents = new Map<Family, Family>();
@@ -23,7 +28,7 @@ export function familiesOf(runs: readonly Run[]): Family[] {
   return [...new Set(listed.map(rootOf))];
 }
 
-/** The active runs of the page that are below this one, or with null all of them. */
+/** Lists the page's active runs that descend from the run `id`, or all of its active runs if `id` is null. */
 export function activeBelow(runs: readonly Run[], id: string | null): Run[] {
   const above = new Set([id]);
   const below = runs.toReversed().filter(({ runId, parentRunId }) => above.has(parentRunId) && above.add(runId));

@@ -1,3 +1,5 @@
+/** The dialog that issues a mandate. */
+
 import { Link, useNavigate } from "react-router";
 import { api, ask } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
@@ -28,7 +30,7 @@ function PermissionFields({ list }: { readonly list: List }) {
 function permissionIn(row: (name: string) => string, list: List): Permission {
   const part = (name: keyof Permission) => row(`${list}.${name}`);
   return {
-    // A tool of only spaces must be refused, and not permit every tool.
+    // A permission's blank tool stays empty so that the server refuses it. A `*` would permit every tool.
     tool: part("tool") || (list === "budget" ? "*" : ""),
     route: part("route") || "*",
     action: part("action") || "*",

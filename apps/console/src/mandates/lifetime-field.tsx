@@ -1,3 +1,5 @@
+/** The pair of form fields, an amount and a unit, that give the lifetime of a mandate or a run. */
+
 import { SelectField, TextField, textIn } from "../ui/fields.tsx";
 import styles from "./mandates.module.css";
 

@@ -1,3 +1,5 @@
+/** The Mandates page, which lists mandates and can filter them by agent. */
+
 import { Network, Plus } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";

@@ -1,3 +1,5 @@
+/** The page of one mandate: its terms, its runs and their receipts. */
+
 import { Ban, Network, Play, SearchX } from "lucide-react";
 import { useState } from "react";
 import { useParams } from "react-router";
@@ -44,7 +46,7 @@ export function MandatePage() {
 
 type ShownProps = { readonly mandate: Mandate; readonly error: Error | null; readonly onRetry: () => unknown };
 
-/** With no run, it concerns the mandate itself. */
+/** The dialog that is open. If `run` is null, the dialog is about the mandate itself. */
 type Task = { readonly kind: "start" | "revoke"; readonly run: Run | null };
 
 function Shown({ mandate, error, onRetry }: ShownProps) {

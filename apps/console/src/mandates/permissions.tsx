@@ -1,3 +1,5 @@
+/** Shows the permissions of a mandate or a run in words. */
+
 import { Fragment } from "react";
 import { Name, numeral } from "../ui/text.tsx";
 import styles from "./permissions.module.css";
@@ -5,7 +7,7 @@ import type { Permission } from "./queries.ts";
 
 const LIMITS = { route: "on", action: "to", resourceKind: "of kind" } as const;
 
-/** A part that is `*` limits nothing, and is left out. */
+/** Shows one permission. A part that is `*` limits nothing, so it is left out. */
 export function PermissionText({ permission }: { readonly permission: Permission }) {
   return (
     <>

@@ -1,3 +1,5 @@
+/** The query hooks for mandates, runs and receipts. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
@@ -36,7 +38,10 @@ export function useMandate(id: string) {
   });
 }
 
-/** The status is in the key, so that what ends with a mandate is read once more after its end. */
+/**
+ * The query options for data that is refreshed while its mandate is active. The status is part of the key, so the data
+ * is loaded once more after the mandate ends.
+ */
 function following({ mandateId, status }: Mandate, ...subject: unknown[]) {
   return {
     queryKey: ["mandates", mandateId, status, ...subject],
@@ -53,7 +58,7 @@ export function useRuns(mandate: Mandate, before: number | undefined) {
   });
 }
 
-/** Asking about one run is an event in the log, so it is asked again only when the list shows a change. */
+/** Loads one run. Each such request is an event in the log, so it is repeated only when the list shows a change. */
 export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"] | undefined) {
   return useQuery({
     ...following(mandate, "run", id, listedStatus),

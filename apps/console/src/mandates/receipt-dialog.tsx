@@ -1,3 +1,5 @@
+/** The dialog that shows one receipt, with the earlier calls whose references it used. */
+
 import { useNavigate } from "react-router";
 import { Button } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
@@ -11,7 +13,7 @@ import styles from "./receipts.module.css";
 import { RunLink } from "./run-card.tsx";
 import { useSelection } from "./selection.ts";
 
-/** The server keeps no more of a receipt's causes. */
+/** The most causes that the server stores for one receipt. */
 const CAUSES_MAX = 32;
 
 export function ReceiptDialog({ mandateId, id }: { readonly mandateId: string; readonly id: string }) {
@@ -35,7 +37,7 @@ export function ReceiptDialog({ mandateId, id }: { readonly mandateId: string; r
   );
 }
 
-/** A call may take references from several others, so each step names the latest steps that it draws on. */
+/** Says where a call's references came from. It may use several calls, so this names only its direct sources. */
 function sourcesOf({ causedByReceiptIds: causes }: Receipt, chain: readonly Receipt[]): string {
   const drawnOn = chain.filter(({ id }) => causes.includes(id));
   const further = new Set(drawnOn.flatMap(({ causedByReceiptIds }) => causedByReceiptIds));

@@ -1,3 +1,5 @@
+/** The card that lists the receipts of a mandate, or of its selected run. */
+
 import { Link2, ReceiptText } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { CheckField } from "../ui/fields.tsx";

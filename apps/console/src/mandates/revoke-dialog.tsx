@@ -1,3 +1,5 @@
+/** The dialog that revokes a run or a whole mandate, and says which runs that will end. */
+
 import { api, ask } from "../api/client.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -13,7 +15,7 @@ const RUNS_NAMED_MAX = 6;
 
 type RevokeDialogProps = {
   readonly mandate: Mandate;
-  /** With null, the whole mandate is revoked. */
+  /** The run to revoke, or null to revoke the whole mandate. */
   readonly run: Run | null;
   readonly listedRuns: readonly Run[];
   readonly isListWhole: boolean;

@@ -1,3 +1,5 @@
+/** The card that shows the selected run of a mandate. */
+
 import { Ban, RotateCw, X } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { Link } from "react-router";
@@ -27,7 +29,7 @@ export function RunLink({ id }: { readonly id: string }) {
   );
 }
 
-/** It takes the focus, since a hundred runs may lie between it and the one that was chosen. */
+/** The card takes the focus when it opens, because a hundred runs may lie between it and the link that opened it. */
 export function RunCard({ mandate, id, listedStatus, onRetry, onRevoke }: RunCardProps) {
   const query = useRun(mandate, id, listedStatus);
   const { placeWith } = useSelection();

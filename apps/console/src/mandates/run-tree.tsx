@@ -1,3 +1,5 @@
+/** Shows the runs of a mandate as delegation trees. */
+
 import { RotateCw } from "lucide-react";
 import { Link } from "react-router";
 import { Name } from "../ui/text.tsx";

@@ -1,16 +1,18 @@
+/** The selection on a mandate's page. It is kept in the URL, so that it can be linked to. */
+
 import { useSearchParams } from "react-router";
 import { amended } from "../ui/address.ts";
 
 type Part = "run" | "receipt" | "only";
 
-/** What is picked out on a mandate's page. It is in the URL, so that it can be linked to. */
+/** Reads the selected run, the selected receipt and the receipt filter from the URL. */
 export function useSelection() {
   const [params] = useSearchParams();
   return {
     runId: params.get("run") || undefined,
     receiptId: params.get("receipt") || undefined,
     isDeniedOnly: params.get("only") === "denied",
-    /** The same place with one part changed, or with null dropped. */
+    /** The current URL with one parameter changed, or removed if the value is null. */
     placeWith: (part: Part, value: string | null) => ({ search: `?${amended(params, { [part]: value })}` }),
   };
 }

@@ -1,3 +1,5 @@
+/** The dialogs that start or retry a run, and then show its run token once. */
+
 import { api, ask, SERVER_URL } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { FormDialog } from "../ui/dialog.tsx";

@@ -1,3 +1,5 @@
+/** The cards that show a mandate's terms, permissions and budgets. */
+
 import { Link } from "react-router";
 import { places } from "../shell/places.ts";
 import { Badge } from "../ui/badge.tsx";

@@ -1,3 +1,5 @@
+/** Chooses the ticks and labels of the overview chart's two axes. */
+
 import { DAY_MINUTES, localMinute, type Range } from "./ranges.ts";
 
 const STEPS_MAX = 4;
@@ -6,7 +8,7 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle
 const DAY = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
 const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: "short", day: "numeric", month: "short" });
 
-/** Round, whole numbers from 0 to at least the highest. */
+/** Returns round, whole numbers from 0 up to at least `highest`. */
 export function countTicks(highest: number): number[] {
   const least = Math.max(1, highest / STEPS_MAX);
   const power = 10 ** Math.floor(Math.log10(least));
@@ -14,12 +16,15 @@ export function countTicks(highest: number): number[] {
   return Array.from({ length: Math.max(1, Math.ceil(highest / step)) + 1 }, (_, index) => index * step);
 }
 
-/** Across a change to summer time, a day's bucket starts an hour off midnight. Its noon is in the right day. */
+/**
+ * Noon of a day's bucket, in milliseconds. After a daylight saving change the bucket starts an hour off midnight, but
+ * its noon is still in the right day.
+ */
 function noonOf(atSeconds: number): number {
   return (atSeconds + 12 * 3600) * 1000;
 }
 
-/** The buckets that get a label, by index. `starts` are in seconds. */
+/** Chooses which buckets get a label, by index. `starts` are in seconds. */
 export function timeTicks(range: Range, starts: readonly number[], bucketPixels: number, now: Date) {
   const hasRoom = (minutes: number) => (minutes / range.bucketMinutes) * bucketPixels >= LABEL_PIXELS_MIN;
   const every = range.labelMinutes.find(hasRoom) ?? Math.max(...range.labelMinutes);

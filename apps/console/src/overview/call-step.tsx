@@ -15,7 +15,7 @@ import { Step } from "./step.tsx";
 import styles from "./steps.module.css";
 
 const SESSION = "first-call";
-/** No real tool's name, or the test would count as a read of it. */
+/** This must not be a real tool's name, or the test call would count as a read of that tool. */
 const TOOL = "hello_headgate";
 
 export function CallStep({ agentIds, isDone }: { readonly agentIds: readonly string[]; readonly isDone: boolean }) {

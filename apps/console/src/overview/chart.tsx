@@ -1,3 +1,5 @@
+/** The overview's stacked bar chart of calls over time. */
+
 import { type KeyboardEvent, type PointerEvent, useCallback, useState } from "react";
 import { useNavigate } from "react-router";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
@@ -10,7 +12,7 @@ import { DAY_MINUTES } from "./ranges.ts";
 import { inWords } from "./wording.ts";
 
 const [HEIGHT, TOP, BOTTOM, LEFT] = [216, 10, 190, 38];
-/** One block among a million calls must still show. */
+/** The least height of a segment, so that one blocked call among a million is still visible. */
 const PIECE_PIXELS_MIN = 2;
 const BAR_SHARE = 0.72;
 const LABEL_HALF_PIXELS = 20;
@@ -30,7 +32,7 @@ function useWidth() {
   return [width, measure] as const;
 }
 
-/** The strictest is at the foot, where small differences are easiest to see. */
+/** Stacks one bar. The strictest action is at the bottom, where small differences are easiest to see. */
 function piecesOf(counts: Counts, series: readonly Action[], pixelsPerCall: number) {
   let y = BOTTOM;
   return [...series].reverse().flatMap((action) => {
@@ -41,12 +43,12 @@ function piecesOf(counts: Counts, series: readonly Action[], pixelsPerCall: numb
   });
 }
 
-/** Next to the bar, as far as the chart has room. */
+/** The CSS offset that puts the tooltip next to a bar without leaving the chart. */
 function beside(pixels: number): string {
   return `min(${pixels + 6}px, 100% - var(--tip-width))`;
 }
 
-/** To a screen reader it is a slider over time, whose value is one bar in words. */
+/** A screen reader gets the chart as a slider over time, whose value describes one bar in words. */
 export function Chart({ summary, series }: ChartProps) {
   const { buckets, range } = summary;
   const [width, measure] = useWidth();
@@ -62,7 +64,7 @@ export function Chart({ summary, series }: ChartProps) {
   const pixelsPerCall = (BOTTOM - TOP) / Math.max(...ticks);
   const step = Math.max(0, width - LEFT) / buckets.length;
   const xOf = (index: number) => LEFT + index * step;
-  // A time of day is where its bar starts, and a whole day is its bar.
+  // A time of day labels the start of its bar, and a date labels the middle.
   const labelShift = range.bucketMinutes === DAY_MINUTES ? 0.5 : 0;
   const starts = buckets.map(({ at }) => at);
   const labels = timeTicks(range, starts, step, new Date())
@@ -98,7 +100,7 @@ export function Chart({ summary, series }: ChartProps) {
       onBlur={() => setChosen(null)}
       onPointerDown={point}
       onPointerMove={point}
-      // A finger has no hover, so its tap only shows the values.
+      // Touch has no hover, so a tap only shows the values. A mouse click opens the calls.
       onPointerUp={({ pointerType, button }) => pointerType === "mouse" && button === 0 && open()}
       onPointerLeave={({ pointerType }) => pointerType === "mouse" && setChosen(null)}
     >

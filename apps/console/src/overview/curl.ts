@@ -1,11 +1,13 @@
+/** Builds the curl command that the first steps offer for a test call. */
+
 export const CHECK = "/v1/shield/tool/check";
 
-/** For a POSIX shell, in which nothing is special between single quotes but the quote itself. */
+/** Quotes text for a POSIX shell, where only the quote itself is special between single quotes. */
 function quoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-/** With no key, the command takes one from the environment. */
+/** Builds the command. If `key` is null, the command reads the key from HEADGATE_KEY. */
 export function curlOf(serverUrl: string, key: string | null, call: object): string {
   return [
     `curl ${quoted(serverUrl + CHECK)}`,

@@ -1,3 +1,5 @@
+/** The overview's row of totals: all calls, and the calls of each action. */
+
 import { share } from "@headgate/replay/wording";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/terms.ts";

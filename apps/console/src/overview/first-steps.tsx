@@ -1,3 +1,5 @@
+/** The guide that a new tenant sees on the overview: register an agent, save a policy, and make a call. */
+
 import { ArrowRight } from "lucide-react";
 import type { InForce } from "../policy/queries.ts";
 import { useAgents } from "../settings/agents/registry.ts";

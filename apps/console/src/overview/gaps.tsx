@@ -1,4 +1,4 @@
-/** Notices about gaps in the protection that a policy gives, which no decision would show. */
+/** Notices about gaps in a policy's protection that no decision would reveal. */
 import { Fragment } from "react";
 import { lapseOf } from "../policy/lapse.ts";
 import type { InForce } from "../policy/queries.ts";

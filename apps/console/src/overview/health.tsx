@@ -1,3 +1,5 @@
+/** The overview's health card, and the notice that is shown in an outage. */
+
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { lapseOf } from "../policy/lapse.ts";
@@ -85,7 +87,7 @@ function linesOf(status: Status): Record<string, Line> {
 }
 
 export function Health({ query }: { readonly query: ReturnType<typeof useStatus> }) {
-  // Old good news under a failure would pass for the present.
+  // Hide the last good status after a failure, because a reader would take it for the current one.
   const shown = { error: query.error, refetch: query.refetch, data: query.error ? undefined : query.data };
   return (
     <Card title="Health and lag" isFlush>

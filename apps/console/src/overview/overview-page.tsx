@@ -1,3 +1,5 @@
+/** The Overview page: notices, totals, a chart, rankings and health. A new tenant sees the first steps instead. */
+
 import { Moon } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "react-router";
@@ -26,7 +28,7 @@ export function OverviewPage() {
   const [summary, status, enforcement] = [useSummary(range), useStatus(), useEnforcement()];
   const error = summary.error ?? enforcement.error;
 
-  // The steps stay after the first call until they are left, as they may hold a key that is shown only once.
+  // The first steps stay until the user leaves them, because they may contain a key that is shown only once.
   const [isGuided, setIsGuided] = useState(false);
   const isNew = summary.data?.last_call_at === null;
   if (isNew && !isGuided) setIsGuided(true);

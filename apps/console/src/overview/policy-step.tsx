@@ -17,7 +17,7 @@ export function PolicyStep({ enforcement }: { readonly enforcement: InForce }) {
   const { mutate, isPending, error } = useMutation({
     async mutationFn() {
       const { policy } = await ask(api.GET(`${FLOW}/template`));
-      // Someone else may have saved one since this page last looked.
+      // Send the version, because someone else may have saved a policy since this page loaded it.
       return ask(api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy }));
     },
     onSuccess({ note }) {

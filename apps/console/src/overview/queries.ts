@@ -1,3 +1,5 @@
+/** The overview's query hooks, and the links and descriptions that are made from its summary. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client.ts";
 import { queries } from "../api/queries.ts";
@@ -6,7 +8,7 @@ import { type DecisionFilter, places } from "../shell/places.ts";
 import { type Range, startOf } from "./ranges.ts";
 
 const REFRESH_MS = 10_000;
-/** A new tenant is watching for its first call. */
+/** A new tenant is waiting for its first call, so its summary is refreshed more often. */
 const FIRST_CALL_REFRESH_MS = 3000;
 const ROWS = 8;
 
@@ -14,7 +16,7 @@ export type Summary = Schemas["AuditSummary"] & { readonly range: Range };
 export type Counts = Summary["totals"];
 export type Status = Schemas["Status"];
 
-/** Nothing is kept for a later visit, which would take an old answer for a tenant that is still new. */
+/** Nothing is cached for a later visit, where an old response could make the tenant look as if it were still new. */
 const live = { refetchInterval: REFRESH_MS, gcTime: 0 };
 
 export function refreshOverview(): Promise<void> {
@@ -50,7 +52,7 @@ function iso(atSeconds: number): string {
   return new Date(atSeconds * 1000).toISOString();
 }
 
-/** The feed of the calls behind a figure. With no end, it goes on live. */
+/** The URL of the feed of the calls behind a figure. It has no end time, so the feed stays live. */
 export function callsSince({ since }: Summary, filter: DecisionFilter = {}): string {
   return places.decisions({ kind: "call", ...filter, since: iso(since) });
 }

@@ -1,10 +1,12 @@
+/** The time ranges that the overview offers, and how each is divided into buckets. */
+
 export type Range = {
   readonly id: string;
   readonly label: string;
   readonly title: string;
   readonly bucketMinutes: number;
   readonly buckets: number;
-  /** How far apart the labels of the time axis may be, the closest first. */
+  /** The allowed distances between labels on the time axis, smallest first. */
   readonly labelMinutes: readonly number[];
 };
 
@@ -37,12 +39,14 @@ export function rangeOf(id: string | null): Range {
   return RANGES.find((range) => range.id === id) ?? DAY;
 }
 
-/** Minutes since 1970 on the browser's clock face, at its offset of now. So a change to summer time moves no label. */
+/**
+ * Minutes since 1970 in local time. It uses today's UTC offset throughout, so a daylight saving change moves no label.
+ */
 export function localMinute(atSeconds: number, now: Date): number {
   return Math.floor(atSeconds / 60) - now.getTimezoneOffset();
 }
 
-/** In seconds. Buckets begin on the browser's own hours and days, and the last is the one under way. */
+/** The start of a range, in seconds. Buckets begin on local hours and days, and the last one is still in progress. */
 export function startOf({ bucketMinutes, buckets }: Range, now: Date): number {
   const current = Math.floor(localMinute(now.getTime() / 1000, now) / bucketMinutes);
   return ((current - buckets + 1) * bucketMinutes + now.getTimezoneOffset()) * 60;

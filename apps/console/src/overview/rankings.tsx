@@ -1,3 +1,5 @@
+/** The overview's rankings: the top rules, the top agents, and the tools that no app matches. */
+
 import { CircleCheck, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";

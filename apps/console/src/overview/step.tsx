@@ -7,7 +7,7 @@ type StepProps = {
   readonly number: number;
   readonly title: string;
   readonly isDone: boolean;
-  /** Where the focus goes when the control that had it is gone. */
+  /** The heading takes the focus when the control that had it disappears. */
   readonly headingRef?: Ref<HTMLHeadingElement>;
   readonly children: ReactNode;
 };

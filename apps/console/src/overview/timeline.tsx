@@ -1,3 +1,5 @@
+/** The card that shows decisions over time, as a chart or as a table. */
+
 import { ChartColumn, Table2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";

@@ -1,3 +1,5 @@
+/** The React context that the tabs of the Policy page share. */
+
 import { createContext, use } from "react";
 import type { Draft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
@@ -7,7 +9,7 @@ type Section = InForce & { readonly schema: JsonSchema; readonly draft: Draft };
 
 export const SectionContext = createContext<Section | null>(null);
 
-/** What every tab of the policy's page works on. */
+/** Returns the saved policy, the tenant, the policy schema and the draft. */
 export function useSection(): Section {
   const section = use(SectionContext);
   if (!section) throw new Error("only a tab of the policy's page may ask for the draft");

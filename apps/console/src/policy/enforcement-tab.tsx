@@ -1,3 +1,5 @@
+/** The Enforcement tab, which switches the modes of the policy and the tenant, and can remove the policy. */
+
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
 import { api, ask } from "../api/client.ts";

@@ -1,3 +1,5 @@
+/** Works out why a tenant's policy is not being enforced. */
+
 import type { InForce, Saved } from "./queries.ts";
 
 type Lapse = { readonly headline: string; readonly reasons: readonly string[] };
@@ -10,7 +12,9 @@ function policyReason({ configured, enforced, globally_disabled, policy }: Saved
   return policy.mode === "monitor" ? "The policy is in monitor mode, so it only reports." : null;
 }
 
-/** Null if the policy is being enforced. It gives every reason, so that mending one holds no surprise. */
+/**
+ * Returns null if the policy is enforced. Otherwise it gives every reason, so that fixing one does not uncover another.
+ */
 export function lapseOf({ saved, tenant: { mode } }: InForce): Lapse | null {
   const reasons = [
     saved.globally_disabled && "The server runs with SHIELD_XFLOW off.",
@@ -19,7 +23,7 @@ export function lapseOf({ saved, tenant: { mode } }: InForce): Lapse | null {
   ].flatMap((reason) => reason || []);
   if (reasons.length === 0) return null;
   if (mode === "monitor") return { headline: "Nothing is enforced.", reasons };
-  // Without a policy, an agent is still held to the tools that it is registered with.
+  // Without a policy, an agent is still limited to the tools that it is registered with.
   return {
     headline: saved.errors && !saved.globally_disabled ? "Every call is blocked." : "No rule is enforced.",
     reasons,

@@ -1,7 +1,9 @@
+/** Shows the names of rules, apps and tools in the policy tabs. */
+
 import { Fragment } from "react";
 import { Name } from "../ui/text.tsx";
 
-/** Of rules or apps. */
+/** Shows rule or app names, separated by commas. */
 export function Names({ names }: { readonly names: readonly string[] }) {
   return (
     <span>

@@ -1,3 +1,5 @@
+/** The Policy page. It loads the saved policy, owns the draft, warns about weaknesses, and routes to the tabs. */
+
 import { Navigate, Route, Routes } from "react-router";
 import { ApiError } from "../api/errors.ts";
 import { Badge } from "../ui/badge.tsx";

@@ -1,3 +1,5 @@
+/** The API calls and query hooks that load and save the policy. */
+
 import { useQuery } from "@tanstack/react-query";
 import { type Answer, api, ask, SERVER_URL } from "../api/client.ts";
 import { mayPass, queries } from "../api/queries.ts";
@@ -5,7 +7,7 @@ import type { JsonSchema } from "./draft/json-schema.ts";
 
 export const FLOW = "/v1/tenant/me/flow-control";
 
-/** As the server gives it, with its defaults filled in. */
+/** A policy as the server returns it, with its defaults filled in. */
 export type Policy = Readonly<Record<string, unknown>>;
 export type Saved = Answer<`${typeof FLOW}/policy`>;
 export type Tenant = Answer<"/v1/tenant/me">;
@@ -14,20 +16,23 @@ export type InForce = { readonly saved: Saved; readonly tenant: Tenant };
 const STORED = "stored-policy";
 const RETRY_MS = 3000;
 
-/** A `refetchInterval` for what is asked only once, so that it comes back with the server. */
+/** A `refetchInterval` for data that is loaded only once. It retries until the server is back. */
 export function whileDown({ state }: { readonly state: { readonly error: Error | null } }): number | false {
   return mayPass(state.error) && RETRY_MS;
 }
 
-/** The key of something that a change of the policy may change. */
+/** The query key for data that must be reloaded when the policy changes. */
 export function storedKey(...parts: readonly (string | number)[]) {
   return [STORED, ...parts];
 }
 
-/** A change that fails may have met someone else's, or have taken effect after all, so both outcomes load afresh. */
+/**
+ * Waits for a change, and then reloads the policy. It reloads after a failure too, because the change may have
+ * conflicted with someone else's, or taken effect after all.
+ */
 export function changing<Result>(change: Promise<Result>): Promise<Result> {
   return change.finally(() => {
-    // Not awaited, as a shadow's report can be slow to come.
+    // This is not awaited, because a shadow's report can be slow to load.
     void queries.invalidateQueries({ queryKey: [STORED] });
     return queries.refetchQueries({ queryKey: storedKey("in-force") }, { cancelRefetch: false });
   });

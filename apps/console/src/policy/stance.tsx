@@ -1,3 +1,5 @@
+/** The effective mode of a policy (enforce, monitor, disabled or none), and its badges. */
+
 import { Badge, type Term } from "../ui/badge.tsx";
 import type { Policy, Saved } from "./queries.ts";
 
@@ -10,7 +12,7 @@ const STANCES = {
 
 export type Stance = keyof typeof STANCES;
 
-/** What a policy does about a call that breaks a rule. */
+/** Says what a policy does about a call that breaks a rule. */
 export function stanceOf(policy: Policy | null): Stance {
   if (policy === null) return "none";
   if (policy.enabled === false) return "disabled";

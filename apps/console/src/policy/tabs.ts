@@ -1,3 +1,5 @@
+/** The URLs of the Policy page's tabs. */
+
 import { places } from "../shell/places.ts";
 
 export const tabs = {

@@ -1,4 +1,3 @@
-/** Points out what keeps the saved policy from protecting as much as its owner is likely to think. */
 import { useState } from "react";
 import { ApiError } from "../api/errors.ts";
 import { Button } from "../ui/button.tsx";

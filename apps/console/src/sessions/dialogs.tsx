@@ -1,3 +1,5 @@
+/** The dialogs that clear a session and dismiss a false finding. */
+
 import { useState } from "react";
 import { ApiError } from "../api/errors.ts";
 import { Button } from "../ui/button.tsx";
@@ -33,13 +35,13 @@ export function ClearDialog({ session, onClose }: DialogProps) {
 }
 
 type DismissProps = DialogProps & {
-  /** The records that have a finding now. */
+  /** The records that currently have a finding. */
   readonly findings: readonly SessionRecord[];
   readonly chosen: SessionRecord;
 };
 
 export function DismissDialog({ session, findings, chosen, onClose }: DismissProps) {
-  // It does not follow the session, so that a finding that came meanwhile is never dismissed unseen.
+  // The choices are not updated live, so that a finding that arrives meanwhile is never dismissed unseen.
   const [offered, setOffered] = useState(findings);
   const [recordId, setRecordId] = useState(chosen.record_id);
   const record = offered.find(({ record_id }) => record_id === recordId) ?? chosen;

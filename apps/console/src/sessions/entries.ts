@@ -1,4 +1,7 @@
-/** A session's events, kept small: like events share all but their id and time. The rest is fetched when one is opened. */
+/**
+ * A compact form of a session's events. Similar events share one pattern object, and each keeps only its id, sequence
+ * and time. The full event is fetched when it is opened.
+ */
 import type { Answer } from "../api/client.ts";
 import type { AuditEvent, Source } from "../decisions/trail.ts";
 
@@ -6,21 +9,23 @@ export type SessionRecord = Answer<"/v1/tenant/me/flow-control/sessions/{session
 
 export type Read = Omit<Source, "sequence">;
 
+/** The fields that similar events have in common. */
 export type Likeness = Pick<
   AuditEvent,
   "kind" | "action" | "severity" | "refused" | "agent" | "user" | "tool" | "exposure" | "guardrail" | "rules" | "tags"
 > & {
   readonly key: string;
-  /** Shared by those that make one run in the timeline, whatever reads lay behind them. */
+  /** Consecutive events with the same key are grouped in the timeline, whatever reads were behind them. */
   readonly runKey: string;
   readonly reads: readonly Read[];
   readonly isApproved: boolean;
-  /** Empty for a call. */
+  /** This is empty for a call. */
   readonly message: string;
 };
 
 export type Entry = Pick<AuditEvent, "id" | "sequence" | "at"> & { readonly like: Likeness };
 
+/** Converts an event. It reuses the event's pattern from `known`, or adds it there. */
 export function entryOf(event: AuditEvent, known: Map<string, Likeness>): Entry {
   const { id, sequence, at, kind, action, refused, agent, user, tool, exposure, guardrail, rules, tags } = event;
   const isCall = kind === "call";

@@ -1,3 +1,5 @@
+/** The main part of a session's page: the lineage graph and the timeline, which share one selection. */
+
 import { X } from "lucide-react";
 import { useCallback, useMemo } from "react";
 import { useSearchParams } from "react-router";
@@ -25,7 +27,6 @@ type ExplorerProps = {
   readonly onDismiss: OnDismiss;
 };
 
-/** The graph and the timeline, which share a selection. */
 export function Explorer({ entries, records, onDismiss }: ExplorerProps) {
   const [[params], amend] = [useSearchParams(), useAmend()];
   const [nodeId, isOnlyStopped] = [params.get("node") ?? "", params.has("stopped")];

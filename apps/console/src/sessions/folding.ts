@@ -1,4 +1,4 @@
-/** Which nodes are drawn, in what order, and the lines between them. */
+/** Lays out the lineage graph: which nodes are shown or folded away, in what order, and the lines between them. */
 import { COLUMNS, type Column, type Lineage, type Link, type Node } from "./lineage.ts";
 import { untangled } from "./untangling.ts";
 
@@ -7,7 +7,7 @@ export const FOLDED_ROWS = 7;
 export type Rows = Readonly<Record<Column, number>>;
 export type Lane = { readonly column: Column; readonly shown: readonly Node[]; readonly folded: readonly Node[] };
 
-/** Its ends are nodes' ids, or the names of columns for their folded nodes. */
+/** A drawn line. Each end is a node's id, or a column's name if the node is folded away. */
 export type Line = { readonly from: string; readonly to: string; readonly links: [Link, ...Link[]] };
 
 export type Drawing = { readonly lanes: readonly Lane[]; readonly lines: readonly Line[] };
@@ -18,12 +18,12 @@ export function byColumn<Value>(make: (column: Column) => Value): Record<Column,
 
 const findings = (node: Node) => (node.column === "read" && node.records.length > 0 ? node.read.tags.length : 0);
 
-/** A finding comes first, as it is what an admin may have come to dismiss. */
+/** Orders nodes by importance. Findings come first, because an admin may have come to dismiss one. */
 function byImportance(a: Node, b: Node): number {
   return Math.sign(findings(b)) - Math.sign(findings(a)) || b.calls - a.calls || (a.id < b.id ? -1 : 1);
 }
 
-/** The first of each action leads, so that a thousand warnings cannot push out the one block. */
+/** Ranks a column's nodes. The top node of each action leads, so that a thousand warnings cannot hide the one block. */
 function ranked(nodes: readonly Node[]): Node[] {
   const sorted = nodes.toSorted(byImportance);
   const leaders = new Map(sorted.toReversed().map((node) => [node.strictness, node]));
@@ -31,12 +31,14 @@ function ranked(nodes: readonly Node[]): Node[] {
   return sorted.sort((a, b) => leads(b) - leads(a));
 }
 
-/** A fold of one would take the room of that one. */
+/** How many nodes to show. A single node is never folded, because the fold would take as much space. */
 function shownCount(all: readonly Node[], rows: number): number {
   return all.length <= rows + 1 ? all.length : rows;
 }
 
-/** `pinned` is drawn whatever its rank. What unfolds goes below what was there, which keeps its order. */
+/**
+ * Lays out the graph. `pinned` is shown whatever its rank. Unfolded nodes go below the others, which keep their order.
+ */
 export function drawingOf({ nodes, links }: Lineage, rows: Rows, pinned?: Node): Drawing {
   const rankedIn = (column: Column) => ranked([...nodes.values()].filter((node) => node.column === column));
   const all = byColumn(rankedIn);

@@ -1,3 +1,5 @@
+/** Draws the lines of the lineage graph, as an SVG behind its nodes. */
+
 import { memo, useLayoutEffect, useRef, useState } from "react";
 import type { Drawing, Line } from "./folding.ts";
 import styles from "./graph.module.css";
@@ -42,7 +44,7 @@ function lookOf({ links, ...ends }: Line, selection: Selection | null) {
 
 type GraphLinesProps = { readonly drawing: Drawing; readonly selection: Selection | null };
 
-/** The browser lays the nodes out, whatever their text and the size of type, and the lines go where they are found. */
+/** The browser lays out the nodes, whatever their text and font size. This measures them and draws the lines to fit. */
 export const GraphLines = memo(function GraphLines({ drawing, selection }: GraphLinesProps) {
   const ref = useRef<SVGSVGElement>(null);
   const [boxes, setBoxes] = useState<ReadonlyMap<string, Box>>(new Map());

@@ -1,3 +1,5 @@
+/** One box of the lineage graph: an app, a read, a rule or an outcome. */
+
 import { Box, Link2, Shield, ShieldBan } from "lucide-react";
 import { memo, useId } from "react";
 import { EventBadge } from "../decisions/event-dialog.tsx";

@@ -1,3 +1,5 @@
+/** Shows the lineage graph as four columns, with folding and keyboard navigation. */
+
 import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
 import { counted, numeral } from "../ui/text.tsx";
@@ -101,7 +103,7 @@ function Fold({ lane: { column, folded }, selection, onUnfold }: FoldProps) {
         data-emphasis={selection ? (linked > 0 ? "linked" : "faded") : undefined}
         aria-expanded={false}
         onClick={({ currentTarget }) => {
-          // This button moves far down or goes, so the keyboard goes on from the node above it.
+          // This button is about to move far down or disappear, so move the focus to the node above it.
           currentTarget.parentElement?.previousElementSibling?.querySelector("button")?.focus();
           onUnfold();
         }}
@@ -118,7 +120,7 @@ function Fold({ lane: { column, folded }, selection, onUnfold }: FoldProps) {
   );
 }
 
-/** Where an arrow key leads: along the column, or to the nearest node of the next one that has any. */
+/** Finds the node that an arrow key leads to: the next in the column, or the nearest in the next non-empty column. */
 function neighbourOf({ key, altKey, metaKey, target, currentTarget }: KeyboardEvent<HTMLElement>) {
   if (altKey || metaKey || !(target instanceof HTMLButtonElement)) return undefined;
   const own = [...currentTarget.querySelectorAll("button")];

@@ -1,3 +1,5 @@
+/** Loads a session's events and records, and keeps them up to date. */
+
 import { hasStatus } from "../api/errors.ts";
 import { Store } from "../decisions/store.ts";
 import { type AuditEvent, isFull, type Trail, withoutSuperseded } from "../decisions/trail.ts";
@@ -8,18 +10,21 @@ const FIRST_PAGE = 200;
 const PAGE = 1000;
 
 type HistoryState = {
-  /** Newest first. Null until the first page is here. */
+  /** The entries, newest first. This is null until the first page has loaded. */
   readonly entries: readonly Entry[] | null;
   readonly records: readonly SessionRecord[];
-  /** The place of the older events that are still to load. */
+  /** The cursor of the older events that have not been loaded yet. */
   readonly before: string | null;
-  /** Older events were left out, for the limit. */
+  /** Older events were left out because of the limit on entries. */
   readonly isCut: boolean;
 };
 
 type ReadRecords = (signal?: AbortSignal) => Promise<readonly SessionRecord[]>;
 
-/** What a session did, and what it holds. Records are read after events, or a new read would seem to have expired. */
+/**
+ * What a session did, and the reads that it has now. Records are loaded after events, because a new read would
+ * otherwise seem to have expired.
+ */
 export class History extends Store<HistoryState> {
   readonly #trail: Trail;
   readonly #readRecords: ReadRecords;
@@ -61,7 +66,9 @@ export class History extends Store<HistoryState> {
     this.#keep(this.#entriesOf(events), { records, before: next, isCut: false });
   }
 
-  /** Also after a quiet wait it reads the records, as no event tells that they have expired. */
+  /**
+   * Waits for new events. It reloads the records even if none came, because no event says that a record has expired.
+   */
   async #follow(after: string, signal?: AbortSignal): Promise<void> {
     const page = await this.#trail.follow({ after, limit: PAGE, timeout: this.#hasFailed ? 0 : undefined }, signal);
     const records = await this.#readRecords(signal);

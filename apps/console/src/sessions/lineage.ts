@@ -1,4 +1,7 @@
-/** A session's graph: apps, reads, rules and outcomes. It has a link only where a record or a decision shows one. */
+/**
+ * Builds a session's lineage graph of apps, reads, rules and outcomes. Two nodes are linked only where a record or a
+ * decision shows the link.
+ */
 import { isAllowedAgainstPolicy, STRICTNESS } from "../decisions/terms.ts";
 import type { Action } from "../ui/badge.tsx";
 import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
@@ -6,7 +9,10 @@ import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
 export const COLUMNS = ["app", "read", "rule", "outcome"] as const;
 export type Column = (typeof COLUMNS)[number];
 
-/** `calls` counts those with an outcome that the node had a part in, and `strictness` is that of the strictest. */
+/**
+ * `calls` counts the calls with an outcome that the node had a part in. `strictness` is the index in STRICTNESS of the
+ * strictest of them, or -1 if there is none.
+ */
 type Common = { readonly id: string; readonly name: string; calls: number; strictness: number };
 
 type AppNode = Common & { readonly column: "app"; readonly isApp: boolean };
@@ -14,23 +20,26 @@ export type ReadNode = Common & {
   readonly column: "read";
   readonly read: Read;
   readonly records: SessionRecord[];
-  /** Why the session no longer has it. `lapsed` is expired, merged, or labelled otherwise by a new policy. */
+  /** Why the session no longer has this read. `dropped` means expired, merged, or relabelled by a new policy. */
   readonly gone: "cleared" | "dismissed" | "lapsed" | null;
 };
 export type RuleNode = Common & {
   readonly column: "rule";
   readonly isGuardrail: boolean;
-  /** Calls on which it needed no read, and those on which another rule came first, so that its reads are not known. */
+  /**
+   * These count the calls on which the rule needed no read, and those on which its reads are unknown because another
+   * rule came first.
+   */
   withNoRead: number;
   withUnknownReads: number;
 };
 type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly like: Likeness };
 export type Node = AppNode | ReadNode | RuleNode | OutcomeNode;
 
-/** `isDecisive` is false if the rule only ever fired beside a stricter one. */
+/** An edge of the graph. `isDecisive` is false if the rule only ever fired together with a stricter one. */
 export type Link = { readonly from: Node; readonly to: Node; calls: number; isDecisive: boolean };
 
-/** Like calls, from their reads to their outcome. The reads are those of `finder` alone. */
+/** The path of similar calls from their reads to their outcome. A decision records the reads of `firstRule` only. */
 export type Path = {
   readonly reads: readonly ReadNode[];
   readonly finder: RuleNode | undefined;
@@ -50,7 +59,10 @@ export const actionOf = ({ strictness }: Node): Action | undefined => STRICTNESS
 
 const fresh = () => ({ calls: 0, strictness: -1 });
 
-/** A record has its app's classification, and a decision has it as tags raised it. So with tags it tells nothing. */
+/**
+ * Identifies a read. The classification is ignored if there are tags, because a record has the app's classification and
+ * a decision has the one that the tags raised it to.
+ */
 function readKey({ scope, tool, apps, tags, untrusted, classification }: Read): string {
   return JSON.stringify([scope, tool, apps.toSorted(), tags, untrusted, tags.length > 0 ? null : classification]);
 }
@@ -105,7 +117,7 @@ class Builder {
   }
 
   count({ reads, finder, rules, outcome, calls }: Path): void {
-    // A call that went ahead against the policy stands out as much as a block.
+    // A call that went ahead against the policy is shown as prominently as a block.
     const strictness = STRICTNESS.indexOf(isAllowedAgainstPolicy(outcome.like) ? "block" : outcome.action);
     const apps = new Set(reads.flatMap((read) => this.#appsOfRead.get(read) ?? []));
     for (const node of [...apps, ...reads, ...rules, outcome]) {
@@ -121,7 +133,7 @@ class Builder {
   }
 }
 
-/** `entries` are newest first. */
+/** Builds the graph. `entries` must be ordered newest first. */
 export function lineageOf(entries: readonly Entry[], records: readonly SessionRecord[]): Lineage {
   const graph = new Builder();
   for (const record of records) graph.read(record, false, () => null).records.push(record);

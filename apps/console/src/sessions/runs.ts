@@ -1,9 +1,14 @@
+/** Filters and groups a session's entries for the timeline. */
+
 import type { Entry } from "./entries.ts";
 
-/** Like entries that came one after another, newest first. Its id is that of the oldest, which new ones do not change. */
+/** Consecutive similar entries, newest first. The id is that of the oldest entry, so new entries do not change it. */
 export type Run = { id: string; readonly entries: [Entry, ...Entry[]] };
 
-/** Without those that only repeat a call: its output with no finding, and its request. They would break up every run. */
+/**
+ * Removes the entries that only repeat a call: its output if that has no finding, and its approval request. They would
+ * break up every group.
+ */
 export function noteworthy(entries: readonly Entry[]): Entry[] {
   const called = new Set<string | null>();
   for (const { like } of entries) if (like.kind === "call") called.add(like.tool);

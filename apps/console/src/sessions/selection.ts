@@ -1,3 +1,5 @@
+/** Works out what to highlight in the graph and the timeline when a node is selected. */
+
 import type { Entry } from "./entries.ts";
 import type { Lineage, Node, Path } from "./lineage.ts";
 
@@ -9,8 +11,8 @@ export type Selection = {
 };
 
 /**
- * What lies on the paths of real calls through a node. To follow every link would claim more: a read that set a rule
- * off once is not behind all that the rule ever stopped.
+ * Finds everything on the paths of real calls through a node. Following every link would claim too much: a read that
+ * triggered a rule once is not behind every call that the rule stopped.
  */
 export function selectionOf({ links, paths, pathOf }: Lineage, node: Node): Selection {
   const nodes = new Set([node]);

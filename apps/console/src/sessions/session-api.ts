@@ -1,3 +1,5 @@
+/** The API calls that read, clear and correct a session's records. */
+
 import { api, ask } from "../api/client.ts";
 import type { SessionRecord } from "./entries.ts";
 
@@ -17,7 +19,7 @@ export function dismissFinding(session_id: string, body: Dismissal) {
   return ask(api.POST(`${SESSION}/dismiss`, { params: { path: { session_id } }, body }));
 }
 
-/** Merged reads have no record of their own. */
+/** Whether a record has a finding that can be dismissed. Merged reads have no record of their own, so they do not. */
 export function hasFinding({ tags, evidence }: SessionRecord): boolean {
   return tags.length > 0 && evidence !== "merged";
 }

@@ -1,3 +1,5 @@
+/** The page of one session: its summary, its lineage graph and its timeline. */
+
 import { Eraser, List, TagIcon, Waypoints } from "lucide-react";
 import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Navigate, useSearchParams } from "react-router";
@@ -52,7 +54,10 @@ function AllEvents({ id }: { readonly id: string }) {
   );
 }
 
-/** The API names a session in the path, where a browser resolves these ids away however they are encoded. */
+/**
+ * The page for the ids "." and "..". The API takes the id in its path, where a browser resolves these away however they
+ * are encoded.
+ */
 function OutOfReach({ id }: { readonly id: string }) {
   return (
     <Frame id={id}>

@@ -1,3 +1,5 @@
+/** The card at the top of a session's page: its agents, its users, its times and its counts of calls. */
+
 import { type ReactNode, useMemo } from "react";
 import { ACTIONS } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
@@ -32,7 +34,7 @@ function Fact({ term, children }: { readonly term: string; readonly children: Re
   );
 }
 
-/** `isWhole` is false while older entries are missing. */
+/** `isComplete` is false while older entries are missing. */
 export function Summary({ entries, isWhole }: { readonly entries: readonly Entry[]; readonly isWhole: boolean }) {
   const { agents, users, counts, first, last } = useMemo(() => tally(entries), [entries]);
   const names = (all: string[]) => all.length > 0 && <Name text={all.slice(0, 20).join(", ")} isClipped />;

@@ -1,3 +1,5 @@
+/** The list of a session's events. It is virtualised, because a session can have tens of thousands. */
+
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, ChevronDown, ChevronRight } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
@@ -18,7 +20,7 @@ const CHANGES: Partial<Record<string, string>> = {
   "token.issue": "Token issued",
 };
 
-/** `run` is given for the row that stands for several. */
+/** A row of the list. `group` is set on a row that stands for several entries. */
 type Row = { readonly key: string; readonly entry: Entry; readonly run?: Run; readonly isInRun?: boolean };
 
 function rowsOf(runs: readonly Run[], opened: ReadonlySet<string>): Row[] {
@@ -30,7 +32,7 @@ function rowsOf(runs: readonly Run[], opened: ReadonlySet<string>): Row[] {
   });
 }
 
-/** Newest first. Once it is scrolled, newer entries wait, so that nothing moves under the reader. */
+/** Lists entries newest first. While the list is scrolled, newer entries are kept back so that no row moves. */
 export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
   const open = useOpenEvent();
   const scroller = useRef<HTMLDivElement>(null);

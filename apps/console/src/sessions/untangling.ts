@@ -1,9 +1,8 @@
-/** An order for a few nodes in each column, in which few lines cross. It heeds no count, so a new like call moves nothing. */
 import type { Column, Link, Node } from "./lineage.ts";
 
 type Order = Readonly<Record<Column, readonly Node[]>>;
 
-/** The mean place of a node's neighbours in another column. One with none goes last. */
+/** The mean position of the nodes' neighbours in another column. Nodes with no neighbour there sort last. */
 function meanPlace(nodes: readonly Node[], neighbours: readonly Node[], links: readonly Link[]): number {
   const places = links
     .flatMap(({ from, to }) => (nodes.includes(from) ? to : nodes.includes(to) ? from : []))
@@ -40,7 +39,11 @@ function crossings(order: Order, links: readonly Link[]): number {
   return count;
 }
 
-/** The order of the rules settles the rest, with an app's reads kept together. Each rule is tried in each place. */
+/**
+ * Orders the nodes of each column so that few lines cross. It tries each rule in each position, and the order of the
+ * rules decides the other columns, with an app's reads kept together. Counts are ignored, so that a repeated call moves
+ * nothing.
+ */
 export function untangled(given: Order, allLinks: readonly Link[]): Order {
   const drawn = new Set(Object.values(given).flat());
   const links = allLinks.filter(({ from, to }) => drawn.has(from) && drawn.has(to));

@@ -1,4 +1,4 @@
-/** The graph in words, for a screen reader and for the panel of the selected node. */
+/** Describes the nodes of the lineage graph in words, for screen readers and for the panel of the selected node. */
 import { SCOPES, termOf } from "../decisions/terms.ts";
 import { counted, numeral } from "../ui/text.tsx";
 import type { Link, Node, ReadNode, RuleNode } from "./lineage.ts";

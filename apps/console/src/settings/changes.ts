@@ -1,7 +1,9 @@
+/** Reloads the settings after a change. */
+
 import { queries } from "../api/queries.ts";
 import { announce } from "../ui/toasts.tsx";
 
-/** Says that a change is made, once the lists show it. */
+/** Reloads the settings, and announces the change once the lists show it. */
 export async function showChange(notice: string): Promise<void> {
   await refreshSettings();
   announce(notice);

@@ -1,3 +1,5 @@
+/** Buttons that open a dialog, and keep track of whether it is open. */
+
 import type { LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
 import { Button } from "../ui/button.tsx";
@@ -17,7 +19,7 @@ export function DialogButton({ dialog, ...button }: DialogButtonProps) {
   );
 }
 
-/** For a row's button, which shows only its icon. */
+/** The props of a row's button that shows only its icon. */
 export function iconOnly(icon: LucideIcon, verb: string, subject: string) {
   return { look: "bare", icon, title: verb, "aria-label": `${verb} ${subject}` } as const;
 }
@@ -27,10 +29,11 @@ type ConfirmedButtonProps = {
   readonly question: ReactNode;
   readonly answer: string;
   readonly onConfirm: () => Promise<unknown>;
-  /** What will follow. */
+  /** An explanation of what will happen. */
   readonly children: ReactNode;
 };
 
+/** A button that asks for confirmation before a dangerous action. */
 export function ConfirmedButton({ button, question, answer, onConfirm, children }: ConfirmedButtonProps) {
   const dialog = (closable: Closable) => (
     <FormDialog title={question} submitLabel={answer} isDangerous onSubmit={onConfirm} {...closable}>

@@ -1,3 +1,5 @@
+/** The card with a table that each settings tab uses, and the parts of its cells. */
+
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Badge } from "../ui/badge.tsx";
@@ -13,7 +15,7 @@ type ListingProps<Row> = {
   readonly query: UseQueryResult<readonly Row[]>;
   readonly columns: readonly Column<Row>[];
   readonly keyOf: (row: Row) => string;
-  /** What is shown when there are no rows. */
+  /** What to show when there are no rows. */
   readonly children: ReactNode;
 };
 
@@ -27,7 +29,7 @@ export function Listing<Row>({ title, lead, action, query, columns, keyOf, child
   );
 }
 
-/** The first few of a list. */
+/** Shows the first few names of a list as badges, and counts the rest. */
 export function Names({ of, shownMax = 4 }: { readonly of: readonly string[]; readonly shownMax?: number }) {
   const names = [...new Set(of)];
   return (
@@ -42,7 +44,7 @@ export function Names({ of, shownMax = 4 }: { readonly of: readonly string[]; re
   );
 }
 
-/** A cell's second line. */
+/** The second line of a table cell. */
 export function Aside({ children }: { readonly children: ReactNode }) {
   return <div className="quiet">{children}</div>;
 }

@@ -1,3 +1,5 @@
+/** The Settings page, which routes to its tabs. */
+
 import { Navigate, Route, Routes, useLocation } from "react-router";
 import { places } from "../shell/places.ts";
 import { Page, Tabs } from "../ui/page.tsx";

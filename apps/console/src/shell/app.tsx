@@ -1,3 +1,5 @@
+/** The root component. It shows the sign-in page, or the pages that the signed-in role may see. */
+
 import { useEffect, useState } from "react";
 import { createHashRouter } from "react-router";
 import { RouterProvider } from "react-router/dom";
@@ -29,7 +31,7 @@ export function App() {
   );
 }
 
-/** Places are in the fragment, so that none can clash with a route of the API or reach a proxy's log. */
+/** Routes are in the URL's fragment, so that none can clash with an API route or appear in a proxy's log. */
 function Pages({ role }: { readonly role: "admin" | "approver" }) {
   const [router, setRouter] = useState<Router | null>(null);
   useEffect(() => {

@@ -1,3 +1,5 @@
+/** The frame around every page: the navigation, the account controls and the main area. */
+
 import { useMutation } from "@tanstack/react-query";
 import { Activity, Inbox, LayoutDashboard, LogOut, Network, ScrollText, Settings } from "lucide-react";
 import { useEffect, useRef } from "react";
@@ -93,7 +95,10 @@ export function Layout() {
   );
 }
 
-/** As a page load would, so that a keyboard or a screen reader goes on from the new page. A tab keeps the focus. */
+/**
+ * Moves the focus to the main area after a navigation, as a page load would, so that a keyboard or a screen reader
+ * continues from the new page. Switching tabs within a page leaves the focus on the tab.
+ */
 function useFocusOnArrival() {
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();

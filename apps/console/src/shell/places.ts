@@ -1,4 +1,4 @@
-/** Where each thing is in the console. Notifications link to `request`, so it must not move. */
+/** The URLs of the console's pages. Notifications link to `request`, so that URL must not change. */
 
 export type DecisionFilter = Partial<
   Record<
@@ -10,7 +10,7 @@ export type DecisionFilter = Partial<
 export const places = {
   overview: "/",
   decisions: (filter: DecisionFilter = {}) => `/decisions?${new URLSearchParams(filter)}`,
-  /** In the query, since an id may hold anything, and a router decodes a path more than once. */
+  /** The id is in the query, because it may contain any character and the router decodes a path more than once. */
   session: (id: string) => `/decisions/session?${new URLSearchParams({ id })}`,
   approvals: "/approvals",
   request: (id: string) => `/approvals/${encodeURIComponent(id)}`,

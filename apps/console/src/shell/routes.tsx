@@ -1,3 +1,5 @@
+/** The console's routes for each role. */
+
 import { Compass } from "lucide-react";
 import { Navigate, type RouteObject, useRouteError } from "react-router";
 import { InboxPage } from "../approvals/inbox-page.tsx";
@@ -15,7 +17,7 @@ const FOR_ALL: RouteObject[] = [
   },
 ];
 
-/** Each is fetched when it is first opened, so an approver's phone fetches none. */
+/** Each page's code is fetched when it is first opened, so an approver's phone fetches none of these. */
 const FOR_ADMINS: RouteObject[] = [
   { index: true, lazy: { Component: async () => (await import("../overview/overview-page.tsx")).OverviewPage } },
   { path: "decisions", lazy: { Component: async () => (await import("../decisions/feed-page.tsx")).FeedPage } },
@@ -39,7 +41,7 @@ const TO_APPROVALS: RouteObject[] = ["", "*"].map((path) => ({
 }));
 
 export function routesFor(role: "admin" | "approver"): RouteObject[] {
-  // A router empties a `lazy` that it has used, and each sign-in has a router of its own.
+  // Copy each `lazy` object, because a router empties it after use and each sign-in has a router of its own.
   const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)].map((route) =>
     typeof route.lazy === "object" ? { ...route, lazy: { ...route.lazy } } : route,
   );
@@ -60,7 +62,7 @@ function NotFound() {
   );
 }
 
-/** Most often the server was upgraded, and no longer has this page's file. */
+/** The page for an error in a route. The usual cause is an upgraded server that no longer has the page's script. */
 function Broken() {
   const error = useRouteError();
   return (

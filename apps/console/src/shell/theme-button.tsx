@@ -1,3 +1,5 @@
+/** The button that switches between the system, light and dark themes. Loading this file applies the saved theme. */
+
 import { Moon, Sun, SunMoon } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../ui/button.tsx";

@@ -1,4 +1,4 @@
-/** Who this browser is signed in as. The cookie is out of the page's reach, so only the server can say. */
+/** Tracks who is signed in. The page cannot read the cookie, so it asks the server. */
 import { useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
 import { api, ask, type Schemas, setCsrfToken } from "../api/client.ts";
@@ -15,7 +15,7 @@ export function useSignIn(): SignIn {
   return signIn;
 }
 
-/** Nothing that one sign-in loaded may be shown to the next. */
+/** Switches to a sign-in. If it is a different one, the cache is cleared so that it never sees the last one's data. */
 function adopt(signIn: SignIn | null): SignIn | null {
   if (signIn?.csrf_token !== queries.getQueryData<SignIn | null>(SIGN_IN_KEY)?.csrf_token)
     queries.removeQueries({ predicate: ({ queryKey }) => queryKey !== SIGN_IN_KEY });

@@ -1,4 +1,4 @@
-/** The trip to a tenant's sign-in provider, and back to the place that was asked for. */
+/** Single sign-on: redirects to a tenant's provider, and returns to the page that the user asked for. */
 import { api, ask } from "../api/client.ts";
 import { setSignIn } from "./current.ts";
 
@@ -11,7 +11,7 @@ export async function leaveForProvider(tenant_id: string): Promise<void> {
 }
 
 async function finish(query: string): Promise<Error | null> {
-  // The code is taken out of the address first, so that it stays out of the history.
+  // Remove the authorization code from the URL first, so that it stays out of the browser's history.
   history.replaceState(null, "", location.pathname + (sessionStorage.getItem(PLACE) ?? ""));
   sessionStorage.removeItem(PLACE);
   try {
@@ -22,10 +22,12 @@ async function finish(query: string): Promise<Error | null> {
   }
 }
 
-/** If the provider has just sent the browser here, it gives why that sign-in failed, or null. */
+/**
+ * This is set if the provider has just redirected here. It resolves to the error of that sign-in, or null on success.
+ */
 export let arrival = new URLSearchParams(location.search).has("state") ? finish(location.search) : null;
 
-/** Or its failure would be shown again after the next sign-out. */
+/** Forgets the callback, so that its error is not shown again after the next sign-out. */
 export function forgetArrival(): void {
   arrival = null;
 }

@@ -1,3 +1,5 @@
+/** The sign-in page, which accepts an API key or starts single sign-on. */
+
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Building2 } from "lucide-react";
 import { type ReactNode, type SubmitEvent, useEffect, useState } from "react";
@@ -26,7 +28,7 @@ export function SignInFrame({ title, children }: { readonly title: string; reado
 }
 
 async function signInWith(key: string): Promise<void> {
-  // A header can hold no other, and fetch would fail with an error of its own.
+  // A header can contain only ASCII, and fetch would otherwise fail with an unhelpful error of its own.
   if (/[^ -~]/.test(key)) throw new Error("The key holds a character that no key has. Copy it again.");
   setSignIn((await ask(api.POST("/v1/auth/sign-in", { headers: { "x-api-key": key } }))).sign_in);
 }

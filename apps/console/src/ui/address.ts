@@ -1,16 +1,21 @@
+/** Helpers that change some of the query parameters in the page's URL. */
+
 import { useCallback, useLayoutEffect, useRef } from "react";
 import { useSearchParams } from "react-router";
 
 type Changes = Readonly<Record<string, string | null>>;
 
-/** The same query with some parts changed, or with null dropped. */
+/** Returns a copy of the parameters with the changes applied. A null value removes its parameter. */
 export function amended(params: URLSearchParams, changes: Changes): URLSearchParams {
   const next = new URLSearchParams(params);
   for (const [key, value] of Object.entries(changes)) value === null ? next.delete(key) : next.set(key, value);
   return next;
 }
 
-/** Changes a part of the page's query, with no step in the history. It keeps its identity, so rows can be memoised. */
+/**
+ * Returns a function that changes query parameters without adding a history entry. The function is stable across
+ * renders, so rows that use it can be memoised.
+ */
 export function useAmend(): (changes: Changes) => void {
   const current = useSearchParams();
   const latest = useRef(current);

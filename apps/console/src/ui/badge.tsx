@@ -1,8 +1,11 @@
+/** Coloured badges, and the badges for actions, exposures and labels. */
+
 import type { ReactNode } from "react";
 import styles from "./badge.module.css";
 import { Name } from "./text.tsx";
 
 export type Tone = "plain" | "accent" | "good" | "note" | "caution" | "danger";
+/** The text and colour of a badge. */
 export type Term = { readonly label: string; readonly tone: Tone };
 
 export function Badge({ tone = "plain", children }: { readonly tone?: Tone; readonly children: ReactNode }) {
@@ -13,7 +16,7 @@ export function Badge({ tone = "plain", children }: { readonly tone?: Tone; read
   );
 }
 
-/** What became of a call, from the mildest to the strictest. */
+/** The badge of each action of a verdict, from the mildest to the strictest. */
 export const ACTIONS = {
   allow: { label: "Allowed", tone: "good" },
   monitor: { label: "Monitored", tone: "accent" },
@@ -51,7 +54,7 @@ type LabelsProps = {
   readonly untrusted: boolean;
 };
 
-/** The labels of a read. */
+/** Shows the labels of a read. */
 export function Labels({ classification, tags, untrusted }: LabelsProps) {
   return (
     <span className={styles.labels}>

@@ -1,3 +1,5 @@
+/** Buttons, links that look like buttons, and the button that copies text. */
+
 import { Check, Copy, LoaderCircle, type LucideIcon } from "lucide-react";
 import { type ComponentProps, useState } from "react";
 import { Link, type LinkProps } from "react-router";
@@ -8,7 +10,10 @@ type Look = { readonly look?: "primary" | "danger" | "plain" | "bare"; readonly 
 
 type ButtonProps = Look & ComponentProps<"button"> & { readonly isBusy?: boolean };
 
-/** One that is busy keeps the focus, which a disabled one would lose. With only an icon, it needs an `aria-label`. */
+/**
+ * A busy button ignores clicks but keeps the focus, which a disabled one would lose. A button with only an icon needs
+ * an `aria-label`.
+ */
 export function Button({ look = "plain", icon: Icon, isBusy = false, onClick, children, ...rest }: ButtonProps) {
   return (
     <button

@@ -1,3 +1,5 @@
+/** Modal dialogs, with and without a form. */
+
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { Button } from "./button.tsx";
@@ -11,10 +13,10 @@ type DialogProps = {
   readonly children: ReactNode;
 };
 
-/** With null, Escape does not close it. */
+/** If `onClose` is null, Escape does not close the dialog. */
 type Closing = { readonly onClose: (() => void) | null };
 
-/** It is open for as long as it is rendered. The focus then goes back to what had it, or else to the page. */
+/** A modal that is open for as long as it is rendered. Afterwards the focus returns to where it was, or to the page. */
 export function Dialog({ title, isWide = false, onClose, children }: Omit<DialogProps, "onClose"> & Closing) {
   const [id, ref] = [useId(), useRef<HTMLDialogElement>(null)];
   useLayoutEffect(() => {
@@ -34,7 +36,7 @@ export function Dialog({ title, isWide = false, onClose, children }: Omit<Dialog
       data-wide={isWide || undefined}
       aria-labelledby={id}
       onCancel={(event) => onClose || event.preventDefault()}
-      // A browser closes it at a second Escape, whatever the page says.
+      // A browser closes a dialog on a second Escape even if the page cancels it, so it may have to be reopened.
       onClose={({ currentTarget }) => currentTarget.open || (onClose ? onClose() : currentTarget.showModal())}
     >
       <div className="stack">
@@ -52,11 +54,11 @@ export function DialogActions({ children }: { readonly children: ReactNode }) {
 type FormDialogProps = DialogProps & {
   readonly submitLabel: string;
   readonly isDangerous?: boolean;
-  /** The dialog closes once this succeeds. If it fails, the dialog shows why and keeps what was typed. */
+  /** The dialog closes when this succeeds. If it fails, the dialog shows the error and keeps what was typed. */
   readonly onSubmit: (form: FormData) => Promise<unknown>;
 };
 
-/** With no fields, it asks for a confirmation. */
+/** A dialog with a form and a submit button. Without fields, it serves as a confirmation. */
 export function FormDialog({ submitLabel, isDangerous = false, onSubmit, children, ...dialog }: FormDialogProps) {
   const { mutate, isPending, error } = useMutation({ mutationFn: onSubmit });
   return (

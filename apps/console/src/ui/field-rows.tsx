@@ -1,4 +1,4 @@
-/** A list in a form, in which each entry has several fields. */
+/** An editable list in a form, in which each entry has several fields. */
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
 import { flushSync } from "react-dom";
@@ -11,7 +11,7 @@ type FieldRowsProps<Entry> = {
   /** What one entry is called, such as "header". */
   readonly noun: string;
   readonly initial: readonly Entry[];
-  /** The fields of one entry. One that was just added has none. */
+  /** Renders the fields of one entry. `entry` is undefined for a row that was just added. */
   readonly children: (entry: Entry | undefined) => ReactNode;
 };
 
@@ -43,7 +43,7 @@ export function FieldRows<Entry>({ legend, hint, noun, initial, children }: Fiel
   );
 }
 
-/** For each entry, a way to read its fields. Every entry must have the field named `first`. */
+/** Returns a function for each row that reads the row's fields by name. Every row must have the field `first`. */
 export function rowsIn(form: FormData, first: string): ((name: string) => string)[] {
   return form.getAll(first).map((_, index) => (name) => String(form.getAll(name)[index] ?? "").trim());
 }

@@ -1,3 +1,5 @@
+/** Labelled form fields, and the functions that read a submitted form. */
+
 import { type ComponentProps, type ReactNode, useId } from "react";
 import styles from "./fields.module.css";
 
@@ -16,7 +18,7 @@ function Field({ label, hint, isCode, children }: Labelled & { readonly children
   );
 }
 
-/** A phone would otherwise correct a name or a key. */
+/** These props keep a phone from autocorrecting a name or a key. */
 const AS_TYPED = { autoCapitalize: "none", autoCorrect: "off", autoComplete: "off", spellCheck: false };
 
 export function TextField({ label, hint, isCode, ...rest }: Labelled & ComponentProps<"input">) {
@@ -33,7 +35,7 @@ export function TextArea({ label, hint, isCode, ...rest }: Labelled & ComponentP
 
 type SelectProps = Labelled & ComponentProps<"select"> & { readonly options: Readonly<Record<string, string>> };
 
-/** `options` gives each value's label. */
+/** A select field. `options` maps each value to its label. */
 export function SelectField({ label, hint, isCode, options, ...rest }: SelectProps) {
   return (
     <Field {...{ label, hint, isCode }}>
@@ -59,12 +61,12 @@ export function CheckField({ label, ...rest }: { readonly label: ReactNode } & C
   );
 }
 
-/** A field's value, without the spaces that pasting brings. */
+/** Reads a field's value, without the surrounding spaces that pasting often adds. */
 export function textIn(form: FormData, name: string): string {
   return String(form.get(name) ?? "").trim();
 }
 
-/** A field's entries, which people part by lines or by commas. */
+/** Reads a field as a list. By default, lines or commas separate its entries. */
 export function listIn(form: FormData, name: string, separator = /[\n,]/): string[] {
   return textIn(form, name)
     .split(separator)

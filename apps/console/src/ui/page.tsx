@@ -1,10 +1,12 @@
+/** The building blocks of a page: its frame, cards, tabs and lists of facts. */
+
 import { ChevronLeft } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { Link, NavLink } from "react-router";
 import styles from "./page.module.css";
 
 type PageProps = {
-  /** The tab's title, and the heading unless one is given. */
+  /** The title of the browser tab. It is also the heading, unless `heading` is given. */
   readonly title: string;
   readonly heading?: ReactNode;
   readonly lead?: ReactNode;
@@ -39,12 +41,12 @@ type CardProps = {
   readonly title?: ReactNode;
   readonly lead?: ReactNode;
   readonly actions?: ReactNode;
-  /** For a table or a list that runs from edge to edge. */
+  /** Removes the padding, for a table or a list that runs from edge to edge. */
   readonly isFlush?: boolean;
   readonly children: ReactNode;
 };
 
-/** With a title, it is a region of that name. */
+/** A box of content. If it has a title, screen readers get it as a region with that name. */
 export function Card({ title, lead, actions, isFlush = false, children }: CardProps) {
   const id = useId();
   return (
@@ -65,7 +67,7 @@ export function Card({ title, lead, actions, isFlush = false, children }: CardPr
 
 export type Tab = { readonly to: string; readonly label: ReactNode; readonly isCurrent?: boolean };
 
-/** Links to the parts of a page. A tab is current at its own path, unless it says otherwise. */
+/** Links to the parts of a page. A tab is current when its path is open, unless `isCurrent` says otherwise. */
 export function Tabs({ label, tabs }: { readonly label: string; readonly tabs: readonly Tab[] }) {
   return (
     <nav className={styles.tabs} aria-label={label}>
@@ -84,7 +86,7 @@ export function Tabs({ label, tabs }: { readonly label: string; readonly tabs: r
   );
 }
 
-/** Terms and their values. One with no value is left out. */
+/** A definition list of terms and their values. A term with no value is left out. */
 export function Facts({ of }: { readonly of: Readonly<Record<string, ReactNode>> }) {
   const given = Object.entries(of).filter(([, value]) => value || value === 0);
   return (

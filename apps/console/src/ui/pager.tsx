@@ -1,17 +1,17 @@
-/** For a list that is too long to keep whole. One page is held at a time, so that a refresh costs one request. */
+/** Paging for lists that are too long to load whole. Only one page is kept, so a refresh costs one request. */
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { Button } from "./button.tsx";
 import { More } from "./table.tsx";
 
 export type Paging = {
-  /** Undefined on the first page. */
+  /** The cursor of the current page, or undefined on the first page. */
   readonly cursor: number | undefined;
   readonly trail: readonly number[];
   readonly setTrail: (trail: readonly number[]) => void;
 };
 
-/** A new `subject`, such as another filter, starts at the first page. */
+/** Tracks the cursors of the pages visited. A new `subject`, such as another filter, returns to the first page. */
 export function usePaging(subject = ""): Paging {
   const [place, setPlace] = useState<{ subject: string; trail: readonly number[] }>({ subject, trail: [] });
   if (place.subject !== subject) setPlace({ subject, trail: [] });
@@ -40,7 +40,7 @@ export function Pager({ paging: { cursor, trail, setTrail }, next }: PagerProps)
         <Button
           look="bare"
           disabled={next === null}
-          // While a page is on its way, `next` is still that of the one before.
+          // While a page is loading, `next` still belongs to the previous page, so a second click is ignored.
           onClick={() => next === null || next === cursor || setTrail([...trail, next])}
         >
           Next

@@ -1,3 +1,5 @@
+/** The dialog for a secret that the server shows only once. */
+
 import { type ReactNode, useEffect } from "react";
 import { Button } from "./button.tsx";
 import { Dialog, DialogActions } from "./dialog.tsx";
@@ -6,15 +8,15 @@ import { Snippet } from "./text.tsx";
 
 type SecretDialogProps = {
   readonly title: string;
-  /** Such as "key". */
+  /** What the secret is called, such as "key". */
   readonly noun: string;
   readonly secret: string;
   readonly onClose: () => void;
-  /** How to use it. */
+  /** An explanation of how to use the secret. */
   readonly children: ReactNode;
 };
 
-/** For a secret that the server gives once. Escape does not close it, and a reload asks first. */
+/** Escape does not close this dialog, and the browser asks before a reload, so the secret is not lost by accident. */
 export function SecretDialog({ title, noun, secret, onClose, children }: SecretDialogProps) {
   useEffect(() => {
     const askFirst = (event: Event) => event.preventDefault();

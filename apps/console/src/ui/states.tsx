@@ -1,4 +1,4 @@
-/** What stands in the place of content that is on its way, absent or out of reach. */
+/** Notices, and the placeholders for content that is loading, is empty or has failed to load. */
 import { CircleAlert, CircleCheck, Info, type LucideIcon, RotateCw, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "../api/errors.ts";
@@ -22,7 +22,7 @@ export function Notice({ tone = "accent", action, children }: NoticeProps) {
   );
 }
 
-/** Nothing, if there is no error. */
+/** Shows an error, or nothing if `error` is null. */
 export function Failure({ error, onRetry }: { readonly error: Error | null; readonly onRetry?: () => unknown }) {
   if (!error) return null;
   const faults = error instanceof ApiError ? [...new Set(error.faults)] : [];
@@ -79,7 +79,7 @@ export function Loading() {
 type Query<Data> = { readonly data: Data | undefined; readonly error: Error | null; readonly refetch: () => unknown };
 type LoadedProps<Data> = { readonly query: Query<Data>; readonly children: (data: Data) => ReactNode };
 
-/** When a refresh fails, what was loaded before stays, under the failure. */
+/** Shows a query's data, its error or a placeholder. If a refresh fails, the earlier data stays below the error. */
 export function Loaded<Data>({ query: { data, error, refetch }, children }: LoadedProps<Data>) {
   return (
     <>
@@ -89,7 +89,7 @@ export function Loaded<Data>({ query: { data, error, refetch }, children }: Load
   );
 }
 
-/** Whether a page keeps itself up to date. */
+/** Shows whether a page is keeping itself up to date. */
 export function Liveness({ error, isPaused = false }: { readonly error: Error | null; readonly isPaused?: boolean }) {
   const [tone, label] = isPaused ? ["plain", "Paused"] : error ? ["caution", "Reconnecting"] : ["good", "Live"];
   return (

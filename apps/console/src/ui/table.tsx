@@ -1,12 +1,14 @@
+/** The shared table, which is described by a list of columns. */
+
 import type { Key, ReactNode } from "react";
 import styles from "./table.module.css";
 
 export type Column<Row> = {
   readonly title: string;
   readonly cell: (row: Row) => ReactNode;
-  /** `actions` is for a row's buttons, and its title is for screen readers only. */
+  /** `actions` marks the column of a row's buttons, whose title only screen readers get. */
   readonly kind?: "number" | "actions";
-  /** Left out on a narrow screen. */
+  /** A minor column is hidden on a narrow screen. */
   readonly isMinor?: boolean;
 };
 
@@ -48,7 +50,7 @@ export function Table<Row>({ label, columns, rows, keyOf }: TableProps<Row>) {
   );
 }
 
-/** The foot of a list that has further pages. */
+/** The footer of a list that has more pages. */
 export function More({ children }: { readonly children: ReactNode }) {
   return <div className={styles.more}>{children}</div>;
 }

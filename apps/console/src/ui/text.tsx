@@ -1,3 +1,5 @@
+/** Shows untrusted text safely, and formats numbers and counts. */
+
 import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
 import type { ReactNode } from "react";
 import { CopyButton } from "./button.tsx";
@@ -6,7 +8,7 @@ import styles from "./text.module.css";
 const HIDDEN_RUN = new RegExp(`((?:${HIDDEN_IN_NAME.source})+)`, "u");
 const ESCAPES_SHOWN_MAX = 8;
 
-/** Stands for something that would not have shown. */
+/** Marks a visible stand-in for something that would otherwise be invisible. */
 export function Revealed({ title, children }: { readonly title?: string; readonly children: ReactNode }) {
   return (
     <mark className={styles.revealed} title={title}>
@@ -23,13 +25,16 @@ function escapesOf(run: string): string {
 
 type NameProps = {
   readonly text: string;
-  /** In the type of code, as for a tool, a rule or an id. */
+  /** Uses the monospace font, as for a tool, a rule or an id. */
   readonly isCode?: boolean;
-  /** On one line, and cut at its end. */
+  /** Keeps the text on one line, and truncates it if it is too long. */
   readonly isClipped?: boolean;
 };
 
-/** For any text that an agent or a user chose. It cannot hide a character, or turn the text around it. */
+/**
+ * Shows any text that an agent or a user chose. Invisible characters are revealed, and the text cannot change the
+ * direction of the text around it.
+ */
 export function Name({ text, isCode = false, isClipped = false }: NameProps) {
   const parts = text.split(HIDDEN_RUN).map((part, index) =>
     index % 2 === 0 ? (
@@ -48,7 +53,7 @@ export function Name({ text, isCode = false, isClipped = false }: NameProps) {
   );
 }
 
-/** A command or a secret, with a button that copies it. */
+/** Shows a command or a secret, with a button that copies it. */
 export function Snippet({ text, label }: { readonly text: string; readonly label: string }) {
   return (
     <div className={styles.snippet}>
@@ -64,6 +69,7 @@ export function numeral(count: number): string {
   return NUMBERS.format(count);
 }
 
+/** Writes a count with its noun, as in "1 call" or "2,000 calls". */
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${numeral(count)} ${count === 1 ? one : many}`;
 }

@@ -1,3 +1,5 @@
+/** Shows times, and keeps relative times such as "5 minutes ago" up to date. */
+
 import { useSyncExternalStore } from "react";
 
 const TICK_MS = 1000;
@@ -16,7 +18,7 @@ setInterval(() => {
   for (const listener of listeners) listener();
 }, TICK_MS);
 
-/** For `useSyncExternalStore`, where what is shown depends on the time. */
+/** Subscribes to a tick each second. Use it with `useSyncExternalStore` where what is shown depends on the time. */
 export function onTick(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
@@ -30,12 +32,12 @@ function relative(atMs: number): string {
 }
 
 type TimeProps = {
-  /** Seconds since 1970, or ISO 8601. */
+  /** Seconds since 1970, or an ISO 8601 time. */
   readonly at: number | string;
   readonly as?: "relative" | "clock" | "date";
 };
 
-/** In the browser's zone. The tooltip has the whole time. */
+/** Shows a time in the browser's time zone. The tooltip has the full date and time. */
 export function Time({ at, as = "relative" }: TimeProps) {
   const date = new Date(typeof at === "number" ? at * 1000 : at);
   return (

@@ -1,10 +1,12 @@
+/** Short messages that confirm an action and then disappear. */
+
 import { useEffect, useState } from "react";
 import styles from "./toasts.module.css";
 
 const SHOWN_MS = 5000;
 let show = (_toast: { readonly text: string }): void => {};
 
-/** Says that something was done. A failure belongs beside what failed, where it stays. */
+/** Announces that something succeeded. Show a failure next to what failed instead, where it stays visible. */
 export function announce(text: string): void {
   show({ text });
 }

@@ -1,6 +1,8 @@
+/** An in-memory audit for unit tests. */
+
 import type { AuditEvent, Trail } from "../trail.ts";
 
-/** A trail in memory, whose cursors are indexes. `failure` is thrown by the next follow. */
+/** A reader whose cursors are array indexes. If `failure` is set, the next `follow` throws it. */
 export class TestTrail implements Trail {
   readonly events: AuditEvent[] = [];
   failure: Error | null = null;

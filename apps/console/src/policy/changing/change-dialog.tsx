@@ -1,3 +1,5 @@
+/** The dialog that confirms every change of the active policy. It shows the diff, and warns about risky changes. */
+
 import { type ReactNode, useState } from "react";
 import { FormDialog } from "../../ui/dialog.tsx";
 import { CheckField } from "../../ui/fields.tsx";
@@ -17,23 +19,22 @@ const UNENFORCED: Readonly<Record<Exclude<Stance, "enforce">, string>> = {
 type Props = {
   readonly title: string;
   readonly submitLabel: string;
-  /** Null removes the policy. */
+  /** The new policy, or null to remove the policy. */
   readonly next: Policy | null;
-  /** By default, the version in force as the dialog opens. */
+  /** The version that the change was made for. The default is the version that is active when the dialog opens. */
   readonly base?: Base;
-  /** Given the version that the diff was shown against. */
+  /** Makes the change. It receives the version that the diff was shown against. */
   readonly onSubmit: (ifVersion: number) => Promise<unknown>;
-  /** Once the new version has been loaded. */
+  /** Called after the new version has been loaded. */
   readonly onChanged?: () => void;
   readonly onClose: () => void;
   readonly children?: ReactNode;
 };
 
-/** Every change of the policy in force is confirmed here. */
 export function ChangeDialog({ next, base: given, onSubmit, onChanged, children, ...dialog }: Props) {
   const { saved, tenant } = useSection();
   const [opened] = useState({ version: saved.version, since: "you opened this" });
-  // Or the change that is being made would show for a moment as someone else's.
+  // Keep showing the old version after submitting, or the user's own change would briefly look like a conflict.
   const [submitted, setSubmitted] = useState<typeof saved | null>(null);
   const [{ version, policy }, base] = [submitted ?? saved, given ?? opened];
   const [before, after] = [stanceOf(policy), stanceOf(next)];

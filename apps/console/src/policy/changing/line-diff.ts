@@ -1,15 +1,17 @@
+/** Compares two texts line by line, for the policy diff. */
+
 import { diff } from "@codemirror/merge";
 
 export type Line = { readonly kind: "kept" | "removed" | "added"; readonly text: string };
 export type Row = Line | { readonly kind: "gap"; readonly count: number };
 
 const CONTEXT_LINES = 3;
-/** Past this the diff is still right, and may be longer than it need be. */
+/** The time limit of a diff. After it the diff is still correct, but may be longer than necessary. */
 const DIFF_MS_MAX = 500;
 
 export function diffLines(before: string, after: string): Line[] {
   const [old, fresh] = [linesOf(before), linesOf(after)];
-  // The library compares characters, so each distinct line becomes one: a pair of surrogates, which it never parts.
+  // The library compares characters, so each distinct line is encoded as one surrogate pair, which it never splits.
   const codes = new Map(
     [...new Set([...old, ...fresh])].map((line, index) => [line, String.fromCodePoint(0x10000 + index)]),
   );
@@ -25,7 +27,7 @@ export function diffLines(before: string, after: string): Line[] {
   return [...lines, ...cut("kept", at, 2 * old.length)];
 }
 
-/** The changes, with the lines around them and those that say which section and entry they are in. */
+/** Keeps the changed lines, their neighbours, and the lines that name their section and entry. The rest become gaps. */
 export function withContext(lines: readonly Line[]): Row[] {
   const shown = new Set<number>();
   let owners: { readonly index: number; readonly depth: number }[] = [];

@@ -1,4 +1,6 @@
-/** The version that a change was made for, and since when. */
+/** Describes a conflict, in which the policy changed after a draft or a shadow was based on it. */
+
+/** The version that a change was made for. `since` says in words when that was. */
 export type Base = { readonly version: number; readonly since: string };
 
 export const draftBase = (version: number): Base => ({ version, since: "this draft was begun" });

@@ -1,3 +1,5 @@
+/** Shows the difference between two policies. */
+
 import { useMemo } from "react";
 import { counted } from "../../ui/text.tsx";
 import { useSection } from "../context.ts";
@@ -8,7 +10,7 @@ import styles from "./policy-diff.module.css";
 
 type Props = { readonly before: Policy | null; readonly after: Policy | null; readonly label: string };
 
-/** Both are written afresh, so that layout makes no difference, and an invisible character is an escape. */
+/** Both policies are serialised again, so that layout makes no difference and invisible characters show as escapes. */
 export function PolicyDiff({ before, after, label }: Props) {
   const { schema } = useSection();
   const rows = useMemo(() => {

@@ -1,3 +1,5 @@
+/** The button that saves the draft as the policy, after a review of its diff and warnings. */
+
 import { Save } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../../ui/button.tsx";

@@ -1,3 +1,5 @@
+/** The form that starts a replay of the draft over past calls. */
+
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { useId } from "react";
@@ -15,7 +17,7 @@ import { stanceOf } from "../stance.tsx";
 import { EnforceField } from "./enforce-field.tsx";
 import styles from "./replay.module.css";
 
-/** By their length in seconds. */
+/** The periods that can be replayed, keyed by their length in seconds. */
 const WINDOWS = {
   3600: "The last hour",
   86400: "The last 24 hours",
@@ -36,7 +38,8 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
   const { policy, isPending: isChecking } = draft.check;
   const [chosen, keep] = useKept<Partial<Choices>>("replay-choices");
   const choose = (choice: Partial<Choices>) => keep({ ...chosen, ...choice });
-  // A draft that stops nothing changes no recorded answer. One that turns enforcement on should show just that.
+  // A draft that only monitors would change no recorded verdict, so by default it is replayed as if enforced. A draft
+  // that turns enforcement on is compared with what really happened, to show the effect of that.
   const stopsNothing = tenant.mode === "monitor" || stanceOf(policy) === "monitor";
   const hidesChanges = stopsNothing && (tenant.mode === "monitor" || stanceOf(saved.policy) === "monitor");
   const {
@@ -95,7 +98,7 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
   );
 }
 
-/** Any name may be typed, since the history also has agents that are not registered. */
+/** Accepts any name, because the history also has agents that are not registered. */
 function AgentField({ agent, onChange }: { readonly agent: string; readonly onChange: (agent: string) => void }) {
   const listId = useId();
   const ids = useAgents().data?.map(({ agent_id }) => agent_id);

@@ -1,3 +1,5 @@
+/** The Replay tab, which runs a replay job and shows its progress and its report. */
+
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { useSearchParams } from "react-router";
@@ -18,7 +20,7 @@ import { ReplayForm } from "./replay-form.tsx";
 const POLL_MS = 400;
 
 type Job = Answer<`${typeof FLOW}/replays/{id}`>;
-/** A job does not say which policy it was given, so the browser remembers. */
+/** A job does not say which policy it was given, so the browser remembers that. */
 type Started = { readonly id: string; readonly policyJson: string };
 
 export function ReplayTab() {
@@ -56,7 +58,7 @@ function JobView({ id, policyJson }: { readonly id: string; readonly policyJson:
   const job = useQuery({
     queryKey: ["policy-replay", id],
     queryFn: ({ signal }) => ask(api.GET(`${FLOW}/replays/{id}`, { params, signal })),
-    // The server forgets a job, and a report that is being read should stay.
+    // Never refetch a finished job. The server forgets old jobs, and a report should stay while it is being read.
     staleTime: ({ state }) => (isUnfinished(state.data) ? 0 : Number.POSITIVE_INFINITY),
     refetchInterval: ({ state }) => isUnfinished(state.data) && !hasStatus(state.error, 404) && POLL_MS,
   });

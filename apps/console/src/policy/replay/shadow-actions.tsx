@@ -1,3 +1,5 @@
+/** The buttons that set, promote and remove the shadow policy. */
+
 import { ArrowUpToLine, Layers, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { type Answer, api, ask } from "../../api/client.ts";
@@ -64,7 +66,7 @@ export function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
 
 export function PromoteButton({ shadow }: { readonly shadow: Shadow }) {
   const { draft } = useSection();
-  // As it was when the dialog opened, so that one which takes its place is not promoted unread.
+  // This is the shadow as it was when the dialog opened, so that a replacement is never promoted unread.
   const [read, setRead] = useState<Shadow | null>(null);
 
   async function promote({ id, policy_version }: Shadow, version: number): Promise<void> {

@@ -1,3 +1,5 @@
+/** The Shadow tab, which shows the shadow policy and its report on live calls. */
+
 import { useQuery } from "@tanstack/react-query";
 import { Layers } from "lucide-react";
 import { api, ask } from "../../api/client.ts";
@@ -34,7 +36,7 @@ export function ShadowTab() {
         {(shadow) => (shadow ? <Running shadow={shadow} error={query.error} /> : <Absent />)}
       </Loaded>
       {query.error && query.data === undefined && (
-        // A shadow that keeps failing has no report, and there must still be a way to be rid of it.
+        // A shadow that keeps failing has no report, and the user must still be able to replace or remove it.
         <div className="row">
           <SetButton isReplacing />
           <RemoveButton />

@@ -1,3 +1,5 @@
+/** The form in which a user describes a session to simulate: some reads, and then a call. */
+
 import { Play, Plus, X } from "lucide-react";
 import { type ChangeEvent, useRef } from "react";
 import { Button } from "../../ui/button.tsx";
@@ -7,7 +9,7 @@ import styles from "./try.module.css";
 
 const READS_MAX = 50;
 
-/** The props of a field that edits one part of `whole`. */
+/** Returns the props of a field that edits the property `name` of `whole`. */
 function binderOf<Name extends string, Whole extends Record<Name, string>>(
   whole: Whole,
   onChange: (whole: Whole) => void,

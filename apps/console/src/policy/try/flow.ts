@@ -1,4 +1,4 @@
-/** An imagined session, as it is typed. */
+/** A session to simulate, as the user typed it, and the request body that is made from it. */
 import type { Policy } from "../queries.ts";
 
 export type Call = { readonly tool: string; readonly route: string; readonly arguments: string };
@@ -13,7 +13,7 @@ export type Flow = {
 export const NO_READ: Read = { tool: "", route: "", arguments: "", tags: "" };
 export const NO_FLOW: Flow = { reads: [NO_READ], call: { tool: "", route: "", arguments: "" }, prompt: "", agent: "" };
 
-/** The arguments go in as they were typed: parsing would round a long id, and hide a key that is given twice. */
+/** Builds the JSON body. Arguments go in as typed, because parsing would round a long id and hide a duplicate key. */
 export function bodyOf({ reads, call, prompt, agent }: Flow, policy: Policy): string {
   const sources = reads.flatMap((read, index) => {
     if (Object.values(read).every((text) => text.trim() === "")) return [];

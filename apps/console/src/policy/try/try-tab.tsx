@@ -1,3 +1,5 @@
+/** The "Try a flow" tab, which asks the server how the draft would judge a simulated session. */
+
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
 import { api, ask } from "../../api/client.ts";
@@ -17,7 +19,7 @@ function simulate(flow: Flow, policy: Policy, signal: AbortSignal) {
   return ask(api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }));
 }
 
-/** The last flow is judged again whenever the draft has changed, so that one can go to and fro. */
+/** The last flow is judged again whenever the draft changes, so a user can switch between the editor and this tab. */
 export function TryTab() {
   const { policy } = useSection().draft.check;
   const [[typed, setTyped], [tried, setTried]] = [useKept<Flow>("typed-flow"), useKept<Flow>("tried-flow")];

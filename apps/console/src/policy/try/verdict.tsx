@@ -1,3 +1,5 @@
+/** Shows the verdict on a simulated call, with the rules and reads behind it. */
+
 import type { Answer, Schemas } from "../../api/client.ts";
 import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
 import { Facts } from "../../ui/page.tsx";

@@ -1,3 +1,5 @@
+/** The card that shows one policy version as a diff, and can roll back to it or open it as the draft. */
+
 import { useQuery } from "@tanstack/react-query";
 import { FilePen, Undo2 } from "lucide-react";
 import { useState } from "react";
@@ -19,7 +21,7 @@ import styles from "./versions.module.css";
 
 type Stored = { readonly version: number; readonly policy: Policy };
 
-/** Version 0 is the time before the first save. */
+/** Loads the policy of one version. Version 0 stands for the time before the first save, and has no policy. */
 function useVersion(version: number) {
   return useQuery({
     queryKey: ["policy-version", version],

@@ -1,3 +1,5 @@
+/** The Versions tab, which lists the saved versions of the policy. */
+
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { GitCommitVertical } from "lucide-react";
 import { Link, useSearchParams } from "react-router";

@@ -1,3 +1,5 @@
+/** The dialog that registers or edits an agent. */
+
 import { api, ask } from "../../api/client.ts";
 import { FormDialog } from "../../ui/dialog.tsx";
 import { FieldRows, rowsIn } from "../../ui/field-rows.tsx";
@@ -24,7 +26,7 @@ function permissionsIn(form: FormData): Agent["agent_permissions"] {
   }
 }
 
-/** With no agent, it registers one. */
+/** Edits `agent`, or registers a new agent if none is given. */
 export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Agent }) {
   async function save(form: FormData): Promise<void> {
     const agent_id = textIn(form, "id");

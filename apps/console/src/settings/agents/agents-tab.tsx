@@ -1,3 +1,5 @@
+/** The Agents tab of the settings, which lists and manages the registered agents. */
+
 import { useMutation } from "@tanstack/react-query";
 import { Bot, Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
 import { api, ask } from "../../api/client.ts";

@@ -1,3 +1,5 @@
+/** The query hook for the agent registry. */
+
 import { useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../../api/client.ts";
 

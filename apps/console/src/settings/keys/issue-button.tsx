@@ -13,7 +13,7 @@ import { KEYS, POWERS, SCOPES, type Scope } from "./scopes.ts";
 type Issued = Answer<typeof KEYS, "post">;
 
 export function IssueButton() {
-  // Outside the form, so that a key which arrives after Cancel is still shown.
+  // This state is outside the form, so that a key that arrives after Cancel is still shown.
   const [issued, setIssued] = useState<Issued | null>(null);
   return (
     <>

@@ -1,3 +1,5 @@
+/** The Keys tab of the settings, which lists, issues and revokes API keys. */
+
 import { useQuery } from "@tanstack/react-query";
 import { KeyRound } from "lucide-react";
 import { type Answer, api, ask } from "../../api/client.ts";

@@ -1,3 +1,5 @@
+/** The scopes that an API key can have, with their labels and descriptions. */
+
 export const KEYS = "/v1/tenant/me/keys";
 
 export const SCOPES = { runtime: "Runtime", harness: "Harness", approver: "Approver", admin: "Admin" } as const;

@@ -1,3 +1,5 @@
+/** The card that sets up single sign-on with an OpenID Connect provider. */
+
 import { useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
@@ -16,7 +18,7 @@ export function ProviderCard() {
     queryKey: ["settings", "sign-in provider"],
     queryFn: ({ signal }) => ask(api.GET(PROVIDER, { signal })),
   });
-  // A removal empties the form. A save leaves it, and so the focus, in place.
+  // A removal resets the form by changing its key. A save leaves the form, and so the focus, in place.
   const [removals, setRemovals] = useState(0);
   async function remove(): Promise<void> {
     await ask(api.DELETE(PROVIDER));

@@ -13,7 +13,7 @@ export const PROVIDER = "/v1/tenant/me/sign-in-provider";
 
 type ProviderFormProps = {
   readonly provider: Schemas["SignInProvider"] | null;
-  /** Further buttons. They stand outside the form, since a dialog's form may not lie inside another. */
+  /** Further buttons. They are rendered outside the form, because a dialog's form cannot be nested in another. */
   readonly children: ReactNode;
 };
 
@@ -31,7 +31,7 @@ export function ProviderForm({ provider, children }: ProviderFormProps) {
         scopes: listIn(form, "scopes", /\s/),
         name_claim: textIn(form, "name_claim"),
         groups_claim: textIn(form, "groups_claim"),
-        // A directory's group has commas in its name.
+        // Groups are split on lines only, because an LDAP group has commas in its name.
         admin_groups: listIn(form, "admin_groups", /\n/),
         approver_groups: listIn(form, "approver_groups", /\n/),
       };

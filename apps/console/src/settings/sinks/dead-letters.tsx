@@ -1,3 +1,5 @@
+/** The card that lists a sink's dead letters, and resends or discards them. */
+
 import { useMutation } from "@tanstack/react-query";
 import { MailCheck, RotateCw, Trash2 } from "lucide-react";
 import { api, ask } from "../../api/client.ts";
@@ -36,7 +38,7 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
   const total = query.data?.total ?? 0;
   if (skip > 0 && query.data && skip >= total) paging.setTrail(paging.trail.slice(0, -1));
 
-  /** With no ids, it settles all. */
+  /** Resends or discards the given dead letters, or all of them if no ids are given. */
   async function settle(verb: "resend" | "discard", event_ids?: string[]): Promise<void> {
     const { count } = await ask(api.POST(`${LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }));
     await showChange(`${counted(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`);

@@ -1,3 +1,5 @@
+/** The card that shows a sink's health, and tests, disables or deletes the sink. */
+
 import { useMutation } from "@tanstack/react-query";
 import { Pause, Play, Send, Trash2 } from "lucide-react";
 import { useNavigate } from "react-router";

@@ -1,3 +1,5 @@
+/** The dialogs that add a sink and edit its destination or its filter. */
+
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, ask } from "../../api/client.ts";
@@ -29,7 +31,7 @@ export function AddDialog({ onClose }: Closable) {
   const [type, setType] = useState<SinkType>("sentinel");
   async function add(form: FormData): Promise<void> {
     const id = textIn(form, "id");
-    // The API would replace it, secrets and all.
+    // Check the id first, because the API would silently replace an existing sink and its secrets.
     if ((await listSinks()).some((sink) => sink.id === id))
       throw new Error(`The id '${id}' is taken. Choose another, or edit that sink.`);
     const body = { settings: settingsIn(form, type), filter: filterIn(form), since: sinceIn(form) };

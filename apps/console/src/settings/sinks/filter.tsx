@@ -1,4 +1,4 @@
-/** Which events a sink gets: as a form, and in words. */
+/** The filter that selects a sink's events: its form fields, and its summary. */
 import type { Schemas } from "../../api/client.ts";
 import { isKind, KINDS } from "../../decisions/terms.ts";
 import { CheckField, listIn, SelectField, TextArea } from "../../ui/fields.tsx";
@@ -18,7 +18,7 @@ const LISTS = [
   { name: "rules", label: "Rules", placeholder: "never-publish" },
 ] as const;
 
-/** Null if nothing is asked for. */
+/** Reads the filter from the form. Returns null if every part is empty. */
 export function filterIn(form: FormData): Filter | null {
   const unlessEmpty = <Item,>(items: Item[]) => (items.length > 0 ? items : undefined);
   const [actions, agents, tools, rules] = LISTS.map(({ name }) => unlessEmpty(listIn(form, name, /\n/)));

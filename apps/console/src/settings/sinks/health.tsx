@@ -1,8 +1,10 @@
+/** Shows the health and the lag of a sink. */
+
 import { Badge, type Term } from "../../ui/badge.tsx";
 import { Time } from "../../ui/time.tsx";
 import type { Sink } from "./sinks.ts";
 
-/** As for the alert HeadgateSinkBacklog. */
+/** The lag at which a sink counts as behind. The alert HeadgateSinkBacklog uses the same threshold. */
 export const SINK_LAG_SECONDS_MAX = 300;
 
 function healthOf({ enabled, delivery }: Sink): Term {
@@ -19,7 +21,7 @@ export function HealthBadge({ sink }: { readonly sink: Sink }) {
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-/** The API reports no backlog for a disabled sink, though it has one. */
+/** Shows the oldest waiting event. It is unknown for a disabled sink, whose backlog the API does not report. */
 export function Lag({ sink: { enabled, delivery } }: { readonly sink: Sink }) {
   if (!enabled || !delivery) return <span className="quiet">Not known</span>;
   return delivery.pending_since === null ? <span className="quiet">None</span> : <Time at={delivery.pending_since} />;

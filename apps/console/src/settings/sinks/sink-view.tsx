@@ -1,3 +1,5 @@
+/** The page of one sink: its delivery, its destination, its filter and its dead letters. */
+
 import { Pencil, RadioTower } from "lucide-react";
 import { useParams } from "react-router";
 import { places } from "../../shell/places.ts";

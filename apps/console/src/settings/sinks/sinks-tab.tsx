@@ -1,3 +1,5 @@
+/** The Sinks tab of the settings, which lists the sinks. */
+
 import { Plus, RadioTower } from "lucide-react";
 import { Link } from "react-router";
 import { Empty } from "../../ui/states.tsx";

@@ -1,3 +1,5 @@
+/** The API calls and query hooks for sinks and their dead letters. */
+
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type Answer, api, ask } from "../../api/client.ts";
 import { places } from "../../shell/places.ts";
@@ -8,7 +10,7 @@ export const LETTERS = `${SINK}/dead-letters` as const;
 export const LETTERS_A_PAGE = 25;
 const REFRESH_MS = 3000;
 
-/** With nothing loaded, each new try would hide the failure for a moment. */
+/** Refresh only after the first successful load. Before it, each new attempt would hide the error for a moment. */
 const onceLoaded = ({ state }: { readonly state: { readonly data: unknown } }) =>
   state.data !== undefined && REFRESH_MS;
 

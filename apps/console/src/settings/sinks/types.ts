@@ -1,4 +1,4 @@
-/** Each type of sink: what its form asks for, and the settings that the answers make. */
+/** The form fields of each type of sink, and how their values become the sink's settings. */
 import type { Schemas } from "../../api/client.ts";
 import { textIn } from "../../ui/fields.tsx";
 import { choiceIn, isAmong } from "../forms.ts";
@@ -13,7 +13,7 @@ export type Setting = {
   readonly isOptional?: boolean;
   readonly placeholder?: string;
   readonly hint?: string;
-  /** The first is the default. */
+  /** The options of a select field. The first is the default. */
   readonly options?: Readonly<Record<string, string>>;
 };
 
@@ -53,7 +53,10 @@ const CA: Setting = {
   hint: "Optional. In PEM form, in place of the system's.",
 };
 
-/** A cluster takes one of these. It is a choice, so that leaving a field empty cannot drop a stored secret. */
+/**
+ * The kinds of credential that a cluster takes. It is an explicit choice, so an empty field cannot drop a stored
+ * secret.
+ */
 export const CREDENTIALS = { password: "User name and password", api_key: "API key", none: "None" };
 
 export const SETTINGS_OF_CREDENTIAL: Record<keyof typeof CREDENTIALS, readonly Setting[]> = {
@@ -112,7 +115,7 @@ export const SETTINGS_OF: Record<SinkType, readonly Setting[]> = {
 export function settingsIn(form: FormData, type: SinkType): Settings {
   const text = (name: string) => textIn(form, name);
   const optional = (name: string) => text(name) || undefined;
-  // Spaces are a part of a password.
+  // This does not trim, because spaces can be part of a password.
   const credential = (name: string) => form.get(name)?.toString();
   const [url, ca, index, format] = [text("url"), optional("ca"), optional("index"), choiceIn(form, "format", FORMATS)];
   switch (type) {

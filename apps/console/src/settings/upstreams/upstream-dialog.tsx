@@ -18,11 +18,11 @@ function headersIn(form: FormData): Record<string, string> {
   return Object.fromEntries(headers);
 }
 
-/** With no upstream, it adds one. */
+/** Edits `upstream`, or adds a new upstream if none is given. */
 export function UpstreamDialog({ upstream, onClose }: Closable & { readonly upstream?: Upstream }) {
   async function save(form: FormData): Promise<void> {
     const [route, timeout] = [textIn(form, "route"), textIn(form, "timeout")];
-    // The API would replace it, secrets and all.
+    // Check the route first, because the API would silently replace an existing upstream and its secrets.
     if (!upstream && (await listUpstreams()).some((each) => each.route === route))
       throw new Error(`The route '${route}' is taken. Choose another, or edit that upstream.`);
     const body = {

@@ -1,3 +1,5 @@
+/** The Upstreams tab of the settings, which lists and manages the MCP servers behind the gateway. */
+
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plug, Plus, Trash2 } from "lucide-react";
 import { api, ask, SERVER_URL } from "../../api/client.ts";
