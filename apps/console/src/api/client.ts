@@ -1,13 +1,16 @@
 /** The typed client of Headgate's HTTP API. Its types are generated from the front's OpenAPI document. */
 
 import createClient from "openapi-fetch";
-import { ApiError, errorOf } from "./errors.ts";
+import { ApiError, toApiError } from "./errors.ts";
 import type { components, paths } from "./openapi.d.ts";
 
 export type Schemas = components["schemas"];
 
 /** The JSON body that a route returns with status 200. */
-export type Answer<Path extends keyof paths, Method extends keyof paths[Path] = "get"> = paths[Path][Method] extends {
+export type ResponseBody<
+  Path extends keyof paths,
+  Method extends keyof paths[Path] = "get",
+> = paths[Path][Method] extends {
   responses: { 200: { content: { "application/json": infer Body } } };
 }
   ? Body
@@ -35,10 +38,10 @@ api.use({
 });
 
 /** Waits for a request and returns its body. Throws an ApiError if the server refuses or cannot be reached. */
-export async function ask<Body>(asking: Promise<{ data?: Body; error?: unknown; response: Response }>): Promise<Body> {
-  const { data, error, response } = await asking.catch((cause) => {
+export async function ask<Body>(pending: Promise<{ data?: Body; error?: unknown; response: Response }>): Promise<Body> {
+  const { data, error, response } = await pending.catch((cause) => {
     throw cause instanceof TypeError ? new ApiError(0, "Headgate cannot be reached.") : cause;
   });
-  if (data === undefined) throw errorOf(response.status, error);
+  if (data === undefined) throw toApiError(response.status, error);
   return data;
 }

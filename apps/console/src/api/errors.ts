@@ -21,7 +21,7 @@ function hasDetail(body: unknown): body is { detail: Detail } {
 }
 
 /** Reads an error response. The API uses three shapes of error body, and a proxy may send anything. */
-export function errorOf(status: number, body: unknown): ApiError {
+export function toApiError(status: number, body: unknown): ApiError {
   const detail = hasDetail(body) ? body.detail : {};
   if (typeof detail === "string") return new ApiError(status, detail);
   if (!Array.isArray(detail))

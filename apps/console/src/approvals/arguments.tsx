@@ -7,21 +7,21 @@ import { saveFile } from "../ui/download.ts";
 import { Card } from "../ui/page.tsx";
 import { counted, Name } from "../ui/text.tsx";
 import styles from "./arguments.module.css";
-import { type Leaf, pathOf } from "./leaves.ts";
+import { formatPath, type JsonEntry } from "./flatten-json.ts";
 import { Value } from "./value.tsx";
 
-const VALUES_A_STEP = 100;
+const VALUES_PER_STEP = 100;
 const PATH_CHARS_MAX = 300;
 
 type Props = {
   readonly id: string;
   readonly json: string;
-  readonly leaves: readonly Leaf[];
+  readonly entries: readonly JsonEntry[];
   readonly resource: string | null;
 };
 
-export function Arguments({ id, json, leaves, resource }: Props) {
-  const [count, setCount] = useState(VALUES_A_STEP);
+export function Arguments({ id, json, entries, resource }: Props) {
+  const [count, setCount] = useState(VALUES_PER_STEP);
   const save = (
     <Button look="bare" icon={Download} onClick={() => saveFile(`${id}.json`, json)}>
       Save as JSON
@@ -38,8 +38,8 @@ export function Arguments({ id, json, leaves, resource }: Props) {
             </dd>
           </div>
         )}
-        {leaves.slice(0, count).map(({ at, isString, text }) => {
-          const path = pathOf(at);
+        {entries.slice(0, count).map(({ at, isString, text }) => {
+          const path = formatPath(at);
           return (
             <div key={path}>
               <dt>{path.length > PATH_CHARS_MAX ? <Value text={path} /> : <Name text={path} isCode />}</dt>
@@ -48,11 +48,11 @@ export function Arguments({ id, json, leaves, resource }: Props) {
           );
         })}
       </dl>
-      {leaves.length === 0 && <p className={`quiet ${styles.foot}`}>This call has no arguments.</p>}
-      {leaves.length > count && (
+      {entries.length === 0 && <p className={`quiet ${styles.foot}`}>This call has no arguments.</p>}
+      {entries.length > count && (
         <div className={`row ${styles.foot}`}>
-          <Button onClick={() => setCount(count + VALUES_A_STEP)}>Show more</Button>
-          <b>{counted(leaves.length - count, "more value")}</b>
+          <Button onClick={() => setCount(count + VALUES_PER_STEP)}>Show more</Button>
+          <b>{counted(entries.length - count, "more value")}</b>
         </div>
       )}
     </Card>

@@ -43,15 +43,15 @@ export function Destination({ request, hosts }: { readonly request: Request; rea
 }
 
 function HostLine({ host }: { readonly host: Host }) {
-  const { name, owner, readsAs, resembles, decoy, isInPolicy } = host;
+  const { name, registeredDomain, readsAs, resembles, decoy, isInPolicy } = host;
   return (
     <li data-suspect={isSuspect(host) || undefined}>
       {isSuspect(host) ? <TriangleAlert /> : <Globe />}
       <div>
         <div className="row">
           <code>
-            {name.slice(0, name.length - owner.length)}
-            <b>{owner}</b>
+            {name.slice(0, name.length - registeredDomain.length)}
+            <b>{registeredDomain}</b>
           </code>
           {isInPolicy && <Badge>named in the policy</Badge>}
         </div>

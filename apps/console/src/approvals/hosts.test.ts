@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { HOSTS_MAX, hostsIn, isSuspect } from "./hosts.ts";
+import { findHosts, HOSTS_MAX, isSuspect } from "./hosts.ts";
 
 const POLICY = ["acme.com", "globex.co.uk"];
-const hostsOf = (...texts: string[]) => hostsIn(texts, POLICY).hosts;
+const hostsOf = (...texts: string[]) => findHosts(texts, POLICY).hosts;
 
 test("hosts are found in addresses, links and prose, each once", () => {
   const texts = [
@@ -10,7 +10,7 @@ test("hosts are found in addresses, links and prose, each once", () => {
     "See [this](https://docs.initech.org/a), or www.example.net.",
   ];
   const hosts = hostsOf(...texts, "bob@initech.org");
-  expect(hosts.map(({ name, owner, isInPolicy }) => [name, owner, isInPolicy])).toStrictEqual([
+  expect(hosts.map(({ name, registeredDomain, isInPolicy }) => [name, registeredDomain, isInPolicy])).toStrictEqual([
     ["mail.acme.com", "acme.com", true],
     ["initech.org", "initech.org", false],
     ["docs.initech.org", "initech.org", false],
@@ -56,6 +56,6 @@ test("a host too long to exist is passed over", () => {
 
 test("past the limit it says that it stopped", () => {
   const addresses = (length: number) => Array.from({ length }, (_, index) => `a@host${index}.org`);
-  const complete = [HOSTS_MAX, HOSTS_MAX + 1].map((count) => hostsIn(addresses(count), POLICY).isComplete);
+  const complete = [HOSTS_MAX, HOSTS_MAX + 1].map((count) => findHosts(addresses(count), POLICY).isComplete);
   expect(complete).toStrictEqual([true, false]);
 });

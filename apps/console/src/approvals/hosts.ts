@@ -11,7 +11,7 @@ export type Host = {
   /** The name in ASCII, as a mail server or a browser would resolve it. */
   readonly name: string;
   /** The part of the name that somebody has registered, such as `example.com`. */
-  readonly owner: string;
+  readonly registeredDomain: string;
   /** How the name reads, if it has non-ASCII characters. */
   readonly readsAs: string | null;
   /** A domain in the policy that this host looks like but is not under. */
@@ -27,55 +27,55 @@ type Mention = { readonly url: URL; readonly written: string; readonly isBare: b
 const WORD = /[^\t\n\r <>"'`,;()[\]{}]+/g;
 const SCHEME = /[a-z][a-z0-9+.-]{0,15}:\/\//i;
 const NOT_ASCII = /[^ -~]/;
-const LIKE_SHAPES = { rn: "m", vv: "w", cl: "d", "0": "o", "1": "l", i: "l", "3": "e", "5": "s", "-": "" };
+const LOOKALIKES = { rn: "m", vv: "w", cl: "d", "0": "o", "1": "l", i: "l", "3": "e", "5": "s", "-": "" };
 
 export function isSuspect({ readsAs, resembles, decoy }: Host): boolean {
   return readsAs !== null || resembles !== null || decoy !== null;
 }
 
 /** Parses a URL. An overlong host is skipped: DNS cannot resolve it, and converting it to ASCII could take minutes. */
-function urlOf(text: string): URL | null {
+function parseUrl(text: string): URL | null {
   const authority = /^[^:]*:[/\\\t\r\n]*([^/\\?#]*)/.exec(text)?.[1] ?? "";
   if (authority.length - authority.lastIndexOf("@") > HOST_CHARS_MAX) return null;
   const url = URL.canParse(text) ? new URL(text) : null;
   return url?.hostname ? url : null;
 }
 
-function mentionIn(word: string, isWhole: boolean): Mention | null {
+function parseMention(word: string, isWhole: boolean): Mention | null {
   const start = SCHEME.exec(word)?.index;
   if (start !== undefined) {
     // The URL parser converts a host to ASCII only for web schemes, so the scheme is replaced.
-    const url = urlOf(`http:${word.slice(word.indexOf("//", start))}`);
+    const url = parseUrl(`http:${word.slice(word.indexOf("//", start))}`);
     return url && { url, written: word.slice(start).split(/[/?#]/)[2] ?? "", isBare: false };
   }
   const [authority = ""] = word.replace(/^\/\//, "").split(/[/?#]/, 1);
   const isAddress = authority.includes("@");
   const written = authority.slice(authority.lastIndexOf("@") + 1).replace(/[.:!]$/, "");
-  const url = /[.。．]/.test(written) ? urlOf(`http://${written}`) : null;
+  const url = /[.。．]/.test(written) ? parseUrl(`http://${written}`) : null;
   // The parser would otherwise read the version in `react@18.2.0` as an IP address.
   if (!url || (parse(url.hostname).isIp && !written.startsWith(url.hostname))) return null;
   return { url, written, isBare: !isAddress && !(isWhole && authority !== word) && !written.startsWith("www.") };
 }
 
-function* mentionsIn(text: string): Generator<Mention> {
+function* findMentions(text: string): Generator<Mention> {
   if (!/[.。．:]/.test(text)) return;
   // A URL parser skips tabs and line breaks, so the whole value may lead to another host than its first line does.
-  const whole = /^\s*https?:/i.test(text) && urlOf(text);
+  const whole = /^\s*https?:/i.test(text) && parseUrl(text);
   if (whole) yield { url: whole, written: "", isBare: false };
   for (const [word] of text.matchAll(WORD)) {
-    const mention = /[.。．:]/.test(word) && mentionIn(word, word === text);
+    const mention = /[.。．:]/.test(word) && parseMention(word, word === text);
     if (mention) yield mention;
   }
 }
 
 /** Reduces a domain label to a form that lookalike spellings share. */
-function shapeOf(label: string): string {
+function skeletonOf(label: string): string {
   const letters = label.normalize("NFKD").replace(/\p{M}/gu, "");
-  return Object.entries(LIKE_SHAPES).reduce((text, [like, shape]) => text.replaceAll(like, shape), letters);
+  return Object.entries(LOOKALIKES).reduce((text, [like, shape]) => text.replaceAll(like, shape), letters);
 }
 
 function isNear(label: string, known: string): boolean {
-  if (shapeOf(label) === shapeOf(known)) return true;
+  if (skeletonOf(label) === skeletonOf(known)) return true;
   if (known.length < 4 || Math.abs(label.length - known.length) > 2) return false;
   const edits = distance(label, known);
   const isShuffled = [...label].sort().join("") === [...known].sort().join("");
@@ -85,9 +85,9 @@ function isNear(label: string, known: string): boolean {
 const partsOf = (name: string) => parse(name, { allowPrivateDomains: true, extractHostname: false });
 const ownLabelOf = (name: string): string => punycode.toUnicode(partsOf(name).domainWithoutSuffix ?? name);
 
-type Known = { readonly domain: string; readonly label: string };
+type PolicyDomain = { readonly domain: string; readonly label: string };
 
-function judge({ url, written }: Mention, name: string, policy: readonly Known[]): Host {
+function inspectHost({ url, written }: Mention, name: string, policy: readonly PolicyDomain[]): Host {
   const isInPolicy = policy.some(({ domain }) => name === domain || name.endsWith(`.${domain}`));
   const [label, unicode] = [ownLabelOf(name), punycode.toUnicode(name)];
   const words = unicode.split(/[.-]/);
@@ -95,7 +95,7 @@ function judge({ url, written }: Mention, name: string, policy: readonly Known[]
   const isForeign = unicode !== name && !isInPolicy;
   return {
     name,
-    owner: partsOf(name).domain ?? name,
+    registeredDomain: partsOf(name).domain ?? name,
     readsAs: isForeign ? unicode : unicode === name && NOT_ASCII.test(written) ? written : null,
     resembles: like ? like.domain : null,
     decoy: url.username || null,
@@ -104,7 +104,7 @@ function judge({ url, written }: Mention, name: string, policy: readonly Known[]
 }
 
 /** Lists the hosts in the texts, suspicious ones first. `isComplete` is false if there were more than HOSTS_MAX. */
-export function hostsIn(texts: Iterable<string>, policyDomains: readonly string[]) {
+export function findHosts(texts: Iterable<string>, policyDomains: readonly string[]) {
   const policy = policyDomains.map((domain) => ({ domain, label: ownLabelOf(domain) }));
   const [hosts, seen] = [new Map<string, Host>(), new Set<string>()];
   const found = (isComplete: boolean) => ({
@@ -112,15 +112,15 @@ export function hostsIn(texts: Iterable<string>, policyDomains: readonly string[
     isComplete,
   });
   for (const text of texts) {
-    for (const mention of mentionsIn(text)) {
+    for (const mention of findMentions(text)) {
       const { url, written, isBare } = mention;
       const name = url.hostname.replace(/\.$/, "");
       const { isIcann, isPrivate } = partsOf(name);
       const isUnderPolicy = () => policy.some(({ domain }) => domain.endsWith(name.slice(name.lastIndexOf("."))));
-      const sighting = `${url.username}@${name} ${written} ${isBare}`;
-      if (seen.has(sighting) || (isBare && !isIcann && !isPrivate && !isUnderPolicy())) continue;
-      if (seen.add(sighting).size > HOSTS_MAX) return found(false);
-      const host = judge(mention, name, policy);
+      const mentionKey = `${url.username}@${name} ${written} ${isBare}`;
+      if (seen.has(mentionKey) || (isBare && !isIcann && !isPrivate && !isUnderPolicy())) continue;
+      if (seen.add(mentionKey).size > HOSTS_MAX) return found(false);
+      const host = inspectHost(mention, name, policy);
       if (isSuspect(host) || (!isBare && !hosts.has(name))) hosts.set(name, host);
     }
   }

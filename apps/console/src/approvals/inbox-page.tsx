@@ -14,7 +14,7 @@ import { counted, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./inbox.module.css";
 import { type Request, useRequests, WatchContext } from "./requests.ts";
-import { quorumOf, STATUSES, StatusBadge } from "./status.tsx";
+import { formatQuorum, STATUSES, StatusBadge } from "./status.tsx";
 
 const SHOWN = ["pending", "approved", "consumed", "denied", "expired", ""] as const;
 
@@ -101,7 +101,7 @@ function Row({ request }: { readonly request: Request }) {
           {status !== "pending" ? (
             <StatusBadge status={status} />
           ) : (
-            <Badge tone={isMine ? "good" : "caution"}>{isMine ? "You approved" : quorumOf(request)}</Badge>
+            <Badge tone={isMine ? "good" : "caution"}>{isMine ? "You approved" : formatQuorum(request)}</Badge>
           )}
           <span className="quiet">
             <Time at={request.created_at} />

@@ -13,10 +13,10 @@ import { Time } from "../ui/time.tsx";
 import { Arguments } from "./arguments.tsx";
 import { Destination } from "./destination.tsx";
 import { HOSTS_MAX } from "./hosts.ts";
+import { type Inspection, inspectArguments } from "./inspection.ts";
 import { Reasons } from "./reasons.tsx";
 import styles from "./request.module.css";
 import { type Request, useRequest, WatchContext } from "./requests.ts";
-import { type Scrutiny, scrutinize } from "./scrutiny.ts";
 import { StatusBadge } from "./status.tsx";
 import { Voting } from "./voting.tsx";
 
@@ -57,13 +57,13 @@ export function RequestPage() {
   );
 }
 
-function warningsOf({ suspectHosts, hasAllHosts, hiddenPlaces, paddedPlaces }: Scrutiny): string[] {
+function warningsOf({ suspectHosts, hasAllHosts, hiddenCount, paddingCount }: Inspection): string[] {
   return [
     suspectHosts > 0 && `${counted(suspectHosts, "host")} could be taken for another.`,
     !hasAllHosts && `Only the first ${numeral(HOSTS_MAX)} hosts were checked, and there are more.`,
-    hiddenPlaces > 0 && `The arguments have invisible characters in ${counted(hiddenPlaces, "place")}.`,
-    paddedPlaces > 0 &&
-      `The arguments have padding in ${counted(paddedPlaces, "place")}, which can push text out of sight.`,
+    hiddenCount > 0 && `The arguments have invisible characters in ${counted(hiddenCount, "place")}.`,
+    paddingCount > 0 &&
+      `The arguments have padding in ${counted(paddingCount, "place")}, which can push text out of sight.`,
   ].filter((warning) => warning !== false);
 }
 
@@ -75,8 +75,11 @@ type ReviewProps = {
 
 function Review({ request, json, policyDomains }: ReviewProps) {
   const { request_id, resource, session_id } = request;
-  const scrutiny = useMemo(() => scrutinize(json ?? "{}", resource, policyDomains), [json, resource, policyDomains]);
-  const warnings = warningsOf(scrutiny);
+  const inspection = useMemo(
+    () => inspectArguments(json ?? "{}", resource, policyDomains),
+    [json, resource, policyDomains],
+  );
+  const warnings = warningsOf(inspection);
   const isAdmin = useSignIn().role === "admin";
   const session = session_id && <Name text={session_id} isCode />;
   return (
@@ -92,11 +95,11 @@ function Review({ request, json, policyDomains }: ReviewProps) {
             </ul>
           </Notice>
         )}
-        <Destination request={request} hosts={scrutiny.hosts} />
+        <Destination request={request} hosts={inspection.hosts} />
         {json === null ? (
           <Notice tone="danger">The arguments of this call cannot be opened, so nobody can check them.</Notice>
         ) : (
-          <Arguments id={request_id} json={json} leaves={scrutiny.leaves} resource={resource} />
+          <Arguments id={request_id} json={json} entries={inspection.entries} resource={resource} />
         )}
         <Reasons violations={request.flow_violations} />
       </div>

@@ -3,8 +3,8 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { createContext, useRef } from "react";
 import { api, ask, type Schemas } from "../api/client.ts";
-import { useLive } from "../api/live.ts";
-import { queries } from "../api/queries.ts";
+import { useLongPoll } from "../api/long-poll.ts";
+import { queryClient } from "../api/query-client.ts";
 
 export type Request = Schemas["ApprovalRequest"];
 export type Status = Request["status"];
@@ -16,7 +16,7 @@ const PAGE = 50;
 export const WatchContext = createContext<Error | null>(null);
 
 export function refreshRequests(): Promise<void> {
-  return queries.invalidateQueries({ queryKey: ["requests"] });
+  return queryClient.invalidateQueries({ queryKey: ["requests"] });
 }
 
 /**
@@ -25,7 +25,7 @@ export function refreshRequests(): Promise<void> {
  */
 export function useWatchRequests(): Error | null {
   const latest = useRef<number>(undefined);
-  return useLive("requests", async (signal) => {
+  return useLongPoll("requests", async (signal) => {
     const after = latest.current;
     latest.current = undefined;
     const answer = await ask(api.GET(`${APPROVALS}/changes`, { params: { query: { after } }, signal }));

@@ -1,9 +1,9 @@
 /** How the status of an approval request and its count of votes are shown. */
 
-import { Badge, type Term } from "../ui/badge.tsx";
+import { Badge, type BadgeSpec } from "../ui/badge.tsx";
 import type { Request, Status } from "./requests.ts";
 
-export const STATUSES: Readonly<Record<Status, Term>> = {
+export const STATUSES: Readonly<Record<Status, BadgeSpec>> = {
   pending: { label: "Pending", tone: "caution" },
   approved: { label: "Approved", tone: "good" },
   consumed: { label: "Used", tone: "accent" },
@@ -15,6 +15,6 @@ export function StatusBadge({ status }: { readonly status: Status }) {
   return <Badge tone={STATUSES[status].tone}>{STATUSES[status].label}</Badge>;
 }
 
-export function quorumOf({ approvals, required_approvals }: Request): string {
+export function formatQuorum({ approvals, required_approvals }: Request): string {
   return `${approvals.length} of ${required_approvals} approval${required_approvals === 1 ? "" : "s"}`;
 }

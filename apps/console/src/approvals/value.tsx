@@ -5,7 +5,7 @@ import { useMemo, useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { counted, Name, numeral, Revealed } from "../ui/text.tsx";
 import styles from "./arguments.module.css";
-import { type Piece, piecesOf, spelledBy, unitOf } from "./pieces.ts";
+import { decodeTagCharacters, repeatedUnit, type Segment, splitSegments } from "./segments.ts";
 
 const FIRST_CHARS = 3000;
 const STEP_CHARS = 50_000;
@@ -22,17 +22,17 @@ function describePadding(text: string): string {
 }
 
 function describeHidden(text: string): string {
-  const [characters, spelled] = [[...text], spelledBy(text)];
+  const [characters, spelled] = [[...text], decodeTagCharacters(text)];
   if (spelled) return `${counted(characters.length, "invisible character")}, spelling: ${spelled}`;
   if (characters.length <= ESCAPES_MAX) return escapeOf(text);
   return `${counted(characters.length, "invisible character")}: ${escapeOf(characters.slice(0, ESCAPES_MAX).join(""))}…`;
 }
 
-function Shown({ piece: { kind, text } }: { readonly piece: Piece }) {
+function SegmentText({ segment: { kind, text } }: { readonly segment: Segment }) {
   if (kind === "plain") return text;
   if (kind === "hidden") return <Revealed>{describeHidden(text)}</Revealed>;
   if (kind === "padding") return <Revealed>{describePadding(text)}</Revealed>;
-  const unit = unitOf(text);
+  const unit = repeatedUnit(text);
   return (
     <Revealed>
       “<Name text={unit} />” {numeral(text.length / unit.length)} times
@@ -41,35 +41,38 @@ function Shown({ piece: { kind, text } }: { readonly piece: Piece }) {
 }
 
 /** Returns the first segments that fit in `charsMax`, and the number of characters left out. */
-function fitting(pieces: readonly Piece[], room: number): { readonly shown: Piece[]; readonly leftChars: number } {
-  const shown: Piece[] = [];
-  let [left, leftChars] = [room, 0];
-  for (const { kind, text } of pieces) {
+function truncate(
+  segments: readonly Segment[],
+  charsMax: number,
+): { readonly shown: Segment[]; readonly leftChars: number } {
+  const shown: Segment[] = [];
+  let [left, leftChars] = [charsMax, 0];
+  for (const { kind, text } of segments) {
     // Do not cut a surrogate pair in half, which would show as a different character.
     const cut = kind === "plain" ? text.slice(0, Math.max(left, 0)).replace(/[\ud800-\udbff]$/, "") : text;
     if (left > 0) shown.push({ kind, text: cut });
     leftChars += text.length - (left > 0 ? cut.length : 0);
-    left -= kind === "plain" ? text.length : MARK_CHARS + spelledBy(left > 0 ? text : "").length;
+    left -= kind === "plain" ? text.length : MARK_CHARS + decodeTagCharacters(left > 0 ? text : "").length;
   }
   return { shown, leftChars };
 }
 
 /** Shows an argument's text. A long text is shown in parts, on request. */
 export function Value({ text }: { readonly text: string }) {
-  const [room, setRoom] = useState(FIRST_CHARS);
-  const pieces = useMemo(() => piecesOf(text), [text]);
-  const { shown, leftChars } = fitting(pieces, room);
+  const [charsMax, setCharsMax] = useState(FIRST_CHARS);
+  const segments = useMemo(() => splitSegments(text), [text]);
+  const { shown, leftChars } = truncate(segments, charsMax);
   if (text === "") return <i className="quiet">empty text</i>;
   return (
     <>
       <div className={styles.text}>
-        {shown.map((piece, index) => (
-          <Shown key={index} piece={piece} />
+        {shown.map((segment, index) => (
+          <SegmentText key={index} segment={segment} />
         ))}
       </div>
       {leftChars > 0 && (
         <div className={`row ${styles.rest}`}>
-          <Button onClick={() => setRoom(room + STEP_CHARS)}>Show more</Button>
+          <Button onClick={() => setCharsMax(charsMax + STEP_CHARS)}>Show more</Button>
           <b>{counted(leftChars, "more character")}</b>
         </div>
       )}

@@ -1,25 +1,33 @@
 /** The card that shows the votes on a request, and the form for casting one. */
 
+import { useMutation } from "@tanstack/react-query";
 import { Check, X } from "lucide-react";
+import type { SubmitEvent } from "react";
+import { useSignIn } from "../sign-in/current.ts";
+import { Button } from "../ui/button.tsx";
+import { readText, TextArea, TextField } from "../ui/fields.tsx";
 import { Card } from "../ui/page.tsx";
+import { Failure, Notice } from "../ui/states.tsx";
 import { Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
+import { announce } from "../ui/toasts.tsx";
 import styles from "./request.module.css";
-import type { Request } from "./requests.ts";
-import { quorumOf } from "./status.tsx";
-import { VoteForm } from "./vote-form.tsx";
+import { castVote, type Request, type Vote } from "./requests.ts";
+import { formatQuorum } from "./status.tsx";
 
-const STANDINGS = {
+const STATUS_TEXTS = {
   pending: "It runs out",
   approved: "The agent may now make the call. Until it does, a denial voids the approval. It runs out",
   consumed: "The call went through",
   expired: "The call did not go through. The request ran out",
 };
 
-export function Voting({ request, hasWarnings }: { readonly request: Request; readonly hasWarnings: boolean }) {
+type VotingProps = { readonly request: Request; readonly hasWarnings: boolean };
+
+export function Voting({ request, hasWarnings }: VotingProps) {
   const { approvals, required_approvals, denied_by, denied_at, decision_reason } = request;
   return (
-    <Card title="Decision" actions={<span role="status">{quorumOf(request)}</span>}>
+    <Card title="Decision" actions={<span role="status">{formatQuorum(request)}</span>}>
       <div className={styles.quorum} aria-hidden="true">
         {Array.from({ length: required_approvals }, (_, seat) => seat).map((seat) => (
           <i key={seat} data-tone={seat < approvals.length ? "good" : "plain"} />
@@ -36,18 +44,18 @@ export function Voting({ request, hasWarnings }: { readonly request: Request; re
         </ul>
       )}
       <p className="quiet">
-        <Standing request={request} />
+        <StatusText request={request} />
       </p>
       <VoteForm request={request} hasWarnings={hasWarnings} />
     </Card>
   );
 }
 
-function Standing({ request: { status, expires_at, consumed_at } }: { readonly request: Request }) {
+function StatusText({ request: { status, expires_at, consumed_at } }: { readonly request: Request }) {
   if (status === "denied") return "The call will not go through.";
   return (
     <>
-      {STANDINGS[status]} <Time at={consumed_at ?? expires_at} />.
+      {STATUS_TEXTS[status]} <Time at={consumed_at ?? expires_at} />.
     </>
   );
 }
@@ -77,5 +85,79 @@ function VoteLine({ verb, by, at, reason }: VoteLineProps) {
         )}
       </div>
     </li>
+  );
+}
+
+const VOTER_KEY = "headgate-voter";
+
+function VoteForm({ request, hasWarnings }: VotingProps) {
+  const { key_id, name, role, via } = useSignIn();
+  const namesVoter = role === "admin" && via === "key";
+  const hasApproved = !namesVoter && request.approvals.some((vote) => vote.key_id === key_id);
+  const mayApprove = request.status === "pending" && !hasApproved;
+
+  async function vote(given: Vote): Promise<void> {
+    const after = await castVote(request.request_id, given);
+    announce(given.verb === "deny" ? "The request is denied" : `Your approval counts: ${formatQuorum(after)}`);
+  }
+  const { mutate, isPending, variables, error } = useMutation({ mutationFn: vote });
+
+  function submit(event: SubmitEvent<HTMLFormElement>): void {
+    event.preventDefault();
+    const { currentTarget, nativeEvent } = event;
+    const form = new FormData(currentTarget, nativeEvent.submitter);
+    const [verb, approver] = [readText(form, "verb"), readText(form, "approver")];
+    if (isPending || (verb !== "approve" && verb !== "deny")) return;
+    if (namesVoter) sessionStorage.setItem(VOTER_KEY, approver);
+    const onSuccess = (): void => {
+      currentTarget.reset();
+      document.querySelector("main")?.focus({ preventScroll: true });
+    };
+    mutate({ verb, approver, reason: readText(form, "reason") }, { onSuccess });
+  }
+
+  if (request.status !== "pending" && request.status !== "approved") return <Failure error={error} />;
+  return (
+    <form className="stack" onSubmit={submit}>
+      {namesVoter && (
+        <TextField
+          label="Your name"
+          name="approver"
+          required
+          maxLength={256}
+          defaultValue={sessionStorage.getItem(VOTER_KEY) ?? ""}
+          hint="An admin key votes for a named person, and counts once."
+          // Enter would press the first button, and a vote must never be cast by accident.
+          onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
+        />
+      )}
+      <TextArea
+        label="Reason"
+        name="reason"
+        required
+        rows={2}
+        maxLength={2000}
+        hint={namesVoter ? undefined : <Name text={`You vote as ${name}.`} />}
+      />
+      {hasWarnings && mayApprove && <Notice tone="caution">This call has warnings. Read them first.</Notice>}
+      <Failure error={error} />
+      <div className={styles.verbs}>
+        <Button type="submit" name="verb" value="deny" icon={X} isBusy={isPending && variables.verb === "deny"}>
+          Deny
+        </Button>
+        {mayApprove && (
+          <Button
+            type="submit"
+            name="verb"
+            value="approve"
+            look="primary"
+            icon={Check}
+            isBusy={isPending && variables.verb === "approve"}
+          >
+            Approve
+          </Button>
+        )}
+      </div>
+    </form>
   );
 }

@@ -2,14 +2,14 @@
 
 import { api, ask, SERVER_URL } from "../api/client.ts";
 import type { paths } from "../api/openapi.d.ts";
-import type { AuditEvent, Trail } from "./trail.ts";
+import type { AuditEvent, AuditReader } from "./audit-reader.ts";
 
 export const AUDIT = "/v1/tenant/me/audit";
 
-type Asked = NonNullable<paths[`${typeof AUDIT}/follow`]["get"]["parameters"]["query"]>;
-export type AuditQuery = Omit<Asked, "limit" | "after" | "timeout"> & { until?: Asked["since"] };
+type FollowQuery = NonNullable<paths[`${typeof AUDIT}/follow`]["get"]["parameters"]["query"]>;
+export type AuditQuery = Omit<FollowQuery, "limit" | "after" | "timeout"> & { until?: FollowQuery["since"] };
 
-export function trailOf(query: AuditQuery): Trail {
+export function createAuditReader(query: AuditQuery): AuditReader {
   const { until: _, ...endless } = query;
   return {
     search: (page, signal) => ask(api.GET(AUDIT, { params: { query: { ...query, ...page } }, signal })),
@@ -19,9 +19,9 @@ export function trailOf(query: AuditQuery): Trail {
 
 /** Finds one event. No route takes an event's id, so this searches the events around its millisecond. */
 export async function findEvent(id: string, at: number, signal: AbortSignal): Promise<AuditEvent | null> {
-  const trail = trailOf({ since: at - 0.001, until: at + 0.002 });
+  const reader = createAuditReader({ since: at - 0.001, until: at + 0.002 });
   for (let before: string | undefined; ; ) {
-    const { events, next } = await trail.search({ limit: 1000, before }, signal);
+    const { events, next } = await reader.search({ limit: 1000, before }, signal);
     const event = events.find((each) => each.id === id);
     if (event || next === null) return event ?? null;
     before = next;

@@ -5,28 +5,28 @@ import { Inbox, Waypoints } from "lucide-react";
 import { useCallback } from "react";
 import { useSearchParams } from "react-router";
 import { places } from "../shell/places.ts";
-import { useAmend } from "../ui/address.ts";
 import { Badge, ExposureBadge, Labels } from "../ui/badge.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
+import { useUpdateParams } from "../ui/search-params.ts";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { Name, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { findEvent } from "./audit.ts";
+import type { AuditEvent } from "./audit-reader.ts";
 import styles from "./event-dialog.module.css";
-import { isAllowedAgainstPolicy, SCOPES, SOURCES_MAX, termOf } from "./terms.ts";
-import type { AuditEvent } from "./trail.ts";
+import { badgeOf, isAllowedAgainstPolicy, SCOPES, SOURCES_MAX } from "./event-text.ts";
 
 export type OpenEvent = (event: Pick<AuditEvent, "id" | "at">) => void;
 
 export function useOpenEvent(): OpenEvent {
-  const amend = useAmend();
-  return useCallback(({ id, at }) => amend({ event: id, at: String(at) }), [amend]);
+  const updateParams = useUpdateParams();
+  return useCallback(({ id, at }) => updateParams({ event: id, at: String(at) }), [updateParams]);
 }
 
-export function EventBadge({ event }: { readonly event: Parameters<typeof termOf>[0] }) {
-  const { tone, label } = termOf(event);
+export function EventBadge({ event }: { readonly event: Parameters<typeof badgeOf>[0] }) {
+  const { tone, label } = badgeOf(event);
   return <Badge tone={tone}>{label}</Badge>;
 }
 
@@ -34,7 +34,7 @@ type OpenedEventProps = { readonly among?: readonly AuditEvent[]; readonly isInS
 
 /** Shows the event that the URL names, if any. The event is fetched unless it is in `among`. */
 export function OpenedEvent({ among = [], isInSession = false }: OpenedEventProps) {
-  const [[params], amend] = [useSearchParams(), useAmend()];
+  const [[params], updateParams] = [useSearchParams(), useUpdateParams()];
   const [id, at] = [params.get("event"), Number(params.get("at"))];
   const known = among.find((each) => each.id === id);
   const query = useQuery({
@@ -45,7 +45,7 @@ export function OpenedEvent({ among = [], isInSession = false }: OpenedEventProp
   });
   if (id === null) return null;
   const event = known ?? query.data;
-  const close = () => amend({ event: null, at: null });
+  const close = () => updateParams({ event: null, at: null });
   const title = event ? (
     <span className={styles.title}>
       <EventBadge event={event} /> <Name text={event.tool ?? event.action} isCode />
@@ -137,7 +137,7 @@ function Details({ event }: { readonly event: AuditEvent }) {
 }
 
 function Sources({ event: { sources, rules } }: { readonly event: AuditEvent }) {
-  const isCut = sources.length >= SOURCES_MAX;
+  const isTruncated = sources.length >= SOURCES_MAX;
   return (
     <>
       <ul className={styles.sources}>
@@ -154,10 +154,10 @@ function Sources({ event: { sources, rules } }: { readonly event: AuditEvent }) 
           </li>
         ))}
       </ul>
-      {(isCut || rules.length > 1) && (
+      {(isTruncated || rules.length > 1) && (
         <p className="quiet">
-          {isCut ? `Only the ${SOURCES_MAX} newest reads` : "Only the reads"} that <Name text={rules[0] ?? ""} isCode />{" "}
-          found are recorded.
+          {isTruncated ? `Only the ${SOURCES_MAX} newest reads` : "Only the reads"} that{" "}
+          <Name text={rules[0] ?? ""} isCode /> found are recorded.
         </p>
       )}
     </>

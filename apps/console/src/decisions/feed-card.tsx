@@ -4,19 +4,19 @@ import { useMutation } from "@tanstack/react-query";
 import { Activity, ArrowUp, Pause, Play, SearchX } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { useSearchParams } from "react-router";
-import { useLive } from "../api/live.ts";
+import { useLongPoll } from "../api/long-poll.ts";
 import { places } from "../shell/places.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { Empty, Failure, Liveness, Loading } from "../ui/states.tsx";
 import { More } from "../ui/table.tsx";
 import { Name, numeral } from "../ui/text.tsx";
-import { type AuditQuery, trailOf } from "./audit.ts";
+import { type AuditQuery, createAuditReader } from "./audit.ts";
 import { OpenedEvent } from "./event-dialog.tsx";
 import styles from "./feed.module.css";
 import { countOf, Feed } from "./feed.ts";
 import { FeedTable } from "./feed-table.tsx";
-import { type Filter, secondsOf } from "./filter.ts";
+import { type Filter, parseSeconds } from "./filter.ts";
 
 function onScroll(listener: () => void): () => void {
   addEventListener("scroll", listener, { passive: true });
@@ -24,27 +24,27 @@ function onScroll(listener: () => void): () => void {
 }
 
 export function FeedCard({ filter, query }: { readonly filter: Filter; readonly query: AuditQuery }) {
-  const untilSeconds = filter.until === undefined ? Number.POSITIVE_INFINITY : secondsOf(filter.until);
-  const [feed] = useState(() => new Feed(trailOf(query), untilSeconds));
-  const { shown, waiting, after, isBehind, isParked } = useSyncExternalStore(feed.subscribe, feed.read);
+  const untilSeconds = filter.until === undefined ? Number.POSITIVE_INFINITY : parseSeconds(filter.until);
+  const [feed] = useState(() => new Feed(createAuditReader(query), untilSeconds));
+  const { shown, buffered, after, isBehind, isSuspended } = useSyncExternalStore(feed.subscribe, feed.getState);
   const rows = useMemo(() => shown?.flatMap(({ events }) => events), [shown]);
 
   const [isPaused, setPaused] = useState(false);
   const [isReading, setReading] = useState(false);
   const isScrolled = useSyncExternalStore(onScroll, () => scrollY > 0);
   const isOpen = useSearchParams()[0].has("event");
-  const isHeld = isPaused || isOpen || (Boolean(rows?.length) && (isReading || isScrolled));
-  useLayoutEffect(() => feed.hold(isHeld), [feed, isHeld]);
+  const isFrozen = isPaused || isOpen || (Boolean(rows?.length) && (isReading || isScrolled));
+  useLayoutEffect(() => feed.setFrozen(isFrozen), [feed, isFrozen]);
 
   const [isOver] = useState(untilSeconds <= Date.now() / 1000);
   const [attempt, setAttempt] = useState(0);
-  const subject = after === null ? `start ${attempt}` : isParked || isOver ? null : "follow";
-  const error = useLive(subject, (signal) => feed.round(signal));
+  const subject = after === null ? `start ${attempt}` : isSuspended || isOver ? null : "follow";
+  const error = useLongPoll(subject, (signal) => feed.poll(signal));
   const older = useMutation({ mutationFn: () => feed.loadOlder(), onMutate: () => setPaused(true) });
   const bar = useRef<HTMLElement>(null);
   const olderButton = useRef<HTMLButtonElement>(null);
 
-  const [count, olderPlace] = [countOf(waiting), shown?.at(-1)?.before];
+  const [count, olderCursor] = [countOf(buffered), shown?.at(-1)?.before];
   function showNewest(): void {
     feed.showNewest();
     bar.current?.focus({ preventScroll: true });
@@ -69,16 +69,16 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
         {isOver ? (
           <span className="quiet">This period has ended</span>
         ) : (
-          <Liveness error={error} isPaused={isHeld && !error} />
+          <Liveness error={error} isPaused={isFrozen && !error} />
         )}
         <div className={styles.reason}>
           {error ? (
             <Name text={error.message} isClipped />
           ) : (
-            isHeld && !isPaused && !isOver && <span>while you read</span>
+            isFrozen && !isPaused && !isOver && <span>while you read</span>
           )}
         </div>
-        {isHeld && (count > 0 || isBehind) && (
+        {isFrozen && (count > 0 || isBehind) && (
           <Button look="primary" icon={ArrowUp} isBusy={after === null && !error} onClick={showNewest}>
             {count > 0 ? `Show ${numeral(count)}${isBehind ? "+" : ""} new` : "Show the newest"}
           </Button>
@@ -88,17 +88,17 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
             {isPaused ? "Resume" : "Pause"}
           </Button>
         )}
-        {olderPlace && (
+        {olderCursor && (
           <button type="button" className={styles.skip} onClick={() => olderButton.current?.focus()}>
             Skip the rows
           </button>
         )}
       </section>
-      {rows.length > 0 ? <FeedTable rows={rows} onReading={setReading} /> : <Nothing filter={filter} />}
+      {rows.length > 0 ? <FeedTable rows={rows} onReading={setReading} /> : <EmptyFeed filter={filter} />}
       <Failure error={older.error} onRetry={older.mutate} />
       {rows.length > 0 && (
         <More>
-          {olderPlace ? (
+          {olderCursor ? (
             <Button ref={olderButton} isBusy={older.isPending} onClick={() => older.mutate()}>
               Load older
             </Button>
@@ -112,7 +112,7 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
   );
 }
 
-function Nothing({ filter }: { readonly filter: Filter }) {
+function EmptyFeed({ filter }: { readonly filter: Filter }) {
   if (Object.entries(filter).some(([key, value]) => key !== "kind" || value !== "call")) {
     const action = <ButtonLink to={places.decisions()}>Show all calls</ButtonLink>;
     return (

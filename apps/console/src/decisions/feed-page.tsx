@@ -4,10 +4,13 @@ import { Download, ShieldCheck } from "lucide-react";
 import { useMemo, useState } from "react";
 import { useSearchParams } from "react-router";
 import { Button } from "../ui/button.tsx";
+import { FormDialog } from "../ui/dialog.tsx";
+import { readText, SelectField } from "../ui/fields.tsx";
 import { Page } from "../ui/page.tsx";
-import { ExportDialog } from "./export-dialog.tsx";
+import { announce } from "../ui/toasts.tsx";
+import { type AuditQuery, createAuditReader, exportUrl } from "./audit.ts";
 import { FeedCard } from "./feed-card.tsx";
-import { filterIn, queryOf } from "./filter.ts";
+import { parseFilter, toAuditQuery } from "./filter.ts";
 import { FilterBar } from "./filter-bar.tsx";
 import { VerifyDialog } from "./verify-dialog.tsx";
 
@@ -15,9 +18,9 @@ export function FeedPage() {
   const [params, setParams] = useSearchParams();
   const [dialog, setDialog] = useState<"export" | "verify" | null>(null);
   // Opening a row also changes the URL. The feed is keyed by the filter alone, so that it does not restart.
-  const filterText = String(new URLSearchParams(filterIn(params)));
-  const filter = useMemo(() => filterIn(new URLSearchParams(filterText)), [filterText]);
-  const query = useMemo(() => queryOf(filter), [filter]);
+  const filterText = String(new URLSearchParams(parseFilter(params)));
+  const filter = useMemo(() => parseFilter(new URLSearchParams(filterText)), [filterText]);
+  const query = useMemo(() => toAuditQuery(filter), [filter]);
   const actions = (
     <>
       <Button icon={ShieldCheck} onClick={() => setDialog("verify")}>
@@ -35,5 +38,27 @@ export function FeedPage() {
       {dialog === "export" && <ExportDialog query={query} onClose={() => setDialog(null)} />}
       {dialog === "verify" && <VerifyDialog onClose={() => setDialog(null)} />}
     </Page>
+  );
+}
+
+const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with each event exactly" };
+
+function ExportDialog({ query, onClose }: { readonly query: AuditQuery; readonly onClose: () => void }) {
+  async function download(form: FormData): Promise<void> {
+    // The browser streams the file to disk and would not say why a download was refused. A search fails for the same
+    // reasons, so try one first.
+    await createAuditReader(query).search({ limit: 1 });
+    const href = exportUrl(query, readText(form, "format"));
+    Object.assign(document.createElement("a"), { href, download: "" }).click();
+    announce("The download has begun.");
+  }
+  return (
+    <FormDialog title="Export" submitLabel="Download" onSubmit={download} onClose={onClose}>
+      <p>
+        The file has every event that matches the filters, oldest first, and not only the rows shown. The export is
+        itself recorded.
+      </p>
+      <SelectField label="Format" name="format" options={FORMATS} />
+    </FormDialog>
   );
 }

@@ -6,9 +6,9 @@ import { places } from "../shell/places.ts";
 import { ExposureBadge } from "../ui/badge.tsx";
 import { Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
+import type { AuditEvent } from "./audit-reader.ts";
 import { EventBadge, type OpenEvent, useOpenEvent } from "./event-dialog.tsx";
 import styles from "./feed.module.css";
-import type { AuditEvent } from "./trail.ts";
 
 const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 

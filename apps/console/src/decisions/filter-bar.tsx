@@ -3,17 +3,17 @@
 import { Search, X } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../ui/button.tsx";
-import { SelectField, TextField } from "../ui/fields.tsx";
+import { SelectField, submitTo, TextField } from "../ui/fields.tsx";
+import { ACTIONS_OF, KINDS } from "./event-text.ts";
 import styles from "./feed.module.css";
-import { type Filter, kindOf, SPANS, secondsOf } from "./filter.ts";
-import { ACTIONS_OF, KINDS } from "./terms.ts";
+import { type Filter, kindOf, parseSeconds, SPANS } from "./filter.ts";
 
 const NAMES = { agent: "Agent", tool: "Tool", rule_id: "Rule", session_id: "Session" } as const;
 const TIMES = { "": "Any time", ...Object.fromEntries([...SPANS].map(([key, { label }]) => [key, label])) };
 
 /** Formats a time for a `datetime-local` field. */
 function localTime(time = ""): string {
-  const date = new Date(secondsOf(time) * 1000);
+  const date = new Date(parseSeconds(time) * 1000);
   const shifted = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return Number.isNaN(shifted.getTime()) ? "" : shifted.toISOString().slice(0, 19);
 }
@@ -50,7 +50,7 @@ export function FilterBar({ filter, onChange }: FilterBarProps) {
         step={1}
         key={filter[key]}
         defaultValue={localTime(filter[key])}
-        onChange={({ target }) => setDraft({ ...draft, [key]: target.value && String(secondsOf(target.value)) })}
+        onChange={({ target }) => setDraft({ ...draft, [key]: target.value && String(parseSeconds(target.value)) })}
       />
     </div>
   );
@@ -58,14 +58,7 @@ export function FilterBar({ filter, onChange }: FilterBarProps) {
   const actions = ACTIONS_OF[kind];
   const isRange = wantsRange || Boolean(filter.since ?? filter.until);
   return (
-    <form
-      aria-label="Filters"
-      className={styles.filters}
-      onSubmit={(event) => {
-        event.preventDefault();
-        apply({});
-      }}
-    >
+    <form aria-label="Filters" className={styles.filters} onSubmit={submitTo(() => apply({}))}>
       <SelectField
         label="Kind"
         options={{ ...KINDS, all: "Everything" }}

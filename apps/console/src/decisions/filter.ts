@@ -1,7 +1,7 @@
 /** The decision feed's filter: how it is read from the URL, and turned into an audit query. */
 import { isAction } from "../ui/badge.tsx";
 import type { AuditQuery } from "./audit.ts";
-import { isKind, type Kind } from "./terms.ts";
+import { isKind, type Kind } from "./event-text.ts";
 
 const KEYS = [
   "kind",
@@ -30,7 +30,7 @@ export const SPANS = new Map([
   ["7d", { label: "Last 7 days", seconds: 7 * 86_400 }],
 ]);
 
-export function filterIn(params: URLSearchParams): Filter {
+export function parseFilter(params: URLSearchParams): Filter {
   return Object.fromEntries(KEYS.map((key) => [key, params.get(key)]).filter(([, value]) => value));
 }
 
@@ -40,7 +40,7 @@ export function kindOf({ kind, action, request_id }: Filter): Kind | "all" {
   return request_id !== undefined || (action !== undefined && !isAction(action)) ? "all" : "call";
 }
 
-export function queryOf(filter: Filter): AuditQuery {
+export function toAuditQuery(filter: Filter): AuditQuery {
   const { last = "", ...rest } = filter;
   const [kind, span] = [kindOf(filter), SPANS.get(last)];
   const since = filter.since ?? (span && Math.floor(Date.now() / 1000) - span.seconds);
@@ -49,6 +49,6 @@ export function queryOf(filter: Filter): AuditQuery {
 }
 
 /** Parses seconds since 1970 or an ISO 8601 time into seconds. Returns NaN for anything else. */
-export function secondsOf(time: string): number {
+export function parseSeconds(time: string): number {
   return /^\d+(\.\d+)?$/.test(time) ? Number(time) : Date.parse(time) / 1000;
 }

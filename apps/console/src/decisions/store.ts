@@ -10,14 +10,14 @@ export class Store<State> {
     this.#state = state;
   }
 
-  readonly read = (): State => this.#state;
+  readonly getState = (): State => this.#state;
 
   readonly subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   };
 
-  protected change(changes: Partial<State>): void {
+  protected setState(changes: Partial<State>): void {
     this.#state = { ...this.#state, ...changes };
     for (const listener of this.#listeners) listener();
   }

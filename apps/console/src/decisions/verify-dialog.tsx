@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
-import { type Answer, api, ask } from "../api/client.ts";
+import { api, ask, type ResponseBody } from "../api/client.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
@@ -12,7 +12,7 @@ import { Time } from "../ui/time.tsx";
 import { AUDIT } from "./audit.ts";
 import styles from "./feed.module.css";
 
-type Step = Answer<"/v1/tenant/me/audit/verify", "post">;
+type Step = ResponseBody<"/v1/tenant/me/audit/verify", "post">;
 type Running = Extract<Step, { status: "running" }>;
 type Report = Exclude<Step, Running>;
 

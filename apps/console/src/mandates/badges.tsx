@@ -1,10 +1,10 @@
 /** The badges and short texts for mandates, runs and receipts. */
 
 import { Ban, Hourglass } from "lucide-react";
-import { Badge, type Term } from "../ui/badge.tsx";
+import { Badge, type BadgeSpec } from "../ui/badge.tsx";
 import type { Mandate, Receipt, Run } from "./queries.ts";
 
-const STATUSES: Record<Mandate["status"] | Run["status"], Term> = {
+const STATUSES: Record<Mandate["status"] | Run["status"], BadgeSpec> = {
   ACTIVE: { label: "Active", tone: "good" },
   CLOSED: { label: "Expired", tone: "plain" },
   EXPIRED: { label: "Expired", tone: "plain" },

@@ -6,11 +6,11 @@ import { AgentField } from "../settings/agents/agent-field.tsx";
 import { useAgents } from "../settings/agents/registry.ts";
 import { places } from "../shell/places.ts";
 import { FormDialog } from "../ui/dialog.tsx";
-import { FieldRows, rowsIn } from "../ui/field-rows.tsx";
-import { TextField, textIn } from "../ui/fields.tsx";
+import { FieldRows, readRows } from "../ui/field-rows.tsx";
+import { readText, TextField } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
-import { LifetimeField, lifetimeSecondsIn } from "./lifetime-field.tsx";
+import { LifetimeField, readLifetimeSeconds } from "./lifetime-field.tsx";
 import type { Permission } from "./queries.ts";
 
 type List = "permission" | "budget";
@@ -27,7 +27,7 @@ function PermissionFields({ list }: { readonly list: List }) {
   );
 }
 
-function permissionIn(row: (name: string) => string, list: List): Permission {
+function readPermission(row: (name: string) => string, list: List): Permission {
   const part = (name: keyof Permission) => row(`${list}.${name}`);
   return {
     // A permission's blank tool stays empty so that the server refuses it. A `*` would permit every tool.
@@ -42,16 +42,19 @@ export function IssueDialog({ onClose }: { readonly onClose: () => void }) {
   const navigate = useNavigate();
   const agents = useAgents().data;
   async function issue(form: FormData): Promise<void> {
-    const version = textIn(form, "version");
+    const version = readText(form, "version");
     const body = {
-      agentId: textIn(form, "agent"),
-      purposeId: textIn(form, "purpose"),
-      permissions: rowsIn(form, "permission.tool").map((row) => permissionIn(row, "permission")),
-      budgets: rowsIn(form, "calls").map((row) => ({ ...permissionIn(row, "budget"), maxCalls: Number(row("calls")) })),
-      ownerPrincipal: textIn(form, "owner") || null,
-      userRole: textIn(form, "role") || null,
+      agentId: readText(form, "agent"),
+      purposeId: readText(form, "purpose"),
+      permissions: readRows(form, "permission.tool").map((row) => readPermission(row, "permission")),
+      budgets: readRows(form, "calls").map((row) => ({
+        ...readPermission(row, "budget"),
+        maxCalls: Number(row("calls")),
+      })),
+      ownerPrincipal: readText(form, "owner") || null,
+      userRole: readText(form, "role") || null,
       policyVersion: version ? Number(version) : null,
-      ttlSeconds: lifetimeSecondsIn(form),
+      ttlSeconds: readLifetimeSeconds(form),
     };
     const { mandate } = await ask(api.POST("/api/mandates", { body }));
     announce("The mandate is issued");

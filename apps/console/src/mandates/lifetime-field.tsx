@@ -1,6 +1,6 @@
 /** The pair of form fields, an amount and a unit, that give the lifetime of a mandate or a run. */
 
-import { SelectField, TextField, textIn } from "../ui/fields.tsx";
+import { readText, SelectField, TextField } from "../ui/fields.tsx";
 import styles from "./mandates.module.css";
 
 const UNITS = { 60: "minutes", 3600: "hours", 86400: "days" };
@@ -16,6 +16,6 @@ export function LifetimeField({ amount, unitSeconds, hint }: LifetimeProps) {
   );
 }
 
-export function lifetimeSecondsIn(form: FormData): number {
-  return Number(textIn(form, "lifetime")) * Number(textIn(form, "unit"));
+export function readLifetimeSeconds(form: FormData): number {
+  return Number(readText(form, "lifetime")) * Number(readText(form, "unit"));
 }

@@ -20,7 +20,7 @@ import { RevokeDialog } from "./revoke-dialog.tsx";
 import { RunCard } from "./run-card.tsx";
 import { RunTree } from "./run-tree.tsx";
 import { useSelection } from "./selection.ts";
-import { CapabilityDialog, StartDialog, type Started } from "./start-dialog.tsx";
+import { RunTokenDialog, StartDialog, type Started } from "./start-dialog.tsx";
 import { Terms } from "./terms.tsx";
 
 const BACK = { to: places.mandates, label: "Mandates" };
@@ -28,7 +28,7 @@ const BACK = { to: places.mandates, label: "Mandates" };
 export function MandatePage() {
   const { id = "" } = useParams();
   const query = useMandate(id);
-  if (query.data) return <Shown key={id} mandate={query.data} error={query.error} onRetry={query.refetch} />;
+  if (query.data) return <MandateDetails key={id} mandate={query.data} error={query.error} onRetry={query.refetch} />;
   return (
     <Page title="Mandate" back={BACK}>
       <Card isFlush>
@@ -44,14 +44,14 @@ export function MandatePage() {
   );
 }
 
-type ShownProps = { readonly mandate: Mandate; readonly error: Error | null; readonly onRetry: () => unknown };
+type MandateDetailsProps = { readonly mandate: Mandate; readonly error: Error | null; readonly onRetry: () => unknown };
 
 /** The dialog that is open. If `run` is null, the dialog is about the mandate itself. */
-type Task = { readonly kind: "start" | "revoke"; readonly run: Run | null };
+type OpenDialog = { readonly kind: "start" | "revoke"; readonly run: Run | null };
 
-function Shown({ mandate, error, onRetry }: ShownProps) {
+function MandateDetails({ mandate, error, onRetry }: MandateDetailsProps) {
   const { runId, receiptId } = useSelection();
-  const [task, setTask] = useState<Task | null>(null);
+  const [dialog, setDialog] = useState<OpenDialog | null>(null);
   const [started, setStarted] = useState<Started | null>(null);
   const paging = usePaging();
   const runsQuery = useRuns(mandate, paging.cursor);
@@ -60,10 +60,10 @@ function Shown({ mandate, error, onRetry }: ShownProps) {
   const actions = isActive && (
     <>
       <Liveness error={error} />
-      <Button icon={Ban} onClick={() => setTask({ kind: "revoke", run: null })}>
+      <Button icon={Ban} onClick={() => setDialog({ kind: "revoke", run: null })}>
         Revoke mandate
       </Button>
-      <Button look="primary" icon={Play} onClick={() => setTask({ kind: "start", run: null })}>
+      <Button look="primary" icon={Play} onClick={() => setDialog({ kind: "start", run: null })}>
         Start a run
       </Button>
     </>
@@ -103,25 +103,25 @@ function Shown({ mandate, error, onRetry }: ShownProps) {
               mandate={mandate}
               id={runId}
               listedStatus={runs.find((run) => run.runId === runId)?.status}
-              onRetry={(run) => setTask({ kind: "start", run })}
-              onRevoke={(run) => setTask({ kind: "revoke", run })}
+              onRetry={(run) => setDialog({ kind: "start", run })}
+              onRevoke={(run) => setDialog({ kind: "revoke", run })}
             />
           )}
           <Receipts mandate={mandate} />
         </div>
       </div>
       {receiptId && <ReceiptDialog mandateId={mandate.mandateId} id={receiptId} />}
-      {task?.kind === "start" && (
-        <StartDialog mandate={mandate} retried={task.run} onStarted={setStarted} onClose={() => setTask(null)} />
+      {dialog?.kind === "start" && (
+        <StartDialog mandate={mandate} retried={dialog.run} onStarted={setStarted} onClose={() => setDialog(null)} />
       )}
-      {started && !task && <CapabilityDialog {...started} onClose={() => setStarted(null)} />}
-      {task?.kind === "revoke" && (
+      {started && !dialog && <RunTokenDialog {...started} onClose={() => setStarted(null)} />}
+      {dialog?.kind === "revoke" && (
         <RevokeDialog
           mandate={mandate}
-          run={task.run}
+          run={dialog.run}
           listedRuns={runs}
-          isListWhole={paging.cursor === undefined && runsQuery.data?.next === null}
-          onClose={() => setTask(null)}
+          isListComplete={paging.cursor === undefined && runsQuery.data?.next === null}
+          onClose={() => setDialog(null)}
         />
       )}
     </Page>

@@ -2,7 +2,7 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
+import { queryClient } from "../api/query-client.ts";
 
 export type Mandate = Schemas["Mandate"];
 export type Run = Schemas["Run"];
@@ -11,16 +11,16 @@ export type Permission = Mandate["grantedPermissions"][number];
 
 const REFRESH_MS = 3000;
 const LIST_REFRESH_MS = 10_000;
-const MANDATES_A_PAGE = 50;
-const RUNS_A_PAGE = 100;
-const RECEIPTS_A_PAGE = 25;
+const MANDATES_PER_PAGE = 50;
+const RUNS_PER_PAGE = 100;
+const RECEIPTS_PER_PAGE = 25;
 
 export function refreshMandates(): Promise<void> {
-  return queries.invalidateQueries({ queryKey: ["mandates"] });
+  return queryClient.invalidateQueries({ queryKey: ["mandates"] });
 }
 
 export function useMandates(agentId: string | undefined, before: number | undefined) {
-  const query = { agentId, before, limit: MANDATES_A_PAGE };
+  const query = { agentId, before, limit: MANDATES_PER_PAGE };
   return useQuery({
     queryKey: ["mandates", "list", query],
     queryFn: ({ signal }) => ask(api.GET("/api/mandates", { params: { query }, signal })),
@@ -42,7 +42,7 @@ export function useMandate(id: string) {
  * The query options for data that is refreshed while its mandate is active. The status is part of the key, so the data
  * is loaded once more after the mandate ends.
  */
-function following({ mandateId, status }: Mandate, ...subject: unknown[]) {
+function mandateQuery({ mandateId, status }: Mandate, ...subject: unknown[]) {
   return {
     queryKey: ["mandates", mandateId, status, ...subject],
     refetchInterval: status === "ACTIVE" && REFRESH_MS,
@@ -51,9 +51,9 @@ function following({ mandateId, status }: Mandate, ...subject: unknown[]) {
 }
 
 export function useRuns(mandate: Mandate, before: number | undefined) {
-  const params = { path: { id: mandate.mandateId }, query: { before, limit: RUNS_A_PAGE } };
+  const params = { path: { id: mandate.mandateId }, query: { before, limit: RUNS_PER_PAGE } };
   return useQuery({
-    ...following(mandate, "runs", before),
+    ...mandateQuery(mandate, "runs", before),
     queryFn: ({ signal }) => ask(api.GET("/api/mandates/{id}/runs", { params, signal })),
   });
 }
@@ -61,7 +61,7 @@ export function useRuns(mandate: Mandate, before: number | undefined) {
 /** Loads one run. Each such request is an event in the log, so it is repeated only when the list shows a change. */
 export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"] | undefined) {
   return useQuery({
-    ...following(mandate, "run", id, listedStatus),
+    ...mandateQuery(mandate, "run", id, listedStatus),
     refetchInterval: false,
     async queryFn({ signal }) {
       const found = await ask(api.GET("/api/runs/{id}", { params: { path: { id } }, signal }));
@@ -74,9 +74,9 @@ export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"]
 type ReceiptFilter = { readonly runId?: string; readonly decision?: "DENY" };
 
 export function useReceipts(mandate: Mandate, filter: ReceiptFilter, before: number | undefined) {
-  const params = { path: { id: mandate.mandateId }, query: { ...filter, before, limit: RECEIPTS_A_PAGE } };
+  const params = { path: { id: mandate.mandateId }, query: { ...filter, before, limit: RECEIPTS_PER_PAGE } };
   return useQuery({
-    ...following(mandate, "receipts", params.query),
+    ...mandateQuery(mandate, "receipts", params.query),
     queryFn: ({ signal }) => ask(api.GET("/api/mandates/{id}/receipts", { params, signal })),
   });
 }

@@ -18,8 +18,8 @@ const CAUSES_MAX = 32;
 
 export function ReceiptDialog({ mandateId, id }: { readonly mandateId: string; readonly id: string }) {
   const query = useReceipt(mandateId, id);
-  const [navigate, { placeWith }] = [useNavigate(), useSelection()];
-  const close = () => navigate(placeWith("receipt", null), { replace: true });
+  const [navigate, { urlWith }] = [useNavigate(), useSelection()];
+  const close = () => navigate(urlWith("receipt", null), { replace: true });
   return (
     <Dialog title="Receipt" isWide onClose={close}>
       <Loaded query={query}>
@@ -38,7 +38,7 @@ export function ReceiptDialog({ mandateId, id }: { readonly mandateId: string; r
 }
 
 /** Says where a call's references came from. It may use several calls, so this names only its direct sources. */
-function sourcesOf({ causedByReceiptIds: causes }: Receipt, chain: readonly Receipt[]): string {
+function describeSources({ causedByReceiptIds: causes }: Receipt, chain: readonly Receipt[]): string {
   const drawnOn = chain.filter(({ id }) => causes.includes(id));
   const further = new Set(drawnOn.flatMap(({ causedByReceiptIds }) => causedByReceiptIds));
   const steps = drawnOn.filter(({ id }) => !further.has(id)).map((step) => chain.indexOf(step) + 1);
@@ -60,7 +60,7 @@ function Ancestry({ receipt, ancestry }: { readonly receipt: Receipt; readonly a
               </b>
               <DecisionBadge receipt={step} />
             </div>
-            <p className="quiet">{sourcesOf(step, chain)}</p>
+            <p className="quiet">{describeSources(step, chain)}</p>
             <p className="quiet">
               Run <RunLink id={step.runId} /> at <Time at={step.createdAt} as="clock" />
             </p>

@@ -27,7 +27,7 @@ function Call({ receipt }: { readonly receipt: Receipt }) {
   return (
     <div className={styles.call} data-denial={code ? toneOf(receipt) : undefined}>
       <div className="row">
-        <Link to={useSelection().placeWith("receipt", id)} replace>
+        <Link to={useSelection().urlWith("receipt", id)} replace>
           <Name text={tool} isCode />
         </Link>
         {causes.length > 0 && (
@@ -43,7 +43,7 @@ function Call({ receipt }: { readonly receipt: Receipt }) {
 }
 
 export function Receipts({ mandate }: { readonly mandate: Mandate }) {
-  const { runId, isDeniedOnly, placeWith } = useSelection();
+  const { runId, isDeniedOnly, urlWith } = useSelection();
   const navigate = useNavigate();
   const paging = usePaging(`${runId} ${isDeniedOnly}`);
   const query = useReceipts(mandate, { runId, decision: isDeniedOnly ? "DENY" : undefined }, paging.cursor);
@@ -51,7 +51,7 @@ export function Receipts({ mandate }: { readonly mandate: Mandate }) {
     <CheckField
       label="Denied or held only"
       checked={isDeniedOnly}
-      onChange={() => navigate(placeWith("only", isDeniedOnly ? null : "denied"), { replace: true, flushSync: true })}
+      onChange={() => navigate(urlWith("only", isDeniedOnly ? null : "denied"), { replace: true, flushSync: true })}
     />
   );
   const lead = runId ? <Name text={`The calls of run ${shortId(runId)}, newest first`} /> : "Every call, newest first";

@@ -3,12 +3,12 @@
 import { api, ask } from "../api/client.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { FormDialog } from "../ui/dialog.tsx";
-import { TextField, textIn } from "../ui/fields.tsx";
+import { readText, TextField } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
 import { counted, Name, numeral } from "../ui/text.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { shortId } from "./badges.tsx";
-import { activeBelow } from "./families.ts";
+import { activeDescendants } from "./delegation.ts";
 import { type Mandate, type Run, refreshMandates } from "./queries.ts";
 
 const RUNS_NAMED_MAX = 6;
@@ -18,21 +18,21 @@ type RevokeDialogProps = {
   /** The run to revoke, or null to revoke the whole mandate. */
   readonly run: Run | null;
   readonly listedRuns: readonly Run[];
-  readonly isListWhole: boolean;
+  readonly isListComplete: boolean;
   readonly onClose: () => void;
 };
 
-export function RevokeDialog({ mandate, run, listedRuns, isListWhole, onClose }: RevokeDialogProps) {
+export function RevokeDialog({ mandate, run, listedRuns, isListComplete, onClose }: RevokeDialogProps) {
   const actorPrincipal = useSignIn().name;
   async function revoke(form: FormData): Promise<void> {
-    const [params, reason] = [{ path: { id: run?.runId ?? mandate.mandateId } }, textIn(form, "reason")];
+    const [params, reason] = [{ path: { id: run?.runId ?? mandate.mandateId } }, readText(form, "reason")];
     const { affectedRunIds } = await (run
       ? ask(api.POST("/api/runs/{id}/revoke", { params, body: { reason } }))
       : ask(api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } })));
     await refreshMandates();
     announce(`${run ? "" : "The mandate is revoked. "}${counted(affectedRunIds.length, "run")} ended.`);
   }
-  const ending = [...(run ? [run] : []), ...activeBelow(listedRuns, run?.runId ?? null)];
+  const ending = [...(run ? [run] : []), ...activeDescendants(listedRuns, run?.runId ?? null)];
   return (
     <FormDialog
       title={run ? `Revoke run ${shortId(run.runId)}?` : "Revoke this mandate?"}
@@ -49,7 +49,7 @@ export function RevokeDialog({ mandate, run, listedRuns, isListWhole, onClose }:
       </p>
       {ending.length > 0 && (
         <Notice tone="caution">
-          <b>{isListWhole ? "What ends now" : "Among the runs that end now"}</b>
+          <b>{isListComplete ? "What ends now" : "Among the runs that end now"}</b>
           <ul>
             {ending.slice(0, RUNS_NAMED_MAX).map(({ runId, agentPrincipal }) => (
               <li key={runId}>

@@ -32,7 +32,7 @@ export function RunLink({ id }: { readonly id: string }) {
 /** The card takes the focus when it opens, because a hundred runs may lie between it and the link that opened it. */
 export function RunCard({ mandate, id, listedStatus, onRetry, onRevoke }: RunCardProps) {
   const query = useRun(mandate, id, listedStatus);
-  const { placeWith } = useSelection();
+  const { urlWith } = useSelection();
   const frame = useRef<HTMLElement>(null);
   useEffect(() => frame.current?.focus(), []);
   const run = query.data?.run;
@@ -49,7 +49,7 @@ export function RunCard({ mandate, id, listedStatus, onRetry, onRevoke }: RunCar
           Revoke run
         </Button>
       )}
-      <ButtonLink look="bare" icon={X} to={placeWith("run", null)} replace aria-label="Close this run" />
+      <ButtonLink look="bare" icon={X} to={urlWith("run", null)} replace aria-label="Close this run" />
     </>
   );
   return (

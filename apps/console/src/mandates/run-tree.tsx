@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { StatusBadge, shortId } from "./badges.tsx";
-import { type Family, familiesOf } from "./families.ts";
+import { buildRunTrees, type RunNode } from "./delegation.ts";
 import { Permissions } from "./permissions.tsx";
 import type { Run } from "./queries.ts";
 import styles from "./run-tree.module.css";
@@ -16,20 +16,20 @@ const PERMISSIONS_SHOWN_MAX = 3;
 export function RunTree({ runs }: { readonly runs: readonly Run[] }) {
   return (
     <div className={styles.tree}>
-      <Branches families={familiesOf(runs)} label="Delegation tree" />
+      <Branches nodes={buildRunTrees(runs)} label="Delegation tree" />
     </div>
   );
 }
 
-function Branches({ families, label }: { readonly families: readonly Family[]; readonly label: string }) {
-  const { runId, placeWith } = useSelection();
+function Branches({ nodes, label }: { readonly nodes: readonly RunNode[]; readonly label: string }) {
+  const { runId, urlWith } = useSelection();
   return (
     <ul aria-label={label}>
-      {families.map(({ id, run, children }) => (
+      {nodes.map(({ id, run, children }) => (
         <li key={id}>
           <div className={styles.run}>
             <div className="row">
-              <Link to={placeWith("run", id)} replace aria-current={id === runId || undefined}>
+              <Link to={urlWith("run", id)} replace aria-current={id === runId || undefined}>
                 {run ? <Name text={run.agentPrincipal} /> : "An earlier run"} <code>{shortId(id)}</code>
               </Link>
               {run && <StatusBadge status={run.status} />}
@@ -45,7 +45,7 @@ function Branches({ families, label }: { readonly families: readonly Family[]; r
             )}
             {run && <Permissions of={run.grantedPermissions} shownMax={PERMISSIONS_SHOWN_MAX} />}
           </div>
-          {children.length > 0 && <Branches families={children} label={`Delegated by ${shortId(id)}`} />}
+          {children.length > 0 && <Branches nodes={children} label={`Delegated by ${shortId(id)}`} />}
         </li>
       ))}
     </ul>

@@ -1,7 +1,7 @@
 /** The selection on a mandate's page. It is kept in the URL, so that it can be linked to. */
 
 import { useSearchParams } from "react-router";
-import { amended } from "../ui/address.ts";
+import { withParams } from "../ui/search-params.ts";
 
 type Part = "run" | "receipt" | "only";
 
@@ -13,6 +13,6 @@ export function useSelection() {
     receiptId: params.get("receipt") || undefined,
     isDeniedOnly: params.get("only") === "denied",
     /** The current URL with one parameter changed, or removed if the value is null. */
-    placeWith: (part: Part, value: string | null) => ({ search: `?${amended(params, { [part]: value })}` }),
+    urlWith: (part: Part, value: string | null) => ({ search: `?${withParams(params, { [part]: value })}` }),
   };
 }

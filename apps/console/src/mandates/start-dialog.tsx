@@ -3,12 +3,12 @@
 import { api, ask, SERVER_URL } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
-import { listIn, TextArea, textIn } from "../ui/fields.tsx";
+import { readList, readText, TextArea } from "../ui/fields.tsx";
 import { SecretDialog } from "../ui/secret-dialog.tsx";
 import { Snippet } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { shortId } from "./badges.tsx";
-import { LifetimeField, lifetimeSecondsIn } from "./lifetime-field.tsx";
+import { LifetimeField, readLifetimeSeconds } from "./lifetime-field.tsx";
 import { type Mandate, type Run, refreshMandates } from "./queries.ts";
 
 export type Started = { readonly run: Run; readonly capability: string };
@@ -22,11 +22,11 @@ type StartDialogProps = {
 
 export function StartDialog({ mandate, retried, onStarted, onClose }: StartDialogProps) {
   async function start(form: FormData): Promise<void> {
-    const tools = listIn(form, "tools").map((tool) => ({ tool, route: "*", action: "*", resourceKind: "*" }));
+    const tools = readList(form, "tools").map((tool) => ({ tool, route: "*", action: "*", resourceKind: "*" }));
     const body = {
       requestedPermissions: tools.length > 0 ? tools : null,
-      agentId: textIn(form, "agent") || null,
-      ttlSeconds: lifetimeSecondsIn(form),
+      agentId: readText(form, "agent") || null,
+      ttlSeconds: readLifetimeSeconds(form),
     };
     const params = { path: { id: retried?.runId ?? mandate.mandateId } };
     onStarted(
@@ -60,7 +60,7 @@ export function StartDialog({ mandate, retried, onStarted, onClose }: StartDialo
   );
 }
 
-export function CapabilityDialog({ run, capability, onClose }: Started & { readonly onClose: () => void }) {
+export function RunTokenDialog({ run, capability, onClose }: Started & { readonly onClose: () => void }) {
   const variables = `HEADGATE_URL=${SERVER_URL}\nHEADGATE_RUN_ID=${run.runId}\nHEADGATE_CAPABILITY=${capability}`;
   return (
     <SecretDialog

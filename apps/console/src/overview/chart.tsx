@@ -7,13 +7,12 @@ import { numeral } from "../ui/text.tsx";
 import { bucketLabel, countTicks, timeTicks } from "./axes.ts";
 import styles from "./chart.module.css";
 import shared from "./overview.module.css";
-import { type Counts, callsInBucket, type Summary } from "./queries.ts";
+import { bucketCallsUrl, type Counts, describeCounts, type Summary } from "./queries.ts";
 import { DAY_MINUTES } from "./ranges.ts";
-import { inWords } from "./wording.ts";
 
 const [HEIGHT, TOP, BOTTOM, LEFT] = [216, 10, 190, 38];
 /** The least height of a segment, so that one blocked call among a million is still visible. */
-const PIECE_PIXELS_MIN = 2;
+const SEGMENT_PIXELS_MIN = 2;
 const BAR_SHARE = 0.72;
 const LABEL_HALF_PIXELS = 20;
 const SHORT = new Intl.NumberFormat("en", { notation: "compact" });
@@ -33,18 +32,18 @@ function useWidth() {
 }
 
 /** Stacks one bar. The strictest action is at the bottom, where small differences are easiest to see. */
-function piecesOf(counts: Counts, series: readonly Action[], pixelsPerCall: number) {
+function stackSegments(counts: Counts, series: readonly Action[], pixelsPerCall: number) {
   let y = BOTTOM;
   return [...series].reverse().flatMap((action) => {
     if (counts[action] === 0) return [];
-    const height = Math.max(PIECE_PIXELS_MIN, counts[action] * pixelsPerCall);
+    const height = Math.max(SEGMENT_PIXELS_MIN, counts[action] * pixelsPerCall);
     y -= height;
     return { action, y, height };
   });
 }
 
 /** The CSS offset that puts the tooltip next to a bar without leaving the chart. */
-function beside(pixels: number): string {
+function tooltipOffset(pixels: number): string {
   return `min(${pixels + 6}px, 100% - var(--tip-width))`;
 }
 
@@ -55,8 +54,8 @@ export function Chart({ summary, series }: ChartProps) {
   const [chosen, setChosen] = useState<number | null>(null);
   const navigate = useNavigate();
   const last = buckets.length - 1;
-  const within = (index: number) => Math.max(0, Math.min(last, index));
-  const index = within(chosen ?? last);
+  const clamp = (index: number) => Math.max(0, Math.min(last, index));
+  const index = clamp(chosen ?? last);
   const bucket = buckets[index];
   if (!bucket) return null;
 
@@ -71,9 +70,9 @@ export function Chart({ summary, series }: ChartProps) {
     .map(({ index, label }) => ({ x: xOf(index + labelShift), label }))
     .filter(({ x }) => x < width - LABEL_HALF_PIXELS);
 
-  const open = () => navigate(callsInBucket(summary, bucket.at));
+  const open = () => navigate(bucketCallsUrl(summary, bucket.at));
   const point = ({ clientX, currentTarget }: PointerEvent) =>
-    setChosen(within(Math.floor((clientX - currentTarget.getBoundingClientRect().left - LEFT) / step)));
+    setChosen(clamp(Math.floor((clientX - currentTarget.getBoundingClientRect().left - LEFT) / step)));
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key === "Enter") void open();
     if (event.key === "Escape") setChosen(null);
@@ -81,7 +80,7 @@ export function Chart({ summary, series }: ChartProps) {
     const to = { ArrowLeft: back, ArrowDown: back, ArrowRight: on, ArrowUp: on, Home: 0, End: last }[event.key];
     if (to === undefined || event.altKey) return;
     event.preventDefault();
-    setChosen(within(to));
+    setChosen(clamp(to));
   }
 
   return (
@@ -94,7 +93,7 @@ export function Chart({ summary, series }: ChartProps) {
       aria-valuemin={0}
       aria-valuemax={last}
       aria-valuenow={index}
-      aria-valuetext={`${bucketLabel(range, bucket.at)}: ${inWords(bucket, series)}`}
+      aria-valuetext={`${bucketLabel(range, bucket.at)}: ${describeCounts(bucket, series)}`}
       onKeyDown={onKeyDown}
       onFocus={() => setChosen(index)}
       onBlur={() => setChosen(null)}
@@ -124,7 +123,7 @@ export function Chart({ summary, series }: ChartProps) {
         ))}
         {buckets.map((each, index) => (
           <g key={each.at} transform={`translate(${xOf(index + (1 - BAR_SHARE) / 2)} 0)`}>
-            {piecesOf(each, series, pixelsPerCall).map(({ action, y, height }) => (
+            {stackSegments(each, series, pixelsPerCall).map(({ action, y, height }) => (
               <rect key={action} data-tone={ACTIONS[action].tone} y={y} width={step * BAR_SHARE} height={height} />
             ))}
           </g>
@@ -133,7 +132,9 @@ export function Chart({ summary, series }: ChartProps) {
       {chosen !== null && (
         <div
           className={styles.tip}
-          style={index < last / 2 ? { left: beside(xOf(index + 1)) } : { right: beside(width - xOf(index)) }}
+          style={
+            index < last / 2 ? { left: tooltipOffset(xOf(index + 1)) } : { right: tooltipOffset(width - xOf(index)) }
+          }
         >
           <b>{bucketLabel(range, bucket.at)}</b>
           {series.map((action) => (

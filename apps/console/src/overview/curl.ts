@@ -3,15 +3,15 @@
 export const CHECK = "/v1/shield/tool/check";
 
 /** Quotes text for a POSIX shell, where only the quote itself is special between single quotes. */
-function quoted(text: string): string {
+function shellQuote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /** Builds the command. If `key` is null, the command reads the key from HEADGATE_KEY. */
-export function curlOf(serverUrl: string, key: string | null, call: object): string {
+export function buildCurlCommand(serverUrl: string, key: string | null, call: object): string {
   return [
-    `curl ${quoted(serverUrl + CHECK)}`,
-    `-H ${key === null ? '"X-API-Key: $HEADGATE_KEY"' : quoted(`X-API-Key: ${key}`)}`,
-    `-d ${quoted(JSON.stringify(call))}`,
+    `curl ${shellQuote(serverUrl + CHECK)}`,
+    `-H ${key === null ? '"X-API-Key: $HEADGATE_KEY"' : shellQuote(`X-API-Key: ${key}`)}`,
+    `-d ${shellQuote(JSON.stringify(call))}`,
   ].join(" \\\n  ");
 }

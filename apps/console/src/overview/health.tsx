@@ -2,12 +2,12 @@
 
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { lapseOf } from "../policy/lapse.ts";
-import type { InForce } from "../policy/queries.ts";
-import { failsOpen } from "../policy/stance.tsx";
+import { enforcementGap } from "../policy/enforcement-gap.ts";
+import { failsOpen } from "../policy/mode.tsx";
+import type { ActivePolicy } from "../policy/queries.ts";
 import { SINK_LAG_SECONDS_MAX } from "../settings/sinks/health.tsx";
 import { places } from "../shell/places.ts";
-import { Badge, type Term } from "../ui/badge.tsx";
+import { Badge, type BadgeSpec } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
 import { counted, numeral } from "../ui/text.tsx";
@@ -15,7 +15,7 @@ import { Time } from "../ui/time.tsx";
 import styles from "./overview.module.css";
 import type { Status, useStatus } from "./queries.ts";
 
-type Line = Term & { readonly detail?: ReactNode };
+type Line = BadgeSpec & { readonly detail?: ReactNode };
 
 const UNKNOWN: Line = { label: "Unknown", tone: "plain" };
 
@@ -39,7 +39,7 @@ function serviceLine({ log, services }: Status, name: keyof Status["services"], 
     : { label: "No answer", tone: "danger", detail: loss };
 }
 
-function viewLine({ audit_view: view }: Status): Line {
+function auditIndexLine({ audit_view: view }: Status): Line {
   if (!view) return UNKNOWN;
   if (view.status === "current") return { label: "Up to date", tone: "good" };
   if (view.status === "failing") return { label: "Failing", tone: "danger", detail: "The server has logged why" };
@@ -80,7 +80,7 @@ function linesOf(status: Status): Record<string, Line> {
     "Approvals service": serviceLine(status, "approvals", "Requests cannot be listed"),
     "Replay service": serviceLine(status, "replay", "Policies cannot be replayed"),
     "Sinks service": serviceLine(status, "sinks", "No feed, figures or deliveries"),
-    "Audit view": viewLine(status),
+    "Audit view": auditIndexLine(status),
     Deliveries: deliveryLine(status),
     "Degraded answers": spoolLine(status),
   };
@@ -109,11 +109,11 @@ export function Health({ query }: { readonly query: ReturnType<typeof useStatus>
   );
 }
 
-type OutageProps = { readonly status: Status; readonly enforcement: InForce | undefined };
+type OutageProps = { readonly status: Status; readonly enforcement: ActivePolicy | undefined };
 
-function outageEffect(enforcement: InForce | undefined): string {
+function outageEffect(enforcement: ActivePolicy | undefined): string {
   if (!enforcement) return "An enforcing policy blocks the calls that it concerns, unless it is set to fail open.";
-  if (lapseOf(enforcement)) return "No policy is being enforced, so most of them go ahead unjudged.";
+  if (enforcementGap(enforcement)) return "No policy is being enforced, so most of them go ahead unjudged.";
   return failsOpen(enforcement.saved.policy)
     ? "The policy fails open, so most of them go ahead unjudged."
     : "Those that the policy concerns are blocked, and the others go ahead.";

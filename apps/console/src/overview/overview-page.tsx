@@ -4,24 +4,24 @@ import { Moon } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { usePendingCount } from "../approvals/requests.ts";
-import { lapseOf } from "../policy/lapse.ts";
-import type { InForce } from "../policy/queries.ts";
+import { enforcementGap } from "../policy/enforcement-gap.ts";
+import type { ActivePolicy } from "../policy/queries.ts";
 import { places } from "../shell/places.ts";
-import { amended } from "../ui/address.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
+import { withParams } from "../ui/search-params.ts";
 import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
 import { counted } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import { Figures } from "./figures.tsx";
 import { FirstSteps } from "./first-steps.tsx";
-import { FailOpenNotice, MissingOutputsNotice } from "./gaps.tsx";
+import { FailOpenNotice, MissingOutputsNotice } from "./gap-notices.tsx";
 import { Health, OutageNotice } from "./health.tsx";
 import styles from "./overview.module.css";
-import { callsSince, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
+import { callsUrl, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
 import { RANGES, type Range, rangeOf } from "./ranges.ts";
 import { TopAgents, TopRules, UnmatchedTools } from "./rankings.tsx";
 import { Timeline } from "./timeline.tsx";
+import { Totals } from "./totals.tsx";
 
 export function OverviewPage() {
   const range = rangeOf(useSearchParams()[0].get("range"));
@@ -53,7 +53,7 @@ export function OverviewPage() {
     <Page title="Overview" actions={actions}>
       {status.data && !status.error && <OutageNotice status={status.data} enforcement={enforcement.data} />}
       <Failure error={error} onRetry={refreshOverview} />
-      {!isGuided && enforcement.data && (summary.data || error) && <LapseNotice enforcement={enforcement.data} />}
+      {!isGuided && enforcement.data && (summary.data || error) && <NotEnforcedNotice enforcement={enforcement.data} />}
       {enforcement.data && <FailOpenNotice enforcement={enforcement.data} />}
       {!isGuided && status.data && <MissingOutputsNotice outputs={status.data.outputs} />}
       {summary.data && <NotStoppedNotice summary={summary.data} />}
@@ -105,7 +105,7 @@ function Report({ summary, health }: { readonly summary: Summary; readonly healt
   }
   return (
     <>
-      <Figures summary={summary} />
+      <Totals summary={summary} />
       <Timeline summary={summary} />
       <div className={styles.pairs}>
         <TopRules summary={summary} />
@@ -124,7 +124,7 @@ function Ranges({ current }: { readonly current: Range }) {
       {RANGES.map(({ id, label, title }) => (
         <Link
           key={id}
-          to={`?${amended(search, { range: id })}`}
+          to={`?${withParams(search, { range: id })}`}
           title={`The ${title}`}
           aria-current={id === current.id || undefined}
         >
@@ -135,12 +135,12 @@ function Ranges({ current }: { readonly current: Range }) {
   );
 }
 
-function LapseNotice({ enforcement }: { readonly enforcement: InForce }) {
-  const lapse = lapseOf(enforcement);
+function NotEnforcedNotice({ enforcement }: { readonly enforcement: ActivePolicy }) {
+  const gap = enforcementGap(enforcement);
   return (
-    lapse && (
+    gap && (
       <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
-        <b>{lapse.headline}</b> {lapse.reasons.join(" ")}
+        <b>{gap.headline}</b> {gap.reasons.join(" ")}
       </Notice>
     )
   );
@@ -148,7 +148,7 @@ function LapseNotice({ enforcement }: { readonly enforcement: InForce }) {
 
 function NotStoppedNotice({ summary }: { readonly summary: Summary }) {
   const { allowed_against_policy: calls, range } = summary;
-  const review = <ButtonLink to={callsSince(summary, { action: "allow", severity: "high" })}>Review</ButtonLink>;
+  const review = <ButtonLink to={callsUrl(summary, { action: "allow", severity: "high" })}>Review</ButtonLink>;
   return (
     calls > 0 && (
       <Notice tone="danger" action={review}>

@@ -2,9 +2,12 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, ask, type Schemas } from "../api/client.ts";
-import { queries } from "../api/queries.ts";
-import { fetchInForce } from "../policy/queries.ts";
+import { queryClient } from "../api/query-client.ts";
+import { STRICTNESS } from "../decisions/event-text.ts";
+import { fetchActivePolicy } from "../policy/queries.ts";
 import { type DecisionFilter, places } from "../shell/places.ts";
+import { ACTIONS, type Action } from "../ui/badge.tsx";
+import { numeral } from "../ui/text.tsx";
 import { type Range, startOf } from "./ranges.ts";
 
 const REFRESH_MS = 10_000;
@@ -20,7 +23,7 @@ export type Status = Schemas["Status"];
 const live = { refetchInterval: REFRESH_MS, gcTime: 0 };
 
 export function refreshOverview(): Promise<void> {
-  return queries.invalidateQueries({ queryKey: ["overview"] });
+  return queryClient.invalidateQueries({ queryKey: ["overview"] });
 }
 
 export function useSummary(range: Range) {
@@ -45,7 +48,7 @@ export function useStatus() {
 }
 
 export function useEnforcement() {
-  return useQuery({ ...live, queryKey: ["overview", "enforcement"], queryFn: fetchInForce });
+  return useQuery({ ...live, queryKey: ["overview", "enforcement"], queryFn: fetchActivePolicy });
 }
 
 function iso(atSeconds: number): string {
@@ -53,10 +56,17 @@ function iso(atSeconds: number): string {
 }
 
 /** The URL of the feed of the calls behind a figure. It has no end time, so the feed stays live. */
-export function callsSince({ since }: Summary, filter: DecisionFilter = {}): string {
+export function callsUrl({ since }: Summary, filter: DecisionFilter = {}): string {
   return places.decisions({ kind: "call", ...filter, since: iso(since) });
 }
 
-export function callsInBucket({ bucket_seconds }: Summary, at: number): string {
+export function bucketCallsUrl({ bucket_seconds }: Summary, at: number): string {
   return places.decisions({ kind: "call", since: iso(at), until: iso(at + bucket_seconds) });
+}
+
+export function describeCounts(counts: Counts, series: readonly Action[] = STRICTNESS): string {
+  const found = series.filter((action) => counts[action] > 0);
+  return (
+    found.map((action) => `${numeral(counts[action])} ${ACTIONS[action].label.toLowerCase()}`).join(", ") || "none"
+  );
 }

@@ -3,7 +3,7 @@
 import { CircleCheck, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { STRICTNESS } from "../decisions/terms.ts";
+import { STRICTNESS } from "../decisions/event-text.ts";
 import { type DecisionFilter, places } from "../shell/places.ts";
 import { ACTIONS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
@@ -12,22 +12,25 @@ import { Empty } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { counted, Name, numeral } from "../ui/text.tsx";
 import styles from "./overview.module.css";
-import { type Counts, callsSince, type Summary } from "./queries.ts";
-import { inWords } from "./wording.ts";
+import { type Counts, callsUrl, describeCounts, type Summary } from "./queries.ts";
 
 type Props = { readonly summary: Summary };
 type Ranked = Counts & { readonly name: string; readonly filter: DecisionFilter };
 
-function Foot({ children }: { readonly children: ReactNode }) {
+function Footnote({ children }: { readonly children: ReactNode }) {
   return <p className={`quiet ${styles.foot}`}>{children}</p>;
 }
 
-function Lumped({ count }: { readonly count: number }) {
-  return count > 0 && <Foot>There were too many names to keep, so this list leaves out {counted(count, "use")}.</Foot>;
+function OmittedNote({ count }: { readonly count: number }) {
+  return (
+    count > 0 && (
+      <Footnote>There were too many names to keep, so this list leaves out {counted(count, "use")}.</Footnote>
+    )
+  );
 }
 
 function Bar({ counts, most }: { readonly counts: Counts; readonly most: number }) {
-  const words = inWords(counts);
+  const words = describeCounts(counts);
   return (
     <div className={styles.bar} role="img" aria-label={words} title={words}>
       {STRICTNESS.filter((action) => counts[action] > 0)
@@ -48,7 +51,7 @@ function Ranking({ summary, what, rows }: Props & { readonly what: string; reado
       row[action] === 0 ? (
         <span className="quiet">0</span>
       ) : (
-        <Link to={callsSince(summary, { ...row.filter, action })} aria-label={inWords(row, [action])}>
+        <Link to={callsUrl(summary, { ...row.filter, action })} aria-label={describeCounts(row, [action])}>
           {numeral(row[action])}
         </Link>
       ),
@@ -58,7 +61,7 @@ function Ranking({ summary, what, rows }: Props & { readonly what: string; reado
       title: what,
       cell: (row) => (
         <>
-          <Link to={callsSince(summary, row.filter)}>
+          <Link to={callsUrl(summary, row.filter)}>
             <Name text={row.name} isCode isClipped />
           </Link>
           <Bar counts={row} most={most} />
@@ -85,7 +88,7 @@ export function TopRules({ summary }: Props) {
       ) : (
         <Empty icon={ShieldCheck} title={`No rule fired in the ${summary.range.title}`} />
       )}
-      <Lumped count={summary.lumped.rules} />
+      <OmittedNote count={summary.lumped.rules} />
     </Card>
   );
 }
@@ -95,7 +98,7 @@ export function TopAgents({ summary }: Props) {
   return (
     <Card title="Top agents" isFlush>
       <Ranking summary={summary} what="Agent" rows={rows} />
-      <Lumped count={summary.lumped.agents} />
+      <OmittedNote count={summary.lumped.agents} />
     </Card>
   );
 }
@@ -107,7 +110,7 @@ export function UnmatchedTools({ summary }: Props) {
       title: "Tool",
       cell: ({ tool, route, calls }) => (
         <>
-          <Link to={callsSince(summary, { tool, kind: calls > 0 ? "call" : "output" })}>
+          <Link to={callsUrl(summary, { tool, kind: calls > 0 ? "call" : "output" })}>
             <Name text={tool} isCode isClipped />
           </Link>
           {route && (
@@ -139,8 +142,10 @@ export function UnmatchedTools({ summary }: Props) {
       ) : (
         <Empty icon={CircleCheck} title={`Every tool ${lumped.tools > 0 ? "that was kept" : "in use"} has an app`} />
       )}
-      {total > tools.length && <Foot>And {counted(total - tools.length, "other")}, which a replay lists too.</Foot>}
-      <Lumped count={lumped.tools} />
+      {total > tools.length && (
+        <Footnote>And {counted(total - tools.length, "other")}, which a replay lists too.</Footnote>
+      )}
+      <OmittedNote count={lumped.tools} />
     </Card>
   );
 }

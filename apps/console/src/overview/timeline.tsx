@@ -3,7 +3,7 @@
 import { ChartColumn, Table2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
-import { STRICTNESS } from "../decisions/terms.ts";
+import { STRICTNESS } from "../decisions/event-text.ts";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
@@ -13,7 +13,7 @@ import { bucketLabel } from "./axes.ts";
 import styles from "./chart.module.css";
 import { Chart } from "./chart.tsx";
 import shared from "./overview.module.css";
-import { callsInBucket, type Summary } from "./queries.ts";
+import { bucketCallsUrl, type Summary } from "./queries.ts";
 
 export function Timeline({ summary }: { readonly summary: Summary }) {
   const [search, setSearch] = useSearchParams();
@@ -61,7 +61,7 @@ export function Timeline({ summary }: { readonly summary: Summary }) {
 function Buckets({ summary }: { readonly summary: Summary }) {
   type BucketColumn = Column<Summary["buckets"][number]>;
   const columns: BucketColumn[] = [
-    { title: "Time", cell: ({ at }) => <Link to={callsInBucket(summary, at)}>{bucketLabel(summary.range, at)}</Link> },
+    { title: "Time", cell: ({ at }) => <Link to={bucketCallsUrl(summary, at)}>{bucketLabel(summary.range, at)}</Link> },
     ...STRICTNESS.map(
       (action): BucketColumn => ({
         title: ACTIONS[action].label,

@@ -9,11 +9,10 @@ import { Card, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
-import { savePolicy } from "./changing/saving.ts";
 import { useSection } from "./context.ts";
-import { lapseOf } from "./lapse.ts";
-import { changing, FLOW, type Tenant } from "./queries.ts";
-import { SavedBadge, StanceBadge } from "./stance.tsx";
+import { enforcementGap } from "./enforcement-gap.ts";
+import { ModeBadge, SavedBadge } from "./mode.tsx";
+import { FLOW, savePolicy, type Tenant, withReload } from "./queries.ts";
 import { tabs } from "./tabs.ts";
 
 type Mode = Tenant["mode"];
@@ -32,10 +31,10 @@ export function EnforcementTab() {
 }
 
 function Effect() {
-  const lapse = lapseOf(useSection());
-  return lapse ? (
+  const gap = enforcementGap(useSection());
+  return gap ? (
     <Notice tone="caution">
-      <b>{lapse.headline}</b> {lapse.reasons.join(" ")}
+      <b>{gap.headline}</b> {gap.reasons.join(" ")}
     </Notice>
   ) : (
     <Notice tone="good">
@@ -86,12 +85,12 @@ function TenantMode() {
   const other = tenant.mode === "monitor" ? "enforce" : "monitor";
 
   async function save(mode: Mode): Promise<void> {
-    await changing(ask(api.PUT("/v1/tenant/me", { body: { mode } })));
+    await withReload(ask(api.PUT("/v1/tenant/me", { body: { mode } })));
     announce(`The tenant is in ${mode} mode.`);
   }
 
   return (
-    <Card title="The tenant's mode" actions={<StanceBadge stance={tenant.mode} />}>
+    <Card title="The tenant's mode" actions={<ModeBadge mode={tenant.mode} />}>
       <Facts
         of={{
           Covers: "Every guardrail, whatever the policy says.",
@@ -130,30 +129,30 @@ function TenantMode() {
 
 function Removal() {
   const { saved } = useSection();
-  const [isAsking, setAsking] = useState(false);
+  const [isConfirming, setConfirming] = useState(false);
 
   async function remove(if_version: number): Promise<void> {
     await ask(api.DELETE(`${FLOW}/policy`, { params: { query: { if_version } } }));
     announce("The policy is removed.");
   }
 
-  if (!saved.configured && !isAsking) return null;
+  if (!saved.configured && !isConfirming) return null;
   const effect = "No flow will be judged. Its versions are kept, so a rollback brings it back.";
   return (
     <Card title="Remove the policy">
       <p>{effect}</p>
       <div>
-        <Button icon={Trash2} onClick={() => setAsking(true)}>
+        <Button icon={Trash2} onClick={() => setConfirming(true)}>
           Remove the policy
         </Button>
       </div>
-      {isAsking && (
+      {isConfirming && (
         <ChangeDialog
           title="Remove the policy?"
           submitLabel="Remove"
           next={null}
           onSubmit={remove}
-          onClose={() => setAsking(false)}
+          onClose={() => setConfirming(false)}
         >
           <p>{effect}</p>
         </ChangeDialog>

@@ -1,23 +1,25 @@
 /** The Policy page. It loads the saved policy, owns the draft, warns about weaknesses, and routes to the tabs. */
 
+import { useState } from "react";
 import { Navigate, Route, Routes } from "react-router";
 import { ApiError } from "../api/errors.ts";
 import { Badge } from "../ui/badge.tsx";
+import { Button } from "../ui/button.tsx";
 import { Page, Tabs } from "../ui/page.tsx";
 import { Failure, Loaded, Notice } from "../ui/states.tsx";
-import { SectionContext } from "./context.ts";
+import { ChangeDialog } from "./changing/change-dialog.tsx";
+import { PolicyContext, useSection } from "./context.ts";
 import { useDraft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
 import { EditorTab } from "./editor/editor-tab.tsx";
 import { EnforcementTab } from "./enforcement-tab.tsx";
-import { type InForce, type Policy, useInForce, useLanguage } from "./queries.ts";
+import { FAILS_OPEN, failsOpen, SavedBadge } from "./mode.tsx";
+import { type ActivePolicy, type Policy, savePolicy, useActivePolicy, usePolicySchema } from "./queries.ts";
 import { ReplayTab } from "./replay/replay-tab.tsx";
 import { ShadowTab } from "./replay/shadow-tab.tsx";
-import { SavedBadge } from "./stance.tsx";
 import { tabs } from "./tabs.ts";
 import { TryTab } from "./try/try-tab.tsx";
 import { VersionsTab } from "./versions/versions-tab.tsx";
-import { FailingOpen, Slips } from "./weaknesses.tsx";
 
 const TABS = [
   { to: tabs.editor, label: "Editor" },
@@ -29,21 +31,21 @@ const TABS = [
 ];
 
 export function PolicyPage() {
-  const [inForce, language] = [useInForce(), useLanguage()];
+  const [active, language] = [useActivePolicy(), usePolicySchema()];
   const both = {
-    data: inForce.data && language.data && { ...inForce.data, ...language.data },
-    error: inForce.error ?? language.error,
-    refetch: () => Promise.all([inForce.refetch(), language.refetch()]),
+    data: active.data && language.data && { ...active.data, ...language.data },
+    error: active.error ?? language.error,
+    refetch: () => Promise.all([active.refetch(), language.refetch()]),
   };
   return (
-    <Page title="Policy" lead="What data may go where." actions={inForce.data && <Status {...inForce.data} />}>
+    <Page title="Policy" lead="What data may go where." actions={active.data && <Status {...active.data} />}>
       <Tabs label="Parts of the policy" tabs={TABS} />
-      <Loaded query={both}>{(loaded) => <Section {...loaded} />}</Loaded>
+      <Loaded query={both}>{(loaded) => <PolicyTabs {...loaded} />}</Loaded>
     </Page>
   );
 }
 
-function Status({ saved, tenant }: InForce) {
+function Status({ saved, tenant }: ActivePolicy) {
   return (
     <>
       {saved.policy && <span className="quiet">Version {saved.version}</span>}
@@ -53,22 +55,22 @@ function Status({ saved, tenant }: InForce) {
   );
 }
 
-function Section({
+function PolicyTabs({
   saved,
   tenant,
   schema,
   starter,
-}: InForce & { readonly schema: JsonSchema; readonly starter: Policy }) {
+}: ActivePolicy & { readonly schema: JsonSchema; readonly starter: Policy }) {
   const draft = useDraft(saved.policy ?? starter, saved.version, schema);
   const unreadable = `Version ${saved.version} is saved, and this server cannot read it. Open it under Versions to mend it.`;
   return (
-    <SectionContext value={{ saved, tenant, schema, draft }}>
+    <PolicyContext value={{ saved, tenant, schema, draft }}>
       {saved.globally_disabled && (
         <Notice tone="caution">Flow control is off on this server, so no policy judges any call.</Notice>
       )}
       {saved.errors && <Failure error={new ApiError(422, unreadable, saved.errors)} />}
-      <Slips of={saved.slips} />
-      <FailingOpen />
+      <TypoNotice of={saved.slips} />
+      <FailOpenNotice />
       <Routes>
         <Route index element={<EditorTab />} />
         <Route path="try" element={<TryTab />} />
@@ -78,6 +80,39 @@ function Section({
         <Route path="enforcement" element={<EnforcementTab />} />
         <Route path="*" element={<Navigate to={tabs.editor} replace />} />
       </Routes>
-    </SectionContext>
+    </PolicyContext>
+  );
+}
+
+const TYPOS =
+  "This version has typing slips, so parts of it match nothing. It cannot be saved again until they are mended.";
+
+function TypoNotice({ of }: { readonly of: readonly string[] | undefined }) {
+  return of ? <Failure error={new ApiError(422, TYPOS, of)} /> : null;
+}
+
+function FailOpenNotice() {
+  const { policy } = useSection().saved;
+  const [isConfirming, setConfirming] = useState(false);
+  const closed = { ...policy, fail_closed: true };
+  return (
+    <>
+      {failsOpen(policy) && (
+        <Notice tone="caution" action={<Button onClick={() => setConfirming(true)}>Fail closed</Button>}>
+          <b>This policy fails open.</b> {FAILS_OPEN}
+        </Notice>
+      )}
+      {policy && isConfirming && (
+        <ChangeDialog
+          title="Make the policy fail closed?"
+          submitLabel="Save"
+          next={closed}
+          onSubmit={(version) => savePolicy(closed, version)}
+          onClose={() => setConfirming(false)}
+        >
+          <p>In an outage, the calls that the policy concerns will be blocked. Other calls still go ahead.</p>
+        </ChangeDialog>
+      )}
+    </>
   );
 }

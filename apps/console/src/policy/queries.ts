@@ -1,24 +1,25 @@
 /** The API calls and query hooks that load and save the policy. */
 
 import { useQuery } from "@tanstack/react-query";
-import { type Answer, api, ask, SERVER_URL } from "../api/client.ts";
-import { mayPass, queries } from "../api/queries.ts";
+import { api, ask, type ResponseBody, SERVER_URL } from "../api/client.ts";
+import { isTransient, queryClient } from "../api/query-client.ts";
+import { announce } from "../ui/toasts.tsx";
 import type { JsonSchema } from "./draft/json-schema.ts";
 
 export const FLOW = "/v1/tenant/me/flow-control";
 
 /** A policy as the server returns it, with its defaults filled in. */
 export type Policy = Readonly<Record<string, unknown>>;
-export type Saved = Answer<`${typeof FLOW}/policy`>;
-export type Tenant = Answer<"/v1/tenant/me">;
-export type InForce = { readonly saved: Saved; readonly tenant: Tenant };
+export type SavedPolicy = ResponseBody<`${typeof FLOW}/policy`>;
+export type Tenant = ResponseBody<"/v1/tenant/me">;
+export type ActivePolicy = { readonly saved: SavedPolicy; readonly tenant: Tenant };
 
 const STORED = "stored-policy";
 const RETRY_MS = 3000;
 
 /** A `refetchInterval` for data that is loaded only once. It retries until the server is back. */
 export function whileDown({ state }: { readonly state: { readonly error: Error | null } }): number | false {
-  return mayPass(state.error) && RETRY_MS;
+  return isTransient(state.error) && RETRY_MS;
 }
 
 /** The query key for data that must be reloaded when the policy changes. */
@@ -30,15 +31,15 @@ export function storedKey(...parts: readonly (string | number)[]) {
  * Waits for a change, and then reloads the policy. It reloads after a failure too, because the change may have
  * conflicted with someone else's, or taken effect after all.
  */
-export function changing<Result>(change: Promise<Result>): Promise<Result> {
+export function withReload<Result>(change: Promise<Result>): Promise<Result> {
   return change.finally(() => {
     // This is not awaited, because a shadow's report can be slow to load.
-    void queries.invalidateQueries({ queryKey: [STORED] });
-    return queries.refetchQueries({ queryKey: storedKey("in-force") }, { cancelRefetch: false });
+    void queryClient.invalidateQueries({ queryKey: [STORED] });
+    return queryClient.refetchQueries({ queryKey: storedKey("in-force") }, { cancelRefetch: false });
   });
 }
 
-export async function fetchInForce({ signal }: { readonly signal: AbortSignal }): Promise<InForce> {
+export async function fetchActivePolicy({ signal }: { readonly signal: AbortSignal }): Promise<ActivePolicy> {
   const [saved, tenant] = await Promise.all([
     ask(api.GET(`${FLOW}/policy`, { signal })),
     ask(api.GET("/v1/tenant/me", { signal })),
@@ -46,8 +47,8 @@ export async function fetchInForce({ signal }: { readonly signal: AbortSignal })
   return { saved, tenant };
 }
 
-export function useInForce() {
-  return useQuery({ queryKey: storedKey("in-force"), queryFn: fetchInForce, refetchInterval: whileDown });
+export function useActivePolicy() {
+  return useQuery({ queryKey: storedKey("in-force"), queryFn: fetchActivePolicy, refetchInterval: whileDown });
 }
 
 type OpenApi = { readonly components: { readonly schemas: { readonly Policy: JsonSchema } } };
@@ -57,7 +58,7 @@ async function fetchOpenApi(signal: AbortSignal): Promise<{ data?: OpenApi; resp
   return { response, data: response.ok ? await response.json() : undefined };
 }
 
-export function useLanguage() {
+export function usePolicySchema() {
   return useQuery({
     queryKey: ["policy-language"],
     staleTime: Number.POSITIVE_INFINITY,
@@ -70,4 +71,12 @@ export function useLanguage() {
       return { schema: document.components.schemas.Policy, starter: template.policy };
     },
   });
+}
+
+export function announceSaved({ version, note }: { readonly version: number; readonly note: string }): void {
+  announce(`Version ${version}. ${note}`);
+}
+
+export async function savePolicy(policy: Policy, if_version: number): Promise<void> {
+  announceSaved(await ask(api.PUT(`${FLOW}/policy`, { params: { query: { if_version } }, body: policy })));
 }

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { ApiError } from "../api/errors.ts";
 import { Button } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
-import { CheckField, SelectField, TextArea, TextField, textIn } from "../ui/fields.tsx";
+import { CheckField, readText, SelectField, TextArea, TextField } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
 import { counted, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
@@ -49,7 +49,7 @@ export function DismissDialog({ session, findings, chosen, onClose }: DismissPro
   const successor = findings.findLast(({ tool }) => tool === record.tool);
 
   async function dismiss(form: FormData): Promise<void> {
-    const [tags, reason] = [form.getAll("tag").map(String), textIn(form, "reason")];
+    const [tags, reason] = [form.getAll("tag").map(String), readText(form, "reason")];
     if (tags.length === 0) throw new ApiError(422, "Choose at least one tag.");
     await dismissFinding(session, {
       record_id: record.record_id,

@@ -2,31 +2,31 @@
  * A compact form of a session's events. Similar events share one pattern object, and each keeps only its id, sequence
  * and time. The full event is fetched when it is opened.
  */
-import type { Answer } from "../api/client.ts";
-import type { AuditEvent, Source } from "../decisions/trail.ts";
+import type { ResponseBody } from "../api/client.ts";
+import type { AuditEvent, Source } from "../decisions/audit-reader.ts";
 
-export type SessionRecord = Answer<"/v1/tenant/me/flow-control/sessions/{session_id}">["records"][number];
+export type SessionRecord = ResponseBody<"/v1/tenant/me/flow-control/sessions/{session_id}">["records"][number];
 
 export type Read = Omit<Source, "sequence">;
 
 /** The fields that similar events have in common. */
-export type Likeness = Pick<
+export type EventPattern = Pick<
   AuditEvent,
   "kind" | "action" | "severity" | "refused" | "agent" | "user" | "tool" | "exposure" | "guardrail" | "rules" | "tags"
 > & {
   readonly key: string;
   /** Consecutive events with the same key are grouped in the timeline, whatever reads were behind them. */
-  readonly runKey: string;
+  readonly groupKey: string;
   readonly reads: readonly Read[];
   readonly isApproved: boolean;
   /** This is empty for a call. */
   readonly message: string;
 };
 
-export type Entry = Pick<AuditEvent, "id" | "sequence" | "at"> & { readonly like: Likeness };
+export type Entry = Pick<AuditEvent, "id" | "sequence" | "at"> & { readonly pattern: EventPattern };
 
 /** Converts an event. It reuses the event's pattern from `known`, or adds it there. */
-export function entryOf(event: AuditEvent, known: Map<string, Likeness>): Entry {
+export function toEntry(event: AuditEvent, known: Map<string, EventPattern>): Entry {
   const { id, sequence, at, kind, action, refused, agent, user, tool, exposure, guardrail, rules, tags } = event;
   const isCall = kind === "call";
   const isApproved = isCall && action === "allow" && event.request_id !== null;
@@ -45,9 +45,9 @@ export function entryOf(event: AuditEvent, known: Map<string, Likeness>): Entry 
     message,
   };
   const reads = isCall ? event.sources.map(({ sequence: _, ...read }) => read) : [];
-  const runKey = JSON.stringify(Object.values(shown));
-  const key = runKey + JSON.stringify([agent, user, reads.map((read) => Object.values(read))]);
-  const like = known.get(key) ?? { ...shown, agent, user, reads, key, runKey };
-  known.set(like.key, like);
-  return { id, sequence, at, like };
+  const groupKey = JSON.stringify(Object.values(shown));
+  const key = groupKey + JSON.stringify([agent, user, reads.map((read) => Object.values(read))]);
+  const pattern = known.get(key) ?? { ...shown, agent, user, reads, key, groupKey };
+  known.set(pattern.key, pattern);
+  return { id, sequence, at, pattern };
 }

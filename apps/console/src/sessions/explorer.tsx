@@ -3,22 +3,22 @@
 import { X } from "lucide-react";
 import { useCallback, useMemo } from "react";
 import { useSearchParams } from "react-router";
-import { SOURCES_MAX } from "../decisions/terms.ts";
-import { useAmend } from "../ui/address.ts";
+import { SOURCES_MAX } from "../decisions/event-text.ts";
 import { Labels } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { CheckField } from "../ui/fields.tsx";
 import { Card } from "../ui/page.tsx";
+import { useUpdateParams } from "../ui/search-params.ts";
 import { Name } from "../ui/text.tsx";
+import { createDescriber } from "./descriptions.ts";
 import type { Entry, SessionRecord } from "./entries.ts";
 import { Graph } from "./graph.tsx";
-import { lineageOf, type Node } from "./lineage.ts";
-import { noteworthy } from "./runs.ts";
-import { selectionOf } from "./selection.ts";
+import { withoutRedundant } from "./groups.ts";
+import { buildLineageGraph, type Node } from "./lineage.ts";
+import { traceSelection } from "./selection.ts";
 import styles from "./session.module.css";
 import { hasFinding } from "./session-api.ts";
 import { Timeline } from "./timeline.tsx";
-import { describerOf } from "./wording.ts";
 
 type OnDismiss = (record: SessionRecord) => void;
 type ExplorerProps = {
@@ -28,19 +28,19 @@ type ExplorerProps = {
 };
 
 export function Explorer({ entries, records, onDismiss }: ExplorerProps) {
-  const [[params], amend] = [useSearchParams(), useAmend()];
+  const [[params], updateParams] = [useSearchParams(), useUpdateParams()];
   const [nodeId, isOnlyStopped] = [params.get("node") ?? "", params.has("stopped")];
-  const select = useCallback((node: string | null) => amend({ node }), [amend]);
+  const select = useCallback((node: string | null) => updateParams({ node }), [updateParams]);
 
-  const lineage = useMemo(() => lineageOf(entries, records), [entries, records]);
-  const describe = useMemo(() => describerOf(lineage.links), [lineage]);
+  const lineage = useMemo(() => buildLineageGraph(entries, records), [entries, records]);
+  const describe = useMemo(() => createDescriber(lineage.links), [lineage]);
   const selection = useMemo(() => {
     const node = lineage.nodes.get(nodeId);
-    return node ? selectionOf(lineage, node) : null;
+    return node ? traceSelection(lineage, node) : null;
   }, [lineage, nodeId]);
-  const listed = useMemo(() => noteworthy(entries), [entries]);
+  const listed = useMemo(() => withoutRedundant(entries), [entries]);
   const narrowed = useMemo(() => {
-    const isStopped = ({ like }: Entry) => like.kind === "call" && like.refused;
+    const isStopped = ({ pattern }: Entry) => pattern.kind === "call" && pattern.refused;
     return listed.filter((entry) => (!isOnlyStopped || isStopped(entry)) && (selection?.hasEntry(entry) ?? true));
   }, [listed, isOnlyStopped, selection]);
 
@@ -48,7 +48,7 @@ export function Explorer({ entries, records, onDismiss }: ExplorerProps) {
     <CheckField
       label="Only stopped"
       checked={isOnlyStopped}
-      onChange={({ target }) => amend({ stopped: target.checked ? "1" : null })}
+      onChange={({ target }) => updateParams({ stopped: target.checked ? "1" : null })}
     />
   );
   return (

@@ -1,9 +1,9 @@
 /** Draws the lines of the lineage graph, as an SVG behind its nodes. */
 
 import { memo, useLayoutEffect, useRef, useState } from "react";
-import type { Drawing, Line } from "./folding.ts";
 import styles from "./graph.module.css";
 import { toneOf } from "./graph-node.tsx";
+import type { Layout, Line } from "./layout.ts";
 import type { Link } from "./lineage.ts";
 import type { Selection } from "./selection.ts";
 
@@ -42,10 +42,10 @@ function lookOf({ links, ...ends }: Line, selection: Selection | null) {
   };
 }
 
-type GraphLinesProps = { readonly drawing: Drawing; readonly selection: Selection | null };
+type GraphLinesProps = { readonly layout: Layout; readonly selection: Selection | null };
 
 /** The browser lays out the nodes, whatever their text and font size. This measures them and draws the lines to fit. */
-export const GraphLines = memo(function GraphLines({ drawing, selection }: GraphLinesProps) {
+export const GraphLines = memo(function GraphLines({ layout, selection }: GraphLinesProps) {
   const ref = useRef<SVGSVGElement>(null);
   const [boxes, setBoxes] = useState<ReadonlyMap<string, Box>>(new Map());
   useLayoutEffect(() => {
@@ -56,8 +56,8 @@ export const GraphLines = memo(function GraphLines({ drawing, selection }: Graph
     observer.observe(frame);
     measure();
     return () => observer.disconnect();
-  }, [drawing]);
-  const lines = drawing.lines.map((line) => ({ line, look: lookOf(line, selection) }));
+  }, [layout]);
+  const lines = layout.lines.map((line) => ({ line, look: lookOf(line, selection) }));
   const depth = ({ look }: (typeof lines)[number]) => Number(look["data-emphasis"] === "linked");
   return (
     <svg ref={ref} className={styles.lines} aria-hidden="true">

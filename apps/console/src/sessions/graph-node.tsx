@@ -5,9 +5,9 @@ import { memo, useId } from "react";
 import { EventBadge } from "../decisions/event-dialog.tsx";
 import { ACTIONS, Badge, ExposureBadge, Labels, type Tone } from "../ui/badge.tsx";
 import { counted, Name, numeral } from "../ui/text.tsx";
+import { readNote, ruleNote } from "./descriptions.ts";
 import styles from "./graph.module.css";
 import { actionOf, type Node, type ReadNode } from "./lineage.ts";
-import { readNote, ruleNote } from "./wording.ts";
 
 const TAGS_SHOWN_MAX = 3;
 
@@ -40,7 +40,7 @@ export const GraphNode = memo(function GraphNode({ node, emphasis, describe, onS
         aria-describedby={id}
         onClick={() => onSelect(isSelected ? null : node.id)}
       >
-        <Face node={node} />
+        <NodeContent node={node} />
       </button>
       <span id={id} hidden>
         {describe(node)}
@@ -57,7 +57,7 @@ function Note({ text }: { readonly text: string | null }) {
   return text && <span className={styles.note}>{text}</span>;
 }
 
-function Face({ node }: { readonly node: Node }) {
+function NodeContent({ node }: { readonly node: Node }) {
   switch (node.column) {
     case "app":
       return (
@@ -67,7 +67,7 @@ function Face({ node }: { readonly node: Node }) {
         </span>
       );
     case "read":
-      return <ReadFace node={node} />;
+      return <ReadContent node={node} />;
     case "rule":
       return (
         <>
@@ -89,15 +89,15 @@ function Face({ node }: { readonly node: Node }) {
             {node.calls > 1 && <Times count={node.calls} />}
           </span>
           <span className={styles.badges}>
-            {node.like.isApproved ? <Badge tone="good">Approved</Badge> : <EventBadge event={node.like} />}
-            {node.like.exposure && <ExposureBadge exposure={node.like.exposure} />}
+            {node.pattern.isApproved ? <Badge tone="good">Approved</Badge> : <EventBadge event={node.pattern} />}
+            {node.pattern.exposure && <ExposureBadge exposure={node.pattern.exposure} />}
           </span>
         </>
       );
   }
 }
 
-function ReadFace({ node }: { readonly node: ReadNode }) {
+function ReadContent({ node }: { readonly node: ReadNode }) {
   const { read, records } = node;
   const repeats = records.reduce((sum, { repeats, evidence }) => sum + (evidence === "merged" ? 0 : repeats), 0);
   const more = read.tags.length - TAGS_SHOWN_MAX;

@@ -3,11 +3,11 @@
 import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
 import { counted, numeral } from "../ui/text.tsx";
-import { byColumn, drawingOf, FOLDED_ROWS, type Lane, type Rows } from "./folding.ts";
 import styles from "./graph.module.css";
 import { GraphLines } from "./graph-lines.tsx";
 import { type Emphasis, GraphNode } from "./graph-node.tsx";
-import type { Lineage, Node } from "./lineage.ts";
+import { byColumn, FOLDED_ROWS, type Lane, layOutGraph, type Rows } from "./layout.ts";
+import type { LineageGraph, Node } from "./lineage.ts";
 import type { Selection } from "./selection.ts";
 
 const UNFOLD_STEP = 100;
@@ -21,7 +21,7 @@ const WORDS = {
 };
 
 type GraphProps = {
-  readonly lineage: Lineage;
+  readonly lineage: LineageGraph;
   readonly selection: Selection | null;
   readonly describe: (node: Node) => string;
   readonly onSelect: (id: string | null) => void;
@@ -30,9 +30,9 @@ type GraphProps = {
 export function Graph({ lineage, selection, describe, onSelect }: GraphProps) {
   const id = useId();
   const [rows, setRows] = useState(FOLDED);
-  const ranked = useMemo(() => drawingOf(lineage, rows), [lineage, rows]);
+  const ranked = useMemo(() => layOutGraph(lineage, rows), [lineage, rows]);
   const pinned = ranked.lanes.flatMap(({ folded }) => folded).find((node) => node === selection?.node);
-  const drawing = useMemo(() => (pinned ? drawingOf(lineage, rows, pinned) : ranked), [lineage, rows, pinned, ranked]);
+  const layout = useMemo(() => (pinned ? layOutGraph(lineage, rows, pinned) : ranked), [lineage, rows, pinned, ranked]);
 
   function emphasisOf(node: Node): Emphasis {
     if (!selection) return undefined;
@@ -49,8 +49,8 @@ export function Graph({ lineage, selection, describe, onSelect }: GraphProps) {
   return (
     <div className={styles.frame}>
       <div className={styles.graph} data-unfolded={isUnfolded || undefined}>
-        <GraphLines drawing={drawing} selection={selection} />
-        {drawing.lanes.map((lane) => {
+        <GraphLines layout={layout} selection={selection} />
+        {layout.lanes.map((lane) => {
           const { column, shown, folded } = lane;
           const unfoldTo = (count: number) => setRows({ ...rows, [column]: count });
           return (

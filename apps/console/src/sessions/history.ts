@@ -1,9 +1,9 @@
 /** Loads a session's events and records, and keeps them up to date. */
 
 import { hasStatus } from "../api/errors.ts";
+import { type AuditEvent, type AuditReader, isFull, withoutSuperseded } from "../decisions/audit-reader.ts";
 import { Store } from "../decisions/store.ts";
-import { type AuditEvent, isFull, type Trail, withoutSuperseded } from "../decisions/trail.ts";
-import { type Entry, entryOf, type Likeness, type SessionRecord } from "./entries.ts";
+import { type Entry, type EventPattern, type SessionRecord, toEntry } from "./entries.ts";
 
 export const ENTRIES_MAX = 50_000;
 const FIRST_PAGE = 200;
@@ -16,7 +16,7 @@ type HistoryState = {
   /** The cursor of the older events that have not been loaded yet. */
   readonly before: string | null;
   /** Older events were left out because of the limit on entries. */
-  readonly isCut: boolean;
+  readonly isTruncated: boolean;
 };
 
 type ReadRecords = (signal?: AbortSignal) => Promise<readonly SessionRecord[]>;
@@ -26,21 +26,21 @@ type ReadRecords = (signal?: AbortSignal) => Promise<readonly SessionRecord[]>;
  * otherwise seem to have expired.
  */
 export class History extends Store<HistoryState> {
-  readonly #trail: Trail;
+  readonly #reader: AuditReader;
   readonly #readRecords: ReadRecords;
   readonly #entriesMax: number;
-  #known = new Map<string, Likeness>();
+  #known = new Map<string, EventPattern>();
   #after: string | null = null;
   #hasFailed = false;
 
-  constructor(trail: Trail, readRecords: ReadRecords, entriesMax = ENTRIES_MAX) {
-    super({ entries: null, records: [], before: null, isCut: false });
-    this.#trail = trail;
+  constructor(reader: AuditReader, readRecords: ReadRecords, entriesMax = ENTRIES_MAX) {
+    super({ entries: null, records: [], before: null, isTruncated: false });
+    this.#reader = reader;
     this.#readRecords = readRecords;
     this.#entriesMax = entriesMax;
   }
 
-  async round(signal?: AbortSignal): Promise<void> {
+  async poll(signal?: AbortSignal): Promise<void> {
     try {
       await (this.#after === null ? this.#start(signal) : this.#follow(this.#after, signal));
       this.#hasFailed = false;
@@ -52,41 +52,42 @@ export class History extends Store<HistoryState> {
   }
 
   async loadOlder(signal?: AbortSignal): Promise<void> {
-    for (let { before } = this.read(); before !== null; { before } = this.read()) {
-      const { events, next } = await this.#trail.search({ before, limit: PAGE }, signal);
-      const now = this.read();
+    for (let { before } = this.getState(); before !== null; { before } = this.getState()) {
+      const { events, next } = await this.#reader.search({ before, limit: PAGE }, signal);
+      const now = this.getState();
       if (now.before === before) this.#keep([...(now.entries ?? []), ...this.#entriesOf(events)], { before: next });
     }
   }
 
   async #start(signal?: AbortSignal): Promise<void> {
-    const { events, next, latest } = await this.#trail.search({ limit: FIRST_PAGE }, signal);
+    const { events, next, latest } = await this.#reader.search({ limit: FIRST_PAGE }, signal);
     const records = await this.#readRecords(signal);
     this.#after = latest;
-    this.#keep(this.#entriesOf(events), { records, before: next, isCut: false });
+    this.#keep(this.#entriesOf(events), { records, before: next, isTruncated: false });
   }
 
   /**
    * Waits for new events. It reloads the records even if none came, because no event says that a record has expired.
    */
   async #follow(after: string, signal?: AbortSignal): Promise<void> {
-    const page = await this.#trail.follow({ after, limit: PAGE, timeout: this.#hasFailed ? 0 : undefined }, signal);
+    const page = await this.#reader.follow({ after, limit: PAGE, timeout: this.#hasFailed ? 0 : undefined }, signal);
     const records = await this.#readRecords(signal);
     signal?.throwIfAborted();
     this.#after = page.next;
-    const entries = withoutSuperseded(this.read().entries ?? [], page.events);
+    const entries = withoutSuperseded(this.getState().entries ?? [], page.events);
     this.#keep(page.events.length > 0 ? [...this.#entriesOf(page.events).reverse(), ...entries] : entries, { records });
     if (isFull(page, PAGE)) return this.#follow(page.next, signal);
   }
 
   #entriesOf(events: readonly AuditEvent[]): Entry[] {
-    return events.map((event) => entryOf(event, this.#known));
+    return events.map((event) => toEntry(event, this.#known));
   }
 
   #keep(all: readonly Entry[], changes: Partial<HistoryState>): void {
     const isOver = all.length > this.#entriesMax;
     const entries = isOver ? all.slice(0, this.#entriesMax) : all;
-    if (this.#known.size > this.#entriesMax) this.#known = new Map(entries.map(({ like }) => [like.key, like]));
-    this.change({ ...changes, entries, ...(isOver && { before: null, isCut: true }) });
+    if (this.#known.size > this.#entriesMax)
+      this.#known = new Map(entries.map(({ pattern }) => [pattern.key, pattern]));
+    this.setState({ ...changes, entries, ...(isOver && { before: null, isTruncated: true }) });
   }
 }

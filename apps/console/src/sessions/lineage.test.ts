@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { termOf } from "../decisions/terms.ts";
-import { eventOf } from "../decisions/testing/trail.ts";
-import { entryOf } from "./entries.ts";
-import { byColumn, drawingOf, FOLDED_ROWS } from "./folding.ts";
-import { lineageOf } from "./lineage.ts";
-import { noteworthy, runsOf } from "./runs.ts";
-import { selectionOf } from "./selection.ts";
+import { badgeOf } from "../decisions/event-text.ts";
+import { eventOf } from "../decisions/testing/fake-audit-reader.ts";
+import { toEntry } from "./entries.ts";
+import { groupEntries, withoutRedundant } from "./groups.ts";
+import { byColumn, FOLDED_ROWS, layOutGraph } from "./layout.ts";
+import { buildLineageGraph } from "./lineage.ts";
+import { traceSelection } from "./selection.ts";
 
 const read = (tool: string, more = {}) => ({
   ...{ tool, apps: [tool.split("_")[0]], classification: "confidential", tags: [], untrusted: false, scope: "session" },
@@ -21,8 +21,8 @@ const [drive, crm] = [read("drive_read"), read("crm_get")];
 /** `events` are oldest first. */
 function session(events, records = []) {
   const known = new Map();
-  const entries = events.map((fields, index) => entryOf(eventOf(index + 1, fields), known)).reverse();
-  const lineage = lineageOf(entries, records);
+  const entries = events.map((fields, index) => toEntry(eventOf(index + 1, fields), known)).reverse();
+  const lineage = buildLineageGraph(entries, records);
   const nodes = [...lineage.nodes.values()];
   const links = lineage.links.map(({ from, to, isDecisive }) => `${from.name} ${isDecisive ? ">" : "~"} ${to.name}`);
   return { entries, lineage, nodes, links: links.sort(), named: (name) => nodes.find((node) => node.name === name) };
@@ -62,7 +62,7 @@ test("a read that was cleared, has lapsed or is another's is not taken for the o
     reads.map(({ name, read, gone, records, calls }) => [name, read.scope, gone, records.length, calls]),
   ).toStrictEqual([
     ["drive_read", "session", null, 1, 0],
-    ["crm_get", "session", "lapsed", 0, 1],
+    ["crm_get", "session", "dropped", 0, 1],
     ["drive_read", "principal", null, 0, 1],
     ["drive_read", "reference", null, 0, 1],
     ["drive_read", "call", null, 0, 1],
@@ -81,8 +81,8 @@ test("a selection follows real calls, and not every line", () => {
     [drive, crm],
   );
   const selected = (name: string) => {
-    const { nodes, hasEntry } = selectionOf(lineage, named(name));
-    return [[...nodes].map((node) => node.name).sort(), entries.filter(hasEntry).map(({ like }) => like.tool)];
+    const { nodes, hasEntry } = traceSelection(lineage, named(name));
+    return [[...nodes].map((node) => node.name).sort(), entries.filter(hasEntry).map(({ pattern }) => pattern.tool)];
   };
   expect(selected("drive")).toStrictEqual([
     ["drive", "drive_read", "paste", "r"],
@@ -97,7 +97,7 @@ test("a fold keeps the one block among many warnings, shows what is pinned, and 
     blocked(`chat_${at % 300}`, ["w"], [drive], { action: "warn" }),
   );
   const { lineage, named } = session([blocked("paste", ["r"], [drive]), ...warnings], [drive]);
-  const { lanes, lines } = drawingOf(
+  const { lanes, lines } = layOutGraph(
     lineage,
     byColumn(() => FOLDED_ROWS),
     named("chat_99"),
@@ -106,7 +106,7 @@ test("a fold keeps the one block among many warnings, shows what is pinned, and 
   expect([lanes[3].shown.length, lanes[3].folded.length]).toStrictEqual([8, 293]);
   expect(lines.flatMap(({ links }) => links)).toHaveLength(lineage.links.length);
   expect(
-    drawingOf(
+    layOutGraph(
       lineage,
       byColumn(() => 300),
     ).lanes[3].shown,
@@ -120,7 +120,7 @@ test("a rule that two apps share goes between those of each", () => {
     blocked("z", ["drive"], [drive]),
   ]);
   expect(
-    drawingOf(
+    layOutGraph(
       lineage,
       byColumn(() => FOLDED_ROWS),
     ).lanes[2].shown[1].name,
@@ -138,8 +138,8 @@ test("like calls make one run, whatever their reads and their plain outputs", ()
     blocked("mail", ["r"], [crm]),
     call,
   ]);
-  const runs = runsOf(noteworthy(entries)).map(({ entries }) => entries.map(({ sequence }) => sequence));
-  expect(runs).toStrictEqual([[7], [6, 5], [3, 1]]);
+  const groups = groupEntries(withoutRedundant(entries)).map(({ entries }) => entries.map(({ sequence }) => sequence));
+  expect(groups).toStrictEqual([[7], [6, 5], [3, 1]]);
 });
 
 test("a call that went ahead against the policy has an outcome of its own, which does not read as allowed or blocked", () => {
@@ -148,7 +148,7 @@ test("a call that went ahead against the policy has an outcome of its own, which
     { ...sent, request_id: "approved" },
     { ...sent, degraded: true, severity: "high" },
   ]);
-  expect(nodes.filter(({ column }) => column === "outcome").map(({ like }) => termOf(like))).toStrictEqual([
+  expect(nodes.filter(({ column }) => column === "outcome").map(({ pattern }) => badgeOf(pattern))).toStrictEqual([
     { label: "Not stopped", tone: "danger" },
     { label: "Allowed", tone: "good" },
   ]);

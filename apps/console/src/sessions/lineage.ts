@@ -2,9 +2,9 @@
  * Builds a session's lineage graph of apps, reads, rules and outcomes. Two nodes are linked only where a record or a
  * decision shows the link.
  */
-import { isAllowedAgainstPolicy, STRICTNESS } from "../decisions/terms.ts";
+import { isAllowedAgainstPolicy, STRICTNESS } from "../decisions/event-text.ts";
 import type { Action } from "../ui/badge.tsx";
-import type { Entry, Likeness, Read, SessionRecord } from "./entries.ts";
+import type { Entry, EventPattern, Read, SessionRecord } from "./entries.ts";
 
 export const COLUMNS = ["app", "read", "rule", "outcome"] as const;
 export type Column = (typeof COLUMNS)[number];
@@ -21,7 +21,7 @@ export type ReadNode = Common & {
   readonly read: Read;
   readonly records: SessionRecord[];
   /** Why the session no longer has this read. `dropped` means expired, merged, or relabelled by a new policy. */
-  readonly gone: "cleared" | "dismissed" | "lapsed" | null;
+  readonly gone: "cleared" | "dismissed" | "dropped" | null;
 };
 export type RuleNode = Common & {
   readonly column: "rule";
@@ -33,7 +33,7 @@ export type RuleNode = Common & {
   withNoRead: number;
   withUnknownReads: number;
 };
-type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly like: Likeness };
+type OutcomeNode = Common & { readonly column: "outcome"; readonly action: Action; readonly pattern: EventPattern };
 export type Node = AppNode | ReadNode | RuleNode | OutcomeNode;
 
 /** An edge of the graph. `isDecisive` is false if the rule only ever fired together with a stricter one. */
@@ -42,13 +42,13 @@ export type Link = { readonly from: Node; readonly to: Node; calls: number; isDe
 /** The path of similar calls from their reads to their outcome. A decision records the reads of `firstRule` only. */
 export type Path = {
   readonly reads: readonly ReadNode[];
-  readonly finder: RuleNode | undefined;
+  readonly firstRule: RuleNode | undefined;
   readonly rules: readonly RuleNode[];
   readonly outcome: OutcomeNode;
   calls: number;
 };
 
-export type Lineage = {
+export type LineageGraph = {
   readonly nodes: ReadonlyMap<string, Node>;
   readonly links: readonly Link[];
   readonly paths: readonly Path[];
@@ -67,7 +67,7 @@ function readKey({ scope, tool, apps, tags, untrusted, classification }: Read): 
   return JSON.stringify([scope, tool, apps.toSorted(), tags, untrusted, tags.length > 0 ? null : classification]);
 }
 
-function obtain<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
   const value = map.get(key) ?? make();
   map.set(key, value);
   return value;
@@ -82,21 +82,21 @@ class Builder {
   readonly #appsOfRead = new Map<ReadNode, AppNode[]>();
 
   link(from: Node, to: Node, calls: number, isDecisive = true): void {
-    const onward = obtain(this.links, from, () => new Map<Node, Link>());
-    const link = obtain(onward, to, () => ({ from, to, calls: 0, isDecisive }));
+    const onward = getOrCreate(this.links, from, () => new Map<Node, Link>());
+    const link = getOrCreate(onward, to, () => ({ from, to, calls: 0, isDecisive }));
     link.calls += calls;
     link.isDecisive ||= isDecisive;
   }
 
   read(read: Read, isCleared: boolean, whyGone: () => ReadNode["gone"]): ReadNode {
     const id = `${isCleared ? "cleared" : "read"}:${readKey(read)}`;
-    return obtain(this.reads, id, () => {
+    return getOrCreate(this.reads, id, () => {
       const gone = isCleared ? "cleared" : whyGone();
       const node: ReadNode = { ...fresh(), column: "read", id, name: read.tool, read, records: [], gone };
       const isApp = read.apps.length > 0;
       const apps = (isApp ? read.apps : [read.scope === "reference" ? "A reference" : "No app"]).map((name) => {
         const id = `${isApp ? "app" : "from"}:${name}`;
-        return obtain(this.apps, id, (): AppNode => ({ ...fresh(), column: "app", id, name, isApp }));
+        return getOrCreate(this.apps, id, (): AppNode => ({ ...fresh(), column: "app", id, name, isApp }));
       });
       for (const app of apps) this.link(app, node, 0);
       this.#appsOfRead.set(node, apps);
@@ -107,18 +107,22 @@ class Builder {
   rule(name: string, isGuardrail: boolean): RuleNode {
     const id = `${isGuardrail ? "guardrail" : "rule"}:${name}`;
     const counts = { ...fresh(), withNoRead: 0, withUnknownReads: 0 };
-    return obtain(this.rules, id, (): RuleNode => ({ ...counts, column: "rule", id, name, isGuardrail }));
+    return getOrCreate(this.rules, id, (): RuleNode => ({ ...counts, column: "rule", id, name, isGuardrail }));
   }
 
-  outcome(like: Likeness, action: Action): OutcomeNode {
-    const name = like.tool ?? "A capability";
-    const id = `${isAllowedAgainstPolicy(like) ? "not stopped" : action}:${like.exposure ?? ""}:${name}`;
-    return obtain(this.outcomes, id, (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, like }));
+  outcome(pattern: EventPattern, action: Action): OutcomeNode {
+    const name = pattern.tool ?? "A capability";
+    const id = `${isAllowedAgainstPolicy(pattern) ? "not stopped" : action}:${pattern.exposure ?? ""}:${name}`;
+    return getOrCreate(
+      this.outcomes,
+      id,
+      (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, pattern }),
+    );
   }
 
-  count({ reads, finder, rules, outcome, calls }: Path): void {
+  count({ reads, firstRule, rules, outcome, calls }: Path): void {
     // A call that went ahead against the policy is shown as prominently as a block.
-    const strictness = STRICTNESS.indexOf(isAllowedAgainstPolicy(outcome.like) ? "block" : outcome.action);
+    const strictness = STRICTNESS.indexOf(isAllowedAgainstPolicy(outcome.pattern) ? "block" : outcome.action);
     const apps = new Set(reads.flatMap((read) => this.#appsOfRead.get(read) ?? []));
     for (const node of [...apps, ...reads, ...rules, outcome]) {
       node.calls += calls;
@@ -126,45 +130,45 @@ class Builder {
     }
     for (const rule of rules) {
       this.link(rule, outcome, calls, rule === rules[0]);
-      if (rule !== finder && !rule.isGuardrail) rule.withUnknownReads += calls;
-      else if (rule !== finder || reads.length === 0) rule.withNoRead += calls;
+      if (rule !== firstRule && !rule.isGuardrail) rule.withUnknownReads += calls;
+      else if (rule !== firstRule || reads.length === 0) rule.withNoRead += calls;
       else for (const read of reads) this.link(read, rule, calls);
     }
   }
 }
 
 /** Builds the graph. `entries` must be ordered newest first. */
-export function lineageOf(entries: readonly Entry[], records: readonly SessionRecord[]): Lineage {
+export function buildLineageGraph(entries: readonly Entry[], records: readonly SessionRecord[]): LineageGraph {
   const graph = new Builder();
   for (const record of records) graph.read(record, false, () => null).records.push(record);
-  const changes = entries.filter(({ like }) => like.kind === "admin");
-  const clearedAt = changes.find(({ like }) => like.action === "session.clear")?.sequence ?? 0;
-  const dismissals = changes.filter(({ like }) => like.action === "session.dismiss");
+  const changes = entries.filter(({ pattern }) => pattern.kind === "admin");
+  const clearedAt = changes.find(({ pattern }) => pattern.action === "session.clear")?.sequence ?? 0;
+  const dismissals = changes.filter(({ pattern }) => pattern.action === "session.dismiss");
 
   function readNode(read: Read, sequence: number): ReadNode {
     if (read.scope !== "session") return graph.read(read, false, () => null);
     const dismisses = (entry: Entry) =>
-      entry.sequence > sequence && entry.like.message.includes(` from ${read.tool}: `);
-    const whyGone = () => (read.tags.length > 0 && dismissals.some(dismisses) ? "dismissed" : "lapsed");
+      entry.sequence > sequence && entry.pattern.message.includes(` from ${read.tool}: `);
+    const whyGone = () => (read.tags.length > 0 && dismissals.some(dismisses) ? "dismissed" : "dropped");
     return graph.read(read, sequence < clearedAt, whyGone);
   }
 
-  function newPath({ like, sequence }: Entry, action: Action): Path {
-    const flowRules = like.rules.map((name) => graph.rule(name, false));
-    const isByRule = flowRules.length > 0 && (like.guardrail ?? "cross_app_flow") === "cross_app_flow";
-    const rules = isByRule ? flowRules : [graph.rule(like.guardrail ?? "No rule", true), ...flowRules];
-    const reads = [...new Set(like.reads.map((read) => readNode(read, sequence)))];
-    return { reads, finder: flowRules[0], rules, outcome: graph.outcome(like, action), calls: 0 };
+  function newPath({ pattern, sequence }: Entry, action: Action): Path {
+    const flowRules = pattern.rules.map((name) => graph.rule(name, false));
+    const isByRule = flowRules.length > 0 && (pattern.guardrail ?? "cross_app_flow") === "cross_app_flow";
+    const rules = isByRule ? flowRules : [graph.rule(pattern.guardrail ?? "No rule", true), ...flowRules];
+    const reads = [...new Set(pattern.reads.map((read) => readNode(read, sequence)))];
+    return { reads, firstRule: flowRules[0], rules, outcome: graph.outcome(pattern, action), calls: 0 };
   }
 
-  const [earlier, later] = [new Map<Likeness, Path>(), new Map<Likeness, Path>()];
+  const [earlier, later] = [new Map<EventPattern, Path>(), new Map<EventPattern, Path>()];
   const pathsAt = ({ sequence }: Entry) => (sequence < clearedAt ? earlier : later);
   for (const entry of entries) {
-    const { like } = entry;
-    const isPlain = like.action === "allow" && like.rules.length === 0 && !isAllowedAgainstPolicy(like);
-    if (like.kind !== "call" || isPlain) continue;
-    const action = STRICTNESS.find((each) => each === like.action);
-    if (action) obtain(pathsAt(entry), like, () => newPath(entry, action)).calls += 1;
+    const { pattern } = entry;
+    const isPlain = pattern.action === "allow" && pattern.rules.length === 0 && !isAllowedAgainstPolicy(pattern);
+    if (pattern.kind !== "call" || isPlain) continue;
+    const action = STRICTNESS.find((each) => each === pattern.action);
+    if (action) getOrCreate(pathsAt(entry), pattern, () => newPath(entry, action)).calls += 1;
   }
   const paths = [...later.values(), ...earlier.values()];
   for (const path of paths) graph.count(path);
@@ -172,6 +176,6 @@ export function lineageOf(entries: readonly Entry[], records: readonly SessionRe
     nodes: new Map<string, Node>([...graph.apps, ...graph.reads, ...graph.rules, ...graph.outcomes]),
     links: [...graph.links.values()].flatMap((onward) => [...onward.values()]),
     paths,
-    pathOf: (entry) => pathsAt(entry).get(entry.like),
+    pathOf: (entry) => pathsAt(entry).get(entry.pattern),
   };
 }

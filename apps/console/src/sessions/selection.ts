@@ -1,7 +1,7 @@
 /** Works out what to highlight in the graph and the timeline when a node is selected. */
 
 import type { Entry } from "./entries.ts";
-import type { Lineage, Node, Path } from "./lineage.ts";
+import type { LineageGraph, Node, Path } from "./lineage.ts";
 
 export type Selection = {
   readonly node: Node;
@@ -14,7 +14,7 @@ export type Selection = {
  * Finds everything on the paths of real calls through a node. Following every link would claim too much: a read that
  * triggered a rule once is not behind every call that the rule stopped.
  */
-export function selectionOf({ links, paths, pathOf }: Lineage, node: Node): Selection {
+export function traceSelection({ links, paths, pathOf }: LineageGraph, node: Node): Selection {
   const nodes = new Set([node]);
   const onward = new Map<Node, Set<Node>>();
   function join(from: Node, to: Node): void {
@@ -26,13 +26,13 @@ export function selectionOf({ links, paths, pathOf }: Lineage, node: Node): Sele
 
   const chosen = new Set<Path>();
   for (const path of paths) {
-    const { finder, outcome } = path;
-    const reads = outcome === node || finder === node ? path.reads : path.reads.filter((read) => ownReads.has(read));
-    const rules = path.rules.filter((rule) => outcome === node || rule === node || (rule === finder && reads[0]));
+    const { firstRule, outcome } = path;
+    const reads = outcome === node || firstRule === node ? path.reads : path.reads.filter((read) => ownReads.has(read));
+    const rules = path.rules.filter((rule) => outcome === node || rule === node || (rule === firstRule && reads[0]));
     if (rules.length === 0) continue;
     chosen.add(path);
     for (const rule of rules) join(rule, outcome);
-    if (finder) for (const read of reads) join(read, finder);
+    if (firstRule) for (const read of reads) join(read, firstRule);
   }
   if (node.column !== "app")
     for (const { from, to } of links) if (from.column === "app" && nodes.has(to)) join(from, to);
@@ -43,7 +43,7 @@ export function selectionOf({ links, paths, pathOf }: Lineage, node: Node): Sele
     nodes,
     hasLink: (from, to) => onward.get(from)?.has(to) ?? false,
     hasEntry(entry) {
-      const [path, { kind, refused, tool }] = [pathOf(entry), entry.like];
+      const [path, { kind, refused, tool }] = [pathOf(entry), entry.pattern];
       if (path && chosen.has(path)) return true;
       return (kind === "call" || kind === "output") && !refused && tool !== null && tools.has(tool);
     },

@@ -3,8 +3,8 @@
 import { Eraser, List, TagIcon, Waypoints } from "lucide-react";
 import { type ReactNode, useState, useSyncExternalStore } from "react";
 import { Navigate, useSearchParams } from "react-router";
-import { useLive } from "../api/live.ts";
-import { trailOf } from "../decisions/audit.ts";
+import { useLongPoll } from "../api/long-poll.ts";
+import { createAuditReader } from "../decisions/audit.ts";
 import { OpenedEvent } from "../decisions/event-dialog.tsx";
 import { places } from "../shell/places.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -22,7 +22,7 @@ import { Summary } from "./summary.tsx";
 export function SessionPage() {
   const id = useSearchParams()[0].get("id");
   if (!id) return <Navigate to={places.decisions()} replace />;
-  return id === "." || id === ".." ? <OutOfReach id={id} /> : <Session key={id} id={id} />;
+  return id === "." || id === ".." ? <UnreachableSession id={id} /> : <Session key={id} id={id} />;
 }
 
 function Frame({
@@ -58,7 +58,7 @@ function AllEvents({ id }: { readonly id: string }) {
  * The page for the ids "." and "..". The API takes the id in its path, where a browser resolves these away however they
  * are encoded.
  */
-function OutOfReach({ id }: { readonly id: string }) {
+function UnreachableSession({ id }: { readonly id: string }) {
   return (
     <Frame id={id}>
       <Card>
@@ -72,11 +72,13 @@ function OutOfReach({ id }: { readonly id: string }) {
 }
 
 function Session({ id }: { readonly id: string }) {
-  const [history] = useState(() => new History(trailOf({ session_id: id }), (signal) => readRecords(id, signal)));
-  const { entries, records, before, isCut } = useSyncExternalStore(history.subscribe, history.read);
+  const [history] = useState(
+    () => new History(createAuditReader({ session_id: id }), (signal) => readRecords(id, signal)),
+  );
+  const { entries, records, before, isTruncated } = useSyncExternalStore(history.subscribe, history.getState);
   const [attempt, setAttempt] = useState(0);
-  const error = useLive(`newer ${attempt}`, (signal) => history.round(signal));
-  const olderError = useLive(before === null ? null : `older ${attempt}`, (signal) => history.loadOlder(signal));
+  const error = useLongPoll(`newer ${attempt}`, (signal) => history.poll(signal));
+  const olderError = useLongPoll(before === null ? null : `older ${attempt}`, (signal) => history.loadOlder(signal));
   const [isClearing, setClearing] = useState(false);
   const [dismissing, setDismissing] = useState<SessionRecord | null>(null);
 
@@ -111,7 +113,7 @@ function Session({ id }: { readonly id: string }) {
   return (
     <Frame id={id} actions={actions}>
       <Failure error={error ?? olderError} onRetry={() => setAttempt(attempt + 1)} />
-      {isCut && (
+      {isTruncated && (
         <Notice tone="caution">
           This session is larger than the page can hold. The counts, the lines and the timeline cover its newest{" "}
           {counted(ENTRIES_MAX, "event")}. To search or export the rest, open all events.
@@ -131,7 +133,7 @@ function Session({ id }: { readonly id: string }) {
       )}
       {entries && !isEmpty && (
         <>
-          <Summary entries={entries} isWhole={before === null && !isCut} />
+          <Summary entries={entries} isComplete={before === null && !isTruncated} />
           <Explorer entries={entries} records={records} onDismiss={setDismissing} />
         </>
       )}

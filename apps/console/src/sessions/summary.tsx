@@ -10,12 +10,12 @@ import styles from "./session.module.css";
 
 function tally(entries: readonly Entry[]) {
   const [agents, users, counts] = [new Set<string>(), new Set<string>(), new Map<string, number>()];
-  for (const { like } of entries) {
-    if (like.agent) agents.add(like.agent);
-    if (like.user) users.add(like.user);
-    if (like.kind === "call") counts.set(like.action, (counts.get(like.action) ?? 0) + 1);
+  for (const { pattern } of entries) {
+    if (pattern.agent) agents.add(pattern.agent);
+    if (pattern.user) users.add(pattern.user);
+    if (pattern.kind === "call") counts.set(pattern.action, (counts.get(pattern.action) ?? 0) + 1);
   }
-  const isCall = ({ like }: Entry) => like.kind === "call";
+  const isCall = ({ pattern }: Entry) => pattern.kind === "call";
   return {
     agents: [...agents],
     users: [...users],
@@ -35,7 +35,7 @@ function Fact({ term, children }: { readonly term: string; readonly children: Re
 }
 
 /** `isComplete` is false while older entries are missing. */
-export function Summary({ entries, isWhole }: { readonly entries: readonly Entry[]; readonly isWhole: boolean }) {
+export function Summary({ entries, isComplete }: { readonly entries: readonly Entry[]; readonly isComplete: boolean }) {
   const { agents, users, counts, first, last } = useMemo(() => tally(entries), [entries]);
   const names = (all: string[]) => all.length > 0 && <Name text={all.slice(0, 20).join(", ")} isClipped />;
   return (
@@ -44,7 +44,9 @@ export function Summary({ entries, isWhole }: { readonly entries: readonly Entry
         <dl className={styles.who}>
           <Fact term={agents.length > 1 ? `${numeral(agents.length)} agents` : "Agent"}>{names(agents)}</Fact>
           <Fact term={users.length > 1 ? `${numeral(users.length)} users` : "User"}>{names(users)}</Fact>
-          <Fact term={isWhole ? "First call" : "Earliest call shown"}>{first && <Time at={first.at} as="date" />}</Fact>
+          <Fact term={isComplete ? "First call" : "Earliest call shown"}>
+            {first && <Time at={first.at} as="date" />}
+          </Fact>
           <Fact term="Last call">{last && <Time at={last.at} />}</Fact>
         </dl>
         <dl className={styles.counts} aria-label="Calls by action">

@@ -4,12 +4,12 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowUp, ChevronDown, ChevronRight } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { EventBadge, useOpenEvent } from "../decisions/event-dialog.tsx";
-import { termOf } from "../decisions/terms.ts";
+import { badgeOf } from "../decisions/event-text.ts";
 import { Button } from "../ui/button.tsx";
 import { Name, numeral } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
-import type { Entry, Likeness } from "./entries.ts";
-import { type Run, runsOf } from "./runs.ts";
+import type { Entry, EventPattern } from "./entries.ts";
+import { type EntryGroup, groupEntries } from "./groups.ts";
 import styles from "./timeline.module.css";
 
 const ROW_REM = 3.25;
@@ -21,14 +21,16 @@ const CHANGES: Partial<Record<string, string>> = {
 };
 
 /** A row of the list. `group` is set on a row that stands for several entries. */
-type Row = { readonly key: string; readonly entry: Entry; readonly run?: Run; readonly isInRun?: boolean };
+type Row = { readonly key: string; readonly entry: Entry; readonly group?: EntryGroup; readonly isInGroup?: boolean };
 
-function rowsOf(runs: readonly Run[], opened: ReadonlySet<string>): Row[] {
-  return runs.flatMap((run): Row | Row[] => {
-    const [entry] = run.entries;
-    if (run.entries.length === 1) return { key: entry.id, entry };
-    const head = { key: `run ${run.id}`, entry, run };
-    return opened.has(run.id) ? [head, ...run.entries.map((entry) => ({ key: entry.id, entry, isInRun: true }))] : head;
+function rowsOf(groups: readonly EntryGroup[], opened: ReadonlySet<string>): Row[] {
+  return groups.flatMap((group): Row | Row[] => {
+    const [entry] = group.entries;
+    if (group.entries.length === 1) return { key: entry.id, entry };
+    const head = { key: `run ${group.id}`, entry, group };
+    return opened.has(group.id)
+      ? [head, ...group.entries.map((entry) => ({ key: entry.id, entry, isInGroup: true }))]
+      : head;
   });
 }
 
@@ -37,12 +39,12 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
   const open = useOpenEvent();
   const scroller = useRef<HTMLDivElement>(null);
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
-  const [heldAt, setHeldAt] = useState<number | null>(null);
+  const [frozenAt, setFrozenAt] = useState<number | null>(null);
   const shown = useMemo(
-    () => (heldAt === null ? entries : entries.filter(({ sequence }) => sequence <= heldAt)),
-    [entries, heldAt],
+    () => (frozenAt === null ? entries : entries.filter(({ sequence }) => sequence <= frozenAt)),
+    [entries, frozenAt],
   );
-  const rows = useMemo(() => rowsOf(runsOf(shown), opened), [shown, opened]);
+  const rows = useMemo(() => rowsOf(groupEntries(shown), opened), [shown, opened]);
   const [rowPx] = useState(() => ROW_REM * Number.parseFloat(getComputedStyle(document.documentElement).fontSize));
   const list = useVirtualizer({
     count: rows.length,
@@ -50,7 +52,7 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
     estimateSize: () => rowPx,
     overscan: 6,
   });
-  function toggle({ id }: Run): void {
+  function toggle({ id }: EntryGroup): void {
     const next = new Set(opened);
     if (!next.delete(id)) next.add(id);
     setOpened(next);
@@ -73,40 +75,40 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
         tabIndex={-1}
         className={styles.scroller}
         onScroll={({ currentTarget }) =>
-          setHeldAt(currentTarget.scrollTop > 0 ? (heldAt ?? entries[0]?.sequence ?? null) : null)
+          setFrozenAt(currentTarget.scrollTop > 0 ? (frozenAt ?? entries[0]?.sequence ?? null) : null)
         }
       >
         <ol aria-label="Events, newest first" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start, size }) => {
             const row = rows[index];
             if (!row) return null;
-            const { key, entry, run } = row;
-            const isOpen = run && opened.has(run.id);
+            const { key, entry, group } = row;
+            const isOpen = group && opened.has(group.id);
             return (
               <li key={key} aria-posinset={index + 1} aria-setsize={rows.length} style={{ top: start, height: size }}>
                 <button
                   type="button"
                   className={styles.row}
-                  data-tone={termOf(entry.like).tone}
-                  data-inner={row.isInRun}
+                  data-tone={badgeOf(entry.pattern).tone}
+                  data-inner={row.isInGroup}
                   aria-expanded={isOpen}
-                  aria-haspopup={run ? undefined : "dialog"}
-                  onClick={() => (run ? toggle(run) : open(entry))}
+                  aria-haspopup={group ? undefined : "dialog"}
+                  onClick={() => (group ? toggle(group) : open(entry))}
                 >
                   <span className={styles.line}>
-                    <Title like={entry.like} />
-                    {run && (
+                    <Title pattern={entry.pattern} />
+                    {group && (
                       <span className={styles.times}>
-                        ×{numeral(run.entries.length)}
+                        ×{numeral(group.entries.length)}
                         {isOpen ? <ChevronDown /> : <ChevronRight />}
                       </span>
                     )}
                     <Time at={entry.at} as="clock" />
                   </span>
                   <span className={styles.line}>
-                    <EventBadge event={entry.like} />
+                    <EventBadge event={entry.pattern} />
                     <span className={styles.why}>
-                      <Name text={reasonOf(entry.like)} isClipped />
+                      <Name text={reasonOf(entry.pattern)} isClipped />
                     </span>
                   </span>
                 </button>
@@ -119,11 +121,11 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
   );
 }
 
-function Title({ like: { tool, action } }: { readonly like: Likeness }) {
+function Title({ pattern: { tool, action } }: { readonly pattern: EventPattern }) {
   return <Name text={tool ?? CHANGES[action] ?? action} isCode={tool !== null} isClipped />;
 }
 
-function reasonOf({ kind, rules, guardrail, tags, message, isApproved }: Likeness): string {
+function reasonOf({ kind, rules, guardrail, tags, message, isApproved }: EventPattern): string {
   if (kind === "call") return isApproved ? "with approval" : rules.join(", ") || (guardrail ?? "");
   return kind === "output" ? tags.join(", ") : kind === "approval" ? message : "";
 }

@@ -45,6 +45,6 @@ export function Names({ of, shownMax = 4 }: { readonly of: readonly string[]; re
 }
 
 /** The second line of a table cell. */
-export function Aside({ children }: { readonly children: ReactNode }) {
+export function SecondLine({ children }: { readonly children: ReactNode }) {
   return <div className="quiet">{children}</div>;
 }

@@ -29,7 +29,7 @@ export function Layout() {
   const { tenant_id, tenant_name, name, role } = useSignIn();
   const [watchError, pending] = [useWatchRequests(), usePendingCount()];
   const leaving = useMutation({ mutationFn: signOut });
-  const main = useFocusOnArrival();
+  const main = useFocusOnNavigation();
   const linkedTenant = useSearchParams()[0].get("tenant") ?? tenant_id;
   return (
     <div className={styles.layout} data-role={role}>
@@ -99,7 +99,7 @@ export function Layout() {
  * Moves the focus to the main area after a navigation, as a page load would, so that a keyboard or a screen reader
  * continues from the new page. Switching tabs within a page leaves the focus on the tab.
  */
-function useFocusOnArrival() {
+function useFocusOnNavigation() {
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();
   const shown = useRef(pathname);

@@ -45,7 +45,9 @@ export function routesFor(role: "admin" | "approver"): RouteObject[] {
   const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)].map((route) =>
     typeof route.lazy === "object" ? { ...route, lazy: { ...route.lazy } } : route,
   );
-  return [{ path: "/", Component: Layout, children: [{ ErrorBoundary: Broken, HydrateFallback: Loading, children }] }];
+  return [
+    { path: "/", Component: Layout, children: [{ ErrorBoundary: RouteError, HydrateFallback: Loading, children }] },
+  ];
 }
 
 function NotFound() {
@@ -63,7 +65,7 @@ function NotFound() {
 }
 
 /** The page for an error in a route. The usual cause is an upgraded server that no longer has the page's script. */
-function Broken() {
+function RouteError() {
   const error = useRouteError();
   return (
     <Page title="This page cannot be shown">

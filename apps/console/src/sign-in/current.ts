@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
 import { api, ask, type Schemas, setCsrfToken } from "../api/client.ts";
 import { hasStatus } from "../api/errors.ts";
-import { queries, SIGN_IN_KEY } from "../api/queries.ts";
+import { queryClient, SIGN_IN_KEY } from "../api/query-client.ts";
 
 export type SignIn = Schemas["SignIn"];
 
@@ -16,22 +16,22 @@ export function useSignIn(): SignIn {
 }
 
 /** Switches to a sign-in. If it is a different one, the cache is cleared so that it never sees the last one's data. */
-function adopt(signIn: SignIn | null): SignIn | null {
-  if (signIn?.csrf_token !== queries.getQueryData<SignIn | null>(SIGN_IN_KEY)?.csrf_token)
-    queries.removeQueries({ predicate: ({ queryKey }) => queryKey !== SIGN_IN_KEY });
+function switchTo(signIn: SignIn | null): SignIn | null {
+  if (signIn?.csrf_token !== queryClient.getQueryData<SignIn | null>(SIGN_IN_KEY)?.csrf_token)
+    queryClient.removeQueries({ predicate: ({ queryKey }) => queryKey !== SIGN_IN_KEY });
   setCsrfToken(signIn?.csrf_token ?? "");
   return signIn;
 }
 
 export function setSignIn(signIn: SignIn | null): void {
-  void queries.cancelQueries({ queryKey: SIGN_IN_KEY, exact: true });
-  queries.setQueryData(SIGN_IN_KEY, adopt(signIn));
+  void queryClient.cancelQueries({ queryKey: SIGN_IN_KEY, exact: true });
+  queryClient.setQueryData(SIGN_IN_KEY, switchTo(signIn));
 }
 
 export function useCurrentSignIn() {
   return useQuery({
     queryKey: SIGN_IN_KEY,
-    queryFn: async ({ signal }) => adopt((await ask(api.GET("/v1/auth/sign-in", { signal }))).sign_in),
+    queryFn: async ({ signal }) => switchTo((await ask(api.GET("/v1/auth/sign-in", { signal }))).sign_in),
   });
 }
 

@@ -2,16 +2,16 @@
 
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Building2 } from "lucide-react";
-import { type ReactNode, type SubmitEvent, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { api, ask } from "../api/client.ts";
 import mark from "../shell/mark.svg";
 import { Button } from "../ui/button.tsx";
-import { TextField, textIn } from "../ui/fields.tsx";
+import { readText, submitTo, TextField } from "../ui/fields.tsx";
 import { Card } from "../ui/page.tsx";
 import { Failure, Loading } from "../ui/states.tsx";
 import { Name } from "../ui/text.tsx";
 import { setSignIn } from "./current.ts";
-import { arrival, forgetArrival, leaveForProvider } from "./provider.ts";
+import { forgetCallback, providerCallback, redirectToProvider } from "./provider.ts";
 import styles from "./sign-in-page.module.css";
 
 const LAST_TENANT = "headgate-tenant";
@@ -33,18 +33,13 @@ async function signInWith(key: string): Promise<void> {
   setSignIn((await ask(api.POST("/v1/auth/sign-in", { headers: { "x-api-key": key } }))).sign_in);
 }
 
-function submitting(field: string, take: (text: string) => void) {
-  return (event: SubmitEvent<HTMLFormElement>): void => {
-    event.preventDefault();
-    take(textIn(new FormData(event.currentTarget), field));
-  };
-}
-
 export function SignInPage() {
-  const [arrived, setArrived] = useState<{ readonly error: Error | null } | null>(arrival ? null : { error: null });
-  useEffect(() => void arrival?.then((error) => setArrived({ error })).then(forgetArrival), []);
+  const [arrived, setArrived] = useState<{ readonly error: Error | null } | null>(
+    providerCallback ? null : { error: null },
+  );
+  useEffect(() => void providerCallback?.then((error) => setArrived({ error })).then(forgetCallback), []);
   const byKey = useMutation({ mutationFn: signInWith, gcTime: 0 });
-  const byProvider = useMutation({ mutationFn: leaveForProvider });
+  const byProvider = useMutation({ mutationFn: redirectToProvider });
 
   const linked = new URLSearchParams(location.hash.split("?")[1]).get("tenant");
   const tenant_id = linked ?? localStorage.getItem(LAST_TENANT) ?? undefined;
@@ -78,7 +73,7 @@ export function SignInPage() {
           <p className={styles.or}>or</p>
         </>
       )}
-      <form className="stack" onSubmit={submitting("key", byKey.mutate)}>
+      <form className="stack" onSubmit={submitTo((form) => byKey.mutate(readText(form, "key")))}>
         <TextField
           label="API key"
           name="key"
@@ -93,7 +88,7 @@ export function SignInPage() {
       </form>
       <details className={styles.other}>
         <summary>Single sign-on for another tenant</summary>
-        <form onSubmit={submitting("tenant", (tenant) => goTo(tenant.toLowerCase()))}>
+        <form onSubmit={submitTo((form) => goTo(readText(form, "tenant").toLowerCase()))}>
           <TextField label="Tenant id" name="tenant" required isCode />
           <Button type="submit">Continue</Button>
         </form>

@@ -6,7 +6,7 @@ import { Name } from "./text.tsx";
 
 export type Tone = "plain" | "accent" | "good" | "note" | "caution" | "danger";
 /** The text and colour of a badge. */
-export type Term = { readonly label: string; readonly tone: Tone };
+export type BadgeSpec = { readonly label: string; readonly tone: Tone };
 
 export function Badge({ tone = "plain", children }: { readonly tone?: Tone; readonly children: ReactNode }) {
   return (
@@ -23,7 +23,7 @@ export const ACTIONS = {
   warn: { label: "Warned", tone: "note" },
   require_approval: { label: "Held", tone: "caution" },
   block: { label: "Blocked", tone: "danger" },
-} as const satisfies Record<string, Term>;
+} as const satisfies Record<string, BadgeSpec>;
 
 export type Action = keyof typeof ACTIONS;
 

@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
 import { Button } from "./button.tsx";
 import styles from "./dialog.module.css";
+import { submitTo } from "./fields.tsx";
 import { Failure } from "./states.tsx";
 
 type DialogProps = {
@@ -65,10 +66,7 @@ export function FormDialog({ submitLabel, isDangerous = false, onSubmit, childre
     <Dialog {...dialog}>
       <form
         className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!isPending) mutate(new FormData(event.currentTarget), { onSuccess: () => dialog.onClose() });
-        }}
+        onSubmit={submitTo((form) => !isPending && mutate(form, { onSuccess: () => dialog.onClose() }))}
       >
         {children}
         <Failure error={error} />

@@ -17,14 +17,14 @@ type FieldRowsProps<Entry> = {
 
 export function FieldRows<Entry>({ legend, hint, noun, initial, children }: FieldRowsProps<Entry>) {
   const [rows, setRows] = useState<{ key: number; entry?: Entry }[]>(initial.map((entry, key) => ({ key, entry })));
-  const adder = useRef<HTMLButtonElement>(null);
+  const addButton = useRef<HTMLButtonElement>(null);
   function add(): void {
     flushSync(() => setRows([...rows, { key: (rows.at(-1)?.key ?? 0) + 1 }]));
-    adder.current?.previousElementSibling?.querySelector("input")?.focus();
+    addButton.current?.previousElementSibling?.querySelector("input")?.focus();
   }
   function remove(key: number): void {
     setRows(rows.filter((row) => row.key !== key));
-    adder.current?.focus();
+    addButton.current?.focus();
   }
   return (
     <fieldset className={styles.rows}>
@@ -36,7 +36,7 @@ export function FieldRows<Entry>({ legend, hint, noun, initial, children }: Fiel
           <Button look="bare" icon={X} aria-label={`Remove ${noun} ${index + 1}`} onClick={() => remove(key)} />
         </fieldset>
       ))}
-      <Button ref={adder} icon={Plus} onClick={add}>
+      <Button ref={addButton} icon={Plus} onClick={add}>
         Add a {noun}
       </Button>
     </fieldset>
@@ -44,6 +44,6 @@ export function FieldRows<Entry>({ legend, hint, noun, initial, children }: Fiel
 }
 
 /** Returns a function for each row that reads the row's fields by name. Every row must have the field `first`. */
-export function rowsIn(form: FormData, first: string): ((name: string) => string)[] {
+export function readRows(form: FormData, first: string): ((name: string) => string)[] {
   return form.getAll(first).map((_, index) => (name) => String(form.getAll(name)[index] ?? "").trim());
 }

@@ -1,12 +1,17 @@
 /** Labelled form fields, and the functions that read a submitted form. */
 
-import { type ComponentProps, type ReactNode, useId } from "react";
+import { type ComponentProps, type ReactNode, type SubmitEvent, useId } from "react";
 import styles from "./fields.module.css";
 
 type Labelled = { readonly label: string; readonly hint?: ReactNode; readonly isCode?: boolean };
-type Ties = { readonly id: string; readonly "aria-describedby"?: string; readonly "data-code"?: true };
+type ControlProps = { readonly id: string; readonly "aria-describedby"?: string; readonly "data-code"?: true };
 
-function Field({ label, hint, isCode, children }: Labelled & { readonly children: (ties: Ties) => ReactNode }) {
+function Field({
+  label,
+  hint,
+  isCode,
+  children,
+}: Labelled & { readonly children: (control: ControlProps) => ReactNode }) {
   const id = useId();
   const hintId = hint ? `${id}-hint` : undefined;
   return (
@@ -22,13 +27,13 @@ function Field({ label, hint, isCode, children }: Labelled & { readonly children
 const AS_TYPED = { autoCapitalize: "none", autoCorrect: "off", autoComplete: "off", spellCheck: false };
 
 export function TextField({ label, hint, isCode, ...rest }: Labelled & ComponentProps<"input">) {
-  return <Field {...{ label, hint, isCode }}>{(ties) => <input {...ties} {...AS_TYPED} {...rest} />}</Field>;
+  return <Field {...{ label, hint, isCode }}>{(control) => <input {...control} {...AS_TYPED} {...rest} />}</Field>;
 }
 
 export function TextArea({ label, hint, isCode, ...rest }: Labelled & ComponentProps<"textarea">) {
   return (
     <Field {...{ label, hint, isCode }}>
-      {(ties) => <textarea rows={3} {...ties} {...(isCode && AS_TYPED)} {...rest} />}
+      {(control) => <textarea rows={3} {...control} {...(isCode && AS_TYPED)} {...rest} />}
     </Field>
   );
 }
@@ -39,8 +44,8 @@ type SelectProps = Labelled & ComponentProps<"select"> & { readonly options: Rea
 export function SelectField({ label, hint, isCode, options, ...rest }: SelectProps) {
   return (
     <Field {...{ label, hint, isCode }}>
-      {(ties) => (
-        <select {...ties} {...rest}>
+      {(control) => (
+        <select {...control} {...rest}>
           {Object.entries(options).map(([value, text]) => (
             <option key={value} value={value}>
               {text}
@@ -62,14 +67,22 @@ export function CheckField({ label, ...rest }: { readonly label: ReactNode } & C
 }
 
 /** Reads a field's value, without the surrounding spaces that pasting often adds. */
-export function textIn(form: FormData, name: string): string {
+export function readText(form: FormData, name: string): string {
   return String(form.get(name) ?? "").trim();
 }
 
 /** Reads a field as a list. By default, lines or commas separate its entries. */
-export function listIn(form: FormData, name: string, separator = /[\n,]/): string[] {
-  return textIn(form, name)
+export function readList(form: FormData, name: string, separator = /[\n,]/): string[] {
+  return readText(form, name)
     .split(separator)
     .map((entry) => entry.trim())
     .filter(Boolean);
+}
+
+/** Makes an `onSubmit` handler that keeps the browser from navigating, and passes on the form's values. */
+export function submitTo(handle: (form: FormData) => unknown) {
+  return (event: SubmitEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    handle(new FormData(event.currentTarget));
+  };
 }

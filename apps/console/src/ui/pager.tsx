@@ -7,41 +7,41 @@ import { More } from "./table.tsx";
 export type Paging = {
   /** The cursor of the current page, or undefined on the first page. */
   readonly cursor: number | undefined;
-  readonly trail: readonly number[];
-  readonly setTrail: (trail: readonly number[]) => void;
+  readonly cursors: readonly number[];
+  readonly setCursors: (cursors: readonly number[]) => void;
 };
 
 /** Tracks the cursors of the pages visited. A new `subject`, such as another filter, returns to the first page. */
 export function usePaging(subject = ""): Paging {
-  const [place, setPlace] = useState<{ subject: string; trail: readonly number[] }>({ subject, trail: [] });
-  if (place.subject !== subject) setPlace({ subject, trail: [] });
-  const trail = place.subject === subject ? place.trail : [];
-  return { cursor: trail.at(-1), trail, setTrail: (trail) => setPlace({ subject, trail }) };
+  const [state, setState] = useState<{ subject: string; cursors: readonly number[] }>({ subject, cursors: [] });
+  if (state.subject !== subject) setState({ subject, cursors: [] });
+  const cursors = state.subject === subject ? state.cursors : [];
+  return { cursor: cursors.at(-1), cursors, setCursors: (cursors) => setState({ subject, cursors }) };
 }
 
 type PagerProps = { readonly paging: Paging; readonly next: number | null };
 
-export function Pager({ paging: { cursor, trail, setTrail }, next }: PagerProps) {
-  if (trail.length === 0 && next === null) return null;
+export function Pager({ paging: { cursor, cursors, setCursors }, next }: PagerProps) {
+  if (cursors.length === 0 && next === null) return null;
   return (
     <More>
       <div className="row">
         <Button
           look="bare"
           icon={ChevronLeft}
-          disabled={trail.length === 0}
-          onClick={() => setTrail(trail.slice(0, -1))}
+          disabled={cursors.length === 0}
+          onClick={() => setCursors(cursors.slice(0, -1))}
         >
           Previous
         </Button>
         <span className="quiet" role="status">
-          Page {trail.length + 1}
+          Page {cursors.length + 1}
         </span>
         <Button
           look="bare"
           disabled={next === null}
           // While a page is loading, `next` still belongs to the previous page, so a second click is ignored.
-          onClick={() => next === null || next === cursor || setTrail([...trail, next])}
+          onClick={() => next === null || next === cursor || setCursors([...cursors, next])}
         >
           Next
           <ChevronRight />

@@ -5,12 +5,12 @@ import { FormDialog } from "../../ui/dialog.tsx";
 import { CheckField } from "../../ui/fields.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { useSection } from "../context.ts";
-import { changing, type Policy } from "../queries.ts";
-import { FAILS_OPEN, failsOpen, type Stance, stanceOf } from "../stance.tsx";
-import { type Base, overtaking } from "./overtaking.ts";
+import { type EffectiveMode, effectiveMode, FAILS_OPEN, failsOpen } from "../mode.tsx";
+import { type Policy, withReload } from "../queries.ts";
+import { type BaseVersion, overtaking } from "./overtaking.ts";
 import { PolicyDiff } from "./policy-diff.tsx";
 
-const UNENFORCED: Readonly<Record<Exclude<Stance, "enforce">, string>> = {
+const UNENFORCED: Readonly<Record<Exclude<EffectiveMode, "enforce">, string>> = {
   monitor: "In monitor mode the rules only report, and every call that they would stop goes through.",
   disabled: "A disabled policy judges no call.",
   none: "With no policy, no flow is judged.",
@@ -22,7 +22,7 @@ type Props = {
   /** The new policy, or null to remove the policy. */
   readonly next: Policy | null;
   /** The version that the change was made for. The default is the version that is active when the dialog opens. */
-  readonly base?: Base;
+  readonly base?: BaseVersion;
   /** Makes the change. It receives the version that the diff was shown against. */
   readonly onSubmit: (ifVersion: number) => Promise<unknown>;
   /** Called after the new version has been loaded. */
@@ -37,14 +37,14 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
   // Keep showing the old version after submitting, or the user's own change would briefly look like a conflict.
   const [submitted, setSubmitted] = useState<typeof saved | null>(null);
   const [{ version, policy }, base] = [submitted ?? saved, given ?? opened];
-  const [before, after] = [stanceOf(policy), stanceOf(next)];
-  const isOvertaken = version !== base.version;
+  const [before, after] = [effectiveMode(policy), effectiveMode(next)];
+  const hasConflict = version !== base.version;
   const turnsOff = before === "enforce" && after !== "enforce";
 
   async function submit(): Promise<void> {
     setSubmitted(saved);
     try {
-      await changing(onSubmit(version));
+      await withReload(onSubmit(version));
     } catch (error) {
       setSubmitted(null);
       throw error;
@@ -54,7 +54,7 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
   }
 
   return (
-    <FormDialog {...dialog} isWide isDangerous={turnsOff || isOvertaken || next === null} onSubmit={submit}>
+    <FormDialog {...dialog} isWide isDangerous={turnsOff || hasConflict || next === null} onSubmit={submit}>
       {children}
       {turnsOff && (
         <Notice tone="caution">
@@ -74,7 +74,7 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
         </Notice>
       )}
       <PolicyDiff before={policy} after={next} label={policy ? `Changes from version ${version}` : "The new policy"} />
-      {isOvertaken && (
+      {hasConflict && (
         <Notice tone="caution">
           <div className="stack">
             <p>

@@ -30,12 +30,12 @@ export function diffLines(before: string, after: string): Line[] {
 /** Keeps the changed lines, their neighbours, and the lines that name their section and entry. The rest become gaps. */
 export function withContext(lines: readonly Line[]): Row[] {
   const shown = new Set<number>();
-  let owners: { readonly index: number; readonly depth: number }[] = [];
+  let parents: { readonly index: number; readonly depth: number }[] = [];
   for (const [index, { kind, text }] of lines.entries()) {
     const depth = text.search(/\S/);
-    if (depth !== -1) owners = [...owners.filter((owner) => owner.depth < depth), { index, depth }];
+    if (depth !== -1) parents = [...parents.filter((parent) => parent.depth < depth), { index, depth }];
     if (kind === "kept") continue;
-    for (const owner of owners) shown.add(owner.index);
+    for (const parent of parents) shown.add(parent.index);
     for (let near = index - CONTEXT_LINES; near <= index + CONTEXT_LINES; near++) shown.add(near);
   }
   const rows: Row[] = [];

@@ -4,34 +4,28 @@ import { Save } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../../ui/button.tsx";
 import { Dialog, DialogActions } from "../../ui/dialog.tsx";
+import { type Closable, DialogButton } from "../../ui/dialog-button.tsx";
 import { Failure, Loading, Notice } from "../../ui/states.tsx";
 import { counted, Name } from "../../ui/text.tsx";
 import { useSection } from "../context.ts";
-import type { Policy } from "../queries.ts";
+import { type Policy, savePolicy } from "../queries.ts";
 import { ChangeDialog } from "./change-dialog.tsx";
 import { draftBase } from "./overtaking.ts";
-import { savePolicy } from "./saving.ts";
 
 const WARNINGS_SHOWN_MAX = 3;
 
-type Closing = { readonly onClose: () => void };
-
 export function SaveButton() {
-  const { check } = useSection().draft;
-  const [isOpen, setOpen] = useState(false);
-  const onClose = () => setOpen(false);
+  const { policy } = useSection().draft.check;
+  const dialog = (closable: Closable) =>
+    policy ? <SaveDialog policy={policy} {...closable} /> : <NotReady {...closable} />;
   return (
-    <>
-      <Button look="primary" icon={Save} onClick={() => setOpen(true)}>
-        Review and save
-      </Button>
-      {isOpen &&
-        (check.policy ? <SaveDialog policy={check.policy} onClose={onClose} /> : <NotReady onClose={onClose} />)}
-    </>
+    <DialogButton look="primary" icon={Save} dialog={dialog}>
+      Review and save
+    </DialogButton>
   );
 }
 
-function SaveDialog({ policy, onClose }: Closing & { readonly policy: Policy }) {
+function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy }) {
   const { draft } = useSection();
   const [base] = useState(draftBase(draft.baseVersion));
   const warnings = [...new Set(draft.check.findings?.warnings)];
@@ -64,7 +58,7 @@ function SaveDialog({ policy, onClose }: Closing & { readonly policy: Policy }) 
   );
 }
 
-function NotReady({ onClose }: Closing) {
+function NotReady({ onClose }: Closable) {
   const { isPending, error, refetch } = useSection().draft.check;
   return (
     <Dialog title={isPending ? "Checking the draft" : "The draft cannot be saved yet"} onClose={onClose}>

@@ -2,19 +2,18 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
-import { useId } from "react";
+import { type ComponentProps, useId } from "react";
 import { api, ask } from "../../api/client.ts";
 import { useAgents } from "../../settings/agents/registry.ts";
 import { Button } from "../../ui/button.tsx";
-import { SelectField, TextField } from "../../ui/fields.tsx";
+import { CheckField, SelectField, submitTo, TextField } from "../../ui/fields.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Failure } from "../../ui/states.tsx";
 import { useSection } from "../context.ts";
 import { useDraftSummary } from "../draft/draft-state.tsx";
 import { useKept } from "../draft/kept.ts";
+import { effectiveMode } from "../mode.tsx";
 import { FLOW, type Policy } from "../queries.ts";
-import { stanceOf } from "../stance.tsx";
-import { EnforceField } from "./enforce-field.tsx";
 import styles from "./replay.module.css";
 
 /** The periods that can be replayed, keyed by their length in seconds. */
@@ -40,8 +39,8 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
   const choose = (choice: Partial<Choices>) => keep({ ...chosen, ...choice });
   // A draft that only monitors would change no recorded verdict, so by default it is replayed as if enforced. A draft
   // that turns enforcement on is compared with what really happened, to show the effect of that.
-  const stopsNothing = tenant.mode === "monitor" || stanceOf(policy) === "monitor";
-  const hidesChanges = stopsNothing && (tenant.mode === "monitor" || stanceOf(saved.policy) === "monitor");
+  const stopsNothing = tenant.mode === "monitor" || effectiveMode(policy) === "monitor";
+  const hidesChanges = stopsNothing && (tenant.mode === "monitor" || effectiveMode(saved.policy) === "monitor");
   const {
     window = "604800",
     agent = "",
@@ -63,13 +62,7 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
       title="Replay the draft"
       lead={`See what it would have done to past calls. Nothing live changes. ${useDraftSummary()}`}
     >
-      <form
-        className={styles.form}
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (policy && !start.isPending) start.mutate(policy);
-        }}
-      >
+      <form className={styles.form} onSubmit={submitTo(() => policy && !start.isPending && start.mutate(policy))}>
         <SelectField
           label="Calls"
           options={WINDOWS}
@@ -118,4 +111,13 @@ function AgentField({ agent, onChange }: { readonly agent: string; readonly onCh
       </datalist>
     </div>
   );
+}
+
+export function EnforceField(props: ComponentProps<"input">) {
+  const label = (
+    <>
+      As if enforced <span className="quiet">(sets aside the monitor mode of the policies and of the tenant)</span>
+    </>
+  );
+  return <CheckField label={label} {...props} />;
 }

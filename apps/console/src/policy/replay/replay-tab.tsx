@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { useSearchParams } from "react-router";
-import { type Answer, api, ask } from "../../api/client.ts";
+import { api, ask, type ResponseBody } from "../../api/client.ts";
 import { hasStatus } from "../../api/errors.ts";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
@@ -19,7 +19,7 @@ import { ReplayForm } from "./replay-form.tsx";
 
 const POLL_MS = 400;
 
-type Job = Answer<`${typeof FLOW}/replays/{id}`>;
+type Job = ResponseBody<`${typeof FLOW}/replays/{id}`>;
 /** A job does not say which policy it was given, so the browser remembers that. */
 type Started = { readonly id: string; readonly policyJson: string };
 
@@ -104,7 +104,7 @@ function Finished({
   const { saved, draft } = useSection();
   const isOfDraft = policyJson === JSON.stringify(draft.check.policy);
   const isSaved = policyJson === JSON.stringify(saved.policy);
-  const origin =
+  const staleWarning =
     policyJson === null
       ? "This replay was not started here, so it may be of another policy than your draft."
       : "The draft has changed since this replay. Run it again before you save.";
@@ -114,7 +114,7 @@ function Finished({
       title="Report"
       actions={(draft.isEdited || !saved.policy) && isOfDraft && <SaveButton />}
     >
-      {!isOfDraft && !draft.check.isPending && <Notice tone="caution">{origin}</Notice>}
+      {!isOfDraft && !draft.check.isPending && <Notice tone="caution">{staleWarning}</Notice>}
       {isSaved && (
         <Notice tone="good">The policy that was replayed is the one in force, version {saved.version}.</Notice>
       )}

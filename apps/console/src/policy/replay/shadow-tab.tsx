@@ -11,9 +11,9 @@ import { overtaking, shadowBase } from "../changing/overtaking.ts";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
 import { useSection } from "../context.ts";
 import { DraftFaults } from "../draft/draft-state.tsx";
+import { effectiveMode, ModeBadge } from "../mode.tsx";
 import { FLOW, storedKey } from "../queries.ts";
 import { ReportView } from "../report/report-view.tsx";
-import { StanceBadge, stanceOf } from "../stance.tsx";
 import { PromoteButton, RemoveButton, SetButton, type Shadow } from "./shadow-actions.tsx";
 
 const POLL_MS = 5000;
@@ -33,7 +33,7 @@ export function ShadowTab() {
     <>
       <DraftFaults />
       <Loaded query={query}>
-        {(shadow) => (shadow ? <Running shadow={shadow} error={query.error} /> : <Absent />)}
+        {(shadow) => (shadow ? <Running shadow={shadow} error={query.error} /> : <NoShadow />)}
       </Loaded>
       {query.error && query.data === undefined && (
         // A shadow that keeps failing has no report, and the user must still be able to replace or remove it.
@@ -46,7 +46,7 @@ export function ShadowTab() {
   );
 }
 
-function Absent() {
+function NoShadow() {
   return (
     <Card>
       <Empty icon={Layers} title="No shadow is running" action={<SetButton isReplacing={false} />}>
@@ -75,7 +75,7 @@ function Running({ shadow, error }: { readonly shadow: Shadow; readonly error: E
             Set: <Time at={shadow.set_at} as="date" />,
             "Its own mode": (
               <span className="row">
-                <StanceBadge stance={stanceOf(shadow.policy)} /> {shadow.enforce && "Reported as if enforced"}
+                <ModeBadge mode={effectiveMode(shadow.policy)} /> {shadow.enforce && "Reported as if enforced"}
               </span>
             ),
             "Your draft": isOfDraft ? "The same policy" : "Another policy",

@@ -3,14 +3,14 @@
 import { Play, Plus, X } from "lucide-react";
 import { type ChangeEvent, useRef } from "react";
 import { Button } from "../../ui/button.tsx";
-import { TextArea, TextField } from "../../ui/fields.tsx";
+import { submitTo, TextArea, TextField } from "../../ui/fields.tsx";
 import { type Flow, NO_READ, type Read } from "./flow.ts";
 import styles from "./try.module.css";
 
 const READS_MAX = 50;
 
 /** Returns the props of a field that edits the property `name` of `whole`. */
-function binderOf<Name extends string, Whole extends Record<Name, string>>(
+function bindField<Name extends string, Whole extends Record<Name, string>>(
   whole: Whole,
   onChange: (whole: Whole) => void,
   name: Name,
@@ -30,22 +30,17 @@ type Props = {
 };
 
 export function FlowForm({ flow, isBusy, onChange, onSubmit }: Props) {
-  const adder = useRef<HTMLButtonElement>(null);
+  const addButton = useRef<HTMLButtonElement>(null);
   const setReads = (reads: readonly Read[]) => onChange({ ...flow, reads: reads.slice(0, READS_MAX) });
-  const ofCall = (name: keyof Flow["call"]) => binderOf(flow.call, (call) => onChange({ ...flow, call }), name);
+  const ofCall = (name: keyof Flow["call"]) => bindField(flow.call, (call) => onChange({ ...flow, call }), name);
   return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault();
-        onSubmit();
-      }}
-    >
+    <form className="stack" onSubmit={submitTo(onSubmit)}>
       {flow.reads.map((read, index) => {
-        const ofRead = (name: keyof Read) => binderOf(read, (edited) => setReads(flow.reads.with(index, edited)), name);
+        const ofRead = (name: keyof Read) =>
+          bindField(read, (edited) => setReads(flow.reads.with(index, edited)), name);
         const remove = () => {
           setReads(flow.reads.toSpliced(index, 1));
-          adder.current?.focus();
+          addButton.current?.focus();
         };
         return (
           <fieldset key={index} className={styles.step}>
@@ -61,7 +56,7 @@ export function FlowForm({ flow, isBusy, onChange, onSubmit }: Props) {
         );
       })}
       <div>
-        <Button ref={adder} icon={Plus} onClick={() => setReads([...flow.reads, NO_READ])}>
+        <Button ref={addButton} icon={Plus} onClick={() => setReads([...flow.reads, NO_READ])}>
           Add a read
         </Button>
       </div>
@@ -72,8 +67,8 @@ export function FlowForm({ flow, isBusy, onChange, onSubmit }: Props) {
         <div className={styles.wide}>
           <TextArea label="Arguments" isCode placeholder={'{"to": "legal@globex.example"}'} {...ofCall("arguments")} />
         </div>
-        <TextArea label="The user's prompt" rows={1} placeholder="Optional" {...binderOf(flow, onChange, "prompt")} />
-        <TextField label="Agent" isCode placeholder="Optional" {...binderOf(flow, onChange, "agent")} />
+        <TextArea label="The user's prompt" rows={1} placeholder="Optional" {...bindField(flow, onChange, "prompt")} />
+        <TextField label="Agent" isCode placeholder="Optional" {...bindField(flow, onChange, "agent")} />
       </fieldset>
       <div>
         <Button type="submit" look="primary" icon={Play} isBusy={isBusy}>

@@ -14,28 +14,28 @@ export const NO_READ: Read = { tool: "", route: "", arguments: "", tags: "" };
 export const NO_FLOW: Flow = { reads: [NO_READ], call: { tool: "", route: "", arguments: "" }, prompt: "", agent: "" };
 
 /** Builds the JSON body. Arguments go in as typed, because parsing would round a long id and hide a duplicate key. */
-export function bodyOf({ reads, call, prompt, agent }: Flow, policy: Policy): string {
+export function buildRequestBody({ reads, call, prompt, agent }: Flow, policy: Policy): string {
   const sources = reads.flatMap((read, index) => {
     if (Object.values(read).every((text) => text.trim() === "")) return [];
     const tags = read.tags
       .split(",")
       .map((tag) => tag.trim())
       .filter(Boolean);
-    return `{${membersOf(read, `Read ${index + 1}`)},"tags":${JSON.stringify(tags)}}`;
+    return `{${serializeCall(read, `Read ${index + 1}`)},"tags":${JSON.stringify(tags)}}`;
   });
   const rest = JSON.stringify({ policy, prompt: prompt || null, agent_key: agent.trim() || null });
-  return `{${membersOf(call, "The call")},"sources":[${sources.join(",")}],${rest.slice(1)}`;
+  return `{${serializeCall(call, "The call")},"sources":[${sources.join(",")}],${rest.slice(1)}`;
 }
 
-function membersOf({ tool, route, arguments: typed }: Call, owner: string): string {
-  if (tool.trim() === "") throw new Error(`${owner} needs a tool.`);
+function serializeCall({ tool, route, arguments: typed }: Call, label: string): string {
+  if (tool.trim() === "") throw new Error(`${label} needs a tool.`);
   const json = typed.trim() || "{}";
   try {
     JSON.parse(json);
   } catch (error) {
-    throw new Error(`${owner} has arguments that are not JSON: ${error instanceof Error ? error.message : error}`);
+    throw new Error(`${label} has arguments that are not JSON: ${error instanceof Error ? error.message : error}`);
   }
   if (!json.startsWith("{"))
-    throw new Error(`${owner} needs a JSON object as its arguments, as in {"to": "a@b.example"}.`);
+    throw new Error(`${label} needs a JSON object as its arguments, as in {"to": "a@b.example"}.`);
   return `"tool_name":${JSON.stringify(tool.trim())},"route":${JSON.stringify(route.trim() || null)},"tool_params":${json}`;
 }

@@ -9,13 +9,13 @@ import { useSection } from "../context.ts";
 import { DraftFaults, useDraftSummary } from "../draft/draft-state.tsx";
 import { useKept } from "../draft/kept.ts";
 import { FLOW, type Policy } from "../queries.ts";
-import { bodyOf, type Flow, NO_FLOW } from "./flow.ts";
+import { buildRequestBody, type Flow, NO_FLOW } from "./flow.ts";
 import { FlowForm } from "./flow-form.tsx";
 import styles from "./try.module.css";
 import { Verdict } from "./verdict.tsx";
 
 function simulate(flow: Flow, policy: Policy, signal: AbortSignal) {
-  const text = bodyOf(flow, policy);
+  const text = buildRequestBody(flow, policy);
   return ask(api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }));
 }
 

@@ -1,21 +1,21 @@
 /** Shows the verdict on a simulated call, with the rules and reads behind it. */
 
-import type { Answer, Schemas } from "../../api/client.ts";
+import type { ResponseBody, Schemas } from "../../api/client.ts";
 import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
 import { Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { counted, Name } from "../../ui/text.tsx";
+import { effectiveMode } from "../mode.tsx";
 import { Names, ToolName } from "../names.tsx";
 import type { FLOW, Policy } from "../queries.ts";
-import { stanceOf } from "../stance.tsx";
 import styles from "./try.module.css";
 
-type Result = Answer<`${typeof FLOW}/simulate`, "post">;
+type Result = ResponseBody<`${typeof FLOW}/simulate`, "post">;
 
 export function Verdict({ result, policy }: { readonly result: Result; readonly policy: Policy }) {
   const { destination, decision, recorded_sources: reads, rules_matching_destination: matching } = result;
   const { label, tone } = ACTIONS[decision.action];
-  const stance = stanceOf(policy);
+  const mode = effectiveMode(policy);
   const quiet = matching.filter((id) => !decision.violations.some(({ rule_id }) => rule_id === id));
   const whyAllowed =
     matching.length === 0
@@ -27,9 +27,9 @@ export function Verdict({ result, policy }: { readonly result: Result; readonly 
         <b>{label}</b>
         <Name text={decision.message || whyAllowed} />
       </div>
-      {decision.action !== "allow" && stance !== "enforce" && (
+      {decision.action !== "allow" && mode !== "enforce" && (
         <Notice tone="caution">
-          The draft is {stance === "monitor" ? "in monitor mode" : "disabled"}, so a real call would go through.
+          The draft is {mode === "monitor" ? "in monitor mode" : "disabled"}, so a real call would go through.
         </Notice>
       )}
       <Facts

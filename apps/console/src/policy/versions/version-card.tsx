@@ -6,16 +6,16 @@ import { useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 import { api, ask } from "../../api/client.ts";
 import { Button } from "../../ui/button.tsx";
+import { type Closable, DialogButton } from "../../ui/dialog-button.tsx";
 import { Card, Tabs } from "../../ui/page.tsx";
 import { Failure, Loaded } from "../../ui/states.tsx";
 import { ChangeDialog } from "../changing/change-dialog.tsx";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
-import { announceSaved } from "../changing/saving.ts";
 import { useSection } from "../context.ts";
 import { ReplaceDialog } from "../draft/replace-dialog.tsx";
 import { textOfPolicy } from "../draft/writing.ts";
-import { FLOW, type Policy } from "../queries.ts";
-import { StanceBadge, stanceOf } from "../stance.tsx";
+import { effectiveMode, ModeBadge } from "../mode.tsx";
+import { announceSaved, FLOW, type Policy } from "../queries.ts";
 import { tabs } from "../tabs.ts";
 import styles from "./versions.module.css";
 
@@ -45,7 +45,7 @@ export function VersionCard({ version }: { readonly version: number }) {
   ];
   const title = (
     <span className="row">
-      Version {version} {policy !== undefined && <StanceBadge stance={stanceOf(policy)} />}
+      Version {version} {policy !== undefined && <ModeBadge mode={effectiveMode(policy)} />}
     </span>
   );
   const actions = policy && (
@@ -75,7 +75,7 @@ export function VersionCard({ version }: { readonly version: number }) {
 
 function OpenAsDraft({ version, policy }: Stored) {
   const { saved, schema, draft } = useSection();
-  const [isAsking, setAsking] = useState(false);
+  const [isConfirming, setConfirming] = useState(false);
   const navigate = useNavigate();
   function open(): void {
     draft.edit(textOfPolicy(policy, schema), saved.version);
@@ -83,11 +83,11 @@ function OpenAsDraft({ version, policy }: Stored) {
   }
   return (
     <>
-      <Button icon={FilePen} onClick={draft.isEdited ? () => setAsking(true) : open}>
+      <Button icon={FilePen} onClick={draft.isEdited ? () => setConfirming(true) : open}>
         Open as the draft
       </Button>
-      {isAsking && (
-        <ReplaceDialog onConfirm={open} onClose={() => setAsking(false)}>
+      {isConfirming && (
+        <ReplaceDialog onConfirm={open} onClose={() => setConfirming(false)}>
           version {version}
         </ReplaceDialog>
       )}
@@ -96,28 +96,25 @@ function OpenAsDraft({ version, policy }: Stored) {
 }
 
 function RollBack({ version, policy }: Stored) {
-  const [isAsking, setAsking] = useState(false);
   async function rollBack(if_version: number): Promise<void> {
     announceSaved(
       await ask(api.POST(`${FLOW}/policy/rollback`, { params: { query: { if_version } }, body: { version } })),
     );
   }
+  const dialog = (closable: Closable) => (
+    <ChangeDialog
+      title={`Roll back to version ${version}?`}
+      submitLabel="Roll back"
+      next={policy}
+      onSubmit={rollBack}
+      {...closable}
+    >
+      <p>It is saved again as a new version, and holds from the next call.</p>
+    </ChangeDialog>
+  );
   return (
-    <>
-      <Button look="primary" icon={Undo2} onClick={() => setAsking(true)}>
-        Roll back to this
-      </Button>
-      {isAsking && (
-        <ChangeDialog
-          title={`Roll back to version ${version}?`}
-          submitLabel="Roll back"
-          next={policy}
-          onSubmit={rollBack}
-          onClose={() => setAsking(false)}
-        >
-          <p>It is saved again as a new version, and holds from the next call.</p>
-        </ChangeDialog>
-      )}
-    </>
+    <DialogButton look="primary" icon={Undo2} dialog={dialog}>
+      Roll back to this
+    </DialogButton>
   );
 }

@@ -3,7 +3,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { GitCommitVertical } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
-import { type Answer, api, ask } from "../../api/client.ts";
+import { api, ask, type ResponseBody } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button, ButtonLink } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
@@ -19,7 +19,7 @@ import styles from "./versions.module.css";
 
 const PAGE_SIZE = 25;
 
-type Version = Answer<`${typeof FLOW}/policy/versions`>["versions"][number];
+type Version = ResponseBody<`${typeof FLOW}/policy/versions`>["versions"][number];
 
 export function VersionsTab() {
   const { saved } = useSection();
@@ -80,7 +80,7 @@ export function VersionsTab() {
 function Entry({ entry, isSelected }: { readonly entry: Version; readonly isSelected: boolean }) {
   const { version, deleted, restored_from, saved_at, key_name, key_id } = entry;
   const isCurrent = version === useSection().saved.version;
-  const deed = deleted ? "Removed" : restored_from === null ? "Saved" : `Rolled back to ${restored_from}`;
+  const change = deleted ? "Removed" : restored_from === null ? "Saved" : `Rolled back to ${restored_from}`;
   const author = key_name || key_id;
   return (
     <li>
@@ -89,7 +89,7 @@ function Entry({ entry, isSelected }: { readonly entry: Version; readonly isSele
           <b>Version {version}</b> {isCurrent && <Badge tone="accent">Current</Badge>}
         </span>{" "}
         <span className="quiet">
-          {deed}
+          {change}
           {author && (
             <>
               {" "}

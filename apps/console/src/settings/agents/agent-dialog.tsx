@@ -2,25 +2,25 @@
 
 import { api, ask } from "../../api/client.ts";
 import { FormDialog } from "../../ui/dialog.tsx";
-import { FieldRows, rowsIn } from "../../ui/field-rows.tsx";
-import { listIn, TextArea, TextField, textIn } from "../../ui/fields.tsx";
-import { showChange } from "../changes.ts";
-import type { Closable } from "../dialog-button.tsx";
-import { refuseRepeats } from "../forms.ts";
+import type { Closable } from "../../ui/dialog-button.tsx";
+import { FieldRows, readRows } from "../../ui/field-rows.tsx";
+import { readList, readText, TextArea, TextField } from "../../ui/fields.tsx";
+import { refreshAndAnnounce } from "../changes.ts";
+import { rejectDuplicates } from "../forms.ts";
 import { AGENT, type Agent } from "./registry.ts";
 
-function rolesIn(form: FormData): Record<string, string[]> {
-  const roles = rowsIn(form, "role").map((row) => [row("role"), row("role.tools").match(/[^\s,]+/g) ?? []] as const);
-  refuseRepeats(
+function readRoles(form: FormData): Record<string, string[]> {
+  const roles = readRows(form, "role").map((row) => [row("role"), row("role.tools").match(/[^\s,]+/g) ?? []] as const);
+  rejectDuplicates(
     "role",
     roles.map(([role]) => role),
   );
   return Object.fromEntries(roles);
 }
 
-function permissionsIn(form: FormData): Agent["agent_permissions"] {
+function readPermissions(form: FormData): Agent["agent_permissions"] {
   try {
-    return JSON.parse(textIn(form, "permissions") || "{}");
+    return JSON.parse(readText(form, "permissions") || "{}");
   } catch (cause) {
     throw new Error(`The further permissions are not JSON: ${cause instanceof Error ? cause.message : cause}`);
   }
@@ -29,18 +29,18 @@ function permissionsIn(form: FormData): Agent["agent_permissions"] {
 /** Edits `agent`, or registers a new agent if none is given. */
 export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Agent }) {
   async function save(form: FormData): Promise<void> {
-    const agent_id = textIn(form, "id");
+    const agent_id = readText(form, "id");
     const body = {
-      name: textIn(form, "name") || agent_id,
-      description: textIn(form, "description"),
-      tools: listIn(form, "tools"),
-      role_permissions: rolesIn(form),
-      agent_permissions: permissionsIn(form),
+      name: readText(form, "name") || agent_id,
+      description: readText(form, "description"),
+      tools: readList(form, "tools"),
+      role_permissions: readRoles(form),
+      agent_permissions: readPermissions(form),
     };
     await (agent
       ? ask(api.PUT(AGENT, { params: { path: { agent_id } }, body }))
       : ask(api.POST("/v1/agents/registry", { body: { agent_id, ...body } })));
-    await showChange(`The agent is ${agent ? "saved" : "registered"}`);
+    await refreshAndAnnounce(`The agent is ${agent ? "saved" : "registered"}`);
   }
   const hasPermissions = Object.keys(agent?.agent_permissions ?? {}).length > 0;
   return (

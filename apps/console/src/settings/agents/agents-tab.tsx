@@ -5,12 +5,12 @@ import { Bot, Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
 import { api, ask } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
+import { ConfirmedButton, DialogButton, iconOnly } from "../../ui/dialog-button.tsx";
 import { Empty, Failure } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton, DialogButton, iconOnly } from "../dialog-button.tsx";
-import { Aside, Listing, Names } from "../listing.tsx";
+import { refreshAndAnnounce } from "../changes.ts";
+import { Listing, Names, SecondLine } from "../listing.tsx";
 import { AgentDialog } from "./agent-dialog.tsx";
 import { AGENT, type Agent, useAgents } from "./registry.ts";
 
@@ -22,7 +22,7 @@ const COLUMNS: Column<Agent>[] = [
     cell: ({ agent_id, name }) => (
       <>
         <Name text={agent_id} isCode />
-        <Aside>{name !== agent_id && <Name text={name} />}</Aside>
+        <SecondLine>{name !== agent_id && <Name text={name} />}</SecondLine>
       </>
     ),
   },
@@ -37,7 +37,7 @@ const COLUMNS: Column<Agent>[] = [
 async function toggle({ agent_id, status }: Agent): Promise<void> {
   const isActive = status === "active";
   await ask(api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } }));
-  await showChange(`The agent is ${isActive ? "disabled" : "enabled"}`);
+  await refreshAndAnnounce(`The agent is ${isActive ? "disabled" : "enabled"}`);
 }
 
 export function AgentsTab() {
@@ -84,7 +84,7 @@ export function AgentsTab() {
 function DeleteButton({ agent_id }: Agent) {
   async function remove(): Promise<void> {
     await ask(api.DELETE(AGENT, { params: { path: { agent_id } } }));
-    await showChange("The agent is deleted");
+    await refreshAndAnnounce("The agent is deleted");
   }
   return (
     <ConfirmedButton

@@ -1,21 +1,26 @@
 /** The Keys tab of the settings, which lists, issues and revokes API keys. */
 
 import { useQuery } from "@tanstack/react-query";
-import { KeyRound } from "lucide-react";
-import { type Answer, api, ask } from "../../api/client.ts";
+import { KeyRound, Plus } from "lucide-react";
+import { useState } from "react";
+import { api, ask, type ResponseBody } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
+import { FormDialog } from "../../ui/dialog.tsx";
+import { type Closable, ConfirmedButton, DialogButton } from "../../ui/dialog-button.tsx";
+import { readText, SelectField, TextField } from "../../ui/fields.tsx";
+import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton } from "../dialog-button.tsx";
-import { Aside, Listing } from "../listing.tsx";
-import { IssueButton } from "./issue-button.tsx";
-import { KEYS, SCOPES } from "./scopes.ts";
+import { AgentField } from "../agents/agent-field.tsx";
+import { refreshAndAnnounce, refreshSettings } from "../changes.ts";
+import { isKeyOf } from "../forms.ts";
+import { Listing, SecondLine } from "../listing.tsx";
+import { KEYS, SCOPE_HINTS, SCOPES, type Scope } from "./scopes.ts";
 
-type Key = Answer<typeof KEYS>["keys"][number];
+type Key = ResponseBody<typeof KEYS>["keys"][number];
 
 const COLUMNS: Column<Key>[] = [
   { title: "Name", cell: ({ name }) => <Name text={name} /> },
@@ -25,7 +30,7 @@ const COLUMNS: Column<Key>[] = [
     cell: ({ scope, agent_id }) => (
       <>
         {SCOPES[scope]}
-        <Aside>{agent_id && <Name text={agent_id} isCode />}</Aside>
+        <SecondLine>{agent_id && <Name text={agent_id} isCode />}</SecondLine>
       </>
     ),
   },
@@ -64,7 +69,7 @@ function RevokeButton({ apiKey: { key_id, name } }: { readonly apiKey: Key }) {
   const isOwn = useSignIn().key_id === key_id;
   async function revoke(): Promise<void> {
     await ask(api.DELETE(`${KEYS}/{key_id}`, { params: { path: { key_id } } }));
-    await showChange("The key is revoked");
+    await refreshAndAnnounce("The key is revoked");
   }
   return (
     <ConfirmedButton
@@ -82,5 +87,62 @@ function RevokeButton({ apiKey: { key_id, name } }: { readonly apiKey: Key }) {
       </p>
       {isOwn && <Notice tone="caution">You signed in with this key, so you will be signed out.</Notice>}
     </ConfirmedButton>
+  );
+}
+
+type Issued = ResponseBody<typeof KEYS, "post">;
+
+function IssueButton() {
+  // This state is outside the form, so that a key that arrives after Cancel is still shown.
+  const [issued, setIssued] = useState<Issued | null>(null);
+  return (
+    <>
+      <DialogButton
+        look="primary"
+        icon={Plus}
+        dialog={(closable) => <IssueDialog onIssued={setIssued} {...closable} />}
+      >
+        Issue a key
+      </DialogButton>
+      {issued && (
+        <SecretDialog title="The key is issued" noun="key" secret={issued.key} onClose={() => setIssued(null)}>
+          <p>
+            Send it in <code>X-API-Key</code> or <code>Authorization: Bearer</code>.
+            {(issued.scope === "admin" || issued.scope === "approver") && " It also signs in to this console."}
+          </p>
+        </SecretDialog>
+      )}
+    </>
+  );
+}
+
+function IssueDialog({ onIssued, onClose }: Closable & { readonly onIssued: (issued: Issued) => void }) {
+  const [scope, setScope] = useState<Scope>("runtime");
+  async function issue(form: FormData): Promise<void> {
+    const body = { scope, name: readText(form, "name") || null, agent_id: readText(form, "agent") || null };
+    const issued = await ask(api.POST(KEYS, { body }));
+    onClose();
+    onIssued(issued);
+    void refreshSettings();
+  }
+  return (
+    <FormDialog title="Issue a key" submitLabel="Issue" onSubmit={issue} onClose={onClose}>
+      <SelectField
+        label="Scope"
+        options={SCOPES}
+        value={scope}
+        hint={SCOPE_HINTS[scope]}
+        onChange={({ target: { value } }) => isKeyOf(SCOPES, value) && setScope(value)}
+      />
+      <TextField
+        label="Name"
+        name="name"
+        required={scope === "approver"}
+        hint={scope === "approver" ? "The person who holds it." : "Optional. What it is for, as the audit will show."}
+      />
+      {scope === "runtime" && (
+        <AgentField label="Agent" name="agent" blank="Any agent" hint="The only agent that it may speak for." />
+      )}
+    </FormDialog>
   );
 }

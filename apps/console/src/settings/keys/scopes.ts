@@ -6,7 +6,7 @@ export const SCOPES = { runtime: "Runtime", harness: "Harness", approver: "Appro
 
 export type Scope = keyof typeof SCOPES;
 
-export const POWERS: Record<Scope, string> = {
+export const SCOPE_HINTS: Record<Scope, string> = {
   runtime: "For an agent. It has calls judged and records their outputs.",
   harness: "For the program that runs agents. It also records prompts, and mints agent tokens and runs.",
   approver: "For one person. It sees requests and votes on them under its name.",

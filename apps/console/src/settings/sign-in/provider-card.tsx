@@ -1,17 +1,20 @@
 /** The card that sets up single sign-on with an OpenID Connect provider. */
 
-import { useQuery } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
-import { useState } from "react";
-import { type Answer, api, ask, SERVER_URL } from "../../api/client.ts";
+import { type ReactNode, useState } from "react";
+import { api, ask, type ResponseBody, type Schemas, SERVER_URL } from "../../api/client.ts";
+import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
+import { Button } from "../../ui/button.tsx";
+import { ConfirmedButton } from "../../ui/dialog-button.tsx";
+import { CheckField, readList, readText, submitTo, TextArea, TextField } from "../../ui/fields.tsx";
 import { Card } from "../../ui/page.tsx";
-import { Loaded, Notice } from "../../ui/states.tsx";
+import { Failure, Loaded, Notice } from "../../ui/states.tsx";
 import { Snippet } from "../../ui/text.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton } from "../dialog-button.tsx";
+import { refreshAndAnnounce } from "../changes.ts";
+import { REDACTED, SECRET } from "../forms.ts";
 import styles from "../settings.module.css";
-import { PROVIDER, ProviderForm } from "./provider-form.tsx";
 
 export function ProviderCard() {
   const query = useQuery({
@@ -22,7 +25,7 @@ export function ProviderCard() {
   const [removals, setRemovals] = useState(0);
   async function remove(): Promise<void> {
     await ask(api.DELETE(PROVIDER));
-    await showChange("The provider is removed");
+    await refreshAndAnnounce("The provider is removed");
     setRemovals((count) => count + 1);
   }
   return (
@@ -54,7 +57,7 @@ export function ProviderCard() {
   );
 }
 
-function Addresses({ tenant_id, redirect_uri, provider }: Answer<typeof PROVIDER>) {
+function Addresses({ tenant_id, redirect_uri, provider }: ResponseBody<typeof PROVIDER>) {
   return (
     <>
       <div className="columns">
@@ -75,6 +78,117 @@ function Addresses({ tenant_id, redirect_uri, provider }: Answer<typeof PROVIDER
           <code>HEADGATE_PUBLIC_URL</code>.
         </Notice>
       )}
+    </>
+  );
+}
+
+const PROVIDER = "/v1/tenant/me/sign-in-provider";
+
+type ProviderFormProps = {
+  readonly provider: Schemas["SignInProvider"] | null;
+  /** Further buttons. They are rendered outside the form, because a dialog's form cannot be nested in another. */
+  readonly children: ReactNode;
+};
+
+function ProviderForm({ provider, children }: ProviderFormProps) {
+  const { via } = useSignIn();
+  const [secret, setSecret] = useState("");
+  const hasSecret = Boolean(provider?.client_secret);
+  const { mutate, isPending, error } = useMutation({
+    async mutationFn(form: FormData) {
+      const body = {
+        name: readText(form, "name") || null,
+        issuer: readText(form, "issuer"),
+        client_id: readText(form, "client_id"),
+        client_secret: secret.trim() || (hasSecret && !form.has("forgets") ? REDACTED : null),
+        scopes: readList(form, "scopes", /\s/),
+        name_claim: readText(form, "name_claim"),
+        groups_claim: readText(form, "groups_claim"),
+        // Groups are split on lines only, because an LDAP group has commas in its name.
+        admin_groups: readList(form, "admin_groups", /\n/),
+        approver_groups: readList(form, "approver_groups", /\n/),
+      };
+      await ask(api.PUT(PROVIDER, { body }));
+      setSecret("");
+      await refreshAndAnnounce("The provider is saved");
+    },
+    gcTime: 0,
+  });
+  return (
+    <>
+      <form id="provider" className="columns" onSubmit={submitTo((form) => !isPending && mutate(form))}>
+        <TextField label="Name" name="name" defaultValue={provider?.name} hint="What the sign-in button calls it." />
+        <TextField
+          label="Issuer"
+          name="issuer"
+          defaultValue={provider?.issuer}
+          placeholder="https://login.example.com"
+          hint="Headgate reads its OpenID configuration when you save."
+          isCode
+          required
+        />
+        <TextField label="Client id" name="client_id" defaultValue={provider?.client_id} isCode required />
+        <div className="stack">
+          <TextField
+            label="Client secret"
+            {...SECRET}
+            value={secret}
+            onChange={({ target }) => setSecret(target.value)}
+            placeholder={hasSecret ? "Unchanged" : "None, for a public client"}
+          />
+          {hasSecret && !secret && <CheckField label="Remove the stored secret" name="forgets" />}
+        </div>
+        <TextField
+          label="Scopes"
+          name="scopes"
+          defaultValue={provider?.scopes.join(" ") ?? "email profile"}
+          hint="With spaces between. Some providers need one for the groups."
+          isCode
+        />
+        <div className={`columns ${styles.pair}`}>
+          <TextField
+            label="Name claim"
+            name="name_claim"
+            defaultValue={provider?.name_claim ?? "email"}
+            isCode
+            required
+          />
+          <TextField
+            label="Groups claim"
+            name="groups_claim"
+            defaultValue={provider?.groups_claim ?? "groups"}
+            isCode
+            required
+          />
+        </div>
+        <TextArea
+          label="Admin groups"
+          name="admin_groups"
+          defaultValue={provider?.admin_groups.join("\n")}
+          hint="One on each line. Their members may do everything."
+          isCode
+        />
+        <TextArea
+          label="Approver groups"
+          name="approver_groups"
+          defaultValue={provider?.approver_groups.join("\n")}
+          hint="One on each line. Their members see approvals only."
+          isCode
+        />
+      </form>
+      {via === "provider" && (
+        <Notice tone="caution">
+          Saving signs you out too. Keep an admin key at hand, in case the new settings do not let you back in.
+        </Notice>
+      )}
+      <Failure error={error} />
+      <div className="row">
+        <Button type="submit" form="provider" look="primary" isBusy={isPending}>
+          Save provider
+        </Button>
+        {children}
+        {provider && <span className="quiet">Saving signs out everyone who came through the provider.</span>}
+      </div>
     </>
   );
 }

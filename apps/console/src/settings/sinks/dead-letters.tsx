@@ -5,26 +5,26 @@ import { MailCheck, RotateCw, Trash2 } from "lucide-react";
 import { api, ask } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
+import { ConfirmedButton, iconOnly } from "../../ui/dialog-button.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Empty, Failure, Loaded } from "../../ui/states.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
 import { counted, Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton, iconOnly } from "../dialog-button.tsx";
-import { Aside } from "../listing.tsx";
-import { LETTERS, LETTERS_A_PAGE, type Letter, type Sink, useLetters } from "./sinks.ts";
+import { refreshAndAnnounce } from "../changes.ts";
+import { SecondLine } from "../listing.tsx";
+import { DEAD_LETTERS, DEAD_LETTERS_PER_PAGE, type DeadLetter, type Sink, useDeadLetters } from "./sinks.ts";
 
-const COLUMNS: Column<Letter>[] = [
+const COLUMNS: Column<DeadLetter>[] = [
   {
     title: "Event",
     cell: ({ event, reason, resending }) => (
       <>
         <Name text={event.message} /> {resending && <Badge tone="accent">Resending</Badge>}
-        <Aside>
+        <SecondLine>
           <Name text={reason} />
-        </Aside>
+        </SecondLine>
       </>
     ),
   },
@@ -34,17 +34,19 @@ const COLUMNS: Column<Letter>[] = [
 export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
   const paging = usePaging();
   const skip = paging.cursor ?? 0;
-  const query = useLetters(id, skip);
+  const query = useDeadLetters(id, skip);
   const total = query.data?.total ?? 0;
-  if (skip > 0 && query.data && skip >= total) paging.setTrail(paging.trail.slice(0, -1));
+  if (skip > 0 && query.data && skip >= total) paging.setCursors(paging.cursors.slice(0, -1));
 
   /** Resends or discards the given dead letters, or all of them if no ids are given. */
   async function settle(verb: "resend" | "discard", event_ids?: string[]): Promise<void> {
-    const { count } = await ask(api.POST(`${LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }));
-    await showChange(`${counted(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`);
+    const { count } = await ask(api.POST(`${DEAD_LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }));
+    await refreshAndAnnounce(
+      `${counted(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`,
+    );
   }
   const resending = useMutation({ mutationFn: (eventIds?: string[]) => settle("resend", eventIds) });
-  const actionsOf = ({ event }: Letter) => (
+  const actionsOf = ({ event }: DeadLetter) => (
     <>
       <Button {...iconOnly(RotateCw, "Resend", event.id)} onClick={() => resending.mutate([event.id])} />
       <ConfirmedButton
@@ -72,7 +74,7 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
       </ConfirmedButton>
     </>
   );
-  const columns: Column<Letter>[] = [...COLUMNS, { title: "Actions", kind: "actions", cell: actionsOf }];
+  const columns: Column<DeadLetter>[] = [...COLUMNS, { title: "Actions", kind: "actions", cell: actionsOf }];
   return (
     <Card title="Dead letters" lead="Events that the receiver would not take, oldest first." actions={actions} isFlush>
       <Failure error={resending.error} />
@@ -85,7 +87,7 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
           )
         }
       </Loaded>
-      <Pager paging={paging} next={skip + LETTERS_A_PAGE < total ? skip + LETTERS_A_PAGE : null} />
+      <Pager paging={paging} next={skip + DEAD_LETTERS_PER_PAGE < total ? skip + DEAD_LETTERS_PER_PAGE : null} />
     </Card>
   );
 }

@@ -6,12 +6,12 @@ import { useNavigate } from "react-router";
 import { api, ask } from "../../api/client.ts";
 import { places } from "../../shell/places.ts";
 import { Button } from "../../ui/button.tsx";
+import { ConfirmedButton } from "../../ui/dialog-button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton } from "../dialog-button.tsx";
+import { refreshAndAnnounce } from "../changes.ts";
 import { HealthBadge, Lag } from "./health.tsx";
 import { SINK, type Sink } from "./sinks.ts";
 import { nameOfType } from "./types.ts";
@@ -28,12 +28,12 @@ export function DeliveryCard({ sink }: { readonly sink: Sink }) {
   });
   const toggling = useMutation({
     mutationFn: () => ask(api.PATCH(SINK, { params, body: { enabled: !enabled } })),
-    onSuccess: ({ sink }) => showChange(`The sink is ${sink.enabled ? "enabled" : "disabled"}`),
+    onSuccess: ({ sink }) => refreshAndAnnounce(`The sink is ${sink.enabled ? "enabled" : "disabled"}`),
   });
   async function remove(): Promise<void> {
     await ask(api.DELETE(SINK, { params }));
     await navigate(places.settings("sinks"));
-    await showChange("The sink is deleted");
+    await refreshAndAnnounce("The sink is deleted");
   }
   const actions = (
     <>

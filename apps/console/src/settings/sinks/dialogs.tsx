@@ -4,16 +4,23 @@ import { useState } from "react";
 import { useNavigate } from "react-router";
 import { api, ask } from "../../api/client.ts";
 import { FormDialog } from "../../ui/dialog.tsx";
-import { SelectField, TextField, textIn } from "../../ui/fields.tsx";
+import type { Closable } from "../../ui/dialog-button.tsx";
+import { readText, SelectField, TextArea, TextField } from "../../ui/fields.tsx";
 import { Notice } from "../../ui/states.tsx";
-import { showChange } from "../changes.ts";
-import type { Closable } from "../dialog-button.tsx";
-import { HIDDEN, isAmong } from "../forms.ts";
+import { refreshAndAnnounce } from "../changes.ts";
+import { isKeyOf, REDACTED, SECRET } from "../forms.ts";
 import styles from "../settings.module.css";
-import { DestinationFields } from "./destination-fields.tsx";
-import { FilterFields, filterIn } from "./filter.tsx";
-import { listSinks, placeOf, SINK, type Sink } from "./sinks.ts";
-import { type SinkType, settingsIn, TYPES } from "./types.ts";
+import { FilterFields, readFilter } from "./filter.tsx";
+import { listSinks, SINK, type Sink, sinkUrl } from "./sinks.ts";
+import {
+  CREDENTIALS,
+  readSettings,
+  SETTINGS_OF,
+  SETTINGS_OF_CREDENTIAL,
+  type Setting,
+  type SinkType,
+  TYPES,
+} from "./types.ts";
 
 type OfSink = Closable & { readonly sink: Sink };
 
@@ -21,8 +28,8 @@ function SinceField({ hint }: { readonly hint: string }) {
   return <TextField label="Send history from" name="since" type="datetime-local" hint={`Optional. ${hint}`} />;
 }
 
-function sinceIn(form: FormData): string | null {
-  const since = textIn(form, "since");
+function readSince(form: FormData): string | null {
+  const since = readText(form, "since");
   return since ? new Date(since).toISOString() : null;
 }
 
@@ -30,14 +37,14 @@ export function AddDialog({ onClose }: Closable) {
   const navigate = useNavigate();
   const [type, setType] = useState<SinkType>("sentinel");
   async function add(form: FormData): Promise<void> {
-    const id = textIn(form, "id");
+    const id = readText(form, "id");
     // Check the id first, because the API would silently replace an existing sink and its secrets.
     if ((await listSinks()).some((sink) => sink.id === id))
       throw new Error(`The id '${id}' is taken. Choose another, or edit that sink.`);
-    const body = { settings: settingsIn(form, type), filter: filterIn(form), since: sinceIn(form) };
+    const body = { settings: readSettings(form, type), filter: readFilter(form), since: readSince(form) };
     await ask(api.PUT(SINK, { params: { path: { id } }, body }));
-    await showChange("The sink is added");
-    await navigate(placeOf(id));
+    await refreshAndAnnounce("The sink is added");
+    await navigate(sinkUrl(id));
   }
   return (
     <FormDialog title="Add a sink" submitLabel="Add sink" isWide onSubmit={add} onClose={onClose}>
@@ -48,7 +55,7 @@ export function AddDialog({ onClose }: Closable) {
           options={TYPES}
           value={type}
           hint={`With no filter, it gets ${type === "slack" ? "the requests for approval" : "every event"}.`}
-          onChange={({ target: { value } }) => isAmong(TYPES, value) && setType(value)}
+          onChange={({ target: { value } }) => isKeyOf(TYPES, value) && setType(value)}
         />
       </div>
       <DestinationFields key={type} type={type} stored={null} />
@@ -66,13 +73,13 @@ export function AddDialog({ onClose }: Closable) {
 export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly type: SinkType }) {
   const { id, settings, filter, enabled } = sink;
   async function save(form: FormData): Promise<void> {
-    const body = { settings: settingsIn(form, type), filter, enabled, since: sinceIn(form) };
+    const body = { settings: readSettings(form, type), filter, enabled, since: readSince(form) };
     await ask(api.PUT(SINK, { params: { path: { id } }, body }));
-    await showChange("The sink is saved");
+    await refreshAndAnnounce("The sink is saved");
   }
   return (
     <FormDialog title="Edit the destination" submitLabel="Save sink" isWide onSubmit={save} onClose={onClose}>
-      {Object.values(settings ?? {}).some((value) => String(value).endsWith(HIDDEN)) && (
+      {Object.values(settings ?? {}).some((value) => String(value).endsWith(REDACTED)) && (
         <Notice>Headgate never shows a secret again, so give each one anew.</Notice>
       )}
       <DestinationFields type={type} stored={settings} />
@@ -83,12 +90,55 @@ export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly t
 
 export function FilterDialog({ sink: { id, filter }, onClose }: OfSink) {
   async function save(form: FormData): Promise<void> {
-    await ask(api.PATCH(SINK, { params: { path: { id } }, body: { filter: filterIn(form) ?? {} } }));
-    await showChange("The filter is saved");
+    await ask(api.PATCH(SINK, { params: { path: { id } }, body: { filter: readFilter(form) ?? {} } }));
+    await refreshAndAnnounce("The filter is saved");
   }
   return (
     <FormDialog title="Edit the filter" submitLabel="Save filter" isWide onSubmit={save} onClose={onClose}>
       <FilterFields filter={filter} />
     </FormDialog>
   );
+}
+
+type Stored = { readonly stored: Sink["settings"] };
+
+function DestinationFields({ type, stored }: Stored & { readonly type: SinkType }) {
+  return (
+    <div className="columns">
+      {SETTINGS_OF[type].map((setting) => (
+        <SettingField key={setting.name} setting={setting} stored={stored} />
+      ))}
+      {(type === "elasticsearch" || type === "opensearch") && <CredentialFields stored={stored} />}
+    </div>
+  );
+}
+
+function CredentialFields({ stored }: Stored) {
+  const [chosen, choose] = useState<keyof typeof CREDENTIALS>(
+    !stored || stored.password ? "password" : stored.api_key ? "api_key" : "none",
+  );
+  return (
+    <>
+      <SelectField
+        label="Credentials"
+        options={CREDENTIALS}
+        value={chosen}
+        onChange={({ target: { value } }) => isKeyOf(CREDENTIALS, value) && choose(value)}
+      />
+      {SETTINGS_OF_CREDENTIAL[chosen].map((setting) => (
+        <SettingField key={setting.name} setting={setting} stored={stored} />
+      ))}
+    </>
+  );
+}
+
+function SettingField({ setting, stored }: Stored & { readonly setting: Setting }) {
+  const { kind, isOptional, options, placeholder, ...labelled } = setting;
+  const value = stored?.[setting.name]?.toString();
+  if (options) return <SelectField {...labelled} options={options} defaultValue={value} />;
+  if (kind === "lines") return <TextArea {...labelled} rows={1} defaultValue={value} isCode />;
+  const known = value?.endsWith(REDACTED)
+    ? { required: true, placeholder: kind === "secret" ? "Give it again" : value }
+    : { required: !isOptional, placeholder, defaultValue: value };
+  return <TextField {...labelled} {...known} {...(kind === "secret" ? SECRET : { isCode: true })} />;
 }

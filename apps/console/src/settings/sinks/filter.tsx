@@ -1,9 +1,9 @@
 /** The filter that selects a sink's events: its form fields, and its summary. */
 import type { Schemas } from "../../api/client.ts";
-import { isKind, KINDS } from "../../decisions/terms.ts";
-import { CheckField, listIn, SelectField, TextArea } from "../../ui/fields.tsx";
+import { isKind, KINDS } from "../../decisions/event-text.ts";
+import { CheckField, readList, SelectField, TextArea } from "../../ui/fields.tsx";
 import { Facts } from "../../ui/page.tsx";
-import { choiceIn } from "../forms.ts";
+import { readChoice } from "../forms.ts";
 import { Names } from "../listing.tsx";
 import styles from "../settings.module.css";
 
@@ -19,11 +19,11 @@ const LISTS = [
 ] as const;
 
 /** Reads the filter from the form. Returns null if every part is empty. */
-export function filterIn(form: FormData): Filter | null {
+export function readFilter(form: FormData): Filter | null {
   const unlessEmpty = <Item,>(items: Item[]) => (items.length > 0 ? items : undefined);
-  const [actions, agents, tools, rules] = LISTS.map(({ name }) => unlessEmpty(listIn(form, name, /\n/)));
+  const [actions, agents, tools, rules] = LISTS.map(({ name }) => unlessEmpty(readList(form, name, /\n/)));
   const kinds = unlessEmpty(form.getAll("kinds").map(String).filter(isKind));
-  const severity = choiceIn(form, "severity", SEVERITIES);
+  const severity = readChoice(form, "severity", SEVERITIES);
   const filter = {
     kinds,
     actions,

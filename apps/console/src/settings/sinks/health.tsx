@@ -1,13 +1,13 @@
 /** Shows the health and the lag of a sink. */
 
-import { Badge, type Term } from "../../ui/badge.tsx";
+import { Badge, type BadgeSpec } from "../../ui/badge.tsx";
 import { Time } from "../../ui/time.tsx";
 import type { Sink } from "./sinks.ts";
 
 /** The lag at which a sink counts as behind. The alert HeadgateSinkBacklog uses the same threshold. */
 export const SINK_LAG_SECONDS_MAX = 300;
 
-function healthOf({ enabled, delivery }: Sink): Term {
+function healthOf({ enabled, delivery }: Sink): BadgeSpec {
   if (!enabled) return { label: "Disabled", tone: "plain" };
   if (!delivery) return { label: "Unknown", tone: "caution" };
   if (delivery.status === "failing") return { label: "Failing", tone: "danger" };

@@ -4,11 +4,11 @@ import { Pencil, RadioTower } from "lucide-react";
 import { useParams } from "react-router";
 import { places } from "../../shell/places.ts";
 import { ButtonLink } from "../../ui/button.tsx";
+import { DialogButton } from "../../ui/dialog-button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Empty, Loaded, Notice } from "../../ui/states.tsx";
 import { Name } from "../../ui/text.tsx";
-import { DialogButton } from "../dialog-button.tsx";
-import { HIDDEN, isAmong } from "../forms.ts";
+import { isKeyOf, REDACTED } from "../forms.ts";
 import { DeadLetters } from "./dead-letters.tsx";
 import { DeliveryCard } from "./delivery-card.tsx";
 import { DestinationDialog, FilterDialog } from "./dialogs.tsx";
@@ -36,7 +36,7 @@ function Cards({ sink }: { readonly sink: Sink }) {
     <>
       <DeliveryCard sink={sink} />
       <div className="columns">
-        {isAmong(TYPES, sink.type) && <DestinationCard sink={sink} type={sink.type} />}
+        {isKeyOf(TYPES, sink.type) && <DestinationCard sink={sink} type={sink.type} />}
         <Card
           title="Filter"
           actions={
@@ -59,7 +59,7 @@ function Cards({ sink }: { readonly sink: Sink }) {
 
 function shown({ kind, options }: Setting, value: unknown) {
   if (typeof value !== "string") return null;
-  if (value === HIDDEN || kind === "lines") return "Stored";
+  if (value === REDACTED || kind === "lines") return "Stored";
   return options?.[value] ?? <Name text={value} isCode />;
 }
 

@@ -2,22 +2,22 @@
 
 import { Plus, RadioTower } from "lucide-react";
 import { Link } from "react-router";
+import { DialogButton } from "../../ui/dialog-button.tsx";
 import { Empty } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name, numeral } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { DialogButton } from "../dialog-button.tsx";
 import { Listing } from "../listing.tsx";
 import { AddDialog } from "./dialogs.tsx";
 import { HealthBadge, Lag } from "./health.tsx";
-import { placeOf, type Sink, useSinks } from "./sinks.ts";
+import { type Sink, sinkUrl, useSinks } from "./sinks.ts";
 import { nameOfType } from "./types.ts";
 
 const COLUMNS: Column<Sink>[] = [
   {
     title: "Sink",
     cell: ({ id }) => (
-      <Link to={placeOf(id)}>
+      <Link to={sinkUrl(id)}>
         <Name text={id} />
       </Link>
     ),

@@ -1,23 +1,23 @@
 /** The API calls and query hooks for sinks and their dead letters. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { type Answer, api, ask } from "../../api/client.ts";
+import { api, ask, type ResponseBody } from "../../api/client.ts";
 import { places } from "../../shell/places.ts";
 
 export const SINKS = "/v1/tenant/me/sinks";
 export const SINK = `${SINKS}/{id}` as const;
-export const LETTERS = `${SINK}/dead-letters` as const;
-export const LETTERS_A_PAGE = 25;
+export const DEAD_LETTERS = `${SINK}/dead-letters` as const;
+export const DEAD_LETTERS_PER_PAGE = 25;
 const REFRESH_MS = 3000;
 
 /** Refresh only after the first successful load. Before it, each new attempt would hide the error for a moment. */
 const onceLoaded = ({ state }: { readonly state: { readonly data: unknown } }) =>
   state.data !== undefined && REFRESH_MS;
 
-export type Sink = Answer<typeof SINKS>["sinks"][number];
-export type Letter = Answer<typeof LETTERS>["dead_letters"][number];
+export type Sink = ResponseBody<typeof SINKS>["sinks"][number];
+export type DeadLetter = ResponseBody<typeof DEAD_LETTERS>["dead_letters"][number];
 
-export function placeOf(id: string): string {
+export function sinkUrl(id: string): string {
   return `${places.settings("sinks")}/${encodeURIComponent(id)}`;
 }
 
@@ -33,11 +33,11 @@ export function useSinks() {
   });
 }
 
-export function useLetters(id: string, skip: number) {
-  const params = { path: { id }, query: { skip, limit: LETTERS_A_PAGE } };
+export function useDeadLetters(id: string, skip: number) {
+  const params = { path: { id }, query: { skip, limit: DEAD_LETTERS_PER_PAGE } };
   return useQuery({
     queryKey: ["settings", "dead letters", id, skip],
-    queryFn: ({ signal }) => ask(api.GET(LETTERS, { params, signal })),
+    queryFn: ({ signal }) => ask(api.GET(DEAD_LETTERS, { params, signal })),
     refetchInterval: onceLoaded,
     placeholderData: keepPreviousData,
   });

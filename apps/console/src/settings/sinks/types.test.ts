@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isAmong } from "../forms.ts";
-import { SETTINGS_OF, SETTINGS_OF_CREDENTIAL, type Setting, settingsIn, TYPES } from "./types.ts";
+import { isKeyOf } from "../forms.ts";
+import { readSettings, SETTINGS_OF, SETTINGS_OF_CREDENTIAL, type Setting, TYPES } from "./types.ts";
 
 function filled(settings: readonly Setting[]) {
   const form = new FormData();
@@ -8,12 +8,12 @@ function filled(settings: readonly Setting[]) {
   return form;
 }
 
-test.each(Object.keys(TYPES).filter((type) => isAmong(TYPES, type)))("all that is asked for %s is sent", (type) => {
+test.each(Object.keys(TYPES).filter((type) => isKeyOf(TYPES, type)))("all that is asked for %s is sent", (type) => {
   const form = filled(SETTINGS_OF[type]);
-  expect(settingsIn(form, type)).toEqual({ type, ...Object.fromEntries(form) });
+  expect(readSettings(form, type)).toEqual({ type, ...Object.fromEntries(form) });
 });
 
 test.each(Object.entries(SETTINGS_OF_CREDENTIAL))("a cluster gets only the credential chosen: %s", (_, settings) => {
   const form = filled([...SETTINGS_OF.opensearch, ...settings]);
-  expect(settingsIn(form, "opensearch")).toEqual({ type: "opensearch", ...Object.fromEntries(form) });
+  expect(readSettings(form, "opensearch")).toEqual({ type: "opensearch", ...Object.fromEntries(form) });
 });

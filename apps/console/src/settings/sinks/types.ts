@@ -1,7 +1,7 @@
 /** The form fields of each type of sink, and how their values become the sink's settings. */
 import type { Schemas } from "../../api/client.ts";
-import { textIn } from "../../ui/fields.tsx";
-import { choiceIn, isAmong } from "../forms.ts";
+import { readText } from "../../ui/fields.tsx";
+import { isKeyOf, readChoice } from "../forms.ts";
 
 type Settings = Schemas["SinkSettingsInput"];
 export type SinkType = Settings["type"];
@@ -29,7 +29,7 @@ export const TYPES: Record<SinkType, string> = {
 };
 
 export function nameOfType(type: string): string {
-  return isAmong(TYPES, type) ? TYPES[type] : type;
+  return isKeyOf(TYPES, type) ? TYPES[type] : type;
 }
 
 const FORMATS = { ocsf: "OCSF", asim: "ASIM", headgate: "Headgate" };
@@ -112,12 +112,17 @@ export const SETTINGS_OF: Record<SinkType, readonly Setting[]> = {
   file: [{ name: "file", label: "File", hint: "A name from the operator's HEADGATE_SINK_FILES." }, format("headgate")],
 };
 
-export function settingsIn(form: FormData, type: SinkType): Settings {
-  const text = (name: string) => textIn(form, name);
+export function readSettings(form: FormData, type: SinkType): Settings {
+  const text = (name: string) => readText(form, name);
   const optional = (name: string) => text(name) || undefined;
   // This does not trim, because spaces can be part of a password.
   const credential = (name: string) => form.get(name)?.toString();
-  const [url, ca, index, format] = [text("url"), optional("ca"), optional("index"), choiceIn(form, "format", FORMATS)];
+  const [url, ca, index, format] = [
+    text("url"),
+    optional("ca"),
+    optional("index"),
+    readChoice(form, "format", FORMATS),
+  ];
   switch (type) {
     case "sentinel":
       return {
@@ -129,7 +134,7 @@ export function settingsIn(form: FormData, type: SinkType): Settings {
         client_id: text("client_id"),
         client_secret: text("client_secret"),
         authority_url: optional("authority_url"),
-        audience: choiceIn(form, "audience", CLOUDS),
+        audience: readChoice(form, "audience", CLOUDS),
       };
     case "splunk":
       return { type, url, ca, index, format, token: text("token") };

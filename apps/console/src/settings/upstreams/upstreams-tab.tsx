@@ -2,18 +2,28 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plug, Plus, Trash2 } from "lucide-react";
-import { api, ask, SERVER_URL } from "../../api/client.ts";
+import { api, ask, type Schemas, SERVER_URL } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { CopyButton } from "../../ui/button.tsx";
+import { FormDialog } from "../../ui/dialog.tsx";
+import { type Closable, ConfirmedButton, DialogButton, iconOnly } from "../../ui/dialog-button.tsx";
+import { FieldRows, readRows } from "../../ui/field-rows.tsx";
+import { readText, SelectField, TextField } from "../../ui/fields.tsx";
 import { Empty } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
-import { showChange } from "../changes.ts";
-import { ConfirmedButton, DialogButton, iconOnly } from "../dialog-button.tsx";
+import { refreshAndAnnounce } from "../changes.ts";
+import { REDACTED, readChoice, rejectDuplicates, SECRET } from "../forms.ts";
 import { Listing, Names } from "../listing.tsx";
 import styles from "../settings.module.css";
-import { UpstreamDialog } from "./upstream-dialog.tsx";
-import { listUpstreams, UPSTREAMS, type Upstream } from "./upstreams.ts";
+
+type Upstream = Schemas["Upstream"];
+
+const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
+
+async function listUpstreams(signal?: AbortSignal): Promise<readonly Upstream[]> {
+  return (await ask(api.GET(UPSTREAMS, { signal }))).upstreams;
+}
 
 const COLUMNS: Column<Upstream>[] = [
   { title: "Route", cell: ({ route }) => <Name text={route} isCode /> },
@@ -62,7 +72,7 @@ function Actions({ upstream }: { readonly upstream: Upstream }) {
   const { route } = upstream;
   async function remove(): Promise<void> {
     await ask(api.DELETE(`${UPSTREAMS}/{route}`, { params: { path: { route } } }));
-    await showChange("The upstream is deleted");
+    await refreshAndAnnounce("The upstream is deleted");
   }
   return (
     <>
@@ -83,5 +93,84 @@ function Actions({ upstream }: { readonly upstream: Upstream }) {
         <p>Clients can no longer reach this server through the gateway. Its URL and its headers cannot be restored.</p>
       </ConfirmedButton>
     </>
+  );
+}
+
+const TRANSPORTS = { http: "Streamable HTTP", sse: "HTTP with SSE (2024)" };
+
+function readHeaders(form: FormData): Record<string, string> {
+  const headers = readRows(form, "header").map((row) => [row("header"), row("value") || REDACTED] as const);
+  rejectDuplicates(
+    "header",
+    headers.map(([name]) => name.toLowerCase()),
+  );
+  return Object.fromEntries(headers);
+}
+
+/** Edits `upstream`, or adds a new upstream if none is given. */
+function UpstreamDialog({ upstream, onClose }: Closable & { readonly upstream?: Upstream }) {
+  async function save(form: FormData): Promise<void> {
+    const [route, timeout] = [readText(form, "route"), readText(form, "timeout")];
+    // Check the route first, because the API would silently replace an existing upstream and its secrets.
+    if (!upstream && (await listUpstreams()).some((each) => each.route === route))
+      throw new Error(`The route '${route}' is taken. Choose another, or edit that upstream.`);
+    const body = {
+      url: readText(form, "url"),
+      transport: readChoice(form, "transport", TRANSPORTS),
+      headers: readHeaders(form),
+      timeout_seconds: timeout ? Number(timeout) : null,
+    };
+    await ask(api.PUT(`${UPSTREAMS}/{route}`, { params: { path: { route } }, body }));
+    await refreshAndAnnounce("The upstream is saved");
+  }
+  return (
+    <FormDialog
+      title={upstream ? "Edit the upstream" : "Add an upstream"}
+      submitLabel="Save upstream"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      <TextField
+        label="Route"
+        name="route"
+        defaultValue={upstream?.route}
+        readOnly={upstream !== undefined}
+        placeholder="crm"
+        hint="Its name in the gateway address and in the policy."
+        isCode
+        required
+      />
+      <TextField
+        label="Server URL"
+        name="url"
+        defaultValue={upstream?.url ?? ""}
+        placeholder="https://crm.example/mcp"
+        hint={upstream?.url?.endsWith(REDACTED) && `Its query is hidden. Leave ?${REDACTED} in place to keep it.`}
+        isCode
+        required
+      />
+      <FieldRows
+        legend="Headers"
+        noun="header"
+        hint="Their values are never shown again. If you change the URL, give each value anew."
+        initial={Object.keys(upstream?.headers ?? {})}
+      >
+        {(stored) => (
+          <>
+            <TextField label="Header" name="header" defaultValue={stored} placeholder="Authorization" isCode required />
+            <TextField label="Value" name="value" {...SECRET} placeholder={stored && "Unchanged"} required={!stored} />
+          </>
+        )}
+      </FieldRows>
+      <SelectField label="Transport" name="transport" options={TRANSPORTS} defaultValue={upstream?.transport} />
+      <TextField
+        label="Timeout in seconds"
+        name="timeout"
+        type="number"
+        min={1}
+        defaultValue={upstream?.timeout_seconds}
+        placeholder="60"
+      />
+    </FormDialog>
   );
 }

@@ -1,10 +1,10 @@
 /** Works out why a tenant's policy is not being enforced. */
 
-import type { InForce, Saved } from "./queries.ts";
+import type { ActivePolicy, SavedPolicy } from "./queries.ts";
 
-type Lapse = { readonly headline: string; readonly reasons: readonly string[] };
+type EnforcementGap = { readonly headline: string; readonly reasons: readonly string[] };
 
-function policyReason({ configured, enforced, globally_disabled, policy }: Saved): string | null {
+function policyReason({ configured, enforced, globally_disabled, policy }: SavedPolicy): string | null {
   if (!configured) return "No policy is saved.";
   if (!policy) return "This release cannot read the saved policy.";
   if (policy.enabled === false) return "The policy is disabled.";
@@ -15,7 +15,7 @@ function policyReason({ configured, enforced, globally_disabled, policy }: Saved
 /**
  * Returns null if the policy is enforced. Otherwise it gives every reason, so that fixing one does not uncover another.
  */
-export function lapseOf({ saved, tenant: { mode } }: InForce): Lapse | null {
+export function enforcementGap({ saved, tenant: { mode } }: ActivePolicy): EnforcementGap | null {
   const reasons = [
     saved.globally_disabled && "The server runs with SHIELD_XFLOW off.",
     policyReason(saved),

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hidesCharacters, piecesOf, spelledBy, unitOf } from "./pieces.ts";
+import { decodeTagCharacters, hidesCharacters, repeatedUnit, splitSegments } from "./segments.ts";
 
-const kindsIn = (text: string) => piecesOf(text).map(({ kind }) => kind);
+const kindsIn = (text: string) => splitSegments(text).map(({ kind }) => kind);
 const inTags = (text: string) => String.fromCodePoint(...[...text].map((letter) => 0xe0000 + letter.charCodeAt(0)));
 
 test.each([
@@ -11,7 +11,7 @@ test.each([
   ["emoji", "Done ✔️ 👩🏽‍💻 👨‍👩‍👧‍👦"],
   ["a rule", `Notes\n${"-".repeat(40)}`],
 ])("%s is plain", (_name, text) => {
-  expect(piecesOf(text)).toStrictEqual([{ kind: "plain", text }]);
+  expect(splitSegments(text)).toStrictEqual([{ kind: "plain", text }]);
 });
 
 test.each([
@@ -33,19 +33,19 @@ test("a space at either end is marked", () => {
 });
 
 test("tag characters are spelled out, and a repeat gives its unit", () => {
-  expect(spelledBy(piecesOf(`Hi${inTags("key 42")}`)[1].text)).toBe("key 42");
-  expect(unitOf(piecesOf("ab".repeat(90))[0].text)).toBe("ab");
-  expect(piecesOf("a\u200b".repeat(90)).map(hidesCharacters)).toStrictEqual([true]);
+  expect(decodeTagCharacters(splitSegments(`Hi${inTags("key 42")}`)[1].text)).toBe("key 42");
+  expect(repeatedUnit(splitSegments("ab".repeat(90))[0].text)).toBe("ab");
+  expect(splitSegments("a\u200b".repeat(90)).map(hidesCharacters)).toStrictEqual([true]);
 });
 
 test("the pieces join to the text, and no plain one hides a character", () => {
   const unit = fc.constantFrom("a", " ", "\n", "\r", "\t", "\u200b", "\u202e", "\u{e0041}", "\ud800", "é", "😀");
   const run = fc.tuple(unit, fc.constantFrom(1, 1, 2, 60)).map(([text, times]) => text.repeat(times));
   const property = fc.property(fc.string({ unit: run }), (text) => {
-    const pieces = piecesOf(text);
-    expect(pieces.map((piece) => piece.text).join("")).toBe(text);
-    for (const piece of pieces)
-      if (piece.kind === "plain") expect(piece.text).not.toMatch(/[\u200b\u202e\u{e0041}\p{Cs}]|\r(?!\n)/u);
+    const segments = splitSegments(text);
+    expect(segments.map((segment) => segment.text).join("")).toBe(text);
+    for (const segment of segments)
+      if (segment.kind === "plain") expect(segment.text).not.toMatch(/[\u200b\u202e\u{e0041}\p{Cs}]|\r(?!\n)/u);
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });

@@ -1,6 +1,6 @@
 /** The words and colours with which the pages show audit events. */
-import { ACTIONS, type Action, isAction, type Term } from "../ui/badge.tsx";
-import type { AuditEvent, Source } from "./trail.ts";
+import { ACTIONS, type Action, type BadgeSpec, isAction } from "../ui/badge.tsx";
+import type { AuditEvent, Source } from "./audit-reader.ts";
 
 /** The actions of a verdict, from the mildest to the strictest. */
 export const STRICTNESS: readonly Action[] = Object.keys(ACTIONS).filter(isAction);
@@ -21,7 +21,7 @@ export function isKind(kind: string): kind is Kind {
 }
 
 /** The actions of each kind of event. The other kinds have too many actions to list. */
-export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>> = {
+export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, BadgeSpec>>>> = {
   call: ACTIONS,
   output: {
     recorded: { label: "Recorded", tone: "plain" },
@@ -38,17 +38,17 @@ export const ACTIONS_OF: Partial<Record<string, Readonly<Record<string, Term>>>>
   },
 };
 
-type Termed = Pick<AuditEvent, "kind" | "action" | "refused" | "severity">;
+type BadgeFields = Pick<AuditEvent, "kind" | "action" | "refused" | "severity">;
 
 /**
  * Whether a call went ahead in an outage although the rules would have stopped it. No other allowed call has a high
  * severity.
  */
-export function isAllowedAgainstPolicy({ action, severity }: Termed): boolean {
+export function isAllowedAgainstPolicy({ action, severity }: BadgeFields): boolean {
   return action === "allow" && severity === "high";
 }
 
-export function termOf(event: Termed): Term {
+export function badgeOf(event: BadgeFields): BadgeSpec {
   const { kind, action, refused } = event;
   if (isAllowedAgainstPolicy(event)) return { label: "Not stopped", tone: "danger" };
   const listed = ACTIONS_OF[kind]?.[action];

@@ -1,9 +1,9 @@
 /** An in-memory audit for unit tests. */
 
-import type { AuditEvent, Trail } from "../trail.ts";
+import type { AuditEvent, AuditReader } from "../audit-reader.ts";
 
 /** A reader whose cursors are array indexes. If `failure` is set, the next `follow` throws it. */
-export class TestTrail implements Trail {
+export class FakeAuditReader implements AuditReader {
   readonly events: AuditEvent[] = [];
   failure: Error | null = null;
 
@@ -11,14 +11,14 @@ export class TestTrail implements Trail {
     for (let added = 0; added < count; added++) this.events.push(eventOf(this.events.length + 1, fields));
   }
 
-  async search({ limit, before }: Parameters<Trail["search"]>[0]) {
+  async search({ limit, before }: Parameters<AuditReader["search"]>[0]) {
     const end = Number(before ?? this.events.length);
     const start = Math.max(0, end - limit);
     const events = this.events.slice(start, end).reverse();
     return { events, next: start > 0 ? String(start) : null, latest: String(this.events.length) };
   }
 
-  async follow({ limit, after }: Parameters<Trail["follow"]>[0]) {
+  async follow({ limit, after }: Parameters<AuditReader["follow"]>[0]) {
     const { failure } = this;
     this.failure = null;
     if (failure) throw failure;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { keysOf, leavesOf, pathOf } from "./leaves.ts";
+import { flattenJson, formatPath, keysOf } from "./flatten-json.ts";
 
-const rowsOf = (json: string) => leavesOf(json).map(({ at, text }) => [pathOf(at), text]);
+const rowsOf = (json: string) => flattenJson(json).map(({ at, text }) => [formatPath(at), text]);
 
 test("a number stays as it was written, and a string is told from what it spells", () => {
   const json = '{"id":9007199254740993,"none":[],"to":["a","true",true,{"b":{}}]}';
@@ -14,13 +14,13 @@ test("a number stays as it was written, and a string is told from what it spells
     ["to[2]", "true"],
     ["to[3].b", "{}"],
   ]);
-  expect(leavesOf(json).map(({ isString }) => isString)).toStrictEqual([false, false, true, true, false, false]);
+  expect(flattenJson(json).map(({ isString }) => isString)).toStrictEqual([false, false, true, true, false, false]);
 });
 
 test("a key cannot pass for a path, and keys are listed once", () => {
   const json = '{"a":{"b":1,"c":2},"a.b":3,"":{"x\\"]":4}}';
   expect(rowsOf(json).map(([path]) => path)).toStrictEqual(["a.b", "a.c", '["a.b"]', '[""]["x\\"]"]']);
-  expect(keysOf(leavesOf(json)).sort()).toStrictEqual(["", "a", "a.b", "b", "c", 'x"]']);
+  expect(keysOf(flattenJson(json)).sort()).toStrictEqual(["", "a", "a.b", "b", "c", 'x"]']);
 });
 
 test("every value of any arguments is shown once, at its own place", () => {
@@ -31,10 +31,10 @@ test("every value of any arguments is shown once, at its own place", () => {
   const keysTo = (step) => (step ? [...keysTo(step.parent), step.key] : []);
   const property = fc.property(fc.json(), (written) => {
     const json = JSON.stringify(JSON.parse(written));
-    const leaves = leavesOf(json);
-    const shown = leaves.map(({ at, isString, text }) => [keysTo(at), isString ? text : JSON.parse(text)]);
+    const entries = flattenJson(json);
+    const shown = entries.map(({ at, isString, text }) => [keysTo(at), isString ? text : JSON.parse(text)]);
     expect(shown).toStrictEqual(valuesIn(JSON.parse(json)));
-    expect(new Set(leaves.map(({ at }) => pathOf(at))).size).toBe(leaves.length);
+    expect(new Set(entries.map(({ at }) => formatPath(at))).size).toBe(entries.length);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

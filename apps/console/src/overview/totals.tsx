@@ -2,24 +2,24 @@
 
 import { share } from "@headgate/replay/wording";
 import { Link } from "react-router";
-import { STRICTNESS } from "../decisions/terms.ts";
+import { STRICTNESS } from "../decisions/event-text.ts";
 import { ACTIONS } from "../ui/badge.tsx";
 import { numeral } from "../ui/text.tsx";
 import styles from "./overview.module.css";
-import { callsSince, type Summary } from "./queries.ts";
+import { callsUrl, type Summary } from "./queries.ts";
 
-export function Figures({ summary }: { readonly summary: Summary }) {
+export function Totals({ summary }: { readonly summary: Summary }) {
   const { totals, range } = summary;
   return (
     <ul className={styles.figures} aria-label="Totals">
       <li>
-        <Link to={callsSince(summary)}>
+        <Link to={callsUrl(summary)}>
           <span>Calls</span> <b>{numeral(totals.calls)}</b> <small>{range.title}</small>
         </Link>
       </li>
       {STRICTNESS.map((action) => (
         <li key={action}>
-          <Link to={callsSince(summary, { action })}>
+          <Link to={callsUrl(summary, { action })}>
             <span>
               <i className={styles.swatch} data-tone={ACTIONS[action].tone} />
               {ACTIONS[action].label}

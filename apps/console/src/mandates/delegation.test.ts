@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { activeBelow, familiesOf } from "./families.ts";
+import { activeDescendants, buildRunTrees } from "./delegation.ts";
 
 const run = (runId, parentRunId = null, status = "ACTIVE") => ({ runId, parentRunId, status });
 const outline = ({ id, run, children }) => [run ? id : `(${id})`, ...children.map(outline)];
@@ -14,7 +14,7 @@ const newestFirst = [
 ];
 
 test("the tree with the latest run comes first, and a parent on a later page is stood in for", () => {
-  expect(familiesOf(newestFirst).map(outline)).toStrictEqual([
+  expect(buildRunTrees(newestFirst).map(outline)).toStrictEqual([
     ["root", ["first", ["grandchild"]], ["second"]],
     ["(earlier)", ["stray"]],
     ["other"],
@@ -27,5 +27,5 @@ test.each([
   ["other", []],
   [null, ["grandchild", "stray", "other", "first", "root"]],
 ])("the active runs below %s are %j", (id, ids) => {
-  expect(activeBelow(newestFirst, id).map(({ runId }) => runId)).toStrictEqual(ids);
+  expect(activeDescendants(newestFirst, id).map(({ runId }) => runId)).toStrictEqual(ids);
 });

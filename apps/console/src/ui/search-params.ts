@@ -6,7 +6,7 @@ import { useSearchParams } from "react-router";
 type Changes = Readonly<Record<string, string | null>>;
 
 /** Returns a copy of the parameters with the changes applied. A null value removes its parameter. */
-export function amended(params: URLSearchParams, changes: Changes): URLSearchParams {
+export function withParams(params: URLSearchParams, changes: Changes): URLSearchParams {
   const next = new URLSearchParams(params);
   for (const [key, value] of Object.entries(changes)) value === null ? next.delete(key) : next.set(key, value);
   return next;
@@ -16,7 +16,7 @@ export function amended(params: URLSearchParams, changes: Changes): URLSearchPar
  * Returns a function that changes query parameters without adding a history entry. The function is stable across
  * renders, so rows that use it can be memoised.
  */
-export function useAmend(): (changes: Changes) => void {
+export function useUpdateParams(): (changes: Changes) => void {
   const current = useSearchParams();
   const latest = useRef(current);
   useLayoutEffect(() => {
@@ -24,7 +24,7 @@ export function useAmend(): (changes: Changes) => void {
   });
   return useCallback((changes) => {
     const [params, setParams] = latest.current;
-    const next = amended(params, changes);
+    const next = withParams(params, changes);
     latest.current = [next, setParams];
     setParams(next, { replace: true });
   }, []);

@@ -1,8 +1,8 @@
 /** Notices about gaps in a policy's protection that no decision would reveal. */
 import { Fragment } from "react";
-import { lapseOf } from "../policy/lapse.ts";
-import type { InForce } from "../policy/queries.ts";
-import { failsOpen } from "../policy/stance.tsx";
+import { enforcementGap } from "../policy/enforcement-gap.ts";
+import { failsOpen } from "../policy/mode.tsx";
+import type { ActivePolicy } from "../policy/queries.ts";
 import { places } from "../shell/places.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
@@ -21,9 +21,9 @@ const OUTPUT_USES: Record<Status["outputs"]["needed_for"][number], string> = {
   stores: "stored items that a result names",
 };
 
-export function FailOpenNotice({ enforcement }: { readonly enforcement: InForce }) {
+export function FailOpenNotice({ enforcement }: { readonly enforcement: ActivePolicy }) {
   return (
-    lapseOf(enforcement) === null &&
+    enforcementGap(enforcement) === null &&
     failsOpen(enforcement.saved.policy) && (
       <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
         <b>The policy fails open.</b> In an outage, calls that it forbids go ahead. Set <code>fail_closed</code> to true

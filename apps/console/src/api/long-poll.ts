@@ -1,9 +1,9 @@
 /** The long-poll loop that keeps the live pages up to date. */
 
 import { useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
-import { noteFailure } from "./queries.ts";
+import { recheckSignIn } from "./query-client.ts";
 
-const ROUND_MS_MIN = 500;
+const POLL_MS_MIN = 500;
 const RETRY_MS = 2000;
 
 function onVisibilityChange(listener: () => void): () => void {
@@ -16,10 +16,10 @@ function onVisibilityChange(listener: () => void): () => void {
  * browser opens only six connections to a host for all its tabs. A new `subject` aborts the current poll and starts
  * again, and null stops polling.
  */
-export function useLive(subject: string | null, round: (signal: AbortSignal) => Promise<void>): Error | null {
+export function useLongPoll(subject: string | null, poll: (signal: AbortSignal) => Promise<void>): Error | null {
   const isVisible = useSyncExternalStore(onVisibilityChange, () => !document.hidden);
   const [error, setError] = useState<Error | null>(null);
-  const latestRound = useEffectEvent(round);
+  const latestPoll = useEffectEvent(poll);
   useEffect(() => {
     if (subject === null || !isVisible) return;
     const stopping = new AbortController();
@@ -27,14 +27,14 @@ export function useLive(subject: string | null, round: (signal: AbortSignal) => 
     void (async () => {
       while (!signal.aborted) {
         const startMs = performance.now();
-        const failure = await latestRound(signal).then(
+        const failure = await latestPoll(signal).then(
           () => null,
           (failure: Error) => failure,
         );
         if (signal.aborted) return;
         setError(failure);
-        noteFailure(failure);
-        const restMs = failure ? RETRY_MS : startMs + ROUND_MS_MIN - performance.now();
+        recheckSignIn(failure);
+        const restMs = failure ? RETRY_MS : startMs + POLL_MS_MIN - performance.now();
         await new Promise((resolve) => setTimeout(resolve, restMs));
       }
     })();

@@ -1,15 +1,15 @@
 /** The interface through which the pages read the audit. This file does no I/O, so that tests can supply a fake. */
-import type { Answer, Schemas } from "../api/client.ts";
+import type { ResponseBody, Schemas } from "../api/client.ts";
 
 export type AuditEvent = Schemas["AuditEvent"];
 export type Source = AuditEvent["sources"][number];
-type Found = Pick<Answer<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
-type Followed = Pick<Answer<"/v1/tenant/me/audit/follow">, "events" | "next">;
+type SearchPage = Pick<ResponseBody<"/v1/tenant/me/audit">, "events" | "next" | "latest">;
+type FollowPage = Pick<ResponseBody<"/v1/tenant/me/audit/follow">, "events" | "next">;
 
 /** Reads the events that match one filter: `search` pages backwards, and `follow` waits for new events. */
-export type Trail = {
-  search(page: { limit: number; before?: string }, signal?: AbortSignal): Promise<Found>;
-  follow(page: { limit: number; after: string; timeout?: number }, signal?: AbortSignal): Promise<Followed>;
+export type AuditReader = {
+  search(page: { limit: number; before?: string }, signal?: AbortSignal): Promise<SearchPage>;
+  follow(page: { limit: number; after: string; timeout?: number }, signal?: AbortSignal): Promise<FollowPage>;
 };
 
 const PAGE_CHARS_MAX = 1024 * 1024;
@@ -24,6 +24,6 @@ export function withoutSuperseded<Item extends { readonly id: string }>(
 }
 
 /** Whether more events may be ready after this page. The server limits a page by its size as well as its count. */
-export function isFull({ events }: Followed, limit: number): boolean {
+export function isFull({ events }: FollowPage, limit: number): boolean {
   return events.length >= limit || JSON.stringify(events).length >= PAGE_CHARS_MAX;
 }

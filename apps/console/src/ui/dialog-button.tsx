@@ -2,8 +2,8 @@
 
 import type { LucideIcon } from "lucide-react";
 import { type ComponentProps, type ReactNode, useState } from "react";
-import { Button } from "../ui/button.tsx";
-import { FormDialog } from "../ui/dialog.tsx";
+import { Button } from "./button.tsx";
+import { FormDialog } from "./dialog.tsx";
 
 export type Closable = { readonly onClose: () => void };
 

@@ -1,15 +1,15 @@
 /** Describes the nodes of the lineage graph in words, for screen readers and for the panel of the selected node. */
-import { SCOPES, termOf } from "../decisions/terms.ts";
+import { badgeOf, SCOPES } from "../decisions/event-text.ts";
 import { counted, numeral } from "../ui/text.tsx";
 import type { Link, Node, ReadNode, RuleNode } from "./lineage.ts";
 
 const NAMED_MAX = 4;
 
-const GONE = { cleared: "Cleared", dismissed: "Finding dismissed", lapsed: "No longer held" };
+const GONE = { cleared: "Cleared", dismissed: "Finding dismissed", dropped: "No longer held" };
 const WHY_GONE = {
   cleared: "The session has been cleared since.",
   dismissed: "Its finding has been dismissed since.",
-  lapsed: "It has expired, has been merged into earlier reads, or has other labels now.",
+  dropped: "It has expired, has been merged into earlier reads, or has other labels now.",
 };
 const WHY_ELSEWHERE = {
   session: null,
@@ -34,7 +34,7 @@ function listed(lead: string, links: readonly Link[], end: "from" | "to"): strin
     .slice(0, NAMED_MAX)
     .map((link) => {
       const node = link[end];
-      const action = node.column === "outcome" && termOf(node.like).label.toLowerCase();
+      const action = node.column === "outcome" && badgeOf(node.pattern).label.toLowerCase();
       return link.calls > 0
         ? `${node.name} (${action ? `${numeral(link.calls)} ${action}` : counted(link.calls, "call")})`
         : node.name;
@@ -65,7 +65,7 @@ function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link
     case "outcome":
       return [
         listed(
-          node.like.isApproved ? "Approved under" : `${termOf(node.like).label} by`,
+          node.pattern.isApproved ? "Approved under" : `${badgeOf(node.pattern).label} by`,
           inward.filter(({ isDecisive }) => isDecisive),
           "from",
         ),
@@ -78,7 +78,7 @@ function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link
   }
 }
 
-export function describerOf(links: readonly Link[]): (node: Node) => string {
+export function createDescriber(links: readonly Link[]): (node: Node) => string {
   const [inward, outward] = [new Map<Node, Link[]>(), new Map<Node, Link[]>()];
   for (const link of links) {
     inward.get(link.to)?.push(link) ?? inward.set(link.to, [link]);

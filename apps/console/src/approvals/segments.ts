@@ -4,7 +4,7 @@
  */
 import { UNPRINTABLE } from "@headgate/common/invisible-characters";
 
-export type Piece = { readonly kind: "plain" | "hidden" | "padding" | "repeat"; readonly text: string };
+export type Segment = { readonly kind: "plain" | "hidden" | "padding" | "repeat"; readonly text: string };
 
 const PICTURE = String.raw`\p{Extended_Pictographic}(?:\uFE0F|\p{Emoji_Modifier})?`;
 const ALTERNATIVES = [
@@ -30,32 +30,32 @@ function isPadding(space: string, isAtStart: boolean, isAtEnd: boolean): boolean
   if (isAtStart || space.length === 1) return isAtStart;
   const [last = "", ...ended] = space.split(/\r?\n/).reverse();
   if (ended.length === 0) return columnsOf(last) > GAP_COLUMNS_MAX;
-  const hasTrail = ended.some((blanks) => columnsOf(blanks) > TRAILING_SPACES_MAX);
-  return hasTrail || ended.length > BREAKS_MAX || columnsOf(last) > INDENT_COLUMNS_MAX;
+  const hasTrailingSpace = ended.some((blanks) => columnsOf(blanks) > TRAILING_SPACES_MAX);
+  return hasTrailingSpace || ended.length > BREAKS_MAX || columnsOf(last) > INDENT_COLUMNS_MAX;
 }
 
-export function piecesOf(text: string): Piece[] {
-  const pieces: Piece[] = [];
+export function splitSegments(text: string): Segment[] {
+  const segments: Segment[] = [];
   let plainFrom = 0;
   for (const { 0: found, index, groups = {} } of text.matchAll(NOTABLE)) {
     const end = index + found.length;
     const isPadded = groups.space !== undefined && isPadding(found, index === 0, end === text.length);
     const kind = groups.hidden ? "hidden" : groups.repeat ? "repeat" : isPadded ? "padding" : null;
     if (kind === null) continue;
-    if (index > plainFrom) pieces.push({ kind: "plain", text: text.slice(plainFrom, index) });
-    pieces.push({ kind, text: found });
+    if (index > plainFrom) segments.push({ kind: "plain", text: text.slice(plainFrom, index) });
+    segments.push({ kind, text: found });
     plainFrom = end;
   }
-  if (plainFrom < text.length) pieces.push({ kind: "plain", text: text.slice(plainFrom) });
-  return pieces;
+  if (plainFrom < text.length) segments.push({ kind: "plain", text: text.slice(plainFrom) });
+  return segments;
 }
 
-export function hidesCharacters({ kind, text }: Piece): boolean {
+export function hidesCharacters({ kind, text }: Segment): boolean {
   return kind === "hidden" || (kind === "repeat" && HAS_HIDDEN.test(text));
 }
 
 /** Returns the shortest text that the given text repeats. */
-export function unitOf(repeat: string): string {
+export function repeatedUnit(repeat: string): string {
   return repeat.slice(0, (repeat + repeat).indexOf(repeat, 1));
 }
 
@@ -63,7 +63,7 @@ export function unitOf(repeat: string): string {
  * Decodes Unicode tag characters, which mirror ASCII and are invisible to a person but readable by a model. Returns an
  * empty string if there are none.
  */
-export function spelledBy(hidden: string): string {
+export function decodeTagCharacters(hidden: string): string {
   const tags = hidden.match(/[\u{E0020}-\u{E007E}]/gu) ?? [];
   return tags.map((tag) => String.fromCodePoint((tag.codePointAt(0) ?? 0) - 0xe0000)).join("");
 }

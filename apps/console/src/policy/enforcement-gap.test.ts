@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { lapseOf } from "./lapse.ts";
+import { enforcementGap } from "./enforcement-gap.ts";
 
 const ENFORCING = { configured: true, enforced: true, globally_disabled: false, policy: { mode: "enforce" } };
 const NONE = { configured: false, enforced: false, policy: null };
@@ -25,6 +25,6 @@ test.each([
     "Nothing is enforced. The policy is in monitor mode, so it only reports. The tenant is in monitor mode, so every call goes ahead.",
   ],
 ])("the notice for %j, with the tenant set to %s", (changes, mode, text) => {
-  const lapse = lapseOf({ saved: { ...ENFORCING, ...changes }, tenant: { mode } });
-  expect(lapse && [lapse.headline, ...lapse.reasons].join(" ")).toBe(text);
+  const gap = enforcementGap({ saved: { ...ENFORCING, ...changes }, tenant: { mode } });
+  expect(gap && [gap.headline, ...gap.reasons].join(" ")).toBe(text);
 });
