@@ -15,7 +15,7 @@ const PAGE = 50;
 /** The error that is keeping requests from being updated, or null if there is none. */
 export const WatchContext = createContext<Error | null>(null);
 
-export function refreshRequests(): Promise<void> {
+function refreshRequests(): Promise<void> {
   return queryClient.invalidateQueries({ queryKey: ["requests"] });
 }
 

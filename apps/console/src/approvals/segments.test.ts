@@ -38,7 +38,7 @@ test("tag characters are spelled out, and a repeat gives its unit", () => {
   expect(splitSegments("a\u200b".repeat(90)).map(hidesCharacters)).toStrictEqual([true]);
 });
 
-test("the pieces join to the text, and no plain one hides a character", () => {
+test("the segments join to the text, and no plain one hides a character", () => {
   const unit = fc.constantFrom("a", " ", "\n", "\r", "\t", "\u200b", "\u202e", "\u{e0041}", "\ud800", "é", "😀");
   const run = fc.tuple(unit, fc.constantFrom(1, 1, 2, 60)).map(([text, times]) => text.repeat(times));
   const property = fc.property(fc.string({ unit: run }), (text) => {

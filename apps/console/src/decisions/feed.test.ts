@@ -20,7 +20,7 @@ const step = fc.oneof(
   fc.constantFrom("hold", "release", "show", "older", "older", "older", "gone", "busy"),
 );
 
-test("whatever happens, the rows are one bounded stretch, hold still when told to, and end at the newest event", async () => {
+test("whatever happens, the rows are one bounded range, stay still while frozen, and end at the newest event", async () => {
   const property = fc.asyncProperty(fc.array(step, { minLength: 20, maxLength: 60 }), async (steps) => {
     const { reader, feed } = await started(700);
     let isFrozen = false;
@@ -51,7 +51,7 @@ test("whatever happens, the rows are one bounded stretch, hold still when told t
   await fc.assert(property, { seed: 8, numRuns: 60 });
 });
 
-test("a held feed counts what waits, and stops asking at the limit", async () => {
+test("a frozen feed counts its buffer, and stops polling at the limit", async () => {
   const { reader, feed } = await started(1);
   feed.setFrozen(true);
   reader.add(7);
@@ -69,7 +69,7 @@ test("an event at the end of the period or after it is left out", async () => {
   expect(shownBy(feed)).toStrictEqual([2, 1]);
 });
 
-test("a late verdict's row gives way to the answer that supersedes it, whether it is shown or waiting", async () => {
+test("a late verdict's row gives way to the answer that supersedes it, whether it is shown or buffered", async () => {
   const { reader, feed } = await started(2);
   feed.setFrozen(true);
   reader.add(1);

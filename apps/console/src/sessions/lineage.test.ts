@@ -51,7 +51,7 @@ test("reads are linked to the first rule alone, and a guardrail or a rule with n
   expect(named("rbac_guard")).toMatchObject({ isGuardrail: true });
 });
 
-test("a read that was cleared, has lapsed or is another's is not taken for the one that the session holds", () => {
+test("a read that was cleared, has expired or is from elsewhere is not taken for the one that the session has", () => {
   const elsewhere = ["principal", "reference", "call"].map((scope) => ({ ...drive, scope }));
   const { nodes } = session(
     [blocked("old", ["r"], [drive]), cleared, blocked("new", ["r"], [crm, ...elsewhere])],
@@ -127,7 +127,7 @@ test("a rule that two apps share goes between those of each", () => {
   ).toBe("a-both");
 });
 
-test("like calls make one run, whatever their reads and their plain outputs", () => {
+test("similar calls make one group, whatever their reads and their plain outputs", () => {
   const [call, output] = [{ tool: "drive_read" }, { kind: "output", action: "recorded", tool: "drive_read" }];
   const { entries } = session([
     call,

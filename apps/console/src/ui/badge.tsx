@@ -35,13 +35,13 @@ export function ActionBadge({ action }: { readonly action: Action }) {
   return <Badge tone={ACTIONS[action].tone}>{ACTIONS[action].label}</Badge>;
 }
 
-export const EXPOSURE_TONES = { internal: "plain", external: "caution", unknown: "caution", public: "danger" } as const;
+const EXPOSURE_TONES = { internal: "plain", external: "caution", unknown: "caution", public: "danger" } as const;
 
 export function ExposureBadge({ exposure }: { readonly exposure: keyof typeof EXPOSURE_TONES }) {
   return <Badge tone={EXPOSURE_TONES[exposure]}>{exposure}</Badge>;
 }
 
-export const CLASSIFICATION_TONES = {
+const CLASSIFICATION_TONES = {
   public: "plain",
   internal: "accent",
   confidential: "caution",

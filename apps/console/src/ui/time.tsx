@@ -19,7 +19,7 @@ setInterval(() => {
 }, TICK_MS);
 
 /** Subscribes to a tick each second. Use it with `useSyncExternalStore` where what is shown depends on the time. */
-export function onTick(listener: () => void): () => void {
+function onTick(listener: () => void): () => void {
   listeners.add(listener);
   return () => listeners.delete(listener);
 }

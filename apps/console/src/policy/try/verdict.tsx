@@ -1,12 +1,12 @@
 /** Shows the verdict on a simulated call, with the rules and reads behind it. */
 
+import { Fragment } from "react";
 import type { ResponseBody, Schemas } from "../../api/client.ts";
 import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
 import { Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { counted, Name } from "../../ui/text.tsx";
 import { effectiveMode } from "../mode.tsx";
-import { Names, ToolName } from "../names.tsx";
 import type { FLOW, Policy } from "../queries.ts";
 import styles from "./try.module.css";
 
@@ -94,5 +94,33 @@ function Violation({ violation }: { readonly violation: Schemas["Violation"] }) 
       {description && <Name text={description} />}
       <Facts of={{ Origins: sources && <Name text={sources} />, Advice: advice && <Name text={advice} /> }} />
     </li>
+  );
+}
+
+/** Shows rule or app names, separated by commas. */
+function Names({ names }: { readonly names: readonly string[] }) {
+  return (
+    <span>
+      {names.map((name, index) => (
+        <Fragment key={name}>
+          {index > 0 && ", "}
+          <Name text={name} isCode />
+        </Fragment>
+      ))}
+    </span>
+  );
+}
+
+function ToolName({ tool, route }: { readonly tool: string; readonly route: string }) {
+  return (
+    <span>
+      <Name text={tool} isCode />
+      {route && (
+        <span className="quiet">
+          {" on "}
+          <Name text={route} isCode />
+        </span>
+      )}
+    </span>
   );
 }

@@ -4,7 +4,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { api, ask, type ResponseBody } from "../../api/client.ts";
 import { places } from "../../shell/places.ts";
 
-export const SINKS = "/v1/tenant/me/sinks";
+const SINKS = "/v1/tenant/me/sinks";
 export const SINK = `${SINKS}/{id}` as const;
 export const DEAD_LETTERS = `${SINK}/dead-letters` as const;
 export const DEAD_LETTERS_PER_PAGE = 25;
