@@ -1,3 +1,5 @@
+/** Decides one event: drops it if it is a repeat, checks its key, and passes it to the function for its kind. */
+
 import type { PolicyInForce } from "@headgate/policy";
 import type { EntityChange, EventBody, Outcome } from "@headgate/schemas";
 import { registerAgent, removeAgent, updateAgent } from "./admin/agents.ts";
@@ -24,31 +26,35 @@ import { markSeen, wasSeen } from "./state/seen.ts";
 import { revokeCapability, spendCapability } from "./tokens/capabilities.ts";
 import { addSigningKey, issueAgentToken, revokeInstance, setIdentityProvider } from "./tokens/identities.ts";
 
-/** Raised whenever the same history could give another decision. */
+/** The version of the engine's behaviour. Raise it whenever the same history could give another decision. */
 export const ENGINE_VERSION = 2;
 
+/** What the engine makes of one event. The decider adds a place in the log to make the stored decision. */
 export type DecideResult = {
   readonly outcome: Outcome;
   readonly changes: readonly EntityChange[];
-  /** The version in force when the event arrived. */
+  /** The version of the policy that was in force when the event arrived. */
   readonly policyVersion: number;
   /** What went wrong inside the engine, for the caller to log. */
   readonly error?: unknown;
 };
 
-/** These report what an agent has already been given, so they count even if the key was revoked meanwhile. */
+/** These events report what an agent has already been given, so they count even if their key has been revoked since. */
 const REPORTS: ReadonlySet<EventBody["kind"]> = new Set(["CallDegraded", "OutputScanned", "OutputOverdue"]);
 
-/** The front has answered by itself or given up, and a verdict that nobody hears would contradict what happened. */
+/**
+ * The outcome of a late call. Its front has answered by itself or given up, so a verdict could contradict what
+ * happened.
+ */
 const EXPIRED: Outcome = { kind: "CallExpired" };
 
-/** When the event's front stops waiting for it. Null for an event that takes effect however late it is. */
+/** When the event's front stops waiting for it, or null if the event takes effect however late it is. */
 export function deadlineOf(body: EventBody): number | null {
   if (body.kind === "CallRequested") return body.call.deadlineMs;
   return body.kind === "CapabilityPresented" ? body.deadlineMs : null;
 }
 
-/** Null means that the event was decided before. */
+/** Decides an event against the state, which it does not change. Null means that the event was decided before. */
 export function decide(input: Input, state: State): DecideResult | null {
   const { metadata, body } = input.event;
   const draft = new Draft(state, input);
@@ -72,7 +78,7 @@ export function decide(input: Input, state: State): DecideResult | null {
 
 function dispatch(body: EventBody, draft: Draft, policy: PolicyInForce): Outcome {
   const { metadata } = draft;
-  // It makes the key that sends it.
+  // Skip the key check: this event creates its own key.
   if (body.kind === "PersonSignedIn") return signInPerson(body, draft);
   if (
     metadata.keyId !== null &&

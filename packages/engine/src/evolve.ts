@@ -1,10 +1,14 @@
+/** Applies the changes that decisions carry. Every copy of the state is built with this function. */
+
 import type { Change, Entity, EntityChange, EntityState } from "@headgate/schemas";
 import { evolveLineage } from "./lineage/facts.ts";
 import { evolveOrigins } from "./provenance/origins.ts";
 import { isExpired, isKind } from "./state/entities.ts";
 import { withNumber } from "./state/seen.ts";
 
-/** Folds one change of a decision into its entity. It needs no policy, and folding a change again does nothing. */
+/**
+ * Folds one change of a decision into its entity. It needs no policy, and folding the same change again does nothing.
+ */
 export function evolve(
   entity: Entity | undefined,
   { change, expiresAtMs }: EntityChange,

@@ -1,3 +1,5 @@
+/** Tells the decider which entities to load before it decides a batch of events. */
+
 import type { EventBody, ToolEvent, ToolUse } from "@headgate/schemas";
 import { sessionOwner } from "./lineage/owners.ts";
 import { originsId, writtenId } from "./provenance/recording.ts";

@@ -1,3 +1,5 @@
+/** Registers, updates and removes a tenant's agents. */
+
 import type { Agent, BodyOf, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
 import { audited } from "./audit.ts";

@@ -1,3 +1,5 @@
+/** Writes the admin audit. */
+
 import type { Agent, AuditEntry, NewKey, Outcome, StateOf } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
@@ -8,11 +10,14 @@ type Action = Pick<AuditEntry, "action" | "target"> & {
   readonly agent?: Agent;
   /** The tenant as the action leaves it, if the action changes it. */
   readonly tenant?: StateOf<"Tenant">;
-  /** Likewise the sender's key. */
+  /** The sender's key as the action leaves it, if the action changes it. */
   readonly key?: NewKey;
 };
 
-/** Entries go round a ring. Refusals have their own, so a flood of them cannot push out what was really done. */
+/**
+ * Adds an audit entry, and gives the action's outcome. Entries are kept in a ring. Refusals have a ring of their own,
+ * so a flood of them cannot push out what was really done.
+ */
 export function audited(
   draft: Draft,
   { action, target, detail = "", refused = false, agent, ...rest }: Action,

@@ -1,9 +1,11 @@
+/** Saves and deletes a tenant's policy. */
+
 import type { Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
 import { CURRENT_POLICY, policySlot } from "../state/in-force.ts";
 import { audited } from "./audit.ts";
 
-/** A null document deletes the policy. That is a version too, so the history has no holes. */
+/** Saves a new version. A null document deletes the policy, which is a version too, so that the history has no gaps. */
 export function savePolicy(
   document: string | null,
   restoredFrom: number | null,
@@ -22,7 +24,7 @@ export function savePolicy(
   return audited(draft, { action, target: `version ${version}`, detail });
 }
 
-/** The refusal of a change that was meant for another version than the one in force. */
+/** Rejects a change that was meant for a version other than the one in force. Null if the change may go ahead. */
 export function staleChange(ifVersion: number | null, draft: Draft): Outcome | null {
   const version = versionInForce(draft);
   if (ifVersion === null || ifVersion === version) return null;

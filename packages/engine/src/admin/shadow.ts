@@ -1,9 +1,11 @@
+/** Sets and promotes a shadow policy, which is tried beside the one in force. */
+
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
 import { audited } from "./audit.ts";
 import { savePolicy, versionInForce } from "./policies.ts";
 
-/** The decider only stores a shadow. The replay service judges by it. */
+/** Stores or removes the shadow. The decider never judges by it: the replay service does. */
 export function setShadow({ document, isEnforced }: BodyOf<"ShadowSet">, draft: Draft): Outcome {
   const { sequence, atMs: setAtMs } = draft;
   if (document !== null) {

@@ -1,15 +1,22 @@
-/** A sign-in lets a browser act as a key. A person has a key with no secret, so what they do is checked and audited alike. */
+/**
+ * Starts and ends sign-ins, which let a browser act as a key. A person from a provider has a key with no secret, so
+ * what they do is checked and audited like any key's actions.
+ */
 import type { BodyOf, NewKey, Outcome, SignIn } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { hasLapsed, type TenantState } from "../state/entities.ts";
 import { audited } from "./audit.ts";
 
+/** The sign-ins of a key that are valid now. */
 export function openSignIns(state: TenantState, keyId: string): SignIn[] {
   return keptSignIns(state, keyId).filter(({ atMs, expiresAtMs }) => !hasLapsed(atMs, expiresAtMs, state.atMs));
 }
 
-/** Those that are open, or will be if a wrong clock comes back. A sign-out must reach them, and a sign-in keep them. */
+/**
+ * The sign-ins that are open, or will be once a wrong clock is corrected. A sign-out must end these, and a new sign-in
+ * must keep them.
+ */
 function keptSignIns(state: TenantState, keyId: string): SignIn[] {
   if (state.read("ApiKey", keyId)?.revokedAtMs !== null) return [];
   const provider = state.read("SignInProvider");
@@ -25,7 +32,7 @@ export function signInKey({ digest, ttlMs }: BodyOf<"KeySignedIn">, draft: Draft
   return addSignIn(key, { digest, providerSequence: null }, ttlMs, draft);
 }
 
-/** The name and the role that the provider gave last hold for all of the person's sign-ins. */
+/** Signs a person in. The name and the role that the provider gave last apply to all of the person's sign-ins. */
 export function signInPerson(
   { key, ttlMs, digest, providerSequence }: BodyOf<"PersonSignedIn">,
   draft: Draft,
@@ -67,6 +74,6 @@ function addSignIn(key: NewKey, proof: Omit<SignIn, "atMs" | "expiresAtMs">, ttl
 }
 
 function putSignIns(keyId: string, latest: SignIn[], draft: Draft): void {
-  // With no lifetime of its own, so that an older copy in a snapshot can never outlast a sign-out.
+  // The entity never expires, so that an older copy in a snapshot can never outlast a sign-out.
   draft.put(keyId, { kind: "SignIns", keyId, latest });
 }

@@ -1,3 +1,5 @@
+/** Creates, changes and removes the sinks to which a tenant's audit events are delivered. */
+
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import { type Draft, rejected } from "../state/draft.ts";
@@ -5,7 +7,9 @@ import { audited, unknownTenant } from "./audit.ts";
 
 const FILTER_CHARS_SHOWN = 1000;
 
-/** A sink that is changed keeps its place in the history. One that is made anew starts now, or at `sinceMs`. */
+/**
+ * Sets or removes a sink. One that is changed keeps its place in the history. A new one starts now, or at `sinceMs`.
+ */
 export function setSink({ id, terms, sinceMs }: BodyOf<"SinkSet">, draft: Draft): Outcome {
   const [earlier, tenant] = [draft.read("Sink", id), draft.read("Tenant")];
   if (!tenant) return unknownTenant(draft);

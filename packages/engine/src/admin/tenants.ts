@@ -1,3 +1,5 @@
+/** Creates a tenant, sets its mode, and creates and revokes its API keys. */
+
 import type { BodyOf, NewKey, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
 import { audited, unknownTenant } from "./audit.ts";

@@ -1,3 +1,5 @@
+/** Sets and removes the MCP servers behind the gateway's routes. */
+
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { type Draft, rejected } from "../state/draft.ts";
 import { audited } from "./audit.ts";

@@ -1,3 +1,5 @@
+/** Holds a call that requires approval, and releases it once it has that. */
+
 import { type Call, ENTRY_POINTS, type Request } from "@headgate/schemas";
 import { blockedBecause } from "../calls/judge.ts";
 import type { Evaluation } from "../calls/verdict.ts";
@@ -27,7 +29,9 @@ function withOwnApproval(call: Call, draft: Draft): Call {
   };
 }
 
-/** Gives a held call its request. A retry gets the same one, and a call that was denied a short while ago gets none. */
+/**
+ * Holds a call on an approval request. A retry gets the same request, and a call that was recently denied is blocked.
+ */
 function hold(evaluation: Evaluation, call: Call, draft: Draft): Evaluation {
   const earlier = latestRequest(call, draft);
   const blocked = (reason: string) => blockedBecause(reason, evaluation);
@@ -51,14 +55,14 @@ function hold(evaluation: Evaluation, call: Call, draft: Draft): Evaluation {
   return waitingOn(request, evaluation);
 }
 
-/** One call may have several requests. This is the one that its retries will meet. */
+/** Makes this the request that retries of its call will find. One call may have several requests. */
 export function routeRetriesTo(request: Request, draft: Draft): void {
-  // Long enough for the quiet that follows a denial at the last moment.
+  // This covers the time for which a denial at the last moment would block the call.
   const untilMs = request.expiresAtMs + lifetimeMs(request);
   draft.put(keyOf(request.use, request.resourceDigest), { kind: "Hold", requestId: request.id }, untilMs);
 }
 
-/** The request that this very call's retries meet. */
+/** The request that retries of this very call are routed to. */
 function latestRequest({ use, mint }: Call, draft: Draft): Request | undefined {
   const id = draft.read("Hold", keyOf(use, mint?.resourceDigest ?? null))?.requestId;
   return id === undefined ? undefined : draft.read("Request", id);

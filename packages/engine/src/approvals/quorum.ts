@@ -1,15 +1,22 @@
+/** Works out how many approvals a call needs, and which votes count. */
+
 import type { Consent, Flow, NewKey, Request, Violation, Vote } from "@headgate/schemas";
 import type { TenantState } from "../state/entities.ts";
 
+/** The violations that require approval. */
 export function holdingViolations({ violations }: Pick<Flow, "violations">): Violation[] {
   return violations.filter(({ action }) => action === "require_approval");
 }
 
+/** How many approvals these violations need together. */
 export function quorumOf(holding: readonly Violation[]): number {
   return Math.max(...holding.map(({ minApprovals }) => minApprovals));
 }
 
-/** False if a rule holds the call that these people were not shown, or one now asks for more of them. */
+/**
+ * Whether an approval is enough. It is not if a rule holds the call that the approvers were not shown, or now needs
+ * more of them.
+ */
 export function covers({ rules, approvals }: Consent, found: Pick<Flow, "violations">): boolean {
   return holdingViolations(found).every(
     ({ ruleId, minApprovals }) => rules.includes(ruleId) && minApprovals <= approvals,
@@ -36,12 +43,12 @@ export function countedApprovals({ approvals }: Request, state: TenantState): Vo
   );
 }
 
-/** Any other key names the person for whom it votes. */
+/** Whether a key's votes are in its own name. Any other key names the person for whom it votes. */
 export function votesAsItself({ scope, isPerson }: NewKey): boolean {
   return scope === "approver" || isPerson;
 }
 
-/** Names that a reader would take for the same are one person. */
+/** A name in the form in which it is compared, so that names that a reader would take for the same are one person. */
 export function personOf(name: string): string {
   const visible = name.normalize("NFKD").replace(/\p{Default_Ignorable_Code_Point}|(?!\s)\p{Cc}/gu, "");
   // There is no case folding in JavaScript. This round trip takes both sharp s to "ss".

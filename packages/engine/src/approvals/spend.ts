@@ -1,3 +1,5 @@
+/** Spends an approval on the call that it was given for. */
+
 import type { Call, Proof, Request } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import type { Evaluation } from "../calls/verdict.ts";
@@ -7,7 +9,7 @@ import { saveRequest, statusAt } from "./requests.ts";
 
 const OTHER_CALL = "Approval request does not match this tool execution";
 
-/** Each objection, as it is put to one who shows a grant, and to one who names a request. */
+/** The reasons for refusing a proof, each worded for a caller that shows a grant, and for one that names a request. */
 const REFUSALS = {
   unknown: ["approval request not found", "Approval request not found"],
   agent: ["approval agent mismatch", OTHER_CALL],

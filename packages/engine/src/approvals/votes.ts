@@ -1,3 +1,5 @@
+/** Counts the votes on approval requests, and expires those that get too few. */
+
 import type { BodyOf, NewKey, Outcome, Request, Vote } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
@@ -5,7 +7,7 @@ import { routeRetriesTo } from "./hold.ts";
 import { countedApprovals, personOf, votesAsItself } from "./quorum.ts";
 import { isOpen, saveRequest, statusAt } from "./requests.ts";
 
-/** A vote that comes too late, or a second time, changes nothing. */
+/** Approves or denies a request. A vote that comes too late, or a second time, changes nothing. */
 export function castVote({ requestId, approves, approver, reason }: BodyOf<"VoteCast">, draft: Draft): Outcome {
   const { key, atMs } = draft;
   const request = draft.read("Request", requestId);
@@ -30,7 +32,7 @@ function whyVoteCannotCount(key: NewKey, name: string, request: Request, draft: 
   if (requiredApprovals === 1 || statusAt(request, draft.atMs) !== "pending") return null;
   const earlier = approvals.find(({ keyId }) => keyId === key.id);
   if (earlier) {
-    // The same vote, sent again, is no fault. A person may have changed their name at the provider meanwhile.
+    // The same vote may be sent again. A person may have changed their name at the provider meanwhile.
     if (key.isPerson || personOf(earlier.approver) === personOf(name)) return null;
     return `This key has already approved ${id}, as ${earlier.approver}, and each approval needs a key of its own`;
   }
@@ -41,7 +43,10 @@ function whyVoteCannotCount(key: NewKey, name: string, request: Request, draft: 
     : `${needs}, so only keys that existed when it opened count, and this one is newer`;
 }
 
-/** A person's key is made at their first sign-in, but their credential is as old as the provider that names them. */
+/**
+ * Whether a key is older than the request. A person's key is made at their first sign-in, but counts as being as old as
+ * the provider that names them.
+ */
 function existedBefore(request: Request, { id, isPerson }: NewKey, draft: Draft): boolean {
   const provider = isPerson ? draft.read("SignInProvider") : undefined;
   if (provider && provider.sequence < request.sequence) return true;
@@ -61,16 +66,16 @@ function withApproval(request: Request, vote: Vote, draft: Draft): Request | nul
   return { ...request, approvals, status: "approved", approvedAtMs: vote.atMs };
 }
 
-/** One denial is enough, and it voids an approval that has not been used, even one that only seems to have expired. */
+/** One denial is enough. It also voids an unused approval, even one that has expired only by an unconfirmed clock. */
 function withDenial(request: Request, denial: Vote, { confirmedMs }: Draft): Request | null {
   return isOpen(request.status) && request.expiresAtMs > confirmedMs ? { ...request, status: "denied", denial } : null;
 }
 
-/** Puts in the decision stream what time has already done. The log's clock counts, and not the sender's. */
+/** Records that a request has expired. The log's clock counts, and not the sender's. */
 export function expireRequest(requestId: string, draft: Draft): Outcome {
   const request = draft.read("Request", requestId);
   if (!request || statusAt(request, draft.atMs) === request.status) return { kind: "NothingChanged" };
-  // It is open again if the clock comes back.
+  // The time is not confirmed yet, and the request would be open again if the clock were corrected.
   if (draft.confirmedMs < request.expiresAtMs && request.expiresAtMs <= draft.atMs) return { kind: "NothingChanged" };
   return { kind: "RequestReviewed", request: saveRequest({ ...request, status: "expired" }, draft) };
 }

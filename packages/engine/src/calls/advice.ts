@@ -1,3 +1,5 @@
+/** Words the advice that a model gets with a refusal. */
+
 import type { Denial, Flow, Verdict } from "@headgate/schemas";
 import { type Action, actionOf } from "./verdict.ts";
 
@@ -26,7 +28,7 @@ function lastResort(action: Action, { unevaluatedBecause, destination, violation
     : "Go on without this call, or ask the user to make it.";
 }
 
-/** What would be allowed instead, for the model. Null for a call that may be made. */
+/** What the model could do instead of a refused call. Null for a call that may be made. */
 export function adviceOf(verdict: Verdict, alternatives: readonly string[] = []): string | null {
   const { allowed, denial, flow } = verdict;
   if (allowed) return null;

@@ -1,4 +1,7 @@
-/** What is checked of a call through the MCP gateway before its flow is, and what is written of it afterwards. */
+/**
+ * The extra steps for a call that Headgate relays: its mandate and references are checked before it is judged, and its
+ * receipt is written afterwards.
+ */
 
 import { type CallPolicies, type Policy, type PolicyInForce, policyFor, signatureOf } from "@headgate/policy";
 import {
@@ -34,6 +37,7 @@ const CODES: Readonly<Record<Denial["guardrail"], DenialCode>> = {
   cross_app_flow: "FLOW_DENIED",
 };
 
+/** What the checks before the judgement found. */
 type Admission = {
   readonly authority: Authority | null;
   readonly policy: PolicyInForce;
@@ -49,7 +53,10 @@ export function isRelayed({ use }: { readonly use: ToolUse }): boolean {
   return ENTRY_POINTS[use.path].relaysCall === true;
 }
 
-/** In order: the run's authority, its scope, the references, the budgets. */
+/**
+ * Checks, in this order, the run's authority, its scope, the references and the budgets. An outcome means that the call
+ * gets no verdict.
+ */
 export function admitRelayedCall(call: Call, draft: Draft, policy: PolicyInForce): Admission | Outcome {
   const { tool, route, session } = call.use;
   const authority = call.run && authorityOf(call.run, draft);
@@ -74,7 +81,10 @@ export function admitRelayedCall(call: Call, draft: Draft, policy: PolicyInForce
   return { ...admission, references, denial: spent };
 }
 
-/** Where today's policy gives a tool no action or kind, it keeps those that it had. */
+/**
+ * The permission that a tool needs under each policy. If today's gives it no action or kind, it keeps those that it
+ * had.
+ */
 function permissionsNeeded(tool: string, route: string, { policy, pinned }: CallPolicies): NeededPermissions {
   const under = (...policies: (Policy | null)[]): Permission => {
     const { action, resourceKind } = signatureOf(policies, tool, route);
@@ -90,7 +100,7 @@ function authorityDenial({ run, mandate }: Authority, isPinLost: boolean, draft:
   return message === null ? null : { guardrail: "run_authority", message };
 }
 
-/** The registry is the ceiling, for every agent that the run's authority came through. */
+/** Checks the run's permissions. The registry also applies, to every agent that the run's authority came through. */
 function scopeDenial({ run }: Authority, { use, role }: Call, needed: NeededPermissions, draft: Draft): Denial | null {
   const message = permitsBoth(run.permissions, needed)
     ? run.agents.map((agent) => registryRefusal(agent, role, registryName(use), draft)).find(Boolean)
@@ -98,6 +108,7 @@ function scopeDenial({ run }: Authority, { use, role }: Call, needed: NeededPerm
   return message ? { guardrail: "run_scope", message } : null;
 }
 
+/** Writes the call's receipt, and gives the gateway what it needs to pass the call on or to explain why it does not. */
 export function concludeRelayedCall(
   call: Call,
   admission: Admission,
@@ -131,7 +142,7 @@ export function concludeRelayedCall(
   };
 }
 
-/** An alternative may be on another route, so any route of the run's will do. */
+/** Whether the caller may use a safe alternative. That may be on another route, so any route of the run will do. */
 function mayUse({ use, role }: Call, tool: string, { authority, policy, pinned }: Admission, draft: Draft): boolean {
   if ((authority?.run.agents ?? [use.agent]).some((agent) => registryRefusal(agent, role, tool, draft) !== null))
     return false;

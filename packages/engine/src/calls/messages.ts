@@ -1,3 +1,5 @@
+/** Words the messages that explain a violation. */
+
 import type { Destination, Flow, Source, Violation } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 
@@ -16,6 +18,7 @@ const ORIGINS = {
   unknown: "could not be traced to the user or a trusted source",
 } as const;
 
+/** The message for one violation: the rule's own, or else one that says what would have gone where. */
 export function findingMessage(violation: Violation, destination: Destination): string {
   const { ruleMessage, action, ruleId, origins } = violation;
   if (ruleMessage !== "") return ruleMessage;
@@ -31,10 +34,12 @@ function describeFlow({ sources: [first], sourceCount, description }: Violation,
   return `${first ? describeSource(first) : "data"} may not be sent to ${to}`;
 }
 
+/** The same message under a policy in monitor mode. */
 export function monitorMessage(violation: Violation, destination: Destination): string {
   return `[monitor] would ${WORDS[violation.action].would}: ${findingMessage(violation, destination)}`;
 }
 
+/** One line for each of a violation's newest sources, in the form `source -> destination`. */
 export function lineageLines({ violations, destination }: Pick<Flow, "violations" | "destination">): string[] {
   const to = describeDestination(destination);
   return violations.flatMap(({ sources }) =>

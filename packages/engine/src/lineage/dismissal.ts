@@ -1,10 +1,12 @@
+/** Lets an admin dismiss a DLP finding that is a false positive. */
+
 import type { BodyOf, Fact, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { evolveLineage, type Lineage } from "./facts.ts";
 import { sessionOwner } from "./owners.ts";
 
-/** Takes false tags off some of a fact's reads, in the session and in its principal. The reads keep their label. */
+/** Removes tags from some of a fact's reads, in the session and in its principal. The reads keep their other labels. */
 export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, draft: Draft): Outcome {
   const { session, factSequence, count, reason } = body;
   const lineage = draft.read("Lineage", sessionOwner(session));
@@ -18,7 +20,7 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
   if (absent !== undefined) return rejected("conflict", `Record ${factSequence} has no tag '${absent}'`);
   if (count > fact.count) return rejected("conflict", `Record ${factSequence} stands for ${fact.count}, not ${count}`);
 
-  // An expiry of now leaves a lifetime as it is.
+  // A lifetime never shrinks, so an expiry of now leaves it as it is.
   draft.put(sessionOwner(session), withoutTags(lineage, fact, tags, count, draft.sequence), draft.atMs);
   const carried = fact.principal === null ? undefined : draft.read("Lineage", fact.principal);
   const copy = carried?.facts.find((other) => includesReadsOf(other, fact));
@@ -29,7 +31,9 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
   return audited(draft, { action: "session.dismiss", target: session, detail });
 }
 
-/** A principal's fact holds the session's reads only if it spans them. Any other is another session's, and may be true. */
+/**
+ * Whether a principal's fact spans the session's reads. Any other fact is another session's, and may be a true finding.
+ */
 function includesReadsOf(carried: Fact, own: Fact): boolean {
   const identityOf = ({ tool, route, classification, tags, isUntrusted, awaitedScan }: Fact): string =>
     JSON.stringify([tool, route, classification, tags, isUntrusted, awaitedScan]);
@@ -49,7 +53,7 @@ function includesReadsOf(carried: Fact, own: Fact): boolean {
 function withoutTags(lineage: Lineage, fact: Fact, tags: readonly string[], count: number, sequence: number): Lineage {
   const cleared = { ...fact, tags: fact.tags.filter((tag) => !tags.includes(tag)), awaitedScan: null, count };
   const rest = fact.count > count ? [{ ...fact, count: fact.count - count, sequence }] : [];
-  // Folded again, so that the cleared reads join their like.
+  // The facts are folded again, so that the cleared reads merge with any equal fact.
   return [...lineage.facts.map((each) => (each === fact ? cleared : each)), ...rest].reduce<Lineage>(
     (folded, each) =>
       evolveLineage(folded, { kind: "LineageChanged", landedScan: null, merged: null, fact: each, maskedCall: null }),

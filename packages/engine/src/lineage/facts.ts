@@ -1,3 +1,5 @@
+/** A fact is one remembered read, and a lineage is the list of a session's or a principal's facts. */
+
 import type { CompiledPolicy } from "@headgate/policy";
 import type { Change, Fact, Labels, StateOf, ToolUse } from "@headgate/schemas";
 import { isLabelled, isSameList, join, NO_LABELS } from "../labels.ts";
@@ -76,7 +78,7 @@ export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageC
   return { kind: "Lineage", facts: kept, merged: change.merged ?? lineage.merged };
 }
 
-/** The facts that a new one leaves standing, oldest first. */
+/** The facts that remain when a new one is added, oldest first. */
 export function factsKeptBeside(
   lineage: Lineage,
   { fact, landedScan, maskedCall }: Pick<LineageChange, "landedScan" | "maskedCall"> & { readonly fact: Fact },
@@ -91,7 +93,10 @@ export function awaitedCallIn(lineage: Lineage | undefined, calls: readonly stri
   );
 }
 
-/** One output answers one call, even where two calls have the same key. A fact's labels drop with the last of its calls. */
+/**
+ * Notes that a call's output was masked. A fact drops its maskable labels when the last of its calls is answered. One
+ * output answers one call, even where two calls have the same key.
+ */
 function withCallMasked(facts: readonly Fact[], call: string | null): readonly Fact[] {
   if (call === null) return facts;
   const position = facts.findLastIndex(({ awaitedMasking }) => awaitedMasking?.calls.includes(call));
@@ -107,7 +112,7 @@ function withCallMasked(facts: readonly Fact[], call: string | null): readonly F
   );
 }
 
-/** Masking lifts a label only if it was due to nothing but calls whose outputs are still to come. */
+/** Masking can lift a label only if all the reads that gave it are calls whose outputs are still to come. */
 function joinAwaitedMasking({ awaitedMasking: later }: Fact, old: Fact): Fact["awaitedMasking"] {
   if (later === null || !isLabelled(old)) return later;
   const earlier = old.awaitedMasking;
@@ -120,9 +125,9 @@ function hasLanded({ awaitedScan }: Fact, landedScan: string | null): boolean {
   return landedScan !== null && awaitedScan === landedScan;
 }
 
-/** A fact counts the reads that it stands in for, so that dismissing one finding leaves its like. */
+/** Combines a fact with an older one that it repeats. The count lets one finding be dismissed while the others stay. */
 function withRepeat(fact: Fact, old: Fact): Fact {
-  // Written out, so that every fact has one shape: a spread gives another, and slows all that reads facts.
+  // The fields are written out so that every fact has the same hidden class. A spread would slow all that reads facts.
   return {
     tool: fact.tool,
     route: fact.route,
@@ -146,13 +151,13 @@ function withRepeat(fact: Fact, old: Fact): Fact {
   };
 }
 
-/** An agent that is dropped for lack of room only loses trust, until its next call. */
+/** Joins two lists of callers. An agent that is dropped at the limit only loses trust, until its next call. */
 export function joinCallers(earlier: readonly string[], later: readonly string[]): readonly string[] {
   if (later.every((agent) => earlier.includes(agent))) return earlier;
   return [...new Set([...earlier, ...later])].slice(-stateLimits.callersPerFactMax);
 }
 
-/** A newer fact stands in for an older one only if it says all that the older one said. */
+/** Whether a newer fact can replace an older one, which it can only if it says all that the older one said. */
 function repeats(fact: Fact, old: Fact): boolean {
   return (
     fact.tool === old.tool &&

@@ -1,3 +1,5 @@
+/** Records a tool's output: its fact, what it wrote to stores, and the origins that its text gives. */
+
 import { NOTHING_WATCHED, type PolicyInForce, UNSCANNED_TAG } from "@headgate/policy";
 import {
   type BodyOf,
@@ -17,7 +19,7 @@ import { callersAnsweredBy } from "./owners.ts";
 import { remember } from "./remember.ts";
 import { noteOutput } from "./reporting.ts";
 
-/** An overdue output comes again, with the same `scan`, once that lands. */
+/** An output and what was found in it. An overdue output comes again, with the same `scan`, once its scan is done. */
 export type ScannedOutput = {
   readonly use: ToolUse;
   readonly tags: readonly string[];
@@ -28,6 +30,7 @@ export type ScannedOutput = {
   readonly isOverdue: boolean;
 };
 
+/** Records an output that the recorder has scanned. */
 export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: PolicyInForce): Outcome {
   const { output, tags, findings } = body;
   const { use, masking } = output;
@@ -40,6 +43,7 @@ export function recordScan(body: BodyOf<"OutputScanned">, draft: Draft, policy: 
   return { kind: "OutputRecorded", use, tags, masking };
 }
 
+/** Records an output whose scan is late. Until the scan arrives, the output counts as having every tag. */
 export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: Draft, policy: PolicyInForce): Outcome {
   if (wasSeen(draft, scan)) return { kind: "NothingChanged" };
   const { use, masking } = output;
@@ -49,6 +53,7 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
   return { kind: "OutputRecorded", use, tags, masking };
 }
 
+/** The changes of state that an output makes, whether it is live or replayed. */
 export function rememberOutput(output: ScannedOutput, draft: Draft, policy: PolicyInForce): void {
   const { use, findings, masking, scan, isOverdue } = output;
   const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;

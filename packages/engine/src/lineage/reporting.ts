@@ -8,21 +8,24 @@ import type { Draft } from "../state/draft.ts";
 export const OUTPUT_USES = ["tags", "tag_classifications", "trusted_fields", "origins", "resources", "stores"] as const;
 export type OutputUse = (typeof OUTPUT_USES)[number];
 
-/** This changes an agent at its first allowed call only, and that call has already read it. */
+/** Marks an agent as not yet reporting outputs. This changes it at its first allowed call only. */
 export function noteAllowedCall(id: string, draft: Draft): void {
   const agent = draft.read("Agent", id);
   if (agent?.outputs === null) draft.put(id, { ...agent, outputs: "missing" });
 }
 
+/** Marks an agent as one that reports outputs. */
 export function noteOutput(id: string, draft: Draft): void {
   const agent = draft.read("Agent", id);
   if (agent && agent.outputs !== "reported") draft.put(id, { ...agent, outputs: "reported" });
 }
 
+/** Whether an active agent has been allowed a call, and has never reported an output. */
 export function reportsNoOutputs({ outputs, profile }: Agent): boolean {
   return outputs === "missing" && profile.status === "active";
 }
 
+/** The parts of this policy that need outputs in order to work. */
 export function outputUsesOf({ policy, tagClassifications }: CompiledPolicy): OutputUse[] {
   const rules = policy.rules.filter(({ enabled }) => enabled);
   const origins = rules.flatMap(allConditionsOf).flatMap(({ from, not_from }) => from ?? not_from ?? []);

@@ -1,3 +1,5 @@
+/** Counts what a mandate has used: its budgets, its receipts and its runs. */
+
 import type { Denial, Mandate, Permission, Usage } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
@@ -13,7 +15,10 @@ export function hasRoomForReceipt({ receipts }: Usage): boolean {
   return receipts < stateLimits.receiptsMax;
 }
 
-/** `call` is null for one that costs nothing, as a later round of an allowed call does. */
+/**
+ * Denies a call if the mandate has nothing left for it. `call` is null if it costs nothing, as in a later round of an
+ * allowed call.
+ */
 export function budgetDenial({ terms }: Mandate, usage: Usage, call: NeededPermissions | null): Denial | null {
   const denial = (message: string): Denial => ({ guardrail: "run_budget", message });
   if (!hasRoomForReceipt(usage)) return denial(`The mandate has had its ${stateLimits.receiptsMax} calls`);
@@ -26,7 +31,10 @@ export function spentAfter({ terms }: Mandate, { spent }: Usage, call: NeededPer
   return terms.budgets.map(({ on }, index) => (spent[index] ?? 0) + Number(drawsOn(on, call)));
 }
 
-/** In doubt a call counts: under either policy's name for it, and in any case, as a server may ignore that. */
+/**
+ * Whether a call counts against a budget. It counts under either policy's name for it, and in upper or lower case,
+ * since a server may ignore case.
+ */
 function drawsOn(budget: Permission, { pinned, today }: NeededPermissions): boolean {
   const folded = (permission: Permission): Permission => ({ ...permission, tool: permission.tool.toLowerCase() });
   return [pinned, today].some((call) => permits([folded(budget)], folded(call)));

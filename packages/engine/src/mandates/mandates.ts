@@ -1,3 +1,5 @@
+/** Issues and revokes mandates. A mandate gives an agent some permissions and budgets for one task. */
+
 import type { PolicyInForce } from "@headgate/policy";
 import type { BodyOf, Mandate, Outcome, Run, RunEnding } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
@@ -59,7 +61,10 @@ export function unknownMandate(id: string): Outcome {
   return rejected("not_found", `Mandate '${id}' not found`);
 }
 
-/** A run that has expired only by an unconfirmed clock may be active again, so a revocation must still reach it. */
+/**
+ * The runs that have not expired by the confirmed time. One that has expired only by an unconfirmed clock may be active
+ * again, so a revocation must still reach it.
+ */
 export function stillOpen({ openRuns }: Mandate, { confirmedMs }: Draft): Mandate["openRuns"] {
   return openRuns.filter(({ expiresAtMs }) => expiresAtMs > confirmedMs);
 }

@@ -1,19 +1,27 @@
+/** Matches and narrows the permissions of mandates and runs. */
+
 import type { Permission } from "@headgate/schemas";
 
 const FIELDS = ["route", "tool", "action", "resourceKind"] as const;
 
-/** A call as the mandate's policy names it, and as today's does. The two may differ in action and kind. */
+/**
+ * The permission that a call needs under the mandate's policy, and under today's. They may differ in action and kind.
+ */
 export type NeededPermissions = { readonly pinned: Permission; readonly today: Permission };
 
 function matches(pattern: string, name: string): boolean {
   return pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
 }
 
+/** Whether any of the permissions allows the call. */
 export function permits(permissions: readonly Permission[], call: Permission): boolean {
   return permissions.some((permission) => FIELDS.every((field) => matches(permission[field], call[field])));
 }
 
-/** So a change of policy can take a tool from a run, and never give it one. */
+/**
+ * Whether a call is permitted under both policies. So a change of policy can take a tool from a run, but never give it
+ * one.
+ */
 export function permitsBoth(permissions: readonly Permission[], { pinned, today }: NeededPermissions): boolean {
   return permits(permissions, pinned) && permits(permissions, today);
 }
@@ -24,7 +32,10 @@ function narrower(a: string, b: string): string | null {
   return matches(b, a) ? a : null;
 }
 
-/** Exactly the calls that both lists permit. It goes by whole permissions: fields of two are never mixed. */
+/**
+ * The permissions that allow exactly the calls that both lists allow. It goes by whole permissions, and never mixes the
+ * fields of two in one list.
+ */
 export function intersection(held: readonly Permission[], requested: readonly Permission[]): Permission[] {
   const common = new Map<string, Permission>();
   for (const a of held) {

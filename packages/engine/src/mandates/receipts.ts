@@ -1,3 +1,5 @@
+/** Writes a receipt for each call under a mandate, and closes it when the call ends. */
+
 import type { CallCompletion, Receipt } from "@headgate/schemas";
 import { idOf } from "../ids.ts";
 import { stateLimits } from "../limits.ts";
@@ -11,7 +13,10 @@ type ReceiptDetails = Pick<
   "code" | "ruleId" | "reason" | "causedBy" | "inputAliases" | "argumentBytes" | "policyVersion"
 > & { readonly call: NeededPermissions };
 
-/** The receipt, the budgets and the count change in the decision that allows the call, so they cannot disagree. */
+/**
+ * Writes a call's receipt and gives its id, or null if the mandate can have no more. The receipt, the budgets and the
+ * count change in the decision that allows the call, so they cannot disagree.
+ */
 export function writeReceipt(
   { run, mandate }: Authority,
   details: ReceiptDetails,
@@ -41,7 +46,7 @@ export function writeReceipt(
   return id;
 }
 
-/** Gives the receipt, if there is one. */
+/** Records how a call ended, and gives its receipt, if it has one. */
 export function closeReceipt({ receiptId, isFailure, summary }: CallCompletion, draft: Draft): Receipt | undefined {
   const receipt = receiptId === null ? undefined : draft.read("Receipt", receiptId);
   const mandate = receipt && draft.read("Mandate", receipt.mandateId);

@@ -1,3 +1,7 @@
+/**
+ * Starts, ends and shows runs. A run is one execution of an agent under a mandate, and may delegate to further runs.
+ */
+
 import type { BodyOf, Mandate, Outcome, Run, RunProof } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { registryRefusal } from "../calls/access.ts";
@@ -122,13 +126,13 @@ export function endRun({ id, ending, by, reason }: BodyOf<"RunEnded">, draft: Dr
   return showRun({ run: { ...found.run, ending, endedAtMs: draft.atMs }, mandate }, draft, endedRuns);
 }
 
-/** A run may look at itself after it has ended. */
+/** Shows a run. A run may look at itself even after it has ended. */
 export function inspectRun({ id, by }: BodyOf<"RunInspected">, draft: Draft): Outcome {
   const found = by?.runId === id ? (authorityOf(by, draft) ?? unknownRunToken()) : findRunFor(id, by, draft);
   return "kind" in found ? found : showRun(found, draft);
 }
 
-/** The run, if the caller may act on it. A run may on itself and those below it, while it is active. */
+/** Finds a run, if the caller may act on it. An active run may act on itself and on the runs below it. */
 function findRunFor(id: string, by: RunProof | null, draft: Draft): Authority | Outcome {
   const caller = by && authorityOf(by, draft);
   if (caller === undefined) return unknownRunToken();
@@ -141,7 +145,7 @@ function findRunFor(id: string, by: RunProof | null, draft: Draft): Authority | 
 }
 
 function showRun({ run, mandate }: Authority, draft: Draft, endedRuns: readonly string[] = []): Outcome {
-  // Its list of open runs would make each look at a run cost more with every other.
+  // The list of open runs is left out, or showing one run would cost more with every run that is open.
   return {
     kind: "RunShown",
     run,

@@ -1,3 +1,5 @@
+/** The `Origins` entity: the fingerprints of the texts that a session was given, kept within bounds. */
+
 import { provenanceLimits } from "@headgate/policy";
 import type { Change, FingerprintSet, StateOf, WrittenFingerprints } from "@headgate/schemas";
 
@@ -38,14 +40,14 @@ export function evolveOrigins(
   };
 }
 
-/** Once some is missing, the rest is of no use. */
+/** Adds to what a session wrote. Once some of that is missing, the rest is of no use and is dropped. */
 function withWritten(before: WrittenFingerprints, added: WrittenFingerprints): WrittenFingerprints {
   const fingerprints = [...new Set([...before.fingerprints, ...added.fingerprints])].sort((a, b) => a - b);
   const isPartial = before.isPartial || added.isPartial || fingerprints.length > provenanceLimits.writtenPrintsMax;
   return { fingerprints: isPartial ? [] : fingerprints, isPartial };
 }
 
-/** What is seen again counts as new, and is kept once. */
+/** Adds a set. A fingerprint that is seen again moves to the newest set, so it is kept once and dropped last. */
 function withSet(fingerprintSets: readonly FingerprintSet[], newest: FingerprintSet): readonly FingerprintSet[] {
   const fresh = new Set(newest.fingerprints);
   const older = fingerprintSets.flatMap((old) => {
@@ -62,7 +64,9 @@ function withSet(fingerprintSets: readonly FingerprintSet[], newest: Fingerprint
   return [...older, newest];
 }
 
-/** Each pool has its own space, so that no flood of one kind pushes out another. */
+/**
+ * Drops the oldest sets that do not fit. Each pool has its own limit, so a flood of one kind cannot push out another.
+ */
 function withinBounds(fingerprintSets: readonly FingerprintSet[]): FingerprintSet[] {
   const space = { ...provenanceLimits.poolPrintsMax };
   const newestFirst = fingerprintSets.toReversed().filter(({ pool, fingerprints }) => {

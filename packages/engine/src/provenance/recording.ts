@@ -1,7 +1,7 @@
 /**
- * Records what a session's values can be traced to, in two entities. One has the fingerprintSets, which can be 300 KB and by
- * default expire after a day. The other has only what the session wrote, and lasts as long as the session does: without
- * it a resumed session could vouch for its own words, and nobody would know that fingerprintSets had expired.
+ * Records what a session's values can be traced to, in two entities. One has the fingerprint sets, which can be 300 KB
+ * and by default expire after a day. The other has only what the session wrote, and lasts as long as the session does.
+ * Without it a resumed session could vouch for its own words, and nobody would know that the sets had expired.
  */
 
 import { hasFingerprint, MCP_DESCRIPTIONS, type Placement, type PolicyInForce } from "@headgate/policy";
@@ -19,26 +19,28 @@ import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { evolveOrigins, NO_ORIGINS, type Origins, type OriginsChange, promptSet } from "./origins.ts";
 
-/** So that a call need not rewrite them, both entities get this much more than their lifetime at each renewal. */
+/** Each renewal adds this share to a lifetime, so that most calls need not rewrite either entity. */
 const SLACK = 1 / 8;
 
 const MANDATE_PREFIX = sessionOfMandate("");
 const RESUMED: Origins = { ...NO_ORIGINS, isPartial: true, isResumed: true };
 
+/** The id of the entity that has a session's fingerprint sets. */
 export function originsId(session: string): string {
   return `origins/${session}`;
 }
 
+/** The id of the entity that has the fingerprints of what a session wrote. */
 export function writtenId(session: string): string {
   return `written/${session}`;
 }
 
-/** A session's fingerprintSets. If they have expired, the result says that some are missing. */
+/** A session's fingerprint sets. If they have expired, the result says that some are missing. */
 export function sessionOrigins(session: string, state: TenantState): Origins | undefined {
   return state.read("Origins", originsId(session)) ?? (state.read("Origins", writtenId(session)) && RESUMED);
 }
 
-/** Engine version 1 kept what a session wrote in the same entity as its fingerprintSets. */
+/** What a session wrote. Engine version 1 kept that in the same entity as the fingerprint sets. */
 function writtenBy(session: string, state: TenantState): Origins["written"] {
   const stored = state.read("Origins", writtenId(session)) ?? state.read("Origins", originsId(session));
   return (stored ?? NO_ORIGINS).written;
@@ -78,7 +80,7 @@ function record(
     else draft.put(writesId, evolveOrigins(inherited, change), change.untilMs);
   }
 
-  // They are renewed whenever the other entity is. With equal lifetimes they then never expire first.
+  // The sets are renewed whenever the other entity is, so with equal lifetimes they never expire first.
   const setsEndMs = detailsEndMs(draft, policy);
   if (!hasAdditions && !changesWrites && sets && sets.untilMs >= setsEndMs) return;
   const change = changeUntil(setsEndMs, { added, isPartial });
@@ -90,7 +92,7 @@ export function renewOrigins(draft: Draft, { session }: ToolUse, policy: PolicyI
   if (session !== null && policy.active?.asksOrigins) record(draft, session, {}, policy);
 }
 
-/** A prompt is kept under any policy, so that a first one reaches open sessions. */
+/** Records a prompt's fingerprints. They are kept under any policy, so that a first policy reaches open sessions. */
 export function recordPrompt(
   { agent, session, fingerprints }: Omit<BodyOf<"PromptGiven">, "kind">,
   draft: Draft,
@@ -100,6 +102,7 @@ export function recordPrompt(
   return { kind: "PromptRecorded", agent, session };
 }
 
+/** Records the fingerprints of an output's trusted fields and untrusted text, and of what its call wrote. */
 export function recordOutputOrigins(
   {
     use,
@@ -115,10 +118,10 @@ export function recordOutputOrigins(
   if (session === null || !policy.active?.asksOrigins) return;
   const before = writtenBy(session, draft);
   const isNew = (fingerprint: number) => !hasFingerprint(before.fingerprints, fingerprint);
-  // The gateway itself records what a server says of itself, which answers no call. No field of that is trusted.
+  // The gateway records a server's descriptions of its tools. They answer no call, and no field of them is trusted.
   const isDescription = ENTRY_POINTS[use.path].relaysOutput && MCP_DESCRIPTIONS.includes(tool);
   const wasAllowed = isDescription || callersAnsweredBy(use, draft).length > 0;
-  // What the session wrote, it could read back. If that is not all known, nothing more can be told from it.
+  // A session could read back what it wrote. If that is not all known, this output can give no value an origin.
   const isScanLate = draft
     .read("Lineage", sessionOwner(session))
     ?.facts.some(({ awaitedScan }) => awaitedScan !== null && awaitedScan !== scan);
@@ -149,7 +152,7 @@ export function recordOutputOrigins(
   record(draft, session, { added, written, isPartial }, policy);
 }
 
-/** What the user asked for is no read, and stays. */
+/** Forgets the origins of a session that is cleared. Its prompts are not reads, so they stay. */
 export function clearOrigins(session: string, draft: Draft): void {
   const origins = sessionOrigins(session, draft);
   if (!origins) return;

@@ -1,3 +1,5 @@
+/** Traces the values in a call's arguments to their origins, by looking up their fingerprints in the session's sets. */
+
 import { type CompiledPolicy, type Condition, hasFingerprint, selectorsOf } from "@headgate/policy";
 import type { ArgumentOrigin, FingerprintSet, TracedArgument } from "@headgate/schemas";
 import type { LabelledFact } from "../lineage/labelled-facts.ts";
@@ -5,12 +7,12 @@ import { isUntrustedText, NO_ORIGINS, type Origins } from "./origins.ts";
 
 type Origin = NonNullable<ArgumentOrigin["origin"]>;
 
-/** Each set of origins that a value may have. With only one set, its origins are certain. */
+/** Every set of origins that a value may have. If there is only one set, its origins are certain. */
 type Trace = readonly (readonly Origin[])[];
 
 const UNTRACEABLE: Trace = [["prompt"], ["trusted"], ["untrusted"], ["nowhere"]];
 
-/** Settles conditions on origins, for one call in one session. */
+/** Tests conditions on origins, for one call in one session. */
 export class Tracer {
   readonly #traced: readonly TracedArgument[];
   readonly #pools: Readonly<Record<Exclude<Origin, "nowhere">, readonly FingerprintSet[]>>;
@@ -49,7 +51,7 @@ export class Tracer {
     return this.#find(condition, (trace) => !mustMeet(trace, condition, false));
   }
 
-  /** The arguments with a value that may fail it. */
+  /** The arguments with a value that may fail the condition. */
   mayFail(condition: Condition): ArgumentOrigin[] {
     return this.#find(condition, (trace) => !mustMeet(trace, condition, true));
   }

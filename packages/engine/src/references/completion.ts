@@ -1,3 +1,5 @@
+/** Records how a call that Headgate relayed has ended. */
+
 import type { PolicyInForce } from "@headgate/policy";
 import type { Output } from "@headgate/schemas";
 import { detailsEndMs } from "../lineage/owners.ts";
@@ -5,7 +7,9 @@ import { closeReceipt } from "../mandates/receipts.ts";
 import type { Draft } from "../state/draft.ts";
 import { joinAncestries } from "./references.ts";
 
-/** Closes a gateway call's receipt, and stores the references in its result. A late scan does it again, harmlessly. */
+/**
+ * Closes the call's receipt, and stores the references in its result. A late scan does this again, which is harmless.
+ */
 export function completeRelayedCall({ use, completion }: Output, draft: Draft, policy: PolicyInForce): void {
   const { session, tool, route } = use;
   if (!completion || session === null) return;

@@ -1,3 +1,5 @@
+/** Resolves the reference tokens in a call to their sealed values and their labels. */
+
 import type { Signature } from "@headgate/policy";
 import type { Ancestry, Call, Denial, StateOf, Swap } from "@headgate/schemas";
 import { tagged } from "../labels.ts";
@@ -24,7 +26,7 @@ export const NO_REFERENCES: ResolvedReferences = {
 /** This much of an id is enough to tell references apart in a receipt. */
 const ALIAS_CHARS = 12;
 
-/** One answer for every fault, so that it tells nothing of other sessions' references. */
+/** Every fault gets this one answer, so that it reveals nothing about other sessions' references. */
 const INVALID: Denial = { guardrail: "reference", message: "The reference is not valid for this call" };
 
 const TOO_MANY: Denial = {
@@ -32,7 +34,7 @@ const TOO_MANY: Denial = {
   message: `A call may hold at most ${stateLimits.referencesPerCallMax} references`,
 };
 
-/** The decider's part. Null if the front looked for other references than the policies now name. */
+/** Looks up the tokens that the front found. Null if it looked for other references than the policies now name. */
 export function resolveReferences(call: Call, { takes }: Signature, draft: Draft): ResolvedReferences | Denial | null {
   if (takes.length === 0) return NO_REFERENCES;
   const found = call.references;
@@ -40,7 +42,7 @@ export function resolveReferences(call: Call, { takes }: Signature, draft: Draft
   if (found.fault) return found.fault === "too_many" ? TOO_MANY : INVALID;
   const swaps: Swap[] = [];
   const references = new Map<string, StateOf<"Reference">>();
-  // It reads them all, so that the decider learns in one pass of all the state that it lacks.
+  // The loop does not stop at a bad token, so that the decider learns in one pass of all the state that it must load.
   for (const { path, id, referenceKind } of found.tokens) {
     const reference = draft.read("Reference", id);
     if (reference?.session !== call.use.session || reference.referenceKind !== referenceKind) continue;
@@ -59,6 +61,7 @@ export function resolveReferences(call: Call, { takes }: Signature, draft: Draft
   };
 }
 
+/** The ancestry of something that was made from all of these. */
 export function joinAncestries(ancestries: readonly Ancestry[]): Ancestry {
   const receipts = [...new Set(ancestries.flatMap((each) => each.receipts))];
   return {
@@ -67,6 +70,7 @@ export function joinAncestries(ancestries: readonly Ancestry[]): Ancestry {
   };
 }
 
+/** A reference in the form in which rules see it. */
 export function factOfReference(
   reference: Pick<StateOf<"Reference">, "tool" | "route" | "ancestry" | "sequence" | "atMs">,
 ): LabelledFact {

@@ -1,4 +1,4 @@
-/** What a policy makes of a past event beyond its answer, so that a replay can tell what it does not know. */
+/** Finds the stored items that a past event uses, so that a replay can tell which of them are uncertain. */
 
 import { assessUnder, type PolicyInForce } from "@headgate/policy";
 import { NO_LABELS } from "../labels.ts";
@@ -7,14 +7,17 @@ import { writeLabels } from "../resources/stores.ts";
 import { PastDraft } from "./apply.ts";
 import type { PastCall, PastOutput } from "./past.ts";
 
-/** The keys of stored items. A write lasts until `untilMs` if its session has a label to give. */
+/**
+ * The keys of the items that an event reads, sends and writes. A write lasts until `untilMs`, if it has a label to
+ * give.
+ */
 type ItemsUsed = {
   readonly read: readonly string[];
   readonly sent: readonly string[];
   readonly written: readonly { readonly key: string; readonly untilMs: number }[];
 };
 
-/** Null if the policy has no store for this tool. A call is taken as allowed. */
+/** The items that an event uses, or null if the policy has no store for its tool. A call is assumed to be allowed. */
 export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: PolicyInForce): ItemsUsed | null {
   const items = active?.place(past.use.tool, past.use.route).watch.items;
   if (!active || !items?.length) return null;

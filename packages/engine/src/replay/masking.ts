@@ -1,4 +1,6 @@
-/** A past output as another policy would have masked it. Its text is gone, so new masking is assumed to succeed. */
+/**
+ * Works out how another policy would have masked a past output. Its text is gone, so new masking is assumed to succeed.
+ */
 
 import {
   isMaskingEntry,
@@ -16,10 +18,10 @@ import type { State } from "../state/entities.ts";
 import { PastDraft } from "./apply.ts";
 import { hadArguments, type PastOutput } from "./past.ts";
 
-/** `isAssumed` says that the policy masks something that was not masked at the time. */
+/** An output under another policy. `isAssumed` says that this masks something that was not masked at the time. */
 export type RemaskedOutput = { readonly output: PastOutput; readonly isAssumed: boolean };
 
-/** `policy` is null where nothing would be masked, as in monitor mode. */
+/** The output as `policy` would have masked it. Pass null where nothing would be masked, as in monitor mode. */
 export function remaskOutput(output: PastOutput, policy: PolicyInForce | null, state: State): RemaskedOutput {
   const { masking: recorded, isOverdue } = output;
   const plan = policy && output.isReplaceable ? planUnder(policy, output, state) : null;
@@ -42,7 +44,7 @@ function planUnder(policy: PolicyInForce, output: PastOutput, state: State): Mas
     Object.values(ownersOf(use, policy)).some(
       (owner) => owner && awaitedCallIn(new PastDraft(state, output).read("Lineage", owner), callKeysOfOutput(use)),
     );
-  // If nobody tested an entry's conditions on this output, its call has, or what was masked at the time shows it.
+  // If an entry's conditions were not tested on this output, infer the result from its call or from what was masked.
   const isHit = ({ entryDigest, guard, masksValues, maskedTags }: WatchedResource) => {
     if (findings?.hits.includes(entryDigest) || guard.when.length + guard.unless.length === 0) return true;
     if (findings?.misses.includes(entryDigest)) return false;

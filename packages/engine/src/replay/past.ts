@@ -1,40 +1,41 @@
-/** What happened, as far as it does not hang on the flow policy. The log, a trace file and a test all give this. */
+/** Past events, reduced to what does not depend on the policy. The log, a trace file and a test can all give these. */
 
 import type { CallContents } from "@headgate/policy";
 import { type BodyOf, type Call, type Denial, ENTRY_POINTS, type ToolUse, type Verdict } from "@headgate/schemas";
 import { type Action, actionOf } from "../calls/verdict.ts";
 import type { ScannedOutput } from "../lineage/outputs.ts";
 
-/** `rules` are those that fired, strongest first. */
+/** What an agent was told of a call. `rules` are the ids of the rules that fired, strongest first. */
 export type CallResult = { readonly action: Action; readonly rules: readonly string[] };
 
 type Moment = {
   readonly sequence: number;
   readonly atMs: number;
-  /** How much of the time up to `atMs` may have been a wrong clock's. A trace need not say. */
+  /** How much of the time up to `atMs` may have been due to a wrong clock. A trace need not say. */
   readonly unconfirmedMs?: number | undefined;
-  /** The version that was in force. */
+  /** The version of the policy that was in force. */
   readonly policyVersion: number;
 };
 
+/** A call that was judged, with all that is needed to judge it again. */
 export type PastCall = Moment & {
   readonly kind: "call";
   readonly use: ToolUse;
-  /** With references swapped for their values. */
+  /** The call's contents, with references swapped for their values. */
   readonly contents: CallContents;
   /** What a front found in these contents, if this engine version would find the same. */
   readonly assessment: Call["assessment"];
   readonly referenceLabels: readonly string[];
-  /** By the registry, a mandate or a bad reference. `cross_app_flow` is an unreadable policy, or an error. */
+  /** What denied the call before any rule. `cross_app_flow` stands for an unreadable policy, or an error. */
   readonly denial: Denial["guardrail"] | null;
   readonly tenantMode: Verdict["mode"];
-  /** How many people had agreed to this very call. */
+  /** How many people had approved this very call. */
   readonly approvals: number;
-  /** People had denied it, or its proof of approval was no good. */
+  /** Whether people had denied it, or its proof of approval was invalid. */
   readonly isApprovalRefused: boolean;
-  /** A front answered by itself. */
+  /** Whether a front answered by itself. */
   readonly isDegraded: boolean;
-  /** Nobody heard this verdict. It still changed the state, and a later entry has the front's own answer. */
+  /** Whether nobody heard this verdict. It still changed the state, and a later entry has the front's own answer. */
   readonly isSuperseded?: boolean;
   /** For a front's own answer: the policy version under which it read the arguments, if that was out of date. */
   readonly assessedVersion?: number | undefined;
@@ -44,6 +45,7 @@ export type PastCall = Moment & {
   readonly recorded: CallResult;
 };
 
+/** An output that was recorded. */
 export type PastOutput = Moment &
   ScannedOutput & {
     readonly kind: "output";
@@ -51,16 +53,17 @@ export type PastOutput = Moment &
     readonly isReplaceable: boolean;
   };
 
-/** The gateway always has an output's arguments, and gives no digest of them. */
+/** Whether an output came with its call's arguments. A relayed output always does, and has no digest of them. */
 export function hadArguments({ use }: Pick<PastOutput, "use">): boolean {
   return use.argumentsDigest !== null || ENTRY_POINTS[use.path].relaysOutput === true;
 }
 
-/** For a record that does not say: the gateway and Claude Code's hooks can replace an output. */
+/** Whether an output's entry point can replace it with a masked one. Use this for a record that does not say. */
 export function canReplaceOutputs({ path }: Pick<ToolUse, "path">): boolean {
   return ENTRY_POINTS[path].canReplaceOutput === true;
 }
 
+/** An event that affects lineage, origins or stored items. */
 export type PastEvent =
   | PastCall
   | PastOutput
@@ -71,7 +74,7 @@ export type PastEvent =
   /** A mandate was issued. */
   | (Moment & { readonly kind: "opening"; readonly session: string; readonly untilMs: number });
 
-/** The time by which the decider judged what had expired. */
+/** The confirmed time of an event, by which the decider judged what had expired. */
 export function confirmedMsAt({ atMs, unconfirmedMs = 0 }: Pick<Moment, "atMs" | "unconfirmedMs">): number {
   return atMs - unconfirmedMs;
 }

@@ -1,4 +1,4 @@
-/** What a call or an output reads, sends and writes, by the resources and items that it names. */
+/** Works out what a call or an output reads, sends and writes, from the resources and stored items that it names. */
 
 import type { Placement, PolicyInForce, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
 import type { ArgumentFindings, ItemNames, Labels, OutputFindings, ToolUse } from "@headgate/schemas";
@@ -9,6 +9,7 @@ import type { Draft } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 import { type ItemAccess, storedLabels, writeLabels } from "./stores.ts";
 
+/** The labels that a call or an output reads and sends, and the items that it writes. */
 export type ResourceAccess = {
   readonly read: Labels;
   /** What is left of `read` if every value in the output is masked. Null if masking would lift nothing. */
@@ -35,7 +36,9 @@ function storedIn(accesses: readonly ItemAccess[], use: ItemAccess["use"], state
 
 const NO_ACCESS: ResourceAccess = { read: NO_LABELS, readIfMasked: null, sent: NO_LABELS, writes: [] };
 
-/** Masking hides an entry's values, but the names that it leaves may still be an outsider's text. */
+/**
+ * The labels that are read. Masking hides an entry's values, but the names that it leaves may still be untrusted text.
+ */
 function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isShell: boolean) {
   const read = hit.filter(({ access }) => access !== "send");
   const labelsIfMasked = ({ labels, masksValues }: WatchedResource) =>
@@ -76,8 +79,9 @@ export function labelsSentBy(watch: Watch, findings: ArgumentFindings, state: Te
 }
 
 /**
- * A question on the result that has no answer counts as hit. One on the arguments was settled at the call, but is
- * looked at again where it can be: the call may not have been checked, or an item may have been written since.
+ * What an output reads and writes. A condition on the result that was not tested counts as met. One on the arguments
+ * was settled at the call, but is looked at again where possible: the call may not have been checked, or an item may
+ * have been written since.
  */
 export function accessOfOutput(
   { resources, items, isShell }: Watch,
@@ -96,8 +100,8 @@ export function accessOfOutput(
 }
 
 /**
- * What is written may hold all that the session does, and whatever the call itself copies. A call whose output can be
- * masked returns the resource itself, as an edit does, and copies it nowhere.
+ * Labels the items that are written. They may contain all that the session has read, and whatever the call itself
+ * copies. A call whose output can be masked returns the resource itself, as an edit does, and copies it nowhere.
  */
 export function recordWrites(
   use: ToolUse,
@@ -112,7 +116,7 @@ export function recordWrites(
   writeLabels(writes, joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
 }
 
-/** Whether an output holds an item that a session wrote after a confidential read, or after one with a tag. */
+/** Whether an output contains an item that a session wrote after a confidential read, or after one with a tag. */
 export function readsSensitiveItem({ items }: Watch, findings: OutputFindings, state: TenantState): boolean {
   return storedIn(itemAccessesOfOutput(items, findings), "reads", state).some(
     ({ classification, tags }) =>

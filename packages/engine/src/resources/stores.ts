@@ -1,3 +1,5 @@
+/** Keeps the labels of stored items, such as files, so that they follow data from one session into another. */
+
 import type { WatchedItem } from "@headgate/policy";
 import type { BodyOf, ItemNames, Labels, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
@@ -5,23 +7,30 @@ import { isLabelled, isSameLabels, joinAll, NO_LABELS } from "../labels.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import type { TenantState } from "../state/entities.ts";
 
-/** Stands above every item of a store. */
+/** Stands for the folder that contains every item of a store. */
 const WHOLE_STORE = -1;
-/** An item is written again for its lifetime's sake only once this share of it has passed. */
+/** An item's lifetime is extended by this share, so that most writes need not renew it. */
 const SLACK = 1 / 32;
 
-/** `names` is undefined where nobody looked for them. */
+/** A `stores` entry, with the names that it found. `names` is undefined if the entry was not evaluated. */
 export type ItemAccess = WatchedItem & { readonly names: ItemNames | undefined };
 
 function itemId(store: string, item: number): string {
   return `item/${store}/${item}`;
 }
 
-/** Apart from the folder's own labels, which cover all below it, and which every write there would keep alive. */
+/**
+ * The id for the labels of all that was written below a folder. They are kept apart from the folder's own labels, which
+ * cover everything below it, and which every write there would otherwise keep alive.
+ */
 function contentsId(store: string, folder: number): string {
   return `${itemId(store, folder)}/within`;
 }
 
+/**
+ * The labels of the named items, of the folders above them and of all below them. With names missing, of the whole
+ * store.
+ */
 export function storedLabels({ store, names }: ItemAccess, state: TenantState): Labels[] {
   const ids =
     names?.gap === "none"
@@ -33,7 +42,10 @@ export function storedLabels({ store, names }: ItemAccess, state: TenantState): 
   return ids.flatMap((id) => state.read("StoredItem", id)?.labels ?? []);
 }
 
-/** All at once, as a decision may change an entity only once. */
+/**
+ * Adds labels to the written items. It takes all of a call's writes at once, as a decision may change an entity only
+ * once.
+ */
 export function writeLabels(writes: readonly ItemAccess[], added: Labels, draft: Draft): void {
   if (!isLabelled(added)) return;
   const lifetimes = new Map<string, number>();
@@ -51,6 +63,7 @@ export function writeLabels(writes: readonly ItemAccess[], added: Labels, draft:
   }
 }
 
+/** Drops an item's labels, at an admin's request. */
 export function clearItem({ store, item }: Omit<BodyOf<"ItemCleared">, "kind">, draft: Draft): Outcome {
   const labelled = [itemId(store, item), contentsId(store, item)].flatMap((id) => {
     const stored = draft.read("StoredItem", id);

@@ -1,3 +1,5 @@
+/** The draft of a decision, which collects its changes of state, and the outcomes that many kinds of event share. */
+
 import type {
   Change,
   EntityChange,
@@ -12,12 +14,13 @@ import type {
 } from "@headgate/schemas";
 import { type Slot, type State, TenantState } from "./entities.ts";
 
+/** An event, with the place and the time that the decider gives it. */
 export type Input = {
   readonly event: ToolEvent;
   readonly sequence: number;
   readonly inputOffset: number;
   readonly atMs: number;
-  /** How much of the time up to `atMs` may be a wrong clock's. By default, none. */
+  /** How much of the time up to `atMs` may be due to a wrong clock. By default, none is. */
   readonly unconfirmedMs?: number | undefined;
   /** Whether the decider's clock has passed the event's deadline. The decision records this, as `CallExpired`. */
   readonly isPastDeadline?: boolean;
@@ -25,7 +28,10 @@ export type Input = {
 
 type DraftInput = Omit<Input, "event"> & { readonly event: Pick<ToolEvent, "metadata"> };
 
-/** More than a plain call reads. One that reads a thousand items must not search them all for each. */
+/**
+ * A draft remembers this many lookups, which is more than a plain call makes. They are searched one by one, so a call
+ * that reads a thousand items must not keep them all.
+ */
 const SLOTS_KEPT_MAX = 12;
 
 /** A decision in the making: the state before it, and the changes that it will carry. Reads do not see the changes. */
@@ -61,7 +67,7 @@ export class Draft extends TenantState {
     this.change(kind, id, { kind: "Replaced", state: { kind: "Removed" } }, null);
   }
 
-  /** A call comes back to its session and its principal several times, and finding them is its largest cost. */
+  /** A call reads its session and its principal several times, and looking them up is its largest cost. */
   protected override slotOf(kind: EntityKind, id: string): Slot {
     for (const slot of this.#slots) if (slot.kind === kind && slot.id === id) return slot;
     const slot = super.slotOf(kind, id);
@@ -70,6 +76,7 @@ export class Draft extends TenantState {
   }
 }
 
+/** The outcome of an event that has no effect. */
 export function rejected(reason: OutcomeOf<"Rejected">["reason"], message: string): Outcome {
   return { kind: "Rejected", reason, message };
 }

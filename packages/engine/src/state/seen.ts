@@ -1,3 +1,5 @@
+/** Remembers which events have been decided, so that one that is delivered again is dropped. */
+
 import type { EventId, StateOf } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "./draft.ts";
@@ -10,7 +12,7 @@ export function wasSeen(state: TenantState, { sender, number }: EventId): boolea
   return number <= (seen[rangesUpTo(seen, number) - 1]?.last ?? Number.NEGATIVE_INFINITY);
 }
 
-/** How many start at or before the number. Nearly always that is all of them. */
+/** How many ranges start at or before the number. Nearly always that is all of them. */
 function rangesUpTo(seen: Ranges, number: number): number {
   let count = seen.length;
   while (count > 0 && (seen[count - 1]?.first ?? number) > number) count--;
@@ -22,8 +24,9 @@ export function markSeen(draft: Draft, { sender, number }: EventId): void {
 }
 
 /**
- * A sender numbers its events in order, so all that it ever sent fits in one range, plus one for each gap that a lost
- * send left. Past the bound the oldest gap is closed: an event that late is dropped, and none is decided twice.
+ * Adds an event's number to its sender's ranges. A sender numbers its events in order, so all that it ever sent fits in
+ * one range, plus one for each gap that a lost send left. Past the limit the oldest gap is closed: an event that late
+ * is dropped, and none is decided twice.
  */
 export function withNumber(seen: Ranges, number: number): Ranges {
   const [only] = seen;

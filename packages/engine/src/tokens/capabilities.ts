@@ -1,3 +1,5 @@
+/** Mints, spends and revokes capabilities, which are Shield's single-use tokens for one allowed call. */
+
 import { isMadeUnder, type PolicyInForce, policyFor } from "@headgate/policy";
 import type { BodyOf, Call, Fact, Flow, Outcome, OutcomeOf, StateOf } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
@@ -18,7 +20,7 @@ type Verification = Pick<OutcomeOf<"CapabilityJudged">, "refusal" | "flow"> | Ou
 
 const ENDED = { spent: "cap replay detected (nonce already used)", revoked: "cap revoked" };
 
-/** For an allowed call. Null if it asked for no capability. */
+/** Mints the capability that an allowed call asked for. Null if it asked for none. */
 export function mintCapability(call: Call, flow: Flow | null, draft: Draft): OutcomeOf<"CallJudged">["capability"] {
   const { use, role, mint, assessment } = call;
   if (!mint) return null;
@@ -44,7 +46,7 @@ export function mintCapability(call: Call, flow: Flow | null, draft: Draft): Out
   return { id, expiresAtMs };
 }
 
-/** A capability that is refused stays as it was. */
+/** Verifies a capability and spends it. One that is refused stays as it was. */
 export function spendCapability(body: BodyOf<"CapabilityPresented">, draft: Draft, inForce: PolicyInForce): Outcome {
   const { id } = body;
   const capability = draft.read("Capability", id);

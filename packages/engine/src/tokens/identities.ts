@@ -1,3 +1,5 @@
+/** Agents' identities: signing keys, the identity provider, agent tokens and the instances that they name. */
+
 import type { BodyOf, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { stateLimits } from "../limits.ts";
@@ -27,7 +29,7 @@ export function issueAgentToken({ token }: BodyOf<"AgentTokenRequested">, draft:
   if (status !== "active") return rejected("forbidden", `Agent '${agent}' is ${status}`);
   const revoked = tokenRevocation(instance, null, draft);
   if (revoked !== null) return rejected("forbidden", revoked);
-  // Whoever could take an instance over could then revoke it.
+  // An agent that could take over another's instance could then revoke it.
   if (rejectOtherAgent(draft.read("Instance", instance)?.agent ?? agent, draft)) {
     return rejected("forbidden", `Agent instance '${instance}' belongs to another agent`);
   }
@@ -45,13 +47,13 @@ export function revokeInstance({ instance: id, reason }: BodyOf<"InstanceRevoked
   return audited(draft, { action: "instance.revoke", target: id, detail: reason });
 }
 
-/** The refusal of a key that is bound to some other agent. */
+/** Rejects the event if its key is bound to an agent other than this one. */
 export function rejectOtherAgent(agent: string, { key }: Draft): Outcome | null {
   const bound = key?.agent ?? agent;
   return bound === agent ? null : rejected("forbidden", `This key is for agent '${bound}', not '${agent}'`);
 }
 
-/** Why a token for this instance, issued by this key, no longer counts. */
+/** Why a token for this instance, issued by this key, no longer counts. Null if it still does. */
 export function tokenRevocation(instance: string | null, keyId: string | null, draft: Draft): string | null {
   if (instance !== null && typeof draft.read("Instance", instance)?.revokedAtMs === "number") {
     return `Agent instance '${instance}' has been revoked`;
