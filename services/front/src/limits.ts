@@ -6,6 +6,8 @@ export const limits = {
   outputBodyBytesMax: 32 * MIB,
   /** As canonical JSON, in which `1e20` is written out. An event too large to append would look like an outage. */
   argumentsBytesMax: 4 * MIB,
+  /** Arguments of this length or more are read on a worker thread. A large policy takes microseconds for each byte. */
+  inlineArgumentsChars: 8 * 1024,
   /** Masking an output that is full of findings takes some 70 times its size in memory. */
   maskedBytesMax: 4 * MIB,
   nestingMax: 128,
@@ -24,8 +26,8 @@ export const limits = {
   /** Answers to wrong credentials that are being delayed. */
   delayedFailuresMax: 4096,
   /** For each tenant, each second. */
-  promptRefusalsMax: 1000,
-  heldRefusalsMax: 16_384,
+  undelayedRefusalsMax: 1000,
+  delayedRefusalsMax: 16_384,
   requestTimeoutMs: 60_000,
   nameCharsMax: 256,
   sessionCharsMax: 512,
@@ -54,4 +56,32 @@ export const limits = {
   /** Long polls on one front. A tenant may have half, and an agent's key half of that. */
   waitsMax: 10_000,
   pageMax: 1000,
+} as const;
+
+/** docs/gateway.md states the same figures. */
+export const gatewayLimits = {
+  resultBytesMax: 32 * MIB,
+  timeoutSecondsDefault: 60,
+  timeoutSecondsMax: 3600,
+  headersMax: 32,
+  /** For one route of one tenant on one front. Each conversation with a stdio server is a process. */
+  conversationsMax: { stdio: 64, http: 1000, sse: 1000 },
+  callsInFlightMax: 1024,
+  /** Of those calls' bodies. It is a part of the tenant's room, so a route that hangs cannot take it all. */
+  callBytesInFlightMax: 32 * MIB,
+  idleMs: 5 * 60_000,
+  /** How long a call waits for input from its client. */
+  pauseMs: 10 * 60_000,
+  pausesMax: 64,
+  roundsMax: 32,
+  queuedNoticesMax: 1000,
+  noticeCharsMax: 65_536,
+  /** Of one upstream connection. What comes faster is read later. */
+  linesPerSecondMax: 5000,
+  /** In a row, on a program's standard output. */
+  junkLinesMax: 1000,
+  listenersMax: 16,
+  watchedResourcesMax: 100,
+  issuedReferencesMax: 5000,
+  referenceCharsMax: 512,
 } as const;

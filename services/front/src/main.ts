@@ -5,12 +5,13 @@ import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { ensureFirstTenant, type FirstKeys } from "./admin/tenants/first-tenant.ts";
-import { closerOf, drain } from "./closing.ts";
-import { openSigner } from "./firewall/identity/signing-keys.ts";
-import { Admission } from "./http/admission.ts";
+import { openSigner } from "./http/credentials/signed-tokens.ts";
+import { RequestLimiter } from "./http/request-limiter.ts";
 import { buildServer } from "./http/server.ts";
+import { createCloser, drain } from "./http/shutdown.ts";
 import { limits } from "./limits.ts";
 import { createMetrics } from "./metrics.ts";
+import { ROUTES } from "./routes.ts";
 import type { FrontSettings } from "./settings.ts";
 import { Stream } from "./stream/stream.ts";
 import { ThreadPool } from "./threads/pool.ts";
@@ -51,7 +52,7 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     sealer,
     signer,
     stopping: stopping.signal,
-    waits: new Admission(limits.waitsMax, metrics),
+    longPolls: new RequestLimiter(limits.waitsMax, metrics),
     threads: new ThreadPool(settings.workerFile, logger),
     settings,
     logger,
@@ -62,8 +63,8 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
   const started = new Promise<void>((resolve) => {
     markStarted = resolve;
   });
-  const server = await buildServer(front, started);
-  const close = closerOf(server, CLOSING_GRACE_MS);
+  const server = await buildServer(front, ROUTES, started);
+  const close = createCloser(server, CLOSING_GRACE_MS);
   const stop = async (): Promise<void> => {
     markStarted();
     stopping.abort();

@@ -1,7 +1,7 @@
 import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
-import type { Admission } from "./http/admission.ts";
+import type { RequestLimiter } from "./http/request-limiter.ts";
 import type { Metrics } from "./metrics.ts";
 import type { FrontSettings } from "./settings.ts";
 import type { Stream } from "./stream/stream.ts";
@@ -16,7 +16,7 @@ export type Front = {
   /** Aborts when the server begins to stop. */
   readonly stopping: AbortSignal;
   /** The room for long polls. */
-  readonly waits: Admission;
+  readonly longPolls: RequestLimiter;
   readonly threads: ThreadPool;
   readonly settings: FrontSettings;
   readonly metrics: Metrics;

@@ -1,6 +1,6 @@
 import type { Decision, Outcome, OutcomeOf } from "@headgate/schemas";
 import type { Metrics, Overload } from "./metrics.ts";
-import type { Reply } from "./stream/stream.ts";
+import type { Reply } from "./stream/pending-replies.ts";
 
 /** A request that gets no answer but this status, with `{detail}` as its body. */
 export class Refusal extends Error {
@@ -26,7 +26,7 @@ export class BadAgentToken extends Refusal {
 }
 
 /** A run's capability that is forged, or whose run has ended. */
-export class BadCapability extends Refusal {
+export class BadRunToken extends Refusal {
   constructor(detail: string) {
     super(401, detail);
   }
@@ -56,7 +56,6 @@ export class DiskFullRefusal extends Refusal {
 }
 
 export const LOG_UNREACHABLE = "The log cannot be reached. Try again.";
-export const OVERLOADED = "The decider is overloaded. Try again.";
 
 const REJECTION_STATUS = {
   key_revoked: 401,
@@ -75,7 +74,7 @@ export function accepted(reply: Reply): Decision {
   const { outcome } = reply.decision;
   if (outcome.kind !== "Rejected") return reply.decision;
   const { reason, message } = outcome;
-  if (reason === "bad_capability") throw new BadCapability(message);
+  if (reason === "bad_capability") throw new BadRunToken(message);
   throw reason === "token_revoked" ? new BadAgentToken(message) : new Refusal(REJECTION_STATUS[reason], message);
 }
 

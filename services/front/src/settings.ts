@@ -1,6 +1,6 @@
 import type { Reach } from "@headgate/audit";
 import { z } from "zod";
-import type { OperatorUpstream } from "./entry/mcp/upstreams.ts";
+import type { OperatorUpstream } from "./upstreams/schemas.ts";
 
 /** It is the first part of every entity key, so it can hold no slash. */
 export const tenantId = z

@@ -1,84 +1,85 @@
-/** Reads, assesses and seals arguments. Small ones are read on this thread, and the others on a worker thread. */
+/** Assesses and seals arguments. Small ones are read on this thread, and large ones on a worker thread. */
+import type { JsonObject } from "@headgate/common/json";
 import type { Assessed, MaskingAsked, Policies, PolicyInForce } from "@headgate/engine";
-import { type JsonObject, type Place, STORE_SCOPE, termScope } from "@headgate/policy";
+import { STORE_SCOPE, termScope } from "@headgate/policy";
 import type { Sealed, Swap } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
-import { type ArgumentMember, type ArgumentTexts, THREAD_ARGUMENT_CHARS } from "../http/body-reading.ts";
+import type { FastifyRequest } from "fastify";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { PolicyText } from "../threads/worker.ts";
-import {
-  type Arguments,
-  type CallToRead,
-  type OutputOfCall,
-  readArguments,
-  readCall,
-  readMasking,
-} from "./argument-reading.ts";
+import { type Arguments, type CallToRead, type MaskingQuery, readCall, readCanonical } from "./argument-reading.ts";
 
-export type { Arguments };
-
-/** The arguments in one member of a body. */
-export function argumentsIn(member: ArgumentMember, values: JsonObject, texts: ArgumentTexts | null): Arguments {
-  return { member, sent: texts?.[member] ?? values };
+/** The arguments in one field of a request's body. The route must list that field in its `argumentFields`. */
+export function argumentsIn({ argumentTexts }: FastifyRequest, field: string, values: JsonObject): Arguments {
+  return { field, sent: argumentTexts?.[field] ?? values };
 }
 
-/** Long arguments always come as text. */
-function textLength({ sent }: Arguments): number {
-  return typeof sent === "string" ? sent.length : 0;
-}
-
-function tooLarge({ member }: Arguments): Refusal {
-  return new Refusal(413, `${member} is larger than ${limits.argumentsBytesMax} bytes as canonical JSON`);
-}
-
-function bufferOver({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
-  return Buffer.from(buffer, byteOffset, byteLength);
-}
-
-export async function canonicalize({ threads }: Front, tenant: string, args: Arguments): Promise<Buffer> {
-  const bytes = textLength(args);
-  const canonical =
-    bytes < THREAD_ARGUMENT_CHARS
-      ? readArguments(args)?.canonical
-      : await threads.run("canonicalForm", args, { tenant, bytes });
-  if (!canonical) throw tooLarge(args);
-  return bufferOver(canonical);
-}
-
-/** `swaps` are the sealed values behind the call's references, once the decider has given them. */
+/** Assesses a call's arguments. `swaps` are the sealed values behind its references, if the decider has given them. */
 export async function assessArguments(
   { sealer, threads }: Front,
   tenant: string,
-  { swaps, ...sent }: Omit<CallToRead, "revealed"> & { readonly swaps: readonly Swap[] },
+  sent: Omit<CallToRead, "revealed">,
+  swaps: readonly Swap[],
   policies: Policies,
 ): Promise<{ readonly canonical: Buffer; readonly assessed: Assessed }> {
-  const call = { ...sent, revealed: openSwaps(sealer, tenant, swaps) };
+  // A worker thread has no keys, so the values are opened here.
+  const revealed = swaps.map(({ path, value }) => ({ path, value: openJson(sealer, tenant, value).value ?? null }));
+  const call = { ...sent, revealed };
   const bytes = swaps.reduce((sum, { value }) => sum + value.ciphertext.length, textLength(call.arguments));
-  const onThread = () => {
+  const readOnThread = () => {
     const scopes = [termScope(call.use.session), STORE_SCOPE];
     const fingerprintKeys = new Map(scopes.map((scope) => [scope, sealer.fingerprintKey(tenant, scope)]));
     const [policy, pinned] = [textOf(policies.policy), policies.pinned && textOf(policies.pinned)];
     return threads.run("readLargeCall", { tenant, call, policy, pinned, fingerprintKeys }, { tenant, bytes });
   };
   const read =
-    bytes < THREAD_ARGUMENT_CHARS
+    bytes < limits.inlineArgumentsChars
       ? readCall(call, policies, (scope) => sealer.fingerprint(tenant, scope))
-      : await onThread();
+      : await readOnThread();
   if (!read) throw tooLarge(call.arguments);
-  return { canonical: bufferOver(read.canonical), assessed: read.assessed };
+  return { canonical: asBuffer(read.canonical), assessed: read.assessed };
 }
 
-export async function maskingAskedOf(
+/** Gives the canonical form of arguments, and answers a query about masking from the same parse. */
+export async function canonicalize(
   { threads }: Front,
   tenant: string,
-  output: OutputOfCall,
-  policy: PolicyInForce,
-): Promise<MaskingAsked | null> {
-  const bytes = output.arguments ? textLength(output.arguments) : 0;
-  if (bytes < THREAD_ARGUMENT_CHARS) return readMasking(output, policy);
-  return threads.run("readLargeMasking", { tenant, output, policy: textOf(policy) }, { tenant, bytes });
+  args: Arguments,
+  query: MaskingQuery | null = null,
+): Promise<{ readonly canonical: Buffer; readonly masking: MaskingAsked | null }> {
+  const bytes = textLength(args);
+  const readOnThread = () => {
+    const task = { tenant, args, query: query && { ...query, policy: textOf(query.policy) } };
+    return threads.run("readLargeCanonical", task, { tenant, bytes });
+  };
+  const read = bytes < limits.inlineArgumentsChars ? readCanonical(args, query) : await readOnThread();
+  if (!read) throw tooLarge(args);
+  return { canonical: asBuffer(read.canonical), masking: read.masking };
+}
+
+/** Encrypts canonical arguments for the log, and gives the keyed digest by which equal arguments are recognised. */
+export function sealArguments(sealer: Sealer, tenant: string, canonical: Buffer): { sealed: Sealed; digest: string } {
+  return { sealed: sealer.seal(tenant, canonical), digest: sealer.digest(`arguments ${tenant}`, canonical) };
+}
+
+/** Decrypts and parses a JSON object that this product sealed. */
+export function openJson(sealer: Sealer, tenant: string, sealed: Sealed): JsonObject {
+  return JSON.parse(sealer.open(tenant, sealed).toString());
+}
+
+/** Long arguments always come as text, so parsed ones count as short. */
+function textLength({ sent }: Arguments): number {
+  return typeof sent === "string" ? sent.length : 0;
+}
+
+function tooLarge({ field }: Arguments): Refusal {
+  return new Refusal(413, `${field} is larger than ${limits.argumentsBytesMax} bytes as canonical JSON`);
+}
+
+function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
 }
 
 const policyTexts = new WeakMap<PolicyInForce, PolicyText>();
@@ -88,12 +89,4 @@ function textOf(policy: PolicyInForce): PolicyText {
   const text = policyTexts.get(policy) ?? { version, document: saved && JSON.stringify(saved) };
   policyTexts.set(policy, text);
   return text;
-}
-
-export function openSwaps(sealer: Sealer, tenant: string, swaps: readonly Swap[]): Place[] {
-  return swaps.map(({ path, value }) => ({ path, value: JSON.parse(sealer.open(tenant, value).toString()).value }));
-}
-
-export function sealArguments(sealer: Sealer, tenant: string, canonical: Buffer): { sealed: Sealed; digest: string } {
-  return { sealed: sealer.seal(tenant, canonical), digest: sealer.digest(`arguments ${tenant}`, canonical) };
 }

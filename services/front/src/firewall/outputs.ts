@@ -1,120 +1,192 @@
+/**
+ * Records a tool's output: masks it if the policy asks, sends it to a recorder to be scanned, and waits until the
+ * session has its labels. The masked output is what is recorded, so the log never contains the masked values.
+ */
+import type { MaskingOrder } from "@headgate/dlp/masking";
+import { PLACEHOLDER } from "@headgate/dlp/placeholder";
 import {
+  asksForMasking,
   failsClosed,
   holdersOf,
   lacksSession,
   type PolicyInForce,
-  policyAt,
-  policyInForce,
   shadowPolicy,
-  type TenantState,
 } from "@headgate/engine";
-import { eventPosting, type Posting } from "@headgate/event-store";
+import type { Posting } from "@headgate/event-store";
 import { partitionOf } from "@headgate/log";
 import { questionsOf, UNSCANNED_TAG } from "@headgate/policy";
-import type { EventMetadata, Output, OutputChunk, TagPattern, ToolUse } from "@headgate/schemas";
+import type { CallCompletion, EventMetadata, Masking, OutputChunk, ToolUse } from "@headgate/schemas";
+import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { accepted, outcomeOf, overloaded } from "../refusal.ts";
+import { accepted, outcomeOf } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
-import { type Arguments, canonicalize, sealArguments } from "./arguments.ts";
-import { SPOOL_FULL } from "./calls.ts";
-import { maskOutput, type OutputShape, type Replacement } from "./masking.ts";
+import { type Arguments, maskingFor } from "./argument-reading.ts";
+import { canonicalize, sealArguments } from "./arguments.ts";
+import { type Caller, type ToolRequest, toolUseOf } from "./caller.ts";
+import { recordDegraded } from "./outage.ts";
+import { policiesFor } from "./permissions.ts";
 
 const CHUNK_BYTES = 512 * 1024;
 /** How much longer a scan may take for each chunk after the first. */
 const CHUNK_WAIT_MS = 500;
 
-export type OutputRequest = {
-  readonly use: Omit<ToolUse, "argumentsDigest">;
-  readonly arguments: Arguments | null;
+const MASKING_NOTICE =
+  `Headgate has replaced sensitive values in this output with ${PLACEHOLDER}. The real values are unchanged, ` +
+  "and programs can still use them. Never write a placeholder back. To change a file, edit or add single lines.";
+
+/** An output as an entry point hands it to the firewall. */
+export type OutputRequest = ToolRequest & {
   readonly json: string;
-  /** Set if the caller will give the model a masked output in place of this one. Only then is anything masked. */
-  readonly replaceable: OutputShape | null;
-  /** False if the log was out of reach as the request arrived. */
+  /** The arguments that were reported with the output, if any were. */
+  readonly arguments: Arguments | null;
+  /**
+   * For an entry point that made the call itself. The call's event has these arguments already, so they are read and
+   * logged again only if a policy needs them for this output.
+   */
+  readonly callArguments?: () => Arguments;
+  /** How the call ended, if the entry point made the call itself. */
+  readonly completion?: CallCompletion | null;
+  /** The output's shape, if the model will get a masked output in place of this one. Only then is anything masked. */
+  readonly replaceable: MaskingOrder["shape"] | null;
+  /** False if the log was out of reach when the request arrived. */
   readonly isLogUp: boolean;
-  readonly gateway?: Pick<Output, "completion"> & {
-    /** A mandate's policy may have patterns that today's lacks. */
-    readonly pinnedVersion: number | null;
-    /** The call's event has them, so they are logged again only if a policy asks something of this output. */
-    readonly arguments: () => Arguments;
-  };
 };
 
-export type Recorded = {
+/** What the model gets in place of an output, and a sentence that tells it so. */
+export type Replacement = { readonly json: string; readonly notice: string };
+
+/** The result of recording an output. */
+export type RecordedOutput = {
   readonly tags: readonly string[];
-  /** Why the model may not see the output. Null if it may. */
+  /** Why the model may not see the output, or null if it may. */
   readonly withheldBecause: string | null;
   /** Null if the model may see the output as it is. */
   readonly masked: Replacement | null;
   readonly degraded: boolean;
 };
 
-/** Resolves once the session holds the output's fact: with its tags, or else as unscanned. */
-export function recordOutput(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
-  const bytes = Buffer.byteLength(request.json);
-  return front.stream.turns.output(sender.tenant, bytes, () => scanOrNoteOverdue(front, sender, request));
+type ScanRequest = NonNullable<OutputChunk["request"]>;
+
+/** Records an output. It resolves once the session has the output's fact, with its tags or else as unscanned. */
+export function recordOutput(front: Front, caller: Caller, request: OutputRequest): Promise<RecordedOutput> {
+  const { stream, settings } = front;
+  const { sender } = caller;
+  return stream.backpressure.runOutput(sender.tenant, Buffer.byteLength(request.json), async () => {
+    const { policy } = policiesFor(front, caller);
+    const isEnforced = !settings.flowControlOff && stream.control.of(sender.tenant).read("Tenant")?.mode !== "monitor";
+    const { scanRequest, masked } = await prepareScan(front, caller, request, isEnforced);
+    const { tags, degraded } = await scan(front, sender, scanRequest, masked?.json ?? request.json, request.isLogUp);
+
+    const { use, completion } = scanRequest.output;
+    const mustBeRecorded = isEnforced && policy.active !== null && failsClosed(policy.active.policy);
+    if (!degraded) {
+      const withheldBecause = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
+      return { tags, withheldBecause, masked, degraded };
+    }
+    // Under any policy, a run's receipt and a new reference are of no use until the decider has them.
+    const mustWait = mustBeRecorded || caller.run !== null || (completion?.references.length ?? 0) > 0;
+    const withheldBecause = mustWait ? "The output is not recorded yet, and the policy is fail-closed" : null;
+    return { tags, withheldBecause, masked, degraded };
+  });
 }
 
-async function scanOrNoteOverdue(front: Front, sender: Sender, request: OutputRequest): Promise<Recorded> {
-  const { stream, sealer, settings, metrics } = front;
-  const state = stream.control.of(sender.tenant);
-  const policy = policyInForce(state);
+/** Works out what the recorder must look for in an output, and masks the output if the policy asks. */
+async function prepareScan(
+  front: Front,
+  caller: Caller,
+  request: OutputRequest,
+  isEnforced: boolean,
+): Promise<{ readonly scanRequest: ScanRequest; readonly masked: Replacement | null }> {
+  const { tenant } = caller.sender;
+  const { tool, route, replaceable: shape } = request;
+  const { policy, pinned } = policiesFor(front, caller);
   const { active } = policy;
-  const isEnforced = !settings.flowControlOff && state.read("Tenant")?.mode !== "monitor";
-  const mustBeRecorded = isEnforced && active !== null && failsClosed(active.policy);
-  const policies = [active, shadowPolicy(state)].filter((policy) => policy !== null);
-  const questions = questionsOf(policies, request.use.tool, request.use.route);
-  const given = request.arguments ?? (questions && request.gateway?.arguments());
-  const args = given ? sealArguments(sealer, sender.tenant, await canonicalize(front, sender.tenant, given)) : null;
-  const use = { ...request.use, argumentsDigest: request.arguments ? (args?.digest ?? null) : null };
-  const patterns = patternsOf(state, request.gateway?.pinnedVersion ?? null);
-  const { json, replaceable: shape } = request;
-  const toMask = { use, json, patterns, arguments: () => request.arguments ?? request.gateway?.arguments() ?? null };
+  const compiled = [active, shadowPolicy(front.stream.control.of(tenant))].filter((each) => each !== null);
+  const selectors = questionsOf(compiled, tool, route);
+  // A mandate's policy may have patterns that today's lacks.
+  const patterns = [policy, pinned]
+    .flatMap((each) => Object.entries(each?.saved?.tag_patterns ?? {}))
+    .flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
+
   const mayMask = shape !== null && isEnforced && active?.policy.mode === "enforce";
-  const outcome = mayMask ? await maskOutput(front, sender.tenant, policy, { ...toMask, shape }) : null;
-  const masked = outcome?.replacement ?? null;
+  const query = mayMask && asksForMasking(active.place(tool, route)) ? { tool, route, policy } : null;
+  const args = request.arguments ?? ((selectors ?? query) && request.callArguments?.());
+  const read = args && (await canonicalize(front, tenant, args, query));
+  const stored = read && sealArguments(front.sealer, tenant, read.canonical);
+  const wanted = read ? read.masking : maskingFor(query, null);
+  const result = wanted && shape && (await maskOutput(front, tenant, request, { ...wanted, patterns, shape }));
+
   const output = {
-    use,
-    arguments: args?.sealed ?? null,
-    completion: request.gateway?.completion ?? null,
+    use: toolUseOf(caller, request, request.arguments && stored ? stored.digest : null),
+    arguments: stored?.sealed ?? null,
+    completion: request.completion ?? null,
     isReplaceable: shape !== null,
-    masking: outcome?.masking ?? null,
+    masking: result?.masking ?? null,
   };
-  const scan = stream.originFor(sender, "recorder");
-  const chunks = chunksOf(
-    front,
-    scan,
-    { output, patterns, selectorsJson: questions && JSON.stringify(questions) },
-    Buffer.from(masked?.json ?? json),
-  );
-  const overdue = { kind: "OutputOverdue", output, scan: scan.id } as const;
-  const recorded = (tags: readonly string[]): Recorded => {
-    const withheldBecause = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
-    return { tags, withheldBecause, masked, degraded: false };
-  };
+  const scanRequest = { output, patterns, selectorsJson: selectors && JSON.stringify(selectors) };
+  return { scanRequest, masked: result?.replacement ?? null };
+}
 
-  if (request.isLogUp) {
-    const scanned = await stream.send(scan, chunks, (chunks.length - 1) * CHUNK_WAIT_MS);
-    if (scanned.kind === "decided") return recorded(outcomeOf(scanned, "OutputRecorded").tags);
-    const noted = await stream.submit(sender, overdue);
-    if (noted.kind === "decided") {
-      accepted(noted);
-      // The chunks may be what was lost. If the spool is full, the fact merely stays unscanned.
-      stream.spool.keep(chunks);
-      metrics.overdueScans.inc();
-      return recorded([UNSCANNED_TAG]);
-    }
+/** Masks an output on a worker thread. There is no replacement if masking fails, or finds nothing to replace. */
+async function maskOutput(
+  { threads, logger }: Front,
+  tenant: string,
+  { tool, json }: OutputRequest,
+  order: MaskingOrder,
+): Promise<{ readonly masking: Masking; readonly replacement?: Replacement }> {
+  const failed = (failure: string) => ({ masking: { values: null, findings: [], originalTags: [], failure } });
+  const bytes = Buffer.byteLength(json);
+  if (bytes > limits.maskedBytesMax) return failed(`the output is larger than ${limits.maskedBytesMax} bytes`);
+  try {
+    const { json: masked, ...masking } = await threads.run("mask", { json, order }, { tenant, bytes });
+    const isReplaced = masking.values !== null || masking.findings.some(({ count }) => count > 0);
+    return isReplaced ? { masking, replacement: { json: masked, notice: MASKING_NOTICE } } : { masking };
+  } catch (err) {
+    logger.error({ err, tenant, tool }, "an output could not be masked, so its labels stand");
+    return failed("the output could not be read");
   }
+}
 
-  const posting = eventPosting(stream.topics, { metadata: stream.originFor(sender, "spool"), body: overdue });
-  if (!stream.spool.keep([posting])) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
+/**
+ * Sends an output to a recorder and waits for its tags. If the scan is late, the decider is told to record the output
+ * as unscanned. If the decider is silent too, that event goes to the spool.
+ */
+async function scan(
+  front: Front,
+  sender: Sender,
+  request: ScanRequest,
+  json: string,
+  isLogUp: boolean,
+): Promise<Pick<RecordedOutput, "tags" | "degraded">> {
+  const { stream, metrics } = front;
+  const metadata = stream.newMetadata(sender, "recorder");
+  const chunks = sealChunks(front, metadata, request, Buffer.from(json));
+  const scanned = isLogUp ? await stream.send(metadata, chunks, (chunks.length - 1) * CHUNK_WAIT_MS) : null;
+  if (scanned?.kind === "decided") return { tags: outcomeOf(scanned, "OutputRecorded").tags, degraded: false };
+
+  const overdue = { kind: "OutputOverdue", output: request.output, scan: metadata.id } as const;
+  const reply = isLogUp ? await stream.submit(sender, overdue) : null;
+  if (reply?.kind === "decided") accepted(reply);
+  else recordDegraded(front, sender, overdue);
+  // The chunks may be what was lost. If the spool has no room for them, the fact merely stays unscanned.
   stream.spool.keep(chunks);
   metrics.overdueScans.inc();
-  metrics.degraded.inc();
-  const withheldBecause = mustBeRecorded ? "The output is not recorded yet, and the policy is fail-closed" : null;
-  return { tags: [UNSCANNED_TAG], withheldBecause, masked, degraded: true };
+  return { tags: [UNSCANNED_TAG], degraded: reply?.kind !== "decided" };
 }
 
-/** An output's labels are lost if it does not say whose read it is. Null if it does, or has no labels. */
+function sealChunks({ stream, sealer }: Front, metadata: EventMetadata, first: ScanRequest, json: Buffer): Posting[] {
+  const { log, codecs } = stream.topics;
+  const key = `${metadata.tenant}/${first.output.use.session ?? ""}`;
+  const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
+  const count = Math.ceil(json.length / CHUNK_BYTES);
+  return Array.from({ length: count }, (_, index) => {
+    const text = sealer.seal(metadata.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+    const value = codecs["tool-outputs"].encode({ metadata, index, count, request: index === 0 ? first : null, text });
+    return { to, record: { key, value } };
+  });
+}
+
+/** An output's labels are lost if it does not say whose read it is. Gives null if it does, or if it has no labels. */
 function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyInForce): string | null {
   if (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead) return null;
   if (lacksSession(use, policy))
@@ -122,31 +194,4 @@ function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyI
   if (use.agent === "" && holdersOf(use, policy).principal !== null)
     return "The output has no agent_key, so its labels cannot follow that agent into other sessions, and the policy is fail-closed";
   return null;
-}
-
-function patternsOf(state: TenantState, pinnedVersion: number | null): TagPattern[] {
-  const today = policyInForce(state);
-  const pinned = pinnedVersion === null || pinnedVersion === today.version ? null : policyAt(state, pinnedVersion);
-  const lists = [today, pinned].flatMap((policy) => Object.entries(policy?.saved?.tag_patterns ?? {}));
-  return lists.flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
-}
-
-function chunksOf(
-  { stream, sealer }: Front,
-  metadata: EventMetadata,
-  first: NonNullable<OutputChunk["request"]>,
-  json: Buffer,
-): Posting[] {
-  const { log, codecs } = stream.topics;
-  const key = `${metadata.tenant}/${first.output.use.session ?? ""}`;
-  const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
-  const count = Math.ceil(json.length / CHUNK_BYTES);
-  return Array.from({ length: count }, (_, index) => {
-    const text = sealer.seal(metadata.tenant, json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
-    const order = index === 0 ? first : null;
-    return {
-      to,
-      record: { key, value: codecs["tool-outputs"].encode({ metadata, index, count, request: order, text }) },
-    };
-  });
 }

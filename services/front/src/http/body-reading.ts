@@ -1,15 +1,11 @@
+import { isRecord } from "@headgate/common/json";
+import { limits } from "../limits.ts";
 import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-const ARGUMENT_MEMBERS = ["tool_params", "expected_params", "tool_input"] as const;
-export type ArgumentMember = (typeof ARGUMENT_MEMBERS)[number];
-
-/** Arguments of this length or more are read on a worker thread. A large policy takes microseconds for each byte. */
-export const THREAD_ARGUMENT_CHARS = 8 * 1024;
-
 /** Arguments as they were sent. They are kept only if they are long, or if parsing may have rounded an integer. */
-export type ArgumentTexts = Partial<Record<ArgumentMember, string>>;
+export type ArgumentTexts = Partial<Record<string, string>>;
 
 /** What the parsed body holds in place of arguments that are left as text. */
 const LEFT_AS_TEXT = '{"isLeftAsText":true}';
@@ -18,8 +14,8 @@ export type BodyTask = {
   readonly bytes: Uint8Array;
   /** A top-level member to hand over as its own text. In `body` it is null. */
   readonly verbatim: string | undefined;
-  /** Whether to leave long arguments out of `body`, for a route that takes them from `argumentTexts`. */
-  readonly leavesArguments: boolean;
+  /** The top-level members that contain a call's arguments. Long ones are left out of `body`, and kept as text. */
+  readonly argumentFields: readonly string[];
 };
 
 /** Plain values, as they may have to cross from a worker. */
@@ -35,7 +31,7 @@ export type BodyReading =
     }
   | { readonly kind: "refused"; readonly status: number; readonly detail: string | object };
 
-export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyReading {
+export function readBody({ bytes, verbatim, argumentFields }: BodyTask): BodyReading {
   let text: string;
   let body: unknown;
   try {
@@ -54,8 +50,7 @@ export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyRe
   const ambiguity = findAmbiguity(text, verbatim);
   if (ambiguity) return { kind: "refused", status: 422, detail: [ambiguity] };
 
-  const isObject = typeof body === "object" && body !== null && !Array.isArray(body);
-  if (!isObject) return { kind: "read", json: text, body, verbatim: null, argumentTexts: {} };
+  if (!isRecord(body)) return { kind: "read", json: text, body, verbatim: null, argumentTexts: {} };
   let rest = text;
   const replace = ({ start, end }: { start: number; end: number }, json: string): void => {
     rest = `${rest.slice(0, start)}${json}${rest.slice(end)}`;
@@ -64,14 +59,14 @@ export function readBody({ bytes, verbatim, leavesArguments }: BodyTask): BodyRe
   if (span) replace(span, "null");
 
   const argumentTexts: ArgumentTexts = {};
-  const mayKeepText = rest.length >= THREAD_ARGUMENT_CHARS || /\d{16}/.test(rest);
-  for (const member of mayKeepText ? ARGUMENT_MEMBERS : []) {
+  const mayKeepText = rest.length >= limits.inlineArgumentsChars || /\d{16}/.test(rest);
+  for (const member of mayKeepText ? argumentFields : []) {
     const found = memberSpan(rest, member);
     const json = found ? rest.slice(found.start, found.end).trim() : "";
     // The route's schema refuses arguments that are no object, and takes null for none.
     if (!found || !json.startsWith("{")) continue;
     argumentTexts[member] = json;
-    if (leavesArguments && json.length >= THREAD_ARGUMENT_CHARS) replace(found, LEFT_AS_TEXT);
+    if (json.length >= limits.inlineArgumentsChars) replace(found, LEFT_AS_TEXT);
   }
   return {
     kind: "read",

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { readBodiesAsJson } from "./body.ts";
 import { meterUploads } from "./uploads.ts";
 
-test("a request whose client leaves while its key is checked still ends, and so gives its room back", async () => {
+test("a request whose client leaves while its key is checked still ends, and so gives its permit back", async () => {
   const app = Fastify();
   onTestFinished(() => app.close());
   const ended: number[] = [];

@@ -8,8 +8,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** A member of the body that the route reads from `request.verbatim`, and so may hold any valid JSON. */
     verbatim?: string;
-    /** The route reads a call's arguments through `argumentsIn`, so long ones need not be parsed on this thread. */
-    hasArguments?: boolean;
+    /** The members of the body that the route reads through `argumentsIn`, so long ones are not parsed on this thread. */
+    argumentFields?: readonly string[];
   }
   interface FastifyRequest {
     verbatim: string | null;
@@ -34,8 +34,8 @@ export function readBodiesAsJson(app: FastifyInstance, { threads }: Pick<Front, 
     if (!/^(identity)?$/i.test(request.headers["content-encoding"] ?? "")) {
       throw new Refusal(415, "Content-Encoding is not supported: send the body uncompressed");
     }
-    const { verbatim, hasArguments = false } = request.routeOptions.config;
-    const task = { bytes, verbatim, leavesArguments: hasArguments };
+    const { verbatim, argumentFields = [] } = request.routeOptions.config;
+    const task = { bytes, verbatim, argumentFields };
     // A route that needs no key has no sender.
     const load = { tenant: request.sender?.tenant ?? NO_TENANT, bytes: bytes.length };
     const reading = bytes.length > LARGE_BYTES ? await threads.run("readLargeBody", task, load) : readBody(task);

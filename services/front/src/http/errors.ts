@@ -1,7 +1,7 @@
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
 import type { Front } from "../parts.ts";
-import { BadAgentToken, BadCapability, type Problem, Refusal } from "../refusal.ts";
+import { BadAgentToken, BadRunToken, type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;
 const PLACES: Readonly<Record<string, string>> = { querystring: "query", params: "path" };
@@ -30,14 +30,14 @@ export function errorHandler(front: Front) {
     const status = error.statusCode ?? 500;
     const detail = handle(front, error, request, reply);
     if (status === 429 || status === 503) reply.header("retry-after", "1");
-    if (error instanceof BadCapability)
+    if (error instanceof BadRunToken)
       reply.headers({ "www-authenticate": 'Bearer error="invalid_token"', "cache-control": "no-store" });
     void reply.code(status).send({ error: briefOf(error, detail, request), detail });
   };
 }
 
 /** For a route that answers its own errors: the detail, as one line. */
-export function causeOf(
+export function reportError(
   front: Front,
   error: FastifyError | Refusal,
   request: FastifyRequest,
@@ -68,7 +68,7 @@ function handle(
 /** Clients of the mandate routes look for `error`. */
 function briefOf(error: Error, detail: string | object, request: FastifyRequest): string | undefined {
   if (error instanceof BadAgentToken) return "invalid_agent_token";
-  if (error instanceof BadCapability) return "invalid_token";
+  if (error instanceof BadRunToken) return "invalid_token";
   if (!request.url.startsWith("/api/")) return undefined;
   return typeof detail === "string" ? detail : "The request is not valid";
 }

@@ -17,7 +17,7 @@ function newRig() {
     for (let index = 0; index < count; index++) {
       const headers = { "x-api-key": keyAt(index) };
       const request = { headers, routeOptions: { config: {}, url: "/x" }, socket: { remoteAddress: "192.0.2.1" } };
-      failures.answer(request, isGuess, () => rig.answered++);
+      failures.respond(request, isGuess, () => rig.answered++);
     }
   }
   return rig;
@@ -30,7 +30,7 @@ test("after twenty guesses the answers are delayed by up to a second, until the 
   vi.advanceTimersByTime(999);
   expect(rig.answered).toBe(59);
   vi.advanceTimersByTime(30_000);
-  rig.fail(1, () => "a slip");
+  rig.fail(1, () => "a typo");
   expect(rig.answered).toBe(101);
 });
 

@@ -3,16 +3,17 @@ import { LRUCache } from "lru-cache";
 import { limits } from "../limits.ts";
 import type { EntryPoint } from "../metrics.ts";
 import type { Front } from "../parts.ts";
+import { createDelayer } from "./response-delays.ts";
 
 const CREDENTIAL_HEADERS = ["x-api-key", "x-tenant-key", "x-admin-key", "authorization", "x-agent-token", "cookie"];
 const LOG_INTERVAL_MS = 10_000;
 const REMEMBERED_MAX = 1000;
 
 /** This many recent guesses are answered at once. Each further one adds a step to the delay, up to the maximum. */
-const PROMPT_GUESSES = 20;
+const UNDELAYED_GUESSES = 20;
 const DELAY_STEP_MS = 25;
 const DELAY_MS_MAX = 1000;
-const RECENT_GUESSES_MAX = PROMPT_GUESSES + DELAY_MS_MAX / DELAY_STEP_MS;
+const RECENT_GUESSES_MAX = UNDELAYED_GUESSES + DELAY_MS_MAX / DELAY_STEP_MS;
 const GUESS_FORGOTTEN_MS = 500;
 
 /**
@@ -23,9 +24,9 @@ export class FailedAttempts {
   readonly #front: Pick<Front, "logger" | "metrics" | "sealer">;
   /** Keyed digests of the credentials that failed lately. */
   readonly #seen = new LRUCache<string, true>({ max: REMEMBERED_MAX });
+  readonly #delay = createDelayer(limits.delayedFailuresMax);
   #recentGuesses = 0;
   #lastGuessAtMs = 0;
-  #delayed = 0;
   #isLogPaused = false;
   #unlogged: { readonly attempts: number; readonly latest: object } | null = null;
 
@@ -34,13 +35,11 @@ export class FailedAttempts {
   }
 
   /** `isGuess` is false if the server knew who was calling, as it does for a revoked key. */
-  answer(request: FastifyRequest, isGuess: boolean, send: () => void): void {
+  respond(request: FastifyRequest, isGuess: boolean, send: () => void): void {
     const credentials = CREDENTIAL_HEADERS.map((name) => request.headers[name] ?? "");
     // A client with no credential has tried none. MCP clients begin that way, to learn how to sign in.
     const delayMs = credentials.some(Boolean) ? this.#record(request, isGuess, credentials.join("\n")) : 0;
-    // Each delayed answer keeps a connection open, so their number is limited.
-    if (delayMs === 0 || this.#delayed >= limits.delayedFailuresMax) send();
-    else this.#delay(send, delayMs);
+    this.#delay(send, delayMs);
   }
 
   /** Gives the delay of the answer. */
@@ -60,15 +59,7 @@ export class FailedAttempts {
     const nowMs = performance.now();
     const remembered = Math.max(0, this.#recentGuesses - (nowMs - this.#lastGuessAtMs) / GUESS_FORGOTTEN_MS);
     [this.#recentGuesses, this.#lastGuessAtMs] = [Math.min(remembered + 1, RECENT_GUESSES_MAX), nowMs];
-    return Math.max(0, Math.ceil(this.#recentGuesses) - PROMPT_GUESSES) * DELAY_STEP_MS;
-  }
-
-  #delay(send: () => void, delayMs: number): void {
-    this.#delayed += 1;
-    setTimeout(() => {
-      this.#delayed -= 1;
-      send();
-    }, delayMs);
+    return Math.max(0, Math.ceil(this.#recentGuesses) - UNDELAYED_GUESSES) * DELAY_STEP_MS;
   }
 
   /** The first failure is logged at once. Later ones are summed up, in one line for each interval. */

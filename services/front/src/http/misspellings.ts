@@ -3,7 +3,7 @@
  * session or no arguments. A field that looks like one that the request lacks is therefore refused.
  */
 
-import { isRecord } from "@headgate/policy";
+import { isRecord } from "@headgate/common/json";
 import { distance } from "fastest-levenshtein";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";

@@ -1,11 +1,10 @@
 import swagger from "@fastify/swagger";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
-import type { Access } from "./access.ts";
-import { KEY_ACCESS } from "./scopes.ts";
+import { type Access, KEY_ACCESS } from "./access.ts";
 
 function describeAccess(access: Access): { readonly description: string; readonly security?: Record<string, []>[] } {
-  if (access === "public" || access === "holder") return { description: "Needs no key.", security: [] };
+  if (access === "public" || access === "anonymous") return { description: "Needs no key.", security: [] };
   if (access === "token") return { description: "Needs an agent token.", security: [{ agentToken: [] }] };
   if (access === "operator") return { description: "Needs the operator's key." };
   const { needs, isGated } = KEY_ACCESS[access];

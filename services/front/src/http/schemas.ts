@@ -1,7 +1,7 @@
 /** The pieces that several routes' schemas share. */
 
+import { isRecord, type JsonObject } from "@headgate/common/json";
 import { OWN_SESSION_PREFIX } from "@headgate/engine";
-import type { JsonObject } from "@headgate/policy";
 import type {
   FastifyBaseLogger,
   FastifyInstance,
@@ -41,10 +41,7 @@ export const names = z.array(z.string()).readonly();
 
 /** Taken as it is. A schema that copied it would drop a key named `__proto__`, and whatever that holds. */
 export const jsonObject = z
-  .custom<JsonObject>(
-    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "must be a JSON object",
-  )
+  .custom<JsonObject>(isRecord, "must be a JSON object")
   .meta({ type: "object", additionalProperties: true });
 
 export const page = z.object({

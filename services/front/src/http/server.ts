@@ -1,88 +1,33 @@
+/** Builds the HTTP server, with the steps that every request goes through before its route sees it. */
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { NO_TENANT } from "@headgate/event-store";
 import Fastify, { type FastifyInstance } from "fastify";
-import { agentRoutes } from "../admin/agents/routes.ts";
-import { approvalRoutes } from "../admin/approvals/routes.ts";
-import { auditRoutes } from "../admin/audit/admin-actions.ts";
-import { auditChainRoutes } from "../admin/audit/chain.ts";
-import { auditViewRoutes } from "../admin/audit/search.ts";
-import { auditSummaryRoutes } from "../admin/audit/summary.ts";
-import { keyRoutes } from "../admin/keys/routes.ts";
-import { evidenceRoutes } from "../admin/mandates/evidence.ts";
-import { receiptRoutes } from "../admin/mandates/receipts.ts";
-import { mandateRoutes } from "../admin/mandates/routes.ts";
-import { runRoutes } from "../admin/mandates/runs.ts";
-import { policyRoutes } from "../admin/policy/routes.ts";
-import { simulateRoutes } from "../admin/policy/simulate.ts";
-import { policyVersionRoutes } from "../admin/policy/versions.ts";
-import { historyRoutes } from "../admin/replays/export.ts";
-import { replayRoutes } from "../admin/replays/routes.ts";
-import { shadowRoutes } from "../admin/replays/shadow.ts";
-import { sessionRoutes } from "../admin/sessions/routes.ts";
-import { storeRoutes } from "../admin/sessions/stores.ts";
-import { openIdRoutes } from "../admin/sign-in/openid-routes.ts";
-import { signInProviderRoutes } from "../admin/sign-in/provider-routes.ts";
-import { signInRoutes } from "../admin/sign-in/routes.ts";
-import { deadLetterRoutes } from "../admin/sinks/dead-letters.ts";
-import { sinkRoutes } from "../admin/sinks/routes.ts";
-import { identityProviderRoutes } from "../admin/tenants/identity-provider.ts";
-import { tenantRoutes } from "../admin/tenants/routes.ts";
-import { statusRoutes } from "../admin/tenants/status.ts";
-import { upstreamRoutes } from "../admin/upstreams/routes.ts";
-import { hookRoutes } from "../entry/hooks/routes.ts";
-import { gatewayRoutes } from "../entry/mcp/routes.ts";
-import { agentTokenRoutes } from "../entry/shield/agent-tokens.ts";
-import { capabilityRoutes } from "../entry/shield/capabilities.ts";
-import { promptRoutes } from "../entry/shield/prompts.ts";
-import { toolRoutes } from "../entry/shield/tool.ts";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
-import { guardRoutes } from "./access.ts";
+import { Refusal } from "../refusal.ts";
+import { createAuthenticator } from "./authentication.ts";
+import { authorize, confirmSignIn } from "./authorization.ts";
 import { readBodiesAsJson } from "./body.ts";
 import { consoleRoutes } from "./console.ts";
 import { errorHandler, validatorCompiler } from "./errors.ts";
+import { FailedAttempts } from "./failed-attempts.ts";
 import { healthRoutes } from "./health.ts";
 import { refuseMisspellings } from "./misspellings.ts";
 import { describeRoutes } from "./openapi.ts";
+import { createAdmission } from "./overload.ts";
+import { RefusalThrottle } from "./response-delays.ts";
+import type { Api } from "./schemas.ts";
 import { meterUploads } from "./uploads.ts";
 
-const ROUTES = [
-  toolRoutes,
-  promptRoutes,
-  hookRoutes,
-  policyRoutes,
-  policyVersionRoutes,
-  simulateRoutes,
-  replayRoutes,
-  shadowRoutes,
-  historyRoutes,
-  sessionRoutes,
-  storeRoutes,
-  approvalRoutes,
-  agentTokenRoutes,
-  capabilityRoutes,
-  identityProviderRoutes,
-  gatewayRoutes,
-  upstreamRoutes,
-  mandateRoutes,
-  runRoutes,
-  evidenceRoutes,
-  receiptRoutes,
-  agentRoutes,
-  keyRoutes,
-  signInRoutes,
-  openIdRoutes,
-  signInProviderRoutes,
-  tenantRoutes,
-  auditRoutes,
-  auditViewRoutes,
-  auditSummaryRoutes,
-  auditChainRoutes,
-  sinkRoutes,
-  deadLetterRoutes,
-  statusRoutes,
-];
+/** A function that adds one feature's routes to the server. */
+export type Routes = (api: Api, front: Front) => void;
 
-/** `started` resolves once the first tenant's keys are in the log. */
-export async function buildServer(front: Front, started: Promise<unknown>): Promise<FastifyInstance> {
+/** Builds the server with these routes. `started` resolves once the first tenant's keys are in the log. */
+export async function buildServer(
+  front: Front,
+  routes: readonly Routes[],
+  started: Promise<unknown>,
+): Promise<FastifyInstance> {
   const onError = errorHandler(front);
   const app = Fastify({
     bodyLimit: limits.bodyBytesMax,
@@ -95,7 +40,7 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   });
   app.setErrorHandler(onError);
   app.setValidatorCompiler(validatorCompiler);
-  // Response schemas type the handlers and document the API. Checking each answer against one would only cost time.
+  // Response schemas type the handlers and document the API. Checking each response against one would only cost time.
   app.setSerializerCompiler(() => JSON.stringify);
   meterUploads(app, front);
   readBodiesAsJson(app, front);
@@ -103,8 +48,58 @@ export async function buildServer(front: Front, started: Promise<unknown>): Prom
   refuseMisspellings(app);
 
   await describeRoutes(app, front.settings.version);
-  for (const addRoutes of ROUTES) addRoutes(app, front);
+  for (const addRoutes of routes) addRoutes(app, front);
   healthRoutes(app, front, started);
   await consoleRoutes(app, front);
   return app;
+}
+
+function guardRoutes(app: FastifyInstance, front: Front, started: Promise<unknown>): void {
+  const authenticate = createAuthenticator(app, front, started);
+  const admit = createAdmission(app, front);
+
+  // This runs before the body is read, so none is read for a caller who has shown no key.
+  app.addHook("onRequest", async (request, reply) => {
+    await joinBatch();
+    if (request.is404) throw new Refusal(404, `No route for ${request.method} at this path. /openapi.json lists them.`);
+    if (request.routeOptions.config.access === "public") return;
+    await authenticate(request);
+    if (request.ticket) reply.header("cache-control", "no-store");
+    // Authorisation may wait for the log, and a request that waits must count towards the limits.
+    admit(request);
+    await authorize(front, request);
+  });
+
+  app.addHook("preHandler", (request, _reply, done) => {
+    if (request.ticket && request.body !== undefined) confirmSignIn(front, request).then(() => done(), done);
+    else done(request.permit?.countRequest() ?? undefined);
+  });
+
+  const refusals = new RefusalThrottle();
+  const failures = new FailedAttempts(front);
+  app.addHook("onSend", (request, reply, _payload, done) => {
+    // The permit is not released when the connection closes, since a request whose client has gone is still work.
+    request.permit?.release();
+    // Claude Code's hooks answer a refusal with 200, and put its status in this header.
+    const status = reply.getHeader("x-headgate-status") ?? reply.statusCode;
+    const tenant = request.sender?.tenant ?? NO_TENANT;
+    const isWrongOperatorKey = status === 403 && request.routeOptions.config.access === "operator";
+    if (status === 429) refusals.respond(tenant, request.socket, done);
+    else if (status === 401 || isWrongOperatorKey) failures.respond(request, tenant === NO_TENANT, done);
+    else done();
+  });
+}
+
+let batch: Promise<void> | null = null;
+
+/**
+ * Resolves at the same moment for all the requests that arrive in one turn of the event loop. They then take each step
+ * together, while its code is in the processor's cache. One at a time, each would run through more code than fits
+ * there, which costs half as much again. Their events would have waited for the end of this turn anyway.
+ */
+function joinBatch(): Promise<void> {
+  batch ??= nextTurn().then(() => {
+    batch = null;
+  });
+  return batch;
 }

@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
-import { revocationOf } from "./access.ts";
+import { revocationOf } from "./authorization.ts";
 
 const CHECK_INTERVAL_MS = 250;
 /** Time is counted in checks, so that a pause of this process is not blamed on the client. */
@@ -25,7 +25,7 @@ export function meterUploads(app: FastifyInstance, front: Front): void {
       transform(chunk: Buffer, _encoding, next) {
         const counted = countedOf(bytes + chunk.length) - countedOf(bytes);
         bytes += chunk.length;
-        next(counted > 0 ? request.room?.grow(counted) : null, chunk);
+        next(counted > 0 ? request.permit?.countBytes(counted) : null, chunk);
       },
     });
     const check = (): void => {
@@ -54,7 +54,7 @@ export function meterUploads(app: FastifyInstance, front: Front): void {
     if (!request.raw.complete) return done(null, metered(request, reply, payload));
     // Most bodies arrive with their headers, and need no watching.
     const counted = countedOf(payload.readableLength);
-    done((counted > 0 && request.room?.grow(counted)) || null, payload);
+    done((counted > 0 && request.permit?.countBytes(counted)) || null, payload);
   });
 }
 

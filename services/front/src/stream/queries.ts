@@ -1,8 +1,9 @@
+import { pause } from "@headgate/common/backoff";
 import { EventIds, type Topics, tenantPartition } from "@headgate/event-store";
-import { type Appender, pause } from "@headgate/log";
+import type { Appender } from "@headgate/log";
 import { type QueryBody, type QueryReply, type ReplyBody, tenantKey, Undecodable } from "@headgate/schemas";
 import type { Logger } from "pino";
-import { Answers } from "./answers.ts";
+import { PendingReplies } from "./pending-replies.ts";
 
 const REPLIES = { topic: "replies", partition: 0 } as const;
 const RETRY_MS = 250;
@@ -11,7 +12,7 @@ const RETRY_MS = 250;
 export class Queries {
   readonly #topics: Topics;
   readonly #appender: Appender;
-  readonly #answers = new Answers<QueryReply>();
+  readonly #pending = new PendingReplies<QueryReply>();
   readonly #ids = new EventIds<"queries">();
   #isListening = false;
 
@@ -30,7 +31,7 @@ export class Queries {
     const { log, codecs } = this.#topics;
     const id = this.#ids.next(tenant, "queries");
     const record = { key: tenantKey(tenant), value: codecs.queries.encode({ tenant, id, body }) };
-    const wait = this.#answers.expect(id, timeoutMs);
+    const wait = this.#pending.expect(id, timeoutMs);
     this.#appender.append({ topic: "queries", partition: tenantPartition(log, tenant) }, record, wait).catch(() => {});
     return (await wait.answer)?.body ?? null;
   }
@@ -43,9 +44,9 @@ export class Queries {
         const { end: from } = await log.bounds(REPLIES);
         this.#isListening = true;
         for await (const { records } of log.read(REPLIES, { from, signal })) {
-          if (this.#answers.isIdle) continue;
+          if (this.#pending.isIdle) continue;
           for (const [, reply] of await codecs.replies.decodeAll(records)) {
-            if (!(reply instanceof Undecodable)) this.#answers.deliver(reply);
+            if (!(reply instanceof Undecodable)) this.#pending.deliver(reply);
           }
         }
       } catch (err) {

@@ -10,42 +10,37 @@ import {
   tenantPartition,
 } from "@headgate/event-store";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
-import type { Decision, EntityKind, EventBody, EventId, EventMetadata } from "@headgate/schemas";
+import type { Decision, EntityKind, EventBody, EventMetadata } from "@headgate/schemas";
 import type { Logger } from "pino";
 import type { Metrics } from "../metrics.ts";
 import { DiskFullRefusal, Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
-import { Answers } from "./answers.ts";
-import { Control } from "./control.ts";
+import { ControlState } from "./control-state.ts";
+import { PendingReplies, type Reply } from "./pending-replies.ts";
 import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
-import { Turns } from "./turns.ts";
+import { Backpressure } from "./turns.ts";
 
-const HEARD_LATELY_MS = 1000;
-const AWAITED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
+const RECENT_DECISION_MS = 1000;
+const LONG_POLLED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
 
-type Way = "direct" | "recorder" | "spool" | `probe ${number}`;
+type Channel = "direct" | "recorder" | "spool" | `probe ${number}`;
 
 export type Sender = Omit<EventMetadata, "id">;
-
-export type Reply =
-  | { readonly kind: "decided"; readonly decision: Decision }
-  /** `overloaded`: the decider is at work, and behind. `outage`: nothing is being decided. */
-  | { readonly kind: "overloaded" | "outage"; readonly id: EventId };
 
 /** The front's end of the log: events go in, and their decisions come back. */
 export class Stream {
   readonly topics: Topics;
-  readonly control = new Control();
-  readonly turns: Turns;
+  readonly control = new ControlState();
+  readonly backpressure: Backpressure;
   readonly spool: Spool;
   readonly queries: Queries;
   /** Emits the key of each approval request and run that a decision changes, and for a request also the key with no id. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   readonly #appender: Appender;
-  readonly #answers = new Answers<Decision>();
+  readonly #pending = new PendingReplies<Decision>();
   readonly #requestsChangedAt = new Map<string, number>();
-  readonly #ids = new EventIds<Way>();
+  readonly #ids = new EventIds<Channel>();
   readonly #closing = new AbortController();
   readonly #followers: readonly Follower[];
   readonly #following: Promise<unknown>;
@@ -62,16 +57,16 @@ export class Stream {
     this.#metrics = metrics;
     this.#logger = logger;
     this.#timeoutMs = settings.decisionTimeoutMs;
-    this.turns = new Turns(topics.log, metrics);
+    this.backpressure = new Backpressure(topics.log, metrics);
     this.#appender = new Appender(topics.log);
     this.spool = new Spool(settings.spoolFile, settings.spoolBytesMax, this.#appender, logger);
     this.queries = new Queries(topics, this.#appender);
     const onDecision = (partition: number, decision: Decision): void => {
       if (this.#outagesSinceMs.size > 0) this.#endOutage(partition);
-      this.turns.hear(partition, decision);
-      this.#answers.deliver(decision);
+      this.backpressure.countDecision(partition, decision);
+      this.#pending.deliver(decision);
       for (const { entity, change } of decision.changes) {
-        if (change.kind !== "Replaced" || !AWAITED.has(change.state.kind)) continue;
+        if (change.kind !== "Replaced" || !LONG_POLLED.has(change.state.kind)) continue;
         this.changes.emit(entity);
         if (change.state.kind !== "Request") continue;
         this.#requestsChangedAt.set(decision.tenant, decision.sequence);
@@ -82,7 +77,7 @@ export class Stream {
     // The append that failed may be the decider's, and then no request that waits will get its answer.
     topics.log.onDiskFull?.(() => {
       this.#diskFullCount += 1;
-      this.#answers.abandonAll();
+      this.#pending.abandonAll();
     }, signal);
     const parts = { ...topics, topic: "control", view: this.control, logger, signal } as const;
     this.#followers = Array.from(
@@ -100,12 +95,12 @@ export class Stream {
     return this.#requestsChangedAt.get(tenant) ?? 0;
   }
 
-  originFor({ tenant, keyId, traceparent }: Sender, way: Way): EventMetadata {
-    return { tenant, id: this.#ids.next(tenant, way), keyId, traceparent };
+  newMetadata({ tenant, keyId, traceparent }: Sender, channel: Channel): EventMetadata {
+    return { tenant, id: this.#ids.next(tenant, channel), keyId, traceparent };
   }
 
   async submit(sender: Sender, body: EventBody): Promise<Reply> {
-    const metadata = this.originFor(sender, "direct");
+    const metadata = this.newMetadata(sender, "direct");
     const reply = await this.send(metadata, [eventPosting(this.topics, { metadata, body })]);
     if (reply.kind !== "decided") this.#metrics.countTimeout(reply.kind);
     return reply;
@@ -118,7 +113,7 @@ export class Stream {
       throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
     }
     const diskFullCount = this.#diskFullCount;
-    const wait = this.#answers.expect(metadata.id, this.#timeoutMs + extraMs);
+    const wait = this.#pending.expect(metadata.id, this.#timeoutMs + extraMs);
     // An append that fails shows as a wait that runs out.
     for (const { to, record } of postings) this.#appender.append(to, record, wait).catch(() => {});
     const decision = await wait.answer;
@@ -157,7 +152,7 @@ export class Stream {
 
   /** Sends an event that changes nothing, the way that a call goes. */
   async probe(partition: number): Promise<Reply["kind"]> {
-    const metadata = this.originFor({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
+    const metadata = this.newMetadata({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
     const posting = eventPosting(this.topics, { metadata, body: { kind: "Probed" } }, partition);
     try {
       return (await this.send(metadata, [posting])).kind;
@@ -175,7 +170,7 @@ export class Stream {
   }
 
   async #isDecided(follower: Follower, partition: number): Promise<boolean> {
-    return follower.silentForMs < HEARD_LATELY_MS || (await this.probe(partition)) === "decided";
+    return follower.silentForMs < RECENT_DECISION_MS || (await this.probe(partition)) === "decided";
   }
 
   #beginOutage(partition: number): void {

@@ -1,24 +1,15 @@
 /** The tasks of the front's worker threads. They take and give plain values, and hold no key of the keyring. */
 import type { MaskedOutput, MaskingOrder } from "@headgate/dlp/masking";
-import {
-  compileVersion,
-  type MaskingAsked,
-  type PolicyInForce,
-  type Scenario,
-  type Simulation,
-  simulate,
-} from "@headgate/engine";
+import { compileVersion, type PolicyInForce, type Scenario, type Simulation, simulate } from "@headgate/engine";
 import { compilePolicy, type Policy, promptFingerprints, type Validation, validatePolicy } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
 import {
   type Arguments,
   type CallToRead,
-  type OutputOfCall,
-  type ReadCall,
-  readArguments,
+  type MaskingQuery,
   readCall,
-  readMasking,
+  readCanonical,
 } from "../firewall/argument-reading.ts";
 import { type BodyReading, type BodyTask, readBody } from "../http/body-reading.ts";
 
@@ -49,7 +40,13 @@ export function readLargeBody(task: BodyTask): BodyReading {
   return reading.kind === "read" ? { ...reading, body: undefined } : reading;
 }
 
-export function readLargeCall({ tenant, call, policy, pinned, fingerprintKeys }: CallTask): ReadCall | null {
+export function readLargeCall({
+  tenant,
+  call,
+  policy,
+  pinned,
+  fingerprintKeys,
+}: CallTask): ReturnType<typeof readCall> {
   const under = { policy: compiled(tenant, policy), pinned: pinned && compiled(tenant, pinned) };
   return readCall(call, under, (scope) => {
     const key = fingerprintKeys.get(scope);
@@ -58,20 +55,20 @@ export function readLargeCall({ tenant, call, policy, pinned, fingerprintKeys }:
   });
 }
 
-type MaskingTask = { readonly tenant: string; readonly output: OutputOfCall; readonly policy: PolicyText };
+type CanonicalTask = {
+  readonly tenant: string;
+  readonly args: Arguments;
+  readonly query: MaskingQuery<PolicyText> | null;
+};
 
-export function readLargeMasking({ tenant, output, policy }: MaskingTask): MaskingAsked | null {
-  return readMasking(output, compiled(tenant, policy));
+export function readLargeCanonical({ tenant, args, query }: CanonicalTask): ReturnType<typeof readCanonical> {
+  return readCanonical(args, query && { ...query, policy: compiled(tenant, query.policy) });
 }
 
 export async function mask(task: { readonly json: string; readonly order: MaskingOrder }): Promise<MaskedOutput> {
   // The detectors are slow to load, and most policies mask nothing.
   const { maskOutput } = await import("@headgate/dlp/masking");
   return maskOutput(task.json, task.order);
-}
-
-export function canonicalForm(args: Arguments): Uint8Array | null {
-  return readArguments(args)?.canonical ?? null;
 }
 
 export function readPrompt(task: {

@@ -1,9 +1,9 @@
 import { entityKey } from "@headgate/engine";
 import type { FoundRequest, QueryOf, ReplyOf } from "@headgate/schemas";
-import { awaitChange } from "../../http/waits.ts";
+import { awaitChange } from "../../http/long-polls.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { Refusal } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 
 /** What an asker may see. An agent limits it to that agent's requests. */
 export type Sight = { readonly tenant: string; readonly agent: string | null; readonly withArguments: boolean };

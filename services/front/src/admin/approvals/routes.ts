@@ -3,15 +3,15 @@ import { domainsOf } from "@headgate/policy";
 import type { FoundRequest, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { refuseIfRevoked } from "../../http/access.ts";
+import { KEY_ACCESS } from "../../http/access.ts";
+import { refuseIfRevoked } from "../../http/authorization.ts";
+import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
 import { stringifyWithRaw } from "../../http/raw-json.ts";
 import { type Api, answers, name, optionalText, page, reason, text } from "../../http/schemas.ts";
-import { KEY_ACCESS } from "../../http/scopes.ts";
-import { awaitChange, beginWait } from "../../http/waits.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
-import type { Reply } from "../../stream/stream.ts";
+import type { Reply } from "../../stream/pending-replies.ts";
 import { awaitRequest, findRequest, listRequests, type Sight } from "./requests.ts";
 import { requestShape, showRequest, statusShape } from "./schemas.ts";
 
@@ -116,7 +116,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     { schema: changesSchema, config: { ...config, access: "vote" } },
     async (request, reply) => {
       const { sender, query } = request;
-      const enough = beginWait(front, request, reply, query.timeout);
+      const enough = beginLongPoll(front, request, reply, query.timeout);
       const look = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
       const isNews = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
       const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
@@ -138,7 +138,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     { schema: waitSchema, config, serializerCompiler },
     async (request, reply) => {
       const { sender, params, query } = request;
-      const enough = beginWait(front, request, reply, query.timeout);
+      const enough = beginLongPoll(front, request, reply, query.timeout);
       const found = await awaitRequest(front, sightOf(request), params.request_id, enough);
       refuseIfRevoked(front, request);
       return showStanding(sender.tenant, found);

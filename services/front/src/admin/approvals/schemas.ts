@@ -3,7 +3,7 @@ import { lineageLines } from "@headgate/engine";
 import { type FoundRequest, KEY_SCOPES, REQUEST_STATUSES } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { z } from "zod";
-import { destinationShape, showDestination, showViolations, violationShape } from "../../entry/shield/results.ts";
+import { destinationShape, showDestination, showViolations, violationShape } from "../../http/evidence.ts";
 import { RawJson } from "../../http/raw-json.ts";
 import { epochSeconds, names, optionalSeconds, seconds } from "../../http/schemas.ts";
 

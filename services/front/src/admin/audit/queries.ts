@@ -1,7 +1,7 @@
 import type { AuditAnswer, QueryBody } from "@headgate/schemas";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { Refusal } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 
 export const AUDIT = "/v1/tenant/me/audit";
 

@@ -1,13 +1,13 @@
 import { Readable } from "node:stream";
 import { type AuditEvent, auditEvent, EVENT_KINDS, SEVERITIES } from "@headgate/audit";
+import { pause } from "@headgate/common/backoff";
 import { tenantPartition } from "@headgate/event-store";
-import { pause } from "@headgate/log";
 import { type AuditFilter, EXPORT_FORMATS } from "@headgate/schemas";
 import { z } from "zod";
-import { refuseIfRevoked } from "../../http/access.ts";
-import { Admission } from "../../http/admission.ts";
+import { refuseIfRevoked } from "../../http/authorization.ts";
+import { beginLongPoll } from "../../http/long-polls.ts";
+import { RequestLimiter } from "../../http/request-limiter.ts";
 import { type Api, answers, name, page, text } from "../../http/schemas.ts";
-import { beginWait } from "../../http/waits.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
@@ -98,7 +98,7 @@ function filterOf(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
 
 export function auditViewRoutes(api: Api, front: Front): void {
   const { stream, stopping, metrics } = front;
-  const withFollowers = { ...front, waits: new Admission(FOLLOWERS_MAX, metrics) };
+  const withFollowers = { ...front, longPolls: new RequestLimiter(FOLLOWERS_MAX, metrics) };
 
   async function eventsIn(tenant: string, { lines }: AnswerOf<"AuditFound">): Promise<AuditEvent[]> {
     const all = (await unpacked(front, tenant, lines)).toString().split("\n");
@@ -125,7 +125,7 @@ export function auditViewRoutes(api: Api, front: Front): void {
   api.get(`${AUDIT}/follow`, { schema: followSchema, config }, async (request, reply) => {
     const { sender, query } = request;
     const { tenant } = sender;
-    const enough = beginWait(withFollowers, request, reply, query.timeout);
+    const enough = beginLongPoll(withFollowers, request, reply, query.timeout);
     const asked = { kind: "FollowAudit", filter: filterOf(query), limit: query.limit } as const;
     for (let cursor = query.after ?? null; ; ) {
       const page = await askAudit(front, tenant, { ...asked, cursor }, "AuditFound");

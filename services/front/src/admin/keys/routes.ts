@@ -1,11 +1,11 @@
 import { personOf } from "@headgate/engine";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
+import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";
 import { type Api, answers, epochSeconds, name, optionalSeconds, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
-import { type IssuedKey, issueKey } from "./api-keys.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Api, answers } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
+import { ask } from "../queries.ts";
 import { RUN } from "./runs.ts";
 import { mandateShape, receiptShape, runShape, showMandate, showReceipt, showRun, uuid } from "./schemas.ts";
 

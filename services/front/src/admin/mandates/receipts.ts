@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Api, answers, name, page } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
+import { ask } from "../queries.ts";
 import { MANDATES } from "./routes.ts";
 import { receiptShape, showReceipt, uuid } from "./schemas.ts";
 

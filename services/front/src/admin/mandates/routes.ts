@@ -7,8 +7,8 @@ import { z } from "zod";
 import { type Api, answers, name, names, page, reason } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 import { budgetShape, mandateShape, permissionsShape, runShape, showMandate, showRun, uuid } from "./schemas.ts";
 
 export const MANDATES = "/api/mandates";

@@ -3,10 +3,10 @@ import { entityKey } from "@headgate/engine";
 import type { BodyOf, RunEnding } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { newCapability } from "../../firewall/identity/run-capabilities.ts";
-import { refuseIfRevoked } from "../../http/access.ts";
+import { refuseIfRevoked } from "../../http/authorization.ts";
+import { newRunToken } from "../../http/credentials/run-tokens.ts";
+import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
 import { type Api, answers, name, names, reason } from "../../http/schemas.ts";
-import { awaitChange, beginWait } from "../../http/waits.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { outcomeOf } from "../../refusal.ts";
@@ -42,7 +42,7 @@ export function runRoutes(api: Api, front: Front): void {
     body: z.infer<typeof newRun>,
   ) {
     const id = randomUUID();
-    const { capability, digest: tokenDigest } = newCapability(sealer, sender.tenant, id);
+    const { token: capability, digest: tokenDigest } = newRunToken(sealer, sender.tenant, id);
     const reply = await stream.submit(sender, {
       kind: "RunRequested",
       id,
@@ -134,7 +134,7 @@ export function runRoutes(api: Api, front: Front): void {
         query,
       } = request;
       const look = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
-      const enough = beginWait(front, request, reply, query.wait);
+      const enough = beginLongPoll(front, request, reply, query.wait);
       const key = entityKey(sender.tenant, "Run", id);
       const { run, inactiveBecause } = await awaitChange(
         front,

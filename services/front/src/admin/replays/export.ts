@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import type { ExportCursor, ReplyOf } from "@headgate/schemas";
 import { z } from "zod";
-import { refuseIfRevoked } from "../../http/access.ts";
+import { refuseIfRevoked } from "../../http/authorization.ts";
 import { type Api, answers, FLOW_CONTROL } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { accepted } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 import { isInOrder, OUT_OF_ORDER, unpacked, windowInQuery } from "./schemas.ts";
 
 const JSON_LINES = "application/x-ndjson";

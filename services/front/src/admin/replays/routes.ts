@@ -14,8 +14,8 @@ import {
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { policyBody, validOrRefused } from "../policy/routes.ts";
+import { ask } from "../queries.ts";
 import { enforce, isInOrder, OUT_OF_ORDER, reportIn, windowInBody } from "./schemas.ts";
 
 const REPLAYS = `${FLOW_CONTROL}/replays`;

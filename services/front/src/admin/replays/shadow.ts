@@ -3,9 +3,9 @@ import type { Decision, StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "../policy/routes.ts";
+import { ask } from "../queries.ts";
 import { enforce, reportIn } from "./schemas.ts";
 
 const SHADOW = `${FLOW_CONTROL}/shadow`;

@@ -6,10 +6,10 @@ import { randomUUID } from "node:crypto";
 import { policyInForce } from "@headgate/engine";
 import { validatePolicy } from "@headgate/policy";
 import type { EventBody } from "@headgate/schemas";
+import { issueKey } from "../../http/credentials/api-keys.ts";
 import type { Api } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
-import { issueKey } from "../keys/api-keys.ts";
 import { AGENT, type Check, POLICY, type Request, walkthrough } from "./walkthrough.ts";
 
 /** No other tenant's id can have a colon, and the operator cannot issue a key for this one. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { showSource, sourceShape } from "../../entry/shield/results.ts";
+import { showSource, sourceShape } from "../../http/evidence.ts";
 import { type Api, answers, FLOW_CONTROL, name, names, reason } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";

@@ -2,14 +2,14 @@
 import { openSignIns } from "@headgate/engine";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { Admission } from "../../http/admission.ts";
+import { cookieIn, setCookie } from "../../http/credentials/cookies.ts";
+import { refuseOtherSites } from "../../http/credentials/sign-ins.ts";
+import { RequestLimiter } from "../../http/request-limiter.ts";
 import { type Api, answers, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
-import { refuseOtherSites } from "./browsers.ts";
-import { cookieIn, setCookie } from "./cookies.ts";
 import { type Attempt, beginAttempt, finishAttempt } from "./openid.ts";
 import { welcome } from "./people.ts";
 import { signedInShape, signIn } from "./routes.ts";
@@ -32,8 +32,8 @@ export function redirectUriFor({ settings }: Front, { headers, protocol, host }:
 
 export function openIdRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings, metrics } = front;
-  const inHand = new Admission(ATTEMPTS_IN_HAND_MAX, metrics);
-  const options = { config: { access: "holder" }, bodyLimit: limits.tokenCharsMax } as const;
+  const inHand = new RequestLimiter(ATTEMPTS_IN_HAND_MAX, metrics);
+  const options = { config: { access: "anonymous" }, bodyLimit: limits.tokenCharsMax } as const;
 
   async function providerOf(tenant: string) {
     if (!(await stream.catchUp(tenant))) throw new Refusal(503, LOG_UNREACHABLE);
@@ -44,8 +44,8 @@ export function openIdRoutes(api: Api, front: Front): void {
     refuseOtherSites(request);
     const provider = await providerOf(tenant);
     if (!provider) throw new Refusal(404, `Tenant '${tenant}' has no sign-in provider`);
-    request.room?.release();
-    request.room = inHand.admit(tenant);
+    request.permit?.release();
+    request.permit = inHand.acquire(tenant);
     return provider;
   }
 

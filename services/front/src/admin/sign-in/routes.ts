@@ -2,10 +2,7 @@ import { openSignIns } from "@headgate/engine";
 import type { EventBody } from "@headgate/schemas";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
-import { accepted, Refusal } from "../../refusal.ts";
-import type { Sender } from "../../stream/stream.ts";
+import { setCookie } from "../../http/credentials/cookies.ts";
 import {
   type Browser,
   browserWith,
@@ -15,8 +12,11 @@ import {
   refuseOtherSites,
   SIGN_IN_ENDED,
   ticketIn,
-} from "./browsers.ts";
-import { setCookie } from "./cookies.ts";
+} from "../../http/credentials/sign-ins.ts";
+import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, Refusal } from "../../refusal.ts";
+import type { Sender } from "../../stream/stream.ts";
 
 const SIGN_IN = "/v1/auth/sign-in";
 const SIGN_INS = "/v1/tenant/me/sign-ins";

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { type Api, answers, epochSeconds, name, page, seconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { accepted, Refusal } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 import { findSink } from "./routes.ts";
 import { sinkParams as params, SINKS } from "./schemas.ts";
 

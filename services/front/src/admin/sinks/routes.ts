@@ -3,8 +3,8 @@ import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { ask } from "../../queries.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { ask } from "../queries.ts";
 import {
   newSink,
   sinkParams as params,

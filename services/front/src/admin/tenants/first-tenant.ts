@@ -1,6 +1,6 @@
 import type { EventBody } from "@headgate/schemas";
+import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";
 import type { Front } from "../../parts.ts";
-import { type IssuedKey, issueKey } from "../keys/api-keys.ts";
 
 type FirstScope = "admin" | "runtime";
 

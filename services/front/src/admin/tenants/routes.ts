@@ -1,10 +1,10 @@
 import { MODES } from "@headgate/schemas";
 import { z } from "zod";
+import { issueKey } from "../../http/credentials/api-keys.ts";
 import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
-import { issueKey } from "../keys/api-keys.ts";
 import { createKey, issuedShape, newKeyBody, showIssued } from "../keys/routes.ts";
 import { SELFTEST_TENANT } from "../selftest/selftest.ts";
 

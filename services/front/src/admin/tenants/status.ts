@@ -114,11 +114,11 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
 
   const schema = { summary: "Health and lag, for this tenant", response: answers(status) };
   const config = { access: "admin", freshness: "try" } as const;
-  api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isViewFresh }) => {
+  api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isCaughtUp }) => {
     // All of it goes through the log, so to ask without one would only double the wait.
-    const ask = (query: QueryBody) => (isViewFresh ? hear(tenant, query) : SILENT);
+    const ask = (query: QueryBody) => (isCaughtUp ? hear(tenant, query) : SILENT);
     const [decider, approvals, replay, sinks, view] = await Promise.all([
-      isViewFresh ? deciderOf(tenant) : UNDECIDED,
+      isCaughtUp ? deciderOf(tenant) : UNDECIDED,
       // To be told that there is no such thing is the cheapest answer that these two give.
       ask({ kind: "ShowRequest", id: "", withArguments: false, withGrant: false }),
       ask({ kind: "ShowReplays", id: "" }),
@@ -127,7 +127,7 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     ]);
     return {
       tenant_id: tenant,
-      log: { reachable: isViewFresh },
+      log: { reachable: isCaughtUp },
       decider,
       services: { approvals: approvals.service, replay: replay.service, sinks: sinks.service },
       audit_view: viewOf(view),

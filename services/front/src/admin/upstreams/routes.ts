@@ -1,20 +1,18 @@
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
-import { gatewayLimits } from "../../entry/mcp/limits.ts";
+import { type Api, answers } from "../../http/schemas.ts";
+import { gatewayLimits } from "../../limits.ts";
+import type { Front } from "../../parts.ts";
+import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { findUpstream, openUpstream, operatorUpstreams } from "../../upstreams/lookup.ts";
 import {
   type Address,
-  findUpstream,
-  openUpstream,
-  operatorUpstreams,
   routeName,
   timeoutSeconds,
   type Upstream,
   upstreamHeaders,
   upstreamUrl,
-} from "../../entry/mcp/upstreams.ts";
-import { type Api, answers } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
-import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+} from "../../upstreams/schemas.ts";
 
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
 const HIDDEN = "***";

@@ -2,10 +2,7 @@
  * What Claude Code is told when Headgate could not do its work. The server and the command hook both answer with these.
  * The command hook starts for each call, so this file loads no library.
  */
-import type { HookAnswer } from "./answers.ts";
-
-/** What is known of a request that failed. A body that was not read leaves either unknown. */
-export type FailedHook = { readonly event?: string | undefined; readonly tool?: string | undefined };
+import type { FailedHook, HookResponse } from "./schemas.ts";
 
 const WITHHELD = "<headgate:withheld>";
 
@@ -54,12 +51,12 @@ export function canWithhold({ event, tool }: FailedHook): boolean {
   return event === "PostToolUse" && withheldOutput(tool) !== undefined;
 }
 
-export function denial(event: string | undefined, permissionDecisionReason: string): HookAnswer {
+export function denial(event: string | undefined, permissionDecisionReason: string): HookResponse {
   const hookEventName = event === "PreSkillShellCommand" ? event : "PreToolUse";
   return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason } };
 }
 
-export function unjudgedCall(cause: string, { event }: FailedHook): HookAnswer {
+export function unjudgedCall(cause: string, { event }: FailedHook): HookResponse {
   return denial(
     event,
     `Headgate could not judge this call, so it was not made: ${cause}\nIf a retry fails as well, stop and tell the user.`,
@@ -67,7 +64,7 @@ export function unjudgedCall(cause: string, { event }: FailedHook): HookAnswer {
 }
 
 /** Where the model may get the output all the same, its turn is ended. */
-export function unrecordedOutput(cause: string, hook: FailedHook): HookAnswer {
+export function unrecordedOutput(cause: string, hook: FailedHook): HookResponse {
   const systemMessage = `Headgate could not record a tool's output: ${cause}`;
   const stop = canWithhold(hook) ? {} : ({ continue: false, stopReason: systemMessage } as const);
   if (hook.event === "PostToolUseFailure") return { systemMessage, ...stop };
@@ -80,6 +77,6 @@ export function unrecordedOutput(cause: string, hook: FailedHook): HookAnswer {
 }
 
 /** A prompt only ever adds trust, so the work may go on without it. */
-export function unrecordedPrompt(cause: string): HookAnswer {
+export function unrecordedPrompt(cause: string): HookResponse {
   return { systemMessage: `Headgate could not record this prompt, so it vouches for nothing: ${cause}` };
 }

@@ -1,7 +1,7 @@
 /** What is recorded of a tool's output, and whether a masked copy would really be all that the model gets of it. */
-import { isRecord } from "@headgate/policy";
+import { isRecord } from "@headgate/common/json";
 import type { OutputRequest } from "../../firewall/outputs.ts";
-import type { HookOutput, OutputQuery } from "./inputs.ts";
+import type { HookOutput, OutputQuery } from "./schemas.ts";
 
 /** These errors of `Read` come before it has anything of the file. */
 const NOTHING_READ = /^(?:File does not exist|File content \([^)]*\) exceeds maximum|E(?:ACCES|ISDIR|NOENT|PERM):)/;

@@ -1,52 +1,56 @@
-import type { ToolUse } from "@headgate/schemas";
+/** The entry point for Claude Code's hooks: one route each for a prompt, a call and an output. */
+import { adviceOf } from "@headgate/engine";
+import type { ToolUse, Verdict } from "@headgate/schemas";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
-import { z } from "zod";
-import { type Arguments, argumentsIn } from "../../firewall/arguments.ts";
+import { argumentsIn } from "../../firewall/arguments.ts";
+import { type Caller, resolveCaller } from "../../firewall/caller.ts";
 import { checkCall } from "../../firewall/calls.ts";
-import { type Caller, callerOf } from "../../firewall/identity/callers.ts";
 import { recordOutput } from "../../firewall/outputs.ts";
 import { recordPrompt } from "../../firewall/prompts.ts";
-import { causeOf } from "../../http/errors.ts";
+import { reportError } from "../../http/errors.ts";
 import { nameIn } from "../../http/headers.ts";
 import type { Api } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { BadAgentToken, Refusal } from "../../refusal.ts";
-import { answerTo, type HookAnswer, hookAnswer, maskedAnswer } from "./answers.ts";
-import { type FailedHook, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "./failures.ts";
+import { Refusal } from "../../refusal.ts";
+import { denial, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "./failures.ts";
+import { outputToRecord, replacementFor } from "./outputs.ts";
 import {
   callInput,
+  type FailedHook,
   failedHookOf,
+  type HookResponse,
   type HookToolUse,
   hookQuery,
+  hookResponse,
   outputInput,
   outputQuery,
   promptInput,
-} from "./inputs.ts";
-import { outputToRecord, replacementFor } from "./outputs.ts";
+  promptQuery,
+} from "./schemas.ts";
 
 const HOOKS = "/v1/hooks/claude-code";
-const response = { 200: hookAnswer };
+const response = { 200: hookResponse };
 
-const promptQuery = z.object({
-  vouch: z
-    .string()
-    .regex(/^(user|sdk|unmarked)(,(user|sdk|unmarked))*$/, "must be any of user, sdk and unmarked, with commas between")
-    .default("user")
-    .describe("The values of `source` that count as the user's own prompt. `unmarked` is a prompt with none."),
-});
+const SHELLS = ["Bash", "PowerShell", "Monitor"];
+/** A model words these anew at each try, which would make an approved call a different one. They reach no program. */
+const SHELL_REMARKS = ["description", "timeout"];
 
 export function hookRoutes(api: Api, front: Front): void {
-  /** Claude Code goes on as if there were no hook after any status but 2xx. */
+  /** After any status but 2xx, Claude Code goes on as if there were no hook. So a failure is answered with 200. */
   const failingWith =
-    (answer: (cause: string, hook: FailedHook) => HookAnswer) =>
+    (render: (cause: string, hook: FailedHook) => HookResponse) =>
     (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
-      const cause = causeOf(front, error, request, reply);
+      const cause = reportError(front, error, request, reply);
       void reply
         .code(200)
         .header("x-headgate-status", error.statusCode ?? 500)
-        .send(answer(cause, failedHookOf(request.body, request.query)));
+        .send(render(cause, failedHookOf(request.body, request.query)));
     };
+
+  /** A hook's body names no agent. A subagent's calls carry its parent's session, so both share what either has read. */
+  const callerOf = (request: FastifyRequest, session: string): Promise<Caller> =>
+    resolveCaller(front, request, { agent: nameIn(request.headers, "x-agent-key"), session });
 
   api.post(
     `${HOOKS}/prompt`,
@@ -56,11 +60,10 @@ export function hookRoutes(api: Api, front: Front): void {
       errorHandler: failingWith(unrecordedPrompt),
     },
     async (request) => {
-      const { session_id: session, prompt, source } = request.body;
-      const agent = agentOf(request, null);
-      if (request.query.vouch.split(",").includes(source ?? "unmarked") && (source || !isNotice(prompt))) {
-        await recordPrompt(front, request.sender, { agent, session, prompt });
-      }
+      const { session_id, prompt, source } = request.body;
+      const caller = await callerOf(request, session_id);
+      const isFromUser = request.query.vouch.split(",").includes(source ?? "unmarked") && (source || !isNotice(prompt));
+      if (isFromUser) await recordPrompt(front, caller, prompt);
       return {};
     },
   );
@@ -74,23 +77,14 @@ export function hookRoutes(api: Api, front: Front): void {
         body: callInput,
         response,
       },
-      config: { access: "agent", freshness: "decider", carries: "call", hasArguments: true },
+      config: { access: "agent", freshness: "decider", queue: "call", argumentFields: ["tool_input"] },
       errorHandler: failingWith(unjudgedCall),
     },
     async (request) => {
-      const { body, headers, sender } = request;
-      const caller = await callerOf(front, sender.tenant, headers);
-      const { verdict } = await checkCall(front, sender, {
-        use: useOf(request, body, caller, "hook_call"),
-        arguments: hookArguments(request, body),
-        role: caller.token?.user_role ?? nameIn(headers, "x-user-role"),
-        agentHeader: null,
-        tokenKeyId: caller.token?.key_id ?? null,
-        proof: null,
-        workflow: "",
-        inputSources: [],
-      });
-      return answerTo(verdict, body.hook_event_name);
+      const { body } = request;
+      const caller = await callerOf(request, body.session_id);
+      const { verdict } = await checkCall(front, caller, parseToolUse(request, body, "hook_call"));
+      return renderVerdict(verdict, body.hook_event_name);
     },
   );
 
@@ -104,27 +98,26 @@ export function hookRoutes(api: Api, front: Front): void {
         response,
       },
       bodyLimit: limits.outputBodyBytesMax,
-      config: { access: "agent", freshness: "try", verbatim: "tool_response", hasArguments: true },
+      config: { access: "agent", freshness: "try", verbatim: "tool_response", argumentFields: ["tool_input"] },
       errorHandler: failingWith(unrecordedOutput),
     },
-    async (request) => {
-      const { body, headers, sender } = request;
+    async (request): Promise<HookResponse> => {
+      const { body } = request;
+      const caller = await callerOf(request, body.session_id);
       const output = outputToRecord(body, request.verbatim, request.query);
-      const { withheldBecause, masked } = await recordOutput(front, sender, {
-        use: useOf(request, body, await callerOf(front, sender.tenant, headers), "hook_output"),
-        arguments: hookArguments(request, body),
+      const { withheldBecause, masked } = await recordOutput(front, caller, {
+        ...parseToolUse(request, body, "hook_output"),
         ...output,
-        isLogUp: request.isViewFresh,
+        isLogUp: request.isCaughtUp,
       });
       if (withheldBecause !== null) throw new Refusal(503, withheldBecause);
       if (!masked || body.hook_event_name !== "PostToolUse") return {};
-      return maskedAnswer(replacementFor(body.tool_name, masked.json, output.json), masked.notice);
+      const updatedToolOutput = replacementFor(body.tool_name, masked.json, output.json);
+      return {
+        hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput, additionalContext: masked.notice },
+      };
     },
   );
-}
-
-function hookArguments({ argumentTexts }: FastifyRequest, { tool_name, tool_input, cwd }: HookToolUse): Arguments {
-  return { ...argumentsIn("tool_input", tool_input, argumentTexts), hook: { tool: tool_name, cwd } };
 }
 
 /** Claude Code wraps what it submits itself, such as a background task's result, in tags. */
@@ -132,33 +125,20 @@ function isNotice(prompt: string): boolean {
   return /<\/[\w-]+>/.test(prompt);
 }
 
-function agentOf(request: FastifyRequest, token: Caller["token"]): string {
-  const bound = request.apiKey?.agent;
-  const agent = nameIn(request.headers, "x-agent-key") ?? bound ?? token?.agent_id;
-  if (!agent) throw new Refusal(400, "No agent is named: send X-Agent-Key, or use a key that is bound to one");
-  if (bound && bound !== agent) throw new Refusal(403, `This key is for agent '${bound}', not '${agent}'`);
-  if (token && token.agent_id !== agent) {
-    throw new BadAgentToken(`The agent token is for '${token.agent_id}', not '${agent}'`);
-  }
-  return agent;
+function parseToolUse(request: FastifyRequest, body: HookToolUse, path: ToolUse["path"]) {
+  const { tool_name: tool, tool_input, tool_use_id, cwd } = body;
+  const local = { cwd, ignored: SHELLS.includes(tool) ? SHELL_REMARKS : [] };
+  const args = { ...argumentsIn(request, "tool_input", tool_input), local };
+  return { tool, route: "", toolCallId: tool_use_id ?? "", path, arguments: args };
 }
 
-/** A subagent's calls carry its parent's session, and so share what either has read. */
-function useOf(
-  request: FastifyRequest,
-  { session_id, tool_name, tool_use_id }: HookToolUse,
-  { token, user }: Caller,
-  path: ToolUse["path"],
-): Omit<ToolUse, "argumentsDigest"> {
-  return {
-    agent: agentOf(request, token),
-    session: session_id,
-    keySession: null,
-    user,
-    instance: token?.agent_instance_id ?? null,
-    tool: tool_name,
-    route: "",
-    toolCallId: tool_use_id ?? "",
-    path,
-  };
+/** The response is never `allow`, which would skip Claude Code's own question to the user. */
+function renderVerdict(verdict: Verdict, event: string): HookResponse {
+  const { allowed, action, flow } = verdict;
+  const message = verdict.denial?.message ?? flow?.message ?? "";
+  if (allowed) return action === "warn" ? { systemMessage: `Headgate warns: ${message}` } : {};
+  const heading = `${action === "pending_confirmation" ? "Held" : "Blocked"} by Headgate`;
+  const denied = denial(event, `${heading}: ${message}\n${adviceOf(verdict)}`);
+  if (!flow?.request) return denied;
+  return { ...denied, systemMessage: `${heading}. An approver can run: headgate approvals approve ${flow.request.id}` };
 }

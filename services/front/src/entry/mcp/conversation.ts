@@ -7,14 +7,14 @@ import {
   type Request,
   type Result,
 } from "@modelcontextprotocol/client";
+import type { Caller } from "../../firewall/caller.ts";
 import type { Front } from "../../parts.ts";
-import type { Caller } from "./callers.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
 import { Exchange } from "./exchange.ts";
 import { DISCONNECTED, failureOf, UpstreamFailure } from "./failures.ts";
 import { Link } from "./link.ts";
 import { Pauses } from "./pauses.ts";
 import { Subscriptions } from "./subscriptions.ts";
-import type { Upstream } from "./upstreams.ts";
 
 /** The client's side of a conversation, for what an upstream sends outside any call. */
 export type Listener = {
@@ -71,9 +71,11 @@ export class Conversation {
 
   /** A stream makes no further request at which its key would be checked. */
   get isKeyRevoked(): boolean {
-    const { sender, tokenKeyId } = this.caller;
+    const { sender, token } = this.caller;
     const state = this.front.stream.control.of(sender.tenant);
-    return [sender.keyId, tokenKeyId].some((id) => id !== null && Boolean(state.read("ApiKey", id)?.revokedAtMs));
+    return [sender.keyId, token?.key_id ?? null].some(
+      (id) => id !== null && Boolean(state.read("ApiKey", id)?.revokedAtMs),
+    );
   }
 
   get isOpening(): boolean {

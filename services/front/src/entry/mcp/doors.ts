@@ -9,8 +9,8 @@ import {
   ProtocolErrorCode,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
+import { gatewayLimits } from "../../limits.ts";
 import type { Conversation } from "./conversation.ts";
-import { gatewayLimits } from "./limits.ts";
 import { passOnChange, passOnUnasked } from "./notices.ts";
 import { serverFor } from "./server.ts";
 

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import type { Notification, ProtocolError, Request, Result } from "@modelcontextprotocol/client";
+import { gatewayLimits } from "../../limits.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
 import { UpstreamFailure } from "./failures.ts";
-import { gatewayLimits } from "./limits.ts";
-import type { Upstream } from "./upstreams.ts";
 
 export type Ending =
   | { readonly kind: "result"; readonly result: Result }

@@ -2,7 +2,7 @@ import { LINK_LOCAL_NOT_NAMED } from "@headgate/common/allowed-hosts";
 import { LinkLocalError } from "@headgate/common/connections";
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { gatewayLimits } from "./limits.ts";
+import { gatewayLimits } from "../../limits.ts";
 
 export const NOT_MCP = "sent something that is not valid MCP";
 export const TOO_LARGE = `sent a message of more than ${gatewayLimits.resultBytesMax} bytes`;

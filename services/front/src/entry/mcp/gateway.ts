@@ -8,13 +8,13 @@ import {
 import { LRUCache } from "lru-cache";
 import { stringify } from "safe-stable-stringify";
 import { z } from "zod";
+import type { Caller } from "../../firewall/caller.ts";
 import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
-import type { Caller } from "./callers.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
 import { Conversation } from "./conversation.ts";
 import { sessionDoor, statelessDoor } from "./doors.ts";
 import { type Entry, Pool } from "./pool.ts";
-import type { Upstream } from "./upstreams.ts";
 
 const SESSION_ID = /^hg-[0-9a-f-]{36}$/;
 const ENDED_SESSIONS_KEPT = 10_000;
@@ -36,7 +36,7 @@ export class Gateway {
 
   entryFor(caller: Caller, upstream: Upstream, sessionId: string | undefined, body: unknown): Entry {
     const keyOf = (...rest: unknown[]): string =>
-      stringify([caller.who.session, caller.who.agent, caller.run?.run.id, ...rest]);
+      stringify([caller.session, caller.agent, caller.run?.run.id, ...rest]);
     const find = (key: string): Entry | undefined => this.pool.find(caller.sender.tenant, upstream.route, key);
     const begin = (declared: ClientCapabilities, isModern: boolean) =>
       new Conversation(this.#front, upstream, caller, declared, isModern);

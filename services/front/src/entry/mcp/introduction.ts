@@ -8,7 +8,7 @@ import {
   type ServerContext,
   type ServerOptions,
 } from "@modelcontextprotocol/server";
-import type { Caller } from "./callers.ts";
+import type { Caller } from "../../firewall/caller.ts";
 import type { Conversation } from "./conversation.ts";
 import { INSTRUCTIONS, isRecorded } from "./notices.ts";
 

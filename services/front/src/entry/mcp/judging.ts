@@ -1,14 +1,14 @@
-import type { JsonObject } from "@headgate/policy";
-import type { CallCompletion, Consent, ToolUse } from "@headgate/schemas";
-import type { Arguments } from "../../firewall/arguments.ts";
-import { type Checked, checkCall } from "../../firewall/calls.ts";
-import type { Replacement } from "../../firewall/masking.ts";
-import { recordOutput } from "../../firewall/outputs.ts";
-import { THREAD_ARGUMENT_CHARS } from "../../http/body-reading.ts";
+/** The gateway's calls into the firewall: it has each request judged, and each answer recorded. */
+import type { JsonObject } from "@headgate/common/json";
+import type { CallCompletion, Consent } from "@headgate/schemas";
+import type { Arguments } from "../../firewall/argument-reading.ts";
+import type { Caller } from "../../firewall/caller.ts";
+import { type CheckedCall, checkCall } from "../../firewall/calls.ts";
+import { type Replacement, recordOutput } from "../../firewall/outputs.ts";
+import { traceparentIn } from "../../http/traceparent.ts";
+import { gatewayLimits, limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
-import type { Caller } from "./callers.ts";
-import { gatewayLimits } from "./limits.ts";
 
 /** A caller's use of one tool. A method such as `resources/read` stands as a tool of that name. */
 export type Use = {
@@ -21,29 +21,25 @@ export type Use = {
   readonly arguments?: JsonObject;
 };
 
-function toolUseOf({ caller, route, tool, toolCallId }: Use, path: ToolUse["path"]): Omit<ToolUse, "argumentsDigest"> {
-  return { ...caller.who, route, tool, toolCallId, path };
+/**
+ * The caller of one message, whose `_meta` this is. The message's own trace comes before that of the HTTP request,
+ * which a client may set once for all messages.
+ */
+export function tracedCaller(caller: Caller, meta: unknown): Caller {
+  const traceparent = traceparentIn(Reflect.get(Object(meta), "traceparent"));
+  return traceparent === null ? caller : { ...caller, sender: { ...caller.sender, traceparent } };
 }
 
 /** Long arguments go as text, which a worker thread can read. */
 function asArguments(values: JsonObject): Arguments {
   const text = JSON.stringify(values);
-  return { member: "arguments", sent: text.length < THREAD_ARGUMENT_CHARS ? values : text };
+  return { field: "arguments", sent: text.length < limits.inlineArgumentsChars ? values : text };
 }
 
-export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<Checked> {
-  const { sender, role, agentHeader, tokenKeyId, run } = use.caller;
-  return checkCall(use.front, sender, {
-    use: toolUseOf(use, method === "tools/call" ? "mcp_tools_call" : "mcp_request"),
-    arguments: asArguments(args),
-    role,
-    agentHeader,
-    tokenKeyId,
-    workflow: run?.mandate.terms.purpose ?? "",
-    inputSources: [],
-    proof: null,
-    gateway: { run: run?.proof ?? null, resumes, pinnedVersion: run?.mandate.policyVersion ?? null },
-  });
+export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<CheckedCall> {
+  const { front, caller, tool, route, toolCallId } = use;
+  const path = method === "tools/call" ? "mcp_tools_call" : "mcp_request";
+  return checkCall(front, caller, { tool, route, toolCallId, path, arguments: asArguments(args), resumes });
 }
 
 /**
@@ -56,25 +52,22 @@ export async function record(
   completion: CallCompletion | null,
   { mayMask = false } = {},
 ): Promise<Replacement | null> {
-  const { sender, run } = use.caller;
+  const { front, caller, tool, route, toolCallId } = use;
   const json = JSON.stringify(message);
   if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
     throw new Refusal(413, `it is larger than ${gatewayLimits.resultBytesMax} bytes`);
-  const gateway = {
-    completion,
-    pinnedVersion: run?.mandate.policyVersion ?? null,
-    arguments: () => asArguments(use.arguments ?? {}),
-  };
-  const { withheldBecause, masked, degraded } = await recordOutput(use.front, sender, {
-    use: toolUseOf(use, "mcp_result"),
-    arguments: null,
+  const { withheldBecause, masked } = await recordOutput(front, caller, {
+    tool,
+    route,
+    toolCallId,
+    path: "mcp_result",
     json,
+    arguments: null,
+    callArguments: () => asArguments(use.arguments ?? {}),
+    completion,
     replaceable: mayMask ? "value" : null,
     isLogUp: true,
-    gateway,
   });
-  const mustBeRecorded = run !== null || (completion?.references.length ?? 0) > 0;
-  if (withheldBecause !== null || (degraded && mustBeRecorded))
-    throw new Refusal(503, "it could not be recorded in time");
+  if (withheldBecause !== null) throw new Refusal(503, "it could not be recorded in time");
   return masked;
 }

@@ -18,12 +18,12 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Logger } from "pino";
 import { z } from "zod";
+import { gatewayLimits } from "../../limits.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
 import type { Exchange } from "./exchange.ts";
 import { CLOSED, DISCONNECTED, failureOf, isUpstreamError, UpstreamFailure } from "./failures.ts";
-import { gatewayLimits } from "./limits.ts";
 import { ProgramTransport } from "./program.ts";
 import { transportTo } from "./transports.ts";
-import type { Upstream } from "./upstreams.ts";
 
 /** An exchange keeps its own time. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Caller, tracedCaller } from "./callers.ts";
+import type { Caller } from "../../firewall/caller.ts";
+import { gatewayLimits } from "../../limits.ts";
 import type { Conversation } from "./conversation.ts";
-import { judge, record } from "./judging.ts";
-import { gatewayLimits } from "./limits.ts";
+import { judge, record, tracedCaller } from "./judging.ts";
 import { acknowledge } from "./lists.ts";
 
 const Listen = z.looseObject({

@@ -1,7 +1,7 @@
-import { asksForMasking, policyInForce } from "@headgate/engine";
 import { ProtocolError, type Request, type Result, type Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { type Caller, isPermitted, registryBar, signatureFor } from "./callers.ts";
+import type { Caller } from "../../firewall/caller.ts";
+import { isPermitted, mayBeMasked, signatureFor, whyBarred } from "../../firewall/permissions.ts";
 import type { Conversation } from "./conversation.ts";
 import { answerFor, failure } from "./denials.ts";
 import { NOT_MCP, UpstreamFailure } from "./failures.ts";
@@ -73,12 +73,11 @@ function usableTools(
   caller: Caller,
   items: readonly unknown[],
 ): object[] {
-  const { active } = policyInForce(front.stream.control.of(caller.sender.tenant));
   return items
     .filter((item): item is Tool => z.looseObject({ name: z.string() }).safeParse(item).success)
-    .filter(({ name }) => registryBar(front, caller, name) === null && isPermitted(front, caller, name, route))
+    .filter(({ name }) => whyBarred(front, caller, name) === null && isPermitted(front, caller, name, route))
     .map((tool) => {
       const shown = withReferences(tool, signatureFor(front, caller, tool.name, route));
-      return active && asksForMasking(active.place(tool.name, route)) ? withPlaceholders(shown) : shown;
+      return mayBeMasked(front, caller, tool.name, route) ? withPlaceholders(shown) : shown;
     });
 }

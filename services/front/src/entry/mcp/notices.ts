@@ -5,8 +5,8 @@ import {
   type ServerContext,
   type ServerNotifier,
 } from "@modelcontextprotocol/server";
+import { inspectRun } from "../../firewall/caller.ts";
 import { Refusal } from "../../refusal.ts";
-import { standingOf } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { record, type Use } from "./judging.ts";
 
@@ -78,7 +78,7 @@ export async function passOnUnasked(
   if (isChange || !(isNews || ["notifications/message", "notifications/elicitation/complete"].includes(method))) return;
   // No request brought this about, so it belongs to no trace.
   const caller = { ...latest, sender: { ...latest.sender, traceparent: null } };
-  if (caller.run && (await standingOf(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
+  if (caller.run && (await inspectRun(front, caller.sender, caller.run.proof)).inactiveBecause !== null) return;
   // Many servers log as they start. That must not make connecting to one a read of its data.
   const tool = method === "notifications/message" && !hasCalled ? INSTRUCTIONS : method;
   const use = { front, caller, route: upstream.route, tool, toolCallId: "" };

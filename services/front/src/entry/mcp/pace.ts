@@ -1,5 +1,5 @@
 import { setTimeout as sleep, setImmediate as yieldTurn } from "node:timers/promises";
-import { gatewayLimits } from "./limits.ts";
+import { gatewayLimits } from "../../limits.ts";
 
 const LINES_PER_TURN = 50;
 

@@ -1,8 +1,8 @@
 import type { Consent } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
+import { gatewayLimits } from "../../limits.ts";
 import type { Ask, Exchange } from "./exchange.ts";
 import { DISCONNECTED } from "./failures.ts";
-import { gatewayLimits } from "./limits.ts";
 
 /** A call that has asked its client for input. With an exchange, an older upstream is still waiting for it. */
 export type Pause = {

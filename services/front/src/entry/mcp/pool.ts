@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
+import { gatewayLimits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { overloaded } from "../../refusal.ts";
+import { findUpstream } from "../../upstreams/lookup.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Door } from "./doors.ts";
-import { gatewayLimits } from "./limits.ts";
-import { findUpstream } from "./upstreams.ts";
 
 const SWEEP_INTERVAL_MS = 1000;
 /** A stopping front waits this long for an upstream to start. One that has not started has no call to finish. */

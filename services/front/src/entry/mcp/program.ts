@@ -9,10 +9,10 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import { gatewayLimits } from "../../limits.ts";
+import type { Program } from "../../upstreams/schemas.ts";
 import { NOT_MCP, TOO_LARGE } from "./failures.ts";
-import { gatewayLimits } from "./limits.ts";
 import { Pace, piecesOf } from "./pace.ts";
-import type { Program } from "./upstreams.ts";
 
 const STDERR_CHARS_KEPT = 2000;
 const GRACE_MS = 1000;

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { REFERENCE_PREFIX } from "@headgate/engine";
 import { type Json, type JsonObject, placesAt, type Signature, withValuesAt } from "@headgate/policy";
 import { quoteLongIntegers } from "../../http/json-outline.ts";
-import { gatewayLimits } from "./limits.ts";
+import { gatewayLimits } from "../../limits.ts";
 import { RawValues, SwapFailure } from "./raw-values.ts";
 
 /** These members of a message are the protocol's own, and a raw id that spells one must not break it. */

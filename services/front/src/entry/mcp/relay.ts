@@ -1,7 +1,7 @@
 /** One request that reads or sends data: judged, passed on, and its answer recorded before the client sees it. */
 import { hash, randomBytes } from "node:crypto";
-import { consentOf, referenceId } from "@headgate/engine";
-import { type JsonObject, withValuesAt } from "@headgate/policy";
+import type { Json, JsonObject } from "@headgate/common/json";
+import { consentOf, referenceId, withSwaps } from "@headgate/engine";
 import type { CallCompletion, GatewayVerdict } from "@headgate/schemas";
 import {
   isInputRequiredResult,
@@ -14,15 +14,16 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { stringify } from "safe-stable-stringify";
-import { openSwaps } from "../../firewall/arguments.ts";
-import type { Replacement } from "../../firewall/masking.ts";
+import { openJson } from "../../firewall/arguments.ts";
+import type { Caller } from "../../firewall/caller.ts";
+import type { Replacement } from "../../firewall/outputs.ts";
+import { signatureFor } from "../../firewall/permissions.ts";
+import { gatewayLimits } from "../../limits.ts";
 import { Refusal } from "../../refusal.ts";
-import { type Caller, signatureFor } from "./callers.ts";
 import type { Conversation } from "./conversation.ts";
 import { answerFor, denialOf, failure } from "./denials.ts";
 import type { Ask, Ending, Exchange } from "./exchange.ts";
 import { judge, record, type Use } from "./judging.ts";
-import { gatewayLimits } from "./limits.ts";
 import { passOn } from "./notices.ts";
 import type { Pause } from "./pauses.ts";
 import { SwapFailure } from "./raw-values.ts";
@@ -109,14 +110,11 @@ function swapIn(
   args: JsonObject,
   { swaps }: GatewayVerdict,
 ): { revealed: JsonObject; swapper: ReferenceSwapper } {
-  const places = openSwaps(front.sealer, caller.sender.tenant, swaps);
-  const tokenAt = (path: readonly string[]) =>
-    String(path.reduce((inner: object, step) => Reflect.get(inner, step), args));
-  const presented = places.map(({ path, value }) => [value, tokenAt(path)] as const);
-  return {
-    revealed: withValuesAt(args, places),
-    swapper: new ReferenceSwapper(signatureFor(front, caller, tool, route).issues, presented),
-  };
+  const revealed = withSwaps(args, swaps, (sealed) => openJson(front.sealer, caller.sender.tenant, sealed));
+  const valueAt = (root: JsonObject, path: readonly string[]): Json =>
+    path.reduce((inner: Json, step) => Reflect.get(Object(inner), step), root);
+  const presented = swaps.map(({ path }) => [valueAt(revealed, path), String(valueAt(args, path))] as const);
+  return { revealed, swapper: new ReferenceSwapper(signatureFor(front, caller, tool, route).issues, presented) };
 }
 
 /** Only what was judged goes on: the rest of a client's `_meta` could carry data past the policy. */

@@ -3,19 +3,21 @@ import { toNodeHandler } from "@modelcontextprotocol/node";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
+import { type Caller, type InspectedRun, resolveCaller } from "../../firewall/caller.ts";
+import { refuseIfInactive } from "../../firewall/permissions.ts";
 import { errorHandler } from "../../http/errors.ts";
 import { headerOf } from "../../http/headers.ts";
 import type { Api } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { BadCapability, Refusal } from "../../refusal.ts";
-import { type Caller, keyCaller, type RunStanding, registryBar, runCaller, standingOf } from "./callers.ts";
+import { BadRunToken, Refusal } from "../../refusal.ts";
+import { reachableUpstream } from "../../upstreams/lookup.ts";
 import { UpstreamFailure } from "./failures.ts";
 import { Gateway } from "./gateway.ts";
 import { arrangeListening } from "./listening.ts";
 import { isJudged } from "./requests.ts";
 import { authInfoFor } from "./server.ts";
-import { reachableUpstream } from "./upstreams.ts";
 
+const DEFAULT_AGENT = "mcp-agent";
 const RUNS_CACHED_MAX = 10_000;
 const RPC_CODES: Readonly<Record<number, number>> = {
   400: -32_700,
@@ -36,18 +38,16 @@ export function gatewayRoutes(api: Api, front: Front): void {
   const gateway = new Gateway(front);
   api.addHook("onClose", () => gateway.pool.close());
   /** For calls only. What is taken from it never changes, and the decider checks the run with each call. */
-  const knownRuns = new LRUCache<string, RunStanding>({ max: RUNS_CACHED_MAX });
+  const knownRuns = new LRUCache<string, InspectedRun>({ max: RUNS_CACHED_MAX });
 
-  /** Nothing else would stop a request that is not judged, so its caller is checked here. */
+  /** The session comes from the credential alone, so a client cannot shed it by reconnecting. */
   async function callerOf(request: FastifyRequest, isCall: boolean): Promise<Caller> {
-    const { sender, runProof } = request;
-    const run = runProof && ((isCall && knownRuns.get(runProof.digest)) || (await standingOf(front, sender, runProof)));
-    if (run) knownRuns.set(run.proof.digest, run);
-    const caller = run ? runCaller(sender, run) : await keyCaller(front, request);
-    if (isCall || request.method === "DELETE") return caller;
-    if (run?.inactiveBecause) throw new BadCapability(run.inactiveBecause);
-    const bar = registryBar(front, caller, null);
-    if (bar !== null) throw new Refusal(403, bar);
+    const cachedRun = isCall && request.runProof ? knownRuns.get(request.runProof.digest) : undefined;
+    const claims = { defaultAgent: DEFAULT_AGENT, usesKeySession: true, deciderChecksAgent: true, cachedRun };
+    const caller = await resolveCaller(front, request, claims);
+    if (caller.run) knownRuns.set(caller.run.proof.digest, caller.run);
+    // Nothing else would stop a request that is not judged.
+    if (!isCall && request.method !== "DELETE") refuseIfInactive(front, caller);
     return caller;
   }
 
@@ -79,7 +79,7 @@ export function gatewayRoutes(api: Api, front: Front): void {
         if (method !== undefined && !isJudged(method) && !method.startsWith("notifications/"))
           await conversation.link();
         const parsedBody = await arrangeListening(conversation, caller, body, ended.signal);
-        if (isStream) request.room?.release();
+        if (isStream) request.permit?.release();
         reply.hijack();
         const fetch = async (webRequest: Request) =>
           endingWith(webRequest, await door(webRequest, { parsedBody, authInfo: authInfoFor(caller) }));
@@ -88,7 +88,7 @@ export function gatewayRoutes(api: Api, front: Front): void {
       } finally {
         ended.abort();
         release();
-        request.room?.release();
+        request.permit?.release();
       }
     },
   });
@@ -117,7 +117,7 @@ function rpcErrorHandler(front: Front) {
   const plain = errorHandler(front);
   return (error: FastifyError | Refusal | UpstreamFailure, request: FastifyRequest, reply: FastifyReply): void => {
     const refusal = error instanceof UpstreamFailure ? new Refusal(502, error.message) : error;
-    if (!(refusal instanceof Refusal) || refusal instanceof BadCapability) {
+    if (!(refusal instanceof Refusal) || refusal instanceof BadRunToken) {
       plain(refusal, request, reply);
       return;
     }

@@ -8,10 +8,11 @@ import {
   type ServerContext,
   specTypeSchemas,
 } from "@modelcontextprotocol/server";
-import { type Caller, tracedCaller } from "./callers.ts";
+import type { Caller } from "../../firewall/caller.ts";
+import { gatewayLimits } from "../../limits.ts";
 import type { Conversation } from "./conversation.ts";
 import { IntroducingServer } from "./introduction.ts";
-import { gatewayLimits } from "./limits.ts";
+import { tracedCaller } from "./judging.ts";
 import { acknowledge, list } from "./lists.ts";
 import { relay } from "./relay.ts";
 
@@ -32,7 +33,7 @@ const callers = new WeakMap<AuthInfo, Caller>();
 
 /** The SDK hands this to the handler of each message in the request. */
 export function authInfoFor(caller: Caller): AuthInfo {
-  const authInfo = { token: "", clientId: caller.who.agent, scopes: [] };
+  const authInfo = { token: "", clientId: caller.agent, scopes: [] };
   callers.set(authInfo, caller);
   return authInfo;
 }

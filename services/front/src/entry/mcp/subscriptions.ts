@@ -7,7 +7,7 @@ import {
   type Result,
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
-import { gatewayLimits } from "./limits.ts";
+import { gatewayLimits } from "../../limits.ts";
 import type { Link } from "./link.ts";
 
 const RENEWAL_MS_MAX = 5000;

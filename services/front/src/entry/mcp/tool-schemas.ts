@@ -1,3 +1,4 @@
+import { isRecord } from "@headgate/common/json";
 import { foldName, type Json, type JsonObject, type Signature } from "@headgate/policy";
 import type { Tool } from "@modelcontextprotocol/server";
 
@@ -36,7 +37,7 @@ function withTokens(root: Json, kinds: ReadonlyMap<string, string>): Json {
 }
 
 function withToken(schema: Json, steps: readonly string[], search: Search): Json {
-  if (!isObject(schema) || schema.type === "null" || search.visitsLeft-- <= 0) return schema;
+  if (!isRecord(schema) || schema.type === "null" || search.visitsLeft-- <= 0) return schema;
   const { $ref, ...beside } = schema;
   const target = definitionAt($ref, search.root);
   // A copy, as other fields may share the definition.
@@ -44,7 +45,7 @@ function withToken(schema: Json, steps: readonly string[], search: Search): Json
 
   const [step, ...rest] = steps;
   const hasBranches = BRANCHES.some((key) => Array.isArray(schema[key]));
-  if (step === undefined && !hasBranches && !isObject(schema.items)) {
+  if (step === undefined && !hasBranches && !isRecord(schema.items)) {
     const note = `A ${search.kind} reference (ref1_...), exactly as a result gave it.`;
     const description = typeof schema.description === "string" ? `${schema.description} ${note}` : note;
     return { type: [schema.type].flat().includes("null") ? ["string", "null"] : "string", description };
@@ -67,14 +68,14 @@ function withToken(schema: Json, steps: readonly string[], search: Search): Json
 function definitionAt(pointer: Json | undefined, root: Json): JsonObject | undefined {
   if (typeof pointer !== "string" || !pointer.startsWith("#/")) return undefined;
   let found: Json | undefined = root;
-  for (const key of pointer.split("/").slice(1)) found = isObject(found) ? found[key] : undefined;
-  return isObject(found) ? found : undefined;
+  for (const key of pointer.split("/").slice(1)) found = isRecord(found) ? found[key] : undefined;
+  return isRecord(found) ? found : undefined;
 }
 
 /** An id may recur in any text or number of a result, and a token then stands there too. So only the shape is kept. */
 function loosened(schema: Json): Json {
   if (Array.isArray(schema)) return schema.map(loosened);
-  if (!isObject(schema)) return schema;
+  if (!isRecord(schema)) return schema;
   const members = Object.entries(schema).flatMap(([key, inner]): [string, Json][] => {
     switch (key) {
       case "type": {
@@ -101,11 +102,7 @@ function loosened(schema: Json): Json {
 }
 
 function mapMembers(value: Json, map: (member: Json, name: string) => Json): Json {
-  return isObject(value)
+  return isRecord(value)
     ? Object.fromEntries(Object.entries(value).map(([name, member]) => [name, map(member, name)]))
     : value;
-}
-
-function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -8,11 +8,11 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { gatewayLimits } from "../../limits.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
 import { failureOf, STREAM_BROKEN, TOO_LARGE, UpstreamFailure } from "./failures.ts";
-import { gatewayLimits } from "./limits.ts";
 import { Pace, piecesOf } from "./pace.ts";
 import { ProgramTransport } from "./program.ts";
-import type { Upstream } from "./upstreams.ts";
 
 /** `onFault` hears why the connection is of no more use, and must close it. */
 export function transportTo(upstream: Upstream, onFault: (what: string) => void): Transport {

@@ -1,15 +1,12 @@
-import { policyInForce } from "@headgate/engine";
+/** Shield's routes that mint, verify and revoke a capability: a token that lets a tool server make one call, once. */
 import { CLASSIFICATIONS } from "@headgate/policy";
-import type { Assessment, OutcomeOf, Verdict } from "@headgate/schemas";
-import { CAPABILITY, type ClaimsOf, paramsHash } from "@headgate/tokens";
+import { CAPABILITY, paramsHash } from "@headgate/tokens";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { argumentsIn, assessArguments, canonicalize } from "../../firewall/arguments.ts";
-import { submitInTurn, submitUntilJudged } from "../../firewall/calls.ts";
-import { userBehind } from "../../firewall/identity/callers.ts";
-import { grantProof } from "../../firewall/identity/proofs.ts";
-import { describeFlaw, verifyToken } from "../../firewall/identity/signing-keys.ts";
-import { nameIn } from "../../http/headers.ts";
+import { argumentsIn } from "../../firewall/arguments.ts";
+import { resolveCaller } from "../../firewall/caller.ts";
+import { type CheckedCall, checkCall } from "../../firewall/calls.ts";
+import { spendCapability } from "../../firewall/capabilities.ts";
 import {
   type Api,
   answers,
@@ -23,7 +20,7 @@ import {
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { accepted, outcomeOf, Refusal } from "../../refusal.ts";
+import { accepted, Refusal } from "../../refusal.ts";
 
 const resource = text(limits.resourceCharsMax);
 
@@ -64,44 +61,35 @@ const verifySchema = {
   ),
 };
 
-type Mint = FastifyRequest & { readonly body: z.infer<typeof mintSchema.body> };
-type Verify = FastifyRequest & { readonly body: z.infer<typeof verifySchema.body> };
+const VERIFIED_FIELDS = ["tool_params", "expected_params"] as const;
 
-/** With no decision there is no capability, whatever the policy says of outages. */
-async function mint(front: Front, { agentToken: token, sender, headers, body, argumentTexts }: Mint) {
-  const { signer, metrics } = front;
-  const { tenant_id, agent_id, agent_instance_id, user_sub } = token;
-  const { tool, resource, approval_grant } = body;
-  const [session_id, expires_in] = [body.session_id || token.session_id, body.ttl_seconds ?? 30];
-  const user = await userBehind(front, tenant_id, token, headers);
-  const who = { agent: agent_id, session: session_id, keySession: null, user, instance: agent_instance_id };
-  const args = argumentsIn("tool_params", body.tool_params ?? {}, argumentTexts);
-  const startedAtMs = performance.now();
-  const { reply, canonical } = await submitInTurn(front, sender, {
-    use: { ...who, tool, route: "", toolCallId: "", path: "cap_mint" },
-    arguments: args,
-    role: token.user_role ?? nameIn(headers, "x-user-role"),
-    agentHeader: nameIn(headers, "x-agent-key"),
-    tokenKeyId: token.key_id,
-    workflow: "",
-    inputSources: [],
-    proof: approval_grant ? await grantProof(front, tenant_id, approval_grant) : null,
+async function mint(front: Front, request: FastifyRequest, body: z.infer<typeof mintSchema.body>) {
+  const { tool, resource } = body;
+  const expires_in = body.ttl_seconds ?? 30;
+  const caller = await resolveCaller(front, request, { session: body.session_id, deciderChecksAgent: true });
+  const { token, session } = caller;
+  if (!token || session === null) throw new Error("a mint came with no agent token");
+  const checked = await checkCall(front, caller, {
+    tool,
+    route: "",
+    toolCallId: "",
+    path: "cap_mint",
+    arguments: argumentsIn(request, "tool_params", body.tool_params ?? {}),
+    grant: body.approval_grant,
     mint: { resource, ttlMs: expires_in * 1000 },
   });
-  if (reply.kind === "overloaded") metrics.countOverload("decider_behind");
-  const { verdict, capability } = outcomeOf(reply, "CallJudged");
-  metrics.countCheck(verdict, startedAtMs);
-  if (!capability) throw new Refusal(403, whyNot(verdict, accepted(reply).sequence));
-  const cap_token = await signer.sign(CAPABILITY, {
+  const { capability } = checked;
+  if (!capability) throw new Refusal(403, renderDenial(checked));
+  const cap_token = await front.signer.sign(CAPABILITY, {
     cap_id: capability.id,
-    tenant_id,
-    agent_id,
-    agent_instance_id,
-    user_sub,
-    session_id,
+    tenant_id: token.tenant_id,
+    agent_id: token.agent_id,
+    agent_instance_id: token.agent_instance_id,
+    user_sub: token.user_sub,
+    session_id: session,
     tool,
     resource,
-    params_hash: paramsHash(canonical),
+    params_hash: paramsHash(checked.canonical),
     scope: body.scope_constraints ?? [],
     data_scope: body.data_scope ?? null,
     clearance_max: body.clearance_max ?? "public",
@@ -110,7 +98,7 @@ async function mint(front: Front, { agentToken: token, sender, headers, body, ar
   return { cap_token, cap_id: capability.id, expires_in, decision: { allowed: true, tool, resource } } as const;
 }
 
-function whyNot({ denial, flow }: Verdict, sequence: number): object {
+function renderDenial({ verdict: { denial, flow }, sequence }: CheckedCall): object {
   const reasons = [denial?.message ?? flow?.message];
   if (!flow?.request) return { error: "authz_denied", request_id: `decision-${sequence}`, reasons };
   const { id, requiredApprovals, expiresAtMs } = flow.request;
@@ -118,76 +106,35 @@ function whyNot({ denial, flow }: Verdict, sequence: number): object {
   return { reason: "approval_required", ...request, reasons };
 }
 
-/** The claims of a capability that is now spent, or why it is refused. */
-async function spend(front: Front, request: Verify): Promise<ClaimsOf<typeof CAPABILITY> | string> {
-  const { stream, settings } = front;
-  const verified = await verifyToken(stream, CAPABILITY, request.body.cap_token.trim());
-  if (verified.kind === "flawed") return describeFlaw(verified.flaw, "cap");
-  if (verified.kind === "expired") return "cap expired";
-  const { claims } = verified;
-  const sender = { ...request.sender, tenant: claims.tenant_id };
-  const refusal = await mismatch(front, claims, request);
-  const presented = { kind: "CapabilityPresented", id: claims.cap_id, refusal } as const;
-  const { reply } = await submitUntilJudged(front, async ({ needed, deadline }) => {
-    const assessment = needed?.capability ? await assessAgain(front, sender.tenant, needed.capability) : null;
-    const body = { ...presented, flowControlOff: settings.flowControlOff, assessment, deadlineMs: deadline() };
-    return { reply: await stream.submit(sender, body) };
+async function verify(front: Front, request: FastifyRequest, body: z.infer<typeof verifySchema.body>) {
+  const result = await spendCapability(front, request.sender, {
+    token: body.cap_token,
+    tool: body.expected_tool,
+    resource: body.expected_resource,
+    arguments: VERIFIED_FIELDS.flatMap((field) => (body[field] ? [argumentsIn(request, field, body[field])] : [])),
+  }).catch((error) => {
+    if (error instanceof Refusal && error.statusCode === 503)
+      return "cap could not be checked: no decision came in time";
+    throw error;
   });
-  return outcomeOf(reply, "CapabilityJudged").refusal ?? claims;
-}
-
-/** Reads a capability's arguments under a policy that was saved after its mint. */
-async function assessAgain(
-  front: Front,
-  tenant: string,
-  minted: NonNullable<OutcomeOf<"AssessmentNeeded">["capability"]>,
-): Promise<Assessment | null> {
-  const { sealer, stream } = front;
-  const args = { member: "tool_params", sent: sealer.open(tenant, minted.arguments).toString() };
-  const resource = String(JSON.parse(sealer.open(tenant, minted.resource).toString()).resource);
-  const policies = { policy: policyInForce(stream.control.of(tenant)), pinned: null };
-  const call = { use: minted.use, arguments: args, resource, swaps: [] };
-  return (await assessArguments(front, tenant, call, policies)).assessed.assessment;
-}
-
-async function mismatch(
-  front: Front,
-  { tenant_id, tool, resource, params_hash }: ClaimsOf<typeof CAPABILITY>,
-  { body, argumentTexts }: Verify,
-): Promise<string | null> {
-  if (body.expected_tool !== tool) return "cap tool mismatch";
-  if ((body.expected_resource ?? resource) !== resource) return "cap resource mismatch";
-  for (const member of ["tool_params", "expected_params"] as const) {
-    const values = body[member];
-    const canonical = values && (await canonicalize(front, tenant_id, argumentsIn(member, values, argumentTexts)));
-    if (canonical && paramsHash(canonical) !== params_hash)
-      return "cap params mismatch (arguments changed since the mint)";
-  }
-  return null;
+  return typeof result === "string"
+    ? { valid: false, claims: null, error: result }
+    : { valid: true, claims: result, error: null };
 }
 
 export function capabilityRoutes(api: Api, front: Front): void {
-  // Shield's page and its router disagree on the prefix.
+  // Shield's documentation and its router disagree on the prefix, so both are served.
   for (const prefix of ["/v1/shield/cap", "/v1/shield/auth/cap"]) {
     api.post(
       `${prefix}/mint`,
-      { schema: mintSchema, config: { access: "token", carries: "call", hasArguments: true } },
-      (request) => mint(front, request),
+      { schema: mintSchema, config: { access: "token", queue: "call", argumentFields: ["tool_params"] } },
+      (request) => mint(front, request, request.body),
     );
 
     api.post(
       `${prefix}/verify`,
-      { schema: verifySchema, config: { access: "holder", hasArguments: true } },
-      async (request) => {
-        const result = await spend(front, request).catch((error) => {
-          if (error instanceof Refusal && error.statusCode === 503)
-            return "cap could not be checked: no decision came in time";
-          throw error;
-        });
-        return typeof result === "string"
-          ? { valid: false, claims: null, error: result }
-          : { valid: true, claims: result, error: null };
-      },
+      { schema: verifySchema, config: { access: "anonymous", argumentFields: VERIFIED_FIELDS } },
+      (request) => verify(front, request, request.body),
     );
   }
 

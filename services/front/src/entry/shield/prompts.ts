@@ -1,4 +1,6 @@
+/** The route by which a harness reports its user's prompt. */
 import { z } from "zod";
+import { resolveCaller } from "../../firewall/caller.ts";
 import { recordPrompt } from "../../firewall/prompts.ts";
 import { type Api, answers, name, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
@@ -26,7 +28,8 @@ export function promptRoutes(api: Api, front: Front): void {
     { schema, config: { access: "vouch", freshness: "decider" } },
     async (request) => {
       const { agent_key: agent, session_id: session, prompt } = request.body;
-      const { isComplete, degraded } = await recordPrompt(front, request.sender, { agent, session, prompt });
+      const caller = await resolveCaller(front, request, { agent, session });
+      const { isComplete, degraded } = await recordPrompt(front, caller, prompt);
       return { recorded: true as const, complete: isComplete, degraded };
     },
   );

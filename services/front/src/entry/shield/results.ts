@@ -1,48 +1,17 @@
-/** Verdicts and their evidence, as the API spells them. */
-
+/** Renders a verdict as Shield's `guardrail_results`. */
 import { lineageLines } from "@headgate/engine";
-import { CLASSIFICATIONS, EXPOSURES } from "@headgate/policy";
-import { type Destination, type Flow, MODES, type Source, VALUE_ORIGINS, type Verdict } from "@headgate/schemas";
+import { type Flow, MODES, type Verdict } from "@headgate/schemas";
 import { z } from "zod";
+import {
+  destinationShape,
+  flowActionShape,
+  showDestination,
+  showViolations,
+  violationShape,
+} from "../../http/evidence.ts";
 import { epochSeconds, names, seconds } from "../../http/schemas.ts";
 
-export const sourceShape = z
-  .object({
-    apps: names,
-    tool: z.string(),
-    route: z.string(),
-    classification: z.enum(CLASSIFICATIONS).nullable(),
-    tags: names,
-    untrusted: z.boolean(),
-    evidence: z.string(),
-    path: z.string(),
-    tool_call_id: z.string(),
-    at: epochSeconds,
-    scope: z.enum(["session", "principal", "reference", "call"]),
-  })
-  .meta({ id: "Source" });
-
-export const destinationShape = z
-  .object({ tool: z.string(), apps: names, exposure: z.enum(EXPOSURES) })
-  .meta({ id: "Destination" });
-
-export const flowActionShape = z.enum(["allow", "warn", "require_approval", "block"]);
-
-export const violationShape = z
-  .object({
-    rule_id: z.string(),
-    action: flowActionShape,
-    description: z.string(),
-    rule_message: z.string(),
-    min_approvals: z.int(),
-    approval_ttl_seconds: z.int(),
-    sources: z.array(sourceShape),
-    source_count: z.int(),
-    origins: z.array(z.object({ param: z.string(), origin: z.enum(VALUE_ORIGINS).nullable() })),
-    advice: z.string(),
-    destination: destinationShape,
-  })
-  .meta({ id: "Violation" });
+export * from "../../http/evidence.ts";
 
 const detailsShape = z
   .object({
@@ -79,43 +48,6 @@ export const resultShape = z
   .meta({ id: "GuardrailResult" });
 
 export type Result = z.infer<typeof resultShape>;
-
-export function showSource(source: Source): z.infer<typeof sourceShape> {
-  const { apps, tool, route, classification, tags, isUntrusted, evidence, path, toolCallId, atMs, scope } = source;
-  return {
-    apps,
-    tool,
-    route,
-    classification,
-    tags,
-    untrusted: isUntrusted,
-    evidence,
-    path,
-    tool_call_id: toolCallId,
-    at: seconds(atMs),
-    scope,
-  };
-}
-
-export function showDestination({ tool, apps, exposure }: Destination): z.infer<typeof destinationShape> {
-  return { tool, apps, exposure };
-}
-
-export function showViolations(flow: Pick<Flow, "violations" | "destination">): z.infer<typeof violationShape>[] {
-  return flow.violations.map((violation) => ({
-    rule_id: violation.ruleId,
-    action: violation.action,
-    description: violation.description,
-    rule_message: violation.ruleMessage,
-    min_approvals: violation.minApprovals,
-    approval_ttl_seconds: violation.approvalTtlSeconds,
-    sources: violation.sources.map(showSource),
-    source_count: violation.sourceCount,
-    origins: violation.origins.map(({ param, origin }) => ({ param, origin })),
-    advice: violation.advice,
-    destination: showDestination(flow.destination),
-  }));
-}
 
 export function flowResult(flow: Flow, latencyMs: number): Result {
   const { request, approval, unevaluatedBecause, effect } = flow;

@@ -1,19 +1,16 @@
+/** Shield's two main routes: one judges a tool call before it is made, and the other records what the tool returned. */
 import { randomBytes } from "node:crypto";
 import { MODES } from "@headgate/schemas";
-import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { adviceTo } from "../../firewall/advice.ts";
 import { argumentsIn } from "../../firewall/arguments.ts";
+import { resolveCaller } from "../../firewall/caller.ts";
 import { checkCall } from "../../firewall/calls.ts";
-import { type Caller, callerOf } from "../../firewall/identity/callers.ts";
-import { grantProof, requestProof } from "../../firewall/identity/proofs.ts";
-import { type Recorded, recordOutput } from "../../firewall/outputs.ts";
-import { nameIn } from "../../http/headers.ts";
+import { type RecordedOutput, recordOutput } from "../../firewall/outputs.ts";
+import { adviceFor } from "../../firewall/permissions.ts";
 import { RawJson, stringifyWithRaw } from "../../http/raw-json.ts";
 import { type Api, answers, jsonObject, name, names, optionalText, sessionId, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { BadAgentToken, Refusal } from "../../refusal.ts";
 import { type Result, resultShape, verdictResults } from "./results.ts";
 
 const toolUse = {
@@ -53,7 +50,7 @@ const checkSchema = {
   ),
 };
 
-const outputAnswer = z.object({
+const outputResponse = z.object({
   allowed: z.boolean(),
   action: z.enum(["pass", "log", "block"]),
   tags: names,
@@ -75,73 +72,83 @@ const outputSchema = {
       .nullish()
       .describe("True if the model gets `sanitized_output`, and not the output"),
   }),
-  response: answers(outputAnswer),
+  response: answers(outputResponse),
 };
 
 export function toolRoutes(api: Api, front: Front): void {
+  const argumentFields = ["tool_params"];
   api.post(
     "/v1/shield/tool/check",
-    { schema: checkSchema, config: { access: "agent", freshness: "decider", carries: "call", hasArguments: true } },
+    { schema: checkSchema, config: { access: "agent", freshness: "decider", queue: "call", argumentFields } },
     async (request) => {
-      const { body, headers, sender } = request;
+      const { body } = request;
       const startedAtMs = performance.now();
-      const caller = await callerOf(front, sender.tenant, headers);
-      const role = caller.token?.user_role ?? (body.user_role || nameIn(headers, "x-user-role"));
-      const grant = body.approval_grant;
-      const { verdict, degraded } = await checkCall(front, sender, {
-        use: useOf(body, body.agent_key, caller, "tool_check"),
-        arguments: argumentsIn("tool_params", body.tool_params ?? {}, request.argumentTexts),
-        role,
-        agentHeader: nameIn(headers, "x-agent-key"),
-        tokenKeyId: caller.token?.key_id ?? null,
-        proof: grant ? await grantProof(front, sender.tenant, grant) : requestProof(body.approval_request_id),
-        workflow: body.workflow ?? "",
-        inputSources: body.input_sources ?? [],
+      const claims = {
+        agent: body.agent_key,
+        session: body.session_id,
+        role: body.user_role,
+        deciderChecksAgent: true,
+      };
+      const caller = await resolveCaller(front, request, claims);
+      const { verdict, degraded } = await checkCall(front, caller, {
+        tool: body.tool_name,
+        route: body.route ?? "",
+        toolCallId: body.tool_call_id ?? "",
+        path: "tool_check",
+        arguments: argumentsIn(request, "tool_params", body.tool_params ?? {}),
+        workflow: body.workflow,
+        inputSources: body.input_sources,
+        grant: body.approval_grant,
+        approvalRequestId: body.approval_request_id,
       });
       const results = verdictResults(verdict, elapsedMs(startedAtMs));
       const denying = results.filter(({ action }) => action === "block" || action === "pending_confirmation");
-      const { allowed, action, mode } = verdict;
       return {
-        allowed,
-        action,
+        allowed: verdict.allowed,
+        action: verdict.action,
         guardrail_results: results,
-        mode,
+        mode: verdict.mode,
         would_block: denying.map(({ guardrail }) => guardrail),
-        advice: adviceTo(front, { tenant: sender.tenant, agent: body.agent_key, role }, verdict),
+        advice: adviceFor(front, caller, verdict),
         degraded,
       };
     },
   );
 
-  const outputOptions = { schema: outputSchema, bodyLimit: limits.outputBodyBytesMax };
   api.post(
     "/v1/shield/tool/output",
     {
-      ...outputOptions,
-      config: { access: "agent", freshness: "try", verbatim: "tool_output", carries: "output", hasArguments: true },
+      schema: outputSchema,
+      bodyLimit: limits.outputBodyBytesMax,
+      config: { access: "agent", freshness: "try", verbatim: "tool_output", queue: "output", argumentFields },
     },
     async (request, reply) => {
       const { body } = request;
       const startedAtMs = performance.now();
       const json = request.verbatim ?? "null";
-      const tool_call_id = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
-      const caller = await callerOf(front, request.sender.tenant, request.headers);
-      const agent = outputAgent(request, body.agent_key || caller.token?.agent_id);
-      const use = useOf({ ...body, tool_call_id }, agent, caller, "tool_output");
-      const recorded = await recordOutput(front, request.sender, {
-        use,
-        arguments: body.tool_params ? argumentsIn("tool_params", body.tool_params, request.argumentTexts) : null,
+      const toolCallId = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
+      const claims = { agent: body.agent_key, session: body.session_id, defaultAgent: "" };
+      const caller = await resolveCaller(front, request, claims);
+      const recorded = await recordOutput(front, caller, {
+        tool: body.tool_name,
+        route: body.route ?? "",
+        toolCallId,
+        path: "tool_output",
+        arguments: body.tool_params ? argumentsIn(request, "tool_params", body.tool_params) : null,
         json,
         replaceable: body.use_sanitized_output ? "value" : null,
-        isLogUp: request.isViewFresh,
+        isLogUp: request.isCaughtUp,
       });
-      const result = outputResult(recorded, use.session !== null, elapsedMs(startedAtMs));
+      const result = outputResult(recorded, caller.session !== null, elapsedMs(startedAtMs));
       const { tags, masked, degraded } = recorded;
-      const { passed: allowed, action } = result;
-      const answer = { tags, allowed, degraded, action, guardrail_results: [result], tool_call_id };
       reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
       return {
-        ...answer,
+        tags,
+        allowed: result.passed,
+        degraded,
+        action: result.action,
+        guardrail_results: [result],
+        tool_call_id: toolCallId,
         ...(masked && { masking_notice: masked.notice }),
         sanitized_output: new RawJson(masked?.json ?? json),
       };
@@ -149,42 +156,11 @@ export function toolRoutes(api: Api, front: Front): void {
   );
 }
 
-function useOf<Path extends string>(
-  body: z.infer<z.ZodObject<typeof toolUse>>,
-  agent: string,
-  { token, user }: Caller,
-  path: Path,
-) {
-  if (token && token.agent_id !== agent) {
-    throw new BadAgentToken(`The agent token is for '${token.agent_id}', not '${agent}'`);
-  }
-  const { session_id, tool_name, route, tool_call_id } = body;
-  return {
-    agent,
-    session: session_id || (token?.session_id ?? null),
-    keySession: null,
-    user,
-    instance: token?.agent_instance_id ?? null,
-    tool: tool_name,
-    route: route ?? "",
-    toolCallId: tool_call_id ?? "",
-    path,
-  };
-}
-
-/** A key that is bound to one agent cannot put a read on another's record. */
-function outputAgent(request: FastifyRequest, named: string | null | undefined): string {
-  const bound = request.apiKey?.agent;
-  const agent = named || nameIn(request.headers, "x-agent-key") || bound || "";
-  if (bound && agent !== bound) throw new Refusal(403, `This key is for agent '${bound}', not '${agent}'`);
-  return agent;
-}
-
 function outputResult(
-  { tags, withheldBecause }: Recorded,
+  { tags, withheldBecause }: RecordedOutput,
   hasSession: boolean,
   latencyMs: number,
-): Result & Pick<z.infer<typeof outputAnswer>, "action"> {
+): Result & Pick<z.infer<typeof outputResponse>, "action"> {
   const allowed = withheldBecause === null;
   const kept = hasSession ? "Recorded with tags" : "No session_id was given, so no session holds these tags";
   const found = tags.length > 0 ? `${kept}: ${tags.join(", ")}` : "No sensitive data found";

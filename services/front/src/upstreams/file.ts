@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { tenantId } from "../../settings.ts";
-import { gatewayLimits } from "./limits.ts";
-import { type OperatorUpstream, routeName, timeoutSeconds, upstreamHeaders, upstreamUrl } from "./upstreams.ts";
+import { gatewayLimits } from "../limits.ts";
+import { tenantId } from "../settings.ts";
+import { type OperatorUpstream, routeName, timeoutSeconds, upstreamHeaders, upstreamUrl } from "./schemas.ts";
 
 const word = z.string("must be text");
 const PLACEHOLDER = /\$\{.*\}/;

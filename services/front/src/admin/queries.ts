@@ -1,6 +1,6 @@
 import { QUERY_SERVICES, type QueryBody, type ReplyBody, type ReplyOf } from "@headgate/schemas";
-import type { Front } from "./parts.ts";
-import { overloaded, Refusal } from "./refusal.ts";
+import type { Front } from "../parts.ts";
+import { overloaded, Refusal } from "../refusal.ts";
 
 /** Beyond the wait for a decision: the service may have to read a page's arguments from the log. */
 const QUERY_EXTRA_MS = 7000;

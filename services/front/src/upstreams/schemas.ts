@@ -1,9 +1,6 @@
-import { isAllowedHost } from "@headgate/common/allowed-hosts";
-import type { Upstream as StoredUpstream } from "@headgate/schemas";
+/** What an upstream is: an MCP server behind one of the gateway's routes. The API and the operator's file share these. */
 import { z } from "zod";
-import type { Front } from "../../parts.ts";
-import { Refusal } from "../../refusal.ts";
-import { gatewayLimits } from "./limits.ts";
+import { gatewayLimits } from "../limits.ts";
 
 export const routeName = z.string().regex(/^[A-Za-z0-9][\w.-]{0,127}$/, "must be 1 to 128 letters, digits or _ . -");
 
@@ -51,48 +48,3 @@ export type Upstream = {
 
 /** One from the operator's file. No API call can make or change it. */
 export type OperatorUpstream = Upstream & { readonly tenants: readonly string[] };
-
-const opened = new WeakMap<StoredUpstream, Upstream>();
-
-export function operatorUpstreams({ settings }: Front, tenant: string): OperatorUpstream[] {
-  return settings.upstreams.filter(({ tenants }) => tenants.includes(tenant) || tenants.includes("*"));
-}
-
-export function openUpstream({ sealer, settings }: Front, tenant: string, stored: StoredUpstream): Upstream {
-  const { route, transport, timeoutSeconds } = stored;
-  const address = (): Address => {
-    try {
-      return JSON.parse(sealer.open(tenant, stored.address).toString());
-    } catch {
-      throw new Refusal(409, `Route '${route}' is sealed under a key that the server no longer has: save it again`);
-    }
-  };
-  const upstream = opened.get(stored) ?? {
-    route,
-    transport,
-    timeoutSeconds,
-    takesRoots: true,
-    allowedHosts: settings.allowedHosts,
-    ...address(),
-  };
-  opened.set(stored, upstream);
-  return upstream;
-}
-
-/** It is the same object for as long as the route is unchanged. */
-export function findUpstream(front: Front, tenant: string, route: string): Upstream | undefined {
-  const stored = front.stream.control.of(tenant).read("Upstream", route);
-  return (
-    operatorUpstreams(front, tenant).find((each) => each.route === route) ??
-    (stored && openUpstream(front, tenant, stored))
-  );
-}
-
-export function reachableUpstream(front: Front, tenant: string, route: string): Upstream {
-  const upstream = findUpstream(front, tenant, route);
-  if (!upstream) throw new Refusal(404, `Route '${route}' has no upstream`);
-  if (!upstream.allowedHosts || !("url" in upstream)) return upstream;
-  const url = new URL(upstream.url);
-  if (isAllowedHost(upstream.allowedHosts, url)) return upstream;
-  throw new Refusal(403, `The host of route '${route}' is no longer in HEADGATE_ALLOWED_HOSTS`);
-}

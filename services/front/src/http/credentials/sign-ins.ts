@@ -3,9 +3,9 @@ import { randomBytes } from "node:crypto";
 import { openSignIns } from "@headgate/engine";
 import type { NewKey, SignIn } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
-import { headerOf } from "../../http/headers.ts";
 import type { Front } from "../../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
+import { headerOf } from "../headers.ts";
 import { cookieIn } from "./cookies.ts";
 
 export const SIGN_IN_ENDED = "Your sign-in has ended. Sign in again.";

@@ -2,7 +2,6 @@
 import { z } from "zod";
 import { jsonObject, name, optionalText, sessionId } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { FailedHook } from "./failures.ts";
 
 const session = { session_id: sessionId.min(1) };
 
@@ -22,8 +21,16 @@ export const promptInput = z.object({
   source: z.string().nullish(),
 });
 
+export const promptQuery = z.object({
+  vouch: z
+    .string()
+    .regex(/^(user|sdk|unmarked)(,(user|sdk|unmarked))*$/, "must be any of user, sdk and unmarked, with commas between")
+    .default("user")
+    .describe("The values of `source` that count as the user's own prompt. `unmarked` is a prompt with none."),
+});
+
 /** A skill's inline command comes with an event of its own, and names `Bash` or `PowerShell` as its tool. */
-export const callEvent = z.enum(["PreToolUse", "PreSkillShellCommand"]);
+const callEvent = z.enum(["PreToolUse", "PreSkillShellCommand"]);
 
 export const callInput = toolUse.extend({ hook_event_name: callEvent });
 
@@ -51,8 +58,34 @@ export type OutputQuery = z.infer<typeof outputQuery>;
 
 const named = z.object({ hook_event_name: z.string(), tool_name: z.string().optional().catch(undefined) });
 
-/** Neither part need be valid. */
+/** What is known of a request that failed. If its body was not read, either part may be unknown. */
+export type FailedHook = { readonly event?: string | undefined; readonly tool?: string | undefined };
+
+/** Reads what it can from a body and a query, neither of which need be valid. */
 export function failedHookOf(body: unknown, query: unknown): FailedHook {
   const sent = named.safeParse(body).data;
   return sent ? { event: sent.hook_event_name, tool: sent.tool_name } : (hookQuery.safeParse(query).data ?? {});
 }
+
+export const hookResponse = z
+  .object({
+    systemMessage: z.string().optional().describe("Shown to the user, and not to the model"),
+    continue: z.literal(false).optional(),
+    stopReason: z.string().optional(),
+    hookSpecificOutput: z
+      .union([
+        z.object({
+          hookEventName: callEvent,
+          permissionDecision: z.literal("deny"),
+          permissionDecisionReason: z.string(),
+        }),
+        z.object({
+          hookEventName: z.literal("PostToolUse"),
+          updatedToolOutput: z.unknown().describe("What the model gets in place of the tool's output"),
+          additionalContext: z.string(),
+        }),
+      ])
+      .optional(),
+  })
+  .meta({ id: "HookAnswer", description: "Empty if Headgate has no objection" });
+export type HookResponse = z.infer<typeof hookResponse>;

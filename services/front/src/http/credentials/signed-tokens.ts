@@ -1,6 +1,6 @@
 import { NO_TENANT } from "@headgate/event-store";
-import { type Flaw, type Kind, Signer, type Verified, verify } from "@headgate/tokens";
-import { accepted, LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
+import { AGENT_TOKEN, type ClaimsOf, type Flaw, type Kind, Signer, type Verified, verify } from "@headgate/tokens";
+import { accepted, BadAgentToken, LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import type { Stream } from "../../stream/stream.ts";
 
 export function openSigner(stream: Stream, rotationMs: number): Signer {
@@ -20,6 +20,17 @@ export function verifyToken<Claims>(stream: Stream, kind: Kind<Claims>, token: s
     if (!known(id) && !(await stream.catchUp(NO_TENANT))) throw new Refusal(503, LOG_UNREACHABLE);
     return known(id);
   });
+}
+
+/** The claims of a verified agent token. */
+export type AgentToken = ClaimsOf<typeof AGENT_TOKEN>;
+
+/** Verifies an agent token. The decider checks later that neither its instance nor its key has been revoked. */
+export async function verifyAgentToken(stream: Stream, token: string): Promise<AgentToken> {
+  const verified = await verifyToken(stream, AGENT_TOKEN, token);
+  if (verified.kind === "flawed") throw new BadAgentToken(describeFlaw(verified.flaw, "agent token"));
+  if (verified.kind === "expired") throw new BadAgentToken("agent token expired");
+  return verified.claims;
 }
 
 export function describeFlaw(flaw: Flaw, noun: string): string {

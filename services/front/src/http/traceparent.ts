@@ -1,4 +1,4 @@
-import type { Sender } from "./stream/stream.ts";
+/** Reads the `traceparent` of W3C Trace Context, which ties an event to the trace of the request that caused it. */
 
 /** A comma is how Node joins a header that was sent twice. */
 const TRACEPARENT = /^(?!ff)([0-9a-f]{2})-((?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16})-([0-9a-f]{2})(-[^,]*)?$/;
@@ -11,10 +11,4 @@ export function traceparentIn(value: unknown): string | null {
   const [whole, version, ids, flags, rest] = match;
   if (version === "00") return rest === undefined ? whole : null;
   return `00-${ids}-0${Number(`0x${flags}`) & SAMPLED}`;
-}
-
-/** An MCP message's own trace comes before that of the HTTP request, which a client may set once for all messages. */
-export function tracedBy(sender: Sender, meta: unknown): Sender {
-  const traceparent = traceparentIn(Reflect.get(Object(meta), "traceparent"));
-  return traceparent === null ? sender : { ...sender, traceparent };
 }

@@ -23,7 +23,7 @@ export async function drain(app: FastifyInstance, forMs: number): Promise<void> 
  * Gives the function that answers the requests in hand, and closes. Fastify alone waits for every connection, though
  * a client that keeps one open after its answer, or never sends on it, may hold it for minutes.
  */
-export function closerOf(app: FastifyInstance, graceMs: number): () => Promise<void> {
+export function createCloser(app: FastifyInstance, graceMs: number): () => Promise<void> {
   let inHand = 0;
   const onEnd = (): void => {
     inHand -= 1;

@@ -2,17 +2,17 @@
 import { once } from "node:events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
-import { callerNamesOf, isAdministration } from "./access.ts";
+import { isAdministration, sharePathOf } from "./overload.ts";
 
 /** Moves the request into the room that waits have, so that they never crowd out calls. Gives the end of the wait. */
-export function beginWait(
-  { waits, stopping }: Front,
+export function beginLongPoll(
+  { longPolls, stopping }: Front,
   request: FastifyRequest,
   reply: FastifyReply,
   seconds: number,
 ): AbortSignal {
-  request.room?.release();
-  request.room = waits.admit(request.sender.tenant, isAdministration(request) ? [] : callerNamesOf(request));
+  request.permit?.release();
+  request.permit = longPolls.acquire(request.sender.tenant, isAdministration(request) ? [] : sharePathOf(request));
   return endOfWait(reply, seconds * 1000, stopping);
 }
 

@@ -5,7 +5,7 @@ import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
 export type KnownKey = { readonly tenant: string; readonly key: NewKey; readonly isRevoked: boolean };
 
 /** This front's copy of every tenant's settings, keys, agents and policies. The log is the truth; this may lag it. */
-export class Control {
+export class ControlState {
   readonly #entities = new Map<string, Entity>();
   readonly #keysByGroup = new Map<string, Set<string>>();
   readonly #apiKeys = new Map<string, KnownKey>();

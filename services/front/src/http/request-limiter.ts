@@ -1,3 +1,4 @@
+/** A limit on the requests in progress and the bytes of their bodies, shared fairly among tenants and their callers. */
 import { limits } from "../limits.ts";
 import type { Metrics } from "../metrics.ts";
 import { overloaded, type Refusal } from "../refusal.ts";
@@ -5,23 +6,23 @@ import { overloaded, type Refusal } from "../refusal.ts";
 type Load = { requests: number; bytes: number };
 
 /** The load of the whole front, of one tenant, or of one caller within a tenant. */
-type Account = Load & { openRooms: number; readonly children: Map<string, Account> };
+type Account = Load & { openPermits: number; readonly children: Map<string, Account> };
 
-/** What one request has taken. `enter` and `grow` give the refusal if there is no room. */
-export type Room = {
+/** What one request has taken from a limiter. `countRequest` and `countBytes` give a refusal if a share is used up. */
+export type Permit = {
   /** Counts the request itself, unless it is counted already. */
-  enter(): Refusal | null;
+  countRequest(): Refusal | null;
   /** Counts more bytes of its body. */
-  grow(bytes: number): Refusal | null;
+  countBytes(bytes: number): Refusal | null;
   release(): void;
 };
 
 /**
- * Limits the requests in progress, and the bytes of their bodies. A tenant may take half of the total. A caller, such as
- * a key, may take half of what the tenant's other callers leave free, so it always leaves as much as it holds. Callers
- * can be nested: the agent tokens that one key issued divide that key's share in the same way.
+ * Hands out permits. A tenant may take half of the total. A caller, such as a key, may take half of what the tenant's
+ * other callers leave free, so it always leaves as much as it takes. Callers can be nested: the agent tokens that one
+ * key issued divide that key's share in the same way.
  */
-export class Admission {
+export class RequestLimiter {
   readonly #max: Load;
   readonly #metrics: Metrics;
   readonly #all = newAccount();
@@ -32,22 +33,22 @@ export class Admission {
   }
 
   /** Counts a request, or throws its refusal. `caller` lists the outermost name first, and may be empty. */
-  admit(tenant: string, caller: readonly string[] = []): Room {
-    const room = this.open(tenant, caller);
-    const refusal = room.enter();
-    if (!refusal) return room;
-    room.release();
+  acquire(tenant: string, caller: readonly string[] = []): Permit {
+    const permit = this.open(tenant, caller);
+    const refusal = permit.countRequest();
+    if (!refusal) return permit;
+    permit.release();
     throw refusal;
   }
 
-  /** Gives a room that has taken nothing yet. */
-  open(tenant: string, caller: readonly string[]): Room {
+  /** Gives a permit that has taken nothing yet. */
+  open(tenant: string, caller: readonly string[]): Permit {
     let inner = this.#all;
     const path = [tenant, ...caller].map((name) => {
       const parent = inner;
       inner = parent.children.get(name) ?? newAccount();
       parent.children.set(name, inner);
-      inner.openRooms += 1;
+      inner.openPermits += 1;
       return { name, parent, account: inner };
     });
     const taken: Load = { requests: 0, bytes: 0 };
@@ -59,7 +60,7 @@ export class Admission {
       for (const { account } of path) account[unit] += amount;
     };
     const take = (unit: keyof Load, amount: number): Refusal | null => {
-      // What still arrives after the answer is thrown away, and takes no room.
+      // What still arrives after the answer is thrown away, and is not counted.
       if (isReleased) return null;
       let share = this.#max[unit];
       for (const { parent, account } of path) {
@@ -72,16 +73,16 @@ export class Admission {
       return null;
     };
     return {
-      enter: () => (taken.requests > 0 ? null : take("requests", 1)),
-      grow: (bytes) => take("bytes", bytes),
+      countRequest: () => (taken.requests > 0 ? null : take("requests", 1)),
+      countBytes: (bytes) => take("bytes", bytes),
       release() {
         if (isReleased) return;
         isReleased = true;
         add("requests", -taken.requests);
         add("bytes", -taken.bytes);
         for (const { name, parent, account } of path) {
-          account.openRooms -= 1;
-          if (account.openRooms === 0) parent.children.delete(name);
+          account.openPermits -= 1;
+          if (account.openPermits === 0) parent.children.delete(name);
         }
       },
     };
@@ -96,5 +97,5 @@ export class Admission {
 }
 
 function newAccount(): Account {
-  return { requests: 0, bytes: 0, openRooms: 0, children: new Map() };
+  return { requests: 0, bytes: 0, openPermits: 0, children: new Map() };
 }

@@ -1,6 +1,12 @@
-import { type EventId, formatEventId } from "@headgate/schemas";
+import { type Decision, type EventId, formatEventId } from "@headgate/schemas";
 
 const TICK_MS = 50;
+
+/** What came of sending an event: its decision, or the reason why none came in time. */
+export type Reply =
+  | { readonly kind: "decided"; readonly decision: Decision }
+  /** `overloaded`: the decider is at work, and behind. `outage`: nothing is being decided. */
+  | { readonly kind: "overloaded" | "outage"; readonly id: EventId };
 
 export type Wait<Answer> = {
   /** Null if none came in time. */
@@ -15,7 +21,7 @@ type Waiter<Answer> = { ticksLeft: number; aborted: boolean; readonly resolve: (
  * Matches decisions, or replies, to the requests that wait for them. Time is counted in ticks of the event loop's timer, not on
  * the clock: if this process stalls, that is no outage, and must not turn waiting calls into degraded allows.
  */
-export class Answers<Answer extends { readonly cause: EventId | null }> {
+export class PendingReplies<Answer extends { readonly cause: EventId | null }> {
   readonly #waiters = new Map<string, Waiter<Answer>>();
   #timer: NodeJS.Timeout | null = null;
 
