@@ -1,3 +1,8 @@
+/**
+ * Starts and stops the front: the service that takes HTTP requests, appends events to the log and waits for their
+ * decisions.
+ */
+
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Topics } from "@headgate/event-store";
@@ -21,6 +26,7 @@ export type { FirstKey, FirstKeys } from "./admin/tenants/first-tenant.ts";
 const RETRY_MS = 200;
 const CLOSING_GRACE_MS = 20_000;
 
+/** What a front needs in order to start. */
 export type FrontParts = Topics & {
   readonly sealer: Sealer;
   readonly settings: FrontSettings;
@@ -32,14 +38,16 @@ export type FrontParts = Topics & {
   readonly signal: AbortSignal;
 };
 
+/** A front that is listening. */
 export type RunningFront = {
   readonly url: string;
   readonly firstKeys: FirstKeys;
   isDeciding(): Promise<boolean>;
-  /** Drains, answers the requests in hand, and then stops. */
+  /** Drains, answers the requests in progress, and then stops. */
   stop(): Promise<void>;
 };
 
+/** Starts a front. It resolves once the control state has caught up with the log and the first tenant exists. */
 export async function startFront(parts: FrontParts): Promise<RunningFront> {
   const { log, codecs, sealer, settings, registry, scrape, logger, signal } = parts;
   const metrics = createMetrics(registry, (): number => stream.spool.bytes, settings.spoolBytesMax);
@@ -72,7 +80,7 @@ export async function startFront(parts: FrontParts): Promise<RunningFront> {
     await Promise.all([stream.close(), front.threads.close()]);
   };
   try {
-    // An empty view must never pass for a tenant with no policy.
+    // An empty control state must never be taken for a tenant with no policy.
     while (!(await stream.catchUp()) || !stream.queries.isListening) await sleep(RETRY_MS, undefined, { signal });
     // The port comes before the keys: generated ones are shown once, which a start that then failed could not do.
     const url = await server.listen({ host: settings.host, port: settings.port });

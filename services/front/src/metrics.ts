@@ -1,3 +1,5 @@
+/** The front's Prometheus metrics. */
+
 import type { Verdict } from "@headgate/schemas";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 
@@ -8,7 +10,9 @@ const OVERLOADS = ["tenant_full", "front_full", "decider_behind", "spool_full", 
 
 const ENTRY_POINTS = ["api", "operator", "sign_in", "gateway", "hooks"] as const;
 
+/** The reason for which a request was refused under overload. */
 export type Overload = (typeof OVERLOADS)[number];
+/** Where a credential was refused. */
 export type EntryPoint = (typeof ENTRY_POINTS)[number];
 
 export function createMetrics(registry: Registry, spooledBytes: () => number, spoolBytesMax: number) {
@@ -23,7 +27,10 @@ export function createMetrics(registry: Registry, spooledBytes: () => number, sp
   });
   new Gauge({ name: "headgate_spool_limit_bytes", help: "The room that the spool has", registers }).set(spoolBytesMax);
 
-  /** Prometheus sees no increase in a series that is born at 1, so each starts at 0. */
+  /**
+   * Makes a counter with one label. Prometheus sees no increase in a series that first appears at 1, so each starts at
+   * 0.
+   */
   function counter<Value extends string>(name: string, help: string, label: string, values: readonly Value[]) {
     const counted = new Counter({ name, help, labelNames: [label], registers });
     for (const value of values) counted.inc({ [label]: value }, 0);

@@ -1,3 +1,4 @@
+/** The `Front` type, which gathers what the routes and the firewall share. */
 import type { Sealer } from "@headgate/sealing";
 import type { Signer } from "@headgate/tokens";
 import type { Logger } from "pino";
@@ -7,15 +8,15 @@ import type { FrontSettings } from "./settings.ts";
 import type { Stream } from "./stream/stream.ts";
 import type { ThreadPool } from "./threads/pool.ts";
 
-/** What every door into the front works with. */
+/** The parts of a running front, which every route and every step of the firewall is given. */
 export type Front = {
   readonly stream: Stream;
   readonly sealer: Sealer;
-  /** For agent tokens and capabilities. It cannot sign a grant. */
+  /** Signs agent tokens and capabilities. It cannot sign a grant. */
   readonly signer: Signer;
   /** Aborts when the server begins to stop. */
   readonly stopping: AbortSignal;
-  /** The room for long polls. */
+  /** The limiter for long polls, which do not count towards the limits of other requests. */
   readonly longPolls: RequestLimiter;
   readonly threads: ThreadPool;
   readonly settings: FrontSettings;

@@ -1,14 +1,19 @@
+/**
+ * Refusals: the errors that become a request's response, and the refusal for each reply of the decider that is no
+ * success.
+ */
+
 import type { Decision, Outcome, OutcomeOf } from "@headgate/schemas";
 import type { Metrics, Overload } from "./metrics.ts";
 import type { Reply } from "./stream/pending-replies.ts";
 
-/** A request that gets no answer but this status, with `{detail}` as its body. */
+/** An error that is sent as this status, with `{detail}` as the body. */
 export class Refusal extends Error {
   readonly statusCode: number;
   readonly detail: string | object;
 
   constructor(statusCode: number, detail: string | object) {
-    // It is an answer and no bug, and under overload a stack would be the dearest part of it.
+    // A refusal is expected and is no bug, and under overload its stack trace would be the most expensive part of it.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super(typeof detail === "string" ? detail : `refused with ${statusCode}`);
@@ -18,14 +23,17 @@ export class Refusal extends Error {
   }
 }
 
-/** Its body has `error` beside `detail`, so that a client can tell when to fetch a new token. */
+/**
+ * The refusal of an agent token. Its body has `error` beside `detail`, so that a client can tell when to fetch a new
+ * one.
+ */
 export class BadAgentToken extends Refusal {
   constructor(detail: string) {
     super(401, detail);
   }
 }
 
-/** A run's capability that is forged, or whose run has ended. */
+/** The refusal of a run token that is forged, or whose run has ended. */
 export class BadRunToken extends Refusal {
   constructor(detail: string) {
     super(401, detail);
@@ -39,13 +47,18 @@ export function unprocessable(problem: Problem): Refusal {
   return new Refusal(422, [problem]);
 }
 
-/** It is counted where it is made, since the gateway turns some refusals into a tool's result. */
+/**
+ * Makes and counts a refusal for overload. It is counted here, since the gateway turns some refusals into a tool's
+ * result.
+ */
 export function overloaded(metrics: Metrics, reason: Overload, statusCode: 429 | 503, detail: string): Refusal {
   metrics.countOverload(reason);
   return new Refusal(statusCode, detail);
 }
 
-/** Nothing can be recorded, so nothing is allowed, whatever the policy says about outages. */
+/**
+ * The refusal on a full disk. Nothing can be recorded, so nothing is allowed, whatever the policy says about outages.
+ */
 export class DiskFullRefusal extends Refusal {
   constructor() {
     super(
@@ -66,7 +79,7 @@ const REJECTION_STATUS = {
   engine_error: 503,
 };
 
-/** The decision on an event that took effect. Anything else becomes the request's refusal. */
+/** Gives the decision on an event that took effect. For any other reply it throws the request's refusal. */
 export function accepted(reply: Reply): Decision {
   if (reply.kind !== "decided") {
     throw new Refusal(503, "No decision came in time. A change may still take effect: check before you repeat it.");
@@ -78,6 +91,9 @@ export function accepted(reply: Reply): Decision {
   throw reason === "token_revoked" ? new BadAgentToken(message) : new Refusal(REJECTION_STATUS[reason], message);
 }
 
+/**
+ * Gives the outcome of an event that took effect, which must be of this kind. Otherwise it throws, as `accepted` does.
+ */
 export function outcomeOf<Kind extends Outcome["kind"]>(reply: Reply, kind: Kind): OutcomeOf<Kind> {
   const { outcome } = accepted(reply);
   if (!isOutcome(outcome, kind)) throw new Error(`expected ${kind} from the decider, and got ${outcome.kind}`);

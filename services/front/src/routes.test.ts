@@ -2,7 +2,7 @@ import Fastify from "fastify";
 import { expect, onTestFinished, test } from "vitest";
 import { hookRoutes } from "./entry/hooks/routes.ts";
 import { promptRoutes } from "./entry/shield/prompts.ts";
-import { validatorCompiler } from "./http/errors.ts";
+import { errorHandler, validatorCompiler } from "./http/errors.ts";
 
 test.for([
   ["/v1/shield/session/prompt", { agent_key: "aide" }],
@@ -11,6 +11,7 @@ test.for([
   const app = Fastify();
   onTestFinished(() => app.close());
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(() => JSON.stringify);
+  app.setErrorHandler(errorHandler({}));
   app.addHook("onRequest", async (request) => void Object.assign(request, { sender: { tenant: "acme" } }));
   for (const addRoutes of [promptRoutes, hookRoutes]) addRoutes(app, {});
   const headers = { "x-agent-key": "aide", "x-agent-token": "junk" };

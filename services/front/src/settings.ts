@@ -1,21 +1,25 @@
+/** The front's settings. The server reads them from the environment and checks them at start. */
+
 import type { Reach } from "@headgate/audit";
 import { z } from "zod";
 import type { OperatorUpstream } from "./upstreams/schemas.ts";
 
-/** It is the first part of every entity key, so it can hold no slash. */
+/** A tenant's id. It is the first part of every entity key, so it cannot contain a slash. */
 export const tenantId = z
   .string()
   .regex(/^[a-z0-9][a-z0-9_.-]{0,63}$/, "must be 1 to 64 lower-case letters, digits, '_', '.' or '-'");
 
+/** Whether the routes that change things insist on their key scope. SHIELD_REGISTRY_WRITE_SCOPE sets it. */
 export type WriteGate = "off" | "warn" | "enforce";
 
+/** The settings of one front. docs/configuration.md describes those that an operator sets. */
 export type FrontSettings = Reach & {
   readonly host: string;
   readonly port: number;
   readonly version: string;
   /** The path of threads/worker.ts as JavaScript. */
   readonly workerFile: string;
-  /** The built console. */
+  /** The folder of the built console. */
   readonly consoleDir: string;
   readonly publicUrl: string | undefined;
   readonly signInTtlMs: number;

@@ -9,6 +9,7 @@ import {
   failsClosed,
   holdersOf,
   lacksSession,
+  type Policies,
   type PolicyInForce,
   shadowPolicy,
 } from "@headgate/engine";
@@ -72,20 +73,16 @@ export function recordOutput(front: Front, caller: Caller, request: OutputReques
   const { stream, settings } = front;
   const { sender } = caller;
   return stream.backpressure.runOutput(sender.tenant, Buffer.byteLength(request.json), async () => {
-    const { policy } = policiesFor(front, caller);
+    const policies = policiesFor(front, caller);
+    const { policy } = policies;
     const isEnforced = !settings.flowControlOff && stream.control.of(sender.tenant).read("Tenant")?.mode !== "monitor";
-    const { scanRequest, masked } = await prepareScan(front, caller, request, isEnforced);
+    const { scanRequest, masked } = await prepareScan(front, caller, request, policies, isEnforced);
     const { tags, degraded } = await scan(front, sender, scanRequest, masked?.json ?? request.json, request.isLogUp);
 
-    const { use, completion } = scanRequest.output;
     const mustBeRecorded = isEnforced && policy.active !== null && failsClosed(policy.active.policy);
-    if (!degraded) {
-      const withheldBecause = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
-      return { tags, withheldBecause, masked, degraded };
-    }
-    // Under any policy, a run's receipt and a new reference are of no use until the decider has them.
-    const mustWait = mustBeRecorded || caller.run !== null || (completion?.references.length ?? 0) > 0;
-    const withheldBecause = mustWait ? "The output is not recorded yet, and the policy is fail-closed" : null;
+    const { use } = scanRequest.output;
+    const labelsLost = mustBeRecorded ? whyLabelsAreLost(use, tags, policy) : null;
+    const withheldBecause = degraded ? whyWithheldInOutage(caller, request, mustBeRecorded) : labelsLost;
     return { tags, withheldBecause, masked, degraded };
   });
 }
@@ -95,11 +92,11 @@ async function prepareScan(
   front: Front,
   caller: Caller,
   request: OutputRequest,
+  { policy, pinned }: Policies,
   isEnforced: boolean,
 ): Promise<{ readonly scanRequest: ScanRequest; readonly masked: Replacement | null }> {
   const { tenant } = caller.sender;
   const { tool, route, replaceable: shape } = request;
-  const { policy, pinned } = policiesFor(front, caller);
   const { active } = policy;
   const compiled = [active, shadowPolicy(front.stream.control.of(tenant))].filter((each) => each !== null);
   const selectors = questionsOf(compiled, tool, route);
@@ -194,4 +191,10 @@ function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyI
   if (use.agent === "" && holdersOf(use, policy).principal !== null)
     return "The output has no agent_key, so its labels cannot follow that agent into other sessions, and the policy is fail-closed";
   return null;
+}
+
+function whyWithheldInOutage({ run }: Caller, { completion }: OutputRequest, mustBeRecorded: boolean): string | null {
+  if (mustBeRecorded) return "The output is not recorded yet, and the policy is fail-closed";
+  const needsDecider = run !== null || (completion?.references.length ?? 0) > 0;
+  return needsDecider ? "The output is not recorded yet, and only the decider keeps receipts and references" : null;
 }

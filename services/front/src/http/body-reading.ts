@@ -1,13 +1,18 @@
+/** Decodes and checks the bytes of a JSON body. This runs on any of the front's threads. */
+
 import { isRecord } from "@headgate/common/json";
 import { limits } from "../limits.ts";
 import { findAmbiguity, findExcess, memberSpan } from "./json-outline.ts";
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-/** Arguments as they were sent. They are kept only if they are long, or if parsing may have rounded an integer. */
+/**
+ * The text of arguments as they were sent, by field. It is kept only if the body is long, or if parsing may have
+ * rounded an integer.
+ */
 export type ArgumentTexts = Partial<Record<string, string>>;
 
-/** What the parsed body holds in place of arguments that are left as text. */
+/** What the parsed body contains in place of arguments that are left as text. */
 const LEFT_AS_TEXT = '{"isLeftAsText":true}';
 
 export type BodyTask = {
@@ -18,11 +23,14 @@ export type BodyTask = {
   readonly argumentFields: readonly string[];
 };
 
-/** Plain values, as they may have to cross from a worker. */
+/**
+ * A body that was read, or the reason why it is refused. It has only plain values, as it may be copied from a worker
+ * thread.
+ */
 export type BodyReading =
   | {
       readonly kind: "read";
-      /** The body's text, without the members that are handed over apart. */
+      /** The body's text, without the members that are handed over as text. */
       readonly json: string;
       /** The value of `json`, if that has been worked out. */
       readonly body?: unknown;
@@ -31,6 +39,7 @@ export type BodyReading =
     }
   | { readonly kind: "refused"; readonly status: number; readonly detail: string | object };
 
+/** Reads a body. It refuses one that is not JSON, is too complex, or could be read differently by another parser. */
 export function readBody({ bytes, verbatim, argumentFields }: BodyTask): BodyReading {
   let text: string;
   let body: unknown;

@@ -1,3 +1,5 @@
+/** Parses request bodies as JSON. Large ones are parsed on a worker thread. */
+
 import { NO_TENANT } from "@headgate/event-store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
@@ -6,7 +8,7 @@ import { type ArgumentTexts, readBody } from "./body-reading.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
-    /** A member of the body that the route reads from `request.verbatim`, and so may hold any valid JSON. */
+    /** A member of the body that the route reads as text from `request.verbatim`. It may be any valid JSON. */
     verbatim?: string;
     /** The members of the body that the route reads through `argumentsIn`, so long ones are not parsed on this thread. */
     argumentFields?: readonly string[];
@@ -18,10 +20,13 @@ declare module "fastify" {
 }
 
 const JSON_TYPE = "application/json";
-/** Parsing more than this would hold up other requests for milliseconds. */
+/** Parsing more than this would block other requests for milliseconds. */
 const LARGE_BYTES = 256 * 1024;
 
-/** Every body is JSON, whatever its Content-Type says: `curl -d` names another type, and some clients name one for none. */
+/**
+ * Reads every body as JSON, whatever its Content-Type says. `curl -d` names another type, and some clients name a type
+ * when they send no body.
+ */
 export function readBodiesAsJson(app: FastifyInstance, { threads }: Pick<Front, "threads">): void {
   app.decorateRequest("verbatim", null).decorateRequest("argumentTexts", null);
   app.addHook("preParsing", (request, _reply, payload, done) => {

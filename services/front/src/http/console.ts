@@ -1,4 +1,4 @@
-/** The console's own files. All else that it needs, it asks of the public API. */
+/** Serves the console's page and its assets. The console gets everything else from the public API. */
 import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -8,7 +8,10 @@ import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { Api } from "./schemas.ts";
 
-/** The build leaves it in the page. The policy editor adds its styles at run time, and no script has a nonce. */
+/**
+ * The build leaves this mark in the page, for a nonce to replace. The policy editor needs that for the styles that it
+ * adds at run time. No script has a nonce.
+ */
 const NONCE_MARK = "STYLE_NONCE";
 
 const HEADERS = {

@@ -1,3 +1,5 @@
+/** Turns validation problems, refusals and unexpected errors into responses. */
+
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
 import type { Front } from "../parts.ts";
@@ -25,30 +27,34 @@ export const validatorCompiler: FastifySchemaCompiler<z.ZodType> = ({ schema, ht
   };
 };
 
+/** Gives the error handler for routes that have none of their own. */
 export function errorHandler(front: Front) {
   return (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply): void => {
     const status = error.statusCode ?? 500;
-    const detail = handle(front, error, request, reply);
+    const detail = logAndDescribe(front, error, request, reply);
     if (status === 429 || status === 503) reply.header("retry-after", "1");
     if (error instanceof BadRunToken)
       reply.headers({ "www-authenticate": 'Bearer error="invalid_token"', "cache-control": "no-store" });
-    void reply.code(status).send({ error: briefOf(error, detail, request), detail });
+    void reply.code(status).send({ error: errorFieldOf(error, detail, request), detail });
   };
 }
 
-/** For a route that answers its own errors: the detail, as one line. */
+/**
+ * Logs and counts an error as the default handler does, and gives its detail as one line. It is for a route that
+ * renders its own errors.
+ */
 export function reportError(
   front: Front,
   error: FastifyError | Refusal,
   request: FastifyRequest,
   reply: FastifyReply,
 ): string {
-  const detail = handle(front, error, request, reply);
+  const detail = logAndDescribe(front, error, request, reply);
   if (!Array.isArray(detail)) return typeof detail === "string" ? detail : JSON.stringify(detail);
   return detail.map(({ loc, msg }: Problem) => `${loc.join(".")}: ${msg}`).join("; ");
 }
 
-function handle(
+function logAndDescribe(
   { logger, metrics }: Front,
   error: FastifyError | Refusal,
   request: FastifyRequest,
@@ -65,8 +71,8 @@ function handle(
   return detailOf(error, status, request);
 }
 
-/** Clients of the mandate routes look for `error`. */
-function briefOf(error: Error, detail: string | object, request: FastifyRequest): string | undefined {
+/** The short `error` field of a response. Clients of the mandate routes, which are under /api/, look for it. */
+function errorFieldOf(error: Error, detail: string | object, request: FastifyRequest): string | undefined {
   if (error instanceof BadAgentToken) return "invalid_agent_token";
   if (error instanceof BadRunToken) return "invalid_token";
   if (!request.url.startsWith("/api/")) return undefined;

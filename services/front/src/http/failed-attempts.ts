@@ -1,3 +1,5 @@
+/** Slows down and logs attempts to guess a credential. */
+
 import type { FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
 import { limits } from "../limits.ts";
@@ -34,7 +36,10 @@ export class FailedAttempts {
     this.#front = front;
   }
 
-  /** `isGuess` is false if the server knew who was calling, as it does for a revoked key. */
+  /**
+   * Sends the response, now or later. `isGuess` is false if the server knew who was calling, as it does for a revoked
+   * key.
+   */
   respond(request: FastifyRequest, isGuess: boolean, send: () => void): void {
     const credentials = CREDENTIAL_HEADERS.map((name) => request.headers[name] ?? "");
     // A client with no credential has tried none. MCP clients begin that way, to learn how to sign in.
@@ -42,7 +47,7 @@ export class FailedAttempts {
     this.#delay(send, delayMs);
   }
 
-  /** Gives the delay of the answer. */
+  /** Counts and logs an attempt, and gives the delay of its response. */
   #record(request: FastifyRequest, isGuess: boolean, credentials: string): number {
     const entry = entryPointOf(request);
     this.#front.metrics.countFailedAttempt(entry);

@@ -1,10 +1,13 @@
+/** The routes for whoever runs the server: liveness, readiness, metrics and the OpenAPI document. */
+
 import { prometheusContentType } from "prom-client";
 import { z } from "zod";
 import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { type Api, answers } from "./schemas.ts";
 
-// An outage fails the plain probe on every front at once, and a balancer would then leave none to answer degraded.
+// An outage fails the plain probe on every front at once. A load balancer would then leave none to give degraded
+// answers.
 const readiness = z.object({
   degraded: z.literal("ok").optional().describe("Count a front as ready while it can only give degraded answers"),
 });

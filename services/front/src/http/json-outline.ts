@@ -1,4 +1,6 @@
-/** What must be known of a body, and JSON.parse either hides or finds out too late. */
+/**
+ * Scans JSON text for what JSON.parse either hides or finds out too late: its size, repeated keys and long integers.
+ */
 import { limits } from "../limits.ts";
 import type { Problem } from "../refusal.ts";
 
@@ -6,7 +8,9 @@ const [QUOTE, BACKSLASH, COLON, COMMA, MINUS, ZERO, NINE] = [0x22, 0x5c, 0x3a, 0
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const NUMBER = /[\d.eE+-]+/y;
 
-/** It is asked before parsing, so the text may be anything. */
+/**
+ * Finds nesting that is too deep, or too many lists and objects. It runs before parsing, so the text may be anything.
+ */
 export function findExcess(json: string): Problem | null {
   let [depth, containers] = [0, 0];
   for (let at = 0; at < json.length; at++) {
@@ -70,7 +74,7 @@ export function findAmbiguity(json: string, verbatim: string | undefined): Probl
 }
 
 /**
- * Where one member of a valid JSON object stands, so that it can be kept as it was sent. Parsing and printing it
+ * Finds the value of one member of a valid JSON object, so that it can be kept as it was sent. Parsing and printing it
  * again would round long numbers: a 19-digit card would be missed, and a 64-bit id would come back as another.
  */
 export function memberSpan(json: string, name: string): { start: number; end: number } | undefined {
@@ -83,7 +87,7 @@ export function memberSpan(json: string, name: string): { start: number; end: nu
   return undefined;
 }
 
-/** Valid JSON, in which each integer that JSON.parse would round has become a string: the mark, and then its digits. */
+/** Rewrites valid JSON so that each integer that JSON.parse would round becomes a string of the mark and its digits. */
 export function quoteLongIntegers(json: string, mark: string): string {
   let [quoted, copiedTo] = ["", 0];
   for (let at = 0; at < json.length; at++) {

@@ -1,10 +1,13 @@
-/** Long polls. */
+/** Long polls: requests that wait for something to change before they are answered. */
 import { once } from "node:events";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { Front } from "../parts.ts";
 import { isAdministration, sharePathOf } from "./overload.ts";
 
-/** Moves the request into the room that waits have, so that they never crowd out calls. Gives the end of the wait. */
+/**
+ * Swaps the request's permit for one of the long polls' limiter, so that they never crowd out calls. The signal aborts
+ * when the wait should end.
+ */
 export function beginLongPoll(
   { longPolls, stopping }: Front,
   request: FastifyRequest,
@@ -16,17 +19,20 @@ export function beginLongPoll(
   return endOfWait(reply, seconds * 1000, stopping);
 }
 
-/** Looks again at each change of the entity. Gives what is settled, or what was last seen when `enough` aborts. */
+/**
+ * Calls `look` at each change of an entity. It gives the first result that is settled, or the last one when `signal`
+ * aborts.
+ */
 export async function awaitChange<Seen>(
   { stream, metrics }: Front,
   entity: string,
-  enough: AbortSignal,
+  signal: AbortSignal,
   look: () => Promise<Seen>,
   isSettled: (seen: Seen) => boolean,
 ): Promise<Seen> {
   for (;;) {
     // Listening begins first, so that no change can fall between the look and the wait.
-    const hasChanged = once(stream.changes, entity, { signal: enough })
+    const hasChanged = once(stream.changes, entity, { signal: signal })
       .then(() => true)
       .catch(() => false);
     const seen = await look();
@@ -36,12 +42,15 @@ export async function awaitChange<Seen>(
   }
 }
 
-/** Aborts after the time, when the server stops, or when the answer has gone or its client has. */
+/**
+ * Gives a signal that aborts after the timeout, when the server stops, or when the response has ended or its client has
+ * gone.
+ */
 function endOfWait(reply: FastifyReply, timeoutMs: number, stopping: AbortSignal): AbortSignal {
   const ended = new AbortController();
   const end = (): void => {
     clearTimeout(timer);
-    // Not by the listener's `signal` option, which Node 20 forgets for all but the latest listener.
+    // The listener's own `signal` option is not used, since Node 20 forgets it for all but the latest listener.
     stopping.removeEventListener("abort", end);
     ended.abort();
   };

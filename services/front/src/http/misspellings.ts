@@ -1,6 +1,7 @@
 /**
- * Unknown fields are ignored, so a misspelt optional field would silently count as absent: a call would be judged with no
- * session or no arguments. A field that looks like one that the request lacks is therefore refused.
+ * Refuses a field that looks like a misspelling of one that the request lacks. Unknown fields are ignored, so a
+ * misspelt optional field would otherwise silently count as absent, and a call would be judged with no session or no
+ * arguments.
  */
 
 import { isRecord } from "@headgate/common/json";
@@ -76,7 +77,7 @@ export function refuseMisspellings(app: FastifyInstance): void {
   });
 }
 
-/** Null for a schema that names no fields, such as that of a policy, which has checks of its own. */
+/** The fields that a schema names. It gives null if it names none, as with a policy, which has checks of its own. */
 function fieldsOf(schema: unknown): Fields | null {
   if (schema instanceof z.ZodPipe) return fieldsOf(schema.in);
   if (schema instanceof z.ZodArray) return fieldsOf(schema.element);
@@ -91,7 +92,7 @@ function fieldsOf(schema: unknown): Fields | null {
   );
 }
 
-/** `isFilled` tells the top-level fields that have a value, though `input` does not show it. */
+/** Finds the first misspelt field. `isFilled` says which top-level fields have a value that `input` does not show. */
 function findMisspelling(
   fields: Fields | null,
   input: unknown,
@@ -114,7 +115,8 @@ function findMisspelling(
         return { loc: [part], msg: `has more than ${limits.unknownFieldsMax} unknown fields`, type: "too_big" };
       const meant = fieldsLike(known, key);
       if (!meant[0] || value[key] === null) continue;
-      // An empty value loses nothing beside a field that is empty too. Beside none it may: `tool: []` for `tools: []`.
+      // If its value is empty, the key is harmless as long as the real field is present. If that is absent it is not:
+      // `tool: []` may have been meant as `tools: []`.
       const isGiven = ({ name }: Field): boolean =>
         (value === input && isFilled?.(name)) || (isEmpty(value[key]) ? name in value : !isEmpty(value[name]));
       if (!meant.some(isGiven))
@@ -135,7 +137,7 @@ function findMisspelling(
   return fields && search(fields, input, [part]);
 }
 
-/** The fields that a key may stand for: by its letters, or else by its meaning, or else by a slip of the finger. */
+/** The fields that a key may stand for: the same letters, or else a synonym, or else a typo. */
 function fieldsLike(known: Fields, key: string): Field[] {
   if (key.length > KEY_CHARS_MAX) return [];
   const [written, fields] = [normalised(key), [...known.values()]];

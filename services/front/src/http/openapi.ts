@@ -1,3 +1,5 @@
+/** Builds the OpenAPI document from the routes' schemas. */
+
 import swagger from "@fastify/swagger";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
@@ -11,7 +13,7 @@ function describeAccess(access: Access): { readonly description: string; readonl
   return { description: `Needs ${needs}${isGated ? ", unless SHIELD_REGISTRY_WRITE_SCOPE is off or warn" : ""}.` };
 }
 
-/** Builds the OpenAPI document from the routes added after this. Who may call each comes from what guards it. */
+/** Adds the routes that are registered after this to the document. Who may call each comes from its `access`. */
 export async function describeRoutes(app: FastifyInstance, version: string): Promise<void> {
   await app.register(swagger, {
     openapi: {

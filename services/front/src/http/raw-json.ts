@@ -1,6 +1,8 @@
+/** Puts JSON text into a response without parsing it. */
+
 import { randomUUID } from "node:crypto";
 
-/** Valid JSON text that goes into an answer as it is, since parsing it would round its long integers. */
+/** Valid JSON text that goes into a response as it is, since parsing it would round its long integers. */
 export class RawJson {
   readonly text: string;
 
@@ -9,6 +11,7 @@ export class RawJson {
   }
 }
 
+/** Works as JSON.stringify does, but writes each `RawJson` as its text. */
 export function stringifyWithRaw(answer: unknown): string {
   const [mark, texts]: [string, string[]] = [randomUUID(), []];
   const json = JSON.stringify(answer, (_key, value) =>

@@ -13,6 +13,7 @@ import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { limits } from "../limits.ts";
 
+/** The server, typed so that a route's zod schemas give its handler's types. */
 export type Api = FastifyInstance<
   RawServerDefault,
   RawRequestDefaultExpression,
@@ -23,7 +24,10 @@ export type Api = FastifyInstance<
 
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
 
-/** The log holds UTF-8, in which every lone surrogate would become U+FFFD, and two different ids one. */
+/**
+ * Text of limited length that is well-formed. The log stores UTF-8, in which every lone surrogate would become U+FFFD,
+ * so two different ids could become one.
+ */
 export const text = (charsMax: number) =>
   z
     .string()
@@ -32,24 +36,28 @@ export const text = (charsMax: number) =>
 
 export const name = text(limits.nameCharsMax).min(1);
 export const optionalText = (charsMax: number) => text(charsMax).nullish();
-/** One that a caller chooses. It cannot name the session of a key or a mandate. */
+/** A session id that a caller chooses. It cannot name the session of a key or a mandate. */
 export const sessionId = text(limits.sessionCharsMax).refine(
   (id) => !id.startsWith(OWN_SESSION_PREFIX),
   `ids that start with '${OWN_SESSION_PREFIX}' are Headgate's own`,
 );
 export const names = z.array(z.string()).readonly();
 
-/** Taken as it is. A schema that copied it would drop a key named `__proto__`, and whatever that holds. */
+/**
+ * A JSON object, passed on as it is. A schema that copied it would drop a key named `__proto__`, and whatever is under
+ * it.
+ */
 export const jsonObject = z
   .custom<JsonObject>(isRecord, "must be a JSON object")
   .meta({ type: "object", additionalProperties: true });
 
+/** The query of a list that comes in pages. */
 export const page = z.object({
   limit: z.coerce.number().int().min(1).max(limits.pageMax).default(100),
   before: z.coerce.number().int().min(1).optional().describe("The `next` of the page before"),
 });
 
-/** Newest first, by a number that rises with time. */
+/** Cuts one page from a list, newest first. `numberOf` gives a number that rises with time. */
 export function pageOf<Item>(items: readonly Item[], numberOf: (item: Item) => number, query: z.infer<typeof page>) {
   const older = items.filter((item) => numberOf(item) < (query.before ?? Number.POSITIVE_INFINITY));
   const shown = older.sort((a, b) => numberOf(b) - numberOf(a)).slice(0, query.limit);
@@ -64,6 +72,7 @@ const refusal = z
   })
   .meta({ id: "Refusal", description: "Why the request was refused" });
 
+/** The response schemas of a route: this one for success, and the common one for refusals. */
 export function answers<Answer extends z.ZodType>(answer: Answer) {
   return { 200: answer, "4xx": refusal, 503: refusal };
 }

@@ -1,3 +1,5 @@
+/** Stops the server without failing a request: first it drains, and then it closes. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { FastifyInstance } from "fastify";
 
@@ -20,22 +22,22 @@ export async function drain(app: FastifyInstance, forMs: number): Promise<void> 
 }
 
 /**
- * Gives the function that answers the requests in hand, and closes. Fastify alone waits for every connection, though
- * a client that keeps one open after its answer, or never sends on it, may hold it for minutes.
+ * Gives the function that waits for the requests in progress and then closes the server. Fastify alone would wait for
+ * every connection, and a client may keep an idle one open for minutes.
  */
 export function createCloser(app: FastifyInstance, graceMs: number): () => Promise<void> {
-  let inHand = 0;
+  let inProgress = 0;
   const onEnd = (): void => {
-    inHand -= 1;
+    inProgress -= 1;
   };
   app.server.on("request", (_request, response) => {
-    inHand += 1;
+    inProgress += 1;
     response.on("close", onEnd);
   });
   return async () => {
     const deadlineMs = performance.now() + graceMs;
     const timer = setInterval(() => {
-      if (inHand === 0 || performance.now() > deadlineMs) app.server.closeAllConnections();
+      if (inProgress === 0 || performance.now() > deadlineMs) app.server.closeAllConnections();
     }, POLL_MS);
     await app.close().finally(() => clearInterval(timer));
   };

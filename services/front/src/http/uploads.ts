@@ -1,3 +1,5 @@
+/** Watches request bodies while they arrive, so that a slow or large upload cannot use up the front's permits. */
+
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { limits } from "../limits.ts";
@@ -48,7 +50,7 @@ export function meterUploads(app: FastifyInstance, front: Front): void {
   }
 
   app.addHook("preParsing", (request, reply, payload, done) => {
-    // The client left while its key was being checked. Fastify would wait for ever, and the room would stay taken.
+    // The client left while its key was being checked. Fastify would wait for ever, and the permit would stay taken.
     if (payload.destroyed) return done(new Refusal(400, CLIENT_LEFT));
     if (request.method === "GET" || request.method === "HEAD") return done(null, payload);
     if (!request.raw.complete) return done(null, metered(request, reply, payload));

@@ -1,10 +1,15 @@
+/** The control state: this front's copy of every tenant's settings, keys, agents and policies. */
+
 import { clock } from "@headgate/clock";
 import { isExpired, isKind, parseEntityKey, type State, TenantState } from "@headgate/engine";
 import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
 
+/** An API key that has been issued, and whose it is. */
 export type KnownKey = { readonly tenant: string; readonly key: NewKey; readonly isRevoked: boolean };
 
-/** This front's copy of every tenant's settings, keys, agents and policies. The log is the truth; this may lag it. */
+/**
+ * The entities of the `control` topic, kept up to date from the decisions. The log is the truth, and this may lag it.
+ */
 export class ControlState {
   readonly #entities = new Map<string, Entity>();
   readonly #keysByGroup = new Map<string, Set<string>>();
@@ -13,7 +18,7 @@ export class ControlState {
 
   readonly get: State = (key) => this.#entities.get(key);
 
-  /** The highest version wins. */
+  /** Stores an entity, unless a later version of it is already here. */
   set(key: string, entity: Entity): void {
     if (entity.version <= (this.#entities.get(key)?.version ?? 0)) return;
     this.#entities.set(key, entity);
@@ -31,6 +36,7 @@ export class ControlState {
     return [...this.#tenants];
   }
 
+  /** One tenant's entities, as they are now. */
   of(tenant: string): TenantState {
     return new TenantState(this.get, tenant, clock.nowMs());
   }

@@ -1,3 +1,5 @@
+/** Waiting for the reply to something that was sent to the log. */
+
 import { type Decision, type EventId, formatEventId } from "@headgate/schemas";
 
 const TICK_MS = 50;
@@ -5,7 +7,7 @@ const TICK_MS = 50;
 /** What came of sending an event: its decision, or the reason why none came in time. */
 export type Reply =
   | { readonly kind: "decided"; readonly decision: Decision }
-  /** `overloaded`: the decider is at work, and behind. `outage`: nothing is being decided. */
+  /** `overloaded` means that the decider is working but is behind. `outage` means that nothing is being decided. */
   | { readonly kind: "overloaded" | "outage"; readonly id: EventId };
 
 export type Wait<Answer> = {
@@ -18,8 +20,8 @@ export type Wait<Answer> = {
 type Waiter<Answer> = { ticksLeft: number; aborted: boolean; readonly resolve: (answer: Answer | null) => void };
 
 /**
- * Matches decisions, or replies, to the requests that wait for them. Time is counted in ticks of the event loop's timer, not on
- * the clock: if this process stalls, that is no outage, and must not turn waiting calls into degraded allows.
+ * Matches decisions, or replies to queries, to the requests that wait for them. Time is counted in timer ticks and not
+ * by the clock: a stall of this process is no outage, and must not turn waiting calls into degraded allows.
  */
 export class PendingReplies<Answer extends { readonly cause: EventId | null }> {
   readonly #waiters = new Map<string, Waiter<Answer>>();

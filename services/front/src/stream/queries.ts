@@ -1,3 +1,5 @@
+/** Sends queries to the other services, and reads their replies. */
+
 import { pause } from "@headgate/common/backoff";
 import { EventIds, type Topics, tenantPartition } from "@headgate/event-store";
 import type { Appender } from "@headgate/log";
@@ -8,7 +10,10 @@ import { PendingReplies } from "./pending-replies.ts";
 const REPLIES = { topic: "replies", partition: 0 } as const;
 const RETRY_MS = 250;
 
-/** Puts questions to the service that holds a view. They go through the log, so a front needs no service's address. */
+/**
+ * Queries the service that has a projection, such as the audit index. Queries go through the log, so a front needs no
+ * service's address.
+ */
 export class Queries {
   readonly #topics: Topics;
   readonly #appender: Appender;
@@ -21,12 +26,12 @@ export class Queries {
     this.#appender = appender;
   }
 
-  /** False until a reply can no longer slip by unread. */
+  /** Whether `listen` has started. Before that, a reply could be missed. */
   get isListening(): boolean {
     return this.#isListening;
   }
 
-  /** Null if no reply came in time. */
+  /** Sends a query and gives its reply, or null if none came in time. */
   async ask(tenant: string, body: QueryBody, timeoutMs: number): Promise<ReplyBody | null> {
     const { log, codecs } = this.#topics;
     const id = this.#ids.next(tenant, "queries");
@@ -36,7 +41,7 @@ export class Queries {
     return (await wait.answer)?.body ?? null;
   }
 
-  /** Ends when the signal aborts. */
+  /** Follows the `replies` topic until the signal aborts. */
   async listen(signal: AbortSignal, logger: Logger): Promise<void> {
     const { log, codecs } = this.#topics;
     while (!signal.aborted) {

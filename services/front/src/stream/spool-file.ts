@@ -1,3 +1,5 @@
+/** The SQLite file behind the spool, with the checks that show whether it is damaged. */
+
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { crc32 } from "node:zlib";
@@ -14,7 +16,7 @@ import {
 import { isTopic, type Topic } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
 
-/** Fronts may share a data folder, and so a spool. */
+/** How long to wait for the file's lock. Fronts may share a data folder, and so a spool. */
 const LOCK_WAIT_MS = 5000;
 
 /** A record that must reach the log, and where in the log it belongs. */
@@ -43,7 +45,7 @@ export class SpoolFile {
     this.#database = database;
   }
 
-  /** All of them are on disk when this returns, and none if it throws. */
+  /** Adds records. All of them are on disk when this returns, and none if it throws. */
   insert(records: readonly Spooled[]): SpoolRow[] {
     const insert = this.#database.prepare(
       "INSERT INTO postings (topic, partition, key, value, checksum) VALUES (:topic, :partition, :key, :value, :checksum)",
@@ -91,14 +93,17 @@ export function inspectSpool(file: string): SpoolContents {
   return contents;
 }
 
-/** A row is the only trace of a read that was answered in an outage, so none may be passed over. */
+/**
+ * Reads the spool, and throws if it is damaged. A row is the only trace of a read that was answered in an outage, so
+ * none may be skipped.
+ */
 export function readSpool(file: string): SpoolRow[] {
   const { rows, problems } = inspectSpool(file);
   if (problems.length > 0) throw new FileDamaged(file, problems);
   return rows;
 }
 
-/** Gives the highest id that the spool has ever had. */
+/** Adds the file's rows and problems to the contents, and gives the highest id that the spool has ever had. */
 function readRows(file: string, { rows, problems }: SpoolContents): number {
   const database = openToRead(file, LOCK_WAIT_MS);
   try {

@@ -1,3 +1,5 @@
+/** The spool: a queue on this front's disk for the events that record its degraded answers. */
+
 import type { Posting } from "@headgate/event-store";
 import { type Appender, isOutOfRoom } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
@@ -17,7 +19,7 @@ export class Spool {
   /** Null until the disk has had room to open it. */
   #file: SpoolFile | null = null;
   #delivered: number[] = [];
-  #forgetting: NodeJS.Timeout | null = null;
+  #removalTimer: NodeJS.Timeout | null = null;
   #isDiskFull = false;
   #isClosed = false;
   #bytes = 0;
@@ -37,14 +39,14 @@ export class Spool {
     return this.#bytes;
   }
 
-  /** Each stands for one degraded answer. */
+  /** How many of a tenant's events are still waiting. Each stands for one degraded answer. */
   eventsOf(tenant: string): number {
     return this.#eventsByKey.get(tenantKey(tenant)) ?? 0;
   }
 
   /**
-   * True once all of them are on disk, and false if they would pass the spool's limit. They queue ahead of every later
-   * event. A full disk is a refusal.
+   * Writes records to disk, and queues them for the log ahead of every later event. It gives false if they would pass
+   * the spool's limit, and throws a refusal if the disk is full.
    */
   keep(postings: readonly Posting[]): boolean {
     const bytes = postings.reduce((sum, { record }) => sum + (record.value?.length ?? 0), 0);
@@ -63,7 +65,7 @@ export class Spool {
   }
 
   close(): void {
-    if (this.#delivered.length > 0) this.#forgetDelivered();
+    if (this.#delivered.length > 0) this.#removeDelivered();
     this.#isClosed = true;
     this.#file?.close();
   }
@@ -78,22 +80,25 @@ export class Spool {
       () => {
         count(-1);
         this.#delivered.push(id);
-        this.#forgetAfter(0);
+        this.#removeAfter(0);
       },
       // The appender gives up only when it closes, and the row is then left for the next start.
       () => {},
     );
   }
 
-  #forgetAfter(ms: number): void {
-    this.#forgetting ??= setTimeout(() => {
-      this.#forgetting = null;
-      if (!this.#isClosed && !this.#forgetDelivered()) this.#forgetAfter(RETRY_MS);
+  #removeAfter(ms: number): void {
+    this.#removalTimer ??= setTimeout(() => {
+      this.#removalTimer = null;
+      if (!this.#isClosed && !this.#removeDelivered()) this.#removeAfter(RETRY_MS);
     }, ms).unref();
   }
 
-  /** A failure does no harm: the next start sends those rows again, and the decider drops repeats. */
-  #forgetDelivered(): boolean {
+  /**
+   * Removes the rows that the log has. A failure does no harm: the next start sends them again, and the decider drops
+   * repeats.
+   */
+  #removeDelivered(): boolean {
     try {
       return this.#tryWriting((file) => {
         file.remove(this.#delivered);
@@ -105,7 +110,7 @@ export class Spool {
     }
   }
 
-  /** False if the disk has no room. */
+  /** Writes to the file, opening it if need be. It gives false if the disk has no room. */
   #tryWriting(write: (file: SpoolFile) => void): boolean {
     try {
       this.#file ??= new SpoolFile(this.#path);

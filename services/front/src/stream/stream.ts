@@ -1,3 +1,5 @@
+/** The front's connection to the log. `Stream.submit` appends an event and waits for the decision on it. */
+
 import { EventEmitter, once } from "node:events";
 import { entityKey } from "@headgate/engine";
 import {
@@ -24,8 +26,13 @@ import { Backpressure } from "./turns.ts";
 const RECENT_DECISION_MS = 1000;
 const LONG_POLLED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
 
+/**
+ * The ways by which an event reaches the log. Each numbers its event ids separately, since they can overtake each
+ * other.
+ */
 type Channel = "direct" | "recorder" | "spool" | `probe ${number}`;
 
+/** Whose event it is: the tenant, the key and the trace. */
 export type Sender = Omit<EventMetadata, "id">;
 
 /** The front's end of the log: events go in, and their decisions come back. */
@@ -35,7 +42,10 @@ export class Stream {
   readonly backpressure: Backpressure;
   readonly spool: Spool;
   readonly queries: Queries;
-  /** Emits the key of each approval request and run that a decision changes, and for a request also the key with no id. */
+  /**
+   * Emits the entity key of each approval request and run that a decision changes, for long polls. For a request it
+   * also emits the key with no id, which stands for all of the tenant's requests.
+   */
   readonly changes = new EventEmitter().setMaxListeners(0);
   readonly #appender: Appender;
   readonly #pending = new PendingReplies<Decision>();
@@ -47,7 +57,7 @@ export class Stream {
   readonly #timeoutMs: number;
   readonly #metrics: Metrics;
   readonly #logger: Logger;
-  /** When each partition that is in an outage was found to be. */
+  /** For each partition that is in an outage, the time at which that was noticed. */
   readonly #outagesSinceMs = new Map<number, number>();
   #diskFullCount = 0;
   #probing: Promise<boolean> | null = null;
@@ -74,7 +84,7 @@ export class Stream {
       }
     };
     const { signal } = this.#closing;
-    // The append that failed may be the decider's, and then no request that waits will get its answer.
+    // The append that failed may be the decider's, and then no waiting request will get its decision.
     topics.log.onDiskFull?.(() => {
       this.#diskFullCount += 1;
       this.#pending.abandonAll();
@@ -95,10 +105,12 @@ export class Stream {
     return this.#requestsChangedAt.get(tenant) ?? 0;
   }
 
+  /** Makes the metadata of a new event, with the next id of its channel. */
   newMetadata({ tenant, keyId, traceparent }: Sender, channel: Channel): EventMetadata {
     return { tenant, id: this.#ids.next(tenant, channel), keyId, traceparent };
   }
 
+  /** Appends an event to its tenant's stream, and waits for the decision on it. */
   async submit(sender: Sender, body: EventBody): Promise<Reply> {
     const metadata = this.newMetadata(sender, "direct");
     const reply = await this.send(metadata, [eventPosting(this.topics, { metadata, body })]);
@@ -106,9 +118,9 @@ export class Stream {
     return reply;
   }
 
-  /** Appends the postings, and waits for the decision on the event that has this metadata. A full disk is a refusal. */
+  /** Appends records, and waits for the decision on the event that has this metadata. A full disk is a refusal. */
   async send(metadata: EventMetadata, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
-    // It could never be appended, and the silence that followed would pass for an outage.
+    // Such a record could never be appended, and the silence that followed would be taken for an outage.
     if (postings.some(({ record }) => recordBytes(record) > APPEND_BYTES_MAX)) {
       throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
     }
@@ -122,7 +134,7 @@ export class Stream {
     // A probe belongs to no tenant, and names its partition itself.
     const event = postings.find(({ to }) => to.topic === "tool-events");
     const partition = event?.to.partition ?? tenantPartition(this.topics.log, metadata.tenant);
-    if (this.#isAtWork(partition)) return { kind: "overloaded", id: metadata.id };
+    if (this.#hasDecidedLately(partition)) return { kind: "overloaded", id: metadata.id };
     // A front that has yet to hear any decision, and waits only for its own events, is still starting.
     const isStarting = metadata.keyId === null && this.#followers[partition]?.silentForMs === Number.POSITIVE_INFINITY;
     // An output's chunks go to a recorder first, so their silence does not show that the decider is away.
@@ -130,7 +142,10 @@ export class Stream {
     return { kind: "outage", id: metadata.id };
   }
 
-  /** Whether the control view, of one tenant or of all, caught up with the log in time. */
+  /**
+   * Waits until the control state, of one tenant or of all, has caught up with the log. It gives false if that takes
+   * too long.
+   */
   async catchUp(tenant?: string): Promise<boolean> {
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), this.#timeoutMs);
@@ -150,7 +165,7 @@ export class Stream {
     return this.#probing;
   }
 
-  /** Sends an event that changes nothing, the way that a call goes. */
+  /** Sends an event that changes nothing along the same path as a call, and says what came of it. */
   async probe(partition: number): Promise<Reply["kind"]> {
     const metadata = this.newMetadata({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
     const posting = eventPosting(this.topics, { metadata, body: { kind: "Probed" } }, partition);
@@ -187,7 +202,7 @@ export class Stream {
     this.#logger.warn({ partition, lastedMs }, "the outage has ended: decisions are arriving again");
   }
 
-  #isAtWork(partition: number): boolean {
+  #hasDecidedLately(partition: number): boolean {
     return (this.#followers[partition]?.silentForMs ?? Number.POSITIVE_INFINITY) < this.#timeoutMs / 2;
   }
 

@@ -1,3 +1,5 @@
+/** The front's pool of worker threads. worker.ts has the tasks that they run. */
+
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
 import type * as tasks from "./worker.ts";
@@ -18,7 +20,7 @@ const NICE_INCREMENT = 5;
  */
 export class ThreadPool {
   readonly #pool: Piscina;
-  /** The end of each queue that has a task in it. */
+  /** The last task of each queue that has any, by tenant and size. */
   readonly #queues = new Map<string, Promise<unknown>>();
 
   /** `workerFile` is worker.ts as JavaScript. */

@@ -1,4 +1,4 @@
-/** The tasks of the front's worker threads. They take and give plain values, and hold no key of the keyring. */
+/** The tasks of the front's worker threads. They take and give plain values, and have no key of the keyring. */
 import type { MaskedOutput, MaskingOrder } from "@headgate/dlp/masking";
 import { compileVersion, type PolicyInForce, type Scenario, type Simulation, simulate } from "@headgate/engine";
 import { compilePolicy, type Policy, promptFingerprints, type Validation, validatePolicy } from "@headgate/policy";
@@ -13,7 +13,9 @@ import {
 } from "../firewall/argument-reading.ts";
 import { type BodyReading, type BodyTask, readBody } from "../http/body-reading.ts";
 
-/** A policy's version is unique within its tenant. */
+/**
+ * A policy as a thread is given it. Threads cache compiled policies by the version, which is unique within a tenant.
+ */
 export type PolicyText = { readonly version: number; readonly document: string | null };
 
 type CallTask = {
@@ -21,7 +23,7 @@ type CallTask = {
   readonly call: CallToRead;
   readonly policy: PolicyText;
   readonly pinned: PolicyText | null;
-  /** By scope. */
+  /** The keys for fingerprints, by their scope. */
   readonly fingerprintKeys: ReadonlyMap<string, string>;
 };
 
@@ -34,7 +36,7 @@ function compiled(tenant: string, text: PolicyText): PolicyInForce {
   return policy;
 }
 
-/** It gives the text alone, since values cost more to copy to another thread than to parse there. */
+/** Reads a body, and gives back only its text. Values cost more to copy to another thread than to parse there. */
 export function readLargeBody(task: BodyTask): BodyReading {
   const reading = readBody(task);
   return reading.kind === "read" ? { ...reading, body: undefined } : reading;

@@ -1,3 +1,5 @@
+/** Reads the operator's file of upstreams, which HEADGATE_UPSTREAMS_FILE names. */
+
 import { resolve } from "node:path";
 import { z } from "zod";
 import { gatewayLimits } from "../limits.ts";

@@ -1,3 +1,5 @@
+/** Finds the upstream of a gateway route, among the operator's and the tenant's own. */
+
 import { isAllowedHost } from "@headgate/common/allowed-hosts";
 import type { Upstream as StoredUpstream } from "@headgate/schemas";
 import type { Front } from "../parts.ts";

@@ -9,7 +9,10 @@ const WITHHELD = "<headgate:withheld>";
 const shell = { stdout: WITHHELD, stderr: "", interrupted: false };
 const change = { filePath: WITHHELD, originalFile: null, structuredPatch: [] };
 
-/** Claude Code ignores a replacement that does not fit the tool's own schema, and gives the model the original. */
+/**
+ * What stands in for a withheld output, for each tool. Claude Code ignores a replacement that does not fit the tool's
+ * own schema, and gives the model the original.
+ */
 const MERGEABLE_OUTPUTS = {
   Bash: shell,
   PowerShell: shell,
@@ -46,16 +49,21 @@ function withheldOutput(tool = ""): unknown {
   return tool.startsWith("mcp__") ? [{ type: "text", text: WITHHELD }] : OUTPUTS.get(tool);
 }
 
-/** Whether the answer of `unrecordedOutput` is known to keep the output from the model. A failure cannot be replaced. */
+/**
+ * Whether the response of `unrecordedOutput` is known to keep the output from the model. A failed tool's error cannot
+ * be replaced.
+ */
 export function canWithhold({ event, tool }: FailedHook): boolean {
   return event === "PostToolUse" && withheldOutput(tool) !== undefined;
 }
 
+/** The response that stops a call, in the form that its event needs. */
 export function denial(event: string | undefined, permissionDecisionReason: string): HookResponse {
   const hookEventName = event === "PreSkillShellCommand" ? event : "PreToolUse";
   return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason } };
 }
 
+/** The response for a call that could not be judged, which stops it. */
 export function unjudgedCall(cause: string, { event }: FailedHook): HookResponse {
   return denial(
     event,
@@ -63,7 +71,10 @@ export function unjudgedCall(cause: string, { event }: FailedHook): HookResponse
   );
 }
 
-/** Where the model may get the output all the same, its turn is ended. */
+/**
+ * The response for an output that could not be recorded. It withholds the output, and ends the model's turn if that may
+ * not work.
+ */
 export function unrecordedOutput(cause: string, hook: FailedHook): HookResponse {
   const systemMessage = `Headgate could not record a tool's output: ${cause}`;
   const stop = canWithhold(hook) ? {} : ({ continue: false, stopReason: systemMessage } as const);
@@ -76,7 +87,10 @@ export function unrecordedOutput(cause: string, hook: FailedHook): HookResponse 
   return { systemMessage, ...stop, hookSpecificOutput };
 }
 
-/** A prompt only ever adds trust, so the work may go on without it. */
+/**
+ * The response for a prompt that could not be recorded. A prompt only ever adds trust, so the work may go on without
+ * it.
+ */
 export function unrecordedPrompt(cause: string): HookResponse {
   return { systemMessage: `Headgate could not record this prompt, so it vouches for nothing: ${cause}` };
 }

@@ -3,10 +3,10 @@ import { isRecord } from "@headgate/common/json";
 import type { OutputRequest } from "../../firewall/outputs.ts";
 import type { HookOutput, OutputQuery } from "./schemas.ts";
 
-/** These errors of `Read` come before it has anything of the file. */
+/** The errors of `Read` that come before it has read anything of the file. */
 const NOTHING_READ = /^(?:File does not exist|File content \([^)]*\) exceeds maximum|E(?:ACCES|ISDIR|NOENT|PERM):)/;
 
-/** Claude Code has put the original in a file, which the model may read later. */
+/** A path that shows that Claude Code has saved the original output in a file, which the model may read later. */
 const SAVED_TO_FILE = /[\\/]tool-results[\\/]/;
 
 /** Once one of these has changed a file, Claude Code shows the model each later change to it, with no hook. */
@@ -14,7 +14,9 @@ const EDITING_TOOLS = ["Edit", "MultiEdit", "Write"];
 /** For these files it says only that they have changed. */
 const CHANGES_NOT_SHOWN = /\.env(?:\.(?:local|development|test|staging|production))?$/;
 
-/** `responseJson` is the body's `tool_response`, as it was sent. */
+/**
+ * The text to record, and its shape if it can be masked. `responseJson` is the body's `tool_response`, as it was sent.
+ */
 export function outputToRecord(
   body: HookOutput,
   responseJson: string | null,

@@ -1,4 +1,7 @@
-/** What Claude Code sends to a hook. It adds fields from one version to the next, and those are ignored. */
+/**
+ * What Claude Code sends to a hook, and what it gets back. It adds fields from one version to the next, and those are
+ * ignored.
+ */
 import { z } from "zod";
 import { jsonObject, name, optionalText, sessionId } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
@@ -29,7 +32,10 @@ export const promptQuery = z.object({
     .describe("The values of `source` that count as the user's own prompt. `unmarked` is a prompt with none."),
 });
 
-/** A skill's inline command comes with an event of its own, and names `Bash` or `PowerShell` as its tool. */
+/**
+ * The events that announce a call. A skill's inline command has an event of its own, and names `Bash` or `PowerShell`
+ * as its tool.
+ */
 const callEvent = z.enum(["PreToolUse", "PreSkillShellCommand"]);
 
 export const callInput = toolUse.extend({ hook_event_name: callEvent });
@@ -41,7 +47,10 @@ export const outputInput = toolUse.extend({
 });
 export type HookOutput = z.infer<typeof outputInput>;
 
-/** A failure is answered in the form that its event and its tool understand, and may come before the body is read. */
+/**
+ * The query repeats the event and the tool. A failure must be answered in the form that they need, and may come before
+ * the body is read.
+ */
 export const hookQuery = z.object({
   event: z.string().optional().describe("The body's `hook_event_name`, for the answer to a body that cannot be read"),
   tool: z.string().optional().describe("The body's `tool_name`, for the same purpose"),

@@ -1,3 +1,5 @@
+/** Shield's routes that issue and revoke agent tokens, and the route that publishes the keys that sign them. */
+
 import { clock } from "@headgate/clock";
 import { NO_TENANT } from "@headgate/event-store";
 import { AGENT_TOKEN, publicJwk } from "@headgate/tokens";

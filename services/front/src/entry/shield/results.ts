@@ -49,6 +49,7 @@ export const resultShape = z
 
 export type Result = z.infer<typeof resultShape>;
 
+/** The result of the `cross_app_flow` guardrail: what the policy's rules found. */
 export function flowResult(flow: Flow, latencyMs: number): Result {
   const { request, approval, unevaluatedBecause, effect } = flow;
   return {
@@ -86,6 +87,7 @@ export function flowResult(flow: Flow, latencyMs: number): Result {
   };
 }
 
+/** The guardrails that a call went through, each with its result. */
 export function verdictResults({ denial, flow }: Verdict, latencyMs: number): Result[] {
   if (denial) {
     const { guardrail, message } = denial;

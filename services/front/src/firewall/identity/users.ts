@@ -1,3 +1,5 @@
+/** Verifies the user on whose behalf an agent acts, against the tenant's identity provider. */
+
 import { clock } from "@headgate/clock";
 import { isAllowedHost } from "@headgate/common/allowed-hosts";
 import { guardedFetch } from "@headgate/common/connections";
@@ -10,7 +12,7 @@ import { Refusal } from "../../refusal.ts";
 const CLOCK_TOLERANCE_SECONDS = 30;
 const keySets = new WeakMap<IdentityProvider, JWTVerifyGetKey>();
 
-/** The `sub` of a JWT from the tenant's identity provider. One that cannot be believed is refused, never ignored. */
+/** Gives the `sub` of the JWT in X-On-Behalf-Of. One that cannot be verified is refused, and never ignored. */
 export async function verifiedUser(front: Front, tenant: string, header: string): Promise<string> {
   const { stream } = front;
   const current = () => stream.control.of(tenant).read("IdentityProvider");

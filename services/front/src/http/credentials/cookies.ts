@@ -1,3 +1,5 @@
+/** Reads and sets the console's cookies. */
+
 import { parseCookie, stringifySetCookie } from "cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { FrontSettings } from "../../settings.ts";
@@ -17,7 +19,7 @@ export function cookieIn(settings: FrontSettings, { headers }: FastifyRequest, n
   return headers.cookie === undefined ? undefined : parseCookie(headers.cookie)[fullName(settings, name)] || undefined;
 }
 
-/** An empty value with no lifetime removes it. */
+/** Sets a cookie. With no value and no lifetime, it removes the cookie. */
 export function setCookie(settings: FrontSettings, reply: FastifyReply, name: CookieName, value = "", ttlMs = 0): void {
   const secure = isHttps(settings.publicUrl) || isHttps(reply.request.headers.origin);
   const attributes = {

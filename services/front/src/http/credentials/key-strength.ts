@@ -1,7 +1,10 @@
+/** Refuses keys that a person chose and that are easy to guess. */
+
 import type { NewKey } from "@headgate/schemas";
 import { ZxcvbnFactory } from "@zxcvbn-ts/core";
 import { adjacencyGraphs, dictionary } from "@zxcvbn-ts/language-common";
 
+/** The advice that goes with each refusal of a weak key. */
 export const HOW_TO_MAKE_A_KEY = "Set it to the output of `openssl rand -hex 24`";
 
 const KEY_CHARS_MIN = 12;

@@ -1,3 +1,5 @@
+/** Run tokens: the bearer secret of one run under a mandate. The API calls it the run's `capability`. */
+
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { RunProof } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
@@ -5,7 +7,10 @@ import { BadRunToken } from "../../refusal.ts";
 
 export const RUN_TOKEN_PREFIX = "mfr1_";
 
-/** It names its tenant and run, under a MAC, so that a front can refuse a forgery without writing to the log. */
+/**
+ * Makes a run token, and the digest that the log stores. The token names its tenant and run under a MAC, so that a
+ * front can refuse a forgery without writing to the log.
+ */
 export function newRunToken(
   sealer: Sealer,
   tenant: string,
@@ -15,6 +20,7 @@ export function newRunToken(
   return { token: `${RUN_TOKEN_PREFIX}${body}.${macOf(sealer, body)}`, digest: digestOf(sealer, body) };
 }
 
+/** Checks a run token's MAC. It gives the tenant, and the proof with which the decider checks the run itself. */
 export function verifyRunToken(sealer: Sealer, token: string): { readonly tenant: string; readonly proof: RunProof } {
   const cut = token.lastIndexOf(".");
   const body = token.slice(RUN_TOKEN_PREFIX.length, cut);

@@ -1,4 +1,4 @@
-/** Who a browser is. Its cookie is `tenant/key id/secret`, and the log has only a keyed digest of it. */
+/** Browsers' sign-ins. The cookie is `tenant/key id/secret`, and the log stores only a keyed digest of it. */
 import { randomBytes } from "node:crypto";
 import { openSignIns } from "@headgate/engine";
 import type { NewKey, SignIn } from "@headgate/schemas";
@@ -10,8 +10,9 @@ import { cookieIn } from "./cookies.ts";
 
 export const SIGN_IN_ENDED = "Your sign-in has ended. Sign in again.";
 
-/** What a cookie claims. */
+/** What a sign-in cookie claims, before that has been checked. */
 export type Ticket = { readonly tenant: string; readonly keyId: string; readonly digest: string };
+/** A browser whose sign-in is open, with the key that it stands for. */
 export type Browser = Ticket & { readonly key: NewKey; readonly signIn: SignIn };
 
 export function newTicket(front: Front, tenant: string, keyId: string): { cookie: string; ticket: Ticket } {
@@ -29,7 +30,7 @@ export function ticketIn(front: Front, request: FastifyRequest): Ticket | null {
   return cookie === undefined ? null : ticketOf(front, cookie);
 }
 
-/** As far as this front's view knows. */
+/** Looks a ticket up in the control state as it is, which may lag the log. */
 export function browserWith({ stream }: Front, ticket: Ticket): Browser | null {
   const state = stream.control.of(ticket.tenant);
   const signIn = openSignIns(state, ticket.keyId).find(({ digest }) => digest === ticket.digest);
@@ -37,7 +38,7 @@ export function browserWith({ stream }: Front, ticket: Ticket): Browser | null {
   return signIn && key ? { ...ticket, key, signIn } : null;
 }
 
-/** The decider does not check sign-ins, so the view is always brought up to date first. */
+/** Looks a ticket up once the control state has caught up with the log. The decider does not check sign-ins. */
 export async function findBrowser(front: Front, ticket: Ticket): Promise<Browser | null> {
   if (!(await front.stream.catchUp(ticket.tenant))) throw new Refusal(503, LOG_UNREACHABLE);
   return browserWith(front, ticket);
@@ -47,12 +48,16 @@ export function csrfTokenOf({ sealer }: Front, { digest }: Ticket): string {
   return sealer.digest("csrf", digest);
 }
 
-/** SameSite does not part two ports of a host, or two subdomains. */
+/**
+ * Refuses a request from another site's page. SameSite is not enough: it treats two ports of a host, or two subdomains,
+ * as one site.
+ */
 export function refuseOtherSites({ headers }: FastifyRequest): void {
   if (["cross-site", "same-site"].includes(headerOf(headers, "sec-fetch-site") ?? ""))
     throw new Refusal(403, "A sign-in counts only on the console's own pages");
 }
 
+/** Refuses a request from another site, and one that changes something and lacks the sign-in's CSRF token. */
 export function refuseForgery(front: Front, request: FastifyRequest, ticket: Ticket): void {
   refuseOtherSites(request);
   if (request.method === "GET" || request.method === "HEAD") return;

@@ -1,8 +1,11 @@
+/** Signs and verifies JWTs, such as agent tokens, with keys whose public halves are in the log. */
+
 import { NO_TENANT } from "@headgate/event-store";
 import { AGENT_TOKEN, type ClaimsOf, type Flaw, type Kind, Signer, type Verified, verify } from "@headgate/tokens";
 import { accepted, BadAgentToken, LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import type { Stream } from "../../stream/stream.ts";
 
+/** Makes this front's signer, which puts each new public key in the log before it signs with it. */
 export function openSigner(stream: Stream, rotationMs: number): Signer {
   return new Signer({
     purpose: "token",
@@ -33,6 +36,7 @@ export async function verifyAgentToken(stream: Stream, token: string): Promise<A
   return verified.claims;
 }
 
+/** Says what is wrong with a token. `noun` is the kind of token that was expected. */
 export function describeFlaw(flaw: Flaw, noun: string): string {
   switch (flaw) {
     case "malformed":
