@@ -51,7 +51,7 @@ type Field = {
   readonly name: string;
   readonly normalised: string;
   readonly synonyms: readonly string[];
-  /** The fields of the object, or of each object in the list, that this field holds. */
+  /** The fields of the object, or of each object in the list, that this field contains. */
   readonly inner: Fields | null;
 };
 type Fields = ReadonlyMap<string, Field>;
@@ -66,7 +66,7 @@ export function refuseMisspellings(app: FastifyInstance): void {
     route.preValidation = [
       ...earlierHooks,
       ({ body, query, verbatim, headers }, _reply, done) => {
-        // A member that is kept as text is null in the parsed body, whatever it holds.
+        // A member that is kept as text is null in the parsed body, whatever it contains.
         const keptAsText = /^(null|""|\[\s*\]|\{\s*\})$/.test(verbatim ?? "null") ? undefined : verbatimField;
         const isFilled = (name: string) => name === keptAsText || Boolean(headers[HEADER_OF_FIELD.get(name) ?? ""]);
         const problem =
