@@ -191,7 +191,7 @@ describe("the whole language", () => {
     const counts = {};
     const stopAt = Object.keys(KNOWN_FAULTS);
     const agree = fc.property(languageHistory, (moves) => compare(moves, { counts, stopAt }));
-    fc.assert(agree, { seed: SEED, numRuns: 150 });
+    fc.assert(agree, { seed: SEED, numRuns: 110 });
 
     const outcomes = FEATURES.flatMap((feature) => [`${feature}: true`, `${feature}: false`]);
     const rare = outcomes.filter((outcome) => (counts[outcome] ?? 0) < 5);

@@ -45,7 +45,7 @@ const domains = some("acme.com", "partner.org");
 const recipients = pick(["to"], ["to"], ["to", "cc.email"], ["cc.*.email"]);
 
 const condition = oneOf(
-  { param: "mode", equals: pick(true, false, 1, "draft") },
+  { param: "mode", equals: pick(true, true, false, 1, "draft") },
   { param: "mode", not_equals: pick(true, "draft") },
   { param: recipients, in: some(...ADDRESSES) },
   { param: recipients, not_in: some(...ADDRESSES) },
@@ -107,7 +107,7 @@ const originRule = merged(
 const rules = fc
   .tuple(
     several(merged(ruleFields, trigger), 3, 6),
-    several(merged(ruleFields, anyTrigger, ruleGuard(condition)), 1, 4),
+    several(merged(ruleFields, anyTrigger, ruleGuard(condition)), 3, 6),
     weighted([1, fc.constant([])], [7, several(originRule, 2, 5)]),
   )
   .map((lists) => lists.flat().map((rule, index) => ({ id: `r${index}`, ...rule })));
@@ -203,7 +203,7 @@ const policy = record({
 
 const address = pick(...ADDRESSES);
 const path = pick(...PATHS);
-const mode = maybe(pick(true, true, false, "yes", "1.0", " Draft", null));
+const mode = pick(true, true, "yes", false, "1.0", " Draft", null, undefined);
 const text = several(pick(...ADDRESSES, ...LINKS, ...LINKS, ...WORDS), 1, 3).map((words) => words.join(" "));
 const session = pick("s1", "s1", "s2");
 const caller = record({
@@ -220,7 +220,7 @@ const mailArguments = merged(
     cc: seldom(several(record({ email: address }), 1, 2)),
     body: maybe(weighted([12, text], [1, fc.constant("KEY=<headgate:masked>")])),
     topic: maybe(pick(...WORDS)),
-    path: maybe(path),
+    path: pick(...PATHS, undefined, undefined),
     mode,
   }),
 );
@@ -254,7 +254,22 @@ const use = (kind, tools) => merged(record({ kind }), caller, tools, output);
 /** Fingerprints and stored items may stay a little longer than their lifetimes. These pauses end clear of that margin. */
 const seconds = pick(5, 700, 700, 172_800, 172_800, 35 * 86_400);
 
+/** Steps in a row about one value, which chance alone would seldom put together. */
+const story = fc.tuple(caller, caller, address, pick(...WORDS)).chain(([first, second, email, id]) => {
+  const step = (by, tool, params, result) => ({ kind: "callAndOutput", ...by, tool, params, result, tags: [] });
+  const lateScan = { ...step(first, "file_read", {}, {}), kind: "callAndLateScan" };
+  const mail = { ...step(first, "mail_send", { to: email, topic: id }), kind: "call" };
+  return pick(
+    [step(first, "crm_get", { to: email, topic: id }, { email, id }), mail],
+    [step(first, "crm_get", {}, { email, id }), { kind: "amend", fields: { trusted_fields: [] } }, mail],
+    [lateScan, step(first, "crm_get", {}, { email, id }), { kind: "land" }, mail],
+    [step(first, "page_create", {}, { id }), step(second, "inbox_read", {}, { id })],
+  );
+});
+
 const move = weighted(
+  [5, story],
+  [2, record({ kind: "amend", fields: record({ trusted_fields: trustedFields }) })],
   [30, use("call", send)],
   [4, use("call", read)],
   [24, use("callAndOutput", read)],
@@ -264,12 +279,22 @@ const move = weighted(
   [3, record({ kind: "land" })],
   [6, record({ kind: "prompt", session, text })],
   [4, record({ kind: "wait", seconds })],
-  [2, record({ kind: "save", policy })],
+  [1, record({ kind: "save", policy })],
   [2, record({ kind: "clear", session })],
   [1, record({ kind: "clearItem", store: "disk", name: path })],
 );
 
+/** Turns each amendment into a save of the latest policy with those fields changed. */
+function withAmendmentsSaved(moves) {
+  let latest = null;
+  return moves.map((move) => {
+    if (move.kind !== "save" && move.kind !== "amend") return move;
+    latest = move.policy ?? { ...latest, ...move.fields };
+    return { kind: "save", policy: latest };
+  });
+}
+
 /** A policy, and then moves under it, which may save other policies. */
 export const languageHistory = fc
   .tuple(record({ kind: "save", policy }), several(move, 0, 100))
-  .map((parts) => parts.flat());
+  .map((parts) => withAmendmentsSaved(parts.flat(2)));
