@@ -1,3 +1,4 @@
-export * from "./fingerprints.ts";
+/** The keyring, and the encryption and keyed digests that keep the log from becoming a leak. */
+
 export * from "./keyring.ts";
 export * from "./sealer.ts";

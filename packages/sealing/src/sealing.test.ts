@@ -38,6 +38,15 @@ test("envelopes of several processes open in any order, each by its own key's id
   expect(() => opener.open("acme", { ...first, keyId: "2" })).toThrow("no sealing key '2'");
 });
 
+test("digests and fingerprints are those that release 0.1.0 stored", () => {
+  const sealer = new Sealer({ ...newKeyring(), digestKey: "A".repeat(43) });
+  expect([sealer.digest("api key", "é€"), sealer.digest("arguments a", Buffer.from("{}"))]).toStrictEqual([
+    "lKqwxElaEc1BIRWDCeWjoKlCux_mXuGW1OrXejFWxbU",
+    "WnIeedFnOYVGAY7FrrS-E7AgE5CctRP6XZmLizLVLCY",
+  ]);
+  expect(sealer.fingerprint("a", "session")("word")).toBe(51405977713072);
+});
+
 test("after a rotation, old envelopes open and digests stay", () => {
   const before = new Sealer(keyring);
   const added = withNewKey(keyring);
