@@ -1,4 +1,5 @@
-// Rewrites src/kafka-jars.json from pom.xml, beside this file. Needs Maven: npm run pin-kafka -w infra
+// Rewrites src/kafka-jars.json from the pom.xml beside this file. It needs Maven. Run it with: npm run pin-kafka -w
+// infra
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,3 +1,5 @@
+/** Finds a local Docker engine through testcontainers, and pulls images into it. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -8,11 +10,8 @@ type Testcontainers = typeof import("testcontainers");
 
 const ANSWER_WAIT_MS = 3000;
 
-/** Gives this machine's Docker engine, with the image pulled. Undefined means that the server must run natively. */
-export async function engineWith(
-  image: string,
-  { say, signal }: Progress,
-): Promise<ContainerRuntimeClient | undefined> {
+/** Finds a Docker engine that runs on this machine, unless HEADGATE_DOCKER is `off`. */
+export async function findEngine(signal?: AbortSignal): Promise<ContainerRuntimeClient | undefined> {
   if (process.env.HEADGATE_DOCKER === "off" || !mayHaveEngine()) return undefined;
   const testcontainers = await load("testcontainers").catch(() => undefined);
   if (!testcontainers) return undefined;
@@ -21,21 +20,17 @@ export async function engineWith(
   const engine = await answer.catch(() => undefined);
   signal?.throwIfAborted();
   // An engine on another host could neither mount our folder nor publish on our loopback.
-  if (!engine || !["localhost", "127.0.0.1"].includes(engine.info.containerRuntime.host)) return undefined;
+  return engine && ["localhost", "127.0.0.1"].includes(engine.info.containerRuntime.host) ? engine : undefined;
+}
 
-  const name = testcontainers.ImageName.fromString(image);
-  if (await engine.image.exists(name)) return engine;
+/** Pulls an image, unless the engine already has it. */
+export async function pullImage(engine: ContainerRuntimeClient, image: string, { say, signal }: Progress) {
+  const name = (await load("testcontainers")).ImageName.fromString(image);
+  if (await engine.image.exists(name)) return;
   say(`Pulling ${image} (first run only)`);
-  try {
-    await unlessAborted(engine.image.pull(name), signal);
-    // A pull that breaks off half way still resolves.
-    await engine.image.inspect(name);
-    return engine;
-  } catch (error) {
-    signal?.throwIfAborted();
-    say(`Could not pull ${image}, so it runs without Docker: ${error}`);
-    return undefined;
-  }
+  await unlessAborted(engine.image.pull(name), signal);
+  // A pull that breaks off half way still resolves, so check that the image is there.
+  await engine.image.inspect(name);
 }
 
 // Loading testcontainers takes most of a second, so first look for anything by which it could find an engine.

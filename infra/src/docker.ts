@@ -1,3 +1,5 @@
+/** Runs a local server in a container. */
+
 import { userInfo } from "node:os";
 import type { ContainerRuntimeClient } from "testcontainers";
 import type { Launcher } from "./launch.ts";
@@ -13,17 +15,19 @@ const MOUNT_PATH = "/headgate";
 type Container = ReturnType<ContainerRuntimeClient["container"]["getById"]>;
 
 /**
- * Uses testcontainers' client, not its GenericContainer: that publishes ports on every interface, as does its reaper,
- * which also spares a dead process's containers if another starts within ten seconds.
+ * Makes a launcher that runs a command in a container. It uses testcontainers' client, and not its GenericContainer,
+ * which publishes ports on every interface. So does its reaper, which also leaves a dead process's containers running
+ * if another process starts within ten seconds.
  */
 export function dockerLauncher(
   engine: ContainerRuntimeClient,
   { image, command, port }: { image: string; command: readonly string[]; port: number },
 ): Launcher {
   return async ({ folder }) => {
-    // A container cannot inherit the folder's lock. We hold it, so whatever still runs on the folder has lost its parent.
+    // A container cannot inherit the folder's lock. This process has the lock, so any container that still runs on the
+    // folder is an orphan.
     const orphan = await engine.container.fetchByLabel(FOLDER_LABEL, folder);
-    if (orphan) await end(orphan);
+    if (orphan) await removeContainer(orphan);
 
     const container = await engine.container.create({
       Image: image,
@@ -48,7 +52,7 @@ export function dockerLauncher(
       const exited = new Promise<void>((resolve) => lifeline.on("close", () => resolve()).on("error", () => resolve()));
       lifeline.resume();
       await container.start();
-      return { how: "docker", exited, stop: () => end(container) };
+      return { how: "docker", exited, stop: () => removeContainer(container) };
     } catch (error) {
       await container.remove({ force: true, v: true }).catch(ignoreGone);
       throw error;
@@ -56,18 +60,21 @@ export function dockerLauncher(
   };
 }
 
-async function end(container: Container): Promise<void> {
+async function removeContainer(container: Container): Promise<void> {
   await container.stop({ t: STOP_GRACE_SECONDS }).catch(ignoreGone);
   await container.remove({ force: true, v: true }).catch(ignoreGone);
 }
 
-// The engine's answers for a container that has stopped, has been removed, and is being removed.
+// The engine gives these statuses for a container that has stopped, has been removed, or is being removed.
 function ignoreGone(error: unknown): void {
   const status = error instanceof Error && "statusCode" in error ? error.statusCode : undefined;
   if (status !== 304 && status !== 404 && status !== 409) throw error;
 }
 
-/** The container's user whose files are ours on the host. Under a rootless engine that is its root. */
+/**
+ * The user to run the container as, so that its files belong to us on the host. Under a rootless engine that is the
+ * container's root.
+ */
 async function folderOwner(engine: ContainerRuntimeClient): Promise<string> {
   const info: { SecurityOptions?: string[] } = await engine.container.dockerode.info();
   const { uid, gid } = userInfo();

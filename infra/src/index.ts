@@ -1,3 +1,5 @@
+/** Starts a local Kafka and Redis, for `headgate serve --kafka` and for the tests. */
+
 export { findKafka, startKafka } from "./kafka.ts";
 export { type KafkaCluster, type KafkaNode, startKafkaCluster } from "./kafka-cluster.ts";
 export { startRedis } from "./redis.ts";

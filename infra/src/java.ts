@@ -1,13 +1,17 @@
+/** Finds a Java that can run Kafka. */
+
 import { resolve } from "node:path";
 import { run } from "./run.ts";
 import { Unavailable } from "./server.ts";
 
 const JAVA_VERSION_MIN = 17;
 
-/** Under the POSIX locale, Java cannot open a path that is not ASCII. */
+/** The environment to run Java in. Under the POSIX locale, Java cannot open a path that is not ASCII. */
 export const JAVA_ENV = { LC_ALL: "C.UTF-8" };
 
-/** Gives the first Java that is new enough: that of JAVA_HOME, then that on PATH. */
+/**
+ * Gives the first Java that is new enough, trying JAVA_HOME and then PATH. It throws `Unavailable` if there is none.
+ */
 export async function findJava(neededBy: string, signal?: AbortSignal): Promise<string> {
   const home = process.env.JAVA_HOME;
   let found = "none was found";

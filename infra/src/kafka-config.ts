@@ -1,3 +1,5 @@
+/** The configuration files and the command line of a local Kafka broker. */
+
 import { LOG_FILE } from "./lifeline.ts";
 import { LOOPBACK } from "./server.ts";
 
@@ -9,7 +11,8 @@ export type Settings = Readonly<Record<string, string | number | boolean>>;
 
 export type Listeners = { readonly bindHost: string; readonly port: number; readonly controllerPort: number };
 
-// Paths are relative to the broker's folder, which makes them the same in a container and spares them escaping.
+// Gives a broker's configuration files, by name. Paths in them are relative to the broker's folder, so they are the
+// same in a container and need no escaping.
 export function kafkaFiles(
   { bindHost, port, controllerPort }: Listeners,
   overrides: Settings = {},
@@ -75,7 +78,7 @@ const SCRIPT = `
 exec "$@" -XX:+ExitOnOutOfMemoryError kafka.Kafka server.properties
 `;
 
-const SHORT_PAUSES = [
+const LOW_PAUSE_JVM_OPTIONS = [
   "-Xms512m",
   "-Xmx512m",
   "-XX:+UseG1GC",
@@ -83,14 +86,19 @@ const SHORT_PAUSES = [
   "-XX:+ExplicitGCInvokesConcurrent",
 ];
 
-export function kafkaCommand(java: string, jarsFolder: string, tuning: readonly string[] = SHORT_PAUSES): string[] {
+/** The command that formats a broker's storage if that is needed, and then runs the broker. */
+export function kafkaCommand(
+  java: string,
+  jarsFolder: string,
+  tuning: readonly string[] = LOW_PAUSE_JVM_OPTIONS,
+): string[] {
   const options = [
     ...tuning,
     "-Dlog4j2.configurationFile=log4j2.properties",
     // Otherwise log4j closes the file while Kafka is still saying why it stops.
     "-Dlog4j2.shutdownHookEnabled=false",
     "-Djava.net.preferIPv4Stack=true",
-    // The counters live in a mapped file, and a busy disk then lengthens collector pauses.
+    // The JVM's counters are in a mapped file, so a busy disk would lengthen the pauses for garbage collection.
     "-XX:-UsePerfData",
   ];
   return ["/bin/sh", "-c", SCRIPT, "sh", java, ...options, "-cp", `${jarsFolder}/*`];

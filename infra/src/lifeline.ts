@@ -1,10 +1,12 @@
+/** A shell wrapper that stops a local server when its parent process ends, even if the parent is killed. */
+
 export const LOG_FILE = "server.log";
 export const STOP_GRACE_SECONDS = 10;
 
 // The shell forks a watcher and then becomes the server. The watcher reads standard input, which ends when the parent
-// closes it or dies in any way, and then ends its own process group: no process id is ever stored or guessed.
-// It drops descriptor 3, the folder's lock, so that the lock is free the moment the server is gone.
-// Descriptor 5 keeps the first standard output open, whose end a container engine could take for the server's.
+// closes it or dies in any way. It then stops its own process group, so no process id is ever stored or guessed. The
+// watcher closes descriptor 3, the folder's lock, so that the lock is free the moment the server is gone. Descriptor 5
+// keeps the original standard output open, because a container engine could take its closing for the end of the server.
 const SCRIPT = `
 exec 4<&0 5>&1 </dev/null >>${LOG_FILE} 2>&1
 (

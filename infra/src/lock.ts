@@ -1,7 +1,10 @@
+/** File locks that the kernel releases when their owners have ended. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants, type FileHandle, open } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode } from "@headgate/common/errors";
 import { type Progress, Unavailable } from "./server.ts";
 
 const RETRY_MS = 100;
@@ -45,7 +48,7 @@ async function tryOpenLocked(path: string): Promise<FileHandle | undefined> {
   try {
     return await open(path, constants.O_CREAT | constants.O_WRONLY | constants.O_NONBLOCK | MACOS_O_EXLOCK);
   } catch (error) {
-    if (error instanceof Error && "code" in error && error.code === "EAGAIN") return undefined;
+    if (hasCode(error, "EAGAIN")) return undefined;
     throw error;
   }
 }

@@ -1,3 +1,5 @@
+/** Downloads files with pinned checksums from Maven Central, or from the mirror in HEADGATE_MAVEN_URL. */
+
 import { createHash } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -5,6 +7,7 @@ import { Unavailable } from "./server.ts";
 
 const MAVEN_CENTRAL = "https://repo.maven.apache.org/maven2";
 
+/** One file in a Maven repository. */
 export type Artifact = {
   readonly group: string;
   readonly name: string;
@@ -18,7 +21,10 @@ export function sha256Of(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-/** Saves an artifact in a folder if it has the pinned checksum, and gives its path. */
+/**
+ * Downloads an artifact into a folder, and gives its path. It throws, and saves nothing, if the checksum is not the
+ * pinned one.
+ */
 export async function downloadArtifact(artifact: Artifact, folder: string, signal?: AbortSignal): Promise<string> {
   const { group, name, version, suffix = ".jar" } = artifact;
   const repository = (process.env.HEADGATE_MAVEN_URL || MAVEN_CENTRAL).replace(/\/$/, "");

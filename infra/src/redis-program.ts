@@ -1,12 +1,16 @@
+/** Finds `redis-server`, or fetches it from Debian or conda-forge into the cache. */
+
+import { existsSync } from "node:fs";
 import { mkdir, readdir, rename, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { cached } from "./cache.ts";
+import { messageOf } from "@headgate/common/errors";
+import { cached, cachePath } from "./cache.ts";
 import { outputOf, run } from "./run.ts";
 import { type Progress, Unavailable } from "./server.ts";
 
 export type RedisProgram = { readonly path: string; readonly env: NodeJS.ProcessEnv };
 
-/** Puts `bin/redis-server`, and in `lib` whatever it needs that the system lacks, under a prefix not yet made. */
+/** Creates the folder `prefix`, with `bin/redis-server` in it, and in `lib` any libraries that the system lacks. */
 type Fetch = (prefix: string, tool: string, signal?: AbortSignal) => Promise<void>;
 
 const SOURCES: readonly (readonly [tool: string, fetch: Fetch])[] = [
@@ -16,12 +20,21 @@ const SOURCES: readonly (readonly [tool: string, fetch: Fetch])[] = [
   ["conda", fetchFromCondaForge],
 ];
 
+const CACHE_NAME = `redis-${process.platform}-${process.arch}`;
+
+/** Whether `findRedis` would find Redis without fetching it. */
+export async function isRedisInstalled(signal?: AbortSignal): Promise<boolean> {
+  return existsSync(cachePath(CACHE_NAME)) || isOnPath(signal);
+}
+
 /** Gives the `redis-server` on PATH, or else one in the cache, fetched without root. */
 export async function findRedis(progress: Progress): Promise<RedisProgram> {
-  const onPath = await run("redis-server", ["--version"], { signal: progress.signal });
-  if (onPath.kind === "done") return { path: "redis-server", env: {} };
-  const name = `redis-${process.platform}-${process.arch}`;
-  return programIn(await cached(name, progress, (folder) => fetchRedis(folder, progress)));
+  if (await isOnPath(progress.signal)) return { path: "redis-server", env: {} };
+  return programIn(await cached(CACHE_NAME, progress, (folder) => fetchRedis(folder, progress)));
+}
+
+async function isOnPath(signal?: AbortSignal): Promise<boolean> {
+  return (await run("redis-server", ["--version"], { signal })).kind === "done";
 }
 
 function programIn(folder: string): RedisProgram {
@@ -42,7 +55,7 @@ async function fetchRedis(folder: string, { say, signal }: Progress): Promise<vo
       return;
     } catch (error) {
       signal?.throwIfAborted();
-      failures.push(` With ${tool}: ${error instanceof Error ? error.message : error}`);
+      failures.push(` With ${tool}: ${messageOf(error)}`);
       await rm(prefix, { recursive: true, force: true });
     }
   }
@@ -60,7 +73,8 @@ async function fetchFromDebian(prefix: string, apt: string, signal?: AbortSignal
   await outputOf(apt, ["download", "redis-tools", ...lacking], options);
   for (const archive of await readdir(unpacked)) await outputOf("dpkg-deb", ["-x", archive, "."], options);
 
-  // Debian ships the server as redis-check-rdb: it is one program, which acts by the name it is called.
+  // Debian ships the server as redis-check-rdb. They are one program, which chooses its role by the name that it is run
+  // under.
   await rename(join(unpacked, "usr", "bin", "redis-check-rdb"), join(prefix, "bin", "redis-server"));
   for (const path of await readdir(unpacked, { recursive: true })) {
     if (path.includes(".so.")) await rename(join(unpacked, path), join(prefix, "lib", basename(path)));

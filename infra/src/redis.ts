@@ -1,10 +1,12 @@
+/** Starts the local Redis of a data folder. */
+
 import getPort from "get-port";
 import { CONTAINER_BIND_HOST, dockerLauncher } from "./docker.ts";
-import { engineWith } from "./docker-engine.ts";
-import { launch } from "./launch.ts";
+import { type Launcher, launch } from "./launch.ts";
 import { nativeLauncher } from "./native.ts";
+import { startNativeOrContainer } from "./native-or-container.ts";
 import { probe } from "./probe.ts";
-import { findRedis } from "./redis-program.ts";
+import { findRedis, isRedisInstalled } from "./redis-program.ts";
 import { LOOPBACK, type LocalServer, type StartOptions } from "./server.ts";
 
 const IMAGE = "redis:7.4-alpine";
@@ -14,14 +16,24 @@ const YEAR_SECONDS = 365 * 24 * 60 * 60;
 
 /** Starts Redis on 127.0.0.1, on a free port unless one is given, with its snapshot and log in `dataDir`/redis. */
 export async function startRedis(options: StartOptions & { port?: number }): Promise<LocalServer & { url: string }> {
-  const engine = await engineWith(IMAGE, options);
-  const { path, env } = engine ? { path: "redis-server", env: {} } : await findRedis(options);
   const port = options.port ?? (await getPort({ host: LOOPBACK }));
-  const command = [path, ...redisArguments(engine ? CONTAINER_BIND_HOST : LOOPBACK, port)];
-  const launcher = engine
-    ? dockerLauncher(engine, { image: IMAGE, command, port })
-    : nativeLauncher(command, { ...env, ...LOCALE });
-  const server = await launch({ name: "Redis", launcher, isReady: () => answersPing(port) }, options);
+  const start = (launcher: Launcher) => launch({ name: "Redis", launcher, isReady: () => answersPing(port) }, options);
+  const server = await startNativeOrContainer(
+    {
+      name: "Redis",
+      isInstalled: await isRedisInstalled(options.signal),
+      async startNative() {
+        const { path, env } = await findRedis(options);
+        return start(nativeLauncher([path, ...redisArguments(LOOPBACK, port)], { ...env, ...LOCALE }));
+      },
+      image: IMAGE,
+      startContainer(engine) {
+        const command = ["redis-server", ...redisArguments(CONTAINER_BIND_HOST, port)];
+        return start(dockerLauncher(engine, { image: IMAGE, command, port }));
+      },
+    },
+    options,
+  );
   return { ...server, url: `redis://${LOOPBACK}:${port}` };
 }
 
@@ -33,7 +45,8 @@ function redisArguments(bindHost: string, port: number): string[] {
     ["--protected-mode", bindHost === LOOPBACK ? "yes" : "no"],
     ["--dir", "."],
     ["--maxmemory-policy", "noeviction"],
-    // Any save point makes Redis write a snapshot as it stops. One this distant never forks it while it serves.
+    // With any save point, Redis writes a snapshot when it stops. One that is a year away never makes it fork while it
+    // serves.
     ["--save", String(YEAR_SECONDS), "1"],
     ["--stop-writes-on-bgsave-error", "no"],
   ].flat();

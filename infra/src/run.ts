@@ -1,3 +1,5 @@
+/** Runs short-lived programs and collects their output. */
+
 import { type ExecFileOptions, execFile } from "node:child_process";
 
 export type Outcome =
@@ -22,7 +24,7 @@ export async function run(
   return outcome;
 }
 
-/** Gives a program's output, or throws its last complaint. */
+/** Runs a program and gives its output. If it fails, this throws the last line of its standard error. */
 export async function outputOf(...command: Parameters<typeof run>): Promise<string> {
   const outcome = await run(...command);
   if (outcome.kind === "done") return outcome.output;

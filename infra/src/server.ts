@@ -1,3 +1,6 @@
+/** The types that all local servers share. */
+
+/** A Kafka, Redis or other server that this process has started. */
 export type LocalServer = {
   readonly how: "docker" | "native";
   /** Resolves when the server has ended, whether it was asked to or not. */
@@ -5,6 +8,7 @@ export type LocalServer = {
   stop(): Promise<void>;
 };
 
+/** How a start reports its progress, and how it is cancelled. */
 export type Progress = {
   /** Reports what takes time, such as a first download. */
   readonly say: (line: string) => void;
@@ -12,12 +16,13 @@ export type Progress = {
   readonly signal?: AbortSignal;
 };
 
+/** The options for starting a local server. */
 export type StartOptions = Progress & {
-  /** Each server keeps to its own subfolder, so they can share one. */
+  /** The data folder. Each server uses its own subfolder, so several can share one. */
   readonly dataDir: string;
 };
 
-/** A server cannot be had on this machine. The message is one line that says what to install. */
+/** A server cannot be run on this machine. The message is one line that says what to install. */
 export class Unavailable extends Error {
   override readonly name = "Unavailable";
 }

@@ -1,3 +1,5 @@
+/** Makes certificates for the tests of TLS. */
+
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { outputOf } from "../run.ts";
@@ -16,7 +18,7 @@ export async function newAuthority(folder: string, name: string) {
   await outputOf("openssl", ["req", "-x509", ...NEW_KEY, "-subj", `/CN=${name}`, "-keyout", ca.key, "-out", ca.cert]);
   return {
     cert: ca.cert,
-    /** It is good for the address 127.0.0.1, and for no host name. */
+    /** Issues a certificate that is valid for the address 127.0.0.1, and for no host name. */
     async issue(subject: string): Promise<Certificate> {
       const { cert, key } = filesOf(subject);
       const [request, extensions] = [`${cert}.csr`, `${cert}.ext`];

@@ -1,3 +1,5 @@
+/** Vitest's global setup, which starts one Kafka and one Redis for the whole run, unless the environment names them. */
+
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -1,3 +1,5 @@
+/** Helpers for tests that need Kafka, Redis or a Schema Registry. */
+
 import { describe, inject } from "vitest";
 import type { Servers } from "./provided.ts";
 

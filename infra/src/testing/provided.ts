@@ -1,3 +1,5 @@
+/** Declares what the global setup provides to test files. */
+
 export type Servers = { kafkaBrokers: string[]; redisUrl: string };
 
 declare module "vitest" {

@@ -14,9 +14,9 @@ import type { Certificate } from "./certificates.ts";
 export type Secured = StartOptions & { readonly ca: string; readonly server: Certificate };
 
 export type KafkaLogins = {
-  /** Each may use PLAIN. */
+  /** The users that may log in with PLAIN. */
   readonly users: readonly string[];
-  /** This one may also use SCRAM. */
+  /** The user that may also log in with SCRAM. */
   readonly scramUser: string;
   readonly password: string;
   readonly sessionLifetimeMs: number;
@@ -78,7 +78,7 @@ export async function startSecuredKafka(options: Secured, logins: KafkaLogins) {
   return { ...server, ports };
 }
 
-/** It starts with one user, `operator`, whose password is the same. */
+/** Starts a Redis with one user, `operator`, whose password is also `operator`. */
 export async function startSecuredRedis(options: Secured) {
   const ports = { plain: await freePort(), tls: await freePort() };
   const { path, env } = await findRedis(options);
