@@ -1,10 +1,11 @@
+/** Batching and retries on top of `Log.append`. */
+
+import { Backoff } from "@headgate/common/backoff";
 import { checkBytes, checkPartition, nameOf, recordBytes } from "./checks.ts";
 import type { Log, NewRecord, Partition } from "./port.ts";
-import { pause } from "./waiting.ts";
 
 const BATCH_BYTES_MAX = 1024 * 1024;
-const RETRY_PAUSE_MS_MIN = 20;
-const RETRY_PAUSE_MS_MAX = 320;
+const RETRY_BACKOFF = { minMs: 20, maxMs: 320 };
 
 type Abortable = { readonly aborted: boolean };
 
@@ -19,8 +20,8 @@ type Entry = {
 type Queue = { readonly to: Partition; waiting: Entry[] };
 
 /**
- * Gathers single records into batches, in order, with one append in flight for each partition. It retries appends
- * whose outcome is unknown, so a record may land twice: it is for records that carry an id of their own.
+ * Gathers single records into batches, in order, with one append in flight for each partition. It retries appends whose
+ * outcome is unknown, so a record may be written twice. Use it only for records that carry an id of their own.
  */
 export class Appender {
   readonly #log: Pick<Log, "append" | "partitionCount">;
@@ -32,12 +33,15 @@ export class Appender {
     this.#log = log;
   }
 
-  /** Resolves once the record is durable. `signal` is looked at after a failure, to give the record up. */
+  /**
+   * Queues a record, and resolves once it is durable. After a failed append, the record is dropped if `signal` has
+   * aborted.
+   */
   append(to: Partition, record: NewRecord, signal?: Abortable): Promise<void> {
     return new Promise((resolve, reject) => {
       this.#closing.signal.throwIfAborted();
       const bytes = recordBytes(record);
-      // Refused here, because in a batch they would be retried for ever and hold up the records behind.
+      // A bad record is refused here. In a batch it would be retried for ever, and block the records behind it.
       checkPartition(this.#log, to);
       checkBytes(to, bytes);
       this.#queueFor(to).waiting.push({ record, bytes, signal, resolve, reject });
@@ -61,18 +65,17 @@ export class Appender {
   }
 
   async #drain(queue: Queue): Promise<void> {
-    let pauseMs = RETRY_PAUSE_MS_MIN;
+    const backoff = new Backoff(RETRY_BACKOFF);
     while (queue.waiting.length > 0) {
       const batch = takeBatch(queue.waiting);
       const records = batch.map((entry) => entry.record);
       try {
         await this.#log.append(queue.to, records);
         for (const entry of batch) entry.resolve();
-        pauseMs = RETRY_PAUSE_MS_MIN;
+        backoff.reset();
       } catch (cause) {
         queue.waiting = batch.concat(queue.waiting);
-        await pause(pauseMs, this.#closing.signal);
-        pauseMs = Math.min(2 * pauseMs, RETRY_PAUSE_MS_MAX);
+        await backoff.wait(this.#closing.signal);
         if (this.#closing.signal.aborted) this.#rejectWaiting(queue);
         else dropAborted(queue, cause);
       }

@@ -1,7 +1,10 @@
+/** The checks of arguments that both implementations of the log make. */
+
 import { APPEND_BYTES_MAX, type Log, type NewRecord, type Partition } from "./port.ts";
 
 type Counts = Pick<Log, "partitionCount">;
 
+/** Names a partition in messages, as `decisions[0]`. */
 export function nameOf({ topic, partition }: Partition): string {
   return `${topic}[${partition}]`;
 }
@@ -10,7 +13,7 @@ export function logClosed(): Error {
   return new Error("the log is closed");
 }
 
-/** What a record counts for against APPEND_BYTES_MAX. */
+/** The size of a record, as it counts against APPEND_BYTES_MAX. */
 export function recordBytes({ key, value, headers }: NewRecord): number {
   let bytes = Buffer.byteLength(key) + (value?.length ?? 0);
   if (headers === undefined) return bytes;

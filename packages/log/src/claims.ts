@@ -1,14 +1,19 @@
+/** Runs a group member's work on the partitions that are assigned to it. Both implementations of the log use it. */
+
+import { setMaxListeners } from "node:events";
+import { Backoff } from "@headgate/common/backoff";
 import type { Logger } from "pino";
 import type { Claim } from "./port.ts";
-import { pause } from "./waiting.ts";
 
+/** How often a member stores its progress. */
 export const COMMIT_INTERVAL_MS = 1000;
-const RESTART_PAUSE_MS_MIN = 250;
-/** An outage is longer by whatever is left of the pause in which it ends. */
-const RESTART_PAUSE_MS_MAX = 1000;
+/** The longest delay is short, because whatever is left of it when an outage ends makes the outage longer. */
+const RESTART_BACKOFF = { minMs: 250, maxMs: 1000 };
 
+/** What a member does with one partition, until the claim's signal aborts. */
 export type Work = (claim: Claim) => Promise<void>;
 
+/** The offset up to which a partition's work is done. */
 export type Progress = { readonly partition: number; readonly offset: number };
 
 /** Where a group keeps its offsets. */
@@ -17,15 +22,15 @@ export type OffsetStore = {
   save(progress: readonly Progress[]): Promise<void>;
 };
 
-type Hold = { readonly taken: AbortController; noted: number | null; saved: number | null };
+type OwnedPartition = { readonly revoked: AbortController; latest: number | null; saved: number | null };
 
-/** The partitions that one member holds, the work running on each, and the progress it has noted. */
+/** The partitions that one member owns, the work that runs on each, and the progress that the work has reported. */
 export class Claims {
   readonly #work: Work;
   readonly #store: OffsetStore;
   readonly #logger: Logger;
-  readonly #holds = new Map<number, Hold>();
-  /** The latest run on each partition, which outlives its hold while it winds down. */
+  readonly #owned = new Map<number, OwnedPartition>();
+  /** The latest run of the work on each partition. It may still be stopping after the partition was taken away. */
   readonly #runs = new Map<number, Promise<void>>();
   #ended = false;
 
@@ -36,34 +41,37 @@ export class Claims {
   }
 
   get partitions(): number[] {
-    return [...this.#holds.keys()];
+    return [...this.#owned.keys()];
   }
 
-  /** Makes these the partitions held: aborts the others, starts the new, and leaves the rest alone. */
-  hold(partitions: readonly number[]): void {
+  /**
+   * Sets the partitions that this member owns. Work on lost partitions is aborted, work on new ones is started, and the
+   * rest goes on.
+   */
+  assign(partitions: readonly number[]): void {
     if (this.#ended) return;
-    for (const [partition, hold] of this.#holds) {
+    for (const [partition, entry] of this.#owned) {
       if (partitions.includes(partition)) continue;
-      this.#holds.delete(partition);
-      hold.taken.abort();
+      this.#owned.delete(partition);
+      entry.revoked.abort();
     }
     for (const partition of partitions) {
-      if (this.#holds.has(partition)) continue;
-      const hold: Hold = { taken: new AbortController(), noted: null, saved: null };
-      this.#holds.set(partition, hold);
-      this.#runs.set(partition, this.#run(this.#claim(partition, hold), this.#runs.get(partition)));
+      if (this.#owned.has(partition)) continue;
+      const entry: OwnedPartition = { revoked: new AbortController(), latest: null, saved: null };
+      this.#owned.set(partition, entry);
+      this.#runs.set(partition, this.#run(this.#claim(partition, entry), this.#runs.get(partition)));
     }
   }
 
   /** Stores the progress that is new. A failure is logged, and the next call tries again. */
   async saveProgress(): Promise<void> {
-    const unsaved = [...this.#holds].flatMap(([partition, hold]) =>
-      hold.noted === null || hold.noted === hold.saved ? [] : [{ partition, offset: hold.noted, hold }],
+    const unsaved = [...this.#owned].flatMap(([partition, entry]) =>
+      entry.latest === null || entry.latest === entry.saved ? [] : [{ partition, offset: entry.latest, entry }],
     );
     if (unsaved.length === 0) return;
     try {
       await this.#store.save(unsaved);
-      for (const { hold, offset } of unsaved) hold.saved = offset;
+      for (const { entry, offset } of unsaved) entry.saved = offset;
     } catch (err) {
       this.#logger.warn({ err }, "could not store the group's offsets");
     }
@@ -72,25 +80,25 @@ export class Claims {
   /** Aborts every claim and waits for the work, whose last progress can still be saved afterwards. */
   async end(): Promise<void> {
     this.#ended = true;
-    for (const hold of this.#holds.values()) hold.taken.abort();
+    for (const entry of this.#owned.values()) entry.revoked.abort();
     await Promise.all(this.#runs.values());
   }
 
-  #claim(partition: number, hold: Hold): Claim {
-    const { signal } = hold.taken;
+  #claim(partition: number, entry: OwnedPartition): Claim {
+    const { signal } = entry.revoked;
     return {
       partition,
       signal,
-      committed: async () => hold.noted ?? this.#store.load(partition, signal),
+      committed: async () => entry.latest ?? this.#store.load(partition, signal),
       commit: (nextOffset) => {
-        hold.noted = nextOffset;
+        entry.latest = nextOffset;
       },
     };
   }
 
   async #run(claim: Claim, earlierRun: Promise<void> | undefined): Promise<void> {
     await earlierRun;
-    let pauseMs = RESTART_PAUSE_MS_MIN;
+    const backoff = new Backoff(RESTART_BACKOFF);
     while (!claim.signal.aborted) {
       const startedAtMs = performance.now();
       try {
@@ -99,9 +107,24 @@ export class Claims {
         const level = claim.signal.aborted ? "debug" : "error";
         this.#logger[level]({ err, partition: claim.partition }, "work on a partition failed");
       }
-      if (performance.now() - startedAtMs > RESTART_PAUSE_MS_MAX) pauseMs = RESTART_PAUSE_MS_MIN;
-      await pause(pauseMs, claim.signal);
-      pauseMs = Math.min(2 * pauseMs, RESTART_PAUSE_MS_MAX);
+      if (performance.now() - startedAtMs > RESTART_BACKOFF.maxMs) backoff.reset();
+      await backoff.wait(claim.signal);
     }
   }
+}
+
+/**
+ * Runs several jobs for one claim, until all have ended. The first job to fail stops the others, and its error is
+ * thrown.
+ */
+export async function runClaimJobs(
+  claim: Claim,
+  start: (signal: AbortSignal) => readonly Promise<unknown>[],
+): Promise<void> {
+  const failure = new AbortController();
+  const signal = AbortSignal.any([claim.signal, failure.signal]);
+  // Every query in flight listens to this signal, and so does each of its reads.
+  setMaxListeners(0, signal);
+  await Promise.all(start(signal).map((job) => job.catch((error) => failure.abort(error))));
+  if (!claim.signal.aborted) failure.signal.throwIfAborted();
 }

@@ -1,8 +1,11 @@
+/** The `headgate doctor` command, and how it prints its findings. */
+
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines } from "@headgate/common/terminal";
 
 const NAME_WIDTH = "sealing-keys".length;
 
+/** Adds `headgate doctor` to the program. */
 export function addDoctor(program: Command, version: string): void {
   program
     .command("doctor")
@@ -14,8 +17,8 @@ export function addDoctor(program: Command, version: string): void {
     .option("--json", "print the findings as JSON")
     .action(async ({ strict, full, json }) => {
       // Loaded here, so that the other commands start quickly.
-      const { examine } = await import("../doctor/examine.ts");
-      const findings = await examine(process.env, version, full === true);
+      const { runDoctor } = await import("../doctor/doctor.ts");
+      const findings = await runDoctor(process.env, version, full === true);
       const lines = findings.flatMap(({ status, check, found, mend }) => {
         const label = `${status.toUpperCase().padEnd(4)}  ${check.padEnd(NAME_WIDTH)}  `;
         return [label + found, ...(mend === null ? [] : [`${"mend: ".padStart(label.length)}${mend}`])];

@@ -1,10 +1,13 @@
+/** The `headgate keyring` commands, which create a keyring and rotate its sealing keys. */
+
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Command } from "@commander-js/extra-typings";
 import { hasCode } from "@headgate/common/errors";
 import { createKeyringFile, type Keyring, readKeyring, replaceKeyringFile, withNewKey } from "@headgate/sealing";
-import { keyringFileOf } from "../environment.ts";
+import { keyringFileOf } from "../config/paths.ts";
 
+/** Adds `headgate keyring create`, `add` and `use` to the program. */
 export function addKeyring(program: Command): void {
   const keyring = program.command("keyring").description("manage the keys that seal the log, in HEADGATE_KEYRING_FILE");
   const file = keyringFileOf(process.env);

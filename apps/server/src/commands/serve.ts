@@ -1,8 +1,9 @@
+/** The `headgate serve` command. */
+
 import { Argument, type Command } from "@commander-js/extra-typings";
+import { SERVICES } from "../services.ts";
 
-export const SERVICES = ["front", "decider", "recorder", "approvals", "replay", "sinks"] as const;
-export type Service = (typeof SERVICES)[number];
-
+/** Adds `headgate serve` to the program. */
 export function addServe(program: Command, version: string): void {
   program
     .command("serve")

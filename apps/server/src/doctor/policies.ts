@@ -1,26 +1,26 @@
-import { parseEntityKey, policyInForce, TenantState } from "@headgate/engine";
+/** Doctor's check of the tenants' policies. */
+
+import { policyInForce } from "@headgate/engine";
 import type { LogReader } from "@headgate/log";
 import { listSlips } from "@headgate/policy";
 import type { Registry } from "@headgate/schemas";
-import { readControl } from "./control.ts";
+import { readControlState, tenantsIn } from "../storage/control-state.ts";
 import { type Finding, orOk, warn } from "./finding.ts";
 
 /** Release 0.1.0 stored this in every policy that gave no `session_ttl_seconds`. */
 const OLD_SESSION_SECONDS = 3600;
 
-/** Points out the policies in force that let a forbidden call pass in an outage, after an idle hour, or through a typing slip. */
+/**
+ * Warns of each policy in force that lets a forbidden call pass: in an outage, after an idle hour, or because of a
+ * typo.
+ */
 export async function checkPolicies(log: LogReader, registry: Registry | undefined): Promise<Finding[]> {
-  const entities = await readControl(log, registry);
-  const tenants = [...entities].flatMap(([key, { state }]) =>
-    state.kind === "Tenant" ? [parseEntityKey(key).tenant] : [],
-  );
-  const findings = tenants.toSorted().flatMap((tenant) => {
-    const state = new TenantState((key) => entities.get(key), tenant, Date.now());
+  const findings = tenantsIn(await readControlState(log, registry)).flatMap(({ tenant, state }) => {
     const { saved, active } = policyInForce(state);
     if (!saved || !active) return [];
-    const slips = listSlips(saved);
+    const typos = listSlips(saved);
     const edit = (field?: string): string => {
-      const changes = [...(field ? [`remove ${field}`] : []), ...(slips.length > 0 ? ["mend every typing slip"] : [])];
+      const changes = [...(field ? [`remove ${field}`] : []), ...(typos.length > 0 ? ["mend every typing slip"] : [])];
       return `With an admin key of ${tenant}: headgate policy get > policy.json, ${changes.join(" and ")}, then headgate policy put policy.json`;
     };
     const found: Finding[] = [];
@@ -32,8 +32,8 @@ export async function checkPolicies(log: LogReader, registry: Registry | undefin
       const harm = `tenant ${tenant}'s policy has session_ttl_seconds 3600, the old default: a session that is idle for an hour reads as clean`;
       found.push(warn("policies", harm, edit("session_ttl_seconds")));
     }
-    for (const slip of slips)
-      found.push(warn("policies", `tenant ${tenant}'s policy has a typing slip: ${slip}`, edit()));
+    for (const typo of typos)
+      found.push(warn("policies", `tenant ${tenant}'s policy has a typing slip: ${typo}`, edit()));
     return found;
   });
   return orOk(

@@ -1,3 +1,5 @@
+/** Doctor's checks of Redis: that it answers, is a primary, has free memory, and evicts nothing. */
+
 import { messageOf } from "@headgate/common/errors";
 import { inspectRedis, type RedisInfo } from "@headgate/decider/redis";
 import type { Logger } from "pino";
@@ -12,13 +14,16 @@ export async function checkRedis({ redisUrl: url, redisTls: tls, layout }: Confi
   try {
     info = await inspectRedis({ url, tls, keyPrefix: layout.topicPrefix, logger });
   } catch (error) {
-    const mend = "Check HEADGATE_REDIS_URL, the login and certificates, and the user's ACL in docs/operations.md";
-    return [fail("redis", messageOf(error), mend)];
+    const fix = "Check HEADGATE_REDIS_URL, the login and certificates, and the user's ACL in docs/operations.md";
+    return [fail("redis", messageOf(error), fix)];
   }
-  return [...orOk(troublesIn(info), "redis", `${info.redis_version} answers at ${new URL(url).host}`), eviction(info)];
+  return [
+    ...orOk(findProblems(info), "redis", `${info.redis_version} answers at ${new URL(url).host}`),
+    checkEviction(info),
+  ];
 }
 
-function troublesIn({ role, maxmemory, used_memory }: RedisInfo): Finding[] {
+function findProblems({ role, maxmemory, used_memory }: RedisInfo): Finding[] {
   const findings: Finding[] = [];
   if (role !== "master") findings.push(fail("redis", "this is a replica", "Point HEADGATE_REDIS_URL at the primary"));
   const share = Number(used_memory) / Number(maxmemory);
@@ -29,8 +34,8 @@ function troublesIn({ role, maxmemory, used_memory }: RedisInfo): Finding[] {
   return findings;
 }
 
-function eviction({ maxmemory_policy: policy }: RedisInfo): Finding {
+function checkEviction({ maxmemory_policy: policy }: RedisInfo): Finding {
   if (policy === "noeviction") return ok("eviction", "maxmemory-policy is noeviction");
-  const mend = "redis-cli CONFIG SET maxmemory-policy noeviction, and put the same in redis.conf";
-  return fail("eviction", `maxmemory-policy is ${policy}, under which a decider does not start`, mend);
+  const fix = "redis-cli CONFIG SET maxmemory-policy noeviction, and put the same in redis.conf";
+  return fail("eviction", `maxmemory-policy is ${policy}, under which a decider does not start`, fix);
 }

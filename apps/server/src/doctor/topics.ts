@@ -1,18 +1,20 @@
+/** Doctor's checks of the Kafka topics: their presence, settings, partitions and retention. */
+
 import {
   type FoundTopic,
+  findWrongSettings,
   type KafkaInspection,
   lostTopics,
-  objectionsTo,
-  RESTORE_LOG,
+  RESTORE_LOG_ADVICE,
   settingsFor,
 } from "@headgate/log";
 import type { Config } from "../serve/config.ts";
-import { type Finding, fail, listed, orOk, skip, warn } from "./finding.ts";
+import { abbreviateList, type Finding, fail, orOk, skip, warn } from "./finding.ts";
 import { checkReplication } from "./replication.ts";
-import { namesOf, type Reset, resetFor } from "./topic-mends.ts";
+import { namesOf, type ResetCommand, resetCommandFor } from "./topic-fixes.ts";
 
 export function checkTopics(kafka: KafkaInspection, config: Config): Finding[] {
-  const reset = resetFor(config);
+  const reset = resetCommandFor(config);
   const { found } = kafka;
   const presence = orOk(
     checkPresence(kafka, reset),
@@ -29,33 +31,36 @@ export function checkTopics(kafka: KafkaInspection, config: Config): Finding[] {
   ];
 }
 
-function checkPresence(kafka: KafkaInspection, reset: Reset): Finding[] {
+function checkPresence(kafka: KafkaInspection, reset: ResetCommand): Finding[] {
   const { found, missing } = kafka;
   const findings = found.flatMap((topic) =>
-    objectionsTo(topic.spec, topic.settings).map(({ setting, needed }) =>
+    findWrongSettings(topic.spec, topic.settings).map(({ setting, needed }) =>
       fail("topics", `${has(topic, setting)}, and needs ${needed}`, reset([topic], setting)),
     ),
   );
   if (missing.length === 0) return findings;
   const lost = lostTopics(kafka);
   if (lost.length > 0) {
-    return [fail("topics", `deleted, with the state that was there: ${listed(lost)}`, RESTORE_LOG), ...findings];
+    return [
+      fail("topics", `deleted, with the state that was there: ${abbreviateList(lost)}`, RESTORE_LOG_ADVICE),
+      ...findings,
+    ];
   }
-  const mend = "Check HEADGATE_TOPIC_PREFIX. If it is right, a start creates them.";
-  return [warn("topics", `missing: ${listed(missing.map(({ name }) => name))}`, mend), ...findings];
+  const fix = "Check HEADGATE_TOPIC_PREFIX. If it is right, a start creates them.";
+  return [warn("topics", `missing: ${abbreviateList(missing.map(({ name }) => name))}`, fix), ...findings];
 }
 
 function checkPartitions({ found, tenantPartitions: count }: KafkaInspection, config: Config): Finding[] {
   if (count === null) return [skip("partitions", "their count cannot be read", "Mend the replication first")];
   if (typeof count !== "number") {
-    const mend = "Grow a topic that has too few: kafka-topics.sh --alter --topic NAME --partitions COUNT";
-    return [fail("partitions", count.unfit, `${mend}. If all were grown, set HEADGATE_PARTITIONS to what they had.`)];
+    const fix = "Grow a topic that has too few: kafka-topics.sh --alter --topic NAME --partitions COUNT";
+    return [fail("partitions", count.problem, `${fix}. If all were grown, set HEADGATE_PARTITIONS to what they had.`)];
   }
   const findings: Finding[] = [];
   const grown = found.filter(({ spec, partitions }) => spec.partitionedBy === "tenant" && partitions.length > count);
   if (grown.length > 0) {
-    const mend = "They do no harm while the layout topic is kept. To use more, start a new log under another prefix.";
-    findings.push(warn("partitions", `${namesOf(grown)}: partitions beyond the first ${count} go unused`, mend));
+    const fix = "They do no harm while the layout topic is kept. To use more, start a new log under another prefix.";
+    findings.push(warn("partitions", `${namesOf(grown)}: partitions beyond the first ${count} go unused`, fix));
   }
   if ((config.partitionsAskedFor ?? count) !== count) {
     const found = `HEADGATE_PARTITIONS is ${config.partitionsAskedFor}, and this log keeps its ${count}`;
@@ -64,7 +69,7 @@ function checkPartitions({ found, tenantPartitions: count }: KafkaInspection, co
   return findings;
 }
 
-function checkRetention(topic: FoundTopic, reset: Reset): Finding[] {
+function checkRetention(topic: FoundTopic, reset: ResetCommand): Finding[] {
   const { spec, settings } = topic;
   const wanted = settingsFor(spec, 1);
   const isShort = (setting: string) =>

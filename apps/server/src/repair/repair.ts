@@ -1,8 +1,13 @@
+/**
+ * Repairs a damaged embedded log or spool. It makes a plan for each damaged file, shows what would be lost, and only
+ * then changes anything.
+ */
+
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { Failure } from "@headgate/common/errors";
 import { printLines } from "@headgate/common/terminal";
-import { parseEntityKey, policyInForce, TenantState } from "@headgate/engine";
+import { policyInForce } from "@headgate/engine";
 import { CHECKPOINT_KEY, EventIds, eventPosting, SNAPSHOT_TOPICS, type Topics } from "@headgate/event-store";
 import { inspectSpool, SpoolFile } from "@headgate/front/spool-file";
 import {
@@ -17,14 +22,17 @@ import {
 } from "@headgate/log";
 import { openCodecs, type Topic } from "@headgate/schemas";
 import { pino } from "pino";
-import { readControl } from "../doctor/control.ts";
-import { logProblems } from "../doctor/files.ts";
 import { readConfig } from "../serve/config.ts";
-import { endFileProblems, type Folder, readFolder } from "../serve/data-folder.ts";
-import { type Folded, foldState, writeSnapshots } from "./snapshots.ts";
+import { readControlState, tenantsIn } from "../storage/control-state.ts";
+import { logProblems } from "../storage/damage.ts";
+import { endFileProblems, type Folder, readFolder } from "../storage/data-folder.ts";
+import { type FoldedState, foldState, writeSnapshots } from "./snapshots.ts";
 
-/** A front's questions to the other services and their answers, which are of no use once it has stopped. */
-const PASSING_TOPICS: readonly Topic[] = ["queries", "replies"];
+/**
+ * The topics of a front's queries to the other services and their replies, which are of no use once the front has
+ * stopped.
+ */
+const TRANSIENT_TOPICS: readonly Topic[] = ["queries", "replies"];
 const LOSSES_SHOWN_MAX = 50;
 
 const WHAT_TO_REPEAT = [
@@ -33,15 +41,21 @@ const WHAT_TO_REPEAT = [
   "An approval, a capability or a budget that was spent may be spent again.",
 ];
 
-/** One damaged file, and how it would be mended. Nothing has changed until `apply` is called. */
-type Plan = {
+/**
+ * How one damaged file would be repaired. Nothing changes until `apply` is called, which gives the name under which the
+ * damaged file is kept.
+ */
+type RepairPlan = {
   readonly file: string;
   readonly losses: readonly string[];
   readonly consequences?: readonly string[];
   apply(): Promise<string>;
 };
 
-/** Mends the embedded log and the spools of a data folder. It gives nothing up unless `isLossAccepted`. */
+/**
+ * Repairs the embedded log and the spools of a data folder. If records would be lost, it changes nothing unless
+ * `isLossAccepted` is true.
+ */
 export async function repair(environment: NodeJS.ProcessEnv, version: string, isLossAccepted: boolean): Promise<void> {
   const { dataDir, logFile, front } = readConfig(environment, "embedded", version);
   if (!existsSync(dataDir)) throw new Error(`there is no data folder at ${dataDir}: set HEADGATE_DATA_DIR`);
@@ -56,7 +70,7 @@ export async function repair(environment: NodeJS.ProcessEnv, version: string, is
     if (plans.length === 0) return printLines([`No log or spool in ${dataDir} is damaged.`]);
     const losses = plans.flatMap(({ file, losses }) => losses.map((loss) => `${file}: ${loss}`));
     const more = losses.length - LOSSES_SHOWN_MAX;
-    const account = [
+    const report = [
       ...losses.slice(0, LOSSES_SHOWN_MAX),
       ...(more > 0 ? [`and ${more} more`] : []),
       ...WHAT_TO_REPEAT,
@@ -64,13 +78,13 @@ export async function repair(environment: NodeJS.ProcessEnv, version: string, is
     ];
     if (losses.length > 0 && !isLossAccepted) {
       const choice = "Restore a backup into an empty data folder, or go on without it: headgate repair --accept-loss";
-      throw new Failure("this cannot be rebuilt, and nothing was changed", [...account, choice]);
+      throw new Failure("this cannot be rebuilt, and nothing was changed", [...report, choice]);
     }
     for (const plan of plans) printLines([`Repaired ${plan.file}. The damaged file is kept as ${await plan.apply()}.`]);
-    // The copy's source is closed first, since it shares its name with the log that has replaced it.
+    // Close the damaged log first, since the log that has replaced it has the same name.
     salvage?.close();
     if (losses.length > 0 && existsSync(logFile)) await withLog(logFile, (topics) => auditLosses(topics, plans));
-    printLines(losses.length === 0 ? ["Nothing was lost."] : ["This is lost:", ...account.map((line) => `  ${line}`)]);
+    printLines(losses.length === 0 ? ["Nothing was lost."] : ["This is lost:", ...report.map((line) => `  ${line}`)]);
   } finally {
     salvage?.close();
   }
@@ -90,7 +104,7 @@ async function salvageIfDamaged(file: string, folder: Folder): Promise<Salvage |
   }
 }
 
-async function planForLog(file: string, folder: Folder, salvage: Salvage): Promise<Plan> {
+async function planForLog(file: string, folder: Folder, salvage: Salvage): Promise<RepairPlan> {
   const keys = salvage.damage.flatMap((damage) =>
     damage.kind === "records" && damage.key !== null ? [damage.key] : [],
   );
@@ -111,14 +125,14 @@ async function planForLog(file: string, folder: Folder, salvage: Salvage): Promi
   };
 }
 
-/** A damaged record cannot say whose it was, so every tenant's policy is named. */
-function describePolicies({ entities }: Folded): string[] {
+/**
+ * Says which policy each tenant will have after the repair. It names every tenant, because a damaged record cannot say
+ * whose it was.
+ */
+function describePolicies({ entities }: FoldedState): string[] {
   const none = "will have no policy, and nothing will be judged until one is saved";
-  const tenants = [...entities].flatMap(([key, { state }]) =>
-    state.kind === "Tenant" ? parseEntityKey(key).tenant : [],
-  );
-  const lines = tenants.toSorted().map((tenant) => {
-    const { saved, version } = policyInForce(new TenantState((key) => entities.get(key), tenant, Date.now()));
+  const lines = tenantsIn(entities).map(({ tenant, state }) => {
+    const { saved, version } = policyInForce(state);
     return saved
       ? `Tenant ${tenant} will have version ${version} of its policy. If it had a later one, save that again.`
       : `Tenant ${tenant} ${none}: headgate policy put FILE`;
@@ -126,7 +140,8 @@ function describePolicies({ entities }: Folded): string[] {
   return [...lines, `A tenant that is not named here is lost. Made anew, it ${none}.`];
 }
 
-function isLoss(damage: Damage, { isFromStart, rebuilt }: Folded): boolean {
+/** Whether a piece of damage loses anything that cannot be rebuilt. */
+function isLoss(damage: Damage, { isFromStart, rebuilt }: FoldedState): boolean {
   const isSnapshot = (topic: Topic): boolean => SNAPSHOT_TOPICS.some((each) => each === topic);
   switch (damage.kind) {
     case "structure":
@@ -135,19 +150,21 @@ function isLoss(damage: Damage, { isFromStart, rebuilt }: Folded): boolean {
       return true;
     case "tail":
       // Snapshots are made from decisions, and a sink whose cursor is lost only sends some events again.
-      return damage.counts.some(([topic]) => !isSnapshot(topic) && ![...PASSING_TOPICS, "deliveries"].includes(topic));
+      return damage.counts.some(
+        ([topic]) => !isSnapshot(topic) && ![...TRANSIENT_TOPICS, "deliveries"].includes(topic),
+      );
     case "bounds":
     case "sum":
       return isSnapshot(damage.topic) ? !isFromStart : damage.kind === "sum";
     case "records": {
       const { topic, key } = damage;
-      if (!isSnapshot(topic)) return !PASSING_TOPICS.includes(topic);
+      if (!isSnapshot(topic)) return !TRANSIENT_TOPICS.includes(topic);
       return !(isFromStart || (key !== null && (rebuilt.has(key) || key.startsWith(`${CHECKPOINT_KEY}@`))));
     }
   }
 }
 
-function planForSpool(file: string, folder: Folder): Plan[] {
+function planForSpool(file: string, folder: Folder): RepairPlan[] {
   const { rows, problems: found } = inspectSpool(file);
   const problems = [...endFileProblems(folder, file), ...found];
   if (problems.length === 0) return [];
@@ -161,12 +178,13 @@ function planForSpool(file: string, folder: Folder): Plan[] {
   return [{ file, losses: problems.map((problem) => `${problem} (it held answers given in an outage)`), apply }];
 }
 
-/** Every tenant's audit gets an entry at the next start. It names no record, since a key may be another tenant's. */
-async function auditLosses(topics: Topics, plans: readonly Plan[]): Promise<void> {
+/**
+ * Appends an event that adds the loss to every tenant's audit at the next start. It names no record, since a record's
+ * key may be another tenant's.
+ */
+async function auditLosses(topics: Topics, plans: readonly RepairPlan[]): Promise<void> {
   const ids = new EventIds<"repair">();
-  for (const [key, { state }] of await readControl(topics.log, undefined)) {
-    if (state.kind !== "Tenant") continue;
-    const { tenant } = parseEntityKey(key);
+  for (const { tenant } of tenantsIn(await readControlState(topics.log, undefined))) {
     for (const { file } of plans.filter(({ losses }) => losses.length > 0)) {
       const metadata = { tenant, id: ids.next(tenant, "repair"), keyId: null, traceparent: null };
       const detail = ["The operator went on without records that were damaged.", ...WHAT_TO_REPEAT].join(" ");

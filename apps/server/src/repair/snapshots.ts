@@ -1,4 +1,4 @@
-/** Makes the snapshot topics anew, by folding the decisions that the log still holds. */
+/** Rebuilds the snapshot topics, by folding the decisions that the log still has. */
 import { isKind } from "@headgate/engine";
 import {
   CHECKPOINT_KEY,
@@ -16,16 +16,21 @@ import type { Entity } from "@headgate/schemas";
 const APPEND_BYTES = 1024 * 1024;
 const BEGINNING = { nextInputOffset: 0, clockMs: 0, unconfirmedMs: null };
 
-export type Folded = {
-  /** The state at the end of the decisions, with its checkpoint. */
+/** The result of folding a log's decisions. */
+export type FoldedState = {
+  /** The state after the last decision, with its snapshot marker. */
   readonly entities: ReadonlyMap<string, Entity>;
-  /** Whether the log holds every decision since its first, so that no old snapshot was needed. */
+  /** Whether the log has every decision since its first, so that no old snapshot was needed. */
   readonly isFromStart: boolean;
-  /** The wanted revisions, as `key@version`, whose entities the decisions gave in full. */
+  /** Those of the wanted revisions, as `key@version`, that the decisions were enough to rebuild. */
   readonly rebuilt: ReadonlySet<string>;
 };
 
-export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Promise<Folded> {
+/**
+ * Folds the decisions, starting from the old snapshot if the earliest decisions are gone. `wanted` names the damaged
+ * snapshot records, as `key@version`.
+ */
+export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Promise<FoldedState> {
   const { signal } = new AbortController();
   const { start, end } = await topics.log.bounds({ topic: "decisions", partition: 0 });
   const isFromStart = start === 0 && (await countRecords(topics, end, signal)) === end;
@@ -39,14 +44,14 @@ export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Pr
     for (const each of committed) {
       const { sequence, changes, inputOffset, atMs } = each.decision;
       for (const { entity: key, change, previousVersion } of changes) {
-        // Where a decision holds the whole entity, it is trusted before the snapshot that was made from it.
+        // A decision that contains the whole entity is trusted over the snapshot that was made from it.
         if (change.kind === "Replaced" && entities.get(key)?.version === sequence) entities.delete(key);
         if (wantedKeys.has(key) && (change.kind === "Replaced" || previousVersion === null)) complete.add(key);
       }
       foldDecision(each, entities.get.bind(entities), (key, entity) => {
         entities.set(key, entity);
-        const isWhole = complete.has(key) || isKind(entity.state, "Head");
-        if (isWhole && wanted.has(`${key}@${sequence}`)) rebuilt.add(`${key}@${sequence}`);
+        const isComplete = complete.has(key) || isKind(entity.state, "Head");
+        if (isComplete && wanted.has(`${key}@${sequence}`)) rebuilt.add(`${key}@${sequence}`);
       });
       [nextInputOffset, clockMs, unconfirmedMs] = [inputOffset + 1, atMs, each.decision.unconfirmedMs];
     }
@@ -62,8 +67,11 @@ export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Pr
   return { entities, isFromStart, rebuilt };
 }
 
-/** The topics must be empty. What has expired is written too, and the decider's next checkpoints sweep it away. */
-export async function writeSnapshots(topics: Topics, { entities }: Folded): Promise<void> {
+/**
+ * Writes the state to the snapshot topics, which must be empty. Expired entities are written too, and the decider's
+ * next snapshots remove them.
+ */
+export async function writeSnapshots(topics: Topics, { entities }: FoldedState): Promise<void> {
   for (const topic of SNAPSHOT_TOPICS) {
     let records: NewRecord[] = [];
     let bytes = 0;
@@ -94,9 +102,9 @@ async function readSnapshots(topics: Topics, signal: AbortSignal): Promise<Map<s
   for (const topic of SNAPSHOT_TOPICS) {
     for await (const entries of readSnapshot(topics, { topic, partition: 0 }, signal)) {
       for (const { key, version, entity } of entries) {
-        const held = entities.get(key)?.version ?? -1;
-        if (entity && version >= held) entities.set(key, entity);
-        else if (!entity && version === held) entities.delete(key);
+        const storedVersion = entities.get(key)?.version ?? -1;
+        if (entity && version >= storedVersion) entities.set(key, entity);
+        else if (!entity && version === storedVersion) entities.delete(key);
       }
     }
   }

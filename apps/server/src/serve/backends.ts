@@ -1,49 +1,45 @@
+/** Opens the log and the state store for either mode, and starts a local Kafka or Redis if none is configured. */
+
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
-import {
-  FileDamaged,
-  inspectSqliteLog,
-  type KafkaLogOptions,
-  type Log,
-  openKafkaLog,
-  openSqliteLog,
-} from "@headgate/log";
+import { FileDamaged, inspectSqliteLog, type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
 import type { Logger } from "pino";
-import { logProblems } from "../doctor/files.ts";
-import type { Config } from "./config.ts";
+import { logProblems } from "../storage/damage.ts";
+import { type Config, kafkaOptions } from "./config.ts";
 import type { Lifetime } from "./lifetime.ts";
 
+/** What opening a backend needs. */
 export type Backends = { readonly config: Config; readonly lifetime: Lifetime; readonly logger: Logger };
 
-/** After kill -9, a restart waits this long for its own dead member to leave the group. */
+/**
+ * The session timeout on a local Kafka. After kill -9, a restart waits this long for its own dead member to leave the
+ * group.
+ */
 const LOCAL_SESSION_TIMEOUT_MS = 3000;
 const UNREADABLE_SNAPSHOT = /RDB ERROR DETECTED|error in RDB|Fatal error loading the DB/;
 
-export function kafkaOptions(config: Config, brokers: readonly string[], logger: Logger): KafkaLogOptions {
-  return { ...config.layout, ...config.kafkaSecurity, brokers, clientId: "headgate", logger };
-}
-
 type OpenedLog = { readonly log: Log; readonly where: string; hasJoined(): boolean };
 
+/** Opens the log, and has it closed when the server stops. `where` describes it for the start-up message. */
 export async function openLog(
   { config, lifetime, logger }: Backends,
   onDamage: (error: FileDamaged) => void,
 ): Promise<OpenedLog> {
-  const keep = <Kept extends Log>(log: Kept): Kept => lifetime.keep(log, () => log.close());
+  const closeAtEnd = <Opened extends Log>(log: Opened): Opened => lifetime.add(log, () => log.close());
   if (config.mode === "embedded") {
     const file = config.logFile;
     await refuseAlteredSnapshots(file);
     return {
-      log: keep(openSqliteLog({ file, logger, onDamage })),
+      log: closeAtEnd(openSqliteLog({ file, logger, onDamage })),
       where: `embedded, in ${file}`,
       hasJoined: () => true,
     };
   }
   const brokers = config.brokers ?? (await startLocal("Kafka", startKafka, config, lifetime)).brokers;
   const sessionTimeoutMs = config.layout.sessionTimeoutMs ?? (config.brokers ? undefined : LOCAL_SESSION_TIMEOUT_MS);
-  const log = keep(await openKafkaLog({ ...kafkaOptions(config, brokers, logger), sessionTimeoutMs }));
+  const log = closeAtEnd(await openKafkaLog({ ...kafkaOptions(config, brokers, logger), sessionTimeoutMs }));
   const count = log.partitionCount("decisions");
   if ((config.partitionsAskedFor ?? count) !== count) {
     logger.warn(`HEADGATE_PARTITIONS counts only for a new log: this one's tenants stay on its ${count} partitions`);
@@ -51,7 +47,9 @@ export async function openLog(
   return { log, where: `Kafka at ${brokers.join(", ")}`, hasJoined: () => log.hasJoined() };
 }
 
-/** A log that is about to get its checksums must not get them on a snapshot that is already damaged. */
+/**
+ * Checks a log that is about to be migrated. Checksums that were added to a damaged snapshot would make it look intact.
+ */
 async function refuseAlteredSnapshots(file: string): Promise<void> {
   const inspection = existsSync(file) ? inspectSqliteLog(file) : null;
   try {
@@ -62,16 +60,20 @@ async function refuseAlteredSnapshots(file: string): Promise<void> {
   }
 }
 
+/** Opens the decider's state store: memory in embedded mode, and otherwise Redis. */
 export async function openStore({ config, lifetime, logger }: Backends): Promise<{ store: StateStore; where: string }> {
   const { openMemoryStore, openRedisStore } = await import("@headgate/decider");
   if (config.mode === "embedded") return { store: openMemoryStore(), where: "in memory" };
   const url =
     config.redisUrl ?? (await startLocal("Redis", (options) => startLocalRedis(options, logger), config, lifetime)).url;
   const store = await openRedisStore({ url, tls: config.redisTls, keyPrefix: config.layout.topicPrefix, logger });
-  return { store: lifetime.keep(store, () => store.close()), where: `Redis at ${new URL(url).host}` };
+  return { store: lifetime.add(store, () => store.close()), where: `Redis at ${new URL(url).host}` };
 }
 
-/** Redis does not start on a snapshot that fails its checksum. The state in it is rebuilt from the log. */
+/**
+ * Starts the local Redis. If Redis refuses its dump file as damaged, this deletes the file and tries again, since the
+ * state can be rebuilt from the log.
+ */
 async function startLocalRedis(options: StartOptions, logger: Logger): ReturnType<typeof startRedis> {
   const [file, output] = [join(options.dataDir, "redis", "dump.rdb"), join(options.dataDir, "redis", "server.log")];
   try {
@@ -92,7 +94,7 @@ async function startLocal<Server extends LocalServer>(
   lifetime: Lifetime,
 ): Promise<Server> {
   console.log(`Starting a local ${name}...`);
-  const server = lifetime.keep(await start({ dataDir, say: console.log, signal: lifetime.signal }), (started) =>
+  const server = lifetime.add(await start({ dataDir, say: console.log, signal: lifetime.signal }), (started) =>
     started.stop(),
   );
   void server.exited.then(() => lifetime.end(new Error(`the local ${name} has stopped; its log is in ${dataDir}`)));

@@ -1,3 +1,5 @@
+/** The text that a server prints once it is ready: its first keys, and what to do next. */
+
 import type { FirstKey, FirstKeys } from "@headgate/front";
 
 export function describeKeys(keys: FirstKeys): string {

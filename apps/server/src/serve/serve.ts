@@ -1,17 +1,21 @@
+/**
+ * Starts a server: reads the configuration, checks the data folder and the keyring, opens the log, and starts the
+ * services.
+ */
+
 import type { EventEmitter } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { pause } from "@headgate/common/backoff";
 import { Failure, hasCode } from "@headgate/common/errors";
 import { printableLines } from "@headgate/common/terminal";
-import { FileDamaged, type Log, pause } from "@headgate/log";
+import { FileDamaged, type Log } from "@headgate/log";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
 import { pino } from "pino";
-import { SERVICES, type Service } from "../commands/serve.ts";
-import { damageFailure } from "../doctor/files.ts";
-import { noteViewChecksums, removeDamagedViews } from "./audit-views.ts";
-import { type Backends, openLog, openStore } from "./backends.ts";
-import { describeKeys, describeNextSteps } from "./banner.ts";
-import { type Config, readConfig } from "./config.ts";
+import { SERVICES, type Service } from "../services.ts";
+import { removeDamagedIndexes, writeIndexChecksums } from "../storage/audit-index-files.ts";
+import { damageFailure } from "../storage/damage.ts";
 import {
   emptyKafkaFailure,
   endFileProblems,
@@ -20,26 +24,31 @@ import {
   otherLogFailure,
   readFolder,
   writeFolder,
-} from "./data-folder.ts";
-import { keepHeapSmall } from "./heap.ts";
-import { fingerprintsOf, openKeyring, refuseUnfitKeys } from "./keyring.ts";
+} from "../storage/data-folder.ts";
+import { keyChecksumsOf, openKeyring, refuseWrongKeys } from "../storage/keyring.ts";
+import { type Backends, openLog, openStore } from "./backends.ts";
+import { describeKeys, describeNextSteps } from "./banner.ts";
+import { type Config, readConfig } from "./config.ts";
 import { Lifetime } from "./lifetime.ts";
-import { startMember } from "./members.ts";
 import { listenForScrapes } from "./metrics/listener.ts";
 import { meteredLog } from "./metrics/metered-log.ts";
 import { ProcessMetrics } from "./metrics/process-metrics.ts";
+import { startService } from "./start-service.ts";
 
 const RETRY_MS = 200;
-/** How much of its own log a server holds back while that cannot be written. */
+/** How much of its own logging a server buffers while that cannot be written. */
 const UNWRITTEN_BYTES_MAX = 1024 * 1024;
 
-/** With no service named, this process runs them all, and provides whatever they lack. */
+/**
+ * Runs the named services until the process is told to stop. With none named, it runs them all, and provides any
+ * keyring, Kafka or Redis that they lack.
+ */
 export async function serve(named: readonly Service[], isKafka: boolean, version: string): Promise<void> {
-  keepHeapSmall(named);
-  const isWhole = named.length === 0;
-  const config = readConfig(process.env, isKafka || !isWhole ? "kafka" : "embedded", version);
-  if (!isWhole) requireSharedParts(config, named);
-  const level = config.logLevel ?? (isWhole ? "warn" : "info");
+  limitHeapGrowth(named);
+  const runsAll = named.length === 0;
+  const config = readConfig(process.env, isKafka || !runsAll ? "kafka" : "embedded", version);
+  if (!runsAll) requireSharedParts(config, named);
+  const level = config.logLevel ?? (runsAll ? "warn" : "info");
   const destination = pino.destination({ fd: process.stderr.fd, sync: true, maxLength: UNWRITTEN_BYTES_MAX });
   // A server's output may go to a file on a disk that is full, and that must not stop it.
   const outputs: EventEmitter[] = [destination, process.stdout, process.stderr];
@@ -47,13 +56,13 @@ export async function serve(named: readonly Service[], isKafka: boolean, version
   const logger = pino({ level, hooks: { streamWrite: printableLines } }, destination);
   const lifetime = new Lifetime(logger, config.front.drainMs);
   await lifetime
-    .run(() => start({ config, lifetime, logger }, new Set(isWhole ? SERVICES : named)))
+    .run(() => start({ config, lifetime, logger }, new Set(runsAll ? SERVICES : named)))
     .catch((error) => {
       throw error instanceof FileDamaged ? damageFailure(error) : error;
     });
 }
 
-/** A service on its own must not make up what it has to share with the others. */
+/** Refuses to run a service on its own without the Kafka, Redis and keyring that it must share with the others. */
 function requireSharedParts({ brokers, redisUrl, keyringFile }: Config, named: readonly Service[]): void {
   const why = "a service that runs on its own needs";
   if (!brokers) throw new Error(`${why} HEADGATE_KAFKA_BROKERS`);
@@ -66,14 +75,15 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   const { config, lifetime, logger } = backends;
   mkdirSync(config.dataDir, { recursive: true, mode: 0o700 });
   const metrics = new ProcessMetrics();
-  // First, so that a process that is waiting for its brokers still answers.
+  // The metrics port opens first, so that a process that is waiting for its brokers still answers.
   let hasStarted = (): boolean => false;
   const isReady = (): boolean => hasStarted() && !lifetime.signal.aborted;
   const listener = config.metricsAt && (await listenForScrapes(config.metricsAt, metrics.scrape, isReady, logger));
-  if (listener) lifetime.keep(listener, () => listener.close());
+  if (listener) lifetime.add(listener, () => listener.close());
 
   const folder = claimFolder(backends, services);
-  // Once it serves, damage to an old record fails only the reader that meets it, such as a replay.
+  // Damage stops a server that is starting. Later, damage to an old record fails only the reader that meets it, such as
+  // a replay.
   const opened = await openLog(backends, (err) => {
     if (!hasStarted()) lifetime.end(err);
     else logger.error({ err }, "the log is damaged: stop the server, and run `headgate repair`");
@@ -85,7 +95,7 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   const codecs = await openCodecs(schemaRegistry, config.layout.topicPrefix);
   if (services.has("front")) {
     const source = { log: opened.log, registry: schemaRegistry };
-    await refuseUnfitKeys(config.keyringFile, keyring, folder.keys, source).catch((err) => {
+    await refuseWrongKeys(config.keyringFile, keyring, folder.keys, source).catch((err) => {
       if (err instanceof Failure) throw err;
       logger.warn({ err }, "could not try the keyring on the log");
     });
@@ -101,18 +111,20 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   ];
 
   if (services.has("sinks")) {
-    removeDamagedViews(config.sinks.viewDir, logger);
-    lifetime.keep(config.sinks.viewDir, async (viewDir) => noteViewChecksums(viewDir));
+    removeDamagedIndexes(config.sinks.viewDir, logger);
+    lifetime.add(config.sinks.viewDir, async (viewDir) => writeIndexChecksums(viewDir));
   }
   const answersCalls = services.has("front") || services.has("decider");
-  const memberParts = { ...shared, config, keyring, metrics, logger, answersCalls, store: state?.store ?? null };
-  const members = [...services].filter((service) => service !== "front");
+  const serviceParts = { ...shared, config, keyring, metrics, logger, answersCalls, store: state?.store ?? null };
+  const background = [...services].filter((service) => service !== "front");
   await Promise.all(
-    members.map(async (service) => lifetime.keep(await startMember(service, memberParts), (member) => member.leave())),
+    background.map(async (service) =>
+      lifetime.add(await startService(service, serviceParts), (membership) => membership.leave()),
+    ),
   );
   if (!services.has("front")) {
     hasStarted = opened.hasJoined;
-    return console.log(`Headgate ${members.join(" and ")} started\n${places.join("\n")}`);
+    return console.log(`Headgate ${background.join(" and ")} started\n${places.join("\n")}`);
   }
 
   const parts = {
@@ -129,15 +141,18 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
       ? new Error(`port ${config.front.port} is in use: set HEADGATE_PORT to another`)
       : error;
   });
-  lifetime.keep(front, () => front.stop());
-  writeFolder(config.dataDir, { ...use, keys: fingerprintsOf(keyring) });
+  lifetime.add(front, () => front.stop());
+  writeFolder(config.dataDir, { ...use, keys: keyChecksumsOf(keyring) });
   while (services.has("decider") && !(await front.isDeciding())) lifetime.signal.throwIfAborted();
   hasStarted = opened.hasJoined;
   console.log(`Headgate is serving at ${front.url}\n${places.join("\n")}\n${describeKeys(front.firstKeys)}`);
   console.log(describeNextSteps(front.url, front.firstKeys, process.env.npm_package_name === "headgate"));
 }
 
-/** Refuses a folder that goes with another log, or that has lost an end file. Opening the database would make a new one. */
+/**
+ * Refuses a folder that belongs to another log, or that has lost an end file. It must run before the databases are
+ * opened, which would create a new end file.
+ */
 function claimFolder({ config, logger }: Backends, services: ReadonlySet<Service>): Folder {
   const folder = readFolder(config.dataDir);
   const failure = otherLogFailure(folder, config);
@@ -156,12 +171,15 @@ function claimFolder({ config, logger }: Backends, services: ReadonlySet<Service
     );
   }
   if (folder.fileIs === "damaged") logger.warn({ file: folder.file }, "this file is damaged, and is being rebuilt");
-  // From here on, what a failed start leaves in the folder is not taken for a sign of use.
+  // Once this file exists, the files that a failed start leaves behind are not mistaken for signs of use.
   writeFolder(config.dataDir, {});
   return folder;
 }
 
-/** It waits out an outage, since a log that cannot be read must not pass for a new one. */
+/**
+ * Whether the log has no decisions yet. It waits out an outage, since a log that cannot be read must not be taken for a
+ * new one.
+ */
 async function isNew(log: Log, { lifetime, logger }: Backends): Promise<boolean> {
   for (;;) {
     try {
@@ -172,4 +190,14 @@ async function isNew(log: Log, { lifetime, logger }: Backends): Promise<boolean>
       lifetime.signal.throwIfAborted();
     }
   }
+}
+
+/**
+ * Makes V8 collect garbage sooner. On a machine with memory to spare, it lets the heap grow to three times what is
+ * live, and a busy front or decider then uses over 500 MB. A limit on the heap would also stop that, but would end a
+ * process that needs more. A replay service on its own has room for more garbage, and is much faster with it.
+ */
+function limitHeapGrowth(named: readonly Service[]): void {
+  const isOnlyReplay = named.length === 1 && named[0] === "replay";
+  setFlagsFromString(`--heap-growing-percent=${isOnlyReplay ? 75 : 50}`);
 }

@@ -1,41 +1,53 @@
+/**
+ * The sticky assignment of a topic's partitions to a group's members, and its encoding in Kafka's consumer protocol.
+ */
+
 import protocol from "kafkajs/src/consumer/assignerProtocol.js";
 import type { GroupAssignment, GroupMember } from "kafkajs/src/protocol/requests/index.js";
 
 const { MemberAssignment, MemberMetadata } = protocol;
 const NO_BYTES = Buffer.alloc(0);
 
-export type Holder = { readonly memberId: string; readonly partitions: readonly number[] };
+export type MemberPartitions = { readonly memberId: string; readonly partitions: readonly number[] };
 
-/** Shares partitions evenly and moves as few as it can, since a partition's new holder must restore its state. */
-export function share(count: number, holders: readonly Holder[]): Holder[] {
+/**
+ * Shares partitions evenly among members. It moves as few as it can, since a partition's new owner must restore its
+ * state.
+ */
+export function balancePartitions(count: number, current: readonly MemberPartitions[]): MemberPartitions[] {
   const free = new Set(Array.from({ length: count }, (_, partition) => partition));
-  const shares = holders
+  const shares = current
     .toSorted((a, b) => b.partitions.length - a.partitions.length)
-    .map(({ memberId, partitions: held }, rank) => {
-      const quota = Math.floor(count / holders.length) + (rank < count % holders.length ? 1 : 0);
+    .map(({ memberId, partitions: owned }, rank) => {
+      const quota = Math.floor(count / current.length) + (rank < count % current.length ? 1 : 0);
       const partitions: number[] = [];
-      for (const partition of held) if (partitions.length < quota && free.delete(partition)) partitions.push(partition);
+      for (const partition of owned)
+        if (partitions.length < quota && free.delete(partition)) partitions.push(partition);
       return { memberId, quota, partitions };
     });
-  const unheld = [...free];
+  const unowned = [...free];
   return shares.map(({ memberId, quota, partitions }) => ({
     memberId,
-    partitions: [...partitions, ...unheld.splice(0, quota - partitions.length)],
+    partitions: [...partitions, ...unowned.splice(0, quota - partitions.length)],
   }));
 }
 
-/** What a member tells the group's leader. It is the consumer protocol, so Kafka's own tools show owners and lag. */
-export function subscription(topic: string, held: readonly number[]): { name: string; metadata: Buffer } {
-  const metadata = MemberMetadata.encode({ version: 0, topics: [topic], userData: encodePartitions(topic, held) });
+/**
+ * Encodes what a member tells the group's leader: its topic, and the partitions that it owns. It uses the standard
+ * consumer protocol, so that Kafka's own tools show owners and lag.
+ */
+export function subscription(topic: string, owned: readonly number[]): { name: string; metadata: Buffer } {
+  const metadata = MemberMetadata.encode({ version: 0, topics: [topic], userData: encodePartitions(topic, owned) });
   return { name: "headgate-sticky", metadata };
 }
 
+/** Computes and encodes every member's assignment. Only the group's leader calls it. */
 export function assign(topic: string, count: number, members: readonly GroupMember[]): GroupAssignment[] {
-  const holders = members.map(({ memberId, memberMetadata }) => ({
+  const current = members.map(({ memberId, memberMetadata }) => ({
     memberId,
     partitions: decodePartitions(topic, MemberMetadata.decode(memberMetadata)?.userData ?? NO_BYTES),
   }));
-  return share(count, holders).map(({ memberId, partitions }) => ({
+  return balancePartitions(count, current).map(({ memberId, partitions }) => ({
     memberId,
     memberAssignment: encodePartitions(topic, partitions),
   }));

@@ -1,3 +1,5 @@
+/** The binary layout of a Kafka record batch, which the encoder and the decoder share. */
+
 import crc32c from "crc-32/crc32c.js";
 
 /** Where each field lies in a record batch: https://kafka.apache.org/documentation/#recordbatch */
@@ -24,6 +26,7 @@ export const LOG_APPEND_TIME = 0x08;
 export const TRANSACTIONAL = 0x10;
 export const CONTROL = 0x20;
 
+/** Computes a batch's CRC-32C, which covers everything from the attributes on. */
 export function checksumOf(batch: Buffer): number {
   return crc32c.buf(batch.subarray(AT.attributes)) >>> 0;
 }

@@ -1,9 +1,13 @@
+/**
+ * The client's picture of a Kafka cluster: which broker leads a partition or coordinates a group, and how to reach it.
+ */
+
 import { setMaxListeners } from "node:events";
 import type { Exchange, Metadata } from "kafkajs/src/protocol/requests/index.js";
 import { logClosed } from "../checks.ts";
+import { BrokerMonitor } from "./broker-monitor.ts";
 import { type Client, Connection } from "./connection.ts";
 import { api, checkCode } from "./protocol.ts";
-import { Roster } from "./roster.ts";
 import { Route } from "./route.ts";
 import type { Address } from "./socket.ts";
 
@@ -12,17 +16,18 @@ const LOOKUP_TIMEOUT_MS = 2000;
 /** A partition by its name in Kafka, prefix included. */
 export type KafkaPartition = { readonly topic: string; readonly partition: number };
 
+/** The TLS and SASL settings of every connection. */
 export type Security = Omit<Client, "clientId">;
 
-/** Finds the broker that has a role, and owns every connection. */
+/** Finds the broker that has a role, such as a partition's leader, and owns every connection. */
 export class Cluster {
   readonly #seeds: readonly Address[];
   readonly #client: Client;
   readonly #closing = new AbortController();
   readonly #anyBroker = new Route(() => this.connect(this.#nextAddress()));
-  // Any topic will do. For none, kafkajs asks for all.
-  readonly #roster = new Roster(() => this.metadata(["__consumer_offsets"]), this.#closing.signal);
-  #turn = 0;
+  // The monitor needs only the brokers. It names one topic because, given none, kafkajs asks for all of them.
+  readonly #monitor = new BrokerMonitor(() => this.metadata(["__consumer_offsets"]), this.#closing.signal);
+  #addressIndex = 0;
 
   constructor(brokers: readonly string[], clientId: string, security: Security = {}) {
     this.#seeds = brokers.map(parseAddress);
@@ -37,31 +42,34 @@ export class Cluster {
   async connect(address: Address): Promise<Connection> {
     this.closed.throwIfAborted();
     const connection = new Connection(address, this.#client, (hasTimedOut) =>
-      this.#roster.forget(connection, hasTimedOut),
+      this.#monitor.forget(connection, hasTimedOut),
     );
-    this.#roster.connections.set(connection, address);
+    this.#monitor.connections.set(connection, address);
     await connection.ready;
     return connection;
   }
 
-  /** For what any broker can answer. */
-  ask<Response>(exchange: Exchange<Response>, timeoutMs?: number): Promise<Response> {
+  /** Sends a request that any broker can answer. */
+  sendToAnyBroker<Response>(exchange: Exchange<Response>, timeoutMs?: number): Promise<Response> {
     return this.#anyBroker.send(exchange, timeoutMs);
   }
 
   async metadata(topics: readonly string[]): Promise<Metadata> {
-    const metadata = await this.ask(api.metadata({ topics, allowAutoTopicCreation: false }), LOOKUP_TIMEOUT_MS);
-    this.#roster.update(metadata.brokers);
+    const metadata = await this.sendToAnyBroker(
+      api.metadata({ topics, allowAutoTopicCreation: false }),
+      LOOKUP_TIMEOUT_MS,
+    );
+    this.#monitor.update(metadata.brokers);
     return metadata;
   }
 
-  /** Asks each given broker once, until one answers, so that a wrong address is reported at once. */
-  async reach(topics: readonly string[], seedsLeft = this.#seeds.length): Promise<void> {
+  /** Tries each configured broker once, until one answers, so that a wrong address is reported at once. */
+  async checkReachable(topics: readonly string[], seedsLeft = this.#seeds.length): Promise<void> {
     try {
       await this.metadata(topics);
     } catch (error) {
       if (seedsLeft <= 1) throw error;
-      await this.reach(topics, seedsLeft - 1);
+      await this.checkReachable(topics, seedsLeft - 1);
     }
   }
 
@@ -71,24 +79,25 @@ export class Cluster {
 
   coordinatorRoute(groupId: string): Route {
     return new Route(async () => {
-      const { coordinator } = await this.ask(api.findCoordinator({ groupId }), LOOKUP_TIMEOUT_MS);
+      const { coordinator } = await this.sendToAnyBroker(api.findCoordinator({ groupId }), LOOKUP_TIMEOUT_MS);
       return this.connect(coordinator);
     });
   }
 
   close(): void {
     this.#closing.abort(logClosed());
-    for (const connection of this.#roster.connections.keys()) connection.close("the log is closed");
+    for (const connection of this.#monitor.connections.keys()) connection.close("the log is closed");
   }
 
   #nextAddress(): Address {
-    const addresses = [...this.#seeds, ...this.#roster.brokers];
-    const address = addresses[this.#turn++ % addresses.length];
+    const addresses = [...this.#seeds, ...this.#monitor.brokers];
+    const address = addresses[this.#addressIndex++ % addresses.length];
     if (address === undefined) throw new Error("no Kafka broker was given");
     return address;
   }
 }
 
+/** Finds a partition's leader in the metadata, and throws if it has none. */
 export function leaderOf(metadata: Metadata, { topic, partition }: KafkaPartition): Address {
   const found = metadata.topicMetadata.find((candidate) => candidate.topic === topic);
   if (found !== undefined) checkCode(found.topicErrorCode);

@@ -1,3 +1,5 @@
+/** Decompresses record batches. Headgate never compresses, but a topic's settings or another producer may. */
+
 import { gunzipSync } from "node:zlib";
 import { decompress as unzstd } from "fzstd";
 import lz4 from "lz4js";
@@ -6,7 +8,7 @@ import snappy from "snappyjs";
 const XERIAL_MAGIC = Buffer.from("\x82SNAPPY\0", "latin1");
 const XERIAL_HEADER_BYTES = 16;
 
-/** By the number in a batch's attributes. We never compress, but a topic's settings or another producer may. */
+/** The decompressors, indexed by the codec number in a batch's attributes. */
 const CODECS: readonly ((bytes: Buffer) => Uint8Array)[] = [
   (bytes) => bytes,
   gunzipSync,
@@ -21,7 +23,7 @@ export function decompress(codec: number, bytes: Buffer): Buffer {
   return Buffer.from(plain.buffer, plain.byteOffset, plain.byteLength);
 }
 
-/** Java's producers frame snappy as blocks with lengths. librdkafka's send one bare block. */
+/** Reads both framings of snappy: Java's producers write blocks with lengths, and librdkafka's write one bare block. */
 function unsnappy(bytes: Buffer): Buffer {
   if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return snappy.uncompress(bytes);
   const blocks: Buffer[] = [];

@@ -1,15 +1,20 @@
+/** A connection to one Kafka broker, which adds deadlines, TLS and a SASL login to kafkajs's low-level connection. */
+
 import type { Socket } from "node:net";
 import type { SecureContext } from "node:tls";
 import KafkajsConnection, { type KafkajsLogger } from "kafkajs/src/network/connection.js";
 import type { Exchange } from "kafkajs/src/protocol/requests/index.js";
-import { type Sasl, SaslSession, type Wire } from "./sasl.ts";
+import { type Sasl, SaslSession, type SaslTransport } from "./sasl.ts";
 import { type Address, openSocket } from "./socket.ts";
 
 const CONNECT_TIMEOUT_MS = 2000;
 const TLS_CONNECT_TIMEOUT_MS = 5000;
 export const REQUEST_TIMEOUT_MS = 5000;
 
-/** Who we are to a broker. Without `tls` the connection is plain, and without `sasl` there is no login. */
+/**
+ * How this process identifies itself to a broker. Without `tls` the connection is unencrypted, and without `sasl` there
+ * is no login.
+ */
 export type Client = {
   readonly clientId: string;
   readonly tls?: SecureContext | undefined;
@@ -19,14 +24,17 @@ export type Client = {
 // Whatever kafkajs would log also reaches the caller as a rejection.
 const silent: KafkajsLogger = { debug() {}, info() {}, warn() {}, error() {}, namespace: () => silent };
 
-/** One socket to one broker. It never reconnects and never resends: any failure ends it and all that it carries. */
+/**
+ * One socket to one broker. It never reconnects and never resends: any failure closes it, and rejects every request in
+ * flight.
+ */
 export class Connection {
   readonly ready: Promise<unknown>;
   readonly #name: string;
   readonly #kafkajs: KafkajsConnection;
   readonly #session: SaslSession | null;
   readonly #onClose: (hasTimedOut: boolean) => void;
-  readonly #unanswered = new Set<(error: Error) => void>();
+  readonly #pending = new Set<(error: Error) => void>();
   #socket: Socket | null = null;
   #failure: Error | null = null;
   #retired = false;
@@ -44,20 +52,23 @@ export class Connection {
         this.#socket = openSocket(address, tls, { onConnect, onFailure: (reason) => this.close(reason) });
         return this.#socket;
       },
-      // The deadlines are ours. kafkajs looks for late requests ten times a second, and leaves their socket open.
+      // This class enforces the deadlines. kafkajs would look for late requests ten times a second, and leave their
+      // socket open.
       enforceRequestTimeout: false,
       requestTimeout: Infinity,
       connectionTimeout: 2 * connectTimeoutMs,
     });
-    const wire: Wire = {
+    const transport: SaslTransport = {
       send: (exchange) => this.#kafkajs.send(exchange),
       close: (reason) => this.close(reason),
       logger: silent,
     };
-    const session = sasl ? new SaslSession(sasl, wire) : null;
+    const session = sasl ? new SaslSession(sasl, transport) : null;
     this.#session = session;
-    const connected = this.#within(connectTimeoutMs, () => this.#kafkajs.connect());
-    this.ready = session ? connected.then(() => this.#within(REQUEST_TIMEOUT_MS, () => session.valid())) : connected;
+    const connected = this.#withTimeout(connectTimeoutMs, () => this.#kafkajs.connect());
+    this.ready = session
+      ? connected.then(() => this.#withTimeout(REQUEST_TIMEOUT_MS, () => session.ensureLoggedIn()))
+      : connected;
   }
 
   get usable(): boolean {
@@ -66,38 +77,38 @@ export class Connection {
 
   send<Response>(exchange: Exchange<Response>, timeoutMs = REQUEST_TIMEOUT_MS): Promise<Response> {
     const session = this.#session;
-    if (session === null) return this.#within(timeoutMs, () => this.#kafkajs.send(exchange));
-    return this.#within(timeoutMs, () => session.valid().then(() => this.#kafkajs.send(exchange)));
+    if (session === null) return this.#withTimeout(timeoutMs, () => this.#kafkajs.send(exchange));
+    return this.#withTimeout(timeoutMs, () => session.ensureLoggedIn().then(() => this.#kafkajs.send(exchange)));
   }
 
-  /** Closes once the requests in flight have their answers. */
+  /** Marks the connection as not to be used again, and closes it once the requests in flight have their responses. */
   retire(): void {
     this.#retired = true;
-    if (this.#unanswered.size === 0) this.close();
+    if (this.#pending.size === 0) this.close();
   }
 
   close(reason = "the connection was closed", hasTimedOut = false): void {
     if (this.#failure !== null) return;
     this.#failure = new Error(`Kafka broker ${this.#name}: ${reason}`);
-    for (const reject of this.#unanswered) reject(this.#failure);
-    // Given an error, the socket tells kafkajs too, which then clears its timers.
+    for (const reject of this.#pending) reject(this.#failure);
+    // Destroying the socket with an error also notifies kafkajs, which then clears its timers.
     this.#socket?.destroy(this.#failure);
     this.#onClose(hasTimedOut);
   }
 
-  async #within<T>(timeoutMs: number, start: () => Promise<T>): Promise<T> {
+  async #withTimeout<T>(timeoutMs: number, start: () => Promise<T>): Promise<T> {
     if (this.#failure !== null) throw this.#failure;
     const timer = setTimeout(() => this.close(`no answer in ${timeoutMs} ms`, true), timeoutMs);
     let fail: (error: Error) => void = () => {};
     try {
       return await new Promise<T>((resolve, reject) => {
         fail = reject;
-        this.#unanswered.add(reject);
+        this.#pending.add(reject);
         start().then(resolve, reject);
       });
     } finally {
       clearTimeout(timer);
-      this.#unanswered.delete(fail);
+      this.#pending.delete(fail);
       if (this.#retired) this.retire();
     }
   }

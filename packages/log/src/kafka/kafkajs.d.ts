@@ -1,8 +1,9 @@
-// The parts of kafkajs 2.2.4 that lie below its public API. Int64 fields travel as decimal strings.
+// Types for the parts of kafkajs 2.2.4 that lie below its public API. Int64 fields are decimal strings.
 
 declare module "kafkajs/src/protocol/requests/index.js" {
   import type Encoder from "kafkajs/src/protocol/encoder.js";
 
+  /** A request, with the decoder for its response. */
   export type Exchange<Response> = {
     readonly request: { readonly apiName: string; readonly apiVersion: number; encode(): Promise<Encoder> };
     readonly response: {

@@ -1,27 +1,49 @@
+/** The log on Apache Kafka. */
+
+import { messageOf } from "@headgate/common/errors";
 import { TOPICS, type Topic, topics } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { checkAppend, checkPartition, logClosed, nameOf } from "../checks.ts";
 import type { Work } from "../claims.ts";
-import { pack } from "../packing.ts";
-import type { Batch, Bounds, Log, Membership, NewRecord, PackedBatch, Partition, ReadOptions, Sieve } from "../port.ts";
-import type { LogReader } from "../reading.ts";
-import { listBounds } from "./bounds.ts";
+import { landedInPlace } from "../fence.ts";
+import type {
+  Batch,
+  Bounds,
+  Log,
+  LogReader,
+  Membership,
+  NewRecord,
+  PackedBatch,
+  Partition,
+  ReadOptions,
+  RecordFilter,
+} from "../port.ts";
 import { Cluster, type KafkaPartition, type Security } from "./cluster.ts";
+import { listBounds } from "./fetch.ts";
 import { Member } from "./member.ts";
 import { LAYOUT_SPEC } from "./pinned-count.ts";
 import { produce } from "./produce.ts";
 import { isFinalRefusal } from "./protocol.ts";
-import { type Layout, provision } from "./provision.ts";
+import { provision, type TopicOptions } from "./provision.ts";
 import { readPartition } from "./reader.ts";
-import { PATIENCE_MS, retrying } from "./retrying.ts";
+import { LEADER_RETRY_MS, retry } from "./retry.ts";
 import type { Route } from "./route.ts";
-import { byTenant, canTellCount, isLed, type Survey, survey, tenantCount, Unfit } from "./survey.ts";
 import { retentionMsOf } from "./topic-settings.ts";
+import {
+  canFindTenantPartitions,
+  describeTopics,
+  findTenantPartitions,
+  hasLeaders,
+  TopicSetupError,
+  type TopicsDescription,
+  tenantTopics,
+} from "./topics.ts";
 
-/** The least that a broker allows by default. */
+/** The default session timeout of a group member, which is the least that a broker allows by default. */
 const SESSION_TIMEOUT_MS = 6000;
 
-export type KafkaLogOptions = Layout &
+/** Where the log's topics are, and how to connect to their brokers. */
+export type KafkaLogOptions = TopicOptions &
   Security & {
     readonly clientId: string;
     /** How long a silent member keeps its partitions. */
@@ -29,59 +51,75 @@ export type KafkaLogOptions = Layout &
     readonly logger: Logger;
   };
 
-/** `join` does not wait for a coordinator that is out of reach. `hasJoined` says whether every group has answered. */
+/**
+ * A log that can say whether all its groups have been joined. That is needed because `join` does not wait for a
+ * coordinator that cannot be reached.
+ */
 export type GroupedLog = Log & { hasJoined(): boolean };
 
+/** Opens the log, and creates any topics that are missing. It throws, with the reason, if the topics cannot be used. */
 export async function openKafkaLog(options: KafkaLogOptions): Promise<GroupedLog> {
   const cluster = new Cluster(options.brokers, options.clientId, options);
   try {
-    const provided = await provision(cluster, options);
-    const { pinnedCount } = provided;
-    const grown = byTenant(provided).flatMap(({ name, partitions }) => (partitions.length > pinnedCount ? [name] : []));
+    const provisioned = await provision(cluster, options);
+    const { pinnedCount } = provisioned;
+    const grown = tenantTopics(provisioned).flatMap(({ name, partitions }) =>
+      partitions.length > pinnedCount ? [name] : [],
+    );
     if (grown.length > 0) {
       options.logger.warn(
         { topics: grown },
         `partitions were added, and go unused: tenants stay on the first ${pinnedCount}`,
       );
     }
-    return new KafkaLog(cluster, provided, pinnedCount, options);
+    return new KafkaLog(cluster, provisioned, pinnedCount, options);
   } catch (cause) {
     cluster.close();
-    throw new Error(`cannot open the log: ${cause instanceof Error ? cause.message : cause}`, { cause });
+    throw new Error(`cannot open the log: ${messageOf(cause)}`, { cause });
   }
 }
 
-export type KafkaInspection = Survey & {
-  /** The count that tenants are hashed by, or why no process could start on these topics. Null if it cannot be read. */
-  readonly tenantPartitions: number | { readonly unfit: string } | null;
-  /** Null while a topic is missing, a partition has no leader, or the count is in doubt. */
+/** What `doctor` needs to know of a log on Kafka. */
+export type KafkaInspection = TopicsDescription & {
+  /**
+   * The number of partitions that tenants are hashed over, or why no process could start on these topics. It is null if
+   * it cannot be read.
+   */
+  readonly tenantPartitions: number | { readonly problem: string } | null;
+  /**
+   * The log, for reading. It is null while a topic is missing, a partition has no leader, or `tenantPartitions` is not
+   * a number.
+   */
   readonly log: LogReader | null;
   close(): void;
 };
 
-/** Looks at the topics as they are, and creates and writes nothing. */
+/** Describes the topics as they are. It creates and writes nothing. */
 export async function inspectKafkaLog(options: KafkaLogOptions): Promise<KafkaInspection> {
   const cluster = new Cluster(options.brokers, options.clientId, options);
   const { topicPrefix } = options;
   try {
-    await cluster.reach([`${topicPrefix}decisions`]);
-    const surveyed = await survey(cluster, topicPrefix);
-    const count = canTellCount(surveyed) ? await tenantCount(cluster, surveyed, options).catch(whyUnfit) : null;
-    const isWhole = surveyed.found.every(isLed) && surveyed.missing.every(({ spec }) => spec === LAYOUT_SPEC);
-    const log = isWhole && typeof count === "number" ? new KafkaLog(cluster, surveyed, count, options) : null;
-    return { ...surveyed, tenantPartitions: count, log, close: () => cluster.close() };
+    await cluster.checkReachable([`${topicPrefix}decisions`]);
+    const description = await describeTopics(cluster, topicPrefix);
+    const count = canFindTenantPartitions(description)
+      ? await findTenantPartitions(cluster, description, options).catch(asProblem)
+      : null;
+    const isReadable =
+      description.found.every(hasLeaders) && description.missing.every(({ spec }) => spec === LAYOUT_SPEC);
+    const log = isReadable && typeof count === "number" ? new KafkaLog(cluster, description, count, options) : null;
+    return { ...description, tenantPartitions: count, log, close: () => cluster.close() };
   } catch (error) {
     cluster.close();
     throw error;
   }
 }
 
-function whyUnfit(error: unknown): { unfit: string } {
-  if (error instanceof Unfit) return { unfit: error.message };
+function asProblem(error: unknown): { problem: string } {
+  if (error instanceof TopicSetupError) return { problem: error.message };
   throw error;
 }
 
-function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: string): Map<Topic, number> {
+function countsOf({ found }: TopicsDescription, tenantPartitions: number, topicPrefix: string): Map<Topic, number> {
   const counts = new Map<Topic, number>();
   for (const topic of TOPICS) {
     const actual = found.find(({ name }) => name === topicPrefix + topic)?.partitions.length ?? 0;
@@ -92,7 +130,7 @@ function countsOf({ found }: Survey, tenantPartitions: number, topicPrefix: stri
 
 class KafkaLog implements GroupedLog {
   readonly #cluster: Cluster;
-  readonly #surveyed: Survey;
+  readonly #description: TopicsDescription;
   readonly #counts: ReadonlyMap<Topic, number>;
   readonly #options: KafkaLogOptions;
   readonly #routes = new Map<string, Route>();
@@ -100,16 +138,16 @@ class KafkaLog implements GroupedLog {
   readonly #appends = new Set<Promise<number>>();
   #closing: Promise<void> | null = null;
 
-  constructor(cluster: Cluster, surveyed: Survey, tenantPartitions: number, options: KafkaLogOptions) {
+  constructor(cluster: Cluster, description: TopicsDescription, tenantPartitions: number, options: KafkaLogOptions) {
     this.#cluster = cluster;
-    this.#surveyed = surveyed;
-    this.#counts = countsOf(surveyed, tenantPartitions, options.topicPrefix);
+    this.#description = description;
+    this.#counts = countsOf(description, tenantPartitions, options.topicPrefix);
     this.#options = options;
   }
 
   retentionMs(topic: Topic): number {
     return retentionMsOf(
-      this.#surveyed.found.find(({ name }) => name === this.#options.topicPrefix + topic)?.settings ?? {},
+      this.#description.found.find(({ name }) => name === this.#options.topicPrefix + topic)?.settings ?? {},
     );
   }
 
@@ -132,8 +170,8 @@ class KafkaLog implements GroupedLog {
 
   async bounds(of: Partition): Promise<Bounds> {
     checkPartition(this, of);
-    return retrying(
-      { forMs: PATIENCE_MS, signal: this.#cluster.closed, again: (error) => !isFinalRefusal(error) },
+    return retry(
+      { forMs: LEADER_RETRY_MS, signal: this.#cluster.closed, shouldRetry: (error) => !isFinalRefusal(error) },
       () => listBounds(this.#route("bounds", of), this.#inKafka(of)),
     );
   }
@@ -146,8 +184,8 @@ class KafkaLog implements GroupedLog {
     yield* readPartition(source, options);
   }
 
-  async *readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
-    for await (const batch of this.read(at, options)) yield pack(batch, sieve);
+  async *readPacked(at: Partition, options: ReadOptions, filter: RecordFilter): AsyncIterable<PackedBatch> {
+    for await (const batch of this.read(at, options)) yield pack(batch, filter);
   }
 
   async join(group: string, topic: Topic, work: Work): Promise<Membership> {
@@ -173,7 +211,7 @@ class KafkaLog implements GroupedLog {
       await member.started;
     } catch (cause) {
       await leave();
-      throw new Error(`cannot join the group ${group}: ${cause instanceof Error ? cause.message : cause}`, { cause });
+      throw new Error(`cannot join the group ${group}: ${messageOf(cause)}`, { cause });
     }
     return { leave };
   }
@@ -203,4 +241,20 @@ class KafkaLog implements GroupedLog {
     this.#routes.set(name, route);
     return route;
   }
+}
+
+/** Joins the values of the records that pass the filter into one buffer. */
+function pack({ records, nextOffset }: Batch, { key, isFenced }: RecordFilter): PackedBatch {
+  const kept = records.filter((record) => record.key === key && (!isFenced || landedInPlace(record)));
+  const offsets = new Float64Array(kept.length);
+  const ends = new Uint32Array(kept.length);
+  const bytes = Buffer.allocUnsafeSlow(kept.reduce((sum, { value }) => sum + (value?.length ?? 0), 0));
+  let end = 0;
+  kept.forEach(({ offset, value }, index) => {
+    if (value) bytes.set(value, end);
+    end += value?.length ?? 0;
+    offsets[index] = offset;
+    ends[index] = end;
+  });
+  return { offsets, ends, bytes, nextOffset };
 }

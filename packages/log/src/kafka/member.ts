@@ -1,18 +1,26 @@
+/** Membership of a Kafka consumer group: joining, heartbeats, rebalances and committed offsets. */
+
+import { pause } from "@headgate/common/backoff";
 import type { Logger } from "pino";
 import { Claims, COMMIT_INTERVAL_MS, type Progress, type Work } from "../claims.ts";
 import type { Membership } from "../port.ts";
-import { pause } from "../waiting.ts";
 import { assign, decodePartitions, subscription } from "./assignment.ts";
 import type { Cluster } from "./cluster.ts";
 import { REQUEST_TIMEOUT_MS } from "./connection.ts";
 import { api, checkCode, codeOf, ErrorCode, isFinalRefusal, onlyPartition } from "./protocol.ts";
-import { retrying } from "./retrying.ts";
+import { retry } from "./retry.ts";
 import type { Route } from "./route.ts";
 
-/** Members learn of a rebalance from a heartbeat, so this is also how long a handover may take. */
+/**
+ * The longest time between heartbeats. Members learn of a rebalance from a heartbeat, so this is also how long a
+ * handover may take.
+ */
 const HEARTBEAT_INTERVAL_MS_MAX = 500;
 const RETRY_PAUSE_MS = 200;
-/** A few failures are routine: a new cluster has no coordinator until one is asked for. */
+/**
+ * How many failures in a row cause a warning. A few are routine, since a new cluster has no coordinator until one is
+ * asked for.
+ */
 const FAILURES_BEFORE_WARNING = 10;
 const NO_GENERATION = -1;
 
@@ -25,9 +33,12 @@ export type MemberOptions = {
   readonly logger: Logger;
 };
 
-/** A member of a Kafka consumer group that fetches nothing: the group only says who holds which partition. */
+/** A member of a Kafka consumer group. It fetches no records: the group only decides who owns which partition. */
 export class Member implements Membership {
-  /** Resolves at the first assignment, or at the first failure that time may cure. Rejects if the broker refuses us. */
+  /**
+   * Resolves at the first assignment, or at the first failure that a retry may cure. It rejects if the broker refuses
+   * this member for good.
+   */
   readonly started: Promise<void>;
   readonly #options: MemberOptions;
   readonly #claims: Claims;
@@ -50,7 +61,7 @@ export class Member implements Membership {
       options.logger,
     );
     this.started = this.#rebalance().catch((error: unknown) => {
-      if (isFinalRefusal(error) && !this.#learnFrom(error)) throw error;
+      if (isFinalRefusal(error) && !this.#mustRejoin(error)) throw error;
     });
     this.#loops = this.started.then(
       () => Promise.all([this.#stayInGroup(), this.#saveOnTimer()]),
@@ -58,7 +69,7 @@ export class Member implements Membership {
     );
   }
 
-  /** Whether the group has ever given it an assignment, though that may be empty. */
+  /** Whether the group has ever given this member an assignment, even an empty one. */
   get hasJoined(): boolean {
     return this.#generation !== NO_GENERATION;
   }
@@ -83,7 +94,10 @@ export class Member implements Membership {
     this.#offsets.close();
   }
 
-  /** No error ends this loop. Claims are kept through an outage, since only the coordinator knows if they are lost. */
+  /**
+   * Sends heartbeats and joins again when asked to. No error ends this loop. Claims are kept through an outage, since
+   * only the coordinator knows whether they are lost.
+   */
   async #stayInGroup(): Promise<void> {
     const { groupId, sessionTimeoutMs, logger } = this.#options;
     const { signal } = this.#stopping;
@@ -100,8 +114,8 @@ export class Member implements Membership {
         failures = 0;
         await pause(Math.min(sessionTimeoutMs / 6, HEARTBEAT_INTERVAL_MS_MAX), signal);
       } catch (err) {
-        if (this.#learnFrom(err)) {
-          // The last chance to tell a successor how far the work has come.
+        if (this.#mustRejoin(err)) {
+          // This is the last chance to tell the partitions' next owners how far the work has come.
           if (assigned) await this.#claims.saveProgress();
           assigned = false;
         } else if (!signal.aborted) {
@@ -113,14 +127,17 @@ export class Member implements Membership {
     }
   }
 
-  /** Takes in what the coordinator's error says of this member. True if it must join again. */
-  #learnFrom(error: unknown): boolean {
+  /**
+   * Whether an error from the coordinator means that this member must join again. If the group has dropped the member,
+   * this also gives up its partitions.
+   */
+  #mustRejoin(error: unknown): boolean {
     const code = codeOf(error);
     if (code === ErrorCode.rebalanceInProgress) return true;
     if (code !== ErrorCode.unknownMemberId && code !== ErrorCode.illegalGeneration) return false;
     if (code === ErrorCode.unknownMemberId) this.#memberId = "";
     this.#options.logger.warn({ partitions: this.#claims.partitions }, "the group went on without this member");
-    this.#claims.hold([]);
+    this.#claims.assign([]);
     return true;
   }
 
@@ -150,7 +167,7 @@ export class Member implements Membership {
     );
     const partitions = decodePartitions(topic, synced.memberAssignment);
     this.#generation = generationId;
-    this.#claims.hold(partitions);
+    this.#claims.assign(partitions);
     logger.info({ partitions, generation: generationId }, "assigned partitions");
   }
 
@@ -172,7 +189,7 @@ export class Member implements Membership {
 
   #load(partition: number, signal: AbortSignal): Promise<number | null> {
     const { groupId, topic } = this.#options;
-    return retrying({ forMs: Infinity, signal, again: (error) => !isFinalRefusal(error) }, async () => {
+    return retry({ forMs: Infinity, signal, shouldRetry: (error) => !isFinalRefusal(error) }, async () => {
       const request = api.offsetFetch({ groupId, topics: [{ topic, partitions: [{ partition }] }] });
       const offset = Number(onlyPartition((await this.#offsets.send(request)).responses).offset);
       return offset < 0 ? null : offset;

@@ -1,3 +1,5 @@
+/** Maps a record's key to a partition. */
+
 /// <reference path="./kafkajs.d.ts" />
 import murmur2 from "kafkajs/src/producer/partitioners/default/murmur2.js";
 

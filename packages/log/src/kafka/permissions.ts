@@ -1,25 +1,36 @@
+/** Finds out which operations on the topics Kafka's ACLs deny to this client. */
+
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import type { Exchange } from "kafkajs/src/protocol/requests/index.js";
 import type { Cluster } from "./cluster.ts";
-import { api } from "./protocol.ts";
+import { api, ErrorCode } from "./protocol.ts";
 
-/** Kafka's names for the operations on a topic, and their bits in its answer. */
+/**
+ * The operations that Headgate needs on each topic, by Kafka's names, with the bit of each in the broker's response.
+ */
 const NEEDED = { Read: 3, Write: 4, DescribeConfigs: 10 };
-export const TOPIC_AUTHORIZATION_FAILED = 29;
-/** From a broker that does not say, and for a topic that is not there. */
-const NOT_TOLD = -(2 ** 31);
+/**
+ * What a broker sends in place of the allowed operations if it does not report them, or if the topic does not exist.
+ */
+const NOT_REPORTED = -(2 ** 31);
 
+/** The operations that this client may not perform on one topic. */
 export type Denial = { readonly topic: string; readonly operations: readonly string[] };
 
-/** Asked at the start, as later a refused read or append would only look like an outage. */
+/**
+ * Lists the needed operations that are denied. It is called at the start, because later a refused read or append would
+ * only look like an outage.
+ */
 export async function findDenials(cluster: Cluster, topics: readonly string[]): Promise<Denial[]> {
-  // Metadata version 8, which kafkajs lacks, adds two flags to the request: tell of the cluster's rights, and of topics'.
+  // This needs Metadata version 8, which kafkajs lacks. It adds two flags to the request, which ask for the allowed
+  // operations on the cluster and on each topic.
   const { request } = api.metadata({ topics, allowAutoTopicCreation: false });
   const encode = async () => (await request.encode()).writeBoolean(false).writeBoolean(true);
-  const denials = await cluster.ask({ request: { ...request, apiVersion: 8, encode }, response });
+  const denials = await cluster.sendToAnyBroker({ request: { ...request, apiVersion: 8, encode }, response });
   return denials.filter(({ operations }) => operations.length > 0);
 }
 
+/** Describes the denials in one line, grouping the topics that lack the same operations. */
 export function describeDenials(denials: readonly Denial[]): string {
   const byOperations = new Map<string, string[]>();
   for (const { topic, operations } of denials) {
@@ -45,15 +56,15 @@ const response: Exchange<Denial[]>["response"] = {
 };
 
 function decodeTopic(decoder: Decoder): Denial {
-  const isHidden = decoder.readInt16() === TOPIC_AUTHORIZATION_FAILED;
+  const isHidden = decoder.readInt16() === ErrorCode.topicAuthorizationFailed;
   const topic = decoder.readString() ?? "";
   decoder.forward(1); // is internal
   decoder.readArray(() => {
     decoder.forward(14); // error code, partition, leader and its epoch
-    // The replicas: all, those in sync, and those offline.
+    // Skip three lists of replicas: all of them, those in sync, and those offline.
     for (let list = 0; list < 3; list++) decoder.readArray(() => decoder.readInt32());
   });
   const allowed = decoder.readInt32();
-  const isDenied = (bit: number): boolean => isHidden || (allowed !== NOT_TOLD && (allowed & (1 << bit)) === 0);
+  const isDenied = (bit: number): boolean => isHidden || (allowed !== NOT_REPORTED && (allowed & (1 << bit)) === 0);
   return { topic, operations: Object.entries(NEEDED).flatMap(([name, bit]) => (isDenied(bit) ? [name] : [])) };
 }

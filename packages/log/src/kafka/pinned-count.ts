@@ -1,60 +1,66 @@
 /**
- * A tenant's state is in the partition that its key hashes to, so the count that it is hashed by must never change.
- * Kafka lets anyone add partitions, and remove none. The count is therefore kept in the log, and any beyond it go unused.
+ * Pins the number of partitions that tenants are hashed over. A tenant's state is in the partition that its key hashes
+ * to, so that number must never change. But Kafka lets anyone add partitions, and nobody remove them. So the number is
+ * stored in the log, and any partitions beyond it go unused.
  */
 import { randomUUID } from "node:crypto";
 import { type TopicSpec, tenantKey } from "@headgate/schemas";
 import type { StoredRecord } from "../port.ts";
-import { listBounds } from "./bounds.ts";
 import type { Cluster, KafkaPartition } from "./cluster.ts";
-import { fetchFrom } from "./fetch.ts";
+import { fetchFrom, listBounds } from "./fetch.ts";
 import { partitionOf } from "./partitioner.ts";
 import { produce } from "./produce.ts";
 import { decodeRecordSet } from "./record-set.ts";
 
-/** It is this package's own, so it is not in the topic list. */
+/** The topic that stores the number. Only this package uses it, so it is not in the shared topic list. */
 export const LAYOUT_TOPIC = "layout";
 export const LAYOUT_SPEC: TopicSpec = { partitionedBy: "nothing", kept: "compacted" };
 
 const KEY_PREFIX = "tenant-partitions ";
 
-/** The first record rules, so processes that race to write one agree. */
+/**
+ * Reads the pinned number, or null if there is none. The first record wins, so processes that race to write one agree.
+ */
 export async function readPinnedCount(cluster: Cluster, topicPrefix: string): Promise<number | null> {
-  for await (const { key, value } of recordsOf(cluster, { topic: topicPrefix + LAYOUT_TOPIC, partition: 0 })) {
+  for await (const { key, value } of readRecords(cluster, { topic: topicPrefix + LAYOUT_TOPIC, partition: 0 })) {
     if (key.startsWith(KEY_PREFIX) && /^[1-9]\d*$/.test(String(value))) return Number(String(value));
   }
   return null;
 }
 
-/** Gives the count that then rules. */
+/** Tries to pin a number, and gives the one that is then pinned, which may be another process's. */
 export async function pinCount(cluster: Cluster, topicPrefix: string, count: number): Promise<number | null> {
   const to = { topic: topicPrefix + LAYOUT_TOPIC, partition: 0 };
-  // With a key of its own, compaction never lets a later record displace the first.
+  // Each record has a unique key, so that compaction never lets a later record displace the first.
   const record = { key: KEY_PREFIX + randomUUID(), value: Buffer.from(String(count)) };
   const leader = cluster.leaderRoute(to);
   await produce(leader, to, [record], cluster.closed).finally(() => leader.close());
   return readPinnedCount(cluster, topicPrefix);
 }
 
-/** For a log with no pinned count: the first of the candidates that leads to where each tenant is stored, or null. */
+/**
+ * Works out the number for a log whose `layout` topic is missing. It gives the first candidate under which every tenant
+ * hashes to the partition where it is stored, or null.
+ */
 export async function inferCount(
   cluster: Cluster,
   topicPrefix: string,
   partitions: number,
   candidates: readonly number[],
 ): Promise<number | null> {
-  const homes = new Map<string, number>();
+  const tenantPartitions = new Map<string, number>();
   for (let partition = 0; partition < partitions; partition++) {
-    for await (const { key } of recordsOf(cluster, { topic: `${topicPrefix}control`, partition })) {
+    for await (const { key } of readRecords(cluster, { topic: `${topicPrefix}control`, partition })) {
       const tenant = /^([^/]+)\/Tenant\//.exec(key)?.[1];
-      if (tenant !== undefined) homes.set(tenant, partition);
+      if (tenant !== undefined) tenantPartitions.set(tenant, partition);
     }
   }
-  const fits = (count: number) => [...homes].every(([tenant, home]) => partitionOf(tenantKey(tenant), count) === home);
+  const fits = (count: number) =>
+    [...tenantPartitions].every(([tenant, stored]) => partitionOf(tenantKey(tenant), count) === stored);
   return candidates.find(fits) ?? null;
 }
 
-async function* recordsOf(cluster: Cluster, at: KafkaPartition): AsyncGenerator<StoredRecord> {
+async function* readRecords(cluster: Cluster, at: KafkaPartition): AsyncGenerator<StoredRecord> {
   const leader = cluster.leaderRoute(at);
   try {
     const { start, end } = await listBounds(leader, at);

@@ -1,3 +1,5 @@
+/** The Produce request, which appends one batch to a partition. */
+
 import Encoder from "kafkajs/src/protocol/encoder.js";
 import type { Exchange, Produced } from "kafkajs/src/protocol/requests/index.js";
 import type { NewRecord } from "../port.ts";
@@ -5,7 +7,7 @@ import type { KafkaPartition } from "./cluster.ts";
 import { REQUEST_TIMEOUT_MS } from "./connection.ts";
 import { api, checkCode, ErrorCode, isFinalRefusal, onlyPartition } from "./protocol.ts";
 import { encodeBatch } from "./record-batch.ts";
-import { PATIENCE_MS, retrying } from "./retrying.ts";
+import { LEADER_RETRY_MS, retry } from "./retry.ts";
 import type { Route } from "./route.ts";
 
 const REPLICATION_TIMEOUT_MS = REQUEST_TIMEOUT_MS - 1000;
@@ -29,14 +31,15 @@ export function produce(
 ): Promise<number> {
   const request = produceRequest(to, encodeBatch(records, Date.now()));
   let unwritten = true;
-  const again = (error: unknown): boolean => unwritten && !isFinalRefusal(error);
+  const shouldRetry = (error: unknown): boolean => unwritten && !isFinalRefusal(error);
 
-  return retrying({ forMs: PATIENCE_MS, signal, again }, async () => {
+  return retry({ forMs: LEADER_RETRY_MS, signal, shouldRetry }, async () => {
     const connection = await leader.connection();
     unwritten = false;
     const { errorCode, baseOffset } = onlyPartition((await connection.send(request)).topics);
     if (errorCode !== ErrorCode.none) connection.retire();
-    // A leader deposed while it waits for its replicas gives these codes too, but with the offset it wrote at.
+    // A leader that is replaced while it waits for its replicas gives these codes too, but with the offset at which it
+    // wrote.
     unwritten = WRONG_BROKER.has(errorCode) && baseOffset === "-1";
     checkCode(errorCode);
     return Number(baseOffset);

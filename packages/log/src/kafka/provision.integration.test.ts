@@ -69,6 +69,14 @@ describeWithServers("opening a Kafka log", () => {
     await expect(scratchKafka().open({ topicPrefix: "no spaces " })).rejects.toThrow(/topic/);
   });
 
+  test("the broker's reason for refusing a topic is shown, which kafkajs's admin client drops (fault 17)", async () => {
+    const kafka = scratchKafka();
+    const topics = [{ topic: `${kafka.topicPrefix}decisions`, replicationFactor: 50 }];
+    const { errors } = await (await kafka.admin()).createTopics({ topics }).catch((error) => error);
+    expect(errors.map(({ message }) => message)).toStrictEqual(["Replication-factor is invalid"]);
+    await expect(kafka.open({ replicationFactor: 50 })).rejects.toThrow(/factor of 50 cannot be reached because only/);
+  });
+
   test("a broker that is down is named, or passed over if there is another", async () => {
     const proxy = await startProxy();
     proxy.goDown();

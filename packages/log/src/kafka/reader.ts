@@ -1,32 +1,37 @@
+/** Reads one Kafka partition from an exact offset, without a group, and fetches ahead while the caller works. */
+
 import { nextTick } from "node:process";
+import { pause } from "@headgate/common/backoff";
 import type { Logger } from "pino";
 import { nameOf } from "../checks.ts";
 import { type Batch, OffsetOutOfRange, type Partition, type ReadOptions, type StoredRecord } from "../port.ts";
-import { pause, Wakeup } from "../waiting.ts";
-import { listBounds } from "./bounds.ts";
+import { Wakeup } from "../wakeup.ts";
 import type { Cluster, KafkaPartition } from "./cluster.ts";
-import { fetchFrom } from "./fetch.ts";
+import { fetchFrom, listBounds } from "./fetch.ts";
 import { codeOf, ErrorCode } from "./protocol.ts";
 import { decodeRecordSet, UnreadableBatch } from "./record-set.ts";
-import { retrying } from "./retrying.ts";
+import { retry } from "./retry.ts";
 import type { Route } from "./route.ts";
 
 const READ_AHEAD_BYTES_MAX = 1024 * 1024;
-/** A fetch that brings this much has not caught up. */
+/**
+ * A fetch of this many bytes or more means that the reader has not caught up, so it does not wait for records to
+ * gather.
+ */
 const GATHERED_BYTES_MAX = 512 * 1024;
 
 /** Bytes may be damaged on the way, so a bad batch is fetched again before the reader gives up. */
 const UNREADABLE_TRIES_MAX = 3;
 
-export type Source = {
+export type PartitionSource = {
   readonly cluster: Cluster;
   readonly at: Partition;
   readonly inKafka: KafkaPartition;
   readonly logger: Logger;
 };
 
-/** Fetches while the caller works, and hands over all that has come meanwhile as one batch. */
-export async function* readPartition(source: Source, options: ReadOptions): AsyncIterable<Batch> {
+/** Reads a partition. Everything that was fetched while the caller worked is delivered as one batch. */
+export async function* readPartition(source: PartitionSource, options: ReadOptions): AsyncIterable<Batch> {
   const { from, until = Infinity, gatherMs = 0, signal } = options;
   const ahead = new ReadAhead(source, from, until, gatherMs);
   signal.addEventListener("abort", ahead.stop);
@@ -34,7 +39,7 @@ export async function* readPartition(source: Source, options: ReadOptions): Asyn
   try {
     for (let offset = from; offset < until; ) {
       const batch = await ahead.take(offset);
-      // This lets the next fetch reach the socket before the caller takes the thread.
+      // Yield once, so that the next fetch is written to the socket before the caller's work occupies the thread.
       await new Promise((resolve) => nextTick(resolve));
       if (signal.aborted) return;
       source.cluster.closed.throwIfAborted();
@@ -49,7 +54,7 @@ export async function* readPartition(source: Source, options: ReadOptions): Asyn
 }
 
 class ReadAhead {
-  readonly #source: Source;
+  readonly #source: PartitionSource;
   readonly #leader: Route;
   readonly #stopping = new AbortController();
   readonly #filled = new Wakeup();
@@ -59,7 +64,7 @@ class ReadAhead {
   #nextOffset: number;
   #failure: { readonly error: unknown } | null = null;
 
-  constructor(source: Source, from: number, until: number, gatherMs: number) {
+  constructor(source: PartitionSource, from: number, until: number, gatherMs: number) {
     this.#source = source;
     this.#leader = source.cluster.leaderRoute(source.inKafka);
     this.#nextOffset = from;
@@ -69,7 +74,10 @@ class ReadAhead {
     });
   }
 
-  /** Waits until the reader is past `offset` or is stopped. A failure comes after the records before it. */
+  /**
+   * Waits until there is something past `offset`, or the reader is stopped. A failure is thrown only after the records
+   * before it were delivered.
+   */
   async take(offset: number): Promise<Batch> {
     while (this.#nextOffset === offset && !this.#stopping.signal.aborted) {
       if (this.#failure !== null) throw this.#failure.error;
@@ -90,10 +98,10 @@ class ReadAhead {
   };
 
   async #fill(until: number, gatherMs: number): Promise<void> {
-    if (this.#nextOffset < 0) await this.#persist(() => this.#checkBounds());
+    if (this.#nextOffset < 0) await this.#retryThroughOutage(() => this.#checkBounds());
     while (this.#nextOffset < until) {
       if (this.#bytes >= READ_AHEAD_BYTES_MAX) await this.#emptied.wait();
-      const { batch, bytes } = await this.#persist(() => this.#fetch());
+      const { batch, bytes } = await this.#retryThroughOutage(() => this.#fetch());
       for (const record of batch.records) if (record.offset < until) this.#records.push(record);
       this.#bytes += bytes;
       this.#nextOffset = Math.min(batch.nextOffset, until);
@@ -119,18 +127,18 @@ class ReadAhead {
     }
   }
 
-  /** Waits out any outage, and logs its beginning. */
-  async #persist<T>(attempt: () => Promise<T>): Promise<T> {
+  /** Retries a request for as long as an outage lasts, and logs when the outage begins and ends. */
+  async #retryThroughOutage<T>(attempt: () => Promise<T>): Promise<T> {
     const { at, logger } = this.#source;
     let failures = 0;
     let unreadable = 0;
-    const again = (err: unknown): boolean => {
+    const shouldRetry = (err: unknown): boolean => {
       if (err instanceof OffsetOutOfRange) return false;
       if (failures++ === 0) logger.warn({ err, ...at }, "cannot read a partition, and will keep trying");
       return !(err instanceof UnreadableBatch) || ++unreadable < UNREADABLE_TRIES_MAX;
     };
     try {
-      const result = await retrying({ forMs: Infinity, signal: this.#stopping.signal, again }, attempt);
+      const result = await retry({ forMs: Infinity, signal: this.#stopping.signal, shouldRetry }, attempt);
       if (failures > 0) logger.info(at, "reading a partition again");
       return result;
     } catch (cause) {

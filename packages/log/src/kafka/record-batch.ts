@@ -1,11 +1,13 @@
+/** Encodes records as a Kafka record batch. */
+
 import type { NewRecord } from "../port.ts";
 import { AT, checksumOf, MAGIC } from "./batch-layout.ts";
 
 type Field = string | Buffer | null;
 
 /**
- * One uncompressed batch from no producer in particular, written into a single buffer. kafkajs's own encoder allocates
- * a buffer for every record, header and varint, which made it the largest cost of a call's way through the log.
+ * Encodes one uncompressed batch, with no producer id, into a single buffer. kafkajs's own encoder allocates a buffer
+ * for every record, header and varint, which made it the log's largest cost for each call.
  */
 export function encodeBatch(records: readonly NewRecord[], nowMs: number): Buffer {
   const sized = records.map(({ key, value, headers = {} }, offsetDelta) => {

@@ -1,3 +1,6 @@
+/** Decodes the record batches of a fetch, checks their CRCs, and leaves out what was not committed. */
+
+import { messageOf } from "@headgate/common/errors";
 import Decoder from "kafkajs/src/protocol/decoder.js";
 import type { Batch, StoredRecord } from "../port.ts";
 import { AT, CODEC_MASK, CONTROL, checksumOf, LOG_APPEND_TIME, MAGIC, TRANSACTIONAL } from "./batch-layout.ts";
@@ -5,17 +8,22 @@ import { decompress } from "./codecs.ts";
 
 export type AbortedTransaction = { readonly producerId: bigint; readonly firstOffset: number };
 
-/** Record batches end to end, as a fetch gives them. The last may be cut short. */
+/**
+ * The encoded batches that one fetch returned, with the transactions among them that were aborted. The last batch may
+ * be cut short.
+ */
 export type RecordSet = { readonly bytes: Buffer; readonly aborted: readonly AbortedTransaction[] };
 
+/** A batch fails its CRC, or has a format or a codec that cannot be read. */
 export class UnreadableBatch extends Error {}
 
 /**
- * The committed records from `from` on. The next offset comes from the batches' headers, so it moves past batches
- * with nothing to deliver. It stops before a batch that cannot be read, and throws when that is the first.
+ * Decodes the committed records from the offset `from` on. The next offset comes from the batches' headers, so it moves
+ * past batches that have nothing to deliver. Decoding stops before a batch that cannot be read, and throws if that
+ * batch is the first.
  */
 export function decodeRecordSet({ bytes, aborted }: RecordSet, from: number): Batch {
-  const isCommittedData = committedDataTest(aborted);
+  const isCommittedData = createCommittedFilter(aborted);
   const records: StoredRecord[] = [];
   let nextOffset = from;
   for (const batch of wholeBatches(bytes)) {
@@ -26,7 +34,7 @@ export function decodeRecordSet({ bytes, aborted }: RecordSet, from: number): Ba
       }
     } catch (cause) {
       if (nextOffset > from) break;
-      throw new UnreadableBatch(cause instanceof Error ? cause.message : String(cause), { cause });
+      throw new UnreadableBatch(messageOf(cause), { cause });
     }
     nextOffset = Math.max(nextOffset, lastOffsetOf(batch) + 1);
   }
@@ -52,9 +60,13 @@ function lastOffsetOf(batch: Buffer): number {
   return Number(batch.readBigInt64BE(AT.baseOffset)) + batch.readInt32BE(AT.lastOffsetDelta);
 }
 
-/** Tells data from transaction markers and aborted batches. It must be shown every batch, in order. */
-function committedDataTest(aborted: readonly AbortedTransaction[]): (batch: Buffer) => boolean {
-  // The broker lists them in the order they ended. Here the next to begin is last.
+/**
+ * Makes a test that passes committed data, and fails transaction markers and aborted batches. The test must be called
+ * on every batch, in order.
+ */
+function createCommittedFilter(aborted: readonly AbortedTransaction[]): (batch: Buffer) => boolean {
+  // The broker lists aborted transactions in the order in which they ended. Sort them so that the next to begin is
+  // last.
   const ahead = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
   const aborting = new Set<bigint>();
   return (batch) => {

@@ -1,10 +1,12 @@
+/** A connection that follows a role, such as a partition's leader, from broker to broker. */
+
 import type { Exchange } from "kafkajs/src/protocol/requests/index.js";
 import type { Connection } from "./connection.ts";
 
 /**
- * A connection to whichever broker has a role, such as a partition's leader. It is opened on first use, and after a
- * failure the role is looked up again. A broker serves one connection's requests in order, so whatever may wait
- * there (a long poll, replication, a rebalance) has a route to itself.
+ * A connection to whichever broker has a role. It is opened on first use, and after a failure the role is looked up
+ * again. A broker serves one connection's requests in order, so any request that may wait there (a long poll,
+ * replication, a rebalance) needs a route of its own.
  */
 export class Route {
   readonly #open: () => Promise<Connection>;
@@ -34,7 +36,7 @@ export class Route {
     }
   }
 
-  /** Has the next request look the role up again. */
+  /** Makes the next request look the role up again. */
   reset(): void {
     this.#current?.retire();
   }

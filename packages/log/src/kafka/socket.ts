@@ -1,19 +1,24 @@
+/** Opens a socket to a broker, and explains the failures that a wrong TLS or SASL setting causes. */
+
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls, type SecureContext, TLSSocket } from "node:tls";
 
 const KEEP_ALIVE_DELAY_MS = 30_000;
-/** The first byte of a TLS alert. As the start of a Kafka frame it would announce over 300 MB. */
+/** The first byte of a TLS alert. No Kafka response starts with it, since it would announce a length of over 300 MB. */
 const TLS_ALERT = 0x15;
 
 export type Address = { readonly host: string; readonly port: number };
 
 export type SocketEvents = {
   onConnect(): void;
-  /** May be called more than once. The first reason is the true one. */
+  /** Reports why the socket failed. It may be called more than once, and the first reason is the real one. */
   onFailure(reason: string): void;
 };
 
-/** A broker tells a client of the wrong protocol nothing, so the reasons here are read from how it hangs up. */
+/**
+ * Connects to a broker. A broker sends no error to a client that uses the wrong protocol, so the reason for a failure
+ * is inferred from how it hangs up.
+ */
 export function openSocket({ host, port }: Address, tls: SecureContext | undefined, events: SocketEvents): Socket {
   const servername = isIP(host) ? undefined : host;
   const socket = tls

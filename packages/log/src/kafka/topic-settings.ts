@@ -1,20 +1,24 @@
+/** The Kafka settings that Headgate creates its topics with, and those that it insists on. */
+
 import type { TopicSpec } from "@headgate/schemas";
-import { APPEND_BYTES_MAX } from "../port.ts";
-import { TOMBSTONE_KEPT_MS } from "../retention.ts";
+import { APPEND_BYTES_MAX, TOMBSTONE_KEPT_MS } from "../port.ts";
 
 const HOUR_MS = 3_600_000;
 
-/** Leaves room for the framing of each record, which APPEND_BYTES_MAX does not count. */
+/**
+ * A topic's limit on one batch. It leaves room for the framing of each record, which APPEND_BYTES_MAX does not count.
+ */
 const MESSAGE_BYTES_MAX = 2 * APPEND_BYTES_MAX;
 
 export type Settings = Readonly<Record<string, string>>;
 
+/** The settings with which a topic is created. */
 export function settingsFor({ kept }: TopicSpec, replicationFactor: number): Settings {
   const always = {
     "message.timestamp.type": "LogAppendTime",
     "max.message.bytes": String(MESSAGE_BYTES_MAX),
     "min.insync.replicas": replicationFactor >= 3 ? "2" : "1",
-    // An unclean election would hand out again offsets that were acknowledged.
+    // An unclean election would reuse offsets that were already acknowledged.
     "unclean.leader.election.enable": "false",
   };
   // Kafka cleans only closed segments, and by default keeps one open for a week or a gigabyte.
@@ -45,19 +49,22 @@ export function retentionMsOf(settings: Settings): number {
   return keptMs < 0 ? Number.POSITIVE_INFINITY : keptMs;
 }
 
-export type Objection = { readonly setting: string; readonly needed: string };
+export type WrongSetting = { readonly setting: string; readonly needed: string };
 
-/** Why a topic that already exists cannot serve. Retention and replication are the operator's to change. */
-export function objectionsTo(spec: TopicSpec, settings: Settings): Objection[] {
-  const objections: Objection[] = [];
-  const object = (setting: string, needed: string): void => void objections.push({ setting, needed });
+/**
+ * Lists the settings that make an existing topic unusable. Retention and replication are not checked, since an operator
+ * may change them.
+ */
+export function findWrongSettings(spec: TopicSpec, settings: Settings): WrongSetting[] {
+  const wrong: WrongSetting[] = [];
+  const need = (setting: string, needed: string): void => void wrong.push({ setting, needed });
   if (spec.partitionedBy === "tenant" && settings["message.timestamp.type"] !== "LogAppendTime") {
-    object("message.timestamp.type", "LogAppendTime");
+    need("message.timestamp.type", "LogAppendTime");
   }
   const policy = spec.kept === "compacted" ? "compact" : "delete";
-  if (settings["cleanup.policy"] !== policy) object("cleanup.policy", policy);
+  if (settings["cleanup.policy"] !== policy) need("cleanup.policy", policy);
   if (Number(settings["max.message.bytes"]) <= APPEND_BYTES_MAX) {
-    object("max.message.bytes", `more than ${APPEND_BYTES_MAX}`);
+    need("max.message.bytes", `more than ${APPEND_BYTES_MAX}`);
   }
-  return objections;
+  return wrong;
 }

@@ -1,10 +1,12 @@
+/** The checksums by which the SQLite log detects damage. */
+
 import { crc32 } from "node:zlib";
 import type { Topic } from "@headgate/schemas";
 
 const MODULUS = 2 ** 32;
 
-/** A record's columns, but for its value and its checksums. The headers are JSON. */
-export type Envelope = {
+/** A record's columns, except for its value and its checksums. The headers are JSON. */
+export type RecordColumns = {
   readonly offset: number;
   readonly atMs: number;
   readonly bytes: number;
@@ -12,17 +14,25 @@ export type Envelope = {
   readonly headers: string | null;
 };
 
-/** A value has a checksum of its own, for the readers that fetch nothing else. A tombstone's is 0. */
+/** The checksum of a value alone, for readers that fetch no other column. A tombstone's is 0. */
 export function valueChecksum(offset: number, value: Uint8Array | null): number {
   if (value === null) return 0;
   return value.length === 0 ? 1 : crc32(value, offset % MODULUS);
 }
 
-export function recordChecksum(topic: Topic, { offset, atMs, bytes, key, headers }: Envelope, ofValue: number): number {
+/** The checksum of a whole record. `ofValue` is the result of `valueChecksum`. */
+export function recordChecksum(
+  topic: Topic,
+  { offset, atMs, bytes, key, headers }: RecordColumns,
+  ofValue: number,
+): number {
   return crc32(`${topic} ${offset} ${atMs} ${bytes} ${headers ?? "{}"} ${key}`, ofValue);
 }
 
-/** A compacted topic has gaps, so a lost record shows only in the sum of the checksums of all its records. */
+/**
+ * Adds a record's checksum to its topic's sum. A compacted topic has gaps in its offsets, so a lost record shows only
+ * in that sum.
+ */
 export function addChecksum(sum: number, checksum: number): number {
   return (sum + checksum) % MODULUS;
 }

@@ -1,11 +1,16 @@
+/** The clock of the SQLite log, which guards retention against a system clock that jumps. */
+
 import { clock, confirmedMsOf, LogTime, type StoredMoment } from "@headgate/clock";
 import type { Database, Statement } from "better-sqlite3";
 import type { Logger } from "pino";
 
-/** Saving the confirmed time with every commit would cost one more page in each. An old value only delays cleaning. */
+/**
+ * How often the confirmed time is saved. Saving it with every commit would write one more page each time, and an old
+ * value only delays cleaning.
+ */
 const SAVE_INTERVAL_MS = 10_000;
 
-/** The embedded log's time: what it stamps on records, and what it measures their age by. */
+/** Gives the time that the log stamps on records, and the time by which it measures their age. */
 export class LogClock {
   readonly #time: LogTime;
   readonly #save: Statement<[confirmedMs: number]>;
@@ -23,7 +28,7 @@ export class LogClock {
     this.#savedMs = latest ? 0 : clock.nowMs();
   }
 
-  /** It is called inside the transaction of the records that get this time. */
+  /** The time for new records. Call it inside the transaction that inserts them. */
   appendTimeMs(): number {
     const moment = this.#time.now();
     const confirmedMs = confirmedMsOf(moment);

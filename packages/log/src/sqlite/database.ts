@@ -1,3 +1,5 @@
+/** Opens the SQLite log's file: checks it for damage, locks it, and creates or migrates its schema. */
+
 import { existsSync } from "node:fs";
 import { TOPICS } from "@headgate/schemas";
 import Sqlite, { type Database } from "better-sqlite3";
@@ -39,7 +41,7 @@ const SCHEMA = `
  * is left as it was found.
  */
 export function openDatabase(file: string, logger: Logger): Database {
-  return namingFailures(file, () => {
+  return withFileErrors(file, () => {
     refuseDamage(file);
     const database = openAsOnlyWriter(file);
     try {
@@ -56,8 +58,8 @@ export function openDatabase(file: string, logger: Logger): Database {
   });
 }
 
-/** Turns SQLite's errors into ones that name the file and the cause. */
-export function namingFailures<T>(file: string, open: () => T): T {
+/** Runs `open`, and turns SQLite's errors into ones that name the file and the cause. */
+export function withFileErrors<T>(file: string, open: () => T): T {
   try {
     return open();
   } catch (cause) {
@@ -69,24 +71,26 @@ export function namingFailures<T>(file: string, open: () => T): T {
   }
 }
 
-/** A log that is missing or empty is damaged only if its end file says that it held records. */
-export function damageIn(database: Database | null, file: string, isFull: boolean): Damage[] {
+/** Checks a log for damage. A log that is missing or empty is damaged only if its end file says that it had records. */
+export function findLogDamage(database: Database | null, file: string, isFull: boolean): Damage[] {
   if (database && formatOf(database) !== 0) return findDamage(database, isFull || needsMigration(database));
   const found: Damage[] = [];
   checkEnds(null, readEnds(file), (damage) => found.push(damage));
   return found;
 }
 
-export function problemsOf(file: string, damage: readonly Damage[]): string[] {
+/** Describes the first few pieces of damage, and counts the rest. */
+export function describeProblems(file: string, damage: readonly Damage[]): string[] {
   const shown = damage.slice(0, PROBLEMS_SHOWN_MAX).map((each) => describeDamage(file, each));
   return damage.length > shown.length ? [...shown, `and ${damage.length - shown.length} more`] : shown;
 }
 
+/** Opens a database for writing, and fails if another process has it open. Others may read it afterwards. */
 export function openAsOnlyWriter(file: string): Database {
   createPrivately(file);
   const database = openShared(file, { timeout: 0 });
   try {
-    // This syncs all but commits, which `Syncer` does without holding up the thread.
+    // This mode syncs everything except commits, which `Syncer` syncs without blocking the thread.
     database.pragma("synchronous = NORMAL");
     // On macOS a plain fsync leaves the data in the drive's cache.
     database.pragma("fullfsync = ON");
@@ -110,8 +114,8 @@ export function createSchema(database: Database): void {
 function refuseDamage(file: string): void {
   const database = existsSync(file) ? openToRead(file) : null;
   try {
-    const damage = damageIn(database, file, false);
-    if (damage.length > 0) throw new FileDamaged(file, problemsOf(file, damage));
+    const damage = findLogDamage(database, file, false);
+    if (damage.length > 0) throw new FileDamaged(file, describeProblems(file, damage));
   } finally {
     database?.close();
   }

@@ -1,3 +1,5 @@
+/** The end file, which is kept beside a SQLite database and shows whether its latest commits have been lost. */
+
 import { randomUUID } from "node:crypto";
 import {
   closeSync,
@@ -12,9 +14,12 @@ import {
 import { setTimeout as sleep } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { isOutOfRoom } from "./errors.ts";
-import { companionOf } from "./files.ts";
+import { sidecarPath } from "./files.ts";
 
-/** The file holds two copies, in sectors of their own, so that neither a torn write nor a flipped bit loses it. */
+/**
+ * The size of one copy of the contents. The file has two, in separate sectors, so that neither a torn write nor a
+ * flipped bit loses it.
+ */
 const COPY_BYTES = 1024;
 const CHECKSUM_CHARS = 8;
 const SYNC_DELAY_MS = 1000;
@@ -23,10 +28,10 @@ const SYNC_DELAY_MS = 1000;
 export type Ends = { readonly atMs: number; readonly ends: Readonly<Record<string, number>> };
 
 /**
- * SQLite takes a damaged or missing write-ahead log for one that a crash cut short, and drops the commits in it without
- * a word. This file, beside the database, says how far the database must reach. It is written after a commit's sync and
- * before its answer, so it is never ahead of the disk, and needs no sync of its own before the answer. After a crash it
- * is exact. After a power cut it may be a second behind.
+ * Records how far a database must reach. SQLite treats a damaged or missing write-ahead log as one that a crash cut
+ * short, and silently drops its commits. This file is written after a commit is synced and before it is acknowledged.
+ * So it is never ahead of the disk, and the acknowledgement need not wait for its own sync. After a crash it is exact,
+ * and after a power cut it may be a second behind.
  */
 export class EndFile {
   readonly #descriptor: number;
@@ -34,9 +39,9 @@ export class EndFile {
   #syncing: Promise<void> | null = null;
   #isOpen = true;
 
-  /** The database must be on disk as far as `ends`. */
+  /** Opens or creates the file. The database must already be on disk as far as `ends`. */
   constructor(databaseFile: string, ends: Ends["ends"]) {
-    const file = companionOf(databaseFile, "-end");
+    const file = sidecarPath(databaseFile, "-end");
     const found = readEnds(databaseFile);
     this.#fill(ends);
     if (found === "missing") {
@@ -52,7 +57,8 @@ export class EndFile {
     try {
       writeSync(this.#descriptor, this.#buffer, 0, this.#buffer.length, 0);
     } catch (error) {
-      // A file system that copies on write needs room even for this. The commit stands, and an older end is still true.
+      // A copy-on-write file system needs free space even to overwrite. The commit stands, and the older end is still
+      // true.
       if (!isOutOfRoom(error)) throw error;
     }
     this.#syncing ??= this.#syncSoon();
@@ -77,9 +83,12 @@ export class EndFile {
   }
 }
 
-/** The file is missing beside a database that was restored from a backup, or that an earlier release wrote. */
+/**
+ * Reads a database's end file. It is missing if the database was restored from a backup, or written by an earlier
+ * release.
+ */
 export function readEnds(databaseFile: string): Ends | "missing" | "damaged" {
-  const file = companionOf(databaseFile, "-end");
+  const file = sidecarPath(databaseFile, "-end");
   if (!existsSync(file)) return "missing";
   const bytes = readFileSync(file);
   for (const start of [0, COPY_BYTES]) {

@@ -1,3 +1,5 @@
+/** Consumer groups for the SQLite log. */
+
 import type { Topic } from "@headgate/schemas";
 import type { Database, Statement } from "better-sqlite3";
 import type { Logger } from "pino";
@@ -6,7 +8,7 @@ import type { Membership } from "../port.ts";
 
 type Member = Membership & { readonly group: string; readonly topic: Topic; readonly claims: Claims };
 
-/** Groups within one process. A topic has one partition, and the member that joined first holds it. */
+/** The groups within one process. Each topic has one partition, and the member that joined first owns it. */
 export class Groups {
   readonly #members = new Set<Member>();
   readonly #load: Statement<[group: string, topic: Topic], { offset: number }>;
@@ -40,7 +42,7 @@ export class Groups {
   }
 
   #assign(group: string, topic: Topic): void {
-    [...this.#members].find((member) => member.group === group && member.topic === topic)?.claims.hold([0]);
+    [...this.#members].find((member) => member.group === group && member.topic === topic)?.claims.assign([0]);
   }
 
   #store(group: string, topic: Topic): OffsetStore {

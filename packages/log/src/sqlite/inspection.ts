@@ -1,6 +1,7 @@
-import type { Bounds, StoredRecord } from "../port.ts";
-import type { LogReader } from "../reading.ts";
-import { damageIn, namingFailures, problemsOf } from "./database.ts";
+/** Read-only access to a SQLite log, for `doctor`, `repair` and the checks at a start. */
+
+import type { Bounds, LogReader, StoredRecord } from "../port.ts";
+import { describeProblems, findLogDamage, withFileErrors } from "./database.ts";
 import { isLocked } from "./errors.ts";
 import { openToRead } from "./files.ts";
 import { needsMigration } from "./migration.ts";
@@ -10,21 +11,24 @@ const BATCH_OFFSETS = 256;
 
 type Row = Omit<StoredRecord, "headers"> & { readonly headers: string | null };
 
+/** A SQLite log that is open for reading and checking. */
 export type SqliteInspection = {
   readonly log: LogReader;
-  /** False for a log that an earlier release wrote, until a server has opened it. */
+  /** Whether the records have checksums. A log from an earlier release has none until a server has opened it. */
   readonly hasChecksums: boolean;
-  /** Says what is damaged. A quick check is the one that a start makes, and a full one reads every record. */
+  /**
+   * Describes any damage. A quick check is the same as a server makes at its start, and a full one reads every record.
+   */
   findProblems(isFull: boolean): string[];
   close(): void;
 };
 
 /**
- * Opens the file to read, with no cleaning and no change of format, also while a server has it open. Null if it is
- * locked: by a server of an earlier release, or by one that started on a full disk.
+ * Opens a log for reading, with no cleaning and no migration, even while a server has it open. It gives null if the
+ * file is locked, as it is by a server of an earlier release, or by one that started on a full disk.
  */
 export function inspectSqliteLog(file: string): SqliteInspection | null {
-  return namingFailures(file, () => {
+  return withFileErrors(file, () => {
     try {
       return inspect(file);
     } catch (error) {
@@ -58,7 +62,8 @@ function inspect(file: string): SqliteInspection {
     return {
       log,
       hasChecksums: !needsMigration(database),
-      findProblems: (isFull) => namingFailures(file, () => problemsOf(file, damageIn(database, file, isFull))),
+      findProblems: (isFull) =>
+        withFileErrors(file, () => describeProblems(file, findLogDamage(database, file, isFull))),
       close: () => void database.close(),
     };
   } catch (error) {

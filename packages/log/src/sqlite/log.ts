@@ -1,4 +1,7 @@
+/** The embedded log: one SQLite file, written by one process, with one partition for each topic. */
+
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { pause } from "@headgate/common/backoff";
 import { TOPICS, type Topic, type TopicSpec, topics } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
 import type { Logger } from "pino";
@@ -14,26 +17,26 @@ import {
   type PackedBatch,
   type Partition,
   type ReadOptions,
-  type Sieve,
+  type RecordFilter,
 } from "../port.ts";
-import { pause } from "../waiting.ts";
-import { type CleaningStep, cleaningStep } from "./cleaning.ts";
+import { type CleaningStep, createCleaningStep } from "./cleaning.ts";
 import { LogClock } from "./clock.ts";
-import { namingFailures, openDatabase } from "./database.ts";
+import { openDatabase, withFileErrors } from "./database.ts";
 import { EndFile } from "./end-file.ts";
 import { DiskFull, FileDamaged, isOutOfRoom } from "./errors.ts";
 import { Groups } from "./groups.ts";
 import { Reader } from "./reader.ts";
 import { Syncer } from "./syncer.ts";
-import { type Landed, Table } from "./table.ts";
+import { type InsertedBatch, Table } from "./table.ts";
 
 const CLEANING_INTERVAL_MS = 30_000;
 const CLEANING_STEP_PAUSE_MS = 5;
 
+/** Where the log is, and whom to tell of damage. */
 export type SqliteLogOptions = {
   readonly file: string;
   readonly logger: Logger;
-  /** Told of damage that a read finds later, in records that were too old to be checked at the start. */
+  /** Called when a read finds damage in records that were too old to be checked at the start. */
   readonly onDamage?: (error: FileDamaged) => void;
 };
 
@@ -41,7 +44,7 @@ type OpenTopic = {
   readonly table: Table;
   readonly clean: CleaningStep;
   readonly readers: Set<Reader>;
-  /** The table may hold more, which nobody is shown until it is on disk. */
+  /** The offset up to which the table is on disk. Readers are not shown later records. */
   syncedEnd: number;
 };
 
@@ -52,11 +55,11 @@ type Append = {
   readonly reject: (error: unknown) => void;
 };
 
-/** Throws `FileDamaged` if the log does not hold what it has acknowledged. */
+/** Opens or creates the log. It throws `FileDamaged` if the file no longer has what it acknowledged. */
 export function openSqliteLog(options: SqliteLogOptions): Log {
   const database = openDatabase(options.file, options.logger);
   try {
-    return namingFailures(options.file, () => new SqliteLog(database, options));
+    return withFileErrors(options.file, () => new SqliteLog(database, options));
   } catch (error) {
     database.close();
     throw error;
@@ -69,7 +72,7 @@ class SqliteLog implements Log {
   readonly #topics = new Map<Topic, OpenTopic>();
   readonly #groups: Groups;
   readonly #clock: LogClock;
-  readonly #insertAll: (appends: readonly Append[]) => { append: Append; landed: Landed }[];
+  readonly #insertAll: (appends: readonly Append[]) => { append: Append; batch: InsertedBatch }[];
   readonly #syncer: Syncer;
   readonly #endFile: EndFile;
   readonly #onDamage: SqliteLogOptions["onDamage"];
@@ -89,7 +92,7 @@ class SqliteLog implements Log {
         const table = new Table(database, topic);
         this.#topics.set(topic, {
           table,
-          clean: cleaningStep(database, topic),
+          clean: createCleaningStep(database, topic),
           readers: new Set(),
           syncedEnd: table.bounds().end,
         });
@@ -101,7 +104,7 @@ class SqliteLog implements Log {
     this.#groups = new Groups(database, logger);
     this.#insertAll = database.transaction((appends: readonly Append[]) => {
       const nowMs = this.#clock.appendTimeMs();
-      return appends.map((append) => ({ append, landed: append.to.table.insert(append.records, nowMs) }));
+      return appends.map((append) => ({ append, batch: append.to.table.insert(append.records, nowMs) }));
     });
     this.#cleaningTimer = this.#cleanAfter(CLEANING_INTERVAL_MS);
   }
@@ -132,9 +135,9 @@ class SqliteLog implements Log {
     return this.#read(at, options, reader, (table, until) => reader.take() ?? table.select(reader.offset, until));
   }
 
-  readPacked(at: Partition, options: ReadOptions, sieve: Sieve): AsyncIterable<PackedBatch> {
+  readPacked(at: Partition, options: ReadOptions, filter: RecordFilter): AsyncIterable<PackedBatch> {
     const reader = new Reader(options.from, false);
-    return this.#read(at, options, reader, (table, until) => table.selectPacked(reader.offset, until, sieve));
+    return this.#read(at, options, reader, (table, until) => table.selectPacked(reader.offset, until, filter));
   }
 
   async *#read<B extends { readonly nextOffset: number }>(
@@ -167,7 +170,7 @@ class SqliteLog implements Log {
         const batch = nextBatch(table, stop);
         reader.offset = batch.nextOffset;
         yield batch;
-        // SQLite never waits, so a long catch-up would otherwise keep the event loop to itself.
+        // SQLite's reads are synchronous, so a long catch-up would otherwise block the event loop.
         if (reader.offset < stop) await nextTurn();
         else if (gatherMs > 0 && reader.offset < until) await pause(gatherMs, signal);
       }
@@ -210,7 +213,10 @@ class SqliteLog implements Log {
     return topic;
   }
 
-  /** All that is queued in one turn of the event loop, or during the sync before, shares a transaction and a sync. */
+  /**
+   * Group commit: the appends that are queued in one turn of the event loop, or during the previous sync, share one
+   * transaction and one sync.
+   */
   async #commitAll(): Promise<void> {
     do {
       await nextTurn();
@@ -224,13 +230,13 @@ class SqliteLog implements Log {
       this.#syncer.throwIfFailed();
       const inserted = this.#insertAll(appends);
       await this.#syncer.sync();
-      for (const { append, landed } of inserted) append.to.syncedEnd = landed.offset + landed.records.length;
+      for (const { append, batch } of inserted) append.to.syncedEnd = batch.offset + batch.records.length;
       this.#endFile.write(this.#syncedEnds());
       if (this.#isDiskFull) this.#logger.warn({ file: this.#database.name }, "the disk has room again");
       this.#isDiskFull = false;
-      for (const { append, landed } of inserted) {
-        append.resolve(landed.offset);
-        for (const reader of append.to.readers) reader.offer(landed);
+      for (const { append, batch } of inserted) {
+        append.resolve(batch.offset);
+        for (const reader of append.to.readers) reader.offer(batch);
         wakeReaders(append.to);
       }
     } catch (cause) {

@@ -1,6 +1,8 @@
+/** Migrates a log that release 0.1.0 wrote (format 1) to format 2, which adds checksums. */
+
 import { isTopic, type Topic } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
-import { addChecksum, type Envelope, recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "./checksums.ts";
+import { addChecksum, type RecordColumns, recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "./checksums.ts";
 import { LOSSES_SCHEMA } from "./losses.ts";
 import { isCompacted, RECORD_COLUMNS, tableName } from "./table.ts";
 
@@ -14,8 +16,8 @@ export function needsMigration(database: Database): boolean {
 }
 
 /**
- * Brings a log of format 1 to format 2, in place, by giving each record its checksums. Each step is one transaction
- * that also notes the progress, so a process that is killed leaves a log with which the next one can go on.
+ * Gives each record its checksums, in place. Each step is one transaction that also records the progress, so if the
+ * process is killed, the next one goes on from there.
  */
 export function migrate(database: Database): void {
   if (database.pragma("user_version", { simple: true }) === 1) database.transaction(() => addColumns(database))();
@@ -46,7 +48,7 @@ function addColumns(database: Database): void {
 
 function addChecksums(database: Database, topic: Topic, from: number): void {
   const table = tableName(topic);
-  const select = database.prepare<[number], Envelope & { value: Buffer | null }>(
+  const select = database.prepare<[number], RecordColumns & { value: Buffer | null }>(
     `SELECT ${RECORD_COLUMNS} FROM ${table} WHERE offset >= ? ORDER BY offset LIMIT ${STEP_RECORDS_MAX}`,
   );
   const checksums: [ofValue: number, ofRecord: number, offset: number][] = [];

@@ -1,16 +1,21 @@
+/** The state of one read of the SQLite log. */
+
 import type { Batch, StoredRecord } from "../port.ts";
-import { Wakeup } from "../waiting.ts";
-import type { Landed } from "./table.ts";
+import { Wakeup } from "../wakeup.ts";
+import type { InsertedBatch } from "./table.ts";
 
-const HANDED_BYTES_MAX = 1024 * 1024;
-const HANDED_RECORDS_MAX = 2048;
+const BUFFERED_BYTES_MAX = 1024 * 1024;
+const BUFFERED_RECORDS_MAX = 2048;
 
-/** One reader's place. A follower that keeps up is handed each commit's records, and need not read them back. */
+/**
+ * One reader's offset, and its buffer. A reader that follows the end is handed each commit's records, so it need not
+ * read them back from the table.
+ */
 export class Reader {
   offset: number;
   readonly wakeup = new Wakeup();
   readonly #isFollower: boolean;
-  #handed: StoredRecord[] = [];
+  #buffered: StoredRecord[] = [];
   #bytes = 0;
 
   constructor(offset: number, isFollower: boolean) {
@@ -18,18 +23,22 @@ export class Reader {
     this.#isFollower = isFollower;
   }
 
-  /** What does not follow on, or does not fit, is left for the reader to find in the table. */
-  offer({ offset, records, bytes }: Landed): void {
-    if (!this.#isFollower || offset !== this.offset + this.#handed.length) return;
-    if (this.#bytes + bytes > HANDED_BYTES_MAX || this.#handed.length + records.length > HANDED_RECORDS_MAX) return;
-    this.#handed.push(...records);
+  /**
+   * Buffers newly committed records. If they are not the reader's next, or do not fit, it will read them from the table
+   * instead.
+   */
+  offer({ offset, records, bytes }: InsertedBatch): void {
+    if (!this.#isFollower || offset !== this.offset + this.#buffered.length) return;
+    if (this.#bytes + bytes > BUFFERED_BYTES_MAX || this.#buffered.length + records.length > BUFFERED_RECORDS_MAX)
+      return;
+    this.#buffered.push(...records);
     this.#bytes += bytes;
   }
 
   take(): Batch | null {
-    const records = this.#handed;
+    const records = this.#buffered;
     if (records.length === 0) return null;
-    [this.#handed, this.#bytes] = [[], 0];
+    [this.#buffered, this.#bytes] = [[], 0];
     return { records, nextOffset: this.offset + records.length };
   }
 }

@@ -1,36 +1,44 @@
+/** Copies what is intact in a damaged SQLite log into a new file, for `headgate repair`. */
+
 import { existsSync, linkSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { TOPICS, type Topic } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
 import { pino } from "pino";
 import { addChecksum } from "./checksums.ts";
 import { LogClock } from "./clock.ts";
-import { createSchema, namingFailures, openAsOnlyWriter } from "./database.ts";
+import { createSchema, openAsOnlyWriter, withFileErrors } from "./database.ts";
 import { readEnds } from "./end-file.ts";
 import { unlessCorrupt } from "./errors.ts";
 import { asideName, openToRead, SUFFIXES } from "./files.ts";
 import { createTable, insertStatement, isCompacted, tableName } from "./table.ts";
-import { checkEnds, type Damage, topicRow, wholeRecords } from "./verification.ts";
+import { checkEnds, type Damage, intactRecords, topicRow } from "./verification.ts";
 
 const STEP_BYTES_MAX = 8 * 1024 * 1024;
 
+/** A copy of a damaged log, which can be completed and then put in the log's place. */
 export type Salvage = {
-  /** The copy. It is a whole log, which may be opened and added to, and must be closed before any call below. */
+  /**
+   * The copy's path. It is a complete log, which may be opened and appended to, but must be closed before any method
+   * below is called.
+   */
   readonly file: string;
-  /** What the copy lacks. */
+  /** The damage that was found, and so what the copy lacks. */
   readonly damage: readonly Damage[];
   /** Removes all the records of some compacted topics from the copy, for a caller that writes them anew. */
   empty(topics: readonly Topic[]): void;
   /** Puts the copy in the place of the log, and gives the name under which the log is kept. */
   replaceOriginal(): string;
-  /** Lets go of the log, and removes the copy unless it has replaced it. */
+  /** Closes the original log, and removes the copy unless it has replaced the original. */
   close(): void;
 };
 
-/** Copies every whole record of a log, at its own offset, into a new file. No server can start on the log meanwhile. */
+/**
+ * Copies every intact record of a log, at its own offset, into a new file. No server can start on the log meanwhile.
+ */
 export function salvageSqliteLog(log: string): Salvage {
   const original = realpathSync(log);
   const file = `${original}.repaired`;
-  const source = namingFailures(log, () => openSource(original));
+  const source = withFileErrors(log, () => openSource(original));
   const removeCopy = (): void => {
     for (const suffix of SUFFIXES) rmSync(file + suffix, { force: true });
   };
@@ -42,8 +50,8 @@ export function salvageSqliteLog(log: string): Salvage {
     removeCopy();
     return {
       file,
-      damage: writing(file, (copy) => copyLog(source, copy)),
-      empty: (topics) => writing(file, (copy) => empty(copy, topics)),
+      damage: withWriter(file, (copy) => copyLog(source, copy)),
+      empty: (topics) => withWriter(file, (copy) => empty(copy, topics)),
       replaceOriginal: () => replace(original, file),
       close,
     };
@@ -53,7 +61,10 @@ export function salvageSqliteLog(log: string): Salvage {
   }
 }
 
-/** The writer proves that no server has the log. It closes while the reader is open, and so leaves the files alone. */
+/**
+ * Opens the damaged log for reading. Opening it as a writer first proves that no server has it. The writer closes while
+ * the reader is open, and so does not change the files.
+ */
 function openSource(file: string): Database {
   const writer = openAsOnlyWriter(file);
   try {
@@ -63,8 +74,8 @@ function openSource(file: string): Database {
   }
 }
 
-function writing<T>(file: string, write: (database: Database) => T): T {
-  return namingFailures(file, () => {
+function withWriter<T>(file: string, write: (database: Database) => T): T {
+  return withFileErrors(file, () => {
     const database = openAsOnlyWriter(file);
     try {
       return write(database);
@@ -78,7 +89,7 @@ function copyLog(source: Database, copy: Database): Damage[] {
   const damage: Damage[] = [];
   const report = (each: Damage): void => void damage.push(each);
   createSchema(copy);
-  // The clock makes its own table.
+  // Constructing the clock creates its table.
   new LogClock(copy, pino({ level: "silent" }));
   checkEnds(source, readEnds(source.name), report);
   for (const topic of TOPICS) copyTopic(source, copy, topic, report);
@@ -86,7 +97,7 @@ function copyLog(source: Database, copy: Database): Damage[] {
   return damage;
 }
 
-/** For the small tables beside the records. The log does without their rows, if those cannot be read. */
+/** Copies one of the small tables that are not records. The log works without their rows, if those cannot be read. */
 function copyTable(source: Database, copy: Database, table: string): void {
   const rows = source.prepare<[], unknown[]>(`SELECT * FROM ${table}`).raw().all();
   for (const row of rows) copy.prepare(`INSERT OR IGNORE INTO ${table} VALUES (${row.map(() => "?")})`).run(row);
@@ -102,7 +113,7 @@ function copyTopic(source: Database, copy: Database, topic: Topic, report: (dama
     if (until > next && !isCompacted(topic)) noteLoss.run(topic, next, until);
   };
   copy.exec("BEGIN");
-  for (const { offset, atMs, bytes, key, headers, ofValue, checksum, value } of wholeRecords(
+  for (const { offset, atMs, bytes, key, headers, ofValue, checksum, value } of intactRecords(
     source,
     topic,
     true,
@@ -136,7 +147,10 @@ function empty(copy: Database, topics: readonly Topic[]): void {
   }
 }
 
-/** The old end file goes last, so that a crash on the way leaves a log that is refused, and none that lacks records. */
+/**
+ * Puts the copy in the original's place. The old end file is replaced last, so a crash on the way leaves a log that is
+ * refused, and never one that silently lacks records.
+ */
 function replace(original: string, copy: string): string {
   const aside = asideName(original);
   for (const suffix of ["", "-wal", "-end"])

@@ -37,10 +37,10 @@ test("after a sync has failed, no append succeeds, and the cause is logged once"
   const { log, logged, nextSync } = given();
   const first = log.append(events, [record("a")]);
   (await nextSync())[1](new Error("EIO"));
-  await expect(first).rejects.toThrow("(EIO): mend the disk, and restart");
-  await expect(log.append(events, [record("b")])).rejects.toThrow("mend the disk");
+  await expect(first).rejects.toThrow("(EIO): fix the disk, and restart");
+  await expect(log.append(events, [record("b")])).rejects.toThrow("fix the disk");
   expect(await log.bounds(events)).toStrictEqual({ start: 0, end: 0 });
-  expect(logged.map(({ err }) => err.message)).toStrictEqual([expect.stringContaining("mend the disk")]);
+  expect(logged.map(({ err }) => err.message)).toStrictEqual([expect.stringContaining("fix the disk")]);
 });
 
 test("behind a link, the file that is synced is the one that SQLite writes", async () => {

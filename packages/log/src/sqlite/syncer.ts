@@ -1,11 +1,14 @@
+/** Syncs the SQLite log's commits to disk, off the main thread. */
+
 import { closeSync, fdatasync, fdatasyncSync, openSync } from "node:fs";
 import { promisify } from "node:util";
 import type { Logger } from "pino";
-import { companionOf } from "./files.ts";
+import { sidecarPath } from "./files.ts";
 
 /**
- * Makes an open database's commits durable. `synchronous = FULL` would sync the same file, on the thread that answers
- * calls. SQLite's locks are on the main file, so a descriptor of this one can be closed without dropping them.
+ * Makes an open database's commits durable, by syncing its write-ahead log. `synchronous = FULL` would do the same, but
+ * on the thread that answers calls. SQLite's locks are on the main file, so closing a descriptor of the write-ahead log
+ * does not drop them.
  */
 export class Syncer {
   readonly #file: string;
@@ -14,22 +17,25 @@ export class Syncer {
   #failure: Error | null = null;
 
   constructor(databaseFile: string, logger: Logger) {
-    this.#file = companionOf(databaseFile, "-wal");
+    this.#file = sidecarPath(databaseFile, "-wal");
     this.#logger = logger;
     this.#descriptor = openSync(this.#file, "r+");
-    // A process that was killed may have left commits that only the kernel's cache holds.
+    // A process that was killed may have left commits that are only in the kernel's cache.
     fdatasyncSync(this.#descriptor);
   }
 
-  /** After a failed sync the kernel may drop those pages and report the next as sound, so the failure is final. */
+  /**
+   * Throws if any sync has failed. The failure is final, because the kernel may drop the unwritten pages and report the
+   * next sync as a success.
+   */
   throwIfFailed(): void {
     if (this.#failure) throw this.#failure;
   }
 
   async sync(): Promise<void> {
     await promisify(fdatasync)(this.#descriptor).catch((cause: Error) => {
-      this.#failure = new Error(`cannot sync ${this.#file} (${cause.message}): mend the disk, and restart`, { cause });
-      // Those who append take a failure for an outage, and try again in silence.
+      this.#failure = new Error(`cannot sync ${this.#file} (${cause.message}): fix the disk, and restart`, { cause });
+      // Log it here, because callers treat a failed append as an outage, and retry silently.
       this.#logger.error({ err: this.#failure }, "the log takes no more records");
     });
     this.throwIfFailed();

@@ -1,10 +1,12 @@
+/** The table in which the SQLite log stores one topic: inserts, and reads that verify checksums. */
+
 import { type Topic, topics } from "@headgate/schemas";
 import type { Database, Statement } from "better-sqlite3";
 import { recordBytes } from "../checks.ts";
-import type { Batch, Bounds, NewRecord, PackedBatch, Sieve, StoredRecord } from "../port.ts";
+import type { Batch, Bounds, NewRecord, PackedBatch, RecordFilter, StoredRecord } from "../port.ts";
 import { addChecksum, recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "./checksums.ts";
 import { FileDamaged, isCorruption } from "./errors.ts";
-import { acceptedLosses, describeSpan, type Span, uncovered } from "./losses.ts";
+import { acceptedLosses, describeRange, type OffsetRange, uncovered } from "./losses.ts";
 
 const BATCH_BYTES_MAX = 1024 * 1024;
 const BATCH_RECORDS_MAX = 1024;
@@ -22,8 +24,7 @@ type Row = [
   value: Buffer | null,
 ];
 
-/** A row without its value. */
-type Outline = [
+type RowWithoutValue = [
   offset: number,
   atMs: number,
   bytes: number,
@@ -33,11 +34,15 @@ type Outline = [
   checksum: number,
 ];
 
-/** The first three are JSON arrays. */
+/** The result of the query for a packed batch. The first three fields are JSON arrays. */
 type Packed = { offsets: string; lengths: string; checksums: string; bytes: Buffer<ArrayBuffer> | null };
 
 /** One append, as it was stored. */
-export type Landed = { readonly offset: number; readonly records: readonly StoredRecord[]; readonly bytes: number };
+export type InsertedBatch = {
+  readonly offset: number;
+  readonly records: readonly StoredRecord[];
+  readonly bytes: number;
+};
 
 export function tableName(topic: Topic): string {
   return `"records:${topic}"`;
@@ -51,7 +56,7 @@ export function isCompacted(topic: Topic): boolean {
 export function createTable(database: Database, topic: Topic): void {
   const table = tableName(topic);
   // The value comes last, so that the other columns can be read without walking its overflow pages. The triggers are
-  // temporary, so that they vouch only for the changes that this connection makes.
+  // temporary, so a change made by any other connection leaves the checksums wrong, and is detected.
   database.exec(`
     CREATE TABLE IF NOT EXISTS ${table} (
       offset INTEGER PRIMARY KEY,
@@ -85,20 +90,20 @@ export function insertStatement(database: Database, topic: Topic): Statement<Row
 }
 
 /**
- * One topic's records. Its bounds are kept apart from them, so they hold when every record has been deleted. A read
- * throws `FileDamaged` rather than give a record that has changed, or pass over one that is missing.
+ * One topic's records. Its bounds are stored separately, so they survive when every record has been deleted. A read
+ * throws `FileDamaged` rather than return a record that has changed, or skip one that is missing.
  */
 export class Table {
   readonly #bounds: Statement<[], Bounds>;
   readonly #advance: Statement<[end: number, atMs: number, checksums: number]>;
   readonly #insert: Statement<Row>;
-  readonly #outlines: Statement<[from: number, until: number], string | null>;
+  readonly #rows: Statement<[from: number, until: number], string | null>;
   readonly #values: Statement<[from: number, until: number], Buffer | null>;
   readonly #size: Statement<[from: number, until: number], number>;
   readonly #packed: Statement<[from: number, until: number, key: string, isFenced: number], Packed>;
   readonly #topic: Topic;
   readonly #file: string;
-  readonly #losses: readonly Span[];
+  readonly #losses: readonly OffsetRange[];
 
   constructor(database: Database, topic: Topic) {
     const table = tableName(topic);
@@ -117,7 +122,7 @@ export class Table {
     // A batch is read as one text and one buffer: a row at a time, with a buffer for each, takes over twice as long.
     const between = `FROM ${table} WHERE offset >= ? AND offset < ? ORDER BY offset`;
     const outline = `concat_ws(',', offset, appended_at_ms, bytes, json_quote(key), ifnull(headers, '{}'), ifnull(length(value), 'null'), checksum)`;
-    this.#outlines = database
+    this.#rows = database
       .prepare<[number, number], string | null>(
         `SELECT '[[' || group_concat(outline, '],[') || ']]' FROM (SELECT ${outline} AS outline ${between} LIMIT ${BATCH_RECORDS_MAX})`,
       )
@@ -128,8 +133,9 @@ export class Table {
       )
       .pluck();
     this.#size = database.prepare<[number, number], number>(`SELECT total(bytes) ${between}`).pluck();
-    // The last line is `landedInPlace`, first for the usual headers, which spares parsing them. Rows come in the order
-    // of the table's only key: a subquery that said so would copy each value once more.
+    // The last line is `landedInPlace` in SQL. It first compares the usual headers as text, which saves parsing them.
+    // There is no ORDER BY: rows come in the order of the table's only key, and a sorted subquery would copy each value
+    // once more.
     this.#packed = database.prepare(`
       SELECT json_group_array(offset) AS offsets, json_group_array(ifnull(length(value), 0)) AS lengths,
         json_group_array(value_checksum) AS checksums, CAST(group_concat(value, '') AS BLOB) AS bytes
@@ -142,8 +148,8 @@ export class Table {
     return this.#found(this.#bounds.get());
   }
 
-  /** Call it inside a transaction. */
-  insert(records: readonly NewRecord[], atMs: number): Landed {
+  /** Inserts records at the end of the table. Call it inside a transaction. */
+  insert(records: readonly NewRecord[], atMs: number): InsertedBatch {
     const first = this.bounds().end;
     let [total, sum] = [0, 0];
     const stored = records.map((record, index): StoredRecord => {
@@ -163,17 +169,17 @@ export class Table {
   }
 
   select(from: number, until: number): Batch {
-    return this.#namingDamage(from, () => this.#select(from, until));
+    return this.#withDamageErrors(from, () => this.#select(from, until));
   }
 
-  selectPacked(from: number, until: number, sieve: Sieve): PackedBatch {
-    return this.#namingDamage(from, () => this.#selectPacked(from, until, sieve));
+  selectPacked(from: number, until: number, filter: RecordFilter): PackedBatch {
+    return this.#withDamageErrors(from, () => this.#selectPacked(from, until, filter));
   }
 
   #select(from: number, until: number): Batch {
-    const outlines: Outline[] = JSON.parse(this.#outlines.get(from, until) ?? "[]");
+    const rows: RowWithoutValue[] = JSON.parse(this.#rows.get(from, until) ?? "[]");
     let batchBytes = 0;
-    const last = outlines.find((outline, index) => {
+    const last = rows.find((outline, index) => {
       batchBytes += outline[2];
       return batchBytes >= BATCH_BYTES_MAX || index + 1 === BATCH_RECORDS_MAX;
     });
@@ -181,11 +187,11 @@ export class Table {
     const values = this.#values.get(from, nextOffset) ?? Buffer.alloc(0);
     const records: StoredRecord[] = [];
     let [start, expected] = [0, from];
-    for (const [offset, atMs, bytes, key, headers, length, checksum] of outlines) {
+    for (const [offset, atMs, bytes, key, headers, length, checksum] of rows) {
       if (offset >= nextOffset) break;
       const value = length === null ? null : values.subarray(start, start + length);
-      const envelope = { offset, atMs, bytes, key, headers: JSON.stringify(headers) };
-      if (recordChecksum(this.#topic, envelope, valueChecksum(offset, value)) !== checksum) throw this.#changed(offset);
+      const columns = { offset, atMs, bytes, key, headers: JSON.stringify(headers) };
+      if (recordChecksum(this.#topic, columns, valueChecksum(offset, value)) !== checksum) throw this.#changed(offset);
       if (offset > expected) this.#checkGap({ from: expected, until: offset });
       records.push({ offset, appendedAtMs: atMs, key, value, headers });
       start += length ?? 0;
@@ -195,8 +201,11 @@ export class Table {
     return { records, nextOffset };
   }
 
-  /** It checks only the values. Its readers follow one tenant's sequence numbers, in which a lost record shows. */
-  #selectPacked(from: number, until: number, { key, isFenced }: Sieve): PackedBatch {
+  /**
+   * Reads a packed batch, and checks only its values. A lost record still shows, because the callers follow one
+   * tenant's sequence numbers.
+   */
+  #selectPacked(from: number, until: number, { key, isFenced }: RecordFilter): PackedBatch {
     let count = Math.min(until - from, BATCH_RECORDS_MAX);
     while (count > 1 && this.#found(this.#size.get(from, from + count)) > BATCH_BYTES_MAX) count >>= 1;
     const packed = this.#found(this.#packed.get(from, from + count, key, Number(isFenced)));
@@ -217,16 +226,16 @@ export class Table {
     return { offsets, ends, bytes, nextOffset: from + count };
   }
 
-  #checkGap(gap: Span): void {
-    const [span] = isCompacted(this.#topic) ? [] : uncovered(gap, this.#losses);
-    if (span) throw new FileDamaged(this.#file, [`${this.#topic} at ${describeSpan(span)}: missing`]);
+  #checkGap(gap: OffsetRange): void {
+    const [range] = isCompacted(this.#topic) ? [] : uncovered(gap, this.#losses);
+    if (range) throw new FileDamaged(this.#file, [`${this.#topic} at ${describeRange(range)}: missing`]);
   }
 
   #changed(offset: number): FileDamaged {
     return new FileDamaged(this.#file, [`${this.#topic} at offset ${offset}: changed`]);
   }
 
-  #namingDamage<T>(from: number, read: () => T): T {
+  #withDamageErrors<T>(from: number, read: () => T): T {
     try {
       return read();
     } catch (cause) {

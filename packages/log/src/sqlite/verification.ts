@@ -1,11 +1,13 @@
+/** Checks a SQLite log for damage, and describes what it finds. */
+
 import { basename } from "node:path";
 import { TOPICS, type Topic } from "@headgate/schemas";
 import type { Database } from "better-sqlite3";
-import { addChecksum, type Envelope, recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "./checksums.ts";
+import { addChecksum, type RecordColumns, recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "./checksums.ts";
 import { type Ends, readEnds } from "./end-file.ts";
 import { isCorruption, unlessCorrupt } from "./errors.ts";
 import { structuralProblems } from "./files.ts";
-import { acceptedLosses, describeSpan, type Span, uncovered } from "./losses.ts";
+import { acceptedLosses, describeRange, type OffsetRange, uncovered } from "./losses.ts";
 import { needsMigration } from "./migration.ts";
 import { isCompacted, RECORD_COLUMNS, tableName } from "./table.ts";
 
@@ -15,14 +17,17 @@ const RECENT_BYTES_MAX = 32 * 1024 * 1024;
 /** After a page that cannot be read, a scan tries this many offsets one by one, and then takes growing steps. */
 const SINGLE_STEPS_MAX = 4096;
 
+/** One piece of damage to a log. */
 export type Damage =
-  /** Records that have changed, are missing or cannot be read. The key is that of a changed one, as it now reads. */
-  | { readonly kind: "records"; readonly topic: Topic; readonly span: Span; readonly key: string | null }
+  /**
+   * Records that have changed, are missing or cannot be read. For a changed record, `key` is its key as it now reads.
+   */
+  | { readonly kind: "records"; readonly topic: Topic; readonly range: OffsetRange; readonly key: string | null }
   /** Some record of a compacted topic is gone, and nothing says which. */
   | { readonly kind: "sum"; readonly topic: Topic }
-  /** The row that holds the topic's first and last offset. */
+  /** The row with the topic's first and last offset is missing or has changed. */
   | { readonly kind: "bounds"; readonly topic: Topic }
-  /** Commits that were acknowledged are gone from the end of the log. The times enclose them. */
+  /** Commits that were acknowledged are gone from the end of the log. They were made between the two times. */
   | {
       readonly kind: "tail";
       readonly counts: readonly [Topic, number][];
@@ -30,18 +35,23 @@ export type Damage =
       readonly untilMs: number;
     }
   | { readonly kind: "end-file" }
-  /** A page or an index is broken. Records that it takes with it are reported apart. */
+  /** A page or an index is broken. Any records that are lost with it are reported separately. */
   | { readonly kind: "structure"; readonly problem: string };
 
-export type Row = Envelope & { readonly value: Buffer | null; readonly ofValue: number; readonly checksum: number };
+export type Row = RecordColumns & {
+  readonly value: Buffer | null;
+  readonly ofValue: number;
+  readonly checksum: number;
+};
 
 export type TopicRow = { start: number; end: number; lastAtMs: number; recordsChecksum: number | null };
 
+/** Describes a piece of damage to an operator. */
 export function describeDamage(file: string, damage: Damage): string {
   switch (damage.kind) {
     case "records": {
       const what = damage.key === null ? "missing or unreadable" : `changed (key ${JSON.stringify(damage.key)})`;
-      return `${damage.topic} at ${describeSpan(damage.span)}: ${what}`;
+      return `${damage.topic} at ${describeRange(damage.range)}: ${what}`;
     }
     case "sum":
       return `${damage.topic} has lost a record`;
@@ -62,21 +72,21 @@ export function describeDamage(file: string, damage: Damage): string {
 }
 
 /**
- * A quick check reads the compacted topics, which hold the state and which a start reads anyway, and the newest
- * records of the others. Older records are checked whenever they are read, and by a full check. A log that has no
- * checksums yet can be checked only for broken pages and for gaps.
+ * Checks a log. A quick check reads the compacted topics, which contain the state and which a start reads anyway, and
+ * the newest records of the others. Older records are checked whenever they are read, and by a full check. A log that
+ * has no checksums yet can be checked only for broken pages and for gaps.
  */
 export function findDamage(database: Database, isFull: boolean): Damage[] {
-  // The file comes first, since a server that is running only moves the log on.
+  // Read the end file first. If a server is running, the log can then only be ahead of it.
   const acknowledged = readEnds(database.name);
   const found: Damage[] = [];
   const report = (damage: Damage): void => void found.push(damage);
-  // One transaction, so that a running server's compaction does not look like a loss.
+  // Use one transaction, so that a running server's compaction does not look like a loss.
   database.exec("BEGIN");
   try {
     checkEnds(database, acknowledged, report);
     for (const topic of TOPICS) {
-      const records = wholeRecords(database, topic, isFull, report);
+      const records = intactRecords(database, topic, isFull, report);
       while (!records.next().done);
     }
     const tables = isFull ? [undefined] : TOPICS.filter(isCompacted).map(tableName);
@@ -88,6 +98,7 @@ export function findDamage(database: Database, isFull: boolean): Damage[] {
   return found;
 }
 
+/** Reports the records that the end file says were acknowledged, and that the log lacks. */
 export function checkEnds(
   database: Database | null,
   acknowledged: Ends | "missing" | "damaged",
@@ -107,20 +118,20 @@ export function checkEnds(
   if (counts.length > 0) report({ kind: "tail", counts, afterMs, untilMs: acknowledged.atMs });
 }
 
-/** Null if the row is missing or has changed. */
+/** Reads a topic's row of `topics`. It gives null if the row is missing or has changed. */
 export function topicRow(database: Database, topic: Topic): TopicRow | null {
-  const [sum, isWhole] = needsMigration(database)
+  const [sum, isIntact] = needsMigration(database)
     ? ["NULL", "TRUE"]
     : ["records_checksum", `checksum = ${TOPIC_CHECKSUM}`];
   const sql = `
     SELECT start_offset AS start, end_offset AS "end", last_appended_at_ms AS lastAtMs, ${sum} AS recordsChecksum
-    FROM topics WHERE name = ? AND ${isWhole}
+    FROM topics WHERE name = ? AND ${isIntact}
   `;
   return unlessCorrupt(() => database.prepare<[string], TopicRow>(sql).get(topic)) ?? null;
 }
 
-/** Gives a topic's whole records in order, and reports the rest. */
-export function* wholeRecords(
+/** Yields a topic's intact records in order, and reports the rest. */
+export function* intactRecords(
   database: Database,
   topic: Topic,
   isFull: boolean,
@@ -134,42 +145,46 @@ export function* wholeRecords(
   const isDense = !isCompacted(topic);
   const start = row?.start ?? (isDense ? startOfRecords(database, topic) : 0);
   let next = isFull || !isDense ? start : Math.max(start, startOfRecent(database, topic, end));
-  let [sum, isSumInDoubt] = [0, false];
+  let [sum, isSumUncertain] = [0, false];
   const reportGap = (until: number): void => {
-    for (const span of uncovered({ from: next, until }, accepted)) report({ kind: "records", topic, span, key: null });
+    for (const range of uncovered({ from: next, until }, accepted))
+      report({ kind: "records", topic, range, key: null });
   };
 
   for (const record of readableRows(database, topic, { from: next, until: end })) {
     if (record === null) {
-      if (!isSumInDoubt) report({ kind: "structure", problem: `part of the table of ${topic} cannot be read` });
-      isSumInDoubt = true;
+      if (!isSumUncertain) report({ kind: "structure", problem: `part of the table of ${topic} cannot be read` });
+      isSumUncertain = true;
       continue;
     }
     // A flipped bit in a row's header can give a column another type.
     const ofValue = valueChecksum(record.offset, Buffer.isBuffer(record.value) ? record.value : null);
     const checksum = recordChecksum(topic, record, ofValue);
-    const isWhole = !hasChecksums || (ofValue === record.ofValue && checksum === record.checksum);
+    const isIntact = !hasChecksums || (ofValue === record.ofValue && checksum === record.checksum);
     sum = addChecksum(sum, record.checksum);
     // A changed offset may lie anywhere, and then says nothing about the records around it.
-    if (isWhole || record.offset === next) {
+    if (isIntact || record.offset === next) {
       if (isDense && record.offset > next) reportGap(record.offset);
       next = Math.max(next, record.offset + 1);
     }
-    if (isWhole) yield { ...record, ofValue, checksum };
+    if (isIntact) yield { ...record, ofValue, checksum };
     else
       report({
         kind: "records",
         topic,
-        span: { from: record.offset, until: record.offset + 1 },
+        range: { from: record.offset, until: record.offset + 1 },
         key: String(record.key),
       });
   }
   if (isDense) reportGap(end);
-  else if (isSumInDoubt || (hasChecksums && row && sum !== row.recordsChecksum)) report({ kind: "sum", topic });
+  else if (isSumUncertain || (hasChecksums && row && sum !== row.recordsChecksum)) report({ kind: "sum", topic });
 }
 
-/** Null stands for a part of the table that SQLite cannot read. The scan goes on behind it. */
-function* readableRows(database: Database, topic: Topic, { from, until }: Span): Generator<Row | null> {
+/**
+ * Yields the rows that SQLite can read. It yields null for a part of the table that cannot be read, and goes on after
+ * it.
+ */
+function* readableRows(database: Database, topic: Topic, { from, until }: OffsetRange): Generator<Row | null> {
   const checksums = needsMigration(database) ? "0 AS ofValue, 0 AS checksum" : "value_checksum AS ofValue, checksum";
   const sql = `
     SELECT ${RECORD_COLUMNS}, ${checksums} FROM ${tableName(topic)}

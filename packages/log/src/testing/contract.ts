@@ -189,8 +189,8 @@ export function describeLog(name, newStore) {
 
     describe("readPacked", () => {
       /** Each batch's memory is moved, as it is on its way to a thread. */
-      async function readPacked(log, from, until, sieve) {
-        const batches = await collect(log.readPacked(decisions, { from, until, signal: never }, sieve));
+      async function readPacked(log, from, until, filter) {
+        const batches = await collect(log.readPacked(decisions, { from, until, signal: never }, filter));
         expect(batches.at(-1).nextOffset).toBe(until);
         return batches.map((batch) => {
           const { offsets, ends, bytes } = structuredClone(batch, { transfer: [batch.bytes.buffer] });

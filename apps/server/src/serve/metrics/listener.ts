@@ -1,3 +1,5 @@
+/** The HTTP server on HEADGATE_METRICS_PORT. */
+
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import { hasCode } from "@headgate/common/errors";
@@ -7,9 +9,9 @@ import { prometheusContentType } from "prom-client";
 export type Address = { readonly host: string; readonly port: number };
 export type Listener = { readonly url: string; close(): Promise<void> };
 
-type Answer = readonly [status: number, type: string, body: string];
+type Reply = readonly [status: number, type: string, body: string];
 
-const json = (status: number, body: object): Answer => [status, "application/json", JSON.stringify(body)];
+const json = (status: number, body: object): Reply => [status, "application/json", JSON.stringify(body)];
 
 /** Serves /metrics, /healthz and /readyz, for a process that may have no front to do so. */
 export async function listenForScrapes(
@@ -18,7 +20,7 @@ export async function listenForScrapes(
   isReady: () => boolean,
   logger: Logger,
 ): Promise<Listener> {
-  async function answer({ method, url = "" }: IncomingMessage): Promise<Answer> {
+  async function route({ method, url = "" }: IncomingMessage): Promise<Reply> {
     const path = method === "GET" || method === "HEAD" ? url.split("?")[0] : null;
     if (path === "/metrics") return [200, prometheusContentType, await scrape()];
     if (path === "/healthz") return json(200, { status: "ok" });
@@ -29,7 +31,7 @@ export async function listenForScrapes(
   }
 
   const server = createServer(async (request, response) => {
-    const [status, type, body] = await answer(request).catch((err) => {
+    const [status, type, body] = await route(request).catch((err) => {
       logger.error({ err }, "a scrape failed");
       return json(500, { detail: "An internal error occurred, and the server has logged it" });
     });

@@ -1,17 +1,22 @@
+/** The metrics that all services have in common: partitions owned, lag, failures and dead letters. */
+
 import type { Claim, Log } from "@headgate/log";
 import type { Topic } from "@headgate/schemas";
 import { Counter, Gauge, type Registry } from "prom-client";
-import { patiently } from "./patience.ts";
+import { singleFlight } from "./single-flight.ts";
 
 type Labels = { readonly group: string; readonly partition: number };
-type Hold = { readonly labels: Labels; readonly lag: () => Promise<number | null> };
+type OwnedPartition = { readonly labels: Labels; readonly lag: () => Promise<number | null> };
 
-/** The same log. Every service shares out its work and sets records aside through it, so here they are measured alike. */
+/**
+ * Wraps a log so that it records metrics. Every service joins its group and writes its dead letters through the log, so
+ * all are measured alike here.
+ */
 export function meteredLog(log: Log, registry: Registry): Log {
   const registers = [registry];
   const labelNames = ["group", "partition"] as const;
   const partitionCounts = new Map<string, number>();
-  const holds = new Map<AbortSignal, Hold>();
+  const owned = new Map<AbortSignal, OwnedPartition>();
 
   new Gauge({
     name: "headgate_partition_held",
@@ -22,7 +27,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
       for (const [group, count] of partitionCounts) {
         for (let partition = 0; partition < count; partition++) this.set({ group, partition }, 0);
       }
-      for (const { labels } of holds.values()) this.set(labels, 1);
+      for (const { labels } of owned.values()) this.set(labels, 1);
     },
   });
   new Gauge({
@@ -32,7 +37,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
     registers,
     async collect() {
       const lags = await Promise.all(
-        Array.from(holds.values(), async ({ labels, lag }) => [labels, await lag()] as const),
+        Array.from(owned.values(), async ({ labels, lag }) => [labels, await lag()] as const),
       );
       this.reset();
       for (const [labels, lag] of lags) if (lag !== null) this.set(labels, lag);
@@ -50,16 +55,19 @@ export function meteredLog(log: Log, registry: Registry): Log {
     registers,
   });
 
-  /** Work that fails is started again under the same claim. */
-  function noteHold(group: string, topic: Topic, claim: Claim): void {
+  /**
+   * Starts to measure a claim, unless that is already being done. Work that fails is started again under the same
+   * claim.
+   */
+  function trackClaim(group: string, topic: Topic, claim: Claim): void {
     const { partition, signal } = claim;
-    if (holds.has(signal) || signal.aborted) return;
-    const lag = patiently(async () => {
+    if (owned.has(signal) || signal.aborted) return;
+    const lag = singleFlight(async () => {
       const { start, end } = await log.bounds({ topic, partition });
       return Math.max(0, end - Math.max(start, (await claim.committed()) ?? start));
     });
-    holds.set(signal, { labels: { group, partition }, lag });
-    signal.addEventListener("abort", () => holds.delete(signal));
+    owned.set(signal, { labels: { group, partition }, lag });
+    signal.addEventListener("abort", () => owned.delete(signal));
   }
 
   return {
@@ -67,7 +75,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
     retentionMs: (topic) => log.retentionMs(topic),
     bounds: (of) => log.bounds(of),
     read: (from, options) => log.read(from, options),
-    readPacked: (from, options, sieve) => log.readPacked(from, options, sieve),
+    readPacked: (from, options, filter) => log.readPacked(from, options, filter),
     onDiskFull: (listener, signal) => log.onDiskFull?.(listener, signal),
     close: () => log.close(),
     append(to, records) {
@@ -82,7 +90,7 @@ export function meteredLog(log: Log, registry: Registry): Log {
       partitionCounts.set(group, log.partitionCount(topic));
       failures.inc({ group }, 0);
       return log.join(group, topic, async (claim) => {
-        noteHold(group, topic, claim);
+        trackClaim(group, topic, claim);
         try {
           await work(claim);
         } catch (error) {

@@ -1,7 +1,12 @@
-import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import { patiently } from "./patience.ts";
+/** Collects the Prometheus metrics of one process. */
 
-/** Three gauges that are named like counters, which promtool refuses, and a version that needs no telling to strangers. */
+import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { singleFlight } from "./single-flight.ts";
+
+/**
+ * The default metrics that are removed: three gauges that are named like counters, which promtool refuses, and Node's
+ * version, which strangers need not know.
+ */
 const LEFT_OUT = [
   "nodejs_active_handles_total",
   "nodejs_active_requests_total",
@@ -27,12 +32,12 @@ export class ProcessMetrics {
     this.#afterThreads.registerMetric(this.#isThreadUp);
   }
 
-  /** For a service that keeps its metrics on another thread, and gives them as text. */
+  /** Adds the metrics of a service that keeps them on another thread, and gives them as text. */
   addThread(thread: string, read: () => Promise<string>): void {
-    this.#threads.set(thread, patiently(read));
+    this.#threads.set(thread, singleFlight(read));
   }
 
-  /** In Prometheus's text format. */
+  /** Gives all the metrics, in Prometheus's text format. */
   readonly scrape = async (): Promise<string> => {
     const fromThreads = Array.from(this.#threads, async ([thread, read]) => {
       const text = await read();

@@ -1,10 +1,12 @@
+/** Reads settings from files, which is how Docker and Kubernetes provide secrets. */
+
 import { readFileSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf } from "@headgate/common/errors";
 
 type Variables = Record<string, string | undefined>;
 
-/** Each may instead be in the file that `NAME_FILE` names, as Docker and Kubernetes mount secrets. */
+/** The variables whose value may instead be in the file that `NAME_FILE` names. */
 export const SECRETS = [
   "HEADGATE_ADMIN_KEY",
   "HEADGATE_RUNTIME_KEY",
@@ -16,6 +18,7 @@ export const SECRETS = [
   "HEADGATE_SCHEMA_REGISTRY_PASSWORD",
 ];
 
+/** Gives the variables, with each secret that is in a file filled in. */
 export function withSecretsFromFiles(variables: Variables): Variables {
   const read = SECRETS.flatMap((name) => {
     const path = variables[`${name}_FILE`];
@@ -26,7 +29,10 @@ export function withSecretsFromFiles(variables: Variables): Variables {
   return { ...variables, ...Object.fromEntries(read) };
 }
 
-/** An error leaves out the path, since a secret is easily put in the variable that should name its file. */
+/**
+ * Reads the file that a variable names. Errors leave out the path, since it is easy to put the secret itself in that
+ * variable by mistake.
+ */
 export function readSettingFile(variable: string, path: string): string {
   let text: string;
   try {

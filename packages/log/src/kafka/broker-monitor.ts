@@ -1,35 +1,40 @@
-import { pause } from "../waiting.ts";
+/** Notices that a broker has left the cluster, and closes the connections to it. */
+
+import { pause } from "@headgate/common/backoff";
 import type { Connection } from "./connection.ts";
+import type { Address } from "./socket.ts";
 
 const WATCH_INTERVAL_MS = 500;
-/** Longer than Kafka takes by default to elect a controller and then give a broker up. */
+/**
+ * How long to poll after a timeout. It is longer than Kafka takes by default to elect a controller and then drop a
+ * broker.
+ */
 const WATCH_MS = 15_000;
 
-type Broker = { readonly host: string; readonly port: number };
-
 /**
- * The cluster's brokers, and the connections to each. A broker that hangs closes no socket, so each of its connections
- * would wait out a timeout of its own, one after another, long after its partitions have new leaders. After the first
- * timeout, the roster watches for the cluster to give a broker up, and then ends them all.
+ * Tracks the cluster's brokers and the connections to each. A broker that hangs closes no socket, so each of its
+ * connections would wait out a timeout of its own, one after another, long after its partitions have new leaders. So
+ * after the first timeout, the monitor polls until the cluster drops a broker, and then closes every connection to that
+ * broker.
  */
-export class Roster {
-  readonly connections = new Map<Connection, Broker>();
+export class BrokerMonitor {
+  readonly connections = new Map<Connection, Address>();
   readonly #lookUp: () => Promise<unknown>;
   readonly #closed: AbortSignal;
-  #brokers: readonly Broker[] = [];
+  #brokers: readonly Address[] = [];
   #watchUntilMs: number | null = null;
 
-  /** `lookUp` asks for the brokers, and gives them to `update`. */
+  /** `lookUp` must fetch the list of brokers and pass it to `update`. */
   constructor(lookUp: () => Promise<unknown>, closed: AbortSignal) {
     this.#lookUp = lookUp;
     this.#closed = closed;
   }
 
-  get brokers(): readonly Broker[] {
+  get brokers(): readonly Address[] {
     return this.#brokers;
   }
 
-  update(brokers: readonly Broker[]): void {
+  update(brokers: readonly Address[]): void {
     const gone = this.#brokers.filter((broker) => !isAmong(brokers, broker));
     this.#brokers = brokers;
     for (const [connection, broker] of this.connections) {
@@ -47,7 +52,7 @@ export class Roster {
 
   async #watch(): Promise<void> {
     while (performance.now() < (this.#watchUntilMs ?? 0) && !this.#closed.aborted) {
-      // A failure shows in whatever request needs the cluster.
+      // A failure is ignored here, since any request that needs the cluster will report it.
       await this.#lookUp().catch(() => {});
       await pause(WATCH_INTERVAL_MS, this.#closed);
     }
@@ -55,6 +60,6 @@ export class Roster {
   }
 }
 
-function isAmong(brokers: readonly Broker[], { host, port }: Broker): boolean {
+function isAmong(brokers: readonly Address[], { host, port }: Address): boolean {
   return brokers.some((broker) => broker.host === host && broker.port === port);
 }

@@ -1,33 +1,46 @@
-/** Finds damage in the audit views. They are made from the log, so a damaged one is removed and built again. */
+/**
+ * Finds damage in the files of the audit index. They are built from the log, so a damaged one is removed and built
+ * again.
+ */
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import { isCorruption, isLocked, isOutOfRoom, openToRead, structuralProblems } from "@headgate/log";
 import type { Logger } from "pino";
 
-/** A larger view gets no checksum, and only `doctor --full` looks at its pages, so that a start stays quick. */
+/**
+ * The largest file that is checked at a start. A larger one gets no checksum, and only `doctor --full` checks its
+ * pages, so that a start stays quick.
+ */
 const QUICK_BYTES_MAX = 64 * 1024 * 1024;
 
-export type DamagedView = { readonly file: string; readonly problem: string };
+export type DamagedIndex = { readonly file: string; readonly problem: string };
 
-/** A view that a server has open is passed over, since that server rebuilds it when a read fails. */
-export function damagedViews(viewDir: string, isFull: boolean): DamagedView[] {
-  const files = viewsIn(viewDir).filter((file) => isFull || isSmall(file));
+/**
+ * Lists the damaged index files. A file that a server has open is skipped, since that server rebuilds it when a read
+ * fails.
+ */
+export function findDamagedIndexes(indexDir: string, isFull: boolean): DamagedIndex[] {
+  const files = indexesIn(indexDir).filter((file) => isFull || isSmall(file));
   return files.flatMap((file) => problemsIn(file).map((problem) => ({ file, problem })));
 }
 
-export function removeDamagedViews(viewDir: string, logger: Logger): void {
-  for (const { file, problem } of damagedViews(viewDir, false)) {
+/** Removes the damaged index files. Call it before the sinks service starts. */
+export function removeDamagedIndexes(indexDir: string, logger: Logger): void {
+  for (const { file, problem } of findDamagedIndexes(indexDir, false)) {
     logger.warn({ file, problem }, "the audit view is damaged, and is being rebuilt");
     for (const suffix of ["-wal", "-shm", "-checksum", ""]) rmSync(file + suffix, { force: true });
   }
-  // The views are about to change.
-  for (const file of viewsIn(viewDir)) rmSync(`${file}-checksum`, { force: true });
+  // Remove the checksums too, since the files are about to change.
+  for (const file of indexesIn(indexDir)) rmSync(`${file}-checksum`, { force: true });
 }
 
-/** For when the sinks service has stopped. SQLite alone does not notice a flipped bit in a row. */
-export function noteViewChecksums(viewDir: string): void {
-  for (const file of viewsIn(viewDir).filter((each) => isClosed(each) && isSmall(each))) {
+/**
+ * Writes a checksum beside each index file, because SQLite alone does not notice a flipped bit in a row. Call it after
+ * the sinks service has stopped.
+ */
+export function writeIndexChecksums(indexDir: string): void {
+  for (const file of indexesIn(indexDir).filter((each) => isClosed(each) && isSmall(each))) {
     try {
       writeFileSync(`${file}-checksum`, checksumOf(file), { mode: 0o600 });
     } catch (error) {
@@ -56,9 +69,9 @@ function problemsIn(file: string): string[] {
   }
 }
 
-function viewsIn(viewDir: string): string[] {
-  const names = existsSync(viewDir) ? readdirSync(viewDir) : [];
-  return names.filter((name) => name.endsWith(".sqlite")).map((name) => join(viewDir, name));
+function indexesIn(indexDir: string): string[] {
+  const names = existsSync(indexDir) ? readdirSync(indexDir) : [];
+  return names.filter((name) => name.endsWith(".sqlite")).map((name) => join(indexDir, name));
 }
 
 function isSmall(file: string): boolean {

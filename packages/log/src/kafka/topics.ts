@@ -1,3 +1,8 @@
+/**
+ * Describes Headgate's topics as they are in Kafka, and draws conclusions from that. Opening a log and `doctor` both
+ * use it.
+ */
+
 import { TOPICS, type TopicSpec, topics } from "@headgate/schemas";
 import type { Metadata } from "kafkajs/src/protocol/requests/index.js";
 import type { Cluster } from "./cluster.ts";
@@ -8,18 +13,20 @@ import type { Settings } from "./topic-settings.ts";
 
 const TOPIC_RESOURCE = 2;
 
-/** A fault that time will not cure. */
-export class Unfit extends Error {}
+/** Something is wrong with the topics or their ACLs, and a retry will not cure it. */
+export class TopicSetupError extends Error {}
 
-/** The name is Kafka's, prefix included. */
+/** A topic that Headgate needs. The name is the one in Kafka, with the prefix. */
 export type WantedTopic = { readonly name: string; readonly spec: TopicSpec };
 
+/** A topic that exists, with its partitions and settings. */
 export type FoundTopic = WantedTopic & {
   readonly partitions: Metadata["topicMetadata"][number]["partitionMetadata"];
   readonly settings: Settings;
 };
 
-export type Survey = {
+/** Which of Headgate's topics exist, and how they are set up. */
+export type TopicsDescription = {
   readonly metadata: Metadata;
   readonly found: readonly FoundTopic[];
   readonly missing: readonly WantedTopic[];
@@ -31,79 +38,92 @@ export function wantedTopics(topicPrefix: string): WantedTopic[] {
   return [...listed, { name: topicPrefix + LAYOUT_TOPIC, spec: LAYOUT_SPEC }];
 }
 
-/** What Kafka has of our topics. It changes nothing. While `layout` has no leader, the pinned count is not known. */
-export async function survey(cluster: Cluster, topicPrefix: string): Promise<Survey> {
+/** Describes the topics, and changes nothing. The pinned count is null while `layout` is missing or has no leader. */
+export async function describeTopics(cluster: Cluster, topicPrefix: string): Promise<TopicsDescription> {
   const wanted = wantedTopics(topicPrefix);
   const names = wanted.map(({ name }) => name);
   const metadata = await cluster.metadata(names);
   const denials = await findDenials(cluster, names);
-  if (denials.length > 0) throw new Unfit(describeDenials(denials));
+  if (denials.length > 0) throw new TopicSetupError(describeDenials(denials));
   const present = wanted.flatMap((topic) => {
-    const told = metadata.topicMetadata.find((candidate) => candidate.topic === topic.name);
-    if (told === undefined || told.topicErrorCode === ErrorCode.unknownTopicOrPartition) return [];
-    checkCode(told.topicErrorCode);
-    return [{ ...topic, partitions: told.partitionMetadata }];
+    const listed = metadata.topicMetadata.find((candidate) => candidate.topic === topic.name);
+    if (listed === undefined || listed.topicErrorCode === ErrorCode.unknownTopicOrPartition) return [];
+    checkCode(listed.topicErrorCode);
+    return [{ ...topic, partitions: listed.partitionMetadata }];
   });
   const has = (name: string): boolean => present.some((topic) => topic.name === name);
   const resources = present.map(({ name }) => ({ type: TOPIC_RESOURCE, name }));
-  const described = present.length > 0 ? (await cluster.ask(api.describeConfigs({ resources }))).resources : [];
+  const configs =
+    present.length > 0 ? (await cluster.sendToAnyBroker(api.describeConfigs({ resources }))).resources : [];
   const found = present.map((topic) => {
-    const entries = described.find(({ resourceName }) => resourceName === topic.name)?.configEntries ?? [];
+    const entries = configs.find(({ resourceName }) => resourceName === topic.name)?.configEntries ?? [];
     return { ...topic, settings: Object.fromEntries(entries.map((each) => [each.configName, each.configValue ?? ""])) };
   });
   const layout = found.find(({ spec }) => spec === LAYOUT_SPEC);
-  const pinnedCount = layout && isLed(layout) ? await readPinnedCount(cluster, topicPrefix) : null;
+  const pinnedCount = layout && hasLeaders(layout) ? await readPinnedCount(cluster, topicPrefix) : null;
   return { metadata, found, missing: wanted.filter(({ name }) => !has(name)), pinnedCount };
 }
 
-export function isLed({ partitions }: FoundTopic): boolean {
+/** Whether every partition of a topic has a leader. */
+export function hasLeaders({ partitions }: FoundTopic): boolean {
   return partitions.every(({ leader }) => leader >= 0);
 }
 
-/** Whether the count can be told: from `layout`, or if that is missing, from the tenants in `control`. */
-export function canTellCount({ found, pinnedCount }: Survey): boolean {
-  return pinnedCount !== null || found.every(isLed);
+/** Whether `findTenantPartitions` can be called: either a count is pinned, or the tenants in `control` can be read. */
+export function canFindTenantPartitions({ found, pinnedCount }: TopicsDescription): boolean {
+  return pinnedCount !== null || found.every(hasLeaders);
 }
 
-/** What the deciders' state is made from. A count is pinned only once they are all there. */
+/** The topics from which the deciders' state is built. A count is pinned only once they all exist. */
 const STATE_TOPICS = ["tool-events", "decisions", "lineage", "control", "approvals"] as const;
 
-export const RESTORE_LOG = "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
+/** What to tell an operator when a topic of state is lost. */
+export const RESTORE_LOG_ADVICE =
+  "Restore the log from a backup, or start a new one under another HEADGATE_TOPIC_PREFIX";
 
-/** The names of the topics of state that this log once had. To make them again, empty, would hide the loss. */
-export function lostTopics({ missing, pinnedCount }: Survey): string[] {
+/**
+ * Names the topics of state that this log once had, and that have been deleted. Creating them again, empty, would hide
+ * the loss.
+ */
+export function lostTopics({ missing, pinnedCount }: TopicsDescription): string[] {
   if (pinnedCount === null) return [];
   return missing.filter(({ spec }) => STATE_TOPICS.some((topic) => topics[topic] === spec)).map(({ name }) => name);
 }
 
-export function byTenant({ found }: Survey): FoundTopic[] {
+/** The existing topics that are partitioned by tenant. */
+export function tenantTopics({ found }: TopicsDescription): FoundTopic[] {
   return found.filter(({ spec }) => spec.partitionedBy === "tenant");
 }
 
-/** The count that tenants are hashed by. `configured` counts only where the log does not say. */
-export async function tenantCount(
+/**
+ * Finds the number of partitions that tenants are hashed over. The configured number is used only if the log does not
+ * determine it.
+ */
+export async function findTenantPartitions(
   cluster: Cluster,
-  surveyed: Survey,
+  description: TopicsDescription,
   { topicPrefix, partitions: configured }: { readonly topicPrefix: string; readonly partitions: number },
 ): Promise<number> {
-  const existing = byTenant(surveyed);
+  const existing = tenantTopics(description);
   const list = (some: FoundTopic[]) =>
     some.map(({ name, partitions }) => `${name} has ${partitions.length}`).join(", ");
-  const { pinnedCount } = surveyed;
+  const { pinnedCount } = description;
   if (pinnedCount !== null) {
     const short = existing.filter(({ partitions }) => partitions.length < pinnedCount);
     if (short.length === 0) return pinnedCount;
-    throw new Unfit(`tenants are spread over ${pinnedCount} partitions, but ${list(short)}`);
+    throw new TopicSetupError(`tenants are spread over ${pinnedCount} partitions, but ${list(short)}`);
   }
 
   const [actual = configured, ...others] = new Set(existing.map(({ partitions }) => partitions.length));
   if (others.length > 0) {
-    throw new Unfit(`the topics partitioned by tenant need the same number of partitions, but ${list(existing)}`);
+    throw new TopicSetupError(
+      `the topics partitioned by tenant need the same number of partitions, but ${list(existing)}`,
+    );
   }
   if (!existing.some(({ name }) => name === `${topicPrefix}control`)) return actual;
   const inferred = await inferCount(cluster, topicPrefix, actual, [actual, Math.min(configured, actual)]);
   if (inferred !== null) return inferred;
-  throw new Unfit(
+  throw new TopicSetupError(
     `the topics have ${actual} partitions, and had fewer when tenants were stored: set HEADGATE_PARTITIONS to that number`,
   );
 }

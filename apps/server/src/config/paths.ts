@@ -1,3 +1,8 @@
+/**
+ * Finds the data folder and the keyring from the environment. It is separate from the other settings so that `headgate
+ * keyring` need not load them.
+ */
+
 import { join, resolve } from "node:path";
 import { presentVariables } from "@headgate/common/environment";
 

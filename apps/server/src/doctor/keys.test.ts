@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { newKeyring } from "@headgate/sealing";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { checkSealedRecords } from "./sealed-records.ts";
+import { checkSealedRecords } from "./keys.ts";
 
 /** A log of one partition, each read of which gives a batch after each of these waits. Like a real one, it ends when told. */
 function logThatWaits(...waitsMs: number[]) {

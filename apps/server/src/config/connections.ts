@@ -1,12 +1,15 @@
+/** The settings for connecting to Kafka, Redis and the Schema Registry, with their TLS files and logins. */
+
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext, type SecureContext } from "node:tls";
 import { type KafkaLogOptions, SASL_MECHANISMS } from "@headgate/log";
 import { z } from "zod";
 import { readSettingFile } from "./secret-files.ts";
-import { commaList, httpUrl, onOrOff, word } from "./variables.ts";
+import { commaList, httpUrl, oneOf, onOrOff } from "./variables.ts";
 
 const text = z.string().optional();
 
+/** The environment variables for these connections. */
 export const ConnectionVariables = z.object({
   HEADGATE_KAFKA_BROKERS: commaList
     .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, "must be host:port, with commas between")))
@@ -15,7 +18,7 @@ export const ConnectionVariables = z.object({
   HEADGATE_KAFKA_CA_FILE: text,
   HEADGATE_KAFKA_CERT_FILE: text,
   HEADGATE_KAFKA_KEY_FILE: text,
-  HEADGATE_KAFKA_SASL_MECHANISM: word(SASL_MECHANISMS).optional(),
+  HEADGATE_KAFKA_SASL_MECHANISM: oneOf(SASL_MECHANISMS).optional(),
   HEADGATE_KAFKA_USERNAME: text,
   HEADGATE_KAFKA_PASSWORD: text,
   HEADGATE_REDIS_URL: z.url({ protocol: /^rediss?$/, error: "must be a redis:// or rediss:// URL" }).optional(),
@@ -32,8 +35,11 @@ export const ConnectionVariables = z.object({
 type Variables = z.infer<typeof ConnectionVariables>;
 type Name = keyof Variables;
 
-/** How to reach Kafka, Redis and the registry. A setting that would have no effect is refused, lest it be relied on. */
-export function connectionsIn(variables: Variables) {
+/**
+ * Turns the variables into connection settings. A variable that would have no effect is refused, so that nobody relies
+ * on it.
+ */
+export function readConnections(variables: Variables) {
   const requireFor = (needed: Name, ...dependents: Name[]): void => {
     const given = dependents.find((name) => variables[name]);
     if (given && !variables[needed]) throw new Error(`${given}: it needs ${needed} too`);
@@ -77,7 +83,10 @@ function saslIn(variables: Variables): KafkaLogOptions["sasl"] {
   return mechanism && username && password ? { mechanism, username, password } : undefined;
 }
 
-/** A user or password of its own goes before the URL's, and needs no escaping. */
+/**
+ * Gives a server's URL with its login. The separate variables for the user and the password override those in the URL,
+ * and need no escaping.
+ */
 function urlWithLogin(variables: Variables, server: "REDIS" | "SCHEMA_REGISTRY"): URL | undefined {
   const given = variables[`HEADGATE_${server}_URL`];
   if (given === undefined) return undefined;
@@ -105,7 +114,7 @@ function tlsFor(
     if (given) throw new Error(`${given}: it would go unused, as ${off}`);
     return undefined;
   }
-  // Node takes any text for a CA, and then trusts nobody.
+  // Parse the certificates here, because Node accepts any text as a CA, and then trusts nobody.
   const [ca, cert] = [caFile, certFile].map((name) =>
     readPem(name, variables[name], "a certificate", firstOfCertificates),
   );
@@ -116,7 +125,10 @@ function tlsFor(
   return createSecureContext({ ca: ca?.pem, cert: cert?.pem, key: key?.pem });
 }
 
-/** It throws if any is damaged: Node would drop that one and those after it, and say nothing. */
+/**
+ * Parses a PEM file and gives its first certificate. It throws if any certificate is damaged, because Node would
+ * silently drop that one and all after it.
+ */
 function firstOfCertificates(pem: string): X509Certificate {
   for (const [each] of pem.matchAll(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----)?/g))
     new X509Certificate(each);

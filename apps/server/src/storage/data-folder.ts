@@ -1,4 +1,7 @@
-/** What a data folder has been used for, so that a server never starts on an empty log in place of the real one. */
+/**
+ * Records in `folder.json` what a data folder has been used for, so that a server never starts on an empty log in place
+ * of the real one.
+ */
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -6,26 +9,30 @@ import { crc32 } from "node:zlib";
 import { Failure } from "@headgate/common/errors";
 import { isOutOfRoom, type LogReader, readEnds } from "@headgate/log";
 import { z } from "zod";
-import type { Config } from "./config.ts";
+import type { Config } from "../serve/config.ts";
 
 const DATABASES = ["log.sqlite", "spool-embedded.sqlite", "spool-kafka.sqlite"];
 
-const Use = z.object({
+const UseSchema = z.object({
   embedded: z.boolean(),
-  /** The prefix is null where only release 0.1.0 has used the folder. */
+  /** Null if the folder has not been used with Kafka. The prefix is null if only release 0.1.0 has used it. */
   kafka: z.object({ topicPrefix: z.string().nullable() }).nullable(),
-  /** A fingerprint of each key that the keyring had at the last start. */
+  /** A checksum of each key that the keyring had at the last start. */
   keys: z.record(z.string(), z.string()),
   /** The databases that have had an end file here. One that release 0.1.0 wrote, or a restored one, may have none yet. */
-  withEndFile: z.array(z.string()).optional(),
+  withEndFile: z.array(z.string()),
 });
 const UseFile = z
-  .object({ use: Use, checksum: z.number() })
+  .object({ use: UseSchema, checksum: z.number() })
   .refine(({ use, checksum }) => checksum === checksumOf(use));
 
-export type FolderUse = z.infer<typeof Use>;
+/** What `folder.json` records. */
+export type FolderUse = z.infer<typeof UseSchema>;
 
-/** Without a whole file, the use is inferred from the other files in the folder. */
+/**
+ * A folder's use, and the state of its `folder.json`. If that is missing or damaged, the use is inferred from the other
+ * files.
+ */
 export type Folder = FolderUse & { readonly file: string; readonly fileIs: "whole" | "missing" | "damaged" };
 
 const START_ANEW = "To start with no tenants, policies or sessions, set HEADGATE_DATA_DIR to a new folder.";
@@ -37,16 +44,16 @@ export function readFolder(dataDir: string): Folder {
   const stored = existsSync(file) ? parse(readFileSync(file, "utf8")) : undefined;
   if (stored) return { ...stored, embedded: embedded || stored.embedded, file, fileIs: "whole" };
   const kafka = hasAny("spool-kafka.sqlite", "audit-kafka") ? { topicPrefix: null } : null;
-  return { embedded, kafka, keys: {}, file, fileIs: stored === undefined ? "missing" : "damaged" };
+  return { embedded, kafka, keys: {}, withEndFile: [], file, fileIs: stored === undefined ? "missing" : "damaged" };
 }
 
-/** On a full disk the file is left as it is, and a later start writes it. */
+/** Updates `folder.json`. On a full disk the file is left as it is, and a later start writes it. */
 export function writeFolder(dataDir: string, changes: Partial<FolderUse>): void {
   const before = readFolder(dataDir);
   const withEndFile = DATABASES.filter(
-    (name) => before.withEndFile?.includes(name) || readEnds(join(dataDir, name)) !== "missing",
+    (name) => before.withEndFile.includes(name) || readEnds(join(dataDir, name)) !== "missing",
   );
-  const use = Use.parse({ ...before, ...changes, withEndFile });
+  const use = UseSchema.parse({ ...before, ...changes, withEndFile });
   const text = `${JSON.stringify({ use, checksum: checksumOf(use) })}\n`;
   if (before.fileIs === "whole" && readFileSync(before.file, "utf8") === text) return;
   const draft = `${before.file}.${randomUUID()}.tmp`;
@@ -59,14 +66,20 @@ export function writeFolder(dataDir: string, changes: Partial<FolderUse>): void 
   }
 }
 
-/** Without its end file, a database that has lost its last commits looks whole. Gives that problem, or none. */
+/**
+ * Reports a database whose end file has gone missing. Without that file, a database that has lost its last commits
+ * looks intact.
+ */
 export function endFileProblems({ withEndFile }: FolderUse, database: string): string[] {
   const name = basename(database);
-  if (!withEndFile?.includes(name) || readEnds(database) !== "missing") return [];
+  if (!withEndFile.includes(name) || readEnds(database) !== "missing") return [];
   return [`${name}-end is missing, though this folder had one, so the newest records may be gone without a trace`];
 }
 
-/** Why a server with these settings would not find the state that the folder goes with, or null. */
+/**
+ * Explains why a server with these settings would not find the log that the folder has been used with. It gives null if
+ * it would.
+ */
 export function otherLogFailure({ embedded, kafka }: FolderUse, config: Config): Failure | null {
   const { mode, dataDir, logFile, brokers, layout } = config;
   const failure = (message: string, step: string): Failure => new Failure(message, [step, START_ANEW]);
@@ -97,7 +110,10 @@ export function otherLogFailure({ embedded, kafka }: FolderUse, config: Config):
   );
 }
 
-/** Brokers may change their addresses, so other brokers show only in a log that is empty. */
+/**
+ * The error for a folder that has been used with Kafka, when the log there is empty. Brokers may change their
+ * addresses, so an empty log is the only sign of the wrong cluster.
+ */
 export function emptyKafkaFailure({ dataDir }: Config): Failure {
   return new Failure(`${dataDir} has been used with a log on Kafka, and the one that these settings lead to is empty`, [
     "Set HEADGATE_KAFKA_BROKERS and HEADGATE_TOPIC_PREFIX as they were, or restore the brokers' data.",

@@ -1,11 +1,13 @@
+/** Writes the Kafka commands that doctor suggests for fixing a topic's settings. */
+
 import { type FoundTopic, settingsFor } from "@headgate/log";
 import type { Config } from "../serve/config.ts";
-import { listed } from "./finding.ts";
+import { abbreviateList } from "./finding.ts";
 
 /** Gives the command that sets a topic's setting to what Headgate would create it with. */
-export type Reset = (topics: readonly FoundTopic[], setting: string) => string;
+export type ResetCommand = (topics: readonly FoundTopic[], setting: string) => string;
 
-export function resetFor({ brokers, kafkaSecurity: { tls, sasl } }: Config): Reset {
+export function resetCommandFor({ brokers, kafkaSecurity: { tls, sasl } }: Config): ResetCommand {
   const script = `kafka-configs.sh --bootstrap-server ${brokers?.[0]}${tls || sasl ? " --command-config admin.properties" : ""}`;
   return (topics, setting) => {
     const [first] = topics;
@@ -16,10 +18,11 @@ export function resetFor({ brokers, kafkaSecurity: { tls, sasl } }: Config): Res
   };
 }
 
+/** The fewest replicas that any partition of the topic has. */
 export function replicasOf({ partitions }: FoundTopic): number {
   return Math.min(...partitions.map(({ replicas }) => replicas.length));
 }
 
 export function namesOf(topics: readonly FoundTopic[]): string {
-  return listed(topics.map(({ name }) => name));
+  return abbreviateList(topics.map(({ name }) => name));
 }

@@ -1,3 +1,5 @@
+/** Reads the gateway's upstreams from the file that HEADGATE_UPSTREAMS_FILE names. */
+
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { Failure, messageOf } from "@headgate/common/errors";
@@ -5,7 +7,7 @@ import type { FrontSettings } from "@headgate/front/settings";
 import { upstreamsIn } from "@headgate/front/upstreams-file";
 import { parsePolicyText } from "@headgate/policy/file";
 
-/** The file is JSON or YAML, read as a policy file is. */
+/** Reads and checks the file, which is JSON or YAML, and is parsed as a policy file is. */
 export function readUpstreams(path: string | undefined, firstTenant: string): FrontSettings["upstreams"] {
   if (path === undefined) return [];
   try {
