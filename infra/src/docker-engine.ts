@@ -1,8 +1,5 @@
 /** Finds a local Docker engine through testcontainers, and pulls images into it. */
 
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import type { ContainerRuntimeClient } from "testcontainers";
 import type { Progress } from "./server.ts";
 
@@ -12,7 +9,7 @@ const ANSWER_WAIT_MS = 3000;
 
 /** Finds a Docker engine that runs on this machine, unless HEADGATE_DOCKER is `off`. */
 export async function findEngine(signal?: AbortSignal): Promise<ContainerRuntimeClient | undefined> {
-  if (process.env.HEADGATE_DOCKER === "off" || !mayHaveEngine()) return undefined;
+  if (process.env.HEADGATE_DOCKER === "off") return undefined;
   const testcontainers = await load("testcontainers").catch(() => undefined);
   if (!testcontainers) return undefined;
 
@@ -31,14 +28,6 @@ export async function pullImage(engine: ContainerRuntimeClient, image: string, {
   await unlessAborted(engine.image.pull(name), signal);
   // A pull that breaks off half way still resolves, so check that the image is there.
   await engine.image.inspect(name);
-}
-
-// Loading testcontainers takes most of a second, so first look for anything by which it could find an engine.
-function mayHaveEngine(): boolean {
-  const runtimeDir = process.env.XDG_RUNTIME_DIR ?? `/run/user/${process.getuid?.()}`;
-  const inHome = [".docker/run", ".docker/desktop", ".testcontainers.properties"].map((path) => join(homedir(), path));
-  const signs = ["/var/run/docker.sock", join(runtimeDir, "docker.sock"), ...inHome];
-  return Boolean(process.env.DOCKER_HOST) || signs.some((path) => existsSync(path));
 }
 
 // A bundler cannot follow a name that arrives as an argument, so testcontainers stays out of the published package.

@@ -11,7 +11,7 @@ export { inspectKafkaLog, type KafkaInspection, type KafkaLogOptions, openKafkaL
 export { partitionOf } from "./kafka/partitioner.ts";
 export { SASL_MECHANISMS } from "./kafka/sasl.ts";
 export { findWrongSettings, settingsFor } from "./kafka/topic-settings.ts";
-export { type FoundTopic, lostTopics, RESTORE_LOG_ADVICE } from "./kafka/topics.ts";
+export { type FoundTopic, grownTopics, lostTopics, RESTORE_LOG_ADVICE } from "./kafka/topics.ts";
 export * from "./port.ts";
 export { EndFile, readEnds } from "./sqlite/end-file.ts";
 export { DiskFull, FileDamaged, isCorruption, isLocked, isOutOfRoom } from "./sqlite/errors.ts";

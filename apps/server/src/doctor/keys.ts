@@ -76,14 +76,8 @@ export function checkApiKeys({ front: { firstTenant, operatorKey } }: Config): F
   const given = { ADMIN: firstTenant.admin, RUNTIME: firstTenant.runtime, OPERATOR: operatorKey };
   const weak = Object.entries(given).flatMap(([scope, key]) => {
     if (key === undefined || (key.length >= KEY_CHARS_MIN && new Set(key).size >= KEY_DISTINCT_CHARS_MIN)) return [];
-    const fix = `${HOW_TO_MAKE_A_KEY}, and restart the fronts`;
-    return [
-      warn(
-        "api-keys",
-        `HEADGATE_${scope}_KEY is short or repetitive: a key should have ${KEY_CHARS_MIN} random characters or more`,
-        fix,
-      ),
-    ];
+    const found = `HEADGATE_${scope}_KEY is short or repetitive: a key should have ${KEY_CHARS_MIN} random characters or more`;
+    return [warn("api-keys", found, `${HOW_TO_MAKE_A_KEY}, and restart the fronts`)];
   });
   return orOk(weak, "api-keys", "none in the environment is short or repetitive");
 }

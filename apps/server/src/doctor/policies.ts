@@ -36,9 +36,6 @@ export async function checkPolicies(log: LogReader, registry: Registry | undefin
       found.push(warn("policies", `tenant ${tenant}'s policy has a typing slip: ${typo}`, edit()));
     return found;
   });
-  return orOk(
-    findings,
-    "policies",
-    "no enforcing policy fails open, and none has a typing slip or the old session_ttl_seconds",
-  );
+  const allWell = "no enforcing policy fails open, and none has a typing slip or the old session_ttl_seconds";
+  return orOk(findings, "policies", allWell);
 }

@@ -17,10 +17,8 @@ export async function checkRedis({ redisUrl: url, redisTls: tls, layout }: Confi
     const fix = "Check HEADGATE_REDIS_URL, the login and certificates, and the user's ACL in docs/operations.md";
     return [fail("redis", messageOf(error), fix)];
   }
-  return [
-    ...orOk(findProblems(info), "redis", `${info.redis_version} answers at ${new URL(url).host}`),
-    checkEviction(info),
-  ];
+  const answers = `${info.redis_version} answers at ${new URL(url).host}`;
+  return [...orOk(findProblems(info), "redis", answers), checkEviction(info)];
 }
 
 function findProblems({ role, maxmemory, used_memory }: RedisInfo): Finding[] {

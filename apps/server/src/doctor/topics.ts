@@ -3,6 +3,7 @@
 import {
   type FoundTopic,
   findWrongSettings,
+  grownTopics,
   type KafkaInspection,
   lostTopics,
   RESTORE_LOG_ADVICE,
@@ -16,11 +17,8 @@ import { namesOf, type ResetCommand, resetCommandFor } from "./topic-fixes.ts";
 export function checkTopics(kafka: KafkaInspection, config: Config): Finding[] {
   const reset = resetCommandFor(config);
   const { found } = kafka;
-  const presence = orOk(
-    checkPresence(kafka, reset),
-    "topics",
-    `all ${found.length} are there, and set as they must be`,
-  );
+  const allThere = `all ${found.length} are there, and set as they must be`;
+  const presence = orOk(checkPresence(kafka, reset), "topics", allThere);
   if (found.length === 0) return presence;
   const retention = found.flatMap((topic) => checkRetention(topic, reset));
   return [
@@ -41,10 +39,8 @@ function checkPresence(kafka: KafkaInspection, reset: ResetCommand): Finding[] {
   if (missing.length === 0) return findings;
   const lost = lostTopics(kafka);
   if (lost.length > 0) {
-    return [
-      fail("topics", `deleted, with the state that was there: ${abbreviateList(lost)}`, RESTORE_LOG_ADVICE),
-      ...findings,
-    ];
+    const deleted = `deleted, with the state that was there: ${abbreviateList(lost)}`;
+    return [fail("topics", deleted, RESTORE_LOG_ADVICE), ...findings];
   }
   const fix = "Check HEADGATE_TOPIC_PREFIX. If it is right, a start creates them.";
   return [warn("topics", `missing: ${abbreviateList(missing.map(({ name }) => name))}`, fix), ...findings];
@@ -57,7 +53,7 @@ function checkPartitions({ found, tenantPartitions: count }: KafkaInspection, co
     return [fail("partitions", count.problem, `${fix}. If all were grown, set HEADGATE_PARTITIONS to what they had.`)];
   }
   const findings: Finding[] = [];
-  const grown = found.filter(({ spec, partitions }) => spec.partitionedBy === "tenant" && partitions.length > count);
+  const grown = grownTopics(found, count);
   if (grown.length > 0) {
     const fix = "They do no harm while the layout topic is kept. To use more, start a new log under another prefix.";
     findings.push(warn("partitions", `${namesOf(grown)}: partitions beyond the first ${count} go unused`, fix));

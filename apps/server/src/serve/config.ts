@@ -26,6 +26,10 @@ const key = z
     if (weakness) context.addIssue(`could be guessed, since ${weakness}. ${HOW_TO_MAKE_A_KEY}.`);
   });
 
+const webOrigin = z
+  .url({ protocol: /^https?$/, error: "must be origins such as https://app.example.com" })
+  .transform((url) => new URL(url).origin);
+
 const Environment = z
   .object({
     HEADGATE_HOST: z.string().default("127.0.0.1"),
@@ -59,26 +63,14 @@ const Environment = z
     HEADGATE_PUBLIC_URL: httpUrl.optional(),
     HEADGATE_SIGN_IN_TTL_MS: integer(1000, 30 * 86_400_000).default(12 * 3_600_000),
     HEADGATE_UPSTREAMS_FILE: z.string().optional(),
-    HEADGATE_GATEWAY_ORIGINS: commaList
-      .pipe(
-        z.array(
-          z
-            .url({ protocol: /^https?$/, error: "must be origins such as https://app.example.com" })
-            .transform((url) => new URL(url).origin),
-        ),
-      )
-      .default([]),
+    HEADGATE_GATEWAY_ORIGINS: commaList.pipe(z.array(webOrigin)).default([]),
     HEADGATE_LOG_LEVEL: oneOf(["debug", "info", "warn", "error", "silent"]).optional(),
     SHIELD_XFLOW: onOrOff.default(true),
     SHIELD_REGISTRY_WRITE_SCOPE: oneOf(["off", "warn", "enforce"]).default("enforce"),
   })
   .refine(
-    (variables) => {
-      const keys = [
-        variables.HEADGATE_ADMIN_KEY,
-        variables.HEADGATE_RUNTIME_KEY,
-        variables.HEADGATE_OPERATOR_KEY,
-      ].filter(Boolean);
+    ({ HEADGATE_ADMIN_KEY, HEADGATE_RUNTIME_KEY, HEADGATE_OPERATOR_KEY }) => {
+      const keys = [HEADGATE_ADMIN_KEY, HEADGATE_RUNTIME_KEY, HEADGATE_OPERATOR_KEY].filter(Boolean);
       return new Set(keys).size === keys.length;
     },
     { path: ["HEADGATE_ADMIN_KEY"], error: `the admin, runtime and operator keys must differ. ${HOW_TO_MAKE_A_KEY}.` },

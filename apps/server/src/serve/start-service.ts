@@ -40,11 +40,10 @@ export async function startService(service: BackgroundService, parts: ServicePar
     case "decider":
       if (!store) throw new Error("a decider needs a state store");
       return (await import("@headgate/decider")).startDecider({ ...shared, store, settings: config.decider });
-    case "recorder":
-      return (await import("@headgate/recorder")).startRecorder({
-        ...shared,
-        workerFile: besideBundle("scan-worker.js"),
-      });
+    case "recorder": {
+      const { startRecorder } = await import("@headgate/recorder");
+      return startRecorder({ ...shared, workerFile: besideBundle("scan-worker.js") });
+    }
     case "approvals":
       return (await import("@headgate/approvals")).startApprovals({ ...shared, ...config.approvals });
     case "replay": {
@@ -54,14 +53,8 @@ export async function startService(service: BackgroundService, parts: ServicePar
     case "sinks": {
       const { startSinks } = await import("@headgate/sinks");
       const workerFile = besideBundle("sinks-worker.js");
-      const sinks = await startSinks({
-        ...setup,
-        log,
-        logger,
-        workerFile,
-        givesWay: answersCalls,
-        settings: config.sinks,
-      });
+      const options = { ...setup, log, logger, workerFile, givesWay: answersCalls, settings: config.sinks };
+      const sinks = await startSinks(options);
       metrics.addThread(service, () => sinks.metrics());
       return sinks;
     }

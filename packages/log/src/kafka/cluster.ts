@@ -55,10 +55,8 @@ export class Cluster {
   }
 
   async metadata(topics: readonly string[]): Promise<Metadata> {
-    const metadata = await this.sendToAnyBroker(
-      api.metadata({ topics, allowAutoTopicCreation: false }),
-      LOOKUP_TIMEOUT_MS,
-    );
+    const request = api.metadata({ topics, allowAutoTopicCreation: false });
+    const metadata = await this.sendToAnyBroker(request, LOOKUP_TIMEOUT_MS);
     this.#monitor.update(metadata.brokers);
     return metadata;
   }

@@ -30,13 +30,13 @@ import { LEADER_RETRY_MS, retry } from "./retry.ts";
 import type { Route } from "./route.ts";
 import { retentionMsOf } from "./topic-settings.ts";
 import {
-  canFindTenantPartitions,
   describeTopics,
+  type FoundTopic,
   findTenantPartitions,
+  grownTopics,
   hasLeaders,
   TopicSetupError,
   type TopicsDescription,
-  tenantTopics,
 } from "./topics.ts";
 
 /** The default session timeout of a group member, which is the least that a broker allows by default. */
@@ -61,18 +61,11 @@ export type GroupedLog = Log & { hasJoined(): boolean };
 export async function openKafkaLog(options: KafkaLogOptions): Promise<GroupedLog> {
   const cluster = new Cluster(options.brokers, options.clientId, options);
   try {
-    const provisioned = await provision(cluster, options);
-    const { pinnedCount } = provisioned;
-    const grown = tenantTopics(provisioned).flatMap(({ name, partitions }) =>
-      partitions.length > pinnedCount ? [name] : [],
-    );
-    if (grown.length > 0) {
-      options.logger.warn(
-        { topics: grown },
-        `partitions were added, and go unused: tenants stay on the first ${pinnedCount}`,
-      );
-    }
-    return new KafkaLog(cluster, provisioned, pinnedCount, options);
+    const { found, pinnedCount } = await provision(cluster, options);
+    const grown = grownTopics(found, pinnedCount).map(({ name }) => name);
+    const warning = `partitions were added, and go unused: tenants stay on the first ${pinnedCount}`;
+    if (grown.length > 0) options.logger.warn({ topics: grown }, warning);
+    return new KafkaLog(cluster, found, pinnedCount, options);
   } catch (cause) {
     cluster.close();
     throw new Error(`cannot open the log: ${messageOf(cause)}`, { cause });
@@ -101,12 +94,10 @@ export async function inspectKafkaLog(options: KafkaLogOptions): Promise<KafkaIn
   try {
     await cluster.checkReachable([`${topicPrefix}decisions`]);
     const description = await describeTopics(cluster, topicPrefix);
-    const count = canFindTenantPartitions(description)
-      ? await findTenantPartitions(cluster, description, options).catch(asProblem)
-      : null;
-    const isReadable =
-      description.found.every(hasLeaders) && description.missing.every(({ spec }) => spec === LAYOUT_SPEC);
-    const log = isReadable && typeof count === "number" ? new KafkaLog(cluster, description, count, options) : null;
+    const { found, missing } = description;
+    const count = await findTenantPartitions(cluster, description, options).catch(asProblem);
+    const isReadable = found.every(hasLeaders) && missing.every(({ spec }) => spec === LAYOUT_SPEC);
+    const log = isReadable && typeof count === "number" ? new KafkaLog(cluster, found, count, options) : null;
     return { ...description, tenantPartitions: count, log, close: () => cluster.close() };
   } catch (error) {
     cluster.close();
@@ -119,40 +110,31 @@ function asProblem(error: unknown): { problem: string } {
   throw error;
 }
 
-function countsOf({ found }: TopicsDescription, tenantPartitions: number, topicPrefix: string): Map<Topic, number> {
-  const counts = new Map<Topic, number>();
-  for (const topic of TOPICS) {
-    const actual = found.find(({ name }) => name === topicPrefix + topic)?.partitions.length ?? 0;
-    counts.set(topic, topics[topic].partitionedBy === "tenant" ? tenantPartitions : actual);
-  }
-  return counts;
-}
-
 class KafkaLog implements GroupedLog {
   readonly #cluster: Cluster;
-  readonly #description: TopicsDescription;
-  readonly #counts: ReadonlyMap<Topic, number>;
+  readonly #topics = new Map<Topic, { readonly partitionCount: number; readonly retentionMs: number }>();
   readonly #options: KafkaLogOptions;
   readonly #routes = new Map<string, Route>();
   readonly #members = new Set<Member>();
   readonly #appends = new Set<Promise<number>>();
   #closing: Promise<void> | null = null;
 
-  constructor(cluster: Cluster, description: TopicsDescription, tenantPartitions: number, options: KafkaLogOptions) {
+  constructor(cluster: Cluster, found: readonly FoundTopic[], tenantPartitions: number, options: KafkaLogOptions) {
     this.#cluster = cluster;
-    this.#description = description;
-    this.#counts = countsOf(description, tenantPartitions, options.topicPrefix);
     this.#options = options;
+    for (const topic of TOPICS) {
+      const { partitions = [], settings = {} } = found.find(({ name }) => name === options.topicPrefix + topic) ?? {};
+      const partitionCount = topics[topic].partitionedBy === "tenant" ? tenantPartitions : partitions.length;
+      this.#topics.set(topic, { partitionCount, retentionMs: retentionMsOf(settings) });
+    }
   }
 
   retentionMs(topic: Topic): number {
-    return retentionMsOf(
-      this.#description.found.find(({ name }) => name === this.#options.topicPrefix + topic)?.settings ?? {},
-    );
+    return this.#topics.get(topic)?.retentionMs ?? 0;
   }
 
   partitionCount(topic: Topic): number {
-    const count = this.#counts.get(topic);
+    const count = this.#topics.get(topic)?.partitionCount;
     if (count === undefined) throw new RangeError(`there is no topic ${topic}`);
     return count;
   }

@@ -5,7 +5,7 @@ import { startChild } from "../testing/child.ts";
 import { eventually } from "../testing/eventually.ts";
 import { scratchKafka } from "../testing/kafka.ts";
 import { ApiKey, onFirst, startProxy } from "../testing/proxy.ts";
-import { holder, range } from "../testing/records.ts";
+import { joinIdle, range } from "../testing/records.ts";
 
 const sessionTimeoutMs = 2000;
 
@@ -18,10 +18,10 @@ describeWithServers("a member of a Kafka group", () => {
     const log = await scratchKafka().open({ partitions: 6 });
     const members = [];
     for (const share of [6, 3, 2]) {
-      members.push(await holder(log));
-      await eventually(() => members.map((member) => member.held().length)).toStrictEqual(members.map(() => share));
+      members.push(await joinIdle(log));
+      await eventually(() => members.map((member) => member.owned().length)).toStrictEqual(members.map(() => share));
     }
-    expect(members.flatMap((member) => member.held()).sort()).toStrictEqual(range(6));
+    expect(members.flatMap((member) => member.owned()).sort()).toStrictEqual(range(6));
     expect(members.map((member) => member.claims.length)).toStrictEqual([6, 3, 2]);
   });
 
@@ -29,7 +29,7 @@ describeWithServers("a member of a Kafka group", () => {
     const proxy = await startProxy();
     const log = await scratchKafka().open({ brokers: proxy.brokers });
     proxy.onRequest = (apiKey) => (apiKey === ApiKey.findCoordinator ? "cut" : undefined);
-    await holder(log);
+    await joinIdle(log);
     expect(log.hasJoined()).toBe(false);
     proxy.onRequest = () => {};
     await eventually(() => log.hasJoined()).toBe(true);
@@ -37,18 +37,18 @@ describeWithServers("a member of a Kafka group", () => {
 
   test("it keeps its claim through work that outlasts the session (fault 11)", async () => {
     const log = await scratchKafka().open({ sessionTimeoutMs });
-    const busy = await holder(log);
-    await eventually(busy.held).toStrictEqual([0]);
-    const idle = await holder(log);
+    const busy = await joinIdle(log);
+    await eventually(busy.owned).toStrictEqual([0]);
+    const idle = await joinIdle(log);
     await sleep(1.5 * sessionTimeoutMs);
-    expect([busy.held(), busy.claims.length, idle.claims.length]).toStrictEqual([[0], 1, 0]);
+    expect([busy.owned(), busy.claims.length, idle.claims.length]).toStrictEqual([[0], 1, 0]);
   });
 
   test("progress is stored on a timer, and only when it is new (fault 10)", async () => {
     const proxy = await startProxy();
     const kafka = scratchKafka();
-    const member = await holder(await kafka.open({ brokers: proxy.brokers }));
-    await eventually(member.held).toStrictEqual([0]);
+    const member = await joinIdle(await kafka.open({ brokers: proxy.brokers }));
+    await eventually(member.owned).toStrictEqual([0]);
     for (const offset of range(101)) member.claim(0).commit(offset);
 
     const admin = await kafka.admin();
@@ -60,21 +60,21 @@ describeWithServers("a member of a Kafka group", () => {
 
   test("a partition's next holder starts from the progress noted before the rebalance", async () => {
     const log = await scratchKafka().open({ partitions: 2 });
-    const first = await holder(log);
-    await eventually(first.held).toStrictEqual([0, 1]);
+    const first = await joinIdle(log);
+    await eventually(first.owned).toStrictEqual([0, 1]);
     first.claim(1).commit(5);
-    const second = await holder(log);
+    const second = await joinIdle(log);
     await eventually(() => second.claim(1)?.committed()).toBe(5);
   });
 
   test("it outlives a coordinator's fatal error and a short outage, with its claim (fault 6)", async () => {
     const proxy = await startProxy();
-    const member = await holder(await scratchKafka().open({ brokers: proxy.brokers }));
+    const member = await joinIdle(await scratchKafka().open({ brokers: proxy.brokers }));
     const twoMoreHeartbeats = () => {
       const before = proxy.count(ApiKey.heartbeat);
       return eventually(() => proxy.count(ApiKey.heartbeat)).toBeGreaterThan(before + 1);
     };
-    await eventually(member.held).toStrictEqual([0]);
+    await eventually(member.owned).toStrictEqual([0]);
     proxy.onResponse = onFirst(ApiKey.heartbeat, (frame) => frame.writeInt16BE(UNKNOWN_SERVER_ERROR, ERROR_CODE_AT));
     await twoMoreHeartbeats();
 
@@ -83,18 +83,18 @@ describeWithServers("a member of a Kafka group", () => {
     await eventually(() => proxy.connections.length).toBeGreaterThan(connections + 2);
     proxy.down = false;
     await twoMoreHeartbeats();
-    expect([member.held(), member.claims.length]).toStrictEqual([[0], 1]);
+    expect([member.owned(), member.claims.length]).toStrictEqual([[0], 1]);
   });
 
   test("one that was cut off aborts the claim it lost, even if it gets the partition back", async () => {
     const proxy = await startProxy();
     const kafka = scratchKafka();
-    const cutOff = await holder(await kafka.open({ brokers: proxy.brokers, sessionTimeoutMs }));
-    await eventually(cutOff.held).toStrictEqual([0]);
+    const cutOff = await joinIdle(await kafka.open({ brokers: proxy.brokers, sessionTimeoutMs }));
+    await eventually(cutOff.owned).toStrictEqual([0]);
     proxy.goDown();
     cutOff.claim(0).commit(3);
-    const successor = await holder(await kafka.open({ sessionTimeoutMs }));
-    await eventually(successor.held).toStrictEqual([0]);
+    const successor = await joinIdle(await kafka.open({ sessionTimeoutMs }));
+    await eventually(successor.owned).toStrictEqual([0]);
 
     await successor.leave();
     proxy.down = false;
@@ -108,8 +108,8 @@ describeWithServers("a member of a Kafka group", () => {
     const frozen = startChild("kafka-member.ts", options);
     await eventually(() => frozen.lines).toStrictEqual(["claimed 0"]);
     frozen.signal("SIGSTOP");
-    const successor = await holder(await kafka.open({ sessionTimeoutMs }));
-    await eventually(successor.held).toStrictEqual([0]);
+    const successor = await joinIdle(await kafka.open({ sessionTimeoutMs }));
+    await eventually(successor.owned).toStrictEqual([0]);
 
     frozen.signal("SIGCONT");
     await eventually(() => frozen.lines).toStrictEqual(["claimed 0", "lost 0"]);
@@ -121,7 +121,7 @@ describeWithServers("a member of a Kafka group", () => {
   test("a session timeout that the broker refuses is an error from join", async () => {
     const log = await scratchKafka().open({ sessionTimeoutMs: 10 });
     // A cluster's first join may find no coordinator yet, which is no refusal.
-    const join = () => holder(log).then(({ leave }) => leave(), String);
+    const join = () => joinIdle(log).then(({ leave }) => leave(), String);
     await eventually(join).toMatch("cannot join the group group: The session timeout is not within the range");
   });
 

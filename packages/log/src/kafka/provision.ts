@@ -12,7 +12,6 @@ import { retry } from "./retry.ts";
 import type { Address } from "./socket.ts";
 import { findWrongSettings, settingsFor } from "./topic-settings.ts";
 import {
-  canFindTenantPartitions,
   describeTopics,
   findTenantPartitions,
   lostTopics,
@@ -46,7 +45,6 @@ export async function provision(cluster: Cluster, options: TopicOptions): Promis
   return retry({ forMs: READY_WITHIN_MS, signal: cluster.closed, shouldRetry }, async () => {
     const description = await describeTopics(cluster, options.topicPrefix);
     const { metadata, missing } = description;
-    if (!canFindTenantPartitions(description)) throw new Error("some partitions have no leader");
     const lost = lostTopics(description);
     if (lost.length > 0) {
       throw new TopicSetupError(
@@ -54,6 +52,7 @@ export async function provision(cluster: Cluster, options: TopicOptions): Promis
       );
     }
     const count = await findTenantPartitions(cluster, description, options);
+    if (count === null) throw new Error("some partitions have no leader");
     if (missing.length > 0) {
       const wanted = missing.map((topic) => newTopic(topic, count, metadata, options));
       await withConnection(cluster, controllerOf(metadata), (controller) => createTopics(controller, wanted));
@@ -67,18 +66,13 @@ export async function provision(cluster: Cluster, options: TopicOptions): Promis
   });
 }
 
-function newTopic(
-  { name, spec }: WantedTopic,
-  tenantPartitions: number,
-  metadata: Metadata,
-  options: TopicOptions,
-): NewTopic {
+function newTopic({ name, spec }: WantedTopic, count: number, metadata: Metadata, options: TopicOptions): NewTopic {
   // Kafka lists only the brokers that are up. One that is briefly down must not cost the topics a replica for good.
   const brokers = new Set(options.brokers).size >= 3 ? 3 : metadata.brokers.length;
   const replicationFactor = options.replicationFactor ?? Math.min(3, brokers);
   return {
     topic: name,
-    numPartitions: { tenant: tenantPartitions, session: options.partitions, nothing: 1 }[spec.partitionedBy],
+    numPartitions: { tenant: count, session: options.partitions, nothing: 1 }[spec.partitionedBy],
     replicationFactor,
     configEntries: Object.entries(settingsFor(spec, replicationFactor)).map(([name, value]) => ({ name, value })),
   };

@@ -21,10 +21,9 @@ export type SocketEvents = {
  */
 export function openSocket({ host, port }: Address, tls: SecureContext | undefined, events: SocketEvents): Socket {
   const servername = isIP(host) ? undefined : host;
+  const tlsOptions = { host, port, servername, secureContext: tls, rejectUnauthorized: true };
   const socket = tls
-    ? connectTls({ host, port, servername, secureContext: tls, rejectUnauthorized: true }, events.onConnect).setNoDelay(
-        true,
-      )
+    ? connectTls(tlsOptions, events.onConnect).setNoDelay(true)
     : connect({ host, port, noDelay: true }, events.onConnect);
   let hasAnswered = false;
   return socket

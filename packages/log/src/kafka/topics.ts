@@ -33,7 +33,7 @@ export type TopicsDescription = {
   readonly pinnedCount: number | null;
 };
 
-export function wantedTopics(topicPrefix: string): WantedTopic[] {
+function wantedTopics(topicPrefix: string): WantedTopic[] {
   const listed = TOPICS.map((topic) => ({ name: topicPrefix + topic, spec: topics[topic] }));
   return [...listed, { name: topicPrefix + LAYOUT_TOPIC, spec: LAYOUT_SPEC }];
 }
@@ -53,10 +53,9 @@ export async function describeTopics(cluster: Cluster, topicPrefix: string): Pro
   });
   const has = (name: string): boolean => present.some((topic) => topic.name === name);
   const resources = present.map(({ name }) => ({ type: TOPIC_RESOURCE, name }));
-  const configs =
-    present.length > 0 ? (await cluster.sendToAnyBroker(api.describeConfigs({ resources }))).resources : [];
+  const configs = present.length > 0 ? await cluster.sendToAnyBroker(api.describeConfigs({ resources })) : null;
   const found = present.map((topic) => {
-    const entries = configs.find(({ resourceName }) => resourceName === topic.name)?.configEntries ?? [];
+    const entries = configs?.resources.find(({ resourceName }) => resourceName === topic.name)?.configEntries ?? [];
     return { ...topic, settings: Object.fromEntries(entries.map((each) => [each.configName, each.configValue ?? ""])) };
   });
   const layout = found.find(({ spec }) => spec === LAYOUT_SPEC);
@@ -69,13 +68,13 @@ export function hasLeaders({ partitions }: FoundTopic): boolean {
   return partitions.every(({ leader }) => leader >= 0);
 }
 
-/** Whether `findTenantPartitions` can be called: either a count is pinned, or the tenants in `control` can be read. */
-export function canFindTenantPartitions({ found, pinnedCount }: TopicsDescription): boolean {
-  return pinnedCount !== null || found.every(hasLeaders);
-}
-
 /** The topics from which the deciders' state is built. A count is pinned only once they all exist. */
 const STATE_TOPICS = ["tool-events", "decisions", "lineage", "control", "approvals"] as const;
+
+/** The topics that are partitioned by tenant, and have more than `count` partitions. The extra ones go unused. */
+export function grownTopics(found: readonly FoundTopic[], count: number): FoundTopic[] {
+  return found.filter(({ spec, partitions }) => spec.partitionedBy === "tenant" && partitions.length > count);
+}
 
 /** What to tell an operator when a topic of state is lost. */
 export const RESTORE_LOG_ADVICE =
@@ -90,29 +89,24 @@ export function lostTopics({ missing, pinnedCount }: TopicsDescription): string[
   return missing.filter(({ spec }) => STATE_TOPICS.some((topic) => topics[topic] === spec)).map(({ name }) => name);
 }
 
-/** The existing topics that are partitioned by tenant. */
-export function tenantTopics({ found }: TopicsDescription): FoundTopic[] {
-  return found.filter(({ spec }) => spec.partitionedBy === "tenant");
-}
-
 /**
  * Finds the number of partitions that tenants are hashed over. The configured number is used only if the log does not
- * determine it.
+ * determine it. The result is null while no number is pinned and some partition has no leader.
  */
 export async function findTenantPartitions(
   cluster: Cluster,
-  description: TopicsDescription,
+  { found, pinnedCount }: TopicsDescription,
   { topicPrefix, partitions: configured }: { readonly topicPrefix: string; readonly partitions: number },
-): Promise<number> {
-  const existing = tenantTopics(description);
+): Promise<number | null> {
+  const existing = found.filter(({ spec }) => spec.partitionedBy === "tenant");
   const list = (some: FoundTopic[]) =>
     some.map(({ name, partitions }) => `${name} has ${partitions.length}`).join(", ");
-  const { pinnedCount } = description;
   if (pinnedCount !== null) {
     const short = existing.filter(({ partitions }) => partitions.length < pinnedCount);
     if (short.length === 0) return pinnedCount;
     throw new TopicSetupError(`tenants are spread over ${pinnedCount} partitions, but ${list(short)}`);
   }
+  if (!found.every(hasLeaders)) return null;
 
   const [actual = configured, ...others] = new Set(existing.map(({ partitions }) => partitions.length));
   if (others.length > 0) {

@@ -21,11 +21,8 @@ export function valueChecksum(offset: number, value: Uint8Array | null): number 
 }
 
 /** The checksum of a whole record. `ofValue` is the result of `valueChecksum`. */
-export function recordChecksum(
-  topic: Topic,
-  { offset, atMs, bytes, key, headers }: RecordColumns,
-  ofValue: number,
-): number {
+export function recordChecksum(topic: Topic, columns: RecordColumns, ofValue: number): number {
+  const { offset, atMs, bytes, key, headers } = columns;
   return crc32(`${topic} ${offset} ${atMs} ${bytes} ${headers ?? "{}"} ${key}`, ofValue);
 }
 

@@ -25,9 +25,9 @@ type Candidate = { offset: number; atMs: number; bytes: number };
 /** Prepares the cleaning of one topic: compaction or expiry, as the topic list says. */
 export function createCleaningStep(database: Database, topic: Topic): CleaningStep {
   const { kept }: TopicSpec = topics[topic];
-  return database.transaction(
-    kept === "compacted" ? createCompactionStep(database, topic) : createExpiryStep(database, topic, kept.forMs),
-  );
+  const step =
+    kept === "compacted" ? createCompactionStep(database, topic) : createExpiryStep(database, topic, kept.forMs);
+  return database.transaction(step);
 }
 
 function createExpiryStep(database: Database, topic: Topic, keptMs: number): CleaningStep {
@@ -73,10 +73,8 @@ function createCompactionStep(database: Database, topic: Topic): CleaningStep {
   const remove = database.prepare<[number]>(`DELETE FROM ${table} WHERE offset = ?`);
   const setCompactedUntil = database.prepare<[number]>(`UPDATE topics SET compacted_until = ? WHERE name = '${topic}'`);
 
-  const [correctRecordDates, correctTombstoneDates] = [
-    createDateCorrector(database, topic),
-    createDateCorrector(database, topic),
-  ];
+  const correctRecordDates = createDateCorrector(database, topic);
+  const correctTombstoneDates = createDateCorrector(database, topic);
 
   return (nowMs, readUntil) => {
     const records = takeStep(correctRecordDates(uncompacted.iterate(readUntil), nowMs), nowMs - COMPACTION_LAG_MS);

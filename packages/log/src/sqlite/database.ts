@@ -6,7 +6,7 @@ import Sqlite, { type Database } from "better-sqlite3";
 import type { Logger } from "pino";
 import { readEnds } from "./end-file.ts";
 import { DiskFull, FileDamaged, isCorruption, isLocked, isOutOfRoom } from "./errors.ts";
-import { createPrivately, openShared, openToRead } from "./files.ts";
+import { closeOnError, createPrivately, openShared, openToRead } from "./files.ts";
 import { LOSSES_SCHEMA } from "./losses.ts";
 import { migrate, needsMigration } from "./migration.ts";
 import { createTable } from "./table.ts";
@@ -44,17 +44,14 @@ export function openDatabase(file: string, logger: Logger): Database {
   return withFileErrors(file, () => {
     refuseDamage(file);
     const database = openAsOnlyWriter(file);
-    try {
+    return closeOnError(database, () => {
       if (formatOf(database) === 0) database.transaction(() => createSchema(database))();
       if (needsMigration(database)) {
         logger.warn({ file }, "adding checksums to the log, which is done once and takes a while on a large log");
         migrate(database);
       }
       return database;
-    } catch (error) {
-      database.close();
-      throw error;
-    }
+    });
   });
 }
 
@@ -89,7 +86,7 @@ export function describeProblems(file: string, damage: readonly Damage[]): strin
 export function openAsOnlyWriter(file: string): Database {
   createPrivately(file);
   const database = openShared(file, { timeout: 0 });
-  try {
+  return closeOnError(database, () => {
     // This mode syncs everything except commits, which `Syncer` syncs without blocking the thread.
     database.pragma("synchronous = NORMAL");
     // On macOS a plain fsync leaves the data in the drive's cache.
@@ -100,10 +97,7 @@ export function openAsOnlyWriter(file: string): Database {
     // shared lock lets `doctor` read, and still stops the next writer here. A transaction makes each mode take effect.
     for (const mode of ["EXCLUSIVE", "NORMAL"]) database.exec(`PRAGMA locking_mode = ${mode}; BEGIN EXCLUSIVE; COMMIT`);
     return database;
-  } catch (error) {
-    database.close();
-    throw error;
-  }
+  });
 }
 
 export function createSchema(database: Database): void {

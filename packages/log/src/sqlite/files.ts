@@ -57,16 +57,13 @@ export function openToRead(file: string, lockWaitMs = 0): Database {
 
 function open(file: string, options: Sqlite.Options, lockingMode: "NORMAL" | "EXCLUSIVE"): Database {
   const database = new Sqlite(file, options);
-  try {
+  return closeOnError(database, () => {
     database.pragma(`locking_mode = ${lockingMode}`);
     if (!options.fileMustExist) database.pragma("journal_mode = WAL");
     // The first read is what opens the write-ahead log.
     database.pragma("user_version");
     return database;
-  } catch (error) {
-    database.close();
-    throw error;
-  }
+  });
 }
 
 /**
@@ -94,4 +91,14 @@ export function setAside(file: string): string {
 /** The name under which a damaged file is kept. */
 export function asideName(file: string): string {
   return `${file}.damaged-${new Date().toISOString().replace(/[-:.]/g, "")}`;
+}
+
+/** Runs the remaining steps of opening something, and closes it if they throw. */
+export function closeOnError<T>(opened: { close(): unknown }, finishOpening: () => T): T {
+  try {
+    return finishOpening();
+  } catch (error) {
+    opened.close();
+    throw error;
+  }
 }

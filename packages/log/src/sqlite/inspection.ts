@@ -3,7 +3,7 @@
 import type { Bounds, LogReader, StoredRecord } from "../port.ts";
 import { describeProblems, findLogDamage, withFileErrors } from "./database.ts";
 import { isLocked } from "./errors.ts";
-import { openToRead } from "./files.ts";
+import { closeOnError, openToRead } from "./files.ts";
 import { needsMigration } from "./migration.ts";
 import { tableName } from "./table.ts";
 
@@ -40,7 +40,7 @@ export function inspectSqliteLog(file: string): SqliteInspection | null {
 
 function inspect(file: string): SqliteInspection {
   const database = openToRead(file);
-  try {
+  return closeOnError(database, () => {
     const log: LogReader = {
       partitionCount: () => 1,
       async bounds({ topic }) {
@@ -66,8 +66,5 @@ function inspect(file: string): SqliteInspection {
         withFileErrors(file, () => describeProblems(file, findLogDamage(database, file, isFull))),
       close: () => void database.close(),
     };
-  } catch (error) {
-    database.close();
-    throw error;
-  }
+  });
 }

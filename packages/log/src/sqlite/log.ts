@@ -24,6 +24,7 @@ import { LogClock } from "./clock.ts";
 import { openDatabase, withFileErrors } from "./database.ts";
 import { EndFile } from "./end-file.ts";
 import { DiskFull, FileDamaged, isOutOfRoom } from "./errors.ts";
+import { closeOnError } from "./files.ts";
 import { Groups } from "./groups.ts";
 import { Reader } from "./reader.ts";
 import { Syncer } from "./syncer.ts";
@@ -58,12 +59,7 @@ type Append = {
 /** Opens or creates the log. It throws `FileDamaged` if the file no longer has what it acknowledged. */
 export function openSqliteLog(options: SqliteLogOptions): Log {
   const database = openDatabase(options.file, options.logger);
-  try {
-    return withFileErrors(options.file, () => new SqliteLog(database, options));
-  } catch (error) {
-    database.close();
-    throw error;
-  }
+  return closeOnError(database, () => withFileErrors(options.file, () => new SqliteLog(database, options)));
 }
 
 class SqliteLog implements Log {

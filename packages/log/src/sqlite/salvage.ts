@@ -9,7 +9,7 @@ import { LogClock } from "./clock.ts";
 import { createSchema, openAsOnlyWriter, withFileErrors } from "./database.ts";
 import { readEnds } from "./end-file.ts";
 import { unlessCorrupt } from "./errors.ts";
-import { asideName, openToRead, SUFFIXES } from "./files.ts";
+import { asideName, closeOnError, openToRead, SUFFIXES } from "./files.ts";
 import { createTable, insertStatement, isCompacted, tableName } from "./table.ts";
 import { checkEnds, type Damage, intactRecords, topicRow } from "./verification.ts";
 
@@ -46,7 +46,7 @@ export function salvageSqliteLog(log: string): Salvage {
     source.close();
     removeCopy();
   };
-  try {
+  return closeOnError({ close }, () => {
     removeCopy();
     return {
       file,
@@ -55,10 +55,7 @@ export function salvageSqliteLog(log: string): Salvage {
       replaceOriginal: () => replace(original, file),
       close,
     };
-  } catch (error) {
-    close();
-    throw error;
-  }
+  });
 }
 
 /**

@@ -167,14 +167,9 @@ export function* intactRecords(
       if (isDense && record.offset > next) reportGap(record.offset);
       next = Math.max(next, record.offset + 1);
     }
+    const range = { from: record.offset, until: record.offset + 1 };
     if (isIntact) yield { ...record, ofValue, checksum };
-    else
-      report({
-        kind: "records",
-        topic,
-        range: { from: record.offset, until: record.offset + 1 },
-        key: String(record.key),
-      });
+    else report({ kind: "records", topic, range, key: String(record.key) });
   }
   if (isDense) reportGap(end);
   else if (isSumUncertain || (hasChecksums && row && sum !== row.recordsChecksum)) report({ kind: "sum", topic });
@@ -227,10 +222,6 @@ function endOfRecords(database: Database, topic: Topic): number {
 }
 
 function numberFrom(database: Database, sql: string, ...values: number[]): number | null {
-  const read = () =>
-    database
-      .prepare<number[], number | null>(sql)
-      .pluck()
-      .get(...values);
-  return unlessCorrupt(read) ?? null;
+  const select = () => database.prepare<number[], number | null>(sql).pluck();
+  return unlessCorrupt(() => select().get(...values)) ?? null;
 }

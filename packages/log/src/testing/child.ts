@@ -1,3 +1,5 @@
+/** Runs the scripts of this folder as child processes, for tests that kill or freeze a process. */
+
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";

@@ -1,3 +1,5 @@
+/** The test suite that both implementations of the log must pass. */
+
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -10,7 +12,7 @@ import {
   decisions,
   events,
   follow,
-  holder,
+  joinIdle,
   never,
   range,
   readAll,
@@ -21,7 +23,10 @@ import {
 
 const MIB = 1024 * 1024;
 
-/** Holds a log to port.ts. `newStore` makes an empty store, and gives the function that opens a log on it. */
+/**
+ * Tests a log against the contract in port.ts. `newStore` makes an empty store, and gives the function that opens a log
+ * on it.
+ */
 export function describeLog(name, newStore) {
   async function given(logger = silent) {
     const openStore = await newStore();
@@ -200,7 +205,7 @@ export function describeLog(name, newStore) {
         });
       }
 
-      test("it gives the values that `read` gives, of one key, and without strays if asked", async () => {
+      test("it gives the values that `read` gives, of one key, and without misplaced records if asked", async () => {
         const { log } = await given();
         const sent = range(2310).map((offset) => ({
           key: ["a", "ключ", "A"][offset % 3],
@@ -247,14 +252,14 @@ export function describeLog(name, newStore) {
 
       test("claims end, and a reader that is cut short gets an error, as does any later call", async () => {
         const { log } = await given();
-        const member = await holder(log);
-        await eventually(member.held).toContain(0);
+        const member = await joinIdle(log);
+        await eventually(member.owned).toContain(0);
         const reading = collect(log.read(events, { from: 0, until: 1, signal: never }));
         await Promise.all([expect(reading).rejects.toThrow("the log is closed"), log.close()]);
-        expect(member.held()).toStrictEqual([]);
+        expect(member.owned()).toStrictEqual([]);
         await expect(log.append(events, [record("a")])).rejects.toThrow("the log is closed");
         await expect(log.bounds(events)).rejects.toThrow("the log is closed");
-        await expect(holder(log)).rejects.toThrow("the log is closed");
+        await expect(joinIdle(log)).rejects.toThrow("the log is closed");
       });
     });
 
@@ -262,16 +267,16 @@ export function describeLog(name, newStore) {
       test("members share the partitions, and one that leaves hands its own over", async () => {
         const { log } = await given();
         const all = range(log.partitionCount("tool-events"));
-        const first = await holder(log);
-        await eventually(first.held).toStrictEqual(all);
-        const second = await holder(log);
-        await eventually(() => [...first.held(), ...second.held()].sort()).toStrictEqual(all);
-        expect(first.held()).toHaveLength(Math.ceil(all.length / 2));
+        const first = await joinIdle(log);
+        await eventually(first.owned).toStrictEqual(all);
+        const second = await joinIdle(log);
+        await eventually(() => [...first.owned(), ...second.owned()].sort()).toStrictEqual(all);
+        expect(first.owned()).toHaveLength(Math.ceil(all.length / 2));
         expect(first.claims).toHaveLength(all.length);
 
         await first.leave();
-        expect(first.held()).toStrictEqual([]);
-        await eventually(second.held).toStrictEqual(all);
+        expect(first.owned()).toStrictEqual([]);
+        await eventually(second.owned).toStrictEqual(all);
         expect(second.claims).toHaveLength(all.length);
       });
 
@@ -289,7 +294,10 @@ export function describeLog(name, newStore) {
         await log.close();
 
         const reopened = await open();
-        const members = [await holder(reopened, "group", "dead-letters"), await holder(reopened, "b", "dead-letters")];
+        const members = [
+          await joinIdle(reopened, "group", "dead-letters"),
+          await joinIdle(reopened, "b", "dead-letters"),
+        ];
         await eventually(() => Promise.all(members.map((member) => member.claim(0)?.committed()))).toEqual([7, null]);
       });
 
@@ -308,7 +316,7 @@ export function describeLog(name, newStore) {
     });
 
     describe("the fence", () => {
-      test("a writer that has not read to the end is fenced, and its records are strays", async () => {
+      test("a writer that has not read to the end is fenced, and its records are misplaced", async () => {
         const { log } = await given();
         const traced = { ...record("a"), headers: { trace: "t", offset: "9" } };
         expect(await appendAt(log, decisions, 0, [traced])).toStrictEqual({ kind: "landed" });

@@ -1,7 +1,9 @@
+/** Alters a SQLite log as an attacker would, for the tests of the audit. */
+
 import { recordChecksum, TOPIC_CHECKSUM, valueChecksum } from "../sqlite/checksums.ts";
 import { isCompacted, RECORD_COLUMNS, tableName } from "../sqlite/table.ts";
 
-/** Does what someone who alters a topic on purpose would: makes the checksums fit, and declares every gap accepted. */
+/** Recomputes a topic's checksums and marks every gap as accepted, so that the log itself notices no change. */
 export function forgeChecksums(database, topic) {
   const update = database.prepare(`UPDATE ${tableName(topic)} SET value_checksum = ?, checksum = ? WHERE offset = ?`);
   for (const row of database.prepare(`SELECT ${RECORD_COLUMNS} FROM ${tableName(topic)}`).all()) {

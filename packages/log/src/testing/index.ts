@@ -1,3 +1,5 @@
+/** The test helpers that other packages use. */
+
 export { eventually } from "./eventually.ts";
 export { forgeChecksums } from "./forging.ts";
 export { scratchKafka } from "./kafka.ts";

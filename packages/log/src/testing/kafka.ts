@@ -1,3 +1,5 @@
+/** Topics of its own for each test, on the shared Kafka. */
+
 import { randomUUID } from "node:crypto";
 import { servers } from "@headgate/infra/testing";
 import { Kafka, logLevel, Partitioners } from "kafkajs";

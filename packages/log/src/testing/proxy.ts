@@ -1,3 +1,5 @@
+/** A TCP proxy in front of Kafka, with which tests drop, delay or alter requests and responses. */
+
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { servers } from "@headgate/infra/testing";

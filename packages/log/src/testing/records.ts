@@ -1,3 +1,5 @@
+/** Small helpers for writing and reading records in tests. */
+
 import pino from "pino";
 
 export const silent = pino({ level: "silent" });
@@ -50,8 +52,8 @@ export function follow(log, at, from = 0) {
 export const aborted = (signal) =>
   new Promise((resolve) => (signal.aborted ? resolve(undefined) : signal.addEventListener("abort", resolve)));
 
-/** Joins with work that only holds its claim. */
-export async function holder(log, group = "group", topic = "tool-events") {
+/** Joins a group with work that does nothing but wait for its claim to end. */
+export async function joinIdle(log, group = "group", topic = "tool-events") {
   const claims = [];
   const membership = await log.join(group, topic, async (claim) => {
     claims.push(claim);
@@ -62,7 +64,7 @@ export async function holder(log, group = "group", topic = "tool-events") {
     claims,
     leave: () => membership.leave(),
     claim: (partition) => live().find((claim) => claim.partition === partition),
-    held: () =>
+    owned: () =>
       live()
         .map((claim) => claim.partition)
         .sort((a, b) => a - b),
