@@ -176,6 +176,20 @@ describe("stores", () => {
     expect(afterOpening(written("/docs/q3/plan.txt"), path)).toStrictEqual(fired);
   });
 
+  test.each([
+    ["notes/a.md", "/work/p/notes/a.md", ["leak"]],
+    ["./Notes/a.md", "C:\\work\\notes\\a.md", ["leak"]],
+    ["../p/notes/a.md", "/work/p/notes/a.md", ["leak"]],
+    ["../p/notes/a.md", "notes/a.md", ["leak"]],
+    ["~/p/a.md", "/home/ann/p/a.md", ["leak"]],
+    ["notes/a.md", "/work/p/a.md", []],
+    ["notes/a.md", "/work/p/footnotes/a.md", []],
+    ["/work/p/notes/a.md", "/work/q/notes/a.md", []],
+    ["/notes/a.md", "/work/notes/a.md", []],
+  ])("a relative name is any absolute one that ends with it: %s and %s", (first, second, fired) => {
+    expect([afterOpening(written(first), second), afterOpening(written(second), first)]).toStrictEqual([fired, fired]);
+  });
+
   test("a read that names no item takes the labels of the whole store, as its call is allowed", () => {
     const scene = written("/docs/q3/plan.txt");
     scene.verdict("search", {}, { session: "other" });

@@ -10,6 +10,11 @@ import type { Fingerprint } from "./terms.ts";
 
 const NAME_CHARS_MAX = 4096;
 
+/** A name that starts at the root, a drive, the home folder or a parent folder does not lie in the current folder. */
+const OUTSIDE_CURRENT = /^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/;
+/** A start that stands for some folder whose absolute path is not known. */
+const UNKNOWN_FOLDER = /^(?:~|\.\.)(?:\/\.\.)*\//;
+
 /** An item's name in the one spelling by which it is compared: a normalised path in lower case. */
 export function itemName(written: string): string {
   return resolvePath(written, undefined).toLowerCase();
@@ -27,15 +32,26 @@ function newFoldersAbove(name: string, known: ReadonlySet<string>): string[] {
     if (known.has(folder)) return found;
     found.push(folder);
   }
-  const isInCurrent = !/^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/.test(name);
-  return isInCurrent && !known.has(".") ? [...found, "."] : found;
+  return OUTSIDE_CURRENT.test(name) || known.has(".") ? found : [...found, "."];
 }
 
-/** The fingerprints of the items that a `stores` entry selects, and of the folders above them. */
+/** The relative names that could mean the same item: `/work/notes/a.md` has `work/notes/a.md`, `notes/a.md` and `a.md`. */
+function relativeNamesOf(name: string): string[] {
+  if (!OUTSIDE_CURRENT.test(name)) return [];
+  return Array.from(name.matchAll(/\/(?=.)/gs), ({ index }) => name.slice(index + 1));
+}
+
+/**
+ * The fingerprints of the items that a `stores` entry selects, and of the folders above them.
+ *
+ * Nobody knows which folder a tool resolves a relative name against, so that name counts as any absolute name that ends
+ * with it. For this, the endings of an absolute name are listed among its folders: an item shares labels with its
+ * folders, and not with other items in them, so `/a/x` and `/b/x` each match `x` but never each other.
+ */
 export function namesIn(entry: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
   const found = selectorsOf(entry).map((selector) => subject.read(selector));
   const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
-  const [items, folders] = [new Set<string>(), new Set<string>()];
+  const [items, folders, endings] = [new Set<string>(), new Set<string>(), new Set<string>()];
   // An entry with no path reads the whole store, as does one whose names cannot be read.
   const isWholeStore = found.length === 0 || found.some(({ isUnreadable }) => isUnreadable);
   let gap: ItemNames["gap"] = isWholeStore ? "unreadable" : "none";
@@ -46,14 +62,22 @@ export function namesIn(entry: NameQuestion, subject: Subject, fingerprint: Fing
     }
     const name = itemName(text);
     const above = newFoldersAbove(name, folders);
-    const added = above.length + Number(!items.has(name));
-    if (items.size + folders.size + added > provenanceLimits.itemsPerCallMax) {
+    const newItems = [...new Set([name, name.replace(UNKNOWN_FOLDER, "")])].filter((each) => !items.has(each));
+    const newEndings = items.has(name) ? [] : relativeNamesOf(name).filter((each) => !endings.has(each));
+    const added = newItems.length + above.length + newEndings.length;
+    if (items.size + folders.size + endings.size + added > provenanceLimits.itemsPerCallMax) {
       gap = "too_many";
       break;
     }
-    items.add(name);
+    for (const item of newItems) items.add(item);
+    for (const ending of newEndings) endings.add(ending);
     for (const folder of above) folders.add(folder);
   }
   const fingerprintsOf = (names: ReadonlySet<string>) => Array.from(names, (name) => fingerprint(name));
-  return { entryDigest: entry.entryDigest, items: fingerprintsOf(items), folders: fingerprintsOf(folders), gap };
+  return {
+    entryDigest: entry.entryDigest,
+    items: fingerprintsOf(items),
+    folders: fingerprintsOf(new Set([...folders, ...endings])),
+    gap,
+  };
 }

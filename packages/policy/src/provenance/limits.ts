@@ -9,6 +9,6 @@ export const provenanceLimits = {
   textCharsMax: 1024 * 1024,
   argumentFingerprintsMax: 1024,
   argumentCharsMax: 256 * 1024,
-  /** The most stored items that one call may name, counting the folders above them. */
+  /** The most stored items that one call may name, counting the folders above them and their relative names. */
   itemsPerCallMax: 1000,
 };
