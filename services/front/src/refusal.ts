@@ -47,6 +47,11 @@ export function unprocessable(problem: Problem): Refusal {
   return new Refusal(422, [problem]);
 }
 
+/** Makes a 422 for one field that passed its schema and is wrong all the same. */
+export function invalidField(loc: Problem["loc"], msg: string): Refusal {
+  return unprocessable({ loc, msg, type: "custom" });
+}
+
 /**
  * Makes and counts a refusal for overload. It is counted here, since the gateway turns some refusals into a tool's
  * result.

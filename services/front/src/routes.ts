@@ -1,12 +1,11 @@
 /** Every route of the API, in the order of the OpenAPI document. A new entry point or admin feature is added here. */
 import { agentRoutes } from "./admin/agents/routes.ts";
 import { approvalRoutes } from "./admin/approvals/routes.ts";
-import { auditRoutes } from "./admin/audit/admin-actions.ts";
+import { adminActionRoutes } from "./admin/audit/admin-actions.ts";
 import { auditChainRoutes } from "./admin/audit/chain.ts";
-import { auditViewRoutes } from "./admin/audit/search.ts";
+import { auditSearchRoutes } from "./admin/audit/search.ts";
 import { auditSummaryRoutes } from "./admin/audit/summary.ts";
 import { keyRoutes } from "./admin/keys/routes.ts";
-import { evidenceRoutes } from "./admin/mandates/evidence.ts";
 import { receiptRoutes } from "./admin/mandates/receipts.ts";
 import { mandateRoutes } from "./admin/mandates/routes.ts";
 import { runRoutes } from "./admin/mandates/runs.ts";
@@ -17,7 +16,6 @@ import { historyRoutes } from "./admin/replays/export.ts";
 import { replayRoutes } from "./admin/replays/routes.ts";
 import { shadowRoutes } from "./admin/replays/shadow.ts";
 import { sessionRoutes } from "./admin/sessions/routes.ts";
-import { storeRoutes } from "./admin/sessions/stores.ts";
 import { openIdRoutes } from "./admin/sign-in/openid-routes.ts";
 import { signInProviderRoutes } from "./admin/sign-in/provider-routes.ts";
 import { signInRoutes } from "./admin/sign-in/routes.ts";
@@ -46,7 +44,6 @@ export const ROUTES: readonly Routes[] = [
   shadowRoutes,
   historyRoutes,
   sessionRoutes,
-  storeRoutes,
   approvalRoutes,
   agentTokenRoutes,
   capabilityRoutes,
@@ -55,7 +52,6 @@ export const ROUTES: readonly Routes[] = [
   upstreamRoutes,
   mandateRoutes,
   runRoutes,
-  evidenceRoutes,
   receiptRoutes,
   agentRoutes,
   keyRoutes,
@@ -63,8 +59,8 @@ export const ROUTES: readonly Routes[] = [
   openIdRoutes,
   signInProviderRoutes,
   tenantRoutes,
-  auditRoutes,
-  auditViewRoutes,
+  adminActionRoutes,
+  auditSearchRoutes,
   auditSummaryRoutes,
   auditChainRoutes,
   sinkRoutes,

@@ -1,3 +1,5 @@
+/** The routes of the agent registry, which says which agents exist and which tools each may call. */
+
 import { type JsonObject, POLICY_LIMITS, slipIn } from "@headgate/policy";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
@@ -11,7 +13,7 @@ const REGISTRY = "/v1/agents/registry";
 const AGENT_ID = /^(?!\.+$)[\w.-]{1,128}$/;
 const TOOL_GLOB = new RegExp(`^[\\w.:/*?!\\[\\]-]{1,${POLICY_LIMITS.globCharsMax}}$`);
 
-// `patchOf` reads inside these two, once it has counted their entries. A zod record would also drop a role named
+// `parsePatch` checks the entries of these two, once it has counted them. A zod record would also drop a role named
 // `__proto__`, and an agent left with no roles is open to every caller.
 const TOOLS_SCHEMA = {
   type: "array",
@@ -25,7 +27,7 @@ const roles = jsonObject.meta({
   additionalProperties: TOOLS_SCHEMA,
 });
 
-const profileShape = z.object({
+const profileSchema = z.object({
   name: optionalText(limits.nameCharsMax),
   description: optionalText(limits.descriptionCharsMax),
   tools: tools.nullish().describe("Names or globs"),
@@ -34,7 +36,7 @@ const profileShape = z.object({
   status: z.enum(AGENT_STATUSES).nullish(),
 });
 
-const agentShape = z
+const agentSchema = z
   .object({
     agent_id: z.string(),
     name: z.string(),
@@ -49,11 +51,11 @@ const agentShape = z
   .meta({ id: "Agent" });
 
 const done = z.object({ success: z.boolean(), message: z.string() });
-const withAgent = answers(done.extend({ agent: agentShape }));
+const withAgent = answers(done.extend({ agent: agentSchema }));
 const params = z.object({ agent_id: name });
 
 export function agentRoutes(api: Api, { stream }: Front): void {
-  async function change(sender: Sender, body: EventBody): Promise<z.infer<typeof agentShape>> {
+  async function change(sender: Sender, body: EventBody): Promise<z.infer<typeof agentSchema>> {
     const { agent } = outcomeOf(await stream.submit(sender, body), "ActionAudited");
     if (!agent) throw new Error(`the decision on ${body.kind} has no agent`);
     return showAgent(agent);
@@ -61,7 +63,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
 
   const listing = z.object({
     success: z.boolean(),
-    agents: z.record(z.string(), agentShape),
+    agents: z.record(z.string(), agentSchema),
     total: z.int(),
     tenant_id: z.string(),
   });
@@ -75,14 +77,14 @@ export function agentRoutes(api: Api, { stream }: Front): void {
     },
   );
 
-  const body = profileShape.extend({ agent_id: z.string() });
+  const body = profileSchema.extend({ agent_id: z.string() });
   api.post(
     REGISTRY,
     { schema: { summary: "Register an agent", body, response: withAgent }, config: { access: "write" } },
     async (request) => {
       const id = request.body.agent_id;
       if (!AGENT_ID.test(id)) throw new Refusal(400, "agent_id: must be 1 to 128 letters, digits, '_', '.' or '-'");
-      const patch = patchOf(request.body);
+      const patch = parsePatch(request.body);
       const profile = {
         name: patch.name ?? id,
         description: patch.description ?? "",
@@ -99,17 +101,17 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   api.put(
     `${REGISTRY}/:agent_id`,
     {
-      schema: { summary: "Replace the fields given", params, body: profileShape, response: withAgent },
+      schema: { summary: "Replace the fields given", params, body: profileSchema, response: withAgent },
       config: { access: "write" },
     },
     async (request) => {
       const id = request.params.agent_id;
-      const agent = await change(request.sender, { kind: "AgentUpdated", agent: id, patch: patchOf(request.body) });
+      const agent = await change(request.sender, { kind: "AgentUpdated", agent: id, patch: parsePatch(request.body) });
       return { success: true, message: `Agent '${id}' updated`, agent };
     },
   );
 
-  const removed = answers(done.extend({ deleted_agent: agentShape }));
+  const removed = answers(done.extend({ deleted_agent: agentSchema }));
   api.delete(
     `${REGISTRY}/:agent_id`,
     { schema: { summary: "Remove an agent", params, response: removed }, config: { access: "write" } },
@@ -120,7 +122,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   );
 }
 
-function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
+function parsePatch(body: z.infer<typeof profileSchema>): AgentPatch {
   const agentPermissionsJson = body.agent_permissions ? JSON.stringify(body.agent_permissions) : null;
   if (agentPermissionsJson && agentPermissionsJson.length > limits.agentPermissionsCharsMax) {
     throw new Refusal(400, `agent_permissions: longer than ${limits.agentPermissionsCharsMax} characters as JSON`);
@@ -129,40 +131,39 @@ function patchOf(body: z.infer<typeof profileShape>): AgentPatch {
     name: body.name ?? null,
     description: body.description ?? null,
     status: body.status ?? null,
-    tools: body.tools ? checkedTools("tools", body.tools) : null,
-    rolePermissions: body.role_permissions ? checkedRoles(body.role_permissions) : null,
+    tools: body.tools ? parseTools("tools", body.tools) : null,
+    rolePermissions: body.role_permissions ? parseRoles(body.role_permissions) : null,
     agentPermissionsJson,
   };
 }
 
-function checkedRoles(permissions: JsonObject): AgentPatch["rolePermissions"] {
+function parseRoles(permissions: JsonObject): AgentPatch["rolePermissions"] {
   const roleNames = Object.keys(permissions);
   if (roleNames.length > limits.agentRolesMax)
     throw new Refusal(400, `role_permissions: more than ${limits.agentRolesMax} roles`);
   return roleNames.map((role) => {
     // A directory's name for a group, such as CN=Sales,OU=Groups, has commas of its own.
-    const slip = slipIn(role, role.includes("=") ? "value" : "name");
-    if (slip) throw new Refusal(400, `role_permissions: ${slip}`);
-    if (name.safeParse(role).success)
-      return { role, tools: checkedTools(`role_permissions.${role}`, permissions[role]) };
+    const typo = slipIn(role, role.includes("=") ? "value" : "name");
+    if (typo) throw new Refusal(400, `role_permissions: ${typo}`);
+    if (name.safeParse(role).success) return { role, tools: parseTools(`role_permissions.${role}`, permissions[role]) };
     throw new Refusal(400, `role_permissions: a role's name must be 1 to ${limits.nameCharsMax} whole characters`);
   });
 }
 
-function checkedTools(field: string, list: unknown): readonly string[] {
+function parseTools(field: string, list: unknown): readonly string[] {
   if (!Array.isArray(list)) throw new Refusal(400, `${field}: must be a list`);
   if (list.length > limits.agentToolsMax)
     throw new Refusal(400, `${field}: more than ${limits.agentToolsMax} tools. A glob can name many.`);
   return list.map((tool: unknown, index) => {
-    const slip = typeof tool === "string" && slipIn(tool, "glob");
-    if (slip) throw new Refusal(400, `${field}[${index}]: ${slip}`);
+    const typo = typeof tool === "string" && slipIn(tool, "glob");
+    if (typo) throw new Refusal(400, `${field}[${index}]: ${typo}`);
     if (typeof tool === "string" && TOOL_GLOB.test(tool)) return tool;
     const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters (write ? for any other)`;
     throw new Refusal(400, `${field}[${index}]: must be ${allowed}`);
   });
 }
 
-function showAgent({ id, profile, createdAtMs, updatedAtMs }: Agent): z.infer<typeof agentShape> {
+function showAgent({ id, profile, createdAtMs, updatedAtMs }: Agent): z.infer<typeof agentSchema> {
   return {
     agent_id: id,
     name: profile.name,

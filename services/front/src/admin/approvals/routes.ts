@@ -1,6 +1,8 @@
+/** The routes that list approval requests, wait for them, and vote on them. */
+
 import { entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
 import { domainsOf } from "@headgate/policy";
-import type { FoundRequest, Request } from "@headgate/schemas";
+import type { FoundRequest, QueryOf, ReplyOf, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { KEY_ACCESS } from "../../http/access.ts";
@@ -12,24 +14,28 @@ import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
 import type { Reply } from "../../stream/pending-replies.ts";
-import { awaitRequest, findRequest, listRequests, type Sight } from "./requests.ts";
-import { requestShape, showRequest, statusShape } from "./schemas.ts";
+import { ask } from "../queries.ts";
+import { requestSchema, showRequest, statusSchema } from "./schemas.ts";
 
 const APPROVALS = "/v1/tenant/me/agentic/approvals";
 const params = z.object({ request_id: name });
-const standing = z.object({ status: statusShape, request: requestShape, approval_grant: z.string().optional() });
+const statusResponse = z.object({
+  status: statusSchema,
+  request: requestSchema,
+  approval_grant: z.string().optional(),
+});
 
 const listSchema = {
   summary: "Approval requests, newest first",
   querystring: page.extend({
-    status: z.enum([...statusShape.options, ""]).optional(),
+    status: z.enum([...statusSchema.options, ""]).optional(),
     agent_key: name.optional(),
     session_id: text(limits.sessionCharsMax).optional(),
     tool_name: name.optional(),
     rule_id: name.optional(),
   }),
   response: answers(
-    z.object({ tenant_id: z.string(), approvals: z.array(requestShape), total: z.int(), next: z.int().nullable() }),
+    z.object({ tenant_id: z.string(), approvals: z.array(requestSchema), total: z.int(), next: z.int().nullable() }),
   ),
 };
 
@@ -37,7 +43,7 @@ const showSchema = {
   summary: "One request, with its arguments and the lineage that held it",
   params,
   response: answers(
-    standing.extend({
+    statusResponse.extend({
       tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to"),
       policy_domains: z.array(z.string()).describe("The domains that the policy names, to tell look-alikes by"),
     }),
@@ -64,7 +70,7 @@ const waitSchema = {
   summary: "Wait until a request is no longer pending, and collect its grant",
   params,
   querystring: z.object({ timeout }),
-  response: answers(standing),
+  response: answers(statusResponse),
 };
 
 const voteBody = z.object({
@@ -74,7 +80,7 @@ const voteBody = z.object({
   reason: reason.nullish(),
 });
 
-const voteAnswer = standing.extend({
+const voteAnswer = statusResponse.extend({
   counted: z.boolean().describe("False if the vote changed nothing"),
   not_counted_because: z.string().nullable(),
 });
@@ -84,13 +90,16 @@ export function approvalRoutes(api: Api, front: Front): void {
   const config = { access: "any key", takesSignIn: "anybody's" } as const;
   const serializerCompiler = () => stringifyWithRaw;
 
-  /** Arguments are for those who may vote. An agent could otherwise read, untainted, what other sessions hold. */
-  function sightOf({ sender, apiKey }: FastifyRequest): Sight {
+  /**
+   * Only those who may vote see arguments. An agent could otherwise read other sessions' data without gaining its
+   * labels.
+   */
+  function visibilityFor({ sender, apiKey }: FastifyRequest): Visibility {
     const mayVote = settings.writeGate !== "enforce" || KEY_ACCESS.vote.scopes.some((scope) => scope === apiKey?.scope);
     return { tenant: sender.tenant, agent: apiKey?.agent ?? null, withArguments: mayVote };
   }
 
-  function showStanding(tenant: string, found: FoundRequest) {
+  function showStatus(tenant: string, found: FoundRequest) {
     const { status } = found.request;
     const grant = status === "approved" &&
       found.grant && { approval_grant: sealer.open(tenant, found.grant).toString() };
@@ -107,7 +116,7 @@ export function approvalRoutes(api: Api, front: Front): void {
       tool: tool_name ?? null,
       rule: rule_id?.replace(/^xflow:/, "") ?? null,
     };
-    const { requests, total, next } = await listRequests(front, sightOf(request), { filter, before, limit });
+    const { requests, total, next } = await listRequests(front, visibilityFor(request), { filter, before, limit });
     return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
   });
 
@@ -116,18 +125,18 @@ export function approvalRoutes(api: Api, front: Front): void {
     { schema: changesSchema, config: { ...config, access: "vote" } },
     async (request, reply) => {
       const { sender, query } = request;
-      const enough = beginLongPoll(front, request, reply, query.timeout);
-      const look = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
-      const isNews = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
-      const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), enough, look, isNews);
+      const deadline = beginLongPoll(front, request, reply, query.timeout);
+      const poll = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
+      const hasChanged = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
+      const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), deadline, poll, hasChanged);
       refuseIfRevoked(front, request);
       return seen;
     },
   );
 
   api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
-    const found = await findRequest(front, sightOf(request), request.params.request_id, false);
-    const shown = showStanding(request.sender.tenant, found);
+    const found = await findRequest(front, visibilityFor(request), request.params.request_id, false);
+    const shown = showStatus(request.sender.tenant, found);
     const { saved } = policyInForce(stream.control.of(request.sender.tenant));
     const policy_domains = saved ? domainsOf(saved) : [];
     return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null, policy_domains };
@@ -138,10 +147,10 @@ export function approvalRoutes(api: Api, front: Front): void {
     { schema: waitSchema, config, serializerCompiler },
     async (request, reply) => {
       const { sender, params, query } = request;
-      const enough = beginLongPoll(front, request, reply, query.timeout);
-      const found = await awaitRequest(front, sightOf(request), params.request_id, enough);
+      const deadline = beginLongPoll(front, request, reply, query.timeout);
+      const found = await awaitRequest(front, visibilityFor(request), params.request_id, deadline);
       refuseIfRevoked(front, request);
-      return showStanding(sender.tenant, found);
+      return showStatus(sender.tenant, found);
     },
   );
 
@@ -170,15 +179,19 @@ export function approvalRoutes(api: Api, front: Front): void {
           reason: body?.reason ?? "",
         };
         const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
-        const sight = { ...sightOf(request), agent: null };
-        const found = await findRequest(front, sight, vote.requestId, voted?.status === "approved").catch((error) => {
-          if (!(error instanceof Refusal)) throw error;
-          const result =
-            refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
-          throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
-        });
+        const visibility = { ...visibilityFor(request), agent: null };
+        const found = await findRequest(front, visibility, vote.requestId, voted?.status === "approved").catch(
+          (error) => {
+            if (!(error instanceof Refusal)) throw error;
+            const result =
+              refusal === null
+                ? `counts, and the request is ${voted?.status}, but`
+                : `does not count. ${refusal}. Also,`;
+            throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
+          },
+        );
         return {
-          ...showStanding(sender.tenant, { ...found, request: voted ?? found.request }),
+          ...showStatus(sender.tenant, { ...found, request: voted ?? found.request }),
           counted: refusal === null,
           not_counted_because: refusal,
         };
@@ -187,7 +200,48 @@ export function approvalRoutes(api: Api, front: Front): void {
   }
 }
 
-/** The request as the vote left it, if the decision has it, and why the vote does not count, if it does not. */
+/**
+ * Which approval requests a key may see, and whether with their arguments. If `agent` is set, it sees only that
+ * agent's.
+ */
+type Visibility = { readonly tenant: string; readonly agent: string | null; readonly withArguments: boolean };
+
+async function listRequests(
+  front: Front,
+  { tenant, agent, withArguments }: Visibility,
+  { filter, before, limit }: Pick<QueryOf<"ListRequests">, "filter" | "before" | "limit">,
+): Promise<Omit<ReplyOf<"RequestsFound">, "kind">> {
+  if (agent !== null && (filter.agent ?? agent) !== agent) return { requests: [], total: 0, next: null };
+  const query = { filter: { ...filter, agent: agent ?? filter.agent }, before, limit, withArguments };
+  return ask(front, tenant, { kind: "ListRequests", ...query }, "RequestsFound");
+}
+
+async function findRequest(
+  front: Front,
+  visibility: Visibility,
+  id: string,
+  withGrant: boolean,
+): Promise<FoundRequest> {
+  const { tenant, agent, withArguments } = visibility;
+  const [found] = (await ask(front, tenant, { kind: "ShowRequest", id, withArguments, withGrant }, "RequestsFound"))
+    .requests;
+  if (found && (agent === null || agent === found.request.use.agent)) return found;
+  throw new Refusal(404, `Approval request '${id}' not found`);
+}
+
+/** Returns the request once it is no longer pending, or as it was last seen when `deadline` aborts. */
+async function awaitRequest(
+  front: Front,
+  visibility: Visibility,
+  id: string,
+  deadline: AbortSignal,
+): Promise<FoundRequest> {
+  const poll = (): Promise<FoundRequest> => findRequest(front, visibility, id, true);
+  const key = entityKey(visibility.tenant, "Request", id);
+  return awaitChange(front, key, deadline, poll, ({ request }) => request.status !== "pending");
+}
+
+/** Returns the request as the vote left it, if the decision includes it, and the reason if the vote does not count. */
 function resultOfVote(reply: Reply): { readonly voted: Request | null; readonly refusal: string | null } {
   const outcome = reply.kind === "decided" ? reply.decision.outcome : null;
   if (outcome?.kind === "Rejected" && outcome.reason === "conflict") return { voted: null, refusal: outcome.message };

@@ -1,4 +1,4 @@
-/** An approval request, as the API spells it. */
+/** The schema of an approval request in the HTTP API, and the conversion to it. */
 import { lineageLines } from "@headgate/engine";
 import { type FoundRequest, KEY_SCOPES, REQUEST_STATUSES } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
@@ -7,9 +7,9 @@ import { destinationShape, showDestination, showViolations, violationShape } fro
 import { RawJson } from "../../http/raw-json.ts";
 import { epochSeconds, names, optionalSeconds, seconds } from "../../http/schemas.ts";
 
-export const statusShape = z.enum(REQUEST_STATUSES);
+export const statusSchema = z.enum(REQUEST_STATUSES);
 
-const approvalShape = z.object({
+const approvalSchema = z.object({
   approver: z.string(),
   approved_at: epochSeconds,
   reason: z.string(),
@@ -17,11 +17,11 @@ const approvalShape = z.object({
   key_scope: z.enum(KEY_SCOPES),
 });
 
-export const requestShape = z
+export const requestSchema = z
   .object({
     request_id: z.string(),
     tenant_id: z.string(),
-    status: statusShape,
+    status: statusSchema,
     agent_key: z.string(),
     session_id: z.string().nullable(),
     user: z.string().nullable(),
@@ -35,7 +35,7 @@ export const requestShape = z
     flow_violations: z.array(violationShape),
     lineage: names,
     required_approvals: z.int(),
-    approvals: z.array(approvalShape),
+    approvals: z.array(approvalSchema),
     single_use: z.literal(true),
     consumed_uses: z.int(),
     created_at: epochSeconds,
@@ -49,9 +49,9 @@ export const requestShape = z
   })
   .meta({ id: "ApprovalRequest" });
 
-type Shown = z.infer<typeof requestShape> & { readonly tool_params: RawJson | null };
+type Shown = z.infer<typeof requestSchema> & { readonly tool_params: RawJson | null };
 
-/** It must be sent with `stringifyWithRaw`. */
+/** Converts a request for the API. The result contains raw JSON, so it must be sent with `stringifyWithRaw`. */
 export function showRequest(
   sealer: Sealer,
   tenant: string,

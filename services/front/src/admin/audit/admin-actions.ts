@@ -1,3 +1,5 @@
+/** The route that lists a tenant's recent admin actions from the control state. */
+
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, page, pageOf, seconds } from "../../http/schemas.ts";
@@ -21,7 +23,7 @@ const schema = {
   response: answers(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
 };
 
-export function auditRoutes(api: Api, { stream }: Front): void {
+export function adminActionRoutes(api: Api, { stream }: Front): void {
   api.get("/v1/tenant/me/admin-audit", { schema, config: { access: "admin" } }, async ({ sender, query }) => {
     const { shown, next } = pageOf(stream.control.list(sender.tenant, "AuditEntry"), ({ sequence }) => sequence, query);
     const entries = shown.map(({ sequence, atMs, action, target, refused, detail, keyId, keyName, keyScope }) => ({

@@ -1,3 +1,5 @@
+/** The routes that return the audit's signed checkpoint and verify the hash chain of decisions. */
+
 import { CHAIN_FAULTS, type ChainPoint, type ChainReport, PIN_STATES, type Pin } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, name, seconds, text } from "../../http/schemas.ts";
@@ -16,7 +18,7 @@ const count = z
   .min(0)
   .max(2 ** 50);
 
-const checkpointShape = z
+const checkpointSchema = z
   .object({
     format: z.literal(FORMAT),
     tenant_id: name,
@@ -32,7 +34,7 @@ const checkpointShape = z
   .meta({ id: "Checkpoint" });
 
 const point = z.object({ sequence: z.int(), offset: z.int(), at: epochSeconds }).meta({ id: "ChainPoint" });
-const stretch = z.object({ first: point, last_sequence: z.int() });
+const range = z.object({ first: point, last_sequence: z.int() });
 
 const running = z.object({
   status: z.literal("running"),
@@ -56,35 +58,35 @@ const ended = z.object({
   ),
   linked: z.object({ first: point, last: point }).nullable().describe("The stretch whose links hold"),
   signed: z.object({ sequence: z.int(), at: epochSeconds }).nullable().describe("The latest checkpoint that holds"),
-  unsigned: stretch.nullable().describe("The end of the linked stretch, which no checkpoint covers"),
-  signed_late: z.array(stretch.extend({ signed_at: epochSeconds })),
+  unsigned: range.nullable().describe("The end of the linked stretch, which no checkpoint covers"),
+  signed_late: z.array(range.extend({ signed_at: epochSeconds })),
   checkpoint: z.enum(PIN_STATES).nullable().describe("How the log stands to the one that was given"),
 });
 
 const verifySchema = {
   summary: "Verify the chain of decisions against its signed checkpoints, a step at a time",
   body: z
-    .strictObject({ checkpoint: checkpointShape.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
+    .strictObject({ checkpoint: checkpointSchema.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
     .refine(({ checkpoint, cursor }) => !checkpoint || cursor === undefined, "a cursor carries its own checkpoint")
     .nullish(),
   response: answers(z.union([running, ended])),
 };
 
 export function auditChainRoutes(api: Api, front: Front): void {
-  const schema = { summary: "The latest signed checkpoint, to keep elsewhere", response: answers(checkpointShape) };
+  const schema = { summary: "The latest signed checkpoint, to keep elsewhere", response: answers(checkpointSchema) };
   api.get(`${AUDIT}/checkpoint`, { schema, config }, async ({ sender: { tenant } }) =>
-    showPin(await askAudit(front, tenant, { kind: "ShowCheckpoint" }, "CheckpointFound")),
+    showCheckpoint(await askAudit(front, tenant, { kind: "ShowCheckpoint" }, "CheckpointFound")),
   );
 
   api.post(`${AUDIT}/verify`, { schema: verifySchema, config }, async ({ sender: { tenant }, body }) => {
-    const asked = { cursor: body?.cursor ?? null, pin: body?.checkpoint ? pinOf(body.checkpoint) : null };
+    const asked = { cursor: body?.cursor ?? null, pin: body?.checkpoint ? parseCheckpoint(body.checkpoint) : null };
     const step = await askAudit(front, tenant, { kind: "VerifyChain", ...asked }, "ChainStepped", "ChainVerified");
     if (step.kind === "ChainVerified") return showReport(tenant, step.report, step.publicKey);
     return { status: "running", cursor: step.cursor, read: step.read, to_read: step.toRead } as const;
   });
 }
 
-function showPin({ checkpoint, publicKey }: Pin): z.infer<typeof checkpointShape> {
+function showCheckpoint({ checkpoint, publicKey }: Pin): z.infer<typeof checkpointSchema> {
   return {
     format: FORMAT,
     tenant_id: checkpoint.tenant,
@@ -99,7 +101,7 @@ function showPin({ checkpoint, publicKey }: Pin): z.infer<typeof checkpointShape
   };
 }
 
-function pinOf(kept: z.infer<typeof checkpointShape>): Pin {
+function parseCheckpoint(kept: z.infer<typeof checkpointSchema>): Pin {
   const checkpoint = {
     tenant: kept.tenant_id,
     sequence: kept.sequence,

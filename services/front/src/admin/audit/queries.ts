@@ -1,3 +1,5 @@
+/** Sends the audit routes' queries to the sinks service, which owns the audit index. */
+
 import type { AuditAnswer, QueryBody } from "@headgate/schemas";
 import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
@@ -9,7 +11,7 @@ const STATUS = { invalid: 422, none: 404, gone: 410, unavailable: 503 };
 
 export type AnswerOf<Kind extends AuditAnswer["kind"]> = Extract<AuditAnswer, { kind: Kind }>;
 
-/** Gives an answer of one of these kinds. The sinks service's refusal becomes the request's. */
+/** Sends a query, and returns an answer of one of the given kinds. If the service refuses, so does the request. */
 export async function askAudit<Kind extends AuditAnswer["kind"]>(
   front: Front,
   tenant: string,

@@ -1,4 +1,6 @@
-import { Readable } from "node:stream";
+/** The routes that search, follow and export audit events. */
+
+import type { Readable } from "node:stream";
 import { type AuditEvent, auditEvent, EVENT_KINDS, SEVERITIES } from "@headgate/audit";
 import { pause } from "@headgate/common/backoff";
 import { tenantPartition } from "@headgate/event-store";
@@ -11,11 +13,16 @@ import { type Api, answers, name, page, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
-import { isInOrder, OUT_OF_ORDER, unpacked, windowInQuery } from "../replays/schemas.ts";
+import { streamPages, unpack } from "../queries.ts";
+import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
+/**
+ * Each follower of a busy partition sends a query through the log this often. So a front allows few followers, and one
+ * tenant may have half of them.
+ */
 import { type AnswerOf, AUDIT, askAudit } from "./queries.ts";
 
 /** Each follower of a busy partition asks this often, through the log. So a front has few, and a tenant half of them. */
-const FOLLOW_PACE_MS = 250;
+const FOLLOW_INTERVAL_MS = 250;
 const FOLLOWERS_MAX = 64;
 const CONTENT_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/x-ndjson" };
 const config = { access: "admin" } as const;
@@ -80,7 +87,7 @@ const exportSchema = {
   },
 };
 
-function filterOf(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
+function toFilter(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
   return {
     sinceMs: query.since ?? null,
     untilMs: query.until ?? null,
@@ -96,66 +103,61 @@ function filterOf(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
   };
 }
 
-export function auditViewRoutes(api: Api, front: Front): void {
-  const { stream, stopping, metrics } = front;
+export function auditSearchRoutes(api: Api, front: Front): void {
+  const { stream, metrics } = front;
   const withFollowers = { ...front, longPolls: new RequestLimiter(FOLLOWERS_MAX, metrics) };
 
-  async function eventsIn(tenant: string, { lines }: AnswerOf<"AuditFound">): Promise<AuditEvent[]> {
-    const all = (await unpacked(front, tenant, lines)).toString().split("\n");
+  async function unpackEvents(tenant: string, { lines }: AnswerOf<"AuditFound">): Promise<AuditEvent[]> {
+    const all = (await unpack(front, tenant, lines)).toString().split("\n");
     return all.slice(0, -1).map((line) => JSON.parse(line));
+    /**
+     * Waits for the decision log to grow, and returns false if `deadline` aborts first. Unlike a query, reading the log's
+     * end writes nothing.
+     */
   }
 
   /** False if `enough` aborts first. To look at the log's end writes nothing, as a query would. */
-  async function grows(tenant: string, pastOffset: number, enough: AbortSignal): Promise<boolean> {
+  async function waitForGrowth(tenant: string, pastOffset: number, deadline: AbortSignal): Promise<boolean> {
     const { log } = stream.topics;
     const at = { topic: "decisions", partition: tenantPartition(log, tenant) } as const;
     for (;;) {
-      await pause(FOLLOW_PACE_MS, enough);
-      if (enough.aborted) return false;
+      await pause(FOLLOW_INTERVAL_MS, deadline);
+      if (deadline.aborted) return false;
       if ((await log.bounds(at).catch(() => null))?.end !== pastOffset) return true;
     }
   }
 
   api.get(AUDIT, { schema: searchSchema, config }, async ({ sender: { tenant }, query }) => {
-    const asked = { filter: filterOf(query), cursor: query.before ?? null, limit: query.limit };
+    const asked = { filter: toFilter(query), cursor: query.before ?? null, limit: query.limit };
     const page = await askAudit(front, tenant, { kind: "SearchAudit", ...asked }, "AuditFound");
-    return { tenant_id: tenant, events: await eventsIn(tenant, page), next: page.next, latest: page.latest };
+    return { tenant_id: tenant, events: await unpackEvents(tenant, page), next: page.next, latest: page.latest };
   });
 
   api.get(`${AUDIT}/follow`, { schema: followSchema, config }, async (request, reply) => {
     const { sender, query } = request;
     const { tenant } = sender;
-    const enough = beginLongPoll(withFollowers, request, reply, query.timeout);
-    const asked = { kind: "FollowAudit", filter: filterOf(query), limit: query.limit } as const;
+    const deadline = beginLongPoll(withFollowers, request, reply, query.timeout);
+    const asked = { kind: "FollowAudit", filter: toFilter(query), limit: query.limit } as const;
     for (let cursor = query.after ?? null; ; ) {
       const page = await askAudit(front, tenant, { ...asked, cursor }, "AuditFound");
-      const events = await eventsIn(tenant, page);
+      const events = await unpackEvents(tenant, page);
       refuseIfRevoked(front, request);
       cursor = page.next ?? page.latest;
       const answer = { tenant_id: tenant, events, next: cursor };
       if (events.length > 0 || query.after === undefined) return answer;
       metrics.waits.inc();
-      if (!(await grows(tenant, page.endOffset, enough).finally(() => metrics.waits.dec()))) return answer;
+      if (!(await waitForGrowth(tenant, page.endOffset, deadline).finally(() => metrics.waits.dec()))) return answer;
     }
   });
 
   api.get(`${AUDIT}/export`, { schema: exportSchema, config, exposeHeadRoute: false }, async (request, reply) => {
     const { sender, query } = request;
     const { format, ...chosen } = query;
-    const asked = { kind: "ExportAudit", filter: filterOf(query), format } as const;
-    const pageAt = (cursor: string | null) => askAudit(front, sender.tenant, { ...asked, cursor }, "AuditFound");
+    const asked = { kind: "ExportAudit", filter: toFilter(query), format } as const;
+    const fetchPage = (cursor: string | null) => askAudit(front, sender.tenant, { ...asked, cursor }, "AuditFound");
 
     // An error past the first page can only break the connection.
-    async function* pagesFrom(first: AnswerOf<"AuditFound">): AsyncGenerator<Buffer> {
-      for (let page = first; ; page = await pageAt(page.next)) {
-        stopping.throwIfAborted();
-        refuseIfRevoked(front, request);
-        yield await unpacked(front, sender.tenant, page.lines);
-        if (!page.next) return;
-      }
-    }
-
-    const first = await pageAt(null);
+    const first = await fetchPage(null);
     const shown = (value: string | number) => (typeof value === "number" ? new Date(value).toISOString() : value);
     const detail = Object.entries(chosen)
       .map(([field, value]) => `${field}=${shown(value)}`)
@@ -164,6 +166,6 @@ export function auditViewRoutes(api: Api, front: Front): void {
     return reply
       .type(CONTENT_TYPES[format])
       .headers({ "cache-control": "no-store", "content-disposition": `attachment; filename="audit.${format}"` })
-      .send(Readable.from(pagesFrom(first), { objectMode: false }));
+      .send(streamPages(front, request, first, fetchPage));
   });
 }

@@ -1,11 +1,13 @@
+/** The route that counts a tenant's calls by time, rule and agent. */
+
 import { policyInForce } from "@headgate/engine";
 import { compilePolicy, isUnmatchedTool } from "@headgate/policy";
 import type { CallCounts } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { unprocessable } from "../../refusal.ts";
-import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../replays/schemas.ts";
+import { invalidField } from "../../refusal.ts";
+import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
 import { AUDIT, askAudit } from "./queries.ts";
 
 const MINUTE_MS = 60_000;
@@ -64,7 +66,7 @@ function showCounts({ allow, monitor, warn, requireApproval, block }: CallCounts
   return { calls, allow, monitor, warn, require_approval: requireApproval, block };
 }
 
-function windowOf({ since, until, bucket_seconds }: z.infer<typeof querystring>) {
+function resolveWindow({ since, until, bucket_seconds }: z.infer<typeof querystring>) {
   const untilMs = Math.ceil((until ?? Math.max(Date.now(), since ?? 0) + 1) / MINUTE_MS) * MINUTE_MS;
   const sinceMs = Math.floor((since ?? untilMs - DAY_MS) / MINUTE_MS) * MINUTE_MS;
   const leastMs = (untilMs - sinceMs) / USUAL_BUCKETS_MAX;
@@ -72,7 +74,7 @@ function windowOf({ since, until, bucket_seconds }: z.infer<typeof querystring>)
   const bucketMs = bucket_seconds === undefined ? usualMs : bucket_seconds * 1000;
   if ((untilMs - sinceMs) / bucketMs > BUCKETS_MAX) {
     const msg = `gives more than ${BUCKETS_MAX} buckets in this window`;
-    throw unprocessable({ loc: ["query", "bucket_seconds"], msg, type: "custom" });
+    throw invalidField(["query", "bucket_seconds"], msg);
   }
   return { sinceMs, untilMs, bucketMs };
 }
@@ -81,9 +83,9 @@ export function auditSummaryRoutes(api: Api, front: Front): void {
   const schema = { summary: "Count a window's calls by time, rule and agent", querystring, response: answers(summary) };
   api.get(`${AUDIT}/summary`, { schema, config: { access: "admin" } }, async ({ sender: { tenant }, query }) => {
     const { limit } = query;
-    const window = windowOf(query);
+    const window = resolveWindow(query);
     const found = await askAudit(front, tenant, { kind: "SummariseAudit", ...window, limit }, "AuditSummarised");
-    // A policy that judges nothing still has its apps.
+    // A policy that is turned off still says which tools belong to which apps.
     const { active, saved } = policyInForce(front.stream.control.of(tenant));
     const policy = active ?? (saved && compilePolicy(saved));
     const unmatched = found.tools.filter(({ tool, route }) => isUnmatchedTool(tool, route, policy));

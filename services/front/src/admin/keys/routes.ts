@@ -1,3 +1,5 @@
+/** The routes that list, issue and revoke a tenant's API keys. */
+
 import { personOf } from "@headgate/engine";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
@@ -9,7 +11,7 @@ import type { Sender } from "../../stream/stream.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 
-const keyShape = z.object({
+const keySchema = z.object({
   key_id: z.string(),
   name: z.string(),
   scope: z.enum(KEY_SCOPES),
@@ -18,7 +20,7 @@ const keyShape = z.object({
   revoked_at: epochSeconds.nullable(),
 });
 
-export const issuedShape = keyShape.extend({ key: z.string().describe("The secret. It is shown this once.") });
+export const issuedSchema = keySchema.extend({ key: z.string().describe("The secret. It is shown this once.") });
 
 /** Strict, because a misspelt `agent_id` would issue a key that is bound to nobody. */
 export const newKeyBody = z
@@ -40,7 +42,7 @@ function showKey({
   key,
   createdAtMs,
   revokedAtMs,
-}: Omit<StateOf<"ApiKey">, "kind" | "sequence">): z.infer<typeof keyShape> {
+}: Omit<StateOf<"ApiKey">, "kind" | "sequence">): z.infer<typeof keySchema> {
   return {
     key_id: key.id,
     name: key.name,
@@ -51,10 +53,12 @@ function showKey({
   };
 }
 
-export function showIssued({ key, secret }: IssuedKey, createdAtMs: number): z.infer<typeof issuedShape> {
+/** Converts a new key for the API, with its secret. */
+export function showIssued({ key, secret }: IssuedKey, createdAtMs: number): z.infer<typeof issuedSchema> {
   return { ...showKey({ key, createdAtMs, revokedAtMs: null }), key: secret };
 }
 
+/** Issues a key for the sender's tenant, and returns it with its secret. */
 export async function createKey({ stream, sealer }: Front, sender: Sender, body: z.infer<typeof newKeyBody>) {
   const issued = issueKey(sealer, { name: body.name ?? `${body.scope} key`, scope: body.scope, agent: body.agent_id });
   return showIssued(issued, accepted(await stream.submit(sender, { kind: "KeyCreated", key: issued.key })).atMs);
@@ -64,7 +68,7 @@ export function keyRoutes(api: Api, front: Front): void {
   const { stream } = front;
   const config = { access: "admin" } as const;
 
-  const listing = z.object({ tenant_id: z.string(), keys: z.array(keyShape) });
+  const listing = z.object({ tenant_id: z.string(), keys: z.array(keySchema) });
   api.get(
     KEYS,
     { schema: { summary: "The tenant's keys, oldest first", response: answers(listing) }, config },
@@ -76,7 +80,7 @@ export function keyRoutes(api: Api, front: Front): void {
 
   api.post(
     KEYS,
-    { schema: { summary: "Issue a key", body: newKeyBody, response: answers(issuedShape) }, config },
+    { schema: { summary: "Issue a key", body: newKeyBody, response: answers(issuedSchema) }, config },
     ({ sender, body }) => createKey(front, sender, body),
   );
 

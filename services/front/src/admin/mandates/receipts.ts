@@ -1,9 +1,13 @@
+/** The routes that read receipts, which record each call that was made under a mandate. */
+
 import { z } from "zod";
 import { type Api, answers, name, page } from "../../http/schemas.ts";
+import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { ask } from "../queries.ts";
 import { MANDATES } from "./routes.ts";
-import { receiptShape, showReceipt, uuid } from "./schemas.ts";
+import { RUN } from "./runs.ts";
+import { mandateSchema, receiptSchema, runSchema, showMandate, showReceipt, showRun, uuid } from "./schemas.ts";
 
 const RECEIPTS = `${MANDATES}/:id/receipts`;
 const config = { access: "oversee" } as const;
@@ -12,25 +16,57 @@ const listing = {
   summary: "A mandate's receipts, newest first",
   params: z.object({ id: uuid }),
   querystring: page.extend({ runId: uuid.optional(), decision: z.literal("DENY").optional() }),
-  response: answers(z.object({ receipts: z.array(receiptShape), next: z.int().nullable() })),
+  response: answers(z.object({ receipts: z.array(receiptSchema), next: z.int().nullable() })),
 };
 
 const one = {
   summary: "One receipt, with those that its references came from",
   params: z.object({ id: uuid, receiptId: name }),
-  response: answers(z.object({ receipt: receiptShape, ancestry: z.array(receiptShape).describe("Oldest first") })),
+  response: answers(z.object({ receipt: receiptSchema, ancestry: z.array(receiptSchema).describe("Oldest first") })),
+};
+
+/** The fields that evidence repeats from the mandate. Parsing a mandate with it drops the others. */
+const mandateFields = mandateSchema.pick({
+  ownerPrincipal: true,
+  purposeId: true,
+  policyId: true,
+  policyVersion: true,
+  revokedAt: true,
+  revokedBy: true,
+  revocationReason: true,
+});
+
+const evidenceSchema = runSchema.omit({ status: true }).extend({
+  ...mandateFields.shape,
+  runStatus: runSchema.shape.status,
+  mandateStatus: mandateSchema.shape.status,
+  upstreamCalls: z.record(z.string(), z.int()).describe("By tool, for the whole mandate"),
+  receipts: z.array(receiptSchema).describe("Of the whole mandate, oldest first"),
+  next: z.int().nullable().describe("The `after` of the next page of receipts"),
+});
+
+const evidenceRoute = {
+  summary: "A run, and the receipts of every call in its context",
+  params: z.object({ id: uuid }),
+  querystring: z.object({
+    after: z.coerce.number().int().min(0).default(0),
+    limit: z.coerce.number().int().min(1).max(limits.pageMax).default(limits.pageMax),
+  }),
+  response: answers(z.object({ evidence: evidenceSchema })),
 };
 
 export function receiptRoutes(api: Api, front: Front): void {
   api.get(RECEIPTS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
     const { runId = null, decision, before = null, limit } = query;
-    const { receipts, next } = await ask(
-      front,
-      tenant,
-      { kind: "ListReceipts", mandateId: id, runId, isDeniedOnly: decision === "DENY", before, limit },
-      "ReceiptsFound",
-      `Mandate '${id}'`,
-    );
+    const asked = {
+      kind: "ListReceipts",
+      mandateId: id,
+      runId,
+      isDeniedOnly: decision === "DENY",
+      before,
+      limit,
+    } as const;
+    const { receipts, next } = await ask(front, tenant, asked, "ReceiptsFound", `Mandate '${id}'`);
     return { receipts: receipts.map((receipt) => showReceipt(tenant, receipt)), next };
   });
 
@@ -38,5 +74,16 @@ export function receiptRoutes(api: Api, front: Front): void {
     const query = { kind: "ShowReceipt", mandateId: params.id, id: params.receiptId } as const;
     const { receipt, ancestry } = await ask(front, tenant, query, "ReceiptFound", `Receipt '${query.id}'`);
     return { receipt: showReceipt(tenant, receipt), ancestry: ancestry.map((each) => showReceipt(tenant, each)) };
+  });
+
+  api.get(`${RUN}/evidence`, { schema: evidenceRoute, config }, async ({ sender: { tenant }, params, query }) => {
+    const asked = { kind: "ShowEvidence", runId: params.id, ...query } as const;
+    const found = await ask(front, tenant, asked, "EvidenceFound", `Run '${params.id}'`);
+    const { status: runStatus, ...run } = showRun(found.run);
+    const mandate = showMandate(tenant, found.mandate);
+    const upstreamCalls = Object.fromEntries(found.upstreamCalls.map(({ tool, calls }) => [tool, calls]));
+    const receipts = found.receipts.map((receipt) => showReceipt(tenant, receipt));
+    const fromMandate = { mandateStatus: mandate.status, ...mandateFields.parse(mandate) };
+    return { evidence: { ...run, runStatus, ...fromMandate, upstreamCalls, receipts, next: found.next } };
   });
 }

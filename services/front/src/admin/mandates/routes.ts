@@ -1,3 +1,5 @@
+/** The routes that issue, list and revoke mandates. A mandate gives an agent permissions and budgets for one task. */
+
 import { randomUUID } from "node:crypto";
 import { intersection } from "@headgate/engine";
 import { suggestion } from "@headgate/policy";
@@ -7,9 +9,9 @@ import { z } from "zod";
 import { type Api, answers, name, names, page, reason } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
-import { budgetShape, mandateShape, permissionsShape, runShape, showMandate, showRun, uuid } from "./schemas.ts";
+import { budgetSchema, mandateSchema, permissionsSchema, runSchema, showMandate, showRun, uuid } from "./schemas.ts";
 
 export const MANDATES = "/api/mandates";
 const params = z.object({ id: uuid });
@@ -18,26 +20,28 @@ const params = z.object({ id: uuid });
 const newMandate = z.strictObject({
   agentId: name,
   purposeId: name,
-  permissions: permissionsShape,
-  budgets: z.array(budgetShape).max(limits.budgetsMax).nullish(),
+  permissions: permissionsSchema,
+  budgets: z.array(budgetSchema).max(limits.budgetsMax).nullish(),
   ownerPrincipal: name.nullish().describe("The user whom its runs act for"),
   userRole: name.nullish(),
   policyVersion: z.int().min(1).nullish().describe("By default, the one in force"),
   ttlSeconds: z.int().min(1).max(limits.mandateSecondsMax).nullish().describe("A day by default"),
 });
 
-/** A misspelt name in a budget would leave the real tool without a limit. */
-function refuseIdleBudget(budget: Permission, index: number, permissions: readonly Permission[]): void {
+/**
+ * Refuses a budget that matches no permitted call, because a misspelt name would leave the real tool without a limit.
+ */
+function refuseUnusedBudget(budget: Permission, index: number, permissions: readonly Permission[]): void {
   if (intersection(permissions, [budget]).length > 0) return;
   const tools = permissions.map(({ tool }) => tool).filter((tool) => tool !== budget.tool);
   const msg = `it counts no call that the mandate permits, so it limits nothing${suggestion(budget.tool, tools)}`;
-  throw unprocessable({ loc: ["body", "budgets", index], msg, type: "custom" });
+  throw invalidField(["body", "budgets", index], msg);
 }
 
 export function mandateRoutes(api: Api, front: Front): void {
   const { stream } = front;
   const [writing, reading] = [{ access: "harness" }, { access: "oversee" }] as const;
-  const one = answers(z.object({ mandate: mandateShape }));
+  const one = answers(z.object({ mandate: mandateSchema }));
 
   async function find({ sender: { tenant } }: FastifyRequest, query: Partial<QueryOf<"ListMandates">>) {
     const all = { kind: "ListMandates", id: null, agent: null, before: null, limit: 1 } as const;
@@ -58,14 +62,14 @@ export function mandateRoutes(api: Api, front: Front): void {
         permissions: body.permissions,
         budgets: (body.budgets ?? []).map(({ maxCalls, ...on }) => ({ on, callsMax: maxCalls })),
       };
-      for (const [index, { on }] of terms.budgets.entries()) refuseIdleBudget(on, index, terms.permissions);
+      for (const [index, { on }] of terms.budgets.entries()) refuseUnusedBudget(on, index, terms.permissions);
       const issued = { terms, policyVersion: body.policyVersion ?? null, ttlMs: (body.ttlSeconds ?? 86_400) * 1000 };
       const { mandate } = outcomeOf(await stream.submit(sender, { kind: "MandateIssued", ...issued }), "MandateShown");
       return { mandate: showMandate(sender.tenant, mandate, null) };
     },
   );
 
-  const listing = answers(z.object({ mandates: z.array(mandateShape), next: z.int().nullable() }));
+  const listing = answers(z.object({ mandates: z.array(mandateSchema), next: z.int().nullable() }));
   api.get(
     MANDATES,
     {
@@ -92,7 +96,7 @@ export function mandateRoutes(api: Api, front: Front): void {
     },
   );
 
-  const latest = answers(z.object({ mandate: mandateShape.nullable() }));
+  const latest = answers(z.object({ mandate: mandateSchema.nullable() }));
   api.get(
     "/api/agents/:id/mandate",
     {
@@ -102,7 +106,7 @@ export function mandateRoutes(api: Api, front: Front): void {
     async (request) => ({ mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null }),
   );
 
-  const runs = answers(z.object({ runs: z.array(runShape), next: z.int().nullable() }));
+  const runs = answers(z.object({ runs: z.array(runSchema), next: z.int().nullable() }));
   api.get(
     `${MANDATES}/:id/runs`,
     {
@@ -110,13 +114,8 @@ export function mandateRoutes(api: Api, front: Front): void {
       config: reading,
     },
     async ({ sender, params: { id }, query: { before = null, limit } }) => {
-      const found = await ask(
-        front,
-        sender.tenant,
-        { kind: "ListRuns", mandateId: id, before, limit },
-        "RunsFound",
-        `Mandate '${id}'`,
-      );
+      const asked = { kind: "ListRuns", mandateId: id, before, limit } as const;
+      const found = await ask(front, sender.tenant, asked, "RunsFound", `Mandate '${id}'`);
       return { runs: found.runs.map(showRun), next: found.next };
     },
   );
@@ -128,16 +127,14 @@ export function mandateRoutes(api: Api, front: Front): void {
         summary: "Revoke a mandate and all its runs",
         params,
         body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
-        response: answers(z.object({ mandate: mandateShape, affectedRunIds: names })),
+        response: answers(z.object({ mandate: mandateSchema, affectedRunIds: names })),
       },
       config: writing,
     },
     async ({ sender, params: { id }, body }) => {
       const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };
-      const { mandate, endedRuns } = outcomeOf(
-        await stream.submit(sender, { kind: "MandateRevoked", ...revocation }),
-        "MandateShown",
-      );
+      const reply = await stream.submit(sender, { kind: "MandateRevoked", ...revocation });
+      const { mandate, endedRuns } = outcomeOf(reply, "MandateShown");
       return { mandate: showMandate(sender.tenant, mandate), affectedRunIds: endedRuns };
     },
   );

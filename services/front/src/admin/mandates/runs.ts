@@ -1,3 +1,5 @@
+/** The routes that start, inspect and end runs. A run is one attempt at a mandate's task, and has its own run token. */
+
 import { randomUUID } from "node:crypto";
 import { entityKey } from "@headgate/engine";
 import type { BodyOf, RunEnding } from "@headgate/schemas";
@@ -11,7 +13,7 @@ import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { outcomeOf } from "../../refusal.ts";
 import { MANDATES } from "./routes.ts";
-import { permissionsShape, runShape, showRun, uuid } from "./schemas.ts";
+import { permissionsSchema, runSchema, showRun, uuid } from "./schemas.ts";
 
 export const RUN = "/api/runs/:id";
 const RUN_SECONDS = 660;
@@ -20,15 +22,15 @@ const params = z.object({ id: uuid });
 /** Strict, because a misspelt `requestedPermissions` would give the run all that there is. */
 const newRun = z
   .strictObject({
-    requestedPermissions: permissionsShape.nullish().describe("By default, all that may be had"),
+    requestedPermissions: permissionsSchema.nullish().describe("By default, all that may be had"),
     agentId: name.nullish().describe("The agent that will do the work, if it is another"),
     runtimeInstanceId: name.nullish(),
     ttlSeconds: z.int().min(1).max(limits.runSecondsMax).nullish().describe(`${RUN_SECONDS} by default`),
   })
   .nullish();
 
-const started = z.object({ run: runShape, capability: z.string().describe("The secret. It is shown this once.") });
-const ended = answers(z.object({ run: runShape, affectedRunIds: names }));
+const started = z.object({ run: runSchema, capability: z.string().describe("The secret. It is shown this once.") });
+const ended = answers(z.object({ run: runSchema, affectedRunIds: names }));
 
 export function runRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
@@ -59,10 +61,8 @@ export function runRoutes(api: Api, front: Front): void {
   }
 
   async function end({ sender, runProof: by }: FastifyRequest, id: string, ending: RunEnding, reason: string) {
-    const { run, endedRuns } = outcomeOf(
-      await stream.submit(sender, { kind: "RunEnded", id, ending, by, reason }),
-      "RunShown",
-    );
+    const reply = await stream.submit(sender, { kind: "RunEnded", id, ending, by, reason });
+    const { run, endedRuns } = outcomeOf(reply, "RunShown");
     return { run: showRun(run), affectedRunIds: endedRuns };
   }
 
@@ -122,27 +122,18 @@ export function runRoutes(api: Api, front: Front): void {
         querystring: z.object({
           wait: z.coerce.number().min(0).max(limits.waitSecondsMax).default(0).describe("Seconds to wait for its end"),
         }),
-        response: answers(z.object({ run: runShape, inactiveBecause: z.string().nullable() })),
+        response: answers(z.object({ run: runSchema, inactiveBecause: z.string().nullable() })),
       },
       config: { access: "oversee", alsoTakes: ["run"] },
     },
     async (request, reply) => {
-      const {
-        sender,
-        runProof: by,
-        params: { id },
-        query,
-      } = request;
-      const look = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
-      const enough = beginLongPoll(front, request, reply, query.wait);
+      const { sender, runProof: by, query } = request;
+      const { id } = request.params;
+      const poll = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
+      const deadline = beginLongPoll(front, request, reply, query.wait);
       const key = entityKey(sender.tenant, "Run", id);
-      const { run, inactiveBecause } = await awaitChange(
-        front,
-        key,
-        enough,
-        look,
-        (seen) => seen.inactiveBecause !== null,
-      );
+      const isOver = (seen: { inactiveBecause: string | null }) => seen.inactiveBecause !== null;
+      const { run, inactiveBecause } = await awaitChange(front, key, deadline, poll, isOver);
       refuseIfRevoked(front, request);
       return { run: showRun(run), inactiveBecause };
     },

@@ -1,4 +1,7 @@
-/** Mandates, runs and receipts, as the API spells them: in camel case, with times as ISO 8601 text. */
+/**
+ * The schemas of mandates, runs and receipts in the HTTP API, and the conversions to them. They use camel case, and ISO
+ * 8601 times.
+ */
 import { hash } from "node:crypto";
 import { clock } from "@headgate/clock";
 import { hasLapsed, sessionOfMandate, stateLimits } from "@headgate/engine";
@@ -19,7 +22,7 @@ import { name, names } from "../../http/schemas.ts";
 export const uuid = z.uuid("must be a UUID");
 const time = z.string().describe("ISO 8601");
 
-function patternShape(adviceForSeveral?: string) {
+function patternSchema(adviceForSeveral?: string) {
   return name
     .superRefine((text, context) => {
       const message = slipIn(text, "prefix", adviceForSeveral);
@@ -29,8 +32,8 @@ function patternShape(adviceForSeveral?: string) {
     .overwrite(withoutEscapes);
 }
 
-const pattern = patternShape();
-const budgetPattern = patternShape(
+const pattern = patternSchema();
+const budgetPattern = patternSchema(
   "a budget has one pattern, so write one budget for each name, or a prefix that ends in *",
 ).default("*");
 
@@ -41,7 +44,7 @@ const permissionFields = {
   action: pattern.default("*"),
   resourceKind: pattern.default("*"),
 };
-export const budgetShape = z.strictObject({
+export const budgetSchema = z.strictObject({
   route: budgetPattern,
   tool: budgetPattern,
   action: budgetPattern,
@@ -49,18 +52,23 @@ export const budgetShape = z.strictObject({
   maxCalls: z.int().min(0),
 });
 const asObject = (value: unknown): unknown => (typeof value === "string" ? { tool: value } : value);
-export const permissionsShape = z
+export const permissionsSchema = z
   .array(z.preprocess(asObject, z.strictObject(permissionFields)))
   .min(1)
   .max(stateLimits.permissionsMax);
 
-const permissionShape = z.object({ route: z.string(), tool: z.string(), action: z.string(), resourceKind: z.string() });
+const permissionSchema = z.object({
+  route: z.string(),
+  tool: z.string(),
+  action: z.string(),
+  resourceKind: z.string(),
+});
 
 export function isoTime(ms: number): string {
   return new Date(ms).toISOString();
 }
 
-function fingerprintOf(value: unknown): string {
+function shortHash(value: unknown): string {
   return hash("sha256", stringify(value) ?? "").slice(0, 16);
 }
 
@@ -68,7 +76,7 @@ function showPermission({ route, tool, action, resourceKind }: Permission): Perm
   return { route, tool, action, resourceKind };
 }
 
-export const mandateShape = z
+export const mandateSchema = z
   .object({
     mandateId: z.string(),
     status: z.enum(["ACTIVE", "REVOKED", "CLOSED"]),
@@ -79,8 +87,8 @@ export const mandateShape = z
     policyContextId: z.string().describe("The id of the session that its runs share"),
     policyId: z.string(),
     policyVersion: z.int(),
-    grantedPermissions: z.array(permissionShape),
-    budgets: z.array(permissionShape.extend({ maxCalls: z.int(), usedCalls: z.int().optional() })),
+    grantedPermissions: z.array(permissionSchema),
+    budgets: z.array(permissionSchema.extend({ maxCalls: z.int(), usedCalls: z.int().optional() })),
     mandateFingerprint: z.string(),
     issuedAt: time,
     expiresAt: time,
@@ -90,8 +98,11 @@ export const mandateShape = z
   })
   .meta({ id: "Mandate" });
 
-/** A tenant has one policy, so the tenant's id is the policy's. With `usage` undefined, what is spent is left out. */
-export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | null): z.infer<typeof mandateShape> {
+/**
+ * Converts a mandate for the API. A tenant has one policy, so the policy's id is the tenant's. If `usage` is undefined,
+ * `usedCalls` is left out.
+ */
+export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | null): z.infer<typeof mandateSchema> {
   const { terms, policyVersion, revocation, issuedAtMs, expiresAtMs } = mandate;
   const usedCalls = (index: number) => (usage === undefined ? undefined : (usage?.spent[index] ?? 0));
   return {
@@ -110,7 +121,7 @@ export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | nu
       maxCalls: callsMax,
       usedCalls: usedCalls(index),
     })),
-    mandateFingerprint: fingerprintOf([terms, policyVersion, expiresAtMs]),
+    mandateFingerprint: shortHash([terms, policyVersion, expiresAtMs]),
     issuedAt: isoTime(issuedAtMs),
     expiresAt: isoTime(expiresAtMs),
     revokedAt: revocation && isoTime(revocation.atMs),
@@ -119,7 +130,7 @@ export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | nu
   };
 }
 
-export const runShape = z
+export const runSchema = z
   .object({
     runId: z.string(),
     runGrantId: z.string().describe("A run has one grant, so this is its id again"),
@@ -130,7 +141,7 @@ export const runShape = z
     agentPrincipal: z.string(),
     runtimeInstanceId: z.string(),
     status: z.enum(["ACTIVE", "EXPIRED", ...RUN_ENDINGS]),
-    grantedPermissions: z.array(permissionShape),
+    grantedPermissions: z.array(permissionSchema),
     grantFingerprint: z.string(),
     capabilityFingerprint: z.string(),
     issuedAt: time,
@@ -139,7 +150,7 @@ export const runShape = z
   })
   .meta({ id: "Run" });
 
-export function showRun(run: Run): z.infer<typeof runShape> {
+export function showRun(run: Run): z.infer<typeof runSchema> {
   const { id, mandateId, permissions, expiresAtMs, endedAtMs } = run;
   return {
     runId: id,
@@ -152,8 +163,8 @@ export function showRun(run: Run): z.infer<typeof runShape> {
     runtimeInstanceId: run.runtimeInstanceId,
     status: run.ending ?? (hasLapsed(run.issuedAtMs, expiresAtMs, clock.nowMs()) ? "EXPIRED" : "ACTIVE"),
     grantedPermissions: permissions.map(showPermission),
-    grantFingerprint: fingerprintOf([id, permissions, expiresAtMs]),
-    capabilityFingerprint: fingerprintOf(run.tokenDigest),
+    grantFingerprint: shortHash([id, permissions, expiresAtMs]),
+    capabilityFingerprint: shortHash(run.tokenDigest),
     issuedAt: isoTime(run.issuedAtMs),
     expiresAt: isoTime(expiresAtMs),
     terminalAt: endedAtMs === null ? null : isoTime(endedAtMs),
@@ -162,7 +173,7 @@ export function showRun(run: Run): z.infer<typeof runShape> {
 
 const stage = z.enum(["ALLOW", "DENY", "NOT_EVALUATED"]);
 
-export const receiptShape = permissionShape
+export const receiptSchema = permissionSchema
   .extend({
     id: z.string(),
     sequence: z.int().describe("That of its decision"),
@@ -190,7 +201,7 @@ export const receiptShape = permissionShape
   })
   .meta({ id: "Receipt" });
 
-export function showReceipt(tenant: string, receipt: Receipt): z.infer<typeof receiptShape> {
+export function showReceipt(tenant: string, receipt: Receipt): z.infer<typeof receiptSchema> {
   const { id, sequence, runId, code, outcome, ruleId, reason, inputAliases, counterBefore, counterAfter } = receipt;
   const isFlowDenied = code === "FLOW_DENIED" || code === "APPROVAL_REQUIRED";
   return {

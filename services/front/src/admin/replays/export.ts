@@ -1,12 +1,13 @@
-import { Readable } from "node:stream";
-import type { ExportCursor, ReplyOf } from "@headgate/schemas";
+/** The route that exports a tenant's history as a trace, which can be replayed offline. */
+
+import type { Readable } from "node:stream";
+import type { ExportCursor } from "@headgate/schemas";
 import { z } from "zod";
-import { refuseIfRevoked } from "../../http/authorization.ts";
 import { type Api, answers, FLOW_CONTROL } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
-import { ask } from "../queries.ts";
-import { isInOrder, OUT_OF_ORDER, unpacked, windowInQuery } from "./schemas.ts";
+import { ask, streamPages } from "../queries.ts";
+import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
 
 const JSON_LINES = "application/x-ndjson";
 
@@ -18,7 +19,7 @@ const schema = {
 };
 
 export function historyRoutes(api: Api, front: Front): void {
-  const { stream, stopping } = front;
+  const { stream } = front;
 
   api.get(
     `${FLOW_CONTROL}/history`,
@@ -26,24 +27,14 @@ export function historyRoutes(api: Api, front: Front): void {
     async (request, reply) => {
       const { sender, query } = request;
       const window = { sinceMs: query.since ?? null, untilMs: query.until ?? null };
-      const pageAt = (cursor: ExportCursor | null) =>
+      const fetchPage = (cursor: ExportCursor | null) =>
         ask(front, sender.tenant, { kind: "ExportHistory", ...window, cursor }, "HistoryFound");
-
-      // An error past the first page can only break the connection.
-      async function* pagesFrom(first: ReplyOf<"HistoryFound">): AsyncGenerator<Buffer> {
-        for (let page = first; ; page = await pageAt(page.next)) {
-          stopping.throwIfAborted();
-          refuseIfRevoked(front, request);
-          yield await unpacked(front, sender.tenant, page.lines);
-          if (!page.next) return;
-        }
-      }
 
       const described = `from ${timeOr(window.sinceMs, "the start")} until ${timeOr(window.untilMs, "now")}`;
       accepted(
         await stream.submit(sender, { kind: "ActionTaken", action: "history.export", target: described, detail: "" }),
       );
-      const body = Readable.from(pagesFrom(await pageAt(null)), { objectMode: false });
+      const body = streamPages(front, request, await fetchPage(null), fetchPage);
       return reply.type(JSON_LINES).header("cache-control", "no-store").send(body);
     },
   );

@@ -1,3 +1,5 @@
+/** The routes that start, inspect and cancel replays, which try a policy on the recorded history. */
+
 import { randomUUID } from "node:crypto";
 import { reportShape } from "@headgate/replay";
 import { type QueryOf, REPLAY_STATUSES, type ReplayJob } from "@headgate/schemas";
@@ -15,12 +17,18 @@ import {
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { policyBody, validOrRefused } from "../policy/routes.ts";
-import { ask } from "../queries.ts";
-import { enforce, isInOrder, OUT_OF_ORDER, reportIn, windowInBody } from "./schemas.ts";
+import { ask, unpackReport } from "../queries.ts";
+import { isInOrder, OUT_OF_ORDER, windowInBody } from "../time-window.ts";
 
 const REPLAYS = `${FLOW_CONTROL}/replays`;
 
-const jobShape = z.object({
+/** The `enforce` field of a replay or a shadow policy. */
+export const enforce = z
+  .boolean()
+  .default(false)
+  .describe("If true, the monitor mode of the policy and the tenant is ignored.");
+
+const jobSchema = z.object({
   id: z.string(),
   status: z.enum(REPLAY_STATUSES),
   progress: z.number().describe("From 0 to 1. It falls back if the replay has to begin earlier."),
@@ -28,7 +36,7 @@ const jobShape = z.object({
   ended_at: epochSeconds.nullable(),
   error: z.string().nullable(),
 });
-const oneJob = answers(jobShape.extend({ report: reportShape.nullable().describe("Once it is done") }));
+const oneJob = answers(jobSchema.extend({ report: reportShape.nullable().describe("Once it is done") }));
 
 // Strict, as a misspelt `policy` would replay the recorded policies and report that nothing changes.
 const body = z
@@ -43,7 +51,7 @@ const body = z
   .refine(isInOrder, OUT_OF_ORDER);
 const params = z.object({ id: name });
 
-function showJob(job: ReplayJob): z.infer<typeof jobShape> {
+function showJob(job: ReplayJob): z.infer<typeof jobSchema> {
   const { id, status, decisionsRead, decisionsToRead, error } = job;
   const progress = status === "done" ? 1 : decisionsRead / Math.max(1, decisionsToRead);
   return {
@@ -63,20 +71,20 @@ export function replayRoutes(api: Api, front: Front): void {
     const { jobs, report } = await ask(front, tenant, query, "ReplaysFound", "Replay");
     const [job] = jobs;
     if (!job) throw new Error("the replay service found a job, and gave none");
-    return { ...showJob(job), report: report && (await reportIn(front, tenant, report)) };
+    return { ...showJob(job), report: report && (await unpackReport(front, tenant, report)) };
   }
 
   api.post(
     REPLAYS,
     { schema: { summary: "Start a replay of the history so far", body, response: oneJob }, config },
     async ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
-      const documentOf = async (input: unknown) =>
+      const validateDocument = async (input: unknown) =>
         input === undefined || input === null
           ? null
           : JSON.stringify((await validOrRefused(front, sender, input)).policy);
       const order = {
-        policy: await documentOf(policy),
-        baseline: await documentOf(baseline),
+        policy: await validateDocument(policy),
+        baseline: await validateDocument(baseline),
         isEnforced: enforce,
         sinceMs: since ?? null,
         untilMs: until ?? null,
@@ -87,7 +95,7 @@ export function replayRoutes(api: Api, front: Front): void {
     },
   );
 
-  const listing = z.object({ tenant_id: z.string(), replays: z.array(jobShape) });
+  const listing = z.object({ tenant_id: z.string(), replays: z.array(jobSchema) });
   api.get(
     REPLAYS,
     { schema: { summary: "The latest replays, newest first", response: answers(listing) }, config },

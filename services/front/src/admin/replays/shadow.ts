@@ -1,3 +1,5 @@
+/** The routes for the shadow policy, which is tried on live calls without affecting their verdicts. */
+
 import { reportShape } from "@headgate/replay";
 import type { Decision, StateOf } from "@headgate/schemas";
 import { z } from "zod";
@@ -5,13 +7,13 @@ import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from ".
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "../policy/routes.ts";
-import { ask } from "../queries.ts";
-import { enforce, reportIn } from "./schemas.ts";
+import { ask, unpackReport } from "../queries.ts";
+import { enforce } from "./routes.ts";
 
 const SHADOW = `${FLOW_CONTROL}/shadow`;
 
 const shadowId = z.int().min(1).describe("A new one each time that a shadow is set");
-const shadowShape = z.object({
+const shadowSchema = z.object({
   tenant_id: z.string(),
   id: shadowId,
   set_at: epochSeconds,
@@ -20,7 +22,7 @@ const shadowShape = z.object({
   policy: policyShape,
 });
 
-function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowShape> {
+function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowSchema> {
   const { sequence, setAtMs, isEnforced, policyVersion, document } = shadow;
   return {
     tenant_id: tenant,
@@ -49,7 +51,7 @@ export function shadowRoutes(api: Api, front: Front): void {
       schema: {
         summary: "Try a policy on the calls from now on, without letting it answer any",
         body: z.strictObject({ policy: policyBody, enforce }),
-        response: answers(shadowShape.extend({ warnings: names })),
+        response: answers(shadowSchema.extend({ warnings: names })),
       },
       config,
     },
@@ -62,7 +64,7 @@ export function shadowRoutes(api: Api, front: Front): void {
     },
   );
 
-  const reported = shadowShape.extend({
+  const reported = shadowSchema.extend({
     caught_up: z.boolean().describe("False while the report lacks calls that were answered before this request"),
     report: reportShape,
   });
@@ -75,7 +77,7 @@ export function shadowRoutes(api: Api, front: Front): void {
       const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
       if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
       if (!found.report) throw new Refusal(503, `The shadow policy failed, and is starting again: ${found.error}`);
-      const report = await reportIn(front, tenant, found.report);
+      const report = await unpackReport(front, tenant, found.report);
       return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
     },
   );

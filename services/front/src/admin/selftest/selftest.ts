@@ -15,7 +15,9 @@ import { AGENT, type Check, POLICY, type Request, walkthrough } from "./walkthro
 /** No other tenant's id can have a colon, and the operator cannot issue a key for this one. */
 export const SELFTEST_TENANT = "headgate:selftest";
 
-/** Whoever asks while a test is running gets the result of that one, so a flood of requests costs little. */
+/**
+ * Returns a function that runs the self-test. Callers share a test that is already running, so a flood costs little.
+ */
 export function selftestRunner(api: Api, front: Front): () => Promise<Check[]> {
   let running: Promise<Check[]> | undefined;
   return () => {
@@ -38,7 +40,9 @@ async function runSelftest(api: Api, front: Front): Promise<Check[]> {
   return checks;
 }
 
-/** Adds whatever the tenant still lacks, and gives its key. Every front derives that key, and none ever shows it. */
+/**
+ * Adds whatever the tenant still lacks, and returns its key. Every front derives the same key, and none ever shows it.
+ */
 async function prepareTenant({ stream, sealer }: Front): Promise<string> {
   const derived = `hg_admin_${sealer.digest("self-test key", SELFTEST_TENANT)}`;
   const { secret, key } = issueKey(sealer, { name: "self-test", scope: "admin" }, derived);

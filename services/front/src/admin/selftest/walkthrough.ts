@@ -1,3 +1,5 @@
+/** The self-test's scenario: a policy, and a series of calls with the verdict that each must get. */
+
 import { z } from "zod";
 import { FLOW_CONTROL } from "../../http/schemas.ts";
 
@@ -6,7 +8,7 @@ const APPROVALS = "/v1/tenant/me/agentic/approvals";
 
 const source = { apps: ["drive", "crm"], min_classification: "confidential" };
 
-/** Its sessions and requests end by themselves within minutes, so a test needs no cleaning up. */
+/** The self-test's policy. Its sessions and approval requests expire within minutes, so a test needs no cleaning up. */
 export const POLICY = {
   session_ttl_seconds: 300,
   principal_scope: "off",
@@ -50,10 +52,10 @@ const Verdict = z.object({
   ),
 });
 
-/** What must hold, and what was seen in its place, or null if it held. */
+/** What should be true, and what was seen instead, or null if the check passed. */
 export type Check = readonly [claim: string, failure: string | null];
 
-/** `id` keeps this run's sessions apart from those of other runs. */
+/** Makes the calls, and yields each check. `id` keeps this test's sessions apart from those of other tests. */
 export async function* walkthrough(request: Request, id: string): AsyncGenerator<Check> {
   async function call(session: "a" | "b" | "c", tool: string, tool_params: object, approval_grant?: string) {
     const body = {

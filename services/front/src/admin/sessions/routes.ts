@@ -1,6 +1,9 @@
+/** The routes that show and correct what Headgate remembers: a session's lineage, and the labels of a store's items. */
+
+import { itemName, STORE_SCOPE } from "@headgate/policy";
 import { z } from "zod";
 import { showSource, sourceShape } from "../../http/evidence.ts";
-import { type Api, answers, FLOW_CONTROL, name, names, reason } from "../../http/schemas.ts";
+import { type Api, answers, FLOW_CONTROL, name, names, reason, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf } from "../../refusal.ts";
@@ -9,7 +12,7 @@ const SESSION = `${FLOW_CONTROL}/sessions/:session_id`;
 const params = z.object({ session_id: z.string().min(1).max(limits.sessionCharsMax) });
 const about = z.object({ tenant_id: z.string(), session_id: z.string() });
 
-const recordShape = sourceShape.extend({
+const recordSchema = sourceShape.extend({
   record_id: z.int().describe("It changes when the read is repeated"),
   repeats: z.int().describe("How many like reads the record stands for"),
   input_sources: names,
@@ -22,12 +25,21 @@ const dismissal = z.strictObject({
   repeats: z.int().min(1).nullish().describe("How many of the record's reads were false. By default one."),
 });
 
-export function sessionRoutes(api: Api, { stream }: Front): void {
-  const view = about.extend({ count: z.int(), records: z.array(recordShape) });
+const NAME_CHARS_MAX = 4096;
+
+const clearItem = {
+  summary: "Drop the labels that were written to one item or folder of a store",
+  params: z.object({ store: name }),
+  body: z.strictObject({ name: text(NAME_CHARS_MAX).min(1).describe("As the call that wrote it named it") }),
+  response: answers(z.object({ store: z.string(), cleared: z.boolean() })),
+};
+
+export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
+  const lineage = about.extend({ count: z.int(), records: z.array(recordSchema) });
   api.get(
     SESSION,
     {
-      schema: { summary: "What a session has read, oldest first", params, response: answers(view) },
+      schema: { summary: "What a session has read, oldest first", params, response: answers(lineage) },
       config: { access: "any key", freshness: "decider" },
     },
     async ({ sender, params: { session_id } }) => {
@@ -71,6 +83,16 @@ export function sessionRoutes(api: Api, { stream }: Front): void {
         await stream.submit(sender, { kind: "FindingDismissed", session: session_id, ...finding, reason: body.reason }),
       );
       return { tenant_id: sender.tenant, session_id, dismissed: true };
+    },
+  );
+
+  api.post(
+    `${FLOW_CONTROL}/stores/:store/clear`,
+    { schema: clearItem, config: { access: "admin" } },
+    async ({ sender, params: { store }, body }) => {
+      const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(itemName(body.name));
+      accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));
+      return { store, cleared: true };
     },
   );
 }

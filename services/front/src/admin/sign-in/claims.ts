@@ -1,5 +1,10 @@
-/** Reading what a provider says about a person, and telling which of it the provider has verified. */
+/** Reads an OpenID provider's claims about a person, tells which are verified, and derives a name and a role. */
+
+import { personOf } from "@headgate/engine";
+import type { NewKey, SignInTerms } from "@headgate/schemas";
+import type { Sealer } from "@headgate/sealing";
 import { z } from "zod";
+import { limits } from "../../limits.ts";
 
 type ClaimSet = Readonly<Record<string, unknown>>;
 
@@ -11,11 +16,15 @@ const CONTACT_CLAIM = /(^|[./:_-])(e?-?mails?|email_?address(es)?|phone(_?number
 
 const members = z.record(z.string(), z.unknown());
 
-/** Some claims are URLs, with dots in their names, and others lie inside an object, as `realm_access.roles` does. */
+/**
+ * Reads a claim from one set. Some claims are URLs, with dots in their names, and others are nested, as
+ * `realm_access.roles` is.
+ */
 function claimIn(set: ClaimSet, name: string): unknown {
   return set[name] ?? name.split(".").reduce<unknown>((value, step) => members.safeParse(value).data?.[step], set);
 }
 
+/** Returns a claim from the first set that has it, whether or not it is verified. */
 export function claimAt({ sets }: Claims, name: string): unknown {
   return sets.map((set) => claimIn(set, name)).find((value) => value !== undefined && value !== null);
 }
@@ -34,7 +43,9 @@ export function trustedValues(claims: Claims, name: string): unknown[] {
   });
 }
 
-/** The flags that speak of this value. A flag speaks only of the address in its own set of claims. */
+/**
+ * Returns the verification flags that apply to this value. A flag applies only to the address in its own set of claims.
+ */
 function verificationsOf({ sets }: Claims, name: string, value: unknown): unknown[] {
   const pairs = [
     ["email", "email_verified"],
@@ -50,4 +61,38 @@ function verificationsOf({ sets }: Claims, name: string, value: unknown): unknow
       [claimIn(set, claim)].flat().some(isSame) ? [claimIn(set, flag) ?? []].flat() : [],
     ),
   );
+}
+
+/** A person who has a role, with the key that represents them, or a person who has none, with the reason. */
+export type Person =
+  | { readonly kind: "has-role"; readonly key: NewKey }
+  | { readonly kind: "no-role"; readonly id: string; readonly name: string; readonly reason: string };
+
+function nameIn(claims: Claims, nameClaim: string): string {
+  const [given] = trustedValues(claims, nameClaim);
+  const name = typeof given === "string" && personOf(given) !== "" ? given.trim() : claims.sub;
+  return name.slice(0, limits.nameCharsMax).toWellFormed();
+}
+
+function whyNoRole({ name: provider, groupsClaim }: SignInTerms, claims: Claims, name: string): string {
+  const given = claimAt(claims, groupsClaim);
+  if (given === undefined) return `${provider} sent no '${groupsClaim}' claim for ${name}`;
+  if (trustedValues(claims, groupsClaim).length < [given].flat().length)
+    return `${provider} does not say that it has verified the '${groupsClaim}' of ${name}`;
+  return `${name} is in no group that has a role in Headgate`;
+}
+
+/** Derives a person's id, name and role from the provider's claims. */
+export function identifyPerson(sealer: Sealer, terms: SignInTerms, claims: Claims): Person {
+  const digest = sealer.digest("person", JSON.stringify([terms.issuer, claims.sub]));
+  const id = `person_${Buffer.from(digest, "base64url").toString("hex", 0, 12)}`;
+  const name = nameIn(claims, terms.nameClaim);
+  const groups = trustedValues(claims, terms.groupsClaim);
+  const isInAny = (wanted: readonly string[]): boolean => wanted.some((group) => groups.includes(group));
+  const scope = isInAny(terms.adminGroups) ? "admin" : isInAny(terms.approverGroups) ? "approver" : null;
+  if (scope === null) return { kind: "no-role", id, name, reason: whyNoRole(terms, claims, name) };
+  return {
+    kind: "has-role",
+    key: { id, name, scope, agent: null, digest: "", fromEnvironment: false, isPerson: true },
+  };
 }

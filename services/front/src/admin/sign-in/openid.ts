@@ -23,17 +23,17 @@ export type Attempt = {
 
 const discovered = new LRUCache<SignInTerms, Promise<oidc.Configuration>>({ max: 1000, ttl: DISCOVERY_KEPT_MS });
 
-function isPrivateLine({ protocol, hostname }: URL): boolean {
+function isSecureUrl({ protocol, hostname }: URL): boolean {
   return protocol === "https:" || (protocol === "http:" && LOOPBACK.test(hostname));
 }
 
-/** Why the server may not call this address of a provider. */
-export function faultOfAddress({ settings }: Front, url: URL): string | null {
-  if (!isPrivateLine(url)) return `${url.origin} is not https`;
+/** Returns why the server may not call this address of a provider, or null if it may. */
+export function checkAddress({ settings }: Front, url: URL): string | null {
+  if (!isSecureUrl(url)) return `${url.origin} is not https`;
   return isAllowedHost(settings.allowedHosts, url) ? null : `${url.host} ${whyNotAllowed(url)}`;
 }
 
-/** The library's errors put what went wrong in their innermost cause. */
+/** Describes an error of the OpenID library, which puts what went wrong in the innermost cause. */
 export function reasonOf(error: unknown): string {
   if (error instanceof oidc.AuthorizationResponseError || error instanceof oidc.ResponseBodyError)
     return [error.error, error.error_description].filter(Boolean).join(": ");
@@ -44,8 +44,8 @@ export function reasonOf(error: unknown): string {
   return error.cause instanceof Error && !(error.cause instanceof SyntaxError) ? reasonOf(error.cause) : error.message;
 }
 
-/** The library reads an answer whole, and a tenant chooses who sends it. */
-async function bounded(response: Response): Promise<Response> {
+/** Limits a response's size. The library reads a response whole, and a tenant chooses who sends it. */
+async function limitSize(response: Response): Promise<Response> {
   if (!response.body) return response;
   const chunks: Uint8Array[] = [];
   let bytes = 0;
@@ -57,6 +57,9 @@ async function bounded(response: Response): Promise<Response> {
   return new Response(Buffer.concat(chunks), response);
 }
 
+/**
+ * Fetches a provider's OpenID configuration. Every request that is made with it is checked against the allowed hosts.
+ */
 export async function discover(front: Front, tenant: string, terms: SignInTerms): Promise<oidc.Configuration> {
   const secret = terms.clientSecret && front.sealer.open(tenant, terms.clientSecret).toString();
   const authenticate: oidc.ClientAuth = (server, ...rest) => {
@@ -69,18 +72,18 @@ export async function discover(front: Front, tenant: string, terms: SignInTerms)
     // Every address is checked below instead, where loopback may go without TLS.
     execute: [oidc.allowInsecureRequests, oidc.enableNonRepudiationChecks],
     async [oidc.customFetch](url, options) {
-      const fault = faultOfAddress(front, new URL(url));
+      const fault = checkAddress(front, new URL(url));
       if (fault !== null) throw new Error(fault);
-      return bounded(await guardedFetch(front.settings.allowedHosts)(url, options));
+      return limitSize(await guardedFetch(front.settings.allowedHosts)(url, options));
     },
   });
   // The console sends the browser there, so it must not be a script.
   const page = URL.parse(config.serverMetadata().authorization_endpoint ?? "");
-  if (!page || !isPrivateLine(page)) throw new Error("its authorization_endpoint is not an https URL");
+  if (!page || !isSecureUrl(page)) throw new Error("its authorization_endpoint is not an https URL");
   return config;
 }
 
-function configurationOf(front: Front, tenant: string, terms: SignInTerms): Promise<oidc.Configuration> {
+function discoverCached(front: Front, tenant: string, terms: SignInTerms): Promise<oidc.Configuration> {
   const config = discovered.get(terms) ?? discover(front, tenant, terms);
   discovered.set(terms, config, { noUpdateTTL: true });
   return config.catch((error) => {
@@ -89,9 +92,10 @@ function configurationOf(front: Front, tenant: string, terms: SignInTerms): Prom
   });
 }
 
+/** Returns the provider's URL to send the browser to, and the secrets that `finishAttempt` will check. */
 export async function beginAttempt(front: Front, tenant: string, terms: SignInTerms, redirectUri: string) {
   const [state, nonce, verifier] = [oidc.randomState(), oidc.randomNonce(), oidc.randomPKCECodeVerifier()];
-  const url = oidc.buildAuthorizationUrl(await configurationOf(front, tenant, terms), {
+  const url = oidc.buildAuthorizationUrl(await discoverCached(front, tenant, terms), {
     redirect_uri: redirectUri,
     scope: [...new Set(["openid", ...terms.scopes])].join(" "),
     state,
@@ -102,7 +106,7 @@ export async function beginAttempt(front: Front, tenant: string, terms: SignInTe
   return { url, attempt: { redirectUri, state, nonce, verifier } satisfies Attempt };
 }
 
-/** `query` is what the provider sent the browser back with. */
+/** Redeems the authorization code for the person's claims. `query` is what the provider sent the browser back with. */
 export async function finishAttempt(
   front: Front,
   tenant: string,
@@ -110,7 +114,7 @@ export async function finishAttempt(
   { redirectUri, state, nonce, verifier }: Attempt,
   query: string,
 ): Promise<Claims> {
-  const config = await configurationOf(front, tenant, terms);
+  const config = await discoverCached(front, tenant, terms);
   try {
     const url = Object.assign(new URL(redirectUri), { search: query });
     const checks = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };

@@ -1,10 +1,12 @@
+/** The routes that configure the OpenID provider through which people sign in to the console. */
+
 import type { SignInTerms } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { type Api, answers, name, names, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { accepted, type Refusal, unprocessable } from "../../refusal.ts";
+import { accepted, invalidField } from "../../refusal.ts";
 import { discover, reasonOf } from "./openid.ts";
 import { redirectUriFor } from "./openid-routes.ts";
 
@@ -38,7 +40,7 @@ const body = z
     error: "name a group for at least one role",
   });
 
-const providerShape = z
+const providerSchema = z
   .object({
     name: z.string(),
     issuer: z.string(),
@@ -55,10 +57,10 @@ const providerShape = z
 const shown = z.object({
   tenant_id: z.string(),
   redirect_uri: z.string().describe("To register with the provider"),
-  provider: providerShape.nullable(),
+  provider: providerSchema.nullable(),
 });
 
-function showTerms(terms: SignInTerms): z.infer<typeof providerShape> {
+function showTerms(terms: SignInTerms): z.infer<typeof providerSchema> {
   return {
     name: terms.name,
     issuer: terms.issuer,
@@ -70,10 +72,6 @@ function showTerms(terms: SignInTerms): z.infer<typeof providerShape> {
     admin_groups: terms.adminGroups,
     approver_groups: terms.approverGroups,
   };
-}
-
-function bad(field: string, msg: string): Refusal {
-  return unprocessable({ loc: ["body", field], msg, type: "custom" });
 }
 
 export function signInProviderRoutes(api: Api, front: Front): void {
@@ -91,18 +89,24 @@ export function signInProviderRoutes(api: Api, front: Front): void {
     };
   }
 
-  /** A secret is kept only for the issuer that it was given for, or another could be sent it. */
-  function secretOf(tenant: string, { issuer, client_secret }: z.infer<typeof body>): SignInTerms["clientSecret"] {
+  /**
+   * Returns the encrypted client secret to store. A stored secret is kept only for the same issuer, so that it cannot
+   * be sent to another.
+   */
+  function sealSecret(tenant: string, { issuer, client_secret }: z.infer<typeof body>): SignInTerms["clientSecret"] {
     if (client_secret !== HIDDEN) return client_secret ? sealer.seal(tenant, Buffer.from(client_secret)) : null;
     const saved = savedFor(tenant);
     if (!saved?.clientSecret || saved.issuer !== issuer)
-      throw bad("client_secret", `${HIDDEN} stands for no secret of this issuer: give the real value`);
+      throw invalidField(
+        ["body", "client_secret"],
+        `${HIDDEN} stands for no secret of this issuer: give the real value`,
+      );
     try {
-      // Sealed anew, so that an old key can be retired.
+      // The secret is encrypted again, so that an old key can be retired.
       return sealer.seal(tenant, sealer.open(tenant, saved.clientSecret));
     } catch {
-      throw bad(
-        "client_secret",
+      throw invalidField(
+        ["body", "client_secret"],
         "the saved one is sealed under a key that the server no longer has: give the real value",
       );
     }
@@ -123,7 +127,7 @@ export function signInProviderRoutes(api: Api, front: Front): void {
         name: body.name ?? new URL(body.issuer).host,
         issuer: body.issuer,
         clientId: body.client_id,
-        clientSecret: secretOf(sender.tenant, body),
+        clientSecret: sealSecret(sender.tenant, body),
         scopes: body.scopes,
         nameClaim: body.name_claim,
         groupsClaim: body.groups_claim,
@@ -131,7 +135,7 @@ export function signInProviderRoutes(api: Api, front: Front): void {
         approverGroups: body.approver_groups,
       };
       await discover(front, sender.tenant, terms).catch((error) => {
-        throw bad("issuer", `its OpenID configuration cannot be used: ${reasonOf(error)}`);
+        throw invalidField(["body", "issuer"], `its OpenID configuration cannot be used: ${reasonOf(error)}`);
       });
       accepted(await stream.submit(sender, { kind: "SignInProviderSet", terms }));
       return show(request);

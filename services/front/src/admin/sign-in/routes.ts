@@ -1,3 +1,5 @@
+/** The routes that sign a browser in with a key, sign it out, and list who is signed in. */
+
 import { openSignIns } from "@headgate/engine";
 import type { EventBody } from "@headgate/schemas";
 import type { FastifyReply } from "fastify";
@@ -28,7 +30,7 @@ const who = {
   via: z.enum(["key", "provider"]),
 };
 
-const signInShape = z
+const signInSchema = z
   .object({
     tenant_id: z.string(),
     tenant_name: z.string(),
@@ -38,13 +40,13 @@ const signInShape = z
   })
   .meta({ id: "SignIn" });
 
-export const signedInShape = z.object({ sign_in: signInShape });
+export const signedInSchema = z.object({ sign_in: signInSchema });
 
 function showWho({ id, name, scope, isPerson }: Browser["key"]): z.infer<z.ZodObject<typeof who>> {
   return { key_id: id, name, role: scope === "admin" ? "admin" : "approver", via: isPerson ? "provider" : "key" };
 }
 
-function show(front: Front, browser: Browser): z.infer<typeof signInShape> {
+function show(front: Front, browser: Browser): z.infer<typeof signInSchema> {
   const { tenant, key, signIn } = browser;
   return {
     tenant_id: tenant,
@@ -60,11 +62,11 @@ export async function signIn(
   front: Front,
   reply: FastifyReply,
   sender: Sender & { readonly keyId: string },
-  eventOf: (proof: { readonly digest: string; readonly ttlMs: number }) => EventBody,
-): Promise<z.infer<typeof signedInShape>> {
+  createEvent: (proof: { readonly digest: string; readonly ttlMs: number }) => EventBody,
+): Promise<z.infer<typeof signedInSchema>> {
   const { cookie, ticket } = newTicket(front, sender.tenant, sender.keyId);
   const ttlMs = front.settings.signInTtlMs;
-  accepted(await front.stream.submit(sender, eventOf({ digest: ticket.digest, ttlMs })));
+  accepted(await front.stream.submit(sender, createEvent({ digest: ticket.digest, ttlMs })));
   const browser = browserWith(front, ticket);
   if (!browser) throw new Refusal(401, SIGN_IN_ENDED);
   setCookie(front.settings, reply.header("cache-control", "no-store"), "headgate", cookie, ttlMs);
@@ -74,18 +76,19 @@ export async function signIn(
 export function signInRoutes(api: Api, front: Front): void {
   const { stream, settings } = front;
 
-  // The key comes in a header, which another site's form cannot send. So it cannot sign a browser in as itself.
+  // The key comes in a header, which another site's form cannot send. So that site cannot sign a browser in to its own
+  // account.
   api.post(
     SIGN_IN,
     {
-      schema: { summary: "Sign a browser in with a key", response: answers(signedInShape) },
+      schema: { summary: "Sign a browser in with a key", response: answers(signedInSchema) },
       config: { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
     },
     ({ sender, apiKey }, reply) =>
       signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
   );
 
-  const current = answers(z.object({ sign_in: signInShape.nullable() }));
+  const current = answers(z.object({ sign_in: signInSchema.nullable() }));
   api.get(
     SIGN_IN,
     { schema: { summary: "Who this browser is signed in as", response: current }, config: { access: "public" } },

@@ -1,3 +1,5 @@
+/** The routes that list, resend and discard dead letters, which are the events that a sink's receiver rejected. */
+
 import { auditEvent } from "@headgate/audit";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, name, page, seconds } from "../../http/schemas.ts";
@@ -8,33 +10,33 @@ import { ask } from "../queries.ts";
 import { findSink } from "./routes.ts";
 import { sinkParams as params, SINKS } from "./schemas.ts";
 
-const LETTERS = `${SINKS}/:id/dead-letters`;
+const DEAD_LETTERS = `${SINKS}/:id/dead-letters`;
 const config = { access: "admin" } as const;
 
-const letter = z.object({ event: auditEvent, reason: z.string(), rejected_at: epochSeconds, resending: z.boolean() });
+const deadLetter = z.object({
+  event: auditEvent,
+  reason: z.string(),
+  rejected_at: epochSeconds,
+  resending: z.boolean(),
+});
 const listing = {
   summary: "The events that a sink's receiver would not take, oldest first",
   params,
   querystring: z.object({ limit: page.shape.limit, skip: z.coerce.number().int().min(0).default(0) }),
-  response: answers(z.object({ dead_letters: z.array(letter), total: z.int() })),
+  response: answers(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
 };
 
 const choice = z.strictObject({ event_ids: z.array(name).max(limits.pageMax).optional().describe("By default all") });
-const SETTLEMENTS = [
+const ACTIONS = [
   { verb: "resend", summary: "Send dead letters again. Each stays listed until it is delivered." },
   { verb: "discard", summary: "Give dead letters up" },
 ] as const;
 
 export function deadLetterRoutes(api: Api, front: Front): void {
-  api.get(LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
+  api.get(DEAD_LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
     findSink(front, tenant, id);
-    const { deadLetters: letters, total } = await ask(
-      front,
-      tenant,
-      { kind: "ListDeadLetters", id, ...query },
-      "DeadLettersFound",
-      `Sink '${id}'`,
-    );
+    const asked = { kind: "ListDeadLetters", id, ...query } as const;
+    const { deadLetters: letters, total } = await ask(front, tenant, asked, "DeadLettersFound", `Sink '${id}'`);
     const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
       // An event that an earlier version stored has no `supersedes`.
       event: { supersedes: null, ...JSON.parse(eventJson) },
@@ -45,9 +47,9 @@ export function deadLetterRoutes(api: Api, front: Front): void {
     return { dead_letters, total };
   });
 
-  for (const { verb, summary } of SETTLEMENTS) {
+  for (const { verb, summary } of ACTIONS) {
     const schema = { summary, params, body: choice, response: answers(z.object({ count: z.int() })) };
-    api.post(`${LETTERS}/${verb}`, { schema, config }, async ({ sender, params: { id }, body }) => {
+    api.post(`${DEAD_LETTERS}/${verb}`, { schema, config }, async ({ sender, params: { id }, body }) => {
       const resends = verb === "resend";
       if (!findSink(front, sender.tenant, id).terms.isEnabled && resends)
         throw new Refusal(409, `Sink '${id}' is disabled`);

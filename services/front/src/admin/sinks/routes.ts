@@ -1,9 +1,11 @@
+/** The routes that configure and test sinks, which send audit events to other systems. */
+
 import { DEFAULT_SLACK_FILTER, newSinkFilter, overreach } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
 import {
   newSink,
@@ -11,12 +13,13 @@ import {
   SINKS,
   showDelivery,
   showSink,
-  sinkShape,
+  sinkSchema,
   sinkWithDelivery,
 } from "./schemas.ts";
 
 const config = { access: "admin" } as const;
 
+/** Returns a tenant's sink, or refuses the request with 404. */
 export function findSink({ stream }: Front, tenant: string, id: string): Sink {
   const sink = stream.control.of(tenant).read("Sink", id);
   if (!sink) throw new Refusal(404, `Sink '${id}' not found`);
@@ -26,12 +29,15 @@ export function findSink({ stream }: Front, tenant: string, id: string): Sink {
 export function sinkRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings: server } = front;
 
-  /** Sinks can be seen, and so mended, while their service is down. */
-  async function describer(tenant: string) {
+  /**
+   * Returns a function that converts a sink with its delivery status. The status is null while the sinks service is
+   * down, so that sinks can still be seen and fixed.
+   */
+  async function loadDeliveryStatus(tenant: string) {
     const reply = await stream.queries.ask(tenant, { kind: "ShowSinks" }, server.decisionTimeoutMs);
     return (sink: Sink) => {
-      const standing = reply?.kind === "SinksFound" && reply.statuses.find(({ id }) => id === sink.id);
-      return { ...showSink(front, tenant, sink), delivery: standing ? showDelivery(sink, standing) : null };
+      const status = reply?.kind === "SinksFound" && reply.statuses.find(({ id }) => id === sink.id);
+      return { ...showSink(front, tenant, sink), delivery: status ? showDelivery(sink, status) : null };
     };
   }
 
@@ -41,7 +47,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     { schema: { summary: "Where audit events go, and how each sink is doing", response: listing }, config },
     async ({ sender: { tenant } }) => {
       const sinks = stream.control.list(tenant, "Sink").sort((a, b) => (a.id < b.id ? -1 : 1));
-      return { tenant_id: tenant, sinks: sinks.map(await describer(tenant)) };
+      return { tenant_id: tenant, sinks: sinks.map(await loadDeliveryStatus(tenant)) };
     },
   );
 
@@ -50,18 +56,18 @@ export function sinkRoutes(api: Api, front: Front): void {
     { schema: { summary: "One sink", params, response: answers(z.object({ sink: sinkWithDelivery })) }, config },
     async ({ sender: { tenant }, params: { id } }) => {
       const sink = findSink(front, tenant, id);
-      return { sink: (await describer(tenant))(sink) };
+      return { sink: (await loadDeliveryStatus(tenant))(sink) };
     },
   );
 
-  const saved = answers(z.object({ status: z.enum(["created", "updated"]), sink: sinkShape }));
+  const saved = answers(z.object({ status: z.enum(["created", "updated"]), sink: sinkSchema }));
   api.put(
     `${SINKS}/:id`,
     { schema: { summary: "Add a sink, or replace its settings", params, body: newSink, response: saved }, config },
     async ({ sender, params: { id }, body: { settings, filter, enabled, since } }) => {
       const { tenant } = sender;
       const fault = overreach(settings, server);
-      if (fault) throw unprocessable({ loc: ["body", "settings", fault.field], msg: fault.reason, type: "custom" });
+      if (fault) throw invalidField(["body", "settings", fault.field], fault.reason);
       const terms = {
         type: settings.type,
         place: settings.type === "file" ? settings.file : new URL(settings.url).host,
@@ -111,13 +117,8 @@ export function sinkRoutes(api: Api, front: Front): void {
     async ({ sender, params: { id } }) => {
       findSink(front, sender.tenant, id);
       accepted(await stream.submit(sender, { kind: "ActionTaken", action: "sink.test", target: id, detail: "" }));
-      const { eventId, error } = await ask(
-        front,
-        sender.tenant,
-        { kind: "TestSink", id },
-        "SinkTested",
-        `Sink '${id}'`,
-      );
+      const asked = { kind: "TestSink", id } as const;
+      const { eventId, error } = await ask(front, sender.tenant, asked, "SinkTested", `Sink '${id}'`);
       return { delivered: error === null, event_id: eventId, error };
     },
   );

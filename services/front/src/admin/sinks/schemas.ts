@@ -1,4 +1,4 @@
-/** A sink as the API takes it and shows it. */
+/** The schemas of a sink in the HTTP API, and the conversions to them. */
 import {
   addressesOf,
   newSinkFilter,
@@ -11,7 +11,7 @@ import type { Sink, SinkStatus } from "@headgate/schemas";
 import { z } from "zod";
 import { epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
-import { windowInBody } from "../replays/schemas.ts";
+import { windowInBody } from "../time-window.ts";
 
 export const SINKS = "/v1/tenant/me/sinks";
 const HIDDEN = "***";
@@ -34,7 +34,7 @@ export const newSink = z
     }
   });
 
-export const sinkShape = z
+export const sinkSchema = z
   .object({
     id: z.string(),
     type: z.string(),
@@ -46,7 +46,7 @@ export const sinkShape = z
   })
   .meta({ id: "Sink" });
 
-export const sinkWithDelivery = sinkShape.extend({
+export const sinkWithDelivery = sinkSchema.extend({
   delivery: z
     .object({
       status: z.enum(["ok", "failing", "disabled"]),
@@ -59,13 +59,14 @@ export const sinkWithDelivery = sinkShape.extend({
     .describe("Null if the sinks service did not answer"),
 });
 
-export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer<typeof sinkShape> {
+/** Converts a sink for the API, with its secrets hidden. */
+export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer<typeof sinkSchema> {
   const { id, terms, startsAtMs, updatedAtMs } = sink;
   let settings: SinkSettings | null = null;
   try {
     settings = JSON.parse(sealer.open(tenant, terms.settings).toString());
   } catch {
-    // It must still be listed, so that it can be saved again or removed.
+    // A sink that cannot be decrypted must still be listed, so that it can be saved again or removed.
   }
   return {
     id,
@@ -89,19 +90,21 @@ function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
   return { ...settings, ...Object.fromEntries([...urls, ...secrets]) };
 }
 
-/** Such a sink has nothing waiting, so it would otherwise seem to be up to date. */
-function slipInStoredFilter(filterJson: string): string | null {
-  const [slip] = newSinkFilter.safeParse(JSON.parse(filterJson)).error?.issues ?? [];
-  return slip ? `${["filter", ...slip.path].join(".")}: ${slip.message}` : null;
+/**
+ * Finds a mistake in a stored filter. Such a sink has no events waiting, so it would otherwise seem to be up to date.
+ */
+function findFilterMistake(filterJson: string): string | null {
+  const [typo] = newSinkFilter.safeParse(JSON.parse(filterJson)).error?.issues ?? [];
+  return typo ? `${["filter", ...typo.path].join(".")}: ${typo.message}` : null;
 }
 
-export function showDelivery({ terms }: Sink, standing: SinkStatus): z.infer<typeof sinkWithDelivery>["delivery"] {
-  const error = standing.error ?? slipInStoredFilter(terms.filterJson);
+export function showDelivery({ terms }: Sink, status: SinkStatus): z.infer<typeof sinkWithDelivery>["delivery"] {
+  const error = status.error ?? findFilterMistake(terms.filterJson);
   return {
     status: !terms.isEnabled ? "disabled" : error === null ? "ok" : "failing",
     error,
-    pending_since: optionalSeconds(standing.pendingSinceMs),
-    delivered_at: optionalSeconds(standing.deliveredAtMs),
-    dead_letters: standing.deadLetters,
+    pending_since: optionalSeconds(status.pendingSinceMs),
+    delivered_at: optionalSeconds(status.deliveredAtMs),
+    dead_letters: status.deadLetters,
   };
 }

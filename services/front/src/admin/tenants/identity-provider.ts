@@ -1,3 +1,5 @@
+/** The routes that configure the identity provider whose JWTs, sent in X-On-Behalf-Of, name a tenant's users. */
+
 import { createPublicKey, type JsonWebKey } from "node:crypto";
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";

@@ -1,3 +1,5 @@
+/** The routes by which a tenant reads and sets its own mode, and by which the operator creates tenants. */
+
 import { MODES } from "@headgate/schemas";
 import { z } from "zod";
 import { issueKey } from "../../http/credentials/api-keys.ts";
@@ -5,12 +7,12 @@ import { type Api, answers, epochSeconds, name, seconds } from "../../http/schem
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
-import { createKey, issuedShape, newKeyBody, showIssued } from "../keys/routes.ts";
+import { createKey, issuedSchema, newKeyBody, showIssued } from "../keys/routes.ts";
 import { SELFTEST_TENANT } from "../selftest/selftest.ts";
 
 const TENANTS = "/v1/admin/tenants";
 
-const tenantShape = z
+const tenantSchema = z
   .object({
     tenant_id: z.string(),
     name: z.string(),
@@ -22,13 +24,13 @@ const tenantShape = z
 export function tenantRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
 
-  function showTenant(id: string): z.infer<typeof tenantShape> {
+  function showTenant(id: string): z.infer<typeof tenantSchema> {
     const tenant = stream.control.of(id).read("Tenant");
     if (!tenant) throw new Refusal(404, `Tenant '${id}' not found`);
     return { tenant_id: id, name: tenant.name, mode: tenant.mode, created_at: seconds(tenant.createdAtMs) };
   }
 
-  const response = answers(tenantShape);
+  const response = answers(tenantSchema);
   api.get(
     "/v1/tenant/me",
     { schema: { summary: "This key's tenant", response }, config: { access: "any key" } },
@@ -48,7 +50,7 @@ export function tenantRoutes(api: Api, front: Front): void {
   );
 
   const config = { access: "operator" } as const;
-  const listing = answers(z.object({ tenants: z.array(tenantShape) }));
+  const listing = answers(z.object({ tenants: z.array(tenantSchema) }));
   api.get(TENANTS, { schema: { summary: "Every tenant", response: listing }, config }, async () => ({
     tenants: stream.control.tenants
       .filter((id) => id !== SELFTEST_TENANT)
@@ -57,7 +59,7 @@ export function tenantRoutes(api: Api, front: Front): void {
   }));
 
   const newTenant = z.object({ tenant_id: tenantId, name: name.nullish() });
-  const created = answers(tenantShape.extend({ admin_key: issuedShape }));
+  const created = answers(tenantSchema.extend({ admin_key: issuedSchema }));
   api.post(
     TENANTS,
     { schema: { summary: "Create a tenant and its first admin key", body: newTenant, response: created }, config },
@@ -83,7 +85,7 @@ export function tenantRoutes(api: Api, front: Front): void {
         summary: "Issue a key for a tenant that has lost its own",
         params,
         body: newKeyBody,
-        response: answers(issuedShape),
+        response: answers(issuedSchema),
       },
       config,
     },

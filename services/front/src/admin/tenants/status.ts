@@ -1,3 +1,5 @@
+/** The route that reports the health and the backlog of each part of Headgate for one tenant. */
+
 import { once } from "node:events";
 import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine";
 import { readDecisions, tenantPartition } from "@headgate/event-store";
@@ -45,10 +47,10 @@ const status = z
   .meta({ id: "Status" });
 
 type Status = z.infer<typeof status>;
-type Heard = { readonly reply: ReplyBody | null; readonly service: z.infer<typeof service> };
+type ProbeResult = { readonly reply: ReplyBody | null; readonly service: z.infer<typeof service> };
 
-const SILENT: Heard = { reply: null, service: { answering: false, round_trip_ms: null } };
-const UNDECIDED: Status["decider"] = { status: "down", round_trip_ms: null, backlog_events: null };
+const NO_ANSWER: ProbeResult = { reply: null, service: { answering: false, round_trip_ms: null } };
+const DECIDER_DOWN: Status["decider"] = { status: "down", round_trip_ms: null, backlog_events: null };
 const DECIDER_STATES = { decided: "deciding", overloaded: "overloaded", outage: "down" } as const;
 
 function msSince(startMs: number): number {
@@ -59,16 +61,16 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
   const { topics } = stream;
   const { log } = topics;
 
-  async function hear(tenant: string, query: QueryBody): Promise<Heard> {
+  async function probeService(tenant: string, query: QueryBody): Promise<ProbeResult> {
     const startMs = performance.now();
     const reply = await stream.queries.ask(tenant, query, settings.decisionTimeoutMs);
-    if (reply === null || reply.kind === "QueryFailed") return SILENT;
+    if (reply === null || reply.kind === "QueryFailed") return NO_ANSWER;
     return { reply, service: { answering: true, round_trip_ms: msSince(startMs) } };
   }
 
-  /** From the log alone, so that it is known while no decider runs. */
-  async function backlogOf(partition: number, signal: AbortSignal): Promise<number | null> {
-    // In this order, so that what is decided meanwhile is not taken for a backlog.
+  /** Counts the undecided events from the log alone, so that the number is known even while no decider runs. */
+  async function measureBacklog(partition: number, signal: AbortSignal): Promise<number | null> {
+    // The events are read first, so that what is decided in between is not counted as a backlog.
     const events = await log.bounds({ topic: "tool-events", partition });
     const { start, end } = await log.bounds({ topic: "decisions", partition });
     if (start === end) return events.end - events.start;
@@ -77,17 +79,19 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     return null;
   }
 
-  async function deciderOf(tenant: string): Promise<Status["decider"]> {
+  async function probeDecider(tenant: string): Promise<Status["decider"]> {
     const partition = tenantPartition(log, tenant);
     const late = AbortSignal.timeout(settings.decisionTimeoutMs);
-    const backlog = Promise.race([backlogOf(partition, late), once(late, "abort").then(() => null)]).catch(() => null);
+    const backlog = Promise.race([measureBacklog(partition, late), once(late, "abort").then(() => null)]).catch(
+      () => null,
+    );
     const startMs = performance.now();
     const kind = await stream.probe(partition);
     const round_trip_ms = kind === "decided" ? msSince(startMs) : null;
     return { status: DECIDER_STATES[kind], round_trip_ms, backlog_events: await backlog };
   }
 
-  function sinksOf(tenant: string, { reply }: Heard): Status["sinks"] {
+  function summariseSinks(tenant: string, { reply }: ProbeResult): Status["sinks"] {
     if (reply?.kind !== "SinksFound") return null;
     const state = stream.control.of(tenant);
     const enabled = reply.statuses.filter(({ id }) => state.read("Sink", id)?.terms.isEnabled);
@@ -100,12 +104,12 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     };
   }
 
-  function viewOf({ reply }: Heard): Status["audit_view"] {
+  function showAuditIndex({ reply }: ProbeResult): Status["audit_view"] {
     if (reply?.kind !== "AuditAnswered" || reply.answer.kind !== "ViewFound") return null;
     return { status: reply.answer.state, backlog_decisions: reply.answer.backlog };
   }
 
-  function outputsOf(tenant: string): Status["outputs"] {
+  function summariseOutputs(tenant: string): Status["outputs"] {
     const { active } = policyInForce(stream.control.of(tenant));
     const needed_for = active ? outputUsesOf(active) : [];
     const agents = needed_for.length > 0 ? stream.control.list(tenant, "Agent").filter(reportsNoOutputs) : [];
@@ -115,11 +119,11 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
   const schema = { summary: "Health and lag, for this tenant", response: answers(status) };
   const config = { access: "admin", freshness: "try" } as const;
   api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isCaughtUp }) => {
-    // All of it goes through the log, so to ask without one would only double the wait.
-    const ask = (query: QueryBody) => (isCaughtUp ? hear(tenant, query) : SILENT);
-    const [decider, approvals, replay, sinks, view] = await Promise.all([
-      isCaughtUp ? deciderOf(tenant) : UNDECIDED,
-      // To be told that there is no such thing is the cheapest answer that these two give.
+    // Every query goes through the log, so asking while the log is unreachable would only double the wait.
+    const ask = (query: QueryBody) => (isCaughtUp ? probeService(tenant, query) : NO_ANSWER);
+    const [decider, approvals, replay, sinks, auditIndex] = await Promise.all([
+      isCaughtUp ? probeDecider(tenant) : DECIDER_DOWN,
+      // A query for something that does not exist is the cheapest that these two services answer.
       ask({ kind: "ShowRequest", id: "", withArguments: false, withGrant: false }),
       ask({ kind: "ShowReplays", id: "" }),
       ask({ kind: "ShowSinks" }),
@@ -130,10 +134,10 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
       log: { reachable: isCaughtUp },
       decider,
       services: { approvals: approvals.service, replay: replay.service, sinks: sinks.service },
-      audit_view: viewOf(view),
-      sinks: sinksOf(tenant, sinks),
+      audit_view: showAuditIndex(auditIndex),
+      sinks: summariseSinks(tenant, sinks),
       spool: { degraded_answers: stream.spool.eventsOf(tenant) },
-      outputs: outputsOf(tenant),
+      outputs: summariseOutputs(tenant),
     };
   });
 }

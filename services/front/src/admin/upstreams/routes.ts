@@ -1,9 +1,11 @@
+/** The routes that configure upstreams, which are the MCP servers behind the gateway. */
+
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
 import { type Api, answers } from "../../http/schemas.ts";
 import { gatewayLimits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
+import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { findUpstream, openUpstream, operatorUpstreams } from "../../upstreams/lookup.ts";
 import {
   type Address,
@@ -19,7 +21,7 @@ const HIDDEN = "***";
 const NO_COMMANDS = "a command can only be set by the operator, in HEADGATE_UPSTREAMS_FILE";
 const params = z.object({ route: routeName });
 
-const upstreamShape = z
+const upstreamSchema = z
   .object({
     route: z.string(),
     transport: z.enum(["http", "sse", "stdio"]),
@@ -42,7 +44,7 @@ function hideQuery(url: string): string {
   return url.replace(/[?#].*/s, `?${HIDDEN}`);
 }
 
-function show(upstream: Upstream): z.infer<typeof upstreamShape> {
+function show(upstream: Upstream): z.infer<typeof upstreamSchema> {
   const { route, transport, timeoutSeconds: timeout_seconds } = upstream;
   if ("tenants" in upstream || !("url" in upstream))
     return { route, transport, managed_by: "operator", url: null, headers: {}, timeout_seconds };
@@ -50,17 +52,16 @@ function show(upstream: Upstream): z.infer<typeof upstreamShape> {
   return { route, transport, managed_by: "tenant", url: hideQuery(upstream.url), headers, timeout_seconds };
 }
 
-/** What was shown can be saved again. A secret is kept only for the URL that it was given for, or it could be fetched. */
+/**
+ * Replaces each `***` with the stored secret, so that what was shown can be saved again. A secret is kept only for the
+ * same URL, so that it cannot be sent to another.
+ */
 function withSecrets(given: Address, earlier: Upstream | undefined): Address {
   const stored =
     earlier && "url" in earlier && [earlier.url, hideQuery(earlier.url)].includes(given.url) ? earlier : undefined;
   function kept(secret: string | undefined, ...loc: string[]): string {
     if (secret !== undefined) return secret;
-    throw unprocessable({
-      loc: ["body", ...loc],
-      msg: `${HIDDEN} stands for no secret of this URL: give the real value`,
-      type: "custom",
-    });
+    throw invalidField(["body", ...loc], `${HIDDEN} stands for no secret of this URL: give the real value`);
   }
   const storedHeaders = new Map(Object.entries(stored?.headers ?? {}));
   const headers = Object.entries(given.headers).map(([name, value]) => [
@@ -77,13 +78,16 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings } = front;
   const config = { access: "admin" } as const;
 
-  function refuseOperators(tenant: string, route: string): void {
+  function refuseOperatorRoute(tenant: string, route: string): void {
     if (operatorUpstreams(front, tenant).some((each) => each.route === route))
       throw new Refusal(409, `Route '${route}' is the operator's`);
   }
 
-  /** One whose sealing key has left the keyring can only be replaced whole. */
-  function earlierOf(tenant: string, route: string): Upstream | undefined {
+  /**
+   * Returns the stored upstream, unless its encryption key has left the keyring. Such an upstream can only be replaced
+   * whole.
+   */
+  function findStored(tenant: string, route: string): Upstream | undefined {
     try {
       return findUpstream(front, tenant, route);
     } catch {
@@ -91,7 +95,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     }
   }
 
-  const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamShape) }));
+  const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamSchema) }));
   api.get(
     UPSTREAMS,
     { schema: { summary: "The MCP servers behind the gateway", response: listing }, config },
@@ -104,7 +108,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     },
   );
 
-  const one = z.object({ route: z.string(), upstream: upstreamShape });
+  const one = z.object({ route: z.string(), upstream: upstreamSchema });
   api.get(
     `${UPSTREAMS}/:route`,
     { schema: { summary: "One route's server", params, response: answers(one) }, config },
@@ -121,14 +125,10 @@ export function upstreamRoutes(api: Api, front: Front): void {
     { schema: { summary: "Put an HTTP server behind a route", params, body: newUpstream, response: saved }, config },
     async ({ sender, params: { route }, body }) => {
       const { tenant } = sender;
-      refuseOperators(tenant, route);
-      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, earlierOf(tenant, route));
+      refuseOperatorRoute(tenant, route);
+      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, findStored(tenant, route));
       if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
-        throw unprocessable({
-          loc: ["body", "url"],
-          msg: `its host ${whyNotAllowed(new URL(address.url))}`,
-          type: "custom",
-        });
+        throw invalidField(["body", "url"], `its host ${whyNotAllowed(new URL(address.url))}`);
       }
       const upstream = {
         route,
@@ -136,10 +136,8 @@ export function upstreamRoutes(api: Api, front: Front): void {
         address: sealer.seal(tenant, Buffer.from(JSON.stringify(address))),
         timeoutSeconds: body.timeout_seconds ?? gatewayLimits.timeoutSecondsDefault,
       };
-      const { entry } = outcomeOf(
-        await stream.submit(sender, { kind: "UpstreamSet", route, upstream }),
-        "ActionAudited",
-      );
+      const reply = await stream.submit(sender, { kind: "UpstreamSet", route, upstream });
+      const { entry } = outcomeOf(reply, "ActionAudited");
       return {
         status: entry.action === "upstream.create" ? "created" : "updated",
         route,
@@ -153,7 +151,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     `${UPSTREAMS}/:route`,
     { schema: { summary: "Remove a route", params, response: removed }, config },
     async ({ sender, params: { route } }) => {
-      refuseOperators(sender.tenant, route);
+      refuseOperatorRoute(sender.tenant, route);
       accepted(await stream.submit(sender, { kind: "UpstreamSet", route, upstream: null }));
       return { status: "deleted", route } as const;
     },

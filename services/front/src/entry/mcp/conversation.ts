@@ -1,3 +1,5 @@
+/** The state that the gateway keeps for one MCP client and one upstream server. */
+
 import {
   type ClientCapabilities,
   type Implementation,
@@ -10,45 +12,45 @@ import {
 import type { Caller } from "../../firewall/caller.ts";
 import type { Front } from "../../parts.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
-import { Exchange } from "./exchange.ts";
+import { UpstreamConnection } from "./connection.ts";
 import { DISCONNECTED, failureOf, UpstreamFailure } from "./failures.ts";
-import { Link } from "./link.ts";
-import { Pauses } from "./pauses.ts";
+import { PausedCalls } from "./paused-calls.ts";
 import { Subscriptions } from "./subscriptions.ts";
+import { UpstreamRequest } from "./upstream-request.ts";
 
-/** The client's side of a conversation, for what an upstream sends outside any call. */
-export type Listener = {
+/** The client's side of a conversation. It receives what the upstream sends outside any call. */
+export type ClientListener = {
   onNotification(notification: Notification): Promise<void>;
   onRootsRequest(): Promise<Result>;
   close(): Promise<void>;
 };
 
-export type Sending = { readonly wantsProgress?: boolean; readonly logLevel?: unknown };
+export type SendOptions = { readonly wantsProgress?: boolean; readonly logLevel?: unknown };
 
 /**
- * One client's dealings with one upstream. No two sessions share one, so that nothing can cross between them in an
- * upstream's memory. Its link is opened when first needed, and again after it breaks.
+ * One client's use of one upstream. No two sessions share a conversation, so no data can cross between them in the
+ * upstream's memory. The connection is opened when it is first needed, and again after it breaks.
  */
 export class Conversation {
   readonly front: Front;
   readonly upstream: Upstream;
-  readonly pauses = new Pauses();
-  readonly watched = new Subscriptions();
+  readonly pausedCalls = new PausedCalls();
+  readonly subscriptions = new Subscriptions();
   readonly isModern: boolean;
-  /** Whoever made the latest request. */
+  /** The caller that made the latest request. */
   caller: Caller;
-  listener: Listener | null = null;
+  listener: ClientListener | null = null;
   /** What the client set with `logging/setLevel`. */
   logLevel: string | null = null;
-  /** The upstream's name and description, once the session holds them. */
+  /** The upstream's name and description, once they have been recorded in the session. */
   recordedServerInfo: Implementation | undefined;
   /** Whether the client has sent anything that is judged, and so may have asked the upstream for data. */
   hasCalled = false;
   readonly #capabilities: ClientCapabilities;
-  #opening: Promise<Link> | null = null;
-  #link: Link | null = null;
+  #opening: Promise<UpstreamConnection> | null = null;
+  #connection: UpstreamConnection | null = null;
   readonly #closed = new AbortController();
-  /** Links that were replaced, and are still closing. */
+  /** Settles when all the connections that were replaced have closed. */
   #retired: Promise<unknown> = Promise.resolve();
 
   constructor(front: Front, upstream: Upstream, caller: Caller, declared: ClientCapabilities, isModern: boolean) {
@@ -64,12 +66,14 @@ export class Conversation {
     };
   }
 
-  /** The link, if one is open. */
-  get openLink(): Link | null {
-    return this.#link && !this.#link.isBroken ? this.#link : null;
+  /** The connection to the upstream, if one is open. */
+  get openConnection(): UpstreamConnection | null {
+    return this.#connection && !this.#connection.isBroken ? this.#connection : null;
   }
 
-  /** A stream makes no further request at which its key would be checked. */
+  /**
+   * Whether the caller's key has been revoked. An open stream makes no further request at which that would be checked.
+   */
   get isKeyRevoked(): boolean {
     const { sender, token } = this.caller;
     const state = this.front.stream.control.of(sender.tenant);
@@ -82,65 +86,70 @@ export class Conversation {
     return this.#opening !== null;
   }
 
-  /** It rejects with an UpstreamFailure. */
-  async link(): Promise<Link> {
+  /** Returns the open connection, or opens one. It rejects with an UpstreamFailure. */
+  async connect(): Promise<UpstreamConnection> {
     if (this.#closed.signal.aborted) throw new UpstreamFailure(this.upstream.route, DISCONNECTED);
-    if (this.openLink) return this.openLink;
+    if (this.openConnection) return this.openConnection;
     this.#opening ??= this.#open().finally(() => {
       this.#opening = null;
     });
     return this.#opening;
   }
 
-  start(request: Request, sending: Sending = {}): Exchange {
-    const exchange = new Exchange(this.upstream);
-    this.#send(request, exchange, sending).then(
-      (result) => exchange.end({ kind: "result", result }),
+  /** Sends a request to the upstream. Its events and its outcome are read from the returned object. */
+  start(request: Request, options: SendOptions = {}): UpstreamRequest {
+    const pending = new UpstreamRequest(this.upstream);
+    this.#send(request, pending, options).then(
+      (result) => pending.end({ kind: "result", result }),
       (error) =>
-        exchange.end(
+        pending.end(
           error instanceof ProtocolError
             ? { kind: "error", error }
             : { kind: "failure", failure: failureOf(this.upstream.route, error) },
         ),
     );
-    return exchange;
+    return pending;
   }
 
   async close(): Promise<void> {
     this.#closed.abort();
-    this.pauses.clear();
-    await Promise.allSettled([this.#link?.close(), this.listener?.close(), this.#opening, this.#retired]);
-    await this.#link?.close();
+    this.pausedCalls.clear();
+    await Promise.allSettled([this.#connection?.close(), this.listener?.close(), this.#opening, this.#retired]);
+    await this.#connection?.close();
   }
 
-  async #send(request: Request, exchange: Exchange, { wantsProgress = false, logLevel }: Sending): Promise<Result> {
-    const sendOn = (link: Link): Promise<Result> => {
-      const level = link.isModern && (this.isModern ? logLevel : (this.logLevel ?? "debug"));
+  async #send(
+    request: Request,
+    pending: UpstreamRequest,
+    { wantsProgress = false, logLevel }: SendOptions,
+  ): Promise<Result> {
+    const sendOn = (connection: UpstreamConnection): Promise<Result> => {
+      const level = connection.isModern && (this.isModern ? logLevel : (this.logLevel ?? "debug"));
       const params = level
         ? { ...request.params, _meta: { ...request.params?._meta, [LOG_LEVEL_META_KEY]: level } }
         : request.params;
-      const send = (): Promise<Result> => link.send({ method: request.method, params }, exchange, wantsProgress);
-      return request.method.endsWith("subscribe") ? this.watched.change(link, request, send) : send();
+      const send = (): Promise<Result> => connection.send({ method: request.method, params }, pending, wantsProgress);
+      return request.method.endsWith("subscribe") ? this.subscriptions.change(connection, request, send) : send();
     };
-    const link = await this.link();
-    return sendOn(link).catch(async (error) => {
-      // A server that does not know our session has done nothing, so this one failure is safe to repeat.
-      if (!(error instanceof UpstreamFailure && link.isForgottenBy(error))) throw error;
-      if (this.#link === link) this.#retire();
-      return sendOn(await this.link());
+    const connection = await this.connect();
+    return sendOn(connection).catch(async (error) => {
+      // A server that does not know our MCP session has done nothing, so this one failure is safe to retry.
+      if (!(error instanceof UpstreamFailure && connection.isSessionLost(error))) throw error;
+      if (this.#connection === connection) this.#retire();
+      return sendOn(await this.connect());
     });
   }
 
   #retire(): void {
-    const link = this.#link;
-    this.#link = null;
-    this.#retired = Promise.all([this.#retired, link?.closeWhenQuiet()]).then(() => {});
+    const connection = this.#connection;
+    this.#connection = null;
+    this.#retired = Promise.all([this.#retired, connection?.closeAfterGrace()]).then(() => {});
   }
 
-  async #open(): Promise<Link> {
+  async #open(): Promise<UpstreamConnection> {
     const { settings, logger } = this.front;
     this.#retire();
-    const link = await Link.open({
+    const connection = await UpstreamConnection.open({
       upstream: this.upstream,
       capabilities: this.#capabilities,
       prefersModern: this.isModern,
@@ -152,9 +161,9 @@ export class Conversation {
       },
       onRootsRequest: async () => this.listener?.onRootsRequest() ?? { roots: [] },
     });
-    this.#link = link;
+    this.#connection = connection;
     if (this.#closed.signal.aborted) throw new UpstreamFailure(this.upstream.route, DISCONNECTED);
-    await this.watched.renew(link, this.logLevel);
-    return link;
+    await this.subscriptions.renew(connection, this.logLevel);
+    return connection;
   }
 }

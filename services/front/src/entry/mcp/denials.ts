@@ -1,22 +1,25 @@
+/** Builds the response for a call that was denied, or that the gateway could not complete. */
+
 import { adviceOf } from "@headgate/engine";
 import { DENIAL_CODES, type GatewayVerdict, type Verdict } from "@headgate/schemas";
 import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/server";
 
-/** Outside the range that JSON-RPC reserves. */
+/** JSON-RPC error codes, chosen from outside the range that JSON-RPC reserves. */
 const DENIED = 4030;
 const UNAVAILABLE = 5020;
 
 /** Why a call has no result. `details` is for programs, and `text` for the model. */
-export type Stop = {
+export type CallError = {
   readonly text: string;
   readonly details: Readonly<Record<string, unknown>> & { readonly code: string };
 };
 
-export function denialOf(verdict: Verdict, gatewayVerdict: GatewayVerdict | null): Stop {
+/** Describes a blocked or held call, with advice on what would be allowed instead. */
+export function describeDenial(verdict: Verdict, gatewayVerdict: GatewayVerdict | null): CallError {
   const { denial, flow } = verdict;
   const message = denial?.message ?? flow?.message ?? "";
-  // Only the decider writes a gatewayVerdict, so without one nothing was judged.
-  if (!gatewayVerdict?.code) return failure("UNAVAILABLE", `${message}. Try again shortly.`, null);
+  // Only the decider writes a gatewayVerdict, so a call without one was never judged.
+  if (!gatewayVerdict?.code) return gatewayError("UNAVAILABLE", `${message}. Try again shortly.`, null);
   const { code, receiptId, safeAlternatives } = gatewayVerdict;
   const [top] = flow?.violations ?? [];
   const ruleId = top?.ruleId ?? null;
@@ -27,16 +30,20 @@ export function denialOf(verdict: Verdict, gatewayVerdict: GatewayVerdict | null
   };
 }
 
-export function failure(
+/** Describes a call that failed for a reason other than the policy. */
+export function gatewayError(
   code: "UNAVAILABLE" | "UPSTREAM_FAILED" | "RESULT_WITHHELD",
   message: string,
   receiptId: string | null,
-): Stop {
+): CallError {
   return { text: `Headgate could not complete the call (${code}): ${message}`, details: { code, message, receiptId } };
 }
 
-/** A tool's caller is a model, which reads results. Other methods have no such result, and so get an error. */
-export function answerFor(method: string, { text, details }: Stop): CallToolResult {
+/**
+ * Returns an error result for a tool call, because a model reads results. Other methods have no such result, so for
+ * them it throws a JSON-RPC error.
+ */
+export function respondWithError(method: string, { text, details }: CallError): CallToolResult {
   if (method === "tools/call")
     return { isError: true, content: [{ type: "text", text }], _meta: { "headgate/denial": details } };
   throw new ProtocolError(DENIAL_CODES.some((code) => code === details.code) ? DENIED : UNAVAILABLE, text, details);

@@ -1,3 +1,5 @@
+/** Describes what went wrong with an upstream, without quoting anything that the upstream sent. */
+
 import { LINK_LOCAL_NOT_NAMED } from "@headgate/common/allowed-hosts";
 import { LinkLocalError } from "@headgate/common/connections";
 import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelcontextprotocol/client";
@@ -9,7 +11,10 @@ export const TOO_LARGE = `sent a message of more than ${gatewayLimits.resultByte
 export const CLOSED = "closed the connection";
 export const DISCONNECTED = "was disconnected by the gateway";
 
-/** No server uses this code: JSON-RPC reserves it, and MCP has not given it a meaning. */
+/**
+ * The code of the error that we make up when a response ends early. No server uses it: JSON-RPC reserves it, and MCP
+ * has not given it a meaning.
+ */
 export const STREAM_BROKEN = -32_767;
 
 /** True for an upstream's own JSON-RPC error. */
@@ -17,7 +22,10 @@ export function isUpstreamError(error: unknown): error is ProtocolError {
   return error instanceof ProtocolError && error.code !== STREAM_BROKEN;
 }
 
-/** What went wrong with an upstream, in our own words: its words are unrecorded data, and may quote its credentials. */
+/**
+ * What went wrong with an upstream, in our own words. The upstream's words are unrecorded data, and may quote its
+ * credentials.
+ */
 export class UpstreamFailure extends Error {
   readonly what: string;
   readonly httpStatus: number | undefined;
@@ -29,6 +37,7 @@ export class UpstreamFailure extends Error {
   }
 }
 
+/** Converts any error from the SDK or the network into an UpstreamFailure. */
 export function failureOf(route: string, error: unknown): UpstreamFailure {
   if (error instanceof UpstreamFailure) return error;
   if (error instanceof ProtocolError && error.code === STREAM_BROKEN) return new UpstreamFailure(route, CLOSED);

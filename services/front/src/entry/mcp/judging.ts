@@ -1,4 +1,4 @@
-/** The gateway's calls into the firewall: it has each request judged, and each answer recorded. */
+/** The gateway's calls into the firewall, which judge each request and record each response. */
 import type { JsonObject } from "@headgate/common/json";
 import type { CallCompletion, Consent } from "@headgate/schemas";
 import type { Arguments } from "../../firewall/argument-reading.ts";
@@ -10,49 +10,55 @@ import { gatewayLimits, limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
 
-/** A caller's use of one tool. A method such as `resources/read` stands as a tool of that name. */
-export type Use = {
+/** Who is calling which tool. A method such as `resources/read` is treated as a tool of that name. */
+export type CallContext = {
   readonly front: Front;
   readonly caller: Caller;
   readonly route: string;
   readonly tool: string;
   readonly toolCallId: string;
-  /** As the client gave them. A notice that answers no call has none. */
+  /** The arguments as the client gave them. A notification outside any call has none. */
   readonly arguments?: JsonObject;
 };
 
 /**
- * The caller of one message, whose `_meta` this is. The message's own trace comes before that of the HTTP request,
- * which a client may set once for all messages.
+ * Returns the caller with the traceparent from a message's `_meta`. It takes precedence over that of the HTTP request,
+ * which a client may set once for all its messages.
  */
-export function tracedCaller(caller: Caller, meta: unknown): Caller {
+export function withTraceparent(caller: Caller, meta: unknown): Caller {
   const traceparent = traceparentIn(Reflect.get(Object(meta), "traceparent"));
   return traceparent === null ? caller : { ...caller, sender: { ...caller.sender, traceparent } };
 }
 
-/** Long arguments go as text, which a worker thread can read. */
+/** Long arguments are passed as text, so that a worker thread can read them. */
 function asArguments(values: JsonObject): Arguments {
   const text = JSON.stringify(values);
   return { field: "arguments", sent: text.length < limits.inlineArgumentsChars ? values : text };
 }
 
-export function judge(use: Use, method: string, args: JsonObject, resumes: Consent | null): Promise<CheckedCall> {
-  const { front, caller, tool, route, toolCallId } = use;
+/** Asks the firewall for a verdict. `resumes` is the consent of an earlier round, if the call was paused for input. */
+export function judge(
+  call: CallContext,
+  method: string,
+  args: JsonObject,
+  resumes: Consent | null,
+): Promise<CheckedCall> {
+  const { front, caller, tool, route, toolCallId } = call;
   const path = method === "tools/call" ? "mcp_tools_call" : "mcp_request";
   return checkCall(front, caller, { tool, route, toolCallId, path, arguments: asArguments(args), resumes });
 }
 
 /**
- * Resolves once the session holds what the client is about to see. It is refused if the client may not see it. A caller
- * that sets `mayMask` must pass on the replacement, if there is one.
+ * Records in the session what the client is about to see, and throws a Refusal if the client may not see it. A caller
+ * that sets `mayMask` must send the returned replacement, if there is one.
  */
 export async function record(
-  use: Use,
+  call: CallContext,
   message: unknown,
   completion: CallCompletion | null,
   { mayMask = false } = {},
 ): Promise<Replacement | null> {
-  const { front, caller, tool, route, toolCallId } = use;
+  const { front, caller, tool, route, toolCallId } = call;
   const json = JSON.stringify(message);
   if (Buffer.byteLength(json) > gatewayLimits.resultBytesMax)
     throw new Refusal(413, `it is larger than ${gatewayLimits.resultBytesMax} bytes`);
@@ -63,7 +69,7 @@ export async function record(
     path: "mcp_result",
     json,
     arguments: null,
-    callArguments: () => asArguments(use.arguments ?? {}),
+    callArguments: () => asArguments(call.arguments ?? {}),
     completion,
     replaceable: mayMask ? "value" : null,
     isLogUp: true,

@@ -1,9 +1,11 @@
+/** Handles `subscriptions/listen`, by which a client of the newer protocol asks for notifications of changes. */
+
 import { z } from "zod";
 import type { Caller } from "../../firewall/caller.ts";
 import { gatewayLimits } from "../../limits.ts";
 import type { Conversation } from "./conversation.ts";
-import { judge, record, tracedCaller } from "./judging.ts";
-import { acknowledge } from "./lists.ts";
+import { judge, record, withTraceparent } from "./judging.ts";
+import { forwardForStatus } from "./lists.ts";
 
 const Listen = z.looseObject({
   method: z.literal("subscriptions/listen"),
@@ -11,10 +13,10 @@ const Listen = z.looseObject({
 });
 
 /**
- * Subscribes upstream to what a `subscriptions/listen` asks for, until `ended` aborts. Gives the request, less the URIs
- * that may not be sent.
+ * Subscribes upstream to what a `subscriptions/listen` request asks for, until `ended` aborts. Returns the request
+ * without the URIs that were denied or that the upstream refused. Any other request is returned unchanged.
  */
-export async function arrangeListening(
+export async function subscribeUpstream(
   conversation: Conversation,
   caller: Caller,
   body: unknown,
@@ -22,32 +24,32 @@ export async function arrangeListening(
 ): Promise<unknown> {
   const listen = Listen.safeParse(body).data;
   if (!listen) return body;
-  const { front, upstream, watched } = conversation;
-  await watched.watchLists(await conversation.link());
+  const { front, upstream, subscriptions } = conversation;
+  await subscriptions.watchLists(await conversation.connect());
   const { notifications } = listen.params;
   if (!notifications.resourceSubscriptions) return body;
 
   const method = "resources/subscribe";
-  const traced = tracedCaller(caller, listen.params._meta);
+  const traced = withTraceparent(caller, listen.params._meta);
   const resourceSubscriptions: string[] = [];
   for (const uri of new Set(notifications.resourceSubscriptions.slice(0, gatewayLimits.watchedResourcesMax))) {
-    const use = { front, caller: traced, route: upstream.route, tool: method, toolCallId: "" };
-    const { verdict, gatewayVerdict } = await judge(use, method, { uri }, null);
+    const call = { front, caller: traced, route: upstream.route, tool: method, toolCallId: "" };
+    const { verdict, gatewayVerdict } = await judge(call, method, { uri }, null);
     if (!verdict.allowed) continue;
     conversation.hasCalled = true;
-    const letGo = watched.hold(uri);
+    const release = subscriptions.retain(uri);
     ended.addEventListener("abort", () => {
-      if (!letGo() || !watched.has(uri)) return;
-      acknowledge(conversation, { method: "resources/unsubscribe", params: { uri } }).catch(() => {});
+      if (!release() || !subscriptions.has(uri)) return;
+      forwardForStatus(conversation, { method: "resources/unsubscribe", params: { uri } }).catch(() => {});
     });
-    const isTaken = await acknowledge(conversation, { method, params: { uri } }).then(
+    const isSubscribed = await forwardForStatus(conversation, { method, params: { uri } }).then(
       () => true,
       () => false,
     );
-    if (isTaken) resourceSubscriptions.push(uri);
+    if (isSubscribed) resourceSubscriptions.push(uri);
     const { receiptId, inherited } = gatewayVerdict ?? {};
     if (receiptId && inherited)
-      await record(use, null, { receiptId, inherited, isFailure: !isTaken, summary: "", references: [] });
+      await record(call, null, { receiptId, inherited, isFailure: !isSubscribed, summary: "", references: [] });
   }
   return { ...listen, params: { ...listen.params, notifications: { ...notifications, resourceSubscriptions } } };
 }

@@ -1,15 +1,19 @@
+/** Forwards the requests that are not judged: the lists of tools, prompts and resources, and simple settings. */
+
 import { ProtocolError, type Request, type Result, type Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import type { Caller } from "../../firewall/caller.ts";
 import { isPermitted, mayBeMasked, signatureFor, whyBarred } from "../../firewall/permissions.ts";
 import type { Conversation } from "./conversation.ts";
-import { answerFor, failure } from "./denials.ts";
+import { gatewayError, respondWithError } from "./denials.ts";
 import { NOT_MCP, UpstreamFailure } from "./failures.ts";
-import { INSTRUCTIONS, isRecorded } from "./notices.ts";
+import { INSTRUCTIONS, tryRecord } from "./notifications.ts";
 import { withPlaceholders, withReferences } from "./tool-schemas.ts";
 
-/** For each list but that of tools: its member, and the method without which it is of no use. */
-const LISTS: Readonly<Record<string, readonly [member: string, use: string]>> = {
+/**
+ * For each list except that of tools: the member that has its items, and the method that a caller needs to use them.
+ */
+const LISTS: Readonly<Record<string, readonly [member: string, neededMethod: string]>> = {
   "resources/list": ["resources", "resources/read"],
   "resources/templates/list": ["resourceTemplates", "resources/read"],
   "prompts/list": ["prompts", "prompts/get"],
@@ -20,52 +24,62 @@ const ROOTS_GRACE_MS = 5000;
 
 /** Sends a request that is not judged. Its answer is the upstream's own text, and is not recorded yet. */
 async function send(conversation: Conversation, request: Request): Promise<Result | ProtocolError> {
-  const exchange = conversation.start(request);
+  const pending = conversation.start(request);
   for (;;) {
-    const step = await exchange.next();
-    if (step.kind === "result") return step.result;
-    if (step.kind === "error") return step.error;
-    if (step.kind === "failure")
-      return answerFor(request.method, failure("UPSTREAM_FAILED", step.failure.message, null));
-    if (step.kind === "notice") void conversation.listener?.onNotification(step.notification);
-    if (step.kind !== "ask") continue;
+    const event = await pending.next();
+    if (event.kind === "result") return event.result;
+    if (event.kind === "error") return event.error;
+    if (event.kind === "failure")
+      return respondWithError(request.method, gatewayError("UPSTREAM_FAILED", event.failure.message, null));
+    if (event.kind === "notification") void conversation.listener?.onNotification(event.notification);
+    if (event.kind !== "input-request") continue;
     // A server asks for roots soon after it starts, whatever is in flight. That is refused once this request ends.
-    const giveUp = (): void => exchange.fail("asked for input where the protocol allows none");
-    if (step.request.method === "roots/list") setTimeout(giveUp, ROOTS_GRACE_MS).unref();
+    const giveUp = (): void => pending.fail("asked for input where the protocol allows none");
+    if (event.request.method === "roots/list") setTimeout(giveUp, ROOTS_GRACE_MS).unref();
     else giveUp();
   }
 }
 
-/** For a request whose answer says only whether it worked, so that none of the upstream's words need go on. */
-export async function acknowledge(conversation: Conversation, request: Request): Promise<Result> {
+/** Forwards a request whose response says only whether it worked, so none of the upstream's text reaches the client. */
+export async function forwardForStatus(conversation: Conversation, request: Request): Promise<Result> {
   const answer = await send(conversation, request);
   if (!(answer instanceof ProtocolError)) return {};
   const { message } = new UpstreamFailure(conversation.upstream.route, `refused ${request.method}`);
   throw new ProtocolError(answer.code, message);
 }
 
-/** A list shows what the caller may use, so no cache may share it. It is recorded before the client sees it. */
-export async function list(conversation: Conversation, caller: Caller, { method, params }: Request): Promise<Result> {
+/**
+ * Forwards a list request, and records the list before the client sees it. The list shows only what this caller may
+ * use, so it is marked private for caches.
+ */
+export async function forwardList(
+  conversation: Conversation,
+  caller: Caller,
+  { method, params }: Request,
+): Promise<Result> {
   const { front } = conversation;
   const { route } = conversation.upstream;
-  const [member, use] = LISTS[method] ?? ["tools", null];
-  if (use !== null && !isPermitted(front, caller, use, route)) return { [member]: [] };
-  const isRecordedAs = (tool: string, text: unknown) =>
-    isRecorded({ front, caller, route, tool, toolCallId: "" }, text);
+  const [member, neededMethod] = LISTS[method] ?? ["tools", null];
+  if (neededMethod !== null && !isPermitted(front, caller, neededMethod, route)) return { [member]: [] };
+  const tryRecordAs = (tool: string, text: unknown) => tryRecord({ front, caller, route, tool, toolCallId: "" }, text);
   const withhold = () =>
-    answerFor(method, failure("RESULT_WITHHELD", "The list is withheld, as it could not be recorded", null));
+    respondWithError(
+      method,
+      gatewayError("RESULT_WITHHELD", "The list is withheld, as it could not be recorded", null),
+    );
 
   const answer = await send(conversation, { method, params: { cursor: params?.cursor } });
   if (answer instanceof ProtocolError) {
-    if (await isRecordedAs(INSTRUCTIONS, { message: answer.message, data: answer.data })) throw answer;
+    if (await tryRecordAs(INSTRUCTIONS, { message: answer.message, data: answer.data })) throw answer;
     return withhold();
   }
   const items = z.array(z.unknown()).safeParse(answer[member]).data;
-  if (!items) return answerFor(method, failure("UPSTREAM_FAILED", new UpstreamFailure(route, NOT_MCP).message, null));
-  const shown = use === null ? usableTools(conversation, caller, items) : items;
+  if (!items)
+    return respondWithError(method, gatewayError("UPSTREAM_FAILED", new UpstreamFailure(route, NOT_MCP).message, null));
+  const shown = neededMethod === null ? usableTools(conversation, caller, items) : items;
   const result = { ...answer, [member]: shown, cacheScope: "private" };
   // An empty list of resources names no data, and so is no read of it.
-  return (await isRecordedAs(shown.length > 0 ? method : INSTRUCTIONS, result)) ? result : withhold();
+  return (await tryRecordAs(shown.length > 0 ? method : INSTRUCTIONS, result)) ? result : withhold();
 }
 
 function usableTools(

@@ -1,31 +1,53 @@
+/** Finds or creates the conversation for each request, limits how many there are, and closes those that are done. */
+
 import { randomUUID } from "node:crypto";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  isInitializeRequest,
+  isSpecType,
+} from "@modelcontextprotocol/server";
+import { LRUCache } from "lru-cache";
+import { stringify } from "safe-stable-stringify";
+import { z } from "zod";
+import type { Caller } from "../../firewall/caller.ts";
 import { gatewayLimits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
-import { overloaded } from "../../refusal.ts";
+import { overloaded, Refusal } from "../../refusal.ts";
 import { findUpstream } from "../../upstreams/lookup.ts";
-import type { Conversation } from "./conversation.ts";
-import type { Door } from "./doors.ts";
+import type { Upstream } from "../../upstreams/schemas.ts";
+import { Conversation } from "./conversation.ts";
+import { createSessionHandler, createStatelessHandler, type HttpHandler } from "./http-handlers.ts";
+
+const SESSION_ID = /^hg-[0-9a-f-]{36}$/;
+const ENDED_SESSIONS_KEPT = 10_000;
+
+const Envelope = z.object({
+  params: z.object({ _meta: z.object({ [CLIENT_CAPABILITIES_META_KEY]: z.unknown().nonoptional() }) }),
+});
 
 const SWEEP_INTERVAL_MS = 1000;
 /** A stopping front waits this long for an upstream to start. One that has not started has no call to finish. */
 const LAST_OPENING_MS = 2000;
 
-export type Entry = {
+/** A conversation in the pool, with its HTTP handler and the number of calls and streams that are using it. */
+type PoolEntry = {
   key: string;
   readonly conversation: Conversation;
-  readonly door: Promise<Door>;
+  readonly httpHandler: Promise<HttpHandler>;
   readonly busy: { calls: number; streams: number };
   usedAtMs: number;
 };
 
-/** Entries are in order of use, the least recent first. */
-type Route = { readonly entries: Map<string, Entry>; calls: number; bytes: number };
+/** The conversations and the load of one route. Entries are in order of use, the least recent first. */
+type Route = { readonly entries: Map<string, PoolEntry>; calls: number; bytes: number };
 
-/** This front's conversations. Each route has its own bounds, so an upstream that hangs fills only its own. */
-export class Pool {
+/** This front's conversations. Each route has its own limits, so an upstream that hangs affects only its own route. */
+export class ConversationPool {
   readonly #front: Front;
   readonly #routes = new Map<string, Route>();
   readonly #closing = new Set<Promise<void>>();
+  readonly #ended = new LRUCache<string, true>({ max: ENDED_SESSIONS_KEPT });
   readonly #timer = setInterval(() => this.#sweep(), SWEEP_INTERVAL_MS).unref();
 
   constructor(front: Front) {
@@ -33,15 +55,47 @@ export class Pool {
     front.stopping.addEventListener("abort", () => this.#sweep());
   }
 
-  find(tenant: string, route: string, key: string): Entry | undefined {
+  /** Returns the conversation that a request belongs to. An MCP session id selects only among the caller's own. */
+  findOrCreate(caller: Caller, upstream: Upstream, sessionId: string | undefined, body: unknown): PoolEntry {
+    const keyOf = (...rest: unknown[]): string =>
+      stringify([caller.session, caller.agent, caller.run?.run.id, ...rest]);
+    const find = (key: string): PoolEntry | undefined => this.#find(caller.sender.tenant, upstream.route, key);
+    const begin = (declared: ClientCapabilities, isModern: boolean) =>
+      new Conversation(this.#front, upstream, caller, declared, isModern);
+
+    const envelope = Envelope.safeParse(body).data?.params._meta;
+    if (!envelope && isInitializeRequest(body)) {
+      const [id, conversation] = [`hg-${randomUUID()}`, begin(body.params.capabilities, false)];
+      const end = (): void => {
+        this.#ended.set(id, true);
+        this.#remove(entry);
+      };
+      const entry: PoolEntry = this.#add(keyOf(id), conversation, () => createSessionHandler(conversation, id, end));
+      return entry;
+    }
+    if (!envelope && sessionId !== undefined) {
+      if (!SESSION_ID.test(sessionId) || this.#ended.has(sessionId)) throw new Refusal(404, "Session not found");
+      const session = find(keyOf(sessionId));
+      if (session) return session;
+    }
+    const claimed = envelope?.[CLIENT_CAPABILITIES_META_KEY];
+    const { sampling, elicitation, roots } = isSpecType.ClientCapabilities(claimed) ? claimed : {};
+    const key = keyOf(envelope !== undefined, sampling, elicitation, roots);
+    const known = find(key);
+    if (known) return known;
+    const conversation = begin(JSON.parse(JSON.stringify({ sampling, elicitation, roots })), envelope !== undefined);
+    return this.#add(key, conversation, async () => createStatelessHandler(conversation));
+  }
+
+  #find(tenant: string, route: string, key: string): PoolEntry | undefined {
     const entry = this.#routes.get(`${tenant}/${route}`)?.entries.get(key);
     if (!entry || !this.#isOutdated(entry)) return entry;
-    if (entry.busy.calls === 0) this.remove(entry);
+    if (entry.busy.calls === 0) this.#remove(entry);
     else this.#setAside(entry);
     return undefined;
   }
 
-  add(key: string, conversation: Conversation, open: () => Promise<Door>): Entry {
+  #add(key: string, conversation: Conversation, open: () => Promise<HttpHandler>): PoolEntry {
     const { upstream } = conversation;
     const { entries } = this.#routeOf(conversation);
     if (entries.size >= gatewayLimits.conversationsMax[upstream.transport]) {
@@ -53,16 +107,22 @@ export class Pool {
           503,
           `Route '${upstream.route}' has too many clients. Try again.`,
         );
-      this.remove(idle);
+      this.#remove(idle);
     }
-    const entry = { key, conversation, door: open(), busy: { calls: 0, streams: 0 }, usedAtMs: performance.now() };
+    const entry = {
+      key,
+      conversation,
+      httpHandler: open(),
+      busy: { calls: 0, streams: 0 },
+      usedAtMs: performance.now(),
+    };
     entries.set(key, entry);
-    entry.door.catch(() => this.remove(entry));
+    entry.httpHandler.catch(() => this.#remove(entry));
     return entry;
   }
 
-  /** Gives the function that ends this use. */
-  use(entry: Entry, kind: keyof Entry["busy"], bodyBytes: number): () => void {
+  /** Counts a call or a stream against the route's limits, and returns the function that releases it. */
+  acquire(entry: PoolEntry, kind: keyof PoolEntry["busy"], bodyBytes: number): () => void {
     const route = this.#routeOf(entry.conversation);
     const calls = Number(kind === "calls");
     const bytes = calls * bodyBytes;
@@ -88,7 +148,7 @@ export class Pool {
     };
   }
 
-  remove(entry: Entry): void {
+  #remove(entry: PoolEntry): void {
     const { entries } = this.#routeOf(entry.conversation);
     if (entries.get(entry.key) !== entry) return;
     entries.delete(entry.key);
@@ -99,12 +159,12 @@ export class Pool {
   /** Resolves once every upstream's process has ended. */
   async close(): Promise<void> {
     clearInterval(this.#timer);
-    for (const { entries } of this.#routes.values()) for (const entry of entries.values()) this.remove(entry);
+    for (const { entries } of this.#routes.values()) for (const entry of entries.values()) this.#remove(entry);
     await Promise.all(this.#closing);
   }
 
-  /** Its calls in flight may finish, and the sweep then ends it. */
-  #setAside(entry: Entry): void {
+  /** Hides an entry from new requests. Its calls in flight may finish, and the sweep then closes it. */
+  #setAside(entry: PoolEntry): void {
     const { entries } = this.#routeOf(entry.conversation);
     entries.delete(entry.key);
     entry.key = randomUUID();
@@ -118,7 +178,7 @@ export class Pool {
     return route;
   }
 
-  #isOutdated({ conversation: { caller, upstream } }: Entry): boolean {
+  #isOutdated({ conversation: { caller, upstream } }: PoolEntry): boolean {
     return findUpstream(this.#front, caller.sender.tenant, upstream.route) !== upstream;
   }
 
@@ -128,16 +188,16 @@ export class Pool {
       if (entries.size + calls === 0) this.#routes.delete(name);
       for (const entry of entries.values()) {
         const unusedMs = performance.now() - entry.usedAtMs;
-        const hasLapsed = isIdle(entry) && unusedMs > gatewayLimits.idleMs;
-        const holdsUpStop = isStopping && entry.conversation.isOpening && unusedMs > LAST_OPENING_MS;
+        const hasExpired = isIdle(entry) && unusedMs > gatewayLimits.idleMs;
+        const delaysShutdown = isStopping && entry.conversation.isOpening && unusedMs > LAST_OPENING_MS;
         const isDone =
           entry.busy.calls === 0 && (isStopping || this.#isOutdated(entry) || entry.conversation.isKeyRevoked);
-        if (hasLapsed || holdsUpStop || isDone) this.remove(entry);
+        if (hasExpired || delaysShutdown || isDone) this.#remove(entry);
       }
     }
   }
 }
 
-function isIdle({ busy, conversation }: Entry): boolean {
-  return busy.calls + busy.streams + conversation.pauses.size === 0;
+function isIdle({ busy, conversation }: PoolEntry): boolean {
+  return busy.calls + busy.streams + conversation.pausedCalls.size === 0;
 }

@@ -1,3 +1,5 @@
+/** Replaces the ids in an upstream's messages with opaque reference tokens, so that the model never sees the ids. */
+
 import { randomBytes } from "node:crypto";
 import { REFERENCE_PREFIX } from "@headgate/engine";
 import { type Json, type JsonObject, placesAt, type Signature, withValuesAt } from "@headgate/policy";
@@ -19,9 +21,10 @@ const PROTOCOL_MEMBERS = new Set([
   "cacheScope",
 ]);
 
-/** These hold whatever a server likes, so no member inside them is the protocol's. */
+/** These members contain whatever a server likes, so no member inside them is the protocol's. */
 const DATA_MEMBERS = new Set(["structuredContent", "data", "_meta"]);
 
+/** A reference that was issued during this call, with the raw value that its token stands for. */
 export type Issued = {
   readonly token: string;
   readonly kind: string;
@@ -63,7 +66,10 @@ export class ReferenceSwapper {
     return JSON.parse(JSON.stringify(swept));
   }
 
-  /** A message's data is its structured content, that of an error or a log line, and any text that is JSON. */
+  /**
+   * Maps a message's data and its prose. The data is its structured content, the `data` of an error or a log line, and
+   * any text that is JSON.
+   */
   #mapData(value: Json, onData: (data: Json) => Json, onText: (text: string) => string): Json {
     if (typeof value === "string") return this.#mapText(value, onData) ?? onText(value);
     if (value === null || typeof value !== "object") return value;
@@ -142,7 +148,9 @@ function mapLeaves(value: Json, onLeaf: (leaf: string | number) => Json, onKey: 
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [onKey(key), mapLeaves(inner, onLeaf, onKey)]));
 }
 
-/** A list or an object. The first test spares most prose an exception, which costs far more. */
+/**
+ * Whether the text is a JSON list or object. The first test avoids an exception for most prose, which costs far more.
+ */
 function isJson(text: string): boolean {
   if (!/^\s*(\{\s*"|\[\s*[-\d"[{tfn])/.test(text) || !/[\]}]/.test(text.trimEnd().slice(-1))) return false;
   try {

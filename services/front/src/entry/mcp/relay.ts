@@ -1,4 +1,4 @@
-/** One request that reads or sends data: judged, passed on, and its answer recorded before the client sees it. */
+/** The gateway's main path. It judges a request, forwards it, and records the response before the client sees it. */
 import { hash, randomBytes } from "node:crypto";
 import type { Json, JsonObject } from "@headgate/common/json";
 import { consentOf, referenceId, withSwaps } from "@headgate/engine";
@@ -21,16 +21,16 @@ import { signatureFor } from "../../firewall/permissions.ts";
 import { gatewayLimits } from "../../limits.ts";
 import { Refusal } from "../../refusal.ts";
 import type { Conversation } from "./conversation.ts";
-import { answerFor, denialOf, failure } from "./denials.ts";
-import type { Ask, Ending, Exchange } from "./exchange.ts";
-import { judge, record, type Use } from "./judging.ts";
-import { passOn } from "./notices.ts";
-import type { Pause } from "./pauses.ts";
+import { describeDenial, gatewayError, respondWithError } from "./denials.ts";
+import { type CallContext, judge, record } from "./judging.ts";
+import { forwardDuringCall } from "./notifications.ts";
+import type { PausedCall } from "./paused-calls.ts";
 import { SwapFailure } from "./raw-values.ts";
 import { ReferenceSwapper } from "./reference-swapper.ts";
-import { argumentsOf, toolOf, withAdditions } from "./requests.ts";
+import { parseArguments, parseToolName, withAdditions } from "./requests.ts";
+import type { InputRequest, RequestOutcome, UpstreamRequest } from "./upstream-request.ts";
 
-const OWN_STATE = "headgate:";
+const STATE_PREFIX = "headgate:";
 const INPUT = "input";
 const UNJUDGED: GatewayVerdict = {
   code: null,
@@ -40,73 +40,81 @@ const UNJUDGED: GatewayVerdict = {
   inherited: { labels: [], receipts: [] },
 };
 
+/**
+ * Serves one judged request, such as `tools/call`. If the upstream asks for input, the call is paused, and the client's
+ * next request resumes it and is judged again.
+ */
 export async function relay(
   conversation: Conversation,
   caller: Caller,
   request: Request,
   context: ServerContext,
 ): Promise<Result> {
-  const { front, upstream, pauses } = conversation;
+  const { front, upstream, pausedCalls } = conversation;
   const { method } = request;
-  const args = argumentsOf(request);
-  const use = {
+  const args = parseArguments(request);
+  const call = {
     front,
     caller,
     route: upstream.route,
-    tool: toolOf(request),
+    tool: parseToolName(request),
     toolCallId: `tc_${randomBytes(6).toString("hex")}`,
     arguments: args,
   };
   const { inputResponses } = context.mcpReq;
   const requestState = context.mcpReq.requestState<string>();
-  const pauseKey = (state = ""): string => hash("sha256", stringify([method, use.tool, args, state]));
-  const pause = inputResponses || requestState !== undefined ? pauses.take(pauseKey(requestState)) : undefined;
-  if (!pause && requestState?.startsWith(OWN_STATE))
+  const pauseKey = (state = ""): string => hash("sha256", stringify([method, call.tool, args, state]));
+  const paused = inputResponses || requestState !== undefined ? pausedCalls.take(pauseKey(requestState)) : undefined;
+  if (!paused && requestState?.startsWith(STATE_PREFIX))
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
 
-  let exchange = pause?.waiting?.exchange;
+  let pending = paused?.waiting?.pending;
   let gatewayVerdict = UNJUDGED;
   let isPaused = false;
-  const cancel = (): void => exchange?.fail("was not waited for: the client cancelled the call");
+  const cancel = (): void => pending?.fail("was not waited for: the client cancelled the call");
   context.mcpReq.signal.addEventListener("abort", cancel);
   try {
-    // A state that this front has not seen come from the upstream may be the client's own writing.
-    const judged = withAdditions(args, { $input: inputResponses, $state: pause ? undefined : requestState });
-    const checked = await judge(use, method, judged, pause?.consent ?? null);
-    if (!checked.verdict.allowed) return answerFor(method, denialOf(checked.verdict, checked.gatewayVerdict));
+    // A `requestState` that this front has not seen come from the upstream may have been written by the client, so it
+    // is judged.
+    const judged = withAdditions(args, { $input: inputResponses, $state: paused ? undefined : requestState });
+    const checked = await judge(call, method, judged, paused?.consent ?? null);
+    if (!checked.verdict.allowed)
+      return respondWithError(method, describeDenial(checked.verdict, checked.gatewayVerdict));
     gatewayVerdict = checked.gatewayVerdict ?? UNJUDGED;
-    const { revealed, swapper } = swapIn(use, args, gatewayVerdict);
-    exchange = pause?.waiting
-      ? resume(pause.waiting, inputResponses?.[INPUT])
-      : start(conversation, caller, request, revealed, context);
+    const { revealed, swapper } = resolveReferences(call, args, gatewayVerdict);
+    pending = paused?.waiting
+      ? resume(paused.waiting, inputResponses?.[INPUT])
+      : sendUpstream(conversation, caller, request, revealed, context);
     if (context.mcpReq.signal.aborted) cancel();
 
-    const step = await untilNews(exchange, (notification) => passOn(use, swapper.swap(notification), context));
-    const result = await settle(use, method, step, swapper, gatewayVerdict);
-    const round = (pause?.round ?? 0) + 1;
+    const event = await nextOutcome(pending, (notification) =>
+      forwardDuringCall(call, swapper.swap(notification), context),
+    );
+    const result = await recordOutcome(call, method, event, swapper, gatewayVerdict);
+    const round = (paused?.round ?? 0) + 1;
     if (isInputRequiredResult(result) && round <= gatewayLimits.roundsMax) {
       const fresh = consentOf(checked.verdict.flow);
-      const consent = fresh.approvals > 0 ? fresh : (pause?.consent ?? fresh);
-      pauses.put(pauseKey(result.requestState), {
+      const consent = fresh.approvals > 0 ? fresh : (paused?.consent ?? fresh);
+      pausedCalls.put(pauseKey(result.requestState), {
         consent,
         round,
         requestId: context.mcpReq.id,
-        waiting: step.kind === "ask" ? { exchange, ask: step } : null,
+        waiting: event.kind === "input-request" ? { pending, inputRequest: event } : null,
       });
       isPaused = true;
     }
     return result;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return answerFor(method, failure("UNAVAILABLE", error.message, gatewayVerdict.receiptId));
+    return respondWithError(method, gatewayError("UNAVAILABLE", error.message, gatewayVerdict.receiptId));
   } finally {
     context.mcpReq.signal.removeEventListener("abort", cancel);
-    if (!isPaused) exchange?.fail("was not waited for");
+    if (!isPaused) pending?.fail("was not waited for");
   }
 }
 
-function swapIn(
-  { front, caller, tool, route }: Use,
+function resolveReferences(
+  { front, caller, tool, route }: CallContext,
   args: JsonObject,
   { swaps }: GatewayVerdict,
 ): { revealed: JsonObject; swapper: ReferenceSwapper } {
@@ -117,14 +125,17 @@ function swapIn(
   return { revealed, swapper: new ReferenceSwapper(signatureFor(front, caller, tool, route).issues, presented) };
 }
 
-/** Only what was judged goes on: the rest of a client's `_meta` could carry data past the policy. */
-function start(
+/**
+ * Sends the call upstream. Only what was judged is sent, as the rest of a client's `_meta` could carry data past the
+ * policy.
+ */
+function sendUpstream(
   conversation: Conversation,
   { sender: { traceparent } }: Caller,
   { method, params }: Request,
   args: JsonObject,
   { mcpReq }: ServerContext,
-): Exchange {
+): UpstreamRequest {
   const passed = {
     ...(method === "tools/call"
       ? { name: params?.name, ...(params?.arguments !== undefined && { arguments: args }) }
@@ -140,34 +151,34 @@ function start(
   );
 }
 
-function resume({ exchange, ask }: NonNullable<Pause["waiting"]>, answer: unknown): Exchange {
+function resume({ pending, inputRequest }: NonNullable<PausedCall["waiting"]>, answer: unknown): UpstreamRequest {
   if (typeof answer !== "object" || answer === null)
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `inputResponses.${INPUT} is required`);
-  ask.answer({ ...answer });
-  return exchange;
+  inputRequest.answer({ ...answer });
+  return pending;
 }
 
-async function untilNews(
-  exchange: Exchange,
-  onNotice: (notification: Notification) => Promise<void>,
-): Promise<Ending | Ask> {
+async function nextOutcome(
+  pending: UpstreamRequest,
+  onNotification: (notification: Notification) => Promise<void>,
+): Promise<RequestOutcome | InputRequest> {
   for (;;) {
-    const step = await exchange.next();
-    if (step.kind !== "notice") return step;
-    await onNotice(step.notification);
+    const event = await pending.next();
+    if (event.kind !== "notification") return event;
+    await onNotification(event.notification);
   }
 }
 
-/** Records how the call ended, and gives what the client may see of it. */
-async function settle(
-  use: Use,
+/** Records how the call ended, and returns what the client may see of it. */
+async function recordOutcome(
+  call: CallContext,
   method: string,
-  step: Ending | Ask,
+  event: RequestOutcome | InputRequest,
   swapper: ReferenceSwapper,
   gatewayVerdict: GatewayVerdict,
 ): Promise<Result> {
   const { receiptId, inherited } = gatewayVerdict;
-  const ended = (
+  const completionFor = (
     isFailure: boolean,
     summary: string,
     references: CallCompletion["references"] = [],
@@ -179,31 +190,31 @@ async function settle(
     references,
   });
   const stop = async (code: "UPSTREAM_FAILED" | "RESULT_WITHHELD", message: string): Promise<Result> => {
-    if (receiptId !== null) await record(use, null, ended(true, message));
-    return answerFor(method, failure(code, message, receiptId));
+    if (receiptId !== null) await record(call, null, completionFor(true, message));
+    return respondWithError(method, gatewayError(code, message, receiptId));
   };
-  if (step.kind === "failure") return stop("UPSTREAM_FAILED", step.failure.message);
+  if (event.kind === "failure") return stop("UPSTREAM_FAILED", event.failure.message);
   try {
-    if (step.kind === "error") {
+    if (event.kind === "error") {
       const { code, message, data } = swapper.swap({
-        code: step.error.code,
-        message: step.error.message,
-        data: step.error.data,
+        code: event.error.code,
+        message: event.error.message,
+        data: event.error.data,
       });
-      const completion = ended(true, `JSON-RPC error ${code}`, sealed(use, swapper));
-      const masked = await record(use, { message, data }, completion, { mayMask: true });
+      const completion = completionFor(true, `JSON-RPC error ${code}`, sealReferences(call, swapper));
+      const masked = await record(call, { message, data }, completion, { mayMask: true });
       const shown: { message: string; data: unknown } = masked ? JSON.parse(masked.json) : { message, data };
       throw new ProtocolError(code, shown.message, shown.data);
     }
-    const result = swapper.swap(step.kind === "result" ? step.result : askingFor(step));
-    const references = sealed(use, swapper);
+    const result = swapper.swap(event.kind === "result" ? event.result : toInputRequired(event));
+    const references = sealReferences(call, swapper);
     const summary = isInputRequiredResult(result)
       ? "Input was asked for"
       : `${Buffer.byteLength(JSON.stringify(result))} bytes, ${references.length} reference${references.length === 1 ? "" : "s"}`;
-    // A request for input holds a schema and the server's state, which masking would break.
+    // A request for input contains a schema and the server's state, which masking would break.
     const mayMask = !isInputRequiredResult(result);
-    const masked = await record(use, result, ended(result.isError === true, summary, references), { mayMask });
-    const shown = masked ? resultOf(masked) : result;
+    const masked = await record(call, result, completionFor(result.isError === true, summary, references), { mayMask });
+    const shown = masked ? parseMasked(masked) : result;
     return receiptId === null ? shown : { ...shown, _meta: { ...shown._meta, "headgate/receiptId": receiptId } };
   } catch (error) {
     if (!(error instanceof SwapFailure || error instanceof Refusal || error instanceof RangeError)) throw error;
@@ -212,23 +223,26 @@ async function settle(
   }
 }
 
-/** Only a tool's result has a place for the notice. */
-function resultOf({ json, notice }: Replacement): Result {
+/** Parses a masked result. The masking notice is added only to a tool's result, as no other has a place for it. */
+function parseMasked({ json, notice }: Replacement): Result {
   const result: Result = JSON.parse(json);
   const content = Reflect.get(result, "content");
   return Array.isArray(content) ? { ...result, content: [...content, { type: "text", text: notice }] } : result;
 }
 
-/** An older upstream's request to the client, as the newer protocol has it. The SDK turns it back for an older client. */
-function askingFor({ request }: Ask): Result {
+/**
+ * Converts an older upstream's request for input into the newer protocol's result. The SDK converts it back for an
+ * older client.
+ */
+function toInputRequired({ request }: InputRequest): Result {
   return {
     resultType: "input_required",
     inputRequests: { [INPUT]: request },
-    requestState: OWN_STATE + randomBytes(16).toString("base64url"),
+    requestState: STATE_PREFIX + randomBytes(16).toString("base64url"),
   };
 }
 
-function sealed({ front, caller }: Use, swapper: ReferenceSwapper): CallCompletion["references"] {
+function sealReferences({ front, caller }: CallContext, swapper: ReferenceSwapper): CallCompletion["references"] {
   return swapper.issued.map(({ token, kind, labels, value }) => ({
     id: referenceId(token),
     referenceKind: kind,

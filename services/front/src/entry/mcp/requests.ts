@@ -1,3 +1,5 @@
+/** Reads the tool name and the arguments that are judged out of an MCP request. */
+
 import type { JsonObject } from "@headgate/policy";
 import { ProtocolError, ProtocolErrorCode, type Request } from "@modelcontextprotocol/server";
 import { jsonObject, name } from "../../http/schemas.ts";
@@ -11,19 +13,24 @@ const JUDGED_MEMBERS: Readonly<Record<string, readonly string[]>> = {
   "completion/complete": ["ref", "argument", "context"],
 };
 
+/** Whether a method can read or send data, and so needs a verdict. */
 export function isJudged(method: unknown): boolean {
   return typeof method === "string" && Object.hasOwn(JUDGED_MEMBERS, method);
 }
 
-export function toolOf({ method, params }: Request): string {
+/** Returns the tool that a request calls. For a method other than `tools/call`, that is the method's name. */
+export function parseToolName({ method, params }: Request): string {
   const tool = name.safeParse(method === "tools/call" ? params?.name : method);
   if (!tool.success)
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `Invalid tool name: ${tool.error.issues[0]?.message}`);
   return tool.data;
 }
 
-/** The SDK has parsed them, so an integer past 2^53 is already another, and must not reach a tool. */
-export function argumentsOf({ method, params = {} }: Request): JsonObject {
+/**
+ * Returns the arguments to judge. It refuses an integer past 2^53, because the SDK's parser has already rounded it, and
+ * the wrong number must not reach a tool.
+ */
+export function parseArguments({ method, params = {} }: Request): JsonObject {
   const given = (JUDGED_MEMBERS[method] ?? []).filter((member) => params[member] !== undefined);
   const members = Object.fromEntries(given.map((member) => [member, params[member]]));
   const args = jsonObject.parse(method === "tools/call" ? (params.arguments ?? {}) : members);
@@ -31,7 +38,10 @@ export function argumentsOf({ method, params = {} }: Request): JsonObject {
   return args;
 }
 
-/** What a client adds in a later round goes to the upstream too, so exposure rules must see it. */
+/**
+ * Adds what the client sent in a later round to the arguments. It goes to the upstream too, so exposure rules must see
+ * it.
+ */
 export function withAdditions(args: JsonObject, additions: object): JsonObject {
   const added: JsonObject = JSON.parse(JSON.stringify(additions));
   const hidden = Object.keys(added).find((key) => Object.hasOwn(args, key));

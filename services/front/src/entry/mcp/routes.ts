@@ -1,3 +1,5 @@
+/** The MCP gateway's HTTP route. It identifies the caller, and hands the request to that caller's conversation. */
+
 import { setMaxListeners } from "node:events";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
@@ -12,10 +14,10 @@ import type { Front } from "../../parts.ts";
 import { BadRunToken, Refusal } from "../../refusal.ts";
 import { reachableUpstream } from "../../upstreams/lookup.ts";
 import { UpstreamFailure } from "./failures.ts";
-import { Gateway } from "./gateway.ts";
-import { arrangeListening } from "./listening.ts";
+import { subscribeUpstream } from "./listening.ts";
+import { ConversationPool } from "./pool.ts";
 import { isJudged } from "./requests.ts";
-import { authInfoFor } from "./server.ts";
+import { toAuthInfo } from "./server.ts";
 
 const DEFAULT_AGENT = "mcp-agent";
 const RUNS_CACHED_MAX = 10_000;
@@ -34,14 +36,18 @@ const schema = {
   params: z.object({ route: z.string() }),
 };
 
+/** Adds `/gateway/:route/mcp`. */
 export function gatewayRoutes(api: Api, front: Front): void {
-  const gateway = new Gateway(front);
-  api.addHook("onClose", () => gateway.pool.close());
-  /** For calls only. What is taken from it never changes, and the decider checks the run with each call. */
+  const pool = new ConversationPool(front);
+  api.addHook("onClose", () => pool.close());
+  /**
+   * A cache of runs, used for calls only. The fields that are read from it never change, and the decider checks the run
+   * with each call.
+   */
   const knownRuns = new LRUCache<string, InspectedRun>({ max: RUNS_CACHED_MAX });
 
   /** The session comes from the credential alone, so a client cannot shed it by reconnecting. */
-  async function callerOf(request: FastifyRequest, isCall: boolean): Promise<Caller> {
+  async function identifyCaller(request: FastifyRequest, isCall: boolean): Promise<Caller> {
     const cachedRun = isCall && request.runProof ? knownRuns.get(request.runProof.digest) : undefined;
     const claims = { defaultAgent: DEFAULT_AGENT, usesKeySession: true, deciderChecksAgent: true, cachedRun };
     const caller = await resolveCaller(front, request, claims);
@@ -63,28 +69,29 @@ export function gatewayRoutes(api: Api, front: Front): void {
       if (verb === "POST" && body === undefined) throw new Refusal(400, "The body is empty");
       const message = Message.safeParse(body).data;
       const method = message?.method;
-      const caller = await callerOf(request, isJudged(method));
+      const caller = await identifyCaller(request, isJudged(method));
       const upstream = reachableUpstream(front, sender.tenant, params.route);
-      const entry = gateway.entryFor(caller, upstream, headerOf(headers, "mcp-session-id"), body);
+      const entry = pool.findOrCreate(caller, upstream, headerOf(headers, "mcp-session-id"), body);
       const { conversation } = entry;
       conversation.caller = caller;
       const isStream = verb === "GET" || method === "subscriptions/listen";
       const bodyBytes = Number(headers["content-length"] ?? JSON.stringify(body ?? null).length);
-      const release = gateway.pool.use(entry, isStream ? "streams" : "calls", bodyBytes);
+      const release = pool.acquire(entry, isStream ? "streams" : "calls", bodyBytes);
       const ended = new AbortController();
       setMaxListeners(0, ended.signal);
       try {
-        const door = await entry.door;
-        // What is not a call is answered by the upstream's capabilities, so those must be known.
+        const httpHandler = await entry.httpHandler;
+        // The response to anything but a call depends on the upstream's MCP capabilities, so connect first.
         if (method !== undefined && !isJudged(method) && !method.startsWith("notifications/"))
-          await conversation.link();
-        const parsedBody = await arrangeListening(conversation, caller, body, ended.signal);
+          await conversation.connect();
+        const parsedBody = await subscribeUpstream(conversation, caller, body, ended.signal);
         if (isStream) request.permit?.release();
         reply.hijack();
         const fetch = async (webRequest: Request) =>
-          endingWith(webRequest, await door(webRequest, { parsedBody, authInfo: authInfoFor(caller) }));
-        // The door gets the parsed body. The adapter would write it all out again, and needs only its id, for errors.
-        await toNodeHandler({ fetch })(request.raw, flushing(reply, isStream), message ?? {});
+          endOnDisconnect(webRequest, await httpHandler(webRequest, { parsedBody, authInfo: toAuthInfo(caller) }));
+        // The handler gets the parsed body. The adapter would serialise it all again, and needs only its id, for
+        // errors.
+        await toNodeHandler({ fetch })(request.raw, flushHeadersEarly(reply, isStream), message ?? {});
       } finally {
         ended.abort();
         release();
@@ -94,14 +101,20 @@ export function gatewayRoutes(api: Api, front: Front): void {
   });
 }
 
-/** The SDK notices that a client has gone only when it next writes, and until then refuses the session a new stream. */
-function endingWith({ signal }: Request, response: Response): Response {
+/**
+ * Ends an event stream when its client disconnects. The SDK notices only when it next writes, and until then refuses
+ * the session a new stream.
+ */
+function endOnDisconnect({ signal }: Request, response: Response): Response {
   if (!response.body || !response.headers.get("content-type")?.startsWith("text/event-stream")) return response;
   return new Response(response.body.pipeThrough(new TransformStream(), { signal }), response);
 }
 
-/** Node holds headers back until the first event, and a client waits for them before it counts as listening. */
-function flushing({ raw }: FastifyReply, isStream: boolean): FastifyReply["raw"] {
+/**
+ * Makes a stream send its headers at once. Node buffers them until the first event, and a client waits for them before
+ * it counts as listening.
+ */
+function flushHeadersEarly({ raw }: FastifyReply, isStream: boolean): FastifyReply["raw"] {
   if (!isStream) return raw;
   const writeHead = raw.writeHead.bind(raw);
   return Object.assign(raw, {
@@ -112,7 +125,7 @@ function flushing({ raw }: FastifyReply, isStream: boolean): FastifyReply["raw"]
   });
 }
 
-/** A refusal, as a JSON-RPC error. A run's capability has an answer of its own. */
+/** Sends a refusal as a JSON-RPC error. A bad run token keeps its own response. */
 function rpcErrorHandler(front: Front) {
   const plain = errorHandler(front);
   return (error: FastifyError | Refusal | UpstreamFailure, request: FastifyRequest, reply: FastifyReply): void => {

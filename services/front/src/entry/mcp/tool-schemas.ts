@@ -1,14 +1,19 @@
+/** Rewrites a tool's JSON schemas, so that reference tokens and masking placeholders pass the client's validation. */
+
 import { isRecord } from "@headgate/common/json";
 import { foldName, type Json, type JsonObject, type Signature } from "@headgate/policy";
 import type { Tool } from "@modelcontextprotocol/server";
 
 const BRANCHES = ["anyOf", "oneOf", "allOf"];
-/** For one path. Definitions may refer to themselves, and to each other many times over. */
+/**
+ * The most schema nodes that are visited for one path. Definitions may refer to themselves, and to each other many
+ * times over.
+ */
 const VISITS_MAX = 500;
 
 type Search = { readonly root: Json; readonly kind: string; visitsLeft: number };
 
-/** A client checks values against these schemas, so where a token stands they must say so. */
+/** Returns the tool with schemas that accept a reference token wherever the policy puts one. */
 export function withReferences(tool: Tool, { takes, issues }: Signature): object {
   if (takes.length + issues.length === 0) return tool;
   const { inputSchema = {}, outputSchema, ...rest }: JsonObject = JSON.parse(JSON.stringify(tool));
@@ -19,14 +24,14 @@ export function withReferences(tool: Tool, { takes, issues }: Signature): object
   return {
     ...rest,
     inputSchema: withTokens(inputSchema, params),
-    outputSchema: outputSchema && loosened(withTokens(outputSchema, fields)),
+    outputSchema: outputSchema && loosen(withTokens(outputSchema, fields)),
   };
 }
 
-/** A placeholder may stand for any text or number of a masked result. */
+/** Returns the tool with an output schema that accepts a placeholder for any text or number of a masked result. */
 export function withPlaceholders(tool: object): JsonObject {
   const { outputSchema, ...rest }: JsonObject = JSON.parse(JSON.stringify(tool));
-  return outputSchema ? { ...rest, outputSchema: loosened(outputSchema) } : rest;
+  return outputSchema ? { ...rest, outputSchema: loosen(outputSchema) } : rest;
 }
 
 function withTokens(root: Json, kinds: ReadonlyMap<string, string>): Json {
@@ -40,7 +45,7 @@ function withToken(schema: Json, steps: readonly string[], search: Search): Json
   if (!isRecord(schema) || schema.type === "null" || search.visitsLeft-- <= 0) return schema;
   const { $ref, ...beside } = schema;
   const target = definitionAt($ref, search.root);
-  // A copy, as other fields may share the definition.
+  // The definition is copied, because other fields may share it.
   if (target) return withToken({ ...target, ...beside }, steps, search);
 
   const [step, ...rest] = steps;
@@ -72,9 +77,12 @@ function definitionAt(pointer: Json | undefined, root: Json): JsonObject | undef
   return isRecord(found) ? found : undefined;
 }
 
-/** An id may recur in any text or number of a result, and a token then stands there too. So only the shape is kept. */
-function loosened(schema: Json): Json {
-  if (Array.isArray(schema)) return schema.map(loosened);
+/**
+ * Keeps only a schema's structure, without its constraints. An id may recur in any text or number of a result, and a
+ * token then replaces it there too.
+ */
+function loosen(schema: Json): Json {
+  if (Array.isArray(schema)) return schema.map(loosen);
   if (!isRecord(schema)) return schema;
   const members = Object.entries(schema).flatMap(([key, inner]): [string, Json][] => {
     switch (key) {
@@ -86,14 +94,14 @@ function loosened(schema: Json): Json {
       case "properties":
       case "$defs":
       case "definitions":
-        return [[key, mapMembers(inner, loosened)]];
+        return [[key, mapMembers(inner, loosen)]];
       case "oneOf":
-        return [["anyOf", loosened(inner)]];
+        return [["anyOf", loosen(inner)]];
       case "anyOf":
       case "allOf":
       case "items":
       case "prefixItems":
-        return [[key, loosened(inner)]];
+        return [[key, loosen(inner)]];
       default:
         return /^(\$.*|title|description|required)$/.test(key) ? [[key, inner]] : [];
     }

@@ -1,3 +1,5 @@
+/** Creates the transport to an upstream, with limits on what the upstream can send. */
+
 import { guardedFetch } from "@headgate/common/connections";
 import {
   type FetchLike,
@@ -11,22 +13,24 @@ import {
 import { gatewayLimits } from "../../limits.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
 import { failureOf, STREAM_BROKEN, TOO_LARGE, UpstreamFailure } from "./failures.ts";
-import { Pace, piecesOf } from "./pace.ts";
-import { ProgramTransport } from "./program.ts";
+import { LineThrottle, splitLines } from "./line-throttle.ts";
+import { StdioTransport } from "./stdio-transport.ts";
 
-/** `onFault` hears why the connection is of no more use, and must close it. */
+/**
+ * Creates the transport for an upstream. `onFault` is told why the connection is no longer usable, and must close it.
+ */
 export function transportTo(upstream: Upstream, onFault: (what: string) => void): Transport {
-  if (upstream.transport === "stdio") return new ProgramTransport(upstream, onFault);
+  if (upstream.transport === "stdio") return new StdioTransport(upstream, onFault);
   const [url, requestInit] = [new URL(upstream.url), { headers: upstream.headers }];
   const bounded = boundedFetch(upstream, onFault);
   if (upstream.transport === "http") return new HttpTransport(url, requestInit, bounded);
-  // The SDK's error for this transport's stream has lost its cause.
-  const telling: FetchLike = (...args) =>
+  // The SDK drops the cause from its error for an SSE stream, so the cause is reported here.
+  const reportingFetch: FetchLike = (...args) =>
     bounded(...args).catch((error) => {
       onFault(failureOf(upstream.route, error).what);
       throw error;
     });
-  return new SSEClientTransport(url, { requestInit, fetch: telling });
+  return new SSEClientTransport(url, { requestInit, fetch: reportingFetch });
 }
 
 /** The SDK lets a request wait out its timeout when its response ends with no answer. This fails it at once. */
@@ -36,13 +40,13 @@ class HttpTransport extends StreamableHTTPClientTransport {
 
   constructor(url: URL, requestInit: RequestInit, bounded: FetchLike) {
     const unstreamed = new Set<RequestId>();
-    const noting: FetchLike = async (target, init) => {
+    const trackingFetch: FetchLike = async (target, init) => {
       const response = await bounded(target, init);
       const sent = typeof init?.body === "string" && !isEventStream(response) && JSON.parse(init.body);
       if (isJSONRPCRequest(sent)) unstreamed.add(sent.id);
       return response;
     };
-    super(url, { requestInit, fetch: noting });
+    super(url, { requestInit, fetch: trackingFetch });
     this.#unstreamed = unstreamed;
   }
 
@@ -68,10 +72,13 @@ function isEventStream({ status, headers }: Response): boolean {
   return status === 200 && /^text\/event-stream\s*(;|$)/i.test(headers.get("content-type") ?? "");
 }
 
-/** It follows no redirect, which could lead past the operator's list of hosts, and reads no endless answer. */
+/**
+ * Returns a fetch that limits the size and rate of messages. It follows no redirect, which could lead past the
+ * operator's list of hosts.
+ */
 function boundedFetch({ route, allowedHosts }: Upstream, onFault: (what: string) => void): FetchLike {
   const send = allowedHosts ? guardedFetch(allowedHosts) : fetch;
-  const pace = new Pace();
+  const throttle = new LineThrottle();
   return async (url, init) => {
     const response = await send(url, { ...init, redirect: "manual" }).catch((error) => {
       throw failureOf(route, error);
@@ -92,14 +99,14 @@ function boundedFetch({ route, allowedHosts }: Upstream, onFault: (what: string)
     const meter = new TransformStream<Uint8Array, Uint8Array>({
       async transform(chunk, controller) {
         if (!isStream) return controller.enqueue(count(chunk));
-        for (const { bytes, endsLine } of piecesOf(chunk)) {
+        for (const { bytes, endsLine } of splitLines(chunk)) {
           controller.enqueue(count(bytes));
           isLineBlank &&= bytes.every((byte) => byte === 0x0d || byte === 0x0a);
           if (!endsLine) continue;
           // A blank line ends an event. A stream may carry any number of those.
           if (isLineBlank) messageBytes = 0;
           isLineBlank = true;
-          await pace.step();
+          await throttle.wait();
         }
       },
     });

@@ -13,7 +13,7 @@ import { epochSeconds, names, seconds } from "../../http/schemas.ts";
 
 export * from "../../http/evidence.ts";
 
-const detailsShape = z
+const detailsSchema = z
   .object({
     xflow_action: flowActionShape,
     mode: z.enum(MODES),
@@ -42,7 +42,7 @@ export const resultShape = z
     passed: z.boolean(),
     action: z.enum(["pass", "log", "warn", "pending_confirmation", "block"]),
     message: z.string(),
-    details: detailsShape,
+    details: detailsSchema,
     latency_ms: z.number(),
   })
   .meta({ id: "GuardrailResult" });

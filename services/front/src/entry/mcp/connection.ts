@@ -1,3 +1,5 @@
+/** Connects to an upstream MCP server, finds which version of the protocol it speaks, and sends it requests. */
+
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
@@ -20,54 +22,60 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import { gatewayLimits } from "../../limits.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
-import type { Exchange } from "./exchange.ts";
 import { CLOSED, DISCONNECTED, failureOf, isUpstreamError, UpstreamFailure } from "./failures.ts";
-import { ProgramTransport } from "./program.ts";
+import { StdioTransport } from "./stdio-transport.ts";
 import { transportTo } from "./transports.ts";
+import type { UpstreamRequest } from "./upstream-request.ts";
 
-/** An exchange keeps its own time. */
+/** Turns off the SDK's timeout, because each UpstreamRequest has its own. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-const GOODBYE_MS = 1000;
+const CLOSE_WAIT_MS = 1000;
 /** Some older programs never answer a method that they do not know. */
 const PROBE_MS_MAX = 3000;
 const anyResult = z.looseObject({});
 
-/** Results are for the client to validate. An upstream's schema may hold a pattern that would stall every route. */
+/**
+ * The client validates results, and the gateway does not. A slow pattern in an upstream's schema could stall every
+ * route.
+ */
 const NO_VALIDATION: jsonSchemaValidator = {
   getValidator<T>(): JsonSchemaValidator<T> {
     return (data) => ({ valid: true, data: z.custom<T>().parse(data), errorMessage: undefined });
   },
 };
 
-/** How the era is found: not at all, by a probe that gives up early, or by one that waits. */
+/**
+ * How the protocol version is found: by assuming the older one, by a probe that gives up early, or by one that waits.
+ */
 type Probing = "none" | "brief" | "patient";
 
-export type LinkOptions = {
+export type ConnectionOptions = {
   readonly upstream: Upstream;
   readonly capabilities: ClientCapabilities;
-  /** The client's own era is tried first, since least is then lost in translation. */
+  /** The client's own protocol version is tried first, because the least is then lost in translation. */
   readonly prefersModern: boolean;
   readonly version: string;
   readonly logger: Logger;
-  /** Gives up an opening that is under way. */
+  /** Aborts an attempt to connect. */
   readonly signal: AbortSignal;
-  /** For what the upstream sends outside any exchange. */
+  /** Receives what the upstream sends outside any request. */
   readonly onNotification: (notification: Notification) => Promise<void>;
   readonly onRootsRequest: () => Promise<Result>;
 };
 
-/** The gateway's connection to an upstream, as one client. */
-export class Link {
+/** The gateway's connection to an upstream, on behalf of one client. */
+export class UpstreamConnection {
   readonly client: Client;
-  readonly #options: LinkOptions;
-  readonly #exchanges = new Set<Exchange>();
+  readonly #options: ConnectionOptions;
+  readonly #inFlight = new Set<UpstreamRequest>();
   readonly #transport: Transport;
   readonly #broken = new AbortController();
   #closing: Promise<void> | undefined;
 
-  static async open(options: LinkOptions): Promise<Link> {
+  static async open(options: ConnectionOptions): Promise<UpstreamConnection> {
     const { upstream, prefersModern, signal } = options;
-    const connect = (probing: Probing): Promise<Link> => new Link(options, probing).#connect();
+    const connect = (probing: Probing): Promise<UpstreamConnection> =>
+      new UpstreamConnection(options, probing).#connect();
     const isProgram = upstream.transport === "stdio";
     try {
       if (upstream.transport === "sse") return await connect("none");
@@ -86,7 +94,7 @@ export class Link {
     }
   }
 
-  private constructor(options: LinkOptions, probing: Probing) {
+  private constructor(options: ConnectionOptions, probing: Probing) {
     const { upstream, capabilities, version, onNotification } = options;
     this.#options = options;
     this.#transport = transportTo(upstream, (what) => this.#break(what));
@@ -100,15 +108,15 @@ export class Link {
       },
     );
     this.client.onerror = (error) => {
-      // That transport's session ends with its stream, though the SDK would open another as if it had not.
+      // An SSE session ends with its stream, although the SDK would open another stream as if it had not.
       if (error instanceof SseError)
         this.#break(error.code && error.code !== 200 ? `answered with HTTP status ${error.code}` : CLOSED);
     };
-    this.client.fallbackRequestHandler = ({ method, params }) => this.#ask({ method, params });
+    this.client.fallbackRequestHandler = ({ method, params }) => this.#requestInput({ method, params });
     this.client.fallbackNotificationHandler = async (notification) => {
       if (JSON.stringify(notification).length > gatewayLimits.noticeCharsMax) return;
-      const exchange = notification.method === "notifications/message" ? this.#latest() : undefined;
-      await (exchange ? exchange.notify(notification) : onNotification(notification));
+      const pending = notification.method === "notifications/message" ? this.#latest() : undefined;
+      await (pending ? pending.notify(notification) : onNotification(notification));
     };
   }
 
@@ -121,19 +129,19 @@ export class Link {
   }
 
   /** Resolves with the upstream's result. It rejects with the upstream's ProtocolError, or an UpstreamFailure. */
-  async send(request: Request, exchange: Exchange, wantsProgress: boolean): Promise<Result> {
+  async send(request: Request, pending: UpstreamRequest, wantsProgress: boolean): Promise<Result> {
     const onprogress = (params: object): void => {
-      exchange.restartClock();
+      pending.restartTimeout();
       if (JSON.stringify(params).length > gatewayLimits.noticeCharsMax) return;
-      exchange.notify({ method: "notifications/progress", params: { ...params } });
+      pending.notify({ method: "notifications/progress", params: { ...params } });
     };
     const options = {
-      signal: exchange.signal,
+      signal: pending.signal,
       timeout: NO_TIMEOUT_MS,
       allowInputRequired: true,
       ...(wantsProgress && { onprogress }),
     };
-    this.#exchanges.add(exchange);
+    this.#inFlight.add(pending);
     try {
       if (request.method !== "tools/call") return await this.client.request(request, anyResult, options);
       // Only callTool mirrors arguments into the headers that a tool asks for.
@@ -142,48 +150,48 @@ export class Link {
     } catch (error) {
       throw this.#explain(error);
     } finally {
-      this.#exchanges.delete(exchange);
+      this.#inFlight.delete(pending);
     }
   }
 
   /** True if the failure is how a server that has restarted says that it does not know our session. */
-  isForgottenBy({ httpStatus }: UpstreamFailure): boolean {
+  isSessionLost({ httpStatus }: UpstreamFailure): boolean {
     return this.#transport.sessionId !== undefined && (httpStatus === 404 || httpStatus === 400);
   }
 
-  /** Calls in flight get a moment to learn for themselves that the session is gone, and so to be sent again. */
-  async closeWhenQuiet(): Promise<void> {
-    if (this.#exchanges.size > 0 && !this.isBroken) await sleep(GOODBYE_MS);
+  /** Closes after a short wait, in which calls in flight can learn that the session is gone and be sent again. */
+  async closeAfterGrace(): Promise<void> {
+    if (this.#inFlight.size > 0 && !this.isBroken) await sleep(CLOSE_WAIT_MS);
     await this.close();
   }
 
-  /** Resolves once a program has ended. */
+  /** Closes the connection. For a stdio upstream, it resolves once the process has ended. */
   close(): Promise<void> {
     this.#broken.abort(new UpstreamFailure(this.#options.upstream.route, DISCONNECTED));
     this.#closing ??= Promise.resolve().then(async () => {
       const transport = this.#transport;
-      for (const exchange of this.#exchanges) exchange.end({ kind: "failure", failure: this.#broken.signal.reason });
+      for (const pending of this.#inFlight) pending.end({ kind: "failure", failure: this.#broken.signal.reason });
       if (transport instanceof StreamableHTTPClientTransport) {
-        const goodbye = transport.terminateSession().catch(() => {});
-        await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+        const terminated = transport.terminateSession().catch(() => {});
+        await Promise.race([terminated, sleep(CLOSE_WAIT_MS, undefined, { ref: false })]);
       }
       await transport.close().catch(() => {});
     });
     return this.#closing;
   }
 
-  /** The first cause is the one that every call in flight is told. */
+  /** Marks the connection as broken and closes it. Every call in flight is told the first cause. */
   #break(what: string): void {
     if (this.isBroken) return;
     const { upstream, logger } = this.#options;
     const failure = new UpstreamFailure(upstream.route, what);
-    const stderr = this.#transport instanceof ProgramTransport ? this.#transport.stderr : undefined;
+    const stderr = this.#transport instanceof StdioTransport ? this.#transport.stderr : undefined;
     logger.warn({ route: upstream.route, stderr }, failure.message);
     this.#broken.abort(failure);
     void this.close();
   }
 
-  async #connect(): Promise<Link> {
+  async #connect(): Promise<UpstreamConnection> {
     const { upstream, signal } = this.#options;
     const giveUp = (): void => void this.close();
     // The SDK's timeout covers each request, and not the opening of a stream.
@@ -212,33 +220,33 @@ export class Link {
     const { route } = this.#options.upstream;
     if (isUpstreamError(error)) return error;
     if (this.isBroken) return this.#broken.signal.reason;
-    return (this.isModern && rpcErrorIn(error)) || failureOf(route, error);
+    return (this.isModern && parseRpcError(error)) || failureOf(route, error);
   }
 
   /** The older protocol does not say which call a request or a log line belongs to. The latest is the likeliest. */
-  #latest(): Exchange | undefined {
-    const open = [...this.#exchanges];
-    return open.findLast(({ isAsking }) => !isAsking) ?? open.at(-1);
+  #latest(): UpstreamRequest | undefined {
+    const open = [...this.#inFlight];
+    return open.findLast(({ isAwaitingInput }) => !isAwaitingInput) ?? open.at(-1);
   }
 
-  async #ask(request: Request): Promise<Result> {
-    const exchange = this.#latest();
-    if (request.method === "roots/list" && !(exchange && this.#options.prefersModern))
+  async #requestInput(request: Request): Promise<Result> {
+    const pending = this.#latest();
+    if (request.method === "roots/list" && !(pending && this.#options.prefersModern))
       return this.#options.onRootsRequest();
     if (!["roots/list", "sampling/createMessage", "elicitation/create"].includes(request.method)) {
       throw new ProtocolError(ProtocolErrorCode.MethodNotFound, "Method not found");
     }
-    if (!exchange)
+    if (!pending)
       throw new ProtocolError(
         ProtocolErrorCode.InvalidRequest,
         "The gateway passes this request on only during a call",
       );
-    return exchange.ask(request);
+    return pending.requestInput(request);
   }
 }
 
 /** The newer protocol sends some JSON-RPC errors, such as that of an unknown method, with status 404. */
-function rpcErrorIn(error: unknown): ProtocolError | undefined {
+function parseRpcError(error: unknown): ProtocolError | undefined {
   if (!(error instanceof SdkHttpError) || error.status !== 404) return undefined;
   try {
     const body = JSON.parse(z.object({ text: z.string() }).parse(error.data).text);

@@ -1,15 +1,17 @@
+/** Splits an upstream's output into lines, and limits the rate at which they are read. */
+
 import { setTimeout as sleep, setImmediate as yieldTurn } from "node:timers/promises";
 import { gatewayLimits } from "../../limits.ts";
 
 const LINES_PER_TURN = 50;
 
-/** Slows the reading of one upstream, so that its flood waits in its own pipe and not in front of other routes. */
-export class Pace {
+/** A rate limit on reading one upstream, so that a flood waits in its own pipe and does not delay other routes. */
+export class LineThrottle {
   #lines = 0;
   #turnEndsAtMs = 0;
 
-  /** To be awaited before each line. It gives a promise only when it is time to pause. */
-  step(): Promise<void> | undefined {
+  /** Await this before each line. It returns a promise only when it is time to wait. */
+  wait(): Promise<void> | undefined {
     this.#lines += 1;
     if (this.#lines % LINES_PER_TURN !== 0) return undefined;
     const nowMs = performance.now();
@@ -20,8 +22,8 @@ export class Pace {
   }
 }
 
-/** Cuts after each line feed. The last piece may be the start of a line. */
-export function* piecesOf(chunk: Uint8Array): Generator<{ bytes: Uint8Array; endsLine: boolean }> {
+/** Splits a chunk after each line feed. The last piece may be an unfinished line. */
+export function* splitLines(chunk: Uint8Array): Generator<{ bytes: Uint8Array; endsLine: boolean }> {
   for (let start = 0; start < chunk.length; ) {
     const end = chunk.indexOf(0x0a, start) + 1;
     yield { bytes: chunk.subarray(start, end || undefined), endsLine: end > 0 };

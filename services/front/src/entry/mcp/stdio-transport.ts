@@ -1,3 +1,5 @@
+/** Runs a stdio upstream as a child process, and exchanges MCP messages with it. */
+
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
@@ -12,20 +14,23 @@ import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
 import { gatewayLimits } from "../../limits.ts";
 import type { Program } from "../../upstreams/schemas.ts";
 import { NOT_MCP, TOO_LARGE } from "./failures.ts";
-import { Pace, piecesOf } from "./pace.ts";
+import { LineThrottle, splitLines } from "./line-throttle.ts";
 
 const STDERR_CHARS_KEPT = 2000;
 const GRACE_MS = 1000;
-const CLAIMS_RPC = /^\s*\{\s*"(jsonrpc"|(id|result)".*"jsonrpc")/;
+const LOOKS_LIKE_RPC = /^\s*\{\s*"(jsonrpc"|(id|result)".*"jsonrpc")/;
 const HAS_GROUPS = process.platform !== "win32";
-/** Its input ends only if this process dies, which is when no code of ours can run. */
-const WARDEN = 'read -r _; kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"';
+/**
+ * A shell script that kills the upstream's process group if this process dies, when no code of ours can run. It waits
+ * for its standard input to end, which happens only then.
+ */
+const WATCHDOG = 'read -r _; kill -TERM "-$0" && sleep 1 && kill -KILL "-$0"';
 
 /**
- * MCP over a program's standard streams. The SDK's transport ends only the process that it started, which for `npx`
- * or a script is not the server, and reads a flood as fast as it comes. This one owns a whole process group.
+ * An MCP transport over a program's standard streams. It owns the whole process group. The SDK's transport ends only
+ * the process that it started, which for `npx` or a script is not the server, and it reads a flood with no rate limit.
  */
-export class ProgramTransport implements Transport {
+export class StdioTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
   /** The end of the program's standard error. The SDK knows a stdio transport by this member and `pid`. */
@@ -33,7 +38,7 @@ export class ProgramTransport implements Transport {
   readonly #program: Program;
   readonly #onFault: (what: string) => void;
   #child: ChildProcessWithoutNullStreams | undefined;
-  #warden: ChildProcess | undefined;
+  #watchdog: ChildProcess | undefined;
   #exited: Promise<unknown> = Promise.resolve();
   #closing: Promise<void> | undefined;
 
@@ -53,7 +58,7 @@ export class ProgramTransport implements Transport {
     this.#child = child;
     this.#exited = once(child, "exit").catch(() => {});
     if (HAS_GROUPS && child.pid !== undefined) {
-      this.#warden = spawn("/bin/sh", ["-c", WARDEN, String(child.pid)], {
+      this.#watchdog = spawn("/bin/sh", ["-c", WATCHDOG, String(child.pid)], {
         stdio: ["pipe", "ignore", "ignore"],
         env: getDefaultEnvironment(),
         detached: true,
@@ -85,7 +90,7 @@ export class ProgramTransport implements Transport {
   async #serve(child: ChildProcessWithoutNullStreams): Promise<void> {
     const read = this.#read(child.stdout).catch(() => {});
     await Promise.race([read, this.#exited]);
-    // Its last answer may still be in the pipe, which a process that it left behind may hold open.
+    // The last response may still be in the pipe, and a process that the program left behind may keep the pipe open.
     await withinGrace(Promise.all([read, this.#exited]));
     const { exitCode, signalCode } = child;
     if (this.#closing) return;
@@ -94,11 +99,11 @@ export class ProgramTransport implements Transport {
   }
 
   async #read(stdout: Readable): Promise<void> {
-    const pace = new Pace();
+    const throttle = new LineThrottle();
     let line: Uint8Array[] = [];
     let [lineBytes, junkLines] = [0, 0];
     for await (const chunk of stdout) {
-      for (const { bytes, endsLine } of piecesOf(chunk)) {
+      for (const { bytes, endsLine } of splitLines(chunk)) {
         if (this.#closing) break;
         line.push(bytes);
         lineBytes += bytes.length;
@@ -106,12 +111,13 @@ export class ProgramTransport implements Transport {
         if (!endsLine) continue;
         const text = Buffer.concat(line).toString();
         [line, lineBytes] = [[], 0];
-        const message = messageIn(text);
+        const message = parseMessage(text);
         junkLines = message ? 0 : junkLines + 1;
-        // Many servers print a banner or a log line here. What claims to be a message is another matter.
+        // Many servers print a banner or a log line here, so those are skipped. A malformed JSON-RPC message is a
+        // fault.
         if (message) this.onmessage?.(message);
-        else if (junkLines > gatewayLimits.junkLinesMax || CLAIMS_RPC.test(text)) return this.#onFault(NOT_MCP);
-        await pace.step();
+        else if (junkLines > gatewayLimits.junkLinesMax || LOOKS_LIKE_RPC.test(text)) return this.#onFault(NOT_MCP);
+        await throttle.wait();
       }
     }
   }
@@ -130,7 +136,7 @@ export class ProgramTransport implements Transport {
       }
     }
     await withinGrace(this.#exited);
-    this.#warden?.kill("SIGKILL");
+    this.#watchdog?.kill("SIGKILL");
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   }
 }
@@ -139,7 +145,7 @@ function withinGrace(event: Promise<unknown>): Promise<unknown> {
   return Promise.race([event, sleep(GRACE_MS, undefined, { ref: false })]);
 }
 
-function messageIn(line: string): JSONRPCMessage | undefined {
+function parseMessage(line: string): JSONRPCMessage | undefined {
   try {
     return deserializeMessage(line);
   } catch {
