@@ -2,7 +2,7 @@
 import { instant } from "@headgate/replay";
 import { z } from "zod";
 
-const time = instant.meta({ description: "Seconds since 1970, or ISO 8601 with a zone" });
+const time = instant.meta({ description: "A time, as seconds since 1970 or in ISO 8601 with a time zone." });
 /**
  * A time in a query string. It avoids `z.preprocess`, which would give the OpenAPI document a union with no members.
  */

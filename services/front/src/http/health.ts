@@ -9,18 +9,21 @@ import { type Api, answers } from "./schemas.ts";
 // An outage fails the plain probe on every front at once. A load balancer would then leave none to give degraded
 // answers.
 const readiness = z.object({
-  degraded: z.literal("ok").optional().describe("Count a front as ready while it can only give degraded answers"),
+  degraded: z
+    .literal("ok")
+    .optional()
+    .describe("With `ok`, a server is ready even if it can give only degraded verdicts."),
 });
 
 export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promise<unknown>): void {
   const config = { access: "public" } as const;
   const response = answers(z.object({ status: z.string() }));
 
-  api.get("/healthz", { schema: { summary: "Whether this process serves", response }, config }, async () => ({
+  api.get("/healthz", { schema: { summary: "Check that the process is up.", response }, config }, async () => ({
     status: "ok",
   }));
 
-  const summary = "Whether a call can be decided";
+  const summary = "Check that the server can decide calls.";
   api.get("/readyz", { schema: { summary, querystring: readiness, response }, config }, async ({ query }) => {
     if (api.isDraining) throw new Refusal(503, "This front is stopping");
     const canAnswer = query.degraded === "ok" || (await stream.isDeciding());
@@ -29,10 +32,10 @@ export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promi
     return { status: "ready" };
   });
 
-  api.get("/metrics", { schema: { summary: "Prometheus metrics" }, config }, async (_request, reply) => {
+  api.get("/metrics", { schema: { summary: "Get Prometheus metrics." }, config }, async (_request, reply) => {
     reply.type(prometheusContentType);
     return scrape();
   });
 
-  api.get("/openapi.json", { schema: { summary: "This document" }, config }, async () => api.swagger());
+  api.get("/openapi.json", { schema: { summary: "Get this document." }, config }, async () => api.swagger());
 }

@@ -4,7 +4,9 @@ import { isRecord, type JsonObject } from "@headgate/common/json";
 import { OWN_SESSION_PREFIX } from "@headgate/engine";
 import type {
   FastifyBaseLogger,
+  FastifyContextConfig,
   FastifyInstance,
+  FastifySchema,
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
   RawServerDefault,
@@ -54,7 +56,7 @@ export const jsonObject = z
 /** The query of a list that comes in pages. */
 export const page = z.object({
   limit: z.coerce.number().int().min(1).max(limits.pageMax).default(100),
-  before: z.coerce.number().int().min(1).optional().describe("The `next` of the page before"),
+  before: z.coerce.number().int().min(1).optional().describe("The `next` value of the previous page."),
 });
 
 /** Cuts one page from a list, newest first. `numberOf` gives a number that rises with time. */
@@ -70,14 +72,14 @@ const refusal = z
     detail: z.union([z.string(), z.array(z.unknown()), z.looseObject({})]),
     error: z.string().optional(),
   })
-  .meta({ id: "Refusal", description: "Why the request was refused" });
+  .meta({ id: "Refusal", description: "Why the request was refused." });
 
 /** The response schemas of a route: this one for success, and the common one for refusals. */
 export function answers<Answer extends z.ZodType>(answer: Answer) {
   return { 200: answer, "4xx": refusal, 503: refusal };
 }
 
-export const epochSeconds = z.number().describe("Seconds since 1970");
+export const epochSeconds = z.number().describe("A time in seconds since 1970.");
 
 export function seconds(ms: number): number {
   return ms / 1000;
@@ -89,3 +91,14 @@ export function optionalSeconds(ms: number | null): number | null {
 
 /** A person's own words, for the audit. */
 export const reason = text(limits.descriptionCharsMax).trim();
+
+/** Builds a route's options from its summary for the OpenAPI document, who may call it, and its schemas. */
+export function spec<Schemas extends FastifySchema>(summary: string, config: FastifyContextConfig, schemas: Schemas) {
+  return { schema: { summary, ...schemas }, config };
+}
+
+/** How long a long poll waits, as a query parameter. */
+export const waitSeconds = z.coerce.number().min(0).max(limits.waitSecondsMax);
+
+/** A whole number in a query string. */
+export const queryInt = z.coerce.number().int();

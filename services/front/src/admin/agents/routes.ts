@@ -3,7 +3,17 @@
 import { type JsonObject, POLICY_LIMITS, slipIn } from "@headgate/policy";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, jsonObject, name, names, optionalText, seconds } from "../../http/schemas.ts";
+import {
+  type Api,
+  answers,
+  epochSeconds,
+  jsonObject,
+  name,
+  names,
+  optionalText,
+  seconds,
+  spec,
+} from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { outcomeOf, Refusal } from "../../refusal.ts";
@@ -30,9 +40,9 @@ const roles = jsonObject.meta({
 const profileSchema = z.object({
   name: optionalText(limits.nameCharsMax),
   description: optionalText(limits.descriptionCharsMax),
-  tools: tools.nullish().describe("Names or globs"),
-  role_permissions: roles.nullish().describe("If set, the caller's role must hold the tool"),
-  agent_permissions: jsonObject.nullish().describe("Stored and returned, and not enforced"),
+  tools: tools.nullish().describe("The tools that the agent may call, as names or globs."),
+  role_permissions: roles.nullish().describe("The tools of each role. If set, the caller's role must have the tool."),
+  agent_permissions: jsonObject.nullish().describe("This is stored and returned, but not enforced."),
   status: z.enum(AGENT_STATUSES).nullish(),
 });
 
@@ -52,6 +62,7 @@ const agentSchema = z
 
 const done = z.object({ success: z.boolean(), message: z.string() });
 const withAgent = answers(done.extend({ agent: agentSchema }));
+const write = { access: "write" } as const;
 const params = z.object({ agent_id: name });
 
 export function agentRoutes(api: Api, { stream }: Front): void {
@@ -69,7 +80,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   });
   api.get(
     REGISTRY,
-    { schema: { summary: "The registered agents", response: answers(listing) }, config: { access: "any key" } },
+    spec("List the registered agents.", { access: "any key" }, { response: answers(listing) }),
     async ({ sender }) => {
       const all = stream.control.list(sender.tenant, "Agent");
       const agents = Object.fromEntries(all.map((agent) => [agent.id, showAgent(agent)]));
@@ -78,32 +89,25 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   );
 
   const body = profileSchema.extend({ agent_id: z.string() });
-  api.post(
-    REGISTRY,
-    { schema: { summary: "Register an agent", body, response: withAgent }, config: { access: "write" } },
-    async (request) => {
-      const id = request.body.agent_id;
-      if (!AGENT_ID.test(id)) throw new Refusal(400, "agent_id: must be 1 to 128 letters, digits, '_', '.' or '-'");
-      const patch = parsePatch(request.body);
-      const profile = {
-        name: patch.name ?? id,
-        description: patch.description ?? "",
-        status: patch.status ?? "active",
-        tools: patch.tools ?? [],
-        rolePermissions: patch.rolePermissions ?? [],
-        agentPermissionsJson: patch.agentPermissionsJson ?? "{}",
-      };
-      const agent = await change(request.sender, { kind: "AgentRegistered", agent: id, profile });
-      return { success: true, message: `Agent '${id}' registered`, agent };
-    },
-  );
+  api.post(REGISTRY, spec("Register an agent.", write, { body, response: withAgent }), async (request) => {
+    const id = request.body.agent_id;
+    if (!AGENT_ID.test(id)) throw new Refusal(400, "agent_id: must be 1 to 128 letters, digits, '_', '.' or '-'");
+    const patch = parsePatch(request.body);
+    const profile = {
+      name: patch.name ?? id,
+      description: patch.description ?? "",
+      status: patch.status ?? "active",
+      tools: patch.tools ?? [],
+      rolePermissions: patch.rolePermissions ?? [],
+      agentPermissionsJson: patch.agentPermissionsJson ?? "{}",
+    };
+    const agent = await change(request.sender, { kind: "AgentRegistered", agent: id, profile });
+    return { success: true, message: `Agent '${id}' registered`, agent };
+  });
 
   api.put(
     `${REGISTRY}/:agent_id`,
-    {
-      schema: { summary: "Replace the fields given", params, body: profileSchema, response: withAgent },
-      config: { access: "write" },
-    },
+    spec("Update the given fields of an agent.", write, { params, body: profileSchema, response: withAgent }),
     async (request) => {
       const id = request.params.agent_id;
       const agent = await change(request.sender, { kind: "AgentUpdated", agent: id, patch: parsePatch(request.body) });
@@ -114,7 +118,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   const removed = answers(done.extend({ deleted_agent: agentSchema }));
   api.delete(
     `${REGISTRY}/:agent_id`,
-    { schema: { summary: "Remove an agent", params, response: removed }, config: { access: "write" } },
+    spec("Remove an agent.", write, { params, response: removed }),
     async ({ sender, params: { agent_id } }) => {
       const agent = await change(sender, { kind: "AgentRemoved", agent: agent_id });
       return { success: true, message: `Agent '${agent_id}' removed`, deleted_agent: agent };

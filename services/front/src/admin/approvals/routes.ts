@@ -2,14 +2,24 @@
 
 import { entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
 import { domainsOf } from "@headgate/policy";
-import type { FoundRequest, QueryOf, ReplyOf, Request } from "@headgate/schemas";
+import type { FoundRequest, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { KEY_ACCESS } from "../../http/access.ts";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
 import { stringifyWithRaw } from "../../http/raw-json.ts";
-import { type Api, answers, name, optionalText, page, reason, text } from "../../http/schemas.ts";
+import {
+  type Api,
+  answers,
+  name,
+  optionalText,
+  page,
+  queryInt,
+  reason,
+  text,
+  waitSeconds,
+} from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
@@ -26,7 +36,7 @@ const statusResponse = z.object({
 });
 
 const listSchema = {
-  summary: "Approval requests, newest first",
+  summary: "List approval requests, newest first.",
   querystring: page.extend({
     status: z.enum([...statusSchema.options, ""]).optional(),
     agent_key: name.optional(),
@@ -40,34 +50,35 @@ const listSchema = {
 };
 
 const showSchema = {
-  summary: "One request, with its arguments and the lineage that held it",
+  summary: "Get an approval request, with its arguments and the reads that caused the call to be held.",
   params,
   response: answers(
     statusResponse.extend({
-      tool_params_json: z.string().nullable().describe("The exact text that a grant is bound to"),
-      policy_domains: z.array(z.string()).describe("The domains that the policy names, to tell look-alikes by"),
+      tool_params_json: z
+        .string()
+        .nullable()
+        .describe("The call's arguments as the exact JSON text that a grant is bound to."),
+      policy_domains: z.array(z.string()).describe("The domains that the policy names, for spotting look-alikes."),
     }),
   ),
 };
 
-const timeout = z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds");
+const timeout = waitSeconds.default(25).describe("How many seconds to wait.");
 
 const changesSchema = {
-  summary: "Wait until any request opens or changes",
+  summary: "Wait until any approval request is opened or changes.",
   querystring: z.object({
-    after: z.coerce
-      .number()
-      .int()
+    after: queryInt
       .min(0)
       .optional()
-      .describe("The last `latest`. Without it, the answer comes at once."),
+      .describe("The `latest` of the previous response. Without it, the response comes at once."),
     timeout,
   }),
-  response: answers(z.object({ latest: z.int().describe("It rises with each change") })),
+  response: answers(z.object({ latest: z.int().describe("A number that rises with each change.") })),
 };
 
 const waitSchema = {
-  summary: "Wait until a request is no longer pending, and collect its grant",
+  summary: "Wait until an approval request is no longer pending, and get its grant if it was approved.",
   params,
   querystring: z.object({ timeout }),
   response: answers(statusResponse),
@@ -75,13 +86,13 @@ const waitSchema = {
 
 const voteBody = z.object({
   approver: optionalText(limits.nameCharsMax).describe(
-    "Who votes. An approver key, or a person who signed in, needs none.",
+    "The name of the person who votes. It is not needed with an approver key or after signing in.",
   ),
   reason: reason.nullish(),
 });
 
 const voteAnswer = statusResponse.extend({
-  counted: z.boolean().describe("False if the vote changed nothing"),
+  counted: z.boolean().describe("This is false if the vote changed nothing."),
   not_counted_because: z.string().nullable(),
 });
 
@@ -107,16 +118,19 @@ export function approvalRoutes(api: Api, front: Front): void {
   }
 
   api.get(APPROVALS, { schema: listSchema, config, serializerCompiler }, async (request) => {
-    const { tenant } = request.sender;
+    const { tenant, agent, withArguments } = visibilityFor(request);
     const { status, agent_key, session_id, tool_name, rule_id, before = null, limit } = request.query;
+    if (agent !== null && (agent_key ?? agent) !== agent)
+      return { tenant_id: tenant, approvals: [], total: 0, next: null };
     const filter = {
       status: status || null,
-      agent: agent_key ?? null,
+      agent: agent ?? agent_key ?? null,
       session: session_id ?? null,
       tool: tool_name ?? null,
       rule: rule_id?.replace(/^xflow:/, "") ?? null,
     };
-    const { requests, total, next } = await listRequests(front, visibilityFor(request), { filter, before, limit });
+    const query = { kind: "ListRequests", filter, before, limit, withArguments } as const;
+    const { requests, total, next } = await ask(front, tenant, query, "RequestsFound");
     return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
   });
 
@@ -148,14 +162,17 @@ export function approvalRoutes(api: Api, front: Front): void {
     async (request, reply) => {
       const { sender, params, query } = request;
       const deadline = beginLongPoll(front, request, reply, query.timeout);
-      const found = await awaitRequest(front, visibilityFor(request), params.request_id, deadline);
+      const visibility = visibilityFor(request);
+      const poll = () => findRequest(front, visibility, params.request_id, true);
+      const key = entityKey(sender.tenant, "Request", params.request_id);
+      const found = await awaitChange(front, key, deadline, poll, (seen) => seen.request.status !== "pending");
       refuseIfRevoked(front, request);
       return showStatus(sender.tenant, found);
     },
   );
 
   for (const [verb, summary] of [
-    ["approve", "Approve a request. The answer has the grant once the quorum is met."],
+    ["approve", "Approve a request. The response includes the grant once enough people have approved."],
     ["deny", "Deny a request. This also voids a grant that has not been used."],
   ] as const) {
     const schema = { summary, params, body: voteBody.nullish(), response: answers(voteAnswer) };
@@ -180,16 +197,13 @@ export function approvalRoutes(api: Api, front: Front): void {
         };
         const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
         const visibility = { ...visibilityFor(request), agent: null };
-        const found = await findRequest(front, visibility, vote.requestId, voted?.status === "approved").catch(
-          (error) => {
-            if (!(error instanceof Refusal)) throw error;
-            const result =
-              refusal === null
-                ? `counts, and the request is ${voted?.status}, but`
-                : `does not count. ${refusal}. Also,`;
-            throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
-          },
-        );
+        const withGrant = voted?.status === "approved";
+        const found = await findRequest(front, visibility, vote.requestId, withGrant).catch((error) => {
+          if (!(error instanceof Refusal)) throw error;
+          const result =
+            refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
+          throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
+        });
         return {
           ...showStatus(sender.tenant, { ...found, request: voted ?? found.request }),
           counted: refusal === null,
@@ -206,16 +220,6 @@ export function approvalRoutes(api: Api, front: Front): void {
  */
 type Visibility = { readonly tenant: string; readonly agent: string | null; readonly withArguments: boolean };
 
-async function listRequests(
-  front: Front,
-  { tenant, agent, withArguments }: Visibility,
-  { filter, before, limit }: Pick<QueryOf<"ListRequests">, "filter" | "before" | "limit">,
-): Promise<Omit<ReplyOf<"RequestsFound">, "kind">> {
-  if (agent !== null && (filter.agent ?? agent) !== agent) return { requests: [], total: 0, next: null };
-  const query = { filter: { ...filter, agent: agent ?? filter.agent }, before, limit, withArguments };
-  return ask(front, tenant, { kind: "ListRequests", ...query }, "RequestsFound");
-}
-
 async function findRequest(
   front: Front,
   visibility: Visibility,
@@ -227,18 +231,6 @@ async function findRequest(
     .requests;
   if (found && (agent === null || agent === found.request.use.agent)) return found;
   throw new Refusal(404, `Approval request '${id}' not found`);
-}
-
-/** Returns the request once it is no longer pending, or as it was last seen when `deadline` aborts. */
-async function awaitRequest(
-  front: Front,
-  visibility: Visibility,
-  id: string,
-  deadline: AbortSignal,
-): Promise<FoundRequest> {
-  const poll = (): Promise<FoundRequest> => findRequest(front, visibility, id, true);
-  const key = entityKey(visibility.tenant, "Request", id);
-  return awaitChange(front, key, deadline, poll, ({ request }) => request.status !== "pending");
 }
 
 /** Returns the request as the vote left it, if the decision includes it, and the reason if the vote does not count. */

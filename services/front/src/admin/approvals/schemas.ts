@@ -28,7 +28,7 @@ export const requestSchema = z
     tool_name: z.string(),
     route: z.string(),
     workflow: z.string(),
-    tool_params: z.unknown().describe("Null for a key that may not vote"),
+    tool_params: z.unknown().describe("The call's arguments, or null if your key may not vote."),
     resource: z.string().nullable(),
     rule_id: z.string(),
     destination: destinationShape,

@@ -12,13 +12,13 @@ const entry = z.object({
   target: z.string(),
   refused: z.boolean(),
   detail: z.string(),
-  key_id: z.string().nullable().describe("Null for the operator"),
+  key_id: z.string().nullable().describe("The key that acted, or null if it was the operator."),
   key_name: z.string().nullable(),
   key_scope: z.enum(KEY_SCOPES).nullable(),
 });
 
 const schema = {
-  summary: "Admin actions, done and refused, newest first",
+  summary: "List admin actions, including refused ones, newest first.",
   querystring: page,
   response: answers(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
 };

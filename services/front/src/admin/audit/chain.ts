@@ -26,10 +26,10 @@ const checkpointSchema = z
     offset: count,
     hash: hex(32),
     signed_at_ms: count,
-    after_sequence: count.describe("That of the checkpoint before, or 0"),
-    catch_up: z.boolean().describe("The signer found some of these decisions in the log, and did not see them arrive"),
+    after_sequence: count.describe("The sequence number of the previous checkpoint, or 0 for the first."),
+    catch_up: z.boolean().describe("True if some of these decisions were signed late, and not as they arrived."),
     signature: hex(64),
-    public_key: hex(32).describe("Ed25519"),
+    public_key: hex(32).describe("The Ed25519 key that verifies the signature."),
   })
   .meta({ id: "Checkpoint" });
 
@@ -38,13 +38,15 @@ const range = z.object({ first: point, last_sequence: z.int() });
 
 const running = z.object({
   status: z.literal("running"),
-  cursor: z.string().describe("Send it back for the next step"),
+  cursor: z.string().describe("Send this in the next request to continue verifying."),
   read: z.int(),
-  to_read: z.int().describe("Records of the partition, which other tenants may share"),
+  to_read: z.int().describe("The number of records to read in the partition, which other tenants may share."),
 });
 
 const ended = z.object({
-  status: z.enum(["intact", "broken", "inconclusive"]).describe("Inconclusive: the log begins after the checkpoint"),
+  status: z
+    .enum(["intact", "broken", "inconclusive"])
+    .describe("It is `inconclusive` if the log now begins after the checkpoint that you gave."),
   tenant_id: z.string(),
   public_key: z.string(),
   faults: z.array(
@@ -56,15 +58,15 @@ const ended = z.object({
       message: z.string(),
     }),
   ),
-  linked: z.object({ first: point, last: point }).nullable().describe("The stretch whose links hold"),
-  signed: z.object({ sequence: z.int(), at: epochSeconds }).nullable().describe("The latest checkpoint that holds"),
-  unsigned: range.nullable().describe("The end of the linked stretch, which no checkpoint covers"),
+  linked: z.object({ first: point, last: point }).nullable().describe("The range of decisions with valid hash links."),
+  signed: z.object({ sequence: z.int(), at: epochSeconds }).nullable().describe("The latest valid checkpoint."),
+  unsigned: range.nullable().describe("The decisions at the end of `linked` that no checkpoint covers."),
   signed_late: z.array(range.extend({ signed_at: epochSeconds })),
-  checkpoint: z.enum(PIN_STATES).nullable().describe("How the log stands to the one that was given"),
+  checkpoint: z.enum(PIN_STATES).nullable().describe("How the log compares with the checkpoint that you gave."),
 });
 
 const verifySchema = {
-  summary: "Verify the chain of decisions against its signed checkpoints, a step at a time",
+  summary: "Verify the chain of decisions against its signed checkpoints. Repeat with `cursor` until it ends.",
   body: z
     .strictObject({ checkpoint: checkpointSchema.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
     .refine(({ checkpoint, cursor }) => !checkpoint || cursor === undefined, "a cursor carries its own checkpoint")
@@ -73,7 +75,10 @@ const verifySchema = {
 };
 
 export function auditChainRoutes(api: Api, front: Front): void {
-  const schema = { summary: "The latest signed checkpoint, to keep elsewhere", response: answers(checkpointSchema) };
+  const schema = {
+    summary: "Get the latest signed checkpoint to keep elsewhere.",
+    response: answers(checkpointSchema),
+  };
   api.get(`${AUDIT}/checkpoint`, { schema, config }, async ({ sender: { tenant } }) =>
     showCheckpoint(await askAudit(front, tenant, { kind: "ShowCheckpoint" }, "CheckpointFound")),
   );

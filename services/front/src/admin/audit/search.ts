@@ -9,7 +9,7 @@ import { z } from "zod";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { beginLongPoll } from "../../http/long-polls.ts";
 import { RequestLimiter } from "../../http/request-limiter.ts";
-import { type Api, answers, name, page, text } from "../../http/schemas.ts";
+import { type Api, answers, name, page, text, waitSeconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
@@ -46,42 +46,48 @@ const cursor = name.optional();
 const found = { tenant_id: z.string(), events: z.array(auditEvent) };
 
 const searchSchema = {
-  summary: "Search decisions, approvals and admin actions, newest first",
+  summary: "Search decisions, approvals and admin actions, newest first.",
   querystring: z
-    .strictObject({ ...filters, limit: page.shape.limit, before: cursor.describe("The `next` of the page before") })
+    .strictObject({
+      ...filters,
+      limit: page.shape.limit,
+      before: cursor.describe("The `next` value of the previous page."),
+    })
     .refine(isInOrder, OUT_OF_ORDER),
   response: answers(
     z.object({
       ...found,
-      next: z.string().nullable().describe("Null on the last page"),
-      latest: z.string().describe("The `after` with which to follow on from this search"),
+      next: z.string().nullable().describe("The `before` value for the next page, or null on the last page."),
+      latest: z.string().describe("Pass this as `after` to the follow route to get newer events."),
     }),
   ),
 };
 
 const followSchema = {
-  summary: "Wait for audit events after a cursor, oldest first",
+  summary: "Wait for audit events after a cursor, oldest first.",
   querystring: z
     .strictObject({
       ...filters,
       limit: page.shape.limit,
-      after: cursor.describe("The last `next`. Without it, the answer comes at once, and starts at `since` or now."),
-      timeout: z.coerce.number().min(0).max(limits.waitSecondsMax).default(25).describe("Seconds"),
+      after: cursor.describe(
+        "The previous response's `next`. Without it, the response comes at once and starts at `since` or now.",
+      ),
+      timeout: waitSeconds.default(25).describe("How many seconds to wait."),
     })
     .omit({ until: true }),
   response: answers(z.object({ ...found, next: z.string() })),
 };
 
-const file = z.custom<Readable>().meta({ type: "string", description: "If it is cut short, the connection breaks" });
+const file = z.custom<Readable>().meta({ type: "string", description: "If the export fails, the connection breaks." });
 const exportSchema = {
-  summary: "Export audit events, oldest first",
+  summary: "Export audit events, oldest first.",
   querystring: z
     .strictObject({ ...filters, format: z.enum(EXPORT_FORMATS).default("jsonl") })
     .refine(isInOrder, OUT_OF_ORDER),
   response: {
     ...answers(file),
     200: {
-      description: "The events",
+      description: "The matching events, as CSV or JSON Lines.",
       content: { "text/csv": { schema: file }, [CONTENT_TYPES.jsonl]: { schema: file } },
     },
   },

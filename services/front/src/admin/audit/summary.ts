@@ -4,7 +4,7 @@ import { policyInForce } from "@headgate/engine";
 import { compilePolicy, isUnmatchedTool } from "@headgate/policy";
 import type { CallCounts } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, optionalSeconds, queryInt, seconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { invalidField } from "../../refusal.ts";
 import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
@@ -22,8 +22,8 @@ const ROWS_MAX = 500;
 const querystring = z
   .strictObject({
     ...windowInQuery,
-    bucket_seconds: z.coerce.number().int().min(60).max(BUCKET_SECONDS_MAX).multipleOf(60).optional(),
-    limit: z.coerce.number().int().min(1).max(ROWS_MAX).default(10).describe("Rows in each list"),
+    bucket_seconds: queryInt.min(60).max(BUCKET_SECONDS_MAX).multipleOf(60).optional(),
+    limit: queryInt.min(1).max(ROWS_MAX).default(10).describe("The most rows in each list."),
   })
   .refine(isInOrder, OUT_OF_ORDER);
 
@@ -40,24 +40,28 @@ const counts = z.object({
 const summary = z
   .object({
     tenant_id: z.string(),
-    since: epochSeconds.describe("Rounded down to a minute"),
-    until: epochSeconds.describe("Rounded up to a minute"),
+    since: epochSeconds.describe("The start of the window in seconds since 1970, rounded down to a minute."),
+    until: epochSeconds.describe("The end of the window in seconds since 1970, rounded up to a minute."),
     bucket_seconds: z.int(),
     totals: counts,
     allowed_against_policy: count.describe(
-      "Those of `allow` that went ahead in an outage, although the rules would have blocked or held them",
+      "How many of the allowed calls went ahead in an outage, although the rules would have blocked or held them.",
     ),
-    buckets: z.array(counts.extend({ at: epochSeconds })).describe("From `since` on. The last ends at `until`."),
-    rules: z.array(counts.extend({ rule_id: z.string() })).describe("The calls on which each fired, most first"),
-    agents: z.array(counts.extend({ agent: z.string() })).describe("Most calls first"),
+    buckets: z
+      .array(counts.extend({ at: epochSeconds }))
+      .describe("The counts for each interval from `since` to `until`."),
+    rules: z.array(counts.extend({ rule_id: z.string() })).describe("The calls that each rule matched, most first."),
+    agents: z.array(counts.extend({ agent: z.string() })).describe("The calls of each agent, most first."),
     unmatched_tools: z
       .array(z.object({ tool: z.string(), route: z.string(), calls: count }))
-      .describe("Those that no app of the saved policy matches, most calls first"),
-    unmatched_tools_total: z.int().describe("How many there are, whatever the limit"),
+      .describe("The tools that no app in the saved policy matches, with the most called first."),
+    unmatched_tools_total: z.int().describe("The number of unmatched tools, regardless of `limit`."),
     lumped: z
       .object({ rules: count, agents: count, tools: count })
-      .describe("Uses that are under no name, as there were too many names. The totals and buckets have them."),
-    last_call_at: epochSeconds.nullable().describe("The minute of the latest call that is kept, in any window"),
+      .describe(
+        "Uses that are not listed by name, because there were too many names. Totals and buckets include them.",
+      ),
+    last_call_at: epochSeconds.nullable().describe("The minute of the latest recorded call, even outside the window."),
   })
   .meta({ id: "AuditSummary" });
 
@@ -80,7 +84,7 @@ function resolveWindow({ since, until, bucket_seconds }: z.infer<typeof querystr
 }
 
 export function auditSummaryRoutes(api: Api, front: Front): void {
-  const schema = { summary: "Count a window's calls by time, rule and agent", querystring, response: answers(summary) };
+  const schema = { summary: "Count calls by time, rule and agent.", querystring, response: answers(summary) };
   api.get(`${AUDIT}/summary`, { schema, config: { access: "admin" } }, async ({ sender: { tenant }, query }) => {
     const { limit } = query;
     const window = resolveWindow(query);

@@ -4,7 +4,7 @@ import { personOf } from "@headgate/engine";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";
-import { type Api, answers, epochSeconds, name, optionalSeconds, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, name, optionalSeconds, seconds, spec } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
@@ -20,14 +20,16 @@ const keySchema = z.object({
   revoked_at: epochSeconds.nullable(),
 });
 
-export const issuedSchema = keySchema.extend({ key: z.string().describe("The secret. It is shown this once.") });
+export const issuedSchema = keySchema.extend({
+  key: z.string().describe("The secret, which is shown only this once."),
+});
 
 /** Strict, because a misspelt `agent_id` would issue a key that is bound to nobody. */
 export const newKeyBody = z
   .strictObject({
     scope: z.enum(KEY_SCOPES),
-    name: z.string().trim().pipe(name).nullish().describe("What or whom the key is for"),
-    agent_id: name.nullish().describe("The only agent that this runtime key may speak for"),
+    name: z.string().trim().pipe(name).nullish().describe("A label that says what or whom the key is for."),
+    agent_id: name.nullish().describe("If set, this runtime key can act only as that agent."),
   })
   .refine(({ scope, agent_id }) => !agent_id || scope === "runtime", {
     path: ["agent_id"],
@@ -71,7 +73,7 @@ export function keyRoutes(api: Api, front: Front): void {
   const listing = z.object({ tenant_id: z.string(), keys: z.array(keySchema) });
   api.get(
     KEYS,
-    { schema: { summary: "The tenant's keys, oldest first", response: answers(listing) }, config },
+    spec("List the tenant's API keys, oldest first.", config, { response: answers(listing) }),
     async ({ sender }) => {
       const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
       return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
@@ -80,7 +82,7 @@ export function keyRoutes(api: Api, front: Front): void {
 
   api.post(
     KEYS,
-    { schema: { summary: "Issue a key", body: newKeyBody, response: answers(issuedSchema) }, config },
+    spec("Issue an API key.", config, { body: newKeyBody, response: answers(issuedSchema) }),
     ({ sender, body }) => createKey(front, sender, body),
   );
 
@@ -88,7 +90,7 @@ export function keyRoutes(api: Api, front: Front): void {
   const revoked = z.object({ key_id: z.string(), revoked: z.boolean() });
   api.delete(
     `${KEYS}/:key_id`,
-    { schema: { summary: "Revoke a key", params, response: answers(revoked) }, config },
+    spec("Revoke an API key.", config, { params, response: answers(revoked) }),
     async ({ sender, params: { key_id } }) => {
       accepted(await stream.submit(sender, { kind: "KeyRevoked", keyId: key_id }));
       return { key_id, revoked: true };

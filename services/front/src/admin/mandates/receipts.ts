@@ -1,7 +1,7 @@
 /** The routes that read receipts, which record each call that was made under a mandate. */
 
 import { z } from "zod";
-import { type Api, answers, name, page } from "../../http/schemas.ts";
+import { type Api, answers, name, page, queryInt } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { ask } from "../queries.ts";
@@ -13,16 +13,21 @@ const RECEIPTS = `${MANDATES}/:id/receipts`;
 const config = { access: "oversee" } as const;
 
 const listing = {
-  summary: "A mandate's receipts, newest first",
+  summary: "List a mandate's receipts, newest first.",
   params: z.object({ id: uuid }),
   querystring: page.extend({ runId: uuid.optional(), decision: z.literal("DENY").optional() }),
   response: answers(z.object({ receipts: z.array(receiptSchema), next: z.int().nullable() })),
 };
 
 const one = {
-  summary: "One receipt, with those that its references came from",
+  summary: "Get a receipt, with the receipts of the calls that its references came from.",
   params: z.object({ id: uuid, receiptId: name }),
-  response: answers(z.object({ receipt: receiptSchema, ancestry: z.array(receiptSchema).describe("Oldest first") })),
+  response: answers(
+    z.object({
+      receipt: receiptSchema,
+      ancestry: z.array(receiptSchema).describe("The earlier receipts, oldest first."),
+    }),
+  ),
 };
 
 /** The fields that evidence repeats from the mandate. Parsing a mandate with it drops the others. */
@@ -40,17 +45,17 @@ const evidenceSchema = runSchema.omit({ status: true }).extend({
   ...mandateFields.shape,
   runStatus: runSchema.shape.status,
   mandateStatus: mandateSchema.shape.status,
-  upstreamCalls: z.record(z.string(), z.int()).describe("By tool, for the whole mandate"),
-  receipts: z.array(receiptSchema).describe("Of the whole mandate, oldest first"),
-  next: z.int().nullable().describe("The `after` of the next page of receipts"),
+  upstreamCalls: z.record(z.string(), z.int()).describe("The number of calls to each tool, for the whole mandate."),
+  receipts: z.array(receiptSchema).describe("The receipts of the whole mandate, oldest first."),
+  next: z.int().nullable().describe("The `after` value for the next page of receipts."),
 });
 
 const evidenceRoute = {
-  summary: "A run, and the receipts of every call in its context",
+  summary: "Get a run, with the receipts of every call made under its mandate.",
   params: z.object({ id: uuid }),
   querystring: z.object({
-    after: z.coerce.number().int().min(0).default(0),
-    limit: z.coerce.number().int().min(1).max(limits.pageMax).default(limits.pageMax),
+    after: queryInt.min(0).default(0),
+    limit: queryInt.min(1).max(limits.pageMax).default(limits.pageMax),
   }),
   response: answers(z.object({ evidence: evidenceSchema })),
 };

@@ -6,7 +6,7 @@ import { suggestion } from "@headgate/policy";
 import type { Permission, QueryOf } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Api, answers, name, names, page, reason } from "../../http/schemas.ts";
+import { type Api, answers, name, names, page, reason, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { invalidField, outcomeOf, Refusal } from "../../refusal.ts";
@@ -22,10 +22,10 @@ const newMandate = z.strictObject({
   purposeId: name,
   permissions: permissionsSchema,
   budgets: z.array(budgetSchema).max(limits.budgetsMax).nullish(),
-  ownerPrincipal: name.nullish().describe("The user whom its runs act for"),
+  ownerPrincipal: name.nullish().describe("The user on whose behalf the mandate's runs act."),
   userRole: name.nullish(),
-  policyVersion: z.int().min(1).nullish().describe("By default, the one in force"),
-  ttlSeconds: z.int().min(1).max(limits.mandateSecondsMax).nullish().describe("A day by default"),
+  policyVersion: z.int().min(1).nullish().describe("The policy version to use. The default is the current one."),
+  ttlSeconds: z.int().min(1).max(limits.mandateSecondsMax).nullish().describe("Its lifetime. The default is a day."),
 });
 
 /**
@@ -51,7 +51,7 @@ export function mandateRoutes(api: Api, front: Front): void {
 
   api.post(
     MANDATES,
-    { schema: { summary: "Issue a mandate", body: newMandate, response: one }, config: writing },
+    spec("Issue a mandate.", writing, { body: newMandate, response: one }),
     async ({ sender, body }) => {
       const terms = {
         id: randomUUID(),
@@ -72,47 +72,33 @@ export function mandateRoutes(api: Api, front: Front): void {
   const listing = answers(z.object({ mandates: z.array(mandateSchema), next: z.int().nullable() }));
   api.get(
     MANDATES,
-    {
-      schema: {
-        summary: "Mandates, newest first",
-        querystring: page.extend({ agentId: name.optional() }),
-        response: listing,
-      },
-      config: reading,
-    },
+    spec("List mandates, newest first.", reading, {
+      querystring: page.extend({ agentId: name.optional() }),
+      response: listing,
+    }),
     (request) => {
       const { agentId: agent = null, before = null, limit } = request.query;
       return find(request, { agent, before, limit });
     },
   );
 
-  api.get(
-    `${MANDATES}/:id`,
-    { schema: { summary: "One mandate", params, response: one }, config: reading },
-    async (request) => {
-      const [mandate] = (await find(request, { id: request.params.id })).mandates;
-      if (!mandate) throw new Refusal(404, `Mandate '${request.params.id}' not found`);
-      return { mandate };
-    },
-  );
+  api.get(`${MANDATES}/:id`, spec("Get a mandate.", reading, { params, response: one }), async (request) => {
+    const [mandate] = (await find(request, { id: request.params.id })).mandates;
+    if (!mandate) throw new Refusal(404, `Mandate '${request.params.id}' not found`);
+    return { mandate };
+  });
 
   const latest = answers(z.object({ mandate: mandateSchema.nullable() }));
   api.get(
     "/api/agents/:id/mandate",
-    {
-      schema: { summary: "An agent's latest mandate", params: z.object({ id: name }), response: latest },
-      config: reading,
-    },
+    spec("Get an agent's latest mandate.", reading, { params: z.object({ id: name }), response: latest }),
     async (request) => ({ mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null }),
   );
 
   const runs = answers(z.object({ runs: z.array(runSchema), next: z.int().nullable() }));
   api.get(
     `${MANDATES}/:id/runs`,
-    {
-      schema: { summary: "A mandate's runs, newest first", params, querystring: page, response: runs },
-      config: reading,
-    },
+    spec("List a mandate's runs, newest first.", reading, { params, querystring: page, response: runs }),
     async ({ sender, params: { id }, query: { before = null, limit } }) => {
       const asked = { kind: "ListRuns", mandateId: id, before, limit } as const;
       const found = await ask(front, sender.tenant, asked, "RunsFound", `Mandate '${id}'`);
@@ -122,15 +108,11 @@ export function mandateRoutes(api: Api, front: Front): void {
 
   api.post(
     `${MANDATES}/:id/revoke`,
-    {
-      schema: {
-        summary: "Revoke a mandate and all its runs",
-        params,
-        body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
-        response: answers(z.object({ mandate: mandateSchema, affectedRunIds: names })),
-      },
-      config: writing,
-    },
+    spec("Revoke a mandate and all its runs.", writing, {
+      params,
+      body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
+      response: answers(z.object({ mandate: mandateSchema, affectedRunIds: names })),
+    }),
     async ({ sender, params: { id }, body }) => {
       const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };
       const reply = await stream.submit(sender, { kind: "MandateRevoked", ...revocation });

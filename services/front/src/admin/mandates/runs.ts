@@ -8,7 +8,7 @@ import { z } from "zod";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { newRunToken } from "../../http/credentials/run-tokens.ts";
 import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
-import { type Api, answers, name, names, reason } from "../../http/schemas.ts";
+import { type Api, answers, name, names, reason, spec, waitSeconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { outcomeOf } from "../../refusal.ts";
@@ -22,14 +22,19 @@ const params = z.object({ id: uuid });
 /** Strict, because a misspelt `requestedPermissions` would give the run all that there is. */
 const newRun = z
   .strictObject({
-    requestedPermissions: permissionsSchema.nullish().describe("By default, all that may be had"),
-    agentId: name.nullish().describe("The agent that will do the work, if it is another"),
+    requestedPermissions: permissionsSchema
+      .nullish()
+      .describe("The default is everything that the run is allowed to have."),
+    agentId: name.nullish().describe("The agent that will do the work, if it is a different one."),
     runtimeInstanceId: name.nullish(),
-    ttlSeconds: z.int().min(1).max(limits.runSecondsMax).nullish().describe(`${RUN_SECONDS} by default`),
+    ttlSeconds: z.int().min(1).max(limits.runSecondsMax).nullish().describe(`The default is ${RUN_SECONDS}.`),
   })
   .nullish();
 
-const started = z.object({ run: runSchema, capability: z.string().describe("The secret. It is shown this once.") });
+const started = z.object({
+  run: runSchema,
+  capability: z.string().describe("The secret, which is shown only this once."),
+});
 const ended = answers(z.object({ run: runSchema, affectedRunIds: names }));
 
 export function runRoutes(api: Api, front: Front): void {
@@ -67,65 +72,46 @@ export function runRoutes(api: Api, front: Front): void {
   }
 
   const starting = { params, body: newRun, response: answers(started) };
-  api.post(
-    `${MANDATES}/:id/runs`,
-    { schema: { summary: "Start a run under a mandate", ...starting }, config: harness },
-    (request) => start(request, "new", request.params.id, request.body),
+  api.post(`${MANDATES}/:id/runs`, spec("Start a run under a mandate.", harness, starting), (request) =>
+    start(request, "new", request.params.id, request.body),
   );
 
   api.post(
     `${RUN}/delegate`,
-    { schema: { summary: "Start a child run, with no more than its parent holds", ...starting }, config: harnessOrRun },
+    spec("Start a child run with at most its parent's permissions.", harnessOrRun, starting),
     (request) => start(request, "delegation", request.params.id, request.body),
   );
 
   const { 200: _, ...refusals } = starting.response;
   api.post(
     `${RUN}/retry`,
-    {
-      schema: {
-        summary: "Start a run again, in the same context",
-        ...starting,
-        response: { 202: started, ...refusals },
-      },
-      config: harness,
-    },
+    spec("Retry a run. The new run is in the same session.", harness, {
+      ...starting,
+      response: { 202: started, ...refusals },
+    }),
     async (request, reply) => reply.code(202).send(await start(request, "retry", request.params.id, request.body)),
   );
 
   const finishing = z.object({ status: z.enum(["COMPLETED", "FAILED", "CANCELLED", "ABANDONED"]) });
   api.post(
     `${RUN}/finish`,
-    {
-      schema: { summary: "End a run, and cancel those below it", params, body: finishing, response: ended },
-      config: harnessOrRun,
-    },
+    spec("End a run and cancel its descendants.", harnessOrRun, { params, body: finishing, response: ended }),
     (request) => end(request, request.params.id, request.body.status, ""),
   );
 
   const revoking = z.object({ reason: reason.nullish() }).nullish();
   api.post(
     `${RUN}/revoke`,
-    {
-      schema: { summary: "Revoke a run and those below it", params, body: revoking, response: ended },
-      config: harnessOrRun,
-    },
+    spec("Revoke a run and its descendants.", harnessOrRun, { params, body: revoking, response: ended }),
     (request) => end(request, request.params.id, "REVOKED", request.body?.reason ?? ""),
   );
 
+  const querystring = z.object({ wait: waitSeconds.default(0).describe("How many seconds to wait for it to end.") });
+  const response = answers(z.object({ run: runSchema, inactiveBecause: z.string().nullable() }));
+  const overseerOrRun = { access: "oversee", alsoTakes: ["run"] } as const;
   api.get(
     RUN,
-    {
-      schema: {
-        summary: "How a run stands",
-        params,
-        querystring: z.object({
-          wait: z.coerce.number().min(0).max(limits.waitSecondsMax).default(0).describe("Seconds to wait for its end"),
-        }),
-        response: answers(z.object({ run: runSchema, inactiveBecause: z.string().nullable() })),
-      },
-      config: { access: "oversee", alsoTakes: ["run"] },
-    },
+    spec("Get a run's status, or wait for it to end.", overseerOrRun, { params, querystring, response }),
     async (request, reply) => {
       const { sender, runProof: by, query } = request;
       const { id } = request.params;

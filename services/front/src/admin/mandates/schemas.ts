@@ -20,7 +20,7 @@ import { z } from "zod";
 import { name, names } from "../../http/schemas.ts";
 
 export const uuid = z.uuid("must be a UUID");
-const time = z.string().describe("ISO 8601");
+const time = z.string().describe("A time in ISO 8601 format.");
 
 function patternSchema(adviceForSeveral?: string) {
   return name
@@ -64,7 +64,7 @@ const permissionSchema = z.object({
   resourceKind: z.string(),
 });
 
-export function isoTime(ms: number): string {
+function isoTime(ms: number): string {
   return new Date(ms).toISOString();
 }
 
@@ -84,7 +84,7 @@ export const mandateSchema = z
     ownerPrincipal: z.string().nullable(),
     userRole: z.string().nullable(),
     purposeId: z.string(),
-    policyContextId: z.string().describe("The id of the session that its runs share"),
+    policyContextId: z.string().describe("The id of the session that the mandate's runs share."),
     policyId: z.string(),
     policyVersion: z.int(),
     grantedPermissions: z.array(permissionSchema),
@@ -133,7 +133,7 @@ export function showMandate(tenant: string, mandate: Mandate, usage?: Usage | nu
 export const runSchema = z
   .object({
     runId: z.string(),
-    runGrantId: z.string().describe("A run has one grant, so this is its id again"),
+    runGrantId: z.string().describe("This is the same as `runId`, because a run has one grant."),
     mandateId: z.string(),
     policyContextId: z.string(),
     parentRunId: z.string().nullable(),
@@ -176,7 +176,7 @@ const stage = z.enum(["ALLOW", "DENY", "NOT_EVALUATED"]);
 export const receiptSchema = permissionSchema
   .extend({
     id: z.string(),
-    sequence: z.int().describe("That of its decision"),
+    sequence: z.int().describe("The sequence number of the call's decision."),
     createdAt: time,
     runId: z.string(),
     runGrantId: z.string(),

@@ -11,11 +11,14 @@ import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
 
 const JSON_LINES = "application/x-ndjson";
 
-const lines = z.custom<Readable>().meta({ type: "string", description: "It is whole only if it has its `end` line" });
+const lines = z.custom<Readable>().meta({ type: "string", description: "A complete trace has an `end` line." });
 const schema = {
-  summary: "The history as JSON Lines, with the calls' arguments in clear",
+  summary: "Export the history as JSON Lines. It includes the calls' arguments, unencrypted.",
   querystring: z.strictObject(windowInQuery).refine(isInOrder, OUT_OF_ORDER),
-  response: { ...answers(lines), 200: { description: "A trace", content: { [JSON_LINES]: { schema: lines } } } },
+  response: {
+    ...answers(lines),
+    200: { description: "A trace that can be replayed.", content: { [JSON_LINES]: { schema: lines } } },
+  },
 };
 
 export function historyRoutes(api: Api, front: Front): void {

@@ -12,6 +12,7 @@ import {
   name,
   optionalSeconds,
   seconds,
+  spec,
   text,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
@@ -31,18 +32,22 @@ export const enforce = z
 const jobSchema = z.object({
   id: z.string(),
   status: z.enum(REPLAY_STATUSES),
-  progress: z.number().describe("From 0 to 1. It falls back if the replay has to begin earlier."),
+  progress: z
+    .number()
+    .describe("This goes from 0 to 1. It drops if the replay has to start again from an earlier point."),
   created_at: epochSeconds,
   ended_at: epochSeconds.nullable(),
   error: z.string().nullable(),
 });
-const oneJob = answers(jobSchema.extend({ report: reportShape.nullable().describe("Once it is done") }));
+const oneJob = answers(
+  jobSchema.extend({ report: reportShape.nullable().describe("The report, or null until the replay is done.") }),
+);
 
 // Strict, as a misspelt `policy` would replay the recorded policies and report that nothing changes.
 const body = z
   .strictObject({
-    policy: policyBody.optional().describe("The candidate. Without one, the policies that were in force."),
-    baseline: policyBody.optional().describe("What to compare with. Without one, the recorded answers."),
+    policy: policyBody.optional().describe("The policy to try. The default is the policies that were in force."),
+    baseline: policyBody.optional().describe("The policy to compare with. The default is the recorded verdicts."),
     enforce,
     ...windowInBody,
     agent: name.nullish(),
@@ -76,7 +81,7 @@ export function replayRoutes(api: Api, front: Front): void {
 
   api.post(
     REPLAYS,
-    { schema: { summary: "Start a replay of the history so far", body, response: oneJob }, config },
+    spec("Start a replay of the recorded history.", config, { body, response: oneJob }),
     async ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
       const validateDocument = async (input: unknown) =>
         input === undefined || input === null
@@ -98,7 +103,7 @@ export function replayRoutes(api: Api, front: Front): void {
   const listing = z.object({ tenant_id: z.string(), replays: z.array(jobSchema) });
   api.get(
     REPLAYS,
-    { schema: { summary: "The latest replays, newest first", response: answers(listing) }, config },
+    spec("List recent replays, newest first.", config, { response: answers(listing) }),
     async ({ sender: { tenant } }) => {
       const { jobs } = await ask(front, tenant, { kind: "ShowReplays", id: null }, "ReplaysFound");
       return { tenant_id: tenant, replays: jobs.map(showJob) };
@@ -107,13 +112,13 @@ export function replayRoutes(api: Api, front: Front): void {
 
   api.get(
     `${REPLAYS}/:id`,
-    { schema: { summary: "A replay's progress, or its report", params, response: oneJob }, config },
+    spec("Get a replay's progress or its report.", config, { params, response: oneJob }),
     ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "ShowReplays", id }),
   );
 
   api.post(
     `${REPLAYS}/:id/cancel`,
-    { schema: { summary: "Cancel a replay, unless it has ended", params, response: oneJob }, config },
+    spec("Cancel a replay, unless it has ended.", config, { params, response: oneJob }),
     ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "CancelReplay", id }),
   );
 }

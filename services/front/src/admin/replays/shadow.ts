@@ -3,7 +3,7 @@
 import { reportShape } from "@headgate/replay";
 import type { Decision, StateOf } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds, spec } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "../policy/routes.ts";
@@ -12,13 +12,13 @@ import { enforce } from "./routes.ts";
 
 const SHADOW = `${FLOW_CONTROL}/shadow`;
 
-const shadowId = z.int().min(1).describe("A new one each time that a shadow is set");
+const shadowId = z.int().min(1).describe("The shadow policy's id, which changes each time one is set.");
 const shadowSchema = z.object({
   tenant_id: z.string(),
   id: shadowId,
   set_at: epochSeconds,
   enforce: z.boolean(),
-  policy_version: z.int().describe("That of the policy in force when it was set"),
+  policy_version: z.int().describe("The version of the policy that was in force when the shadow was set."),
   policy: policyShape,
 });
 
@@ -47,14 +47,10 @@ export function shadowRoutes(api: Api, front: Front): void {
 
   api.put(
     SHADOW,
-    {
-      schema: {
-        summary: "Try a policy on the calls from now on, without letting it answer any",
-        body: z.strictObject({ policy: policyBody, enforce }),
-        response: answers(shadowSchema.extend({ warnings: names })),
-      },
-      config,
-    },
+    spec("Set a shadow policy, which is tried on live calls without affecting them.", config, {
+      body: z.strictObject({ policy: policyBody, enforce }),
+      response: answers(shadowSchema.extend({ warnings: names })),
+    }),
     async ({ sender, body }) => {
       const { policy, warnings } = await validOrRefused(front, sender, body.policy);
       const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
@@ -65,12 +61,12 @@ export function shadowRoutes(api: Api, front: Front): void {
   );
 
   const reported = shadowSchema.extend({
-    caught_up: z.boolean().describe("False while the report lacks calls that were answered before this request"),
+    caught_up: z.boolean().describe("This is false while the report lacks calls that were made before this request."),
     report: reportShape,
   });
   api.get(
     SHADOW,
-    { schema: { summary: "The shadow policy, and its report so far", response: answers(reported) }, config },
+    spec("Get the shadow policy and its report.", config, { response: answers(reported) }),
     async ({ sender: { tenant } }) => {
       const shadow = stream.control.of(tenant).read("Shadow");
       if (!shadow) throw new Refusal(404, "There is no shadow policy");
@@ -83,35 +79,25 @@ export function shadowRoutes(api: Api, front: Front): void {
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
-  api.delete(
-    SHADOW,
-    { schema: { summary: "Remove the shadow policy", response: answers(deleted) }, config },
-    async ({ sender }) => {
-      const { outcome } = accepted(
-        await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }),
-      );
-      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
-    },
-  );
+  api.delete(SHADOW, spec("Remove the shadow policy.", config, { response: answers(deleted) }), async ({ sender }) => {
+    const { outcome } = accepted(await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }));
+    return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+  });
 
   api.post(
     `${SHADOW}/promote`,
-    {
-      schema: {
-        summary: "Save the shadow as the policy, and remove the shadow",
-        body: z
-          .strictObject({
-            id: shadowId.nullish().describe("Refuses with 409 if the shadow is another"),
-            force: z
-              .boolean()
-              .optional()
-              .describe("Without it, 409 if the policy has changed since the shadow was set"),
-          })
-          .optional(),
-        response: answers(savedShape),
-      },
-      config,
-    },
+    spec("Make the shadow policy the real policy, and remove the shadow.", config, {
+      body: z
+        .strictObject({
+          id: shadowId.nullish().describe("If set, the request gets 409 unless the shadow has this id."),
+          force: z
+            .boolean()
+            .optional()
+            .describe("Without this, the request gets 409 if the policy has changed since the shadow was set."),
+        })
+        .optional(),
+      response: answers(savedShape),
+    }),
     async ({ sender, body }) => {
       const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
       const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));

@@ -3,7 +3,7 @@
 import { itemName, STORE_SCOPE } from "@headgate/policy";
 import { z } from "zod";
 import { showSource, sourceShape } from "../../http/evidence.ts";
-import { type Api, answers, FLOW_CONTROL, name, names, reason, text } from "../../http/schemas.ts";
+import { type Api, answers, FLOW_CONTROL, name, names, reason, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf } from "../../refusal.ts";
@@ -13,41 +13,47 @@ const params = z.object({ session_id: z.string().min(1).max(limits.sessionCharsM
 const about = z.object({ tenant_id: z.string(), session_id: z.string() });
 
 const recordSchema = sourceShape.extend({
-  record_id: z.int().describe("It changes when the read is repeated"),
-  repeats: z.int().describe("How many like reads the record stands for"),
+  record_id: z.int().describe("The record's id, which changes when the read is repeated."),
+  repeats: z.int().describe("How many similar reads the record stands for."),
   input_sources: names,
 });
 
 const dismissal = z.strictObject({
   record_id: z.int().min(1),
   reason: reason.min(1),
-  tags: z.array(name).min(1).max(limits.simulatedTagsMax).nullish().describe("By default, all of the record's"),
-  repeats: z.int().min(1).nullish().describe("How many of the record's reads were false. By default one."),
+  tags: z
+    .array(name)
+    .min(1)
+    .max(limits.simulatedTagsMax)
+    .nullish()
+    .describe("The tags to dismiss. The default is all."),
+  repeats: z.int().min(1).nullish().describe("How many of the record's reads were false. The default is one."),
 });
 
 const NAME_CHARS_MAX = 4096;
 
 const clearItem = {
-  summary: "Drop the labels that were written to one item or folder of a store",
+  summary: "Clear the labels that were written to one item or folder of a store.",
   params: z.object({ store: name }),
-  body: z.strictObject({ name: text(NAME_CHARS_MAX).min(1).describe("As the call that wrote it named it") }),
+  body: z.strictObject({
+    name: text(NAME_CHARS_MAX).min(1).describe("The item's name, as it was given in the call that wrote it."),
+  }),
   response: answers(z.object({ store: z.string(), cleared: z.boolean() })),
 };
 
 export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
+  const [write, admin] = [{ access: "write" }, { access: "admin" }] as const;
   const lineage = about.extend({ count: z.int(), records: z.array(recordSchema) });
   api.get(
     SESSION,
-    {
-      schema: { summary: "What a session has read, oldest first", params, response: answers(lineage) },
-      config: { access: "any key", freshness: "decider" },
-    },
+    spec(
+      "List what a session has read, oldest first.",
+      { access: "any key", freshness: "decider" },
+      { params, response: answers(lineage) },
+    ),
     async ({ sender, params: { session_id } }) => {
-      const shown = outcomeOf(
-        await stream.submit(sender, { kind: "SessionInspected", session: session_id }),
-        "SessionShown",
-      );
-      const records = shown.records.map(({ source, inputSources }) => ({
+      const reply = await stream.submit(sender, { kind: "SessionInspected", session: session_id });
+      const records = outcomeOf(reply, "SessionShown").records.map(({ source, inputSources }) => ({
         ...showSource(source),
         record_id: source.sequence,
         repeats: source.count,
@@ -60,10 +66,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
   const cleared = about.extend({ cleared: z.boolean() });
   api.delete(
     SESSION,
-    {
-      schema: { summary: "Forget a session's reads. Its principal's stay.", params, response: answers(cleared) },
-      config: { access: "write" },
-    },
+    spec("Clear a session's reads, but not its principal's.", write, { params, response: answers(cleared) }),
     async ({ sender, params: { session_id } }) => {
       accepted(await stream.submit(sender, { kind: "SessionCleared", session: session_id }));
       return { tenant_id: sender.tenant, session_id, cleared: true };
@@ -73,10 +76,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
   const dismissed = about.extend({ dismissed: z.boolean() });
   api.post(
     `${SESSION}/dismiss`,
-    {
-      schema: { summary: "Dismiss one false finding", params, body: dismissal, response: answers(dismissed) },
-      config: { access: "admin" },
-    },
+    spec("Dismiss a false finding in a session.", admin, { params, body: dismissal, response: answers(dismissed) }),
     async ({ sender, params: { session_id }, body }) => {
       const finding = { factSequence: body.record_id, tags: body.tags ?? null, count: body.repeats ?? 1 };
       accepted(
@@ -88,7 +88,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
 
   api.post(
     `${FLOW_CONTROL}/stores/:store/clear`,
-    { schema: clearItem, config: { access: "admin" } },
+    { schema: clearItem, config: admin },
     async ({ sender, params: { store }, body }) => {
       const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(itemName(body.name));
       accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));

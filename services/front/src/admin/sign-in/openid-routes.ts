@@ -27,7 +27,7 @@ const ATTEMPTS_IN_FLIGHT_MAX = 128;
 
 type StoredAttempt = Attempt & { readonly tenant: string; readonly providerSequence: number; readonly untilMs: number };
 
-const tenantChoice = z.object({ tenant_id: tenantId.nullish().describe("By default, the server's first tenant") });
+const tenantChoice = z.object({ tenant_id: tenantId.nullish().describe("The default is the server's first tenant.") });
 
 /**
  * Returns the console's URL, for the redirect. The provider checks it against the registered one, so a forged header
@@ -74,7 +74,7 @@ export function openIdRoutes(api: Api, front: Front): void {
   api.get(
     OPENID,
     {
-      schema: { summary: "Whether a tenant has a sign-in provider", querystring: tenantChoice, response: offer },
+      schema: { summary: "Get the name of a tenant's sign-in provider.", querystring: tenantChoice, response: offer },
       ...options,
     },
     async ({ query }) => {
@@ -86,7 +86,7 @@ export function openIdRoutes(api: Api, front: Front): void {
   const begun = answers(z.object({ authorization_url: z.string() }));
   api.post(
     `${OPENID}/start`,
-    { schema: { summary: "Begin a sign-in at the provider", body: tenantChoice, response: begun }, ...options },
+    { schema: { summary: "Start an OpenID sign-in.", body: tenantChoice, response: begun }, ...options },
     async (request, reply) => {
       const tenant = request.body.tenant_id ?? settings.firstTenant.id;
       const { terms, sequence } = await admitAttempt(request, tenant);
@@ -103,10 +103,10 @@ export function openIdRoutes(api: Api, front: Front): void {
     },
   );
 
-  const body = z.object({ query: text(limits.tokenCharsMax).describe("What the provider sent the browser back with") });
+  const body = z.object({ query: text(limits.tokenCharsMax).describe("The query string of the provider's redirect.") });
   api.post(
     `${OPENID}/finish`,
-    { schema: { summary: "Finish a sign-in at the provider", body, response: answers(signedInSchema) }, ...options },
+    { schema: { summary: "Finish an OpenID sign-in.", body, response: answers(signedInSchema) }, ...options },
     async (request, reply) => {
       const { tenant, providerSequence, ...attempt } = readAttempt(request);
       const { terms, sequence } = await admitAttempt(request, tenant);

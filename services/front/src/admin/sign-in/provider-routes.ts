@@ -3,7 +3,7 @@
 import type { SignInTerms } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Api, answers, name, names, text } from "../../http/schemas.ts";
+import { type Api, answers, name, names, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, invalidField } from "../../refusal.ts";
@@ -19,13 +19,13 @@ const groups = z.array(trimmed).max(limits.signInGroupsMax).default([]);
 /** Strict, because a misspelt claim or list of groups would change who gets in. */
 const body = z
   .strictObject({
-    name: trimmed.nullish().describe("What the sign-in button calls it. By default, the issuer's host."),
+    name: trimmed.nullish().describe("The name on the sign-in button. The default is the issuer's host."),
     issuer: z
       .url({ protocol: /^https?$/, abort: true })
       .max(limits.descriptionCharsMax)
       .refine((url) => !/[?#@]|\/\.well-known\//.test(url), "must be the issuer itself, with no query or /.well-known"),
     client_id: trimmed,
-    client_secret: text(limits.descriptionCharsMax).min(1).nullish().describe(`${HIDDEN} keeps the stored one`),
+    client_secret: text(limits.descriptionCharsMax).min(1).nullish().describe(`${HIDDEN} keeps the stored secret.`),
     scopes: z
       .array(name.regex(/^[!#-[\]-~]+$/, "must be one scope, with no space"))
       .max(limits.signInScopesMax)
@@ -56,7 +56,7 @@ const providerSchema = z
 
 const shown = z.object({
   tenant_id: z.string(),
-  redirect_uri: z.string().describe("To register with the provider"),
+  redirect_uri: z.string().describe("Register this URL with the provider."),
   provider: providerSchema.nullable(),
 });
 
@@ -114,13 +114,13 @@ export function signInProviderRoutes(api: Api, front: Front): void {
 
   api.get(
     PROVIDER,
-    { schema: { summary: "The OpenID provider that people sign in through", response }, config },
+    spec("Get the OpenID provider that people sign in through.", config, { response }),
     async (request) => show(request),
   );
 
   api.put(
     PROVIDER,
-    { schema: { summary: "Set the provider. All who signed in through it are signed out.", body, response }, config },
+    spec("Set the sign-in provider, and sign out all who used it.", config, { body, response }),
     async (request) => {
       const { sender, body } = request;
       const terms = {
@@ -142,7 +142,7 @@ export function signInProviderRoutes(api: Api, front: Front): void {
     },
   );
 
-  api.delete(PROVIDER, { schema: { summary: "Remove the provider", response }, config }, async (request) => {
+  api.delete(PROVIDER, spec("Remove the sign-in provider.", config, { response }), async (request) => {
     accepted(await stream.submit(request.sender, { kind: "SignInProviderSet", terms: null }));
     return show(request);
   });

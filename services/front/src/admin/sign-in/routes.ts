@@ -15,7 +15,7 @@ import {
   SIGN_IN_ENDED,
   ticketIn,
 } from "../../http/credentials/sign-ins.ts";
-import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, name, seconds, spec } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
@@ -36,7 +36,7 @@ const signInSchema = z
     tenant_name: z.string(),
     ...who,
     expires_at: epochSeconds,
-    csrf_token: z.string().describe("For X-CSRF-Token, on every request but a GET"),
+    csrf_token: z.string().describe("Send this in X-CSRF-Token on every request except a GET."),
   })
   .meta({ id: "SignIn" });
 
@@ -80,10 +80,11 @@ export function signInRoutes(api: Api, front: Front): void {
   // account.
   api.post(
     SIGN_IN,
-    {
-      schema: { summary: "Sign a browser in with a key", response: answers(signedInSchema) },
-      config: { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
-    },
+    spec(
+      "Sign a browser in with an API key.",
+      { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
+      { response: answers(signedInSchema) },
+    ),
     ({ sender, apiKey }, reply) =>
       signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
   );
@@ -91,7 +92,7 @@ export function signInRoutes(api: Api, front: Front): void {
   const current = answers(z.object({ sign_in: signInSchema.nullable() }));
   api.get(
     SIGN_IN,
-    { schema: { summary: "Who this browser is signed in as", response: current }, config: { access: "public" } },
+    spec("Get this browser's sign-in.", { access: "public" }, { response: current }),
     async (request, reply) => {
       refuseOtherSites(request);
       const ticket = ticketIn(front, request);
@@ -109,10 +110,7 @@ export function signInRoutes(api: Api, front: Front): void {
 
   api.delete(
     SIGN_IN,
-    {
-      schema: { summary: "Sign this browser out", response: ended },
-      config: { access: "console", takesSignIn: "anybody's" },
-    },
+    spec("Sign this browser out.", { access: "console", takesSignIn: "anybody's" }, { response: ended }),
     async ({ sender, ticket }, reply) => {
       const answer = ticket ? await end(sender, ticket.keyId, ticket.digest) : { ended: false };
       setCookie(settings, reply, "headgate");
@@ -125,7 +123,7 @@ export function signInRoutes(api: Api, front: Front): void {
   const listing = answers(z.object({ tenant_id: z.string(), sign_ins: z.array(entry) }));
   api.get(
     SIGN_INS,
-    { schema: { summary: "The keys and people that are signed in, the latest first", response: listing }, config },
+    spec("List the keys and people that are signed in, latest first.", config, { response: listing }),
     async ({ sender: { tenant } }) => {
       const state = stream.control.of(tenant);
       const entries = stream.control.list(tenant, "SignIns").flatMap(({ keyId }) => {
@@ -142,7 +140,7 @@ export function signInRoutes(api: Api, front: Front): void {
   const params = z.object({ key_id: name });
   api.delete(
     `${SIGN_INS}/:key_id`,
-    { schema: { summary: "Sign a key or a person out of every browser", params, response: ended }, config },
+    spec("Sign a key or a person out of every browser.", config, { params, response: ended }),
     ({ sender, params }) => end(sender, params.key_id, null),
   );
 }

@@ -2,7 +2,7 @@
 
 import { auditEvent } from "@headgate/audit";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, name, page, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, name, page, queryInt, seconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
@@ -20,16 +20,18 @@ const deadLetter = z.object({
   resending: z.boolean(),
 });
 const listing = {
-  summary: "The events that a sink's receiver would not take, oldest first",
+  summary: "List a sink's dead letters, which are the events that its receiver rejected, oldest first.",
   params,
-  querystring: z.object({ limit: page.shape.limit, skip: z.coerce.number().int().min(0).default(0) }),
+  querystring: z.object({ limit: page.shape.limit, skip: queryInt.min(0).default(0) }),
   response: answers(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
 };
 
-const choice = z.strictObject({ event_ids: z.array(name).max(limits.pageMax).optional().describe("By default all") });
+const choice = z.strictObject({
+  event_ids: z.array(name).max(limits.pageMax).optional().describe("The events to act on. The default is all."),
+});
 const ACTIONS = [
   { verb: "resend", summary: "Send dead letters again. Each stays listed until it is delivered." },
-  { verb: "discard", summary: "Give dead letters up" },
+  { verb: "discard", summary: "Discard dead letters without sending them." },
 ] as const;
 
 export function deadLetterRoutes(api: Api, front: Front): void {

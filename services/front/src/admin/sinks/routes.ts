@@ -3,7 +3,7 @@
 import { DEFAULT_SLACK_FILTER, newSinkFilter, overreach } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers } from "../../http/schemas.ts";
+import { type Api, answers, spec } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
@@ -44,7 +44,7 @@ export function sinkRoutes(api: Api, front: Front): void {
   const listing = answers(z.object({ tenant_id: z.string(), sinks: z.array(sinkWithDelivery) }));
   api.get(
     SINKS,
-    { schema: { summary: "Where audit events go, and how each sink is doing", response: listing }, config },
+    spec("List the audit sinks with their delivery status.", config, { response: listing }),
     async ({ sender: { tenant } }) => {
       const sinks = stream.control.list(tenant, "Sink").sort((a, b) => (a.id < b.id ? -1 : 1));
       return { tenant_id: tenant, sinks: sinks.map(await loadDeliveryStatus(tenant)) };
@@ -53,7 +53,7 @@ export function sinkRoutes(api: Api, front: Front): void {
 
   api.get(
     `${SINKS}/:id`,
-    { schema: { summary: "One sink", params, response: answers(z.object({ sink: sinkWithDelivery })) }, config },
+    spec("Get a sink.", config, { params, response: answers(z.object({ sink: sinkWithDelivery })) }),
     async ({ sender: { tenant }, params: { id } }) => {
       const sink = findSink(front, tenant, id);
       return { sink: (await loadDeliveryStatus(tenant))(sink) };
@@ -63,7 +63,7 @@ export function sinkRoutes(api: Api, front: Front): void {
   const saved = answers(z.object({ status: z.enum(["created", "updated"]), sink: sinkSchema }));
   api.put(
     `${SINKS}/:id`,
-    { schema: { summary: "Add a sink, or replace its settings", params, body: newSink, response: saved }, config },
+    spec("Add a sink, or replace its settings.", config, { params, body: newSink, response: saved }),
     async ({ sender, params: { id }, body: { settings, filter, enabled, since } }) => {
       const { tenant } = sender;
       const fault = overreach(settings, server);
@@ -84,15 +84,11 @@ export function sinkRoutes(api: Api, front: Front): void {
   const adjustment = z.strictObject({ filter: newSinkFilter.optional(), enabled: z.boolean().optional() });
   api.patch(
     `${SINKS}/:id`,
-    {
-      schema: {
-        summary: "Change a sink's filter, or switch it, with no need of its secrets",
-        params,
-        body: adjustment,
-        response: saved,
-      },
-      config,
-    },
+    spec("Change a sink's filter, or turn it on or off, without resending its secrets.", config, {
+      params,
+      body: adjustment,
+      response: saved,
+    }),
     async ({ sender, params: { id }, body: { filter, enabled } }) => {
       const filterJson = filter ? JSON.stringify(filter) : null;
       accepted(await stream.submit(sender, { kind: "SinkAdjusted", id, filterJson, isEnabled: enabled ?? null }));
@@ -103,7 +99,7 @@ export function sinkRoutes(api: Api, front: Front): void {
   const removed = answers(z.object({ status: z.literal("deleted"), id: z.string() }));
   api.delete(
     `${SINKS}/:id`,
-    { schema: { summary: "Remove a sink, with its backlog and its dead letters", params, response: removed }, config },
+    spec("Remove a sink, with its backlog and its dead letters.", config, { params, response: removed }),
     async ({ sender, params: { id } }) => {
       accepted(await stream.submit(sender, { kind: "SinkSet", id, terms: null, sinceMs: null }));
       return { status: "deleted", id } as const;
@@ -113,7 +109,7 @@ export function sinkRoutes(api: Api, front: Front): void {
   const tested = answers(z.object({ delivered: z.boolean(), event_id: z.string(), error: z.string().nullable() }));
   api.post(
     `${SINKS}/:id/test`,
-    { schema: { summary: "Send a test event", params, response: tested }, config },
+    spec("Send a test event to a sink.", config, { params, response: tested }),
     async ({ sender, params: { id } }) => {
       findSink(front, sender.tenant, id);
       accepted(await stream.submit(sender, { kind: "ActionTaken", action: "sink.test", target: id, detail: "" }));

@@ -23,9 +23,9 @@ export const sinkParams = z.object({
 export const newSink = z
   .strictObject({
     settings: sinkSettings,
-    filter: newSinkFilter.nullish().describe("By default all events, and for Slack the requests for approval"),
+    filter: newSinkFilter.nullish().describe("The default is all events, or approval requests for Slack."),
     enabled: z.boolean().default(true),
-    since: windowInBody.since.describe("Starts the sink anew, from this time in the history"),
+    since: windowInBody.since.describe("If set, the sink starts again from this time in the history."),
   })
   .superRefine(({ settings }, context) => {
     for (const [field, value] of Object.entries(settings)) {
@@ -38,7 +38,10 @@ export const sinkSchema = z
   .object({
     id: z.string(),
     type: z.string(),
-    settings: z.record(z.string(), z.unknown()).nullable().describe("Secrets are hidden. Null if its key is gone."),
+    settings: z
+      .record(z.string(), z.unknown())
+      .nullable()
+      .describe("The settings without secrets, or null if they cannot be decrypted."),
     filter: sinkFilter,
     enabled: z.boolean(),
     since: epochSeconds,
@@ -51,12 +54,14 @@ export const sinkWithDelivery = sinkSchema.extend({
     .object({
       status: z.enum(["ok", "failing", "disabled"]),
       error: z.string().nullable(),
-      pending_since: epochSeconds.nullable().describe("The time of the oldest event that waits"),
-      delivered_at: epochSeconds.nullable().describe("The latest delivery since the service or the sink started"),
+      pending_since: epochSeconds.nullable().describe("The time of the oldest undelivered event."),
+      delivered_at: epochSeconds
+        .nullable()
+        .describe("The time of the last delivery since the service or sink started."),
       dead_letters: z.int(),
     })
     .nullable()
-    .describe("Null if the sinks service did not answer"),
+    .describe("This is null if the sinks service did not answer."),
 });
 
 /** Converts a sink for the API, with its secrets hidden. */

@@ -3,7 +3,7 @@
 import { createPublicKey, type JsonWebKey } from "node:crypto";
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
-import { type Api, answers, text } from "../../http/schemas.ts";
+import { type Api, answers, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
@@ -60,15 +60,13 @@ export function identityProviderRoutes(api: Api, { stream, settings }: Front): v
     })
     .refine(({ jwks, jwks_url }) => !jwks !== !jwks_url, { path: ["jwks"], error: "give either jwks or jwks_url" });
 
-  api.get(
-    PROVIDER,
-    { schema: { summary: "Whose JWTs name the tenant's users", response }, config },
-    async ({ sender }) => show(sender.tenant),
+  api.get(PROVIDER, spec("Get the provider of users' JWTs.", config, { response }), async ({ sender }) =>
+    show(sender.tenant),
   );
 
   api.put(
     PROVIDER,
-    { schema: { summary: "Set the provider that X-On-Behalf-Of is checked against", body, response }, config },
+    spec("Set the provider whose JWTs X-On-Behalf-Of must carry.", config, { body, response }),
     async ({ sender, body: { issuer, audience, jwks, jwks_url } }) => {
       const provider = { issuer, audience, jwksJson: jwks ? JSON.stringify(jwks) : null, jwksUrl: jwks_url ?? null };
       accepted(await stream.submit(sender, { kind: "IdentityProviderSet", provider }));
@@ -76,7 +74,7 @@ export function identityProviderRoutes(api: Api, { stream, settings }: Front): v
     },
   );
 
-  api.delete(PROVIDER, { schema: { summary: "Remove the provider", response }, config }, async ({ sender }) => {
+  api.delete(PROVIDER, spec("Remove the identity provider.", config, { response }), async ({ sender }) => {
     accepted(await stream.submit(sender, { kind: "IdentityProviderSet", provider: null }));
     return show(sender.tenant);
   });

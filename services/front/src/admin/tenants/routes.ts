@@ -3,7 +3,7 @@
 import { MODES } from "@headgate/schemas";
 import { z } from "zod";
 import { issueKey } from "../../http/credentials/api-keys.ts";
-import { type Api, answers, epochSeconds, name, seconds } from "../../http/schemas.ts";
+import { type Api, answers, epochSeconds, name, seconds, spec } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
@@ -16,7 +16,7 @@ const tenantSchema = z
   .object({
     tenant_id: z.string(),
     name: z.string(),
-    mode: z.enum(MODES).describe("In monitor mode every denial is reported and allowed"),
+    mode: z.enum(MODES).describe("In monitor mode, a call that would be denied is reported and allowed."),
     created_at: epochSeconds,
   })
   .meta({ id: "Tenant" });
@@ -31,18 +31,14 @@ export function tenantRoutes(api: Api, front: Front): void {
   }
 
   const response = answers(tenantSchema);
-  api.get(
-    "/v1/tenant/me",
-    { schema: { summary: "This key's tenant", response }, config: { access: "any key" } },
-    async ({ sender }) => showTenant(sender.tenant),
+  api.get("/v1/tenant/me", spec("Get this key's tenant.", { access: "any key" }, { response }), async ({ sender }) =>
+    showTenant(sender.tenant),
   );
 
+  const newMode = z.object({ mode: z.enum(MODES) });
   api.put(
     "/v1/tenant/me",
-    {
-      schema: { summary: "Switch the whole tenant's mode", body: z.object({ mode: z.enum(MODES) }), response },
-      config: { access: "admin" },
-    },
+    spec("Set the mode of the whole tenant.", { access: "admin" }, { body: newMode, response }),
     async ({ sender, body: { mode } }) => {
       accepted(await stream.submit(sender, { kind: "TenantModeSet", mode }));
       return showTenant(sender.tenant);
@@ -51,7 +47,7 @@ export function tenantRoutes(api: Api, front: Front): void {
 
   const config = { access: "operator" } as const;
   const listing = answers(z.object({ tenants: z.array(tenantSchema) }));
-  api.get(TENANTS, { schema: { summary: "Every tenant", response: listing }, config }, async () => ({
+  api.get(TENANTS, spec("List all tenants.", config, { response: listing }), async () => ({
     tenants: stream.control.tenants
       .filter((id) => id !== SELFTEST_TENANT)
       .sort()
@@ -62,7 +58,7 @@ export function tenantRoutes(api: Api, front: Front): void {
   const created = answers(tenantSchema.extend({ admin_key: issuedSchema }));
   api.post(
     TENANTS,
-    { schema: { summary: "Create a tenant and its first admin key", body: newTenant, response: created }, config },
+    spec("Create a tenant and its first admin key.", config, { body: newTenant, response: created }),
     async ({ sender, body }) => {
       const id = body.tenant_id;
       const admin = issueKey(sealer, { name: "first admin key", scope: "admin" });
@@ -80,15 +76,11 @@ export function tenantRoutes(api: Api, front: Front): void {
   const params = z.object({ tenant_id: tenantId });
   api.post(
     `${TENANTS}/:tenant_id/keys`,
-    {
-      schema: {
-        summary: "Issue a key for a tenant that has lost its own",
-        params,
-        body: newKeyBody,
-        response: answers(issuedSchema),
-      },
-      config,
-    },
+    spec("Issue an API key for any tenant, such as one that has lost its keys.", config, {
+      params,
+      body: newKeyBody,
+      response: answers(issuedSchema),
+    }),
     ({ sender, params: { tenant_id }, body }) =>
       createKey(front, { ...sender, tenant: showTenant(tenant_id).tenant_id }, body),
   );

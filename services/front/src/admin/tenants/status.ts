@@ -8,40 +8,45 @@ import { z } from "zod";
 import { type Api, answers, epochSeconds, optionalSeconds } from "../../http/schemas.ts";
 import type { Front } from "../../parts.ts";
 
-const roundTrip = z.number().nullable().describe("Null if no answer came in time");
+const roundTrip = z.number().nullable().describe("This is null if no answer came in time.");
 const service = z.object({ answering: z.boolean(), round_trip_ms: roundTrip });
 
 const status = z
   .object({
     tenant_id: z.string(),
-    log: z.object({ reachable: z.boolean().describe("If false, nothing else was asked") }),
+    log: z.object({ reachable: z.boolean().describe("If this is false, no service was checked.") }),
     decider: z.object({
       status: z.enum(["deciding", "overloaded", "down"]),
       round_trip_ms: roundTrip,
-      backlog_events: z.int().nullable().describe("Of the tenant's partition. Null if it cannot be told."),
+      backlog_events: z.int().nullable().describe("The undecided events in the tenant's partition, if known."),
     }),
     services: z.object({ approvals: service, replay: service, sinks: service }),
     audit_view: z
-      .object({ status: z.enum(VIEW_STATES), backlog_decisions: z.int().describe("Of the tenant's partition") })
+      .object({
+        status: z.enum(VIEW_STATES),
+        backlog_decisions: z.int().describe("The partition's decisions not yet indexed."),
+      })
       .nullable()
-      .describe("Null if the sinks service did not answer"),
+      .describe("This is null if the sinks service did not answer."),
     sinks: z
       .object({
         enabled: z.int(),
         failing: z.int(),
-        pending_since: epochSeconds.nullable().describe("The time of the oldest event that waits for any of them"),
+        pending_since: epochSeconds.nullable().describe("The time of the oldest undelivered event of any sink."),
         dead_letters: z.int(),
       })
       .nullable()
-      .describe("Null if the sinks service did not answer"),
+      .describe("This is null if the sinks service did not answer."),
     spool: z.object({
-      degraded_answers: z.int().describe("The tenant's, which wait on this front's disk for the log"),
+      degraded_answers: z
+        .int()
+        .describe("The tenant's degraded verdicts that this server has yet to write to the log."),
     }),
     outputs: z.object({
-      needed_for: z.array(z.enum(OUTPUT_USES)).describe("The parts of the policy in force that depend on outputs"),
+      needed_for: z.array(z.enum(OUTPUT_USES)).describe("The parts of the policy in force that depend on outputs."),
       never_reported_by: z
         .array(z.string())
-        .describe("The active agents that have made calls and have never reported an output, if the policy needs any"),
+        .describe("The active agents that have made calls and have never reported an output, if the policy needs any."),
     }),
   })
   .meta({ id: "Status" });
@@ -116,7 +121,7 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     return { needed_for, never_reported_by: agents.map(({ id }) => id).sort() };
   }
 
-  const schema = { summary: "Health and lag, for this tenant", response: answers(status) };
+  const schema = { summary: "Get the health and backlog of each service for this tenant.", response: answers(status) };
   const config = { access: "admin", freshness: "try" } as const;
   api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isCaughtUp }) => {
     // Every query goes through the log, so asking while the log is unreachable would only double the wait.

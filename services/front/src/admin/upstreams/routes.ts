@@ -2,7 +2,7 @@
 
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
-import { type Api, answers } from "../../http/schemas.ts";
+import { type Api, answers, spec } from "../../http/schemas.ts";
 import { gatewayLimits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
@@ -26,7 +26,7 @@ const upstreamSchema = z
     route: z.string(),
     transport: z.enum(["http", "sse", "stdio"]),
     managed_by: z.enum(["tenant", "operator"]),
-    url: z.string().nullable().describe("Its query is hidden. Null for the operator's."),
+    url: z.string().nullable().describe("The URL with its query hidden, or null if the operator manages the route."),
     headers: z.record(z.string(), z.literal(HIDDEN)),
     timeout_seconds: z.int(),
   })
@@ -36,7 +36,7 @@ const newUpstream = z.object({
   transport: z.enum(["http", "sse"], { error: ({ input }) => (input === "stdio" ? NO_COMMANDS : undefined) }).nullish(),
   command: z.null(NO_COMMANDS).optional(),
   url: upstreamUrl,
-  headers: upstreamHeaders.nullish().describe("A value of *** keeps the stored one"),
+  headers: upstreamHeaders.nullish().describe("A value of *** keeps the header's stored value."),
   timeout_seconds: timeoutSeconds.nullish(),
 });
 
@@ -98,7 +98,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamSchema) }));
   api.get(
     UPSTREAMS,
-    { schema: { summary: "The MCP servers behind the gateway", response: listing }, config },
+    spec("List the MCP servers behind the gateway.", config, { response: listing }),
     async ({ sender: { tenant } }) => {
       const own = stream.control
         .list(tenant, "Upstream")
@@ -111,7 +111,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const one = z.object({ route: z.string(), upstream: upstreamSchema });
   api.get(
     `${UPSTREAMS}/:route`,
-    { schema: { summary: "One route's server", params, response: answers(one) }, config },
+    spec("Get the MCP server behind a route.", config, { params, response: answers(one) }),
     async ({ sender, params: { route } }) => {
       const upstream = findUpstream(front, sender.tenant, route);
       if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
@@ -122,7 +122,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const saved = answers(one.extend({ status: z.enum(["created", "updated"]) }));
   api.put(
     `${UPSTREAMS}/:route`,
-    { schema: { summary: "Put an HTTP server behind a route", params, body: newUpstream, response: saved }, config },
+    spec("Put an MCP server behind a route.", config, { params, body: newUpstream, response: saved }),
     async ({ sender, params: { route }, body }) => {
       const { tenant } = sender;
       refuseOperatorRoute(tenant, route);
@@ -149,7 +149,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const removed = answers(z.object({ status: z.literal("deleted"), route: z.string() }));
   api.delete(
     `${UPSTREAMS}/:route`,
-    { schema: { summary: "Remove a route", params, response: removed }, config },
+    spec("Remove a gateway route.", config, { params, response: removed }),
     async ({ sender, params: { route } }) => {
       refuseOperatorRoute(sender.tenant, route);
       accepted(await stream.submit(sender, { kind: "UpstreamSet", route, upstream: null }));

@@ -55,7 +55,7 @@ export function hookRoutes(api: Api, front: Front): void {
   api.post(
     `${HOOKS}/prompt`,
     {
-      schema: { summary: "Claude Code's UserPromptSubmit hook", querystring: promptQuery, body: promptInput, response },
+      schema: { summary: "Record a Claude Code prompt.", querystring: promptQuery, body: promptInput, response },
       config: { access: "vouch", freshness: "decider" },
       errorHandler: failingWith(unrecordedPrompt),
     },
@@ -72,7 +72,7 @@ export function hookRoutes(api: Api, front: Front): void {
     `${HOOKS}/call`,
     {
       schema: {
-        summary: "Claude Code's PreToolUse and PreSkillShellCommand hooks",
+        summary: "Judge a call from Claude Code's PreToolUse or PreSkillShellCommand hook.",
         querystring: hookQuery,
         body: callInput,
         response,
@@ -92,7 +92,7 @@ export function hookRoutes(api: Api, front: Front): void {
     `${HOOKS}/output`,
     {
       schema: {
-        summary: "Claude Code's PostToolUse and PostToolUseFailure hooks",
+        summary: "Record an output from Claude Code's PostToolUse or PostToolUseFailure hook.",
         querystring: outputQuery,
         body: outputInput,
         response,

@@ -52,16 +52,19 @@ export type HookOutput = z.infer<typeof outputInput>;
  * the body is read.
  */
 export const hookQuery = z.object({
-  event: z.string().optional().describe("The body's `hook_event_name`, for the answer to a body that cannot be read"),
-  tool: z.string().optional().describe("The body's `tool_name`, for the same purpose"),
+  event: z.string().optional().describe("The body's `hook_event_name`. It is used if the body cannot be read."),
+  tool: z.string().optional().describe("The body's `tool_name`. It is used if the body cannot be read."),
 });
 
 export const outputQuery = hookQuery.extend({
-  shown: z.literal("true").optional().describe("The model has this output already, so it cannot be masked"),
+  shown: z
+    .literal("true")
+    .optional()
+    .describe("Set this if the model already has the output, which then cannot be masked."),
   transcript: z
     .literal("followed")
     .optional()
-    .describe("The caller reports the files that Claude Code shows by itself"),
+    .describe("Set this if you report the files that Claude Code shows by itself."),
 });
 export type OutputQuery = z.infer<typeof outputQuery>;
 
@@ -78,7 +81,7 @@ export function failedHookOf(body: unknown, query: unknown): FailedHook {
 
 export const hookResponse = z
   .object({
-    systemMessage: z.string().optional().describe("Shown to the user, and not to the model"),
+    systemMessage: z.string().optional().describe("This is shown to the user, but not to the model."),
     continue: z.literal(false).optional(),
     stopReason: z.string().optional(),
     hookSpecificOutput: z
@@ -90,11 +93,11 @@ export const hookResponse = z
         }),
         z.object({
           hookEventName: z.literal("PostToolUse"),
-          updatedToolOutput: z.unknown().describe("What the model gets in place of the tool's output"),
+          updatedToolOutput: z.unknown().describe("What the model gets in place of the tool's output."),
           additionalContext: z.string(),
         }),
       ])
       .optional(),
   })
-  .meta({ id: "HookAnswer", description: "Empty if Headgate has no objection" });
+  .meta({ id: "HookAnswer", description: "The response is empty if Headgate has no objection." });
 export type HookResponse = z.infer<typeof hookResponse>;

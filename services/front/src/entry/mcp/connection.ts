@@ -49,7 +49,7 @@ const NO_VALIDATION: jsonSchemaValidator = {
  */
 type Probing = "none" | "brief" | "patient";
 
-export type ConnectionOptions = {
+type ConnectionOptions = {
   readonly upstream: Upstream;
   readonly capabilities: ClientCapabilities;
   /** The client's own protocol version is tried first, because the least is then lost in translation. */

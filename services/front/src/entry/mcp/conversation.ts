@@ -25,7 +25,7 @@ export type ClientListener = {
   close(): Promise<void>;
 };
 
-export type SendOptions = { readonly wantsProgress?: boolean; readonly logLevel?: unknown };
+type SendOptions = { readonly wantsProgress?: boolean; readonly logLevel?: unknown };
 
 /**
  * One client's use of one upstream. No two sessions share a conversation, so no data can cross between them in the

@@ -8,8 +8,10 @@ import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/server
 const DENIED = 4030;
 const UNAVAILABLE = 5020;
 
+type FailureCode = "UNAVAILABLE" | "UPSTREAM_FAILED" | "RESULT_WITHHELD";
+
 /** Why a call has no result. `details` is for programs, and `text` for the model. */
-export type CallError = {
+type CallError = {
   readonly text: string;
   readonly details: Readonly<Record<string, unknown>> & { readonly code: string };
 };
@@ -31,11 +33,7 @@ export function describeDenial(verdict: Verdict, gatewayVerdict: GatewayVerdict 
 }
 
 /** Describes a call that failed for a reason other than the policy. */
-export function gatewayError(
-  code: "UNAVAILABLE" | "UPSTREAM_FAILED" | "RESULT_WITHHELD",
-  message: string,
-  receiptId: string | null,
-): CallError {
+function gatewayError(code: FailureCode, message: string, receiptId: string | null): CallError {
   return { text: `Headgate could not complete the call (${code}): ${message}`, details: { code, message, receiptId } };
 }
 
@@ -47,4 +45,9 @@ export function respondWithError(method: string, { text, details }: CallError): 
   if (method === "tools/call")
     return { isError: true, content: [{ type: "text", text }], _meta: { "headgate/denial": details } };
   throw new ProtocolError(DENIAL_CODES.some((code) => code === details.code) ? DENIED : UNAVAILABLE, text, details);
+}
+
+/** Responds to a call that the gateway could not complete. */
+export function respondWithFailure(method: string, code: FailureCode, message: string, receiptId?: string | null) {
+  return respondWithError(method, gatewayError(code, message, receiptId ?? null));
 }

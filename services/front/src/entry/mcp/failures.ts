@@ -6,6 +6,7 @@ import { ProtocolError, SdkError, SdkErrorCode, SdkHttpError } from "@modelconte
 import { z } from "zod";
 import { gatewayLimits } from "../../limits.ts";
 
+// Each of these completes a sentence that begins "The upstream of route X".
 export const NOT_MCP = "sent something that is not valid MCP";
 export const TOO_LARGE = `sent a message of more than ${gatewayLimits.resultBytesMax} bytes`;
 export const CLOSED = "closed the connection";

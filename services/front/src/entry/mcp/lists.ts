@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { Caller } from "../../firewall/caller.ts";
 import { isPermitted, mayBeMasked, signatureFor, whyBarred } from "../../firewall/permissions.ts";
 import type { Conversation } from "./conversation.ts";
-import { gatewayError, respondWithError } from "./denials.ts";
+import { respondWithFailure } from "./denials.ts";
 import { NOT_MCP, UpstreamFailure } from "./failures.ts";
 import { INSTRUCTIONS, tryRecord } from "./notifications.ts";
 import { withPlaceholders, withReferences } from "./tool-schemas.ts";
@@ -29,8 +29,7 @@ async function send(conversation: Conversation, request: Request): Promise<Resul
     const event = await pending.next();
     if (event.kind === "result") return event.result;
     if (event.kind === "error") return event.error;
-    if (event.kind === "failure")
-      return respondWithError(request.method, gatewayError("UPSTREAM_FAILED", event.failure.message, null));
+    if (event.kind === "failure") return respondWithFailure(request.method, "UPSTREAM_FAILED", event.failure.message);
     if (event.kind === "notification") void conversation.listener?.onNotification(event.notification);
     if (event.kind !== "input-request") continue;
     // A server asks for roots soon after it starts, whatever is in flight. That is refused once this request ends.
@@ -63,10 +62,7 @@ export async function forwardList(
   if (neededMethod !== null && !isPermitted(front, caller, neededMethod, route)) return { [member]: [] };
   const tryRecordAs = (tool: string, text: unknown) => tryRecord({ front, caller, route, tool, toolCallId: "" }, text);
   const withhold = () =>
-    respondWithError(
-      method,
-      gatewayError("RESULT_WITHHELD", "The list is withheld, as it could not be recorded", null),
-    );
+    respondWithFailure(method, "RESULT_WITHHELD", "The list is withheld, as it could not be recorded");
 
   const answer = await send(conversation, { method, params: { cursor: params?.cursor } });
   if (answer instanceof ProtocolError) {
@@ -74,8 +70,7 @@ export async function forwardList(
     return withhold();
   }
   const items = z.array(z.unknown()).safeParse(answer[member]).data;
-  if (!items)
-    return respondWithError(method, gatewayError("UPSTREAM_FAILED", new UpstreamFailure(route, NOT_MCP).message, null));
+  if (!items) return respondWithFailure(method, "UPSTREAM_FAILED", new UpstreamFailure(route, NOT_MCP).message);
   const shown = neededMethod === null ? usableTools(conversation, caller, items) : items;
   const result = { ...answer, [member]: shown, cacheScope: "private" };
   // An empty list of resources names no data, and so is no read of it.

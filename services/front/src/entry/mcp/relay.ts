@@ -21,7 +21,7 @@ import { signatureFor } from "../../firewall/permissions.ts";
 import { gatewayLimits } from "../../limits.ts";
 import { Refusal } from "../../refusal.ts";
 import type { Conversation } from "./conversation.ts";
-import { describeDenial, gatewayError, respondWithError } from "./denials.ts";
+import { describeDenial, respondWithError, respondWithFailure } from "./denials.ts";
 import { type CallContext, judge, record } from "./judging.ts";
 import { forwardDuringCall } from "./notifications.ts";
 import type { PausedCall } from "./paused-calls.ts";
@@ -106,13 +106,14 @@ export async function relay(
     return result;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return respondWithError(method, gatewayError("UNAVAILABLE", error.message, gatewayVerdict.receiptId));
+    return respondWithFailure(method, "UNAVAILABLE", error.message, gatewayVerdict.receiptId);
   } finally {
     context.mcpReq.signal.removeEventListener("abort", cancel);
     if (!isPaused) pending?.fail("was not waited for");
   }
 }
 
+/** Replaces the reference tokens in the arguments with their real values, and returns a swapper for the way back. */
 function resolveReferences(
   { front, caller, tool, route }: CallContext,
   args: JsonObject,
@@ -178,20 +179,11 @@ async function recordOutcome(
   gatewayVerdict: GatewayVerdict,
 ): Promise<Result> {
   const { receiptId, inherited } = gatewayVerdict;
-  const completionFor = (
-    isFailure: boolean,
-    summary: string,
-    references: CallCompletion["references"] = [],
-  ): CallCompletion => ({
-    receiptId,
-    isFailure,
-    summary,
-    inherited,
-    references,
-  });
+  const completionFor = (isFailure: boolean, summary: string, references: CallCompletion["references"] = []) =>
+    ({ receiptId, isFailure, summary, inherited, references }) satisfies CallCompletion;
   const stop = async (code: "UPSTREAM_FAILED" | "RESULT_WITHHELD", message: string): Promise<Result> => {
     if (receiptId !== null) await record(call, null, completionFor(true, message));
-    return respondWithError(method, gatewayError(code, message, receiptId));
+    return respondWithFailure(method, code, message, receiptId);
   };
   if (event.kind === "failure") return stop("UPSTREAM_FAILED", event.failure.message);
   try {

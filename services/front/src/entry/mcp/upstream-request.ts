@@ -20,7 +20,7 @@ export type InputRequest = {
   readonly answer: (result: Result) => void;
 };
 
-export type UpstreamEvent =
+type UpstreamEvent =
   RequestOutcome | InputRequest | { readonly kind: "notification"; readonly notification: Notification };
 
 /**

@@ -12,18 +12,18 @@ import { tenantId } from "../../settings.ts";
 import type { Sender } from "../../stream/stream.ts";
 
 const AGENT_AUTH = "/v1/tenant/me/agent-auth";
-const summary = "Issue a token that ties an agent to a user and a session";
+const summary = "Issue a token that ties an agent to a user and a session.";
 
 const tokenRequest = z.object({
   user_sub: name,
   agent_id: name,
   agent_instance_id: name,
   session_id: sessionId.min(1),
-  user_role: optionalText(limits.nameCharsMax).describe("If set, it counts whatever role a call names"),
+  user_role: optionalText(limits.nameCharsMax).describe("If set, this overrides the role that a call names."),
   build_hash: optionalText(limits.nameCharsMax),
   model_version: optionalText(limits.nameCharsMax),
   parent_agent_id: optionalText(limits.nameCharsMax),
-  ttl_seconds: z.int().min(1).max(limits.agentTokenSecondsMax).nullish().describe("600 by default"),
+  ttl_seconds: z.int().min(1).max(limits.agentTokenSecondsMax).nullish().describe("The default is 600."),
 });
 
 const response = answers(z.object({ agent_token: z.string(), expires_in: z.int() }));
@@ -74,7 +74,7 @@ export function agentTokenRoutes(api: Api, front: Front): void {
     `${AGENT_AUTH}/revoke`,
     {
       schema: {
-        summary: "Revoke an instance's tokens and capabilities",
+        summary: "Revoke all the tokens and capabilities of one agent instance.",
         body: z.object({ agent_instance_id: name, reason: reason.nullish() }),
         response: answers(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
       },
@@ -92,7 +92,7 @@ export function agentTokenRoutes(api: Api, front: Front): void {
   api.get(
     "/.well-known/jwks.json",
     {
-      schema: { summary: "The keys that sign grants, agent tokens and capabilities", response: keySet },
+      schema: { summary: "Get the public keys for grants, agent tokens and capabilities.", response: keySet },
       config: { access: "public" },
     },
     async () => {

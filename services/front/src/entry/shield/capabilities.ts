@@ -25,17 +25,17 @@ import { accepted, Refusal } from "../../refusal.ts";
 const resource = text(limits.resourceCharsMax);
 
 const mintSchema = {
-  summary: "Judge a call, and give a capability for it that its tool server can verify once",
+  summary: "Judge a call and, if it is allowed, issue a capability that the tool's server can verify once.",
   body: z.object({
     tool: name,
     resource,
     tool_params: jsonObject.nullish(),
-    session_id: sessionId.nullish().describe("By default, the token's"),
+    session_id: sessionId.nullish().describe("The default is the agent token's session."),
     approval_grant: optionalText(limits.tokenCharsMax),
     data_scope: optionalText(limits.nameCharsMax),
     scope_constraints: z.array(text(limits.nameCharsMax)).max(limits.scopeConstraintsMax).nullish(),
     clearance_max: z.enum(CLASSIFICATIONS).nullish(),
-    ttl_seconds: z.int().min(1).max(limits.capabilitySecondsMax).nullish().describe("30 by default"),
+    ttl_seconds: z.int().min(1).max(limits.capabilitySecondsMax).nullish().describe("The default is 30."),
   }),
   response: answers(
     z.object({
@@ -48,13 +48,15 @@ const mintSchema = {
 };
 
 const verifySchema = {
-  summary: "Spend a capability. A refusal is 200 too, with `valid` false.",
+  summary: "Verify a capability and use it up. A refused one also gets status 200, with `valid` set to false.",
   body: z.object({
     cap_token: text(limits.tokenCharsMax),
     expected_tool: name,
     expected_resource: resource.nullish(),
-    tool_params: jsonObject.nullish().describe("If given, they must be those of the mint"),
-    expected_params: jsonObject.nullish().describe("Another name for tool_params"),
+    tool_params: jsonObject
+      .nullish()
+      .describe("If given, these must be the arguments that the capability was issued for."),
+    expected_params: jsonObject.nullish().describe("This is another name for `tool_params`."),
   }),
   response: answers(
     z.object({ valid: z.boolean(), claims: CAPABILITY.claims.nullable(), error: z.string().nullable() }),
@@ -142,7 +144,7 @@ export function capabilityRoutes(api: Api, front: Front): void {
     "/v1/shield/cap/revoke",
     {
       schema: {
-        summary: "Revoke one capability",
+        summary: "Revoke one capability.",
         body: z.object({ cap_id: name, reason: reason.nullish() }),
         response: answers(z.object({ status: z.literal("revoked"), cap_id: z.string() })),
       },

@@ -7,17 +7,23 @@ import { limits } from "../../limits.ts";
 import type { Front } from "../../parts.ts";
 
 const schema = {
-  summary: "Record what the user asked for, so that a value can be traced to it",
+  summary: "Record the user's prompt, so that values in later calls can be traced to it.",
   body: z.object({
     agent_key: name,
-    session_id: text(limits.sessionCharsMax).min(1).describe("Also that of a gateway key or a mandate"),
+    session_id: text(limits.sessionCharsMax)
+      .min(1)
+      .describe("The session's id. It may also be that of a gateway key or a mandate."),
     prompt: z.string(),
   }),
   response: answers(
     z.object({
       recorded: z.literal(true),
-      complete: z.boolean().describe("False if the prompt is so long that only its start can vouch for a value"),
-      degraded: z.boolean().describe("True if it is on this server's disk, and counts once the log is back"),
+      complete: z
+        .boolean()
+        .describe("This is false if the prompt is so long that values can be traced only to its start."),
+      degraded: z
+        .boolean()
+        .describe("True if the prompt is only on this server's disk. It counts once the log is back."),
     }),
   ),
 };

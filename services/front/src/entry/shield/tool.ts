@@ -21,10 +21,10 @@ const toolUse = {
   tool_params: jsonObject.nullish(),
 };
 
-const degraded = z.boolean().describe("True if no decision came in time, and this server answered by itself");
+const degraded = z.boolean().describe("True if no decision came in time, and this server answered by itself.");
 
 const checkSchema = {
-  summary: "Judge a tool call before it is made",
+  summary: "Judge a tool call before it is made.",
   body: z.compile(
     z.object({
       agent_key: name,
@@ -44,7 +44,7 @@ const checkSchema = {
       guardrail_results: z.array(resultShape),
       mode: z.enum(MODES),
       would_block: names,
-      advice: z.string().nullable().describe("For a call that may not be made: what would be allowed instead"),
+      advice: z.string().nullable().describe("For a denied call, this says what would be allowed instead."),
       degraded,
     }),
   ),
@@ -57,12 +57,14 @@ const outputResponse = z.object({
   guardrail_results: z.array(resultShape),
   tool_call_id: z.string(),
   degraded,
-  masking_notice: z.string().optional().describe("If the output was masked, a sentence that tells the model so"),
-  sanitized_output: z.unknown().describe("The output, masked if `use_sanitized_output` is set and the policy asks"),
+  masking_notice: z.string().optional().describe("If the output was masked, a sentence that tells the model so."),
+  sanitized_output: z
+    .unknown()
+    .describe("The output. It is masked if `use_sanitized_output` is set and the policy says so."),
 });
 
 const outputSchema = {
-  summary: "Record what a tool returned",
+  summary: "Record what a tool returned.",
   body: z.object({
     agent_key: optionalText(limits.nameCharsMax),
     ...toolUse,
@@ -70,7 +72,7 @@ const outputSchema = {
     use_sanitized_output: z
       .boolean()
       .nullish()
-      .describe("True if the model gets `sanitized_output`, and not the output"),
+      .describe("Set this if you will give the model `sanitized_output` in place of the output."),
   }),
   response: answers(outputResponse),
 };
