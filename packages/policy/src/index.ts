@@ -25,21 +25,11 @@ export { MCP_DESCRIPTIONS } from "./language/tool-name.ts";
 export { hasSource } from "./language/checks/coverage.ts";
 export type { Condition } from "./language/condition-schema.ts";
 export { selectorsOf } from "./language/condition.ts";
-export {
-  allConditionsOf,
-  conjunctionOf,
-  type Guard,
-  hits,
-  isGuarded,
-  isOnOrigin,
-  type Lift,
-  matchResource,
-} from "./language/guard.ts";
+export { allConditionsOf, conjunctionOf, hits, isOnOrigin } from "./language/guard.ts";
 
 // Read a call's arguments.
-export { type Result, type Selector, Subject, selectorOf } from "./arguments/subject.ts";
+export { type Result, Subject } from "./arguments/subject.ts";
 export type { Argument } from "./arguments/argument.ts";
-export type { ViewName } from "./arguments/views.ts";
 export { findDestinations } from "./arguments/destinations.ts";
 export { type Place, placesAt, withValuesAt } from "./arguments/places.ts";
 export { foldName } from "./arguments/names.ts";

@@ -37,7 +37,7 @@ export function validateStoredPolicy(input: unknown): Validation {
 
 /** Lists the typos in a stored policy, which would be errors if it were written today. */
 export function listTypos(policy: Policy): string[] {
-  return messagesOf(format(findTypos(policy), "slips", policy));
+  return messagesOf(format(findTypos(policy), "typos", policy));
 }
 
 function validate(input: unknown, typos: Iterable<RawProblem>): Validation {
