@@ -1,5 +1,8 @@
-/** Runs the examples as docs/client.md says to. The frameworks are the real ones, and their models are scripted. */
-import { readFileSync } from "node:fs";
+/**
+ * Runs the client's examples, and checks the manual's quotations from examples/. The frameworks are the real ones, and
+ * their models are scripted.
+ */
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../scripts/output.ts";
@@ -74,11 +77,14 @@ describe.each([
   });
 });
 
-test("the manual's code is in the files that it names", () => {
+const GUIDES = readdirSync(join(ROOT, "docs/guides")).map((name) => `docs/guides/${name}`);
+
+test.each(["docs/client.md", ...GUIDES])("all the code in %s is quoted from the files that it names", (page) => {
   const read = (path) => readFileSync(join(ROOT, path), "utf8");
   const flat = (text) => text.replace(/^ +/gm, "");
-  const quotes = [...read("docs/client.md").matchAll(/\]\(\.\.\/(examples\/\S+)\):\n\n```\w+\n(.*?)```/gs)];
-  expect(quotes.length).toBeGreaterThanOrEqual(3);
+  const quotes = [...read(page).matchAll(/\]\((?:\.\.\/)+(examples\/\S+)\):\n\n```\w+\n(.*?)```/gs)];
+  expect(quotes.length).toBeGreaterThan(0);
+  expect(read(page).match(/^```(?!sh$|text$)\w+$/gm)).toHaveLength(quotes.length);
   for (const [, path, code] of quotes) {
     for (const part of code.trim().split("\n\n")) expect(flat(read(path))).toContain(flat(part));
   }
