@@ -17,6 +17,8 @@ const topic = `${process.env.HEADGATE_TOPIC_PREFIX ?? ""}ocsf`;
 
 const consumer = new Kafka({ brokers, logLevel: logLevel.ERROR }).consumer({ groupId: `${topic}-example` });
 await consumer.connect();
+// Leaving the group lets the next run start at once, without waiting for this one to time out.
+process.once("SIGINT", () => consumer.disconnect());
 await consumer.subscribe({ topic, fromBeginning: true });
 
 // A record can be delivered twice. A real consumer would use the id as a unique key in its database.
