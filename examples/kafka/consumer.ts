@@ -15,10 +15,10 @@ const ToolCall = z.object({
 const brokers = z.string().parse(process.env.HEADGATE_KAFKA_BROKERS).split(",");
 const topic = `${process.env.HEADGATE_TOPIC_PREFIX ?? ""}ocsf`;
 
-const consumer = new Kafka({ brokers, logLevel: logLevel.ERROR }).consumer({ groupId: `${topic}-example` });
+// A new group reads the topic from its beginning. With a fixed id, each run would go on where the last one stopped.
+const groupId = `example-${crypto.randomUUID()}`;
+const consumer = new Kafka({ brokers, logLevel: logLevel.ERROR }).consumer({ groupId });
 await consumer.connect();
-// Leaving the group lets the next run start at once, without waiting for this one to time out.
-process.once("SIGINT", () => consumer.disconnect());
 await consumer.subscribe({ topic, fromBeginning: true });
 
 // A record can be delivered twice. A real consumer would use the id as a unique key in its database.
