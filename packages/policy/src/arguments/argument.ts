@@ -15,6 +15,8 @@ import {
 } from "./json.ts";
 import { keysOfValue } from "./loose-equality.ts";
 
+export type ArgumentFlags = Partial<Pick<Argument, "mayBeMissed" | "isOnlyInLists" | "isUnreadable">>;
+
 type Unpacked = Pick<Argument, "texts" | "keys" | "hasHiddenValues" | "hasTooManyLayers"> & {
   readonly leaves: readonly Scalar[];
   /** The strings of JSON that were replaced by the values in them. */
@@ -49,12 +51,14 @@ function unpacked(value: Json, outer: readonly Scalar[]): Unpacked {
  * the value as it was written. Either way, an ambiguous value counts against the call.
  */
 export class Argument {
-  static readonly UNREADABLE = new Argument(null, [""], false, true);
+  static readonly UNREADABLE = new Argument(null, [""], { isUnreadable: true });
 
   /** True if there may be more values than `leaves` shows. */
   readonly isUnreadable: boolean;
   /** True if only a lenient server would find it, for example under another spelling or inside a string of JSON. */
   readonly mayBeMissed: boolean;
+  /** True if it was found only in lists that its path does not mention, where a server that expects none finds nothing. */
+  readonly isOnlyInLists: boolean;
   readonly #value: Json;
   readonly #steps: readonly string[];
   #leaves: readonly Scalar[] | undefined;
@@ -65,11 +69,16 @@ export class Argument {
   #unpackedOnce: Unpacked | undefined;
 
   /** `steps` is empty for `*`. */
-  constructor(value: Json, steps: readonly string[], mayBeMissed: boolean, isUnreadable = false) {
+  constructor(
+    value: Json,
+    steps: readonly string[],
+    { mayBeMissed = false, isOnlyInLists = false, isUnreadable = false }: ArgumentFlags = {},
+  ) {
     this.isUnreadable = isUnreadable;
     this.#value = value;
     this.#steps = steps;
     this.mayBeMissed = mayBeMissed;
+    this.isOnlyInLists = isOnlyInLists;
   }
 
   get isPresent(): boolean {
@@ -121,12 +130,12 @@ export class Argument {
 
   /** A copy that is read as if a path other than `*` had found it. */
   named(): Argument {
-    return new Argument(this.#value, ["values"], this.mayBeMissed);
+    return new Argument(this.#value, ["values"], { mayBeMissed: this.mayBeMissed });
   }
 
   /** A copy with only the known values, which is therefore not unreadable. */
   known(): Argument {
-    return new Argument(this.#value, this.#steps, this.mayBeMissed);
+    return new Argument(this.#value, this.#steps, { mayBeMissed: this.mayBeMissed });
   }
 
   /** The values as written, as decoded from strings of JSON, and without invisible or full-width characters. */

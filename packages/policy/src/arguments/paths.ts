@@ -1,82 +1,146 @@
-import { isJsonList, type Json, type JsonObject, LAYERS_MAX, mayHoldJson } from "./json.ts";
+/**
+ * The one walker of paths such as `recipients.*.email`, for conditions, stores, trusted fields and references. A number
+ * is a position in a list, `*` is any item or member, and `**` is any depth. Any other step leads through a list to
+ * each of its items.
+ */
+
+import { isJsonList, type Json, LAYERS_MAX, mayHoldJson } from "./json.ts";
 import { foldName } from "./names.ts";
 
-export type Found = {
+/** A value that the walk has reached. */
+export type Match = {
+  readonly value: Json;
+  /** The list or object that it is in, and its position or name there. */
+  readonly parent: Match | null;
+  readonly name: string | number;
   /** The nearest key above the value, as the path spells it. */
   readonly key: string;
-  readonly value: Json;
-  /** Not every server would find it there. */
+  /** How many of the path's steps led to it. */
+  readonly stepCount: number;
+  /** True if only a lenient server would find it there. */
   readonly mayBeMissed: boolean;
-  /** How many strings of JSON it lies within. */
+  /** True if the walk passed through a list that the path does not mention. */
+  readonly isInUnnamedList: boolean;
+  /** The number of strings of JSON that it is nested in. */
   readonly layers: number;
 };
 
-/** The JSON that a string holds, or null. It may hide values by repeating a key. */
+/** The JSON in a string, or null. With `hasHiddenValues`, it repeats a key. */
 export type Unpacked = { readonly json: Json; readonly hasHiddenValues: boolean };
 
-export type PathOptions = {
-  /** Makes the reading lenient: keys match in any spelling, and the path leads through JSON in a string. */
+type WalkOptions = {
+  /** Reads as tool servers may: keys in any spelling or joined by dots, and one object in place of a list's item 0. */
+  readonly isLenient?: boolean;
+  /** Lets the path lead into the JSON in a string. */
   readonly unpack?: (text: string) => Unpacked;
-  /** The path has no wildcards, and leads into a list only by a position. */
-  readonly isLiteral?: boolean;
+  /** Finds the items of a list at the path's end in place of the list, and also each scalar that ends the path early. */
+  readonly findsScalars?: boolean;
 };
 
-/** With `hasHiddenValues`, a server may find values at the path that are not among these. */
-export type Search = { readonly found: readonly Found[]; readonly hasHiddenValues: boolean };
+/**
+ * Finds the values at a path, from the document's last to its first. With `hasHiddenValues`, a server may find others.
+ * The walk has its own stack, since arguments may be nested very deeply.
+ */
+export function walkPath(
+  root: Json,
+  steps: readonly string[],
+  { isLenient = false, unpack, findsScalars = false }: WalkOptions = {},
+): { readonly matches: readonly Match[]; readonly hasHiddenValues: boolean } {
+  const matches: Match[] = [];
+  let hasHiddenValues = false;
+  const pending: Match[] = [{ ...START, value: root }];
+  // After `**`, a list and each of its items lead to the same members, so each is visited once for each step.
+  const visited: Set<Json>[] = [];
+  const foldedSteps = isLenient ? steps.map(foldName) : steps;
 
-/** The values at a condition's path. */
-export function valuesAt(root: Json, steps: readonly string[], options: PathOptions = {}): Search {
-  const start: Search = { found: [{ key: "", value: root, mayBeMissed: false, layers: 0 }], hasHiddenValues: false };
-  const { found, hasHiddenValues } = steps.reduce((search, step) => stepFrom(search, step, options), start);
-  return { found: found.filter(({ value }) => value !== null), hasHiddenValues };
-}
-
-function stepFrom(search: Search, step: string, { unpack, isLiteral = false }: PathOptions): Search {
-  const pending = [...search.found];
-  const found: Found[] = [];
-  let { hasHiddenValues } = search;
-  // After `**`, a list and each of its items lead to the same members.
-  const visited = new Set<Json>();
-  const [isAnyItem, isAnyDepth] = [!isLiteral && step === "*", !isLiteral && step === "**"];
-  const isPosition = /^\d+$/.test(step);
-  const foldedStep = unpack && foldName(step);
-  const leadsOn = (value: Json) =>
-    typeof value === "object" || (unpack !== undefined && typeof value === "string" && mayHoldJson(value));
-  for (let each = pending.pop(); each; each = pending.pop()) {
-    const { key, value, mayBeMissed, layers } = each;
-    if (typeof value === "object" && (visited.has(value) || !visited.add(value))) continue;
-    if (isAnyDepth) found.push(each);
-    if (unpack && typeof value === "string" && leadsOn(value)) {
-      const inner = unpack(value);
-      hasHiddenValues ||= inner.hasHiddenValues || (inner.json !== null && layers === LAYERS_MAX);
-      if (layers < LAYERS_MAX) pending.push({ key, value: inner.json, mayBeMissed: true, layers: layers + 1 });
+  function enterList(list: readonly Json[], at: Match, step: string | undefined): void {
+    if (step !== undefined && /^\d+$/.test(step)) {
+      pending.push(childOf(at, Number(step), list[Number(step)], at.key, 1));
+      return;
     }
-    if (typeof value !== "object" || value === null) continue;
-    if (isJsonList(value)) {
-      if (isPosition) found.push({ key, value: value[Number(step)] ?? null, mayBeMissed, layers });
-      else if (!isLiteral) {
-        for (const item of value) {
-          if (isAnyItem) found.push({ key, value: item, mayBeMissed, layers });
-          else if (leadsOn(item)) pending.push({ key, value: item, mayBeMissed, layers });
-        }
-      }
-    } else if (isAnyItem || isAnyDepth) {
-      for (const name of Object.keys(value)) {
-        (isAnyDepth ? pending : found).push({ key: name, value: value[name] ?? null, mayBeMissed, layers });
-      }
+    const from = step === "*" || step === "**" ? at : { ...at, isInUnnamedList: true };
+    for (const [index, item] of list.entries()) {
+      const mayLeadOn = typeof item === "object" || (unpack && typeof item === "string" && mayHoldJson(item));
+      if (step === "*" || findsScalars || mayLeadOn)
+        pending.push(childOf(from, index, item, at.key, step === "*" ? 1 : 0));
+    }
+  }
+
+  function enterObject(object: Readonly<Record<string, Json>>, at: Match, step: string): void {
+    if (step === "*" || step === "**") {
+      for (const name of Object.keys(object)) pending.push(childOf(at, name, object[name], name, step === "*" ? 1 : 0));
+    } else if (!isLenient) {
+      if (Object.hasOwn(object, step)) pending.push(childOf(at, step, object[step], step, 1));
     } else {
-      const names = spellingsIn(value, step, foldedStep);
+      const { stepCount } = at;
+      if (step === "0" && stepCount + 1 < steps.length)
+        pending.push({ ...at, stepCount: stepCount + 1, mayBeMissed: true });
+      const names = Object.keys(object).filter((name) => name === step || spellsSteps(name, foldedSteps, stepCount));
       // Given two spellings, a server may take either one, even if that one is null or empty.
-      const isSure = names.length === 1 && names[0] === step;
+      const from = names.length === 1 && names[0] === step ? at : { ...at, mayBeMissed: true };
       for (const name of names) {
-        found.push({ key: step, value: value[name] ?? null, mayBeMissed: mayBeMissed || !isSure, layers });
+        const count = name === step ? 1 : name.split(".").length;
+        pending.push(childOf(from, name, object[name], steps[stepCount + count - 1] ?? step, count));
       }
     }
   }
-  return { found, hasHiddenValues };
+
+  for (let at = pending.pop(); at; at = pending.pop()) {
+    const { value, stepCount, layers } = at;
+    const step = steps[stepCount];
+    if (value === null) continue;
+    if (typeof value === "object" && step !== undefined) {
+      visited[stepCount] ??= new Set();
+      if (visited[stepCount].has(value)) continue;
+      visited[stepCount].add(value);
+    }
+    if (step === "**") pending.push({ ...at, stepCount: stepCount + 1 });
+    if (isJsonList(value) && (step !== undefined || findsScalars)) enterList(value, at, step);
+    else if (step === undefined || (findsScalars && typeof value !== "object")) matches.push(at);
+    else if (typeof value === "object" && !isJsonList(value)) enterObject(value, at, step);
+    else if (unpack && typeof value === "string" && mayHoldJson(value)) {
+      const inner = unpack(value);
+      hasHiddenValues ||= inner.hasHiddenValues || (inner.json !== null && layers === LAYERS_MAX);
+      if (layers < LAYERS_MAX) pending.push({ ...at, value: inner.json, mayBeMissed: true, layers: layers + 1 });
+    }
+  }
+  return { matches, hasHiddenValues };
 }
 
-function spellingsIn(object: JsonObject, step: string, foldedStep: string | undefined): string[] {
-  if (foldedStep === undefined) return Object.hasOwn(object, step) ? [step] : [];
-  return Object.keys(object).filter((name) => name === step || foldName(name) === foldedStep);
+const START: Match = {
+  value: null,
+  parent: null,
+  name: "",
+  key: "",
+  stepCount: 0,
+  mayBeMissed: false,
+  isInUnnamedList: false,
+  layers: 0,
+};
+
+function childOf(
+  parent: Match,
+  name: string | number,
+  value: Json | undefined,
+  key: string,
+  stepsTaken: number,
+): Match {
+  const { stepCount, mayBeMissed, isInUnnamedList, layers } = parent;
+  return {
+    value: value ?? null,
+    parent,
+    name,
+    key,
+    stepCount: stepCount + stepsTaken,
+    mayBeMissed,
+    isInUnnamedList,
+    layers,
+  };
+}
+
+/** Whether a key spells the step at `start` or, if it has dots, as many steps from there. */
+function spellsSteps(name: string, foldedSteps: readonly string[], start: number): boolean {
+  if (!name.includes(".")) return foldName(name) === foldedSteps[start];
+  const parts = name.split(".", foldedSteps.length - start + 1);
+  return parts.every((part, index) => ["*", foldName(part)].some((form) => form === foldedSteps[start + index]));
 }

@@ -1,44 +1,24 @@
-import type { Json, JsonObject } from "../index.ts";
-import { foldName } from "./names.ts";
+/** Locates values by path and replaces them, so that the gateway can swap raw ids for references and back. */
 
-/** A value in a call's arguments, and the way to it. */
+import type { Json, JsonObject } from "./json.ts";
+import { walkPath } from "./paths.ts";
+
+/** A value, with the keys and list positions that lead to it. */
 export type Place = { readonly path: readonly string[]; readonly value: Json };
 
 /**
- * Every value that a tool server might read at a param, leniently as they do: keys in any spelling or joined by dots, a
- * list for one value, and one value for a list. A path that ends early at a scalar gives that scalar, as it may be JSON
- * text that holds the rest.
+ * Yields every value that a tool server might read at a path, in document order. A list yields each of its items. A
+ * scalar that ends the path early is yielded too, without `isAtEnd`, since it may be JSON text that contains the rest.
  */
-export function* placesAt(
-  value: Json,
-  steps: readonly string[],
-  path: readonly string[] = [],
-): Generator<Place & { readonly isAtEnd: boolean }> {
-  const [step, ...rest] = steps;
-  if (value === null) return;
-  if (typeof value !== "object" || (step === undefined && !Array.isArray(value))) {
-    yield { path, value, isAtEnd: step === undefined };
-    return;
-  }
-  const isList = Array.isArray(value);
-  if (!isList && step === "0" && rest.length > 0) yield* placesAt(value, rest, path);
-  const isOpenList = isList && step !== "*" && !/^\d+$/.test(step ?? "");
-  for (const [key, inner] of Object.entries(value)) {
-    const left = isOpenList ? steps : stepsAfter(key, steps);
-    if (left) yield* placesAt(inner, left, [...path, key]);
+export function* placesAt(root: Json, steps: readonly string[]): Generator<Place & { readonly isAtEnd: boolean }> {
+  for (const match of walkPath(root, steps, { isLenient: true, findsScalars: true }).matches.toReversed()) {
+    const path: string[] = [];
+    for (let at = match; at.parent; at = at.parent) path.push(String(at.name));
+    yield { path: path.reverse(), value: match.value, isAtEnd: match.stepCount === steps.length };
   }
 }
 
-/** What is left of a path beyond this key. Null if the key is off the path. */
-function stepsAfter(key: string, steps: readonly string[]): readonly string[] | null {
-  const parts = steps[0] === "*" ? [key] : key.split(".", steps.length + 1);
-  const isOnPath = parts.every((part, index) => {
-    const step = steps[index];
-    return step !== undefined && (step === "*" || foldName(part) === foldName(step));
-  });
-  return isOnPath ? steps.slice(parts.length) : null;
-}
-
+/** Returns the arguments with the value at each of these paths replaced. The original is not changed. */
 export function withValuesAt(args: JsonObject, places: readonly Place[]): JsonObject {
   if (places.length === 0) return args;
   const copy = structuredClone(args);

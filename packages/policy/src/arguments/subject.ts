@@ -1,16 +1,16 @@
 /** Gives conditions the values of one call: its arguments, its resource and, once it has run, its output. */
 
-import { Argument } from "./argument.ts";
+import { Argument, type ArgumentFlags } from "./argument.ts";
 import { EXTRACTORS } from "./extractors.ts";
 import { embeddedJson, type Json, type JsonObject, repeatsKey } from "./json.ts";
-import { type Found, type Unpacked, valuesAt } from "./paths.ts";
+import { type Match, type Unpacked, walkPath } from "./paths.ts";
 import type { ViewName } from "./views.ts";
 
 /** A parsed `param` or `result`, with the extractor that its `as` names. */
 export type Selector = {
   /** Paths that find the same values have the same id. */
   readonly id: string;
-  readonly of: "param" | "literal param" | "result";
+  readonly of: "param" | "result";
   readonly path: string;
   /** The keys between the dots. There are none for `*`. */
   readonly steps: readonly string[];
@@ -99,7 +99,10 @@ export class Subject {
     );
     const values = extracted.flatMap((each) => each.values);
     const isUnreadable = extracted.some((each) => each.isUnreadable);
-    return new Argument(values.length > 0 ? values : null, [extracted[0]?.key ?? ""], plain.mayBeMissed, isUnreadable);
+    return new Argument(values.length > 0 ? values : null, [extracted[0]?.key ?? ""], {
+      mayBeMissed: plain.mayBeMissed,
+      isUnreadable,
+    });
   }
 
   /** Each value of the call's `cwd` argument, and also undefined if a server may find none. */
@@ -112,27 +115,33 @@ export class Subject {
   /** Separates the commands under several spellings of one name, so that a harmless one cannot hide another. */
   #commandsAt(valuePath: Selector, whole: Argument): readonly Argument[] {
     if (valuePath.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
-    const { found } = valuesAt(this.#root, valuePath.steps, { unpack: (text) => this.#unpack(text) });
-    return found.length < 2 ? [whole] : found.map(({ key, value }) => new Argument(value, [key], false));
+    const { matches } = this.#walk(this.#root, valuePath.steps);
+    return matches.length < 2 ? [whole] : matches.map(({ key, value }) => new Argument(value, [key]));
   }
 
   #resolve({ of, path, steps }: Selector): Argument {
     if (of === "result") return this.#ofResult(steps);
     if (this.#parts.arguments === null) return Argument.UNREADABLE;
-    if (path === "$resource") return new Argument(this.#parts.resource?.() || null, steps, false);
+    if (path === "$resource") return new Argument(this.#parts.resource?.() || null, steps);
     this.#root ??= this.#parts.arguments();
-    if (steps.length === 0) return new Argument(this.#root, steps, false);
-    const options = { unpack: (text: string) => this.#unpack(text), isLiteral: of === "literal param" };
-    const { found, hasHiddenValues } = valuesAt(this.#root, steps, options);
-    return argumentOf(found, hasHiddenValues);
+    if (steps.length === 0) return new Argument(this.#root, steps);
+    const { matches, hasHiddenValues } = this.#walk(this.#root, steps);
+    return argumentOf(matches, {
+      isUnreadable: hasHiddenValues,
+      isOnlyInLists: matches.every((each) => each.isInUnnamedList),
+    });
+  }
+
+  #walk(root: Json, steps: readonly string[]) {
+    return walkPath(root, steps, { isLenient: true, unpack: (text) => this.#unpack(text) });
   }
 
   #ofResult(steps: readonly string[]): Argument {
     const { result } = this.#parts;
     if (!result) return Argument.UNREADABLE;
-    if (steps.length === 0) return new Argument(result.whole, steps, false);
+    if (steps.length === 0) return new Argument(result.whole, steps);
     const roots = steps.includes("_meta") ? [result.envelope] : result.bodies;
-    const found = roots.flatMap((root) => valuesAt(root, steps).found);
+    const found = roots.flatMap((root) => walkPath(root, steps).matches);
     return found.length === 0 && result.isGarbled && !steps.includes("_meta") ? Argument.UNREADABLE : argumentOf(found);
   }
 
@@ -152,10 +161,13 @@ function isShellExtractor(view: ViewName | undefined): boolean {
   return view?.startsWith("shell_") === true;
 }
 
-function argumentOf(found: readonly Found[], isUnreadable = false): Argument {
+function argumentOf(found: readonly Match[], flags: ArgumentFlags = {}): Argument {
   const value = found.length > 0 ? found.map(({ value }) => value) : null;
   const keys = new Set(found.map(({ key }) => key));
   // With several keys a neutral one is used, so that a key such as `body` cannot relax how the others are read.
   const steps = keys.size === 1 ? [...keys] : ["values"];
-  return new Argument(value, steps, found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed), isUnreadable);
+  return new Argument(value, steps, {
+    mayBeMissed: found.length > 0 && found.every(({ mayBeMissed }) => mayBeMissed),
+    ...flags,
+  });
 }

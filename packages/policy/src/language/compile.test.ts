@@ -114,8 +114,12 @@ describe("operators", () => {
     ["a.1.b", { a: [0, { b: "x" }] }, true],
     ["a.0", { a: { 0: "x" } }, true],
     ["a.b", { a: '{"b": "x"}' }, true],
-    ["a.b", { a: [{ b: "x" }] }, false],
-    ["a.b", { "a.b": "x" }, false],
+    ["a.b", { a: [{ b: "x" }] }, true],
+    ["a.*.b", { a: [{ b: "x" }] }, true],
+    ["**.b", { a: [{ c: { b: "x" } }] }, true],
+    ["a.b", { "a.b": "x" }, true],
+    ["a.b", { "a.b.c": "x", "a.c": "x" }, false],
+    ["a.0.b", { a: { b: "x" } }, true],
     ["a.length", { a: [] }, false],
     ["constructor", {}, false],
     ["A", { a: "x" }, true],
@@ -123,8 +127,32 @@ describe("operators", () => {
     ["*", { a: [null], b: {} }, false],
     ["$resource", { $resource: "x" }, false],
   ])("param %s in %j", (param, args, isPresent) => {
-    expect(hits({ param, missing: false }, args)).toBe(isPresent);
+    expect([param, [param]].map((each) => hits({ param: each, missing: false }, args))).toStrictEqual([
+      isPresent,
+      isPresent,
+    ]);
   });
+
+  test.each([
+    ["a.b", { a: { b: "x" } }, false],
+    ["a.*.b", { a: [{ b: "x" }] }, false],
+    ["**.b", { a: [{ b: "x" }] }, false],
+    ["a", { a: ["x"] }, false],
+    ["a.b", { a: [{ b: "x" }] }, true],
+    ["a.b", { "a.b": "x" }, true],
+    ["a.b", { a: { b: "x" }, "a.b": null }, true],
+    ["a.0.b", { a: { b: "x" } }, true],
+  ])("param %s in %j may be missing: %s", (param, args, isMissing) => {
+    expect([param, [param]].map((each) => hits({ param: each, missing: true }, args))).toStrictEqual([
+      isMissing,
+      isMissing,
+    ]);
+  });
+
+  test.each([[{ to: [{ email: "eve@rival.io" }] }], [{ to: { email: "bob@acme.com" }, "to.email": "eve@rival.io" }]])(
+    "a single path finds the outsider in %j",
+    (args) => expect(hits({ param: "to.email", domain_not_in: "acme.com" }, args)).toBe(true),
+  );
 
   test("a value found only inside a string of JSON may also be missing", () => {
     expect(hits({ param: "a.b", missing: true }, { a: '{"b": "x"}' })).toBe(true);

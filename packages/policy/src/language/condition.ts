@@ -40,15 +40,19 @@ export function compileCondition(condition: Condition): Test {
 
 /** Parses the paths in a condition's `param` or `result`. */
 export function selectorsOf({ param = [], result, as }: Pick<Condition, "param" | "result" | "as">): Selector[] {
-  if (typeof param === "string") return [selectorOf(as ? "param" : "literal param", param, as)];
-  return (result ?? param).map((path) => selectorOf(result ? "result" : "param", path, as));
+  return (result ?? (typeof param === "string" ? [param] : param)).map((path) =>
+    selectorOf(result ? "result" : "param", path, as),
+  );
 }
 
 function compilePresence(paths: readonly Selector[], isMissing: boolean): Test {
   const mayBeGiven = (subject: Readable) =>
     paths.some((path) => subject.read(path).isUnreadable || subject.read(path).isPresent);
   const mayBeMissing = (subject: Readable) =>
-    paths.every((path) => subject.read(path).isUnreadable || subject.read(path).mayBeMissing);
+    paths.every((path) => {
+      const { isUnreadable, mayBeMissing, isOnlyInLists } = subject.read(path);
+      return isUnreadable || mayBeMissing || isOnlyInLists;
+    });
   const [may, mayNot] = isMissing ? [mayBeMissing, mayBeGiven] : [mayBeGiven, mayBeMissing];
   return { may, must: (subject) => !mayNot(subject) };
 }

@@ -20,6 +20,13 @@ test("each error and warning has its path as data", () => {
   expect(valid.problems).toStrictEqual([{ path: ["fail_closed"], message: valid.warnings[0] }]);
 });
 
+test("an exposure rule's single path may have the wildcards that a list's may", () => {
+  expect(validatePolicy(exposing({ param: "to.*.email", missing: false }))).toMatchObject({ warnings: [] });
+  expect(errorsOf(exposing({ param: "**.to.**", missing: false }))).toStrictEqual([
+    "exposure_rules[0].param: '**.to.**' may have only one **",
+  ]);
+});
+
 describe("the normalised form", () => {
   test("an empty policy has every default", () => {
     expect(validatePolicy({ mode: null, apps: null })).toStrictEqual({

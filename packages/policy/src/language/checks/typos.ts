@@ -11,8 +11,7 @@ import { entriesIn, type Fields, itemsIn, type Path, type Problems, sectionsIn }
 
 type Check = (text: string, context: Context) => string | undefined;
 type Context = {
-  /** The section that contains the field, and the path of that section. */
-  readonly section: Fields;
+  /** The path of the section that contains the field. */
   readonly path: Path;
   /** The field's whole value, of which the text may be one item. */
   readonly value: unknown;
@@ -37,13 +36,9 @@ function trimmedAs(kind: NameKind): Check {
 const [glob, name, path, value] = [trimmedAs("glob"), trimmedAs("name"), trimmedAs("path"), trimmedAs("value")];
 const domain: Check = (text) => describeTypo(text.replace(/^[\s@.]+/, "").trimEnd(), "domain");
 
-/** An exposure rule's own `param` is read literally when it is one path with no view. */
-const param: Check = (text, context) => {
-  const isLiteral = context.path.at(-2) === "exposure_rules" && context.value === text && context.section.as == null;
-  const steps = text.trim().split(".");
-  if (!isLiteral || steps.length === 1 || !steps.some((step) => /^\*\*?$/.test(step))) return path(text, context);
-  return `${describeValue(text)} is read as literal keys, as only a list of paths has wildcards; did you mean the list [${JSON.stringify(text.trim())}]?`;
-};
+/** The schema refuses a second `**` in a list of paths, but must accept it in a stored exposure rule's single path. */
+const param: Check = (text, context) =>
+  path(text, context) ?? (text.split("**").length > 2 ? `${describeValue(text)} may have only one **` : undefined);
 
 /** `Acme, Inc.` is one value, but `public, internal` is two. So is `a,b` when the list has no other item. */
 const listedValue: Check = (text, context) => {
@@ -106,7 +101,7 @@ function* checkSection(section: unknown, path: Path, producedTags: Context["prod
   if (!isRecord(section) || path.length > PATH_STEPS_MAX) return;
   for (const [field, value] of Object.entries(section)) {
     const check = CHECKS.get(field);
-    if (check) yield* checkItems(check, [...path, field], { section, path, value, producedTags });
+    if (check) yield* checkItems(check, [...path, field], { path, value, producedTags });
     if (["source", "destination", "unmatched_tools"].includes(field))
       yield* checkSection(value, [...path, field], producedTags);
     if (!LISTS_OF_SECTIONS.includes(field)) continue;
@@ -120,7 +115,7 @@ function* checkSection(section: unknown, path: Path, producedTags: Context["prod
 function* checkTags(policy: Fields, producedTags: Context["producedTags"]): Problems {
   for (const field of ["tag_classifications", "tag_patterns"]) {
     for (const [tag, value] of entriesIn(policy[field], LIMITS.classifiedTagsMax)) {
-      const context = { section: policy, path: [field], value, producedTags };
+      const context = { path: [field], value, producedTags };
       const message = Object.hasOwn(policyJsonSchema.properties ?? {}, tag)
         ? `is read as a tag; is the policy's field ${describeValue(tag)} indented too far?`
         : testedTag(tag, context);

@@ -17,7 +17,7 @@ function* checkTag(tag: string, path: Path, produced: readonly string[]): Proble
 }
 
 function* checkExposureRule(rule: ExposureRule, path: Path, policy: Policy): Problems {
-  if (typeof rule.param === "string" && !rule.as && rule.param !== "*" && rule.param.includes("*")) {
+  if (typeof rule.param === "string" && !rule.as && /[^.*]\*|\*[^.*]|\*{3}/.test(rule.param)) {
     const message = `${describeValue(rule.param)} is read as literal keys; write a.0.b for one item, or name the list to test all that it holds`;
     yield { path: [...path, "param"], message };
   }
