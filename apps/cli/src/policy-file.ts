@@ -6,12 +6,21 @@ import { buffer } from "node:stream/consumers";
 import { Failure, hasCode, messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
 import { type Policy, validatePolicy } from "@headgate/policy";
-import { FILE_BYTES_MAX, parsePolicyText } from "@headgate/policy/file";
+import { FILE_BYTES_MAX, parseYaml, spanOf } from "@headgate/policy/file";
 
 /** Reads a JSON or YAML file, or standard input for "-". Its warnings go to standard error. */
 export async function readPolicyFile(path: string): Promise<Policy> {
-  const result = validatePolicy(await readSmallFile(path, parsePolicyText));
-  if (!result.valid) throw new Failure(`${nameOf(path)}: invalid flow policy`, result.errors);
+  const { document, lineCounter, input } = await readSmallFile(path, (bytes) => {
+    const parsed = parseYaml(bytes);
+    return { ...parsed, input: parsed.document.toJS() };
+  });
+  const result = validatePolicy(input);
+  if (!result.valid) {
+    const errors = result.problems.map(
+      (each) => `line ${lineCounter.linePos(spanOf(each, document)[0]).line}: ${each.message}`,
+    );
+    throw new Failure(`${nameOf(path)}: invalid flow policy`, errors);
+  }
   printWarnings(result.warnings);
   return result.policy;
 }

@@ -2,3 +2,4 @@
 
 export { quoteAmbiguousText } from "./layout.ts";
 export * from "./parse.ts";
+export { spanOf } from "./positions.ts";

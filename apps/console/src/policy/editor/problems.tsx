@@ -1,14 +1,13 @@
 /** The list of the draft's errors and warnings, each of which links to its line. */
 
 import type { Diagnostic } from "@codemirror/lint";
-import type { Span } from "@headgate/policy/file";
+import { type Span, spanOf } from "@headgate/policy/file";
 import { CircleAlert, CircleCheck, LoaderCircle, TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
 import { Failure } from "../../ui/states.tsx";
 import { counted, Name } from "../../ui/text.tsx";
 import type { Draft } from "../draft/draft.ts";
 import styles from "./editor.module.css";
-import { spanOf } from "./positions.ts";
 
 type Problem = Diagnostic & { readonly line: number };
 
@@ -19,10 +18,10 @@ export function useProblems({ text, parsed, check: { findings } }: Draft): Probl
       return { severity, message, from, to, line: text.slice(0, from).split("\n").length };
     }
     if (parsed.kind === "unreadable") return [problem("error", parsed.message, parsed.span)];
-    return [
-      ...(findings?.errors ?? []).map((error) => problem("error", error, spanOf(error, parsed.document))),
-      ...(findings?.warnings ?? []).map((warning) => problem("warning", warning, spanOf(warning, parsed.document))),
-    ].sort((a, b) => a.from - b.from);
+    const severity = findings?.valid ? "warning" : "error";
+    return (findings?.problems ?? [])
+      .map((each) => problem(severity, each.message, spanOf(each, parsed.document)))
+      .sort((a, b) => a.from - b.from);
   }, [text, parsed, findings]);
 }
 

@@ -156,7 +156,21 @@ export function policyRoutes(api: Api, front: Front): void {
     },
   );
 
-  const validation = z.object({ valid: z.boolean(), errors: names, warnings: names, policy: policyShape.nullable() });
+  const problem = z.object({
+    path: z
+      .array(z.union([z.string(), z.int()]))
+      .readonly()
+      .describe("The keys and list positions that lead to it"),
+    key: z.string().optional().describe("The key at fault, if it is an unknown field of the object at `path`"),
+    message: z.string().describe("The same text as in `errors` or `warnings`"),
+  });
+  const validation = z.object({
+    valid: z.boolean(),
+    errors: names,
+    warnings: names,
+    problems: z.array(problem).describe("Each error or warning, with its place as data"),
+    policy: policyShape.nullable(),
+  });
   api.post(
     `${FLOW_CONTROL}/validate`,
     {

@@ -1,6 +1,6 @@
-import { validatePolicy } from "@headgate/policy";
 import { expect, test } from "vitest";
-import { parseDraft } from "../draft/parse-draft.ts";
+import { validatePolicy } from "../language/validate.ts";
+import { parseYamlText } from "./parse.ts";
 import { spanOf } from "./positions.ts";
 
 const RULE = "after: anything, destination: {tools: t}";
@@ -20,8 +20,7 @@ test.for([
   "rules:\n  - «after»: anything\n    destination: {tools: t}",
   "apps:\n  a:\n    tools: [t, «'{a,b}'»]",
 ])("%j", (marked) => {
-  const { document, json } = parseDraft(marked.replace(/[«»]/g, ""));
-  const { errors, warnings } = validatePolicy(JSON.parse(json));
-  const spans = (errors ?? warnings).map((finding) => spanOf(finding, document));
+  const { document } = parseYamlText(marked.replace(/[«»]/g, ""));
+  const spans = validatePolicy(document.toJS()).problems.map((problem) => spanOf(problem, document));
   expect(spans).toStrictEqual([[marked.indexOf("«"), marked.indexOf("»") - 1]]);
 });
