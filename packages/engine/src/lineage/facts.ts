@@ -78,6 +78,11 @@ export function evolveLineage(lineage: Lineage = EMPTY_LINEAGE, change: LineageC
   return { kind: "Lineage", facts: kept, merged: change.merged ?? lineage.merged };
 }
 
+/** Whether a fact may stand for an output that was not untrusted when it was read, so that its text was not kept. */
+export function hasOutputNotMarkedUntrusted({ isUntrusted, evidence, count }: Fact): boolean {
+  return !isUntrusted && (evidence === "observed" || count > 1);
+}
+
 /** The facts that remain when a new one is added, oldest first. */
 export function factsKeptBeside(
   lineage: Lineage,

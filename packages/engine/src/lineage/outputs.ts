@@ -67,7 +67,7 @@ export function rememberOutput(output: ScannedOutput, draft: Draft, policy: Poli
   remember(draft, use, observation, policy, isOverdue ? null : scan);
   for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
   if (!placement) return;
-  if (access) recordWrites(use, access, placement, draft, policy);
+  if (access) recordWrites(use, access, placement, draft, policy, found);
   // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
   const mayContainBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
   const usable = mayContainBuiltLinks ? { ...findings, untrusted: null } : findings;

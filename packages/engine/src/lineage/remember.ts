@@ -6,7 +6,14 @@ import type { Fact, ToolUse } from "@headgate/schemas";
 import { isLabelled } from "../labels.ts";
 import { stateLimits } from "../limits.ts";
 import type { Draft } from "../state/draft.ts";
-import { awaitedCallIn, createFact, EMPTY_LINEAGE, factsKeptBeside, type Observation } from "./facts.ts";
+import {
+  awaitedCallIn,
+  createFact,
+  EMPTY_LINEAGE,
+  factsKeptBeside,
+  hasOutputNotMarkedUntrusted,
+  type Observation,
+} from "./facts.ts";
 import { mergeFact } from "./labelled-facts.ts";
 import { ownersOf, sessionEndMs, sessionOwner } from "./owners.ts";
 import { noteAllowedCall } from "./reporting.ts";
@@ -22,7 +29,8 @@ export function remember(
   const { session, principal } = ownersOf(use, policy);
   const isCall = observation.evidence === "authorized";
   const created = createFact(use, observation, policy.active, draft, principal, isCall ? use.agent : null);
-  const fact = withAwaitedMasking(created, use, observation, policy);
+  const marked = followsUnkeptText(use, session, draft, policy) ? { ...created, lacksFingerprints: true } : created;
+  const fact = withAwaitedMasking(marked, use, observation, policy);
   const answered = observation.isMasked ? callKeysOfOutput(use) : [];
   if (isCall) noteAllowedCall(use.agent, draft);
   const addTo = (owner: string, expiresAtMs: number): void => {
@@ -49,6 +57,21 @@ export function renewSession(draft: Draft, { session, keySession }: ToolUse, pol
     const owner = each === null ? null : sessionOwner(each);
     if (owner && draft.read("Lineage", owner)) draft.change("Lineage", owner, renewal, sessionEndMs(draft, policy));
   }
+}
+
+/**
+ * Whether the session read this tool's output before a policy marked the tool untrusted. That text has no fingerprints,
+ * and the new fact must say so, because it may replace the old one.
+ */
+function followsUnkeptText(
+  { tool, route }: ToolUse,
+  session: string | null,
+  draft: Draft,
+  { active }: PolicyInForce,
+): boolean {
+  if (session === null || !active?.asksOrigins || !active.place(tool, route).isUntrusted) return false;
+  const facts = draft.read("Lineage", session)?.facts ?? [];
+  return facts.some((old) => old.tool === tool && old.route === route && hasOutputNotMarkedUntrusted(old));
 }
 
 /** A call's fact has all its labels until the masked output is recorded, and notes which of them will then be left. */

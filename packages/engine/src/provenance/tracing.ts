@@ -2,6 +2,7 @@
 
 import { type CompiledPolicy, type Condition, hasFingerprint, selectorsOf } from "@headgate/policy";
 import type { ArgumentOrigin, FingerprintSet, TracedArgument } from "@headgate/schemas";
+import { hasOutputNotMarkedUntrusted } from "../lineage/facts.ts";
 import type { LabelledFact } from "../lineage/labelled-facts.ts";
 import { isUntrustedText, NO_ORIGINS, type Origins } from "./origins.ts";
 
@@ -34,6 +35,7 @@ export class Tracer {
       scope === "session" &&
       fact.awaitedScan === null &&
       !fact.lacksFingerprints &&
+      !hasOutputNotMarkedUntrusted(fact) &&
       untrusted.some(({ tool }) => tool === fact.tool);
     this.#traced = traced;
     this.#isResumed = isResumed === true;

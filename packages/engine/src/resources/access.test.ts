@@ -220,6 +220,13 @@ describe("stores", () => {
     ).toStrictEqual(["leak"]);
   });
 
+  test("a write has the labels of its own tool, though the session had none before", () => {
+    const stores = { disk: { ...policy.stores.disk, writes: { tools: "crm_get", param: "path" } } };
+    const scene = new Scene({ ...policy, stores });
+    scene.verdict("crm_get", { path: "a" });
+    expect(afterOpening(scene, "a")).toStrictEqual(["leak"]);
+  });
+
   test("a write that is stopped labels nothing", () => {
     const scene = new Scene({
       ...policy,

@@ -100,20 +100,26 @@ export function accessOfOutput(
 }
 
 /**
- * Labels the items that are written. They may contain all that the session has read, and whatever the call itself
- * copies. A call whose output can be masked returns the resource itself, as an edit does, and copies it nowhere.
+ * Labels the items that are written. They may contain all that the session has read, and whatever the call itself reads
+ * or sends, which includes its tool's own labels and the tags `found` in its output. A call whose output can be masked
+ * returns the resource itself, as an edit does, and copies it nowhere.
  */
 export function recordWrites(
   use: ToolUse,
   { read, readIfMasked, sent, writes }: ResourceAccess,
-  { apps }: Placement,
+  placement: Placement,
   draft: Draft,
   policy: PolicyInForce,
+  found = NO_LABELS,
 ): void {
   if (writes.length === 0) return;
   const carried = readLineage(draft, ownersOf(use, policy), policy).map(({ labels }) => labels);
-  const copied = joinAll([readIfMasked ?? read, sent]);
-  writeLabels(writes, joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? apps : [] }]), draft);
+  const copied = joinAll([readIfMasked ?? read, sent, { ...placement, apps: [] }, found]);
+  writeLabels(
+    writes,
+    joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? placement.apps : [] }]),
+    draft,
+  );
 }
 
 /** Whether an output contains an item that a session wrote after a confidential read, or after one with a tag. */
