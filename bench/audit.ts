@@ -91,7 +91,7 @@ console.log(`On disk: ${(size / 1e6).toFixed(0)} MB, or ${Math.round(size / EVEN
 
 store = new Store(file);
 const sealer = new Sealer(newKeyring());
-const view = { read: async (look) => ({ kind: "read", result: look(store, { start: 0, end: EVENTS }) }) };
+const view = { read: async (query) => query(store, { start: 0, end: EVENTS }) };
 const FIELDS = "sinceMs untilMs session agent tool rule action eventKind request trace severity".split(" ");
 const ALL = Object.fromEntries(FIELDS.map((field) => [field, null]));
 const ask = (filter, { tenant = TENANT, ...more } = {}) =>

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
-const outfile = pathOf("../../node_modules/.cache/bench-engine.mjs");
+const outfile = pathOf("../node_modules/.cache/bench-engine.mjs");
 
 await build({
   entryPoints: [pathOf("engine.ts")],

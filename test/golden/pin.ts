@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { approvalHistory, playApprovals } from "../../packages/engine/src/testing/approval-histories.ts";
 import { history, play } from "../../packages/engine/src/testing/histories.ts";
 import { mandateHistory, playMandates } from "../../packages/engine/src/testing/mandate-histories.ts";
-import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/replay/src/testing/metadata-histories.ts";
+import { originMoves, playOrigins, STOPPING, TELLING } from "../../packages/replay/src/testing/origin-histories.ts";
 import * as t from "../../packages/replay/src/testing/replaying.ts";
 import { decideHistory, HISTORY_FILE, PIN_FILE } from "./pinned.ts";
 

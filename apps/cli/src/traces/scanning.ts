@@ -46,6 +46,6 @@ export async function gleaningOf(
 ): Promise<OutputFindings | null> {
   const selectors = questionsOf(policies, tool, route);
   if (!selectors) return null;
-  const { gleanOutput } = await import("@headgate/recorder/glean");
-  return gleanOutput(json, args, selectors, { ofTerm: plainFingerprint, ofName: plainFingerprint });
+  const { extractOutputFindings } = await import("@headgate/recorder/extraction");
+  return extractOutputFindings(json, args, selectors, { ofTerm: plainFingerprint, ofName: plainFingerprint });
 }

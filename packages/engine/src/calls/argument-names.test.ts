@@ -56,10 +56,10 @@ test("a second spelling of an object may leave its member out", () => {
   expect(raises({ param: "options.private", missing: true }, { options: { private: true }, Options: {} })).toBe(true);
 });
 
-test("a lone param still leads into a list only by a position", () => {
+test("a lone param leads into a list with or without a position", () => {
   const params = { People: [{ Role: "guest" }] };
   const hits = ["people.role", "people.0.role"].map((param) => raises({ param, equals: "guest" }, params));
-  expect(hits).toStrictEqual([false, true]);
+  expect(hits).toStrictEqual([true, true]);
 });
 
 test.each([

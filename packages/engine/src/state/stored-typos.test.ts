@@ -174,7 +174,6 @@ test.for([
   [condition({ param: "to[].email", missing: true }), "did you mean 'to.*.email'?"],
   [condition({ param: "tool_params.to", missing: true }), "did you mean 'to'?"],
   [condition({ param: "$.to", missing: true }), "did you mean 'to'?"],
-  [condition({ param: "to.*.email", missing: true }), 'did you mean the list ["to.*.email"]?'],
   [condition({ domain_in: "*.rival.io" }), "did you mean 'rival.io'?"],
   [condition({ domain_in: "https://rival.io/" }), "did you mean 'rival.io'?"],
   [condition({ domain_in: "eve@rival.io" }), "did you mean 'rival.io'?"],

@@ -20,13 +20,6 @@ const disk = (tool) => ({
 });
 
 export const KNOWN_FAULTS = {
-  // A write gives an item the labels "of what the call itself reads" (docs/resources.md).
-  "store: a write has labels from its own app or output alone": [
-    save({ source: { min_classification: "confidential" } }, { apps: confidential, stores: disk("crm_export") }),
-    use("crm_export", { path: "/out" }),
-    use("file_read", { path: "/out" }, {}, "s2"),
-    use("mail_send", {}, {}, "s2"),
-  ],
   // "A link in an item with a confidential label or a tag does not count as copied" (docs/resources.md).
   "origins: a trusted link is in a labelled item": [
     save(onLinks({ from: ["nowhere"] }), { apps: confidential, stores: disk("file_write"), ...trusting }),
@@ -41,14 +34,6 @@ export const KNOWN_FAULTS = {
     use("file_write", { body: LINK }),
     save(onLinks({ not_from: ["trusted"] }), trusting),
     use("file_read", {}, { text: LINK }),
-    use("mail_send", { body: LINK }),
-  ],
-  // A value is `untrusted` if it is "in untrusted text that this session read" (docs/provenance.md).
-  "origins: text was read before its tool was untrusted": [
-    save(onLinks({ from: ["untrusted"] })),
-    use("inbox_read", {}, { text: LINK }),
-    save(onLinks({ from: ["untrusted"] }), { apps: { inbox: { tools: ["inbox_*"], untrusted: true } } }),
-    use("inbox_read", {}, { text: "apples" }),
     use("mail_send", { body: LINK }),
   ],
 };
