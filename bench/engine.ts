@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
-import { stateLimits } from "@headgate/engine";
+import { stateLimits } from "@headgate/engine/state";
 import { starterPolicy } from "@headgate/policy";
 import { assertAtLimits, limitsFiring, limitsMix, limitsReads, policyAtLimits } from "./engine-limits.ts";
 import { type Planned, type Step, Tenant } from "./engine-run.ts";

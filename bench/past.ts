@@ -1,7 +1,7 @@
 /** Writes a long history into a log. The real engine decides it, on a clock that runs through days in a minute. */
 
 import { decide, ENGINE_VERSION } from "@headgate/engine";
-import { eventPosting, foldDecision, nextLink, tenantPartition } from "@headgate/event-store";
+import { encodeEvent, foldDecision, nextLink, tenantPartition } from "@headgate/event-store";
 import { appendAt } from "@headgate/log";
 import { compilePolicy, validatePolicy } from "@headgate/policy";
 import * as step from "../packages/engine/src/testing/steps.ts";
@@ -95,7 +95,7 @@ export async function writePast(topics, sealer, events: number, openSessions: nu
       };
       const bytes = codecs.decisions.encode(decision);
       foldDecision({ decision, bytes }, state, (key, entity) => entities.set(key, entity));
-      const { record } = eventPosting(topics, event);
+      const { record } = encodeEvent(topics, event);
       inputs.push(record);
       decisions.push({ key: record.key, value: bytes });
     }

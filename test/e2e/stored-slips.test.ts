@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { eventPosting } from "@headgate/event-store";
+import { encodeEvent } from "@headgate/event-store";
 import { openSqliteLog } from "@headgate/log";
 import { eventually, silent } from "@headgate/log/testing";
 import { validateStoredPolicy } from "@headgate/policy";
@@ -34,7 +34,7 @@ beforeAll(async () => {
   const topics = { log, codecs: await openCodecs() };
   for (const [index, body] of EARLIER_EVENTS.entries()) {
     const metadata = { tenant: "default", id: { sender: "test", number: index + 1 }, keyId: null, traceparent: null };
-    const { to, record } = eventPosting(topics, { metadata, body });
+    const { to, record } = encodeEvent(topics, { metadata, body });
     await log.append(to, [record]);
   }
   await log.close();

@@ -1,4 +1,4 @@
-import { eventPosting } from "@headgate/event-store";
+import { encodeEvent } from "@headgate/event-store";
 import { eventually } from "@headgate/log/testing";
 import { describe, expect, test } from "vitest";
 import { AGENT, FLOW, flowResult, newSession } from "../support/client.ts";
@@ -62,7 +62,7 @@ describeCluster("nothing slips past", BREAKABLE, (cluster) => {
       await tenant.a.check(newSession(), mailIn, { tool_call_id: "whole" });
       const { metadata, body } = (await cluster.history.events(tenant.id)).at(-1).value;
       const use = { ...body.call.use, tool: "breaks_the_engine", toolCallId: "broken" };
-      const { to, record } = eventPosting(cluster.history, {
+      const { to, record } = encodeEvent(cluster.history, {
         metadata: { ...metadata, id: { sender: "test", number: 1 } },
         body: { ...body, call: { ...body.call, use, deadlineMs: null } },
       });

@@ -1,6 +1,6 @@
 /** Finds typos in a sink's filter that would make it match nothing while the sink still looked healthy. */
 
-import { describeValue, slipIn, suggestion } from "@headgate/policy";
+import { describeValue, describeTypo, suggestion } from "@headgate/policy";
 import { APPROVAL_ACTIONS, CALL_ACTIONS, type EventKind, SEVERITIES, type Severity } from "./event.ts";
 import { type SinkFilter, sinkFilter } from "./filter.ts";
 
@@ -53,7 +53,7 @@ function checkAction(action: string): string | undefined {
  * two of them.
  */
 function checkId(id: string): string | undefined {
-  const typo = slipIn(id, "name");
+  const typo = describeTypo(id, "name");
   if (typo || !id.includes(" ")) return typo;
   return `${describeValue(id)} is read as one name; did you mean the list ${JSON.stringify(id.split(/ +/))}?`;
 }
@@ -61,7 +61,7 @@ function checkId(id: string): string | undefined {
 const CHECKS = [
   ["actions", checkAction],
   ["agents", checkId],
-  ["tools", (glob: string) => slipIn(glob, "glob")],
+  ["tools", (glob: string) => describeTypo(glob, "glob")],
   ["rules", checkId],
 ] as const;
 

@@ -9,4 +9,4 @@ export * from "./event.ts";
 export * from "./filter.ts";
 export * from "./filter-typos.ts";
 export * from "./settings.ts";
-export { findDisallowedTarget as overreach, type SinkAllowlist as Reach } from "./settings.ts";
+

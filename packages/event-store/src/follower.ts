@@ -3,7 +3,8 @@
 import { EventEmitter, once } from "node:events";
 import { clock, confirmedMsOf, LogTime } from "@headgate/clock";
 import { pause } from "@headgate/common/backoff";
-import { entityKey, evolve, isKind } from "@headgate/engine";
+import { entityKey, isKind } from "@headgate/engine/state";
+import { evolve } from "@headgate/engine";
 import type { Decision, Entity, EntityKind } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { readDecisions, type Topics } from "./decisions.ts";

@@ -1,6 +1,6 @@
 /** The snapshot topics: which entities each holds, and how they are written and read. */
 
-import { entityKey, parseEntityKey } from "@headgate/engine";
+import { entityKey, parseEntityKey } from "@headgate/engine/state";
 import type { NewRecord } from "@headgate/log";
 import { type Entity, type EntityKind, Undecodable } from "@headgate/schemas";
 import type { Topics } from "./decisions.ts";

@@ -2,10 +2,10 @@
  * The ordered log: its contract, its Kafka and SQLite implementations, and helpers for writing to it and checking it.
  */
 
-export { pause } from "@headgate/common/backoff";
+
 export { Appender } from "./appender.ts";
 export { recordBytes } from "./checks.ts";
-export { runClaimJobs as workTogether } from "./claims.ts";
+export { runClaimJobs } from "./claims.ts";
 export { appendAt, landedInPlace } from "./fence.ts";
 export { inspectKafkaLog, type KafkaInspection, type KafkaLogOptions, openKafkaLog } from "./kafka/log.ts";
 export { partitionOf } from "./kafka/partitioner.ts";

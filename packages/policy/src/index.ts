@@ -44,6 +44,6 @@ export { describeValue, suggestion } from "./language/wording.ts";
 export { indexBy } from "./language/multimap.ts";
 export { oncePer } from "./once.ts";
 
-export { isRecord } from "@headgate/common/json";
-export { listTypos as listSlips } from "./language/validate.ts";
-export { describeTypo as slipIn } from "./language/checks/name-typos.ts";
+
+
+

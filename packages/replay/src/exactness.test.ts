@@ -1,4 +1,4 @@
-import { judgedOf } from "@headgate/engine";
+import { callResultOf } from "@headgate/engine/replay";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { approvalHistory, playApprovals } from "../../engine/src/testing/approval-histories.ts";
@@ -156,7 +156,7 @@ test("a replay gives the answers of an engine that had the candidate all along",
       afresh.nowMs = input.atMs;
       const { verdict } = afresh.outcome({ body, id: metadata.id, key: metadata.keyId });
       if (body.kind === "TenantCreated") afresh.after(t.withId({ sender: "analyst", number: 1 }, t.saved(fields)));
-      if (verdict) expected.push(brief(judgedOf(verdict)));
+      if (verdict) expected.push(brief(callResultOf(verdict)));
       if (verdict && !verdict.allowed) stopped.add(decision.sequence);
     }
 

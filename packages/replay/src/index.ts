@@ -11,10 +11,10 @@
 export * from "./history/entries.ts";
 export * from "./history/log-entries.ts";
 export { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "./history/policies.ts";
-export { Replay, type ReplayOptions, type ReplayOptions as Question } from "./replay.ts";
+export { Replay, type ReplayOptions } from "./replay.ts";
 export * from "./report/schema.ts";
-export { reportSchema as reportShape } from "./report/schema.ts";
-export { Simulation, Simulation as Counterfactual } from "./simulation/simulation.ts";
+
+export { Simulation } from "./simulation/simulation.ts";
 export type { Unknown } from "./statistics/unknowns.ts";
 export { plainFingerprint } from "./trace/fingerprints.ts";
 export { instant, TRACE_FORMAT, type TraceLine, traceLine, type WrittenLine } from "./trace/format.ts";

@@ -1,4 +1,4 @@
-import { judgedOf } from "@headgate/engine";
+import { callResultOf } from "@headgate/engine/replay";
 import { provenanceLimits } from "@headgate/policy";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
@@ -116,7 +116,7 @@ function allAlong({ driver, callOf }, fields) {
     const unassessed = body.call ? { ...body, call: { ...body.call, assessment: null } } : body;
     const { verdict } = afresh.outcome({ body: unassessed, id: metadata.id, key: metadata.keyId });
     if (body.kind === "TenantCreated") afresh.after(t.withId({ sender: "analyst", number: 1 }, t.saved(fields)));
-    if (verdict) answers.set(decision.sequence, brief(judgedOf(verdict)));
+    if (verdict) answers.set(decision.sequence, brief(callResultOf(verdict)));
     if (verdict && !verdict.allowed) stopped.add(decision.sequence);
   }
   return ({ sequence }) => answers.get(sequence);

@@ -1,16 +1,8 @@
 /** The top of a replay. It feeds each entry of a history to the simulations, and counts where their answers differ. */
 
 import { isDeepStrictEqual } from "node:util";
-import {
-  confirmedMsAt,
-  isOverMcp,
-  type Judged,
-  letsThrough,
-  NO_POLICY,
-  type PastCall,
-  type PastEvent,
-  type PolicyInForce,
-} from "@headgate/engine";
+import { confirmedMsAt, isRelayed, type CallResult, letsThrough, type PastCall, type PastEvent } from "@headgate/engine/replay";
+import { NO_POLICY, type PolicyInForce } from "@headgate/policy";
 import type { Policy } from "@headgate/policy";
 import type { ReplayRequest, ToolUse } from "@headgate/schemas";
 import type { HistoryEntry, OutputEntry } from "./history/entries.ts";
@@ -163,7 +155,7 @@ export class Replay {
       if (this.#hidesMonitorMode && (enforces(inForce.saved) || enforces(this.#options.baseline))) {
         this.#note("enforcement_off");
       }
-      if (isOverMcp(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
+      if (isRelayed(call) && this.#differenceFrom(inForce).references) this.#note("other_references");
     }
     this.#before?.recordCall(call, before);
     if (today) this.#control?.recordCall(call, today);
@@ -195,7 +187,7 @@ export class Replay {
     this.#statistics.countCall(call, call.recorded, call.recorded, null, null);
   }
 
-  #countCall(call: PastCall, before: Judged, after: SimulatedAnswer): void {
+  #countCall(call: PastCall, before: CallResult, after: SimulatedAnswer): void {
     const change = changeOf(before.action, after.action);
     const rule = responsibleRule(change, before, after);
     this.#statistics.countCall(call, before, after, change, rule);

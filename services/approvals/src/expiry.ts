@@ -2,7 +2,7 @@
 
 import { clock } from "@headgate/clock";
 import { encodeEvent } from "@headgate/event-store";
-import { pause } from "@headgate/log";
+import { pause } from "@headgate/common/backoff";
 import type { PartitionContext } from "./context.ts";
 
 const SWEEP_INTERVAL_MS = 1000;

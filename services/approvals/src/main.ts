@@ -12,7 +12,8 @@ import {
   NO_TENANT,
   type Topics,
 } from "@headgate/event-store";
-import { Appender, type Claim, type Log, type Membership, pause, workTogether } from "@headgate/log";
+import { Appender, type Claim, type Log, type Membership, runClaimJobs } from "@headgate/log";
+import { pause } from "@headgate/common/backoff";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
@@ -92,7 +93,7 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
     mandates.set(key, entity);
   };
   service.metrics.indexes.add(requestIndex);
-  await workTogether(claim, (signal) => {
+  await runClaimJobs(claim, (signal) => {
     const kinds = kindsIn("approvals");
     const follower = new Follower({ ...service, topic: "approvals", kinds, view: { set }, signal }, partition);
     const context = { ...service, partition, requestIndex, mandates, follower, signal };

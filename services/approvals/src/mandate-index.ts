@@ -1,6 +1,6 @@
 /** The index from which queries about mandates, runs and receipts are answered. */
 
-import { parseEntityKey } from "@headgate/engine";
+import { parseEntityKey } from "@headgate/engine/state";
 import type { Entity, EntityState, Mandate, QueryOf, Receipt, ReplyBody, ReplyOf, Run, Usage } from "@headgate/schemas";
 import Database from "better-sqlite3";
 

@@ -1,6 +1,6 @@
 /** The index from which queries about approval requests are answered. */
 
-import { parseEntityKey, statusAt } from "@headgate/engine";
+import { parseEntityKey, statusAt } from "@headgate/engine/state";
 import type { Entity, Request, RequestFilter } from "@headgate/schemas";
 import { CLOCK_SKEW_MS_MAX } from "@headgate/schemas";
 import Database from "better-sqlite3";

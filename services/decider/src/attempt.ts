@@ -1,7 +1,7 @@
 /** Runs the engine on one event, and encodes the result as a decision. */
 
 import type { Moment } from "@headgate/clock";
-import { deadlineOf, decide, ENGINE_VERSION, type Ruling } from "@headgate/engine";
+import { deadlineOf, decide, ENGINE_VERSION, type DecideResult } from "@headgate/engine";
 import { type Encoded, NO_TENANT, nextLink } from "@headgate/event-store";
 import { APPEND_BYTES_MAX } from "@headgate/log";
 import { type Decision, type ToolEvent, Undecodable } from "@headgate/schemas";
@@ -67,6 +67,6 @@ export function attempt(context: PartitionContext, state: WorkingSet, arrival: A
   return { kind: "decided", decision, bytes, deadLetterReason: event instanceof Undecodable ? event.reason : null };
 }
 
-function rejection({ reason }: Undecodable): Ruling {
+function rejection({ reason }: Undecodable): DecideResult {
   return { outcome: { kind: "Rejected", reason: "undecodable", message: reason }, changes: [], policyVersion: 0 };
 }

@@ -1,6 +1,6 @@
-import { entityKey } from "@headgate/engine";
+import { entityKey } from "@headgate/engine/state";
 import { NO_TENANT } from "@headgate/event-store";
-import { pause } from "@headgate/log";
+import { pause } from "@headgate/common/backoff";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DecidingLoop } from "./loop.ts";
 import { restore } from "./restore.ts";

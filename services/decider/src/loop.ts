@@ -6,7 +6,8 @@
 import type { LogTime, Moment } from "@headgate/clock";
 import { needs } from "@headgate/engine";
 import { deadLetter, type Encoded, foldDecision, SNAPSHOT_MARKER_KEY } from "@headgate/event-store";
-import { appendAt, type Partition, pause, type StoredRecord } from "@headgate/log";
+import { appendAt, type Partition, type StoredRecord } from "@headgate/log";
+import { pause } from "@headgate/common/backoff";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import { attempt, COMMIT_BYTES } from "./attempt.ts";
 import type { PartitionContext } from "./context.ts";

@@ -1,4 +1,4 @@
-import { entityKey, isExpired } from "@headgate/engine";
+import { entityKey, isExpired } from "@headgate/engine/state";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { restore } from "./restore.ts";

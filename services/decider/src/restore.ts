@@ -5,7 +5,7 @@
 
 import { randomUUID } from "node:crypto";
 import { LogTime, type StoredMoment } from "@headgate/clock";
-import { isKind } from "@headgate/engine";
+import { isKind } from "@headgate/engine/state";
 import {
   foldDecision,
   keysChangedBy,

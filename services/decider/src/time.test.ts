@@ -1,4 +1,4 @@
-import { entityKey } from "@headgate/engine";
+import { entityKey } from "@headgate/engine/state";
 import { expect, onTestFinished, test } from "vitest";
 import { restore } from "./restore.ts";
 import { openMemoryStore } from "./state-store/memory.ts";

@@ -1,6 +1,6 @@
 /** The front's settings. The server reads them from the environment and checks them at start. */
 
-import type { Reach } from "@headgate/audit";
+import type { SinkAllowlist } from "@headgate/audit";
 import { z } from "zod";
 import type { OperatorUpstream } from "./upstreams/schemas.ts";
 
@@ -13,7 +13,7 @@ export const tenantId = z
 export type WriteGate = "off" | "warn" | "enforce";
 
 /** The settings of one front. docs/configuration.md describes those that an operator sets. */
-export type FrontSettings = Reach & {
+export type FrontSettings = SinkAllowlist & {
   readonly host: string;
   readonly port: number;
   readonly version: string;

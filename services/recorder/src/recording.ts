@@ -1,5 +1,5 @@
 /** The loop that the recorder runs for each partition: assemble an output, scan it, and append the result. */
-import { deadLetter, eventPosting, type Topics } from "@headgate/event-store";
+import { deadLetter, encodeEvent, type Topics } from "@headgate/event-store";
 import type { Appender, Claim, Partition } from "@headgate/log";
 import { STORE_SCOPE, termScope } from "@headgate/policy";
 import { type OutputChunk, type ToolEvent, Undecodable } from "@headgate/schemas";
@@ -81,7 +81,7 @@ async function recordOutput(
     recorder.logger.error({ err: error, ...at, offset: output.record.offset }, "an output could not be scanned");
     return deadLetter(recorder, at, output.record, `it could not be scanned: ${error}`);
   }
-  const { to, record } = eventPosting(recorder, event);
+  const { to, record } = encodeEvent(recorder, event);
   await recorder.appender.append(to, record, signal);
 }
 

@@ -1,6 +1,6 @@
 /** The worker thread that scans one output at a time, for its DLP tags and its output findings. */
 import { scan } from "@headgate/dlp/scan";
-import type { Questions } from "@headgate/policy";
+import type { OutputSelectors } from "@headgate/policy";
 import type { OutputFindings, TagPattern } from "@headgate/schemas";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
@@ -22,12 +22,12 @@ export type ScanTask = {
 export type ScanResult = { readonly tags: string[]; readonly findings: OutputFindings | null };
 
 /** An output that release 0.1.0 left unscanned calls each selector's digest `ask`. */
-export function parseSelectors(json: string): Questions {
+export function parseSelectors(json: string): OutputSelectors {
   return JSON.parse(json.replaceAll('{"ask":', '{"entryDigest":'));
 }
 
 /** Parsed selectors are cached, because each condition's compiled regex is kept by the object's identity. */
-const selectorCache = new LRUCache<string, Questions>({ max: 256, memoMethod: parseSelectors });
+const selectorCache = new LRUCache<string, OutputSelectors>({ max: 256, memoMethod: parseSelectors });
 
 export default async function scanInWorker({ json, patterns, extraction }: ScanTask): Promise<ScanResult> {
   const text = new TextDecoder().decode(json);

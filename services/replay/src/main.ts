@@ -3,7 +3,7 @@
  */
 
 import { answerQueries, Follower, type Topics } from "@headgate/event-store";
-import { Appender, type Claim, type Log, type Membership, workTogether } from "@headgate/log";
+import { Appender, type Claim, type Log, type Membership, runClaimJobs } from "@headgate/log";
 import type { QueryFor, QueryOf, ReplyBody } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
@@ -44,7 +44,7 @@ export async function startReplay(parts: ReplayParts): Promise<Membership> {
 
 function servePartition(service: ServiceContext, claim: Claim): Promise<void> {
   const { partition } = claim;
-  return workTogether(claim, (signal) => {
+  return runClaimJobs(claim, (signal) => {
     const policies = new PolicyProjection();
     const follower = new Follower(
       { ...service, topic: "control", kinds: PROJECTED_KINDS, view: policies, signal },

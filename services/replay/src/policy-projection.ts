@@ -1,6 +1,6 @@
 /** The replay service's projection of the `control` topic. */
 
-import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine";
+import { isKind, parseEntityKey, policySlot, stateLimits } from "@headgate/engine/state";
 import { ITEM_LIFETIME_MS_MAX, itemLifetimeMsOf, LIFETIME_MS_MAX, lifetimeMsOf } from "@headgate/replay";
 import type { Entity, EntityKind, StateOf } from "@headgate/schemas";
 

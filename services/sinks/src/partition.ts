@@ -4,7 +4,7 @@
  */
 
 import { answerQueries } from "@headgate/event-store";
-import { type Claim, workTogether } from "@headgate/log";
+import { type Claim, runClaimJobs } from "@headgate/log";
 import type { AuditAnswer, QueryFor, ReplyBody } from "@headgate/schemas";
 import { SigningKey } from "./chain/key.ts";
 import { Signer } from "./chain/signer.ts";
@@ -26,7 +26,7 @@ export async function servePartition(service: ServiceContext, claim: Claim): Pro
   const progress = new Progress(service, partition);
   await progress.load(claim.signal);
   const feed = new Feed(service, partition, (await service.log.bounds({ topic: "decisions", partition })).end);
-  await workTogether(claim, (signal) => {
+  await runClaimJobs(claim, (signal) => {
     const context = { ...service, partition, feed, progress, signal };
     const sinks = new SinkManager(context);
     const auditIndex = new AuditIndex(context);

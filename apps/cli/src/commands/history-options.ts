@@ -1,6 +1,6 @@
 /** The options that the commands over history share. */
 import { Option } from "@commander-js/extra-typings";
-import type { Question, Report } from "@headgate/replay";
+import type { ReplayOptions, Report } from "@headgate/replay";
 import { replayOnServer } from "../replay-job.ts";
 import { parseFailOn } from "../report/showing.ts";
 import { checkWindow, parseTime, TIME_HELP } from "../time-option.ts";
@@ -36,7 +36,7 @@ export function checkOneStandardInput(files: Readonly<Record<string, string | un
 }
 
 /** Replays the file or the server's log that the options name. */
-export function replayChosen(choice: HistoryChoice, policies: Pick<Question, "policy" | "baseline">): Promise<Report> {
+export function replayChosen(choice: HistoryChoice, policies: Pick<ReplayOptions, "policy" | "baseline">): Promise<Report> {
   checkWindow(choice);
   const question = {
     ...policies,

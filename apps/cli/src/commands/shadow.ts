@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote } from "@headgate/common/terminal";
-import { reportShape } from "@headgate/replay";
+import { reportSchema } from "@headgate/replay";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { printWarnings, readPolicyFile } from "../policy-file.ts";
@@ -13,7 +13,7 @@ import * as option from "./history-options.ts";
 
 const SHADOW = `${FLOW_CONTROL}/shadow`;
 const RETRY_MS = 1000;
-const Shadow = z.object({ id: z.number(), policy: z.unknown(), caught_up: z.boolean(), report: reportShape });
+const Shadow = z.object({ id: z.number(), policy: z.unknown(), caught_up: z.boolean(), report: reportSchema });
 
 export function addShadow(program: Command): void {
   const shadow = program.command("shadow").description("try a policy on live calls, without letting it answer any");

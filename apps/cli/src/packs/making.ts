@@ -45,7 +45,7 @@ export async function makePolicy(recipe: Recipe, folder: string): Promise<MadePo
     withErrorPrefix(`pack ${pack.name}`, () => substituteSettings(pack, substitutions));
   }
   const document = join(base, packs);
-  document.commentBefore = ` MadePolicy by \`headgate init\` from the packs ${packs.map(({ name }) => name).join(", ")}. Edit it freely.`;
+  document.commentBefore = ` Made by \`headgate init\` from the packs ${packs.map(({ name }) => name).join(", ")}. Edit it freely.`;
   quoteAmbiguousText(document);
   const yaml = document.toString({ lineWidth: 120 });
   // The text is parsed again, so that what is validated is what the user gets.

@@ -4,7 +4,7 @@
  */
 import { posix } from "node:path";
 import { domainToASCII } from "node:url";
-import { describeValue, slipIn } from "@headgate/policy";
+import { describeValue, describeTypo } from "@headgate/policy";
 import { z } from "zod";
 import { fields } from "../stories/steps.ts";
 
@@ -46,7 +46,7 @@ const SEVERAL_WORDS = /;|, |^[A-Z\d]+( [A-Z\d]+)+$|\S +#|^[\da-f-]{32,36} /;
 const SEVERAL_FOLDERS = /;|, |[ ,]([/~]|[a-z]:[/\\])|..:\//i;
 
 function checkedWord(word: string, several: RegExp): string {
-  const slip = slipIn(word, "value");
+  const slip = describeTypo(word, "value");
   if (slip) throw new Error(slip);
   if (/^[“”‘’]/.test(word)) throw new Error(`${describeValue(word)} has curly quotes: type straight ones`);
   if (!several.test(word)) return word;

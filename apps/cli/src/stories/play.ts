@@ -1,15 +1,15 @@
 /** Plays one story against a policy. */
 
-import { type Judged, letsThrough } from "@headgate/engine";
+import { type CallResult, letsThrough } from "@headgate/engine/replay";
 import type { Policy } from "@headgate/policy";
-import { Counterfactual } from "@headgate/replay";
+import { Simulation } from "@headgate/replay";
 import type { Source } from "@headgate/schemas";
 import type { ExpectedCall, PreparedStory } from "./prepare.ts";
 
 /** A call whose verdict was not the expected one. */
 export type Mismatch = {
   readonly expectedCall: ExpectedCall;
-  readonly got: Judged;
+  readonly got: CallResult;
   readonly lineage: readonly Source[];
 };
 
@@ -18,7 +18,7 @@ export type PlayResult = { readonly mismatch: Mismatch | null; readonly fired: R
 
 /** Plays a story from a clean state and as if enforced, through the code that judges live calls. */
 export function play(prepared: PreparedStory, policy: Policy): PlayResult {
-  const history = new Counterfactual(policy, true);
+  const history = new Simulation(policy, true);
   const fired = new Set<string>();
   for (const each of prepared) {
     if (each.kind !== "cue") {
@@ -38,6 +38,6 @@ export function play(prepared: PreparedStory, policy: Policy): PlayResult {
  * Whether a verdict is as expected. A call with no expectation must still be allowed, or later steps could pass only
  * because a read was stopped.
  */
-function meets({ action, rules }: Judged, { expect, rule }: ExpectedCall): boolean {
+function meets({ action, rules }: CallResult, { expect, rule }: ExpectedCall): boolean {
   return expect === undefined ? letsThrough(action) : action === expect && rule.every((id) => rules.includes(id));
 }

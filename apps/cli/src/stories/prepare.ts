@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "@headgate/common/errors";
-import type { PastCall, PastEvent } from "@headgate/engine";
+import type { PastCall, PastEvent } from "@headgate/engine/replay";
 import { ENGINE_VERSION } from "@headgate/engine";
 import type { CompiledPolicy, Policy } from "@headgate/policy";
 import { compilePolicy, promptFingerprints } from "@headgate/policy";

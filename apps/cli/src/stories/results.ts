@@ -1,7 +1,7 @@
 /** Runs files of stories. The results are what `--json` prints. */
 
 import { messageOf } from "@headgate/common/errors";
-import type { Answer, Judged } from "@headgate/engine";
+import type { Action, CallResult } from "@headgate/engine/replay";
 import { compilePolicy, type Exposure, type Policy, placeholderRulesOf } from "@headgate/policy";
 import type { Source } from "@headgate/schemas";
 import { type Coverage, measureCoverage, type PassedStory } from "./coverage.ts";
@@ -15,8 +15,8 @@ export type StoryFailure = {
   readonly line: number;
   readonly tool: string;
   /** The action is null if the step has no `expect`, and only had to be allowed. */
-  readonly expected: { readonly action: Answer | null; readonly rules: readonly string[] };
-  readonly got: Judged;
+  readonly expected: { readonly action: Action | null; readonly rules: readonly string[] };
+  readonly got: CallResult;
   readonly apps: readonly string[];
   readonly exposure: Exposure;
   readonly lineage: readonly Pick<Source, "tool" | "apps" | "classification" | "tags" | "scope">[];

@@ -1,7 +1,7 @@
 /** The schemas of a story's steps. */
 
 import { isRecord } from "@headgate/common/json";
-import { type JsonObject, slipIn } from "@headgate/policy";
+import { type JsonObject, describeTypo } from "@headgate/policy";
 import { ANSWERS } from "@headgate/replay";
 import { z } from "zod";
 
@@ -18,7 +18,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
 
 const name = z.string().min(1, "must not be empty");
 const listedName = name.superRefine((text, context) => {
-  const slip = slipIn(text, "name");
+  const slip = describeTypo(text, "name");
   if (slip) context.addIssue(slip);
 });
 const names = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(listedName));

@@ -1,6 +1,6 @@
 /** Sorts tools into apps. Every route and glob is tried by the engine on all the tools seen, before it is used. */
 
-import { compilePolicy, POLICY_LIMITS, type Policy, slipIn } from "@headgate/policy";
+import { compilePolicy, POLICY_LIMITS, type Policy, describeTypo } from "@headgate/policy";
 import type { Report } from "@headgate/replay";
 import { globOf, serverOf, subjectOf } from "./names.ts";
 
@@ -43,7 +43,7 @@ export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Gro
   const routeOf = ({ tool, route }: Tool) => (route || serverOf(tool)).toLowerCase();
   const routes = safePatterns("routes", unmatched, seen, policy, (tool) => {
     const route = routeOf(tool);
-    const fits = route !== "" && !slipIn(route, "name") && route.length <= POLICY_LIMITS.routeCharsMax;
+    const fits = route !== "" && !describeTypo(route, "name") && route.length <= POLICY_LIMITS.routeCharsMax;
     return { owner: route, selectors: fits ? [route] : [] };
   });
   for (const [tool, route] of routes) add(tool, "routes", route, route);

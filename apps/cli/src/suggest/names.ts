@@ -1,5 +1,5 @@
 /** Reads the verb, the subject and the server from a tool's name. */
-import { POLICY_LIMITS, slipIn } from "@headgate/policy";
+import { POLICY_LIMITS, describeTypo } from "@headgate/policy";
 
 const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
   select count browse load check`);
@@ -57,6 +57,6 @@ export function globOf(literal: string, ending: "*" | "" = ""): string | undefin
   // A name that would be refused as a typo, such as one with a comma, needs classes. `?` matches what no class can
   // show.
   const escaped = literal.replace(/\W/gu, (character) => (/[^ -~]|[!\]]/.test(character) ? "?" : `[${character}]`));
-  const glob = [plain + ending, escaped + ending].find((each) => slipIn(each, "glob") === undefined);
+  const glob = [plain + ending, escaped + ending].find((each) => describeTypo(each, "glob") === undefined);
   return literal !== "" && glob && glob.length <= POLICY_LIMITS.globCharsMax ? glob : undefined;
 }

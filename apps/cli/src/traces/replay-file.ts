@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
-import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/engine";
+import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/policy";
 import { memberSpan } from "@headgate/front/json-outline";
 import type { CompiledPolicy } from "@headgate/policy";
 import {

@@ -1,8 +1,8 @@
 /** Scans and masks outputs in the command's own process, as the server would. Traces and policy stories use it. */
 
 import type { MaskedOutput } from "@headgate/dlp/masking";
-import { maskingAskedBy } from "@headgate/engine";
-import { type CompiledPolicy, type JsonObject, type Policy, questionsOf } from "@headgate/policy";
+import { planMasking } from "@headgate/policy";
+import { type CompiledPolicy, type JsonObject, type Policy, outputSelectorsOf } from "@headgate/policy";
 import { plainFingerprint } from "@headgate/replay";
 import type { OutputFindings, TagPattern, ToolUse } from "@headgate/schemas";
 
@@ -28,7 +28,7 @@ export async function maskedAs(
   args: JsonObject,
   compiled: CompiledPolicy,
 ): Promise<MaskedOutput | null> {
-  const masking = maskingAskedBy(compiled.place(tool, route), args);
+  const masking = planMasking(compiled.place(tool, route), args);
   if (!masking) return null;
   const { maskOutput } = await import("@headgate/dlp/masking");
   const patterns = patternsOf(compiled.policy);
@@ -44,7 +44,7 @@ export async function gleaningOf(
   args: JsonObject | null,
   policies: readonly CompiledPolicy[],
 ): Promise<OutputFindings | null> {
-  const selectors = questionsOf(policies, tool, route);
+  const selectors = outputSelectorsOf(policies, tool, route);
   if (!selectors) return null;
   const { extractOutputFindings } = await import("@headgate/recorder/extraction");
   return extractOutputFindings(json, args, selectors, { ofTerm: plainFingerprint, ofName: plainFingerprint });

@@ -1,6 +1,6 @@
 /** The overview's row of totals: all calls, and the calls of each action. */
 
-import { share } from "@headgate/replay/wording";
+import { formatShare } from "@headgate/replay/wording";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/event-text.ts";
 import { ACTIONS } from "../ui/badge.tsx";
@@ -24,7 +24,7 @@ export function Totals({ summary }: { readonly summary: Summary }) {
               <i className={styles.swatch} data-tone={ACTIONS[action].tone} />
               {ACTIONS[action].label}
             </span>{" "}
-            <b>{numeral(totals[action])}</b> <small>{share(totals[action], totals.calls)}</small>
+            <b>{numeral(totals[action])}</b> <small>{formatShare(totals[action], totals.calls)}</small>
           </Link>
         </li>
       ))}

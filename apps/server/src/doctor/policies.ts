@@ -1,8 +1,8 @@
 /** Doctor's check of the tenants' policies. */
 
-import { policyInForce } from "@headgate/engine";
+import { policyInForce } from "@headgate/engine/state";
 import type { LogReader } from "@headgate/log";
-import { listSlips } from "@headgate/policy";
+import { listTypos } from "@headgate/policy";
 import type { Registry } from "@headgate/schemas";
 import { readControlState, tenantsIn } from "../storage/control-state.ts";
 import { type Finding, orOk, warn } from "./finding.ts";
@@ -18,7 +18,7 @@ export async function checkPolicies(log: LogReader, registry: Registry | undefin
   const findings = tenantsIn(await readControlState(log, registry)).flatMap(({ tenant, state }) => {
     const { saved, active } = policyInForce(state);
     if (!saved || !active) return [];
-    const typos = listSlips(saved);
+    const typos = listTypos(saved);
     const edit = (field?: string): string => {
       const changes = [...(field ? [`remove ${field}`] : []), ...(typos.length > 0 ? ["mend every typing slip"] : [])];
       return `With an admin key of ${tenant}: headgate policy get > policy.json, ${changes.join(" and ")}, then headgate policy put policy.json`;

@@ -7,8 +7,8 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { Failure } from "@headgate/common/errors";
 import { printLines } from "@headgate/common/terminal";
-import { policyInForce } from "@headgate/engine";
-import { CHECKPOINT_KEY, EventIds, eventPosting, SNAPSHOT_TOPICS, type Topics } from "@headgate/event-store";
+import { policyInForce } from "@headgate/engine/state";
+import { SNAPSHOT_MARKER_KEY, EventIds, encodeEvent, SNAPSHOT_TOPICS, type Topics } from "@headgate/event-store";
 import { inspectSpool, SpoolFile } from "@headgate/front/spool-file";
 import {
   type Damage,
@@ -159,7 +159,7 @@ function isLoss(damage: Damage, { isFromStart, rebuilt }: FoldedState): boolean 
     case "records": {
       const { topic, key } = damage;
       if (!isSnapshot(topic)) return !TRANSIENT_TOPICS.includes(topic);
-      return !(isFromStart || (key !== null && (rebuilt.has(key) || key.startsWith(`${CHECKPOINT_KEY}@`))));
+      return !(isFromStart || (key !== null && (rebuilt.has(key) || key.startsWith(`${SNAPSHOT_MARKER_KEY}@`))));
     }
   }
 }
@@ -188,7 +188,7 @@ async function auditLosses(topics: Topics, plans: readonly RepairPlan[]): Promis
     for (const { file } of plans.filter(({ losses }) => losses.length > 0)) {
       const metadata = { tenant, id: ids.next(tenant, "repair"), keyId: null, traceparent: null };
       const detail = ["The operator went on without records that were damaged.", ...WHAT_TO_REPEAT].join(" ");
-      const { to, record } = eventPosting(topics, {
+      const { to, record } = encodeEvent(topics, {
         metadata,
         body: { kind: "LossAccepted", file: basename(file), detail },
       });

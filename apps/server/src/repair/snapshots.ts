@@ -1,15 +1,6 @@
 /** Rebuilds the snapshot topics, by folding the decisions that the log still has. */
-import { isKind } from "@headgate/engine";
-import {
-  CHECKPOINT_KEY,
-  foldDecision,
-  readDecisions,
-  readSnapshot,
-  SNAPSHOT_TOPICS,
-  snapshotRecord,
-  snapshotTopicOf,
-  type Topics,
-} from "@headgate/event-store";
+import { isKind } from "@headgate/engine/state";
+import { SNAPSHOT_MARKER_KEY, foldDecision, readDecisions, readSnapshot, SNAPSHOT_TOPICS, snapshotRecord, snapshotTopicOf, type Topics } from "@headgate/event-store";
 import type { NewRecord } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 
@@ -35,7 +26,7 @@ export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Pr
   const { start, end } = await topics.log.bounds({ topic: "decisions", partition: 0 });
   const isFromStart = start === 0 && (await countRecords(topics, end, signal)) === end;
   const entities = isFromStart ? new Map<string, Entity>() : await readSnapshots(topics, signal);
-  const old = entities.get(CHECKPOINT_KEY)?.state;
+  const old = entities.get(SNAPSHOT_MARKER_KEY)?.state;
   let { nextInputOffset, clockMs, unconfirmedMs } = isKind(old, "Checkpoint") ? old : BEGINNING;
   const wantedKeys = new Set(Array.from(wanted, (revision) => revision.slice(0, revision.lastIndexOf("@"))));
   const [complete, rebuilt] = [new Set<string>(), new Set<string>()];
@@ -63,7 +54,7 @@ export async function foldState(topics: Topics, wanted: ReadonlySet<string>): Pr
     clockMs,
     unconfirmedMs,
   } as const;
-  entities.set(CHECKPOINT_KEY, { version: end, expiresAtMs: null, state });
+  entities.set(SNAPSHOT_MARKER_KEY, { version: end, expiresAtMs: null, state });
   return { entities, isFromStart, rebuilt };
 }
 
@@ -76,7 +67,7 @@ export async function writeSnapshots(topics: Topics, { entities }: FoldedState):
     let records: NewRecord[] = [];
     let bytes = 0;
     for (const [key, entity] of entities) {
-      if (key !== CHECKPOINT_KEY && snapshotTopicOf(key) !== topic) continue;
+      if (key !== SNAPSHOT_MARKER_KEY && snapshotTopicOf(key) !== topic) continue;
       if (bytes >= APPEND_BYTES) {
         await topics.log.append({ topic, partition: 0 }, records);
         [records, bytes] = [[], 0];

@@ -1,6 +1,7 @@
 /** Reads the control state (tenants, keys and policies) from a log that this process does not serve. */
-import { entityKey, evolve, parseEntityKey, TenantState } from "@headgate/engine";
-import { CHECKPOINT_KEY, kindsIn, snapshotTopicOf } from "@headgate/event-store";
+import { entityKey, parseEntityKey, TenantState } from "@headgate/engine/state";
+import { evolve } from "@headgate/engine";
+import { SNAPSHOT_MARKER_KEY, kindsIn, snapshotTopicOf } from "@headgate/event-store";
 import { type LogReader, landedInPlace } from "@headgate/log";
 import { type Entity, type Registry, Undecodable } from "@headgate/schemas";
 import { readOnlyCodec, readWithTimeout } from "./reading.ts";
@@ -17,11 +18,11 @@ export async function readControlState(log: LogReader, registry: Registry | unde
   };
   for (let partition = 0; partition < log.partitionCount("control"); partition++) {
     const source = { log, registry, partition };
-    entities.delete(CHECKPOINT_KEY);
+    entities.delete(SNAPSHOT_MARKER_KEY);
     for await (const [recordKey, entity] of readSnapshotRecords(source)) {
       if (!(entity instanceof Undecodable)) keep(recordKey.slice(0, recordKey.lastIndexOf("@")), entity);
     }
-    for await (const [key, entity] of readDecidedEntities(source, entities.get(CHECKPOINT_KEY)?.version ?? 0))
+    for await (const [key, entity] of readDecidedEntities(source, entities.get(SNAPSHOT_MARKER_KEY)?.version ?? 0))
       keep(key, entity);
   }
   return entities;

@@ -105,4 +105,4 @@ function maskData(value: unknown, masker: ValueMasker): unknown {
   );
 }
 
-export type { MaskingOptions as MaskingOrder };
+

@@ -1,4 +1,4 @@
-import { compilePolicy, compileVersion, listSlips, slipIn, validatePolicy } from "@headgate/policy";
+import { compilePolicy, compileVersion, listTypos, describeTypo, validatePolicy } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
 
 const drive = { tools: "drive_*", classification: "confidential" };
@@ -146,7 +146,7 @@ test.for(EVERY_PLACE)("two names in one are refused in %s, and a stored policy w
   expect(errors[0].split(": ")[0]).toBe(place);
   const stored = compileVersion({ version: 1, document: JSON.stringify(policy) });
   expect(stored.errors).toStrictEqual([]);
-  expect(listSlips(stored.saved)).toStrictEqual([has('["one_a", "two_b"]')]);
+  expect(listTypos(stored.saved)).toStrictEqual([has('["one_a", "two_b"]')]);
 });
 
 test("a stored policy with a slip judges as it did", () => {
@@ -222,7 +222,7 @@ test.for([
 });
 
 test("a mandate's pattern has no wildcard but a last star, and is not trimmed", () => {
-  expect(["mail_*", "Send Email", "mail_?", "mail_send "].map((each) => slipIn(each, "prefix"))).toStrictEqual([
+  expect(["mail_*", "Send Email", "mail_?", "mail_send "].map((each) => describeTypo(each, "prefix"))).toStrictEqual([
     undefined,
     undefined,
     has("no wildcard but"),

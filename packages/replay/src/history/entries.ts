@@ -1,6 +1,6 @@
 /** The entries that a replay reads. They come from the log or from a trace file. */
 
-import type { PastEvent, PastOutput } from "@headgate/engine";
+import type { PastEvent, PastOutput } from "@headgate/engine/replay";
 
 /**
  * Marks that history is missing up to `atMs`. The two lifetimes are the longest that any recorded policy let a lineage,

@@ -1,13 +1,8 @@
 /** Turns the log's records, a decision and the event that it decided, into a history's entries. */
-import {
-  type Contents,
-  canReplaceOutputs,
-  ENGINE_VERSION,
-  judgedOf,
-  type PastCall,
-  sessionOfMandate,
-  withSwaps,
-} from "@headgate/engine";
+import { type CallContents, withSwaps } from "@headgate/policy";
+import { canReplaceOutputs, callResultOf, type PastCall } from "@headgate/engine/replay";
+import { ENGINE_VERSION } from "@headgate/engine";
+import { sessionOfMandate } from "@headgate/engine/state";
 import type { JsonObject } from "@headgate/policy";
 import {
   type Decision,
@@ -24,7 +19,7 @@ import type { HistoryEntry } from "./entries.ts";
 export type OpenArguments = (sealed: Sealed) => JsonObject;
 
 /** The operations that need a tenant's keys. */
-export type TenantKeys = { readonly open: OpenArguments; readonly fingerprint: Contents["fingerprint"] };
+export type TenantKeys = { readonly open: OpenArguments; readonly fingerprint: CallContents["fingerprint"] };
 
 const CALL_PARTS = {
   use: true,
@@ -186,7 +181,7 @@ function judgedCall(decision: ReplayedDecision, call: Call, outcome: CallJudged,
     flowControlOff: call.flowControlOff,
     pinnedVersion: basis?.pinnedVersion ?? null,
     engineVersion: decision.engineVersion,
-    recorded: judgedOf(verdict),
+    recorded: callResultOf(verdict),
   };
 }
 
@@ -219,7 +214,7 @@ function contentsOf(
   { arguments: sealed, mint }: Call,
   swaps: readonly Swap[],
   { open, fingerprint }: TenantKeys,
-): Contents {
+): CallContents {
   return {
     arguments: () => (swaps.length === 0 ? open(sealed) : withSwaps(open(sealed), swaps, open)),
     resource: () => (mint ? String(open(mint.resource).resource) : undefined),

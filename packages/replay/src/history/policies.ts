@@ -1,6 +1,7 @@
 /** The policies that a history was recorded under, and how long each lets state live. */
 
-import { compileVersion, NO_POLICY, type PolicyInForce, stateLimits } from "@headgate/engine";
+import { compileVersion, NO_POLICY, type PolicyInForce } from "@headgate/policy";
+import { stateLimits } from "@headgate/engine/state";
 import { POLICY_LIMITS, type Policy } from "@headgate/policy";
 import { LRUCache } from "lru-cache";
 import { replayLimits } from "../limits.ts";

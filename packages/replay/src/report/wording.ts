@@ -9,7 +9,7 @@ import { formatCount, formatNumber, formatShare, formatUtc } from "./figures.ts"
 import type { Counts, Report, SampleCall } from "./schema.ts";
 
 export * from "./figures.ts";
-export { ANSWERS, CHANGES, type Change, type Counts, formatShare as share, type Report, type SampleCall };
+export { ANSWERS, CHANGES, type Change, type Counts, type Report, type SampleCall };
 
 /** What the limits of `--fail-on` made of a report. */
 export type GateResult = { readonly hasFailed: boolean; readonly summary: string; readonly details: readonly string[] };

@@ -1,6 +1,6 @@
 /** Matches outputs with their calls, so that the output of a call that would have been stopped is dropped. */
 
-import { letsThrough, type PastCall, type PastOutput } from "@headgate/engine";
+import { letsThrough, type PastCall, type PastOutput } from "@headgate/engine/replay";
 import type { ToolUse } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import { replayLimits } from "../limits.ts";

@@ -1,29 +1,8 @@
 /** Runs the engine over a history on a state of its own, to find what each call would have been answered. */
 
-import {
-  assessmentOfAnswered,
-  assessmentTermsOf,
-  assessUnder,
-  confirmedMsAt,
-  evolve,
-  type Judged,
-  judgedOf,
-  letsThrough,
-  lineageAt,
-  NO_POLICY,
-  type PastCall,
-  type PastEvent,
-  type PastOutput,
-  type PolicyInForce,
-  policyFor,
-  putInForce,
-  type Remasked,
-  rejudge,
-  relive,
-  remask,
-  type State,
-  type Terms,
-} from "@headgate/engine";
+import { reassessAnsweredCall, assessmentKeyOf, assessUnder, NO_POLICY, type PolicyInForce, policyFor, putInForce } from "@headgate/policy";
+import { confirmedMsAt, type CallResult, callResultOf, letsThrough, lineageAt, type PastCall, type PastEvent, type PastOutput, type RemaskedOutput, rejudgeCall, applyPastEvent, remaskOutput, type ReplayContext } from "@headgate/engine/replay";
+import { evolve, type State } from "@headgate/engine";
 import type { Policy } from "@headgate/policy";
 import type { Entity, Source, Verdict } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
@@ -46,7 +25,7 @@ const CANDIDATE_VERSION = -1;
 export type UnjudgedReason = UncertaintyCause | "degraded" | "policy_not_kept";
 
 /** A call's answer in a simulation. One that cannot be judged keeps its recorded answer, and says why. */
-export type SimulatedAnswer = Judged &
+export type SimulatedAnswer = CallResult &
   (
     | { readonly verdict: Verdict; readonly uncertainty: null }
     | { readonly verdict: null; readonly uncertainty: UnjudgedReason }
@@ -98,12 +77,12 @@ export class Simulation {
     // A policy that could not be read, or an error under it, says nothing of another policy.
     const asked = this.#candidate && call.denial === "cross_app_flow" ? { ...call, denial: null } : call;
     try {
-      const verdict = rejudge(asked, terms, (key) => {
+      const verdict = rejudgeCall(asked, terms, (key) => {
         uncertainty ??= this.#state.uncertainties.causeOf(key, atMs, version);
         return state(key);
       });
       if (uncertainty) return unjudged(call, uncertainty);
-      const { action, rules } = judgedOf(verdict);
+      const { action, rules } = callResultOf(verdict);
       return { action, rules, verdict, uncertainty: null };
     } catch (error) {
       if (error instanceof UnreadableArguments) return unjudged(call, error.uncertainty);
@@ -115,7 +94,7 @@ export class Simulation {
     return lineageAt(call, this.policyAt(call), this.#state.stateAt(confirmedMsAt(call)));
   }
 
-  recordCall(call: PastCall, { action }: Judged): void {
+  recordCall(call: PastCall, { action }: CallResult): void {
     const policy = this.#withFlowControlSwitch(call, this.#policyToApply(call));
     const isAllowed = letsThrough(action);
     if (!call.isDegraded) this.#wasTenantEnforcing = call.tenantMode === "enforce" && !call.flowControlOff;
@@ -143,10 +122,10 @@ export class Simulation {
   }
 
   /** Masks an output as the candidate would. It gives null with no candidate, as the recorded masking then stands. */
-  #remask(output: PastOutput): Remasked | null {
+  #remask(output: PastOutput): RemaskedOutput | null {
     if (!this.#candidate) return null;
     const masks = this.#candidate.saved?.mode === "enforce" && (this.#isEnforced || this.#wasTenantEnforcing);
-    return remask(output, masks ? this.#candidate : null, this.#state.stateAt(confirmedMsAt(output)));
+    return remaskOutput(output, masks ? this.#candidate : null, this.#state.stateAt(confirmedMsAt(output)));
   }
 
   /** Gives the call with the assessment to record it by, where that is not to come from reading its arguments again. */
@@ -158,7 +137,7 @@ export class Simulation {
     // The decider had only what the front had found under its older policy.
     const { active, version } = this.#recorded.at(call.assessedVersion) ?? NO_POLICY;
     const assessment = active && assessUnder(call, call.contents, active, version);
-    return { ...call, assessment: assessmentOfAnswered({ use: call.use, assessment }, policy) };
+    return { ...call, assessment: reassessAnsweredCall({ use: call.use, assessment }, policy) };
   }
 
   /**
@@ -173,7 +152,7 @@ export class Simulation {
   }
 
   /** A candidate takes the place of a mandate's pinned policy too, as if it had been in force all along. */
-  #termsFor(call: PastCall): Terms | null {
+  #termsFor(call: PastCall): ReplayContext | null {
     const mode = this.#isEnforced ? "enforce" : call.tenantMode;
     if (this.#candidate)
       return {
@@ -196,7 +175,7 @@ export class Simulation {
     const then = assessment && this.#recorded.at(assessment.policyVersion)?.saved;
     if (!then || !this.#candidate?.saved) return null;
     const isAlike =
-      this.#assessesAlike.get(then) ?? assessmentTermsOf(then) === assessmentTermsOf(this.#candidate.saved);
+      this.#assessesAlike.get(then) ?? assessmentKeyOf(then) === assessmentKeyOf(this.#candidate.saved);
     this.#assessesAlike.set(then, isAlike);
     return isAlike
       ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure, findings: assessment.findings }
@@ -231,7 +210,7 @@ class SimulatedState {
   ): void {
     const atMs = confirmedMsAt(event);
     const state = this.stateAt(atMs);
-    const changes = relive(event, isAllowed, policy, state);
+    const changes = applyPastEvent(event, isAllowed, policy, state);
     for (const change of changes) {
       const key = change.entity;
       const stored = this.#entities.get(key, atMs);

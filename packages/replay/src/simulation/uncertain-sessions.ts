@@ -1,20 +1,15 @@
 /** Tracks which sessions and principals may have another lineage than the real one, because history is missing. */
 
-import {
-  confirmedMsAt,
-  type PastEvent,
-  type PolicyInForce,
-  sessionKey,
-  sessionOfMandate,
-  stateLimits,
-} from "@headgate/engine";
+import { confirmedMsAt, type PastEvent, sessionOwner } from "@headgate/engine/replay";
+import { type PolicyInForce } from "@headgate/policy";
+import { sessionOfMandate, stateLimits } from "@headgate/engine/state";
 import type { EntityChange } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import type { UncertaintyCause } from "../history/entries.ts";
 import { lifetimeMsOf } from "../history/policies.ts";
 
-const SESSION_PREFIX = sessionKey("");
-const MANDATE_PREFIX = sessionKey(sessionOfMandate(""));
+const SESSION_PREFIX = sessionOwner("");
+const MANDATE_PREFIX = sessionOwner(sessionOfMandate(""));
 const NEVER = Number.POSITIVE_INFINITY;
 /** The longest `principal_window_seconds` that a policy may set. */
 const PRINCIPAL_WINDOW_MS_MAX = 86_400_000;
@@ -76,14 +71,14 @@ export class UncertainSessions {
     if (event.kind === "opening") {
       if (this.#gaps === 0) return;
       const { untilMs } = event;
-      this.#marks.set(sessionKey(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
+      this.#marks.set(sessionOwner(event.session), { ...this.#newMark(untilMs), fromMs: untilMs }, atMs);
     } else if (event.kind === "clear") {
-      const mark = this.#currentMark(sessionKey(event.session), atMs, policy);
+      const mark = this.#currentMark(sessionOwner(event.session), atMs, policy);
       if (mark) mark.fromMs = NEVER;
     } else if (!changes.some(addsFact)) {
       // A refused call renews the real session, even where the replay has none.
       for (const session of [event.use.session, event.use.keySession]) {
-        if (session !== null) this.#renewSession(sessionKey(session), false, event, policy);
+        if (session !== null) this.#renewSession(sessionOwner(session), false, event, policy);
       }
     } else {
       for (const each of changes) {

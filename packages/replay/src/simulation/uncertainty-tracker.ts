@@ -1,26 +1,17 @@
 /** Tracks which parts of a simulation's state may differ from the real state. A call that needs one is not judged. */
 
-import {
-  confirmedMsAt,
-  itemsUsedBy,
-  originsHolder,
-  type PastCall,
-  type PastEvent,
-  type PastOutput,
-  type PolicyInForce,
-  type State,
-  sessionKey,
-  stateLimits,
-  writtenHolder,
-} from "@headgate/engine";
+import { confirmedMsAt, itemsUsedBy, originsId, type PastCall, type PastEvent, type PastOutput, sessionOwner, writtenId } from "@headgate/engine/replay";
+import { type PolicyInForce } from "@headgate/policy";
+import { type State } from "@headgate/engine";
+import { stateLimits } from "@headgate/engine/state";
 import type { EntityChange } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import type { UncertaintyCause } from "../history/entries.ts";
 import { itemLifetimeMsOf } from "../history/policies.ts";
 import { UncertainSessions } from "./uncertain-sessions.ts";
 
-const ORIGINS_PREFIX = originsHolder("");
-const WRITTEN_PREFIX = writtenHolder("");
+const ORIGINS_PREFIX = originsId("");
+const WRITTEN_PREFIX = writtenId("");
 const ITEM_PREFIX = "item/";
 /** The engine lets origins outlive their session by an eighth of its lifetime. */
 const ORIGINS_LIFETIMES = 9 / 8;
@@ -66,7 +57,7 @@ export class UncertaintyTracker {
     if (this.#isAllCertain) return null;
     if (key.startsWith(ORIGINS_PREFIX)) return this.#origins.causeOf(key, atMs);
     if (key.startsWith(WRITTEN_PREFIX))
-      return this.#origins.causeOf(originsHolder(key.slice(WRITTEN_PREFIX.length)), atMs);
+      return this.#origins.causeOf(originsId(key.slice(WRITTEN_PREFIX.length)), atMs);
     if (key.startsWith(ITEM_PREFIX)) return this.#items.causeOf(key, atMs);
     return this.#lineages.causeOf(key, atMs, policyVersion);
   }
@@ -79,8 +70,8 @@ export class UncertaintyTracker {
     const { event, policy, changes } = applied;
     const atMs = confirmedMsAt(event);
     this.#isAllCertain = false;
-    if (event.kind === "dismissal") this.#followDismissal(sessionKey(event.session), applied);
-    if (event.kind === "opening") this.#origins.exempt(originsHolder(event.session), atMs);
+    if (event.kind === "dismissal") this.#followDismissal(sessionOwner(event.session), applied);
+    if (event.kind === "opening") this.#origins.exempt(originsId(event.session), atMs);
     if (event.kind === "prompt") this.#renewOrigins(event.session, null, applied);
     if (event.kind !== "call" && event.kind !== "output") {
       this.#lineages.follow(event, changes, policy);
@@ -120,7 +111,7 @@ export class UncertaintyTracker {
       keys.reduce<UncertaintyCause | null>((cause, key) => cause ?? this.causeOf(key, atMs, policy.version), null);
     const read = guessed ?? causeAmong(used.read);
     // A key's session only remembers reads, and passes no labels to a write.
-    const bystander = use.keySession !== null && use.keySession !== use.session && sessionKey(use.keySession);
+    const bystander = use.keySession !== null && use.keySession !== use.session && sessionOwner(use.keySession);
     const writers = lineageChanges.map(({ entity }) => entity).filter((key) => key !== bystander);
     const given = read ?? causeAmong(used.sent) ?? causeAmong(writers);
     for (const { key, untilMs } of used.written) {
@@ -151,14 +142,14 @@ export class UncertaintyTracker {
   #markLineage(key: string, cause: UncertaintyCause, { event, policy, state }: AppliedEvent): void {
     const atMs = confirmedMsAt(event);
     const seconds = policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds;
-    const renewedMs = key.startsWith(sessionKey("")) ? 0 : event.atMs + seconds * 1000;
+    const renewedMs = key.startsWith(sessionOwner("")) ? 0 : event.atMs + seconds * 1000;
     this.#lineages.spreadTo(key, cause, Math.max(renewedMs, endOf(key, state)), atMs);
   }
 
   /** Extends the uncertainty of a session's origins. The real ones are renewed even where the simulation has none. */
   #renewOrigins(session: string, added: UncertaintyCause | null, { event, policy, state }: AppliedEvent): void {
     const atMs = confirmedMsAt(event);
-    const key = originsHolder(session);
+    const key = originsId(session);
     const cause = this.#origins.causeOf(key, atMs) ?? added;
     if (!cause) return;
     const seconds = policy.saved?.session_ttl_seconds ?? stateLimits.defaultSessionSeconds;

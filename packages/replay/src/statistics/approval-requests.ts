@@ -1,6 +1,8 @@
 /** Works out which held calls would open an approval request, for the report's count of approvals a day. */
 
-import { type Judged, letsThrough, type PastCall, type PolicyInForce, stateLimits } from "@headgate/engine";
+import { type CallResult, letsThrough, type PastCall } from "@headgate/engine/replay";
+import { type PolicyInForce } from "@headgate/policy";
+import { stateLimits } from "@headgate/engine/state";
 import { ExpiringMap } from "../expiring-map.ts";
 
 /** The approval requests that one side's answers would open. A retry of a held call waits on the same one. */
@@ -8,7 +10,7 @@ export class ApprovalRequests {
   readonly #open = new ExpiringMap<{ readonly untilMs: number }>();
 
   /** Notes a call's answer, and says whether it opens a new request. */
-  opens(call: PastCall, { action, rules }: Judged, { saved }: PolicyInForce): boolean {
+  opens(call: PastCall, { action, rules }: CallResult, { saved }: PolicyInForce): boolean {
     if (call.isSuperseded) return false;
     const { atMs } = call;
     if (call.approvals > 0 && letsThrough(action)) this.#open.delete(keyOf(call));

@@ -1,6 +1,6 @@
 /** Counts a replay's calls: in total, by rule, agent and tool, and over time. */
 
-import type { Answer, Judged, PastCall } from "@headgate/engine";
+import type { Action, CallResult, PastCall } from "@headgate/engine/replay";
 import { compilePolicy, isUnmatchedTool, type Policy, UNMATCHED_RULE_ID, UNSCANNED_TAG } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { replayLimits } from "../limits.ts";
@@ -31,7 +31,7 @@ export class CallStatistics {
   }
 
   /** Counts one call. `cause` is the rule that is responsible for its change. */
-  countCall({ use, atMs }: PastCall, before: Judged, after: Judged, change: Change | null, cause: string | null): void {
+  countCall({ use, atMs }: PastCall, before: CallResult, after: CallResult, change: Change | null, cause: string | null): void {
     const { agent } = use;
     this.#firstMs = Math.min(this.#firstMs ?? atMs, atMs);
     this.#lastMs = Math.max(this.#lastMs ?? atMs, atMs);
@@ -98,7 +98,7 @@ export class CallStatistics {
   }
 }
 
-function noAnswers(): Record<Answer, number> {
+function noAnswers(): Record<Action, number> {
   return { allow: 0, warn: 0, require_approval: 0, block: 0 };
 }
 

@@ -1,9 +1,9 @@
 /** Compares two answers to one call, and counts the kinds of change. */
 
-import { type Answer, type Judged, letsThrough } from "@headgate/engine";
+import { type Action, type CallResult, letsThrough } from "@headgate/engine/replay";
 import type { Change, Counts } from "../report/schema.ts";
 
-export function changeOf(before: Answer, after: Answer): Change | null {
+export function changeOf(before: Action, after: Action): Change | null {
   if (before === after) return null;
   if (after === "block") return "newly_blocked";
   if (after === "require_approval") return "newly_held";
@@ -15,12 +15,12 @@ export function changeOf(before: Answer, after: Answer): Change | null {
  * Gives the rule that is responsible for a change: the one that gives a stricter answer, or that gave the answer before
  * a looser one.
  */
-export function responsibleRule(change: Change | null, before: Judged, after: Judged): string | null {
+export function responsibleRule(change: Change | null, before: CallResult, after: CallResult): string | null {
   const isLooser = change === "newly_allowed" || change === "no_longer_warned";
   return (isLooser ? before : after).rules[0] ?? null;
 }
 
-export function isSameAnswer(first: Judged, second: Judged): boolean {
+export function isSameAnswer(first: CallResult, second: CallResult): boolean {
   return first.action === second.action && isSameSet(first.rules, second.rules);
 }
 

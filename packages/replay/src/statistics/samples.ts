@@ -1,6 +1,6 @@
 /** Chooses the changed calls that the report shows as examples. */
 
-import type { Judged, PastCall } from "@headgate/engine";
+import type { CallResult, PastCall } from "@headgate/engine/replay";
 import type { Source, Violation } from "@headgate/schemas";
 import { replayLimits } from "../limits.ts";
 import type { Change, Report, SampleCall } from "../report/schema.ts";
@@ -8,7 +8,7 @@ import type { SimulatedAnswer } from "../simulation/simulation.ts";
 
 type Difference = {
   readonly call: PastCall;
-  readonly before: Judged;
+  readonly before: CallResult;
   readonly after: SimulatedAnswer;
   readonly change: Change;
   /** The rule that made the difference, if one did. */

@@ -1,23 +1,8 @@
 /** The report's `unknowns`, which say what a replay cannot know, and the tests that detect some of them. */
 
-import {
-  type Answer,
-  answersAll,
-  hadArguments,
-  letsThrough,
-  type PastCall,
-  type PastOutput,
-  type PolicyInForce,
-} from "@headgate/engine";
-import {
-  type Placement,
-  type Policy,
-  placeholderRulesOf,
-  type Questions,
-  questionsOf,
-  TOO_MANY_ITEMS,
-  unmatchedRule,
-} from "@headgate/policy";
+import { type Action, hadArguments, letsThrough, type PastCall, type PastOutput } from "@headgate/engine/replay";
+import { coversSelectors, type PolicyInForce } from "@headgate/policy";
+import { type Placement, type Policy, placeholderRulesOf, type OutputSelectors, outputSelectorsOf, TOO_MANY_ITEMS, unmatchedRule } from "@headgate/policy";
 import type { Report } from "../report/schema.ts";
 import type { SimulatedAnswer } from "../simulation/simulation.ts";
 
@@ -75,7 +60,7 @@ export function unknownsOf(counts: Partial<Record<string, number>>, hasCandidate
  * Gives the block or hold that a monitor mode turned into `allow`, or null. Under a monitor mode every answer is
  * `allow`, so a change shows only in what the rules found.
  */
-export function monitoredStop({ verdict }: SimulatedAnswer): Answer | null {
+export function monitoredStop({ verdict }: SimulatedAnswer): Action | null {
   if (!verdict?.flow || letsThrough(verdict.flow.action)) return null;
   return verdict.action === "monitor" || verdict.flow.effect === "log" ? verdict.flow.action : null;
 }
@@ -84,7 +69,7 @@ export function monitoredStop({ verdict }: SimulatedAnswer): Answer | null {
  * Like `monitoredStop`, for a recorded call that was allowed though a rule fired. A rule that is not known counts as a
  * hold.
  */
-export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy | null): Answer | null {
+export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy | null): Action | null {
   if (approvals > 0) return null;
   const unmatched = inForce?.unmatched_tools?.action;
   const own = inForce ? [...inForce.rules, ...placeholderRulesOf(inForce)] : [];
@@ -94,13 +79,13 @@ export function recordedStop({ recorded, approvals }: PastCall, inForce: Policy 
 }
 
 /** Says how the candidate is looser than a stop that was only monitored, if it is. */
-export function looseningOf(stop: Answer, { verdict }: SimulatedAnswer) {
+export function looseningOf(stop: Action, { verdict }: SimulatedAnswer) {
   const found = verdict?.flow?.action ?? "allow";
   if (letsThrough(found)) return "monitored_now_allowed";
   return stop === "block" && found === "require_approval" ? "monitored_now_held" : null;
 }
 
-const selectorsByPlacement = new WeakMap<Placement, Questions | null>();
+const selectorsByPlacement = new WeakMap<Placement, OutputSelectors | null>();
 
 /** Whether the policy has a selector for this output that was not evaluated while the output's text was available. */
 export function hasUnevaluatedSelectors(output: PastOutput, { active }: PolicyInForce): boolean {
@@ -108,7 +93,7 @@ export function hasUnevaluatedSelectors(output: PastOutput, { active }: PolicyIn
   const { use, findings } = output;
   const placement = active.place(use.tool, use.route);
   if (!selectorsByPlacement.has(placement))
-    selectorsByPlacement.set(placement, questionsOf([active], use.tool, use.route));
+    selectorsByPlacement.set(placement, outputSelectorsOf([active], use.tool, use.route));
   const selectors = selectorsByPlacement.get(placement);
-  return !!selectors && !answersAll(findings, selectors, hadArguments(output));
+  return !!selectors && !coversSelectors(findings, selectors, hadArguments(output));
 }

@@ -1,7 +1,8 @@
 /** Histories with prompts, outputs that are asked questions, resources and stores. */
 
-import { policyInForce, REFERENCE_PREFIX, sessionOfMandate, shadowPolicy } from "@headgate/engine";
-import { extractFindings, itemName, promptFingerprints, questionsOf, STORE_SCOPE, termScope } from "@headgate/policy";
+import { policyInForce, sessionOfMandate, shadowPolicy } from "@headgate/engine/state";
+import { REFERENCE_PREFIX } from "@headgate/policy";
+import { extractFindings, itemName, promptFingerprints, outputSelectorsOf, STORE_SCOPE, termScope } from "@headgate/policy";
 import fc from "fast-check";
 import * as t from "./replaying.ts";
 
@@ -104,7 +105,7 @@ export const shadowed = (fields) =>
 export function withFindings(driver, step, args, value) {
   const { tool, route, session } = step.body.output.use;
   const policies = [policyInForce(driver.tenant).active, shadowPolicy(driver.tenant)].filter(Boolean);
-  const questions = questionsOf(policies, tool, route);
+  const questions = outputSelectorsOf(policies, tool, route);
   const result = { envelope: value, whole: value, bodies: [value] };
   const fingerprints = { ofTerm: keyOf(termScope(session)), ofName: keyOf(STORE_SCOPE) };
   const findings =

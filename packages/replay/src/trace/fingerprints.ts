@@ -3,15 +3,8 @@
  * that a replay can still compare a call's values with them, each call's line gives the fingerprints of terms that its
  * arguments show anyway.
  */
-import {
-  assessUnder,
-  type Contents,
-  likelyNames,
-  likelyTerms,
-  type PastCall,
-  type PolicyInForce,
-  policyFor,
-} from "@headgate/engine";
+import { assessUnder, type CallContents, likelyNames, likelyTerms, type PolicyInForce, policyFor } from "@headgate/policy";
+import { type PastCall } from "@headgate/engine/replay";
 import { type Fingerprint, type JsonObject, STORE_SCOPE, termScope } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { NotExported } from "../history/entries.ts";
@@ -38,7 +31,7 @@ export function fingerprintsForLine(
   keyed: KeyedFingerprints,
 ): LineFingerprints {
   const [terms, names] = [new Set<string>(), new Set<string>()];
-  const recording: Contents = {
+  const recording: CallContents = {
     arguments: () => args,
     resource: call.contents.resource,
     fingerprint: (scope) => (text) => (scope === STORE_SCOPE ? names : terms).add(text).size,

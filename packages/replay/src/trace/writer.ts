@@ -1,6 +1,6 @@
 /** Turns a history's entries into the lines of an export. */
 
-import { canReplaceOutputs, type PastCall, type PastEvent } from "@headgate/engine";
+import { canReplaceOutputs, type PastCall, type PastEvent } from "@headgate/engine/replay";
 import type { JsonObject } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { type HistoryEntry, UnreadableArguments } from "../history/entries.ts";

@@ -1,6 +1,6 @@
 /** The state store of the embedded mode. It lives in memory, and is rebuilt from the log at each start. */
 
-import { isExpired } from "@headgate/engine";
+import { isExpired } from "@headgate/engine/state";
 import type { Revision } from "@headgate/event-store";
 import type { Entity } from "@headgate/schemas";
 import { type PartitionState, StateConflict, type StateStore } from "./port.ts";

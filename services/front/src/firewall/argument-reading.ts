@@ -1,16 +1,7 @@
 /** Turns a call's arguments, as they were sent, into the values that are judged. This runs on any of the threads. */
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "@headgate/common/json";
-import {
-  type Assessed,
-  assessCall,
-  type Contents,
-  type MaskingAsked,
-  maskingAskedBy,
-  type Policies,
-  type PolicyInForce,
-  REFERENCE_PREFIX,
-} from "@headgate/engine";
+import { type CallAssessments, assessCall, type CallContents, type MaskingPlan, planMasking, type CallPolicies, type PolicyInForce, REFERENCE_PREFIX } from "@headgate/policy";
 import type { Place } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";
@@ -42,9 +33,9 @@ export type CallToRead = {
 /** Tests the policies' conditions on a call's arguments. Gives null if the arguments are over the size limit. */
 export function readCall(
   call: CallToRead,
-  policies: Policies,
-  fingerprint: Contents["fingerprint"],
-): { readonly canonical: Uint8Array; readonly assessed: Assessed } | null {
+  policies: CallPolicies,
+  fingerprint: CallContents["fingerprint"],
+): { readonly canonical: Uint8Array; readonly assessed: CallAssessments } | null {
   const read = readArguments(call.arguments);
   if (!read) return null;
   const contents = { arguments: () => read.values, resource: () => call.resource, fingerprint, isToken };
@@ -61,14 +52,14 @@ export type MaskingQuery<Policy = PolicyInForce> = Pick<ToolUse, "tool" | "route
 export function readCanonical(
   args: Arguments,
   query: MaskingQuery | null,
-): { readonly canonical: Uint8Array; readonly masking: MaskingAsked | null } | null {
+): { readonly canonical: Uint8Array; readonly masking: MaskingPlan | null } | null {
   const read = readArguments(args);
   return read && { canonical: read.canonical, masking: maskingFor(query, read.values) };
 }
 
 /** What a policy wants masked in a tool's output. If the arguments are unknown, every entry for the tool applies. */
-export function maskingFor(query: MaskingQuery | null, values: JsonObject | null): MaskingAsked | null {
-  return query?.policy.active ? maskingAskedBy(query.policy.active.place(query.tool, query.route), values) : null;
+export function maskingFor(query: MaskingQuery | null, values: JsonObject | null): MaskingPlan | null {
+  return query?.policy.active ? planMasking(query.policy.active.place(query.tool, query.route), values) : null;
 }
 
 /** The canonical form is that of RFC 8785, which key order and spacing do not change. It is stored and approved. */

@@ -1,6 +1,6 @@
 /** Assesses and seals arguments. Small ones are read on this thread, and large ones on a worker thread. */
 import type { JsonObject } from "@headgate/common/json";
-import type { Assessed, MaskingAsked, Policies, PolicyInForce } from "@headgate/engine";
+import type { CallAssessments, MaskingPlan, CallPolicies, PolicyInForce } from "@headgate/policy";
 import { STORE_SCOPE, termScope } from "@headgate/policy";
 import type { Sealed, Swap } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
@@ -22,8 +22,8 @@ export async function assessArguments(
   tenant: string,
   sent: Omit<CallToRead, "revealed">,
   swaps: readonly Swap[],
-  policies: Policies,
-): Promise<{ readonly canonical: Buffer; readonly assessed: Assessed }> {
+  policies: CallPolicies,
+): Promise<{ readonly canonical: Buffer; readonly assessed: CallAssessments }> {
   // A worker thread has no keys, so the values are opened here.
   const revealed = swaps.map(({ path, value }) => ({ path, value: openJson(sealer, tenant, value).value ?? null }));
   const call = { ...sent, revealed };
@@ -48,7 +48,7 @@ export async function canonicalize(
   tenant: string,
   args: Arguments,
   query: MaskingQuery | null = null,
-): Promise<{ readonly canonical: Buffer; readonly masking: MaskingAsked | null }> {
+): Promise<{ readonly canonical: Buffer; readonly masking: MaskingPlan | null }> {
   const bytes = textLength(args);
   const readOnThread = () => {
     const task = { tenant, args, query: query && { ...query, policy: textOf(query.policy) } };

@@ -1,4 +1,4 @@
-import { sessionOfKey, sessionOfMandate } from "@headgate/engine";
+import { sessionOfKey, sessionOfMandate } from "@headgate/engine/state";
 import { expect, test } from "vitest";
 import { resolveCaller, toolUseOf } from "./caller.ts";
 

@@ -1,5 +1,5 @@
 /** Works out who is behind a request: the agent, the session, the user and the role. Every entry point starts here. */
-import { sessionOfKey, sessionOfMandate } from "@headgate/engine";
+import { sessionOfKey, sessionOfMandate } from "@headgate/engine/state";
 import type { OutcomeOf, RunProof, ToolUse } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { type AgentToken, verifyAgentToken } from "../http/credentials/signed-tokens.ts";

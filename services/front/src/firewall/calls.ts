@@ -1,5 +1,5 @@
 /** Checks a tool call: assesses its arguments, appends it to the log, and waits for the decider's verdict. */
-import { degradedVerdict } from "@headgate/engine";
+import { degradedVerdict } from "@headgate/engine/state";
 import type { Call, Consent, OutcomeOf, Proof, Swap } from "@headgate/schemas";
 import { GRANT } from "@headgate/tokens";
 import { describeFlaw, verifyToken } from "../http/credentials/signed-tokens.ts";

@@ -1,5 +1,5 @@
 /** Spends a capability for the tool server that presents it. The decider judges the capability's call once more. */
-import { policyInForce } from "@headgate/engine";
+import { policyInForce } from "@headgate/engine/state";
 import type { Assessment, OutcomeOf } from "@headgate/schemas";
 import { CAPABILITY, type ClaimsOf, paramsHash } from "@headgate/tokens";
 import { describeFlaw, verifyToken } from "../http/credentials/signed-tokens.ts";

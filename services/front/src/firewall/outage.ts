@@ -2,7 +2,7 @@
  * What the firewall does when no decision comes in time. It answers by itself, and writes that answer to the spool on
  * disk, from which it reaches the log once the outage is over.
  */
-import { eventPosting } from "@headgate/event-store";
+import { encodeEvent } from "@headgate/event-store";
 import type { EventBody } from "@headgate/schemas";
 import type { Front } from "../parts.ts";
 import { overloaded } from "../refusal.ts";
@@ -22,7 +22,7 @@ export function refuseIfOverloaded({ metrics }: Front, reply: Reply): void {
  * let through unrecorded. Only a denial can be given without its record.
  */
 export function recordDegraded({ stream, metrics }: Front, sender: Sender, body: EventBody): void {
-  const event = eventPosting(stream.topics, { metadata: stream.newMetadata(sender, "spool"), body });
+  const event = encodeEvent(stream.topics, { metadata: stream.newMetadata(sender, "spool"), body });
   const isDenial = body.kind === "CallDegraded" && !body.allowed;
   if (!stream.spool.keep([event]) && !isDenial) throw overloaded(metrics, "spool_full", 503, SPOOL_FULL);
   metrics.degraded.inc();

@@ -2,20 +2,13 @@
  * Records a tool's output: masks it if the policy asks, sends it to a recorder to be scanned, and waits until the
  * session has its labels. The masked output is what is recorded, so the log never contains the masked values.
  */
-import type { MaskingOrder } from "@headgate/dlp/masking";
+import type { MaskingOptions } from "@headgate/dlp/masking";
 import { PLACEHOLDER } from "@headgate/dlp/placeholder";
-import {
-  asksForMasking,
-  failsClosed,
-  holdersOf,
-  lacksSession,
-  type Policies,
-  type PolicyInForce,
-  shadowPolicy,
-} from "@headgate/engine";
-import type { Posting } from "@headgate/event-store";
+import { masksOutputs, type CallPolicies, type PolicyInForce } from "@headgate/policy";
+import { failsClosed, ownersOf, lacksSession, shadowPolicy } from "@headgate/engine/state";
+import type { OutgoingRecord } from "@headgate/event-store";
 import { partitionOf } from "@headgate/log";
-import { questionsOf, UNSCANNED_TAG } from "@headgate/policy";
+import { outputSelectorsOf, UNSCANNED_TAG } from "@headgate/policy";
 import type { CallCompletion, EventMetadata, Masking, OutputChunk, ToolUse } from "@headgate/schemas";
 import { limits } from "../limits.ts";
 import type { Front } from "../parts.ts";
@@ -48,7 +41,7 @@ export type OutputRequest = ToolRequest & {
   /** How the call ended, if the entry point made the call itself. */
   readonly completion?: CallCompletion | null;
   /** The output's shape, if the model will get a masked output in place of this one. Only then is anything masked. */
-  readonly replaceable: MaskingOrder["shape"] | null;
+  readonly replaceable: MaskingOptions["shape"] | null;
   /** False if the log was out of reach when the request arrived. */
   readonly isLogUp: boolean;
 };
@@ -92,21 +85,21 @@ async function prepareScan(
   front: Front,
   caller: Caller,
   request: OutputRequest,
-  { policy, pinned }: Policies,
+  { policy, pinned }: CallPolicies,
   isEnforced: boolean,
 ): Promise<{ readonly scanRequest: ScanRequest; readonly masked: Replacement | null }> {
   const { tenant } = caller.sender;
   const { tool, route, replaceable: shape } = request;
   const { active } = policy;
   const compiled = [active, shadowPolicy(front.stream.control.of(tenant))].filter((each) => each !== null);
-  const selectors = questionsOf(compiled, tool, route);
+  const selectors = outputSelectorsOf(compiled, tool, route);
   // A mandate's policy may have patterns that today's lacks.
   const patterns = [policy, pinned]
     .flatMap((each) => Object.entries(each?.saved?.tag_patterns ?? {}))
     .flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
 
   const mayMask = shape !== null && isEnforced && active?.policy.mode === "enforce";
-  const query = mayMask && asksForMasking(active.place(tool, route)) ? { tool, route, policy } : null;
+  const query = mayMask && masksOutputs(active.place(tool, route)) ? { tool, route, policy } : null;
   const args = request.arguments ?? ((selectors ?? query) && request.callArguments?.());
   const read = args && (await canonicalize(front, tenant, args, query));
   const stored = read && sealArguments(front.sealer, tenant, read.canonical);
@@ -129,7 +122,7 @@ async function maskOutput(
   { threads, logger }: Front,
   tenant: string,
   { tool, json }: OutputRequest,
-  order: MaskingOrder,
+  order: MaskingOptions,
 ): Promise<{ readonly masking: Masking; readonly replacement?: Replacement }> {
   const failed = (failure: string) => ({ masking: { values: null, findings: [], originalTags: [], failure } });
   const bytes = Buffer.byteLength(json);
@@ -171,7 +164,7 @@ async function scan(
   return { tags: [UNSCANNED_TAG], degraded: reply?.kind !== "decided" };
 }
 
-function sealChunks({ stream, sealer }: Front, metadata: EventMetadata, first: ScanRequest, json: Buffer): Posting[] {
+function sealChunks({ stream, sealer }: Front, metadata: EventMetadata, first: ScanRequest, json: Buffer): OutgoingRecord[] {
   const { log, codecs } = stream.topics;
   const key = `${metadata.tenant}/${first.output.use.session ?? ""}`;
   const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
@@ -188,7 +181,7 @@ function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyI
   if (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead) return null;
   if (lacksSession(use, policy))
     return "The output has no session_id to hold its labels, and the policy is fail-closed";
-  if (use.agent === "" && holdersOf(use, policy).principal !== null)
+  if (use.agent === "" && ownersOf(use, policy).principal !== null)
     return "The output has no agent_key, so its labels cannot follow that agent into other sessions, and the policy is fail-closed";
   return null;
 }

@@ -2,15 +2,8 @@
  * What a caller may use, as far as this front's control state knows. It shapes what a caller is shown, such as lists
  * of tools and advice. The decider still judges every call.
  */
-import {
-  adviceOf,
-  asksForMasking,
-  type Policies,
-  permits,
-  policyAt,
-  policyInForce,
-  registryRefusal,
-} from "@headgate/engine";
+import { adviceOf, permits, policyAt, policyInForce, registryRefusal } from "@headgate/engine/state";
+import { masksOutputs, type CallPolicies } from "@headgate/policy";
 import { type Policy, type Signature, signatureOf } from "@headgate/policy";
 import type { Verdict } from "@headgate/schemas";
 import type { Front } from "../parts.ts";
@@ -18,7 +11,7 @@ import { BadRunToken, Refusal } from "../refusal.ts";
 import type { Caller } from "./caller.ts";
 
 /** The policies that judge a caller: today's, and the one that its mandate pins if that is another. */
-export function policiesFor({ stream }: Front, { sender, run }: Caller): Policies {
+export function policiesFor({ stream }: Front, { sender, run }: Caller): CallPolicies {
   const state = stream.control.of(sender.tenant);
   const policy = policyInForce(state);
   const isPinned = run !== null && run.mandate.policyVersion !== policy.version;
@@ -63,7 +56,7 @@ export function refuseIfInactive(front: Front, caller: Caller): void {
 /** Whether today's policy may mask a tool's outputs. */
 export function mayBeMasked(front: Front, caller: Caller, tool: string, route: string): boolean {
   const { active } = policiesFor(front, caller).policy;
-  return active !== null && asksForMasking(active.place(tool, route));
+  return active !== null && masksOutputs(active.place(tool, route));
 }
 
 /** The advice for a call that was stopped. Of a rule's safe alternatives, it names those that the caller may use. */

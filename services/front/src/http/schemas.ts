@@ -1,7 +1,7 @@
 /** The pieces that several routes' schemas share. */
 
 import { isRecord, type JsonObject } from "@headgate/common/json";
-import { OWN_SESSION_PREFIX } from "@headgate/engine";
+import { OWN_SESSION_PREFIX } from "@headgate/engine/state";
 import type {
   FastifyBaseLogger,
   FastifyContextConfig,

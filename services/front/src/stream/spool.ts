@@ -1,6 +1,6 @@
 /** The spool: a queue on this front's disk for the events that record its degraded answers. */
 
-import type { Posting } from "@headgate/event-store";
+import type { OutgoingRecord } from "@headgate/event-store";
 import { type Appender, isOutOfRoom } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
 import type { Logger } from "pino";
@@ -48,7 +48,7 @@ export class Spool {
    * Writes records to disk, and queues them for the log ahead of every later event. It gives false if they would pass
    * the spool's limit, and throws a refusal if the disk is full.
    */
-  keep(postings: readonly Posting[]): boolean {
+  keep(postings: readonly OutgoingRecord[]): boolean {
     const bytes = postings.reduce((sum, { record }) => sum + (record.value?.length ?? 0), 0);
     if (this.#bytes + bytes > this.#bytesMax) return false;
     const records = postings.map(({ to: { topic, partition }, record: { key, value } }) => ({

@@ -1,16 +1,8 @@
 /** The front's connection to the log. `Stream.submit` appends an event and waits for the decision on it. */
 
 import { EventEmitter, once } from "node:events";
-import { entityKey } from "@headgate/engine";
-import {
-  EventIds,
-  eventPosting,
-  Follower,
-  NO_TENANT,
-  type Posting,
-  type Topics,
-  tenantPartition,
-} from "@headgate/event-store";
+import { entityKey } from "@headgate/engine/state";
+import { EventIds, encodeEvent, Follower, NO_TENANT, type OutgoingRecord, type Topics, tenantPartition } from "@headgate/event-store";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EntityKind, EventBody, EventMetadata } from "@headgate/schemas";
 import type { Logger } from "pino";
@@ -113,13 +105,13 @@ export class Stream {
   /** Appends an event to its tenant's stream, and waits for the decision on it. */
   async submit(sender: Sender, body: EventBody): Promise<Reply> {
     const metadata = this.newMetadata(sender, "direct");
-    const reply = await this.send(metadata, [eventPosting(this.topics, { metadata, body })]);
+    const reply = await this.send(metadata, [encodeEvent(this.topics, { metadata, body })]);
     if (reply.kind !== "decided") this.#metrics.countTimeout(reply.kind);
     return reply;
   }
 
   /** Appends records, and waits for the decision on the event that has this metadata. A full disk is a refusal. */
-  async send(metadata: EventMetadata, postings: readonly Posting[], extraMs = 0): Promise<Reply> {
+  async send(metadata: EventMetadata, postings: readonly OutgoingRecord[], extraMs = 0): Promise<Reply> {
     // Such a record could never be appended, and the silence that followed would be taken for an outage.
     if (postings.some(({ record }) => recordBytes(record) > APPEND_BYTES_MAX)) {
       throw new Refusal(413, `The request makes an event of more than ${APPEND_BYTES_MAX} bytes`);
@@ -168,7 +160,7 @@ export class Stream {
   /** Sends an event that changes nothing along the same path as a call, and says what came of it. */
   async probe(partition: number): Promise<Reply["kind"]> {
     const metadata = this.newMetadata({ tenant: NO_TENANT, keyId: null, traceparent: null }, `probe ${partition}`);
-    const posting = eventPosting(this.topics, { metadata, body: { kind: "Probed" } }, partition);
+    const posting = encodeEvent(this.topics, { metadata, body: { kind: "Probed" } }, partition);
     try {
       return (await this.send(metadata, [posting])).kind;
     } catch (error) {

@@ -1,6 +1,7 @@
 /** The tasks of the front's worker threads. They take and give plain values, and have no key of the keyring. */
-import type { MaskedOutput, MaskingOrder } from "@headgate/dlp/masking";
-import { compileVersion, type PolicyInForce, type Scenario, type Simulation, simulate } from "@headgate/engine";
+import type { MaskedOutput, MaskingOptions } from "@headgate/dlp/masking";
+import { compileVersion, type PolicyInForce } from "@headgate/policy";
+import { type Scenario, type Simulation, simulate } from "@headgate/engine/replay";
 import { compilePolicy, type Policy, promptFingerprints, type Validation, validatePolicy } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
@@ -67,7 +68,7 @@ export function readLargeCanonical({ tenant, args, query }: CanonicalTask): Retu
   return readCanonical(args, query && { ...query, policy: compiled(tenant, query.policy) });
 }
 
-export async function mask(task: { readonly json: string; readonly order: MaskingOrder }): Promise<MaskedOutput> {
+export async function mask(task: { readonly json: string; readonly order: MaskingOptions }): Promise<MaskedOutput> {
   // The detectors are slow to load, and most policies mask nothing.
   const { maskOutput } = await import("@headgate/dlp/masking");
   return maskOutput(task.json, task.order);

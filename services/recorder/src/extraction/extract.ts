@@ -1,5 +1,5 @@
 /** Extracts what a policy needs from an output beyond its tags: resources, trusted fields and fingerprints. */
-import { asksOfResult, extractFindings, type Fingerprints, type JsonObject, type Questions } from "@headgate/policy";
+import { needsResult, extractFindings, type Fingerprinters, type JsonObject, type OutputSelectors } from "@headgate/policy";
 import type { OutputFindings } from "@headgate/schemas";
 import { parseOutput } from "./parse-output.ts";
 
@@ -7,11 +7,11 @@ import { parseOutput } from "./parse-output.ts";
 export function extractOutputFindings(
   json: string,
   args: JsonObject | null,
-  selectors: Questions,
-  fingerprints: Fingerprints,
+  selectors: OutputSelectors,
+  fingerprints: Fingerprinters,
 ): OutputFindings {
-  const structure = asksOfResult(selectors) ? parseOutput(json) : { result: null, texts: [] };
+  const structure = needsResult(selectors) ? parseOutput(json) : { result: null, texts: [] };
   return extractFindings(selectors, { arguments: args, ...structure }, fingerprints);
 }
 
-export { extractOutputFindings as gleanOutput };
+

@@ -3,7 +3,7 @@
  */
 
 import { once } from "node:events";
-import { entityKey, isKind, parseEntityKey } from "@headgate/engine";
+import { entityKey, isKind, parseEntityKey } from "@headgate/engine/state";
 import { Follower } from "@headgate/event-store";
 import type { Entity, QueryOf, ReplyBody } from "@headgate/schemas";
 import type { PartitionContext } from "../partition-context.ts";

@@ -9,7 +9,7 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isAllowedAgainstPolicy } from "@headgate/audit";
 import { Backoff, pause } from "@headgate/common/backoff";
 import { hashDecision } from "@headgate/event-store";
-import { type Bounds, type Claim, type Partition, workTogether } from "@headgate/log";
+import { type Bounds, type Claim, type Partition, runClaimJobs } from "@headgate/log";
 import type { AuditAnswer } from "@headgate/schemas";
 import type { Backlog } from "../metrics.ts";
 import type { PartitionContext } from "../partition-context.ts";
@@ -119,7 +119,7 @@ export class AuditIndex {
       this.#offset = await this.#findResumeOffset(store);
       this.#store = store;
       this.#events.emit("advanced");
-      await workTogether({ ...claim, signal: this.#context.signal }, (signal) => [
+      await runClaimJobs({ ...claim, signal: this.#context.signal }, (signal) => [
         this.#index(store, signal),
         this.#forget(store, signal),
         once(this.#events, "damaged", { signal }).then(([error]) => Promise.reject(error)),

@@ -1,6 +1,6 @@
 /** The routes of the agent registry, which says which agents exist and which tools each may call. */
 
-import { type JsonObject, POLICY_LIMITS, slipIn } from "@headgate/policy";
+import { type JsonObject, POLICY_LIMITS, describeTypo } from "@headgate/policy";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
 import {
@@ -147,7 +147,7 @@ function parseRoles(permissions: JsonObject): AgentPatch["rolePermissions"] {
     throw new Refusal(400, `role_permissions: more than ${limits.agentRolesMax} roles`);
   return roleNames.map((role) => {
     // A directory's name for a group, such as CN=Sales,OU=Groups, has commas of its own.
-    const typo = slipIn(role, role.includes("=") ? "value" : "name");
+    const typo = describeTypo(role, role.includes("=") ? "value" : "name");
     if (typo) throw new Refusal(400, `role_permissions: ${typo}`);
     if (name.safeParse(role).success) return { role, tools: parseTools(`role_permissions.${role}`, permissions[role]) };
     throw new Refusal(400, `role_permissions: a role's name must be 1 to ${limits.nameCharsMax} whole characters`);
@@ -159,7 +159,7 @@ function parseTools(field: string, list: unknown): readonly string[] {
   if (list.length > limits.agentToolsMax)
     throw new Refusal(400, `${field}: more than ${limits.agentToolsMax} tools. A glob can name many.`);
   return list.map((tool: unknown, index) => {
-    const typo = typeof tool === "string" && slipIn(tool, "glob");
+    const typo = typeof tool === "string" && describeTypo(tool, "glob");
     if (typo) throw new Refusal(400, `${field}[${index}]: ${typo}`);
     if (typeof tool === "string" && TOOL_GLOB.test(tool)) return tool;
     const allowed = `1 to ${POLICY_LIMITS.globCharsMax} letters, digits, '_.:/-' or glob characters (write ? for any other)`;

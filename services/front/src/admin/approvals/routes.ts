@@ -1,6 +1,6 @@
 /** The routes that list approval requests, wait for them, and vote on them. */
 
-import { entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine";
+import { entityKey, parseEntityKey, personOf, policyInForce, votesAsItself } from "@headgate/engine/state";
 import { domainsOf } from "@headgate/policy";
 import type { FoundRequest, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";

@@ -1,5 +1,5 @@
 /** The schema of an approval request in the HTTP API, and the conversion to it. */
-import { lineageLines } from "@headgate/engine";
+import { lineageLines } from "@headgate/engine/state";
 import { type FoundRequest, KEY_SCOPES, REQUEST_STATUSES } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { z } from "zod";

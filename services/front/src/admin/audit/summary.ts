@@ -1,6 +1,6 @@
 /** The route that counts a tenant's calls by time, rule and agent. */
 
-import { policyInForce } from "@headgate/engine";
+import { policyInForce } from "@headgate/engine/state";
 import { compilePolicy, isUnmatchedTool } from "@headgate/policy";
 import type { CallCounts } from "@headgate/schemas";
 import { z } from "zod";

@@ -1,6 +1,6 @@
 /** The routes that list, issue and revoke a tenant's API keys. */
 
-import { personOf } from "@headgate/engine";
+import { personOf } from "@headgate/engine/state";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";

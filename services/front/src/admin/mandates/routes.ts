@@ -1,7 +1,7 @@
 /** The routes that issue, list and revoke mandates. A mandate gives an agent permissions and budgets for one task. */
 
 import { randomUUID } from "node:crypto";
-import { intersection } from "@headgate/engine";
+import { intersection } from "@headgate/engine/state";
 import { suggestion } from "@headgate/policy";
 import type { Permission, QueryOf } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";

@@ -1,7 +1,7 @@
 /** The routes that start, inspect and end runs. A run is one attempt at a mandate's task, and has its own run token. */
 
 import { randomUUID } from "node:crypto";
-import { entityKey } from "@headgate/engine";
+import { entityKey } from "@headgate/engine/state";
 import type { BodyOf, RunEnding } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";

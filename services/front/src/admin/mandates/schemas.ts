@@ -4,8 +4,8 @@
  */
 import { hash } from "node:crypto";
 import { clock } from "@headgate/clock";
-import { hasLapsed, sessionOfMandate, stateLimits } from "@headgate/engine";
-import { slipIn, withoutEscapes } from "@headgate/policy";
+import { hasLapsed, sessionOfMandate, stateLimits } from "@headgate/engine/state";
+import { describeTypo, withoutEscapes } from "@headgate/policy";
 import {
   DENIAL_CODES,
   type Mandate,
@@ -25,7 +25,7 @@ const time = z.string().describe("A time in ISO 8601 format.");
 function patternSchema(adviceForSeveral?: string) {
   return name
     .superRefine((text, context) => {
-      const message = slipIn(text, "prefix", adviceForSeveral);
+      const message = describeTypo(text, "prefix", adviceForSeveral);
       if (message) context.addIssue({ code: "custom", message, continue: false });
     })
     .regex(/^[^*]*\*?$/, "may have a * only at its end")

@@ -1,6 +1,6 @@
 /** The routes that read, save, delete and validate a tenant's policy, and run the self-test. */
 
-import { policyInForce, tenantMode } from "@headgate/engine";
+import { policyInForce, tenantMode } from "@headgate/engine/state";
 import {
   listTypos,
   type Policy,

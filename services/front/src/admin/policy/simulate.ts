@@ -1,6 +1,6 @@
 /** The route that judges an imagined call under the saved policy or a given one, without recording anything. */
 
-import { findingMessage, lineageLines, policyInForce } from "@headgate/engine";
+import { findingMessage, lineageLines, policyInForce } from "@headgate/engine/state";
 import { POLICY_LIMITS, type Policy } from "@headgate/policy";
 import { z } from "zod";
 import {

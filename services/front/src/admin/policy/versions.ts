@@ -1,6 +1,6 @@
 /** The routes that list a policy's saved versions and roll back to one. */
 
-import { policySlot, stateLimits } from "@headgate/engine";
+import { policySlot, stateLimits } from "@headgate/engine/state";
 import type { Policy } from "@headgate/policy";
 import type { StateOf } from "@headgate/schemas";
 import { z } from "zod";

@@ -1,7 +1,7 @@
 /** The routes that start, inspect and cancel replays, which try a policy on the recorded history. */
 
 import { randomUUID } from "node:crypto";
-import { reportShape } from "@headgate/replay";
+import { reportSchema } from "@headgate/replay";
 import { type QueryOf, REPLAY_STATUSES, type ReplayJob } from "@headgate/schemas";
 import { z } from "zod";
 import {
@@ -40,7 +40,7 @@ const jobSchema = z.object({
   error: z.string().nullable(),
 });
 const oneJob = answers(
-  jobSchema.extend({ report: reportShape.nullable().describe("The report, or null until the replay is done.") }),
+  jobSchema.extend({ report: reportSchema.nullable().describe("The report, or null until the replay is done.") }),
 );
 
 // Strict, as a misspelt `policy` would replay the recorded policies and report that nothing changes.

@@ -1,6 +1,6 @@
 /** The routes for the shadow policy, which is tried on live calls without affecting their verdicts. */
 
-import { reportShape } from "@headgate/replay";
+import { reportSchema } from "@headgate/replay";
 import type { Decision, StateOf } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds, spec } from "../../http/schemas.ts";
@@ -62,7 +62,7 @@ export function shadowRoutes(api: Api, front: Front): void {
 
   const reported = shadowSchema.extend({
     caught_up: z.boolean().describe("This is false while the report lacks calls that were made before this request."),
-    report: reportShape,
+    report: reportSchema,
   });
   api.get(
     SHADOW,

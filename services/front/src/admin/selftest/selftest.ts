@@ -3,7 +3,7 @@
  * tenant's policy, agents or sessions are touched, so there is nothing to put back if the test is cut short.
  */
 import { randomUUID } from "node:crypto";
-import { policyInForce } from "@headgate/engine";
+import { policyInForce } from "@headgate/engine/state";
 import { validatePolicy } from "@headgate/policy";
 import type { EventBody } from "@headgate/schemas";
 import { issueKey } from "../../http/credentials/api-keys.ts";

@@ -1,6 +1,6 @@
 /** Reads an OpenID provider's claims about a person, tells which are verified, and derives a name and a role. */
 
-import { personOf } from "@headgate/engine";
+import { personOf } from "@headgate/engine/state";
 import type { NewKey, SignInTerms } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { z } from "zod";

@@ -2,7 +2,7 @@
  * The routes for signing in through an OpenID provider. The provider sends the browser back to the console, which posts
  * the provider's response here.
  */
-import { openSignIns } from "@headgate/engine";
+import { openSignIns } from "@headgate/engine/state";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { cookieIn, setCookie } from "../../http/credentials/cookies.ts";

@@ -1,6 +1,6 @@
 /** The routes that sign a browser in with a key, sign it out, and list who is signed in. */
 
-import { openSignIns } from "@headgate/engine";
+import { openSignIns } from "@headgate/engine/state";
 import type { EventBody } from "@headgate/schemas";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";

@@ -1,6 +1,6 @@
 /** The routes that configure and test sinks, which send audit events to other systems. */
 
-import { DEFAULT_SLACK_FILTER, newSinkFilter, overreach } from "@headgate/audit";
+import { DEFAULT_SLACK_FILTER, newSinkFilter, findDisallowedTarget } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
 import { type Api, answers, spec } from "../../http/schemas.ts";
@@ -66,7 +66,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     spec("Add a sink, or replace its settings.", config, { params, body: newSink, response: saved }),
     async ({ sender, params: { id }, body: { settings, filter, enabled, since } }) => {
       const { tenant } = sender;
-      const fault = overreach(settings, server);
+      const fault = findDisallowedTarget(settings, server);
       if (fault) throw invalidField(["body", "settings", fault.field], fault.reason);
       const terms = {
         type: settings.type,

@@ -1,7 +1,7 @@
 /** The route that reports the health and the backlog of each part of Headgate for one tenant. */
 
 import { once } from "node:events";
-import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine";
+import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine/state";
 import { readDecisions, tenantPartition } from "@headgate/event-store";
 import { type QueryBody, type ReplyBody, VIEW_STATES } from "@headgate/schemas";
 import { z } from "zod";

@@ -1,5 +1,5 @@
 /** The entry point for Claude Code's hooks: one route each for a prompt, a call and an output. */
-import { adviceOf } from "@headgate/engine";
+import { adviceOf } from "@headgate/engine/state";
 import type { ToolUse, Verdict } from "@headgate/schemas";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { argumentsIn } from "../../firewall/arguments.ts";

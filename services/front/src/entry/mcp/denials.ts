@@ -1,6 +1,6 @@
 /** Builds the response for a call that was denied, or that the gateway could not complete. */
 
-import { adviceOf } from "@headgate/engine";
+import { adviceOf } from "@headgate/engine/state";
 import { DENIAL_CODES, type GatewayVerdict, type Verdict } from "@headgate/schemas";
 import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/server";
 

@@ -1,7 +1,7 @@
 /** Replaces the ids in an upstream's messages with opaque reference tokens, so that the model never sees the ids. */
 
 import { randomBytes } from "node:crypto";
-import { REFERENCE_PREFIX } from "@headgate/engine";
+import { REFERENCE_PREFIX } from "@headgate/policy";
 import { type Json, type JsonObject, placesAt, type Signature, withValuesAt } from "@headgate/policy";
 import { quoteLongIntegers } from "../../http/json-outline.ts";
 import { gatewayLimits } from "../../limits.ts";

@@ -1,7 +1,8 @@
 /** The gateway's main path. It judges a request, forwards it, and records the response before the client sees it. */
 import { hash, randomBytes } from "node:crypto";
 import type { Json, JsonObject } from "@headgate/common/json";
-import { consentOf, referenceId, withSwaps } from "@headgate/engine";
+import { consentOf } from "@headgate/engine/state";
+import { referenceId, withSwaps } from "@headgate/policy";
 import type { CallCompletion, GatewayVerdict } from "@headgate/schemas";
 import {
   isInputRequiredResult,

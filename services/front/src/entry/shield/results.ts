@@ -1,5 +1,5 @@
 /** Renders a verdict as Shield's `guardrail_results`. */
-import { lineageLines } from "@headgate/engine";
+import { lineageLines } from "@headgate/engine/state";
 import { type Flow, MODES, type Verdict } from "@headgate/schemas";
 import { z } from "zod";
 import {

@@ -1,6 +1,6 @@
 /** Browsers' sign-ins. The cookie is `tenant/key id/secret`, and the log stores only a keyed digest of it. */
 import { randomBytes } from "node:crypto";
-import { openSignIns } from "@headgate/engine";
+import { openSignIns } from "@headgate/engine/state";
 import type { NewKey, SignIn } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import type { Front } from "../../parts.ts";
