@@ -1,4 +1,4 @@
-/** The audit view's speed and size. It times the store and the making of a sealed page, without the log or HTTP. */
+/** The audit index's speed and size. It times the store and the making of a sealed page, without the log or HTTP. */
 import { hash } from "node:crypto";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,10 +7,10 @@ import { parseArgs } from "node:util";
 import { gunzipSync } from "node:zlib";
 import { sampleEvents } from "@headgate/audit/testing";
 import { newKeyring, Sealer } from "@headgate/sealing";
+import { TRANSACTION_DECISIONS_MAX } from "../services/sinks/src/store/audit-index.ts";
 import { answerPage } from "../services/sinks/src/store/pages.ts";
-import { Store } from "../services/sinks/src/store/store.ts";
+import { AuditStore } from "../services/sinks/src/store/store.ts";
 import { answerSummary } from "../services/sinks/src/store/summary.ts";
-import { TRANSACTION_DECISIONS_MAX } from "../services/sinks/src/store/view.ts";
 import { MACHINE } from "./usage.ts";
 
 const { values: options } = parseArgs({ options: { events: { type: "string", default: "1000000" } } });
@@ -74,7 +74,7 @@ const spread = (times) => `median ${quantile(times, 0.5)} ms, p99 ${quantile(tim
 const folder = mkdtempSync(join(tmpdir(), "headgate-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 const file = join(folder, "view.sqlite");
-let store = new Store(file);
+let store = new AuditStore(file);
 console.log(`${MACHINE}\n`);
 
 const transactions = [];
@@ -89,7 +89,7 @@ console.log(`Indexed ${EVENTS} events at ${Math.round((1000 * EVENTS) / total(tr
 console.log(`A transaction of ${TRANSACTION_DECISIONS_MAX}: ${spread(transactions)}`);
 console.log(`On disk: ${(size / 1e6).toFixed(0)} MB, or ${Math.round(size / EVENTS)} bytes an event\n`);
 
-store = new Store(file);
+store = new AuditStore(file);
 const sealer = new Sealer(newKeyring());
 const view = { read: async (query) => query(store, { start: 0, end: EVENTS }) };
 const FIELDS = "sinceMs untilMs session agent tool rule action eventKind request trace severity".split(" ");

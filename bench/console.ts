@@ -105,7 +105,7 @@ try {
   await admin.register();
   await admin.savePolicy(companyPolicy);
   await fillLargeSession(admin, AGENT, SESSION, Number(options.calls));
-  // A search waits for the audit view, whose catching up is no part of the page.
+  // A search waits for the audit index, whose catching up is no part of the page.
   while ((await admin.send("GET", "/v1/tenant/me/audit?limit=1")).status === 503);
   console.log(`${MACHINE}, Chromium ${browser.version()}`);
   console.log(`A session of ${options.calls} calls, which holds ${(await admin.records(SESSION)).length} reads\n`);

@@ -1,8 +1,8 @@
 /** Times the engine's work for calls, in batches, as a front and then a decider do it. Every answer is checked. */
-import { assessCall } from "@headgate/policy";
+
 import { decide, evolve, needs } from "@headgate/engine";
 import { policyInForce, TenantState } from "@headgate/engine/state";
-import { validatePolicy } from "@headgate/policy";
+import { assessCall, validatePolicy } from "@headgate/policy";
 import { Codec } from "@headgate/schemas";
 import { newKeyring, Sealer } from "@headgate/sealing";
 import * as steps from "../packages/engine/src/testing/steps.ts";

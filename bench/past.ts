@@ -56,7 +56,7 @@ function* bodies(sealer) {
     sent.use.argumentsDigest = sealer.digest("arguments", text);
     sent.arguments = sealer.seal(TENANT, text);
     if (body.call) {
-      const exposure = compiled.place(call.tool_name, "").exposureOf(() => call.tool_params);
+      const exposure = compiled.forTool(call.tool_name, "").exposureOf(() => call.tool_params);
       sent.assessment = { policyVersion: 1, exposure };
     }
     yield body;

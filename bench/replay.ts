@@ -148,7 +148,7 @@ async function measure(mode: string, events: number, isLongest: boolean) {
     );
     await log.close();
 
-    // The first start reads all decisions and leaves a checkpoint and the audit view, so the second starts idle.
+    // The first start reads all decisions and leaves a checkpoint and the audit index, so the second starts idle.
     const first = keep(headgate(mode === "kafka" ? ["serve", "--kafka"] : ["serve"], env));
     const early = new Client(await urlOf(first), ADMIN_KEY);
     const isBusy = async () =>

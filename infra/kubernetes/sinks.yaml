@@ -1,4 +1,4 @@
-# The audit view can be rebuilt from the log. The volume spares each new pod that wait.
+# The audit index can be rebuilt from the log. The volume spares each new pod that wait.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata: { name: headgate-sinks }

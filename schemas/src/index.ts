@@ -5,7 +5,7 @@ export { type Decoder, Undecodable } from "./decoder.ts";
 export type * from "./records/approvals.ts";
 export { REQUEST_STATUSES } from "./records/approvals.ts";
 export type * from "./records/audit.ts";
-export { CHAIN_FAULTS, EXPORT_FORMATS, PIN_STATES, VIEW_STATES } from "./records/audit.ts";
+export { CHAIN_FAULTS, EXPORT_FORMATS, INDEX_STATES, PIN_STATES } from "./records/audit.ts";
 export type * from "./records/calls.ts";
 export type * from "./records/dead-letters.ts";
 export type * from "./records/decisions.ts";

@@ -106,7 +106,11 @@ describe.concurrent("headgate policy", () => {
   test("put lists every error, and saves nothing", async () => {
     const { admin, run } = await newTenant();
     expect(await run("policy put -", "mode: monitr\nenabled: 7")).toStrictEqual(
-      failed(matches(/^headgate: standard input: invalid flow policy\n {2}line 2: enabled: .*\n {2}line 1: mode: .*'monitor'\?\n$/)),
+      failed(
+        matches(
+          /^headgate: standard input: invalid flow policy\n {2}line 2: enabled: .*\n {2}line 1: mode: .*'monitor'\?\n$/,
+        ),
+      ),
     );
     expect((await admin.ok("GET", POLICY)).version).toBe(0);
   });

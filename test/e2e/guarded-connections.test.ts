@@ -5,10 +5,10 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { afterAll, expect, test, vi } from "vitest";
-import { discover, reasonOf } from "../../services/front/src/admin/sign-in/openid.ts";
-import { failureOf } from "../../services/front/src/entry/mcp/failures.ts";
-import { transportTo } from "../../services/front/src/entry/mcp/transports.ts";
-import { verifiedUser } from "../../services/front/src/firewall/identity/users.ts";
+import { describeOidcError, discover } from "../../services/front/src/admin/sign-in/openid.ts";
+import { toUpstreamFailure } from "../../services/front/src/entry/mcp/failures.ts";
+import { createTransport } from "../../services/front/src/entry/mcp/transports.ts";
+import { verifiedUser } from "../../services/front/src/firewall/users.ts";
 import { numbered, opened } from "../../services/sinks/src/delivery/transports/testing/sending.ts";
 
 vi.mock("../../packages/common/src/link-local.ts", async (original) => ({
@@ -33,7 +33,11 @@ async function fetchProviderKeys() {
   const provider = { issuer: "i", audience: "a", jwksUrl: `http://${host}/keys` };
   const stream = { control: { of: () => ({ read: () => provider }) }, async catchUp() {} };
   const logged = [];
-  const front = { stream, settings: { allowedHosts }, logger: { warn: ({ err }) => logged.push(reasonOf(err)) } };
+  const front = {
+    stream,
+    settings: { allowedHosts },
+    logger: { warn: ({ err }) => logged.push(describeOidcError(err)) },
+  };
   const jwt = `${Buffer.from('{"alg":"ES256"}').toString("base64url")}.e30.AA`;
   await expect(verifiedUser(front, "t", jwt)).rejects.toThrow("keys cannot be fetched");
   return logged[0];
@@ -46,9 +50,9 @@ test.for([
   [
     "an upstream",
     () =>
-      transportTo({ route: "r", transport: "http", url: `http://${host}`, headers: {}, allowedHosts }, () => {})
+      createTransport({ route: "r", transport: "http", url: `http://${host}`, headers: {}, allowedHosts }, () => {})
         .send({ jsonrpc: "2.0", id: 1, method: "ping" })
-        .catch((error) => failureOf("r", error).message),
+        .catch((error) => toUpstreamFailure("r", error).message),
   ],
   [
     "a sign-in provider",
@@ -57,7 +61,7 @@ test.for([
         issuer: `http://${host}`,
         clientId: "c",
         clientSecret: null,
-      }).catch(reasonOf),
+      }).catch(describeOidcError),
   ],
 ])("%s does not connect to a name that resolves to a barred address", async ([, attempt]) => {
   const before = connections;

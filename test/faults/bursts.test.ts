@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { CALL_LINE } from "../../services/front/src/stream/turns.ts";
+import { CALL_QUEUE } from "../../services/front/src/stream/backpressure.ts";
 import { newSession } from "../support/client.ts";
 import { describeCluster } from "../support/cluster.ts";
 import { mailIn, publish, readContract, textWithSsn } from "../support/story.ts";
 
-const CALLS = CALL_LINE.room + 100;
+const CALLS = CALL_QUEUE.capacity + 100;
 
 describeCluster("more calls and outputs at once than a tenant may have in the log", {}, (cluster) => {
   const burst = (client, session, call) =>

@@ -31,7 +31,7 @@ let server: ReturnType<typeof launch>;
 let admin: Client;
 const as = (name: string) => admin.as(keys[name]);
 
-async function start(checkpointIntervalMs: number) {
+async function start(snapshotIntervalMs: number) {
   server = launch(process.execPath, [bin, "serve"], {
     NODE_OPTIONS: PRELOADS.map((file) => `--import=${new URL(file, import.meta.url)}`).join(" "),
     CLOCK_OFFSET_MS: String(clockOffsetMs),
@@ -42,7 +42,7 @@ async function start(checkpointIntervalMs: number) {
     HEADGATE_OPERATOR_KEY: keys.operator,
     HEADGATE_ALLOWED_HOSTS: upstreams.host,
     HEADGATE_SINK_FILES: `audit=${join(dataDir, "sink.jsonl")}`,
-    HEADGATE_CHECKPOINT_INTERVAL_MS: String(checkpointIntervalMs),
+    HEADGATE_CHECKPOINT_INTERVAL_MS: String(snapshotIntervalMs),
     HEADGATE_AUDIT_SIGNING_INTERVAL_MS: "1000",
   });
   admin = new Client(await urlOf(server), keys.admin);

@@ -5,7 +5,7 @@ import { makePolicy } from "../../apps/cli/src/packs/making.ts";
 
 async function place(tool: string, service_desks: string[]) {
   const { policy } = await makePolicy({ domain: ["example.com"], pack: ["atlassian"], set: { service_desks } }, ".");
-  return compilePolicy(policy).place(tool, "");
+  return compilePolicy(policy).forTool(tool, "");
 }
 
 test.each([

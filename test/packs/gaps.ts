@@ -41,7 +41,7 @@ type Reading = { readonly argument: string; readonly tools: readonly string[] };
 const fold = (argument: string) => argument.toLowerCase().replace(/[_-]/g, "");
 
 export function findGaps(policy: Policy, listed: readonly ListedTool[], review: Review): Gaps {
-  const { place } = compilePolicy(policy);
+  const { forTool: place } = compilePolicy(policy);
   const argumentsByTool = new Map<string, string[]>();
   for (const { name, inputSchema } of listed) {
     const names = [...(argumentsByTool.get(name) ?? []), ...Object.keys(inputSchema.properties ?? {})];
@@ -89,7 +89,7 @@ function linesOf(list: ArgumentList) {
 }
 
 function findReadings(policy: Policy, listed: readonly string[]): Reading[] {
-  const { place } = compilePolicy(policy);
+  const { forTool: place } = compilePolicy(policy);
   // A name or a glob that matches no listed tool stands for another server's tool.
   const named = Object.values(policy.apps).flatMap(({ tools, source_tools }) => [...tools, ...source_tools]);
   const all = [...listed, ...new Set(named.filter((glob) => !listed.some(compileGlobs([glob]))))];

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import getPort from "get-port";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { readConfig, VARIABLES } from "../../apps/server/src/serve/config.ts";
+import { readConfig, VARIABLES } from "../../apps/server/src/config/config.ts";
 import { cached } from "../../infra/src/cache.ts";
 import { outputOf } from "../../infra/src/run.ts";
 import { newAuthority } from "../../infra/src/testing/certificates.ts";

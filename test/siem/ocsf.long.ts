@@ -12,7 +12,7 @@ import {
   hostileEvents,
   REFUSED_ROUTE,
   SAMPLES,
-  SURROUNDINGS,
+  SERVER_INFO,
   sample,
 } from "../../services/sinks/src/delivery/formats/testing/events.ts";
 
@@ -44,7 +44,7 @@ function faultsOf(records: object[]): string[][] {
   return JSON.parse(execFileSync("python3", [SCRIPT], { env, input: JSON.stringify(records), encoding: "utf8" }));
 }
 
-const recordsOf = (event) => ocsfOf(event, SURROUNDINGS);
+const recordsOf = (event) => ocsfOf(event, SERVER_INFO);
 
 test("the records of every sample event are valid, in all five classes", () => {
   const records = [...SAMPLES, REFUSED_ROUTE].flatMap(recordsOf);

@@ -9,7 +9,7 @@ import {
   kindsOf,
   numbered,
   opened,
-  SURROUNDINGS,
+  SERVER_INFO,
 } from "../../services/sinks/src/delivery/transports/testing/sending.ts";
 import { startOpenSearch } from "./opensearch.ts";
 import { startRsyslog } from "./rsyslog.ts";
@@ -116,7 +116,7 @@ describe("OpenSearch", () => {
     async (format) => {
       for (const sink of [sinkTo(format, format), sinkTo(format, format)])
         expect(await sink.send(events)).toStrictEqual(all(events, { kind: "delivered" }));
-      const sent = events.flatMap((event) => documentsOf(format, event, SURROUNDINGS));
+      const sent = events.flatMap((event) => documentsOf(format, event, SERVER_INFO));
       const held = await search.documents(format);
       expect(held).toHaveLength(sent.length);
       const unstamped = held.map(({ id, body: { "@timestamp": _, ...body } }) => ({ id, body }));

@@ -19,7 +19,7 @@ export async function readPolicyFile(path: string): Promise<Policy> {
     const errors = result.problems.map(
       (each) => `line ${lineCounter.linePos(spanOf(each, document)[0]).line}: ${each.message}`,
     );
-    throw new Failure(`${nameOf(path)}: invalid flow policy`, errors);
+    throw new Failure(`${displayName(path)}: invalid flow policy`, errors);
   }
   printWarnings(result.warnings);
   return result.policy;
@@ -36,17 +36,17 @@ export async function readSmallFile<Parsed>(path: string, parse: (bytes: Uint8Ar
     if (bytes.length > FILE_BYTES_MAX) throw new Error(`it is larger than ${FILE_BYTES_MAX} bytes`);
     return parse(bytes);
   } catch (error) {
-    throw new Error(`${nameOf(path)}: ${causeOf(error, path)}`);
+    throw new Error(`${displayName(path)}: ${describeFileError(error, path)}`);
   }
 }
 
 /** What to call a file argument in a message. */
-export function nameOf(path: string): string {
+export function displayName(path: string): string {
   return path === "-" ? "standard input" : path;
 }
 
 /** Says in plain words why a file could not be read. */
-export function causeOf(error: unknown, path: string): string {
+export function describeFileError(error: unknown, path: string): string {
   // The whole path, since `npm run` starts in the checkout's root, wherever it was typed.
   if (hasCode(error, "ENOENT")) return `there is no file at ${resolve(path)}`;
   return hasCode(error, "EISDIR") ? "it is a folder" : messageOf(error);

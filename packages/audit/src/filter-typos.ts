@@ -1,6 +1,6 @@
 /** Finds typos in a sink's filter that would make it match nothing while the sink still looked healthy. */
 
-import { describeValue, describeTypo, suggestion } from "@headgate/policy";
+import { describeTypo, describeValue, didYouMean } from "@headgate/policy";
 import { APPROVAL_ACTIONS, CALL_ACTIONS, type EventKind, SEVERITIES, type Severity } from "./event.ts";
 import { type SinkFilter, sinkFilter } from "./filter.ts";
 
@@ -44,7 +44,7 @@ function hasAction({ kind, actions }: KindProfile, action: string): boolean {
 
 function checkAction(action: string): string | undefined {
   if (PROFILES.some((profile) => hasAction(profile, action))) return undefined;
-  const advice = suggestion(action, ACTIONS) || `; a call's actions are ${CALL_ACTIONS.join(", ")}`;
+  const advice = didYouMean(action, ACTIONS) || `; a call's actions are ${CALL_ACTIONS.join(", ")}`;
   return checkId(action) ?? `no event has the action ${describeValue(action)}${advice}`;
 }
 

@@ -9,4 +9,3 @@ export * from "./event.ts";
 export * from "./filter.ts";
 export * from "./filter-typos.ts";
 export * from "./settings.ts";
-

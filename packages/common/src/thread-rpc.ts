@@ -8,7 +8,7 @@ const handedOver = new WeakMap<object, readonly ArrayBuffer[]>();
  * Marks a call's result, so that the memory of these arrays is transferred to the caller and not copied. They become
  * empty on this side.
  */
-export function handOver<Result extends object>(
+export function markTransferred<Result extends object>(
   result: Result,
   arrays: readonly ArrayBufferView<ArrayBuffer>[],
 ): Result {
@@ -22,7 +22,7 @@ export function handOver<Result extends object>(
 /**
  * Connects the two sides' functions over a port. Calls have no timeout, because a read of the log waits out any outage.
  */
-export function connect<Theirs extends object, Ours extends object>(
+export function connectThread<Theirs extends object, Ours extends object>(
   port: MessagePort,
   ours: Ours,
 ): BirpcReturn<Theirs, Ours> {

@@ -1,8 +1,8 @@
 /** Reads committed decisions from the log, and folds them into state. */
 
 import { hash } from "node:crypto";
-import { entityKey, isKind } from "@headgate/engine/state";
 import { evolve, type State } from "@headgate/engine";
+import { entityKey, isKind } from "@headgate/engine/state";
 import { type LogAccess, landedInPlace, partitionOf, type ReadOptions } from "@headgate/log";
 import { type Codecs, type Decision, type Entity, tenantKey, Undecodable } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";

@@ -3,8 +3,8 @@
 import { EventEmitter, once } from "node:events";
 import { clock, confirmedMsOf, LogTime } from "@headgate/clock";
 import { pause } from "@headgate/common/backoff";
-import { entityKey, isKind } from "@headgate/engine/state";
 import { evolve } from "@headgate/engine";
+import { entityKey, isKind } from "@headgate/engine/state";
 import type { Decision, Entity, EntityKind } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { readDecisions, type Topics } from "./decisions.ts";
@@ -21,7 +21,7 @@ export type FollowerParts = Topics & {
   /** Every change to these topics' entities replaces the whole entity, so a follower needs no earlier state. */
   readonly topic: Exclude<SnapshotTopic, "lineage">;
   /** The projection. It may be given old versions of an entity, and must keep the highest. */
-  readonly view: { set(key: string, entity: Entity): void };
+  readonly projection: { set(key: string, entity: Entity): void };
   /** If given, a decision that changes none of these kinds may be passed over. */
   readonly kinds?: readonly EntityKind[];
   readonly onDecision?: (decision: Decision) => void;
@@ -94,12 +94,12 @@ export class Follower {
   }
 
   async #followFromSnapshot(): Promise<void> {
-    const { topic, kinds, view, onDecision, signal, log, logger } = this.#parts;
+    const { topic, kinds, projection, onDecision, signal, log, logger } = this.#parts;
     const partition = this.#partition;
     let marker: Entity | undefined;
     for await (const entries of readSnapshot(this.#parts, { topic, partition }, signal)) {
       for (const { key, version, entity } of entries) {
-        if (entity && key !== SNAPSHOT_MARKER_KEY) view.set(key, entity);
+        if (entity && key !== SNAPSHOT_MARKER_KEY) projection.set(key, entity);
         else if (entity && version >= (marker?.version ?? 0)) marker = entity;
       }
     }
@@ -116,7 +116,7 @@ export class Follower {
       for (const { decision } of committed) {
         for (const change of decision.changes) {
           if (change.change.kind !== "Replaced" || snapshotTopicOf(change.entity) !== topic) continue;
-          view.set(change.entity, evolve(undefined, change, decision));
+          projection.set(change.entity, evolve(undefined, change, decision));
         }
         onDecision?.(decision);
       }

@@ -2,7 +2,6 @@
  * The ordered log: its contract, its Kafka and SQLite implementations, and helpers for writing to it and checking it.
  */
 
-
 export { Appender } from "./appender.ts";
 export { recordBytes } from "./checks.ts";
 export { runClaimJobs } from "./claims.ts";

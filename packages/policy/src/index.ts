@@ -9,9 +9,9 @@ export { starterPolicy } from "./language/starter.ts";
 export { POLICY_LIMITS } from "./language/limits.ts";
 
 // Compile it, and ask what it says about a tool or a call.
-export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type Placement } from "./language/compile.ts";
-export { NOTHING_WATCHED, type Watch, type WatchedItem, type WatchedResource } from "./language/watch.ts";
-export { type Signature, signatureOf } from "./language/references.ts";
+export { type CompiledPolicy, compilePolicy, isUnmatchedTool, type ToolPolicy } from "./language/compile.ts";
+export { NO_SELECTORS, type Selectors, type StoreSelector, type ResourceSelector } from "./language/selectors.ts";
+export { type ToolReferences, toolReferencesOf } from "./language/references.ts";
 export { domainsOf } from "./language/domains.ts";
 export * from "./assessment/index.ts";
 
@@ -24,26 +24,22 @@ export { MCP_DESCRIPTIONS } from "./language/tool-name.ts";
 // Inspect a rule's source and conditions.
 export { hasSource } from "./language/checks/coverage.ts";
 export type { Condition } from "./language/condition-schema.ts";
-export { selectorsOf } from "./language/condition.ts";
-export { allConditionsOf, conjunctionOf, hits, isOnOrigin } from "./language/guard.ts";
+export { valuePathsOf } from "./language/condition.ts";
+export { allConditionsOf, conjunctionOf, matchesGuard, isOnOrigin } from "./language/guard.ts";
 
 // Read a call's arguments.
-export { type Result, Subject } from "./arguments/subject.ts";
+export { type ParsedOutput, CallReader } from "./arguments/call-reader.ts";
 export type { Argument } from "./arguments/argument.ts";
 export { findDestinations } from "./arguments/destinations.ts";
-export { type Place, placesAt, withValuesAt } from "./arguments/places.ts";
+export { type LocatedValue, locateValues, withValuesAt } from "./arguments/locate.ts";
 export { foldName } from "./arguments/names.ts";
 export { type Json, type JsonObject, LAYERS_MAX } from "./arguments/json.ts";
 
 // Match and check names as a policy does, for mandates, agents and sinks.
 export { compileGlobs } from "./language/glob-index.ts";
 export { describeTypo, withoutEscapes } from "./language/checks/name-typos.ts";
-export { describeValue, suggestion } from "./language/wording.ts";
+export { describeValue, didYouMean } from "./language/wording.ts";
 
 // Helpers for code that derives its own indexes from a policy.
 export { indexBy } from "./language/multimap.ts";
-export { oncePer } from "./once.ts";
-
-
-
-
+export { memoize } from "./memoize.ts";

@@ -15,8 +15,8 @@ const missing = (wanted, seen) => wanted.filter((each) => !seen.has(each));
 
 // So that a few dozen words reach the bounds.
 const real = { ...provenanceLimits };
-const poolPrintsMax = { prompt: 70, trusted: 70, identifiers: 70, words: 70 };
-beforeAll(() => void Object.assign(provenanceLimits, { poolPrintsMax, writtenPrintsMax: 4 }));
+const poolFingerprintsMax = { prompt: 70, trusted: 70, identifiers: 70, words: 70 };
+beforeAll(() => void Object.assign(provenanceLimits, { poolFingerprintsMax, writtenFingerprintsMax: 4 }));
 afterAll(() => void Object.assign(provenanceLimits, real));
 
 function policiesIn(entries) {

@@ -1,9 +1,16 @@
 /** The top of a replay. It feeds each entry of a history to the simulations, and counts where their answers differ. */
 
 import { isDeepStrictEqual } from "node:util";
-import { confirmedMsAt, isRelayed, type CallResult, letsThrough, type PastCall, type PastEvent } from "@headgate/engine/replay";
-import { NO_POLICY, type PolicyInForce } from "@headgate/policy";
+import {
+  type CallResult,
+  confirmedMsAt,
+  isRelayed,
+  letsThrough,
+  type PastCall,
+  type PastEvent,
+} from "@headgate/engine/replay";
 import type { Policy } from "@headgate/policy";
+import { NO_POLICY, type PolicyInForce } from "@headgate/policy";
 import type { ReplayRequest, ToolUse } from "@headgate/schemas";
 import type { HistoryEntry, OutputEntry } from "./history/entries.ts";
 import { RecordedPolicies } from "./history/policies.ts";

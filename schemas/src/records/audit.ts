@@ -119,7 +119,7 @@ export const NamedCounts = record("NamedCounts", "The numbers of calls for one r
 });
 export type NamedCounts = Infer<typeof NamedCounts>;
 
-export const VIEW_STATES = ["current", "catching_up", "failing"] as const;
+export const INDEX_STATES = ["current", "catching_up", "failing"] as const;
 
 const paging = { filter: AuditFilter, cursor: nullable(string) };
 
@@ -148,7 +148,7 @@ export const AUDIT_QUERIES = [
       limit: long,
     },
   ),
-  record("ShowView", "Asks how far the audit index is behind the log, without waiting for it.", {}),
+  record("ShowIndex", "Asks how far the audit index is behind the log, without waiting for it.", {}),
 ] as const;
 
 const AuditAnswer = oneOf(
@@ -187,8 +187,8 @@ const AuditAnswer = oneOf(
       allowedAgainstPolicy: nullable(long),
     },
   ),
-  record("ViewFound", "The state of the audit index. The backlog is counted in decisions.", {
-    state: enumeration("ViewState", VIEW_STATES),
+  record("IndexFound", "The state of the audit index. The backlog is counted in decisions.", {
+    state: enumeration("ViewState", INDEX_STATES),
     backlog: long,
   }),
   record("AuditRefused", "Why there is no answer.", {

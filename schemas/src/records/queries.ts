@@ -97,7 +97,7 @@ export const QUERY_SERVICES = {
   VerifyChain: "sinks",
   ShowCheckpoint: "sinks",
   SummariseAudit: "sinks",
-  ShowView: "sinks",
+  ShowIndex: "sinks",
 } as const satisfies Record<QueryBody["kind"], string>;
 
 type Services = typeof QUERY_SERVICES;

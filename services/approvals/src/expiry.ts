@@ -1,8 +1,8 @@
 /** Reports the approval requests that have expired, and removes old entries from the indexes. */
 
 import { clock } from "@headgate/clock";
-import { encodeEvent } from "@headgate/event-store";
 import { pause } from "@headgate/common/backoff";
+import { encodeEvent } from "@headgate/event-store";
 import type { PartitionContext } from "./context.ts";
 
 const SWEEP_INTERVAL_MS = 1000;

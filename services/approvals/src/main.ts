@@ -3,6 +3,7 @@
  * engine counts the votes.
  */
 
+import { pause } from "@headgate/common/backoff";
 import {
   answerQueries,
   appendAndAwait,
@@ -13,7 +14,6 @@ import {
   type Topics,
 } from "@headgate/event-store";
 import { Appender, type Claim, type Log, type Membership, runClaimJobs } from "@headgate/log";
-import { pause } from "@headgate/common/backoff";
 import type { Entity } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { Signer } from "@headgate/tokens";
@@ -95,7 +95,7 @@ async function servePartition(service: Service, claim: Claim): Promise<void> {
   service.metrics.indexes.add(requestIndex);
   await runClaimJobs(claim, (signal) => {
     const kinds = kindsIn("approvals");
-    const follower = new Follower({ ...service, topic: "approvals", kinds, view: { set }, signal }, partition);
+    const follower = new Follower({ ...service, topic: "approvals", kinds, projection: { set }, signal }, partition);
     const context = { ...service, partition, requestIndex, mandates, follower, signal };
     const answering = answerQueries(context, claim, "approvals", (tenant, body) => replyTo(context, tenant, body));
     return [follower.follow(), answering, reportExpiry(context)];

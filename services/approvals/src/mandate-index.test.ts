@@ -8,11 +8,11 @@ const DAY_MS = 86_400_000;
 const NOTHING = { kind: "NothingFound" };
 const ALL = { id: null, agent: null, before: null, limit: 100 };
 
-function viewOf(entities) {
-  const view = new MandateIndex();
-  onTestFinished(() => view.close());
-  for (const [key, entity] of entities) view.set(key, entity);
-  return view;
+function indexOf(entities) {
+  const index = new MandateIndex();
+  onTestFinished(() => index.close());
+  for (const [key, entity] of entities) index.set(key, entity);
+  return index;
 }
 
 /** `m` has the runs `root` and `child` and five receipts. `n` is another agent's, lasts longer, and has one. */
@@ -29,10 +29,10 @@ function story() {
   return after;
 }
 
-const mandatesIn = (view, query = {}, tenant = "acme") =>
-  view.mandates(tenant, { ...ALL, ...query }).mandates.map(({ mandate }) => mandate.terms.id);
-const evidenceIn = (view, query = {}, tenant = "acme") =>
-  view.evidence(tenant, { runId: "child", after: 0, limit: 100, ...query });
+const mandatesIn = (index, query = {}, tenant = "acme") =>
+  index.mandates(tenant, { ...ALL, ...query }).mandates.map(({ mandate }) => mandate.terms.id);
+const evidenceIn = (index, query = {}, tenant = "acme") =>
+  index.evidence(tenant, { runId: "child", after: 0, limit: 100, ...query });
 
 test.each([
   [{}, ["unused", "n", "m"]],
@@ -41,11 +41,11 @@ test.each([
   [{ id: "n", agent: "bot" }, []],
   [{ agent: "%" }, []],
 ])("%j finds the mandates %j", (query, ids) => {
-  expect(mandatesIn(viewOf(story().entities), query)).toStrictEqual(ids);
+  expect(mandatesIn(indexOf(story().entities), query)).toStrictEqual(ids);
 });
 
 test("a mandate comes with what it has spent, and without its open runs", () => {
-  const { mandates } = viewOf(story().entities).mandates("acme", { ...ALL, agent: "bot" });
+  const { mandates } = indexOf(story().entities).mandates("acme", { ...ALL, agent: "bot" });
   expect(mandates.map(({ mandate, usage }) => [mandate.openRuns, usage?.spent])).toStrictEqual([
     [[], undefined],
     [[], [3]],
@@ -53,7 +53,7 @@ test("a mandate comes with what it has spent, and without its open runs", () => 
 });
 
 test("evidence spans the mandate, oldest first, and counts the calls that reached each tool", () => {
-  const evidence = evidenceIn(viewOf([...story().entities].reverse()));
+  const evidence = evidenceIn(indexOf([...story().entities].reverse()));
   expect(evidence.receipts.map(({ runId, call, outcome }) => [runId, call.tool, outcome])).toStrictEqual([
     ["root", "crm_get", "SUCCEEDED"],
     ["child", "calc", "SUCCEEDED"],
@@ -72,11 +72,11 @@ test("evidence spans the mandate, oldest first, and counts the calls that reache
 });
 
 test.each([1, 2, 5])("pages of %i give every item once, and the last has no next", (limit) => {
-  const view = viewOf(story().entities);
+  const index = indexOf(story().entities);
   const lists = {
-    mandates: (limit, before) => view.mandates("acme", { ...ALL, before, limit }),
-    runs: (limit, before) => view.runs("acme", { mandateId: "m", before, limit }),
-    receipts: (limit, after) => evidenceIn(view, { after: after ?? 0, limit }),
+    mandates: (limit, before) => index.mandates("acme", { ...ALL, before, limit }),
+    runs: (limit, before) => index.runs("acme", { mandateId: "m", before, limit }),
+    receipts: (limit, after) => evidenceIn(index, { after: after ?? 0, limit }),
   };
   for (const [field, pageOf] of Object.entries(lists)) {
     const pages = [pageOf(limit, null)];
@@ -96,14 +96,14 @@ test.each([
   [{ runId: "other" }, []],
 ])("%j finds the receipts of %j", (query, tools) => {
   const all = { mandateId: "m", runId: null, isDeniedOnly: false, before: null, limit: 100 };
-  const { receipts } = viewOf(story().entities).receipts("acme", { ...all, ...query });
+  const { receipts } = indexOf(story().entities).receipts("acme", { ...all, ...query });
   expect(receipts.map(({ call }) => call.tool)).toStrictEqual(tools);
 });
 
 test("a receipt is found only under its own tenant and mandate", () => {
-  const view = viewOf(story().entities);
-  const [{ id }] = evidenceIn(view).receipts;
-  const kindOf = (tenant, mandateId) => view.receipt(tenant, { mandateId, id }).kind;
+  const index = indexOf(story().entities);
+  const [{ id }] = evidenceIn(index).receipts;
+  const kindOf = (tenant, mandateId) => index.receipt(tenant, { mandateId, id }).kind;
   expect([kindOf("acme", "m"), kindOf("acme", "n"), kindOf("rival", "m")]).toStrictEqual([
     "ReceiptFound",
     "NothingFound",
@@ -117,7 +117,7 @@ test("a page ends early once it is large", () => {
     key,
     entity.state.kind === "Receipt" ? { ...entity, state: { ...entity.state, reason } } : entity,
   ]);
-  const { receipts, next } = evidenceIn(viewOf(large));
+  const { receipts, next } = evidenceIn(indexOf(large));
   expect([receipts.length, next]).toStrictEqual([2, receipts[1].sequence]);
 });
 
@@ -126,31 +126,31 @@ test("the newest version stands, in whatever order they come", () => {
   const earlier = [...after.entities];
   const later = [...after.after(run.mandateRevoked()).entities];
   for (const entities of [earlier.concat(later), later.concat(earlier)]) {
-    const evidence = evidenceIn(viewOf(entities));
+    const evidence = evidenceIn(indexOf(entities));
     expect([evidence.run.ending, evidence.upstreamCalls[0].calls]).toStrictEqual(["REVOKED", 3]);
   }
 });
 
 test("another tenant finds nothing, and nor does an unknown id", () => {
-  const view = viewOf(story().entities);
-  const runs = (tenant, mandateId) => view.runs(tenant, { mandateId, before: null, limit: 100 });
-  expect(mandatesIn(view, {}, "rival")).toStrictEqual([]);
+  const index = indexOf(story().entities);
+  const runs = (tenant, mandateId) => index.runs(tenant, { mandateId, before: null, limit: 100 });
+  expect(mandatesIn(index, {}, "rival")).toStrictEqual([]);
   expect([runs("rival", "m"), runs("acme", "none")]).toStrictEqual([NOTHING, NOTHING]);
-  expect([evidenceIn(view, {}, "rival"), evidenceIn(view, { runId: "none" })]).toStrictEqual([NOTHING, NOTHING]);
+  expect([evidenceIn(index, {}, "rival"), evidenceIn(index, { runId: "none" })]).toStrictEqual([NOTHING, NOTHING]);
 });
 
 test("two tenants' counts stay apart under the same ids", () => {
   const entities = [...story().entities];
-  const view = viewOf([...entities, ...entities.map(([key, entity]) => [key.replace("acme", "rival"), entity])]);
-  expect(evidenceIn(view).upstreamCalls[0]).toStrictEqual({ tool: "calc", calls: 3 });
+  const index = indexOf([...entities, ...entities.map(([key, entity]) => [key.replace("acme", "rival"), entity])]);
+  expect(evidenceIn(index).upstreamCalls[0]).toStrictEqual({ tool: "calc", calls: 3 });
 });
 
 test("a mandate is forgotten when the engine forgets it", () => {
-  const view = viewOf(story().entities);
-  view.forgetBefore(START_MS + 8 * DAY_MS - 1);
-  expect(evidenceIn(view).receipts).toHaveLength(5);
-  view.forgetBefore(START_MS + 8 * DAY_MS);
-  expect([mandatesIn(view), evidenceIn(view)]).toStrictEqual([["n"], NOTHING]);
+  const index = indexOf(story().entities);
+  index.forgetBefore(START_MS + 8 * DAY_MS - 1);
+  expect(evidenceIn(index).receipts).toHaveLength(5);
+  index.forgetBefore(START_MS + 8 * DAY_MS);
+  expect([mandatesIn(index), evidenceIn(index)]).toStrictEqual([["n"], NOTHING]);
 });
 
 test("a service that starts late answers from the log, and then keeps up", async () => {

@@ -1,7 +1,7 @@
 /** Runs the engine on one event, and encodes the result as a decision. */
 
 import type { Moment } from "@headgate/clock";
-import { deadlineOf, decide, ENGINE_VERSION, type DecideResult } from "@headgate/engine";
+import { type DecideResult, deadlineOf, decide, ENGINE_VERSION } from "@headgate/engine";
 import { type Encoded, NO_TENANT, nextLink } from "@headgate/event-store";
 import { APPEND_BYTES_MAX } from "@headgate/log";
 import { type Decision, type ToolEvent, Undecodable } from "@headgate/schemas";

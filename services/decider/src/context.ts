@@ -8,7 +8,7 @@ import type { PartitionState } from "./state-store/port.ts";
 
 /** The settings that an operator can change. */
 export type DeciderSettings = {
-  readonly checkpointIntervalMs: number;
+  readonly snapshotIntervalMs: number;
   /** The size of each partition's cache. An entity counts as one, plus its facts. */
   readonly cachedFactsMax: number;
 };

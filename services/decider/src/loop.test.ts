@@ -1,6 +1,6 @@
+import { pause } from "@headgate/common/backoff";
 import { entityKey } from "@headgate/engine/state";
 import { NO_TENANT } from "@headgate/event-store";
-import { pause } from "@headgate/common/backoff";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DecidingLoop } from "./loop.ts";
 import { restore } from "./restore.ts";
@@ -9,7 +9,7 @@ import { openWorld, output } from "./testing/world.ts";
 /** A decider at work. `arrange` may change its parts before it starts. */
 async function running(arrange) {
   const [world, ending] = [openWorld(), new AbortController()];
-  const context = { ...world.context(ending.signal), settings: { checkpointIntervalMs: 60_000, cachedFactsMax: 12 } };
+  const context = { ...world.context(ending.signal), settings: { snapshotIntervalMs: 60_000, cachedFactsMax: 12 } };
   const restored = await restore(context);
   arrange({ context, ...restored });
   const loop = new DecidingLoop(context, restored, () => ending.abort()).run();

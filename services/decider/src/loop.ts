@@ -4,10 +4,10 @@
  */
 
 import type { LogTime, Moment } from "@headgate/clock";
+import { pause } from "@headgate/common/backoff";
 import { needs } from "@headgate/engine";
 import { deadLetter, type Encoded, foldDecision, SNAPSHOT_MARKER_KEY } from "@headgate/event-store";
 import { appendAt, type Partition, type StoredRecord } from "@headgate/log";
-import { pause } from "@headgate/common/backoff";
 import { type Entity, type ToolEvent, tenantKey, Undecodable } from "@headgate/schemas";
 import { attempt, COMMIT_BYTES } from "./attempt.ts";
 import type { PartitionContext } from "./context.ts";
@@ -77,7 +77,7 @@ export class DecidingLoop {
       this.#applyFrom(1);
       this.#snapshotIfDue();
     };
-    const timer = setInterval(poll, Math.min(POLL_MS, settings.checkpointIntervalMs));
+    const timer = setInterval(poll, Math.min(POLL_MS, settings.snapshotIntervalMs));
     try {
       this.#snapshotIfDue();
       onProgress(from);

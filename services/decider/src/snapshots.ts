@@ -61,7 +61,7 @@ export class SnapshotWriter {
 
   isDue({ offset }: Position): boolean {
     const behind = offset - this.#lastOffset;
-    const isTime = performance.now() - this.#lastAtMs >= this.#context.settings.checkpointIntervalMs;
+    const isTime = performance.now() - this.#lastAtMs >= this.#context.settings.snapshotIntervalMs;
     return behind >= DECISIONS_BETWEEN_MAX || (behind > 0 && (isTime || this.isFull));
   }
 

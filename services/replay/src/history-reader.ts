@@ -1,6 +1,6 @@
 /** Serves a worker thread's reads of one tenant's history from the log. */
 
-import { handOver } from "@headgate/common/thread-rpc";
+import { markTransferred } from "@headgate/common/thread-rpc";
 import { offsetAt } from "@headgate/event-store";
 import { OffsetOutOfRange, type PackedBatch } from "@headgate/log";
 import { tenantKey } from "@headgate/schemas";
@@ -41,7 +41,7 @@ export function openHistoryReader(
       if (batch.nextOffset >= until) await reader.batches.return?.();
       // The page's memory is transferred. If it were left to this thread's garbage collector, pages would cause a full
       // collection several times a second.
-      return handOver({ ...batch, from }, [batch.bytes]);
+      return markTransferred({ ...batch, from }, [batch.bytes]);
     } catch (error) {
       if (error instanceof OffsetOutOfRange && from < error.bounds.start) return read(topic, error.bounds.start, until);
       throw error;

@@ -47,7 +47,7 @@ function servePartition(service: ServiceContext, claim: Claim): Promise<void> {
   return runClaimJobs(claim, (signal) => {
     const policies = new PolicyProjection();
     const follower = new Follower(
-      { ...service, topic: "control", kinds: PROJECTED_KINDS, view: policies, signal },
+      { ...service, topic: "control", kinds: PROJECTED_KINDS, projection: policies, signal },
       partition,
     );
     const context = { ...service, partition, policies, follower, signal };

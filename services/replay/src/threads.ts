@@ -1,7 +1,7 @@
 /** Starts the worker threads, and leases them out for jobs, shadows and exports. */
 
 import { MessageChannel } from "node:worker_threads";
-import { connect } from "@headgate/common/thread-rpc";
+import { connectThread } from "@headgate/common/thread-rpc";
 import type { Logger } from "pino";
 import { Piscina } from "piscina";
 import type { PartitionContext, Threads } from "./context.ts";
@@ -43,7 +43,7 @@ export function leaseWorker(
   context.signal.throwIfAborted();
   const ending = new AbortController();
   const { port1: ours, port2: port } = new MessageChannel();
-  const worker = connect<ReplayWorker, HistoryReader>(ours, {
+  const worker = connectThread<ReplayWorker, HistoryReader>(ours, {
     ...openHistoryReader(context, tenant, ending.signal),
     noteProgress,
   });

@@ -4,7 +4,7 @@
  */
 
 import { MessageChannel } from "node:worker_threads";
-import { connect } from "@headgate/common/thread-rpc";
+import { connectThread } from "@headgate/common/thread-rpc";
 import type { Claim, Log, Membership } from "@headgate/log";
 import { TOPICS } from "@headgate/schemas";
 import type { Logger } from "pino";
@@ -24,7 +24,7 @@ export type SinksParts = Omit<ThreadSetup, "partitionCounts" | "decisionsKeptMs"
    * Whether the thread runs at a low priority. Set it in a process that also answers calls. Elsewhere it would only let
    * a busy host starve the audit.
    */
-  readonly givesWay: boolean;
+  readonly hasLowPriority: boolean;
 };
 
 /** A handle on the running service. */
@@ -37,7 +37,13 @@ export type RunningSinks = Membership & {
  * Starts the worker thread and joins the group. If the thread dies, the work on each partition fails and is restarted
  * on a new thread.
  */
-export async function startSinks({ log, logger, workerFile, givesWay, ...setup }: SinksParts): Promise<RunningSinks> {
+export async function startSinks({
+  log,
+  logger,
+  workerFile,
+  hasLowPriority,
+  ...setup
+}: SinksParts): Promise<RunningSinks> {
   const partitionCounts = new Map(TOPICS.map((topic) => [topic, log.partitionCount(topic)]));
   const decisionsKeptMs = log.retentionMs("decisions");
   const thread = new Piscina({
@@ -48,7 +54,7 @@ export async function startSinks({ log, logger, workerFile, givesWay, ...setup }
     concurrentTasksPerWorker: 2 ** 20,
     // Waiting on atomics would block the thread's event loop.
     atomics: "disabled",
-    niceIncrement: givesWay ? 10 : 0,
+    niceIncrement: hasLowPriority ? 10 : 0,
     // Exceeding the first limit ends only the thread, not the process. The second is half the default, to save memory.
     resourceLimits: { maxOldGenerationSizeMb: 2048, maxYoungGenerationSizeMb: 24 },
   });
@@ -57,7 +63,7 @@ export async function startSinks({ log, logger, workerFile, givesWay, ...setup }
   async function serve(claim: Claim): Promise<void> {
     const { port1: ours, port2: port } = new MessageChannel();
     const { rpc, end } = serveLog(log, claim);
-    connect(ours, rpc);
+    connectThread(ours, rpc);
     try {
       await thread.run({ partition: claim.partition, port }, { transferList: [port] });
     } finally {

@@ -16,9 +16,9 @@ import { Feed } from "./feed/feed.ts";
 import { Progress } from "./feed/progress.ts";
 import { limitPerTenant } from "./query-limit.ts";
 import type { ServiceContext } from "./service-context.ts";
+import { AuditIndex } from "./store/audit-index.ts";
 import { answerPage } from "./store/pages.ts";
 import { answerSummary } from "./store/summary.ts";
-import { AuditIndex } from "./store/view.ts";
 
 /** Serves a partition until its claim is revoked or one of its jobs fails. */
 export async function servePartition(service: ServiceContext, claim: Claim): Promise<void> {
@@ -42,7 +42,7 @@ export async function servePartition(service: ServiceContext, claim: Claim): Pro
           return answerPage(auditIndex, context.sealer, tenant, query).then(answered);
         case "SummariseAudit":
           return answerSummary(auditIndex, tenant, query).then(answered);
-        case "ShowView":
+        case "ShowIndex":
           return Promise.resolve(answered(auditIndex.status));
         case "VerifyChain":
           return limitVerifications(tenant, () => verifyStep(context, key.publicKey, tenant, query).then(answered));

@@ -11,7 +11,7 @@ import type { Metrics } from "./metrics.ts";
 /** The operator's configuration of the sinks service. */
 export type SinksSettings = ServerInfo & {
   /** The folder in which the audit index keeps its files. */
-  readonly viewDir: string;
+  readonly indexDir: string;
   readonly siemTopics: readonly SiemTopic[];
   readonly signingIntervalMs: number;
 };

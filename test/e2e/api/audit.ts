@@ -127,7 +127,7 @@ export function describeAudit(newTenant, receivers) {
   describeSummary(newTenant);
   describeStatus(newTenant, receivers);
 
-  describe("the audit view", () => {
+  describe("the audit index", () => {
     test("finds what has just happened by each filter, newest first, and nothing of another tenant", async () => {
       const [{ admin, runtime }, other] = await Promise.all([newTenant(policy), newTenant(policy)]);
       await other.runtime.check("leak", publish);

@@ -80,7 +80,9 @@ export function describePolicy(newTenant) {
       expect(await validate(invalid)).toStrictEqual({
         valid: false,
         errors: expect.arrayContaining(invalidErrors),
-        problems: expect.arrayContaining(invalidErrors.map((message) => expect.objectContaining({ path: expect.any(Array), message }))),
+        problems: expect.arrayContaining(
+          invalidErrors.map((message) => expect.objectContaining({ path: expect.any(Array), message })),
+        ),
         warnings: [],
         policy: null,
       });

@@ -2,7 +2,7 @@
 import { Option } from "@commander-js/extra-typings";
 import type { ReplayOptions, Report } from "@headgate/replay";
 import { replayOnServer } from "../replay-job.ts";
-import { parseFailOn } from "../report/showing.ts";
+import { parseFailOn } from "../report/show-report.ts";
 import { checkWindow, parseTime, TIME_HELP } from "../time-option.ts";
 import { replayFile } from "../traces/replay-file.ts";
 
@@ -36,7 +36,10 @@ export function checkOneStandardInput(files: Readonly<Record<string, string | un
 }
 
 /** Replays the file or the server's log that the options name. */
-export function replayChosen(choice: HistoryChoice, policies: Pick<ReplayOptions, "policy" | "baseline">): Promise<Report> {
+export function replayChosen(
+  choice: HistoryChoice,
+  policies: Pick<ReplayOptions, "policy" | "baseline">,
+): Promise<Report> {
   checkWindow(choice);
   const question = {
     ...policies,

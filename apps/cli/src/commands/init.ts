@@ -7,7 +7,7 @@ import { hasCode } from "@headgate/common/errors";
 import { printLines, printNote } from "@headgate/common/terminal";
 import { makePolicy, type Recipe } from "../packs/making.ts";
 import { basePack, builtInPacks } from "../packs/pack.ts";
-import { causeOf, printWarnings } from "../policy-file.ts";
+import { describeFileError, printWarnings } from "../policy-file.ts";
 
 const EXAMPLE = "headgate init --domain acme.com --pack github,slack --set private_repos=acme/billing,acme/payroll";
 
@@ -53,7 +53,7 @@ async function save(path: string, text: string, flag: "w" | "wx"): Promise<void>
   await writeFile(path, text, { flag }).catch((error) => {
     if (hasCode(error, "EEXIST")) throw new Error(`${path} exists: name another file with --out, or add --force`);
     if (hasCode(error, "ENOENT")) throw new Error(`there is no folder at ${resolve(dirname(path))}`);
-    throw new Error(`${path}: ${causeOf(error, path)}`);
+    throw new Error(`${path}: ${describeFileError(error, path)}`);
   });
 }
 

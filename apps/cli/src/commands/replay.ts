@@ -5,7 +5,7 @@ import { printJson, printLines, printTable } from "@headgate/common/terminal";
 import { readPolicyFile } from "../policy-file.ts";
 import { timeOf } from "../print.ts";
 import { cancelJob, listJobs } from "../replay-job.ts";
-import { showReport } from "../report/showing.ts";
+import { showReport } from "../report/show-report.ts";
 import * as option from "./history-options.ts";
 
 export function addReplay(program: Command): void {

@@ -7,7 +7,7 @@ import { reportSchema } from "@headgate/replay";
 import { z } from "zod";
 import { FLOW_CONTROL, request } from "../api.ts";
 import { printWarnings, readPolicyFile } from "../policy-file.ts";
-import { showReport } from "../report/showing.ts";
+import { showReport } from "../report/show-report.ts";
 import { wholeNumber } from "../whole-number.ts";
 import * as option from "./history-options.ts";
 

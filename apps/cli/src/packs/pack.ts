@@ -5,8 +5,8 @@ import { parseYaml } from "@headgate/policy/file";
 import { type Document, isCollection, isMap, isScalar, visit, type YAMLMap } from "yaml";
 import { z } from "zod";
 import { readSmallFile } from "../policy-file.ts";
+import { plainErrorMessage } from "../schema-errors.ts";
 import { fields } from "../stories/steps.ts";
-import { plainWording } from "../traces/wording.ts";
 import { BASE_TEXT, PACK_TEXTS } from "./built-in.ts";
 import { settingSchema } from "./settings.ts";
 
@@ -51,7 +51,7 @@ function parsePack(name: string, bytes: Uint8Array): Pack {
   const { document } = parseYaml(bytes);
   const body = document.contents;
   if (!isMap(body) || !body.has("pack")) throw new Error("it is not a pack, as it has no 'pack' header");
-  const { data, error } = headerSchema.safeParse(document.toJS(), { error: plainWording });
+  const { data, error } = headerSchema.safeParse(document.toJS(), { error: plainErrorMessage });
   if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("\n"));
   writeOutAliases(document);
   body.delete("pack");

@@ -4,7 +4,7 @@
  */
 import { posix } from "node:path";
 import { domainToASCII } from "node:url";
-import { describeValue, describeTypo } from "@headgate/policy";
+import { describeTypo, describeValue } from "@headgate/policy";
 import { z } from "zod";
 import { fields } from "../stories/steps.ts";
 

@@ -33,7 +33,7 @@ export function measureCoverage(policy: Policy, passed: readonly PassedStory[]):
     const hits = (each: PreparedStory[number]) => {
       if (each.kind !== "cue") return false;
       const { use, contents } = each.call;
-      return alone.place(use.tool, use.route).exposureOf(contents.arguments, contents.resource()) === rule.exposure;
+      return alone.forTool(use.tool, use.route).exposureOf(contents.arguments, contents.resource()) === rule.exposure;
     };
     if (passed.some((story) => story.prepared.some(hits) && failsUnder(without, story))) return [];
     return [

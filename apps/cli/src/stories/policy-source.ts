@@ -4,7 +4,7 @@ import { dirname, relative, resolve } from "node:path";
 import { Failure, messageOf } from "@headgate/common/errors";
 import type { Policy } from "@headgate/policy";
 import { makePolicy } from "../packs/making.ts";
-import { nameOf, printWarnings, readPolicyFile } from "../policy-file.ts";
+import { displayName, printWarnings, readPolicyFile } from "../policy-file.ts";
 import type { StoryFile } from "./story-file.ts";
 
 /** Where a policy comes from. Files whose sources have the same `key` count together for coverage. */
@@ -12,7 +12,7 @@ export type PolicySource = { readonly key: string; readonly name: string; readon
 
 export function policySourceOf(file: StoryFile, filePath: string, givenPath: string | undefined): PolicySource {
   const path = givenPath ?? (file.policyPath && shortened(file.policyPath));
-  if (path) return { key: path, name: nameOf(path), load: () => readPolicyFile(path) };
+  if (path) return { key: path, name: displayName(path), load: () => readPolicyFile(path) };
   const { recipe } = file;
   if (!recipe) throw new Error(`${file.name}: it names no policy. Add 'policy: FILE' to it, or give --policy`);
   const folder = resolve(dirname(filePath));

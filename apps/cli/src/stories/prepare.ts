@@ -2,12 +2,12 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "@headgate/common/errors";
-import type { PastCall, PastEvent } from "@headgate/engine/replay";
 import { ENGINE_VERSION } from "@headgate/engine";
+import type { PastCall, PastEvent } from "@headgate/engine/replay";
 import type { CompiledPolicy, Policy } from "@headgate/policy";
 import { compilePolicy, promptFingerprints } from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
-import { gleaningOf, maskedAs, plainFingerprint, tagsIn } from "../traces/scanning.ts";
+import { applyMasking, extractFindings, plainFingerprint, scanForTags } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
 
 /** A call with what is expected of it. `number` counts the story's steps from 1. */
@@ -55,11 +55,11 @@ async function scanOutput(step: CallStep, caller: ToolUse, compiled: CompiledPol
   if (step.output === undefined && step.tags === undefined && !isReplaceable) return null;
   const use = { ...caller, path: "tool_output" } as const;
   const given = JSON.stringify(step.output ?? null);
-  const masked = isReplaceable ? await maskedAs(given, use, step.args, compiled) : null;
+  const masked = isReplaceable ? await applyMasking(given, use, step.args, compiled) : null;
   const json = masked?.json ?? given;
-  const found = step.output === undefined ? [] : await tagsIn(json, compiled.policy);
+  const found = step.output === undefined ? [] : await scanForTags(json, compiled.policy);
   const tags = [...new Set([...(step.tags ?? []), ...found])].sort();
-  const findings = await gleaningOf(json, use, step.args, [compiled]);
+  const findings = await extractFindings(json, use, step.args, [compiled]);
   return { json, recorded: { use, tags, findings, masking: masked, isReplaceable } };
 }
 

@@ -83,7 +83,7 @@ export async function runStoryFiles(paths: readonly string[], options: Options):
 
 function failureOf({ expectedCall, got, lineage }: Mismatch, policy: Policy): StoryFailure {
   const { use, contents } = expectedCall.call;
-  const placement = compilePolicy(policy).place(use.tool, use.route);
+  const toolPolicy = compilePolicy(policy).forTool(use.tool, use.route);
   const notes = expectedCall.rule.flatMap((id) => {
     const rule = [...policy.rules, ...placeholderRulesOf(policy)].find((each) => each.id === id);
     return rule?.enabled ? [] : [rule ? `the rule '${id}' is disabled` : `the policy has no rule '${id}'`];
@@ -96,8 +96,8 @@ function failureOf({ expectedCall, got, lineage }: Mismatch, policy: Policy): St
     tool: use.tool,
     expected: { action: expectedCall.expect ?? null, rules: expectedCall.rule },
     got: { action: got.action, rules: got.rules },
-    apps: placement.apps,
-    exposure: placement.exposureOf(contents.arguments, contents.resource()),
+    apps: toolPolicy.apps,
+    exposure: toolPolicy.exposureOf(contents.arguments, contents.resource()),
     lineage: lineage.map(({ tool, apps, classification, tags, scope }) => ({
       tool,
       apps,

@@ -1,7 +1,7 @@
 /** The schemas of a story's steps. */
 
 import { isRecord } from "@headgate/common/json";
-import { type JsonObject, describeTypo } from "@headgate/policy";
+import { describeTypo, type JsonObject } from "@headgate/policy";
 import { ANSWERS } from "@headgate/replay";
 import { z } from "zod";
 

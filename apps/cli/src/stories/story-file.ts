@@ -7,8 +7,8 @@ import { parseYaml } from "@headgate/policy/file";
 import { type Document, isPair, isScalar, type LineCounter, visit } from "yaml";
 import { z } from "zod";
 import { type Recipe, recipeSchema } from "../packs/making.ts";
-import { nameOf, readSmallFile } from "../policy-file.ts";
-import { plainWording } from "../traces/wording.ts";
+import { displayName, readSmallFile } from "../policy-file.ts";
+import { plainErrorMessage } from "../schema-errors.ts";
 import { positionsIn } from "./positions.ts";
 import { fields, STEP_SCHEMAS, type Step, type Story, TEXT_FIELDS } from "./steps.ts";
 
@@ -37,9 +37,9 @@ export async function readStoryFile(path: string): Promise<StoryFile> {
   const { policy, recipe, stories, errors } = await readSmallFile(path, parseStories);
   if (errors.length > 0) {
     const more = errors.length > LISTED_MAX ? [`and ${errors.length - LISTED_MAX} more`] : [];
-    throw new Failure(`${nameOf(path)}: invalid stories`, [...errors.slice(0, LISTED_MAX), ...more]);
+    throw new Failure(`${displayName(path)}: invalid stories`, [...errors.slice(0, LISTED_MAX), ...more]);
   }
-  return { name: nameOf(path), policyPath: policy && resolve(dirname(path), policy), recipe, stories };
+  return { name: displayName(path), policyPath: policy && resolve(dirname(path), policy), recipe, stories };
 }
 
 function parseStories(bytes: Uint8Array) {
@@ -52,7 +52,7 @@ function parseStories(bytes: Uint8Array) {
   }
 
   function check<Value>(shape: z.ZodType<Value>, value: unknown, at: Path): Value | undefined {
-    const { data, error } = shape.safeParse(value, { error: plainWording });
+    const { data, error } = shape.safeParse(value, { error: plainErrorMessage });
     for (const issue of error?.issues ?? []) {
       const path = [...at, ...issue.path];
       if (issue.code !== "unrecognized_keys") refuse(path, `${issue.path.join(".") || "the file"}: ${issue.message}`);

@@ -99,7 +99,7 @@ test("a draft sets neither fail_closed nor a session's lifetime, unless the save
 });
 
 test.for(["get a_b, c_d", "-x", "a#b", "x\u200by", "!x", "Send Email"])("the draft places the tool %j", (tool) => {
-  expect(compilePolicy(drafted([tool], null).policy).place(tool, "").apps).toHaveLength(1);
+  expect(compilePolicy(drafted([tool], null).policy).forTool(tool, "").apps).toHaveLength(1);
 });
 
 test("what does not fit is left out by name, the least used first", () => {
@@ -166,7 +166,7 @@ test("whatever the names, the draft is valid, and each tool keeps its apps, gets
     const [before, after] = [saved ?? valid({}), policy].map(compilePolicy);
     let leftOut = 0;
     for (const { tool, route } of seen) {
-      const [had, has] = [before, after].map((compiled) => compiled.place(tool, route).apps);
+      const [had, has] = [before, after].map((compiled) => compiled.forTool(tool, route).apps);
       if (had.length > 0) expect(has).toStrictEqual(had);
       else if (has.length === 0) leftOut += 1;
       else expect(has).toHaveLength(1);

@@ -1,6 +1,6 @@
 /** Sorts tools into apps. Every route and glob is tried by the engine on all the tools seen, before it is used. */
 
-import { compilePolicy, POLICY_LIMITS, type Policy, describeTypo } from "@headgate/policy";
+import { compilePolicy, describeTypo, POLICY_LIMITS, type Policy } from "@headgate/policy";
 import type { Report } from "@headgate/replay";
 import { globOf, serverOf, subjectOf } from "./names.ts";
 
@@ -21,7 +21,7 @@ export function groupTools(seen: readonly Tool[], policy: Policy): { groups: Gro
   const unmatched = seen
     .filter(({ tool, route }) => {
       // A tool whose app is guessed from its name already has that app's labels.
-      const { isUnmatched, apps } = compiled.place(tool, route);
+      const { isUnmatched, apps } = compiled.forTool(tool, route);
       return isUnmatched && apps.length === 0;
     })
     .sort((a, b) => b.calls - a.calls);
@@ -88,14 +88,14 @@ function safePatterns(
 
   const ownersMatched = new Map<string, Set<string | undefined>>();
   for (const tool of seen) {
-    for (const selector of trial.place(tool.tool, tool.route).apps) {
+    for (const selector of trial.forTool(tool.tool, tool.route).apps) {
       ownersMatched.set(selector, (ownersMatched.get(selector) ?? new Set()).add(offers.get(tool)?.owner));
     }
   }
 
   const chosen = new Map<Tool, string>();
   for (const [tool, offer] of offers) {
-    const matching = trial.place(tool.tool, tool.route).apps;
+    const matching = trial.forTool(tool.tool, tool.route).apps;
     const selector = offer.selectors.find((each) => matching.includes(each) && ownersMatched.get(each)?.size === 1);
     if (selector !== undefined) chosen.set(tool, selector);
   }

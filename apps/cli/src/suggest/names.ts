@@ -1,5 +1,5 @@
 /** Reads the verb, the subject and the server from a tool's name. */
-import { POLICY_LIMITS, describeTypo } from "@headgate/policy";
+import { describeTypo, POLICY_LIMITS } from "@headgate/policy";
 
 const READS = wordSet(`get list search find read fetch query lookup retrieve describe show view download export
   select count browse load check`);

@@ -4,8 +4,8 @@ import { messageOf } from "@headgate/common/errors";
 import { isRecord } from "@headgate/common/json";
 import { type TraceLine, traceLine } from "@headgate/replay";
 import { z } from "zod";
+import { plainErrorMessage } from "../schema-errors.ts";
 import { type Line, UnreadableLine } from "./lines.ts";
-import { plainWording } from "./wording.ts";
 
 const SHOWN_CHARS_MAX = 60;
 const SHOWN_PER_LINE_MAX = 5;
@@ -42,7 +42,7 @@ export function parseLine({ number, text }: Line, isFirst: boolean): TraceLine {
   const parsed = schemaFor(value).safeParse(value);
   if (parsed.success) return parsed.data;
   // Parsing is slower with an error map, so only a bad line pays for one.
-  const { issues } = traceLine.safeParse(value, { error: plainWording }).error ?? parsed.error;
+  const { issues } = traceLine.safeParse(value, { error: plainErrorMessage }).error ?? parsed.error;
   throw new BadLine(issues.slice(0, SHOWN_PER_LINE_MAX).map(describe).join("; "));
 }
 

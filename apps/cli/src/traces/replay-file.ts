@@ -4,9 +4,9 @@ import { createReadStream } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
-import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/policy";
 import { memberSpan } from "@headgate/front/json-outline";
 import type { CompiledPolicy } from "@headgate/policy";
+import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/policy";
 import {
   argumentsOf,
   hasOutputText,
@@ -19,10 +19,10 @@ import {
   TraceReader,
 } from "@headgate/replay";
 import { EXPORT_ENDED, formatUtc } from "@headgate/replay/wording";
-import { causeOf, nameOf } from "../policy-file.ts";
+import { describeFileError, displayName } from "../policy-file.ts";
 import { BadLine, parseLine } from "./line-parsing.ts";
 import { linesOf, UnreadableLine } from "./lines.ts";
-import { gleaningOf, tagsIn } from "./scanning.ts";
+import { extractFindings, scanForTags } from "./scanning.ts";
 import { TraceStructure } from "./structure.ts";
 
 const LISTED_MAX = 20;
@@ -58,17 +58,17 @@ export async function replayFile(path: string, options: ReplayOptions): Promise<
     }
   } catch (error) {
     if (!(error instanceof UnreadableLine) || badCount === 0)
-      throw new Error(`${nameOf(path)}: ${causeOf(error, path)}`);
+      throw new Error(`${displayName(path)}: ${describeFileError(error, path)}`);
     stop = error.message;
   }
 
   if (badCount > 0) {
     if (badCount > LISTED_MAX) listed.push(`and ${badCount - LISTED_MAX} more`);
     const count = badCount === 1 ? "1 bad line" : `${badCount} bad lines`;
-    throw new Failure(`${nameOf(path)}: ${count}, so there is no report`, stop ? [...listed, stop] : listed);
+    throw new Failure(`${displayName(path)}: ${count}, so there is no report`, stop ? [...listed, stop] : listed);
   }
   const problem = structure.problemAtEnd();
-  if (problem || !feeder) throw new Error(`${nameOf(path)}: ${problem}`);
+  if (problem || !feeder) throw new Error(`${displayName(path)}: ${problem}`);
   if (feeder.lacksSessions)
     printNote("warning: no call has a session_id, so only a principal can carry a read to a later call");
   return feeder.report();
@@ -121,9 +121,9 @@ class TraceFeeder {
       baseline !== null && !isDeepStrictEqual({ ...baseline.tag_patterns }, { ...candidate.tag_patterns });
     try {
       return {
-        candidate: await tagsIn(json, candidate),
-        baseline: differs ? await tagsIn(json, baseline) : null,
-        findings: await gleaningOf(
+        candidate: await scanForTags(json, candidate),
+        baseline: differs ? await scanForTags(json, baseline) : null,
+        findings: await extractFindings(
           json,
           use,
           argumentsOf(line),

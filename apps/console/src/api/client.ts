@@ -38,7 +38,9 @@ api.use({
 });
 
 /** Waits for a request and returns its body. Throws an ApiError if the server refuses or cannot be reached. */
-export async function ask<Body>(pending: Promise<{ data?: Body; error?: unknown; response: Response }>): Promise<Body> {
+export async function unwrap<Body>(
+  pending: Promise<{ data?: Body; error?: unknown; response: Response }>,
+): Promise<Body> {
   const { data, error, response } = await pending.catch((cause) => {
     throw cause instanceof TypeError ? new ApiError(0, "Headgate cannot be reached.") : cause;
   });

@@ -5,7 +5,7 @@ import { useState } from "react";
 import { Button } from "../ui/button.tsx";
 import { saveFile } from "../ui/download.ts";
 import { Card } from "../ui/page.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import styles from "./arguments.module.css";
 import { formatPath, type JsonEntry } from "./flatten-json.ts";
 import { Value } from "./value.tsx";
@@ -52,7 +52,7 @@ export function Arguments({ id, json, entries, resource }: Props) {
       {entries.length > count && (
         <div className={`row ${styles.foot}`}>
           <Button onClick={() => setCount(count + VALUES_PER_STEP)}>Show more</Button>
-          <b>{counted(entries.length - count, "more value")}</b>
+          <b>{pluralize(entries.length - count, "more value")}</b>
         </div>
       )}
     </Card>

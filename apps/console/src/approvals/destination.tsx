@@ -5,7 +5,7 @@ import { useState } from "react";
 import { Badge, ExposureBadge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card, Facts } from "../ui/page.tsx";
-import { counted, Name, Revealed } from "../ui/text.tsx";
+import { Name, pluralize, Revealed } from "../ui/text.tsx";
 import { type Host, isSuspect } from "./hosts.ts";
 import styles from "./request.module.css";
 import type { Request } from "./requests.ts";
@@ -23,7 +23,7 @@ export function Destination({ request, hosts }: { readonly request: Request; rea
         ))}
       </ul>
       {hosts.length > count && (
-        <Button onClick={() => setCount(hosts.length)}>Show {counted(hosts.length - count, "more host")}</Button>
+        <Button onClick={() => setCount(hosts.length)}>Show {pluralize(hosts.length - count, "more host")}</Button>
       )}
     </>
   );

@@ -3,14 +3,14 @@
 import { ChevronRight, Inbox } from "lucide-react";
 import { use } from "react";
 import { Link, useSearchParams } from "react-router";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { Badge, ExposureBadge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card, Page, Tabs } from "../ui/page.tsx";
 import { Empty, Liveness, Loaded } from "../ui/states.tsx";
 import { More } from "../ui/table.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./inbox.module.css";
 import { type Request, useRequests, WatchContext } from "./requests.ts";
@@ -23,7 +23,7 @@ export function InboxPage() {
   const status = SHOWN.find((each) => (each || "all") === wanted) ?? "pending";
   const query = useRequests(status);
   const tabs = SHOWN.map((each) => ({
-    to: `${places.approvals}?status=${each || "all"}`,
+    to: `${urls.approvals}?status=${each || "all"}`,
     label: each ? STATUSES[each].label : "All",
     isCurrent: each === status,
   }));
@@ -41,7 +41,7 @@ export function InboxPage() {
             return (
               <>
                 <p role="status" className="unseen">
-                  {counted(total, "request")}
+                  {pluralize(total, "request")}
                 </p>
                 {requests.length === 0 ? (
                   <Empty icon={Inbox} title={status === "pending" ? "Nothing waits for approval" : "No requests here"}>
@@ -59,7 +59,7 @@ export function InboxPage() {
                 {query.hasNextPage && (
                   <More>
                     <Button isBusy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
-                      Show older ({counted(total, "request")} in all)
+                      Show older ({pluralize(total, "request")} in all)
                     </Button>
                   </More>
                 )}
@@ -79,7 +79,7 @@ function Row({ request }: { readonly request: Request }) {
   const rules = flow_violations.filter(({ action }) => action === "require_approval");
   return (
     <li>
-      <Link to={places.request(request_id)}>
+      <Link to={urls.request(request_id)}>
         <div>
           <div className={styles.call}>
             <b>

@@ -4,7 +4,7 @@ import { CornerDownRight } from "lucide-react";
 import type { Schemas } from "../api/client.ts";
 import { ActionBadge, ExposureBadge, Labels } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./request.module.css";
 
@@ -57,7 +57,7 @@ function Rule({ violation }: { readonly violation: Schemas["Violation"] }) {
       {source_count > 0 && (
         <ol className={styles.lineage} aria-label="Lineage">
           {source_count > sources.length && (
-            <li className="quiet">{counted(source_count - sources.length, "earlier read")}</li>
+            <li className="quiet">{pluralize(source_count - sources.length, "earlier read")}</li>
           )}
           {sources.toReversed().map((source) => (
             <li key={JSON.stringify(source)}>

@@ -4,11 +4,11 @@ import { Inbox } from "lucide-react";
 import { use, useMemo } from "react";
 import { Link, useParams } from "react-router";
 import { hasStatus } from "../api/errors.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { Card, Facts, Page } from "../ui/page.tsx";
 import { Empty, Liveness, Loaded, Notice } from "../ui/states.tsx";
-import { counted, Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { Arguments } from "./arguments.tsx";
 import { Destination } from "./destination.tsx";
@@ -20,7 +20,7 @@ import { type Request, useRequest, WatchContext } from "./requests.ts";
 import { StatusBadge } from "./status.tsx";
 import { Voting } from "./voting.tsx";
 
-const BACK = { to: places.approvals, label: "Approvals" };
+const BACK = { to: urls.approvals, label: "Approvals" };
 
 export function RequestPage() {
   const { id = "" } = useParams();
@@ -59,11 +59,11 @@ export function RequestPage() {
 
 function warningsOf({ suspectHosts, hasAllHosts, hiddenCount, paddingCount }: Inspection): string[] {
   return [
-    suspectHosts > 0 && `${counted(suspectHosts, "host")} could be taken for another.`,
-    !hasAllHosts && `Only the first ${numeral(HOSTS_MAX)} hosts were checked, and there are more.`,
-    hiddenCount > 0 && `The arguments have invisible characters in ${counted(hiddenCount, "place")}.`,
+    suspectHosts > 0 && `${pluralize(suspectHosts, "host")} could be taken for another.`,
+    !hasAllHosts && `Only the first ${formatNumber(HOSTS_MAX)} hosts were checked, and there are more.`,
+    hiddenCount > 0 && `The arguments have invisible characters in ${pluralize(hiddenCount, "place")}.`,
     paddingCount > 0 &&
-      `The arguments have padding in ${counted(paddingCount, "place")}, which can push text out of sight.`,
+      `The arguments have padding in ${pluralize(paddingCount, "place")}, which can push text out of sight.`,
   ].filter((warning) => warning !== false);
 }
 
@@ -110,7 +110,7 @@ function Review({ request, json, policyDomains }: ReviewProps) {
             of={{
               Agent: <Name text={request.agent_key} />,
               User: request.user && <Name text={request.user} />,
-              Session: session_id && isAdmin ? <Link to={places.session(session_id)}>{session}</Link> : session,
+              Session: session_id && isAdmin ? <Link to={urls.session(session_id)}>{session}</Link> : session,
               Workflow: request.workflow && <Name text={request.workflow} />,
               Opened: <Time at={request.created_at} as="date" />,
               Request: <Name text={request_id} isCode />,

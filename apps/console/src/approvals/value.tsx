@@ -3,7 +3,7 @@
 import { escapeOf } from "@headgate/common/invisible-characters";
 import { useMemo, useState } from "react";
 import { Button } from "../ui/button.tsx";
-import { counted, Name, numeral, Revealed } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize, Revealed } from "../ui/text.tsx";
 import styles from "./arguments.module.css";
 import { decodeTagCharacters, repeatedUnit, type Segment, splitSegments } from "./segments.ts";
 
@@ -17,15 +17,15 @@ function describePadding(text: string): string {
   const count = (blank: string): number => text.split(blank).length - 1;
   const kinds = { "line break": count("\n"), space: count(" "), tab: count("\t") };
   return Object.entries(kinds)
-    .flatMap(([kind, count]) => (count > 0 ? counted(count, kind) : []))
+    .flatMap(([kind, count]) => (count > 0 ? pluralize(count, kind) : []))
     .join(", ");
 }
 
 function describeHidden(text: string): string {
   const [characters, spelled] = [[...text], decodeTagCharacters(text)];
-  if (spelled) return `${counted(characters.length, "invisible character")}, spelling: ${spelled}`;
+  if (spelled) return `${pluralize(characters.length, "invisible character")}, spelling: ${spelled}`;
   if (characters.length <= ESCAPES_MAX) return escapeOf(text);
-  return `${counted(characters.length, "invisible character")}: ${escapeOf(characters.slice(0, ESCAPES_MAX).join(""))}…`;
+  return `${pluralize(characters.length, "invisible character")}: ${escapeOf(characters.slice(0, ESCAPES_MAX).join(""))}…`;
 }
 
 function SegmentText({ segment: { kind, text } }: { readonly segment: Segment }) {
@@ -35,7 +35,7 @@ function SegmentText({ segment: { kind, text } }: { readonly segment: Segment })
   const unit = repeatedUnit(text);
   return (
     <Revealed>
-      “<Name text={unit} />” {numeral(text.length / unit.length)} times
+      “<Name text={unit} />” {formatNumber(text.length / unit.length)} times
     </Revealed>
   );
 }
@@ -73,7 +73,7 @@ export function Value({ text }: { readonly text: string }) {
       {leftChars > 0 && (
         <div className={`row ${styles.rest}`}>
           <Button onClick={() => setCharsMax(charsMax + STEP_CHARS)}>Show more</Button>
-          <b>{counted(leftChars, "more character")}</b>
+          <b>{pluralize(leftChars, "more character")}</b>
         </div>
       )}
     </>

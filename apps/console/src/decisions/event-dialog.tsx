@@ -4,14 +4,14 @@ import { useQuery } from "@tanstack/react-query";
 import { Inbox, Waypoints } from "lucide-react";
 import { useCallback } from "react";
 import { useSearchParams } from "react-router";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Badge, ExposureBadge, Labels } from "../ui/badge.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
 import { useUpdateParams } from "../ui/search-params.ts";
 import { Loaded, Notice } from "../ui/states.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { findEvent } from "./audit.ts";
 import type { AuditEvent } from "./audit-reader.ts";
@@ -61,12 +61,12 @@ export function OpenedEvent({ among = [], isInSession = false }: OpenedEventProp
       <DialogActions>
         <Button onClick={close}>Close</Button>
         {event?.request_id && (
-          <ButtonLink to={places.request(event.request_id)} icon={Inbox}>
+          <ButtonLink to={urls.request(event.request_id)} icon={Inbox}>
             Open the request
           </ButtonLink>
         )}
         {event?.session_id && !isInSession && (
-          <ButtonLink to={places.session(event.session_id)} icon={Waypoints} look="primary">
+          <ButtonLink to={urls.session(event.session_id)} icon={Waypoints} look="primary">
             Open the session
           </ButtonLink>
         )}
@@ -124,7 +124,7 @@ function Details({ event }: { readonly event: AuditEvent }) {
         <Facts
           of={{
             Policy: event.policy_version > 0 ? `Version ${event.policy_version}` : "None",
-            Decision: `Number ${numeral(event.sequence)}, at ${new Date(Math.round(event.at * 1000)).toISOString()}`,
+            Decision: `Number ${formatNumber(event.sequence)}, at ${new Date(Math.round(event.at * 1000)).toISOString()}`,
             "Call id": code(event.tool_call_id),
             "Trace id": code(event.traceparent?.split("-")[1]),
             Replaces: code(event.supersedes),

@@ -5,12 +5,12 @@ import { Activity, ArrowUp, Pause, Play, SearchX } from "lucide-react";
 import { useLayoutEffect, useMemo, useRef, useState, useSyncExternalStore } from "react";
 import { useSearchParams } from "react-router";
 import { useLongPoll } from "../api/long-poll.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { Empty, Failure, Liveness, Loading } from "../ui/states.tsx";
 import { More } from "../ui/table.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { type AuditQuery, createAuditReader } from "./audit.ts";
 import { OpenedEvent } from "./event-dialog.tsx";
 import styles from "./feed.module.css";
@@ -80,7 +80,7 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
         </div>
         {isFrozen && (count > 0 || isBehind) && (
           <Button look="primary" icon={ArrowUp} isBusy={after === null && !error} onClick={showNewest}>
-            {count > 0 ? `Show ${numeral(count)}${isBehind ? "+" : ""} new` : "Show the newest"}
+            {count > 0 ? `Show ${formatNumber(count)}${isBehind ? "+" : ""} new` : "Show the newest"}
           </Button>
         )}
         {!isOver && (
@@ -114,14 +114,14 @@ export function FeedCard({ filter, query }: { readonly filter: Filter; readonly 
 
 function EmptyFeed({ filter }: { readonly filter: Filter }) {
   if (Object.entries(filter).some(([key, value]) => key !== "kind" || value !== "call")) {
-    const action = <ButtonLink to={places.decisions()}>Show all calls</ButtonLink>;
+    const action = <ButtonLink to={urls.decisions()}>Show all calls</ButtonLink>;
     return (
       <Empty icon={SearchX} title="Nothing matches these filters" action={action}>
         Names are matched whole, and case counts.
       </Empty>
     );
   }
-  const action = <ButtonLink to={places.overview}>Connect an agent</ButtonLink>;
+  const action = <ButtonLink to={urls.overview}>Connect an agent</ButtonLink>;
   return (
     <Empty icon={Activity} title="No calls yet" action={action}>
       Each call that an agent makes through Headgate shows here as it is decided.

@@ -2,7 +2,7 @@
 
 import { memo, useEffect, useState } from "react";
 import { Link } from "react-router";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { ExposureBadge } from "../ui/badge.tsx";
 import { Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
@@ -81,7 +81,7 @@ const Row = memo(function Row({ event, onOpen }: { readonly event: AuditEvent; r
       </td>
       <td>
         {session_id && (
-          <Link to={places.session(session_id)}>
+          <Link to={urls.session(session_id)}>
             <Name text={session_id} isCode isClipped />
           </Link>
         )}

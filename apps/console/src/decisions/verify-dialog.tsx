@@ -2,12 +2,12 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
-import { api, ask, type ResponseBody } from "../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../api/client.ts";
 import { Button } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
 import { Failure, Notice } from "../ui/states.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { AUDIT } from "./audit.ts";
 import styles from "./feed.module.css";
@@ -28,7 +28,7 @@ export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
     staleTime: Number.POSITIVE_INFINITY,
     async queryFn({ signal }) {
       for (;;) {
-        const step = await ask(api.POST(`${AUDIT}/verify`, { body: { cursor: cursor.current }, signal }));
+        const step = await unwrap(api.POST(`${AUDIT}/verify`, { body: { cursor: cursor.current }, signal }));
         if (step.status !== "running") return step;
         cursor.current = step.cursor;
         setProgress(step);
@@ -44,7 +44,9 @@ export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
       <div role="status" aria-busy={isFetching} className="stack">
         {isFetching && (
           <label className={styles.progress}>
-            {progress ? `Read ${numeral(progress.read)} of ${numeral(progress.to_read)} records` : "Reading the log"}
+            {progress
+              ? `Read ${formatNumber(progress.read)} of ${formatNumber(progress.to_read)} records`
+              : "Reading the log"}
             <progress value={progress?.read} max={progress?.to_read} />
           </label>
         )}
@@ -59,7 +61,9 @@ export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
 }
 
 function span(first: number, last: number): string {
-  return first === last ? `Decision ${numeral(first)}` : `Decisions ${numeral(first)} to ${numeral(last)}`;
+  return first === last
+    ? `Decision ${formatNumber(first)}`
+    : `Decisions ${formatNumber(first)} to ${formatNumber(last)}`;
 }
 
 function Findings({ report }: { readonly report: Report }) {
@@ -89,7 +93,7 @@ function Findings({ report }: { readonly report: Report }) {
           "Not checked": unchecked.filter(Boolean).join(" "),
           Signed: signed ? (
             <>
-              Up to decision {numeral(signed.sequence)}, on <Time at={signed.at} as="date" />
+              Up to decision {formatNumber(signed.sequence)}, on <Time at={signed.at} as="date" />
             </>
           ) : (
             "Nothing yet"

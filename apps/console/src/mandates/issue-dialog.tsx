@@ -1,10 +1,10 @@
 /** The dialog that issues a mandate. */
 
 import { Link, useNavigate } from "react-router";
-import { api, ask } from "../api/client.ts";
+import { api, unwrap } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { useAgents } from "../settings/agents/registry.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { FieldRows, readRows } from "../ui/field-rows.tsx";
 import { readText, TextField } from "../ui/fields.tsx";
@@ -56,16 +56,16 @@ export function IssueDialog({ onClose }: { readonly onClose: () => void }) {
       policyVersion: version ? Number(version) : null,
       ttlSeconds: readLifetimeSeconds(form),
     };
-    const { mandate } = await ask(api.POST("/api/mandates", { body }));
+    const { mandate } = await unwrap(api.POST("/api/mandates", { body }));
     announce("The mandate is issued");
-    await navigate(places.mandate(mandate.mandateId));
+    await navigate(urls.mandate(mandate.mandateId));
   }
   return (
     <FormDialog title="Issue a mandate" submitLabel="Issue" isWide onSubmit={issue} onClose={onClose}>
       {agents?.length === 0 && (
         <Notice>
           A mandate is for a registered agent, and there is none.{" "}
-          <Link to={places.settings("agents")}>Register one first.</Link>
+          <Link to={urls.settings("agents")}>Register one first.</Link>
         </Notice>
       )}
       <div className="columns">

@@ -4,7 +4,7 @@ import { Network, Plus } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
 import { AgentField } from "../settings/agents/agent-field.tsx";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Button } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
@@ -21,7 +21,7 @@ const COLUMNS: Column<Mandate>[] = [
   {
     title: "Purpose",
     cell: ({ mandateId, purposeId }) => (
-      <Link to={places.mandate(mandateId)}>
+      <Link to={urls.mandate(mandateId)}>
         <Name text={purposeId} />
       </Link>
     ),

@@ -4,7 +4,7 @@ import { Ban, Network, Play, SearchX } from "lucide-react";
 import { useState } from "react";
 import { useParams } from "react-router";
 import { hasStatus } from "../api/errors.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Button } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
@@ -23,7 +23,7 @@ import { useSelection } from "./selection.ts";
 import { RunTokenDialog, StartDialog, type Started } from "./start-dialog.tsx";
 import { Terms } from "./terms.tsx";
 
-const BACK = { to: places.mandates, label: "Mandates" };
+const BACK = { to: urls.mandates, label: "Mandates" };
 
 export function MandatePage() {
   const { id = "" } = useParams();

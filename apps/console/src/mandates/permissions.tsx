@@ -1,7 +1,7 @@
 /** Shows the permissions of a mandate or a run in words. */
 
 import { Fragment } from "react";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import styles from "./permissions.module.css";
 import type { Permission } from "./queries.ts";
 
@@ -35,7 +35,7 @@ export function Permissions({ of, shownMax = of.length }: PermissionsProps) {
           <PermissionText permission={permission} />
         </li>
       ))}
-      {distinct.length > shownMax && <li className="quiet">and {numeral(distinct.length - shownMax)} more</li>}
+      {distinct.length > shownMax && <li className="quiet">and {formatNumber(distinct.length - shownMax)} more</li>}
     </ul>
   );
 }

@@ -5,7 +5,7 @@ import { Button } from "../ui/button.tsx";
 import { Dialog, DialogActions } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { DENIALS, DecisionBadge, OUTCOMES, toneOf } from "./badges.tsx";
 import { type Receipt, useReceipt } from "./queries.ts";
@@ -99,7 +99,7 @@ function Details({ receipt }: { readonly receipt: Receipt }) {
           Outcome: OUTCOMES[receipt.outcome],
           Arguments: receipt.redactedInputSummary,
           Output: result && <Name text={result} />,
-          "This tool so far": counted(receipt.counterAfter, "allowed call"),
+          "This tool so far": pluralize(receipt.counterAfter, "allowed call"),
           Policy: policyVersion > 0 && `Version ${policyVersion}`,
           Id: <Name text={receipt.id} isCode />,
         }}

@@ -7,7 +7,7 @@ import { Card } from "../ui/page.tsx";
 import { Pager, usePaging } from "../ui/pager.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { DENIALS, DecisionBadge, OUTCOMES, shortId, toneOf } from "./badges.tsx";
 import { type Mandate, type Receipt, useReceipts } from "./queries.ts";
@@ -31,9 +31,9 @@ function Call({ receipt }: { readonly receipt: Receipt }) {
           <Name text={tool} isCode />
         </Link>
         {causes.length > 0 && (
-          <small title={`Its references came from ${counted(causes.length, "earlier call")}`}>
+          <small title={`Its references came from ${pluralize(causes.length, "earlier call")}`}>
             <Link2 />
-            from {counted(causes.length, "call")}
+            from {pluralize(causes.length, "call")}
           </small>
         )}
       </div>

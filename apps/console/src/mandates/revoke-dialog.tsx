@@ -1,11 +1,11 @@
 /** The dialog that revokes a run or a whole mandate, and says which runs that will end. */
 
-import { api, ask } from "../api/client.ts";
+import { api, unwrap } from "../api/client.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { readText, TextField } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
-import { counted, Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { shortId } from "./badges.tsx";
 import { activeDescendants } from "./delegation.ts";
@@ -27,10 +27,10 @@ export function RevokeDialog({ mandate, run, listedRuns, isListComplete, onClose
   async function revoke(form: FormData): Promise<void> {
     const [params, reason] = [{ path: { id: run?.runId ?? mandate.mandateId } }, readText(form, "reason")];
     const { affectedRunIds } = await (run
-      ? ask(api.POST("/api/runs/{id}/revoke", { params, body: { reason } }))
-      : ask(api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } })));
+      ? unwrap(api.POST("/api/runs/{id}/revoke", { params, body: { reason } }))
+      : unwrap(api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } })));
     await refreshMandates();
-    announce(`${run ? "" : "The mandate is revoked. "}${counted(affectedRunIds.length, "run")} ended.`);
+    announce(`${run ? "" : "The mandate is revoked. "}${pluralize(affectedRunIds.length, "run")} ended.`);
   }
   const ending = [...(run ? [run] : []), ...activeDescendants(listedRuns, run?.runId ?? null)];
   return (
@@ -56,7 +56,7 @@ export function RevokeDialog({ mandate, run, listedRuns, isListComplete, onClose
                 <Name text={agentPrincipal} /> <code>{shortId(runId)}</code>
               </li>
             ))}
-            {ending.length > RUNS_NAMED_MAX && <li>and {numeral(ending.length - RUNS_NAMED_MAX)} more</li>}
+            {ending.length > RUNS_NAMED_MAX && <li>and {formatNumber(ending.length - RUNS_NAMED_MAX)} more</li>}
           </ul>
         </Notice>
       )}

@@ -1,10 +1,10 @@
 /** The cards that show a mandate's terms, permissions and budgets. */
 
 import { Link } from "react-router";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Card, Facts } from "../ui/page.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./mandates.module.css";
 import { Permissions, PermissionText } from "./permissions.tsx";
@@ -23,7 +23,7 @@ export function Terms({ mandate }: { readonly mandate: Mandate }) {
             Issued: <Time at={mandate.issuedAt} as="date" />,
             Expiry: <Time at={mandate.expiresAt} as="date" />,
             "Pinned policy": policyVersion > 0 ? `Version ${policyVersion}` : "None was saved yet",
-            Session: <Link to={places.session(mandate.policyContextId)}>What its runs have read</Link>,
+            Session: <Link to={urls.session(mandate.policyContextId)}>What its runs have read</Link>,
           }}
         />
       </Card>
@@ -54,7 +54,7 @@ function Budget({ budget }: { readonly budget: Mandate["budgets"][number] }) {
         <PermissionText permission={budget} />
       </span>
       <span className="number">
-        {isSpent && <Badge tone="caution">Spent</Badge>} {numeral(usedCalls)} of {numeral(maxCalls)}
+        {isSpent && <Badge tone="caution">Spent</Badge>} {formatNumber(usedCalls)} of {formatNumber(maxCalls)}
       </span>
       <div className={styles.meter}>
         <i style={{ width: `${isSpent ? 100 : (100 * usedCalls) / maxCalls}%` }} />

@@ -3,7 +3,7 @@
 import { type KeyboardEvent, type PointerEvent, useCallback, useState } from "react";
 import { useNavigate } from "react-router";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
-import { numeral } from "../ui/text.tsx";
+import { formatNumber } from "../ui/text.tsx";
 import { bucketLabel, countTicks, timeTicks } from "./axes.ts";
 import styles from "./chart.module.css";
 import shared from "./overview.module.css";
@@ -141,7 +141,7 @@ export function Chart({ summary, series }: ChartProps) {
             <p key={action}>
               <i className={shared.swatch} data-tone={ACTIONS[action].tone} />
               {ACTIONS[action].label}
-              <span className="number">{numeral(bucket[action])}</span>
+              <span className="number">{formatNumber(bucket[action])}</span>
             </p>
           ))}
         </div>

@@ -5,18 +5,18 @@ import { ArrowRight, Check, KeyRound, Send } from "lucide-react";
 import { type ReactNode, type Ref, useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { Link } from "react-router";
-import { api, ask, type ResponseBody, SERVER_URL } from "../api/client.ts";
+import { api, type ResponseBody, SERVER_URL, unwrap } from "../api/client.ts";
 import { enforcementGap } from "../policy/enforcement-gap.ts";
 import { type ActivePolicy, FLOW } from "../policy/queries.ts";
 import { useAgents } from "../settings/agents/registry.ts";
 import { refreshAndAnnounce } from "../settings/changes.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { readList, readText, SelectField, submitTo, TextField } from "../ui/fields.tsx";
 import { Card } from "../ui/page.tsx";
 import { Failure, Loaded, Notice } from "../ui/states.tsx";
-import { counted, Name, Snippet } from "../ui/text.tsx";
+import { Name, pluralize, Snippet } from "../ui/text.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { buildCurlCommand, CHECK } from "./curl.ts";
 import { refreshOverview } from "./queries.ts";
@@ -53,7 +53,7 @@ function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds: readon
   const heading = useRef<HTMLHeadingElement>(null);
   const { mutate, isPending, error } = useMutation({
     mutationFn: (form: FormData) =>
-      ask(
+      unwrap(
         api.POST("/v1/agents/registry", { body: { agent_id: readText(form, "id"), tools: readList(form, "tools") } }),
       ),
     onSuccess() {
@@ -93,8 +93,8 @@ function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds: readon
         </form>
       ) : (
         <p className="quiet">
-          <Name text={first} isCode /> {others.length > 0 ? `and ${counted(others.length, "other")} are` : "is"}{" "}
-          registered. <Link to={places.settings("agents")}>Manage agents</Link>
+          <Name text={first} isCode /> {others.length > 0 ? `and ${pluralize(others.length, "other")} are` : "is"}{" "}
+          registered. <Link to={urls.settings("agents")}>Manage agents</Link>
         </p>
       )}
     </Step>
@@ -106,9 +106,9 @@ function PolicyStep({ enforcement }: { readonly enforcement: ActivePolicy }) {
   const heading = useRef<HTMLHeadingElement>(null);
   const { mutate, isPending, error } = useMutation({
     async mutationFn() {
-      const { policy } = await ask(api.GET(`${FLOW}/template`));
+      const { policy } = await unwrap(api.GET(`${FLOW}/template`));
       // Send the version, because someone else may have saved a policy since this page loaded it.
-      return ask(api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy }));
+      return unwrap(api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy }));
     },
     onSuccess({ note }) {
       heading.current?.focus();
@@ -121,7 +121,7 @@ function PolicyStep({ enforcement }: { readonly enforcement: ActivePolicy }) {
       {configured ? (
         <p className="quiet">
           Version {version} is saved. {enforcementGap(enforcement)?.reasons.join(" ")}{" "}
-          <Link to={places.policy}>Edit the policy</Link>
+          <Link to={urls.policy}>Edit the policy</Link>
         </p>
       ) : (
         <>
@@ -133,7 +133,7 @@ function PolicyStep({ enforcement }: { readonly enforcement: ActivePolicy }) {
             <Button look="primary" isBusy={isPending} onClick={() => mutate()}>
               Save the starter policy
             </Button>
-            <ButtonLink to={places.policy}>Open the editor</ButtonLink>
+            <ButtonLink to={urls.policy}>Open the editor</ButtonLink>
           </div>
         </>
       )}
@@ -170,7 +170,7 @@ function TestCall({ agentIds, first }: { readonly agentIds: readonly string[]; r
 
   const issuing = useMutation({
     async mutationFn(agent_id: string) {
-      const issued = await ask(
+      const issued = await unwrap(
         api.POST("/v1/tenant/me/keys", { body: { scope: "runtime", name: agent_id, agent_id } }),
       );
       flushSync(() => setKeys((earlier) => new Map(earlier).set(agent_id, issued.key)));
@@ -178,7 +178,7 @@ function TestCall({ agentIds, first }: { readonly agentIds: readonly string[]; r
     },
   });
   const sending = useMutation({
-    mutationFn: () => ask(api.POST(CHECK, { body: call })),
+    mutationFn: () => unwrap(api.POST(CHECK, { body: call })),
     onSuccess: () => void refreshOverview(),
   });
 
@@ -244,7 +244,7 @@ function Outcome({ answer }: { readonly answer: ResponseBody<typeof CHECK, "post
     <Notice tone={allowed ? "good" : "caution"}>
       <b>The call was {allowed ? "allowed" : action === "pending_confirmation" ? "held" : "blocked"}.</b>{" "}
       {objection && <Name text={`${objection} `} />}
-      <Link to={places.decisions({ session_id: SESSION })}>See its decision</Link>
+      <Link to={urls.decisions({ session_id: SESSION })}>See its decision</Link>
     </Notice>
   );
 }

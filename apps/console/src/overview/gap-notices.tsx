@@ -3,10 +3,10 @@ import { Fragment } from "react";
 import { enforcementGap } from "../policy/enforcement-gap.ts";
 import { failsOpen } from "../policy/mode.tsx";
 import type { ActivePolicy } from "../policy/queries.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import type { Status } from "./queries.ts";
 
 const AGENTS_NAMED_MAX = 10;
@@ -25,7 +25,7 @@ export function FailOpenNotice({ enforcement }: { readonly enforcement: ActivePo
   return (
     enforcementGap(enforcement) === null &&
     failsOpen(enforcement.saved.policy) && (
-      <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
+      <Notice tone="caution" action={<ButtonLink to={urls.policy}>Go to the policy</ButtonLink>}>
         <b>The policy fails open.</b> In an outage, calls that it forbids go ahead. Set <code>fail_closed</code> to true
         to block them.
       </Notice>
@@ -37,14 +37,14 @@ export function MissingOutputsNotice({ outputs: { needed_for, never_reported_by:
   if (agents.length === 0) return null;
   return (
     <Notice tone="caution">
-      <b>{counted(agents.length, "agent has", "agents have")} never reported an output:</b>{" "}
+      <b>{pluralize(agents.length, "agent has", "agents have")} never reported an output:</b>{" "}
       {agents.slice(0, AGENTS_NAMED_MAX).map((agent, index) => (
         <Fragment key={agent}>
           {index > 0 && ", "}
           <Name text={agent} isCode />
         </Fragment>
       ))}
-      {agents.length > AGENTS_NAMED_MAX && ` and ${counted(agents.length - AGENTS_NAMED_MAX, "other")}`}. The policy
+      {agents.length > AGENTS_NAMED_MAX && ` and ${pluralize(agents.length - AGENTS_NAMED_MAX, "other")}`}. The policy
       needs outputs for {LIST.format(needed_for.map((use) => OUTPUT_USES[use]))}. Send each tool's output to{" "}
       <code>/v1/shield/tool/output</code>.
     </Notice>

@@ -6,11 +6,11 @@ import { enforcementGap } from "../policy/enforcement-gap.ts";
 import { failsOpen } from "../policy/mode.tsx";
 import type { ActivePolicy } from "../policy/queries.ts";
 import { SINK_LAG_SECONDS_MAX } from "../settings/sinks/health.tsx";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Badge, type BadgeSpec } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
 import { Loaded, Notice } from "../ui/states.tsx";
-import { counted, numeral } from "../ui/text.tsx";
+import { formatNumber, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import styles from "./overview.module.css";
 import type { Status, useStatus } from "./queries.ts";
@@ -20,12 +20,13 @@ type Line = BadgeSpec & { readonly detail?: ReactNode };
 const UNKNOWN: Line = { label: "Unknown", tone: "plain" };
 
 function inMs(ms: number | null): string {
-  return ms === null ? "" : `${numeral(Math.max(1, Math.round(ms)))} ms`;
+  return ms === null ? "" : `${formatNumber(Math.max(1, Math.round(ms)))} ms`;
 }
 
 function deciderLine({ log, decider: { status, round_trip_ms, backlog_events } }: Status): Line {
   if (!log.reachable) return { label: "Down", tone: "danger", detail: "The log cannot be reached" };
-  const backlog = backlog_events === 0 ? "no backlog" : backlog_events && `${counted(backlog_events, "event")} waiting`;
+  const backlog =
+    backlog_events === 0 ? "no backlog" : backlog_events && `${pluralize(backlog_events, "event")} waiting`;
   const detail = [inMs(round_trip_ms), backlog].filter(Boolean).join(", ");
   if (status === "deciding") return { label: "Deciding", tone: "good", detail };
   return { label: status === "down" ? "Down" : "Overloaded", tone: "danger", detail };
@@ -43,7 +44,7 @@ function auditIndexLine({ audit_view: view }: Status): Line {
   if (!view) return UNKNOWN;
   if (view.status === "current") return { label: "Up to date", tone: "good" };
   if (view.status === "failing") return { label: "Failing", tone: "danger", detail: "The server has logged why" };
-  return { label: "Catching up", tone: "caution", detail: `${counted(view.backlog_decisions, "decision")} behind` };
+  return { label: "Catching up", tone: "caution", detail: `${pluralize(view.backlog_decisions, "decision")} behind` };
 }
 
 function deliveryLine({ sinks }: Status): Line {
@@ -52,11 +53,11 @@ function deliveryLine({ sinks }: Status): Line {
   const isLate = pending_since !== null && Date.now() / 1000 - pending_since > SINK_LAG_SECONDS_MAX;
   const detail = (
     <>
-      <Link to={places.settings("sinks")}>
-        {failing > 0 && `${numeral(failing)} of `}
-        {enabled > 0 ? counted(enabled, "sink") : "No sink is on"}
+      <Link to={urls.settings("sinks")}>
+        {failing > 0 && `${formatNumber(failing)} of `}
+        {enabled > 0 ? pluralize(enabled, "sink") : "No sink is on"}
       </Link>
-      {dead_letters > 0 && `, ${counted(dead_letters, "dead letter")}`}
+      {dead_letters > 0 && `, ${pluralize(dead_letters, "dead letter")}`}
       {pending_since !== null && (isLate || failing > 0) && (
         <>
           , oldest event <Time at={pending_since} />
@@ -71,7 +72,7 @@ function deliveryLine({ sinks }: Status): Line {
 
 function spoolLine({ spool: { degraded_answers } }: Status): Line {
   if (degraded_answers === 0) return { label: "None waiting", tone: "good" };
-  return { label: "Waiting", tone: "caution", detail: `${numeral(degraded_answers)} on this server's disk` };
+  return { label: "Waiting", tone: "caution", detail: `${formatNumber(degraded_answers)} on this server's disk` };
 }
 
 function linesOf(status: Status): Record<string, Line> {
@@ -80,7 +81,7 @@ function linesOf(status: Status): Record<string, Line> {
     "Approvals service": serviceLine(status, "approvals", "Requests cannot be listed"),
     "Replay service": serviceLine(status, "replay", "Policies cannot be replayed"),
     "Sinks service": serviceLine(status, "sinks", "No feed, figures or deliveries"),
-    "Audit view": auditIndexLine(status),
+    "Audit index": auditIndexLine(status),
     Deliveries: deliveryLine(status),
     "Degraded answers": spoolLine(status),
   };

@@ -6,12 +6,12 @@ import { Link, useSearchParams } from "react-router";
 import { usePendingCount } from "../approvals/requests.ts";
 import { enforcementGap } from "../policy/enforcement-gap.ts";
 import type { ActivePolicy } from "../policy/queries.ts";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { withParams } from "../ui/search-params.ts";
 import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
-import { counted } from "../ui/text.tsx";
+import { pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { FirstSteps } from "./first-steps.tsx";
 import { FailOpenNotice, MissingOutputsNotice } from "./gap-notices.tsx";
@@ -90,7 +90,7 @@ function Report({ summary, health }: { readonly summary: Summary; readonly healt
           <Empty
             icon={Moon}
             title={`No calls in the ${range.title}`}
-            action={<ButtonLink to={places.decisions({ kind: "call" })}>See earlier calls</ButtonLink>}
+            action={<ButtonLink to={urls.decisions({ kind: "call" })}>See earlier calls</ButtonLink>}
           >
             {last_call_at !== null && (
               <>
@@ -139,7 +139,7 @@ function NotEnforcedNotice({ enforcement }: { readonly enforcement: ActivePolicy
   const gap = enforcementGap(enforcement);
   return (
     gap && (
-      <Notice tone="caution" action={<ButtonLink to={places.policy}>Go to the policy</ButtonLink>}>
+      <Notice tone="caution" action={<ButtonLink to={urls.policy}>Go to the policy</ButtonLink>}>
         <b>{gap.headline}</b> {gap.reasons.join(" ")}
       </Notice>
     )
@@ -152,8 +152,8 @@ function NotStoppedNotice({ summary }: { readonly summary: Summary }) {
   return (
     calls > 0 && (
       <Notice tone="danger" action={review}>
-        <b>{counted(calls, "call")} went ahead against the policy</b> in the {range.title}, because no decision came in
-        time.
+        <b>{pluralize(calls, "call")} went ahead against the policy</b> in the {range.title}, because no decision came
+        in time.
       </Notice>
     )
   );
@@ -163,8 +163,8 @@ function PendingNotice() {
   const pending = usePendingCount();
   return (
     pending > 0 && (
-      <Notice action={<ButtonLink to={places.approvals}>Review</ButtonLink>}>
-        <b>{counted(pending, "request waits", "requests wait")}</b> for approval.
+      <Notice action={<ButtonLink to={urls.approvals}>Review</ButtonLink>}>
+        <b>{pluralize(pending, "request waits", "requests wait")}</b> for approval.
       </Notice>
     )
   );

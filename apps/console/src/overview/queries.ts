@@ -1,13 +1,13 @@
 /** The overview's query hooks, and the links and descriptions that are made from its summary. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, ask, type Schemas } from "../api/client.ts";
+import { api, type Schemas, unwrap } from "../api/client.ts";
 import { queryClient } from "../api/query-client.ts";
 import { STRICTNESS } from "../decisions/event-text.ts";
 import { fetchActivePolicy } from "../policy/queries.ts";
-import { type DecisionFilter, places } from "../shell/places.ts";
+import { type DecisionFilter, urls } from "../shell/urls.ts";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
-import { numeral } from "../ui/text.tsx";
+import { formatNumber } from "../ui/text.tsx";
 import { type Range, startOf } from "./ranges.ts";
 
 const REFRESH_MS = 10_000;
@@ -32,7 +32,7 @@ export function useSummary(range: Range) {
     queryKey: ["overview", "summary", range.id],
     async queryFn({ signal }): Promise<Summary> {
       const query = { since: startOf(range, new Date()), bucket_seconds: range.bucketMinutes * 60, limit: ROWS };
-      return { ...(await ask(api.GET("/v1/tenant/me/audit/summary", { params: { query }, signal }))), range };
+      return { ...(await unwrap(api.GET("/v1/tenant/me/audit/summary", { params: { query }, signal }))), range };
     },
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => (state.data?.last_call_at === null ? FIRST_CALL_REFRESH_MS : REFRESH_MS),
@@ -43,7 +43,7 @@ export function useStatus() {
   return useQuery({
     ...live,
     queryKey: ["overview", "status"],
-    queryFn: ({ signal }) => ask(api.GET("/v1/tenant/me/status", { signal })),
+    queryFn: ({ signal }) => unwrap(api.GET("/v1/tenant/me/status", { signal })),
   });
 }
 
@@ -57,16 +57,16 @@ function iso(atSeconds: number): string {
 
 /** The URL of the feed of the calls behind a figure. It has no end time, so the feed stays live. */
 export function callsUrl({ since }: Summary, filter: DecisionFilter = {}): string {
-  return places.decisions({ kind: "call", ...filter, since: iso(since) });
+  return urls.decisions({ kind: "call", ...filter, since: iso(since) });
 }
 
 export function bucketCallsUrl({ bucket_seconds }: Summary, at: number): string {
-  return places.decisions({ kind: "call", since: iso(at), until: iso(at + bucket_seconds) });
+  return urls.decisions({ kind: "call", since: iso(at), until: iso(at + bucket_seconds) });
 }
 
 export function describeCounts(counts: Counts, series: readonly Action[] = STRICTNESS): string {
   const found = series.filter((action) => counts[action] > 0);
   return (
-    found.map((action) => `${numeral(counts[action])} ${ACTIONS[action].label.toLowerCase()}`).join(", ") || "none"
+    found.map((action) => `${formatNumber(counts[action])} ${ACTIONS[action].label.toLowerCase()}`).join(", ") || "none"
   );
 }

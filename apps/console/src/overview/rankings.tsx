@@ -4,13 +4,13 @@ import { CircleCheck, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/event-text.ts";
-import { type DecisionFilter, places } from "../shell/places.ts";
+import { type DecisionFilter, urls } from "../shell/urls.ts";
 import { ACTIONS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { counted, Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import styles from "./overview.module.css";
 import { type Counts, callsUrl, describeCounts, type Summary } from "./queries.ts";
 
@@ -24,7 +24,7 @@ function Footnote({ children }: { readonly children: ReactNode }) {
 function OmittedNote({ count }: { readonly count: number }) {
   return (
     count > 0 && (
-      <Footnote>There were too many names to keep, so this list leaves out {counted(count, "use")}.</Footnote>
+      <Footnote>There were too many names to keep, so this list leaves out {pluralize(count, "use")}.</Footnote>
     )
   );
 }
@@ -52,7 +52,7 @@ function Ranking({ summary, what, rows }: Props & { readonly what: string; reado
         <span className="quiet">0</span>
       ) : (
         <Link to={callsUrl(summary, { ...row.filter, action })} aria-label={describeCounts(row, [action])}>
-          {numeral(row[action])}
+          {formatNumber(row[action])}
         </Link>
       ),
   });
@@ -68,7 +68,7 @@ function Ranking({ summary, what, rows }: Props & { readonly what: string; reado
         </>
       ),
     },
-    { title: "Calls", kind: "number", cell: ({ calls }) => numeral(calls) },
+    { title: "Calls", kind: "number", cell: ({ calls }) => formatNumber(calls) },
     stopped("require_approval"),
     stopped("block"),
   ];
@@ -121,13 +121,13 @@ export function UnmatchedTools({ summary }: Props) {
         </>
       ),
     },
-    { title: "Calls", kind: "number", cell: ({ calls }) => (calls > 0 ? numeral(calls) : "Outputs only") },
+    { title: "Calls", kind: "number", cell: ({ calls }) => (calls > 0 ? formatNumber(calls) : "Outputs only") },
   ];
   return (
     <Card
       title="Tools that no app matches"
       lead={total > 0 && "No app says what they read or where they send it."}
-      actions={total > 0 && <ButtonLink to={places.policy}>Edit the policy</ButtonLink>}
+      actions={total > 0 && <ButtonLink to={urls.policy}>Edit the policy</ButtonLink>}
       isFlush
     >
       {total > 0 ? (
@@ -143,7 +143,7 @@ export function UnmatchedTools({ summary }: Props) {
         <Empty icon={CircleCheck} title={`Every tool ${lumped.tools > 0 ? "that was kept" : "in use"} has an app`} />
       )}
       {total > tools.length && (
-        <Footnote>And {counted(total - tools.length, "other")}, which a replay lists too.</Footnote>
+        <Footnote>And {pluralize(total - tools.length, "other")}, which a replay lists too.</Footnote>
       )}
       <OmittedNote count={lumped.tools} />
     </Card>

@@ -8,7 +8,7 @@ import { ACTIONS, type Action } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { numeral } from "../ui/text.tsx";
+import { formatNumber } from "../ui/text.tsx";
 import { bucketLabel } from "./axes.ts";
 import styles from "./chart.module.css";
 import { Chart } from "./chart.tsx";
@@ -66,7 +66,7 @@ function Buckets({ summary }: { readonly summary: Summary }) {
       (action): BucketColumn => ({
         title: ACTIONS[action].label,
         kind: "number",
-        cell: (bucket) => numeral(bucket[action]),
+        cell: (bucket) => formatNumber(bucket[action]),
       }),
     ),
   ];

@@ -4,7 +4,7 @@ import { formatShare } from "@headgate/replay/wording";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/event-text.ts";
 import { ACTIONS } from "../ui/badge.tsx";
-import { numeral } from "../ui/text.tsx";
+import { formatNumber } from "../ui/text.tsx";
 import styles from "./overview.module.css";
 import { callsUrl, type Summary } from "./queries.ts";
 
@@ -14,7 +14,7 @@ export function Totals({ summary }: { readonly summary: Summary }) {
     <ul className={styles.figures} aria-label="Totals">
       <li>
         <Link to={callsUrl(summary)}>
-          <span>Calls</span> <b>{numeral(totals.calls)}</b> <small>{range.title}</small>
+          <span>Calls</span> <b>{formatNumber(totals.calls)}</b> <small>{range.title}</small>
         </Link>
       </li>
       {STRICTNESS.map((action) => (
@@ -24,7 +24,7 @@ export function Totals({ summary }: { readonly summary: Summary }) {
               <i className={styles.swatch} data-tone={ACTIONS[action].tone} />
               {ACTIONS[action].label}
             </span>{" "}
-            <b>{numeral(totals[action])}</b> <small>{formatShare(totals[action], totals.calls)}</small>
+            <b>{formatNumber(totals[action])}</b> <small>{formatShare(totals[action], totals.calls)}</small>
           </Link>
         </li>
       ))}

@@ -10,7 +10,7 @@ type PolicyState = ActivePolicy & { readonly schema: JsonSchema; readonly draft:
 export const PolicyContext = createContext<PolicyState | null>(null);
 
 /** Returns the saved policy, the tenant, the policy schema and the draft. */
-export function useSection(): PolicyState {
+export function usePolicyState(): PolicyState {
   const state = use(PolicyContext);
   if (!state) throw new Error("only a tab of the policy's page may ask for the draft");
   return state;

@@ -2,14 +2,14 @@
 
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, ask } from "../api/client.ts";
+import { api, unwrap } from "../api/client.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Card, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
-import { useSection } from "./context.ts";
+import { usePolicyState } from "./context.ts";
 import { enforcementGap } from "./enforcement-gap.ts";
 import { ModeBadge, SavedBadge } from "./mode.tsx";
 import { FLOW, savePolicy, type Tenant, withReload } from "./queries.ts";
@@ -31,7 +31,7 @@ export function EnforcementTab() {
 }
 
 function Effect() {
-  const gap = enforcementGap(useSection());
+  const gap = enforcementGap(usePolicyState());
   return gap ? (
     <Notice tone="caution">
       <b>{gap.headline}</b> {gap.reasons.join(" ")}
@@ -44,7 +44,7 @@ function Effect() {
 }
 
 function PolicyMode() {
-  const { saved } = useSection();
+  const { saved } = usePolicyState();
   const { policy } = saved;
   const [wanted, setWanted] = useState<Mode | null>(null);
   const other = policy?.mode === "monitor" ? "enforce" : "monitor";
@@ -80,12 +80,12 @@ function PolicyMode() {
 }
 
 function TenantMode() {
-  const { tenant } = useSection();
+  const { tenant } = usePolicyState();
   const [wanted, setWanted] = useState<Mode | null>(null);
   const other = tenant.mode === "monitor" ? "enforce" : "monitor";
 
   async function save(mode: Mode): Promise<void> {
-    await withReload(ask(api.PUT("/v1/tenant/me", { body: { mode } })));
+    await withReload(unwrap(api.PUT("/v1/tenant/me", { body: { mode } })));
     announce(`The tenant is in ${mode} mode.`);
   }
 
@@ -128,11 +128,11 @@ function TenantMode() {
 }
 
 function Removal() {
-  const { saved } = useSection();
+  const { saved } = usePolicyState();
   const [isConfirming, setConfirming] = useState(false);
 
   async function remove(if_version: number): Promise<void> {
-    await ask(api.DELETE(`${FLOW}/policy`, { params: { query: { if_version } } }));
+    await unwrap(api.DELETE(`${FLOW}/policy`, { params: { query: { if_version } } }));
     announce("The policy is removed.");
   }
 

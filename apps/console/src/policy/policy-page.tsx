@@ -8,7 +8,7 @@ import { Button } from "../ui/button.tsx";
 import { Page, Tabs } from "../ui/page.tsx";
 import { Failure, Loaded, Notice } from "../ui/states.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
-import { PolicyContext, useSection } from "./context.ts";
+import { PolicyContext, usePolicyState } from "./context.ts";
 import { useDraft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
 import { EditorTab } from "./editor/editor-tab.tsx";
@@ -92,7 +92,7 @@ function TypoNotice({ of }: { readonly of: readonly string[] | undefined }) {
 }
 
 function FailOpenNotice() {
-  const { policy } = useSection().saved;
+  const { policy } = usePolicyState().saved;
   const [isConfirming, setConfirming] = useState(false);
   const closed = { ...policy, fail_closed: true };
   return (

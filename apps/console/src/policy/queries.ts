@@ -1,7 +1,7 @@
 /** The API calls and query hooks that load and save the policy. */
 
 import { useQuery } from "@tanstack/react-query";
-import { api, ask, type ResponseBody, SERVER_URL } from "../api/client.ts";
+import { api, type ResponseBody, SERVER_URL, unwrap } from "../api/client.ts";
 import { isTransient, queryClient } from "../api/query-client.ts";
 import { announce } from "../ui/toasts.tsx";
 import type { JsonSchema } from "./draft/json-schema.ts";
@@ -18,7 +18,7 @@ const STORED = "stored-policy";
 const RETRY_MS = 3000;
 
 /** A `refetchInterval` for data that is loaded only once. It retries until the server is back. */
-export function whileDown({ state }: { readonly state: { readonly error: Error | null } }): number | false {
+export function retryWhileDown({ state }: { readonly state: { readonly error: Error | null } }): number | false {
   return isTransient(state.error) && RETRY_MS;
 }
 
@@ -41,14 +41,14 @@ export function withReload<Result>(change: Promise<Result>): Promise<Result> {
 
 export async function fetchActivePolicy({ signal }: { readonly signal: AbortSignal }): Promise<ActivePolicy> {
   const [saved, tenant] = await Promise.all([
-    ask(api.GET(`${FLOW}/policy`, { signal })),
-    ask(api.GET("/v1/tenant/me", { signal })),
+    unwrap(api.GET(`${FLOW}/policy`, { signal })),
+    unwrap(api.GET("/v1/tenant/me", { signal })),
   ]);
   return { saved, tenant };
 }
 
 export function useActivePolicy() {
-  return useQuery({ queryKey: storedKey("in-force"), queryFn: fetchActivePolicy, refetchInterval: whileDown });
+  return useQuery({ queryKey: storedKey("in-force"), queryFn: fetchActivePolicy, refetchInterval: retryWhileDown });
 }
 
 type OpenApi = { readonly components: { readonly schemas: { readonly Policy: JsonSchema } } };
@@ -62,11 +62,11 @@ export function usePolicySchema() {
   return useQuery({
     queryKey: ["policy-language"],
     staleTime: Number.POSITIVE_INFINITY,
-    refetchInterval: whileDown,
+    refetchInterval: retryWhileDown,
     async queryFn({ signal }) {
       const [document, template] = await Promise.all([
-        ask(fetchOpenApi(signal)),
-        ask(api.GET(`${FLOW}/template`, { signal })),
+        unwrap(fetchOpenApi(signal)),
+        unwrap(api.GET(`${FLOW}/template`, { signal })),
       ]);
       return { schema: document.components.schemas.Policy, starter: template.policy };
     },
@@ -78,5 +78,5 @@ export function announceSaved({ version, note }: { readonly version: number; rea
 }
 
 export async function savePolicy(policy: Policy, if_version: number): Promise<void> {
-  announceSaved(await ask(api.PUT(`${FLOW}/policy`, { params: { query: { if_version } }, body: policy })));
+  announceSaved(await unwrap(api.PUT(`${FLOW}/policy`, { params: { query: { if_version } }, body: policy })));
 }

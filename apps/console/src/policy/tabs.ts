@@ -1,12 +1,12 @@
 /** The URLs of the Policy page's tabs. */
 
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 
 export const tabs = {
-  editor: places.policy,
-  try: `${places.policy}/try`,
-  replay: `${places.policy}/replay`,
-  shadow: `${places.policy}/shadow`,
-  versions: `${places.policy}/versions`,
-  enforcement: `${places.policy}/enforcement`,
+  editor: urls.policy,
+  try: `${urls.policy}/try`,
+  replay: `${urls.policy}/replay`,
+  shadow: `${urls.policy}/shadow`,
+  versions: `${urls.policy}/versions`,
+  enforcement: `${urls.policy}/enforcement`,
 } as const;

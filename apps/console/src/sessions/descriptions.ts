@@ -1,6 +1,6 @@
 /** Describes the nodes of the lineage graph in words, for screen readers and for the panel of the selected node. */
 import { badgeOf, SCOPES } from "../decisions/event-text.ts";
-import { counted, numeral } from "../ui/text.tsx";
+import { formatNumber, pluralize } from "../ui/text.tsx";
 import type { Link, Node, ReadNode, RuleNode } from "./lineage.ts";
 
 const NAMED_MAX = 4;
@@ -36,11 +36,11 @@ function listed(lead: string, links: readonly Link[], end: "from" | "to"): strin
       const node = link[end];
       const action = node.column === "outcome" && badgeOf(node.pattern).label.toLowerCase();
       return link.calls > 0
-        ? `${node.name} (${action ? `${numeral(link.calls)} ${action}` : counted(link.calls, "call")})`
+        ? `${node.name} (${action ? `${formatNumber(link.calls)} ${action}` : pluralize(link.calls, "call")})`
         : node.name;
     });
   const more = links.length - names.length;
-  return `${lead} ${names.join(", ")}${more > 0 ? ` and ${numeral(more)} more` : ""}.`;
+  return `${lead} ${names.join(", ")}${more > 0 ? ` and ${formatNumber(more)} more` : ""}.`;
 }
 
 function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link[]) {
@@ -58,9 +58,9 @@ function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link
       return [
         listed("Set off by", inward, "from"),
         listed("Fired on", outward, "to"),
-        node.withNoRead > 0 && `It needed no read on ${counted(node.withNoRead, "call")}.`,
+        node.withNoRead > 0 && `It needed no read on ${pluralize(node.withNoRead, "call")}.`,
         node.withUnknownReads > 0 &&
-          `On ${counted(node.withUnknownReads, "call")} another rule came first, so its reads are not recorded.`,
+          `On ${pluralize(node.withUnknownReads, "call")} another rule came first, so its reads are not recorded.`,
       ];
     case "outcome":
       return [

@@ -6,7 +6,7 @@ import { Button } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { CheckField, readText, SelectField, TextArea, TextField } from "../ui/fields.tsx";
 import { Notice } from "../ui/states.tsx";
-import { counted, Name } from "../ui/text.tsx";
+import { Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { announce } from "../ui/toasts.tsx";
 import type { SessionRecord } from "./entries.ts";
@@ -95,7 +95,7 @@ export function DismissDialog({ session, findings, chosen, onClose }: DismissPro
         {record.repeats > 1 && (
           <TextField
             label="How many were false"
-            hint={`The record stands for ${counted(record.repeats, "like read")}. The others keep their tags.`}
+            hint={`The record stands for ${pluralize(record.repeats, "like read")}. The others keep their tags.`}
             name="repeats"
             type="number"
             required

@@ -4,7 +4,7 @@ import { Box, Link2, Shield, ShieldBan } from "lucide-react";
 import { memo, useId } from "react";
 import { EventBadge } from "../decisions/event-dialog.tsx";
 import { ACTIONS, Badge, ExposureBadge, Labels, type Tone } from "../ui/badge.tsx";
-import { counted, Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { readNote, ruleNote } from "./descriptions.ts";
 import styles from "./graph.module.css";
 import { actionOf, type Node, type ReadNode } from "./lineage.ts";
@@ -50,7 +50,7 @@ export const GraphNode = memo(function GraphNode({ node, emphasis, describe, onS
 });
 
 function Times({ count }: { readonly count: number }) {
-  return <span className={styles.times}>×{numeral(count)}</span>;
+  return <span className={styles.times}>×{formatNumber(count)}</span>;
 }
 
 function Note({ text }: { readonly text: string | null }) {
@@ -76,7 +76,7 @@ function NodeContent({ node }: { readonly node: Node }) {
           </span>
           <span className={styles.fired}>
             {node.isGuardrail ? <ShieldBan /> : <Shield />}
-            {counted(node.calls, "call")}
+            {pluralize(node.calls, "call")}
           </span>
           <Note text={ruleNote(node)} />
         </>

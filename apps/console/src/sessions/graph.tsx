@@ -2,7 +2,7 @@
 
 import { ChevronsDownUp, ChevronsUpDown } from "lucide-react";
 import { type KeyboardEvent, useId, useMemo, useState } from "react";
-import { counted, numeral } from "../ui/text.tsx";
+import { formatNumber, pluralize } from "../ui/text.tsx";
 import styles from "./graph.module.css";
 import { GraphLines } from "./graph-lines.tsx";
 import { type Emphasis, GraphNode } from "./graph-node.tsx";
@@ -110,10 +110,12 @@ function Fold({ lane: { column, folded }, selection, onUnfold }: FoldProps) {
       >
         <span className={styles.head}>
           <ChevronsUpDown />
-          {column === "app" ? `${numeral(folded.length)} more` : counted(folded.length, `more ${WORDS[column].one}`)}
+          {column === "app"
+            ? `${formatNumber(folded.length)} more`
+            : pluralize(folded.length, `more ${WORDS[column].one}`)}
         </span>
         <span className={styles.note}>
-          {selection ? `${numeral(linked)} linked` : calls > 0 ? counted(calls, "call") : "Unfold"}
+          {selection ? `${formatNumber(linked)} linked` : calls > 0 ? pluralize(calls, "call") : "Unfold"}
         </span>
       </button>
     </li>

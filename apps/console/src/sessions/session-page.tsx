@@ -6,11 +6,11 @@ import { Navigate, useSearchParams } from "react-router";
 import { useLongPoll } from "../api/long-poll.ts";
 import { createAuditReader } from "../decisions/audit.ts";
 import { OpenedEvent } from "../decisions/event-dialog.tsx";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
-import { counted, Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { ClearDialog, DismissDialog } from "./dialogs.tsx";
 import type { SessionRecord } from "./entries.ts";
 import { Explorer } from "./explorer.tsx";
@@ -21,7 +21,7 @@ import { Summary } from "./summary.tsx";
 
 export function SessionPage() {
   const id = useSearchParams()[0].get("id");
-  if (!id) return <Navigate to={places.decisions()} replace />;
+  if (!id) return <Navigate to={urls.decisions()} replace />;
   return id === "." || id === ".." ? <UnreachableSession id={id} /> : <Session key={id} id={id} />;
 }
 
@@ -40,7 +40,7 @@ function Frame({
     </span>
   );
   return (
-    <Page title="Session" heading={heading} back={{ to: places.decisions(), label: "Decisions" }} actions={actions}>
+    <Page title="Session" heading={heading} back={{ to: urls.decisions(), label: "Decisions" }} actions={actions}>
       {children}
     </Page>
   );
@@ -48,7 +48,7 @@ function Frame({
 
 function AllEvents({ id }: { readonly id: string }) {
   return (
-    <ButtonLink to={places.decisions({ session_id: id, kind: "all" })} icon={List}>
+    <ButtonLink to={urls.decisions({ session_id: id, kind: "all" })} icon={List}>
       All events
     </ButtonLink>
   );
@@ -90,7 +90,7 @@ function Session({ id }: { readonly id: string }) {
       <span className={styles.state}>
         {before !== null && !olderError && (
           <span className="quiet" aria-busy="true">
-            Loading older events: {numeral(entries.length)} so far
+            Loading older events: {formatNumber(entries.length)} so far
           </span>
         )}
         <Liveness error={error} />
@@ -116,7 +116,7 @@ function Session({ id }: { readonly id: string }) {
       {isTruncated && (
         <Notice tone="caution">
           This session is larger than the page can hold. The counts, the lines and the timeline cover its newest{" "}
-          {counted(ENTRIES_MAX, "event")}. To search or export the rest, open all events.
+          {pluralize(ENTRIES_MAX, "event")}. To search or export the rest, open all events.
         </Notice>
       )}
       {!entries && !error && <Loading />}
@@ -125,7 +125,7 @@ function Session({ id }: { readonly id: string }) {
           <Empty
             icon={Waypoints}
             title="Nothing is known of this session"
-            action={<ButtonLink to={places.decisions()}>Find a session</ButtonLink>}
+            action={<ButtonLink to={urls.decisions()}>Find a session</ButtonLink>}
           >
             It has made no call yet, or the log no longer keeps its calls. Ids are matched whole, and case counts.
           </Empty>

@@ -3,7 +3,7 @@
 import { type ReactNode, useMemo } from "react";
 import { ACTIONS } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import type { Entry } from "./entries.ts";
 import styles from "./session.module.css";
@@ -42,8 +42,8 @@ export function Summary({ entries, isComplete }: { readonly entries: readonly En
     <Card isFlush>
       <div className={styles.summary}>
         <dl className={styles.who}>
-          <Fact term={agents.length > 1 ? `${numeral(agents.length)} agents` : "Agent"}>{names(agents)}</Fact>
-          <Fact term={users.length > 1 ? `${numeral(users.length)} users` : "User"}>{names(users)}</Fact>
+          <Fact term={agents.length > 1 ? `${formatNumber(agents.length)} agents` : "Agent"}>{names(agents)}</Fact>
+          <Fact term={users.length > 1 ? `${formatNumber(users.length)} users` : "User"}>{names(users)}</Fact>
           <Fact term={isComplete ? "First call" : "Earliest call shown"}>
             {first && <Time at={first.at} as="date" />}
           </Fact>
@@ -53,7 +53,7 @@ export function Summary({ entries, isComplete }: { readonly entries: readonly En
           {Object.entries(ACTIONS).map(([action, { label, tone }]) => (
             <div key={action} data-tone={counts.has(action) ? tone : "plain"}>
               <dt>{label}</dt>
-              <dd>{numeral(counts.get(action) ?? 0)}</dd>
+              <dd>{formatNumber(counts.get(action) ?? 0)}</dd>
             </div>
           ))}
         </dl>

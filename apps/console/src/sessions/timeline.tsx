@@ -6,7 +6,7 @@ import { useMemo, useRef, useState } from "react";
 import { EventBadge, useOpenEvent } from "../decisions/event-dialog.tsx";
 import { badgeOf } from "../decisions/event-text.ts";
 import { Button } from "../ui/button.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import type { Entry, EventPattern } from "./entries.ts";
 import { type EntryGroup, groupEntries } from "./groups.ts";
@@ -66,7 +66,7 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
       {shown.length < entries.length && (
         <div className={styles.newer}>
           <Button look="primary" icon={ArrowUp} onClick={showNewer}>
-            {numeral(entries.length - shown.length)} newer
+            {formatNumber(entries.length - shown.length)} newer
           </Button>
         </div>
       )}
@@ -99,7 +99,7 @@ export function Timeline({ entries }: { readonly entries: readonly Entry[] }) {
                     <Title pattern={entry.pattern} />
                     {group && (
                       <span className={styles.times}>
-                        ×{numeral(group.entries.length)}
+                        ×{formatNumber(group.entries.length)}
                         {isOpen ? <ChevronDown /> : <ChevronRight />}
                       </span>
                     )}

@@ -6,7 +6,7 @@ import { Badge } from "../ui/badge.tsx";
 import { Card } from "../ui/page.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 
 type ListingProps<Row> = {
   readonly title: string;
@@ -39,7 +39,7 @@ export function Names({ of, shownMax = 4 }: { readonly of: readonly string[]; re
           <Name text={name} isClipped />
         </Badge>
       ))}
-      {names.length > shownMax && <span className="quiet">and {numeral(names.length - shownMax)} more</span>}
+      {names.length > shownMax && <span className="quiet">and {formatNumber(names.length - shownMax)} more</span>}
     </span>
   );
 }

@@ -1,7 +1,7 @@
 /** The Settings page, which routes to its tabs. */
 
 import { Navigate, Route, Routes, useLocation } from "react-router";
-import { places } from "../shell/places.ts";
+import { urls } from "../shell/urls.ts";
 import { Page, Tabs } from "../ui/page.tsx";
 import { AgentsTab } from "./agents/agents-tab.tsx";
 import { KeysTab } from "./keys/keys-tab.tsx";
@@ -11,11 +11,11 @@ import { SinksTab } from "./sinks/sinks-tab.tsx";
 import { UpstreamsTab } from "./upstreams/upstreams-tab.tsx";
 
 const TABS = [
-  { to: places.settings("agents"), label: "Agents" },
-  { to: places.settings("keys"), label: "Keys" },
-  { to: places.settings("upstreams"), label: "Upstreams" },
-  { to: places.settings("sinks"), label: "Sinks" },
-  { to: places.settings("sign-in"), label: "Sign-in" },
+  { to: urls.settings("agents"), label: "Agents" },
+  { to: urls.settings("keys"), label: "Keys" },
+  { to: urls.settings("upstreams"), label: "Upstreams" },
+  { to: urls.settings("sinks"), label: "Sinks" },
+  { to: urls.settings("sign-in"), label: "Sign-in" },
 ];
 
 export function SettingsPage() {
@@ -33,7 +33,7 @@ export function SettingsPage() {
         <Route path="sinks" element={<SinksTab />} />
         <Route path="sinks/:id" element={<SinkView />} />
         <Route path="sign-in" element={<SignInTab />} />
-        <Route path="*" element={<Navigate to={places.settings("agents")} replace />} />
+        <Route path="*" element={<Navigate to={urls.settings("agents")} replace />} />
       </Routes>
     </Page>
   );

@@ -10,18 +10,18 @@ import { Badge } from "../ui/badge.tsx";
 import { Button } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Failure, Notice } from "../ui/states.tsx";
-import { Name, numeral } from "../ui/text.tsx";
+import { formatNumber, Name } from "../ui/text.tsx";
 import styles from "./layout.module.css";
 import mark from "./mark.svg";
-import { places } from "./places.ts";
 import { ThemeButton } from "./theme-button.tsx";
+import { urls } from "./urls.ts";
 
 const SECTIONS = [
-  { to: places.overview, label: "Overview", icon: LayoutDashboard },
-  { to: places.decisions(), label: "Decisions", icon: Activity },
-  { to: places.approvals, label: "Approvals", icon: Inbox },
-  { to: places.policy, label: "Policy", icon: ScrollText },
-  { to: places.mandates, label: "Mandates", icon: Network },
+  { to: urls.overview, label: "Overview", icon: LayoutDashboard },
+  { to: urls.decisions(), label: "Decisions", icon: Activity },
+  { to: urls.approvals, label: "Approvals", icon: Inbox },
+  { to: urls.policy, label: "Policy", icon: ScrollText },
+  { to: urls.mandates, label: "Mandates", icon: Network },
   { to: "/settings", label: "Settings", icon: Settings },
 ];
 
@@ -45,13 +45,13 @@ export function Layout() {
           </div>
         </div>
         <nav aria-label="Sections" className={styles.sections}>
-          {SECTIONS.filter(({ to }) => role === "admin" || to === places.approvals).map(({ to, label, icon: Icon }) => (
+          {SECTIONS.filter(({ to }) => role === "admin" || to === urls.approvals).map(({ to, label, icon: Icon }) => (
             <NavLink key={to} to={to}>
               <Icon />
               {label}
-              {to === places.approvals && pending > 0 && (
+              {to === urls.approvals && pending > 0 && (
                 <Badge tone="caution">
-                  {numeral(pending)}
+                  {formatNumber(pending)}
                   <span className="unseen"> pending</span>
                 </Badge>
               )}

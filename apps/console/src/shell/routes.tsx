@@ -7,7 +7,7 @@ import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Empty, Failure, Loading } from "../ui/states.tsx";
 import { Layout } from "./layout.tsx";
-import { places } from "./places.ts";
+import { urls } from "./urls.ts";
 
 const FOR_ALL: RouteObject[] = [
   { path: "approvals", Component: InboxPage },
@@ -37,7 +37,7 @@ const FOR_ADMINS: RouteObject[] = [
 
 const TO_APPROVALS: RouteObject[] = ["", "*"].map((path) => ({
   path,
-  element: <Navigate to={places.approvals} replace />,
+  element: <Navigate to={urls.approvals} replace />,
 }));
 
 export function routesFor(role: "admin" | "approver"): RouteObject[] {
@@ -57,7 +57,7 @@ function NotFound() {
         <Empty
           icon={Compass}
           title="There is nothing at this address"
-          action={<ButtonLink to={places.overview}>Go to the overview</ButtonLink>}
+          action={<ButtonLink to={urls.overview}>Go to the overview</ButtonLink>}
         />
       </Card>
     </Page>

@@ -65,11 +65,11 @@ export function Snippet({ text, label }: { readonly text: string; readonly label
 
 const NUMBERS = new Intl.NumberFormat("en");
 
-export function numeral(count: number): string {
+export function formatNumber(count: number): string {
   return NUMBERS.format(count);
 }
 
 /** Writes a count with its noun, as in "1 call" or "2,000 calls". */
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${numeral(count)} ${count === 1 ? one : many}`;
+export function pluralize(count: number, one: string, many = `${one}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }

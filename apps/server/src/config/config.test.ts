@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readConfig } from "../serve/config.ts";
+import { readConfig } from "./config.ts";
 
 const reading = (variables) => () => readConfig(variables, "embedded", "0");
 const ADVICE = "Set it to the output of `openssl rand -hex 24`.";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { newAuthority } from "../../../../infra/src/testing/certificates.ts";
-import { readConfig } from "../serve/config.ts";
+import { readConfig } from "./config.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "headgate-connections-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -8,8 +8,8 @@ import { FileDamaged, inspectKafkaLog, inspectSqliteLog, type KafkaInspection, t
 import { openRegistry } from "@headgate/schemas";
 import type { Keyring } from "@headgate/sealing";
 import { pino } from "pino";
+import { type Config, kafkaOptions, readConfig } from "../config/config.ts";
 import { dataDirOf, KAFKA_DATA_DIR } from "../config/paths.ts";
-import { type Config, kafkaOptions, readConfig } from "../serve/config.ts";
 import { logProblems } from "../storage/damage.ts";
 import {
   emptyKafkaFailure,

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { messageOf } from "@headgate/common/errors";
 import { inspectSpool } from "@headgate/front/spool-file";
 import { FileDamaged } from "@headgate/log";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 import { findDamagedIndexes } from "../storage/audit-index-files.ts";
 import { REPAIR_ADVICE } from "../storage/damage.ts";
 import { endFileProblems, type Folder } from "../storage/data-folder.ts";
@@ -26,7 +26,7 @@ export function checkFiles(
   try {
     const problems = [...endFileProblems(folder, spoolFile), ...inspectSpool(spoolFile).problems];
     if (problems.length > 0) findings.push(damageFinding("files", spoolFile, problems));
-    for (const { file, problem } of findDamagedIndexes(sinks.viewDir, isFull)) {
+    for (const { file, problem } of findDamagedIndexes(sinks.indexDir, isFull)) {
       findings.push(warn("files", `${file} is damaged: ${problem}`, rebuilt));
     }
   } catch (error) {
@@ -34,5 +34,5 @@ export function checkFiles(
   }
   if (folder.fileIs === "damaged")
     findings.push(warn("files", `${folder.file} is damaged`, "The next start rebuilds it"));
-  return orOk(findings, "files", `no spool or audit view in ${dataDir} is damaged`);
+  return orOk(findings, "files", `no spool or audit index in ${dataDir} is damaged`);
 }

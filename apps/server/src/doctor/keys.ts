@@ -5,7 +5,7 @@ import { messageOf } from "@headgate/common/errors";
 import { HOW_TO_MAKE_A_KEY } from "@headgate/front/key-strength";
 import type { LogReader } from "@headgate/log";
 import { type Keyring, readKeyring } from "@headgate/sealing";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 import { RESTORE_KEYRING_ADVICE } from "../storage/keyring.ts";
 import { type ScanOptions, tryKeyring } from "../storage/sealed-records.ts";
 import { abbreviateList, type Finding, fail, orOk, warn } from "./finding.ts";

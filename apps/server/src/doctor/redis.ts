@@ -3,7 +3,7 @@
 import { messageOf } from "@headgate/common/errors";
 import { inspectRedis, type RedisInfo } from "@headgate/decider/redis";
 import type { Logger } from "pino";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 import { type Finding, fail, ok, orOk, skip, warn } from "./finding.ts";
 
 const FULL_SHARE = 0.8;

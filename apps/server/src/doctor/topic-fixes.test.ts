@@ -1,6 +1,6 @@
 import { topics } from "@headgate/schemas";
 import { expect, test } from "vitest";
-import { readConfig } from "../serve/config.ts";
+import { readConfig } from "../config/config.ts";
 import { resetCommandFor } from "./topic-fixes.ts";
 
 const decisions = { name: "decisions", spec: topics.decisions, partitions: [{ replicas: [1, 2, 3] }] };

@@ -1,7 +1,7 @@
 /** Writes the Kafka commands that doctor suggests for fixing a topic's settings. */
 
 import { type FoundTopic, settingsFor } from "@headgate/log";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 import { abbreviateList } from "./finding.ts";
 
 /** Gives the command that sets a topic's setting to what Headgate would create it with. */

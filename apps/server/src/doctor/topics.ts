@@ -9,7 +9,7 @@ import {
   RESTORE_LOG_ADVICE,
   settingsFor,
 } from "@headgate/log";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 import { abbreviateList, type Finding, fail, orOk, skip, warn } from "./finding.ts";
 import { checkReplication } from "./replication.ts";
 import { namesOf, type ResetCommand, resetCommandFor } from "./topic-fixes.ts";

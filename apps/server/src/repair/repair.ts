@@ -8,7 +8,7 @@ import { basename } from "node:path";
 import { Failure } from "@headgate/common/errors";
 import { printLines } from "@headgate/common/terminal";
 import { policyInForce } from "@headgate/engine/state";
-import { SNAPSHOT_MARKER_KEY, EventIds, encodeEvent, SNAPSHOT_TOPICS, type Topics } from "@headgate/event-store";
+import { EventIds, encodeEvent, SNAPSHOT_MARKER_KEY, SNAPSHOT_TOPICS, type Topics } from "@headgate/event-store";
 import { inspectSpool, SpoolFile } from "@headgate/front/spool-file";
 import {
   type Damage,
@@ -22,7 +22,7 @@ import {
 } from "@headgate/log";
 import { openCodecs, type Topic } from "@headgate/schemas";
 import { pino } from "pino";
-import { readConfig } from "../serve/config.ts";
+import { readConfig } from "../config/config.ts";
 import { readControlState, tenantsIn } from "../storage/control-state.ts";
 import { logProblems } from "../storage/damage.ts";
 import { endFileProblems, type Folder, readFolder } from "../storage/data-folder.ts";

@@ -1,6 +1,15 @@
 /** Rebuilds the snapshot topics, by folding the decisions that the log still has. */
 import { isKind } from "@headgate/engine/state";
-import { SNAPSHOT_MARKER_KEY, foldDecision, readDecisions, readSnapshot, SNAPSHOT_TOPICS, snapshotRecord, snapshotTopicOf, type Topics } from "@headgate/event-store";
+import {
+  foldDecision,
+  readDecisions,
+  readSnapshot,
+  SNAPSHOT_MARKER_KEY,
+  SNAPSHOT_TOPICS,
+  snapshotRecord,
+  snapshotTopicOf,
+  type Topics,
+} from "@headgate/event-store";
 import type { NewRecord } from "@headgate/log";
 import type { Entity } from "@headgate/schemas";
 

@@ -6,8 +6,8 @@ import type { StateStore } from "@headgate/decider";
 import { type LocalServer, type StartOptions, startKafka, startRedis } from "@headgate/infra";
 import { FileDamaged, inspectSqliteLog, type Log, openKafkaLog, openSqliteLog } from "@headgate/log";
 import type { Logger } from "pino";
+import { type Config, kafkaOptions } from "../config/config.ts";
 import { logProblems } from "../storage/damage.ts";
-import { type Config, kafkaOptions } from "./config.ts";
 import type { Lifetime } from "./lifetime.ts";
 
 /** What opening a backend needs. */

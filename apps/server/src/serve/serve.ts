@@ -13,6 +13,7 @@ import { FileDamaged, type Log } from "@headgate/log";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
 import { pino } from "pino";
+import { type Config, readConfig } from "../config/config.ts";
 import { SERVICES, type Service } from "../services.ts";
 import { removeDamagedIndexes, writeIndexChecksums } from "../storage/audit-index-files.ts";
 import { damageFailure } from "../storage/damage.ts";
@@ -28,7 +29,6 @@ import {
 import { keyChecksumsOf, openKeyring, refuseWrongKeys } from "../storage/keyring.ts";
 import { type Backends, openLog, openStore } from "./backends.ts";
 import { describeKeys, describeNextSteps } from "./banner.ts";
-import { type Config, readConfig } from "./config.ts";
 import { Lifetime } from "./lifetime.ts";
 import { listenForScrapes } from "./metrics/listener.ts";
 import { meteredLog } from "./metrics/metered-log.ts";
@@ -111,8 +111,8 @@ async function start(backends: Backends, services: ReadonlySet<Service>): Promis
   ];
 
   if (services.has("sinks")) {
-    removeDamagedIndexes(config.sinks.viewDir, logger);
-    lifetime.add(config.sinks.viewDir, async (viewDir) => writeIndexChecksums(viewDir));
+    removeDamagedIndexes(config.sinks.indexDir, logger);
+    lifetime.add(config.sinks.indexDir, async (indexDir) => writeIndexChecksums(indexDir));
   }
   const answersCalls = services.has("front") || services.has("decider");
   const serviceParts = { ...shared, config, keyring, metrics, logger, answersCalls, store: state?.store ?? null };

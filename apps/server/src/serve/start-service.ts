@@ -6,8 +6,8 @@ import type { Log, Membership } from "@headgate/log";
 import type { Codecs } from "@headgate/schemas";
 import type { Keyring, Sealer } from "@headgate/sealing";
 import type { Logger } from "pino";
+import type { Config } from "../config/config.ts";
 import type { Service } from "../services.ts";
-import type { Config } from "./config.ts";
 import type { ProcessMetrics } from "./metrics/process-metrics.ts";
 
 /** A service that works on partitions of the log, which it shares with its other instances. */
@@ -53,7 +53,7 @@ export async function startService(service: BackgroundService, parts: ServicePar
     case "sinks": {
       const { startSinks } = await import("@headgate/sinks");
       const workerFile = besideBundle("sinks-worker.js");
-      const options = { ...setup, log, logger, workerFile, givesWay: answersCalls, settings: config.sinks };
+      const options = { ...setup, log, logger, workerFile, hasLowPriority: answersCalls, settings: config.sinks };
       const sinks = await startSinks(options);
       metrics.addThread(service, () => sinks.metrics());
       return sinks;

@@ -28,7 +28,7 @@ export function findDamagedIndexes(indexDir: string, isFull: boolean): DamagedIn
 /** Removes the damaged index files. Call it before the sinks service starts. */
 export function removeDamagedIndexes(indexDir: string, logger: Logger): void {
   for (const { file, problem } of findDamagedIndexes(indexDir, false)) {
-    logger.warn({ file, problem }, "the audit view is damaged, and is being rebuilt");
+    logger.warn({ file, problem }, "the audit index is damaged, and is being rebuilt");
     for (const suffix of ["-wal", "-shm", "-checksum", ""]) rmSync(file + suffix, { force: true });
   }
   // Remove the checksums too, since the files are about to change.

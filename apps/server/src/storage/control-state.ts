@@ -1,7 +1,8 @@
 /** Reads the control state (tenants, keys and policies) from a log that this process does not serve. */
-import { entityKey, parseEntityKey, TenantState } from "@headgate/engine/state";
+
 import { evolve } from "@headgate/engine";
-import { SNAPSHOT_MARKER_KEY, kindsIn, snapshotTopicOf } from "@headgate/event-store";
+import { entityKey, parseEntityKey, TenantState } from "@headgate/engine/state";
+import { kindsIn, SNAPSHOT_MARKER_KEY, snapshotTopicOf } from "@headgate/event-store";
 import { type LogReader, landedInPlace } from "@headgate/log";
 import { type Entity, type Registry, Undecodable } from "@headgate/schemas";
 import { readOnlyCodec, readWithTimeout } from "./reading.ts";

@@ -9,7 +9,7 @@ import { crc32 } from "node:zlib";
 import { Failure } from "@headgate/common/errors";
 import { isOutOfRoom, type LogReader, readEnds } from "@headgate/log";
 import { z } from "zod";
-import type { Config } from "../serve/config.ts";
+import type { Config } from "../config/config.ts";
 
 const DATABASES = ["log.sqlite", "spool-embedded.sqlite", "spool-kafka.sqlite"];
 

@@ -104,5 +104,3 @@ function maskData(value: unknown, masker: ValueMasker): unknown {
     }),
   );
 }
-
-

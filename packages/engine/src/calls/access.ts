@@ -1,10 +1,10 @@
 /** Authorises a call: whether this agent may use this tool at all, whatever its session has read. */
 
-import { compileGlobs, oncePer, type PolicyInForce } from "@headgate/policy";
+import { compileGlobs, memoize, type PolicyInForce } from "@headgate/policy";
 import { type Denial, ENTRY_POINTS, type ToolUse } from "@headgate/schemas";
 import type { TenantState } from "../state/entities.ts";
 
-const matcherOf = oncePer((globs: readonly string[]) => compileGlobs(globs));
+const matcherOf = memoize((globs: readonly string[]) => compileGlobs(globs));
 
 /** Checks the caller's identity, the agent registry, and that the policy can be read. Null if all is well. */
 export function authorize(

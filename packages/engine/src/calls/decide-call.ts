@@ -6,7 +6,7 @@ import {
   type PolicyInForce,
   policyFor,
   reassessAnsweredCall,
-  signatureOf,
+  toolReferencesOf,
   UNREAD,
 } from "@headgate/policy";
 import type { Assessment, BodyOf, Call, Denial, Outcome, Verdict } from "@headgate/schemas";
@@ -80,15 +80,15 @@ export function recordCall(
   const access = resourceAccessOf(call, draft, policy);
   const labels = access?.read ?? NO_LABELS;
   remember(draft, use, { evidence: "authorized", labels, labelsIfMasked: access?.readIfMasked, inputSources }, policy);
-  if (access && policy.active) recordWrites(use, access, policy.active.place(use.tool, use.route), draft, policy);
+  if (access && policy.active) recordWrites(use, access, policy.active.forTool(use.tool, use.route), draft, policy);
 }
 
 function resourceAccessOf(call: CallToJudge, draft: Draft, { active, version }: PolicyInForce): ResourceAccess | null {
-  if (!active?.watches) return null;
-  const { watch } = active.place(call.use.tool, call.use.route);
-  if (watch.resources.length + watch.items.length === 0) return null;
+  if (!active?.hasSelectors) return null;
+  const { selectors } = active.forTool(call.use.tool, call.use.route);
+  if (selectors.resources.length + selectors.items.length === 0) return null;
   const { findings } = assessUnder(call, call.contents ?? UNREAD, active, version);
-  return findings && accessOfCall(watch, findings, draft);
+  return findings && accessOfCall(selectors, findings, draft);
 }
 
 /** The outcome of a call on which the engine failed. It is blocked in every mode, since nobody knows what it sends. */
@@ -109,7 +109,7 @@ export function degradedVerdict(call: Call, keyId: string | null, state: TenantS
 /** Only the decider knows whether a run is still active, and what a reference stands for. */
 function unjudgeable(call: Call, { saved }: PolicyInForce, reason: string): Denial | null {
   if (call.run) return { guardrail: "run_authority", message: `Run authority could not be checked: ${reason}` };
-  const takesReferences = isRelayed(call) && signatureOf([saved], call.use.tool, call.use.route).takes.length > 0;
+  const takesReferences = isRelayed(call) && toolReferencesOf([saved], call.use.tool, call.use.route).takes.length > 0;
   return takesReferences ? { guardrail: "reference", message: `References could not be checked: ${reason}` } : null;
 }
 

@@ -3,7 +3,7 @@
  * receipt is written afterwards.
  */
 
-import { type CallPolicies, type Policy, type PolicyInForce, policyFor, signatureOf } from "@headgate/policy";
+import { type CallPolicies, type Policy, type PolicyInForce, policyFor, toolReferencesOf } from "@headgate/policy";
 import {
   type Call,
   type Denial,
@@ -65,7 +65,7 @@ export function admitRelayedCall(call: Call, draft: Draft, policy: PolicyInForce
   const version = authority?.mandate.policyVersion ?? policy.version;
   const kept = version === policy.version ? null : policyAt(draft, version);
   const pinned = kept && policyFor(call, kept);
-  const signature = signatureOf([pinned?.saved ?? null, policy.saved], tool, route);
+  const signature = toolReferencesOf([pinned?.saved ?? null, policy.saved], tool, route);
   const needed = permissionsNeeded(tool, route, { policy, pinned });
   const admission = { authority, policy, pinned, needed, references: NO_REFERENCES };
 
@@ -87,7 +87,7 @@ export function admitRelayedCall(call: Call, draft: Draft, policy: PolicyInForce
  */
 function permissionsNeeded(tool: string, route: string, { policy, pinned }: CallPolicies): NeededPermissions {
   const under = (...policies: (Policy | null)[]): Permission => {
-    const { action, resourceKind } = signatureOf(policies, tool, route);
+    const { action, resourceKind } = toolReferencesOf(policies, tool, route);
     return { route, tool, action, resourceKind };
   };
   const today = under(policy.saved, pinned?.saved ?? null);

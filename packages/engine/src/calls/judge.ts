@@ -11,13 +11,13 @@ import {
   conjunctionOf,
   hasSource,
   isOnOrigin,
-  oncePer,
-  type Placement,
+  memoize,
   type Policy,
   type PolicyInForce,
   RULE_ACTIONS,
   type Rule,
   TOO_MANY_ITEMS,
+  type ToolPolicy,
   UNREAD,
   UNSCANNED_TAG,
 } from "@headgate/policy";
@@ -125,7 +125,7 @@ function evaluatePolicy(
 
   // Nobody knows what the session has read, and nothing that this call reads could be remembered.
   const blocks = failsClosed(policy.policy);
-  if (matched.rules.length === 0 && !(blocks && matched.placement.isRead)) return null;
+  if (matched.rules.length === 0 && !(blocks && matched.toolPolicy.isRead)) return null;
   // A rule that needs no earlier read still fires, unless it needs origins that a front does not have.
   const rules = matched.rules.filter((rule) => outage === undefined || !allConditionsOf(rule).some(isOnOrigin));
   const evaluation = evaluateRules(use, { ...matched, rules }, [], policy, state);
@@ -169,7 +169,7 @@ type MatchedRules = {
   /** The rules whose destination matches, and whose conditions on the arguments hold. */
   readonly rules: readonly Rule[];
   readonly destination: Destination;
-  readonly placement: Placement;
+  readonly toolPolicy: ToolPolicy;
   readonly findings: ArgumentFindings | null;
 };
 
@@ -178,20 +178,20 @@ export function matchRules(
   { exposure, findings }: Assessment,
   policy: CompiledPolicy,
 ): MatchedRules {
-  const placement = policy.place(tool, route);
-  const destination = { tool, apps: placement.apps, exposure };
-  const byDestination = placement.rulesFor(exposure);
-  if (!findings) return { rules: byDestination, destination, placement, findings };
+  const toolPolicy = policy.forTool(tool, route);
+  const destination = { tool, apps: toolPolicy.apps, exposure };
+  const byDestination = toolPolicy.rulesFor(exposure);
+  if (!findings) return { rules: byDestination, destination, toolPolicy, findings };
   const rules = byDestination.filter(
-    (rule) => !placement.guardOf(rule) || findings.candidateRules.some(({ ruleId }) => ruleId === rule.id),
+    (rule) => !toolPolicy.guardOf(rule) || findings.candidateRules.some(({ ruleId }) => ruleId === rule.id),
   );
-  const writesTooManyItems = placement.watch.items.some(
-    ({ use, question }) =>
+  const writesTooManyItems = toolPolicy.selectors.items.some(
+    ({ use, itemNames }) =>
       use === "writes" &&
-      findings.names.some(({ entryDigest, gap }) => entryDigest === question.entryDigest && gap === "too_many"),
+      findings.names.some(({ entryDigest, gap }) => entryDigest === itemNames.entryDigest && gap === "too_many"),
   );
   if (writesTooManyItems) rules.push(TOO_MANY_ITEMS);
-  return { rules, destination, placement, findings };
+  return { rules, destination, toolPolicy, findings };
 }
 
 /**
@@ -205,10 +205,10 @@ export function evaluateRules(
   policy: CompiledPolicy,
   state: TenantState,
 ): Evaluation {
-  const { destination, placement, findings } = matched;
+  const { destination, toolPolicy, findings } = matched;
   const origins = findings?.traced.length && use.session !== null ? sessionOrigins(use.session, state) : undefined;
   const tracer = findings && new Tracer(findings.traced, origins, lineage, policy);
-  const sent = findings && factOfSentData(use, placement, findings, policy, state);
+  const sent = findings && factOfSentData(use, toolPolicy, findings, policy, state);
   const facts = sent ? [sent, ...lineage] : lineage;
 
   const violations: Violation[] = [];
@@ -231,7 +231,7 @@ export function evaluateRules(
       sources: sources.slice(0, isShown ? stateLimits.sourcesShownMax : 0).map((fact) => toSource(fact)),
       sourceCount: sources.length,
       origins: isShown ? offending : [],
-      advice: isAdvised ? placement.adviceFor(prepared.rule, destination.exposure) : "",
+      advice: isAdvised ? toolPolicy.adviceFor(prepared.rule, destination.exposure) : "",
     });
   }
 
@@ -253,12 +253,12 @@ export function evaluateRules(
 /** What a call shares, forwards or attaches is judged as if the session had read it. */
 function factOfSentData(
   use: ToolUse,
-  { watch }: Placement,
+  { selectors }: ToolPolicy,
   findings: ArgumentFindings,
   policy: CompiledPolicy,
   state: TenantState,
 ): LabelledFact | null {
-  const labels = labelsSentBy(watch, findings, state);
+  const labels = labelsSentBy(selectors, findings, state);
   if (!isLabelled(labels)) return null;
   const fact = createFact(use, { evidence: "authorized", labels }, policy, { sequence: 0, atMs: state.atMs });
   return labelFact(fact, "call", policy);
@@ -280,10 +280,10 @@ function findSources(
 /** The arguments whose origins make a rule fire. Null if their origins show that it does not. */
 function findOffendingOrigins(
   rule: Rule,
-  { placement, findings }: MatchedRules,
+  { toolPolicy, findings }: MatchedRules,
   tracer: Tracer,
 ): ArgumentOrigin[] | null {
-  const guard = placement.guardOf(rule);
+  const guard = toolPolicy.guardOf(rule);
   if (!guard) return [];
   const offending = new Map<string, ArgumentOrigin>();
   for (const condition of conjunctionOf(guard.when).onOrigins) {
@@ -300,7 +300,7 @@ function findOffendingOrigins(
 }
 
 /** Copies a rule into one fixed shape. Parsed rules differ in their optional fields, which makes them slow to read. */
-const prepareRule = oncePer((rule: Rule) => ({
+const prepareRule = memoize((rule: Rule) => ({
   rule,
   id: rule.id,
   action: rule.action,

@@ -1,4 +1,4 @@
-import { compileGlobs, compilePolicy, signatureOf, validatePolicy } from "@headgate/policy";
+import { compileGlobs, compilePolicy, toolReferencesOf, validatePolicy } from "@headgate/policy";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Scene } from "../testing/scene.ts";
@@ -12,7 +12,7 @@ const apps = {
   chat: { tools: "chat_get_file_contents" },
   wiki: { routes: "wiki", classification: "confidential" },
 };
-const appsOf = (tool, more = {}) => compiled({ apps: { ...apps, ...more } }).place(tool, "").apps;
+const appsOf = (tool, more = {}) => compiled({ apps: { ...apps, ...more } }).forTool(tool, "").apps;
 
 describe("a server's name before a tool's", () => {
   test.each([
@@ -119,7 +119,7 @@ describe("a guess", () => {
   test("widens neither an agent's tools nor the references", () => {
     expect(compileGlobs(["get_me"])("own__get_me")).toBe(false);
     const { policy } = validatePolicy({ references: [{ tools: "get_me", action: "read" }] });
-    expect(signatureOf([policy], "own__get_me", "").action).toBe("call");
+    expect(toolReferencesOf([policy], "own__get_me", "").action).toBe("call");
   });
 
   test("sets off every rule that a tool with an unknown name does", () => {
@@ -173,6 +173,6 @@ describe("what a server says of itself", () => {
     ["prompts/list", "shady", false],
     ["tools/list", "shady", true],
   ])("%s on the route %s is a read: %s", (tool, route, isRead) => {
-    expect(policy.place(tool, route).isRead).toBe(isRead);
+    expect(policy.forTool(tool, route).isRead).toBe(isRead);
   });
 });

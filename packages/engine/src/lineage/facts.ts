@@ -35,10 +35,10 @@ export function createFact(
   principal: string | null = null,
   caller: string | null = null,
 ): Fact {
-  const placement = policy?.place(use.tool, use.route);
-  // All sessions share the placement's strings, which are in the processor's cache more often than a copy would be.
-  const { tool, route } = placement ?? use;
-  const labels = join(placement ?? NO_LABELS, observed);
+  const toolPolicy = policy?.forTool(use.tool, use.route);
+  // All sessions share the toolPolicy's strings, which are in the processor's cache more often than a copy would be.
+  const { tool, route } = toolPolicy ?? use;
+  const labels = join(toolPolicy ?? NO_LABELS, observed);
   const { apps, classification, tags, isUntrusted } = isLabelled(labels) ? labels : NO_LABELS;
   return {
     tool,
@@ -59,7 +59,7 @@ export function createFact(
     sequence,
     atMs,
     callers: caller === null ? NONE : [caller],
-    lacksFingerprints: policy?.asksOrigins ? null : true,
+    lacksFingerprints: policy?.testsOrigins ? null : true,
     awaitedMasking: null,
   };
 }

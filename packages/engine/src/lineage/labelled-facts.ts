@@ -90,7 +90,7 @@ export function labelFacts(
 
 /** Null if the fact had no label, and today's policy gives it none. */
 export function labelFact(fact: Fact, scope: Source["scope"], policy: CompiledPolicy | null): LabelledFact | null {
-  const today = policy?.place(fact.tool, fact.route) ?? NO_LABELS;
+  const today = policy?.forTool(fact.tool, fact.route) ?? NO_LABELS;
   if (!isLabelled(fact) && !isLabelled(today)) return null;
   const labels = join(fact, today);
   const classes = classBit(fact.classification) | classBit(today.classification);

@@ -1,6 +1,6 @@
 /** Records a tool's output: its fact, what it wrote to stores, and the origins that its text gives. */
 
-import { NOTHING_WATCHED, type PolicyInForce, UNSCANNED_TAG } from "@headgate/policy";
+import { NO_SELECTORS, type PolicyInForce, UNSCANNED_TAG } from "@headgate/policy";
 import {
   type BodyOf,
   formatEventId,
@@ -56,9 +56,9 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
 /** The changes of state that an output makes, whether it is live or replayed. */
 export function rememberOutput(output: ScannedOutput, draft: Draft, policy: PolicyInForce): void {
   const { use, findings, masking, scan, isOverdue } = output;
-  const placement = policy.active?.watches ? policy.active.place(use.tool, use.route) : undefined;
-  const watch = placement?.watch ?? NOTHING_WATCHED;
-  const access = watch === NOTHING_WATCHED ? undefined : accessOfOutput(watch, findings, draft);
+  const toolPolicy = policy.active?.hasSelectors ? policy.active.forTool(use.tool, use.route) : undefined;
+  const watch = toolPolicy?.selectors ?? NO_SELECTORS;
+  const access = watch === NO_SELECTORS ? undefined : accessOfOutput(watch, findings, draft);
   // A shell command can print what it reads in a form that no masking knows, so its output keeps every label.
   const isMasked = !watch.isShell && typeof masking?.values === "number";
   const found = join(tagged(output.tags), watch.isShell && masking ? tagged(masking.originalTags) : NO_LABELS);
@@ -66,12 +66,12 @@ export function rememberOutput(output: ScannedOutput, draft: Draft, policy: Poli
   const observation = { evidence: "observed", labels, awaitedScan: isOverdue ? scan : null, isMasked } as const;
   remember(draft, use, observation, policy, isOverdue ? null : scan);
   for (const agent of use.agent === "" ? callersAnsweredBy(use, draft) : [use.agent]) noteOutput(agent, draft);
-  if (!placement) return;
-  if (access) recordWrites(use, access, placement, draft, policy, found);
+  if (!toolPolicy) return;
+  if (access) recordWrites(use, access, toolPolicy, draft, policy, found);
   // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
   const mayContainBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
   const usable = mayContainBuiltLinks ? { ...findings, untrusted: null } : findings;
-  const isUntrusted = placement.isUntrusted || access?.read.isUntrusted === true;
+  const isUntrusted = toolPolicy.isUntrusted || access?.read.isUntrusted === true;
   if (isOverdue) renewOrigins(draft, use, policy);
-  else recordOutputOrigins({ use, findings: usable, scan, isUntrusted }, placement, draft, policy);
+  else recordOutputOrigins({ use, findings: usable, scan, isUntrusted }, toolPolicy, draft, policy);
 }

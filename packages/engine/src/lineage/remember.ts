@@ -69,7 +69,7 @@ function followsUnkeptText(
   draft: Draft,
   { active }: PolicyInForce,
 ): boolean {
-  if (session === null || !active?.asksOrigins || !active.place(tool, route).isUntrusted) return false;
+  if (session === null || !active?.testsOrigins || !active.forTool(tool, route).isUntrusted) return false;
   const facts = draft.read("Lineage", session)?.facts ?? [];
   return facts.some((old) => old.tool === tool && old.route === route && hasOutputNotMarkedUntrusted(old));
 }

@@ -43,7 +43,8 @@ export function evolveOrigins(
 /** Adds to what a session wrote. Once some of that is missing, the rest is of no use and is dropped. */
 function withWritten(before: WrittenFingerprints, added: WrittenFingerprints): WrittenFingerprints {
   const fingerprints = [...new Set([...before.fingerprints, ...added.fingerprints])].sort((a, b) => a - b);
-  const isPartial = before.isPartial || added.isPartial || fingerprints.length > provenanceLimits.writtenPrintsMax;
+  const isPartial =
+    before.isPartial || added.isPartial || fingerprints.length > provenanceLimits.writtenFingerprintsMax;
   return { fingerprints: isPartial ? [] : fingerprints, isPartial };
 }
 
@@ -68,7 +69,7 @@ function withSet(fingerprintSets: readonly FingerprintSet[], newest: Fingerprint
  * Drops the oldest sets that do not fit. Each pool has its own limit, so a flood of one kind cannot push out another.
  */
 function withinBounds(fingerprintSets: readonly FingerprintSet[]): FingerprintSet[] {
-  const space = { ...provenanceLimits.poolPrintsMax };
+  const space = { ...provenanceLimits.poolFingerprintsMax };
   const newestFirst = fingerprintSets.toReversed().filter(({ pool, fingerprints }) => {
     space[pool] -= Math.max(fingerprints.length, provenanceLimits.setFingerprintsMin);
     return space[pool] >= 0;

@@ -4,7 +4,7 @@
  * Without it a resumed session could vouch for its own words, and nobody would know that the sets had expired.
  */
 
-import { hasFingerprint, MCP_DESCRIPTIONS, type Placement, type PolicyInForce } from "@headgate/policy";
+import { hasFingerprint, MCP_DESCRIPTIONS, type PolicyInForce, type ToolPolicy } from "@headgate/policy";
 import {
   type BodyOf,
   ENTRY_POINTS,
@@ -89,7 +89,7 @@ function record(
 }
 
 export function renewOrigins(draft: Draft, { session }: ToolUse, policy: PolicyInForce): void {
-  if (session !== null && policy.active?.asksOrigins) record(draft, session, {}, policy);
+  if (session !== null && policy.active?.testsOrigins) record(draft, session, {}, policy);
 }
 
 /** Records a prompt's fingerprints. They are kept under any policy, so that a first policy reaches open sessions. */
@@ -110,12 +110,12 @@ export function recordOutputOrigins(
     scan,
     isUntrusted,
   }: { use: ToolUse; findings: OutputFindings | null; scan: string; isUntrusted: boolean },
-  { watch }: Placement,
+  { selectors }: ToolPolicy,
   draft: Draft,
   policy: PolicyInForce,
 ): void {
   const { session, tool, route } = use;
-  if (session === null || !policy.active?.asksOrigins) return;
+  if (session === null || !policy.active?.testsOrigins) return;
   const before = writtenBy(session, draft);
   const isNew = (fingerprint: number) => !hasFingerprint(before.fingerprints, fingerprint);
   // The gateway records a server's descriptions of its tools. They answer no call, and no field of them is trusted.
@@ -128,7 +128,7 @@ export function recordOutputOrigins(
   const usable = !wasAllowed || before.isPartial || isScanLate || findings?.written?.isPartial ? null : findings;
   const added = (usable?.trusted ?? [])
     .filter(
-      ({ entryDigest }) => !isDescription && watch.trustedFields.some((field) => field.entryDigest === entryDigest),
+      ({ entryDigest }) => !isDescription && selectors.trustedFields.some((field) => field.entryDigest === entryDigest),
     )
     .map(
       ({ entryDigest, fingerprints }): FingerprintSet => ({

@@ -120,7 +120,7 @@ describe("a session cannot vouch for itself", () => {
   });
 
   test("by writing more than is kept", () => {
-    const text = ["eve@example.net", ...many(provenanceLimits.writtenPrintsMax, "x")];
+    const text = ["eve@example.net", ...many(provenanceLimits.writtenFingerprintsMax, "x")];
     const scene = new Scene(POLICY)
       .read("save_note", "ok", { params: { text } })
       .read("contacts", { email: "eve@example.net" });
@@ -173,7 +173,7 @@ test("under any flood the state stays bounded, and no value gains an origin or i
       if (kind === "untrusted" || index === batches.length - 1) expect(origins).toContain(kind);
     }
     const { fingerprintSets } = scene.driver.entity("Origins", "origins/s1").state;
-    for (const [pool, printsMax] of Object.entries(provenanceLimits.poolPrintsMax)) {
+    for (const [pool, printsMax] of Object.entries(provenanceLimits.poolFingerprintsMax)) {
       expect(
         fingerprintSets.filter((each) => each.pool === pool).flatMap(({ fingerprints }) => fingerprints).length,
       ).toBeLessThanOrEqual(printsMax);

@@ -1,6 +1,6 @@
 /** Traces the values in a call's arguments to their origins, by looking up their fingerprints in the session's sets. */
 
-import { type CompiledPolicy, type Condition, hasFingerprint, selectorsOf } from "@headgate/policy";
+import { type CompiledPolicy, type Condition, hasFingerprint, valuePathsOf } from "@headgate/policy";
 import type { ArgumentOrigin, FingerprintSet, TracedArgument } from "@headgate/schemas";
 import { hasOutputNotMarkedUntrusted } from "../lineage/facts.ts";
 import type { LabelledFact } from "../lineage/labelled-facts.ts";
@@ -30,7 +30,7 @@ export class Tracer {
     const untrusted = fingerprintSets.filter(isUntrustedText);
     const isStillTrusted = ({ pool, tool, route, entryDigest }: FingerprintSet) =>
       pool === "trusted" &&
-      policy.place(tool, route).watch.trustedFields.some((field) => field.entryDigest === entryDigest);
+      policy.forTool(tool, route).selectors.trustedFields.some((field) => field.entryDigest === entryDigest);
     const isFingerprinted = ({ fact, scope }: LabelledFact) =>
       scope === "session" &&
       fact.awaitedScan === null &&
@@ -64,7 +64,7 @@ export class Tracer {
 
   #find(condition: Condition, isSought: (trace: Trace) => boolean): ArgumentOrigin[] {
     const found: ArgumentOrigin[] = [];
-    for (const { id, path } of selectorsOf(condition)) {
+    for (const { id, path } of valuePathsOf(condition)) {
       const trace = this.#tracesOf(id).find(isSought);
       if (trace) found.push({ param: path, origin: certainOrigin(trace) });
     }

@@ -1,6 +1,6 @@
 /** Resolves the reference tokens in a call to their sealed values and their labels. */
 
-import type { Signature } from "@headgate/policy";
+import type { ToolReferences } from "@headgate/policy";
 import type { Ancestry, Call, Denial, StateOf, Swap } from "@headgate/schemas";
 import { tagged } from "../labels.ts";
 import { stateLimits } from "../limits.ts";
@@ -35,7 +35,11 @@ const TOO_MANY: Denial = {
 };
 
 /** Looks up the tokens that the front found. Null if it looked for other references than the policies now name. */
-export function resolveReferences(call: Call, { takes }: Signature, draft: Draft): ResolvedReferences | Denial | null {
+export function resolveReferences(
+  call: Call,
+  { takes }: ToolReferences,
+  draft: Draft,
+): ResolvedReferences | Denial | null {
   if (takes.length === 0) return NO_REFERENCES;
   const found = call.references;
   if (found?.takesJson !== JSON.stringify(takes)) return null;

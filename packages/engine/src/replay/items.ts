@@ -19,7 +19,7 @@ type ItemsUsed = {
 
 /** The items that an event uses, or null if the policy has no store for its tool. A call is assumed to be allowed. */
 export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: PolicyInForce): ItemsUsed | null {
-  const items = active?.place(past.use.tool, past.use.route).watch.items;
+  const items = active?.forTool(past.use.tool, past.use.route).selectors.items;
   if (!active || !items?.length) return null;
   const findings = past.kind === "call" ? assessUnder(past, past.contents, active, version).findings : null;
   const usedAs = (use: (typeof items)[number]["use"]) => {

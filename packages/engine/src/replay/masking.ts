@@ -7,7 +7,7 @@ import {
   type MaskingPlan,
   maskingPlanOf,
   type PolicyInForce,
-  type WatchedResource,
+  type ResourceSelector,
 } from "@headgate/policy";
 import type { Masking } from "@headgate/schemas";
 import { isSameList } from "../labels.ts";
@@ -37,15 +37,15 @@ export function remaskOutput(output: PastOutput, policy: PolicyInForce | null, s
 
 function planUnder(policy: PolicyInForce, output: PastOutput, state: State): MaskingPlan | null {
   const { use, findings, masking } = output;
-  const entries = policy.active?.watches
-    ? policy.active.place(use.tool, use.route).watch.resources.filter(isMaskingEntry)
+  const entries = policy.active?.hasSelectors
+    ? policy.active.forTool(use.tool, use.route).selectors.resources.filter(isMaskingEntry)
     : [];
   const isAwaited = () =>
     Object.values(ownersOf(use, policy)).some(
       (owner) => owner && awaitedCallIn(new PastDraft(state, output).read("Lineage", owner), callKeysOfOutput(use)),
     );
   // If an entry's conditions were not tested on this output, infer the result from its call or from what was masked.
-  const isHit = ({ entryDigest, guard, masksValues, maskedTags }: WatchedResource) => {
+  const isHit = ({ entryDigest, guard, masksValues, maskedTags }: ResourceSelector) => {
     if (findings?.hits.includes(entryDigest) || guard.when.length + guard.unless.length === 0) return true;
     if (findings?.misses.includes(entryDigest)) return false;
     if (!hadArguments(output)) return true;

@@ -67,10 +67,11 @@ export function simulate(policy: CompiledPolicy, scenario: Scenario): Simulation
   const reads = scenario.reads.map((read, sequence) => {
     const use = toolUseOf(read, "");
     const { findings } = assess(use, read.arguments ?? {});
-    const { watch } = policy.place(read.tool, read.route);
+    const { selectors } = policy.forTool(read.tool, read.route);
     const labels: Labels[] = [tagged([...new Set(read.tags)].sort())];
     // An imagined read has no result, so every entry that tests one counts.
-    if (findings) labels.push(accessOfCall(watch, findings, state).read, accessOfOutput(watch, null, state).read);
+    if (findings)
+      labels.push(accessOfCall(selectors, findings, state).read, accessOfOutput(selectors, null, state).read);
     return createFact(use, { evidence: "simulated", labels: joinAll(labels) }, policy, { sequence, atMs });
   });
   const facts = labelFacts({ kind: "Lineage", facts: reads, merged: null }, "session", {

@@ -1,6 +1,6 @@
 /** Works out what a call or an output reads, sends and writes, from the resources and stored items that it names. */
 
-import type { Placement, PolicyInForce, Watch, WatchedItem, WatchedResource } from "@headgate/policy";
+import type { PolicyInForce, ResourceSelector, Selectors, StoreSelector, ToolPolicy } from "@headgate/policy";
 import type { ArgumentFindings, ItemNames, Labels, OutputFindings, ToolUse } from "@headgate/schemas";
 import { isLabelled, joinAll, NO_LABELS } from "../labels.ts";
 import { readLineage } from "../lineage/labelled-facts.ts";
@@ -18,16 +18,16 @@ export type ResourceAccess = {
   readonly writes: readonly ItemAccess[];
 };
 
-function itemAccesses(items: readonly WatchedItem[], found: readonly ItemNames[]): ItemAccess[] {
-  return items.map(({ question, store, use, keptMs }) => {
-    const names = found.find(({ entryDigest }) => entryDigest === question.entryDigest);
-    return { question, store, use, keptMs, names };
+function itemAccesses(items: readonly StoreSelector[], found: readonly ItemNames[]): ItemAccess[] {
+  return items.map(({ itemNames, store, use, keptMs }) => {
+    const names = found.find(({ entryDigest }) => entryDigest === itemNames.entryDigest);
+    return { itemNames, store, use, keptMs, names };
   });
 }
 
 /** An entry that names its items in the arguments counts only if the output came with them. */
-function itemAccessesOfOutput(items: readonly WatchedItem[], findings: OutputFindings | null): ItemAccess[] {
-  return itemAccesses(items, findings?.names ?? []).filter(({ question, names }) => question.result || names);
+function itemAccessesOfOutput(items: readonly StoreSelector[], findings: OutputFindings | null): ItemAccess[] {
+  return itemAccesses(items, findings?.names ?? []).filter(({ itemNames, names }) => itemNames.result || names);
 }
 
 function storedIn(accesses: readonly ItemAccess[], use: ItemAccess["use"], state: TenantState): Labels[] {
@@ -39,9 +39,9 @@ const NO_ACCESS: ResourceAccess = { read: NO_LABELS, readIfMasked: null, sent: N
 /**
  * The labels that are read. Masking hides an entry's values, but the names that it leaves may still be untrusted text.
  */
-function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isShell: boolean) {
+function readsOf(hit: readonly ResourceSelector[], stored: readonly Labels[], isShell: boolean) {
   const read = hit.filter(({ access }) => access !== "send");
-  const labelsIfMasked = ({ labels, masksValues }: WatchedResource) =>
+  const labelsIfMasked = ({ labels, masksValues }: ResourceSelector) =>
     masksValues ? { ...NO_LABELS, isUntrusted: labels.isUntrusted } : labels;
   const isMaskable = !isShell && read.some(({ masksValues }) => masksValues);
   return {
@@ -51,7 +51,7 @@ function readsOf(hit: readonly WatchedResource[], stored: readonly Labels[], isS
 }
 
 export function accessOfCall(
-  { resources, items, isShell }: Watch,
+  { resources, items, isShell }: Selectors,
   findings: ArgumentFindings,
   state: TenantState,
 ): ResourceAccess {
@@ -59,7 +59,7 @@ export function accessOfCall(
   if (hit.length + items.length === 0) return NO_ACCESS;
   const sends = hit.filter(({ access }) => access !== "read").map(({ labels }) => labels);
   const accesses = itemAccesses(
-    items.filter(({ question }) => !question.result),
+    items.filter(({ itemNames }) => !itemNames.result),
     findings.names,
   );
   return {
@@ -73,7 +73,7 @@ export function accessOfCall(
  * The labels of what a call sends, and of what it may send if it has a shell command that could not be read in full.
  * Neither the session nor a store takes those uncertain labels.
  */
-export function labelsSentBy(watch: Watch, findings: ArgumentFindings, state: TenantState): Labels {
+export function labelsSentBy(watch: Selectors, findings: ArgumentFindings, state: TenantState): Labels {
   const uncertain = watch.resources.filter(({ entryDigest }) => findings.uncertainResources.includes(entryDigest));
   return joinAll([accessOfCall(watch, findings, state).sent, ...uncertain.map(({ labels }) => labels)]);
 }
@@ -84,7 +84,7 @@ export function labelsSentBy(watch: Watch, findings: ArgumentFindings, state: Te
  * have been written since.
  */
 export function accessOfOutput(
-  { resources, items, isShell }: Watch,
+  { resources, items, isShell }: Selectors,
   findings: OutputFindings | null,
   state: TenantState,
 ): ResourceAccess {
@@ -95,7 +95,7 @@ export function accessOfOutput(
   return {
     ...readsOf(hit, storedIn(accesses, "reads", state), isShell),
     sent: NO_LABELS,
-    writes: accesses.filter(({ use, question }) => use === "writes" && question.result),
+    writes: accesses.filter(({ use, itemNames }) => use === "writes" && itemNames.result),
   };
 }
 
@@ -107,23 +107,23 @@ export function accessOfOutput(
 export function recordWrites(
   use: ToolUse,
   { read, readIfMasked, sent, writes }: ResourceAccess,
-  placement: Placement,
+  toolPolicy: ToolPolicy,
   draft: Draft,
   policy: PolicyInForce,
   found = NO_LABELS,
 ): void {
   if (writes.length === 0) return;
   const carried = readLineage(draft, ownersOf(use, policy), policy).map(({ labels }) => labels);
-  const copied = joinAll([readIfMasked ?? read, sent, { ...placement, apps: [] }, found]);
+  const copied = joinAll([readIfMasked ?? read, sent, { ...toolPolicy, apps: [] }, found]);
   writeLabels(
     writes,
-    joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? placement.apps : [] }]),
+    joinAll([...carried, copied, { ...copied, apps: isLabelled(copied) ? toolPolicy.apps : [] }]),
     draft,
   );
 }
 
 /** Whether an output contains an item that a session wrote after a confidential read, or after one with a tag. */
-export function readsSensitiveItem({ items }: Watch, findings: OutputFindings, state: TenantState): boolean {
+export function readsSensitiveItem({ items }: Selectors, findings: OutputFindings, state: TenantState): boolean {
   return storedIn(itemAccessesOfOutput(items, findings), "reads", state).some(
     ({ classification, tags }) =>
       tags.length > 0 || classification === "confidential" || classification === "restricted",

@@ -159,7 +159,7 @@ describe("a placeholder in a call", () => {
 });
 
 describe("the policy", () => {
-  const asked = (tool, args) => planMasking(compilePolicy(validatePolicy(policy).policy).place(tool, ""), args);
+  const asked = (tool, args) => planMasking(compilePolicy(validatePolicy(policy).policy).forTool(tool, ""), args);
 
   test("asks for masking by the call's arguments, and for all of it where they are missing", () => {
     expect(asked("open", { path: "/app/README" })).toBe(null);

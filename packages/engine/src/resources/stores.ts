@@ -1,6 +1,6 @@
 /** Keeps the labels of stored items, such as files, so that they follow data from one session into another. */
 
-import type { WatchedItem } from "@headgate/policy";
+import type { StoreSelector } from "@headgate/policy";
 import type { BodyOf, ItemNames, Labels, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
 import { isLabelled, isSameLabels, joinAll, NO_LABELS } from "../labels.ts";
@@ -13,7 +13,7 @@ const WHOLE_STORE = -1;
 const SLACK = 1 / 32;
 
 /** A `stores` entry, with the names that it found. `names` is undefined if the entry was not evaluated. */
-export type ItemAccess = WatchedItem & { readonly names: ItemNames | undefined };
+export type ItemAccess = StoreSelector & { readonly names: ItemNames | undefined };
 
 function itemId(store: string, item: number): string {
   return `item/${store}/${item}`;

@@ -1,6 +1,6 @@
 /** Reads a tenant's policies and its mode from the state. Each stored policy is compiled once. */
 
-import { type CompiledPolicy, compileVersion, NO_POLICY, oncePer, type PolicyInForce } from "@headgate/policy";
+import { type CompiledPolicy, compileVersion, memoize, NO_POLICY, type PolicyInForce } from "@headgate/policy";
 import type { StateOf, Verdict } from "@headgate/schemas";
 import { stateLimits } from "../limits.ts";
 import type { TenantState } from "./entities.ts";
@@ -8,8 +8,8 @@ import type { TenantState } from "./entities.ts";
 /** The id of the `PolicyVersion` entity that has the latest save. */
 export const CURRENT_POLICY = "current";
 
-const compileOnce = oncePer<StateOf<"PolicyVersion">, PolicyInForce>(compileVersion);
-const compileShadowOnce = oncePer(({ document }: StateOf<"Shadow">) => compileVersion({ version: 0, document }));
+const compileOnce = memoize<StateOf<"PolicyVersion">, PolicyInForce>(compileVersion);
+const compileShadowOnce = memoize(({ document }: StateOf<"Shadow">) => compileVersion({ version: 0, document }));
 
 /** The tenant's current policy. */
 export function policyInForce(state: TenantState): PolicyInForce {

@@ -1,4 +1,4 @@
-import { compilePolicy, compileVersion, listTypos, describeTypo, validatePolicy } from "@headgate/policy";
+import { compilePolicy, compileVersion, describeTypo, listTypos, validatePolicy } from "@headgate/policy";
 import { describe, expect, test } from "vitest";
 
 const drive = { tools: "drive_*", classification: "confidential" };
@@ -91,7 +91,7 @@ describe("a glob", () => {
     ["get_сор", "get_сор"],
     ["検索", "検索"],
   ])("%j can be written, and matches %j", ([tools, name]) => {
-    expect(compilePolicy(validatePolicy(withDrive({ tools })).policy).place(name, "").apps).toStrictEqual(["drive"]);
+    expect(compilePolicy(validatePolicy(withDrive({ tools })).policy).forTool(name, "").apps).toStrictEqual(["drive"]);
   });
 
   test.for(["Slack - Send Message", "C# compile", "Read, then write", "get_a get_b", "!help", "run()", "a]", "top%"])(
@@ -99,7 +99,7 @@ describe("a glob", () => {
     (name) => {
       const [, written] = /write (".*")\)/.exec(errorsOf(withDrive({ tools: name }))[0]);
       const { policy } = validatePolicy(withDrive({ tools: JSON.parse(written) }));
-      expect(compilePolicy(policy).place(name, "").apps).toStrictEqual(["drive"]);
+      expect(compilePolicy(policy).forTool(name, "").apps).toStrictEqual(["drive"]);
     },
   );
 });
@@ -155,7 +155,7 @@ test("a stored policy with a slip judges as it did", () => {
     apps: { drive: { ...drive, tools: TWO }, mail: { tools: "mail_*" } },
   });
   const { active } = compileVersion({ version: 1, document });
-  expect(["one_a", TWO].map((tool) => active.place(tool, "").classification)).toStrictEqual([null, "confidential"]);
+  expect(["one_a", TWO].map((tool) => active.forTool(tool, "").classification)).toStrictEqual([null, "confidential"]);
 });
 
 test.for([

@@ -1,5 +1,4 @@
-import { withValuesAt } from "@headgate/policy";
-import { referenceId } from "@headgate/policy";
+import { referenceId, withValuesAt } from "@headgate/policy";
 import { sessionOfMandate } from "../state/index.ts";
 import { givenNoPolicy, openArguments } from "./driver.ts";
 import { byKey, call, event, inClear, POLICY, saved, scanned } from "./steps.ts";

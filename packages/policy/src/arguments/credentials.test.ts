@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { CallReader, parseValuePath } from "./call-reader.ts";
 import { isCredentialFile, isSecretVariable } from "./credentials.ts";
-import { Subject, selectorOf } from "./subject.ts";
-import type { ViewName } from "./views.ts";
+import type { ExtractorName } from "./extractor-names.ts";
 
 const list = (text: string) => text.trim().split(/\s+/);
 
@@ -58,9 +58,9 @@ test.each(
 });
 
 describe("the views", () => {
-  function viewed(view: ViewName, value: string | string[]) {
-    const argument = new Subject({ arguments: () => ({ value, cwd: "/app" }) }).read(
-      selectorOf("param", "value", view),
+  function viewed(view: ExtractorName, value: string | string[]) {
+    const argument = new CallReader({ arguments: () => ({ value, cwd: "/app" }) }).read(
+      parseValuePath("param", "value", view),
     );
     return argument.isUnreadable ? "unreadable" : argument.leaves;
   }

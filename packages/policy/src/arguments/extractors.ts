@@ -1,26 +1,26 @@
 /** Implements each extractor that a condition's `as` can name. */
 
+import { shellExtractor } from "../shell/extractors.ts";
 import { globsIn, pathsMatching } from "../shell/globs.ts";
-import { shellView } from "../shell/views.ts";
 import type { Argument } from "./argument.ts";
 import { isCredentialFile } from "./credentials.ts";
 import { decodeReferences } from "./encodings.ts";
+import type { Extracted, ExtractorName } from "./extractor-names.ts";
 import { readingsOfPath } from "./file-path.ts";
 import { linksIn } from "./links.ts";
-import type { Viewed, ViewName } from "./views.ts";
 
 /** `cwd` is the value of the call's `cwd` argument. */
-type Extractor = (argument: Argument, cwd: string | undefined) => Viewed;
+type Extractor = (argument: Argument, cwd: string | undefined) => Extracted;
 
 const JOINED_CHARS_MAX = 1024 * 1024;
 
-function pathsOf({ texts, hasHiddenValues }: Argument, cwd: string | undefined): Viewed {
+function pathsOf({ texts, hasHiddenValues }: Argument, cwd: string | undefined): Extracted {
   const isTooLong = texts.length * (cwd?.length ?? 0) > JOINED_CHARS_MAX;
   const values = isTooLong ? [] : texts.flatMap((text) => readingsOfPath(text, cwd));
   return { key: "path", values, isUnreadable: isTooLong || hasHiddenValues };
 }
 
-export const EXTRACTORS: Readonly<Record<ViewName, Extractor>> = {
+export const EXTRACTORS: Readonly<Record<ExtractorName, Extractor>> = {
   links: ({ texts, keys, hasHiddenValues }) => ({
     key: "url",
     values: [...new Set([...new Set([...texts, ...keys])].map(decodeReferences).flatMap(linksIn))],
@@ -39,10 +39,10 @@ export const EXTRACTORS: Readonly<Record<ViewName, Extractor>> = {
     const values = globs.values.flatMap((glob) => [...pathsMatching(glob)]).filter(isCredentialFile);
     return { key: "path", values, isUnreadable: globs.unreadable || hasHiddenValues };
   },
-  shell_programs: shellView("programs"),
-  shell_network_programs: shellView("networkPrograms"),
-  shell_reads: shellView("reads"),
-  shell_credentials: shellView("credentials"),
-  shell_uploads: shellView("uploads"),
-  shell_writes: shellView("writes"),
+  shell_programs: shellExtractor("programs"),
+  shell_network_programs: shellExtractor("networkPrograms"),
+  shell_reads: shellExtractor("reads"),
+  shell_credentials: shellExtractor("credentials"),
+  shell_uploads: shellExtractor("uploads"),
+  shell_writes: shellExtractor("writes"),
 };

@@ -6,16 +6,16 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { type ArgumentFindings, type Assessment, type Call, ENTRY_POINTS, type ToolUse } from "@headgate/schemas";
+import { CallReader, type ValuePath } from "../arguments/call-reader.ts";
 import type { JsonObject } from "../arguments/json.ts";
-import { type Place, withValuesAt } from "../arguments/places.ts";
-import { type Selector, Subject } from "../arguments/subject.ts";
-import type { CompiledPolicy, Placement } from "../language/compile.ts";
-import { conjunctionOf, type Guard, isGuarded, type Lift, matchResource } from "../language/guard.ts";
+import { type LocatedValue, withValuesAt } from "../arguments/locate.ts";
+import type { CompiledPolicy, ToolPolicy } from "../language/compile.ts";
+import { conjunctionOf, type Guard, type GuardException, isGuarded, matchResource } from "../language/guard.ts";
 import type { Exposure } from "../language/levels.ts";
-import { signatureOf } from "../language/references.ts";
+import { toolReferencesOf } from "../language/references.ts";
 import type { Policy } from "../language/schema.ts";
-import type { WatchedItem } from "../language/watch.ts";
-import { oncePer } from "../once.ts";
+import type { StoreSelector } from "../language/selectors.ts";
+import { memoize } from "../memoize.ts";
 import { STORE_SCOPE, termScope } from "../provenance/fingerprints.ts";
 import { namesIn } from "../provenance/item-names.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
@@ -49,10 +49,10 @@ export function assessCall(
   use: AssessedUse,
   contents: CallContents & { readonly arguments: () => JsonObject; readonly isToken: (text: string) => boolean },
   { policy, pinned }: CallPolicies,
-  revealed: readonly Place[],
+  revealed: readonly LocatedValue[],
 ): CallAssessments {
   const { relaysCall } = ENTRY_POINTS[use.path];
-  const takes = relaysCall ? signatureOf([pinned?.saved ?? null, policy.saved], use.tool, use.route).takes : [];
+  const takes = relaysCall ? toolReferencesOf([pinned?.saved ?? null, policy.saved], use.tool, use.route).takes : [];
   const found = takes.length > 0 ? findReferences(contents.arguments(), takes, contents.isToken) : null;
   const tokens = found?.tokens ?? [];
   // A policy that was saved since the values were given may look for references in other places.
@@ -80,11 +80,11 @@ export function assessUnder(
   policyVersion: number,
 ): Assessment {
   if (isMadeUnder(assessment, policyVersion)) return assessment;
-  const placement = policy.place(use.tool, use.route);
-  const subject = new Subject(contents);
-  const exposure = placement.exposureIn(subject);
-  const findings = placement.needsInspection(exposure)
-    ? testConditions(use, { subject, exposure, fingerprint: contents.fingerprint }, placement, policy)
+  const toolPolicy = policy.forTool(use.tool, use.route);
+  const reader = new CallReader(contents);
+  const exposure = toolPolicy.exposureIn(reader);
+  const findings = toolPolicy.needsAssessment(exposure)
+    ? testConditions(use, { reader, exposure, fingerprint: contents.fingerprint }, toolPolicy, policy)
     : null;
   return { policyVersion, exposure, findings };
 }
@@ -97,43 +97,43 @@ export function isMadeUnder(assessment: Assessment | null, policyVersion: number
 /** Tests every condition that needs no state, and fingerprints the values whose origins the other conditions need. */
 function testConditions(
   use: AssessedUse,
-  { subject, exposure, fingerprint }: { subject: Subject; exposure: Exposure } & Pick<CallContents, "fingerprint">,
-  placement: Placement,
+  { reader, exposure, fingerprint }: { reader: CallReader; exposure: Exposure } & Pick<CallContents, "fingerprint">,
+  toolPolicy: ToolPolicy,
   policy: CompiledPolicy,
 ): ArgumentFindings {
-  const { resources, items } = placement.watch;
+  const { resources, items } = toolPolicy.selectors;
   const candidateRules: ArgumentFindings["candidateRules"][number][] = [];
-  const toTrace = new Map<string, Selector>();
-  const trace = (entry: Guard | Lift | undefined) => {
+  const toTrace = new Map<string, ValuePath>();
+  const trace = (entry: Guard | GuardException | undefined) => {
     for (const selector of entry ? conjunctionOf(entry.when).traced : []) toTrace.set(selector.id, selector);
   };
-  for (const rule of placement.rulesFor(exposure)) {
-    const guard = placement.guardOf(rule);
-    const exposures = () => placement.exposuresUnder(rule, exposure, subject);
-    const exceptions = guard && undecidedExceptions(guard, use.agent, subject, exposures);
+  for (const rule of toolPolicy.rulesFor(exposure)) {
+    const guard = toolPolicy.guardOf(rule);
+    const exposures = () => toolPolicy.exposuresUnder(rule, exposure, reader);
+    const exceptions = guard && undecidedExceptions(guard, use.agent, reader, exposures);
     if (!guard || !exceptions) continue;
     candidateRules.push({ ruleId: rule.id, exceptions });
     trace(guard);
     for (const position of exceptions) trace(guard.unless[position]);
   }
   const ofTerm = toTrace.size > 0 ? fingerprint(termScope(use.session)) : null;
-  const matches = resources.map(({ guard }) => matchResource(guard, subject));
+  const matches = resources.map(({ guard }) => matchResource(guard, reader));
   return {
     resources: resources
       .filter(({ isOnResult }, at) => !isOnResult && matches[at] === "hit")
       .map(({ entryDigest }) => entryDigest),
-    names: argumentNameSelectors(items).map((selector) => namesIn(selector, subject, fingerprint(STORE_SCOPE))),
+    names: argumentNameSelectors(items).map((selector) => namesIn(selector, reader, fingerprint(STORE_SCOPE))),
     candidateRules,
     traced: ofTerm
-      ? [...toTrace.values()].map((each) => fingerprintArgument(each, subject.read(each), policy, ofTerm))
+      ? [...toTrace.values()].map((each) => fingerprintArgument(each, reader.read(each), policy, ofTerm))
       : [],
-    uncertainResources: resources.filter((_, at) => matches[at] === "doubted").map(({ entryDigest }) => entryDigest),
+    uncertainResources: resources.filter((_, at) => matches[at] === "uncertain").map(({ entryDigest }) => entryDigest),
   };
 }
 
 /** The distinct `stores` selectors that find their items' names in the arguments, and not in the result. */
-const argumentNameSelectors = oncePer((items: readonly WatchedItem[]) => {
-  const selectors = new Map(items.map(({ question }) => [question.entryDigest, question]));
+const argumentNameSelectors = memoize((items: readonly StoreSelector[]) => {
+  const selectors = new Map(items.map(({ itemNames }) => [itemNames.entryDigest, itemNames]));
   return [...selectors.values()].filter(({ result }) => !result);
 });
 
@@ -141,16 +141,16 @@ const argumentNameSelectors = oncePer((items: readonly WatchedItem[]) => {
 function undecidedExceptions(
   { when, unless }: Guard,
   agent: string,
-  subject: Subject,
+  reader: CallReader,
   exposures: () => readonly Exposure[],
 ): number[] | null {
-  if (!conjunctionOf(when).mayHold(subject)) return null;
+  if (!conjunctionOf(when).mayHold(reader)) return null;
   const undecided: number[] = [];
   for (const [position, exception] of unless.entries()) {
     if (exception.agents?.length && !exception.agents.includes(agent)) continue;
     if (exception.exposure?.length && !exposures().every((each) => exception.exposure?.includes(each))) continue;
     const conditions = conjunctionOf(exception.when);
-    if (!conditions.mustHold(subject)) continue;
+    if (!conditions.mustHold(reader)) continue;
     if (conditions.onOrigins.length === 0) return null;
     undecided.push(position);
   }

@@ -18,5 +18,12 @@ export {
 export { type CallPolicies, compileVersion, NO_POLICY, type PolicyInForce, policyFor, putInForce } from "./in-force.ts";
 export { likelyNames, likelyTerms } from "./likely-values.ts";
 export { isMaskingEntry, type MaskingPlan, maskingPlanOf, masksOutputs, planMasking } from "./masking.ts";
-export { coversSelectors, extractFindings, type Fingerprinters, needsResult, type OutputSelectors, outputSelectorsOf } from "./output-findings.ts";
+export {
+  coversSelectors,
+  extractFindings,
+  type Fingerprinters,
+  needsResult,
+  type OutputSelectors,
+  outputSelectorsOf,
+} from "./output-findings.ts";
 export { findReferences, REFERENCE_PREFIX, REFERENCES_PER_CALL_MAX, referenceId, withSwaps } from "./references.ts";

@@ -1,8 +1,8 @@
 /** Guesses which values in a call's arguments some other policy might look up, so that an export can carry them. */
 
+import { CallReader, parseValuePath } from "../arguments/call-reader.ts";
+import type { ExtractorName } from "../arguments/extractor-names.ts";
 import type { JsonObject } from "../arguments/json.ts";
-import { Subject, selectorOf } from "../arguments/subject.ts";
-import type { ViewName } from "../arguments/views.ts";
 import { namesIn } from "../provenance/item-names.ts";
 import { valuesIn } from "../provenance/values.ts";
 
@@ -10,9 +10,9 @@ const LIKELY_VIEWS = [undefined, "links", "paths"] as const;
 /** A longer value is prose, which a policy seldom asks about as a whole. */
 const LIKELY_CHARS_MAX = 512;
 
-function likelyValues(args: JsonObject, views: readonly (ViewName | undefined)[]): string[] {
-  const subject = new Subject({ arguments: () => args });
-  const read = views.map((view) => subject.read(selectorOf("param", "*", view)));
+function likelyValues(args: JsonObject, views: readonly (ExtractorName | undefined)[]): string[] {
+  const reader = new CallReader({ arguments: () => args });
+  const read = views.map((view) => reader.read(parseValuePath("param", "*", view)));
   const texts = new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]));
   return [...texts].filter((text) => text.length <= LIKELY_CHARS_MAX).sort((a, b) => a.length - b.length);
 }
@@ -28,7 +28,7 @@ export function* likelyTerms(args: JsonObject): Generator<string> {
 export function* likelyNames(args: JsonObject): Generator<string> {
   for (const name of likelyValues(args, [undefined, "paths"])) {
     const names: string[] = [];
-    namesIn({ entryDigest: "", param: ["name"] }, new Subject({ arguments: () => ({ name }) }), (each) =>
+    namesIn({ entryDigest: "", param: ["name"] }, new CallReader({ arguments: () => ({ name }) }), (each) =>
       names.push(each),
     );
     yield* names;

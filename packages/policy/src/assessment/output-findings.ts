@@ -4,11 +4,11 @@
  */
 
 import type { OutputFindings, WrittenFingerprints } from "@headgate/schemas";
+import { CallReader, type ParsedOutput, parseValuePath } from "../arguments/call-reader.ts";
 import type { JsonObject } from "../arguments/json.ts";
-import { type Result, Subject, selectorOf } from "../arguments/subject.ts";
 import type { CompiledPolicy } from "../language/compile.ts";
 import { conjunctionOf, matchResource } from "../language/guard.ts";
-import type { FieldQuestion, NameQuestion, ResourceQuestion } from "../language/watch.ts";
+import type { ItemNameSelector, ResourceTest, TrustedFieldSelector } from "../language/selectors.ts";
 import { fingerprintsOf, startOf, TermSet } from "../provenance/fingerprints.ts";
 import { namesIn } from "../provenance/item-names.ts";
 import { provenanceLimits } from "../provenance/limits.ts";
@@ -17,9 +17,9 @@ import { termsIn } from "../provenance/text-terms.ts";
 
 /** What some policies look for in one tool's outputs. It is plain JSON, since it travels through the log. */
 export type OutputSelectors = {
-  readonly resources: readonly ResourceQuestion[];
-  readonly names: readonly NameQuestion[];
-  readonly fields: readonly FieldQuestion[];
+  readonly resources: readonly ResourceTest[];
+  readonly names: readonly ItemNameSelector[];
+  readonly fields: readonly TrustedFieldSelector[];
   readonly asksOrigins: boolean;
   readonly asksForText: boolean;
 };
@@ -29,7 +29,7 @@ export type ScannedOutput = {
   /** Null if the output came without them. */
   readonly arguments: JsonObject | null;
   /** Null if it is too large to take apart. */
-  readonly result: Result | null;
+  readonly result: ParsedOutput | null;
   /** Every text in the output that a model would read. */
   readonly texts: readonly string[];
 };
@@ -47,26 +47,26 @@ export function outputSelectorsOf(
   tool: string,
   route: string,
 ): OutputSelectors | null {
-  if (!policies.some(({ watches }) => watches)) return null;
-  const placed = policies.map((policy) => ({ policy, placement: policy.place(tool, route) }));
-  const watches = placed.map(({ placement }) => placement.watch);
-  const resources = watches.flatMap((watch) => watch.resources).filter(({ access }) => access !== "send");
-  const items = watches
-    .flatMap((watch) => watch.items)
-    .filter(({ use, question }) => use === "reads" || question.result);
-  const fields = distinct(watches.flatMap(({ trustedFields }) => trustedFields));
+  if (!policies.some(({ hasSelectors }) => hasSelectors)) return null;
+  const placed = policies.map((policy) => ({ policy, toolPolicy: policy.forTool(tool, route) }));
+  const hasSelectors = placed.map(({ toolPolicy }) => toolPolicy.selectors);
+  const resources = hasSelectors.flatMap((selectors) => selectors.resources).filter(({ access }) => access !== "send");
+  const items = hasSelectors
+    .flatMap((selectors) => selectors.items)
+    .filter(({ use, itemNames }) => use === "reads" || itemNames.result);
+  const fields = distinct(hasSelectors.flatMap(({ trustedFields }) => trustedFields));
   const asksForText = placed.some(
-    ({ policy, placement: { isUntrusted, watch } }) =>
-      policy.asksOrigins &&
+    ({ policy, toolPolicy: { isUntrusted, selectors } }) =>
+      policy.testsOrigins &&
       (isUntrusted ||
-        watch.resources.some(({ labels }) => labels.isUntrusted) ||
-        watch.items.some(({ use }) => use === "reads")),
+        selectors.resources.some(({ labels }) => labels.isUntrusted) ||
+        selectors.items.some(({ use }) => use === "reads")),
   );
-  const asksOrigins = policies.some((policy) => policy.asksOrigins);
+  const asksOrigins = policies.some((policy) => policy.testsOrigins);
   if (resources.length + items.length === 0 && !asksOrigins) return null;
   return {
     resources: distinct(resources.map(({ entryDigest, guard, isOnResult }) => ({ entryDigest, guard, isOnResult }))),
-    names: distinct(items.map(({ question }) => question)),
+    names: distinct(items.map(({ itemNames }) => itemNames)),
     fields,
     asksOrigins,
     asksForText,
@@ -80,15 +80,15 @@ export function extractFindings(
   { ofTerm, ofName }: Fingerprinters,
 ): OutputFindings {
   const args = output.arguments;
-  const subject = new Subject({ arguments: args && (() => args), result: output.result });
+  const reader = new CallReader({ arguments: args && (() => args), result: output.result });
   const resources = selectors.resources.filter(({ isOnResult }) => isOnResult || args);
-  const isHit = new Set(resources.filter(({ guard }) => matchResource(guard, subject) === "hit"));
-  const echoes = selectors.asksOrigins ? echoesIn(subject) : null;
+  const isHit = new Set(resources.filter(({ guard }) => matchResource(guard, reader) === "hit"));
+  const echoes = selectors.asksOrigins ? echoesIn(reader) : null;
   return {
     hits: [...isHit].map(({ entryDigest }) => entryDigest),
     misses: resources.filter((each) => !isHit.has(each)).map(({ entryDigest }) => entryDigest),
-    names: selectors.names.filter(({ result }) => result || args).map((each) => namesIn(each, subject, ofName)),
-    trusted: trustedFields(selectors.fields, subject, args && echoes, ofTerm),
+    names: selectors.names.filter(({ result }) => result || args).map((each) => namesIn(each, reader, ofName)),
+    trusted: trustedFields(selectors.fields, reader, args && echoes, ofTerm),
     written: selectors.asksOrigins ? writtenIn(echoes, ofTerm) : null,
     untrusted: selectors.asksForText && args && echoes ? untrustedText(output.texts, echoes, ofTerm) : null,
   };
@@ -105,8 +105,8 @@ export function needsResult({ resources, names, fields, asksForText }: OutputSel
  * The terms in the call's arguments, or null if those are too large. Tools repeat what they are given, and such an echo
  * must not vouch for a value.
  */
-function echoesIn(subject: Subject): ReadonlySet<string> | null {
-  const { texts, keysWithAddresses } = subject.read(selectorOf("param", "*"));
+function echoesIn(reader: CallReader): ReadonlySet<string> | null {
+  const { texts, keysWithAddresses } = reader.read(parseValuePath("param", "*"));
   const all = [...texts, ...keysWithAddresses];
   if (all.reduce((sum, text) => sum + text.length, 0) > provenanceLimits.textCharsMax) return null;
   const echoes = new Set<string>();
@@ -116,34 +116,34 @@ function echoesIn(subject: Subject): ReadonlySet<string> | null {
 
 function writtenIn(echoes: ReadonlySet<string> | null, fingerprint: Fingerprint): WrittenFingerprints {
   const terms = [...(echoes ?? [])].filter(isDistinctive);
-  const isPartial = !echoes || terms.length > provenanceLimits.writtenPrintsMax;
+  const isPartial = !echoes || terms.length > provenanceLimits.writtenFingerprintsMax;
   return { fingerprints: isPartial ? [] : fingerprintsOf(terms, fingerprint), isPartial };
 }
 
 /** Fingerprints each trusted field. All the fields of one output share the space that a session has for them. */
 function trustedFields(
-  fields: readonly FieldQuestion[],
-  subject: Subject,
+  fields: readonly TrustedFieldSelector[],
+  reader: CallReader,
   echoes: ReadonlySet<string> | null,
   fingerprint: Fingerprint,
 ): OutputFindings["trusted"] {
-  let room = provenanceLimits.poolPrintsMax.trusted;
+  let room = provenanceLimits.poolFingerprintsMax.trusted;
   return fields.map((field) => {
-    const isTrusted = echoes && room > 0 && conjunctionOf(field.when).mustHold(subject);
-    const fingerprints = isTrusted ? fingerprintsOf(trustedTerms(field, subject, echoes, room), fingerprint) : [];
+    const isTrusted = echoes && room > 0 && conjunctionOf(field.when).mustHold(reader);
+    const fingerprints = isTrusted ? fingerprintsOf(trustedTerms(field, reader, echoes, room), fingerprint) : [];
     room -= fingerprints.length;
     return { entryDigest: field.entryDigest, fingerprints };
   });
 }
 
 function trustedTerms(
-  { fields, as }: FieldQuestion,
-  subject: Subject,
+  { fields, as }: TrustedFieldSelector,
+  reader: CallReader,
   echoes: ReadonlySet<string>,
   room: number,
 ): Set<string> {
   const found = new TermSet(room);
-  const read = fields.map((path) => subject.read(selectorOf("result", path, as)));
+  const read = fields.map((path) => reader.read(parseValuePath("result", path, as)));
   for (const text of new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]))) {
     for (const term of termsIn(text)) if (!echoes.has(term) && !found.add(term)) return found.terms;
   }
@@ -155,8 +155,8 @@ function untrustedText(
   echoes: ReadonlySet<string>,
   fingerprint: Fingerprint,
 ): OutputFindings["untrusted"] {
-  const { poolPrintsMax } = provenanceLimits;
-  const [identifiers, words] = [new TermSet(poolPrintsMax.identifiers), new TermSet(poolPrintsMax.words)];
+  const { poolFingerprintsMax } = provenanceLimits;
+  const [identifiers, words] = [new TermSet(poolFingerprintsMax.identifiers), new TermSet(poolFingerprintsMax.words)];
   const whole = texts.join("\n");
   const text = startOf(whole);
   for (const term of termsIn(text)) {

@@ -3,8 +3,8 @@
 import { hash } from "node:crypto";
 import type { FoundReferences, Sealed, Swap } from "@headgate/schemas";
 import type { JsonObject } from "../arguments/json.ts";
-import { placesAt, withValuesAt } from "../arguments/places.ts";
-import type { Signature } from "../language/references.ts";
+import { locateValues, withValuesAt } from "../arguments/locate.ts";
+import type { ToolReferences } from "../language/references.ts";
 
 /** Every reference token starts with this. */
 export const REFERENCE_PREFIX = "ref1_";
@@ -26,7 +26,7 @@ export function referenceId(token: string): string {
  */
 export function findReferences(
   args: JsonObject,
-  takes: Signature["takes"],
+  takes: ToolReferences["takes"],
   isToken: (text: string) => boolean,
 ): Omit<FoundReferences, "hasReadTokens"> {
   const takesJson = JSON.stringify(takes);
@@ -35,7 +35,7 @@ export function findReferences(
   let hasOtherValue = false;
   for (const { param, kind } of takes) {
     let count = 0;
-    for (const { path, value } of placesAt(args, param.split("."))) {
+    for (const { path, value } of locateValues(args, param.split("."))) {
       const place = JSON.stringify(path);
       const known = tokens.get(place);
       if (typeof value !== "string" || !isToken(value) || (known && known.referenceKind !== kind)) hasOtherValue = true;

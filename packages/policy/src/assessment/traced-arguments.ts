@@ -2,7 +2,7 @@
 
 import type { TracedArgument } from "@headgate/schemas";
 import type { Argument } from "../arguments/argument.ts";
-import type { Selector } from "../arguments/subject.ts";
+import type { ValuePath } from "../arguments/call-reader.ts";
 import type { CompiledPolicy } from "../language/compile.ts";
 import { provenanceLimits } from "../provenance/limits.ts";
 import type { Fingerprint } from "../provenance/terms.ts";
@@ -10,7 +10,7 @@ import { kindOfValues, valuesIn } from "../provenance/values.ts";
 
 /** Splits an argument into its values, and gives the fingerprints of each value's terms. */
 export function fingerprintArgument(
-  selector: Selector,
+  selector: ValuePath,
   argument: Argument,
   { isTrustedHost }: CompiledPolicy,
   fingerprint: Fingerprint,

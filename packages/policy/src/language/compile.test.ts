@@ -34,7 +34,7 @@ describe("placing a call", () => {
     ["x_share", "", ["shared"], null],
     ["constructor", "__proto__", [], null],
   ])("%s by route %j", (tool, route, apps, classification) => {
-    expect(policy.place(tool, route)).toMatchObject({ apps, classification });
+    expect(policy.forTool(tool, route)).toMatchObject({ apps, classification });
   });
 
   test.each([
@@ -44,24 +44,24 @@ describe("placing a call", () => {
     ["x_share", "internal", ["app"]],
     ["other", "public", []],
   ])("rules for %s at %s", (tool, exposure, ids) => {
-    const rules = policy.place(tool, "").rulesFor(exposure);
+    const rules = policy.forTool(tool, "").rulesFor(exposure);
     expect(rules.map(({ id }) => id)).toStrictEqual(ids);
   });
 
   test("the highest exposure wins, and arguments are loaded once or not at all", () => {
     const args = vi.fn(() => ({ to: "x", open: true }));
-    expect(policy.place("x_share", "").exposureOf(args)).toBe("external");
+    expect(policy.forTool("x_share", "").exposureOf(args)).toBe("external");
     expect(args).toHaveBeenCalledTimes(0);
-    expect(policy.place("docs_put", "").exposureOf(args)).toBe("public");
+    expect(policy.forTool("docs_put", "").exposureOf(args)).toBe("public");
     expect(args).toHaveBeenCalledTimes(1);
-    expect(policy.place("docs_put", "").exposureOf(() => ({ to: "x" }))).toBe("external");
+    expect(policy.forTool("docs_put", "").exposureOf(() => ({ to: "x" }))).toBe("external");
   });
 
   test("placements are cached, up to a bound", () => {
-    const first = policy.place("docs_get", "");
-    expect(policy.place("docs_get", "")).toBe(first);
-    for (let n = 0; n <= POLICY_LIMITS.cachedToolsMax; n++) policy.place(`tool_${n}`, "");
-    expect(policy.place("docs_get", "")).not.toBe(first);
+    const first = policy.forTool("docs_get", "");
+    expect(policy.forTool("docs_get", "")).toBe(first);
+    for (let n = 0; n <= POLICY_LIMITS.cachedToolsMax; n++) policy.forTool(`tool_${n}`, "");
+    expect(policy.forTool("docs_get", "")).not.toBe(first);
   });
 
   test("a policy's tag classes override the built-in ones", () => {
@@ -72,7 +72,7 @@ describe("placing a call", () => {
 describe("operators", () => {
   function hits(condition, args, resource) {
     const policy = compile({ exposure_rules: [{ tools: "t", param: "p", exposure: "public", ...condition }] });
-    return policy.place("t", "").exposureOf(() => args, resource) === "public";
+    return policy.forTool("t", "").exposureOf(() => args, resource) === "public";
   }
 
   test.each([
@@ -173,7 +173,7 @@ test.each([
   ["send_email", { to: "eve@rival.io" }, "external", ["customer-data-external", "regulated-pii-anywhere-out"]],
   ["slack_post_message", { channel: "general" }, "internal", ["confidential-to-chat"]],
 ])("the starter policy places %s", (tool, args, exposure, ids) => {
-  const toolPolicy = compile(starterPolicy).place(tool, "");
+  const toolPolicy = compile(starterPolicy).forTool(tool, "");
   expect(toolPolicy.exposureOf(() => args)).toBe(exposure);
   expect(toolPolicy.rulesFor(exposure).map(({ id }) => id)).toStrictEqual(ids);
 });

@@ -3,36 +3,36 @@
  * apply.
  */
 
+import { CallReader } from "../arguments/call-reader.ts";
 import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
-import { Subject } from "../arguments/subject.ts";
 import { adviceFor } from "./advice.ts";
-import { type Guard, guardOf, hits, isGuarded } from "./guard.ts";
+import { type Guard, guardOf, isGuarded, matchesGuard } from "./guard.ts";
 import { indexIdentities } from "./identity.ts";
 import { type Escalation, exposuresOf, indexApps, indexExposureRules, indexRules } from "./indexes.ts";
 import { atLeast, type Classification, EXPOSURES, type Exposure } from "./levels.ts";
 import { POLICY_LIMITS } from "./limits.ts";
 import type { Policy, Rule } from "./schema.ts";
+import { indexSelectors, NO_SELECTORS, type Selectors, testsOrigins } from "./selectors.ts";
 import { classifyTags } from "./tags.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
-import { asksOrigins, indexSelectors, NOTHING_WATCHED, type Watch } from "./watch.ts";
 
 /** A policy that is ready to judge calls. */
 export interface CompiledPolicy {
   readonly policy: Policy;
   /** Returns the part of the policy that concerns one tool, from a cache. `route` is "" if the call has none. */
-  place(tool: string, route: string): Placement;
+  forTool(tool: string, route: string): ToolPolicy;
   /** The built-in tags, overridden by `tag_classifications`. */
   readonly tagClassifications: ReadonlyMap<string, Classification>;
   /** Whether any rule tests where a value came from. */
-  readonly asksOrigins: boolean;
+  readonly testsOrigins: boolean;
   /** Whether the policy has resources, stores or conditions on origins. If not, a call leaves only its apps' labels. */
-  readonly watches: boolean;
+  readonly hasSelectors: boolean;
   isTrustedHost(host: string): boolean;
 }
 
 /** The part of a policy that concerns one tool. */
-export interface Placement {
+export interface ToolPolicy {
   readonly tool: string;
   readonly route: string;
   /** The tool's apps in policy order, including those that are guessed from the end of its name. */
@@ -46,22 +46,22 @@ export interface Placement {
   readonly isUntrusted: boolean;
   /** Whether a call may leave a label in its session. */
   readonly isRead: boolean;
-  readonly watch: Watch;
+  readonly selectors: Selectors;
   /** Where a call sends data. `args` is called at most once, and only if an exposure rule could raise the exposure. */
   exposureOf(args: (() => JsonObject) | null, resource?: string): Exposure;
   /** The same as `exposureOf`, for a caller that already has a reader of the call. */
-  exposureIn(subject: Subject): Exposure;
+  exposureIn(reader: CallReader): Exposure;
   /**
    * The exposures that bring a call under a rule. An exception must list them all. `unknown` outranks `external`, but a
    * call that also names an outsider is known to leave, and so has both.
    */
-  exposuresUnder(rule: Rule, exposure: Exposure, subject: Subject): readonly Exposure[];
+  exposuresUnder(rule: Rule, exposure: Exposure, reader: CallReader): readonly Exposure[];
   /** The enabled rules whose destination matches, in policy order. */
   rulesFor(exposure: Exposure): readonly Rule[];
   /** A rule's conditions and exceptions for this tool, or null if it has none. */
   guardOf(rule: Rule): Guard | null;
   /** Whether anything but the exposure depends on the call's arguments. */
-  needsInspection(exposure: Exposure): boolean;
+  needsAssessment(exposure: Exposure): boolean;
   /** Tells the model how to make the call within a rule. It is "" if there is no way. */
   adviceFor(rule: Rule, exposure: Exposure): string;
 }
@@ -69,12 +69,12 @@ export interface Placement {
 /** What is cached for one tool's calls with one exposure. */
 interface RulesForExposure {
   readonly rules: readonly Rule[];
-  readonly needsInspection: boolean;
+  readonly needsAssessment: boolean;
   readonly advice: Map<Rule, string>;
 }
 
-function rulesForExposure(rules: readonly Rule[], { resources, items }: Watch): RulesForExposure {
-  return { rules, needsInspection: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
+function rulesForExposure(rules: readonly Rule[], { resources, items }: Selectors): RulesForExposure {
+  return { rules, needsAssessment: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
 }
 
 /** Compiles a policy that `validatePolicy` or `validateStoredPolicy` has returned. */
@@ -93,11 +93,11 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   ];
 
   // Most tools are looked up only to label a fact, so what concerns them as destinations is computed on first use.
-  function compileTool(name: string, route: string): Placement {
+  function compileTool(name: string, route: string): ToolPolicy {
     const identity = identify(name, route);
     const { reader, isUnmatched, classification, tags, isUntrusted, ...floors } = findApps(identity);
     const { baseline, certainBaseline, isAlwaysExternal } = floors;
-    const watch = findSelectors(identity, reader);
+    const selectors = findSelectors(identity, reader);
     let escalations: readonly Escalation[] | undefined;
     let raising: readonly Escalation[] | undefined;
     const byExposure: Partial<Record<Exposure, RulesForExposure>> = {};
@@ -109,9 +109,9 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       raising ??= escalationsOnce().filter(({ exposure }) => !atLeast(EXPOSURES, baseline, exposure));
       return raising;
     };
-    const isExternal = (subject: Subject) =>
+    const isExternal = (reader: CallReader) =>
       isAlwaysExternal ||
-      escalationsOnce().some(({ exposure, guard }) => exposure === "external" && hits(guard, subject));
+      escalationsOnce().some(({ exposure, guard }) => exposure === "external" && matchesGuard(guard, reader));
     /**
      * If a guess at the tool's name may have raised the exposure, adds each exposure that the call may have without it.
      */
@@ -124,11 +124,11 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       return [certainBaseline, ...between.filter((each) => certain.includes(each)), exposure];
     };
     const cachedFor = (exposure: Exposure): RulesForExposure => {
-      byExposure[exposure] ??= rulesForExposure(findRules(identity, withUnguessed(exposure)), watch);
+      byExposure[exposure] ??= rulesForExposure(findRules(identity, withUnguessed(exposure)), selectors);
       return byExposure[exposure];
     };
     const guards = new Map<Rule, Guard | null>();
-    const toolPolicy: Placement = {
+    const toolPolicy: ToolPolicy = {
       tool: name,
       route,
       apps: identity.apps,
@@ -136,17 +136,18 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       classification,
       tags,
       isUntrusted,
-      isRead: classification !== null || tags.length > 0 || isUntrusted || watch !== NOTHING_WATCHED,
-      watch,
-      exposureOf: (args, resource) => toolPolicy.exposureIn(new Subject({ arguments: args, resource: () => resource })),
-      exposureIn(subject) {
-        for (const { exposure, guard } of raisingOnce()) if (hits(guard, subject)) return exposure;
+      isRead: classification !== null || tags.length > 0 || isUntrusted || selectors !== NO_SELECTORS,
+      selectors,
+      exposureOf: (args, resource) =>
+        toolPolicy.exposureIn(new CallReader({ arguments: args, resource: () => resource })),
+      exposureIn(reader) {
+        for (const { exposure, guard } of raisingOnce()) if (matchesGuard(guard, reader)) return exposure;
         return baseline;
       },
-      exposuresUnder(rule, exposure, subject) {
+      exposuresUnder(rule, exposure, reader) {
         const covered = exposuresOf(rule);
         const exposures = withUnguessed(exposure).filter((each) => covered.includes(each));
-        const isBoth = exposure === "unknown" && covered.includes("external") && isExternal(subject);
+        const isBoth = exposure === "unknown" && covered.includes("external") && isExternal(reader);
         return isBoth ? ["external", ...exposures] : exposures;
       },
       rulesFor: (exposure) => cachedFor(exposure).rules,
@@ -158,7 +159,7 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         }
         return guard;
       },
-      needsInspection: (exposure) => cachedFor(exposure).needsInspection,
+      needsAssessment: (exposure) => cachedFor(exposure).needsAssessment,
       adviceFor(rule, exposure) {
         const { advice } = cachedFor(exposure);
         let text = advice.get(rule);
@@ -176,10 +177,10 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
   }
 
   // A full cache is cleared, since an LRU cache would add bookkeeping to every hit. Nested maps save building a key.
-  const toolsByRoute = new Map<string, Map<string, Placement>>();
+  const toolsByRoute = new Map<string, Map<string, ToolPolicy>>();
   let cachedCount = 0;
 
-  function place(tool: string, route: string): Placement {
+  function forTool(tool: string, route: string): ToolPolicy {
     const cached = toolsByRoute.get(route)?.get(tool);
     if (cached) return cached;
     if (++cachedCount > POLICY_LIMITS.cachedToolsMax) {
@@ -187,21 +188,21 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       cachedCount = 1;
     }
     const toolPolicy = compileTool(tool, route);
-    toolsByRoute.set(route, (toolsByRoute.get(route) ?? new Map<string, Placement>()).set(tool, toolPolicy));
+    toolsByRoute.set(route, (toolsByRoute.get(route) ?? new Map<string, ToolPolicy>()).set(tool, toolPolicy));
     return toolPolicy;
   }
 
   return {
     policy,
-    place,
+    forTool,
     tagClassifications: classifyTags(policy.tag_classifications),
-    asksOrigins: asksOrigins(policy),
-    watches: asksOrigins(policy) || Boolean(policy.resources ?? policy.stores),
+    testsOrigins: testsOrigins(policy),
+    hasSelectors: testsOrigins(policy) || Boolean(policy.resources ?? policy.stores),
     isTrustedHost: compileDomainList(policy.trusted_domains ?? []),
   };
 }
 
 /** Whether no app matches a tool, which is always so without a policy. An MCP server's description needs no app. */
 export function isUnmatchedTool(tool: string, route: string, policy: CompiledPolicy | null): boolean {
-  return policy ? policy.place(tool, route).isUnmatched : !MCP_DESCRIPTIONS.includes(tool);
+  return policy ? policy.forTool(tool, route).isUnmatched : !MCP_DESCRIPTIONS.includes(tool);
 }

@@ -2,7 +2,7 @@
 
 import { VALUE_ORIGINS } from "@headgate/schemas";
 import type { z } from "zod";
-import { EXTRACTOR_NAMES } from "../arguments/views.ts";
+import { EXTRACTOR_NAMES } from "../arguments/extractor-names.ts";
 import { anyText, flag, listOf, oneOf, oneOrMore, section, text, trimmed, word } from "./fields.ts";
 import { EXPOSURES } from "./levels.ts";
 import { POLICY_LIMITS as LIMITS } from "./limits.ts";

@@ -3,7 +3,7 @@
 import { isRecord } from "@headgate/common/json";
 import { z } from "zod";
 import { POLICY_LIMITS } from "./limits.ts";
-import { describeValue, likelyMeaning, suggestion } from "./wording.ts";
+import { describeValue, didYouMean, likelyMeaning } from "./wording.ts";
 
 function expecting(expected: string) {
   return {
@@ -38,7 +38,7 @@ export function oneOf<const Names extends readonly [string, ...string[]]>(names:
       if (input === undefined) return `required (one of ${allowed})`;
       const parts = typeof input === "string" ? input.split(/[\s,;|-]+/).filter(Boolean) : [];
       const isList = parts.length > 1 && parts.every((part) => names.includes(part));
-      const advice = isList ? likelyMeaning(parts) : suggestion(input, names);
+      const advice = isList ? likelyMeaning(parts) : didYouMean(input, names);
       return `must be one of ${allowed} (got ${describeValue(input)})${advice}`;
     },
   });
@@ -94,7 +94,7 @@ export function dictionary<Entry extends z.ZodType>(entry: Entry, entriesMax: nu
 }
 
 function unknownField(key: string, names: readonly string[]): string {
-  return `unknown field ${describeValue(key)} (allowed: ${names.join(", ")})${suggestion(key, names)}`;
+  return `unknown field ${describeValue(key)} (allowed: ${names.join(", ")})${didYouMean(key, names)}`;
 }
 
 /** An object with only these fields, in which null means that a field is left out. */

@@ -1,9 +1,9 @@
 /** Guards: the `when` and `unless` of a rule, an exposure rule or a resource, narrowed to one tool. */
 
 import type { Argument } from "../arguments/argument.ts";
-import type { Readable, Selector, Subject } from "../arguments/subject.ts";
-import { oncePer } from "../once.ts";
-import { compileCondition, selectorsOf, type Test } from "./condition.ts";
+import type { CallReader, ValuePath, ValueReader } from "../arguments/call-reader.ts";
+import { memoize } from "../memoize.ts";
+import { compileCondition, type Test, valuePathsOf } from "./condition.ts";
 import type { Condition, ConditionalEntry, Exception } from "./condition-schema.ts";
 import { matchesAny } from "./glob-index.ts";
 import type { Identity } from "./identity.ts";
@@ -11,10 +11,10 @@ import type { Identity } from "./identity.ts";
 /**
  * A guard matches if all the conditions in `when` hold, and no exception in `unless` has all of its conditions hold.
  */
-export type Guard = { readonly when: readonly Condition[]; readonly unless: readonly Lift[] };
+export type Guard = { readonly when: readonly Condition[]; readonly unless: readonly GuardException[] };
 
 /** An `unless` entry whose `tools` and `apps` include the tool. */
-export type Lift = Pick<Exception, "agents" | "exposure"> & { readonly when: readonly Condition[] };
+export type GuardException = Pick<Exception, "agents" | "exposure"> & { readonly when: readonly Condition[] };
 
 /** Lists an entry's own condition, if it has one, and those under its `when`. */
 function conditionsOf(entry: ConditionalEntry): Condition[] {
@@ -41,25 +41,25 @@ class Conjunction {
   readonly #all: readonly Condition[];
   readonly onOrigins: readonly Condition[];
   /** The paths of the values whose origin is tested. */
-  readonly traced: readonly Selector[];
+  readonly traced: readonly ValuePath[];
   #tests: readonly Test[] | undefined;
 
   constructor(all: readonly Condition[]) {
     this.#all = all;
     this.onOrigins = all.filter(isOnOrigin);
-    this.traced = this.onOrigins.flatMap(selectorsOf);
+    this.traced = this.onOrigins.flatMap(valuePathsOf);
   }
 
-  mayHold(subject: Readable): boolean {
-    for (const { may } of this.#compiled) if (!may(subject)) return false;
+  mayHold(reader: ValueReader): boolean {
+    for (const { may } of this.#compiled) if (!may(reader)) return false;
     return true;
   }
 
-  mustHold(subject: Readable): boolean {
-    for (const { must } of this.#compiled) if (!must(subject)) return false;
+  mustHold(reader: ValueReader): boolean {
+    for (const { must } of this.#compiled) if (!must(reader)) return false;
     // The engine tests origins later, but only a value that every server would find can meet such a condition.
     const isFound = (argument: Argument) => argument.isUnreadable || !argument.mayBeMissing;
-    return this.onOrigins.every((condition) => selectorsOf(condition).some((each) => isFound(subject.read(each))));
+    return this.onOrigins.every((condition) => valuePathsOf(condition).some((each) => isFound(reader.read(each))));
   }
 
   /** The tests are compiled on first use, since a decider seldom runs any and so need not compile their regexes. */
@@ -72,10 +72,10 @@ class Conjunction {
 /**
  * Compiles a list of conditions, once. The result is not part of the guard, which must be sent to recorders as JSON.
  */
-export const conjunctionOf = oncePer((conditions: readonly Condition[]) => new Conjunction(conditions));
+export const conjunctionOf = memoize((conditions: readonly Condition[]) => new Conjunction(conditions));
 
 /** All the tools that an entry concerns share one list, so that its regexes are compiled only once. */
-const sharedConditionsOf = oncePer(conditionsOf);
+const sharedConditionsOf = memoize(conditionsOf);
 
 /** Builds an entry's guard for one tool. A guess at the tool's name never brings an exception into scope. */
 export function guardOf(entry: ConditionalEntry, { certain: { name, apps } }: Identity): Guard {
@@ -93,9 +93,9 @@ export function guardOf(entry: ConditionalEntry, { certain: { name, apps } }: Id
 }
 
 /** Whether a call may match the guard of an exposure rule or a resource, whose conditions need no session. */
-export function hits({ when, unless }: Guard, subject: Readable): boolean {
+export function matchesGuard({ when, unless }: Guard, reader: ValueReader): boolean {
   return (
-    conjunctionOf(when).mayHold(subject) && !unless.some((exception) => conjunctionOf(exception.when).mustHold(subject))
+    conjunctionOf(when).mayHold(reader) && !unless.some((exception) => conjunctionOf(exception.when).mustHold(reader))
   );
 }
 
@@ -103,7 +103,7 @@ export function hits({ when, unless }: Guard, subject: Readable): boolean {
  * Tests a `resources` entry on a call. The result is uncertain if the entry matches only because a shell command was
  * not fully understood. The entry then counts against that one call, and leaves no lasting label.
  */
-export function matchResource(guard: Guard, subject: Subject): "hit" | "doubted" | "missed" {
-  if (!hits(guard, subject)) return "missed";
-  return hits(guard, subject.withoutShellUncertainty()) ? "hit" : "doubted";
+export function matchResource(guard: Guard, reader: CallReader): "hit" | "uncertain" | "missed" {
+  if (!matchesGuard(guard, reader)) return "missed";
+  return matchesGuard(guard, reader.withoutShellUncertainty()) ? "hit" : "uncertain";
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { signatureOf, validatePolicy } from "../index.ts";
+import { toolReferencesOf, validatePolicy } from "../index.ts";
 
 const ISSUER = { tools: "list", issues: [{ field: "items.*.id", kind: "case", labels: "PAYMENT" }] };
 const TAKER = { tools: "open", takes: [{ param: "id", kind: "case" }] };
@@ -128,6 +128,6 @@ test.each([
     { tools: "open", action: "read", resource_kind: "case", takes: takes("parent") },
     { routes: "desk", takes: takes("any") },
   ];
-  const signature = signatureOf([validatePolicy({ references }).policy], tool, route);
+  const signature = toolReferencesOf([validatePolicy({ references }).policy], tool, route);
   expect([signature.action, signature.resourceKind, signature.takes.map(({ param }) => param)]).toStrictEqual(expected);
 });

@@ -25,7 +25,7 @@ export function describeValue(value: unknown): string {
 }
 
 /** Returns "; did you mean 'x'?" for the nearest of the names, or "" if none is close. */
-export function suggestion(written: unknown, names: Iterable<string>): string {
+export function didYouMean(written: unknown, names: Iterable<string>): string {
   if (typeof written !== "string" || written === "" || written.length > SHOWN_CHARS_MAX) return "";
   const typed = written.toLowerCase();
   let nearest: string | undefined;

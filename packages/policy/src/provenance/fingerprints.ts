@@ -61,7 +61,7 @@ export function promptFingerprints(
   prompt: string,
   fingerprint: Fingerprint,
 ): { fingerprints: number[]; isComplete: boolean } {
-  const [text, found] = [startOf(prompt), new TermSet(provenanceLimits.poolPrintsMax.prompt)];
+  const [text, found] = [startOf(prompt), new TermSet(provenanceLimits.poolFingerprintsMax.prompt)];
   for (const term of termsIn(text)) if (!found.add(term)) break;
   return {
     fingerprints: fingerprintsOf(found.terms, fingerprint),

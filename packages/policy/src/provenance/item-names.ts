@@ -1,10 +1,10 @@
 /** Finds the stored items, such as files or pages, that a call or an output names. */
 
 import type { ItemNames } from "@headgate/schemas";
+import type { CallReader } from "../arguments/call-reader.ts";
 import { resolvePath } from "../arguments/file-path.ts";
-import type { Subject } from "../arguments/subject.ts";
-import { selectorsOf } from "../language/condition.ts";
-import type { NameQuestion } from "../language/watch.ts";
+import { valuePathsOf } from "../language/condition.ts";
+import type { ItemNameSelector } from "../language/selectors.ts";
 import { provenanceLimits } from "./limits.ts";
 import type { Fingerprint } from "./terms.ts";
 
@@ -48,8 +48,8 @@ function relativeNamesOf(name: string): string[] {
  * with it. For this, the endings of an absolute name are listed among its folders: an item shares labels with its
  * folders, and not with other items in them, so `/a/x` and `/b/x` each match `x` but never each other.
  */
-export function namesIn(entry: NameQuestion, subject: Subject, fingerprint: Fingerprint): ItemNames {
-  const found = selectorsOf(entry).map((selector) => subject.read(selector));
+export function namesIn(entry: ItemNameSelector, reader: CallReader, fingerprint: Fingerprint): ItemNames {
+  const found = valuePathsOf(entry).map((selector) => reader.read(selector));
   const written = found.flatMap(({ texts }) => texts).filter((text) => text.trim() !== "");
   const [items, folders, endings] = [new Set<string>(), new Set<string>(), new Set<string>()];
   // An entry with no path reads the whole store, as does one whose names cannot be read.

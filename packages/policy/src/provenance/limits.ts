@@ -1,11 +1,11 @@
 /** The bounds on what is kept and read to trace values. docs/provenance.md states the same figures. */
 export const provenanceLimits = {
   /** The most fingerprints that a session keeps in each pool. */
-  poolPrintsMax: { prompt: 8192, trusted: 8192, identifiers: 4096, words: 8192 },
+  poolFingerprintsMax: { prompt: 8192, trusted: 8192, identifiers: 4096, words: 8192 },
   /** A fingerprint set counts as at least this many fingerprints, which bounds the number of sets. */
   setFingerprintsMin: 32,
   /** The most fingerprints that a session keeps of what its own calls wrote. */
-  writtenPrintsMax: 16_384,
+  writtenFingerprintsMax: 16_384,
   textCharsMax: 1024 * 1024,
   argumentFingerprintsMax: 1024,
   argumentCharsMax: 256 * 1024,

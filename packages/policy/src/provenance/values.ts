@@ -3,11 +3,11 @@
  * from a value, because `/home/me/..` is not `/home/me/`.
  */
 
+import type { ValuePath } from "../arguments/call-reader.ts";
 import { findDestinations } from "../arguments/destinations.ts";
 import { kindOfField } from "../arguments/field-kind.ts";
 import { canonicalHost } from "../arguments/host.ts";
 import { JOINED_LINK, parseLink } from "../arguments/links.ts";
-import type { Selector } from "../arguments/subject.ts";
 import { folded, termOf, termOfGrouped, termOfHost, WORD_CHARS_MAX } from "./terms.ts";
 
 /**
@@ -27,8 +27,8 @@ const NAMED_ADDRESS = /^(?:"[^"@\\]*" ?|[^"<>@:/\\]*)<([^<>\s]+)>$/;
 const PEOPLE = /participants?$|guests?$|members?$|address(?:es)?$/i;
 
 /** The kind of values that a selector reads, going by its view or by the name of its field. */
-export function kindOfValues({ path, view }: Selector): ValueKind {
-  if (view) return view === "hosts" ? "hosts" : "other";
+export function kindOfValues({ path, extractor }: ValuePath): ValueKind {
+  if (extractor) return extractor === "hosts" ? "hosts" : "other";
   const key = path.split(".").findLast((step) => !/^[\d*]+$/.test(step)) ?? "";
   return kindOfField(key) === "recipients" || PEOPLE.test(key) ? "addresses" : "other";
 }

@@ -1,9 +1,10 @@
 /** Turns the log's records, a decision and the event that it decided, into a history's entries. */
-import { type CallContents, withSwaps } from "@headgate/policy";
-import { canReplaceOutputs, callResultOf, type PastCall } from "@headgate/engine/replay";
+
 import { ENGINE_VERSION } from "@headgate/engine";
+import { callResultOf, canReplaceOutputs, type PastCall } from "@headgate/engine/replay";
 import { sessionOfMandate } from "@headgate/engine/state";
 import type { JsonObject } from "@headgate/policy";
+import { type CallContents, withSwaps } from "@headgate/policy";
 import {
   type Decision,
   formatEventId,

@@ -1,8 +1,7 @@
 /** The policies that a history was recorded under, and how long each lets state live. */
 
-import { compileVersion, NO_POLICY, type PolicyInForce } from "@headgate/policy";
 import { stateLimits } from "@headgate/engine/state";
-import { POLICY_LIMITS, type Policy } from "@headgate/policy";
+import { compileVersion, NO_POLICY, POLICY_LIMITS, type Policy, type PolicyInForce } from "@headgate/policy";
 import { LRUCache } from "lru-cache";
 import { replayLimits } from "../limits.ts";
 import type { RecordedPolicy } from "./entries.ts";

@@ -1,9 +1,31 @@
 /** Runs the engine over a history on a state of its own, to find what each call would have been answered. */
 
-import { reassessAnsweredCall, assessmentKeyOf, assessUnder, NO_POLICY, type PolicyInForce, policyFor, putInForce } from "@headgate/policy";
-import { confirmedMsAt, type CallResult, callResultOf, letsThrough, lineageAt, type PastCall, type PastEvent, type PastOutput, type RemaskedOutput, rejudgeCall, applyPastEvent, remaskOutput, type ReplayContext } from "@headgate/engine/replay";
 import { evolve, type State } from "@headgate/engine";
+import {
+  applyPastEvent,
+  type CallResult,
+  callResultOf,
+  confirmedMsAt,
+  letsThrough,
+  lineageAt,
+  type PastCall,
+  type PastEvent,
+  type PastOutput,
+  type RemaskedOutput,
+  type ReplayContext,
+  rejudgeCall,
+  remaskOutput,
+} from "@headgate/engine/replay";
 import type { Policy } from "@headgate/policy";
+import {
+  assessmentKeyOf,
+  assessUnder,
+  NO_POLICY,
+  type PolicyInForce,
+  policyFor,
+  putInForce,
+  reassessAnsweredCall,
+} from "@headgate/policy";
 import type { Entity, Source, Verdict } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import { type Gap, type UncertaintyCause, UnreadableArguments } from "../history/entries.ts";
@@ -174,8 +196,7 @@ export class Simulation {
   #reusableAssessment({ assessment }: PastCall): PastCall["assessment"] {
     const then = assessment && this.#recorded.at(assessment.policyVersion)?.saved;
     if (!then || !this.#candidate?.saved) return null;
-    const isAlike =
-      this.#assessesAlike.get(then) ?? assessmentKeyOf(then) === assessmentKeyOf(this.#candidate.saved);
+    const isAlike = this.#assessesAlike.get(then) ?? assessmentKeyOf(then) === assessmentKeyOf(this.#candidate.saved);
     this.#assessesAlike.set(then, isAlike);
     return isAlike
       ? { policyVersion: CANDIDATE_VERSION, exposure: assessment.exposure, findings: assessment.findings }

@@ -1,8 +1,8 @@
 /** Tracks which sessions and principals may have another lineage than the real one, because history is missing. */
 
 import { confirmedMsAt, type PastEvent, sessionOwner } from "@headgate/engine/replay";
-import { type PolicyInForce } from "@headgate/policy";
 import { sessionOfMandate, stateLimits } from "@headgate/engine/state";
+import type { PolicyInForce } from "@headgate/policy";
 import type { EntityChange } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import type { UncertaintyCause } from "../history/entries.ts";

@@ -1,9 +1,18 @@
 /** Tracks which parts of a simulation's state may differ from the real state. A call that needs one is not judged. */
 
-import { confirmedMsAt, itemsUsedBy, originsId, type PastCall, type PastEvent, type PastOutput, sessionOwner, writtenId } from "@headgate/engine/replay";
-import { type PolicyInForce } from "@headgate/policy";
-import { type State } from "@headgate/engine";
+import type { State } from "@headgate/engine";
+import {
+  confirmedMsAt,
+  itemsUsedBy,
+  originsId,
+  type PastCall,
+  type PastEvent,
+  type PastOutput,
+  sessionOwner,
+  writtenId,
+} from "@headgate/engine/replay";
 import { stateLimits } from "@headgate/engine/state";
+import type { PolicyInForce } from "@headgate/policy";
 import type { EntityChange } from "@headgate/schemas";
 import { ExpiringMap } from "../expiring-map.ts";
 import type { UncertaintyCause } from "../history/entries.ts";
@@ -56,8 +65,7 @@ export class UncertaintyTracker {
   causeOf(key: string, atMs: number, policyVersion: number | null): UncertaintyCause | null {
     if (this.#isAllCertain) return null;
     if (key.startsWith(ORIGINS_PREFIX)) return this.#origins.causeOf(key, atMs);
-    if (key.startsWith(WRITTEN_PREFIX))
-      return this.#origins.causeOf(originsId(key.slice(WRITTEN_PREFIX.length)), atMs);
+    if (key.startsWith(WRITTEN_PREFIX)) return this.#origins.causeOf(originsId(key.slice(WRITTEN_PREFIX.length)), atMs);
     if (key.startsWith(ITEM_PREFIX)) return this.#items.causeOf(key, atMs);
     return this.#lineages.causeOf(key, atMs, policyVersion);
   }
@@ -81,7 +89,7 @@ export class UncertaintyTracker {
     const read = applied.isAllowed ? this.#followItems(event, lineageChanges, applied) : null;
     this.#lineages.follow(event, lineageChanges, policy);
     if (read) for (const { entity } of lineageChanges) this.#markLineage(entity, read, applied);
-    if (event.use.session === null || !policy.active?.asksOrigins) return;
+    if (event.use.session === null || !policy.active?.testsOrigins) return;
     // Whether an output's text is untrusted depends on the item that it came from.
     this.#renewOrigins(event.use.session, event.kind === "output" ? read : null, applied);
   }
@@ -127,9 +135,9 @@ export class UncertaintyTracker {
     { use, atMs }: PastCall | PastOutput,
     { missingArguments, policy }: AppliedEvent,
   ): UncertaintyCause | null {
-    const selectors = missingArguments && policy.active?.place(use.tool, use.route).watch;
+    const selectors = missingArguments && policy.active?.forTool(use.tool, use.route).selectors;
     if (!missingArguments || !selectors) return null;
-    const named = selectors.items.filter(({ question }) => !question.result);
+    const named = selectors.items.filter(({ itemNames }) => !itemNames.result);
     if (named.some((item) => item.use === "writes"))
       this.#items.markAll(missingArguments, atMs + itemLifetimeMsOf(policy.saved));
     const isRead =

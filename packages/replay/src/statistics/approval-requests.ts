@@ -1,8 +1,8 @@
 /** Works out which held calls would open an approval request, for the report's count of approvals a day. */
 
 import { type CallResult, letsThrough, type PastCall } from "@headgate/engine/replay";
-import { type PolicyInForce } from "@headgate/policy";
 import { stateLimits } from "@headgate/engine/state";
+import type { PolicyInForce } from "@headgate/policy";
 import { ExpiringMap } from "../expiring-map.ts";
 
 /** The approval requests that one side's answers would open. A retry of a held call waits on the same one. */

@@ -31,7 +31,13 @@ export class CallStatistics {
   }
 
   /** Counts one call. `cause` is the rule that is responsible for its change. */
-  countCall({ use, atMs }: PastCall, before: CallResult, after: CallResult, change: Change | null, cause: string | null): void {
+  countCall(
+    { use, atMs }: PastCall,
+    before: CallResult,
+    after: CallResult,
+    change: Change | null,
+    cause: string | null,
+  ): void {
     const { agent } = use;
     this.#firstMs = Math.min(this.#firstMs ?? atMs, atMs);
     this.#lastMs = Math.max(this.#lastMs ?? atMs, atMs);
@@ -62,7 +68,7 @@ export class CallStatistics {
     const compiled = policy && compilePolicy(policy);
     const tools = this.#tools
       .sorted()
-      .map((row) => ({ ...row, apps: compiled?.place(row.tool, row.route).apps ?? [] }));
+      .map((row) => ({ ...row, apps: compiled?.forTool(row.tool, row.route).apps ?? [] }));
     const days = Math.max(1, ((this.#lastMs ?? 0) - (this.#firstMs ?? 0)) / DAY_MS);
     const cost = (requests: number) => ({ requests, per_day: rounded(requests / days) });
     const enabled = policy?.rules.filter((rule) => rule.enabled).map(({ id }) => id) ?? [];

@@ -1,7 +1,7 @@
 /** The report's `engine` section, which separates a new engine's changes from a new policy's. */
 
 import { ENGINE_VERSION } from "@headgate/engine";
-import { type PastCall } from "@headgate/engine/replay";
+import type { PastCall } from "@headgate/engine/replay";
 import type { Report } from "../report/schema.ts";
 import type { SimulatedAnswer, Simulation } from "../simulation/simulation.ts";
 import { changeOf, countChange, isSameSet, noCounts, responsibleRule } from "./counts.ts";

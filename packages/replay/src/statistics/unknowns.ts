@@ -1,8 +1,17 @@
 /** The report's `unknowns`, which say what a replay cannot know, and the tests that detect some of them. */
 
 import { type Action, hadArguments, letsThrough, type PastCall, type PastOutput } from "@headgate/engine/replay";
-import { coversSelectors, type PolicyInForce } from "@headgate/policy";
-import { type Placement, type Policy, placeholderRulesOf, type OutputSelectors, outputSelectorsOf, TOO_MANY_ITEMS, unmatchedRule } from "@headgate/policy";
+import {
+  coversSelectors,
+  type OutputSelectors,
+  outputSelectorsOf,
+  type Policy,
+  type PolicyInForce,
+  placeholderRulesOf,
+  TOO_MANY_ITEMS,
+  type ToolPolicy,
+  unmatchedRule,
+} from "@headgate/policy";
 import type { Report } from "../report/schema.ts";
 import type { SimulatedAnswer } from "../simulation/simulation.ts";
 
@@ -85,15 +94,15 @@ export function looseningOf(stop: Action, { verdict }: SimulatedAnswer) {
   return stop === "block" && found === "require_approval" ? "monitored_now_held" : null;
 }
 
-const selectorsByPlacement = new WeakMap<Placement, OutputSelectors | null>();
+const selectorsByPlacement = new WeakMap<ToolPolicy, OutputSelectors | null>();
 
 /** Whether the policy has a selector for this output that was not evaluated while the output's text was available. */
 export function hasUnevaluatedSelectors(output: PastOutput, { active }: PolicyInForce): boolean {
-  if (!active || !(active.asksOrigins || active.policy.resources || active.policy.stores)) return false;
+  if (!active || !(active.testsOrigins || active.policy.resources || active.policy.stores)) return false;
   const { use, findings } = output;
-  const placement = active.place(use.tool, use.route);
-  if (!selectorsByPlacement.has(placement))
-    selectorsByPlacement.set(placement, outputSelectorsOf([active], use.tool, use.route));
-  const selectors = selectorsByPlacement.get(placement);
+  const toolPolicy = active.forTool(use.tool, use.route);
+  if (!selectorsByPlacement.has(toolPolicy))
+    selectorsByPlacement.set(toolPolicy, outputSelectorsOf([active], use.tool, use.route));
+  const selectors = selectorsByPlacement.get(toolPolicy);
   return !!selectors && !coversSelectors(findings, selectors, hadArguments(output));
 }

@@ -1,8 +1,15 @@
 /** Histories with prompts, outputs that are asked questions, resources and stores. */
 
 import { policyInForce, sessionOfMandate, shadowPolicy } from "@headgate/engine/state";
-import { REFERENCE_PREFIX } from "@headgate/policy";
-import { extractFindings, itemName, promptFingerprints, outputSelectorsOf, STORE_SCOPE, termScope } from "@headgate/policy";
+import {
+  extractFindings,
+  itemName,
+  outputSelectorsOf,
+  promptFingerprints,
+  REFERENCE_PREFIX,
+  STORE_SCOPE,
+  termScope,
+} from "@headgate/policy";
 import fc from "fast-check";
 import * as t from "./replaying.ts";
 

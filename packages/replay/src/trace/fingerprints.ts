@@ -3,9 +3,20 @@
  * that a replay can still compare a call's values with them, each call's line gives the fingerprints of terms that its
  * arguments show anyway.
  */
-import { assessUnder, type CallContents, likelyNames, likelyTerms, type PolicyInForce, policyFor } from "@headgate/policy";
-import { type PastCall } from "@headgate/engine/replay";
-import { type Fingerprint, type JsonObject, STORE_SCOPE, termScope } from "@headgate/policy";
+
+import type { PastCall } from "@headgate/engine/replay";
+import {
+  assessUnder,
+  type CallContents,
+  type Fingerprint,
+  type JsonObject,
+  likelyNames,
+  likelyTerms,
+  type PolicyInForce,
+  policyFor,
+  STORE_SCOPE,
+  termScope,
+} from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { NotExported } from "../history/entries.ts";
 import { replayLimits } from "../limits.ts";

@@ -1,8 +1,8 @@
 /** Turns the parsed lines of a trace into a history's entries. */
 
 import { hash } from "node:crypto";
-import { canReplaceOutputs, type PastCall } from "@headgate/engine/replay";
 import { ENGINE_VERSION } from "@headgate/engine";
+import { canReplaceOutputs, type PastCall } from "@headgate/engine/replay";
 import { itemName, type JsonObject, promptFingerprints, UNSCANNED_TAG } from "@headgate/policy";
 import type { OutputFindings, ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";

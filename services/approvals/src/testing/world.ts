@@ -43,7 +43,7 @@ export class World {
   }
 
   startDecider() {
-    const settings = { checkpointIntervalMs: 20, cachedFactsMax: 1000 };
+    const settings = { snapshotIntervalMs: 20, cachedFactsMax: 1000 };
     return this.#run(startDecider({ ...this.#parts, registry: new Registry(), store: openMemoryStore(), settings }));
   }
 

@@ -86,7 +86,7 @@ export function openWorld() {
   return Object.assign(world, {
     survivors,
     context: (signal) => {
-      const settings = { checkpointIntervalMs: 1, cachedFactsMax: 2 };
+      const settings = { snapshotIntervalMs: 1, cachedFactsMax: 2 };
       const { clock } = world;
       return { log, codecs, clock, metrics, logger, settings, signal, partition: 0, store: world.store.partition(0) };
     },

@@ -6,8 +6,8 @@ import { gunzip } from "node:zlib";
 import type { Report } from "@headgate/replay";
 import { QUERY_SERVICES, type QueryBody, type ReplyBody, type ReplyOf, type Sealed } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { refuseIfRevoked } from "../http/authorization.ts";
-import type { Front } from "../parts.ts";
 import { overloaded, Refusal } from "../refusal.ts";
 
 /** How much longer a query may take than a decision. The service may have to read a page's arguments from the log. */

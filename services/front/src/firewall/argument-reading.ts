@@ -1,8 +1,17 @@
 /** Turns a call's arguments, as they were sent, into the values that are judged. This runs on any of the threads. */
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "@headgate/common/json";
-import { type CallAssessments, assessCall, type CallContents, type MaskingPlan, planMasking, type CallPolicies, type PolicyInForce, REFERENCE_PREFIX } from "@headgate/policy";
-import type { Place } from "@headgate/policy";
+import type { LocatedValue } from "@headgate/policy";
+import {
+  assessCall,
+  type CallAssessments,
+  type CallContents,
+  type CallPolicies,
+  type MaskingPlan,
+  type PolicyInForce,
+  planMasking,
+  REFERENCE_PREFIX,
+} from "@headgate/policy";
 import type { ToolUse } from "@headgate/schemas";
 import { stringify } from "safe-stable-stringify";
 import { quoteLongIntegers } from "../http/json-outline.ts";
@@ -27,7 +36,7 @@ export type CallToRead = {
   readonly arguments: Arguments;
   readonly resource: string | undefined;
   /** The values behind its references, once the decider has given them. */
-  readonly revealed: readonly Place[];
+  readonly revealed: readonly LocatedValue[];
 };
 
 /** Tests the policies' conditions on a call's arguments. Gives null if the arguments are over the size limit. */
@@ -59,7 +68,7 @@ export function readCanonical(
 
 /** What a policy wants masked in a tool's output. If the arguments are unknown, every entry for the tool applies. */
 export function maskingFor(query: MaskingQuery | null, values: JsonObject | null): MaskingPlan | null {
-  return query?.policy.active ? planMasking(query.policy.active.place(query.tool, query.route), values) : null;
+  return query?.policy.active ? planMasking(query.policy.active.forTool(query.tool, query.route), values) : null;
 }
 
 /** The canonical form is that of RFC 8785, which key order and spacing do not change. It is stored and approved. */

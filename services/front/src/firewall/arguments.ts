@@ -1,12 +1,12 @@
 /** Assesses and seals arguments. Small ones are read on this thread, and large ones on a worker thread. */
 import type { JsonObject } from "@headgate/common/json";
-import type { CallAssessments, MaskingPlan, CallPolicies, PolicyInForce } from "@headgate/policy";
+import type { CallAssessments, CallPolicies, MaskingPlan, PolicyInForce } from "@headgate/policy";
 import { STORE_SCOPE, termScope } from "@headgate/policy";
 import type { Sealed, Swap } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import type { FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { PolicyText } from "../threads/worker.ts";
 import { type Arguments, type CallToRead, type MaskingQuery, readCall, readCanonical } from "./argument-reading.ts";

@@ -2,12 +2,12 @@
 import { sessionOfKey, sessionOfMandate } from "@headgate/engine/state";
 import type { OutcomeOf, RunProof, ToolUse } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { type AgentToken, verifyAgentToken } from "../http/credentials/signed-tokens.ts";
 import { headerOf, nameIn } from "../http/headers.ts";
-import type { Front } from "../parts.ts";
 import { BadAgentToken, outcomeOf, Refusal } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
-import { verifiedUser } from "./identity/users.ts";
+import { verifiedUser } from "./users.ts";
 
 /** A run and its mandate as the decider reported them, with the proof that the caller has the run's token. */
 export type InspectedRun = OutcomeOf<"RunShown"> & { readonly proof: RunProof };

@@ -2,8 +2,8 @@
 import { degradedVerdict } from "@headgate/engine/state";
 import type { Call, Consent, OutcomeOf, Proof, Swap } from "@headgate/schemas";
 import { GRANT } from "@headgate/tokens";
+import type { Front } from "../front.ts";
 import { describeFlaw, verifyToken } from "../http/credentials/signed-tokens.ts";
-import type { Front } from "../parts.ts";
 import { accepted, outcomeOf, Refusal } from "../refusal.ts";
 import type { Reply } from "../stream/pending-replies.ts";
 import type { Arguments } from "./argument-reading.ts";

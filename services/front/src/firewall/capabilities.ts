@@ -2,8 +2,8 @@
 import { policyInForce } from "@headgate/engine/state";
 import type { Assessment, OutcomeOf } from "@headgate/schemas";
 import { CAPABILITY, type ClaimsOf, paramsHash } from "@headgate/tokens";
+import type { Front } from "../front.ts";
 import { describeFlaw, verifyToken } from "../http/credentials/signed-tokens.ts";
-import type { Front } from "../parts.ts";
 import { outcomeOf } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
 import type { Arguments } from "./argument-reading.ts";

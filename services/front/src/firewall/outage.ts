@@ -4,7 +4,7 @@
  */
 import { encodeEvent } from "@headgate/event-store";
 import type { EventBody } from "@headgate/schemas";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { overloaded } from "../refusal.ts";
 import type { Reply } from "../stream/pending-replies.ts";
 import type { Sender } from "../stream/stream.ts";

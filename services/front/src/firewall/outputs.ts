@@ -4,14 +4,19 @@
  */
 import type { MaskingOptions } from "@headgate/dlp/masking";
 import { PLACEHOLDER } from "@headgate/dlp/placeholder";
-import { masksOutputs, type CallPolicies, type PolicyInForce } from "@headgate/policy";
-import { failsClosed, ownersOf, lacksSession, shadowPolicy } from "@headgate/engine/state";
+import { failsClosed, lacksSession, ownersOf, shadowPolicy } from "@headgate/engine/state";
 import type { OutgoingRecord } from "@headgate/event-store";
 import { partitionOf } from "@headgate/log";
-import { outputSelectorsOf, UNSCANNED_TAG } from "@headgate/policy";
+import {
+  type CallPolicies,
+  masksOutputs,
+  outputSelectorsOf,
+  type PolicyInForce,
+  UNSCANNED_TAG,
+} from "@headgate/policy";
 import type { CallCompletion, EventMetadata, Masking, OutputChunk, ToolUse } from "@headgate/schemas";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import { accepted, outcomeOf } from "../refusal.ts";
 import type { Sender } from "../stream/stream.ts";
 import { type Arguments, maskingFor } from "./argument-reading.ts";
@@ -99,7 +104,7 @@ async function prepareScan(
     .flatMap(([tag, list]) => list.map((pattern) => ({ tag, pattern })));
 
   const mayMask = shape !== null && isEnforced && active?.policy.mode === "enforce";
-  const query = mayMask && masksOutputs(active.place(tool, route)) ? { tool, route, policy } : null;
+  const query = mayMask && masksOutputs(active.forTool(tool, route)) ? { tool, route, policy } : null;
   const args = request.arguments ?? ((selectors ?? query) && request.callArguments?.());
   const read = args && (await canonicalize(front, tenant, args, query));
   const stored = read && sealArguments(front.sealer, tenant, read.canonical);
@@ -164,7 +169,12 @@ async function scan(
   return { tags: [UNSCANNED_TAG], degraded: reply?.kind !== "decided" };
 }
 
-function sealChunks({ stream, sealer }: Front, metadata: EventMetadata, first: ScanRequest, json: Buffer): OutgoingRecord[] {
+function sealChunks(
+  { stream, sealer }: Front,
+  metadata: EventMetadata,
+  first: ScanRequest,
+  json: Buffer,
+): OutgoingRecord[] {
   const { log, codecs } = stream.topics;
   const key = `${metadata.tenant}/${first.output.use.session ?? ""}`;
   const to = { topic: "tool-outputs", partition: partitionOf(key, log.partitionCount("tool-outputs")) } as const;
@@ -178,7 +188,7 @@ function sealChunks({ stream, sealer }: Front, metadata: EventMetadata, first: S
 
 /** An output's labels are lost if it does not say whose read it is. Gives null if it does, or if it has no labels. */
 function whyLabelsAreLost(use: ToolUse, tags: readonly string[], policy: PolicyInForce): string | null {
-  if (tags.length === 0 && !policy.active?.place(use.tool, use.route).isRead) return null;
+  if (tags.length === 0 && !policy.active?.forTool(use.tool, use.route).isRead) return null;
   if (lacksSession(use, policy))
     return "The output has no session_id to hold its labels, and the policy is fail-closed";
   if (use.agent === "" && ownersOf(use, policy).principal !== null)

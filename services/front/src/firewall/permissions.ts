@@ -3,10 +3,9 @@
  * of tools and advice. The decider still judges every call.
  */
 import { adviceOf, permits, policyAt, policyInForce, registryRefusal } from "@headgate/engine/state";
-import { masksOutputs, type CallPolicies } from "@headgate/policy";
-import { type Policy, type Signature, signatureOf } from "@headgate/policy";
+import { type CallPolicies, masksOutputs, type Policy, type ToolReferences, toolReferencesOf } from "@headgate/policy";
 import type { Verdict } from "@headgate/schemas";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { BadRunToken, Refusal } from "../refusal.ts";
 import type { Caller } from "./caller.ts";
 
@@ -26,15 +25,15 @@ function policyDocumentsFor(front: Front, caller: Caller): [pinned: Policy | nul
 }
 
 /** What the caller's policies say of a tool: its action, and the references that it takes and issues. */
-export function signatureFor(front: Front, caller: Caller, tool: string, route: string): Signature {
-  return signatureOf([...new Set(policyDocumentsFor(front, caller))], tool, route);
+export function signatureFor(front: Front, caller: Caller, tool: string, route: string): ToolReferences {
+  return toolReferencesOf([...new Set(policyDocumentsFor(front, caller))], tool, route);
 }
 
 /** Whether the caller's run permits a tool, under the name that each policy gives it, as the decider checks it. */
 export function isPermitted(front: Front, caller: Caller, tool: string, route: string): boolean {
   const [pinned, today] = policyDocumentsFor(front, caller);
   return [[pinned], [today, pinned]].every((policies) => {
-    const { action, resourceKind } = signatureOf(policies, tool, route);
+    const { action, resourceKind } = toolReferencesOf(policies, tool, route);
     return !caller.run || permits(caller.run.run.permissions, { route, tool, action, resourceKind });
   });
 }
@@ -56,7 +55,7 @@ export function refuseIfInactive(front: Front, caller: Caller): void {
 /** Whether today's policy may mask a tool's outputs. */
 export function mayBeMasked(front: Front, caller: Caller, tool: string, route: string): boolean {
   const { active } = policiesFor(front, caller).policy;
-  return active !== null && masksOutputs(active.place(tool, route));
+  return active !== null && masksOutputs(active.forTool(tool, route));
 }
 
 /** The advice for a call that was stopped. Of a rule's safe alternatives, it names those that the caller may use. */

@@ -1,7 +1,7 @@
 /** Records a user's prompt as fingerprints, so that a value in a later call can be traced to it. */
 import { promptFingerprints } from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { outcomeOf } from "../refusal.ts";
 import type { Caller } from "./caller.ts";
 import { recordDegraded, refuseIfOverloaded } from "./outage.ts";

@@ -2,7 +2,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { NO_TENANT } from "@headgate/event-store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { BadAgentToken, LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import type { KnownKey } from "../stream/control-state.ts";
 import { digestOfKey } from "./credentials/api-keys.ts";

@@ -1,7 +1,7 @@
 /** Decides whether an authenticated request may use its route, and whether its credential is still valid later on. */
 import type { FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import { BadAgentToken, LOG_UNREACHABLE, Refusal } from "../refusal.ts";
 import { KEY_ACCESS } from "./access.ts";
 import { browserWith, SIGN_IN_ENDED } from "./credentials/sign-ins.ts";

@@ -2,7 +2,7 @@
 
 import { NO_TENANT } from "@headgate/event-store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { Refusal } from "../refusal.ts";
 import { type ArgumentTexts, readBody } from "./body-reading.ts";
 

@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import fastifyStatic from "@fastify/static";
 import { z } from "zod";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { Refusal } from "../refusal.ts";
 import type { Api } from "./schemas.ts";
 

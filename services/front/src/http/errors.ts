@@ -2,7 +2,7 @@
 
 import type { FastifyError, FastifyReply, FastifyRequest, FastifySchemaCompiler } from "fastify";
 import type { z } from "zod";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { BadAgentToken, BadRunToken, type Problem, Refusal } from "../refusal.ts";
 
 const PROBLEMS_SHOWN_MAX = 50;

@@ -4,7 +4,7 @@ import { type Destination, type Flow, type Source, VALUE_ORIGINS } from "@headga
 import { z } from "zod";
 import { epochSeconds, names, seconds } from "./schemas.ts";
 
-export const sourceShape = z
+export const sourceSchema = z
   .object({
     apps: names,
     tool: z.string(),
@@ -20,29 +20,29 @@ export const sourceShape = z
   })
   .meta({ id: "Source" });
 
-export const destinationShape = z
+export const destinationSchema = z
   .object({ tool: z.string(), apps: names, exposure: z.enum(EXPOSURES) })
   .meta({ id: "Destination" });
 
-export const flowActionShape = z.enum(["allow", "warn", "require_approval", "block"]);
+export const flowActionSchema = z.enum(["allow", "warn", "require_approval", "block"]);
 
-export const violationShape = z
+export const violationSchema = z
   .object({
     rule_id: z.string(),
-    action: flowActionShape,
+    action: flowActionSchema,
     description: z.string(),
     rule_message: z.string(),
     min_approvals: z.int(),
     approval_ttl_seconds: z.int(),
-    sources: z.array(sourceShape),
+    sources: z.array(sourceSchema),
     source_count: z.int(),
     origins: z.array(z.object({ param: z.string(), origin: z.enum(VALUE_ORIGINS).nullable() })),
     advice: z.string(),
-    destination: destinationShape,
+    destination: destinationSchema,
   })
   .meta({ id: "Violation" });
 
-export function showSource(source: Source): z.infer<typeof sourceShape> {
+export function showSource(source: Source): z.infer<typeof sourceSchema> {
   const { apps, tool, route, classification, tags, isUntrusted, evidence, path, toolCallId, atMs, scope } = source;
   return {
     apps,
@@ -59,11 +59,11 @@ export function showSource(source: Source): z.infer<typeof sourceShape> {
   };
 }
 
-export function showDestination({ tool, apps, exposure }: Destination): z.infer<typeof destinationShape> {
+export function showDestination({ tool, apps, exposure }: Destination): z.infer<typeof destinationSchema> {
   return { tool, apps, exposure };
 }
 
-export function showViolations(flow: Pick<Flow, "violations" | "destination">): z.infer<typeof violationShape>[] {
+export function showViolations(flow: Pick<Flow, "violations" | "destination">): z.infer<typeof violationSchema>[] {
   return flow.violations.map((violation) => ({
     rule_id: violation.ruleId,
     action: violation.action,

@@ -2,9 +2,9 @@
 
 import type { FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
 import type { EntryPoint } from "../metrics.ts";
-import type { Front } from "../parts.ts";
 import { createDelayer } from "./response-delays.ts";
 
 const CREDENTIAL_HEADERS = ["x-api-key", "x-tenant-key", "x-admin-key", "authorization", "x-agent-token", "cookie"];

@@ -2,9 +2,9 @@
 
 import { prometheusContentType } from "prom-client";
 import { z } from "zod";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { Refusal } from "../refusal.ts";
-import { type Api, answers } from "./schemas.ts";
+import { type Api, responses } from "./schemas.ts";
 
 // An outage fails the plain probe on every front at once. A load balancer would then leave none to give degraded
 // answers.
@@ -17,7 +17,7 @@ const readiness = z.object({
 
 export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promise<unknown>): void {
   const config = { access: "public" } as const;
-  const response = answers(z.object({ status: z.string() }));
+  const response = responses(z.object({ status: z.string() }));
 
   api.get("/healthz", { schema: { summary: "Check that the process is up.", response }, config }, async () => ({
     status: "ok",

@@ -1,7 +1,7 @@
 /** Long polls: requests that wait for something to change before they are answered. */
 import { once } from "node:events";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { isAdministration, sharePathOf } from "./overload.ts";
 
 /**

@@ -5,8 +5,8 @@
  */
 import { NO_TENANT } from "@headgate/event-store";
 import type { FastifyInstance, FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import type { Access } from "./access.ts";
 import { type Permit, RequestLimiter } from "./request-limiter.ts";
 

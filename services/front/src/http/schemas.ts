@@ -75,7 +75,7 @@ const refusal = z
   .meta({ id: "Refusal", description: "Why the request was refused." });
 
 /** The response schemas of a route: this one for success, and the common one for refusals. */
-export function answers<Answer extends z.ZodType>(answer: Answer) {
+export function responses<Answer extends z.ZodType>(answer: Answer) {
   return { 200: answer, "4xx": refusal, 503: refusal };
 }
 

@@ -2,8 +2,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { NO_TENANT } from "@headgate/event-store";
 import Fastify, { type FastifyInstance } from "fastify";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { createAuthenticator } from "./authentication.ts";
 import { authorize, confirmSignIn } from "./authorization.ts";

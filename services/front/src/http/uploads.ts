@@ -2,8 +2,8 @@
 
 import { type Readable, Transform } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import type { Front } from "../front.ts";
 import { limits } from "../limits.ts";
-import type { Front } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { revocationOf } from "./authorization.ts";
 

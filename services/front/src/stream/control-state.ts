@@ -1,8 +1,8 @@
 /** The control state: this front's copy of every tenant's settings, keys, agents and policies. */
 
 import { clock } from "@headgate/clock";
+import type { State } from "@headgate/engine";
 import { isExpired, isKind, parseEntityKey, TenantState } from "@headgate/engine/state";
-import { type State } from "@headgate/engine";
 import type { Entity, EntityKind, NewKey, StateOf } from "@headgate/schemas";
 
 /** An API key that has been issued, and whose it is. */

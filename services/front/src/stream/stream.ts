@@ -2,18 +2,26 @@
 
 import { EventEmitter, once } from "node:events";
 import { entityKey } from "@headgate/engine/state";
-import { EventIds, encodeEvent, Follower, NO_TENANT, type OutgoingRecord, type Topics, tenantPartition } from "@headgate/event-store";
+import {
+  EventIds,
+  encodeEvent,
+  Follower,
+  NO_TENANT,
+  type OutgoingRecord,
+  type Topics,
+  tenantPartition,
+} from "@headgate/event-store";
 import { APPEND_BYTES_MAX, Appender, recordBytes } from "@headgate/log";
 import type { Decision, EntityKind, EventBody, EventMetadata } from "@headgate/schemas";
 import type { Logger } from "pino";
 import type { Metrics } from "../metrics.ts";
 import { DiskFullRefusal, Refusal } from "../refusal.ts";
 import type { FrontSettings } from "../settings.ts";
+import { Backpressure } from "./backpressure.ts";
 import { ControlState } from "./control-state.ts";
 import { PendingReplies, type Reply } from "./pending-replies.ts";
 import { Queries } from "./queries.ts";
 import { Spool } from "./spool.ts";
-import { Backpressure } from "./turns.ts";
 
 const RECENT_DECISION_MS = 1000;
 const LONG_POLLED: ReadonlySet<EntityKind> = new Set(["Request", "Run"]);
@@ -81,7 +89,7 @@ export class Stream {
       this.#diskFullCount += 1;
       this.#pending.abandonAll();
     }, signal);
-    const parts = { ...topics, topic: "control", view: this.control, logger, signal } as const;
+    const parts = { ...topics, topic: "control", projection: this.control, logger, signal } as const;
     this.#followers = Array.from(
       { length: topics.log.partitionCount("decisions") },
       (_, n) => new Follower({ ...parts, onDecision: (decision) => onDecision(n, decision) }, n),

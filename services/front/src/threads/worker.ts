@@ -1,8 +1,15 @@
 /** The tasks of the front's worker threads. They take and give plain values, and have no key of the keyring. */
 import type { MaskedOutput, MaskingOptions } from "@headgate/dlp/masking";
-import { compileVersion, type PolicyInForce } from "@headgate/policy";
 import { type Scenario, type Simulation, simulate } from "@headgate/engine/replay";
-import { compilePolicy, type Policy, promptFingerprints, type Validation, validatePolicy } from "@headgate/policy";
+import {
+  compilePolicy,
+  compileVersion,
+  type Policy,
+  type PolicyInForce,
+  promptFingerprints,
+  type Validation,
+  validatePolicy,
+} from "@headgate/policy";
 import { fingerprintWith } from "@headgate/sealing";
 import { LRUCache } from "lru-cache";
 import {

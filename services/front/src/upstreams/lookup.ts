@@ -2,7 +2,7 @@
 
 import { isAllowedHost } from "@headgate/common/allowed-hosts";
 import type { Upstream as StoredUpstream } from "@headgate/schemas";
-import type { Front } from "../parts.ts";
+import type { Front } from "../front.ts";
 import { Refusal } from "../refusal.ts";
 import type { Address, OperatorUpstream, Upstream } from "./schemas.ts";
 

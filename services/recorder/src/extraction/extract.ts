@@ -1,5 +1,11 @@
 /** Extracts what a policy needs from an output beyond its tags: resources, trusted fields and fingerprints. */
-import { needsResult, extractFindings, type Fingerprinters, type JsonObject, type OutputSelectors } from "@headgate/policy";
+import {
+  extractFindings,
+  type Fingerprinters,
+  type JsonObject,
+  needsResult,
+  type OutputSelectors,
+} from "@headgate/policy";
 import type { OutputFindings } from "@headgate/schemas";
 import { parseOutput } from "./parse-output.ts";
 
@@ -13,5 +19,3 @@ export function extractOutputFindings(
   const structure = needsResult(selectors) ? parseOutput(json) : { result: null, texts: [] };
   return extractFindings(selectors, { arguments: args, ...structure }, fingerprints);
 }
-
-

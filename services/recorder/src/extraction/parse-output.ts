@@ -3,19 +3,16 @@
  * an outsider's, and so is never parsed further.
  */
 
+import { isRecord } from "@headgate/common/json";
 import { parseExactly, parseJsonAsWritten } from "@headgate/dlp/literal";
-import { type Json, provenanceLimits, type Result } from "@headgate/policy";
+import { type Json, type ParsedOutput, provenanceLimits } from "@headgate/policy";
 import { FAILSAFE_SCHEMA, load, nullCoreTag } from "js-yaml";
 
 /** A parsed output. `texts` is all that a model reads, with the quoting of each notation undone. */
-export type ParsedOutput = { readonly result: Result | null; readonly texts: readonly string[] };
+export type OutputContents = { readonly result: ParsedOutput | null; readonly texts: readonly string[] };
 
 /** Numbers stay as written. Aliases are refused, since they let a short text stand for a vast one. */
 const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.withTags(nullCoreTag), maxAliases: 0, maxDepth: 64 };
-
-function isObject(value: Json | undefined): value is { readonly [key: string]: Json } {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** The failsafe schema gives nothing but strings, nulls, lists and objects. */
 function isContainer(value: unknown): value is Json {
@@ -38,10 +35,10 @@ function parseBody(written: string): Json | undefined {
 
 /** An MCP result's text blocks. Some harnesses report the list of blocks alone. */
 function blockTexts(output: Json): string[] {
-  const blocks = isObject(output) ? output.content : output;
+  const blocks = isRecord(output) ? output.content : output;
   if (!Array.isArray(blocks)) return [];
   return blocks.flatMap((block: Json) =>
-    isObject(block) && block.type === "text" && typeof block.text === "string" ? [block.text] : [],
+    isRecord(block) && block.type === "text" && typeof block.text === "string" ? [block.text] : [],
   );
 }
 
@@ -63,7 +60,7 @@ function textsOf(root: Json): string[] {
 }
 
 /** Parses an output, given its JSON text. One that is too long gets its texts, but no fields. */
-export function parseOutput(json: string): ParsedOutput {
+export function parseOutput(json: string): OutputContents {
   if (json.length > provenanceLimits.textCharsMax) return { result: null, texts: textsOf(JSON.parse(json)) };
   const output = parseJsonAsWritten(json);
   const written = typeof output === "string" ? [output] : blockTexts(output);
@@ -75,7 +72,7 @@ export function parseOutput(json: string): ParsedOutput {
     const texts = body !== output && output.includes("#") ? [...textsOf(body), output] : textsOf(body);
     return { result: { envelope: null, whole: body, bodies: [body], isGarbled }, texts };
   }
-  const structured = (isObject(output) && output.structuredContent) || null;
+  const structured = (isRecord(output) && output.structuredContent) || null;
   const whole = [output, ...inner];
   return {
     result: { envelope: output, whole, bodies: [output, structured, ...inner], isGarbled },

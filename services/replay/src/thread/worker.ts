@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { gzipSync } from "node:zlib";
-import { connect } from "@headgate/common/thread-rpc";
+import { connectThread } from "@headgate/common/thread-rpc";
 import { type OpenArguments, UnreadableArguments } from "@headgate/replay";
 import { Sealer } from "@headgate/sealing";
 import { workerData } from "piscina";
@@ -28,7 +28,7 @@ export default async function serve({ tenant, port }: Task): Promise<void> {
     }
   };
   let logReplay: LogReplay | undefined;
-  const history = connect<HistoryReader, ReplayWorker>(port, {
+  const history = connectThread<HistoryReader, ReplayWorker>(port, {
     async replay(request, until) {
       logReplay ??= new LogReplay(source, request);
       await logReplay.advance(until);

@@ -32,7 +32,10 @@ export class SinkManager {
 
   constructor(context: PartitionContext) {
     this.#context = context;
-    this.#follower = new Follower({ ...context, topic: "control", kinds: ["Sink"], view: this }, context.partition);
+    this.#follower = new Follower(
+      { ...context, topic: "control", kinds: ["Sink"], projection: this },
+      context.partition,
+    );
   }
 
   /** Starts following the sinks. The jobs end when the partition's signal aborts or a runner fails. */

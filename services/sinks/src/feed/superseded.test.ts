@@ -5,8 +5,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { given } from "../../../../packages/engine/src/testing/driver.ts";
 import { degraded, publish, read } from "../../../../packages/engine/src/testing/steps.ts";
 import { Subscriber } from "../delivery/subscriber.ts";
+import { AuditIndex } from "../store/audit-index.ts";
 import { summaryOf } from "../store/summary.ts";
-import { AuditIndex } from "../store/view.ts";
 import { ALL, DECISIONS, openTestPartition, scratchFolder } from "../testing/partition.ts";
 import { LOOK_AHEAD_OFFSETS } from "./call-index.ts";
 
@@ -142,9 +142,9 @@ test("an answer whose verdict retention has taken is sent by itself", async () =
 
 test("the audit index replaces a verdict, counts the call once, and comes out the same from a rebuild", async () => {
   const fixture = scratch();
-  async function serve(viewDir: string) {
+  async function serve(indexDir: string) {
     const { auditIndex, stop } = await fixture.claim((context) => {
-      const auditIndex = new AuditIndex({ ...context, settings: { viewDir } });
+      const auditIndex = new AuditIndex({ ...context, settings: { indexDir } });
       return { auditIndex, jobs: [auditIndex.run(context)] };
     });
     const range = { from: { offset: 0, index: 0 }, until: { offset: 99, index: 0 }, order: "ASC" };

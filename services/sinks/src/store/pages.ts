@@ -5,10 +5,10 @@ import type { Bounds } from "@headgate/log";
 import type { AuditAnswer, QueryOf } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { BAD_CURSOR, Cursors } from "../query-cursors.ts";
+import type { AuditIndex } from "./audit-index.ts";
 import type { Position } from "./chunks.ts";
 import { csvOf } from "./csv.ts";
-import type { Hit, Store } from "./store.ts";
-import type { AuditIndex } from "./view.ts";
+import type { AuditStore, Hit } from "./store.ts";
 
 const PAGE_CHARS_MAX = 1024 * 1024;
 const EXPORT_EVENTS_MAX = 1000;
@@ -58,7 +58,7 @@ export async function answerPage(
 }
 
 function pageOf(
-  store: Store,
+  store: AuditStore,
   { start, end }: Bounds,
   tenant: string,
   query: PageQuery,

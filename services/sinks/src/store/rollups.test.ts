@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../testing/partition.ts";
 import { NAMES_MAX } from "./call-stats.ts";
 import { needsRebuild } from "./database.ts";
-import { Store } from "./store.ts";
+import { AuditStore } from "./store.ts";
 import { summaryOf, TOOLS_MAX } from "./summary.ts";
 
 const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
@@ -93,7 +93,7 @@ test("a summary is what a count would give, through restarts and retention, and 
   let [files, counted] = [0, 0];
   const property = fc.property(batches, fc.array(window, { minLength: 15 }), (batches, windows) => {
     const file = join(folder, `${files++}`);
-    let [store, atMs, next, kept] = [new Store(file), 0, 0, []];
+    let [store, atMs, next, kept] = [new AuditStore(file), 0, 0, []];
     for (const { events, forgets, restarts } of batches) {
       const timed = events.map(({ waitMs, ...event }) => {
         atMs += waitMs;
@@ -106,9 +106,9 @@ test("a summary is what a count would give, through restarts and retention, and 
       kept = [...kept, ...entries].filter(({ offset }) => offset >= forgets);
       if (!restarts) continue;
       store.close();
-      store = new Store(file);
+      store = new AuditStore(file);
     }
-    const rebuilt = new Store(`${file}-rebuilt`);
+    const rebuilt = new AuditStore(`${file}-rebuilt`);
     rebuilt.add(kept);
     const all = kept.flatMap(({ events }) => events);
     for (const { tenant, query } of [...windows, { tenant: "acme", query: EVER }]) {
@@ -126,14 +126,14 @@ test("a summary is what a count would give, through restarts and retention, and 
 
 function filled(events) {
   const file = join(scratchFolder(), "index");
-  const store = new Store(file);
+  const store = new AuditStore(file);
   store.add(entriesOf(events));
   return { store, file };
 }
 
 function alter(file: string, sql: string) {
   new Sqlite(file).exec(sql).close();
-  return new Store(file);
+  return new AuditStore(file);
 }
 
 test("past so many names the rest are lumped, the totals hold, and another tenant keeps its own", () => {

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ALL, scratchFolder } from "../testing/partition.ts";
 import { LAYOUT_VERSION } from "./database.ts";
-import { Store, searchSql } from "./store.ts";
+import { AuditStore, searchSql } from "./store.ts";
 import { termsOf } from "./terms.ts";
 
 const [sample] = sampleEvents();
@@ -62,7 +62,7 @@ test("a search finds what a scan would, however the events came in and whatever 
     { minLength: 20 },
   );
   const property = fc.property(batches, searches, (batches, searches) => {
-    const store = new Store(join(folder, `${files++}`));
+    const store = new AuditStore(join(folder, `${files++}`));
     let [offset, atMs, kept] = [0, 0, []];
     for (const { decisions, forgets } of batches) {
       const entries = decisions.map(({ tenant: tenant_id, waitMs, gap, events }) => {
@@ -95,7 +95,7 @@ test("a search finds what a scan would, however the events came in and whatever 
 
 function filled(count: number, forgets = 0) {
   const file = join(scratchFolder(), "index");
-  const store = new Store(file);
+  const store = new AuditStore(file);
   for (let offset = 0; offset < count; offset++) store.add([{ offset, hash, events: [sample] }]);
   while (store.forget(forgets));
   store.close();
@@ -131,7 +131,7 @@ test("the layout version goes up when an event's fields or terms change", () => 
 });
 
 test("a search by time finds each event, also where the log's time went back", () => {
-  const store = new Store(join(scratchFolder(), "index.sqlite"));
+  const store = new AuditStore(join(scratchFolder(), "index.sqlite"));
   const times = [10, 11, 5000, 5001, 12, 13].flatMap((at) => Array(20).fill(at));
   for (const [offset, at] of times.entries()) store.add([{ offset, hash, events: [{ ...sample, at }] }]);
   const found = (sinceMs, untilMs, order = "ASC") => {

@@ -37,7 +37,7 @@ export function searchSql(order: Search["order"]): string {
 }
 
 /** One partition's audit events in a file. The log is the source of truth, and the file can be rebuilt from it. */
-export class Store {
+export class AuditStore {
   readonly rollups: Rollups;
   readonly #database: Database;
   readonly #chunks: Chunks;

@@ -1,9 +1,9 @@
 /** Answers `SummariseAudit` queries from the roll-ups. */
 
 import type { AuditAnswer, NamedCounts, QueryOf } from "@headgate/schemas";
+import type { AuditIndex } from "./audit-index.ts";
 import { allowedAgainstPolicyIn, type CountsByName, callCountsOf, callsIn, parseToolKey, sumOf } from "./call-stats.ts";
 import type { Rollups } from "./rollups.ts";
-import type { AuditIndex } from "./view.ts";
 
 /**
  * The most tools in a summary, since the front matches each against the policy. docs/audit.md states the same figure.

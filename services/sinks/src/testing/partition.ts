@@ -30,7 +30,7 @@ export function decisionOf(tenant: string, sequence: number, previousHash: Buffe
 }
 
 /** An embedded log, with a decider's part played by `decide`. */
-export function openTestPartition(viewDir = join(scratchFolder(), "index")) {
+export function openTestPartition(indexDir = join(scratchFolder(), "index")) {
   const log = openSqliteLog({ file: join(scratchFolder(), "log.sqlite"), logger: silent });
   onTestFinished(() => log.close());
   const heads = new Map();
@@ -46,7 +46,7 @@ export function openTestPartition(viewDir = join(scratchFolder(), "index")) {
     sealer: new Sealer(keyring),
     metrics: createMetrics(),
     logger: { warn: note, error: note },
-    settings: { viewDir, signingIntervalMs: 5 },
+    settings: { indexDir, signingIntervalMs: 5 },
   };
   return {
     ...service,

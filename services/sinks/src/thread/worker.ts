@@ -1,7 +1,7 @@
 /** The entry file of the worker thread. Piscina runs `serve` once for each partition, and `metrics` at each scrape. */
 
 import type { MessagePort } from "node:worker_threads";
-import { connect } from "@headgate/common/thread-rpc";
+import { connectThread } from "@headgate/common/thread-rpc";
 import { Appender, type Claim } from "@headgate/log";
 import { type Codecs, openCodecs, openRegistry, type Topic } from "@headgate/schemas";
 import { type Keyring, Sealer } from "@headgate/sealing";
@@ -34,7 +34,7 @@ const shared = { ...setup, sealer: new Sealer(setup.keyring), metrics: createMet
 let codecs: Codecs | undefined;
 
 export default async function serve({ partition, port }: Task): Promise<void> {
-  const rpc = connect<LogRpc, object>(port, {});
+  const rpc = connectThread<LogRpc, object>(port, {});
   const revoked = new AbortController();
   const revoke = (): void => revoked.abort();
   rpc.revoked().then(revoke, revoke);

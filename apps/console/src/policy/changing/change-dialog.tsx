@@ -4,10 +4,10 @@ import { type ReactNode, useState } from "react";
 import { FormDialog } from "../../ui/dialog.tsx";
 import { CheckField } from "../../ui/fields.tsx";
 import { Notice } from "../../ui/states.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { type EffectiveMode, effectiveMode, FAILS_OPEN, failsOpen } from "../mode.tsx";
 import { type Policy, withReload } from "../queries.ts";
-import { type BaseVersion, overtaking } from "./overtaking.ts";
+import { type BaseVersion, describeConflict } from "./conflict.ts";
 import { PolicyDiff } from "./policy-diff.tsx";
 
 const UNENFORCED: Readonly<Record<Exclude<EffectiveMode, "enforce">, string>> = {
@@ -32,7 +32,7 @@ type Props = {
 };
 
 export function ChangeDialog({ next, base: given, onSubmit, onChanged, children, ...dialog }: Props) {
-  const { saved, tenant } = useSection();
+  const { saved, tenant } = usePolicyState();
   const [opened] = useState({ version: saved.version, since: "you opened this" });
   // Keep showing the old version after submitting, or the user's own change would briefly look like a conflict.
   const [submitted, setSubmitted] = useState<typeof saved | null>(null);
@@ -78,7 +78,7 @@ export function ChangeDialog({ next, base: given, onSubmit, onChanged, children,
         <Notice tone="caution">
           <div className="stack">
             <p>
-              <b>{overtaking(base, version)}</b> Going on may undo that change. The lines above are compared with
+              <b>{describeConflict(base, version)}</b> Going on may undo that change. The lines above are compared with
               version {version}.
             </p>
             <CheckField key={version} required label={`Replace version ${version} all the same`} />

@@ -1,9 +1,9 @@
 /** Shows the difference between two policies. */
 
 import { useMemo } from "react";
-import { counted } from "../../ui/text.tsx";
-import { useSection } from "../context.ts";
-import { textOfPolicy } from "../draft/writing.ts";
+import { pluralize } from "../../ui/text.tsx";
+import { usePolicyState } from "../context.ts";
+import { formatPolicy } from "../draft/format-policy.ts";
 import type { Policy } from "../queries.ts";
 import { diffLines, type Row, withContext } from "./line-diff.ts";
 import styles from "./policy-diff.module.css";
@@ -12,9 +12,9 @@ type Props = { readonly before: Policy | null; readonly after: Policy | null; re
 
 /** Both policies are serialised again, so that layout makes no difference and invisible characters show as escapes. */
 export function PolicyDiff({ before, after, label }: Props) {
-  const { schema } = useSection();
+  const { schema } = usePolicyState();
   const rows = useMemo(() => {
-    const textOf = (policy: Policy | null) => (policy ? textOfPolicy(policy, schema) : "");
+    const textOf = (policy: Policy | null) => (policy ? formatPolicy(policy, schema) : "");
     return withContext(diffLines(textOf(before), textOf(after)));
   }, [before, after, schema]);
   const countOf = (kind: Row["kind"]) => rows.filter((row) => row.kind === kind).length;
@@ -24,7 +24,7 @@ export function PolicyDiff({ before, after, label }: Props) {
       <p>
         <b>{label}</b>
         <span className="quiet">
-          {added + removed === 0 ? "No difference" : `${counted(added, "line")} added, ${removed} removed`}
+          {added + removed === 0 ? "No difference" : `${pluralize(added, "line")} added, ${removed} removed`}
         </span>
       </p>
       {added + removed > 0 && (
@@ -40,7 +40,7 @@ export function PolicyDiff({ before, after, label }: Props) {
 }
 
 function DiffRow({ row }: { readonly row: Row }) {
-  if (row.kind === "gap") return <div className={styles.gap}>{counted(row.count, "unchanged line")}</div>;
+  if (row.kind === "gap") return <div className={styles.gap}>{pluralize(row.count, "unchanged line")}</div>;
   if (row.kind === "added") return <ins data-tone="good">{row.text}</ins>;
   return row.kind === "removed" ? <del data-tone="danger">{row.text}</del> : <div>{row.text}</div>;
 }

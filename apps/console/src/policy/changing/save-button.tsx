@@ -6,16 +6,16 @@ import { Button } from "../../ui/button.tsx";
 import { Dialog, DialogActions } from "../../ui/dialog.tsx";
 import { type Closable, DialogButton } from "../../ui/dialog-button.tsx";
 import { Failure, Loading, Notice } from "../../ui/states.tsx";
-import { counted, Name } from "../../ui/text.tsx";
-import { useSection } from "../context.ts";
+import { Name, pluralize } from "../../ui/text.tsx";
+import { usePolicyState } from "../context.ts";
 import { type Policy, savePolicy } from "../queries.ts";
 import { ChangeDialog } from "./change-dialog.tsx";
-import { draftBase } from "./overtaking.ts";
+import { draftBase } from "./conflict.ts";
 
 const WARNINGS_SHOWN_MAX = 3;
 
 export function SaveButton() {
-  const { policy } = useSection().draft.check;
+  const { policy } = usePolicyState().draft.check;
   const dialog = (closable: Closable) =>
     policy ? <SaveDialog policy={policy} {...closable} /> : <NotReady {...closable} />;
   return (
@@ -26,7 +26,7 @@ export function SaveButton() {
 }
 
 function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy }) {
-  const { draft } = useSection();
+  const { draft } = usePolicyState();
   const [base] = useState(draftBase(draft.baseVersion));
   const warnings = [...new Set(draft.check.findings?.warnings)];
 
@@ -43,7 +43,7 @@ function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy })
       <p>It holds from the next call, in open sessions too. Comments and layout are not stored.</p>
       {warnings.length > 0 && (
         <Notice tone="caution">
-          The draft has {counted(warnings.length, "warning")}.
+          The draft has {pluralize(warnings.length, "warning")}.
           <ul>
             {warnings.slice(0, WARNINGS_SHOWN_MAX).map((warning) => (
               <li key={warning}>
@@ -59,7 +59,7 @@ function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy })
 }
 
 function NotReady({ onClose }: Closable) {
-  const { isPending, error, refetch } = useSection().draft.check;
+  const { isPending, error, refetch } = usePolicyState().draft.check;
   return (
     <Dialog title={isPending ? "Checking the draft" : "The draft cannot be saved yet"} onClose={onClose}>
       <Failure error={error} onRetry={refetch} />

@@ -2,12 +2,12 @@
 
 import { ButtonLink } from "../../ui/button.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { tabs } from "../tabs.ts";
 
 /** Says why the draft cannot be used. It shows nothing if the draft is valid. */
-export function DraftFaults() {
-  const { check } = useSection().draft;
+export function DraftErrors() {
+  const { check } = usePolicyState().draft;
   if (check.isPending)
     return (
       <span className="unseen" role="status" aria-busy="true">
@@ -25,7 +25,7 @@ export function DraftFaults() {
 
 /** One sentence on how the draft relates to the saved policy. */
 export function useDraftSummary(): string {
-  const { saved, draft } = useSection();
+  const { saved, draft } = usePolicyState();
   if (draft.isEdited) return "The draft has unsaved changes.";
   return saved.policy ? `The draft is the same as version ${saved.version}.` : "The draft is the starter policy.";
 }

@@ -2,12 +2,12 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api, ask } from "../../api/client.ts";
-import { FLOW, type Policy, whileDown } from "../queries.ts";
+import { api, unwrap } from "../../api/client.ts";
+import { FLOW, type Policy, retryWhileDown } from "../queries.ts";
+import { formatPolicy } from "./format-policy.ts";
 import type { JsonSchema } from "./json-schema.ts";
-import { useKept } from "./kept.ts";
 import { type ParsedDraft, parseDraft } from "./parse-draft.ts";
-import { textOfPolicy } from "./writing.ts";
+import { useSessionStorage } from "./session-storage.ts";
 
 const TYPING_PAUSE_MS = 200;
 
@@ -17,8 +17,8 @@ export type Draft = ReturnType<typeof useDraft>;
  * Keeps the draft for all the policy tabs. Until it is edited, it follows `start`: the saved policy, or the starter.
  */
 export function useDraft(start: Policy, version: number, schema: JsonSchema) {
-  const [edits, keep, isStored] = useKept<{ readonly text: string; readonly baseVersion: number }>("draft");
-  const untouched = useMemo(() => textOfPolicy(start, schema), [start, schema]);
+  const [edits, keep, isStored] = useSessionStorage<{ readonly text: string; readonly baseVersion: number }>("draft");
+  const untouched = useMemo(() => formatPolicy(start, schema), [start, schema]);
   // If the edits equal the saved policy, as after a save whose response was lost, they are no longer out of date.
   const { text, baseVersion } = edits && edits.text !== untouched ? edits : { text: untouched, baseVersion: version };
   const parsed = useMemo(() => parseDraft(text), [text]);
@@ -29,7 +29,7 @@ export function useDraft(start: Policy, version: number, schema: JsonSchema) {
     /** The version that was in force when the edits began. */
     baseVersion,
     isEdited: text !== untouched,
-    isOvertaken: baseVersion !== version,
+    isOutdated: baseVersion !== version,
     isStored,
     parsed,
     check,
@@ -46,12 +46,12 @@ function useValidation(parsed: ParsedDraft) {
     enabled: json !== null,
     staleTime: Number.POSITIVE_INFINITY,
     gcTime: 0,
-    refetchInterval: whileDown,
+    refetchInterval: retryWhileDown,
     placeholderData: keepPreviousData,
     async queryFn({ signal }) {
       await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
       const headers = { "content-type": "application/json" };
-      return ask(api.POST(`${FLOW}/validate`, { body: {}, bodySerializer: () => json, headers, signal }));
+      return unwrap(api.POST(`${FLOW}/validate`, { body: {}, bodySerializer: () => json, headers, signal }));
     },
   });
   const isPending = json !== null && !error && (data === undefined || isPlaceholderData);

@@ -6,9 +6,9 @@ import { Badge } from "../../ui/badge.tsx";
 import { Button, ButtonLink } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
-import { draftBase, overtaking } from "../changing/overtaking.ts";
+import { describeConflict, draftBase } from "../changing/conflict.ts";
 import { SaveButton } from "../changing/save-button.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { ReplaceDialog } from "../draft/replace-dialog.tsx";
 import { tabs } from "../tabs.ts";
 import { CodeEditor, type Editor } from "./code-editor.tsx";
@@ -17,7 +17,7 @@ import { DownloadButton, OpenButton } from "./files.tsx";
 import { Problems, useProblems } from "./problems.tsx";
 
 export function EditorTab() {
-  const { saved, schema, draft } = useSection();
+  const { saved, schema, draft } = usePolicyState();
   const [hintId, editor, problems] = [useId(), useRef<Editor>(null), useProblems(draft)];
   const [fileError, setFileError] = useState<Error | null>(null);
   const title = <span className="row">Draft {draft.isEdited && <Badge tone="accent">Unsaved changes</Badge>}</span>;
@@ -42,9 +42,9 @@ export function EditorTab() {
             : "This is the starter policy. Put in your own domains and tools, and save it. It begins in monitor mode, so it stops nothing."}
         </Notice>
       )}
-      {draft.isOvertaken && (
+      {draft.isOutdated && (
         <Notice tone="caution" action={<ButtonLink to={tabs.versions}>See what changed</ButtonLink>}>
-          {overtaking(draftBase(draft.baseVersion), saved.version)} The draft does not have those changes.
+          {describeConflict(draftBase(draft.baseVersion), saved.version)} The draft does not have those changes.
         </Notice>
       )}
       {!draft.isStored && (
@@ -69,7 +69,7 @@ export function EditorTab() {
 }
 
 function DiscardButton() {
-  const { saved, draft } = useSection();
+  const { saved, draft } = usePolicyState();
   const [isAsking, setAsking] = useState(false);
   return (
     <>

@@ -7,13 +7,13 @@ import { Button } from "../../ui/button.tsx";
 import { saveFile } from "../../ui/download.ts";
 import { Name } from "../../ui/text.tsx";
 import { announce } from "../../ui/toasts.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { ReplaceDialog } from "../draft/replace-dialog.tsx";
 
 type Opened = { readonly name: string; readonly text: string };
 
 export function OpenButton({ onFailure }: { readonly onFailure: (error: Error | null) => void }) {
-  const { draft } = useSection();
+  const { draft } = usePolicyState();
   const picker = useRef<HTMLInputElement>(null);
   const [waiting, setWaiting] = useState<Opened | null>(null);
 
@@ -59,7 +59,7 @@ export function OpenButton({ onFailure }: { readonly onFailure: (error: Error | 
 }
 
 export function DownloadButton() {
-  const { draft } = useSection();
+  const { draft } = usePolicyState();
   return (
     <Button look="bare" icon={Download} onClick={() => saveFile("policy.yaml", draft.text)}>
       Download

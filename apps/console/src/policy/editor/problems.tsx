@@ -5,7 +5,7 @@ import { type Span, spanOf } from "@headgate/policy/file";
 import { CircleAlert, CircleCheck, LoaderCircle, TriangleAlert } from "lucide-react";
 import { useMemo } from "react";
 import { Failure } from "../../ui/states.tsx";
-import { counted, Name } from "../../ui/text.tsx";
+import { Name, pluralize } from "../../ui/text.tsx";
 import type { Draft } from "../draft/draft.ts";
 import styles from "./editor.module.css";
 
@@ -61,6 +61,6 @@ function summaryOf(problems: readonly Problem[], { isPending, error }: Draft["ch
   if (error) return { icon: CircleAlert, tone: "danger", text: "The draft could not be checked" };
   if (problems.length === 0) return { icon: CircleCheck, tone: "good", text: "Valid, with no warnings" };
   return problems[0]?.severity === "error"
-    ? { icon: CircleAlert, tone: "danger", text: counted(problems.length, "error") }
-    : { icon: TriangleAlert, tone: "caution", text: `Valid, with ${counted(problems.length, "warning")}` };
+    ? { icon: CircleAlert, tone: "danger", text: pluralize(problems.length, "error") }
+    : { icon: TriangleAlert, tone: "caution", text: `Valid, with ${pluralize(problems.length, "warning")}` };
 }

@@ -3,15 +3,15 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type ComponentProps, useId } from "react";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { useAgents } from "../../settings/agents/registry.ts";
 import { Button } from "../../ui/button.tsx";
 import { CheckField, SelectField, submitTo, TextField } from "../../ui/fields.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Failure } from "../../ui/states.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { useDraftSummary } from "../draft/draft-state.tsx";
-import { useKept } from "../draft/kept.ts";
+import { useSessionStorage } from "../draft/session-storage.ts";
 import { effectiveMode } from "../mode.tsx";
 import { FLOW, type Policy } from "../queries.ts";
 import styles from "./replay.module.css";
@@ -33,9 +33,9 @@ type Choices = {
 };
 
 export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, policy: Policy) => void }) {
-  const { saved, tenant, draft } = useSection();
+  const { saved, tenant, draft } = usePolicyState();
   const { policy, isPending: isChecking } = draft.check;
-  const [chosen, keep] = useKept<Partial<Choices>>("replay-choices");
+  const [chosen, keep] = useSessionStorage<Partial<Choices>>("replay-choices");
   const choose = (choice: Partial<Choices>) => keep({ ...chosen, ...choice });
   // A draft that only monitors would change no recorded verdict, so by default it is replayed as if enforced. A draft
   // that turns enforcement on is compared with what really happened, to show the effect of that.
@@ -53,7 +53,7 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
     async mutationFn(policy: Policy) {
       const since = window === "all" ? null : Math.floor(Date.now() / 1000) - Number(window);
       const body = { policy, baseline: baselinePolicy ?? undefined, enforce, since, agent: agent.trim() || null };
-      onStarted((await ask(api.POST(`${FLOW}/replays`, { body }))).id, policy);
+      onStarted((await unwrap(api.POST(`${FLOW}/replays`, { body }))).id, policy);
     },
   });
 

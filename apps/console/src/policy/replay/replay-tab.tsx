@@ -3,15 +3,15 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { useSearchParams } from "react-router";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
 import { hasStatus } from "../../api/errors.ts";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Empty, Failure, Loaded, Notice } from "../../ui/states.tsx";
 import { SaveButton } from "../changing/save-button.tsx";
-import { useSection } from "../context.ts";
-import { DraftFaults } from "../draft/draft-state.tsx";
-import { useKept } from "../draft/kept.ts";
+import { usePolicyState } from "../context.ts";
+import { DraftErrors } from "../draft/draft-state.tsx";
+import { useSessionStorage } from "../draft/session-storage.ts";
 import { FLOW } from "../queries.ts";
 import { ReportView } from "../report/report-view.tsx";
 import styles from "./replay.module.css";
@@ -25,11 +25,11 @@ type Started = { readonly id: string; readonly policyJson: string };
 
 export function ReplayTab() {
   const [query, setQuery] = useSearchParams();
-  const [started, keep] = useKept<Started>("replay");
+  const [started, keep] = useSessionStorage<Started>("replay");
   const id = query.get("job") || started?.id;
   return (
     <>
-      <DraftFaults />
+      <DraftErrors />
       <ReplayForm
         onStarted={(id, policy) => {
           keep({ id, policyJson: JSON.stringify(policy) });
@@ -57,13 +57,13 @@ function JobView({ id, policyJson }: { readonly id: string; readonly policyJson:
   const params = { path: { id } };
   const job = useQuery({
     queryKey: ["policy-replay", id],
-    queryFn: ({ signal }) => ask(api.GET(`${FLOW}/replays/{id}`, { params, signal })),
+    queryFn: ({ signal }) => unwrap(api.GET(`${FLOW}/replays/{id}`, { params, signal })),
     // Never refetch a finished job. The server forgets old jobs, and a report should stay while it is being read.
     staleTime: ({ state }) => (isUnfinished(state.data) ? 0 : Number.POSITIVE_INFINITY),
     refetchInterval: ({ state }) => isUnfinished(state.data) && !hasStatus(state.error, 404) && POLL_MS,
   });
   const cancel = useMutation({
-    mutationFn: () => ask(api.POST(`${FLOW}/replays/{id}/cancel`, { params })),
+    mutationFn: () => unwrap(api.POST(`${FLOW}/replays/{id}/cancel`, { params })),
     onSuccess: () => job.refetch(),
   });
   if (hasStatus(job.error, 404))
@@ -101,7 +101,7 @@ function Finished({
   readonly report: NonNullable<Job["report"]>;
   readonly policyJson: string | null;
 }) {
-  const { saved, draft } = useSection();
+  const { saved, draft } = usePolicyState();
   const isOfDraft = policyJson === JSON.stringify(draft.check.policy);
   const isSaved = policyJson === JSON.stringify(saved.policy);
   const staleWarning =

@@ -2,16 +2,16 @@
 
 import { ArrowUpToLine, Layers, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
 import { Button } from "../../ui/button.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
 import { type Closable, ConfirmedButton, DialogButton } from "../../ui/dialog-button.tsx";
 import { Notice } from "../../ui/states.tsx";
 import { announce } from "../../ui/toasts.tsx";
 import { ChangeDialog } from "../changing/change-dialog.tsx";
-import { draftBase, overtaking, shadowBase } from "../changing/overtaking.ts";
+import { describeConflict, draftBase, shadowBase } from "../changing/conflict.ts";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { effectiveMode } from "../mode.tsx";
 import { announceSaved, FLOW, type Policy, withReload } from "../queries.ts";
 import { EnforceField } from "./replay-form.tsx";
@@ -19,11 +19,13 @@ import { EnforceField } from "./replay-form.tsx";
 export type Shadow = ResponseBody<`${typeof FLOW}/shadow`>;
 
 export function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
-  const { saved, tenant, draft } = useSection();
+  const { saved, tenant, draft } = usePolicyState();
   const { policy, isPending } = draft.check;
 
   async function set(policy: Policy, form: FormData): Promise<void> {
-    const { id } = await withReload(ask(api.PUT(`${FLOW}/shadow`, { body: { policy, enforce: form.has("enforce") } })));
+    const { id } = await withReload(
+      unwrap(api.PUT(`${FLOW}/shadow`, { body: { policy, enforce: form.has("enforce") } })),
+    );
     announce(`The draft is running as shadow ${id}.`);
   }
 
@@ -40,9 +42,9 @@ export function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
           It is judged on the calls from now on, and answers none of them.
           {isReplacing && <b> The present shadow and its report will be lost.</b>}
         </p>
-        {draft.isOvertaken && (
+        {draft.isOutdated && (
           <Notice tone="caution">
-            {overtaking(draftBase(draft.baseVersion), saved.version)} Promoting this shadow may undo that change.
+            {describeConflict(draftBase(draft.baseVersion), saved.version)} Promoting this shadow may undo that change.
           </Notice>
         )}
         <PolicyDiff before={saved.policy} after={policy} label="From the saved policy to the draft" />
@@ -67,12 +69,14 @@ export function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
 }
 
 export function PromoteButton({ shadow }: { readonly shadow: Shadow }) {
-  const { draft } = useSection();
+  const { draft } = usePolicyState();
   // This is the shadow as it was when the dialog opened, so that a replacement is never promoted unread.
   const [read, setRead] = useState<Shadow | null>(null);
 
   async function promote({ id, policy_version }: Shadow, version: number): Promise<void> {
-    announceSaved(await ask(api.POST(`${FLOW}/shadow/promote`, { body: { id, force: version !== policy_version } })));
+    announceSaved(
+      await unwrap(api.POST(`${FLOW}/shadow/promote`, { body: { id, force: version !== policy_version } })),
+    );
   }
 
   return (
@@ -99,7 +103,7 @@ export function PromoteButton({ shadow }: { readonly shadow: Shadow }) {
 
 export function RemoveButton() {
   async function remove(): Promise<void> {
-    await withReload(ask(api.DELETE(`${FLOW}/shadow`)));
+    await withReload(unwrap(api.DELETE(`${FLOW}/shadow`)));
     announce("The shadow is removed.");
   }
 

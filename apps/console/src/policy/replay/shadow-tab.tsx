@@ -2,15 +2,15 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Layers } from "lucide-react";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { hasStatus } from "../../api/errors.ts";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Empty, Liveness, Loaded, Notice } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
-import { overtaking, shadowBase } from "../changing/overtaking.ts";
+import { describeConflict, shadowBase } from "../changing/conflict.ts";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
-import { useSection } from "../context.ts";
-import { DraftFaults } from "../draft/draft-state.tsx";
+import { usePolicyState } from "../context.ts";
+import { DraftErrors } from "../draft/draft-state.tsx";
 import { effectiveMode, ModeBadge } from "../mode.tsx";
 import { FLOW, storedKey } from "../queries.ts";
 import { ReportView } from "../report/report-view.tsx";
@@ -24,14 +24,14 @@ export function ShadowTab() {
     queryKey: storedKey("shadow"),
     refetchInterval: ({ state }) => (state.data?.caught_up === false ? CATCHING_UP_POLL_MS : POLL_MS),
     queryFn: ({ signal }) =>
-      ask(api.GET(`${FLOW}/shadow`, { signal })).catch((error) => {
+      unwrap(api.GET(`${FLOW}/shadow`, { signal })).catch((error) => {
         if (hasStatus(error, 404)) return null;
         throw error;
       }),
   });
   return (
     <>
-      <DraftFaults />
+      <DraftErrors />
       <Loaded query={query}>
         {(shadow) => (shadow ? <Running shadow={shadow} error={query.error} /> : <NoShadow />)}
       </Loaded>
@@ -58,7 +58,7 @@ function NoShadow() {
 }
 
 function Running({ shadow, error }: { readonly shadow: Shadow; readonly error: Error | null }) {
-  const { saved, draft } = useSection();
+  const { saved, draft } = usePolicyState();
   const isOfDraft = JSON.stringify(shadow.policy) === JSON.stringify(draft.check.policy);
   const actions = (
     <>
@@ -83,7 +83,7 @@ function Running({ shadow, error }: { readonly shadow: Shadow; readonly error: E
         />
         {shadow.policy_version !== saved.version && (
           <Notice tone="caution">
-            {overtaking(shadowBase(shadow.policy_version), saved.version)} Promoting it may undo that change.
+            {describeConflict(shadowBase(shadow.policy_version), saved.version)} Promoting it may undo that change.
           </Notice>
         )}
         <details>

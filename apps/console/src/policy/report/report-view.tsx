@@ -3,7 +3,7 @@ import { REPORT_STYLE, type ReportHost, ReportHostContext, ReportSections } from
 import { cautionsOf, formatUtc, headlineOf, parametersOf, type Report } from "@headgate/replay/wording";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { places } from "../../shell/places.ts";
+import { urls } from "../../shell/urls.ts";
 import { Button } from "../../ui/button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
@@ -19,7 +19,7 @@ document.adoptedStyleSheets.push(sheet);
 /** Times are in the browser's zone, as everywhere in the console, and its controls stand in for the command's options. */
 const CONSOLE_HOST: ReportHost = {
   Text: Name,
-  SessionLink: ({ session, children }) => <Link to={places.session(session)}>{children}</Link>,
+  SessionLink: ({ session, children }) => <Link to={urls.session(session)}>{children}</Link>,
   MoreRows: ({ summary, onShow }) => (
     <Button look="bare" onClick={onShow}>
       {summary}

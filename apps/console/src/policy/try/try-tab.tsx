@@ -2,12 +2,12 @@
 
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { Card } from "../../ui/page.tsx";
 import { Empty, Loaded, Notice } from "../../ui/states.tsx";
-import { useSection } from "../context.ts";
-import { DraftFaults, useDraftSummary } from "../draft/draft-state.tsx";
-import { useKept } from "../draft/kept.ts";
+import { usePolicyState } from "../context.ts";
+import { DraftErrors, useDraftSummary } from "../draft/draft-state.tsx";
+import { useSessionStorage } from "../draft/session-storage.ts";
 import { FLOW, type Policy } from "../queries.ts";
 import { buildRequestBody, type Flow, NO_FLOW } from "./flow.ts";
 import { FlowForm } from "./flow-form.tsx";
@@ -16,13 +16,18 @@ import { Verdict } from "./verdict.tsx";
 
 function simulate(flow: Flow, policy: Policy, signal: AbortSignal) {
   const text = buildRequestBody(flow, policy);
-  return ask(api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }));
+  return unwrap(
+    api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }),
+  );
 }
 
 /** The last flow is judged again whenever the draft changes, so a user can switch between the editor and this tab. */
 export function TryTab() {
-  const { policy } = useSection().draft.check;
-  const [[typed, setTyped], [tried, setTried]] = [useKept<Flow>("typed-flow"), useKept<Flow>("tried-flow")];
+  const { policy } = usePolicyState().draft.check;
+  const [[typed, setTyped], [tried, setTried]] = [
+    useSessionStorage<Flow>("typed-flow"),
+    useSessionStorage<Flow>("tried-flow"),
+  ];
   const flow = typed ?? NO_FLOW;
   const isTried = JSON.stringify(flow) === JSON.stringify(tried);
   const simulation = useQuery({
@@ -34,7 +39,7 @@ export function TryTab() {
   const judge = () => (isTried && policy ? simulation.refetch() : setTried(flow));
   return (
     <>
-      <DraftFaults />
+      <DraftErrors />
       <div className={styles.sides}>
         <Card
           title="An imagined session"

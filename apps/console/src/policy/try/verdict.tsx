@@ -5,7 +5,7 @@ import type { ResponseBody, Schemas } from "../../api/client.ts";
 import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
 import { Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
-import { counted, Name } from "../../ui/text.tsx";
+import { Name, pluralize } from "../../ui/text.tsx";
 import { effectiveMode } from "../mode.tsx";
 import type { FLOW, Policy } from "../queries.ts";
 import styles from "./try.module.css";
@@ -89,7 +89,7 @@ function Violation({ violation }: { readonly violation: Schemas["Violation"] }) 
       <div className="row">
         <Name text={rule_id} isCode />
         <ActionBadge action={action} />
-        {action === "require_approval" && <span className="quiet">Needs {counted(min_approvals, "approver")}</span>}
+        {action === "require_approval" && <span className="quiet">Needs {pluralize(min_approvals, "approver")}</span>}
       </div>
       {description && <Name text={description} />}
       <Facts of={{ Origins: sources && <Name text={sources} />, Advice: advice && <Name text={advice} /> }} />

@@ -4,16 +4,16 @@ import { useQuery } from "@tanstack/react-query";
 import { FilePen, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { Button } from "../../ui/button.tsx";
 import { type Closable, DialogButton } from "../../ui/dialog-button.tsx";
 import { Card, Tabs } from "../../ui/page.tsx";
 import { Failure, Loaded } from "../../ui/states.tsx";
 import { ChangeDialog } from "../changing/change-dialog.tsx";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
+import { formatPolicy } from "../draft/format-policy.ts";
 import { ReplaceDialog } from "../draft/replace-dialog.tsx";
-import { textOfPolicy } from "../draft/writing.ts";
 import { effectiveMode, ModeBadge } from "../mode.tsx";
 import { announceSaved, FLOW, type Policy } from "../queries.ts";
 import { tabs } from "../tabs.ts";
@@ -29,12 +29,13 @@ function useVersion(version: number) {
     queryFn: async ({ signal }) =>
       version === 0
         ? null
-        : (await ask(api.GET(`${FLOW}/policy/versions/{version}`, { params: { path: { version } }, signal }))).policy,
+        : (await unwrap(api.GET(`${FLOW}/policy/versions/{version}`, { params: { path: { version } }, signal })))
+            .policy,
   });
 }
 
 export function VersionCard({ version }: { readonly version: number }) {
-  const { saved } = useSection();
+  const { saved } = usePolicyState();
   const isCurrent = version === saved.version;
   const isAgainstCurrent = useSearchParams()[0].get("against") === "current" && !isCurrent;
   const otherVersion = isAgainstCurrent ? saved.version : version - 1;
@@ -74,11 +75,11 @@ export function VersionCard({ version }: { readonly version: number }) {
 }
 
 function OpenAsDraft({ version, policy }: Stored) {
-  const { saved, schema, draft } = useSection();
+  const { saved, schema, draft } = usePolicyState();
   const [isConfirming, setConfirming] = useState(false);
   const navigate = useNavigate();
   function open(): void {
-    draft.edit(textOfPolicy(policy, schema), saved.version);
+    draft.edit(formatPolicy(policy, schema), saved.version);
     void navigate(tabs.editor);
   }
   return (
@@ -98,7 +99,7 @@ function OpenAsDraft({ version, policy }: Stored) {
 function RollBack({ version, policy }: Stored) {
   async function rollBack(if_version: number): Promise<void> {
     announceSaved(
-      await ask(api.POST(`${FLOW}/policy/rollback`, { params: { query: { if_version } }, body: { version } })),
+      await unwrap(api.POST(`${FLOW}/policy/rollback`, { params: { query: { if_version } }, body: { version } })),
     );
   }
   const dialog = (closable: Closable) => (

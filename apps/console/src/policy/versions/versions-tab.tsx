@@ -3,7 +3,7 @@
 import { useInfiniteQuery } from "@tanstack/react-query";
 import { GitCommitVertical } from "lucide-react";
 import { Link, useSearchParams } from "react-router";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button, ButtonLink } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
@@ -11,7 +11,7 @@ import { Empty, Loaded } from "../../ui/states.tsx";
 import { More } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { useSection } from "../context.ts";
+import { usePolicyState } from "../context.ts";
 import { FLOW, storedKey } from "../queries.ts";
 import { tabs } from "../tabs.ts";
 import { VersionCard } from "./version-card.tsx";
@@ -22,14 +22,14 @@ const PAGE_SIZE = 25;
 type Version = ResponseBody<`${typeof FLOW}/policy/versions`>["versions"][number];
 
 export function VersionsTab() {
-  const { saved } = useSection();
+  const { saved } = usePolicyState();
   const asked = useSearchParams()[0].get("version") ?? "";
   const selected = /^[1-9]\d*$/.test(asked) ? Number(asked) : saved.version;
   const listing = useInfiniteQuery({
     queryKey: storedKey("versions"),
     initialPageParam: 0,
     queryFn: ({ pageParam, signal }) =>
-      ask(
+      unwrap(
         api.GET(`${FLOW}/policy/versions`, {
           params: { query: { limit: PAGE_SIZE, before: pageParam || undefined } },
           signal,
@@ -79,7 +79,7 @@ export function VersionsTab() {
 
 function Entry({ entry, isSelected }: { readonly entry: Version; readonly isSelected: boolean }) {
   const { version, deleted, restored_from, saved_at, key_name, key_id } = entry;
-  const isCurrent = version === useSection().saved.version;
+  const isCurrent = version === usePolicyState().saved.version;
   const change = deleted ? "Removed" : restored_from === null ? "Saved" : `Rolled back to ${restored_from}`;
   const author = key_name || key_id;
   return (

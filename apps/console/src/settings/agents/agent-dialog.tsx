@@ -1,6 +1,6 @@
 /** The dialog that registers or edits an agent. */
 
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { FormDialog } from "../../ui/dialog.tsx";
 import type { Closable } from "../../ui/dialog-button.tsx";
 import { FieldRows, readRows } from "../../ui/field-rows.tsx";
@@ -38,8 +38,8 @@ export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Ag
       agent_permissions: readPermissions(form),
     };
     await (agent
-      ? ask(api.PUT(AGENT, { params: { path: { agent_id } }, body }))
-      : ask(api.POST("/v1/agents/registry", { body: { agent_id, ...body } })));
+      ? unwrap(api.PUT(AGENT, { params: { path: { agent_id } }, body }))
+      : unwrap(api.POST("/v1/agents/registry", { body: { agent_id, ...body } })));
     await refreshAndAnnounce(`The agent is ${agent ? "saved" : "registered"}`);
   }
   const hasPermissions = Object.keys(agent?.agent_permissions ?? {}).length > 0;

@@ -2,7 +2,7 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { Bot, Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { ConfirmedButton, DialogButton, iconOnly } from "../../ui/dialog-button.tsx";
@@ -36,7 +36,7 @@ const COLUMNS: Column<Agent>[] = [
 
 async function toggle({ agent_id, status }: Agent): Promise<void> {
   const isActive = status === "active";
-  await ask(api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } }));
+  await unwrap(api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } }));
   await refreshAndAnnounce(`The agent is ${isActive ? "disabled" : "enabled"}`);
 }
 
@@ -83,7 +83,7 @@ export function AgentsTab() {
 
 function DeleteButton({ agent_id }: Agent) {
   async function remove(): Promise<void> {
-    await ask(api.DELETE(AGENT, { params: { path: { agent_id } } }));
+    await unwrap(api.DELETE(AGENT, { params: { path: { agent_id } } }));
     await refreshAndAnnounce("The agent is deleted");
   }
   return (

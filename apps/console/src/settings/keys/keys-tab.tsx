@@ -3,7 +3,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { KeyRound, Plus } from "lucide-react";
 import { useState } from "react";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
@@ -47,7 +47,7 @@ export function KeysTab() {
   const query = useQuery({
     queryKey: ["settings", "keys"],
     async queryFn({ signal }) {
-      const { keys } = await ask(api.GET(KEYS, { signal }));
+      const { keys } = await unwrap(api.GET(KEYS, { signal }));
       return keys.reverse().sort((a, b) => Number(a.revoked_at !== null) - Number(b.revoked_at !== null));
     },
   });
@@ -68,7 +68,7 @@ export function KeysTab() {
 function RevokeButton({ apiKey: { key_id, name } }: { readonly apiKey: Key }) {
   const isOwn = useSignIn().key_id === key_id;
   async function revoke(): Promise<void> {
-    await ask(api.DELETE(`${KEYS}/{key_id}`, { params: { path: { key_id } } }));
+    await unwrap(api.DELETE(`${KEYS}/{key_id}`, { params: { path: { key_id } } }));
     await refreshAndAnnounce("The key is revoked");
   }
   return (
@@ -120,7 +120,7 @@ function IssueDialog({ onIssued, onClose }: Closable & { readonly onIssued: (iss
   const [scope, setScope] = useState<Scope>("runtime");
   async function issue(form: FormData): Promise<void> {
     const body = { scope, name: readText(form, "name") || null, agent_id: readText(form, "agent") || null };
-    const issued = await ask(api.POST(KEYS, { body }));
+    const issued = await unwrap(api.POST(KEYS, { body }));
     onClose();
     onIssued(issued);
     void refreshSettings();

@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, ask, type ResponseBody, type Schemas, SERVER_URL } from "../../api/client.ts";
+import { api, type ResponseBody, type Schemas, SERVER_URL, unwrap } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
@@ -19,12 +19,12 @@ import styles from "../settings.module.css";
 export function ProviderCard() {
   const query = useQuery({
     queryKey: ["settings", "sign-in provider"],
-    queryFn: ({ signal }) => ask(api.GET(PROVIDER, { signal })),
+    queryFn: ({ signal }) => unwrap(api.GET(PROVIDER, { signal })),
   });
   // A removal resets the form by changing its key. A save leaves the form, and so the focus, in place.
   const [removals, setRemovals] = useState(0);
   async function remove(): Promise<void> {
-    await ask(api.DELETE(PROVIDER));
+    await unwrap(api.DELETE(PROVIDER));
     await refreshAndAnnounce("The provider is removed");
     setRemovals((count) => count + 1);
   }
@@ -108,7 +108,7 @@ function ProviderForm({ provider, children }: ProviderFormProps) {
         admin_groups: readList(form, "admin_groups", /\n/),
         approver_groups: readList(form, "approver_groups", /\n/),
       };
-      await ask(api.PUT(PROVIDER, { body }));
+      await unwrap(api.PUT(PROVIDER, { body }));
       setSecret("");
       await refreshAndAnnounce("The provider is saved");
     },

@@ -2,13 +2,13 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { LogOut, Users } from "lucide-react";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { ConfirmedButton, iconOnly } from "../../ui/dialog-button.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
-import { counted, Name, numeral } from "../../ui/text.tsx";
+import { formatNumber, Name, pluralize } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { refreshAndAnnounce } from "../changes.ts";
 import { SCOPES } from "../keys/scopes.ts";
@@ -32,7 +32,7 @@ const COLUMNS: Column<OpenSignIn>[] = [
   { title: "Who", cell: (signIn) => <Who {...signIn} /> },
   { title: "Role", cell: ({ role }) => SCOPES[role] },
   { title: "Through", isMinor: true, cell: ({ via }) => (via === "key" ? "A key" : "The provider") },
-  { title: "Browsers", isMinor: true, cell: ({ browsers }) => numeral(browsers) },
+  { title: "Browsers", isMinor: true, cell: ({ browsers }) => formatNumber(browsers) },
   { title: "Signed in", isMinor: true, cell: ({ signed_in_at }) => <Time at={signed_in_at} /> },
   { title: "Ends", isMinor: true, cell: ({ expires_at }) => <Time at={expires_at} /> },
   { title: "Actions", kind: "actions", cell: (signIn) => <EndButton {...signIn} /> },
@@ -41,7 +41,7 @@ const COLUMNS: Column<OpenSignIn>[] = [
 function OpenSignIns() {
   const query = useQuery({
     queryKey: ["settings", "sign-ins"],
-    queryFn: async ({ signal }) => (await ask(api.GET(SIGN_INS, { signal }))).sign_ins,
+    queryFn: async ({ signal }) => (await unwrap(api.GET(SIGN_INS, { signal }))).sign_ins,
   });
   return (
     <Listing
@@ -68,7 +68,7 @@ function Who({ key_id, name }: OpenSignIn) {
 function EndButton({ key_id, name, via, browsers }: OpenSignIn) {
   const isOwn = useSignIn().key_id === key_id;
   async function end(): Promise<void> {
-    await ask(api.DELETE(`${SIGN_INS}/{key_id}`, { params: { path: { key_id } } }));
+    await unwrap(api.DELETE(`${SIGN_INS}/{key_id}`, { params: { path: { key_id } } }));
     await refreshAndAnnounce("The sign-in is ended");
   }
   return (
@@ -83,7 +83,7 @@ function EndButton({ key_id, name, via, browsers }: OpenSignIn) {
       onConfirm={end}
     >
       <p>
-        This ends the sign-in in {counted(browsers, "browser")}. To prevent a new one,{" "}
+        This ends the sign-in in {pluralize(browsers, "browser")}. To prevent a new one,{" "}
         {via === "key" ? "revoke the key" : "take the person out of their groups at the provider"}.
       </p>
       {isOwn && <Notice tone="caution">This is your own sign-in.</Notice>}

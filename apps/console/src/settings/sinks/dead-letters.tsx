@@ -2,7 +2,7 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { MailCheck, RotateCw, Trash2 } from "lucide-react";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
 import { ConfirmedButton, iconOnly } from "../../ui/dialog-button.tsx";
@@ -10,7 +10,7 @@ import { Card } from "../../ui/page.tsx";
 import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Empty, Failure, Loaded } from "../../ui/states.tsx";
 import { type Column, Table } from "../../ui/table.tsx";
-import { counted, Name } from "../../ui/text.tsx";
+import { Name, pluralize } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { refreshAndAnnounce } from "../changes.ts";
 import { SecondLine } from "../listing.tsx";
@@ -40,9 +40,11 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
 
   /** Resends or discards the given dead letters, or all of them if no ids are given. */
   async function settle(verb: "resend" | "discard", event_ids?: string[]): Promise<void> {
-    const { count } = await ask(api.POST(`${DEAD_LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }));
+    const { count } = await unwrap(
+      api.POST(`${DEAD_LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }),
+    );
     await refreshAndAnnounce(
-      `${counted(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`,
+      `${pluralize(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`,
     );
   }
   const resending = useMutation({ mutationFn: (eventIds?: string[]) => settle("resend", eventIds) });
@@ -66,7 +68,7 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
       </Button>
       <ConfirmedButton
         button={{ icon: Trash2, children: "Discard all" }}
-        question={`Discard ${counted(total, "dead letter")}?`}
+        question={`Discard ${pluralize(total, "dead letter")}?`}
         answer="Discard"
         onConfirm={() => settle("discard")}
       >

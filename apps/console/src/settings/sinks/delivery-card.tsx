@@ -3,8 +3,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { Pause, Play, Send, Trash2 } from "lucide-react";
 import { useNavigate } from "react-router";
-import { api, ask } from "../../api/client.ts";
-import { places } from "../../shell/places.ts";
+import { api, unwrap } from "../../api/client.ts";
+import { urls } from "../../shell/urls.ts";
 import { Button } from "../../ui/button.tsx";
 import { ConfirmedButton } from "../../ui/dialog-button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
@@ -21,18 +21,18 @@ export function DeliveryCard({ sink }: { readonly sink: Sink }) {
   const [params, navigate] = [{ path: { id } }, useNavigate()];
   const testing = useMutation({
     async mutationFn() {
-      const { event_id, error } = await ask(api.POST(`${SINK}/test`, { params }));
+      const { event_id, error } = await unwrap(api.POST(`${SINK}/test`, { params }));
       if (error !== null) throw new Error(`The test event was not delivered: ${error}`);
       return event_id;
     },
   });
   const toggling = useMutation({
-    mutationFn: () => ask(api.PATCH(SINK, { params, body: { enabled: !enabled } })),
+    mutationFn: () => unwrap(api.PATCH(SINK, { params, body: { enabled: !enabled } })),
     onSuccess: ({ sink }) => refreshAndAnnounce(`The sink is ${sink.enabled ? "enabled" : "disabled"}`),
   });
   async function remove(): Promise<void> {
-    await ask(api.DELETE(SINK, { params }));
-    await navigate(places.settings("sinks"));
+    await unwrap(api.DELETE(SINK, { params }));
+    await navigate(urls.settings("sinks"));
     await refreshAndAnnounce("The sink is deleted");
   }
   const actions = (

@@ -2,7 +2,7 @@
 
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, ask } from "../../api/client.ts";
+import { api, unwrap } from "../../api/client.ts";
 import { FormDialog } from "../../ui/dialog.tsx";
 import type { Closable } from "../../ui/dialog-button.tsx";
 import { readText, SelectField, TextArea, TextField } from "../../ui/fields.tsx";
@@ -42,7 +42,7 @@ export function AddDialog({ onClose }: Closable) {
     if ((await listSinks()).some((sink) => sink.id === id))
       throw new Error(`The id '${id}' is taken. Choose another, or edit that sink.`);
     const body = { settings: readSettings(form, type), filter: readFilter(form), since: readSince(form) };
-    await ask(api.PUT(SINK, { params: { path: { id } }, body }));
+    await unwrap(api.PUT(SINK, { params: { path: { id } }, body }));
     await refreshAndAnnounce("The sink is added");
     await navigate(sinkUrl(id));
   }
@@ -74,7 +74,7 @@ export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly t
   const { id, settings, filter, enabled } = sink;
   async function save(form: FormData): Promise<void> {
     const body = { settings: readSettings(form, type), filter, enabled, since: readSince(form) };
-    await ask(api.PUT(SINK, { params: { path: { id } }, body }));
+    await unwrap(api.PUT(SINK, { params: { path: { id } }, body }));
     await refreshAndAnnounce("The sink is saved");
   }
   return (
@@ -90,7 +90,7 @@ export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly t
 
 export function FilterDialog({ sink: { id, filter }, onClose }: OfSink) {
   async function save(form: FormData): Promise<void> {
-    await ask(api.PATCH(SINK, { params: { path: { id } }, body: { filter: readFilter(form) ?? {} } }));
+    await unwrap(api.PATCH(SINK, { params: { path: { id } }, body: { filter: readFilter(form) ?? {} } }));
     await refreshAndAnnounce("The filter is saved");
   }
   return (

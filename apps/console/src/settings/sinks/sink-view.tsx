@@ -2,7 +2,7 @@
 
 import { Pencil, RadioTower } from "lucide-react";
 import { useParams } from "react-router";
-import { places } from "../../shell/places.ts";
+import { urls } from "../../shell/urls.ts";
 import { ButtonLink } from "../../ui/button.tsx";
 import { DialogButton } from "../../ui/dialog-button.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
@@ -21,7 +21,7 @@ export function SinkView() {
   function show(sinks: readonly Sink[]) {
     const sink = sinks.find((each) => each.id === id);
     if (sink) return <Cards key={id} sink={sink} />;
-    const action = <ButtonLink to={places.settings("sinks")}>See all sinks</ButtonLink>;
+    const action = <ButtonLink to={urls.settings("sinks")}>See all sinks</ButtonLink>;
     return (
       <Card>
         <Empty icon={RadioTower} title="There is no such sink" action={action} />

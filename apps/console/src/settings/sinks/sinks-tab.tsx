@@ -5,7 +5,7 @@ import { Link } from "react-router";
 import { DialogButton } from "../../ui/dialog-button.tsx";
 import { Empty } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
-import { Name, numeral } from "../../ui/text.tsx";
+import { formatNumber, Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { Listing } from "../listing.tsx";
 import { AddDialog } from "./dialogs.tsx";
@@ -34,7 +34,7 @@ const COLUMNS: Column<Sink>[] = [
     title: "Dead letters",
     kind: "number",
     isMinor: true,
-    cell: ({ delivery }) => delivery && numeral(delivery.dead_letters),
+    cell: ({ delivery }) => delivery && formatNumber(delivery.dead_letters),
   },
 ];
 

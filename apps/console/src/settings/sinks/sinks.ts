@@ -1,8 +1,8 @@
 /** The API calls and query hooks for sinks and their dead letters. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, ask, type ResponseBody } from "../../api/client.ts";
-import { places } from "../../shell/places.ts";
+import { api, type ResponseBody, unwrap } from "../../api/client.ts";
+import { urls } from "../../shell/urls.ts";
 
 const SINKS = "/v1/tenant/me/sinks";
 export const SINK = `${SINKS}/{id}` as const;
@@ -18,11 +18,11 @@ export type Sink = ResponseBody<typeof SINKS>["sinks"][number];
 export type DeadLetter = ResponseBody<typeof DEAD_LETTERS>["dead_letters"][number];
 
 export function sinkUrl(id: string): string {
-  return `${places.settings("sinks")}/${encodeURIComponent(id)}`;
+  return `${urls.settings("sinks")}/${encodeURIComponent(id)}`;
 }
 
 export async function listSinks(signal?: AbortSignal): Promise<readonly Sink[]> {
-  return (await ask(api.GET(SINKS, { signal }))).sinks;
+  return (await unwrap(api.GET(SINKS, { signal }))).sinks;
 }
 
 export function useSinks() {
@@ -37,7 +37,7 @@ export function useDeadLetters(id: string, skip: number) {
   const params = { path: { id }, query: { skip, limit: DEAD_LETTERS_PER_PAGE } };
   return useQuery({
     queryKey: ["settings", "dead letters", id, skip],
-    queryFn: ({ signal }) => ask(api.GET(DEAD_LETTERS, { params, signal })),
+    queryFn: ({ signal }) => unwrap(api.GET(DEAD_LETTERS, { params, signal })),
     refetchInterval: onceLoaded,
     placeholderData: keepPreviousData,
   });

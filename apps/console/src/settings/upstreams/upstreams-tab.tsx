@@ -2,7 +2,7 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { Pencil, Plug, Plus, Trash2 } from "lucide-react";
-import { api, ask, type Schemas, SERVER_URL } from "../../api/client.ts";
+import { api, type Schemas, SERVER_URL, unwrap } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { CopyButton } from "../../ui/button.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
@@ -22,7 +22,7 @@ type Upstream = Schemas["Upstream"];
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
 
 async function listUpstreams(signal?: AbortSignal): Promise<readonly Upstream[]> {
-  return (await ask(api.GET(UPSTREAMS, { signal }))).upstreams;
+  return (await unwrap(api.GET(UPSTREAMS, { signal }))).upstreams;
 }
 
 const COLUMNS: Column<Upstream>[] = [
@@ -71,7 +71,7 @@ function GatewayAddress({ route }: Upstream) {
 function Actions({ upstream }: { readonly upstream: Upstream }) {
   const { route } = upstream;
   async function remove(): Promise<void> {
-    await ask(api.DELETE(`${UPSTREAMS}/{route}`, { params: { path: { route } } }));
+    await unwrap(api.DELETE(`${UPSTREAMS}/{route}`, { params: { path: { route } } }));
     await refreshAndAnnounce("The upstream is deleted");
   }
   return (
@@ -120,7 +120,7 @@ function UpstreamDialog({ upstream, onClose }: Closable & { readonly upstream?: 
       headers: readHeaders(form),
       timeout_seconds: timeout ? Number(timeout) : null,
     };
-    await ask(api.PUT(`${UPSTREAMS}/{route}`, { params: { path: { route } }, body }));
+    await unwrap(api.PUT(`${UPSTREAMS}/{route}`, { params: { path: { route } }, body }));
     await refreshAndAnnounce("The upstream is saved");
   }
   return (

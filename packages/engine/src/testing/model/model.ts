@@ -3,6 +3,7 @@
 
 import { conditionsOf, listOf, mayHold, operatorOf, overlap } from "./conditions.ts";
 import { asksOrigins, Origins } from "./origins.ts";
+import { itemsNamed, Stores } from "./stores.ts";
 import {
   CLASSES,
   expose,
@@ -15,8 +16,7 @@ import {
   matchesGlob,
   passesGuard,
   place,
-} from "./placement.ts";
-import { itemsNamed, Stores } from "./stores.ts";
+} from "./toolPolicy.ts";
 
 const DAY_SECONDS = 86_400;
 const ANSWERS = { allow: "pass", warn: "warn", require_approval: "pending_confirmation", block: "block" };

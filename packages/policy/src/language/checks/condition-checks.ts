@@ -8,7 +8,7 @@ import { OPERATOR_NAMES } from "../condition-schema.ts";
 import { POLICY_LIMITS as LIMITS } from "../limits.ts";
 import { STORE_USES } from "../schema.ts";
 import { DETECTED_TAGS } from "../tags.ts";
-import { describeValue, suggestion } from "../wording.ts";
+import { describeValue, didYouMean } from "../wording.ts";
 import {
   type AppNames,
   checkAppNames,
@@ -101,7 +101,7 @@ function* checkMasking(entry: Fields, path: Path, policy: Fields): Problems {
   const found = [...DETECTED_TAGS, ...entriesIn(policy.tag_patterns, LIMITS.patternTagsMax).map(([tag]) => tag)];
   for (const [index, tag] of itemsIn(entry.mask_tags).entries()) {
     if (typeof tag !== "string" || found.includes(tag.trim())) continue;
-    const message = `the scan finds no tag ${describeValue(tag)}, so nothing would be masked${suggestion(tag, found)}`;
+    const message = `the scan finds no tag ${describeValue(tag)}, so nothing would be masked${didYouMean(tag, found)}`;
     yield { path: [...path, "mask_tags", index], message };
   }
 }

@@ -5,7 +5,7 @@
  */
 import { isRecord } from "@headgate/common/json";
 import { POLICY_LIMITS as LIMITS } from "../limits.ts";
-import { describeValue, suggestion } from "../wording.ts";
+import { describeValue, didYouMean } from "../wording.ts";
 import { describeTypo } from "./name-typos.ts";
 
 export type Path = readonly PropertyKey[];
@@ -48,7 +48,7 @@ export function* checkAppNames(section: unknown, path: Path, defined: AppNames):
       path: [...path, "apps", index],
       message:
         describeTypo(name.trim(), "name") ??
-        `unknown app ${describeValue(name)} (define it under apps)${suggestion(name, defined)}`,
+        `unknown app ${describeValue(name)} (define it under apps)${didYouMean(name, defined)}`,
     };
   }
 }

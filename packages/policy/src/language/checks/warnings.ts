@@ -3,16 +3,16 @@
 import { exposuresOf } from "../indexes.ts";
 import { atLeast, EXPOSURES } from "../levels.ts";
 import type { ExposureRule, Policy, Rule } from "../schema.ts";
+import { testsOrigins } from "../selectors.ts";
 import { DETECTED_TAGS, UNSCANNED_TAG } from "../tags.ts";
-import { asksOrigins } from "../watch.ts";
-import { describeValue, suggestion } from "../wording.ts";
+import { describeValue, didYouMean } from "../wording.ts";
 import { acceptsClass, publicCoverage, testsLabel } from "./coverage.ts";
 import type { Path, Problems } from "./raw-policy.ts";
 import { Reachability } from "./reachability.ts";
 
 function* checkTag(tag: string, path: Path, produced: readonly string[]): Problems {
   if (produced.includes(tag)) return;
-  const advice = suggestion(tag, produced) || "; define it under tag_patterns";
+  const advice = didYouMean(tag, produced) || "; define it under tag_patterns";
   yield { path, message: `nothing produces the tag ${describeValue(tag)}${advice}` };
 }
 
@@ -74,7 +74,7 @@ function* checkOrigins(policy: Policy): Problems {
     };
   }
   for (const name of ["trusted_fields", "trusted_domains"] as const) {
-    if (!policy[name]?.length || asksOrigins(policy)) continue;
+    if (!policy[name]?.length || testsOrigins(policy)) continue;
     yield { path: [name], message: "has no effect, as no rule has a condition with from or not_from" };
   }
 }
@@ -85,14 +85,14 @@ function* checkReferences({ references = [], rules }: Policy): Problems {
   for (const [index, { takes }] of references.entries()) {
     for (const [position, { kind }] of takes.entries()) {
       if (kinds.has(kind)) continue;
-      const message = `nothing issues the kind ${describeValue(kind)}, so this argument is always refused${suggestion(kind, kinds)}`;
+      const message = `nothing issues the kind ${describeValue(kind)}, so this argument is always refused${didYouMean(kind, kinds)}`;
       yield { path: ["references", index, "takes", position, "kind"], message };
     }
   }
   for (const [index, { enabled, source }] of rules.entries()) {
     for (const [position, label] of (source.reference_labels ?? []).entries()) {
       if (!enabled || labels.has(label)) continue;
-      const message = `nothing issues the label ${describeValue(label)}${suggestion(label, labels)}`;
+      const message = `nothing issues the label ${describeValue(label)}${didYouMean(label, labels)}`;
       yield { path: ["rules", index, "source", "reference_labels", position], message };
     }
   }

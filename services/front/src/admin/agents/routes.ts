@@ -1,21 +1,21 @@
 /** The routes of the agent registry, which says which agents exist and which tools each may call. */
 
-import { type JsonObject, POLICY_LIMITS, describeTypo } from "@headgate/policy";
+import { describeTypo, type JsonObject, POLICY_LIMITS } from "@headgate/policy";
 import { AGENT_STATUSES, type Agent, type AgentPatch, type EventBody } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import {
   type Api,
-  answers,
   epochSeconds,
   jsonObject,
   name,
   names,
   optionalText,
+  responses,
   seconds,
   spec,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { outcomeOf, Refusal } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
 
@@ -61,7 +61,7 @@ const agentSchema = z
   .meta({ id: "Agent" });
 
 const done = z.object({ success: z.boolean(), message: z.string() });
-const withAgent = answers(done.extend({ agent: agentSchema }));
+const withAgent = responses(done.extend({ agent: agentSchema }));
 const write = { access: "write" } as const;
 const params = z.object({ agent_id: name });
 
@@ -80,7 +80,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
   });
   api.get(
     REGISTRY,
-    spec("List the registered agents.", { access: "any key" }, { response: answers(listing) }),
+    spec("List the registered agents.", { access: "any key" }, { response: responses(listing) }),
     async ({ sender }) => {
       const all = stream.control.list(sender.tenant, "Agent");
       const agents = Object.fromEntries(all.map((agent) => [agent.id, showAgent(agent)]));
@@ -115,7 +115,7 @@ export function agentRoutes(api: Api, { stream }: Front): void {
     },
   );
 
-  const removed = answers(done.extend({ deleted_agent: agentSchema }));
+  const removed = responses(done.extend({ deleted_agent: agentSchema }));
   api.delete(
     `${REGISTRY}/:agent_id`,
     spec("Remove an agent.", write, { params, response: removed }),

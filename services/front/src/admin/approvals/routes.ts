@@ -5,23 +5,23 @@ import { domainsOf } from "@headgate/policy";
 import type { FoundRequest, Request } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { KEY_ACCESS } from "../../http/access.ts";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
 import { stringifyWithRaw } from "../../http/raw-json.ts";
 import {
   type Api,
-  answers,
   name,
   optionalText,
   page,
   queryInt,
   reason,
+  responses,
   text,
   waitSeconds,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf, Refusal, unprocessable } from "../../refusal.ts";
 import type { Reply } from "../../stream/pending-replies.ts";
 import { ask } from "../queries.ts";
@@ -44,7 +44,7 @@ const listSchema = {
     tool_name: name.optional(),
     rule_id: name.optional(),
   }),
-  response: answers(
+  response: responses(
     z.object({ tenant_id: z.string(), approvals: z.array(requestSchema), total: z.int(), next: z.int().nullable() }),
   ),
 };
@@ -52,7 +52,7 @@ const listSchema = {
 const showSchema = {
   summary: "Get an approval request, with its arguments and the reads that caused the call to be held.",
   params,
-  response: answers(
+  response: responses(
     statusResponse.extend({
       tool_params_json: z
         .string()
@@ -74,14 +74,14 @@ const changesSchema = {
       .describe("The `latest` of the previous response. Without it, the response comes at once."),
     timeout,
   }),
-  response: answers(z.object({ latest: z.int().describe("A number that rises with each change.") })),
+  response: responses(z.object({ latest: z.int().describe("A number that rises with each change.") })),
 };
 
 const waitSchema = {
   summary: "Wait until an approval request is no longer pending, and get its grant if it was approved.",
   params,
   querystring: z.object({ timeout }),
-  response: answers(statusResponse),
+  response: responses(statusResponse),
 };
 
 const voteBody = z.object({
@@ -175,7 +175,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     ["approve", "Approve a request. The response includes the grant once enough people have approved."],
     ["deny", "Deny a request. This also voids a grant that has not been used."],
   ] as const) {
-    const schema = { summary, params, body: voteBody.nullish(), response: answers(voteAnswer) };
+    const schema = { summary, params, body: voteBody.nullish(), response: responses(voteAnswer) };
     api.post(
       `${APPROVALS}/:request_id/${verb}`,
       { schema, config: { ...config, access: "vote" }, serializerCompiler },

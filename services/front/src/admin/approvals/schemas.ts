@@ -3,7 +3,7 @@ import { lineageLines } from "@headgate/engine/state";
 import { type FoundRequest, KEY_SCOPES, REQUEST_STATUSES } from "@headgate/schemas";
 import type { Sealer } from "@headgate/sealing";
 import { z } from "zod";
-import { destinationShape, showDestination, showViolations, violationShape } from "../../http/evidence.ts";
+import { destinationSchema, showDestination, showViolations, violationSchema } from "../../http/evidence.ts";
 import { RawJson } from "../../http/raw-json.ts";
 import { epochSeconds, names, optionalSeconds, seconds } from "../../http/schemas.ts";
 
@@ -31,8 +31,8 @@ export const requestSchema = z
     tool_params: z.unknown().describe("The call's arguments, or null if your key may not vote."),
     resource: z.string().nullable(),
     rule_id: z.string(),
-    destination: destinationShape,
-    flow_violations: z.array(violationShape),
+    destination: destinationSchema,
+    flow_violations: z.array(violationSchema),
     lineage: names,
     required_approvals: z.int(),
     approvals: z.array(approvalSchema),

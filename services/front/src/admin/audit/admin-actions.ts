@@ -2,8 +2,8 @@
 
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, page, pageOf, seconds } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, page, pageOf, responses, seconds } from "../../http/schemas.ts";
 
 const entry = z.object({
   sequence: z.int(),
@@ -20,7 +20,7 @@ const entry = z.object({
 const schema = {
   summary: "List admin actions, including refused ones, newest first.",
   querystring: page,
-  response: answers(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
+  response: responses(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
 };
 
 export function adminActionRoutes(api: Api, { stream }: Front): void {

@@ -2,8 +2,8 @@
 
 import { CHAIN_FAULTS, type ChainPoint, type ChainReport, PIN_STATES, type Pin } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, name, seconds, text } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, name, responses, seconds, text } from "../../http/schemas.ts";
 import { AUDIT, askAudit } from "./queries.ts";
 
 const FORMAT = "headgate-checkpoint/1";
@@ -71,13 +71,13 @@ const verifySchema = {
     .strictObject({ checkpoint: checkpointSchema.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
     .refine(({ checkpoint, cursor }) => !checkpoint || cursor === undefined, "a cursor carries its own checkpoint")
     .nullish(),
-  response: answers(z.union([running, ended])),
+  response: responses(z.union([running, ended])),
 };
 
 export function auditChainRoutes(api: Api, front: Front): void {
   const schema = {
     summary: "Get the latest signed checkpoint to keep elsewhere.",
-    response: answers(checkpointSchema),
+    response: responses(checkpointSchema),
   };
   api.get(`${AUDIT}/checkpoint`, { schema, config }, async ({ sender: { tenant } }) =>
     showCheckpoint(await askAudit(front, tenant, { kind: "ShowCheckpoint" }, "CheckpointFound")),

@@ -1,7 +1,7 @@
 /** Sends the audit routes' queries to the sinks service, which owns the audit index. */
 
 import type { AuditAnswer, QueryBody } from "@headgate/schemas";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
 import { Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
 

@@ -6,12 +6,12 @@ import { pause } from "@headgate/common/backoff";
 import { tenantPartition } from "@headgate/event-store";
 import { type AuditFilter, EXPORT_FORMATS } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { beginLongPoll } from "../../http/long-polls.ts";
 import { RequestLimiter } from "../../http/request-limiter.ts";
-import { type Api, answers, name, page, text, waitSeconds } from "../../http/schemas.ts";
+import { type Api, name, page, responses, text, waitSeconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
 import { streamPages, unpack } from "../queries.ts";
 import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
@@ -54,7 +54,7 @@ const searchSchema = {
       before: cursor.describe("The `next` value of the previous page."),
     })
     .refine(isInOrder, OUT_OF_ORDER),
-  response: answers(
+  response: responses(
     z.object({
       ...found,
       next: z.string().nullable().describe("The `before` value for the next page, or null on the last page."),
@@ -75,7 +75,7 @@ const followSchema = {
       timeout: waitSeconds.default(25).describe("How many seconds to wait."),
     })
     .omit({ until: true }),
-  response: answers(z.object({ ...found, next: z.string() })),
+  response: responses(z.object({ ...found, next: z.string() })),
 };
 
 const file = z.custom<Readable>().meta({ type: "string", description: "If the export fails, the connection breaks." });
@@ -85,7 +85,7 @@ const exportSchema = {
     .strictObject({ ...filters, format: z.enum(EXPORT_FORMATS).default("jsonl") })
     .refine(isInOrder, OUT_OF_ORDER),
   response: {
-    ...answers(file),
+    ...responses(file),
     200: {
       description: "The matching events, as CSV or JSON Lines.",
       content: { "text/csv": { schema: file }, [CONTENT_TYPES.jsonl]: { schema: file } },

@@ -3,9 +3,9 @@
 import { personOf } from "@headgate/engine/state";
 import { KEY_SCOPES, type StateOf } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";
-import { type Api, answers, epochSeconds, name, optionalSeconds, seconds, spec } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import { type Api, epochSeconds, name, optionalSeconds, responses, seconds, spec } from "../../http/schemas.ts";
 import { accepted } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
 
@@ -73,7 +73,7 @@ export function keyRoutes(api: Api, front: Front): void {
   const listing = z.object({ tenant_id: z.string(), keys: z.array(keySchema) });
   api.get(
     KEYS,
-    spec("List the tenant's API keys, oldest first.", config, { response: answers(listing) }),
+    spec("List the tenant's API keys, oldest first.", config, { response: responses(listing) }),
     async ({ sender }) => {
       const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
       return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
@@ -82,7 +82,7 @@ export function keyRoutes(api: Api, front: Front): void {
 
   api.post(
     KEYS,
-    spec("Issue an API key.", config, { body: newKeyBody, response: answers(issuedSchema) }),
+    spec("Issue an API key.", config, { body: newKeyBody, response: responses(issuedSchema) }),
     ({ sender, body }) => createKey(front, sender, body),
   );
 
@@ -90,7 +90,7 @@ export function keyRoutes(api: Api, front: Front): void {
   const revoked = z.object({ key_id: z.string(), revoked: z.boolean() });
   api.delete(
     `${KEYS}/:key_id`,
-    spec("Revoke an API key.", config, { params, response: answers(revoked) }),
+    spec("Revoke an API key.", config, { params, response: responses(revoked) }),
     async ({ sender, params: { key_id } }) => {
       accepted(await stream.submit(sender, { kind: "KeyRevoked", keyId: key_id }));
       return { key_id, revoked: true };

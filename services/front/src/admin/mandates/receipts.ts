@@ -1,9 +1,9 @@
 /** The routes that read receipts, which record each call that was made under a mandate. */
 
 import { z } from "zod";
-import { type Api, answers, name, page, queryInt } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, name, page, queryInt, responses } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { ask } from "../queries.ts";
 import { MANDATES } from "./routes.ts";
 import { RUN } from "./runs.ts";
@@ -16,13 +16,13 @@ const listing = {
   summary: "List a mandate's receipts, newest first.",
   params: z.object({ id: uuid }),
   querystring: page.extend({ runId: uuid.optional(), decision: z.literal("DENY").optional() }),
-  response: answers(z.object({ receipts: z.array(receiptSchema), next: z.int().nullable() })),
+  response: responses(z.object({ receipts: z.array(receiptSchema), next: z.int().nullable() })),
 };
 
 const one = {
   summary: "Get a receipt, with the receipts of the calls that its references came from.",
   params: z.object({ id: uuid, receiptId: name }),
-  response: answers(
+  response: responses(
     z.object({
       receipt: receiptSchema,
       ancestry: z.array(receiptSchema).describe("The earlier receipts, oldest first."),
@@ -57,7 +57,7 @@ const evidenceRoute = {
     after: queryInt.min(0).default(0),
     limit: queryInt.min(1).max(limits.pageMax).default(limits.pageMax),
   }),
-  response: answers(z.object({ evidence: evidenceSchema })),
+  response: responses(z.object({ evidence: evidenceSchema })),
 };
 
 export function receiptRoutes(api: Api, front: Front): void {

@@ -2,13 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { intersection } from "@headgate/engine/state";
-import { suggestion } from "@headgate/policy";
+import { didYouMean } from "@headgate/policy";
 import type { Permission, QueryOf } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Api, answers, name, names, page, reason, spec } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, name, names, page, reason, responses, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
 import { budgetSchema, mandateSchema, permissionsSchema, runSchema, showMandate, showRun, uuid } from "./schemas.ts";
@@ -34,14 +34,14 @@ const newMandate = z.strictObject({
 function refuseUnusedBudget(budget: Permission, index: number, permissions: readonly Permission[]): void {
   if (intersection(permissions, [budget]).length > 0) return;
   const tools = permissions.map(({ tool }) => tool).filter((tool) => tool !== budget.tool);
-  const msg = `it counts no call that the mandate permits, so it limits nothing${suggestion(budget.tool, tools)}`;
+  const msg = `it counts no call that the mandate permits, so it limits nothing${didYouMean(budget.tool, tools)}`;
   throw invalidField(["body", "budgets", index], msg);
 }
 
 export function mandateRoutes(api: Api, front: Front): void {
   const { stream } = front;
   const [writing, reading] = [{ access: "harness" }, { access: "oversee" }] as const;
-  const one = answers(z.object({ mandate: mandateSchema }));
+  const one = responses(z.object({ mandate: mandateSchema }));
 
   async function find({ sender: { tenant } }: FastifyRequest, query: Partial<QueryOf<"ListMandates">>) {
     const all = { kind: "ListMandates", id: null, agent: null, before: null, limit: 1 } as const;
@@ -69,7 +69,7 @@ export function mandateRoutes(api: Api, front: Front): void {
     },
   );
 
-  const listing = answers(z.object({ mandates: z.array(mandateSchema), next: z.int().nullable() }));
+  const listing = responses(z.object({ mandates: z.array(mandateSchema), next: z.int().nullable() }));
   api.get(
     MANDATES,
     spec("List mandates, newest first.", reading, {
@@ -88,14 +88,14 @@ export function mandateRoutes(api: Api, front: Front): void {
     return { mandate };
   });
 
-  const latest = answers(z.object({ mandate: mandateSchema.nullable() }));
+  const latest = responses(z.object({ mandate: mandateSchema.nullable() }));
   api.get(
     "/api/agents/:id/mandate",
     spec("Get an agent's latest mandate.", reading, { params: z.object({ id: name }), response: latest }),
     async (request) => ({ mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null }),
   );
 
-  const runs = answers(z.object({ runs: z.array(runSchema), next: z.int().nullable() }));
+  const runs = responses(z.object({ runs: z.array(runSchema), next: z.int().nullable() }));
   api.get(
     `${MANDATES}/:id/runs`,
     spec("List a mandate's runs, newest first.", reading, { params, querystring: page, response: runs }),
@@ -111,7 +111,7 @@ export function mandateRoutes(api: Api, front: Front): void {
     spec("Revoke a mandate and all its runs.", writing, {
       params,
       body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
-      response: answers(z.object({ mandate: mandateSchema, affectedRunIds: names })),
+      response: responses(z.object({ mandate: mandateSchema, affectedRunIds: names })),
     }),
     async ({ sender, params: { id }, body }) => {
       const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };

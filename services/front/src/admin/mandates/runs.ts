@@ -5,12 +5,12 @@ import { entityKey } from "@headgate/engine/state";
 import type { BodyOf, RunEnding } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { newRunToken } from "../../http/credentials/run-tokens.ts";
 import { awaitChange, beginLongPoll } from "../../http/long-polls.ts";
-import { type Api, answers, name, names, reason, spec, waitSeconds } from "../../http/schemas.ts";
+import { type Api, name, names, reason, responses, spec, waitSeconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { outcomeOf } from "../../refusal.ts";
 import { MANDATES } from "./routes.ts";
 import { permissionsSchema, runSchema, showRun, uuid } from "./schemas.ts";
@@ -35,7 +35,7 @@ const started = z.object({
   run: runSchema,
   capability: z.string().describe("The secret, which is shown only this once."),
 });
-const ended = answers(z.object({ run: runSchema, affectedRunIds: names }));
+const ended = responses(z.object({ run: runSchema, affectedRunIds: names }));
 
 export function runRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
@@ -71,7 +71,7 @@ export function runRoutes(api: Api, front: Front): void {
     return { run: showRun(run), affectedRunIds: endedRuns };
   }
 
-  const starting = { params, body: newRun, response: answers(started) };
+  const starting = { params, body: newRun, response: responses(started) };
   api.post(`${MANDATES}/:id/runs`, spec("Start a run under a mandate.", harness, starting), (request) =>
     start(request, "new", request.params.id, request.body),
   );
@@ -107,7 +107,7 @@ export function runRoutes(api: Api, front: Front): void {
   );
 
   const querystring = z.object({ wait: waitSeconds.default(0).describe("How many seconds to wait for it to end.") });
-  const response = answers(z.object({ run: runSchema, inactiveBecause: z.string().nullable() }));
+  const response = responses(z.object({ run: runSchema, inactiveBecause: z.string().nullable() }));
   const overseerOrRun = { access: "oversee", alsoTakes: ["run"] } as const;
   api.get(
     RUN,

@@ -11,8 +11,8 @@ import {
   validateStoredPolicy,
 } from "@headgate/policy";
 import { z } from "zod";
-import { type Api, answers, FLOW_CONTROL, jsonObject, names } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, FLOW_CONTROL, jsonObject, names, responses } from "../../http/schemas.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
 import { selftestRunner } from "../selftest/selftest.ts";
@@ -65,12 +65,12 @@ async function validate({ threads }: Front, { tenant }: Sender, input: unknown):
 }
 
 /** Validates a policy that a client sent, and refuses the request with 422 if it is invalid. */
-export async function validOrRefused(front: Front, sender: Sender, input: unknown): Promise<Checked> {
+export async function requireValidPolicy(front: Front, sender: Sender, input: unknown): Promise<Checked> {
   return orRefused(await validate(front, sender, input));
 }
 
 /** The same for a stored policy. Nobody is typing it, and a rollback may be urgent, so its typos are only warnings. */
-export function storedOrRefused(document: string | null): Checked {
+export function requireStoredPolicy(document: string | null): Checked {
   const { policy, warnings } = orRefused(validateStoredPolicy(JSON.parse(document ?? "null")));
   return { policy, warnings: [...listTypos(policy), ...warnings] };
 }
@@ -116,7 +116,7 @@ export function policyRoutes(api: Api, front: Front): void {
   });
   api.get(
     `${FLOW_CONTROL}/policy`,
-    { schema: { summary: "The saved policy", response: answers(current) }, config: { access: "any key" } },
+    { schema: { summary: "The saved policy", response: responses(current) }, config: { access: "any key" } },
     async ({ sender }) => {
       const { version, saved, active, errors } = policyInForce(front.stream.control.of(sender.tenant));
       const { flowControlOff } = front.settings;
@@ -136,18 +136,23 @@ export function policyRoutes(api: Api, front: Front): void {
   api.put(
     `${FLOW_CONTROL}/policy`,
     {
-      schema: { summary: "Save a policy", querystring: precondition, body: policyBody, response: answers(savedShape) },
+      schema: {
+        summary: "Save a policy",
+        querystring: precondition,
+        body: policyBody,
+        response: responses(savedShape),
+      },
       config: { access: "write" },
     },
     async ({ sender, body, query }) =>
-      savePolicy(front, sender, await validOrRefused(front, sender, body), null, query.if_version ?? null),
+      savePolicy(front, sender, await requireValidPolicy(front, sender, body), null, query.if_version ?? null),
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
   api.delete(
     `${FLOW_CONTROL}/policy`,
     {
-      schema: { summary: "Remove the policy", querystring: precondition, response: answers(deleted) },
+      schema: { summary: "Remove the policy", querystring: precondition, response: responses(deleted) },
       config: { access: "write" },
     },
     async ({ sender, query: { if_version: ifVersion = null } }) => {
@@ -174,7 +179,7 @@ export function policyRoutes(api: Api, front: Front): void {
   api.post(
     `${FLOW_CONTROL}/validate`,
     {
-      schema: { summary: "Validate a policy without saving it", body: policyBody, response: answers(validation) },
+      schema: { summary: "Validate a policy without saving it", body: policyBody, response: responses(validation) },
       config: { access: "any key" },
     },
     async ({ sender, body }) => ({ errors: [], warnings: [], policy: null, ...(await validate(front, sender, body)) }),
@@ -183,7 +188,7 @@ export function policyRoutes(api: Api, front: Front): void {
   api.get(
     `${FLOW_CONTROL}/template`,
     {
-      schema: { summary: "The starter policy", response: answers(z.object({ policy: jsonObject })) },
+      schema: { summary: "The starter policy", response: responses(z.object({ policy: jsonObject })) },
       config: { access: "any key" },
     },
     async () => ({ policy: starterPolicy }),
@@ -196,7 +201,7 @@ export function policyRoutes(api: Api, front: Front): void {
     {
       schema: {
         summary: "Check blocking and approvals, without touching this tenant's policy",
-        response: answers(z.object({ passed: z.boolean(), checks: z.array(check) })),
+        response: responses(z.object({ passed: z.boolean(), checks: z.array(check) })),
       },
       config: { access: "admin" },
     },

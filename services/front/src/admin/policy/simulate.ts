@@ -3,22 +3,21 @@
 import { findingMessage, lineageLines, policyInForce } from "@headgate/engine/state";
 import { POLICY_LIMITS, type Policy } from "@headgate/policy";
 import { z } from "zod";
+import { flowResult, resultSchema } from "../../entry/shield/results.ts";
+import type { Front } from "../../front.ts";
 import {
-  destinationShape,
-  flowActionShape,
-  flowResult,
-  resultShape,
+  destinationSchema,
+  flowActionSchema,
   showDestination,
   showSource,
   showViolations,
-  sourceShape,
-  violationShape,
-} from "../../entry/shield/results.ts";
-import { type Api, answers, FLOW_CONTROL, jsonObject, name, names, optionalText } from "../../http/schemas.ts";
+  sourceSchema,
+  violationSchema,
+} from "../../http/evidence.ts";
+import { type Api, FLOW_CONTROL, jsonObject, name, names, optionalText, responses } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
-import { policyBody, validOrRefused } from "./routes.ts";
+import { policyBody, requireValidPolicy } from "./routes.ts";
 
 const route = optionalText(limits.routeCharsMax);
 const tags = z.array(z.string().min(1).max(POLICY_LIMITS.tagCharsMax)).max(limits.simulatedTagsMax);
@@ -39,19 +38,19 @@ const schema = {
     agent_key: optionalText(limits.nameCharsMax),
     policy: policyBody.optional().describe("The saved policy, if left out"),
   }),
-  response: answers(
+  response: responses(
     z.object({
-      destination: destinationShape,
+      destination: destinationSchema,
       rules_matching_destination: names,
-      recorded_sources: z.array(sourceShape),
+      recorded_sources: z.array(sourceSchema),
       decision: z.object({
-        action: flowActionShape.describe("Whatever the policy's mode"),
-        violations: z.array(violationShape),
-        destination: destinationShape,
+        action: flowActionSchema.describe("Whatever the policy's mode"),
+        violations: z.array(violationSchema),
+        destination: destinationSchema,
         message: z.string(),
         lineage: names,
       }),
-      result: resultShape.nullable(),
+      result: resultSchema.nullable(),
       note: z.string(),
     }),
   ),
@@ -69,7 +68,7 @@ export function simulateRoutes(api: Api, front: Front): void {
 
   api.post(`${FLOW_CONTROL}/simulate`, { schema, config: { access: "any key" } }, async ({ sender, body }) => {
     const isGiven = body.policy !== undefined && body.policy !== null;
-    const policy = isGiven ? (await validOrRefused(front, sender, body.policy)).policy : savedPolicy(sender.tenant);
+    const policy = isGiven ? (await requireValidPolicy(front, sender, body.policy)).policy : savedPolicy(sender.tenant);
     const scenarioJson = JSON.stringify({
       tool: body.tool_name,
       route: body.route ?? "",

@@ -4,10 +4,18 @@ import { policySlot, stateLimits } from "@headgate/engine/state";
 import type { Policy } from "@headgate/policy";
 import type { StateOf } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, FLOW_CONTROL, page, pageOf, seconds } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, FLOW_CONTROL, page, pageOf, responses, seconds } from "../../http/schemas.ts";
 import { Refusal } from "../../refusal.ts";
-import { policyShape, precondition, savedShape, savePolicy, showTypos, storedOrRefused, typosShape } from "./routes.ts";
+import {
+  policyShape,
+  precondition,
+  requireStoredPolicy,
+  savedShape,
+  savePolicy,
+  showTypos,
+  typosShape,
+} from "./routes.ts";
 
 const VERSIONS = `${FLOW_CONTROL}/policy/versions`;
 
@@ -48,7 +56,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   api.get(
     VERSIONS,
     {
-      schema: { summary: "The policy's versions, newest first", querystring: page, response: answers(listing) },
+      schema: { summary: "The policy's versions, newest first", querystring: page, response: responses(listing) },
       config: { access: "any key" },
     },
     async ({ sender, query }) => {
@@ -63,7 +71,10 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   const one = versionShape.extend({ tenant_id: z.string(), policy: policyShape.nullable(), slips: typosShape });
   api.get(
     `${VERSIONS}/:version`,
-    { schema: { summary: "One version of the policy", params, response: answers(one) }, config: { access: "any key" } },
+    {
+      schema: { summary: "One version of the policy", params, response: responses(one) },
+      config: { access: "any key" },
+    },
     async ({ sender, params: { version } }) => {
       const stored = find(sender.tenant, version);
       const policy: Policy | null = JSON.parse(stored.document ?? "null");
@@ -79,7 +90,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
         summary: "Save an earlier version again, as a new one",
         querystring: precondition,
         body,
-        response: answers(savedShape),
+        response: responses(savedShape),
       },
       config: { access: "write" },
     },
@@ -87,7 +98,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
       const { document } = find(sender.tenant, version);
       if (document === null)
         throw new Refusal(409, `Version ${version} removed the policy. To do that again, DELETE it.`);
-      return savePolicy(front, sender, storedOrRefused(document), version, query.if_version ?? null);
+      return savePolicy(front, sender, requireStoredPolicy(document), version, query.if_version ?? null);
     },
   );
 }

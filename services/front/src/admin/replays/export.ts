@@ -3,8 +3,8 @@
 import type { Readable } from "node:stream";
 import type { ExportCursor } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, FLOW_CONTROL } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, FLOW_CONTROL, responses } from "../../http/schemas.ts";
 import { accepted } from "../../refusal.ts";
 import { ask, streamPages } from "../queries.ts";
 import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
@@ -16,7 +16,7 @@ const schema = {
   summary: "Export the history as JSON Lines. It includes the calls' arguments, unencrypted.",
   querystring: z.strictObject(windowInQuery).refine(isInOrder, OUT_OF_ORDER),
   response: {
-    ...answers(lines),
+    ...responses(lines),
     200: { description: "A trace that can be replayed.", content: { [JSON_LINES]: { schema: lines } } },
   },
 };

@@ -4,20 +4,20 @@ import { randomUUID } from "node:crypto";
 import { reportSchema } from "@headgate/replay";
 import { type QueryOf, REPLAY_STATUSES, type ReplayJob } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import {
   type Api,
-  answers,
   epochSeconds,
   FLOW_CONTROL,
   name,
   optionalSeconds,
+  responses,
   seconds,
   spec,
   text,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
-import { policyBody, validOrRefused } from "../policy/routes.ts";
+import { policyBody, requireValidPolicy } from "../policy/routes.ts";
 import { ask, unpackReport } from "../queries.ts";
 import { isInOrder, OUT_OF_ORDER, windowInBody } from "../time-window.ts";
 
@@ -39,7 +39,7 @@ const jobSchema = z.object({
   ended_at: epochSeconds.nullable(),
   error: z.string().nullable(),
 });
-const oneJob = answers(
+const oneJob = responses(
   jobSchema.extend({ report: reportSchema.nullable().describe("The report, or null until the replay is done.") }),
 );
 
@@ -86,7 +86,7 @@ export function replayRoutes(api: Api, front: Front): void {
       const validateDocument = async (input: unknown) =>
         input === undefined || input === null
           ? null
-          : JSON.stringify((await validOrRefused(front, sender, input)).policy);
+          : JSON.stringify((await requireValidPolicy(front, sender, input)).policy);
       const order = {
         policy: await validateDocument(policy),
         baseline: await validateDocument(baseline),
@@ -103,7 +103,7 @@ export function replayRoutes(api: Api, front: Front): void {
   const listing = z.object({ tenant_id: z.string(), replays: z.array(jobSchema) });
   api.get(
     REPLAYS,
-    spec("List recent replays, newest first.", config, { response: answers(listing) }),
+    spec("List recent replays, newest first.", config, { response: responses(listing) }),
     async ({ sender: { tenant } }) => {
       const { jobs } = await ask(front, tenant, { kind: "ShowReplays", id: null }, "ReplaysFound");
       return { tenant_id: tenant, replays: jobs.map(showJob) };

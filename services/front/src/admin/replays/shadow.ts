@@ -3,10 +3,17 @@
 import { reportSchema } from "@headgate/replay";
 import type { Decision, StateOf } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, FLOW_CONTROL, names, seconds, spec } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, FLOW_CONTROL, names, responses, seconds, spec } from "../../http/schemas.ts";
 import { accepted, Refusal } from "../../refusal.ts";
-import { noteOn, policyBody, policyShape, savedShape, storedOrRefused, validOrRefused } from "../policy/routes.ts";
+import {
+  noteOn,
+  policyBody,
+  policyShape,
+  requireStoredPolicy,
+  requireValidPolicy,
+  savedShape,
+} from "../policy/routes.ts";
 import { ask, unpackReport } from "../queries.ts";
 import { enforce } from "./routes.ts";
 
@@ -49,10 +56,10 @@ export function shadowRoutes(api: Api, front: Front): void {
     SHADOW,
     spec("Set a shadow policy, which is tried on live calls without affecting them.", config, {
       body: z.strictObject({ policy: policyBody, enforce }),
-      response: answers(shadowSchema.extend({ warnings: names })),
+      response: responses(shadowSchema.extend({ warnings: names })),
     }),
     async ({ sender, body }) => {
-      const { policy, warnings } = await validOrRefused(front, sender, body.policy);
+      const { policy, warnings } = await requireValidPolicy(front, sender, body.policy);
       const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
       const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
       const { sequence, atMs: setAtMs, policyVersion } = decision;
@@ -66,7 +73,7 @@ export function shadowRoutes(api: Api, front: Front): void {
   });
   api.get(
     SHADOW,
-    spec("Get the shadow policy and its report.", config, { response: answers(reported) }),
+    spec("Get the shadow policy and its report.", config, { response: responses(reported) }),
     async ({ sender: { tenant } }) => {
       const shadow = stream.control.of(tenant).read("Shadow");
       if (!shadow) throw new Refusal(404, "There is no shadow policy");
@@ -79,10 +86,16 @@ export function shadowRoutes(api: Api, front: Front): void {
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
-  api.delete(SHADOW, spec("Remove the shadow policy.", config, { response: answers(deleted) }), async ({ sender }) => {
-    const { outcome } = accepted(await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }));
-    return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
-  });
+  api.delete(
+    SHADOW,
+    spec("Remove the shadow policy.", config, { response: responses(deleted) }),
+    async ({ sender }) => {
+      const { outcome } = accepted(
+        await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }),
+      );
+      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+    },
+  );
 
   api.post(
     `${SHADOW}/promote`,
@@ -96,13 +109,13 @@ export function shadowRoutes(api: Api, front: Front): void {
             .describe("Without this, the request gets 409 if the policy has changed since the shadow was set."),
         })
         .optional(),
-      response: answers(savedShape),
+      response: responses(savedShape),
     }),
     async ({ sender, body }) => {
       const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
       const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
       const { version, document } = policySavedBy(decision);
-      const { policy, warnings } = storedOrRefused(document);
+      const { policy, warnings } = requireStoredPolicy(document);
       return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
     },
   );

@@ -6,9 +6,9 @@ import { randomUUID } from "node:crypto";
 import { policyInForce } from "@headgate/engine/state";
 import { validatePolicy } from "@headgate/policy";
 import type { EventBody } from "@headgate/schemas";
+import type { Front } from "../../front.ts";
 import { issueKey } from "../../http/credentials/api-keys.ts";
 import type { Api } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { AGENT, type Check, POLICY, type Request, walkthrough } from "./walkthrough.ts";
 

@@ -2,17 +2,17 @@
 
 import { itemName, STORE_SCOPE } from "@headgate/policy";
 import { z } from "zod";
-import { showSource, sourceShape } from "../../http/evidence.ts";
-import { type Api, answers, FLOW_CONTROL, name, names, reason, spec, text } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { showSource, sourceSchema } from "../../http/evidence.ts";
+import { type Api, FLOW_CONTROL, name, names, reason, responses, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf } from "../../refusal.ts";
 
 const SESSION = `${FLOW_CONTROL}/sessions/:session_id`;
 const params = z.object({ session_id: z.string().min(1).max(limits.sessionCharsMax) });
 const about = z.object({ tenant_id: z.string(), session_id: z.string() });
 
-const recordSchema = sourceShape.extend({
+const recordSchema = sourceSchema.extend({
   record_id: z.int().describe("The record's id, which changes when the read is repeated."),
   repeats: z.int().describe("How many similar reads the record stands for."),
   input_sources: names,
@@ -38,7 +38,7 @@ const clearItem = {
   body: z.strictObject({
     name: text(NAME_CHARS_MAX).min(1).describe("The item's name, as it was given in the call that wrote it."),
   }),
-  response: answers(z.object({ store: z.string(), cleared: z.boolean() })),
+  response: responses(z.object({ store: z.string(), cleared: z.boolean() })),
 };
 
 export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
@@ -49,7 +49,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
     spec(
       "List what a session has read, oldest first.",
       { access: "any key", freshness: "decider" },
-      { params, response: answers(lineage) },
+      { params, response: responses(lineage) },
     ),
     async ({ sender, params: { session_id } }) => {
       const reply = await stream.submit(sender, { kind: "SessionInspected", session: session_id });
@@ -66,7 +66,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
   const cleared = about.extend({ cleared: z.boolean() });
   api.delete(
     SESSION,
-    spec("Clear a session's reads, but not its principal's.", write, { params, response: answers(cleared) }),
+    spec("Clear a session's reads, but not its principal's.", write, { params, response: responses(cleared) }),
     async ({ sender, params: { session_id } }) => {
       accepted(await stream.submit(sender, { kind: "SessionCleared", session: session_id }));
       return { tenant_id: sender.tenant, session_id, cleared: true };
@@ -76,7 +76,7 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
   const dismissed = about.extend({ dismissed: z.boolean() });
   api.post(
     `${SESSION}/dismiss`,
-    spec("Dismiss a false finding in a session.", admin, { params, body: dismissal, response: answers(dismissed) }),
+    spec("Dismiss a false finding in a session.", admin, { params, body: dismissal, response: responses(dismissed) }),
     async ({ sender, params: { session_id }, body }) => {
       const finding = { factSequence: body.record_id, tags: body.tags ?? null, count: body.repeats ?? 1 };
       accepted(

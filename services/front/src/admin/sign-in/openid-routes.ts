@@ -5,12 +5,12 @@
 import { openSignIns } from "@headgate/engine/state";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { cookieIn, setCookie } from "../../http/credentials/cookies.ts";
 import { refuseOtherSites } from "../../http/credentials/sign-ins.ts";
 import { RequestLimiter } from "../../http/request-limiter.ts";
-import { type Api, answers, text } from "../../http/schemas.ts";
+import { type Api, responses, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
 import { identifyPerson } from "./claims.ts";
@@ -70,7 +70,7 @@ export function openIdRoutes(api: Api, front: Front): void {
     throw new Refusal(400, "This browser began no sign-in at this address in the last 10 minutes. Sign in again.");
   }
 
-  const offer = answers(z.object({ tenant_id: z.string(), provider_name: z.string().nullable() }));
+  const offer = responses(z.object({ tenant_id: z.string(), provider_name: z.string().nullable() }));
   api.get(
     OPENID,
     {
@@ -83,7 +83,7 @@ export function openIdRoutes(api: Api, front: Front): void {
     },
   );
 
-  const begun = answers(z.object({ authorization_url: z.string() }));
+  const begun = responses(z.object({ authorization_url: z.string() }));
   api.post(
     `${OPENID}/start`,
     { schema: { summary: "Start an OpenID sign-in.", body: tenantChoice, response: begun }, ...options },
@@ -106,7 +106,7 @@ export function openIdRoutes(api: Api, front: Front): void {
   const body = z.object({ query: text(limits.tokenCharsMax).describe("The query string of the provider's redirect.") });
   api.post(
     `${OPENID}/finish`,
-    { schema: { summary: "Finish an OpenID sign-in.", body, response: answers(signedInSchema) }, ...options },
+    { schema: { summary: "Finish an OpenID sign-in.", body, response: responses(signedInSchema) }, ...options },
     async (request, reply) => {
       const { tenant, providerSequence, ...attempt } = readAttempt(request);
       const { terms, sequence } = await admitAttempt(request, tenant);

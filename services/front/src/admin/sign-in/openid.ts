@@ -4,7 +4,7 @@ import { guardedFetch } from "@headgate/common/connections";
 import type { SignInTerms } from "@headgate/schemas";
 import { LRUCache } from "lru-cache";
 import * as oidc from "openid-client";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
 import { Refusal } from "../../refusal.ts";
 import { type Claims, claimAt, trustedValues } from "./claims.ts";
 
@@ -34,14 +34,16 @@ export function checkAddress({ settings }: Front, url: URL): string | null {
 }
 
 /** Describes an error of the OpenID library, which puts what went wrong in the innermost cause. */
-export function reasonOf(error: unknown): string {
+export function describeOidcError(error: unknown): string {
   if (error instanceof oidc.AuthorizationResponseError || error instanceof oidc.ResponseBodyError)
     return [error.error, error.error_description].filter(Boolean).join(": ");
   if (error instanceof oidc.WWWAuthenticateChallengeError) return error.cause[0]?.parameters.error ?? error.message;
   if (!(error instanceof Error)) return String(error);
   if (error.cause instanceof Response) return `it answered with status ${error.cause.status}`;
   // A parser's message quotes the text, and a tenant must not read other hosts' pages through it.
-  return error.cause instanceof Error && !(error.cause instanceof SyntaxError) ? reasonOf(error.cause) : error.message;
+  return error.cause instanceof Error && !(error.cause instanceof SyntaxError)
+    ? describeOidcError(error.cause)
+    : error.message;
 }
 
 /** Limits a response's size. The library reads a response whole, and a tenant chooses who sends it. */
@@ -88,7 +90,7 @@ function discoverCached(front: Front, tenant: string, terms: SignInTerms): Promi
   discovered.set(terms, config, { noUpdateTTL: true });
   return config.catch((error) => {
     discovered.delete(terms);
-    throw new Refusal(503, `${terms.name} cannot be reached: ${reasonOf(error)}`);
+    throw new Refusal(503, `${terms.name} cannot be reached: ${describeOidcError(error)}`);
   });
 }
 
@@ -132,6 +134,6 @@ export async function finishAttempt(
     });
     return { sub: idToken.sub, sets: [idToken, userInfo] };
   } catch (error) {
-    throw new Refusal(401, `${terms.name} did not sign you in: ${reasonOf(error)}`);
+    throw new Refusal(401, `${terms.name} did not sign you in: ${describeOidcError(error)}`);
   }
 }

@@ -3,11 +3,11 @@
 import type { SignInTerms } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { type Api, answers, name, names, spec, text } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, name, names, responses, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, invalidField } from "../../refusal.ts";
-import { discover, reasonOf } from "./openid.ts";
+import { describeOidcError, discover } from "./openid.ts";
 import { redirectUriFor } from "./openid-routes.ts";
 
 const PROVIDER = "/v1/tenant/me/sign-in-provider";
@@ -76,7 +76,7 @@ function showTerms(terms: SignInTerms): z.infer<typeof providerSchema> {
 
 export function signInProviderRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
-  const [config, response] = [{ access: "admin" } as const, answers(shown)];
+  const [config, response] = [{ access: "admin" } as const, responses(shown)];
   const savedFor = (tenant: string) => stream.control.of(tenant).read("SignInProvider")?.terms;
 
   function show(request: FastifyRequest): z.infer<typeof shown> {
@@ -135,7 +135,7 @@ export function signInProviderRoutes(api: Api, front: Front): void {
         approverGroups: body.approver_groups,
       };
       await discover(front, sender.tenant, terms).catch((error) => {
-        throw invalidField(["body", "issuer"], `its OpenID configuration cannot be used: ${reasonOf(error)}`);
+        throw invalidField(["body", "issuer"], `its OpenID configuration cannot be used: ${describeOidcError(error)}`);
       });
       accepted(await stream.submit(sender, { kind: "SignInProviderSet", terms }));
       return show(request);

@@ -4,6 +4,7 @@ import { openSignIns } from "@headgate/engine/state";
 import type { EventBody } from "@headgate/schemas";
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { setCookie } from "../../http/credentials/cookies.ts";
 import {
   type Browser,
@@ -15,8 +16,7 @@ import {
   SIGN_IN_ENDED,
   ticketIn,
 } from "../../http/credentials/sign-ins.ts";
-import { type Api, answers, epochSeconds, name, seconds, spec } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import { type Api, epochSeconds, name, responses, seconds, spec } from "../../http/schemas.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
 
@@ -83,13 +83,13 @@ export function signInRoutes(api: Api, front: Front): void {
     spec(
       "Sign a browser in with an API key.",
       { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
-      { response: answers(signedInSchema) },
+      { response: responses(signedInSchema) },
     ),
     ({ sender, apiKey }, reply) =>
       signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
   );
 
-  const current = answers(z.object({ sign_in: signInSchema.nullable() }));
+  const current = responses(z.object({ sign_in: signInSchema.nullable() }));
   api.get(
     SIGN_IN,
     spec("Get this browser's sign-in.", { access: "public" }, { response: current }),
@@ -102,7 +102,7 @@ export function signInRoutes(api: Api, front: Front): void {
     },
   );
 
-  const ended = answers(z.object({ ended: z.boolean() }));
+  const ended = responses(z.object({ ended: z.boolean() }));
   async function end(sender: Sender, keyId: string, digest: string | null) {
     const { outcome } = accepted(await stream.submit(sender, { kind: "SignInsEnded", keyId, digest }));
     return { ended: outcome.kind === "ActionAudited" };
@@ -120,7 +120,7 @@ export function signInRoutes(api: Api, front: Front): void {
 
   const config = { access: "admin" } as const;
   const entry = z.object({ ...who, browsers: z.int(), signed_in_at: epochSeconds, expires_at: epochSeconds });
-  const listing = answers(z.object({ tenant_id: z.string(), sign_ins: z.array(entry) }));
+  const listing = responses(z.object({ tenant_id: z.string(), sign_ins: z.array(entry) }));
   api.get(
     SIGN_INS,
     spec("List the keys and people that are signed in, latest first.", config, { response: listing }),

@@ -2,9 +2,9 @@
 
 import { auditEvent } from "@headgate/audit";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, name, page, queryInt, seconds } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, name, page, queryInt, responses, seconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
 import { findSink } from "./routes.ts";
@@ -20,26 +20,26 @@ const deadLetter = z.object({
   resending: z.boolean(),
 });
 const listing = {
-  summary: "List a sink's dead letters, which are the events that its receiver rejected, oldest first.",
+  summary: "List a sink's dead deadLetters, which are the events that its receiver rejected, oldest first.",
   params,
   querystring: z.object({ limit: page.shape.limit, skip: queryInt.min(0).default(0) }),
-  response: answers(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
+  response: responses(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
 };
 
 const choice = z.strictObject({
   event_ids: z.array(name).max(limits.pageMax).optional().describe("The events to act on. The default is all."),
 });
 const ACTIONS = [
-  { verb: "resend", summary: "Send dead letters again. Each stays listed until it is delivered." },
-  { verb: "discard", summary: "Discard dead letters without sending them." },
+  { verb: "resend", summary: "Send dead deadLetters again. Each stays listed until it is delivered." },
+  { verb: "discard", summary: "Discard dead deadLetters without sending them." },
 ] as const;
 
 export function deadLetterRoutes(api: Api, front: Front): void {
   api.get(DEAD_LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
     findSink(front, tenant, id);
     const asked = { kind: "ListDeadLetters", id, ...query } as const;
-    const { deadLetters: letters, total } = await ask(front, tenant, asked, "DeadLettersFound", `Sink '${id}'`);
-    const dead_letters = letters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
+    const { deadLetters, total } = await ask(front, tenant, asked, "DeadLettersFound", `Sink '${id}'`);
+    const dead_letters = deadLetters.map(({ eventJson, reason, rejectedAtMs, isDue }) => ({
       // An event that an earlier version stored has no `supersedes`.
       event: { supersedes: null, ...JSON.parse(eventJson) },
       reason,
@@ -50,13 +50,13 @@ export function deadLetterRoutes(api: Api, front: Front): void {
   });
 
   for (const { verb, summary } of ACTIONS) {
-    const schema = { summary, params, body: choice, response: answers(z.object({ count: z.int() })) };
+    const schema = { summary, params, body: choice, response: responses(z.object({ count: z.int() })) };
     api.post(`${DEAD_LETTERS}/${verb}`, { schema, config }, async ({ sender, params: { id }, body }) => {
       const resends = verb === "resend";
       if (!findSink(front, sender.tenant, id).terms.isEnabled && resends)
         throw new Refusal(409, `Sink '${id}' is disabled`);
       const eventIds = body.event_ids ?? null;
-      const detail = eventIds ? `${eventIds.length} of its dead letters` : "all its dead letters";
+      const detail = eventIds ? `${eventIds.length} of its dead deadLetters` : "all its dead letters";
       accepted(await front.stream.submit(sender, { kind: "ActionTaken", action: `sink.${verb}`, target: id, detail }));
       const query = { kind: "ResolveDeadLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
       return { count: (await ask(front, sender.tenant, query, "DeadLettersResolved", `Sink '${id}'`)).count };

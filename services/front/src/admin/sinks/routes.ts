@@ -1,10 +1,10 @@
 /** The routes that configure and test sinks, which send audit events to other systems. */
 
-import { DEFAULT_SLACK_FILTER, newSinkFilter, findDisallowedTarget } from "@headgate/audit";
+import { DEFAULT_SLACK_FILTER, findDisallowedTarget, newSinkFilter } from "@headgate/audit";
 import type { Sink } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, spec } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, responses, spec } from "../../http/schemas.ts";
 import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
 import {
@@ -41,7 +41,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     };
   }
 
-  const listing = answers(z.object({ tenant_id: z.string(), sinks: z.array(sinkWithDelivery) }));
+  const listing = responses(z.object({ tenant_id: z.string(), sinks: z.array(sinkWithDelivery) }));
   api.get(
     SINKS,
     spec("List the audit sinks with their delivery status.", config, { response: listing }),
@@ -53,14 +53,14 @@ export function sinkRoutes(api: Api, front: Front): void {
 
   api.get(
     `${SINKS}/:id`,
-    spec("Get a sink.", config, { params, response: answers(z.object({ sink: sinkWithDelivery })) }),
+    spec("Get a sink.", config, { params, response: responses(z.object({ sink: sinkWithDelivery })) }),
     async ({ sender: { tenant }, params: { id } }) => {
       const sink = findSink(front, tenant, id);
       return { sink: (await loadDeliveryStatus(tenant))(sink) };
     },
   );
 
-  const saved = answers(z.object({ status: z.enum(["created", "updated"]), sink: sinkSchema }));
+  const saved = responses(z.object({ status: z.enum(["created", "updated"]), sink: sinkSchema }));
   api.put(
     `${SINKS}/:id`,
     spec("Add a sink, or replace its settings.", config, { params, body: newSink, response: saved }),
@@ -96,7 +96,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     },
   );
 
-  const removed = answers(z.object({ status: z.literal("deleted"), id: z.string() }));
+  const removed = responses(z.object({ status: z.literal("deleted"), id: z.string() }));
   api.delete(
     `${SINKS}/:id`,
     spec("Remove a sink, with its backlog and its dead letters.", config, { params, response: removed }),
@@ -106,7 +106,7 @@ export function sinkRoutes(api: Api, front: Front): void {
     },
   );
 
-  const tested = answers(z.object({ delivered: z.boolean(), event_id: z.string(), error: z.string().nullable() }));
+  const tested = responses(z.object({ delivered: z.boolean(), event_id: z.string(), error: z.string().nullable() }));
   api.post(
     `${SINKS}/:id/test`,
     spec("Send a test event to a sink.", config, { params, response: tested }),

@@ -9,8 +9,8 @@ import {
 } from "@headgate/audit";
 import type { Sink, SinkStatus } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { epochSeconds, optionalSeconds, seconds } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
 import { windowInBody } from "../time-window.ts";
 
 export const SINKS = "/v1/tenant/me/sinks";

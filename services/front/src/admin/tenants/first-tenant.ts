@@ -1,8 +1,8 @@
 /** Creates the first tenant and its keys when a front starts. */
 
 import type { EventBody } from "@headgate/schemas";
+import type { Front } from "../../front.ts";
 import { type IssuedKey, issueKey } from "../../http/credentials/api-keys.ts";
-import type { Front } from "../../parts.ts";
 
 type FirstScope = "admin" | "runtime";
 

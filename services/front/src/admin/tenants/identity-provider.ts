@@ -3,9 +3,9 @@
 import { createPublicKey, type JsonWebKey } from "node:crypto";
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
-import { type Api, answers, spec, text } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, responses, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted } from "../../refusal.ts";
 
 const PROVIDER = "/v1/tenant/me/identity-provider";
@@ -35,7 +35,7 @@ const shown = z.object({
 });
 
 export function identityProviderRoutes(api: Api, { stream, settings }: Front): void {
-  const [config, response] = [{ access: "admin" } as const, answers(shown)];
+  const [config, response] = [{ access: "admin" } as const, responses(shown)];
 
   function show(tenant_id: string): z.infer<typeof shown> {
     const provider = stream.control.of(tenant_id).read("IdentityProvider");

@@ -2,9 +2,9 @@
 
 import { MODES } from "@headgate/schemas";
 import { z } from "zod";
+import type { Front } from "../../front.ts";
 import { issueKey } from "../../http/credentials/api-keys.ts";
-import { type Api, answers, epochSeconds, name, seconds, spec } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import { type Api, epochSeconds, name, responses, seconds, spec } from "../../http/schemas.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
 import { createKey, issuedSchema, newKeyBody, showIssued } from "../keys/routes.ts";
@@ -30,7 +30,7 @@ export function tenantRoutes(api: Api, front: Front): void {
     return { tenant_id: id, name: tenant.name, mode: tenant.mode, created_at: seconds(tenant.createdAtMs) };
   }
 
-  const response = answers(tenantSchema);
+  const response = responses(tenantSchema);
   api.get("/v1/tenant/me", spec("Get this key's tenant.", { access: "any key" }, { response }), async ({ sender }) =>
     showTenant(sender.tenant),
   );
@@ -46,7 +46,7 @@ export function tenantRoutes(api: Api, front: Front): void {
   );
 
   const config = { access: "operator" } as const;
-  const listing = answers(z.object({ tenants: z.array(tenantSchema) }));
+  const listing = responses(z.object({ tenants: z.array(tenantSchema) }));
   api.get(TENANTS, spec("List all tenants.", config, { response: listing }), async () => ({
     tenants: stream.control.tenants
       .filter((id) => id !== SELFTEST_TENANT)
@@ -55,7 +55,7 @@ export function tenantRoutes(api: Api, front: Front): void {
   }));
 
   const newTenant = z.object({ tenant_id: tenantId, name: name.nullish() });
-  const created = answers(tenantSchema.extend({ admin_key: issuedSchema }));
+  const created = responses(tenantSchema.extend({ admin_key: issuedSchema }));
   api.post(
     TENANTS,
     spec("Create a tenant and its first admin key.", config, { body: newTenant, response: created }),
@@ -79,7 +79,7 @@ export function tenantRoutes(api: Api, front: Front): void {
     spec("Issue an API key for any tenant, such as one that has lost its keys.", config, {
       params,
       body: newKeyBody,
-      response: answers(issuedSchema),
+      response: responses(issuedSchema),
     }),
     ({ sender, params: { tenant_id }, body }) =>
       createKey(front, { ...sender, tenant: showTenant(tenant_id).tenant_id }, body),

@@ -3,10 +3,10 @@
 import { once } from "node:events";
 import { OUTPUT_USES, outputUsesOf, policyInForce, reportsNoOutputs } from "@headgate/engine/state";
 import { readDecisions, tenantPartition } from "@headgate/event-store";
-import { type QueryBody, type ReplyBody, VIEW_STATES } from "@headgate/schemas";
+import { INDEX_STATES, type QueryBody, type ReplyBody } from "@headgate/schemas";
 import { z } from "zod";
-import { type Api, answers, epochSeconds, optionalSeconds } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
+import { type Api, epochSeconds, optionalSeconds, responses } from "../../http/schemas.ts";
 
 const roundTrip = z.number().nullable().describe("This is null if no answer came in time.");
 const service = z.object({ answering: z.boolean(), round_trip_ms: roundTrip });
@@ -23,7 +23,7 @@ const status = z
     services: z.object({ approvals: service, replay: service, sinks: service }),
     audit_view: z
       .object({
-        status: z.enum(VIEW_STATES),
+        status: z.enum(INDEX_STATES),
         backlog_decisions: z.int().describe("The partition's decisions not yet indexed."),
       })
       .nullable()
@@ -105,12 +105,12 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
       enabled: enabled.length,
       failing: enabled.filter(({ error }) => error !== null).length,
       pending_since: optionalSeconds(waitsMs.length > 0 ? Math.min(...waitsMs) : null),
-      dead_letters: reply.statuses.reduce((sum, { deadLetters: letters }) => sum + letters, 0),
+      dead_letters: reply.statuses.reduce((sum, { deadLetters }) => sum + deadLetters, 0),
     };
   }
 
   function showAuditIndex({ reply }: ProbeResult): Status["audit_view"] {
-    if (reply?.kind !== "AuditAnswered" || reply.answer.kind !== "ViewFound") return null;
+    if (reply?.kind !== "AuditAnswered" || reply.answer.kind !== "IndexFound") return null;
     return { status: reply.answer.state, backlog_decisions: reply.answer.backlog };
   }
 
@@ -121,7 +121,10 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     return { needed_for, never_reported_by: agents.map(({ id }) => id).sort() };
   }
 
-  const schema = { summary: "Get the health and backlog of each service for this tenant.", response: answers(status) };
+  const schema = {
+    summary: "Get the health and backlog of each service for this tenant.",
+    response: responses(status),
+  };
   const config = { access: "admin", freshness: "try" } as const;
   api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isCaughtUp }) => {
     // Every query goes through the log, so asking while the log is unreachable would only double the wait.
@@ -132,7 +135,7 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
       ask({ kind: "ShowRequest", id: "", withArguments: false, withGrant: false }),
       ask({ kind: "ShowReplays", id: "" }),
       ask({ kind: "ShowSinks" }),
-      ask({ kind: "ShowView" }),
+      ask({ kind: "ShowIndex" }),
     ]);
     return {
       tenant_id: tenant,

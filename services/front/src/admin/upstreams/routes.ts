@@ -2,9 +2,9 @@
 
 import { isAllowedHost, whyNotAllowed } from "@headgate/common/allowed-hosts";
 import { z } from "zod";
-import { type Api, answers, spec } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, responses, spec } from "../../http/schemas.ts";
 import { gatewayLimits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, invalidField, outcomeOf, Refusal } from "../../refusal.ts";
 import { findUpstream, openUpstream, operatorUpstreams } from "../../upstreams/lookup.ts";
 import {
@@ -95,7 +95,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     }
   }
 
-  const listing = answers(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamSchema) }));
+  const listing = responses(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamSchema) }));
   api.get(
     UPSTREAMS,
     spec("List the MCP servers behind the gateway.", config, { response: listing }),
@@ -111,7 +111,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
   const one = z.object({ route: z.string(), upstream: upstreamSchema });
   api.get(
     `${UPSTREAMS}/:route`,
-    spec("Get the MCP server behind a route.", config, { params, response: answers(one) }),
+    spec("Get the MCP server behind a route.", config, { params, response: responses(one) }),
     async ({ sender, params: { route } }) => {
       const upstream = findUpstream(front, sender.tenant, route);
       if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
@@ -119,7 +119,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     },
   );
 
-  const saved = answers(one.extend({ status: z.enum(["created", "updated"]) }));
+  const saved = responses(one.extend({ status: z.enum(["created", "updated"]) }));
   api.put(
     `${UPSTREAMS}/:route`,
     spec("Put an MCP server behind a route.", config, { params, body: newUpstream, response: saved }),
@@ -146,7 +146,7 @@ export function upstreamRoutes(api: Api, front: Front): void {
     },
   );
 
-  const removed = answers(z.object({ status: z.literal("deleted"), route: z.string() }));
+  const removed = responses(z.object({ status: z.literal("deleted"), route: z.string() }));
   api.delete(
     `${UPSTREAMS}/:route`,
     spec("Remove a gateway route.", config, { params, response: removed }),

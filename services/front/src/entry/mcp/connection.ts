@@ -22,9 +22,9 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import { gatewayLimits } from "../../limits.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
-import { CLOSED, DISCONNECTED, failureOf, isUpstreamError, UpstreamFailure } from "./failures.ts";
+import { CLOSED, DISCONNECTED, isUpstreamError, toUpstreamFailure, UpstreamFailure } from "./failures.ts";
 import { StdioTransport } from "./stdio-transport.ts";
-import { transportTo } from "./transports.ts";
+import { createTransport } from "./transports.ts";
 import type { UpstreamRequest } from "./upstream-request.ts";
 
 /** Turns off the SDK's timeout, because each UpstreamRequest has its own. */
@@ -83,13 +83,13 @@ export class UpstreamConnection {
       return await connect(prefersModern ? "brief" : "none").catch((error) => {
         signal.throwIfAborted();
         // An upstream that refuses `initialize` may speak only the newer protocol.
-        if (isUpstreamError(error) || failureOf("", error).httpStatus === 400) return connect("patient");
+        if (isUpstreamError(error) || toUpstreamFailure("", error).httpStatus === 400) return connect("patient");
         // Some older programs exit at a first message that is not `initialize`.
-        if (prefersModern && failureOf("", error).what.startsWith("exited")) return connect("none");
+        if (prefersModern && toUpstreamFailure("", error).what.startsWith("exited")) return connect("none");
         throw error;
       });
     } catch (error) {
-      if (!isUpstreamError(error)) throw failureOf(upstream.route, error);
+      if (!isUpstreamError(error)) throw toUpstreamFailure(upstream.route, error);
       throw new UpstreamFailure(upstream.route, `refused to start a session (JSON-RPC error ${error.code})`);
     }
   }
@@ -97,7 +97,7 @@ export class UpstreamConnection {
   private constructor(options: ConnectionOptions, probing: Probing) {
     const { upstream, capabilities, version, onNotification } = options;
     this.#options = options;
-    this.#transport = transportTo(upstream, (what) => this.#break(what));
+    this.#transport = createTransport(upstream, (what) => this.#break(what));
     const probe = probing === "brief" ? { timeoutMs: Math.min(PROBE_MS_MAX, upstream.timeoutSeconds * 500) } : {};
     this.client = new Client(
       { name: "headgate", version },
@@ -220,7 +220,7 @@ export class UpstreamConnection {
     const { route } = this.#options.upstream;
     if (isUpstreamError(error)) return error;
     if (this.isBroken) return this.#broken.signal.reason;
-    return (this.isModern && parseRpcError(error)) || failureOf(route, error);
+    return (this.isModern && parseRpcError(error)) || toUpstreamFailure(route, error);
   }
 
   /** The older protocol does not say which call a request or a log line belongs to. The latest is the likeliest. */

@@ -10,10 +10,10 @@ import {
   type Result,
 } from "@modelcontextprotocol/client";
 import type { Caller } from "../../firewall/caller.ts";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
 import { UpstreamConnection } from "./connection.ts";
-import { DISCONNECTED, failureOf, UpstreamFailure } from "./failures.ts";
+import { DISCONNECTED, toUpstreamFailure, UpstreamFailure } from "./failures.ts";
 import { PausedCalls } from "./paused-calls.ts";
 import { Subscriptions } from "./subscriptions.ts";
 import { UpstreamRequest } from "./upstream-request.ts";
@@ -105,7 +105,7 @@ export class Conversation {
         pending.end(
           error instanceof ProtocolError
             ? { kind: "error", error }
-            : { kind: "failure", failure: failureOf(this.upstream.route, error) },
+            : { kind: "failure", failure: toUpstreamFailure(this.upstream.route, error) },
         ),
     );
     return pending;

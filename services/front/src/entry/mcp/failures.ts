@@ -39,7 +39,7 @@ export class UpstreamFailure extends Error {
 }
 
 /** Converts any error from the SDK or the network into an UpstreamFailure. */
-export function failureOf(route: string, error: unknown): UpstreamFailure {
+export function toUpstreamFailure(route: string, error: unknown): UpstreamFailure {
   if (error instanceof UpstreamFailure) return error;
   if (error instanceof ProtocolError && error.code === STREAM_BROKEN) return new UpstreamFailure(route, CLOSED);
   const cause = causesOf(error);

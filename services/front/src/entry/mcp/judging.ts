@@ -5,9 +5,9 @@ import type { Arguments } from "../../firewall/argument-reading.ts";
 import type { Caller } from "../../firewall/caller.ts";
 import { type CheckedCall, checkCall } from "../../firewall/calls.ts";
 import { type Replacement, recordOutput } from "../../firewall/outputs.ts";
+import type { Front } from "../../front.ts";
 import { traceparentIn } from "../../http/traceparent.ts";
 import { gatewayLimits, limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { Refusal } from "../../refusal.ts";
 
 /** Who is calling which tool. A method such as `resources/read` is treated as a tool of that name. */

@@ -1,8 +1,14 @@
 /** Replaces the ids in an upstream's messages with opaque reference tokens, so that the model never sees the ids. */
 
 import { randomBytes } from "node:crypto";
-import { REFERENCE_PREFIX } from "@headgate/policy";
-import { type Json, type JsonObject, placesAt, type Signature, withValuesAt } from "@headgate/policy";
+import {
+  type Json,
+  type JsonObject,
+  locateValues,
+  REFERENCE_PREFIX,
+  type ToolReferences,
+  withValuesAt,
+} from "@headgate/policy";
 import { quoteLongIntegers } from "../../http/json-outline.ts";
 import { gatewayLimits } from "../../limits.ts";
 import { RawValues, SwapFailure } from "./raw-values.ts";
@@ -34,14 +40,14 @@ export type Issued = {
 
 /** Swaps ids for tokens in one call's messages: in the fields that the policy names, and wherever else they recur. */
 export class ReferenceSwapper {
-  readonly #issues: Signature["issues"];
+  readonly #issues: ToolReferences["issues"];
   readonly #issued = new Map<string, Issued>();
   readonly #raw = new RawValues();
   /** Long integers in JSON text are parsed as strings that start with this, so that they keep their digits. */
   readonly #mark = randomBytes(12).toString("hex");
 
   /** `presented` pairs the values that the call's own tokens stood for with those tokens, as a result may echo them. */
-  constructor(issues: Signature["issues"], presented: Iterable<readonly [raw: Json, token: string]>) {
+  constructor(issues: ToolReferences["issues"], presented: Iterable<readonly [raw: Json, token: string]>) {
     this.#issues = issues;
     for (const [raw, token] of presented) this.#raw.add(String(raw), token);
   }
@@ -110,7 +116,7 @@ export class ReferenceSwapper {
       (typeof leaf === "string" && this.#mapText(leaf, (inner) => this.#swapFields(inner))) || leaf;
     const root: JsonObject = { data };
     const places = this.#issues.flatMap(({ field, kind, labels }) =>
-      Array.from(placesAt(root, ["data", ...field.split(".")]))
+      Array.from(locateValues(root, ["data", ...field.split(".")]))
         .filter(({ isAtEnd }) => isAtEnd)
         .map(({ path, value }) => ({ path, value: this.#tokenFor(value, field, kind, labels) })),
     );

@@ -1,7 +1,7 @@
 /** Rewrites a tool's JSON schemas, so that reference tokens and masking placeholders pass the client's validation. */
 
 import { isRecord } from "@headgate/common/json";
-import { foldName, type Json, type JsonObject, type Signature } from "@headgate/policy";
+import { foldName, type Json, type JsonObject, type ToolReferences } from "@headgate/policy";
 import type { Tool } from "@modelcontextprotocol/server";
 
 const BRANCHES = ["anyOf", "oneOf", "allOf"];
@@ -14,7 +14,7 @@ const VISITS_MAX = 500;
 type Search = { readonly root: Json; readonly kind: string; visitsLeft: number };
 
 /** Returns the tool with schemas that accept a reference token wherever the policy puts one. */
-export function withReferences(tool: Tool, { takes, issues }: Signature): object {
+export function withReferences(tool: Tool, { takes, issues }: ToolReferences): object {
   if (takes.length + issues.length === 0) return tool;
   const { inputSchema = {}, outputSchema, ...rest }: JsonObject = JSON.parse(JSON.stringify(tool));
   const [params, fields] = [

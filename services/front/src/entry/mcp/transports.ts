@@ -12,14 +12,14 @@ import {
 } from "@modelcontextprotocol/client";
 import { gatewayLimits } from "../../limits.ts";
 import type { Upstream } from "../../upstreams/schemas.ts";
-import { failureOf, STREAM_BROKEN, TOO_LARGE, UpstreamFailure } from "./failures.ts";
+import { STREAM_BROKEN, TOO_LARGE, toUpstreamFailure, UpstreamFailure } from "./failures.ts";
 import { LineThrottle, splitLines } from "./line-throttle.ts";
 import { StdioTransport } from "./stdio-transport.ts";
 
 /**
  * Creates the transport for an upstream. `onFault` is told why the connection is no longer usable, and must close it.
  */
-export function transportTo(upstream: Upstream, onFault: (what: string) => void): Transport {
+export function createTransport(upstream: Upstream, onFault: (what: string) => void): Transport {
   if (upstream.transport === "stdio") return new StdioTransport(upstream, onFault);
   const [url, requestInit] = [new URL(upstream.url), { headers: upstream.headers }];
   const bounded = boundedFetch(upstream, onFault);
@@ -27,7 +27,7 @@ export function transportTo(upstream: Upstream, onFault: (what: string) => void)
   // The SDK drops the cause from its error for an SSE stream, so the cause is reported here.
   const reportingFetch: FetchLike = (...args) =>
     bounded(...args).catch((error) => {
-      onFault(failureOf(upstream.route, error).what);
+      onFault(toUpstreamFailure(upstream.route, error).what);
       throw error;
     });
   return new SSEClientTransport(url, { requestInit, fetch: reportingFetch });
@@ -81,7 +81,7 @@ function boundedFetch({ route, allowedHosts }: Upstream, onFault: (what: string)
   const throttle = new LineThrottle();
   return async (url, init) => {
     const response = await send(url, { ...init, redirect: "manual" }).catch((error) => {
-      throw failureOf(route, error);
+      throw toUpstreamFailure(route, error);
     });
     if (response.status >= 300 && response.status < 400) {
       await response.body?.cancel();

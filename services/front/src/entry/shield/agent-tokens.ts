@@ -4,9 +4,9 @@ import { clock } from "@headgate/clock";
 import { NO_TENANT } from "@headgate/event-store";
 import { AGENT_TOKEN, publicJwk } from "@headgate/tokens";
 import { z } from "zod";
-import { type Api, answers, name, optionalText, reason, sessionId } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, name, optionalText, reason, responses, sessionId } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, outcomeOf, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
 import type { Sender } from "../../stream/stream.ts";
@@ -26,7 +26,7 @@ const tokenRequest = z.object({
   ttl_seconds: z.int().min(1).max(limits.agentTokenSecondsMax).nullish().describe("The default is 600."),
 });
 
-const response = answers(z.object({ agent_token: z.string(), expires_in: z.int() }));
+const response = responses(z.object({ agent_token: z.string(), expires_in: z.int() }));
 
 async function issue({ stream, signer }: Front, sender: Sender, body: z.infer<typeof tokenRequest>) {
   const { user_sub, agent_id, agent_instance_id, session_id } = body;
@@ -76,7 +76,7 @@ export function agentTokenRoutes(api: Api, front: Front): void {
       schema: {
         summary: "Revoke all the tokens and capabilities of one agent instance.",
         body: z.object({ agent_instance_id: name, reason: reason.nullish() }),
-        response: answers(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
+        response: responses(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
       },
       config: { access: "agent" },
     },
@@ -88,7 +88,7 @@ export function agentTokenRoutes(api: Api, front: Front): void {
     },
   );
 
-  const keySet = answers(z.object({ keys: z.array(z.record(z.string(), z.string())) }));
+  const keySet = responses(z.object({ keys: z.array(z.record(z.string(), z.string())) }));
   api.get(
     "/.well-known/jwks.json",
     {

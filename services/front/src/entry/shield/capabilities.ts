@@ -7,19 +7,19 @@ import { argumentsIn } from "../../firewall/arguments.ts";
 import { resolveCaller } from "../../firewall/caller.ts";
 import { type CheckedCall, checkCall } from "../../firewall/calls.ts";
 import { spendCapability } from "../../firewall/capabilities.ts";
+import type { Front } from "../../front.ts";
 import {
   type Api,
-  answers,
   jsonObject,
   name,
   optionalText,
   reason,
+  responses,
   seconds,
   sessionId,
   text,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 
 const resource = text(limits.resourceCharsMax);
@@ -37,7 +37,7 @@ const mintSchema = {
     clearance_max: z.enum(CLASSIFICATIONS).nullish(),
     ttl_seconds: z.int().min(1).max(limits.capabilitySecondsMax).nullish().describe("The default is 30."),
   }),
-  response: answers(
+  response: responses(
     z.object({
       cap_token: z.string(),
       cap_id: z.string(),
@@ -58,7 +58,7 @@ const verifySchema = {
       .describe("If given, these must be the arguments that the capability was issued for."),
     expected_params: jsonObject.nullish().describe("This is another name for `tool_params`."),
   }),
-  response: answers(
+  response: responses(
     z.object({ valid: z.boolean(), claims: CAPABILITY.claims.nullable(), error: z.string().nullable() }),
   ),
 };
@@ -146,7 +146,7 @@ export function capabilityRoutes(api: Api, front: Front): void {
       schema: {
         summary: "Revoke one capability.",
         body: z.object({ cap_id: name, reason: reason.nullish() }),
-        response: answers(z.object({ status: z.literal("revoked"), cap_id: z.string() })),
+        response: responses(z.object({ status: z.literal("revoked"), cap_id: z.string() })),
       },
       config: { access: "agent" },
     },

@@ -2,9 +2,9 @@
 import { z } from "zod";
 import { resolveCaller } from "../../firewall/caller.ts";
 import { recordPrompt } from "../../firewall/prompts.ts";
-import { type Api, answers, name, text } from "../../http/schemas.ts";
+import type { Front } from "../../front.ts";
+import { type Api, name, responses, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
 
 const schema = {
   summary: "Record the user's prompt, so that values in later calls can be traced to it.",
@@ -15,7 +15,7 @@ const schema = {
       .describe("The session's id. It may also be that of a gateway key or a mandate."),
     prompt: z.string(),
   }),
-  response: answers(
+  response: responses(
     z.object({
       recorded: z.literal(true),
       complete: z

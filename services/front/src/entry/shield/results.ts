@@ -3,22 +3,20 @@ import { lineageLines } from "@headgate/engine/state";
 import { type Flow, MODES, type Verdict } from "@headgate/schemas";
 import { z } from "zod";
 import {
-  destinationShape,
-  flowActionShape,
+  destinationSchema,
+  flowActionSchema,
   showDestination,
   showViolations,
-  violationShape,
+  violationSchema,
 } from "../../http/evidence.ts";
 import { epochSeconds, names, seconds } from "../../http/schemas.ts";
 
-export * from "../../http/evidence.ts";
-
 const detailsSchema = z
   .object({
-    xflow_action: flowActionShape,
+    xflow_action: flowActionSchema,
     mode: z.enum(MODES),
-    destination: destinationShape,
-    flow_violations: z.array(violationShape),
+    destination: destinationSchema,
+    flow_violations: z.array(violationSchema),
     lineage: names,
     request_id: z.string(),
     required_approvals: z.int(),
@@ -36,7 +34,7 @@ const detailsSchema = z
   })
   .partial();
 
-export const resultShape = z
+export const resultSchema = z
   .object({
     guardrail: z.string(),
     passed: z.boolean(),
@@ -47,7 +45,7 @@ export const resultShape = z
   })
   .meta({ id: "GuardrailResult" });
 
-export type Result = z.infer<typeof resultShape>;
+export type Result = z.infer<typeof resultSchema>;
 
 /** The result of the `cross_app_flow` guardrail: what the policy's rules found. */
 export function flowResult(flow: Flow, latencyMs: number): Result {

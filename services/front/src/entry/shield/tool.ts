@@ -7,11 +7,11 @@ import { resolveCaller } from "../../firewall/caller.ts";
 import { checkCall } from "../../firewall/calls.ts";
 import { type RecordedOutput, recordOutput } from "../../firewall/outputs.ts";
 import { adviceFor } from "../../firewall/permissions.ts";
+import type { Front } from "../../front.ts";
 import { RawJson, stringifyWithRaw } from "../../http/raw-json.ts";
-import { type Api, answers, jsonObject, name, names, optionalText, sessionId, text } from "../../http/schemas.ts";
+import { type Api, jsonObject, name, names, optionalText, responses, sessionId, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
-import type { Front } from "../../parts.ts";
-import { type Result, resultShape, verdictResults } from "./results.ts";
+import { type Result, resultSchema, verdictResults } from "./results.ts";
 
 const toolUse = {
   tool_name: name,
@@ -37,11 +37,11 @@ const checkSchema = {
     }),
     { strict: true },
   ),
-  response: answers(
+  response: responses(
     z.object({
       allowed: z.boolean(),
       action: z.enum(["pass", "warn", "monitor", "pending_confirmation", "block"]),
-      guardrail_results: z.array(resultShape),
+      guardrail_results: z.array(resultSchema),
       mode: z.enum(MODES),
       would_block: names,
       advice: z.string().nullable().describe("For a denied call, this says what would be allowed instead."),
@@ -54,7 +54,7 @@ const outputResponse = z.object({
   allowed: z.boolean(),
   action: z.enum(["pass", "log", "block"]),
   tags: names,
-  guardrail_results: z.array(resultShape),
+  guardrail_results: z.array(resultSchema),
   tool_call_id: z.string(),
   degraded,
   masking_notice: z.string().optional().describe("If the output was masked, a sentence that tells the model so."),
@@ -74,7 +74,7 @@ const outputSchema = {
       .nullish()
       .describe("Set this if you will give the model `sanitized_output` in place of the output."),
   }),
-  response: answers(outputResponse),
+  response: responses(outputResponse),
 };
 
 export function toolRoutes(api: Api, front: Front): void {

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { openSignIns } from "@headgate/engine/state";
 import type { NewKey, SignIn } from "@headgate/schemas";
 import type { FastifyRequest } from "fastify";
-import type { Front } from "../../parts.ts";
+import type { Front } from "../../front.ts";
 import { LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import { headerOf } from "../headers.ts";
 import { cookieIn } from "./cookies.ts";

@@ -3,14 +3,14 @@ import { asimOf } from "./asim.ts";
 import { ocsfOf } from "./ocsf.ts";
 import { slackOf } from "./slack.ts";
 import { syslogOf } from "./syslog.ts";
-import { asJson, SURROUNDINGS, sample } from "./testing/events.ts";
+import { asJson, SERVER_INFO, sample } from "./testing/events.ts";
 
 const supersedes = `${"a".repeat(32)}-0`;
 const event = { ...sample("call", "allow", ({ degraded, rules }) => degraded && rules.length > 0), supersedes };
-const asim = asJson(asimOf(event, SURROUNDINGS));
-const ocsf = asJson(ocsfOf(event, SURROUNDINGS));
-const syslog = syslogOf(event, SURROUNDINGS, "host").toString();
-const slack = slackOf(event, SURROUNDINGS);
+const asim = asJson(asimOf(event, SERVER_INFO));
+const ocsf = asJson(ocsfOf(event, SERVER_INFO));
+const syslog = syslogOf(event, SERVER_INFO, "host").toString();
+const slack = slackOf(event, SERVER_INFO);
 
 test("a call that went ahead against the policy is an alert in every format", () => {
   expect(asim).toMatchObject([

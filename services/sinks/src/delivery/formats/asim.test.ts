@@ -2,9 +2,9 @@ import { TRACEPARENT } from "@headgate/audit/testing";
 import { describe, expect, test } from "vitest";
 import { asimOf } from "./index.ts";
 import { fieldChecker, hasNoFieldList } from "./testing/asim-fields.ts";
-import { asJson, atLimits, COSTLY_CHARACTERS, REFUSED_ROUTE, SAMPLES, SURROUNDINGS, sample } from "./testing/events.ts";
+import { asJson, atLimits, COSTLY_CHARACTERS, REFUSED_ROUTE, SAMPLES, SERVER_INFO, sample } from "./testing/events.ts";
 
-const recordsOf = (event, publicUrl = undefined) => asJson(asimOf(event, { ...SURROUNDINGS, publicUrl }));
+const recordsOf = (event, publicUrl = undefined) => asJson(asimOf(event, { ...SERVER_INFO, publicUrl }));
 const block = sample("call", "block");
 
 describe.skipIf(hasNoFieldList)("ASIM's field list", () => {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { documentsOf } from "./index.ts";
-import { asJson, atLimits, COSTLY_CHARACTERS, hostileEvents, SAMPLES, SURROUNDINGS, sample } from "./testing/events.ts";
+import { asJson, atLimits, COSTLY_CHARACTERS, hostileEvents, SAMPLES, SERVER_INFO, sample } from "./testing/events.ts";
 
 /** Each path with its type, as dynamic mapping sees them: a list is its items, and a null is nothing. */
 function mappingOf(value, path = ""): string[][] {
@@ -12,7 +12,7 @@ function mappingOf(value, path = ""): string[][] {
 }
 
 describe.each(["asim", "ocsf", "headgate"])("%s", (format) => {
-  const documents = (event) => asJson(documentsOf(format, event, SURROUNDINGS));
+  const documents = (event) => asJson(documentsOf(format, event, SERVER_INFO));
   const mapping = (events) => events.flatMap(documents).flatMap(({ body }) => mappingOf(body));
   const filled = SAMPLES.map((event) => ({
     ...atLimits(event, "x"),
@@ -26,7 +26,7 @@ describe.each(["asim", "ocsf", "headgate"])("%s", (format) => {
     expect(SAMPLES.filter((event) => documents(event).length === 0)).toStrictEqual([]);
     const ids = SAMPLES.flatMap(documents).map(({ id }) => id);
     expect(new Set(ids).size).toBe(ids.length);
-    const upgraded = { ...SURROUNDINGS, version: "9.0.0", publicUrl: "https://gate.example" };
+    const upgraded = { ...SERVER_INFO, version: "9.0.0", publicUrl: "https://gate.example" };
     expect(SAMPLES.flatMap((event) => documentsOf(format, event, upgraded)).map(({ id }) => id)).toStrictEqual(ids);
   });
 
@@ -52,5 +52,5 @@ describe.each(["asim", "ocsf", "headgate"])("%s", (format) => {
 
 test("the headgate format is the event as it is", () => {
   const event = sample("call", "block");
-  expect(documentsOf("headgate", event, SURROUNDINGS)).toStrictEqual([{ id: event.id, body: event }]);
+  expect(documentsOf("headgate", event, SERVER_INFO)).toStrictEqual([{ id: event.id, body: event }]);
 });

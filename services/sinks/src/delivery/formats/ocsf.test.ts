@@ -1,9 +1,9 @@
 import { TRACEPARENT } from "@headgate/audit/testing";
 import { expect, test } from "vitest";
 import { ocsfOf } from "./index.ts";
-import { asJson, REFUSED_ROUTE, SAMPLES, SURROUNDINGS, sample } from "./testing/events.ts";
+import { asJson, REFUSED_ROUTE, SAMPLES, SERVER_INFO, sample } from "./testing/events.ts";
 
-const recordsOf = (event) => asJson(ocsfOf(event, SURROUNDINGS));
+const recordsOf = (event) => asJson(ocsfOf(event, SERVER_INFO));
 const TRACE_ID = TRACEPARENT.split("-")[1];
 const refusedSignIn = sample("admin", "sign-in.start", ({ refused }) => refused);
 const degradedBlock = sample("call", "block", ({ degraded }) => degraded);

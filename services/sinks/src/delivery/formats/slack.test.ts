@@ -8,12 +8,12 @@ import {
   COSTLY_CHARACTERS,
   hostileEvents,
   SAMPLES,
-  SURROUNDINGS,
+  SERVER_INFO,
   sample,
   spelledOut,
 } from "./testing/events.ts";
 
-const messageOf = (event, publicUrl = undefined) => asJson(slackOf(event, { ...SURROUNDINGS, publicUrl }));
+const messageOf = (event, publicUrl = undefined) => asJson(slackOf(event, { ...SERVER_INFO, publicUrl }));
 const textsOf = ({ blocks }) => blocks.flatMap(({ text, fields, elements }) => fields ?? elements ?? [text]);
 const linesOf = (message) => textsOf(message).map(({ text }) => text);
 const requested = sample("approval", "requested");

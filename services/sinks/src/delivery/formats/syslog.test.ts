@@ -9,12 +9,12 @@ import {
   COSTLY_CHARACTERS,
   hostileEvents,
   SAMPLES,
-  SURROUNDINGS,
+  SERVER_INFO,
   sample,
   spelledOut,
 } from "./testing/events.ts";
 
-const written = (event, hostname = "gate-1") => syslogOf(event, SURROUNDINGS, hostname);
+const written = (event, hostname = "gate-1") => syslogOf(event, SERVER_INFO, hostname);
 const read = (event) => readSyslog(written(event));
 const block = sample("call", "block");
 
@@ -143,7 +143,7 @@ test("a value stops at the length that CEF gives its key, and not before", () =>
 
 test("a pipe or a line break in the version or the action stays in its place in the header", () => {
   const event = { ...sample("admin", "policy.save"), action: "a|b\\\n" };
-  const { header } = readSyslog(syslogOf(event, { ...SURROUNDINGS, version: "1|2" }, "gate-1"));
+  const { header } = readSyslog(syslogOf(event, { ...SERVER_INFO, version: "1|2" }, "gate-1"));
   expect(header).toMatchObject({ deviceVersion: "1\\|2", name: "a\\|b\\\\\\\\u{a}", severity: "1" });
 });
 

@@ -4,7 +4,7 @@ import { sampleEvents } from "@headgate/audit/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { asimOf } from "../formats/index.ts";
 import { startReceiver } from "./testing/receiver.ts";
-import { all, asJson, HOSTILE_TEXT, kindsOf, numbered, opened, running, SURROUNDINGS } from "./testing/sending.ts";
+import { all, asJson, HOSTILE_TEXT, kindsOf, numbered, opened, running, SERVER_INFO } from "./testing/sending.ts";
 import { startSentinel } from "./testing/sentinel.ts";
 
 const one = numbered(1);
@@ -14,7 +14,7 @@ test("each record goes to the stream of its schema", async () => {
   const sentinel = await running(startSentinel());
   const events = [...sampleEvents(), ...numbered(1, () => ({ message: HOSTILE_TEXT.repeat(5000) }))];
   expect(kindsOf(await opened(sentinel.settings).send(events))).toStrictEqual(all(events, "delivered"));
-  const records = asJson(events.flatMap((event) => asimOf(event, SURROUNDINGS)));
+  const records = asJson(events.flatMap((event) => asimOf(event, SERVER_INFO)));
   for (const schema of ["AgentEvent", "AuditEvent", "AlertEvent", "Authentication"]) {
     const stored = sentinel.received.flatMap(({ stream, record }) =>
       stream === `Custom-Headgate${schema}` ? record : [],
@@ -106,7 +106,7 @@ test("a call that is too large after all is split", async () => {
 test("the manual gives each stream the columns that are sent to it", () => {
   const manual = readFileSync(new URL("../../../../../docs/sink-types.md", import.meta.url), "utf8");
   const shared = /Each has (.*?)\n\n/s.exec(manual)[1];
-  for (const record of sampleEvents().flatMap((event) => asimOf(event, SURROUNDINGS))) {
+  for (const record of sampleEvents().flatMap((event) => asimOf(event, SERVER_INFO))) {
     const own = manual.split("\n").find((line) => line.startsWith(`| \`Custom-Headgate${record.EventSchema}\``));
     expect((shared + own).match(/(?<=`)\w+(?=`)/g).sort()).toStrictEqual(Object.keys(record).sort());
   }

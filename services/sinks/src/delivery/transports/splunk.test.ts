@@ -1,7 +1,7 @@
 import { sampleEvents } from "@headgate/audit/testing";
 import { expect, test } from "vitest";
 import { documentsOf } from "../formats/index.ts";
-import { all, asJson, HOSTILE_TEXT, kindsOf, numbered, opened, running, SURROUNDINGS } from "./testing/sending.ts";
+import { all, asJson, HOSTILE_TEXT, kindsOf, numbered, opened, running, SERVER_INFO } from "./testing/sending.ts";
 import { startSplunk } from "./testing/splunk.ts";
 
 const sinkTo = (splunk, changes = {}) => opened({ ...splunk.settings, format: "headgate", ...changes });
@@ -13,7 +13,7 @@ test("each document goes in an envelope with its event's time", async () => {
   expect(kindsOf(await opened(splunk.settings).send(events))).toStrictEqual(all(events, "delivered"));
   const envelope = { source: "headgate", sourcetype: "headgate:ocsf", index: "security" };
   const envelopesOf = (event) =>
-    documentsOf("ocsf", event, SURROUNDINGS).map(({ body }) => ({ ...envelope, time: event.at, event: body }));
+    documentsOf("ocsf", event, SERVER_INFO).map(({ body }) => ({ ...envelope, time: event.at, event: body }));
   expect(splunk.received).toStrictEqual(asJson(events.flatMap(envelopesOf)));
   expect(splunk.requests).toHaveLength(1);
 });

@@ -6,7 +6,7 @@ import { createServer as createSecureServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { syslogOf } from "../formats/index.ts";
 import { newCertificate } from "./testing/certificate.ts";
-import { all, HOSTILE_TEXT, kindsOf, numbered, opened, SURROUNDINGS } from "./testing/sending.ts";
+import { all, HOSTILE_TEXT, kindsOf, numbered, opened, SERVER_INFO } from "./testing/sending.ts";
 
 async function sinkTo(onConnection, certificate?) {
   const server = certificate ? createSecureServer(certificate) : createServer({ allowHalfOpen: true });
@@ -34,7 +34,7 @@ test.each([
   const read = (socket) => socket.on("data", (chunk) => chunks.push(chunk)).on("end", () => socket.end());
   const sink = await sinkTo(read, certificateOf());
   expect(kindsOf(await sink.send(events))).toStrictEqual(all(events, "delivered"));
-  const messages = events.map((event) => syslogOf(event, SURROUNDINGS, hostname()).toString());
+  const messages = events.map((event) => syslogOf(event, SERVER_INFO, hostname()).toString());
   expect(Buffer.concat(chunks).toString()).toBe(messages.map((text) => `${Buffer.byteLength(text)} ${text}`).join(""));
 });
 

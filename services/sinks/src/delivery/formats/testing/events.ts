@@ -5,7 +5,7 @@ import { sampleEvents } from "@headgate/audit/testing";
 import fc from "fast-check";
 import type { ServerInfo } from "../../transports/transport.ts";
 
-export const SURROUNDINGS: ServerInfo = {
+export const SERVER_INFO: ServerInfo = {
   version: "1.2.3",
   publicUrl: undefined,
   allowedHosts: ["*"],

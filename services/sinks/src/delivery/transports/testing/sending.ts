@@ -4,14 +4,14 @@ import { sinkSettings, testEvent } from "@headgate/audit";
 import { onTestFinished } from "vitest";
 import { openTransport } from "../index.ts";
 
-export const SURROUNDINGS = { version: "1.2.3", publicUrl: undefined, allowedHosts: ["*"], sinkFiles: new Map() };
+export const SERVER_INFO = { version: "1.2.3", publicUrl: undefined, allowedHosts: ["*"], sinkFiles: new Map() };
 
 export const HOSTILE_TEXT =
   'a"b\\c|d=e\n{"create":{}}\r\n12 <13>1 - - - - - - forged\0\u001b[2J\u2028\ud800 é😀 <!here>';
 
 /** A transport that is closed when the test ends. */
 export function opened(settings, server = {}) {
-  const transport = openTransport(sinkSettings.parse(settings), { ...SURROUNDINGS, ...server });
+  const transport = openTransport(sinkSettings.parse(settings), { ...SERVER_INFO, ...server });
   onTestFinished(() => transport.close());
   return { ...transport, send: (events, signal = new AbortController().signal) => transport.send(events, signal) };
 }

@@ -12,7 +12,7 @@ const FLOW_CHARS_MAX = 80;
 const PLAIN = /^[a-z](?!.*\s\/[/*])[ -~]*$/i;
 
 /** Formats a policy without the fields that only repeat their defaults. The text means exactly the same policy. */
-export function textOfPolicy(policy: unknown, schema: JsonSchema): string {
+export function formatPolicy(policy: unknown, schema: JsonSchema): string {
   // `compat` quotes "no" and "off", which older readers take for booleans.
   const document = new Document(withoutDefaults(policy, schema), { compat: "yaml-1.1", aliasDuplicateObjects: false });
   visit(document, {

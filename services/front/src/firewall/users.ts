@@ -5,9 +5,9 @@ import { isAllowedHost } from "@headgate/common/allowed-hosts";
 import { guardedFetch } from "@headgate/common/connections";
 import type { IdentityProvider } from "@headgate/schemas";
 import { createLocalJWKSet, createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
-import { name } from "../../http/schemas.ts";
-import type { Front } from "../../parts.ts";
-import { Refusal } from "../../refusal.ts";
+import type { Front } from "../front.ts";
+import { name } from "../http/schemas.ts";
+import { Refusal } from "../refusal.ts";
 
 const CLOCK_TOLERANCE_SECONDS = 30;
 const keySets = new WeakMap<IdentityProvider, JWTVerifyGetKey>();

@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { Backpressure, CALL_LINE, TenantQueue } from "./turns.ts";
+import { Backpressure, CALL_QUEUE, TenantQueue } from "./backpressure.ts";
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
-const LIMITS = { room: 10, waitMsMax: 500, refusal: "Too many" };
+const LIMITS = { capacity: 10, waitMsMax: 500, refusal: "Too many" };
 const metrics = { countOverload() {} };
 
 /** One piece of work fills the queue's capacity, and then work of these weights arrives. */
@@ -65,8 +65,9 @@ test("a long queue refuses the next call until it has emptied", async () => {
 
 test("a tenant's long queue of calls stops neither its outputs nor another tenant's calls", async () => {
   const backpressure = new Backpressure({ partitionCount: () => 1 }, metrics);
-  for (let count = 0; count <= CALL_LINE.room; count++) void backpressure.runCall("loud", () => new Promise(() => {}));
-  for (let passed = 0; passed <= CALL_LINE.waitMsMax; passed += 100) {
+  for (let count = 0; count <= CALL_QUEUE.capacity; count++)
+    void backpressure.runCall("loud", () => new Promise(() => {}));
+  for (let passed = 0; passed <= CALL_QUEUE.waitMsMax; passed += 100) {
     backpressure.countDecision(0, { outcome: { kind: "CallJudged" } });
     await vi.advanceTimersByTimeAsync(100);
   }

@@ -7,7 +7,7 @@ import { useSignIn } from "../../sign-in/current.ts";
  * State that outlasts a reload and an expired sign-in, for this tenant in this tab of the browser. The flag is false
  * once the browser has refused to store it.
  */
-export function useKept<Value>(name: string): [Value | null, (value: Value | null) => void, boolean] {
+export function useSessionStorage<Value>(name: string): [Value | null, (value: Value | null) => void, boolean] {
   const key = `headgate.policy.${name}.${useSignIn().tenant_id}`;
   const [kept, setKept] = useState(() => ({ value: load<Value>(key), isStored: true }));
   return [kept.value, (value) => setKept({ value, isStored: store(key, value) }), kept.isStored];

@@ -18,7 +18,7 @@ export const EXTRACTOR_NAMES = [
 ] as const;
 
 /** A value of `as`. */
-export type ViewName = (typeof EXTRACTOR_NAMES)[number];
+export type ExtractorName = (typeof EXTRACTOR_NAMES)[number];
 
 /** What an extractor found. The domain operators read the values as if they were under the argument `key`. */
-export type Viewed = { readonly key: string; readonly values: readonly string[]; readonly isUnreadable: boolean };
+export type Extracted = { readonly key: string; readonly values: readonly string[]; readonly isUnreadable: boolean };

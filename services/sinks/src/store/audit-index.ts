@@ -14,7 +14,7 @@ import type { AuditAnswer } from "@headgate/schemas";
 import type { Backlog } from "../metrics.ts";
 import type { PartitionContext } from "../partition-context.ts";
 import { needsRebuild, removeDatabase, UnusableIndex } from "./database.ts";
-import { Store } from "./store.ts";
+import { AuditStore } from "./store.ts";
 
 /** The most decisions that are indexed in one transaction. */
 export const TRANSACTION_DECISIONS_MAX = 256;
@@ -37,7 +37,7 @@ export class AuditIndex {
   readonly #file: string;
   readonly #events = new EventEmitter().setMaxListeners(0);
   /** The store is set only once its last decision has been found in the log. */
-  #store: Store | null = null;
+  #store: AuditStore | null = null;
   /** The store contains every decision before this offset. */
   #offset = 0;
   #pendingSinceMs: number | null = null;
@@ -48,7 +48,7 @@ export class AuditIndex {
   constructor(context: PartitionContext) {
     this.#context = context;
     this.#at = { topic: "decisions", partition: context.partition };
-    this.#file = join(context.settings.viewDir, `partition-${context.partition}.sqlite`);
+    this.#file = join(context.settings.indexDir, `partition-${context.partition}.sqlite`);
   }
 
   /** Indexes decisions until the partition's signal aborts. */
@@ -70,7 +70,7 @@ export class AuditIndex {
   get status(): AuditAnswer {
     const { decisions: backlog } = this.#backlog();
     const state = this.#failures > 1 ? "failing" : backlog < TRANSACTION_DECISIONS_MAX ? "current" : "catching_up";
-    return { kind: "ViewFound", state, backlog };
+    return { kind: "IndexFound", state, backlog };
   }
 
   /** The offset of the first verdict that may soon be superseded, or Infinity if there is none. */
@@ -82,7 +82,7 @@ export class AuditIndex {
    * Runs a query once the store contains every decision that was in the log when this was called. If the index is
    * failing or too far behind, it returns a refusal instead.
    */
-  async read<Result>(query: (store: Store, bounds: Bounds) => Result): Promise<Result | AuditAnswer> {
+  async read<Result>(query: (store: AuditStore, bounds: Bounds) => Result): Promise<Result | AuditAnswer> {
     const { log, signal } = this.#context;
     const deadlineMs = performance.now() + CATCH_UP_MS_MAX;
     const { start, end } = await log.bounds(this.#at);
@@ -114,7 +114,7 @@ export class AuditIndex {
   }
 
   async #serve(claim: Claim): Promise<void> {
-    const store = new Store(this.#file);
+    const store = new AuditStore(this.#file);
     try {
       this.#offset = await this.#findResumeOffset(store);
       this.#store = store;
@@ -153,7 +153,7 @@ export class AuditIndex {
   /**
    * Returns the offset to resume from. It throws unless the log contains the exact decision that the store ends with.
    */
-  async #findResumeOffset({ lastIndexed }: Store): Promise<number> {
+  async #findResumeOffset({ lastIndexed }: AuditStore): Promise<number> {
     const { log, signal } = this.#context;
     const { start, end } = await log.bounds(this.#at);
     if (!lastIndexed) return start;
@@ -167,7 +167,7 @@ export class AuditIndex {
     throw new UnusableIndex("its last decision is not in this log");
   }
 
-  async #index(store: Store, signal: AbortSignal): Promise<never> {
+  async #index(store: AuditStore, signal: AbortSignal): Promise<never> {
     const { feed, metrics } = this.#context;
     // A rebuild must not count past decisions in the metrics again.
     const countsFrom = store.lastIndexed ? this.#offset : feed.end;
@@ -192,7 +192,7 @@ export class AuditIndex {
     }
   }
 
-  async #forget(store: Store, signal: AbortSignal): Promise<void> {
+  async #forget(store: AuditStore, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       // Nothing is deleted while the log is down.
       const { start } = await this.#context.log.bounds(this.#at).catch(() => ({ start: 0 }));

@@ -14,27 +14,27 @@ const MIB = KIB * KIB;
 
 type QueueLimits = {
   /** The weight that one tenant may have in the log. The last work to start may take it past that. */
-  readonly room: number;
+  readonly capacity: number;
   /** Once the first in a queue has waited this long, new work is refused. Half of it with no progress is an outage. */
   readonly waitMsMax: number;
   readonly refusal: string;
 };
 
 /** The limits for calls, each of which weighs one. */
-export const CALL_LINE: QueueLimits = {
-  room: 256,
+export const CALL_QUEUE: QueueLimits = {
+  capacity: 256,
   waitMsMax: 500,
   refusal: "This tenant's calls come faster than they are judged. Try again.",
 };
 
 /** An output weighs its bytes. A recorder scans this many in a fraction of the time that a front waits. */
 const SMALL_OUTPUT_QUEUE: QueueLimits = {
-  room: 2 * MIB,
+  capacity: 2 * MIB,
   waitMsMax: 1000,
   refusal: "This tenant's outputs come faster than they are scanned. Try again.",
 };
 /** Large outputs queue apart, since one of them can take seconds. */
-const LARGE_OUTPUT_QUEUE: QueueLimits = { ...SMALL_OUTPUT_QUEUE, room: 8 * MIB, waitMsMax: 20_000 };
+const LARGE_OUTPUT_QUEUE: QueueLimits = { ...SMALL_OUTPUT_QUEUE, capacity: 8 * MIB, waitMsMax: 20_000 };
 /** However short it is, an output costs about as much as scanning this many bytes. */
 const OUTPUT_WEIGHT_MIN = 32 * KIB;
 
@@ -92,7 +92,7 @@ export class Backpressure {
     const newQueue = (limits: QueueLimits, counts: readonly number[]) =>
       new TenantQueue(limits, () => counts[tenantPartition(this.#log, tenant)] ?? 0, this.#metrics);
     const queues = {
-      calls: newQueue(CALL_LINE, this.#decisions),
+      calls: newQueue(CALL_QUEUE, this.#decisions),
       smallOutputs: newQueue(SMALL_OUTPUT_QUEUE, this.#scans),
       largeOutputs: newQueue(LARGE_OUTPUT_QUEUE, this.#scans),
     };
@@ -126,7 +126,7 @@ export class TenantQueue {
   }
 
   async run<Result>(weight: number, work: () => Promise<Result>): Promise<Result> {
-    if (this.#runningWeight < this.#limits.room) this.#runningWeight += weight;
+    if (this.#runningWeight < this.#limits.capacity) this.#runningWeight += weight;
     else {
       this.#timer ??= setInterval(() => this.#checkForOutage(), this.#limits.waitMsMax / TICKS_IN_WAIT);
       await new Promise<void>((start) => this.#waiting.push({ sinceMs: performance.now(), weight, start }));
@@ -135,7 +135,7 @@ export class TenantQueue {
       return await work();
     } finally {
       this.#runningWeight -= weight;
-      this.#startUpTo(this.#limits.room);
+      this.#startUpTo(this.#limits.capacity);
     }
   }
 

@@ -6,6 +6,6 @@ export type BaseVersion = { readonly version: number; readonly since: string };
 export const draftBase = (version: number): BaseVersion => ({ version, since: "this draft was begun" });
 export const shadowBase = (version: number): BaseVersion => ({ version, since: "the shadow was set" });
 
-export function overtaking({ version, since }: BaseVersion, active: number): string {
+export function describeConflict({ version, since }: BaseVersion, active: number): string {
   return `The policy has gone from version ${version} to ${active} since ${since}.`;
 }

@@ -6,12 +6,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PACK_TEXTS } from "../../../../cli/src/packs/built-in.ts";
 import { makePolicy } from "../../../../cli/src/packs/making.ts";
+import { formatPolicy } from "./format-policy.ts";
 import { parseDraft } from "./parse-draft.ts";
-import { textOfPolicy } from "./writing.ts";
 
 /** As the server stores it and sends it. */
 const stored = (input) => JSON.stringify(validateStoredPolicy(input).policy);
-const textOf = (input) => textOfPolicy(JSON.parse(stored(input)), policyJsonSchema);
+const textOf = (input) => formatPolicy(JSON.parse(stored(input)), policyJsonSchema);
 const inFile = (path) => parsePolicyText(readFileSync(new URL(`../../../../../${path}`, import.meta.url)));
 
 function expectSameAfterWriting(input) {

@@ -13,7 +13,7 @@ const KINDS: Readonly<Record<string, string>> = {
 const SHOWN_CHARS_MAX = 60;
 
 /** An error map for zod, whose own messages speak of types and inputs. */
-export function plainWording(issue: z.core.$ZodRawIssue): string | undefined {
+export function plainErrorMessage(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "required";
   if (issue.code === "invalid_type") return `must be ${KINDS[issue.expected] ?? issue.expected}`;
   if (issue.code !== "invalid_value") return undefined;

@@ -6,7 +6,7 @@
 
 import { hash } from "node:crypto";
 import type { Labels } from "@headgate/schemas";
-import type { ViewName } from "../arguments/views.ts";
+import type { ExtractorName } from "../arguments/extractor-names.ts";
 import { type Condition, OPERATOR_NAMES } from "./condition-schema.ts";
 import { GlobIndex } from "./glob-index.ts";
 import { allConditionsOf, type Guard, guardOf, isOnOrigin } from "./guard.ts";
@@ -15,43 +15,43 @@ import { type Policy, type Resource, STORE_USES } from "./schema.ts";
 import { MCP_DESCRIPTIONS } from "./tool-name.ts";
 
 /** What a `resources` entry tests. */
-export type ResourceQuestion = { readonly entryDigest: string; readonly guard: Guard; readonly isOnResult: boolean };
+export type ResourceTest = { readonly entryDigest: string; readonly guard: Guard; readonly isOnResult: boolean };
 /** Where a `stores` entry finds the names of items. */
-export type NameQuestion = Pick<Condition, "param" | "result" | "as"> & { readonly entryDigest: string };
+export type ItemNameSelector = Pick<Condition, "param" | "result" | "as"> & { readonly entryDigest: string };
 /** The fields of an output that a `trusted_fields` entry trusts, and the conditions under which it does. */
-export type FieldQuestion = {
+export type TrustedFieldSelector = {
   readonly entryDigest: string;
   readonly fields: readonly string[];
-  readonly as?: ViewName | undefined;
+  readonly as?: ExtractorName | undefined;
   readonly when: readonly Condition[];
 };
 
 /** A `resources` entry, with the labels and the masking that a match gives. */
-export type WatchedResource = ResourceQuestion & {
+export type ResourceSelector = ResourceTest & {
   readonly labels: Labels;
   readonly access: Resource["access"];
   readonly masksValues: boolean;
   readonly maskedTags: readonly string[];
 };
 /** An entry under a store's `reads`, `writes` or `sends`. */
-export type WatchedItem = {
-  readonly question: NameQuestion;
+export type StoreSelector = {
+  readonly itemNames: ItemNameSelector;
   readonly store: string;
   readonly use: (typeof STORE_USES)[number];
   readonly keptMs: number;
 };
 
 /** What a policy looks for in one tool's calls and outputs, beyond their exposure. */
-export type Watch = {
-  readonly resources: readonly WatchedResource[];
-  readonly items: readonly WatchedItem[];
-  readonly trustedFields: readonly FieldQuestion[];
+export type Selectors = {
+  readonly resources: readonly ResourceSelector[];
+  readonly items: readonly StoreSelector[];
+  readonly trustedFields: readonly TrustedFieldSelector[];
   /** Whether a `resources` entry or an exposure rule reads one of the tool's arguments as a shell command. */
   readonly isShell: boolean;
 };
 
 /** The selectors of a tool that has none. They can be recognised by identity. */
-export const NOTHING_WATCHED: Watch = { resources: [], items: [], trustedFields: [], isShell: false };
+export const NO_SELECTORS: Selectors = { resources: [], items: [], trustedFields: [], isShell: false };
 
 type Scoped = { readonly tools: readonly string[]; readonly apps: readonly string[] };
 
@@ -69,7 +69,7 @@ function serializeConditions(conditions: readonly Condition[]): string {
 }
 
 /** Whether any enabled rule tests where a value came from. */
-export function asksOrigins({ rules }: Policy): boolean {
+export function testsOrigins({ rules }: Policy): boolean {
   return rules.some((rule) => rule.enabled && allConditionsOf(rule).some(isOnOrigin));
 }
 
@@ -81,7 +81,7 @@ function indexScoped<Entry extends Scoped>(entries: readonly Entry[]) {
   };
 }
 
-function compileResource(resource: Resource, identity: Identity): WatchedResource {
+function compileResource(resource: Resource, identity: Identity): ResourceSelector {
   const guard = guardOf(resource, identity);
   const lists = [guard.when, ...guard.unless.map(({ when }) => when)];
   const { classification = null, tags, untrusted = false, access, mask_values = false, mask_tags = [] } = resource;
@@ -97,9 +97,9 @@ function compileResource(resource: Resource, identity: Identity): WatchedResourc
 }
 
 /** Builds a lookup of a tool's selectors. `reader` has only those of the tool's apps for which a call is a read. */
-export function indexSelectors(policy: Policy): (identity: Identity, reader: ToolApps) => Watch {
+export function indexSelectors(policy: Policy): (identity: Identity, reader: ToolApps) => Selectors {
   const resources = policy.resources ?? [];
-  const trustedFields = asksOrigins(policy) ? (policy.trusted_fields ?? []) : [];
+  const trustedFields = testsOrigins(policy) ? (policy.trusted_fields ?? []) : [];
   const fields = trustedFields.map(({ tools, apps, fields, as, when = [] }) => {
     const entryDigest = digestOf([fields, as, serializeConditions(when)]);
     return { tools, apps, selector: { entryDigest, fields, as, when } };
@@ -107,12 +107,12 @@ export function indexSelectors(policy: Policy): (identity: Identity, reader: Too
   const items = Object.entries(policy.stores ?? {}).flatMap(([store, lists]) =>
     STORE_USES.flatMap((use) =>
       lists[use].map(({ tools, apps, param, result, as }) => {
-        const question = { entryDigest: digestOf([param, result, as]), param, result, as };
-        return { tools, apps, question, store, use, keptMs: lists.keep_days * DAY_MS };
+        const itemNames = { entryDigest: digestOf([param, result, as]), param, result, as };
+        return { tools, apps, itemNames, store, use, keptMs: lists.keep_days * DAY_MS };
       }),
     ),
   );
-  if (resources.length + fields.length + items.length === 0) return () => NOTHING_WATCHED;
+  if (resources.length + fields.length + items.length === 0) return () => NO_SELECTORS;
   const findReads = indexScoped(resources.filter(({ access }) => access === "read"));
   const findSends = indexScoped(resources.filter(({ access }) => access !== "read"));
   const [findFields, findItems] = [indexScoped(fields), indexScoped(items)];
@@ -123,12 +123,12 @@ export function indexSelectors(policy: Policy): (identity: Identity, reader: Too
   );
 
   return (identity, reader) => {
-    const watch = {
+    const selectors = {
       resources: [...findReads(reader), ...findSends(identity)].map((each) => compileResource(each, identity)),
       items: MCP_DESCRIPTIONS.includes(identity.name.spellings[0] ?? "") ? [] : findItems(identity),
       trustedFields: findFields(identity.certain).map(({ selector }) => selector),
     };
-    const hasSelectors = Object.values(watch).some((list) => list.length > 0);
-    return hasSelectors ? { ...watch, isShell: findShellEntries(identity).length > 0 } : NOTHING_WATCHED;
+    const hasSelectors = Object.values(selectors).some((list) => list.length > 0);
+    return hasSelectors ? { ...selectors, isShell: findShellEntries(identity).length > 0 } : NO_SELECTORS;
   };
 }

@@ -4,10 +4,10 @@ import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { ALL, openTestPartition, scratchFolder } from "../testing/partition.ts";
+import { AuditIndex } from "./audit-index.ts";
 import { answerPage } from "./pages.ts";
-import { AuditIndex } from "./view.ts";
 
-const fileOf = ({ settings }) => join(settings.viewDir, "partition-0.sqlite");
+const fileOf = ({ settings }) => join(settings.indexDir, "partition-0.sqlite");
 
 function serve(fixture) {
   return fixture.claim((context) => {
@@ -71,7 +71,7 @@ test.each([
 });
 
 test.each([2, 3, 5])("an index of another log is rebuilt from this one, of %i decisions", async (count) => {
-  const fixture = openTestPartition((await indexed(openTestPartition())).settings.viewDir);
+  const fixture = openTestPartition((await indexed(openTestPartition())).settings.indexDir);
   await fixture.decide("acme", count, "another");
   expect((await (await serve(fixture)).ask()).sequences).toHaveLength(count);
   expect(fixture.logged).toStrictEqual([expect.stringContaining("its last decision is not in this log")]);

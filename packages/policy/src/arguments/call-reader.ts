@@ -1,28 +1,34 @@
 /** Gives conditions the values of one call: its arguments, its resource and, once it has run, its output. */
 
 import { Argument, type ArgumentFlags } from "./argument.ts";
+import type { ExtractorName } from "./extractor-names.ts";
 import { EXTRACTORS } from "./extractors.ts";
 import { embeddedJson, type Json, type JsonObject, repeatsKey } from "./json.ts";
 import { type Match, type Unpacked, walkPath } from "./paths.ts";
-import type { ViewName } from "./views.ts";
 
 /** A parsed `param` or `result`, with the extractor that its `as` names. */
-export type Selector = {
+export type ValuePath = {
   /** Paths that find the same values have the same id. */
   readonly id: string;
   readonly of: "param" | "result";
   readonly path: string;
   /** The keys between the dots. There are none for `*`. */
   readonly steps: readonly string[];
-  readonly view: ViewName | undefined;
+  readonly extractor: ExtractorName | undefined;
 };
 
 /** Parses the text of a `param` or a `result`. */
-export function selectorOf(of: Selector["of"], path: string, view?: ViewName): Selector {
-  return { id: `${of} ${view ?? "values"} ${path}`, of, path, steps: path === "*" ? [] : path.split("."), view };
+export function parseValuePath(of: ValuePath["of"], path: string, extractor?: ExtractorName): ValuePath {
+  return {
+    id: `${of} ${extractor ?? "values"} ${path}`,
+    of,
+    path,
+    steps: path === "*" ? [] : path.split("."),
+    extractor,
+  };
 }
 
-const CWD = selectorOf("param", "cwd");
+const CWD = parseValuePath("param", "cwd");
 
 /** The most combinations of a command and a working folder that are read. With more, the argument is unreadable. */
 const READINGS_MAX = 8;
@@ -31,7 +37,7 @@ const READINGS_MAX = 8;
  * A tool's output, parsed. `envelope` is the part that only its server can write, and `bodies` is all its structured
  * data.
  */
-export type Result = {
+export type ParsedOutput = {
   readonly envelope: Json;
   readonly whole: Json;
   readonly bodies: readonly Json[];
@@ -43,14 +49,14 @@ export type Result = {
 type Parts = {
   readonly arguments: (() => JsonObject) | null;
   readonly resource?: () => string | undefined;
-  readonly result?: Result | null;
+  readonly result?: ParsedOutput | null;
 };
 
 /** What a condition is tested on. */
-export type Readable = Pick<Subject, "read">;
+export type ValueReader = Pick<CallReader, "read">;
 
 /** Reads the values of one call by path. Each path is read once, however many conditions test it. */
-export class Subject {
+export class CallReader {
   readonly #parts: Parts;
   #read: Map<string, Argument> | undefined;
   #root: JsonObject | undefined;
@@ -60,11 +66,11 @@ export class Subject {
     this.#parts = parts;
   }
 
-  read(valuePath: Selector): Argument {
+  read(valuePath: ValuePath): Argument {
     this.#read ??= new Map();
     let argument = this.#read.get(valuePath.id);
     if (argument === undefined) {
-      argument = valuePath.view ? this.#extract(valuePath, valuePath.view) : this.#resolve(valuePath);
+      argument = valuePath.extractor ? this.#extract(valuePath, valuePath.extractor) : this.#resolve(valuePath);
       this.#read.set(valuePath.id, argument);
     }
     return argument;
@@ -73,29 +79,29 @@ export class Subject {
   /**
    * A reader of the same call, in which a shell command that was not fully understood does only what it is known to do.
    */
-  withoutShellUncertainty(): Readable {
+  withoutShellUncertainty(): ValueReader {
     return {
       read: (valuePath) => {
         const argument = this.read(valuePath);
         const isUncertain =
-          argument.isUnreadable && argument !== Argument.UNREADABLE && isShellExtractor(valuePath.view);
+          argument.isUnreadable && argument !== Argument.UNREADABLE && isShellExtractor(valuePath.extractor);
         return isUncertain ? argument.known() : argument;
       },
     };
   }
 
-  #extract({ of, path }: Selector, view: ViewName): Argument {
-    const valuePath = selectorOf(of, path);
+  #extract({ of, path }: ValuePath, extractor: ExtractorName): Argument {
+    const valuePath = parseValuePath(of, path);
     const plain = this.read(valuePath);
     if (plain.isUnreadable) return Argument.UNREADABLE;
     // With an extractor, `*` is searched for URLs as well as for addresses.
     const whole = path === "*" ? plain.named() : plain;
-    const folders = view === "paths" || isShellExtractor(view) ? this.#workingFolders() : [undefined];
-    const sources = isShellExtractor(view) ? this.#commandsAt(valuePath, whole) : [whole];
+    const folders = extractor === "paths" || isShellExtractor(extractor) ? this.#workingFolders() : [undefined];
+    const sources = isShellExtractor(extractor) ? this.#commandsAt(valuePath, whole) : [whole];
     if (sources.length * folders.length > READINGS_MAX) return Argument.UNREADABLE;
     // A shell extractor caches its result for each argument, so each folder needs its own copy.
     const extracted = sources.flatMap((source) =>
-      folders.map((cwd) => EXTRACTORS[view](folders.length > 1 ? source.known() : source, cwd)),
+      folders.map((cwd) => EXTRACTORS[extractor](folders.length > 1 ? source.known() : source, cwd)),
     );
     const values = extracted.flatMap((each) => each.values);
     const isUnreadable = extracted.some((each) => each.isUnreadable);
@@ -113,13 +119,13 @@ export class Subject {
   }
 
   /** Separates the commands under several spellings of one name, so that a harmless one cannot hide another. */
-  #commandsAt(valuePath: Selector, whole: Argument): readonly Argument[] {
+  #commandsAt(valuePath: ValuePath, whole: Argument): readonly Argument[] {
     if (valuePath.of === "result" || whole.leaves.length < 2 || !this.#root) return [whole];
     const { matches } = this.#walk(this.#root, valuePath.steps);
     return matches.length < 2 ? [whole] : matches.map(({ key, value }) => new Argument(value, [key]));
   }
 
-  #resolve({ of, path, steps }: Selector): Argument {
+  #resolve({ of, path, steps }: ValuePath): Argument {
     if (of === "result") return this.#ofResult(steps);
     if (this.#parts.arguments === null) return Argument.UNREADABLE;
     if (path === "$resource") return new Argument(this.#parts.resource?.() || null, steps);
@@ -157,8 +163,8 @@ export class Subject {
   }
 }
 
-function isShellExtractor(view: ViewName | undefined): boolean {
-  return view?.startsWith("shell_") === true;
+function isShellExtractor(extractor: ExtractorName | undefined): boolean {
+  return extractor?.startsWith("shell_") === true;
 }
 
 function argumentOf(found: readonly Match[], flags: ArgumentFlags = {}): Argument {

@@ -7,7 +7,7 @@ export type DecisionFilter = Partial<
   >
 >;
 
-export const places = {
+export const urls = {
   overview: "/",
   decisions: (filter: DecisionFilter = {}) => `/decisions?${new URLSearchParams(filter)}`,
   /** The id is in the query, because it may contain any character and the router decodes a path more than once. */

@@ -10,11 +10,11 @@ import type { KafkaLogOptions } from "@headgate/log";
 import { SIEM_TOPICS } from "@headgate/schemas";
 import type { Logger } from "pino";
 import { z } from "zod";
-import { ConnectionVariables, readConnections } from "../config/connections.ts";
-import { dataDirOf, keyringFileOf } from "../config/paths.ts";
-import { SECRETS, withSecretsFromFiles } from "../config/secret-files.ts";
-import { readUpstreams } from "../config/upstreams-file.ts";
-import { commaList, httpUrl, integer, oneOf, onOrOff } from "../config/variables.ts";
+import { ConnectionVariables, readConnections } from "./connections.ts";
+import { dataDirOf, keyringFileOf } from "./paths.ts";
+import { SECRETS, withSecretsFromFiles } from "./secret-files.ts";
+import { readUpstreams } from "./upstreams-file.ts";
+import { commaList, httpUrl, integer, oneOf, onOrOff } from "./variables.ts";
 
 const PARTITIONS = 4;
 
@@ -119,7 +119,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       sessionTimeoutMs: variables.HEADGATE_KAFKA_SESSION_TIMEOUT_MS,
     },
     decider: {
-      checkpointIntervalMs: variables.HEADGATE_CHECKPOINT_INTERVAL_MS,
+      snapshotIntervalMs: variables.HEADGATE_CHECKPOINT_INTERVAL_MS,
       cachedFactsMax: variables.HEADGATE_CACHED_FACTS_MAX,
     },
     approvals: { keyRotationMs: variables.HEADGATE_SIGNING_KEY_ROTATION_MS },
@@ -127,7 +127,7 @@ export function readConfig(environment: NodeJS.ProcessEnv, mode: "embedded" | "k
       ...outbound,
       version,
       publicUrl: variables.HEADGATE_PUBLIC_URL,
-      viewDir: join(dataDir, `audit-${mode}`),
+      indexDir: join(dataDir, `audit-${mode}`),
       // Nothing outside can read the embedded log.
       siemTopics: SIEM_TOPICS.filter((topic) => variables.HEADGATE_SIEM_TOPICS?.includes(topic) ?? mode === "kafka"),
       signingIntervalMs: variables.HEADGATE_AUDIT_SIGNING_INTERVAL_MS,
