@@ -9,12 +9,11 @@ import {
   mayBeOption,
   NO_OPTIONS,
   parseOptions,
-  setOf,
   valuesGiven,
   valuesOf,
 } from "./options.ts";
 import { isListing } from "./outputs.ts";
-import { hasUnknown, UNKNOWN } from "./results.ts";
+import { hasUnknown, setOf, UNKNOWN } from "./results.ts";
 
 const READ_VALUED = setOf("-a -d -i -n -N -p -t -u");
 

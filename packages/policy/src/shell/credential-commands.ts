@@ -1,8 +1,8 @@
 /** Recognises commands that print a credential, such as `gh auth token`. */
 import { isSecretVariable } from "../arguments/credentials.ts";
-import { lineOf, parseOptions, setOf, valuesOf } from "./options.ts";
+import { lineOf, parseOptions, valuesOf } from "./options.ts";
+import { setOf, type Word } from "./results.ts";
 import type { ShellState } from "./shell.ts";
-import type { Word } from "./words.ts";
 
 /** Lists of patterns. A program prints a credential if, for some list, each pattern matches one of its arguments. */
 type Forms = readonly (readonly RegExp[])[];

@@ -1,8 +1,8 @@
 /** The handler for `find`, which works out the paths that it may match and the commands that it runs on them. */
 
 import { ANY_HIDDEN } from "./globs.ts";
-import { type Handler, mayBeOption, readWords, setOf } from "./options.ts";
-import type { Word } from "./words.ts";
+import { type Handler, mayBeOption, readWords } from "./options.ts";
+import { setOf, type Word } from "./results.ts";
 import { substituted } from "./wrappers.ts";
 
 const RUNS = setOf("-exec -execdir -ok -okdir");

@@ -8,15 +8,14 @@ import {
   parseOptions,
   readWords,
   recordExecOptions,
-  setOf,
   valuesGiven,
   valuesOf,
   writeInto,
   writeWords,
 } from "./options.ts";
-import { placeholder } from "./results.ts";
+import { placeholder, setOf, type Word } from "./results.ts";
 import type { ShellState } from "./shell.ts";
-import type { Output, Word } from "./words.ts";
+import type { Output } from "./words.ts";
 
 const GLOBAL_FLAGS = setOf("-P --no-pager --no-optional-locks --version");
 const GLOBAL_VALUED = setOf("-C -c --git-dir --work-tree --namespace --config-env");

@@ -2,7 +2,7 @@
  * Lists the programs that stay on the machine. An option that lets one reach further is reported as a program of its
  * own, such as `rg --pre`.
  */
-import { setOf } from "./options.ts";
+import { setOf } from "./results.ts";
 
 /** Programs that show nothing of the contents of the files that they are given. */
 export const NAMES_ONLY = `stat du df mkdir rmdir mkfifo sleep kill pkill killall uname whoami id groups nproc tty uptime

@@ -2,9 +2,9 @@
  * What every program's handler uses: its invocation, a parser for options, and helpers that record reads and writes.
  */
 
-import { UNKNOWN } from "./results.ts";
+import { setOf, UNKNOWN, type Word } from "./results.ts";
 import type { ShellState } from "./shell.ts";
-import { literal, type Output, type Word } from "./words.ts";
+import { literal, type Output } from "./words.ts";
 
 /** One program's run. */
 export type Invocation = {
@@ -24,10 +24,6 @@ export type Handler = (invocation: Invocation) => Output | undefined;
 
 export type Option = { readonly name: string; readonly value?: Word };
 export type Parsed = { readonly options: readonly Option[]; readonly operands: readonly Word[] };
-
-export function setOf(names: string): ReadonlySet<string> {
-  return new Set(names.split(/\s+/).filter(Boolean));
-}
 
 export const NO_OPTIONS = setOf("");
 

@@ -6,11 +6,11 @@ import { posix } from "node:path";
 import { readCode } from "./code.ts";
 import { isOffline, recordContainerEnvironment, recordCredentialCommand } from "./credential-commands.ts";
 import { isGlob } from "./globs.ts";
-import { type Handler, type Invocation, lineOf, readWords, setOf, valuesOf, writeInto } from "./options.ts";
-import { hasUnknown, placeholder, UNKNOWN } from "./results.ts";
+import { type Handler, type Invocation, lineOf, readWords, valuesOf, writeInto } from "./options.ts";
+import { hasUnknown, placeholder, setOf, UNKNOWN, type Word } from "./results.ts";
 import type { Disclosure } from "./shell.ts";
 import { readTransfer, recordAttachments } from "./transfers.ts";
-import { literal, type Output, type Word } from "./words.ts";
+import { literal, type Output } from "./words.ts";
 
 const WITH_SUBCOMMANDS = setOf(
   "gh npm pnpm yarn bun deno cargo go pip pip3 uv poetry docker kubectl helm terraform aws",

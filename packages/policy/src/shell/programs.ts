@@ -16,7 +16,6 @@ import {
   parseOptions,
   readWords,
   recordExecOptions,
-  setOf,
   valuesGiven,
   valuesOf,
   writeInto,
@@ -41,9 +40,9 @@ import {
   translated,
   withOutput,
 } from "./outputs.ts";
-import { UNKNOWN } from "./results.ts";
+import { setOf, UNKNOWN, type Word } from "./results.ts";
 import { awk, jq, sed } from "./scripts.ts";
-import { literal, type Word } from "./words.ts";
+import { literal } from "./words.ts";
 import { substituted } from "./wrappers.ts";
 
 const OUTPUT = setOf("-o --output");

@@ -60,3 +60,19 @@ export class ResultSet {
     return { values: [...this.#values], unreadable: this.#unreadable };
   }
 }
+
+/** One word of a command, once it is expanded. */
+export type Word = {
+  readonly values: readonly string[];
+  /** False if it may become several arguments, or none, and so shift those after it. */
+  readonly isOne: boolean;
+  /** Set if it is certain to be just this text. */
+  readonly text?: string;
+  /** The file, if the word is just its text, as `"$(cat VERSION)"` is. */
+  readonly textOf?: string;
+};
+
+/** Makes a set of the names in a text, which are separated by white space. */
+export function setOf(names: string): ReadonlySet<string> {
+  return new Set(names.split(/\s+/).filter(Boolean));
+}

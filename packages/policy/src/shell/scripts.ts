@@ -8,14 +8,12 @@ import {
   mayBeOption,
   parseOptions,
   readWords,
-  setOf,
   valuesGiven,
   valuesOf,
 } from "./options.ts";
 import { isListing } from "./outputs.ts";
-import { UNKNOWN } from "./results.ts";
+import { setOf, UNKNOWN, type Word } from "./results.ts";
 import { replaced } from "./string-operations.ts";
-import type { Word } from "./words.ts";
 
 const SCRIPT = setOf("-e --expression");
 const SCRIPT_FILE = setOf("-f --file");

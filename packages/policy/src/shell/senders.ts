@@ -11,15 +11,14 @@ import {
   type Option,
   parseOptions,
   readWords,
-  setOf,
   valuesGiven,
   valuesOf,
   writeInto,
   writeWords,
 } from "./options.ts";
-import { hasUnknown, placeholder, UNKNOWN } from "./results.ts";
+import { hasUnknown, placeholder, setOf, UNKNOWN, type Word } from "./results.ts";
 import type { ShellState } from "./shell.ts";
-import { literal, SUBSTITUTED_FILE, type Word } from "./words.ts";
+import { literal, SUBSTITUTED_FILE } from "./words.ts";
 
 const THIS_MACHINE = String.raw`(?:(?:[\w-]+\.)?localhost|127(?:\.\d{1,3}){3}|0\.0\.0\.0|\[::1\])`;
 const LOOPBACK_HOST = new RegExp(`^(?:${THIS_MACHINE}|::1)$`, "i");

@@ -1,7 +1,8 @@
 /** Recognises the subcommands with which the clients of services, such as `aws` and `gh`, upload files. */
-import { type Invocation, lineOf, parseOptions, setOf, valuesGiven, valuesOf } from "./options.ts";
+import { type Invocation, lineOf, parseOptions, valuesGiven, valuesOf } from "./options.ts";
+import { setOf, type Word } from "./results.ts";
 import { copyBetweenMachines, uploadWords } from "./senders.ts";
-import { literal, type Word } from "./words.ts";
+import { literal } from "./words.ts";
 
 /** For each program, its subcommands that take sources and a target. */
 const COPYING: ReadonlyMap<string, RegExp> = new Map([

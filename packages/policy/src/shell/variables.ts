@@ -1,7 +1,6 @@
 /** Tracks the values that a command's variables and positional arguments may have. */
 
-import { placeholder, SHELL_LIMITS, UNKNOWN } from "./results.ts";
-import type { Word } from "./words.ts";
+import { placeholder, SHELL_LIMITS, UNKNOWN, type Word } from "./results.ts";
 
 /** The most rounds of a loop that are followed. A variable that still changes after them becomes unknown. */
 const ROUNDS_MAX = 2;

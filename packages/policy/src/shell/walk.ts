@@ -20,10 +20,10 @@ import { isGlob } from "./globs.ts";
 import { readWords } from "./options.ts";
 import { defaultHandler } from "./other-programs.ts";
 import { PROGRAMS } from "./programs.ts";
-import { hasUnknown, UNKNOWN, UnreadableCommand } from "./results.ts";
+import { hasUnknown, UNKNOWN, UnreadableCommand, type Word } from "./results.ts";
 import { isLoopback, SENDERS } from "./senders.ts";
 import type { ShellState } from "./shell.ts";
-import { Expander, literal, type Output, UNKNOWN_OUTPUT, type Word } from "./words.ts";
+import { Expander, literal, type Output, UNKNOWN_OUTPUT } from "./words.ts";
 import { WRAPPERS } from "./wrappers.ts";
 
 const HANDLERS = new Map([...BUILTINS, ...WRAPPERS, ...SENDERS, ...PROGRAMS]);

@@ -8,20 +8,9 @@ import {
   type Word as Syntax,
   type WordPart,
 } from "unbash";
-import { hasUnknown, SHELL_LIMITS, UNKNOWN } from "./results.ts";
+import { hasUnknown, SHELL_LIMITS, UNKNOWN, type Word } from "./results.ts";
 import type { ShellState } from "./shell.ts";
 import { removed, replaced, sliced } from "./string-operations.ts";
-
-/** One word of a command, once it is expanded. */
-export type Word = {
-  readonly values: readonly string[];
-  /** False if it may become several arguments, or none, and so shift those after it. */
-  readonly isOne: boolean;
-  /** Set if it is certain to be just this text. */
-  readonly text?: string;
-  /** The file, if the word is just its text, as `"$(cat VERSION)"` is. */
-  readonly textOf?: string;
-};
 
 /** The texts that a command may print, as far as they can be predicted. */
 export type Output = readonly string[];

@@ -9,13 +9,12 @@ import {
   type Parsed,
   parseOptions,
   readWords,
-  setOf,
   valuesGiven,
   valuesOf,
 } from "./options.ts";
 import { installedAt } from "./outputs.ts";
-import { hasUnknown, UNKNOWN } from "./results.ts";
-import { literal, type Word } from "./words.ts";
+import { hasUnknown, setOf, UNKNOWN, type Word } from "./results.ts";
+import { literal } from "./words.ts";
 
 /**
  * Parses a wrapper's own options. It is null if one is not listed, since the start of the command cannot then be found.
