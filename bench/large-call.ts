@@ -74,7 +74,7 @@ async function slowestBeside(work: Promise<unknown>, client): Promise<number> {
 async function measure(stage) {
   // In a process of its own, so that its parsing does not hold up the small calls.
   const upstream = stage.keep(launch(process.execPath, ["--import", "tsx", import.meta.filename, "--upstream"]));
-  const [url] = await upstream.fingerprints(/http\S+/);
+  const [url] = await upstream.prints(/http\S+/);
   const rows = [];
   for (const mode of options.mode) {
     const settings = {

@@ -70,9 +70,9 @@ async function compare(stage, part: string) {
     const quiet = await atFixedRate(url, script, QUIET_RATE, seconds, async () => {
       if (each.connections === 0) return;
       flooder = stage.keep(launch(process.execPath, ["--import", "tsx", ...args]));
-      await flooder.fingerprints(/begun/).then(() => sleep(1000 * RISE_SECONDS));
+      await flooder.prints(/begun/).then(() => sleep(1000 * RISE_SECONDS));
     });
-    const loud = flooder ? JSON.parse((await flooder.fingerprints(/^\{.*\n/m))[0]) : {};
+    const loud = flooder ? JSON.parse((await flooder.prints(/^\{.*\n/m))[0]) : {};
     if (quiet.wrong > 0 || loud.wrong > 0) throw new Error("some answers were wrong");
     rows.push({
       ...each,

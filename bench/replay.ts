@@ -161,7 +161,7 @@ async function measure(mode: string, events: number, isLongest: boolean) {
     const server =
       mode === "kafka" ? keep(headgate(["serve", "front", "decider", "recorder", "approvals"], env)) : service;
     const admin = new Client(await urlOf(server), ADMIN_KEY);
-    await service.fingerprints(/started|serving/);
+    await service.prints(/started|serving/);
     await admin.ok("GET", `${FLOW}/replays`);
 
     // First, so that what the replay's thread needs to start is counted.

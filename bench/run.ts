@@ -33,7 +33,7 @@ const CONTENDERS = {
     const { brokers, pids } = await stage.backends();
     const args = ["--import", "tsx", join(import.meta.dirname, "floor.ts"), brokers.join(",")];
     const floor = stage.keep(launch(process.execPath, args));
-    const [, url] = await floor.fingerprints(/serving at (\S+)\n/);
+    const [, url] = await floor.prints(/serving at (\S+)\n/);
     return { url, pid: floor.child.pid, dialect: floorDialect, others: pids };
   },
   kafka: (stage) => startHeadgate(stage, "kafka", ["--kafka"]),
