@@ -18,28 +18,25 @@ export const Vote = record("Vote", "One person's approval or denial, and the key
 });
 export type Vote = Infer<typeof Vote>;
 
-export const Request = record(
-  "Request",
-  "A request to approve a held call. The call's arguments stay in `tool-events`, at `inputOffset`.",
-  {
-    id: string,
-    sequence: long,
-    inputOffset: long,
-    use: ToolUse,
-    resourceDigest: nullable(string),
-    workflow: string,
-    destination: Destination,
-    violations: list(Violation),
-    requiredApprovals: long,
-    status: RequestStatus,
-    approvals: list(Vote),
-    denial: nullable(Vote),
-    createdAtMs: long,
-    expiresAtMs: long,
-    approvedAtMs: nullable(long),
-    consumedAtMs: nullable(long),
-  },
-);
+export const Request = record("Request", "A request to approve a held call.", {
+  id: string,
+  sequence: long,
+  /** The call's arguments stay in `tool-events`, at this offset. */
+  inputOffset: long,
+  use: ToolUse,
+  resourceDigest: nullable(string),
+  workflow: string,
+  destination: Destination,
+  violations: list(Violation),
+  requiredApprovals: long,
+  status: RequestStatus,
+  approvals: list(Vote),
+  denial: nullable(Vote),
+  createdAtMs: long,
+  expiresAtMs: long,
+  approvedAtMs: nullable(long),
+  consumedAtMs: nullable(long),
+});
 export type Request = Infer<typeof Request>;
 
 export const Hold = record("Hold", "Points from one exact call to its latest approval request.", { requestId: string });

@@ -6,33 +6,27 @@ import { ArgumentFindings } from "./provenance.ts";
 import { Ancestry, NewReference } from "./references.ts";
 import { Exposure, Path, Sealed } from "./vocabulary.ts";
 
-export const ToolUse = record(
-  "ToolUse",
-  "Who used which tool. The read is also remembered in `keySession`, if there is one.",
-  {
-    agent: string,
-    session: nullable(string),
-    keySession: nullable(string),
-    user: nullable(string),
-    instance: nullable(string),
-    tool: string,
-    route: string,
-    toolCallId: string,
-    argumentsDigest: nullable(string),
-    path: Path,
-  },
-);
+export const ToolUse = record("ToolUse", "Who used which tool.", {
+  agent: string,
+  session: nullable(string),
+  /** If set, the read is also remembered in this session, which is the key's own. */
+  keySession: nullable(string),
+  user: nullable(string),
+  instance: nullable(string),
+  tool: string,
+  route: string,
+  toolCallId: string,
+  argumentsDigest: nullable(string),
+  path: Path,
+});
 export type ToolUse = Infer<typeof ToolUse>;
 
-export const Assessment = record(
-  "Assessment",
-  "What a front found in a call's arguments. It is valid only under this version of the policy.",
-  {
-    policyVersion: long,
-    exposure: Exposure,
-    findings: nullable(ArgumentFindings),
-  },
-);
+export const Assessment = record("Assessment", "What a front found in a call's arguments.", {
+  /** The assessment is valid only under this version of the policy. */
+  policyVersion: long,
+  exposure: Exposure,
+  findings: nullable(ArgumentFindings),
+});
 export type Assessment = Infer<typeof Assessment>;
 
 const FoundReferences = record("FoundReferences", "The reference tokens that a front found in a call's arguments.", {
@@ -74,43 +68,37 @@ const Consent = record("Consent", "The rules that people have agreed to, and how
 });
 export type Consent = Infer<typeof Consent>;
 
-export const Call = record(
-  "Call",
-  "A tool call that waits for a verdict. One that `resumes` is a later round of an allowed call.",
-  {
-    use: ToolUse,
-    role: nullable(string),
-    agentHeader: nullable(string),
-    tokenKeyId: nullable(string),
-    workflow: string,
-    inputSources: list(string),
-    arguments: Sealed,
-    assessment: nullable(Assessment),
-    flowControlOff: boolean,
-    proof: nullable(Proof),
-    mint: nullable(Mint),
-    run: nullable(RunProof),
-    resumes: nullable(Consent),
-    /** The assessment under the policy of the call's mandate, if that is not the current one. */
-    pinnedAssessment: nullable(Assessment),
-    references: nullable(FoundReferences),
-    /** When the front will stop waiting for a verdict, by its own clock. */
-    deadlineMs: nullable(long),
-  },
-);
+export const Call = record("Call", "A tool call that waits for a verdict.", {
+  use: ToolUse,
+  role: nullable(string),
+  agentHeader: nullable(string),
+  tokenKeyId: nullable(string),
+  workflow: string,
+  inputSources: list(string),
+  arguments: Sealed,
+  assessment: nullable(Assessment),
+  flowControlOff: boolean,
+  proof: nullable(Proof),
+  mint: nullable(Mint),
+  run: nullable(RunProof),
+  /** Set if this is a later round of a call that was already allowed. */
+  resumes: nullable(Consent),
+  /** The assessment under the policy of the call's mandate, if that is not the current one. */
+  pinnedAssessment: nullable(Assessment),
+  references: nullable(FoundReferences),
+  /** When the front will stop waiting for a verdict, by its own clock. */
+  deadlineMs: nullable(long),
+});
 export type Call = Infer<typeof Call>;
 
-const CallCompletion = record(
-  "CallCompletion",
-  "How a call through the gateway ended, and the references in its result.",
-  {
-    receiptId: nullable(string),
-    isFailure: boolean,
-    summary: string,
-    inherited: Ancestry,
-    references: list(NewReference),
-  },
-);
+const CallCompletion = record("CallCompletion", "How a call through the gateway ended.", {
+  receiptId: nullable(string),
+  isFailure: boolean,
+  summary: string,
+  inherited: Ancestry,
+  /** The references that were put into its result. */
+  references: list(NewReference),
+});
 export type CallCompletion = Infer<typeof CallCompletion>;
 
 export const Masking = record("Masking", "What a front replaced with placeholders before the model got an output.", {

@@ -11,34 +11,30 @@ import { Ancestry, Swap } from "./references.ts";
 import { TokenSubject } from "./tokens.ts";
 import { EventId, Mode, Sealed } from "./vocabulary.ts";
 
-const Flow = record(
-  "Flow",
-  "What the policy's rules found (`action`), and what followed from that in its mode (`effect`).",
-  {
-    action: FlowAction,
-    effect: enumeration("FlowEffect", ["pass", "log", "warn", "pending_confirmation", "block"]),
-    mode: Mode,
-    message: string,
-    destination: Destination,
-    violations: list(Violation),
-    unevaluatedBecause: nullable(string),
-    request: nullable(
-      record("OpenRequest", "The approval request that a held call waits on.", {
-        id: string,
-        requiredApprovals: long,
-        expiresAtMs: long,
-      }),
-    ),
-    approval: nullable(
-      record("SpentApproval", "The approval that let a held call through.", {
-        via: ProofKind,
-        requestId: string,
-        grantId: nullable(string),
-        votes: list(Vote),
-      }),
-    ),
-  },
-);
+const Flow = record("Flow", "What the policy's rules found (`action`), and what its mode made of that (`effect`).", {
+  action: FlowAction,
+  effect: enumeration("FlowEffect", ["pass", "log", "warn", "pending_confirmation", "block"]),
+  mode: Mode,
+  message: string,
+  destination: Destination,
+  violations: list(Violation),
+  unevaluatedBecause: nullable(string),
+  request: nullable(
+    record("OpenRequest", "The approval request that a held call waits on.", {
+      id: string,
+      requiredApprovals: long,
+      expiresAtMs: long,
+    }),
+  ),
+  approval: nullable(
+    record("SpentApproval", "The approval that let a held call through.", {
+      via: ProofKind,
+      requestId: string,
+      grantId: nullable(string),
+      votes: list(Vote),
+    }),
+  ),
+});
 export type Flow = Infer<typeof Flow>;
 
 export const GUARDRAILS = [
@@ -66,17 +62,13 @@ const Verdict = record("Verdict", "The result of judging a call. The mode is the
 });
 export type Verdict = Infer<typeof Verdict>;
 
-const GatewayVerdict = record(
-  "GatewayVerdict",
-  "What the gateway needs to pass a call on, or to explain why it does not.",
-  {
-    code: nullable(DenialCode),
-    receiptId: nullable(string),
-    safeAlternatives: list(string),
-    swaps: list(Swap),
-    inherited: Ancestry,
-  },
-);
+const GatewayVerdict = record("GatewayVerdict", "What the gateway needs to pass a call on, or to explain a refusal.", {
+  code: nullable(DenialCode),
+  receiptId: nullable(string),
+  safeAlternatives: list(string),
+  swaps: list(Swap),
+  inherited: Ancestry,
+});
 export type GatewayVerdict = Infer<typeof GatewayVerdict>;
 
 const Outcome = oneOf(
@@ -170,17 +162,13 @@ export type OutcomeOf<Kind extends Outcome["kind"]> = Extract<Outcome, { kind: K
 
 const Change = oneOf(
   record("Replaced", "The entity's whole new state.", { state: EntityState }),
-  record(
-    "LineageChanged",
-    "Changes to a lineage, applied in order: a finished scan, a merge, a new fact. With none, it is a renewal.",
-    {
-      landedScan: nullable(string),
-      merged: nullable(MergedFacts),
-      fact: nullable(Fact),
-      /** The key of a call whose masked output was recorded. This is applied before the other changes. */
-      maskedCall: nullable(string),
-    },
-  ),
+  record("LineageChanged", "A finished scan, a merge and a new fact, applied in that order. With none, a renewal.", {
+    landedScan: nullable(string),
+    merged: nullable(MergedFacts),
+    fact: nullable(Fact),
+    /** The key of a call whose masked output was recorded. This is applied before the other changes. */
+    maskedCall: nullable(string),
+  }),
   record("OriginsChanged", "Adds fingerprints to a session. With none, it is a renewal.", {
     added: list(FingerprintSet),
     written: nullable(WrittenFingerprints),

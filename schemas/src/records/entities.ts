@@ -96,44 +96,37 @@ export const AuditEntry = record("AuditEntry", "An admin action, done or refused
 });
 export type AuditEntry = Infer<typeof AuditEntry>;
 
-const AwaitedMasking = record(
-  "AwaitedMasking",
-  "The labels that a fact keeps once all its calls' outputs are masked.",
-  {
-    /** The keys of the calls whose masked output has yet to be recorded. */
-    calls: list(string),
-    classification: nullable(Classification),
-    tags: list(string),
-  },
-);
+const AwaitedMasking = record("AwaitedMasking", "The labels that a fact keeps once its calls' outputs are masked.", {
+  /** The keys of the calls whose masked output has yet to be recorded. */
+  calls: list(string),
+  classification: nullable(Classification),
+  tags: list(string),
+});
 
-export const Fact = record(
-  "Fact",
-  "A remembered read. It stands for `count` identical reads, and has the labels that they had at the time.",
-  {
-    tool: string,
-    route: string,
-    apps: list(string),
-    classification: nullable(Classification),
-    tags: list(string),
-    isUntrusted: boolean,
-    awaitedScan: nullable(string),
-    evidence: Evidence,
-    path: Path,
-    toolCallId: string,
-    inputSources: list(string),
-    principal: nullable(string),
-    count: long,
-    firstSequence: long,
-    sequence: long,
-    atMs: long,
-    /** The agents whose allowed calls are among these reads. An output adds none. */
-    callers: list(string),
-    /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
-    lacksFingerprints: nullable(boolean),
-    awaitedMasking: nullable(AwaitedMasking),
-  },
-);
+export const Fact = record("Fact", "A remembered read, with the labels that it had at the time.", {
+  tool: string,
+  route: string,
+  apps: list(string),
+  classification: nullable(Classification),
+  tags: list(string),
+  isUntrusted: boolean,
+  awaitedScan: nullable(string),
+  evidence: Evidence,
+  path: Path,
+  toolCallId: string,
+  inputSources: list(string),
+  principal: nullable(string),
+  /** The number of identical reads that it stands for. */
+  count: long,
+  firstSequence: long,
+  sequence: long,
+  atMs: long,
+  /** The agents whose allowed calls are among these reads. An output adds none. */
+  callers: list(string),
+  /** True if one of these reads was made under a policy that kept no fingerprints of outputs. */
+  lacksFingerprints: nullable(boolean),
+  awaitedMasking: nullable(AwaitedMasking),
+});
 export type Fact = Infer<typeof Fact>;
 
 export const MergedFacts = record("MergedFacts", "Every label of the facts that no longer fit.", {
@@ -160,16 +153,13 @@ const Head = record("Head", "The SHA-256 of a tenant's latest decision. Its vers
   hash: bytes,
 });
 
-const Checkpoint = record(
-  "Checkpoint",
-  "The marker that ends a snapshot. The snapshot covers every decision before the offset that is its version.",
-  {
-    nextInputOffset: long,
-    clockMs: long,
-    /** As in the last decision that it covers, whose time is `clockMs`. */
-    unconfirmedMs: nullable(long),
-  },
-);
+const Checkpoint = record("Checkpoint", "The marker that ends a snapshot.", {
+  /** The snapshot covers every decision before the offset that is this entity's version. */
+  nextInputOffset: long,
+  clockMs: long,
+  /** As in the last decision that it covers, whose time is `clockMs`. */
+  unconfirmedMs: nullable(long),
+});
 
 const Removed = record("Removed", "Stays in a deleted entity's place, so that a late write cannot revive it.", {});
 

@@ -111,18 +111,15 @@ const EventBody = oneOf(
     instance: string,
     reason: string,
   }),
-  record(
-    "CapabilityPresented",
-    "A tool server asked to spend a capability. `refusal` is set if the front has already refused it.",
-    {
-      id: string,
-      refusal: nullable(string),
-      flowControlOff: boolean,
-      /** A new assessment of the capability's arguments, if the decider has asked for one. */
-      assessment: nullable(Assessment),
-      deadlineMs: nullable(long),
-    },
-  ),
+  record("CapabilityPresented", "A tool server asked to spend a capability.", {
+    id: string,
+    /** Set if the front has already refused it. */
+    refusal: nullable(string),
+    flowControlOff: boolean,
+    /** A new assessment of the capability's arguments, if the decider has asked for one. */
+    assessment: nullable(Assessment),
+    deadlineMs: nullable(long),
+  }),
   record("CapabilityRevoked", "Someone ended one capability.", { id: string, reason: string }),
   record("UpstreamSet", "An admin set a route's server. Null removes it.", {
     route: string,
@@ -148,21 +145,18 @@ const EventBody = oneOf(
     by: nullable(string),
     reason: string,
   }),
-  record(
-    "RunRequested",
-    "Someone asked for a run. `from` is the mandate, the parent or the run to retry. `by` is set if a run asked.",
-    {
-      id: string,
-      start: enumeration("RunStart", ["new", "delegation", "retry"]),
-      from: string,
-      by: nullable(RunProof),
-      agent: nullable(string),
-      permissions: nullable(list(Permission)),
-      runtimeInstanceId: string,
-      tokenDigest: string,
-      ttlMs: long,
-    },
-  ),
+  record("RunRequested", "Someone asked for a run. `by` is set if that was another run.", {
+    id: string,
+    start: enumeration("RunStart", ["new", "delegation", "retry"]),
+    /** The mandate, the parent run, or the run to retry. */
+    from: string,
+    by: nullable(RunProof),
+    agent: nullable(string),
+    permissions: nullable(list(Permission)),
+    runtimeInstanceId: string,
+    tokenDigest: string,
+    ttlMs: long,
+  }),
   record("RunEnded", "Someone ended a run and all below it.", {
     id: string,
     ending: RunEnding,
@@ -174,16 +168,13 @@ const EventBody = oneOf(
 export type EventBody = Infer<typeof EventBody>;
 export type BodyOf<Kind extends EventBody["kind"]> = Extract<EventBody, { kind: Kind }>;
 
-export const EventMetadata = record(
-  "EventMetadata",
-  "Where an event came from. The operator and the services have no key id.",
-  {
-    tenant: string,
-    id: EventId,
-    keyId: nullable(string),
-    traceparent: nullable(string),
-  },
-);
+export const EventMetadata = record("EventMetadata", "Who sent an event.", {
+  tenant: string,
+  id: EventId,
+  /** The operator and the services have no key. */
+  keyId: nullable(string),
+  traceparent: nullable(string),
+});
 export type EventMetadata = Infer<typeof EventMetadata>;
 
 export const ToolEvent = record("ToolEvent", "One input to a tenant's stream.", {

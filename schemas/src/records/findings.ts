@@ -24,14 +24,11 @@ export const FlowAction = enumeration("FlowAction", ["allow", "warn", "require_a
 
 export const VALUE_ORIGINS = ["prompt", "trusted", "untrusted", "nowhere"] as const;
 
-const ArgumentOrigin = record(
-  "ArgumentOrigin",
-  "Where a value that set off a rule came from. The origin is null if that cannot be told.",
-  {
-    param: string,
-    origin: nullable(enumeration("ValueOrigin", VALUE_ORIGINS)),
-  },
-);
+const ArgumentOrigin = record("ArgumentOrigin", "Where a value that set off a rule came from.", {
+  param: string,
+  /** Null if that cannot be told. */
+  origin: nullable(enumeration("ValueOrigin", VALUE_ORIGINS)),
+});
 export type ArgumentOrigin = Infer<typeof ArgumentOrigin>;
 
 export const Violation = record("Violation", "A rule that fired, with its newest sources.", {

@@ -3,16 +3,13 @@
 import { enumeration, type Infer, list, long, nullable, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
-export const Permission = record(
-  "Permission",
-  "What a run may call. Each field is a name, or a prefix and `*`, and all four must match.",
-  {
-    route: string,
-    tool: string,
-    action: string,
-    resourceKind: string,
-  },
-);
+export const Permission = record("Permission", "What a run may call. All four fields must match.", {
+  /** Each field is a name, or a prefix and `*`. */
+  route: string,
+  tool: string,
+  action: string,
+  resourceKind: string,
+});
 export type Permission = Infer<typeof Permission>;
 
 const Budget = record("Budget", "How many of the calls that match may be made, by all of a mandate's runs.", {

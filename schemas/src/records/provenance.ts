@@ -6,43 +6,33 @@ import { Classification } from "./vocabulary.ts";
 /** Keyed fingerprints of 48 bits. */
 export const fingerprints = list(long);
 
-export const FingerprintSet = record(
-  "FingerprintSet",
-  "The sorted fingerprints of a prompt, a trusted field, or untrusted text's identifiers or other words.",
-  {
-    pool: enumeration("Pool", ["prompt", "trusted", "identifiers", "words"]),
-    tool: string,
-    route: string,
-    /** For a trusted field, the digest of its entry in the policy. */
-    entryDigest: string,
-    fingerprints,
-  },
-);
+export const FingerprintSet = record("FingerprintSet", "The sorted fingerprints of one text.", {
+  /** The text is a prompt, a trusted field, or the identifiers or other words of untrusted text. */
+  pool: enumeration("Pool", ["prompt", "trusted", "identifiers", "words"]),
+  tool: string,
+  route: string,
+  /** For a trusted field, the digest of its entry in the policy. */
+  entryDigest: string,
+  fingerprints,
+});
 export type FingerprintSet = Infer<typeof FingerprintSet>;
 
-export const WrittenFingerprints = record(
-  "WrittenFingerprints",
-  "The sorted fingerprints of the links, addresses and long ids that a session's calls had in their arguments.",
-  {
-    fingerprints,
-    isPartial: boolean,
-  },
-);
+export const WrittenFingerprints = record("WrittenFingerprints", "What a session's calls had in their arguments.", {
+  /** The sorted fingerprints of the links, addresses and long ids. */
+  fingerprints,
+  isPartial: boolean,
+});
 export type WrittenFingerprints = Infer<typeof WrittenFingerprints>;
 
-export const Origins = record(
-  "Origins",
-  "The fingerprints by which a session's values are traced to their origins, oldest first.",
-  {
-    fingerprintSets: list(FingerprintSet),
-    written: WrittenFingerprints,
-    /** Some untrusted text has no fingerprints here. */
-    isPartial: boolean,
-    untilMs: long,
-    /** True if the session's earlier fingerprints expired while it was idle. */
-    isResumed: nullable(boolean),
-  },
-);
+export const Origins = record("Origins", "The fingerprints by which a session's values are traced, oldest first.", {
+  fingerprintSets: list(FingerprintSet),
+  written: WrittenFingerprints,
+  /** Some untrusted text has no fingerprints here. */
+  isPartial: boolean,
+  untilMs: long,
+  /** True if the session's earlier fingerprints expired while it was idle. */
+  isResumed: nullable(boolean),
+});
 
 export const Labels = record("Labels", "What a resource or a stored item adds to a read.", {
   classification: nullable(Classification),
@@ -52,14 +42,10 @@ export const Labels = record("Labels", "What a resource or a stored item adds to
 });
 export type Labels = Infer<typeof Labels>;
 
-export const StoredItem = record(
-  "StoredItem",
-  "The labels written to one name in a store, or to the names below one.",
-  {
-    labels: Labels,
-    untilMs: long,
-  },
-);
+export const StoredItem = record("StoredItem", "The labels written to one name in a store, or to those below it.", {
+  labels: Labels,
+  untilMs: long,
+});
 
 const ItemNames = record("ItemNames", "The items that one entry of a store names, and the folders above them.", {
   entryDigest: string,
@@ -98,27 +84,24 @@ export const ArgumentFindings = record("ArgumentFindings", "What a policy's cond
 });
 export type ArgumentFindings = Infer<typeof ArgumentFindings>;
 
-export const OutputFindings = record(
-  "OutputFindings",
-  "What the recorder found in an output, by the digest of each policy entry.",
-  {
-    hits: list(string),
-    misses: list(string),
-    names: list(ItemNames),
-    trusted: list(
-      record("TrustedField", "The sorted fingerprints of one `trusted_fields` entry's values.", {
-        entryDigest: string,
-        fingerprints,
-      }),
-    ),
-    written: nullable(WrittenFingerprints),
-    untrusted: nullable(
-      record("UntrustedText", "The sorted fingerprints of an output's untrusted text.", {
-        identifiers: fingerprints,
-        words: fingerprints,
-        isPartial: boolean,
-      }),
-    ),
-  },
-);
+export const OutputFindings = record("OutputFindings", "What the recorder found in an output.", {
+  /** Digests of the `resources` entries that matched, and of those that did not. */
+  hits: list(string),
+  misses: list(string),
+  names: list(ItemNames),
+  trusted: list(
+    record("TrustedField", "The sorted fingerprints of one `trusted_fields` entry's values.", {
+      entryDigest: string,
+      fingerprints,
+    }),
+  ),
+  written: nullable(WrittenFingerprints),
+  untrusted: nullable(
+    record("UntrustedText", "The sorted fingerprints of an output's untrusted text.", {
+      identifiers: fingerprints,
+      words: fingerprints,
+      isPartial: boolean,
+    }),
+  ),
+});
 export type OutputFindings = Infer<typeof OutputFindings>;

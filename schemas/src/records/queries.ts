@@ -106,15 +106,11 @@ export type QueryFor<Service extends QueryService> = QueryOf<
   { [Kind in keyof Services]: Services[Kind] extends Service ? Kind : never }[keyof Services]
 >;
 
-export const Query = record(
-  "Query",
-  "A front's question to the service that keeps the index for it. It changes no entity.",
-  {
-    tenant: string,
-    id: EventId,
-    body: QueryBody,
-  },
-);
+export const Query = record("Query", "A front's question to another service. It changes no entity.", {
+  tenant: string,
+  id: EventId,
+  body: QueryBody,
+});
 export type Query = Infer<typeof Query>;
 
 const FoundRequest = record("FoundRequest", "A request as it stands now, with what was asked for beside it.", {

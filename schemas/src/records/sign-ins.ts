@@ -16,14 +16,11 @@ export const SignInTerms = record("SignInTerms", "An OpenID provider, and the gr
 });
 export type SignInTerms = Infer<typeof SignInTerms>;
 
-export const SignInProvider = record(
-  "SignInProvider",
-  "The saved OpenID provider. The sequence is that of the decision that saved it.",
-  {
-    terms: SignInTerms,
-    sequence: long,
-  },
-);
+export const SignInProvider = record("SignInProvider", "The saved OpenID provider.", {
+  terms: SignInTerms,
+  /** The sequence of the decision that saved it. */
+  sequence: long,
+});
 
 const SignIn = record("SignIn", "One signed-in browser. A person's sign-in ends when the provider is saved again.", {
   digest: string,

@@ -3,18 +3,15 @@
 import { boolean, type Infer, list, long, nullable, oneOf, record, string } from "../builder.ts";
 import { Sealed } from "./vocabulary.ts";
 
-export const SinkTerms = record(
-  "SinkTerms",
-  "A sink's configuration. The settings are sealed JSON, and the filter is plain JSON.",
-  {
-    type: string,
-    /** The host, or the name of the file. */
-    place: string,
-    settings: Sealed,
-    filterJson: string,
-    isEnabled: boolean,
-  },
-);
+export const SinkTerms = record("SinkTerms", "A sink's configuration.", {
+  type: string,
+  /** The host, or the name of the file. */
+  place: string,
+  /** JSON, which is sealed because it holds secrets. */
+  settings: Sealed,
+  filterJson: string,
+  isEnabled: boolean,
+});
 export type SinkTerms = Infer<typeof SinkTerms>;
 
 export const Sink = record("Sink", "Where a tenant's audit events go. `sequence` is the decision that made it.", {

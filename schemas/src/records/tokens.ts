@@ -11,16 +11,13 @@ export const SigningKey = record("SigningKey", "The public half of an Ed25519 ke
 });
 export type SigningKey = Infer<typeof SigningKey>;
 
-export const IdentityProvider = record(
-  "IdentityProvider",
-  "The issuer whose JWTs name a tenant's users. It has either keys or a URL for them.",
-  {
-    issuer: string,
-    audience: string,
-    jwksJson: nullable(string),
-    jwksUrl: nullable(string),
-  },
-);
+export const IdentityProvider = record("IdentityProvider", "The issuer whose JWTs name a tenant's users.", {
+  issuer: string,
+  audience: string,
+  /** A provider has either its keys or a URL for them. */
+  jwksJson: nullable(string),
+  jwksUrl: nullable(string),
+});
 export type IdentityProvider = Infer<typeof IdentityProvider>;
 
 export const TokenSubject = record("TokenSubject", "Whom an agent token names.", {
@@ -36,20 +33,16 @@ export const Instance = record("Instance", "A running copy of an agent, which ha
   revokedAtMs: nullable(long),
 });
 
-export const Capability = record(
-  "Capability",
-  "An allowed call that is yet to be made, and what it takes to judge it again.",
-  {
-    status: enumeration("CapabilityStatus", ["unused", "spent", "revoked"]),
-    use: ToolUse,
-    role: nullable(string),
-    keyId: nullable(string),
-    assessment: nullable(Assessment),
-    arguments: nullable(Sealed),
-    resource: Sealed,
-    approvedRules: list(string),
-    approvals: long,
-    sequence: long,
-    expiresAtMs: long,
-  },
-);
+export const Capability = record("Capability", "An allowed call that is yet to be made, and is then judged again.", {
+  status: enumeration("CapabilityStatus", ["unused", "spent", "revoked"]),
+  use: ToolUse,
+  role: nullable(string),
+  keyId: nullable(string),
+  assessment: nullable(Assessment),
+  arguments: nullable(Sealed),
+  resource: Sealed,
+  approvedRules: list(string),
+  approvals: long,
+  sequence: long,
+  expiresAtMs: long,
+});

@@ -57,11 +57,11 @@ export function recordOverdue({ output, scan }: BodyOf<"OutputOverdue">, draft: 
 export function rememberOutput(output: ScannedOutput, draft: Draft, policy: PolicyInForce): void {
   const { use, findings, masking, scan, isOverdue } = output;
   const toolPolicy = policy.active?.hasSelectors ? policy.active.forTool(use.tool, use.route) : undefined;
-  const watch = toolPolicy?.selectors ?? NO_SELECTORS;
-  const access = watch === NO_SELECTORS ? undefined : accessOfOutput(watch, findings, draft);
+  const selectors = toolPolicy?.selectors ?? NO_SELECTORS;
+  const access = selectors === NO_SELECTORS ? undefined : accessOfOutput(selectors, findings, draft);
   // A shell command can print what it reads in a form that no masking knows, so its output keeps every label.
-  const isMasked = !watch.isShell && typeof masking?.values === "number";
-  const found = join(tagged(output.tags), watch.isShell && masking ? tagged(masking.originalTags) : NO_LABELS);
+  const isMasked = !selectors.isShell && typeof masking?.values === "number";
+  const found = join(tagged(output.tags), selectors.isShell && masking ? tagged(masking.originalTags) : NO_LABELS);
   const labels = join(found, (isMasked && access?.readIfMasked) || access?.read || NO_LABELS);
   const observation = { evidence: "observed", labels, awaitedScan: isOverdue ? scan : null, isMasked } as const;
   remember(draft, use, observation, policy, isOverdue ? null : scan);
@@ -69,7 +69,7 @@ export function rememberOutput(output: ScannedOutput, draft: Draft, policy: Poli
   if (!toolPolicy) return;
   if (access) recordWrites(use, access, toolPolicy, draft, policy, found);
   // Another session may have built a link from what it read and left it here, so the text gives no value an origin.
-  const mayContainBuiltLinks = findings !== null && readsSensitiveItem(watch, findings, draft);
+  const mayContainBuiltLinks = findings !== null && readsSensitiveItem(selectors, findings, draft);
   const usable = mayContainBuiltLinks ? { ...findings, untrusted: null } : findings;
   const isUntrusted = toolPolicy.isUntrusted || access?.read.isUntrusted === true;
   if (isOverdue) renewOrigins(draft, use, policy);

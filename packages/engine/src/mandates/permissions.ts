@@ -36,9 +36,9 @@ function narrower(a: string, b: string): string | null {
  * The permissions that allow exactly the calls that both lists allow. It goes by whole permissions, and never mixes the
  * fields of two in one list.
  */
-export function intersection(held: readonly Permission[], requested: readonly Permission[]): Permission[] {
+export function intersection(granted: readonly Permission[], requested: readonly Permission[]): Permission[] {
   const common = new Map<string, Permission>();
-  for (const a of held) {
+  for (const a of granted) {
     for (const b of requested) {
       const [route, tool, action, resourceKind] = FIELDS.map((field) => narrower(a[field], b[field]));
       if (route == null || tool == null || action == null || resourceKind == null) continue;

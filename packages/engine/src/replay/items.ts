@@ -25,11 +25,16 @@ export function itemsUsedBy(past: PastCall | PastOutput, { active, version }: Po
   const usedAs = (use: (typeof items)[number]["use"]) => {
     const keys: string[] = [];
     const draft = new PastDraft((key) => void keys.push(key), past);
-    const watch = { resources: [], trustedFields: [], isShell: false, items: items.filter((item) => item.use === use) };
+    const selectors = {
+      resources: [],
+      trustedFields: [],
+      isShell: false,
+      items: items.filter((item) => item.use === use),
+    };
     const access =
       past.kind === "output"
-        ? accessOfOutput(watch, past.findings, draft)
-        : findings && accessOfCall(watch, findings, draft);
+        ? accessOfOutput(selectors, past.findings, draft)
+        : findings && accessOfCall(selectors, findings, draft);
     writeLabels(access?.writes ?? [], { ...NO_LABELS, isUntrusted: true }, draft);
     return { keys, changes: draft.changes };
   };

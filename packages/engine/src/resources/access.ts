@@ -73,9 +73,9 @@ export function accessOfCall(
  * The labels of what a call sends, and of what it may send if it has a shell command that could not be read in full.
  * Neither the session nor a store takes those uncertain labels.
  */
-export function labelsSentBy(watch: Selectors, findings: ArgumentFindings, state: TenantState): Labels {
-  const uncertain = watch.resources.filter(({ entryDigest }) => findings.uncertainResources.includes(entryDigest));
-  return joinAll([accessOfCall(watch, findings, state).sent, ...uncertain.map(({ labels }) => labels)]);
+export function labelsSentBy(selectors: Selectors, findings: ArgumentFindings, state: TenantState): Labels {
+  const uncertain = selectors.resources.filter(({ entryDigest }) => findings.uncertainResources.includes(entryDigest));
+  return joinAll([accessOfCall(selectors, findings, state).sent, ...uncertain.map(({ labels }) => labels)]);
 }
 
 /**
