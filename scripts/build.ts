@@ -1,3 +1,5 @@
+/** Builds `dist`: the command and its worker threads, the client, and the console. */
+
 import { join } from "node:path";
 import { bundle, compileClient } from "./bundle.ts";
 import { buildConsole } from "./console.ts";

@@ -1,3 +1,5 @@
+/** Bundles the server and the command with esbuild, and compiles the client. */
+
 import { execFile } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -14,7 +16,7 @@ const ENTRY_POINTS = {
   "sinks-worker": "services/sinks/src/thread/worker.ts",
 };
 
-/** It is one file, which a team can copy by itself and a policy can guard by its name. */
+/** The hook is a single file, so that a team can copy it by itself and a policy can guard it by its name. */
 const HOOK_SCRIPT = { "claude-code-hook": "apps/cli/src/hook/main.ts" };
 
 const FOR_NODE = {
@@ -46,7 +48,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
     plugins,
   });
   const outputFiles = [...shared, ...hook.outputFiles];
-  // The chunks first, as a server may be starting from an entry point that names them.
+  // The chunks are written first, because a server may be starting from an entry point that names them.
   const entryNames = Object.keys(ENTRY_POINTS).map((name) => `${name}.js`);
   const rankOf = ({ path }: { path: string }) => Number(entryNames.includes(basename(path)));
   for (const { path, contents } of outputFiles.toSorted((a, b) => rankOf(a) - rankOf(b))) replaceFile(path, contents);
@@ -55,7 +57,7 @@ export async function bundle(outdir: string, plugins: Plugin[] = []): Promise<vo
   replaceFile(join(outdir, "THIRD-PARTY-LICENSES.txt"), licensesOf(Object.keys(metafile.inputs)));
 }
 
-/** Apart from the bundle, so that it shares no chunk with the server. tsc also writes its types. */
+/** Compiles the client apart from the bundle, so that it shares no chunk with the server. tsc also writes its types. */
 export async function compileClient(outdir: string): Promise<void> {
   rmSync(outdir, { recursive: true, force: true });
   const tsc = join(ROOT, "node_modules/typescript/bin/tsc");

@@ -1,3 +1,5 @@
+/** Builds the console with Vite. */
+
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -10,7 +12,7 @@ export async function buildConsole(outdir: string): Promise<void> {
   const files = new Map(output.map((file) => [file.fileName, file.type === "chunk" ? file.code : file.source]));
   for (const [name, contents] of [...files]) if (/\.(js|css)$/.test(name)) files.set(`${name}.gz`, gzipSync(contents));
 
-  // The page after what it names, as a server may be running.
+  // The page is written after the assets that it names, because a server may be running.
   for (const [name, contents] of [...files].sort(([a], [b]) => a.localeCompare(b)))
     replaceFile(join(outdir, name), contents);
   for (const name of readdirSync(join(outdir, "assets")))

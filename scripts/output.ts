@@ -1,17 +1,19 @@
+/** Helpers for writing the build's output. */
+
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-/** In one step, as a server may be starting from the file. */
+/** Replaces a file atomically, because a server may be starting from it. */
 export function replaceFile(path: string, contents: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.${process.pid}`, contents, { mode: path.endsWith("headgate.js") ? 0o755 : 0o644 });
   renameSync(`${path}.${process.pid}`, path);
 }
 
-/** Of the packages that these bundled files belong to. */
+/** The licence texts of the packages that these bundled files belong to. */
 export function licensesOf(files: readonly string[]): string {
   const folders = new Set(files.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notices = [...folders].sort().map((folder) => {

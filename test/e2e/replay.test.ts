@@ -197,12 +197,12 @@ test("a shadow that fails gives the cause, until it has caught up again", async 
   const flag = join(env.HEADGATE_DATA_DIR, "broken");
   writeFileSync(flag, "");
   await admin.ok("PUT", SHADOW, { policy });
-  const patiently = { timeout: 30_000 };
+  const longWait = { timeout: 30_000 };
 
   await expect
-    .poll(() => refusal(admin.send("GET", SHADOW)), patiently)
+    .poll(() => refusal(admin.send("GET", SHADOW)), longWait)
     .toBe("503 The shadow policy failed, and is starting again: the thread is broken");
 
   rmSync(flag);
-  await expect.poll(() => admin.ok("GET", SHADOW), patiently).toMatchObject({ caught_up: true });
+  await expect.poll(() => admin.ok("GET", SHADOW), longWait).toMatchObject({ caught_up: true });
 });

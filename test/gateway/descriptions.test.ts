@@ -63,21 +63,21 @@ afterAll(() => Promise.all([gateway.remove(), upstream.close()]));
 
 /** The rule that stops the first post of the session behind this key, if any does. */
 async function ruleAgainstPost(kind, key, args = {}) {
-  const { call } = await connect(kind, await gateway.door("plain", key));
+  const { call } = await connect(kind, await gateway.endpoint("plain", key));
   return (await call("post", args))._meta?.["headgate/denial"]?.ruleId ?? null;
 }
 
 describe.each(["v1", "pinned"])("a %s client that connects and asks for every list", (kind) => {
   async function afterListing(route, said, args) {
     says = said;
-    const door = await gateway.door(route);
-    const { client } = await connect(kind, door);
+    const endpoint = await gateway.endpoint(route);
+    const { client } = await connect(kind, endpoint);
     const lists = [client.listTools(), client.listPrompts(), client.listResources(), client.listResourceTemplates()];
     const answers = await Promise.all(lists.map((each) => each.catch(({ message }) => message)));
     const shown = JSON.stringify([client.getInstructions(), client.getServerVersion(), answers]);
     for (const text of Object.values(said)) expect(shown).toContain(text);
     says = {};
-    return ruleAgainstPost(kind, door.key, args);
+    return ruleAgainstPost(kind, endpoint.key, args);
   }
 
   test.each(["plain", "drive", "forum"])("of the route %s can make its first call", async (route) => {
@@ -105,20 +105,20 @@ describe.each(["v1", "pinned"])("a %s client that connects and asks for every li
 });
 
 test("an upstream's words in a capability or an acknowledgement do not reach the client", async () => {
-  const { client } = await connect("v1", await gateway.door("plain"));
+  const { client } = await connect("v1", await gateway.endpoint("plain"));
   expect(client.getServerCapabilities().logging).toStrictEqual({});
   expect(await client.setLoggingLevel("info")).toStrictEqual({});
   await expect(client.setLoggingLevel("error")).rejects.toThrow(/route 'plain' refused logging\/setLevel$/);
 });
 
 test("a line that a server logs as it starts is passed on, and is no read", async () => {
-  const door = await gateway.door("greeter");
-  const { heard } = await connect("v1", door);
+  const endpoint = await gateway.endpoint("greeter");
+  const { heard } = await connect("v1", endpoint);
   await expect.poll(() => heard("message").map(({ data }) => data), SOON).toStrictEqual(["Started"]);
-  expect(await ruleAgainstPost("v1", door.key)).toBeNull();
+  expect(await ruleAgainstPost("v1", endpoint.key)).toBeNull();
 });
 
 test("a list arrives though the upstream asks for roots meanwhile", async () => {
-  const { client } = await connect("pinned", await gateway.door("greeter"));
+  const { client } = await connect("pinned", await gateway.endpoint("greeter"));
   expect((await client.listTools()).tools).toStrictEqual([]);
 });

@@ -27,8 +27,8 @@ test.each([
   ["pinned", "modern"],
   ["pinned", "legacy"],
 ])("the %s client uses all of a server that is only %s", async (kind, era) => {
-  const door = await gateway.door(era);
-  const { client, call, watch, heard, isModern } = await connect(kind, door);
+  const endpoint = await gateway.endpoint(era);
+  const { client, call, watch, heard, isModern } = await connect(kind, endpoint);
   expect((await client.readResource({ uri })).contents[0].text).toBe("Watched");
   expect(textOf(await call("test_custom_headers", { region: "Åland" }))).toBe("In Åland");
   await expect(call("unknown")).rejects.toMatchObject({ code: -32602 });
@@ -57,11 +57,11 @@ test.each([
     .toStrictEqual([1, 1]);
 
   expect(fixtures[era].headers.at(-1)["x-upstream-key"]).toBe("its own");
-  expect(JSON.stringify(fixtures[era].headers)).not.toContain(door.key);
+  expect(JSON.stringify(fixtures[era].headers)).not.toContain(endpoint.key);
 });
 
 test("a resource stops counting towards the limit when its stream closes", async () => {
-  const { client } = await connect("pinned", await gateway.door("legacy"));
+  const { client } = await connect("pinned", await gateway.endpoint("legacy"));
   const listen = (uris) => client.listen({ resourceSubscriptions: uris });
   const taken = async (uris) => (await listen(uris)).honoredFilter.resourceSubscriptions ?? [];
   const full = await listen(Array.from({ length: 100 }, (_, index) => `test://${index}`));

@@ -32,7 +32,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([gateway.remove(), http.close(), healthy.close()]));
 
-const open = async (route, kind = "legacy") => connect(kind, await gateway.door(route));
+const open = async (route, kind = "legacy") => connect(kind, await gateway.endpoint(route));
 
 async function expectFailure(calling, route, what) {
   const result = await calling;
@@ -101,7 +101,7 @@ test("a log line that is too long is dropped", async () => {
 
 describe("an upstream that fails at its start gives 502", () => {
   async function expectRefusal(route, what) {
-    const response = await raw(await gateway.door(route), INITIALIZE);
+    const response = await raw(await gateway.endpoint(route), INITIALIZE);
     const { error } = await response.json();
     expect([response.status, error.message]).toStrictEqual([502, `The upstream of route '${route}' ${what}`]);
   }
@@ -137,7 +137,7 @@ test.each([
   ["a dead upstream", "dies", async () => ({}), /exited with code 2/],
   ["no server", "stdio", async () => ({ HEADGATE_URL: `http://127.0.0.1:${await getPort()}` }), /No Headgate answers/],
 ])("the bridge tells its client of %s", async (_what, route, changes, message) => {
-  const { bridge } = await gateway.door(route);
+  const { bridge } = await gateway.endpoint(route);
   await expect(connect("v1", { ...bridge, env: { ...bridge.env, ...(await changes()) } })).rejects.toThrow(message);
 });
 

@@ -33,19 +33,19 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([gateway.remove(), fixture.close()]));
 
-const open = async (route, kind = "legacy") => connect(kind, await gateway.door(route));
+const open = async (route, kind = "legacy") => connect(kind, await gateway.endpoint(route));
 
 describe("nothing is left behind", () => {
   test("when a session ends", async () => {
     const before = childrenOf(gateway.server.process.child.pid);
-    const door = await gateway.door("stdio");
-    const { call, transport } = await connect("v1", door);
+    const endpoint = await gateway.endpoint("stdio");
+    const { call, transport } = await connect("v1", endpoint);
     const [pids, id] = [await jsonOf(call("entrench")), transport.sessionId];
     const children = childrenOf(gateway.server.process.child.pid).filter((pid) => !before.includes(pid));
     expect(running(pids)).toHaveLength(2);
     await transport.terminateSession();
     await expectEnded([...pids, ...children]);
-    expect((await raw(door, PING, { "mcp-session-id": id })).status).toBe(404);
+    expect((await raw(endpoint, PING, { "mcp-session-id": id })).status).toBe(404);
   });
 
   test("when a program dies before its child", async () => {
@@ -56,7 +56,7 @@ describe("nothing is left behind", () => {
   });
 
   test.each(["its input ends", "it is signalled"])("when the bridge stops because %s", async (why) => {
-    const bridge = headgate(["mcp", "stdio"], (await gateway.door("stdio")).bridge.env);
+    const bridge = headgate(["mcp", "stdio"], (await gateway.endpoint("stdio")).bridge.env);
     const call = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "pid" } };
     bridge.child.stdin.write(`${JSON.stringify(INITIALIZE)}\nnot JSON\n${JSON.stringify(call)}\n`);
     if (why === "its input ends") bridge.child.stdin.end();
@@ -76,7 +76,7 @@ describe("nothing is left behind", () => {
 
   test("when the key of a client that only listens is revoked", async () => {
     const { key, key_id } = await gateway.admin.issueKey("runtime", { agent_id: AGENT });
-    const { call } = await connect("v1", await gateway.door("stdio", key));
+    const { call } = await connect("v1", await gateway.endpoint("stdio", key));
     const pid = await jsonOf(call("pid"));
     await gateway.admin.ok("DELETE", `/v1/tenant/me/keys/${key_id}`);
     await expectEnded([pid]);
@@ -86,10 +86,10 @@ describe("nothing is left behind", () => {
     const own = await startGateway(servers);
     onTestFinished(own.remove);
     await own.put("fixture", { url: fixture.url });
-    const { call } = await connect("v1", await own.door("stdio"));
+    const { call } = await connect("v1", await own.endpoint("stdio"));
     const pids = await jsonOf(call("entrench"));
-    const stream = await (await connect("pinned", await own.door("fixture"))).watch("test://watched-resource");
-    const starting = raw(await own.door("hangs"), INITIALIZE).catch(() => null);
+    const stream = await (await connect("pinned", await own.endpoint("fixture"))).watch("test://watched-resource");
+    const starting = raw(await own.endpoint("hangs"), INITIALIZE).catch(() => null);
     const file = join(own.folder, "hanging.pids");
     await expect.poll(() => existsSync(file) && readFileSync(file, "utf8"), SOON).toMatch(/\d\n/);
     pids.push(Number(readFileSync(file, "utf8")), ...childrenOf(own.server.process.child.pid));
@@ -111,11 +111,11 @@ describe("the upstream is told to stop", () => {
     ["legacy", "the bridge"],
     ["pinned", "the bridge"],
   ])("when the %s client cancels a call, by %s", async (kind, way) => {
-    const door = await gateway.door("stdio");
+    const endpoint = await gateway.endpoint("stdio");
     // Node's fetch can lose its abort signal to the garbage collector.
     const collecting = ["--expose-gc", "--import", "data:text/javascript,setInterval(gc, 200).unref()"];
-    const bridge = { ...door.bridge, args: [...collecting, ...door.bridge.args] };
-    const { call } = await connect(kind, way === "HTTP" ? door : bridge);
+    const bridge = { ...endpoint.bridge, args: [...collecting, ...endpoint.bridge.args] };
+    const { call } = await connect(kind, way === "HTTP" ? endpoint : bridge);
     const cancelling = new AbortController();
     const onprogress = vi.fn();
     const hanging = call("hang", {}, { signal: cancelling.signal, onprogress });
@@ -135,22 +135,26 @@ describe("the upstream is told to stop", () => {
 });
 
 test("a cancelled call's stream is closed", async () => {
-  const door = await gateway.door("stdio");
-  const session = await rawSession(door);
-  const response = await raw(door, { jsonrpc: "2.0", id: 7, method: "tools/call", params: { name: "flood" } }, session);
-  await raw(door, { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 7 } }, session);
+  const endpoint = await gateway.endpoint("stdio");
+  const session = await rawSession(endpoint);
+  const response = await raw(
+    endpoint,
+    { jsonrpc: "2.0", id: 7, method: "tools/call", params: { name: "flood" } },
+    session,
+  );
+  await raw(endpoint, { jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 7 } }, session);
   expect(await response.text()).not.toContain('"id":7');
-  await fetch(door.url, { method: "DELETE", headers: { authorization: `Bearer ${door.key}`, ...session } });
+  await fetch(endpoint.url, { method: "DELETE", headers: { authorization: `Bearer ${endpoint.key}`, ...session } });
 });
 
 test("a client whose stream broke can open another", async () => {
-  const door = await gateway.door("fixture");
-  const session = await rawSession(door);
+  const endpoint = await gateway.endpoint("fixture");
+  const session = await rawSession(endpoint);
   const breaking = new AbortController();
-  expect((await raw(door, undefined, session, breaking.signal)).status).toBe(200);
+  expect((await raw(endpoint, undefined, session, breaking.signal)).status).toBe(200);
   breaking.abort();
   // The keep-alive that would show the break comes later than this.
-  await expect.poll(async () => (await raw(door, undefined, session)).status, { timeout: 10_000 }).toBe(200);
+  await expect.poll(async () => (await raw(endpoint, undefined, session)).status, { timeout: 10_000 }).toBe(200);
 });
 
 test("a call in flight outlives a change of its route", async () => {
@@ -169,18 +173,18 @@ test("a call in flight outlives a change of its route", async () => {
 test("a session id opens no other caller's connection", async () => {
   const { call, transport } = await open("stdio");
   const request = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "pid" } };
-  const response = await raw(await gateway.door("stdio"), request, { "mcp-session-id": transport.sessionId });
+  const response = await raw(await gateway.endpoint("stdio"), request, { "mcp-session-id": transport.sessionId });
   const [, pid] = /"text":"(\d+)"/.exec(await response.text());
   expect(Number(pid)).not.toBe(await jsonOf(call("pid")));
 });
 
 test("only this machine's own origin and the listed ones may call", async () => {
-  const door = await gateway.door("fixture");
-  const statusFrom = async (origin) => (await raw(door, PING, { origin })).status;
+  const endpoint = await gateway.endpoint("fixture");
+  const statusFrom = async (origin) => (await raw(endpoint, PING, { origin })).status;
   const foreign = ["https://evil.example", "https://app.example.evil.example", "http://127.0.0.1:1", "null", ""];
   expect(await Promise.all([gateway.admin.url, "https://app.example"].map(statusFrom))).toStrictEqual([200, 200]);
   expect(await Promise.all(foreign.map(statusFrom))).toStrictEqual(foreign.map(() => 403));
-  expect((await raw(door, undefined, { origin: foreign[0] })).status).toBe(403);
+  expect((await raw(endpoint, undefined, { origin: foreign[0] })).status).toBe(403);
 });
 
 describe("a route that is full harms no other", () => {
@@ -188,15 +192,15 @@ describe("a route that is full harms no other", () => {
     expect(outcomeOf(await (await open("fixture")).call("test_simple_text"))).toBe("ok");
 
   test("64 programs: a 65th client is refused until one of them is idle", async () => {
-    const door = await gateway.door("shell");
+    const endpoint = await gateway.endpoint("shell");
     const streams = Array.from({ length: 64 }, () => new AbortController());
     onTestFinished(() => {
       for (const stream of streams) stream.abort();
     });
     const responses = await Promise.all(
-      streams.map(async ({ signal }) => raw(door, undefined, await rawSession(door), signal)),
+      streams.map(async ({ signal }) => raw(endpoint, undefined, await rawSession(endpoint), signal)),
     );
-    const refused = await raw(door, INITIALIZE);
+    const refused = await raw(endpoint, INITIALIZE);
     expect([refused.status, (await refused.json()).error.message]).toStrictEqual([
       503,
       "Route 'shell' has too many clients. Try again.",
@@ -204,7 +208,7 @@ describe("a route that is full harms no other", () => {
     await expectOtherAnswers();
     expect(tally(responses.map(({ status }) => status))).toStrictEqual({ 200: 64 });
     streams[0].abort();
-    await expect.poll(async () => (await raw(door, INITIALIZE)).status, SOON).toBe(200);
+    await expect.poll(async () => (await raw(endpoint, INITIALIZE)).status, SOON).toBe(200);
   });
 
   test.each([
@@ -215,8 +219,8 @@ describe("a route that is full harms no other", () => {
     onTestFinished(http.close);
     // Each waits for the one upstream that never starts, and so none costs a decision.
     await gateway.put("stuck", { url: `${http.url}/hang`, timeout_seconds: 600 });
-    const door = await gateway.door("stuck");
-    const statuses = Array.from({ length: count + 1 }, async () => (await raw(door, ping)).status);
+    const endpoint = await gateway.endpoint("stuck");
+    const statuses = Array.from({ length: count + 1 }, async () => (await raw(endpoint, ping)).status);
     expect(await Promise.race(statuses)).toBe(429);
     await expectOtherAnswers();
     await http.close();

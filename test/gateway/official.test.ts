@@ -141,15 +141,15 @@ describe("the everything server", () => {
       ["pinned", route],
     ]),
   ])("the %s client gets the same from it over %s", async (kind, route) => {
-    expect(await tour(await connect(kind, await gateway.door(route)))).toStrictEqual(await directly());
+    expect(await tour(await connect(kind, await gateway.endpoint(route)))).toStrictEqual(await directly());
   });
 
   test.each(["v1", "pinned"])("the %s client gets the same through headgate mcp", async (kind) => {
-    expect(await tour(await connect(kind, (await gateway.door("http")).bridge))).toStrictEqual(await directly());
+    expect(await tour(await connect(kind, (await gateway.endpoint("http")).bridge))).toStrictEqual(await directly());
   });
 
   test("a program gets its own variables and none of the server's, and hears of changed roots", async () => {
-    const { call, client, user } = await connect("v1", await gateway.door("stdio"));
+    const { call, client, user } = await connect("v1", await gateway.endpoint("stdio"));
     const names = Object.keys(JSON.parse(textOf(await call("get-env"))));
     expect(names.filter((name) => /GIVEN|HEADGATE/.test(name))).toStrictEqual(["GIVEN"]);
     await call("get-roots-list");
@@ -178,8 +178,8 @@ describe("the filesystem server", () => {
     ["legacy", "the bridge"],
   ])("the %s client works as it does directly, by %s, and what it read blocks a public send", async (kind, way) => {
     direct ??= await browse(await connect("v1", program("server-filesystem", file("."))));
-    const files = await gateway.door("files");
-    const post = await gateway.door("stdio", files.key);
+    const files = await gateway.endpoint("files");
+    const post = await gateway.endpoint("stdio", files.key);
     const poster = await connect(kind, post);
     expect(outcomeOf(await poster.call("echo", { message: "Hello" }))).toBe("ok");
 

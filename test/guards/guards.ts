@@ -282,7 +282,7 @@ export const guards = [
     file: "packages/policy/src/language/validate.ts",
     edit: ["validate(input, findTypos(input))", "validate(input, [])"],
     test: "in a policy is refused by every route that takes one",
-    testFile: "test/e2e/slips.test.ts",
+    testFile: "test/e2e/typos.test.ts",
   },
   {
     promise: 9,

@@ -30,7 +30,7 @@ test("behind the gateway, the real server's .env is masked in every tool that sh
   await gateway.admin.savePolicy({ ...written, mode: "enforce" });
   const path = join(gateway.folder, ".env");
   writeFileSync(path, 'PORT=3000\nPHRASE="opens to marmalade"\n');
-  const { client, call } = await connect("v1", await gateway.door("files"));
+  const { client, call } = await connect("v1", await gateway.endpoint("files"));
   await client.listTools();
 
   const read = await call("read_text_file", { path });

@@ -39,8 +39,8 @@ async function start(change = (policy) => policy) {
     const agent_id = `agent-${randomUUID()}`;
     await gateway.admin.register(agent_id);
     const { key } = await gateway.admin.issueKey("runtime", { agent_id });
-    const memory = await connect("v1", await gateway.door("memory", key));
-    const other = await connect("v1", await gateway.door("mock", key));
+    const memory = await connect("v1", await gateway.endpoint("memory", key));
+    const other = await connect("v1", await gateway.endpoint("mock", key));
     return {
       memory,
       readSecret: async () => textOf(await other.call("list_secret_scanning_alerts")),

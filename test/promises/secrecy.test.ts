@@ -27,7 +27,7 @@ const withMarker = (call) => ({ ...call, tool_params: { ...call.tool_params, ...
 const mail = withMarker({ tool_name: "mail_send", tool_params: { to: `${MARKER}@globex.example` } });
 const references = [{ tools: "staff_list", issues: [{ field: "email", kind: "person" }] }];
 
-/** Sends the marker through every door, in calls that pass, are blocked, are held, and are refused. Gives the grant. */
+/** Sends the marker through every endpoint, in calls that pass, are blocked, are held, and are refused. Gives the grant. */
 async function work({ admin, runtime, byKey }) {
   await runtime.check(WITNESS, withMarker(readContract));
   expect(await runtime.action(WITNESS, withMarker(publish))).toBe("block");

@@ -1,3 +1,5 @@
+/** An HTTP client for tests, which speaks with one key. */
+
 import { randomUUID } from "node:crypto";
 
 export const ADMIN_KEY = "test-admin-key";

@@ -1,3 +1,5 @@
+/** Runs each service in a process of its own, for the tests that kill or cut off a part. */
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { tenantPartition } from "@headgate/event-store";

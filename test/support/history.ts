@@ -1,3 +1,5 @@
+/** Reads a deployment's topics from a test. */
+
 import { hash } from "node:crypto";
 import { tenantPartition } from "@headgate/event-store";
 import { openKafkaLog, settingsFor } from "@headgate/log";

@@ -1,3 +1,5 @@
+/** Starts child processes, and waits for what they print. */
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";

@@ -1,3 +1,5 @@
+/** Starts the whole product for a test, in either mode. */
+
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

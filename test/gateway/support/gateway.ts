@@ -26,7 +26,7 @@ export async function startGateway(serversIn = (_folder) => ({}), settings = {})
     folder,
     put: (route, upstream) => admin.ok("PUT", `${UPSTREAMS}/${route}`, upstream),
     /** The ways to a route. Without a key it issues one, and so starts a session that has read nothing. */
-    async door(route, given = undefined) {
+    async endpoint(route, given = undefined) {
       const key = given ?? (await admin.issueKey("runtime", { agent_id: AGENT })).key;
       const env = { HEADGATE_URL: admin.url, HEADGATE_KEY: key };
       const bridge = { command: process.execPath, args: [BIN, "mcp", route], env };
@@ -64,8 +64,8 @@ export function raw({ url, key }, message, headers = {}, signal = undefined) {
 }
 
 /** Gives the header that names the new session. */
-export async function rawSession(door) {
-  const response = await raw(door, INITIALIZE);
+export async function rawSession(endpoint) {
+  const response = await raw(endpoint, INITIALIZE);
   await response.text();
   return { "mcp-session-id": response.headers.get("mcp-session-id") };
 }

@@ -1,3 +1,5 @@
+/** Runs the engine in a test as the decider would, but with no log and no state store. */
+
 import { hash } from "node:crypto";
 import { assessCall } from "@headgate/policy";
 import { decide, ENGINE_VERSION, evolve } from "../index.ts";

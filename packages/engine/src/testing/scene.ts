@@ -1,3 +1,5 @@
+/** The usual way to test a policy against the engine: make calls and outputs in a `Scene`, and look at the verdicts. */
+
 import {
   extractFindings,
   itemName,

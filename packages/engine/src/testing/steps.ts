@@ -1,3 +1,5 @@
+/** Builders of the events that tests give to the engine, and a small default policy. */
+
 import { validatePolicy } from "@headgate/policy";
 
 // A step is an event's body with any of `id`, `key` and `tenant`, or else time passing. The driver fills in the rest.
