@@ -99,7 +99,12 @@ describeModes("what release 0.1.0 stored", (mode) => {
     const { text } = await server.admin.send("GET", HISTORY);
     const calls = (lines) =>
       linesOf(lines).filter(({ type, sequence }) => type.endsWith("call") && sequence <= checkpoint.sequence);
-    expect(calls(text)).toMatchObject(calls(old).map(({ type, ...fields }) => fields));
+    // Today's export also has the fingerprints of the relative names that could mean a stored item.
+    const expected = calls(old).map(({ type, name_prints, ...fields }) => ({
+      ...fields,
+      ...(name_prints && { name_prints: expect.arrayContaining(name_prints) }),
+    }));
+    expect(calls(text)).toMatchObject(expected);
     for (const lines of [old, text]) {
       writeFileSync(inFolder("export.jsonl"), lines);
       const { stdout, stderr } = await commandFor(server.admin)(`replay --json --from ${inFolder("export.jsonl")}`);

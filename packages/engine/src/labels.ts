@@ -3,8 +3,7 @@
  * untrusted. Facts, sources, resources, stored items and a tool's place in a policy all have these fields, so each of
  * them can be used as a `Labels` value as it is.
  *
- * To add a label, add its field to the records and handle it here. The compiler then points to the few functions that
- * copy labels into stored records, in lineage/facts.ts and lineage/labelled-facts.ts.
+ * Labels are joined and compared only here. CONTRIBUTING.md says how to add one.
  */
 
 import { CLASSIFICATIONS, type Classification } from "@headgate/policy";
@@ -41,11 +40,15 @@ export function isLabelled({ classification, tags, isUntrusted }: Labels): boole
 }
 
 export function isSameLabels(first: Labels, second: Labels): boolean {
+  return isEquallySensitive(first, second) && isSameList(first.apps, second.apps);
+}
+
+/** Whether two values have the same labels, apart from their apps. */
+export function isEquallySensitive(first: Labels, second: Labels): boolean {
   return (
     first.classification === second.classification &&
     first.isUntrusted === second.isUntrusted &&
-    isSameList(first.tags, second.tags) &&
-    isSameList(first.apps, second.apps)
+    isSameList(first.tags, second.tags)
   );
 }
 

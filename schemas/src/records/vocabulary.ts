@@ -17,7 +17,7 @@ export const AgentStatus = enumeration("AgentStatus", AGENT_STATUSES);
 export const KeyScope = enumeration("KeyScope", KEY_SCOPES);
 export type KeyScope = Infer<typeof KeyScope>;
 
-/** The ways in which a call or an output can reach Headgate. Each has a row in `ENTRY_POINTS`. */
+/** The names of the entry points by which a call or an output can reach Headgate. These are not URLs. Each has a row in `ENTRY_POINTS`. */
 export const PATHS = [
   "tool_check",
   "tool_output",

@@ -35,6 +35,7 @@ export function decideCall(call: Call, draft: Draft, inForce: PolicyInForce): Ou
   const policy = policyFor(call, inForce);
   const admission = isRelayed(call) ? admitRelayedCall(call, draft, policy) : null;
   if (admission && "kind" in admission) return admission;
+  // `pinned` is the policy of the call's mandate, and `swaps` are the values behind its references.
   const pinned = admission?.pinned ?? null;
   const { swaps, facts: references } = admission?.references ?? NO_REFERENCES;
   const mode = tenantMode(draft);
@@ -55,6 +56,7 @@ export function decideCall(call: Call, draft: Draft, inForce: PolicyInForce): Ou
   recordCall(call, call.inputSources, verdict.allowed, draft, policy);
   const capability = verdict.allowed ? mintCapability(call, verdict.flow, draft) : null;
   const gatewayVerdict = admission && concludeRelayedCall(call, admission, judgement, draft);
+  // A replay needs these two, which neither the event nor the lineage has.
   const basis = admission && { pinnedVersion: pinned?.version ?? null, swaps };
   return { kind: "CallJudged", use, role, verdict, capability, gatewayVerdict, basis, deadlineMs };
 }

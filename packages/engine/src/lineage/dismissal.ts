@@ -2,6 +2,7 @@
 
 import type { BodyOf, Fact, Outcome } from "@headgate/schemas";
 import { audited } from "../admin/audit.ts";
+import { isEquallySensitive } from "../labels.ts";
 import { type Draft, rejected } from "../state/draft.ts";
 import { evolveLineage, type Lineage } from "./facts.ts";
 import { sessionOwner } from "./owners.ts";
@@ -35,10 +36,11 @@ export function dismissFinding(body: Omit<BodyOf<"FindingDismissed">, "kind">, d
  * Whether a principal's fact spans the session's reads. Any other fact is another session's, and may be a true finding.
  */
 function includesReadsOf(carried: Fact, own: Fact): boolean {
-  const identityOf = ({ tool, route, classification, tags, isUntrusted, awaitedScan }: Fact): string =>
-    JSON.stringify([tool, route, classification, tags, isUntrusted, awaitedScan]);
   return (
-    identityOf(carried) === identityOf(own) &&
+    carried.tool === own.tool &&
+    carried.route === own.route &&
+    carried.awaitedScan === own.awaitedScan &&
+    isEquallySensitive(carried, own) &&
     own.apps.every((app) => carried.apps.includes(app)) &&
     carried.firstSequence <= own.firstSequence &&
     carried.sequence >= own.sequence &&

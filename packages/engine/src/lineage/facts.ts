@@ -2,7 +2,7 @@
 
 import type { CompiledPolicy } from "@headgate/policy";
 import type { Change, Fact, Labels, StateOf, ToolUse } from "@headgate/schemas";
-import { isLabelled, isSameList, join, NO_LABELS } from "../labels.ts";
+import { isEquallySensitive, isLabelled, join, NO_LABELS } from "../labels.ts";
 import { stateLimits } from "../limits.ts";
 
 export type Lineage = StateOf<"Lineage">;
@@ -36,7 +36,7 @@ export function createFact(
   caller: string | null = null,
 ): Fact {
   const toolPolicy = policy?.forTool(use.tool, use.route);
-  // All sessions share the toolPolicy's strings, which are in the processor's cache more often than a copy would be.
+  // All sessions share the compiled policy's strings, which are in the processor's cache more often than a copy would be.
   const { tool, route } = toolPolicy ?? use;
   const labels = join(toolPolicy ?? NO_LABELS, observed);
   const { apps, classification, tags, isUntrusted } = isLabelled(labels) ? labels : NO_LABELS;
@@ -168,8 +168,7 @@ function repeats(fact: Fact, old: Fact): boolean {
     fact.tool === old.tool &&
     fact.route === old.route &&
     fact.awaitedScan === old.awaitedScan &&
-    ((fact.classification === old.classification && fact.isUntrusted === old.isUntrusted) || !isLabelled(old)) &&
-    isSameList(fact.tags, old.tags) &&
+    (isLabelled(old) ? isEquallySensitive(fact, old) : fact.tags.length === 0) &&
     old.apps.every((app) => fact.apps.includes(app))
   );
 }

@@ -9,7 +9,7 @@ import {
   UNSCANNED_TAG,
 } from "@headgate/policy";
 import type { Fact, Labels, MergedFacts, Source } from "@headgate/schemas";
-import { isLabelled, isSameList, join, NO_LABELS } from "../labels.ts";
+import { isLabelled, isSameLabels, isSameList, join, NO_LABELS } from "../labels.ts";
 import type { TenantState } from "../state/entities.ts";
 import { joinCallers, type Lineage } from "./facts.ts";
 import type { Owners } from "./owners.ts";
@@ -64,11 +64,10 @@ function isAscending(facts: readonly LabelledFact[]): boolean {
 function isSameRead(first: LabelledFact, second: LabelledFact): boolean {
   return (
     first.classes === second.classes &&
-    first.labels.isUntrusted === second.labels.isUntrusted &&
     first.fact.tool === second.fact.tool &&
     first.fact.route === second.fact.route &&
     isSameList(first.fact.tags, second.fact.tags) &&
-    isSameList(first.labels.apps, second.labels.apps)
+    isSameLabels(first.labels, second.labels)
   );
 }
 
