@@ -36,6 +36,7 @@ export function createMetrics(registry: Registry, spooledBytes: () => number, sp
     for (const value of values) counted.inc({ [label]: value }, 0);
     return (value: Value): void => counted.inc({ [label]: value });
   }
+  const total = (name: string, help: string) => new Counter({ name, help, registers });
   const countAction = counter("headgate_checks_total", "Calls answered", "action", ACTIONS);
   const checkSeconds = new Histogram({
     name: "headgate_check_duration_seconds",
@@ -55,17 +56,9 @@ export function createMetrics(registry: Registry, spooledBytes: () => number, sp
       "overloaded",
       "outage",
     ]),
-    degraded: new Counter({ name: "headgate_degraded_total", help: "Answers given with no decision", registers }),
-    overdueScans: new Counter({
-      name: "headgate_overdue_scans_total",
-      help: "Outputs answered as unscanned",
-      registers,
-    }),
-    internalErrors: new Counter({
-      name: "headgate_internal_errors_total",
-      help: "Requests answered with status 500",
-      registers,
-    }),
+    degraded: total("headgate_degraded_total", "Answers given with no decision"),
+    overdueScans: total("headgate_overdue_scans_total", "Outputs answered as unscanned"),
+    internalErrors: total("headgate_internal_errors_total", "Requests answered with status 500"),
     waits: new Gauge({ name: "headgate_waits", help: "Long polls that wait for a vote or a run's end", registers }),
   };
 }

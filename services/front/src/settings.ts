@@ -10,7 +10,7 @@ export const tenantId = z
   .regex(/^[a-z0-9][a-z0-9_.-]{0,63}$/, "must be 1 to 64 lower-case letters, digits, '_', '.' or '-'");
 
 /** Whether the routes that change things insist on their key scope. SHIELD_REGISTRY_WRITE_SCOPE sets it. */
-export type WriteGate = "off" | "warn" | "enforce";
+type WriteGate = "off" | "warn" | "enforce";
 
 /** The settings of one front. docs/configuration.md describes those that an operator sets. */
 export type FrontSettings = SinkAllowlist & {

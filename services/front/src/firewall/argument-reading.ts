@@ -1,12 +1,12 @@
 /** Turns a call's arguments, as they were sent, into the values that are judged. This runs on any of the threads. */
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "@headgate/common/json";
-import type { LocatedValue } from "@headgate/policy";
 import {
   assessCall,
   type CallAssessments,
   type CallContents,
   type CallPolicies,
+  type LocatedValue,
   type MaskingPlan,
   type PolicyInForce,
   planMasking,

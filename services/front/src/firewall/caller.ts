@@ -23,7 +23,7 @@ export type Caller = Pick<ToolUse, "agent" | "session" | "keySession" | "user"> 
 };
 
 /** What an entry point has read about the caller in the request itself, and how it treats what is missing. */
-export type CallerClaims = {
+type CallerClaims = {
   readonly agent?: string | null | undefined;
   readonly session?: string | null | undefined;
   readonly role?: string | null | undefined;

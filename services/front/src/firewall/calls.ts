@@ -15,7 +15,7 @@ import { policiesFor } from "./permissions.ts";
 const ATTEMPTS_MAX = 8;
 
 /** A call as an entry point hands it to the firewall. */
-export type CallRequest = ToolRequest & {
+type CallRequest = ToolRequest & {
   readonly arguments: Arguments;
   /** The workflow and the input sources are only recorded. A run's workflow is the purpose of its mandate. */
   readonly workflow?: string | null | undefined;

@@ -13,7 +13,7 @@ import { submitUntilJudged } from "./calls.ts";
 type CapabilityClaims = ClaimsOf<typeof CAPABILITY>;
 
 /** A capability, and the call that the tool server is about to make with it. */
-export type SpendRequest = {
+type SpendRequest = {
   readonly token: string;
   readonly tool: string;
   readonly resource: string | null | undefined;

@@ -5,7 +5,7 @@ import type { Ticket } from "./credentials/sign-ins.ts";
 import type { AgentToken } from "./credentials/signed-tokens.ts";
 
 /** The kinds of access that an API key's scope gives. */
-export type KeyAccess = "any key" | "agent" | "harness" | "vouch" | "oversee" | "vote" | "console" | "write" | "admin";
+type KeyAccess = "any key" | "agent" | "harness" | "vouch" | "oversee" | "vote" | "console" | "write" | "admin";
 
 /** Who may use a route. `token` is an agent token in place of a key. `anonymous` is for a proof that is in the body. */
 export type Access = KeyAccess | "public" | "anonymous" | "token" | "operator";

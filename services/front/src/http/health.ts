@@ -4,7 +4,7 @@ import { prometheusContentType } from "prom-client";
 import { z } from "zod";
 import type { Front } from "../front.ts";
 import { Refusal } from "../refusal.ts";
-import { type Api, responses } from "./schemas.ts";
+import { type Api, responses, spec } from "./schemas.ts";
 
 // An outage fails the plain probe on every front at once. A load balancer would then leave none to give degraded
 // answers.
@@ -16,15 +16,14 @@ const readiness = z.object({
 });
 
 export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promise<unknown>): void {
-  const config = { access: "public" } as const;
   const response = responses(z.object({ status: z.string() }));
 
-  api.get("/healthz", { schema: { summary: "Check that the process is up.", response }, config }, async () => ({
+  api.get("/healthz", spec("Check that the process is up.", "public", { response }), async () => ({
     status: "ok",
   }));
 
-  const summary = "Check that the server can decide calls.";
-  api.get("/readyz", { schema: { summary, querystring: readiness, response }, config }, async ({ query }) => {
+  const readySpec = spec("Check that the server can decide calls.", "public", { querystring: readiness, response });
+  api.get("/readyz", readySpec, async ({ query }) => {
     if (api.isDraining) throw new Refusal(503, "This front is stopping");
     const canAnswer = query.degraded === "ok" || (await stream.isDeciding());
     if (!canAnswer) throw new Refusal(503, "Not every partition is being decided");
@@ -32,10 +31,10 @@ export function healthRoutes(api: Api, { stream, scrape }: Front, started: Promi
     return { status: "ready" };
   });
 
-  api.get("/metrics", { schema: { summary: "Get Prometheus metrics." }, config }, async (_request, reply) => {
+  api.get("/metrics", spec("Get Prometheus metrics.", "public", {}), async (_request, reply) => {
     reply.type(prometheusContentType);
     return scrape();
   });
 
-  api.get("/openapi.json", { schema: { summary: "Get this document." }, config }, async () => api.swagger());
+  api.get("/openapi.json", spec("Get this document.", "public", {}), async () => api.swagger());
 }

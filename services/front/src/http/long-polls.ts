@@ -32,7 +32,7 @@ export async function awaitChange<Seen>(
 ): Promise<Seen> {
   for (;;) {
     // Listening begins first, so that no change can fall between the look and the wait.
-    const hasChanged = once(stream.changes, entity, { signal: signal })
+    const hasChanged = once(stream.changes, entity, { signal })
       .then(() => true)
       .catch(() => false);
     const seen = await look();

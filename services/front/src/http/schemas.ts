@@ -14,6 +14,7 @@ import type {
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { limits } from "../limits.ts";
+import type { Access } from "./access.ts";
 
 /** The server, typed so that a route's zod schemas give its handler's types. */
 export type Api = FastifyInstance<
@@ -92,8 +93,16 @@ export function optionalSeconds(ms: number | null): number | null {
 /** A person's own words, for the audit. */
 export const reason = text(limits.descriptionCharsMax).trim();
 
-/** Builds a route's options from its summary for the OpenAPI document, who may call it, and its schemas. */
-export function spec<Schemas extends FastifySchema>(summary: string, config: FastifyContextConfig, schemas: Schemas) {
+/**
+ * Builds a route's options from its summary for the OpenAPI document, who may call it, and its schemas. Every route in
+ * that document is declared with it. A route that needs more settings than its access gives its whole config instead.
+ */
+export function spec<Schemas extends FastifySchema>(
+  summary: string,
+  access: Access | FastifyContextConfig,
+  schemas: Schemas,
+) {
+  const config: FastifyContextConfig = typeof access === "string" ? { access } : access;
   return { schema: { summary, ...schemas }, config };
 }
 

@@ -20,11 +20,11 @@ import type { Database } from "better-sqlite3";
 const LOCK_WAIT_MS = 5000;
 
 /** A record that must reach the log, and where in the log it belongs. */
-export type Spooled = { topic: Topic; partition: number; key: string; value: Buffer | null };
+type Spooled = { topic: Topic; partition: number; key: string; value: Buffer | null };
 export type SpoolRow = Spooled & { id: number };
 
 /** The rows that are whole, and what is wrong with the rest. */
-export type SpoolContents = { readonly rows: SpoolRow[]; readonly problems: string[] };
+type SpoolContents = { readonly rows: SpoolRow[]; readonly problems: string[] };
 
 /** The spool's database, open for writing. */
 export class SpoolFile {

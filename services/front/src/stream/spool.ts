@@ -51,12 +51,7 @@ export class Spool {
   keep(postings: readonly OutgoingRecord[]): boolean {
     const bytes = postings.reduce((sum, { record }) => sum + (record.value?.length ?? 0), 0);
     if (this.#bytes + bytes > this.#bytesMax) return false;
-    const records = postings.map(({ to: { topic, partition }, record: { key, value } }) => ({
-      topic,
-      partition,
-      key,
-      value,
-    }));
+    const records = postings.map(({ to, record }) => ({ ...to, ...record }));
     const isKept = this.#tryWriting((file) => {
       for (const row of file.insert(records)) this.#send(row);
     });

@@ -62,7 +62,6 @@ const agentSchema = z
 
 const done = z.object({ success: z.boolean(), message: z.string() });
 const withAgent = responses(done.extend({ agent: agentSchema }));
-const write = { access: "write" } as const;
 const params = z.object({ agent_id: name });
 
 export function agentRoutes(api: Api, { stream }: Front): void {
@@ -78,18 +77,15 @@ export function agentRoutes(api: Api, { stream }: Front): void {
     total: z.int(),
     tenant_id: z.string(),
   });
-  api.get(
-    REGISTRY,
-    spec("List the registered agents.", { access: "any key" }, { response: responses(listing) }),
-    async ({ sender }) => {
-      const all = stream.control.list(sender.tenant, "Agent");
-      const agents = Object.fromEntries(all.map((agent) => [agent.id, showAgent(agent)]));
-      return { success: true, agents, total: all.length, tenant_id: sender.tenant };
-    },
-  );
+  const listSpec = spec("List the registered agents.", "any key", { response: responses(listing) });
+  api.get(REGISTRY, listSpec, async ({ sender }) => {
+    const all = stream.control.list(sender.tenant, "Agent");
+    const agents = Object.fromEntries(all.map((agent) => [agent.id, showAgent(agent)]));
+    return { success: true, agents, total: all.length, tenant_id: sender.tenant };
+  });
 
   const body = profileSchema.extend({ agent_id: z.string() });
-  api.post(REGISTRY, spec("Register an agent.", write, { body, response: withAgent }), async (request) => {
+  api.post(REGISTRY, spec("Register an agent.", "write", { body, response: withAgent }), async (request) => {
     const id = request.body.agent_id;
     if (!AGENT_ID.test(id)) throw new Refusal(400, "agent_id: must be 1 to 128 letters, digits, '_', '.' or '-'");
     const patch = parsePatch(request.body);
@@ -105,25 +101,23 @@ export function agentRoutes(api: Api, { stream }: Front): void {
     return { success: true, message: `Agent '${id}' registered`, agent };
   });
 
-  api.put(
-    `${REGISTRY}/:agent_id`,
-    spec("Update the given fields of an agent.", write, { params, body: profileSchema, response: withAgent }),
-    async (request) => {
-      const id = request.params.agent_id;
-      const agent = await change(request.sender, { kind: "AgentUpdated", agent: id, patch: parsePatch(request.body) });
-      return { success: true, message: `Agent '${id}' updated`, agent };
-    },
-  );
+  const updateSpec = spec("Update the given fields of an agent.", "write", {
+    params,
+    body: profileSchema,
+    response: withAgent,
+  });
+  api.put(`${REGISTRY}/:agent_id`, updateSpec, async (request) => {
+    const id = request.params.agent_id;
+    const agent = await change(request.sender, { kind: "AgentUpdated", agent: id, patch: parsePatch(request.body) });
+    return { success: true, message: `Agent '${id}' updated`, agent };
+  });
 
   const removed = responses(done.extend({ deleted_agent: agentSchema }));
-  api.delete(
-    `${REGISTRY}/:agent_id`,
-    spec("Remove an agent.", write, { params, response: removed }),
-    async ({ sender, params: { agent_id } }) => {
-      const agent = await change(sender, { kind: "AgentRemoved", agent: agent_id });
-      return { success: true, message: `Agent '${agent_id}' removed`, deleted_agent: agent };
-    },
-  );
+  const removeSpec = spec("Remove an agent.", "write", { params, response: removed });
+  api.delete(`${REGISTRY}/:agent_id`, removeSpec, async ({ sender, params: { agent_id } }) => {
+    const agent = await change(sender, { kind: "AgentRemoved", agent: agent_id });
+    return { success: true, message: `Agent '${agent_id}' removed`, deleted_agent: agent };
+  });
 }
 
 function parsePatch(body: z.infer<typeof profileSchema>): AgentPatch {

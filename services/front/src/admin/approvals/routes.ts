@@ -18,6 +18,7 @@ import {
   queryInt,
   reason,
   responses,
+  spec,
   text,
   waitSeconds,
 } from "../../http/schemas.ts";
@@ -28,6 +29,8 @@ import { ask } from "../queries.ts";
 import { requestSchema, showRequest, statusSchema } from "./schemas.ts";
 
 const APPROVALS = "/v1/tenant/me/agentic/approvals";
+const config = { access: "any key", takesSignIn: "anybody's" } as const;
+const voters = { ...config, access: "vote" } as const;
 const params = z.object({ request_id: name });
 const statusResponse = z.object({
   status: statusSchema,
@@ -35,8 +38,7 @@ const statusResponse = z.object({
   approval_grant: z.string().optional(),
 });
 
-const listSchema = {
-  summary: "List approval requests, newest first.",
+const listSpec = spec("List approval requests, newest first.", config, {
   querystring: page.extend({
     status: z.enum([...statusSchema.options, ""]).optional(),
     agent_key: name.optional(),
@@ -47,26 +49,28 @@ const listSchema = {
   response: responses(
     z.object({ tenant_id: z.string(), approvals: z.array(requestSchema), total: z.int(), next: z.int().nullable() }),
   ),
-};
+});
 
-const showSchema = {
-  summary: "Get an approval request, with its arguments and the reads that caused the call to be held.",
-  params,
-  response: responses(
-    statusResponse.extend({
-      tool_params_json: z
-        .string()
-        .nullable()
-        .describe("The call's arguments as the exact JSON text that a grant is bound to."),
-      policy_domains: z.array(z.string()).describe("The domains that the policy names, for spotting look-alikes."),
-    }),
-  ),
-};
+const getSpec = spec(
+  "Get an approval request, with its arguments and the reads that caused the call to be held.",
+  config,
+  {
+    params,
+    response: responses(
+      statusResponse.extend({
+        tool_params_json: z
+          .string()
+          .nullable()
+          .describe("The call's arguments as the exact JSON text that a grant is bound to."),
+        policy_domains: z.array(z.string()).describe("The domains that the policy names, for spotting look-alikes."),
+      }),
+    ),
+  },
+);
 
 const timeout = waitSeconds.default(25).describe("How many seconds to wait.");
 
-const changesSchema = {
-  summary: "Wait until any approval request is opened or changes.",
+const changesSpec = spec("Wait until any approval request is opened or changes.", voters, {
   querystring: z.object({
     after: queryInt
       .min(0)
@@ -75,14 +79,13 @@ const changesSchema = {
     timeout,
   }),
   response: responses(z.object({ latest: z.int().describe("A number that rises with each change.") })),
-};
+});
 
-const waitSchema = {
-  summary: "Wait until an approval request is no longer pending, and get its grant if it was approved.",
-  params,
-  querystring: z.object({ timeout }),
-  response: responses(statusResponse),
-};
+const waitSpec = spec(
+  "Wait until an approval request is no longer pending, and get its grant if it was approved.",
+  config,
+  { params, querystring: z.object({ timeout }), response: responses(statusResponse) },
+);
 
 const voteBody = z.object({
   approver: optionalText(limits.nameCharsMax).describe(
@@ -98,7 +101,6 @@ const voteAnswer = statusResponse.extend({
 
 export function approvalRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings } = front;
-  const config = { access: "any key", takesSignIn: "anybody's" } as const;
   const serializerCompiler = () => stringifyWithRaw;
 
   /**
@@ -117,7 +119,7 @@ export function approvalRoutes(api: Api, front: Front): void {
     return { status, request: showRequest(sealer, tenant, found), ...grant };
   }
 
-  api.get(APPROVALS, { schema: listSchema, config, serializerCompiler }, async (request) => {
+  api.get(APPROVALS, { ...listSpec, serializerCompiler }, async (request) => {
     const { tenant, agent, withArguments } = visibilityFor(request);
     const { status, agent_key, session_id, tool_name, rule_id, before = null, limit } = request.query;
     if (agent !== null && (agent_key ?? agent) !== agent)
@@ -134,21 +136,17 @@ export function approvalRoutes(api: Api, front: Front): void {
     return { tenant_id: tenant, approvals: requests.map((found) => showRequest(sealer, tenant, found)), total, next };
   });
 
-  api.get(
-    `${APPROVALS}/changes`,
-    { schema: changesSchema, config: { ...config, access: "vote" } },
-    async (request, reply) => {
-      const { sender, query } = request;
-      const deadline = beginLongPoll(front, request, reply, query.timeout);
-      const poll = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
-      const hasChanged = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
-      const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), deadline, poll, hasChanged);
-      refuseIfRevoked(front, request);
-      return seen;
-    },
-  );
+  api.get(`${APPROVALS}/changes`, changesSpec, async (request, reply) => {
+    const { sender, query } = request;
+    const deadline = beginLongPoll(front, request, reply, query.timeout);
+    const poll = async () => ({ latest: stream.requestsChangedAt(sender.tenant) });
+    const hasChanged = ({ latest }: { latest: number }): boolean => latest > (query.after ?? -1);
+    const seen = await awaitChange(front, entityKey(sender.tenant, "Request"), deadline, poll, hasChanged);
+    refuseIfRevoked(front, request);
+    return seen;
+  });
 
-  api.get(`${APPROVALS}/:request_id`, { schema: showSchema, config, serializerCompiler }, async (request) => {
+  api.get(`${APPROVALS}/:request_id`, { ...getSpec, serializerCompiler }, async (request) => {
     const found = await findRequest(front, visibilityFor(request), request.params.request_id, false);
     const shown = showStatus(request.sender.tenant, found);
     const { saved } = policyInForce(stream.control.of(request.sender.tenant));
@@ -156,61 +154,53 @@ export function approvalRoutes(api: Api, front: Front): void {
     return { ...shown, tool_params_json: shown.request.tool_params?.text ?? null, policy_domains };
   });
 
-  api.get(
-    `${APPROVALS}/:request_id/wait`,
-    { schema: waitSchema, config, serializerCompiler },
-    async (request, reply) => {
-      const { sender, params, query } = request;
-      const deadline = beginLongPoll(front, request, reply, query.timeout);
-      const visibility = visibilityFor(request);
-      const poll = () => findRequest(front, visibility, params.request_id, true);
-      const key = entityKey(sender.tenant, "Request", params.request_id);
-      const found = await awaitChange(front, key, deadline, poll, (seen) => seen.request.status !== "pending");
-      refuseIfRevoked(front, request);
-      return showStatus(sender.tenant, found);
-    },
-  );
+  api.get(`${APPROVALS}/:request_id/wait`, { ...waitSpec, serializerCompiler }, async (request, reply) => {
+    const { sender, params, query } = request;
+    const deadline = beginLongPoll(front, request, reply, query.timeout);
+    const visibility = visibilityFor(request);
+    const poll = () => findRequest(front, visibility, params.request_id, true);
+    const key = entityKey(sender.tenant, "Request", params.request_id);
+    const found = await awaitChange(front, key, deadline, poll, (seen) => seen.request.status !== "pending");
+    refuseIfRevoked(front, request);
+    return showStatus(sender.tenant, found);
+  });
 
   for (const [verb, summary] of [
     ["approve", "Approve a request. The response includes the grant once enough people have approved."],
     ["deny", "Deny a request. This also voids a grant that has not been used."],
   ] as const) {
-    const schema = { summary, params, body: voteBody.nullish(), response: responses(voteAnswer) };
-    api.post(
-      `${APPROVALS}/:request_id/${verb}`,
-      { schema, config: { ...config, access: "vote" }, serializerCompiler },
-      async (request) => {
-        const { sender, apiKey, body, params } = request;
-        const approver = body?.approver?.trim() ?? "";
-        if (!(apiKey && votesAsItself(apiKey)) && personOf(approver) === "") {
-          throw unprocessable({
-            loc: ["body", "approver"],
-            msg: "required: name the person who votes",
-            type: "invalid_type",
-          });
-        }
-        const vote = {
-          requestId: params.request_id,
-          approves: verb === "approve",
-          approver,
-          reason: body?.reason ?? "",
-        };
-        const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
-        const visibility = { ...visibilityFor(request), agent: null };
-        const withGrant = voted?.status === "approved";
-        const found = await findRequest(front, visibility, vote.requestId, withGrant).catch((error) => {
-          if (!(error instanceof Refusal)) throw error;
-          const result =
-            refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
-          throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
+    const voteSpec = spec(summary, voters, { params, body: voteBody.nullish(), response: responses(voteAnswer) });
+    api.post(`${APPROVALS}/:request_id/${verb}`, { ...voteSpec, serializerCompiler }, async (request) => {
+      const { sender, apiKey, body, params } = request;
+      const approver = body?.approver?.trim() ?? "";
+      if (!(apiKey && votesAsItself(apiKey)) && personOf(approver) === "") {
+        throw unprocessable({
+          loc: ["body", "approver"],
+          msg: "required: name the person who votes",
+          type: "invalid_type",
         });
-        return {
-          ...showStatus(sender.tenant, { ...found, request: voted ?? found.request }),
-          counted: refusal === null,
-          not_counted_because: refusal,
-        };
-      },
-    );
+      }
+      const vote = {
+        requestId: params.request_id,
+        approves: verb === "approve",
+        approver,
+        reason: body?.reason ?? "",
+      };
+      const { voted, refusal } = resultOfVote(await stream.submit(sender, { kind: "VoteCast", ...vote }));
+      const visibility = { ...visibilityFor(request), agent: null };
+      const withGrant = voted?.status === "approved";
+      const found = await findRequest(front, visibility, vote.requestId, withGrant).catch((error) => {
+        if (!(error instanceof Refusal)) throw error;
+        const result =
+          refusal === null ? `counts, and the request is ${voted?.status}, but` : `does not count. ${refusal}. Also,`;
+        throw new Refusal(503, `The vote ${result} the approvals service did not answer.`);
+      });
+      return {
+        ...showStatus(sender.tenant, { ...found, request: voted ?? found.request }),
+        counted: refusal === null,
+        not_counted_because: refusal,
+      };
+    });
   }
 }
 

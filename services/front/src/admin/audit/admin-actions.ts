@@ -3,7 +3,7 @@
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, epochSeconds, page, pageOf, responses, seconds } from "../../http/schemas.ts";
+import { type Api, epochSeconds, page, pageOf, responses, seconds, spec } from "../../http/schemas.ts";
 
 const entry = z.object({
   sequence: z.int(),
@@ -17,14 +17,13 @@ const entry = z.object({
   key_scope: z.enum(KEY_SCOPES).nullable(),
 });
 
-const schema = {
-  summary: "List admin actions, including refused ones, newest first.",
+const listSpec = spec("List admin actions, including refused ones, newest first.", "admin", {
   querystring: page,
   response: responses(z.object({ tenant_id: z.string(), entries: z.array(entry), next: z.int().nullable() })),
-};
+});
 
 export function adminActionRoutes(api: Api, { stream }: Front): void {
-  api.get("/v1/tenant/me/admin-audit", { schema, config: { access: "admin" } }, async ({ sender, query }) => {
+  api.get("/v1/tenant/me/admin-audit", listSpec, async ({ sender, query }) => {
     const { shown, next } = pageOf(stream.control.list(sender.tenant, "AuditEntry"), ({ sequence }) => sequence, query);
     const entries = shown.map(({ sequence, atMs, action, target, refused, detail, keyId, keyName, keyScope }) => ({
       sequence,

@@ -3,12 +3,11 @@
 import { CHAIN_FAULTS, type ChainPoint, type ChainReport, PIN_STATES, type Pin } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, epochSeconds, name, responses, seconds, text } from "../../http/schemas.ts";
+import { type Api, epochSeconds, name, responses, seconds, spec, text } from "../../http/schemas.ts";
 import { AUDIT, askAudit } from "./queries.ts";
 
 const FORMAT = "headgate-checkpoint/1";
 const CURSOR_CHARS_MAX = 32_768;
-const config = { access: "admin" } as const;
 
 const hex = (bytes: number) =>
   z.string().regex(new RegExp(`^[0-9a-fA-F]{${2 * bytes}}$`), `must be ${2 * bytes} hex digits`);
@@ -65,25 +64,27 @@ const ended = z.object({
   checkpoint: z.enum(PIN_STATES).nullable().describe("How the log compares with the checkpoint that you gave."),
 });
 
-const verifySchema = {
-  summary: "Verify the chain of decisions against its signed checkpoints. Repeat with `cursor` until it ends.",
-  body: z
-    .strictObject({ checkpoint: checkpointSchema.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
-    .refine(({ checkpoint, cursor }) => !checkpoint || cursor === undefined, "a cursor carries its own checkpoint")
-    .nullish(),
-  response: responses(z.union([running, ended])),
-};
+const verifySpec = spec(
+  "Verify the chain of decisions against its signed checkpoints. Repeat with `cursor` until it ends.",
+  "admin",
+  {
+    body: z
+      .strictObject({ checkpoint: checkpointSchema.optional(), cursor: text(CURSOR_CHARS_MAX).optional() })
+      .refine(({ checkpoint, cursor }) => !checkpoint || cursor === undefined, "a cursor carries its own checkpoint")
+      .nullish(),
+    response: responses(z.union([running, ended])),
+  },
+);
 
 export function auditChainRoutes(api: Api, front: Front): void {
-  const schema = {
-    summary: "Get the latest signed checkpoint to keep elsewhere.",
+  const checkpointSpec = spec("Get the latest signed checkpoint to keep elsewhere.", "admin", {
     response: responses(checkpointSchema),
-  };
-  api.get(`${AUDIT}/checkpoint`, { schema, config }, async ({ sender: { tenant } }) =>
+  });
+  api.get(`${AUDIT}/checkpoint`, checkpointSpec, async ({ sender: { tenant } }) =>
     showCheckpoint(await askAudit(front, tenant, { kind: "ShowCheckpoint" }, "CheckpointFound")),
   );
 
-  api.post(`${AUDIT}/verify`, { schema: verifySchema, config }, async ({ sender: { tenant }, body }) => {
+  api.post(`${AUDIT}/verify`, verifySpec, async ({ sender: { tenant }, body }) => {
     const asked = { cursor: body?.cursor ?? null, pin: body?.checkpoint ? parseCheckpoint(body.checkpoint) : null };
     const step = await askAudit(front, tenant, { kind: "VerifyChain", ...asked }, "ChainStepped", "ChainVerified");
     if (step.kind === "ChainVerified") return showReport(tenant, step.report, step.publicKey);

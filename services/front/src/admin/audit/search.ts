@@ -10,22 +10,20 @@ import type { Front } from "../../front.ts";
 import { refuseIfRevoked } from "../../http/authorization.ts";
 import { beginLongPoll } from "../../http/long-polls.ts";
 import { RequestLimiter } from "../../http/request-limiter.ts";
-import { type Api, name, page, responses, text, waitSeconds } from "../../http/schemas.ts";
+import { type Api, name, page, responses, spec, text, waitSeconds } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { accepted } from "../../refusal.ts";
 import { streamPages, unpack } from "../queries.ts";
 import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
+import { type AnswerOf, AUDIT, askAudit } from "./queries.ts";
+
 /**
  * Each follower of a busy partition sends a query through the log this often. So a front allows few followers, and one
  * tenant may have half of them.
  */
-import { type AnswerOf, AUDIT, askAudit } from "./queries.ts";
-
-/** Each follower of a busy partition asks this often, through the log. So a front has few, and a tenant half of them. */
 const FOLLOW_INTERVAL_MS = 250;
 const FOLLOWERS_MAX = 64;
 const CONTENT_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/x-ndjson" };
-const config = { access: "admin" } as const;
 
 const filters = {
   ...windowInQuery,
@@ -45,8 +43,7 @@ const filters = {
 const cursor = name.optional();
 const found = { tenant_id: z.string(), events: z.array(auditEvent) };
 
-const searchSchema = {
-  summary: "Search decisions, approvals and admin actions, newest first.",
+const searchSpec = spec("Search decisions, approvals and admin actions, newest first.", "admin", {
   querystring: z
     .strictObject({
       ...filters,
@@ -61,10 +58,9 @@ const searchSchema = {
       latest: z.string().describe("Pass this as `after` to the follow route to get newer events."),
     }),
   ),
-};
+});
 
-const followSchema = {
-  summary: "Wait for audit events after a cursor, oldest first.",
+const followSpec = spec("Wait for audit events after a cursor, oldest first.", "admin", {
   querystring: z
     .strictObject({
       ...filters,
@@ -76,11 +72,10 @@ const followSchema = {
     })
     .omit({ until: true }),
   response: responses(z.object({ ...found, next: z.string() })),
-};
+});
 
 const file = z.custom<Readable>().meta({ type: "string", description: "If the export fails, the connection breaks." });
-const exportSchema = {
-  summary: "Export audit events, oldest first.",
+const exportSpec = spec("Export audit events, oldest first.", "admin", {
   querystring: z
     .strictObject({ ...filters, format: z.enum(EXPORT_FORMATS).default("jsonl") })
     .refine(isInOrder, OUT_OF_ORDER),
@@ -91,7 +86,7 @@ const exportSchema = {
       content: { "text/csv": { schema: file }, [CONTENT_TYPES.jsonl]: { schema: file } },
     },
   },
-};
+});
 
 function toFilter(query: z.infer<z.ZodObject<typeof filters>>): AuditFilter {
   return {
@@ -116,13 +111,12 @@ export function auditSearchRoutes(api: Api, front: Front): void {
   async function unpackEvents(tenant: string, { lines }: AnswerOf<"AuditFound">): Promise<AuditEvent[]> {
     const all = (await unpack(front, tenant, lines)).toString().split("\n");
     return all.slice(0, -1).map((line) => JSON.parse(line));
-    /**
-     * Waits for the decision log to grow, and returns false if `deadline` aborts first. Unlike a query, reading the log's
-     * end writes nothing.
-     */
   }
 
-  /** False if `enough` aborts first. To look at the log's end writes nothing, as a query would. */
+  /**
+   * Waits for the decision log to grow, and returns false if `deadline` aborts first. Unlike a query, reading the log's
+   * end writes nothing.
+   */
   async function waitForGrowth(tenant: string, pastOffset: number, deadline: AbortSignal): Promise<boolean> {
     const { log } = stream.topics;
     const at = { topic: "decisions", partition: tenantPartition(log, tenant) } as const;
@@ -133,13 +127,13 @@ export function auditSearchRoutes(api: Api, front: Front): void {
     }
   }
 
-  api.get(AUDIT, { schema: searchSchema, config }, async ({ sender: { tenant }, query }) => {
+  api.get(AUDIT, searchSpec, async ({ sender: { tenant }, query }) => {
     const asked = { filter: toFilter(query), cursor: query.before ?? null, limit: query.limit };
     const page = await askAudit(front, tenant, { kind: "SearchAudit", ...asked }, "AuditFound");
     return { tenant_id: tenant, events: await unpackEvents(tenant, page), next: page.next, latest: page.latest };
   });
 
-  api.get(`${AUDIT}/follow`, { schema: followSchema, config }, async (request, reply) => {
+  api.get(`${AUDIT}/follow`, followSpec, async (request, reply) => {
     const { sender, query } = request;
     const { tenant } = sender;
     const deadline = beginLongPoll(withFollowers, request, reply, query.timeout);
@@ -156,7 +150,7 @@ export function auditSearchRoutes(api: Api, front: Front): void {
     }
   });
 
-  api.get(`${AUDIT}/export`, { schema: exportSchema, config, exposeHeadRoute: false }, async (request, reply) => {
+  api.get(`${AUDIT}/export`, { ...exportSpec, exposeHeadRoute: false }, async (request, reply) => {
     const { sender, query } = request;
     const { format, ...chosen } = query;
     const asked = { kind: "ExportAudit", filter: toFilter(query), format } as const;

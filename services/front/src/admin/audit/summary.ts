@@ -5,7 +5,7 @@ import { compilePolicy, isUnmatchedTool } from "@headgate/policy";
 import type { CallCounts } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, epochSeconds, optionalSeconds, queryInt, responses, seconds } from "../../http/schemas.ts";
+import { type Api, epochSeconds, optionalSeconds, queryInt, responses, seconds, spec } from "../../http/schemas.ts";
 import { invalidField } from "../../refusal.ts";
 import { isInOrder, OUT_OF_ORDER, windowInQuery } from "../time-window.ts";
 import { AUDIT, askAudit } from "./queries.ts";
@@ -84,8 +84,11 @@ function resolveWindow({ since, until, bucket_seconds }: z.infer<typeof querystr
 }
 
 export function auditSummaryRoutes(api: Api, front: Front): void {
-  const schema = { summary: "Count calls by time, rule and agent.", querystring, response: responses(summary) };
-  api.get(`${AUDIT}/summary`, { schema, config: { access: "admin" } }, async ({ sender: { tenant }, query }) => {
+  const summarySpec = spec("Count calls by time, rule and agent.", "admin", {
+    querystring,
+    response: responses(summary),
+  });
+  api.get(`${AUDIT}/summary`, summarySpec, async ({ sender: { tenant }, query }) => {
     const { limit } = query;
     const window = resolveWindow(query);
     const found = await askAudit(front, tenant, { kind: "SummariseAudit", ...window, limit }, "AuditSummarised");

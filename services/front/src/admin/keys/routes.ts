@@ -68,32 +68,22 @@ export async function createKey({ stream, sealer }: Front, sender: Sender, body:
 
 export function keyRoutes(api: Api, front: Front): void {
   const { stream } = front;
-  const config = { access: "admin" } as const;
 
   const listing = z.object({ tenant_id: z.string(), keys: z.array(keySchema) });
-  api.get(
-    KEYS,
-    spec("List the tenant's API keys, oldest first.", config, { response: responses(listing) }),
-    async ({ sender }) => {
-      const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
-      return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
-    },
-  );
+  const listSpec = spec("List the tenant's API keys, oldest first.", "admin", { response: responses(listing) });
+  api.get(KEYS, listSpec, async ({ sender }) => {
+    const keys = stream.control.list(sender.tenant, "ApiKey").filter(({ key }) => !key.isPerson);
+    return { tenant_id: sender.tenant, keys: keys.sort((a, b) => a.createdAtMs - b.createdAtMs).map(showKey) };
+  });
 
-  api.post(
-    KEYS,
-    spec("Issue an API key.", config, { body: newKeyBody, response: responses(issuedSchema) }),
-    ({ sender, body }) => createKey(front, sender, body),
-  );
+  const issueSpec = spec("Issue an API key.", "admin", { body: newKeyBody, response: responses(issuedSchema) });
+  api.post(KEYS, issueSpec, ({ sender, body }) => createKey(front, sender, body));
 
   const params = z.object({ key_id: name });
   const revoked = z.object({ key_id: z.string(), revoked: z.boolean() });
-  api.delete(
-    `${KEYS}/:key_id`,
-    spec("Revoke an API key.", config, { params, response: responses(revoked) }),
-    async ({ sender, params: { key_id } }) => {
-      accepted(await stream.submit(sender, { kind: "KeyRevoked", keyId: key_id }));
-      return { key_id, revoked: true };
-    },
-  );
+  const revokeSpec = spec("Revoke an API key.", "admin", { params, response: responses(revoked) });
+  api.delete(`${KEYS}/:key_id`, revokeSpec, async ({ sender, params: { key_id } }) => {
+    accepted(await stream.submit(sender, { kind: "KeyRevoked", keyId: key_id }));
+    return { key_id, revoked: true };
+  });
 }

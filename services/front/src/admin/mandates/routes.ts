@@ -40,7 +40,6 @@ function refuseUnusedBudget(budget: Permission, index: number, permissions: read
 
 export function mandateRoutes(api: Api, front: Front): void {
   const { stream } = front;
-  const [writing, reading] = [{ access: "harness" }, { access: "oversee" }] as const;
   const one = responses(z.object({ mandate: mandateSchema }));
 
   async function find({ sender: { tenant } }: FastifyRequest, query: Partial<QueryOf<"ListMandates">>) {
@@ -49,75 +48,69 @@ export function mandateRoutes(api: Api, front: Front): void {
     return { mandates: mandates.map(({ mandate, usage }) => showMandate(tenant, mandate, usage)), next };
   }
 
-  api.post(
-    MANDATES,
-    spec("Issue a mandate.", writing, { body: newMandate, response: one }),
-    async ({ sender, body }) => {
-      const terms = {
-        id: randomUUID(),
-        agent: body.agentId,
-        role: body.userRole ?? null,
-        owner: body.ownerPrincipal ?? null,
-        purpose: body.purposeId,
-        permissions: body.permissions,
-        budgets: (body.budgets ?? []).map(({ maxCalls, ...on }) => ({ on, callsMax: maxCalls })),
-      };
-      for (const [index, { on }] of terms.budgets.entries()) refuseUnusedBudget(on, index, terms.permissions);
-      const issued = { terms, policyVersion: body.policyVersion ?? null, ttlMs: (body.ttlSeconds ?? 86_400) * 1000 };
-      const { mandate } = outcomeOf(await stream.submit(sender, { kind: "MandateIssued", ...issued }), "MandateShown");
-      return { mandate: showMandate(sender.tenant, mandate, null) };
-    },
-  );
+  const issueSpec = spec("Issue a mandate.", "harness", { body: newMandate, response: one });
+  api.post(MANDATES, issueSpec, async ({ sender, body }) => {
+    const terms = {
+      id: randomUUID(),
+      agent: body.agentId,
+      role: body.userRole ?? null,
+      owner: body.ownerPrincipal ?? null,
+      purpose: body.purposeId,
+      permissions: body.permissions,
+      budgets: (body.budgets ?? []).map(({ maxCalls, ...on }) => ({ on, callsMax: maxCalls })),
+    };
+    for (const [index, { on }] of terms.budgets.entries()) refuseUnusedBudget(on, index, terms.permissions);
+    const issued = { terms, policyVersion: body.policyVersion ?? null, ttlMs: (body.ttlSeconds ?? 86_400) * 1000 };
+    const { mandate } = outcomeOf(await stream.submit(sender, { kind: "MandateIssued", ...issued }), "MandateShown");
+    return { mandate: showMandate(sender.tenant, mandate, null) };
+  });
 
   const listing = responses(z.object({ mandates: z.array(mandateSchema), next: z.int().nullable() }));
-  api.get(
-    MANDATES,
-    spec("List mandates, newest first.", reading, {
-      querystring: page.extend({ agentId: name.optional() }),
-      response: listing,
-    }),
-    (request) => {
-      const { agentId: agent = null, before = null, limit } = request.query;
-      return find(request, { agent, before, limit });
-    },
-  );
+  const listSpec = spec("List mandates, newest first.", "oversee", {
+    querystring: page.extend({ agentId: name.optional() }),
+    response: listing,
+  });
+  api.get(MANDATES, listSpec, (request) => {
+    const { agentId: agent = null, before = null, limit } = request.query;
+    return find(request, { agent, before, limit });
+  });
 
-  api.get(`${MANDATES}/:id`, spec("Get a mandate.", reading, { params, response: one }), async (request) => {
+  api.get(`${MANDATES}/:id`, spec("Get a mandate.", "oversee", { params, response: one }), async (request) => {
     const [mandate] = (await find(request, { id: request.params.id })).mandates;
     if (!mandate) throw new Refusal(404, `Mandate '${request.params.id}' not found`);
     return { mandate };
   });
 
   const latest = responses(z.object({ mandate: mandateSchema.nullable() }));
-  api.get(
-    "/api/agents/:id/mandate",
-    spec("Get an agent's latest mandate.", reading, { params: z.object({ id: name }), response: latest }),
-    async (request) => ({ mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null }),
-  );
+  const latestSpec = spec("Get an agent's latest mandate.", "oversee", {
+    params: z.object({ id: name }),
+    response: latest,
+  });
+  api.get("/api/agents/:id/mandate", latestSpec, async (request) => ({
+    mandate: (await find(request, { agent: request.params.id })).mandates[0] ?? null,
+  }));
 
   const runs = responses(z.object({ runs: z.array(runSchema), next: z.int().nullable() }));
-  api.get(
-    `${MANDATES}/:id/runs`,
-    spec("List a mandate's runs, newest first.", reading, { params, querystring: page, response: runs }),
-    async ({ sender, params: { id }, query: { before = null, limit } }) => {
-      const asked = { kind: "ListRuns", mandateId: id, before, limit } as const;
-      const found = await ask(front, sender.tenant, asked, "RunsFound", `Mandate '${id}'`);
-      return { runs: found.runs.map(showRun), next: found.next };
-    },
-  );
+  const runsSpec = spec("List a mandate's runs, newest first.", "oversee", {
+    params,
+    querystring: page,
+    response: runs,
+  });
+  api.get(`${MANDATES}/:id/runs`, runsSpec, async ({ sender, params: { id }, query: { before = null, limit } }) => {
+    const asked = { kind: "ListRuns", mandateId: id, before, limit } as const;
+    const found = await ask(front, sender.tenant, asked, "RunsFound", `Mandate '${id}'`);
+    return { runs: found.runs.map(showRun), next: found.next };
+  });
 
-  api.post(
-    `${MANDATES}/:id/revoke`,
-    spec("Revoke a mandate and all its runs.", writing, {
-      params,
-      body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
-      response: responses(z.object({ mandate: mandateSchema, affectedRunIds: names })),
-    }),
-    async ({ sender, params: { id }, body }) => {
-      const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };
-      const reply = await stream.submit(sender, { kind: "MandateRevoked", ...revocation });
-      const { mandate, endedRuns } = outcomeOf(reply, "MandateShown");
-      return { mandate: showMandate(sender.tenant, mandate), affectedRunIds: endedRuns };
-    },
-  );
+  const revokeSpec = spec("Revoke a mandate and all its runs.", "harness", {
+    params,
+    body: z.object({ actorPrincipal: name.nullish(), reason: reason.nullish() }).nullish(),
+    response: responses(z.object({ mandate: mandateSchema, affectedRunIds: names })),
+  });
+  api.post(`${MANDATES}/:id/revoke`, revokeSpec, async ({ sender, params: { id }, body }) => {
+    const revocation = { id, by: body?.actorPrincipal ?? null, reason: body?.reason ?? "" };
+    const reply = await stream.submit(sender, { kind: "MandateRevoked", ...revocation });
+    const { mandate, endedRuns } = outcomeOf(reply, "MandateShown");
+    return { mandate: showMandate(sender.tenant, mandate), affectedRunIds: endedRuns };
+  });
 }

@@ -39,7 +39,6 @@ const ended = responses(z.object({ run: runSchema, affectedRunIds: names }));
 
 export function runRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
-  const harness = { access: "harness" } as const;
   const harnessOrRun = { access: "harness", alsoTakes: ["run"] } as const;
 
   async function start(
@@ -72,56 +71,53 @@ export function runRoutes(api: Api, front: Front): void {
   }
 
   const starting = { params, body: newRun, response: responses(started) };
-  api.post(`${MANDATES}/:id/runs`, spec("Start a run under a mandate.", harness, starting), (request) =>
+  api.post(`${MANDATES}/:id/runs`, spec("Start a run under a mandate.", "harness", starting), (request) =>
     start(request, "new", request.params.id, request.body),
   );
 
-  api.post(
-    `${RUN}/delegate`,
-    spec("Start a child run with at most its parent's permissions.", harnessOrRun, starting),
-    (request) => start(request, "delegation", request.params.id, request.body),
-  );
+  const delegateSpec = spec("Start a child run with at most its parent's permissions.", harnessOrRun, starting);
+  api.post(`${RUN}/delegate`, delegateSpec, (request) => start(request, "delegation", request.params.id, request.body));
 
   const { 200: _, ...refusals } = starting.response;
-  api.post(
-    `${RUN}/retry`,
-    spec("Retry a run. The new run is in the same session.", harness, {
-      ...starting,
-      response: { 202: started, ...refusals },
-    }),
-    async (request, reply) => reply.code(202).send(await start(request, "retry", request.params.id, request.body)),
+  const retrySpec = spec("Retry a run. The new run is in the same session.", "harness", {
+    ...starting,
+    response: { 202: started, ...refusals },
+  });
+  api.post(`${RUN}/retry`, retrySpec, async (request, reply) =>
+    reply.code(202).send(await start(request, "retry", request.params.id, request.body)),
   );
 
   const finishing = z.object({ status: z.enum(["COMPLETED", "FAILED", "CANCELLED", "ABANDONED"]) });
-  api.post(
-    `${RUN}/finish`,
-    spec("End a run and cancel its descendants.", harnessOrRun, { params, body: finishing, response: ended }),
-    (request) => end(request, request.params.id, request.body.status, ""),
-  );
+  const finishSpec = spec("End a run and cancel its descendants.", harnessOrRun, {
+    params,
+    body: finishing,
+    response: ended,
+  });
+  api.post(`${RUN}/finish`, finishSpec, (request) => end(request, request.params.id, request.body.status, ""));
 
   const revoking = z.object({ reason: reason.nullish() }).nullish();
-  api.post(
-    `${RUN}/revoke`,
-    spec("Revoke a run and its descendants.", harnessOrRun, { params, body: revoking, response: ended }),
-    (request) => end(request, request.params.id, "REVOKED", request.body?.reason ?? ""),
+  const revokeSpec = spec("Revoke a run and its descendants.", harnessOrRun, {
+    params,
+    body: revoking,
+    response: ended,
+  });
+  api.post(`${RUN}/revoke`, revokeSpec, (request) =>
+    end(request, request.params.id, "REVOKED", request.body?.reason ?? ""),
   );
 
   const querystring = z.object({ wait: waitSeconds.default(0).describe("How many seconds to wait for it to end.") });
   const response = responses(z.object({ run: runSchema, inactiveBecause: z.string().nullable() }));
   const overseerOrRun = { access: "oversee", alsoTakes: ["run"] } as const;
-  api.get(
-    RUN,
-    spec("Get a run's status, or wait for it to end.", overseerOrRun, { params, querystring, response }),
-    async (request, reply) => {
-      const { sender, runProof: by, query } = request;
-      const { id } = request.params;
-      const poll = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
-      const deadline = beginLongPoll(front, request, reply, query.wait);
-      const key = entityKey(sender.tenant, "Run", id);
-      const isOver = (seen: { inactiveBecause: string | null }) => seen.inactiveBecause !== null;
-      const { run, inactiveBecause } = await awaitChange(front, key, deadline, poll, isOver);
-      refuseIfRevoked(front, request);
-      return { run: showRun(run), inactiveBecause };
-    },
-  );
+  const getSpec = spec("Get a run's status, or wait for it to end.", overseerOrRun, { params, querystring, response });
+  api.get(RUN, getSpec, async (request, reply) => {
+    const { sender, runProof: by, query } = request;
+    const { id } = request.params;
+    const poll = async () => outcomeOf(await stream.submit(sender, { kind: "RunInspected", id, by }), "RunShown");
+    const deadline = beginLongPoll(front, request, reply, query.wait);
+    const key = entityKey(sender.tenant, "Run", id);
+    const isOver = (seen: { inactiveBecause: string | null }) => seen.inactiveBecause !== null;
+    const { run, inactiveBecause } = await awaitChange(front, key, deadline, poll, isOver);
+    refuseIfRevoked(front, request);
+    return { run: showRun(run), inactiveBecause };
+  });
 }

@@ -12,7 +12,7 @@ import {
 } from "@headgate/policy";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, FLOW_CONTROL, jsonObject, names, responses } from "../../http/schemas.ts";
+import { type Api, FLOW_CONTROL, jsonObject, names, responses, spec } from "../../http/schemas.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import type { Sender } from "../../stream/stream.ts";
 import { selftestRunner } from "../selftest/selftest.ts";
@@ -23,15 +23,15 @@ const { $schema: _, ...policyInput } = policyJsonSchema;
  * The body of a request that takes a policy. It accepts any JSON, so that the policy's validator can list every error.
  */
 export const policyBody = z.unknown().meta({ ...policyInput, id: "Policy" });
-export const policyShape = z
+export const policySchema = z
   .custom<Policy>()
   .meta({ type: "object", description: "A policy with its defaults filled in" });
 
 /** The response to saving a policy. */
-export const savedShape = z.object({
+export const savedSchema = z.object({
   tenant_id: z.string(),
   version: z.int(),
-  policy: policyShape,
+  policy: policySchema,
   warnings: names,
   note: z.string(),
 });
@@ -44,7 +44,7 @@ export const precondition = z.object({
     .describe("409 unless this version is in force: 0 before the first save"),
 });
 
-export const typosShape = names
+export const typosSchema = names
   .optional()
   .describe("Typos that were accepted when it was saved. It cannot be saved again until they are fixed.");
 
@@ -88,7 +88,7 @@ export async function savePolicy(
   { policy, warnings }: Checked,
   restoredFrom: number | null,
   ifVersion: number | null,
-): Promise<z.infer<typeof savedShape>> {
+): Promise<z.infer<typeof savedSchema>> {
   const replaced = accepted(
     await stream.submit(sender, { kind: "PolicySaved", document: JSON.stringify(policy), restoredFrom, ifVersion }),
   );
@@ -110,56 +110,41 @@ export function policyRoutes(api: Api, front: Front): void {
     enforced: z.boolean().describe("True in monitor mode too"),
     globally_disabled: z.boolean(),
     version: z.int().describe("0 until the first save"),
-    policy: policyShape.nullable(),
+    policy: policySchema.nullable(),
     errors: names.optional().describe("Why the stored policy cannot be read"),
-    slips: typosShape,
+    slips: typosSchema,
   });
-  api.get(
-    `${FLOW_CONTROL}/policy`,
-    { schema: { summary: "The saved policy", response: responses(current) }, config: { access: "any key" } },
-    async ({ sender }) => {
-      const { version, saved, active, errors } = policyInForce(front.stream.control.of(sender.tenant));
-      const { flowControlOff } = front.settings;
-      return {
-        tenant_id: sender.tenant,
-        configured: saved !== null || errors.length > 0,
-        enforced: active !== null && !flowControlOff,
-        globally_disabled: flowControlOff,
-        version,
-        policy: saved,
-        ...(errors.length > 0 && { errors }),
-        ...showTypos(saved),
-      };
-    },
-  );
+  const getSpec = spec("Get the saved policy.", "any key", { response: responses(current) });
+  api.get(`${FLOW_CONTROL}/policy`, getSpec, async ({ sender }) => {
+    const { version, saved, active, errors } = policyInForce(front.stream.control.of(sender.tenant));
+    const { flowControlOff } = front.settings;
+    return {
+      tenant_id: sender.tenant,
+      configured: saved !== null || errors.length > 0,
+      enforced: active !== null && !flowControlOff,
+      globally_disabled: flowControlOff,
+      version,
+      policy: saved,
+      ...(errors.length > 0 && { errors }),
+      ...showTypos(saved),
+    };
+  });
 
-  api.put(
-    `${FLOW_CONTROL}/policy`,
-    {
-      schema: {
-        summary: "Save a policy",
-        querystring: precondition,
-        body: policyBody,
-        response: responses(savedShape),
-      },
-      config: { access: "write" },
-    },
-    async ({ sender, body, query }) =>
-      savePolicy(front, sender, await requireValidPolicy(front, sender, body), null, query.if_version ?? null),
+  const saveSpec = spec("Save a policy.", "write", {
+    querystring: precondition,
+    body: policyBody,
+    response: responses(savedSchema),
+  });
+  api.put(`${FLOW_CONTROL}/policy`, saveSpec, async ({ sender, body, query }) =>
+    savePolicy(front, sender, await requireValidPolicy(front, sender, body), null, query.if_version ?? null),
   );
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
-  api.delete(
-    `${FLOW_CONTROL}/policy`,
-    {
-      schema: { summary: "Remove the policy", querystring: precondition, response: responses(deleted) },
-      config: { access: "write" },
-    },
-    async ({ sender, query: { if_version: ifVersion = null } }) => {
-      const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted", ifVersion }));
-      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
-    },
-  );
+  const removeSpec = spec("Remove the policy.", "write", { querystring: precondition, response: responses(deleted) });
+  api.delete(`${FLOW_CONTROL}/policy`, removeSpec, async ({ sender, query: { if_version: ifVersion = null } }) => {
+    const { outcome } = accepted(await front.stream.submit(sender, { kind: "PolicyDeleted", ifVersion }));
+    return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+  });
 
   const problem = z.object({
     path: z
@@ -174,54 +159,39 @@ export function policyRoutes(api: Api, front: Front): void {
     errors: names,
     warnings: names,
     problems: z.array(problem).describe("Each error or warning, with its place as data"),
-    policy: policyShape.nullable(),
+    policy: policySchema.nullable(),
   });
-  api.post(
-    `${FLOW_CONTROL}/validate`,
-    {
-      schema: { summary: "Validate a policy without saving it", body: policyBody, response: responses(validation) },
-      config: { access: "any key" },
-    },
-    async ({ sender, body }) => ({ errors: [], warnings: [], policy: null, ...(await validate(front, sender, body)) }),
-  );
+  const validateSpec = spec("Validate a policy without saving it.", "any key", {
+    body: policyBody,
+    response: responses(validation),
+  });
+  api.post(`${FLOW_CONTROL}/validate`, validateSpec, async ({ sender, body }) => ({
+    errors: [],
+    warnings: [],
+    policy: null,
+    ...(await validate(front, sender, body)),
+  }));
 
-  api.get(
-    `${FLOW_CONTROL}/template`,
-    {
-      schema: { summary: "The starter policy", response: responses(z.object({ policy: jsonObject })) },
-      config: { access: "any key" },
-    },
-    async () => ({ policy: starterPolicy }),
-  );
+  const templateSpec = spec("Get the starter policy.", "any key", {
+    response: responses(z.object({ policy: jsonObject })),
+  });
+  api.get(`${FLOW_CONTROL}/template`, templateSpec, async () => ({ policy: starterPolicy }));
 
   const runSelftest = selftestRunner(api, front);
   const check = z.object({ claim: z.string(), failure: z.string().nullable().describe("What was seen in its place") });
-  api.post(
-    `${FLOW_CONTROL}/selftest`,
-    {
-      schema: {
-        summary: "Check blocking and approvals, without touching this tenant's policy",
-        response: responses(z.object({ passed: z.boolean(), checks: z.array(check) })),
-      },
-      config: { access: "admin" },
-    },
-    async ({ sender }) => {
-      if (front.settings.flowControlOff)
-        throw new Refusal(409, "This server runs with SHIELD_XFLOW off, so it judges no flow");
-      if (tenantMode(front.stream.control.of(sender.tenant)) === "monitor") {
-        throw new Refusal(409, "This tenant is in monitor mode, so it blocks nothing");
-      }
-      // This also shows that the tenant's own partition is being decided, as the test's may be another.
-      accepted(
-        await front.stream.submit(sender, {
-          kind: "ActionTaken",
-          action: "selftest.run",
-          target: sender.tenant,
-          detail: "",
-        }),
-      );
-      const checks = (await runSelftest()).map(([claim, failure]) => ({ claim, failure }));
-      return { passed: checks.every(({ failure }) => failure === null), checks };
-    },
-  );
+  const selftestSpec = spec("Check blocking and approvals, without touching this tenant's policy.", "admin", {
+    response: responses(z.object({ passed: z.boolean(), checks: z.array(check) })),
+  });
+  api.post(`${FLOW_CONTROL}/selftest`, selftestSpec, async ({ sender }) => {
+    if (front.settings.flowControlOff)
+      throw new Refusal(409, "This server runs with SHIELD_XFLOW off, so it judges no flow");
+    if (tenantMode(front.stream.control.of(sender.tenant)) === "monitor") {
+      throw new Refusal(409, "This tenant is in monitor mode, so it blocks nothing");
+    }
+    // This also shows that the tenant's own partition is being decided, as the test's may be another.
+    const event = { kind: "ActionTaken", action: "selftest.run", target: sender.tenant, detail: "" } as const;
+    accepted(await front.stream.submit(sender, event));
+    const checks = (await runSelftest()).map(([claim, failure]) => ({ claim, failure }));
+    return { passed: checks.every(({ failure }) => failure === null), checks };
+  });
 }

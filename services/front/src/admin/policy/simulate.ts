@@ -14,7 +14,7 @@ import {
   sourceSchema,
   violationSchema,
 } from "../../http/evidence.ts";
-import { type Api, FLOW_CONTROL, jsonObject, name, names, optionalText, responses } from "../../http/schemas.ts";
+import { type Api, FLOW_CONTROL, jsonObject, name, names, optionalText, responses, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { Refusal } from "../../refusal.ts";
 import { policyBody, requireValidPolicy } from "./routes.ts";
@@ -22,8 +22,7 @@ import { policyBody, requireValidPolicy } from "./routes.ts";
 const route = optionalText(limits.routeCharsMax);
 const tags = z.array(z.string().min(1).max(POLICY_LIMITS.tagCharsMax)).max(limits.simulatedTagsMax);
 
-const schema = {
-  summary: "Judge an imagined call, touching no session",
+const simulateSpec = spec("Judge an imagined call, without touching any session.", "any key", {
   body: z.object({
     tool_name: name,
     route,
@@ -54,7 +53,7 @@ const schema = {
       note: z.string(),
     }),
   ),
-};
+});
 
 export function simulateRoutes(api: Api, front: Front): void {
   const { stream, threads } = front;
@@ -66,7 +65,7 @@ export function simulateRoutes(api: Api, front: Front): void {
     return saved;
   }
 
-  api.post(`${FLOW_CONTROL}/simulate`, { schema, config: { access: "any key" } }, async ({ sender, body }) => {
+  api.post(`${FLOW_CONTROL}/simulate`, simulateSpec, async ({ sender, body }) => {
     const isGiven = body.policy !== undefined && body.policy !== null;
     const policy = isGiven ? (await requireValidPolicy(front, sender, body.policy)).policy : savedPolicy(sender.tenant);
     const scenarioJson = JSON.stringify({

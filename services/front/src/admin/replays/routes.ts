@@ -70,8 +70,6 @@ function showJob(job: ReplayJob): z.infer<typeof jobSchema> {
 }
 
 export function replayRoutes(api: Api, front: Front): void {
-  const config = { access: "admin" } as const;
-
   async function askForJob(tenant: string, query: QueryOf<"StartReplay" | "ShowReplays" | "CancelReplay">) {
     const { jobs, report } = await ask(front, tenant, query, "ReplaysFound", "Replay");
     const [job] = jobs;
@@ -79,46 +77,39 @@ export function replayRoutes(api: Api, front: Front): void {
     return { ...showJob(job), report: report && (await unpackReport(front, tenant, report)) };
   }
 
-  api.post(
-    REPLAYS,
-    spec("Start a replay of the recorded history.", config, { body, response: oneJob }),
-    async ({ sender, body: { policy, baseline, enforce, since, until, agent, session } }) => {
-      const validateDocument = async (input: unknown) =>
-        input === undefined || input === null
-          ? null
-          : JSON.stringify((await requireValidPolicy(front, sender, input)).policy);
-      const order = {
-        policy: await validateDocument(policy),
-        baseline: await validateDocument(baseline),
-        isEnforced: enforce,
-        sinceMs: since ?? null,
-        untilMs: until ?? null,
-        agent: agent ?? null,
-        session: session ?? null,
-      };
-      return askForJob(sender.tenant, { kind: "StartReplay", id: randomUUID(), request: order });
-    },
-  );
+  const startSpec = spec("Start a replay of the recorded history.", "admin", { body, response: oneJob });
+  api.post(REPLAYS, startSpec, async ({ sender, body }) => {
+    const { policy, baseline, enforce, since, until, agent, session } = body;
+    const validateDocument = async (input: unknown) =>
+      input === undefined || input === null
+        ? null
+        : JSON.stringify((await requireValidPolicy(front, sender, input)).policy);
+    const order = {
+      policy: await validateDocument(policy),
+      baseline: await validateDocument(baseline),
+      isEnforced: enforce,
+      sinceMs: since ?? null,
+      untilMs: until ?? null,
+      agent: agent ?? null,
+      session: session ?? null,
+    };
+    return askForJob(sender.tenant, { kind: "StartReplay", id: randomUUID(), request: order });
+  });
 
   const listing = z.object({ tenant_id: z.string(), replays: z.array(jobSchema) });
-  api.get(
-    REPLAYS,
-    spec("List recent replays, newest first.", config, { response: responses(listing) }),
-    async ({ sender: { tenant } }) => {
-      const { jobs } = await ask(front, tenant, { kind: "ShowReplays", id: null }, "ReplaysFound");
-      return { tenant_id: tenant, replays: jobs.map(showJob) };
-    },
+  const listSpec = spec("List recent replays, newest first.", "admin", { response: responses(listing) });
+  api.get(REPLAYS, listSpec, async ({ sender: { tenant } }) => {
+    const { jobs } = await ask(front, tenant, { kind: "ShowReplays", id: null }, "ReplaysFound");
+    return { tenant_id: tenant, replays: jobs.map(showJob) };
+  });
+
+  const getSpec = spec("Get a replay's progress or its report.", "admin", { params, response: oneJob });
+  api.get(`${REPLAYS}/:id`, getSpec, ({ sender, params: { id } }) =>
+    askForJob(sender.tenant, { kind: "ShowReplays", id }),
   );
 
-  api.get(
-    `${REPLAYS}/:id`,
-    spec("Get a replay's progress or its report.", config, { params, response: oneJob }),
-    ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "ShowReplays", id }),
-  );
-
-  api.post(
-    `${REPLAYS}/:id/cancel`,
-    spec("Cancel a replay, unless it has ended.", config, { params, response: oneJob }),
-    ({ sender, params: { id } }) => askForJob(sender.tenant, { kind: "CancelReplay", id }),
+  const cancelSpec = spec("Cancel a replay, unless it has ended.", "admin", { params, response: oneJob });
+  api.post(`${REPLAYS}/:id/cancel`, cancelSpec, ({ sender, params: { id } }) =>
+    askForJob(sender.tenant, { kind: "CancelReplay", id }),
   );
 }

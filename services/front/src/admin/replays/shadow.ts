@@ -9,10 +9,10 @@ import { accepted, Refusal } from "../../refusal.ts";
 import {
   noteOn,
   policyBody,
-  policyShape,
+  policySchema,
   requireStoredPolicy,
   requireValidPolicy,
-  savedShape,
+  savedSchema,
 } from "../policy/routes.ts";
 import { ask, unpackReport } from "../queries.ts";
 import { enforce } from "./routes.ts";
@@ -26,7 +26,7 @@ const shadowSchema = z.object({
   set_at: epochSeconds,
   enforce: z.boolean(),
   policy_version: z.int().describe("The version of the policy that was in force when the shadow was set."),
-  policy: policyShape,
+  policy: policySchema,
 });
 
 function showShadow(tenant: string, shadow: Omit<StateOf<"Shadow">, "kind">): z.infer<typeof shadowSchema> {
@@ -50,73 +50,58 @@ function policySavedBy({ changes }: Decision): StateOf<"PolicyVersion"> {
 
 export function shadowRoutes(api: Api, front: Front): void {
   const { stream } = front;
-  const config = { access: "admin" } as const;
 
-  api.put(
-    SHADOW,
-    spec("Set a shadow policy, which is tried on live calls without affecting them.", config, {
-      body: z.strictObject({ policy: policyBody, enforce }),
-      response: responses(shadowSchema.extend({ warnings: names })),
-    }),
-    async ({ sender, body }) => {
-      const { policy, warnings } = await requireValidPolicy(front, sender, body.policy);
-      const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
-      const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
-      const { sequence, atMs: setAtMs, policyVersion } = decision;
-      return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs, policyVersion }), warnings };
-    },
-  );
+  const setSpec = spec("Set a shadow policy, which is tried on live calls without affecting them.", "admin", {
+    body: z.strictObject({ policy: policyBody, enforce }),
+    response: responses(shadowSchema.extend({ warnings: names })),
+  });
+  api.put(SHADOW, setSpec, async ({ sender, body }) => {
+    const { policy, warnings } = await requireValidPolicy(front, sender, body.policy);
+    const shadow = { document: JSON.stringify(policy), isEnforced: body.enforce };
+    const decision = accepted(await stream.submit(sender, { kind: "ShadowSet", ...shadow }));
+    const { sequence, atMs: setAtMs, policyVersion } = decision;
+    return { ...showShadow(sender.tenant, { ...shadow, sequence, setAtMs, policyVersion }), warnings };
+  });
 
   const reported = shadowSchema.extend({
     caught_up: z.boolean().describe("This is false while the report lacks calls that were made before this request."),
     report: reportSchema,
   });
-  api.get(
-    SHADOW,
-    spec("Get the shadow policy and its report.", config, { response: responses(reported) }),
-    async ({ sender: { tenant } }) => {
-      const shadow = stream.control.of(tenant).read("Shadow");
-      if (!shadow) throw new Refusal(404, "There is no shadow policy");
-      const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
-      if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
-      if (!found.report) throw new Refusal(503, `The shadow policy failed, and is starting again: ${found.error}`);
-      const report = await unpackReport(front, tenant, found.report);
-      return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
-    },
-  );
+  const getSpec = spec("Get the shadow policy and its report.", "admin", { response: responses(reported) });
+  api.get(SHADOW, getSpec, async ({ sender: { tenant } }) => {
+    const shadow = stream.control.of(tenant).read("Shadow");
+    if (!shadow) throw new Refusal(404, "There is no shadow policy");
+    const found = await ask(front, tenant, { kind: "ShowShadow" }, "ShadowFound", "The shadow policy");
+    if (found.sequence !== shadow.sequence) throw new Refusal(409, "The shadow has just been replaced. Ask again.");
+    if (!found.report) throw new Refusal(503, `The shadow policy failed, and is starting again: ${found.error}`);
+    const report = await unpackReport(front, tenant, found.report);
+    return { ...showShadow(tenant, shadow), caught_up: found.hasCaughtUp, report };
+  });
 
   const deleted = z.object({ tenant_id: z.string(), deleted: z.boolean() });
-  api.delete(
-    SHADOW,
-    spec("Remove the shadow policy.", config, { response: responses(deleted) }),
-    async ({ sender }) => {
-      const { outcome } = accepted(
-        await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }),
-      );
-      return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
-    },
-  );
+  const removeSpec = spec("Remove the shadow policy.", "admin", { response: responses(deleted) });
+  api.delete(SHADOW, removeSpec, async ({ sender }) => {
+    const { outcome } = accepted(await stream.submit(sender, { kind: "ShadowSet", document: null, isEnforced: false }));
+    return { tenant_id: sender.tenant, deleted: outcome.kind === "ActionAudited" };
+  });
 
-  api.post(
-    `${SHADOW}/promote`,
-    spec("Make the shadow policy the real policy, and remove the shadow.", config, {
-      body: z
-        .strictObject({
-          id: shadowId.nullish().describe("If set, the request gets 409 unless the shadow has this id."),
-          force: z
-            .boolean()
-            .optional()
-            .describe("Without this, the request gets 409 if the policy has changed since the shadow was set."),
-        })
-        .optional(),
-      response: responses(savedShape),
-    }),
-    async ({ sender, body }) => {
-      const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
-      const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
-      const { version, document } = policySavedBy(decision);
-      const { policy, warnings } = requireStoredPolicy(document);
-      return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
-    },
-  );
+  const promoteSpec = spec("Make the shadow policy the real policy, and remove the shadow.", "admin", {
+    body: z
+      .strictObject({
+        id: shadowId.nullish().describe("If set, the request gets 409 unless the shadow has this id."),
+        force: z
+          .boolean()
+          .optional()
+          .describe("Without this, the request gets 409 if the policy has changed since the shadow was set."),
+      })
+      .optional(),
+    response: responses(savedSchema),
+  });
+  api.post(`${SHADOW}/promote`, promoteSpec, async ({ sender, body }) => {
+    const promotion = { sequence: body?.id ?? null, isForced: body?.force ?? false };
+    const decision = accepted(await stream.submit(sender, { kind: "ShadowPromoted", ...promotion }));
+    const { version, document } = policySavedBy(decision);
+    const { policy, warnings } = requireStoredPolicy(document);
+    return { tenant_id: sender.tenant, version, policy, warnings, note: noteOn(policy) };
+  });
 }

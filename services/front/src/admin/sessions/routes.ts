@@ -32,67 +32,59 @@ const dismissal = z.strictObject({
 
 const NAME_CHARS_MAX = 4096;
 
-const clearItem = {
-  summary: "Clear the labels that were written to one item or folder of a store.",
+const clearItemSpec = spec("Clear the labels that were written to one item or folder of a store.", "admin", {
   params: z.object({ store: name }),
   body: z.strictObject({
     name: text(NAME_CHARS_MAX).min(1).describe("The item's name, as it was given in the call that wrote it."),
   }),
   response: responses(z.object({ store: z.string(), cleared: z.boolean() })),
-};
+});
 
 export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
-  const [write, admin] = [{ access: "write" }, { access: "admin" }] as const;
   const lineage = about.extend({ count: z.int(), records: z.array(recordSchema) });
-  api.get(
-    SESSION,
-    spec(
-      "List what a session has read, oldest first.",
-      { access: "any key", freshness: "decider" },
-      { params, response: responses(lineage) },
-    ),
-    async ({ sender, params: { session_id } }) => {
-      const reply = await stream.submit(sender, { kind: "SessionInspected", session: session_id });
-      const records = outcomeOf(reply, "SessionShown").records.map(({ source, inputSources }) => ({
-        ...showSource(source),
-        record_id: source.sequence,
-        repeats: source.count,
-        input_sources: inputSources,
-      }));
-      return { tenant_id: sender.tenant, session_id, count: records.length, records };
-    },
+  const listSpec = spec(
+    "List what a session has read, oldest first.",
+    { access: "any key", freshness: "decider" },
+    { params, response: responses(lineage) },
   );
+  api.get(SESSION, listSpec, async ({ sender, params: { session_id } }) => {
+    const reply = await stream.submit(sender, { kind: "SessionInspected", session: session_id });
+    const records = outcomeOf(reply, "SessionShown").records.map(({ source, inputSources }) => ({
+      ...showSource(source),
+      record_id: source.sequence,
+      repeats: source.count,
+      input_sources: inputSources,
+    }));
+    return { tenant_id: sender.tenant, session_id, count: records.length, records };
+  });
 
   const cleared = about.extend({ cleared: z.boolean() });
-  api.delete(
-    SESSION,
-    spec("Clear a session's reads, but not its principal's.", write, { params, response: responses(cleared) }),
-    async ({ sender, params: { session_id } }) => {
-      accepted(await stream.submit(sender, { kind: "SessionCleared", session: session_id }));
-      return { tenant_id: sender.tenant, session_id, cleared: true };
-    },
-  );
+  const clearSpec = spec("Clear a session's reads, but not its principal's.", "write", {
+    params,
+    response: responses(cleared),
+  });
+  api.delete(SESSION, clearSpec, async ({ sender, params: { session_id } }) => {
+    accepted(await stream.submit(sender, { kind: "SessionCleared", session: session_id }));
+    return { tenant_id: sender.tenant, session_id, cleared: true };
+  });
 
   const dismissed = about.extend({ dismissed: z.boolean() });
-  api.post(
-    `${SESSION}/dismiss`,
-    spec("Dismiss a false finding in a session.", admin, { params, body: dismissal, response: responses(dismissed) }),
-    async ({ sender, params: { session_id }, body }) => {
-      const finding = { factSequence: body.record_id, tags: body.tags ?? null, count: body.repeats ?? 1 };
-      accepted(
-        await stream.submit(sender, { kind: "FindingDismissed", session: session_id, ...finding, reason: body.reason }),
-      );
-      return { tenant_id: sender.tenant, session_id, dismissed: true };
-    },
-  );
+  const dismissSpec = spec("Dismiss a false finding in a session.", "admin", {
+    params,
+    body: dismissal,
+    response: responses(dismissed),
+  });
+  api.post(`${SESSION}/dismiss`, dismissSpec, async ({ sender, params: { session_id }, body }) => {
+    const finding = { factSequence: body.record_id, tags: body.tags ?? null, count: body.repeats ?? 1 };
+    accepted(
+      await stream.submit(sender, { kind: "FindingDismissed", session: session_id, ...finding, reason: body.reason }),
+    );
+    return { tenant_id: sender.tenant, session_id, dismissed: true };
+  });
 
-  api.post(
-    `${FLOW_CONTROL}/stores/:store/clear`,
-    { schema: clearItem, config: admin },
-    async ({ sender, params: { store }, body }) => {
-      const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(itemName(body.name));
-      accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));
-      return { store, cleared: true };
-    },
-  );
+  api.post(`${FLOW_CONTROL}/stores/:store/clear`, clearItemSpec, async ({ sender, params: { store }, body }) => {
+    const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(itemName(body.name));
+    accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));
+    return { store, cleared: true };
+  });
 }

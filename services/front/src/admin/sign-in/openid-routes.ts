@@ -9,7 +9,7 @@ import type { Front } from "../../front.ts";
 import { cookieIn, setCookie } from "../../http/credentials/cookies.ts";
 import { refuseOtherSites } from "../../http/credentials/sign-ins.ts";
 import { RequestLimiter } from "../../http/request-limiter.ts";
-import { type Api, responses, text } from "../../http/schemas.ts";
+import { type Api, responses, spec, text } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { LOG_UNREACHABLE, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
@@ -42,7 +42,7 @@ export function redirectUriFor({ settings }: Front, { headers, protocol, host }:
 export function openIdRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings, metrics } = front;
   const attemptLimiter = new RequestLimiter(ATTEMPTS_IN_FLIGHT_MAX, metrics);
-  const options = { config: { access: "anonymous" }, bodyLimit: limits.tokenCharsMax } as const;
+  const bodyLimit = limits.tokenCharsMax;
 
   async function loadProvider(tenant: string) {
     if (!(await stream.catchUp(tenant))) throw new Refusal(503, LOG_UNREACHABLE);
@@ -71,66 +71,57 @@ export function openIdRoutes(api: Api, front: Front): void {
   }
 
   const offer = responses(z.object({ tenant_id: z.string(), provider_name: z.string().nullable() }));
-  api.get(
-    OPENID,
-    {
-      schema: { summary: "Get the name of a tenant's sign-in provider.", querystring: tenantChoice, response: offer },
-      ...options,
-    },
-    async ({ query }) => {
-      const tenant_id = query.tenant_id ?? settings.firstTenant.id;
-      return { tenant_id, provider_name: (await loadProvider(tenant_id))?.terms.name ?? null };
-    },
-  );
+  const getSpec = spec("Get the name of a tenant's sign-in provider.", "anonymous", {
+    querystring: tenantChoice,
+    response: offer,
+  });
+  api.get(OPENID, { ...getSpec, bodyLimit }, async ({ query }) => {
+    const tenant_id = query.tenant_id ?? settings.firstTenant.id;
+    return { tenant_id, provider_name: (await loadProvider(tenant_id))?.terms.name ?? null };
+  });
 
   const begun = responses(z.object({ authorization_url: z.string() }));
-  api.post(
-    `${OPENID}/start`,
-    { schema: { summary: "Start an OpenID sign-in.", body: tenantChoice, response: begun }, ...options },
-    async (request, reply) => {
-      const tenant = request.body.tenant_id ?? settings.firstTenant.id;
-      const { terms, sequence } = await admitAttempt(request, tenant);
-      const { url, attempt } = await beginAttempt(front, tenant, terms, redirectUriFor(front, request));
-      const kept: StoredAttempt = {
-        ...attempt,
-        tenant,
-        providerSequence: sequence,
-        untilMs: Date.now() + ATTEMPT_KEPT_MS,
-      };
-      const cookie = signed(Buffer.from(JSON.stringify(kept)).toString("base64url"));
-      setCookie(settings, reply, "headgate-oidc", cookie, ATTEMPT_KEPT_MS);
-      return { authorization_url: url.href };
-    },
-  );
+  const startSpec = spec("Start an OpenID sign-in.", "anonymous", { body: tenantChoice, response: begun });
+  api.post(`${OPENID}/start`, { ...startSpec, bodyLimit }, async (request, reply) => {
+    const tenant = request.body.tenant_id ?? settings.firstTenant.id;
+    const { terms, sequence } = await admitAttempt(request, tenant);
+    const { url, attempt } = await beginAttempt(front, tenant, terms, redirectUriFor(front, request));
+    const kept: StoredAttempt = {
+      ...attempt,
+      tenant,
+      providerSequence: sequence,
+      untilMs: Date.now() + ATTEMPT_KEPT_MS,
+    };
+    const cookie = signed(Buffer.from(JSON.stringify(kept)).toString("base64url"));
+    setCookie(settings, reply, "headgate-oidc", cookie, ATTEMPT_KEPT_MS);
+    return { authorization_url: url.href };
+  });
 
   const body = z.object({ query: text(limits.tokenCharsMax).describe("The query string of the provider's redirect.") });
-  api.post(
-    `${OPENID}/finish`,
-    { schema: { summary: "Finish an OpenID sign-in.", body, response: responses(signedInSchema) }, ...options },
-    async (request, reply) => {
-      const { tenant, providerSequence, ...attempt } = readAttempt(request);
-      const { terms, sequence } = await admitAttempt(request, tenant);
-      setCookie(settings, reply, "headgate-oidc");
-      // Without this check, one provider's authorization code could be sent to another.
-      if (sequence !== providerSequence)
-        throw new Refusal(409, "The sign-in provider has just been changed. Sign in again.");
-      const person = identifyPerson(
-        sealer,
-        terms,
-        await finishAttempt(front, tenant, terms, attempt, request.body.query),
-      );
-      const sender = { ...request.sender, tenant };
-      if (person.kind === "no-role") {
-        const { id: keyId, name: target, reason } = person;
-        // The provider no longer gives this person a role, so their other browsers are signed out too.
-        if (openSignIns(stream.control.of(tenant), keyId).length > 0)
-          await stream.submit({ ...sender, keyId }, { kind: "SignInsEnded", keyId, digest: null });
-        await stream.submit(sender, { kind: "ActionRefused", action: "sign-in.start", target, reason });
-        throw new Refusal(403, reason);
-      }
-      const { key } = person;
-      const event = { kind: "PersonSignedIn", key, providerSequence } as const;
-      return signIn(front, reply, { ...sender, keyId: key.id }, (proof) => ({ ...event, ...proof }));
-    },
-  );
+  const finishSpec = spec("Finish an OpenID sign-in.", "anonymous", { body, response: responses(signedInSchema) });
+  api.post(`${OPENID}/finish`, { ...finishSpec, bodyLimit }, async (request, reply) => {
+    const { tenant, providerSequence, ...attempt } = readAttempt(request);
+    const { terms, sequence } = await admitAttempt(request, tenant);
+    setCookie(settings, reply, "headgate-oidc");
+    // Without this check, one provider's authorization code could be sent to another.
+    if (sequence !== providerSequence)
+      throw new Refusal(409, "The sign-in provider has just been changed. Sign in again.");
+    const person = identifyPerson(
+      sealer,
+      terms,
+      await finishAttempt(front, tenant, terms, attempt, request.body.query),
+    );
+    const sender = { ...request.sender, tenant };
+    if (person.kind === "no-role") {
+      const { id: keyId, name: target, reason } = person;
+      // The provider no longer gives this person a role, so their other browsers are signed out too.
+      if (openSignIns(stream.control.of(tenant), keyId).length > 0)
+        await stream.submit({ ...sender, keyId }, { kind: "SignInsEnded", keyId, digest: null });
+      await stream.submit(sender, { kind: "ActionRefused", action: "sign-in.start", target, reason });
+      throw new Refusal(403, reason);
+    }
+    const { key } = person;
+    const event = { kind: "PersonSignedIn", key, providerSequence } as const;
+    return signIn(front, reply, { ...sender, keyId: key.id }, (proof) => ({ ...event, ...proof }));
+  });
 }

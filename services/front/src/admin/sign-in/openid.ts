@@ -28,7 +28,7 @@ function isSecureUrl({ protocol, hostname }: URL): boolean {
 }
 
 /** Returns why the server may not call this address of a provider, or null if it may. */
-export function checkAddress({ settings }: Front, url: URL): string | null {
+function checkAddress({ settings }: Front, url: URL): string | null {
   if (!isSecureUrl(url)) return `${url.origin} is not https`;
   return isAllowedHost(settings.allowedHosts, url) ? null : `${url.host} ${whyNotAllowed(url)}`;
 }

@@ -76,7 +76,7 @@ function showTerms(terms: SignInTerms): z.infer<typeof providerSchema> {
 
 export function signInProviderRoutes(api: Api, front: Front): void {
   const { stream, sealer } = front;
-  const [config, response] = [{ access: "admin" } as const, responses(shown)];
+  const response = responses(shown);
   const savedFor = (tenant: string) => stream.control.of(tenant).read("SignInProvider")?.terms;
 
   function show(request: FastifyRequest): z.infer<typeof shown> {
@@ -96,53 +96,41 @@ export function signInProviderRoutes(api: Api, front: Front): void {
   function sealSecret(tenant: string, { issuer, client_secret }: z.infer<typeof body>): SignInTerms["clientSecret"] {
     if (client_secret !== HIDDEN) return client_secret ? sealer.seal(tenant, Buffer.from(client_secret)) : null;
     const saved = savedFor(tenant);
-    if (!saved?.clientSecret || saved.issuer !== issuer)
-      throw invalidField(
-        ["body", "client_secret"],
-        `${HIDDEN} stands for no secret of this issuer: give the real value`,
-      );
+    const refusal = (why: string) => invalidField(["body", "client_secret"], `${why}: give the real value`);
+    if (!saved?.clientSecret || saved.issuer !== issuer) throw refusal(`${HIDDEN} stands for no secret of this issuer`);
     try {
       // The secret is encrypted again, so that an old key can be retired.
       return sealer.seal(tenant, sealer.open(tenant, saved.clientSecret));
     } catch {
-      throw invalidField(
-        ["body", "client_secret"],
-        "the saved one is sealed under a key that the server no longer has: give the real value",
-      );
+      throw refusal("the saved one is sealed under a key that the server no longer has");
     }
   }
 
-  api.get(
-    PROVIDER,
-    spec("Get the OpenID provider that people sign in through.", config, { response }),
-    async (request) => show(request),
-  );
+  const getSpec = spec("Get the OpenID provider that people sign in through.", "admin", { response });
+  api.get(PROVIDER, getSpec, async (request) => show(request));
 
-  api.put(
-    PROVIDER,
-    spec("Set the sign-in provider, and sign out all who used it.", config, { body, response }),
-    async (request) => {
-      const { sender, body } = request;
-      const terms = {
-        name: body.name ?? new URL(body.issuer).host,
-        issuer: body.issuer,
-        clientId: body.client_id,
-        clientSecret: sealSecret(sender.tenant, body),
-        scopes: body.scopes,
-        nameClaim: body.name_claim,
-        groupsClaim: body.groups_claim,
-        adminGroups: body.admin_groups,
-        approverGroups: body.approver_groups,
-      };
-      await discover(front, sender.tenant, terms).catch((error) => {
-        throw invalidField(["body", "issuer"], `its OpenID configuration cannot be used: ${describeOidcError(error)}`);
-      });
-      accepted(await stream.submit(sender, { kind: "SignInProviderSet", terms }));
-      return show(request);
-    },
-  );
+  const setSpec = spec("Set the sign-in provider, and sign out all who used it.", "admin", { body, response });
+  api.put(PROVIDER, setSpec, async (request) => {
+    const { sender, body } = request;
+    const terms = {
+      name: body.name ?? new URL(body.issuer).host,
+      issuer: body.issuer,
+      clientId: body.client_id,
+      clientSecret: sealSecret(sender.tenant, body),
+      scopes: body.scopes,
+      nameClaim: body.name_claim,
+      groupsClaim: body.groups_claim,
+      adminGroups: body.admin_groups,
+      approverGroups: body.approver_groups,
+    };
+    await discover(front, sender.tenant, terms).catch((error) => {
+      throw invalidField(["body", "issuer"], `its OpenID configuration cannot be used: ${describeOidcError(error)}`);
+    });
+    accepted(await stream.submit(sender, { kind: "SignInProviderSet", terms }));
+    return show(request);
+  });
 
-  api.delete(PROVIDER, spec("Remove the sign-in provider.", config, { response }), async (request) => {
+  api.delete(PROVIDER, spec("Remove the sign-in provider.", "admin", { response }), async (request) => {
     accepted(await stream.submit(request.sender, { kind: "SignInProviderSet", terms: null }));
     return show(request);
   });

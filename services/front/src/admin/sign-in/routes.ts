@@ -78,29 +78,23 @@ export function signInRoutes(api: Api, front: Front): void {
 
   // The key comes in a header, which another site's form cannot send. So that site cannot sign a browser in to its own
   // account.
-  api.post(
-    SIGN_IN,
-    spec(
-      "Sign a browser in with an API key.",
-      { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
-      { response: responses(signedInSchema) },
-    ),
-    ({ sender, apiKey }, reply) =>
-      signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
+  const signInSpec = spec(
+    "Sign a browser in with an API key.",
+    { access: "console", takesSignIn: "nobody's", refusedAction: "sign-in.start" },
+    { response: responses(signedInSchema) },
+  );
+  api.post(SIGN_IN, signInSpec, ({ sender, apiKey }, reply) =>
+    signIn(front, reply, { ...sender, keyId: apiKey?.id ?? "" }, (proof) => ({ kind: "KeySignedIn", ...proof })),
   );
 
   const current = responses(z.object({ sign_in: signInSchema.nullable() }));
-  api.get(
-    SIGN_IN,
-    spec("Get this browser's sign-in.", { access: "public" }, { response: current }),
-    async (request, reply) => {
-      refuseOtherSites(request);
-      const ticket = ticketIn(front, request);
-      const browser = ticket && (await findBrowser(front, ticket));
-      reply.header("cache-control", "no-store");
-      return { sign_in: browser && show(front, browser) };
-    },
-  );
+  api.get(SIGN_IN, spec("Get this browser's sign-in.", "public", { response: current }), async (request, reply) => {
+    refuseOtherSites(request);
+    const ticket = ticketIn(front, request);
+    const browser = ticket && (await findBrowser(front, ticket));
+    reply.header("cache-control", "no-store");
+    return { sign_in: browser && show(front, browser) };
+  });
 
   const ended = responses(z.object({ ended: z.boolean() }));
   async function end(sender: Sender, keyId: string, digest: string | null) {
@@ -108,39 +102,33 @@ export function signInRoutes(api: Api, front: Front): void {
     return { ended: outcome.kind === "ActionAudited" };
   }
 
-  api.delete(
-    SIGN_IN,
-    spec("Sign this browser out.", { access: "console", takesSignIn: "anybody's" }, { response: ended }),
-    async ({ sender, ticket }, reply) => {
-      const answer = ticket ? await end(sender, ticket.keyId, ticket.digest) : { ended: false };
-      setCookie(settings, reply, "headgate");
-      return answer;
-    },
+  const signOutSpec = spec(
+    "Sign this browser out.",
+    { access: "console", takesSignIn: "anybody's" },
+    { response: ended },
   );
+  api.delete(SIGN_IN, signOutSpec, async ({ sender, ticket }, reply) => {
+    const answer = ticket ? await end(sender, ticket.keyId, ticket.digest) : { ended: false };
+    setCookie(settings, reply, "headgate");
+    return answer;
+  });
 
-  const config = { access: "admin" } as const;
   const entry = z.object({ ...who, browsers: z.int(), signed_in_at: epochSeconds, expires_at: epochSeconds });
   const listing = responses(z.object({ tenant_id: z.string(), sign_ins: z.array(entry) }));
-  api.get(
-    SIGN_INS,
-    spec("List the keys and people that are signed in, latest first.", config, { response: listing }),
-    async ({ sender: { tenant } }) => {
-      const state = stream.control.of(tenant);
-      const entries = stream.control.list(tenant, "SignIns").flatMap(({ keyId }) => {
-        const [open, key] = [openSignIns(state, keyId), state.read("ApiKey", keyId)?.key];
-        const last = open.at(-1);
-        if (!last || !key) return [];
-        const times = { signed_in_at: seconds(last.atMs), expires_at: seconds(last.expiresAtMs) };
-        return { ...showWho(key), browsers: open.length, ...times };
-      });
-      return { tenant_id: tenant, sign_ins: entries.sort((a, b) => b.signed_in_at - a.signed_in_at) };
-    },
-  );
+  const listSpec = spec("List the keys and people that are signed in, latest first.", "admin", { response: listing });
+  api.get(SIGN_INS, listSpec, async ({ sender: { tenant } }) => {
+    const state = stream.control.of(tenant);
+    const entries = stream.control.list(tenant, "SignIns").flatMap(({ keyId }) => {
+      const [open, key] = [openSignIns(state, keyId), state.read("ApiKey", keyId)?.key];
+      const last = open.at(-1);
+      if (!last || !key) return [];
+      const times = { signed_in_at: seconds(last.atMs), expires_at: seconds(last.expiresAtMs) };
+      return { ...showWho(key), browsers: open.length, ...times };
+    });
+    return { tenant_id: tenant, sign_ins: entries.sort((a, b) => b.signed_in_at - a.signed_in_at) };
+  });
 
   const params = z.object({ key_id: name });
-  api.delete(
-    `${SIGN_INS}/:key_id`,
-    spec("Sign a key or a person out of every browser.", config, { params, response: ended }),
-    ({ sender, params }) => end(sender, params.key_id, null),
-  );
+  const signOutAllSpec = spec("Sign a key or a person out of every browser.", "admin", { params, response: ended });
+  api.delete(`${SIGN_INS}/:key_id`, signOutAllSpec, ({ sender, params }) => end(sender, params.key_id, null));
 }

@@ -3,7 +3,7 @@
 import { auditEvent } from "@headgate/audit";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, epochSeconds, name, page, queryInt, responses, seconds } from "../../http/schemas.ts";
+import { type Api, epochSeconds, name, page, queryInt, responses, seconds, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { accepted, Refusal } from "../../refusal.ts";
 import { ask } from "../queries.ts";
@@ -11,7 +11,6 @@ import { findSink } from "./routes.ts";
 import { sinkParams as params, SINKS } from "./schemas.ts";
 
 const DEAD_LETTERS = `${SINKS}/:id/dead-letters`;
-const config = { access: "admin" } as const;
 
 const deadLetter = z.object({
   event: auditEvent,
@@ -19,12 +18,15 @@ const deadLetter = z.object({
   rejected_at: epochSeconds,
   resending: z.boolean(),
 });
-const listing = {
-  summary: "List a sink's dead deadLetters, which are the events that its receiver rejected, oldest first.",
-  params,
-  querystring: z.object({ limit: page.shape.limit, skip: queryInt.min(0).default(0) }),
-  response: responses(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
-};
+const listSpec = spec(
+  "List a sink's dead deadLetters, which are the events that its receiver rejected, oldest first.",
+  "admin",
+  {
+    params,
+    querystring: z.object({ limit: page.shape.limit, skip: queryInt.min(0).default(0) }),
+    response: responses(z.object({ dead_letters: z.array(deadLetter), total: z.int() })),
+  },
+);
 
 const choice = z.strictObject({
   event_ids: z.array(name).max(limits.pageMax).optional().describe("The events to act on. The default is all."),
@@ -35,7 +37,7 @@ const ACTIONS = [
 ] as const;
 
 export function deadLetterRoutes(api: Api, front: Front): void {
-  api.get(DEAD_LETTERS, { schema: listing, config }, async ({ sender: { tenant }, params: { id }, query }) => {
+  api.get(DEAD_LETTERS, listSpec, async ({ sender: { tenant }, params: { id }, query }) => {
     findSink(front, tenant, id);
     const asked = { kind: "ListDeadLetters", id, ...query } as const;
     const { deadLetters, total } = await ask(front, tenant, asked, "DeadLettersFound", `Sink '${id}'`);
@@ -50,13 +52,17 @@ export function deadLetterRoutes(api: Api, front: Front): void {
   });
 
   for (const { verb, summary } of ACTIONS) {
-    const schema = { summary, params, body: choice, response: responses(z.object({ count: z.int() })) };
-    api.post(`${DEAD_LETTERS}/${verb}`, { schema, config }, async ({ sender, params: { id }, body }) => {
+    const resolveSpec = spec(summary, "admin", {
+      params,
+      body: choice,
+      response: responses(z.object({ count: z.int() })),
+    });
+    api.post(`${DEAD_LETTERS}/${verb}`, resolveSpec, async ({ sender, params: { id }, body }) => {
       const resends = verb === "resend";
       if (!findSink(front, sender.tenant, id).terms.isEnabled && resends)
         throw new Refusal(409, `Sink '${id}' is disabled`);
       const eventIds = body.event_ids ?? null;
-      const detail = eventIds ? `${eventIds.length} of its dead deadLetters` : "all its dead letters";
+      const detail = eventIds ? `${eventIds.length} of its dead letters` : "all its dead letters";
       accepted(await front.stream.submit(sender, { kind: "ActionTaken", action: `sink.${verb}`, target: id, detail }));
       const query = { kind: "ResolveDeadLetters", id, eventIds, askedAtMs: Date.now(), resends } as const;
       return { count: (await ask(front, sender.tenant, query, "DeadLettersResolved", `Sink '${id}'`)).count };

@@ -20,12 +20,8 @@ export async function ensureFirstTenant(front: Front, signal: AbortSignal): Prom
   const given = settings.firstTenant;
   const [admin, runtime] = [issueFirstKey(front, "admin"), issueFirstKey(front, "runtime")];
   if (!stream.control.of(given.id).read("Tenant")) {
-    const keys = [admin.key, runtime.key];
-    await submitUntilDecided(
-      front,
-      { kind: "TenantCreated", name: given.id, keyringId: sealer.keyringId, keys },
-      signal,
-    );
+    const tenant = { name: given.id, keyringId: sealer.keyringId, keys: [admin.key, runtime.key] };
+    await submitUntilDecided(front, { kind: "TenantCreated", ...tenant }, signal);
   }
   refuseOtherKeyring(front);
   return { admin: await reconcileKey(front, admin, signal), runtime: await reconcileKey(front, runtime, signal) };

@@ -35,7 +35,7 @@ const shown = z.object({
 });
 
 export function identityProviderRoutes(api: Api, { stream, settings }: Front): void {
-  const [config, response] = [{ access: "admin" } as const, responses(shown)];
+  const response = responses(shown);
 
   function show(tenant_id: string): z.infer<typeof shown> {
     const provider = stream.control.of(tenant_id).read("IdentityProvider");
@@ -60,21 +60,18 @@ export function identityProviderRoutes(api: Api, { stream, settings }: Front): v
     })
     .refine(({ jwks, jwks_url }) => !jwks !== !jwks_url, { path: ["jwks"], error: "give either jwks or jwks_url" });
 
-  api.get(PROVIDER, spec("Get the provider of users' JWTs.", config, { response }), async ({ sender }) =>
+  api.get(PROVIDER, spec("Get the provider of users' JWTs.", "admin", { response }), async ({ sender }) =>
     show(sender.tenant),
   );
 
-  api.put(
-    PROVIDER,
-    spec("Set the provider whose JWTs X-On-Behalf-Of must carry.", config, { body, response }),
-    async ({ sender, body: { issuer, audience, jwks, jwks_url } }) => {
-      const provider = { issuer, audience, jwksJson: jwks ? JSON.stringify(jwks) : null, jwksUrl: jwks_url ?? null };
-      accepted(await stream.submit(sender, { kind: "IdentityProviderSet", provider }));
-      return show(sender.tenant);
-    },
-  );
+  const setSpec = spec("Set the provider whose JWTs X-On-Behalf-Of must carry.", "admin", { body, response });
+  api.put(PROVIDER, setSpec, async ({ sender, body: { issuer, audience, jwks, jwks_url } }) => {
+    const provider = { issuer, audience, jwksJson: jwks ? JSON.stringify(jwks) : null, jwksUrl: jwks_url ?? null };
+    accepted(await stream.submit(sender, { kind: "IdentityProviderSet", provider }));
+    return show(sender.tenant);
+  });
 
-  api.delete(PROVIDER, spec("Remove the identity provider.", config, { response }), async ({ sender }) => {
+  api.delete(PROVIDER, spec("Remove the identity provider.", "admin", { response }), async ({ sender }) => {
     accepted(await stream.submit(sender, { kind: "IdentityProviderSet", provider: null }));
     return show(sender.tenant);
   });

@@ -31,23 +31,18 @@ export function tenantRoutes(api: Api, front: Front): void {
   }
 
   const response = responses(tenantSchema);
-  api.get("/v1/tenant/me", spec("Get this key's tenant.", { access: "any key" }, { response }), async ({ sender }) =>
-    showTenant(sender.tenant),
-  );
+  const getSpec = spec("Get this key's tenant.", "any key", { response });
+  api.get("/v1/tenant/me", getSpec, async ({ sender }) => showTenant(sender.tenant));
 
   const newMode = z.object({ mode: z.enum(MODES) });
-  api.put(
-    "/v1/tenant/me",
-    spec("Set the mode of the whole tenant.", { access: "admin" }, { body: newMode, response }),
-    async ({ sender, body: { mode } }) => {
-      accepted(await stream.submit(sender, { kind: "TenantModeSet", mode }));
-      return showTenant(sender.tenant);
-    },
-  );
+  const setSpec = spec("Set the mode of the whole tenant.", "admin", { body: newMode, response });
+  api.put("/v1/tenant/me", setSpec, async ({ sender, body: { mode } }) => {
+    accepted(await stream.submit(sender, { kind: "TenantModeSet", mode }));
+    return showTenant(sender.tenant);
+  });
 
-  const config = { access: "operator" } as const;
   const listing = responses(z.object({ tenants: z.array(tenantSchema) }));
-  api.get(TENANTS, spec("List all tenants.", config, { response: listing }), async () => ({
+  api.get(TENANTS, spec("List all tenants.", "operator", { response: listing }), async () => ({
     tenants: stream.control.tenants
       .filter((id) => id !== SELFTEST_TENANT)
       .sort()
@@ -56,32 +51,25 @@ export function tenantRoutes(api: Api, front: Front): void {
 
   const newTenant = z.object({ tenant_id: tenantId, name: name.nullish() });
   const created = responses(tenantSchema.extend({ admin_key: issuedSchema }));
-  api.post(
-    TENANTS,
-    spec("Create a tenant and its first admin key.", config, { body: newTenant, response: created }),
-    async ({ sender, body }) => {
-      const id = body.tenant_id;
-      const admin = issueKey(sealer, { name: "first admin key", scope: "admin" });
-      const event = {
-        kind: "TenantCreated",
-        name: body.name ?? id,
-        keyringId: sealer.keyringId,
-        keys: [admin.key],
-      } as const;
-      const { atMs } = accepted(await stream.submit({ ...sender, tenant: id }, event));
-      return { ...showTenant(id), admin_key: showIssued(admin, atMs) };
-    },
-  );
+  const createSpec = spec("Create a tenant and its first admin key.", "operator", {
+    body: newTenant,
+    response: created,
+  });
+  api.post(TENANTS, createSpec, async ({ sender, body }) => {
+    const id = body.tenant_id;
+    const admin = issueKey(sealer, { name: "first admin key", scope: "admin" });
+    const tenant = { name: body.name ?? id, keyringId: sealer.keyringId, keys: [admin.key] };
+    const { atMs } = accepted(await stream.submit({ ...sender, tenant: id }, { kind: "TenantCreated", ...tenant }));
+    return { ...showTenant(id), admin_key: showIssued(admin, atMs) };
+  });
 
   const params = z.object({ tenant_id: tenantId });
-  api.post(
-    `${TENANTS}/:tenant_id/keys`,
-    spec("Issue an API key for any tenant, such as one that has lost its keys.", config, {
-      params,
-      body: newKeyBody,
-      response: responses(issuedSchema),
-    }),
-    ({ sender, params: { tenant_id }, body }) =>
-      createKey(front, { ...sender, tenant: showTenant(tenant_id).tenant_id }, body),
+  const issueKeySpec = spec("Issue an API key for any tenant, such as one that has lost its keys.", "operator", {
+    params,
+    body: newKeyBody,
+    response: responses(issuedSchema),
+  });
+  api.post(`${TENANTS}/:tenant_id/keys`, issueKeySpec, ({ sender, params: { tenant_id }, body }) =>
+    createKey(front, { ...sender, tenant: showTenant(tenant_id).tenant_id }, body),
   );
 }

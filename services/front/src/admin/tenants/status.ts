@@ -6,7 +6,7 @@ import { readDecisions, tenantPartition } from "@headgate/event-store";
 import { INDEX_STATES, type QueryBody, type ReplyBody } from "@headgate/schemas";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, epochSeconds, optionalSeconds, responses } from "../../http/schemas.ts";
+import { type Api, epochSeconds, optionalSeconds, responses, spec } from "../../http/schemas.ts";
 
 const roundTrip = z.number().nullable().describe("This is null if no answer came in time.");
 const service = z.object({ answering: z.boolean(), round_trip_ms: roundTrip });
@@ -121,12 +121,11 @@ export function statusRoutes(api: Api, { stream, settings }: Front): void {
     return { needed_for, never_reported_by: agents.map(({ id }) => id).sort() };
   }
 
-  const schema = {
-    summary: "Get the health and backlog of each service for this tenant.",
-    response: responses(status),
-  };
   const config = { access: "admin", freshness: "try" } as const;
-  api.get("/v1/tenant/me/status", { schema, config }, async ({ sender: { tenant }, isCaughtUp }) => {
+  const statusSpec = spec("Get the health and backlog of each service for this tenant.", config, {
+    response: responses(status),
+  });
+  api.get("/v1/tenant/me/status", statusSpec, async ({ sender: { tenant }, isCaughtUp }) => {
     // Every query goes through the log, so asking while the log is unreachable would only double the wait.
     const ask = (query: QueryBody) => (isCaughtUp ? probeService(tenant, query) : NO_ANSWER);
     const [decider, approvals, replay, sinks, auditIndex] = await Promise.all([

@@ -76,7 +76,6 @@ function withSecrets(given: Address, earlier: Upstream | undefined): Address {
 
 export function upstreamRoutes(api: Api, front: Front): void {
   const { stream, sealer, settings } = front;
-  const config = { access: "admin" } as const;
 
   function refuseOperatorRoute(tenant: string, route: string): void {
     if (operatorUpstreams(front, tenant).some((each) => each.route === route))
@@ -96,64 +95,52 @@ export function upstreamRoutes(api: Api, front: Front): void {
   }
 
   const listing = responses(z.object({ tenant_id: z.string(), upstreams: z.array(upstreamSchema) }));
-  api.get(
-    UPSTREAMS,
-    spec("List the MCP servers behind the gateway.", config, { response: listing }),
-    async ({ sender: { tenant } }) => {
-      const own = stream.control
-        .list(tenant, "Upstream")
-        .flatMap(({ route }) => findUpstream(front, tenant, route) ?? []);
-      const byRoute = new Map([...own, ...operatorUpstreams(front, tenant)].map((each) => [each.route, show(each)]));
-      return { tenant_id: tenant, upstreams: [...byRoute.values()].sort((a, b) => (a.route < b.route ? -1 : 1)) };
-    },
-  );
+  const listSpec = spec("List the MCP servers behind the gateway.", "admin", { response: listing });
+  api.get(UPSTREAMS, listSpec, async ({ sender: { tenant } }) => {
+    const own = stream.control
+      .list(tenant, "Upstream")
+      .flatMap(({ route }) => findUpstream(front, tenant, route) ?? []);
+    const byRoute = new Map([...own, ...operatorUpstreams(front, tenant)].map((each) => [each.route, show(each)]));
+    return { tenant_id: tenant, upstreams: [...byRoute.values()].sort((a, b) => (a.route < b.route ? -1 : 1)) };
+  });
 
   const one = z.object({ route: z.string(), upstream: upstreamSchema });
-  api.get(
-    `${UPSTREAMS}/:route`,
-    spec("Get the MCP server behind a route.", config, { params, response: responses(one) }),
-    async ({ sender, params: { route } }) => {
-      const upstream = findUpstream(front, sender.tenant, route);
-      if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
-      return { route, upstream: show(upstream) };
-    },
-  );
+  const getSpec = spec("Get the MCP server behind a route.", "admin", { params, response: responses(one) });
+  api.get(`${UPSTREAMS}/:route`, getSpec, async ({ sender, params: { route } }) => {
+    const upstream = findUpstream(front, sender.tenant, route);
+    if (!upstream) throw new Refusal(404, `Route '${route}' not found`);
+    return { route, upstream: show(upstream) };
+  });
 
   const saved = responses(one.extend({ status: z.enum(["created", "updated"]) }));
-  api.put(
-    `${UPSTREAMS}/:route`,
-    spec("Put an MCP server behind a route.", config, { params, body: newUpstream, response: saved }),
-    async ({ sender, params: { route }, body }) => {
-      const { tenant } = sender;
-      refuseOperatorRoute(tenant, route);
-      const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, findStored(tenant, route));
-      if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
-        throw invalidField(["body", "url"], `its host ${whyNotAllowed(new URL(address.url))}`);
-      }
-      const upstream = {
-        route,
-        transport: body.transport ?? "http",
-        address: sealer.seal(tenant, Buffer.from(JSON.stringify(address))),
-        timeoutSeconds: body.timeout_seconds ?? gatewayLimits.timeoutSecondsDefault,
-      };
-      const reply = await stream.submit(sender, { kind: "UpstreamSet", route, upstream });
-      const { entry } = outcomeOf(reply, "ActionAudited");
-      return {
-        status: entry.action === "upstream.create" ? "created" : "updated",
-        route,
-        upstream: show(openUpstream(front, tenant, upstream)),
-      } as const;
-    },
-  );
+  const saveSpec = spec("Put an MCP server behind a route.", "admin", { params, body: newUpstream, response: saved });
+  api.put(`${UPSTREAMS}/:route`, saveSpec, async ({ sender, params: { route }, body }) => {
+    const { tenant } = sender;
+    refuseOperatorRoute(tenant, route);
+    const address = withSecrets({ url: body.url, headers: body.headers ?? {} }, findStored(tenant, route));
+    if (!isAllowedHost(settings.allowedHosts, new URL(address.url))) {
+      throw invalidField(["body", "url"], `its host ${whyNotAllowed(new URL(address.url))}`);
+    }
+    const upstream = {
+      route,
+      transport: body.transport ?? "http",
+      address: sealer.seal(tenant, Buffer.from(JSON.stringify(address))),
+      timeoutSeconds: body.timeout_seconds ?? gatewayLimits.timeoutSecondsDefault,
+    };
+    const reply = await stream.submit(sender, { kind: "UpstreamSet", route, upstream });
+    const { entry } = outcomeOf(reply, "ActionAudited");
+    return {
+      status: entry.action === "upstream.create" ? "created" : "updated",
+      route,
+      upstream: show(openUpstream(front, tenant, upstream)),
+    } as const;
+  });
 
   const removed = responses(z.object({ status: z.literal("deleted"), route: z.string() }));
-  api.delete(
-    `${UPSTREAMS}/:route`,
-    spec("Remove a gateway route.", config, { params, response: removed }),
-    async ({ sender, params: { route } }) => {
-      refuseOperatorRoute(sender.tenant, route);
-      accepted(await stream.submit(sender, { kind: "UpstreamSet", route, upstream: null }));
-      return { status: "deleted", route } as const;
-    },
-  );
+  const removeSpec = spec("Remove a gateway route.", "admin", { params, response: removed });
+  api.delete(`${UPSTREAMS}/:route`, removeSpec, async ({ sender, params: { route } }) => {
+    refuseOperatorRoute(sender.tenant, route);
+    accepted(await stream.submit(sender, { kind: "UpstreamSet", route, upstream: null }));
+    return { status: "deleted", route } as const;
+  });
 }

@@ -10,7 +10,7 @@ import { recordPrompt } from "../../firewall/prompts.ts";
 import type { Front } from "../../front.ts";
 import { reportError } from "../../http/errors.ts";
 import { nameIn } from "../../http/headers.ts";
-import type { Api } from "../../http/schemas.ts";
+import { type Api, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { Refusal } from "../../refusal.ts";
 import { denial, unjudgedCall, unrecordedOutput, unrecordedPrompt } from "./failures.ts";
@@ -52,72 +52,53 @@ export function hookRoutes(api: Api, front: Front): void {
   const callerOf = (request: FastifyRequest, session: string): Promise<Caller> =>
     resolveCaller(front, request, { agent: nameIn(request.headers, "x-agent-key"), session });
 
-  api.post(
-    `${HOOKS}/prompt`,
-    {
-      schema: { summary: "Record a Claude Code prompt.", querystring: promptQuery, body: promptInput, response },
-      config: { access: "vouch", freshness: "decider" },
-      errorHandler: failingWith(unrecordedPrompt),
-    },
-    async (request) => {
-      const { session_id, prompt, source } = request.body;
-      const caller = await callerOf(request, session_id);
-      const isFromUser = request.query.vouch.split(",").includes(source ?? "unmarked") && (source || !isNotice(prompt));
-      if (isFromUser) await recordPrompt(front, caller, prompt);
-      return {};
-    },
+  const promptSpec = spec(
+    "Record a Claude Code prompt.",
+    { access: "vouch", freshness: "decider" },
+    { querystring: promptQuery, body: promptInput, response },
   );
+  api.post(`${HOOKS}/prompt`, { ...promptSpec, errorHandler: failingWith(unrecordedPrompt) }, async (request) => {
+    const { session_id, prompt, source } = request.body;
+    const caller = await callerOf(request, session_id);
+    const isFromUser = request.query.vouch.split(",").includes(source ?? "unmarked") && (source || !isNotice(prompt));
+    if (isFromUser) await recordPrompt(front, caller, prompt);
+    return {};
+  });
 
-  api.post(
-    `${HOOKS}/call`,
-    {
-      schema: {
-        summary: "Judge a call from Claude Code's PreToolUse or PreSkillShellCommand hook.",
-        querystring: hookQuery,
-        body: callInput,
-        response,
-      },
-      config: { access: "agent", freshness: "decider", queue: "call", argumentFields: ["tool_input"] },
-      errorHandler: failingWith(unjudgedCall),
-    },
-    async (request) => {
-      const { body } = request;
-      const caller = await callerOf(request, body.session_id);
-      const { verdict } = await checkCall(front, caller, parseToolUse(request, body, "hook_call"));
-      return renderVerdict(verdict, body.hook_event_name);
-    },
+  const callSpec = spec(
+    "Judge a call from Claude Code's PreToolUse or PreSkillShellCommand hook.",
+    { access: "agent", freshness: "decider", queue: "call", argumentFields: ["tool_input"] },
+    { querystring: hookQuery, body: callInput, response },
   );
+  api.post(`${HOOKS}/call`, { ...callSpec, errorHandler: failingWith(unjudgedCall) }, async (request) => {
+    const { body } = request;
+    const caller = await callerOf(request, body.session_id);
+    const { verdict } = await checkCall(front, caller, parseToolUse(request, body, "hook_call"));
+    return renderVerdict(verdict, body.hook_event_name);
+  });
 
-  api.post(
-    `${HOOKS}/output`,
-    {
-      schema: {
-        summary: "Record an output from Claude Code's PostToolUse or PostToolUseFailure hook.",
-        querystring: outputQuery,
-        body: outputInput,
-        response,
-      },
-      bodyLimit: limits.outputBodyBytesMax,
-      config: { access: "agent", freshness: "try", verbatim: "tool_response", argumentFields: ["tool_input"] },
-      errorHandler: failingWith(unrecordedOutput),
-    },
-    async (request): Promise<HookResponse> => {
-      const { body } = request;
-      const caller = await callerOf(request, body.session_id);
-      const output = outputToRecord(body, request.verbatim, request.query);
-      const { withheldBecause, masked } = await recordOutput(front, caller, {
-        ...parseToolUse(request, body, "hook_output"),
-        ...output,
-        isLogUp: request.isCaughtUp,
-      });
-      if (withheldBecause !== null) throw new Refusal(503, withheldBecause);
-      if (!masked || body.hook_event_name !== "PostToolUse") return {};
-      const updatedToolOutput = replacementFor(body.tool_name, masked.json, output.json);
-      return {
-        hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput, additionalContext: masked.notice },
-      };
-    },
+  const outputSpec = spec(
+    "Record an output from Claude Code's PostToolUse or PostToolUseFailure hook.",
+    { access: "agent", freshness: "try", verbatim: "tool_response", argumentFields: ["tool_input"] },
+    { querystring: outputQuery, body: outputInput, response },
   );
+  const options = { ...outputSpec, bodyLimit: limits.outputBodyBytesMax, errorHandler: failingWith(unrecordedOutput) };
+  api.post(`${HOOKS}/output`, options, async (request): Promise<HookResponse> => {
+    const { body } = request;
+    const caller = await callerOf(request, body.session_id);
+    const output = outputToRecord(body, request.verbatim, request.query);
+    const { withheldBecause, masked } = await recordOutput(front, caller, {
+      ...parseToolUse(request, body, "hook_output"),
+      ...output,
+      isLogUp: request.isCaughtUp,
+    });
+    if (withheldBecause !== null) throw new Refusal(503, withheldBecause);
+    if (!masked || body.hook_event_name !== "PostToolUse") return {};
+    const updatedToolOutput = replacementFor(body.tool_name, masked.json, output.json);
+    return {
+      hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput, additionalContext: masked.notice },
+    };
+  });
 }
 
 /** Claude Code wraps what it submits itself, such as a background task's result, in tags. */

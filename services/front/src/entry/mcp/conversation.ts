@@ -19,7 +19,7 @@ import { Subscriptions } from "./subscriptions.ts";
 import { UpstreamRequest } from "./upstream-request.ts";
 
 /** The client's side of a conversation. It receives what the upstream sends outside any call. */
-export type ClientListener = {
+type ClientListener = {
   onNotification(notification: Notification): Promise<void>;
   onRootsRequest(): Promise<Result>;
   close(): Promise<void>;

@@ -11,32 +11,28 @@ import { inspectRun } from "../../firewall/caller.ts";
 import { Refusal } from "../../refusal.ts";
 import type { Conversation } from "./conversation.ts";
 import { type CallContext, record } from "./judging.ts";
-/** The tool name under which an upstream's description of itself is recorded. */
 
-/** The tool as whose output an upstream's introduction of itself is recorded. */
+/** The tool name under which an upstream's description of itself is recorded. */
 export const INSTRUCTIONS = "server/instructions";
 
 function falseIfRefused(error: unknown): Promise<false> {
   return error instanceof Refusal ? Promise.resolve(false) : Promise.reject(error);
 }
-/** Records a message. Returns false if it could not be recorded, in which case it must be dropped. */
 
-/** False if it could not be recorded, and so must be dropped. */
+/** Records a message. Returns false if it could not be recorded, in which case it must be dropped. */
 export function tryRecord(call: CallContext, text: unknown): Promise<boolean> {
   return record(call, text, null).then(() => true, falseIfRefused);
 }
-/** Records fields, and returns them masked if the policy asks for that. Returns false if they must be dropped. */
 
-/** Gives the fields as the client may see them, which is masked if the policy asks. False if they must be dropped. */
+/** Records fields, and returns them masked if the policy asks for that. Returns false if they must be dropped. */
 function recordMasked<Fields extends object>(call: CallContext, fields: Fields): Promise<Fields | false> {
   return record(call, fields, null, { mayMask: true }).then(
     (masked) => (masked ? JSON.parse(masked.json) : fields),
     falseIfRefused,
   );
 }
-/** Forwards progress or a log line during a call. Its text is recorded like any other data. */
 
-/** Progress or a log line during a call. Its text is data like any other. */
+/** Forwards progress or a log line during a call. Its text is recorded like any other data. */
 export async function forwardDuringCall(
   call: CallContext,
   notification: Notification,
@@ -56,12 +52,11 @@ export async function forwardDuringCall(
       .catch(() => {});
   }
 }
+
 /**
  * Tells the client that a list or a resource has changed, and drops whatever else the notification contains. Returns
  * false for any other kind of notification.
  */
-
-/** Tells of a change, and of nothing else that the notification may hold. False if it tells of none. */
 export function forwardChange({ method, params }: Notification, notifier: ServerNotifier): boolean {
   if (method === "notifications/tools/list_changed") notifier.toolsChanged();
   else if (method === "notifications/prompts/list_changed") notifier.promptsChanged();
@@ -70,9 +65,8 @@ export function forwardChange({ method, params }: Notification, notifier: Server
   else return false;
   return true;
 }
-/** Forwards what an upstream sends outside any call to a client of the older protocol. */
 
-/** What an upstream sends outside any call, for a client of the older protocol. */
+/** Forwards what an upstream sends outside any call to a client of the older protocol. */
 export async function forwardOutsideCall(
   { front, upstream, caller: latest, subscriptions, hasCalled }: Conversation,
   notification: Notification,

@@ -63,10 +63,8 @@ export class RawValues {
     const lengths = this.#lengths.get(start) ?? [];
     if (lengths.includes(spelling.length)) return;
     lengths.push(spelling.length);
-    this.#lengths.set(
-      start,
-      lengths.sort((a, b) => b - a),
-    );
+    lengths.sort((a, b) => b - a);
+    this.#lengths.set(start, lengths);
   }
 
   #matchesAt(text: string, at: number, length: number): boolean {

@@ -5,7 +5,7 @@ import { NO_TENANT } from "@headgate/event-store";
 import { AGENT_TOKEN, publicJwk } from "@headgate/tokens";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
-import { type Api, name, optionalText, reason, responses, sessionId } from "../../http/schemas.ts";
+import { type Api, name, optionalText, reason, responses, sessionId, spec } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { accepted, outcomeOf, Refusal } from "../../refusal.ts";
 import { tenantId } from "../../settings.ts";
@@ -51,54 +51,34 @@ async function issue({ stream, signer }: Front, sender: Sender, body: z.infer<ty
 
 export function agentTokenRoutes(api: Api, front: Front): void {
   const { stream } = front;
-  api.post(
-    `${AGENT_AUTH}/agent-token`,
-    { schema: { summary, body: tokenRequest, response }, config: { access: "harness" } },
-    ({ sender, body }) => issue(front, sender, body),
-  );
+  const issueSpec = spec(summary, "harness", { body: tokenRequest, response });
+  api.post(`${AGENT_AUTH}/agent-token`, issueSpec, ({ sender, body }) => issue(front, sender, body));
 
-  api.post(
-    "/v1/shield/auth/agent-token",
-    {
-      schema: { summary, body: tokenRequest.extend({ tenant_id: tenantId }), response },
-      config: { access: "operator" },
-    },
-    async ({ sender, body }) => {
-      const tenant = body.tenant_id;
-      if (!stream.control.of(tenant).read("Tenant")) throw new Refusal(404, `Tenant '${tenant}' not found`);
-      return issue(front, { ...sender, tenant }, body);
-    },
-  );
+  const operatorSpec = spec(summary, "operator", { body: tokenRequest.extend({ tenant_id: tenantId }), response });
+  api.post("/v1/shield/auth/agent-token", operatorSpec, async ({ sender, body }) => {
+    const tenant = body.tenant_id;
+    if (!stream.control.of(tenant).read("Tenant")) throw new Refusal(404, `Tenant '${tenant}' not found`);
+    return issue(front, { ...sender, tenant }, body);
+  });
 
-  api.post(
-    `${AGENT_AUTH}/revoke`,
-    {
-      schema: {
-        summary: "Revoke all the tokens and capabilities of one agent instance.",
-        body: z.object({ agent_instance_id: name, reason: reason.nullish() }),
-        response: responses(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
-      },
-      config: { access: "agent" },
-    },
-    async ({ sender, body: { agent_instance_id, reason } }) => {
-      accepted(
-        await stream.submit(sender, { kind: "InstanceRevoked", instance: agent_instance_id, reason: reason ?? "" }),
-      );
-      return { status: "revoked", agent_instance_id } as const;
-    },
-  );
+  const revokeSpec = spec("Revoke all the tokens and capabilities of one agent instance.", "agent", {
+    body: z.object({ agent_instance_id: name, reason: reason.nullish() }),
+    response: responses(z.object({ status: z.literal("revoked"), agent_instance_id: z.string() })),
+  });
+  api.post(`${AGENT_AUTH}/revoke`, revokeSpec, async ({ sender, body: { agent_instance_id, reason } }) => {
+    accepted(
+      await stream.submit(sender, { kind: "InstanceRevoked", instance: agent_instance_id, reason: reason ?? "" }),
+    );
+    return { status: "revoked", agent_instance_id } as const;
+  });
 
   const keySet = responses(z.object({ keys: z.array(z.record(z.string(), z.string())) }));
-  api.get(
-    "/.well-known/jwks.json",
-    {
-      schema: { summary: "Get the public keys for grants, agent tokens and capabilities.", response: keySet },
-      config: { access: "public" },
-    },
-    async () => {
-      // In an outage, the keys that are known are still worth having.
-      await stream.catchUp(NO_TENANT);
-      return { keys: stream.control.list(NO_TENANT, "SigningKey").map(publicJwk) };
-    },
-  );
+  const keysSpec = spec("Get the public keys for grants, agent tokens and capabilities.", "public", {
+    response: keySet,
+  });
+  api.get("/.well-known/jwks.json", keysSpec, async () => {
+    // In an outage, the keys that are known are still worth having.
+    await stream.catchUp(NO_TENANT);
+    return { keys: stream.control.list(NO_TENANT, "SigningKey").map(publicJwk) };
+  });
 }

@@ -17,6 +17,7 @@ import {
   responses,
   seconds,
   sessionId,
+  spec,
   text,
 } from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
@@ -24,48 +25,54 @@ import { accepted, Refusal } from "../../refusal.ts";
 
 const resource = text(limits.resourceCharsMax);
 
-const mintSchema = {
-  summary: "Judge a call and, if it is allowed, issue a capability that the tool's server can verify once.",
-  body: z.object({
-    tool: name,
-    resource,
-    tool_params: jsonObject.nullish(),
-    session_id: sessionId.nullish().describe("The default is the agent token's session."),
-    approval_grant: optionalText(limits.tokenCharsMax),
-    data_scope: optionalText(limits.nameCharsMax),
-    scope_constraints: z.array(text(limits.nameCharsMax)).max(limits.scopeConstraintsMax).nullish(),
-    clearance_max: z.enum(CLASSIFICATIONS).nullish(),
-    ttl_seconds: z.int().min(1).max(limits.capabilitySecondsMax).nullish().describe("The default is 30."),
-  }),
-  response: responses(
-    z.object({
-      cap_token: z.string(),
-      cap_id: z.string(),
-      expires_in: z.int(),
-      decision: z.object({ allowed: z.literal(true), tool: z.string(), resource: z.string() }),
+const mintSpec = spec(
+  "Judge a call and, if it is allowed, issue a capability that the tool's server can verify once.",
+  { access: "token", queue: "call", argumentFields: ["tool_params"] },
+  {
+    body: z.object({
+      tool: name,
+      resource,
+      tool_params: jsonObject.nullish(),
+      session_id: sessionId.nullish().describe("The default is the agent token's session."),
+      approval_grant: optionalText(limits.tokenCharsMax),
+      data_scope: optionalText(limits.nameCharsMax),
+      scope_constraints: z.array(text(limits.nameCharsMax)).max(limits.scopeConstraintsMax).nullish(),
+      clearance_max: z.enum(CLASSIFICATIONS).nullish(),
+      ttl_seconds: z.int().min(1).max(limits.capabilitySecondsMax).nullish().describe("The default is 30."),
     }),
-  ),
-};
-
-const verifySchema = {
-  summary: "Verify a capability and use it up. A refused one also gets status 200, with `valid` set to false.",
-  body: z.object({
-    cap_token: text(limits.tokenCharsMax),
-    expected_tool: name,
-    expected_resource: resource.nullish(),
-    tool_params: jsonObject
-      .nullish()
-      .describe("If given, these must be the arguments that the capability was issued for."),
-    expected_params: jsonObject.nullish().describe("This is another name for `tool_params`."),
-  }),
-  response: responses(
-    z.object({ valid: z.boolean(), claims: CAPABILITY.claims.nullable(), error: z.string().nullable() }),
-  ),
-};
+    response: responses(
+      z.object({
+        cap_token: z.string(),
+        cap_id: z.string(),
+        expires_in: z.int(),
+        decision: z.object({ allowed: z.literal(true), tool: z.string(), resource: z.string() }),
+      }),
+    ),
+  },
+);
 
 const VERIFIED_FIELDS = ["tool_params", "expected_params"] as const;
 
-async function mint(front: Front, request: FastifyRequest, body: z.infer<typeof mintSchema.body>) {
+const verifySpec = spec(
+  "Verify a capability and use it up. A refused one also gets status 200, with `valid` set to false.",
+  { access: "anonymous", argumentFields: VERIFIED_FIELDS },
+  {
+    body: z.object({
+      cap_token: text(limits.tokenCharsMax),
+      expected_tool: name,
+      expected_resource: resource.nullish(),
+      tool_params: jsonObject
+        .nullish()
+        .describe("If given, these must be the arguments that the capability was issued for."),
+      expected_params: jsonObject.nullish().describe("This is another name for `tool_params`."),
+    }),
+    response: responses(
+      z.object({ valid: z.boolean(), claims: CAPABILITY.claims.nullable(), error: z.string().nullable() }),
+    ),
+  },
+);
+
+async function mint(front: Front, request: FastifyRequest, body: z.infer<typeof mintSpec.schema.body>) {
   const { tool, resource } = body;
   const expires_in = body.ttl_seconds ?? 30;
   const caller = await resolveCaller(front, request, { session: body.session_id, deciderChecksAgent: true });
@@ -108,7 +115,7 @@ function renderDenial({ verdict: { denial, flow }, sequence }: CheckedCall): obj
   return { reason: "approval_required", ...request, reasons };
 }
 
-async function verify(front: Front, request: FastifyRequest, body: z.infer<typeof verifySchema.body>) {
+async function verify(front: Front, request: FastifyRequest, body: z.infer<typeof verifySpec.schema.body>) {
   const result = await spendCapability(front, request.sender, {
     token: body.cap_token,
     tool: body.expected_tool,
@@ -127,32 +134,17 @@ async function verify(front: Front, request: FastifyRequest, body: z.infer<typeo
 export function capabilityRoutes(api: Api, front: Front): void {
   // Shield's documentation and its router disagree on the prefix, so both are served.
   for (const prefix of ["/v1/shield/cap", "/v1/shield/auth/cap"]) {
-    api.post(
-      `${prefix}/mint`,
-      { schema: mintSchema, config: { access: "token", queue: "call", argumentFields: ["tool_params"] } },
-      (request) => mint(front, request, request.body),
-    );
+    api.post(`${prefix}/mint`, mintSpec, (request) => mint(front, request, request.body));
 
-    api.post(
-      `${prefix}/verify`,
-      { schema: verifySchema, config: { access: "anonymous", argumentFields: VERIFIED_FIELDS } },
-      (request) => verify(front, request, request.body),
-    );
+    api.post(`${prefix}/verify`, verifySpec, (request) => verify(front, request, request.body));
   }
 
-  api.post(
-    "/v1/shield/cap/revoke",
-    {
-      schema: {
-        summary: "Revoke one capability.",
-        body: z.object({ cap_id: name, reason: reason.nullish() }),
-        response: responses(z.object({ status: z.literal("revoked"), cap_id: z.string() })),
-      },
-      config: { access: "agent" },
-    },
-    async ({ sender, body: { cap_id, reason } }) => {
-      accepted(await front.stream.submit(sender, { kind: "CapabilityRevoked", id: cap_id, reason: reason ?? "" }));
-      return { status: "revoked", cap_id } as const;
-    },
-  );
+  const revokeSpec = spec("Revoke one capability.", "agent", {
+    body: z.object({ cap_id: name, reason: reason.nullish() }),
+    response: responses(z.object({ status: z.literal("revoked"), cap_id: z.string() })),
+  });
+  api.post("/v1/shield/cap/revoke", revokeSpec, async ({ sender, body: { cap_id, reason } }) => {
+    accepted(await front.stream.submit(sender, { kind: "CapabilityRevoked", id: cap_id, reason: reason ?? "" }));
+    return { status: "revoked", cap_id } as const;
+  });
 }

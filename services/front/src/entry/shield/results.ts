@@ -87,18 +87,10 @@ export function flowResult(flow: Flow, latencyMs: number): Result {
 
 /** The guardrails that a call went through, each with its result. */
 export function verdictResults({ denial, flow }: Verdict, latencyMs: number): Result[] {
-  if (denial) {
-    const { guardrail, message } = denial;
-    return [{ guardrail, passed: false, action: "block", message, details: {}, latency_ms: latencyMs }];
-  }
+  const rest = { details: {}, latency_ms: latencyMs };
+  if (denial)
+    return [{ guardrail: denial.guardrail, passed: false, action: "block", message: denial.message, ...rest }];
   const message = "The agent may use this tool";
-  const access = {
-    guardrail: "rbac_guard",
-    passed: true,
-    action: "pass",
-    message,
-    details: {},
-    latency_ms: latencyMs,
-  } as const;
+  const access = { guardrail: "rbac_guard", passed: true, action: "pass", message, ...rest } as const;
   return flow ? [access, flowResult(flow, latencyMs)] : [access];
 }

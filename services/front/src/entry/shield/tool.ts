@@ -9,7 +9,17 @@ import { type RecordedOutput, recordOutput } from "../../firewall/outputs.ts";
 import { adviceFor } from "../../firewall/permissions.ts";
 import type { Front } from "../../front.ts";
 import { RawJson, stringifyWithRaw } from "../../http/raw-json.ts";
-import { type Api, jsonObject, name, names, optionalText, responses, sessionId, text } from "../../http/schemas.ts";
+import {
+  type Api,
+  jsonObject,
+  name,
+  names,
+  optionalText,
+  responses,
+  sessionId,
+  spec,
+  text,
+} from "../../http/schemas.ts";
 import { limits } from "../../limits.ts";
 import { type Result, resultSchema, verdictResults } from "./results.ts";
 
@@ -21,34 +31,38 @@ const toolUse = {
   tool_params: jsonObject.nullish(),
 };
 
+const argumentFields = ["tool_params"];
 const degraded = z.boolean().describe("True if no decision came in time, and this server answered by itself.");
 
-const checkSchema = {
-  summary: "Judge a tool call before it is made.",
-  body: z.compile(
-    z.object({
-      agent_key: name,
-      ...toolUse,
-      user_role: optionalText(limits.nameCharsMax),
-      workflow: optionalText(limits.nameCharsMax),
-      input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
-      approval_grant: optionalText(limits.tokenCharsMax),
-      approval_request_id: optionalText(limits.nameCharsMax),
-    }),
-    { strict: true },
-  ),
-  response: responses(
-    z.object({
-      allowed: z.boolean(),
-      action: z.enum(["pass", "warn", "monitor", "pending_confirmation", "block"]),
-      guardrail_results: z.array(resultSchema),
-      mode: z.enum(MODES),
-      would_block: names,
-      advice: z.string().nullable().describe("For a denied call, this says what would be allowed instead."),
-      degraded,
-    }),
-  ),
-};
+const checkSpec = spec(
+  "Judge a tool call before it is made.",
+  { access: "agent", freshness: "decider", queue: "call", argumentFields },
+  {
+    body: z.compile(
+      z.object({
+        agent_key: name,
+        ...toolUse,
+        user_role: optionalText(limits.nameCharsMax),
+        workflow: optionalText(limits.nameCharsMax),
+        input_sources: z.array(text(limits.nameCharsMax)).max(limits.inputSourcesMax).nullish(),
+        approval_grant: optionalText(limits.tokenCharsMax),
+        approval_request_id: optionalText(limits.nameCharsMax),
+      }),
+      { strict: true },
+    ),
+    response: responses(
+      z.object({
+        allowed: z.boolean(),
+        action: z.enum(["pass", "warn", "monitor", "pending_confirmation", "block"]),
+        guardrail_results: z.array(resultSchema),
+        mode: z.enum(MODES),
+        would_block: names,
+        advice: z.string().nullable().describe("For a denied call, this says what would be allowed instead."),
+        degraded,
+      }),
+    ),
+  },
+);
 
 const outputResponse = z.object({
   allowed: z.boolean(),
@@ -63,99 +77,90 @@ const outputResponse = z.object({
     .describe("The output. It is masked if `use_sanitized_output` is set and the policy says so."),
 });
 
-const outputSchema = {
-  summary: "Record what a tool returned.",
-  body: z.object({
-    agent_key: optionalText(limits.nameCharsMax),
-    ...toolUse,
-    tool_output: z.unknown().nonoptional("required"),
-    use_sanitized_output: z
-      .boolean()
-      .nullish()
-      .describe("Set this if you will give the model `sanitized_output` in place of the output."),
-  }),
-  response: responses(outputResponse),
-};
+const outputSpec = spec(
+  "Record what a tool returned.",
+  { access: "agent", freshness: "try", verbatim: "tool_output", queue: "output", argumentFields },
+  {
+    body: z.object({
+      agent_key: optionalText(limits.nameCharsMax),
+      ...toolUse,
+      tool_output: z.unknown().nonoptional("required"),
+      use_sanitized_output: z
+        .boolean()
+        .nullish()
+        .describe("Set this if you will give the model `sanitized_output` in place of the output."),
+    }),
+    response: responses(outputResponse),
+  },
+);
 
 export function toolRoutes(api: Api, front: Front): void {
-  const argumentFields = ["tool_params"];
-  api.post(
-    "/v1/shield/tool/check",
-    { schema: checkSchema, config: { access: "agent", freshness: "decider", queue: "call", argumentFields } },
-    async (request) => {
-      const { body } = request;
-      const startedAtMs = performance.now();
-      const claims = {
-        agent: body.agent_key,
-        session: body.session_id,
-        role: body.user_role,
-        deciderChecksAgent: true,
-      };
-      const caller = await resolveCaller(front, request, claims);
-      const { verdict, degraded } = await checkCall(front, caller, {
-        tool: body.tool_name,
-        route: body.route ?? "",
-        toolCallId: body.tool_call_id ?? "",
-        path: "tool_check",
-        arguments: argumentsIn(request, "tool_params", body.tool_params ?? {}),
-        workflow: body.workflow,
-        inputSources: body.input_sources,
-        grant: body.approval_grant,
-        approvalRequestId: body.approval_request_id,
-      });
-      const results = verdictResults(verdict, elapsedMs(startedAtMs));
-      const denying = results.filter(({ action }) => action === "block" || action === "pending_confirmation");
-      return {
-        allowed: verdict.allowed,
-        action: verdict.action,
-        guardrail_results: results,
-        mode: verdict.mode,
-        would_block: denying.map(({ guardrail }) => guardrail),
-        advice: adviceFor(front, caller, verdict),
-        degraded,
-      };
-    },
-  );
+  api.post("/v1/shield/tool/check", checkSpec, async (request) => {
+    const { body } = request;
+    const startedAtMs = performance.now();
+    const claims = {
+      agent: body.agent_key,
+      session: body.session_id,
+      role: body.user_role,
+      deciderChecksAgent: true,
+    };
+    const caller = await resolveCaller(front, request, claims);
+    const { verdict, degraded } = await checkCall(front, caller, {
+      tool: body.tool_name,
+      route: body.route ?? "",
+      toolCallId: body.tool_call_id ?? "",
+      path: "tool_check",
+      arguments: argumentsIn(request, "tool_params", body.tool_params ?? {}),
+      workflow: body.workflow,
+      inputSources: body.input_sources,
+      grant: body.approval_grant,
+      approvalRequestId: body.approval_request_id,
+    });
+    const results = verdictResults(verdict, elapsedMs(startedAtMs));
+    const denying = results.filter(({ action }) => action === "block" || action === "pending_confirmation");
+    return {
+      allowed: verdict.allowed,
+      action: verdict.action,
+      guardrail_results: results,
+      mode: verdict.mode,
+      would_block: denying.map(({ guardrail }) => guardrail),
+      advice: adviceFor(front, caller, verdict),
+      degraded,
+    };
+  });
 
-  api.post(
-    "/v1/shield/tool/output",
-    {
-      schema: outputSchema,
-      bodyLimit: limits.outputBodyBytesMax,
-      config: { access: "agent", freshness: "try", verbatim: "tool_output", queue: "output", argumentFields },
-    },
-    async (request, reply) => {
-      const { body } = request;
-      const startedAtMs = performance.now();
-      const json = request.verbatim ?? "null";
-      const toolCallId = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
-      const claims = { agent: body.agent_key, session: body.session_id, defaultAgent: "" };
-      const caller = await resolveCaller(front, request, claims);
-      const recorded = await recordOutput(front, caller, {
-        tool: body.tool_name,
-        route: body.route ?? "",
-        toolCallId,
-        path: "tool_output",
-        arguments: body.tool_params ? argumentsIn(request, "tool_params", body.tool_params) : null,
-        json,
-        replaceable: body.use_sanitized_output ? "value" : null,
-        isLogUp: request.isCaughtUp,
-      });
-      const result = outputResult(recorded, caller.session !== null, elapsedMs(startedAtMs));
-      const { tags, masked, degraded } = recorded;
-      reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
-      return {
-        tags,
-        allowed: result.passed,
-        degraded,
-        action: result.action,
-        guardrail_results: [result],
-        tool_call_id: toolCallId,
-        ...(masked && { masking_notice: masked.notice }),
-        sanitized_output: new RawJson(masked?.json ?? json),
-      };
-    },
-  );
+  const bodyLimit = limits.outputBodyBytesMax;
+  api.post("/v1/shield/tool/output", { ...outputSpec, bodyLimit }, async (request, reply) => {
+    const { body } = request;
+    const startedAtMs = performance.now();
+    const json = request.verbatim ?? "null";
+    const toolCallId = body.tool_call_id || `tc_${randomBytes(6).toString("hex")}`;
+    const claims = { agent: body.agent_key, session: body.session_id, defaultAgent: "" };
+    const caller = await resolveCaller(front, request, claims);
+    const recorded = await recordOutput(front, caller, {
+      tool: body.tool_name,
+      route: body.route ?? "",
+      toolCallId,
+      path: "tool_output",
+      arguments: body.tool_params ? argumentsIn(request, "tool_params", body.tool_params) : null,
+      json,
+      replaceable: body.use_sanitized_output ? "value" : null,
+      isLogUp: request.isCaughtUp,
+    });
+    const result = outputResult(recorded, caller.session !== null, elapsedMs(startedAtMs));
+    const { tags, masked, degraded } = recorded;
+    reply.type("application/json; charset=utf-8").serializer(stringifyWithRaw);
+    return {
+      tags,
+      allowed: result.passed,
+      degraded,
+      action: result.action,
+      guardrail_results: [result],
+      tool_call_id: toolCallId,
+      ...(masked && { masking_notice: masked.notice }),
+      sanitized_output: new RawJson(masked?.json ?? json),
+    };
+  });
 }
 
 function outputResult(

@@ -4,7 +4,7 @@ import { parseCookie, stringifySetCookie } from "cookie";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import type { FrontSettings } from "../../settings.ts";
 
-export type CookieName = "headgate" | "headgate-oidc";
+type CookieName = "headgate" | "headgate-oidc";
 
 function isHttps(url = ""): boolean {
   return /^https:/i.test(url);
