@@ -2,6 +2,7 @@
 
 import { presentVariables } from "@headgate/common/environment";
 import { Failure, messageOf } from "@headgate/common/errors";
+import { parseOrNothing } from "@headgate/common/json";
 import { z } from "zod";
 
 export const FLOW_CONTROL = "/v1/tenant/me/flow-control";
@@ -34,16 +35,13 @@ const Refusal = z.object({
 /** A server and a key. `keyName` says where the key came from, for messages. */
 export type Target = { readonly url: string; readonly key: string; readonly keyName: string };
 
-/** Sends a request and parses its response. The schema needs to describe only what the caller reads. */
-export type Request = <Answer>(
-  answer: z.ZodType<Answer>,
-  method: string,
-  path: string,
-  body?: unknown,
-) => Promise<Answer>;
-
-/** Calls the server that HEADGATE_URL and HEADGATE_KEY name. */
-export const request: Request = async (...args) => (await exchange(readTarget(), ...args)).answer;
+/**
+ * Calls the server that HEADGATE_URL and HEADGATE_KEY name, and parses its response. The schema needs to describe only
+ * what the caller reads.
+ */
+export async function request<T>(answer: z.ZodType<T>, method: string, path: string, body?: unknown): Promise<T> {
+  return (await exchange(readTarget(), answer, method, path, body)).answer;
+}
 
 /** Calls a given server. It also returns the response's text, in which long integers are not rounded. */
 export async function exchange<Answer>(
@@ -104,14 +102,6 @@ function refusalIn({ url, keyName }: Target, asked: string, { ok, status }: Resp
     return new RequestFailure(status, refusal.message, [`Set ${keyName} to a key of ${url}.`]);
   if (refusal && !ok) return new RequestFailure(status, refusal.message, refusal.details);
   return new RequestFailure(status, `${url} answered ${asked} with status ${status}, and not as Headgate would`);
-}
-
-export function parseOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /**

@@ -3,6 +3,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@headgate/common/errors";
+import { parseOrNothing } from "@headgate/common/json";
 import { printNote } from "@headgate/common/terminal";
 import {
   isInitializeRequest,
@@ -17,7 +18,6 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-import { parseOrNothing } from "./api.ts";
 
 const INTERNAL_ERROR = -32_603;
 const LAST_ANSWERS_MS = 10_000;

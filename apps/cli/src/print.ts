@@ -1,7 +1,9 @@
-/** Prints YAML and times. */
+/** Prints YAML, tables and times. */
 
-import { printLines } from "@headgate/common/terminal";
+import { printLines, printTable } from "@headgate/common/terminal";
 import { Document, visit } from "yaml";
+
+type Columns<Item> = Readonly<Record<string, (item: Item) => string | number | null | undefined>>;
 
 export function printYaml(value: unknown): void {
   // `compat` quotes "no" and "off", which older readers take for booleans.
@@ -17,4 +19,10 @@ export function printYaml(value: unknown): void {
 
 export function timeOf(epochSeconds: number): string {
   return `${new Date(epochSeconds * 1000).toISOString().slice(0, 19)}Z`;
+}
+
+/** Prints a table with a row for each item. Each column is its heading and how to get its cell, and null is left blank. */
+export function printColumns<Item>(items: readonly Item[], columns: Columns<Item>): void {
+  const rows = items.map((item) => Object.values(columns).map((cellOf) => String(cellOf(item) ?? "")));
+  printTable(Object.keys(columns), rows);
 }

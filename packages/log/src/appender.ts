@@ -101,10 +101,6 @@ function takeBatch(waiting: Entry[]): Entry[] {
 
 function dropAborted(queue: Queue, cause: unknown): void {
   const error = new Error(`gave up appending to ${nameOf(queue.to)}`, { cause });
-  const kept: Entry[] = [];
-  for (const entry of queue.waiting) {
-    if (entry.signal?.aborted) entry.reject(error);
-    else kept.push(entry);
-  }
-  queue.waiting = kept;
+  for (const entry of queue.waiting) if (entry.signal?.aborted) entry.reject(error);
+  queue.waiting = queue.waiting.filter((entry) => !entry.signal?.aborted);
 }

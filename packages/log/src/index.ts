@@ -14,7 +14,7 @@ export { type FoundTopic, grownTopics, lostTopics, RESTORE_LOG_ADVICE } from "./
 export * from "./port.ts";
 export { EndFile, readEnds } from "./sqlite/end-file.ts";
 export { DiskFull, FileDamaged, isCorruption, isLocked, isOutOfRoom } from "./sqlite/errors.ts";
-export { createPrivately, openShared, openToRead, setAside, structuralProblems } from "./sqlite/files.ts";
+export { closeAfter, createPrivately, openShared, openToRead, setAside, structuralProblems } from "./sqlite/files.ts";
 export { inspectSqliteLog, type SqliteInspection } from "./sqlite/inspection.ts";
 export { openSqliteLog, type SqliteLogOptions } from "./sqlite/log.ts";
 export { type Salvage, salvageSqliteLog } from "./sqlite/salvage.ts";

@@ -6,18 +6,7 @@ import { checkWindow } from "../time-option.ts";
 
 export const AUDIT = "/v1/tenant/me/audit";
 
-type Filters = { readonly since?: number; readonly until?: number } & {
-  readonly [Name in
-    | "session"
-    | "agent"
-    | "tool"
-    | "rule"
-    | "action"
-    | "kind"
-    | "severity"
-    | "request"
-    | "trace"]?: string;
-};
+type Filters = ReturnType<ReturnType<typeof withFilters>["opts"]>;
 
 export type Query = Readonly<Record<string, string | number | undefined>>;
 

@@ -1,12 +1,13 @@
 /** `headgate approvals`: lists held calls, and votes on them. */
 
 import { type Command, Option } from "@commander-js/extra-typings";
-import { printLines, printNote, printTable } from "@headgate/common/terminal";
+import { printLines, printNote } from "@headgate/common/terminal";
 import { REQUEST_STATUSES } from "@headgate/schemas";
 import { z } from "zod";
 import { exchange, readTarget, segment } from "../api.ts";
+import { pathWith } from "../audit/filters.ts";
 import { jsonLines } from "../json-text.ts";
-import { printYaml, timeOf } from "../print.ts";
+import { printColumns, printYaml, timeOf } from "../print.ts";
 
 export const APPROVALS = "/v1/tenant/me/agentic/approvals";
 
@@ -50,25 +51,21 @@ export function addApprovals(program: Command): void {
     .option("--json", "print the server's answer")
     .action(async ({ status, agent, session, tool, rule, limit, before, json }) => {
       const filter = { agent_key: agent, session_id: session, tool_name: tool, rule_id: rule, limit, before };
-      const query = new URLSearchParams(status === "all" ? {} : { status });
-      for (const [name, value] of Object.entries(filter)) if (value !== undefined) query.set(name, value);
+      const path = pathWith(APPROVALS, { status: status === "all" ? undefined : status, ...filter });
       const Page = z.looseObject({ approvals: z.array(Request), total: z.number(), next: z.number().nullable() });
-      const { answer: page, text } = await exchange(readTarget(), Page, "GET", `${APPROVALS}?${query}`);
+      const { answer: page, text } = await exchange(readTarget(), Page, "GET", path);
       if (json) return printLines(jsonLines(text));
       if (page.approvals.length === 0)
         return printLines([status === "all" ? "No requests." : `No ${status} requests.`]);
-      printTable(
-        ["ID", "STATUS", "APPROVALS", "OPENED", "AGENT", "TOOL", "RULES"],
-        page.approvals.map((each) => [
-          each.request_id,
-          each.status,
-          quorumOf(each),
-          timeOf(each.created_at),
-          each.agent_key,
-          each.tool_name,
-          rulesOf(each),
-        ]),
-      );
+      printColumns(page.approvals, {
+        ID: (held) => held.request_id,
+        STATUS: (held) => held.status,
+        APPROVALS: quorumOf,
+        OPENED: (held) => timeOf(held.created_at),
+        AGENT: (held) => held.agent_key,
+        TOOL: (held) => held.tool_name,
+        RULES: rulesOf,
+      });
       if (page.next !== null) printNote(`There are ${page.total} in all. For the next ones, add --before ${page.next}`);
     });
 

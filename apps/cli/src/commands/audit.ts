@@ -4,11 +4,13 @@ import { type Command, Option } from "@commander-js/extra-typings";
 import { printJson } from "@headgate/common/terminal";
 import { EXPORT_FORMATS } from "@headgate/schemas";
 import { anything, request } from "../api.ts";
-import { exportEvents } from "../audit/export.ts";
-import { AUDIT, queryOf, withFilters } from "../audit/filters.ts";
+import { AUDIT, pathWith, queryOf, withFilters } from "../audit/filters.ts";
 import { follow, search } from "../audit/search.ts";
 import { verify } from "../audit/verify.ts";
+import { JSON_LINES, saveDownload } from "../download.ts";
 import { wholeNumber } from "../whole-number.ts";
+
+const CONTENT_TYPES = { csv: "text/csv", jsonl: JSON_LINES };
 
 export function addAudit(program: Command): void {
   const audit = program.command("audit").description("search the audit trail, export it and verify it");
@@ -27,9 +29,11 @@ export function addAudit(program: Command): void {
     .description("write every event that matches, oldest first")
     .addOption(new Option("--format <format>", "by default the ending of --out, or else jsonl").choices(EXPORT_FORMATS))
     .option("-o, --out <file>", "a new file, which only you can read; standard output by default")
-    .action(({ format, out, ...filters }) =>
-      exportEvents(queryOf(filters), format ?? (out?.toLowerCase().endsWith(".csv") ? "csv" : "jsonl"), out),
-    );
+    .action(({ format: chosen, out, ...filters }) => {
+      const format = chosen ?? (out?.toLowerCase().endsWith(".csv") ? "csv" : "jsonl");
+      const path = pathWith(`${AUDIT}/export`, { ...queryOf(filters), format });
+      return saveDownload({ path, contentType: CONTENT_TYPES[format], what: "the events" }, out);
+    });
 
   audit
     .command("verify")

@@ -2,10 +2,10 @@
 
 import { randomBytes } from "node:crypto";
 import type { Command } from "@commander-js/extra-typings";
-import { printLines } from "@headgate/common/terminal";
+import { messageOf } from "@headgate/common/errors";
+import { printLines, printNote } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request } from "../api.ts";
-import { temporarily, type Undo } from "../temporary.ts";
 import { REGISTRY } from "./agents.ts";
 import { simulate } from "./simulate.ts";
 
@@ -118,4 +118,27 @@ function simulatedJudge(id: string): Judge {
     sources.push(toolOf(id, tool));
     return null;
   };
+}
+
+/**
+ * Registers the step that undoes a change. Call it before making the change, which may land even if it seems to fail.
+ */
+type Undo = (step: () => Promise<unknown>) => void;
+
+/** Runs work that changes a live server, and undoes the changes in reverse order, even after an error or a Ctrl-C. */
+async function temporarily(work: (undo: Undo, interrupted: AbortSignal) => Promise<void>): Promise<void> {
+  const steps: (() => Promise<unknown>)[] = [];
+  const interruption = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
+    process.on(name, () => interruption.abort(new Error("interrupted")));
+  try {
+    await work((step) => steps.push(step), interruption.signal);
+  } finally {
+    for (const step of steps.reverse()) {
+      await step().catch((error) => {
+        printNote(`headgate: could not clean up: ${messageOf(error)}`);
+        process.exitCode = 1;
+      });
+    }
+  }
 }

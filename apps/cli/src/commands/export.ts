@@ -2,8 +2,8 @@
 
 import type { Command } from "@commander-js/extra-typings";
 import { FLOW_CONTROL } from "../api.ts";
+import { pathWith, queryOf } from "../audit/filters.ts";
 import { JSON_LINES, saveDownload } from "../download.ts";
-import { checkWindow } from "../time-option.ts";
 import * as option from "./history-options.ts";
 
 export function addExport(program: Command): void {
@@ -14,11 +14,7 @@ export function addExport(program: Command): void {
     .addOption(option.until())
     .option("-o, --out <file>", "a new file, which only you can read; standard output by default")
     .action(async ({ out, ...window }) => {
-      checkWindow(window);
-      const query = new URLSearchParams(
-        Object.entries(window).map(([name, atMs]): [string, string] => [name, String(atMs / 1000)]),
-      );
-      const path = `${FLOW_CONTROL}/history?${query}`;
+      const path = pathWith(`${FLOW_CONTROL}/history`, queryOf(window));
       await saveDownload({ path, contentType: JSON_LINES, what: "the history" }, out);
     });
 }

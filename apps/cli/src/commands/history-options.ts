@@ -2,7 +2,7 @@
 import { Option } from "@commander-js/extra-typings";
 import type { ReplayOptions, Report } from "@headgate/replay";
 import { replayOnServer } from "../replay-job.ts";
-import { parseFailOn } from "../report/show-report.ts";
+import { parseFailOn } from "../report/gate.ts";
 import { checkWindow, parseTime, TIME_HELP } from "../time-option.ts";
 import { replayFile } from "../traces/replay-file.ts";
 

@@ -1,11 +1,12 @@
 /** `headgate keys`: issues, lists and revokes API keys. */
 
 import { type Command, Option } from "@commander-js/extra-typings";
-import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
+import { printJson, printLines, printNote } from "@headgate/common/terminal";
 import { KEY_SCOPES } from "@headgate/schemas";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { timeOf } from "../print.ts";
+import { printColumns, timeOf } from "../print.ts";
+import { addList } from "./collections.ts";
 
 const KEYS = "/v1/tenant/me/keys";
 
@@ -36,23 +37,16 @@ export function addKeys(program: Command): void {
       printLines([issued.key]);
     });
 
-  keys
-    .command("list")
-    .description("list the tenant's keys")
-    .option("--json", "print the server's answer")
-    .action(async ({ json }) => {
-      const answer = await request(z.looseObject({ keys: z.array(Key) }), "GET", KEYS);
-      if (json) return printJson(answer);
-      const rows = answer.keys.map((key) => [
-        key.key_id,
-        key.scope,
-        key.name,
-        key.agent_id ?? "",
-        timeOf(key.created_at),
-        key.revoked_at === null ? "" : timeOf(key.revoked_at),
-      ]);
-      printTable(["ID", "SCOPE", "NAME", "AGENT", "CREATED", "REVOKED"], rows);
-    });
+  addList(keys, "list the tenant's keys", KEYS, z.looseObject({ keys: z.array(Key) }), (answer) =>
+    printColumns(answer.keys, {
+      ID: (key) => key.key_id,
+      SCOPE: (key) => key.scope,
+      NAME: (key) => key.name,
+      AGENT: (key) => key.agent_id,
+      CREATED: (key) => timeOf(key.created_at),
+      REVOKED: (key) => (key.revoked_at === null ? null : timeOf(key.revoked_at)),
+    }),
+  );
 
   keys
     .command("revoke")

@@ -1,10 +1,12 @@
 /** `headgate mandates`: issues, shows and revokes mandates. */
 
 import { type Command, InvalidArgumentError } from "@commander-js/extra-typings";
-import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
+import { printJson, printLines, printNote } from "@headgate/common/terminal";
 import { z } from "zod";
 import { commaList, request, segment } from "../api.ts";
+import { printColumns } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
+import { addList } from "./collections.ts";
 
 const MANDATES = "/api/mandates";
 
@@ -65,24 +67,15 @@ export function addMandates(program: Command): void {
       printLines([(await request(z.object({ mandate: Mandate }), "POST", MANDATES, body)).mandate.mandateId]);
     });
 
-  mandates
-    .command("list")
-    .description("list the latest 100 mandates")
-    .option("--json", "print the server's answer")
-    .action(async ({ json }) => {
-      const answer = await request(z.looseObject({ mandates: z.array(Mandate) }), "GET", MANDATES);
-      if (json) return printJson(answer);
-      printTable(
-        ["ID", "STATUS", "AGENT", "PURPOSE", "EXPIRES"],
-        answer.mandates.map((each) => [
-          each.mandateId,
-          each.status,
-          each.agentPrincipal,
-          each.purposeId,
-          each.expiresAt,
-        ]),
-      );
-    });
+  addList(mandates, "list the latest 100 mandates", MANDATES, z.looseObject({ mandates: z.array(Mandate) }), (answer) =>
+    printColumns(answer.mandates, {
+      ID: (mandate) => mandate.mandateId,
+      STATUS: (mandate) => mandate.status,
+      AGENT: (mandate) => mandate.agentPrincipal,
+      PURPOSE: (mandate) => mandate.purposeId,
+      EXPIRES: (mandate) => mandate.expiresAt,
+    }),
+  );
 
   mandates
     .command("runs")
@@ -92,16 +85,13 @@ export function addMandates(program: Command): void {
     .action(async (id, { json }) => {
       const answer = await request(z.looseObject({ runs: z.array(Run) }), "GET", `${MANDATES}/${segment(id)}/runs`);
       if (json) return printJson(answer);
-      printTable(
-        ["ID", "STATUS", "AGENT", "PARENT", "STARTED"],
-        answer.runs.map((each) => [
-          each.runId,
-          each.status,
-          each.agentPrincipal,
-          each.parentRunId ?? "",
-          each.issuedAt,
-        ]),
-      );
+      printColumns(answer.runs, {
+        ID: (run) => run.runId,
+        STATUS: (run) => run.status,
+        AGENT: (run) => run.agentPrincipal,
+        PARENT: (run) => run.parentRunId,
+        STARTED: (run) => run.issuedAt,
+      });
     });
 
   mandates
@@ -114,15 +104,14 @@ export function addMandates(program: Command): void {
       const Evidence = z.looseObject({ evidence: z.looseObject({ receipts: z.array(Receipt), next }) });
       const answer = await request(Evidence, "GET", `/api/runs/${segment(id)}/evidence?after=${after}`);
       if (json) return printJson(answer);
-      const rows = answer.evidence.receipts.map((each) => [
-        each.id,
-        each.tool,
-        each.decision,
-        each.outcome,
-        each.ruleId ?? each.code ?? "",
-        each.causedByReceiptIds.join(", "),
-      ]);
-      printTable(["RECEIPT", "TOOL", "DECISION", "OUTCOME", "WHY", "CAUSED BY"], rows);
+      printColumns(answer.evidence.receipts, {
+        RECEIPT: (receipt) => receipt.id,
+        TOOL: (receipt) => receipt.tool,
+        DECISION: (receipt) => receipt.decision,
+        OUTCOME: (receipt) => receipt.outcome,
+        WHY: (receipt) => receipt.ruleId ?? receipt.code,
+        "CAUSED BY": (receipt) => receipt.causedByReceiptIds.join(", "),
+      });
       if (answer.evidence.next !== null) printNote(`For the next ones, add --after ${answer.evidence.next}`);
     });
 

@@ -1,9 +1,9 @@
 /** `headgate replay`: tries a policy on history. */
 
 import type { Command } from "@commander-js/extra-typings";
-import { printJson, printLines, printTable } from "@headgate/common/terminal";
+import { printJson, printLines } from "@headgate/common/terminal";
 import { readPolicyFile } from "../policy-file.ts";
-import { timeOf } from "../print.ts";
+import { printColumns, timeOf } from "../print.ts";
 import { cancelJob, listJobs } from "../replay-job.ts";
 import { showReport } from "../report/show-report.ts";
 import * as option from "./history-options.ts";
@@ -39,16 +39,13 @@ export function addReplay(program: Command): void {
     .action(async ({ json }) => {
       const jobs = await listJobs();
       if (json) return printJson(jobs);
-      printTable(
-        ["ID", "CREATED", "STATUS", "PROGRESS", "ERROR"],
-        jobs.map((job) => [
-          job.id,
-          timeOf(job.created_at),
-          job.status,
-          `${Math.floor(job.progress * 100)}%`,
-          job.error ?? "",
-        ]),
-      );
+      printColumns(jobs, {
+        ID: (job) => job.id,
+        CREATED: (job) => timeOf(job.created_at),
+        STATUS: (job) => job.status,
+        PROGRESS: (job) => `${Math.floor(job.progress * 100)}%`,
+        ERROR: (job) => job.error,
+      });
     });
 
   replay

@@ -1,11 +1,13 @@
 /** `headgate session`: shows and clears what a session has read. */
 
 import type { Command } from "@commander-js/extra-typings";
-import { printJson, printTable } from "@headgate/common/terminal";
+import { printJson } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, FLOW_CONTROL, request, segment } from "../api.ts";
-import { timeOf } from "../print.ts";
+import { printColumns, timeOf } from "../print.ts";
 import { wholeNumber } from "../whole-number.ts";
+
+const pathOf = (id: string): string => `${FLOW_CONTROL}/sessions/${segment(id)}`;
 
 const Read = z.looseObject({
   record_id: z.number(),
@@ -28,26 +30,19 @@ export function addSession(program: Command): void {
     .argument("<id>")
     .option("--json", "print the server's answer")
     .action(async (id, { json }) => {
-      const answer = await request(
-        z.looseObject({ records: z.array(Read) }),
-        "GET",
-        `${FLOW_CONTROL}/sessions/${segment(id)}`,
-      );
+      const answer = await request(z.looseObject({ records: z.array(Read) }), "GET", pathOf(id));
       if (json) return printJson(answer);
       if (answer.records.length === 0) return console.log("The session holds nothing classified, tagged or untrusted.");
-      const rows = answer.records.map(
-        ({ record_id, repeats, at, tool, apps, classification, tags, untrusted, evidence }) => [
-          String(record_id),
-          timeOf(at),
-          tool,
-          apps.join(", "),
-          [classification, untrusted && "untrusted"].filter(Boolean).join(", "),
-          tags.join(", "),
-          evidence,
-          String(repeats),
-        ],
-      );
-      printTable(["RECORD", "AT", "TOOL", "APPS", "CLASSIFICATION", "TAGS", "EVIDENCE", "REPEATS"], rows);
+      printColumns(answer.records, {
+        RECORD: (read) => read.record_id,
+        AT: (read) => timeOf(read.at),
+        TOOL: (read) => read.tool,
+        APPS: (read) => read.apps.join(", "),
+        CLASSIFICATION: (read) => [read.classification, read.untrusted && "untrusted"].filter(Boolean).join(", "),
+        TAGS: (read) => read.tags.join(", "),
+        EVIDENCE: (read) => read.evidence,
+        REPEATS: (read) => read.repeats,
+      });
     });
 
   session
@@ -55,7 +50,7 @@ export function addSession(program: Command): void {
     .description("forget the session's reads; this is audited")
     .argument("<id>")
     .action(async (id) => {
-      await request(anything, "DELETE", `${FLOW_CONTROL}/sessions/${segment(id)}`);
+      await request(anything, "DELETE", pathOf(id));
       console.log("The session is cleared.");
     });
 
@@ -69,7 +64,7 @@ export function addSession(program: Command): void {
     .option("--repeats <count>", "how many of the record's reads were false", wholeNumber("A count"), 1)
     .action(async (id, record, { reason, tags, repeats }) => {
       const body = { record_id: record, reason, tags: tags?.split(",").map((tag) => tag.trim()), repeats };
-      await request(anything, "POST", `${FLOW_CONTROL}/sessions/${segment(id)}/dismiss`, body);
+      await request(anything, "POST", `${pathOf(id)}/dismiss`, body);
       console.log("The finding is dismissed.");
     });
 }

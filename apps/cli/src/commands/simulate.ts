@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from "@commander-js/extra-typings"
 import { messageOf } from "@headgate/common/errors";
 import { printJson, printLines, printNote } from "@headgate/common/terminal";
 import { z } from "zod";
-import { FLOW_CONTROL, request } from "../api.ts";
+import { commaList, FLOW_CONTROL, request } from "../api.ts";
 import { readPolicyFile } from "../policy-file.ts";
 
 type Read = { readonly tool_name: string; readonly tags: readonly string[] };
@@ -67,10 +67,6 @@ function parseJson(text: string): unknown {
 
 function addRead(text: string, earlier: readonly Read[] | undefined): readonly Read[] {
   const [tool_name = "", ...rest] = text.split("=");
-  const tags = rest
-    .join("=")
-    .split(",")
-    .map((tag) => tag.trim())
-    .filter(Boolean);
+  const tags = commaList(rest.join("=")).filter(Boolean);
   return [...(earlier ?? []), { tool_name, tags }];
 }

@@ -4,10 +4,11 @@ import type { Command } from "@commander-js/extra-typings";
 import { printJson, printLines, printNote, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, request, segment } from "../api.ts";
-import { printYaml, timeOf } from "../print.ts";
+import { printColumns, printYaml, timeOf } from "../print.ts";
 import { readSinkFile } from "../sink-file.ts";
 import { parseTime, TIME_HELP } from "../time-option.ts";
 import { wholeNumber } from "../whole-number.ts";
+import { addList, addRemove } from "./collections.ts";
 
 const SINKS = "/v1/tenant/me/sinks";
 const pathOf = (id: string): string => `${SINKS}/${segment(id)}`;
@@ -61,25 +62,16 @@ export function addSinks(program: Command): void {
       printLines([`The receiver took the test event ${event_id}.`]);
     });
 
-  sinks
-    .command("list")
-    .description("list the sinks, and how each is doing")
-    .option("--json", "print the server's answer")
-    .action(async ({ json }) => {
-      const answer = await request(z.looseObject({ sinks: z.array(Sink) }), "GET", SINKS);
-      if (json) return printJson(answer);
-      printTable(
-        ["ID", "TYPE", "STATUS", "WAITING SINCE", "DEAD LETTERS", "ERROR"],
-        answer.sinks.map(({ id, type, delivery }) => [
-          id,
-          type,
-          delivery?.status ?? "unknown",
-          delivery?.pending_since ? timeOf(delivery.pending_since) : "",
-          String(delivery?.dead_letters ?? ""),
-          delivery ? (delivery.error ?? "") : "the sinks service did not answer",
-        ]),
-      );
-    });
+  addList(sinks, "list the sinks, and how each is doing", SINKS, z.looseObject({ sinks: z.array(Sink) }), (answer) =>
+    printColumns(answer.sinks, {
+      ID: ({ id }) => id,
+      TYPE: ({ type }) => type,
+      STATUS: ({ delivery }) => delivery?.status ?? "unknown",
+      "WAITING SINCE": ({ delivery }) => (delivery?.pending_since ? timeOf(delivery.pending_since) : null),
+      "DEAD LETTERS": ({ delivery }) => delivery?.dead_letters,
+      ERROR: ({ delivery }) => (delivery ? delivery.error : "the sinks service did not answer"),
+    }),
+  );
 
   sinks
     .command("get")
@@ -101,14 +93,7 @@ export function addSinks(program: Command): void {
       });
   }
 
-  sinks
-    .command("remove")
-    .description("remove a sink, with its backlog and its dead letters")
-    .argument("<id>")
-    .action(async (id) => {
-      await request(anything, "DELETE", pathOf(id));
-      printLines([`Removed ${id}.`]);
-    });
+  addRemove(sinks, "remove a sink, with its backlog and its dead letters", SINKS, "<id>");
 
   addDeadLetters(sinks);
 }
@@ -145,12 +130,8 @@ function addDeadLetters(sinks: Command): void {
       .action(async (id, events, { all = false }) => {
         if (all === events.length > 0) throw new Error("give either some events' ids or --all");
         const path = `${pathOf(id)}/dead-letters/${verb}`;
-        const { count } = await request(
-          z.object({ count: z.number() }),
-          "POST",
-          path,
-          all ? {} : { event_ids: events },
-        );
+        const body = all ? {} : { event_ids: events };
+        const { count } = await request(z.object({ count: z.number() }), "POST", path, body);
         printLines([`${done}: ${count}`]);
         if (count < new Set(events).size) throw new Error("some of those ids are not among the sink's dead letters");
       });

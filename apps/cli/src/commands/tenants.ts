@@ -1,10 +1,10 @@
 /** `headgate tenants`: creates and lists tenants. */
 
 import type { Command } from "@commander-js/extra-typings";
-import { printLines, printNote, printTable } from "@headgate/common/terminal";
+import { printLines, printNote } from "@headgate/common/terminal";
 import { z } from "zod";
 import { request } from "../api.ts";
-import { timeOf } from "../print.ts";
+import { printColumns, timeOf } from "../print.ts";
 
 const TENANTS = "/v1/admin/tenants";
 
@@ -31,12 +31,11 @@ export function addTenants(program: Command): void {
     .action(async () => {
       const Tenant = z.object({ tenant_id: z.string(), name: z.string(), mode: z.string(), created_at: z.number() });
       const answer = await request(z.object({ tenants: z.array(Tenant) }), "GET", TENANTS);
-      const rows = answer.tenants.map((tenant) => [
-        tenant.tenant_id,
-        tenant.name,
-        tenant.mode,
-        timeOf(tenant.created_at),
-      ]);
-      printTable(["ID", "NAME", "MODE", "CREATED"], rows);
+      printColumns(answer.tenants, {
+        ID: (tenant) => tenant.tenant_id,
+        NAME: (tenant) => tenant.name,
+        MODE: (tenant) => tenant.mode,
+        CREATED: (tenant) => timeOf(tenant.created_at),
+      });
     });
 }

@@ -1,12 +1,20 @@
 /** `headgate upstreams`: manages the MCP servers behind the gateway. */
 
 import type { Command } from "@commander-js/extra-typings";
-import { printJson, printLines, printTable } from "@headgate/common/terminal";
+import { printLines, printTable } from "@headgate/common/terminal";
 import { z } from "zod";
 import { anything, readTarget, request, segment } from "../api.ts";
 import { wholeNumber } from "../whole-number.ts";
+import { addList, addRemove } from "./collections.ts";
 
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
+
+const Upstream = z.looseObject({
+  route: z.string(),
+  transport: z.string(),
+  managed_by: z.string(),
+  url: z.string().nullable(),
+});
 
 /**
  * Parses one header option. Its value comes from the environment, because `ps` and a shell's history would show an
@@ -45,31 +53,10 @@ export function addUpstreams(program: Command): void {
       printLines([`Point MCP clients at ${readTarget().url}/gateway/${route}/mcp`]);
     });
 
-  upstreams
-    .command("list")
-    .description("list the routes")
-    .option("--json", "print the server's answer")
-    .action(async ({ json }) => {
-      const Upstream = z.looseObject({
-        route: z.string(),
-        transport: z.string(),
-        managed_by: z.string(),
-        url: z.string().nullable(),
-      });
-      const answer = await request(z.looseObject({ upstreams: z.array(Upstream) }), "GET", UPSTREAMS);
-      if (json) return printJson(answer);
-      printTable(
-        ["ROUTE", "TRANSPORT", "MANAGED BY", "URL"],
-        answer.upstreams.map((each) => [each.route, each.transport, each.managed_by, each.url ?? ""]),
-      );
-    });
+  addList(upstreams, "list the routes", UPSTREAMS, z.looseObject({ upstreams: z.array(Upstream) }), (answer) => {
+    const rows = answer.upstreams.map((each) => [each.route, each.transport, each.managed_by, each.url ?? ""]);
+    printTable(["ROUTE", "TRANSPORT", "MANAGED BY", "URL"], rows);
+  });
 
-  upstreams
-    .command("remove")
-    .description("remove a route")
-    .argument("<route>")
-    .action(async (route) => {
-      await request(anything, "DELETE", `${UPSTREAMS}/${segment(route)}`);
-      printLines([`Removed ${route}.`]);
-    });
+  addRemove(upstreams, "remove a route", UPSTREAMS, "<route>");
 }

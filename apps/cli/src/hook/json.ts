@@ -1,5 +1,5 @@
 /** Lenient readers for what Claude Code writes. A schema library would take longer to load than the hook takes to run. */
-import { isRecord } from "@headgate/common/json";
+import { isRecord, parseOrNothing } from "@headgate/common/json";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -17,10 +17,6 @@ export function textOf(value: unknown): string {
 
 /** Null if the text is not a JSON object. */
 export function parseFields(json: string): Fields | null {
-  try {
-    const value: unknown = JSON.parse(json);
-    return isRecord(value) ? value : null;
-  } catch {
-    return null;
-  }
+  const value = parseOrNothing(json);
+  return isRecord(value) ? value : null;
 }

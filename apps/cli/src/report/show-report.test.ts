@@ -2,7 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test, vi } from "vitest";
-import { parseFailOn, showReport } from "./show-report.ts";
+import { parseFailOn } from "./gate.ts";
+import { showReport } from "./show-report.ts";
 import { terminalLines } from "./terminal.ts";
 import { leakNamed, MORNING, pageOf, reportOf } from "./testing/reports.ts";
 

@@ -10,8 +10,6 @@ import { applyGate, type Limit } from "./gate.ts";
 import { clip } from "./names.ts";
 import { terminalLines } from "./terminal.ts";
 
-export { type Limit, parseFailOn } from "./gate.ts";
-
 const EXIT_ERROR = 1;
 const EXIT_GATE_FAILED = 2;
 

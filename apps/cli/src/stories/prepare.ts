@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "@headgate/common/errors";
 import { ENGINE_VERSION } from "@headgate/engine";
 import type { PastCall, PastEvent } from "@headgate/engine/replay";
-import type { CompiledPolicy, Policy } from "@headgate/policy";
-import { compilePolicy, promptFingerprints } from "@headgate/policy";
+import { type CompiledPolicy, compilePolicy, type Policy, promptFingerprints } from "@headgate/policy";
+import { plainFingerprint } from "@headgate/replay";
 import type { ToolUse } from "@headgate/schemas";
-import { applyMasking, extractFindings, plainFingerprint, scanForTags } from "../traces/scanning.ts";
+import { applyMasking, extractFindings, scanForTags } from "../traces/scanning.ts";
 import type { CallStep, Story } from "./steps.ts";
 
 /** A call with what is expected of it. `number` counts the story's steps from 1. */

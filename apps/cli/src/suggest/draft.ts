@@ -1,5 +1,6 @@
 /** Writes the draft policy of `headgate policy suggest`. */
 
+import { escapeOf } from "@headgate/common/invisible-characters";
 import { compilePolicy, POLICY_LIMITS, type Policy, starterPolicy, validatePolicy } from "@headgate/policy";
 import type { Report } from "@headgate/replay";
 import { Document, isScalar, Scalar, visit, YAMLMap } from "yaml";
@@ -148,7 +149,5 @@ function textOf(document: Document): string {
   });
   return document
     .toString({ doubleQuotedAsJSON: true, lineWidth: 0, flowCollectionPadding: false })
-    .replace(/[^\n -~\p{L}]/gu, (character) =>
-      character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
-    );
+    .replace(/[^\n -~\p{L}]/gu, escapeOf);
 }

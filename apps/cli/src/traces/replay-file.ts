@@ -5,8 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Failure, messageOf } from "@headgate/common/errors";
 import { printNote } from "@headgate/common/terminal";
 import { memberSpan } from "@headgate/front/json-outline";
-import type { CompiledPolicy } from "@headgate/policy";
-import { compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/policy";
+import { type CompiledPolicy, compileVersion, NO_POLICY, type PolicyInForce, putInForce } from "@headgate/policy";
 import {
   argumentsOf,
   hasOutputText,

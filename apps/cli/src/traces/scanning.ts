@@ -34,8 +34,6 @@ export async function applyMasking(
   return maskOutput(json, { ...masking, patterns, shape: "value" });
 }
 
-export { plainFingerprint };
-
 /** Extracts the output findings that the recorder would for these policies' selectors. */
 export async function extractFindings(
   json: string,

@@ -19,7 +19,7 @@ import {
   otherLogFailure,
   readFolder,
 } from "../storage/data-folder.ts";
-import { changedKeys, keyringFailure } from "../storage/keyring.ts";
+import { changedKeysFailure } from "../storage/keyring.ts";
 import { checkFiles, damageFinding } from "./files.ts";
 import { type Finding, fail, ok, skip, warn } from "./finding.ts";
 import { checkApiKeys, checkKeyring, checkSealedRecords } from "./keys.ts";
@@ -74,10 +74,8 @@ function isInUse({ mode, brokers }: Config, { embedded, kafka }: Folder): boolea
 
 async function checkMode(config: Config, folder: Folder, isFull: boolean): Promise<Finding[]> {
   const { keyring, findings: fileFindings } = checkKeyring(config.keyringFile);
-  const changed = keyring ? changedKeys(keyring, folder.keys) : [];
-  const problem = `${changed.join(" and ")} changed since the last start`;
-  const keyringFindings =
-    changed.length > 0 ? [failed("keyring", keyringFailure(config.keyringFile, problem))] : fileFindings;
+  const changed = keyring && changedKeysFailure(config.keyringFile, keyring, folder.keys);
+  const keyringFindings = changed ? [failed("keyring", changed)] : fileFindings;
   const context = { config, folder, keyring, isFull };
   const otherLog = otherLogFailure(folder, config);
   const checkLog = config.mode === "kafka" ? checkKafka : checkEmbedded;

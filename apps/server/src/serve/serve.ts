@@ -3,16 +3,14 @@
  * services.
  */
 
-import type { EventEmitter } from "node:events";
 import { existsSync, mkdirSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { pause } from "@headgate/common/backoff";
 import { Failure, hasCode } from "@headgate/common/errors";
-import { printableLines } from "@headgate/common/terminal";
+import { openLogger } from "@headgate/common/logger";
 import { FileDamaged, type Log } from "@headgate/log";
 import { openCodecs, openRegistry } from "@headgate/schemas";
 import { Sealer } from "@headgate/sealing";
-import { pino } from "pino";
 import { type Config, readConfig } from "../config/config.ts";
 import { SERVICES, type Service } from "../services.ts";
 import { removeDamagedIndexes, writeIndexChecksums } from "../storage/audit-index-files.ts";
@@ -36,8 +34,6 @@ import { ProcessMetrics } from "./metrics/process-metrics.ts";
 import { startService } from "./start-service.ts";
 
 const RETRY_MS = 200;
-/** How much of its own logging a server buffers while that cannot be written. */
-const UNWRITTEN_BYTES_MAX = 1024 * 1024;
 
 /**
  * Runs the named services until the process is told to stop. With none named, it runs them all, and provides any
@@ -48,12 +44,9 @@ export async function serve(named: readonly Service[], isKafka: boolean, version
   const runsAll = named.length === 0;
   const config = readConfig(process.env, isKafka || !runsAll ? "kafka" : "embedded", version);
   if (!runsAll) requireSharedParts(config, named);
-  const level = config.logLevel ?? (runsAll ? "warn" : "info");
-  const destination = pino.destination({ fd: process.stderr.fd, sync: true, maxLength: UNWRITTEN_BYTES_MAX });
+  const logger = openLogger(config.logLevel ?? (runsAll ? "warn" : "info"), process.stderr.fd);
   // A server's output may go to a file on a disk that is full, and that must not stop it.
-  const outputs: EventEmitter[] = [destination, process.stdout, process.stderr];
-  for (const output of outputs) output.removeAllListeners("error").on("error", () => {});
-  const logger = pino({ level, hooks: { streamWrite: printableLines } }, destination);
+  for (const output of [process.stdout, process.stderr]) output.removeAllListeners("error").on("error", () => {});
   const lifetime = new Lifetime(logger, config.front.drainMs);
   await lifetime
     .run(() => start({ config, lifetime, logger }, new Set(runsAll ? SERVICES : named)))

@@ -5,7 +5,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
-import { isCorruption, isLocked, isOutOfRoom, openToRead, structuralProblems } from "@headgate/log";
+import { closeAfter, isCorruption, isLocked, isOutOfRoom, openToRead, structuralProblems } from "@headgate/log";
 import type { Logger } from "pino";
 
 /**
@@ -56,12 +56,7 @@ function problemsIn(file: string): string[] {
     return isSame ? [] : ["it has changed since the server stopped"];
   }
   try {
-    const database = openToRead(file);
-    try {
-      return structuralProblems(database);
-    } finally {
-      database.close();
-    }
+    return closeAfter(openToRead(file), structuralProblems);
   } catch (error) {
     if (isLocked(error)) return [];
     if (!isCorruption(error)) throw error;

@@ -2,11 +2,13 @@
  * Records in `folder.json` what a data folder has been used for, so that a server never starts on an empty log in place
  * of the real one.
  */
+
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { crc32 } from "node:zlib";
 import { Failure } from "@headgate/common/errors";
+import { parseOrNothing } from "@headgate/common/json";
 import { isOutOfRoom, type LogReader, readEnds } from "@headgate/log";
 import { z } from "zod";
 import type { Config } from "../config/config.ts";
@@ -41,8 +43,9 @@ export function readFolder(dataDir: string): Folder {
   const file = join(dataDir, "folder.json");
   const hasAny = (...names: string[]): boolean => names.some((name) => existsSync(join(dataDir, name)));
   const embedded = hasAny("log.sqlite", "spool-embedded.sqlite", "audit-embedded");
-  const stored = existsSync(file) ? parse(readFileSync(file, "utf8")) : undefined;
-  if (stored) return { ...stored, embedded: embedded || stored.embedded, file, fileIs: "whole" };
+  const stored = existsSync(file) ? UseFile.safeParse(parseOrNothing(readFileSync(file, "utf8"))) : undefined;
+  const use = stored?.data?.use;
+  if (use) return { ...use, embedded: embedded || use.embedded, file, fileIs: "whole" };
   const kafka = hasAny("spool-kafka.sqlite", "audit-kafka") ? { topicPrefix: null } : null;
   return { embedded, kafka, keys: {}, withEndFile: [], file, fileIs: stored === undefined ? "missing" : "damaged" };
 }
@@ -98,7 +101,7 @@ export function otherLogFailure({ embedded, kafka }: FolderUse, config: Config):
       "To keep that state, run `headgate serve` without --kafka. No command moves state from one log to the other yet.";
     return failure(`${dataDir} holds an embedded log, whose state a server on Kafka would not have`, step);
   }
-  if (!brokers && !hasLocalKafka(dataDir)) {
+  if (!brokers && !existsSync(join(dataDir, "kafka", "data"))) {
     const step = "Set HEADGATE_KAFKA_BROKERS as it was, or put the local Kafka's folder back.";
     return failure(`${dataDir} has been used with a Kafka that is not in ${join(dataDir, "kafka")}`, step);
   }
@@ -121,23 +124,11 @@ export function emptyKafkaFailure({ dataDir }: Config): Failure {
   ]);
 }
 
-export function hasLocalKafka(dataDir: string): boolean {
-  return existsSync(join(dataDir, "kafka", "data"));
-}
-
 export async function hasDecisions(log: Pick<LogReader, "partitionCount" | "bounds">): Promise<boolean> {
   for (let partition = 0; partition < log.partitionCount("decisions"); partition++) {
     if ((await log.bounds({ topic: "decisions", partition })).end > 0) return true;
   }
   return false;
-}
-
-function parse(text: string): FolderUse | null {
-  try {
-    return UseFile.parse(JSON.parse(text)).use;
-  } catch {
-    return null;
-  }
 }
 
 function checksumOf(use: FolderUse): number {

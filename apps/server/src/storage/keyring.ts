@@ -23,8 +23,8 @@ export function openKeyring(file: string, known: FolderUse["keys"], isLogNew: bo
     createKeyringFile(file);
   }
   const keyring = readKeyring(file);
-  const changed = changedKeys(keyring, known);
-  if (changed.length > 0) throw keyringFailure(file, `${changed.join(" and ")} changed since the last start`);
+  const failure = changedKeysFailure(file, keyring, known);
+  if (failure) throw failure;
   return keyring;
 }
 
@@ -56,14 +56,16 @@ export function keyChecksumsOf({ digestKey, sealingKeys }: Keyring): FolderUse["
   );
 }
 
-/** Names the keys whose checksums differ from those at the last start. */
-export function changedKeys(keyring: Keyring, known: FolderUse["keys"]): string[] {
-  return Object.entries(keyChecksumsOf(keyring)).flatMap(([name, now]) => ((known[name] ?? now) === now ? [] : [name]));
-}
-
-export function keyringFailure(file: string, problem: string): Failure {
+function keyringFailure(file: string, problem: string): Failure {
   return new Failure(`${file} is damaged, or is not this log's keyring: ${problem}`, [
     `${RESTORE_KEYRING_ADVICE}.`,
     "If a sealing key has no backup, run `headgate keyring add` and `headgate keyring use`, and take the old key out of the file. What it sealed is then lost.",
   ]);
+}
+
+/** Makes the failure for a keyring whose keys differ from those of the last start, or gives null if none differs. */
+export function changedKeysFailure(file: string, keyring: Keyring, known: FolderUse["keys"]): Failure | null {
+  const changed = Object.entries(keyChecksumsOf(keyring)).filter(([name, now]) => (known[name] ?? now) !== now);
+  const names = changed.map(([name]) => name).join(" and ");
+  return changed.length > 0 ? keyringFailure(file, `${names} changed since the last start`) : null;
 }

@@ -6,7 +6,7 @@ import Sqlite, { type Database } from "better-sqlite3";
 import type { Logger } from "pino";
 import { readEnds } from "./end-file.ts";
 import { DiskFull, FileDamaged, isCorruption, isLocked, isOutOfRoom } from "./errors.ts";
-import { closeOnError, createPrivately, openShared, openToRead } from "./files.ts";
+import { closeAfter, closeOnError, createPrivately, openShared, openToRead } from "./files.ts";
 import { LOSSES_SCHEMA } from "./losses.ts";
 import { migrate, needsMigration } from "./migration.ts";
 import { createTable } from "./table.ts";
@@ -107,12 +107,8 @@ export function createSchema(database: Database): void {
 
 function refuseDamage(file: string): void {
   const database = existsSync(file) ? openToRead(file) : null;
-  try {
-    const damage = findLogDamage(database, file, false);
-    if (damage.length > 0) throw new FileDamaged(file, describeProblems(file, damage));
-  } finally {
-    database?.close();
-  }
+  const damage = closeAfter(database, () => findLogDamage(database, file, false));
+  if (damage.length > 0) throw new FileDamaged(file, describeProblems(file, damage));
 }
 
 function formatOf(database: Database): number {

@@ -102,3 +102,12 @@ export function closeOnError<T>(opened: { close(): unknown }, finishOpening: () 
     throw error;
   }
 }
+
+/** Does synchronous work on an open database, and closes it however the work ends. */
+export function closeAfter<Opened extends Database | null, T>(database: Opened, work: (database: Opened) => T): T {
+  try {
+    return work(database);
+  } finally {
+    database?.close();
+  }
+}

@@ -9,7 +9,7 @@ import { LogClock } from "./clock.ts";
 import { createSchema, openAsOnlyWriter, withFileErrors } from "./database.ts";
 import { readEnds } from "./end-file.ts";
 import { unlessCorrupt } from "./errors.ts";
-import { asideName, closeOnError, openToRead, SUFFIXES } from "./files.ts";
+import { asideName, closeAfter, closeOnError, openToRead, SUFFIXES } from "./files.ts";
 import { createTable, insertStatement, isCompacted, tableName } from "./table.ts";
 import { checkEnds, type Damage, intactRecords, topicRow } from "./verification.ts";
 
@@ -63,23 +63,11 @@ export function salvageSqliteLog(log: string): Salvage {
  * the reader is open, and so does not change the files.
  */
 function openSource(file: string): Database {
-  const writer = openAsOnlyWriter(file);
-  try {
-    return openToRead(file);
-  } finally {
-    writer.close();
-  }
+  return closeAfter(openAsOnlyWriter(file), () => openToRead(file));
 }
 
 function withWriter<T>(file: string, write: (database: Database) => T): T {
-  return withFileErrors(file, () => {
-    const database = openAsOnlyWriter(file);
-    try {
-      return write(database);
-    } finally {
-      database.close();
-    }
-  });
+  return withFileErrors(file, () => closeAfter(openAsOnlyWriter(file), write));
 }
 
 function copyLog(source: Database, copy: Database): Damage[] {
@@ -110,12 +98,8 @@ function copyTopic(source: Database, copy: Database, topic: Topic, report: (dama
     if (until > next && !isCompacted(topic)) noteLoss.run(topic, next, until);
   };
   copy.exec("BEGIN");
-  for (const { offset, atMs, bytes, key, headers, ofValue, checksum, value } of intactRecords(
-    source,
-    topic,
-    true,
-    report,
-  )) {
+  for (const record of intactRecords(source, topic, true, report)) {
+    const { offset, atMs, bytes, key, headers, ofValue, checksum, value } = record;
     // A broken page can lead to the same record twice.
     if (offset < next) continue;
     if (start === undefined) [start, next] = [offset, offset];

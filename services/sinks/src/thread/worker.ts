@@ -1,6 +1,7 @@
 /** The entry file of the worker thread. Piscina runs `serve` once for each partition, and `metrics` at each scrape. */
 
 import type { MessagePort } from "node:worker_threads";
+import { openLogger } from "@headgate/common/logger";
 import { connectThread } from "@headgate/common/thread-rpc";
 import { Appender, type Claim } from "@headgate/log";
 import { type Codecs, openCodecs, openRegistry, type Topic } from "@headgate/schemas";
@@ -10,7 +11,6 @@ import { createMetrics } from "../metrics.ts";
 import { servePartition } from "../partition.ts";
 import type { SinksSettings } from "../service-context.ts";
 import { createLogProxy, type LogRpc } from "./log-rpc.ts";
-import { openLogger } from "./logger.ts";
 
 /** The data with which the thread starts. */
 export type ThreadSetup = {
@@ -29,7 +29,7 @@ type Task = { readonly partition: number; readonly port: MessagePort };
 const STDERR = 2;
 
 const { registryUrl, topicPrefix, partitionCounts, logLevel, ...setup }: ThreadSetup = workerData;
-const logger = openLogger(logLevel, STDERR);
+const logger = openLogger(logLevel, STDERR).child({ service: "sinks" });
 const shared = { ...setup, sealer: new Sealer(setup.keyring), metrics: createMetrics() };
 let codecs: Codecs | undefined;
 

@@ -1,15 +1,17 @@
-import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../testing/partition.ts";
 import { openLogger } from "./logger.ts";
 
 function loggerOnFile(flags: string) {
-  const file = join(scratchFolder(), "log");
+  const folder = mkdtempSync(join(tmpdir(), "headgate-logger-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, "log");
   writeFileSync(file, "");
   const fd = openSync(file, flags);
   onTestFinished(() => closeSync(fd));
-  return { file, logger: openLogger("info", fd) };
+  return { file, logger: openLogger("info", fd).child({ service: "sinks" }) };
 }
 
 test("invisible characters are escaped, and the line's JSON keeps its values", () => {
