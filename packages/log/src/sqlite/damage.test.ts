@@ -129,6 +129,15 @@ test("a flipped bit anywhere in the file's contents is refused, or changes no re
   expect(refused).toBeGreaterThan(60);
 });
 
+test("a key that a flipped bit turned from text into a blob is refused, and repaired", async () => {
+  const file = await closedLog();
+  // SQLite's codes for the types of an event's time, size, key and headers. Text has an odd code, and a blob an even one.
+  flip(file, readFileSync(file).indexOf(Buffer.from([5, 1, 15, 41])) + 2);
+  expect(() => open(file)).toThrow('changed (key "k")');
+  await repair(file);
+  expect(await readAll(open(file), events)).toHaveLength(4);
+});
+
 test("no key, header or value is taken for damage", async () => {
   const file = scratchFile();
   const text = fc.string({ unit: fc.constantFrom("a", "1", " ", '"', "\\", "\0", "é", "\ud83d", "\ude00", "\n") });

@@ -160,7 +160,9 @@ export function* intactRecords(
     // A flipped bit in a row's header can give a column another type.
     const ofValue = valueChecksum(record.offset, Buffer.isBuffer(record.value) ? record.value : null);
     const checksum = recordChecksum(topic, record, ofValue);
-    const isIntact = !hasChecksums || (ofValue === record.ofValue && checksum === record.checksum);
+    // One flipped bit turns text into a blob of the same bytes, which has the same checksum.
+    const hasBlob = Buffer.isBuffer(record.key) || Buffer.isBuffer(record.headers);
+    const isIntact = !hasChecksums || (!hasBlob && ofValue === record.ofValue && checksum === record.checksum);
     sum = addChecksum(sum, record.checksum);
     // A changed offset may lie anywhere, and then says nothing about the records around it.
     if (isIntact || record.offset === next) {
