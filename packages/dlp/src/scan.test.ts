@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { PLACEHOLDER } from "./detect/placeholder.ts";
 import { maskFindings } from "./masking/findings.ts";
 import { scan } from "./scan.ts";
 import { expectMasked } from "./testing/masking.ts";
@@ -33,7 +32,7 @@ describe("layers", () => {
     let json = '{"ssn": 536904399}';
     for (let layer = 0; layer < 12; layer++) json = `${'{"a":['.repeat(80)}${JSON.stringify(json)}${"]}".repeat(80)}`;
     expect(await scan(json, [])).toStrictEqual(SSN);
-    expect((await maskFindings(json, SSN, [], PLACEHOLDER)).json).not.toContain("4399");
+    expect((await maskFindings(json, SSN, [])).json).not.toContain("4399");
   });
 
   test.each(Object.entries(WRAPPERS))("a finding is read through %s", async (_, wrap) => {
@@ -73,7 +72,7 @@ describe("the JSON as it was sent", () => {
     ["null", []],
   ])("%s", async (json, tags) => {
     expect(await scan(json, [])).toStrictEqual(tags);
-    expect((await maskFindings(json, tags, [], PLACEHOLDER)).json).not.toMatch(/36|4399|11/);
+    expect((await maskFindings(json, tags, [])).json).not.toMatch(/36|4399|11/);
   });
 
   test("text that is not JSON is an error, not a clean output", async () => {

@@ -9,8 +9,7 @@ import {
   type PastCall,
   type PastEvent,
 } from "@headgate/engine/replay";
-import type { Policy } from "@headgate/policy";
-import { NO_POLICY, type PolicyInForce } from "@headgate/policy";
+import { memoize, NO_POLICY, type Policy, type PolicyInForce } from "@headgate/policy";
 import type { ReplayRequest, ToolUse } from "@headgate/schemas";
 import type { HistoryEntry, OutputEntry } from "./history/entries.ts";
 import { RecordedPolicies } from "./history/policies.ts";
@@ -58,7 +57,6 @@ export class Replay {
   readonly #statistics = new CallStatistics();
   readonly #samples = new Samples();
   readonly #unknowns: Partial<Record<Unknown, number>> = {};
-  readonly #differences = new WeakMap<PolicyInForce, { patterns: boolean; references: boolean }>();
   readonly #counts = { loosened: 0, rules_changed: 0, unjudged: 0, events: 0 };
   readonly #hidesMonitorMode: boolean;
   #clockMs = 0;
@@ -241,17 +239,13 @@ export class Replay {
   /**
    * Says whether the candidate differs from the policy then in force in the parts that cannot be applied afterwards.
    */
-  #differenceFrom(inForce: PolicyInForce): { patterns: boolean; references: boolean } {
-    const known = this.#differences.get(inForce);
-    if (known) return known;
-    const [then, now] = [inForce.saved, this.#options.policy ?? inForce.saved];
-    const difference = {
+  readonly #differenceFrom = memoize(({ saved: then }: PolicyInForce) => {
+    const now = this.#options.policy ?? then;
+    return {
       patterns: !isDeepStrictEqual({ ...then?.tag_patterns }, { ...now?.tag_patterns }),
       references: JSON.stringify(then?.references ?? []) !== JSON.stringify(now?.references ?? []),
     };
-    this.#differences.set(inForce, difference);
-    return difference;
-  }
+  });
 
   #note(unknown: Unknown): void {
     this.#unknowns[unknown] = (this.#unknowns[unknown] ?? 0) + 1;

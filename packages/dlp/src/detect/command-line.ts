@@ -69,40 +69,21 @@ const MAY_CONTAIN_OPTION = /[ \t]-[A-Za-z-]|^--|\/p:|chpasswd/;
 export function findCommandSecrets(text: string, findings: Findings): void {
   if (findings.isSettled("secret") || !MAY_CONTAIN_OPTION.test(text)) return;
   // Each search goes through the text in order, so each needs a reader of its own.
-  const [long, short, piped] = [
-    new Arguments(text, findings),
-    new Arguments(text, findings),
-    new Arguments(text, findings),
-  ];
+  const [long, short, piped] = [new WholeValueReader(text), new WholeValueReader(text), new WholeValueReader(text)];
+  /** Adds the argument at `start` if it is a secret, and returns whether the tag is settled. */
+  const check = (whole: WholeValueReader, start: number, isSecret: (value: string) => boolean): boolean => {
+    const [, double, single, bare = ""] = matchFrom(ARGUMENT, text, start) ?? [];
+    const value = double ?? single ?? bare.replace(/[,;)]+$/, "");
+    return isSecret(value) && findings.add("secret", () => valuesOf([value, whole.word(start, value)]));
+  };
   const isSettled = someMatch(LONG_OPTION, text, (match) => {
     const kind = kindOfName(match[1] ?? "");
     if (kind === undefined || SWITCH.test(match[1] ?? "")) return false;
-    return long.check(
-      endOf(match),
-      (value) => !value.startsWith("pass:") && isSecretUnder(kind, value.split(" ")[0] ?? ""),
-    );
+    const isSecret = (value: string) => !value.startsWith("pass:") && isSecretUnder(kind, value.split(" ")[0] ?? "");
+    return check(long, endOf(match), isSecret);
   });
-  if (isSettled || someShortOption(text, (start) => short.check(start, isArgumentPassword))) return;
-  if (text.includes("|")) someMatch(PIPED, text, (match) => piped.check(endOf(match), isArgumentPassword));
-}
-
-class Arguments {
-  readonly #text: string;
-  readonly #findings: Findings;
-  readonly #whole: WholeValueReader;
-
-  constructor(text: string, findings: Findings) {
-    this.#text = text;
-    this.#findings = findings;
-    this.#whole = new WholeValueReader(text);
-  }
-
-  /** Adds the argument at `start` if it is a secret, and returns whether the tag is settled. */
-  check(start: number, isSecret: (value: string) => boolean): boolean {
-    const [, double, single, bare = ""] = matchFrom(ARGUMENT, this.#text, start) ?? [];
-    const value = double ?? single ?? bare.replace(/[,;)]+$/, "");
-    return isSecret(value) && this.#findings.add("secret", () => valuesOf([value, this.#whole.word(start, value)]));
-  }
+  if (isSettled || someShortOption(text, (start) => check(short, start, isArgumentPassword))) return;
+  if (text.includes("|")) someMatch(PIPED, text, (match) => check(piped, endOf(match), isArgumentPassword));
 }
 
 /** Goes through the arguments of each known program, and gives `accept` the start of each password. */

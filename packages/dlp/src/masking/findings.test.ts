@@ -8,7 +8,7 @@ import { maskFindings } from "./findings.ts";
 
 const password = ["Summer", "2024", "!"].join("");
 const token = `${"gh"}p_${generated(36)}`;
-const mask = (json, tags = BUILT_IN_TAGS, patterns = []) => maskFindings(json, tags, patterns, PLACEHOLDER);
+const mask = (json, tags = BUILT_IN_TAGS, patterns = []) => maskFindings(json, tags, patterns);
 
 describe("what stays", () => {
   test("everything but the findings is kept byte for byte", async () => {

@@ -2,6 +2,7 @@
  * Masks the findings of some tags in a tool's output. One pass finds the values, and a second finds all their
  * occurrences, so a value is also masked where nothing around it says what it is.
  */
+import { PLACEHOLDER } from "../detect/placeholder.ts";
 import type { FoundValue } from "../findings.ts";
 import { findValues, scan, type TagPattern } from "../scan.ts";
 import { findOccurrences, type Occurrence } from "./occurrences.ts";
@@ -21,7 +22,6 @@ export async function maskFindings(
   json: string,
   tags: readonly string[],
   patterns: readonly TagPattern[],
-  placeholder: string,
 ): Promise<MaskedFindings> {
   const found = await findValues(json, patterns);
   const masked = new Set(tags.filter((tag) => found.has(tag)));
@@ -38,10 +38,7 @@ export async function maskFindings(
     }
     if (unlocated.size > 0) continue;
 
-    const result = {
-      json: replaceOccurrences(json, occurrences, placeholder),
-      counts: countsOf(occurrences, masked, found),
-    };
+    const result = { json: replaceOccurrences(json, occurrences), counts: countsOf(occurrences, masked, found) };
     // Masking one tag can remove the field name or a part of another tag's value. The rest of that value must then be
     // masked too.
     const others = [...found.keys()].filter((tag) => !masked.has(tag) && !isCoveredBySsns(tag, masked, found));
@@ -64,11 +61,11 @@ function isCoveredBySsns(tag: string, masked: ReadonlySet<string>, found: Found)
   return tag === "PII" && masked.has("SSN") && found.get("PII")?.length === found.get("SSN")?.length;
 }
 
-function replaceOccurrences(json: string, occurrences: readonly Occurrence[], placeholder: string): string {
+function replaceOccurrences(json: string, occurrences: readonly Occurrence[]): string {
   const pieces: string[] = [];
   let kept = 0;
   for (const { start, end, quote = "" } of occurrences) {
-    pieces.push(json.slice(kept, start), quote, placeholder, quote);
+    pieces.push(json.slice(kept, start), quote, PLACEHOLDER, quote);
     kept = end;
   }
   return pieces.join("") + json.slice(kept);

@@ -1,5 +1,4 @@
 /** Replaces what a policy wants hidden in a tool's output, before a model sees it. */
-import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { scan } from "../scan.ts";
 import { maskFindings } from "./findings.ts";
 import { ValueMasker } from "./values.ts";
@@ -34,13 +33,13 @@ export async function maskOutput(json: string, options: MaskingOptions): Promise
   const originalTags = await scan(json, patterns);
   const first = options.values ? maskValues(json, options) : { json, values: null, failure: null };
   const found = first.values === null ? tags.filter((tag) => originalTags.includes(tag)) : [];
-  const second = found.length > 0 ? await maskFindings(json, found, patterns, PLACEHOLDER) : null;
+  const second = found.length > 0 ? await maskFindings(json, found, patterns) : null;
   const findings = tags.map((tag) => ({ tag, count: (found.includes(tag) && second?.counts[tag]) || 0 }));
   return { ...first, json: second?.json ?? first.json, findings, originalTags };
 }
 
 function maskValues(json: string, { shape }: MaskingOptions): Pick<MaskedOutput, "json" | "values" | "failure"> {
-  const masker = new ValueMasker(PLACEHOLDER);
+  const masker = new ValueMasker();
   try {
     const masked = (shape === "envelope" ? maskEnvelope : maskOutputValue)(JSON.parse(json), masker);
     return { json: JSON.stringify(masked), values: masker.count, failure: null };

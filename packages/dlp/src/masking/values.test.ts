@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { scan } from "../scan.ts";
 import { ValueMasker } from "./values.ts";
 
-const masked = (text) => new ValueMasker("<m>").text(text);
+const masked = (text) => new ValueMasker().text(text).replaceAll("<headgate:masked>", "<m>");
 const lines = (...each) => each.join("\n");
 
 describe("a credential file keeps its names and loses its values", () => {
@@ -101,7 +101,7 @@ describe("a credential file keeps its names and loses its values", () => {
   });
 
   test("what is left holds no finding", async () => {
-    const text = new ValueMasker("<headgate:masked>").text("DB_PASSWORD=Madeup7Kq2vZx81hTnW4\nssn: 536-90-4399");
+    const text = new ValueMasker().text("DB_PASSWORD=Madeup7Kq2vZx81hTnW4\nssn: 536-90-4399");
     expect(await scan(JSON.stringify(text), [])).toStrictEqual([]);
   });
 });

@@ -2,6 +2,7 @@
  * Masks every value in a credential file, and keeps its names and its layout. The formats are many, and a read may
  * start in the middle of a file, so nothing is kept unless it is plainly a name or punctuation.
  */
+import { PLACEHOLDER } from "../detect/placeholder.ts";
 import { looksRandom } from "../detect/randomness.ts";
 
 const LONE_VALUE_CHARS_MAX = 256;
@@ -30,16 +31,11 @@ type Continuation = (line: string) => boolean;
 export class ValueMasker {
   /** How many values it has masked. */
   count = 0;
-  readonly #placeholder: string;
-
-  constructor(placeholder: string) {
-    this.#placeholder = placeholder;
-  }
 
   /** Counts one value, and returns its placeholder. */
   value(): string {
     this.count += 1;
-    return this.#placeholder;
+    return PLACEHOLDER;
   }
 
   /** Masks an object's key unless it is a plain name. A key may be a secret too, as in a table of tokens. */
@@ -68,7 +64,7 @@ export class ValueMasker {
       const number = LINE_NUMBER.exec(numbered)?.[0] ?? "";
       const line = numbered.slice(number.length);
       if (line.trim() === "") return numbered;
-      if (continues?.(line)) return `${number}${/^\s*/.exec(line)?.[0]}${this.#placeholder}`;
+      if (continues?.(line)) return `${number}${/^\s*/.exec(line)?.[0]}${PLACEHOLDER}`;
       const start = LINE_START.exec(line)?.[0] ?? "";
       const isComment = /[#;]/.test(start);
       const nameChars = charsOfName(line.slice(start.length), isComment);

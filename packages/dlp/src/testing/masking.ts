@@ -10,13 +10,13 @@ export const BUILT_IN_TAGS = ["PII", "SSN", "credit_card", "secret"];
 
 /** Masks a value as a tool would return it, and gives it back as a value. */
 export async function masked(value: unknown, tags = BUILT_IN_TAGS): Promise<unknown> {
-  return JSON.parse((await maskFindings(JSON.stringify(value), tags, [], PLACEHOLDER)).json);
+  return JSON.parse((await maskFindings(JSON.stringify(value), tags, [])).json);
 }
 
 /** Checks that masking counts each tag of an output, leaves it clean, and leaves no piece of `values` in it. */
 export async function expectMasked(value: unknown, values: readonly string[], pieceChars = 5): Promise<void> {
   const json = JSON.stringify(value);
-  const result = await maskFindings(json, BUILT_IN_TAGS, [], PLACEHOLDER);
+  const result = await maskFindings(json, BUILT_IN_TAGS, []);
   expect(Object.keys(result.counts).sort()).toStrictEqual(await scan(json, []));
   expect(await scan(JSON.stringify(JSON.parse(result.json)), []), result.json).toStrictEqual([]);
   const left = foldLookAlikes(result.json).replaceAll(PLACEHOLDER, "\n");

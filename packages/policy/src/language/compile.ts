@@ -6,6 +6,7 @@
 import { CallReader } from "../arguments/call-reader.ts";
 import { compileDomainList } from "../arguments/host.ts";
 import type { JsonObject } from "../arguments/json.ts";
+import { memoize } from "../memoize.ts";
 import { adviceFor } from "./advice.ts";
 import { type Guard, guardOf, isGuarded, matchesGuard } from "./guard.ts";
 import { indexIdentities } from "./identity.ts";
@@ -70,11 +71,7 @@ export interface ToolPolicy {
 interface RulesForExposure {
   readonly rules: readonly Rule[];
   readonly needsAssessment: boolean;
-  readonly advice: Map<Rule, string>;
-}
-
-function rulesForExposure(rules: readonly Rule[], { resources, items }: Selectors): RulesForExposure {
-  return { rules, needsAssessment: resources.length + items.length > 0 || rules.some(isGuarded), advice: new Map() };
+  adviceFor(rule: Rule): string;
 }
 
 /** Compiles a policy that `validatePolicy` or `validateStoredPolicy` has returned. */
@@ -123,11 +120,23 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
       const between = EXPOSURES.slice(EXPOSURES.indexOf(certainBaseline) + 1, EXPOSURES.indexOf(exposure));
       return [certainBaseline, ...between.filter((each) => certain.includes(each)), exposure];
     };
+    const compileExposure = (exposure: Exposure): RulesForExposure => {
+      const rules = findRules(identity, withUnguessed(exposure));
+      return {
+        rules,
+        needsAssessment: selectors.resources.length + selectors.items.length > 0 || rules.some(isGuarded),
+        adviceFor: memoize((rule) => {
+          const covered = exposuresOf(rule);
+          const causes = raisingOnce().filter((each) => covered.includes(each.exposure));
+          const escalations = covered.includes(baseline) ? null : causes.map(({ guard }) => guard);
+          return adviceFor(rule, { guard: toolPolicy.guardOf(rule), escalations, exposure, trusted });
+        }),
+      };
+    };
     const cachedFor = (exposure: Exposure): RulesForExposure => {
-      byExposure[exposure] ??= rulesForExposure(findRules(identity, withUnguessed(exposure)), selectors);
+      byExposure[exposure] ??= compileExposure(exposure);
       return byExposure[exposure];
     };
-    const guards = new Map<Rule, Guard | null>();
     const toolPolicy: ToolPolicy = {
       tool: name,
       route,
@@ -151,27 +160,9 @@ export function compilePolicy(policy: Policy): CompiledPolicy {
         return isBoth ? ["external", ...exposures] : exposures;
       },
       rulesFor: (exposure) => cachedFor(exposure).rules,
-      guardOf(rule) {
-        let guard = guards.get(rule);
-        if (guard === undefined) {
-          guard = isGuarded(rule) ? guardOf(rule, identity) : null;
-          guards.set(rule, guard);
-        }
-        return guard;
-      },
+      guardOf: memoize((rule) => (isGuarded(rule) ? guardOf(rule, identity) : null)),
       needsAssessment: (exposure) => cachedFor(exposure).needsAssessment,
-      adviceFor(rule, exposure) {
-        const { advice } = cachedFor(exposure);
-        let text = advice.get(rule);
-        if (text === undefined) {
-          const covered = exposuresOf(rule);
-          const causes = raisingOnce().filter((each) => covered.includes(each.exposure));
-          const escalations = covered.includes(baseline) ? null : causes.map(({ guard }) => guard);
-          text = adviceFor(rule, { guard: toolPolicy.guardOf(rule), escalations, exposure, trusted });
-          advice.set(rule, text);
-        }
-        return text;
-      },
+      adviceFor: (rule, exposure) => cachedFor(exposure).adviceFor(rule),
     };
     return toolPolicy;
   }

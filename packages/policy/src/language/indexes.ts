@@ -22,10 +22,6 @@ export interface Escalation {
   readonly isCertain: boolean;
 }
 
-function inPolicyOrder<Entry extends { position: number }>(entries: Iterable<Entry>): Entry[] {
-  return [...entries].sort((a, b) => a.position - b.position);
-}
-
 function addOwners<Owner>(found: Set<Owner>, index: ReadonlyMap<string, Owner[]>, keys: readonly string[]): Set<Owner> {
   for (const key of keys) for (const owner of index.get(key) ?? []) found.add(owner);
   return found;
@@ -64,15 +60,12 @@ export function indexApps(policy: Policy) {
     const unmatched = identity.certain.apps.length === 0 ? [policy.unmatched_tools ?? {}] : [];
     const unmatchedReads = MCP_DESCRIPTIONS.includes(method) ? [] : unmatched;
     const read = [...appsNamed(reader.apps), ...unmatchedReads];
+    const classifications = read.map(({ classification }) => classification);
     const exposuresAs = ({ apps }: ToolApps) => [...appsNamed(apps), ...unmatched].map(({ exposure }) => exposure);
     return {
       reader,
       isUnmatched: unmatchedReads.length > 0,
-      classification:
-        highest(
-          CLASSIFICATIONS,
-          read.map(({ classification }) => classification),
-        ) ?? null,
+      classification: highest(CLASSIFICATIONS, classifications) ?? null,
       tags: unmatchedReads.flatMap(({ tags = [] }) => tags).sort(),
       isUntrusted: read.some(({ untrusted }) => untrusted),
       baseline: baselineOf(exposuresAs(identity)),
@@ -117,7 +110,8 @@ export function indexRules(policy: Policy) {
         if (forTool.has(entry) || entry.rule.destination.tools.length === 0) admit(entry);
       }
     }
-    return [...inPolicyOrder(matched).map(({ rule }) => rule), ...(certain.apps.length === 0 ? forUnmatched : [])];
+    const inPolicyOrder = [...matched].sort((a, b) => a.position - b.position);
+    return [...inPolicyOrder.map(({ rule }) => rule), ...(certain.apps.length === 0 ? forUnmatched : [])];
   };
 }
 

@@ -1,8 +1,7 @@
 /** Validates a policy: its schema, then the checks across fields, then typos. A valid policy may still get warnings. */
 
 import { isRecord } from "@headgate/common/json";
-import { hasTooManyConditions } from "./checks/condition-checks.ts";
-import { crossCheck } from "./checks/cross-checks.ts";
+import { crossCheck, hasTooManyConditions } from "./checks/cross-checks.ts";
 import type { RawProblem } from "./checks/raw-policy.ts";
 import { findTypos } from "./checks/typos.ts";
 import { findWarnings } from "./checks/warnings.ts";

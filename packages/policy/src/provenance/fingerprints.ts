@@ -32,21 +32,17 @@ export function hasFingerprint(sorted: readonly number[], fingerprint: number): 
 export class TermSet {
   readonly terms = new Set<string>();
   readonly #sizeMax: number;
-  #isComplete = true;
+  isComplete = true;
 
   constructor(sizeMax: number) {
     this.#sizeMax = sizeMax;
   }
 
-  get isComplete(): boolean {
-    return this.#isComplete;
-  }
-
   /** False if there is no room for it. */
   add(term: string): boolean {
     if (this.terms.size < this.#sizeMax) this.terms.add(term);
-    else if (!this.terms.has(term)) this.#isComplete = false;
-    return this.#isComplete;
+    else if (!this.terms.has(term)) this.isComplete = false;
+    return this.isComplete;
   }
 }
 

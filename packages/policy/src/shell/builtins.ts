@@ -52,7 +52,6 @@ const read: Handler = ({ shell, args, input }) => {
   const lines = isWholeLine || isListing(input) ? input.flatMap((all) => all.split("\n")) : [UNKNOWN];
   if (input.some(mayBeFileText)) shell.flow.capture();
   for (const { text } of names) shell.assign(text ?? UNKNOWN, lines);
-  return undefined;
 };
 
 function isLineOption({ name, value }: { name: string; value?: { text?: string } }): boolean {
@@ -66,7 +65,6 @@ const test: Handler = ({ shell, args }) => {
     const mayBeName = !word.isOne || (before && (before.text === "-v" || mayBeOption(before)));
     if (mayBeName && word.values.some((value) => /[[\0]/.test(value))) shell.programs.markUncertain();
   }
-  return undefined;
 };
 
 const printf: Handler = ({ shell, args: [first, ...rest] }) => {
@@ -92,7 +90,6 @@ const set: Handler = ({ shell, args }) => {
     shell.recordProgram("set");
     shell.variables.shiftArguments(args);
   }
-  return undefined;
 };
 
 const trap: Handler = ({ shell, args, runScriptLater }) => {
@@ -102,7 +99,6 @@ const trap: Handler = ({ shell, args, runScriptLater }) => {
     if (hasUnknown(text)) shell.markAllUncertain();
     else if (!/^-\w?$/.test(text)) runScriptLater(text);
   }
-  return undefined;
 };
 
 /** Handles `shopt`, `setopt` and `alias`, which can change how the rest of the command is parsed. */
@@ -121,7 +117,6 @@ const unset: Handler = ({ shell, args }) => {
       for (const name of [text, `${text}()`]) shell.variables.unset(name);
     }
   }
-  return undefined;
 };
 
 /** Handles the commands that fill variables in ways that the analysis does not follow. */

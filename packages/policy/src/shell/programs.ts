@@ -51,7 +51,6 @@ const OUTPUT = setOf("-o --output");
 const printsFiles: Handler = ({ shell, name, args }) => {
   shell.recordProgram(name);
   readWords(shell, args);
-  return undefined;
 };
 
 /** Marks a program as one that copies what it reads into files of its own. */
@@ -111,7 +110,6 @@ const writesOperands: Handler = (invocation) => void writeWords(invocation.shell
 const removes: Handler = (invocation) => {
   for (const path of valuesOf(namesOnly(invocation)))
     invocation.shell.write(path.replace(/(?<=^|\/)\.git\/?$/, ".git/*"));
-  return undefined;
 };
 
 const INSTALL_VALUED = setOf("-t -m -o -g --target-directory --mode --owner --group");
@@ -133,7 +131,6 @@ const copies: Handler = (invocation) => {
     if (!folder && !/(?:^|\/)(?:\.{0,2}|~)$/.test(path)) shell.write(path);
     for (const source of sources.flatMap(({ values }) => values)) shell.write(`${path}/${posix.basename(source)}`);
   }
-  return undefined;
 };
 
 /** Handles a program that prints files, and whose `valued` options take counts and separators, not paths. */
@@ -143,7 +140,6 @@ function withText(valued: string): Handler {
     shell.recordProgram(name);
     const { options, operands } = parseOptions(args, texts);
     readWords(shell, [...options.flatMap((option) => (!texts.has(option.name) && option.value) || []), ...operands]);
-    return undefined;
   };
 }
 
@@ -242,7 +238,6 @@ const tar: Handler = ({ shell, name, args }) => {
       );
     }
   });
-  return undefined;
 };
 
 /** Handles `zip`. The words after `-x` are names to leave out. */
@@ -305,7 +300,6 @@ const printenv: Handler = ({ shell, args }) => {
   shell.recordProgram("printenv");
   const names = parseOptions(args, NO_OPTIONS).operands.flatMap(({ values }) => values);
   for (const name of names.length > 0 && !names.includes("") ? names : ["*"]) shell.readVariable(name);
-  return undefined;
 };
 
 const dd: Handler = (invocation) => {

@@ -162,7 +162,6 @@ const wget: Handler = (invocation) => {
   ];
   const mayReroute = hasOption(parsed, setOf("-e -i --execute --input-file --config"));
   send(invocation, files, mayReroute || !isLocalRequest(shell, parsed.operands));
-  return undefined;
 };
 
 /** HTTPie and xh take `field@file`, and send what is piped to them. */
@@ -181,7 +180,6 @@ const httpie: Handler = (invocation) => {
     !hasOption(parsed, setOf("--proxy")) &&
     (/^:\d*(?:\/|$)/.test(url.text ?? "") || isLocalRequest(shell, [url]));
   send(invocation, [...files, "-"], !isLocal);
-  return undefined;
 };
 
 const netcat: Handler = (invocation) => {
@@ -194,7 +192,6 @@ const netcat: Handler = (invocation) => {
   const [, files] = shell.flow.track(() => readCode(shell, commands));
   if (!isLocal) shell.flow.sendFiles(commands.length > 0 ? [...files, UNKNOWN] : []);
   send(invocation, ["-"], !isLocal);
-  return undefined;
 };
 
 const socat: Handler = (invocation) => {
@@ -205,7 +202,6 @@ const socat: Handler = (invocation) => {
   readCode(invocation.shell, others);
   const files = others.map((value) => (/^std(?:io|in|out)$/i.test(value) ? "-" : value.replace(/^\w+:|,.*/gs, "")));
   send(invocation, files, !sockets.every((value) => isLoopback(value.split(":")[1] ?? "")) || sockets.length === 0);
-  return undefined;
 };
 
 const SSH_VALUED = setOf("-i -p -l -o -F -J -L -R -D -b -c -E -e -m -O -S -W -w");
@@ -225,7 +221,6 @@ const ssh: Handler = (invocation) => {
   readCode(shell, [...valuesOf(more.operands), ...settings.filter((setting) => /command/i.test(setting))]);
   for (const setting of settings) if (/^sendenv/i.test(setting)) shell.readVariable("*");
   send(invocation, ["-"], true);
-  return undefined;
 };
 
 const COPY_VALUED =
@@ -270,7 +265,6 @@ const remoteCopy: Handler = (invocation) => {
   const { shell, name, args } = invocation;
   const isRemote = copyBetweenMachines(invocation, args);
   shell.recordProgram(name, name === "rsync" && !isRemote);
-  return undefined;
 };
 
 /** Handles an FTP client, whose commands come on standard input, in an argument or from a file. */
@@ -285,7 +279,6 @@ const fileTransfer: Handler = (invocation) => {
   const hidden = commands.some(hasUnknown) ? [UNKNOWN] : [];
   const scripts = valuesOf(valuesGiven(parsed, setOf("-b -f")));
   send(invocation, [...put.map((path) => path.replace(/["']/g, "")), ...scripts, ...hidden], true);
-  return undefined;
 };
 
 const mail: Handler = (invocation) => {
@@ -294,7 +287,6 @@ const mail: Handler = (invocation) => {
   const parsed = parseOptions(args, setOf("-s -a -A -c -b -r -f -i -q -H --attach --subject"));
   const others = valuesOf(parsed.operands).filter((value) => /[./]/.test(value) && !value.includes("@"));
   send(invocation, [...valuesOf(valuesGiven(parsed, setOf("-a -A -i -q -H --attach"))), ...others, "-"], true);
-  return undefined;
 };
 
 /** Handles a DNS look-up. The name that is looked up reaches whoever runs its domain. */
@@ -304,7 +296,6 @@ const lookUp: Handler = (invocation) => {
   const lists = name === "dig" ? valuesGiven(parseOptions(args, setOf("-f")), setOf("-f")) : [];
   if (valuesOf(args).some(hasUnknown)) shell.read(UNKNOWN);
   send(invocation, [...valuesOf(lists), "-"], true);
-  return undefined;
 };
 
 /** Records an upload of each of these files, and of standard input. */

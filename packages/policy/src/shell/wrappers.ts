@@ -134,7 +134,6 @@ const evaluate: Handler = (invocation) => {
   if (isOneWord) shell.variables.inBranch(() => runWord(invocation, only));
   else if (args.some(({ text }) => text === undefined)) shell.markAllUncertain();
   else shell.variables.inBranch(() => invocation.runScript(args.map(({ text }) => text).join(" ")));
-  return undefined;
 };
 
 export const WRAPPERS: ReadonlyMap<string, Handler> = new Map([

@@ -3,8 +3,7 @@
 import { ENGINE_VERSION } from "@headgate/engine";
 import { callResultOf, canReplaceOutputs, type PastCall } from "@headgate/engine/replay";
 import { sessionOfMandate } from "@headgate/engine/state";
-import type { JsonObject } from "@headgate/policy";
-import { type CallContents, withSwaps } from "@headgate/policy";
+import { type CallContents, type JsonObject, withSwaps } from "@headgate/policy";
 import {
   type Decision,
   formatEventId,
@@ -91,7 +90,6 @@ export function entryOf(
   keys: TenantKeys,
 ): HistoryEntry | null {
   const { sequence, atMs, policyVersion, outcome } = decision;
-  const unconfirmedMs = decision.unconfirmedMs ?? 0;
   switch (outcome.kind) {
     case "CallJudged":
       return body.kind === "CallRequested" ? judgedCall(decision, body.call, outcome, keys) : null;
@@ -107,7 +105,7 @@ export function entryOf(
         kind: "output",
         sequence,
         atMs,
-        unconfirmedMs,
+        unconfirmedMs: decision.unconfirmedMs ?? 0,
         policyVersion,
         use,
         tags,
@@ -122,41 +120,29 @@ export function entryOf(
     case "PromptRecorded": {
       if (body.kind !== "PromptGiven") return null;
       const { agent, session, fingerprints } = body;
-      return { kind: "prompt", sequence, atMs, unconfirmedMs, policyVersion, agent, session, fingerprints };
+      return { kind: "prompt", ...positionOf(decision), agent, session, fingerprints };
     }
     case "MandateShown": {
       if (body.kind !== "MandateIssued") return null;
       const session = sessionOfMandate(body.terms.id);
-      return {
-        kind: "opening",
-        sequence,
-        atMs,
-        unconfirmedMs,
-        policyVersion,
-        session,
-        untilMs: outcome.mandate.expiresAtMs,
-      };
+      return { kind: "opening", ...positionOf(decision), session, untilMs: outcome.mandate.expiresAtMs };
     }
     case "ActionAudited": {
-      if (body.kind === "SessionCleared")
-        return { kind: "clear", sequence, atMs, unconfirmedMs, policyVersion, session: body.session };
+      if (body.kind === "SessionCleared") return { kind: "clear", ...positionOf(decision), session: body.session };
       if (body.kind === "ItemCleared")
-        return {
-          kind: "unlabelling",
-          sequence,
-          atMs,
-          unconfirmedMs,
-          policyVersion,
-          store: body.store,
-          item: body.item,
-        };
+        return { kind: "unlabelling", ...positionOf(decision), store: body.store, item: body.item };
       if (body.kind !== "FindingDismissed") return null;
       const { session, factSequence, tags, count } = body;
-      return { kind: "dismissal", sequence, atMs, unconfirmedMs, policyVersion, session, factSequence, tags, count };
+      return { kind: "dismissal", ...positionOf(decision), session, factSequence, tags, count };
     }
     default:
       return null;
   }
+}
+
+/** Where an entry is in the history. Judged calls and outputs are so many that they spell this out, to save a copy. */
+function positionOf({ sequence, atMs, unconfirmedMs, policyVersion }: ReplayedDecision) {
+  return { sequence, atMs, unconfirmedMs: unconfirmedMs ?? 0, policyVersion };
 }
 
 function judgedCall(decision: ReplayedDecision, call: Call, outcome: CallJudged, keys: TenantKeys): PastCall {
@@ -190,10 +176,7 @@ function degradedCall(decision: ReplayedDecision, { call, allowed }: CallDegrade
   const assessedVersion = call.assessment?.policyVersion ?? 0;
   return {
     kind: "call",
-    sequence: decision.sequence,
-    atMs: decision.atMs,
-    unconfirmedMs: decision.unconfirmedMs ?? 0,
-    policyVersion: decision.policyVersion,
+    ...positionOf(decision),
     use: call.use,
     contents: contentsOf(call, [], keys),
     assessment: null,

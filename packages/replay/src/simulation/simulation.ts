@@ -16,11 +16,11 @@ import {
   rejudgeCall,
   remaskOutput,
 } from "@headgate/engine/replay";
-import type { Policy } from "@headgate/policy";
 import {
   assessmentKeyOf,
   assessUnder,
   NO_POLICY,
+  type Policy,
   type PolicyInForce,
   policyFor,
   putInForce,

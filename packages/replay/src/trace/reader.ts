@@ -13,6 +13,7 @@ import { findingsFromLine, type TraceLine } from "./format.ts";
 type LineOf<Type> = Extract<TraceLine, { type?: Type }>;
 /** A line for a call or an output. */
 export type ToolUseLine = LineOf<"call" | "superseded_call" | "output">;
+type EventLine = ToolUseLine | LineOf<"clear" | "mandate" | "dismissal" | "prompt" | "store_clear">;
 type EventPosition = Pick<PastCall, "sequence" | "atMs" | "unconfirmedMs" | "policyVersion">;
 
 /**
@@ -80,12 +81,7 @@ export class TraceReader {
     }
   }
 
-  #nextPosition({
-    at,
-    unconfirmed_ms,
-    sequence = 0,
-    policy_version,
-  }: ToolUseLine | LineOf<"clear" | "mandate" | "dismissal" | "prompt" | "store_clear">): EventPosition {
+  #nextPosition({ at, unconfirmed_ms, sequence = 0, policy_version }: EventLine): EventPosition {
     this.#sequence = Math.max(sequence, this.#sequence + 1);
     this.#atMs = at ?? this.#atMs;
     return { sequence: this.#sequence, atMs: this.#atMs, unconfirmedMs: unconfirmed_ms, policyVersion: policy_version };

@@ -10,18 +10,15 @@ import { decodePage, type HistorySource } from "./source.ts";
 export class SupersededVerdicts {
   /** True once a verdict has been treated as delivered, and an answer was then found that may supersede it. */
   hasMissedOne = false;
+  /** The offset up to which `readAhead` has read. */
+  readUntil = 0;
   readonly #source: HistorySource;
   readonly #superseded = new Set<string>();
   /** For each sender, the highest event number whose verdict was treated as delivered. */
   readonly #highestDelivered = new Map<string, number>();
-  #readUntil = 0;
 
   constructor(source: HistorySource) {
     this.#source = source;
-  }
-
-  get readUntil(): number {
-    return this.#readUntil;
   }
 
   /** Looks for fronts' own answers between these offsets of `decisions`. */
@@ -36,7 +33,7 @@ export class SupersededVerdicts {
       }
       offset = page.nextOffset;
     }
-    this.#readUntil = until;
+    this.readUntil = until;
   }
 
   noteSuperseded(id: EventId): void {

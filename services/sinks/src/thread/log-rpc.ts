@@ -44,11 +44,7 @@ export function serveLog(log: LogAccess, claim: Claim): { readonly rpc: LogRpc; 
   }
 
   const rpc: LogRpc = {
-    append: (to, records) =>
-      log.append(
-        to,
-        records.map((record) => ({ ...record, value: toBuffer(record.value) })),
-      ),
+    append: (to, records) => log.append(to, records.map(withBuffer)),
     bounds: (of) => log.bounds(of),
     async open(number, at, range) {
       const ending = new AbortController();
@@ -89,8 +85,7 @@ export function createLogProxy(rpc: LogRpc, partitionCounts: ReadonlyMap<Topic, 
         if (pulled === null || signal.aborted) return;
         if ("outOfRange" in pulled) throw new OffsetOutOfRange(at, offset, pulled.outOfRange);
         offset = pulled.nextOffset;
-        const records = pulled.records.map((record) => ({ ...record, value: toBuffer(record.value) }));
-        yield { records, nextOffset: offset };
+        yield { records: pulled.records.map(withBuffer), nextOffset: offset };
       }
     } finally {
       signal.removeEventListener("abort", close);
@@ -106,6 +101,7 @@ export function createLogProxy(rpc: LogRpc, partitionCounts: ReadonlyMap<Topic, 
 }
 
 /** Restores a Buffer, which arrives through a port as a plain Uint8Array. */
-function toBuffer(value: Uint8Array | null): Buffer | null {
-  return value && Buffer.from(value.buffer, value.byteOffset, value.length);
+function withBuffer<Sent extends { readonly value: Uint8Array | null }>(record: Sent) {
+  const { value } = record;
+  return { ...record, value: value && Buffer.from(value.buffer, value.byteOffset, value.length) };
 }

@@ -1,9 +1,10 @@
 /** The small components that the report's sections are made of. */
 import { type ReactNode, useState } from "react";
 import { formatNumber } from "../figures.ts";
-import type { Answer, Change } from "../wording.ts";
+import { ANSWER_LABELS, type Answer, CHANGE_LABELS, type Change } from "../wording.ts";
 import { useHost } from "./host.ts";
 
+const SERIES_LABELS = { ...CHANGE_LABELS, ...ANSWER_LABELS };
 const CHIPS_MAX = 8;
 const TOP_ROWS = 10;
 /** The most rows of one list that are drawn at once, so that the page stays light. */
@@ -50,28 +51,29 @@ export function Chips({ names }: { names: readonly string[] }) {
 }
 
 /** A series' colour, before its label. */
-export function Swatch({ series, label }: { series: Series; label: string }) {
+export function Swatch({ series }: { series: Series }) {
   return (
     <>
       <svg className="swatch" aria-hidden="true">
         <rect className={series} width="100%" height="100%" rx="3" />
       </svg>
-      {label}
+      {SERIES_LABELS[series]}
     </>
   );
 }
 
-export function Section({
-  id,
-  title,
-  lead,
-  children,
-}: {
-  id: string;
-  title: string;
-  lead: string;
-  children: ReactNode;
-}) {
+/** A swatch for each kind of change. */
+export function Legend({ changes }: { changes: readonly Change[] }) {
+  return changes.map((change) => (
+    <span key={change}>
+      <Swatch series={change} />
+    </span>
+  ));
+}
+
+type SectionProps = { id: string; title: string; lead: string; children: ReactNode };
+
+export function Section({ id, title, lead, children }: SectionProps) {
   return (
     <section className="card" aria-label={title} id={id}>
       <h2>{title}</h2>
@@ -94,7 +96,7 @@ export type Column<Row> = {
 export function Table<Row>({ label, columns, rows }: { label: string; columns: Column<Row>[]; rows: readonly Row[] }) {
   const heading = ({ title, series, className = "number" }: Column<Row>) => (
     <th key={title} scope="col" className={className}>
-      {series ? <Swatch series={series} label={title} /> : title}
+      {series ? <Swatch series={series} /> : title}
     </th>
   );
   const cells = (row: Row) =>

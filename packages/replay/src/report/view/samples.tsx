@@ -1,8 +1,6 @@
 /** The report's sample sessions. Each changed call is drawn below the reads whose data it could carry. */
 import { formatCount, formatNumber } from "../figures.ts";
 import {
-  ANSWER_LABELS,
-  CHANGE_LABELS,
   describeScope,
   interleaveSamples,
   labelsOf,
@@ -12,7 +10,7 @@ import {
   type Source,
 } from "../wording.ts";
 import { useHost } from "./host.ts";
-import { Chips, Folded, Name, Swatch } from "./parts.tsx";
+import { Chips, Folded, Legend, Name, Swatch } from "./parts.tsx";
 
 const TOP_SAMPLES = 3;
 const MESSAGE_COLUMNS = 400;
@@ -33,11 +31,7 @@ function Session({ session, changed, calls }: Sample) {
     <article className="sample">
       <header>
         <h3>{session === null ? name : <SessionLink session={session}>{name}</SessionLink>}</h3>
-        {[...new Set(calls.map(({ change }) => change))].map((change) => (
-          <span key={change}>
-            <Swatch series={change} label={CHANGE_LABELS[change]} />
-          </span>
-        ))}
+        <Legend changes={[...new Set(calls.map(({ change }) => change))]} />
         <span className="quiet">
           {calls.length < changed && `${formatNumber(calls.length)} of `}
           {formatCount(changed, "changed call")}
@@ -55,7 +49,7 @@ function Call({ at, agent, tool, route, exposure, before, after, message, lineag
   const answer = ({ action, rules }: SampleCall["after"]) => (
     <dd>
       <b>
-        <Swatch series={action} label={ANSWER_LABELS[action]} />
+        <Swatch series={action} />
       </b>
       <Chips names={rules} />
     </dd>

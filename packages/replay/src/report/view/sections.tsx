@@ -20,7 +20,7 @@ import {
 } from "../wording.ts";
 import { Bar, ChangesChart, sum, Textures, VolumeChart } from "./charts.tsx";
 import { useHost } from "./host.ts";
-import { Chips, type Column, Folded, Name, Section, Swatch, Table } from "./parts.tsx";
+import { Chips, type Column, Folded, Legend, Name, Section, Swatch, Table } from "./parts.tsx";
 import { Samples } from "./samples.tsx";
 
 export { type ReportHost, ReportHostContext } from "./host.ts";
@@ -72,7 +72,7 @@ function Tiles(report: Report) {
       {CHANGES.map((change) => (
         <div key={change} className="card">
           <dt>
-            <Swatch series={change} label={CHANGE_LABELS[change]} />
+            <Swatch series={change} />
           </dt>
           <dd className={report[change] > 0 ? "big" : "big quiet"}>{formatNumber(report[change])}</dd>
           <dd className="quiet">{formatShare(report[change], report.calls)} of calls</dd>
@@ -110,11 +110,7 @@ function TimelineSection(report: Report) {
       lead={`One bar for every ${formatDuration(timeline.bucket_seconds)}. Times are in ${timeZone}.`}
     >
       <p className="legend">
-        {changes.map((change) => (
-          <span key={change}>
-            <Swatch series={change} label={CHANGE_LABELS[change]} />
-          </span>
-        ))}
+        <Legend changes={changes} />
       </p>
       {changes.length > 0 && <ChangesChart {...timeline} />}
       <p className="axis-name">All calls</p>
@@ -148,11 +144,7 @@ function AnswersSection({ answers: { before, after }, calls }: Report) {
   };
   const signed = (by: number) => by && <b>{`${by > 0 ? "+" : "−"}${formatNumber(Math.abs(by))}`}</b>;
   const columns: Column<Answer>[] = [
-    {
-      title: "Answer",
-      className: "capital",
-      cell: (answer) => <Swatch series={answer} label={ANSWER_LABELS[answer]} />,
-    },
+    { title: "Answer", className: "capital", cell: (answer) => <Swatch series={answer} /> },
     { title: "Before", cell: (answer) => before[answer] },
     { title: "After", cell: (answer) => after[answer] },
     { title: "Difference", cell: (answer) => signed(after[answer] - before[answer]) },
