@@ -23,7 +23,7 @@ function contract(open) {
     return state;
   }
 
-  test("a new state has no mark, and refuses to be read or written", async () => {
+  test("a new store has no mark, and refuses to be read or written", async () => {
     const state = (await open()).partition(0);
     expect(await state.mark()).toBeNull();
     await expect(state.load("", ["t/a"])).rejects.toThrow(StateConflict);
@@ -79,9 +79,9 @@ function contract(open) {
   });
 }
 
-describe("the state state in memory", () => contract(openMemoryStore));
+describe("the state store in memory", () => contract(openMemoryStore));
 
-describeWithServers("the state state in Redis", () => {
+describeWithServers("the state store in Redis", () => {
   contract(openRedis);
 
   test("a flipped bit in a value is found when it is loaded, and one in a key by a sweep", async () => {
@@ -100,7 +100,7 @@ describeWithServers("the state state in Redis", () => {
     await expect(state.findExpired(0, 1000)).rejects.toThrow(StateConflict);
   });
 
-  test("a value that cannot be read makes the whole state worthless", async () => {
+  test("a value that cannot be read makes the whole store worthless", async () => {
     const [keyPrefix, redis] = [randomUUID(), new Redis(servers().redisUrl)];
     onTestFinished(() => redis.disconnect());
     const state = (await openRedis(keyPrefix)).partition(0);

@@ -19,7 +19,7 @@ const deadLetter = z.object({
   resending: z.boolean(),
 });
 const listSpec = spec(
-  "List a sink's dead deadLetters, which are the events that its receiver rejected, oldest first.",
+  "List a sink's dead letters, which are the events that its receiver rejected, oldest first.",
   "admin",
   {
     params,
@@ -32,8 +32,8 @@ const choice = z.strictObject({
   event_ids: z.array(name).max(limits.pageMax).optional().describe("The events to act on. The default is all."),
 });
 const ACTIONS = [
-  { verb: "resend", summary: "Send dead deadLetters again. Each stays listed until it is delivered." },
-  { verb: "discard", summary: "Discard dead deadLetters without sending them." },
+  { verb: "resend", summary: "Send dead letters again. Each stays listed until it is delivered." },
+  { verb: "discard", summary: "Discard dead letters without sending them." },
 ] as const;
 
 export function deadLetterRoutes(api: Api, front: Front): void {

@@ -20,7 +20,7 @@ type CallError = {
 export function describeDenial(verdict: Verdict, gatewayVerdict: GatewayVerdict | null): CallError {
   const { denial, flow } = verdict;
   const message = denial?.message ?? flow?.message ?? "";
-  // Only the decider writes a gatewayVerdict, so a call without one was never judged.
+  // Only the decider writes a gateway verdict, so a call without one was never judged.
   if (!gatewayVerdict?.code) return gatewayError("UNAVAILABLE", `${message}. Try again shortly.`, null);
   const { code, receiptId, safeAlternatives } = gatewayVerdict;
   const [top] = flow?.violations ?? [];
