@@ -94,7 +94,7 @@ tests:
           - exp_labels: { instance: a, severity: critical }
             exp_annotations:
               summary: >-
-                a answers with no decision, and lets calls through unless the policy fails closed. Check Kafka, Redis
+                a answers with no decision, and blocks the calls that a fail-closed policy concerns. Check Kafka, Redis
                 and the deciders, then review the degraded answers in the audit.
   - name: HeadgateDegradedAnswers is quiet
     interval: 1m

@@ -46,7 +46,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: >-
-            {{ $labels.instance }} answers with no decision, and lets calls through unless the policy fails closed.
+            {{ $labels.instance }} answers with no decision, and blocks the calls that a fail-closed policy concerns.
             Check Kafka, Redis and the deciders, then review the degraded answers in the audit.
 
       - alert: HeadgateCallsAllowedAgainstPolicy

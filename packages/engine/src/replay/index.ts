@@ -2,6 +2,7 @@
 
 export { isRelayed } from "../calls/gateway.ts";
 export { type Action, letsThrough } from "../calls/verdict.ts";
+export { isLabelled } from "../labels.ts";
 export { sessionOwner } from "../lineage/owners.ts";
 export { originsId, writtenId } from "../provenance/recording.ts";
 export { applyPastEvent, lineageAt, type ReplayContext, rejudgeCall } from "./apply.ts";

@@ -182,12 +182,20 @@ describe("stores", () => {
     ["../p/notes/a.md", "/work/p/notes/a.md", ["leak"]],
     ["../p/notes/a.md", "notes/a.md", ["leak"]],
     ["~/p/a.md", "/home/ann/p/a.md", ["leak"]],
+    ["~/a.md", "C:\\Users\\Ann\\a.md", ["leak"]],
+    ["~/readme.md", "/oss/lib/readme.md", []],
+    ["~/a/x", "~/b/a/x", []],
     ["notes/a.md", "/work/p/a.md", []],
     ["notes/a.md", "/work/p/footnotes/a.md", []],
     ["/work/p/notes/a.md", "/work/q/notes/a.md", []],
     ["/notes/a.md", "/work/notes/a.md", []],
   ])("a relative name is any absolute one that ends with it: %s and %s", (first, second, fired) => {
     expect([afterOpening(written(first), second), afterOpening(written(second), first)]).toStrictEqual([fired, fired]);
+  });
+
+  test("relative names do not use up the limit on items", () => {
+    const paths = Array.from({ length: 400 }, (_, index) => `/users/ann/code/acme/web/src/components/f${index}.tsx`);
+    expect(afterOpening(written("/docs/q3/plan.txt"), paths)).toStrictEqual([]);
   });
 
   test("a read that names no item takes the labels of the whole store, as its call is allowed", () => {

@@ -1,7 +1,7 @@
 /** Reads a call's arguments, a prompt or a tool's output under a policy. None of this needs a tenant's state. */
 
 export { hasFingerprint, promptFingerprints, STORE_SCOPE, termScope } from "../provenance/fingerprints.ts";
-export { itemName, namesIn } from "../provenance/item-names.ts";
+export { itemName, itemsNamedBy, namesIn } from "../provenance/item-names.ts";
 export { provenanceLimits } from "../provenance/limits.ts";
 export type { Fingerprint } from "../provenance/terms.ts";
 export { kindOfValues, valuesIn } from "../provenance/values.ts";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { Document, stringify } from "yaml";
-import { quoteAmbiguousText } from "./layout.ts";
+import { OPERATORS } from "../language/operators.ts";
+import { quoteAmbiguousText, VALUE_FIELDS } from "./layout.ts";
 import { parsePolicyText } from "./parse.ts";
 
 const parse = (text: string) => parsePolicyText(Buffer.from(text));
@@ -84,4 +85,10 @@ test("a policy that is written with its ambiguous text in quotes reads back the 
   const document = new Document(policy);
   quoteAmbiguousText(document);
   expect(parse(document.toString())).toStrictEqual(policy);
+});
+
+// This module keeps its own list, so that the console can parse a file without loading the whole language.
+test("VALUE_FIELDS lists every operator that takes literal values", () => {
+  const literal = OPERATORS.filter(({ operandKind }) => operandKind === "value" || operandKind === "values");
+  expect(VALUE_FIELDS).toStrictEqual(new Set(literal.map(({ name }) => name)));
 });

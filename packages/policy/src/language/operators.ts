@@ -1,6 +1,6 @@
 /**
  * The operators that compare a condition's values, such as `equals` and `domain_in`. To add one, add an entry to
- * `operatorFields`. The schema, the editor's help, the typo checks, the test and the advice all come from that entry.
+ * `operatorFields`. The schema, the editor's help, the test and the advice come from that entry. CONTRIBUTING.md has the other steps.
  */
 
 import { RE2JS } from "re2js";

@@ -12,8 +12,8 @@ const NAME_CHARS_MAX = 4096;
 
 /** A name that starts at the root, a drive, the home folder or a parent folder does not lie in the current folder. */
 const OUTSIDE_CURRENT = /^(?:[/~]|\.\.?$|\.\.\/|[a-z]:)/;
-/** A start that stands for some folder whose absolute path is not known. */
-const UNKNOWN_FOLDER = /^(?:~|\.\.)(?:\/\.\.)*\//;
+const PARENT_FOLDERS = /^(?:\.\.\/)+/;
+const HOME_FOLDER = /^(?:(?:[a-z]:)?\/(?:home|users)\/[^/]+|\/root)(?=\/.)/;
 
 /** An item's name in the one spelling by which it is compared: a normalised path in lower case. */
 export function itemName(written: string): string {
@@ -35,10 +35,17 @@ function newFoldersAbove(name: string, known: ReadonlySet<string>): string[] {
   return OUTSIDE_CURRENT.test(name) || known.has(".") ? found : [...found, "."];
 }
 
-/** The relative names that could mean the same item: `/work/notes/a.md` has `work/notes/a.md`, `notes/a.md` and `a.md`. */
+/** The items that a name stands for. Nobody knows where `../a.md` leads, so it also counts as the relative name `a.md`. */
+export function itemsNamedBy(written: string): string[] {
+  const name = itemName(written);
+  return [...new Set([name, name.replace(PARENT_FOLDERS, "")])];
+}
+
+/** The relative names that could mean the same item: `/home/ann/a.md` has `home/ann/a.md`, `ann/a.md`, `a.md` and `~/a.md`. */
 function relativeNamesOf(name: string): string[] {
   if (!OUTSIDE_CURRENT.test(name)) return [];
-  return Array.from(name.matchAll(/\/(?=.)/gs), ({ index }) => name.slice(index + 1));
+  const endings = Array.from(name.matchAll(/\/(?=.)/gs), ({ index }) => name.slice(index + 1));
+  return HOME_FOLDER.test(name) ? [...endings, name.replace(HOME_FOLDER, "~")] : endings;
 }
 
 /**
@@ -62,10 +69,12 @@ export function namesIn(entry: ItemNameSelector, reader: CallReader, fingerprint
     }
     const name = itemName(text);
     const above = newFoldersAbove(name, folders);
-    const newItems = [...new Set([name, name.replace(UNKNOWN_FOLDER, "")])].filter((each) => !items.has(each));
+    const newItems = itemsNamedBy(text).filter((each) => !items.has(each));
     const newEndings = items.has(name) ? [] : relativeNamesOf(name).filter((each) => !endings.has(each));
-    const added = newItems.length + above.length + newEndings.length;
-    if (items.size + folders.size + endings.size + added > provenanceLimits.itemsPerCallMax) {
+    if (
+      items.size + folders.size + newItems.length + above.length > provenanceLimits.itemsPerCallMax ||
+      endings.size + newEndings.length > provenanceLimits.relativeNamesPerCallMax
+    ) {
       gap = "too_many";
       break;
     }

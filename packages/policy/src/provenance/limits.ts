@@ -9,6 +9,8 @@ export const provenanceLimits = {
   textCharsMax: 1024 * 1024,
   argumentFingerprintsMax: 1024,
   argumentCharsMax: 256 * 1024,
-  /** The most stored items that one call may name, counting the folders above them and their relative names. */
+  /** The most stored items that one call may name, counting the folders above them. */
   itemsPerCallMax: 1000,
+  /** The most relative names that could mean one of those items. An absolute path has one for each slash in it. */
+  relativeNamesPerCallMax: 5000,
 };

@@ -1,6 +1,6 @@
 /** Tracks which sessions and principals may have another lineage than the real one, because history is missing. */
 
-import { confirmedMsAt, type PastEvent, sessionOwner } from "@headgate/engine/replay";
+import { confirmedMsAt, isLabelled, type PastEvent, sessionOwner } from "@headgate/engine/replay";
 import { sessionOfMandate, stateLimits } from "@headgate/engine/state";
 import type { PolicyInForce } from "@headgate/policy";
 import type { EntityChange } from "@headgate/schemas";
@@ -107,9 +107,8 @@ export class UncertainSessions {
     if (mark.policyVersion !== policy.version) mark.toMs = mark.untilMs;
     mark.policyVersion = policy.version;
     const endMs = event.atMs + (policy.saved?.principal_window_seconds ?? stateLimits.defaultLifetimeSeconds) * 1000;
-    const isLabelled = fact.classification !== null || fact.tags.length > 0 || fact.isUntrusted;
-    if (isLabelled || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
-    if (isLabelled) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
+    if (isLabelled(fact) || atMs >= mark.aliveUntilMs) mark.untilMs = Math.max(mark.untilMs, endMs);
+    if (isLabelled(fact)) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
     // With flow control off a read gets no label, though the same version gives it one later.
     const isLabelPutOff = policy.active === null && policy.saved !== null;
     if (isLabelled ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;

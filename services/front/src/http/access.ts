@@ -55,12 +55,18 @@ type Rule = {
 /** The scopes of key that each kind of access needs. */
 export const KEY_ACCESS: Readonly<Record<KeyAccess, Rule>> = {
   "any key": { scopes: KEY_SCOPES, needs: "a key of any scope", isGated: false },
+  /** Checks calls and reports outputs. */
   agent: { scopes: ["runtime", "harness", "admin"], needs: "a runtime, harness or admin key", isGated: false },
+  /** Issues mandates and starts runs. */
   harness: { scopes: ["harness", "admin"], needs: "a harness or admin key", isGated: true },
+  /** Reports a user's prompt, which makes the values in it trusted. */
   vouch: { scopes: ["harness", "admin"], needs: "a harness or admin key", isGated: false },
+  /** Reads mandates, runs and receipts. */
   oversee: { scopes: ["approver", "harness", "admin"], needs: "an approver, harness or admin key", isGated: true },
   vote: { scopes: ["approver", "admin"], needs: "an approver or admin key", isGated: true },
+  /** Signs in to the console. */
   console: { scopes: ["approver", "admin"], needs: "an approver or admin key", isGated: false },
+  /** Changes agents and policies. */
   write: { scopes: ["admin"], needs: "an admin key", isGated: true },
   admin: { scopes: ["admin"], needs: "an admin key", isGated: false },
 };

@@ -1,6 +1,6 @@
 /** The routes that show and correct what Headgate remembers: a session's lineage, and the labels of a store's items. */
 
-import { itemName, STORE_SCOPE } from "@headgate/policy";
+import { itemsNamedBy, STORE_SCOPE } from "@headgate/policy";
 import { z } from "zod";
 import type { Front } from "../../front.ts";
 import { showSource, sourceSchema } from "../../http/evidence.ts";
@@ -83,8 +83,10 @@ export function sessionRoutes(api: Api, { stream, sealer }: Front): void {
   });
 
   api.post(`${FLOW_CONTROL}/stores/:store/clear`, clearItemSpec, async ({ sender, params: { store }, body }) => {
-    const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(itemName(body.name));
-    accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));
+    for (const name of itemsNamedBy(body.name)) {
+      const item = sealer.fingerprint(sender.tenant, STORE_SCOPE)(name);
+      accepted(await stream.submit(sender, { kind: "ItemCleared", store, item }));
+    }
     return { store, cleared: true };
   });
 }

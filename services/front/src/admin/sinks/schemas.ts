@@ -85,7 +85,7 @@ export function showSink({ sealer }: Front, tenant: string, sink: Sink): z.infer
 }
 
 function withoutSecrets(settings: SinkSettings): Record<string, unknown> {
-  // A hook's path is often its secret, and any URL may carry one in its query.
+  // A webhook's path is often its secret, and any URL may carry one in its query.
   const isHook = settings.type === "slack" || settings.type === "webhook";
   const urls = addressesOf(settings).map(([field, url]) => {
     const start = `${url.protocol}//${url.host}`;
