@@ -111,7 +111,7 @@ export class UncertainSessions {
     if (isLabelled(fact)) mark.aliveUntilMs = Math.max(mark.aliveUntilMs, endMs);
     // With flow control off a read gets no label, though the same version gives it one later.
     const isLabelPutOff = policy.active === null && policy.saved !== null;
-    if (isLabelled ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;
+    if (isLabelled(fact) ? atMs < mark.toMs : isLabelPutOff) mark.toMs = mark.untilMs;
   }
 
   #currentMark(key: string, atMs: number, { saved }: PolicyInForce): Mark | undefined {
