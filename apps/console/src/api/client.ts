@@ -19,7 +19,7 @@ export type ResponseBody<
 /** The base URL of the server that served this page, without a trailing slash. */
 export const SERVER_URL = new URL(".", location.href).href.slice(0, -1);
 
-export const api = createClient<paths>({ baseUrl: SERVER_URL });
+const client = createClient<paths>({ baseUrl: SERVER_URL });
 
 let csrfToken = "";
 
@@ -28,7 +28,7 @@ export function setCsrfToken(token: string): void {
   csrfToken = token;
 }
 
-api.use({
+client.use({
   onRequest({ request, params }) {
     // A browser resolves "." and ".." in a path however they are encoded, so the request would reach another route.
     const dots = Object.values(params.path ?? {}).find((value) => value === "." || value === "..");
@@ -37,13 +37,26 @@ api.use({
   },
 });
 
+type Result<Body> = { data?: Body; error?: unknown; response: Response };
+
 /** Waits for a request and returns its body. Throws an ApiError if the server refuses or cannot be reached. */
-export async function unwrap<Body>(
-  pending: Promise<{ data?: Body; error?: unknown; response: Response }>,
-): Promise<Body> {
+export async function unwrap<Body>(pending: Promise<Result<Body>>): Promise<Body> {
   const { data, error, response } = await pending.catch((cause) => {
     throw cause instanceof TypeError ? new ApiError(0, "Headgate cannot be reached.") : cause;
   });
   if (data === undefined) throw toApiError(response.status, error);
   return data;
 }
+
+function unwrapping<Url, Init extends unknown[], Body>(send: (url: Url, ...init: Init) => Promise<Result<Body>>) {
+  return (url: Url, ...init: Init) => unwrap(send(url, ...init));
+}
+
+/** The API's methods. Each returns the response's body, or throws an ApiError. */
+export const api = {
+  GET: unwrapping(client.GET),
+  POST: unwrapping(client.POST),
+  PUT: unwrapping(client.PUT),
+  PATCH: unwrapping(client.PATCH),
+  DELETE: unwrapping(client.DELETE),
+};

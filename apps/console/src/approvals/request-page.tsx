@@ -7,7 +7,7 @@ import { hasStatus } from "../api/errors.ts";
 import { urls } from "../shell/urls.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { Card, Facts, Page } from "../ui/page.tsx";
-import { Empty, Liveness, Loaded, Notice } from "../ui/states.tsx";
+import { EmptyCard, Liveness, Loaded, Notice } from "../ui/states.tsx";
 import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { Arguments } from "./arguments.tsx";
@@ -41,11 +41,9 @@ export function RequestPage() {
   return (
     <Page title="Approval request" heading={heading} lead={lead} back={BACK} actions={request && liveness}>
       {hasStatus(query.error, 404) ? (
-        <Card>
-          <Empty icon={Inbox} title="There is no such request">
-            A request is kept for 7 days after it runs out. Check that you are signed in to its tenant.
-          </Empty>
-        </Card>
+        <EmptyCard icon={Inbox} title="There is no such request">
+          A request is kept for 7 days after it runs out. Check that you are signed in to its tenant.
+        </EmptyCard>
       ) : (
         <Loaded query={query}>
           {({ request, tool_params_json, policy_domains }) => (

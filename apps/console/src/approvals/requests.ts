@@ -2,7 +2,7 @@
 
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { createContext, useRef } from "react";
-import { api, type Schemas, unwrap } from "../api/client.ts";
+import { api, type Schemas } from "../api/client.ts";
 import { useLongPoll } from "../api/long-poll.ts";
 import { queryClient } from "../api/query-client.ts";
 
@@ -28,7 +28,7 @@ export function useWatchRequests(): Error | null {
   return useLongPoll("requests", async (signal) => {
     const after = latest.current;
     latest.current = undefined;
-    const answer = await unwrap(api.GET(`${APPROVALS}/changes`, { params: { query: { after } }, signal }));
+    const answer = await api.GET(`${APPROVALS}/changes`, { params: { query: { after } }, signal });
     await refreshRequests();
     latest.current = answer.latest;
   });
@@ -38,7 +38,7 @@ export function usePendingCount(): number {
   const query = { status: "pending", limit: 1 } as const;
   const { data = 0 } = useQuery({
     queryKey: ["requests", "pending count"],
-    queryFn: async ({ signal }) => (await unwrap(api.GET(APPROVALS, { params: { query }, signal }))).total,
+    queryFn: async ({ signal }) => (await api.GET(APPROVALS, { params: { query }, signal })).total,
   });
   return data;
 }
@@ -48,9 +48,7 @@ export function useRequests(status: Status | "") {
     queryKey: ["requests", "list", status],
     initialPageParam: 0,
     queryFn: ({ pageParam, signal }) =>
-      unwrap(
-        api.GET(APPROVALS, { params: { query: { status, limit: PAGE, before: pageParam || undefined } }, signal }),
-      ),
+      api.GET(APPROVALS, { params: { query: { status, limit: PAGE, before: pageParam || undefined } }, signal }),
     getNextPageParam: ({ next }) => next,
   });
 }
@@ -58,7 +56,7 @@ export function useRequests(status: Status | "") {
 export function useRequest(request_id: string) {
   return useQuery({
     queryKey: ["requests", "one", request_id],
-    queryFn: ({ signal }) => unwrap(api.GET(`${APPROVALS}/{request_id}`, { params: { path: { request_id } }, signal })),
+    queryFn: ({ signal }) => api.GET(`${APPROVALS}/{request_id}`, { params: { path: { request_id } }, signal }),
   });
 }
 
@@ -66,7 +64,7 @@ export type Vote = { readonly verb: "approve" | "deny"; readonly approver: strin
 
 /** Sends a vote and returns the updated request. Throws with the reason if the vote does not count. */
 export async function castVote(request_id: string, { verb, ...body }: Vote): Promise<Request> {
-  const voting = unwrap(api.POST(`${APPROVALS}/{request_id}/${verb}`, { params: { path: { request_id } }, body }));
+  const voting = api.POST(`${APPROVALS}/{request_id}/${verb}`, { params: { path: { request_id } }, body });
   const { request, not_counted_because } = await voting.finally(refreshRequests);
   if (not_counted_because !== null) throw new Error(`Your vote does not count. ${not_counted_because}.`);
   return request;

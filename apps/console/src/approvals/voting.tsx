@@ -116,6 +116,9 @@ function VoteForm({ request, hasWarnings }: VotingProps) {
     mutate({ verb, approver, reason: readText(form, "reason") }, { onSuccess });
   }
 
+  const casts = (verb: Vote["verb"]) =>
+    ({ type: "submit", name: "verb", value: verb, isBusy: isPending && variables.verb === verb }) as const;
+
   if (request.status !== "pending" && request.status !== "approved") return <Failure error={error} />;
   return (
     <form className="stack" onSubmit={submit}>
@@ -142,18 +145,11 @@ function VoteForm({ request, hasWarnings }: VotingProps) {
       {hasWarnings && mayApprove && <Notice tone="caution">This call has warnings. Read them first.</Notice>}
       <Failure error={error} />
       <div className={styles.verbs}>
-        <Button type="submit" name="verb" value="deny" icon={X} isBusy={isPending && variables.verb === "deny"}>
+        <Button {...casts("deny")} icon={X}>
           Deny
         </Button>
         {mayApprove && (
-          <Button
-            type="submit"
-            name="verb"
-            value="approve"
-            look="primary"
-            icon={Check}
-            isBusy={isPending && variables.verb === "approve"}
-          >
+          <Button {...casts("approve")} look="primary" icon={Check}>
             Approve
           </Button>
         )}

@@ -1,6 +1,6 @@
 /** The API calls that search, follow and export the audit. */
 
-import { api, SERVER_URL, unwrap } from "../api/client.ts";
+import { api, SERVER_URL } from "../api/client.ts";
 import type { paths } from "../api/openapi.d.ts";
 import type { AuditEvent, AuditReader } from "./audit-reader.ts";
 
@@ -12,9 +12,8 @@ export type AuditQuery = Omit<FollowQuery, "limit" | "after" | "timeout"> & { un
 export function createAuditReader(query: AuditQuery): AuditReader {
   const { until: _, ...endless } = query;
   return {
-    search: (page, signal) => unwrap(api.GET(AUDIT, { params: { query: { ...query, ...page } }, signal })),
-    follow: (page, signal) =>
-      unwrap(api.GET(`${AUDIT}/follow`, { params: { query: { ...endless, ...page } }, signal })),
+    search: (page, signal) => api.GET(AUDIT, { params: { query: { ...query, ...page } }, signal }),
+    follow: (page, signal) => api.GET(`${AUDIT}/follow`, { params: { query: { ...endless, ...page } }, signal }),
   };
 }
 

@@ -7,7 +7,7 @@ import { useSearchParams } from "react-router";
 import { urls } from "../shell/urls.ts";
 import { Badge, ExposureBadge, Labels } from "../ui/badge.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
-import { Dialog, DialogActions } from "../ui/dialog.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
 import { useUpdateParams } from "../ui/search-params.ts";
 import { Loaded, Notice } from "../ui/states.tsx";
@@ -53,24 +53,26 @@ export function OpenedEvent({ among = [], isInSession = false }: OpenedEventProp
   ) : (
     "Decision"
   );
+  const actions = (
+    <>
+      <Button onClick={close}>Close</Button>
+      {event?.request_id && (
+        <ButtonLink to={urls.request(event.request_id)} icon={Inbox}>
+          Open the request
+        </ButtonLink>
+      )}
+      {event?.session_id && !isInSession && (
+        <ButtonLink to={urls.session(event.session_id)} icon={Waypoints} look="primary">
+          Open the session
+        </ButtonLink>
+      )}
+    </>
+  );
   return (
-    <Dialog title={title} isWide onClose={close}>
+    <Dialog title={title} isWide onClose={close} actions={actions}>
       <Loaded query={{ data: event, error: query.error, refetch: query.refetch }}>
         {(found) => (found ? <Details event={found} /> : <Notice>The log does not have this decision.</Notice>)}
       </Loaded>
-      <DialogActions>
-        <Button onClick={close}>Close</Button>
-        {event?.request_id && (
-          <ButtonLink to={urls.request(event.request_id)} icon={Inbox}>
-            Open the request
-          </ButtonLink>
-        )}
-        {event?.session_id && !isInSession && (
-          <ButtonLink to={urls.session(event.session_id)} icon={Waypoints} look="primary">
-            Open the session
-          </ButtonLink>
-        )}
-      </DialogActions>
     </Dialog>
   );
 }

@@ -1,10 +1,9 @@
 /** The Decisions page: a filter, the live feed, and the dialogs that export and verify the audit. */
 
 import { Download, ShieldCheck } from "lucide-react";
-import { useMemo, useState } from "react";
+import { useMemo } from "react";
 import { useSearchParams } from "react-router";
-import { Button } from "../ui/button.tsx";
-import { FormDialog } from "../ui/dialog.tsx";
+import { type Closable, DialogButton, FormDialog } from "../ui/dialog.tsx";
 import { readText, SelectField } from "../ui/fields.tsx";
 import { Page } from "../ui/page.tsx";
 import { announce } from "../ui/toasts.tsx";
@@ -16,34 +15,31 @@ import { VerifyDialog } from "./verify-dialog.tsx";
 
 export function FeedPage() {
   const [params, setParams] = useSearchParams();
-  const [dialog, setDialog] = useState<"export" | "verify" | null>(null);
   // Opening a row also changes the URL. The feed is keyed by the filter alone, so that it does not restart.
   const filterText = String(new URLSearchParams(parseFilter(params)));
   const filter = useMemo(() => parseFilter(new URLSearchParams(filterText)), [filterText]);
   const query = useMemo(() => toAuditQuery(filter), [filter]);
   const actions = (
     <>
-      <Button icon={ShieldCheck} onClick={() => setDialog("verify")}>
+      <DialogButton icon={ShieldCheck} dialog={(closable) => <VerifyDialog {...closable} />}>
         Verify the chain
-      </Button>
-      <Button icon={Download} onClick={() => setDialog("export")}>
+      </DialogButton>
+      <DialogButton icon={Download} dialog={(closable) => <ExportDialog query={query} {...closable} />}>
         Export
-      </Button>
+      </DialogButton>
     </>
   );
   return (
     <Page title="Decisions" lead="What agents asked to do, and what Headgate answered." actions={actions}>
       <FilterBar filter={filter} onChange={setParams} />
       <FeedCard key={filterText} filter={filter} query={query} />
-      {dialog === "export" && <ExportDialog query={query} onClose={() => setDialog(null)} />}
-      {dialog === "verify" && <VerifyDialog onClose={() => setDialog(null)} />}
     </Page>
   );
 }
 
 const FORMATS = { csv: "CSV, for a spreadsheet", jsonl: "JSON Lines, with each event exactly" };
 
-function ExportDialog({ query, onClose }: { readonly query: AuditQuery; readonly onClose: () => void }) {
+function ExportDialog({ query, onClose }: Closable & { readonly query: AuditQuery }) {
   async function download(form: FormData): Promise<void> {
     // The browser streams the file to disk and would not say why a download was refused. A search fails for the same
     // reasons, so try one first.

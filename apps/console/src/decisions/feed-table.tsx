@@ -1,10 +1,9 @@
 /** The table of the decision feed. */
 
 import { memo, useEffect, useState } from "react";
-import { Link } from "react-router";
 import { urls } from "../shell/urls.ts";
 import { ExposureBadge } from "../ui/badge.tsx";
-import { Name } from "../ui/text.tsx";
+import { Name, NameLink } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import type { AuditEvent } from "./audit-reader.ts";
 import { EventBadge, type OpenEvent, useOpenEvent } from "./event-dialog.tsx";
@@ -79,13 +78,7 @@ const Row = memo(function Row({ event, onOpen }: { readonly event: AuditEvent; r
       <td>
         <Name text={event.actor ?? event.agent ?? ""} isClipped />
       </td>
-      <td>
-        {session_id && (
-          <Link to={urls.session(session_id)}>
-            <Name text={session_id} isCode isClipped />
-          </Link>
-        )}
-      </td>
+      <td>{session_id && <NameLink to={urls.session(session_id)} text={session_id} isCode isClipped />}</td>
     </tr>
   );
 });

@@ -25,6 +25,8 @@ type FeedState = {
   readonly isSuspended: boolean;
 };
 
+const CAUGHT_UP = { buffered: [], isBehind: false, isSuspended: false };
+
 export const countOf = (batches: readonly Batch[]): number =>
   batches.reduce((sum, { events }) => sum + events.length, 0);
 
@@ -49,7 +51,7 @@ export class Feed extends Store<FeedState> {
   #hasFailed = false;
 
   constructor(reader: AuditReader, untilSeconds = Number.POSITIVE_INFINITY) {
-    super({ shown: null, buffered: [], after: null, isBehind: false, isSuspended: false });
+    super({ ...CAUGHT_UP, shown: null, after: null });
     this.#reader = reader;
     this.#untilSeconds = untilSeconds;
   }
@@ -97,13 +99,7 @@ export class Feed extends Store<FeedState> {
 
   async #start(signal?: AbortSignal): Promise<void> {
     const { events, next, latest } = await this.#reader.search({ limit: PAGE }, signal);
-    this.setState({
-      shown: [{ events, before: next }],
-      buffered: [],
-      after: latest,
-      isBehind: false,
-      isSuspended: false,
-    });
+    this.setState({ ...CAUGHT_UP, shown: [{ events, before: next }], after: latest });
   }
 
   /**

@@ -2,7 +2,7 @@
 
 import { Search, X } from "lucide-react";
 import { useState } from "react";
-import { Button } from "../ui/button.tsx";
+import { Button, iconOnly } from "../ui/button.tsx";
 import { SelectField, submitTo, TextField } from "../ui/fields.tsx";
 import { ACTIONS_OF, KINDS } from "./event-text.ts";
 import styles from "./feed.module.css";
@@ -32,6 +32,11 @@ export function FilterBar({ filter, onChange }: FilterBarProps) {
   function apply(changes: Filter): void {
     setDraft({ ...draft, ...changes });
     onChange(Object.fromEntries(Object.entries({ ...draft, ...changes }).filter(([, value]) => value)));
+  }
+  function clear(): void {
+    setWantsRange(false);
+    setDraft({});
+    onChange({});
   }
   const text = (key: keyof Filter, label: string) => (
     <TextField
@@ -96,17 +101,7 @@ export function FilterBar({ filter, onChange }: FilterBarProps) {
       {isRange && time("until", "Until")}
       <div className={styles.apply}>
         <Button type="submit" icon={Search} aria-label="Apply the filters" title="Apply the filters" />
-        <Button
-          look="bare"
-          icon={X}
-          aria-label="Clear the filters"
-          title="Clear the filters"
-          onClick={() => {
-            setWantsRange(false);
-            setDraft({});
-            onChange({});
-          }}
-        />
+        <Button {...iconOnly(X, "Clear the filters")} onClick={clear} />
       </div>
     </form>
   );

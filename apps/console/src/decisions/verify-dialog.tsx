@@ -2,9 +2,9 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
-import { api, type ResponseBody, unwrap } from "../api/client.ts";
+import { api, type ResponseBody } from "../api/client.ts";
 import { Button } from "../ui/button.tsx";
-import { Dialog, DialogActions } from "../ui/dialog.tsx";
+import { Dialog } from "../ui/dialog.tsx";
 import { Facts } from "../ui/page.tsx";
 import { Failure, Notice } from "../ui/states.tsx";
 import { formatNumber, Name } from "../ui/text.tsx";
@@ -28,15 +28,16 @@ export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
     staleTime: Number.POSITIVE_INFINITY,
     async queryFn({ signal }) {
       for (;;) {
-        const step = await unwrap(api.POST(`${AUDIT}/verify`, { body: { cursor: cursor.current }, signal }));
+        const step = await api.POST(`${AUDIT}/verify`, { body: { cursor: cursor.current }, signal });
         if (step.status !== "running") return step;
         cursor.current = step.cursor;
         setProgress(step);
       }
     },
   });
+  const actions = <Button onClick={onClose}>{isFetching ? "Stop" : "Close"}</Button>;
   return (
-    <Dialog title="Verify the chain" isWide onClose={onClose}>
+    <Dialog title="Verify the chain" isWide onClose={onClose} actions={actions}>
       <p className="quiet">
         Each decision names the hash of the one before. This checks every link that the log keeps, and the signed
         checkpoints.
@@ -53,9 +54,6 @@ export function VerifyDialog({ onClose }: { readonly onClose: () => void }) {
         {data && <Findings report={data} />}
       </div>
       <Failure error={error} onRetry={refetch} />
-      <DialogActions>
-        <Button onClick={onClose}>{isFetching ? "Stop" : "Close"}</Button>
-      </DialogActions>
     </Dialog>
   );
 }
@@ -64,6 +62,14 @@ function span(first: number, last: number): string {
   return first === last
     ? `Decision ${formatNumber(first)}`
     : `Decisions ${formatNumber(first)} to ${formatNumber(last)}`;
+}
+
+function dated(text: string, at: number) {
+  return (
+    <>
+      {text} <Time at={at} as="date" />
+    </>
+  );
 }
 
 function Findings({ report }: { readonly report: Report }) {
@@ -83,21 +89,11 @@ function Findings({ report }: { readonly report: Report }) {
       </Notice>
       <Facts
         of={{
-          Linked: linked ? (
-            <>
-              {span(linked.first.sequence, linked.last.sequence)}, from <Time at={linked.first.at} as="date" />
-            </>
-          ) : (
-            "No decisions"
-          ),
+          Linked: linked
+            ? dated(`${span(linked.first.sequence, linked.last.sequence)}, from`, linked.first.at)
+            : "No decisions",
           "Not checked": unchecked.filter(Boolean).join(" "),
-          Signed: signed ? (
-            <>
-              Up to decision {formatNumber(signed.sequence)}, on <Time at={signed.at} as="date" />
-            </>
-          ) : (
-            "Nothing yet"
-          ),
+          Signed: signed ? dated(`Up to decision ${formatNumber(signed.sequence)}, on`, signed.at) : "Nothing yet",
           Unsigned:
             unsigned &&
             !hasStopped &&
@@ -106,7 +102,7 @@ function Findings({ report }: { readonly report: Report }) {
             <>
               {signed_late.map((late) => (
                 <p key={late.first.sequence}>
-                  {span(late.first.sequence, late.last_sequence)}, on <Time at={late.signed_at} as="date" />
+                  {dated(`${span(late.first.sequence, late.last_sequence)}, on`, late.signed_at)}
                 </p>
               ))}
               <p className="quiet">Each should match a first start or an outage that you know of.</p>

@@ -1,7 +1,7 @@
 /** The dialog that issues a mandate. */
 
 import { Link, useNavigate } from "react-router";
-import { api, unwrap } from "../api/client.ts";
+import { api } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { useAgents } from "../settings/agents/registry.ts";
 import { urls } from "../shell/urls.ts";
@@ -56,7 +56,7 @@ export function IssueDialog({ onClose }: { readonly onClose: () => void }) {
       policyVersion: version ? Number(version) : null,
       ttlSeconds: readLifetimeSeconds(form),
     };
-    const { mandate } = await unwrap(api.POST("/api/mandates", { body }));
+    const { mandate } = await api.POST("/api/mandates", { body });
     announce("The mandate is issued");
     await navigate(urls.mandate(mandate.mandateId));
   }

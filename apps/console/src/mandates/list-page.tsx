@@ -1,16 +1,14 @@
 /** The Mandates page, which lists mandates and can filter them by agent. */
 
-import { Network, Plus } from "lucide-react";
-import { useState } from "react";
-import { Link, useSearchParams } from "react-router";
+import { Network } from "lucide-react";
+import { useSearchParams } from "react-router";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { urls } from "../shell/urls.ts";
-import { Button } from "../ui/button.tsx";
+import { AddButton } from "../ui/dialog.tsx";
 import { Card, Page } from "../ui/page.tsx";
-import { Pager, usePaging } from "../ui/pager.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { type Column, Table } from "../ui/table.tsx";
-import { Name } from "../ui/text.tsx";
+import { type Column, Pager, Table, usePaging } from "../ui/table.tsx";
+import { Name, NameLink } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { StatusBadge } from "./badges.tsx";
 import { IssueDialog } from "./issue-dialog.tsx";
@@ -18,14 +16,7 @@ import styles from "./mandates.module.css";
 import { type Mandate, useMandates } from "./queries.ts";
 
 const COLUMNS: Column<Mandate>[] = [
-  {
-    title: "Purpose",
-    cell: ({ mandateId, purposeId }) => (
-      <Link to={urls.mandate(mandateId)}>
-        <Name text={purposeId} />
-      </Link>
-    ),
-  },
+  { title: "Purpose", cell: ({ mandateId, purposeId }) => <NameLink to={urls.mandate(mandateId)} text={purposeId} /> },
   { title: "Status", cell: ({ status }) => <StatusBadge status={status} /> },
   { title: "Agent", cell: ({ agentPrincipal }) => <Name text={agentPrincipal} /> },
   { title: "Acts for", isMinor: true, cell: ({ ownerPrincipal }) => ownerPrincipal && <Name text={ownerPrincipal} /> },
@@ -38,17 +29,12 @@ export function ListPage() {
   const agent = params.get("agent") ?? "";
   const paging = usePaging(agent);
   const query = useMandates(agent || undefined, paging.cursor);
-  const [isIssuing, setIssuing] = useState(false);
   const isUnused = !agent && query.data?.mandates.length === 0;
   return (
     <Page
       title="Mandates"
       lead="What one agent may do for one purpose, and what its runs did with that."
-      actions={
-        <Button look="primary" icon={Plus} onClick={() => setIssuing(true)}>
-          Issue a mandate
-        </Button>
-      }
+      actions={<AddButton label="Issue a mandate" dialog={(closable) => <IssueDialog {...closable} />} />}
     >
       {!isUnused && (
         <div className={styles.filter}>
@@ -77,7 +63,6 @@ export function ListPage() {
           )}
         </Loaded>
       </Card>
-      {isIssuing && <IssueDialog onClose={() => setIssuing(false)} />}
     </Page>
   );
 }

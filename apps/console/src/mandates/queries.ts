@@ -1,7 +1,7 @@
 /** The query hooks for mandates, runs and receipts. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, type Schemas, unwrap } from "../api/client.ts";
+import { api, type Schemas } from "../api/client.ts";
 import { queryClient } from "../api/query-client.ts";
 
 export type Mandate = Schemas["Mandate"];
@@ -23,7 +23,7 @@ export function useMandates(agentId: string | undefined, before: number | undefi
   const query = { agentId, before, limit: MANDATES_PER_PAGE };
   return useQuery({
     queryKey: ["mandates", "list", query],
-    queryFn: ({ signal }) => unwrap(api.GET("/api/mandates", { params: { query }, signal })),
+    queryFn: ({ signal }) => api.GET("/api/mandates", { params: { query }, signal }),
     refetchInterval: LIST_REFRESH_MS,
     placeholderData: keepPreviousData,
   });
@@ -32,8 +32,7 @@ export function useMandates(agentId: string | undefined, before: number | undefi
 export function useMandate(id: string) {
   return useQuery({
     queryKey: ["mandates", "one", id],
-    queryFn: async ({ signal }) =>
-      (await unwrap(api.GET("/api/mandates/{id}", { params: { path: { id } }, signal }))).mandate,
+    queryFn: async ({ signal }) => (await api.GET("/api/mandates/{id}", { params: { path: { id } }, signal })).mandate,
     refetchInterval: ({ state }) => state.data?.status === "ACTIVE" && REFRESH_MS,
   });
 }
@@ -54,7 +53,7 @@ export function useRuns(mandate: Mandate, before: number | undefined) {
   const params = { path: { id: mandate.mandateId }, query: { before, limit: RUNS_PER_PAGE } };
   return useQuery({
     ...mandateQuery(mandate, "runs", before),
-    queryFn: ({ signal }) => unwrap(api.GET("/api/mandates/{id}/runs", { params, signal })),
+    queryFn: ({ signal }) => api.GET("/api/mandates/{id}/runs", { params, signal }),
   });
 }
 
@@ -64,7 +63,7 @@ export function useRun(mandate: Mandate, id: string, listedStatus: Run["status"]
     ...mandateQuery(mandate, "run", id, listedStatus),
     refetchInterval: false,
     async queryFn({ signal }) {
-      const found = await unwrap(api.GET("/api/runs/{id}", { params: { path: { id } }, signal }));
+      const found = await api.GET("/api/runs/{id}", { params: { path: { id } }, signal });
       if (found.run.mandateId !== mandate.mandateId) throw new Error("This run belongs to another mandate.");
       return found;
     },
@@ -77,7 +76,7 @@ export function useReceipts(mandate: Mandate, filter: ReceiptFilter, before: num
   const params = { path: { id: mandate.mandateId }, query: { ...filter, before, limit: RECEIPTS_PER_PAGE } };
   return useQuery({
     ...mandateQuery(mandate, "receipts", params.query),
-    queryFn: ({ signal }) => unwrap(api.GET("/api/mandates/{id}/receipts", { params, signal })),
+    queryFn: ({ signal }) => api.GET("/api/mandates/{id}/receipts", { params, signal }),
   });
 }
 
@@ -85,7 +84,7 @@ export function useReceipt(id: string, receiptId: string) {
   return useQuery({
     queryKey: ["mandates", id, "receipt", receiptId],
     queryFn: ({ signal }) =>
-      unwrap(api.GET("/api/mandates/{id}/receipts/{receiptId}", { params: { path: { id, receiptId } }, signal })),
+      api.GET("/api/mandates/{id}/receipts/{receiptId}", { params: { path: { id, receiptId } }, signal }),
     refetchInterval: ({ state }) => state.data?.receipt.outcome === "PENDING" && REFRESH_MS,
   });
 }

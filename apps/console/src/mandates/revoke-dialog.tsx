@@ -1,6 +1,6 @@
 /** The dialog that revokes a run or a whole mandate, and says which runs that will end. */
 
-import { api, unwrap } from "../api/client.ts";
+import { api } from "../api/client.ts";
 import { useSignIn } from "../sign-in/current.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { readText, TextField } from "../ui/fields.tsx";
@@ -27,8 +27,8 @@ export function RevokeDialog({ mandate, run, listedRuns, isListComplete, onClose
   async function revoke(form: FormData): Promise<void> {
     const [params, reason] = [{ path: { id: run?.runId ?? mandate.mandateId } }, readText(form, "reason")];
     const { affectedRunIds } = await (run
-      ? unwrap(api.POST("/api/runs/{id}/revoke", { params, body: { reason } }))
-      : unwrap(api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } })));
+      ? api.POST("/api/runs/{id}/revoke", { params, body: { reason } })
+      : api.POST("/api/mandates/{id}/revoke", { params, body: { reason, actorPrincipal } }));
     await refreshMandates();
     announce(`${run ? "" : "The mandate is revoked. "}${pluralize(affectedRunIds.length, "run")} ended.`);
   }

@@ -1,6 +1,6 @@
 /** The dialogs that start or retry a run, and then show its run token once. */
 
-import { api, SERVER_URL, unwrap } from "../api/client.ts";
+import { api, SERVER_URL } from "../api/client.ts";
 import { AgentField } from "../settings/agents/agent-field.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { readList, readText, TextArea } from "../ui/fields.tsx";
@@ -31,8 +31,8 @@ export function StartDialog({ mandate, retried, onStarted, onClose }: StartDialo
     const params = { path: { id: retried?.runId ?? mandate.mandateId } };
     onStarted(
       await (retried
-        ? unwrap(api.POST("/api/runs/{id}/retry", { params, body }))
-        : unwrap(api.POST("/api/mandates/{id}/runs", { params, body }))),
+        ? api.POST("/api/runs/{id}/retry", { params, body })
+        : api.POST("/api/mandates/{id}/runs", { params, body })),
     );
     void refreshMandates();
   }

@@ -5,11 +5,12 @@ import { ArrowRight, Check, KeyRound, Send } from "lucide-react";
 import { type ReactNode, type Ref, useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { Link } from "react-router";
-import { api, type ResponseBody, SERVER_URL, unwrap } from "../api/client.ts";
+import { api, type ResponseBody, SERVER_URL } from "../api/client.ts";
 import { enforcementGap } from "../policy/enforcement-gap.ts";
 import { type ActivePolicy, FLOW } from "../policy/queries.ts";
+import { AgentIdField } from "../settings/agents/agent-field.tsx";
 import { useAgents } from "../settings/agents/registry.ts";
-import { refreshAndAnnounce } from "../settings/changes.ts";
+import { refreshAndAnnounce } from "../settings/forms.ts";
 import { urls } from "../shell/urls.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Button, ButtonLink } from "../ui/button.tsx";
@@ -53,9 +54,7 @@ function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds: readon
   const heading = useRef<HTMLHeadingElement>(null);
   const { mutate, isPending, error } = useMutation({
     mutationFn: (form: FormData) =>
-      unwrap(
-        api.POST("/v1/agents/registry", { body: { agent_id: readText(form, "id"), tools: readList(form, "tools") } }),
-      ),
+      api.POST("/v1/agents/registry", { body: { agent_id: readText(form, "id"), tools: readList(form, "tools") } }),
     onSuccess() {
       heading.current?.focus();
       return refreshAndAnnounce("The agent is registered.");
@@ -67,14 +66,7 @@ function AgentStep({ agentIds: [first, ...others] }: { readonly agentIds: readon
         <form className="stack" onSubmit={submitTo((form) => !isPending && mutate(form))}>
           <p className="quiet">A call is blocked unless its agent is registered and holds the tool.</p>
           <div className={styles.fields}>
-            <TextField
-              label="Agent id"
-              name="id"
-              defaultValue="my-agent"
-              hint="Letters, digits and _ . -"
-              isCode
-              required
-            />
+            <AgentIdField defaultValue="my-agent" />
             <TextField
               label="Its tools"
               name="tools"
@@ -106,9 +98,9 @@ function PolicyStep({ enforcement }: { readonly enforcement: ActivePolicy }) {
   const heading = useRef<HTMLHeadingElement>(null);
   const { mutate, isPending, error } = useMutation({
     async mutationFn() {
-      const { policy } = await unwrap(api.GET(`${FLOW}/template`));
+      const { policy } = await api.GET(`${FLOW}/template`);
       // Send the version, because someone else may have saved a policy since this page loaded it.
-      return unwrap(api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy }));
+      return api.PUT(`${FLOW}/policy`, { params: { query: { if_version: version } }, body: policy });
     },
     onSuccess({ note }) {
       heading.current?.focus();
@@ -170,15 +162,13 @@ function TestCall({ agentIds, first }: { readonly agentIds: readonly string[]; r
 
   const issuing = useMutation({
     async mutationFn(agent_id: string) {
-      const issued = await unwrap(
-        api.POST("/v1/tenant/me/keys", { body: { scope: "runtime", name: agent_id, agent_id } }),
-      );
+      const issued = await api.POST("/v1/tenant/me/keys", { body: { scope: "runtime", name: agent_id, agent_id } });
       flushSync(() => setKeys((earlier) => new Map(earlier).set(agent_id, issued.key)));
       shownKey.current?.focus();
     },
   });
   const sending = useMutation({
-    mutationFn: () => unwrap(api.POST(CHECK, { body: call })),
+    mutationFn: () => api.POST(CHECK, { body: call }),
     onSuccess: () => void refreshOverview(),
   });
 
@@ -186,13 +176,7 @@ function TestCall({ agentIds, first }: { readonly agentIds: readonly string[]; r
   return (
     <>
       <div className={styles.fields}>
-        <SelectField
-          label="Agent"
-          options={options}
-          value={agent}
-          onChange={({ target }) => setChosen(target.value)}
-          isCode
-        />
+        <SelectField label="Agent" options={options} value={agent} onChoose={setChosen} isCode />
         <TextField label="Tool" value={tool} onChange={({ target }) => setTool(target.value)} isCode />
       </div>
       <Snippet text={buildCurlCommand(SERVER_URL, key, call)} label="the command" />

@@ -1,12 +1,12 @@
 /** Notices about gaps in a policy's protection that no decision would reveal. */
-import { Fragment } from "react";
+
 import { enforcementGap } from "../policy/enforcement-gap.ts";
 import { failsOpen } from "../policy/mode.tsx";
 import type { ActivePolicy } from "../policy/queries.ts";
 import { urls } from "../shell/urls.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Notice } from "../ui/states.tsx";
-import { Name, pluralize } from "../ui/text.tsx";
+import { CodeNames, pluralize } from "../ui/text.tsx";
 import type { Status } from "./queries.ts";
 
 const AGENTS_NAMED_MAX = 10;
@@ -38,12 +38,7 @@ export function MissingOutputsNotice({ outputs: { needed_for, never_reported_by:
   return (
     <Notice tone="caution">
       <b>{pluralize(agents.length, "agent has", "agents have")} never reported an output:</b>{" "}
-      {agents.slice(0, AGENTS_NAMED_MAX).map((agent, index) => (
-        <Fragment key={agent}>
-          {index > 0 && ", "}
-          <Name text={agent} isCode />
-        </Fragment>
-      ))}
+      <CodeNames names={agents.slice(0, AGENTS_NAMED_MAX)} />
       {agents.length > AGENTS_NAMED_MAX && ` and ${pluralize(agents.length - AGENTS_NAMED_MAX, "other")}`}. The policy
       needs outputs for {LIST.format(needed_for.map((use) => OUTPUT_USES[use]))}. Send each tool's output to{" "}
       <code>/v1/shield/tool/output</code>.

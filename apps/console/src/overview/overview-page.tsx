@@ -10,7 +10,7 @@ import { urls } from "../shell/urls.ts";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { withParams } from "../ui/search-params.ts";
-import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
+import { EmptyCard, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
 import { pluralize } from "../ui/text.tsx";
 import { Time } from "../ui/time.tsx";
 import { FirstSteps } from "./first-steps.tsx";
@@ -20,8 +20,7 @@ import styles from "./overview.module.css";
 import { callsUrl, refreshOverview, type Summary, useEnforcement, useStatus, useSummary } from "./queries.ts";
 import { RANGES, type Range, rangeOf } from "./ranges.ts";
 import { TopAgents, TopRules, UnmatchedTools } from "./rankings.tsx";
-import { Timeline } from "./timeline.tsx";
-import { Totals } from "./totals.tsx";
+import { Timeline, Totals } from "./timeline.tsx";
 
 export function OverviewPage() {
   const range = rangeOf(useSearchParams()[0].get("range"));
@@ -86,19 +85,17 @@ function Report({ summary, health }: { readonly summary: Summary; readonly healt
   if (totals.calls === 0) {
     return (
       <>
-        <Card>
-          <Empty
-            icon={Moon}
-            title={`No calls in the ${range.title}`}
-            action={<ButtonLink to={urls.decisions({ kind: "call" })}>See earlier calls</ButtonLink>}
-          >
-            {last_call_at !== null && (
-              <>
-                The latest was on <Time at={last_call_at} as="date" />.
-              </>
-            )}
-          </Empty>
-        </Card>
+        <EmptyCard
+          icon={Moon}
+          title={`No calls in the ${range.title}`}
+          action={<ButtonLink to={urls.decisions({ kind: "call" })}>See earlier calls</ButtonLink>}
+        >
+          {last_call_at !== null && (
+            <>
+              The latest was on <Time at={last_call_at} as="date" />.
+            </>
+          )}
+        </EmptyCard>
         {health}
       </>
     );

@@ -1,11 +1,12 @@
 /** The overview's query hooks, and the links and descriptions that are made from its summary. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, type Schemas, unwrap } from "../api/client.ts";
+import { api, type Schemas } from "../api/client.ts";
 import { queryClient } from "../api/query-client.ts";
 import { STRICTNESS } from "../decisions/event-text.ts";
+import type { Filter } from "../decisions/filter.ts";
 import { fetchActivePolicy } from "../policy/queries.ts";
-import { type DecisionFilter, urls } from "../shell/urls.ts";
+import { urls } from "../shell/urls.ts";
 import { ACTIONS, type Action } from "../ui/badge.tsx";
 import { formatNumber } from "../ui/text.tsx";
 import { type Range, startOf } from "./ranges.ts";
@@ -32,7 +33,7 @@ export function useSummary(range: Range) {
     queryKey: ["overview", "summary", range.id],
     async queryFn({ signal }): Promise<Summary> {
       const query = { since: startOf(range, new Date()), bucket_seconds: range.bucketMinutes * 60, limit: ROWS };
-      return { ...(await unwrap(api.GET("/v1/tenant/me/audit/summary", { params: { query }, signal }))), range };
+      return { ...(await api.GET("/v1/tenant/me/audit/summary", { params: { query }, signal })), range };
     },
     placeholderData: keepPreviousData,
     refetchInterval: ({ state }) => (state.data?.last_call_at === null ? FIRST_CALL_REFRESH_MS : REFRESH_MS),
@@ -43,7 +44,7 @@ export function useStatus() {
   return useQuery({
     ...live,
     queryKey: ["overview", "status"],
-    queryFn: ({ signal }) => unwrap(api.GET("/v1/tenant/me/status", { signal })),
+    queryFn: ({ signal }) => api.GET("/v1/tenant/me/status", { signal }),
   });
 }
 
@@ -56,7 +57,7 @@ function iso(atSeconds: number): string {
 }
 
 /** The URL of the feed of the calls behind a figure. It has no end time, so the feed stays live. */
-export function callsUrl({ since }: Summary, filter: DecisionFilter = {}): string {
+export function callsUrl({ since }: Summary, filter: Filter = {}): string {
   return urls.decisions({ kind: "call", ...filter, since: iso(since) });
 }
 

@@ -4,18 +4,19 @@ import { CircleCheck, ShieldCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { STRICTNESS } from "../decisions/event-text.ts";
-import { type DecisionFilter, urls } from "../shell/urls.ts";
+import type { Filter } from "../decisions/filter.ts";
+import { urls } from "../shell/urls.ts";
 import { ACTIONS } from "../ui/badge.tsx";
 import { ButtonLink } from "../ui/button.tsx";
 import { Card } from "../ui/page.tsx";
 import { Empty } from "../ui/states.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { formatNumber, Name, pluralize } from "../ui/text.tsx";
+import { formatNumber, Name, NameLink, pluralize } from "../ui/text.tsx";
 import styles from "./overview.module.css";
 import { type Counts, callsUrl, describeCounts, type Summary } from "./queries.ts";
 
 type Props = { readonly summary: Summary };
-type Ranked = Counts & { readonly name: string; readonly filter: DecisionFilter };
+type Ranked = Counts & { readonly name: string; readonly filter: Filter };
 
 function Footnote({ children }: { readonly children: ReactNode }) {
   return <p className={`quiet ${styles.foot}`}>{children}</p>;
@@ -61,9 +62,7 @@ function Ranking({ summary, what, rows }: Props & { readonly what: string; reado
       title: what,
       cell: (row) => (
         <>
-          <Link to={callsUrl(summary, row.filter)}>
-            <Name text={row.name} isCode isClipped />
-          </Link>
+          <NameLink to={callsUrl(summary, row.filter)} text={row.name} isCode isClipped />
           <Bar counts={row} most={most} />
         </>
       ),
@@ -110,9 +109,12 @@ export function UnmatchedTools({ summary }: Props) {
       title: "Tool",
       cell: ({ tool, route, calls }) => (
         <>
-          <Link to={callsUrl(summary, { tool, kind: calls > 0 ? "call" : "output" })}>
-            <Name text={tool} isCode isClipped />
-          </Link>
+          <NameLink
+            to={callsUrl(summary, { tool, kind: calls > 0 ? "call" : "output" })}
+            text={tool}
+            isCode
+            isClipped
+          />
           {route && (
             <small className="quiet">
               <Name text={`on the route ${route}`} isClipped />

@@ -1,5 +1,6 @@
-/** The card that shows decisions over time, as a chart or as a table. */
+/** The overview's counts of calls: the row of totals, and the card that shows them over time as a chart or a table. */
 
+import { formatShare } from "@headgate/replay/wording";
 import { ChartColumn, Table2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "react-router";
@@ -13,7 +14,31 @@ import { bucketLabel } from "./axes.ts";
 import styles from "./chart.module.css";
 import { Chart } from "./chart.tsx";
 import shared from "./overview.module.css";
-import { bucketCallsUrl, type Summary } from "./queries.ts";
+import { bucketCallsUrl, callsUrl, type Summary } from "./queries.ts";
+
+export function Totals({ summary }: { readonly summary: Summary }) {
+  const { totals, range } = summary;
+  return (
+    <ul className={shared.figures} aria-label="Totals">
+      <li>
+        <Link to={callsUrl(summary)}>
+          <span>Calls</span> <b>{formatNumber(totals.calls)}</b> <small>{range.title}</small>
+        </Link>
+      </li>
+      {STRICTNESS.map((action) => (
+        <li key={action}>
+          <Link to={callsUrl(summary, { action })}>
+            <span>
+              <i className={shared.swatch} data-tone={ACTIONS[action].tone} />
+              {ACTIONS[action].label}
+            </span>{" "}
+            <b>{formatNumber(totals[action])}</b> <small>{formatShare(totals[action], totals.calls)}</small>
+          </Link>
+        </li>
+      ))}
+    </ul>
+  );
+}
 
 export function Timeline({ summary }: { readonly summary: Summary }) {
   const [search, setSearch] = useSearchParams();

@@ -2,18 +2,17 @@
 
 import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { api, unwrap } from "../api/client.ts";
+import { api } from "../api/client.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Card, Facts } from "../ui/page.tsx";
 import { Notice } from "../ui/states.tsx";
 import { announce } from "../ui/toasts.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
-import { usePolicyState } from "./context.ts";
+import { tabs, usePolicyState } from "./context.ts";
 import { enforcementGap } from "./enforcement-gap.ts";
 import { ModeBadge, SavedBadge } from "./mode.tsx";
 import { FLOW, savePolicy, type Tenant, withReload } from "./queries.ts";
-import { tabs } from "./tabs.ts";
 
 type Mode = Tenant["mode"];
 
@@ -85,7 +84,7 @@ function TenantMode() {
   const other = tenant.mode === "monitor" ? "enforce" : "monitor";
 
   async function save(mode: Mode): Promise<void> {
-    await withReload(unwrap(api.PUT("/v1/tenant/me", { body: { mode } })));
+    await withReload(api.PUT("/v1/tenant/me", { body: { mode } }));
     announce(`The tenant is in ${mode} mode.`);
   }
 
@@ -132,7 +131,7 @@ function Removal() {
   const [isConfirming, setConfirming] = useState(false);
 
   async function remove(if_version: number): Promise<void> {
-    await unwrap(api.DELETE(`${FLOW}/policy`, { params: { query: { if_version } } }));
+    await api.DELETE(`${FLOW}/policy`, { params: { query: { if_version } } });
     announce("The policy is removed.");
   }
 

@@ -8,7 +8,7 @@ import { Button } from "../ui/button.tsx";
 import { Page, Tabs } from "../ui/page.tsx";
 import { Failure, Loaded, Notice } from "../ui/states.tsx";
 import { ChangeDialog } from "./changing/change-dialog.tsx";
-import { PolicyContext, usePolicyState } from "./context.ts";
+import { PolicyContext, tabs, usePolicyState } from "./context.ts";
 import { useDraft } from "./draft/draft.ts";
 import type { JsonSchema } from "./draft/json-schema.ts";
 import { EditorTab } from "./editor/editor-tab.tsx";
@@ -17,7 +17,6 @@ import { FAILS_OPEN, failsOpen, SavedBadge } from "./mode.tsx";
 import { type ActivePolicy, type Policy, savePolicy, useActivePolicy, usePolicySchema } from "./queries.ts";
 import { ReplayTab } from "./replay/replay-tab.tsx";
 import { ShadowTab } from "./replay/shadow-tab.tsx";
-import { tabs } from "./tabs.ts";
 import { TryTab } from "./try/try-tab.tsx";
 import { VersionsTab } from "./versions/versions-tab.tsx";
 
@@ -55,12 +54,9 @@ function Status({ saved, tenant }: ActivePolicy) {
   );
 }
 
-function PolicyTabs({
-  saved,
-  tenant,
-  schema,
-  starter,
-}: ActivePolicy & { readonly schema: JsonSchema; readonly starter: Policy }) {
+type PolicyTabsProps = ActivePolicy & { readonly schema: JsonSchema; readonly starter: Policy };
+
+function PolicyTabs({ saved, tenant, schema, starter }: PolicyTabsProps) {
   const draft = useDraft(saved.policy ?? starter, saved.version, schema);
   const unreadable = `Version ${saved.version} is saved, and this server cannot read it. Open it under Versions to mend it.`;
   return (
@@ -69,7 +65,7 @@ function PolicyTabs({
         <Notice tone="caution">Flow control is off on this server, so no policy judges any call.</Notice>
       )}
       {saved.errors && <Failure error={new ApiError(422, unreadable, saved.errors)} />}
-      <TypoNotice of={saved.slips} />
+      {saved.slips && <Failure error={new ApiError(422, TYPOS, saved.slips)} />}
       <FailOpenNotice />
       <Routes>
         <Route index element={<EditorTab />} />
@@ -86,10 +82,6 @@ function PolicyTabs({
 
 const TYPOS =
   "This version has typing slips, so parts of it match nothing. It cannot be saved again until they are mended.";
-
-function TypoNotice({ of }: { readonly of: readonly string[] | undefined }) {
-  return of ? <Failure error={new ApiError(422, TYPOS, of)} /> : null;
-}
 
 function FailOpenNotice() {
   const { policy } = usePolicyState().saved;

@@ -41,8 +41,8 @@ export function withReload<Result>(change: Promise<Result>): Promise<Result> {
 
 export async function fetchActivePolicy({ signal }: { readonly signal: AbortSignal }): Promise<ActivePolicy> {
   const [saved, tenant] = await Promise.all([
-    unwrap(api.GET(`${FLOW}/policy`, { signal })),
-    unwrap(api.GET("/v1/tenant/me", { signal })),
+    api.GET(`${FLOW}/policy`, { signal }),
+    api.GET("/v1/tenant/me", { signal }),
   ]);
   return { saved, tenant };
 }
@@ -66,7 +66,7 @@ export function usePolicySchema() {
     async queryFn({ signal }) {
       const [document, template] = await Promise.all([
         unwrap(fetchOpenApi(signal)),
-        unwrap(api.GET(`${FLOW}/template`, { signal })),
+        api.GET(`${FLOW}/template`, { signal }),
       ]);
       return { schema: document.components.schemas.Policy, starter: template.policy };
     },
@@ -78,5 +78,5 @@ export function announceSaved({ version, note }: { readonly version: number; rea
 }
 
 export async function savePolicy(policy: Policy, if_version: number): Promise<void> {
-  announceSaved(await unwrap(api.PUT(`${FLOW}/policy`, { params: { query: { if_version } }, body: policy })));
+  announceSaved(await api.PUT(`${FLOW}/policy`, { params: { query: { if_version } }, body: policy }));
 }

@@ -62,19 +62,11 @@ function sentencesOf(node: Node, inward: readonly Link[], outward: readonly Link
         node.withUnknownReads > 0 &&
           `On ${pluralize(node.withUnknownReads, "call")} another rule came first, so its reads are not recorded.`,
       ];
-    case "outcome":
-      return [
-        listed(
-          node.pattern.isApproved ? "Approved under" : `${badgeOf(node.pattern).label} by`,
-          inward.filter(({ isDecisive }) => isDecisive),
-          "from",
-        ),
-        listed(
-          "Also fired:",
-          inward.filter(({ isDecisive }) => !isDecisive),
-          "from",
-        ),
-      ];
+    case "outcome": {
+      const lead = node.pattern.isApproved ? "Approved under" : `${badgeOf(node.pattern).label} by`;
+      const rules = (isDecisive: boolean) => inward.filter((link) => link.isDecisive === isDecisive);
+      return [listed(lead, rules(true), "from"), listed("Also fired:", rules(false), "from")];
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 /** The dialogs that clear a session and dismiss a false finding. */
 
 import { useState } from "react";
+import { api } from "../api/client.ts";
 import { ApiError } from "../api/errors.ts";
 import { Button } from "../ui/button.tsx";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -11,13 +12,13 @@ import { Time } from "../ui/time.tsx";
 import { announce } from "../ui/toasts.tsx";
 import type { SessionRecord } from "./entries.ts";
 import styles from "./session.module.css";
-import { clearSession, dismissFinding } from "./session-api.ts";
+import { SESSION } from "./session-api.ts";
 
 type DialogProps = { readonly session: string; readonly onClose: () => void };
 
 export function ClearDialog({ session, onClose }: DialogProps) {
   async function clear(): Promise<void> {
-    await clearSession(session);
+    await api.DELETE(SESSION, { params: { path: { session_id: session } } });
     announce("The session was cleared.");
   }
   return (
@@ -51,12 +52,13 @@ export function DismissDialog({ session, findings, chosen, onClose }: DismissPro
   async function dismiss(form: FormData): Promise<void> {
     const [tags, reason] = [form.getAll("tag").map(String), readText(form, "reason")];
     if (tags.length === 0) throw new ApiError(422, "Choose at least one tag.");
-    await dismissFinding(session, {
+    const body = {
       record_id: record.record_id,
       tags: tags.length < record.tags.length ? tags : null,
       repeats: Number(form.get("repeats") ?? 1),
       reason,
-    });
+    };
+    await api.POST(`${SESSION}/dismiss`, { params: { path: { session_id: session } }, body });
     announce("The finding was dismissed.");
   }
   function lookAgain({ record_id }: SessionRecord): void {

@@ -27,27 +27,15 @@ export type Entry = Pick<AuditEvent, "id" | "sequence" | "at"> & { readonly patt
 
 /** Converts an event. It reuses the event's pattern from `known`, or adds it there. */
 export function toEntry(event: AuditEvent, known: Map<string, EventPattern>): Entry {
-  const { id, sequence, at, kind, action, refused, agent, user, tool, exposure, guardrail, rules, tags } = event;
+  const { kind, action, severity, refused, agent, user, tool, exposure, guardrail, rules, tags } = event;
   const isCall = kind === "call";
   const isApproved = isCall && action === "allow" && event.request_id !== null;
   const message = isCall ? "" : event.message;
-  const shown = {
-    kind,
-    action,
-    severity: event.severity,
-    refused,
-    tool,
-    exposure,
-    guardrail,
-    rules,
-    tags,
-    isApproved,
-    message,
-  };
+  const shown = { kind, action, severity, refused, tool, exposure, guardrail, rules, tags, isApproved, message };
   const reads = isCall ? event.sources.map(({ sequence: _, ...read }) => read) : [];
   const groupKey = JSON.stringify(Object.values(shown));
   const key = groupKey + JSON.stringify([agent, user, reads.map((read) => Object.values(read))]);
   const pattern = known.get(key) ?? { ...shown, agent, user, reads, key, groupKey };
   known.set(pattern.key, pattern);
-  return { id, sequence, at, pattern };
+  return { id: event.id, sequence: event.sequence, at: event.at, pattern };
 }

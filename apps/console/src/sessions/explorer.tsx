@@ -5,7 +5,7 @@ import { useCallback, useMemo } from "react";
 import { useSearchParams } from "react-router";
 import { SOURCES_MAX } from "../decisions/event-text.ts";
 import { Labels } from "../ui/badge.tsx";
-import { Button } from "../ui/button.tsx";
+import { Button, iconOnly } from "../ui/button.tsx";
 import { CheckField } from "../ui/fields.tsx";
 import { Card } from "../ui/page.tsx";
 import { useUpdateParams } from "../ui/search-params.ts";
@@ -102,7 +102,7 @@ function Selected({ node, words, onClose, onDismiss }: SelectedProps) {
         <h3>
           <Name text={node.name} />
         </h3>
-        <Button look="bare" icon={X} aria-label="Clear the selection" title="Clear the selection" onClick={onClose} />
+        <Button {...iconOnly(X, "Clear the selection")} onClick={onClose} />
       </header>
       {node.column === "read" && <Labels {...node.read} />}
       <p>

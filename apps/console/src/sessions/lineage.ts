@@ -113,11 +113,8 @@ class Builder {
   outcome(pattern: EventPattern, action: Action): OutcomeNode {
     const name = pattern.tool ?? "A capability";
     const id = `${isAllowedAgainstPolicy(pattern) ? "not stopped" : action}:${pattern.exposure ?? ""}:${name}`;
-    return getOrCreate(
-      this.outcomes,
-      id,
-      (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, pattern }),
-    );
+    const create = (): OutcomeNode => ({ ...fresh(), column: "outcome", id, name, action, pattern });
+    return getOrCreate(this.outcomes, id, create);
   }
 
   count({ reads, firstRule, rules, outcome, calls }: Path): void {

@@ -8,8 +8,8 @@ import { createAuditReader } from "../decisions/audit.ts";
 import { OpenedEvent } from "../decisions/event-dialog.tsx";
 import { urls } from "../shell/urls.ts";
 import { Button, ButtonLink } from "../ui/button.tsx";
-import { Card, Page } from "../ui/page.tsx";
-import { Empty, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
+import { Page } from "../ui/page.tsx";
+import { EmptyCard, Failure, Liveness, Loading, Notice } from "../ui/states.tsx";
 import { formatNumber, Name, pluralize } from "../ui/text.tsx";
 import { ClearDialog, DismissDialog } from "./dialogs.tsx";
 import type { SessionRecord } from "./entries.ts";
@@ -25,15 +25,9 @@ export function SessionPage() {
   return id === "." || id === ".." ? <UnreachableSession id={id} /> : <Session key={id} id={id} />;
 }
 
-function Frame({
-  id,
-  actions,
-  children,
-}: {
-  readonly id: string;
-  readonly actions?: ReactNode;
-  readonly children: ReactNode;
-}) {
+type FrameProps = { readonly id: string; readonly actions?: ReactNode; readonly children: ReactNode };
+
+function Frame({ id, actions, children }: FrameProps) {
   const heading = (
     <span className={styles.heading}>
       <span className="quiet">Session</span> <Name text={id} isClipped />
@@ -61,12 +55,10 @@ function AllEvents({ id }: { readonly id: string }) {
 function UnreachableSession({ id }: { readonly id: string }) {
   return (
     <Frame id={id}>
-      <Card>
-        <Empty icon={Waypoints} title="This session cannot be drawn or cleared here" action={<AllEvents id={id} />}>
-          A browser takes its id for a step in a path. Its calls are judged like any others, and each of its events
-          names the reads behind it.
-        </Empty>
-      </Card>
+      <EmptyCard icon={Waypoints} title="This session cannot be drawn or cleared here" action={<AllEvents id={id} />}>
+        A browser takes its id for a step in a path. Its calls are judged like any others, and each of its events names
+        the reads behind it.
+      </EmptyCard>
     </Frame>
   );
 }
@@ -121,15 +113,13 @@ function Session({ id }: { readonly id: string }) {
       )}
       {!entries && !error && <Loading />}
       {isEmpty && (
-        <Card>
-          <Empty
-            icon={Waypoints}
-            title="Nothing is known of this session"
-            action={<ButtonLink to={urls.decisions()}>Find a session</ButtonLink>}
-          >
-            It has made no call yet, or the log no longer keeps its calls. Ids are matched whole, and case counts.
-          </Empty>
-        </Card>
+        <EmptyCard
+          icon={Waypoints}
+          title="Nothing is known of this session"
+          action={<ButtonLink to={urls.decisions()}>Find a session</ButtonLink>}
+        >
+          It has made no call yet, or the log no longer keeps its calls. Ids are matched whole, and case counts.
+        </EmptyCard>
       )}
       {entries && !isEmpty && (
         <>

@@ -7,7 +7,7 @@ import { NavLink, Outlet, useLocation, useSearchParams } from "react-router";
 import { usePendingCount, useWatchRequests, WatchContext } from "../approvals/requests.ts";
 import { signOut, useSignIn } from "../sign-in/current.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Button } from "../ui/button.tsx";
+import { Button, iconOnly } from "../ui/button.tsx";
 import { Page } from "../ui/page.tsx";
 import { Failure, Notice } from "../ui/states.tsx";
 import { formatNumber, Name } from "../ui/text.tsx";
@@ -64,14 +64,7 @@ export function Layout() {
             <span>{role === "admin" ? "Admin" : "Approver"}</span>
           </div>
           <ThemeButton />
-          <Button
-            look="bare"
-            icon={LogOut}
-            aria-label="Sign out"
-            title="Sign out"
-            isBusy={leaving.isPending}
-            onClick={() => leaving.mutate()}
-          />
+          <Button {...iconOnly(LogOut, "Sign out")} isBusy={leaving.isPending} onClick={() => leaving.mutate()} />
         </div>
       </header>
       <main ref={main} tabIndex={-1} className={`stack ${styles.main}`}>

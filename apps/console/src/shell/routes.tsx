@@ -1,37 +1,28 @@
 /** The console's routes for each role. */
 
 import { Compass } from "lucide-react";
+import type { ComponentType } from "react";
 import { Navigate, type RouteObject, useRouteError } from "react-router";
 import { InboxPage } from "../approvals/inbox-page.tsx";
 import { ButtonLink } from "../ui/button.tsx";
-import { Card, Page } from "../ui/page.tsx";
-import { Empty, Failure, Loading } from "../ui/states.tsx";
+import { Page } from "../ui/page.tsx";
+import { EmptyCard, Failure, Loading } from "../ui/states.tsx";
 import { Layout } from "./layout.tsx";
 import { urls } from "./urls.ts";
 
-const FOR_ALL: RouteObject[] = [
-  { path: "approvals", Component: InboxPage },
-  {
-    path: "approvals/:id",
-    lazy: { Component: async () => (await import("../approvals/request-page.tsx")).RequestPage },
-  },
-];
+/** A route whose code is fetched when it is first opened, so an approver's phone fetches none of the admins' pages. */
+function lazyRoute(path: string, load: () => Promise<ComponentType>): RouteObject {
+  return { ...(path === "" ? { index: true } : { path }), lazy: { Component: load } };
+}
 
-/** Each page's code is fetched when it is first opened, so an approver's phone fetches none of these. */
-const FOR_ADMINS: RouteObject[] = [
-  { index: true, lazy: { Component: async () => (await import("../overview/overview-page.tsx")).OverviewPage } },
-  { path: "decisions", lazy: { Component: async () => (await import("../decisions/feed-page.tsx")).FeedPage } },
-  {
-    path: "decisions/session",
-    lazy: { Component: async () => (await import("../sessions/session-page.tsx")).SessionPage },
-  },
-  { path: "policy/*", lazy: { Component: async () => (await import("../policy/policy-page.tsx")).PolicyPage } },
-  { path: "mandates", lazy: { Component: async () => (await import("../mandates/list-page.tsx")).ListPage } },
-  {
-    path: "mandates/:id",
-    lazy: { Component: async () => (await import("../mandates/mandate-page.tsx")).MandatePage },
-  },
-  { path: "settings/*", lazy: { Component: async () => (await import("../settings/settings-page.tsx")).SettingsPage } },
+const adminRoutes = (): RouteObject[] => [
+  lazyRoute("", async () => (await import("../overview/overview-page.tsx")).OverviewPage),
+  lazyRoute("decisions", async () => (await import("../decisions/feed-page.tsx")).FeedPage),
+  lazyRoute("decisions/session", async () => (await import("../sessions/session-page.tsx")).SessionPage),
+  lazyRoute("policy/*", async () => (await import("../policy/policy-page.tsx")).PolicyPage),
+  lazyRoute("mandates", async () => (await import("../mandates/list-page.tsx")).ListPage),
+  lazyRoute("mandates/:id", async () => (await import("../mandates/mandate-page.tsx")).MandatePage),
+  lazyRoute("settings/*", async () => (await import("../settings/settings-page.tsx")).SettingsPage),
   { path: "*", Component: NotFound },
 ];
 
@@ -40,11 +31,13 @@ const TO_APPROVALS: RouteObject[] = ["", "*"].map((path) => ({
   element: <Navigate to={urls.approvals} replace />,
 }));
 
+/** Makes new routes each time, because a router empties a route's `lazy` object after use. */
 export function routesFor(role: "admin" | "approver"): RouteObject[] {
-  // Copy each `lazy` object, because a router empties it after use and each sign-in has a router of its own.
-  const children = [...FOR_ALL, ...(role === "admin" ? FOR_ADMINS : TO_APPROVALS)].map((route) =>
-    typeof route.lazy === "object" ? { ...route, lazy: { ...route.lazy } } : route,
-  );
+  const children = [
+    { path: "approvals", Component: InboxPage },
+    lazyRoute("approvals/:id", async () => (await import("../approvals/request-page.tsx")).RequestPage),
+    ...(role === "admin" ? adminRoutes() : TO_APPROVALS),
+  ];
   return [
     { path: "/", Component: Layout, children: [{ ErrorBoundary: RouteError, HydrateFallback: Loading, children }] },
   ];
@@ -53,13 +46,11 @@ export function routesFor(role: "admin" | "approver"): RouteObject[] {
 function NotFound() {
   return (
     <Page title="No such page">
-      <Card>
-        <Empty
-          icon={Compass}
-          title="There is nothing at this address"
-          action={<ButtonLink to={urls.overview}>Go to the overview</ButtonLink>}
-        />
-      </Card>
+      <EmptyCard
+        icon={Compass}
+        title="There is nothing at this address"
+        action={<ButtonLink to={urls.overview}>Go to the overview</ButtonLink>}
+      />
     </Page>
   );
 }

@@ -2,7 +2,7 @@
 
 import { Moon, Sun, SunMoon } from "lucide-react";
 import { useState } from "react";
-import { Button } from "../ui/button.tsx";
+import { Button, iconOnly } from "../ui/button.tsx";
 
 const STORED = "headgate-theme";
 const THEMES = {
@@ -26,5 +26,5 @@ export function ThemeButton() {
     document.documentElement.dataset.theme = next;
     setTheme(next);
   }
-  return <Button look="bare" icon={icon} aria-label={label} title={label} onClick={change} />;
+  return <Button {...iconOnly(icon, label)} onClick={change} />;
 }

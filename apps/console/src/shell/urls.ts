@@ -1,15 +1,10 @@
 /** The URLs of the console's pages. Notifications link to `request`, so that URL must not change. */
 
-export type DecisionFilter = Partial<
-  Record<
-    "kind" | "action" | "agent" | "tool" | "rule_id" | "session_id" | "request_id" | "severity" | "since" | "until",
-    string
-  >
->;
+import type { Filter } from "../decisions/filter.ts";
 
 export const urls = {
   overview: "/",
-  decisions: (filter: DecisionFilter = {}) => `/decisions?${new URLSearchParams(filter)}`,
+  decisions: (filter: Filter = {}) => `/decisions?${new URLSearchParams(filter)}`,
   /** The id is in the query, because it may contain any character and the router decodes a path more than once. */
   session: (id: string) => `/decisions/session?${new URLSearchParams({ id })}`,
   approvals: "/approvals",

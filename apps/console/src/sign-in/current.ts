@@ -1,7 +1,7 @@
 /** Tracks who is signed in. The page cannot read the cookie, so it asks the server. */
 import { useQuery } from "@tanstack/react-query";
 import { createContext, use } from "react";
-import { api, type Schemas, setCsrfToken, unwrap } from "../api/client.ts";
+import { api, type Schemas, setCsrfToken } from "../api/client.ts";
 import { hasStatus } from "../api/errors.ts";
 import { queryClient, SIGN_IN_KEY } from "../api/query-client.ts";
 
@@ -31,12 +31,12 @@ export function setSignIn(signIn: SignIn | null): void {
 export function useCurrentSignIn() {
   return useQuery({
     queryKey: SIGN_IN_KEY,
-    queryFn: async ({ signal }) => switchTo((await unwrap(api.GET("/v1/auth/sign-in", { signal }))).sign_in),
+    queryFn: async ({ signal }) => switchTo((await api.GET("/v1/auth/sign-in", { signal })).sign_in),
   });
 }
 
 export async function signOut(): Promise<void> {
-  await unwrap(api.DELETE("/v1/auth/sign-in")).catch((error) => {
+  await api.DELETE("/v1/auth/sign-in").catch((error) => {
     if (!hasStatus(error, 401)) throw error;
   });
   sessionStorage.clear();

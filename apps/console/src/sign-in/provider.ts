@@ -1,11 +1,11 @@
 /** Single sign-on: redirects to a tenant's provider, and returns to the page that the user asked for. */
-import { api, unwrap } from "../api/client.ts";
+import { api } from "../api/client.ts";
 import { setSignIn } from "./current.ts";
 
 const RETURN_TO_KEY = "headgate-place";
 
 export async function redirectToProvider(tenant_id: string): Promise<void> {
-  const { authorization_url } = await unwrap(api.POST("/v1/auth/openid/start", { body: { tenant_id } }));
+  const { authorization_url } = await api.POST("/v1/auth/openid/start", { body: { tenant_id } });
   sessionStorage.setItem(RETURN_TO_KEY, location.hash);
   location.assign(authorization_url);
 }
@@ -15,7 +15,7 @@ async function finish(query: string): Promise<Error | null> {
   history.replaceState(null, "", location.pathname + (sessionStorage.getItem(RETURN_TO_KEY) ?? ""));
   sessionStorage.removeItem(RETURN_TO_KEY);
   try {
-    setSignIn((await unwrap(api.POST("/v1/auth/openid/finish", { body: { query } }))).sign_in);
+    setSignIn((await api.POST("/v1/auth/openid/finish", { body: { query } })).sign_in);
     return null;
   } catch (error) {
     return error instanceof Error ? error : new Error(String(error));

@@ -3,7 +3,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Building2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import { api, unwrap } from "../api/client.ts";
+import { api } from "../api/client.ts";
 import mark from "../shell/mark.svg";
 import { Button } from "../ui/button.tsx";
 import { readText, submitTo, TextField } from "../ui/fields.tsx";
@@ -30,7 +30,7 @@ export function SignInFrame({ title, children }: { readonly title: string; reado
 async function signInWith(key: string): Promise<void> {
   // A header can contain only ASCII, and fetch would otherwise fail with an unhelpful error of its own.
   if (/[^ -~]/.test(key)) throw new Error("The key holds a character that no key has. Copy it again.");
-  setSignIn((await unwrap(api.POST("/v1/auth/sign-in", { headers: { "x-api-key": key } }))).sign_in);
+  setSignIn((await api.POST("/v1/auth/sign-in", { headers: { "x-api-key": key } })).sign_in);
 }
 
 export function SignInPage() {
@@ -45,7 +45,7 @@ export function SignInPage() {
   const tenant_id = linked ?? localStorage.getItem(LAST_TENANT) ?? undefined;
   const { data: offer } = useQuery({
     queryKey: ["sign-in offer", tenant_id],
-    queryFn: () => unwrap(api.GET("/v1/auth/openid", { params: { query: { tenant_id } } })),
+    queryFn: () => api.GET("/v1/auth/openid", { params: { query: { tenant_id } } }),
   });
 
   function goTo(tenant: string): void {

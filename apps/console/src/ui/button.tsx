@@ -30,6 +30,16 @@ export function Button({ look = "plain", icon: Icon, isBusy = false, onClick, ch
   );
 }
 
+/** The props of a button that shows only its icon. In a row, `subject` tells a screen reader what it acts on. */
+export function iconOnly(icon: LucideIcon, verb: string, subject?: string) {
+  return {
+    look: "bare",
+    icon,
+    title: verb,
+    "aria-label": subject === undefined ? verb : `${verb} ${subject}`,
+  } as const;
+}
+
 export function ButtonLink({ look = "plain", icon: Icon, children, ...rest }: Look & LinkProps) {
   return (
     <Link className={styles.button} data-look={look} {...rest}>

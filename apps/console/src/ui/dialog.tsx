@@ -1,7 +1,8 @@
-/** Modal dialogs, with and without a form. */
+/** Modal dialogs, with and without a form, and the buttons that open them. */
 
 import { useMutation } from "@tanstack/react-query";
-import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { Plus } from "lucide-react";
+import { type ComponentProps, type ReactNode, useId, useLayoutEffect, useRef, useState } from "react";
 import { Button } from "./button.tsx";
 import styles from "./dialog.module.css";
 import { submitTo } from "./fields.tsx";
@@ -14,11 +15,11 @@ type DialogProps = {
   readonly children: ReactNode;
 };
 
-/** If `onClose` is null, Escape does not close the dialog. */
-type Closing = { readonly onClose: (() => void) | null };
+/** If `onClose` is null, Escape does not close the dialog. `actions` are the buttons at its foot. */
+type Closing = { readonly onClose: (() => void) | null; readonly actions?: ReactNode };
 
 /** A modal that is open for as long as it is rendered. Afterwards the focus returns to where it was, or to the page. */
-export function Dialog({ title, isWide = false, onClose, children }: Omit<DialogProps, "onClose"> & Closing) {
+export function Dialog({ title, isWide = false, onClose, actions, children }: Omit<DialogProps, "onClose"> & Closing) {
   const [id, ref] = [useId(), useRef<HTMLDialogElement>(null)];
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -43,13 +44,10 @@ export function Dialog({ title, isWide = false, onClose, children }: Omit<Dialog
       <div className="stack">
         <h2 id={id}>{title}</h2>
         {children}
+        {actions && <div className={styles.actions}>{actions}</div>}
       </div>
     </dialog>
   );
-}
-
-export function DialogActions({ children }: { readonly children: ReactNode }) {
-  return <div className={styles.actions}>{children}</div>;
 }
 
 type FormDialogProps = DialogProps & {
@@ -70,13 +68,55 @@ export function FormDialog({ submitLabel, isDangerous = false, onSubmit, childre
       >
         {children}
         <Failure error={error} />
-        <DialogActions>
+        <div className={styles.actions}>
           <Button onClick={dialog.onClose}>Cancel</Button>
           <Button type="submit" look={isDangerous ? "danger" : "primary"} isBusy={isPending}>
             {submitLabel}
           </Button>
-        </DialogActions>
+        </div>
       </form>
     </Dialog>
   );
+}
+
+export type Closable = { readonly onClose: () => void };
+
+type DialogButtonProps = ComponentProps<typeof Button> & { readonly dialog: (closable: Closable) => ReactNode };
+
+export function DialogButton({ dialog, ...button }: DialogButtonProps) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && dialog({ onClose: () => setOpen(false) })}
+    </>
+  );
+}
+
+/** The main button of a list, which opens the dialog that adds an entry. */
+export function AddButton({ label, dialog }: Pick<DialogButtonProps, "dialog"> & { readonly label: string }) {
+  return (
+    <DialogButton look="primary" icon={Plus} dialog={dialog}>
+      {label}
+    </DialogButton>
+  );
+}
+
+type ConfirmedButtonProps = {
+  readonly button: ComponentProps<typeof Button>;
+  readonly question: ReactNode;
+  readonly answer: string;
+  readonly onConfirm: () => Promise<unknown>;
+  /** An explanation of what will happen. */
+  readonly children: ReactNode;
+};
+
+/** A button that asks for confirmation before a dangerous action. */
+export function ConfirmedButton({ button, question, answer, onConfirm, children }: ConfirmedButtonProps) {
+  const dialog = (closable: Closable) => (
+    <FormDialog title={question} submitLabel={answer} isDangerous onSubmit={onConfirm} {...closable}>
+      {children}
+    </FormDialog>
+  );
+  return <DialogButton {...button} dialog={dialog} />;
 }

@@ -6,12 +6,9 @@ import styles from "./fields.module.css";
 type Labelled = { readonly label: string; readonly hint?: ReactNode; readonly isCode?: boolean };
 type ControlProps = { readonly id: string; readonly "aria-describedby"?: string; readonly "data-code"?: true };
 
-function Field({
-  label,
-  hint,
-  isCode,
-  children,
-}: Labelled & { readonly children: (control: ControlProps) => ReactNode }) {
+type FieldProps = Labelled & { readonly children: (control: ControlProps) => ReactNode };
+
+function Field({ label, hint, isCode, children }: FieldProps) {
   const id = useId();
   const hintId = hint ? `${id}-hint` : undefined;
   return (
@@ -38,15 +35,27 @@ export function TextArea({ label, hint, isCode, ...rest }: Labelled & ComponentP
   );
 }
 
-type SelectProps = Labelled & ComponentProps<"select"> & { readonly options: Readonly<Record<string, string>> };
+export function isKeyOf<Option extends string>(
+  options: Readonly<Record<Option, unknown>>,
+  value: string,
+): value is Option {
+  return Object.hasOwn(options, value);
+}
 
-/** A select field. `options` maps each value to its label. */
-export function SelectField({ label, hint, isCode, options, ...rest }: SelectProps) {
+type Choices<Option extends string> = {
+  /** The label of each value. */
+  readonly options: Readonly<Record<Option, string>>;
+  readonly onChoose?: (option: NoInfer<Option>) => void;
+};
+
+export function SelectField<Option extends string>(props: Labelled & Choices<Option> & ComponentProps<"select">) {
+  const { label, hint, isCode, options, onChoose, ...rest } = props;
+  const choose = (value: string) => isKeyOf(options, value) && onChoose?.(value);
   return (
     <Field {...{ label, hint, isCode }}>
       {(control) => (
-        <select {...control} {...rest}>
-          {Object.entries(options).map(([value, text]) => (
+        <select {...control} onChange={({ target }) => choose(target.value)} {...rest}>
+          {Object.entries<string>(options).map(([value, text]) => (
             <option key={value} value={value}>
               {text}
             </option>

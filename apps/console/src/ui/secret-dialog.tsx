@@ -2,7 +2,7 @@
 
 import { type ReactNode, useEffect } from "react";
 import { Button } from "./button.tsx";
-import { Dialog, DialogActions } from "./dialog.tsx";
+import { Dialog } from "./dialog.tsx";
 import { Notice } from "./states.tsx";
 import { Snippet } from "./text.tsx";
 
@@ -23,16 +23,16 @@ export function SecretDialog({ title, noun, secret, onClose, children }: SecretD
     addEventListener("beforeunload", askFirst);
     return () => removeEventListener("beforeunload", askFirst);
   }, []);
+  const actions = (
+    <Button look="primary" onClick={onClose}>
+      I have copied it
+    </Button>
+  );
   return (
-    <Dialog title={title} onClose={null}>
+    <Dialog title={title} onClose={null} actions={actions}>
       <Notice tone="caution">Copy this {noun} now. It cannot be shown again.</Notice>
       <Snippet text={secret} label={`the ${noun}`} />
       {children}
-      <DialogActions>
-        <Button look="primary" onClick={onClose}>
-          I have copied it
-        </Button>
-      </DialogActions>
     </Dialog>
   );
 }

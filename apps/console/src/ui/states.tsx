@@ -1,11 +1,13 @@
 /** Notices, and the placeholders for content that is loading, is empty or has failed to load. */
+
 import { CircleAlert, CircleCheck, Info, type LucideIcon, RotateCw, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { ApiError } from "../api/errors.ts";
 import type { Tone } from "./badge.tsx";
 import { Button } from "./button.tsx";
+import { Card } from "./page.tsx";
 import styles from "./states.module.css";
-import { Name } from "./text.tsx";
+import { Name, NameItems } from "./text.tsx";
 
 const ICONS: Partial<Record<Tone, LucideIcon>> = { good: CircleCheck, caution: TriangleAlert, danger: CircleAlert };
 
@@ -36,11 +38,7 @@ export function Failure({ error, onRetry }: { readonly error: Error | null; read
       <Name text={error.message} />
       {faults.length > 0 && (
         <ul>
-          {faults.map((fault) => (
-            <li key={fault}>
-              <Name text={fault} />
-            </li>
-          ))}
+          <NameItems texts={faults} />
         </ul>
       )}
     </Notice>
@@ -62,6 +60,14 @@ export function Empty({ icon: Icon, title, action, children }: EmptyProps) {
       {children && <p className="quiet">{children}</p>}
       {action}
     </div>
+  );
+}
+
+export function EmptyCard(props: EmptyProps) {
+  return (
+    <Card>
+      <Empty {...props} />
+    </Card>
   );
 }
 

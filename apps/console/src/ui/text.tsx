@@ -2,6 +2,8 @@
 
 import { escapeOf, HIDDEN_IN_NAME } from "@headgate/common/invisible-characters";
 import type { ReactNode } from "react";
+import { Fragment } from "react";
+import { Link, type LinkProps } from "react-router";
 import { CopyButton } from "./button.tsx";
 import styles from "./text.module.css";
 
@@ -51,6 +53,33 @@ export function Name({ text, isCode = false, isClipped = false }: NameProps) {
       {parts}
     </bdi>
   );
+}
+
+export function NameLink({ to, replace, ...name }: NameProps & Pick<LinkProps, "to" | "replace">) {
+  return (
+    <Link to={to} replace={replace}>
+      <Name {...name} />
+    </Link>
+  );
+}
+
+/** Shows the names of rules, apps or agents, separated by commas. */
+export function CodeNames({ names }: { readonly names: readonly string[] }) {
+  return names.map((name, index) => (
+    <Fragment key={name}>
+      {index > 0 && ", "}
+      <Name text={name} isCode />
+    </Fragment>
+  ));
+}
+
+/** Shows each text as an item of the enclosing list. The texts must be distinct. */
+export function NameItems({ texts, isCode }: { readonly texts: readonly string[]; readonly isCode?: boolean }) {
+  return texts.map((text) => (
+    <li key={text}>
+      <Name text={text} isCode={isCode} />
+    </li>
+  ));
 }
 
 /** Shows a command or a secret, with a button that copies it. */

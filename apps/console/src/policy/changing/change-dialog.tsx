@@ -1,4 +1,4 @@
-/** The dialog that confirms every change of the active policy. It shows the diff, and warns about risky changes. */
+/** The dialog that confirms every change of the active policy. It shows the diff, and warns of risks and conflicts. */
 
 import { type ReactNode, useState } from "react";
 import { FormDialog } from "../../ui/dialog.tsx";
@@ -7,8 +7,17 @@ import { Notice } from "../../ui/states.tsx";
 import { usePolicyState } from "../context.ts";
 import { type EffectiveMode, effectiveMode, FAILS_OPEN, failsOpen } from "../mode.tsx";
 import { type Policy, withReload } from "../queries.ts";
-import { type BaseVersion, describeConflict } from "./conflict.ts";
 import { PolicyDiff } from "./policy-diff.tsx";
+
+/** The version that a change was made for. `since` says in words when that was. */
+type BaseVersion = { readonly version: number; readonly since: string };
+
+export const draftBase = (version: number): BaseVersion => ({ version, since: "this draft was begun" });
+export const shadowBase = (version: number): BaseVersion => ({ version, since: "the shadow was set" });
+
+export function describeConflict({ version, since }: BaseVersion, active: number): string {
+  return `The policy has gone from version ${version} to ${active} since ${since}.`;
+}
 
 const UNENFORCED: Readonly<Record<Exclude<EffectiveMode, "enforce">, string>> = {
   monitor: "In monitor mode the rules only report, and every call that they would stop goes through.",

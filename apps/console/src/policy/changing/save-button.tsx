@@ -3,14 +3,12 @@
 import { Save } from "lucide-react";
 import { useState } from "react";
 import { Button } from "../../ui/button.tsx";
-import { Dialog, DialogActions } from "../../ui/dialog.tsx";
-import { type Closable, DialogButton } from "../../ui/dialog-button.tsx";
+import { type Closable, Dialog, DialogButton } from "../../ui/dialog.tsx";
 import { Failure, Loading, Notice } from "../../ui/states.tsx";
-import { Name, pluralize } from "../../ui/text.tsx";
+import { NameItems, pluralize } from "../../ui/text.tsx";
 import { usePolicyState } from "../context.ts";
 import { type Policy, savePolicy } from "../queries.ts";
-import { ChangeDialog } from "./change-dialog.tsx";
-import { draftBase } from "./conflict.ts";
+import { ChangeDialog, draftBase } from "./change-dialog.tsx";
 
 const WARNINGS_SHOWN_MAX = 3;
 
@@ -45,11 +43,7 @@ function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy })
         <Notice tone="caution">
           The draft has {pluralize(warnings.length, "warning")}.
           <ul>
-            {warnings.slice(0, WARNINGS_SHOWN_MAX).map((warning) => (
-              <li key={warning}>
-                <Name text={warning} />
-              </li>
-            ))}
+            <NameItems texts={warnings.slice(0, WARNINGS_SHOWN_MAX)} />
             {warnings.length > WARNINGS_SHOWN_MAX && <li>The editor lists the rest.</li>}
           </ul>
         </Notice>
@@ -60,13 +54,15 @@ function SaveDialog({ policy, onClose }: Closable & { readonly policy: Policy })
 
 function NotReady({ onClose }: Closable) {
   const { isPending, error, refetch } = usePolicyState().draft.check;
+  const actions = <Button onClick={onClose}>Close</Button>;
   return (
-    <Dialog title={isPending ? "Checking the draft" : "The draft cannot be saved yet"} onClose={onClose}>
+    <Dialog
+      title={isPending ? "Checking the draft" : "The draft cannot be saved yet"}
+      onClose={onClose}
+      actions={actions}
+    >
       <Failure error={error} onRetry={refetch} />
       {isPending ? <Loading /> : !error && <p>It has errors. They are listed below the editor.</p>}
-      <DialogActions>
-        <Button onClick={onClose}>Close</Button>
-      </DialogActions>
     </Dialog>
   );
 }

@@ -1,9 +1,10 @@
-/** Shows the state of the draft on the tabs that use it. */
+/** Shows the state of the draft on the tabs that use it, and asks before its unsaved changes are discarded. */
 
+import type { ReactNode } from "react";
 import { ButtonLink } from "../../ui/button.tsx";
+import { FormDialog } from "../../ui/dialog.tsx";
 import { Failure, Notice } from "../../ui/states.tsx";
-import { usePolicyState } from "../context.ts";
-import { tabs } from "../tabs.ts";
+import { tabs, usePolicyState } from "../context.ts";
 
 /** Says why the draft cannot be used. It shows nothing if the draft is valid. */
 export function DraftErrors() {
@@ -28,4 +29,25 @@ export function useDraftSummary(): string {
   const { saved, draft } = usePolicyState();
   if (draft.isEdited) return "The draft has unsaved changes.";
   return saved.policy ? `The draft is the same as version ${saved.version}.` : "The draft is the starter policy.";
+}
+
+type Props = {
+  /** What takes the draft's place. */
+  readonly children: ReactNode;
+  readonly onConfirm: () => void;
+  readonly onClose: () => void;
+};
+
+export function ReplaceDialog({ children, onConfirm, onClose }: Props) {
+  return (
+    <FormDialog
+      title="Discard the draft?"
+      submitLabel="Discard"
+      isDangerous
+      onSubmit={async () => onConfirm()}
+      onClose={onClose}
+    >
+      <p>Its unsaved changes will be lost, and the editor will show {children}.</p>
+    </FormDialog>
+  );
 }

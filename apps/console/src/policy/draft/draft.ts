@@ -2,7 +2,7 @@
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo } from "react";
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
 import { FLOW, type Policy, retryWhileDown } from "../queries.ts";
 import { formatPolicy } from "./format-policy.ts";
 import type { JsonSchema } from "./json-schema.ts";
@@ -51,7 +51,7 @@ function useValidation(parsed: ParsedDraft) {
     async queryFn({ signal }) {
       await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
       const headers = { "content-type": "application/json" };
-      return unwrap(api.POST(`${FLOW}/validate`, { body: {}, bodySerializer: () => json, headers, signal }));
+      return api.POST(`${FLOW}/validate`, { body: {}, bodySerializer: () => json, headers, signal });
     },
   });
   const isPending = json !== null && !error && (data === undefined || isPlaceholderData);

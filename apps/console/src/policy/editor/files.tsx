@@ -8,7 +8,7 @@ import { saveFile } from "../../ui/download.ts";
 import { Name } from "../../ui/text.tsx";
 import { announce } from "../../ui/toasts.tsx";
 import { usePolicyState } from "../context.ts";
-import { ReplaceDialog } from "../draft/replace-dialog.tsx";
+import { ReplaceDialog } from "../draft/draft-state.tsx";
 
 type Opened = { readonly name: string; readonly text: string };
 

@@ -3,7 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type ComponentProps, useId } from "react";
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
 import { useAgents } from "../../settings/agents/registry.ts";
 import { Button } from "../../ui/button.tsx";
 import { CheckField, SelectField, submitTo, TextField } from "../../ui/fields.tsx";
@@ -47,13 +47,15 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
     baseline = hidesChanges ? "saved" : "recorded",
     enforce = stopsNothing,
   } = chosen ?? {};
+  const baselines: Record<string, string> = { recorded: "What really happened" };
+  if (saved.policy) baselines.saved = `The saved policy, version ${saved.version}`;
   const baselinePolicy = baseline === "saved" ? saved.policy : null;
 
   const start = useMutation({
     async mutationFn(policy: Policy) {
       const since = window === "all" ? null : Math.floor(Date.now() / 1000) - Number(window);
       const body = { policy, baseline: baselinePolicy ?? undefined, enforce, since, agent: agent.trim() || null };
-      onStarted((await unwrap(api.POST(`${FLOW}/replays`, { body }))).id, policy);
+      onStarted((await api.POST(`${FLOW}/replays`, { body })).id, policy);
     },
   });
 
@@ -63,21 +65,13 @@ export function ReplayForm({ onStarted }: { readonly onStarted: (id: string, pol
       lead={`See what it would have done to past calls. Nothing live changes. ${useDraftSummary()}`}
     >
       <form className={styles.form} onSubmit={submitTo(() => policy && !start.isPending && start.mutate(policy))}>
-        <SelectField
-          label="Calls"
-          options={WINDOWS}
-          value={window}
-          onChange={({ target }) => choose({ window: target.value })}
-        />
+        <SelectField label="Calls" options={WINDOWS} value={window} onChoose={(window) => choose({ window })} />
         <AgentField agent={agent} onChange={(agent) => choose({ agent })} />
         <SelectField
           label="Compare with"
-          options={{
-            recorded: "What really happened",
-            ...(saved.policy && { saved: `The saved policy, version ${saved.version}` }),
-          }}
+          options={baselines}
           value={baselinePolicy ? "saved" : "recorded"}
-          onChange={({ target }) => choose({ baseline: target.value })}
+          onChoose={(baseline) => choose({ baseline })}
         />
         <div className={styles.last}>
           <EnforceField checked={enforce} onChange={({ target }) => choose({ enforce: target.checked })} />

@@ -3,11 +3,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { History } from "lucide-react";
 import { useSearchParams } from "react-router";
-import { api, type ResponseBody, unwrap } from "../../api/client.ts";
+import { api, type ResponseBody } from "../../api/client.ts";
 import { hasStatus } from "../../api/errors.ts";
 import { Button } from "../../ui/button.tsx";
 import { Card } from "../../ui/page.tsx";
-import { Empty, Failure, Loaded, Notice } from "../../ui/states.tsx";
+import { EmptyCard, Failure, Loaded, Notice } from "../../ui/states.tsx";
 import { SaveButton } from "../changing/save-button.tsx";
 import { usePolicyState } from "../context.ts";
 import { DraftErrors } from "../draft/draft-state.tsx";
@@ -39,11 +39,9 @@ export function ReplayTab() {
       {id ? (
         <JobView key={id} id={id} policyJson={id === started?.id ? started.policyJson : null} />
       ) : (
-        <Card>
-          <Empty icon={History} title="No replay yet">
-            Run one before you save, to see which calls the draft would newly block, hold or allow.
-          </Empty>
-        </Card>
+        <EmptyCard icon={History} title="No replay yet">
+          Run one before you save, to see which calls the draft would newly block, hold or allow.
+        </EmptyCard>
       )}
     </>
   );
@@ -57,13 +55,13 @@ function JobView({ id, policyJson }: { readonly id: string; readonly policyJson:
   const params = { path: { id } };
   const job = useQuery({
     queryKey: ["policy-replay", id],
-    queryFn: ({ signal }) => unwrap(api.GET(`${FLOW}/replays/{id}`, { params, signal })),
+    queryFn: ({ signal }) => api.GET(`${FLOW}/replays/{id}`, { params, signal }),
     // Never refetch a finished job. The server forgets old jobs, and a report should stay while it is being read.
     staleTime: ({ state }) => (isUnfinished(state.data) ? 0 : Number.POSITIVE_INFINITY),
     refetchInterval: ({ state }) => isUnfinished(state.data) && !hasStatus(state.error, 404) && POLL_MS,
   });
   const cancel = useMutation({
-    mutationFn: () => unwrap(api.POST(`${FLOW}/replays/{id}/cancel`, { params })),
+    mutationFn: () => api.POST(`${FLOW}/replays/{id}/cancel`, { params }),
     onSuccess: () => job.refetch(),
   });
   if (hasStatus(job.error, 404))
@@ -94,13 +92,9 @@ function JobView({ id, policyJson }: { readonly id: string; readonly policyJson:
   );
 }
 
-function Finished({
-  report,
-  policyJson,
-}: {
-  readonly report: NonNullable<Job["report"]>;
-  readonly policyJson: string | null;
-}) {
+type FinishedProps = { readonly report: NonNullable<Job["report"]>; readonly policyJson: string | null };
+
+function Finished({ report, policyJson }: FinishedProps) {
   const { saved, draft } = usePolicyState();
   const isOfDraft = policyJson === JSON.stringify(draft.check.policy);
   const isSaved = policyJson === JSON.stringify(saved.policy);

@@ -1,20 +1,24 @@
-/** The Shadow tab, which shows the shadow policy and its report on live calls. */
+/** The Shadow tab, which shows the shadow policy and its report on live calls, and sets, promotes or removes it. */
 
 import { useQuery } from "@tanstack/react-query";
-import { Layers } from "lucide-react";
-import { api, unwrap } from "../../api/client.ts";
+import { ArrowUpToLine, Layers, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { api, type ResponseBody } from "../../api/client.ts";
 import { hasStatus } from "../../api/errors.ts";
+import { Button } from "../../ui/button.tsx";
+import { type Closable, ConfirmedButton, DialogButton, FormDialog } from "../../ui/dialog.tsx";
 import { Card, Facts } from "../../ui/page.tsx";
-import { Empty, Liveness, Loaded, Notice } from "../../ui/states.tsx";
+import { Empty, EmptyCard, Liveness, Loaded, Notice } from "../../ui/states.tsx";
 import { Time } from "../../ui/time.tsx";
-import { describeConflict, shadowBase } from "../changing/conflict.ts";
+import { announce } from "../../ui/toasts.tsx";
+import { ChangeDialog, describeConflict, draftBase, shadowBase } from "../changing/change-dialog.tsx";
 import { PolicyDiff } from "../changing/policy-diff.tsx";
 import { usePolicyState } from "../context.ts";
 import { DraftErrors } from "../draft/draft-state.tsx";
 import { effectiveMode, ModeBadge } from "../mode.tsx";
-import { FLOW, storedKey } from "../queries.ts";
+import { announceSaved, FLOW, type Policy, storedKey, withReload } from "../queries.ts";
 import { ReportView } from "../report/report-view.tsx";
-import { PromoteButton, RemoveButton, SetButton, type Shadow } from "./shadow-actions.tsx";
+import { EnforceField } from "./replay-form.tsx";
 
 const POLL_MS = 5000;
 const CATCHING_UP_POLL_MS = 500;
@@ -24,7 +28,7 @@ export function ShadowTab() {
     queryKey: storedKey("shadow"),
     refetchInterval: ({ state }) => (state.data?.caught_up === false ? CATCHING_UP_POLL_MS : POLL_MS),
     queryFn: ({ signal }) =>
-      unwrap(api.GET(`${FLOW}/shadow`, { signal })).catch((error) => {
+      api.GET(`${FLOW}/shadow`, { signal }).catch((error) => {
         if (hasStatus(error, 404)) return null;
         throw error;
       }),
@@ -48,12 +52,10 @@ export function ShadowTab() {
 
 function NoShadow() {
   return (
-    <Card>
-      <Empty icon={Layers} title="No shadow is running" action={<SetButton isReplacing={false} />}>
-        A shadow judges live calls beside the policy in force, and answers none of them. Read its report for a while,
-        and then promote it.
-      </Empty>
-    </Card>
+    <EmptyCard icon={Layers} title="No shadow is running" action={<SetButton isReplacing={false} />}>
+      A shadow judges live calls beside the policy in force, and answers none of them. Read its report for a while, and
+      then promote it.
+    </EmptyCard>
   );
 }
 
@@ -103,5 +105,104 @@ function Running({ shadow, error }: { readonly shadow: Shadow; readonly error: E
         </ReportView>
       )}
     </>
+  );
+}
+
+export type Shadow = ResponseBody<`${typeof FLOW}/shadow`>;
+
+function SetButton({ isReplacing }: { readonly isReplacing: boolean }) {
+  const { saved, tenant, draft } = usePolicyState();
+  const { policy, isPending } = draft.check;
+
+  async function set(policy: Policy, form: FormData): Promise<void> {
+    const { id } = await withReload(api.PUT(`${FLOW}/shadow`, { body: { policy, enforce: form.has("enforce") } }));
+    announce(`The draft is running as shadow ${id}.`);
+  }
+
+  const dialog = (closable: Closable) =>
+    policy && (
+      <FormDialog
+        title="Set the draft as the shadow?"
+        submitLabel="Set the shadow"
+        isWide
+        onSubmit={(form) => set(policy, form)}
+        {...closable}
+      >
+        <p>
+          It is judged on the calls from now on, and answers none of them.
+          {isReplacing && <b> The present shadow and its report will be lost.</b>}
+        </p>
+        {draft.isOutdated && (
+          <Notice tone="caution">
+            {describeConflict(draftBase(draft.baseVersion), saved.version)} Promoting this shadow may undo that change.
+          </Notice>
+        )}
+        <PolicyDiff before={saved.policy} after={policy} label="From the saved policy to the draft" />
+        <EnforceField
+          name="enforce"
+          defaultChecked={tenant.mode === "monitor" || effectiveMode(policy) === "monitor"}
+        />
+      </FormDialog>
+    );
+
+  return (
+    <DialogButton
+      look={isReplacing ? "plain" : "primary"}
+      icon={Layers}
+      isBusy={isPending}
+      disabled={!policy && !isPending}
+      dialog={dialog}
+    >
+      {isReplacing ? "Replace with the draft" : "Set the draft as the shadow"}
+    </DialogButton>
+  );
+}
+
+function PromoteButton({ shadow }: { readonly shadow: Shadow }) {
+  const { draft } = usePolicyState();
+  // This is the shadow as it was when the dialog opened, so that a replacement is never promoted unread.
+  const [read, setRead] = useState<Shadow | null>(null);
+
+  async function promote({ id, policy_version }: Shadow, version: number): Promise<void> {
+    announceSaved(await api.POST(`${FLOW}/shadow/promote`, { body: { id, force: version !== policy_version } }));
+  }
+
+  return (
+    <>
+      <Button look="primary" icon={ArrowUpToLine} onClick={() => setRead(shadow)}>
+        Promote
+      </Button>
+      {read && (
+        <ChangeDialog
+          title={`Promote shadow ${read.id}?`}
+          submitLabel="Promote"
+          next={read.policy}
+          base={shadowBase(read.policy_version)}
+          onSubmit={(version) => promote(read, version)}
+          onChanged={() => JSON.stringify(read.policy) === JSON.stringify(draft.check.policy) && draft.discard()}
+          onClose={() => setRead(null)}
+        >
+          <p>It is saved as the policy, in its own mode, and holds from the next call. The shadow ends.</p>
+        </ChangeDialog>
+      )}
+    </>
+  );
+}
+
+function RemoveButton() {
+  async function remove(): Promise<void> {
+    await withReload(api.DELETE(`${FLOW}/shadow`));
+    announce("The shadow is removed.");
+  }
+
+  return (
+    <ConfirmedButton
+      button={{ look: "bare", icon: Trash2, children: "Remove the shadow" }}
+      question="Remove the shadow?"
+      answer="Remove"
+      onConfirm={remove}
+    >
+      <p>Its policy and its report will be lost. The policy in force stays as it is.</p>
+    </ConfirmedButton>
   );
 }

@@ -2,7 +2,7 @@
 
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { FlaskConical } from "lucide-react";
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
 import { Card } from "../../ui/page.tsx";
 import { Empty, Loaded, Notice } from "../../ui/states.tsx";
 import { usePolicyState } from "../context.ts";
@@ -16,9 +16,7 @@ import { Verdict } from "./verdict.tsx";
 
 function simulate(flow: Flow, policy: Policy, signal: AbortSignal) {
   const text = buildRequestBody(flow, policy);
-  return unwrap(
-    api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal }),
-  );
+  return api.POST(`${FLOW}/simulate`, { body: { tool_name: flow.call.tool }, bodySerializer: () => text, signal });
 }
 
 /** The last flow is judged again whenever the draft changes, so a user can switch between the editor and this tab. */

@@ -1,11 +1,11 @@
 /** Shows the verdict on a simulated call, with the rules and reads behind it. */
 
-import { Fragment } from "react";
+import type { ReactNode } from "react";
 import type { ResponseBody, Schemas } from "../../api/client.ts";
 import { ACTIONS, ActionBadge, ExposureBadge, Labels } from "../../ui/badge.tsx";
 import { Facts } from "../../ui/page.tsx";
 import { Notice } from "../../ui/states.tsx";
-import { Name, pluralize } from "../../ui/text.tsx";
+import { CodeNames, Name, NameItems, pluralize } from "../../ui/text.tsx";
 import { effectiveMode } from "../mode.tsx";
 import type { FLOW, Policy } from "../queries.ts";
 import styles from "./try.module.css";
@@ -35,47 +35,34 @@ export function Verdict({ result, policy }: { readonly result: Result; readonly 
       <Facts
         of={{
           Exposure: <ExposureBadge exposure={destination.exposure} />,
-          Apps: destination.apps.length > 0 ? <Names names={destination.apps} /> : "No app matches this tool",
-          "Rules that did not fire": quiet.length > 0 && <Names names={quiet} />,
+          Apps: destination.apps.length > 0 ? <CodeNames names={destination.apps} /> : "No app matches this tool",
+          "Rules that did not fire": quiet.length > 0 && <CodeNames names={quiet} />,
         }}
       />
       {decision.violations.length > 0 && (
-        <div className={styles.part}>
-          <h3>Rules that fired</h3>
-          <ul>
-            {decision.violations.map((violation) => (
-              <Violation key={violation.rule_id} violation={violation} />
-            ))}
-          </ul>
-        </div>
+        <Part title="Rules that fired">
+          {decision.violations.map((violation) => (
+            <Violation key={violation.rule_id} violation={violation} />
+          ))}
+        </Part>
       )}
       {decision.lineage.length > 0 && (
-        <div className={styles.part}>
-          <h3>Lineage</h3>
-          <ul>
-            {[...new Set(decision.lineage)].map((line) => (
-              <li key={line}>
-                <Name text={line} isCode />
-              </li>
-            ))}
-          </ul>
-        </div>
+        <Part title="Lineage">
+          <NameItems texts={[...new Set(decision.lineage)]} isCode />
+        </Part>
       )}
       {reads.length > 0 && (
-        <div className={styles.part}>
-          <h3>What the session has read</h3>
-          <ul>
-            {reads.map((read, index) => (
-              <li key={index} className="row">
-                <ToolName {...read} />
-                <Labels {...read} />
-                {!read.classification && !read.untrusted && read.tags.length === 0 && (
-                  <span className="quiet">No label</span>
-                )}
-              </li>
-            ))}
-          </ul>
-        </div>
+        <Part title="What the session has read">
+          {reads.map((read, index) => (
+            <li key={index} className="row">
+              <ToolName {...read} />
+              <Labels {...read} />
+              {!read.classification && !read.untrusted && read.tags.length === 0 && (
+                <span className="quiet">No label</span>
+              )}
+            </li>
+          ))}
+        </Part>
       )}
     </>
   );
@@ -97,17 +84,12 @@ function Violation({ violation }: { readonly violation: Schemas["Violation"] }) 
   );
 }
 
-/** Shows rule or app names, separated by commas. */
-function Names({ names }: { readonly names: readonly string[] }) {
+function Part({ title, children }: { readonly title: string; readonly children: ReactNode }) {
   return (
-    <span>
-      {names.map((name, index) => (
-        <Fragment key={name}>
-          {index > 0 && ", "}
-          <Name text={name} isCode />
-        </Fragment>
-      ))}
-    </span>
+    <div className={styles.part}>
+      <h3>{title}</h3>
+      <ul>{children}</ul>
+    </div>
   );
 }
 

@@ -1,21 +1,17 @@
 /** The dialog that registers or edits an agent. */
 
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
+import type { Closable } from "../../ui/dialog.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
-import type { Closable } from "../../ui/dialog-button.tsx";
 import { FieldRows, readRows } from "../../ui/field-rows.tsx";
 import { readList, readText, TextArea, TextField } from "../../ui/fields.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
-import { rejectDuplicates } from "../forms.ts";
+import { refreshAndAnnounce, toRecord } from "../forms.ts";
+import { AgentIdField } from "./agent-field.tsx";
 import { AGENT, type Agent } from "./registry.ts";
 
 function readRoles(form: FormData): Record<string, string[]> {
   const roles = readRows(form, "role").map((row) => [row("role"), row("role.tools").match(/[^\s,]+/g) ?? []] as const);
-  rejectDuplicates(
-    "role",
-    roles.map(([role]) => role),
-  );
-  return Object.fromEntries(roles);
+  return toRecord("role", roles);
 }
 
 function readPermissions(form: FormData): Agent["agent_permissions"] {
@@ -38,8 +34,8 @@ export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Ag
       agent_permissions: readPermissions(form),
     };
     await (agent
-      ? unwrap(api.PUT(AGENT, { params: { path: { agent_id } }, body }))
-      : unwrap(api.POST("/v1/agents/registry", { body: { agent_id, ...body } })));
+      ? api.PUT(AGENT, { params: { path: { agent_id } }, body })
+      : api.POST("/v1/agents/registry", { body: { agent_id, ...body } }));
     await refreshAndAnnounce(`The agent is ${agent ? "saved" : "registered"}`);
   }
   const hasPermissions = Object.keys(agent?.agent_permissions ?? {}).length > 0;
@@ -52,15 +48,7 @@ export function AgentDialog({ agent, onClose }: Closable & { readonly agent?: Ag
       onClose={onClose}
     >
       <div className="columns">
-        <TextField
-          label="Agent id"
-          name="id"
-          defaultValue={agent?.agent_id}
-          readOnly={agent !== undefined}
-          hint="Letters, digits and _ . -"
-          isCode
-          required
-        />
+        <AgentIdField defaultValue={agent?.agent_id} readOnly={agent !== undefined} />
         <TextField label="Name" name="name" defaultValue={agent?.name} hint="Optional." />
       </div>
       <TextArea label="Description" name="description" rows={2} defaultValue={agent?.description} />

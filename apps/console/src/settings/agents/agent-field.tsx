@@ -1,7 +1,7 @@
-/** A form field that selects one of the registered agents. */
+/** The form fields that select a registered agent, and that take a new agent's id. */
 
 import type { ComponentProps } from "react";
-import { SelectField } from "../../ui/fields.tsx";
+import { SelectField, TextField } from "../../ui/fields.tsx";
 import { useAgents } from "./registry.ts";
 
 type AgentFieldProps = Omit<ComponentProps<typeof SelectField>, "options" | "value"> & {
@@ -24,4 +24,8 @@ export function AgentField({ blank, ...field }: AgentFieldProps) {
       {...(error && { hint: "The agents could not be loaded.", onFocus: () => refetch() })}
     />
   );
+}
+
+export function AgentIdField(props: ComponentProps<"input">) {
+  return <TextField label="Agent id" name="id" hint="Letters, digits and _ . -" isCode required {...props} />;
 }

@@ -1,16 +1,16 @@
 /** The Agents tab of the settings, which lists and manages the registered agents. */
 
 import { useMutation } from "@tanstack/react-query";
-import { Bot, Pause, Pencil, Play, Plus, Trash2 } from "lucide-react";
-import { api, unwrap } from "../../api/client.ts";
+import { Bot, Pause, Pencil, Play } from "lucide-react";
+import { api } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { Button } from "../../ui/button.tsx";
-import { ConfirmedButton, DialogButton, iconOnly } from "../../ui/dialog-button.tsx";
+import { Button, iconOnly } from "../../ui/button.tsx";
+import { AddButton, DialogButton } from "../../ui/dialog.tsx";
 import { Empty, Failure } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
-import { Listing, Names, SecondLine } from "../listing.tsx";
+import { refreshAndAnnounce } from "../forms.ts";
+import { DeleteButton, Listing, Names, SecondLine } from "../listing.tsx";
 import { AgentDialog } from "./agent-dialog.tsx";
 import { AGENT, type Agent, useAgents } from "./registry.ts";
 
@@ -36,9 +36,11 @@ const COLUMNS: Column<Agent>[] = [
 
 async function toggle({ agent_id, status }: Agent): Promise<void> {
   const isActive = status === "active";
-  await unwrap(api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } }));
+  await api.PUT(AGENT, { params: { path: { agent_id } }, body: { status: isActive ? "disabled" : "active" } });
   await refreshAndAnnounce(`The agent is ${isActive ? "disabled" : "enabled"}`);
 }
+
+const remove = ({ agent_id }: Agent) => api.DELETE(AGENT, { params: { path: { agent_id } } });
 
 export function AgentsTab() {
   const toggling = useMutation({ mutationFn: toggle });
@@ -55,7 +57,10 @@ export function AgentsTab() {
         {...iconOnly(Pencil, "Edit", agent.agent_id)}
         dialog={(closable) => <AgentDialog agent={agent} {...closable} />}
       />
-      <DeleteButton {...agent} />
+      <DeleteButton noun="agent" name={agent.agent_id} onDelete={() => remove(agent)}>
+        Its calls are blocked from now on, and its decisions are kept. Its keys are not revoked: they work again if an
+        agent is registered with this id.
+      </DeleteButton>
     </>
   );
   return (
@@ -64,11 +69,7 @@ export function AgentsTab() {
       <Listing
         title="Agents"
         lead="A call is blocked unless its agent is registered, is active and holds the tool."
-        action={
-          <DialogButton look="primary" icon={Plus} dialog={(closable) => <AgentDialog {...closable} />}>
-            Register an agent
-          </DialogButton>
-        }
+        action={<AddButton label="Register an agent" dialog={(closable) => <AgentDialog {...closable} />} />}
         query={useAgents()}
         columns={[...COLUMNS, { title: "Actions", kind: "actions", cell: actionsOf }]}
         keyOf={({ agent_id }) => agent_id}
@@ -78,29 +79,5 @@ export function AgentsTab() {
         </Empty>
       </Listing>
     </>
-  );
-}
-
-function DeleteButton({ agent_id }: Agent) {
-  async function remove(): Promise<void> {
-    await unwrap(api.DELETE(AGENT, { params: { path: { agent_id } } }));
-    await refreshAndAnnounce("The agent is deleted");
-  }
-  return (
-    <ConfirmedButton
-      button={iconOnly(Trash2, "Delete", agent_id)}
-      question={
-        <>
-          Delete <Name text={agent_id} />?
-        </>
-      }
-      answer="Delete agent"
-      onConfirm={remove}
-    >
-      <p>
-        Its calls are blocked from now on, and its decisions are kept. Its keys are not revoked: they work again if an
-        agent is registered with this id.
-      </p>
-    </ConfirmedButton>
   );
 }

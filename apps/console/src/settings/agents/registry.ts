@@ -1,7 +1,7 @@
 /** The query hook for the agent registry. */
 
 import { useQuery } from "@tanstack/react-query";
-import { api, type Schemas, unwrap } from "../../api/client.ts";
+import { api, type Schemas } from "../../api/client.ts";
 
 export type Agent = Schemas["Agent"];
 
@@ -11,7 +11,7 @@ export function useAgents() {
   return useQuery({
     queryKey: ["settings", "agents"],
     queryFn: async ({ signal }) => {
-      const { agents } = await unwrap(api.GET("/v1/agents/registry", { signal }));
+      const { agents } = await api.GET("/v1/agents/registry", { signal });
       return Object.values(agents).sort((a, b) => a.agent_id.localeCompare(b.agent_id));
     },
   });

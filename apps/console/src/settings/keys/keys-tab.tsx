@@ -1,13 +1,12 @@
 /** The Keys tab of the settings, which lists, issues and revokes API keys. */
 
 import { useQuery } from "@tanstack/react-query";
-import { KeyRound, Plus } from "lucide-react";
+import { KeyRound } from "lucide-react";
 import { useState } from "react";
-import { api, type ResponseBody, unwrap } from "../../api/client.ts";
+import { api, type ResponseBody } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { FormDialog } from "../../ui/dialog.tsx";
-import { type Closable, ConfirmedButton, DialogButton } from "../../ui/dialog-button.tsx";
+import { AddButton, type Closable, ConfirmedButton, FormDialog } from "../../ui/dialog.tsx";
 import { readText, SelectField, TextField } from "../../ui/fields.tsx";
 import { SecretDialog } from "../../ui/secret-dialog.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
@@ -15,9 +14,8 @@ import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { AgentField } from "../agents/agent-field.tsx";
-import { refreshAndAnnounce, refreshSettings } from "../changes.ts";
-import { isKeyOf } from "../forms.ts";
-import { Listing, SecondLine } from "../listing.tsx";
+import { refreshAndAnnounce, refreshSettings } from "../forms.ts";
+import { Listing, Question, SecondLine } from "../listing.tsx";
 import { KEYS, SCOPE_HINTS, SCOPES, type Scope } from "./scopes.ts";
 
 type Key = ResponseBody<typeof KEYS>["keys"][number];
@@ -47,7 +45,7 @@ export function KeysTab() {
   const query = useQuery({
     queryKey: ["settings", "keys"],
     async queryFn({ signal }) {
-      const { keys } = await unwrap(api.GET(KEYS, { signal }));
+      const { keys } = await api.GET(KEYS, { signal });
       return keys.reverse().sort((a, b) => Number(a.revoked_at !== null) - Number(b.revoked_at !== null));
     },
   });
@@ -68,17 +66,13 @@ export function KeysTab() {
 function RevokeButton({ apiKey: { key_id, name } }: { readonly apiKey: Key }) {
   const isOwn = useSignIn().key_id === key_id;
   async function revoke(): Promise<void> {
-    await unwrap(api.DELETE(`${KEYS}/{key_id}`, { params: { path: { key_id } } }));
+    await api.DELETE(`${KEYS}/{key_id}`, { params: { path: { key_id } } });
     await refreshAndAnnounce("The key is revoked");
   }
   return (
     <ConfirmedButton
       button={{ look: "bare", "aria-label": `Revoke ${name}`, children: "Revoke" }}
-      question={
-        <>
-          Revoke <Name text={name} />?
-        </>
-      }
+      question={<Question verb="Revoke" name={name} />}
       answer="Revoke key"
       onConfirm={revoke}
     >
@@ -97,13 +91,7 @@ function IssueButton() {
   const [issued, setIssued] = useState<Issued | null>(null);
   return (
     <>
-      <DialogButton
-        look="primary"
-        icon={Plus}
-        dialog={(closable) => <IssueDialog onIssued={setIssued} {...closable} />}
-      >
-        Issue a key
-      </DialogButton>
+      <AddButton label="Issue a key" dialog={(closable) => <IssueDialog onIssued={setIssued} {...closable} />} />
       {issued && (
         <SecretDialog title="The key is issued" noun="key" secret={issued.key} onClose={() => setIssued(null)}>
           <p>
@@ -120,20 +108,14 @@ function IssueDialog({ onIssued, onClose }: Closable & { readonly onIssued: (iss
   const [scope, setScope] = useState<Scope>("runtime");
   async function issue(form: FormData): Promise<void> {
     const body = { scope, name: readText(form, "name") || null, agent_id: readText(form, "agent") || null };
-    const issued = await unwrap(api.POST(KEYS, { body }));
+    const issued = await api.POST(KEYS, { body });
     onClose();
     onIssued(issued);
     void refreshSettings();
   }
   return (
     <FormDialog title="Issue a key" submitLabel="Issue" onSubmit={issue} onClose={onClose}>
-      <SelectField
-        label="Scope"
-        options={SCOPES}
-        value={scope}
-        hint={SCOPE_HINTS[scope]}
-        onChange={({ target: { value } }) => isKeyOf(SCOPES, value) && setScope(value)}
-      />
+      <SelectField label="Scope" options={SCOPES} value={scope} hint={SCOPE_HINTS[scope]} onChoose={setScope} />
       <TextField
         label="Name"
         name="name"

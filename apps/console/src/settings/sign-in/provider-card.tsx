@@ -3,28 +3,27 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { api, type ResponseBody, type Schemas, SERVER_URL, unwrap } from "../../api/client.ts";
+import { api, type ResponseBody, type Schemas, SERVER_URL } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
 import { Button } from "../../ui/button.tsx";
-import { ConfirmedButton } from "../../ui/dialog-button.tsx";
+import { ConfirmedButton } from "../../ui/dialog.tsx";
 import { CheckField, readList, readText, submitTo, TextArea, TextField } from "../../ui/fields.tsx";
 import { Card } from "../../ui/page.tsx";
 import { Failure, Loaded, Notice } from "../../ui/states.tsx";
 import { Snippet } from "../../ui/text.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
-import { REDACTED, SECRET } from "../forms.ts";
+import { REDACTED, refreshAndAnnounce, SECRET } from "../forms.ts";
 import styles from "../settings.module.css";
 
 export function ProviderCard() {
   const query = useQuery({
     queryKey: ["settings", "sign-in provider"],
-    queryFn: ({ signal }) => unwrap(api.GET(PROVIDER, { signal })),
+    queryFn: ({ signal }) => api.GET(PROVIDER, { signal }),
   });
   // A removal resets the form by changing its key. A save leaves the form, and so the focus, in place.
   const [removals, setRemovals] = useState(0);
   async function remove(): Promise<void> {
-    await unwrap(api.DELETE(PROVIDER));
+    await api.DELETE(PROVIDER);
     await refreshAndAnnounce("The provider is removed");
     setRemovals((count) => count + 1);
   }
@@ -108,11 +107,17 @@ function ProviderForm({ provider, children }: ProviderFormProps) {
         admin_groups: readList(form, "admin_groups", /\n/),
         approver_groups: readList(form, "approver_groups", /\n/),
       };
-      await unwrap(api.PUT(PROVIDER, { body }));
+      await api.PUT(PROVIDER, { body });
       setSecret("");
       await refreshAndAnnounce("The provider is saved");
     },
     gcTime: 0,
+  });
+  const groupsField = (name: "admin_groups" | "approver_groups", rights: string) => ({
+    name,
+    defaultValue: provider?.[name].join("\n"),
+    hint: `One on each line. Their members ${rights}.`,
+    isCode: true,
   });
   return (
     <>
@@ -146,35 +151,11 @@ function ProviderForm({ provider, children }: ProviderFormProps) {
           isCode
         />
         <div className={`columns ${styles.pair}`}>
-          <TextField
-            label="Name claim"
-            name="name_claim"
-            defaultValue={provider?.name_claim ?? "email"}
-            isCode
-            required
-          />
-          <TextField
-            label="Groups claim"
-            name="groups_claim"
-            defaultValue={provider?.groups_claim ?? "groups"}
-            isCode
-            required
-          />
+          <ClaimField label="Name claim" name="name_claim" claim={provider?.name_claim ?? "email"} />
+          <ClaimField label="Groups claim" name="groups_claim" claim={provider?.groups_claim ?? "groups"} />
         </div>
-        <TextArea
-          label="Admin groups"
-          name="admin_groups"
-          defaultValue={provider?.admin_groups.join("\n")}
-          hint="One on each line. Their members may do everything."
-          isCode
-        />
-        <TextArea
-          label="Approver groups"
-          name="approver_groups"
-          defaultValue={provider?.approver_groups.join("\n")}
-          hint="One on each line. Their members see approvals only."
-          isCode
-        />
+        <TextArea label="Admin groups" {...groupsField("admin_groups", "may do everything")} />
+        <TextArea label="Approver groups" {...groupsField("approver_groups", "see approvals only")} />
       </form>
       {via === "provider" && (
         <Notice tone="caution">
@@ -191,4 +172,8 @@ function ProviderForm({ provider, children }: ProviderFormProps) {
       </div>
     </>
   );
+}
+
+function ClaimField({ claim, ...field }: Record<"label" | "name" | "claim", string>) {
+  return <TextField {...field} defaultValue={claim} isCode required />;
 }

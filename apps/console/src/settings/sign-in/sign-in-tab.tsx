@@ -2,15 +2,16 @@
 
 import { useQuery } from "@tanstack/react-query";
 import { LogOut, Users } from "lucide-react";
-import { api, type ResponseBody, unwrap } from "../../api/client.ts";
+import { api, type ResponseBody } from "../../api/client.ts";
 import { useSignIn } from "../../sign-in/current.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { ConfirmedButton, iconOnly } from "../../ui/dialog-button.tsx";
+import { iconOnly } from "../../ui/button.tsx";
+import { ConfirmedButton } from "../../ui/dialog.tsx";
 import { Empty, Notice } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { formatNumber, Name, pluralize } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
+import { refreshAndAnnounce } from "../forms.ts";
 import { SCOPES } from "../keys/scopes.ts";
 import { Listing } from "../listing.tsx";
 import { ProviderCard } from "./provider-card.tsx";
@@ -41,7 +42,7 @@ const COLUMNS: Column<OpenSignIn>[] = [
 function OpenSignIns() {
   const query = useQuery({
     queryKey: ["settings", "sign-ins"],
-    queryFn: async ({ signal }) => (await unwrap(api.GET(SIGN_INS, { signal }))).sign_ins,
+    queryFn: async ({ signal }) => (await api.GET(SIGN_INS, { signal })).sign_ins,
   });
   return (
     <Listing
@@ -68,7 +69,7 @@ function Who({ key_id, name }: OpenSignIn) {
 function EndButton({ key_id, name, via, browsers }: OpenSignIn) {
   const isOwn = useSignIn().key_id === key_id;
   async function end(): Promise<void> {
-    await unwrap(api.DELETE(`${SIGN_INS}/{key_id}`, { params: { path: { key_id } } }));
+    await api.DELETE(`${SIGN_INS}/{key_id}`, { params: { path: { key_id } } });
     await refreshAndAnnounce("The sign-in is ended");
   }
   return (

@@ -2,17 +2,16 @@
 
 import { useMutation } from "@tanstack/react-query";
 import { MailCheck, RotateCw, Trash2 } from "lucide-react";
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { Button } from "../../ui/button.tsx";
-import { ConfirmedButton, iconOnly } from "../../ui/dialog-button.tsx";
+import { Button, iconOnly } from "../../ui/button.tsx";
+import { ConfirmedButton } from "../../ui/dialog.tsx";
 import { Card } from "../../ui/page.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
 import { Empty, Failure, Loaded } from "../../ui/states.tsx";
-import { type Column, Table } from "../../ui/table.tsx";
+import { type Column, Pager, Table, usePaging } from "../../ui/table.tsx";
 import { Name, pluralize } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
+import { refreshAndAnnounce } from "../forms.ts";
 import { SecondLine } from "../listing.tsx";
 import { DEAD_LETTERS, DEAD_LETTERS_PER_PAGE, type DeadLetter, type Sink, useDeadLetters } from "./sinks.ts";
 
@@ -40,9 +39,7 @@ export function DeadLetters({ sink: { id } }: { readonly sink: Sink }) {
 
   /** Resends or discards the given dead letters, or all of them if no ids are given. */
   async function settle(verb: "resend" | "discard", event_ids?: string[]): Promise<void> {
-    const { count } = await unwrap(
-      api.POST(`${DEAD_LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } }),
-    );
+    const { count } = await api.POST(`${DEAD_LETTERS}/${verb}`, { params: { path: { id } }, body: { event_ids } });
     await refreshAndAnnounce(
       `${pluralize(count, "dead letter")} ${verb === "resend" ? "will be sent again" : "discarded"}`,
     );

@@ -2,13 +2,12 @@
 
 import { useState } from "react";
 import { useNavigate } from "react-router";
-import { api, unwrap } from "../../api/client.ts";
+import { api } from "../../api/client.ts";
+import type { Closable } from "../../ui/dialog.tsx";
 import { FormDialog } from "../../ui/dialog.tsx";
-import type { Closable } from "../../ui/dialog-button.tsx";
 import { readText, SelectField, TextArea, TextField } from "../../ui/fields.tsx";
 import { Notice } from "../../ui/states.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
-import { isKeyOf, REDACTED, SECRET } from "../forms.ts";
+import { REDACTED, refreshAndAnnounce, SECRET } from "../forms.ts";
 import styles from "../settings.module.css";
 import { FilterFields, readFilter } from "./filter.tsx";
 import { listSinks, SINK, type Sink, sinkUrl } from "./sinks.ts";
@@ -42,7 +41,7 @@ export function AddDialog({ onClose }: Closable) {
     if ((await listSinks()).some((sink) => sink.id === id))
       throw new Error(`The id '${id}' is taken. Choose another, or edit that sink.`);
     const body = { settings: readSettings(form, type), filter: readFilter(form), since: readSince(form) };
-    await unwrap(api.PUT(SINK, { params: { path: { id } }, body }));
+    await api.PUT(SINK, { params: { path: { id } }, body });
     await refreshAndAnnounce("The sink is added");
     await navigate(sinkUrl(id));
   }
@@ -55,7 +54,7 @@ export function AddDialog({ onClose }: Closable) {
           options={TYPES}
           value={type}
           hint={`With no filter, it gets ${type === "slack" ? "the requests for approval" : "every event"}.`}
-          onChange={({ target: { value } }) => isKeyOf(TYPES, value) && setType(value)}
+          onChoose={setType}
         />
       </div>
       <DestinationFields key={type} type={type} stored={null} />
@@ -74,7 +73,7 @@ export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly t
   const { id, settings, filter, enabled } = sink;
   async function save(form: FormData): Promise<void> {
     const body = { settings: readSettings(form, type), filter, enabled, since: readSince(form) };
-    await unwrap(api.PUT(SINK, { params: { path: { id } }, body }));
+    await api.PUT(SINK, { params: { path: { id } }, body });
     await refreshAndAnnounce("The sink is saved");
   }
   return (
@@ -90,7 +89,7 @@ export function DestinationDialog({ sink, type, onClose }: OfSink & { readonly t
 
 export function FilterDialog({ sink: { id, filter }, onClose }: OfSink) {
   async function save(form: FormData): Promise<void> {
-    await unwrap(api.PATCH(SINK, { params: { path: { id } }, body: { filter: readFilter(form) ?? {} } }));
+    await api.PATCH(SINK, { params: { path: { id } }, body: { filter: readFilter(form) ?? {} } });
     await refreshAndAnnounce("The filter is saved");
   }
   return (
@@ -119,12 +118,7 @@ function CredentialFields({ stored }: Stored) {
   );
   return (
     <>
-      <SelectField
-        label="Credentials"
-        options={CREDENTIALS}
-        value={chosen}
-        onChange={({ target: { value } }) => isKeyOf(CREDENTIALS, value) && choose(value)}
-      />
+      <SelectField label="Credentials" options={CREDENTIALS} value={chosen} onChoose={choose} />
       {SETTINGS_OF_CREDENTIAL[chosen].map((setting) => (
         <SettingField key={setting.name} setting={setting} stored={stored} />
       ))}

@@ -24,14 +24,8 @@ export function readFilter(form: FormData): Filter | null {
   const [actions, agents, tools, rules] = LISTS.map(({ name }) => unlessEmpty(readList(form, name, /\n/)));
   const kinds = unlessEmpty(form.getAll("kinds").map(String).filter(isKind));
   const severity = readChoice(form, "severity", SEVERITIES);
-  const filter = {
-    kinds,
-    actions,
-    agents,
-    tools,
-    rules,
-    min_severity: severity === "informational" ? undefined : severity,
-  };
+  const min_severity = severity === "informational" ? undefined : severity;
+  const filter = { kinds, actions, agents, tools, rules, min_severity };
   return Object.values(filter).some(Boolean) ? filter : null;
 }
 

@@ -1,11 +1,10 @@
 /** The Sinks tab of the settings, which lists the sinks. */
 
-import { Plus, RadioTower } from "lucide-react";
-import { Link } from "react-router";
-import { DialogButton } from "../../ui/dialog-button.tsx";
+import { RadioTower } from "lucide-react";
+import { AddButton } from "../../ui/dialog.tsx";
 import { Empty } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
-import { formatNumber, Name } from "../../ui/text.tsx";
+import { formatNumber, NameLink } from "../../ui/text.tsx";
 import { Time } from "../../ui/time.tsx";
 import { Listing } from "../listing.tsx";
 import { AddDialog } from "./dialogs.tsx";
@@ -14,14 +13,7 @@ import { type Sink, sinkUrl, useSinks } from "./sinks.ts";
 import { nameOfType } from "./types.ts";
 
 const COLUMNS: Column<Sink>[] = [
-  {
-    title: "Sink",
-    cell: ({ id }) => (
-      <Link to={sinkUrl(id)}>
-        <Name text={id} />
-      </Link>
-    ),
-  },
+  { title: "Sink", cell: ({ id }) => <NameLink to={sinkUrl(id)} text={id} /> },
   { title: "Type", cell: ({ type }) => nameOfType(type) },
   { title: "Health", cell: (sink) => <HealthBadge sink={sink} /> },
   { title: "Oldest waiting event", isMinor: true, cell: (sink) => <Lag sink={sink} /> },
@@ -43,11 +35,7 @@ export function SinksTab() {
     <Listing
       title="Sinks"
       lead="Where audit events are sent. No event holds a call's arguments or its output."
-      action={
-        <DialogButton look="primary" icon={Plus} dialog={(closable) => <AddDialog {...closable} />}>
-          Add a sink
-        </DialogButton>
-      }
+      action={<AddButton label="Add a sink" dialog={(closable) => <AddDialog {...closable} />} />}
       query={useSinks()}
       columns={COLUMNS}
       keyOf={({ id }) => id}

@@ -1,7 +1,7 @@
 /** The API calls and query hooks for sinks and their dead letters. */
 
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { api, type ResponseBody, unwrap } from "../../api/client.ts";
+import { api, type ResponseBody } from "../../api/client.ts";
 import { urls } from "../../shell/urls.ts";
 
 const SINKS = "/v1/tenant/me/sinks";
@@ -22,7 +22,7 @@ export function sinkUrl(id: string): string {
 }
 
 export async function listSinks(signal?: AbortSignal): Promise<readonly Sink[]> {
-  return (await unwrap(api.GET(SINKS, { signal }))).sinks;
+  return (await api.GET(SINKS, { signal })).sinks;
 }
 
 export function useSinks() {
@@ -37,7 +37,7 @@ export function useDeadLetters(id: string, skip: number) {
   const params = { path: { id }, query: { skip, limit: DEAD_LETTERS_PER_PAGE } };
   return useQuery({
     queryKey: ["settings", "dead letters", id, skip],
-    queryFn: ({ signal }) => unwrap(api.GET(DEAD_LETTERS, { params, signal })),
+    queryFn: ({ signal }) => api.GET(DEAD_LETTERS, { params, signal }),
     refetchInterval: onceLoaded,
     placeholderData: keepPreviousData,
   });

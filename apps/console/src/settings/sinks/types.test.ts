@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isKeyOf } from "../forms.ts";
+import { isKeyOf } from "../../ui/fields.tsx";
 import { readSettings, SETTINGS_OF, SETTINGS_OF_CREDENTIAL, type Setting, TYPES } from "./types.ts";
 
 function filled(settings: readonly Setting[]) {

@@ -1,7 +1,8 @@
 /** The form fields of each type of sink, and how their values become the sink's settings. */
+
 import type { Schemas } from "../../api/client.ts";
-import { readText } from "../../ui/fields.tsx";
-import { isKeyOf, readChoice } from "../forms.ts";
+import { isKeyOf, readText } from "../../ui/fields.tsx";
+import { readChoice } from "../forms.ts";
 
 type Settings = Schemas["SinkSettingsInput"];
 export type SinkType = Settings["type"];
@@ -117,12 +118,8 @@ export function readSettings(form: FormData, type: SinkType): Settings {
   const optional = (name: string) => text(name) || undefined;
   // This does not trim, because spaces can be part of a password.
   const credential = (name: string) => form.get(name)?.toString();
-  const [url, ca, index, format] = [
-    text("url"),
-    optional("ca"),
-    optional("index"),
-    readChoice(form, "format", FORMATS),
-  ];
+  const [url, ca, index] = [text("url"), optional("ca"), optional("index")];
+  const format = readChoice(form, "format", FORMATS);
   switch (type) {
     case "sentinel":
       return {

@@ -1,20 +1,18 @@
 /** The Upstreams tab of the settings, which lists and manages the MCP servers behind the gateway. */
 
 import { useQuery } from "@tanstack/react-query";
-import { Pencil, Plug, Plus, Trash2 } from "lucide-react";
-import { api, type Schemas, SERVER_URL, unwrap } from "../../api/client.ts";
+import { Pencil, Plug } from "lucide-react";
+import { api, type Schemas, SERVER_URL } from "../../api/client.ts";
 import { Badge } from "../../ui/badge.tsx";
-import { CopyButton } from "../../ui/button.tsx";
-import { FormDialog } from "../../ui/dialog.tsx";
-import { type Closable, ConfirmedButton, DialogButton, iconOnly } from "../../ui/dialog-button.tsx";
+import { CopyButton, iconOnly } from "../../ui/button.tsx";
+import { AddButton, type Closable, DialogButton, FormDialog } from "../../ui/dialog.tsx";
 import { FieldRows, readRows } from "../../ui/field-rows.tsx";
 import { readText, SelectField, TextField } from "../../ui/fields.tsx";
 import { Empty } from "../../ui/states.tsx";
 import type { Column } from "../../ui/table.tsx";
 import { Name } from "../../ui/text.tsx";
-import { refreshAndAnnounce } from "../changes.ts";
-import { REDACTED, readChoice, rejectDuplicates, SECRET } from "../forms.ts";
-import { Listing, Names } from "../listing.tsx";
+import { REDACTED, readChoice, refreshAndAnnounce, SECRET, toRecord } from "../forms.ts";
+import { DeleteButton, Listing, Names } from "../listing.tsx";
 import styles from "../settings.module.css";
 
 type Upstream = Schemas["Upstream"];
@@ -22,7 +20,7 @@ type Upstream = Schemas["Upstream"];
 const UPSTREAMS = "/v1/tenant/me/mcp-gateway/upstreams";
 
 async function listUpstreams(signal?: AbortSignal): Promise<readonly Upstream[]> {
-  return (await unwrap(api.GET(UPSTREAMS, { signal }))).upstreams;
+  return (await api.GET(UPSTREAMS, { signal })).upstreams;
 }
 
 const COLUMNS: Column<Upstream>[] = [
@@ -42,11 +40,7 @@ export function UpstreamsTab() {
     <Listing
       title="Upstreams"
       lead="The MCP servers behind the gateway. A client connects to the gateway address, with its key as the bearer token."
-      action={
-        <DialogButton look="primary" icon={Plus} dialog={(closable) => <UpstreamDialog {...closable} />}>
-          Add an upstream
-        </DialogButton>
-      }
+      action={<AddButton label="Add an upstream" dialog={(closable) => <UpstreamDialog {...closable} />} />}
       query={useQuery({ queryKey: ["settings", "upstreams"], queryFn: ({ signal }) => listUpstreams(signal) })}
       columns={COLUMNS}
       keyOf={({ route }) => route}
@@ -70,28 +64,16 @@ function GatewayAddress({ route }: Upstream) {
 
 function Actions({ upstream }: { readonly upstream: Upstream }) {
   const { route } = upstream;
-  async function remove(): Promise<void> {
-    await unwrap(api.DELETE(`${UPSTREAMS}/{route}`, { params: { path: { route } } }));
-    await refreshAndAnnounce("The upstream is deleted");
-  }
+  const remove = () => api.DELETE(`${UPSTREAMS}/{route}`, { params: { path: { route } } });
   return (
     <>
       <DialogButton
         {...iconOnly(Pencil, "Edit", route)}
         dialog={(closable) => <UpstreamDialog upstream={upstream} {...closable} />}
       />
-      <ConfirmedButton
-        button={iconOnly(Trash2, "Delete", route)}
-        question={
-          <>
-            Delete <Name text={route} />?
-          </>
-        }
-        answer="Delete upstream"
-        onConfirm={remove}
-      >
-        <p>Clients can no longer reach this server through the gateway. Its URL and its headers cannot be restored.</p>
-      </ConfirmedButton>
+      <DeleteButton noun="upstream" name={route} onDelete={remove}>
+        Clients can no longer reach this server through the gateway. Its URL and its headers cannot be restored.
+      </DeleteButton>
     </>
   );
 }
@@ -100,11 +82,7 @@ const TRANSPORTS = { http: "Streamable HTTP", sse: "HTTP with SSE (2024)" };
 
 function readHeaders(form: FormData): Record<string, string> {
   const headers = readRows(form, "header").map((row) => [row("header"), row("value") || REDACTED] as const);
-  rejectDuplicates(
-    "header",
-    headers.map(([name]) => name.toLowerCase()),
-  );
-  return Object.fromEntries(headers);
+  return toRecord("header", headers, (name) => name.toLowerCase());
 }
 
 /** Edits `upstream`, or adds a new upstream if none is given. */
@@ -120,7 +98,7 @@ function UpstreamDialog({ upstream, onClose }: Closable & { readonly upstream?: 
       headers: readHeaders(form),
       timeout_seconds: timeout ? Number(timeout) : null,
     };
-    await unwrap(api.PUT(`${UPSTREAMS}/{route}`, { params: { path: { route } }, body }));
+    await api.PUT(`${UPSTREAMS}/{route}`, { params: { path: { route } }, body });
     await refreshAndAnnounce("The upstream is saved");
   }
   return (
