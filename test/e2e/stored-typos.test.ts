@@ -44,7 +44,7 @@ beforeAll(async () => {
 });
 afterAll(() => server?.remove());
 
-test("a stored policy with a slip judges as it did", async () => {
+test("a stored policy with a typo judges as it did", async () => {
   await server.runtime.check("drive", readContract);
   await server.runtime.check("crm", readCustomer);
   expect(await Promise.all(["drive", "crm"].map((session) => server.runtime.action(session, publish)))).toStrictEqual([
@@ -53,18 +53,18 @@ test("a stored policy with a slip judges as it did", async () => {
   ]);
 });
 
-test("the doctor warns of the slip", async () => {
-  expect(await diagnosis(server.env)).toContain(`warn policies: tenant default's policy has a typing slip: ${SLIP}`);
+test("the doctor warns of the typo", async () => {
+  expect(await diagnosis(server.env)).toContain(`warn policies: tenant default's policy has a typo: ${SLIP}`);
 });
 
-test("a stored shadow with a slip still gets its report", async () => {
+test("a stored shadow with a typo still gets its report", async () => {
   await eventually(async () => (await server.admin.send("GET", SHADOW)).json).toMatchObject({ caught_up: true });
 });
 
-test("whoever reads it, promotes it or rolls back to it is told of the slip, and it cannot be saved again", async () => {
+test("whoever reads it, promotes it or rolls back to it is told of the typo, and it cannot be saved again", async () => {
   const { admin } = server;
   for (const path of [POLICY, `${POLICY}/versions/1`])
-    expect((await admin.ok("GET", path)).slips).toStrictEqual([SLIP]);
+    expect((await admin.ok("GET", path)).typos).toStrictEqual([SLIP]);
   expect((await admin.ok("POST", `${SHADOW}/promote`, {})).warnings).toStrictEqual([SLIP]);
   for (const line of ["policy get", "policy rollback 1"]) {
     expect(await commandFor(admin)(line)).toMatchObject({ code: 0, stderr: `warning: ${SLIP}\n` });
@@ -72,7 +72,7 @@ test("whoever reads it, promotes it or rolls back to it is told of the slip, and
   expect((await admin.send("PUT", POLICY, document)).json.detail.errors).toStrictEqual([SLIP]);
 });
 
-test("a sink whose stored filter has a slip is not shown as healthy", async () => {
+test("a sink whose stored filter has a typo is not shown as healthy", async () => {
   await eventually(async () => (await server.admin.ok("GET", `${SINKS}/s`)).sink.delivery).toMatchObject({
     status: "failing",
     error: "filter.actions.0: no event has the action 'Blocked'; did you mean 'block'?",

@@ -5,7 +5,7 @@ import { policy } from "../support/story.ts";
 import { commandFor, failed } from "./support/command.ts";
 import { MANDATES, POLICY, REGISTRY, REPLAYS, RUNS, SHADOW, SIMULATE, SINKS } from "./support/http.ts";
 
-// A slip is refused before anything reaches the log, so one mode is enough.
+// A typo is refused before anything reaches the log, so one mode is enough.
 let server: Awaited<ReturnType<typeof startServer>>;
 beforeAll(async () => {
   server = await startServer("embedded", { HEADGATE_ALLOWED_HOSTS: "127.0.0.1" });
@@ -28,7 +28,7 @@ async function problemOf(answer) {
   return `${json.detail[0].loc.slice(1).join(".")}: ${json.detail[0].msg}`;
 }
 
-describe.concurrent("a typing slip", () => {
+describe.concurrent("a typo", () => {
   test("in a policy is refused by every route that takes one", async () => {
     const { admin } = await server.admin.newTenant();
     for (const [method, path, body] of [

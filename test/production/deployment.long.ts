@@ -31,7 +31,7 @@ beforeAll(async () => {
 }, 600_000);
 afterAll(() => rmSync(folder, { recursive: true }));
 
-/** The real parser ignores a name that it does not know, as a shell has many. Here that would be a slip. */
+/** The real parser ignores a name that it does not know, as a shell has many. Here that would be a typo. */
 function configOf(environment: Record<string, string>) {
   expect(Object.keys(environment).filter((name) => !VARIABLES.includes(name))).toStrictEqual([]);
   return readConfig(environment, "kafka", "0");

@@ -9,7 +9,7 @@ const mail = (tool_params) => ({ tool_name: "mail_send", tool_params });
 
 const BREAKABLE = { NODE_OPTIONS: `--import=${new URL("broken-engine-preload.js", import.meta.url)}` };
 
-describeCluster("nothing slips past", BREAKABLE, (cluster) => {
+describeCluster("nothing gets past", BREAKABLE, (cluster) => {
   describe("promise 6: doubt is not safety", () => {
     async function holdingSsn() {
       const [tenant, session] = [await cluster.newTenant(), newSession()];

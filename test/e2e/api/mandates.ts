@@ -50,7 +50,7 @@ export function describeMandates(newGateway) {
       expect(entries.map(({ action }) => action)).toStrictEqual(["mandate.revoke", "mandate.issue"]);
     });
 
-    test("is refused if a slip would make it wider than was meant, or it names what is not there", async () => {
+    test("is refused if a typo would make it wider than was meant, or it names what is not there", async () => {
       const { admin } = await newGateway(policy);
       for (const [changes, why] of [
         [{ budget: [] }, /^422 body.budget: unknown field; did you mean 'budgets'/],

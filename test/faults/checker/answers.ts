@@ -49,7 +49,7 @@ class TenantAnswers {
     if (operation.kind === "run-call" && isWavedOn)
       yield violation([4, "degraded"], operation, "a run's call was allowed with no decision");
 
-    if (operation.kind === "slip") {
+    if (operation.kind === "typo") {
       if (operation.said === "pass") yield violation([9], operation, "it left out a field, and was allowed");
       return;
     }

@@ -288,7 +288,7 @@ const unsound: [string, unknown[], Tell][] = [
     ["degraded"],
     (s) => s.heard(output(true), "pass", { ending: "degraded" }),
   ],
-  ["an allow for a call with no session", [9], (s) => s.step({ kind: "slip" }, "pass", { tenant: "closed" })],
+  ["an allow for a call with no session", [9], (s) => s.step({ kind: "typo" }, "pass", { tenant: "closed" })],
   [
     "a degraded allow whose record hides that the rules forbid it",
     ["degraded"],

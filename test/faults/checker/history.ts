@@ -34,7 +34,7 @@ export type Ask =
   /** An admin's action, tried with a runtime key. */
   | { kind: "trespass" }
   /** A call or an output of a tenant with the defaults, which omits or misspells its session or its arguments. */
-  | { kind: "slip" }
+  | { kind: "typo" }
   /** A write, or a read, of which the model has no opinion. `registers` is the agent that it adds. */
   | { kind: "change" | "query"; registers?: string }
   | { kind: "replay"; lacking: "nothing" | "history" | "key" }

@@ -171,15 +171,15 @@ async function trespass({ tenant, session, away, dice }: Scene) {
 
 async function omissions({ tenant, session, home, away, pause }: Scene) {
   if (!tenant.failsClosed) return;
-  await tenant.slip(home, "check", readContract);
-  await tenant.slip(home, "output", { tool_name: "notes_read", tool_output: textWithSsn });
+  await tenant.typo(home, "check", readContract);
+  await tenant.typo(home, "output", { tool_name: "notes_read", tool_output: textWithSsn });
   await tenant.call(home, session, "read-contract");
   await pause();
   const { tool_name, tool_params } = publish;
   await Promise.all([
-    tenant.slip(away, "check", { ...publish, session_id: "" }),
-    tenant.slip(away, "check", { ...publish, sessionId: session }),
-    tenant.slip(away, "check", { session_id: session, tool_name, arguments: tool_params }),
+    tenant.typo(away, "check", { ...publish, session_id: "" }),
+    tenant.typo(away, "check", { ...publish, sessionId: session }),
+    tenant.typo(away, "check", { session_id: session, tool_name, arguments: tool_params }),
   ]);
 }
 

@@ -126,13 +126,13 @@ export class Tenant {
   }
 
   /** A request that leaves out or misspells a field, and so may not be allowed under the defaults. */
-  slip(side: number, path: "check" | "output", fields: object) {
+  typo(side: number, path: "check" | "output", fields: object) {
     const body = { agent_key: AGENT, ...fields };
     const read = ({ allowed, degraded }) => ({
       said: allowed ? "pass" : "block",
       ...(degraded && { ending: "degraded" }),
     });
-    return this.send(side, { kind: "slip" }, { path: `/v1/shield/tool/${path}`, key: this.runtime, body, read });
+    return this.send(side, { kind: "typo" }, { path: `/v1/shield/tool/${path}`, key: this.runtime, body, read });
   }
 
   output(side: number, session: string, hasSsn: boolean) {

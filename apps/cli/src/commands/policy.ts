@@ -17,7 +17,7 @@ const POLICY = `${FLOW_CONTROL}/policy`;
 const FILE = "JSON or YAML; - reads standard input";
 const VERSION = "as `policy versions` lists it";
 const Saved = z.object({ version: z.number(), note: z.string(), warnings: z.array(z.string()).default([]) });
-const Stored = z.object({ policy: z.unknown(), slips: z.array(z.string()).default([]) });
+const Stored = z.object({ policy: z.unknown(), typos: z.array(z.string()).default([]) });
 
 export function addPolicy(program: Command): void {
   const policy = program.command("policy").description("read, check and change the flow policy");
@@ -30,7 +30,7 @@ export function addPolicy(program: Command): void {
     .action(async (version, options) => {
       const path = version === undefined ? POLICY : `${POLICY}/versions/${version}`;
       const answer = await request(Stored, "GET", path);
-      printWarnings(answer.slips);
+      printWarnings(answer.typos);
       if (answer.policy !== null) return printPolicy(answer.policy, options);
       if (version !== undefined) throw new Error(`version ${version} removed the policy`);
       throw new Error("no policy is saved. To begin: headgate policy template");

@@ -46,8 +46,8 @@ const SEVERAL_WORDS = /;|, |^[A-Z\d]+( [A-Z\d]+)+$|\S +#|^[\da-f-]{32,36} /;
 const SEVERAL_FOLDERS = /;|, |[ ,]([/~]|[a-z]:[/\\])|..:\//i;
 
 function checkedWord(word: string, several: RegExp): string {
-  const slip = describeTypo(word, "value");
-  if (slip) throw new Error(slip);
+  const typo = describeTypo(word, "value");
+  if (typo) throw new Error(typo);
   if (/^[“”‘’]/.test(word)) throw new Error(`${describeValue(word)} has curly quotes: type straight ones`);
   if (!several.test(word)) return word;
   throw new Error(`${describeValue(word)} is read as one value. Put commas between values, or in a file write a list`);

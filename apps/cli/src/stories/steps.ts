@@ -18,8 +18,8 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape) {
 
 const name = z.string().min(1, "must not be empty");
 const listedName = name.superRefine((text, context) => {
-  const slip = describeTypo(text, "name");
-  if (slip) context.addIssue(slip);
+  const typo = describeTypo(text, "name");
+  if (typo) context.addIssue(typo);
 });
 const names = z.preprocess((value) => (typeof value === "string" ? [value] : value), z.array(listedName));
 

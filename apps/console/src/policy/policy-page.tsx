@@ -65,7 +65,7 @@ function PolicyTabs({ saved, tenant, schema, starter }: PolicyTabsProps) {
         <Notice tone="caution">Flow control is off on this server, so no policy judges any call.</Notice>
       )}
       {saved.errors && <Failure error={new ApiError(422, unreadable, saved.errors)} />}
-      {saved.slips && <Failure error={new ApiError(422, TYPOS, saved.slips)} />}
+      {saved.typos && <Failure error={new ApiError(422, TYPOS, saved.typos)} />}
       <FailOpenNotice />
       <Routes>
         <Route index element={<EditorTab />} />
@@ -80,8 +80,7 @@ function PolicyTabs({ saved, tenant, schema, starter }: PolicyTabsProps) {
   );
 }
 
-const TYPOS =
-  "This version has typing slips, so parts of it match nothing. It cannot be saved again until they are mended.";
+const TYPOS = "This version has typos, so parts of it match nothing. It cannot be saved again until they are fixed.";
 
 function FailOpenNotice() {
   const { policy } = usePolicyState().saved;

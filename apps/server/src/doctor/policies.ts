@@ -20,7 +20,7 @@ export async function checkPolicies(log: LogReader, registry: Registry | undefin
     if (!saved || !active) return [];
     const typos = listTypos(saved);
     const edit = (field?: string): string => {
-      const changes = [...(field ? [`remove ${field}`] : []), ...(typos.length > 0 ? ["mend every typing slip"] : [])];
+      const changes = [...(field ? [`remove ${field}`] : []), ...(typos.length > 0 ? ["fix every typo"] : [])];
       return `With an admin key of ${tenant}: headgate policy get > policy.json, ${changes.join(" and ")}, then headgate policy put policy.json`;
     };
     const found: Finding[] = [];
@@ -32,10 +32,9 @@ export async function checkPolicies(log: LogReader, registry: Registry | undefin
       const harm = `tenant ${tenant}'s policy has session_ttl_seconds 3600, the old default: a session that is idle for an hour reads as clean`;
       found.push(warn("policies", harm, edit("session_ttl_seconds")));
     }
-    for (const typo of typos)
-      found.push(warn("policies", `tenant ${tenant}'s policy has a typing slip: ${typo}`, edit()));
+    for (const typo of typos) found.push(warn("policies", `tenant ${tenant}'s policy has a typo: ${typo}`, edit()));
     return found;
   });
-  const allWell = "no enforcing policy fails open, and none has a typing slip or the old session_ttl_seconds";
+  const allWell = "no enforcing policy fails open, and none has a typo or the old session_ttl_seconds";
   return orOk(findings, "policies", allWell);
 }

@@ -149,7 +149,7 @@ test.for(EVERY_PLACE)("two names in one are refused in %s, and a stored policy w
   expect(listTypos(stored.saved)).toStrictEqual([has('["one_a", "two_b"]')]);
 });
 
-test("a stored policy with a slip judges as it did", () => {
+test("a stored policy with a typo judges as it did", () => {
   const document = JSON.stringify({
     ...rule({}),
     apps: { drive: { ...drive, tools: TWO }, mail: { tools: "mail_*" } },
@@ -217,7 +217,7 @@ test.for([
   condition({ matches: "a, b|c\\b\n# d" }),
   condition({ domain_in: ["bücher.example", "пример.рф", "10.0.0.1", "[::1]", "localhost", "@acme.com", ".acme.io"] }),
   { tag_patterns: { "Medical record": "x", ssn: "y" }, tag_classifications: { ssn: "public" } },
-])("%j is no slip", (policy) => {
+])("%j is no typo", (policy) => {
   expect(errorsOf(policy)).toBeUndefined();
 });
 

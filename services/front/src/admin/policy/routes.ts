@@ -75,10 +75,10 @@ export function requireStoredPolicy(document: string | null): Checked {
   return { policy, warnings: [...listTypos(policy), ...warnings] };
 }
 
-/** The `slips` field of a response, which lists a stored policy's typos and is absent if it has none. */
-export function showTypos(policy: Policy | null): { slips?: string[] } {
-  const slips = policy ? listTypos(policy) : [];
-  return slips.length > 0 ? { slips } : {};
+/** The `typos` field of a response, which lists a stored policy's typos and is absent if it has none. */
+export function showTypos(policy: Policy | null): { typos?: string[] } {
+  const typos = policy ? listTypos(policy) : [];
+  return typos.length > 0 ? { typos } : {};
 }
 
 /** Saves a policy as the tenant's next version, and returns the response. */
@@ -112,7 +112,7 @@ export function policyRoutes(api: Api, front: Front): void {
     version: z.int().describe("0 until the first save"),
     policy: policySchema.nullable(),
     errors: names.optional().describe("Why the stored policy cannot be read"),
-    slips: typosSchema,
+    typos: typosSchema,
   });
   const getSpec = spec("Get the saved policy.", "any key", { response: responses(current) });
   api.get(`${FLOW_CONTROL}/policy`, getSpec, async ({ sender }) => {

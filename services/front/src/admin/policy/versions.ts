@@ -65,7 +65,7 @@ export function policyVersionRoutes(api: Api, front: Front): void {
   });
 
   const params = z.object({ version: z.coerce.number().int().min(1) });
-  const one = versionSchema.extend({ tenant_id: z.string(), policy: policySchema.nullable(), slips: typosSchema });
+  const one = versionSchema.extend({ tenant_id: z.string(), policy: policySchema.nullable(), typos: typosSchema });
   const getSpec = spec("Get one version of the policy.", "any key", { params, response: responses(one) });
   api.get(`${VERSIONS}/:version`, getSpec, async ({ sender, params: { version } }) => {
     const stored = find(sender.tenant, version);
