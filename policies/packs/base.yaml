@@ -7,7 +7,7 @@ pack:
   shared_exceptions:
     confidential-data-out: [unclassified-data-out]
   constants:
-    # The usual names, for `matches`. The view of the same name knows more names, and more exceptions.
+    # The usual names, for `matches`. The extractor of the same name knows more names, and more exceptions.
     credential_files: '(?i)(^|/)((([^/]*([^e/]|[^l/]e|[^p/]le))?\.env|\.dev\.vars)([._-](local|dev\w*|test|stag\w*|prod\w*|qa|ci|bak|backup|old))*|\.(env|net|npm|pypi)rc|\.(pgpass|vault-token|my\.cnf)|(\.|\.git-)?credentials(\.(json|toml))?|secrets?\.(json|ya?ml|toml)|kubeconfig|id_(rsa|ecdsa|ed25519)|[^/]*\.(pem|key|p12|pfx|jks|tfvars|tfstate(\.backup)?))$|(^|/)\.((aws|gnupg|kube|azure|config/(gcloud|gh))(/|$)|docker(/config.json|/?$)|ssh(/?$|/.*([^b]|[^u]b|[^p]ub)$))'
 
 # It only reports. Set this to enforce once `headgate replay` shows no ordinary work stopped.

@@ -57,10 +57,10 @@ test.each(
   expect(isSecretVariable(name)).toBe(false);
 });
 
-describe("the views", () => {
-  function viewed(view: ExtractorName, value: string | string[]) {
+describe("the extractors", () => {
+  function viewed(extractor: ExtractorName, value: string | string[]) {
     const argument = new CallReader({ arguments: () => ({ value, cwd: "/app" }) }).read(
-      parseValuePath("param", "value", view),
+      parseValuePath("param", "value", extractor),
     );
     return argument.isUnreadable ? "unreadable" : argument.leaves;
   }

@@ -10,9 +10,9 @@ const LIKELY_VIEWS = [undefined, "links", "paths"] as const;
 /** A longer value is prose, which a policy seldom asks about as a whole. */
 const LIKELY_CHARS_MAX = 512;
 
-function likelyValues(args: JsonObject, views: readonly (ExtractorName | undefined)[]): string[] {
+function likelyValues(args: JsonObject, extractors: readonly (ExtractorName | undefined)[]): string[] {
   const reader = new CallReader({ arguments: () => args });
-  const read = views.map((view) => reader.read(parseValuePath("param", "*", view)));
+  const read = extractors.map((extractor) => reader.read(parseValuePath("param", "*", extractor)));
   const texts = new Set(read.flatMap(({ texts, keysWithAddresses }) => [...texts, ...keysWithAddresses]));
   return [...texts].filter((text) => text.length <= LIKELY_CHARS_MAX).sort((a, b) => a.length - b.length);
 }

@@ -26,7 +26,7 @@ const ADDRESS = /^[\w.+'-]{1,64}@([\w.-]+)$/;
 const NAMED_ADDRESS = /^(?:"[^"@\\]*" ?|[^"<>@:/\\]*)<([^<>\s]+)>$/;
 const PEOPLE = /participants?$|guests?$|members?$|address(?:es)?$/i;
 
-/** The kind of values that a selector reads, going by its view or by the name of its field. */
+/** The kind of values that a selector reads, going by its extractor or by the name of its field. */
 export function kindOfValues({ path, extractor }: ValuePath): ValueKind {
   if (extractor) return extractor === "hosts" ? "hosts" : "other";
   const key = path.split(".").findLast((step) => !/^[\d*]+$/.test(step)) ?? "";

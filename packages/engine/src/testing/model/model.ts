@@ -16,7 +16,7 @@ import {
   matchesGlob,
   passesGuard,
   place,
-} from "./toolPolicy.ts";
+} from "./tool-policy.ts";
 
 const DAY_SECONDS = 86_400;
 const ANSWERS = { allow: "pass", warn: "warn", require_approval: "pending_confirmation", block: "block" };

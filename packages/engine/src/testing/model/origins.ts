@@ -1,7 +1,7 @@
 // The model's reading of "Where a value came from" in docs/provenance.md. It keeps the words themselves.
 
 import { conditionsOf, isAddressOrLink, isLink, isUnder, listOf, mustHold, select, wordsOf } from "./conditions.ts";
-import { isInScope, place } from "./toolPolicy.ts";
+import { isInScope, place } from "./tool-policy.ts";
 
 export const asksOrigins = (policy) =>
   listOf(policy?.rules)

@@ -1,7 +1,7 @@
 // The model's reading of "Stores" in docs/resources.md.
 
 import { listOf, resolvePath, select } from "./conditions.ts";
-import { isInScope, isLabelled, join } from "./toolPolicy.ts";
+import { isInScope, isLabelled, join } from "./tool-policy.ts";
 
 const DAY_MS = 86_400_000;
 const WHOLE_STORE = "";
