@@ -13,7 +13,7 @@ import { languageHistory } from "./testing/model/generators.ts";
 import { KNOWN_FAULTS } from "./testing/model/known-faults.ts";
 import { Model } from "./testing/model/model.ts";
 import { playLanguage } from "./testing/model/play.ts";
-import { join } from "./testing/model/toolPolicy.ts";
+import { join } from "./testing/model/tool-policy.ts";
 
 // Each test takes a few seconds, and several times that on a busy machine.
 vi.setConfig({ testTimeout: 120_000 });
