@@ -42,7 +42,7 @@ async function faultsOf(scene, state: string, screen) {
   const isDown = ({ pathname }: URL) =>
     /^\/(v1|api)\//.test(pathname) && (scene.isSignedOut || !pathname.includes("/auth/"));
   if (state === "failing") await page.route(isDown, (route) => route.fulfill(DOWN));
-  await arrive(page, scene.isSignedOut ? admin.as(undefined) : admin, scene.forTool(facts));
+  await arrive(page, scene.isSignedOut ? admin.as(undefined) : admin, scene.place(facts));
   await scene.prepare?.(page, facts);
   await settled(page);
   for (const colorScheme of screen.isMobile ? ["light"] : ["light", "dark"]) {
