@@ -1,5 +1,6 @@
 /** Queues and runs replay jobs, one at a time for each tenant. */
 
+import { messageOf } from "@headgate/common/errors";
 import type { QueryOf, ReplayJob, ReplayRequest, ReplyBody, Sealed } from "@headgate/schemas";
 import type { PartitionContext } from "./context.ts";
 import { limits } from "./limits.ts";
@@ -71,7 +72,7 @@ export class Jobs {
       finish(job, { status: "done", decisionsRead: job.summary.decisionsToRead });
     } catch (err) {
       if (isUnfinished(job) && !signal.aborted) logger.error({ err, tenant, id: job.summary.id }, "a replay failed");
-      finish(job, { status: "failed", error: err instanceof Error ? err.message : String(err) });
+      finish(job, { status: "failed", error: messageOf(err) });
     }
   }
 }

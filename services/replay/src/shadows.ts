@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { pause } from "@headgate/common/backoff";
+import { messageOf } from "@headgate/common/errors";
 import type { ReplyBody, StateOf } from "@headgate/schemas";
 import type { PartitionContext } from "./context.ts";
 import { limits } from "./limits.ts";
@@ -69,7 +70,7 @@ export class Shadows {
       (err) => {
         if (this.#running.get(tenant) !== running) return false;
         if (!signal.aborted) logger.error({ err, tenant }, "a shadow policy failed, and will start again");
-        this.#errors.set(running.shadow, err instanceof Error ? err.message : String(err));
+        this.#errors.set(running.shadow, messageOf(err));
         this.#drop(tenant);
         return false;
       },

@@ -2,6 +2,7 @@
 
 import { isIP } from "node:net";
 import type { SecureContext } from "node:tls";
+import { messageOf } from "@headgate/common/errors";
 import { Redis } from "ioredis";
 import type { Logger } from "pino";
 import type { StateStore } from "./port.ts";
@@ -118,7 +119,7 @@ async function refuseDeniedCommands(redis: Redis, hash: string): Promise<void> {
 }
 
 function reasonFor(error: unknown, isTls: boolean): string {
-  const message = error instanceof Error ? error.message : String(error);
+  const message = messageOf(error);
   const code = error instanceof Error && "code" in error ? String(error.code) : "";
   if (/ALERT.*(CERTIFICATE|UNKNOWN_CA)/.test(code)) return `it wants a client certificate that it trusts (${code})`;
   if (/CERT|UNABLE_TO_VERIFY/.test(code)) return `its certificate is not trusted: ${message}`;
